@@ -1,0 +1,24 @@
+#include "model/formats/format.h"
+
+#include <algorithm>
+
+#include "model/formats/gguf/gguf_reader.h"
+#include "model/formats/pytorch/pytorch_reader.h"
+#include "model/formats/safetensors/safetensors_reader.h"
+
+namespace loupe {
+
+const Format* detectFormat(Bytes file) {
+  // A bare pickle comes last, because the length of a safetensors header can begin like one.
+  static constexpr std::array kFormats{
+      Format{"gguf", isGguf, readGguf},
+      Format{"pytorch", isZip, readTorchZip},
+      Format{"pytorch", isTorchStream, readTorchStream},
+      Format{"safetensors", isSafetensors, readSafetensors},
+      Format{"pytorch", isBarePickle, readBarePickle},
+  };
+  const auto* format = std::ranges::find_if(kFormats, [&](const Format& each) { return each.matches(file); });
+  return format == kFormats.end() ? nullptr : format;
+}
+
+}  // namespace loupe

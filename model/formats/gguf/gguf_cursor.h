@@ -1,0 +1,33 @@
+#pragma once
+
+#include "model/io/byte_reader.h"
+#include "model/tensor/limits.h"
+
+namespace loupe {
+
+/// Reads GGUF's lengths and strings, whose width depends on the version.
+class GgufCursor : public ByteReader {
+public:
+  GgufCursor(Bytes bytes, bool bigEndian, bool narrowLengths)
+      : ByteReader(bytes, "its GGUF header"), narrowLengths_(narrowLengths) {
+    setBigEndian(bigEndian);
+  }
+
+  /// A cursor with the same conventions over other bytes.
+  GgufCursor over(Bytes bytes) const { return {bytes, isBigEndian(), narrowLengths_}; }
+
+  uint64_t readLength() { return narrowLengths_ ? read<uint32_t>() : read<uint64_t>(); }
+
+  Bytes takeWithinLimit(uint64_t count) {
+    const Bytes taken = take(count);
+    if (position() > limits::kHeaderBytes.most) limits::kHeaderBytes.enforce(position());
+    return taken;
+  }
+
+  std::string_view readString() { return asText(takeWithinLimit(readLength())); }
+
+private:
+  bool narrowLengths_;
+};
+
+}  // namespace loupe

@@ -1,0 +1,148 @@
+#include "model/formats/gguf/gguf_reader.h"
+
+#include <unordered_map>
+
+#include "model/formats/gguf/gguf_metadata.h"
+#include "model/formats/gguf/gguf_types.h"
+#include "model/formats/validation.h"
+#include "model/tensor/error.h"
+#include "model/tensor/text.h"
+
+namespace loupe {
+namespace {
+
+constexpr int64_t kDefaultAlignment = 32;
+
+void noteGgmlRefuses(Checkpoint& checkpoint, std::string_view what, std::optional<std::string> tensor = {}) {
+  checkpoint.findings.push_back({codes::kGgmlRefuses, concat("a stock ggml refuses ", what), std::move(tensor)});
+}
+
+GgufCursor readPreamble(Bytes file, Checkpoint& checkpoint) {
+  GgufCursor start(file, false, false);
+  const bool bigEndian = (loadNumber<uint32_t>(start.take(8).data() + 4) & 0xFFFF) == 0;
+  const auto version = loadNumber<uint32_t>(file.data() + 4, bigEndian);
+  if (version < 1 || version > 3) {
+    throw Error(concat("it has GGUF version ", version, ", and only versions 1 to 3 are read"));
+  }
+  checkpoint.variant = concat("version ", version, bigEndian ? ", big-endian" : "");
+  if (version == 1) noteGgmlRefuses(checkpoint, "GGUF version 1");
+  if (bigEndian) noteGgmlRefuses(checkpoint, "big-endian files on a little-endian machine");
+  GgufCursor cursor(file, bigEndian, version == 1);
+  cursor.take(8);
+  return cursor;
+}
+
+/// Nothing if the stated one is unusable.
+std::optional<int64_t> alignmentOf(const Checkpoint& checkpoint) {
+  const MetadataValue* stated = checkpoint.findMetadata("general.alignment");
+  if (!stated) return kDefaultAlignment;
+  const auto alignment = wholeNumber(*stated);
+  return alignment > 0 && alignment <= UINT32_MAX ? alignment : std::nullopt;
+}
+
+/// Leaves the offsets relative to the data section, and returns the type ids.
+std::vector<uint32_t> readTensorTable(GgufCursor& cursor, uint64_t count, Checkpoint& checkpoint) {
+  std::vector<uint32_t> ids;
+  uint64_t nameBytes = 0;
+  for (uint64_t i = 0; i < count; ++i) {
+    TensorInfo& tensor = checkpoint.tensors.emplace_back();
+    const std::string_view name = cursor.readString();
+    limits::kNameBytes.enforce(nameBytes += name.size());
+    tensor.name = name;
+    const auto rank = cursor.read<uint32_t>();
+    limits::kRank.enforce(rank);
+    Shape ne(rank);
+    for (int64_t& size : ne) size = static_cast<int64_t>(cursor.readLength());
+    tensor.setShape(reversed(ne));
+    ids.push_back(cursor.read<uint32_t>());
+    const auto offset = cursor.read<uint64_t>();
+    if (offset > kLargestOffset) tensor.setFault(codes::kBadHeader, "its offset lies beyond any file");
+    tensor.sourceOffset = offset > kLargestOffset ? 0 : static_cast<int64_t>(offset);
+    tensor.bigEndian = cursor.isBigEndian();
+  }
+  return ids;
+}
+
+void placeTensors(Checkpoint& checkpoint, int64_t headerBytes, int64_t alignment) {
+  CheckpointFile& file = checkpoint.files.front();
+  file.dataOffset = divideRoundingUp(headerBytes, alignment) * alignment;
+  for (TensorInfo& tensor : checkpoint.tensors) {
+    tensor.sourceOffset += file.dataOffset;
+    if (tensor.fault && tensor.fault->code == codes::kBadHeader) continue;
+    tensor.offset = tensor.sourceOffset;
+    tensor.source = file.source;
+  }
+}
+
+void noteOddTensors(Checkpoint& checkpoint) {
+  constexpr std::array kSwappedByGgml{DType::Q4_0, DType::Q8_0, DType::Q4_K, DType::Q6_K, DType::MXFP4};
+  for (const TensorInfo& tensor : checkpoint.tensors) {
+    if (tensor.shape.size() > 4) noteGgmlRefuses(checkpoint, "more than four dimensions", tensor.name);
+    if (tensor.name.size() > 63) noteGgmlRefuses(checkpoint, "names longer than 63 bytes", tensor.name);
+    if (tensor.bigEndian && traitsOf(tensor.dtype).isPacked() && std::ranges::count(kSwappedByGgml, tensor.dtype) == 0) {
+      checkpoint.findings.push_back(
+          {codes::kAssumedByteOrder,
+           concat("ggml defines no big-endian ", tensor.dtypeName(), "; its wide fields are assumed to be swapped"),
+           tensor.name});
+    }
+  }
+}
+
+/// ComfyUI-GGUF folds tensors to rows of 256 and keeps their true shapes in the metadata.
+void restoreComfyShapes(Checkpoint& checkpoint) {
+  constexpr std::string_view kPrefix = "comfy.gguf.orig_shape.";
+  std::unordered_map<std::string_view, Shape> shapes;
+  for (const MetadataEntry& entry : checkpoint.metadata) {
+    const auto* sizes = std::get_if<MetadataArrayPtr>(&entry.value);
+    if (!entry.key.starts_with(kPrefix) || !sizes || (*sizes)->size() > limits::kRank.most) continue;
+    Shape shape((*sizes)->size());
+    for (int64_t axis = 0; axis < std::ssize(shape); ++axis) shape[axis] = wholeNumber((*sizes)->at(axis)).value_or(-1);
+    shapes.try_emplace(std::string_view(entry.key).substr(kPrefix.size()), std::move(shape));
+  }
+  for (TensorInfo& tensor : checkpoint.tensors) {
+    const auto stated = shapes.find(tensor.name);
+    if (stated == shapes.end()) continue;
+    if (isSoundShape(stated->second) && elementCount(stated->second) == tensor.count()) {
+      tensor.setShape(stated->second);
+    } else {
+      checkpoint.findings.push_back(
+          {codes::kBadShape, concat("its original shape ", bracketed(stated->second), " has another number of values"),
+           tensor.name});
+    }
+  }
+}
+
+}  // namespace
+
+bool isGguf(Bytes file) {
+  return asText(file).starts_with("GGUF");
+}
+
+void readGguf(const MappedFilePtr& file, Checkpoint& checkpoint) {
+  GgufCursor cursor = readPreamble(file->bytes(), checkpoint);
+  const uint64_t tensorCount = cursor.readLength();
+  limits::kTensors.enforce(tensorCount);
+  readGgufMetadata(cursor, cursor.readLength(), checkpoint);
+  const std::vector<uint32_t> ids = readTensorTable(cursor, tensorCount, checkpoint);
+
+  const auto stated = alignmentOf(checkpoint);
+  const int64_t alignment = stated.value_or(kDefaultAlignment);
+  if (!std::has_single_bit(static_cast<uint64_t>(alignment))) {
+    noteGgmlRefuses(checkpoint, concat("an alignment of ", alignment, ", which is no power of two"));
+  }
+  placeTensors(checkpoint, cursor.position(), alignment);
+  settleGgufTypes(checkpoint, ids, alignment);
+  noteOddTensors(checkpoint);
+  restoreComfyShapes(checkpoint);
+  if (stated) {
+    checkDataSection(checkpoint, alignment);
+    return;
+  }
+  checkpoint.findings.push_back({codes::kBadHeader, "general.alignment is not a whole number above 0"});
+  for (TensorInfo& tensor : checkpoint.tensors) {
+    tensor.setFault(codes::kBadHeader, "with no usable alignment, the start of its data is not known");
+    tensor.offset.reset();
+  }
+}
+
+}  // namespace loupe

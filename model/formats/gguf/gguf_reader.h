@@ -1,0 +1,10 @@
+#pragma once
+
+#include "model/formats/format.h"
+
+namespace loupe {
+
+bool isGguf(Bytes file);
+void readGguf(const MappedFilePtr& file, Checkpoint& checkpoint);
+
+}  // namespace loupe

@@ -1,0 +1,127 @@
+#include "model/formats/model_folder.h"
+
+#include <algorithm>
+#include <set>
+
+#include "model/formats/format.h"
+#include "model/formats/shard_set.h"
+#include "model/tensor/error.h"
+#include "model/tensor/limits.h"
+#include "model/tensor/text.h"
+
+namespace loupe {
+namespace {
+
+constexpr int kDeepestSubfolder = 4;
+
+constexpr auto kWeightExtensions =
+    std::to_array<std::string_view>({".gguf", ".safetensors", ".sft", ".pt", ".pth", ".ckpt"});
+/// Other things have these too, so the content decides.
+constexpr auto kVagueExtensions = std::to_array<std::string_view>({".bin", ".tar", ""});
+
+/// What Hugging Face's libraries load from a folder, in their order of preference.
+constexpr auto kMainWeights = std::to_array<std::string_view>(
+    {"model.safetensors", "diffusion_pytorch_model.safetensors", "adapter_model.safetensors", "pytorch_model.bin",
+     "diffusion_pytorch_model.bin", "adapter_model.bin"});
+/// What a trainer saves beside them.
+constexpr auto kTrainerState =
+    std::to_array<std::string_view>({"training_args.", "optimizer.", "scheduler.", "scaler.", "rng_state"});
+
+bool isFolder(const Path& path) {
+  std::error_code error;
+  return std::filesystem::is_directory(path, error);
+}
+
+std::string lowerName(const Path& path) {
+  return lowerCase(path.filename().string());
+}
+
+bool holdsWeights(const Path& path) {
+  const std::string extension = lowerCase(path.extension().string());
+  if (std::ranges::count(kWeightExtensions, extension) > 0) return true;
+  if (std::ranges::count(kVagueExtensions, extension) == 0) return false;
+  try {
+    return lowerName(path).find("model") != std::string::npos || detectFormat(MappedFile(path).bytes()) != nullptr;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+/// The first file of each set. Indexes come first, and claim their shards.
+std::vector<Path> distinctModels(std::vector<Path> files) {
+  std::ranges::stable_partition(files, hasIndexName);
+  std::vector<Path> models;
+  std::set<Path> claimed;
+  for (const Path& file : files) {
+    if (claimed.contains(file) || !(hasIndexName(file) || holdsWeights(file))) continue;
+    try {
+      const std::vector<Path> shards = hasIndexName(file) ? findShardSet(file).files : numberedSiblings(file);
+      claimed.insert(shards.begin(), shards.end());
+      models.push_back(file);
+    } catch (const Error&) {
+      // A broken index is listed only for want of anything else, so that its cause gets reported.
+      if (std::ranges::none_of(files, holdsWeights)) models.push_back(file);
+    }
+  }
+  return models;
+}
+
+/// Beside a model's main weights, their second copy and the trainer's state are not further models.
+void dropCompanions(std::vector<Path>& models) {
+  const auto preference = [](const Path& path) {
+    const std::string name = lowerName(path);
+    return std::ranges::find_if(kMainWeights, [&](std::string_view main) {
+      return name == main || name == concat(main, ".index.json");
+    });
+  };
+  const auto best = std::ranges::min_element(models, {}, preference);
+  if (best == models.end() || preference(*best) == kMainWeights.end()) return;
+  const Path main = *best;
+  std::erase_if(models, [&](const Path& path) {
+    const std::string name = lowerName(path);
+    const bool isCopy = (preference(path) != kMainWeights.end() && !name.starts_with("adapter")) ||
+                        name.starts_with("consolidated.") || name == "adapter_model.bin";
+    return path != main &&
+           (isCopy || std::ranges::any_of(kTrainerState, [&](auto start) { return name.starts_with(start); }));
+  });
+}
+
+class FolderSearch {
+public:
+  std::vector<std::string> models;
+
+  void search(const Path& folder, int depth) {
+    std::error_code error;
+    if (!visited_.insert(std::filesystem::canonical(folder, error)).second) return;
+    std::vector<Path> files = listFolder(folder);
+    limits::kFolderEntries.enforce(entries_ += files.size());
+    std::vector<Path> subfolders;
+    std::ranges::copy_if(files, std::back_inserter(subfolders), isFolder);
+    std::erase_if(files, isFolder);
+
+    std::vector<Path> found = distinctModels(std::move(files));
+    dropCompanions(found);
+    models.insert(models.end(), found.begin(), found.end());
+    // In the Hugging Face cache, the blobs are the snapshots' files once more.
+    const bool isHubCache = isFolder(folder / "snapshots");
+    for (const Path& subfolder : subfolders) {
+      if (depth < kDeepestSubfolder && !(isHubCache && subfolder.filename() == "blobs")) search(subfolder, depth + 1);
+    }
+  }
+
+private:
+  std::set<Path> visited_;
+  uint64_t entries_ = 0;
+};
+
+}  // namespace
+
+std::vector<std::string> findModels(const std::string& path) {
+  if (!isFolder(path)) return {path};
+  FolderSearch search;
+  search.search(path, 0);
+  if (search.models.empty()) throw Error("the folder holds no GGUF, safetensors or PyTorch file");
+  return search.models;
+}
+
+}  // namespace loupe

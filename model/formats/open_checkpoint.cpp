@@ -1,0 +1,177 @@
+#include "model/formats/open_checkpoint.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "model/formats/format.h"
+#include "model/formats/model_folder.h"
+#include "model/formats/shard_set.h"
+#include "model/formats/validation.h"
+#include "model/tensor/error.h"
+#include "model/tensor/text.h"
+
+namespace loupe {
+namespace {
+
+std::string nameOf(const Path& path) {
+  return printable(path.filename().string());
+}
+
+template <class Item>
+void moveAppend(std::vector<Item>& to, std::vector<Item>& from) {
+  if (to.empty()) {
+    to.swap(from);
+  } else {
+    std::ranges::move(from, std::back_inserter(to));
+  }
+}
+
+std::string onlyModelIn(const std::string& path) {
+  const std::vector<std::string> models = findModels(path);
+  if (models.size() == 1) return models.front();
+  std::string message = concat("the folder holds ", models.size(), " models; name one of them:");
+  for (const std::string& model : models) message += concat("\n  ", printable(model));
+  throw Error(message);
+}
+
+class Opener {
+public:
+  Checkpoint open(const std::string& path, const Work& work) {
+    whole_.path = onlyModelIn(path);
+    set_ = findShardSet(whole_.path);
+    if (isWholeGguf()) set_ = {.files = {whole_.path}};
+    whole_.findings = std::move(set_.findings);
+    whole_.openTimes[Phase::Open] += clock_.lap();
+
+    for (int shard = 0; shard < std::ssize(set_.files); ++shard) {
+      work.throwIfStopped();
+      addShard(shard);
+      work.report((shard + 1.0) / static_cast<double>(set_.files.size()));
+    }
+    if (whole_.files.empty()) throw Error(concat("none of its shards can be read: ", whole_.findings.back().message));
+    if (set_.index) reconcileWithIndex(*set_.index);
+    checkGgufSplit();
+    finishCheckpoint(whole_);
+    whole_.openTimes[Phase::Process] += clock_.lap();
+    return std::move(whole_);
+  }
+
+private:
+  Checkpoint readFile(const Path& path) {
+    const auto file = std::make_shared<const MappedFile>(path);
+    whole_.openTimes[Phase::Open] += clock_.lap();
+    const Format* format = detectFormat(file->bytes());
+    if (!format) throw Error(explainForeignFile(file->bytes()));
+    Checkpoint part;
+    part.format = format->name;
+    part.files.push_back({path, file->size(), 0, file});
+    format->read(file, part);
+    file->buffer().release(file->bytes());
+    file->verifyUnchanged();
+    whole_.openTimes[Phase::Header] += clock_.lap();
+    return part;
+  }
+
+  static int64_t splitCount(const Checkpoint& checkpoint) {
+    const MetadataValue* count = checkpoint.format == "gguf" ? checkpoint.findMetadata("split.count") : nullptr;
+    return count ? wholeNumber(*count).value_or(0) : 0;
+  }
+
+  /// A merged GGUF may keep the name of a part, but says that it is whole.
+  bool isWholeGguf() {
+    if (set_.files.size() == 1 || set_.index) return false;
+    const MappedFile file(whole_.path);
+    const Format* format = detectFormat(file.bytes());
+    return format != nullptr && format->name == "gguf" && splitCount(readFile(whole_.path)) == 0;
+  }
+
+  void addShard(int shard) {
+    const Path& path = set_.files[shard];
+    try {
+      merge(readFile(path));
+      shardOfFile_.push_back(shard);
+    } catch (const Error& error) {
+      if (set_.files.size() == 1 && path == whole_.path) throw;
+      const std::string cause = FileStamp::of(path) ? concat("cannot be read: ", error.what()) : "is missing";
+      whole_.findings.push_back({codes::kMissingShard, concat("the shard ", nameOf(path), " ", cause)});
+    }
+    whole_.openTimes[Phase::Process] += clock_.lap();
+  }
+
+  void merge(Checkpoint part) {
+    if (whole_.files.empty()) {
+      whole_.format = part.format;
+      whole_.variant = part.variant;
+    }
+    if (part.format != whole_.format) throw Error(concat("it is a ", part.format, " file, unlike the others"));
+    for (TensorInfo& tensor : part.tensors) tensor.file = static_cast<int>(whole_.files.size());
+    // Shards repeat keys such as `format` and `split.no`; the first shard's values stand.
+    std::erase_if(part.metadata, [&](const MetadataEntry& entry) { return keys_.contains(entry.key); });
+    if (set_.files.size() > 1) {
+      for (const MetadataEntry& entry : part.metadata) keys_.insert(entry.key);
+    }
+    std::erase_if(part.findings, [&](const Finding& finding) {
+      return !finding.tensor && !fileMessages_.insert(finding.message).second;
+    });
+    moveAppend(whole_.files, part.files);
+    moveAppend(whole_.metadata, part.metadata);
+    moveAppend(whole_.tensors, part.tensors);
+    moveAppend(whole_.findings, part.findings);
+    whole_.pickleGlobals.merge(part.pickleGlobals);
+  }
+
+  void reconcileWithIndex(const ShardIndex& index) {
+    const auto stale = [&](std::string message, const std::string& tensor) {
+      whole_.findings.push_back({codes::kStaleIndex, std::move(message), tensor});
+    };
+    std::unordered_set<const std::string*> confirmed;
+    for (const TensorInfo& tensor : whole_.tensors) {
+      const auto listed = index.fileOfTensor.find(tensor.name);
+      if (listed == index.fileOfTensor.end()) {
+        stale(concat("it is in ", nameOf(whole_.files[tensor.file].path), ", but not in the index"), tensor.name);
+      } else if (listed->second == shardOfFile_[tensor.file]) {
+        confirmed.insert(&listed->first);
+      }
+    }
+    // Where the index redirects a tensor to an overlay file, the copy left behind is not part of the model.
+    std::erase_if(whole_.tensors, [&](const TensorInfo& tensor) {
+      const auto listed = index.fileOfTensor.find(tensor.name);
+      return listed != index.fileOfTensor.end() && listed->second != shardOfFile_[tensor.file] &&
+             confirmed.contains(&listed->first);
+    });
+    std::map<std::string, int, decltype(&naturalLess)> unconfirmed(naturalLess);
+    for (const auto& [name, shard] : index.fileOfTensor) {
+      if (!confirmed.contains(&name) && std::ranges::binary_search(shardOfFile_, shard)) unconfirmed.emplace(name, shard);
+    }
+    for (const auto& [name, shard] : unconfirmed) {
+      stale(concat("the index places it in ", printable(index.files[shard]), ", which does not hold it"), name);
+    }
+  }
+
+  void checkGgufSplit() {
+    const int64_t parts = splitCount(whole_);
+    if (parts <= std::ssize(set_.files)) return;
+    whole_.findings.push_back(
+        {codes::kMissingShard, concat("it is one of ", parts, " parts, but the others were not found; they need names "
+                                      "that end like -00001-of-00003.gguf")});
+  }
+
+  Stopwatch clock_;
+  ShardSet set_;
+  Checkpoint whole_;
+  std::vector<int> shardOfFile_;
+  std::unordered_set<std::string> keys_;
+  std::unordered_set<std::string> fileMessages_;
+};
+
+}  // namespace
+
+Checkpoint openCheckpoint(const std::string& path, const Work& work) {
+  return Opener().open(path, work);
+}
+
+void verifyUnchanged(const Checkpoint& checkpoint) {
+  for (const CheckpointFile& file : checkpoint.files) file.source->verifyUnchanged();
+}
+
+}  // namespace loupe

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+
+namespace loupe::pickle {
+
+/// Protocols 0 to 5, named after Python's pickletools.
+enum class Op : uint8_t {
+  // clang-format off
+  Mark = 0x28, Stop = 0x2E, Pop = 0x30, Dup = 0x32, None = 0x4E, Reduce = 0x52, Append = 0x61, Build = 0x62,
+  Dict = 0x64, List = 0x6C, SetItem = 0x73, Tuple = 0x74, Float = 0x46, Int = 0x49, Long = 0x4C,
+  PersId = 0x50, String = 0x53, Unicode = 0x56, Get = 0x67, Put = 0x70, Global = 0x63, Inst = 0x69,
+
+  EmptyTuple = 0x29, PopMark = 0x31, BinPersId = 0x51, EmptyList = 0x5D, Appends = 0x65, Obj = 0x6F,
+  SetItems = 0x75, EmptyDict = 0x7D, BinFloat = 0x47, BinInt = 0x4A, BinInt1 = 0x4B, BinInt2 = 0x4D,
+  BinString = 0x54, ShortBinString = 0x55, BinUnicode = 0x58, BinGet = 0x68, LongBinGet = 0x6A,
+  BinPut = 0x71, LongBinPut = 0x72,
+
+  Proto = 0x80, NewObj = 0x81, Ext1 = 0x82, Ext2 = 0x83, Ext4 = 0x84, Tuple1 = 0x85, Tuple2 = 0x86,
+  Tuple3 = 0x87, NewTrue = 0x88, NewFalse = 0x89, Long1 = 0x8A, Long4 = 0x8B,
+
+  BinBytes = 0x42, ShortBinBytes = 0x43,
+
+  ShortBinUnicode = 0x8C, BinUnicode8 = 0x8D, BinBytes8 = 0x8E, EmptySet = 0x8F, AddItems = 0x90,
+  FrozenSet = 0x91, NewObjEx = 0x92, StackGlobal = 0x93, Memoize = 0x94, Frame = 0x95,
+
+  ByteArray8 = 0x96, NextBuffer = 0x97, ReadOnlyBuffer = 0x98,
+  // clang-format on
+};
+
+}  // namespace loupe::pickle

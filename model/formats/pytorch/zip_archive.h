@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/io/mapped_file.h"
+
+namespace loupe {
+
+struct ZipEntry {
+  std::string name;  ///< with forward slashes
+  int64_t offset = 0;
+  int64_t storedBytes = 0;
+  int64_t bytes = 0;
+  bool deflated = false;
+};
+
+/// The files in an archive, without folders and macOS's litter. Nothing if the directory at its end is absent.
+std::optional<std::vector<ZipEntry>> readZipDirectory(const MappedFile& file);
+
+/// Walks the stored entries of an archive that has lost its end. PyTorch leaves the sizes out of the local
+/// headers, so `knownSize` supplies those of large entries; the walk ends after a name that `isLast` accepts.
+/// The last entry may reach past the end of the file.
+std::vector<ZipEntry> walkZipEntries(const MappedFile& file,
+                                     const std::function<std::optional<int64_t>(std::string_view)>& knownSize,
+                                     const std::function<bool(std::string_view)>& isLast);
+
+/// The inflated bytes of a deflated entry.
+std::shared_ptr<const ByteSource> inflatedSource(const MappedFilePtr& file, const ZipEntry& entry);
+
+}  // namespace loupe

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "model/formats/format.h"
+
+namespace loupe {
+
+bool isSafetensors(Bytes file);
+void readSafetensors(const MappedFilePtr& file, Checkpoint& checkpoint);
+
+}  // namespace loupe

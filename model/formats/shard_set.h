@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "model/tensor/finding.h"
+
+namespace loupe {
+
+using Path = std::filesystem::path;
+
+/// A Hugging Face index: which file holds each tensor.
+struct ShardIndex {
+  std::vector<std::string> files;                    ///< relative to the index, in natural order
+  std::unordered_map<std::string, int> fileOfTensor;  ///< into `files`
+
+  /// Nothing if the file is not an index.
+  static std::optional<ShardIndex> read(const Path& path);
+};
+
+/// The files of one model. Some may be absent.
+struct ShardSet {
+  std::vector<Path> files;
+  std::optional<ShardIndex> index;  ///< if `files` follow it
+  std::vector<Finding> findings;
+};
+
+/// The set that a shard, an index or a lone file belongs to. Links are not followed to find siblings, because
+/// in the Hugging Face cache they lead to a folder of nameless blobs.
+ShardSet findShardSet(const Path& path);
+
+/// All the names in a set, from one like "model-00002-of-00003.gguf"; empty for any other name.
+std::vector<Path> numberedSiblings(const Path& shard);
+bool hasIndexName(const Path& path);
+/// In natural order, without hidden entries.
+std::vector<Path> listFolder(const Path& folder);
+
+}  // namespace loupe

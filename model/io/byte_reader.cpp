@@ -1,0 +1,20 @@
+#include "model/io/byte_reader.h"
+
+#include "model/tensor/error.h"
+#include "model/tensor/text.h"
+
+namespace loupe {
+
+std::string_view ByteReader::takeLine() {
+  // Bounded, so that a missing newline does not pull a whole file into memory.
+  constexpr size_t kLongestLine = 16 << 20;
+  const size_t length = asText(rest()).substr(0, kLongestLine).find('\n');
+  if (length == std::string_view::npos) throwTruncated();
+  return asText(take(length + 1)).substr(0, length);
+}
+
+void ByteReader::throwTruncated() const {
+  throw Error(concat("the file ends inside ", subject_, ", so it is truncated or damaged; download it again"));
+}
+
+}  // namespace loupe

@@ -1,0 +1,88 @@
+#include "model/io/file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <system_error>
+
+#include "model/tensor/error.h"
+#include "model/tensor/text.h"
+
+namespace loupe {
+namespace {
+
+FileStamp stampFrom(const struct stat& status) {
+  const auto nanoseconds = [](timespec time) {
+    return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec);
+  };
+  return {status.st_dev, status.st_ino, status.st_size, nanoseconds(status.st_mtim), nanoseconds(status.st_ctim)};
+}
+
+}  // namespace
+
+std::string systemReason() {
+  return lowerCase(std::generic_category().message(errno));
+}
+
+std::optional<FileStamp> FileStamp::of(const std::string& path) {
+  struct stat status {};
+  return ::stat(path.c_str(), &status) == 0 ? std::optional(stampFrom(status)) : std::nullopt;
+}
+
+File File::open(const std::string& path) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) {
+    throw Error("it is not a regular file; a pipe or a device must be saved to a file first");
+  }
+  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (descriptor < 0) throw Error(concat(systemReason(), "; check the path and its permissions"));
+  return File(descriptor);
+}
+
+File File::temporary() {
+  // /tmp is often held in memory, which is what a temporary file is meant to spare.
+  const char* folder = std::getenv("TMPDIR");
+  std::string path = concat(folder ? folder : "/var/tmp", "/tensorloupe-XXXXXX");
+  const int descriptor = ::mkostemp(path.data(), O_CLOEXEC);
+  if (descriptor < 0) throw Error(concat("no temporary file could be made (", systemReason(), "); set TMPDIR"));
+  ::unlink(path.c_str());
+  return File(descriptor);
+}
+
+File::~File() {
+  ::close(descriptor_);
+}
+
+FileStamp File::stamp() const {
+  struct stat status {};
+  if (::fstat(descriptor_, &status) != 0) throw Error(systemReason());
+  return stampFrom(status);
+}
+
+size_t File::read(int64_t offset, std::span<uint8_t> out) const {
+  size_t filled = 0;
+  while (filled < out.size()) {
+    const ssize_t got = ::pread(descriptor_, &out[filled], out.size() - filled, offset + static_cast<off_t>(filled));
+    if (got == 0) break;
+    if (got < 0) throw Error(concat("reading failed: ", systemReason()));
+    filled += got;
+  }
+  return filled;
+}
+
+void File::append(Bytes bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
+    if (written < 0) throw Error(concat("writing a temporary file failed (", systemReason(), "); set TMPDIR"));
+    bytes = bytes.subspan(written);
+  }
+}
+
+void File::dropCachedPages() const {
+  ::posix_fadvise(descriptor_, 0, 0, POSIX_FADV_DONTNEED);
+}
+
+}  // namespace loupe

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "model/io/byte_source.h"
+
+namespace loupe {
+
+/// What changes when a file is written to or replaced.
+struct FileStamp {
+  uint64_t device = 0;
+  uint64_t inode = 0;
+  int64_t size = 0;
+  int64_t modifiedNanoseconds = 0;
+  int64_t changedNanoseconds = 0;
+
+  /// Follows links. Nothing if there is no such file.
+  static std::optional<FileStamp> of(const std::string& path);
+  bool operator==(const FileStamp&) const = default;
+};
+
+/// An open file. Failures throw an Error with the system's reason.
+class File {
+public:
+  /// Opens a regular file for reading only.
+  static File open(const std::string& path);
+  /// A nameless file for writing and reading, which vanishes with its last use.
+  static File temporary();
+
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  ~File();
+
+  int descriptor() const { return descriptor_; }
+  FileStamp stamp() const;
+  /// Returns how many bytes there were to read.
+  size_t read(int64_t offset, std::span<uint8_t> out) const;
+  void append(Bytes bytes) const;
+  /// Asks the system to forget the file's cached pages, so that the next read goes to the disk.
+  void dropCachedPages() const;
+
+private:
+  explicit File(int descriptor) : descriptor_(descriptor) {}
+
+  int descriptor_;
+};
+
+/// The system's reason for the last failed call, in lower case.
+std::string systemReason();
+
+}  // namespace loupe

@@ -1,0 +1,98 @@
+#include "model/io/mapping.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <mutex>
+
+#include "model/tensor/error.h"
+#include "model/tensor/text.h"
+
+namespace loupe {
+
+/// Guards are reused but never freed, so the signal handler can walk their list without a lock.
+struct Mapping::Guard {
+  std::atomic<uint8_t*> begin = nullptr;
+  std::atomic<size_t> size = 0;
+  std::atomic<bool> lostPages = false;
+  Guard* next = nullptr;
+};
+
+namespace {
+
+const auto kPageBytes = static_cast<size_t>(::sysconf(_SC_PAGESIZE));
+std::atomic<Mapping::Guard*> guards = nullptr;
+struct sigaction previousAction {};
+
+void onBusError(int /*signal*/, siginfo_t* info, void* /*context*/) {
+  for (Mapping::Guard* guard = guards; guard; guard = guard->next) {
+    uint8_t* begin = guard->begin;
+    const size_t size = guard->size;
+    const size_t offset = reinterpret_cast<uintptr_t>(info->si_addr) - reinterpret_cast<uintptr_t>(begin);
+    if (!begin || offset >= size || begin != guard->begin) continue;
+    guard->lostPages = true;
+    const size_t kept = offset - offset % kPageBytes;
+    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE;
+    if (::mmap(begin + kept, size - kept, PROT_READ, flags, -1, 0) != MAP_FAILED) return;
+  }
+  // Not ours: the access faults again, and gets whatever handling it would have had.
+  ::sigaction(SIGBUS, &previousAction, nullptr);
+}
+
+Mapping::Guard* claimGuard(uint8_t* begin, size_t size) {
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  if (!guards) {
+    struct sigaction action {};
+    action.sa_sigaction = onBusError;
+    action.sa_flags = SA_SIGINFO;
+    ::sigaction(SIGBUS, &action, &previousAction);
+  }
+  Mapping::Guard* guard = guards;
+  while (guard && guard->begin) guard = guard->next;
+  if (!guard) {
+    guard = new Mapping::Guard{.next = guards};
+    guards = guard;
+  }
+  guard->lostPages = false;
+  guard->size = size;
+  guard->begin = begin;
+  return guard;
+}
+
+}  // namespace
+
+Mapping::Mapping(const File& file, int64_t size) {
+  if (size == 0) return;
+  void* address = ::mmap(nullptr, size, PROT_READ, MAP_SHARED, file.descriptor(), 0);
+  if (address == MAP_FAILED) throw Error(concat("it cannot be mapped into memory: ", systemReason()));
+  bytes_ = {static_cast<const uint8_t*>(address), static_cast<size_t>(size)};
+  guard_ = claimGuard(static_cast<uint8_t*>(address), size);
+}
+
+Mapping::~Mapping() {
+  if (guard_) ::munmap(guard_->begin.exchange(nullptr), bytes_.size());
+}
+
+void Mapping::prefetch(Bytes part) const {
+  advise(part, MADV_POPULATE_READ);
+}
+
+void Mapping::release(Bytes part) const {
+  advise(part, MADV_DONTNEED);
+}
+
+bool Mapping::lostPages() const {
+  return guard_ != nullptr && guard_->lostPages;
+}
+
+void Mapping::advise(Bytes part, int advice) const {
+  if (part.empty()) return;
+  const size_t offset = part.data() - bytes_.data();
+  const size_t slack = offset % kPageBytes;
+  ::madvise(guard_->begin + (offset - slack), part.size() + slack, advice);
+}
+
+}  // namespace loupe

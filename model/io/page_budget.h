@@ -1,0 +1,53 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+
+#include "model/io/byte_source.h"
+
+namespace loupe {
+
+/// Mapped pages count as resident memory. This releases them behind one reader, a few megabytes at a time.
+class PageBudget {
+public:
+  explicit PageBudget(std::shared_ptr<const Buffer> buffer) : buffer_(std::move(buffer)) {}
+  PageBudget(const PageBudget&) = delete;
+  PageBudget& operator=(const PageBudget&) = delete;
+  ~PageBudget() { releaseTouched(); }
+
+  /// Call before reading `count` bytes at `begin`.
+  void touch(const uint8_t* begin, int64_t count) {
+    const int64_t first = begin - bytes_.data();
+    const int64_t end = first + count;
+    if (first >= window_.first && end <= window_.end) return;
+    const Span window{first / kWindowBytes * kWindowBytes,
+                      std::min((end + kWindowBytes - 1) / kWindowBytes * kWindowBytes, std::ssize(bytes_))};
+    if (spent_ >= kBudgetBytes) releaseTouched();
+    touched_ = spent_ == 0 ? window : Span{std::min(touched_.first, window.first), std::max(touched_.end, window.end)};
+    spent_ += window.end - window.first;
+    window_ = window;
+  }
+
+private:
+  struct Span {
+    int64_t first = 0;
+    int64_t end = 0;
+  };
+
+  /// One page fault can map this much: the system caches files in pieces as large as a huge page.
+  static constexpr int64_t kWindowBytes = 2 << 20;
+  static constexpr int64_t kBudgetBytes = 8 << 20;
+
+  void releaseTouched() {
+    if (spent_ > 0) buffer_->release(bytes_.subspan(touched_.first, touched_.end - touched_.first));
+    spent_ = 0;
+  }
+
+  std::shared_ptr<const Buffer> buffer_;
+  Bytes bytes_ = buffer_->bytes();
+  Span window_;
+  Span touched_;
+  int64_t spent_ = 0;
+};
+
+}  // namespace loupe

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/tensor/finding.h"
+#include "model/tensor/metadata.h"
+#include "model/tensor/phases.h"
+#include "model/tensor/tensor_info.h"
+
+namespace loupe {
+
+struct CheckpointFile {
+  std::string path;
+  int64_t bytes = 0;
+  int64_t dataOffset = 0;  ///< where the data section starts; 0 in a format that has none
+  std::shared_ptr<const ByteSource> source;
+};
+
+struct Totals {
+  int64_t tensors = 0;
+  int64_t parameters = 0;
+  int64_t bytes = 0;
+};
+
+/// What the headers of one model say. It may span several files.
+struct Checkpoint {
+  std::string path;  ///< opens it again
+  std::string format;
+  std::string variant;  ///< of the format: "version 3", "TorchScript"
+  std::vector<CheckpointFile> files;
+  std::vector<MetadataEntry> metadata;
+  std::vector<TensorInfo> tensors;
+  std::vector<Finding> findings;
+  std::set<std::string> pickleGlobals;
+  /// The tensors on each storage that several share, by file and storage number.
+  std::map<std::pair<int, int>, std::vector<int>> sharedStorages;
+  PhaseTimes openTimes;
+
+  /// Accepts the name's printable form too.
+  std::optional<int> findTensor(std::string_view name) const;
+  const MetadataValue* findMetadata(std::string_view key) const;
+  /// The tensors on the same storage, `tensor` among them; empty if it has the storage to itself.
+  std::span<const int> sharersOf(const TensorInfo& tensor) const;
+
+  std::vector<int> allTensors() const;
+  /// Shared bytes and tied parameters count once.
+  Totals totalsOf(std::span<const int> tensorNumbers) const;
+};
+
+}  // namespace loupe

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace loupe {
+
+enum class Severity : uint8_t { Error, Warning, Note };
+
+std::string_view severityName(Severity severity);
+
+/// A kind of finding. Its name is part of the command line's contract.
+struct FindingCode {
+  std::string_view name;
+  Severity severity;
+
+  bool operator==(const FindingCode&) const = default;
+};
+
+namespace codes {
+inline constexpr FindingCode kTruncated{"truncated", Severity::Error};
+inline constexpr FindingCode kSizeMismatch{"size_mismatch", Severity::Error};
+inline constexpr FindingCode kOverlap{"overlap", Severity::Error};
+inline constexpr FindingCode kMissingShard{"missing_shard", Severity::Error};
+inline constexpr FindingCode kBadShape{"bad_shape", Severity::Error};
+inline constexpr FindingCode kBadHeader{"bad_header", Severity::Error};
+inline constexpr FindingCode kBadData{"bad_data", Severity::Error};
+inline constexpr FindingCode kUnknownType{"unknown_type", Severity::Warning};
+inline constexpr FindingCode kTrailingBytes{"trailing_bytes", Severity::Warning};
+inline constexpr FindingCode kDuplicateKey{"duplicate_key", Severity::Warning};
+inline constexpr FindingCode kDuplicateTensor{"duplicate_tensor", Severity::Warning};
+inline constexpr FindingCode kStaleIndex{"stale_index", Severity::Warning};
+inline constexpr FindingCode kUnsafeGlobal{"unsafe_global", Severity::Warning};
+inline constexpr FindingCode kExpansionLimit{"expansion_limit", Severity::Warning};
+inline constexpr FindingCode kNoData{"no_data", Severity::Note};
+inline constexpr FindingCode kNotDecoded{"not_decoded", Severity::Note};
+inline constexpr FindingCode kUnlistedFile{"unlisted_file", Severity::Note};
+inline constexpr FindingCode kPickleGlobal{"pickle_global", Severity::Note};
+inline constexpr FindingCode kGgmlRefuses{"ggml_refuses", Severity::Note};
+inline constexpr FindingCode kAssumedByteOrder{"assumed_byte_order", Severity::Note};
+inline constexpr FindingCode kMetadataCut{"metadata_cut", Severity::Note};
+}  // namespace codes
+
+struct Finding {
+  FindingCode code;
+  std::string message;  ///< printable
+  std::optional<std::string> tensor = std::nullopt;
+};
+
+int64_t countOf(std::span<const Finding> findings, Severity severity);
+
+/// Findings that differ only in their tensor, as people want to read them.
+struct FindingGroup {
+  const Finding* first = nullptr;
+  int64_t count = 0;
+
+  /// "blk.0.weight and 3 more: …"
+  std::string text() const;
+};
+
+/// The most severe come first. The groups point into `findings`.
+std::vector<FindingGroup> groupFindings(std::span<const Finding> findings);
+
+}  // namespace loupe

@@ -1,0 +1,15 @@
+#include "model/tensor/limits.h"
+
+#include "model/tensor/error.h"
+#include "model/tensor/text.h"
+
+namespace loupe::limits {
+
+void Limit::enforce(uint64_t amount) const {
+  if (amount > static_cast<uint64_t>(most)) {
+    throw Error(concat("it goes past the limit of ", groupDigits(most), " ", unit,
+                       "; real models stay far below that, so it is probably damaged"));
+  }
+}
+
+}  // namespace loupe::limits

@@ -1,0 +1,53 @@
+#include "model/tensor/metadata.h"
+
+#include "model/tensor/text.h"
+
+namespace loupe {
+namespace {
+
+class ListArray final : public MetadataArray {
+public:
+  explicit ListArray(std::vector<MetadataValue> items) : items_(std::move(items)) {}
+
+  int64_t size() const override { return std::ssize(items_); }
+  MetadataValue at(int64_t index) const override { return items_[index]; }
+
+private:
+  std::vector<MetadataValue> items_;
+};
+
+std::string arraySummary(const MetadataArray& array, size_t maxBytes) {
+  std::string items;
+  int64_t shown = 0;
+  for (; shown < array.size() && items.size() < maxBytes; ++shown) {
+    const MetadataValue item = array.at(shown);
+    const char* quote = std::holds_alternative<std::string>(item) ? "\"" : "";
+    items += concat(shown > 0 ? ", " : "", quote, summaryText(item, maxBytes - items.size()), quote);
+  }
+  if (shown == array.size()) return concat("[", items, "]");
+  return concat(plural(array.size(), "item"), ": [", items, ", …]");
+}
+
+}  // namespace
+
+MetadataArrayPtr makeMetadataArray(std::vector<MetadataValue> items) {
+  return std::make_shared<ListArray>(std::move(items));
+}
+
+std::optional<int64_t> wholeNumber(const MetadataValue& value) {
+  const auto* number = std::get_if<Scalar>(&value);
+  if (const auto* integer = std::get_if<int64_t>(number)) return *integer;
+  const auto* natural = std::get_if<uint64_t>(number);
+  return natural && *natural <= INT64_MAX ? std::optional<int64_t>(*natural) : std::nullopt;
+}
+
+std::string summaryText(const MetadataValue& value, size_t maxBytes) {
+  return std::visit(Overloaded{[](std::monostate) { return std::string("None"); },
+                               [](bool flag) { return std::string(flag ? "true" : "false"); },
+                               [](const Scalar& number) { return exactText(number); },
+                               [&](const std::string& text) { return printable(text, maxBytes); },
+                               [&](const MetadataArrayPtr& array) { return arraySummary(*array, maxBytes); }},
+                    value);
+}
+
+}  // namespace loupe

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "model/tensor/scalar.h"
+
+namespace loupe {
+
+class MetadataArray;
+using MetadataArrayPtr = std::shared_ptr<const MetadataArray>;
+
+/// A string holds the file's bytes, which need not be valid UTF-8.
+using MetadataValue = std::variant<std::monostate, bool, Scalar, std::string, MetadataArrayPtr>;
+
+/// An array whose items are made on demand, so that a long token list costs little to open.
+class MetadataArray {
+public:
+  virtual ~MetadataArray() = default;
+  virtual int64_t size() const = 0;
+  virtual MetadataValue at(int64_t index) const = 0;
+};
+
+MetadataArrayPtr makeMetadataArray(std::vector<MetadataValue> items);
+
+struct MetadataEntry {
+  std::string key;
+  std::string type;  ///< as the format names it: "u32", "string", "f32[]"
+  MetadataValue value;
+};
+
+/// Nothing unless the value is an integer that fits.
+std::optional<int64_t> wholeNumber(const MetadataValue& value);
+
+/// One printable line of about `maxBytes`.
+std::string summaryText(const MetadataValue& value, size_t maxBytes);
+
+}  // namespace loupe

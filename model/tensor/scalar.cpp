@@ -1,0 +1,42 @@
+#include "model/tensor/scalar.h"
+
+#include <array>
+#include <cmath>
+
+#include "model/tensor/text.h"
+
+namespace loupe {
+namespace {
+
+template <class Spell>
+std::string spelled(const Scalar& value, Spell spellReal) {
+  return std::visit(Overloaded{[](std::integral auto number) { return std::to_string(number); },
+                               [&](std::floating_point auto number) { return spellReal(number); },
+                               [&](Complex z) {
+                                 return concat(spellReal(z.real), std::signbit(z.imaginary) ? "-" : "+",
+                                               spellReal(std::abs(z.imaginary)), "j");
+                               }},
+                    value);
+}
+
+}  // namespace
+
+double toDouble(const Scalar& value) {
+  return std::visit(Overloaded{[](auto number) { return static_cast<double>(number); },
+                               [](Complex z) { return std::hypot(z.real, z.imaginary); }},
+                    value);
+}
+
+std::string exactText(const Scalar& value) {
+  return spelled(value, [](auto number) -> std::string {
+    if (std::isnan(number)) return "nan";
+    std::array<char, 32> buffer{};
+    return {buffer.data(), std::to_chars(buffer.data(), buffer.data() + buffer.size(), number).ptr};
+  });
+}
+
+std::string roundedText(const Scalar& value, int digits) {
+  return spelled(value, [digits](double number) { return rounded(number, digits); });
+}
+
+}  // namespace loupe

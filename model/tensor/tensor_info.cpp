@@ -1,0 +1,45 @@
+#include "model/tensor/tensor_info.h"
+
+#include <algorithm>
+
+#include "model/tensor/limits.h"
+#include "model/tensor/text.h"
+
+namespace loupe {
+
+std::string_view TensorInfo::dtypeName() const {
+  return unknownTypeName.empty() ? traitsOf(dtype).name : unknownTypeName;
+}
+
+int64_t TensorInfo::count() const {
+  return isSoundShape(shape) ? elementCount(shape) : 0;
+}
+
+int64_t TensorInfo::extent() const {
+  if (count() == 0 || dtype == DType::Unknown) return bytes;
+  // Saturates, so that absurd strides read as "larger than any file".
+  int64_t last = 0;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const int64_t steps = shape[axis] - 1;
+    if (steps > 0) last += std::min(strides[axis], limits::kElements.most / steps) * steps;
+  }
+  return traitsOf(dtype).bytesFor(std::min(last, limits::kElements.most) + 1);
+}
+
+void TensorInfo::setShape(Shape newShape) {
+  limits::kRank.enforce(newShape.size());
+  shape = std::move(newShape);
+  if (!isSoundShape(shape)) {
+    strides.assign(shape.size(), 0);
+    setFault(codes::kBadShape, concat("the shape ", bracketed(shape), " is negative or impossibly large"));
+    return;
+  }
+  strides = contiguousStrides(shape);
+  if (dtype != DType::Unknown) bytes = traitsOf(dtype).bytesFor(count());
+}
+
+void TensorInfo::setFault(FindingCode code, std::string message) {
+  if (!fault) fault = std::make_shared<Finding>(Finding{code, std::move(message)});
+}
+
+}  // namespace loupe

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "model/tensor/dtype.h"
+#include "model/tensor/finding.h"
+#include "model/tensor/shape.h"
+
+namespace loupe {
+
+class ByteSource;
+struct AffineCoding;
+
+/// The one description of a stored tensor, whatever its format.
+struct TensorInfo {
+  std::string name;
+  DType dtype = DType::Unknown;
+  std::string unknownTypeName;  ///< what the file calls a DType::Unknown
+  Shape shape;
+  Strides strides;
+  int64_t bytes = 0;
+
+  std::shared_ptr<const ByteSource> source;
+  int64_t sourceOffset = 0;       ///< of the first element
+  std::optional<int64_t> offset;  ///< of the first element in its file, if it has a place there
+  int file = 0;                   ///< into Checkpoint::files
+  std::optional<int> storage;     ///< tensors of one file that have the same number share their bytes
+
+  bool bigEndian = false;
+  bool conjugated = false;
+  bool negated = false;
+  std::shared_ptr<const AffineCoding> affine;
+
+  /// Why the values cannot be decoded, if they cannot.
+  std::shared_ptr<const Finding> fault;
+
+  std::string_view dtypeName() const;
+  /// 0 where the shape is not sound.
+  int64_t count() const;
+  /// The bytes from the first element to the end of the last.
+  int64_t extent() const;
+
+  /// Sets the shape, with contiguous strides and the size that the dtype gives it.
+  void setShape(Shape newShape);
+  /// Keeps the first fault only, since later ones tend to follow from it.
+  void setFault(FindingCode code, std::string message);
+};
+
+/// PyTorch's quantisation: value = (code - zero point) x scale. Both are broadcast to the tensor's shape.
+struct AffineCoding {
+  TensorInfo scales;
+  TensorInfo zeroPoints;
+  bool perChannel = false;
+};
+
+}  // namespace loupe

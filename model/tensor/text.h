@@ -1,0 +1,56 @@
+#pragma once
+
+#include <charconv>
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace loupe {
+
+/// Joins strings and integers.
+template <class... Parts>
+std::string concat(const Parts&... parts) {
+  std::string text;
+  const auto append = [&text]<class Part>(const Part& part) {
+    if constexpr (std::integral<Part>) {
+      text += std::to_string(part);
+    } else {
+      text += part;
+    }
+  };
+  (append(parts), ...);
+  return text;
+}
+
+/// The number that the whole of `text` spells, if any.
+template <class Number>
+std::optional<Number> parseNumber(std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator);
+std::string_view trimmed(std::string_view text);
+std::string lowerCase(std::string_view text);
+
+/// Orders runs of digits by value, so that "blk.2" comes before "blk.10".
+bool naturalLess(std::string_view a, std::string_view b);
+
+/// Text from a file, made safe to show on one line: control characters and invalid UTF-8 become escapes.
+std::string printable(std::string_view text);
+/// The same, cut to about `maxBytes` with an ellipsis.
+std::string printable(std::string_view text, size_t maxBytes);
+
+std::string groupDigits(int64_t number);                   ///< "1,234,567"
+std::string plural(int64_t count, std::string_view noun);  ///< "1 tensor", "1,024 tensors"
+std::string humanCount(int64_t count);                     ///< "1.23 M"
+std::string humanBytes(int64_t bytes);                     ///< "2.25 MiB"
+std::string humanMilliseconds(double milliseconds);        ///< "412 µs"
+std::string humanThroughput(int64_t bytes, double milliseconds);
+std::string rounded(double number, int digits);
+
+}  // namespace loupe
