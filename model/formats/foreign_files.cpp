@@ -15,23 +15,27 @@ struct Signature {
   std::string_view explanation;
 };
 
-constexpr std::string_view kOldGgml =
-    "it is in an old GGML format (GGML, GGMF, GGJT or GGLA) from before GGUF; convert it to GGUF with llama.cpp";
+constexpr std::string_view kOldGgml = "it is in an old GGML format (GGML, GGMF, GGJT or GGLA) from before "
+                                      "GGUF; convert it to GGUF with llama.cpp";
 
 constexpr auto kSignatures = std::to_array<Signature>({
     {0, "lmgg", kOldGgml},
     {0, "fmgg", kOldGgml},
     {0, "tjgg", kOldGgml},
     {0, "algg", kOldGgml},
-    {0, "\x89HDF\r\n", "it is an HDF5 file (Keras weights, say), which is not read; export it as safetensors"},
+    {0, "\x89HDF\r\n",
+     "it is an HDF5 file (Keras weights, say), which is not read; export it as safetensors"},
     {0, "\x1F\x8B", "it is compressed with gzip; decompress it first"},
     {0, "\x28\xB5\x2F\xFD", "it is compressed with zstd; decompress it first"},
     {0, "\xFD\x37zXZ", "it is compressed with xz; decompress it first"},
     {0, "BZh", "it is compressed with bzip2; decompress it first"},
-    {257, "ustar", "it is a tar archive; unpack it first or, if PyTorch wrote it before 2017, load and save it again"},
+    {257, "ustar",
+     "it is a tar archive; unpack it first or, if PyTorch wrote it before 2017, load and save it again"},
     {0, "\x93NUMPY", "it is a NumPy .npy array, which is not read; save it with safetensors or torch.save"},
-    {4, "PTMF", "it is a PyTorch mobile flatbuffer, which is not read; open the checkpoint that it was made from"},
-    {4, "TFL3", "it is a TensorFlow Lite model, which is not read; open the checkpoint that it was made from"},
+    {4, "PTMF",
+     "it is a PyTorch mobile flatbuffer, which is not read; open the checkpoint that it was made from"},
+    {4, "TFL3",
+     "it is a TensorFlow Lite model, which is not read; open the checkpoint that it was made from"},
 });
 
 /// An ONNX model starts with its IR version (protobuf field 1), then one of its other top-level fields.
@@ -44,9 +48,11 @@ std::string explainLfsPointer(std::string_view text) {
   std::string stated;
   for (const std::string_view line : split(text, '\n')) {
     if (!line.starts_with("size ")) continue;
-    if (const auto size = parseNumber<int64_t>(trimmed(line.substr(5)))) stated = concat(humanBytes(*size), " of ");
+    if (const auto size = parseNumber<int64_t>(trimmed(line.substr(5))))
+      stated = concat(humanBytes(*size), " of ");
   }
-  return concat("it is a Git LFS pointer, not the ", stated, "weights; run `git lfs pull` or download the real file");
+  return concat("it is a Git LFS pointer, not the ", stated,
+                "weights; run `git lfs pull` or download the real file");
 }
 
 }  // namespace
@@ -62,14 +68,19 @@ std::string explainForeignFile(Bytes file) {
       return std::string(signature.explanation);
     }
   }
-  if (looksLikeOnnx(head)) return "it is an ONNX model, which is not read; open the checkpoint that it was made from";
+  if (looksLikeOnnx(head))
+    return "it is an ONNX model, which is not read; open the checkpoint that it was made from";
   const std::string text = lowerCase(trimmed(withoutByteOrderMark(head)));
   if (text.starts_with("version https://git-lfs")) return explainLfsPointer(text);
-  if (text.starts_with('<') && (text.find("<html") != std::string::npos || text.starts_with("<!doctype html"))) {
-    return "it is a saved web page (HTML), not the weights; the link needs a login or leads to a page about the file";
+  if (text.starts_with('<') &&
+      (text.find("<html") != std::string::npos || text.starts_with("<!doctype html"))) {
+    return "it is a saved web page (HTML), not the weights; the link needs a login or leads to a page about "
+           "the file";
   }
-  if (text.starts_with('{')) return "it is a JSON file with no weight_map; open the model's weights or its folder";
-  if (file.size() < 10) return concat("it has only ", plural(std::ssize(file), "byte"), ", so it is truncated");
+  if (text.starts_with('{'))
+    return "it is a JSON file with no weight_map; open the model's weights or its folder";
+  if (file.size() < 10)
+    return concat("it has only ", plural(std::ssize(file), "byte"), ", so it is truncated");
   return "it is not a GGUF, safetensors or PyTorch checkpoint";
 }
 

@@ -11,6 +11,7 @@ using FormatReader = void (*)(const MappedFilePtr& file, Checkpoint& checkpoint)
 
 struct Format {
   std::string_view name;
+  std::string_view title;
   bool (*matches)(Bytes file);
   FormatReader read;
 };

@@ -13,6 +13,7 @@ namespace loupe {
 std::string_view withoutByteOrderMark(std::string_view text);
 
 /// Parses JSON within the limits. An Error names `subject`. The result lives as long as `parser`.
-simdjson::dom::element parseJson(simdjson::dom::parser& parser, std::string_view text, std::string_view subject);
+simdjson::dom::element parseJson(simdjson::dom::parser& parser, std::string_view text,
+                                 std::string_view subject);
 
 }  // namespace loupe

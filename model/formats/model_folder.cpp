@@ -21,8 +21,8 @@ constexpr auto kVagueExtensions = std::to_array<std::string_view>({".bin", ".tar
 
 /// What Hugging Face's libraries load from a folder, in their order of preference.
 constexpr auto kMainWeights = std::to_array<std::string_view>(
-    {"model.safetensors", "diffusion_pytorch_model.safetensors", "adapter_model.safetensors", "pytorch_model.bin",
-     "diffusion_pytorch_model.bin", "adapter_model.bin"});
+    {"model.safetensors", "diffusion_pytorch_model.safetensors", "adapter_model.safetensors",
+     "pytorch_model.bin", "diffusion_pytorch_model.bin", "adapter_model.bin"});
 /// What a trainer saves beside them.
 constexpr auto kTrainerState =
     std::to_array<std::string_view>({"training_args.", "optimizer.", "scheduler.", "scaler.", "rng_state"});
@@ -41,7 +41,8 @@ bool holdsWeights(const Path& path) {
   if (std::ranges::count(kWeightExtensions, extension) > 0) return true;
   if (std::ranges::count(kVagueExtensions, extension) == 0) return false;
   try {
-    return lowerName(path).find("model") != std::string::npos || detectFormat(MappedFile(path).bytes()) != nullptr;
+    return lowerName(path).find("model") != std::string::npos ||
+           detectFormat(MappedFile(path).bytes()) != nullptr;
   } catch (const Error&) {
     return false;
   }
@@ -81,8 +82,9 @@ void dropCompanions(std::vector<Path>& models) {
     const std::string name = lowerName(path);
     const bool isCopy = (preference(path) != kMainWeights.end() && !name.starts_with("adapter")) ||
                         name.starts_with("consolidated.") || name == "adapter_model.bin";
-    return path != main &&
-           (isCopy || std::ranges::any_of(kTrainerState, [&](auto start) { return name.starts_with(start); }));
+    return path != main && (isCopy || std::ranges::any_of(kTrainerState, [&](auto start) {
+                              return name.starts_with(start);
+                            }));
   });
 }
 
@@ -105,7 +107,8 @@ public:
     // In the Hugging Face cache, the blobs are the snapshots' files once more.
     const bool isHubCache = isFolder(folder / "snapshots");
     for (const Path& subfolder : subfolders) {
-      if (depth < kDeepestSubfolder && !(isHubCache && subfolder.filename() == "blobs")) search(subfolder, depth + 1);
+      if (depth < kDeepestSubfolder && !(isHubCache && subfolder.filename() == "blobs"))
+        search(subfolder, depth + 1);
     }
   }
 

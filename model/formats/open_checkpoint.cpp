@@ -48,7 +48,8 @@ public:
       addShard(shard);
       work.report((shard + 1.0) / static_cast<double>(set_.files.size()));
     }
-    if (whole_.files.empty()) throw Error(concat("none of its shards can be read: ", whole_.findings.back().message));
+    if (whole_.files.empty())
+      throw Error(concat("none of its shards can be read: ", whole_.findings.back().message));
     if (set_.index) reconcileWithIndex(*set_.index);
     checkGgufSplit();
     finishCheckpoint(whole_);
@@ -64,6 +65,7 @@ private:
     if (!format) throw Error(explainForeignFile(file->bytes()));
     Checkpoint part;
     part.format = format->name;
+    part.formatTitle = format->title;
     part.files.push_back({path, file->size(), 0, file});
     format->read(file, part);
     file->buffer().release(file->bytes());
@@ -73,7 +75,8 @@ private:
   }
 
   static int64_t splitCount(const Checkpoint& checkpoint) {
-    const MetadataValue* count = checkpoint.format == "gguf" ? checkpoint.findMetadata("split.count") : nullptr;
+    const MetadataValue* count =
+        checkpoint.format == "gguf" ? checkpoint.findMetadata("split.count") : nullptr;
     return count ? wholeNumber(*count).value_or(0) : 0;
   }
 
@@ -101,9 +104,11 @@ private:
   void merge(Checkpoint part) {
     if (whole_.files.empty()) {
       whole_.format = part.format;
+      whole_.formatTitle = part.formatTitle;
       whole_.variant = part.variant;
     }
-    if (part.format != whole_.format) throw Error(concat("it is a ", part.format, " file, unlike the others"));
+    if (part.format != whole_.format)
+      throw Error(concat("it is a ", part.format, " file, unlike the others"));
     for (TensorInfo& tensor : part.tensors) tensor.file = static_cast<int>(whole_.files.size());
     // Shards repeat keys such as `format` and `split.no`; the first shard's values stand.
     std::erase_if(part.metadata, [&](const MetadataEntry& entry) { return keys_.contains(entry.key); });
@@ -128,7 +133,8 @@ private:
     for (const TensorInfo& tensor : whole_.tensors) {
       const auto listed = index.fileOfTensor.find(tensor.name);
       if (listed == index.fileOfTensor.end()) {
-        stale(concat("it is in ", nameOf(whole_.files[tensor.file].path), ", but not in the index"), tensor.name);
+        stale(concat("it is in ", nameOf(whole_.files[tensor.file].path), ", but not in the index"),
+              tensor.name);
       } else if (listed->second == shardOfFile_[tensor.file]) {
         confirmed.insert(&listed->first);
       }
@@ -141,10 +147,12 @@ private:
     });
     std::map<std::string, int, decltype(&naturalLess)> unconfirmed(naturalLess);
     for (const auto& [name, shard] : index.fileOfTensor) {
-      if (!confirmed.contains(&name) && std::ranges::binary_search(shardOfFile_, shard)) unconfirmed.emplace(name, shard);
+      if (!confirmed.contains(&name) && std::ranges::binary_search(shardOfFile_, shard))
+        unconfirmed.emplace(name, shard);
     }
     for (const auto& [name, shard] : unconfirmed) {
-      stale(concat("the index places it in ", printable(index.files[shard]), ", which does not hold it"), name);
+      stale(concat("the index places it in ", printable(index.files[shard]), ", which does not hold it"),
+            name);
     }
   }
 
@@ -152,7 +160,8 @@ private:
     const int64_t parts = splitCount(whole_);
     if (parts <= std::ssize(set_.files)) return;
     whole_.findings.push_back(
-        {codes::kMissingShard, concat("it is one of ", parts, " parts, but the others were not found; they need names "
+        {codes::kMissingShard, concat("it is one of ", parts,
+                                      " parts, but the others were not found; they need names "
                                       "that end like -00001-of-00003.gguf")});
   }
 

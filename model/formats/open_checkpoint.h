@@ -7,8 +7,9 @@
 
 namespace loupe {
 
-/// Reads the headers of the model that `path` names: a file, any shard of a set, an index, or a folder with one
-/// model. Damage becomes findings; an Error means that there is nothing to list. It does not repeat the path.
+/// Reads the headers of the model that `path` names: a file, any shard of a set, an index, or a folder with
+/// one model. Damage becomes findings; an Error means that there is nothing to list. It does not repeat the
+/// path.
 Checkpoint openCheckpoint(const std::string& path, const Work& work = {});
 
 /// Throws FileChanged if any of the files is no longer the one that was opened.

@@ -24,7 +24,8 @@ bool isPresent(const Path& path) {
 void checkShardName(std::string_view name) {
   const Path path(name);
   if (name.empty() || path.is_absolute() || std::ranges::count(path, Path("..")) > 0) {
-    throw Error(concat("its weight_map names '", printable(name, 200), "', which is outside the index's folder"));
+    throw Error(
+        concat("its weight_map names '", printable(name, 200), "', which is outside the index's folder"));
   }
 }
 
@@ -34,8 +35,9 @@ std::optional<ShardSet> regroupByNames(const std::vector<Path>& siblings, const 
     if (sibling.extension() != wanted.extension()) continue;
     std::vector<Path> files = numberedSiblings(sibling);
     if (files.empty()) continue;
-    const Finding stale{codes::kStaleIndex, concat("the index names files such as ", printable(wanted.filename().string()),
-                                                   " that are not there; the numbered shards beside it were read")};
+    const Finding stale{codes::kStaleIndex,
+                        concat("the index names files such as ", printable(wanted.filename().string()),
+                               " that are not there; the numbered shards beside it were read")};
     return ShardSet{std::move(files), std::nullopt, {stale}};
   }
   return std::nullopt;
@@ -46,14 +48,15 @@ ShardSet followIndex(const Path& indexPath, ShardIndex index) {
   ShardSet set;
   for (const std::string& name : index.files) set.files.push_back(folder / name);
   const std::vector<Path> siblings = listFolder(folder);
-  if (std::ranges::none_of(set.files, exists)) {
+  if (std::ranges::none_of(set.files, isPresent)) {
     if (auto regrouped = regroupByNames(siblings, set.files.front())) return std::move(*regrouped);
   }
   const std::set<Path> listed(set.files.begin(), set.files.end());
   for (const Path& sibling : siblings) {
     if (sibling.extension() != set.files.front().extension() || listed.contains(sibling)) continue;
-    set.findings.push_back({codes::kUnlistedFile, concat(printable(sibling.filename().string()),
-                                                         " lies beside the shards, but the index does not list it")});
+    set.findings.push_back(
+        {codes::kUnlistedFile, concat(printable(sibling.filename().string()),
+                                      " lies beside the shards, but the index does not list it")});
   }
   set.index = std::move(index);
   return set;
@@ -88,7 +91,8 @@ std::optional<ShardIndex> ShardIndex::read(const Path& path) {
   simdjson::dom::parser parser;
   simdjson::dom::object weightMap;
   if (parseJson(parser, text, "it")["weight_map"].get(weightMap) != simdjson::SUCCESS) return std::nullopt;
-  std::map<std::string_view, std::vector<std::string_view>, decltype(&naturalLess)> tensorsByFile(naturalLess);
+  std::map<std::string_view, std::vector<std::string_view>, decltype(&naturalLess)> tensorsByFile(
+      naturalLess);
   for (const auto [tensor, value] : weightMap) {
     std::string_view name;
     if (value.get(name) != simdjson::SUCCESS) throw Error("its weight_map has an entry that is no file name");
@@ -123,7 +127,8 @@ std::vector<Path> numberedSiblings(const Path& shard) {
   const size_t numberAt = name.find_last_not_of(kDigits, of - 1) + 1;
   const size_t totalAt = of + kOf.size();
   const auto number = parseNumber<int64_t>(name.substr(numberAt, of - numberAt));
-  const auto total = parseNumber<int64_t>(name.substr(totalAt, name.find_first_not_of(kDigits, totalAt) - totalAt));
+  const auto total =
+      parseNumber<int64_t>(name.substr(totalAt, name.find_first_not_of(kDigits, totalAt) - totalAt));
   if (!number || !total || *number > *total || *total > limits::kShards.most) return {};
 
   const size_t width = name[numberAt] == '0' ? of - numberAt : 1;
@@ -148,8 +153,8 @@ bool hasIndexName(const Path& path) {
 std::vector<Path> listFolder(const Path& folder) {
   std::vector<std::string> names;
   std::error_code error;
-  for (fs::directory_iterator entry(folder.empty() ? "." : folder, error); !error && entry != fs::directory_iterator();
-       entry.increment(error)) {
+  for (fs::directory_iterator entry(folder.empty() ? "." : folder, error);
+       !error && entry != fs::directory_iterator(); entry.increment(error)) {
     if (std::string name = entry->path().filename(); !name.starts_with('.')) names.push_back(std::move(name));
     if (std::ssize(names) == limits::kFolderEntries.most) break;
   }

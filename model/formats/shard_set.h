@@ -14,7 +14,7 @@ using Path = std::filesystem::path;
 
 /// A Hugging Face index: which file holds each tensor.
 struct ShardIndex {
-  std::vector<std::string> files;                    ///< relative to the index, in natural order
+  std::vector<std::string> files;                     ///< relative to the index, in natural order
   std::unordered_map<std::string, int> fileOfTensor;  ///< into `files`
 
   /// Nothing if the file is not an index.

@@ -25,8 +25,9 @@ void findOverlaps(Checkpoint& checkpoint) {
   const TensorInfo* furthest = nullptr;
   for (const TensorInfo* tensor : placed) {
     if (furthest && tensor->sourceOffset < endOf(*furthest) && tensor->name != furthest->name) {
-      checkpoint.findings.push_back(
-          {codes::kOverlap, concat("its bytes overlap those of ", printable(furthest->name, 200)), tensor->name});
+      checkpoint.findings.push_back({codes::kOverlap,
+                                     concat("its bytes overlap those of ", printable(furthest->name, 200)),
+                                     tensor->name});
     }
     if (!furthest || endOf(*tensor) > endOf(*furthest)) furthest = tensor;
   }
@@ -37,13 +38,15 @@ void findDuplicates(Checkpoint& checkpoint) {
   for (const MetadataEntry& entry : checkpoint.metadata) {
     if (seen.insert(entry.key).second) continue;
     checkpoint.findings.push_back(
-        {codes::kDuplicateKey, concat("the metadata key '", printable(entry.key, 200), "' appears more than once")});
+        {codes::kDuplicateKey,
+         concat("the metadata key '", printable(entry.key, 200), "' appears more than once")});
   }
   seen.clear();
   seen.reserve(checkpoint.tensors.size());
   for (const TensorInfo& tensor : checkpoint.tensors) {
     if (seen.insert(tensor.name).second) continue;
-    checkpoint.findings.push_back({codes::kDuplicateTensor, "more than one tensor has this name", tensor.name});
+    checkpoint.findings.push_back(
+        {codes::kDuplicateTensor, "more than one tensor has this name", tensor.name});
   }
 }
 
@@ -65,8 +68,10 @@ void limitExpansion(Checkpoint& checkpoint) {
   }
   std::ranges::sort(bySize);
   const auto fault = std::make_shared<Finding>(
-      codes::kExpansionLimit, concat("it repeats stored bytes to make more values than the limit for a file of this "
-                                     "size (", groupDigits(budget), " in all)"));
+      codes::kExpansionLimit,
+      concat("it repeats stored bytes to make more values than the limit for a file of this "
+             "size (",
+             groupDigits(budget), " in all)"));
   for (const auto& [count, tensor] : bySize) {
     if (count > budget) {
       tensor->fault = fault;
@@ -83,8 +88,9 @@ void markCutTensors(Checkpoint& checkpoint) {
     if (!tensor.source || tensor.bytes == 0 || endOf(tensor) <= tensor.source->size()) continue;
     if (tensor.fault && tensor.fault->code.severity != Severity::Error) tensor.fault.reset();
     const int64_t present = tensor.source->size() - tensor.sourceOffset;
-    tensor.setFault(codes::kTruncated, present > 0 ? concat("the file ends ", plural(present, "byte"), " into its data")
-                                                   : "the file ends before its data");
+    tensor.setFault(codes::kTruncated,
+                    present > 0 ? concat("the file ends ", plural(present, "byte"), " into its data")
+                                : "the file ends before its data");
   }
 }
 

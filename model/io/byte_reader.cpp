@@ -14,7 +14,8 @@ std::string_view ByteReader::takeLine() {
 }
 
 void ByteReader::throwTruncated() const {
-  throw Error(concat("the file ends inside ", subject_, ", so it is truncated or damaged; download it again"));
+  throw Error(
+      concat("the file ends inside ", subject_, ", so it is truncated or damaged; download it again"));
 }
 
 }  // namespace loupe

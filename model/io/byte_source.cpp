@@ -9,7 +9,9 @@ public:
 
   Bytes bytes() const override { return asBytes(bytes_); }
   int64_t size() const override { return std::ssize(bytes_); }
-  std::shared_ptr<const Buffer> load(const std::stop_token& /*stop*/) const override { return shared_from_this(); }
+  std::shared_ptr<const Buffer> load(const std::stop_token& /*stop*/) const override {
+    return shared_from_this();
+  }
 
 private:
   std::string bytes_;

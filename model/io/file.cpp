@@ -18,7 +18,8 @@ FileStamp stampFrom(const struct stat& status) {
   const auto nanoseconds = [](timespec time) {
     return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec);
   };
-  return {status.st_dev, status.st_ino, status.st_size, nanoseconds(status.st_mtim), nanoseconds(status.st_ctim)};
+  return {status.st_dev, status.st_ino, status.st_size, nanoseconds(status.st_mtim),
+          nanoseconds(status.st_ctim)};
 }
 
 }  // namespace
@@ -28,12 +29,12 @@ std::string systemReason() {
 }
 
 std::optional<FileStamp> FileStamp::of(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   return ::stat(path.c_str(), &status) == 0 ? std::optional(stampFrom(status)) : std::nullopt;
 }
 
 File File::open(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   if (::stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) {
     throw Error("it is not a regular file; a pipe or a device must be saved to a file first");
   }
@@ -47,7 +48,8 @@ File File::temporary() {
   const char* folder = std::getenv("TMPDIR");
   std::string path = concat(folder ? folder : "/var/tmp", "/tensorloupe-XXXXXX");
   const int descriptor = ::mkostemp(path.data(), O_CLOEXEC);
-  if (descriptor < 0) throw Error(concat("no temporary file could be made (", systemReason(), "); set TMPDIR"));
+  if (descriptor < 0)
+    throw Error(concat("no temporary file could be made (", systemReason(), "); set TMPDIR"));
   ::unlink(path.c_str());
   return File(descriptor);
 }
@@ -57,7 +59,7 @@ File::~File() {
 }
 
 FileStamp File::stamp() const {
-  struct stat status {};
+  struct stat status{};
   if (::fstat(descriptor_, &status) != 0) throw Error(systemReason());
   return stampFrom(status);
 }
@@ -65,7 +67,8 @@ FileStamp File::stamp() const {
 size_t File::read(int64_t offset, std::span<uint8_t> out) const {
   size_t filled = 0;
   while (filled < out.size()) {
-    const ssize_t got = ::pread(descriptor_, &out[filled], out.size() - filled, offset + static_cast<off_t>(filled));
+    const ssize_t got =
+        ::pread(descriptor_, &out[filled], out.size() - filled, offset + static_cast<off_t>(filled));
     if (got == 0) break;
     if (got < 0) throw Error(concat("reading failed: ", systemReason()));
     filled += got;
@@ -76,7 +79,8 @@ size_t File::read(int64_t offset, std::span<uint8_t> out) const {
 void File::append(Bytes bytes) const {
   while (!bytes.empty()) {
     const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
-    if (written < 0) throw Error(concat("writing a temporary file failed (", systemReason(), "); set TMPDIR"));
+    if (written < 0)
+      throw Error(concat("writing a temporary file failed (", systemReason(), "); set TMPDIR"));
     bytes = bytes.subspan(written);
   }
 }

@@ -24,7 +24,7 @@ namespace {
 
 const auto kPageBytes = static_cast<size_t>(::sysconf(_SC_PAGESIZE));
 std::atomic<Mapping::Guard*> guards = nullptr;
-struct sigaction previousAction {};
+struct sigaction previousAction{};
 
 void onBusError(int /*signal*/, siginfo_t* info, void* /*context*/) {
   for (Mapping::Guard* guard = guards; guard; guard = guard->next) {
@@ -45,7 +45,7 @@ Mapping::Guard* claimGuard(uint8_t* begin, size_t size) {
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
   if (!guards) {
-    struct sigaction action {};
+    struct sigaction action{};
     action.sa_sigaction = onBusError;
     action.sa_flags = SA_SIGINFO;
     ::sigaction(SIGBUS, &action, &previousAction);

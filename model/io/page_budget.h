@@ -23,7 +23,8 @@ public:
     const Span window{first / kWindowBytes * kWindowBytes,
                       std::min((end + kWindowBytes - 1) / kWindowBytes * kWindowBytes, std::ssize(bytes_))};
     if (spent_ >= kBudgetBytes) releaseTouched();
-    touched_ = spent_ == 0 ? window : Span{std::min(touched_.first, window.first), std::max(touched_.end, window.end)};
+    touched_ = spent_ == 0 ? window
+                           : Span{std::min(touched_.first, window.first), std::max(touched_.end, window.end)};
     spent_ += window.end - window.first;
     window_ = window;
   }

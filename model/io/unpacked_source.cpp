@@ -52,7 +52,8 @@ private:
 
   void unpackExactly(const ByteSink& sink, const std::stop_token& stop) const {
     const auto wrongSize = [&] {
-      return Error(concat("its packed data does not hold the stated ", plural(size_, "byte"), "; get the file again"));
+      return Error(
+          concat("its packed data does not hold the stated ", plural(size_, "byte"), "; get the file again"));
     };
     int64_t remaining = size_;
     try {

@@ -38,6 +38,11 @@ Totals totalsOfViews(std::vector<const TensorInfo*> views) {
 
 }  // namespace
 
+std::string Totals::text() const {
+  return concat(plural(tensors, "tensor"), ", ", humanCount(parameters),
+                parameters == 1 ? " parameter, " : " parameters, ", humanBytes(bytes));
+}
+
 std::optional<int> Checkpoint::findTensor(std::string_view name) const {
   auto found = std::ranges::find(tensors, name, &TensorInfo::name);
   if (found == tensors.end()) {
@@ -55,6 +60,24 @@ std::span<const int> Checkpoint::sharersOf(const TensorInfo& tensor) const {
   if (!tensor.storage) return {};
   const auto found = sharedStorages.find({tensor.file, *tensor.storage});
   return found == sharedStorages.end() ? std::span<const int>() : found->second;
+}
+
+std::string Checkpoint::sharersText(const TensorInfo& tensor) const {
+  const auto sharers = sharersOf(tensor);
+  std::vector<std::string> names;
+  for (const int number : sharers) {
+    if (&tensors[number] != &tensor) names.push_back(printable(tensors[number].name, 200));
+    if (names.size() == 3) break;
+  }
+  const int64_t unnamed = std::ssize(sharers) - 1 - std::ssize(names);
+  return joined(names, ", ") + (unnamed > 0 ? concat(" and ", groupDigits(unnamed), " more") : "");
+}
+
+std::string Checkpoint::formatText() const {
+  std::vector<std::string> parts{formatTitle};
+  if (!variant.empty()) parts.push_back(variant);
+  if (files.size() > 1) parts.push_back(plural(std::ssize(files), "file"));
+  return joined(parts, ", ");
 }
 
 std::vector<int> Checkpoint::allTensors() const {

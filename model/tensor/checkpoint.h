@@ -25,13 +25,17 @@ struct Totals {
   int64_t tensors = 0;
   int64_t parameters = 0;
   int64_t bytes = 0;
+
+  /// "148 tensors, 124 M parameters, 475 MiB"
+  std::string text() const;
 };
 
 /// What the headers of one model say. It may span several files.
 struct Checkpoint {
-  std::string path;  ///< opens it again
-  std::string format;
-  std::string variant;  ///< of the format: "version 3", "TorchScript"
+  std::string path;         ///< opens it again
+  std::string format;       ///< as JSON names it
+  std::string formatTitle;  ///< as people do
+  std::string variant;      ///< of the format: "version 3", "TorchScript"
   std::vector<CheckpointFile> files;
   std::vector<MetadataEntry> metadata;
   std::vector<TensorInfo> tensors;
@@ -46,6 +50,10 @@ struct Checkpoint {
   const MetadataValue* findMetadata(std::string_view key) const;
   /// The tensors on the same storage, `tensor` among them; empty if it has the storage to itself.
   std::span<const int> sharersOf(const TensorInfo& tensor) const;
+  /// The other tensors on the same storage, abridged and printable: "a, b and 3 more".
+  std::string sharersText(const TensorInfo& tensor) const;
+  /// "GGUF, version 3, 2 files"
+  std::string formatText() const;
 
   std::vector<int> allTensors() const;
   /// Shared bytes and tied parameters count once.

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdint>
 #include <numeric>
+#include <span>
 #include <string_view>
 
 namespace loupe {
@@ -26,6 +27,8 @@ inline constexpr std::array<PhaseInfo, 7> kPhases{{
     {Phase::Convert, "convert", "decoding to floats"},
     {Phase::CopyToBackend, "copy_to_backend", "storing the values in the destination array"},
 }};
+
+inline constexpr auto kTensorPhases = std::span(kPhases).subspan<3>();
 
 /// Milliseconds spent in each phase.
 class PhaseTimes {

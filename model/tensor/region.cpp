@@ -15,6 +15,12 @@ Region wholeRegion(const Shape& shape) {
   return region;
 }
 
+Region regionAt(const Index& index) {
+  Region region;
+  for (const int64_t position : index) region.push_back({.start = position});
+  return region;
+}
+
 int64_t valueCount(const Region& region) {
   int64_t count = 1;
   for (const Range& range : region) count *= range.count;
@@ -30,7 +36,8 @@ Index indexAt(const Region& region, int64_t position) {
   return index;
 }
 
-Tiling::Tiling(const Region& region, int64_t tileValues) : Tiling(region, tileValues, Strides(region.size())) {}
+Tiling::Tiling(const Region& region, int64_t tileValues)
+    : Tiling(region, tileValues, Strides(region.size())) {}
 
 Tiling::Tiling(Region region, int64_t tileValues, const Strides& strides)
     : region_(std::move(region)), axes_(axesByStride(strides)), tileShape_(region_.size()) {
@@ -60,14 +67,16 @@ namespace {
 std::optional<int64_t> parseBound(std::string_view text) {
   if (trimmed(text).empty()) return std::nullopt;
   const auto number = parseNumber<int64_t>(trimmed(text));
-  if (!number) throw Error(concat("'", printable(text), "' is not a whole number; write a slice like 1,:,-8:,::2"));
+  if (!number)
+    throw Error(concat("'", printable(text), "' is not a whole number; write a slice like 1,:,-8:,::2"));
   return number;
 }
 
 Range parseRange(std::vector<std::string_view> parts, int64_t size) {
   if (parts.size() > 3) throw Error("a range has at most three parts, start:stop:step");
   parts.resize(3);
-  const int64_t step = std::clamp(parseBound(parts[2]).value_or(1), -limits::kElements.most, limits::kElements.most);
+  const int64_t step =
+      std::clamp(parseBound(parts[2]).value_or(1), -limits::kElements.most, limits::kElements.most);
   if (step == 0) throw Error("the step of a range cannot be 0");
   const int64_t lowest = step > 0 ? 0 : -1;
   const int64_t highest = size + lowest;
@@ -88,7 +97,8 @@ std::vector<std::string_view> termsForEachAxis(std::string_view spec, size_t ran
   auto rest = std::ranges::find(terms, "...", trimmed);
   if (rest != terms.end()) rest = terms.erase(rest);
   if (terms.size() > rank) {
-    throw Error(concat("the slice has ", terms.size(), " indexes, but the tensor has ", plural(rank, "dimension")));
+    throw Error(
+        concat("the slice has ", terms.size(), " indexes, but the tensor has ", plural(rank, "dimension")));
   }
   terms.insert(rest, rank - terms.size(), ":");
   return terms;

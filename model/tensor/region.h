@@ -22,6 +22,7 @@ struct Range {
 using Region = std::vector<Range>;
 
 Region wholeRegion(const Shape& shape);
+Region regionAt(const Index& index);
 int64_t valueCount(const Region& region);
 /// The index in the tensor of the region's `position`-th value.
 Index indexAt(const Region& region, int64_t position);

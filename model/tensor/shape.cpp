@@ -45,9 +45,8 @@ Shape reversed(const Shape& shape) {
 std::vector<size_t> axesByStride(const Strides& strides) {
   std::vector<size_t> axes(strides.size());
   std::iota(axes.begin(), axes.end(), 0);
-  std::ranges::sort(axes, [&](size_t a, size_t b) {
-    return strides[a] != strides[b] ? strides[a] > strides[b] : a < b;
-  });
+  std::ranges::sort(
+      axes, [&](size_t a, size_t b) { return strides[a] != strides[b] ? strides[a] > strides[b] : a < b; });
   return axes;
 }
 

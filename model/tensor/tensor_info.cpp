@@ -26,6 +26,15 @@ int64_t TensorInfo::extent() const {
   return traitsOf(dtype).bytesFor(std::min(last, limits::kElements.most) + 1);
 }
 
+bool TensorInfo::isContiguous() const {
+  if (count() == 0) return true;
+  const Strides contiguous = contiguousStrides(shape);
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] > 1 && strides[axis] != contiguous[axis]) return false;
+  }
+  return true;
+}
+
 void TensorInfo::setShape(Shape newShape) {
   limits::kRank.enforce(newShape.size());
   shape = std::move(newShape);

@@ -42,6 +42,7 @@ struct TensorInfo {
   int64_t count() const;
   /// The bytes from the first element to the end of the last.
   int64_t extent() const;
+  bool isContiguous() const;
 
   /// Sets the shape, with contiguous strides and the size that the dtype gives it.
   void setShape(Shape newShape);

@@ -30,9 +30,9 @@ size_t safeCharacterLength(std::string_view text) {
     return character >= low && character <= high;
   };
   // C1 controls drive terminals; the others break the line or reorder what follows.
-  const bool isControl =
-      within("\u0080", "\u009F") || within("\u2028", "\xE2\x80\xAE") ||  // NOLINT(misc-misleading-bidirectional)
-      within("\xE2\x81\xA6", "\xE2\x81\xA9");                            // NOLINT(misc-misleading-bidirectional)
+  const bool isControl = within("\u0080", "\u009F") ||
+                         within("\u2028", "\xE2\x80\xAE") ||      // NOLINT(misc-misleading-bidirectional)
+                         within("\xE2\x81\xA6", "\xE2\x81\xA9");  // NOLINT(misc-misleading-bidirectional)
   return simdjson::validate_utf8(character) && !isControl ? character.size() : 0;
 }
 
@@ -47,7 +47,8 @@ std::string escaped(char c) {
 
 std::string formatted(double number, std::chars_format format, int precision) {
   std::array<char, 400> buffer{};
-  return {buffer.data(), std::to_chars(buffer.data(), buffer.data() + buffer.size(), number, format, precision).ptr};
+  return {buffer.data(),
+          std::to_chars(buffer.data(), buffer.data() + buffer.size(), number, format, precision).ptr};
 }
 
 /// Three digits and the largest unit that leaves a whole part.
@@ -68,6 +69,12 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   }
   parts.push_back(text);
   return parts;
+}
+
+std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
+  std::string text;
+  for (const std::string& part : parts) text += concat(&part == parts.data() ? "" : separator, part);
+  return text;
 }
 
 std::string_view trimmed(std::string_view text) {
@@ -135,7 +142,8 @@ std::string plural(int64_t count, std::string_view noun) {
 
 std::string humanCount(int64_t count) {
   if (count < 10'000) return groupDigits(count);
-  return scaled(static_cast<double>(count), 1000, std::to_array<std::string_view>({"", " K", " M", " B", " T"}));
+  return scaled(static_cast<double>(count), 1000,
+                std::to_array<std::string_view>({"", " K", " M", " B", " T"}));
 }
 
 std::string humanBytes(int64_t bytes) {

@@ -34,6 +34,7 @@ std::optional<Number> parseNumber(std::string_view text) {
 }
 
 std::vector<std::string_view> split(std::string_view text, char separator);
+std::string joined(const std::vector<std::string>& parts, std::string_view separator);
 std::string_view trimmed(std::string_view text);
 std::string lowerCase(std::string_view text);
 

@@ -28,7 +28,8 @@ constexpr std::array kValueTypes{
     number<int32_t, int64_t>("i32"),
     number<float, float>("f32"),
     ValueType{"bool", 1, [](GgufCursor& cursor) -> MetadataValue { return cursor.read<uint8_t>() != 0; }},
-    ValueType{"string", 0, [](GgufCursor& cursor) -> MetadataValue { return std::string(cursor.readString()); }},
+    ValueType{"string", 0,
+              [](GgufCursor& cursor) -> MetadataValue { return std::string(cursor.readString()); }},
     ValueType{"array", 0, nullptr},
     number<uint64_t, uint64_t>("u64"),
     number<int64_t, int64_t>("i64"),
@@ -38,7 +39,8 @@ constexpr std::array kValueTypes{
 /// Keeps a copy of the stored bytes, so that showing an item never touches the file.
 class StoredArray final : public MetadataArray {
 public:
-  StoredArray(const ValueType& type, int64_t size, Bytes bytes, std::vector<uint32_t> starts, const GgufCursor& style)
+  StoredArray(const ValueType& type, int64_t size, Bytes bytes, std::vector<uint32_t> starts,
+              const GgufCursor& style)
       : type_(type), size_(size), bytes_(asText(bytes)), starts_(std::move(starts)), style_(style.over({})) {}
 
   int64_t size() const override { return size_; }
@@ -123,7 +125,8 @@ void readGgufMetadata(GgufCursor& cursor, uint64_t count, Checkpoint& checkpoint
   MetadataReader reader(cursor);
   for (uint64_t i = 0; i < count; ++i) checkpoint.metadata.push_back(reader.readEntry());
   if (reader.sawNestedArrays()) {
-    checkpoint.findings.push_back({codes::kGgmlRefuses, "the metadata has nested arrays, which ggml refuses"});
+    checkpoint.findings.push_back(
+        {codes::kGgmlRefuses, "the metadata has nested arrays, which ggml refuses"});
   }
 }
 

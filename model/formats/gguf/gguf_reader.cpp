@@ -14,7 +14,8 @@ namespace {
 constexpr int64_t kDefaultAlignment = 32;
 
 void noteGgmlRefuses(Checkpoint& checkpoint, std::string_view what, std::optional<std::string> tensor = {}) {
-  checkpoint.findings.push_back({codes::kGgmlRefuses, concat("a stock ggml refuses ", what), std::move(tensor)});
+  checkpoint.findings.push_back(
+      {codes::kGgmlRefuses, concat("a stock ggml refuses ", what), std::move(tensor)});
 }
 
 GgufCursor readPreamble(Bytes file, Checkpoint& checkpoint) {
@@ -79,11 +80,12 @@ void noteOddTensors(Checkpoint& checkpoint) {
   for (const TensorInfo& tensor : checkpoint.tensors) {
     if (tensor.shape.size() > 4) noteGgmlRefuses(checkpoint, "more than four dimensions", tensor.name);
     if (tensor.name.size() > 63) noteGgmlRefuses(checkpoint, "names longer than 63 bytes", tensor.name);
-    if (tensor.bigEndian && traitsOf(tensor.dtype).isPacked() && std::ranges::count(kSwappedByGgml, tensor.dtype) == 0) {
-      checkpoint.findings.push_back(
-          {codes::kAssumedByteOrder,
-           concat("ggml defines no big-endian ", tensor.dtypeName(), "; its wide fields are assumed to be swapped"),
-           tensor.name});
+    if (tensor.bigEndian && traitsOf(tensor.dtype).isPacked() &&
+        std::ranges::count(kSwappedByGgml, tensor.dtype) == 0) {
+      checkpoint.findings.push_back({codes::kAssumedByteOrder,
+                                     concat("ggml defines no big-endian ", tensor.dtypeName(),
+                                            "; its wide fields are assumed to be swapped"),
+                                     tensor.name});
     }
   }
 }
@@ -96,7 +98,8 @@ void restoreComfyShapes(Checkpoint& checkpoint) {
     const auto* sizes = std::get_if<MetadataArrayPtr>(&entry.value);
     if (!entry.key.starts_with(kPrefix) || !sizes || (*sizes)->size() > limits::kRank.most) continue;
     Shape shape((*sizes)->size());
-    for (int64_t axis = 0; axis < std::ssize(shape); ++axis) shape[axis] = wholeNumber((*sizes)->at(axis)).value_or(-1);
+    for (int64_t axis = 0; axis < std::ssize(shape); ++axis)
+      shape[axis] = wholeNumber((*sizes)->at(axis)).value_or(-1);
     shapes.try_emplace(std::string_view(entry.key).substr(kPrefix.size()), std::move(shape));
   }
   for (TensorInfo& tensor : checkpoint.tensors) {
@@ -106,7 +109,8 @@ void restoreComfyShapes(Checkpoint& checkpoint) {
       tensor.setShape(stated->second);
     } else {
       checkpoint.findings.push_back(
-          {codes::kBadShape, concat("its original shape ", bracketed(stated->second), " has another number of values"),
+          {codes::kBadShape,
+           concat("its original shape ", bracketed(stated->second), " has another number of values"),
            tensor.name});
     }
   }

@@ -70,8 +70,8 @@ void assignType(TensorInfo& tensor, DType dtype) {
   tensor.bytes = traits.bytesFor(tensor.count());
   const int64_t rowLength = tensor.shape.empty() ? 1 : tensor.shape.back();
   if (rowLength % traits.blockValues != 0) {
-    tensor.setFault(codes::kBadShape, concat("its rows have ", plural(rowLength, "value"), ", but ", traits.name,
-                                             " needs a multiple of ", traits.blockValues));
+    tensor.setFault(codes::kBadShape, concat("its rows have ", plural(rowLength, "value"), ", but ",
+                                             traits.name, " needs a multiple of ", traits.blockValues));
   }
 }
 
@@ -82,7 +82,8 @@ void settleGgufTypes(Checkpoint& checkpoint, std::span<const uint32_t> ids, int6
   std::map<uint32_t, Evidence> evidence;
   for (size_t i = 0; i < ids.size(); ++i) {
     const DTypeTraits& traits = traitsOf(dtypeWithGgmlId(ids[i]));
-    if (traits.isPacked()) evidence[ids[i]].add(traits.bytesFor(checkpoint.tensors[i].count()), rooms[i], alignment);
+    if (traits.isPacked())
+      evidence[ids[i]].add(traits.bytesFor(checkpoint.tensors[i].count()), rooms[i], alignment);
   }
   for (size_t i = 0; i < ids.size(); ++i) {
     const DType dtype = dtypeWithGgmlId(ids[i]);

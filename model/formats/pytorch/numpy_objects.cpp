@@ -21,11 +21,13 @@ NumpyType typeOf(const Value& value) {
   const Object* object = pickle::asObject(value, pickle::Kind::Instance);
   if (!object) return {};
   const std::string_view code = pickle::textOf(object->argument(0));
-  return {code, dtypeWithNumpyCode(code), pickle::textOf(pickle::itemAt(pickle::itemsOf(object->state), 1)) == ">"};
+  return {code, dtypeWithNumpyCode(code),
+          pickle::textOf(pickle::itemAt(pickle::itemsOf(object->state), 1)) == ">"};
 }
 
 bool isNumpy(const Object& object, std::string_view function) {
-  return object.kind == pickle::Kind::Instance && object.name.starts_with("numpy.") && object.name.ends_with(function);
+  return object.kind == pickle::Kind::Instance && object.name.starts_with("numpy.") &&
+         object.name.ends_with(function);
 }
 
 /// Undoes the UTF-8 in which a Latin1Blob keeps its bytes. `text` must not end inside a character.
@@ -40,7 +42,8 @@ std::string latin1Bytes(std::string_view text) {
   return bytes;
 }
 
-std::shared_ptr<const ByteSource> latin1Source(std::string_view text, int64_t size, const PickleContext& context) {
+std::shared_ptr<const ByteSource> latin1Source(std::string_view text, int64_t size,
+                                               const PickleContext& context) {
   const int64_t offset = asBytes(text).data() - context.pickleBytes.data();
   const auto unpack = [origin = context.pickleSource, offset, length = text.size()](const ByteSink& sink) {
     constexpr size_t kStepBytes = 1 << 20;
@@ -73,8 +76,10 @@ void placeData(TensorInfo& tensor, const Value& data, const PickleContext& conte
   }
   const bool inPickle = std::greater_equal()(stored.data(), context.pickleBytes.data()) &&
                         std::less()(stored.data(), std::to_address(context.pickleBytes.end()));
-  if (!inPickle || std::ssize(stored) < tensor.bytes || std::ssize(stored) > tensor.bytes * (isLatin1 ? 2 : 1)) {
-    tensor.setFault(codes::kSizeMismatch, "the NumPy array's data does not have the size that its shape needs");
+  if (!inPickle || std::ssize(stored) < tensor.bytes ||
+      std::ssize(stored) > tensor.bytes * (isLatin1 ? 2 : 1)) {
+    tensor.setFault(codes::kSizeMismatch,
+                    "the NumPy array's data does not have the size that its shape needs");
   } else if (isLatin1) {
     tensor.source = latin1Source(asText(stored), tensor.bytes, context);
   } else {
@@ -130,7 +135,8 @@ MetadataValue scalarValue(const NumpyType& type, const uint8_t* bytes) {
 std::optional<TensorInfo> numpyArrayFrom(const Object& object, const PickleContext& context) {
   if (isNumpy(object, "._frombuffer")) {
     const bool columnMajor = pickle::textOf(object.argument(3)) == "F";
-    TensorInfo tensor = array(object.argument(2), object.argument(1), columnMajor, object.argument(0), context);
+    TensorInfo tensor =
+        array(object.argument(2), object.argument(1), columnMajor, object.argument(0), context);
     if (pickle::textOf(object.argument(3)) != "C" && !columnMajor) {
       tensor.setFault(codes::kNotDecoded, "the NumPy array is stored in neither row nor column order");
     }
@@ -145,8 +151,9 @@ std::optional<MetadataEntry> numpyScalarFrom(const Object& object) {
   if (!isNumpy(object, ".scalar")) return std::nullopt;
   const NumpyType type = typeOf(object.argument(0));
   const std::string_view stored = storedBytes(object.argument(1)).substr(0, 64);
-  const std::string bytes =
-      std::holds_alternative<pickle::Latin1Blob>(object.argument(1)) ? latin1Bytes(stored) : std::string(stored);
+  const std::string bytes = std::holds_alternative<pickle::Latin1Blob>(object.argument(1))
+                                ? latin1Bytes(stored)
+                                : std::string(stored);
   const DTypeTraits& traits = traitsOf(type.dtype);
   if (type.dtype == DType::Unknown || std::ssize(bytes) != traits.blockBytes) return std::nullopt;
   return MetadataEntry{"", lowerCase(traits.name), scalarValue(type, asBytes(bytes).data())};

@@ -20,8 +20,14 @@ constexpr size_t kMetadataBytes = 32 << 20;
 
 /// Calls that stand for their first argument.
 constexpr auto kWrappers = std::to_array<std::string_view>({
-    "torch._utils._rebuild_parameter", "torch._utils._rebuild_device_tensor_from_", "torch._utils._rebuild_xla_tensor",
-    "torch.nn.parameter.Parameter", "torch.jit._pickle.", "torch.Size", "builtins.set", "builtins.frozenset",
+    "torch._utils._rebuild_parameter",
+    "torch._utils._rebuild_device_tensor_from_",
+    "torch._utils._rebuild_xla_tensor",
+    "torch.nn.parameter.Parameter",
+    "torch.jit._pickle.",
+    "torch.Size",
+    "builtins.set",
+    "builtins.frozenset",
     "collections.Counter",
 });
 
@@ -111,9 +117,11 @@ private:
       visit(*objects);
     } else if (object.name == "torch._utils._rebuild_sparse_tensor") {
       visitSparse(object);
-    } else if (object.name.starts_with("torch.") && object.name.find("._rebuild_from_type") != std::string::npos) {
+    } else if (object.name.starts_with("torch.") &&
+               object.name.find("._rebuild_from_type") != std::string::npos) {
       visitSubclass(object);
-    } else if (std::ranges::any_of(kWrappers, [&](auto wrapper) { return object.name.starts_with(wrapper); })) {
+    } else if (std::ranges::any_of(kWrappers,
+                                   [&](auto wrapper) { return object.name.starts_with(wrapper); })) {
       visit(object.argument(0));
     } else if (object.kind == Kind::Instance) {
       visitArguments(object);
@@ -196,7 +204,8 @@ private:
   bool addArray(std::span<const Value> items) {
     const auto isObject = [](const Value& item) { return std::holds_alternative<Object*>(item); };
     spend(items.size() / 64);
-    if (std::ranges::any_of(items, [&](const Value& item) { return isObject(item) && !plainValueFrom(item, 0); })) {
+    if (std::ranges::any_of(items,
+                            [&](const Value& item) { return isObject(item) && !plainValueFrom(item, 0); })) {
       return false;
     }
     std::vector<MetadataValue> values;
@@ -221,8 +230,8 @@ private:
       return;
     }
     metadataIsCut_ = true;
-    checkpoint_.findings.push_back(
-        {codes::kMetadataCut, concat("plain values from '", printable(path_, 200), "' on are too many to list")});
+    checkpoint_.findings.push_back({codes::kMetadataCut, concat("plain values from '", printable(path_, 200),
+                                                                "' on are too many to list")});
   }
 
   const PickleContext& context_;

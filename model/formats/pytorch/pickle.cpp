@@ -54,7 +54,8 @@ std::optional<int64_t> integerOf(const Value& value) {
 
 std::optional<std::vector<int64_t>> integersOf(const Value& value) {
   const Object* size = asObject(value, Kind::Instance);
-  const Object* sequence = asObject(size && size->name == "torch.Size" ? size->argument(0) : value, Kind::Sequence);
+  const Object* sequence =
+      asObject(size && size->name == "torch.Size" ? size->argument(0) : value, Kind::Sequence);
   if (!sequence) return std::nullopt;
   limits::kRank.enforce(sequence->items.size());
   std::vector<int64_t> integers;

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 #include <deque>
-#include <set>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>

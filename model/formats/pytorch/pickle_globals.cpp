@@ -27,7 +27,8 @@ constexpr auto kUnsafeAnywhere = std::to_array<std::string_view>({
 });
 // clang-format on
 
-constexpr auto kTorchsOwn = std::to_array<std::string_view>({"torch", "__torch__", "collections.OrderedDict"});
+constexpr auto kTorchsOwn =
+    std::to_array<std::string_view>({"torch", "__torch__", "collections.OrderedDict"});
 
 bool isUnder(std::string_view name, std::span<const std::string_view> roots) {
   return std::ranges::any_of(roots, [&](std::string_view root) {

@@ -51,7 +51,8 @@ private:
       case Op::Ext1: push(global("copyreg", concat("extension_", reader_.read<uint8_t>()))); break;
       case Op::Ext2: push(global("copyreg", concat("extension_", reader_.read<uint16_t>()))); break;
       case Op::Ext4: push(global("copyreg", concat("extension_", reader_.read<int32_t>()))); break;
-      case Op::NextBuffer: throw Error("its pickle keeps data in out-of-band buffers, which are not in the file");
+      case Op::NextBuffer:
+        throw Error("its pickle keeps data in out-of-band buffers, which are not in the file");
       default: return false;
     }
     return true;
@@ -277,7 +278,8 @@ private:
     const Object* function = asObject(callee, Kind::Global);
     const std::string_view name = function ? function->name : "";
     const Value& first = itemAt(itemsOf(arguments), 0);
-    if (name == "_codecs.encode" && textOf(itemAt(itemsOf(arguments), 1)) == "latin1") return Latin1Blob{textOf(first)};
+    if (name == "_codecs.encode" && textOf(itemAt(itemsOf(arguments), 1)) == "latin1")
+      return Latin1Blob{textOf(first)};
     if (name == "builtins.bytes" || name == "builtins.bytearray") return first.index() == 0 ? Blob{} : first;
     Object* object = make(Kind::Instance);
     object->name = name;

@@ -31,7 +31,8 @@ Entry fromObject(const Object& object) {
   if (object.name == "numpy.dtype") return typed("dtype", printable(pickle::textOf(object.argument(0)), 32));
   const auto* real = std::get_if<double>(&object.argument(0));
   const auto* imaginary = std::get_if<double>(&object.argument(1));
-  if (object.name == "builtins.complex" && real && imaginary) return typed("complex", Scalar(Complex{*real, *imaginary}));
+  if (object.name == "builtins.complex" && real && imaginary)
+    return typed("complex", Scalar(Complex{*real, *imaginary}));
   return numpyScalarFrom(object);
 }
 

@@ -7,8 +7,8 @@
 
 namespace loupe {
 
-/// A pickled value that needs no names beneath it, with its type but no key: a number, a text, a path, a dtype.
-/// A text is cut to `maxBytes`.
+/// A pickled value that needs no names beneath it, with its type but no key: a number, a text, a path, a
+/// dtype. A text is cut to `maxBytes`.
 std::optional<MetadataEntry> plainValueFrom(const pickle::Value& value, size_t maxBytes);
 
 }  // namespace loupe

@@ -54,8 +54,10 @@ std::optional<StorageReference> StorageReference::from(const pickle::Object& per
   reference.className = pickle::shortName(persistentId.argument(1));
   reference.key = pickle::textOf(persistentId.argument(2)).substr(0, 256);
   reference.count = pickle::integerOf(persistentId.argument(4)).value_or(-1);
-  reference.viewOffset = pickle::integerOf(pickle::itemAt(pickle::itemsOf(persistentId.argument(5)), 1)).value_or(0);
-  if (reference.className.empty() || !isCount(reference.count) || !isCount(reference.viewOffset)) return std::nullopt;
+  reference.viewOffset =
+      pickle::integerOf(pickle::itemAt(pickle::itemsOf(persistentId.argument(5)), 1)).value_or(0);
+  if (reference.className.empty() || !isCount(reference.count) || !isCount(reference.viewOffset))
+    return std::nullopt;
   const auto* type = std::ranges::find(kTorchTypes, reference.className, &TorchType::storageClass);
   if (type != kTorchTypes.end()) {
     reference.dtype = type->dtype;

@@ -9,10 +9,10 @@
 namespace loupe {
 namespace {
 
-/// Each storage is an element count and then its bytes, in the order of `keys`. Returns where the last ends, or
-/// nothing if a storage of unknown class hides the place of those after it.
-std::optional<int64_t> locateStorages(const pickle::Heap& heap, std::span<const pickle::Value> keys, int64_t position,
-                                      PickleContext& context) {
+/// Each storage is an element count and then its bytes, in the order of `keys`. Returns where the last ends,
+/// or nothing if a storage of unknown class hides the place of those after it.
+std::optional<int64_t> locateStorages(const pickle::Heap& heap, std::span<const pickle::Value> keys,
+                                      int64_t position, PickleContext& context) {
   std::map<std::string_view, StorageReference> references;
   for (const pickle::Object* id : heap.persistentIds()) {
     if (const auto storage = StorageReference::from(*id)) references.emplace(storage->key, *storage);
@@ -36,7 +36,8 @@ std::optional<int64_t> locateStorages(const pickle::Heap& heap, std::span<const 
   return position;
 }
 
-void list(const pickle::Heap& heap, const pickle::Value& root, const PickleContext& context, Checkpoint& checkpoint) {
+void list(const pickle::Heap& heap, const pickle::Value& root, const PickleContext& context,
+          Checkpoint& checkpoint) {
   listPickledObjects(root, "", context, checkpoint);
   checkpoint.pickleGlobals = heap.globals();
   judgePickleGlobals(checkpoint);
@@ -47,7 +48,8 @@ void list(const pickle::Heap& heap, const pickle::Value& root, const PickleConte
 bool isTorchStream(Bytes file) {
   const std::string_view head = asText(file).substr(0, 32);
   return head.starts_with("L119547037146038801333356L") ||
-         (head.starts_with('\x80') && head.find("\x8A\x0A\x6C\xFC\x9C\x46\xF9\x20\x6A\xA8\x50\x19") != std::string::npos);
+         (head.starts_with('\x80') &&
+          head.find("\x8A\x0A\x6C\xFC\x9C\x46\xF9\x20\x6A\xA8\x50\x19") != std::string::npos);
 }
 
 void readTorchStream(const MappedFilePtr& file, Checkpoint& checkpoint) {

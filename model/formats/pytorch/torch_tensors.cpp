@@ -15,7 +15,8 @@ void setType(TensorInfo& tensor, DType dtype, std::string_view torchName) {
   tensor.dtype = dtype;
   if (dtype != DType::Unknown) return;
   tensor.unknownTypeName = printable(torchName, 64);
-  tensor.setFault(codes::kUnknownType, concat("the PyTorch type '", tensor.unknownTypeName, "' is not known"));
+  tensor.setFault(codes::kUnknownType,
+                  concat("the PyTorch type '", tensor.unknownTypeName, "' is not known"));
 }
 
 /// PyTorch counts F4 in pairs. Like safetensors, this counts its values, which doubles the last axis.
@@ -47,7 +48,8 @@ void setGeometry(TensorInfo& tensor, const Value& sizes, const Value& steps) {
   }
 }
 
-void place(TensorInfo& tensor, const StorageReference& storage, int64_t firstElement, const PickleContext& context) {
+void place(TensorInfo& tensor, const StorageReference& storage, int64_t firstElement,
+           const PickleContext& context) {
   const auto found = context.storages.find(storage.key);
   if (found == context.storages.end()) {
     if (context.truncated) tensor.setFault(codes::kTruncated, "the file ends before its data");
@@ -61,11 +63,12 @@ void place(TensorInfo& tensor, const StorageReference& storage, int64_t firstEle
   }
   // The size of an unknown type's elements is unknown too, so its raw bytes are the whole storage.
   const bool isKnown = tensor.dtype != DType::Unknown;
-  const int64_t skipped = isKnown ? (storage.viewOffset + firstElement) * traitsOf(tensor.dtype).blockBytes : 0;
+  const int64_t skipped =
+      isKnown ? (storage.viewOffset + firstElement) * traitsOf(tensor.dtype).blockBytes : 0;
   if (!isKnown) tensor.bytes = place.bytes;
   if (tensor.count() > 0 && skipped + tensor.extent() > place.bytes) {
-    tensor.setFault(codes::kSizeMismatch, concat("its shape and strides reach past the ", plural(place.bytes, "byte"),
-                                                 " of its storage"));
+    tensor.setFault(codes::kSizeMismatch, concat("its shape and strides reach past the ",
+                                                 plural(place.bytes, "byte"), " of its storage"));
     return;
   }
   tensor.source = place.source;
@@ -80,7 +83,8 @@ std::optional<StorageReference> storageIn(const Value& value) {
   return id ? StorageReference::from(*id) : std::nullopt;
 }
 
-/// The arguments begin with storage, offset, size and stride. Without a `dtype`, the storage's class gives it.
+/// The arguments begin with storage, offset, size and stride. Without a `dtype`, the storage's class gives
+/// it.
 TensorInfo view(Arguments arguments, const PickleContext& context, const Value& dtype = {}) {
   TensorInfo tensor;
   const auto storage = storageIn(pickle::itemAt(arguments, 0));
@@ -114,14 +118,16 @@ std::optional<TensorInfo> parameterVector(const Value& value, const PickleContex
     return view(object->arguments->items, context);
   }
   // Old files have lists, as long as a layer is wide.
-  const Arguments numbers = std::holds_alternative<Object*>(value) ? pickle::itemsOf(value) : Arguments(&value, 1);
+  const Arguments numbers =
+      std::holds_alternative<Object*>(value) ? pickle::itemsOf(value) : Arguments(&value, 1);
   if (numbers.size() > 1 << 16) return std::nullopt;
   std::string bytes;
   for (const Value& item : numbers) {
     const auto* real = std::get_if<double>(&item);
     const auto integer = pickle::integerOf(item);
     if (!real && !integer) return std::nullopt;
-    const auto stored = std::bit_cast<std::array<char, 8>>(real ? *real : static_cast<double>(integer.value_or(0)));
+    const auto stored =
+        std::bit_cast<std::array<char, 8>>(real ? *real : static_cast<double>(integer.value_or(0)));
     bytes.append(stored.data(), stored.size());
   }
   TensorInfo vector;
@@ -152,9 +158,11 @@ TensorInfo quantised(Arguments arguments, const PickleContext& context) {
   auto scales = broadcastParameter(pickle::itemAt(parameters, 1), tensor, axis, context);
   auto zeroPoints = broadcastParameter(pickle::itemAt(parameters, 2), tensor, axis, context);
   if (scales && zeroPoints) {
-    tensor.affine = std::make_shared<AffineCoding>(std::move(*scales), std::move(*zeroPoints), axis.has_value());
+    tensor.affine =
+        std::make_shared<AffineCoding>(std::move(*scales), std::move(*zeroPoints), axis.has_value());
   } else {
-    tensor.setFault(context.truncated ? codes::kTruncated : codes::kBadData, "its scales or zero points are unreadable");
+    tensor.setFault(context.truncated ? codes::kTruncated : codes::kBadData,
+                    "its scales or zero points are unreadable");
   }
   return tensor;
 }
@@ -169,12 +177,14 @@ TensorInfo withoutData(Arguments arguments) {
   return tensor;
 }
 
-std::optional<TensorInfo> rebuild(std::string_view function, Arguments arguments, const PickleContext& context) {
+std::optional<TensorInfo> rebuild(std::string_view function, Arguments arguments,
+                                  const PickleContext& context) {
   constexpr std::string_view kModule = "torch._utils._rebuild_";
   if (!function.starts_with(kModule)) return std::nullopt;
   function.remove_prefix(kModule.size());
   const auto argument = [&](size_t position) { return pickle::itemAt(arguments, position); };
-  if (function == "tensor" || function == "tensor_v2") return withFlags(view(arguments, context), argument(6));
+  if (function == "tensor" || function == "tensor_v2")
+    return withFlags(view(arguments, context), argument(6));
   if (function == "tensor_v3") return withFlags(view(arguments, context, argument(6)), argument(7));
   if (function == "qtensor") return quantised(arguments, context);
   if (function == "meta_tensor_no_storage") return withoutData(arguments);
@@ -196,7 +206,8 @@ std::optional<TensorInfo> torchTensorFrom(const Object& object, const PickleCont
   if (object.kind != Kind::Instance || !object.arguments) return std::nullopt;
   // The oldest tensors are plain objects whose state holds the arguments.
   const Arguments state = pickle::itemsOf(object.state);
-  if (object.name.starts_with("torch.") && state.size() == 4 && storageIn(state.front())) return view(state, context);
+  if (object.name.starts_with("torch.") && state.size() == 4 && storageIn(state.front()))
+    return view(state, context);
   return rebuild(object.name, object.arguments->items, context);
 }
 

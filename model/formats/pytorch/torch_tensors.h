@@ -5,7 +5,8 @@
 
 namespace loupe {
 
-/// The nameless tensor that PyTorch would rebuild from an object, if the object is a dense tensor or a storage.
+/// The nameless tensor that PyTorch would rebuild from an object, if the object is a dense tensor or a
+/// storage.
 std::optional<TensorInfo> torchTensorFrom(const pickle::Object& object, const PickleContext& context);
 
 }  // namespace loupe

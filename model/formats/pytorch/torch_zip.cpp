@@ -22,13 +22,17 @@ std::string explainOtherZip(const std::vector<ZipEntry>& entries) {
   const auto holds = [&](std::string_view ending) {
     return std::ranges::any_of(entries, [&](const ZipEntry& entry) { return entry.name.ends_with(ending); });
   };
-  if (holds("/archive_format")) return "it is a torch.export (.pt2) archive, which is not read; save a state_dict";
-  if (holds("/model.json")) return "it is TorchScript from before PyTorch 1.3, which is not read; save it again";
+  if (holds("/archive_format"))
+    return "it is a torch.export (.pt2) archive, which is not read; save a state_dict";
+  if (holds("/model.json"))
+    return "it is TorchScript from before PyTorch 1.3, which is not read; save it again";
   if (holds(".data/version")) return "it is a torch.package archive, which is not read; save a state_dict";
-  if (holds(".npy")) return "it is a NumPy .npz archive, which is not read; save it with safetensors or torch.save";
+  if (holds(".npy"))
+    return "it is a NumPy .npz archive, which is not read; save it with safetensors or torch.save";
   if (holds("model.weights.h5")) return "it is a Keras archive, which is not read; export it as safetensors";
   const std::string first = entries.empty() ? "nothing" : printable(entries.front().name, 200);
-  return concat("it is a zip archive with no data.pkl (it holds ", first, "); unzip it and open what is inside");
+  return concat("it is a zip archive with no data.pkl (it holds ", first,
+                "); unzip it and open what is inside");
 }
 
 class TorchZip {

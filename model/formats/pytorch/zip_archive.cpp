@@ -26,7 +26,8 @@ bool isLitter(const std::string& name) {
 ZipEntry currentEntry(unzFile archive, int64_t fileBytes) {
   unz_file_info64 info{};
   std::array<char, 1024> name{};
-  if (unzGetCurrentFileInfo64(archive, &info, name.data(), name.size() - 1, nullptr, 0, nullptr, 0) != UNZ_OK) {
+  if (unzGetCurrentFileInfo64(archive, &info, name.data(), name.size() - 1, nullptr, 0, nullptr, 0) !=
+      UNZ_OK) {
     throw Error("its zip directory is damaged; get the file again");
   }
   ZipEntry entry{.name = name.data(), .deflated = info.compression_method == Z_DEFLATED};
@@ -34,15 +35,19 @@ ZipEntry currentEntry(unzFile archive, int64_t fileBytes) {
   const auto refuse = [&](std::string_view cause) {
     return Error(concat("the zip entry ", printable(entry.name), " ", cause));
   };
-  if ((info.flag & 1) != 0) throw refuse("is encrypted; unzip the archive and zip it again without a password");
+  if ((info.flag & 1) != 0)
+    throw refuse("is encrypted; unzip the archive and zip it again without a password");
   if (!entry.deflated && info.compression_method != 0) {
-    throw refuse(concat("uses compression method ", info.compression_method, "; zip it again with deflate or none"));
+    throw refuse(
+        concat("uses compression method ", info.compression_method, "; zip it again with deflate or none"));
   }
-  if (unzOpenCurrentFile2(archive, nullptr, nullptr, 1) != UNZ_OK) throw refuse("is damaged; get the file again");
+  if (unzOpenCurrentFile2(archive, nullptr, nullptr, 1) != UNZ_OK)
+    throw refuse("is damaged; get the file again");
   const uint64_t offset = unzGetCurrentFileZStreamPos64(archive);
   unzCloseCurrentFile(archive);
   const auto size = static_cast<uint64_t>(fileBytes);
-  if (offset > size || info.compressed_size > size - offset) throw refuse("ends beyond the file; get the file again");
+  if (offset > size || info.compressed_size > size - offset)
+    throw refuse("ends beyond the file; get the file again");
   if (entry.deflated) limits::kInflatedBytes.enforce(info.uncompressed_size);
   entry.offset = static_cast<int64_t>(offset);
   entry.storedBytes = static_cast<int64_t>(info.compressed_size);
@@ -53,7 +58,8 @@ ZipEntry currentEntry(unzFile archive, int64_t fileBytes) {
 /// An entry ends at the data descriptor that states its length.
 std::optional<int64_t> sizeFromDescriptor(std::string_view data) {
   data = data.substr(0, limits::kInflatedPickleBytes.most);
-  for (size_t at = data.find(kDataDescriptor); at != std::string_view::npos; at = data.find(kDataDescriptor, at + 1)) {
+  for (size_t at = data.find(kDataDescriptor); at != std::string_view::npos;
+       at = data.find(kDataDescriptor, at + 1)) {
     if (at + 12 <= data.size() && loadNumber<uint32_t>(asBytes(data).data() + at + 8) == at) return at;
   }
   return std::nullopt;
@@ -74,7 +80,8 @@ void inflateTo(const ByteSink& sink, const std::shared_ptr<const Buffer>& file, 
     stream.next_out = part.data();
     stream.avail_out = part.size();
     status = inflate(&stream, Z_NO_FLUSH);
-    if (status != Z_OK && status != Z_STREAM_END) throw Error("its compressed data is damaged; get the file again");
+    if (status != Z_OK && status != Z_STREAM_END)
+      throw Error("its compressed data is damaged; get the file again");
     sink(Bytes(part.data(), stream.next_out));
     input = input.subspan(offered.size() - stream.avail_in);
   }
@@ -90,7 +97,8 @@ std::optional<std::vector<ZipEntry>> readZipDirectory(const MappedFile& file) {
   std::vector<ZipEntry> entries;
   uint64_t nameBytes = 0;
   for (uint64_t i = 0; i < whole.number_entry; ++i) {
-    if (i > 0 && unzGoToNextFile(archive.get()) != UNZ_OK) throw Error("its zip directory is damaged; get the file again");
+    if (i > 0 && unzGoToNextFile(archive.get()) != UNZ_OK)
+      throw Error("its zip directory is damaged; get the file again");
     ZipEntry entry = currentEntry(archive.get(), file.size());
     limits::kNameBytes.enforce(nameBytes += entry.name.size());
     if (!isLitter(entry.name)) entries.push_back(std::move(entry));
@@ -103,7 +111,8 @@ std::vector<ZipEntry> walkZipEntries(const MappedFile& file,
                                      const std::function<bool(std::string_view)>& isLast) {
   PageBudget pages(file.load({}));
   std::vector<ZipEntry> entries;
-  for (std::string_view rest = asText(file.bytes()); rest.starts_with(kLocalHeader) && rest.size() >= kLocalHeaderBytes;) {
+  for (std::string_view rest = asText(file.bytes());
+       rest.starts_with(kLocalHeader) && rest.size() >= kLocalHeaderBytes;) {
     const uint8_t* header = asBytes(rest).data();
     pages.touch(header, kLocalHeaderBytes);
     const size_t nameBytes = loadNumber<uint16_t>(header + 26);
@@ -124,15 +133,17 @@ std::vector<ZipEntry> walkZipEntries(const MappedFile& file,
     rest.remove_prefix(entry.bytes);
     // A descriptor has 16 bytes, or 24 with zip64 sizes.
     if (hasDescriptor) rest.remove_prefix(std::min<size_t>(16, rest.size()));
-    if (hasDescriptor && !rest.starts_with(kLocalHeader)) rest.remove_prefix(std::min<size_t>(8, rest.size()));
+    if (hasDescriptor && !rest.starts_with(kLocalHeader))
+      rest.remove_prefix(std::min<size_t>(8, rest.size()));
   }
   return entries;
 }
 
 std::shared_ptr<const ByteSource> inflatedSource(const MappedFilePtr& file, const ZipEntry& entry) {
   const Bytes deflated = file->bytes().subspan(entry.offset, entry.storedBytes);
-  return makeUnpackedSource(file, entry.bytes,
-                            [file, deflated](const ByteSink& sink) { inflateTo(sink, file->load({}), deflated); });
+  return makeUnpackedSource(file, entry.bytes, [file, deflated](const ByteSink& sink) {
+    inflateTo(sink, file->load({}), deflated);
+  });
 }
 
 }  // namespace loupe

@@ -17,7 +17,8 @@ struct ZipEntry {
   bool deflated = false;
 };
 
-/// The files in an archive, without folders and macOS's litter. Nothing if the directory at its end is absent.
+/// The files in an archive, without folders and macOS's litter. Nothing if the directory at its end is
+/// absent.
 std::optional<std::vector<ZipEntry>> readZipDirectory(const MappedFile& file);
 
 /// Walks the stored entries of an archive that has lost its end. PyTorch leaves the sizes out of the local

@@ -46,7 +46,8 @@ void readDType(JsonValue entry, TensorInfo& tensor) {
 void checkSize(TensorInfo& tensor, int64_t storedBytes) {
   const DTypeTraits& traits = traitsOf(tensor.dtype);
   if (tensor.count() % traits.blockValues != 0) {
-    tensor.setFault(codes::kBadShape, concat(plural(tensor.count(), "value"), " of ", traits.name, " end inside a byte"));
+    tensor.setFault(codes::kBadShape,
+                    concat(plural(tensor.count(), "value"), " of ", traits.name, " end inside a byte"));
   }
   if (tensor.bytes != storedBytes) {
     tensor.setFault(codes::kSizeMismatch, concat("its shape and dtype need ", plural(tensor.bytes, "byte"),
@@ -100,7 +101,8 @@ bool isSafetensors(Bytes file) {
   if (file.size() <= kLengthBytes) return false;
   // A text file can have a brace at byte 8 too.
   const std::string_view header = trimmed(withoutByteOrderMark(asText(file).substr(kLengthBytes, 4096)));
-  const bool lengthIsText = std::ranges::all_of(file.first(kLengthBytes), [](uint8_t c) { return c >= 9 && c < 128; });
+  const bool lengthIsText =
+      std::ranges::all_of(file.first(kLengthBytes), [](uint8_t c) { return c >= 9 && c < 128; });
   return header.starts_with('{') && !lengthIsText;
 }
 

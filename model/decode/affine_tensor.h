@@ -1,0 +1,10 @@
+#pragma once
+
+#include "model/decode/tensor.h"
+
+namespace loupe {
+
+/// (codes - zero points) x scales, in floats. All three have one shape.
+TensorPtr makeAffineTensor(TensorPtr codes, TensorPtr scales, TensorPtr zeroPoints);
+
+}  // namespace loupe

@@ -1,0 +1,70 @@
+// The 16-bit floats.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "model/decode/kernels/halves.cpp"
+#include <hwy/foreach_target.h>
+
+#include "model/decode/kernels/decoders.h"
+#include "model/decode/kernels/lanes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace loupe::HWY_NAMESPACE {
+namespace {
+
+using Floats = hn::Vec<FloatLanes>;
+
+Floats fromBrainFloats(Codes bits) {
+  return hn::BitCast(FloatLanes(), hn::ShiftLeft<16>(bits));
+}
+
+/// Highway's own conversion turns NaN and infinity into finite numbers on the targets below AVX2.
+Floats fromHalves(Codes bits) {
+  const FloatLanes floats;
+  const CodeLanes codes;
+  const Codes magnitude = hn::And(bits, hn::Set(codes, 0x7FFF));
+  const Codes exponentShift =
+      hn::IfThenElse(hn::Gt(magnitude, hn::Set(codes, 0x7BFF)), hn::Set(codes, (255 - 31) << 23),
+                     hn::Set(codes, (127 - 15) << 23));
+  const Codes normal = hn::Add(hn::ShiftLeft<13>(magnitude), exponentShift);
+  const Codes subnormal =
+      hn::BitCast(codes, hn::Mul(hn::ConvertTo(floats, magnitude), hn::Set(floats, 0x1p-24F)));
+  const Codes sign = hn::ShiftLeft<16>(hn::Xor(bits, magnitude));
+  return hn::BitCast(
+      floats, hn::Or(sign, hn::IfThenElse(hn::Lt(magnitude, hn::Set(codes, 0x400)), subnormal, normal)));
+}
+
+template <Floats (*Widen)(Codes)>
+void eachValue(const uint8_t* bytes, int64_t count, float* out) {
+  const FloatLanes floats;
+  const auto* patterns = reinterpret_cast<const uint16_t*>(bytes);
+  const auto lanes = static_cast<int64_t>(hn::Lanes(floats));
+  int64_t i = 0;
+  for (; i + lanes <= count; i += lanes) {
+    const Codes bits = hn::PromoteTo(CodeLanes(), hn::LoadU(hn::Rebind<uint16_t, CodeLanes>(), patterns + i));
+    hn::StoreU(Widen(bits), floats, out + i);
+  }
+  for (; i < count; ++i) out[i] = hn::GetLane(Widen(hn::Set(CodeLanes(), patterns[i])));
+}
+
+Decoder findDecoder(DType dtype) {
+  switch (dtype) {
+    case DType::F16: return eachValue<fromHalves>;
+    case DType::BF16: return eachValue<fromBrainFloats>;
+    default: return nullptr;
+  }
+}
+
+}  // namespace
+}  // namespace loupe::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace loupe {
+
+HWY_EXPORT(findDecoder);
+
+Decoder halfDecoder(DType dtype) {
+  return HWY_DYNAMIC_DISPATCH(findDecoder)(dtype);
+}
+
+}  // namespace loupe
+#endif

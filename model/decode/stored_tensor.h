@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+
+#include "model/decode/tensor.h"
+#include "model/tensor/tensor_info.h"
+
+namespace loupe {
+
+/// The values of a tensor in a file. Throws an Error with the cause if they cannot be decoded.
+TensorPtr openTensor(const TensorInfo& info);
+
+/// A tensor's stored bytes, as U8 with a row for each of its rows if they divide evenly.
+/// Null if the file does not hold them as one run.
+TensorPtr openRawBytes(const TensorInfo& info);
+
+/// The same elements with the axes in the order of storage, and merged where no gap lies between them.
+TensorInfo inStorageOrder(const TensorInfo& info);
+
+/// Some damage, such as a bad deflate stream, shows only on reading. This turns it into a finding, so that a
+/// job can go on to the other tensors. A file that has changed still ends the job.
+void recordingBadData(std::vector<Finding>& findings, const std::string& tensor,
+                      const std::function<void()>& read);
+
+}  // namespace loupe

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <stop_token>
+
+#include "model/io/byte_source.h"
+#include "model/tensor/dtype.h"
+#include "model/tensor/region.h"
+#include "model/tensor/scalar.h"
+
+namespace loupe {
+
+class Tensor;
+using TensorPtr = std::shared_ptr<const Tensor>;
+
+/// Whatever has a shape and yields values. Every analysis and view takes this, stored or computed.
+/// Making one reads no data.
+class Tensor : public std::enable_shared_from_this<Tensor> {
+public:
+  /// Reads for one thread, while its tensor lives. A region is not empty, and `out` has room for just its
+  /// values.
+  class Reader {
+  public:
+    virtual ~Reader() = default;
+    /// Floats and doubles get the magnitude of a complex value.
+    virtual void read(const Region& region, std::span<float> out) = 0;
+    virtual void read(const Region& region, std::span<double> out) = 0;
+    virtual void read(const Region& region, std::span<Scalar> out) = 0;
+    /// The elements undecoded, until the next call. Only for a tensor that has an `elementType`.
+    virtual Bytes elements(const Region& /*region*/) { return {}; }
+  };
+
+  struct Layout {
+    Shape shape;
+    /// Only their order matters: it says along which axes reading is cheap.
+    Strides strides;
+    ValueKind kind = ValueKind::Float;
+    /// Whether a float holds every value exactly.
+    bool fitsFloat = true;
+    /// Set if each value is just one stored element of this dtype.
+    std::optional<DType> elementType;
+  };
+
+  explicit Tensor(Layout layout) : layout_(std::move(layout)) {}
+  virtual ~Tensor() = default;
+
+  const Layout& layout() const { return layout_; }
+  const Shape& shape() const { return layout_.shape; }
+  int64_t count() const { return elementCount(layout_.shape); }
+
+  /// May take long, so never call it on the UI thread.
+  virtual std::unique_ptr<Reader> reader(const std::stop_token& stop) const = 0;
+  /// The same values in whichever shape reads fastest, for work that ignores their positions.
+  virtual TensorPtr unordered() const { return shared_from_this(); }
+  /// Throws FileChanged if values read so far may be stale. Call it before showing any result.
+  virtual void verifyUnchanged() const = 0;
+
+private:
+  Layout layout_;
+};
+
+/// Implements the three reads with one member template of `Derived`, `readAs`.
+template <class Derived>
+class GenericReader : public Tensor::Reader {
+public:
+  void read(const Region& region, std::span<float> out) final { self().readAs(region, out); }
+  void read(const Region& region, std::span<double> out) final { self().readAs(region, out); }
+  void read(const Region& region, std::span<Scalar> out) final { self().readAs(region, out); }
+
+private:
+  friend Derived;
+  GenericReader() = default;
+  Derived& self() { return static_cast<Derived&>(*this); }
+};
+
+/// The exact values of a small region, checked to be current.
+std::vector<Scalar> readExactly(const Tensor& tensor, const Region& region, const std::stop_token& stop = {});
+
+}  // namespace loupe
