@@ -53,3 +53,4 @@ function(loupe_layer name)
 endfunction()
 
 add_subdirectory(model)
+add_subdirectory(app)

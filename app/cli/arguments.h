@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/tensor/error.h"
+
+namespace loupe::cli {
+
+/// The fault is in the arguments, not in a file.
+class UsageError : public Error {
+public:
+  using Error::Error;
+};
+
+struct Flag {
+  const char* name;
+  std::string_view value;  ///< what help calls its value; empty if it takes none
+  std::string_view help;
+};
+
+class Arguments {
+public:
+  /// `words` begins with the command's name.
+  Arguments(std::vector<std::string> words, std::span<const Flag> flags);
+
+  const std::vector<std::string>& operands() const { return operands_; }
+  bool has(const std::string& flag) const { return values_.contains(flag); }
+  std::optional<std::string> text(const std::string& flag) const;
+  /// A whole number from 1 to `most`.
+  std::optional<int> count(const std::string& flag, int most) const;
+
+private:
+  std::vector<std::string> operands_;
+  std::map<std::string, std::string> values_;
+};
+
+}  // namespace loupe::cli

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <string_view>
+#include <vector>
+
+#include "app/cli/arguments.h"
+#include "app/cli/command_line.h"
+#include "model/tensor/checkpoint.h"
+#include "model/tensor/work.h"
+
+namespace loupe::cli {
+
+/// One run of a command: its arguments, and what every command makes of them.
+class Invocation {
+public:
+  Invocation(const Arguments& arguments, const Console& console);
+  ~Invocation() { eraseProgress(); }
+
+  const Arguments& arguments() const { return arguments_; }
+  bool wantsJson() const { return arguments_.has("json"); }
+  const Work& work() const { return work_; }
+  /// Erases the progress line first, since both may share a terminal.
+  std::ostream& out();
+
+  /// Opens the checkpoint that the first operand names.
+  Checkpoint open() const;
+  /// The tensors that --match selects, or all of them.
+  std::vector<int> matchingTensors(const Checkpoint& checkpoint) const;
+
+private:
+  void showProgress(double share);
+  void eraseProgress();
+
+  const Arguments& arguments_;
+  const Console& console_;
+  Work work_;
+  std::mutex progressMutex_;
+  Stopwatch sinceProgress_;
+  bool progressShown_ = false;
+};
+
+struct Command {
+  std::string_view name;
+  std::string_view operands;  ///< as help shows them; those in brackets are optional
+  std::string_view summary;
+  std::vector<Flag> flags;
+  /// Returns the exit code. An Error gives exit code 2.
+  int (*run)(Invocation&);
+};
+
+inline constexpr Flag kMatchFlag{"match", "GLOB", "only the tensors whose names match, such as '*.attn_q.*'"};
+
+Command infoCommand();
+Command dumpCommand();
+Command statsCommand();
+Command profileCommand();
+
+}  // namespace loupe::cli

@@ -1,0 +1,106 @@
+#include "app/cli/command_line.h"
+
+#include <algorithm>
+#include <ostream>
+
+#include "app/cli/command.h"
+#include "app/cli/text_table.h"
+#include "model/tensor/text.h"
+
+namespace loupe::cli {
+namespace {
+
+constexpr int kCouldNotRun = 2;
+
+std::vector<Command> allCommands() {
+  std::vector<Command> commands{infoCommand(), dumpCommand(), statsCommand(), profileCommand()};
+  for (Command& command : commands) {
+    command.flags.insert(command.flags.end(), {{"json", "", "print one JSON object instead of text"},
+                                               {"threads", "N", "use N threads (default: every core)"},
+                                               {"help", "", "show this text"}});
+  }
+  return commands;
+}
+
+void printOverview(const std::vector<Command>& commands, std::ostream& out) {
+  out << "Looks inside GGUF, safetensors and PyTorch checkpoints.\n\nUsage: tensorloupe-cli COMMAND ...\n\n";
+  TextTable table("<<");
+  for (const Command& command : commands)
+    table.add({concat(command.name, " ", command.operands), concat(command.summary)});
+  table.print(out, "  ");
+  out << "\nPATH is a file, any shard of a set, an index file or a model's folder.\n"
+         "'tensorloupe-cli COMMAND --help' lists a command's flags; '--version' prints the version.\n";
+}
+
+void printHelp(const Command& command, std::ostream& out) {
+  out << "Usage: tensorloupe-cli " << command.name << " " << command.operands << " [flags]\n\n"
+      << command.summary << ".\n\n";
+  TextTable table("<<");
+  for (const Flag& flag : command.flags)
+    table.add({concat("--", flag.name, " ", flag.value), concat(flag.help)});
+  table.print(out, "  ");
+}
+
+int runCommand(const Command& command, const std::vector<std::string>& words, const Console& console) {
+  const Arguments arguments(words, command.flags);
+  if (arguments.has("help")) {
+    printHelp(command, console.out);
+    return 0;
+  }
+  const auto operands = split(command.operands, ' ');
+  const size_t required =
+      std::ranges::count_if(operands, [](auto operand) { return !operand.starts_with('['); });
+  const size_t given = arguments.operands().size();
+  if (given < required) throw UsageError(concat(operands[given], " is missing"));
+  if (given > operands.size()) {
+    throw UsageError(concat("unexpected argument '", printable(arguments.operands()[operands.size()]), "'"));
+  }
+  Invocation invocation(arguments, console);
+  try {
+    return command.run(invocation);
+  } catch (const UsageError&) {
+    throw;
+  } catch (const Error& error) {
+    throw Error(concat(printable(arguments.operands().front()), ": ", error.what()));
+  }
+}
+
+int dispatch(const std::vector<std::string>& arguments, const Console& console) {
+  const std::vector<Command> commands = allCommands();
+  if (arguments.empty()) {
+    printOverview(commands, console.err);
+    return kCouldNotRun;
+  }
+  const std::string& name = arguments.front();
+  if (name == "--help" || name == "-h" || name == "help") {
+    printOverview(commands, console.out);
+    return 0;
+  }
+  if (name == "--version") {
+    console.out << "tensorloupe-cli " LOUPE_VERSION "\n";
+    return 0;
+  }
+  const auto command = std::ranges::find(commands, name, &Command::name);
+  if (command == commands.end())
+    throw Error(concat("there is no command '", printable(name), "'; see 'tensorloupe-cli --help'"));
+  try {
+    return runCommand(*command, arguments, console);
+  } catch (const UsageError& error) {
+    throw Error(concat(error.what(), "; see 'tensorloupe-cli ", name, " --help'"));
+  }
+}
+
+}  // namespace
+
+int run(const std::vector<std::string>& arguments, const Console& console) {
+  try {
+    const int exitCode = dispatch(arguments, console);
+    if (!console.out.flush()) throw Error("the output could not be written");
+    return exitCode;
+  } catch (const std::exception& error) {
+    console.err << "tensorloupe-cli: " << error.what() << '\n';
+    return kCouldNotRun;
+  }
+}
+
+}  // namespace loupe::cli

@@ -1,0 +1,137 @@
+#include <ostream>
+
+#include "app/cli/command.h"
+#include "app/cli/findings_report.h"
+#include "app/cli/value_text.h"
+#include "model/decode/stored_tensor.h"
+#include "model/export/npy.h"
+#include "model/export/output_file.h"
+#include "model/export/value_stream.h"
+#include "model/tensor/text.h"
+
+namespace loupe::cli {
+namespace {
+
+struct Selection {
+  std::string name;
+  std::string_view dtype;
+  TensorPtr tensor;
+  Slice slice;
+
+  std::string heading() const {
+    return concat(printable(name), "  ", printable(dtype), "  ", bracketed(slice.shape), "\n");
+  }
+};
+
+const TensorInfo& findTensor(const Checkpoint& checkpoint, const std::string& name) {
+  if (const auto number = checkpoint.findTensor(name)) return checkpoint.tensors[*number];
+  const auto similar = std::ranges::find_if(checkpoint.tensors, [&](const TensorInfo& tensor) {
+    return lowerCase(tensor.name).find(lowerCase(name)) != std::string::npos;
+  });
+  const std::string advice = similar == checkpoint.tensors.end()
+                                 ? "'info' lists the names"
+                                 : concat("did you mean '", printable(similar->name), "'?");
+  throw Error(concat("there is no tensor '", printable(name), "'; ", advice));
+}
+
+Selection select(const TensorInfo& info, const Arguments& arguments) {
+  const bool raw = arguments.has("raw");
+  try {
+    const TensorPtr tensor = raw ? openRawBytes(info) : openTensor(info);
+    if (!tensor) throw Error("the file does not hold its bytes as one run");
+    // Inflates now, so that damaged data is found before anything is printed.
+    if (tensor->count() > 0) tensor->reader({});
+    return {info.name, raw ? "U8" : info.dtypeName(), tensor,
+            parseSlice(arguments.text("slice").value_or(""), tensor->shape())};
+  } catch (const FileChanged&) {
+    throw;
+  } catch (const Error& error) {
+    const char* advice = !raw && info.fault && openRawBytes(info) ? "; --raw prints its bytes" : "";
+    throw Error(concat(printable(info.name), ": ", error.what(), advice));
+  }
+}
+
+void writeFields(JsonWriter& json, const Selection& selection, const Work& work) {
+  json.field("name", selection.name);
+  json.field("dtype", selection.dtype);
+  json.field("shape", selection.slice.shape);
+  json.key("values").array([&] {
+    forEachValue(*selection.tensor, selection.slice.region, work,
+                 [&](const Scalar& value) { json.value(value); });
+  });
+}
+
+/// With no progress, which would garble the values on a terminal.
+const Work kQuietly;
+
+void dumpOne(Invocation& invocation, const Selection& selection) {
+  JsonWriter json(invocation.out());
+  if (const auto path = invocation.arguments().text("npy")) {
+    writeOutputFile(*path, [&](std::ostream& out) {
+      writeNpy(*selection.tensor, selection.slice, out, invocation.work());
+    });
+    if (!invocation.wantsJson()) return;
+  }
+  if (invocation.wantsJson()) return json.document([&] { writeFields(json, selection, kQuietly); });
+  printAllValues(invocation.out() << selection.heading(), *selection.tensor, selection.slice, kQuietly);
+}
+
+/// Visits the tensors that can be decoded, and returns the findings, which explain the rest.
+template <class Visit>
+std::vector<Finding> forEachReadable(const Checkpoint& checkpoint, const Arguments& arguments,
+                                     const Visit& visit) {
+  std::vector<Finding> findings = checkpoint.findings;
+  for (const TensorInfo& info : checkpoint.tensors) {
+    if (!info.fault) recordingBadData(findings, info.name, [&] { visit(select(info, arguments)); });
+  }
+  return findings;
+}
+
+void dumpAll(Invocation& invocation, const Checkpoint& checkpoint) {
+  std::ostream& out = invocation.out();
+  if (!invocation.wantsJson()) {
+    return printFindings(out,
+                         forEachReadable(checkpoint, invocation.arguments(), [&](const Selection& selection) {
+                           printAbridgedValues(out << selection.heading(), *selection.tensor);
+                         }));
+  }
+  JsonWriter json(out);
+  json.document([&] {
+    std::vector<Finding> findings;
+    json.key("tensors").array([&] {
+      findings = forEachReadable(checkpoint, invocation.arguments(), [&](const Selection& selection) {
+        json.object([&] { writeFields(json, selection, kQuietly); });
+      });
+    });
+    writeFindings(json, findings);
+  });
+}
+
+int runDump(Invocation& invocation) {
+  const Arguments& arguments = invocation.arguments();
+  const bool named = arguments.operands().size() > 1;
+  for (const char* flag : {"slice", "npy", "raw"}) {
+    if (!named && arguments.has(flag)) throw UsageError(concat("--", flag, " needs a TENSOR"));
+  }
+  const Checkpoint checkpoint = invocation.open();
+  if (named) {
+    dumpOne(invocation, select(findTensor(checkpoint, arguments.operands()[1]), arguments));
+  } else {
+    dumpAll(invocation, checkpoint);
+  }
+  return 0;
+}
+
+}  // namespace
+
+Command dumpCommand() {
+  return {"dump",
+          "PATH [TENSOR]",
+          "Print a tensor's values, or the corners of every tensor",
+          {{"slice", "SPEC", "only this part, in NumPy's indexing: --slice=1,:,-8:,::2"},
+           {"npy", "OUT", "save the values as a NumPy file instead of printing them as text"},
+           {"raw", "", "take the stored bytes instead of the values"}},
+          runDump};
+}
+
+}  // namespace loupe::cli

@@ -1,0 +1,139 @@
+#include <filesystem>
+#include <ostream>
+
+#include "app/cli/command.h"
+#include "app/cli/findings_report.h"
+#include "app/cli/text_table.h"
+#include "model/tensor/text.h"
+
+namespace loupe::cli {
+namespace {
+
+constexpr int64_t kAbridgedItems = 16;
+/// Each of n tensors on one storage names the other n - 1, so the lists can grow with the square of the file.
+constexpr int64_t kMostSharerNames = 4'000'000;
+
+void writeValue(JsonWriter& json, const MetadataValue& value, int64_t mostItems) {
+  const auto writeArray = [&](const MetadataArrayPtr& array) {
+    json.array([&] {
+      for (int64_t i = 0; i < std::min(array->size(), mostItems); ++i)
+        writeValue(json, array->at(i), mostItems);
+    });
+  };
+  std::visit(Overloaded{[&](std::monostate) { json.null(); }, writeArray,
+                        [&](const auto& plain) { json.value(plain); }},
+             value);
+}
+
+int64_t sharerNamesInAll(const Checkpoint& checkpoint) {
+  int64_t names = 0;
+  for (const auto& [storage, sharers] : checkpoint.sharedStorages)
+    names += std::ssize(sharers) * (std::ssize(sharers) - 1);
+  return names;
+}
+
+void writeTensor(JsonWriter& json, const Checkpoint& checkpoint, const TensorInfo& tensor,
+                 int64_t mostSharers) {
+  json.field("name", tensor.name);
+  json.field("dtype", tensor.dtypeName());
+  json.field("shape", tensor.shape);
+  json.field("ne", ggmlOrder(tensor.shape));
+  json.field("strides", tensor.strides);
+  json.field("file", checkpoint.files[tensor.file].path);
+  json.field("offset", tensor.offset);
+  json.field("bytes", tensor.bytes);
+  const auto sharers = checkpoint.sharersOf(tensor);
+  json.key("shares_with").array([&] {
+    for (const int number : sharers) {
+      const TensorInfo& other = checkpoint.tensors[number];
+      if (&other == &tensor) continue;
+      if (mostSharers-- == 0) break;
+      json.value(other.name);
+    }
+  });
+  json.field("shares_with_count", sharers.empty() ? 0 : sharers.size() - 1);
+}
+
+void writeJson(std::ostream& out, const Checkpoint& checkpoint, bool full) {
+  JsonWriter json(out);
+  json.document([&] {
+    json.field("format", checkpoint.format);
+    json.field("parameters", checkpoint.totalsOf(checkpoint.allTensors()).parameters);
+    json.objects("files", checkpoint.files, [&](const CheckpointFile& file) {
+      json.field("path", file.path);
+      json.field("bytes", file.bytes);
+      json.field("data_offset", file.dataOffset);
+    });
+    json.objects("metadata", checkpoint.metadata, [&](const MetadataEntry& entry) {
+      json.field("key", entry.key);
+      json.field("type", entry.type);
+      writeValue(json.key("value"), entry.value, full ? INT64_MAX : kAbridgedItems);
+      if (const auto* array = std::get_if<MetadataArrayPtr>(&entry.value))
+        json.field("length", (*array)->size());
+    });
+    const int64_t mostSharers = sharerNamesInAll(checkpoint) > kMostSharerNames ? kAbridgedItems : INT64_MAX;
+    json.objects("tensors", checkpoint.tensors,
+                 [&](const TensorInfo& tensor) { writeTensor(json, checkpoint, tensor, mostSharers); });
+    json.field("pickle_globals", checkpoint.pickleGlobals);
+    writeFindings(json, checkpoint.findings);
+  });
+}
+
+std::string remarksOn(const Checkpoint& checkpoint, const TensorInfo& tensor) {
+  std::vector<std::string> remarks;
+  if (checkpoint.files.size() > 1) {
+    remarks.push_back(
+        printable(std::filesystem::path(checkpoint.files[tensor.file].path).filename().string()));
+  }
+  if (tensor.fault) remarks.emplace_back(tensor.fault->code.name);
+  if (!tensor.isContiguous()) remarks.push_back(concat("strides ", bracketed(tensor.strides)));
+  if (const std::string sharers = checkpoint.sharersText(tensor); !sharers.empty()) {
+    remarks.push_back(concat("shares storage with ", sharers));
+  }
+  return joined(remarks, "; ");
+}
+
+void printText(std::ostream& out, const Checkpoint& checkpoint, bool full) {
+  out << printable(checkpoint.path) << '\n'
+      << checkpoint.formatText() << "; " << checkpoint.totalsOf(checkpoint.allTensors()).text() << '\n';
+
+  TextTable metadata("<<<");
+  metadata.add({"key", "type", "value"});
+  for (const MetadataEntry& entry : checkpoint.metadata) {
+    metadata.add({printable(entry.key), printable(entry.type),
+                  summaryText(entry.value, full ? std::string::npos : 80)});
+  }
+  if (!checkpoint.metadata.empty()) metadata.print(out << '\n');
+
+  TextTable tensors("<<<<>><");
+  tensors.add({"tensor", "dtype", "shape", "ne", "offset", "size"});
+  for (const TensorInfo& tensor : checkpoint.tensors) {
+    tensors.add({printable(tensor.name), printable(tensor.dtypeName()), bracketed(tensor.shape),
+                 bracketed(ggmlOrder(tensor.shape)), tensor.offset ? std::to_string(*tensor.offset) : "-",
+                 humanBytes(tensor.bytes), remarksOn(checkpoint, tensor)});
+  }
+  if (!checkpoint.tensors.empty()) tensors.print(out << '\n');
+
+  if (!checkpoint.pickleGlobals.empty()) out << "\npickle globals (none was imported or called)\n";
+  for (const std::string& global : checkpoint.pickleGlobals) out << "  " << printable(global) << '\n';
+  printFindings(out, checkpoint.findings);
+}
+
+int runInfo(Invocation& invocation) {
+  const Checkpoint checkpoint = invocation.open();
+  (invocation.wantsJson() ? writeJson : printText)(invocation.out(), checkpoint,
+                                                   invocation.arguments().has("full"));
+  return exitCodeFor(checkpoint.findings);
+}
+
+}  // namespace
+
+Command infoCommand() {
+  return {"info",
+          "PATH",
+          "List metadata and tensors from the headers alone",
+          {{"full", "", "do not abridge long metadata"}},
+          runInfo};
+}
+
+}  // namespace loupe::cli

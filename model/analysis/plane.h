@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+
+#include "model/tensor/region.h"
+
+namespace loupe {
+
+/// A rectangle of a plane's cells. Its ranges step by 1, unless it is a sample.
+struct Patch {
+  Range rows;
+  Range columns;
+
+  int64_t cells() const { return rows.count * columns.count; }
+  bool operator==(const Patch&) const = default;
+};
+
+/// A two-dimensional cut through a tensor. Without a row axis it has one row; likewise for columns.
+struct Plane {
+  Shape shape;
+  std::optional<size_t> rowAxis;
+  std::optional<size_t> columnAxis;
+  Index fixed;  ///< the position along each of the other axes
+
+  /// The cut that shows most: the last two axes, or the longest two if those are as small as a convolution's
+  /// kernel.
+  static Plane initial(const Shape& shape);
+
+  int64_t rows() const { return rowAxis ? shape[*rowAxis] : 1; }
+  int64_t columns() const { return columnAxis ? shape[*columnAxis] : 1; }
+  Patch whole() const { return {{.count = rows()}, {.count = columns()}}; }
+  /// Whether a region's values arrive column by column.
+  bool isTransposed() const { return rowAxis && columnAxis && *rowAxis > *columnAxis; }
+
+  Region regionOf(const Patch& patch) const;
+  Index indexOf(int64_t row, int64_t column) const;
+  bool operator==(const Plane&) const = default;
+};
+
+}  // namespace loupe

@@ -1,0 +1,58 @@
+#include "model/export/npy.h"
+
+#include <ostream>
+
+#include "model/export/value_stream.h"
+#include "model/tensor/text.h"
+
+namespace loupe {
+namespace {
+
+template <class Number>
+void writeRaw(std::ostream& out, std::span<Number> numbers) {
+  out.write(reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes());
+}
+
+void writeHeader(std::ostream& out, std::string_view typeCode, const Shape& shape) {
+  constexpr std::string_view kMagic("\x93NUMPY\1\0", 8);
+  std::string sizes;
+  for (const int64_t size : shape) sizes += concat(size, ",");
+  std::string header = concat("{'descr': '<", typeCode, "', 'fortran_order': False, 'shape': (", sizes, ")}");
+  header.append(63 - (kMagic.size() + 2 + header.size()) % 64, ' ').push_back('\n');
+  out << kMagic << static_cast<char>(header.size() % 256) << static_cast<char>(header.size() / 256) << header;
+}
+
+DType dtypeOfScalars(ValueKind kind) {
+  switch (kind) {
+    case ValueKind::Signed: return DType::I64;
+    case ValueKind::Unsigned: return DType::U64;
+    case ValueKind::Complex: return DType::C128;
+    case ValueKind::Double: return DType::F64;
+    default: return DType::F32;
+  }
+}
+
+}  // namespace
+
+void writeNpy(const Tensor& tensor, const Slice& slice, std::ostream& out, const Work& work) {
+  const std::string_view storedCode = numpyCodeOf(tensor.layout().elementType.value_or(DType::Unknown));
+  const DType decoded = dtypeOfScalars(tensor.layout().kind);
+  writeHeader(out, storedCode.empty() ? numpyCodeOf(decoded) : storedCode, slice.shape);
+  std::vector<float> floats;
+  forEachTileInOrder(tensor, slice.region, work, [&](Tensor::Reader& reader, const Region& tile) {
+    if (!storedCode.empty()) {
+      writeRaw(out, reader.elements(tile));
+    } else if (decoded == DType::F32) {
+      floats.resize(valueCount(tile));
+      reader.read(tile, floats);
+      writeRaw(out, std::span(floats));
+    } else {
+      for (const Scalar& value : readExactly(tensor, tile, work.stop)) {
+        std::visit([&](const auto& number) { writeRaw(out, std::span(&number, 1)); }, value);
+      }
+    }
+  });
+  tensor.verifyUnchanged();
+}
+
+}  // namespace loupe

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <iosfwd>
+
+#include "model/decode/tensor.h"
+#include "model/tensor/work.h"
+
+namespace loupe {
+
+/// Writes a slice in NumPy's format: in the stored dtype if NumPy has it, else in one that holds it exactly.
+void writeNpy(const Tensor& tensor, const Slice& slice, std::ostream& out, const Work& work);
+
+}  // namespace loupe

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <vector>
+
+#include "model/decode/tensor.h"
+#include "model/tensor/work.h"
+
+namespace loupe {
+
+/// Calls `visit(reader, tile)` for the tiles of a region, in row-major order.
+template <class Visit>
+void forEachTileInOrder(const Tensor& tensor, const Region& region, const Work& work, const Visit& visit) {
+  const Tiling tiling(region, 1 << 16);
+  if (tiling.size() == 0) return;
+  const auto reader = tensor.reader(work.stop);
+  for (int64_t number = 0; number < tiling.size(); ++number) {
+    work.throwIfStopped();
+    visit(*reader, tiling.tile(number));
+    work.report((number + 1.0) / tiling.size());
+  }
+}
+
+/// Calls `visit(value)` for each exact value of a region, in row-major order. None is ever stale.
+template <class Visit>
+void forEachValue(const Tensor& tensor, const Region& region, const Work& work, const Visit& visit) {
+  std::vector<Scalar> values;
+  forEachTileInOrder(tensor, region, work, [&](Tensor::Reader& reader, const Region& tile) {
+    values.resize(valueCount(tile));
+    reader.read(tile, values);
+    tensor.verifyUnchanged();
+    for (const Scalar& value : values) visit(value);
+  });
+}
+
+}  // namespace loupe
