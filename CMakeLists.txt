@@ -53,4 +53,7 @@ function(loupe_layer name)
 endfunction()
 
 add_subdirectory(model)
+if(LOUPE_WINDOW)
+  add_subdirectory(views)
+endif()
 add_subdirectory(app)

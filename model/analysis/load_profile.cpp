@@ -1,6 +1,7 @@
 #include "model/analysis/load_profile.h"
 
 #include <Eigen/Core>
+#include <cstring>
 #include <mutex>
 
 #include "model/decode/convert.h"
@@ -106,7 +107,7 @@ private:
 
   void store(Bytes bytes) {
     if (filled_ + std::ssize(bytes) > destination_.size()) filled_ = 0;
-    std::ranges::copy(bytes, destination_.data() + filled_);
+    std::memcpy(destination_.data() + filled_, bytes.data(), bytes.size());
     filled_ += std::ssize(bytes);
     times_[Phase::CopyToBackend] += clock_.lap();
   }

@@ -16,12 +16,17 @@ private:
   std::vector<MetadataValue> items_;
 };
 
+const char* quoteFor(std::string_view text) {
+  return text.find('"') == std::string_view::npos ? "\"" : "'";
+}
+
 std::string arraySummary(const MetadataArray& array, size_t maxBytes) {
   std::string items;
   int64_t shown = 0;
   for (; shown < array.size() && items.size() < maxBytes; ++shown) {
     const MetadataValue item = array.at(shown);
-    const char* quote = std::holds_alternative<std::string>(item) ? "\"" : "";
+    const auto* text = std::get_if<std::string>(&item);
+    const char* quote = text ? quoteFor(*text) : "";
     items += concat(shown > 0 ? ", " : "", quote, summaryText(item, maxBytes - items.size()), quote);
   }
   if (shown == array.size()) return concat("[", items, "]");

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <QString>
+#include <string_view>
+
+namespace loupe {
+
+inline QString qt(std::string_view printableText) {
+  return QString::fromUtf8(printableText.data(), static_cast<qsizetype>(printableText.size()));
+}
+
+/// Qt reads a tooltip as markup if it looks like markup. This one shows its text as it is.
+inline QString plainToolTip(const QString& text) {
+  return text.isEmpty() ? text : "<p style='white-space:pre-wrap'>" + text.toHtmlEscaped() + "</p>";
+}
+
+/// Makes a sentence of a message that was written to follow a file's name.
+inline QString asSentence(const QString& message) {
+  const bool isClosed =
+      message.isEmpty() || message.contains('\n') || message.endsWith('.') || message.endsWith('?');
+  return message.left(1).toUpper() + message.mid(1) + (isClosed ? "" : ".");
+}
+
+}  // namespace loupe

@@ -1,0 +1,33 @@
+#include "model/items/table_model.h"
+
+#include "model/items/qt_text.h"
+#include "model/items/roles.h"
+
+namespace loupe {
+
+void TableModel::setRows(int64_t count, CellAt cellAt) {
+  beginResetModel();
+  rows_ = static_cast<int>(count);
+  cellAt_ = std::move(cellAt);
+  endResetModel();
+}
+
+int TableModel::columnCount(const QModelIndex& parent) const {
+  return parent.isValid() ? 0 : static_cast<int>(headings_.size());
+}
+
+QVariant TableModel::data(const QModelIndex& index, int role) const {
+  if (!index.isValid()) return {};
+  switch (role) {
+    case Qt::DisplayRole: return cellAt_(index.row(), index.column()).text;
+    case Qt::ToolTipRole: return plainToolTip(cellAt_(index.row(), index.column()).text);
+    case roles::kSeverity: return cellAt_(index.row(), index.column()).severity;
+    default: return {};
+  }
+}
+
+QVariant TableModel::headerData(int section, Qt::Orientation orientation, int role) const {
+  return orientation == Qt::Horizontal && role == Qt::DisplayRole ? headings_.value(section) : QVariant();
+}
+
+}  // namespace loupe

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <QAbstractItemModel>
+
+#include "model/session/session.h"
+
+namespace loupe {
+
+/// A row of the tree, in terms that survive filtering, sorting and reloading.
+struct Place {
+  int document = 0;  ///< 0 for nowhere
+  Outline::Kind kind = Outline::Kind::File;
+  int item = 0;
+  std::string name;
+};
+
+/// The session's documents, each with its metadata and tensors. A column's number is its SortKey.
+class TreeModel : public QAbstractItemModel {
+  Q_OBJECT
+
+public:
+  static constexpr int kColumns = static_cast<int>(SortKey::Offset) + 1;
+
+  explicit TreeModel(Session& session, QObject* parent = nullptr);
+
+  QModelIndex index(int row, int column, const QModelIndex& parent = {}) const override;
+  QModelIndex parent(const QModelIndex& index) const override;
+  int rowCount(const QModelIndex& parent = {}) const override;
+  int columnCount(const QModelIndex& /*parent*/ = {}) const override { return kColumns; }
+  QVariant data(const QModelIndex& index, int role) const override;
+  QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
+  void sort(int column, Qt::SortOrder order) override;
+
+  void setFilter(const QString& text);
+  void setFlat(bool flat);
+  int64_t shownLeaves() const;
+
+  Place placeOf(const QModelIndex& index) const;
+  /// Invalid if the place is filtered out or gone.
+  QModelIndex indexOf(const Place& place) const;
+
+signals:
+  /// A document's rows are replaced after each load.
+  void aboutToFill();
+  void documentFilled(int id);
+
+private:
+  struct Entry {
+    int document;
+    /// The model's own reference, so that rows outlive their document until the views have been told.
+    std::shared_ptr<Outline> outline;
+    std::shared_ptr<const Checkpoint> checkpoint;
+    bool hasRows = true;
+  };
+
+  void add(int id);
+  void fill(int id);
+  void remove(int id);
+  void refreshFileRows();
+  void rearrange();
+  int rowOf(int id) const;
+  const Entry& entryOf(const QModelIndex& index) const;
+  const Outline::Node& nodeOf(const QModelIndex& index) const;
+  QModelIndex indexOfNode(const Outline::Node& node, int column = 0) const;
+
+  Session& session_;
+  std::vector<Entry> entries_;
+  Arrangement arrangement_;
+};
+
+}  // namespace loupe

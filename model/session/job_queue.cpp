@@ -1,0 +1,121 @@
+#include "model/session/job_queue.h"
+
+#include <QCoreApplication>
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
+#include "model/tensor/phases.h"
+
+namespace loupe {
+
+struct JobQueue::Job {
+  QString label;
+  std::function<void(const Work&)> compute;
+  std::function<void()> onSuccess;
+  JobSlot::OnFailure onFailure;
+  std::stop_source stop;
+  std::atomic<double> progress = 0;
+  std::optional<std::string> error;
+  bool awaited = true;
+  Stopwatch age;
+
+  void run() {
+    try {
+      const Work work{.stop = stop.get_token(), .progress = [this](double share) { progress = share; }};
+      work.throwIfStopped();
+      compute(work);
+    } catch (const std::exception& failure) {
+      error = failure.what();
+    }
+  }
+
+  void report() {
+    if (!std::exchange(awaited, false)) return;
+    if (!error) return onSuccess();
+    if (!onFailure) return;
+    onFailure(stop.stop_requested() ? JobFailure{.cancelled = true}
+                                    : JobFailure{QString::fromStdString(*error)});
+  }
+};
+
+JobQueue::JobQueue() {
+  // More than there are cores, so that a quick read never waits behind long scans or a slow disk.
+  pool_.setMaxThreadCount(8);
+}
+
+JobQueue::~JobQueue() {
+  for (const auto& job : jobs_) job->stop.request_stop();
+  pool_.waitForDone();
+  const std::scoped_lock lock(mutex_);
+  finished_.clear();
+}
+
+std::optional<JobQueue::Activity> JobQueue::activity() const {
+  for (const auto& job : jobs_) {
+    if (job->awaited && !job->label.isEmpty())
+      return Activity{job->label, job->progress, job->age.milliseconds()};
+  }
+  return std::nullopt;
+}
+
+void JobQueue::cancelAll() {
+  for (const auto& job : jobs_) {
+    if (!job->label.isEmpty()) job->stop.request_stop();
+  }
+}
+
+void JobQueue::submit(const std::shared_ptr<Job>& job) {
+  jobs_.push_back(job);
+  {
+    const std::scoped_lock lock(mutex_);
+    waiting_.push_back(job.get());
+  }
+  pool_.start(&worker_);
+  emit activityChanged();
+}
+
+void JobQueue::runNewest() {
+  std::unique_lock lock(mutex_);
+  Job* job = waiting_.back();
+  waiting_.pop_back();
+  lock.unlock();
+  job->run();
+  lock.lock();
+  finished_.push_back(job);
+  QCoreApplication::postEvent(this, new QEvent(QEvent::User));
+}
+
+void JobQueue::customEvent(QEvent* /*event*/) {
+  std::unique_lock lock(mutex_);
+  const auto found = std::ranges::find(jobs_, finished_.front(), &std::shared_ptr<Job>::get);
+  finished_.erase(finished_.begin());
+  lock.unlock();
+  const std::shared_ptr<Job> job = *found;
+  jobs_.erase(found);
+  job->report();
+  emit activityChanged();
+}
+
+void JobSlot::abandon() {
+  if (const auto job = job_.lock()) {
+    job->awaited = false;
+    job->stop.request_stop();
+  }
+}
+
+bool JobSlot::isBusy() const {
+  const auto job = job_.lock();
+  return job && job->awaited;
+}
+
+void JobSlot::submit(std::function<void(const Work&)> compute, std::function<void()> onSuccess,
+                     OnFailure onFailure) {
+  abandon();
+  const auto job =
+      std::make_shared<JobQueue::Job>(label_, std::move(compute), std::move(onSuccess), std::move(onFailure));
+  job_ = job;
+  queue_.submit(job);
+}
+
+}  // namespace loupe

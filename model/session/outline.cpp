@@ -1,0 +1,168 @@
+#include "model/session/outline.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "model/tensor/text.h"
+
+namespace loupe {
+namespace {
+
+constexpr int kDeepestGroup = 16;
+
+template <class Item>
+std::vector<int> naturalOrder(const std::vector<Item>& items, std::string Item::* name) {
+  std::vector<int> numbers(items.size());
+  std::iota(numbers.begin(), numbers.end(), 0);
+  std::ranges::stable_sort(numbers,
+                           [&](int a, int b) { return naturalLess(items[a].*name, items[b].*name); });
+  return numbers;
+}
+
+struct ReversedShape {
+  const Shape& shape;
+
+  bool operator<(const ReversedShape& other) const {
+    return std::lexicographical_compare(shape.rbegin(), shape.rend(), other.shape.rbegin(),
+                                        other.shape.rend());
+  }
+};
+
+bool isLeaf(const Outline::Node& node) {
+  return node.kind == Outline::Kind::Key || node.kind == Outline::Kind::Tensor;
+}
+
+void collectTensors(const Outline::Node& node, std::vector<int>& numbers) {
+  if (node.kind == Outline::Kind::Tensor) numbers.push_back(node.item);
+  for (const Outline::Node* child : node.shown) collectTensors(*child, numbers);
+}
+
+}  // namespace
+
+Outline::Outline(std::shared_ptr<const Checkpoint> checkpoint)
+    : checkpoint_(std::move(checkpoint)), nodes_(1) {
+  if (!checkpoint_) return;
+  if (!checkpoint_->metadata.empty()) addKeys(addNode(nodes_.front(), Kind::MetadataSection));
+  addTensors(addNode(nodes_.front(), Kind::TensorSection),
+             naturalOrder(checkpoint_->tensors, &TensorInfo::name), 0, 0);
+}
+
+Outline::Node& Outline::addNode(Node& parent, Kind kind, std::string_view name, int item) {
+  Node& node = nodes_.emplace_back();
+  node.kind = kind;
+  node.item = item;
+  node.name = name;
+  parent.members.push_back(&node);
+  return node;
+}
+
+void Outline::addKeys(Node& section) {
+  for (const int number : naturalOrder(checkpoint_->metadata, &MetadataEntry::key)) {
+    const std::string& key = checkpoint_->metadata[number].key;
+    addNode(section, Kind::Key, key, number).searchText = lowerCase(key);
+  }
+}
+
+/// The names are in natural order, so those that share a prefix are neighbours.
+void Outline::addTensors(Node& group, std::span<const int> numbers, size_t prefixLength, int depth) {
+  const auto nameOf = [&](int number) -> std::string_view { return checkpoint_->tensors[number].name; };
+  while (!numbers.empty()) {
+    const std::string_view first = nameOf(numbers.front());
+    const size_t dot = depth < kDeepestGroup ? first.find('.', prefixLength) : std::string_view::npos;
+    const auto isSibling = [&](int number) { return nameOf(number).starts_with(first.substr(0, dot + 1)); };
+    const size_t count =
+        dot == std::string_view::npos ? 1 : std::ranges::find_if_not(numbers, isSibling) - numbers.begin();
+    if (count == 1) {
+      Node& leaf = addNode(group, Kind::Tensor, first, numbers.front());
+      leaf.inheritedLength = prefixLength;
+      leaf.searchText = lowerCase(concat(first, " ", checkpoint_->tensors[leaf.item].dtypeName()));
+      tensorNodes_.push_back(&leaf);
+    } else {
+      // A chain of groups with one member each is one row.
+      const size_t common = std::ranges::mismatch(first, nameOf(numbers[count - 1])).in1 - first.begin();
+      const size_t lastDot = first.rfind('.', common - 1);
+      Node& inner = addNode(group, Kind::Group, first.substr(0, lastDot));
+      inner.inheritedLength = prefixLength;
+      addTensors(inner, numbers.first(count), lastDot + 1, depth + 1);
+    }
+    numbers = numbers.subspan(count);
+  }
+}
+
+void Outline::arrange(const Arrangement& arrangement) {
+  shownLeaves_ = 0;
+  for (Node& node : nodes_) {
+    const auto occurs = [&](const std::string& word) {
+      return node.searchText.find(word) != std::string::npos;
+    };
+    node.isShown = isLeaf(node) && std::ranges::all_of(arrangement.filter, occurs);
+    shownLeaves_ += node.isShown ? 1 : 0;
+    node.shown.clear();
+    node.summary.reset();
+  }
+  arrangeBelow(nodes_.front(), arrangement);
+}
+
+void Outline::arrangeBelow(Node& node, const Arrangement& arrangement) {
+  for (Node* member : node.kind == Kind::TensorSection && arrangement.flat ? tensorNodes_ : node.members) {
+    if (!isLeaf(*member)) arrangeBelow(*member, arrangement);
+    if (member->isShown) node.shown.push_back(member);
+  }
+  node.isShown = !node.shown.empty() || node.kind == Kind::File || node.kind == Kind::TensorSection;
+  if (node.kind != Kind::File) sort(node.shown, arrangement);
+  for (int row = 0; Node * child : node.shown) {
+    child->parent = &node;
+    child->row = row++;
+  }
+}
+
+void Outline::sort(std::vector<Node*>& nodes, const Arrangement& arrangement) const {
+  const auto by = [&](auto keyOf) {
+    std::ranges::stable_sort(nodes, [&](const Node* a, const Node* b) {
+      return arrangement.descending ? keyOf(*b) < keyOf(*a) : keyOf(*a) < keyOf(*b);
+    });
+  };
+  const TensorInfo none;
+  const auto infoOf = [&](const Node& node) -> const TensorInfo& {
+    return node.kind == Kind::Tensor ? checkpoint_->tensors[node.item] : none;
+  };
+  switch (arrangement.sortKey) {
+    case SortKey::Name:
+      if (arrangement.descending) std::ranges::reverse(nodes);
+      return;
+    case SortKey::DType: return by([&](const Node& node) { return infoOf(node).dtypeName(); });
+    case SortKey::Ne: return by([&](const Node& node) { return ReversedShape{infoOf(node).shape}; });
+    case SortKey::Shape: return by([&](const Node& node) -> const Shape& { return infoOf(node).shape; });
+    case SortKey::Parameters: return by([&](const Node& node) { return summaryOf(node).totals.parameters; });
+    case SortKey::Size: return by([&](const Node& node) { return summaryOf(node).totals.bytes; });
+    case SortKey::Offset: return by([&](const Node& node) { return summaryOf(node).start; });
+  }
+}
+
+const Outline::Node* Outline::find(Kind kind, int item, std::string_view name) const {
+  const auto found = std::ranges::find_if(nodes_, [&](const Node& node) {
+    return node.kind == kind && (isLeaf(node) ? node.item == item : node.name == name);
+  });
+  return found == nodes_.end() ? nullptr : &*found;
+}
+
+const Outline::Summary& Outline::summaryOf(const Node& node) const {
+  if (node.summary) return *node.summary;
+  const std::vector<int> numbers =
+      node.kind == Kind::File ? checkpoint_->allTensors() : tensorsShownBelow(node);
+  Summary summary{checkpoint_->totalsOf(numbers), {std::numeric_limits<int>::max(), 0}};
+  for (const int number : numbers) {
+    const TensorInfo& tensor = checkpoint_->tensors[number];
+    if (tensor.offset) summary.start = std::min(summary.start, {tensor.file, *tensor.offset});
+    summary.damaged = summary.damaged || (tensor.fault && tensor.fault->code.severity == Severity::Error);
+  }
+  return node.summary.emplace(summary);
+}
+
+std::vector<int> Outline::tensorsShownBelow(const Node& node) {
+  std::vector<int> numbers;
+  collectTensors(node, numbers);
+  return numbers;
+}
+
+}  // namespace loupe

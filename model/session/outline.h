@@ -1,0 +1,80 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/tensor/checkpoint.h"
+
+namespace loupe {
+
+enum class SortKey : uint8_t { Name, DType, Ne, Shape, Parameters, Size, Offset };
+
+struct Arrangement {
+  /// Lower-case words that must all occur in a name or dtype.
+  std::vector<std::string> filter;
+  bool flat = false;
+  SortKey sortKey = SortKey::Name;
+  bool descending = false;
+};
+
+/// A checkpoint's metadata and tensors as a tree. Building it is the slow part and is done once, on a worker;
+/// arranging it is quick enough to follow typing.
+class Outline {
+public:
+  enum class Kind : uint8_t { File, MetadataSection, Key, TensorSection, Group, Tensor };
+
+  /// Of the tensors shown below a node.
+  struct Summary {
+    Totals totals;
+    /// The file and offset of the first.
+    std::pair<int, int64_t> start;
+    bool damaged = false;
+  };
+
+  struct Node {
+    Kind kind = Kind::File;
+    int item = 0;  ///< into the checkpoint's tensors or metadata
+    /// The whole name; for a group, the part that its tensors share.
+    std::string_view name;
+    size_t inheritedLength = 0;  ///< of the part of the name that the enclosing groups show
+    std::string searchText;
+    std::vector<Node*> members;  ///< in natural order
+
+    Node* parent = nullptr;
+    int row = 0;
+    bool isShown = true;
+    std::vector<Node*> shown;
+    mutable std::optional<Summary> summary;
+  };
+
+  /// With no checkpoint there is only the root.
+  explicit Outline(std::shared_ptr<const Checkpoint> checkpoint = nullptr);
+  Outline(const Outline&) = delete;
+  Outline& operator=(const Outline&) = delete;
+
+  void arrange(const Arrangement& arrangement);
+
+  const Node& root() const { return nodes_.front(); }
+  /// `item` matters for a key or a tensor, and `name` for a group. Null if there is none.
+  const Node* find(Kind kind, int item, std::string_view name) const;
+  const Summary& summaryOf(const Node& node) const;
+  static std::vector<int> tensorsShownBelow(const Node& node);
+  int64_t shownLeaves() const { return shownLeaves_; }
+
+private:
+  Node& addNode(Node& parent, Kind kind, std::string_view name = {}, int item = 0);
+  void addKeys(Node& section);
+  void addTensors(Node& group, std::span<const int> numbers, size_t prefixLength, int depth);
+  void arrangeBelow(Node& node, const Arrangement& arrangement);
+  void sort(std::vector<Node*>& nodes, const Arrangement& arrangement) const;
+
+  std::shared_ptr<const Checkpoint> checkpoint_;
+  std::deque<Node> nodes_;
+  std::vector<Node*> tensorNodes_;
+  int64_t shownLeaves_ = 0;
+};
+
+}  // namespace loupe

@@ -1,0 +1,150 @@
+#include "model/session/session.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "model/formats/model_folder.h"
+#include "model/formats/open_checkpoint.h"
+#include "model/session/result_cache.h"
+#include "model/tensor/error.h"
+#include "model/tensor/text.h"
+
+namespace loupe {
+namespace {
+
+constexpr int64_t kCacheBytes = 192 << 20;
+constexpr int kChangeCheckMilliseconds = 1000;
+
+std::string absolutePath(const std::string& path) {
+  std::error_code ignored;
+  const std::filesystem::path absolute = std::filesystem::absolute(path, ignored);
+  // Normalising ".." away could step out of a linked folder by the wrong door.
+  const bool climbs = std::ranges::find(absolute, "..") != absolute.end();
+  const std::filesystem::path tidy = climbs ? absolute : absolute.lexically_normal();
+  return tidy.has_filename() ? tidy : tidy.parent_path();
+}
+
+}  // namespace
+
+struct Session::Load {
+  std::vector<std::string> models;
+  std::shared_ptr<const Checkpoint> checkpoint;
+  std::shared_ptr<Outline> outline;
+};
+
+Session::Session() : cache_(std::make_shared<ResultCache>(kCacheBytes)) {
+  connect(&changeTimer_, &QTimer::timeout, this, &Session::lookForChanges);
+  changeTimer_.start(kChangeCheckMilliseconds);
+}
+
+Session::~Session() = default;
+
+int Session::open(const std::string& path) {
+  const std::string absolute = absolutePath(path);
+  if (const auto same = std::ranges::find(documents_, absolute, &Document::path); same != documents_.end()) {
+    if (!(*same)->error.isEmpty() || !(*same)->staleness.isEmpty()) reload((*same)->id);
+    return (*same)->id;
+  }
+  const int id = ++lastNumber_;
+  documents_.push_back(std::make_unique<Document>(
+      Document{.id = id, .path = absolute, .loading = std::make_unique<JobSlot>(jobs_, tr("Opening"))}));
+  reload(id);
+  emit opened(id);
+  return id;
+}
+
+void Session::reload(int id) {
+  const auto found = std::ranges::find(documents_, id, &Document::id);
+  if (found == documents_.end()) return;
+  Document& document = **found;
+  document.loading->start(
+      [path = document.path](const Work& work) {
+        Load load{findModels(path)};
+        if (load.models.size() > 1) return load;
+        load.checkpoint = std::make_shared<const Checkpoint>(openCheckpoint(load.models.front(), work));
+        load.outline = std::make_shared<Outline>(load.checkpoint);
+        return load;
+      },
+      [this, &document](Load load) { finishLoad(document, std::move(load)); },
+      [this, &document](const JobFailure& failure) {
+        document.error = failure.cancelled ? tr("opening was cancelled") : failure.message;
+        finishLoad(document, {.outline = std::make_shared<Outline>()});
+      });
+}
+
+void Session::finishLoad(Document& document, Load load) {
+  std::optional<int> successor;
+  if (load.models.size() > 1) {
+    for (const std::string& model : load.models) open(model);
+    successor = open(load.models.front());
+  }
+  for (const auto& other : documents_) {
+    // The shards of one set, dropped together, all name the same model.
+    const bool comparable =
+        load.checkpoint && other.get() != &document && other->checkpoint && other->staleness.isEmpty();
+    if (comparable && other->checkpoint->files.front().path == load.checkpoint->files.front().path)
+      successor = other->id;
+  }
+  if (successor) {
+    emit superseded(document.id, *successor);
+    return close(document.id);
+  }
+  if (load.checkpoint) document.error.clear();
+  document.staleness.clear();
+  document.revision = ++lastNumber_;
+  document.checkpoint = std::move(load.checkpoint);
+  document.outline = std::move(load.outline);
+  emit loaded(document.id);
+}
+
+void Session::close(int id) {
+  if (std::erase_if(documents_, [&](const auto& document) { return document->id == id; }) > 0)
+    emit closed(id);
+}
+
+const Document* Session::find(int id) const {
+  const auto found = std::ranges::find(documents_, id, &Document::id);
+  return found == documents_.end() ? nullptr : found->get();
+}
+
+std::string Session::titleOf(const Document& document) const {
+  const std::string& path = document.path;
+  size_t slash = path.rfind('/');
+  const auto endsAlike = [&](const auto& other) {
+    return other->path != path && other->path.ends_with(path.substr(slash));
+  };
+  while (slash != std::string::npos && slash > 0 && std::ranges::any_of(documents_, endsAlike))
+    slash = path.rfind('/', slash - 1);
+  return printable(path.substr(slash + 1));
+}
+
+void Session::lookForChanges() {
+  std::vector<std::pair<int, std::shared_ptr<const Checkpoint>>> byRevision;
+  for (const auto& document : documents_) {
+    if (document->checkpoint && document->staleness.isEmpty())
+      byRevision.emplace_back(document->revision, document->checkpoint);
+  }
+  if (byRevision.empty() || changeCheck_.isBusy()) return;
+  using Changes = std::map<int, std::string>;
+  changeCheck_.start(
+      [byRevision](const Work& /*work*/) {
+        Changes changes;
+        for (const auto& [revision, checkpoint] : byRevision) {
+          try {
+            verifyUnchanged(*checkpoint);
+          } catch (const FileChanged& change) {
+            changes[revision] = change.what();
+          }
+        }
+        return changes;
+      },
+      [this](const Changes& changes) {
+        for (const auto& document : documents_) {
+          if (!changes.contains(document->revision)) continue;
+          document->staleness = QString::fromStdString(changes.at(document->revision));
+          emit becameStale(document->id);
+        }
+      });
+}
+
+}  // namespace loupe

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <QObject>
+#include <QTimer>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "model/session/job_queue.h"
+#include "model/session/outline.h"
+#include "model/session/subject.h"
+
+namespace loupe {
+
+/// A checkpoint in the session: opening, open, or refused.
+struct Document {
+  int id = 0;
+  std::string path;
+  /// Changes with each load, and so keeps cached results of different contents apart.
+  int revision = 0;
+  std::shared_ptr<const Checkpoint> checkpoint;
+  std::shared_ptr<Outline> outline = std::make_shared<Outline>();
+  QString error;
+  /// Says how the files have changed since they were opened, if they have.
+  QString staleness;
+  std::unique_ptr<JobSlot> loading;
+
+  bool isOpening() const { return loading->isBusy(); }
+};
+
+/// The open checkpoints, and the workers and cache that their views share.
+class Session : public QObject {
+  Q_OBJECT
+
+public:
+  Session();
+  ~Session() override;
+
+  /// Returns the document's id at once; it fills in later. A folder of several models becomes several
+  /// documents.
+  int open(const std::string& path);
+  void reload(int id);
+  void close(int id);
+
+  const std::vector<std::unique_ptr<Document>>& documents() const { return documents_; }
+  /// Null if it has been closed.
+  const Document* find(int id) const;
+  /// A name that tells the document from the others: its file's, with folders if need be.
+  std::string titleOf(const Document& document) const;
+
+  JobQueue& jobs() { return jobs_; }
+  /// `key` must identify the values; see Document::revision.
+  Subject subject(TensorPtr tensor, std::string key) const {
+    return {std::move(tensor), std::move(key), cache_};
+  }
+
+signals:
+  void opened(int id);
+  /// A load has ended, well or not.
+  void loaded(int id);
+  void becameStale(int id);
+  /// The document is about to close, since another shows the same thing.
+  void superseded(int id, int successor);
+  void closed(int id);
+
+private:
+  struct Load;
+  void finishLoad(Document& document, Load load);
+  void lookForChanges();
+
+  JobQueue jobs_;
+  std::shared_ptr<ResultCache> cache_;
+  std::vector<std::unique_ptr<Document>> documents_;
+  int lastNumber_ = 0;
+  QTimer changeTimer_;
+  JobSlot changeCheck_{jobs_};
+};
+
+}  // namespace loupe

@@ -1,0 +1,40 @@
+#include "views/common/layouts.h"
+
+#include "views/common/theme.h"
+
+namespace loupe {
+
+QVBoxLayout* flushColumn(QWidget* parent) {
+  auto* column = new QVBoxLayout(parent);
+  column->setContentsMargins({});
+  column->setSpacing(0);
+  return column;
+}
+
+QHBoxLayout* addControlRow(QVBoxLayout* column) {
+  auto* row = new QHBoxLayout;
+  row->setContentsMargins(theme::kMargin, 6, theme::kMargin, 6);
+  row->setSpacing(6);
+  column->addLayout(row);
+  return row;
+}
+
+void addCaptioned(QHBoxLayout* row, const QString& caption, QWidget* control) {
+  auto* label = new QLabel(caption);
+  label->setBuddy(control);
+  row->addWidget(label);
+  row->addWidget(control);
+  row->addSpacing(theme::kSpacing);
+}
+
+QVBoxLayout* headingColumn(std::initializer_list<QWidget*> lines) {
+  auto* column = new QVBoxLayout;
+  column->setContentsMargins(theme::kMargin, theme::kSpacing, theme::kMargin, theme::kSpacing);
+  column->setSpacing(3);
+  for (QWidget* line : lines) column->addWidget(line);
+  QWidget* title = *lines.begin();
+  title->setFont(theme::titleFont(title->font()));
+  return column;
+}
+
+}  // namespace loupe

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <QBoxLayout>
+#include <QLabel>
+
+namespace loupe {
+
+/// A column with no margins or spacing.
+QVBoxLayout* flushColumn(QWidget* parent);
+/// Adds a row for a view's controls or read-out.
+QHBoxLayout* addControlRow(QVBoxLayout* column);
+/// Adds a control after a caption that is its buddy.
+void addCaptioned(QHBoxLayout* row, const QString& caption, QWidget* control);
+/// The lines at the top of a page. The first is its title.
+QVBoxLayout* headingColumn(std::initializer_list<QWidget*> lines);
+
+}  // namespace loupe

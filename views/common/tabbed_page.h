@@ -1,0 +1,35 @@
+#pragma once
+
+#include <QWidget>
+#include <vector>
+
+#include "views/common/view_name.h"
+
+class QTabBar;
+
+namespace loupe {
+
+/// A page of the right side whose views are chosen with tabs. The tab stays put as the selection moves.
+class TabbedPage : public QWidget {
+  Q_OBJECT
+
+public:
+  explicit TabbedPage(std::vector<View> views, QWidget* parent = nullptr);
+
+  const std::vector<View>& views() const { return views_; }
+  View currentView() const;
+  /// Does nothing if the page has no such view.
+  void showView(View view);
+
+signals:
+  void viewChanged();
+
+protected:
+  QTabBar* tabs() const { return tabs_; }
+
+private:
+  std::vector<View> views_;
+  QTabBar* tabs_;
+};
+
+}  // namespace loupe

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <QWidget>
+
+#include "model/session/subject.h"
+
+namespace loupe {
+
+/// What the tabs of one tensor share.
+struct TensorState {
+  Subject subject;
+  Plane plane;
+  /// Null until they have been computed.
+  std::shared_ptr<const Statistics> statistics;
+};
+
+/// A view of a tensor that has values.
+class TensorView : public QWidget {
+public:
+  using QWidget::QWidget;
+
+  /// Called when the view comes to the front, and whenever the state changes while it is there.
+  virtual void display(const TensorState& state) = 0;
+  /// Stops the view's work and lets go of the tensor.
+  virtual void suspend() = 0;
+};
+
+}  // namespace loupe

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <QWidget>
+
+#include "model/items/tree_model.h"
+#include "views/common/view_name.h"
+
+class QStackedWidget;
+
+namespace loupe {
+
+class FilePage;
+class KeyPage;
+class StatePane;
+class TabbedPage;
+class TensorPage;
+class TextLine;
+
+/// The right side: the page for whatever is selected.
+class DetailPane : public QWidget {
+  Q_OBJECT
+
+public:
+  explicit DetailPane(Session& session, QWidget* parent = nullptr);
+
+  void display(const Place& place);
+  /// Brings the view to the front on each page that has it.
+  void showView(View view);
+  /// Of the page in front.
+  void showTab(size_t position);
+
+signals:
+  void placeWanted(const Place& place);
+
+private:
+  QWidget* pageFor(const Document& document);
+  void showStaleness();
+
+  Session& session_;
+  QWidget* banner_;
+  TextLine* bannerText_;
+  FilePage* filePage_;
+  TensorPage* tensorPage_;
+  KeyPage* keyPage_;
+  QStackedWidget* pages_;
+  StatePane* pane_;
+  Place place_;
+};
+
+}  // namespace loupe

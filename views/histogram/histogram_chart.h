@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+
+#include "model/analysis/histogram.h"
+#include "views/common/chart.h"
+
+namespace loupe {
+
+/// Draws a histogram, and reports what the pointer does over it.
+class HistogramChart : public Chart {
+  Q_OBJECT
+
+public:
+  using Chart::Chart;
+
+  void setHistogram(std::shared_ptr<const Histogram> histogram, bool logarithmic);
+  const Histogram* histogram() const { return histogram_.get(); }
+  QRectF plotArea() const override;
+
+signals:
+  /// -1 when the pointer is over none.
+  void binHovered(int bin);
+  void rangeChosen(Interval range);
+  void resetWanted();
+
+protected:
+  Ticks bottomTicks() const override;
+  Ticks leftTicks() const override;
+  void paintOverlay(QPainter& painter) const override;
+
+  void mousePressEvent(QMouseEvent* event) override;
+  void mouseMoveEvent(QMouseEvent* event) override;
+  void mouseReleaseEvent(QMouseEvent* event) override;
+  void mouseDoubleClickEvent(QMouseEvent* event) override;
+  void leaveEvent(QEvent* event) override;
+
+private:
+  Interval range() const { return {histogram_->edges.front(), histogram_->edges.back()}; }
+  double heightOf(double count) const;
+  double shareAt(const QMouseEvent& event) const;
+  void hover(int bin);
+
+  std::shared_ptr<const Histogram> histogram_;
+  bool logarithmic_ = false;
+  double tallest_ = 1;
+  int hoveredBin_ = -1;
+  /// Where a drag began and where it is now, as shares of the width.
+  std::optional<Interval> drag_;
+};
+
+}  // namespace loupe

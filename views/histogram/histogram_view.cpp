@@ -1,0 +1,150 @@
+#include "views/histogram/histogram_view.h"
+
+#include <QCheckBox>
+#include <QPushButton>
+#include <QSpinBox>
+#include <numeric>
+
+#include "model/items/qt_text.h"
+#include "model/tensor/text.h"
+#include "views/common/layouts.h"
+#include "views/common/state_pane.h"
+#include "views/common/text_line.h"
+#include "views/histogram/histogram_chart.h"
+
+namespace loupe {
+namespace {
+
+QString percentOf(int64_t part, int64_t whole) {
+  const double percent = 100.0 * part / whole;
+  // Rounding must not turn "nearly all" into "all".
+  return (part < whole && percent > 99.95 ? QString(">99.9") : qt(rounded(percent, 3))) + '%';
+}
+
+}  // namespace
+
+HistogramView::HistogramView(JobQueue& jobs, QWidget* parent)
+    : TensorView(parent),
+      bins_(new QSpinBox),
+      logarithmic_(new QCheckBox(tr("Log scale"))),
+      reset_(new QPushButton(tr("Whole Range"))),
+      useAsColours_(new QPushButton(tr("Use as Colour Range"))),
+      chart_(new HistogramChart),
+      pane_(new StatePane(chart_)),
+      readOut_(new TextLine),
+      percentiles_(new TextLine),
+      counting_(jobs, tr("Counting")),
+      ranking_(jobs, tr("Finding percentiles")) {
+  bins_->setRange(1, 4096);
+  bins_->setValue(kDefaultBins);
+  bins_->setKeyboardTracking(false);
+  bins_->setStepType(QAbstractSpinBox::AdaptiveDecimalStepType);
+  useAsColours_->setToolTip(tr("Colour the slice by the range shown here"));
+  readOut_->setObjectName("readOut");
+  percentiles_->setObjectName("percentiles");
+
+  QVBoxLayout* column = flushColumn(this);
+  QHBoxLayout* controls = addControlRow(column);
+  addCaptioned(controls, tr("Bins"), bins_);
+  controls->addWidget(logarithmic_);
+  controls->addStretch();
+  controls->addWidget(useAsColours_);
+  controls->addWidget(reset_);
+  column->addWidget(pane_, 1);
+  QHBoxLayout* percentileRow = addControlRow(column);
+  percentileRow->setContentsMargins(percentileRow->contentsMargins() - QMargins(0, 0, 0, 6));
+  percentileRow->addWidget(percentiles_);
+  addControlRow(column)->addWidget(readOut_);
+
+  connect(bins_, &QSpinBox::valueChanged, this, &HistogramView::requestHistogram);
+  connect(logarithmic_, &QCheckBox::toggled, this, [this](bool on) {
+    if (histogram_) chart_->setHistogram(histogram_, on);
+  });
+  connect(chart_, &HistogramChart::rangeChosen, this, &HistogramView::zoomTo);
+  connect(chart_, &HistogramChart::resetWanted, reset_, &QPushButton::click);
+  connect(chart_, &HistogramChart::binHovered, this, &HistogramView::describeBin);
+  connect(reset_, &QPushButton::clicked, this, [this] { zoomTo(std::nullopt); });
+  connect(useAsColours_, &QPushButton::clicked, this, [this] {
+    if (zoom_) emit colourRangeChosen(*zoom_);
+  });
+}
+
+void HistogramView::display(const TensorState& state) {
+  suspend();
+  state_ = state;
+  pane_->showWaiting(tr("Counting…"));
+  if (state.statistics && !state.statistics->finite) {
+    pane_->showMessage({tr("No finite values"), tr("Every value is NaN or infinite")});
+  }
+  zoomTo(std::nullopt);
+  requestPercentiles();
+}
+
+void HistogramView::suspend() {
+  counting_.abandon();
+  ranking_.abandon();
+  state_ = {};
+  histogram_.reset();
+  readOut_->setFacts({});
+  percentiles_->setFacts({});
+}
+
+void HistogramView::zoomTo(std::optional<Interval> range) {
+  zoom_ = range;
+  reset_->setEnabled(range.has_value());
+  useAsColours_->setEnabled(range.has_value());
+  requestHistogram();
+}
+
+void HistogramView::requestHistogram() {
+  if (!state_.statistics || !state_.statistics->finite) return;
+  counting_.start([subject = state_.subject, bins = bins_->value(),
+                   range = zoom_](const Work& work) { return subject.histogram(bins, range, work); },
+                  [this](std::shared_ptr<const Histogram> histogram) {
+                    histogram_ = std::move(histogram);
+                    chart_->setHistogram(histogram_, logarithmic_->isChecked());
+                    pane_->showContent();
+                  },
+                  [this](const JobFailure& failure) {
+                    pane_->showFailure(failure, [this] { display(TensorState(state_)); });
+                  });
+}
+
+void HistogramView::requestPercentiles() {
+  if (!state_.statistics || !state_.statistics->finite) return;
+  percentiles_->setHint(tr("Finding percentiles…"));
+  ranking_.start([subject = state_.subject](const Work& work) { return subject.percentiles(work); },
+                 [this](const std::shared_ptr<const std::vector<double>>& values) {
+                   QList<TextLine::Fact> facts;
+                   for (size_t i = 0; i < values->size(); ++i) {
+                     const double percent = kShownPercentiles[i];
+                     facts.append({percent == 50 ? tr("median") : QString("p%1").arg(percent),
+                                   qt(rounded((*values)[i], 4))});
+                   }
+                   percentiles_->setFacts(facts);
+                 },
+                 [this](const JobFailure& /*failure*/) {
+                   percentiles_->setHint(tr("The percentiles were not computed"));
+                 });
+}
+
+void HistogramView::describeBin(int bin) {
+  if (!histogram_) return;
+  const auto& [edges, counts] = *histogram_;
+  const int64_t finite = state_.statistics->finiteCount();
+  if (bin < 0 && !zoom_) return readOut_->setHint(tr("Drag across the chart to zoom in"));
+  const Interval whole{edges.front(), edges.back()};
+  const Interval range = bin < 0 ? whole : Interval{edges[bin], edges[bin + 1]};
+  const int64_t count = bin < 0 ? std::reduce(counts.begin(), counts.end()) : counts[bin];
+  const auto edgeText = [&](double edge) {
+    return numberWithin(edge, whole, 10.0 * histogram_->counts.size());
+  };
+  readOut_->setFacts(
+      {{{},
+        QString("[%1, %2%3")
+            .arg(edgeText(range.low), edgeText(range.high), range.high == whole.high ? "]" : ")")},
+       {{}, qt(plural(count, "value"))},
+       {tr("%1 of the finite values").arg(percentOf(count, finite))}});
+}
+
+}  // namespace loupe

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "model/session/job_queue.h"
+#include "views/common/tensor_view.h"
+
+class QCheckBox;
+class QPushButton;
+class QSpinBox;
+
+namespace loupe {
+
+class HistogramChart;
+class StatePane;
+class TextLine;
+
+class HistogramView : public TensorView {
+  Q_OBJECT
+
+public:
+  explicit HistogramView(JobQueue& jobs, QWidget* parent = nullptr);
+
+  void display(const TensorState& state) override;
+  void suspend() override;
+
+signals:
+  void colourRangeChosen(Interval range);
+
+private:
+  void zoomTo(std::optional<Interval> range);
+  void requestHistogram();
+  void requestPercentiles();
+  void describeBin(int bin);
+
+  QSpinBox* bins_;
+  QCheckBox* logarithmic_;
+  QPushButton* reset_;
+  QPushButton* useAsColours_;
+  HistogramChart* chart_;
+  StatePane* pane_;
+  TextLine* readOut_;
+  TextLine* percentiles_;
+
+  TensorState state_;
+  std::optional<Interval> zoom_;
+  std::shared_ptr<const Histogram> histogram_;
+  JobSlot counting_;
+  JobSlot ranking_;
+};
+
+}  // namespace loupe

@@ -1,0 +1,79 @@
+#include "views/slice/colour_controls.h"
+
+#include <QComboBox>
+#include <QLineEdit>
+#include <cmath>
+
+#include "views/common/axes.h"
+#include "views/common/layouts.h"
+#include "views/common/theme.h"
+
+namespace loupe {
+namespace {
+
+enum RangeKind : uint8_t { kUsual, kExtremes, kCustom };
+
+}  // namespace
+
+ColourControls::ColourControls(QWidget* parent)
+    : QWidget(parent),
+      map_(new QComboBox),
+      rangeKind_(new QComboBox),
+      low_(new QLineEdit),
+      high_(new QLineEdit) {
+  map_->setObjectName("colourMap");
+  map_->addItems({tr("Automatic"), tr("Diverging"), tr("Viridis"), tr("Grey"), tr("Magnitude")});
+  rangeKind_->setObjectName("colourRange");
+  rangeKind_->addItems({tr("Usual"), tr("Full"), tr("Custom")});
+  rangeKind_->setToolTip(
+      tr("Usual: about three standard deviations of what is in view\nFull: out to its extremes"));
+
+  auto* row = new QHBoxLayout(this);
+  row->setContentsMargins({});
+  addCaptioned(row, tr("Colours"), map_);
+  addCaptioned(row, tr("Range"), rangeKind_);
+  for (QLineEdit* bound : {low_, high_}) {
+    bound->setFixedWidth(fontMetrics().horizontalAdvance("-0.0000000"));
+    row->addWidget(bound);
+    bound->hide();
+    connect(bound, &QLineEdit::textEdited, this, &ColourControls::changed);
+    connect(rangeKind_, &QComboBox::currentIndexChanged, bound,
+            [this, bound] { bound->setVisible(isCustom()); });
+    connect(this, &ColourControls::changed, bound, [this, bound] {
+      QPalette colours = palette();
+      if (!choice().range) colours.setColor(QPalette::Text, theme::severityColour(Severity::Error, colours));
+      bound->setPalette(colours);
+    });
+  }
+  for (QComboBox* box : {map_, rangeKind_})
+    connect(box, &QComboBox::currentIndexChanged, this, &ColourControls::changed);
+}
+
+bool ColourControls::isCustom() const {
+  return rangeKind_->currentIndex() == kCustom;
+}
+
+ColourChoice ColourControls::choice() const {
+  ColourChoice choice{static_cast<ColourMap>(map_->currentIndex()), rangeKind_->currentIndex() == kExtremes};
+  bool lowIsNumber = false;
+  bool highIsNumber = false;
+  const Interval range{low_->text().toDouble(&lowIsNumber), high_->text().toDouble(&highIsNumber)};
+  const bool usable = lowIsNumber && highIsNumber && std::isfinite(range.low) && std::isfinite(range.high) &&
+                      range.low < range.high;
+  if (isCustom() && usable) choice.range = range;
+  return choice;
+}
+
+void ColourControls::setCustomRange(Interval range) {
+  rangeKind_->setCurrentIndex(kUsual);
+  setShownRange(range);
+  rangeKind_->setCurrentIndex(kCustom);
+}
+
+void ColourControls::setShownRange(Interval range) {
+  if (isCustom()) return;
+  low_->setText(numberWithin(range.low, range, 100));
+  high_->setText(numberWithin(range.high, range, 100));
+}
+
+}  // namespace loupe

@@ -1,0 +1,247 @@
+#include "views/slice/slice_canvas.h"
+
+#include <QMouseEvent>
+#include <QPainter>
+#include <cfloat>
+#include <cmath>
+
+#include "views/common/axes.h"
+#include "views/common/theme.h"
+#include "views/slice/slice_painting.h"
+
+namespace loupe {
+namespace {
+
+constexpr double kBarWidth = 12;
+constexpr double kBarGap = 16;
+constexpr double kSnapPixels = 10;
+constexpr double kZoomPerNotch = 1.35;
+
+QString axisTitle(const Plane& plane, std::optional<size_t> axis) {
+  return axis ? QString("dim %1 (%2)").arg(*axis).arg(plane.shape[*axis]) : QString();
+}
+
+}  // namespace
+
+SliceCanvas::SliceCanvas(QWidget* parent) : QWidget(parent) {
+  setMouseTracking(true);
+  setFocusPolicy(Qt::StrongFocus);
+  setCursor(Qt::CrossCursor);
+  setMinimumSize(280, 180);
+}
+
+void SliceCanvas::setPlane(const Plane& plane) {
+  if (plane.rowAxis != plane_.rowAxis || plane.columnAxis != plane_.columnAxis) clearFrames();
+  outdated_ = outdated_ || plane != plane_;
+  plane_ = plane;
+  viewport_.setCells(plane.rows(), plane.columns());
+  layOut();
+  pointAt(pointer_);
+}
+
+void SliceCanvas::clearFrames() {
+  backdrop_ = frame_ = {};
+  pointAt(pointer_);
+}
+
+void SliceCanvas::setFrame(Frame frame) {
+  if (std::exchange(outdated_, false)) backdrop_ = {};
+  frame_ = std::move(frame);
+  if (frame_.raster().request.patch == plane_.whole()) backdrop_ = {};
+  recolour();
+  if (frame_.raster().request.patch == plane_.whole()) backdrop_ = frame_;
+  pointAt(pointer_);
+}
+
+void SliceCanvas::setColours(const ColourChoice& choice) {
+  choice_ = choice;
+  recolour();
+}
+
+void SliceCanvas::recolour() {
+  if (!frame_) return;
+  scale_ = ColourScale(choice_, frame_.picture->contrast, theme::isDark(palette()));
+  frame_.colour(scale_);
+  backdrop_.colour(scale_);
+  update();
+}
+
+bool SliceCanvas::isSharp() const {
+  return frame_ && !outdated_ && !frame_.raster().sampled && frame_.raster().request == viewport_.request();
+}
+
+bool SliceCanvas::hasRoomForNumbers() const {
+  const QSizeF cell = viewport_.cellSize();
+  return cell.width() >= fontMetrics().horizontalAdvance("-0.0000") + 6 &&
+         cell.height() >= fontMetrics().height();
+}
+
+void SliceCanvas::setFocusOn(const Viewport::Focus& focus) {
+  viewport_.setFocus(focus);
+  moved();
+}
+
+void SliceCanvas::zoomBy(double factor) {
+  viewport_.zoomBy(factor, viewport_.coveredArea().center());
+  moved();
+}
+
+void SliceCanvas::layOut() {
+  const QFontMetrics metrics = fontMetrics();
+  const int line = metrics.height();
+  const int numberWidth = metrics.horizontalAdvance("-0.00000");
+  const int left =
+      isLine() ? numberWidth + line : metrics.horizontalAdvance(QString::number(plane_.rows())) + line;
+  const QMarginsF margins(left + line + theme::kSpacing, 2 * line,
+                          isLine() ? 2 * line : kBarGap + kBarWidth + numberWidth + line, 3 * line);
+  const QRectF area = QRectF(rect()).marginsRemoved(margins);
+  viewport_.setArea({area.topLeft(), area.size().expandedTo({20, 20})});
+}
+
+void SliceCanvas::moved() {
+  pointAt(pointer_);
+  emit viewportChanged();
+}
+
+Interval SliceCanvas::lineRange() const {
+  const Interval extremes = frame_.picture->contrast.extremes;
+  const auto finite = [](double value) { return std::clamp(value, -DBL_MAX, DBL_MAX); };
+  return choice_.range.value_or(Interval{finite(valueAt(-0.06, extremes)), finite(valueAt(1.08, extremes))});
+}
+
+void SliceCanvas::paintAxes(QPainter& painter) const {
+  const QRectF area = viewport_.coveredArea();
+  const QPointF first = viewport_.toCells(area.topLeft());
+  const QPointF last = viewport_.toCells(area.bottomRight());
+  const int labelWidth = fontMetrics().horizontalAdvance(QString::number(plane_.columns())) + 24;
+  const Ticks bottom = indexTicks({first.x(), last.x()}, static_cast<int>(area.width() / labelWidth));
+  const int most = static_cast<int>(area.height() / 40);
+  const Ticks left = isLine() ? valueTicks(lineRange(), most) : indexTicks({last.y(), first.y()}, most);
+  if (isLine()) paintGrid(painter, area, bottom, left, palette());
+  paintBottomAxis(painter, area, bottom, palette());
+  paintUprightAxis(painter, area, Qt::LeftEdge, left, palette());
+
+  const double line = fontMetrics().height();
+  painter.drawText(QRectF(area.center().x() - 200, area.bottom() + 1.6 * line, 400, line), Qt::AlignCenter,
+                   axisTitle(plane_, plane_.columnAxis));
+  if (isLine()) return;
+  painter.save();
+  painter.translate(area.left() - fontMetrics().horizontalAdvance(QString::number(plane_.rows())) - 2 * line,
+                    area.center().y());
+  painter.rotate(-90);
+  painter.drawText(QRectF(-200, 0, 400, line), Qt::AlignCenter, axisTitle(plane_, plane_.rowAxis));
+  painter.restore();
+}
+
+void SliceCanvas::paintEvent(QPaintEvent* /*event*/) {
+  QPainter painter(this);
+  painter.fillRect(rect(), palette().base());
+  if (!frame_) return;
+  const QRectF area = viewport_.coveredArea();
+  const SlicePainter paint{painter, viewport_, palette()};
+  paintAxes(painter);
+  paint.legend(area.topLeft() - QPointF(0, 8), frame_.specials);
+
+  painter.setClipRect(area);
+  if (isLine()) {
+    paint.line(frame_, lineRange());
+  } else {
+    if (!isSharp()) paint.heatMap(backdrop_);
+    paint.heatMap(frame_);
+    if (hasRoomForNumbers()) paint.numbers(frame_);
+  }
+  if (pointedCells_) {
+    const QRectF box = viewport_.rectOf(*pointedCells_);
+    painter.setPen(isLine() ? theme::faintText(palette()) : palette().color(QPalette::Text));
+    if (isLine()) painter.drawLine(QLineF(box.center().x(), area.top(), box.center().x(), area.bottom()));
+    if (!isLine() && std::min(box.width(), box.height()) >= 5) painter.drawRect(box.adjusted(0, 0, -1, -1));
+  }
+  painter.setClipping(false);
+
+  if (!isLine()) {
+    const double barHeight = std::max(area.height(), std::min(180.0, height() / 2.0));
+    paint.colourBar(
+        QRectF(area.right() + kBarGap, area.center().y() - barHeight / 2, kBarWidth, barHeight).toRect(),
+        scale_);
+    if (isSharp()) paint.rings(frame_);
+  }
+  if (frame_.raster().sampled) {
+    paint.badge(tr("Sampled preview"));
+  } else if (!isSharp()) {
+    paint.badge(tr("Updating…"));
+  }
+}
+
+void SliceCanvas::resizeEvent(QResizeEvent* /*event*/) {
+  layOut();
+  moved();
+}
+
+void SliceCanvas::changeEvent(QEvent* event) {
+  if (event->type() == QEvent::PaletteChange) recolour();
+}
+
+void SliceCanvas::wheelEvent(QWheelEvent* event) {
+  viewport_.zoomBy(std::pow(kZoomPerNotch, event->angleDelta().y() / 120.0), event->position());
+  moved();
+}
+
+void SliceCanvas::keyPressEvent(QKeyEvent* event) {
+  const QSizeF step = viewport_.coveredArea().size() / 5;
+  switch (event->key()) {
+    case Qt::Key_Left: viewport_.panBy({step.width(), 0}); break;
+    case Qt::Key_Right: viewport_.panBy({-step.width(), 0}); break;
+    case Qt::Key_Up: viewport_.panBy({0, step.height()}); break;
+    case Qt::Key_Down: viewport_.panBy({0, -step.height()}); break;
+    default: return QWidget::keyPressEvent(event);
+  }
+  moved();
+}
+
+void SliceCanvas::mousePressEvent(QMouseEvent* event) {
+  pointAt(event->position());
+}
+
+void SliceCanvas::mouseMoveEvent(QMouseEvent* event) {
+  if (!event->buttons().testFlag(Qt::LeftButton) || !pointer_) return pointAt(event->position());
+  viewport_.panBy(event->position() - *pointer_);
+  pointer_ = event->position();
+  moved();
+}
+
+void SliceCanvas::mouseDoubleClickEvent(QMouseEvent* event) {
+  pointAt(event->position());
+  emit doubleClicked();
+}
+
+void SliceCanvas::leaveEvent(QEvent* /*event*/) {
+  pointAt(std::nullopt);
+}
+
+void SliceCanvas::pointAt(std::optional<QPointF> pixel) {
+  pointer_ = pixel;
+  const std::optional<Patch> cells = pixel && isSharp() ? cellsAt(*pixel) : std::nullopt;
+  if (std::exchange(pointedCells_, cells) != cells) emit pointedAt(cells);
+  update();
+}
+
+std::optional<Patch> SliceCanvas::cellsAt(QPointF pixel) const {
+  const Raster& raster = frame_.raster();
+  // A marked bucket may be a single pixel, which no hand can hit.
+  for (const auto& [y, x] : frame_.marks) {
+    const QRectF box = viewport_.rectOf(raster.cellsOf(y, x));
+    const QPointF miss = box.center() - pixel;
+    if (box.width() < 3 && std::hypot(miss.x(), isLine() ? 0 : miss.y()) < kSnapPixels)
+      return raster.cellsOf(y, x);
+  }
+  if (!viewport_.coveredArea().contains(pixel)) return std::nullopt;
+  const QPointF cell = viewport_.toCells(pixel);
+  const auto bucket = [](double position, const Range& range, int64_t perBucket) {
+    return std::clamp<int64_t>(static_cast<int64_t>(position) - range.start, 0, range.count - 1) / perBucket;
+  };
+  const Raster::Request& request = raster.request;
+  return raster.cellsOf(bucket(cell.y(), request.patch.rows, request.rowsPerBucket),
+                        bucket(cell.x(), request.patch.columns, request.columnsPerBucket));
+}
+
+}  // namespace loupe

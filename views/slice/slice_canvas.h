@@ -1,0 +1,72 @@
+#pragma once
+
+#include <QWidget>
+
+#include "views/slice/frame.h"
+#include "views/slice/viewport.h"
+
+namespace loupe {
+
+/// Shows the frames that it is given, and lets the user zoom, pan and point. It reads no data.
+class SliceCanvas : public QWidget {
+  Q_OBJECT
+
+public:
+  explicit SliceCanvas(QWidget* parent = nullptr);
+
+  /// Until new frames come, those of another position along the fixed axes stay, marked as out of date.
+  void setPlane(const Plane& plane);
+  void clearFrames();
+  void setFrame(Frame frame);
+  void setColours(const ColourChoice& choice);
+
+  const Viewport& viewport() const { return viewport_; }
+  const Frame& frame() const { return frame_; }
+  const ColourScale& scale() const { return scale_; }
+  /// Whether the frame is exact, and is of just what is in view.
+  bool isSharp() const;
+  bool hasRoomForNumbers() const;
+
+  void setFocusOn(const Viewport::Focus& focus);
+  void zoomBy(double factor);
+
+signals:
+  void viewportChanged();
+  /// The cells under the pointer: one, or a bucket's.
+  void pointedAt(std::optional<Patch> cells);
+  void doubleClicked();
+
+protected:
+  void paintEvent(QPaintEvent* event) override;
+  void resizeEvent(QResizeEvent* event) override;
+  void changeEvent(QEvent* event) override;
+  void wheelEvent(QWheelEvent* event) override;
+  void keyPressEvent(QKeyEvent* event) override;
+  void mousePressEvent(QMouseEvent* event) override;
+  void mouseMoveEvent(QMouseEvent* event) override;
+  void mouseDoubleClickEvent(QMouseEvent* event) override;
+  void leaveEvent(QEvent* event) override;
+
+private:
+  bool isLine() const { return plane_.rows() == 1; }
+  Interval lineRange() const;
+  void layOut();
+  void recolour();
+  void moved();
+  void pointAt(std::optional<QPointF> pixel);
+  std::optional<Patch> cellsAt(QPointF pixel) const;
+  void paintAxes(QPainter& painter) const;
+
+  Plane plane_;
+  Viewport viewport_;
+  ColourChoice choice_;
+  ColourScale scale_;
+  /// The last frame of the whole plane, which fills in around `frame_` while the user pans.
+  Frame backdrop_;
+  Frame frame_;
+  bool outdated_ = false;
+  std::optional<QPointF> pointer_;
+  std::optional<Patch> pointedCells_;
+};
+
+}  // namespace loupe

@@ -1,0 +1,77 @@
+#include "views/slice/slice_pane.h"
+
+#include "views/slice/slice_canvas.h"
+
+namespace loupe {
+namespace {
+
+/// Fewer cells than this are read before a preview could be noticed.
+constexpr int64_t kCellsWorthAPreview = 8'000'000;
+
+}  // namespace
+
+SlicePane::SlicePane(JobQueue& jobs, QWidget* parent) : SlicePane(new SliceCanvas, jobs, parent) {}
+
+SlicePane::SlicePane(SliceCanvas* canvas, JobQueue& jobs, QWidget* parent)
+    : StatePane(canvas, parent),
+      canvas_(canvas),
+      previewing_(jobs),
+      reducing_(jobs, tr("Reading the slice")) {
+  connect(canvas_, &SliceCanvas::viewportChanged, this, &SlicePane::requestFrame);
+}
+
+void SlicePane::display(const Subject& subject, const Plane& plane) {
+  if (subject == subject_ && plane == plane_) return;
+  if (subject != subject_) canvas_->clearFrames();
+  subject_ = subject;
+  plane_ = plane;
+  requested_.reset();
+  canvas_->setPlane(plane);
+  showContent();
+  requestFrame();
+  requestPreview();
+}
+
+void SlicePane::suspend() {
+  previewing_.abandon();
+  reducing_.abandon();
+  subject_ = {};
+  canvas_->clearFrames();
+}
+
+void SlicePane::requestFrame() {
+  const std::pair wanted(canvas_->viewport().request(), canvas_->hasRoomForNumbers());
+  if (!subject_ || std::exchange(requested_, wanted) == wanted) return;
+  reducing_.start(
+      [subject = subject_, plane = plane_, wanted](const Work& work) {
+        const auto& [request, withNumbers] = wanted;
+        return Frame(subject.picture(plane, request, work),
+                     withNumbers
+                         ? std::make_shared<CellValues>(subject.tensor(), plane, request.patch, work.stop)
+                         : nullptr);
+      },
+      [this](Frame frame) {
+        previewing_.abandon();
+        canvas_->setFrame(std::move(frame));
+        showContent();
+        emit frameChanged();
+      },
+      [this](const JobFailure& failure) {
+        previewing_.abandon();
+        showFailure(failure, [this] { display(std::exchange(subject_, {}), Plane(plane_)); });
+      });
+}
+
+void SlicePane::requestPreview() {
+  previewing_.abandon();
+  const Patch patch = canvas_->viewport().request().patch;
+  if (patch.cells() < kCellsWorthAPreview) return;
+  previewing_.start([subject = subject_, plane = plane_,
+                     patch](const Work& work) { return Frame(subject.sampledPicture(plane, patch, work)); },
+                    [this](Frame frame) {
+                      canvas_->setFrame(std::move(frame));
+                      emit frameChanged();
+                    });
+}
+
+}  // namespace loupe

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "model/session/subject.h"
+#include "views/common/state_pane.h"
+
+namespace loupe {
+
+class SliceCanvas;
+
+/// Feeds a canvas with the frames of one tensor, as its viewport moves.
+class SlicePane : public StatePane {
+  Q_OBJECT
+
+public:
+  explicit SlicePane(JobQueue& jobs, QWidget* parent = nullptr);
+
+  void display(const Subject& subject, const Plane& plane);
+  void suspend();
+  SliceCanvas& canvas() const { return *canvas_; }
+
+signals:
+  void frameChanged();
+
+private:
+  SlicePane(SliceCanvas* canvas, JobQueue& jobs, QWidget* parent);
+  void requestFrame();
+  void requestPreview();
+
+  SliceCanvas* canvas_;
+  Subject subject_;
+  Plane plane_;
+  std::optional<std::pair<Raster::Request, bool>> requested_;
+  JobSlot previewing_;
+  JobSlot reducing_;
+};
+
+}  // namespace loupe

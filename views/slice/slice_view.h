@@ -1,0 +1,36 @@
+#pragma once
+
+#include "model/session/job_queue.h"
+#include "views/common/tensor_view.h"
+
+namespace loupe {
+
+class ColourControls;
+class SlicePane;
+class TextLine;
+
+/// A plane as a heat map or a line, with its colour and zoom controls and the value under the pointer.
+class SliceView : public TensorView {
+  Q_OBJECT
+
+public:
+  explicit SliceView(JobQueue& jobs, QWidget* parent = nullptr);
+
+  void display(const TensorState& state) override;
+  void suspend() override;
+  void setColourRange(Interval range);
+
+private:
+  QWidget* makeZoomButtons();
+  void describePicture();
+  void probe(std::optional<Patch> cells, bool thenZoomIn);
+
+  ColourControls* colours_;
+  SlicePane* pane_;
+  TextLine* readOut_;
+  TensorState state_;
+  std::optional<Patch> pointedCells_;
+  JobSlot probing_;
+};
+
+}  // namespace loupe

@@ -1,0 +1,64 @@
+#include "views/tensor/tensor_header.h"
+
+#include <filesystem>
+
+#include "model/items/qt_text.h"
+#include "model/tensor/text.h"
+#include "views/common/layouts.h"
+#include "views/common/text_line.h"
+
+namespace loupe {
+
+TensorHeader::TensorHeader(QWidget* parent)
+    : QWidget(parent),
+      name_(new TextLine),
+      geometry_(new TextLine),
+      storage_(new TextLine),
+      statistics_(new TextLine) {
+  name_->setObjectName("name");
+  storage_->setObjectName("storage");
+  statistics_->setObjectName("statistics");
+  setLayout(headingColumn({name_, geometry_, storage_, statistics_}));
+}
+
+void TensorHeader::setTensor(const Checkpoint& checkpoint, const TensorInfo& tensor) {
+  name_->setText(qt(printable(tensor.name, 2000)));
+  geometry_->setFacts({{{}, qt(printable(tensor.dtypeName(), 100))},
+                       {tr("shape"), qt(bracketed(tensor.shape))},
+                       {"ne", qt(bracketed(ggmlOrder(tensor.shape)))},
+                       {{}, qt(plural(tensor.count(), "value"))},
+                       {{}, qt(humanBytes(tensor.bytes))}});
+
+  const CheckpointFile& file = checkpoint.files[tensor.file];
+  QList<TextLine::Fact> facts{{tr("strides"), qt(bracketed(tensor.strides))}};
+  if (tensor.offset) facts.append({tr("offset"), qt(groupDigits(*tensor.offset))});
+  if (tensor.offset && file.dataOffset > 0)
+    facts.append({tr("in the data section"), qt(groupDigits(*tensor.offset - file.dataOffset))});
+  if (const std::string sharers = checkpoint.sharersText(tensor); !sharers.empty())
+    facts.append({tr("shares storage with"), qt(sharers)});
+  if (checkpoint.files.size() > 1)
+    facts.append({tr("file"), qt(printable(std::filesystem::path(file.path).filename().string()))});
+  if (tensor.bigEndian) facts.append({tr("big-endian")});
+  storage_->setFacts(facts);
+}
+
+void TensorHeader::setStatistics(const Statistics& statistics) {
+  QList<TextLine::Fact> facts;
+  if (statistics.nan > 0) facts.append({"NaN", qt(groupDigits(statistics.nan)), true});
+  if (statistics.inf > 0) facts.append({"Inf", qt(groupDigits(statistics.inf)), true});
+  if (const auto& finite = statistics.finite) {
+    facts.append({{tr("min"), qt(roundedText(finite->min, 5))},
+                  {tr("max"), qt(roundedText(finite->max, 5))},
+                  {tr("mean"), qt(rounded(finite->mean, 4))},
+                  {tr("std"), qt(rounded(finite->std, 4))}});
+  }
+  facts.append({tr("zeros"), qt(groupDigits(statistics.zeros))});
+  if (statistics.finiteCount() == statistics.count) facts.append({tr("no NaN or Inf")});
+  statistics_->setFacts(facts);
+}
+
+void TensorHeader::setRemark(const QString& remark) {
+  statistics_->setHint(remark);
+}
+
+}  // namespace loupe

@@ -1,0 +1,190 @@
+#include "views/tree/navigator.h"
+
+#include <QAction>
+#include <QClipboard>
+#include <QGuiApplication>
+#include <QKeyEvent>
+#include <QLineEdit>
+#include <QScopedValueRollback>
+#include <QToolButton>
+
+#include "model/items/qt_text.h"
+#include "model/tensor/text.h"
+#include "views/common/layouts.h"
+#include "views/tree/checkpoint_tree.h"
+
+namespace loupe {
+namespace {
+
+using Kind = Outline::Kind;
+
+/// Expanding more would stall typing, and show more than anyone reads.
+constexpr int64_t kMostExpandedMatches = 3000;
+constexpr size_t kFewTensors = 24;
+
+/// Numbers change when a file is rewritten, but names do not.
+Place sameNameIn(const Checkpoint& checkpoint, Place place) {
+  if (place.kind == Kind::Tensor) place.item = checkpoint.findTensor(place.name).value_or(-1);
+  if (place.kind == Kind::Key) {
+    place.item = static_cast<int>(std::ranges::find(checkpoint.metadata, place.name, &MetadataEntry::key) -
+                                  checkpoint.metadata.begin());
+  }
+  return place;
+}
+
+}  // namespace
+
+Navigator::Navigator(Session& session, QWidget* parent)
+    : QWidget(parent),
+      session_(session),
+      model_(new TreeModel(session, this)),
+      filter_(new QLineEdit),
+      tree_(new CheckpointTree(model_)),
+      flat_(new QAction(tr("Flat &List"), this)) {
+  filter_->setObjectName("filter");
+  filter_->setPlaceholderText(tr("Filter by name or dtype"));
+  filter_->setClearButtonEnabled(true);
+  filter_->installEventFilter(this);
+  flat_->setCheckable(true);
+  flat_->setShortcut(Qt::CTRL | Qt::Key_L);
+  flat_->setToolTip(tr("List whole names instead of grouping them at dots (Ctrl+L)"));
+  auto* flatButton = new QToolButton;
+  flatButton->setDefaultAction(flat_);
+  flatButton->setFocusPolicy(Qt::TabFocus);
+  tree_->setContextMenuPolicy(Qt::ActionsContextMenu);
+  tree_
+      ->addAction(tr("Copy Name"), QKeySequence::Copy, this,
+                  [this] {
+                    const Document* document = session_.find(place_.document);
+                    if (document)
+                      QGuiApplication::clipboard()->setText(
+                          qt(printable(place_.name.empty() ? document->path : place_.name)));
+                  })
+      ->setShortcutContext(Qt::WidgetShortcut);
+  tree_->addAction(tr("Expand All Below"), this,
+                   [this] { tree_->expandRecursively(tree_->currentIndex().siblingAtColumn(0)); });
+  tree_->addAction(tr("Collapse All"), tree_, &QTreeView::collapseAll);
+
+  QVBoxLayout* column = flushColumn(this);
+  QHBoxLayout* controls = addControlRow(column);
+  controls->setContentsMargins(6, 6, 6, 6);
+  controls->addWidget(filter_);
+  controls->addWidget(flatButton);
+  column->addWidget(tree_, 1);
+
+  connect(filter_, &QLineEdit::textChanged, this, &Navigator::applyFilter);
+  connect(flat_, &QAction::toggled, this, [this](bool flat) {
+    model_->setFlat(flat);
+    expandAllIfFew();
+    revealPlace();
+  });
+  connect(model_, &TreeModel::aboutToFill, this, [this] { rearranging_ = true; });
+  connect(model_, &TreeModel::documentFilled, this, &Navigator::showFilled);
+  connect(tree_->selectionModel(), &QItemSelectionModel::currentRowChanged, this, &Navigator::follow);
+  connect(&session, &Session::superseded, this, [this](int id, int successor) {
+    if (place_.document == id) select({successor});
+  });
+  connect(&session, &Session::closed, this, [this](int id) {
+    if (place_.document == id) select(model_->placeOf(model_->index(0, 0)));
+  });
+}
+
+void Navigator::select(const Place& place) {
+  if (place.document != 0 && !model_->indexOf(place).isValid()) filter_->clear();
+  place_ = place;
+  revealPlace();
+  emit placeChanged();
+}
+
+void Navigator::focusFilter() {
+  filter_->setFocus(Qt::ShortcutFocusReason);
+  filter_->selectAll();
+}
+
+void Navigator::focusTree() {
+  tree_->setFocus();
+}
+
+void Navigator::addTreeActions(const QList<QAction*>& actions) {
+  tree_->addActions(actions);
+}
+
+bool Navigator::eventFilter(QObject* /*watched*/, QEvent* event) {
+  const int key = event->type() == QEvent::KeyPress ? dynamic_cast<QKeyEvent*>(event)->key() : 0;
+  if (key == Qt::Key_Escape) {
+    filter_->clear();
+  } else if (key == Qt::Key_Down || key == Qt::Key_Return || key == Qt::Key_Enter) {
+    selectFirstMatch();
+  } else {
+    return false;
+  }
+  focusTree();
+  return true;
+}
+
+void Navigator::follow(const QModelIndex& current) {
+  if (rearranging_ || !current.isValid()) return;
+  place_ = model_->placeOf(current);
+  emit placeChanged();
+}
+
+void Navigator::applyFilter() {
+  tree_->collapseAll();
+  model_->setFilter(filter_->text());
+  for (int row = 0; row < model_->rowCount(); ++row) expandUsualRows(model_->index(row, 0));
+  expandAllIfFew();
+  revealPlace();
+  // A group's page covers just the tensors that the filter shows.
+  if (place_.kind == Kind::Group || place_.kind == Kind::TensorSection) emit placeChanged();
+}
+
+void Navigator::showFilled(int document) {
+  rearranging_ = false;
+  expandUsualRows(model_->indexOf({document}));
+  expandAllIfFew();
+  if (place_.document != document) return;
+  const Document& filled = *session_.find(document);
+  const Place same = filled.checkpoint ? sameNameIn(*filled.checkpoint, place_) : place_;
+  // A file that is half written fails to open; the place waits for the next reload.
+  place_ =
+      !filled.checkpoint || filled.outline->find(same.kind, same.item, same.name) ? same : Place{document};
+  revealPlace();
+  emit placeChanged();
+}
+
+void Navigator::expandUsualRows(const QModelIndex& file) {
+  const Document* document = session_.find(model_->placeOf(file).document);
+  if (!document || !document->checkpoint) return;
+  tree_->expand(file);
+  const QModelIndex tensors = model_->index(model_->rowCount(file) - 1, 0, file);
+  if (document->checkpoint->tensors.size() <= kFewTensors) return tree_->expandRecursively(tensors);
+  tree_->expand(tensors);
+  // Most models are a few top-level names around one stack of layers, which is what people came to see.
+  for (int row = 0; row < model_->rowCount(tensors) && model_->rowCount(tensors) <= 8; ++row)
+    tree_->expand(model_->index(row, 0, tensors));
+}
+
+void Navigator::expandAllIfFew() {
+  if (!filter_->text().trimmed().isEmpty() && model_->shownLeaves() <= kMostExpandedMatches)
+    tree_->expandAll();
+}
+
+void Navigator::revealPlace() {
+  const QModelIndex index = model_->indexOf(place_);
+  const QScopedValueRollback guard(rearranging_, true);
+  tree_->setCurrentIndex(index);
+  tree_->scrollTo(index);
+}
+
+void Navigator::selectFirstMatch() {
+  if (filter_->text().isEmpty()) return;
+  for (const Kind wanted : {Kind::Tensor, Kind::Key}) {
+    for (QModelIndex index = model_->index(0, 0); index.isValid(); index = tree_->indexBelow(index)) {
+      const Place place = model_->placeOf(index);
+      if (place.kind == wanted) return select(place);
+      if (place.kind == Kind::Group) tree_->expand(index);
+    }
+  }
+}
+
+}  // namespace loupe

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <QWidget>
+
+#include "model/items/tree_model.h"
+
+class QLineEdit;
+
+namespace loupe {
+
+class CheckpointTree;
+
+/// The left side: the filter and the tree. It keeps the selected place through filtering and reloading.
+class Navigator : public QWidget {
+  Q_OBJECT
+
+public:
+  explicit Navigator(Session& session, QWidget* parent = nullptr);
+
+  const Place& place() const { return place_; }
+  /// Clears the filter if it hides the place.
+  void select(const Place& place);
+  void focusFilter();
+  void focusTree();
+  QAction* flatAction() const { return flat_; }
+  /// For the tree's context menu.
+  void addTreeActions(const QList<QAction*>& actions);
+
+signals:
+  /// The place has changed, or what is at it has.
+  void placeChanged();
+
+protected:
+  bool eventFilter(QObject* watched, QEvent* event) override;
+
+private:
+  void follow(const QModelIndex& current);
+  void applyFilter();
+  void showFilled(int document);
+  void expandUsualRows(const QModelIndex& file);
+  void expandAllIfFew();
+  void revealPlace();
+  void selectFirstMatch();
+
+  Session& session_;
+  TreeModel* model_;
+  QLineEdit* filter_;
+  CheckpointTree* tree_;
+  QAction* flat_;
+  Place place_;
+  /// While set, the tree's current row moves without the user having chosen a place.
+  bool rearranging_ = false;
+};
+
+}  // namespace loupe

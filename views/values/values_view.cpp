@@ -1,0 +1,196 @@
+#include "views/values/values_view.h"
+
+#include <QAction>
+#include <QClipboard>
+#include <QGuiApplication>
+#include <QHeaderView>
+#include <QKeyEvent>
+#include <QLineEdit>
+#include <QScrollBar>
+#include <QTableView>
+#include <QToolButton>
+
+#include "model/items/qt_text.h"
+#include "model/items/values_model.h"
+#include "model/tensor/error.h"
+#include "model/tensor/text.h"
+#include "views/common/cell_delegate.h"
+#include "views/common/layouts.h"
+#include "views/common/state_pane.h"
+#include "views/common/text_line.h"
+
+namespace loupe {
+namespace {
+
+/// A cell never elides its number, so it is as wide as the longest of its kind.
+QString widestText(const Tensor::Layout& layout) {
+  if (layout.kind == ValueKind::Float) return "-0.000123456789";
+  if (layout.fitsFloat) return "-0000000";
+  if (isInteger(layout.kind)) return "-00000000000000000000";
+  return QString("-0.000000000000000e-000").repeated(layout.kind == ValueKind::Complex ? 2 : 1) + '0';
+}
+
+/// A line reads better down the page than across it.
+Plane upright(Plane plane) {
+  if (!plane.rowAxis) std::swap(plane.rowAxis, plane.columnAxis);
+  return plane;
+}
+
+Index parseIndex(const QString& text, const Shape& shape) {
+  const Slice slice = parseSlice(text.toStdString(), shape);
+  if (!slice.shape.empty())
+    throw Error(concat("give ", plural(std::ssize(shape), "number"), ", one for each dimension"));
+  return indexAt(slice.region, 0);
+}
+
+QToolButton* makeButton(const QString& text) {
+  auto* button = new QToolButton;
+  button->setText(text);
+  return button;
+}
+
+}  // namespace
+
+ValuesView::ValuesView(JobQueue& jobs, QWidget* parent)
+    : TensorView(parent),
+      model_(new ValuesModel(jobs, this)),
+      grid_(new QTableView),
+      pane_(new StatePane(grid_)),
+      index_(new QLineEdit),
+      previousPage_(makeButton(tr("Previous Page"))),
+      nextPage_(makeButton(tr("Next Page"))),
+      readOut_(new TextLine) {
+  grid_->setModel(model_);
+  grid_->setItemDelegate(new CellDelegate(grid_));
+  grid_->setSelectionMode(QAbstractItemView::ContiguousSelection);
+  grid_->setFrameShape(QFrame::NoFrame);
+  grid_->setShowGrid(false);
+  grid_->setAlternatingRowColors(true);
+  grid_->setWordWrap(false);
+  grid_->setTabKeyNavigation(false);
+  grid_->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 8);
+  for (QHeaderView* header : {grid_->horizontalHeader(), grid_->verticalHeader()})
+    header->setSectionResizeMode(QHeaderView::Fixed);
+  grid_->installEventFilter(this);
+  grid_->setContextMenuPolicy(Qt::ActionsContextMenu);
+  index_->setObjectName("goTo");
+  index_->setMaximumWidth(200);
+  readOut_->setObjectName("readOut");
+  QToolButton* copy = makeButton({});
+  copy->setDefaultAction(grid_->addAction(tr("Copy"), this, &ValuesView::copySelection));
+  addAction(tr("Go to Index"), Qt::CTRL | Qt::Key_G, this,
+            [this] { index_->setFocus(Qt::ShortcutFocusReason); });
+
+  QVBoxLayout* column = flushColumn(this);
+  QHBoxLayout* controls = addControlRow(column);
+  addCaptioned(controls, tr("Go to"), index_);
+  controls->addStretch();
+  for (QToolButton* button : {previousPage_, nextPage_, copy}) controls->addWidget(button);
+  column->addWidget(pane_, 1);
+  addControlRow(column)->addWidget(readOut_);
+
+  for (QScrollBar* bar : {grid_->horizontalScrollBar(), grid_->verticalScrollBar()}) {
+    connect(bar, &QScrollBar::valueChanged, this, &ValuesView::fetchVisible);
+    connect(bar, &QScrollBar::rangeChanged, this, &ValuesView::fetchVisible);
+  }
+  connect(index_, &QLineEdit::returnPressed, this, &ValuesView::goToTypedIndex);
+  connect(previousPage_, &QToolButton::clicked, this, [this] { turnPage(-1); });
+  connect(nextPage_, &QToolButton::clicked, this, [this] { turnPage(1); });
+  connect(grid_->selectionModel(), &QItemSelectionModel::currentChanged, this, &ValuesView::describeCurrent);
+  connect(model_, &ValuesModel::dataChanged, this, &ValuesView::describeCurrent);
+  connect(model_, &ValuesModel::textReady, this, [this](const QString& text) {
+    QGuiApplication::clipboard()->setText(text);
+    readOut_->setHint(tr("Copied"));
+  });
+  connect(model_, &ValuesModel::failed, this, [this](const JobFailure& failure) {
+    pane_->showFailure(failure, [this] { display(std::exchange(state_, {})); });
+  });
+}
+
+void ValuesView::display(const TensorState& state) {
+  if (state.subject == state_.subject && state.plane == state_.plane) return;
+  state_ = state;
+  const int cellWidth = fontMetrics().horizontalAdvance(widestText(state.subject.tensor().layout())) + 14;
+  grid_->horizontalHeader()->setDefaultSectionSize(cellWidth);
+  model_->setPlane(state.subject, upright(state.plane));
+  index_->setPlaceholderText(qt(bracketed(model_->plane().indexOf(0, 0))).mid(1).chopped(1));
+  for (QToolButton* button : {previousPage_, nextPage_})
+    button->setVisible(model_->page() != model_->plane().whole());
+  pane_->showContent();
+  describeCurrent();
+  fetchVisible();
+}
+
+void ValuesView::suspend() {
+  state_ = {};
+  model_->release();
+}
+
+bool ValuesView::eventFilter(QObject* /*watched*/, QEvent* event) {
+  const bool copies =
+      event->type() == QEvent::KeyPress && dynamic_cast<QKeyEvent*>(event)->matches(QKeySequence::Copy);
+  if (copies) copySelection();
+  return copies;
+}
+
+void ValuesView::goToTypedIndex() {
+  try {
+    Plane plane = state_.plane;
+    const Index index = parseIndex(index_->text(), plane.shape);
+    plane.fixed = index;
+    emit planeWanted(plane);
+    const auto along = [&](std::optional<size_t> axis) { return axis ? index[*axis] : 0; };
+    goTo(along(model_->plane().rowAxis), along(model_->plane().columnAxis));
+    grid_->setFocus();
+  } catch (const Error& error) {
+    readOut_->setFacts({{{}, asSentence(qt(error.what())), true}});
+  }
+}
+
+void ValuesView::goTo(int64_t row, int64_t column) {
+  const QModelIndex cell = model_->turnTo(row, column);
+  grid_->doItemsLayout();
+  grid_->selectionModel()->setCurrentIndex(cell, QItemSelectionModel::ClearAndSelect);
+  grid_->scrollTo(cell, QAbstractItemView::PositionAtCenter);
+  fetchVisible();
+}
+
+/// Pages run down the rows, then across the columns.
+void ValuesView::turnPage(int direction) {
+  constexpr int64_t kSide = ValuesModel::kPageSide;
+  const int64_t down = divideRoundingUp(model_->plane().rows(), kSide);
+  const int64_t pages = down * divideRoundingUp(model_->plane().columns(), kSide);
+  const int64_t current = model_->page().columns.start / kSide * down + model_->page().rows.start / kSide;
+  const int64_t page = (current + direction + pages) % pages;
+  goTo(page % down * kSide, page / down * kSide);
+}
+
+void ValuesView::fetchVisible() {
+  if (!state_.subject) return;
+  const QRect area = grid_->viewport()->rect();
+  const auto orLast = [](int section, int count) { return section < 0 ? count - 1 : section; };
+  model_->fetch(grid_->indexAt(area.topLeft()),
+                model_->index(orLast(grid_->rowAt(area.bottom()), model_->rowCount()),
+                              orLast(grid_->columnAt(area.right()), model_->columnCount())));
+}
+
+void ValuesView::copySelection() {
+  const QItemSelection selection = grid_->selectionModel()->selection();
+  if (selection.isEmpty()) return readOut_->setHint(tr("Select the cells to copy"));
+  const QItemSelectionRange& range = selection.front();
+  if (int64_t{range.width()} * range.height() > ValuesModel::kMostCopiedCells) {
+    return readOut_->setFacts(
+        {{{},
+          tr("At most a million cells can be copied; tensorloupe-cli dump --npy saves any number"),
+          true}});
+  }
+  model_->requestText(range.topLeft(), range.bottomRight());
+}
+
+void ValuesView::describeCurrent() {
+  const QModelIndex current = grid_->currentIndex();
+  if (!current.data().isValid()) return readOut_->setHint(tr("Select cells and press Ctrl+C to copy them"));
+  readOut_->setText(qt(bracketed(model_->tensorIndexOf(current))) + " = " + current.data().toString());
+}
+
+}  // namespace loupe

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "model/session/job_queue.h"
+#include "views/common/tensor_view.h"
+
+class QLineEdit;
+class QTableView;
+class QToolButton;
+
+namespace loupe {
+
+class StatePane;
+class TextLine;
+class ValuesModel;
+
+/// A plane's exact values in a grid.
+class ValuesView : public TensorView {
+  Q_OBJECT
+
+public:
+  explicit ValuesView(JobQueue& jobs, QWidget* parent = nullptr);
+
+  void display(const TensorState& state) override;
+  void suspend() override;
+
+signals:
+  /// The user asked for an index that lies in another plane.
+  void planeWanted(const Plane& plane);
+
+protected:
+  bool eventFilter(QObject* watched, QEvent* event) override;
+
+private:
+  void goToTypedIndex();
+  void goTo(int64_t row, int64_t column);
+  void turnPage(int direction);
+  void fetchVisible();
+  void copySelection();
+  void describeCurrent();
+
+  ValuesModel* model_;
+  QTableView* grid_;
+  StatePane* pane_;
+  QLineEdit* index_;
+  QToolButton* previousPage_;
+  QToolButton* nextPage_;
+  TextLine* readOut_;
+  TensorState state_;
+};
+
+}  // namespace loupe
