@@ -41,9 +41,10 @@ StatePane::StatePane(QWidget* content, QWidget* parent)
   connect(&patience_, &QTimer::timeout, title_, &QWidget::show);
   // The action may replace itself, so it runs from a copy.
   connect(button_, &QPushButton::clicked, this, [this] {
- const auto action = action_;
- action();
- });
+    const auto action = action_;
+    emit restarted();
+    action();
+  });
 }
 
 void StatePane::showContent() {

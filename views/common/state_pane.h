@@ -34,6 +34,10 @@ public:
   /// Empty while the content shows.
   QString messageText() const;
 
+signals:
+  /// Comes just before the button's action runs.
+  void restarted();
+
 private:
   QWidget* content_;
   QWidget* panel_;

@@ -23,8 +23,7 @@ public:
     std::optional<double> share;
   };
 
-  explicit Page(const QPalette& palette)
-      : faint_(theme::faintText(palette).name()), accent_(theme::accent(palette).name()) {}
+  explicit Page(const QPalette& palette) : faint_(theme::faintText(palette).name()) {}
 
   const QString& html() const { return html_; }
 
@@ -32,8 +31,9 @@ public:
   void table(std::string_view title, const std::vector<std::string>& headings, size_t textColumns,
              const std::vector<Row>& rows) {
     if (rows.empty()) return;
-    html_ += QString("<p style='margin-top:%1px; margin-bottom:4px'><b>%2</b></p><table cellspacing='0'>")
-                 .arg(html_.isEmpty() ? "0" : "20", escaped(title));
+    html_ +=
+        QString("<p style='margin:0 0 4px 0'><b>%1</b></p><table cellspacing='0' style='margin-bottom:22px'>")
+            .arg(escaped(title));
     if (!headings.empty()) addRow({headings}, textColumns, headings.size());
     for (const Row& row : std::span(rows).first(std::min(rows.size(), kLongestList))) {
       addRow(row, textColumns, headings.empty() && row.cells.size() > 1 ? 1 : 0);
@@ -52,17 +52,13 @@ private:
                    .arg(column < textColumns ? "left" : "right",
                         column < faintColumns ? "color:" + faint_ : "", escaped(row.cells[column]));
     }
-    if (row.share) {
-      html_ += QString("<td valign='middle'><table cellspacing='0' width='%1' bgcolor='%2'><tr><td "
-                       "style='font-size:7px'></td></tr></table></td>")
-                   .arg(1 + qRound(*row.share * 150))
-                   .arg(accent_);
-    }
+    if (row.share)
+      html_ += QString("<td valign='middle'><img src='bar' height='9' width='%1'></td>")
+                   .arg(1 + qRound(*row.share * 200));
     html_ += "</tr>";
   }
 
   QString faint_;
-  QString accent_;
   QString html_;
 };
 
@@ -156,6 +152,9 @@ void Overview::display(const Checkpoint& checkpoint, std::span<const int> tensor
       globals.push_back({{printable(global, kLongestText)}});
     page.table("Pickle globals (none was imported or called)", {}, 1, globals);
   }
+  QImage bar(1, 1, QImage::Format_RGB32);
+  bar.fill(theme::accent(palette()));
+  document()->addResource(QTextDocument::ImageResource, QUrl("bar"), bar);
   setHtml(page.html());
 }
 

@@ -46,6 +46,7 @@ KeyPage::KeyPage(JobQueue& jobs, QWidget* parent)
   text_->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
   text_->document()->setDocumentMargin(theme::kMargin);
   query_->setPlaceholderText(tr("Search the items, or type an index"));
+  query_->setObjectName("query");
   query_->setClearButtonEnabled(true);
 
   auto* arrayPart = new QWidget;

@@ -70,6 +70,10 @@ void ColourControls::setCustomRange(Interval range) {
   rangeKind_->setCurrentIndex(kCustom);
 }
 
+void ColourControls::setForLine(bool isLine) {
+  map_->setEnabled(!isLine);
+}
+
 void ColourControls::setShownRange(Interval range) {
   if (isCustom()) return;
   low_->setText(numberWithin(range.low, range, 100));

@@ -114,7 +114,8 @@ void SlicePainter::line(const Frame& frame, Interval range) const {
     const QPointF top(x, heightOf(bucket.high));
     const QPointF bottom(x, heightOf(bucket.low));
     painter.setPen(QPen(ink, 1.3));
-    if (std::exchange(continues, true)) painter.drawLine(previous, QPointF(x, std::clamp(previous.y(), top.y(), bottom.y())));
+    if (std::exchange(continues, true))
+      painter.drawLine(previous, QPointF(x, std::clamp(previous.y(), top.y(), bottom.y())));
     painter.drawLine(top, bottom);
     previous = (top + bottom) / 2;
     if (showsDots) painter.drawEllipse(top, 2.2, 2.2);

@@ -75,6 +75,7 @@ QWidget* SliceView::makeZoomButtons() {
 
 void SliceView::display(const TensorState& state) {
   state_ = state;
+  colours_->setForLine(state.plane.rows() == 1);
   pane_->display(state.subject, state.plane);
   describePicture();
 }

@@ -9,6 +9,7 @@ namespace {
 /// Cells are square, unless that would leave a sliver of less than this share of the area.
 constexpr double kThinnestShare = 0.18;
 constexpr double kLargestFittedCell = 96;
+constexpr double kLinePointsPerPixel = 2;
 
 double clampedCentre(double centre, double cells, double visibleCells) {
   return visibleCells >= cells ? cells / 2 : std::clamp(centre, visibleCells / 2, cells - visibleCells / 2);
@@ -92,7 +93,8 @@ Raster::Request Viewport::request() const {
   const QPointF first = toCells(area_.topLeft());
   const QPointF last = toCells(area_.bottomRight());
   const int64_t rowsPerBucket = perBucket(cell.height());
-  const int64_t columnsPerBucket = perBucket(cell.width());
+  // A line loses nothing by having several points to a pixel.
+  const int64_t columnsPerBucket = perBucket(cell.width() * (rows_ == 1 ? kLinePointsPerPixel : 1));
   return {{bucketedRange(first.y(), last.y(), rows_, rowsPerBucket),
            bucketedRange(first.x(), last.x(), columns_, columnsPerBucket)},
           rowsPerBucket,

@@ -53,6 +53,11 @@ TensorPage::TensorPage(Session& session, QWidget* parent)
 
   connect(this, &TabbedPage::viewChanged, this, &TensorPage::refresh);
   connect(planeBar_, &PlaneBar::changed, this, &TensorPage::refresh);
+  for (const StatePane* pane : findChildren<StatePane*>()) {
+    connect(pane, &StatePane::restarted, this, [this] {
+      if (failure_ && failure_->cancelled) requestStatistics();
+    });
+  }
   connect(values, &ValuesView::planeWanted, planeBar_, &PlaneBar::setPlane);
   connect(histogram, &HistogramView::colourRangeChosen, this, [this, slice](Interval range) {
     slice->setColourRange(range);
@@ -122,10 +127,7 @@ void TensorPage::refresh() {
   planeBar_->setVisible(hasValues && showsPlane && planeBar_->plane().shape.size() > 1);
 
   if (failure_ && (!failure_->cancelled || view == View::Histogram)) {
-    return pane_->showFailure(*failure_, [this] {
-      requestStatistics();
-      refresh();
-    });
+    return pane_->showFailure(*failure_, [this] { refresh(); });
   }
   if (!hasValues)
     return pane_->showMessage({tr("No values"), tr("One of this tensor's dimensions has size 0")});

@@ -78,6 +78,7 @@ Navigator::Navigator(Session& session, QWidget* parent)
     expandAllIfFew();
     revealPlace();
   });
+  connect(tree_, &QTreeView::expanded, this, &Navigator::expandPairsIn);
   connect(model_, &TreeModel::aboutToFill, this, [this] { rearranging_ = true; });
   connect(model_, &TreeModel::documentFilled, this, &Navigator::showFilled);
   connect(tree_->selectionModel(), &QItemSelectionModel::currentRowChanged, this, &Navigator::follow);
@@ -162,6 +163,18 @@ void Navigator::expandUsualRows(const QModelIndex& file) {
   // Most models are a few top-level names around one stack of layers, which is what people came to see.
   for (int row = 0; row < model_->rowCount(tensors) && model_->rowCount(tensors) <= 8; ++row)
     tree_->expand(model_->index(row, 0, tensors));
+}
+
+/// A weight and its bias are not worth a click of their own.
+void Navigator::expandPairsIn(const QModelIndex& group) {
+  const int rows = model_->rowCount(group);
+  for (int row = 0; row < rows && std::cmp_less_equal(rows, kFewTensors); ++row) {
+    const QModelIndex member = model_->index(row, 0, group);
+    const auto isTensor = [&](int part) {
+      return model_->placeOf(model_->index(part, 0, member)).kind == Kind::Tensor;
+    };
+    if (model_->rowCount(member) == 2 && isTensor(0) && isTensor(1)) tree_->expand(member);
+  }
 }
 
 void Navigator::expandAllIfFew() {

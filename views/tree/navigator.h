@@ -38,6 +38,7 @@ private:
   void applyFilter();
   void showFilled(int document);
   void expandUsualRows(const QModelIndex& file);
+  void expandPairsIn(const QModelIndex& group);
   void expandAllIfFew();
   void revealPlace();
   void selectFirstMatch();

@@ -1,0 +1,166 @@
+#include "app/cli/command_line.h"
+
+#include <QTest>
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "tests/support/files.h"
+
+namespace loupe::test {
+
+using nlohmann::json;
+
+class CommandLineTest : public QObject {
+  Q_OBJECT
+
+  struct Outcome {
+    int exitCode;
+    QString out;
+    QString err;
+  };
+
+  Folder folder_;
+  const std::string bytes_ =
+      safetensorsFile({{"w", "F32", {2, 3}, packed(-0.0F, 1.0F, 2.0F, 3.0F, NAN, -INFINITY)},
+                       {"n", "U64", {}, packed(UINT64_MAX)},
+                       {"half", "BF16", {1}, packed(uint16_t{0x4040})}});
+  const std::string path_ = folder_.write("m.safetensors", bytes_);
+
+  static Outcome run(const std::vector<std::string>& arguments) {
+    std::ostringstream out;
+    std::ostringstream err;
+    const int exitCode = cli::run(arguments, {out, err});
+    return {exitCode, QString::fromStdString(out.str()), QString::fromStdString(err.str())};
+  }
+
+  static json jsonOf(std::vector<std::string> arguments) {
+    arguments.emplace_back("--json");
+    return json::parse(run(arguments).out.toStdString());
+  }
+
+  static void compareJson(const json& actual, const json& wanted) { QVERIFY2(actual == wanted, actual.dump().c_str()); }
+
+private slots:
+  void infoDescribesEachTensor() {
+    const json info = jsonOf({"info", path_});
+    const size_t dataOffset = bytes_.size() - 34;
+    compareJson(info["schema"], 1);
+    compareJson(info["files"][0]["data_offset"], dataOffset);
+    compareJson(info["tensors"][0], json({{"name", "w"},
+                                       {"dtype", "F32"},
+                                       {"shape", {2, 3}},
+                                       {"ne", {3, 2, 1, 1}},
+                                       {"strides", {3, 1}},
+                                       {"file", path_},
+                                       {"offset", dataOffset},
+                                       {"bytes", 24},
+                                       {"shares_with", json::array()},
+                                       {"shares_with_count", 0}}));
+  }
+
+  void longArraysAreCutUnlessFull() {
+    const auto tokens = [](const json& info) {
+      return *std::ranges::find(info["metadata"], "test.tokens",
+                                [](const json& entry) { return entry["key"]; });
+    };
+    const json abridged = tokens(jsonOf({"info", fixturePath("blocks.gguf")}));
+    compareJson(abridged["length"], 40);
+    QCOMPARE(abridged["value"].size(), 16U);
+    compareJson(tokens(jsonOf({"info", "--full", fixturePath("blocks.gguf")}))["value"].back(), "token39");
+  }
+
+  void dumpIsExact() {
+    QCOMPARE(jsonOf({"dump", path_, "w"})["values"].dump(), R"([-0.0,1.0,2.0,3.0,"nan","-inf"])");
+    QCOMPARE(jsonOf({"dump", path_, "n"})["values"].dump(), "[18446744073709551615]");
+    QCOMPARE(jsonOf({"dump", path_, "half", "--raw"})["values"].dump(), "[64,64]");
+    QCOMPARE(run({"dump", path_, "w", "--slice", "-1,::-2"}).out.simplified(), "w F32 [2] [1, 2] -inf 3");
+    QVERIFY(run({"dump", path_}).out.simplified().endsWith("half BF16 [1] [0] 3"));
+  }
+
+  void npyHasNumpysLayoutAndSparesCheckpoints() {
+    QCOMPARE(run({"dump", path_, "half", "--npy", folder_.path("out.npy")}).exitCode, 0);
+    const std::string header = "{'descr': '<f4', 'fortran_order': False, 'shape': (1,)}";
+    QCOMPARE(readFile(folder_.path("out.npy")), "\x93NUMPY" + packed(uint16_t{1}, uint16_t{118}) + header +
+                                                    std::string(117 - header.size(), ' ') + "\n" +
+                                                    packed(3.0F));
+    QVERIFY(run({"dump", path_, "w", "--npy", path_}).err.contains("never overwritten"));
+    QCOMPARE(readFile(path_), bytes_);
+  }
+
+  void statsCoverTheFiniteValues() {
+    const json tensors = jsonOf({"stats", path_, "--match", "[vw]", "--bins=2"})["tensors"];
+    compareJson(tensors, json::array({{{"name", "w"},
+                                    {"count", 6},
+                                    {"nan", 1},
+                                    {"inf", 1},
+                                    {"zeros", 1},
+                                    {"min", 0},
+                                    {"max", 3},
+                                    {"mean", 1.5},
+                                    {"std", std::sqrt(1.25)},
+                                    {"histogram", {{"edges", {0, 1.5, 3}}, {"counts", {2, 2}}}}}}));
+  }
+
+  void profileChargesEachPhaseItsOwnWork() {
+    for (const char* io : {"mmap", "read"}) {
+      const json profile =
+          jsonOf({"profile", fixturePath("views.pt"), "--threads", "1", "--io", io, "--cold"});
+      double sum = 0;
+      for (const json& time : profile["phases"]) sum += time.get<double>();
+      QVERIFY(sum > 0 && sum <= profile["wall_ms"]);
+      compareJson(profile["tensors"][0]["phases"]["memcpy"], 0);
+      compareJson(profile["tensors"][3]["name"], "model.part");
+      QVERIFY(profile["tensors"][3]["phases"]["memcpy"] > 0);
+    }
+    compareJson(jsonOf({"profile", path_, "--no-convert"})["phases"]["convert"], 0);
+  }
+
+  void damageExitsWithOne() {
+    const std::string cut = folder_.write("cut", bytes_.substr(0, bytes_.size() - 1));
+    for (const char* command : {"info", "stats", "profile"}) {
+      const Outcome outcome = run({command, cut});
+      QCOMPARE(outcome.exitCode, 1);
+      QVERIFY(outcome.out.contains("lacks 1 byte"));
+    }
+    QCOMPARE(run({"dump", cut, "w"}).exitCode, 0);
+    QCOMPARE(run({"dump", cut, "half"}).exitCode, 2);
+  }
+
+  void whatCannotBeDoneExitsWithTwoAndSaysWhy() {
+    const std::vector<std::pair<std::vector<std::string>, const char*>> cases{
+        {{"open"}, "no command 'open'"},
+        {{"info"}, "PATH is missing"},
+        {{"info", path_, "--bins=3"}, "no flag --bins=3"},
+        {{"stats", path_, "--bins"}, "needs a value"},
+        {{"stats", path_, "--bins=0"}, "from 1 to"},
+        {{"stats", path_, "--match=x"}, "matches 'x'"},
+        {{"dump", path_, "HAL"}, "did you mean 'half'"},
+        {{"dump", path_, "w", "--slice=2"}, "outside dimension 0"},
+        {{"info", folder_.path("absent")}, "absent: "}};
+    for (const auto& [arguments, cause] : cases) {
+      const Outcome outcome = run(arguments);
+      QVERIFY2(outcome.exitCode == 2 && outcome.out.isEmpty() && outcome.err.contains(cause),
+               qPrintable(outcome.err));
+    }
+  }
+
+  void noControlCharacterReachesTheTerminal() {
+    const std::string name = "a\x1B]0;title\x07\xC2\x9B";
+    const std::string path =
+        folder_.write("odd", ggufFile({ggufString(name) + packed(8) + ggufString(name)}, {{name}, {name}}));
+    for (const char* command : {"info", "dump", "stats", "profile"}) {
+      for (const char* flag : {"--json", "--threads=1"}) {
+        const QString out = run({command, path, flag}).out;
+        QVERIFY2(out.contains("title") && !out.contains('\x1B') && !out.contains('\x07') &&
+                     !out.contains(QChar(0x9B)),
+                 command);
+      }
+    }
+  }
+};
+
+}  // namespace loupe::test
+
+QTEST_APPLESS_MAIN(loupe::test::CommandLineTest)
+#include "command_line_test.moc"

@@ -1,0 +1,131 @@
+#include <QLineEdit>
+#include <QMimeData>
+#include <QPushButton>
+#include <QTableView>
+#include <QTest>
+#include <QTextBrowser>
+#include <QTreeView>
+
+#include "app/gui/launch.h"
+#include "app/gui/start_page.h"
+#include "tests/support/window_driver.h"
+
+namespace loupe::test {
+
+class DocumentsTest : public QObject {
+  Q_OBJECT
+
+  static QString cell(const WindowDriver& ui, int row, int column) {
+    return ui.find<QTableView>().model()->index(row, column).data().toString();
+  }
+  static int entries(const WindowDriver& ui) { return ui.find<QTreeView>().model()->rowCount(); }
+
+private slots:
+  void theSampleOpensFromTheStartPageAndCloses() {
+    WindowDriver ui;
+    ui.clickButton("Try the Sample");
+    QCOMPARE(entries(ui), 2);
+    QVERIFY(ui.find<QTextBrowser>().toPlainText().contains("Q4_0"));
+    ui.trigger("Close");
+    QVERIFY(ui.window().windowTitle().startsWith("tiny-llama.safetensors"));
+    ui.trigger("Close");
+    QVERIFY_THROWS_NO_EXCEPTION(ui.find<StartPage>());
+  }
+
+  void aDroppedFolderOpensEachModelOnce() {
+    const Folder folder;
+    folder.write("unet/model.safetensors", safetensorsFile({{"u"}}));
+    folder.write("vae/m-00001-of-00002.safetensors", safetensorsFile({{"v"}}));
+    const std::string shard = folder.write("vae/m-00002-of-00002.safetensors", safetensorsFile({{"w"}}));
+    WindowDriver ui;
+    QMimeData dragged;
+    dragged.setUrls({QUrl::fromLocalFile(folder.path().c_str()), QUrl::fromLocalFile(shard.c_str())});
+    QDragEnterEvent enter({9, 9}, Qt::CopyAction | Qt::MoveAction, &dragged, Qt::LeftButton, {});
+    QDropEvent drop({9, 9}, Qt::CopyAction | Qt::MoveAction, &dragged, Qt::LeftButton, {});
+    QApplication::sendEvent(&ui.window(), &enter);
+    QApplication::sendEvent(&ui.window(), &drop);
+    ui.settle();
+    QCOMPARE(entries(ui), 2);
+    QCOMPARE(drop.dropAction(), Qt::CopyAction);
+  }
+
+  void anUnreadableFileLeavesTheOthersUsable() {
+    const Folder folder;
+    WindowDriver ui({fixturePath("views.pt"), folder.write("page.gguf", "<html>")});
+    QVERIFY(ui.message().contains("web page"));
+    ui.select("model.part");
+    QVERIFY2(ui.line("storage").contains("strides [6, 2]"), qPrintable(ui.line("storage")));
+    QVERIFY(ui.line("storage").contains("shares storage with model.base"));
+  }
+
+  void metadataArraysCanBeSearched() {
+    WindowDriver ui({fixturePath("blocks.gguf")});
+    ui.openTab("Metadata");
+    QCOMPARE(cell(ui, 0, 0), "general.architecture");
+    ui.select("test.tokens");
+    QCOMPARE(cell(ui, 39, 1), "token39");
+    ui.type(ui.find<QLineEdit>("query"), "EN31");
+    QCOMPARE(cell(ui, 0, 0), "31");
+  }
+
+  void findingsLeadToTheirTensors() {
+    const Folder folder;
+    const std::string whole = ggufFile({}, {{"odd", 77, {8}, std::string(32, 9)}, {"cut"}});
+    WindowDriver ui({folder.write("m.gguf", whole.substr(0, whole.size() - 1))});
+    ui.clickButton("2 errors, 1 warning");
+    QVERIFY(cell(ui, 0, 1).contains("lacks 1 byte"));
+    ui.find<QTableView>().selectRow(1);
+    ui.press(ui.find<QTableView>(), Qt::Key_Return);
+    QCOMPARE(ui.line("name"), "cut");
+    QVERIFY(ui.message().contains("ends 3 bytes into"));
+    ui.select("odd");
+    ui.openTab("Values");
+    QVERIFY(ui.line("statistics").startsWith("Raw bytes"));
+    QCOMPARE(cell(ui, 0, 0), "9");
+  }
+
+  void aRewrittenFileOffersAReloadThatKeepsTheSelection() {
+    const Folder folder;
+    WindowDriver ui({folder.write("m.safetensors", safetensorsFile({{"a"}, {"b"}}))});
+    ui.select("a f32");
+    ui.select("b");
+    folder.write("m.safetensors", safetensorsFile({{"b", "F32", {1}, packed(5.0F)}, {"c"}, {"a"}}));
+    ui.select("a f32");
+    QVERIFY(ui.message().contains("changed on disk"));
+    ui.select("b");
+    QTRY_VERIFY(ui.window().findChild<QPushButton*>("reload")->isVisible());
+    ui.clickButton("Reload");
+    QCOMPARE(ui.line("name"), "b");
+    QCOMPARE(ui.find<QTreeView>().currentIndex().data(), "b");
+    QVERIFY(ui.line("statistics").startsWith("min 5"));
+  }
+
+  void markupInNamesStaysText() {
+    const Folder folder;
+    const std::string name = "<h1>big</h1>";
+    WindowDriver ui({folder.write(
+        "m.gguf", ggufFile({ggufString("general.name") + packed(8) + ggufString("<i>%1</i>")}, {{name}}))});
+    const QString overview = ui.find<QTextBrowser>().toPlainText();
+    QVERIFY(overview.contains(name.c_str()) && overview.contains("<i>%1</i>"));
+    ui.select("big");
+    QCOMPARE(ui.line("name"), name.c_str());
+    QVERIFY(ui.find<QTreeView>().currentIndex().data(Qt::ToolTipRole).toString().contains("&lt;h1&gt;"));
+  }
+
+  void aScreenshotHasTheSizeAskedFor() {
+    const Folder folder;
+    const QString png = folder.path("out.png").c_str();
+    const QStringList start{"tensorloupe", fixturePath("blocks.gguf").c_str(), "--size=1300x700",
+                            "--screenshot", png};
+    QCOMPARE(launch(start + QStringList{"--tensor", "absent"}), 2);
+    QCOMPARE(launch(start + QStringList{"--view", "absent"}), 2);
+    QVERIFY(!QFile::exists(png));
+    QCOMPARE(launch(start + QStringList{"--tensor", "Q4_K", "--view", "histogram"}), 0);
+    QCOMPARE(QImage(png).size(), QSize(1300, 700));
+  }
+};
+
+}  // namespace loupe::test
+
+QTEST_MAIN(loupe::test::DocumentsTest)
+#include "documents_test.moc"

@@ -1,0 +1,160 @@
+#include <QClipboard>
+#include <QComboBox>
+#include <QLineEdit>
+#include <QSlider>
+#include <QSpinBox>
+#include <QTableView>
+#include <QTest>
+#include <QTreeView>
+#include <numeric>
+
+#include "tests/support/tensors.h"
+#include "tests/support/window_driver.h"
+#include "views/histogram/histogram_chart.h"
+#include "views/slice/slice_canvas.h"
+#include "views/timing/timing_chart.h"
+
+namespace loupe::test {
+
+class TensorViewsTest : public QObject {
+  Q_OBJECT
+
+  Folder folder_;
+  std::string path_;
+
+  static QPointF middleOf(const SliceCanvas& canvas, int64_t row, int64_t column) {
+    return canvas.viewport().rectOf({{.start = row}, {.start = column}}).center();
+  }
+
+private slots:
+  void initTestCase() {
+    std::vector<float> counting(1200);
+    std::iota(counting.begin(), counting.end(), 0);
+    std::vector<float> noise = Random().normal(9'000'000);
+    noise.back() = NAN;
+    noise[1500 * 3000 + 7] = 900;
+    path_ = folder_.write("m.safetensors", safetensorsFile({{"cube", "F32", {3, 20, 20}, packed(counting)},
+                                                            {"line", "F32", {1200}, packed(counting)},
+                                                            {"noise", "F32", {3000, 3000}, packed(noise)}}));
+  }
+
+  void theSliceNamesTheCellUnderThePointer() {
+    WindowDriver ui({path_});
+    ui.select("cube");
+    QCOMPARE(ui.line("statistics"), "min 0, max 1199, mean 599.5, std 346.4, zeros 1, no NaN or Inf");
+    auto& canvas = ui.find<SliceCanvas>();
+    ui.pointAt(canvas, middleOf(canvas, 4, 7));
+    QCOMPARE(ui.line("readOut"), "[0, 4, 7] = 87");
+    ui.press(ui.find<QSlider>(), Qt::Key_End);
+    QCOMPARE(ui.line("readOut"), "[2, 4, 7] = 887");
+    ui.clickButton("Transpose");
+    ui.pointAt(canvas, middleOf(canvas, 4, 7));
+    QCOMPARE(ui.line("readOut"), "[2, 7, 4] = 944");
+    ui.press(ui.find<QComboBox>("rowAxis"), Qt::Key_Home);
+    ui.pointAt(canvas, middleOf(canvas, 1, 7));
+    QCOMPARE(ui.line("readOut"), "[1, 7, 0] = 540");
+
+    ui.select("line");
+    ui.pointAt(canvas, middleOf(canvas, 0, 1199));
+    QVERIFY2(ui.line("readOut").startsWith("[1199] = 1199"), qPrintable(ui.line("readOut")));
+  }
+
+  void aLoneNanShowsAndASpikeCanBeReached() {
+    WindowDriver ui({path_});
+    ui.select("noise");
+    auto& canvas = ui.find<SliceCanvas>();
+    QVERIFY(canvas.isSharp());
+    QCOMPARE(canvas.frame().marks.size(), 2U);
+    const QPoint corner = canvas.viewport().coveredArea().toRect().bottomRight();
+    QCOMPARE(canvas.grab().toImage().pixel(corner), ColourScale::kNan);
+
+    QTest::mouseDClick(&canvas, Qt::LeftButton, {}, middleOf(canvas, 1500, 7).toPoint() + QPoint(3, 3));
+    ui.settle();
+    QCOMPARE(exactText(*canvas.frame().numbers->find(1500, 7)), "900");
+    const double row = canvas.viewport().centre().y();
+    ui.drag(canvas, {300, 300}, {300, 300 + 2 * canvas.viewport().cellSize().height()});
+    QCOMPARE(canvas.viewport().centre().y(), row - 2);
+    ui.clickButton("Fit");
+    QCOMPARE(canvas.frame().raster().request.patch.cells(), 9'000'000);
+  }
+
+  void theHistogramRebinsAZoomedRange() {
+    WindowDriver ui({path_});
+    ui.select("cube");
+    ui.openTab("Histogram");
+    ui.type(ui.find<QSpinBox>(), "4");
+    auto& chart = ui.find<HistogramChart>();
+    QCOMPARE(chart.histogram()->counts, std::vector<int64_t>(4, 300));
+    QVERIFY(ui.line("percentiles").contains("median 599.5"));
+    const QRectF area = chart.plotArea();
+    ui.pointAt(*chart.viewport(), area.center() + QPointF(9, 0));
+    QVERIFY2(ui.line("readOut").contains("300 values, 25% of"), qPrintable(ui.line("readOut")));
+
+    ui.drag(*chart.viewport(), area.center(), area.topRight());
+    QCOMPARE(chart.histogram()->edges.front(), 599.5);
+    QCOMPARE(chart.histogram()->counts, std::vector<int64_t>(4, 150));
+    ui.clickButton("Use as Colour Range");
+    QVERIFY(ui.find<SliceCanvas>().scale().range() == Interval({599.5, 1199}));
+  }
+
+  void valuesGoToAnIndexAndCopy() {
+    WindowDriver ui({path_});
+    ui.select("cube");
+    ui.openTab("Values");
+    ui.type(ui.find<QLineEdit>("goTo"), "1, -1, 18");
+    QCOMPARE(ui.line("readOut"), "[1, 19, 18] = 798");
+    auto& grid = ui.find<QTableView>();
+    ui.press(grid, Qt::Key_Right, Qt::ShiftModifier);
+    ui.press(grid, Qt::Key_C, Qt::ControlModifier);
+    QCOMPARE(QGuiApplication::clipboard()->text(), "798\t799");
+    ui.type(ui.find<QLineEdit>("goTo"), "3, 0, 0");
+    QVERIFY(ui.line("readOut").contains("outside dimension 0"));
+  }
+
+  void timingHasABarForEachTensor() {
+    WindowDriver ui({path_});
+    ui.openTab("Timing");
+    auto& chart = ui.find<TimingChart>("tensorBars");
+    QCOMPARE(chart.bars().size(), 3U);
+    const TimingChart::Bar first = chart.bars().front();
+    QTest::mouseDClick(chart.viewport(), Qt::LeftButton, {}, {200, 15});
+    ui.settle();
+    QCOMPARE(ui.line("name"), first.name);
+    ui.openTab("Timing");
+    QCOMPARE(ui.find<TimingChart>().bars().back().bytes, first.bytes);
+    QVERIFY(ui.find<TimingChart>().bars().back().phases[Phase::Convert] > 0);
+  }
+
+  void everyKindOfTensorShowsInEveryTab() {
+    WindowDriver ui({fixturePath("dtypes.safetensors")});
+    auto& tree = ui.find<QTreeView>();
+    for (const char* tab : {"Slice", "Histogram", "Values", "Timing"}) {
+      ui.select("BF16");
+      ui.press(ui.find<QLineEdit>("filter"), Qt::Key_Escape);
+      ui.openTab(tab);
+      for (int step = 0; step < 20; ++step) {
+        ui.press(tree, Qt::Key_Down);
+        QVERIFY(!ui.window().grab().isNull());
+        QCOMPARE(ui.message().section('\n', 0, 0), ui.line("name") == "empty" ? "No values" : "");
+      }
+      QCOMPARE(ui.line("name"), "scalar");
+    }
+  }
+
+  void cancelledWorkCanBeStartedAgain() {
+    WindowDriver ui({path_});
+    JobQueue& jobs = ui.window().session().jobs();
+    const auto cancelling = connect(&jobs, &JobQueue::activityChanged, &jobs, &JobQueue::cancelAll);
+    ui.select("noise");
+    QVERIFY(ui.message().startsWith("Cancelled"));
+    disconnect(cancelling);
+    ui.clickButton("Start Again");
+    QVERIFY(ui.find<SliceCanvas>().isSharp());
+    QVERIFY(ui.line("statistics").startsWith("NaN 1"));
+  }
+};
+
+}  // namespace loupe::test
+
+QTEST_MAIN(loupe::test::TensorViewsTest)
+#include "tensor_views_test.moc"

@@ -1,0 +1,150 @@
+#include <QTest>
+#include <cmath>
+#include <numeric>
+
+#include "model/analysis/histogram.h"
+#include "model/analysis/percentiles.h"
+#include "model/decode/stored_tensor.h"
+#include "model/formats/open_checkpoint.h"
+#include "model/tensor/text.h"
+#include "tests/support/tensors.h"
+
+namespace loupe::test {
+
+class StatisticsTest : public QObject {
+  Q_OBJECT
+
+  static Statistics::Finite finiteOf(const Tensor& tensor, int threads = 2) {
+    return computeStatistics(tensor, {.threads = threads}).finite.value_or(Statistics::Finite{.mean = NAN});
+  }
+
+  static void checkHistogram(const Histogram& histogram, const std::vector<double>& sorted) {
+    for (size_t bin = 0; bin < histogram.counts.size(); ++bin) {
+      const bool isLast = bin + 1 == histogram.counts.size();
+      const double upper = histogram.edges[bin + 1];
+      const auto end =
+          isLast ? std::ranges::upper_bound(sorted, upper) : std::ranges::lower_bound(sorted, upper);
+      QCOMPARE(histogram.counts[bin], end - std::ranges::lower_bound(sorted, histogram.edges[bin]));
+    }
+  }
+
+  /// Against sorting the values and summing them in two passes.
+  static void checkAgainstPlainVersion(const Tensor& tensor) {
+    std::vector<double> sorted = allValues(tensor);
+    const auto nan =
+        static_cast<int64_t>(std::erase_if(sorted, [](double value) { return std::isnan(value); }));
+    const auto inf =
+        static_cast<int64_t>(std::erase_if(sorted, [](double value) { return std::isinf(value); }));
+    std::ranges::sort(sorted);
+    const long double mean = std::accumulate(sorted.begin(), sorted.end(), 0.0L) / sorted.size();
+    const auto addSquare = [&](long double sum, double value) {
+      return sum + (value - mean) * (value - mean);
+    };
+    const long double deviation =
+        std::sqrt(std::accumulate(sorted.begin(), sorted.end(), 0.0L, addSquare) / sorted.size());
+
+    forEachVectorTarget([&](const char* target) {
+      const Statistics statistics = computeStatistics(tensor, {});
+      const Statistics::Finite finite = finiteOf(tensor);
+      QCOMPARE(std::tuple(statistics.nan, statistics.inf, statistics.zeros),
+               std::tuple(nan, inf, std::ranges::count(sorted, 0)));
+      QVERIFY2(finite.range() == Interval({sorted.front(), sorted.back()}), target);
+      QVERIFY2(std::abs(finite.mean - mean) <= 1e-12 * deviation + 1e-15 * std::abs(mean), target);
+      QVERIFY2(std::abs(finite.std - deviation) <= 1e-10 * deviation, target);
+      checkHistogram(computeHistogram(tensor, statistics, 100, std::nullopt, {}), sorted);
+      checkHistogram(computeHistogram(tensor, statistics, 7,
+                                      Interval{sorted[sorted.size() / 3], sorted[sorted.size() / 2]}, {}),
+                     sorted);
+    });
+
+    const std::vector<double> percents{0, 0.1, 50, 75, 100};
+    const std::vector<double> percentiles =
+        computePercentiles(tensor, computeStatistics(tensor, {}), percents, {});
+    for (size_t i = 0; i < percents.size(); ++i) {
+      const double position = percents[i] / 100 * (sorted.size() - 1.0);
+      const double below = sorted[static_cast<size_t>(position)];
+      const double above = sorted[static_cast<size_t>(std::ceil(position))];
+      QVERIFY(std::abs(percentiles[i] - std::lerp(below, above, position - std::floor(position))) <=
+              1e-9 * (above / 2 - below / 2) + 1e-15 * std::abs(below));
+    }
+  }
+
+private slots:
+  void anyBitsOfAnyTypeMatchThePlainVersion() {
+    Random random;
+    using enum DType;
+    for (const auto& [dtype, count] : {std::pair{F32, 20'011},
+                                       {F64, 20'011},
+                                       {BF16, 300'007},
+                                       {F16, 1001},
+                                       {F8_E5M2, 5003},
+                                       {I32, 9001},
+                                       {U8, 3001},
+                                       {BOOL, 2000},
+                                       {C64, 1001},
+                                       {Q4_K, 25'600}}) {
+      checkAgainstPlainVersion(
+          *tensorInMemory(dtype, {count}, random.bytes(traitsOf(dtype).bytesFor(count))));
+      QVERIFY2(!QTest::currentTestFailed(), std::string(traitsOf(dtype).name).c_str());
+    }
+  }
+
+  void aMeanFarFromZeroKeepsItsSpread() {
+    checkAgainstPlainVersion(*tensorInMemory(DType::F32, {50'000}, packed(Random().normal(50'000, 1e6))));
+  }
+
+  void valuesOnEdgesLandOnTheirRightSide() {
+    std::vector<double> tenths(1001);
+    std::ranges::generate(tenths, [i = 0]() mutable { return i++ * 0.1; });
+    checkAgainstPlainVersion(*tensorInMemory(DType::F64, {1001}, packed(tenths)));
+    checkAgainstPlainVersion(*tensorInMemory(DType::F32, {99}, packed(std::vector(99, 2.5F))));
+  }
+
+  void aStridedViewCountsOnlyItsOwnValues() {
+    TensorInfo view = infoInMemory(DType::F32, {300, 50}, packed(Random().normal(40'000)));
+    view.strides = {2, 700};
+    checkAgainstPlainVersion(*openTensor(view));
+  }
+
+  void sixtyFourBitIntegersStayExact() {
+    const Statistics::Finite finite =
+        finiteOf(*tensorInMemory(DType::U64, {2}, packed(UINT64_MAX, UINT64_MAX - 2)));
+    QCOMPARE(exactText(finite.min), "18446744073709551613");
+    QCOMPARE(finite.std, 1.0);
+  }
+
+  void threadsDoNotChangeTheResult() {
+    const TensorPtr tensor = tensorInMemory(DType::F32, {5'000'000}, packed(Random().normal(5'000'000)));
+    QCOMPARE(packed(finiteOf(*tensor, 1).mean, finiteOf(*tensor, 1).std),
+             packed(finiteOf(*tensor, 3).mean, finiteOf(*tensor, 3).std));
+    const std::stop_source stop;
+    const Work stopping{
+        .stop = stop.get_token(), .threads = 1, .progress = [&](double /*share*/) { stop.request_stop(); }};
+    QVERIFY_THROWS_EXCEPTION(Cancelled, computeStatistics(*tensor, stopping));
+  }
+
+  void withNoFiniteValueThereAreNoMoments() {
+    QVERIFY(!computeStatistics(*tensorInMemory(DType::F32, {2}, packed(NAN, INFINITY)), {}).finite);
+    QVERIFY(!computeStatistics(*tensorInMemory(DType::F32, {0, 3}, ""), {}).finite);
+  }
+
+  void countsPassTwoToTheThirtyOne() {
+#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
+    QSKIP("two billion instrumented increments take minutes");
+#endif
+    constexpr int64_t kCount = (int64_t{1} << 31) + 5;
+    const Folder folder;
+    const std::string header = safetensorsFile(
+        concat(R"({"w":{"dtype":"U8","shape":[)", kCount, R"(],"data_offsets":[0,)", kCount, "]}}"), "");
+    const std::string path = folder.write("sparse", header);
+    folder.writeAt("sparse", std::ssize(header) + kCount - 1, "\7");
+    const Statistics statistics = computeStatistics(*tensorNamed(openCheckpoint(path), "w"), {});
+    QCOMPARE(statistics.zeros, kCount - 1);
+    QCOMPARE(statistics.finite.value_or(Statistics::Finite()).mean * kCount, 7.0);
+  }
+};
+
+}  // namespace loupe::test
+
+QTEST_APPLESS_MAIN(loupe::test::StatisticsTest)
+#include "statistics_test.moc"

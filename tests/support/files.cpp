@@ -1,0 +1,114 @@
+#include "tests/support/files.h"
+
+#include <QStringList>
+#include <filesystem>
+#include <fstream>
+
+#include "model/tensor/error.h"
+#include "model/tensor/text.h"
+
+namespace loupe::test {
+
+using namespace std::string_view_literals;
+
+std::string fixturePath(std::string_view name) {
+  return concat(LOUPE_TEST_DATA "/", name);
+}
+
+std::string readFile(const std::string& path) {
+  std::ifstream in(path, std::ios::binary);
+  return {std::istreambuf_iterator<char>(in), {}};
+}
+
+std::string Folder::path(std::string_view name) const {
+  return concat(folder_.path().toStdString(), "/", name);
+}
+
+std::string Folder::write(std::string_view name, std::string_view bytes) const {
+  std::filesystem::create_directories(std::filesystem::path(path(name)).parent_path());
+  std::ofstream(path(name), std::ios::binary) << bytes;
+  return path(name);
+}
+
+void Folder::writeAt(std::string_view name, int64_t offset, std::string_view bytes) const {
+  std::fstream(path(name), std::ios::binary | std::ios::in | std::ios::out).seekp(offset) << bytes;
+}
+
+std::string safetensorsFile(std::string_view header, std::string_view data) {
+  return concat(packed(header.size()), header, data);
+}
+
+std::string safetensorsFile(const std::vector<StoredTensor>& tensors, std::string_view metadataJson) {
+  std::string header = concat(R"({"__metadata__":)", metadataJson);
+  std::string data;
+  for (const StoredTensor& tensor : tensors) {
+    header +=
+        concat(",\"", tensor.name, R"(":{"dtype":")", tensor.dtype, R"(","shape":)", bracketed(tensor.shape),
+               R"(,"data_offsets":[)", data.size(), ",", data.size() + tensor.bytes.size(), "]}");
+    data += tensor.bytes;
+  }
+  return safetensorsFile(header + "}", data);
+}
+
+std::string ggufString(std::string_view text) {
+  return concat(packed(text.size()), text);
+}
+
+std::string ggufFile(const std::vector<std::string>& keys, const std::vector<GgufTensor>& tensors) {
+  const auto pad = [](std::string& bytes) { bytes.resize(divideRoundingUp(std::ssize(bytes), 32) * 32); };
+  std::string header = concat("GGUF", packed(3, tensors.size(), keys.size()), joined(keys, ""));
+  std::string data;
+  for (const GgufTensor& tensor : tensors) {
+    pad(data);
+    header += concat(ggufString(tensor.name), packed(static_cast<uint32_t>(tensor.ne.size())),
+                     packed(tensor.ne), packed(tensor.type, data.size()));
+    data += tensor.bytes;
+  }
+  pad(header);
+  return header + data;
+}
+
+std::string pickledText(std::string_view text) {
+  return concat("X", packed(static_cast<uint32_t>(text.size())), text);
+}
+
+std::string torchStream(std::string_view instructions, const std::vector<float>& floats) {
+  const auto pickle = [](std::string_view body) { return concat("\x80\x02", body, "."); };
+  const std::string start = pickle("\x8A\x0A\x6C\xFC\x9C\x46\xF9\x20\x6A\xA8\x50\x19") + pickle("M\xE9\x03") +
+                            pickle("}") + pickle(instructions);
+  if (floats.empty()) return start + pickle("]");
+  return start + pickle("]" + pickledText("0") + "a") + packed(floats.size()) + packed(floats);
+}
+
+std::string pickledVector(int32_t storageSize, int32_t size, int32_t stride) {
+  return concat("ctorch._utils\n_rebuild_tensor_v2\n((", pickledText("storage"), "ctorch\nFloatStorage\n",
+                pickledText("0"), pickledText("cpu"), "J", packed(storageSize), "NtQK\0J"sv, packed(size),
+                "\x85J", packed(stride), "\x85\x89}tR");
+}
+
+QString errorOf(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return {};
+}
+
+QString findingsOf(const Checkpoint& checkpoint) {
+  QStringList findings;
+  for (const Finding& finding : checkpoint.findings) {
+    findings << QString::fromStdString(
+        concat(finding.code.name, finding.tensor ? ":" + *finding.tensor : ""));
+  }
+  findings.sort();
+  return findings.join(' ');
+}
+
+QString namesOf(const Checkpoint& checkpoint) {
+  QStringList names;
+  for (const TensorInfo& tensor : checkpoint.tensors) names << QString::fromStdString(tensor.name);
+  return names.join(' ');
+}
+
+}  // namespace loupe::test

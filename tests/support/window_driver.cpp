@@ -1,0 +1,95 @@
+#include "tests/support/window_driver.h"
+
+#include <QAbstractButton>
+#include <QAction>
+#include <QLineEdit>
+#include <QTabBar>
+#include <QTest>
+
+#include "views/common/state_pane.h"
+#include "views/common/text_line.h"
+
+namespace loupe::test {
+namespace {
+
+void sendMouse(QWidget& widget, QEvent::Type type, QPointF position, Qt::MouseButtons held) {
+  QMouseEvent event(type, position, widget.mapToGlobal(position),
+                    type == QEvent::MouseMove ? Qt::NoButton : Qt::LeftButton, held, {});
+  QApplication::sendEvent(&widget, &event);
+}
+
+}  // namespace
+
+WindowDriver::WindowDriver(const std::vector<std::string>& paths) {
+  window_.resize(1400, 850);
+  window_.show();
+  for (const std::string& path : paths) window_.openPaths({QString::fromStdString(path)});
+  settle();
+}
+
+void WindowDriver::select(const QString& name) {
+  type(find<QLineEdit>("filter"), name);
+}
+
+void WindowDriver::openTab(const QString& title) {
+  auto& tabs = find<QTabBar>();
+  for (int tab = 0; tab < tabs.count(); ++tab) {
+    if (tabs.tabText(tab).startsWith(title))
+      QTest::mouseClick(&tabs, Qt::LeftButton, {}, tabs.tabRect(tab).center());
+  }
+  settle();
+}
+
+void WindowDriver::clickButton(const QString& text) {
+  for (QAbstractButton* button : window_.findChildren<QAbstractButton*>()) {
+    if (!button->isVisible() || button->text() != text) continue;
+    button->click();
+    return settle();
+  }
+  throw std::runtime_error("no visible button " + text.toStdString());
+}
+
+void WindowDriver::trigger(const QString& actionText) {
+  for (QAction* action : window_.findChildren<QAction*>()) {
+    if (action->iconText() != actionText) continue;
+    action->trigger();
+    return settle();
+  }
+  throw std::runtime_error("no action " + actionText.toStdString());
+}
+
+void WindowDriver::type(QWidget& widget, const QString& text) {
+  QTest::keyClick(&widget, Qt::Key_A, Qt::ControlModifier);
+  QTest::keyClicks(&widget, text);
+  press(widget, Qt::Key_Return);
+}
+
+void WindowDriver::press(QWidget& widget, Qt::Key key, Qt::KeyboardModifiers modifiers) {
+  QTest::keyClick(&widget, key, modifiers);
+  settle();
+}
+
+void WindowDriver::pointAt(QWidget& widget, QPointF position) {
+  sendMouse(widget, QEvent::MouseMove, position, Qt::NoButton);
+  settle();
+}
+
+void WindowDriver::drag(QWidget& widget, QPointF from, QPointF to) {
+  sendMouse(widget, QEvent::MouseButtonPress, from, Qt::LeftButton);
+  sendMouse(widget, QEvent::MouseMove, to, Qt::LeftButton);
+  sendMouse(widget, QEvent::MouseButtonRelease, to, Qt::NoButton);
+  settle();
+}
+
+QString WindowDriver::line(const QString& name) const {
+  return find<TextLine>(name).text();
+}
+
+QString WindowDriver::message() const {
+  for (const StatePane* pane : window_.findChildren<StatePane*>()) {
+    if (pane->isVisible() && !pane->messageText().isEmpty()) return pane->messageText();
+  }
+  return {};
+}
+
+}  // namespace loupe::test

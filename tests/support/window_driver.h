@@ -1,0 +1,44 @@
+#pragma once
+
+#include "app/gui/main_window.h"
+#include "tests/support/files.h"
+
+namespace loupe::test {
+
+/// The real window, used as a person would. Each action returns once the window has settled.
+class WindowDriver {
+public:
+  explicit WindowDriver(const std::vector<std::string>& paths = {});
+
+  MainWindow& window() { return window_; }
+  void settle() { window_.waitUntilSettled(); }
+
+  /// The first visible widget of the type, and of that name if one is given. Throws if there is none.
+  template <class Widget>
+  Widget& find(const QString& name = {}) const {
+    for (Widget* widget : window_.findChildren<Widget*>(name)) {
+      if (widget->isVisible()) return *widget;
+    }
+    throw std::runtime_error("no visible widget " + name.toStdString());
+  }
+
+  /// Types the name into the filter, and presses Enter.
+  void select(const QString& name);
+  void openTab(const QString& title);
+  void clickButton(const QString& text);
+  void trigger(const QString& actionText);
+  void type(QWidget& widget, const QString& text);
+  void press(QWidget& widget, Qt::Key key, Qt::KeyboardModifiers modifiers = {});
+  void pointAt(QWidget& widget, QPointF position);
+  void drag(QWidget& widget, QPointF from, QPointF to);
+
+  /// The text of a TextLine.
+  QString line(const QString& name) const;
+  /// What stands in place of a view. Empty if nothing does.
+  QString message() const;
+
+private:
+  MainWindow window_;
+};
+
+}  // namespace loupe::test
