@@ -20,6 +20,8 @@ include_directories(${PROJECT_SOURCE_DIR})
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fvisibility=hidden)
 # GCC 12 sees an overlap in every "text" + std::string.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+# Clang finds deprecated calls inside GCC 12's own std::stable_sort.
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 # A fused multiply-add rounds differently, and a value must not depend on the processor that decoded it.
 add_compile_options(-ffp-contract=off)
 if(LOUPE_SANITIZERS)

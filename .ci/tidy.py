@@ -37,7 +37,10 @@ def inputs_by_source(build: Path) -> dict[Path, list[Path]]:
 
 def main(build: Path, cache: Path) -> int:
     cache.mkdir(parents=True, exist_ok=True)
-    commands = {Path(entry["file"]): entry["command"] for entry in json.loads((build / "compile_commands.json").read_text())}
+    commands = {
+        Path(entry["file"]): entry["command"]
+        for entry in json.loads((build / "compile_commands.json").read_text())
+    }
     inputs = inputs_by_source(build)
     version = output_of(TIDY, "--version").splitlines()[0]
 
@@ -48,7 +51,7 @@ def main(build: Path, cache: Path) -> int:
         stamp = cache / hashlib.sha256(key.encode()).hexdigest()
         if stamp.exists():
             return True
-        command = [TIDY, "--quiet", "--extra-arg=-Wno-unknown-warning-option", "-p", str(build), str(source)]
+        command = [TIDY, "--quiet", "--extra-arg=-w", "-p", str(build), str(source)]
         result = subprocess.run(command, capture_output=True, text=True, check=False)
         if result.returncode != 0:
             print(result.stdout or result.stderr, flush=True)

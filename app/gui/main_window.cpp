@@ -104,8 +104,10 @@ void MainWindow::addViewMenu() {
   menu->addSeparator();
   for (int tab = 0; const QString& title : {tr("Slice or Overview"), tr("Histogram or Metadata"),
                                             tr("Values or Findings"), tr("Timing")}) {
-    menu->addAction(title, QKeySequence(QString("Ctrl+%1").arg(tab + 1)), this,
-                    [this, tab] { detail_->showTab(tab); });
+    menu->addAction(title, QKeySequence(QString("Ctrl+%1").arg(tab + 1)), this, [this, tab] {
+      detail_->showTab(tab);
+      navigator_->focusTree();
+    });
     ++tab;
   }
   menu->addSeparator();

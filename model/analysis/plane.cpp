@@ -33,4 +33,8 @@ Index Plane::indexOf(int64_t row, int64_t column) const {
   return indexAt(regionOf({{.start = row}, {.start = column}}), 0);
 }
 
+std::pair<int64_t, int64_t> Plane::cellOf(const Index& index) const {
+  return {rowAxis ? index[*rowAxis] : 0, columnAxis ? index[*columnAxis] : 0};
+}
+
 }  // namespace loupe

@@ -34,6 +34,8 @@ struct Plane {
 
   Region regionOf(const Patch& patch) const;
   Index indexOf(int64_t row, int64_t column) const;
+  /// The row and column of an index.
+  std::pair<int64_t, int64_t> cellOf(const Index& index) const;
   bool operator==(const Plane&) const = default;
 };
 

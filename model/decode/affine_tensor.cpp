@@ -16,12 +16,13 @@ public:
     const auto codes = codes_.read(region);
     const auto scales = scales_.read(region);
     const auto zeroPoints = zeroPoints_.read(region);
-    for (size_t i = 0; i < out.size(); ++i) out[i] = static_cast<float>(codes[i] - zeroPoints[i]) * scales[i];
+    for (size_t i = 0; i < out.size(); ++i)
+      out[i] = static_cast<float>((codes[i] - zeroPoints[i]) * scales[i]);
   }
 
 private:
   TileReader<double> codes_;
-  TileReader<float> scales_;
+  TileReader<double> scales_;
   TileReader<double> zeroPoints_;
 };
 

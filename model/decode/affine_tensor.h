@@ -4,7 +4,7 @@
 
 namespace loupe {
 
-/// (codes - zero points) x scales, in floats. All three have one shape.
+/// (codes - zero points) x scales, rounded to floats. All three have one shape.
 TensorPtr makeAffineTensor(TensorPtr codes, TensorPtr scales, TensorPtr zeroPoints);
 
 }  // namespace loupe

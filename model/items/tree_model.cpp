@@ -55,7 +55,7 @@ void TreeModel::sort(int column, Qt::SortOrder order) {
 
 void TreeModel::setFilter(const QString& text) {
   arrangement_.filter.clear();
-  for (const QString& word : text.split(' ', Qt::SkipEmptyParts))
+  for (const QString& word : QString(text).replace('*', ' ').split(' ', Qt::SkipEmptyParts))
     arrangement_.filter.push_back(lowerCase(word.toStdString()));
   rearrange();
 }

@@ -32,10 +32,9 @@ struct JobQueue::Job {
 
   void report() {
     if (!std::exchange(awaited, false)) return;
-    if (!error) return onSuccess();
+    if (!error && !stop.stop_requested()) return onSuccess();
     if (!onFailure) return;
-    onFailure(stop.stop_requested() ? JobFailure{.cancelled = true}
-                                    : JobFailure{QString::fromStdString(*error)});
+    onFailure({QString::fromStdString(error.value_or("")), stop.stop_requested()});
   }
 };
 

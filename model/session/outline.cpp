@@ -28,6 +28,21 @@ struct ReversedShape {
   }
 };
 
+Outline::Longest longestTextsOf(const Checkpoint& checkpoint) {
+  const auto keep = [](std::string& longest, std::string_view text) {
+    if (text.size() > longest.size()) longest = text;
+  };
+  Outline::Longest longest;
+  for (const TensorInfo& tensor : checkpoint.tensors) {
+    keep(longest.name, tensor.name);
+    keep(longest.dtype, tensor.dtypeName());
+    keep(longest.ne, bracketed(ggmlOrder(tensor.shape)));
+    keep(longest.shape, bracketed(tensor.shape));
+    keep(longest.offset, groupDigits(tensor.offset.value_or(0)));
+  }
+  return longest;
+}
+
 bool isLeaf(const Outline::Node& node) {
   return node.kind == Outline::Kind::Key || node.kind == Outline::Kind::Tensor;
 }
@@ -42,6 +57,7 @@ void collectTensors(const Outline::Node& node, std::vector<int>& numbers) {
 Outline::Outline(std::shared_ptr<const Checkpoint> checkpoint)
     : checkpoint_(std::move(checkpoint)), nodes_(1) {
   if (!checkpoint_) return;
+  longest_ = longestTextsOf(*checkpoint_);
   if (!checkpoint_->metadata.empty()) addKeys(addNode(nodes_.front(), Kind::MetadataSection));
   addTensors(addNode(nodes_.front(), Kind::TensorSection),
              naturalOrder(checkpoint_->tensors, &TensorInfo::name), 0, 0);

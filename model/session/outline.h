@@ -50,6 +50,15 @@ public:
     mutable std::optional<Summary> summary;
   };
 
+  /// The longest text of each kind among the tensors, to size columns by.
+  struct Longest {
+    std::string name;
+    std::string dtype;
+    std::string ne;
+    std::string shape;
+    std::string offset;
+  };
+
   /// With no checkpoint there is only the root.
   explicit Outline(std::shared_ptr<const Checkpoint> checkpoint = nullptr);
   Outline(const Outline&) = delete;
@@ -62,6 +71,7 @@ public:
   const Node* find(Kind kind, int item, std::string_view name) const;
   const Summary& summaryOf(const Node& node) const;
   static std::vector<int> tensorsShownBelow(const Node& node);
+  const Longest& longest() const { return longest_; }
   int64_t shownLeaves() const { return shownLeaves_; }
 
 private:
@@ -74,6 +84,7 @@ private:
   std::shared_ptr<const Checkpoint> checkpoint_;
   std::deque<Node> nodes_;
   std::vector<Node*> tensorNodes_;
+  Longest longest_;
   int64_t shownLeaves_ = 0;
 };
 

@@ -29,6 +29,7 @@ public:
 
   explicit operator bool() const { return tensor_ != nullptr; }
   bool operator==(const Subject& other) const { return key_ == other.key_; }
+  const std::string& key() const { return key_; }
   const Tensor& tensor() const { return *tensor_; }
 
   std::shared_ptr<const Statistics> statistics(const Work& work) const;

@@ -54,7 +54,6 @@ struct TensorInfo {
 struct AffineCoding {
   TensorInfo scales;
   TensorInfo zeroPoints;
-  bool perChannel = false;
 };
 
 }  // namespace loupe

@@ -46,14 +46,15 @@ double valueAt(double share, Interval range) {
   return std::lerp(range.low, range.high, share);
 }
 
-QString numberWithin(double value, Interval range, double parts) {
+QString numberWithin(double value, Interval range, double parts, int leastDigits) {
   const long double resolution = widthOf(range) / parts;
   const long double digits =
       resolution > 0 && value != 0 ? std::ceil(std::log10(std::abs(value) / resolution)) + 1 : 7;
   // Whole numbers of up to seven digits read better without an exponent.
   const double wholeDigits =
       std::abs(value) >= 1 && std::abs(value) < 1e7 ? std::log10(std::abs(value)) + 1 : 1;
-  return qt(rounded(value, static_cast<int>(std::clamp<long double>(digits, wholeDigits, 17))));
+  return qt(rounded(value, static_cast<int>(std::clamp<long double>(
+                               digits, std::max<double>(wholeDigits, leastDigits), 17))));
 }
 
 Ticks valueTicks(Interval range, int most) {

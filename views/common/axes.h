@@ -21,7 +21,7 @@ using Ticks = std::vector<Tick>;
 double shareOf(double value, Interval range);
 double valueAt(double share, Interval range);
 /// A number from the range, with the digits that tell it from one a `parts`-th of the range away.
-QString numberWithin(double value, Interval range, double parts);
+QString numberWithin(double value, Interval range, double parts, int leastDigits = 1);
 
 /// At most about `most` round numbers.
 Ticks valueTicks(Interval range, int most);

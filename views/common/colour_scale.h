@@ -21,7 +21,7 @@ struct ColourChoice {
 class ColourScale {
 public:
   static constexpr QRgb kNan = 0xFFFF00D4;
-  static constexpr QRgb kPlusInfinity = 0xFFFF9500;
+  static constexpr QRgb kPlusInfinity = 0xFF00E600;
   static constexpr QRgb kMinusInfinity = 0xFF00E5FF;
 
   ColourScale() = default;

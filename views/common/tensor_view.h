@@ -23,6 +23,10 @@ public:
   virtual void display(const TensorState& state) = 0;
   /// Stops the view's work and lets go of the tensor.
   virtual void suspend() = 0;
+  /// Where the user has gone in this view, if anywhere, so that the next can start there.
+  virtual std::optional<Index> visitedIndex() const { return std::nullopt; }
+  /// The index lies in the plane on display.
+  virtual void goTo(const Index& /*index*/) {}
 };
 
 }  // namespace loupe

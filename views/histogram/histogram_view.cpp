@@ -76,7 +76,7 @@ void HistogramView::display(const TensorState& state) {
   if (state.statistics && !state.statistics->finite) {
     pane_->showMessage({tr("No finite values"), tr("Every value is NaN or infinite")});
   }
-  zoomTo(std::nullopt);
+  zoomTo(std::exchange(zoomedKey_, state.subject.key()) == state.subject.key() ? zoom_ : std::nullopt);
   requestPercentiles();
 }
 
@@ -92,14 +92,24 @@ void HistogramView::suspend() {
 void HistogramView::zoomTo(std::optional<Interval> range) {
   zoom_ = range;
   reset_->setEnabled(range.has_value());
-  useAsColours_->setEnabled(range.has_value());
+  useAsColours_->setEnabled(range && state_.plane.rows() > 1);
   requestHistogram();
 }
 
 void HistogramView::requestHistogram() {
   if (!state_.statistics || !state_.statistics->finite) return;
-  counting_.start([subject = state_.subject, bins = bins_->value(),
-                   range = zoom_](const Work& work) { return subject.histogram(bins, range, work); },
+  int bins = bins_->value();
+  std::optional<Interval> range = zoom_;
+  // A few integers each get a bar, instead of a hairline among empty bins.
+  const Interval whole = state_.statistics->finite->range();
+  const bool fewIntegers = isInteger(state_.subject.tensor().layout().kind) &&
+                           whole.high - whole.low < bins && std::abs(whole.low) < 1e15;
+  if (!range && fewIntegers) {
+    bins = static_cast<int>(whole.high - whole.low) + 1;
+    range = {whole.low - 0.5, whole.high + 0.5};
+  }
+  counting_.start([subject = state_.subject, bins,
+                   range](const Work& work) { return subject.histogram(bins, range, work); },
                   [this](std::shared_ptr<const Histogram> histogram) {
                     histogram_ = std::move(histogram);
                     chart_->setHistogram(histogram_, logarithmic_->isChecked());
@@ -119,7 +129,7 @@ void HistogramView::requestPercentiles() {
                    for (size_t i = 0; i < values->size(); ++i) {
                      const double percent = kShownPercentiles[i];
                      facts.append({percent == 50 ? tr("median") : QString("p%1").arg(percent),
-                                   qt(rounded((*values)[i], 4))});
+                                   numberWithin((*values)[i], {values->front(), values->back()}, 100, 4)});
                    }
                    percentiles_->setFacts(facts);
                  },

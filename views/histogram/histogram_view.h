@@ -42,6 +42,8 @@ private:
 
   TensorState state_;
   std::optional<Interval> zoom_;
+  /// The subject that the zoom belongs to.
+  std::string zoomedKey_;
   std::shared_ptr<const Histogram> histogram_;
   JobSlot counting_;
   JobSlot ranking_;

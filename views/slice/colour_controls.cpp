@@ -70,14 +70,10 @@ void ColourControls::setCustomRange(Interval range) {
   rangeKind_->setCurrentIndex(kCustom);
 }
 
-void ColourControls::setForLine(bool isLine) {
-  map_->setEnabled(!isLine);
-}
-
 void ColourControls::setShownRange(Interval range) {
   if (isCustom()) return;
-  low_->setText(numberWithin(range.low, range, 100));
-  high_->setText(numberWithin(range.high, range, 100));
+  low_->setText(numberWithin(range.low, range, 1000));
+  high_->setText(numberWithin(range.high, range, 1000));
 }
 
 }  // namespace loupe

@@ -18,8 +18,6 @@ public:
 
   ColourChoice choice() const;
   void setCustomRange(Interval range);
-  /// A line has no colours and always shows its extremes, but can take a custom range.
-  void setForLine(bool isLine);
   /// What a custom range starts from.
   void setShownRange(Interval range);
 

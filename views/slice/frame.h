@@ -15,12 +15,14 @@ struct Frame {
   struct Mark {
     int64_t y;
     int64_t x;
+    /// One of a few gets a ring; one of many, a dot.
+    bool isRinged = false;
   };
 
   std::shared_ptr<const Picture> picture;
   /// Set when the cells are large enough to show their numbers.
   std::shared_ptr<const CellValues> numbers;
-  /// The NaNs, infinities and spikes, of those kinds that are rare.
+  /// The NaNs, infinities and spikes, unless there are so many that they show by themselves.
   std::vector<Mark> marks;
   /// Says which kinds of value that are not finite occur.
   Bucket specials;

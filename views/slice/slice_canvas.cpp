@@ -53,6 +53,11 @@ void SliceCanvas::setFrame(Frame frame) {
   pointAt(pointer_);
 }
 
+void SliceCanvas::setCancelled(bool cancelled) {
+  cancelled_ = cancelled;
+  update();
+}
+
 void SliceCanvas::setColours(const ColourChoice& choice) {
   choice_ = choice;
   recolour();
@@ -86,6 +91,10 @@ void SliceCanvas::zoomBy(double factor) {
   moved();
 }
 
+void SliceCanvas::pinCell(int64_t row, int64_t column) {
+  pointAt(viewport_.rectOf({{.start = row}, {.start = column}}).center());
+}
+
 void SliceCanvas::layOut() {
   const QFontMetrics metrics = fontMetrics();
   const int line = metrics.height();
@@ -106,7 +115,7 @@ void SliceCanvas::moved() {
 Interval SliceCanvas::lineRange() const {
   const Interval extremes = frame_.picture->contrast.extremes;
   const auto finite = [](double value) { return std::clamp(value, -DBL_MAX, DBL_MAX); };
-  return choice_.range.value_or(Interval{finite(valueAt(-0.06, extremes)), finite(valueAt(1.08, extremes))});
+  return {finite(valueAt(-0.06, extremes)), finite(valueAt(1.08, extremes))};
 }
 
 void SliceCanvas::paintAxes(QPainter& painter) const {
@@ -163,13 +172,15 @@ void SliceCanvas::paintEvent(QPaintEvent* /*event*/) {
     paint.colourBar(
         QRectF(area.right() + kBarGap, area.center().y() - barHeight / 2, kBarWidth, barHeight).toRect(),
         scale_);
-    if (isSharp()) paint.rings(frame_);
+    if (isSharp()) paint.marks(frame_);
   }
-  if (frame_.raster().sampled) {
-    paint.badge(tr("Sampled preview"));
-  } else if (!isSharp()) {
-    paint.badge(tr("Updating…"));
-  }
+  if (!isSharp()) paint.badge(badgeText());
+}
+
+QString SliceCanvas::badgeText() const {
+  if (frame_.raster().sampled)
+    return cancelled_ ? tr("Sampled preview; zoom or press F to go on") : tr("Sampled preview");
+  return cancelled_ ? tr("Out of date; zoom or press F to go on") : tr("Updating…");
 }
 
 void SliceCanvas::resizeEvent(QResizeEvent* /*event*/) {
@@ -228,10 +239,11 @@ void SliceCanvas::pointAt(std::optional<QPointF> pixel) {
 std::optional<Patch> SliceCanvas::cellsAt(QPointF pixel) const {
   const Raster& raster = frame_.raster();
   // A marked bucket may be a single pixel, which no hand can hit.
-  for (const auto& [y, x] : frame_.marks) {
+  for (const auto& [y, x, isRinged] : frame_.marks) {
     const QRectF box = viewport_.rectOf(raster.cellsOf(y, x));
     const QPointF miss = box.center() - pixel;
-    if (box.width() < 3 && std::hypot(miss.x(), isLine() ? 0 : miss.y()) < kSnapPixels)
+    if (box.width() < 3 &&
+        std::hypot(miss.x(), isLine() ? 0 : miss.y()) < (isRinged ? kSnapPixels : kSnapPixels / 3))
       return raster.cellsOf(y, x);
   }
   if (!viewport_.coveredArea().contains(pixel)) return std::nullopt;

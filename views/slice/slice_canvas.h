@@ -18,6 +18,8 @@ public:
   void setPlane(const Plane& plane);
   void clearFrames();
   void setFrame(Frame frame);
+  /// Says that no better frame is on its way.
+  void setCancelled(bool cancelled);
   void setColours(const ColourChoice& choice);
 
   const Viewport& viewport() const { return viewport_; }
@@ -29,6 +31,8 @@ public:
 
   void setFocusOn(const Viewport::Focus& focus);
   void zoomBy(double factor);
+  /// Points at a cell until the pointer next moves.
+  void pinCell(int64_t row, int64_t column);
 
 signals:
   void viewportChanged();
@@ -50,6 +54,7 @@ protected:
 private:
   bool isLine() const { return plane_.rows() == 1; }
   Interval lineRange() const;
+  QString badgeText() const;
   void layOut();
   void recolour();
   void moved();
@@ -65,6 +70,7 @@ private:
   Frame backdrop_;
   Frame frame_;
   bool outdated_ = false;
+  bool cancelled_ = false;
   std::optional<QPointF> pointer_;
   std::optional<Patch> pointedCells_;
 };

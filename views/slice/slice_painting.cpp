@@ -12,6 +12,7 @@ namespace loupe {
 namespace {
 
 constexpr double kRingRadius = 8;
+constexpr double kDotRadius = 3;
 
 /// The exact text if it fits, else as many digits as do. An integer is never shortened.
 QString fittingText(const Scalar& value, const QFontMetrics& metrics, double width) {
@@ -72,18 +73,25 @@ void SlicePainter::numbers(const Frame& frame) const {
   }
 }
 
-void SlicePainter::rings(const Frame& frame) const {
+void SlicePainter::marks(const Frame& frame) const {
   painter.save();
   painter.setRenderHint(QPainter::Antialiasing);
-  painter.setBrush(Qt::NoBrush);
-  for (const auto& [y, x] : frame.marks) {
-    const QRectF box = viewport.rectOf(frame.raster().cellsOf(y, x));
-    if (std::min(box.width(), box.height()) > kRingRadius) break;
-    const Bucket& bucket = frame.raster().at(y, x);
-    for (const QPen& pen :
-         {QPen(Qt::white, 5.5), QPen(bucket.isAllFinite() ? Qt::black : specialColour(bucket), 2.5)}) {
+  for (const Frame::Mark& mark : frame.marks) {
+    const QRectF box = viewport.rectOf(frame.raster().cellsOf(mark.y, mark.x));
+    const bool isSpike = frame.raster().at(mark.y, mark.x).isAllFinite();
+    const QColor colour = frame.image.pixel(static_cast<int>(mark.x), static_cast<int>(mark.y));
+    const double radius = mark.isRinged ? kRingRadius : kDotRadius;
+    if (std::min(box.width(), box.height()) > radius) continue;
+    const auto circle = [&](const QPen& pen, const QBrush& brush, double size) {
       painter.setPen(pen);
-      painter.drawEllipse(box.center(), kRingRadius, kRingRadius);
+      painter.setBrush(brush);
+      painter.drawEllipse(box.center(), size, size);
+    };
+    if (mark.isRinged) {
+      circle(QPen(Qt::white, 5.5), Qt::NoBrush, radius);
+      circle(QPen(isSpike ? Qt::black : colour, 2.5), Qt::NoBrush, radius);
+    } else {
+      isSpike ? circle(Qt::NoPen, colour, radius - 1) : circle(QPen(Qt::black), colour, radius);
     }
   }
   painter.restore();

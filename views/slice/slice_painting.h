@@ -16,7 +16,7 @@ struct SlicePainter {
 
   void heatMap(const Frame& frame) const;
   void numbers(const Frame& frame) const;
-  void rings(const Frame& frame) const;
+  void marks(const Frame& frame) const;
   /// A single row as a curve, or as the band between its extremes where a pixel holds several cells.
   void line(const Frame& frame, Interval range) const;
   void colourBar(const QRectF& bar, const ColourScale& scale) const;

@@ -42,6 +42,7 @@ void SlicePane::suspend() {
 void SlicePane::requestFrame() {
   const std::pair wanted(canvas_->viewport().request(), canvas_->hasRoomForNumbers());
   if (!subject_ || std::exchange(requested_, wanted) == wanted) return;
+  canvas_->setCancelled(false);
   reducing_.start(
       [subject = subject_, plane = plane_, wanted](const Work& work) {
         const auto& [request, withNumbers] = wanted;
@@ -58,6 +59,9 @@ void SlicePane::requestFrame() {
       },
       [this](const JobFailure& failure) {
         previewing_.abandon();
+        requested_.reset();
+        // The preview is what the user needs in order to zoom to a part that is quick to read.
+        if (failure.cancelled && canvas_->frame()) return canvas_->setCancelled(true);
         showFailure(failure, [this] { display(std::exchange(subject_, {}), Plane(plane_)); });
       });
 }

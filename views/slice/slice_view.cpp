@@ -75,7 +75,7 @@ QWidget* SliceView::makeZoomButtons() {
 
 void SliceView::display(const TensorState& state) {
   state_ = state;
-  colours_->setForLine(state.plane.rows() == 1);
+  colours_->setVisible(state.plane.rows() > 1);
   pane_->display(state.subject, state.plane);
   describePicture();
 }
@@ -84,6 +84,19 @@ void SliceView::suspend() {
   pane_->suspend();
   probing_.abandon();
   state_ = {};
+}
+
+std::optional<Index> SliceView::visitedIndex() const {
+  const Viewport& viewport = pane_->canvas().viewport();
+  if (!state_.subject || viewport.request().patch == state_.plane.whole()) return std::nullopt;
+  return state_.plane.indexOf(static_cast<int64_t>(viewport.centre().y()),
+                              static_cast<int64_t>(viewport.centre().x()));
+}
+
+void SliceView::goTo(const Index& index) {
+  const auto [row, column] = state_.plane.cellOf(index);
+  pane_->canvas().setFocusOn({kReadableCell, {column + 0.5, row + 0.5}});
+  pane_->canvas().pinCell(row, column);
 }
 
 void SliceView::setColourRange(Interval range) {
@@ -120,7 +133,7 @@ void SliceView::probe(std::optional<Patch> cells, bool thenZoomIn) {
           facts.append(
               {tr("the extreme of the %1 cells here").arg(blockText(patch.rows.count, patch.columns.count))});
         readOut_->setFacts(facts);
-        if (thenZoomIn) pane_->canvas().setFocusOn({kReadableCell, {cell.column + 0.5, cell.row + 0.5}});
+        if (thenZoomIn) goTo(state_.plane.indexOf(cell.row, cell.column));
       },
       [this](const JobFailure& failure) { readOut_->setHint(asSentence(failure.message)); });
 }

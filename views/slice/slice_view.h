@@ -18,6 +18,8 @@ public:
 
   void display(const TensorState& state) override;
   void suspend() override;
+  std::optional<Index> visitedIndex() const override;
+  void goTo(const Index& index) override;
   void setColourRange(Interval range);
 
 private:

@@ -4,10 +4,21 @@
 
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
+#include "views/common/axes.h"
 #include "views/common/layouts.h"
 #include "views/common/text_line.h"
 
 namespace loupe {
+namespace {
+
+QString extremeText(const Scalar& value, Interval range) {
+  const QString exact = qt(exactText(value));
+  const QString brief = numberWithin(toDouble(value), range, 100, 5);
+  const bool isWhole = std::holds_alternative<int64_t>(value) || std::holds_alternative<uint64_t>(value);
+  return isWhole || exact.size() <= brief.size() ? exact : brief;
+}
+
+}  // namespace
 
 TensorHeader::TensorHeader(QWidget* parent)
     : QWidget(parent),
@@ -47,9 +58,9 @@ void TensorHeader::setStatistics(const Statistics& statistics) {
   if (statistics.nan > 0) facts.append({"NaN", qt(groupDigits(statistics.nan)), true});
   if (statistics.inf > 0) facts.append({"Inf", qt(groupDigits(statistics.inf)), true});
   if (const auto& finite = statistics.finite) {
-    facts.append({{tr("min"), qt(roundedText(finite->min, 5))},
-                  {tr("max"), qt(roundedText(finite->max, 5))},
-                  {tr("mean"), qt(rounded(finite->mean, 4))},
+    facts.append({{tr("min"), extremeText(finite->min, finite->range())},
+                  {tr("max"), extremeText(finite->max, finite->range())},
+                  {tr("mean"), numberWithin(finite->mean, finite->range(), 100, 4)},
                   {tr("std"), qt(rounded(finite->std, 4))}});
   }
   facts.append({tr("zeros"), qt(groupDigits(statistics.zeros))});

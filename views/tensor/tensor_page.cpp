@@ -8,8 +8,10 @@
 #include "model/tensor/text.h"
 #include "views/common/layouts.h"
 #include "views/common/state_pane.h"
+#include "views/common/theme.h"
 #include "views/histogram/histogram_view.h"
 #include "views/slice/slice_view.h"
+#include "views/tensor/find_button.h"
 #include "views/tensor/plane_bar.h"
 #include "views/tensor/tensor_header.h"
 #include "views/timing/timing_view.h"
@@ -32,6 +34,7 @@ TensorPage::TensorPage(Session& session, QWidget* parent)
     : TabbedPage({View::Slice, View::Histogram, View::Values, View::Timing}, parent),
       session_(session),
       header_(new TensorHeader),
+      find_(new FindButton(session.jobs())),
       planeBar_(new PlaneBar),
       timing_(new TimingView(session.jobs())),
       stack_(new QStackedWidget),
@@ -47,18 +50,27 @@ TensorPage::TensorPage(Session& session, QWidget* parent)
 
   QVBoxLayout* column = flushColumn(this);
   column->addWidget(header_);
-  column->addWidget(tabs());
+  auto* tabRow = new QHBoxLayout;
+  tabRow->setContentsMargins(0, 0, theme::kMargin, 0);
+  tabRow->addWidget(tabs(), 1, Qt::AlignBottom);
+  tabRow->addWidget(find_);
+  column->addLayout(tabRow);
   column->addWidget(planeBar_);
   column->addWidget(pane_, 1);
 
-  connect(this, &TabbedPage::viewChanged, this, &TensorPage::refresh);
+  connect(this, &TabbedPage::viewChanged, this, [this] {
+    const auto visited = frontView() ? frontView()->visitedIndex() : std::nullopt;
+    refresh();
+    if (visited && frontView()) frontView()->goTo(*visited);
+  });
   connect(planeBar_, &PlaneBar::changed, this, &TensorPage::refresh);
   for (const StatePane* pane : findChildren<StatePane*>()) {
     connect(pane, &StatePane::restarted, this, [this] {
       if (failure_ && failure_->cancelled) requestStatistics();
     });
   }
-  connect(values, &ValuesView::planeWanted, planeBar_, &PlaneBar::setPlane);
+  connect(values, &ValuesView::indexWanted, this, &TensorPage::goTo);
+  connect(find_, &FindButton::found, this, &TensorPage::goTo);
   connect(histogram, &HistogramView::colourRangeChosen, this, [this, slice](Interval range) {
     slice->setColourRange(range);
     showView(View::Slice);
@@ -85,9 +97,23 @@ void TensorPage::display(const Document& document, int tensor) {
 void TensorPage::suspend() {
   suspendViewsBut(nullptr);
   scanning_.abandon();
+  find_->withdraw();
   checkpoint_.reset();
   state_ = {};
   failure_.reset();
+}
+
+TensorView* TensorPage::frontView() const {
+  const bool isShown = checkpoint_ && pane_->currentWidget() == stack_;
+  return isShown ? dynamic_cast<TensorView*>(stack_->currentWidget()) : nullptr;
+}
+
+void TensorPage::goTo(const Index& index) {
+  if (currentView() != View::Values) showView(View::Slice);
+  Plane plane = planeBar_->plane();
+  plane.fixed = index;
+  planeBar_->setPlane(plane);
+  if (frontView()) frontView()->goTo(index);
 }
 
 void TensorPage::suspendViewsBut(const QWidget* front) {
@@ -106,6 +132,7 @@ void TensorPage::requestStatistics() {
       [subject = state_.subject](const Work& work) { return subject.statistics(work); },
       [this, fault](std::shared_ptr<const Statistics> statistics) {
         if (!fault) header_->setStatistics(*statistics);
+        find_->offer(state_.subject, *statistics);
         state_.statistics = std::move(statistics);
         refresh();
       },

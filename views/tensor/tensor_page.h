@@ -8,6 +8,7 @@ class QStackedWidget;
 
 namespace loupe {
 
+class FindButton;
 class PlaneBar;
 class StatePane;
 class TensorHeader;
@@ -26,10 +27,14 @@ public:
 private:
   void requestStatistics();
   void refresh();
+  void goTo(const Index& index);
+  /// Null unless one is on display.
+  TensorView* frontView() const;
   void suspendViewsBut(const QWidget* front);
 
   Session& session_;
   TensorHeader* header_;
+  FindButton* find_;
   PlaneBar* planeBar_;
   std::vector<TensorView*> tensorViews_;  ///< in the order of View
   TimingView* timing_;

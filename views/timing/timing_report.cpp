@@ -21,6 +21,7 @@ TimingReport::TimingReport(QWidget* parent)
   setBackgroundRole(QPalette::Base);
   setAutoFillBackground(true);
   totals_->setFixedHeight(totals_->heightFor(2));
+  legend_->setFixedHeight(legend_->sizeHint().height());
   tensors_->setObjectName("tensorBars");
   tensors_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
   auto* caption = new TextLine;
@@ -60,7 +61,8 @@ void TimingReport::setProfile(std::shared_ptr<const Checkpoint> checkpoint, Load
   showTensorBars();
   if (!checkpoint_) return;
 
-  TimingChart::Bar loading{qt(plural(std::ssize(profile_.tensors), "tensor")), {}, profile_.bytes};
+  // With no bytes it shows no throughput, which over time summed across threads would mislead.
+  TimingChart::Bar loading{qt(plural(std::ssize(profile_.tensors), "tensor"))};
   for (const TensorLoad& load : profile_.tensors) loading.phases += load.phases;
   if (profile_.tensors.size() == 1) loading = barOf(profile_.tensors.front());
   totals_->setBars({{tr("Opening the file"), checkpoint_->openTimes}, loading},

@@ -5,7 +5,9 @@
 #include <QPainter>
 #include <QScopedValueRollback>
 
+#include "model/items/qt_text.h"
 #include "model/items/roles.h"
+#include "model/tensor/text.h"
 #include "views/common/cell_delegate.h"
 #include "views/common/theme.h"
 
@@ -18,19 +20,38 @@ CheckpointTree::CheckpointTree(QAbstractItemModel* model, QWidget* parent) : QTr
   setAllColumnsShowFocus(true);
   setTextElideMode(Qt::ElideMiddle);
   setIndentation(14);
+  setHorizontalScrollMode(ScrollPerPixel);
   setFrameShape(NoFrame);
   header()->setSortIndicator(0, Qt::AscendingOrder);
   setSortingEnabled(true);
   header()->setStretchLastSection(false);
   header()->setSectionsMovable(false);
   header()->setContextMenuPolicy(Qt::CustomContextMenu);
-  for (int column = 1; const char* usual : {"IQ4_NL", "[4096, 32000, 1, 1]", "[32000, 4096]", "0000 M",
-                                            "00.0 MiB", "000,000,000"}) {
-    setColumnWidth(column++, fontMetrics().horizontalAdvance(usual) + 14);
-  }
+  fitColumns({}, false);
   connect(header(), &QHeaderView::customContextMenuRequested, this, &CheckpointTree::offerColumns);
   connect(header(), &QHeaderView::sectionResized, this,
           [this](int column) { sizedByUser_ |= column == 0 && !fitting_; });
+}
+
+void CheckpointTree::fitColumns(const std::vector<Outline::Longest>& documents, bool flat) {
+  using Longest = Outline::Longest;
+  const auto widthOf = [&](const char* least, std::string Longest::* text, size_t mostBytes) {
+    int width = fontMetrics().horizontalAdvance(least);
+    for (const Longest& longest : documents) {
+      if (text)
+        width = std::max(width, fontMetrics().horizontalAdvance(qt(printable(longest.*text, mostBytes))));
+    }
+    return width + 14;
+  };
+  int column = 1;
+  for (const int width :
+       {widthOf("string[]", &Longest::dtype, 14), widthOf("[00, 00, 1, 1]", &Longest::ne, 32),
+        widthOf("[000, 000]", &Longest::shape, 32), widthOf("0000 M", nullptr, 0),
+        widthOf("00.0 MiB", nullptr, 0), widthOf("000,000", &Longest::offset, 32)}) {
+    setColumnWidth(column++, width);
+  }
+  leastNameWidth_ = widthOf("position_embd.weight", flat ? &Longest::name : nullptr, 80) + 3 * indentation();
+  fitNameColumn();
 }
 
 void CheckpointTree::drawRow(QPainter* painter, const QStyleOptionViewItem& option,
@@ -64,7 +85,7 @@ void CheckpointTree::fitNameColumn() {
   if (sizedByUser_) return;
   const QScopedValueRollback guard(fitting_, true);
   const int spare = viewport()->width() - (header()->length() - columnWidth(0));
-  setColumnWidth(0, std::max(spare, 30 * fontMetrics().averageCharWidth()));
+  setColumnWidth(0, std::max(spare, leastNameWidth_));
 }
 
 void CheckpointTree::offerColumns(QPoint position) {

@@ -2,6 +2,8 @@
 
 #include <QTreeView>
 
+#include "model/session/outline.h"
+
 namespace loupe {
 
 /// The tree's look: its columns, and text that runs across them.
@@ -10,6 +12,9 @@ class CheckpointTree : public QTreeView {
 
 public:
   explicit CheckpointTree(QAbstractItemModel* model, QWidget* parent = nullptr);
+
+  /// Sizes the columns for these tensors. A flat list needs room for their whole names.
+  void fitColumns(const std::vector<Outline::Longest>& documents, bool flat);
 
   /// Letters are left to the window's shortcuts; the filter box is the way to search.
   void keyboardSearch(const QString& /*search*/) override {}
@@ -24,6 +29,7 @@ private:
   /// The name takes what the other columns leave, until the user sizes a column.
   void fitNameColumn();
 
+  int leastNameWidth_ = 0;
   bool fitting_ = false;
   bool sizedByUser_ = false;
 };

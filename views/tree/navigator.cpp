@@ -75,6 +75,7 @@ Navigator::Navigator(Session& session, QWidget* parent)
   connect(filter_, &QLineEdit::textChanged, this, &Navigator::applyFilter);
   connect(flat_, &QAction::toggled, this, [this](bool flat) {
     model_->setFlat(flat);
+    fitColumns();
     expandAllIfFew();
     revealPlace();
   });
@@ -141,6 +142,7 @@ void Navigator::applyFilter() {
 
 void Navigator::showFilled(int document) {
   rearranging_ = false;
+  fitColumns();
   expandUsualRows(model_->indexOf({document}));
   expandAllIfFew();
   if (place_.document != document) return;
@@ -151,6 +153,12 @@ void Navigator::showFilled(int document) {
       !filled.checkpoint || filled.outline->find(same.kind, same.item, same.name) ? same : Place{document};
   revealPlace();
   emit placeChanged();
+}
+
+void Navigator::fitColumns() {
+  std::vector<Outline::Longest> longest;
+  for (const auto& document : session_.documents()) longest.push_back(document->outline->longest());
+  tree_->fitColumns(longest, flat_->isChecked());
 }
 
 void Navigator::expandUsualRows(const QModelIndex& file) {

@@ -37,6 +37,7 @@ private:
   void follow(const QModelIndex& current);
   void applyFilter();
   void showFilled(int document);
+  void fitColumns();
   void expandUsualRows(const QModelIndex& file);
   void expandPairsIn(const QModelIndex& group);
   void expandAllIfFew();

@@ -97,6 +97,7 @@ ValuesView::ValuesView(JobQueue& jobs, QWidget* parent)
   connect(previousPage_, &QToolButton::clicked, this, [this] { turnPage(-1); });
   connect(nextPage_, &QToolButton::clicked, this, [this] { turnPage(1); });
   connect(grid_->selectionModel(), &QItemSelectionModel::currentChanged, this, &ValuesView::describeCurrent);
+  connect(grid_->selectionModel(), &QItemSelectionModel::selectionChanged, this, [this] { moved_ = true; });
   connect(model_, &ValuesModel::dataChanged, this, &ValuesView::describeCurrent);
   connect(model_, &ValuesModel::textReady, this, [this](const QString& text) {
     QGuiApplication::clipboard()->setText(text);
@@ -123,6 +124,8 @@ void ValuesView::display(const TensorState& state) {
 
 void ValuesView::suspend() {
   state_ = {};
+  moved_ = false;
+  index_->clear();
   model_->release();
 }
 
@@ -135,19 +138,27 @@ bool ValuesView::eventFilter(QObject* /*watched*/, QEvent* event) {
 
 void ValuesView::goToTypedIndex() {
   try {
-    Plane plane = state_.plane;
-    const Index index = parseIndex(index_->text(), plane.shape);
-    plane.fixed = index;
-    emit planeWanted(plane);
-    const auto along = [&](std::optional<size_t> axis) { return axis ? index[*axis] : 0; };
-    goTo(along(model_->plane().rowAxis), along(model_->plane().columnAxis));
+    emit indexWanted(parseIndex(index_->text(), state_.plane.shape));
+    moved_ = true;
     grid_->setFocus();
   } catch (const Error& error) {
     readOut_->setFacts({{{}, asSentence(qt(error.what())), true}});
   }
 }
 
-void ValuesView::goTo(int64_t row, int64_t column) {
+std::optional<Index> ValuesView::visitedIndex() const {
+  const QModelIndex current = grid_->currentIndex();
+  return state_.subject && moved_ && current.isValid() ? std::optional(model_->tensorIndexOf(current))
+                                                       : std::nullopt;
+}
+
+void ValuesView::goTo(const Index& index) {
+  const auto [row, column] = model_->plane().cellOf(index);
+  goToCell(row, column);
+  moved_ = false;
+}
+
+void ValuesView::goToCell(int64_t row, int64_t column) {
   const QModelIndex cell = model_->turnTo(row, column);
   grid_->doItemsLayout();
   grid_->selectionModel()->setCurrentIndex(cell, QItemSelectionModel::ClearAndSelect);
@@ -162,7 +173,7 @@ void ValuesView::turnPage(int direction) {
   const int64_t pages = down * divideRoundingUp(model_->plane().columns(), kSide);
   const int64_t current = model_->page().columns.start / kSide * down + model_->page().rows.start / kSide;
   const int64_t page = (current + direction + pages) % pages;
-  goTo(page % down * kSide, page / down * kSide);
+  goToCell(page % down * kSide, page / down * kSide);
 }
 
 void ValuesView::fetchVisible() {

@@ -22,17 +22,19 @@ public:
 
   void display(const TensorState& state) override;
   void suspend() override;
+  std::optional<Index> visitedIndex() const override;
+  void goTo(const Index& index) override;
 
 signals:
-  /// The user asked for an index that lies in another plane.
-  void planeWanted(const Plane& plane);
+  /// The user typed an index, which may lie in another plane.
+  void indexWanted(const Index& index);
 
 protected:
   bool eventFilter(QObject* watched, QEvent* event) override;
 
 private:
   void goToTypedIndex();
-  void goTo(int64_t row, int64_t column);
+  void goToCell(int64_t row, int64_t column);
   void turnPage(int direction);
   void fetchVisible();
   void copySelection();
@@ -46,6 +48,7 @@ private:
   QToolButton* nextPage_;
   TextLine* readOut_;
   TensorState state_;
+  bool moved_ = false;
 };
 
 }  // namespace loupe

@@ -126,8 +126,10 @@ std::optional<TensorInfo> parameterVector(const Value& value, const PickleContex
     const auto* real = std::get_if<double>(&item);
     const auto integer = pickle::integerOf(item);
     if (!real && !integer) return std::nullopt;
-    const auto stored =
-        std::bit_cast<std::array<char, 8>>(real ? *real : static_cast<double>(integer.value_or(0)));
+    const double exact = real ? *real : static_cast<double>(integer.value_or(0));
+    // PyTorch multiplies by a whole tensor's scale as a float, but by a channel's as a double.
+    const double used = real && numbers.data() == &value ? static_cast<float>(exact) : exact;
+    const auto stored = std::bit_cast<std::array<char, sizeof(double)>>(used);
     bytes.append(stored.data(), stored.size());
   }
   TensorInfo vector;
@@ -158,8 +160,7 @@ TensorInfo quantised(Arguments arguments, const PickleContext& context) {
   auto scales = broadcastParameter(pickle::itemAt(parameters, 1), tensor, axis, context);
   auto zeroPoints = broadcastParameter(pickle::itemAt(parameters, 2), tensor, axis, context);
   if (scales && zeroPoints) {
-    tensor.affine =
-        std::make_shared<AffineCoding>(std::move(*scales), std::move(*zeroPoints), axis.has_value());
+    tensor.affine = std::make_shared<AffineCoding>(std::move(*scales), std::move(*zeroPoints));
   } else {
     tensor.setFault(context.truncated ? codes::kTruncated : codes::kBadData,
                     "its scales or zero points are unreadable");

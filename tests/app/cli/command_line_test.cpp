@@ -39,7 +39,9 @@ class CommandLineTest : public QObject {
     return json::parse(run(arguments).out.toStdString());
   }
 
-  static void compareJson(const json& actual, const json& wanted) { QVERIFY2(actual == wanted, actual.dump().c_str()); }
+  static void compareJson(const json& actual, const json& wanted) {
+    QVERIFY2(actual == wanted, actual.dump().c_str());
+  }
 
 private slots:
   void infoDescribesEachTensor() {
@@ -48,15 +50,15 @@ private slots:
     compareJson(info["schema"], 1);
     compareJson(info["files"][0]["data_offset"], dataOffset);
     compareJson(info["tensors"][0], json({{"name", "w"},
-                                       {"dtype", "F32"},
-                                       {"shape", {2, 3}},
-                                       {"ne", {3, 2, 1, 1}},
-                                       {"strides", {3, 1}},
-                                       {"file", path_},
-                                       {"offset", dataOffset},
-                                       {"bytes", 24},
-                                       {"shares_with", json::array()},
-                                       {"shares_with_count", 0}}));
+                                          {"dtype", "F32"},
+                                          {"shape", {2, 3}},
+                                          {"ne", {3, 2, 1, 1}},
+                                          {"strides", {3, 1}},
+                                          {"file", path_},
+                                          {"offset", dataOffset},
+                                          {"bytes", 24},
+                                          {"shares_with", json::array()},
+                                          {"shares_with_count", 0}}));
   }
 
   void longArraysAreCutUnlessFull() {
@@ -91,15 +93,15 @@ private slots:
   void statsCoverTheFiniteValues() {
     const json tensors = jsonOf({"stats", path_, "--match", "[vw]", "--bins=2"})["tensors"];
     compareJson(tensors, json::array({{{"name", "w"},
-                                    {"count", 6},
-                                    {"nan", 1},
-                                    {"inf", 1},
-                                    {"zeros", 1},
-                                    {"min", 0},
-                                    {"max", 3},
-                                    {"mean", 1.5},
-                                    {"std", std::sqrt(1.25)},
-                                    {"histogram", {{"edges", {0, 1.5, 3}}, {"counts", {2, 2}}}}}}));
+                                       {"count", 6},
+                                       {"nan", 1},
+                                       {"inf", 1},
+                                       {"zeros", 1},
+                                       {"min", 0},
+                                       {"max", 3},
+                                       {"mean", 1.5},
+                                       {"std", std::sqrt(1.25)},
+                                       {"histogram", {{"edges", {0, 1.5, 3}}, {"counts", {2, 2}}}}}}));
   }
 
   void profileChargesEachPhaseItsOwnWork() {

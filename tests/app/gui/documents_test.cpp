@@ -58,6 +58,21 @@ private slots:
     QVERIFY(ui.line("storage").contains("shares storage with model.base"));
   }
 
+  void columnsAreWideEnoughForTheirText() {
+    const Folder folder;
+    const std::string name = "bert.encoder.layer.11.attention.output.dense.weight";
+    WindowDriver ui({folder.write(
+        "m", safetensorsFile({{name, "F8_E4M3FNUZ", {1, 1, 1000, 1000}, std::string(1'000'000, 0)}}))});
+    ui.trigger("Flat List");
+    ui.select("bert");
+    const auto& tree = ui.find<QTreeView>();
+    for (int column = 0; column < tree.model()->columnCount(); ++column) {
+      const QModelIndex index = tree.currentIndex().siblingAtColumn(column);
+      QVERIFY(tree.visualRect(index).width() >
+              tree.fontMetrics().horizontalAdvance(index.data().toString()) + 6);
+    }
+  }
+
   void metadataArraysCanBeSearched() {
     WindowDriver ui({fixturePath("blocks.gguf")});
     ui.openTab("Metadata");

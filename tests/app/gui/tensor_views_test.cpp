@@ -111,6 +111,37 @@ private slots:
     QVERIFY(ui.line("readOut").contains("outside dimension 0"));
   }
 
+  void aFoundCellCarriesOverBetweenSliceAndValues() {
+    WindowDriver ui({path_});
+    ui.select("cube");
+    ui.trigger("The Maximum");
+    QCOMPARE(ui.line("readOut"), "[2, 19, 19] = 1199");
+    ui.select("noise");
+    ui.openTab("Values");
+    ui.type(ui.find<QLineEdit>("goTo"), "2000, 1000");
+    const QString cell = ui.line("readOut");
+    ui.openTab("Slice");
+    QCOMPARE(ui.line("readOut"), cell);
+    ui.trigger("A NaN");
+    QCOMPARE(ui.line("readOut"), "[2999, 2999] = nan");
+  }
+
+  void scatteredInfinitiesAllGetMarks() {
+    std::vector<float> values = Random().normal(1'000'000);
+    for (size_t i = 0; i < 50; ++i) values[i * 19'997] = INFINITY;
+    WindowDriver ui({folder_.write("inf", safetensorsFile({{"w", "F32", {1000, 1000}, packed(values)}}))});
+    ui.select("w");
+    QCOMPARE(ui.find<SliceCanvas>().frame().marks.size(), 50U);
+  }
+
+  void roundingHidesNoDifference() {
+    WindowDriver ui(
+        {folder_.write("near", safetensorsFile({{"w", "F64", {2}, packed(1.0000001, 1.0000003)}}))});
+    ui.select("w");
+    QVERIFY2(ui.line("statistics").startsWith("min 1.0000001, max 1.0000003, mean 1.0000002"),
+             qPrintable(ui.line("statistics")));
+  }
+
   void timingHasABarForEachTensor() {
     WindowDriver ui({path_});
     ui.openTab("Timing");
@@ -145,12 +176,12 @@ private slots:
     WindowDriver ui({path_});
     JobQueue& jobs = ui.window().session().jobs();
     const auto cancelling = connect(&jobs, &JobQueue::activityChanged, &jobs, &JobQueue::cancelAll);
-    ui.select("noise");
+    ui.select("cube");
     QVERIFY(ui.message().startsWith("Cancelled"));
     disconnect(cancelling);
     ui.clickButton("Start Again");
     QVERIFY(ui.find<SliceCanvas>().isSharp());
-    QVERIFY(ui.line("statistics").startsWith("NaN 1"));
+    QVERIFY(ui.line("statistics").startsWith("min 0"));
   }
 };
 

@@ -1,0 +1,44 @@
+#include "views/tensor/find_button.h"
+
+#include <QMenu>
+#include <cmath>
+
+#include "model/analysis/find_value.h"
+
+namespace loupe {
+
+FindButton::FindButton(JobQueue& jobs, QWidget* parent)
+    : QToolButton(parent), searching_(jobs, tr("Searching")) {
+  setText(tr("Find "));
+  setMenu(new QMenu(this));
+  setPopupMode(InstantPopup);
+  setFocusPolicy(Qt::TabFocus);
+}
+
+void FindButton::offer(const Subject& subject, const Statistics& statistics) {
+  withdraw();
+  const auto add = [&](const QString& text, bool exists, const Scalar& value) {
+    const auto search = [this, subject, value] {
+      searching_.start(
+          [subject, value](const Work& work) { return findValue(subject.tensor(), value, work); },
+          [this](const std::optional<Index>& index) {
+            if (index) emit found(*index);
+          });
+    };
+    menu()->addAction(text, this, search)->setEnabled(exists);
+  };
+  const Statistics::Finite finite = statistics.finite.value_or(Statistics::Finite());
+  add(tr("A NaN"), statistics.nan > 0, NAN);
+  add(tr("An Infinity"), statistics.inf > 0, INFINITY);
+  add(tr("The Minimum"), statistics.finite.has_value(), finite.min);
+  add(tr("The Maximum"), statistics.finite.has_value(), finite.max);
+  setEnabled(statistics.count > 0);
+}
+
+void FindButton::withdraw() {
+  searching_.abandon();
+  menu()->clear();
+  setEnabled(false);
+}
+
+}  // namespace loupe

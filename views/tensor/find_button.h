@@ -1,0 +1,27 @@
+#pragma once
+
+#include <QToolButton>
+
+#include "model/session/job_queue.h"
+#include "model/session/subject.h"
+
+namespace loupe {
+
+/// Finds where in a tensor its NaN, infinity, minimum or maximum is, in whichever plane that may be.
+class FindButton : public QToolButton {
+  Q_OBJECT
+
+public:
+  explicit FindButton(JobQueue& jobs, QWidget* parent = nullptr);
+
+  void offer(const Subject& subject, const Statistics& statistics);
+  void withdraw();
+
+signals:
+  void found(const Index& index);
+
+private:
+  JobSlot searching_;
+};
+
+}  // namespace loupe
