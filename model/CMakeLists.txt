@@ -1,6 +1,6 @@
 loupe_layer(loupe_tensor FOLDERS tensor PUBLIC Threads::Threads PRIVATE simdjson::simdjson)
 loupe_layer(loupe_io FOLDERS io PUBLIC loupe_tensor)
-loupe_layer(loupe_formats FOLDERS formats PUBLIC loupe_io PRIVATE simdjson::simdjson PkgConfig::minizip ZLIB::ZLIB)
+loupe_layer(loupe_formats FOLDERS formats PUBLIC loupe_io PRIVATE simdjson::simdjson ZLIB::ZLIB)
 loupe_layer(loupe_decode FOLDERS decode PUBLIC loupe_io PRIVATE Eigen3::Eigen hwy::hwy)
 loupe_layer(loupe_analysis FOLDERS analysis PUBLIC loupe_decode PRIVATE Eigen3::Eigen hwy::hwy)
 loupe_layer(loupe_export FOLDERS export PUBLIC loupe_decode PRIVATE loupe_formats nlohmann_json::nlohmann_json)

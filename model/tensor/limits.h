@@ -28,6 +28,7 @@ inline constexpr Limit kShards{10'000, "shards"};
 inline constexpr Limit kFolderEntries{100'000, "entries in a folder"};
 inline constexpr Limit kZipEntries{260'000, "zip entries"};
 inline constexpr Limit kPickleSteps{16'000'000, "pickle instructions"};
+inline constexpr Limit kPickleMarks{100'000, "levels of nesting in a pickle"};
 inline constexpr Limit kPickleBytes{160'000'000, "bytes of unpickled objects"};
 inline constexpr Limit kPickleVisits{4'000'000, "pickled objects, counting each route to a shared one"};
 inline constexpr Limit kPickleGlobals{10'000, "different pickle globals"};

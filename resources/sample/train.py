@@ -11,13 +11,13 @@ from pydoc_data.topics import topics
 
 import gguf
 import torch
+from gguf import GGMLQuantizationType as Quant
 from safetensors.torch import save_file
 from transformers import LlamaConfig, LlamaForCausalLM
 
 FOLDER = Path(__file__).parent
 STEPS, BATCH, CONTEXT = 1500, 16, 128
 LAYERS, HIDDEN, FEED_FORWARD, HEADS, KV_HEADS, VOCABULARY = 4, 128, 256, 4, 2, 256
-Quant = gguf.GGMLQuantizationType
 
 
 def train() -> tuple[dict[str, torch.Tensor], float]:

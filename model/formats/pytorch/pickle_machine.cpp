@@ -182,9 +182,8 @@ private:
   }
 
   void pushMark() {
-    constexpr limits::Limit kOpenMarks{100'000, "levels of nesting in a pickle"};
     marks_.push_back(stack_.size());
-    kOpenMarks.enforce(marks_.size());
+    limits::kPickleMarks.enforce(marks_.size());
   }
 
   /// Returns how many values lie above the mark.

@@ -140,7 +140,7 @@ private:
 }  // namespace
 
 bool isZip(Bytes file) {
-  return asText(file).starts_with("PK\x03\x04");
+  return asText(file).starts_with(kZipLocalHeader);
 }
 
 void readTorchZip(const MappedFilePtr& file, Checkpoint& checkpoint) {

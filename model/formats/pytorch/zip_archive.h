@@ -9,6 +9,9 @@
 
 namespace loupe {
 
+inline constexpr std::string_view kZipLocalHeader = "PK\3\4";
+inline constexpr size_t kZipLocalHeaderBytes = 30;
+
 struct ZipEntry {
   std::string name;  ///< with forward slashes
   int64_t offset = 0;

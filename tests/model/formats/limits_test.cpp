@@ -65,6 +65,33 @@ private slots:
     QCOMPARE(namesOf(openCheckpoint(folder_.write("file", torchStream(loop, {1})))), "0");
   }
 
+  void anArchivePastFourGibibytesHasRightValues() {
+    constexpr uint64_t kFiller = uint64_t{5} << 30;
+    const std::string pickle = "\x80\2" + pickledVector(2, 2, 1) + ".";
+    std::string directory;
+    uint64_t end = 0;
+    const auto add = [&](const std::string& name, const std::string& data, uint64_t size) {
+      const auto nameSize = static_cast<uint16_t>(name.size());
+      folder_.writeAt("zip64", end,
+                      concat("PK\3\4", std::string(22, 0), packed(nameSize, uint16_t{0}), name, data));
+      directory +=
+          concat("PK\1\2", std::string(16, 0), packed(-1, -1, nameSize, uint16_t{28}), std::string(10, 0),
+                 packed(-1), name, packed(uint16_t{1}, uint16_t{24}, size, size, end));
+      end += 30 + name.size() + size;
+    };
+    const std::string path = folder_.write("zip64", "");
+    add("m/data.pkl", pickle, pickle.size());
+    add("m/filler", "", kFiller);
+    add("m/data/0", packed(3.0F, 4.0F), 8);
+    folder_.writeAt(
+        "zip64", end,
+        concat(directory, "PK\6\6", packed(44L, 0, 0L, 3L, 3L, directory.size(), end), "PK\6\7",
+               packed(0, end + directory.size(), 1), "PK\5\6", std::string(16, -1), packed(uint16_t{0})));
+    const Checkpoint checkpoint = openCheckpoint(path);
+    QCOMPARE(checkpoint.tensors.front().offset, end - 8);
+    QCOMPARE(allValues(*tensorNamed(checkpoint, "tensor")), std::vector({3.0, 4.0}));
+  }
+
   void aSparseTerabyteHasRightValuesAtItsEnd() {
     constexpr int64_t kRows = int64_t{1} << 29;
     constexpr int64_t kBytes = kRows * 1024 * 2;
