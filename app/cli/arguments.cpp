@@ -45,4 +45,12 @@ std::optional<int> Arguments::count(const std::string& flag, int most) const {
   return number;
 }
 
+std::optional<double> Arguments::amount(const std::string& flag) const {
+  if (!has(flag)) return std::nullopt;
+  const double number = parseNumber<double>(values_.at(flag)).value_or(-1);
+  if (number >= 0) return number;
+  throw UsageError(
+      concat("--", flag, " takes a number such as 1e-5, not '", printable(values_.at(flag)), "'"));
+}
+
 }  // namespace loupe::cli

@@ -32,6 +32,8 @@ public:
   std::optional<std::string> text(const std::string& flag) const;
   /// A whole number from 1 to `most`.
   std::optional<int> count(const std::string& flag, int most) const;
+  /// A number that is not negative.
+  std::optional<double> amount(const std::string& flag) const;
 
 private:
   std::vector<std::string> operands_;

@@ -21,19 +21,24 @@ std::ostream& Invocation::out() {
   return console_.out;
 }
 
-Checkpoint Invocation::open() const {
-  return openCheckpoint(arguments_.operands().front(), work_);
+Checkpoint Invocation::open(size_t operand) {
+  subject_ = arguments_.operands()[operand];
+  return openCheckpoint(subject_, work_);
+}
+
+bool Invocation::matches(const std::string& name) const {
+  const auto glob = arguments_.text("match");
+  return !glob || ::fnmatch(glob->c_str(), name.c_str(), 0) == 0;
+}
+
+void Invocation::refuseEmptyMatch() const {
+  if (const auto glob = arguments_.text("match"))
+    throw Error(concat("no tensor's whole name matches '", printable(*glob), "'; 'info' lists the names"));
 }
 
 std::vector<int> Invocation::matchingTensors(const Checkpoint& checkpoint) const {
   std::vector<int> numbers = checkpoint.allTensors();
-  const auto glob = arguments_.text("match");
-  if (!glob) return numbers;
-  std::erase_if(numbers, [&](int number) {
-    return ::fnmatch(glob->c_str(), checkpoint.tensors[number].name.c_str(), 0) != 0;
-  });
-  if (numbers.empty())
-    throw Error(concat("no tensor's whole name matches '", printable(*glob), "'; 'info' lists the names"));
+  keepMatching(numbers, [&](int number) { return matches(checkpoint.tensors[number].name); });
   return numbers;
 }
 

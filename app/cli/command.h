@@ -24,17 +24,31 @@ public:
   /// Erases the progress line first, since both may share a terminal.
   std::ostream& out();
 
-  /// Opens the checkpoint that the first operand names.
-  Checkpoint open() const;
+  /// The file that an Error is about.
+  const std::string& subject() const { return subject_; }
+  void setSubject(std::string path) { subject_ = std::move(path); }
+  /// Opens the checkpoint that an operand names, and makes it the subject.
+  Checkpoint open(size_t operand = 0);
+
+  /// True without --match.
+  bool matches(const std::string& name) const;
+  /// Throws an Error if --match leaves nothing.
+  template <class Item, class IsMatch>
+  void keepMatching(std::vector<Item>& items, const IsMatch& isMatch) const {
+    std::erase_if(items, std::not_fn(isMatch));
+    if (items.empty()) refuseEmptyMatch();
+  }
   /// The tensors that --match selects, or all of them.
   std::vector<int> matchingTensors(const Checkpoint& checkpoint) const;
 
 private:
+  void refuseEmptyMatch() const;
   void showProgress(double share);
   void eraseProgress();
 
   const Arguments& arguments_;
   const Console& console_;
+  std::string subject_;
   Work work_;
   std::mutex progressMutex_;
   Stopwatch sinceProgress_;
@@ -55,6 +69,7 @@ inline constexpr Flag kMatchFlag{"match", "GLOB", "only the tensors whose names 
 Command infoCommand();
 Command dumpCommand();
 Command statsCommand();
+Command compareCommand();
 Command profileCommand();
 
 }  // namespace loupe::cli

@@ -13,7 +13,8 @@ namespace {
 constexpr int kCouldNotRun = 2;
 
 std::vector<Command> allCommands() {
-  std::vector<Command> commands{infoCommand(), dumpCommand(), statsCommand(), profileCommand()};
+  std::vector<Command> commands{infoCommand(), dumpCommand(), statsCommand(), compareCommand(),
+                                profileCommand()};
   for (Command& command : commands) {
     command.flags.insert(command.flags.end(), {{"json", "", "print one JSON object instead of text"},
                                                {"threads", "N", "use N threads (default: every core)"},
@@ -28,7 +29,7 @@ void printOverview(const std::vector<Command>& commands, std::ostream& out) {
   for (const Command& command : commands)
     table.add({concat(command.name, " ", command.operands), concat(command.summary)});
   table.print(out, "  ");
-  out << "\nPATH is a file, any shard of a set, an index file or a model's folder.\n"
+  out << "\nPATH, A or B is a file, any shard of a set, an index file or a model's folder.\n"
          "'tensorloupe-cli COMMAND --help' lists a command's flags; '--version' prints the version.\n";
 }
 
@@ -61,7 +62,7 @@ int runCommand(const Command& command, const std::vector<std::string>& words, co
   } catch (const UsageError&) {
     throw;
   } catch (const Error& error) {
-    throw Error(concat(printable(arguments.operands().front()), ": ", error.what()));
+    throw Error(concat(printable(invocation.subject()), ": ", error.what()));
   }
 }
 

@@ -4,6 +4,7 @@
 #include "app/cli/command.h"
 #include "app/cli/findings_report.h"
 #include "app/cli/text_table.h"
+#include "model/export/metadata_json.h"
 #include "model/tensor/text.h"
 
 namespace loupe::cli {
@@ -12,18 +13,6 @@ namespace {
 constexpr int64_t kAbridgedItems = 16;
 /// Each of n tensors on one storage names the other n - 1, so the lists can grow with the square of the file.
 constexpr int64_t kMostSharerNames = 4'000'000;
-
-void writeValue(JsonWriter& json, const MetadataValue& value, int64_t mostItems) {
-  const auto writeArray = [&](const MetadataArrayPtr& array) {
-    json.array([&] {
-      for (int64_t i = 0; i < std::min(array->size(), mostItems); ++i)
-        writeValue(json, array->at(i), mostItems);
-    });
-  };
-  std::visit(Overloaded{[&](std::monostate) { json.null(); }, writeArray,
-                        [&](const auto& plain) { json.value(plain); }},
-             value);
-}
 
 int64_t sharerNamesInAll(const Checkpoint& checkpoint) {
   int64_t names = 0;
@@ -67,7 +56,7 @@ void writeJson(std::ostream& out, const Checkpoint& checkpoint, bool full) {
     json.objects("metadata", checkpoint.metadata, [&](const MetadataEntry& entry) {
       json.field("key", entry.key);
       json.field("type", entry.type);
-      writeValue(json.key("value"), entry.value, full ? INT64_MAX : kAbridgedItems);
+      writeMetadataValue(json.key("value"), entry.value, full ? INT64_MAX : kAbridgedItems);
       if (const auto* array = std::get_if<MetadataArrayPtr>(&entry.value))
         json.field("length", (*array)->size());
     });

@@ -3,26 +3,15 @@
 #include "model/analysis/kernels.h"
 
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "model/analysis/double_lanes-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace loupe::HWY_NAMESPACE {
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
-
-using DoubleLanes = hn::ScalableTag<double>;
-
-HWY_INLINE hn::Vec<DoubleLanes> loadDoubles(const double* values) {
-  return hn::LoadU(DoubleLanes(), values);
-}
-
-HWY_INLINE hn::Vec<DoubleLanes> loadDoubles(const float* values) {
-  return hn::PromoteTo(DoubleLanes(), hn::LoadU(hn::Rebind<float, DoubleLanes>(), values));
-}
 
 /// Measures from a pivot among the values, so that a mean far from zero cancels before anything is squared.
 /// A value that is not finite counts as the pivot, which changes neither the sums nor the range.

@@ -34,6 +34,8 @@ inline constexpr Limit kPickleVisits{4'000'000, "pickled objects, counting each 
 inline constexpr Limit kPickleGlobals{10'000, "different pickle globals"};
 inline constexpr Limit kInflatedPickleBytes{64'000'000, "bytes of inflated pickle"};
 inline constexpr Limit kInflatedBytes{int64_t{8} << 30, "bytes in one inflated zip entry"};
+inline constexpr Limit kRules{10'000, "rules"};
+inline constexpr Limit kRuleBytes{4'000'000, "bytes of rules"};
 
 /// Zero strides and shared storage let tensors hold more values than their files have bytes. A checkpoint
 /// may hold this many values, and so many more for each byte on disk.

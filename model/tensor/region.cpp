@@ -50,6 +50,12 @@ Tiling::Tiling(Region region, int64_t tileValues, const Strides& strides)
   }
 }
 
+Tiling::Tiling(const Region& region, Shape tileShape) : Tiling(region, 1) {
+  tileShape_ = std::move(tileShape);
+  size_ = 1;
+  for (const size_t axis : axes_) size_ *= divideRoundingUp(region[axis].count, tileShape_[axis]);
+}
+
 Region Tiling::tile(int64_t number) const {
   Region tile = region_;
   for (const size_t axis : axes_) {

@@ -34,6 +34,8 @@ public:
   Tiling(const Region& region, int64_t tileValues);
   /// The tiles are long along the axes with the shortest strides, so that each is compact in storage.
   Tiling(Region region, int64_t tileValues, const Strides& strides);
+  /// The tiles have this shape, or less at the edges.
+  Tiling(const Region& region, Shape tileShape);
 
   int64_t size() const { return size_; }
   Region tile(int64_t number) const;

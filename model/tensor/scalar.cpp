@@ -27,6 +27,13 @@ double toDouble(const Scalar& value) {
                     value);
 }
 
+std::pair<long double, long double> partsOf(const Scalar& value) {
+  using Parts = std::pair<long double, long double>;
+  return std::visit(Overloaded{[](auto number) { return Parts(number, 0); },
+                               [](Complex z) { return Parts(z.real, z.imaginary); }},
+                    value);
+}
+
 std::string exactText(const Scalar& value) {
   return spelled(value, [](auto number) -> std::string {
     if (std::isnan(number)) return "nan";

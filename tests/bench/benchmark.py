@@ -63,8 +63,8 @@ def report(title, ours, peer):
     rounds = [(*run_once(ours), *run_once(peer)) for _ in range(RUNS + 1)][1:]
     seconds, megabytes, peer_seconds, peer_megabytes = map(statistics.median, zip(*rounds, strict=True))
     print(
-        f"{title}: {seconds * 1000:.0f} ms against {peer_seconds * 1000:.0f} ms ({seconds / peer_seconds:.2f}x), "
-        f"{megabytes:.0f} MB against {peer_megabytes:.0f} MB"
+        f"{title}: {seconds * 1000:.0f} ms against {peer_seconds * 1000:.0f} ms "
+        f"({seconds / peer_seconds:.2f}x), {megabytes:.0f} MB against {peer_megabytes:.0f} MB"
     )
 
 
@@ -72,6 +72,8 @@ def main(cli, scratch):
     scratch.mkdir(exist_ok=True)
     noise = write_noise(scratch / "a.safetensors", 0)
     report("stats on 1 GB of BF16, against cat", [cli, "stats", noise], ["cat", noise])
+    other = write_noise(scratch / "b.safetensors", 1)
+    report("compare of two such files, against cat", [cli, "compare", noise, other], ["cat", noise, other])
     many, few = write_shards(scratch / "many", 160), write_shards(scratch / "few", 16)
     report("info on 100,000 tensors, against 10,000", [cli, "info", many], [cli, "info", few])
     huge = write_safetensors(scratch / "huge.safetensors", "BF16", {"w": [2**29, 1024]}, 2)

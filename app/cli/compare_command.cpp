@@ -1,0 +1,103 @@
+#include <algorithm>
+#include <ostream>
+
+#include "app/cli/command.h"
+#include "app/cli/findings_report.h"
+#include "app/cli/text_table.h"
+#include "model/compare/measuring.h"
+#include "model/compare/pairing.h"
+#include "model/compare/report.h"
+#include "model/families/rules.h"
+#include "model/tensor/text.h"
+
+namespace loupe::cli {
+namespace {
+
+CompareOptions optionsFrom(Invocation& invocation) {
+  const Arguments& arguments = invocation.arguments();
+  CompareOptions options{arguments.amount("atol"), arguments.amount("max-rel-rmse"), arguments.has("strict"),
+                         arguments.has("headers-only"), !arguments.has("no-transforms")};
+  if (const auto path = arguments.text("map")) {
+    invocation.setSubject(*path);
+    options.rules = readRulesFile(*path);
+    parseRules(options.rules);
+  }
+  return options;
+}
+
+std::vector<std::string> rowOf(const Pair& pair) {
+  std::vector<std::string> row{std::string(statusText(pair.status))};
+  for (const PairSide& side : pair.sides) {
+    row.push_back(side.tensor ? side.label() : "-");
+    row.push_back(side.tensor ? printable(side.tensor->dtypeName()) : "");
+  }
+  const auto cell = [](std::optional<double> number, int digits) {
+    return number ? rounded(*number, digits) : "";
+  };
+  if (pair.difference && pair.difference->unequal > 0) {
+    row.insert(row.end(), {cell(pair.difference->relativeRmse(), 3), cell(pair.usualError, 2),
+                           cell(pair.difference->maxAbs(), 3), cell(pair.difference->cosine(), 6)});
+  }
+  row.resize(9);
+  std::vector<std::string> notes = pair.transformTexts();
+  if (pair.status == PairStatus::OtherShape)
+    notes.push_back(
+        concat(bracketed(pair.sides[kA].shape()), " against ", bracketed(pair.sides[kB].shape())));
+  if (!pair.remarks().empty()) notes.push_back(pair.remarks());
+  row.push_back(joined(notes, "; "));
+  return row;
+}
+
+void printText(const Comparison& comparison, std::ostream& out) {
+  TextTable pairs("<<<<<>>>><");
+  pairs.add({"status", "A", "", "B", "", "rel_rmse", "usual", "max_abs", "cosine"});
+  for (const Pair& pair : comparison.pairs) pairs.add(rowOf(pair));
+  pairs.print(out);
+
+  TextTable metadata("<<<");
+  metadata.add({"key", "A", "B"});
+  for (const auto& [key, values] : comparison.metadata) {
+    metadata.add({printable(key), values[kA] ? summaryText(*values[kA], 40) : "-",
+                  values[kB] ? summaryText(*values[kB], 40) : "-"});
+  }
+  if (!comparison.metadata.empty()) metadata.print(out << '\n');
+  for (const auto& checkpoint : comparison.checkpoints) {
+    if (exitCodeFor(checkpoint->findings) != 0)
+      printFindings(out << '\n' << printable(checkpoint->path) << " is damaged:", checkpoint->findings);
+  }
+  out << '\n' << comparison.headline() << '\n';
+}
+
+int runCompare(Invocation& invocation) {
+  CompareOptions options = optionsFrom(invocation);
+  const CheckpointPair checkpoints{std::make_shared<Checkpoint>(invocation.open(kA)),
+                                   std::make_shared<Checkpoint>(invocation.open(kB))};
+  invocation.setSubject(joined(invocation.arguments().operands(), " or "));
+  Comparison comparison = pairCheckpoints(checkpoints, std::move(options), invocation.work());
+  invocation.keepMatching(comparison.pairs, [&](const Pair& pair) {
+    return std::ranges::any_of(pair.sides, [&](const PairSide& side) {
+      return side.tensor && invocation.matches(side.tensor->name);
+    });
+  });
+  measureAll(comparison, invocation.work());
+  (invocation.wantsJson() ? writeComparisonJson : printText)(comparison, invocation.out());
+  return std::ranges::any_of(comparison.pairs, isDifference, &Pair::status) ? 1 : 0;
+}
+
+}  // namespace
+
+Command compareCommand() {
+  return {"compare",
+          "A B",
+          "Pair the tensors of two checkpoints and measure their differences",
+          {{"atol", "X", "call a pair close if no value differs by more than X"},
+           {"max-rel-rmse", "X", "call a pair close if its relative RMSE is at most X"},
+           {"map", "FILE", "rules that pair names, before the built-in ones"},
+           {"no-transforms", "", "do not apply the built-in conversions' transforms"},
+           {"strict", "", "dtypes and dimensions of size 1 must agree too"},
+           {"headers-only", "", "compare names and shapes, and read no values"},
+           kMatchFlag},
+          runCompare};
+}
+
+}  // namespace loupe::cli

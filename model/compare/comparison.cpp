@@ -1,0 +1,95 @@
+#include "model/compare/comparison.h"
+
+#include <algorithm>
+
+#include "model/tensor/text.h"
+
+namespace loupe {
+namespace {
+
+struct StatusInfo {
+  std::string_view name;
+  std::string_view text;
+  bool isDifference;
+};
+
+constexpr auto kStatuses = std::to_array<StatusInfo>({{"identical", "identical", false},
+                                                      {"close", "close", false},
+                                                      {"changed", "changed", true},
+                                                      {"same_shape", "same shape", false},
+                                                      {"shape", "other shape", true},
+                                                      {"dtype", "other dtype", true},
+                                                      {"only_a", "only in A", true},
+                                                      {"only_b", "only in B", true},
+                                                      {"explained", "explained", false},
+                                                      {"unreadable", "unreadable", true}});
+
+}  // namespace
+
+std::string_view statusName(PairStatus status) {
+  return kStatuses[static_cast<size_t>(status)].name;
+}
+
+std::string_view statusText(PairStatus status) {
+  return kStatuses[static_cast<size_t>(status)].text;
+}
+
+bool isDifference(PairStatus status) {
+  return kStatuses[static_cast<size_t>(status)].isDifference;
+}
+
+Shape PairSide::shape() const {
+  Shape after = tensor->shape;
+  for (const Transform& transform : transforms) after = transform.shapeAfter(after).value_or(after);
+  return after;
+}
+
+std::string PairSide::label() const {
+  std::string text = tensor ? printable(tensor->name, 300) : "";
+  for (const Transform& transform : transforms) {
+    if (transform.kind == Transform::Kind::Expert)
+      text += concat("[", static_cast<int64_t>(transform.amount), "]");
+    if (transform.kind == Transform::Kind::Half)
+      text += transform.amount == 0 ? " (first half)" : " (second half)";
+  }
+  return text;
+}
+
+std::vector<std::string> Pair::transformTexts() const {
+  std::vector<std::string> texts;
+  for (const PairSide& side : sides) {
+    for (const Transform& transform : side.transforms) texts.push_back(transform.text());
+  }
+  return texts;
+}
+
+std::string Pair::remarks() const {
+  return concat(hint, hint.empty() || suspicion.empty() ? "" : "; ", suspicion);
+}
+
+std::string Comparison::headline() const {
+  std::array<int64_t, kStatuses.size()> counts{};
+  std::vector<const Pair*> suspects;
+  int64_t pending = 0;
+  bool allAsUsual = true;
+  for (const Pair& pair : pairs) {
+    ++(pair.pending ? pending : counts[static_cast<size_t>(pair.status)]);
+    if (!pair.suspicion.empty()) suspects.push_back(&pair);
+    allAsUsual =
+        allAsUsual && (pair.status != PairStatus::Changed || (pair.usualError && pair.remarks().empty()));
+  }
+  std::vector<std::string> parts;
+  for (size_t status = 0; status < counts.size(); ++status) {
+    const bool reassures = status == static_cast<size_t>(PairStatus::Changed) && allAsUsual && pending == 0;
+    if (counts[status] > 0)
+      parts.push_back(concat(groupDigits(counts[status]), " ", kStatuses[status].text,
+                             reassures ? " (as usual for their dtypes)" : ""));
+  }
+  if (pending > 0) parts.push_back(concat(groupDigits(pending), " not yet measured"));
+  const std::string text = parts.empty() ? "No tensors" : joined(parts, ", ");
+  if (suspects.empty()) return text;
+  return suspects.size() == 1 ? concat(text, "; 1 stands out: ", suspects.front()->mainSide().label())
+                              : concat(text, "; ", groupDigits(std::ssize(suspects)), " stand out");
+}
+
+}  // namespace loupe

@@ -1,0 +1,149 @@
+#include "model/compare/difference.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/compare/difference_kernel.h"
+#include "model/decode/derived_tensors.h"
+#include "model/decode/tile_reader.h"
+
+namespace loupe {
+namespace {
+
+constexpr int64_t kTileValues = 1 << 12;
+constexpr int64_t kSquareSide = 512;
+constexpr int64_t kChunkValues = 1 << 20;
+constexpr int64_t kMostChunks = 4096;
+
+std::optional<size_t> cheapestAxis(const Tensor& tensor) {
+  std::optional<size_t> cheapest;
+  for (const size_t axis : axesByStride(tensor.layout().strides)) {
+    if (tensor.shape()[axis] > 1) cheapest = axis;
+  }
+  return cheapest;
+}
+
+/// Where one side is stored across the other, square tiles keep both reading in runs.
+Tiling tilingFor(const Tensor& a, const Tensor& b) {
+  const auto alongA = cheapestAxis(a);
+  const auto alongB = cheapestAxis(b);
+  if (!alongA || !alongB || alongA == alongB)
+    return {wholeRegion(a.shape()), kTileValues, a.layout().strides};
+  Shape tileShape(a.shape().size(), 1);
+  tileShape[*alongA] = tileShape[*alongB] = kSquareSide;
+  return {wholeRegion(a.shape()), tileShape};
+}
+
+/// Whether sums in doubles lost something: to a NaN or an infinity, to rounded integers, or to their range.
+bool needsExactValues(const Difference& sums, const Tensor& a, const Tensor& b) {
+  const long double size = sums.squaresOfA + sums.squaresOfB;
+  if (!std::isfinite(size + sums.squares)) return true;
+  if (a.layout().fitsFloat && b.layout().fitsFloat) return false;
+  return size >= 0x1p106L || size < 1e-200L || (sums.largest > 0 && sums.largest < 1e-100L);
+}
+
+template <class Real>
+class TileComparer {
+public:
+  TileComparer(const Tensor& a, const Tensor& b, const std::stop_token& stop)
+      : a_(a), b_(b), readerA_(a, stop), readerB_(b, stop) {}
+
+  Difference compare(const Region& tile) {
+    if (a_.layout().kind != ValueKind::Complex && b_.layout().kind != ValueKind::Complex) {
+      const Difference sums = sumDifferences(readerA_.read(tile), readerB_.read(tile));
+      if (!needsExactValues(sums, a_, b_)) return sums;
+    }
+    std::vector<Scalar> valuesA(valueCount(tile));
+    std::vector<Scalar> valuesB(valuesA.size());
+    readerA_.source().read(tile, valuesA);
+    readerB_.source().read(tile, valuesB);
+    Difference exact;
+    for (size_t i = 0; i < valuesA.size(); ++i) exact.add(valuesA[i], valuesB[i]);
+    return exact;
+  }
+
+private:
+  const Tensor& a_;
+  const Tensor& b_;
+  TileReader<Real> readerA_;
+  TileReader<Real> readerB_;
+};
+
+/// The chunks depend on the shape alone, so the result is the same for any number of threads.
+template <class Real>
+Difference compareAll(const Tensor& a, const Tensor& b, const Work& work) {
+  const Tiling tiling = tilingFor(a, b);
+  const int64_t tilesPerChunk = std::max(divideRoundingUp(kChunkValues, valueCount(tiling.tile(0))),
+                                         divideRoundingUp(tiling.size(), kMostChunks));
+  std::vector<Difference> chunks(divideRoundingUp(tiling.size(), tilesPerChunk));
+  std::vector<std::unique_ptr<TileComparer<Real>>> comparers(work.threads);
+  parallelFor(std::ssize(chunks), work, [&](int worker, int64_t chunk) {
+    if (!comparers[worker]) comparers[worker] = std::make_unique<TileComparer<Real>>(a, b, work.stop);
+    Difference sums;
+    for (int64_t tile = chunk * tilesPerChunk; tile < std::min((chunk + 1) * tilesPerChunk, tiling.size());
+         ++tile) {
+      work.throwIfStopped();
+      sums.merge(comparers[worker]->compare(tiling.tile(tile)));
+    }
+    chunks[chunk] = sums;
+  });
+  Difference whole;
+  for (const Difference& chunk : chunks) whole.merge(chunk);
+  return whole;
+}
+
+long double squareOf(const Scalar& value) {
+  const auto [real, imaginary] = partsOf(value);
+  return real * real + imaginary * imaginary;
+}
+
+}  // namespace
+
+void Difference::add(const Scalar& a, const Scalar& b) {
+  const long double gap = differenceOf(a, b);
+  const int64_t differs = gap == 0 ? 0 : 1;
+  if (std::isfinite(squareOf(a) + squareOf(b))) {
+    merge({1, differs, 0, std::abs(gap), gap, gap * gap, squareOf(a), squareOf(b)});
+  } else {
+    merge({0, differs, differs});
+  }
+}
+
+void Difference::merge(const Difference& other) {
+  finite += other.finite;
+  unequal += other.unequal;
+  unequalNotFinite += other.unequalNotFinite;
+  largest = std::max(largest, other.largest);
+  sum += other.sum;
+  squares += other.squares;
+  squaresOfA += other.squaresOfA;
+  squaresOfB += other.squaresOfB;
+}
+
+double Difference::maxAbs() const {
+  return unequalNotFinite > 0 ? INFINITY : static_cast<double>(largest);
+}
+
+double Difference::rmse() const {
+  return finite > 0 ? static_cast<double>(std::sqrt(squares / finite)) : 0;
+}
+
+double Difference::relativeRmse() const {
+  return squares > 0 ? static_cast<double>(std::sqrt(squares / squaresOfA)) : 0;
+}
+
+std::optional<double> Difference::cosine() const {
+  if (squaresOfA == 0 || squaresOfB == 0) return std::nullopt;
+  return std::clamp(static_cast<double>(dotProduct() / std::sqrt(squaresOfA * squaresOfB)), -1.0, 1.0);
+}
+
+Difference measureDifference(const Tensor& a, const Tensor& b, const Work& work) {
+  if (a.count() == 0) return {};
+  const Difference whole = a.layout().fitsFloat && b.layout().fitsFloat ? compareAll<float>(a, b, work)
+                                                                        : compareAll<double>(a, b, work);
+  a.verifyUnchanged();
+  b.verifyUnchanged();
+  return whole;
+}
+
+}  // namespace loupe

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+
+#include "model/decode/tensor.h"
+#include "model/tensor/work.h"
+
+namespace loupe {
+
+/// How B differs from A. The sums cover the positions where both values are finite.
+struct Difference {
+  int64_t finite = 0;
+  /// NaN equals NaN.
+  int64_t unequal = 0;
+  /// Unequal where at least one side is NaN or infinite.
+  int64_t unequalNotFinite = 0;
+  long double largest = 0;
+  long double sum = 0;  ///< of b - a
+  long double squares = 0;
+  long double squaresOfA = 0;
+  long double squaresOfB = 0;
+
+  void add(const Scalar& a, const Scalar& b);
+  void merge(const Difference& other);
+
+  double maxAbs() const;
+  double rmse() const;
+  /// Over the root mean square of A. Infinite if only A is all zeros.
+  double relativeRmse() const;
+  /// Nothing if a side is all zeros.
+  std::optional<double> cosine() const;
+  long double dotProduct() const { return (squaresOfA + squaresOfB - squares) / 2; }
+};
+
+/// Reads every value of two tensors of one shape.
+Difference measureDifference(const Tensor& a, const Tensor& b, const Work& work);
+
+}  // namespace loupe

@@ -1,0 +1,100 @@
+#include "model/compare/metadata_differences.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "model/decode/derived_tensors.h"
+#include "model/tensor/text.h"
+
+namespace loupe {
+namespace {
+
+constexpr size_t kLongestLine = 2000;
+constexpr size_t kMostLines = 2000;
+
+bool areEqual(const MetadataValue& a, const MetadataValue& b) {
+  if (a.index() != b.index()) return false;
+  if (const auto* number = std::get_if<Scalar>(&a)) return differenceOf(*number, std::get<Scalar>(b)) == 0;
+  const auto* array = std::get_if<MetadataArrayPtr>(&a);
+  if (!array) return a == b;
+  const MetadataArray& other = *std::get<MetadataArrayPtr>(b);
+  bool equal = (*array)->size() == other.size();
+  for (int64_t i = 0; equal && i < other.size(); ++i) equal = areEqual((*array)->at(i), other.at(i));
+  return equal;
+}
+
+std::vector<DiffLine> diffArrays(const MetadataArray& a, const MetadataArray& b, int64_t mostEntries) {
+  std::vector<DiffLine> lines(1);
+  int64_t changed = 0;
+  for (int64_t i = 0; i < std::max(a.size(), b.size()); ++i) {
+    if ((i < a.size() && i < b.size() && areEqual(a.at(i), b.at(i))) || ++changed > mostEntries) continue;
+    if (i < a.size()) lines.push_back({'-', concat("[", i, "] ", summaryText(a.at(i), kLongestLine))});
+    if (i < b.size()) lines.push_back({'+', concat("[", i, "] ", summaryText(b.at(i), kLongestLine))});
+  }
+  lines.front() = {
+      ' ', concat(groupDigits(changed), " of ", plural(std::max(a.size(), b.size()), "item"),
+                  changed == 1 ? " differs" : " differ",
+                  changed > mostEntries ? concat("; these are the first ", groupDigits(mostEntries)) : "")};
+  return lines;
+}
+
+/// By the longest common subsequence of lines.
+std::vector<DiffLine> diffTexts(std::string_view textA, std::string_view textB) {
+  auto a = split(textA, '\n');
+  auto b = split(textB, '\n');
+  const bool isCut = std::max(a.size(), b.size()) > kMostLines;
+  for (auto* lines : {&a, &b}) lines->resize(std::min(lines->size(), kMostLines));
+  std::vector common(a.size() + 1, std::vector<uint16_t>(b.size() + 1));
+  for (size_t i = a.size(); i-- > 0;) {
+    for (size_t j = b.size(); j-- > 0;)
+      common[i][j] = a[i] == b[j] ? common[i + 1][j + 1] + 1 : std::max(common[i + 1][j], common[i][j + 1]);
+  }
+  std::vector<DiffLine> lines;
+  for (size_t i = 0, j = 0; i < a.size() || j < b.size();) {
+    if (i < a.size() && j < b.size() && a[i] == b[j]) {
+      lines.push_back({' ', printable(a[i++], kLongestLine)});
+      ++j;
+    } else if (j == b.size() || (i < a.size() && common[i + 1][j] >= common[i][j + 1])) {
+      lines.push_back({'-', printable(a[i++], 10 * kLongestLine)});
+    } else {
+      lines.push_back({'+', printable(b[j++], 10 * kLongestLine)});
+    }
+  }
+  if (isCut)
+    lines.push_back({' ', concat("(only the first ", groupDigits(kMostLines), " lines are compared)")});
+  return lines;
+}
+
+}  // namespace
+
+std::vector<MetadataDifference> findMetadataDifferences(const Checkpoint& a, const Checkpoint& b) {
+  std::vector<MetadataDifference> all;
+  std::unordered_map<std::string_view, size_t> positions;
+  for (const size_t side : {kA, kB}) {
+    for (const MetadataEntry& entry : (side == kA ? a : b).metadata) {
+      const auto [position, isNew] = positions.try_emplace(entry.key, all.size());
+      if (isNew) all.push_back({entry.key});
+      const MetadataValue*& value = all[position->second].values[side];
+      if (!value) value = &entry.value;
+    }
+  }
+  std::erase_if(all, [](const MetadataDifference& key) {
+    return key.values[kA] && key.values[kB] && areEqual(*key.values[kA], *key.values[kB]);
+  });
+  return all;
+}
+
+std::vector<DiffLine> diffLines(const MetadataDifference& difference, int64_t mostEntries) {
+  const auto& [a, b] = difference.values;
+  if (std::get_if<std::string>(a) && std::get_if<std::string>(b))
+    return diffTexts(std::get<std::string>(*a), std::get<std::string>(*b));
+  if (std::get_if<MetadataArrayPtr>(a) && std::get_if<MetadataArrayPtr>(b)) {
+    return diffArrays(*std::get<MetadataArrayPtr>(*a), *std::get<MetadataArrayPtr>(*b), mostEntries);
+  }
+  std::vector<DiffLine> lines;
+  if (a) lines.push_back({'-', summaryText(*a, kLongestLine)});
+  if (b) lines.push_back({'+', summaryText(*b, kLongestLine)});
+  return lines;
+}
+
+}  // namespace loupe

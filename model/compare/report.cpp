@@ -1,0 +1,79 @@
+#include "model/compare/report.h"
+
+#include <iomanip>
+#include <ostream>
+
+#include "model/export/json_writer.h"
+#include "model/export/metadata_json.h"
+#include "model/tensor/text.h"
+
+namespace loupe {
+namespace {
+
+constexpr std::array kSideNames{"a", "b"};
+constexpr std::array kMeasureNames{"max_abs", "rmse", "rel_rmse", "cosine", "usual_rel_rmse"};
+
+std::array<std::optional<double>, kMeasureNames.size()> measuresOf(const Pair& pair) {
+  if (!pair.difference) return {};
+  return {pair.difference->maxAbs(), pair.difference->rmse(), pair.difference->relativeRmse(),
+          pair.difference->cosine(), pair.usualError};
+}
+
+std::optional<std::string_view> unlessEmpty(std::string_view text) {
+  return text.empty() ? std::nullopt : std::optional(text);
+}
+
+void writePair(JsonWriter& json, const Pair& pair) {
+  for (const size_t side : {kA, kB}) {
+    json.key(kSideNames[side]);
+    pair.sides[side].tensor ? json.value(pair.sides[side].tensor->name) : json.null();
+  }
+  json.field("status", statusName(pair.status));
+  json.field("transforms", pair.transformTexts());
+  json.field("hint", unlessEmpty(pair.hint));
+  json.field("suspicion", unlessEmpty(pair.suspicion));
+  for (size_t i = 0; const auto& measure : measuresOf(pair)) json.field(kMeasureNames[i++], measure);
+}
+
+/// Spreadsheets run a cell that starts with one of these signs, even in quotes.
+void writeTextCell(std::ostream& out, const std::string& text) {
+  const bool looksLikeFormula = trimmed(text).find_first_of("=+-@") == 0;
+  out << std::quoted(looksLikeFormula ? "'" + text : text, '"', '"') << ',';
+}
+
+}  // namespace
+
+void writeComparisonJson(const Comparison& comparison, std::ostream& out) {
+  JsonWriter json(out);
+  json.document([&] {
+    json.field("headline", comparison.headline());
+    json.objects("pairs", comparison.pairs, [&](const Pair& pair) { writePair(json, pair); });
+    json.objects("metadata", comparison.metadata, [&](const MetadataDifference& difference) {
+      json.field("key", difference.key);
+      for (const size_t side : {kA, kB}) {
+        const MetadataValue* value = difference.values[side];
+        writeMetadataValue(json.key(kSideNames[side]), value ? *value : MetadataValue(), INT64_MAX);
+      }
+    });
+  });
+}
+
+void writeComparisonCsv(const Comparison& comparison, std::ostream& out) {
+  out << "a,a_dtype,a_shape,b,b_dtype,b_shape,status,transforms,hint,suspicion,"
+      << joined({kMeasureNames.begin(), kMeasureNames.end()}, ",") << "\r\n";
+  for (const Pair& pair : comparison.pairs) {
+    for (const PairSide& side : pair.sides) {
+      writeTextCell(out, side.tensor ? printable(side.tensor->name) : "");
+      writeTextCell(out, side.tensor ? printable(side.tensor->dtypeName()) : "");
+      writeTextCell(out, side.tensor ? bracketed(side.tensor->shape) : "");
+    }
+    for (const std::string& text : {std::string(statusName(pair.status)), joined(pair.transformTexts(), " "),
+                                    pair.hint, pair.suspicion})
+      writeTextCell(out, text);
+    std::vector<std::string> numbers;
+    for (const auto& measure : measuresOf(pair)) numbers.push_back(measure ? exactText(*measure) : "");
+    out << joined(numbers, ",") << "\r\n";
+  }
+}
+
+}  // namespace loupe

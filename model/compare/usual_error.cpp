@@ -1,0 +1,88 @@
+#include "model/compare/usual_error.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/families/families.h"
+#include "model/tensor/text.h"
+
+namespace loupe {
+namespace {
+
+using enum DType;
+
+/// Relative RMSE on normal noise, as tests/bench/usual_errors.py measures it.
+// clang-format off
+constexpr auto kCosts = std::to_array<std::pair<DType, double>>({
+    {F64, 0}, {F32, 2.5e-08}, {F16, 0.00021}, {BF16, 0.0017}, {F8_E4M3, 0.026}, {F8_E5M2, 0.053},
+    {Q4_0, 0.086}, {Q4_1, 0.078}, {Q5_0, 0.043}, {Q5_1, 0.038}, {Q8_0, 0.0054}, {Q2_K, 0.3}, {Q3_K, 0.15},
+    {Q4_K, 0.071}, {Q5_K, 0.036}, {Q6_K, 0.018}, {TQ1_0, 0.81}, {TQ2_0, 0.81}, {MXFP4, 0.11},
+    {NVFP4, 0.095}, {IQ2_XXS, 0.34}, {IQ2_XS, 0.3}, {IQ2_S, 0.27}, {IQ3_XXS, 0.21}, {IQ3_S, 0.17},
+    {IQ1_S, 0.49}, {IQ1_M, 0.58}, {IQ4_NL, 0.076}, {IQ4_XS, 0.077},
+});
+// clang-format on
+
+/// Real weights have heavier tails than noise, which can double a block type's cost.
+constexpr double kAboveUsual = 3;
+/// Layers quantise alike, but training moves some much more than others.
+constexpr double kAboveQuantisedPeers = 2;
+constexpr double kAboveOtherPeers = 10;
+constexpr size_t kFewestPeers = 4;
+
+std::optional<double> costOf(DType dtype) {
+  const auto* row = std::ranges::find(kCosts, dtype, &std::pair<DType, double>::first);
+  return row == kCosts.end() ? std::nullopt : std::optional(row->second);
+}
+
+double errorOf(const Pair& pair) {
+  return pair.difference ? pair.difference->relativeRmse() : 0;
+}
+
+/// Layers of one role may have different dtypes, so each error is taken in units of its usual one.
+double excessOf(const Pair* pair) {
+  return errorOf(*pair) / pair->usualError.value_or(1);
+}
+
+void flagAmongPeers(std::vector<Pair*>& peers) {
+  if (peers.size() < kFewestPeers) return;
+  std::ranges::sort(peers, {}, excessOf);
+  const double median = excessOf(peers[peers.size() / 2]);
+  for (Pair* pair : peers) {
+    const double factor = pair->usualError ? kAboveQuantisedPeers : kAboveOtherPeers;
+    const bool isHarmless = pair->usualError && excessOf(pair) <= 1;
+    if (median > 0 && excessOf(pair) > factor * median && !isHarmless && pair->suspicion.empty() &&
+        pair->status != PairStatus::Close) {
+      pair->suspicion =
+          concat(rounded(excessOf(pair) / median, 2), " times the error of this role in other layers");
+    }
+  }
+}
+
+}  // namespace
+
+std::optional<double> usualError(DType a, DType b) {
+  const auto costA = costOf(a);
+  const auto costB = costOf(b);
+  if (!costA || !costB || (a == b && !traitsOf(a).isPacked())) return std::nullopt;
+  return std::hypot(*costA, *costB);
+}
+
+void flagOutliers(std::vector<Pair>& pairs) {
+  std::map<std::tuple<std::string, std::string, bool>, std::vector<Pair*>> byRole;
+  for (Pair& pair : pairs) {
+    pair.suspicion.clear();
+    if (!pair.difference) continue;
+    if (pair.difference->unequalNotFinite > 0) {
+      pair.suspicion =
+          concat("NaN or Inf on one side only, in ", plural(pair.difference->unequalNotFinite, "place"));
+    } else if (pair.usualError && excessOf(&pair) > kAboveUsual && pair.status != PairStatus::Close) {
+      pair.suspicion = concat(rounded(excessOf(&pair), excessOf(&pair) < 99 ? 2 : 4),
+                              " times the usual error of these dtypes");
+    }
+    const Role role = roleOf(pair.mainSide().tensor->name);
+    if (role.layer) byRole[{role.stack, role.name, pair.usualError.has_value()}].push_back(&pair);
+  }
+  for (auto& [role, peers] : byRole) flagAmongPeers(peers);
+}
+
+}  // namespace loupe

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+
+#include "model/compare/comparison.h"
+
+namespace loupe {
+
+/// The relative RMSE between the same weights stored in these two dtypes. Nothing if they are the same plain
+/// dtype, in which case any difference is a real one, or if a dtype's cost is not known.
+std::optional<double> usualError(DType a, DType b);
+
+/// Gives a suspicion to each measured pair whose error is far above what its dtypes cost, or far above that
+/// of the same role in the other layers.
+void flagOutliers(std::vector<Pair>& pairs);
+
+}  // namespace loupe

@@ -1,0 +1,158 @@
+#include "model/decode/derived_tensors.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace loupe {
+namespace {
+
+using Readers = std::vector<std::unique_ptr<Tensor::Reader>>;
+
+/// `Compute` is called with the sources' readers, a region and a span of any of the three value types.
+template <class Compute>
+class DerivedTensor final : public Tensor {
+public:
+  DerivedTensor(Layout layout, std::vector<TensorPtr> sources, Compute compute)
+      : Tensor(std::move(layout)), sources_(std::move(sources)), compute_(std::move(compute)) {}
+
+  std::unique_ptr<Reader> reader(const std::stop_token& stop) const override {
+    return std::make_unique<DerivedReader>(*this, stop);
+  }
+
+  void verifyUnchanged() const override {
+    for (const TensorPtr& source : sources_) source->verifyUnchanged();
+  }
+
+private:
+  class DerivedReader final : public GenericReader<DerivedReader> {
+  public:
+    DerivedReader(const DerivedTensor& tensor, const std::stop_token& stop) : compute_(tensor.compute_) {
+      for (const TensorPtr& source : tensor.sources_) readers_.push_back(source->reader(stop));
+    }
+
+    template <class Out>
+    void readAs(const Region& region, std::span<Out> out) {
+      compute_(readers_, region, out);
+    }
+
+  private:
+    const Compute& compute_;
+    Readers readers_;
+  };
+
+  std::vector<TensorPtr> sources_;
+  Compute compute_;
+};
+
+template <class Compute>
+TensorPtr derive(Tensor::Layout layout, std::vector<TensorPtr> sources, Compute compute) {
+  layout.elementType.reset();
+  return std::make_shared<DerivedTensor<Compute>>(std::move(layout), std::move(sources), std::move(compute));
+}
+
+template <class Value>
+std::vector<Value> readAll(Tensor::Reader& reader, const Region& region) {
+  std::vector<Value> values(valueCount(region));
+  reader.read(region, values);
+  return values;
+}
+
+template <class Real>
+Real realDifference(Real a, Real b) {
+  return a == b || (std::isnan(a) && std::isnan(b)) ? 0 : b - a;
+}
+
+}  // namespace
+
+TensorPtr cutOut(TensorPtr source, Region region, const std::function<bool(size_t)>& keepsAxis) {
+  Tensor::Layout layout{.kind = source->layout().kind, .fitsFloat = source->layout().fitsFloat};
+  std::vector<size_t> axes;
+  for (size_t axis = 0; axis < region.size(); ++axis) {
+    if (!keepsAxis(axis)) continue;
+    axes.push_back(axis);
+    layout.shape.push_back(region[axis].count);
+    layout.strides.push_back(source->layout().strides[axis]);
+  }
+  return derive(layout, {std::move(source)},
+                [part = std::move(region), axes](Readers& readers, const Region& wanted, auto out) {
+                  Region inSource = part;
+                  for (size_t i = 0; i < axes.size(); ++i) {
+                    const Range& whole = part[axes[i]];
+                    inSource[axes[i]] = {whole.at(wanted[i].start), wanted[i].count,
+                                         whole.step * wanted[i].step};
+                  }
+                  readers[0]->read(inSource, out);
+                });
+}
+
+TensorPtr squeezed(TensorPtr source) {
+  const Shape shape = source->shape();
+  return cutOut(std::move(source), wholeRegion(shape), [&](size_t axis) { return shape[axis] != 1; });
+}
+
+TensorPtr transposed(TensorPtr source) {
+  Tensor::Layout layout = source->layout();
+  std::ranges::reverse(layout.shape);
+  std::ranges::reverse(layout.strides);
+  return derive(layout, {std::move(source)},
+                []<class Out>(Readers& readers, const Region& region, std::span<Out> out) {
+                  const std::vector<Out> stored = readAll<Out>(*readers[0], {region[1], region[0]});
+                  const int64_t rows = region[0].count;
+                  const int64_t columns = region[1].count;
+                  // In strips, so that both sides stay in the cache.
+                  constexpr int64_t kStrip = 8;
+                  for (int64_t first = 0; first < columns; first += kStrip) {
+                    for (int64_t row = 0; row < rows; ++row) {
+                      for (int64_t column = first; column < std::min(first + kStrip, columns); ++column)
+                        out[row * columns + column] = stored[column * rows + row];
+                    }
+                  }
+                });
+}
+
+TensorPtr withRowsFrom(TensorPtr source, std::function<int64_t(int64_t)> sourceRow) {
+  const Tensor::Layout layout = source->layout();
+  return derive(layout, {std::move(source)},
+                [sourceRow = std::move(sourceRow)](Readers& readers, const Region& region, auto out) {
+                  const size_t perRow = out.size() / region[0].count;
+                  Region row = region;
+                  for (int64_t i = 0; i < region[0].count; ++i) {
+                    row[0] = {.start = sourceRow(region[0].at(i))};
+                    readers[0]->read(row, out.subspan(i * perRow, perRow));
+                  }
+                });
+}
+
+TensorPtr scaledAndShifted(TensorPtr source, float factor, float offset) {
+  const Tensor::Layout layout{source->shape(), source->layout().strides};
+  return derive(layout, {std::move(source)}, [=](Readers& readers, const Region& region, auto out) {
+    std::ranges::transform(readAll<float>(*readers[0], region), out.begin(),
+                           [=](float value) { return value * factor + offset; });
+  });
+}
+
+long double differenceOf(const Scalar& a, const Scalar& b) {
+  const auto [realA, imaginaryA] = partsOf(a);
+  const auto [realB, imaginaryB] = partsOf(b);
+  const bool isComplex = std::holds_alternative<Complex>(a) || std::holds_alternative<Complex>(b);
+  const long double real = realDifference(realA, realB);
+  return isComplex ? std::hypot(real, realDifference(imaginaryA, imaginaryB)) : real;
+}
+
+TensorPtr difference(TensorPtr a, TensorPtr b) {
+  const Tensor::Layout layout{a->shape(), a->layout().strides, ValueKind::Double, false};
+  const bool bothFloats = a->layout().fitsFloat && b->layout().fitsFloat;
+  return derive(layout, {std::move(a), std::move(b)},
+                [=]<class Out>(Readers& readers, const Region& region, std::span<Out> out) {
+                  const auto subtract = [&]<class Value>(auto minus, Value /*type*/) {
+                    std::ranges::transform(readAll<Value>(*readers[0], region),
+                                           readAll<Value>(*readers[1], region), out.begin(),
+                                           [&](const Value& x, const Value& y) {
+                                             return static_cast<Out>(static_cast<double>(minus(x, y)));
+                                           });
+                  };
+                  bothFloats ? subtract(realDifference<double>, float()) : subtract(differenceOf, Scalar());
+                });
+}
+
+}  // namespace loupe

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+
+#include "model/decode/tensor.h"
+
+/// Tensors that are computed from others as they are read.
+namespace loupe {
+
+/// A part of a tensor, without the axes that `keepsAxis` rejects. Those must have one position in the region.
+TensorPtr cutOut(TensorPtr source, Region region, const std::function<bool(size_t)>& keepsAxis);
+/// Without its axes of size 1.
+TensorPtr squeezed(TensorPtr source);
+/// Of a matrix.
+TensorPtr transposed(TensorPtr source);
+/// Row i, along the first axis, is the source's row `sourceRow(i)`.
+TensorPtr withRowsFrom(TensorPtr source, std::function<int64_t(int64_t)> sourceRow);
+/// value x factor + offset, in floats, as converters compute it.
+TensorPtr scaledAndShifted(TensorPtr source, float factor, float offset);
+
+/// b - a; the distance, for complex values. Equal values give 0, even if they are NaN or infinite.
+long double differenceOf(const Scalar& a, const Scalar& b);
+/// The same for each value of two tensors of one shape.
+TensorPtr difference(TensorPtr a, TensorPtr b);
+
+}  // namespace loupe

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+
+#include "model/families/transform.h"
+#include "model/tensor/checkpoint.h"
+
+namespace loupe {
+
+/// The rules that lead from Hugging Face's names to a GGUF model's, as the text of a map file. An unknown
+/// architecture gets llama's names with no transforms; a checkpoint that names none gets no rules.
+std::string conversionRules(const Checkpoint& converted);
+/// Buffers that any conversion, or just saving again, may drop or add.
+std::string_view bufferRules();
+
+/// Zero where the metadata does not say.
+HeadCounts headCountsOf(const Checkpoint& checkpoint);
+
+/// Without the prefixes that trainers and wrapper classes add.
+std::string_view unwrapped(std::string_view name);
+bool isTokenEmbedding(std::string_view name);
+bool isOutputHead(std::string_view name);
+
+/// A name taken apart at its first number: "blk.3.attn_q.weight" is role "attn_q.weight" in layer 3 of stack
+/// "blk".
+struct Role {
+  std::string stack;
+  std::optional<int> layer;
+  /// Any further numbers, such as an expert's, become '*'.
+  std::string name;
+};
+
+Role roleOf(std::string_view tensorName);
+
+}  // namespace loupe
