@@ -5,7 +5,7 @@
 namespace loupe {
 
 void showKeys(QWidget* parent) {
-  constexpr std::array<std::pair<const char*, const char*>, 14> kKeys{{
+  constexpr std::array<std::pair<const char*, const char*>, 16> kKeys{{
       {"Ctrl+O, Ctrl+Shift+O", "Open files, open a folder"},
       {"F5, Ctrl+W", "Reload or close the selected file"},
       {"Ctrl+F", "Filter the tree; Enter goes to the first match"},
@@ -19,6 +19,8 @@ void showKeys(QWidget* parent) {
       {"T", "Transpose the slice"},
       {"Ctrl+G", "Go to an index in Values"},
       {"Ctrl+C", "Copy the selected cells or name"},
+      {"Ctrl+D", "Compare the two selected files or tensors"},
+      {"F3, Ctrl+E", "Go to the next difference, or swap the sides"},
       {"Ctrl+.", "Cancel running work"},
   }};
   QString table = "<table cellpadding='3'>";

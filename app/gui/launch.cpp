@@ -27,6 +27,7 @@ void describeOptions(QCommandLineParser& parser) {
   parser.addHelpOption();
   parser.addVersionOption();
   parser.addOptions({{"sample", "Open the built-in sample model."},
+                     {"compare", "Compare the two PATHs."},
                      {"tensor", "Select this tensor.", "NAME"},
                      {"view", "Show this view: " + viewNames() + ".", "VIEW"},
                      {"size", "The window's size in pixels.", "WxH"},
@@ -56,11 +57,13 @@ void saveScreenshot(MainWindow& window, const std::string& path) {
 
 int runWindow(const QCommandLineParser& parser) {
   const std::optional<View> view = viewFrom(parser);
+  const QStringList paths = parser.positionalArguments();
+  if (parser.isSet("compare") && paths.size() != 2) throw Error("--compare takes two paths");
   MainWindow window;
   if (parser.isSet("size")) window.resize(sizeFrom(parser.value("size")));
   window.show();
   if (parser.isSet("sample")) window.openSample();
-  window.openPaths(parser.positionalArguments());
+  parser.isSet("compare") ? window.comparePaths(paths[0], paths[1]) : window.openPaths(paths);
 
   const bool takesScreenshot = parser.isSet("screenshot");
   if (takesScreenshot || view || parser.isSet("tensor")) window.waitUntilSettled();

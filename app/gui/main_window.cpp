@@ -14,9 +14,11 @@
 #include "app/gui/help.h"
 #include "app/gui/start_page.h"
 #include "app/gui/status_bar.h"
+#include "app/gui/workspace.h"
 #include "model/items/qt_text.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
+#include "views/compare/compare_page.h"
 #include "views/detail/detail_pane.h"
 #include "views/tree/navigator.h"
 
@@ -60,11 +62,13 @@ MainWindow::MainWindow()
   splitter->addWidget(detail_);
   splitter->setSizes({4800, 5200});
   pages_->addWidget(start);
-  pages_->addWidget(splitter);
+  workspace_ = new Workspace(session_, splitter);
+  pages_->addWidget(workspace_);
   setCentralWidget(pages_);
   setStatusBar(status_);
   addFileMenu();
   addViewMenu();
+  addCompareMenu();
   addHelpMenu();
 
   connect(start, &StartPage::filesWanted, this, &MainWindow::chooseFiles);
@@ -72,7 +76,10 @@ MainWindow::MainWindow()
   connect(start, &StartPage::sampleWanted, this, &MainWindow::openSample);
   connect(navigator_, &Navigator::placeChanged, this, &MainWindow::followPlace);
   connect(detail_, &DetailPane::placeWanted, navigator_, &Navigator::select);
-  connect(status_, &StatusBar::findingsWanted, this, [this] { goTo(std::nullopt, View::Findings); });
+  connect(status_, &StatusBar::findingsWanted, this, [this] {
+    workspace_->setCurrentIndex(0);
+    goTo(std::nullopt, View::Findings);
+  });
   followPlace();
 }
 
@@ -88,10 +95,8 @@ void MainWindow::addFileMenu() {
   menu->addAction(tr("Open &Folder…"), Qt::CTRL | Qt::SHIFT | Qt::Key_O, this, &MainWindow::chooseFolder);
   menu->addAction(tr("Open the &Sample"), this, &MainWindow::openSample);
   menu->addSeparator();
-  documentActions_ << menu->addAction(tr("&Reload"), Qt::Key_F5, this,
-                                      [this] { session_.reload(navigator_->place().document); });
-  documentActions_ << menu->addAction(tr("&Close"), Qt::CTRL | Qt::Key_W, this,
-                                      [this] { session_.close(navigator_->place().document); });
+  documentActions_ << menu->addAction(tr("&Reload"), Qt::Key_F5, this, &MainWindow::reloadCurrent);
+  documentActions_ << menu->addAction(tr("&Close"), Qt::CTRL | Qt::Key_W, this, &MainWindow::closeCurrent);
   navigator_->addTreeActions(documentActions_);
   menu->addSeparator();
   menu->addAction(tr("&Quit"), Qt::CTRL | Qt::Key_Q, this, &QWidget::close);
@@ -99,12 +104,15 @@ void MainWindow::addFileMenu() {
 
 void MainWindow::addViewMenu() {
   QMenu* menu = menuBar()->addMenu(tr("&View"));
-  menu->addAction(tr("&Filter"), QKeySequence::Find, navigator_, &Navigator::focusFilter);
+  menu->addAction(tr("&Filter"), QKeySequence::Find, this, [this] {
+    workspace_->comparison() ? workspace_->comparison()->focusFilter() : navigator_->focusFilter();
+  });
   menu->addAction(navigator_->flatAction());
   menu->addSeparator();
   for (int tab = 0; const QString& title : {tr("Slice or Overview"), tr("Histogram or Metadata"),
                                             tr("Values or Findings"), tr("Timing")}) {
     menu->addAction(title, QKeySequence(QString("Ctrl+%1").arg(tab + 1)), this, [this, tab] {
+      if (workspace_->comparison()) return workspace_->comparison()->showTab(tab);
       detail_->showTab(tab);
       navigator_->focusTree();
     });
@@ -114,6 +122,51 @@ void MainWindow::addViewMenu() {
   menu->addAction(tr("&Cancel Running Work"), Qt::CTRL | Qt::Key_Period, &session_.jobs(),
                   &JobQueue::cancelAll);
   documentActions_ << menu->actions();
+}
+
+void MainWindow::addCompareMenu() {
+  QMenu* menu = menuBar()->addMenu(tr("&Compare"));
+  QAction* selected =
+      menu->addAction(tr("Compare &Selected"), Qt::CTRL | Qt::Key_D, this, &MainWindow::compareSelected);
+  documentActions_ << selected;
+  navigator_->addTreeActions({selected});
+  menu->addAction(tr("Compare Two &Files…"), this, [this] {
+    const QString a = QFileDialog::getOpenFileName(this, tr("Choose A, the Original"), currentFolder());
+    const QString b =
+        a.isEmpty() ? a : QFileDialog::getOpenFileName(this, tr("Choose B"), QFileInfo(a).path());
+    if (!b.isEmpty()) comparePaths(a, b);
+  });
+}
+
+void MainWindow::compareSelected() {
+  std::vector<Place> places = navigator_->selectedPlaces();
+  const auto& documents = session_.documents();
+  if (places.size() < 2 && documents.size() == 2) places = {{documents[kA]->id}, {documents[kB]->id}};
+  if (places.size() != 2) return showNotice(tr("Select two files, or two tensors, with Ctrl and a click"));
+  const bool tensors = std::ranges::count(places, Outline::Kind::Tensor, &Place::kind) == 2;
+  const auto sourceOf = [&](const Place& place) {
+    return LiveComparison::Source{place.document, tensors ? std::optional(place.name) : std::nullopt};
+  };
+  workspace_->compare({sourceOf(places[kA]), sourceOf(places[kB])});
+}
+
+void MainWindow::comparePaths(const QString& a, const QString& b) {
+  openPaths({a, b});
+  // Opening a path again gives the same document.
+  const auto sourceOf = [&](const QString& path) {
+    return LiveComparison::Source{session_.open(QFile::encodeName(path).toStdString())};
+  };
+  workspace_->compare({sourceOf(a), sourceOf(b)});
+}
+
+void MainWindow::reloadCurrent() {
+  if (!workspace_->comparison()) return session_.reload(navigator_->place().document);
+  for (const auto& source : workspace_->comparison()->live().sources()) session_.reload(source.document);
+}
+
+void MainWindow::closeCurrent() {
+  workspace_->comparison() ? workspace_->closeComparison(workspace_->currentIndex())
+                           : session_.close(navigator_->place().document);
 }
 
 void MainWindow::addHelpMenu() {
@@ -144,6 +197,7 @@ void MainWindow::openPaths(const QStringList& paths) {
   std::vector<int> ids;
   for (const QString& path : paths) ids.push_back(session_.open(QFile::encodeName(path).toStdString()));
   if (ids.empty()) return;
+  workspace_->setCurrentIndex(0);
   navigator_->select({ids.front()});
   navigator_->focusTree();
 }
@@ -163,6 +217,7 @@ void MainWindow::openSample() {
 }
 
 void MainWindow::goTo(const std::optional<std::string>& tensor, std::optional<View> view) {
+  if (workspace_->comparison()) return workspace_->comparison()->goTo(tensor, view);
   if (view) detail_->showView(*view);
   if (tensor || (view && *view < View::Timing)) {
     const auto place = findTensor(session_, tensor);

@@ -14,6 +14,7 @@ namespace loupe {
 class DetailPane;
 class Navigator;
 class StatusBar;
+class Workspace;
 
 class MainWindow : public QMainWindow {
   Q_OBJECT
@@ -26,6 +27,7 @@ public:
   /// Selects the first of them.
   void openPaths(const QStringList& paths);
   void openSample();
+  void comparePaths(const QString& a, const QString& b);
   /// Selects a tensor of the open files and shows a view. A view that needs a tensor gets the first, if none
   /// is named. Throws an Error if there is no such tensor.
   void goTo(const std::optional<std::string>& tensor, std::optional<View> view);
@@ -41,7 +43,11 @@ protected:
 private:
   void addFileMenu();
   void addViewMenu();
+  void addCompareMenu();
   void addHelpMenu();
+  void compareSelected();
+  void reloadCurrent();
+  void closeCurrent();
   void chooseFiles();
   void chooseFolder();
   QString currentFolder() const;
@@ -53,6 +59,7 @@ private:
   DetailPane* detail_;
   StatusBar* status_;
   QStackedWidget* pages_;
+  Workspace* workspace_ = nullptr;
   QList<QAction*> documentActions_;
 };
 

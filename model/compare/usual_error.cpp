@@ -43,6 +43,10 @@ double excessOf(const Pair* pair) {
   return errorOf(*pair) / pair->usualError.value_or(1);
 }
 
+std::string timesText(double ratio) {
+  return ratio >= 10 && ratio < 1e9 ? groupDigits(std::llround(ratio)) : rounded(ratio, 2);
+}
+
 void flagAmongPeers(std::vector<Pair*>& peers) {
   if (peers.size() < kFewestPeers) return;
   std::ranges::sort(peers, {}, excessOf);
@@ -53,7 +57,7 @@ void flagAmongPeers(std::vector<Pair*>& peers) {
     if (median > 0 && excessOf(pair) > factor * median && !isHarmless && pair->suspicion.empty() &&
         pair->status != PairStatus::Close) {
       pair->suspicion =
-          concat(rounded(excessOf(pair) / median, 2), " times the error of this role in other layers");
+          concat(timesText(excessOf(pair) / median), " times the error of this role in other layers");
     }
   }
 }
@@ -76,8 +80,7 @@ void flagOutliers(std::vector<Pair>& pairs) {
       pair.suspicion =
           concat("NaN or Inf on one side only, in ", plural(pair.difference->unequalNotFinite, "place"));
     } else if (pair.usualError && excessOf(&pair) > kAboveUsual && pair.status != PairStatus::Close) {
-      pair.suspicion = concat(rounded(excessOf(&pair), excessOf(&pair) < 99 ? 2 : 4),
-                              " times the usual error of these dtypes");
+      pair.suspicion = concat(timesText(excessOf(&pair)), " times the usual error of these dtypes");
     }
     const Role role = roleOf(pair.mainSide().tensor->name);
     if (role.layer) byRole[{role.stack, role.name, pair.usualError.has_value()}].push_back(&pair);

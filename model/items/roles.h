@@ -11,6 +11,8 @@ inline constexpr int kSeverity = Qt::UserRole;
 inline constexpr int kSpanningText = Qt::UserRole + 1;
 /// An Emphasis, as an int.
 inline constexpr int kEmphasis = Qt::UserRole + 2;
+/// The length of a bar behind the text, from 0 to 1.
+inline constexpr int kBar = Qt::UserRole + 3;
 
 enum class Emphasis : uint8_t { Normal, Strong, Faint, Alarming };
 

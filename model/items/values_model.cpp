@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "model/decode/derived_tensors.h"
 #include "model/items/qt_text.h"
 #include "model/items/roles.h"
 
@@ -15,7 +16,25 @@ Range pageAround(int64_t position, int64_t size) {
   return {start, std::min(ValuesModel::kPageSide, size - start)};
 }
 
-roles::Emphasis emphasisOf(double value) {
+std::vector<CellValues> readCells(const std::vector<Subject>& subjects, const Plane& plane,
+                                  const Patch& patch, const Work& work) {
+  std::vector<CellValues> cells;
+  cells.reserve(subjects.size());
+  for (const Subject& subject : subjects) cells.emplace_back(subject.tensor(), plane, patch, work.stop);
+  return cells;
+}
+
+std::string cellText(const std::vector<CellValues>& cells, int64_t row, int64_t column,
+                     std::string_view separator) {
+  const std::string own = exactText(*cells.front().find(row, column));
+  return cells.size() == 1 ? own : own + std::string(separator) + exactText(*cells.back().find(row, column));
+}
+
+/// Zeros recede, and so do the cells of a pair that agree.
+roles::Emphasis emphasisOf(const std::vector<CellValues>& cells, int64_t row, int64_t column) {
+  const Scalar& own = *cells.front().find(row, column);
+  const long double value =
+      cells.size() == 1 ? toDouble(own) : differenceOf(own, *cells.back().find(row, column));
   if (!std::isfinite(value)) return roles::Emphasis::Alarming;
   return value == 0 ? roles::Emphasis::Faint : roles::Emphasis::Normal;
 }
@@ -25,13 +44,14 @@ roles::Emphasis emphasisOf(double value) {
 ValuesModel::ValuesModel(JobQueue& jobs, QObject* parent)
     : QAbstractTableModel(parent), reading_(jobs, tr("Reading values")), copying_(jobs, tr("Copying")) {}
 
-void ValuesModel::setPlane(const Subject& subject, const Plane& plane) {
+void ValuesModel::setPlane(const Subject& subject, const Plane& plane, const Subject& partner) {
   const bool sameGrid = page_.cells() > 0 && plane.whole() == plane_.whole();
   reading_.abandon();
   if (!sameGrid) beginResetModel();
-  subject_ = subject;
+  subjects_ = {subject};
+  if (partner) subjects_.push_back(partner);
   plane_ = plane;
-  cells_.reset();
+  cells_.clear();
   if (sameGrid) {
     emit dataChanged(index(0, 0), index(rowCount() - 1, columnCount() - 1));
   } else {
@@ -42,8 +62,8 @@ void ValuesModel::setPlane(const Subject& subject, const Plane& plane) {
 
 void ValuesModel::release() {
   reading_.abandon();
-  subject_ = {};
-  cells_.reset();
+  subjects_.clear();
+  cells_.clear();
 }
 
 QModelIndex ValuesModel::turnTo(int64_t row, int64_t column) {
@@ -67,25 +87,23 @@ Patch ValuesModel::patchBetween(const QModelIndex& first, const QModelIndex& las
 void ValuesModel::fetch(const QModelIndex& first, const QModelIndex& last) {
   if (!first.isValid() || !last.isValid()) return;
   if (first.data().isValid() && last.data().isValid()) return reading_.abandon();
-  reading_.start(
-      [subject = subject_, plane = plane_, patch = patchBetween(first, last, kReadAhead)](const Work& work) {
-        return std::make_shared<const CellValues>(subject.tensor(), plane, patch, work.stop);
-      },
-      [this](std::shared_ptr<const CellValues> cells) {
-        cells_ = std::move(cells);
-        emit dataChanged(index(0, 0), index(rowCount() - 1, columnCount() - 1));
-      },
-      [this](const JobFailure& failure) { emit failed(failure); });
+  reading_.start([subjects = subjects_, plane = plane_, patch = patchBetween(first, last, kReadAhead)](
+                     const Work& work) { return readCells(subjects, plane, patch, work); },
+                 [this](std::vector<CellValues> cells) {
+                   cells_ = std::move(cells);
+                   emit dataChanged(index(0, 0), index(rowCount() - 1, columnCount() - 1));
+                 },
+                 [this](const JobFailure& failure) { emit failed(failure); });
 }
 
 void ValuesModel::requestText(const QModelIndex& first, const QModelIndex& last) {
   copying_.start(
-      [subject = subject_, plane = plane_, patch = patchBetween(first, last, 0)](const Work& work) {
-        const CellValues cells(subject.tensor(), plane, patch, work.stop);
+      [subjects = subjects_, plane = plane_, patch = patchBetween(first, last, 0)](const Work& work) {
+        const std::vector<CellValues> cells = readCells(subjects, plane, patch, work);
         std::string text;
         for (int64_t row = 0; row < patch.rows.count; ++row) {
           for (int64_t column = 0; column < patch.columns.count; ++column) {
-            text += exactText(*cells.find(patch.rows.at(row), patch.columns.at(column)));
+            text += cellText(cells, patch.rows.at(row), patch.columns.at(column), "\t");
             text += column + 1 < patch.columns.count ? '\t' : '\n';
           }
         }
@@ -109,14 +127,13 @@ int ValuesModel::columnCount(const QModelIndex& parent) const {
 }
 
 QVariant ValuesModel::data(const QModelIndex& index, int role) const {
-  const Scalar* value = cells_ && index.isValid()
-                            ? cells_->find(page_.rows.at(index.row()), page_.columns.at(index.column()))
-                            : nullptr;
-  if (!value) return {};
+  const int64_t row = page_.rows.at(index.row());
+  const int64_t column = page_.columns.at(index.column());
+  if (!index.isValid() || cells_.empty() || !cells_.front().find(row, column)) return {};
   switch (role) {
-    case Qt::DisplayRole: return qt(exactText(*value));
+    case Qt::DisplayRole: return qt(cellText(cells_, row, column, "\n"));
     case Qt::TextAlignmentRole: return static_cast<int>(Qt::AlignRight | Qt::AlignVCenter);
-    case roles::kEmphasis: return static_cast<int>(emphasisOf(toDouble(*value)));
+    case roles::kEmphasis: return static_cast<int>(emphasisOf(cells_, row, column));
     default: return {};
   }
 }

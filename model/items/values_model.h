@@ -19,7 +19,8 @@ public:
 
   explicit ValuesModel(JobQueue& jobs, QObject* parent = nullptr);
 
-  void setPlane(const Subject& subject, const Plane& plane);
+  /// With a partner, each cell has its value on a second line.
+  void setPlane(const Subject& subject, const Plane& plane, const Subject& partner = {});
   /// Stops reading and lets go of the tensor. The grid keeps its size, and so its view the scroll position.
   void release();
   /// Turns to the page that holds a cell of the plane, and returns the cell's index.
@@ -45,10 +46,11 @@ signals:
 private:
   Patch patchBetween(const QModelIndex& first, const QModelIndex& last, int margin) const;
 
-  Subject subject_;
+  /// The subject, then any partner.
+  std::vector<Subject> subjects_;
   Plane plane_;
   Patch page_{{.count = 0}, {.count = 0}};
-  std::shared_ptr<const CellValues> cells_;
+  std::vector<CellValues> cells_;
   JobSlot reading_;
   JobSlot copying_;
 };

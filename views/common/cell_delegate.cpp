@@ -1,5 +1,7 @@
 #include "views/common/cell_delegate.h"
 
+#include <QPainter>
+
 #include "model/items/roles.h"
 #include "views/common/theme.h"
 
@@ -8,6 +10,19 @@ namespace loupe {
 QSize CellDelegate::sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const {
   return {QStyledItemDelegate::sizeHint(option, index).width() + theme::kSpacing,
           option.fontMetrics.height() + 7};
+}
+
+void CellDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option,
+                         const QModelIndex& index) const {
+  QStyledItemDelegate::paint(painter, option, index);
+  const double share = index.data(roles::kBar).toDouble();
+  if (share <= 0) return;
+  QRectF bar = option.rect.adjusted(2, 3, -2, -3);
+  bar.setWidth(std::max(bar.width() * share, 1.0));
+  QColor colour = option.state.testFlag(QStyle::State_Selected) ? option.palette.highlightedText().color()
+                                                                : theme::accent(option.palette);
+  colour.setAlpha(90);
+  painter->fillRect(bar, colour);
 }
 
 void CellDelegate::initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const {

@@ -1,5 +1,7 @@
 #include "views/common/layouts.h"
 
+#include <QAction>
+
 #include "views/common/theme.h"
 
 namespace loupe {
@@ -35,6 +37,16 @@ QVBoxLayout* headingColumn(std::initializer_list<QWidget*> lines) {
   QWidget* title = *lines.begin();
   title->setFont(theme::titleFont(title->font()));
   return column;
+}
+
+QToolButton* buttonFor(QAction* action) {
+  if (!action->shortcut().isEmpty())
+    action->setToolTip(QString("%1 (%2)").arg(action->toolTip(), action->shortcut().toString()));
+  auto* button = new QToolButton;
+  button->setDefaultAction(action);
+  button->setFocusPolicy(Qt::TabFocus);
+  button->setMinimumWidth(30);
+  return button;
 }
 
 }  // namespace loupe

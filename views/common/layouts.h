@@ -2,6 +2,7 @@
 
 #include <QBoxLayout>
 #include <QLabel>
+#include <QToolButton>
 
 namespace loupe {
 
@@ -11,6 +12,8 @@ QVBoxLayout* flushColumn(QWidget* parent);
 QHBoxLayout* addControlRow(QVBoxLayout* column);
 /// Adds a control after a caption that is its buddy.
 void addCaptioned(QHBoxLayout* row, const QString& caption, QWidget* control);
+/// Its tooltip gives the shortcut. A click on it leaves the keyboard where it is.
+QToolButton* buttonFor(QAction* action);
 /// The lines at the top of a page. The first is its title.
 QVBoxLayout* headingColumn(std::initializer_list<QWidget*> lines);
 

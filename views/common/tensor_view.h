@@ -10,8 +10,13 @@ namespace loupe {
 struct TensorState {
   Subject subject;
   Plane plane;
-  /// Null until they have been computed.
+  /// Of `scanned()`. Null until they have been computed.
   std::shared_ptr<const Statistics> statistics;
+  /// In a comparison, the subject is A, and these are B and B - A.
+  Subject partner;
+  Subject difference;
+
+  const Subject& scanned() const { return difference ? difference : subject; }
 };
 
 /// A view of a tensor that has values.

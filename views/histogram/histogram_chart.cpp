@@ -25,18 +25,26 @@ QString countLabel(double count) {
 
 }  // namespace
 
-void HistogramChart::setHistogram(std::shared_ptr<const Histogram> histogram, bool logarithmic) {
+void HistogramChart::setHistogram(std::shared_ptr<const Histogram> histogram, const Histogram* overlay,
+                                  bool logarithmic) {
   histogram_ = std::move(histogram);
   logarithmic_ = logarithmic;
-  tallest_ = std::max<double>(std::ranges::max(histogram_->counts), 1);
-  Steps steps{.edges = {0}, .colour = theme::accent(palette())};
-  for (const int64_t count : histogram_->counts) {
-    steps.heights.push_back(count > 0 ? std::max(heightOf(count), kLeastHeight) : 0);
-    steps.edges.push_back(static_cast<double>(steps.heights.size()) / histogram_->counts.size());
-  }
-  if (range().low == range().high) steps = {{0.48, 0.52}, {heightOf(tallest_)}, steps.colour};
-  setSteps({steps});
+  tallest_ = std::max<int64_t>(
+      {std::ranges::max(histogram_->counts), overlay ? std::ranges::max(overlay->counts) : 0, 1});
+  std::vector all{stepsOf(*histogram_, theme::accent(palette()))};
+  if (overlay) all.push_back(stepsOf(*overlay, QColor(255, 150, 20, 150)));
+  setSteps(all);
   hover(-1);
+}
+
+Chart::Steps HistogramChart::stepsOf(const Histogram& histogram, const QColor& colour) const {
+  if (range().low == range().high) return {{0.48, 0.52}, {heightOf(tallest_)}, colour};
+  Steps steps{.edges = {0}, .colour = colour};
+  for (const int64_t count : histogram.counts) {
+    steps.heights.push_back(count > 0 ? std::max(heightOf(count), kLeastHeight) : 0);
+    steps.edges.push_back(static_cast<double>(steps.heights.size()) / histogram.counts.size());
+  }
+  return steps;
 }
 
 double HistogramChart::heightOf(double count) const {

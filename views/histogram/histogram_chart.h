@@ -14,7 +14,8 @@ class HistogramChart : public Chart {
 public:
   using Chart::Chart;
 
-  void setHistogram(std::shared_ptr<const Histogram> histogram, bool logarithmic);
+  /// The overlay, if there is one, has the same edges.
+  void setHistogram(std::shared_ptr<const Histogram> histogram, const Histogram* overlay, bool logarithmic);
   const Histogram* histogram() const { return histogram_.get(); }
   QRectF plotArea() const override;
 
@@ -37,6 +38,7 @@ protected:
 
 private:
   Interval range() const { return {histogram_->edges.front(), histogram_->edges.back()}; }
+  Steps stepsOf(const Histogram& histogram, const QColor& colour) const;
   double heightOf(double count) const;
   double shareAt(const QMouseEvent& event) const;
   void hover(int bin);

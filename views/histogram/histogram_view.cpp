@@ -25,6 +25,7 @@ QString percentOf(int64_t part, int64_t whole) {
 
 HistogramView::HistogramView(JobQueue& jobs, QWidget* parent)
     : TensorView(parent),
+      caption_(new TextLine),
       bins_(new QSpinBox),
       logarithmic_(new QCheckBox(tr("Log scale"))),
       reset_(new QPushButton(tr("Whole Range"))),
@@ -47,7 +48,7 @@ HistogramView::HistogramView(JobQueue& jobs, QWidget* parent)
   QHBoxLayout* controls = addControlRow(column);
   addCaptioned(controls, tr("Bins"), bins_);
   controls->addWidget(logarithmic_);
-  controls->addStretch();
+  controls->addWidget(caption_, 1);
   controls->addWidget(useAsColours_);
   controls->addWidget(reset_);
   column->addWidget(pane_, 1);
@@ -57,9 +58,7 @@ HistogramView::HistogramView(JobQueue& jobs, QWidget* parent)
   addControlRow(column)->addWidget(readOut_);
 
   connect(bins_, &QSpinBox::valueChanged, this, &HistogramView::requestHistogram);
-  connect(logarithmic_, &QCheckBox::toggled, this, [this](bool on) {
-    if (histogram_) chart_->setHistogram(histogram_, on);
-  });
+  connect(logarithmic_, &QCheckBox::toggled, this, &HistogramView::draw);
   connect(chart_, &HistogramChart::rangeChosen, this, &HistogramView::zoomTo);
   connect(chart_, &HistogramChart::resetWanted, reset_, &QPushButton::click);
   connect(chart_, &HistogramChart::binHovered, this, &HistogramView::describeBin);
@@ -73,9 +72,6 @@ void HistogramView::display(const TensorState& state) {
   suspend();
   state_ = state;
   pane_->showWaiting(tr("Counting…"));
-  if (state.statistics && !state.statistics->finite) {
-    pane_->showMessage({tr("No finite values"), tr("Every value is NaN or infinite")});
-  }
   zoomTo(std::exchange(zoomedKey_, state.subject.key()) == state.subject.key() ? zoom_ : std::nullopt);
   requestPercentiles();
 }
@@ -84,7 +80,7 @@ void HistogramView::suspend() {
   counting_.abandon();
   ranking_.abandon();
   state_ = {};
-  histogram_.reset();
+  counts_ = {};
   readOut_->setFacts({});
   percentiles_->setFacts({});
 }
@@ -96,32 +92,53 @@ void HistogramView::zoomTo(std::optional<Interval> range) {
   requestHistogram();
 }
 
-void HistogramView::requestHistogram() {
-  if (!state_.statistics || !state_.statistics->finite) return;
-  int bins = bins_->value();
-  std::optional<Interval> range = zoom_;
+void HistogramView::setCaption(const QString& caption) {
+  caption_->setText(caption);
+}
+
+HistogramView::Counts HistogramView::count(const TensorState& state, int bins, std::optional<Interval> range,
+                                           const Work& work) {
+  const auto own = state.subject.statistics(work);
+  if (!own->finite) return {};
+  Interval whole = own->finite->range();
+  const auto partners = state.partner ? state.partner.statistics(work)->finite : std::nullopt;
+  if (partners)
+    whole = {std::min(whole.low, partners->range().low), std::max(whole.high, partners->range().high)};
   // A few integers each get a bar, instead of a hairline among empty bins.
-  const Interval whole = state_.statistics->finite->range();
-  const bool fewIntegers = isInteger(state_.subject.tensor().layout().kind) &&
-                           whole.high - whole.low < bins && std::abs(whole.low) < 1e15;
-  if (!range && fewIntegers) {
+  const bool fewIntegers = isInteger(state.subject.tensor().layout().kind) && whole.high - whole.low < bins &&
+                           std::abs(whole.low) < 1e15;
+  if (!range && fewIntegers && !partners) {
     bins = static_cast<int>(whole.high - whole.low) + 1;
     range = {whole.low - 0.5, whole.high + 0.5};
   }
-  counting_.start([subject = state_.subject, bins,
-                   range](const Work& work) { return subject.histogram(bins, range, work); },
-                  [this](std::shared_ptr<const Histogram> histogram) {
-                    histogram_ = std::move(histogram);
-                    chart_->setHistogram(histogram_, logarithmic_->isChecked());
-                    pane_->showContent();
+  range = range.value_or(whole);
+  return {state.subject.histogram(bins, range, work),
+          partners ? state.partner.histogram(bins, range, work) : nullptr, own->finiteCount()};
+}
+
+void HistogramView::requestHistogram() {
+  if (!state_.statistics) return;
+  counting_.start([state = state_, bins = bins_->value(),
+                   range = zoom_](const Work& work) { return count(state, bins, range, work); },
+                  [this](Counts counts) {
+                    counts_ = std::move(counts);
+                    if (!counts_.histogram)
+                      pane_->showMessage({tr("No finite values"), tr("Every value is NaN or infinite")});
+                    draw();
                   },
                   [this](const JobFailure& failure) {
                     pane_->showFailure(failure, [this] { display(TensorState(state_)); });
                   });
 }
 
+void HistogramView::draw() {
+  if (!counts_.histogram) return;
+  chart_->setHistogram(counts_.histogram, counts_.ofPartner.get(), logarithmic_->isChecked());
+  pane_->showContent();
+}
+
 void HistogramView::requestPercentiles() {
-  if (!state_.statistics || !state_.statistics->finite) return;
+  if (!state_.statistics || !state_.statistics->finite || state_.partner) return;
   percentiles_->setHint(tr("Finding percentiles…"));
   ranking_.start([subject = state_.subject](const Work& work) { return subject.percentiles(work); },
                  [this](const std::shared_ptr<const std::vector<double>>& values) {
@@ -139,22 +156,24 @@ void HistogramView::requestPercentiles() {
 }
 
 void HistogramView::describeBin(int bin) {
-  if (!histogram_) return;
-  const auto& [edges, counts] = *histogram_;
-  const int64_t finite = state_.statistics->finiteCount();
+  if (!counts_.histogram) return;
   if (bin < 0 && !zoom_) return readOut_->setHint(tr("Drag across the chart to zoom in"));
+  const std::vector<double>& edges = counts_.histogram->edges;
   const Interval whole{edges.front(), edges.back()};
   const Interval range = bin < 0 ? whole : Interval{edges[bin], edges[bin + 1]};
-  const int64_t count = bin < 0 ? std::reduce(counts.begin(), counts.end()) : counts[bin];
-  const auto edgeText = [&](double edge) {
-    return numberWithin(edge, whole, 10.0 * histogram_->counts.size());
+  const auto edgeText = [&](double edge) { return numberWithin(edge, whole, 10.0 * edges.size()); };
+  const auto countIn = [&](const Histogram& side) {
+    return bin < 0 ? std::reduce(side.counts.begin(), side.counts.end()) : side.counts[bin];
   };
+  const int64_t inRange = countIn(*counts_.histogram);
   readOut_->setFacts(
       {{{},
         QString("[%1, %2%3")
             .arg(edgeText(range.low), edgeText(range.high), range.high == whole.high ? "]" : ")")},
-       {{}, qt(plural(count, "value"))},
-       {tr("%1 of the finite values").arg(percentOf(count, finite))}});
+       {counts_.ofPartner ? "A" : "", qt(plural(inRange, "value"))},
+       counts_.ofPartner
+           ? TextLine::Fact{"B", qt(plural(countIn(*counts_.ofPartner), "value"))}
+           : TextLine::Fact{tr("%1 of the finite values").arg(percentOf(inRange, counts_.finite))}});
 }
 
 }  // namespace loupe

@@ -21,16 +21,26 @@ public:
 
   void display(const TensorState& state) override;
   void suspend() override;
+  void setCaption(const QString& caption);
 
 signals:
   void colourRangeChosen(Interval range);
 
 private:
+  struct Counts {
+    std::shared_ptr<const Histogram> histogram;
+    std::shared_ptr<const Histogram> ofPartner;
+    int64_t finite = 0;
+  };
+
+  static Counts count(const TensorState& state, int bins, std::optional<Interval> range, const Work& work);
+  void draw();
   void zoomTo(std::optional<Interval> range);
   void requestHistogram();
   void requestPercentiles();
   void describeBin(int bin);
 
+  TextLine* caption_;
   QSpinBox* bins_;
   QCheckBox* logarithmic_;
   QPushButton* reset_;
@@ -44,7 +54,7 @@ private:
   std::optional<Interval> zoom_;
   /// The subject that the zoom belongs to.
   std::string zoomedKey_;
-  std::shared_ptr<const Histogram> histogram_;
+  Counts counts_;
   JobSlot counting_;
   JobSlot ranking_;
 };

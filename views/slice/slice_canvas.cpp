@@ -27,7 +27,7 @@ SliceCanvas::SliceCanvas(QWidget* parent) : QWidget(parent) {
   setMouseTracking(true);
   setFocusPolicy(Qt::StrongFocus);
   setCursor(Qt::CrossCursor);
-  setMinimumSize(280, 180);
+  setMinimumSize(260, 150);
 }
 
 void SliceCanvas::setPlane(const Plane& plane) {
@@ -51,11 +51,17 @@ void SliceCanvas::setFrame(Frame frame) {
   recolour();
   if (frame_.raster().request.patch == plane_.whole()) backdrop_ = frame_;
   pointAt(pointer_);
+  emit frameSet();
 }
 
 void SliceCanvas::setCancelled(bool cancelled) {
   cancelled_ = cancelled;
   update();
+}
+
+void SliceCanvas::setSharedContrast(const std::optional<Contrast>& contrast) {
+  sharedContrast_ = contrast;
+  recolour();
 }
 
 void SliceCanvas::setColours(const ColourChoice& choice) {
@@ -65,7 +71,7 @@ void SliceCanvas::setColours(const ColourChoice& choice) {
 
 void SliceCanvas::recolour() {
   if (!frame_) return;
-  scale_ = ColourScale(choice_, frame_.picture->contrast, theme::isDark(palette()));
+  scale_ = ColourScale(choice_, contrast(), theme::isDark(palette()));
   frame_.colour(scale_);
   backdrop_.colour(scale_);
   update();
@@ -113,7 +119,7 @@ void SliceCanvas::moved() {
 }
 
 Interval SliceCanvas::lineRange() const {
-  const Interval extremes = frame_.picture->contrast.extremes;
+  const Interval extremes = contrast().extremes;
   const auto finite = [](double value) { return std::clamp(value, -DBL_MAX, DBL_MAX); };
   return {finite(valueAt(-0.06, extremes)), finite(valueAt(1.08, extremes))};
 }
@@ -149,7 +155,11 @@ void SliceCanvas::paintEvent(QPaintEvent* /*event*/) {
   const QRectF area = viewport_.coveredArea();
   const SlicePainter paint{painter, viewport_, palette()};
   paintAxes(painter);
-  paint.legend(area.topLeft() - QPointF(0, 8), frame_.specials);
+  painter.setPen(palette().color(QPalette::Text));
+  painter.drawText(area.topLeft() - QPointF(0, 8), caption_);
+  paint.legend(
+      area.topLeft() + QPointF(caption_.isEmpty() ? 0 : fontMetrics().horizontalAdvance(caption_) + 16, -8),
+      frame_.specials);
 
   painter.setClipRect(area);
   if (isLine()) {
@@ -216,8 +226,8 @@ void SliceCanvas::mousePressEvent(QMouseEvent* event) {
 void SliceCanvas::mouseMoveEvent(QMouseEvent* event) {
   if (!event->buttons().testFlag(Qt::LeftButton) || !pointer_) return pointAt(event->position());
   viewport_.panBy(event->position() - *pointer_);
-  pointer_ = event->position();
   moved();
+  pointAt(event->position());
 }
 
 void SliceCanvas::mouseDoubleClickEvent(QMouseEvent* event) {
@@ -230,7 +240,7 @@ void SliceCanvas::leaveEvent(QEvent* /*event*/) {
 }
 
 void SliceCanvas::pointAt(std::optional<QPointF> pixel) {
-  pointer_ = pixel;
+  if (std::exchange(pointer_, pixel) != pixel) emit pointerMoved(pixel);
   const std::optional<Patch> cells = pixel && isSharp() ? cellsAt(*pixel) : std::nullopt;
   if (std::exchange(pointedCells_, cells) != cells) emit pointedAt(cells);
   update();

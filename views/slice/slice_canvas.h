@@ -20,6 +20,10 @@ public:
   void setFrame(Frame frame);
   /// Says that no better frame is on its way.
   void setCancelled(bool cancelled);
+  /// Takes the place of the frame's own, so that two canvases can share a scale.
+  void setSharedContrast(const std::optional<Contrast>& contrast);
+  /// Drawn above the picture.
+  void setCaption(const QString& caption) { caption_ = caption; }
   void setColours(const ColourChoice& choice);
 
   const Viewport& viewport() const { return viewport_; }
@@ -31,6 +35,7 @@ public:
 
   void setFocusOn(const Viewport::Focus& focus);
   void zoomBy(double factor);
+  void pointAt(std::optional<QPointF> pixel);
   /// Points at a cell until the pointer next moves.
   void pinCell(int64_t row, int64_t column);
 
@@ -38,7 +43,9 @@ signals:
   void viewportChanged();
   /// The cells under the pointer: one, or a bucket's.
   void pointedAt(std::optional<Patch> cells);
+  void pointerMoved(std::optional<QPointF> pixel);
   void doubleClicked();
+  void frameSet();
 
 protected:
   void paintEvent(QPaintEvent* event) override;
@@ -53,19 +60,21 @@ protected:
 
 private:
   bool isLine() const { return plane_.rows() == 1; }
+  Contrast contrast() const { return sharedContrast_.value_or(frame_.picture->contrast); }
   Interval lineRange() const;
   QString badgeText() const;
   void layOut();
   void recolour();
   void moved();
-  void pointAt(std::optional<QPointF> pixel);
   std::optional<Patch> cellsAt(QPointF pixel) const;
   void paintAxes(QPainter& painter) const;
 
   Plane plane_;
   Viewport viewport_;
   ColourChoice choice_;
+  std::optional<Contrast> sharedContrast_;
   ColourScale scale_;
+  QString caption_;
   /// The last frame of the whole plane, which fills in around `frame_` while the user pans.
   Frame backdrop_;
   Frame frame_;

@@ -55,7 +55,6 @@ void SlicePane::requestFrame() {
         previewing_.abandon();
         canvas_->setFrame(std::move(frame));
         showContent();
-        emit frameChanged();
       },
       [this](const JobFailure& failure) {
         previewing_.abandon();
@@ -72,10 +71,7 @@ void SlicePane::requestPreview() {
   if (patch.cells() < kCellsWorthAPreview) return;
   previewing_.start([subject = subject_, plane = plane_,
                      patch](const Work& work) { return Frame(subject.sampledPicture(plane, patch, work)); },
-                    [this](Frame frame) {
-                      canvas_->setFrame(std::move(frame));
-                      emit frameChanged();
-                    });
+                    [this](Frame frame) { canvas_->setFrame(std::move(frame)); });
 }
 
 }  // namespace loupe

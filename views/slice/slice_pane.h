@@ -18,9 +18,6 @@ public:
   void suspend();
   SliceCanvas& canvas() const { return *canvas_; }
 
-signals:
-  void frameChanged();
-
 private:
   SlicePane(SliceCanvas* canvas, JobQueue& jobs, QWidget* parent);
   void requestFrame();

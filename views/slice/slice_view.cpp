@@ -1,13 +1,13 @@
 #include "views/slice/slice_view.h"
 
 #include <QAction>
-#include <QToolButton>
 
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
 #include "views/common/layouts.h"
 #include "views/common/text_line.h"
 #include "views/slice/colour_controls.h"
+#include "views/slice/linking.h"
 #include "views/slice/slice_canvas.h"
 #include "views/slice/slice_pane.h"
 
@@ -20,31 +20,55 @@ QString blockText(int64_t rows, int64_t columns) {
   return qt(rows == 1 ? groupDigits(columns) : concat(groupDigits(rows), " × ", groupDigits(columns)));
 }
 
+std::string cellText(const TensorState& state, const Cell& cell, const Work& work) {
+  const Index index = state.plane.indexOf(cell.row, cell.column);
+  if (!state.partner) return concat(bracketed(index), " = ", exactText(cell.value));
+  const auto valueIn = [&](const Subject& side) {
+    return exactText(readExactly(side.tensor(), regionAt(index), work.stop).front());
+  };
+  return concat(bracketed(index), "   A ", valueIn(state.subject), "   B ", valueIn(state.partner),
+                "   B − A ", roundedText(cell.value, 7));
+}
+
 }  // namespace
 
-SliceView::SliceView(JobQueue& jobs, QWidget* parent)
-    : TensorView(parent),
-      colours_(new ColourControls),
-      pane_(new SlicePane(jobs)),
-      readOut_(new TextLine),
-      probing_(jobs) {
+SliceView::SliceView(JobQueue& jobs, Panes panes, QWidget* parent)
+    : TensorView(parent), colours_(new ColourControls), readOut_(new TextLine), probing_(jobs) {
+  auto* row = new QHBoxLayout;
+  for (const QString& caption : panes == Panes::One ? QStringList{""} : QStringList{"A", "B", "B − A"}) {
+    row->addWidget(panes_.emplace_back(new SlicePane(jobs)), 1);
+    panes_.back()->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Expanding);
+    canvas().setCaption(caption);
+    connect(&canvas(), &SliceCanvas::frameSet, this, &SliceView::describePicture);
+    connect(&canvas(), &SliceCanvas::doubleClicked, this, [this] { probe(pointedCells_, true); });
+  }
+  if (panes != Panes::One) linkCanvases(panes_[0]->canvas(), panes_[1]->canvas(), canvas());
   readOut_->setObjectName("readOut");
   QVBoxLayout* column = flushColumn(this);
   QHBoxLayout* controls = addControlRow(column);
   controls->addWidget(colours_);
   controls->addStretch();
   controls->addWidget(makeZoomButtons());
-  column->addWidget(pane_, 1);
+  column->addLayout(row, 1);
   addControlRow(column)->addWidget(readOut_);
 
-  SliceCanvas* canvas = &pane_->canvas();
-  connect(colours_, &ColourControls::changed, this, [this, canvas] {
-    canvas->setColours(colours_->choice());
-    describePicture();
-  });
-  connect(pane_, &SlicePane::frameChanged, this, &SliceView::describePicture);
-  connect(canvas, &SliceCanvas::pointedAt, this, [this](std::optional<Patch> cells) { probe(cells, false); });
-  connect(canvas, &SliceCanvas::doubleClicked, this, [this] { probe(pointedCells_, true); });
+  connect(colours_, &ColourControls::changed, this, &SliceView::applyColours);
+  connect(&canvas(), &SliceCanvas::pointedAt, this,
+          [this](std::optional<Patch> cells) { probe(cells, false); });
+}
+
+SliceCanvas& SliceView::canvas() const {
+  return panes_.back()->canvas();
+}
+
+void SliceView::applyColours() {
+  for (const SlicePane* pane : panes_) {
+    ColourChoice choice = colours_->choice();
+    // A range that suits the weights would wash out their difference.
+    if (panes_.size() > 1 && pane == panes_.back()) choice.range.reset();
+    pane->canvas().setColours(choice);
+  }
+  describePicture();
 }
 
 QWidget* SliceView::makeZoomButtons() {
@@ -56,38 +80,34 @@ QWidget* SliceView::makeZoomButtons() {
                        const std::function<void()>& act) {
     QAction* action = addAction(text, this, act);
     action->setShortcuts(keys);
-    action->setToolTip(QString("%1 (%2)").arg(meaning, keys.front().toString()));
-    auto* button = new QToolButton;
-    button->setDefaultAction(action);
-    button->setFocusPolicy(Qt::TabFocus);
-    button->setMinimumWidth(30);
-    row->addWidget(button);
+    action->setToolTip(meaning);
+    row->addWidget(buttonFor(action));
   };
-  SliceCanvas* canvas = &pane_->canvas();
-  add("−", tr("Zoom out"), {Qt::Key_Minus, QKeySequence::ZoomOut}, [canvas] { canvas->zoomBy(0.5); });
+  add("−", tr("Zoom out"), {Qt::Key_Minus, QKeySequence::ZoomOut}, [this] { canvas().zoomBy(0.5); });
   add("+", tr("Zoom in"), {Qt::Key_Plus, Qt::Key_Equal, QKeySequence::ZoomIn},
-      [canvas] { canvas->zoomBy(2); });
+      [this] { canvas().zoomBy(2); });
   add("1:1", tr("A pixel a cell"), {Qt::CTRL | Qt::Key_0},
-      [canvas] { canvas->setFocusOn({1, canvas->viewport().centre()}); });
-  add(tr("Fit"), tr("Show the whole slice"), {Qt::Key_F}, [canvas] { canvas->setFocusOn({}); });
+      [this] { canvas().setFocusOn({1, canvas().viewport().centre()}); });
+  add(tr("Fit"), tr("Show the whole slice"), {Qt::Key_F}, [this] { canvas().setFocusOn({}); });
   return buttons;
 }
 
 void SliceView::display(const TensorState& state) {
   state_ = state;
   colours_->setVisible(state.plane.rows() > 1);
-  pane_->display(state.subject, state.plane);
+  const std::array subjects{state.subject, state.partner, state.difference};
+  for (size_t i = 0; i < panes_.size(); ++i) panes_[i]->display(subjects[i], state.plane);
   describePicture();
 }
 
 void SliceView::suspend() {
-  pane_->suspend();
+  for (SlicePane* pane : panes_) pane->suspend();
   probing_.abandon();
   state_ = {};
 }
 
 std::optional<Index> SliceView::visitedIndex() const {
-  const Viewport& viewport = pane_->canvas().viewport();
+  const Viewport& viewport = canvas().viewport();
   if (!state_.subject || viewport.request().patch == state_.plane.whole()) return std::nullopt;
   return state_.plane.indexOf(static_cast<int64_t>(viewport.centre().y()),
                               static_cast<int64_t>(viewport.centre().x()));
@@ -95,8 +115,8 @@ std::optional<Index> SliceView::visitedIndex() const {
 
 void SliceView::goTo(const Index& index) {
   const auto [row, column] = state_.plane.cellOf(index);
-  pane_->canvas().setFocusOn({kReadableCell, {column + 0.5, row + 0.5}});
-  pane_->canvas().pinCell(row, column);
+  canvas().setFocusOn({kReadableCell, {column + 0.5, row + 0.5}});
+  canvas().pinCell(row, column);
 }
 
 void SliceView::setColourRange(Interval range) {
@@ -104,9 +124,9 @@ void SliceView::setColourRange(Interval range) {
 }
 
 void SliceView::describePicture() {
-  const Frame& frame = pane_->canvas().frame();
+  const Frame& frame = canvas().frame();
   if (!frame) return readOut_->setHint(tr("Reading…"));
-  colours_->setShownRange(pane_->canvas().scale().range());
+  colours_->setShownRange(panes_.front()->canvas().scale().range());
   if (pointedCells_) return;
   const Raster::Request& request = frame.raster().request;
   if (frame.raster().sampled) return readOut_->setHint(tr("A sample of the cells, until all have been read"));
@@ -122,13 +142,13 @@ void SliceView::probe(std::optional<Patch> cells, bool thenZoomIn) {
   probing_.abandon();
   if (!cells) return describePicture();
   probing_.start(
-      [state = state_, patch = *cells, centre = pane_->canvas().scale().centre()](const Work& work) {
-        return findExtremeCell(state.subject.tensor(), state.plane, patch, centre, work);
+      [state = state_, patch = *cells, centre = canvas().scale().centre()](const Work& work) {
+        const Cell cell = findExtremeCell(state.scanned().tensor(), state.plane, patch, centre, work);
+        return std::pair(cell, cellText(state, cell, work));
       },
-      [this, patch = *cells, thenZoomIn](const Cell& cell) {
-        QList<TextLine::Fact> facts{{{},
-                                     qt(concat(bracketed(state_.plane.indexOf(cell.row, cell.column)), " = ",
-                                               exactText(cell.value)))}};
+      [this, patch = *cells, thenZoomIn](const std::pair<Cell, std::string>& found) {
+        const auto& [cell, text] = found;
+        QList<TextLine::Fact> facts{{{}, qt(text)}};
         if (patch.cells() > 1)
           facts.append(
               {tr("the extreme of the %1 cells here").arg(blockText(patch.rows.count, patch.columns.count))});

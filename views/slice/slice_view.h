@@ -6,6 +6,7 @@
 namespace loupe {
 
 class ColourControls;
+class SliceCanvas;
 class SlicePane;
 class TextLine;
 
@@ -14,7 +15,9 @@ class SliceView : public TensorView {
   Q_OBJECT
 
 public:
-  explicit SliceView(JobQueue& jobs, QWidget* parent = nullptr);
+  enum class Panes : uint8_t { One, PairAndDifference };
+
+  SliceView(JobQueue& jobs, Panes panes, QWidget* parent = nullptr);
 
   void display(const TensorState& state) override;
   void suspend() override;
@@ -23,12 +26,15 @@ public:
   void setColourRange(Interval range);
 
 private:
+  /// The last pane's, which shows the state's scanned subject.
+  SliceCanvas& canvas() const;
   QWidget* makeZoomButtons();
+  void applyColours();
   void describePicture();
   void probe(std::optional<Patch> cells, bool thenZoomIn);
 
   ColourControls* colours_;
-  SlicePane* pane_;
+  std::vector<SlicePane*> panes_;
   TextLine* readOut_;
   TensorState state_;
   std::optional<Patch> pointedCells_;

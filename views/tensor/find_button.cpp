@@ -17,7 +17,7 @@ FindButton::FindButton(JobQueue& jobs, QWidget* parent)
 
 void FindButton::offer(const Subject& subject, const Statistics& statistics) {
   withdraw();
-  const auto add = [&](const QString& text, bool exists, const Scalar& value) {
+  const auto add = [&](const QString& text, bool exists, const Scalar& value, bool isExtreme = true) {
     const auto search = [this, subject, value] {
       searching_.start(
           [subject, value](const Work& work) { return findValue(subject.tensor(), value, work); },
@@ -25,12 +25,15 @@ void FindButton::offer(const Subject& subject, const Statistics& statistics) {
             if (index) emit found(*index);
           });
     };
-    menu()->addAction(text, this, search)->setEnabled(exists);
+    QAction* action = menu()->addAction(text, this, search);
+    action->setEnabled(exists);
+    if (exists && isExtreme && !menu()->defaultAction()) menu()->setDefaultAction(action);
   };
   const Statistics::Finite finite = statistics.finite.value_or(Statistics::Finite());
   add(tr("A NaN"), statistics.nan > 0, NAN);
   add(tr("An Infinity"), statistics.inf > 0, INFINITY);
-  add(tr("The Minimum"), statistics.finite.has_value(), finite.min);
+  add(tr("The Minimum"), statistics.finite.has_value(), finite.min,
+      -finite.range().low > finite.range().high);
   add(tr("The Maximum"), statistics.finite.has_value(), finite.max);
   setEnabled(statistics.count > 0);
 }
@@ -39,6 +42,14 @@ void FindButton::withdraw() {
   searching_.abandon();
   menu()->clear();
   setEnabled(false);
+}
+
+void FindButton::setSearchesDifference() {
+  setText(tr("Largest Difference"));
+  setPopupMode(MenuButtonPopup);
+  connect(this, &QToolButton::clicked, this, [this] {
+    if (menu()->defaultAction()) menu()->defaultAction()->trigger();
+  });
 }
 
 }  // namespace loupe

@@ -16,6 +16,8 @@ public:
 
   void offer(const Subject& subject, const Statistics& statistics);
   void withdraw();
+  /// Then a click goes straight to the value that is furthest from zero.
+  void setSearchesDifference();
 
 signals:
   void found(const Index& index);

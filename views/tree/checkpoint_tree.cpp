@@ -19,6 +19,7 @@ CheckpointTree::CheckpointTree(QAbstractItemModel* model, QWidget* parent) : QTr
   setUniformRowHeights(true);
   setAllColumnsShowFocus(true);
   setTextElideMode(Qt::ElideMiddle);
+  setSelectionMode(ExtendedSelection);
   setIndentation(14);
   setHorizontalScrollMode(ScrollPerPixel);
   setFrameShape(NoFrame);

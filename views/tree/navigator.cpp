@@ -6,7 +6,6 @@
 #include <QKeyEvent>
 #include <QLineEdit>
 #include <QScopedValueRollback>
-#include <QToolButton>
 
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
@@ -47,10 +46,7 @@ Navigator::Navigator(Session& session, QWidget* parent)
   filter_->installEventFilter(this);
   flat_->setCheckable(true);
   flat_->setShortcut(Qt::CTRL | Qt::Key_L);
-  flat_->setToolTip(tr("List whole names instead of grouping them at dots (Ctrl+L)"));
-  auto* flatButton = new QToolButton;
-  flatButton->setDefaultAction(flat_);
-  flatButton->setFocusPolicy(Qt::TabFocus);
+  flat_->setToolTip(tr("List whole names instead of grouping them at dots"));
   tree_->setContextMenuPolicy(Qt::ActionsContextMenu);
   tree_
       ->addAction(tr("Copy Name"), QKeySequence::Copy, this,
@@ -69,7 +65,7 @@ Navigator::Navigator(Session& session, QWidget* parent)
   QHBoxLayout* controls = addControlRow(column);
   controls->setContentsMargins(6, 6, 6, 6);
   controls->addWidget(filter_);
-  controls->addWidget(flatButton);
+  controls->addWidget(buttonFor(flat_));
   column->addWidget(tree_, 1);
 
   connect(filter_, &QLineEdit::textChanged, this, &Navigator::applyFilter);
@@ -96,6 +92,13 @@ void Navigator::select(const Place& place) {
   place_ = place;
   revealPlace();
   emit placeChanged();
+}
+
+std::vector<Place> Navigator::selectedPlaces() const {
+  std::vector<Place> places;
+  for (const QModelIndex& index : tree_->selectionModel()->selectedRows())
+    places.push_back(model_->placeOf(index));
+  return places;
 }
 
 void Navigator::focusFilter() {
@@ -193,7 +196,8 @@ void Navigator::expandAllIfFew() {
 void Navigator::revealPlace() {
   const QModelIndex index = model_->indexOf(place_);
   const QScopedValueRollback guard(rearranging_, true);
-  tree_->setCurrentIndex(index);
+  tree_->selectionModel()->setCurrentIndex(index,
+                                           QItemSelectionModel::ClearAndSelect | QItemSelectionModel::Rows);
   tree_->scrollTo(index);
 }
 

@@ -20,6 +20,8 @@ public:
   const Place& place() const { return place_; }
   /// Clears the filter if it hides the place.
   void select(const Place& place);
+  /// In the order in which they were selected.
+  std::vector<Place> selectedPlaces() const;
   void focusFilter();
   void focusTree();
   QAction* flatAction() const { return flat_; }

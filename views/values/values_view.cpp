@@ -68,7 +68,6 @@ ValuesView::ValuesView(JobQueue& jobs, QWidget* parent)
   grid_->setAlternatingRowColors(true);
   grid_->setWordWrap(false);
   grid_->setTabKeyNavigation(false);
-  grid_->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 8);
   for (QHeaderView* header : {grid_->horizontalHeader(), grid_->verticalHeader()})
     header->setSectionResizeMode(QHeaderView::Fixed);
   grid_->installEventFilter(this);
@@ -111,9 +110,13 @@ ValuesView::ValuesView(JobQueue& jobs, QWidget* parent)
 void ValuesView::display(const TensorState& state) {
   if (state.subject == state_.subject && state.plane == state_.plane) return;
   state_ = state;
-  const int cellWidth = fontMetrics().horizontalAdvance(widestText(state.subject.tensor().layout())) + 14;
-  grid_->horizontalHeader()->setDefaultSectionSize(cellWidth);
-  model_->setPlane(state.subject, upright(state.plane));
+  const auto widthFor = [&](const Subject& side) {
+    return side ? fontMetrics().horizontalAdvance(widestText(side.tensor().layout())) : 0;
+  };
+  grid_->horizontalHeader()->setDefaultSectionSize(
+      std::max(widthFor(state.subject), widthFor(state.partner)) + 14);
+  grid_->verticalHeader()->setDefaultSectionSize(fontMetrics().height() * (state.partner ? 2 : 1) + 8);
+  model_->setPlane(state.subject, upright(state.plane), state.partner);
   index_->setPlaceholderText(qt(bracketed(model_->plane().indexOf(0, 0))).mid(1).chopped(1));
   for (QToolButton* button : {previousPage_, nextPage_})
     button->setVisible(model_->page() != model_->plane().whole());
@@ -200,8 +203,11 @@ void ValuesView::copySelection() {
 
 void ValuesView::describeCurrent() {
   const QModelIndex current = grid_->currentIndex();
-  if (!current.data().isValid()) return readOut_->setHint(tr("Select cells and press Ctrl+C to copy them"));
-  readOut_->setText(qt(bracketed(model_->tensorIndexOf(current))) + " = " + current.data().toString());
+  if (!current.data().isValid())
+    return readOut_->setHint(state_.partner ? tr("Each cell has A above B")
+                                            : tr("Select cells and press Ctrl+C to copy them"));
+  readOut_->setText(qt(bracketed(model_->tensorIndexOf(current))) + " = " +
+                    current.data().toString().replace("\n", " in A, and in B "));
 }
 
 }  // namespace loupe

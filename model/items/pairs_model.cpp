@@ -1,0 +1,235 @@
+#include "model/items/pairs_model.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/families/families.h"
+#include "model/items/qt_text.h"
+#include "model/items/roles.h"
+#include "model/tensor/text.h"
+
+namespace loupe {
+namespace {
+
+using Column = PairsModel::Column;
+
+std::optional<double> numberOf(const Pair& pair, int column) {
+  if (!pair.difference || pair.difference->unequal == 0) return std::nullopt;
+  switch (column) {
+    case Column::kError: return pair.difference->relativeRmse();
+    case Column::kUsual: return pair.usualError;
+    case Column::kLargest: return pair.difference->maxAbs();
+    case Column::kCosine: return pair.difference->cosine();
+    default: return std::nullopt;
+  }
+}
+
+std::string textOf(const Pair& pair, int column) {
+  if (column == Column::kStatus) return std::string(pair.pending ? "…" : statusText(pair.status));
+  if (column == Column::kNotes) {
+    std::vector<std::string> notes = pair.transformTexts();
+    if (!pair.remarks().empty()) notes.insert(notes.begin(), pair.remarks());
+    return joined(notes, "; ");
+  }
+  if (column > Column::kStatus) {
+    const auto number = numberOf(pair, column);
+    return number ? rounded(*number, column == Column::kCosine ? 6 : 3) : "";
+  }
+  const PairSide& side = pair.sides[column / Column::kNameB];
+  if (!side.tensor) return {};
+  switch (column % Column::kNameB) {
+    case Column::kNameA: return side.label();
+    case Column::kTypeA: return printable(side.tensor->dtypeName(), 20);
+    default: return bracketed(side.tensor->shape);
+  }
+}
+
+std::optional<Severity> severityOf(const Pair& pair) {
+  if (!pair.suspicion.empty() || pair.status == PairStatus::Unreadable) return Severity::Error;
+  const bool isNotable =
+      isDifference(pair.status) && (pair.status != PairStatus::Changed || !pair.hint.empty());
+  return isNotable ? std::optional(Severity::Warning) : std::nullopt;
+}
+
+QVariant alignmentOf(int column) {
+  return static_cast<int>(
+      (column >= Column::kError && column < Column::kNotes ? Qt::AlignRight : Qt::AlignLeft) |
+      Qt::AlignVCenter);
+}
+
+bool isDetail(int column) {
+  return column != Column::kNameA && column != Column::kNameB && column != Column::kStatus &&
+         column != Column::kError && column != Column::kNotes;
+}
+
+}  // namespace
+
+PairsModel::PairsModel(const LiveComparison& live, QObject* parent)
+    : QAbstractItemModel(parent), live_(live) {
+  connect(&live, &LiveComparison::aboutToPair, this, &PairsModel::beginResetModel);
+  connect(&live, &LiveComparison::paired, this, [this] {
+    fillGroups();
+    endResetModel();
+  });
+  connect(&live, &LiveComparison::measured, this, &PairsModel::refreshCells);
+  connect(&live, &LiveComparison::finished, this, [this] {
+    if (differencesOnly_ || sortColumn_ >= kStatus) rearrange();
+  });
+}
+
+// A top-level index has the id 0, and a child its group's row plus 1.
+
+QModelIndex PairsModel::index(int row, int column, const QModelIndex& parent) const {
+  return hasIndex(row, column, parent) ? createIndex(row, column, static_cast<quintptr>(parent.row()) + 1)
+                                       : QModelIndex();
+}
+
+QModelIndex PairsModel::parent(const QModelIndex& index) const {
+  return index.internalId() == 0 ? QModelIndex() : createIndex(static_cast<int>(index.internalId() - 1), 0);
+}
+
+int PairsModel::rowCount(const QModelIndex& parent) const {
+  if (!parent.isValid()) return static_cast<int>(groups_.size());
+  return parent.column() > 0 || pairAt(parent) ? 0 : static_cast<int>(groups_[parent.row()].pairs.size());
+}
+
+std::optional<int> PairsModel::pairAt(const QModelIndex& index) const {
+  if (!index.isValid()) return std::nullopt;
+  if (index.internalId() > 0) return groups_[index.internalId() - 1].pairs[index.row()];
+  return groups_[index.row()].name.isEmpty() ? std::optional(groups_[index.row()].pairs.front())
+                                             : std::nullopt;
+}
+
+QModelIndex PairsModel::indexOfPair(int pair) const {
+  for (int row = 0; row < rowCount(); ++row) {
+    const Group& group = groups_[row];
+    const auto found = std::ranges::find(group.pairs, pair);
+    if (found != group.pairs.end())
+      return group.name.isEmpty() ? index(row, 0)
+                                  : index(static_cast<int>(found - group.pairs.begin()), 0, index(row, 0));
+  }
+  return {};
+}
+
+QModelIndex PairsModel::nextDifference(const QModelIndex& after) const {
+  std::vector<int> order;
+  for (const Group& group : groups_) order.insert(order.end(), group.pairs.begin(), group.pairs.end());
+  if (const auto current = std::ranges::find(order, pairAt(after).value_or(-1)); current != order.end())
+    std::ranges::rotate(order, current + 1);
+  // After quantising every pair differs, so those that deserve a mark come first.
+  auto next = std::ranges::find_if(order, [&](int pair) { return severityOf(pairs()[pair]).has_value(); });
+  if (next == order.end()) {
+    next = std::ranges::find_if(order, [&](int pair) { return isDifference(pairs()[pair].status); });
+  }
+  return next == order.end() ? QModelIndex() : indexOfPair(*next);
+}
+
+QVariant PairsModel::data(const QModelIndex& index, int role) const {
+  if (!index.isValid()) return {};
+  const int column = index.column();
+  if (role == Qt::TextAlignmentRole) return alignmentOf(column);
+  const auto number = pairAt(index);
+  if (!number) return groupCell(groups_[index.row()], column, role);
+  const Pair& pair = pairs()[*number];
+  switch (role) {
+    case Qt::DisplayRole: return qt(textOf(pair, column));
+    case Qt::ToolTipRole: return plainToolTip(qt(textOf(pair, column)));
+    case roles::kEmphasis: {
+      const bool isFaint = isDetail(column) || (column == kStatus && !isDifference(pair.status));
+      return static_cast<int>(isFaint ? roles::Emphasis::Faint : roles::Emphasis::Normal);
+    }
+    case roles::kSeverity: {
+      const auto severity = column == kStatus ? severityOf(pair) : std::nullopt;
+      return severity ? QVariant(static_cast<int>(*severity)) : QVariant();
+    }
+    case roles::kBar:
+      return column == kError && largestError_ > 0
+                 ? std::min(numberOf(pair, kError).value_or(0) / largestError_, 1.0)
+                 : 0.0;
+    default: return {};
+  }
+}
+
+QVariant PairsModel::groupCell(const Group& group, int column, int role) const {
+  if (role == roles::kEmphasis)
+    return static_cast<int>(column == kNameA ? roles::Emphasis::Strong : roles::Emphasis::Faint);
+  if (role != Qt::DisplayRole) return {};
+  if (column != kStatus) return column == kNameA ? group.name : QString();
+  if (std::ranges::any_of(group.pairs, [&](int pair) { return pairs()[pair].pending; })) return "…";
+  return tr("%1 of %2 differ")
+      .arg(std::ranges::count_if(group.pairs, [&](int pair) { return isDifference(pairs()[pair].status); }))
+      .arg(group.pairs.size());
+}
+
+QVariant PairsModel::headerData(int section, Qt::Orientation orientation, int role) const {
+  constexpr std::array kTitles{"A",      "dtype",         "Shape", "B",       "dtype",  "Shape",
+                               "Status", "Relative RMSE", "Usual", "Largest", "Cosine", "Notes"};
+  if (orientation != Qt::Horizontal || section < 0 || section >= kColumns) return {};
+  if (role == Qt::ToolTipRole && section == kUsual)
+    return tr("The relative RMSE that these dtypes cost on normal noise");
+  if (role == Qt::TextAlignmentRole) return alignmentOf(section);
+  return role == Qt::DisplayRole ? kTitles[section] : QVariant();
+}
+
+void PairsModel::sort(int column, Qt::SortOrder order) {
+  sortColumn_ = static_cast<Column>(std::clamp<int>(column, 0, kNotes));
+  descending_ = order == Qt::DescendingOrder;
+  rearrange();
+}
+
+void PairsModel::setFilter(const QString& text, bool differencesOnly) {
+  filter_ = lowerCase(text.trimmed().toStdString());
+  differencesOnly_ = differencesOnly;
+  rearrange();
+}
+
+void PairsModel::rearrange() {
+  beginResetModel();
+  fillGroups();
+  endResetModel();
+}
+
+void PairsModel::fillGroups() {
+  struct Row {
+    int pair;
+    double number;
+    std::string text;
+  };
+  std::vector<Row> rows;
+  for (int number = 0; number < std::ssize(pairs()); ++number) {
+    const Pair& pair = pairs()[number];
+    const auto isNamed = [&](const PairSide& side) {
+      return lowerCase(side.label()).find(filter_) != std::string::npos;
+    };
+    if ((differencesOnly_ && !pair.pending && !isDifference(pair.status)) ||
+        (!filter_.empty() && std::ranges::none_of(pair.sides, isNamed)))
+      continue;
+    rows.push_back({number, numberOf(pair, sortColumn_).value_or(sortColumn_ == kCosine ? 1 : 0),
+                    sortColumn_ == kNameA ? "" : textOf(pair, sortColumn_)});
+  }
+  std::ranges::stable_sort(rows, [](const Row& a, const Row& b) {
+    return a.number == b.number ? naturalLess(a.text, b.text) : a.number < b.number;
+  });
+  if (descending_) std::ranges::reverse(rows);
+
+  groups_.clear();
+  for (const Row& row : rows) {
+    const Role role = sortColumn_ == kNameA ? roleOf(pairs()[row.pair].mainSide().tensor->name) : Role();
+    const QString name = role.layer ? qt(concat(printable(role.stack, 200), " ", *role.layer)) : QString();
+    if (name.isEmpty() || groups_.empty() || groups_.back().name != name) groups_.push_back({name});
+    groups_.back().pairs.push_back(row.pair);
+  }
+}
+
+void PairsModel::refreshCells() {
+  largestError_ = 0;
+  for (const Pair& pair : pairs()) {
+    if (const double error = numberOf(pair, kError).value_or(0); std::isfinite(error))
+      largestError_ = std::max(largestError_, error);
+  }
+  // A view repaints all that it shows for a change of several cells, so the children need no signals of their
+  // own.
+  if (!groups_.empty()) emit dataChanged(index(0, 0), index(rowCount() - 1, kColumns - 1));
+}
+
+}  // namespace loupe

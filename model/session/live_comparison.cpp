@@ -1,0 +1,120 @@
+#include "model/session/live_comparison.h"
+
+#include "model/compare/measuring.h"
+#include "model/compare/pairing.h"
+#include "model/compare/usual_error.h"
+#include "model/tensor/error.h"
+#include "model/tensor/text.h"
+
+namespace loupe {
+namespace {
+
+int tensorNamed(const Checkpoint& checkpoint, const std::string& name) {
+  if (const auto number = checkpoint.findTensor(name)) return *number;
+  throw Error(concat("there is no longer a tensor '", printable(name, 200), "'"));
+}
+
+}  // namespace
+
+struct LiveComparison::Inbox {
+  std::mutex mutex;
+  std::vector<std::pair<size_t, Pair>> measured;
+};
+
+LiveComparison::LiveComparison(Session& session, std::array<Source, 2> sources)
+    : session_(session), sources_(std::move(sources)), working_(session.jobs(), tr("Comparing")) {
+  collecting_.setInterval(100);
+  connect(&collecting_, &QTimer::timeout, this, &LiveComparison::collect);
+  connect(&session, &Session::loaded, this, [this](int id) {
+    if (std::ranges::count(sources_, id, &Source::document) > 0) pairAgain();
+  });
+  connect(&session, &Session::superseded, this, [this](int id, int successor) {
+    for (Source& source : sources_) {
+      if (source.document != id) continue;
+      source.document = successor;
+      pairAgain();
+    }
+  });
+  pairAgain();
+}
+
+void LiveComparison::swapSides() {
+  std::swap(sources_[kA], sources_[kB]);
+  pairAgain();
+}
+
+void LiveComparison::setRules(std::string rules, bool appliesTransforms) {
+  options_ = {.appliesTransforms = appliesTransforms, .rules = std::move(rules)};
+  pairAgain();
+}
+
+void LiveComparison::pairAgain() {
+  working_.abandon();
+  replace({});
+  CheckpointPair checkpoints;
+  for (const size_t side : {kA, kB}) {
+    const Document* document = session_.find(sources_[side].document);
+    if (document && !document->error.isEmpty())
+      return finish(JobFailure{QString("%1: %2").arg(side == kA ? "A" : "B", document->error)});
+    checkpoints[side] = document ? document->checkpoint : nullptr;
+  }
+  if (!checkpoints[kA] || !checkpoints[kB]) return;
+  working_.start(
+      [checkpoints, a = sources_[kA].tensor, b = sources_[kB].tensor, options = options_](const Work& work) {
+        if (!a || !b) return pairCheckpoints(checkpoints, options, work);
+        return pairTensors(checkpoints,
+                           {tensorNamed(*checkpoints[kA], *a), tensorNamed(*checkpoints[kB], *b)});
+      },
+      [this](Comparison comparison) {
+        replace(std::move(comparison));
+        resume();
+      },
+      [this](const JobFailure& failure) { finish(failure); });
+}
+
+void LiveComparison::replace(Comparison comparison) {
+  static int lastRevision = 0;
+  emit aboutToPair();
+  collecting_.stop();
+  inbox_ = std::make_shared<Inbox>();
+  comparison_ = std::move(comparison);
+  revision_ = ++lastRevision;
+  failure_.reset();
+  emit paired();
+}
+
+void LiveComparison::resume() {
+  if (!comparison_.checkpoints[kA]) return pairAgain();
+  failure_.reset();
+  collecting_.start();
+  working_.start(
+      [comparison = comparison_, inbox = inbox_](const Work& work) {
+        measurePairs(comparison, work, [&](size_t number, Pair pair) {
+          const std::scoped_lock lock(inbox->mutex);
+          inbox->measured.emplace_back(number, std::move(pair));
+        });
+        return true;
+      },
+      [this](bool /*done*/) { finish(std::nullopt); },
+      [this](const JobFailure& failure) { finish(failure); });
+  emit measured();
+}
+
+void LiveComparison::collect() {
+  std::unique_lock lock(inbox_->mutex);
+  auto arrived = std::exchange(inbox_->measured, {});
+  lock.unlock();
+  for (auto& [number, pair] : arrived) comparison_.pairs[number] = std::move(pair);
+  if (!arrived.empty()) emit measured();
+}
+
+void LiveComparison::finish(std::optional<JobFailure> failure) {
+  collecting_.stop();
+  collect();
+  flagOutliers(comparison_.pairs);
+  failure_ = std::move(failure);
+  emit measured();
+  emit finished();
+}
+
+}  // namespace loupe

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <QObject>
+#include <QTimer>
+
+#include "model/compare/comparison.h"
+#include "model/session/session.h"
+
+namespace loupe {
+
+/// A comparison of two documents that pairs them at once, fills in its measures as workers deliver them, and
+/// starts again when a document is reloaded or the options change.
+class LiveComparison : public QObject {
+  Q_OBJECT
+
+public:
+  struct Source {
+    int document = 0;
+    /// Set on both sides to compare just two tensors.
+    std::optional<std::string> tensor;
+  };
+
+  LiveComparison(Session& session, std::array<Source, 2> sources);
+
+  const std::array<Source, 2>& sources() const { return sources_; }
+  const Comparison& comparison() const { return comparison_; }
+  /// Changes with each pairing, and so keeps the cached pictures of different ones apart.
+  int revision() const { return revision_; }
+  /// Why the comparison is not complete and will not be, if so.
+  const std::optional<JobFailure>& failure() const { return failure_; }
+
+  void swapSides();
+  void setRules(std::string rules, bool appliesTransforms);
+  /// Goes on from where the measuring was cancelled.
+  void resume();
+
+signals:
+  /// Comes before the pairs are replaced, and `paired` after.
+  void aboutToPair();
+  void paired();
+  void measured();
+  /// The measuring has ended, well or not.
+  void finished();
+
+private:
+  struct Inbox;
+
+  void pairAgain();
+  void replace(Comparison comparison);
+  void collect();
+  void finish(std::optional<JobFailure> failure);
+
+  Session& session_;
+  std::array<Source, 2> sources_;
+  CompareOptions options_;
+  Comparison comparison_;
+  int revision_ = 0;
+  std::optional<JobFailure> failure_;
+  std::shared_ptr<Inbox> inbox_;
+  QTimer collecting_;
+  JobSlot working_;
+};
+
+}  // namespace loupe

@@ -1,0 +1,70 @@
+#include "views/compare/metadata_diff.h"
+
+#include <QFontDatabase>
+#include <QPlainTextEdit>
+#include <QTextBlock>
+
+#include "model/compare/metadata_differences.h"
+#include "model/items/qt_text.h"
+#include "model/tensor/text.h"
+#include "views/common/list_table.h"
+#include "views/common/theme.h"
+
+namespace loupe {
+namespace {
+
+constexpr int64_t kMostEntries = 1000;
+
+}  // namespace
+
+MetadataDiff::MetadataDiff(const LiveComparison& live, JobQueue& jobs, QWidget* parent)
+    : QSplitter(parent),
+      live_(live),
+      keys_(new ListTable({tr("Key"), "A", "B"})),
+      lines_(new QPlainTextEdit),
+      diffing_(jobs) {
+  lines_->setReadOnly(true);
+  lines_->setFrameShape(QFrame::NoFrame);
+  lines_->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
+  addWidget(keys_);
+  addWidget(lines_);
+  setSizes({5500, 4500});
+  connect(&live, &LiveComparison::paired, this, &MetadataDiff::listKeys);
+  connect(keys_->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
+          [this](const QModelIndex& index) { showKey(index.row()); });
+}
+
+void MetadataDiff::listKeys() {
+  const std::vector<MetadataDifference>& keys = live_.comparison().metadata;
+  keys_->setRows(std::ssize(keys), [&keys](int row, int column) -> TableModel::Cell {
+    if (column == 0) return {qt(printable(keys[row].key, 200))};
+    const MetadataValue* value = keys[row].values[column - 1];
+    return {value ? qt(summaryText(*value, 80)) : "—"};
+  });
+  lines_->setPlaceholderText(keys.empty() ? tr("The metadata is the same")
+                                          : tr("Select a key to see how it differs"));
+  showKey(-1);
+}
+
+void MetadataDiff::showKey(int row) {
+  diffing_.abandon();
+  lines_->clear();
+  if (row < 0) return;
+  // The checkpoints own the values that the difference points at.
+  diffing_.start([owners = live_.comparison().checkpoints, key = live_.comparison().metadata[row]](
+                     const Work& /*work*/) { return diffLines(key, kMostEntries); },
+                 [this](const std::vector<DiffLine>& lines) {
+                   QTextCursor cursor(lines_->document());
+                   cursor.beginEditBlock();
+                   for (const DiffLine& line : lines) {
+                     QTextCharFormat format;
+                     const QColor tint = line.sign == '+' ? Qt::green : Qt::red;
+                     if (line.sign != ' ')
+                       format.setBackground(theme::blend(palette().color(QPalette::Base), tint, 0.18));
+                     cursor.insertText(QString("%1 %2\n").arg(QChar(line.sign), qt(line.text)), format);
+                   }
+                   cursor.endEditBlock();
+                 });
+}
+
+}  // namespace loupe

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <QSplitter>
+
+#include "model/session/live_comparison.h"
+
+class QPlainTextEdit;
+
+namespace loupe {
+
+class ListTable;
+
+/// The metadata keys that differ, and the selected one's changed lines or entries.
+class MetadataDiff : public QSplitter {
+  Q_OBJECT
+
+public:
+  MetadataDiff(const LiveComparison& live, JobQueue& jobs, QWidget* parent = nullptr);
+
+private:
+  void listKeys();
+  void showKey(int row);
+
+  const LiveComparison& live_;
+  ListTable* keys_;
+  QPlainTextEdit* lines_;
+  JobSlot diffing_;
+};
+
+}  // namespace loupe

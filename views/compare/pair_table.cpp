@@ -1,0 +1,131 @@
+#include "views/compare/pair_table.h"
+
+#include <QAction>
+#include <QCheckBox>
+#include <QHeaderView>
+#include <QLineEdit>
+#include <QTreeView>
+
+#include "views/common/cell_delegate.h"
+#include "views/common/layouts.h"
+
+namespace loupe {
+namespace {
+
+constexpr size_t kMostExpandedPairs = 5000;
+
+}  // namespace
+
+PairTable::PairTable(const LiveComparison& live, QWidget* parent)
+    : QWidget(parent),
+      live_(live),
+      model_(new PairsModel(live, this)),
+      tree_(new QTreeView),
+      filter_(new QLineEdit),
+      differencesOnly_(new QCheckBox(tr("Differences only"))) {
+  tree_->setModel(model_);
+  tree_->setItemDelegate(new CellDelegate(tree_));
+  tree_->setUniformRowHeights(true);
+  tree_->setAllColumnsShowFocus(true);
+  tree_->setSelectionMode(QAbstractItemView::ExtendedSelection);
+  tree_->setHorizontalScrollMode(QAbstractItemView::ScrollPerPixel);
+  tree_->setIndentation(12);
+  tree_->setFrameShape(QFrame::NoFrame);
+  tree_->header()->setSortIndicator(0, Qt::AscendingOrder);
+  tree_->header()->setResizeContentsPrecision(200);
+  tree_->setSortingEnabled(true);
+  setFocusProxy(tree_);
+  filter_->setPlaceholderText(tr("Filter by name"));
+  filter_->setClearButtonEnabled(true);
+  filter_->setMaximumWidth(300);
+
+  QAction* next = addAction(tr("Next Difference"), Qt::Key_F3, this, [this] {
+    if (const auto pair = model_->pairAt(model_->nextDifference(tree_->currentIndex()))) select(*pair);
+  });
+  QAction* byHand = addAction(tr("Pair by Hand"), this, &PairTable::pairSelected);
+  byHand->setToolTip(tr("Select two rows, to pair A's tensor of one with B's of the other"));
+  byHand->setEnabled(false);
+
+  QVBoxLayout* column = flushColumn(this);
+  QHBoxLayout* controls = addControlRow(column);
+  controls->addWidget(filter_, 1);
+  controls->addWidget(differencesOnly_);
+  controls->addStretch();
+  for (QAction* action : {next, byHand}) controls->addWidget(buttonFor(action));
+  column->addWidget(tree_, 1);
+
+  const auto applyFilter = [this] { model_->setFilter(filter_->text(), differencesOnly_->isChecked()); };
+  connect(filter_, &QLineEdit::textChanged, this, applyFilter);
+  connect(differencesOnly_, &QCheckBox::toggled, this, applyFilter);
+  connect(&live, &LiveComparison::aboutToPair, this, [this] { current_.reset(); });
+  connect(&live, &LiveComparison::paired, this, &PairTable::findCurrentAgain);
+  connect(model_, &PairsModel::modelReset, this, &PairTable::restoreRows);
+  connect(tree_->selectionModel(), &QItemSelectionModel::currentRowChanged, this, &PairTable::follow);
+  connect(tree_->selectionModel(), &QItemSelectionModel::selectionChanged, this,
+          [this, byHand] { byHand->setEnabled(tree_->selectionModel()->selectedRows().size() == 2); });
+}
+
+void PairTable::select(int pair) {
+  if (!model_->indexOfPair(pair).isValid()) {
+    filter_->clear();
+    differencesOnly_->setChecked(false);
+  }
+  tree_->setCurrentIndex(model_->indexOfPair(pair));
+}
+
+void PairTable::focusFilter() {
+  filter_->setFocus();
+}
+
+void PairTable::follow(const QModelIndex& index) {
+  const std::optional<int> pair = model_->pairAt(index);
+  if (!pair || pair == current_) return;
+  current_ = pair;
+  currentLabel_ = live_.comparison().pairs[*pair].mainSide().label();
+  emit currentPairChanged();
+}
+
+void PairTable::findCurrentAgain() {
+  const std::vector<Pair>& pairs = live_.comparison().pairs;
+  if (pairs.empty()) return emit currentPairChanged();
+  const auto same = std::ranges::find_if(pairs, [&](const Pair& pair) {
+    return std::ranges::count(pair.sides, currentLabel_, &PairSide::label) > 0;
+  });
+  const bool isFound = same != pairs.end() && !currentLabel_.empty();
+  const QModelIndex index = model_->indexOfPair(isFound ? static_cast<int>(same - pairs.begin()) : 0);
+  tree_->setCurrentIndex(index);
+
+  for (int column = 0; column < PairsModel::kStatus; ++column) {
+    tree_->resizeColumnToContents(column);
+    tree_->setColumnWidth(column,
+                          std::min(tree_->columnWidth(column), 60 * fontMetrics().averageCharWidth()));
+  }
+  for (int column = PairsModel::kStatus;
+       const char* widest : {"00 of 00 differ", "Relative RMSE 00", "0.00000", "0.000000", "0.000000"}) {
+    tree_->setColumnWidth(column++, fontMetrics().horizontalAdvance(widest) + 14);
+  }
+}
+
+void PairTable::restoreRows() {
+  if (live_.comparison().pairs.size() <= kMostExpandedPairs) tree_->expandAll();
+  if (current_) tree_->setCurrentIndex(model_->indexOfPair(*current_));
+}
+
+void PairTable::pairSelected() {
+  std::vector<const Pair*> chosen;
+  for (const QModelIndex& index : tree_->selectionModel()->selectedRows()) {
+    if (const auto pair = model_->pairAt(index)) chosen.push_back(&live_.comparison().pairs[*pair]);
+  }
+  if (chosen.size() != 2) return;
+  const auto offersBoth = [&] {
+    return chosen[kA]->sides[kA].tensor != nullptr && chosen[kB]->sides[kB].tensor != nullptr;
+  };
+  if (!offersBoth()) std::ranges::reverse(chosen);
+  if (!offersBoth()) return;
+  currentLabel_ = chosen[kA]->sides[kA].label();
+  // Copies, since the answer replaces the pairs.
+  emit pairingWanted(std::string(chosen[kA]->sides[kA].tensor->name),
+                     std::string(chosen[kB]->sides[kB].tensor->name));
+}
+
+}  // namespace loupe

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <QWidget>
+
+#include "model/items/pairs_model.h"
+
+class QCheckBox;
+class QLineEdit;
+class QTreeView;
+
+namespace loupe {
+
+/// The tree of pairs with its filter. It keeps the selected pair through sorting, swapping and pairing again.
+class PairTable : public QWidget {
+  Q_OBJECT
+
+public:
+  explicit PairTable(const LiveComparison& live, QWidget* parent = nullptr);
+
+  std::optional<int> currentPair() const { return current_; }
+  void select(int pair);
+  void focusFilter();
+
+signals:
+  void currentPairChanged();
+  /// The user wants these two tensors, of A and of B, paired.
+  void pairingWanted(const std::string& a, const std::string& b);
+
+private:
+  void follow(const QModelIndex& index);
+  void findCurrentAgain();
+  void restoreRows();
+  void pairSelected();
+
+  const LiveComparison& live_;
+  PairsModel* model_;
+  QTreeView* tree_;
+  QLineEdit* filter_;
+  QCheckBox* differencesOnly_;
+  std::optional<int> current_;
+  std::string currentLabel_;
+};
+
+}  // namespace loupe

@@ -1,0 +1,104 @@
+#include "views/compare/rules_editor.h"
+
+#include <QAction>
+#include <QCheckBox>
+#include <QFileDialog>
+#include <QFontDatabase>
+#include <QPlainTextEdit>
+#include <ostream>
+
+#include "model/export/output_file.h"
+#include "model/families/rules.h"
+#include "model/items/qt_text.h"
+#include "model/tensor/error.h"
+#include "views/common/layouts.h"
+#include "views/common/text_line.h"
+
+namespace loupe {
+
+RulesEditor::RulesEditor(LiveComparison& live, QWidget* parent)
+    : QWidget(parent),
+      live_(live),
+      own_(new QPlainTextEdit),
+      builtIn_(new QPlainTextEdit),
+      transforms_(new QCheckBox(tr("Apply the built-in transforms"))),
+      message_(new TextLine) {
+  own_->setObjectName("ownRules");
+  own_->setPlaceholderText(
+      tr(R"(Your rules, one a line, such as:  net\.(\d+)\.fc\.(\w+) -> blk.\1.ffn_up.\2 transpose)"));
+  builtIn_->setReadOnly(true);
+  transforms_->setChecked(true);
+  message_->setObjectName("rulesMessage");
+  const QString filter = tr("Map files (*.map);;All files (*)");
+  QAction* open = addAction(tr("Load…"), this, [this, filter] {
+    load(QFileDialog::getOpenFileName(this, tr("Load Rules"), {}, filter));
+  });
+  QAction* keep = addAction(tr("Save…"), this, [this, filter] {
+    save(QFileDialog::getSaveFileName(this, tr("Save Rules"), "rules.map", filter));
+  });
+
+  QVBoxLayout* column = flushColumn(this);
+  QHBoxLayout* controls = addControlRow(column);
+  for (QAction* action : {open, keep}) controls->addWidget(buttonFor(action));
+  controls->addWidget(message_, 1);
+  controls->addWidget(transforms_);
+  QHBoxLayout* editors = addControlRow(column);
+  for (QPlainTextEdit* editor : {own_, builtIn_}) {
+    editor->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
+    editor->setLineWrapMode(QPlainTextEdit::NoWrap);
+    editors->addWidget(editor);
+  }
+
+  typing_.setSingleShot(true);
+  typing_.setInterval(400);
+  connect(own_, &QPlainTextEdit::textChanged, &typing_, qOverload<>(&QTimer::start));
+  connect(&typing_, &QTimer::timeout, this, &RulesEditor::apply);
+  connect(transforms_, &QCheckBox::toggled, this, &RulesEditor::apply);
+  connect(&live, &LiveComparison::paired, this, [this] {
+    builtIn_->setPlainText(tr("# Built in, and tried after yours") + qt(live_.comparison().builtInRules));
+  });
+}
+
+void RulesEditor::addRule(const std::string& rule) {
+  QTextCursor(own_->document()).insertText(qt(rule) + '\n');
+  apply();
+}
+
+void RulesEditor::load(const QString& path) {
+  if (path.isEmpty()) return;
+  reporting([&] {
+    const QString text = qt(readRulesFile(path.toStdString()));
+    // As an edit, so that undo brings back what was there.
+    own_->selectAll();
+    own_->insertPlainText(text);
+    apply();
+  });
+}
+
+void RulesEditor::save(const QString& path) {
+  if (path.isEmpty()) return;
+  reporting([&] {
+    writeOutputFile(path.toStdString(), [&](std::ostream& out) { out << own_->toPlainText().toStdString(); });
+    message_->setHint(tr("Saved. tensorloupe-cli compare --map reads this file"));
+  });
+}
+
+void RulesEditor::apply() {
+  typing_.stop();
+  reporting([&] {
+    const std::string text = own_->toPlainText().toStdString();
+    parseRules(text);
+    live_.setRules(text, transforms_->isChecked());
+  });
+}
+
+void RulesEditor::reporting(const std::function<void()>& action) {
+  message_->setFacts({});
+  try {
+    action();
+  } catch (const Error& error) {
+    message_->setFacts({{{}, asSentence(qt(error.what())), true}});
+  }
+}
+
+}  // namespace loupe

@@ -1,0 +1,130 @@
+#include "views/tensor/value_page.h"
+
+#include <QTabBar>
+
+#include "model/items/qt_text.h"
+#include "views/common/layouts.h"
+#include "views/common/theme.h"
+#include "views/histogram/histogram_view.h"
+#include "views/slice/slice_view.h"
+#include "views/tensor/find_button.h"
+#include "views/tensor/plane_bar.h"
+#include "views/values/values_view.h"
+
+namespace loupe {
+namespace {
+
+std::vector<View> namesOf(const std::vector<std::pair<View, TensorView*>>& views) {
+  std::vector<View> names(views.size());
+  std::ranges::transform(views, names.begin(), &std::pair<View, TensorView*>::first);
+  return names;
+}
+
+}  // namespace
+
+ValuePage::ValuePage(JobQueue& jobs, QWidget* heading, const std::vector<std::pair<View, TensorView*>>& views,
+                     QWidget* parent)
+    : TabbedPage(namesOf(views), parent),
+      find_(new FindButton(jobs)),
+      planeBar_(new PlaneBar),
+      stack_(new QStackedWidget),
+      pane_(new StatePane(stack_)),
+      scanning_(jobs, tr("Scanning")) {
+  for (const auto& [name, view] : views) stack_->addWidget(views_.emplace_back(view));
+  auto* tabRow = new QHBoxLayout;
+  tabRow->setContentsMargins(0, 0, theme::kMargin, 0);
+  tabRow->addWidget(tabs(), 1, Qt::AlignBottom);
+  tabRow->addWidget(find_);
+  QVBoxLayout* column = flushColumn(this);
+  column->addWidget(heading);
+  column->addLayout(tabRow);
+  column->addWidget(planeBar_);
+  column->addWidget(pane_, 1);
+
+  connect(this, &TabbedPage::viewChanged, this, [this] {
+    const auto visited = frontView() ? frontView()->visitedIndex() : std::nullopt;
+    refresh();
+    if (visited && frontView()) frontView()->goTo(*visited);
+  });
+  connect(planeBar_, &PlaneBar::changed, this, &ValuePage::refresh);
+  connect(find_, &FindButton::found, this, &ValuePage::goTo);
+  connect(findChild<ValuesView*>(), &ValuesView::indexWanted, this, &ValuePage::goTo);
+  connect(findChild<HistogramView*>(), &HistogramView::colourRangeChosen, this, [this](Interval range) {
+    findChild<SliceView*>()->setColourRange(range);
+    showView(View::Slice);
+  });
+  for (const StatePane* pane : findChildren<StatePane*>()) {
+    connect(pane, &StatePane::restarted, this, [this] {
+      if (failure_ && failure_->cancelled) requestStatistics();
+    });
+  }
+}
+
+void ValuePage::suspend() {
+  for (TensorView* view : views_) view->suspend();
+  scanning_.abandon();
+  find_->withdraw();
+  state_ = {};
+  failure_.reset();
+}
+
+void ValuePage::present(const TensorState& state) {
+  state_ = state;
+  if (state.subject.tensor().count() > 0) planeBar_->setShape(state.subject.tensor().shape());
+  requestStatistics();
+  refresh();
+}
+
+void ValuePage::presentMessage(const StatePane::Message& message) {
+  planeBar_->hide();
+  pane_->showMessage(message);
+}
+
+TensorView* ValuePage::frontView() const {
+  return state_.subject && pane_->currentWidget() == stack_ ? views_[stack_->currentIndex()] : nullptr;
+}
+
+void ValuePage::goTo(const Index& index) {
+  if (currentView() != View::Values) showView(View::Slice);
+  Plane plane = planeBar_->plane();
+  plane.fixed = index;
+  planeBar_->setPlane(plane);
+  if (frontView()) frontView()->goTo(index);
+}
+
+void ValuePage::requestStatistics() {
+  failure_.reset();
+  emit scanStarted();
+  scanning_.start(
+      [subject = state_.scanned()](const Work& work) { return subject.statistics(work); },
+      [this](std::shared_ptr<const Statistics> statistics) {
+        emit scanEnded(*statistics);
+        find_->offer(state_.scanned(), *statistics);
+        state_.statistics = std::move(statistics);
+        refresh();
+      },
+      [this](const JobFailure& failure) {
+        emit scanFailed(failure.cancelled ? tr("The scan was cancelled") : asSentence(failure.message));
+        failure_ = failure;
+        refresh();
+      });
+}
+
+void ValuePage::refresh() {
+  if (!state_.subject) return;
+  stack_->setCurrentIndex(tabs()->currentIndex());
+  for (TensorView* view : views_) {
+    if (view != stack_->currentWidget()) view->suspend();
+  }
+  if (state_.subject.tensor().count() == 0)
+    return presentMessage({tr("No values"), tr("One of the dimensions has size 0")});
+  const bool showsPlane = currentView() == View::Slice || currentView() == View::Values;
+  planeBar_->setVisible(showsPlane && planeBar_->plane().shape.size() > 1);
+  if (failure_ && (!failure_->cancelled || !showsPlane))
+    return pane_->showFailure(*failure_, [this] { refresh(); });
+  pane_->showContent();
+  state_.plane = planeBar_->plane();
+  frontView()->display(state_);
+}
+
+}  // namespace loupe

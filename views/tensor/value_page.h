@@ -1,0 +1,53 @@
+#pragma once
+
+#include "model/session/job_queue.h"
+#include "views/common/state_pane.h"
+#include "views/common/tabbed_page.h"
+#include "views/common/tensor_view.h"
+
+namespace loupe {
+
+class FindButton;
+class PlaneBar;
+
+/// The tabs of a tensor, or of a pair, with the plane and the statistics that they share. Only the view in
+/// front does any work.
+class ValuePage : public TabbedPage {
+  Q_OBJECT
+
+public:
+  virtual void suspend();
+
+signals:
+  void scanStarted();
+  void scanEnded(const Statistics& statistics);
+  void scanFailed(const QString& remark);
+
+protected:
+  ValuePage(JobQueue& jobs, QWidget* heading, const std::vector<std::pair<View, TensorView*>>& views,
+            QWidget* parent);
+
+  void present(const TensorState& state);
+  /// In place of every view.
+  void presentMessage(const StatePane::Message& message);
+  FindButton& findButton() const { return *find_; }
+
+private:
+  void requestStatistics();
+  void refresh();
+  void goTo(const Index& index);
+  /// Null unless one is on display.
+  TensorView* frontView() const;
+
+  FindButton* find_;
+  PlaneBar* planeBar_;
+  std::vector<TensorView*> views_;
+  QStackedWidget* stack_;
+  StatePane* pane_;
+  TensorState state_;
+  /// Why there are no statistics.
+  std::optional<JobFailure> failure_;
+  JobSlot scanning_;
+};
+
+}  // namespace loupe
