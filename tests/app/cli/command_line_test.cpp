@@ -118,6 +118,17 @@ private slots:
     compareJson(jsonOf({"profile", path_, "--no-convert"})["phases"]["convert"], 0);
   }
 
+  void compareExitsWithOneOnADifference() {
+    const std::string other = folder_.write("other", safetensorsFile({{"half", "F32", {1}, packed(3.5F)}}));
+    const json pair = jsonOf({"compare", path_, other, "--match", "half"})["pairs"][0];
+    compareJson({pair["status"], pair["max_abs"], pair["cosine"]}, {"changed", 0.5, 1});
+    QCOMPARE(run({"compare", path_, other, "--match", "half"}).exitCode, 1);
+    QCOMPARE(run({"compare", path_, other, "--match", "half", "--atol", "0.5"}).exitCode, 0);
+    QVERIFY(run({"compare", path_, other, "--map", folder_.write("bad.map", "half")})
+                .err.contains("bad.map: line 1"));
+    QVERIFY(run({"compare", path_, folder_.path("absent")}).err.contains("absent: "));
+  }
+
   void damageExitsWithOne() {
     const std::string cut = folder_.write("cut", bytes_.substr(0, bytes_.size() - 1));
     for (const char* command : {"info", "stats", "profile"}) {

@@ -1,0 +1,112 @@
+#include <QAbstractItemModelTester>
+#include <QHeaderView>
+#include <QPlainTextEdit>
+#include <QTableView>
+#include <QTest>
+#include <QTreeView>
+
+#include "model/items/pairs_model.h"
+#include "tests/support/window_driver.h"
+#include "views/compare/compare_page.h"
+#include "views/compare/layer_map.h"
+#include "views/compare/rules_editor.h"
+#include "views/slice/slice_canvas.h"
+
+namespace loupe::test {
+
+class ComparingTest : public QObject {
+  Q_OBJECT
+
+  Folder folder_;
+  std::vector<std::string> paths_;
+
+private slots:
+  void initTestCase() {
+    std::vector values(size_t{600} * 800, 1.0F);
+    values.front() = -1;
+    const auto model = [&](const char* name, const char* head, const char* metadata) {
+      return folder_.write(
+          name, safetensorsFile({{"l.0.w"}, {"l.1.w", "F32", {600, 800}, packed(values)}, {head}}, metadata));
+    };
+    paths_.push_back(model("a", "old", R"({"template":"x\ny"})"));
+    values[123 * 800 + 456] = 5;
+    paths_.push_back(model("b", "new", R"({"template":"x\nz"})"));
+  }
+
+  void theSampleMatchesItsQuantisedForm() {
+    WindowDriver ui;
+    ui.clickButton("Try the Sample");
+    ui.trigger("Compare Selected");
+    QCOMPARE(ui.line("headline"), "9 identical, 29 changed (as usual for their dtypes)");
+    const QAbstractItemModelTester tester(ui.find<QTreeView>().model());
+    ui.trigger("Swap Sides");
+    QCOMPARE(ui.find<QTreeView>().model()->index(0, PairsModel::kNameB).data(), "token_embd.weight");
+    ui.find<QTreeView>().sortByColumn(PairsModel::kError, Qt::DescendingOrder);
+    ui.clickButton("Differences only");
+    QCOMPARE(ui.find<QTreeView>().model()->rowCount(), 29);
+    ui.trigger("Close");
+    QVERIFY(!ui.window().findChild<ComparePage*>());
+  }
+
+  void aClickOnTheMapOpensLinkedViews() {
+    WindowDriver ui(paths_);
+    ui.trigger("Compare Selected");
+    QCOMPARE(ui.line("headline"), "1 identical, 1 changed, 1 only in A, 1 only in B");
+    auto& map = ui.find<LayerMap>();
+    QTest::mouseClick(&map, Qt::LeftButton, {}, map.rectOfPair(1).center());
+    ui.settle();
+    ui.clickButton("Largest Difference");
+    QCOMPARE(ui.line("readOut").simplified(), "[123, 456] A 1 B 5 B − A 4");
+    const auto canvases = ui.find<ComparePage>().findChildren<SliceCanvas*>();
+    for (const SliceCanvas* canvas : canvases) QCOMPARE(canvas->viewport().centre(), QPointF(456.5, 123.5));
+    QVERIFY(canvases[kA]->scale().range() == canvases[kB]->scale().range());
+
+    ui.trigger("Values or Findings");
+    QCOMPARE(ui.find<QTableView>().currentIndex().data(), "1\n5");
+    ui.trigger("Histogram or Metadata");
+    QCOMPARE(ui.message(), "");
+  }
+
+  void pairingByHandWritesARule() {
+    WindowDriver ui(paths_);
+    ui.trigger("Compare Selected");
+    auto& tree = ui.find<QTreeView>();
+    tree.clearSelection();
+    for (const int row : {2, 3})
+      tree.selectionModel()->select(tree.model()->index(row, 0),
+                                    QItemSelectionModel::Select | QItemSelectionModel::Rows);
+    ui.clickButton("Pair by Hand");
+    QCOMPARE(ui.line("headline"), "2 identical, 1 changed");
+    ui.window().findChild<RulesEditor*>()->save(folder_.path("saved.map").c_str());
+    QCOMPARE(readFile(folder_.path("saved.map")), "old -> new\n");
+
+    ui.window().findChild<QPlainTextEdit*>("ownRules")->setPlainText("old -> new add(1)");
+    QTRY_COMPARE(ui.line("headline"), "1 identical, 2 changed");
+    ui.find<ComparePage>().exportTable(folder_.path("table.csv").c_str());
+    QVERIFY(readFile(folder_.path("table.csv")).find("add(1)") != std::string::npos);
+  }
+
+  void twoTensorsOfOneFileCompare() {
+    WindowDriver ui({paths_.front()});
+    auto& tree = ui.find<QTreeView>();
+    ui.select("f32");
+    tree.selectionModel()->select(tree.currentIndex().parent().siblingAtRow(1),
+                                  QItemSelectionModel::Select | QItemSelectionModel::Rows);
+    ui.trigger("Compare Selected");
+    QCOMPARE(ui.line("headline"), "1 identical");
+  }
+
+  void aTemplateDiffersLineByLine() {
+    WindowDriver ui(paths_);
+    ui.trigger("Compare Selected");
+    ui.window().goTo(std::nullopt, View::Metadata);
+    ui.find<QTableView>().selectRow(0);
+    ui.settle();
+    QCOMPARE(ui.find<QPlainTextEdit>().toPlainText(), "  x\n- y\n+ z\n");
+  }
+};
+
+}  // namespace loupe::test
+
+QTEST_MAIN(loupe::test::ComparingTest)
+#include "comparing_test.moc"

@@ -1,0 +1,242 @@
+#include <QTest>
+#include <cmath>
+#include <sstream>
+
+#include "model/compare/measuring.h"
+#include "model/compare/metadata_differences.h"
+#include "model/compare/pairing.h"
+#include "model/compare/report.h"
+#include "model/families/rules.h"
+#include "model/formats/open_checkpoint.h"
+#include "model/tensor/text.h"
+#include "tests/support/tensors.h"
+
+namespace loupe::test {
+
+class CompareTest : public QObject {
+  Q_OBJECT
+
+  using Values = std::vector<float>;
+
+  Folder folder_;
+  Random random_;
+  int files_ = 0;
+
+  Comparison compare(const std::string& a, const std::string& b, const CompareOptions& options = {}) {
+    const auto open = [&](const std::string& bytes) {
+      return std::make_shared<Checkpoint>(openCheckpoint(folder_.write(concat(++files_), bytes)));
+    };
+    Comparison comparison = pairCheckpoints({open(a), open(b)}, options, {});
+    measureAll(comparison, {});
+    return comparison;
+  }
+
+  /// With two heads, and one for keys and values.
+  static std::string converted(const std::string& architecture, const std::vector<GgufTensor>& tensors) {
+    return ggufFile({ggufString("general.architecture") + packed(8) + ggufString(architecture),
+                     ggufString(architecture + ".attention.head_count") + packed(4, 2),
+                     ggufString(architecture + ".attention.head_count_kv") + packed(4, 1)},
+                    tensors);
+  }
+
+  static Values picked(const Values& values, const std::vector<size_t>& order, size_t perRow = 1) {
+    Values result;
+    for (const size_t row : order)
+      result.insert(result.end(), &values[row * perRow], &values[row * perRow] + perRow);
+    return result;
+  }
+
+  /// Q8_0 blocks that all have the scale 1/32.
+  static std::string quantised(const Values& values) {
+    std::string bytes;
+    for (size_t i = 0; i < values.size(); ++i) {
+      if (i % 32 == 0) bytes += packed(uint16_t{0x2800});
+      bytes += static_cast<char>(std::clamp(std::lround(values[i] * 32), -127L, 127L));
+    }
+    return bytes;
+  }
+
+  static QString statuses(const Comparison& comparison) {
+    std::vector<std::string> names(comparison.pairs.size());
+    std::ranges::transform(comparison.pairs, names.begin(),
+                           [](const Pair& pair) { return statusName(pair.status); });
+    return joined(names, " ").c_str();
+  }
+
+private slots:
+  void measuresMatchPlainSumsOnEveryTarget() {
+    const Values a = random_.normal(10'007);
+    const Values b = random_.normal(a.size(), 0.5);
+    double squares = 0, squaresOfA = 0, squaresOfB = 0, dot = 0, largest = 0;
+    for (size_t i = 0; i < a.size(); ++i) {
+      const double x = a[i], y = b[i];
+      squares += (y - x) * (y - x);
+      squaresOfA += x * x;
+      squaresOfB += y * y;
+      dot += x * y;
+      largest = std::max(largest, std::abs(y - x));
+    }
+    forEachVectorTarget([&](const char* target) {
+      const Difference found = measureDifference(*tensorInMemory(DType::F32, {10'007}, packed(a)),
+                                                 *tensorInMemory(DType::F32, {10'007}, packed(b)), {});
+      QCOMPARE(found.maxAbs(), largest);
+      QCOMPARE(found.rmse(), std::sqrt(squares / 10'007));
+      QCOMPARE(found.relativeRmse(), std::sqrt(squares / squaresOfA));
+      QVERIFY2(std::abs(found.cosine().value_or(9) - dot / std::sqrt(squaresOfA * squaresOfB)) < 1e-12,
+               target);
+    });
+  }
+
+  void statusesAreExact() {
+    const std::string a = safetensorsFile({{"big", "I64", {1}, packed(INT64_MAX)},
+                                           {"cast", "BF16", {1, 1}, packed(uint16_t{0x3F80})},
+                                           {"gone"},
+                                           {"lost", "F32", {1}, packed(NAN)},
+                                           {"nan", "F32", {1}, packed(NAN)},
+                                           {"odd", "F99"},
+                                           {"rows", "U8", {2, 2}, "abcd"}});
+    const std::string b = safetensorsFile({{"module.big", "I64", {1}, packed(INT64_MAX - 1)},
+                                           {"cast"},
+                                           {"lost"},
+                                           {"nan", "F32", {1}, packed(NAN)},
+                                           {"new"},
+                                           {"odd"},
+                                           {"rows", "U8", {3, 2}, "abcfzz"}});
+    const Comparison plain = compare(a, b);
+    QCOMPARE(statuses(plain), "changed identical only_a changed identical only_b unreadable shape");
+    QCOMPARE(plain.pairs.back().difference.value_or(Difference()).maxAbs(), 2.0);
+    QCOMPARE(statuses(compare(a, b, {.absoluteTolerance = 1, .strict = true})),
+             "close shape only_a changed identical only_b unreadable shape");
+    QVERIFY(statuses(compare(a, b, {.headersOnly = true})).startsWith("same_shape same_shape only_a"));
+  }
+
+  void eachFamilysTransformsGiveIdenticalValuesEitherWay() {
+    const Values v = random_.normal(12);
+    Values plusOne = v;
+    for (float& value : plusOne) value += 1;
+    const auto check = [&](const char* architecture, const std::vector<StoredTensor>& source,
+                           const std::vector<GgufTensor>& target, const char* wanted) {
+      QCOMPARE(statuses(compare(safetensorsFile(source), converted(architecture, target))), wanted);
+      QCOMPARE(statuses(compare(converted(architecture, target), safetensorsFile(source))), wanted);
+    };
+    const auto rows = [&](const char* name, const std::vector<size_t>& order) {
+      return GgufTensor{name, 0, {12}, packed(picked(v, order))};
+    };
+    const auto whole = [&](const char* name, const Shape& shape = {12}) {
+      return StoredTensor{name, "F32", shape, packed(v)};
+    };
+    check("llama", {whole("model.layers.0.self_attn.q_proj.bias")},
+          {rows("blk.0.attn_q.bias", {0, 3, 1, 4, 2, 5, 6, 9, 7, 10, 8, 11})}, "identical");
+    check("llama", {whole("model.layers.0.self_attn.k_proj.bias")},
+          {rows("blk.0.attn_k.bias", {0, 6, 1, 7, 2, 8, 3, 9, 4, 10, 5, 11})}, "identical");
+    check("qwen3", {whole("model.layers.0.self_attn.q_proj.bias")},
+          {{"blk.0.attn_q.bias", 0, {12}, packed(v)}}, "identical");
+    check("gptneox", {whole("gpt_neox.layers.0.attention.query_key_value.bias")},
+          {rows("blk.0.attn_qkv.bias", {0, 1, 6, 7, 2, 3, 8, 9, 4, 5, 10, 11})}, "identical");
+    check("gemma3", {whole("language_model.model.layers.0.self_attn.q_norm.weight")},
+          {{"blk.0.attn_q_norm.weight", 0, {12}, packed(plusOne)}}, "identical");
+    check("gpt2", {whole("h.0.mlp.c_fc.weight", {2, 6})},
+          {{"blk.0.ffn_up.weight", 0, {2, 6}, packed(picked(v, {0, 6, 1, 7, 2, 8, 3, 9, 4, 10, 5, 11}))}},
+          "identical");
+    check("bert", {whole("bert.encoder.layer.0.output.LayerNorm.gamma"), {"bert.pooler.dense.bias"}},
+          {{"blk.0.layer_output_norm.weight", 0, {12}, packed(v)}}, "identical explained");
+    check("qwen3moe", {whole("model.layers.0.mlp.experts.gate_up_proj", {2, 2, 3})},
+          {{"blk.0.ffn_gate_exps.weight", 0, {3, 1, 2}, packed(picked(v, {0, 2}, 3))},
+           {"blk.0.ffn_up_exps.weight", 0, {3, 1, 2}, packed(picked(v, {1, 3}, 3))}},
+          "identical identical");
+  }
+
+  void anExpertWithNoPartnerIsReported() {
+    const Comparison comparison =
+        compare(safetensorsFile({{"model.layers.0.mlp.experts.1.up_proj.weight"}}),
+                converted("qwen2moe", {{"blk.0.ffn_up_exps.weight", 0, {1, 1, 2}, packed(7.0F, 1.0F)}}));
+    QCOMPARE(statuses(comparison), "only_b identical");
+  }
+
+  void aHeadIsExplainedOnlyIfItIsACopy() {
+    const std::string target = converted("llama", {{"token_embd.weight"}});
+    QCOMPARE(statuses(compare(safetensorsFile({{"model.embed_tokens.weight"}, {"lm_head.weight"}}), target)),
+             "identical explained");
+    QCOMPARE(statuses(compare(safetensorsFile({{"model.embed_tokens.weight"},
+                                               {"lm_head.weight", "F32", {1}, packed(2.0F)}}),
+                              target)),
+             "identical only_a");
+  }
+
+  void slipsAreNamedThroughQuantising() {
+    const Values v = random_.normal(size_t{12} * 32);
+    const auto hintFor = [&](const Values& stored) {
+      return compare(safetensorsFile({{"layers.0.self_attn.q_proj.weight", "F32", {12, 32}, packed(v)}}),
+                     converted("llama", {{"blk.0.attn_q.weight", 8, {32, 12}, quantised(stored)}}))
+          .pairs.front()
+          .hint;
+    };
+    const std::vector<size_t> order{0, 3, 1, 4, 2, 5, 6, 9, 7, 10, 8, 11};
+    Values right = picked(v, order, 32);
+    QCOMPARE(hintFor(right), "");
+    QVERIFY(hintFor(v).ends_with("was forgotten"));
+    QVERIFY(hintFor(picked(right, order, 32)).ends_with("was done twice"));
+    QCOMPARE(hintFor(random_.normal(v.size())), "");
+    for (float& value : right) value -= 0.5F;
+    QVERIFY(hintFor(right).find("B is A - 0.") != std::string::npos);
+
+    const auto against = [&](const Shape& shape, const std::string& bytes) {
+      return compare(safetensorsFile({{"w", "I8", {2, 3}, "\1\2\3\4\5\7"}}),
+                     safetensorsFile({{"w", "I8", shape, bytes}}))
+          .pairs.front()
+          .hint;
+    };
+    QCOMPARE(against({3, 2}, "\1\4\2\5\3\7"), "B is A transposed");
+    QCOMPARE(against({2, 3}, "\2\4\6\10\12\16"), "B is A times 2");
+  }
+
+  void oneCorruptTensorChangesTheHeadline() {
+    std::vector<StoredTensor> source;
+    std::vector<GgufTensor> target;
+    for (int layer = 0; layer < 5; ++layer) {
+      const Values v = random_.normal(3200);
+      source.push_back({concat("layers.", layer, ".mlp.up_proj.weight"), "F32", {100, 32}, packed(v)});
+      target.push_back({concat("blk.", layer, ".ffn_up.weight"), 8, {32, 100}, quantised(v)});
+    }
+    QCOMPARE(compare(safetensorsFile(source), converted("llama", target)).headline(),
+             "5 changed (as usual for their dtypes)");
+    target[3].bytes.replace(2, 32, 32, 0);
+    QCOMPARE(compare(safetensorsFile(source), converted("llama", target)).headline(),
+             "5 changed; 1 stands out: layers.3.mlp.up_proj.weight");
+  }
+
+  void ownRulesPairAnyNames() {
+    const std::string odd = "a \"b\" (c)";
+    const std::string a = ggufFile({}, {{"fc.1"}, {odd}, {"step"}});
+    const std::string b = ggufFile({}, {{"net.1.w", 0, {1}, packed(3.0F)}, {"x\\y z"}});
+    const std::string rules =
+        "\xEF\xBB\xBF# mine\r\nfc\\.(\\d) -> net.\\1.w Scale(2) add(1)\r\nstep unpaired a counter\r\n" +
+        ruleForNames(odd, "x\\y z");
+    QCOMPARE(statuses(compare(a, b, {.rules = rules})), "identical identical explained");
+    QCOMPARE(statuses(compare(b, a, {.rules = rules})), "identical explained identical");
+    QVERIFY(errorOf([] { parseRules("\n( -> x"); }).startsWith("line 2: the pattern is not valid"));
+    QVERIFY(errorOf([] { parseRules("a -> b flip"); }).contains("no transform 'flip'"));
+  }
+
+  void textsDifferByLinesAndArraysByEntries() {
+    const auto linesOf = [](const MetadataValue& a, const MetadataValue& b) {
+      std::string text;
+      for (const DiffLine& line : diffLines({"key", {&a, &b}}, 9)) text += line.sign + line.text + "|";
+      return text;
+    };
+    QCOMPARE(linesOf(std::string("a\nb\nc"), std::string("a\nc\nd")), " a|-b| c|+d|");
+    QCOMPARE(linesOf(makeMetadataArray({true, true}), makeMetadataArray({true, false})),
+             " 1 of 2 items differs|-[1] true|+[1] false|");
+  }
+
+  void noCsvCellIsAFormula() {
+    std::ostringstream csv;
+    writeComparisonCsv(compare(ggufFile({}, {{"=f(\"x\")"}}), ggufFile({}, {})), csv);
+    QVERIFY2(csv.str().find("\r\n\"'=f(\"\"x\"\")\",\"F32\"") != std::string::npos, csv.str().c_str());
+  }
+};
+
+}  // namespace loupe::test
+
+QTEST_APPLESS_MAIN(loupe::test::CompareTest)
+#include "compare_test.moc"
