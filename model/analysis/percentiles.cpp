@@ -37,6 +37,7 @@ public:
       settleDigit(Scan(tensor, work.part(pass / kPasses, (pass + 1) / kPasses)), kKeyBits - 16 * (pass + 1));
     }
     std::vector<double> values;
+    values.reserve(wanted_.size());
     for (const Wanted& wanted : wanted_) {
       values.push_back(std::bit_cast<Real>(wanted.key >= kTopBit ? wanted.key ^ kTopBit : ~wanted.key));
     }

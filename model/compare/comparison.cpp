@@ -86,7 +86,7 @@ std::string Comparison::headline() const {
                              reassures ? " (as usual for their dtypes)" : ""));
   }
   if (pending > 0) parts.push_back(concat(groupDigits(pending), " not yet measured"));
-  const std::string text = parts.empty() ? "No tensors" : joined(parts, ", ");
+  std::string text = parts.empty() ? "No tensors" : joined(parts, ", ");
   if (suspects.empty()) return text;
   return suspects.size() == 1 ? concat(text, "; 1 stands out: ", suspects.front()->mainSide().label())
                               : concat(text, "; ", groupDigits(std::ssize(suspects)), " stand out");

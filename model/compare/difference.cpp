@@ -10,7 +10,7 @@
 namespace loupe {
 namespace {
 
-constexpr int64_t kTileValues = 1 << 12;
+constexpr int64_t kTileValues = 1 << 11;
 constexpr int64_t kSquareSide = 512;
 constexpr int64_t kChunkValues = 1 << 20;
 constexpr int64_t kMostChunks = 4096;

@@ -1,6 +1,7 @@
 #include "model/formats/open_checkpoint.h"
 
 #include <algorithm>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "model/formats/format.h"
@@ -34,6 +35,13 @@ std::string onlyModelIn(const std::string& path) {
   throw Error(message);
 }
 
+bool holdsJust(const Checkpoint& part, const std::vector<std::string>& sortedNames) {
+  std::vector<std::string_view> names(part.tensors.size());
+  std::ranges::transform(part.tensors, names.begin(), &TensorInfo::name);
+  std::ranges::sort(names);
+  return std::ranges::equal(names, sortedNames);
+}
+
 class Opener {
 public:
   Checkpoint open(const std::string& path, const Work& work) {
@@ -50,7 +58,7 @@ public:
     }
     if (whole_.files.empty())
       throw Error(concat("none of its shards can be read: ", whole_.findings.back().message));
-    if (set_.index) reconcileWithIndex(*set_.index);
+    if (set_.index && !agreesWithIndex_) reconcileWithIndex(*set_.index);
     checkGgufSplit();
     finishCheckpoint(whole_);
     whole_.openTimes[Phase::Process] += clock_.lap();
@@ -91,7 +99,10 @@ private:
   void addShard(int shard) {
     const Path& path = set_.files[shard];
     try {
-      merge(readFile(path));
+      Checkpoint part = readFile(path);
+      // Shard by shard this stays in the cache, where one table of all the names would not.
+      agreesWithIndex_ = agreesWithIndex_ && set_.index && holdsJust(part, set_.index->tensorsOfFile[shard]);
+      merge(std::move(part));
       shardOfFile_.push_back(shard);
     } catch (const Error& error) {
       if (set_.files.size() == 1 && path == whole_.path) throw;
@@ -126,27 +137,32 @@ private:
   }
 
   void reconcileWithIndex(const ShardIndex& index) {
+    std::unordered_map<std::string, int> fileOfTensor;
+    for (int shard = 0; shard < std::ssize(index.files); ++shard) {
+      for (const std::string& name : index.tensorsOfFile[shard]) fileOfTensor.emplace(name, shard);
+    }
     const auto stale = [&](std::string message, const std::string& tensor) {
       whole_.findings.push_back({codes::kStaleIndex, std::move(message), tensor});
     };
     std::unordered_set<const std::string*> confirmed;
     for (const TensorInfo& tensor : whole_.tensors) {
-      const auto listed = index.fileOfTensor.find(tensor.name);
-      if (listed == index.fileOfTensor.end()) {
+      const auto listed = fileOfTensor.find(tensor.name);
+      if (listed == fileOfTensor.end()) {
         stale(concat("it is in ", nameOf(whole_.files[tensor.file].path), ", but not in the index"),
               tensor.name);
       } else if (listed->second == shardOfFile_[tensor.file]) {
         confirmed.insert(&listed->first);
       }
     }
+
     // Where the index redirects a tensor to an overlay file, the copy left behind is not part of the model.
     std::erase_if(whole_.tensors, [&](const TensorInfo& tensor) {
-      const auto listed = index.fileOfTensor.find(tensor.name);
-      return listed != index.fileOfTensor.end() && listed->second != shardOfFile_[tensor.file] &&
+      const auto listed = fileOfTensor.find(tensor.name);
+      return listed != fileOfTensor.end() && listed->second != shardOfFile_[tensor.file] &&
              confirmed.contains(&listed->first);
     });
     std::map<std::string, int, decltype(&naturalLess)> unconfirmed(naturalLess);
-    for (const auto& [name, shard] : index.fileOfTensor) {
+    for (const auto& [name, shard] : fileOfTensor) {
       if (!confirmed.contains(&name) && std::ranges::binary_search(shardOfFile_, shard))
         unconfirmed.emplace(name, shard);
     }
@@ -169,6 +185,7 @@ private:
   ShardSet set_;
   Checkpoint whole_;
   std::vector<int> shardOfFile_;
+  bool agreesWithIndex_ = true;
   std::unordered_set<std::string> keys_;
   std::unordered_set<std::string> fileMessages_;
 };

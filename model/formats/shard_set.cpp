@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <unordered_map>
 
 #include "model/formats/format.h"
 #include "model/formats/json_document.h"
@@ -91,8 +92,7 @@ std::optional<ShardIndex> ShardIndex::read(const Path& path) {
   simdjson::dom::parser parser;
   simdjson::dom::object weightMap;
   if (parseJson(parser, text, "it")["weight_map"].get(weightMap) != simdjson::SUCCESS) return std::nullopt;
-  std::map<std::string_view, std::vector<std::string_view>, decltype(&naturalLess)> tensorsByFile(
-      naturalLess);
+  std::unordered_map<std::string_view, std::vector<std::string_view>> tensorsByFile;
   for (const auto [tensor, value] : weightMap) {
     std::string_view name;
     if (value.get(name) != simdjson::SUCCESS) throw Error("its weight_map has an entry that is no file name");
@@ -102,10 +102,11 @@ std::optional<ShardIndex> ShardIndex::read(const Path& path) {
   if (tensorsByFile.empty()) throw Error("its weight_map lists no tensors");
 
   ShardIndex index;
-  index.fileOfTensor.reserve(weightMap.size());
-  for (const auto& [name, tensors] : tensorsByFile) {
+  const std::map<std::string_view, std::vector<std::string_view>, decltype(&naturalLess)> inOrder(
+      tensorsByFile.begin(), tensorsByFile.end(), naturalLess);
+  for (const auto& [name, tensors] : inOrder) {
     checkShardName(name);
-    for (const std::string_view tensor : tensors) index.fileOfTensor.emplace(tensor, index.files.size());
+    std::ranges::sort(index.tensorsOfFile.emplace_back(tensors.begin(), tensors.end()));
     index.files.push_back(Path(name).lexically_normal());
   }
   return index;

@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <optional>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "model/tensor/finding.h"
@@ -14,8 +13,8 @@ using Path = std::filesystem::path;
 
 /// A Hugging Face index: which file holds each tensor.
 struct ShardIndex {
-  std::vector<std::string> files;                     ///< relative to the index, in natural order
-  std::unordered_map<std::string, int> fileOfTensor;  ///< into `files`
+  std::vector<std::string> files;
+  std::vector<std::vector<std::string>> tensorsOfFile;  ///< each sorted
 
   /// Nothing if the file is not an index.
   static std::optional<ShardIndex> read(const Path& path);

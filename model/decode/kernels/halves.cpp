@@ -12,6 +12,8 @@ namespace {
 
 using Floats = hn::Vec<FloatLanes>;
 
+constexpr int64_t kValuesAhead = 2048;
+
 Floats fromBrainFloats(Codes bits) {
   return hn::BitCast(FloatLanes(), hn::ShiftLeft<16>(bits));
 }
@@ -39,6 +41,8 @@ void eachValue(const uint8_t* bytes, int64_t count, float* out) {
   const auto lanes = static_cast<int64_t>(hn::Lanes(floats));
   int64_t i = 0;
   for (; i + lanes <= count; i += lanes) {
+    // Memory is the limit here, and the processor stops fetching ahead at the end of each page.
+    __builtin_prefetch(patterns + i + kValuesAhead, 0, 2);
     const Codes bits = hn::PromoteTo(CodeLanes(), hn::LoadU(hn::Rebind<uint16_t, CodeLanes>(), patterns + i));
     hn::StoreU(Widen(bits), floats, out + i);
   }
