@@ -1,10 +1,30 @@
 #include "app/cli/findings_report.h"
 
 #include <ostream>
+#include <ranges>
 
 #include "app/cli/text_table.h"
+#include "model/tensor/text.h"
 
 namespace loupe::cli {
+
+namespace {
+
+constexpr size_t kMostLinesOfGroup = 5;
+
+std::vector<std::string> linesOf(const FindingGroup& group) {
+  if (!group.first().tensor) return {group.first().message};
+  if (group.isUniform()) return {concat(group.tensorsText(), ": ", group.first().message)};
+  std::vector<std::string> lines;
+  for (const Finding* finding : group.members | std::views::take(kMostLinesOfGroup))
+    lines.push_back(findingText(*finding));
+  if (group.members.size() > lines.size())
+    lines.push_back(
+        concat("and ", group.members.size() - lines.size(), " more like these, which --json lists"));
+  return lines;
+}
+
+}  // namespace
 
 void writeFindings(JsonWriter& json, std::span<const Finding> findings) {
   json.objects("findings", findings, [&](const Finding& finding) {
@@ -12,6 +32,7 @@ void writeFindings(JsonWriter& json, std::span<const Finding> findings) {
     json.field("code", finding.code.name);
     json.field("message", finding.message);
     if (finding.tensor) json.field("tensor", *finding.tensor);
+    if (finding.index) json.field("index", *finding.index);
   });
 }
 
@@ -19,8 +40,9 @@ void printFindings(std::ostream& out, std::span<const Finding> findings) {
   if (findings.empty()) return;
   TextTable table("<<<");
   for (const FindingGroup& group : groupFindings(findings)) {
-    const FindingCode& code = group.first->code;
-    table.add({std::string(severityName(code.severity)), std::string(code.name), group.text()});
+    const FindingCode& code = group.first().code;
+    for (std::string& line : linesOf(group))
+      table.add({concat(severityName(code.severity)), concat(code.name), std::move(line)});
   }
   table.print(out << '\n');
 }

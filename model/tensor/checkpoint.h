@@ -19,6 +19,8 @@ struct CheckpointFile {
   int64_t bytes = 0;
   int64_t dataOffset = 0;  ///< where the data section starts; 0 in a format that has none
   std::shared_ptr<const ByteSource> source;
+  int64_t headerPadding = 0;  ///< between the header and the data section
+  int64_t alignment = 1;      ///< of each tensor within the data section
 };
 
 struct Totals {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <map>
 
 #include "model/tensor/text.h"
@@ -16,21 +17,40 @@ int64_t countOf(std::span<const Finding> findings, Severity severity) {
   return std::ranges::count(findings, severity, [](const Finding& finding) { return finding.code.severity; });
 }
 
-std::string FindingGroup::text() const {
-  if (!first->tensor) return first->message;
-  const std::string others = count > 1 ? concat(" and ", groupDigits(count - 1), " more") : "";
-  return concat(printable(*first->tensor, 200), others, ": ", first->message);
+std::string countsText(std::span<const Finding> findings) {
+  std::vector<std::string> counts;
+  for (const Severity severity : {Severity::Error, Severity::Warning, Severity::Note}) {
+    if (const int64_t count = countOf(findings, severity))
+      counts.push_back(plural(count, severityName(severity)));
+  }
+  return joined(counts, ", ");
+}
+
+std::string findingText(const Finding& finding) {
+  return finding.tensor ? concat(printable(*finding.tensor, 200), ": ", finding.message) : finding.message;
+}
+
+bool FindingGroup::isUniform() const {
+  return std::ranges::all_of(members, [&](const Finding* each) { return each->message == first().message; });
+}
+
+std::string FindingGroup::tensorsText() const {
+  if (!first().tensor) return {};
+  return printable(first().tensor.value_or(""), 200) +
+         (members.size() > 1 ? concat(" and ", groupDigits(std::ssize(members) - 1), " more") : "");
 }
 
 std::vector<FindingGroup> groupFindings(std::span<const Finding> findings) {
   std::vector<FindingGroup> groups;
-  std::map<std::string_view, size_t> groupOfMessage;
+  std::map<std::string, size_t> groupOfWording;
   for (const Finding& finding : findings) {
-    const auto [entry, isNew] = groupOfMessage.try_emplace(finding.message, groups.size());
-    if (isNew) groups.push_back({.first = &finding});
-    ++groups[entry->second].count;
+    std::string wording = concat(finding.code.name, finding.message);
+    if (finding.tensor) std::erase_if(wording, [](unsigned char c) { return std::isalpha(c) == 0; });
+    const auto [entry, isNew] = groupOfWording.try_emplace(std::move(wording), groups.size());
+    if (isNew) groups.emplace_back();
+    groups[entry->second].members.push_back(&finding);
   }
-  std::ranges::stable_sort(groups, {}, [](const FindingGroup& group) { return group.first->code.severity; });
+  std::ranges::stable_sort(groups, {}, [](const FindingGroup& group) { return group.first().code.severity; });
   return groups;
 }
 

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "model/tensor/shape.h"
+
 namespace loupe {
 
 enum class Severity : uint8_t { Error, Warning, Note };
@@ -49,17 +51,26 @@ struct Finding {
   FindingCode code;
   std::string message;  ///< printable
   std::optional<std::string> tensor = std::nullopt;
+  std::optional<Index> index = std::nullopt;  ///< of the value at fault
 };
 
 int64_t countOf(std::span<const Finding> findings, Severity severity);
 
-/// Findings that differ only in their tensor, as people want to read them.
-struct FindingGroup {
-  const Finding* first = nullptr;
-  int64_t count = 0;
+/// "1 error, 2 notes"; empty if there are none.
+std::string countsText(std::span<const Finding> findings);
 
-  /// "blk.0.weight and 3 more: …"
-  std::string text() const;
+/// "blk.0.weight: …"
+std::string findingText(const Finding& finding);
+
+/// Findings that differ only in their tensor and their numbers.
+struct FindingGroup {
+  std::vector<const Finding*> members;
+
+  const Finding& first() const { return *members.front(); }
+  /// Whether their numbers agree too, so that one message speaks for all.
+  bool isUniform() const;
+  /// "blk.0.weight and 3 more"
+  std::string tensorsText() const;
 };
 
 /// The most severe come first. The groups point into `findings`.

@@ -83,6 +83,15 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(kSpace) + 1);
 }
 
+bool isAmong(std::string_view word, std::string_view list) {
+  return std::ranges::count(split(list, ' '), word) > 0;
+}
+
+bool containsAny(std::string_view text, std::string_view list) {
+  return std::ranges::any_of(
+      split(list, ' '), [&](std::string_view word) { return text.find(word) != std::string_view::npos; });
+}
+
 std::string lowerCase(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;

@@ -37,6 +37,10 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 std::string joined(const std::vector<std::string>& parts, std::string_view separator);
 std::string_view trimmed(std::string_view text);
 std::string lowerCase(std::string_view text);
+/// Whether `word` is among the words of a list that spaces separate.
+bool isAmong(std::string_view word, std::string_view list);
+/// Whether any word of such a list occurs within `text`.
+bool containsAny(std::string_view text, std::string_view list);
 
 /// Orders runs of digits by value, so that "blk.2" comes before "blk.10".
 bool naturalLess(std::string_view a, std::string_view b);

@@ -47,7 +47,7 @@ void exercise(const std::string& path) {
         exerciseValues(*tensor);
     });
   }
-  for (const FindingGroup& group : groupFindings(checkpoint.findings)) group.text();
+  for (const FindingGroup& group : groupFindings(checkpoint.findings)) group.tensorsText();
 }
 
 }  // namespace loupe::test

@@ -45,7 +45,7 @@ FilePage::FilePage(JobQueue& jobs, QWidget* parent)
   connect(metadata_, &ListTable::activated, this,
           [this](const QModelIndex& index) { emit keyActivated(index.row()); });
   connect(findings_, &ListTable::activated, this, [this](const QModelIndex& index) {
-    const auto& name = findingGroups_[index.row()].first->tensor;
+    const auto& name = findingGroups_[index.row()].first().tensor;
     if (const auto tensor = name ? checkpoint_->findTensor(*name) : std::nullopt)
       emit tensorActivated(*tensor);
   });
@@ -103,8 +103,8 @@ void FilePage::listFindings() {
                                                           : QHeaderView::Fixed);
   findings_->setRows(std::ssize(findingGroups_), [this](int row, int column) -> TableModel::Cell {
     const FindingGroup& group = findingGroups_[row];
-    if (column > 0) return {qt(group.text())};
-    return {qt(group.first->code.name), static_cast<int>(group.first->code.severity)};
+    if (column > 0) return {qt(findingText(group.first()))};
+    return {qt(group.first().code.name), static_cast<int>(group.first().code.severity)};
   });
 }
 

@@ -67,6 +67,8 @@ std::vector<uint32_t> readTensorTable(GgufCursor& cursor, uint64_t count, Checkp
 void placeTensors(Checkpoint& checkpoint, int64_t headerBytes, int64_t alignment) {
   CheckpointFile& file = checkpoint.files.front();
   file.dataOffset = divideRoundingUp(headerBytes, alignment) * alignment;
+  file.headerPadding = file.dataOffset - headerBytes;
+  file.alignment = alignment;
   for (TensorInfo& tensor : checkpoint.tensors) {
     tensor.sourceOffset += file.dataOffset;
     if (tensor.fault && tensor.fault->code == codes::kBadHeader) continue;
