@@ -4,10 +4,11 @@ loupe_layer(loupe_formats FOLDERS formats PUBLIC loupe_io PRIVATE simdjson::simd
 loupe_layer(loupe_decode FOLDERS decode PUBLIC loupe_io PRIVATE Eigen3::Eigen hwy::hwy)
 loupe_layer(loupe_analysis FOLDERS analysis PUBLIC loupe_decode PRIVATE Eigen3::Eigen hwy::hwy)
 loupe_layer(loupe_export FOLDERS export PUBLIC loupe_decode PRIVATE loupe_formats nlohmann_json::nlohmann_json)
-loupe_layer(loupe_families FOLDERS families PUBLIC loupe_decode PRIVATE loupe_formats ${RE2_LIBRARY})
+loupe_layer(loupe_families FOLDERS families PUBLIC loupe_decode PRIVATE loupe_formats simdjson::simdjson ${RE2_LIBRARY})
+loupe_layer(loupe_health FOLDERS health PUBLIC loupe_families loupe_analysis)
 loupe_layer(loupe_compare FOLDERS compare PUBLIC loupe_families loupe_analysis PRIVATE loupe_export Eigen3::Eigen hwy::hwy)
 
 if(LOUPE_WINDOW)
-  loupe_layer(loupe_session QT FOLDERS session PUBLIC loupe_compare Qt6::Core PRIVATE loupe_formats)
+  loupe_layer(loupe_session QT FOLDERS session PUBLIC loupe_compare loupe_health Qt6::Core PRIVATE loupe_formats)
   loupe_layer(loupe_items QT FOLDERS items PUBLIC loupe_session)
 endif()

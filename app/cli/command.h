@@ -69,6 +69,7 @@ inline constexpr Flag kMatchFlag{"match", "GLOB", "only the tensors whose names 
 Command infoCommand();
 Command dumpCommand();
 Command statsCommand();
+Command checkCommand();
 Command compareCommand();
 Command profileCommand();
 

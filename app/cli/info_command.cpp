@@ -5,6 +5,7 @@
 #include "app/cli/findings_report.h"
 #include "app/cli/text_table.h"
 #include "model/export/metadata_json.h"
+#include "model/families/metadata_meaning.h"
 #include "model/tensor/text.h"
 
 namespace loupe::cli {
@@ -90,7 +91,7 @@ void printText(std::ostream& out, const Checkpoint& checkpoint, bool full) {
   metadata.add({"key", "type", "value"});
   for (const MetadataEntry& entry : checkpoint.metadata) {
     metadata.add({printable(entry.key), printable(entry.type),
-                  summaryText(entry.value, full ? std::string::npos : 80)});
+                  explainedText(checkpoint, entry.key, entry.value, full ? std::string::npos : 80)});
   }
   if (!checkpoint.metadata.empty()) metadata.print(out << '\n');
 

@@ -135,9 +135,32 @@ constexpr auto kFamilies = std::to_array<Family>({
     {"qwen2 qwen2moe qwen3 qwen3moe phi3", {kLlamaNames, kExperts}},
 });
 
+struct ModelTypes {
+  std::string_view architecture;
+  std::string_view types;
+};
+
+/// The architectures whose shapes expected_shapes.cpp knows, with their names in config.json.
+constexpr auto kModelTypes = std::to_array<ModelTypes>({
+    {"llama", "llama mistral mixtral"},
+    {"smollm3", "smollm3"},
+    {"olmo", "olmo"},
+    {"gemma", "gemma"},
+    {"gemma2", "gemma2"},
+    {"gemma3", "gemma3 gemma3_text"},
+    {"gpt2", "gpt2"},
+    {"gptneox", "gpt_neox"},
+    {"bert", "bert roberta xlm-roberta"},
+    {"qwen2", "qwen2"},
+    {"qwen2moe", "qwen2_moe"},
+    {"qwen3", "qwen3"},
+    {"qwen3moe", "qwen3_moe"},
+    {"phi3", "phi3"},
+});
+
 constexpr auto kWrappers =
     std::to_array<std::string_view>({"state_dict.", "module.", "model.", "_orig_mod.", "transformer.",
-                                     "language_model.", "gpt_neox.", "bert."});
+                                     "language_model.", "gpt_neox.", "bert.", "roberta."});
 
 const std::string* architectureOf(const Checkpoint& checkpoint) {
   return std::get_if<std::string>(checkpoint.findMetadata("general.architecture"));
@@ -153,11 +176,24 @@ bool isWeightOf(std::string_view name, std::initializer_list<std::string_view> m
 
 std::string conversionRules(const Checkpoint& converted) {
   const std::string* architecture = architectureOf(converted);
-  if (!architecture) return {};
+  return architecture ? conversionRules(*architecture) : "";
+}
+
+std::string conversionRules(std::string_view architecture) {
   const auto* family = std::find_if(kFamilies.begin(), kFamilies.end() - 1, [&](const Family& each) {
-    return std::ranges::count(split(each.architectures, ' '), *architecture) > 0;
+    return isAmong(architecture, each.architectures);
   });
   return joined({family->tables.begin(), family->tables.end()}, "");
+}
+
+std::string_view architectureOfModelType(std::string_view modelType) {
+  const auto* found = std::ranges::find_if(
+      kModelTypes, [&](const ModelTypes& each) { return isAmong(modelType, each.types); });
+  return found == kModelTypes.end() ? "" : found->architecture;
+}
+
+bool hasKnownShapes(std::string_view architecture) {
+  return std::ranges::count(kModelTypes, architecture, &ModelTypes::architecture) > 0;
 }
 
 std::string_view bufferRules() {

@@ -10,6 +10,10 @@ namespace loupe {
 /// The rules that lead from Hugging Face's names to a GGUF model's, as the text of a map file. An unknown
 /// architecture gets llama's names with no transforms; a checkpoint that names none gets no rules.
 std::string conversionRules(const Checkpoint& converted);
+std::string conversionRules(std::string_view architecture);
+/// GGUF's name for the architecture of a config's `model_type`. Empty unless its shapes are known.
+std::string_view architectureOfModelType(std::string_view modelType);
+bool hasKnownShapes(std::string_view architecture);
 /// Buffers that any conversion, or just saving again, may drop or add.
 std::string_view bufferRules();
 

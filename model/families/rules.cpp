@@ -87,6 +87,13 @@ std::optional<std::string> Rule::explain(std::string_view name) const {
                                                                                    : std::nullopt;
 }
 
+std::optional<Rule::Match> firstRenaming(const Rules& rules, std::string_view name) {
+  for (const Rule& rule : rules) {
+    if (auto match = rule.rename(name, {})) return match;
+  }
+  return std::nullopt;
+}
+
 Rules parseRules(std::string_view text) {
   Rules rules;
   for (int number = 1; const std::string_view line : split(withoutByteOrderMark(text), '\n')) {

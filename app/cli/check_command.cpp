@@ -1,0 +1,75 @@
+#include "app/cli/command.h"
+#include "app/cli/findings_report.h"
+#include "model/formats/open_checkpoint.h"
+#include "model/health/adapter_fit.h"
+#include "model/health/value_check.h"
+#include "model/tensor/text.h"
+
+namespace loupe::cli {
+namespace {
+
+std::optional<AdapterFit> fitToBase(Invocation& invocation, const Examination& model) {
+  const auto path = invocation.arguments().text("base");
+  if (!path) return std::nullopt;
+  invocation.setSubject(*path);
+  const Checkpoint base = openCheckpoint(*path, invocation.work());
+  invocation.setSubject(invocation.arguments().operands().front());
+  return fitAdapter(model, base, invocation.work());
+}
+
+void writeTargets(JsonWriter& json, const Adapter& adapter, const std::optional<AdapterFit>& fit) {
+  size_t number = 0;
+  json.objects("targets", adapter.targets, [&](const Adapter::Target& target) {
+    json.field("module", target.module);
+    json.field("rank", target.rank > 0 ? std::optional(target.rank) : std::nullopt);
+    json.field("alpha", target.alpha);
+    if (!fit) return;
+    const AdapterFit::Match& match = fit->matches[number++];
+    json.field("status", nameOf(match.status));
+    json.field("base", match.baseName.empty() ? std::nullopt : std::optional(match.baseName));
+  });
+}
+
+int runCheck(Invocation& invocation) {
+  const Examination model = examine(std::make_shared<const Checkpoint>(invocation.open()), invocation.work());
+  std::vector<Finding> findings = model.findings;
+  const auto fit = fitToBase(invocation, model);
+  if (fit) findings.insert(findings.end(), fit->findings.begin(), fit->findings.end());
+  const bool readsValues = !invocation.arguments().has("headers-only");
+  if (readsValues) {
+    checkValues(model, model.checkpoint->allTensors(), invocation.work(), [&](CheckedTensor tensor) {
+      std::ranges::move(tensor.findings, std::back_inserter(findings));
+    });
+  }
+
+  std::ostream& out = invocation.out();
+  if (invocation.wantsJson()) {
+    JsonWriter json(out);
+    json.document([&] {
+      json.field("identity", model.identity);
+      if (model.adapter) writeTargets(json, *model.adapter, fit);
+      writeFindings(json, findings);
+    });
+  } else {
+    out << model.identity << '\n';
+    if (fit) out << "Against the base: " << fit->headline() << '\n';
+    printFindings(out, findings);
+    out << '\n'
+        << (findings.empty() ? "No findings" : countsText(findings))
+        << (readsValues ? "\n" : "; the values were not read\n");
+  }
+  return exitCodeFor(findings);
+}
+
+}  // namespace
+
+Command checkCommand() {
+  return {"check",
+          "PATH",
+          "Look for faults in the structure, the shapes and the values",
+          {{"base", "PATH", "also fit the LoRA adapter to this model"},
+           {"headers-only", "", "do not read the values"}},
+          runCheck};
+}
+
+}  // namespace loupe::cli

@@ -1,0 +1,50 @@
+#include "model/analysis/zero_rows.h"
+
+#include <algorithm>
+
+#include "model/decode/tile_reader.h"
+
+namespace loupe {
+namespace {
+
+constexpr int64_t kTileValues = 1 << 14;
+/// Nearly every row shows within this many values that it is not zero, so the rest of it is never decoded.
+constexpr int64_t kGlanceValues = 32;
+
+bool areZero(std::span<const double> values) {
+  return std::ranges::all_of(values, [](double value) { return value == 0; });
+}
+
+}  // namespace
+
+void findZeroRows(const Tensor& tensor, const Work& work, const std::function<void(const Index&)>& receive) {
+  const int64_t columns = tensor.shape().back();
+  const int64_t glance = std::min(columns, kGlanceValues);
+  Region starts = wholeRegion(tensor.shape());
+  starts.back().count = glance;
+  const Tiling tiling(starts, kTileValues);
+  TileReader<double> glances(tensor, work.stop);
+  TileReader<double> rests(tensor, work.stop);
+
+  const auto isZeroToTheEnd = [&](const Index& start) {
+    Region rest = regionAt(start);
+    for (int64_t column = glance; column < columns; column += kTileValues) {
+      work.throwIfStopped();
+      rest.back() = {column, std::min(kTileValues, columns - column)};
+      if (!areZero(rests.read(rest))) return false;
+    }
+    return true;
+  };
+  for (int64_t number = 0; number < tiling.size(); ++number) {
+    work.throwIfStopped();
+    const Region tile = tiling.tile(number);
+    const auto values = glances.read(tile);
+    for (int64_t first = 0; first < std::ssize(values); first += glance) {
+      if (areZero(values.subspan(first, glance)) && isZeroToTheEnd(indexAt(tile, first)))
+        receive(indexAt(tile, first));
+    }
+  }
+  tensor.verifyUnchanged();
+}
+
+}  // namespace loupe

@@ -1,0 +1,127 @@
+#include "model/families/adapter.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "model/decode/stored_tensor.h"
+#include "model/tensor/text.h"
+
+namespace loupe {
+namespace {
+
+struct Factor {
+  std::string module;
+  std::string marker;
+
+  bool isUp() const { return marker.ends_with('B') || marker.ends_with('b') || marker.ends_with("up"); }
+};
+
+std::optional<Factor> factorNamed(std::string_view name) {
+  // PEFT may put the adapter's name after the marker.
+  static const re2::RE2 kFactor(
+      R"((.+?)(?:\.weight)?\.(lora_[ABab]|lora_embedding_[AB]|lora[._]down|lora[._]up)(?:\.\w+\.weight|\.weight|\.default)?)",
+      re2::RE2::Latin1);
+  Factor factor;
+  const bool matches =
+      name.find("lora") != std::string_view::npos &&
+      re2::RE2::FullMatch({name.data(), name.size()}, kFactor, &factor.module, &factor.marker);
+  return matches ? std::optional(factor) : std::nullopt;
+}
+
+/// Matrices multiply; stacks of experts do so one by one; a convolution's kernel is in A.
+void multiplyShapes(Adapter::Target& target, Shape down, const Shape& up, bool isGguf) {
+  if (down.size() < 2 || up.size() < 2) return;
+  if (isGguf && target.module == "token_embd") {
+    std::ranges::reverse(down);
+    target.isEmbedding = true;
+  }
+  const size_t axis = isGguf && down.size() == 3 && up.size() == 3 ? 1 : 0;
+  target.rank = down[axis];
+  if (up[axis + 1] != target.rank) return;
+  down[axis] = up[axis];
+  target.shape = target.isEmbedding ? reversed(down) : down;
+}
+
+std::optional<double> onlyValueOf(const TensorInfo& info) {
+  std::optional<double> value;
+  std::vector<Finding> leftToTheScan;
+  if (!info.fault && info.count() == 1) {
+    recordingBadData(leftToTheScan, info.name, [&] {
+      value = toDouble(readExactly(*openTensor(info), wholeRegion(info.shape)).front());
+    });
+  }
+  return value;
+}
+
+/// A pattern overrides the plain setting for some targets, and is not followed here.
+const Scalar* settingForAll(const Settings& config, std::string_view name, std::string_view patterns) {
+  const auto pattern = config.lower_bound(patterns);
+  return pattern != config.end() && pattern->first.starts_with(patterns) ? nullptr
+                                                                         : settingAs<Scalar>(config, name);
+}
+
+std::string spanText(std::string_view noun, const std::set<double>& values) {
+  return concat(noun, " ", rounded(*values.begin(), 6),
+                values.size() > 1 ? " to " + rounded(*values.rbegin(), 6) : "");
+}
+
+}  // namespace
+
+std::string Adapter::settingsText() const {
+  std::set<double> ranks;
+  std::set<double> alphas;
+  for (const Target& target : targets) {
+    if (target.rank > 0) ranks.insert(static_cast<double>(target.rank));
+    if (target.alpha) alphas.insert(*target.alpha);
+  }
+  return concat(ranks.empty() ? "rank unknown" : spanText("rank", ranks), ", ",
+                alphas.empty() ? "alpha unknown" : spanText("alpha", alphas));
+}
+
+std::optional<Adapter> readAdapter(const Checkpoint& checkpoint, const SideFiles& files) {
+  const bool isGguf = checkpoint.format == "gguf";
+  Adapter adapter;
+  std::map<std::string, Adapter::Target, decltype(&naturalLess)> targets(naturalLess);
+  std::map<std::string, const TensorInfo*> alphas;
+  for (const int number : checkpoint.allTensors()) {
+    const TensorInfo& tensor = checkpoint.tensors[number];
+    if (tensor.name.ends_with(".alpha")) alphas[tensor.name] = &tensor;
+    const auto factor = factorNamed(tensor.name);
+    if (!factor) continue;
+    Adapter::Target& target = targets[factor->module];
+    target.module = factor->module;
+    target.isEmbedding = factor->marker.starts_with("lora_embedding");
+    (factor->isUp() ? target.up : target.down) = number;
+    adapter.scheme = isGguf ? "GGUF" : containsAny(factor->marker, "_up _down") ? "kohya" : "PEFT";
+  }
+  if (targets.empty()) return std::nullopt;
+
+  const Settings config = files.settings("adapter_config.json");
+  if (const Scalar* rank = settingForAll(config, "r", "rank_pattern."))
+    adapter.statedRank = wholeNumber(*rank);
+  const Scalar* commonAlpha = isGguf ? std::get_if<Scalar>(checkpoint.findMetadata("adapter.lora.alpha"))
+                                     : settingForAll(config, "lora_alpha", "alpha_pattern.");
+  for (auto& [module, target] : targets) {
+    if (target.down && target.up)
+      multiplyShapes(target, checkpoint.tensors[*target.down].shape, checkpoint.tensors[*target.up].shape,
+                     isGguf);
+    if (commonAlpha) target.alpha = toDouble(*commonAlpha);
+    if (const auto own = alphas.find(module + ".alpha"); own != alphas.end())
+      target.alpha = onlyValueOf(*own->second);
+    if (std::isnan(target.alpha.value_or(0))) target.alpha.reset();
+    adapter.targets.push_back(std::move(target));
+  }
+  return adapter;
+}
+
+bool startsAtZero(std::string_view name) {
+  const auto factor = factorNamed(name);
+  if (!factor) return false;
+  const bool isEmbedding = factor->marker.starts_with("lora_embedding") || factor->module == "token_embd";
+  return factor->isUp() != isEmbedding;
+}
+
+}  // namespace loupe

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "model/families/side_files.h"
+
+namespace loupe {
+
+/// A LoRA adapter, in PEFT's, kohya's or GGUF's names.
+struct Adapter {
+  /// A weight of the base model, and the two factors of its update.
+  struct Target {
+    std::string module;       ///< as the adapter names it
+    std::optional<int> down;  ///< A, of [rank, inputs]
+    std::optional<int> up;    ///< B, of [outputs, rank]
+    int64_t rank = 0;
+    std::optional<double> alpha;
+    /// Of the update, in PyTorch's order. Empty if the factors do not fit each other.
+    Shape shape;
+    /// An embedding's update is stored with the tokens last.
+    bool isEmbedding = false;
+  };
+
+  std::string scheme;
+  std::vector<Target> targets;
+  /// What adapter_config.json says of every target.
+  std::optional<int64_t> statedRank;
+
+  /// "rank 8 to 16, alpha 32"
+  std::string settingsText() const;
+};
+
+/// Nothing if no tensor is named as a LoRA's factor. Reads kohya's alphas, which are tensors of one value.
+std::optional<Adapter> readAdapter(const Checkpoint& checkpoint, const SideFiles& files);
+
+/// Whether a tensor is the factor that starts at zero, so that an untrained adapter changes nothing.
+bool startsAtZero(std::string_view name);
+
+}  // namespace loupe

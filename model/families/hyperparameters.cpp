@@ -1,0 +1,134 @@
+#include "model/families/hyperparameters.h"
+
+#include <algorithm>
+#include <array>
+
+#include "model/families/families.h"
+#include "model/tensor/text.h"
+
+namespace loupe {
+namespace {
+
+/// Far above any real size, and low enough that products of sizes cannot overflow.
+constexpr int64_t kLargestSize = 1 << 28;
+
+struct Keys {
+  std::string_view config;
+  std::string_view gguf;
+};
+
+/// In the order of Size.
+constexpr auto kKeys = std::to_array<Keys>({
+    {"num_hidden_layers n_layer", "block_count"},
+    {"hidden_size n_embd d_model", "embedding_length"},
+    {"intermediate_size n_inner d_ff", "feed_forward_length"},
+    {"num_attention_heads n_head num_heads", "attention.head_count"},
+    {"num_key_value_heads", "attention.head_count_kv"},
+    {"head_dim d_kv", "attention.key_length"},
+    {"head_dim d_kv", "attention.value_length"},
+    {"num_local_experts num_experts", "expert_count"},
+    {"moe_intermediate_size", "expert_feed_forward_length"},
+    {"shared_expert_intermediate_size", "expert_shared_feed_forward_length"},
+    {"max_position_embeddings n_positions", "context_length"},
+    {"type_vocab_size", "token_type_count"},
+    {"vocab_size", "vocab_size"},
+});
+
+// Where their configs are silent, these models' classes have defaults of their own, not the usual formula.
+constexpr std::string_view kOwnHeadSize = "gemma gemma2 gemma3 gemma3_text qwen3";
+constexpr std::string_view kOwnKeyValueHeads =
+    "mistral mixtral qwen2 qwen2_moe qwen3 qwen3_moe gemma gemma2 gemma3 gemma3_text smollm3";
+
+std::string firstText(const Settings& settings, std::initializer_list<std::string_view> names) {
+  for (const std::string_view name : names) {
+    if (const auto* text = settingAs<std::string>(settings, name)) return lowerCase(*text);
+  }
+  return {};
+}
+
+}  // namespace
+
+Hyperparameters::Hyperparameters(const Checkpoint& checkpoint, Settings config)
+    : isGguf_(checkpoint.format == "gguf"), settings_(std::move(config)) {
+  for (const MetadataEntry& entry : checkpoint.metadata) {
+    if (isGguf_ || entry.key == "modelspec.architecture") settings_.emplace(entry.key, entry.value);
+  }
+  modelType_ = firstText(settings_, {"general.architecture", "model_type", "architecture", "_class_name",
+                                     "modelspec.architecture"});
+  sizedType_ = firstText(settings_, {"general.architecture", "text_config.model_type", "model_type"});
+  architecture_ =
+      isGguf_ ? (hasKnownShapes(sizedType_) ? sizedType_ : "") : architectureOfModelType(sizedType_);
+  if (settings_.contains("text_config.model_type")) prefix_ = "text_config.";
+  if (isGguf_) prefix_ = sizedType_ + ".";
+  for (const std::string& key :
+       {prefix_ + "pad_token_id", concat("pad_token_id"), concat("tokenizer.ggml.padding_token_id")}) {
+    if (!paddingToken_ && settings_.contains(key)) paddingToken_ = wholeNumber(settings_.at(key));
+  }
+}
+
+std::optional<StatedSize> Hyperparameters::size(Size which, int layer) const {
+  const auto size = stated(which, layer);
+  return size ? size : implied(which, layer);
+}
+
+std::optional<StatedSize> Hyperparameters::stated(Size which, int layer) const {
+  const Keys& keys = kKeys[static_cast<size_t>(which)];
+  for (const std::string_view name : split(isGguf_ ? keys.gguf : keys.config, ' ')) {
+    const std::string key = concat(isGguf_ && which == Size::TokenTypes ? "tokenizer.ggml." : prefix_, name);
+    const auto found = settings_.find(key);
+    if (found == settings_.end()) continue;
+    const auto* byLayer = std::get_if<MetadataArrayPtr>(&found->second);
+    const bool isListed = byLayer != nullptr && layer >= 0 && layer < (*byLayer)->size();
+    const int64_t value = wholeNumber(isListed ? (*byLayer)->at(layer) : found->second).value_or(0);
+    if (value > 0 && value <= kLargestSize) return StatedSize{value, printable(key)};
+  }
+  return std::nullopt;
+}
+
+std::optional<StatedSize> Hyperparameters::implied(Size which, int layer) const {
+  if (architecture_.empty()) return std::nullopt;
+  const auto hidden = stated(Size::Hidden, layer);
+  const auto heads = stated(Size::Heads, layer);
+  switch (which) {
+    case Size::KeyValueHeads:
+      return isGguf_ || !isAmong(sizedType_, kOwnKeyValueHeads) ? heads : std::nullopt;
+    case Size::KeySize:
+    case Size::ValueSize:
+      if (!hidden || !heads || hidden->value < heads->value ||
+          (!isGguf_ && isAmong(sizedType_, kOwnHeadSize)))
+        return std::nullopt;
+      return StatedSize{hidden->value / heads->value, concat(hidden->source, " / ", heads->source)};
+    case Size::FeedForward:
+      if (!hidden || sizedType_ != "gpt2") return std::nullopt;
+      return StatedSize{4 * hidden->value, "4 × " + hidden->source};
+    case Size::ExpertFeedForward:
+      return architecture_ == "llama" ? stated(Size::FeedForward, layer) : std::nullopt;
+    default: return std::nullopt;
+  }
+}
+
+bool Hyperparameters::variesByLayer() const {
+  return isGguf_ && std::ranges::any_of(kKeys, [&](const Keys& keys) {
+           return settingAs<MetadataArrayPtr>(settings_, concat(prefix_, keys.gguf)) != nullptr;
+         });
+}
+
+bool Hyperparameters::needsOwnOutput() const {
+  const auto* ties = settingAs<bool>(settings_, "tie_word_embeddings");
+  const auto* classes = settingAs<MetadataArrayPtr>(settings_, "architectures");
+  return ties != nullptr && !*ties && classes != nullptr &&
+         containsAny(summaryText(*classes, 200), "ForCausalLM LMHeadModel");
+}
+
+bool Hyperparameters::tiesOutput() const {
+  const auto* ties = settingAs<bool>(settings_, "tie_word_embeddings");
+  return ties != nullptr ? *ties
+                         : !architecture_.empty() && architecture_ != "bert" &&
+                               (isGguf_ || containsAny(architecture_, "gemma gpt2"));
+}
+
+bool Hyperparameters::isQuantised() const {
+  return settings_.contains("quantization_config.quant_method") || settings_.contains("quantization.bits");
+}
+
+}  // namespace loupe

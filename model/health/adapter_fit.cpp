@@ -1,0 +1,248 @@
+#include "model/health/adapter_fit.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "model/families/families.h"
+#include "model/health/checks.h"
+#include "model/health/codes.h"
+#include "model/tensor/error.h"
+#include "model/tensor/text.h"
+
+namespace loupe {
+namespace {
+
+using Status = AdapterFit::Status;
+
+/// With underscores for dots, as kohya writes them.
+constexpr std::string_view kWrappers =
+    "base_model_ state_dict_ module_ model_ _orig_mod_ language_model_ gpt_neox_ bert_ roberta_ lora_unet_ "
+    "lora_transformer_ lora_te_ lora_te1_ lora_te2_ lora_te3_ unet_ diffusion_model_ text_encoder_2_ "
+    "text_encoder_ "
+    "cond_stage_model_ conditioner_embedders_0_ transformer_";
+constexpr std::string_view kTextEncoders =
+    "lora_te_ lora_te1_ lora_te2_ lora_te3_ text_encoder_2. text_encoder.";
+/// GPT-2 stores these as [inputs, outputs].
+constexpr std::string_view kConv1dModules = "c_attn c_proj c_fc";
+
+struct Scheme {
+  std::string_view title;
+  std::string_view marks;
+  bool isOfDiffusion = true;
+};
+
+constexpr auto kSchemes = std::to_array<Scheme>({
+    {"diffusers' U-Net names", "down_blocks up_blocks mid_block"},
+    {"the original Stable Diffusion names", "input_blocks output_blocks middle_block"},
+    {"diffusers' transformer names", "single_transformer_blocks add_k_proj"},
+    {"the original Flux or SD3 names", "double_blocks single_blocks joint_blocks"},
+    {"GGUF names", "blk.", false},
+    {"Hugging Face names", "self_attn attention. .attn. .mlp. .mixer.", false},
+});
+
+/// The same for a module's name in any of the wrappers, with dots or with underscores.
+std::string keyOf(std::string_view module) {
+  static const auto kPrefixes = split(kWrappers, ' ');
+  std::string key(module);
+  std::ranges::replace(key, '.', '_');
+  std::string_view rest = key;
+  while (true) {
+    const auto prefix =
+        std::ranges::find_if(kPrefixes, [&](std::string_view each) { return rest.starts_with(each); });
+    if (prefix == kPrefixes.end()) return std::string(rest);
+    rest.remove_prefix(prefix->size());
+  }
+}
+
+std::string_view partOf(std::string_view module) {
+  for (const std::string_view prefix : split(kTextEncoders, ' ')) {
+    if (module.starts_with(prefix)) return prefix;
+  }
+  return {};
+}
+
+const Scheme* schemeOf(const std::vector<std::string_view>& names) {
+  const auto* scheme = std::ranges::find_if(kSchemes, [&](const Scheme& each) {
+    return std::ranges::any_of(names, [&](std::string_view name) { return containsAny(name, each.marks); });
+  });
+  return scheme == kSchemes.end() ? nullptr : scheme;
+}
+
+Shape withoutOnes(Shape shape) {
+  std::erase(shape, 1);
+  return shape;
+}
+
+/// Finds a module among the base's weights, through GGUF's names if just one side has those.
+class BaseWeights {
+public:
+  BaseWeights(const Checkpoint& adapter, const Checkpoint& base) {
+    const bool baseIsGguf = base.format == "gguf";
+    if (baseIsGguf != (adapter.format == "gguf"))
+      (baseIsGguf ? adapterRules_ : baseRules_) = parseRules(conversionRules(baseIsGguf ? base : adapter));
+    for (const TensorInfo& tensor : base.tensors) add(tensor);
+  }
+
+  AdapterFit::Match match(const Adapter::Target& target) const {
+    std::string_view module = target.module;
+    if (module.starts_with("base_model.")) module.remove_prefix(std::string_view("base_model.").size());
+    const auto renamed = firstRenaming(adapterRules_, concat(unwrapped(module), ".weight"));
+    auto found =
+        weights_.find(keyOf(renamed ? renamed->target.substr(0, renamed->target.rfind('.')) : target.module));
+    if (found == weights_.end() && isOutputHead(concat(module, ".weight")))
+      found = weights_.find(embeddingKey_);
+    if (found == weights_.end()) return {};
+
+    const auto& [tensor, stacked] = found->second;
+    Shape shape = tensor->shape;
+    if (renamed && shape.size() == 3 && target.shape.size() == 2) shape.erase(shape.begin());
+    if (containsAny(tensor->name, kConv1dModules) && reversed(shape) == target.shape) shape = target.shape;
+    const Shape update = stacked && target.shape.size() == 3
+                             ? Shape(target.shape.begin() + 1, target.shape.end())
+                             : target.shape;
+    if (isPackedCodes(*tensor) || update.empty()) return {Status::Unchecked, tensor->name};
+    return {withoutOnes(shape) == withoutOnes(update) ? Status::Fits : Status::WrongShape, tensor->name,
+            shape};
+  }
+
+private:
+  struct Weight {
+    const TensorInfo* tensor;
+    bool isOneOfStack;
+  };
+
+  void add(const TensorInfo& tensor) {
+    const size_t dot = tensor.name.rfind('.');
+    if (dot == std::string::npos || !isAmong(tensor.name.substr(dot + 1), "weight qweight weight_packed"))
+      return;
+    const std::string module = tensor.name.substr(0, dot);
+    const auto renamed = firstRenaming(baseRules_, concat(unwrapped(module), ".weight"));
+    const std::string key = keyOf(renamed ? renamed->target.substr(0, renamed->target.rfind('.')) : module);
+    weights_.try_emplace(
+        key, Weight{&tensor, renamed && std::ranges::any_of(renamed->transforms, &Transform::selects)});
+    if (isTokenEmbedding(tensor.name)) embeddingKey_ = key;
+  }
+
+  Rules adapterRules_;
+  Rules baseRules_;
+  std::unordered_map<std::string, Weight> weights_;
+  /// A tied output has no weight of its own.
+  std::string embeddingKey_;
+};
+
+/// The targets of one part of a pipeline, such as its U-Net.
+struct Part {
+  std::vector<size_t> targets;
+  std::vector<std::string_view> modules;
+  bool anyFits = false;
+  bool anyUnmatched = false;
+};
+
+/// Says why none or only some of a part's targets could be looked for, if the names are the reason.
+std::optional<std::string> translationGap(const Part& part, const Checkpoint& adapter,
+                                          const Checkpoint& base) {
+  std::vector<std::string_view> baseNames(base.tensors.size());
+  std::ranges::transform(base.tensors, baseNames.begin(), &TensorInfo::name);
+  const Scheme* ours = schemeOf(part.modules);
+  const Scheme* theirs = schemeOf(baseNames);
+  if (!part.anyUnmatched || !ours || !theirs || ours == theirs) return std::nullopt;
+
+  const auto* architecture =
+      std::get_if<std::string>((base.format == "gguf" ? base : adapter).findMetadata("general.architecture"));
+  if (ours->isOfDiffusion != theirs->isOfDiffusion || (architecture && hasKnownShapes(*architecture)))
+    return std::nullopt;
+  return concat("the adapter has ", ours->title, " and the base has ", theirs->title,
+                ", and there is no translation between them for this model");
+}
+
+/// Gives one finding for a part that cannot be checked, in place of one for each of its targets.
+void excuseParts(AdapterFit& fit, const Adapter& adapter, const Checkpoint& own, const Checkpoint& base) {
+  std::map<std::string_view, Part> parts;
+  for (size_t number = 0; number < fit.matches.size(); ++number) {
+    Part& part = parts[partOf(adapter.targets[number].module)];
+    part.targets.push_back(number);
+    part.modules.push_back(adapter.targets[number].module);
+    part.anyFits |= fit.matches[number].status == Status::Fits;
+    part.anyUnmatched |= fit.matches[number].status == Status::Unmatched;
+  }
+  std::map<std::string_view, std::optional<std::string>> gaps;
+  for (const auto& [prefix, part] : parts)
+    gaps[prefix] = prefix.empty() ? translationGap(part, own, base) : std::nullopt;
+  const bool baseIsAPart =
+      std::ranges::any_of(parts, [&](const auto& part) { return part.second.anyFits || gaps[part.first]; });
+  for (const auto& [prefix, part] : parts) {
+    const auto& gap = gaps[prefix];
+    if (!gap && (part.anyFits || !baseIsAPart)) continue;
+    int64_t count = 0;
+    for (const size_t number : part.targets) {
+      if (gap && fit.matches[number].status != Status::Unmatched) continue;
+      fit.matches[number] = {gap ? Status::Untranslated : Status::OtherPart};
+      ++count;
+    }
+    fit.findings.push_back(
+        {gap ? codes::kAdapterUntranslated : codes::kAdapterUnchecked,
+         concat(plural(count, "target"), " could not be checked: ",
+                gap.value_or(concat("the base does not hold the ",
+                                    prefix.empty() ? "denoiser" : "text encoder", " that they are for")))});
+  }
+}
+
+}  // namespace
+
+std::string_view nameOf(Status status) {
+  return std::array{
+      "matched", "shape", "unmatched", "untranslated", "other_part", "unchecked"}[static_cast<size_t>(
+      status)];
+}
+
+std::string_view wordsFor(Status status) {
+  return std::array{"matched",        "wrongly shaped",   "unmatched",
+                    "not translated", "for another part", "not checked"}[static_cast<size_t>(status)];
+}
+
+std::string AdapterFit::headline() const {
+  std::map<Status, int64_t> byStatus;
+  for (const Match& match : matches) ++byStatus[match.status];
+  std::vector<std::string> counts;
+  counts.reserve(byStatus.size());
+  for (const auto& [status, count] : byStatus)
+    counts.push_back(concat(groupDigits(count), " ", wordsFor(status)));
+  return joined(counts, ", ");
+}
+
+AdapterFit fitAdapter(const Examination& model, const Checkpoint& base, const Work& work) {
+  if (!model.adapter)
+    throw Error(
+        "it has no LoRA factors in PEFT's, kohya's or GGUF's names, so it cannot be fitted to a base");
+  const Adapter& adapter = *model.adapter;
+  const BaseWeights weights(*model.checkpoint, base);
+  AdapterFit fit;
+  for (const Adapter::Target& target : adapter.targets) {
+    work.throwIfStopped();
+    fit.matches.push_back(weights.match(target));
+  }
+  excuseParts(fit, adapter, *model.checkpoint, base);
+  for (size_t number = 0; number < fit.matches.size(); ++number) {
+    const Adapter::Target& target = adapter.targets[number];
+    const AdapterFit::Match& match = fit.matches[number];
+    const std::string& name = model.tensor(target.down.value_or(target.up.value_or(0))).name;
+    if (match.status == Status::Unmatched) {
+      fit.findings.push_back({codes::kAdapterUnmatched,
+                              concat("the base has no weight for it to update",
+                                     isIncomplete(base) ? ", though a part of the base is missing" : ""),
+                              name});
+    } else if (match.status == Status::WrongShape) {
+      fit.findings.push_back(
+          {codes::kAdapterShape,
+           concat("its update has the shape ", bracketed(target.shape), ", but the base's ",
+                  printable(match.baseName, 200), " has ", bracketed(match.baseShape)),
+           name});
+    } else if (match.status == Status::Unchecked && !target.shape.empty()) {
+      fit.findings.push_back({codes::kAdapterUnchecked,
+                              "the base has its weight, but packed, so the shapes were not compared", name});
+    }
+  }
+  return fit;
+}
+
+}  // namespace loupe

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "model/health/examination.h"
+
+namespace loupe {
+
+/// How an adapter's targets fit a base model, from the headers of both.
+struct AdapterFit {
+  enum class Status : uint8_t {
+    Fits,
+    WrongShape,
+    Unmatched,
+    Untranslated,  ///< the base has another naming scheme
+    OtherPart,     ///< the target is of a part, such as a text encoder, that the base is not
+    Unchecked,     ///< the base's weight is packed, or the factors do not fit each other
+  };
+
+  struct Match {
+    Status status = Status::Unmatched;
+    std::string baseName;
+    /// In the update's orientation.
+    Shape baseShape;
+  };
+
+  /// For each of the adapter's targets.
+  std::vector<Match> matches;
+  std::vector<Finding> findings;
+
+  /// "6 matched, 2 wrongly shaped"
+  std::string headline() const;
+};
+
+/// As JSON spells it.
+std::string_view nameOf(AdapterFit::Status status);
+/// As people read it.
+std::string_view wordsFor(AdapterFit::Status status);
+
+/// Throws an Error if `model` is no adapter.
+AdapterFit fitAdapter(const Examination& model, const Checkpoint& base, const Work& work = {});
+
+}  // namespace loupe

@@ -1,0 +1,74 @@
+#include "model/health/byte_layout.h"
+
+#include <algorithm>
+
+namespace loupe {
+namespace {
+
+using Use = ByteRun::Use;
+
+class FileLayout {
+public:
+  FileLayout(const CheckpointFile& file, int number, std::vector<ByteRun>& runs)
+      : file_(file), number_(number), runs_(runs) {}
+
+  /// The claims are in order of their starts.
+  void lay(std::span<const ByteRun> claims) {
+    addUpTo(std::min(file_.dataOffset - file_.headerPadding, file_.bytes), Use::Header);
+    addUpTo(std::min(file_.dataOffset, file_.bytes), Use::Padding);
+    ByteRun open{Use::Tensor, number_, 0, 0};
+    for (const ByteRun& claim : claims) {
+      addUpTo(std::min(open.end, claim.start), Use::Tensor, open.tensor);
+      addSpaceUpTo(claim.start);
+      // PyTorch's views share their storage by right.
+      if (hasDataSection()) addUpTo(std::min(open.end, claim.end), Use::Overlap, claim.tensor);
+      if (claim.end <= open.end) continue;
+      addUpTo(open.end, Use::Tensor, open.tensor);
+      open = claim;
+    }
+    addUpTo(open.end, Use::Tensor, open.tensor);
+    addSpaceUpTo(file_.bytes);
+  }
+
+private:
+  bool hasDataSection() const { return file_.dataOffset > 0; }
+
+  void addSpaceUpTo(int64_t end) {
+    addUpTo(end, !hasDataSection() ? Use::Header : end - done_ < file_.alignment ? Use::Padding : Use::Gap);
+  }
+
+  void addUpTo(int64_t end, Use use, std::optional<int> tensor = std::nullopt) {
+    for (const int64_t stop : {std::min(end, file_.bytes), end}) {
+      if (stop > done_)
+        runs_.push_back({done_ < file_.bytes ? use : Use::Missing, number_, done_, stop, tensor});
+      done_ = std::max(done_, stop);
+    }
+  }
+
+  const CheckpointFile& file_;
+  int number_;
+  std::vector<ByteRun>& runs_;
+  int64_t done_ = 0;
+};
+
+}  // namespace
+
+std::vector<ByteRun> byteLayoutOf(const Checkpoint& checkpoint) {
+  std::vector<std::vector<ByteRun>> claims(checkpoint.files.size());
+  for (const int number : checkpoint.allTensors()) {
+    const TensorInfo& tensor = checkpoint.tensors[number];
+    int64_t end = 0;
+    if (!tensor.offset || tensor.bytes <= 0 ||
+        __builtin_add_overflow(*tensor.offset, tensor.fault ? tensor.bytes : tensor.extent(), &end))
+      continue;
+    claims[tensor.file].push_back({Use::Tensor, tensor.file, *tensor.offset, end, number});
+  }
+  std::vector<ByteRun> runs;
+  for (int file = 0; file < std::ssize(claims); ++file) {
+    std::ranges::stable_sort(claims[file], {}, &ByteRun::start);
+    FileLayout(checkpoint.files[file], file, runs).lay(claims[file]);
+  }
+  return runs;
+}
+
+}  // namespace loupe

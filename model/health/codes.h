@@ -1,0 +1,27 @@
+#pragma once
+
+#include "model/tensor/finding.h"
+
+/// The findings that come from shapes and values. docs/debugging.md explains each.
+namespace loupe::codes {
+
+inline constexpr FindingCode kNan{"nan", Severity::Error};
+inline constexpr FindingCode kConfigMismatch{"config_mismatch", Severity::Error};
+inline constexpr FindingCode kVocabMismatch{"vocab_mismatch", Severity::Error};
+inline constexpr FindingCode kAdapterShape{"adapter_shape", Severity::Error};
+inline constexpr FindingCode kAdapterUnmatched{"adapter_unmatched", Severity::Error};
+inline constexpr FindingCode kInf{"inf", Severity::Warning};
+inline constexpr FindingCode kAllZero{"all_zero", Severity::Warning};
+inline constexpr FindingCode kZeroRows{"zero_rows", Severity::Warning};
+inline constexpr FindingCode kShapeOutlier{"shape_outlier", Severity::Warning};
+inline constexpr FindingCode kMissingTensor{"missing_tensor", Severity::Warning};
+inline constexpr FindingCode kAdapterUntranslated{"adapter_untranslated", Severity::Warning};
+inline constexpr FindingCode kF16Overflow{"f16_overflow", Severity::Note};
+inline constexpr FindingCode kUsualZeros{"usual_zeros", Severity::Note};
+inline constexpr FindingCode kUsualInf{"usual_inf", Severity::Note};
+inline constexpr FindingCode kPaddedVocabulary{"padded_vocabulary", Severity::Note};
+inline constexpr FindingCode kTiedWeights{"tied_weights", Severity::Note};
+inline constexpr FindingCode kLayersDiffer{"layers_differ", Severity::Note};
+inline constexpr FindingCode kAdapterUnchecked{"adapter_unchecked", Severity::Note};
+
+}  // namespace loupe::codes

@@ -1,0 +1,149 @@
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "model/families/families.h"
+#include "model/health/checks.h"
+#include "model/health/codes.h"
+#include "model/tensor/text.h"
+
+namespace loupe {
+namespace {
+
+struct Need {
+  std::string_view module;
+  std::string_view alternatives;
+  std::string_view exemptArchitectures;
+};
+
+constexpr auto kLayerNeeds = std::to_array<Need>({
+    {"attn_q", "attn_qkv", "gpt2 gptneox phi3"},
+    {"attn_k", "attn_qkv", "gpt2 gptneox phi3"},
+    {"attn_v", "attn_qkv", "gpt2 gptneox phi3"},
+    {"attn_qkv", "attn_q attn_k attn_v"},
+    {"attn_output"},
+    {"ffn_gate", "ffn_gate_inp ffn_down_exps", "gpt2 gptneox phi3 bert"},
+    {"ffn_up", "ffn_gate_inp ffn_down_exps"},
+    {"ffn_down", "ffn_gate_inp ffn_down_exps"},
+});
+constexpr auto kModelNeeds = std::to_array<Need>({{"token_embd"}, {"output_norm", "", "bert olmo"}});
+constexpr auto kOutputNeed = std::to_array<Need>({{"output"}});
+
+/// What a layer holds, or what lies outside the layers.
+struct Holdings {
+  std::set<std::string, std::less<>> modules;
+  /// Then a module may well be there under a name that the tables lack.
+  bool hasStrangers = false;
+  int firstTensor = 0;
+};
+
+std::optional<std::string> mismatchOf(const Shape& shape, const ExpectedShape& expected,
+                                      const Hyperparameters& given) {
+  const auto aligned = alignedWith(shape, expected);
+  Shape wanted;
+  std::vector<std::string> reasons;
+  for (const Dimension& dimension : aligned.value_or(expected)) {
+    const size_t axis = wanted.size();
+    // In a transposed embedding, the tokens are along the other axis.
+    const bool isFlipped = shape.size() == 2 && expected.size() == 2 &&
+                           expected[1 - axis].size == shape[axis] && shape[0] != shape[1];
+    const int64_t actual = axis < shape.size() ? shape[isFlipped && !dimension.size ? 1 - axis : axis] : 1;
+    wanted.push_back(dimension.size.value_or(actual));
+    if (dimension.size && (!aligned || dimension.size != actual))
+      reasons.push_back(concat(wanted.back(), " = ", dimension.meaning, " (", dimension.source, ")"));
+  }
+  if (reasons.empty()) return std::nullopt;
+  return concat("its shape is ", shapeText(shape, given.isGguf()), ", but ", given.origin(), " gives ",
+                shapeText(wanted, given.isGguf()),
+                wanted == reversed(shape) ? ", so it looks transposed: " : ": ", joined(reasons, "; "));
+}
+
+class FamilyCheck {
+public:
+  explicit FamilyCheck(Examination& model) : model_(model), given_(model.hyperparameters), tables_(given_) {}
+
+  void checkShape(int number) {
+    const TensorInfo& tensor = model_.tensor(number);
+    const auto role = tables_.roleOf(tensor.name);
+    if (!role) {
+      if (!tables_.isOptional(tensor.name)) holdingsOf(roleOf(tensor.name).layer).hasStrangers = true;
+      return;
+    }
+    Holdings& holdings = holdingsOf(role->layer);
+    if (holdings.modules.empty()) holdings.firstTensor = number;
+    holdings.modules.insert(role->module);
+    if (role->layer) wrapper_ = tensor.name.substr(0, tensor.name.size() - unwrapped(tensor.name).size());
+    if (!role->shape || isPackedCodes(tensor) || !isSoundShape(tensor.shape)) return;
+    model_.expectedShapes[number] = role->shape;
+    if (auto mismatch = mismatchOf(tensor.shape, *role->shape, given_))
+      model_.findings.push_back({codes::kConfigMismatch, std::move(*mismatch), tensor.name});
+  }
+
+  void checkCompleteness() {
+    std::erase_if(layers_, [](const auto& layer) { return layer.second.modules.empty(); });
+    if (layers_.empty() || isIncomplete(*model_.checkpoint)) return;
+    checkLayerCount();
+    requireAll(kModelNeeds, outside_, std::nullopt);
+    if (given_.needsOwnOutput()) requireAll(kOutputNeed, outside_, std::nullopt);
+    if (given_.variesByLayer()) return;
+    for (const auto& [layer, holdings] : layers_) requireAll(kLayerNeeds, holdings, layer);
+  }
+
+private:
+  Holdings& holdingsOf(std::optional<int> layer) { return layer ? layers_[*layer] : outside_; }
+
+  void checkLayerCount() {
+    const auto stated = given_.size(Size::Layers);
+    if (!stated) return;
+    const std::string claim =
+        concat(given_.origin(), " gives ", plural(stated->value, "layer"), " (", stated->source, ")");
+    const auto beyond = layers_.lower_bound(static_cast<int>(stated->value));
+    if (beyond != layers_.end()) {
+      model_.findings.push_back(
+          {codes::kConfigMismatch,
+           concat("the layers go on to number ", layers_.rbegin()->first, ", but ", claim),
+           model_.tensor(beyond->second.firstTensor).name});
+    } else if (std::ssize(layers_) < stated->value) {
+      model_.findings.push_back(
+          {codes::kConfigMismatch,
+           concat("there are tensors for ", plural(std::ssize(layers_), "layer"), ", but ", claim)});
+    }
+  }
+
+  void requireAll(std::span<const Need> needs, const Holdings& holdings, std::optional<int> layer) {
+    const auto isHeld = [&](std::string_view module) { return holdings.modules.contains(module); };
+    for (const Need& need : needs) {
+      if (holdings.hasStrangers || isHeld(need.module) ||
+          std::ranges::any_of(split(need.alternatives, ' '), isHeld) ||
+          isAmong(given_.architecture(), need.exemptArchitectures))
+        continue;
+      const auto name = tables_.nameOf(need.module, layer, wrapper_);
+      const std::string reason = need.module == "output"
+                                     ? "config.json says that the output is not tied to the embedding"
+                                     : concat("every ", printable(given_.modelType(), 50), " model has it");
+      if (name) model_.findings.push_back({codes::kMissingTensor, "it is absent, though " + reason, name});
+    }
+  }
+
+  Examination& model_;
+  const Hyperparameters& given_;
+  FamilyTables tables_;
+  std::map<int, Holdings> layers_;
+  Holdings outside_;
+  std::string wrapper_;
+};
+
+}  // namespace
+
+void checkAgainstFamily(Examination& model, const Work& work) {
+  if (model.hyperparameters.architecture().empty()) return;
+  FamilyCheck check(model);
+  for (const int number : model.checkpoint->allTensors()) {
+    work.throwIfStopped();
+    check.checkShape(number);
+  }
+  // A file that states no sizes is rather a part of a model, or a companion to one.
+  if (model.hyperparameters.size(Size::Layers)) check.checkCompleteness();
+}
+
+}  // namespace loupe

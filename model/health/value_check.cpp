@@ -1,0 +1,212 @@
+#include "model/health/value_check.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/analysis/batches.h"
+#include "model/analysis/find_value.h"
+#include "model/analysis/zero_rows.h"
+#include "model/decode/stored_tensor.h"
+#include "model/families/families.h"
+#include "model/health/codes.h"
+#include "model/tensor/text.h"
+
+namespace loupe {
+namespace {
+
+/// Halfway from the largest F16 to the next power of two, from where rounding gives infinity.
+constexpr double kF16Overflow = 65520;
+/// A shorter row is all zero by chance, or holds settings rather than weights.
+constexpr int64_t kShortestRow = 4;
+constexpr int64_t kMostRowsNamed = 5;
+
+/// Words in the names of tensors that are not learnt, or that start at zero and often stay there.
+constexpr std::string_view kRestsAtZero =
+    "mask cls_token register_tokens running_ num_batches_tracked exp_avg momentum optimizer cache zero_conv "
+    "zero_point qzeros controlnet_ token_type token_types position_ids in_sum2 counts";
+
+bool isBias(std::string_view name) {
+  const std::string_view last = name.substr(name.rfind('.') + 1);
+  return containsAny(last, "bias beta") || last == "b";
+}
+
+/// Why the tensor may be zero in a sound model, if it may.
+std::optional<std::string_view> excuseForZeros(const Examination& model, const TensorInfo& info) {
+  if (startsAtZero(info.name)) return "as in a LoRA that has not been trained";
+  if (isBias(info.name)) return "as a bias often is";
+  if (isInteger(traitsOf(info.dtype).kind) || containsAny(info.name, kRestsAtZero))
+    return "as such a tensor often is";
+  if (std::ranges::count_if(info.shape, [](int64_t size) { return size > 1; }) > 1) return std::nullopt;
+  if (info.count() == 1 || !(info.name.ends_with("weight") || info.name.ends_with("gamma")))
+    return "as such a tensor often is";
+  // Hugging Face's Gemma scales by 1 + weight, and a residual block may start with its last batch norm shut.
+  const bool addsOne = !model.hyperparameters.isGguf() &&
+                       containsAny(model.hyperparameters.modelType(), "gemma qwen3_next nemotron");
+  return addsOne || containsAny(info.name, ".bn") ? std::optional("as this kind of norm is before training")
+                                                  : std::nullopt;
+}
+
+class TensorCheck {
+public:
+  TensorCheck(const Examination& model, const TensorInfo& info, const Work& work,
+              std::vector<Finding>& findings)
+      : model_(model),
+        info_(info),
+        tensor_(openTensor(info)),
+        statistics_(computeStatistics(*tensor_, work)),
+        work_{work.stop, work.threads},
+        findings_(findings) {}
+
+  Statistics run() {
+    if (statistics_.nan > 0)
+      reportNotFinite(codes::kNan, "NaN", statistics_.nan, findValue(*tensor_, NAN, work_));
+    if (statistics_.inf > 0) checkInfinities();
+    if (statistics_.finite) checkRange(*statistics_.finite);
+    if (statistics_.count > 0 && statistics_.zeros == statistics_.count) {
+      const auto excuse = excuseForZeros(model_, info_);
+      report(excuse ? codes::kUsualZeros : codes::kAllZero,
+             concat("every value is zero", excuse ? ", " : "", excuse.value_or("")));
+    } else if (hasRowsOfWeights() && statistics_.zeros >= info_.shape.back()) {
+      checkRows();
+    }
+    statistics_.valueCounts = std::vector<ValueCount>();
+    return statistics_;
+  }
+
+private:
+  void report(FindingCode code, std::string message, std::optional<Index> index = std::nullopt) {
+    findings_.push_back({code, std::move(message), info_.name, std::move(index)});
+  }
+
+  void reportNotFinite(FindingCode code, std::string_view what, int64_t count,
+                       const std::optional<Index>& index, std::string_view remark = "") {
+    // A block's codes are small integers, so only its scale can be at fault.
+    const bool isInScale = traitsOf(info_.dtype).blockValues > 2;
+    report(code,
+           concat(what, " in ", groupDigits(count), " of ", groupDigits(statistics_.count), " values, as at ",
+                  bracketed(index.value_or(Index())),
+                  isInScale ? ", where the block's scale is not finite" : remark),
+           index);
+  }
+
+  void checkInfinities() {
+    const auto index = findValue(*tensor_, INFINITY, work_);
+    const bool isNegative = index && toDouble(readExactly(*tensor_, regionAt(*index)).front()) < 0;
+    const bool isMask =
+        isNegative && (containsAny(info_.name, "mask attn.bias attention.bias") ||
+                       (statistics_.zeros > 0 && statistics_.zeros == statistics_.finiteCount()));
+    const bool isBound = info_.shape.empty() || containsAny(info_.name, "min_val max_val");
+    if (!isMask && !isBound) return reportNotFinite(codes::kInf, "infinity", statistics_.inf, index);
+    reportNotFinite(
+        codes::kUsualInf, "infinity", statistics_.inf, index,
+        isMask ? ", as is usual in a mask" : ", as is usual for a bound that nothing has reached");
+  }
+
+  void checkRange(const Statistics::Finite& finite) {
+    const ValueKind kind = tensor_->layout().kind;
+    const Scalar extreme = -finite.range().low > finite.range().high ? finite.min : finite.max;
+    if ((kind != ValueKind::Float && kind != ValueKind::Double) || std::abs(toDouble(extreme)) < kF16Overflow)
+      return;
+    const auto index = findValue(*tensor_, extreme, work_);
+    report(codes::kF16Overflow,
+           concat("it reaches ", roundedText(extreme, 6), " at ", bracketed(index.value_or(Index())),
+                  ", which F16 would turn into infinity"),
+           index);
+  }
+
+  bool hasRowsOfWeights() const {
+    const bool isMatrices =
+        info_.shape.size() == 2 || (info_.shape.size() == 3 && containsAny(info_.name, "exps experts"));
+    return isMatrices && statistics_.count > 0 && info_.shape.back() >= kShortestRow &&
+           !excuseForZeros(model_, info_);
+  }
+
+  bool hasTokenRows() const {
+    const bool isOfTokens = isTokenEmbedding(info_.name) || (model_.embedding && isOutputHead(info_.name));
+    return isOfTokens && info_.shape.size() == 2;
+  }
+
+  /// Whether no text ever leads to the row.
+  bool isPadding(int64_t row) const {
+    const auto stated = model_.hyperparameters.size(Size::Vocabulary);
+    if (row == model_.hyperparameters.paddingToken() || (stated && row >= stated->value)) return true;
+    if (!model_.tokenizer) return false;
+    if (row >= model_.tokenizer->size) return true;
+    const Token token = model_.tokenizer->at(row);
+    return token.type == TokenType::Unused || token.text.starts_with("[PAD") || token.text == "<pad>";
+  }
+
+  std::string rowText(const Index& start) const {
+    if (start.size() > 2) return bracketed(std::span(start).first(2));
+    const auto& tokenizer = model_.tokenizer;
+    return concat(start[0], tokenizer && hasTokenRows()
+                                ? concat(" \"", printable(tokenizer->at(start[0]).text, 40), "\"")
+                                : "");
+  }
+
+  /// With no tokenizer to ask, padding is known by its place: near the start, or rounding up the end.
+  bool looksLikePadding(const Index& first, int64_t count) const {
+    const int64_t rows = info_.shape[0];
+    if (count == 1 && first[0] < 4)
+      return hasTokenRows() ? !model_.hyperparameters.paddingToken() : containsAny(info_.name, "emb");
+    return hasTokenRows() && !model_.tokenizer && first[0] + count == rows && rows % 64 == 0 &&
+           count * 32 <= rows && rows >= 1024;
+  }
+
+  void checkRows() {
+    const bool ofTokens = hasTokenRows();
+    int64_t padding = 0;
+    int64_t count = 0;
+    std::vector<Index> named;
+    findZeroRows(*tensor_, work_, [&](const Index& start) {
+      if (ofTokens && isPadding(start[0])) {
+        ++padding;
+      } else if (++count <= kMostRowsNamed) {
+        named.push_back(start);
+      }
+    });
+    const std::string ofAll = concat(" of ", groupDigits(statistics_.count / info_.shape.back()), " rows");
+    if (count == 0 || looksLikePadding(named.front(), count)) {
+      if (count + padding > 0)
+        report(codes::kUsualZeros,
+               concat("zero in ", groupDigits(count + padding), ofAll, ", as is usual for padding"));
+      return;
+    }
+    std::vector<std::string> texts(named.size());
+    std::ranges::transform(named, texts.begin(), [&](const Index& start) { return rowText(start); });
+    report(codes::kZeroRows,
+           concat("zero throughout in ", groupDigits(count), ofAll, padding > 0 ? ", padding aside: " : ": ",
+                  joined(texts, ", "), count > kMostRowsNamed ? ", …" : ""),
+           named.front());
+  }
+
+  const Examination& model_;
+  const TensorInfo& info_;
+  TensorPtr tensor_;
+  Statistics statistics_;
+  /// The statistics take nearly all the time, so what follows them reports no progress.
+  Work work_;
+  std::vector<Finding>& findings_;
+};
+
+}  // namespace
+
+void checkValues(const Examination& model, std::span<const int> tensors, const Work& work,
+                 const std::function<void(CheckedTensor)>& receive) {
+  std::vector<CheckedTensor> results;
+  std::vector<int64_t> sizes;
+  for (const int number : tensors) {
+    if (model.tensor(number).fault) continue;
+    results.push_back({number});
+    sizes.push_back(model.tensor(number).count());
+  }
+  const auto check = [&](size_t item, const Work& part) {
+    CheckedTensor& result = results[item];
+    const TensorInfo& info = model.tensor(result.number);
+    recordingBadData(result.findings, info.name,
+                     [&] { result.statistics = TensorCheck(model, info, part, result.findings).run(); });
+  };
+  runInBatches(sizes, work, check, [&](size_t item) { receive(std::move(results[item])); });
+}
+
+}  // namespace loupe

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "model/analysis/statistics.h"
+#include "model/health/examination.h"
+
+namespace loupe {
+
+struct CheckedTensor {
+  int number = 0;
+  /// Without its value counts. Nothing if the data turned out to be damaged.
+  std::optional<Statistics> statistics;
+  std::vector<Finding> findings;
+};
+
+/// Reads every value of those tensors that can be decoded. Each result arrives in order, on the calling
+/// thread.
+void checkValues(const Examination& model, std::span<const int> tensors, const Work& work,
+                 const std::function<void(CheckedTensor)>& receive);
+
+}  // namespace loupe

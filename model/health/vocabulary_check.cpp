@@ -1,0 +1,87 @@
+#include <algorithm>
+
+#include "model/families/families.h"
+#include "model/health/checks.h"
+#include "model/health/codes.h"
+#include "model/tensor/text.h"
+
+namespace loupe {
+namespace {
+
+/// Of several, such as an encoder's and a decoder's, the one with the most rows.
+std::optional<int> tallestMatrix(const Examination& model, bool (*isWanted)(std::string_view)) {
+  std::optional<int> tallest;
+  for (const int number : model.checkpoint->allTensors()) {
+    const TensorInfo& tensor = model.tensor(number);
+    if (tensor.shape.size() != 2 || tensor.shape[1] == 1 || tensor.count() == 0 || !isWanted(tensor.name))
+      continue;
+    if (!tallest || tensor.shape[0] > model.tensor(*tallest).shape[0]) tallest = number;
+  }
+  return tallest;
+}
+
+struct Claim {
+  int64_t tokens;
+  std::string origin;
+
+  std::string text() const { return concat(origin, " has ", plural(tokens, "token")); }
+};
+
+void checkRows(Examination& model, const TensorInfo& tensor, const std::vector<Claim>& claims) {
+  const auto isExplained = [&](const Finding& finding) {
+    return finding.tensor == tensor.name && finding.code == codes::kConfigMismatch &&
+           tensor.shape[1] > tensor.shape[0];
+  };
+  if (claims.empty() || std::ranges::any_of(model.findings, isExplained)) return;
+  const int64_t rows = tensor.shape[0];
+  const auto [fewest, most] = std::ranges::minmax(claims, {}, &Claim::tokens);
+  if (rows < most.tokens) {
+    model.findings.push_back({codes::kVocabMismatch,
+                              concat("it has ", plural(rows, "row"), ", but ", most.text(),
+                                     ", so the ids from ", rows, " on have no row"),
+                              tensor.name});
+  } else if (rows > fewest.tokens) {
+    model.findings.push_back(
+        {codes::kPaddedVocabulary,
+         concat("it has ", plural(rows, "row"), " and ", fewest.text(), "; the rest is padding"),
+         tensor.name});
+  }
+}
+
+bool areOneTensor(const TensorInfo& a, const TensorInfo& b) {
+  return a.storage && a.storage == b.storage && a.file == b.file && a.sourceOffset == b.sourceOffset;
+}
+
+}  // namespace
+
+void checkVocabulary(Examination& model) {
+  const Hyperparameters& given = model.hyperparameters;
+  const auto embeddingNumber = model.embedding = tallestMatrix(model, isTokenEmbedding);
+  if (!embeddingNumber) return;
+  const TensorInfo& embedding = model.tensor(*embeddingNumber);
+  const auto outputNumber = model.output = tallestMatrix(model, isOutputHead);
+
+  std::vector<Claim> claims;
+  if (model.tokenizer) claims.push_back({model.tokenizer->size, model.tokenizer->origin});
+  if (const auto size = given.size(Size::Vocabulary))
+    claims.push_back({size->value, concat(size->source, " in ", given.origin())});
+  checkRows(model, embedding, claims);
+
+  if (!outputNumber) {
+    if (given.tiesOutput() && !isIncomplete(*model.checkpoint))
+      model.findings.push_back({codes::kTiedWeights,
+                                "there is no output weight, so a loader uses this embedding for it",
+                                embedding.name});
+    return;
+  }
+  const TensorInfo& output = model.tensor(*outputNumber);
+  if (areOneTensor(embedding, output)) {
+    model.findings.push_back(
+        {codes::kTiedWeights, concat("it is the embedding, ", printable(embedding.name, 200)), output.name});
+  } else if (model.expectedShapes[*outputNumber]) {
+    // Outside the known families, a head may predict fewer tokens, or something else.
+    checkRows(model, output, claims);
+  }
+}
+
+}  // namespace loupe
