@@ -9,7 +9,7 @@ endif()
 
 find_package(Qt6 REQUIRED COMPONENTS Test)
 set(CMAKE_AUTOMOC ON)
-add_library(loupe_test_support STATIC support/files.cpp support/tensors.cpp)
+add_library(loupe_test_support STATIC support/files.cpp support/models.cpp support/tensors.cpp)
 target_link_libraries(loupe_test_support PUBLIC loupe_exercise Qt6::Test PRIVATE hwy::hwy)
 add_library(loupe_window_driver STATIC support/window_driver.cpp)
 target_link_libraries(loupe_window_driver PUBLIC loupe_gui loupe_test_support)

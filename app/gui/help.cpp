@@ -5,13 +5,14 @@
 namespace loupe {
 
 void showKeys(QWidget* parent) {
-  constexpr std::array<std::pair<const char*, const char*>, 16> kKeys{{
+  constexpr std::array<std::pair<const char*, const char*>, 17> kKeys{{
       {"Ctrl+O, Ctrl+Shift+O", "Open files, open a folder"},
       {"F5, Ctrl+W", "Reload or close the selected file"},
       {"Ctrl+F", "Filter the tree; Enter goes to the first match"},
       {"Ctrl+L", "List names flat, or group them at dots"},
       {"Up, Down", "Step through the tree; the tab stays put"},
-      {"Ctrl+1 to Ctrl+4", "Choose a tab"},
+      {"Ctrl+1 to Ctrl+7", "Choose a tab"},
+      {"Ctrl+R", "Scan all values of the selected file"},
       {"Wheel, +, −", "Zoom the slice"},
       {"Drag", "Pan the slice, or zoom the histogram"},
       {"Double-click", "Go to the cell under the pointer, or unzoom the histogram"},

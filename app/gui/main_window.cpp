@@ -16,6 +16,7 @@
 #include "app/gui/status_bar.h"
 #include "app/gui/workspace.h"
 #include "model/items/qt_text.h"
+#include "model/session/live_health.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
 #include "views/compare/compare_page.h"
@@ -49,7 +50,8 @@ std::optional<Place> findTensor(const Session& session, const std::optional<std:
 MainWindow::MainWindow()
     : navigator_(new Navigator(session_)),
       detail_(new DetailPane(session_)),
-      status_(new StatusBar(session_.jobs())),
+      scan_(new QAction(tr("&Scan All Values"), this)),
+      status_(new StatusBar(session_.jobs(), scan_)),
       pages_(new QStackedWidget) {
   setWindowIcon(QIcon(":/icons/tensorloupe.png"));
   setAcceptDrops(true);
@@ -76,10 +78,8 @@ MainWindow::MainWindow()
   connect(start, &StartPage::sampleWanted, this, &MainWindow::openSample);
   connect(navigator_, &Navigator::placeChanged, this, &MainWindow::followPlace);
   connect(detail_, &DetailPane::placeWanted, navigator_, &Navigator::select);
-  connect(status_, &StatusBar::findingsWanted, this, [this] {
-    workspace_->setCurrentIndex(0);
-    goTo(std::nullopt, View::Findings);
-  });
+  connect(status_, &StatusBar::findingsWanted, this, &MainWindow::showFindings);
+  connect(&session_, &Session::healthChanged, this, &MainWindow::followHealth);
   followPlace();
 }
 
@@ -109,8 +109,9 @@ void MainWindow::addViewMenu() {
   });
   menu->addAction(navigator_->flatAction());
   menu->addSeparator();
-  for (int tab = 0; const QString& title : {tr("Slice or Overview"), tr("Histogram or Metadata"),
-                                            tr("Values or Findings"), tr("Timing")}) {
+  for (int tab = 0;
+       const QString& title : {tr("Slice or Overview"), tr("Histogram or Findings"), tr("Values or Metadata"),
+                               tr("Shapes"), tr("Timing"), tr("Tokenizer"), tr("Adapter")}) {
     menu->addAction(title, QKeySequence(QString("Ctrl+%1").arg(tab + 1)), this, [this, tab] {
       if (workspace_->comparison()) return workspace_->comparison()->showTab(tab);
       detail_->showTab(tab);
@@ -122,6 +123,12 @@ void MainWindow::addViewMenu() {
   menu->addAction(tr("&Cancel Running Work"), Qt::CTRL | Qt::Key_Period, &session_.jobs(),
                   &JobQueue::cancelAll);
   documentActions_ << menu->actions();
+  scan_->setShortcut(Qt::CTRL | Qt::Key_R);
+  menu->insertAction(menu->actions().back(), scan_);
+  connect(scan_, &QAction::triggered, this, [this] {
+    currentHealth()->scan();
+    showFindings();
+  });
 }
 
 void MainWindow::addCompareMenu() {
@@ -226,7 +233,7 @@ void MainWindow::goTo(const std::optional<std::string>& tensor, std::optional<Vi
                          : "no open file has a tensor");
     navigator_->select(*place);
   }
-  if (view > View::Timing) navigator_->select({navigator_->place().document});
+  if (view > View::Shapes) navigator_->select({navigator_->place().document});
 }
 
 void MainWindow::showNotice(const QString& text) {
@@ -259,6 +266,22 @@ void MainWindow::dropEvent(QDropEvent* event) {
   event->accept();
 }
 
+LiveHealth* MainWindow::currentHealth() const {
+  const Document* document = session_.find(navigator_->place().document);
+  return document ? document->health.get() : nullptr;
+}
+
+void MainWindow::showFindings() {
+  workspace_->setCurrentIndex(0);
+  goTo(std::nullopt, View::Findings);
+}
+
+void MainWindow::followHealth() {
+  const LiveHealth* health = currentHealth();
+  scan_->setEnabled(health != nullptr && health->canScan());
+  status_->showHealth(health);
+}
+
 void MainWindow::followPlace() {
   const Document* document = session_.find(navigator_->place().document);
   pages_->setCurrentIndex(document ? 1 : 0);
@@ -266,7 +289,7 @@ void MainWindow::followPlace() {
   // Qt takes "[*]" in a title for a placeholder, unless it is doubled.
   setWindowTitle(document ? qt(session_.titleOf(*document)).replace("[*]", "[*][*]") + " – Tensorloupe"
                           : "Tensorloupe");
-  status_->setCheckpoint(document ? document->checkpoint.get() : nullptr);
+  followHealth();
   detail_->display(navigator_->place());
 }
 

@@ -51,12 +51,16 @@ private:
   void chooseFiles();
   void chooseFolder();
   QString currentFolder() const;
+  LiveHealth* currentHealth() const;
+  void showFindings();
   void followPlace();
+  void followHealth();
 
   Session session_;
   std::unique_ptr<QTemporaryDir> sampleFolder_;
   Navigator* navigator_;
   DetailPane* detail_;
+  QAction* scan_;
   StatusBar* status_;
   QStackedWidget* pages_;
   Workspace* workspace_ = nullptr;

@@ -5,9 +5,9 @@
 #include <QToolButton>
 
 #include "model/items/qt_text.h"
-#include "model/session/job_queue.h"
-#include "model/tensor/checkpoint.h"
+#include "model/session/live_health.h"
 #include "model/tensor/text.h"
+#include "views/common/layouts.h"
 #include "views/common/theme.h"
 
 namespace loupe {
@@ -18,7 +18,7 @@ constexpr double kShownAfterMilliseconds = 150;
 
 }  // namespace
 
-StatusBar::StatusBar(JobQueue& jobs, QWidget* parent)
+StatusBar::StatusBar(JobQueue& jobs, QAction* scan, QWidget* parent)
     : QStatusBar(parent),
       jobs_(jobs),
       findings_(new QToolButton),
@@ -36,6 +36,10 @@ StatusBar::StatusBar(JobQueue& jobs, QWidget* parent)
   cancel_->setText(tr("Cancel"));
   openTime_->setContentsMargins(theme::kMargin, 0, theme::kMargin, 0);
   addWidget(findings_);
+  QToolButton* scanButton = buttonFor(scan);
+  scanButton->setObjectName("scan");
+  addWidget(scanButton);
+  connect(scan, &QAction::enabledChanged, scanButton, &QWidget::setVisible);
   for (QWidget* widget : std::initializer_list<QWidget*>{activity_, progress_, cancel_, openTime_})
     addPermanentWidget(widget);
 
@@ -47,20 +51,19 @@ StatusBar::StatusBar(JobQueue& jobs, QWidget* parent)
   showActivity();
 }
 
-void StatusBar::setCheckpoint(const Checkpoint* checkpoint) {
-  findings_->setVisible(checkpoint != nullptr);
-  openTime_->setText(checkpoint ? tr("Opened in %1").arg(qt(humanMilliseconds(checkpoint->openTimes.total())))
-                                : "");
-  if (!checkpoint) return;
-  QStringList counts;
-  findings_->setIcon({});
-  for (const Severity severity : {Severity::Error, Severity::Warning, Severity::Note}) {
-    const int64_t count = countOf(checkpoint->findings, severity);
-    if (count == 0) continue;
-    if (counts.isEmpty()) findings_->setIcon(theme::severityIcon(severity, palette()));
-    counts << qt(plural(count, severityName(severity)));
-  }
-  findings_->setText(counts.isEmpty() ? tr("No findings in the headers") : counts.join(", "));
+void StatusBar::showHealth(const LiveHealth* health) {
+  findings_->setVisible(health != nullptr);
+  openTime_->setText(
+      health ? tr("Opened in %1").arg(qt(humanMilliseconds(health->checkpoint()->openTimes.total()))) : "");
+  if (!health) return;
+  const std::vector<Finding>& findings = health->findings();
+  const auto worst =
+      std::ranges::min_element(findings, {}, [](const Finding& each) { return each.code.severity; });
+  findings_->setIcon(findings.empty() ? QIcon() : theme::severityIcon(worst->code.severity, palette()));
+  findings_->setText(!findings.empty() ? qt(countsText(findings))
+                     : health->canScan() || health->isScanning() || !health->examination()
+                         ? tr("No findings so far")
+                         : tr("No findings"));
 }
 
 void StatusBar::showActivity() {

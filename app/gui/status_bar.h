@@ -10,16 +10,18 @@ class QToolButton;
 namespace loupe {
 
 class JobQueue;
-struct Checkpoint;
+class LiveHealth;
 
 /// The selected file's findings and opening time, and the progress of running work.
 class StatusBar : public QStatusBar {
   Q_OBJECT
 
 public:
-  explicit StatusBar(JobQueue& jobs, QWidget* parent = nullptr);
+  /// `scan` gets a button while it is enabled.
+  StatusBar(JobQueue& jobs, QAction* scan, QWidget* parent = nullptr);
 
-  void setCheckpoint(const Checkpoint* checkpoint);
+  /// Null if no open file is selected.
+  void showHealth(const LiveHealth* health);
 
 signals:
   void findingsWanted();

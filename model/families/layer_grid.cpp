@@ -122,6 +122,28 @@ LayerGrid arrangeInLayers(Tensors tensors) {
   return Arranger(tensors).grid;
 }
 
+LayerGrid restrictedTo(LayerGrid grid, std::vector<int> items) {
+  std::ranges::sort(items);
+  const auto restrict = [&](std::vector<LayerGrid::Row>& rows) {
+    for (LayerGrid::Row& row : rows) {
+      for (auto& [layer, cell] : row.cells)
+        std::erase_if(cell, [&](int item) { return !std::ranges::binary_search(items, item); });
+      std::erase_if(row.cells, [](const auto& cell) { return cell.second.empty(); });
+    }
+    std::erase_if(rows, [](const LayerGrid::Row& row) { return row.cells.empty(); });
+  };
+  restrict(grid.outside);
+  for (LayerGrid::Stack& stack : grid.stacks) {
+    restrict(stack.rows);
+    std::erase_if(stack.layers, [&](int layer) {
+      return std::ranges::none_of(stack.rows,
+                                  [&](const LayerGrid::Row& row) { return row.cells.contains(layer); });
+    });
+  }
+  std::erase_if(grid.stacks, [](const LayerGrid::Stack& stack) { return stack.rows.empty(); });
+  return grid;
+}
+
 std::pair<const TensorInfo*, int64_t> usualTensorOf(const LayerGrid::Row& row, Tensors tensors) {
   std::map<Shape, int64_t> counts;
   std::pair<const TensorInfo*, int64_t> usual;

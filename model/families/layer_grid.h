@@ -35,6 +35,9 @@ struct LayerGrid {
 /// The cells hold positions in `tensors`.
 LayerGrid arrangeInLayers(std::span<const TensorInfo* const> tensors);
 
+/// The part of a grid that holds those items. They are in any order.
+LayerGrid restrictedTo(LayerGrid grid, std::vector<int> items);
+
 /// A tensor of the shape that most of a row's cells have, and how many do.
 std::pair<const TensorInfo*, int64_t> usualTensorOf(const LayerGrid::Row& row,
                                                     std::span<const TensorInfo* const> tensors);

@@ -5,44 +5,44 @@
 #include "model/tensor/text.h"
 
 namespace loupe {
-  namespace {
+namespace {
 
-  std::string partnerOf(std::string name) {
-    constexpr auto kEndings = std::to_array<std::string_view>({"A", "B", "a", "b", "down", "up"});
-    const size_t marker = name.rfind("lora");
-    const size_t start = marker + (name.compare(marker, 15, "lora_embedding_") == 0 ? 15 : 5);
-    for (size_t i = 0; i < kEndings.size() && start < name.size(); ++i) {
-      if (name.compare(start, kEndings[i].size(), kEndings[i]) == 0)
-        return name.replace(start, kEndings[i].size(), kEndings[i ^ 1]);
-    }
-    return name;
+std::string partnerOf(std::string name) {
+  constexpr auto kEndings = std::to_array<std::string_view>({"A", "B", "a", "b", "down", "up"});
+  const size_t marker = name.rfind("lora");
+  const size_t start = marker + (name.compare(marker, 15, "lora_embedding_") == 0 ? 15 : 5);
+  for (size_t i = 0; i < kEndings.size() && start < name.size(); ++i) {
+    if (name.compare(start, kEndings[i].size(), kEndings[i]) == 0)
+      return name.replace(start, kEndings[i].size(), kEndings[i ^ 1]);
   }
+  return name;
+}
 
-  }  // namespace
+}  // namespace
 
-  void checkFactors(Examination & model, const Adapter& adapter) {
-    for (const Adapter::Target& target : adapter.targets) {
-      const TensorInfo& tensor = model.tensor(target.down.value_or(target.up.value_or(0)));
-      if (!target.down || !target.up) {
-        if (!isIncomplete(*model.checkpoint))
-          model.findings.push_back({codes::kMissingTensor,
-                                    "it is absent, though the update's other factor is there",
-                                    partnerOf(tensor.name)});
-      } else if (target.shape.empty()) {
-        model.findings.push_back(
-            {codes::kAdapterShape,
-             concat("its shape is ", bracketed(tensor.shape), " and the other factor's is ",
-                    bracketed(model.tensor(*target.up).shape), ", so their ranks differ"),
-             tensor.name});
-      } else if (adapter.statedRank && adapter.statedRank != target.rank &&
-                 target.module.find("experts") == std::string::npos) {
-        // PEFT stores the factors of stacked experts side by side, at a multiple of the rank.
-        model.findings.push_back({codes::kConfigMismatch,
-                                  concat("its rank is ", target.rank, ", but adapter_config.json gives ",
-                                         *adapter.statedRank, " (r)"),
-                                  tensor.name});
-      }
+void checkFactors(Examination& model, const Adapter& adapter) {
+  for (const Adapter::Target& target : adapter.targets) {
+    const TensorInfo& tensor = model.tensor(target.down.value_or(target.up.value_or(0)));
+    if (!target.down || !target.up) {
+      if (!isIncomplete(*model.checkpoint))
+        model.findings.push_back({codes::kMissingTensor,
+                                  "it is absent, though the update's other factor is there",
+                                  partnerOf(tensor.name)});
+    } else if (target.shape.empty()) {
+      model.findings.push_back(
+          {codes::kAdapterShape,
+           concat("its shape is ", bracketed(tensor.shape), " and the other factor's is ",
+                  bracketed(model.tensor(*target.up).shape), ", so their ranks differ"),
+           tensor.name});
+    } else if (adapter.statedRank && adapter.statedRank != target.rank &&
+               target.module.find("experts") == std::string::npos) {
+      // PEFT stores the factors of stacked experts side by side, at a multiple of the rank.
+      model.findings.push_back({codes::kConfigMismatch,
+                                concat("its rank is ", target.rank, ", but adapter_config.json gives ",
+                                       *adapter.statedRank, " (r)"),
+                                tensor.name});
     }
   }
+}
 
 }  // namespace loupe

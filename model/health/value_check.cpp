@@ -83,8 +83,8 @@ private:
     // A block's codes are small integers, so only its scale can be at fault.
     const bool isInScale = traitsOf(info_.dtype).blockValues > 2;
     report(code,
-           concat(what, " in ", groupDigits(count), " of ", groupDigits(statistics_.count), " values, as at ",
-                  bracketed(index.value_or(Index())),
+           concat(what, " in ", groupDigits(count), " of ", groupDigits(statistics_.count),
+                  count > 1 ? " values, one at " : " values, at ", bracketed(index.value_or(Index())),
                   isInScale ? ", where the block's scale is not finite" : remark),
            index);
   }

@@ -1,7 +1,6 @@
 #include "model/items/table_model.h"
 
 #include "model/items/qt_text.h"
-#include "model/items/roles.h"
 
 namespace loupe {
 
@@ -22,6 +21,7 @@ QVariant TableModel::data(const QModelIndex& index, int role) const {
     case Qt::DisplayRole: return cellAt_(index.row(), index.column()).text;
     case Qt::ToolTipRole: return plainToolTip(cellAt_(index.row(), index.column()).text);
     case roles::kSeverity: return cellAt_(index.row(), index.column()).severity;
+    case roles::kEmphasis: return static_cast<int>(cellAt_(index.row(), index.column()).emphasis);
     default: return {};
   }
 }

@@ -4,6 +4,8 @@
 #include <QStringList>
 #include <functional>
 
+#include "model/items/roles.h"
+
 namespace loupe {
 
 /// A read-only table whose cells are made on demand, so that its length costs nothing.
@@ -12,6 +14,7 @@ public:
   struct Cell {
     QString text;
     QVariant severity;  ///< for roles::kSeverity
+    roles::Emphasis emphasis = roles::Emphasis::Normal;
   };
   using CellAt = std::function<Cell(int row, int column)>;
 

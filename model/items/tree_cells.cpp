@@ -1,7 +1,9 @@
 #include "model/items/tree_cells.h"
 
+#include "model/families/metadata_meaning.h"
 #include "model/items/qt_text.h"
 #include "model/items/roles.h"
+#include "model/session/live_health.h"
 #include "model/tensor/text.h"
 
 namespace loupe {
@@ -10,10 +12,13 @@ namespace {
 using Kind = Outline::Kind;
 
 constexpr size_t kLongestText = 300;
+/// The first after the type, from where a value runs on.
+constexpr SortKey kKeyValueColumn = SortKey::Min;
 
 QVariant alignmentOf(SortKey column) {
-  return static_cast<int>((column >= SortKey::Parameters ? Qt::AlignRight : Qt::AlignLeft) |
-                          Qt::AlignVCenter);
+  return static_cast<int>(
+      (column >= SortKey::Parameters || isStatistic(column) ? Qt::AlignRight : Qt::AlignLeft) |
+      Qt::AlignVCenter);
 }
 
 std::string countedTitle(std::string_view title, int64_t shown, int64_t all) {
@@ -49,7 +54,15 @@ std::string totalText(const TreeRow& row, SortKey column, bool exact) {
   return exact ? plural(totals.parameters, "parameter") : humanCount(totals.parameters);
 }
 
+std::string statisticText(const TreeRow& row, SortKey column, bool exact) {
+  const auto value = row.outline.statisticOf(row.node, column);
+  if (!value) return "";
+  if (column == SortKey::Nan) return groupDigits(std::get<int64_t>(*value));
+  return exact ? exactText(*value) : roundedText(*value, 3);
+}
+
 std::string displayText(const TreeRow& row, SortKey column) {
+  if (isStatistic(column)) return statisticText(row, column, false);
   if (column == SortKey::Name) return nameText(row);
   if (column == SortKey::Parameters || column == SortKey::Size) return totalText(row, column, false);
   if (row.node.kind == Kind::Tensor) return tensorText(row.checkpoint->tensors[row.node.item], column);
@@ -58,8 +71,9 @@ std::string displayText(const TreeRow& row, SortKey column) {
 }
 
 QString spanningText(const TreeRow& row, SortKey column) {
-  if (row.node.kind == Kind::Key && column == SortKey::Ne) {
-    return qt(summaryText(row.checkpoint->metadata[row.node.item].value, 120));
+  if (row.node.kind == Kind::Key && column == kKeyValueColumn) {
+    const MetadataEntry& entry = row.checkpoint->metadata[row.node.item];
+    return qt(explainedText(*row.checkpoint, entry.key, entry.value, 120));
   }
   if (column != SortKey::DType) return {};
   if (row.node.kind == Kind::Group)
@@ -72,35 +86,41 @@ QString spanningText(const TreeRow& row, SortKey column) {
 
 QString toolTip(const TreeRow& row, SortKey column) {
   if (column == SortKey::Parameters || column == SortKey::Size) return qt(totalText(row, column, true));
+  if (row.node.kind == Kind::Key && column > SortKey::DType) return spanningText(row, kKeyValueColumn);
+  if (isStatistic(column)) return qt(statisticText(row, column, true));
   if (column != SortKey::Name) return qt(displayText(row, column)) + spanningText(row, column);
   if (row.node.kind == Kind::File) return row.document ? qt(printable(row.document->path)) : QString();
-  const Finding* fault =
-      row.node.kind == Kind::Tensor ? row.checkpoint->tensors[row.node.item].fault.get() : nullptr;
-  return qt(printable(row.node.name, kLongestText)) + (fault ? "\n" + asSentence(qt(fault->message)) : "");
+  QString text = qt(printable(row.node.name, kLongestText));
+  if (row.node.kind != Kind::Tensor || !row.document || !row.document->health) return text;
+  for (const Finding& finding : row.document->health->findings()) {
+    if (finding.tensor == row.node.name) text += '\n' + asSentence(qt(finding.message));
+  }
+  return text;
 }
 
 std::optional<Severity> severityOfFile(const TreeRow& row) {
   if (!row.document) return std::nullopt;
-  if (!row.checkpoint) return row.document->error.isEmpty() ? std::nullopt : std::optional(Severity::Error);
-  if (countOf(row.checkpoint->findings, Severity::Error) > 0) return Severity::Error;
-  const bool warned =
-      !row.document->staleness.isEmpty() || countOf(row.checkpoint->findings, Severity::Warning) > 0;
+  if (!row.document->health)
+    return row.document->error.isEmpty() ? std::nullopt : std::optional(Severity::Error);
+  const std::vector<Finding>& findings = row.document->health->findings();
+  if (countOf(findings, Severity::Error) > 0) return Severity::Error;
+  const bool warned = !row.document->staleness.isEmpty() || countOf(findings, Severity::Warning) > 0;
   return warned ? std::optional(Severity::Warning) : std::nullopt;
 }
 
 std::optional<Severity> severityOf(const TreeRow& row) {
   if (row.node.kind == Kind::File) return severityOfFile(row);
-  if (row.node.kind == Kind::Group && row.outline.summaryOf(row.node).damaged) return Severity::Error;
-  const Finding* fault =
-      row.node.kind == Kind::Tensor ? row.checkpoint->tensors[row.node.item].fault.get() : nullptr;
-  return fault ? std::optional(fault->code.severity) : std::nullopt;
+  return row.node.kind == Kind::TensorSection ? std::nullopt : row.outline.healthOf(row.node).severity;
 }
 
 roles::Emphasis emphasisOf(const TreeRow& row, SortKey column) {
   if (column == SortKey::Name)
     return row.node.kind == Kind::File ? roles::Emphasis::Strong : roles::Emphasis::Normal;
-  const bool isOwnFact = row.node.kind == Kind::Tensor ? column != SortKey::Offset
-                                                       : row.node.kind == Kind::Key && column == SortKey::Ne;
+  if (column == SortKey::Nan)
+    return row.outline.healthOf(row.node).nan > 0 ? roles::Emphasis::Alarming : roles::Emphasis::Faint;
+  const bool isOwnFact = row.node.kind == Kind::Tensor
+                             ? column != SortKey::Offset
+                             : row.node.kind == Kind::Key && column == kKeyValueColumn;
   return isOwnFact ? roles::Emphasis::Normal : roles::Emphasis::Faint;
 }
 
@@ -123,9 +143,15 @@ QVariant treeCell(const TreeRow& row, SortKey column, int role) {
 }
 
 QVariant treeHeading(SortKey column, int role) {
-  constexpr std::array kTitles{"Name", "dtype", "ne", "Shape", "Params", "Size", "Offset"};
+  constexpr std::array kTitles{"Name", "dtype", "Min",   "Max",    "Mean", "Std",
+                               "NaN",  "ne",    "Shape", "Params", "Size", "Offset"};
   constexpr std::array kMeanings{"Names group at dots",
                                  "The stored type",
+                                 "The least finite value",
+                                 "The greatest finite value",
+                                 "The mean of the finite values",
+                                 "The standard deviation of the finite values",
+                                 "How many values are NaN",
                                  "Sizes in ggml's order: the first axis varies fastest",
                                  "Sizes in PyTorch's order: the last axis varies fastest",
                                  "Parameters; totals count tied ones once",

@@ -14,6 +14,11 @@ TreeModel::TreeModel(Session& session, QObject* parent) : QAbstractItemModel(par
   connect(&session, &Session::loaded, this, &TreeModel::fill);
   connect(&session, &Session::closed, this, &TreeModel::remove);
   connect(&session, &Session::becameStale, this, &TreeModel::refreshFileRows);
+  connect(&session, &Session::healthChanged, this, &TreeModel::refreshFileRows);
+  // Rows that moved with each result could not be read or clicked.
+  connect(&session, &Session::scanEnded, this, [this] {
+    if (isStatistic(arrangement_.sortKey)) rearrange();
+  });
 }
 
 // A file's index has no pointer, since its outline is replaced on each load. Any other points at its node.

@@ -16,11 +16,6 @@ int tensorNamed(const Checkpoint& checkpoint, const std::string& name) {
 
 }  // namespace
 
-struct LiveComparison::Inbox {
-  std::mutex mutex;
-  std::vector<std::pair<size_t, Pair>> measured;
-};
-
 LiveComparison::LiveComparison(Session& session, std::array<Source, 2> sources)
     : session_(session), sources_(std::move(sources)), working_(session.jobs(), tr("Comparing")) {
   collecting_.setInterval(100);
@@ -76,7 +71,7 @@ void LiveComparison::replace(Comparison comparison) {
   static int lastRevision = 0;
   emit aboutToPair();
   collecting_.stop();
-  inbox_ = std::make_shared<Inbox>();
+  inbox_ = std::make_shared<Inbox<MeasuredPair>>();
   comparison_ = std::move(comparison);
   revision_ = ++lastRevision;
   failure_.reset();
@@ -89,10 +84,8 @@ void LiveComparison::resume() {
   collecting_.start();
   working_.start(
       [comparison = comparison_, inbox = inbox_](const Work& work) {
-        measurePairs(comparison, work, [&](size_t number, Pair pair) {
-          const std::scoped_lock lock(inbox->mutex);
-          inbox->measured.emplace_back(number, std::move(pair));
-        });
+        measurePairs(comparison, work,
+                     [&](size_t number, Pair pair) { inbox->put({number, std::move(pair)}); });
         return true;
       },
       [this](bool /*done*/) { finish(std::nullopt); },
@@ -101,9 +94,7 @@ void LiveComparison::resume() {
 }
 
 void LiveComparison::collect() {
-  std::unique_lock lock(inbox_->mutex);
-  auto arrived = std::exchange(inbox_->measured, {});
-  lock.unlock();
+  auto arrived = inbox_->takeAll();
   for (auto& [number, pair] : arrived) comparison_.pairs[number] = std::move(pair);
   if (!arrived.empty()) emit measured();
 }

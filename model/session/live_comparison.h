@@ -4,6 +4,7 @@
 #include <QTimer>
 
 #include "model/compare/comparison.h"
+#include "model/session/inbox.h"
 #include "model/session/session.h"
 
 namespace loupe {
@@ -43,7 +44,7 @@ signals:
   void finished();
 
 private:
-  struct Inbox;
+  using MeasuredPair = std::pair<size_t, Pair>;
 
   void pairAgain();
   void replace(Comparison comparison);
@@ -56,7 +57,7 @@ private:
   Comparison comparison_;
   int revision_ = 0;
   std::optional<JobFailure> failure_;
-  std::shared_ptr<Inbox> inbox_;
+  std::shared_ptr<Inbox<MeasuredPair>> inbox_;
   QTimer collecting_;
   JobSlot working_;
 };

@@ -115,6 +115,7 @@ void Outline::arrange(const Arrangement& arrangement) {
     shownLeaves_ += node.isShown ? 1 : 0;
     node.shown.clear();
     node.summary.reset();
+    node.health.reset();
   }
   arrangeBelow(nodes_.front(), arrangement);
 }
@@ -152,6 +153,11 @@ void Outline::sort(std::vector<Node*>& nodes, const Arrangement& arrangement) co
     case SortKey::Parameters: return by([&](const Node& node) { return summaryOf(node).totals.parameters; });
     case SortKey::Size: return by([&](const Node& node) { return summaryOf(node).totals.bytes; });
     case SortKey::Offset: return by([&](const Node& node) { return summaryOf(node).start; });
+    default: {
+      const auto valueOf = [&](const Node* node) { return statisticOf(*node, arrangement.sortKey); };
+      by([&](const Node& node) { return toDouble(valueOf(&node).value_or(0.0)); });
+      std::ranges::stable_partition(nodes, [&](const Node* node) { return valueOf(node).has_value(); });
+    }
   }
 }
 
@@ -170,9 +176,49 @@ const Outline::Summary& Outline::summaryOf(const Node& node) const {
   for (const int number : numbers) {
     const TensorInfo& tensor = checkpoint_->tensors[number];
     if (tensor.offset) summary.start = std::min(summary.start, {tensor.file, *tensor.offset});
-    summary.damaged = summary.damaged || (tensor.fault && tensor.fault->code.severity == Severity::Error);
   }
   return node.summary.emplace(summary);
+}
+
+void Outline::setHealth(std::shared_ptr<const std::vector<TensorHealth>> tensors) {
+  health_ = std::move(tensors);
+  for (const Node& node : nodes_) node.health.reset();
+}
+
+Outline::Health Outline::healthOfTensor(int number) const {
+  const TensorHealth known = health_ ? (*health_)[number] : TensorHealth();
+  const auto& fault = checkpoint_->tensors[number].fault;
+  const auto severity = worseOf(known.severity, fault ? std::optional(fault->code.severity) : std::nullopt);
+  if (!known.statistics) return {severity, false};
+  return {severity, true, known.statistics->nan, known.statistics->finite};
+}
+
+Outline::Health Outline::healthOf(const Node& node) const {
+  if (node.health) return *node.health;
+  if (node.kind == Kind::Tensor) return node.health.emplace(healthOfTensor(node.item));
+  Health all{.isComplete = !node.shown.empty()};
+  for (const Node* member : node.shown) {
+    const Health part = healthOf(*member);
+    if (part.severity != Severity::Note) all.severity = worseOf(all.severity, part.severity);
+    all.isComplete = all.isComplete && part.isComplete;
+    all.nan += part.nan;
+    if (!part.finite) continue;
+    if (!all.finite) all.finite = part.finite;
+    if (partsOf(part.finite->min) < partsOf(all.finite->min)) all.finite->min = part.finite->min;
+    if (partsOf(part.finite->max) > partsOf(all.finite->max)) all.finite->max = part.finite->max;
+  }
+  return node.health.emplace(all);
+}
+
+std::optional<Scalar> Outline::statisticOf(const Node& node, SortKey key) const {
+  const Health health = healthOf(node);
+  if (!health.isComplete || node.kind == Kind::File) return std::nullopt;
+  if (key == SortKey::Nan) return health.nan;
+  if (!health.finite) return std::nullopt;
+  if (key == SortKey::Min || key == SortKey::Max)
+    return key == SortKey::Min ? health.finite->min : health.finite->max;
+  if (node.kind != Kind::Tensor) return std::nullopt;
+  return key == SortKey::Mean ? health.finite->mean : health.finite->std;
 }
 
 std::vector<int> Outline::tensorsShownBelow(const Node& node) {

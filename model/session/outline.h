@@ -6,11 +6,16 @@
 #include <string>
 #include <vector>
 
+#include "model/session/tensor_health.h"
 #include "model/tensor/checkpoint.h"
 
 namespace loupe {
 
-enum class SortKey : uint8_t { Name, DType, Ne, Shape, Parameters, Size, Offset };
+enum class SortKey : uint8_t { Name, DType, Min, Max, Mean, Std, Nan, Ne, Shape, Parameters, Size, Offset };
+
+constexpr bool isStatistic(SortKey key) {
+  return key >= SortKey::Min && key <= SortKey::Nan;
+}
 
 struct Arrangement {
   /// Lower-case words that must all occur in a name or dtype.
@@ -31,7 +36,16 @@ public:
     Totals totals;
     /// The file and offset of the first.
     std::pair<int, int64_t> start;
-    bool damaged = false;
+  };
+
+  /// Of the tensors shown below a node, as far as the checks have come.
+  struct Health {
+    std::optional<Severity> severity;
+    /// Whether each has statistics. If not, the numbers here would mislead.
+    bool isComplete = true;
+    int64_t nan = 0;
+    /// A mean and a deviation across different tensors say nothing, so only a tensor's own count.
+    std::optional<Statistics::Finite> finite;
   };
 
   struct Node {
@@ -48,6 +62,7 @@ public:
     bool isShown = true;
     std::vector<Node*> shown;
     mutable std::optional<Summary> summary;
+    mutable std::optional<Health> health;
   };
 
   /// The longest text of each kind among the tensors, to size columns by.
@@ -65,11 +80,16 @@ public:
   Outline& operator=(const Outline&) = delete;
 
   void arrange(const Arrangement& arrangement);
+  /// Call it again whenever they change.
+  void setHealth(std::shared_ptr<const std::vector<TensorHealth>> tensors);
 
   const Node& root() const { return nodes_.front(); }
   /// `item` matters for a key or a tensor, and `name` for a group. Null if there is none.
   const Node* find(Kind kind, int item, std::string_view name) const;
   const Summary& summaryOf(const Node& node) const;
+  Health healthOf(const Node& node) const;
+  /// Nothing if the node has no such statistic, or not yet.
+  std::optional<Scalar> statisticOf(const Node& node, SortKey key) const;
   static std::vector<int> tensorsShownBelow(const Node& node);
   const Longest& longest() const { return longest_; }
   int64_t shownLeaves() const { return shownLeaves_; }
@@ -79,9 +99,11 @@ private:
   void addKeys(Node& section);
   void addTensors(Node& group, std::span<const int> numbers, size_t prefixLength, int depth);
   void arrangeBelow(Node& node, const Arrangement& arrangement);
+  Health healthOfTensor(int number) const;
   void sort(std::vector<Node*>& nodes, const Arrangement& arrangement) const;
 
   std::shared_ptr<const Checkpoint> checkpoint_;
+  std::shared_ptr<const std::vector<TensorHealth>> health_;
   std::deque<Node> nodes_;
   std::vector<Node*> tensorNodes_;
   Longest longest_;

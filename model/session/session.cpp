@@ -5,6 +5,7 @@
 
 #include "model/formats/model_folder.h"
 #include "model/formats/open_checkpoint.h"
+#include "model/session/live_health.h"
 #include "model/session/result_cache.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
@@ -94,7 +95,21 @@ void Session::finishLoad(Document& document, Load load) {
   document.revision = ++lastNumber_;
   document.checkpoint = std::move(load.checkpoint);
   document.outline = std::move(load.outline);
+  startChecking(document);
   emit loaded(document.id);
+}
+
+void Session::startChecking(Document& document) {
+  const std::string basePath = document.health ? document.health->basePath() : "";
+  document.health = document.checkpoint ? std::make_shared<LiveHealth>(jobs_, document.checkpoint) : nullptr;
+  LiveHealth* health = document.health.get();
+  if (!health) return;
+  health->fitTo(basePath);
+  connect(health, &LiveHealth::changed, this, [this, health, id = document.id, outline = document.outline] {
+    outline->setHealth(health->tensors());
+    emit healthChanged(id);
+  });
+  connect(health, &LiveHealth::scanEnded, this, [this, id = document.id] { emit scanEnded(id); });
 }
 
 void Session::close(int id) {

@@ -12,6 +12,8 @@
 
 namespace loupe {
 
+class LiveHealth;
+
 /// A checkpoint in the session: opening, open, or refused.
 struct Document {
   int id = 0;
@@ -20,6 +22,8 @@ struct Document {
   int revision = 0;
   std::shared_ptr<const Checkpoint> checkpoint;
   std::shared_ptr<Outline> outline = std::make_shared<Outline>();
+  /// Null whenever the checkpoint is.
+  std::shared_ptr<LiveHealth> health;
   QString error;
   /// Says how the files have changed since they were opened, if they have.
   QString staleness;
@@ -59,6 +63,9 @@ signals:
   /// A load has ended, well or not.
   void loaded(int id);
   void becameStale(int id);
+  /// Findings or statistics have arrived.
+  void healthChanged(int id);
+  void scanEnded(int id);
   /// The document is about to close, since another shows the same thing.
   void superseded(int id, int successor);
   void closed(int id);
@@ -66,6 +73,7 @@ signals:
 private:
   struct Load;
   void finishLoad(Document& document, Load load);
+  void startChecking(Document& document);
   void lookForChanges();
 
   JobQueue jobs_;

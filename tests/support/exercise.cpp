@@ -6,7 +6,10 @@
 #include "model/analysis/histogram.h"
 #include "model/analysis/raster.h"
 #include "model/decode/stored_tensor.h"
+#include "model/families/metadata_meaning.h"
 #include "model/formats/open_checkpoint.h"
+#include "model/health/adapter_fit.h"
+#include "model/health/value_check.h"
 #include "model/tensor/error.h"
 
 namespace loupe::test {
@@ -29,6 +32,18 @@ void exerciseValues(const Tensor& tensor) {
   reduceToRaster(tensor, plane, {plane.whole(), 3, 5}, work);
 }
 
+void exerciseChecks(const Checkpoint& checkpoint) {
+  const Work work{.threads = 1};
+  const Examination model = examine(std::make_shared<const Checkpoint>(checkpoint), work);
+  if (model.adapter) fitAdapter(model, checkpoint, work);
+  if (model.tokenizer && model.tokenizer->size > 0)
+    model.tokenizer->spelling(model.tokenizer->at(model.tokenizer->size - 1));
+  std::vector<int> tensors = checkpoint.allTensors();
+  tensors.resize(std::min(tensors.size(), kMostTensors));
+  std::erase_if(tensors, [&](int number) { return model.tensor(number).count() > kLongestScan; });
+  checkValues(model, tensors, work, [](const CheckedTensor& /*tensor*/) {});
+}
+
 }  // namespace
 
 void exercise(const std::string& path) {
@@ -39,7 +54,9 @@ void exercise(const std::string& path) {
     return;
   }
   checkpoint.totalsOf(checkpoint.allTensors()).text();
-  for (const MetadataEntry& entry : checkpoint.metadata) summaryText(entry.value, 200);
+  for (const MetadataEntry& entry : checkpoint.metadata)
+    explainedText(checkpoint, entry.key, entry.value, 200);
+  exerciseChecks(checkpoint);
   for (const TensorInfo& info :
        std::span(checkpoint.tensors).first(std::min(checkpoint.tensors.size(), kMostTensors))) {
     recordingBadData(checkpoint.findings, info.name, [&] {

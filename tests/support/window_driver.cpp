@@ -2,9 +2,13 @@
 
 #include <QAbstractButton>
 #include <QAction>
+#include <QLabel>
 #include <QLineEdit>
 #include <QTabBar>
+#include <QTableView>
 #include <QTest>
+#include <QTextBrowser>
+#include <QTextDocumentFragment>
 
 #include "views/common/state_pane.h"
 #include "views/common/text_line.h"
@@ -42,11 +46,24 @@ void WindowDriver::openTab(const QString& title) {
 
 void WindowDriver::clickButton(const QString& text) {
   for (QAbstractButton* button : window_.findChildren<QAbstractButton*>()) {
-    if (!button->isVisible() || button->text() != text) continue;
+    if (!button->isVisible() || button->text().remove('&') != text) continue;
     button->click();
     return settle();
   }
   throw std::runtime_error("no visible button " + text.toStdString());
+}
+
+void WindowDriver::clickLink(const QString& text) {
+  auto& page = find<QTextBrowser>();
+  QTextCursor place = page.document()->find(text);
+  if (place.isNull()) throw std::runtime_error("no link " + text.toStdString());
+  place.setPosition(place.selectionStart() + 1);
+  click(*page.viewport(), page.cursorRect(place).center());
+}
+
+void WindowDriver::click(QWidget& widget, QPoint position) {
+  QTest::mouseClick(&widget, Qt::LeftButton, {}, position);
+  settle();
 }
 
 void WindowDriver::trigger(const QString& actionText) {
@@ -83,6 +100,14 @@ void WindowDriver::drag(QWidget& widget, QPointF from, QPointF to) {
 
 QString WindowDriver::line(const QString& name) const {
   return find<TextLine>(name).text();
+}
+
+QString WindowDriver::richText(const QString& name) const {
+  return QTextDocumentFragment::fromHtml(find<QLabel>(name).text()).toPlainText().simplified();
+}
+
+QString WindowDriver::cell(int row, int column) const {
+  return find<QTableView>().model()->index(row, column).data().toString();
 }
 
 QString WindowDriver::message() const {

@@ -26,6 +26,9 @@ public:
   void select(const QString& name);
   void openTab(const QString& title);
   void clickButton(const QString& text);
+  /// Of the list of findings.
+  void clickLink(const QString& text);
+  void click(QWidget& widget, QPoint position);
   void trigger(const QString& actionText);
   void type(QWidget& widget, const QString& text);
   void press(QWidget& widget, Qt::Key key, Qt::KeyboardModifiers modifiers = {});
@@ -34,6 +37,10 @@ public:
 
   /// The text of a TextLine.
   QString line(const QString& name) const;
+  /// The words of a rich label, with single spaces between them.
+  QString richText(const QString& name) const;
+  /// Of the table in view.
+  QString cell(int row, int column) const;
   /// What stands in place of a view. Empty if nothing does.
   QString message() const;
 

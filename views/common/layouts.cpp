@@ -1,6 +1,7 @@
 #include "views/common/layouts.h"
 
 #include <QAction>
+#include <QScrollArea>
 
 #include "views/common/theme.h"
 
@@ -37,6 +38,25 @@ QVBoxLayout* headingColumn(std::initializer_list<QWidget*> lines) {
   QWidget* title = *lines.begin();
   title->setFont(theme::titleFont(title->font()));
   return column;
+}
+
+QWidget* scrolled(QWidget* content) {
+  auto* area = new QScrollArea;
+  area->setFrameShape(QFrame::NoFrame);
+  area->setBackgroundRole(QPalette::Base);
+  area->setFocusPolicy(Qt::TabFocus);
+  area->setWidgetResizable(true);
+  area->setWidget(content);
+  return area;
+}
+
+QVBoxLayout* addSheet(QVBoxLayout* column) {
+  auto* page = new QWidget;
+  auto* sheet = new QVBoxLayout(page);
+  sheet->setContentsMargins(QMargins() + theme::kMargin + 4);
+  sheet->setSpacing(theme::kMargin);
+  column->addWidget(scrolled(page), 1);
+  return sheet;
 }
 
 QToolButton* buttonFor(QAction* action) {

@@ -12,6 +12,12 @@ QVBoxLayout* flushColumn(QWidget* parent);
 QHBoxLayout* addControlRow(QVBoxLayout* column);
 /// Adds a control after a caption that is its buddy.
 void addCaptioned(QHBoxLayout* row, const QString& caption, QWidget* control);
+/// The content fills the area, and scrolls if it needs more.
+QWidget* scrolled(QWidget* content);
+
+/// Adds a page that scrolls, and returns its column.
+QVBoxLayout* addSheet(QVBoxLayout* column);
+
 /// Its tooltip gives the shortcut. A click on it leaves the keyboard where it is.
 QToolButton* buttonFor(QAction* action);
 /// The lines at the top of a page. The first is its title.

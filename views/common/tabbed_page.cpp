@@ -19,7 +19,17 @@ View TabbedPage::currentView() const {
 }
 
 void TabbedPage::showView(View view) {
-  tabs_->setCurrentIndex(static_cast<int>(std::ranges::find(views_, view) - views_.begin()));
+  if (tabs_->isTabVisible(tabOf(view))) tabs_->setCurrentIndex(tabOf(view));
+}
+
+int TabbedPage::tabOf(View view) const {
+  return static_cast<int>(std::ranges::find(views_, view) - views_.begin());
+}
+
+void TabbedPage::offerView(View view, bool isOffered) {
+  if (!isOffered && currentView() == view) tabs_->setCurrentIndex(0);
+  // Qt forgets to lay the tabs out again if a later call changes nothing.
+  if (tabs_->isTabVisible(tabOf(view)) != isOffered) tabs_->setTabVisible(tabOf(view), isOffered);
 }
 
 }  // namespace loupe

@@ -26,6 +26,9 @@ signals:
 
 protected:
   QTabBar* tabs() const { return tabs_; }
+  int tabOf(View view) const;
+  /// Shows or hides a tab that only some selections have.
+  void offerView(View view, bool isOffered);
 
 private:
   std::vector<View> views_;

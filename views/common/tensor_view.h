@@ -19,11 +19,13 @@ struct TensorState {
   const Subject& scanned() const { return difference ? difference : subject; }
 };
 
-/// A view of a tensor that has values.
+/// A view of a tensor.
 class TensorView : public QWidget {
 public:
   using QWidget::QWidget;
 
+  /// If not, it is displayed even for a tensor whose values cannot be read, with an empty state.
+  virtual bool needsValues() const { return true; }
   /// Called when the view comes to the front, and whenever the state changes while it is there.
   virtual void display(const TensorState& state) = 0;
   /// Stops the view's work and lets go of the tensor.

@@ -2,7 +2,6 @@
 
 #include <QAction>
 #include <QFileDialog>
-#include <QScrollArea>
 #include <QTabWidget>
 
 #include "model/compare/report.h"
@@ -38,14 +37,15 @@ ComparePage::ComparePage(Session& session, std::array<LiveComparison::Source, 2>
       details_(new QTabWidget),
       pair_(new PairPage(session)) {
   headline_->setObjectName("headline");
-  auto* map = new LayerMap(live_);
-  auto* scrolledMap = new QScrollArea;
-  scrolledMap->setWidget(map);
-  scrolledMap->setWidgetResizable(true);
-  scrolledMap->setFrameShape(QFrame::NoFrame);
+  auto* legend = new Legend;
+  auto* map = new LayerMap(live_, *legend);
+  auto* mapPage = new QWidget;
+  QVBoxLayout* mapColumn = flushColumn(mapPage);
+  mapColumn->addWidget(scrolled(map), 1);
+  addControlRow(mapColumn)->addWidget(legend);
   auto* rules = new RulesEditor(live_);
   details_->setDocumentMode(true);
-  details_->addTab(scrolledMap, tr("Layer Map"));
+  details_->addTab(mapPage, tr("Layer Map"));
   details_->addTab(pair_, tr("Pair"));
   details_->addTab(new MetadataDiff(live_, session.jobs()), tr("Metadata"));
   details_->addTab(rules, tr("Rules"));
@@ -77,7 +77,7 @@ ComparePage::ComparePage(Session& session, std::array<LiveComparison::Source, 2>
   connect(details_, &QTabWidget::currentChanged, this, showPair);
   connect(table_, &PairTable::pairingWanted, rules,
           [rules](const std::string& a, const std::string& b) { rules->addRule(ruleForNames(a, b)); });
-  connect(map, &LayerMap::pairClicked, this, [this](int pair) {
+  connect(map, &LayerMap::itemClicked, this, [this](int pair) {
     table_->select(pair);
     details_->setCurrentIndex(kPair);
   });

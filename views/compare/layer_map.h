@@ -1,47 +1,29 @@
 #pragma once
 
-#include <QWidget>
-#include <map>
-
 #include "model/session/live_comparison.h"
+#include "views/common/grid_map.h"
 
 namespace loupe {
 
-/// The whole model at a glance: a row for each role, a column for each layer, coloured by relative RMSE.
-class LayerMap : public QWidget {
+/// The whole model at a glance, coloured by relative RMSE. Its items are the pairs.
+class LayerMap : public GridMap {
   Q_OBJECT
 
 public:
-  explicit LayerMap(const LiveComparison& live, QWidget* parent = nullptr);
-
-  QRect rectOfPair(int pair) const;
-
-signals:
-  void pairClicked(int pair);
+  LayerMap(const LiveComparison& live, Legend& legend, QWidget* parent = nullptr);
 
 protected:
-  void paintEvent(QPaintEvent* event) override;
-  void mousePressEvent(QMouseEvent* event) override;
-  bool event(QEvent* event) override;
+  int chiefOf(Items pairs) const override;
+  Swatch swatchOf(int pair) const override;
+  QString describe(int pair) const override;
 
 private:
-  /// The row, then the column.
-  using Position = std::pair<int, int>;
-
   void arrange();
-  QSize cellSize() const;
-  QRect rectAt(Position position) const;
-  /// Of several, such as a layer's experts, the worst.
-  int worstOf(const std::vector<int>& pairs) const;
-  std::optional<int> pairAt(QPoint point) const;
-  void paintLabels(QPainter& painter) const;
+  void rescale();
 
   const LiveComparison& live_;
-  QStringList roles_;
-  /// The pairs outside any layer take a column before the first.
-  std::vector<int> layers_;
-  std::map<Position, std::vector<int>> cells_;
-  int labelWidth_ = 0;
+  Legend& legend_;
+  ColourScale scale_;
 };
 
 }  // namespace loupe

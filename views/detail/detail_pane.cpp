@@ -21,7 +21,7 @@ DetailPane::DetailPane(Session& session, QWidget* parent)
       session_(session),
       banner_(new QWidget),
       bannerText_(new TextLine),
-      filePage_(new FilePage(session.jobs())),
+      filePage_(new FilePage(session)),
       tensorPage_(new TensorPage(session)),
       keyPage_(new KeyPage(session.jobs())),
       pages_(new QStackedWidget),
@@ -46,11 +46,8 @@ DetailPane::DetailPane(Session& session, QWidget* parent)
 
   connect(reload, &QPushButton::clicked, this, [this] { session_.reload(place_.document); });
   connect(&session, &Session::becameStale, this, &DetailPane::showStaleness);
-  connect(filePage_, &FilePage::tensorActivated, this, [this](int tensor) {
-    emit placeWanted({place_.document, Kind::Tensor, tensor,
-                      session_.find(place_.document)->checkpoint->tensors[tensor].name});
-  });
-  connect(filePage_, &FilePage::keyActivated, this, [this](int key) {
+  connect(filePage_, &FilePage::tensorWanted, this, &DetailPane::goTo);
+  connect(filePage_, &FilePage::keyWanted, this, [this](int key) {
     emit placeWanted(
         {place_.document, Kind::Key, key, session_.find(place_.document)->checkpoint->metadata[key].key});
   });
@@ -85,16 +82,24 @@ QWidget* DetailPane::pageFor(const Document& document) {
   const QString title = qt(session_.titleOf(document));
   switch (place_.kind) {
     case Kind::Tensor: tensorPage_->display(document, place_.item); return tensorPage_;
-    case Kind::Key: keyPage_->display(document.checkpoint->metadata[place_.item]); return keyPage_;
+    case Kind::Key: keyPage_->display(document.checkpoint, place_.item); return keyPage_;
     case Kind::MetadataSection: filePage_->showView(View::Metadata); [[fallthrough]];
     case Kind::File:
-      filePage_->display(title, document.checkpoint, document.checkpoint->allTensors());
+      filePage_->display(title, document.health, document.checkpoint->allTensors());
       return filePage_;
     default:
-      filePage_->display(place_.name.empty() ? title : qt(printable(place_.name, 2000)), document.checkpoint,
+      filePage_->display(place_.name.empty() ? title : qt(printable(place_.name, 2000)), document.health,
                          Outline::tensorsShownBelow(*document.outline->find(place_.kind, 0, place_.name)));
       return filePage_;
   }
+}
+
+void DetailPane::goTo(const Destination& destination) {
+  const Checkpoint& checkpoint = *session_.find(place_.document)->checkpoint;
+  if (destination.view) tensorPage_->showView(*destination.view);
+  emit placeWanted(
+      {place_.document, Kind::Tensor, destination.tensor, checkpoint.tensors[destination.tensor].name});
+  if (destination.index) tensorPage_->goTo(*destination.index);
 }
 
 void DetailPane::showView(View view) {

@@ -15,6 +15,7 @@ class StatePane;
 class TabbedPage;
 class TensorPage;
 class TextLine;
+struct Destination;
 
 /// The right side: the page for whatever is selected.
 class DetailPane : public QWidget {
@@ -34,6 +35,7 @@ signals:
 
 private:
   QWidget* pageFor(const Document& document);
+  void goTo(const Destination& destination);
   void showStaleness();
 
   Session& session_;

@@ -1,111 +1,140 @@
 #include "views/file/file_page.h"
 
-#include <QHeaderView>
+#include <QBoxLayout>
 #include <QTabBar>
 
+#include "model/families/metadata_meaning.h"
 #include "model/items/qt_text.h"
+#include "model/session/live_health.h"
+#include "model/session/session.h"
 #include "model/tensor/text.h"
 #include "views/common/layouts.h"
-#include "views/common/list_table.h"
+#include "views/common/search_table.h"
 #include "views/common/state_pane.h"
 #include "views/common/text_line.h"
 #include "views/file/overview.h"
+#include "views/findings/adapter_view.h"
+#include "views/findings/findings_view.h"
+#include "views/metadata/tokenizer_view.h"
+#include "views/shapes/shapes_view.h"
 #include "views/timing/timing_view.h"
 
 namespace loupe {
-namespace {
 
-constexpr int kFindingsTab = 2;
-constexpr size_t kMostWrappedFindings = 300;
-
-}  // namespace
-
-FilePage::FilePage(JobQueue& jobs, QWidget* parent)
-    : TabbedPage({View::Overview, View::Metadata, View::Findings, View::Timing}, parent),
+FilePage::FilePage(Session& session, QWidget* parent)
+    : TabbedPage({View::Overview, View::Findings, View::Metadata, View::Shapes, View::Timing, View::Tokenizer,
+                  View::Adapter},
+                 parent),
       title_(new TextLine),
+      identity_(new TextLine),
       path_(new TextLine),
-      overview_(new Overview),
-      metadata_(new ListTable({tr("Key"), tr("Type"), tr("Value")})),
-      findings_(new ListTable({tr("Finding"), tr("Detail")})),
-      timing_(new TimingView(jobs)),
+      views_{{View::Overview, new Overview},
+             {View::Findings, new FindingsView},
+             {View::Shapes, new ShapesView},
+             {View::Tokenizer, new TokenizerView(session.jobs())},
+             {View::Adapter, new AdapterView(session)}},
+      metadata_(new SearchTable(session.jobs(), {tr("Key"), tr("Type"), tr("Value")},
+                                tr("Search the keys and values"))),
+      timing_(new TimingView(session.jobs())),
       stack_(new QStackedWidget),
       pane_(new StatePane(stack_)) {
-  metadata_->setObjectName("metadata");
-  findings_->setObjectName("findings");
-  findings_->setWordWrap(true);
-  for (QWidget* view : std::initializer_list<QWidget*>{overview_, metadata_, findings_, timing_})
+  identity_->setObjectName("identity");
+  for (const auto& [name, view] : views_) {
     stack_->addWidget(view);
+    connect(view, &FileView::tensorWanted, this, &FilePage::tensorWanted);
+  }
+  stack_->addWidget(metadata_);
+  stack_->addWidget(timing_);
+  offerView(View::Tokenizer, false);
+  offerView(View::Adapter, false);
   QVBoxLayout* column = flushColumn(this);
-  column->addLayout(headingColumn({title_, path_}));
+  column->addLayout(headingColumn({title_, identity_, path_}));
   column->addWidget(tabs());
   column->addWidget(pane_, 1);
 
   connect(this, &TabbedPage::viewChanged, this, &FilePage::refresh);
-  connect(timing_, &TimingView::tensorActivated, this, &FilePage::tensorActivated);
-  connect(metadata_, &ListTable::activated, this,
-          [this](const QModelIndex& index) { emit keyActivated(index.row()); });
-  connect(findings_, &ListTable::activated, this, [this](const QModelIndex& index) {
-    const auto& name = findingGroups_[index.row()].first().tensor;
-    if (const auto tensor = name ? checkpoint_->findTensor(*name) : std::nullopt)
-      emit tensorActivated(*tensor);
-  });
+  connect(timing_, &TimingView::tensorActivated, this, [this](int tensor) { emit tensorWanted({tensor}); });
+  connect(metadata_, &SearchTable::itemActivated, this, &FilePage::keyWanted);
 }
 
-void FilePage::display(const QString& title, std::shared_ptr<const Checkpoint> checkpoint,
-                       std::vector<int> tensors) {
+void FilePage::display(const QString& title, std::shared_ptr<LiveHealth> health, std::vector<int> tensors) {
   suspend();
-  checkpoint_ = std::move(checkpoint);
+  health_ = std::move(health);
   tensors_ = std::move(tensors);
-  findingGroups_ = groupFindings(checkpoint_->findings);
   title_->setText(title);
-  path_->setHint(qt(printable(checkpoint_->path)));
-  const QString count =
-      findingGroups_.empty() ? "" : QString(" (%1)").arg(qt(groupDigits(std::ssize(checkpoint_->findings))));
-  tabs()->setTabText(kFindingsTab, titleOf(View::Findings) + count);
-  refresh();
+  path_->setHint(qt(printable(health_->checkpoint()->path)));
+  connect(health_.get(), &LiveHealth::examined, this, &FilePage::showExamination);
+  connect(health_.get(), &LiveHealth::changed, this, &FilePage::followHealth);
+  showExamination();
+  followHealth();
 }
 
 void FilePage::suspend() {
+  suspendViews();
+  if (health_) health_->disconnect(this);
+  health_.reset();
+}
+
+void FilePage::suspendViews() {
+  if (frontView_) std::exchange(frontView_, nullptr)->suspend();
   timing_->suspend();
-  metadata_->setRows(0, {});
-  findings_->setRows(0, {});
-  checkpoint_.reset();
+  metadata_->setItems({});
+}
+
+void FilePage::showExamination() {
+  const Checkpoint& checkpoint = *health_->checkpoint();
+  const Examination* model = health_->examination().get();
+  const bool isWhole = tensors_.size() == checkpoint.tensors.size();
+  identity_->setText(
+      qt(model != nullptr && isWhole ? model->identity : checkpoint.totalsOf(tensors_).text()));
+  if (model) {
+    offerView(View::Tokenizer, model->tokenizer.has_value());
+    offerView(View::Adapter, model->adapter.has_value());
+  }
+  refresh();
+}
+
+void FilePage::followHealth() {
+  const int64_t count = std::ssize(health_->findings());
+  tabs()->setTabText(tabOf(View::Findings),
+                     titleOf(View::Findings) + qt(count > 0 ? concat(" (", groupDigits(count), ")") : ""));
+  if (frontView_) frontView_->follow();
 }
 
 void FilePage::refresh() {
-  if (!checkpoint_) return;
-  timing_->suspend();
-  stack_->setCurrentIndex(tabs()->currentIndex());
+  if (!health_) return;
+  suspendViews();
   pane_->showContent();
-  switch (currentView()) {
-    case View::Metadata: return listMetadata();
-    case View::Findings: return listFindings();
-    case View::Timing: return timing_->display(checkpoint_, tensors_);
-    default: return overview_->display(*checkpoint_, tensors_);
+  if (currentView() == View::Metadata) return listMetadata();
+  if (currentView() == View::Timing) {
+    stack_->setCurrentWidget(timing_);
+    return timing_->display(health_->checkpoint(), tensors_);
   }
+  if (!health_->examinationError().isEmpty())
+    return pane_->showMessage({tr("The model cannot be examined"), health_->examinationError()});
+  if (!health_->examination()) return pane_->showWaiting(tr("Examining the shapes…"));
+  if (currentView() == View::Shapes && tensors_.empty()) return pane_->showMessage({tr("No tensors")});
+  frontView_ = views_.at(currentView());
+  stack_->setCurrentWidget(frontView_);
+  frontView_->display(*health_, tensors_);
 }
 
 void FilePage::listMetadata() {
-  if (checkpoint_->metadata.empty())
+  const std::shared_ptr<const Checkpoint>& checkpoint = health_->checkpoint();
+  if (checkpoint->metadata.empty())
     return pane_->showMessage({tr("No metadata"), tr("This file holds only tensors")});
-  metadata_->setRows(std::ssize(checkpoint_->metadata), [this](int row, int column) -> TableModel::Cell {
-    const MetadataEntry& entry = checkpoint_->metadata[row];
-    return {qt(column == 2 ? summaryText(entry.value, 200)
-                           : printable(column == 0 ? entry.key : entry.type, 200))};
-  });
-}
-
-void FilePage::listFindings() {
-  if (findingGroups_.empty())
-    return pane_->showMessage({tr("No findings"), tr("The headers are sound, and the file is whole")});
-  const bool wraps = findingGroups_.size() <= kMostWrappedFindings;
-  findings_->verticalHeader()->setSectionResizeMode(wraps ? QHeaderView::ResizeToContents
-                                                          : QHeaderView::Fixed);
-  findings_->setRows(std::ssize(findingGroups_), [this](int row, int column) -> TableModel::Cell {
-    const FindingGroup& group = findingGroups_[row];
-    if (column > 0) return {qt(findingText(group.first()))};
-    return {qt(group.first().code.name), static_cast<int>(group.first().code.severity)};
-  });
+  const auto textsAt = [checkpoint](int key) {
+    const MetadataEntry& entry = checkpoint->metadata[key];
+    return std::vector{printable(entry.key, 200), printable(entry.type, 200),
+                       explainedText(*checkpoint, entry.key, entry.value, 200)};
+  };
+  stack_->setCurrentWidget(metadata_);
+  metadata_->setItems(
+      {.count = std::ssize(checkpoint->metadata),
+       .noun = "key",
+       .cellAt = [=](int key, int column) { return TableModel::Cell{qt(textsAt(key)[column])}; },
+       .textsAt = textsAt,
+       .areNumbered = false});
 }
 
 }  // namespace loupe

@@ -1,15 +1,17 @@
 #pragma once
 
-#include "model/tensor/checkpoint.h"
+#include <map>
+#include <memory>
+
+#include "views/common/file_view.h"
 #include "views/common/tabbed_page.h"
 
 class QStackedWidget;
 
 namespace loupe {
 
-class JobQueue;
-class ListTable;
-class Overview;
+class SearchTable;
+class Session;
 class StatePane;
 class TextLine;
 class TimingView;
@@ -19,31 +21,35 @@ class FilePage : public TabbedPage {
   Q_OBJECT
 
 public:
-  explicit FilePage(JobQueue& jobs, QWidget* parent = nullptr);
+  explicit FilePage(Session& session, QWidget* parent = nullptr);
 
-  void display(const QString& title, std::shared_ptr<const Checkpoint> checkpoint, std::vector<int> tensors);
+  void display(const QString& title, std::shared_ptr<LiveHealth> health, std::vector<int> tensors);
   void suspend();
 
 signals:
-  void tensorActivated(int tensor);
-  void keyActivated(int key);
+  void tensorWanted(const Destination& destination);
+  void keyWanted(int key);
 
 private:
+  void suspendViews();
+  void showExamination();
+  void followHealth();
   void refresh();
   void listMetadata();
-  void listFindings();
 
   TextLine* title_;
+  TextLine* identity_;
   TextLine* path_;
-  Overview* overview_;
-  ListTable* metadata_;
-  ListTable* findings_;
+  /// These wait for the examination. The metadata and the timing need none.
+  std::map<View, FileView*> views_;
+  SearchTable* metadata_;
   TimingView* timing_;
   QStackedWidget* stack_;
   StatePane* pane_;
-  std::shared_ptr<const Checkpoint> checkpoint_;
+  /// Null unless one is on display.
+  FileView* frontView_ = nullptr;
+  std::shared_ptr<LiveHealth> health_;
   std::vector<int> tensors_;
-  std::vector<FindingGroup> findingGroups_;
 };
 
 }  // namespace loupe

@@ -1,161 +1,141 @@
 #include "views/file/overview.h"
 
-#include <algorithm>
+#include <QBoxLayout>
+#include <QLabel>
 #include <filesystem>
 
-#include "model/items/qt_text.h"
+#include "model/session/live_health.h"
 #include "model/tensor/text.h"
+#include "views/common/html.h"
+#include "views/common/layouts.h"
 #include "views/common/theme.h"
+#include "views/file/byte_strip.h"
+#include "views/file/byte_treemap.h"
 
 namespace loupe {
 namespace {
 
 constexpr size_t kLongestList = 200;
-constexpr size_t kLargestTensors = 5;
-constexpr size_t kLongestText = 120;
+constexpr size_t kLongestText = 80;
 
-/// Builds the page. All text passes through `escaped`, so nothing from a file can become markup.
-class Page {
-public:
-  struct Row {
-    std::vector<std::string> cells;
-    /// Drawn as a bar after the cells.
-    std::optional<double> share;
-  };
-
-  explicit Page(const QPalette& palette) : faint_(theme::faintText(palette).name()) {}
-
-  const QString& html() const { return html_; }
-
-  /// The first `textColumns` are aligned left, and the others right.
-  void table(std::string_view title, const std::vector<std::string>& headings, size_t textColumns,
-             const std::vector<Row>& rows) {
-    if (rows.empty()) return;
-    html_ +=
-        QString("<p style='margin:0 0 4px 0'><b>%1</b></p><table cellspacing='0' style='margin-bottom:22px'>")
-            .arg(escaped(title));
-    if (!headings.empty()) addRow({headings}, textColumns, headings.size());
-    for (const Row& row : std::span(rows).first(std::min(rows.size(), kLongestList))) {
-      addRow(row, textColumns, headings.empty() && row.cells.size() > 1 ? 1 : 0);
-    }
-    if (rows.size() > kLongestList) addRow({{concat("and ", rows.size() - kLongestList, " more")}}, 1, 1);
-    html_ += "</table>";
-  }
-
-private:
-  static QString escaped(std::string_view text) { return qt(text).toHtmlEscaped(); }
-
-  void addRow(const Row& row, size_t textColumns, size_t faintColumns) {
-    html_ += "<tr>";
-    for (size_t column = 0; column < row.cells.size(); ++column) {
-      html_ += QString("<td align='%1' style='padding:2px 20px 2px 0; white-space:pre; %2'>%3</td>")
-                   .arg(column < textColumns ? "left" : "right",
-                        column < faintColumns ? "color:" + faint_ : "", escaped(row.cells[column]));
-    }
-    if (row.share)
-      html_ += QString("<td valign='middle'><img src='bar' height='9' width='%1'></td>")
-                   .arg(1 + qRound(*row.share * 200));
-    html_ += "</tr>";
-  }
-
-  QString faint_;
-  QString html_;
-};
-
-double shareOf(int64_t part, int64_t whole) {
-  return whole > 0 ? std::min(static_cast<double>(part) / whole, 1.0) : 0;
+void abridge(std::vector<Html::Row>& rows) {
+  if (rows.size() <= kLongestList) return;
+  rows[kLongestList] = {"", concat("and ", rows.size() - kLongestList, " more")};
+  rows.resize(kLongestList + 1);
 }
 
-std::string bitsPerValue(const Totals& totals) {
-  return totals.parameters > 0 ? rounded(8.0 * totals.bytes / totals.parameters, 3) : "";
+Html::Row typeRow(const Html& title, const Totals& totals, const Totals& all) {
+  return {title,
+          groupDigits(totals.tensors),
+          humanCount(totals.parameters),
+          totals.parameters > 0 ? rounded(8.0 * totals.bytes / totals.parameters, 3) : "",
+          humanBytes(totals.bytes),
+          all.bytes > 0 ? rounded(100.0 * totals.bytes / all.bytes, 3) + "%" : ""};
 }
 
-std::vector<Page::Row> identityRows(const Checkpoint& checkpoint) {
-  std::vector<Page::Row> rows{{{"Format", checkpoint.formatText()}}};
-  for (const auto& [caption, key] :
-       {std::pair{"Name", "general.name"}, {"Architecture", "general.architecture"}}) {
-    if (const MetadataValue* value = checkpoint.findMetadata(key))
-      rows.push_back({{caption, summaryText(*value, kLongestText)}});
-  }
-  return rows;
-}
-
-std::vector<Page::Row> dtypeRows(const Checkpoint& checkpoint, std::span<const int> tensors,
-                                 int64_t allBytes) {
+Html typeTable(const Checkpoint& checkpoint, std::span<const int> tensors, const DTypeColours& colours,
+               const QPalette& palette) {
   std::map<std::string_view, std::vector<int>> byDType;
   for (const int number : tensors) byDType[checkpoint.tensors[number].dtypeName()].push_back(number);
-  std::vector<Page::Row> rows;
+  std::multimap<int64_t, Html::Row, std::greater<>> bySize;
+  const Totals all = checkpoint.totalsOf(tensors);
   for (const auto& [dtype, numbers] : byDType) {
     const Totals totals = checkpoint.totalsOf(numbers);
-    rows.push_back({{printable(dtype, kLongestText), groupDigits(totals.tensors),
-                     humanCount(totals.parameters), bitsPerValue(totals), humanBytes(totals.bytes)},
-                    shareOf(totals.bytes, allBytes)});
+    const Html title = Html("■ ").coloured(colours.of(dtype, palette)) + printable(dtype, kLongestText);
+    bySize.emplace(totals.bytes, typeRow(title, totals, all));
   }
-  std::ranges::stable_sort(rows, std::greater(), &Page::Row::share);
-  return rows;
+  std::vector<Html::Row> rows;
+  rows.reserve(bySize.size() + 1);
+  for (auto& [bytes, row] : bySize) rows.push_back(std::move(row));
+  abridge(rows);
+  if (rows.size() > 1) {
+    for (Html& cell : rows.emplace_back(typeRow("all", all, all))) cell = cell.bold();
+  }
+  return Html::table({"dtype", "tensors", "parameters", "bits each", "size", "share"}, 1, rows, palette);
 }
 
-std::vector<Page::Row> largestRows(const Checkpoint& checkpoint, std::span<const int> tensors,
-                                   int64_t allBytes) {
-  std::vector<int> largest(tensors.begin(), tensors.end());
-  std::ranges::stable_sort(largest, std::greater(),
-                           [&](int number) { return checkpoint.tensors[number].bytes; });
-  std::vector<Page::Row> rows;
-  for (const int number : std::span(largest).first(std::min(largest.size(), kLargestTensors))) {
-    const TensorInfo& tensor = checkpoint.tensors[number];
-    rows.push_back({{printable(tensor.name, 60), printable(tensor.dtypeName(), 20), bracketed(tensor.shape),
-                     humanBytes(tensor.bytes)},
-                    shareOf(tensor.bytes, allBytes)});
-  }
-  return rows;
-}
+Html factTable(const Checkpoint& checkpoint, const QPalette& palette) {
+  std::vector<Html::Row> rows;
+  const auto add = [&](const char* caption, const std::vector<std::string>& lines) {
+    std::vector<Html::Row> part;
+    part.reserve(lines.size());
+    for (const std::string& line : lines)
+      part.push_back({Html(part.empty() ? caption : "").coloured(theme::faintText(palette)), line});
+    abridge(part);
+    rows.insert(rows.end(), part.begin(), part.end());
+  };
+  if (const MetadataValue* name = checkpoint.findMetadata("general.name"))
+    add("Name", {summaryText(*name, kLongestText)});
+  add("Format", {checkpoint.formatText()});
 
-std::vector<Page::Row> fileRows(const Checkpoint& checkpoint) {
-  std::vector<Page::Row> rows;
-  for (const CheckpointFile& file : checkpoint.files) {
-    rows.push_back({{printable(std::filesystem::path(file.path).filename().string()), groupDigits(file.bytes),
-                     file.dataOffset > 0 ? groupDigits(file.dataOffset) : ""}});
-  }
-  return rows;
+  std::vector<std::string> files(checkpoint.files.size());
+  std::ranges::transform(checkpoint.files, files.begin(), [](const CheckpointFile& file) {
+    return concat(printable(std::filesystem::path(file.path).filename().string(), kLongestText), ", ",
+                  plural(file.bytes, "byte"),
+                  file.dataOffset > 0 ? ", data from " + groupDigits(file.dataOffset) : "");
+  });
+  add(files.size() > 1 ? "Files" : "File", files);
+
+  std::vector<std::string> globals(checkpoint.pickleGlobals.size());
+  std::ranges::transform(checkpoint.pickleGlobals, globals.begin(),
+                         [](const std::string& global) { return printable(global, kLongestText); });
+  add("Pickle globals, never run", globals);
+  return Html::table({}, 2, rows, palette);
 }
 
 }  // namespace
 
-Overview::Overview(QWidget* parent) : QTextBrowser(parent) {
-  setFrameShape(QFrame::NoFrame);
-  setLineWrapMode(NoWrap);
-  document()->setDocumentMargin(theme::kMargin + 4);
+Overview::Overview(QWidget* parent)
+    : FileView(parent),
+      types_(richLabel()),
+      treemap_(new ByteTreemap),
+      filePart_(new QWidget),
+      strip_(new ByteStrip),
+      stripLegend_(new Legend),
+      facts_(richLabel()) {
+  types_->setObjectName("types");
+  facts_->setObjectName("facts");
+  stripLegend_->setObjectName("layout");
+  QLabel* stripTitle = richLabel();
+  stripTitle->setText(Html("Byte layout").bold().markup());
+
+  QVBoxLayout* fileColumn = flushColumn(filePart_);
+  fileColumn->setSpacing(5);
+  for (QWidget* part : std::initializer_list<QWidget*>{stripTitle, strip_, stripLegend_})
+    fileColumn->addWidget(part);
+  fileColumn->addSpacing(theme::kSpacing);
+  fileColumn->addWidget(facts_);
+
+  QVBoxLayout* sheet = addSheet(flushColumn(this));
+  sheet->addWidget(types_);
+  sheet->addWidget(treemap_, 1000);
+  sheet->addWidget(filePart_);
+  sheet->addStretch(1);
+
+  for (const TileMap* map : std::initializer_list<TileMap*>{treemap_, strip_})
+    connect(map, &TileMap::itemClicked, this, [this](int tensor) { emit tensorWanted({tensor}); });
 }
 
-void Overview::display(const Checkpoint& checkpoint, std::span<const int> tensors) {
-  const bool isWhole = tensors.size() == checkpoint.tensors.size();
-  const Totals totals = checkpoint.totalsOf(tensors);
-  std::vector<Page::Row> summary = isWhole ? identityRows(checkpoint) : std::vector<Page::Row>();
-  summary.push_back({{"Tensors", groupDigits(totals.tensors)}});
-  summary.push_back({{"Parameters", groupDigits(totals.parameters)}});
-  if (totals.parameters > 0) {
-    summary.push_back(
-        {{"Size", concat(humanBytes(totals.bytes), ", ", bitsPerValue(totals), " bits a parameter")}});
-  }
+void Overview::display(LiveHealth& health, const std::vector<int>& tensors) {
+  const Checkpoint& checkpoint = *health.checkpoint();
+  const DTypeColours colours(checkpoint);
+  types_->setText(
+      (Html("Where the bytes go").bold().paragraph(0) + typeTable(checkpoint, tensors, colours, palette()))
+          .markup());
+  types_->setVisible(!tensors.empty());
+  treemap_->display(*health.examination(), tensors, colours);
+  treemap_->setVisible(!tensors.empty());
 
-  Page page(palette());
-  page.table("Summary", {}, 2, summary);
-  page.table("Types", {"dtype", "tensors", "parameters", "bits", "size"}, 1,
-             dtypeRows(checkpoint, tensors, totals.bytes));
-  page.table("Largest tensors", {"name", "dtype", "shape", "size"}, 3,
-             largestRows(checkpoint, tensors, totals.bytes));
-  if (isWhole) {
-    page.table("Files", {"name", "bytes", checkpoint.files.front().dataOffset > 0 ? "data from" : ""}, 1,
-               fileRows(checkpoint));
-    std::vector<Page::Row> globals;
-    for (const std::string& global : checkpoint.pickleGlobals)
-      globals.push_back({{printable(global, kLongestText)}});
-    page.table("Pickle globals (none was imported or called)", {}, 1, globals);
-  }
-  QImage bar(1, 1, QImage::Format_RGB32);
-  bar.fill(theme::accent(palette()));
-  document()->addResource(QTextDocument::ImageResource, QUrl("bar"), bar);
-  setHtml(page.html());
+  filePart_->setVisible(tensors.size() == checkpoint.tensors.size());
+  if (filePart_->isHidden()) return;
+  strip_->display(health.examination(), colours);
+  stripLegend_->display(strip_->legendEntries());
+  facts_->setText(factTable(checkpoint, palette()).markup());
+}
+
+void Overview::suspend() {
+  treemap_->clear();
+  strip_->clear();
 }
 
 }  // namespace loupe

@@ -1,20 +1,33 @@
 #pragma once
 
-#include <QTextBrowser>
-#include <span>
+#include "views/common/file_view.h"
 
-#include "model/tensor/checkpoint.h"
+class QLabel;
 
 namespace loupe {
 
+class ByteStrip;
+class ByteTreemap;
+class Legend;
+
 /// What a checkpoint, or a group of its tensors, is made of.
-class Overview : public QTextBrowser {
+class Overview : public FileView {
   Q_OBJECT
 
 public:
   explicit Overview(QWidget* parent = nullptr);
 
-  void display(const Checkpoint& checkpoint, std::span<const int> tensors);
+  void display(LiveHealth& health, const std::vector<int>& tensors) override;
+  void suspend() override;
+
+private:
+  QLabel* types_;
+  ByteTreemap* treemap_;
+  /// Holds what is of the whole checkpoint, and so is hidden for a group.
+  QWidget* filePart_;
+  ByteStrip* strip_;
+  Legend* stripLegend_;
+  QLabel* facts_;
 };
 
 }  // namespace loupe

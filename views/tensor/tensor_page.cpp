@@ -6,6 +6,7 @@
 #include "model/tensor/text.h"
 #include "views/common/layouts.h"
 #include "views/histogram/histogram_view.h"
+#include "views/shapes/tensor_shape_view.h"
 #include "views/slice/slice_view.h"
 #include "views/tensor/tensor_header.h"
 #include "views/timing/timing_view.h"
@@ -52,17 +53,20 @@ private:
 };
 
 TensorPage::TensorPage(Session& session, QWidget* parent)
-    : TensorPage(session, new TensorHeader, new Timing(session.jobs()), parent) {}
+    : TensorPage(session, new TensorHeader, new TensorShapeView, new Timing(session.jobs()), parent) {}
 
-TensorPage::TensorPage(Session& session, TensorHeader* header, Timing* timing, QWidget* parent)
+TensorPage::TensorPage(Session& session, TensorHeader* header, TensorShapeView* shape, Timing* timing,
+                       QWidget* parent)
     : ValuePage(session.jobs(), header,
                 {{View::Slice, new SliceView(session.jobs(), SliceView::Panes::One)},
                  {View::Histogram, new HistogramView(session.jobs())},
                  {View::Values, new ValuesView(session.jobs())},
+                 {View::Shapes, shape},
                  {View::Timing, timing}},
                 parent),
       session_(session),
       header_(header),
+      shape_(shape),
       timing_(timing) {
   // The statistics of raw bytes would be mistaken for the tensor's own.
   const auto remark = [this](const QString& text) {
@@ -81,6 +85,7 @@ void TensorPage::display(const Document& document, int tensor) {
   showsRawBytes_ = info.fault != nullptr;
   header_->setTensor(*document.checkpoint, info);
   header_->setRemark({});
+  shape_->setTensor(document.health, tensor);
   timing_->setTensor(document.checkpoint, tensor);
   try {
     present({session_.subject(valuesOrRawBytes(info), concat(document.revision, "/", tensor))});
@@ -92,6 +97,7 @@ void TensorPage::display(const Document& document, int tensor) {
 
 void TensorPage::suspend() {
   ValuePage::suspend();
+  shape_->setTensor(nullptr, 0);
   timing_->setTensor(nullptr, 0);
 }
 

@@ -6,6 +6,7 @@
 namespace loupe {
 
 class TensorHeader;
+class TensorShapeView;
 
 /// The right side while a tensor is selected.
 class TensorPage : public ValuePage {
@@ -19,10 +20,11 @@ public:
 
 private:
   class Timing;
-  TensorPage(Session& session, TensorHeader* header, Timing* timing, QWidget* parent);
+  TensorPage(Session& session, TensorHeader* header, TensorShapeView* shape, Timing* timing, QWidget* parent);
 
   Session& session_;
   TensorHeader* header_;
+  TensorShapeView* shape_;
   Timing* timing_;
   bool showsRawBytes_ = false;
 };

@@ -65,6 +65,7 @@ void ValuePage::suspend() {
   scanning_.abandon();
   find_->withdraw();
   state_ = {};
+  obstacle_.reset();
   failure_.reset();
 }
 
@@ -76,6 +77,11 @@ void ValuePage::present(const TensorState& state) {
 }
 
 void ValuePage::presentMessage(const StatePane::Message& message) {
+  obstacle_ = message;
+  refresh();
+}
+
+void ValuePage::showObstacle(const StatePane::Message& message) {
   planeBar_->hide();
   pane_->showMessage(message);
 }
@@ -85,6 +91,7 @@ TensorView* ValuePage::frontView() const {
 }
 
 void ValuePage::goTo(const Index& index) {
+  if (!state_.subject) return;
   if (currentView() != View::Values) showView(View::Slice);
   Plane plane = planeBar_->plane();
   plane.fixed = index;
@@ -111,13 +118,19 @@ void ValuePage::requestStatistics() {
 }
 
 void ValuePage::refresh() {
-  if (!state_.subject) return;
+  if (!state_.subject && !obstacle_) return;
   stack_->setCurrentIndex(tabs()->currentIndex());
   for (TensorView* view : views_) {
     if (view != stack_->currentWidget()) view->suspend();
   }
+  if (TensorView* view = views_[stack_->currentIndex()]; !view->needsValues()) {
+    planeBar_->hide();
+    pane_->showContent();
+    return view->display(state_);
+  }
+  if (obstacle_) return showObstacle(*obstacle_);
   if (state_.subject.tensor().count() == 0)
-    return presentMessage({tr("No values"), tr("One of the dimensions has size 0")});
+    return showObstacle({tr("No values"), tr("One of the dimensions has size 0")});
   const bool showsPlane = currentView() == View::Slice || currentView() == View::Values;
   planeBar_->setVisible(showsPlane && planeBar_->plane().shape.size() > 1);
   if (failure_ && (!failure_->cancelled || !showsPlane))

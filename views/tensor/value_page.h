@@ -17,6 +17,8 @@ class ValuePage : public TabbedPage {
 
 public:
   virtual void suspend();
+  /// Shows the value at the index, in the slice unless the grid of values is in front.
+  void goTo(const Index& index);
 
 signals:
   void scanStarted();
@@ -28,14 +30,15 @@ protected:
             QWidget* parent);
 
   void present(const TensorState& state);
-  /// In place of every view.
+  /// In place of every view that needs values.
   void presentMessage(const StatePane::Message& message);
   FindButton& findButton() const { return *find_; }
 
 private:
   void requestStatistics();
   void refresh();
-  void goTo(const Index& index);
+  void showObstacle(const StatePane::Message& message);
+
   /// Null unless one is on display.
   TensorView* frontView() const;
 
@@ -45,6 +48,8 @@ private:
   QStackedWidget* stack_;
   StatePane* pane_;
   TensorState state_;
+  /// Why there is no subject.
+  std::optional<StatePane::Message> obstacle_;
   /// Why there are no statistics.
   std::optional<JobFailure> failure_;
   JobSlot scanning_;

@@ -28,6 +28,7 @@ CheckpointTree::CheckpointTree(QAbstractItemModel* model, QWidget* parent) : QTr
   header()->setStretchLastSection(false);
   header()->setSectionsMovable(false);
   header()->setContextMenuPolicy(Qt::CustomContextMenu);
+  showStatistics(false);
   fitColumns({}, false);
   connect(header(), &QHeaderView::customContextMenuRequested, this, &CheckpointTree::offerColumns);
   connect(header(), &QHeaderView::sectionResized, this,
@@ -44,9 +45,11 @@ void CheckpointTree::fitColumns(const std::vector<Outline::Longest>& documents, 
     }
     return width + 14;
   };
+  const int statistic = widthOf("-0.00000", nullptr, 0);
   int column = 1;
   for (const int width :
-       {widthOf("string[]", &Longest::dtype, 14), widthOf("[00, 00, 1, 1]", &Longest::ne, 32),
+       {widthOf(showsStatistics_ ? "000 tensors" : "string[]", &Longest::dtype, 14), statistic, statistic,
+        statistic + 6, statistic, widthOf("00,000", nullptr, 0), widthOf("[00, 00, 1, 1]", &Longest::ne, 32),
         widthOf("[000, 000]", &Longest::shape, 32), widthOf("0000 M", nullptr, 0),
         widthOf("00.0 MiB", nullptr, 0), widthOf("000,000", &Longest::offset, 32)}) {
     setColumnWidth(column++, width);
@@ -55,20 +58,30 @@ void CheckpointTree::fitColumns(const std::vector<Outline::Longest>& documents, 
   fitNameColumn();
 }
 
+void CheckpointTree::showStatistics(bool shown) {
+  showsStatistics_ = shown;
+  for (int column = 0; column < header()->count(); ++column) {
+    if (isStatistic(static_cast<SortKey>(column))) setColumnHidden(column, !shown);
+  }
+}
+
 void CheckpointTree::drawRow(QPainter* painter, const QStyleOptionViewItem& option,
                              const QModelIndex& index) const {
   QTreeView::drawRow(painter, option, index);
+  // A hidden column has no position of its own to ask for.
+  int left = columnViewportPosition(0);
   for (int column = 1; column < header()->count(); ++column) {
+    left += columnWidth(column - 1);
     const QModelIndex cell = index.siblingAtColumn(column);
     const QString text = cell.data(roles::kSpanningText).toString();
     if (text.isEmpty()) continue;
     int width = 0;
-    for (int next = column;
-         next < header()->count() && index.siblingAtColumn(next).data().toString().isEmpty(); ++next) {
+    for (int next = column; next < header()->count() &&
+                            (isColumnHidden(next) || index.siblingAtColumn(next).data().toString().isEmpty());
+         ++next) {
       width += columnWidth(next);
     }
-    const QRect room = QRect(columnViewportPosition(column), option.rect.top(), width, option.rect.height())
-                           .adjusted(3, 0, -3, 0);
+    const QRect room = QRect(left, option.rect.top(), width, option.rect.height()).adjusted(3, 0, -3, 0);
     const bool faint = cell.data(roles::kEmphasis).toInt() == static_cast<int>(roles::Emphasis::Faint);
     const QColor ink = faint ? theme::faintText(palette()) : palette().color(QPalette::Text);
     painter->setPen(selectionModel()->isSelected(cell) ? palette().color(QPalette::HighlightedText) : ink);

@@ -16,6 +16,9 @@ public:
   /// Sizes the columns for these tensors. A flat list needs room for their whole names.
   void fitColumns(const std::vector<Outline::Longest>& documents, bool flat);
 
+  /// Their columns would be blank until a scan.
+  void showStatistics(bool shown);
+  bool showsStatistics() const { return showsStatistics_; }
   /// Letters are left to the window's shortcuts; the filter box is the way to search.
   void keyboardSearch(const QString& /*search*/) override {}
 
@@ -30,6 +33,7 @@ private:
   void fitNameColumn();
 
   int leastNameWidth_ = 0;
+  bool showsStatistics_ = false;
   bool fitting_ = false;
   bool sizedByUser_ = false;
 };

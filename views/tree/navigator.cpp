@@ -8,6 +8,7 @@
 #include <QScopedValueRollback>
 
 #include "model/items/qt_text.h"
+#include "model/session/live_health.h"
 #include "model/tensor/text.h"
 #include "views/common/layouts.h"
 #include "views/tree/checkpoint_tree.h"
@@ -79,6 +80,8 @@ Navigator::Navigator(Session& session, QWidget* parent)
   connect(model_, &TreeModel::aboutToFill, this, [this] { rearranging_ = true; });
   connect(model_, &TreeModel::documentFilled, this, &Navigator::showFilled);
   connect(tree_->selectionModel(), &QItemSelectionModel::currentRowChanged, this, &Navigator::follow);
+  for (const auto signal : {&Session::healthChanged, &Session::closed})
+    connect(&session, signal, this, &Navigator::showHealth);
   connect(&session, &Session::superseded, this, [this](int id, int successor) {
     if (place_.document == id) select({successor});
   });
@@ -156,6 +159,16 @@ void Navigator::showFilled(int document) {
       !filled.checkpoint || filled.outline->find(same.kind, same.item, same.name) ? same : Place{document};
   revealPlace();
   emit placeChanged();
+}
+
+void Navigator::showHealth() {
+  tree_->viewport()->update();
+  const bool anyScanned = std::ranges::any_of(session_.documents(), [](const auto& document) {
+    return document->health && document->health->hasStatistics();
+  });
+  if (anyScanned == tree_->showsStatistics()) return;
+  tree_->showStatistics(anyScanned);
+  fitColumns();
 }
 
 void Navigator::fitColumns() {

@@ -39,6 +39,7 @@ private:
   void follow(const QModelIndex& current);
   void applyFilter();
   void showFilled(int document);
+  void showHealth();
   void fitColumns();
   void expandUsualRows(const QModelIndex& file);
   void expandPairsIn(const QModelIndex& group);

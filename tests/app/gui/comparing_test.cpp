@@ -53,7 +53,7 @@ private slots:
     ui.trigger("Compare Selected");
     QCOMPARE(ui.line("headline"), "1 identical, 1 changed, 1 only in A, 1 only in B");
     auto& map = ui.find<LayerMap>();
-    QTest::mouseClick(&map, Qt::LeftButton, {}, map.rectOfPair(1).center());
+    QTest::mouseClick(&map, Qt::LeftButton, {}, map.rectOf(1).center());
     ui.settle();
     ui.clickButton("Largest Difference");
     QCOMPARE(ui.line("readOut").simplified(), "[123, 456] A 1 B 5 B − A 4");
@@ -61,9 +61,9 @@ private slots:
     for (const SliceCanvas* canvas : canvases) QCOMPARE(canvas->viewport().centre(), QPointF(456.5, 123.5));
     QVERIFY(canvases[kA]->scale().range() == canvases[kB]->scale().range());
 
-    ui.trigger("Values or Findings");
+    ui.trigger("Values or Metadata");
     QCOMPARE(ui.find<QTableView>().currentIndex().data(), "1\n5");
-    ui.trigger("Histogram or Metadata");
+    ui.trigger("Histogram or Findings");
     QCOMPARE(ui.message(), "");
   }
 

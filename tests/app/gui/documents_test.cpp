@@ -1,7 +1,6 @@
 #include <QLineEdit>
 #include <QMimeData>
 #include <QPushButton>
-#include <QTableView>
 #include <QTest>
 #include <QTextBrowser>
 #include <QTreeView>
@@ -15,9 +14,6 @@ namespace loupe::test {
 class DocumentsTest : public QObject {
   Q_OBJECT
 
-  static QString cell(const WindowDriver& ui, int row, int column) {
-    return ui.find<QTableView>().model()->index(row, column).data().toString();
-  }
   static int entries(const WindowDriver& ui) { return ui.find<QTreeView>().model()->rowCount(); }
 
 private slots:
@@ -25,7 +21,7 @@ private slots:
     WindowDriver ui;
     ui.clickButton("Try the Sample");
     QCOMPARE(entries(ui), 2);
-    QVERIFY(ui.find<QTextBrowser>().toPlainText().contains("Q4_0"));
+    QVERIFY(ui.richText("types").contains("Q4_0"));
     ui.trigger("Close");
     QVERIFY(ui.window().windowTitle().startsWith("tiny-llama.safetensors"));
     ui.trigger("Close");
@@ -76,11 +72,11 @@ private slots:
   void metadataArraysCanBeSearched() {
     WindowDriver ui({fixturePath("blocks.gguf")});
     ui.openTab("Metadata");
-    QCOMPARE(cell(ui, 0, 0), "general.architecture");
+    QCOMPARE(ui.cell(0, 0), "general.architecture");
     ui.select("test.tokens");
-    QCOMPARE(cell(ui, 39, 1), "token39");
+    QCOMPARE(ui.cell(39, 1), "token39");
     ui.type(ui.find<QLineEdit>("query"), "EN31");
-    QCOMPARE(cell(ui, 0, 0), "31");
+    QCOMPARE(ui.cell(0, 0), "31");
   }
 
   void findingsLeadToTheirTensors() {
@@ -88,15 +84,15 @@ private slots:
     const std::string whole = ggufFile({}, {{"odd", 77, {8}, std::string(32, 9)}, {"cut"}});
     WindowDriver ui({folder.write("m.gguf", whole.substr(0, whole.size() - 1))});
     ui.clickButton("2 errors, 1 warning");
-    QVERIFY(cell(ui, 0, 1).contains("lacks 1 byte"));
-    ui.find<QTableView>().selectRow(1);
-    ui.press(ui.find<QTableView>(), Qt::Key_Return);
+    QVERIFY(ui.find<QTextBrowser>().toPlainText().contains("lacks 1 byte"));
+    ui.clickLink("cut");
+    ui.openTab("Slice");
     QCOMPARE(ui.line("name"), "cut");
     QVERIFY(ui.message().contains("ends 3 bytes into"));
     ui.select("odd");
     ui.openTab("Values");
     QVERIFY(ui.line("statistics").startsWith("Raw bytes"));
-    QCOMPARE(cell(ui, 0, 0), "9");
+    QCOMPARE(ui.cell(0, 0), "9");
   }
 
   void aRewrittenFileOffersAReloadThatKeepsTheSelection() {
@@ -118,10 +114,12 @@ private slots:
   void markupInNamesStaysText() {
     const Folder folder;
     const std::string name = "<h1>big</h1>";
-    WindowDriver ui({folder.write(
-        "m.gguf", ggufFile({ggufString("general.name") + packed(8) + ggufString("<i>%1</i>")}, {{name}}))});
-    const QString overview = ui.find<QTextBrowser>().toPlainText();
-    QVERIFY(overview.contains(name.c_str()) && overview.contains("<i>%1</i>"));
+    WindowDriver ui(
+        {folder.write("m.gguf", ggufFile({ggufString("general.name") + packed(8) + ggufString("<i>%1</i>")},
+                                         {{name, 0, {1}, packed(1e9F)}}))});
+    QVERIFY(ui.richText("facts").contains("<i>%1</i>"));
+    ui.clickButton("Scan All Values");
+    QVERIFY(ui.find<QTextBrowser>().toPlainText().contains(name.c_str()));
     ui.select("big");
     QCOMPARE(ui.line("name"), name.c_str());
     QVERIFY(ui.find<QTreeView>().currentIndex().data(Qt::ToolTipRole).toString().contains("&lt;h1&gt;"));

@@ -1,0 +1,135 @@
+#include "model/session/live_health.h"
+
+#include <algorithm>
+
+#include "model/formats/open_checkpoint.h"
+#include "model/tensor/text.h"
+
+namespace loupe {
+
+struct LiveHealth::Examined {
+  std::shared_ptr<const Examination> examination;
+  std::unordered_map<std::string_view, int> tensorsByName;
+};
+
+LiveHealth::LiveHealth(JobQueue& jobs, std::shared_ptr<const Checkpoint> checkpoint)
+    : checkpoint_(std::move(checkpoint)),
+      tensors_(std::make_shared<std::vector<TensorHealth>>(checkpoint_->tensors.size())),
+      findings_(checkpoint_->findings),
+      scannable_(std::ranges::count(checkpoint_->tensors, nullptr, &TensorInfo::fault)),
+      examining_(jobs),
+      scanning_(jobs, tr("Scanning all values")),
+      fitting_(jobs, tr("Opening the base")) {
+  collecting_.setInterval(200);
+  connect(&collecting_, &QTimer::timeout, this, &LiveHealth::collect);
+  for (const auto signal : {&LiveHealth::findingsChanged, &LiveHealth::examined, &LiveHealth::scanEnded})
+    connect(this, signal, this, &LiveHealth::changed);
+
+  examining_.start(
+      [checkpoint = checkpoint_](const Work& work) {
+        Examined result{std::make_shared<const Examination>(examine(checkpoint, work))};
+        for (const int number : checkpoint->allTensors())
+          result.tensorsByName.try_emplace(checkpoint->tensors[number].name, number);
+        return result;
+      },
+      [this](Examined result) {
+        examination_ = std::move(result.examination);
+        tensorsByName_ = std::move(result.tensorsByName);
+        gatherFindings();
+        emit examined();
+        if (!basePath_.empty()) fitTo(basePath_);
+      },
+      [this](const JobFailure& failure) {
+        examinationError_ = failure.message;
+        emit examined();
+      });
+}
+
+std::optional<int> LiveHealth::tensorOf(const Finding& finding) const {
+  const auto found = finding.tensor ? tensorsByName_.find(*finding.tensor) : tensorsByName_.end();
+  return found == tensorsByName_.end() ? std::nullopt : std::optional(found->second);
+}
+
+void LiveHealth::scan() {
+  if (!canScan()) return;
+  std::vector<int> waiting = checkpoint_->allTensors();
+  std::erase_if(waiting, [&](int number) { return (*tensors_)[number].isScanned; });
+  scanFailure_.reset();
+  collecting_.start();
+  scanning_.start(
+      [examination = examination_, waiting, inbox = inbox_](const Work& work) {
+        checkValues(*examination, waiting, work,
+                    [&](CheckedTensor tensor) { inbox->put(std::move(tensor)); });
+        return true;
+      },
+      [this](bool /*done*/) { endScan(std::nullopt); },
+      [this](const JobFailure& failure) { endScan(failure); });
+  emit changed();
+}
+
+void LiveHealth::collect() {
+  const size_t known = valueFindings_.size();
+  for (CheckedTensor& tensor : inbox_->takeAll()) {
+    TensorHealth& health = (*tensors_)[tensor.number];
+    health.isScanned = true;
+    health.statistics = std::move(tensor.statistics);
+    std::ranges::move(tensor.findings, std::back_inserter(valueFindings_));
+    ++scanned_;
+  }
+  valueFindings_.size() > known ? gatherFindings() : emit changed();
+}
+
+void LiveHealth::endScan(std::optional<JobFailure> failure) {
+  collecting_.stop();
+  scanFailure_ = std::move(failure);
+  collect();
+  emit scanEnded();
+}
+
+QString LiveHealth::scanText() const {
+  const int64_t all = std::ssize(checkpoint_->tensors);
+  const QString count = QString::fromStdString(concat(groupDigits(scanned_), " of ", plural(all, "tensor")));
+  if (isScanning()) return tr("Scanning: %1 so far").arg(count);
+  if (scanFailure_ && !scanFailure_->cancelled)
+    return tr("The scan stopped after %1: %2").arg(count, scanFailure_->message);
+  if (scanned_ == all) return tr("Every value has been read");
+  if (scanned_ == scannable_) return tr("%1 scanned; the others cannot be decoded").arg(count);
+  return scanFailure_ ? tr("The scan was cancelled after %1").arg(count)
+                      : tr("From the headers and shapes; the values have not been read");
+}
+
+void LiveHealth::fitTo(const std::string& basePath) {
+  basePath_ = basePath;
+  if (!examination_) return;
+  setFit(std::nullopt, {});
+  fitting_.start([examination = examination_, path = basePath_](
+                     const Work& work) { return fitAdapter(*examination, openCheckpoint(path, work), work); },
+                 [this](AdapterFit fit) { setFit(std::move(fit), {}); },
+                 [this](const JobFailure& failure) {
+                   setFit(std::nullopt, failure.cancelled ? tr("opening was cancelled") : failure.message);
+                 });
+}
+
+void LiveHealth::setFit(std::optional<AdapterFit> fit, const QString& error) {
+  fit_ = std::move(fit);
+  fitError_ = error;
+  emit fitChanged();
+  gatherFindings();
+}
+
+void LiveHealth::gatherFindings() {
+  findings_ = examination_->findings;
+  if (fit_) findings_.insert(findings_.end(), fit_->findings.begin(), fit_->findings.end());
+  findings_.insert(findings_.end(), valueFindings_.begin(), valueFindings_.end());
+
+  for (TensorHealth& tensor : *tensors_) tensor.severity.reset();
+  for (const Finding& finding : findings_) {
+    const auto number = tensorOf(finding);
+    if (!number || finding.code.severity == Severity::Note) continue;
+    std::optional<Severity>& severity = (*tensors_)[*number].severity;
+    severity = worseOf(severity, finding.code.severity);
+  }
+  emit findingsChanged();
+}
+
+}  // namespace loupe

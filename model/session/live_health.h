@@ -1,0 +1,87 @@
+#pragma once
+
+#include <QTimer>
+#include <unordered_map>
+
+#include "model/health/adapter_fit.h"
+#include "model/health/value_check.h"
+#include "model/session/inbox.h"
+#include "model/session/job_queue.h"
+#include "model/session/tensor_health.h"
+
+namespace loupe {
+
+/// The findings on one checkpoint. Its shapes are examined at once; a scan of its values and a fit to a base
+/// add theirs when they are asked for.
+class LiveHealth : public QObject {
+  Q_OBJECT
+
+public:
+  LiveHealth(JobQueue& jobs, std::shared_ptr<const Checkpoint> checkpoint);
+
+  const std::shared_ptr<const Checkpoint>& checkpoint() const { return checkpoint_; }
+  /// Null until it has been made.
+  const std::shared_ptr<const Examination>& examination() const { return examination_; }
+  /// Why there will be no examination, if so.
+  const QString& examinationError() const { return examinationError_; }
+  const std::vector<Finding>& findings() const { return findings_; }
+  /// Nothing if the finding is not of a tensor that is there.
+  std::optional<int> tensorOf(const Finding& finding) const;
+  /// One for each tensor. They fill in as results arrive.
+  std::shared_ptr<const std::vector<TensorHealth>> tensors() const { return tensors_; }
+
+  /// Reads every value. After a cancel, it goes on from where it was.
+  void scan();
+  bool canScan() const { return examination_ && !isScanning() && scanned_ < scannable_; }
+  bool isScanning() const { return scanning_.isBusy(); }
+  bool hasStatistics() const { return scanned_ > 0; }
+  /// How much of the values the findings cover.
+  QString scanText() const;
+
+  /// Reads the base's headers and checks the adapter against them.
+  void fitTo(const std::string& basePath);
+  const std::string& basePath() const { return basePath_; }
+  const std::optional<AdapterFit>& fit() const { return fit_; }
+  const QString& fitError() const { return fitError_; }
+
+signals:
+  /// Anything has, the progress of a scan included.
+  void changed();
+  void findingsChanged();
+  /// The examination has ended, well or not.
+  void examined();
+  void scanEnded();
+  void fitChanged();
+
+private:
+  struct Examined;
+
+  void collect();
+  void endScan(std::optional<JobFailure> failure);
+  void setFit(std::optional<AdapterFit> fit, const QString& error);
+  void gatherFindings();
+
+  std::shared_ptr<const Checkpoint> checkpoint_;
+  std::shared_ptr<const Examination> examination_;
+  QString examinationError_;
+  std::unordered_map<std::string_view, int> tensorsByName_;
+  std::shared_ptr<std::vector<TensorHealth>> tensors_;
+  std::vector<Finding> findings_;
+
+  std::vector<Finding> valueFindings_;
+  int64_t scannable_ = 0;
+  int64_t scanned_ = 0;
+  std::optional<JobFailure> scanFailure_;
+  std::shared_ptr<Inbox<CheckedTensor>> inbox_ = std::make_shared<Inbox<CheckedTensor>>();
+  QTimer collecting_;
+
+  std::string basePath_;
+  std::optional<AdapterFit> fit_;
+  QString fitError_;
+
+  JobSlot examining_;
+  JobSlot scanning_;
+  JobSlot fitting_;
+};
+
+}  // namespace loupe

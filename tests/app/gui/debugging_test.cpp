@@ -1,0 +1,198 @@
+#include <QComboBox>
+#include <QLineEdit>
+#include <QMenu>
+#include <QPlainTextEdit>
+#include <QPushButton>
+#include <QTest>
+#include <QTextBrowser>
+#include <QTreeView>
+#include <cmath>
+
+#include "model/session/live_health.h"
+#include "tests/support/models.h"
+#include "tests/support/window_driver.h"
+#include "views/file/byte_strip.h"
+#include "views/file/byte_treemap.h"
+#include "views/shapes/shape_map.h"
+
+namespace loupe::test {
+
+class DebuggingTest : public QObject {
+  Q_OBJECT
+
+  static const Document& documentOf(WindowDriver& ui) { return *ui.window().session().documents().front(); }
+  static int numberOf(WindowDriver& ui, const char* name) {
+    return documentOf(ui).checkpoint->findTensor(name).value_or(-1);
+  }
+
+private slots:
+  void aNanIsTwoClicksAway() {
+    Weights weights = llamaWeights();
+    weights.values["model.layers.2.mlp.up_proj.weight"][20 * 16 + 3] = NAN;
+    const Folder folder;
+    WindowDriver ui({writeLlama(folder, weights)});
+    ui.clickButton("Scan All Values");
+    QCOMPARE(ui.line("coverage"), "Every value has been read");
+    ui.clickLink("model.layers.2.mlp.up_proj.weight");
+    QCOMPARE(ui.line("name"), "model.layers.2.mlp.up_proj.weight");
+    QCOMPARE(ui.line("readOut"), "[20, 3] = nan");
+  }
+
+  void aTransposedWeightIsTwoClicksAway() {
+    Weights weights = llamaWeights();
+    weights.shapes["model.layers.1.self_attn.v_proj.weight"] = {16, 8};
+    const Folder folder;
+    WindowDriver ui({writeLlama(folder, weights)});
+    ui.clickButton("1 error");
+    ui.clickLink("model.layers.1.self_attn.v_proj.weight");
+    QCOMPARE(ui.richText("orders").section(" the same", 0, 0),
+             "PyTorch's shape [16, 8] rows, then columns ggml's ne [8, 16, 1, 1]");
+    QVERIFY2(ui.richText("axes").contains("16 shape[0] ne[1] 8 32 should be 8 = 2 KV heads × 4"),
+             qPrintable(ui.richText("axes")));
+  }
+
+  void aScanFillsColumnsThatSort() {
+    Weights weights{{{"a", {2}}, {"b", {2}}, {"c", {2}}},
+                    {{"a", {{0, 5}}}, {"b", {{0, -9}}}, {"c", {{0, 7}, {1, NAN}}}}};
+    const Folder folder;
+    WindowDriver ui({folder.write("m", weights.safetensors())});
+    auto& tree = ui.find<QTreeView>();
+    QVERIFY(tree.isColumnHidden(static_cast<int>(SortKey::Std)));
+    ui.clickButton("Scan All Values");
+    QVERIFY(!tree.isColumnHidden(static_cast<int>(SortKey::Std)));
+    tree.sortByColumn(static_cast<int>(SortKey::Std), Qt::DescendingOrder);
+    const auto textOf = [](const QModelIndex& row) {
+      QStringList cells;
+      for (const SortKey key :
+           {SortKey::Name, SortKey::Min, SortKey::Max, SortKey::Mean, SortKey::Std, SortKey::Nan})
+        cells << row.siblingAtColumn(static_cast<int>(key)).data().toString();
+      return cells.join('|');
+    };
+    const QModelIndex all = tree.model()->index(0, 0, tree.model()->index(0, 0));
+    QCOMPARE(textOf(all), "Tensors (3)|-9|7|||1");
+    QCOMPARE(textOf(tree.model()->index(0, 0, all)), "b|-9|1|-4|5|0");
+    QCOMPARE(textOf(tree.model()->index(1, 0, all)), "a|1|5|3|2|0");
+    QCOMPARE(textOf(tree.model()->index(2, 0, all)), "c|7|7|7|0|1");
+  }
+
+  void aCancelledScanSaysSoAndGoesOn() {
+    const Folder folder;
+    WindowDriver ui({writeLlama(folder, llamaWeights())});
+    ui.openTab("Findings");
+    LiveHealth& health = *documentOf(ui).health;
+    health.scan();
+    ui.trigger("Cancel Running Work");
+    // The worker may have finished before the request reached it.
+    QVERIFY(
+        ui.line("coverage").startsWith(health.canScan() ? "The scan was cancelled after" : "Every value"));
+    health.scan();
+    ui.settle();
+    QCOMPARE(ui.line("coverage"), "Every value has been read");
+  }
+
+  void theOverviewLeadsToTensors() {
+    const Folder folder;
+    WindowDriver ui(
+        {folder.write("m", Weights{{{"a.weight", {30, 100}}, {"b.weight", {10, 100}}}}.safetensors())});
+    QCOMPARE(ui.line("identity"), "Model: 4.00 K parameters, 32 bits a weight");
+    auto& treemap = ui.find<ByteTreemap>();
+    const QRect box = treemap.rectOf(1);
+    QVERIFY(std::abs(1.0 * box.width() * box.height() / (treemap.width() * treemap.height()) - 0.25) < 0.02);
+    ui.click(treemap, box.center());
+    QCOMPARE(ui.line("name"), "b.weight");
+    ui.window().goTo(std::nullopt, View::Overview);
+    ui.settle();
+    auto& strip = ui.find<ByteStrip>();
+    ui.click(strip, strip.rect().center());
+    QCOMPARE(ui.line("name"), "a.weight");
+  }
+
+  void theOddCellStandsOutInTheGrid() {
+    Weights weights = llamaWeights();
+    weights.shapes["model.layers.1.mlp.up_proj.weight"] = {16, 24};
+    weights.values["model.layers.3.mlp.up_proj.weight"][0] = 100;
+    const Folder folder;
+    WindowDriver ui({writeLlama(folder, weights)});
+    ui.openTab("Shapes");
+    QCOMPARE(ui.line("vocabulary"), "Vocabulary, config 10, embedding 10, output 10");
+    auto& map = ui.find<ShapeMap>();
+    const auto cellOf = [&](int layer) {
+      return map.rectOf(numberOf(ui, qPrintable(QString("model.layers.%1.mlp.up_proj.weight").arg(layer))));
+    };
+    const auto colourOf = [&](int layer) { return map.grab(cellOf(layer)).toImage().pixel(4, 4); };
+    QVERIFY(colourOf(0) == colourOf(3) && colourOf(0) != colourOf(1));
+    ui.find<QComboBox>("colouring").setCurrentText("Largest magnitude");
+    ui.settle();
+    QVERIFY(colourOf(0) == colourOf(1) && colourOf(0) != colourOf(3));
+    ui.click(map, cellOf(3).center());
+    QCOMPARE(ui.line("name"), "model.layers.3.mlp.up_proj.weight");
+  }
+
+  void aShapeShowsEvenWhereTheValuesCannot() {
+    const std::string whole = ggufFile({}, {{"cut", 8, {64, 3}, std::string(204, 0)}});
+    const Folder folder;
+    WindowDriver ui({folder.write("m.gguf", whole.substr(0, whole.size() - 100))});
+    ui.window().goTo("cut", View::Shapes);
+    ui.settle();
+    QVERIFY(ui.richText("axes").contains("3 shape[0] ne[1] 64 68") &&
+            ui.richText("axes").contains("A row is 2 blocks"));
+    ui.openTab("Slice");
+    QVERIFY(ui.message().startsWith("The values cannot be read"));
+  }
+
+  void anAdapterIsFittedToAnOpenBase() {
+    const Weights lora{{{"model.layers.0.mlp.up_proj.lora_A.weight", {2, 16}},
+                        {"model.layers.0.mlp.up_proj.lora_B.weight", {25, 2}}}};
+    const Folder folder;
+    WindowDriver ui(
+        {writeLlama(folder, llamaWeights()), folder.write("lora.safetensors", lora.safetensors())});
+    ui.openTab("Adapter");
+    for (QPushButton* button : ui.window().findChildren<QPushButton*>()) {
+      if (button->menu()) emit button->menu()->aboutToShow();
+    }
+    ui.trigger("llama");
+    QCOMPARE(ui.line("verdict"), "1 wrongly shaped");
+    QCOMPARE(ui.cell(0, 4), "wrongly shaped: [24, 16] in model.layers.0.mlp.up_proj.weight");
+    ui.trigger("Reload");
+    QCOMPARE(ui.line("verdict"), "1 wrongly shaped");
+    ui.clickButton("1 error");
+    QVERIFY(ui.find<QTextBrowser>().toPlainText().contains("adapter_shape"));
+  }
+
+  void theTokenizerIsOneTableWithASearch() {
+    const Folder folder;
+    folder.write("llama/tokenizer.json",
+                 R"({"model": {"vocab": {"Ġcats": 0, "Ġcat": 1, "Ċ": 2}}, "decoder": {"type": "ByteLevel"},
+                                             "added_tokens": [{"id": 3, "content": "<s>", "special": true}]})");
+    WindowDriver ui({writeLlama(folder, llamaWeights())});
+    ui.openTab("Tokenizer");
+    QCOMPARE(ui.cell(2, 2), "\\n");
+    ui.clickButton("Special only");
+    QCOMPARE(ui.cell(0, 1) + ui.cell(0, 3), "<s>control");
+    ui.clickButton("Special only");
+    ui.type(ui.find<QLineEdit>("query"), " cat");
+    QCOMPARE(ui.cell(0, 2) + ui.cell(1, 2), "␣cat␣cats");
+    QCOMPARE(ui.line("count"), "2 of 4 tokens");
+  }
+
+  void metadataIsMadeReadable() {
+    const Folder folder;
+    WindowDriver ui({folder.write("m.gguf", ggufFile({ggufString("general.file_type") + packed(4, 15),
+                                                      ggufString("settings") + packed(8) +
+                                                          ggufString(R"({"lr":1e-5,"LR":[],"s":"a,{"})")},
+                                                     {}))});
+    ui.openTab("Metadata");
+    QCOMPARE(ui.cell(0, 2), "15 (Q4_K_M)");
+    ui.select("settings");
+    QCOMPARE(ui.find<QPlainTextEdit>().toPlainText(),
+             "{\n  \"lr\": 1e-5,\n  \"LR\": [],\n  \"s\": \"a,{\"\n}");
+    ui.type(ui.find<QLineEdit>("query"), "lr");
+    QCOMPARE(ui.line("count"), "2 of 2");
+    QCOMPARE(ui.find<QPlainTextEdit>().textCursor().blockNumber(), 2);
+  }
+};
+
+}  // namespace loupe::test
+
+QTEST_MAIN(loupe::test::DebuggingTest)
+#include "debugging_test.moc"

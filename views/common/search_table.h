@@ -1,0 +1,59 @@
+#pragma once
+
+#include <QWidget>
+
+#include "model/items/table_model.h"
+#include "model/session/job_queue.h"
+
+class QHBoxLayout;
+class QLineEdit;
+
+namespace loupe {
+
+class ListTable;
+class TextLine;
+
+/// A list of any length under a search box. The search runs on a worker, and puts exact matches first.
+class SearchTable : public QWidget {
+  Q_OBJECT
+
+public:
+  struct Items {
+    int64_t count = 0;
+    std::string noun;
+    TableModel::CellAt cellAt;
+    /// What the search looks in. Workers call it and `admits`, so both must own what they use.
+    std::function<std::vector<std::string>(int item)> textsAt;
+    /// Without it, every item is listed.
+    std::function<bool(int item)> admits;
+    /// Whether a query that is a number also finds the item of that number.
+    bool areNumbered = true;
+  };
+
+  SearchTable(JobQueue& jobs, const QStringList& headings, const QString& hint, QWidget* parent = nullptr);
+
+  /// The query stays.
+  void setItems(Items items);
+  void clearQuery();
+  /// Between the search box and the count.
+  void addControl(QWidget* control);
+
+signals:
+  void itemActivated(int item);
+
+private:
+  void search();
+  /// With no numbers, all items.
+  void list(std::optional<std::vector<int>> numbers);
+  int itemIn(int row) const { return numbers_ ? (*numbers_)[row] : row; }
+
+  QHBoxLayout* controls_ = nullptr;
+  QLineEdit* query_;
+  TextLine* count_;
+  ListTable* table_;
+  Items items_;
+  std::optional<std::vector<int>> numbers_;
+  JobSlot searching_;
+};
+
+}  // namespace loupe

@@ -1,0 +1,139 @@
+#include "views/file/byte_treemap.h"
+
+#include <QPainter>
+#include <set>
+
+#include "model/analysis/treemap.h"
+#include "model/items/qt_text.h"
+#include "model/tensor/text.h"
+#include "views/common/theme.h"
+
+namespace loupe {
+namespace {
+
+/// Gives each piece a `rect` in proportion to its `bytes`.
+template <class Piece>
+void divide(const QRect& room, std::vector<Piece>& pieces) {
+  std::vector<double> weights(pieces.size());
+  std::ranges::transform(pieces, weights.begin(), &Piece::bytes);
+  const QRectF exact = room;
+  for (size_t i = 0;
+       const Box& box : squarify(weights, {exact.x(), exact.y(), exact.width(), exact.height()})) {
+    pieces[i++].rect = {QPoint(qRound(box.x), qRound(box.y)),
+                        QPoint(qRound(box.x + box.width) - 1, qRound(box.y + box.height) - 1)};
+  }
+}
+
+/// Leaves a gap at the right and below, if the box can spare it.
+QRect parted(const QRect& box, int gap) {
+  return std::min(box.width(), box.height()) > 3 * gap ? box.adjusted(0, 0, -gap, -gap) : box;
+}
+
+}  // namespace
+
+ByteTreemap::ByteTreemap(QWidget* parent) : TileMap(parent) {
+  setMinimumHeight(13 * fontMetrics().height());
+}
+
+void ByteTreemap::display(const Examination& model, const std::vector<int>& tensors,
+                          const DTypeColours& colours) {
+  clear();
+  checkpoint_ = model.checkpoint;
+  colours_ = colours;
+  std::set<std::tuple<int, int, int64_t, int64_t>> shared;
+  const auto add = [&](const std::string& name, const LayerGrid::Row& row) {
+    Role role{qt(printable(name, 200))};
+    for (const auto& [layer, items] : row.cells) {
+      for (const int item : items) {
+        const TensorInfo& tensor = model.tensor(item);
+        const bool isTied =
+            tensor.storage &&
+            !shared.emplace(tensor.file, *tensor.storage, tensor.sourceOffset, tensor.bytes).second;
+        if (tensor.bytes <= 0 || isTied) continue;
+        role.bytes += role.parts.emplace_back(Part{item, static_cast<double>(tensor.bytes)}).bytes;
+      }
+    }
+    std::ranges::stable_sort(role.parts, std::greater(), &Part::bytes);
+    bytes_ += role.bytes;
+    if (!role.parts.empty()) roles_.push_back(std::move(role));
+  };
+  const LayerGrid grid = restrictedTo(model.grid, tensors);
+  for (const LayerGrid::Row& row : grid.outside) add(row.role, row);
+  for (const LayerGrid::Stack& stack : grid.stacks) {
+    for (const LayerGrid::Row& row : stack.rows)
+      add(concat(stack.prefix, row.role.empty() ? "*" : "*.", row.role), row);
+  }
+  std::ranges::stable_sort(roles_, std::greater(), &Role::bytes);
+  lay();
+}
+
+void ByteTreemap::clear() {
+  roles_.clear();
+  bytes_ = 0;
+  checkpoint_.reset();
+}
+
+void ByteTreemap::lay() {
+  divide(rect(), roles_);
+  for (Role& role : roles_) divide(parted(role.rect, 2), role.parts);
+  redraw();
+}
+
+void ByteTreemap::resizeEvent(QResizeEvent* /*event*/) {
+  lay();
+}
+
+QRect ByteTreemap::rectOf(int tensor) const {
+  for (const Role& role : roles_) {
+    if (const auto part = std::ranges::find(role.parts, tensor, &Part::tensor); part != role.parts.end())
+      return part->rect;
+  }
+  return {};
+}
+
+QString ByteTreemap::shareText(double bytes) const {
+  return qt(rounded(100 * bytes / bytes_, 3)) + '%';
+}
+
+std::optional<TileMap::Tile> ByteTreemap::tileAt(QPoint point) const {
+  const auto holds = [&](const auto& piece) { return !piece.rect.isEmpty() && piece.rect.contains(point); };
+  const auto role = std::ranges::find_if(roles_, holds);
+  if (role == roles_.end()) return std::nullopt;
+  const auto part = std::ranges::find_if(role->parts, holds);
+  if (part == role->parts.end()) return std::nullopt;
+  const TensorInfo& tensor = checkpoint_->tensors[part->tensor];
+  return Tile{part->rect, part->tensor,
+              qt(concat(printable(tensor.name, 300), "\n", printable(tensor.dtypeName(), 20), " ",
+                        bracketed(tensor.shape), ", ", humanBytes(tensor.bytes), ", ")) +
+                  shareText(part->bytes)};
+}
+
+void ByteTreemap::draw(QPainter& painter, const QRect& dirty) const {
+  for (const Role& role : roles_) {
+    if (role.rect.isEmpty() || !role.rect.intersects(dirty)) continue;
+    for (const Part& part : role.parts) {
+      if (part.rect.isEmpty()) continue;
+      const QColor colour = colours_.of(checkpoint_->tensors[part.tensor].dtypeName(), palette());
+      painter.fillRect(part.rect, theme::blend(colour, palette().base().color(), 0.35));
+      painter.fillRect(parted(part.rect, 1), colour);
+    }
+    drawName(painter, role);
+  }
+}
+
+void ByteTreemap::drawName(QPainter& painter, const Role& role) const {
+  const QFontMetrics metrics = fontMetrics();
+  const QRect room = role.rect.adjusted(3, 3, -5, -5);
+  if (room.width() < 9 * metrics.averageCharWidth() || room.height() < metrics.height() + 2) return;
+  QString name = role.name;
+  // What tells roles apart is in the middle of their names.
+  if (metrics.horizontalAdvance(name) + 8 > room.width()) name.remove(".weight");
+  QString text = metrics.elidedText(name, Qt::ElideLeft, room.width() - 8);
+  if (room.height() > 2 * metrics.height() + 4) text += '\n' + shareText(role.bytes);
+  const QRect plate(room.topLeft(), metrics.size(0, text) + QSize(8, 2));
+  painter.fillRect(plate, QColor(0, 0, 0, 120));
+  painter.setPen(Qt::white);
+  painter.drawText(plate.adjusted(4, 1, 0, 0), 0, text);
+}
+
+}  // namespace loupe

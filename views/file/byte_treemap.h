@@ -1,0 +1,49 @@
+#pragma once
+
+#include "model/health/examination.h"
+#include "views/common/categories.h"
+#include "views/common/tile_map.h"
+
+namespace loupe {
+
+/// Where the bytes go: a box for each role, divided among its tensors, which are its items.
+class ByteTreemap : public TileMap {
+  Q_OBJECT
+
+public:
+  explicit ByteTreemap(QWidget* parent = nullptr);
+
+  void display(const Examination& model, const std::vector<int>& tensors, const DTypeColours& colours);
+  void clear();
+  QRect rectOf(int tensor) const;
+  std::optional<Tile> tileAt(QPoint point) const override;
+
+protected:
+  void draw(QPainter& painter, const QRect& dirty) const override;
+  void resizeEvent(QResizeEvent* event) override;
+
+private:
+  struct Part {
+    int tensor;
+    double bytes;
+    QRect rect;
+  };
+
+  struct Role {
+    QString name;
+    std::vector<Part> parts;
+    double bytes = 0;
+    QRect rect;
+  };
+
+  void lay();
+  QString shareText(double bytes) const;
+  void drawName(QPainter& painter, const Role& role) const;
+
+  std::shared_ptr<const Checkpoint> checkpoint_;
+  DTypeColours colours_;
+  std::vector<Role> roles_;
+  double bytes_ = 0;
+};
+
+}  // namespace loupe

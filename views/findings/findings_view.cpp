@@ -1,0 +1,153 @@
+#include "views/findings/findings_view.h"
+
+#include <QBoxLayout>
+#include <QPushButton>
+#include <QScrollBar>
+#include <QTextBrowser>
+
+#include "model/health/advice.h"
+#include "model/health/codes.h"
+#include "model/items/qt_text.h"
+#include "model/session/live_health.h"
+#include "model/tensor/text.h"
+#include "views/common/html.h"
+#include "views/common/layouts.h"
+#include "views/common/state_pane.h"
+#include "views/common/text_line.h"
+#include "views/common/theme.h"
+
+namespace loupe {
+namespace {
+
+/// Laying out more would stall the window.
+constexpr size_t kMostGroups = 200;
+constexpr size_t kMostMembers = 500;
+constexpr size_t kMembersAtFirst = 3;
+constexpr int kIndent = 22;
+
+Html sentence(const std::string& message) {
+  return asSentence(qt(message)).toStdString();
+}
+
+Html untold(size_t count, std::string_view noun) {
+  return concat("and ", plural(static_cast<int64_t>(count), concat("more ", noun)),
+                "; tensorloupe-cli check --json lists all");
+}
+
+bool isOfValues(const Finding& finding) {
+  return finding.index || finding.code == codes::kAllZero || finding.code == codes::kUsualZeros;
+}
+
+}  // namespace
+
+FindingsView::FindingsView(QWidget* parent)
+    : FileView(parent),
+      coverage_(new TextLine),
+      scan_(new QPushButton(tr("Scan All Values"))),
+      page_(new QTextBrowser),
+      pane_(new StatePane(page_)) {
+  coverage_->setObjectName("coverage");
+  page_->setFrameShape(QFrame::NoFrame);
+  page_->setOpenLinks(false);
+  page_->document()->setDocumentMargin(theme::kMargin + 4);
+  QVBoxLayout* column = flushColumn(this);
+  QHBoxLayout* controls = addControlRow(column);
+  controls->addWidget(coverage_, 1);
+  controls->addWidget(scan_);
+  column->addWidget(pane_, 1);
+
+  connect(scan_, &QPushButton::clicked, this, [this] { health_->scan(); });
+  // Following a link replaces the page, which must not happen while it handles the click.
+  connect(page_, &QTextBrowser::anchorClicked, this, &FindingsView::open, Qt::QueuedConnection);
+}
+
+void FindingsView::display(LiveHealth& health, const std::vector<int>& /*tensors*/) {
+  suspend();
+  health_ = &health;
+  following_ = connect(&health, &LiveHealth::findingsChanged, this, &FindingsView::list);
+  list();
+  follow();
+}
+
+void FindingsView::follow() {
+  coverage_->setHint(health_->scanText());
+  scan_->setEnabled(health_->canScan());
+  if (health_->findings().empty())
+    pane_->showMessage(
+        {health_->isScanning() ? tr("No findings so far") : tr("No findings"), health_->scanText()});
+}
+
+void FindingsView::suspend() {
+  disconnect(following_);
+  health_ = nullptr;
+}
+
+void FindingsView::list() {
+  const std::vector<FindingGroup> groups = groupFindings(health_->findings());
+  Html html;
+  for (const FindingGroup& group : std::span(groups).first(std::min(groups.size(), kMostGroups)))
+    html += entryFor(group);
+  if (groups.size() > kMostGroups) html += untold(groups.size() - kMostGroups, "kind").paragraph(18);
+
+  const int position = page_->verticalScrollBar()->value();
+  for (const Severity severity : {Severity::Error, Severity::Warning, Severity::Note}) {
+    page_->document()->addResource(QTextDocument::ImageResource, qt(severityName(severity)),
+                                   theme::severityIcon(severity, palette())
+                                       .pixmap(QSize(1, 1) * fontMetrics().height(), devicePixelRatio()));
+  }
+  page_->setHtml(html.markup());
+  page_->verticalScrollBar()->setValue(position);
+  pane_->showContent();
+}
+
+Html FindingsView::entryFor(const FindingGroup& group) const {
+  const Finding& first = group.first();
+  const QColor faint = theme::faintText(palette());
+  const size_t count = group.members.size();
+  const std::string tally =
+      concat("   ", severityName(first.code.severity),
+             count > 1 ? ", " + plural(static_cast<int64_t>(count), first.tensor ? "tensor" : "time") : "");
+  Html entry = (Html::image(qt(severityName(first.code.severity)), fontMetrics().height()) + "  " +
+                Html(first.code.name).bold() + Html(tally).coloured(faint))
+                   .paragraph(18);
+
+  const bool isUnfolded = unfolded_.contains(findingText(first)) || count == kMembersAtFirst + 1;
+  const size_t shown = first.tensor ? std::min(count, isUnfolded ? kMostMembers : kMembersAtFirst) : 0;
+  const bool isUniform = group.isUniform();
+  for (const Finding* member : std::span(group.members).first(shown))
+    entry +=
+        (nameIn(*member) + (isUniform ? Html() : "   " + sentence(member->message))).paragraph(3, kIndent);
+  if (first.tensor && shown < count) {
+    entry += (isUnfolded ? untold(count - shown, "tensor")
+                         : Html(concat("Show ", groupDigits(static_cast<int64_t>(count - shown)), " more"))
+                               .linkTo(qt(concat("unfold:", numberOf(first)))))
+                 .paragraph(3, kIndent);
+  }
+  if (isUniform) entry += sentence(first.message).paragraph(3, kIndent);
+  if (const std::string_view advice = adviceFor(first.code); !advice.empty())
+    entry += Html(advice).coloured(faint).paragraph(3, kIndent);
+  return entry;
+}
+
+Html FindingsView::nameIn(const Finding& finding) const {
+  const Html name = printable(finding.tensor.value_or(""), 200);
+  return health_->tensorOf(finding) ? name.linkTo(qt(concat("finding:", numberOf(finding)))) : name;
+}
+
+size_t FindingsView::numberOf(const Finding& finding) const {
+  return &finding - health_->findings().data();
+}
+
+void FindingsView::open(const QUrl& link) {
+  const size_t number = link.path().toULongLong();
+  if (!health_ || number >= health_->findings().size()) return;
+  const Finding& finding = health_->findings()[number];
+  if (link.scheme() == "unfold") {
+    unfolded_.insert(findingText(finding));
+    list();
+  } else if (const auto tensor = health_->tensorOf(finding)) {
+    emit tensorWanted({*tensor, isOfValues(finding) ? View::Slice : View::Shapes, finding.index});
+  }
+}
+
+}  // namespace loupe

@@ -1,0 +1,116 @@
+#include "views/metadata/text_pane.h"
+
+#include <QAction>
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QFontDatabase>
+#include <QLineEdit>
+#include <QPlainTextEdit>
+#include <QToolButton>
+
+#include "model/families/metadata_meaning.h"
+#include "model/items/qt_text.h"
+#include "model/tensor/text.h"
+#include "views/common/layouts.h"
+#include "views/common/text_line.h"
+#include "views/common/theme.h"
+
+namespace loupe {
+namespace {
+
+constexpr size_t kMostHighlights = 1000;
+
+/// Keeps line breaks and tabs, and escapes every other control character.
+QString printableLines(std::string_view text) {
+  std::vector<std::string> lines;
+  for (const std::string_view line : split(text, '\n')) {
+    std::vector<std::string> parts;
+    for (const std::string_view part : split(line, '\t')) parts.push_back(printable(part));
+    lines.push_back(joined(parts, "\t"));
+  }
+  return qt(joined(lines, "\n"));
+}
+
+}  // namespace
+
+TextPane::TextPane(QWidget* parent)
+    : QWidget(parent),
+      query_(new QLineEdit),
+      indents_(new QCheckBox(tr("Indent JSON"))),
+      count_(new TextLine),
+      editor_(new QPlainTextEdit) {
+  query_->setObjectName("query");
+  query_->setPlaceholderText(tr("Search the text"));
+  query_->setClearButtonEnabled(true);
+  count_->setObjectName("count");
+  indents_->setChecked(true);
+  editor_->setReadOnly(true);
+  editor_->setFrameShape(QFrame::NoFrame);
+  editor_->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
+  editor_->document()->setDocumentMargin(theme::kMargin);
+
+  QVBoxLayout* column = flushColumn(this);
+  QHBoxLayout* controls = addControlRow(column);
+  controls->addWidget(query_, 3);
+  controls->addWidget(
+      buttonFor(addAction(tr("Previous"), Qt::SHIFT | Qt::Key_F3, this, [this] { step(-1); })));
+  controls->addWidget(buttonFor(addAction(tr("Next"), Qt::Key_F3, this, [this] { step(1); })));
+  controls->addWidget(count_, 1);
+  controls->addWidget(indents_);
+  column->addWidget(editor_, 1);
+
+  connect(query_, &QLineEdit::textChanged, this, &TextPane::search);
+  connect(query_, &QLineEdit::returnPressed, this, [this] { step(1); });
+  connect(indents_, &QCheckBox::toggled, this, &TextPane::fill);
+}
+
+void TextPane::display(std::string_view text) {
+  stored_ = text;
+  indented_ = indentedJson(text).value_or("");
+  indents_->setVisible(!indented_.empty());
+  fill();
+}
+
+void TextPane::fill() {
+  editor_->setPlainText(printableLines(indents_->isChecked() && !indented_.empty() ? indented_ : stored_));
+  search();
+}
+
+void TextPane::search() {
+  const QString text = editor_->toPlainText();
+  const QString query = query_->text();
+  matches_.clear();
+  for (qsizetype at = 0; !query.isEmpty() && (at = text.indexOf(query, at, Qt::CaseInsensitive)) >= 0;
+       at += query.size())
+    matches_.push_back(static_cast<int>(at));
+  current_ = 0;
+  step(0);
+}
+
+void TextPane::step(int matches) {
+  const auto count = static_cast<int>(matches_.size());
+  if (count > 0) current_ = (current_ + matches + count) % count;
+  count_->setHint(count > 0                  ? tr("%1 of %2").arg(current_ + 1).arg(count)
+                  : query_->text().isEmpty() ? ""
+                                             : tr("no match"));
+
+  QList<QTextEdit::ExtraSelection> highlights;
+  const auto highlight = [&](int start, double strength) {
+    QTextEdit::ExtraSelection& added =
+        highlights.emplace_back(QTextEdit::ExtraSelection{QTextCursor(editor_->document())});
+    added.cursor.setPosition(start + static_cast<int>(query_->text().size()));
+    added.cursor.setPosition(start, QTextCursor::KeepAnchor);
+    added.format.setBackground(theme::blend(palette().base().color(), theme::accent(palette()), strength));
+  };
+  for (const int start : std::span(matches_).first(std::min(matches_.size(), kMostHighlights)))
+    highlight(start, 0.2);
+  if (count > 0) {
+    highlight(matches_[current_], 0.55);
+    QTextCursor place = highlights.back().cursor;
+    place.clearSelection();
+    editor_->setTextCursor(place);
+  }
+  editor_->setExtraSelections(highlights);
+}
+
+}  // namespace loupe

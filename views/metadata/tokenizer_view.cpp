@@ -1,0 +1,86 @@
+#include "views/metadata/tokenizer_view.h"
+
+#include <QBoxLayout>
+#include <QCheckBox>
+
+#include "model/families/metadata_meaning.h"
+#include "model/items/qt_text.h"
+#include "model/session/live_health.h"
+#include "model/tensor/text.h"
+#include "views/common/layouts.h"
+#include "views/common/search_table.h"
+#include "views/common/text_line.h"
+
+namespace loupe {
+namespace {
+
+enum Column : uint8_t { kId, kStored, kSpelling, kType, kScore };
+
+/// Line breaks and tabs are escapes already. A space gets a sign, and whatever else prints blank its number.
+QString withBlanksVisible(std::string_view bytes) {
+  QString text;
+  for (const QChar letter : qt(printable(bytes, 300))) {
+    if (letter == ' ') {
+      text += "␣";
+    } else if (letter.isSpace() || letter.category() == QChar::Other_Format) {
+      text += QString::asprintf("\\u%04x", letter.unicode());
+    } else {
+      text += letter;
+    }
+  }
+  return text;
+}
+
+TableModel::Cell cellOf(const Tokenizer& tokenizer, int id, int column) {
+  const Token token = tokenizer.at(id);
+  const auto plain = token.isSpecial() ? roles::Emphasis::Strong : roles::Emphasis::Normal;
+  const auto faint = token.isSpecial() ? roles::Emphasis::Strong : roles::Emphasis::Faint;
+  switch (column) {
+    case kId: return {QString::number(id), {}, faint};
+    case kStored: return {withBlanksVisible(token.text), {}, plain};
+    case kSpelling: return {withBlanksVisible(tokenizer.spelling(token)), {}, plain};
+    case kType: return {qt(nameOf(token.type)), {}, faint};
+    default: return {token.score ? qt(exactText(*token.score)) : ""};
+  }
+}
+
+}  // namespace
+
+TokenizerView::TokenizerView(JobQueue& jobs, QWidget* parent)
+    : FileView(parent),
+      table_(new SearchTable(jobs, {tr("Id"), tr("Token"), tr("Reads as"), tr("Type"), tr("Score")},
+                             tr("Search the tokens, or type an id"))),
+      specialOnly_(new QCheckBox(tr("Special only"))),
+      origin_(new TextLine) {
+  table_->addControl(specialOnly_);
+  QVBoxLayout* column = flushColumn(this);
+  column->addWidget(table_, 1);
+  addControlRow(column)->addWidget(origin_);
+  connect(specialOnly_, &QCheckBox::toggled, this, &TokenizerView::list);
+}
+
+void TokenizerView::display(LiveHealth& health, const std::vector<int>& /*tensors*/) {
+  model_ = health.examination();
+  list();
+}
+
+void TokenizerView::list() {
+  if (!model_ || !model_->tokenizer) return;
+  const std::shared_ptr<const Tokenizer> tokenizer(model_, &*model_->tokenizer);
+  origin_->setHint(tr("From %1. Special tokens are bold, and ␣ is a space").arg(qt(tokenizer->origin)));
+  SearchTable::Items items{tokenizer->size, "token",
+                           [=](int id, int column) { return cellOf(*tokenizer, id, column); },
+                           [=](int id) {
+                             const Token token = tokenizer->at(id);
+                             return std::vector{token.text, printable(tokenizer->spelling(token))};
+                           }};
+  if (specialOnly_->isChecked()) items.admits = [=](int id) { return tokenizer->at(id).isSpecial(); };
+  table_->setItems(std::move(items));
+}
+
+void TokenizerView::suspend() {
+  table_->setItems({});
+  model_.reset();
+}
+
+}  // namespace loupe
