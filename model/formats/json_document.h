@@ -4,8 +4,10 @@
 #include <string_view>
 
 namespace simdjson::dom {
+// NOLINTBEGIN(readability-identifier-naming): the library's names
 class parser;
 class element;
+// NOLINTEND(readability-identifier-naming)
 }  // namespace simdjson::dom
 
 namespace loupe {

@@ -15,7 +15,7 @@ struct Place {
 };
 
 /// The session's documents, each with its metadata and tensors. A column's number is its SortKey.
-class TreeModel : public QAbstractItemModel {
+class TreeModel final : public QAbstractItemModel {
   Q_OBJECT
 
 public:

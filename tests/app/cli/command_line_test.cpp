@@ -158,11 +158,20 @@ private slots:
     }
   }
 
+  void checkPointsAtTheCell() {
+    const json findings = jsonOf({"check", path_})["findings"];
+    compareJson({findings[0]["code"], findings[0]["tensor"], findings[0]["index"]}, {"nan", "w", {1, 1}});
+    compareJson({findings[1]["code"], findings[1]["index"]}, json::array({"inf", {1, 2}}));
+    QCOMPARE(run({"check", path_}).exitCode, 1);
+    QCOMPARE(run({"check", path_, "--headers-only"}).exitCode, 0);
+    QVERIFY(run({"check", path_, "--base", path_}).err.contains("no LoRA factors"));
+  }
+
   void noControlCharacterReachesTheTerminal() {
     const std::string name = "a\x1B]0;title\x07\xC2\x9B";
     const std::string path =
         folder_.write("odd", ggufFile({ggufString(name) + packed(8) + ggufString(name)}, {{name}, {name}}));
-    for (const char* command : {"info", "dump", "stats", "profile"}) {
+    for (const char* command : {"info", "dump", "stats", "check", "profile"}) {
       for (const char* flag : {"--json", "--threads=1"}) {
         const QString out = run({command, path, flag}).out;
         QVERIFY2(out.contains("title") && !out.contains('\x1B') && !out.contains('\x07') &&

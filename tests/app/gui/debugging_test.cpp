@@ -94,7 +94,7 @@ private slots:
     const Folder folder;
     WindowDriver ui(
         {folder.write("m", Weights{{{"a.weight", {30, 100}}, {"b.weight", {10, 100}}}}.safetensors())});
-    QCOMPARE(ui.line("identity"), "Model: 4.00 K parameters, 32 bits a weight");
+    QCOMPARE(ui.line("identity"), "Model: 4,000 parameters, 32 bits a weight");
     auto& treemap = ui.find<ByteTreemap>();
     const QRect box = treemap.rectOf(1);
     QVERIFY(std::abs(1.0 * box.width() * box.height() / (treemap.width() * treemap.height()) - 0.25) < 0.02);
@@ -119,7 +119,8 @@ private slots:
     const auto cellOf = [&](int layer) {
       return map.rectOf(numberOf(ui, qPrintable(QString("model.layers.%1.mlp.up_proj.weight").arg(layer))));
     };
-    const auto colourOf = [&](int layer) { return map.grab(cellOf(layer)).toImage().pixel(4, 4); };
+    // Above the label and inside the outline.
+    const auto colourOf = [&](int layer) { return map.grab(cellOf(layer)).toImage().pixel(8, 3); };
     QVERIFY(colourOf(0) == colourOf(3) && colourOf(0) != colourOf(1));
     ui.find<QComboBox>("colouring").setCurrentText("Largest magnitude");
     ui.settle();

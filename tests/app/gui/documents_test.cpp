@@ -63,7 +63,8 @@ private slots:
     ui.select("bert");
     const auto& tree = ui.find<QTreeView>();
     for (int column = 0; column < tree.model()->columnCount(); ++column) {
-      const QModelIndex index = tree.currentIndex().siblingAtColumn(column);
+      if (tree.isColumnHidden(column)) continue;
+const QModelIndex index = tree.currentIndex().siblingAtColumn(column);
       QVERIFY(tree.visualRect(index).width() >
               tree.fontMetrics().horizontalAdvance(index.data().toString()) + 6);
     }

@@ -1,4 +1,5 @@
 #include <QTest>
+#include <nlohmann/json.hpp>
 
 #include "model/formats/open_checkpoint.h"
 #include "model/health/adapter_fit.h"
@@ -33,7 +34,7 @@ private slots:
     const Examination model = examined(writeLlama(folder, llamaWeights()));
     QCOMPARE(codesOf(model.findings, true), "");
     // 4 * (2 * 16 + 2 * 256 + 2 * 128 + 3 * 384) + 2 * 160 + 16 = 8,144
-    QCOMPARE(model.identity, "Model: llama, 4 layers, 8.14 K parameters, 32 bits a weight");
+    QCOMPARE(model.identity, "Model: llama, 4 layers, 8,144 parameters, 32 bits a weight");
   }
 
   void aWrongShapeNamesWhatWasExpectedAndWhy() {
@@ -115,11 +116,10 @@ private slots:
   }
 
   void theLayoutAccountsForEveryByte() {
-    const auto entry = [](const char* name, int from) {
-      return concat('"' + std::string(name), R"(":{"dtype":"U8","shape":[8],"data_offsets":[)", from, ",",
-                    from + 8, "]}");
-    };
-    const std::string header = concat("{", entry("a", 0), ",", entry("b", 6), ",", entry("c", 20), "}");
+    nlohmann::json entries;
+    for (const auto& [name, from] : std::map<std::string, int>{{"a", 0}, {"b", 6}, {"c", 20}})
+      entries[name] = {{"dtype", "U8"}, {"shape", {8}}, {"data_offsets", {from, from + 8}}};
+    const std::string header = entries.dump();
     const Folder folder;
     std::map<ByteRun::Use, int64_t> bytes;
     for (const ByteRun& run : examined(folder.write("m", safetensorsFile(header, std::string(25, 1)))).layout)
