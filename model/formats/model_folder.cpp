@@ -78,14 +78,14 @@ void dropCompanions(std::vector<Path>& models) {
   const auto best = std::ranges::min_element(models, {}, preference);
   if (best == models.end() || preference(*best) == kMainWeights.end()) return;
   // A copy of the name, since erasing moves the paths.
-const std::string main = best->filename();
+  const std::string main = best->filename();
   std::erase_if(models, [&](const Path& path) {
     const std::string name = lowerName(path);
     const bool isCopy = (preference(path) != kMainWeights.end() && !name.starts_with("adapter")) ||
                         name.starts_with("consolidated.") || name == "adapter_model.bin";
     return path.filename() != main && (isCopy || std::ranges::any_of(kTrainerState, [&](auto start) {
-                              return name.starts_with(start);
-                            }));
+                                         return name.starts_with(start);
+                                       }));
   });
 }
 

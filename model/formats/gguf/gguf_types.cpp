@@ -19,7 +19,7 @@ struct Room {
 
 std::vector<Room> roomOfEach(const Checkpoint& checkpoint) {
   std::vector<int64_t> starts;
-starts.reserve(checkpoint.tensors.size());
+  starts.reserve(checkpoint.tensors.size());
   for (const TensorInfo& tensor : checkpoint.tensors) starts.push_back(tensor.sourceOffset);
   std::ranges::sort(starts);
   std::vector<Room> rooms;

@@ -64,7 +64,7 @@ private slots:
     const auto& tree = ui.find<QTreeView>();
     for (int column = 0; column < tree.model()->columnCount(); ++column) {
       if (tree.isColumnHidden(column)) continue;
-const QModelIndex index = tree.currentIndex().siblingAtColumn(column);
+      const QModelIndex index = tree.currentIndex().siblingAtColumn(column);
       QVERIFY(tree.visualRect(index).width() >
               tree.fontMetrics().horizontalAdvance(index.data().toString()) + 6);
     }
