@@ -148,8 +148,9 @@ private slots:
   void aGgufAdapterFitsAHuggingFaceBase() {
     const Folder folder;
     const std::string lora = folder.write(
-        "lora.gguf", ggufFile({}, {{"blk.1.attn_v.weight.lora_a", 0, {16, 2}, std::string(128, 1)},
-                                   {"blk.1.attn_v.weight.lora_b", 0, {2, 8}, std::string(64, 1)}}));
+        "lora.gguf", ggufFile({ggufString("general.architecture") + packed(8) + ggufString("llama")},
+                              {{"blk.1.attn_v.weight.lora_a", 0, {16, 2}, std::string(128, 1)},
+                               {"blk.1.attn_v.weight.lora_b", 0, {2, 8}, std::string(64, 1)}}));
     const AdapterFit fit = fitAdapter(examined(lora), openCheckpoint(writeLlama(folder, llamaWeights())));
     QCOMPARE(fit.headline(), "1 matched");
     QCOMPARE(fit.matches[0].baseName, "model.layers.1.self_attn.v_proj.weight");
