@@ -38,6 +38,14 @@ private slots:
     QCOMPARE(viewport.request().patch, Patch({{0, 100}, {0, 125}}));
   }
 
+  void aCellAtTheEdgeOffersOnlyItsVisiblePart() {
+    Viewport viewport;
+    viewport.setArea({0, 0, 250, 300});
+    viewport.setCells(10, 10);
+    viewport.setFocus({100, {5.5, 5.5}});
+    QCOMPARE(viewport.visibleRectOf({{5, 1}, {4, 1}}), QRectF(0, 100, 75, 100));
+  }
+
   void aFittedRequestCoversAllWithAPixelForEachBucket() {
     Viewport viewport;
     viewport.setArea({0, 0, 600, 500});

@@ -31,7 +31,7 @@ QColor specialColour(const Bucket& bucket) {
 void SlicePainter::heatMap(const Frame& frame) const {
   if (!frame) return;
   // Each pixel is looked up by itself: QPainter's scaling drifts at high zoom and can drop the last row.
-  const QRect target = (viewport.rectOf(frame.raster().request.patch) & viewport.coveredArea()).toRect();
+  const QRect target = viewport.visibleRectOf(frame.raster().request.patch).toRect();
   if (target.isEmpty()) return;
   const double ratio = painter.device()->devicePixelRatioF();
   QImage scaled(target.size() * ratio, QImage::Format_RGB32);
@@ -65,7 +65,8 @@ void SlicePainter::numbers(const Frame& frame) const {
   for (int y = 0; y < frame.image.height(); ++y) {
     for (int x = 0; x < frame.image.width(); ++x) {
       const Patch cell = frame.raster().cellsOf(y, x);
-      const QRectF box = viewport.rectOf(cell);
+      const QRectF box = viewport.visibleRectOf(cell);
+      if (box.height() < painter.fontMetrics().height()) continue;
       painter.setPen(qGray(frame.image.pixel(x, y)) > 135 ? Qt::black : Qt::white);
       const Scalar& value = *frame.numbers->find(cell.rows.start, cell.columns.start);
       painter.drawText(box, Qt::AlignCenter, fittingText(value, painter.fontMetrics(), box.width() - 6));
@@ -127,12 +128,12 @@ void SlicePainter::line(const Frame& frame, Interval range) const {
     painter.drawLine(top, bottom);
     previous = (top + bottom) / 2;
     if (showsDots) painter.drawEllipse(top, 2.2, 2.2);
-    if (const Scalar* value =
-            frame.numbers ? frame.numbers->find(0, frame.raster().cellsOf(0, i).columns.start) : nullptr) {
-      const double width = viewport.cellSize().width();
+    const Patch cell = frame.raster().cellsOf(0, i);
+    if (const Scalar* value = frame.numbers ? frame.numbers->find(0, cell.columns.start) : nullptr) {
+      const QRectF box = viewport.visibleRectOf(cell);
       painter.setPen(palette.color(QPalette::Text));
-      painter.drawText(QRectF(x - width / 2, top.y() - 46, width, 40), Qt::AlignHCenter | Qt::AlignBottom,
-                       fittingText(*value, painter.fontMetrics(), width - 6));
+      painter.drawText(QRectF(box.left(), top.y() - 46, box.width(), 40), Qt::AlignHCenter | Qt::AlignBottom,
+                       fittingText(*value, painter.fontMetrics(), box.width() - 6));
     }
   }
   painter.restore();

@@ -32,6 +32,8 @@ public:
   QRectF rectOf(const Patch& patch) const;
   /// The part of the area that the plane covers.
   QRectF coveredArea() const;
+  /// Text is fitted to this, since a number cut off by the edge would read as another.
+  QRectF visibleRectOf(const Patch& patch) const { return rectOf(patch) & coveredArea(); }
   /// The visible cells, in buckets of at least a pixel, so that drawing them drops none.
   Raster::Request request() const;
 
