@@ -90,7 +90,7 @@ void JobQueue::customEvent(QEvent* /*event*/) {
   const auto found = std::ranges::find(jobs_, finished_.front(), &std::shared_ptr<Job>::get);
   finished_.erase(finished_.begin());
   lock.unlock();
-  const std::shared_ptr<Job> job = *found;
+  const std::shared_ptr<Job> job = std::move(*found);
   jobs_.erase(found);
   job->report();
   emit activityChanged();

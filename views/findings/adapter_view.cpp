@@ -110,9 +110,10 @@ void AdapterView::fitTo(const QString& path) {
 
 void AdapterView::list() {
   const std::shared_ptr<const Examination>& model = health_->examination();
-  if (!model->adapter) return;
+  const std::optional<Adapter>& found = model->adapter;
+  if (!found) return;
+  const std::shared_ptr<const Adapter> adapter(model, &*found);
   describeFit();
-  const std::shared_ptr<const Adapter> adapter(model, &*model->adapter);
   const auto fit = std::make_shared<const AdapterFit>(health_->fit().value_or(AdapterFit()));
   const auto cellAt = [=](int item, int column) {
     return column == kFit && !fit->matches.empty()

@@ -99,8 +99,9 @@ void HistogramView::setCaption(const QString& caption) {
 HistogramView::Counts HistogramView::count(const TensorState& state, int bins, std::optional<Interval> range,
                                            const Work& work) {
   const auto own = state.subject.statistics(work);
-  if (!own->finite) return {};
-  Interval whole = own->finite->range();
+  const auto& finite = own->finite;
+  if (!finite) return {};
+  Interval whole = finite->range();
   const auto partners = state.partner ? state.partner.statistics(work)->finite : std::nullopt;
   if (partners)
     whole = {std::min(whole.low, partners->range().low), std::max(whole.high, partners->range().high)};

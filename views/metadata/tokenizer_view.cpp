@@ -65,8 +65,10 @@ void TokenizerView::display(LiveHealth& health, const std::vector<int>& /*tensor
 }
 
 void TokenizerView::list() {
-  if (!model_ || !model_->tokenizer) return;
-  const std::shared_ptr<const Tokenizer> tokenizer(model_, &*model_->tokenizer);
+  if (!model_) return;
+  const std::optional<Tokenizer>& found = model_->tokenizer;
+  if (!found) return;
+  const std::shared_ptr<const Tokenizer> tokenizer(model_, &*found);
   origin_->setHint(tr("From %1. Special tokens are bold, and ␣ is a space").arg(qt(tokenizer->origin)));
   SearchTable::Items items{tokenizer->size, "token",
                            [=](int id, int column) { return cellOf(*tokenizer, id, column); },
