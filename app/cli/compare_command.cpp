@@ -56,11 +56,12 @@ void printText(const Comparison& comparison, std::ostream& out) {
 
   TextTable metadata("<<<");
   metadata.add({"key", "A", "B"});
-  for (const auto& [key, values] : comparison.metadata) {
+  const std::vector<MetadataDifference> keys = comparison.differingKeys();
+  for (const auto& [key, values] : keys) {
     metadata.add({printable(key), values[kA] ? summaryText(*values[kA], 40) : "-",
                   values[kB] ? summaryText(*values[kB], 40) : "-"});
   }
-  if (!comparison.metadata.empty()) metadata.print(out << '\n');
+  if (!keys.empty()) metadata.print(out << '\n');
   for (const auto& checkpoint : comparison.checkpoints) {
     if (exitCodeFor(checkpoint->findings) != 0)
       printFindings(out << '\n' << printable(checkpoint->path) << " is damaged:", checkpoint->findings);

@@ -67,6 +67,12 @@ std::string Pair::remarks() const {
   return concat(hint, hint.empty() || suspicion.empty() ? "" : "; ", suspicion);
 }
 
+std::vector<MetadataDifference> Comparison::differingKeys() const {
+  std::vector<MetadataDifference> keys = metadata;
+  keys.insert(keys.end(), sideFiles.begin(), sideFiles.end());
+  return keys;
+}
+
 std::string Comparison::headline() const {
   std::array<int64_t, kStatuses.size()> counts{};
   std::vector<const Pair*> suspects;

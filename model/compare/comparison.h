@@ -93,7 +93,12 @@ struct Comparison {
   HeadCounts headCounts;
   std::vector<Pair> pairs;
   std::vector<MetadataDifference> metadata;
+  /// Of config.json and its like. They point into `sideFileEntries`.
+  std::vector<MetadataDifference> sideFiles;
+  std::shared_ptr<const std::array<std::vector<MetadataEntry>, 2>> sideFileEntries;
 
+  /// `metadata`, then `sideFiles`.
+  std::vector<MetadataDifference> differingKeys() const;
   /// "142 identical, 4 changed, 1 only in B"
   std::string headline() const;
 };

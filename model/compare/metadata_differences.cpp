@@ -67,11 +67,12 @@ std::vector<DiffLine> diffTexts(std::string_view textA, std::string_view textB) 
 
 }  // namespace
 
-std::vector<MetadataDifference> findMetadataDifferences(const Checkpoint& a, const Checkpoint& b) {
+std::vector<MetadataDifference> findMetadataDifferences(std::span<const MetadataEntry> a,
+                                                        std::span<const MetadataEntry> b) {
   std::vector<MetadataDifference> all;
   std::unordered_map<std::string_view, size_t> positions;
   for (const size_t side : {kA, kB}) {
-    for (const MetadataEntry& entry : (side == kA ? a : b).metadata) {
+    for (const MetadataEntry& entry : side == kA ? a : b) {
       const auto [position, isNew] = positions.try_emplace(entry.key, all.size());
       if (isNew) all.push_back({entry.key});
       const MetadataValue*& value = all[position->second].values[side];

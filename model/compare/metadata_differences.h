@@ -5,7 +5,8 @@
 namespace loupe {
 
 /// Numbers are equal if their values are, whatever their types.
-std::vector<MetadataDifference> findMetadataDifferences(const Checkpoint& a, const Checkpoint& b);
+std::vector<MetadataDifference> findMetadataDifferences(std::span<const MetadataEntry> a,
+                                                        std::span<const MetadataEntry> b);
 
 struct DiffLine {
   char sign;         ///< '-' for A's, '+' for B's, ' ' for both

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "model/compare/metadata_differences.h"
+#include "model/compare/side_file_entries.h"
 #include "model/compare/usual_error.h"
 #include "model/families/families.h"
 #include "model/families/rules.h"
@@ -226,7 +227,11 @@ Comparison pairCheckpoints(CheckpointPair checkpoints, CompareOptions options, c
 
   std::ranges::stable_sort(comparison.pairs, naturalLess,
                            [](const Pair& pair) { return unwrapped(pair.mainSide().tensor->name); });
-  comparison.metadata = findMetadataDifferences(*a, *b);
+  comparison.metadata = findMetadataDifferences(a->metadata, b->metadata);
+  const auto entries =
+      std::make_shared<const std::array<std::vector<MetadataEntry>, 2>>(readSideFileEntries(*a, *b));
+  comparison.sideFiles = findMetadataDifferences((*entries)[kA], (*entries)[kB]);
+  comparison.sideFileEntries = entries;
   return comparison;
 }
 

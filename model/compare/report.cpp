@@ -48,13 +48,15 @@ void writeComparisonJson(const Comparison& comparison, std::ostream& out) {
   json.document([&] {
     json.field("headline", comparison.headline());
     json.objects("pairs", comparison.pairs, [&](const Pair& pair) { writePair(json, pair); });
-    json.objects("metadata", comparison.metadata, [&](const MetadataDifference& difference) {
+    const auto writeDifference = [&](const MetadataDifference& difference) {
       json.field("key", difference.key);
       for (const size_t side : {kA, kB}) {
         const MetadataValue* value = difference.values[side];
         writeMetadataValue(json.key(kSideNames[side]), value ? *value : MetadataValue(), INT64_MAX);
       }
-    });
+    };
+    json.objects("metadata", comparison.metadata, writeDifference);
+    json.objects("side_files", comparison.sideFiles, writeDifference);
   });
 }
 

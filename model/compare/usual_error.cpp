@@ -62,6 +62,23 @@ void flagAmongPeers(std::vector<Pair*>& peers) {
   }
 }
 
+/// A quantiser gives the same blocks for the same weights, so where most pairs of a dtype agree, all should.
+void flagAmongTwins(std::vector<Pair>& pairs) {
+  std::map<DType, std::vector<Pair*>> byDType;
+  for (Pair& pair : pairs) {
+    if (pair.difference && pair.usualError && pair.sides[kA].tensor->dtype == pair.sides[kB].tensor->dtype)
+      byDType[pair.sides[kA].tensor->dtype].push_back(&pair);
+  }
+  for (const auto& [dtype, twins] : byDType) {
+    if (2 * std::ranges::count(twins, PairStatus::Identical, &Pair::status) < std::ssize(twins)) continue;
+    for (Pair* pair : twins) {
+      if (pair->status == PairStatus::Changed && pair->suspicion.empty())
+        pair->suspicion = concat("other ", traitsOf(dtype).name,
+                                 " pairs are identical, so quantising does not explain this");
+    }
+  }
+}
+
 }  // namespace
 
 std::optional<double> usualError(DType a, DType b) {
@@ -86,6 +103,7 @@ void flagOutliers(std::vector<Pair>& pairs) {
     if (role.layer) byRole[{role.stack, role.name, pair.usualError.has_value()}].push_back(&pair);
   }
   for (auto& [role, peers] : byRole) flagAmongPeers(peers);
+  flagAmongTwins(pairs);
 }
 
 }  // namespace loupe

@@ -11,7 +11,7 @@ namespace loupe {
 std::optional<double> usualError(DType a, DType b);
 
 /// Gives a suspicion to each measured pair whose error is far above what its dtypes cost, or far above that
-/// of the same role in the other layers.
+/// of the same role in the other layers, or that differs where most pairs of its block type are identical.
 void flagOutliers(std::vector<Pair>& pairs);
 
 }  // namespace loupe

@@ -22,7 +22,7 @@ MetadataValue plainValueOf(simdjson::dom::element element) {
   if (double real = 0; element.get(real) == SUCCESS) return Scalar(real);
   if (bool flag = false; element.get(flag) == SUCCESS) return flag;
   if (std::string_view text; element.get(text) == SUCCESS) return std::string(text);
-  return {};
+  return element.is_null() ? MetadataValue() : simdjson::minify(element);
 }
 
 void addSettings(simdjson::dom::object object, const std::string& prefix, Settings& settings) {
@@ -30,8 +30,8 @@ void addSettings(simdjson::dom::object object, const std::string& prefix, Settin
     const std::string name = concat(prefix, key.substr(0, kLongestSettingName));
     simdjson::dom::object inner;
     simdjson::dom::array list;
-    if (value.get(inner) == SUCCESS) {
-      if (prefix.empty()) addSettings(inner, name + ".", settings);
+    if (prefix.empty() && value.get(inner) == SUCCESS) {
+      addSettings(inner, name + ".", settings);
     } else if (value.get(list) == SUCCESS) {
       std::vector<MetadataValue> items;
       for (const simdjson::dom::element item : list) {
@@ -57,7 +57,8 @@ SideFiles::SideFiles(const Checkpoint& checkpoint, std::vector<Finding>& finding
        entry.increment(error)) {
     const std::string name = entry->path().filename();
     const std::string lower = lowerCase(name);
-    if ((lower.ends_with(".json") || lower.ends_with(".txt")) && (name == lower || !paths_.contains(lower)))
+    if ((lower.ends_with(".json") || lower.ends_with(".txt") || lower.ends_with(".jinja")) &&
+        (name == lower || !paths_.contains(lower)))
       paths_[lower] = entry->path();
   }
 }

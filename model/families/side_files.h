@@ -10,7 +10,8 @@ namespace loupe {
 
 inline constexpr FindingCode kBadSideFile{"bad_side_file", Severity::Warning};
 
-/// A config's values by their dotted paths, such as "text_config.hidden_size".
+/// A config's values by their dotted paths, such as "text_config.hidden_size". What lies deeper stays JSON
+/// text.
 using Settings = std::map<std::string, MetadataValue, std::less<>>;
 
 /// The files that Hugging Face keeps beside a model's weights. A GGUF model has none: it describes itself.

@@ -103,7 +103,8 @@ void ComparePage::refreshHeading() {
     headline_->setText(comparison.checkpoints[kA] ? qt(comparison.headline()) : tr("Not paired yet"));
   }
   resume_->setVisible(failure && failure->cancelled);
-  details_->setTabText(kMetadata, tr("Metadata (%1)").arg(comparison.metadata.size()));
+  details_->setTabText(kMetadata,
+                       tr("Metadata (%1)").arg(comparison.metadata.size() + comparison.sideFiles.size()));
   if (const auto pair = table_->currentPair()) pair_->describe(comparison.pairs[*pair]);
 
   QList<TextLine::Fact> facts;

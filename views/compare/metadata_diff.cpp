@@ -5,6 +5,7 @@
 #include <QTextBlock>
 
 #include "model/compare/metadata_differences.h"
+#include "model/families/metadata_meaning.h"
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
 #include "views/common/list_table.h"
@@ -35,14 +36,16 @@ MetadataDiff::MetadataDiff(const LiveComparison& live, JobQueue& jobs, QWidget* 
 }
 
 void MetadataDiff::listKeys() {
-  const std::vector<MetadataDifference>& keys = live_.comparison().metadata;
-  keys_->setRows(std::ssize(keys), [&keys](int row, int column) -> TableModel::Cell {
-    if (column == 0) return {qt(printable(keys[row].key, 200))};
-    const MetadataValue* value = keys[row].values[column - 1];
-    return {value ? qt(summaryText(*value, 80)) : "—"};
+  differences_ = live_.comparison().differingKeys();
+  keys_->setRows(std::ssize(differences_), [this](int row, int column) -> TableModel::Cell {
+    if (column == 0) return {qt(printable(differences_[row].key, 200))};
+    const MetadataValue* value = differences_[row].values[column - 1];
+    return {value ? qt(explainedText(*live_.comparison().checkpoints[column - 1], differences_[row].key,
+                                     *value, 80))
+                  : "—"};
   });
-  lines_->setPlaceholderText(keys.empty() ? tr("The metadata is the same")
-                                          : tr("Select a key to see how it differs"));
+  lines_->setPlaceholderText(differences_.empty() ? tr("The metadata is the same")
+                                                  : tr("Select a key to see how it differs"));
   showKey(-1);
 }
 
@@ -50,9 +53,9 @@ void MetadataDiff::showKey(int row) {
   diffing_.abandon();
   lines_->clear();
   if (row < 0) return;
-  // The checkpoints own the values that the difference points at.
-  diffing_.start([owners = live_.comparison().checkpoints, key = live_.comparison().metadata[row]](
-                     const Work& /*work*/) { return diffLines(key, kMostEntries); },
+  // The difference only points at its values, so the job keeps their owners.
+  diffing_.start([owners = std::pair(live_.comparison().checkpoints, live_.comparison().sideFileEntries),
+                  key = differences_[row]](const Work& /*work*/) { return diffLines(key, kMostEntries); },
                  [this](const std::vector<DiffLine>& lines) {
                    QTextCursor cursor(lines_->document());
                    cursor.beginEditBlock();

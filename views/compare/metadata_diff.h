@@ -22,6 +22,7 @@ private:
   void showKey(int row);
 
   const LiveComparison& live_;
+  std::vector<MetadataDifference> differences_;
   ListTable* keys_;
   QPlainTextEdit* lines_;
   JobSlot diffing_;

@@ -205,6 +205,33 @@ private slots:
              "5 changed; 1 stands out: layers.3.mlp.up_proj.weight");
   }
 
+  void theSmallestDamageToAQuantisedCopyStandsOut() {
+    std::vector<GgufTensor> tensors;
+    for (const char* name : {"a", "b", "c"})
+      tensors.push_back({name, 8, {32, 100}, quantised(random_.normal(3200))});
+    const std::string sound = ggufFile({}, tensors);
+    tensors[1].bytes[2] ^= 1;
+    QCOMPARE(compare(sound, ggufFile({}, tensors)).headline(), "2 identical, 1 changed; 1 stands out: b");
+  }
+
+  void theFilesBesideTheWeightsCompareToo() {
+    const auto model = [&](const std::string& name) {
+      folder_.write(name + "/config.json",
+                    concat(R"({"same": 1, "rope": {"deep": {"type": ")", name, R"("}}})"));
+      folder_.write(name + "/chat_template.jinja", name);
+      folder_.write(name + "/tokenizer.json",
+                    concat(R"({"model": {"vocab": {"x": 0, ")", name, R"(": 1}}})"));
+      return std::make_shared<Checkpoint>(
+          openCheckpoint(folder_.write(name + "/model.safetensors", safetensorsFile({{"w"}}))));
+    };
+    const Comparison comparison = pairCheckpoints({model("base"), model("tuned")}, {}, {});
+    std::vector<std::string> keys;
+    keys.reserve(comparison.sideFiles.size());
+    for (const MetadataDifference& difference : comparison.sideFiles) keys.emplace_back(difference.key);
+    QCOMPARE(joined(keys, ", "), "config.json: rope.deep, chat_template.jinja, tokens");
+    QCOMPARE(diffLines(comparison.sideFiles.back(), 9).front().text, "1 of 2 items differs");
+  }
+
   void ownRulesPairAnyNames() {
     const std::string odd = "a \"b\" (c)";
     const std::string a = ggufFile({}, {{"fc.1"}, {odd}, {"step"}});

@@ -1,0 +1,56 @@
+#include "model/compare/side_file_entries.h"
+
+#include "model/families/tokenizer.h"
+#include "model/tensor/text.h"
+
+namespace loupe {
+namespace {
+
+class TokenTexts final : public MetadataArray {
+public:
+  explicit TokenTexts(Tokenizer tokenizer) : tokenizer_(std::move(tokenizer)) {}
+
+  int64_t size() const override { return tokenizer_.size; }
+  MetadataValue at(int64_t index) const override { return tokenizer_.at(index).text; }
+
+private:
+  Tokenizer tokenizer_;
+};
+
+/// Parsing a tokenizer takes longer than pairing, and most fine-tunes keep theirs.
+bool haveOneTokenizerFile(const Checkpoint& a, const Checkpoint& b) {
+  std::vector<Finding> leftToTheParsing;
+  bool same = false;
+  SideFiles(a, leftToTheParsing).read("tokenizer.json", [&](std::string_view ofA) {
+    SideFiles(b, leftToTheParsing).read("tokenizer.json", [&](std::string_view ofB) { same = ofA == ofB; });
+  });
+  return same;
+}
+
+std::vector<MetadataEntry> entriesOf(const Checkpoint& checkpoint, bool withTokens) {
+  std::vector<Finding> faults;
+  const SideFiles files(checkpoint, faults);
+  std::vector<MetadataEntry> entries;
+  for (const char* name :
+       {"config.json", "adapter_config.json", "generation_config.json", "tokenizer_config.json"}) {
+    for (const auto& [key, value] : files.settings(name))
+      entries.push_back({.key = concat(name, ": ", key), .value = value});
+  }
+  files.read("chat_template.jinja", [&](std::string_view text) {
+    entries.push_back({.key = "chat_template.jinja", .value = std::string(text)});
+  });
+  if (const auto tokenizer = withTokens ? readTokenizer(checkpoint, files) : std::nullopt)
+    entries.push_back({.key = "tokens", .value = std::make_shared<const TokenTexts>(*tokenizer)});
+  for (const Finding& fault : faults) entries.push_back({.key = fault.message, .value = true});
+  return entries;
+}
+
+}  // namespace
+
+std::array<std::vector<MetadataEntry>, 2> readSideFileEntries(const Checkpoint& a, const Checkpoint& b) {
+  if (a.format == "gguf" || b.format == "gguf") return {};
+  const bool withTokens = !haveOneTokenizerFile(a, b);
+  return {entriesOf(a, withTokens), entriesOf(b, withTokens)};
+}
+
+}  // namespace loupe
