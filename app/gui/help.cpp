@@ -5,7 +5,7 @@
 namespace loupe {
 
 void showKeys(QWidget* parent) {
-  constexpr std::array<std::pair<const char*, const char*>, 17> kKeys{{
+  constexpr auto kKeys = std::to_array<std::pair<const char*, const char*>>({
       {"Ctrl+O, Ctrl+Shift+O", "Open files, open a folder"},
       {"F5, Ctrl+W", "Reload or close the selected file"},
       {"Ctrl+F", "Filter the tree; Enter goes to the first match"},
@@ -21,9 +21,10 @@ void showKeys(QWidget* parent) {
       {"Ctrl+G", "Go to an index in Values"},
       {"Ctrl+C", "Copy the selected cells or name"},
       {"Ctrl+D", "Compare the two selected files or tensors"},
-      {"F3, Ctrl+E", "Go to the next difference, or swap the sides"},
+      {"F3, F4", "Go to the next difference, or the next marked one"},
+      {"Ctrl+E", "Swap the sides"},
       {"Ctrl+.", "Cancel running work"},
-  }};
+  });
   QString table = "<table cellpadding='3'>";
   for (const auto& [keys, meaning] : kKeys) {
     table += QString("<tr style='white-space:pre'><td><b>%1</b>  </td><td>%2</td></tr>").arg(keys, meaning);

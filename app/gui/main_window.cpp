@@ -80,11 +80,13 @@ MainWindow::MainWindow()
   connect(detail_, &DetailPane::placeWanted, navigator_, &Navigator::select);
   connect(status_, &StatusBar::findingsWanted, this, &MainWindow::showFindings);
   connect(&session_, &Session::healthChanged, this, &MainWindow::followHealth);
+  connect(workspace_, &Workspace::currentChanged, this, &MainWindow::followHealth);
   followPlace();
 }
 
 MainWindow::~MainWindow() {
   // They use the session, which as a member would otherwise go first.
+  workspace_->disconnect(this);
   delete status_;
   delete pages_;
 }
@@ -277,7 +279,8 @@ void MainWindow::showFindings() {
 }
 
 void MainWindow::followHealth() {
-  const LiveHealth* health = currentHealth();
+  // Under a comparison, one file's findings would pass for those of both.
+  const LiveHealth* health = workspace_->comparison() ? nullptr : currentHealth();
   scan_->setEnabled(health != nullptr && health->canScan());
   status_->showHealth(health);
 }

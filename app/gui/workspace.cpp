@@ -25,13 +25,21 @@ Workspace::Workspace(Session& session, QWidget* files, QWidget* parent)
 }
 
 void Workspace::compare(const std::array<LiveComparison::Source, 2>& sources) {
+  auto* page = new ComparePage(session_, sources);
+  setCurrentIndex(addTab(page, titleOf(page->live())));
+  connect(&page->live(), &LiveComparison::paired, this,
+          [this, page] { setTabText(indexOf(page), titleOf(page->live())); });
+  page->setFocus();
+}
+
+QString Workspace::titleOf(const LiveComparison& live) const {
   QStringList names;
-  for (const LiveComparison::Source& source : sources) {
-    names << qt(printable(source.tensor.value_or(session_.titleOf(*session_.find(source.document))), 40));
+  for (const LiveComparison::Source& source : live.sources()) {
+    if (const Document* document = session_.find(source.document))
+      names << qt(printable(source.tensor.value_or(session_.titleOf(*document)), 40));
   }
   // A lone ampersand would mark a shortcut.
-  setCurrentIndex(addTab(new ComparePage(session_, sources), names.join(" ↔ ").replace("&", "&&")));
-  currentWidget()->setFocus();
+  return names.join(" ↔ ").replace("&", "&&");
 }
 
 ComparePage* Workspace::comparison() const {

@@ -21,6 +21,8 @@ public:
   void closeComparison(int tab);
 
 private:
+  QString titleOf(const LiveComparison& live) const;
+
   Session& session_;
 };
 

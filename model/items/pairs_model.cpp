@@ -111,17 +111,15 @@ QModelIndex PairsModel::indexOfPair(int pair) const {
   return {};
 }
 
-QModelIndex PairsModel::nextDifference(const QModelIndex& after) const {
+std::optional<int> PairsModel::nextDifference(const QModelIndex& after, bool markedOnly) const {
   std::vector<int> order;
   for (const Group& group : groups_) order.insert(order.end(), group.pairs.begin(), group.pairs.end());
   if (const auto current = std::ranges::find(order, pairAt(after).value_or(-1)); current != order.end())
     std::ranges::rotate(order, current + 1);
-  // After quantising every pair differs, so those that deserve a mark come first.
-  auto next = std::ranges::find_if(order, [&](int pair) { return severityOf(pairs()[pair]).has_value(); });
-  if (next == order.end()) {
-    next = std::ranges::find_if(order, [&](int pair) { return isDifference(pairs()[pair].status); });
-  }
-  return next == order.end() ? QModelIndex() : indexOfPair(*next);
+  const auto next = std::ranges::find_if(order, [&](int pair) {
+    return markedOnly ? severityOf(pairs()[pair]).has_value() : isDifference(pairs()[pair].status);
+  });
+  return next == order.end() ? std::nullopt : std::optional(*next);
 }
 
 QVariant PairsModel::data(const QModelIndex& index, int role) const {
@@ -156,6 +154,7 @@ QVariant PairsModel::groupCell(const Group& group, int column, int role) const {
   if (role != Qt::DisplayRole) return {};
   if (column != kStatus) return column == kNameA ? group.name : QString();
   if (std::ranges::any_of(group.pairs, [&](int pair) { return pairs()[pair].pending; })) return "…";
+  if (differencesOnly_) return tr("%1 shown").arg(group.pairs.size());
   return tr("%1 of %2 differ")
       .arg(std::ranges::count_if(group.pairs, [&](int pair) { return isDifference(pairs()[pair].status); }))
       .arg(group.pairs.size());

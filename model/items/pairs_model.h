@@ -41,8 +41,8 @@ public:
   /// Into the comparison's pairs. Nothing for a layer's row.
   std::optional<int> pairAt(const QModelIndex& index) const;
   QModelIndex indexOfPair(int pair) const;
-  /// The next pair after an index that stands out, or else that differs; it wraps around.
-  QModelIndex nextDifference(const QModelIndex& after) const;
+  /// The next pair after an index that differs, or that has a mark beside its status. It wraps around.
+  std::optional<int> nextDifference(const QModelIndex& after, bool markedOnly) const;
 
 private:
   /// With no name, it is one pair at the top level.

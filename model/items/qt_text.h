@@ -18,7 +18,9 @@ inline QString plainToolTip(const QString& text) {
 inline QString asSentence(const QString& message) {
   const bool isClosed =
       message.isEmpty() || message.contains('\n') || message.endsWith('.') || message.endsWith('?');
-  return message.left(1).toUpper() + message.mid(1) + (isClosed ? "" : ".");
+  const QString firstWord = message.left(message.indexOf(' '));
+  const bool startsWithName = firstWord.contains('.') || firstWord.contains('_') || firstWord.contains('/');
+  return (startsWithName ? message : message.left(1).toUpper() + message.mid(1)) + (isClosed ? "" : ".");
 }
 
 }  // namespace loupe

@@ -160,8 +160,13 @@ void GridMap::drawHeading(QPainter& painter, int line) const {
 void GridMap::drawLabels(QPainter& painter, int line) const {
   std::vector<LabelledRun> runs;
   std::map<QString, int> cellCounts;
+  // No label covers the titles, or a marked cell that is too narrow to hold it.
+  QRegion taken(0, 0, titleWidth_, height());
   for (const auto& [layer, items] : lines_[line].row->cells) {
     const LabelledRun cell{labelOf(items), rectAt(line, layer)};
+    if (swatchOf(chiefOf(items)).outline &&
+        cell.cells.width() < fontMetrics().horizontalAdvance(cell.text) + 12)
+      taken += cell.cells;
     if (cell.text.isEmpty()) continue;
     ++cellCounts[cell.text];
     const bool continues =
@@ -170,7 +175,6 @@ void GridMap::drawLabels(QPainter& painter, int line) const {
   }
   // The rarest label is the one worth reading, so it has first pick of the room.
   std::ranges::stable_sort(runs, {}, [&](const LabelledRun& run) { return cellCounts[run.text]; });
-  QRegion taken(0, 0, titleWidth_, height());
   QStringList written;
   for (const LabelledRun& run : runs) {
     const QSize size(fontMetrics().horizontalAdvance(run.text) + 8, fontMetrics().height() + 1);

@@ -18,6 +18,11 @@ bool isUnmatched(const Pair& pair) {
   return isDifference(pair.status) && pair.status != PairStatus::Changed;
 }
 
+/// The error leaves such places out, so its colour would understate the pair.
+bool differsInNan(const Pair& pair) {
+  return pair.difference && pair.difference->unequalNotFinite > 0;
+}
+
 Swatch unmatchedSwatch(const QPalette& palette) {
   return {{theme::severityColour(Severity::Warning, palette), Qt::Dense3Pattern}};
 }
@@ -46,7 +51,8 @@ void LayerMap::rescale() {
   scale_ = {{.map = ColourMap::Viridis, .range = Interval{0, largest}}, {}, false};
   const Legend::Ramp ramp{tr("Relative RMSE"), scale_, "0", qt(rounded(largest, 3))};
   legend_.display({{{theme::rule(palette())}, tr("identical or explained")},
-                   {unmatchedSwatch(palette()), tr("unpaired or other shape")},
+                   {unmatchedSwatch(palette()), tr("unpaired, unreadable or other shape")},
+                   {{QColor(ColourScale::kNan)}, tr("NaN or Inf on one side")},
                    {{Qt::NoBrush, theme::severityColour(Severity::Error, palette())}, tr("stands out")}},
                   largest > 0 ? std::optional(ramp) : std::nullopt);
   update();
@@ -64,7 +70,8 @@ Swatch LayerMap::swatchOf(int pair) const {
   if (isUnmatched(shown)) return unmatchedSwatch(palette());
   if (shown.pending) return {{theme::faintText(palette()), Qt::Dense7Pattern}};
   if (!isDifference(shown.status)) return {theme::rule(palette())};
-  Swatch swatch{QColor(scale_.colourAt(shareOf(errorOf(shown), scale_.range())))};
+  Swatch swatch{QColor(differsInNan(shown) ? ColourScale::kNan
+                                           : scale_.colourAt(shareOf(errorOf(shown), scale_.range())))};
   if (!shown.suspicion.empty()) swatch.outline = theme::severityColour(Severity::Error, palette());
   return swatch;
 }

@@ -30,6 +30,7 @@ PairTable::PairTable(const LiveComparison& live, QWidget* parent)
   tree_->setSelectionMode(QAbstractItemView::ExtendedSelection);
   tree_->setHorizontalScrollMode(QAbstractItemView::ScrollPerPixel);
   tree_->setIndentation(12);
+  tree_->setTextElideMode(Qt::ElideMiddle);
   tree_->setFrameShape(QFrame::NoFrame);
   tree_->header()->setSortIndicator(0, Qt::AscendingOrder);
   tree_->header()->setResizeContentsPrecision(200);
@@ -39,9 +40,12 @@ PairTable::PairTable(const LiveComparison& live, QWidget* parent)
   filter_->setClearButtonEnabled(true);
   filter_->setMaximumWidth(300);
 
-  QAction* next = addAction(tr("Next Difference"), Qt::Key_F3, this, [this] {
-    if (const auto pair = model_->pairAt(model_->nextDifference(tree_->currentIndex()))) select(*pair);
-  });
+  const auto stepTo = [this](bool markedOnly) {
+    if (const auto pair = model_->nextDifference(tree_->currentIndex(), markedOnly)) select(*pair);
+  };
+  QAction* next = addAction(tr("Next Difference"), Qt::Key_F3, this, [stepTo] { stepTo(false); });
+  QAction* marked = addAction(tr("Next Marked"), Qt::Key_F4, this, [stepTo] { stepTo(true); });
+  marked->setToolTip(tr("Go to the next pair that stands out, has no partner or cannot be compared"));
   QAction* byHand = addAction(tr("Pair by Hand"), this, &PairTable::pairSelected);
   byHand->setToolTip(tr("Select two rows, to pair A's tensor of one with B's of the other"));
   byHand->setEnabled(false);
@@ -51,7 +55,7 @@ PairTable::PairTable(const LiveComparison& live, QWidget* parent)
   controls->addWidget(filter_, 1);
   controls->addWidget(differencesOnly_);
   controls->addStretch();
-  for (QAction* action : {next, byHand}) controls->addWidget(buttonFor(action));
+  for (QAction* action : {next, marked, byHand}) controls->addWidget(buttonFor(action));
   column->addWidget(tree_, 1);
 
   const auto applyFilter = [this] { model_->setFilter(filter_->text(), differencesOnly_->isChecked()); };
@@ -95,15 +99,24 @@ void PairTable::findCurrentAgain() {
   const QModelIndex index = model_->indexOfPair(isFound ? static_cast<int>(same - pairs.begin()) : 0);
   tree_->setCurrentIndex(index);
 
-  for (int column = 0; column < PairsModel::kStatus; ++column) {
-    tree_->resizeColumnToContents(column);
-    tree_->setColumnWidth(column,
-                          std::min(tree_->columnWidth(column), 60 * fontMetrics().averageCharWidth()));
-  }
+  fitColumns();
+}
+
+void PairTable::fitColumns() {
+  for (int column = 0; column < PairsModel::kStatus; ++column) tree_->resizeColumnToContents(column);
   for (int column = PairsModel::kStatus;
        const char* widest : {"00 of 00 differ", "Relative RMSE 00", "0.00000", "0.000000", "0.000000"}) {
     tree_->setColumnWidth(column++, fontMetrics().horizontalAdvance(widest) + 14);
   }
+  // The names give way, so that the notes stay in view.
+  const int letter = fontMetrics().averageCharWidth();
+  const int names = tree_->columnWidth(PairsModel::kNameA) + tree_->columnWidth(PairsModel::kNameB);
+  const int room =
+      tree_->viewport()->width() - tree_->header()->sectionPosition(PairsModel::kNotes) + names - 28 * letter;
+  const double share = std::clamp(static_cast<double>(room) / std::max(names, 1), 0.0, 1.0);
+  for (const int column : {PairsModel::kNameA, PairsModel::kNameB})
+    tree_->setColumnWidth(column,
+                          std::max(static_cast<int>(tree_->columnWidth(column) * share), 16 * letter));
 }
 
 void PairTable::restoreRows() {

@@ -29,6 +29,7 @@ signals:
 private:
   void follow(const QModelIndex& index);
   void findCurrentAgain();
+  void fitColumns();
   void restoreRows();
   void pairSelected();
 

@@ -164,6 +164,8 @@ QString ShapeMap::describe(int tensor) const {
 }
 
 QString ShapeMap::labelOf(Items tensors) const {
+  // A statistic differs from cell to cell, and a label would hide several.
+  if (colouring_ > Colouring::Size) return {};
   const Shape& shape = checkpoint_->tensors[chiefOf(tensors)].shape;
   return qt(concat(tensors.size() > 1 ? concat(tensors.size(), " × ") : "", showsNe_ ? "ne " : "",
                    bracketed(showsNe_ ? reversed(shape) : shape)));

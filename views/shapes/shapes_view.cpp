@@ -49,7 +49,7 @@ Facts vocabularySizes(const Examination& model) {
   if (model.embedding && !model.output)
     facts.append(TextLine::Fact{
         "output",
-        std::ranges::count(model.findings, codes::kTiedWeights, &Finding::code) > 0 ? "tied" : "none"});
+        std::ranges::count(model.findings, codes::kTiedWeights, &Finding::code) > 0 ? "tied" : "not stored"});
   if (!facts.isEmpty()) facts.prepend({{}, "Vocabulary"});
   return facts;
 }

@@ -13,6 +13,7 @@ namespace {
 
 constexpr double kDepth = 42;
 constexpr int kMostSheets = 4;
+constexpr size_t kMostOuterAxes = 5;
 constexpr double kClosestLines = 3;
 constexpr double kMostElongation = 3;
 constexpr int kLabelLines = 3;
@@ -99,8 +100,8 @@ void TensorBox::paintEvent(QPaintEvent* /*event*/) {
   const int left = rank > 1 ? widthOf(labelOf(rank - 2)) + theme::kMargin : theme::kMargin;
   const int right = rank > 2 ? widthOf(labelOf(rank - 3)) : 0;
   const QRectF face =
-      faceWithin(QRectF(rect()).adjusted(left, depth + theme::kSpacing, -right - depth - theme::kMargin,
-                                         -labelHeight - theme::kMargin))
+      faceWithin(QRectF(rect()).adjusted(left, drawOuterAxes(painter) + depth + theme::kSpacing,
+                                         -right - depth - theme::kMargin, -labelHeight - theme::kMargin))
           .toRect();
 
   if (rank > 2) {
@@ -125,6 +126,17 @@ void TensorBox::paintEvent(QPaintEvent* /*event*/) {
               Qt::AlignRight);
   }
   drawMemoryOrder(painter, face);
+}
+
+int TensorBox::drawOuterAxes(QPainter& painter) const {
+  int top = 0;
+  for (size_t axis = 0; axis + 3 < shape_.size() && axis < kMostOuterAxes; ++axis) {
+    painter.setPen(axisColour(axis, shape_.size(), palette()));
+    painter.drawText(rect().adjusted(0, top, 0, 0), Qt::AlignHCenter | Qt::AlignTop,
+                     tr("%1 × what is below, along %2").arg(qt(groupDigits(shape_[axis])), labelOf(axis)[1]));
+    top += fontMetrics().height() + 2;
+  }
+  return top;
 }
 
 void TensorBox::drawFace(QPainter& painter, const QRectF& face) const {

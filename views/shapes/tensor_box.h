@@ -29,6 +29,8 @@ private:
   int widthOf(const QStringList& label) const;
   void drawLabel(QPainter& painter, size_t axis, const QRectF& room, Qt::Alignment alignment) const;
   QRectF faceWithin(const QRectF& room) const;
+  /// Names the axes that a box cannot show, and returns the height that they take.
+  int drawOuterAxes(QPainter& painter) const;
   void drawFace(QPainter& painter, const QRectF& face) const;
   void drawDivisions(QPainter& painter, const QRectF& face) const;
   void drawMemoryOrder(QPainter& painter, const QRectF& face) const;

@@ -101,6 +101,7 @@ void SliceView::display(const TensorState& state) {
 }
 
 void SliceView::suspend() {
+  pinned_.reset();
   for (SlicePane* pane : panes_) pane->suspend();
   probing_.abandon();
   state_ = {};
@@ -108,7 +109,14 @@ void SliceView::suspend() {
 
 std::optional<Index> SliceView::visitedIndex() const {
   const Viewport& viewport = canvas().viewport();
-  if (!state_.subject || viewport.request().patch == state_.plane.whole()) return std::nullopt;
+  if (!state_.subject) return std::nullopt;
+  if (pinned_) {
+    // Near an edge of the plane, the cell that was gone to is not the one in the middle.
+    const auto [row, column] = state_.plane.cellOf(*pinned_);
+    if (!viewport.visibleRectOf({{.start = row}, {.start = column}}).isEmpty())
+      return state_.plane.indexOf(row, column);
+  }
+  if (viewport.request().patch == state_.plane.whole()) return std::nullopt;
   return state_.plane.indexOf(static_cast<int64_t>(viewport.centre().y()),
                               static_cast<int64_t>(viewport.centre().x()));
 }
@@ -117,6 +125,7 @@ void SliceView::goTo(const Index& index) {
   const auto [row, column] = state_.plane.cellOf(index);
   canvas().setFocusOn({kReadableCell, {column + 0.5, row + 0.5}});
   canvas().pinCell(row, column);
+  pinned_ = index;
 }
 
 void SliceView::setColourRange(Interval range) {

@@ -37,6 +37,7 @@ private:
   std::vector<SlicePane*> panes_;
   TextLine* readOut_;
   TensorState state_;
+  std::optional<Index> pinned_;
   std::optional<Patch> pointedCells_;
   JobSlot probing_;
 };

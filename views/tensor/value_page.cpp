@@ -20,6 +20,10 @@ std::vector<View> namesOf(const std::vector<std::pair<View, TensorView*>>& views
   return names;
 }
 
+bool showsPlane(View view) {
+  return view == View::Slice || view == View::Values;
+}
+
 }  // namespace
 
 ValuePage::ValuePage(JobQueue& jobs, QWidget* heading, const std::vector<std::pair<View, TensorView*>>& views,
@@ -42,9 +46,10 @@ ValuePage::ValuePage(JobQueue& jobs, QWidget* heading, const std::vector<std::pa
   column->addWidget(pane_, 1);
 
   connect(this, &TabbedPage::viewChanged, this, [this] {
-    const auto visited = frontView() ? frontView()->visitedIndex() : std::nullopt;
+    if (frontView() && showsPlane(this->views()[stack_->currentIndex()]))
+      visited_ = frontView()->visitedIndex();
     refresh();
-    if (visited && frontView()) frontView()->goTo(*visited);
+    if (visited_ && frontView()) frontView()->goTo(*visited_);
   });
   connect(planeBar_, &PlaneBar::changed, this, &ValuePage::refresh);
   connect(find_, &FindButton::found, this, &ValuePage::goTo);
@@ -65,6 +70,7 @@ void ValuePage::suspend() {
   scanning_.abandon();
   find_->withdraw();
   state_ = {};
+  visited_.reset();
   obstacle_.reset();
   failure_.reset();
 }
@@ -131,9 +137,8 @@ void ValuePage::refresh() {
   if (obstacle_) return showObstacle(*obstacle_);
   if (state_.subject.tensor().count() == 0)
     return showObstacle({tr("No values"), tr("One of the dimensions has size 0")});
-  const bool showsPlane = currentView() == View::Slice || currentView() == View::Values;
-  planeBar_->setVisible(showsPlane && planeBar_->plane().shape.size() > 1);
-  if (failure_ && (!failure_->cancelled || !showsPlane))
+  planeBar_->setVisible(showsPlane(currentView()) && planeBar_->plane().shape.size() > 1);
+  if (failure_ && (!failure_->cancelled || !showsPlane(currentView())))
     return pane_->showFailure(*failure_, [this] { refresh(); });
   pane_->showContent();
   state_.plane = planeBar_->plane();

@@ -48,6 +48,8 @@ private:
   QStackedWidget* stack_;
   StatePane* pane_;
   TensorState state_;
+  /// Where the user was in the last view that had positions.
+  std::optional<Index> visited_;
   /// Why there is no subject.
   std::optional<StatePane::Message> obstacle_;
   /// Why there are no statistics.

@@ -5,12 +5,14 @@
 #include <QTest>
 #include <QTreeView>
 
+#include "app/gui/workspace.h"
 #include "model/items/pairs_model.h"
 #include "tests/support/window_driver.h"
 #include "views/compare/compare_page.h"
 #include "views/compare/layer_map.h"
 #include "views/compare/rules_editor.h"
 #include "views/slice/slice_canvas.h"
+#include "views/tensor/value_page.h"
 
 namespace loupe::test {
 
@@ -65,6 +67,44 @@ private slots:
     QCOMPARE(ui.find<QTableView>().currentIndex().data(), "1\n5");
     ui.trigger("Histogram or Findings");
     QCOMPARE(ui.message(), "");
+  }
+
+  void aCellInACornerIsKeptFromViewToView() {
+    std::vector values(size_t{600} * 800, 1.0F);
+    values.back() = NAN;
+    WindowDriver ui({paths_.front(),
+                     folder_.write("nan", safetensorsFile({{"l.1.w", "F32", {600, 800}, packed(values)}}))});
+    ui.trigger("Compare Selected");
+    QCOMPARE(
+        ui.find<LayerMap>().grab(ui.find<LayerMap>().rectOf(1).adjusted(5, 5, -5, -5)).toImage().pixel(0, 0) &
+            RGB_MASK,
+        ColourScale::kNan & RGB_MASK);
+    ui.window().goTo("l.1.w", View::Slice);
+    ui.settle();
+    ui.find<ValuePage>().goTo({599, 799});
+    ui.trigger("Histogram or Findings");
+    ui.trigger("Values or Metadata");
+    QCOMPARE(ui.find<QTableView>().currentIndex().data(), "1\nnan");
+  }
+
+  void theNextDifferenceNeedsNoMark() {
+    WindowDriver ui(paths_);
+    ui.trigger("Compare Selected");
+    const auto nameAfter = [&](const QString& button) {
+      ui.clickButton(button);
+      return ui.find<QTreeView>().currentIndex().siblingAtColumn(PairsModel::kNameB).data();
+    };
+    QCOMPARE(nameAfter("Next Difference"), "l.1.w");
+    ui.window().goTo("l.0.w", std::nullopt);
+    QCOMPARE(nameAfter("Next Marked"), "new");
+  }
+
+  void theTabAndTheStatusBarFollowTheComparison() {
+    WindowDriver ui(paths_);
+    ui.trigger("Compare Selected");
+    ui.trigger("Swap Sides");
+    QCOMPARE(ui.find<Workspace>().tabText(1), "b ↔ a");
+    QVERIFY(!ui.window().findChild<QWidget*>("findingsSummary")->isVisible());
   }
 
   void pairingByHandWritesARule() {

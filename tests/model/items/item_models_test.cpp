@@ -3,6 +3,7 @@
 #include <QTest>
 #include <numeric>
 
+#include "model/items/qt_text.h"
 #include "model/items/table_model.h"
 #include "model/items/tree_model.h"
 #include "model/items/values_model.h"
@@ -102,6 +103,11 @@ private slots:
     paged.fetch(last, last);
     QTRY_COMPARE(last.data(), "599999");
     QCOMPARE(paged.headerData(last.row(), Qt::Vertical, Qt::DisplayRole), "299999");
+  }
+
+  void aSentenceKeepsTheCaseOfAFileName() {
+    QCOMPARE(asSentence("cut.gguf is truncated"), "cut.gguf is truncated.");
+    QCOMPARE(asSentence("it is empty"), "It is empty.");
   }
 
   void aTableKeepsMarkupOutOfItsToolTips() {
