@@ -34,5 +34,7 @@ loupe_tests(views loupe_views)
 loupe_tests(app/cli loupe_cli nlohmann_json::nlohmann_json)
 loupe_tests(app/gui loupe_window_driver loupe_resources)
 
+add_subdirectory(bench)
+
 add_test(NAME install_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_BINARY_DIR})
 set_tests_properties(install_test PROPERTIES ENVIRONMENT "TSAN_OPTIONS=ignore_noninstrumented_modules=1")

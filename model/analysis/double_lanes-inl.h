@@ -13,7 +13,7 @@ namespace loupe::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-using DoubleLanes = hn::ScalableTag<double>;
+using DoubleLanes = hn::CappedTag<double, 8>;
 
 HWY_INLINE hn::Vec<DoubleLanes> loadDoubles(const double* values) {
   return hn::LoadU(DoubleLanes(), values);
@@ -21,6 +21,10 @@ HWY_INLINE hn::Vec<DoubleLanes> loadDoubles(const double* values) {
 
 HWY_INLINE hn::Vec<DoubleLanes> loadDoubles(const float* values) {
   return hn::PromoteTo(DoubleLanes(), hn::LoadU(hn::Rebind<float, DoubleLanes>(), values));
+}
+
+HWY_INLINE double sumOf(hn::Vec<DoubleLanes> lanes) {
+  return hn::GetLane(hn::SumOfLanes(DoubleLanes(), lanes));
 }
 
 }  // namespace loupe::HWY_NAMESPACE

@@ -1,13 +1,16 @@
 #include "model/analysis/histogram.h"
 
 #include <cmath>
-#include <utility>
 
-#include "model/analysis/kernels.h"
 #include "model/analysis/scan.h"
+#include "model/analysis/slots_kernel.h"
+#include "model/analysis/tally.h"
 
 namespace loupe {
 namespace {
+
+/// With more, settling the unsure values costs more than floats save over doubles.
+constexpr double kTolerableDoubt = 0.005;
 
 std::vector<double> equalEdges(Interval range, int bins) {
   std::vector<double> edges(bins + 1, range.high);
@@ -16,54 +19,95 @@ std::vector<double> equalEdges(Interval range, int bins) {
   return edges;
 }
 
-BinRuler rulerFor(Interval range, int bins) {
-  const double binsPerUnit = bins / (range.high - range.low);
-  const double largest = std::max(std::abs(range.low), std::abs(range.high));
-  const double doubt = 8 * std::numeric_limits<double>::epsilon() * (largest * binsPerUnit + bins);
-  return {range.low, binsPerUnit, bins, std::isnormal(binsPerUnit) ? doubt : 1};
+int32_t exactSlot(const std::vector<double>& edges, double value) {
+  const auto edgesPassed = std::ranges::upper_bound(edges, value) - edges.begin();
+  return slots::kBelow + static_cast<int32_t>(value == edges.back() ? edgesPassed - 1 : edgesPassed);
+}
+
+template <class Real>
+BinRuler<Real> rulerFor(const std::vector<double>& edges) {
+  return {edges.front(), edges.back(), static_cast<int>(edges.size()) - 1, exactSlot(edges, 0)};
 }
 
 /// Counts by arithmetic where that is sure, and by comparing with the edges themselves where it is not.
+template <class Real>
 class BinCounter {
 public:
-  BinCounter(const std::vector<double>& edges, const BinRuler& ruler)
-      : edges_(edges), ruler_(ruler), counts_(ruler.slots()) {}
+  /// `expected` is about how many values will be scanned.
+  BinCounter(const std::vector<double>& edges, int64_t expected)
+      : edges_(edges),
+        ruler_(rulerFor<Real>(edges)),
+        counts_(ruler_.above + 1),
+        pairs_(counts_.size() <= kMostPairedSlots && expected >= kLeastPairedValues
+                   ? counts_.size() * counts_.size()
+                   : 0) {}
 
   void add(double value, int64_t times) {
-    // Unsure values tend to be one value, such as zero, many times over.
+    // Unsure values tend to be one value many times over.
     if (value != lastValue_) {
       lastValue_ = value;
-      const auto edgesPassed = std::ranges::upper_bound(edges_, value) - edges_.begin();
-      lastSlot_ = BinRuler::kBelow + (value == edges_.back() ? ruler_.bins : edgesPassed);
+      lastSlot_ = exactSlot(edges_, value);
     }
     counts_[lastSlot_] += times;
   }
 
-  template <class Real>
   void add(std::span<const Real> values) {
-    slots_.resize(values.size());
-    findSlots(values, ruler_, slots_.data());
-    int64_t* counts = counts_.data();
-    for (const int32_t slot : slots_) ++counts[slot];
-    auto unsure = slots_.begin();
-    for (int64_t left = std::exchange(counts_[BinRuler::kUnsure], 0); left > 0; --left, ++unsure) {
-      unsure = std::find(unsure, slots_.end(), BinRuler::kUnsure);
-      add(values[unsure - slots_.begin()], 1);
-    }
+    for (size_t done = 0; done < values.size(); done += kBatch)
+      addBatch(values.subspan(done, std::min(kBatch, values.size() - done)));
   }
 
   void addTo(std::vector<int64_t>& bins) const {
-    for (size_t bin = 0; bin < bins.size(); ++bin) bins[bin] += counts_[BinRuler::kFirstBin + bin];
+    std::vector<int64_t> counts = counts_;
+    for (size_t first = 0, pair = 0; pair < pairs_.size(); ++first) {
+      for (size_t second = 0; second < counts.size(); ++second, ++pair) {
+        counts[first] += pairs_[pair];
+        counts[second] += pairs_[pair];
+      }
+    }
+    for (size_t bin = 0; bin < bins.size(); ++bin) bins[bin] += counts[slots::kFirstBin + bin];
   }
 
 private:
+  /// Few enough that their slots stay in the first-level cache.
+  static constexpr size_t kBatch = 1024;
+  static constexpr size_t kMostPairedSlots = slots::countFor(kDefaultBins);
+  static constexpr int64_t kLeastPairedValues = 1 << 20;
+
+  void addBatch(std::span<const Real> values) {
+    using Slot = BinRuler<Real>::Bits;
+    alignas(64) std::array<Slot, kBatch> found;
+    std::array<Real, kBatch> unsure;
+    const size_t doubts = findSlots(values, ruler_, found.data(), unsure.data());
+    for (const Real value : std::span(unsure).first(doubts)) add(value, 1);
+    if (pairs_.size() == 0 || values.size() < kBatch) {
+      for (const Slot slot : std::span(found).first(values.size())) ++counts_[slot];
+      return;
+    }
+    // A processor does one increment a cycle at best, and that is most of a scan's time. So one counts two
+    // values.
+    const auto slotCount = static_cast<Slot>(counts_.size());
+
+    uint32_t* pairs = pairs_.withRoomFor(kBatch / 2);
+#pragma GCC unroll 16
+    for (size_t i = 0; i < kBatch / 2; ++i)
+      ++pairs[static_cast<uint32_t>(found[i] * slotCount + found[i + kBatch / 2])];
+  }
+
   const std::vector<double>& edges_;
-  BinRuler ruler_;
+  BinRuler<Real> ruler_;
   std::vector<int64_t> counts_;
-  std::vector<int32_t> slots_;
+  Tally pairs_;  ///< a counter for each two slots; empty where so many would not pay
   double lastValue_ = NAN;
   int64_t lastSlot_ = 0;
 };
+
+template <class Real>
+void scanInto(Histogram& histogram, const Tensor& tensor, const Work& work) {
+  const Scan scan(tensor, work);
+  std::vector counters(scan.workers(), BinCounter<Real>(histogram.edges, tensor.count()));
+  scan.run<Real>([&](Scan::Step step, auto& reader) { counters[step.worker].add(reader.read(step.tile)); });
+  for (const auto& counter : counters) counter.addTo(histogram.counts);
+}
 
 }  // namespace
 
@@ -72,16 +116,15 @@ Histogram computeHistogram(const Tensor& tensor, const Statistics& statistics, i
   if (!statistics.finite) return {};
   const Interval covered = range.value_or(statistics.finite->range());
   Histogram histogram{equalEdges(covered, bins), std::vector<int64_t>(bins)};
-  BinCounter blank(histogram.edges, rulerFor(covered, bins));
   if (!statistics.valueCounts.empty()) {
-    for (const auto& [value, count] : statistics.valueCounts) blank.add(value, count);
-    blank.addTo(histogram.counts);
-    return histogram;
+    BinCounter<double> counter(histogram.edges, 0);
+    for (const auto& [value, count] : statistics.valueCounts) counter.add(value, count);
+    counter.addTo(histogram.counts);
+  } else if (tensor.layout().fitsFloat && rulerFor<float>(histogram.edges).doubt < kTolerableDoubt) {
+    scanInto<float>(histogram, tensor, work);
+  } else {
+    scanInto<double>(histogram, tensor, work);
   }
-  const Scan scan(tensor, work);
-  std::vector<BinCounter> counters(scan.workers(), blank);
-  scan.runExactly([&](Scan::Step step, auto& reader) { counters[step.worker].add(reader.read(step.tile)); });
-  for (const BinCounter& counter : counters) counter.addTo(histogram.counts);
   return histogram;
 }
 

@@ -84,7 +84,6 @@ public:
         stored = Bytes(readBuffer_).first(stored.size());
       } else {
         pages.touch(stored.data(), std::ssize(stored));
-        buffer->prefetch(stored);
       }
       times_[Phase::Read] += clock_.lap();
 

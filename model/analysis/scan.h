@@ -55,7 +55,7 @@ public:
 
 private:
   static constexpr int64_t kTileValues = 1 << 13;
-  static constexpr int64_t kChunkValues = 1 << 20;
+  static constexpr int64_t kChunkValues = 1 << 22;
   static constexpr int64_t kMostChunks = 4096;
 
   TensorPtr tensor_;

@@ -1,65 +1,43 @@
 #include "model/analysis/value_counts.h"
 
-#include <utility>
-
 #include "model/analysis/scan.h"
+#include "model/analysis/tally.h"
 #include "model/decode/convert.h"
 #include "model/io/byte_reader.h"
+#include "model/io/fetch_ahead.h"
 
 namespace loupe {
 namespace {
 
 constexpr int64_t kTileValues = 1 << 18;
 
-/// Narrow counters keep the patterns in use within the first-level cache.
 template <class Pattern>
-class PatternCounter {
-public:
-  static constexpr size_t kPatterns = size_t{1} << (8 * sizeof(Pattern));
-
-  void add(Bytes bytes) {
-    if (pending_ + bytes.size() > std::numeric_limits<uint32_t>::max()) carry();
-    pending_ += bytes.size();
-    uint32_t* counts = recent_.data();
-    const uint8_t* next = bytes.data();
-    const uint8_t* end = next + bytes.size();
-    for (; end - next >= 64; next += 64) {
-      __builtin_prefetch(next + 2048);
+void tallyPatterns(Bytes bytes, Tally& tally) {
+  uint32_t* counts = tally.withRoomFor(bytes.size());
+  const uint8_t* next = bytes.data();
+  const uint8_t* end = next + bytes.size();
+  for (; end - next >= 64; next += 64) {
+    fetchAhead<64>(next);
 #pragma GCC unroll 64
-      for (size_t i = 0; i < 64; i += sizeof(Pattern)) ++counts[loadNumber<Pattern>(next + i)];
-    }
-    for (; next != end; next += sizeof(Pattern)) ++counts[loadNumber<Pattern>(next)];
+    for (size_t i = 0; i < 64; i += sizeof(Pattern)) ++counts[loadNumber<Pattern>(next + i)];
   }
-
-  int64_t countOf(size_t pattern) const {
-    return recent_[pattern] + (carried_.empty() ? 0 : carried_[pattern]);
-  }
-
-private:
-  void carry() {
-    carried_.resize(kPatterns);
-    for (size_t pattern = 0; pattern < kPatterns; ++pattern)
-      carried_[pattern] += std::exchange(recent_[pattern], 0);
-    pending_ = 0;
-  }
-
-  std::vector<uint32_t> recent_ = std::vector<uint32_t>(kPatterns);
-  std::vector<int64_t> carried_;
-  size_t pending_ = 0;
-};
+  for (; next != end; next += sizeof(Pattern)) ++counts[loadNumber<Pattern>(next)];
+}
 
 template <class Pattern>
 std::vector<ValueCount> countPatterns(const Tensor& tensor, DType dtype, const Work& work) {
   const Scan scan(tensor, work, kTileValues);
-  std::vector<PatternCounter<Pattern>> counters(scan.workers());
-  scan.run<float>(
-      [&](Scan::Step step, auto& reader) { counters[step.worker].add(reader.source().elements(step.tile)); });
+  constexpr size_t kPatterns = size_t{1} << (8 * sizeof(Pattern));
+  std::vector tallies(scan.workers(), Tally(kPatterns));
+  scan.run<float>([&](Scan::Step step, auto& reader) {
+    tallyPatterns<Pattern>(reader.source().elements(step.tile), tallies[step.worker]);
+  });
 
   std::vector<Pattern> patterns;
   std::vector<ValueCount> counts;
-  for (size_t pattern = 0; pattern < PatternCounter<Pattern>::kPatterns; ++pattern) {
+  for (size_t pattern = 0; pattern < kPatterns; ++pattern) {
     int64_t count = 0;
-    for (const auto& counter : counters) count += counter.countOf(pattern);
+    for (const Tally& tally : tallies) count += tally[pattern];
     if (count == 0) continue;
     patterns.push_back(pattern);
     counts.push_back({.count = count});

@@ -10,28 +10,44 @@
 namespace loupe {
 namespace {
 
-constexpr int64_t kTileValues = 1 << 11;
-constexpr int64_t kSquareSide = 512;
-constexpr int64_t kChunkValues = 1 << 20;
+constexpr int64_t kTileValues = 1 << 12;
+/// Values that are not decoded need no room in the cache.
+constexpr int64_t kUndecodedTileValues = 1 << 15;
+/// A larger tile with a NaN in it is cut up, so that most of it still takes the quick way.
+constexpr int64_t kMostExactValues = 1 << 16;
+/// Each holds tens of megabytes.
+constexpr int kMostCrossingThreads = 4;
+constexpr int64_t kChunkValues = 1 << 22;
 constexpr int64_t kMostChunks = 4096;
 
-std::optional<size_t> cheapestAxis(const Tensor& tensor) {
-  std::optional<size_t> cheapest;
-  for (const size_t axis : axesByStride(tensor.layout().strides)) {
-    if (tensor.shape()[axis] > 1) cheapest = axis;
-  }
-  return cheapest;
+bool areBrainFloats(const Tensor& a, const Tensor& b) {
+  return a.layout().elementType == DType::BF16 && b.layout().elementType == DType::BF16;
 }
 
-/// Where one side is stored across the other, square tiles keep both reading in runs.
-Tiling tilingFor(const Tensor& a, const Tensor& b) {
-  const auto alongA = cheapestAxis(a);
-  const auto alongB = cheapestAxis(b);
-  if (!alongA || !alongB || alongA == alongB)
-    return {wholeRegion(a.shape()), kTileValues, a.layout().strides};
-  Shape tileShape(a.shape().size(), 1);
-  tileShape[*alongA] = tileShape[*alongB] = kSquareSide;
-  return {wholeRegion(a.shape()), tileShape};
+using AxisPair = std::array<size_t, 2>;
+
+/// The axes along which the two are cheapest to read, if those differ.
+std::optional<AxisPair> crossingAxes(const Tensor& a, const Tensor& b) {
+  const std::vector<size_t> ofA = a.axesInStorageOrder();
+  const std::vector<size_t> ofB = b.axesInStorageOrder();
+  if (ofA.empty() || ofA.back() == ofB.back()) return std::nullopt;
+  return AxisPair{ofA.back(), ofB.back()};
+}
+
+/// Where one side is stored across the other, a tile is short runs on both sides. The system maps pages
+/// around each run, which is wasted least if both sides' runs are the same share of what it maps.
+Tiling crossingTiling(const Shape& shape, AxisPair axes, int64_t valueBytes) {
+  constexpr double kTileBytes = 8 << 20;
+  constexpr double kShortestRun = 512;
+  const auto mapped = [&](size_t axis) {
+    return static_cast<double>(std::min<int64_t>(shape[axis], (64 << 10) / valueBytes));
+  };
+  const double share =
+      std::min(std::sqrt(kTileBytes / valueBytes / mapped(axes[0]) / mapped(axes[1])), 1 / 3.0);
+  Shape tileShape(shape.size(), 1);
+  for (const size_t axis : axes)
+    tileShape[axis] = static_cast<int64_t>(std::max(std::ceil(mapped(axis) * share), kShortestRun));
+  return {wholeRegion(shape), tileShape};
 }
 
 /// Whether sums in doubles lost something: to a NaN or an infinity, to rounded integers, or to their range.
@@ -50,9 +66,13 @@ public:
 
   Difference compare(const Region& tile) {
     if (a_.layout().kind != ValueKind::Complex && b_.layout().kind != ValueKind::Complex) {
-      const Difference sums = sumDifferences(readerA_.read(tile), readerB_.read(tile));
+      const Difference sums =
+          areBrainFloats(a_, b_)
+              ? sumBrainFloatDifferences(readerA_.source().elements(tile), readerB_.source().elements(tile))
+              : sumDifferences(readerA_.read(tile), readerB_.read(tile));
       if (!needsExactValues(sums, a_, b_)) return sums;
     }
+    if (valueCount(tile) > kMostExactValues) return compareHalves(tile);
     std::vector<Scalar> valuesA(valueCount(tile));
     std::vector<Scalar> valuesB(valuesA.size());
     readerA_.source().read(tile, valuesA);
@@ -63,6 +83,16 @@ public:
   }
 
 private:
+  Difference compareHalves(Region tile) {
+    Range& longest = *std::ranges::max_element(tile, {}, &Range::count);
+    const Range whole = longest;
+    longest.count /= 2;
+    Difference sums = compare(tile);
+    longest = {whole.at(longest.count), whole.count - longest.count};
+    sums.merge(compare(tile));
+    return sums;
+  }
+
   const Tensor& a_;
   const Tensor& b_;
   TileReader<Real> readerA_;
@@ -71,8 +101,13 @@ private:
 
 /// The chunks depend on the shape alone, so the result is the same for any number of threads.
 template <class Real>
-Difference compareAll(const Tensor& a, const Tensor& b, const Work& work) {
-  const Tiling tiling = tilingFor(a, b);
+Difference compareAll(const Tensor& a, const Tensor& b, Work work) {
+  const bool undecoded = areBrainFloats(a, b);
+  const auto crossing = crossingAxes(a, b);
+  if (crossing) work.threads = std::min(work.threads, kMostCrossingThreads);
+  const Tiling tiling = crossing ? crossingTiling(a.shape(), *crossing, undecoded ? 2 : sizeof(Real))
+                                 : Tiling(wholeRegion(a.shape()),
+                                          undecoded ? kUndecodedTileValues : kTileValues, a.layout().strides);
   const int64_t tilesPerChunk = std::max(divideRoundingUp(kChunkValues, valueCount(tiling.tile(0))),
                                          divideRoundingUp(tiling.size(), kMostChunks));
   std::vector<Difference> chunks(divideRoundingUp(tiling.size(), tilesPerChunk));

@@ -4,26 +4,27 @@
 
 #include <hwy/foreach_target.h>
 
-#include <algorithm>
-
 #include "model/analysis/double_lanes-inl.h"
+#include "model/io/byte_reader.h"
+#include "model/io/fetch_ahead.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace loupe::HWY_NAMESPACE {
 namespace {
 
-template <class Real>
-Difference anySums(std::span<const Real> a, std::span<const Real> b) {
+using Doubles = hn::Vec<DoubleLanes>;
+
+/// Takes `count` pairs, which `feed(add)` hands over a vector at a time.
+template <class Feed>
+HWY_INLINE Difference sumUp(size_t count, const Feed& feed) {
   const DoubleLanes d;
   auto largest = hn::Zero(d);
   auto sum = hn::Zero(d);
   auto squares = hn::Zero(d);
   auto squaresOfA = hn::Zero(d);
   auto squaresOfB = hn::Zero(d);
-  int64_t unequal = 0;
-  const auto add = [&](const Real* fromA, const Real* fromB) HWY_ATTR {
-    const auto x = loadDoubles(fromA);
-    const auto y = loadDoubles(fromB);
+  size_t unequal = 0;
+  feed([&](Doubles x, Doubles y) HWY_ATTR {
     const auto gap = hn::Sub(y, x);
     unequal += hn::CountTrue(d, hn::Ne(x, y));
     largest = hn::Max(largest, hn::Abs(gap));
@@ -31,26 +32,56 @@ Difference anySums(std::span<const Real> a, std::span<const Real> b) {
     squares = hn::MulAdd(gap, gap, squares);
     squaresOfA = hn::MulAdd(x, x, squaresOfA);
     squaresOfB = hn::MulAdd(y, y, squaresOfB);
-  };
-  // Zeros on both sides add nothing, so they pad the last vector.
-  std::array<Real, hn::MaxLanes(DoubleLanes())> restOfA{};
-  std::array<Real, hn::MaxLanes(DoubleLanes())> restOfB{};
-  const size_t whole = a.size() - a.size() % hn::Lanes(d);
-  std::ranges::copy(a.subspan(whole), restOfA.begin());
-  std::ranges::copy(b.subspan(whole), restOfB.begin());
-  for (size_t i = 0; i <= whole; i += hn::Lanes(d))
-    add(i < whole ? &a[i] : restOfA.data(), i < whole ? &b[i] : restOfB.data());
-
-  const auto total = [&](hn::Vec<DoubleLanes> lanes)
-                         HWY_ATTR { return hn::GetLane(hn::SumOfLanes(d, lanes)); };
-  return {std::ssize(a),
-          unequal,
+  });
+  return {static_cast<int64_t>(count),
+          static_cast<int64_t>(unequal),
           0,
           hn::GetLane(hn::MaxOfLanes(d, largest)),
-          total(sum),
-          total(squares),
-          total(squaresOfA),
-          total(squaresOfB)};
+          sumOf(sum),
+          sumOf(squares),
+          sumOf(squaresOfA),
+          sumOf(squaresOfB)};
+}
+
+/// Zeros on both sides add nothing, so they pad a last value.
+HWY_INLINE Doubles alone(double value) {
+  return hn::IfThenElseZero(hn::FirstN(DoubleLanes(), 1), hn::Set(DoubleLanes(), value));
+}
+
+template <class Real>
+HWY_FLATTEN Difference anySums(std::span<const Real> a, std::span<const Real> b) {
+  return sumUp(a.size(), [&](const auto& add) HWY_ATTR {
+    const size_t lanes = hn::Lanes(DoubleLanes());
+    size_t i = 0;
+    for (; i + lanes <= a.size(); i += lanes) add(loadDoubles(&a[i]), loadDoubles(&b[i]));
+    for (; i < a.size(); ++i) add(alone(a[i]), alone(b[i]));
+  });
+}
+
+/// A BF16 is the upper half of a float, so a word holds two: one in place, and one a shift away.
+HWY_FLATTEN Difference brainFloatSums(Bytes a, Bytes b) {
+  return sumUp(a.size() / 2, [&](const auto& add) HWY_ATTR {
+    const hn::Rebind<uint32_t, DoubleLanes> words;
+    const auto load = [&](const uint8_t* bytes) HWY_ATTR {
+      fetchAhead<1>(bytes);
+      return hn::LoadU(words, reinterpret_cast<const uint32_t*>(bytes));
+    };
+    const auto widen = [&](auto bits) HWY_ATTR {
+      return hn::PromoteTo(DoubleLanes(), hn::BitCast(hn::Rebind<float, DoubleLanes>(), bits));
+    };
+    const auto upperHalf = hn::Set(words, 0xFFFF0000);
+    size_t i = 0;
+    for (; i + 4 * hn::Lanes(words) <= a.size(); i += 4 * hn::Lanes(words)) {
+      const auto x = load(&a[i]);
+      const auto y = load(&b[i]);
+      add(widen(hn::ShiftLeft<16>(x)), widen(hn::ShiftLeft<16>(y)));
+      add(widen(hn::And(x, upperHalf)), widen(hn::And(y, upperHalf)));
+    }
+    const auto one = [](const uint8_t* bytes) HWY_ATTR {
+      return alone(std::bit_cast<float>(uint32_t{loadNumber<uint16_t>(bytes)} << 16));
+    };
+    for (; i < a.size(); i += 2) add(one(&a[i]), one(&b[i]));
+  });
 }
 
 Difference floatSums(std::span<const float> a, std::span<const float> b) {
@@ -70,6 +101,11 @@ namespace loupe {
 
 HWY_EXPORT(floatSums);
 HWY_EXPORT(doubleSums);
+HWY_EXPORT(brainFloatSums);
+
+Difference sumBrainFloatDifferences(Bytes a, Bytes b) {
+  return HWY_DYNAMIC_DISPATCH(brainFloatSums)(a, b);
+}
 
 Difference sumDifferences(std::span<const float> a, std::span<const float> b) {
   return HWY_DYNAMIC_DISPATCH(floatSums)(a, b);

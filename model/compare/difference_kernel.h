@@ -8,4 +8,7 @@ namespace loupe {
 Difference sumDifferences(std::span<const float> a, std::span<const float> b);
 Difference sumDifferences(std::span<const double> a, std::span<const double> b);
 
+/// Straight from the stored bytes, so that waiting for memory overlaps with the sums.
+Difference sumBrainFloatDifferences(Bytes a, Bytes b);
+
 }  // namespace loupe

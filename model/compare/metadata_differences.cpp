@@ -18,6 +18,7 @@ bool areEqual(const MetadataValue& a, const MetadataValue& b) {
   const auto* array = std::get_if<MetadataArrayPtr>(&a);
   if (!array) return a == b;
   const MetadataArray& other = *std::get<MetadataArrayPtr>(b);
+  if ((*array)->isStoredLike(other)) return true;
   bool equal = (*array)->size() == other.size();
   for (int64_t i = 0; equal && i < other.size(); ++i) equal = areEqual((*array)->at(i), other.at(i));
   return equal;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/decode/transpose.h"
+
 namespace loupe {
 namespace {
 
@@ -94,20 +96,16 @@ TensorPtr transposed(TensorPtr source) {
   Tensor::Layout layout = source->layout();
   std::ranges::reverse(layout.shape);
   std::ranges::reverse(layout.strides);
-  return derive(layout, {std::move(source)},
-                []<class Out>(Readers& readers, const Region& region, std::span<Out> out) {
-                  const std::vector<Out> stored = readAll<Out>(*readers[0], {region[1], region[0]});
-                  const int64_t rows = region[0].count;
-                  const int64_t columns = region[1].count;
-                  // In strips, so that both sides stay in the cache.
-                  constexpr int64_t kStrip = 8;
-                  for (int64_t first = 0; first < columns; first += kStrip) {
-                    for (int64_t row = 0; row < rows; ++row) {
-                      for (int64_t column = first; column < std::min(first + kStrip, columns); ++column)
-                        out[row * columns + column] = stored[column * rows + row];
-                    }
-                  }
-                });
+  return derive(
+      layout, {std::move(source)}, []<class Out>(Readers& readers, const Region& region, std::span<Out> out) {
+        const std::vector<Out> stored = readAll<Out>(*readers[0], {region[1], region[0]});
+        const int64_t rows = region[0].count;
+        const int64_t columns = region[1].count;
+        static_assert(std::is_trivially_copyable_v<Out>);
+        constexpr int64_t kWidth = sizeof(Out);
+        transposeBytes({reinterpret_cast<const uint8_t*>(stored.data()), rows * kWidth},
+                       {reinterpret_cast<uint8_t*>(out.data()), columns * kWidth}, columns, rows, kWidth);
+      });
 }
 
 TensorPtr withRowsFrom(TensorPtr source, std::function<int64_t(int64_t)> sourceRow) {

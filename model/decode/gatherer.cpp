@@ -1,6 +1,10 @@
 #include "model/decode/gatherer.h"
 
 #include <cstring>
+#include <utility>
+
+#include "model/decode/transpose.h"
+#include "model/io/file.h"
 
 namespace loupe {
 namespace {
@@ -8,38 +12,22 @@ namespace {
 /// A run that spans more is touched piece by piece, so that its pages can be released on the way.
 constexpr int64_t kPieceBytes = 2 << 20;
 
-template <int64_t Width>
-void copyStrided(const uint8_t* from, uint8_t* to, const Runs::Axis& run) {
-  for (int64_t i = 0; i < run.count; ++i) {
-    std::memcpy(to + i * run.outputStep * Width, from + i * run.storedStep * Width, Width);
-  }
-}
-
-void copyElements(const uint8_t* from, uint8_t* to, const Runs::Axis& run, int64_t width) {
-  if (run.storedStep == 1 && run.outputStep == 1) {
-    std::memcpy(to, from, run.count * width);
-    return;
-  }
-  switch (width) {
-    case 1: return copyStrided<1>(from, to, run);
-    case 2: return copyStrided<2>(from, to, run);
-    case 4: return copyStrided<4>(from, to, run);
-    case 8: return copyStrided<8>(from, to, run);
-    default:
-      for (int64_t i = 0; i < run.count; ++i) {
-        std::memcpy(to + i * run.outputStep * width, from + i * run.storedStep * width, width);
-      }
-  }
-}
+/// Enough runs side by side to fill whole cache lines of the output.
+constexpr int64_t kStripRuns = 64;
+constexpr int64_t kBytesAhead = 1024;
+/// A page fault maps at least this much, so past such a gap a read call is cheaper.
+constexpr int64_t kGapWorthACall = 64 << 10;
 
 }  // namespace
 
-Gatherer::Gatherer(std::shared_ptr<const Buffer> buffer, int64_t origin, DType dtype, bool bigEndian)
+Gatherer::Gatherer(std::shared_ptr<const Buffer> buffer, int64_t origin, DType dtype, bool bigEndian,
+                   const ByteSource* source)
     : bytes_(buffer->bytes()),
       pages_(std::move(buffer)),
       origin_(origin),
       traits_(traitsOf(dtype)),
-      bigEndian_(bigEndian) {}
+      bigEndian_(bigEndian),
+      unopenedSource_(source) {}
 
 Bytes Gatherer::contiguous(int64_t firstBlock, int64_t blocks) {
   const Bytes stored(at(firstBlock), blocks * traits_.blockBytes);
@@ -53,24 +41,67 @@ Bytes Gatherer::contiguous(int64_t firstBlock, int64_t blocks) {
 
 Bytes Gatherer::scattered(const Runs& runs, int64_t blocks) {
   if (runs.isContiguous()) return contiguous(runs.first(), blocks);
+  pages_.allowMore();
   copy_.resize(blocks * traits_.blockBytes);
-  runs.forEach([&](int64_t stored, int64_t output) {
-    copyRun(at(stored), &copy_[output * traits_.blockBytes], runs.run());
-  });
+  if (runs.run().outputStep == 1) {
+    runs.forEach([&](int64_t stored, int64_t output) {
+      copyRun(at(stored), runs.run(), &copy_[output * traits_.blockBytes]);
+    });
+  } else {
+    transpose(runs);
+  }
   return inMachineOrder();
 }
 
-void Gatherer::copyRun(const uint8_t* from, uint8_t* to, const Runs::Axis& run) {
+/// Run by run, each element would go to a cache line of its own. So runs that end up side by side are staged
+/// first.
+void Gatherer::transpose(const Runs& runs) {
+  const Runs::Axis& run = runs.run();
+  // An odd number of cache lines, so that the staged runs do not compete for the same places in the cache.
+  const int64_t pitch = (divideRoundingUp(run.count * traits_.blockBytes, 64) | 1) * 64;
+  int64_t firstOutput = 0;
+  int64_t staged = 0;
+  const auto flush = [&, width = traits_.blockBytes] {
+    transposeBytes({strip_.data(), pitch}, {&copy_[firstOutput * width], run.outputStep * width},
+                   std::exchange(staged, 0), run.count, width);
+  };
+  runs.forEach([&](int64_t stored, int64_t output) {
+    if (staged == kStripRuns || (staged > 0 && output != firstOutput + staged)) flush();
+    if (staged == 0) firstOutput = output;
+    strip_.resize(std::max<size_t>(strip_.size(), (staged + 1) * pitch));
+    copyRun(at(stored), run, &strip_[staged++ * pitch]);
+  });
+  flush();
+}
+
+void Gatherer::copyRun(const uint8_t* from, const Runs::Axis& run, uint8_t* to) {
   const int64_t width = traits_.blockBytes;
   const int64_t stepBytes = run.storedStep * width;
+  const int64_t distance = from - std::exchange(lastRun_, from);
+  const bool isIsolated = run.storedStep == 1 && std::abs(distance) >= run.count * width + kGapWorthACall;
+  if (isIsolated && readFromFile(from, {to, to + run.count * width})) return;
+
+  // Runs are evenly spaced, and too short for the processor to notice by itself what comes next.
+
+  for (int64_t ahead = 0; ahead < std::min(run.count * width, kBytesAhead); ahead += 64)
+    __builtin_prefetch(from + distance + ahead, 0, 2);
   const int64_t perPiece = kPieceBytes / (std::abs(stepBytes) + 1) + 1;
   for (int64_t done = 0; done < run.count; done += perPiece) {
-    const Runs::Axis piece{std::min(perPiece, run.count - done), run.storedStep, run.outputStep};
+    const int64_t count = std::min(perPiece, run.count - done);
     const uint8_t* start = from + done * stepBytes;
-    const int64_t reach = (piece.count - 1) * stepBytes;
+    const int64_t reach = (count - 1) * stepBytes;
     pages_.touch(start + std::min<int64_t>(reach, 0), std::abs(reach) + width);
-    copyElements(start, to + done * run.outputStep * width, piece, width);
+    if (run.storedStep == 1) {
+      std::memcpy(to + done * width, start, count * width);
+    } else {
+      transposeBytes({start, stepBytes}, {to + done * width, 0}, count, 1, width);
+    }
   }
+}
+
+bool Gatherer::readFromFile(const uint8_t* from, std::span<uint8_t> to) {
+  if (unopenedSource_) file_ = std::exchange(unopenedSource_, nullptr)->openFile();
+  return file_ && file_->read(from - bytes_.data(), to) == to.size();
 }
 
 Bytes Gatherer::inMachineOrder() {

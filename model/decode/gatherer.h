@@ -12,8 +12,11 @@ namespace loupe {
 /// where they are not so already. What it returns lasts until the next call.
 class Gatherer {
 public:
-  /// `origin` is the position of block 0 in the buffer.
-  Gatherer(std::shared_ptr<const Buffer> buffer, int64_t origin, DType dtype, bool bigEndian);
+  /// `origin` is the position of block 0 in the buffer. Given the buffer's source, runs that lie far apart
+  /// are read
+  /// from its file.
+  Gatherer(std::shared_ptr<const Buffer> buffer, int64_t origin, DType dtype, bool bigEndian,
+           const ByteSource* source = nullptr);
 
   Bytes contiguous(int64_t firstBlock, int64_t blocks);
   /// The runs count blocks, and hold `blocks` in all.
@@ -21,7 +24,10 @@ public:
 
 private:
   const uint8_t* at(int64_t block) const { return bytes_.data() + (origin_ + block * traits_.blockBytes); }
-  void copyRun(const uint8_t* from, uint8_t* to, const Runs::Axis& run);
+  void transpose(const Runs& runs);
+  /// Leaves no gaps in `to`.
+  void copyRun(const uint8_t* from, const Runs::Axis& run, uint8_t* to);
+  bool readFromFile(const uint8_t* from, std::span<uint8_t> to);
   Bytes inMachineOrder();
 
   Bytes bytes_;
@@ -29,7 +35,11 @@ private:
   int64_t origin_;
   const DTypeTraits& traits_;
   bool bigEndian_;
+  const ByteSource* unopenedSource_;
+  std::shared_ptr<const File> file_;
   std::vector<uint8_t> copy_;
+  std::vector<uint8_t> strip_;
+  const uint8_t* lastRun_ = bytes_.data();
 };
 
 }  // namespace loupe

@@ -11,9 +11,17 @@ Runs::Runs(const Region& region, const Strides& strides) {
   for (size_t axis = region.size(); axis-- > 0;) {
     const Range& range = region[axis];
     first_ += range.start * strides[axis];
-    if (range.count > 1) axes.push_back({range.count, range.step * strides[axis], outputStep});
+    const Axis next{range.count, range.step * strides[axis], outputStep};
+    // Most regions are a single run, and need no list.
+    if (next.storedStep == outputStep && run_.count == outputStep) {
+      run_.count *= range.count;
+    } else if (range.count > 1) {
+      axes.push_back(next);
+    }
     outputStep *= range.count;
   }
+  if (axes.empty()) return;
+  if (run_.count > 1) axes.push_back(run_);
   std::ranges::sort(axes, {},
                     [](const Axis& axis) { return std::pair(std::abs(axis.storedStep), axis.outputStep); });
 
@@ -27,7 +35,6 @@ Runs::Runs(const Region& region, const Strides& strides) {
     }
   }
   std::ranges::reverse(outer_);
-  if (outer_.empty()) return;
   run_ = outer_.back();
   outer_.pop_back();
 }

@@ -25,7 +25,8 @@ public:
   StoredReader(const TensorInfo& info, const std::stop_token& stop)
       : info_(info),
         traits_(traitsOf(info.dtype)),
-        gatherer_(info.source->load(stop), info.sourceOffset, info.dtype, info.bigEndian) {}
+        gatherer_(info.source->load(stop), info.sourceOffset, info.dtype, info.bigEndian, info.source.get()) {
+  }
 
   Bytes elements(const Region& region) override {
     return gatherer_.scattered(Runs(region, info_.strides), valueCount(region));

@@ -50,6 +50,9 @@ public:
   const Shape& shape() const { return layout_.shape; }
   int64_t count() const { return elementCount(layout_.shape); }
 
+  /// Those longer than 1, the one along which reading is cheapest last.
+  std::vector<size_t> axesInStorageOrder() const;
+
   /// May take long, so never call it on the UI thread.
   virtual std::unique_ptr<Reader> reader(const std::stop_token& stop) const = 0;
   /// The same values in whichever shape reads fastest, for work that ignores their positions.

@@ -39,7 +39,9 @@ void writeNpy(const Tensor& tensor, const Slice& slice, std::ostream& out, const
   const DType decoded = dtypeOfScalars(tensor.layout().kind);
   writeHeader(out, storedCode.empty() ? numpyCodeOf(decoded) : storedCode, slice.shape);
   std::vector<float> floats;
-  forEachTileInOrder(tensor, slice.region, work, [&](Tensor::Reader& reader, const Region& tile) {
+  const bool needsScalars = storedCode.empty() && decoded != DType::F32;
+  const int64_t valueBytes = needsScalars ? 2 * sizeof(Scalar) : 2 * traitsOf(decoded).blockBytes;
+  forEachTileInOrder(tensor, slice.region, valueBytes, work, [&](Tensor::Reader& reader, const Region& tile) {
     if (!storedCode.empty()) {
       writeRaw(out, reader.elements(tile));
     } else if (decoded == DType::F32) {

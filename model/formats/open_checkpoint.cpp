@@ -44,6 +44,7 @@ bool holdsJust(const Checkpoint& part, const std::vector<std::string>& sortedNam
 
 class Opener {
 public:
+  explicit Opener(Io headerIo) : headerIo_(headerIo) {}
   Checkpoint open(const std::string& path, const Work& work) {
     whole_.path = onlyModelIn(path);
     set_ = findShardSet(whole_.path);
@@ -67,8 +68,9 @@ public:
 
 private:
   Checkpoint readFile(const Path& path) {
-    const auto file = std::make_shared<const MappedFile>(path);
+    const auto file = std::make_shared<MappedFile>(path, headerIo_);
     whole_.openTimes[Phase::Open] += clock_.lap();
+    file->header().fetch(file->bytes().first(std::min<size_t>(file->size(), 1)));
     const Format* format = detectFormat(file->bytes());
     if (!format) throw Error(explainForeignFile(file->bytes()));
     Checkpoint part;
@@ -76,7 +78,7 @@ private:
     part.formatTitle = format->title;
     part.files.push_back({path, file->size(), 0, file});
     format->read(file, part);
-    file->buffer().release(file->bytes());
+    file->releaseHeader();
     file->verifyUnchanged();
     whole_.openTimes[Phase::Header] += clock_.lap();
     return part;
@@ -181,6 +183,7 @@ private:
                                       "that end like -00001-of-00003.gguf")});
   }
 
+  Io headerIo_;
   Stopwatch clock_;
   ShardSet set_;
   Checkpoint whole_;
@@ -192,8 +195,8 @@ private:
 
 }  // namespace
 
-Checkpoint openCheckpoint(const std::string& path, const Work& work) {
-  return Opener().open(path, work);
+Checkpoint openCheckpoint(const std::string& path, const Work& work, Io headerIo) {
+  return Opener(headerIo).open(path, work);
 }
 
 void verifyUnchanged(const Checkpoint& checkpoint) {

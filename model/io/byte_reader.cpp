@@ -13,6 +13,11 @@ std::string_view ByteReader::takeLine() {
   return asText(take(length + 1)).substr(0, length);
 }
 
+void ByteReader::fetch(uint64_t count) {
+  if (count > rest().size()) throwTruncated();
+  ready_ = position_ + std::min(origin_->fetch(rest().first(count)).size(), rest().size());
+}
+
 void ByteReader::throwTruncated() const {
   throw Error(
       concat("the file ends inside ", subject_, ", so it is truncated or damaged; download it again"));

@@ -23,7 +23,11 @@ Number loadNumber(const uint8_t* bytes, bool bigEndian = false) {
 /// A cursor that cannot leave its bytes: reading past the end throws an Error that names `subject`.
 class ByteReader {
 public:
-  ByteReader(Bytes bytes, std::string_view subject) : bytes_(bytes), subject_(subject) {}
+  ByteReader(Bytes bytes, std::string_view subject)
+      : bytes_(bytes), subject_(subject), ready_(bytes.size()) {}
+  /// Fetches the bytes from their buffer as it goes.
+  ByteReader(const Buffer& origin, Bytes bytes, std::string_view subject)
+      : bytes_(bytes), subject_(subject), origin_(&origin) {}
 
   int64_t position() const { return static_cast<int64_t>(position_); }
   Bytes rest() const { return bytes_.subspan(position_); }
@@ -31,7 +35,7 @@ public:
   void setBigEndian(bool bigEndian) { bigEndian_ = bigEndian; }
 
   Bytes take(uint64_t count) {
-    if (count > bytes_.size() - position_) throwTruncated();
+    if (count > ready_ - position_) fetch(count);
     position_ += count;
     return bytes_.subspan(position_ - count, count);
   }
@@ -45,11 +49,14 @@ public:
   std::string_view takeLine();
 
 private:
+  void fetch(uint64_t count);
   [[noreturn]] void throwTruncated() const;
 
   Bytes bytes_;
   std::string_view subject_;
+  const Buffer* origin_ = nullptr;
   size_t position_ = 0;
+  size_t ready_ = 0;  ///< up to here, the bytes need no fetching
   bool bigEndian_ = false;
 };
 

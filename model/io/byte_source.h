@@ -9,6 +9,8 @@
 
 namespace loupe {
 
+class File;
+
 using Bytes = std::span<const uint8_t>;
 
 inline std::string_view asText(Bytes bytes) {
@@ -24,8 +26,8 @@ class Buffer {
 public:
   virtual ~Buffer() = default;
   virtual Bytes bytes() const = 0;
-  /// Says that a part is about to be read in full.
-  virtual void prefetch(Bytes /*part*/) const {}
+  /// Call before parsing a part. Returns it, with whatever after it is ready too.
+  virtual Bytes fetch(Bytes part) const { return bytes().subspan(part.data() - bytes().data()); }
   /// Lets a part leave resident memory. It stays readable.
   virtual void release(Bytes /*part*/) const {}
 };
@@ -37,6 +39,8 @@ public:
   virtual int64_t size() const = 0;
   /// May take long, so never call it on the UI thread.
   virtual std::shared_ptr<const Buffer> load(const std::stop_token& stop) const = 0;
+  /// The file that has these bytes at the same offsets, for read calls. Null if there is none.
+  virtual std::shared_ptr<const File> openFile() const { return nullptr; }
   /// Throws FileChanged unless all that was read so far came from the file as it was opened.
   virtual void verifyUnchanged() const {}
 };

@@ -22,6 +22,9 @@ struct FileStamp {
   bool operator==(const FileStamp&) const = default;
 };
 
+/// How bytes get from a file into memory: by page faults, or by read calls.
+enum class Io : uint8_t { Mapped, ReadCalls };
+
 /// An open file. Failures throw an Error with the system's reason.
 class File {
 public:

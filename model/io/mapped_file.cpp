@@ -1,13 +1,31 @@
 #include "model/io/mapped_file.h"
 
+#include <utility>
+
 #include "model/tensor/error.h"
 
 namespace loupe {
 
-MappedFile::MappedFile(std::string path) : path_(std::move(path)) {
-  const File file = File::open(path_);
-  stamp_ = file.stamp();
-  mapping_ = std::make_shared<Mapping>(file, stamp_.size);
+MappedFile::MappedFile(std::string path, Io headerIo) : path_(std::move(path)) {
+  const std::shared_ptr<const File> file(new File(File::open(path_)));
+  stamp_ = file->stamp();
+  mapping_ = std::make_shared<Mapping>(*file, stamp_.size);
+  if (headerIo == Io::ReadCalls) buffered_ = std::make_shared<BufferedMapping>(mapping_, file);
+}
+
+void MappedFile::releaseHeader() {
+  if (buffered_) std::exchange(buffered_, nullptr)->dropCopies();
+  mapping_->release(bytes());
+}
+
+std::shared_ptr<const Buffer> MappedFile::load(const std::stop_token& /*stop*/) const {
+  if (buffered_) return buffered_;
+  return mapping_;
+}
+
+std::shared_ptr<const File> MappedFile::openFile() const {
+  verifyUnchanged();
+  return std::shared_ptr<const File>(new File(File::open(path_)));
 }
 
 void MappedFile::verifyUnchanged() const {

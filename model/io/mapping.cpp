@@ -41,6 +41,12 @@ void onBusError(int /*signal*/, siginfo_t* info, void* /*context*/) {
   ::sigaction(SIGBUS, &previousAction, nullptr);
 }
 
+void* mapAt(void* wanted, size_t size, int protection, int flags, int descriptor) {
+  void* address = ::mmap(wanted, size, protection, flags, descriptor, 0);
+  if (address == MAP_FAILED) throw Error(concat("it cannot be mapped into memory: ", systemReason()));
+  return address;
+}
+
 Mapping::Guard* claimGuard(uint8_t* begin, size_t size) {
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
@@ -66,8 +72,7 @@ Mapping::Guard* claimGuard(uint8_t* begin, size_t size) {
 
 Mapping::Mapping(const File& file, int64_t size) {
   if (size == 0) return;
-  void* address = ::mmap(nullptr, size, PROT_READ, MAP_SHARED, file.descriptor(), 0);
-  if (address == MAP_FAILED) throw Error(concat("it cannot be mapped into memory: ", systemReason()));
+  void* address = mapAt(nullptr, size, PROT_READ, MAP_SHARED, file.descriptor());
   bytes_ = {static_cast<const uint8_t*>(address), static_cast<size_t>(size)};
   guard_ = claimGuard(static_cast<uint8_t*>(address), size);
 }
@@ -76,23 +81,33 @@ Mapping::~Mapping() {
   if (guard_) ::munmap(guard_->begin.exchange(nullptr), bytes_.size());
 }
 
-void Mapping::prefetch(Bytes part) const {
-  advise(part, MADV_POPULATE_READ);
-}
-
 void Mapping::release(Bytes part) const {
-  advise(part, MADV_DONTNEED);
+  if (part.empty()) return;
+  const auto pages = pagesUnder(part);
+  ::madvise(pages.data(), pages.size(), MADV_DONTNEED);
 }
 
 bool Mapping::lostPages() const {
   return guard_ != nullptr && guard_->lostPages;
 }
 
-void Mapping::advise(Bytes part, int advice) const {
-  if (part.empty()) return;
+Bytes Mapping::replaceByCopy(const File& file, Bytes part) const {
+  const auto pages = pagesUnder(part);
+  mapAt(pages.data(), pages.size(), PROT_READ | PROT_WRITE,
+        MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_POPULATE, -1);
+  file.read(pages.data() - bytes_.data(), pages);
+  return pages;
+}
+
+void Mapping::mapAgain(const File& file) const {
+  if (guard_) mapAt(guard_->begin, bytes_.size(), PROT_READ, MAP_SHARED | MAP_FIXED, file.descriptor());
+}
+
+std::span<uint8_t> Mapping::pagesUnder(Bytes part) const {
   const size_t offset = part.data() - bytes_.data();
-  const size_t slack = offset % kPageBytes;
-  ::madvise(guard_->begin + (offset - slack), part.size() + slack, advice);
+  const size_t first = offset / kPageBytes * kPageBytes;
+  const size_t end = (offset + part.size() + kPageBytes - 1) / kPageBytes * kPageBytes;
+  return {guard_->begin + first, std::min(end, bytes_.size()) - first};
 }
 
 }  // namespace loupe

@@ -15,14 +15,19 @@ public:
   ~Mapping() override;
 
   Bytes bytes() const override { return bytes_; }
-  void prefetch(Bytes part) const override;
+
   void release(Bytes part) const override;
   bool lostPages() const;
+
+  /// Puts a copy that is made by read calls in the place of the pages under a part, and returns them.
+  Bytes replaceByCopy(const File& file, Bytes part) const;
+  /// Undoes that everywhere. Addresses stay valid, and hold the same bytes.
+  void mapAgain(const File& file) const;
 
   struct Guard;
 
 private:
-  void advise(Bytes part, int advice) const;
+  std::span<uint8_t> pagesUnder(Bytes part) const;
 
   Bytes bytes_;
   Guard* guard_ = nullptr;

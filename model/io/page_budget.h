@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "model/io/byte_source.h"
+#include "model/tensor/work.h"
 
 namespace loupe {
 
@@ -15,6 +16,9 @@ public:
   PageBudget& operator=(const PageBudget&) = delete;
   ~PageBudget() { releaseTouched(); }
 
+  /// For a reader that comes back to the same pages, such as one that reads across the order of storage.
+  void allowMore() { budget_ = std::max(kLeastBudgetBytes, kSharedBudgetBytes / availableCores()); }
+
   /// Call before reading `count` bytes at `begin`.
   void touch(const uint8_t* begin, int64_t count) {
     const int64_t first = begin - bytes_.data();
@@ -22,10 +26,11 @@ public:
     if (first >= window_.first && end <= window_.end) return;
     const Span window{first / kWindowBytes * kWindowBytes,
                       std::min((end + kWindowBytes - 1) / kWindowBytes * kWindowBytes, std::ssize(bytes_))};
-    if (spent_ >= kBudgetBytes) releaseTouched();
+    if (std::min(spent_, touched_.end - touched_.first) >= budget_) releaseTouched();
     touched_ = spent_ == 0 ? window
                            : Span{std::min(touched_.first, window.first), std::max(touched_.end, window.end)};
-    spent_ += window.end - window.first;
+    const int64_t known = std::min(window.end, window_.end) - std::max(window.first, window_.first);
+    spent_ += window.end - window.first - (spent_ > 0 ? std::max<int64_t>(known, 0) : 0);
     window_ = window;
   }
 
@@ -37,7 +42,8 @@ private:
 
   /// One page fault can map this much: the system caches files in pieces as large as a huge page.
   static constexpr int64_t kWindowBytes = 2 << 20;
-  static constexpr int64_t kBudgetBytes = 8 << 20;
+  static constexpr int64_t kLeastBudgetBytes = 8 << 20;
+  static constexpr int64_t kSharedBudgetBytes = 80 << 20;
 
   void releaseTouched() {
     if (spent_ > 0) buffer_->release(bytes_.subspan(touched_.first, touched_.end - touched_.first));
@@ -49,6 +55,7 @@ private:
   Span window_;
   Span touched_;
   int64_t spent_ = 0;
+  int64_t budget_ = kLeastBudgetBytes;
 };
 
 }  // namespace loupe

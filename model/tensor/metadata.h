@@ -23,6 +23,8 @@ public:
   virtual ~MetadataArray() = default;
   virtual int64_t size() const = 0;
   virtual MetadataValue at(int64_t index) const = 0;
+  /// A quick way to find two arrays equal. False says nothing.
+  virtual bool isStoredLike(const MetadataArray& /*other*/) const { return false; }
 };
 
 MetadataArrayPtr makeMetadataArray(std::vector<MetadataValue> items);

@@ -1,5 +1,7 @@
 #include "model/tensor/work.h"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <atomic>
 #include <thread>
@@ -8,7 +10,11 @@
 namespace loupe {
 
 int availableCores() {
-  static const int cores = std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+  static const int cores = [] {
+    cpu_set_t allowed{};
+    const bool known = ::sched_getaffinity(0, sizeof(allowed), &allowed) == 0;
+    return std::max(1, known ? CPU_COUNT(&allowed) : static_cast<int>(std::thread::hardware_concurrency()));
+  }();
   return cores;
 }
 

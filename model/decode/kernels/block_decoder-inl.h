@@ -8,14 +8,17 @@
 
 #include "model/decode/kernels/decoders.h"
 #include "model/decode/kernels/lanes-inl.h"
+#include "model/io/fetch_ahead.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace loupe::HWY_NAMESPACE {
 
 template <DType Type, void (*DecodeBlock)(const uint8_t* block, float* out)>
-void eachBlock(const uint8_t* bytes, int64_t blocks, float* out) {
-  for (int64_t block = 0; block < blocks; ++block) {
-    DecodeBlock(bytes + block * traitsOf(Type).blockBytes, out + block * traitsOf(Type).blockValues);
+HWY_FLATTEN void eachBlock(const uint8_t* bytes, int64_t blocks, float* out) {
+  constexpr DTypeTraits kTraits = traitsOf(Type);
+  for (; blocks > 0; --blocks, bytes += kTraits.blockBytes, out += kTraits.blockValues) {
+    fetchAhead<kTraits.blockBytes>(bytes);
+    DecodeBlock(bytes, out);
   }
 }
 

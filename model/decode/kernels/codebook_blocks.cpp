@@ -109,10 +109,9 @@ void iq1MBlock(const uint8_t* block, float* out) {
 
 /// Writes 32 values from 16 bytes: the low nibbles, then the high ones.
 HWY_INLINE void emitNibbles(float*& out, float scale, const uint8_t* bytes, const NibbleTable& table) {
+#pragma GCC unroll 2
   for (const int shift : {0, 4}) {
-    emit<16>(out, scale, 0, [&](int i) HWY_ATTR {
-      return hn::GatherIndex(CodeLanes(), table.data(), fieldOfEach<4>(bytes + i, shift));
-    });
+    emit<16>(out, scale, 0, [&](int i) HWY_ATTR { return lookUpNibbles(table, bytes + i, shift); });
   }
 }
 
@@ -133,15 +132,17 @@ void mxfp4Block(const uint8_t* block, float* out) {
 }
 
 void nvfp4Block(const uint8_t* block, float* out) {
+  // Each group has the low nibbles of eight bytes, then the high ones.
+  std::array<uint64_t, 8> octets{};
+  for (int k = 0; k < 8; ++k) octets[k] = wordAt<uint64_t>(block + 4, k / 2) >> (k % 2 * 4);
+  const auto* nibbles = reinterpret_cast<const uint8_t*>(octets.data());
   for (int group = 0; group < 4; ++group) {
     const int pattern = block[group] & 127;
     // The pattern of NaN is 0 here, and with the unused sign bit it is the next step after 448.
     const float special = block[group] == 255 ? 480 : 0;
     const float scale = (pattern == 127 ? special : kE4M3Values[pattern]) / 2;
-    const uint8_t* bytes = block + (4 + 8 * group);
-    for (const int shift : {0, 4}) {
-      for (int i = 0; i < 8; ++i) *out++ = scale * kDoubledE2M1[bytes[i] >> shift & 15];
-    }
+    emit<16>(out, scale, 0,
+             [&](int i) HWY_ATTR { return lookUpNibbles(kDoubledE2M1, nibbles + (16 * group + i), 0); });
   }
 }
 

@@ -9,7 +9,7 @@ namespace loupe::codebooks {
 
 #include "model/decode/kernels/iq_codebooks.inc"
 
-using NibbleTable = std::array<int32_t, 16>;
+using NibbleTable = std::array<int8_t, 16>;
 
 inline constexpr NibbleTable kNonLinear{-127, -104, -83, -65, -49, -35, -22, -10,
                                         1,    13,   25,  38,  53,  69,  89,  113};

@@ -5,6 +5,7 @@
 
 #include "model/decode/kernels/decoders.h"
 #include "model/decode/kernels/lanes-inl.h"
+#include "model/io/fetch_ahead.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace loupe::HWY_NAMESPACE {
@@ -12,16 +13,19 @@ namespace {
 
 using Floats = hn::Vec<FloatLanes>;
 
-constexpr int64_t kValuesAhead = 2048;
+using PatternLanes = hn::Rebind<uint16_t, FloatLanes>;
+using Patterns = hn::Vec<PatternLanes>;
 
-Floats fromBrainFloats(Codes bits) {
-  return hn::BitCast(FloatLanes(), hn::ShiftLeft<16>(bits));
+Floats fromBrainFloats(Patterns patterns) {
+  return hn::BitCast(FloatLanes(), hn::ShiftLeft<16>(hn::PromoteTo(CodeLanes(), patterns)));
 }
 
-/// Highway's own conversion turns NaN and infinity into finite numbers on the targets below AVX2.
-Floats fromHalves(Codes bits) {
+Floats fromHalves(Patterns patterns) {
   const FloatLanes floats;
+  if constexpr (kConvertsHalves)
+    return hn::PromoteTo(floats, hn::BitCast(hn::Rebind<hwy::float16_t, FloatLanes>(), patterns));
   const CodeLanes codes;
+  const Codes bits = hn::PromoteTo(codes, patterns);
   const Codes magnitude = hn::And(bits, hn::Set(codes, 0x7FFF));
   const Codes exponentShift =
       hn::IfThenElse(hn::Gt(magnitude, hn::Set(codes, 0x7BFF)), hn::Set(codes, (255 - 31) << 23),
@@ -34,19 +38,17 @@ Floats fromHalves(Codes bits) {
       floats, hn::Or(sign, hn::IfThenElse(hn::Lt(magnitude, hn::Set(codes, 0x400)), subnormal, normal)));
 }
 
-template <Floats (*Widen)(Codes)>
+template <Floats (*Widen)(Patterns)>
 void eachValue(const uint8_t* bytes, int64_t count, float* out) {
   const FloatLanes floats;
   const auto* patterns = reinterpret_cast<const uint16_t*>(bytes);
   const auto lanes = static_cast<int64_t>(hn::Lanes(floats));
   int64_t i = 0;
   for (; i + lanes <= count; i += lanes) {
-    // Memory is the limit here, and the processor stops fetching ahead at the end of each page.
-    __builtin_prefetch(patterns + i + kValuesAhead, 0, 2);
-    const Codes bits = hn::PromoteTo(CodeLanes(), hn::LoadU(hn::Rebind<uint16_t, CodeLanes>(), patterns + i));
-    hn::StoreU(Widen(bits), floats, out + i);
+    fetchAhead<1>(patterns + i);
+    hn::StoreU(Widen(hn::LoadU(PatternLanes(), patterns + i)), floats, out + i);
   }
-  for (; i < count; ++i) out[i] = hn::GetLane(Widen(hn::Set(CodeLanes(), patterns[i])));
+  for (; i < count; ++i) out[i] = hn::GetLane(Widen(hn::Set(PatternLanes(), patterns[i])));
 }
 
 Decoder findDecoder(DType dtype) {

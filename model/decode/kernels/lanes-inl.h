@@ -22,8 +22,16 @@ using CodeLanes = hn::RebindToSigned<FloatLanes>;
 using WordLanes = hn::RebindToUnsigned<FloatLanes>;
 using Codes = hn::Vec<CodeLanes>;
 
+/// Elsewhere, Highway's conversion may turn NaN and infinity into finite numbers.
+inline constexpr bool kConvertsHalves = HWY_ARCH_X86 != 0 && HWY_TARGET <= HWY_AVX2;
+
 HWY_INLINE float halfAt(const uint8_t* bytes) {
-  return halfToFloat(loadNumber<uint16_t>(bytes));
+  const auto bits = loadNumber<uint16_t>(bytes);
+  if constexpr (!kConvertsHalves) return halfToFloat(bits);
+  const hn::CappedTag<float, 4> floats;
+  const auto words = hn::Set(hn::Rebind<uint16_t, decltype(floats)>(), bits);
+  return hn::GetLane(
+      hn::PromoteTo(floats, hn::BitCast(hn::Rebind<hwy::float16_t, decltype(floats)>(), words)));
 }
 
 HWY_INLINE Codes unsignedBytes(const uint8_t* bytes) {
@@ -54,6 +62,18 @@ HWY_INLINE Codes withHighBits(Codes low, Codes high) {
   return hn::Or(low, hn::ShiftLeft<LowBits>(high));
 }
 
+/// The entries of a table that the nibbles at `shift` of each byte select.
+HWY_INLINE Codes lookUpNibbles(const std::array<int8_t, 16>& table, const uint8_t* bytes, int shift) {
+#if HWY_TARGET == HWY_SCALAR
+  return signedBytes(&table[*bytes >> shift & 15]);
+#else
+  const hn::Rebind<uint8_t, CodeLanes> narrow;
+  const auto nibbles = hn::And(hn::ShiftRightSame(hn::LoadU(narrow, bytes), shift), hn::Set(narrow, 15));
+  const auto entries = hn::TableLookupBytes(hn::LoadU(hn::Full128<int8_t>(), table.data()), nibbles);
+  return hn::PromoteTo(CodeLanes(), hn::BitCast(hn::Rebind<int8_t, CodeLanes>(), entries));
+#endif
+}
+
 HWY_INLINE Codes minus(Codes codes, int bias) {
   return hn::Sub(codes, hn::Set(CodeLanes(), bias));
 }
@@ -63,6 +83,7 @@ HWY_INLINE Codes minus(Codes codes, int bias) {
 template <int Count, class CodesAt>
 HWY_INLINE void emit(float*& out, float scale, float offset, const CodesAt& codesAt) {
   const FloatLanes floats;
+#pragma GCC unroll 4
   for (int i = 0; i < Count; i += static_cast<int>(hn::Lanes(floats))) {
     const auto scaled = hn::Mul(hn::Set(floats, scale), hn::ConvertTo(floats, codesAt(i)));
     hn::StoreU(hn::Sub(scaled, hn::Set(floats, offset)), floats, out + i);

@@ -17,6 +17,7 @@ void nibbleBlock(const uint8_t* block, float* out) {
   const uint8_t* nibbles = fifthBits + (Bits == 5 ? 4 : 0);
   const float scale = halfAt(block);
   const float offset = HasMinimum ? -halfAt(block + 2) : 0;
+#pragma GCC unroll 2
   for (int half = 0; half < 2; ++half) {
     emit<16>(out, scale, offset, [&](int i) HWY_ATTR {
       Codes codes = fieldOfEach<4>(nibbles + i, 4 * half);
@@ -48,20 +49,30 @@ void twoBitBlock(const uint8_t* block, float* out) {
   }
 }
 
-/// A byte is a fraction of 256 whose first base-3 digits are the codes.
+/// A byte is a fraction of 256 whose first base-3 digits are the codes. `powers` of 3 choose the digits.
+HWY_INLINE Codes baseThreeDigits(Codes bytes, Codes powers) {
+  const Codes fractions = hn::And(hn::Mul(bytes, powers), hn::Set(CodeLanes(), 255));
+  return minus(hn::ShiftRight<8>(hn::Add(fractions, hn::ShiftLeft<1>(fractions))), 1);
+}
+
 void baseThreeBlock(const uint8_t* block, float* out) {
-  struct Run {
-    int offset, bytes, digits;
+  static constexpr std::array kPowers{1, 3, 9, 27, 81};
+  static constexpr std::array kLastPowers{1, 1, 1, 1, 3, 3, 3, 3, 9, 9, 9, 9, 27, 27, 27, 27};
+  const float scale = halfAt(block + 52);
+  const auto digitsOf = [&](const uint8_t* bytes, int power) {
+    return [=](int i)
+               HWY_ATTR { return baseThreeDigits(unsignedBytes(bytes + i), hn::Set(CodeLanes(), power)); };
   };
-  std::array<int8_t, 256> codes{};
-  int8_t* code = codes.data();
-  for (const Run run : {Run{0, 32, 5}, Run{32, 16, 5}, Run{48, 4, 4}}) {
-    for (int digit = 0, power = 1; digit < run.digits; ++digit, power *= 3) {
-      for (int i = 0; i < run.bytes; ++i)
-        *code++ = static_cast<int8_t>(block[run.offset + i] * power % 256 * 3 / 256 - 1);
-    }
-  }
-  emit<256>(out, halfAt(block + 52), 0, [&](int i) HWY_ATTR { return signedBytes(&codes[i]); });
+#pragma GCC unroll 5
+  for (const int power : kPowers) emit<32>(out, scale, 0, digitsOf(block, power));
+#pragma GCC unroll 5
+  for (const int power : kPowers) emit<16>(out, scale, 0, digitsOf(block + 32, power));
+  std::array<uint32_t, 4> last{};
+  last.fill(loadNumber<uint32_t>(block + 48));
+  emit<16>(out, scale, 0, [&](int i) HWY_ATTR {
+    return baseThreeDigits(unsignedBytes(reinterpret_cast<const uint8_t*>(last.data()) + i),
+                           hn::LoadU(CodeLanes(), &kLastPowers[i]));
+  });
 }
 
 void ternaryBlock(const uint8_t* block, float* out) {

@@ -8,13 +8,17 @@ namespace loupe {
 /// Reads GGUF's lengths and strings, whose width depends on the version.
 class GgufCursor : public ByteReader {
 public:
-  GgufCursor(Bytes bytes, bool bigEndian, bool narrowLengths)
-      : ByteReader(bytes, "its GGUF header"), narrowLengths_(narrowLengths) {
+  static constexpr std::string_view kSubject = "its GGUF header";
+  GgufCursor(const ByteReader& reader, bool bigEndian, bool narrowLengths)
+      : ByteReader(reader), narrowLengths_(narrowLengths) {
     setBigEndian(bigEndian);
   }
 
   /// A cursor with the same conventions over other bytes.
-  GgufCursor over(Bytes bytes) const { return {bytes, isBigEndian(), narrowLengths_}; }
+  GgufCursor over(Bytes bytes) const { return {ByteReader(bytes, kSubject), isBigEndian(), narrowLengths_}; }
+  bool hasStyleOf(const GgufCursor& other) const {
+    return isBigEndian() == other.isBigEndian() && narrowLengths_ == other.narrowLengths_;
+  }
 
   uint64_t readLength() { return narrowLengths_ ? read<uint32_t>() : read<uint64_t>(); }
 

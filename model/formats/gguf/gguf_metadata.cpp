@@ -1,5 +1,6 @@
 #include "model/formats/gguf/gguf_metadata.h"
 
+#include "model/io/memory.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
 
@@ -41,7 +42,10 @@ class StoredArray final : public MetadataArray {
 public:
   StoredArray(const ValueType& type, int64_t size, Bytes bytes, std::vector<uint32_t> starts,
               const GgufCursor& style)
-      : type_(type), size_(size), bytes_(asText(bytes)), starts_(std::move(starts)), style_(style.over({})) {}
+      : type_(type), size_(size), starts_(std::move(starts)), style_(style.over({})) {
+    reserveAtOnce(bytes_, bytes.size());
+    bytes_ = asText(bytes);
+  }
 
   int64_t size() const override { return size_; }
 
@@ -49,6 +53,12 @@ public:
     const size_t start = type_.bytes > 0 ? index * type_.bytes : starts_[index];
     GgufCursor cursor = style_.over(asBytes(bytes_).subspan(start));
     return type_.read(cursor);
+  }
+
+  bool isStoredLike(const MetadataArray& other) const override {
+    const auto* stored = dynamic_cast<const StoredArray*>(&other);
+    return stored != nullptr && &stored->type_ == &type_ && stored->style_.hasStyleOf(style_) &&
+           stored->bytes_ == bytes_;
   }
 
 private:
@@ -95,6 +105,7 @@ private:
       cursor_.takeWithinLimit(count * type.bytes);
     } else {
       limits::kArrayStrings.enforce(strings_ += count);
+      reserveAtOnce(starts, count);
       starts.resize(count);
       for (uint32_t& start : starts) {
         start = consumed();

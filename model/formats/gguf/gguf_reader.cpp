@@ -18,19 +18,18 @@ void noteGgmlRefuses(Checkpoint& checkpoint, std::string_view what, std::optiona
       {codes::kGgmlRefuses, concat("a stock ggml refuses ", what), std::move(tensor)});
 }
 
-GgufCursor readPreamble(Bytes file, Checkpoint& checkpoint) {
-  GgufCursor start(file, false, false);
-  const bool bigEndian = (loadNumber<uint32_t>(start.take(8).data() + 4) & 0xFFFF) == 0;
-  const auto version = loadNumber<uint32_t>(file.data() + 4, bigEndian);
+GgufCursor readPreamble(const Buffer& file, Checkpoint& checkpoint) {
+  ByteReader reader(file, file.bytes(), GgufCursor::kSubject);
+  const uint8_t* versionBytes = reader.take(8).data() + 4;
+  const bool bigEndian = loadNumber<uint16_t>(versionBytes) == 0;
+  const auto version = loadNumber<uint32_t>(versionBytes, bigEndian);
   if (version < 1 || version > 3) {
     throw Error(concat("it has GGUF version ", version, ", and only versions 1 to 3 are read"));
   }
   checkpoint.variant = concat("version ", version, bigEndian ? ", big-endian" : "");
   if (version == 1) noteGgmlRefuses(checkpoint, "GGUF version 1");
   if (bigEndian) noteGgmlRefuses(checkpoint, "big-endian files on a little-endian machine");
-  GgufCursor cursor(file, bigEndian, version == 1);
-  cursor.take(8);
-  return cursor;
+  return {reader, bigEndian, version == 1};
 }
 
 /// Nothing if the stated one is unusable.
@@ -125,7 +124,7 @@ bool isGguf(Bytes file) {
 }
 
 void readGguf(const MappedFilePtr& file, Checkpoint& checkpoint) {
-  GgufCursor cursor = readPreamble(file->bytes(), checkpoint);
+  GgufCursor cursor = readPreamble(file->header(), checkpoint);
   const uint64_t tensorCount = cursor.readLength();
   limits::kTensors.enforce(tensorCount);
   readGgufMetadata(cursor, cursor.readLength(), checkpoint);

@@ -18,7 +18,8 @@ std::optional<int64_t> locateStorages(const pickle::Heap& heap, std::span<const 
     if (const auto storage = StorageReference::from(*id)) references.emplace(storage->key, *storage);
   }
   const Bytes file = context.pickleBytes;
-  PageBudget pages(context.file->load({}));
+  const auto buffer = context.file->load({});
+  PageBudget pages(buffer);
   for (const pickle::Value& key : keys) {
     const auto found = references.find(pickle::textOf(key));
     if (found == references.end() || found->second.elementBytes == 0) return std::nullopt;
@@ -26,6 +27,7 @@ std::optional<int64_t> locateStorages(const pickle::Heap& heap, std::span<const 
     const int64_t dataAt = position + int64_t{sizeof(int64_t)};
     if (dataAt <= std::ssize(file)) {
       pages.touch(&file[position], sizeof(int64_t));
+      buffer->fetch(file.subspan(position, sizeof(int64_t)));
       if (loadNumber<int64_t>(&file[position]) != storage.count) return std::nullopt;
     }
     const int number = static_cast<int>(context.storages.size());
@@ -54,7 +56,7 @@ bool isTorchStream(Bytes file) {
 
 void readTorchStream(const MappedFilePtr& file, Checkpoint& checkpoint) {
   checkpoint.variant = "legacy stream";
-  ByteReader reader(file->bytes(), "its pickle");
+  ByteReader reader(file->header(), file->bytes(), "its pickle");
   pickle::Heap heap;
   // The magic number, the version and a description of the system come first.
   for (int preamble = 0; preamble < 3; ++preamble) heap.load(reader);
@@ -77,7 +79,7 @@ bool isBarePickle(Bytes file) {
 
 void readBarePickle(const MappedFilePtr& file, Checkpoint& checkpoint) {
   checkpoint.variant = "plain pickle";
-  ByteReader reader(file->bytes(), "its pickle");
+  ByteReader reader(file->header(), file->bytes(), "its pickle");
   pickle::Heap heap;
   const pickle::Value root = heap.load(reader);
   list(heap, root, {file, file, file->bytes()}, checkpoint);

@@ -88,7 +88,7 @@ private:
     if (entry.deflated) limits::kInflatedPickleBytes.enforce(entry.bytes);
     const StoragePlace place = placeOf(entry);
     const auto buffer = place.source->load({});
-    ByteReader reader(buffer->bytes().subspan(place.offset, place.bytes), "its pickle");
+    ByteReader reader(*buffer, buffer->bytes().subspan(place.offset, place.bytes), "its pickle");
     pickle::Heap heap;
     const pickle::Value root = heap.load(reader);
     checkpoint_.pickleGlobals.insert(heap.globals().begin(), heap.globals().end());

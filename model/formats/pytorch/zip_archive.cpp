@@ -59,6 +59,7 @@ std::vector<ZipEntry> walkZipEntries(const MappedFile& file,
        rest.starts_with(kZipLocalHeader) && rest.size() >= kZipLocalHeaderBytes;) {
     const uint8_t* header = asBytes(rest).data();
     pages.touch(header, kZipLocalHeaderBytes);
+    file.header().fetch({header, kZipLocalHeaderBytes});
     const size_t nameBytes = loadNumber<uint16_t>(header + 26);
     const size_t dataAt = kZipLocalHeaderBytes + nameBytes + loadNumber<uint16_t>(header + 28);
     const bool isStored = loadNumber<uint16_t>(header + 8) == 0;

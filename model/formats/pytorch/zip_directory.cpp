@@ -20,17 +20,18 @@ struct Directory {
 };
 
 /// Null unless `size` bytes that start with the signature lie at `offset`.
-const uint8_t* recordAt(Bytes file, uint64_t offset, std::string_view signature, size_t size) {
-  const bool fits = offset <= file.size() && size <= file.size() - offset;
-  return fits && asText(file).substr(offset).starts_with(signature) ? &file[offset] : nullptr;
+const uint8_t* recordAt(const Buffer& file, uint64_t offset, std::string_view signature, size_t size) {
+  if (offset > file.bytes().size() || size > file.bytes().size() - offset) return nullptr;
+  const Bytes record = file.fetch(file.bytes().subspan(offset, size));
+  return asText(record).starts_with(signature) ? record.data() : nullptr;
 }
 
-std::optional<Directory> findDirectory(Bytes file) {
+std::optional<Directory> findDirectory(const Buffer& file) {
   constexpr std::string_view kEnd = "PK\5\6";
   constexpr size_t kEndBytes = 22;
   constexpr size_t kLocatorBytes = 20;
-  const size_t tail = file.size() - std::min(file.size(), kEndBytes + UINT16_MAX);
-  const size_t found = asText(file).substr(tail).rfind(kEnd);
+  const size_t tail = file.bytes().size() - std::min(file.bytes().size(), kEndBytes + UINT16_MAX);
+  const size_t found = asText(file.fetch(file.bytes().subspan(tail))).rfind(kEnd);
   const uint8_t* end =
       found == std::string_view::npos ? nullptr : recordAt(file, tail + found, kEnd, kEndBytes);
   if (!end) return std::nullopt;
@@ -56,7 +57,7 @@ void widen(std::array<uint64_t, 3>& fields, Bytes extras) {
   }
 }
 
-ZipEntry readEntry(ByteReader& directory, Bytes file, PageBudget& pages) {
+ZipEntry readEntry(ByteReader& directory, const Buffer& file, PageBudget& pages) {
   const Bytes header = directory.take(46);
   if (!asText(header).starts_with("PK\1\2")) throw Error("its zip directory is damaged; get the file again");
   const auto narrowAt = [&](size_t offset) { return loadNumber<uint16_t>(&header[offset]); };
@@ -81,7 +82,7 @@ ZipEntry readEntry(ByteReader& directory, Bytes file, PageBudget& pages) {
   pages.touch(local, kZipLocalHeaderBytes);
   const uint64_t offset = localOffset + kZipLocalHeaderBytes + loadNumber<uint16_t>(local + 26) +
                           loadNumber<uint16_t>(local + 28);
-  if (offset > file.size() || storedBytes > file.size() - offset)
+  if (offset > file.bytes().size() || storedBytes > file.bytes().size() - offset)
     throw refuse("ends beyond the file; get the file again");
   if (entry.deflated) limits::kInflatedBytes.enforce(bytes);
   entry.offset = static_cast<int64_t>(offset);
@@ -98,15 +99,15 @@ bool isLitter(const std::string& name) {
 }  // namespace
 
 std::optional<std::vector<ZipEntry>> readZipDirectory(const MappedFile& file) {
-  const auto directory = findDirectory(file.bytes());
+  const auto directory = findDirectory(file.header());
   if (!directory) return std::nullopt;
   limits::kZipEntries.enforce(directory->entries);
-  ByteReader reader(file.bytes().subspan(directory->offset), kSubject);
+  ByteReader reader(file.header(), file.bytes().subspan(directory->offset), kSubject);
   PageBudget pages(file.load({}));
   std::vector<ZipEntry> entries;
   uint64_t nameBytes = 0;
   for (uint64_t i = 0; i < directory->entries; ++i) {
-    ZipEntry entry = readEntry(reader, file.bytes(), pages);
+    ZipEntry entry = readEntry(reader, file.header(), pages);
     limits::kNameBytes.enforce(nameBytes += entry.name.size());
     limits::kHeaderBytes.enforce(reader.position());
     if (!isLitter(entry.name)) entries.push_back(std::move(entry));

@@ -107,7 +107,7 @@ bool isSafetensors(Bytes file) {
 }
 
 void readSafetensors(const MappedFilePtr& file, Checkpoint& checkpoint) {
-  ByteReader reader(file->bytes(), "its safetensors header");
+  ByteReader reader(file->header(), file->bytes(), "its safetensors header");
   const auto length = reader.read<uint64_t>();
   limits::kHeaderBytes.enforce(length);
   std::string_view header = asText(reader.take(length));

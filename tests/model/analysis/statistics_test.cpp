@@ -4,6 +4,7 @@
 
 #include "model/analysis/histogram.h"
 #include "model/analysis/percentiles.h"
+#include "model/analysis/tally.h"
 #include "model/decode/stored_tensor.h"
 #include "model/formats/open_checkpoint.h"
 #include "model/tensor/text.h"
@@ -100,6 +101,33 @@ private slots:
     checkAgainstPlainVersion(*tensorInMemory(DType::F32, {99}, packed(std::vector(99, 2.5F))));
   }
 
+  void floatsBesideEdgesLandOnTheirRightSide() {
+    for (const auto& [low, high] :
+         {std::pair{-1.0, 1.0}, {-0.3, 0.7}, {0.0, 3e38}, {-3e38, 3e38}, {5.0, 7.0}, {1e-44, 1e-37}}) {
+      std::vector<float> values;
+      for (int edge = 0; edge <= 100; ++edge) {
+        const auto nearest = static_cast<float>(std::lerp(low, high, edge / 100.0));
+        values.insert(values.end(), {nearest, std::nextafter(nearest, static_cast<float>(low)),
+                                     std::nextafter(nearest, static_cast<float>(high))});
+      }
+      checkAgainstPlainVersion(*tensorInMemory(DType::F32, {std::ssize(values)}, packed(values)));
+    }
+  }
+
+  void aLargeTensorWithZerosAndNanMatchesThePlainVersion() {
+    std::vector<float> values = Random().normal((1 << 20) + 77);
+    for (size_t i = 0; i < values.size(); i += 13) values[i] = 0;
+    std::ranges::copy(std::array{-8.0F, 8.0F, NAN, -NAN, INFINITY, -INFINITY}, &values[5000]);
+    checkAgainstPlainVersion(*tensorInMemory(DType::F32, {std::ssize(values)}, packed(values)));
+  }
+
+  void aTallyCarriesPastItsNarrowCounters() {
+    constexpr uint32_t kStep = 3'000'000'000;
+    Tally tally(2);
+    for (int round = 0; round < 3; ++round) tally.withRoomFor(kStep)[1] += kStep;
+    QCOMPARE(tally[1], int64_t{3} * kStep);
+  }
+
   void aStridedViewCountsOnlyItsOwnValues() {
     TensorInfo view = infoInMemory(DType::F32, {300, 50}, packed(Random().normal(40'000)));
     view.strides = {2, 700};
@@ -114,7 +142,7 @@ private slots:
   }
 
   void threadsDoNotChangeTheResult() {
-    const TensorPtr tensor = tensorInMemory(DType::F32, {5'000'000}, packed(Random().normal(5'000'000)));
+    const TensorPtr tensor = tensorInMemory(DType::F32, {13'000'000}, packed(Random().normal(13'000'000)));
     QCOMPARE(packed(finiteOf(*tensor, 1).mean, finiteOf(*tensor, 1).std),
              packed(finiteOf(*tensor, 3).mean, finiteOf(*tensor, 3).std));
     const std::stop_source stop;

@@ -3,6 +3,8 @@
 #include <numeric>
 
 #include "model/decode/stored_tensor.h"
+#include "model/io/mapped_file.h"
+#include "model/tensor/text.h"
 #include "tests/support/tensors.h"
 
 namespace loupe::test {
@@ -119,6 +121,27 @@ private slots:
       QCOMPARE(read(*tensor, region), naiveRead(storage, info.strides, region));
       QVERIFY(std::ranges::is_permutation(allValues(*tensor->unordered()),
                                           naiveRead(storage, info.strides, wholeRegion(shape))));
+    }
+  }
+
+  void aTransposedViewOfAnyWidthEqualsNaiveIndexing() {
+    Random random;
+    const Folder folder;
+    // The longer pitch puts the runs so far apart that they come from read calls.
+    for (const int64_t pitch : {37, 70'001}) {
+      for (const DType dtype : {DType::U8, DType::I16, DType::I32, DType::I64, DType::C128}) {
+        const int64_t width = traitsOf(dtype).blockBytes;
+        const Shape shape{37, pitch > 37 ? 9 : 150};
+        const std::string bytes = random.bytes(shape[1] * pitch * width);
+        TensorInfo info = infoInMemory(dtype, shape, {});
+        info.source = std::make_shared<MappedFile>(folder.write(concat(pitch, width), bytes));
+        info.strides = {1, pitch};
+        std::string wanted;
+        for (int64_t i = 0; i < info.count(); ++i)
+          wanted += bytes.substr((i / shape[1] + i % shape[1] * pitch) * width, width);
+        const TensorPtr tensor = openTensor(info);
+        QVERIFY(asText(tensor->reader({})->elements(wholeRegion(shape))) == wanted);
+      }
     }
   }
 

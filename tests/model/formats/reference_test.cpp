@@ -50,6 +50,15 @@ private slots:
     }
   }
 
+  void readCallsGiveTheSameTensors() {
+    for (const auto& [file, tensors] : expected_.items()) {
+      const Checkpoint checkpoint = openCheckpoint(fixturePath(file), {}, Io::ReadCalls);
+      QCOMPARE(checkpoint.tensors.size(), tensors.size());
+      for (const auto& [name, wanted] : tensors.items())
+        QCOMPARE(valuesAsJson(*tensorNamed(checkpoint, name)), wanted["values"].dump());
+    }
+  }
+
   void ggufMetadataKeepsItsTypes() {
     const Checkpoint checkpoint = openCheckpoint(fixturePath("blocks.gguf"));
     QCOMPARE(metadataText(checkpoint, "test.u64"), "18446744073709551615");

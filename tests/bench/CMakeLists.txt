@@ -1,0 +1,11 @@
+add_executable(decode_bench decode_bench.cpp)
+target_link_libraries(decode_bench PRIVATE loupe_decode hwy::hwy ${CMAKE_DL_LIBS})
+
+add_executable(window_bench window_bench.cpp)
+target_link_libraries(window_bench PRIVATE loupe_window_driver loupe_resources)
+
+add_executable(empty_window empty_window.cpp)
+target_link_libraries(empty_window PRIVATE Qt6::Charts)
+
+set_target_properties(decode_bench window_bench empty_window PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,0 +1,152 @@
+"""Makes the benchmark's checkpoints: Llama-3.2-1B's shapes cut to 4 layers, filled with normal noise."""
+
+import json
+import math
+import struct
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import gguf
+import numpy as np
+import torch
+
+LAYERS, WIDTH, FEED_FORWARD, HEADS, KEY_HEADS = 4, 2048, 8192, 32, 8
+TOKENS, MERGES = 128_256, 280_000
+EMBEDDING = "model.embed_tokens.weight"
+
+
+def llama_shapes(layers, tokens):
+    keys = WIDTH // HEADS * KEY_HEADS
+    layer = {
+        "input_layernorm": (WIDTH,),
+        "self_attn.q_proj": (WIDTH, WIDTH),
+        "self_attn.k_proj": (keys, WIDTH),
+        "self_attn.v_proj": (keys, WIDTH),
+        "self_attn.o_proj": (WIDTH, WIDTH),
+        "post_attention_layernorm": (WIDTH,),
+        "mlp.gate_proj": (FEED_FORWARD, WIDTH),
+        "mlp.up_proj": (FEED_FORWARD, WIDTH),
+        "mlp.down_proj": (WIDTH, FEED_FORWARD),
+    }
+    body = {f"model.layers.{i}.{role}.weight": shape for i in range(layers) for role, shape in layer.items()}
+    return {EMBEDDING: (tokens, WIDTH), **body, "model.norm.weight": (WIDTH,)}
+
+
+def noise(seed):
+    generator = torch.Generator().manual_seed(seed)
+    return {
+        name: (torch.randn(shape, generator=generator) * 0.02).bfloat16()
+        for name, shape in llama_shapes(LAYERS, TOKENS).items()
+    }
+
+
+def stored_bytes(tensor):
+    return tensor.view(torch.uint8).numpy()
+
+
+def write_safetensors(path, shapes, chunks=()):
+    """All in BF16. With no chunks of data, the file is sparse."""
+    header, end = {}, 0
+    for name, shape in shapes.items():
+        start, end = end, end + 2 * math.prod(shape)
+        header[name] = {"dtype": "BF16", "shape": shape, "data_offsets": [start, end]}
+    text = json.dumps(header).encode()
+    text += b" " * (-len(text) % 8)
+    with open(path, "wb") as file:
+        file.write(struct.pack("<Q", len(text)) + text)
+        file.writelines(chunks)
+        file.truncate(8 + len(text) + end)
+
+
+def write_model(path, seed):
+    write_safetensors(path, llama_shapes(LAYERS, TOKENS), map(stored_bytes, noise(seed).values()))
+
+
+def write_tenfold(path):
+    """Ten times the layers, and ten times the rows in the embedding."""
+    embedding, *body, norm = map(stored_bytes, noise(0).values())
+    write_safetensors(path, llama_shapes(10 * LAYERS, 10 * TOKENS), [embedding] * 10 + body * 10 + [norm])
+
+
+def write_transposed(path):
+    """The same values as the contiguous twin, stored column by column."""
+    torch.save({name: tensor.t().contiguous().t() for name, tensor in noise(0).items()}, path)
+
+
+def words(count, seed):
+    """Distinct, and of uneven length as real tokens are."""
+    lengths = np.random.default_rng(seed).integers(0, 6, count)
+    return [f"{'etaoi'[:length]}{number:x}" for number, length in enumerate(lengths)]
+
+
+def write_gguf(path):
+    writer = gguf.GGUFWriter(path, "llama")
+    writer.add_block_count(LAYERS)
+    writer.add_context_length(131_072)
+    writer.add_embedding_length(WIDTH)
+    writer.add_feed_forward_length(FEED_FORWARD)
+    writer.add_head_count(HEADS)
+    writer.add_head_count_kv(KEY_HEADS)
+    writer.add_layer_norm_rms_eps(1e-5)
+    writer.add_tokenizer_model("gpt2")
+    writer.add_token_list(words(TOKENS, 0))
+    writer.add_token_types([gguf.TokenType.NORMAL] * TOKENS)
+    writer.add_token_merges([f"{word[:2]} {word}" for word in words(MERGES, 1)])
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, LAYERS)
+    for name, tensor in noise(0).items():
+        short = names.get_name(name, try_suffixes=(".weight",))
+        if tensor.dim() == 1:
+            writer.add_tensor(short, tensor.float().numpy())
+        else:
+            writer.add_tensor(short, stored_bytes(tensor), raw_dtype=gguf.GGMLQuantizationType.BF16)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+
+
+def write_shards(folder, shards):
+    folder.mkdir(exist_ok=True)
+    weight_map = {}
+    for shard in range(shards):
+        file = f"model-{shard + 1:05}-of-{shards:05}.safetensors"
+        shapes = {f"model.layers.{shard}.mlp.experts.{i}.up_proj.weight": (16, 16) for i in range(625)}
+        write_safetensors(folder / file, shapes)
+        weight_map |= dict.fromkeys(shapes, file)
+    (folder / "model.safetensors.index.json").write_text(json.dumps({"weight_map": weight_map}))
+
+
+@dataclass
+class Inputs:
+    """Each file is made on first use, and kept for later runs."""
+
+    folder: Path
+    quantiser: Path
+
+    def __getitem__(self, name):
+        path = self.folder / name
+        if not path.exists():
+            unfinished = self.folder / f"unfinished-{name}"
+            self.writers()[name](unfinished)
+            unfinished.rename(path)
+        return path
+
+    def writers(self):
+        return {
+            "bf16.safetensors": lambda path: write_model(path, 0),
+            "other.safetensors": lambda path: write_model(path, 1),
+            "tenfold.safetensors": write_tenfold,
+            "bf16.pt": lambda path: torch.save(noise(0), path),
+            "transposed.pt": write_transposed,
+            "bf16.gguf": write_gguf,
+            "q8_0.gguf": lambda path: self.quantise(path, "Q8_0"),
+            "q4_k_m.gguf": lambda path: self.quantise(path, "Q4_K_M"),
+            "100k-tensors": lambda path: write_shards(path, 160),
+            "10k-tensors": lambda path: write_shards(path, 16),
+            "1tb.safetensors": lambda path: write_safetensors(path, {"w": (2**29, 1024)}),
+            "2kb.safetensors": lambda path: write_safetensors(path, {"w": (1, 1024)}),
+        }
+
+    def quantise(self, path, kind):
+        subprocess.run([self.quantiser, self["bf16.gguf"], path, kind], check=True, capture_output=True)

@@ -1,0 +1,107 @@
+// Times the real window. Usage:
+//   window_bench launch PATH           exits once the tree has been painted with the file's rows
+//   window_bench picture PATH TENSOR   prints the milliseconds to the first picture, and to the end of all
+//   work window_bench stall PATH VIEW       prints the longest stall while Down is held during a scan of all
+//   values
+#include <QApplication>
+#include <QTest>
+#include <QTreeView>
+#include <iostream>
+
+#include "app/gui/launch.h"
+#include "model/session/live_health.h"
+#include "tests/support/window_driver.h"
+#include "views/slice/slice_canvas.h"
+
+namespace loupe {
+namespace {
+
+constexpr int kKeyRepeatMilliseconds = 30;
+constexpr int kKeyPresses = 100;
+
+/// Calls `then` once the first paint of a widget that `matches` has reached the screen.
+class AfterPaint : public QObject {
+public:
+  AfterPaint(std::function<bool(QObject*)> matches, std::function<void()> then)
+      : matches_(std::move(matches)), then_(std::move(then)) {
+    qApp->installEventFilter(this);
+  }
+
+  bool eventFilter(QObject* watched, QEvent* event) override {
+    if (event->type() == QEvent::Paint && matches_(watched)) {
+      qApp->removeEventFilter(this);
+      QCoreApplication::postEvent(this, new QEvent(QEvent::User), Qt::HighEventPriority);
+    }
+    return false;
+  }
+
+protected:
+  void customEvent(QEvent* /*event*/) override { then_(); }
+
+private:
+  std::function<bool(QObject*)> matches_;
+  std::function<void()> then_;
+};
+
+int timeLaunch(const QString& path) {
+  const auto isFilledTree = [](QObject* viewport) {
+    const auto* tree = qobject_cast<QTreeView*>(viewport->parent());
+    return tree && tree->model()->rowCount(tree->model()->index(0, 0)) > 0;
+  };
+  const AfterPaint exit(isFilledTree, [] { std::_Exit(0); });
+  return launch({"tensorloupe", path});
+}
+
+void timePicture(test::WindowDriver& driver, const std::string& tensor) {
+  const auto isFilledCanvas = [](QObject* widget) {
+    const auto* canvas = qobject_cast<SliceCanvas*>(widget);
+    return canvas && canvas->frame();
+  };
+  const Stopwatch clock;
+  double firstPicture = 0;
+  double lastJob = 0;
+  const AfterPaint first(isFilledCanvas, [&] { firstPicture = clock.milliseconds(); });
+  QObject::connect(&driver.window().session().jobs(), &JobQueue::activityChanged, &first,
+                   [&] { lastJob = clock.milliseconds(); });
+  driver.window().goTo(tensor, View::Slice);
+  driver.settle();
+  std::cout << firstPicture << ' ' << lastJob << '\n';
+}
+
+void timeStalls(test::WindowDriver& driver, const QString& viewTitle) {
+  driver.window().goTo(std::nullopt, View::Slice);
+  driver.openTab(viewTitle);
+  auto& tree = driver.find<QTreeView>();
+  tree.expandToDepth(4);
+  driver.settle();
+  driver.window().session().documents().front()->health->scan();
+
+  QEventLoop loop;
+  QTimer keys;
+  int presses = 0;
+  keys.callOnTimeout([&] {
+    QTest::keyPress(&tree, Qt::Key_Down);
+    if (++presses == kKeyPresses) loop.quit();
+  });
+  QTimer pulse;
+  Stopwatch sincePulse;
+  double longest = 0;
+  pulse.setTimerType(Qt::PreciseTimer);
+  pulse.callOnTimeout([&] { longest = std::max(longest, sincePulse.lap()); });
+  keys.start(kKeyRepeatMilliseconds);
+  pulse.start(1);
+  loop.exec();
+  std::cout << longest << '\n';
+}
+
+}  // namespace
+}  // namespace loupe
+
+int main(int argc, char** argv) {
+  const QApplication application(argc, argv);
+  const QStringList arguments = QApplication::arguments();
+  if (arguments.value(1) == "launch") return loupe::timeLaunch(arguments.value(2));
+  loupe::test::WindowDriver driver({arguments.value(2).toStdString()});
+  arguments.value(1) == "picture" ? loupe::timePicture(driver, arguments.value(3).toStdString())
+                                  : loupe::timeStalls(driver, arguments.value(3));
+}
