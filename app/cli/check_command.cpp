@@ -55,7 +55,7 @@ int runCheck(Invocation& invocation) {
     if (fit) out << "Against the base: " << fit->headline() << '\n';
     printFindings(out, findings);
     out << '\n'
-        << (findings.empty() ? "No findings" : countsText(findings))
+        << (findings.empty() ? "No findings" : SeverityCounts(findings).text())
         << (readsValues ? "\n" : "; the values were not read\n");
   }
   return exitCodeFor(findings);

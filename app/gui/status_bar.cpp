@@ -56,12 +56,10 @@ void StatusBar::showHealth(const LiveHealth* health) {
   openTime_->setText(
       health ? tr("Opened in %1").arg(qt(humanMilliseconds(health->checkpoint()->openTimes.total()))) : "");
   if (!health) return;
-  const std::vector<Finding>& findings = health->findings();
-  const auto worst =
-      std::ranges::min_element(findings, {}, [](const Finding& each) { return each.code.severity; });
-  findings_->setIcon(findings.empty() ? QIcon() : theme::severityIcon(worst->code.severity, palette()));
-  findings_->setText(!findings.empty() ? qt(countsText(findings))
-                     : health->canScan() || health->isScanning() || !health->examination()
+  const std::optional<Severity> worst = health->counts().worst();
+findings_->setIcon(worst ? theme::severityIcon(*worst, palette()) : QIcon());
+findings_->setText(worst ? qt(health->counts().text())
+: health->canScan() || health->isScanning() || !health->examination()
                          ? tr("No findings so far")
                          : tr("No findings"));
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/analysis/extremes_kernel.h"
 #include "model/decode/tile_reader.h"
 
 namespace loupe {
@@ -66,21 +67,19 @@ public:
     Side inner{tile.columns.start - request.patch.columns.start, tile.columns.count, request.columnsPerBucket,
                1};
     if (plane_.isTransposed()) std::swap(outer, inner);
-    const Lines lines(reader_.read(plane_.regionOf(tile)).data(), outer.count, inner.count);
-    const bool allFinite = (lines * 0).sum() == 0;
+    const auto lines = reader_.read(plane_.regionOf(tile));
+    lows_.resize(inner.count);
+    highs_.resize(inner.count);
     outer.forEachBucket([&](int64_t bucket, int64_t start, int64_t count) {
-      const Lines band(lines.row(start).data(), count, inner.count);
-      allFinite ? addFinite(band, inner, &raster_.buckets[bucket])
-                : addAny(band, inner, &raster_.buckets[bucket]);
+      const auto band = lines.subspan(start * inner.count, count * inner.count);
+      findColumnExtremes(band, std::span(lows_.data(), inner.count), std::span(highs_.data(), inner.count))
+          ? addExtremes(inner, &raster_.buckets[bucket])
+          : addEach(band, inner, &raster_.buckets[bucket]);
     });
   }
 
 private:
-  using Lines = Eigen::Map<const Eigen::Array<Real, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>>;
-
-  void addFinite(const Lines& band, const Side& inner, Bucket* buckets) {
-    lows_ = band.colwise().minCoeff();
-    highs_ = band.colwise().maxCoeff();
+  void addExtremes(const Side& inner, Bucket* buckets) {
     inner.forEachBucket([&](int64_t number, int64_t start, int64_t count) {
       Bucket& bucket = buckets[number];
       bucket.low = std::min<double>(bucket.low, lows_.segment(start, count).minCoeff());
@@ -88,10 +87,10 @@ private:
     });
   }
 
-  static void addAny(const Lines& band, const Side& inner, Bucket* buckets) {
+  static void addEach(std::span<const Real> band, const Side& inner, Bucket* buckets) {
     inner.forEachBucket([&](int64_t number, int64_t start, int64_t count) {
-      for (int64_t line = 0; line < band.rows(); ++line) {
-        for (int64_t i = start; i < start + count; ++i) buckets[number].add(band(line, i));
+      for (int64_t line = 0; line < std::ssize(band); line += inner.count) {
+        for (int64_t i = start; i < start + count; ++i) buckets[number].add(band[line + i]);
       }
     });
   }

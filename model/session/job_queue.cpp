@@ -41,6 +41,8 @@ struct JobQueue::Job {
 JobQueue::JobQueue() {
   // More than there are cores, so that a quick read never waits behind long scans or a slow disk.
   pool_.setMaxThreadCount(8);
+  holding_.setSingleShot(true);
+  connect(&holding_, &QTimer::timeout, this, &JobQueue::startHeldJobs);
 }
 
 JobQueue::~JobQueue() {
@@ -66,12 +68,31 @@ void JobQueue::cancelAll() {
 
 void JobQueue::submit(const std::shared_ptr<Job>& job) {
   jobs_.push_back(job);
+  if (job->label.isEmpty()) {
+    start(*job);
+  } else {
+    held_.push_back(job.get());
+    holding_.start(0);
+  }
+  emit activityChanged();
+}
+
+void JobQueue::start(Job& job) {
   {
     const std::scoped_lock lock(mutex_);
-    waiting_.push_back(job.get());
+    waiting_.push_back(&job);
   }
   pool_.start(&worker_);
-  emit activityChanged();
+}
+
+void JobQueue::startHeldJobs() {
+  constexpr double kHeadStartMilliseconds = 40;
+  const auto isAhead = [&](const std::shared_ptr<Job>& job) {
+    return job->awaited && job->label.isEmpty() && job->age.milliseconds() < kHeadStartMilliseconds;
+  };
+  if (held_.front()->age.milliseconds() < kHeadStartMilliseconds && std::ranges::any_of(jobs_, isAhead))
+    return holding_.start(1);
+  for (Job* job : std::exchange(held_, {})) start(*job);
 }
 
 void JobQueue::runNewest() {

@@ -2,6 +2,7 @@
 
 #include <QObject>
 #include <QThreadPool>
+#include <QTimer>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -18,6 +19,9 @@ struct JobFailure {
 };
 
 /// Runs jobs on worker threads, the newest first, and reports back on the thread that owns it.
+///
+/// Labelled jobs are long and take every core. They give the quick ones that were asked for with them a head
+/// start, so that a preview is on the screen first.
 class JobQueue : public QObject {
   Q_OBJECT
 
@@ -58,9 +62,13 @@ private:
   };
 
   void submit(const std::shared_ptr<Job>& job);
+  void start(Job& job);
+  void startHeldJobs();
   void runNewest();
 
   std::vector<std::shared_ptr<Job>> jobs_;
+  std::vector<Job*> held_;
+  QTimer holding_;
   std::mutex mutex_;
   std::vector<Job*> waiting_;
   std::vector<Job*> finished_;

@@ -68,15 +68,16 @@ void LiveHealth::scan() {
 }
 
 void LiveHealth::collect() {
-  const size_t known = valueFindings_.size();
+  const size_t known = findings_.size();
   for (CheckedTensor& tensor : inbox_->takeAll()) {
     TensorHealth& health = (*tensors_)[tensor.number];
     health.isScanned = true;
     health.statistics = std::move(tensor.statistics);
-    std::ranges::move(tensor.findings, std::back_inserter(valueFindings_));
+    valueFindings_ += tensor.findings.size();
+    std::ranges::move(tensor.findings, std::back_inserter(findings_));
     ++scanned_;
   }
-  valueFindings_.size() > known ? gatherFindings() : emit changed();
+  findings_.size() > known ? takeNoteOf(std::span(findings_).subspan(known)) : emit changed();
 }
 
 void LiveHealth::endScan(std::optional<JobFailure> failure) {
@@ -118,12 +119,16 @@ void LiveHealth::setFit(std::optional<AdapterFit> fit, const QString& error) {
 }
 
 void LiveHealth::gatherFindings() {
-  findings_ = examination_->findings;
-  if (fit_) findings_.insert(findings_.end(), fit_->findings.begin(), fit_->findings.end());
-  findings_.insert(findings_.end(), valueFindings_.begin(), valueFindings_.end());
-
+  findings_.erase(findings_.begin(), findings_.end() - valueFindings_);
+  if (fit_) findings_.insert(findings_.begin(), fit_->findings.begin(), fit_->findings.end());
+  findings_.insert(findings_.begin(), examination_->findings.begin(), examination_->findings.end());
   for (TensorHealth& tensor : *tensors_) tensor.severity.reset();
-  for (const Finding& finding : findings_) {
+  counts_ = SeverityCounts();
+takeNoteOf(findings_);
+}
+
+void LiveHealth::takeNoteOf(std::span<const Finding> added) { counts_.add(added);
+for (const Finding& finding : added) {
     const auto number = tensorOf(finding);
     if (!number || finding.code.severity == Severity::Note) continue;
     std::optional<Severity>& severity = (*tensors_)[*number].severity;

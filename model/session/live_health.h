@@ -25,7 +25,8 @@ public:
   /// Why there will be no examination, if so.
   const QString& examinationError() const { return examinationError_; }
   const std::vector<Finding>& findings() const { return findings_; }
-  /// Nothing if the finding is not of a tensor that is there.
+  const SeverityCounts& counts() const { return counts_; }
+/// Nothing if the finding is not of a tensor that is there.
   std::optional<int> tensorOf(const Finding& finding) const;
   /// One for each tensor. They fill in as results arrive.
   std::shared_ptr<const std::vector<TensorHealth>> tensors() const { return tensors_; }
@@ -60,6 +61,7 @@ private:
   void endScan(std::optional<JobFailure> failure);
   void setFit(std::optional<AdapterFit> fit, const QString& error);
   void gatherFindings();
+  void takeNoteOf(std::span<const Finding> added);
 
   std::shared_ptr<const Checkpoint> checkpoint_;
   std::shared_ptr<const Examination> examination_;
@@ -68,7 +70,8 @@ private:
   std::shared_ptr<std::vector<TensorHealth>> tensors_;
   std::vector<Finding> findings_;
 
-  std::vector<Finding> valueFindings_;
+  SeverityCounts counts_{findings_};
+size_t valueFindings_ = 0;  ///< how many of them, at the end, the scan found
   int64_t scannable_ = 0;
   int64_t scanned_ = 0;
   std::optional<JobFailure> scanFailure_;

@@ -17,13 +17,19 @@ int64_t countOf(std::span<const Finding> findings, Severity severity) {
   return std::ranges::count(findings, severity, [](const Finding& finding) { return finding.code.severity; });
 }
 
-std::string countsText(std::span<const Finding> findings) {
-  std::vector<std::string> counts;
-  for (const Severity severity : {Severity::Error, Severity::Warning, Severity::Note}) {
-    if (const int64_t count = countOf(findings, severity))
-      counts.push_back(plural(count, severityName(severity)));
-  }
-  return joined(counts, ", ");
+void SeverityCounts::add(std::span<const Finding> findings) {
+  for (const Finding& finding : findings) ++counts_[finding.code.severity];
+}
+
+std::optional<Severity> SeverityCounts::worst() const {
+  return counts_.empty() ? std::nullopt : std::optional(counts_.begin()->first);
+}
+
+std::string SeverityCounts::text() const {
+  std::vector<std::string> parts;
+  parts.reserve(counts_.size());
+  for (const auto& [severity, count] : counts_) parts.push_back(plural(count, severityName(severity)));
+  return joined(parts, ", ");
 }
 
 std::string findingText(const Finding& finding) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "model/tensor/shape.h"
+#include <map>
 
 namespace loupe {
 
@@ -56,8 +57,18 @@ struct Finding {
 
 int64_t countOf(std::span<const Finding> findings, Severity severity);
 
+class SeverityCounts {
+public:
+explicit SeverityCounts(std::span<const Finding> findings = {}) { add(findings); }
+
+void add(std::span<const Finding> findings);
+std::optional<Severity> worst() const;
 /// "1 error, 2 notes"; empty if there are none.
-std::string countsText(std::span<const Finding> findings);
+std::string text() const;
+
+private:
+std::map<Severity, int64_t> counts_;
+};
 
 /// "blk.0.weight: …"
 std::string findingText(const Finding& finding);
