@@ -29,7 +29,7 @@ function(loupe_tests folder)
   endforeach()
 endfunction()
 
-loupe_tests(model loupe_items loupe_export nlohmann_json::nlohmann_json)
+loupe_tests(model loupe_items loupe_profile loupe_export nlohmann_json::nlohmann_json)
 loupe_tests(views loupe_views)
 loupe_tests(app/cli loupe_cli nlohmann_json::nlohmann_json)
 loupe_tests(app/gui loupe_window_driver loupe_resources)

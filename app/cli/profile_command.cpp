@@ -3,7 +3,7 @@
 #include "app/cli/command.h"
 #include "app/cli/findings_report.h"
 #include "app/cli/text_table.h"
-#include "model/analysis/load_profile.h"
+#include "model/profile/explanation.h"
 #include "model/tensor/text.h"
 
 namespace loupe::cli {
@@ -13,7 +13,9 @@ LoadOptions optionsFrom(const Arguments& arguments) {
   const std::string io = arguments.text("io").value_or("mmap");
   if (io != "mmap" && io != "read")
     throw UsageError(concat("--io takes mmap or read, not '", printable(io), "'"));
-  return {.readCalls = io == "read", .cold = arguments.has("cold"), .convert = !arguments.has("no-convert")};
+  return {.io = io == "read" ? Io::ReadCalls : Io::Mapped,
+          .cold = arguments.has("cold"),
+          .convert = !arguments.has("no-convert")};
 }
 
 void writePhases(JsonWriter& json, const PhaseTimes& times) {
@@ -27,7 +29,18 @@ void writeJson(std::ostream& out, const Checkpoint& checkpoint, const LoadProfil
   json.document([&] {
     json.field("wall_ms", profile.wallMilliseconds);
     json.field("bytes", profile.bytes);
+    json.field("threads", profile.threads);
+    json.field("resident", profile.cachedShare);
+    json.field("measuring_ms", profile.measuringMilliseconds);
+    json.field("bottleneck", bottleneckText(checkpoint, profile));
     writePhases(json, profile.phases);
+    json.objects("dtypes", loadsByDType(checkpoint, profile), [&](const DTypeLoad& type) {
+      json.field("dtype", traitsOf(type.dtype).name);
+      json.field("tensors", type.tensors);
+      json.field("bytes", type.bytes);
+      json.field("values", type.values);
+      writePhases(json, type.phases);
+    });
     json.objects("tensors", profile.tensors, [&](const TensorLoad& load) {
       json.field("name", checkpoint.tensors[load.tensor].name);
       json.field("bytes", load.bytes);
@@ -39,19 +52,33 @@ void writeJson(std::ostream& out, const Checkpoint& checkpoint, const LoadProfil
   });
 }
 
-void printText(std::ostream& out, const Checkpoint& checkpoint, const LoadProfile& profile) {
-  TextTable tensors("<>>>>>>");
-  std::vector<std::string> heading{"tensor", "size"};
-  for (const PhaseInfo& phase : kTensorPhases) heading.emplace_back(phase.name);
-  heading.emplace_back("throughput");
-  tensors.add(heading);
-  for (const TensorLoad& load : profile.tensors) {
-    std::vector row{printable(checkpoint.tensors[load.tensor].name), humanBytes(load.bytes)};
-    for (const PhaseInfo& phase : kTensorPhases) row.push_back(humanMilliseconds(load.phases[phase.phase]));
-    row.push_back(humanThroughput(load.bytes, load.phases.total()));
-    tensors.add(std::move(row));
+class LoadTable : public TextTable {
+public:
+  explicit LoadTable(const std::string& subject) : TextTable("<>>>>>>") {
+    std::vector<std::string> heading{subject, "size"};
+    for (const PhaseInfo& phase : kTensorPhases) heading.emplace_back(phase.name);
+    heading.emplace_back("a thread's speed");
+    add(heading);
   }
+
+  void addLoad(const std::string& name, int64_t bytes, const PhaseTimes& times) {
+    std::vector row{name, humanBytes(bytes)};
+    for (const PhaseInfo& phase : kTensorPhases) row.push_back(humanMilliseconds(times[phase.phase]));
+    row.push_back(humanThroughput(bytes, times.total()));
+    add(std::move(row));
+  }
+};
+
+void printText(std::ostream& out, const Checkpoint& checkpoint, const LoadProfile& profile) {
+  LoadTable tensors("tensor, the slowest first");
+  for (const TensorLoad& load : slowestTensors(profile, profile.tensors.size()))
+    tensors.addLoad(printable(checkpoint.tensors[load.tensor].name), load.bytes, load.phases);
   tensors.print(out);
+
+  LoadTable types("dtype");
+  for (const DTypeLoad& type : loadsByDType(checkpoint, profile))
+    types.addLoad(std::string(traitsOf(type.dtype).name), type.bytes, type.phases);
+  types.print(out << '\n');
 
   TextTable phases("<><");
   phases.add({"phase", "time", "summed over threads"});
@@ -60,18 +87,15 @@ void printText(std::ostream& out, const Checkpoint& checkpoint, const LoadProfil
                 std::string(phase.meaning)});
   }
   phases.print(out << '\n');
-  out << '\n' << profile.summary() << '\n';
+  out << "\nSettings: " << settingsText(profile) << ". " << cacheText(profile) << '\n'
+      << summaryText(profile) << ' ' << bottleneckText(checkpoint, profile) << '\n'
+      << kLoadDisclaimer << '\n';
   printFindings(out, profile.findings);
 }
 
 int runProfile(Invocation& invocation) {
   const LoadOptions options = optionsFrom(invocation.arguments());
-  Checkpoint checkpoint = invocation.open();
-  if (options.cold) {
-    // Only opening tells which files there are, so a cold open has to be the second one.
-    dropFromPageCache(checkpoint);
-    checkpoint = invocation.open();
-  }
+  const Checkpoint checkpoint = invocation.open();
   LoadProfile profile =
       profileLoad(checkpoint, invocation.matchingTensors(checkpoint), options, invocation.work());
   profile.findings.insert(profile.findings.begin(), checkpoint.findings.begin(), checkpoint.findings.end());
@@ -84,7 +108,7 @@ int runProfile(Invocation& invocation) {
 Command profileCommand() {
   return {"profile",
           "PATH",
-          "Load every tensor and time each phase",
+          "Load every tensor, time each phase and name the bottleneck",
           {{"io", "mmap|read", "fault mapped pages in (the default), or use read calls"},
            {"cold", "", "drop the files from the page cache first"},
            {"no-convert", "", "keep the stored dtype, as an inference engine's loader does"},

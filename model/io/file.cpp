@@ -85,8 +85,4 @@ void File::append(Bytes bytes) const {
   }
 }
 
-void File::dropCachedPages() const {
-  ::posix_fadvise(descriptor_, 0, 0, POSIX_FADV_DONTNEED);
-}
-
 }  // namespace loupe

@@ -42,8 +42,6 @@ public:
   /// Returns how many bytes there were to read.
   size_t read(int64_t offset, std::span<uint8_t> out) const;
   void append(Bytes bytes) const;
-  /// Asks the system to forget the file's cached pages, so that the next read goes to the disk.
-  void dropCachedPages() const;
 
 private:
   explicit File(int descriptor) : descriptor_(descriptor) {}

@@ -23,7 +23,7 @@ inline constexpr std::array<PhaseInfo, 7> kPhases{{
     {Phase::Header, "header", "parsing metadata and the tensor table"},
     {Phase::Process, "process", "naming, validating and merging shards and shared storage"},
     {Phase::Read, "read", "bringing tensor bytes into memory"},
-    {Phase::Memcpy, "memcpy", "gathering strided or swapped bytes"},
+    {Phase::Memcpy, "memcpy", "gathering strided, unaligned or swapped bytes"},
     {Phase::Convert, "convert", "decoding to floats"},
     {Phase::CopyToBackend, "copy_to_backend", "storing the values in the destination array"},
 }};

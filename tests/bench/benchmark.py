@@ -1,85 +1,185 @@
-"""Measures the figures of docs/performance.md, each against a peer in the same run.
+"""Measures the figures of docs/performance.md, each against a peer in the same run. run.sh starts it.
 
-Usage: benchmark.py TENSORLOUPE_CLI SCRATCH_FOLDER. Needs numpy, GNU time and 3 GB of disk.
+Usage: benchmark.py BUILD_FOLDER FOLDER [PART...]
 """
 
 import json
+import math
 import statistics
-import struct
-import subprocess
 import sys
-import time
 from pathlib import Path
 
-import numpy as np
+from inputs import EMBEDDING, Inputs
+from measure import ROUNDS, medians, printed, run, whole
 
-RUNS = 15
-
-
-def write_safetensors(path, dtype, shapes, item_bytes, chunks=()):
-    """With no chunks of data, the file is sparse."""
-    header, end = {}, 0
-    for name, shape in shapes.items():
-        start, end = end, end + int(np.prod(shape)) * item_bytes
-        header[name] = {"dtype": dtype, "shape": shape, "data_offsets": [start, end]}
-    text = json.dumps(header).encode()
-    text += b" " * (-len(text) % 8)
-    with open(path, "wb") as file:
-        file.write(struct.pack("<Q", len(text)) + text)
-        file.writelines(chunks)
-        file.truncate(8 + len(text) + end)
-    return path
+SLOW_ROUNDS = 3
+FRAME_MILLISECONDS = 1000 / 60
 
 
-def write_noise(path, seed):
-    rng = np.random.default_rng(seed)
-    shapes = {f"layers.{i}.weight": [4096, 4096] for i in range(30)}
-    floats = (rng.standard_normal(shape, np.float32) * np.float32(0.02) for shape in shapes.values())
-    halves = ((values.view(np.uint32) >> 16).astype(np.uint16).tobytes() for values in floats)
-    return write_safetensors(path, "BF16", shapes, 2, halves)
-
-
-def write_shards(folder, shards):
-    folder.mkdir(exist_ok=True)
-    weight_map = {}
-    for shard in range(shards):
-        file = f"model-{shard + 1:05}-of-{shards:05}.safetensors"
-        shapes = {f"model.layers.{shard}.mlp.experts.{i}.up_proj.weight": [16, 16] for i in range(625)}
-        write_safetensors(folder / file, "BF16", shapes, 2)
-        weight_map |= dict.fromkeys(shapes, file)
-    (folder / "model.safetensors.index.json").write_text(json.dumps({"weight_map": weight_map}))
-    return folder
-
-
-def run_once(command):
-    start = time.perf_counter()
-    result = subprocess.run(["time", "-qf%M", *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-    assert result.returncode in (0, 1), result.stderr
-    return time.perf_counter() - start, int(result.stderr) / 1000
-
-
-def report(title, ours, peer):
-    """Alternates the two, after a round that warms the cache, and prints the medians."""
-    rounds = [(*run_once(ours), *run_once(peer)) for _ in range(RUNS + 1)][1:]
-    seconds, megabytes, peer_seconds, peer_megabytes = map(statistics.median, zip(*rounds, strict=True))
+def show(title, ours, peer, peer_title, target=None):
+    """Each side's first number is its milliseconds, and its last its megabytes."""
+    ratio = ours[0] / peer[0]
+    verdict = "" if target is None else f", {'within' if ratio <= target else 'MISSES'} {target}x"
     print(
-        f"{title}: {seconds * 1000:.0f} ms against {peer_seconds * 1000:.0f} ms "
-        f"({seconds / peer_seconds:.2f}x), {megabytes:.0f} MB against {peer_megabytes:.0f} MB"
+        f"{title}: {ours[0]:.1f} ms, {ours[-1]:.0f} MB; {peer_title}: {peer[0]:.1f} ms; {ratio:.3g}x{verdict}"
     )
 
 
-def main(cli, scratch):
-    scratch.mkdir(exist_ok=True)
-    noise = write_noise(scratch / "a.safetensors", 0)
-    report("stats on 1 GB of BF16, against cat", [cli, "stats", noise], ["cat", noise])
-    other = write_noise(scratch / "b.safetensors", 1)
-    report("compare of two such files, against cat", [cli, "compare", noise, other], ["cat", noise, other])
-    many, few = write_shards(scratch / "many", 160), write_shards(scratch / "few", 16)
-    report("info on 100,000 tensors, against 10,000", [cli, "info", many], [cli, "info", few])
-    huge = write_safetensors(scratch / "huge.safetensors", "BF16", {"w": [2**29, 1024]}, 2)
-    tiny = write_safetensors(scratch / "tiny.safetensors", "BF16", {"w": [1, 1024]}, 2)
-    report("info on a sparse 1 TB, against 2 kB", [cli, "info", huge], [cli, "info", tiny])
+def race(title, ours, peer, peer_title, target=None, rounds=ROUNDS):
+    show(title, *medians(ours, peer, rounds=rounds), peer_title, target)
 
+
+class Benchmark:
+    def __init__(self, build, folder):
+        self.program = build / "bin/tensorloupe-cli"
+        self.benches = build / "tests/bench"
+        self.ggml = folder / "llama/lib/libggml-base.so"
+        self.files = Inputs(folder, folder / "llama/bin/llama-quantize")
+
+    def cli(self, command, *names, flags=()):
+        return whole(self.program, command, *(self.files[name] for name in names), *flags)
+
+    def cat(self, *names):
+        return whole("cat", *(self.files[name] for name in names))
+
+    def peer(self, work, *operands):
+        return printed(sys.executable, Path(__file__).with_name("peers.py"), work, *operands)
+
+    def window(self, mode, name, operand):
+        return printed(self.benches / "window_bench", mode, self.files[name], operand)
+
+    def headers(self):
+        ggml = self.peer("ggml_header", self.ggml, self.files["q4_k_m.gguf"])
+        race("info on Q4_K_M", self.cli("info", "q4_k_m.gguf"), ggml, "ggml", 0.5)
+        race(
+            "info on 100,000 tensors",
+            self.cli("info", "100k-tensors"),
+            self.cli("info", "10k-tensors"),
+            "a tenth",
+            12,
+        )
+        race(
+            "info on a sparse 1 TB",
+            self.cli("info", "1tb.safetensors"),
+            self.cli("info", "2kb.safetensors"),
+            "2 kB",
+        )
+
+    def scans(self):
+        one, both = ("bf16.safetensors",), ("bf16.safetensors", "other.safetensors")
+        for name, target in (
+            ("bf16.safetensors", 1.6),
+            ("bf16.pt", 1.6),
+            ("q4_k_m.gguf", 3),
+            ("q8_0.gguf", None),
+        ):
+            race(
+                f"stats on {name}",
+                self.cli("stats", name),
+                self.cat(name if "bf16" in name else one[0]),
+                "cat of BF16",
+                target,
+            )
+        race(
+            "stats --json on q4_k_m.gguf",
+            self.cli("stats", "q4_k_m.gguf", flags=["--json"]),
+            self.cat(*one),
+            "cat of BF16",
+            3,
+        )
+        race("compare of two BF16", self.cli("compare", *both), self.cat(*both), "cat of both", 1)
+        race(
+            "compare of Q8_0 and Q4_K_M",
+            self.cli("compare", "q8_0.gguf", "q4_k_m.gguf"),
+            self.cat(*one),
+            "cat of BF16",
+            2.5,
+        )
+
+    def transposed(self):
+        export = [EMBEDDING, "--npy", self.files.folder / "exported.npy"]
+        for *command, flags in (("stats", []), ("compare", "bf16.safetensors", []), ("dump", export)):
+            ours, twin = (self.cli(*command, name, flags=flags) for name in ("transposed.pt", "bf16.pt"))
+            race(f"{command[0]} on transposed views", ours, twin, "contiguous", 4, rounds=7)
+        export[-1].unlink()
+
+    def libraries(self):
+        for command, work, names in (
+            ("info", "GGUFReader", ["q4_k_m.gguf"]),
+            ("stats", "safetensors_stats", ["bf16.safetensors"]),
+            ("stats", "gguf_stats", ["q4_k_m.gguf"]),
+            ("compare", "torch_compare", ["bf16.safetensors", "other.safetensors"]),
+        ):
+            peer = self.peer(work, *(self.files[name] for name in names))
+            race(f"{command} on {names[0]}", self.cli(command, *names), peer, work, rounds=SLOW_ROUNDS)
+
+    def decoders(self):
+        for target in ([], ["avx2"]):
+            lines = run(
+                [self.benches / "decode_bench", self.ggml, *target], keep_output=True
+            ).output.splitlines()
+            rates = {name: (float(ours), float(ggml)) for name, ours, ggml in map(str.split, lines)}
+            ratios = {name: ours / ggml for name, (ours, ggml) in rates.items()}
+            print(
+                f"decoding with {target[0] if target else 'the best vectors'}, billions of values a second:"
+            )
+            for name, (ours, ggml) in rates.items():
+                print(f"  {name:8} {ours:5.1f}; ggml: {ggml:4.1f}; {ratios[name]:.2g}x")
+            print(
+                f"  least {min(ratios.values()):.2g}x, geometric mean {statistics.geometric_mean(ratios.values()):.2g}x"
+            )
+
+    def profiler(self):
+        for name in ("bf16.safetensors", "q4_k_m.gguf", "100k-tensors"):
+            profile = json.loads(
+                run([self.program, "profile", self.files[name], "--json"], keep_output=True).output
+            )
+            share = profile["measuring_ms"] / math.fsum(profile["phases"].values())
+            print(f"profile on {name}: reading the clock is {share:.2%} of the time")
+
+    def windows(self):
+        launch = whole(self.benches / "window_bench", "launch", self.files["q4_k_m.gguf"])
+        race("launch to a tree", launch, whole(self.benches / "empty_window"), "an empty chart", 4)
+        for name, tensor in (
+            ("bf16.safetensors", EMBEDDING),
+            ("q4_k_m.gguf", "token_embd.weight"),
+            ("transposed.pt", EMBEDDING),
+        ):
+            [(first, last, megabytes)] = medians(self.window("picture", name, tensor))
+            show(f"first picture in {name}", (first, megabytes), (last,), "its full scan", 0.1)
+
+    def stalls(self):
+        views = ("Slice", "Histogram", "Values", "Shapes", "Timing")
+        for name, view in [*(("tenfold.safetensors", view) for view in views), ("100k-tensors", "Slice")]:
+            [stall] = medians(self.window("stall", name, view), rounds=SLOW_ROUNDS)
+            show(f"longest stall in {view} of {name}", stall, (FRAME_MILLISECONDS,), "a frame", 3)
+
+    def tenfold(self):
+        for command, count in (("stats", 1), ("check", 1), ("profile", 1), ("compare", 2)):
+            large, small = (
+                self.cli(command, *[name] * count) for name in ("tenfold.safetensors", "bf16.safetensors")
+            )
+            race(f"{command} at ten times the size", large, small, "the model", rounds=5)
+        [(first, last, megabytes)] = medians(
+            self.window("picture", "tenfold.safetensors", EMBEDDING), rounds=5
+        )
+        show("first picture at ten times the size", (first, megabytes), (last,), "its full scan", 0.1)
+
+
+PARTS = (
+    "headers",
+    "scans",
+    "transposed",
+    "decoders",
+    "profiler",
+    "windows",
+    "libraries",
+    "tenfold",
+    "stalls",
+)
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]))
+    sys.stdout.reconfigure(line_buffering=True)
+    benchmark = Benchmark(Path(sys.argv[1]), Path(sys.argv[2]))
+    for part in sys.argv[3:] or PARTS:
+        getattr(benchmark, part)()

@@ -1,4 +1,4 @@
-"""Does a piece of the benchmark's work with another library, and prints the seconds that it took.
+"""Does a piece of the benchmark's work with another library, and prints its milliseconds.
 
 Usage: peers.py WORK PATH... The imports are not timed.
 """
@@ -55,7 +55,7 @@ def main(work, *operands):
     function = next(each for each in works if each.__name__ == work)
     start = time.perf_counter()
     function(*operands)
-    print(time.perf_counter() - start)
+    print(1000 * (time.perf_counter() - start))
 
 
 if __name__ == "__main__":

@@ -11,20 +11,16 @@ namespace loupe {
 
 void PhaseLegend::setTimes(const PhaseTimes& times) {
   times_ = times;
+  setFixedHeight(static_cast<int>(kPhases.size()) * rowHeight());
   update();
-}
-
-QSize PhaseLegend::sizeHint() const {
-  return {0, static_cast<int>(kPhases.size()) * rowHeight() + 2 * theme::kSpacing};
 }
 
 void PhaseLegend::paintEvent(QPaintEvent* /*event*/) {
   QPainter painter(this);
   const int swatch = fontMetrics().ascent() - 1;
-  for (int top = theme::kSpacing; const PhaseInfo& info : kPhases) {
-    painter.fillRect(2 * theme::kMargin, top + (rowHeight() - swatch) / 2, swatch, swatch,
-                     colourOf(info.phase));
-    int left = 2 * theme::kMargin + swatch + theme::kSpacing;
+  for (int top = 0; const PhaseInfo& info : kPhases) {
+    painter.fillRect(0, top + (rowHeight() - swatch) / 2, swatch, swatch, colourOf(info.phase));
+    int left = swatch + theme::kSpacing;
     const auto write = [&](const QString& text, const QString& widest, Qt::Alignment alignment) {
       const int columnWidth = std::min(fontMetrics().horizontalAdvance(widest) + 2, width() - left);
       painter.drawText(left, top, columnWidth, rowHeight(), static_cast<int>(alignment | Qt::AlignVCenter),

@@ -14,7 +14,6 @@ public:
   using QWidget::QWidget;
 
   void setTimes(const PhaseTimes& times);
-  QSize sizeHint() const override;
 
 protected:
   void paintEvent(QPaintEvent* event) override;

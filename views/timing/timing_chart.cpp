@@ -7,11 +7,6 @@
 #include "views/common/theme.h"
 
 namespace loupe {
-namespace {
-
-constexpr int kTopMargin = 6;
-
-}  // namespace
 
 QColor colourOf(Phase phase) {
   // Okabe and Ito's colours, which stay apart under every common colour blindness.
@@ -20,9 +15,21 @@ QColor colourOf(Phase phase) {
   return kColours[static_cast<size_t>(phase)];
 }
 
-void TimingChart::setBars(std::vector<Bar> bars, double longest) {
+Ticks timeTicks(double longestMilliseconds, double pixels) {
+  using Unit = std::pair<double, const char*>;
+  Unit unit{1e-3, " µs"};
+  for (const Unit& larger : {Unit{1, " ms"}, Unit{1e3, " s"}})
+    unit = longestMilliseconds >= 2 * larger.first ? larger : unit;
+  Ticks ticks = valueTicks({0, longestMilliseconds / unit.first}, static_cast<int>(pixels / 60));
+  for (Tick& tick : ticks) tick.label += tick.position > 0 ? unit.second : "";
+  return ticks;
+}
+
+void TimingChart::setBars(std::vector<Bar> bars) {
   bars_ = std::move(bars);
-  longest_ = std::max(longest, 1e-6);
+  longest_ = 1e-6;
+  for (const Bar& bar : bars_) longest_ = std::max(longest_, bar.phases.total());
+  setFixedHeight(static_cast<int>(bars_.size() + 1) * rowHeight() + 2);
   std::vector<BarLayer> layers;
   for (const PhaseInfo& info : kPhases) {
     BarLayer& layer = layers.emplace_back(BarLayer{.colour = colourOf(info.phase)});
@@ -31,57 +38,55 @@ void TimingChart::setBars(std::vector<Bar> bars, double longest) {
   setStackedBars(layers);
 }
 
-int TimingChart::heightFor(int bars) const {
-  return kTopMargin + (bars + 1) * rowHeight() + 4;
-}
-
-int TimingChart::barsThatFit() const {
-  return std::max((height() - heightFor(0)) / rowHeight(), 1);
+void TimingChart::setCurrentBar(int bar) {
+  current_ = bar;
+  viewport()->update();
 }
 
 QRectF TimingChart::plotArea() const {
-  const int left = width() * 3 / 10;
+  const int left =
+      std::min(width() * 2 / 5, fontMetrics().horizontalAdvance("model.layers.00.self_attn.q_proj.weight") +
+                                    2 * theme::kMargin);
   const int right = fontMetrics().horizontalAdvance("0000 ms  0000 MiB/s") + 2 * theme::kMargin;
-  return QRect(left, kTopMargin, std::max(width() - left - right, 20),
+  return QRect(left, 0, std::max(width() - left - right, 20),
                std::max<int>(static_cast<int>(bars_.size()), 1) * rowHeight());
 }
 
 Ticks TimingChart::bottomTicks() const {
-  using Unit = std::pair<double, const char*>;
-  Unit unit{1e-3, " µs"};
-  for (const Unit& larger : {Unit{1, " ms"}, Unit{1e3, " s"}})
-    unit = longest_ >= 2 * larger.first ? larger : unit;
-  Ticks ticks = valueTicks({0, longest_ / unit.first}, static_cast<int>(plotArea().width() / 60));
-  for (Tick& tick : ticks) tick.label += tick.position > 0 ? unit.second : "";
-  return ticks;
+  return timeTicks(longest_, plotArea().width());
 }
 
 void TimingChart::paintOverlay(QPainter& painter) const {
   const QRectF area = plotArea();
   const double timeWidth = fontMetrics().horizontalAdvance("0000 ms") + theme::kSpacing;
-  for (double top = area.top(); const Bar& bar : bars_) {
-    const auto write = [&](double left, double right, const QString& text) {
-      painter.drawText(QRectF(left, top, right - left, rowHeight()), Qt::AlignRight | Qt::AlignVCenter,
-                       fontMetrics().elidedText(text, Qt::ElideMiddle, static_cast<int>(right - left)));
+  for (int row = 0; const Bar& bar : bars_) {
+    const auto write = [&](double left, double right, Qt::Alignment side, const QString& text) {
+      painter.drawText(
+          QRectF(left, row * rowHeight(), right - left, rowHeight()),
+          static_cast<int>(side | Qt::AlignVCenter),
+          painter.fontMetrics().elidedText(text, Qt::ElideMiddle, static_cast<int>(right - left)));
     };
+    QFont nameFont = font();
+    nameFont.setBold(row == current_);
+    painter.setFont(nameFont);
     painter.setPen(palette().color(QPalette::Text));
-    write(theme::kMargin, area.left() - theme::kSpacing, bar.name);
-    write(area.right(), area.right() + timeWidth, qt(humanMilliseconds(bar.phases.total())));
+    write(0, area.left() - theme::kSpacing, Qt::AlignLeft, bar.name);
+    painter.setFont(font());
+    write(area.right(), area.right() + timeWidth, Qt::AlignRight, qt(humanMilliseconds(bar.phases.total())));
     painter.setPen(theme::faintText(palette()));
-    write(area.right() + timeWidth, width() - theme::kMargin,
+    write(area.right() + timeWidth, width() - 2, Qt::AlignRight,
           qt(humanThroughput(bar.bytes, bar.phases.total())));
-    top += rowHeight();
+    ++row;
   }
 }
 
 int TimingChart::barAt(const QMouseEvent& event) const {
-  const double row = (event.position().y() - kTopMargin) / rowHeight();
+  const double row = event.position().y() / rowHeight();
   return row >= 0 && row < bars_.size() ? static_cast<int>(row) : -1;
 }
 
-void TimingChart::resizeEvent(QResizeEvent* event) {
-  Chart::resizeEvent(event);
-  emit resized();
+void TimingChart::mousePressEvent(QMouseEvent* event) {
+  if (barAt(*event) >= 0) emit barClicked(barAt(*event));
 }
 
 void TimingChart::mouseMoveEvent(QMouseEvent* event) {

@@ -6,6 +6,8 @@
 namespace loupe {
 
 QColor colourOf(Phase phase);
+/// For an axis of this width that starts at 0.
+Ticks timeTicks(double longestMilliseconds, double pixels);
 
 /// Named bars, each a stack of phases, on one scale of time.
 class TimingChart : public Chart {
@@ -20,35 +22,36 @@ public:
 
   using Chart::Chart;
 
-  /// The scale reaches `longest` milliseconds.
-  void setBars(std::vector<Bar> bars, double longest);
+  /// Its height follows their number. Each bar is an object in Qt Charts, so they must be few.
+  void setBars(std::vector<Bar> bars);
   const std::vector<Bar>& bars() const { return bars_; }
-  int heightFor(int bars) const;
-  int barsThatFit() const;
+  /// Its name is set in bold. -1 for none.
+  void setCurrentBar(int bar);
 
 signals:
   /// -1 when the pointer is over none.
   void barHovered(int bar);
+  void barClicked(int bar);
   void barActivated(int bar);
-  void resized();
 
 protected:
   QRectF plotArea() const override;
   Ticks bottomTicks() const override;
   void paintOverlay(QPainter& painter) const override;
 
-  void resizeEvent(QResizeEvent* event) override;
+  void mousePressEvent(QMouseEvent* event) override;
   void mouseMoveEvent(QMouseEvent* event) override;
   void mouseDoubleClickEvent(QMouseEvent* event) override;
   void wheelEvent(QWheelEvent* event) override;
   void leaveEvent(QEvent* event) override;
 
 private:
-  int rowHeight() const { return fontMetrics().height() + 9; }
+  int rowHeight() const { return fontMetrics().height() + 6; }
   int barAt(const QMouseEvent& event) const;
 
   std::vector<Bar> bars_;
   double longest_ = 1;
+  int current_ = -1;
 };
 
 }  // namespace loupe

@@ -1,94 +1,128 @@
 #include "views/timing/timing_report.h"
 
-#include <QScrollBar>
-#include <QWheelEvent>
-
 #include "model/items/qt_text.h"
+#include "model/profile/explanation.h"
 #include "model/tensor/text.h"
+#include "views/common/html.h"
 #include "views/common/layouts.h"
-#include "views/common/text_line.h"
+#include "views/common/theme.h"
 #include "views/timing/phase_legend.h"
+#include "views/timing/timeline.h"
 
 namespace loupe {
+namespace {
+
+constexpr size_t kSlowestShown = 20;
+
+}  // namespace
 
 TimingReport::TimingReport(QWidget* parent)
     : QWidget(parent),
-      totals_(new TimingChart),
+      verdict_(richLabel()),
+      runBars_(new TimingChart),
       legend_(new PhaseLegend),
-      tensorPart_(new QWidget),
-      tensors_(new TimingChart),
-      scroll_(new QScrollBar(Qt::Vertical)) {
-  setBackgroundRole(QPalette::Base);
-  setAutoFillBackground(true);
-  totals_->setFixedHeight(totals_->heightFor(2));
-  legend_->setFixedHeight(legend_->sizeHint().height());
-  tensors_->setObjectName("tensorBars");
-  tensors_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
-  auto* caption = new TextLine;
-  caption->setHint(tr("Each tensor, the slowest first. Double-click one to open it"));
+      timeline_(new Timeline),
+      dtypeBars_(new TimingChart),
+      tensorBars_(new TimingChart) {
+  verdict_->setObjectName("verdict");
+  runBars_->setObjectName("runBars");
+  dtypeBars_->setObjectName("dtypeBars");
+  tensorBars_->setObjectName("tensorBars");
 
-  QVBoxLayout* tensorColumn = flushColumn(tensorPart_);
-  addControlRow(tensorColumn)->addWidget(caption);
-  auto* scrolled = new QHBoxLayout;
-  scrolled->addWidget(tensors_, 1);
-  scrolled->addWidget(scroll_);
-  tensorColumn->addLayout(scrolled, 1);
+  QVBoxLayout* sheet = addSheet(flushColumn(this));
+  sheet->addWidget(verdict_);
+  addSection(sheet, "Runs", "by the clock; click one to see it", runBars_);
+  addSection(sheet, "Phases", "summed over threads", legend_);
+  addSection(sheet, "Timeline", "a box for each tensor, shared among its phases", timeline_);
+  addSection(sheet, "Dtypes", "with the speed of one thread", dtypeBars_);
+  addSection(sheet, "Slowest tensors", "double-click one to open it", tensorBars_);
+  sheet->addStretch();
 
-  QVBoxLayout* column = flushColumn(this);
-  column->addSpacing(8);
-  column->addWidget(totals_);
-  column->addWidget(legend_);
-  column->addWidget(tensorPart_, 1);
-  column->addStretch();
-
-  connect(scroll_, &QScrollBar::valueChanged, this, &TimingReport::showTensorBars);
-  connect(tensors_, &TimingChart::resized, this, &TimingReport::showTensorBars);
-  connect(tensors_, &TimingChart::barActivated, this,
-          [this](int bar) { emit tensorActivated(profile_.tensors[scroll_->value() + bar].tensor); });
-  for (TimingChart* chart : {totals_, tensors_}) {
-    connect(chart, &TimingChart::barHovered, this,
-            [this, chart](int bar) { emit barHovered(bar < 0 ? nullptr : &chart->bars()[bar]); });
+  connect(runBars_, &TimingChart::barClicked, this, &TimingReport::showRun);
+  connect(tensorBars_, &TimingChart::barActivated, this,
+          [this](int bar) { emit tensorActivated(slowest_[bar].tensor); });
+  connect(timeline_, &Timeline::tensorActivated, this, &TimingReport::tensorActivated);
+  connect(timeline_, &Timeline::loadHovered, this, [this](const TensorLoad* load) {
+    emit barHovered(load ? std::optional(barOf(*load)) : std::nullopt);
+  });
+  for (TimingChart* chart : {runBars_, dtypeBars_, tensorBars_}) {
+    connect(chart, &TimingChart::barHovered, this, [this, chart](int bar) {
+      emit barHovered(bar < 0 ? std::nullopt : std::optional(chart->bars()[bar]));
+    });
   }
 }
 
-void TimingReport::setProfile(std::shared_ptr<const Checkpoint> checkpoint, LoadProfile profile) {
-  checkpoint_ = std::move(checkpoint);
-  profile_ = std::move(profile);
-  std::ranges::stable_sort(profile_.tensors, std::greater(),
-                           [](const TensorLoad& load) { return load.phases.total(); });
-  tensorPart_->setVisible(profile_.tensors.size() > 1);
-  scroll_->setValue(0);
-  showTensorBars();
-  if (!checkpoint_) return;
+void TimingReport::addSection(QVBoxLayout* sheet, const char* title, const char* remark, QWidget* chart) {
+  QLabel* heading = richLabel();
+  heading->setText(
+      (Html(title).bold() + Html(concat("   ", remark)).coloured(theme::faintText(heading->palette())))
+          .paragraph(0)
+          .markup());
+  auto* section = new QWidget;
+  QVBoxLayout* column = flushColumn(section);
+  column->setSpacing(4);
+  column->addWidget(heading);
+  column->addWidget(chart);
+  sheet->addWidget(section);
+}
 
-  // With no bytes it shows no throughput, which over time summed across threads would mislead.
-  TimingChart::Bar loading{qt(plural(std::ssize(profile_.tensors), "tensor"))};
-  for (const TensorLoad& load : profile_.tensors) loading.phases += load.phases;
-  if (profile_.tensors.size() == 1) loading = barOf(profile_.tensors.front());
-  totals_->setBars({{tr("Opening the file"), checkpoint_->openTimes}, loading},
-                   std::max(checkpoint_->openTimes.total(), loading.phases.total()));
-  legend_->setTimes(profile_.phases);
+void TimingReport::setRuns(std::shared_ptr<const Checkpoint> checkpoint, std::vector<LoadRun> runs,
+                           size_t tensorsAskedFor) {
+  checkpoint_ = std::move(checkpoint);
+  runs_ = std::move(runs);
+  std::ranges::reverse(runs_);
+  tensorsAskedFor_ = tensorsAskedFor;
+  std::vector<TimingChart::Bar> bars;
+  for (const LoadRun& run : runs_) {
+    bars.push_back({qt(concat(run.number, ". ", settingsText(*run.profile))), wallPhases(*run.profile),
+                    run.profile->bytes});
+  }
+  runBars_->setBars(std::move(bars));
+  showRun(0);
+}
+
+void TimingReport::clear() {
+  timeline_->setProfile(nullptr);
+  checkpoint_.reset();
+  runs_.clear();
+}
+
+void TimingReport::showRun(int position) {
+  const LoadProfile& profile = *runs_[position].profile;
+  describe(runs_[position]);
+  runBars_->setCurrentBar(runs_.size() > 1 ? position : -1);
+  legend_->setTimes(profile.phases);
+  timeline_->setProfile(runs_[position].profile);
+
+  std::vector<TimingChart::Bar> bars;
+  for (const DTypeLoad& type : loadsByDType(*checkpoint_, profile))
+    bars.push_back({qt(concat(traitsOf(type.dtype).name, ", ", plural(type.tensors, "tensor"), ", ",
+                              humanBytes(type.bytes))),
+                    type.phases, type.bytes});
+  dtypeBars_->setBars(std::exchange(bars, {}));
+
+  slowest_ = slowestTensors(profile, kSlowestShown);
+  for (const TensorLoad& load : slowest_) bars.push_back(barOf(load));
+  tensorBars_->setBars(std::move(bars));
+  tensorBars_->parentWidget()->setVisible(slowest_.size() > 1);
+}
+
+void TimingReport::describe(const LoadRun& run) {
+  const LoadProfile& profile = *run.profile;
+  Html text = Html(bottleneckText(*checkpoint_, profile)).bold().paragraph(0) +
+              Html(concat(summaryText(profile), " ", cacheText(profile))).paragraph(4);
+  const auto warn = [&](const std::string& sentence) {
+    text += Html(sentence).coloured(theme::severityColour(Severity::Warning, palette())).paragraph(4);
+  };
+  if (run.wasDisturbed) warn("Other work in this window ran beside this load, and slowed it.");
+  if (const size_t skipped = tensorsAskedFor_ - profile.tensors.size(); skipped > 0)
+    warn(concat("This leaves out ", plural(static_cast<int64_t>(skipped), "tensor"),
+                " that cannot be decoded."));
+  verdict_->setText(text.markup());
 }
 
 TimingChart::Bar TimingReport::barOf(const TensorLoad& load) const {
   return {qt(printable(checkpoint_->tensors[load.tensor].name, 300)), load.phases, load.bytes};
-}
-
-/// Each bar is an object in Qt Charts, so only those in view exist.
-void TimingReport::showTensorBars() {
-  if (profile_.tensors.empty()) return;
-  const int shown = std::min(tensors_->barsThatFit(), static_cast<int>(profile_.tensors.size()));
-  scroll_->setRange(0, static_cast<int>(profile_.tensors.size()) - shown);
-  scroll_->setPageStep(shown);
-  std::vector<TimingChart::Bar> bars;
-  for (const TensorLoad& load : std::span(profile_.tensors).subspan(scroll_->value(), shown))
-    bars.push_back(barOf(load));
-  const double longest = bars.front().phases.total();
-  tensors_->setBars(std::move(bars), longest);
-}
-
-void TimingReport::wheelEvent(QWheelEvent* event) {
-  scroll_->setValue(scroll_->value() - event->angleDelta().y() / 40);
 }
 
 }  // namespace loupe

@@ -2,44 +2,59 @@
 
 #include <QWidget>
 
-#include "model/analysis/load_profile.h"
+#include "model/profile/load_profile.h"
 #include "views/timing/timing_chart.h"
 
-class QScrollBar;
+class QLabel;
+class QVBoxLayout;
 
 namespace loupe {
 
 class PhaseLegend;
+class Timeline;
 
-/// A measured load: the phases in all, and a bar for each tensor, the slowest first.
+struct LoadRun {
+  int number = 0;
+  std::shared_ptr<const LoadProfile> profile;
+  /// Other long work of this program ran beside it.
+  bool wasDisturbed = false;
+};
+
+/// One measured load in detail, among the other runs of the same tensors.
 class TimingReport : public QWidget {
   Q_OBJECT
 
 public:
   explicit TimingReport(QWidget* parent = nullptr);
 
-  void setProfile(std::shared_ptr<const Checkpoint> checkpoint, LoadProfile profile);
-  const LoadProfile& profile() const { return profile_; }
+  /// The runs are in order, and the last is the one in detail until another is clicked.
+  void setRuns(std::shared_ptr<const Checkpoint> checkpoint, std::vector<LoadRun> runs,
+               size_t tensorsAskedFor);
+  void clear();
 
 signals:
-  /// Null when the pointer is over none.
-  void barHovered(const TimingChart::Bar* bar);
+  /// Nothing when the pointer is over none.
+  void barHovered(const std::optional<loupe::TimingChart::Bar>& bar);
   void tensorActivated(int tensor);
 
-protected:
-  void wheelEvent(QWheelEvent* event) override;
-
 private:
+  /// Adds a chart under a heading. Hiding the chart's parent hides both.
+  static void addSection(QVBoxLayout* sheet, const char* title, const char* remark, QWidget* chart);
+  void showRun(int position);
+  void describe(const LoadRun& run);
   TimingChart::Bar barOf(const TensorLoad& load) const;
-  void showTensorBars();
 
-  TimingChart* totals_;
+  QLabel* verdict_;
+  TimingChart* runBars_;
   PhaseLegend* legend_;
-  QWidget* tensorPart_;
-  TimingChart* tensors_;
-  QScrollBar* scroll_;
+  Timeline* timeline_;
+  TimingChart* dtypeBars_;
+  TimingChart* tensorBars_;
+
   std::shared_ptr<const Checkpoint> checkpoint_;
-  LoadProfile profile_;
+  std::vector<LoadRun> runs_;  ///< the newest first
+  size_t tensorsAskedFor_ = 0;
+  std::vector<TensorLoad> slowest_;
 };
 
 }  // namespace loupe

@@ -3,114 +3,145 @@
 #include <QCheckBox>
 #include <QComboBox>
 #include <QPushButton>
+#include <QSpinBox>
 
 #include "model/items/qt_text.h"
+#include "model/profile/explanation.h"
 #include "model/tensor/text.h"
 #include "views/common/layouts.h"
 #include "views/common/state_pane.h"
 #include "views/common/text_line.h"
-#include "views/timing/timing_report.h"
 
 namespace loupe {
 namespace {
 
 /// Reading more would push other files out of the page cache, so it waits to be asked for.
 constexpr int64_t kLargestUnaskedLoad = int64_t{4} << 30;
-
-QList<TextLine::Fact> factsOf(const TimingChart::Bar& bar) {
-  QList<TextLine::Fact> facts;
-  if (bar.bytes > 0) facts.append({{}, qt(humanBytes(bar.bytes))});
-  for (const PhaseInfo& info : kPhases) {
-    if (bar.phases[info.phase] > 0)
-      facts.append({qt(info.name), qt(humanMilliseconds(bar.phases[info.phase]))});
-  }
-  return facts << TextLine::Fact{bar.name};
-}
+constexpr size_t kRunsShown = 6;
+constexpr size_t kRunsKept = 12;
 
 }  // namespace
 
 TimingView::TimingView(JobQueue& jobs, QWidget* parent)
     : QWidget(parent),
+      jobs_(jobs),
       io_(new QComboBox),
-      cold_(new QCheckBox(tr("Cold cache"))),
-      convert_(new QCheckBox(tr("Convert to floats"))),
+      cache_(new QComboBox),
+      threads_(new QSpinBox),
+      convert_(new QCheckBox(tr("To floats"))),
       report_(new TimingReport),
       pane_(new StatePane(report_)),
       readOut_(new TextLine),
       loading_(jobs, tr("Timing a load")) {
   io_->addItems({"mmap", "read"});
-  cold_->setToolTip(tr("Drop the files from the page cache before reading the tensors"));
+  io_->setToolTip(tr("Get the header and the tensors by page faults, or by read calls"));
+  cache_->addItems({tr("warm"), tr("cold")});
+  cache_->setToolTip(tr("Leave the page cache as it is, or drop these files from it first"));
+  threads_->setRange(1, kMostLoadThreads);
+  threads_->setValue(availableCores());
+  threads_->setKeyboardTracking(false);
+  threads_->setToolTip(tr("Each loads one tensor at a time"));
   convert_->setChecked(true);
+  convert_->setToolTip(tr("Decode the values, or keep the stored dtype as an inference engine does"));
   readOut_->setObjectName("readOut");
-  auto* again = new QPushButton(tr("Measure Again"));
+  auto* run = new QPushButton(tr("Measure"));
 
   QVBoxLayout* column = flushColumn(this);
   QHBoxLayout* controls = addControlRow(column);
   addCaptioned(controls, tr("I/O"), io_);
-  controls->addWidget(cold_);
+  addCaptioned(controls, tr("Cache"), cache_);
+  addCaptioned(controls, tr("Threads"), threads_);
   controls->addWidget(convert_);
   controls->addStretch();
-  controls->addWidget(again);
+  controls->addWidget(run);
   column->addWidget(pane_, 1);
   addControlRow(column)->addWidget(readOut_);
 
-  connect(again, &QPushButton::clicked, this, &TimingView::measure);
-  connect(io_, &QComboBox::activated, this, &TimingView::offerOrMeasure);
-  for (QCheckBox* box : {cold_, convert_})
-    connect(box, &QCheckBox::toggled, this, &TimingView::offerOrMeasure);
+  const auto followSettings = [this] {
+    if (checkpoint_ && isQuickToMeasure()) measure();
+  };
+  connect(run, &QPushButton::clicked, this, &TimingView::measure);
+  for (QComboBox* box : {io_, cache_}) connect(box, &QComboBox::currentIndexChanged, this, followSettings);
+  connect(threads_, &QSpinBox::valueChanged, this, followSettings);
+  connect(convert_, &QCheckBox::toggled, this, followSettings);
   connect(report_, &TimingReport::tensorActivated, this, &TimingView::tensorActivated);
-  connect(report_, &TimingReport::barHovered, this,
-          [this](const TimingChart::Bar* bar) { bar ? readOut_->setFacts(factsOf(*bar)) : describeLoad(); });
+  connect(report_, &TimingReport::barHovered, this, &TimingView::readOut);
 }
 
 void TimingView::display(std::shared_ptr<const Checkpoint> checkpoint, std::vector<int> tensors) {
+  suspend();
   checkpoint_ = std::move(checkpoint);
   tensors_ = std::move(tensors);
-  offerOrMeasure();
+  threads_->setEnabled(tensors_.size() > 1);
+  readOut(std::nullopt);
+  if (!earlierRuns().empty()) return showRuns();
+  // Dropping the cache slows whatever reads the files next, so a mere change of selection never does it.
+  if (isQuickToMeasure() && cache_->currentIndex() == 0) return measure();
+  pane_->showMessage({tr("Time a load?"),
+                      tr("This reads all %1").arg(qt(humanBytes(checkpoint_->totalsOf(tensors_).bytes))),
+                      tr("Measure"), [this] { measure(); }});
 }
 
 void TimingView::suspend() {
   loading_.abandon();
   checkpoint_.reset();
-  report_->setProfile(nullptr, {});
+  report_->clear();
 }
 
-void TimingView::offerOrMeasure() {
-  if (!checkpoint_) return;
-  const int64_t bytes = checkpoint_->totalsOf(tensors_).bytes;
-  if (bytes <= kLargestUnaskedLoad) return measure();
-  loading_.abandon();
-  readOut_->setFacts({});
-  pane_->showMessage({tr("Time a load?"), tr("This reads all %1").arg(qt(humanBytes(bytes))), tr("Measure"),
-                      [this] { measure(); }});
+std::vector<LoadRun> TimingView::earlierRuns() const {
+  std::vector<LoadRun> runs;
+  for (const Record& record : history_) {
+    if (record.checkpoint.lock() == checkpoint_ && record.tensors == tensors_) runs.push_back(record.run);
+  }
+  if (runs.size() > kRunsShown) runs.erase(runs.begin(), runs.end() - kRunsShown);
+  return runs;
+}
+
+bool TimingView::isQuickToMeasure() const {
+  return checkpoint_->totalsOf(tensors_).bytes <= kLargestUnaskedLoad;
 }
 
 void TimingView::measure() {
   if (!checkpoint_) return;
-  pane_->showWaiting(tr("Loading…"));
-  readOut_->setFacts({});
-  const LoadOptions options{
-      .readCalls = io_->currentIndex() == 1, .cold = cold_->isChecked(), .convert = convert_->isChecked()};
-  loading_.start([checkpoint = checkpoint_, tensors = tensors_,
-                  options](const Work& work) { return profileLoad(*checkpoint, tensors, options, work); },
-                 [this](LoadProfile profile) {
-                   if (profile.tensors.empty())
-                     return pane_->showMessage({tr("Nothing to time"), tr("No tensor here can be decoded")});
-                   report_->setProfile(checkpoint_, std::move(profile));
-                   pane_->showContent();
-                   describeLoad();
-                 },
-                 [this](const JobFailure& failure) { pane_->showFailure(failure, [this] { measure(); }); });
+  if (earlierRuns().empty()) pane_->showWaiting(tr("Loading…"));
+  loading_.abandon();
+  const LoadOptions options{.io = io_->currentIndex() == 0 ? Io::Mapped : Io::ReadCalls,
+                            .cold = cache_->currentIndex() == 1,
+                            .convert = convert_->isChecked()};
+  loading_.start(
+      [checkpoint = checkpoint_, tensors = tensors_, options, threads = threads_->value()](const Work& work) {
+        return profileLoad(*checkpoint, tensors, options, {work.stop, threads, work.progress});
+      },
+      [this, startedBesideOthers = jobs_.activity().has_value()](LoadProfile profile) {
+        record(std::move(profile), startedBesideOthers || jobs_.activity());
+      },
+      [this](const JobFailure& failure) {
+        if (!failure.cancelled || earlierRuns().empty()) pane_->showFailure(failure, [this] { measure(); });
+      });
 }
 
-void TimingView::describeLoad() {
-  const LoadProfile& profile = report_->profile();
-  if (profile.tensors.empty() || loading_.isBusy()) return;
-  const int threads = std::ranges::max(profile.tensors, {}, &TensorLoad::thread).thread + 1;
-  QList<TextLine::Fact> facts{{{}, qt(profile.summary())}};
-  if (threads > 1) facts.append({tr("the bars add up the time of %1 threads").arg(threads)});
-  if (const int64_t skipped = std::ssize(tensors_) - std::ssize(profile.tensors); skipped > 0) {
-    facts.append({{}, tr("%1 could not be decoded").arg(qt(plural(skipped, "tensor"))), true});
+void TimingView::record(LoadProfile profile, bool wasDisturbed) {
+  if (profile.tensors.empty())
+    return pane_->showMessage({tr("Nothing to time"), tr("No tensor here can be decoded")});
+  const std::vector<LoadRun> earlier = earlierRuns();
+  const int number = earlier.empty() ? 1 : earlier.back().number + 1;
+  history_.push_back(
+      {checkpoint_, tensors_, {number, std::make_shared<LoadProfile>(std::move(profile)), wasDisturbed}});
+  if (history_.size() > kRunsKept) history_.pop_front();
+  showRuns();
+}
+
+void TimingView::showRuns() {
+  report_->setRuns(checkpoint_, earlierRuns(), tensors_.size());
+  pane_->showContent();
+}
+
+void TimingView::readOut(const std::optional<TimingChart::Bar>& bar) {
+  if (!bar) return readOut_->setHint(qt(kLoadDisclaimer));
+  QList<TextLine::Fact> facts{{{}, bar->name}};
+  for (const PhaseInfo& info : kPhases) {
+    if (bar->phases[info.phase] > 0)
+      facts.append({qt(info.name), qt(humanMilliseconds(bar->phases[info.phase]))});
   }
   readOut_->setFacts(facts);
 }

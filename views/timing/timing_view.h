@@ -1,26 +1,28 @@
 #pragma once
 
 #include <QWidget>
+#include <deque>
 
-#include "model/analysis/load_profile.h"
 #include "model/session/job_queue.h"
+#include "views/timing/timing_report.h"
 
 class QCheckBox;
 class QComboBox;
+class QSpinBox;
 
 namespace loupe {
 
 class StatePane;
 class TextLine;
-class TimingReport;
 
-/// Loads some tensors of a checkpoint, and shows where the time went.
+/// Loads some tensors of a checkpoint under chosen settings, and shows where the time went.
 class TimingView : public QWidget {
   Q_OBJECT
 
 public:
   explicit TimingView(JobQueue& jobs, QWidget* parent = nullptr);
 
+  /// Shows the earlier runs of these tensors, or measures a first one.
   void display(std::shared_ptr<const Checkpoint> checkpoint, std::vector<int> tensors);
   void suspend();
 
@@ -28,18 +30,31 @@ signals:
   void tensorActivated(int tensor);
 
 private:
-  void offerOrMeasure();
-  void measure();
-  void describeLoad();
+  struct Record {
+    std::weak_ptr<const Checkpoint> checkpoint;
+    std::vector<int> tensors;
+    LoadRun run;
+  };
 
+  std::vector<LoadRun> earlierRuns() const;
+  bool isQuickToMeasure() const;
+  void measure();
+  void record(LoadProfile profile, bool wasDisturbed);
+  void showRuns();
+  void readOut(const std::optional<TimingChart::Bar>& bar);
+
+  JobQueue& jobs_;
   QComboBox* io_;
-  QCheckBox* cold_;
+  QComboBox* cache_;
+  QSpinBox* threads_;
   QCheckBox* convert_;
   TimingReport* report_;
   StatePane* pane_;
   TextLine* readOut_;
+
   std::shared_ptr<const Checkpoint> checkpoint_;
   std::vector<int> tensors_;
+  std::deque<Record> history_;
   JobSlot loading_;
 };
 

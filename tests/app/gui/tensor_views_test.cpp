@@ -12,7 +12,6 @@
 #include "tests/support/window_driver.h"
 #include "views/histogram/histogram_chart.h"
 #include "views/slice/slice_canvas.h"
-#include "views/timing/timing_chart.h"
 
 namespace loupe::test {
 
@@ -140,20 +139,6 @@ private slots:
     ui.select("w");
     QVERIFY2(ui.line("statistics").startsWith("min 1.0000001, max 1.0000003, mean 1.0000002"),
              qPrintable(ui.line("statistics")));
-  }
-
-  void timingHasABarForEachTensor() {
-    WindowDriver ui({path_});
-    ui.openTab("Timing");
-    auto& chart = ui.find<TimingChart>("tensorBars");
-    QCOMPARE(chart.bars().size(), 3U);
-    const TimingChart::Bar first = chart.bars().front();
-    QTest::mouseDClick(chart.viewport(), Qt::LeftButton, {}, {200, 15});
-    ui.settle();
-    QCOMPARE(ui.line("name"), first.name);
-    ui.openTab("Timing");
-    QCOMPARE(ui.find<TimingChart>().bars().back().bytes, first.bytes);
-    QVERIFY(ui.find<TimingChart>().bars().back().phases[Phase::Convert] > 0);
   }
 
   void everyKindOfTensorShowsInEveryTab() {

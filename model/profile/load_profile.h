@@ -3,20 +3,22 @@
 #include <span>
 #include <vector>
 
+#include "model/io/file.h"
 #include "model/tensor/checkpoint.h"
 #include "model/tensor/work.h"
 
 namespace loupe {
 
+/// Each has a destination array of its own, so memory bounds their number.
+inline constexpr int kMostLoadThreads = 64;
+
 struct LoadOptions {
-  /// Read calls instead of page faults.
-  bool readCalls = false;
+  /// For the headers and the tensors alike.
+  Io io = Io::Mapped;
   /// Ask the system to drop the files' cached pages first.
   bool cold = false;
   /// Decode to floats, rather than keep the stored dtype.
   bool convert = true;
-
-  bool operator==(const LoadOptions&) const = default;
 };
 
 struct TensorLoad {
@@ -28,20 +30,23 @@ struct TensorLoad {
 };
 
 struct LoadProfile {
+  LoadOptions options;
+  int threads = 1;  ///< no more than there are tensors
+  /// The share of the tensors' bytes that was in the page cache at the start, if the system tells.
+  std::optional<double> cachedShare;
+
   double wallMilliseconds = 0;
   int64_t bytes = 0;
+  PhaseTimes opening;
   PhaseTimes phases;  ///< of opening and of every tensor, summed over threads
+  /// The part of that sum that went into reading the clock.
+  double measuringMilliseconds = 0;
   std::vector<TensorLoad> tensors;
   std::vector<Finding> findings;  ///< for data that turned out to be damaged
-
-  /// "Loaded 1.2 GiB in 310 ms, 3.87 GiB/s"
-  std::string summary() const;
 };
 
-/// Asks the system to forget the files' cached pages, so that the next read goes to the disk.
-void dropFromPageCache(const Checkpoint& checkpoint);
-
-/// Loads the tensors, one a thread, and times each phase. Those that cannot be decoded are left out.
+/// Opens the checkpoint again and loads the tensors, one a thread, timing each phase. Those that cannot be
+/// decoded are left out.
 LoadProfile profileLoad(const Checkpoint& checkpoint, std::span<const int> tensors,
                         const LoadOptions& options, const Work& work);
 

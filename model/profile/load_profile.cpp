@@ -1,0 +1,120 @@
+#include "model/profile/load_profile.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <mutex>
+
+#include "model/decode/stored_tensor.h"
+#include "model/formats/open_checkpoint.h"
+#include "model/io/page_cache.h"
+#include "model/profile/tensor_loader.h"
+#include "model/tensor/error.h"
+
+namespace loupe {
+namespace {
+
+void dropFromPageCache(const Checkpoint& checkpoint) {
+  for (const CheckpointFile& file : checkpoint.files) {
+    const auto buffer = file.source->load({});
+    buffer->release(buffer->bytes());
+    PageCache::drop(*file.source->openFile());
+  }
+}
+
+std::optional<double> cachedShareOf(const Checkpoint& checkpoint, std::span<const TensorLoad> loads,
+                                    const Work& work) {
+  // By file: the length of each range, by its offset.
+  std::map<int, std::map<int64_t, int64_t>> ranges;
+  for (const TensorLoad& load : loads) {
+    const TensorInfo& info = checkpoint.tensors[load.tensor];
+    if (info.count() == 0) continue;
+    // A deflated tensor's place is not known, so its whole file stands for it.
+    int64_t& length = ranges[info.file][info.offset.value_or(0)];
+    length = std::max(length, info.offset ? info.extent() : checkpoint.files[info.file].bytes);
+  }
+  double all = 0;
+  double cached = 0;
+  for (const auto& [file, ofFile] : ranges) {
+    const PageCache cache(*checkpoint.files[file].source->openFile());
+    for (const auto& [offset, length] : ofFile) {
+      work.throwIfStopped();
+      const std::optional<int64_t> bytes = cache.cachedBytes(offset, length);
+      if (!bytes) return std::nullopt;
+      all += length;
+      cached += *bytes;
+    }
+  }
+  return all > 0 ? cached / all : 1;
+}
+
+/// Tensor numbers carry over only if nothing has changed, not even by the arrival of a missing shard.
+Checkpoint openAgain(const Checkpoint& first, Io io, const Work& work) {
+  verifyUnchanged(first);
+  Checkpoint again = openCheckpoint(first.path, {work.stop}, io);
+  if (again.tensors.size() != first.tensors.size())
+    throw FileChanged("the model's files changed after it was opened; open it again");
+  return again;
+}
+
+double millisecondsPerLap() {
+  constexpr int kLaps = 32;
+  double least = INFINITY;
+  // The quickest of several tries is one that nothing interrupted.
+  for (int attempt = 0; attempt < 8; ++attempt) {
+    Stopwatch clock;
+    double total = 0;
+    for (int lap = 0; lap < kLaps; ++lap) total += clock.lap();
+    least = std::min(least, total / kLaps);
+  }
+  return least;
+}
+
+}  // namespace
+
+LoadProfile profileLoad(const Checkpoint& checkpoint, std::span<const int> tensors,
+                        const LoadOptions& options, const Work& work) {
+  LoadProfile profile{.options = options};
+  for (const int number : tensors) {
+    const TensorInfo& info = checkpoint.tensors[number];
+    if (!info.fault) profile.tensors.push_back({.tensor = number, .bytes = info.bytes});
+  }
+  profile.threads = static_cast<int>(
+      std::clamp<int64_t>(std::ssize(profile.tensors), 1, std::min(work.threads, kMostLoadThreads)));
+  std::vector<TensorLoader> loaders;
+  while (std::ssize(loaders) < profile.threads) loaders.emplace_back(options, work);
+  if (options.cold) dropFromPageCache(checkpoint);
+  profile.cachedShare = cachedShareOf(checkpoint, profile.tensors, work);
+
+  const Stopwatch clock;
+  const Checkpoint fresh = openAgain(checkpoint, options.io, work);
+  std::mutex findingsMutex;
+  parallelFor(std::ssize(profile.tensors), {work.stop, profile.threads, work.progress},
+              [&](int worker, int64_t item) {
+                TensorLoad& load = profile.tensors[item];
+                const TensorInfo& info = fresh.tensors[load.tensor];
+                load.thread = worker;
+                load.startMilliseconds = clock.milliseconds();
+                std::vector<Finding> damage;
+                recordingBadData(damage, info.name, [&] { load.phases = loaders[worker].load(info); });
+                if (damage.empty()) return;
+                const std::scoped_lock lock(findingsMutex);
+                profile.findings.push_back(damage.front());
+                load.tensor = -1;
+              });
+  profile.wallMilliseconds = clock.milliseconds();
+  verifyUnchanged(checkpoint);
+
+  std::erase_if(profile.tensors, [](const TensorLoad& load) { return load.tensor < 0; });
+  profile.phases = profile.opening = fresh.openTimes;
+  for (const TensorLoad& load : profile.tensors) {
+    profile.phases += load.phases;
+    profile.bytes += load.bytes;
+  }
+  int64_t laps = std::ssize(profile.tensors);
+  for (const TensorLoader& loader : loaders) laps += loader.laps();
+  profile.measuringMilliseconds = laps * millisecondsPerLap();
+  return profile;
+}
+
+}  // namespace loupe
