@@ -8,7 +8,8 @@ namespace loupe {
 
 void claimPages(void* memory, size_t bytes) {
   constexpr size_t kLargestPage = 64 << 10;
-  if (std::align(kLargestPage, kLargestPage, memory, bytes)) ::madvise(memory, bytes, MADV_POPULATE_WRITE);
+  if (!std::align(kLargestPage, kLargestPage, memory, bytes)) return;
+  for (const int advice : {MADV_HUGEPAGE, MADV_POPULATE_WRITE}) ::madvise(memory, bytes, advice);
 }
 
 }  // namespace loupe

@@ -125,9 +125,8 @@ class Benchmark:
             )
             for name, (ours, ggml) in rates.items():
                 print(f"  {name:8} {ours:5.1f}; ggml: {ggml:4.1f}; {ratios[name]:.2g}x")
-            print(
-                f"  least {min(ratios.values()):.2g}x, geometric mean {statistics.geometric_mean(ratios.values()):.2g}x"
-            )
+            least, mean = min(ratios.values()), statistics.geometric_mean(ratios.values())
+            print(f"  least {least:.2g}x, geometric mean {mean:.2g}x")
 
     def profiler(self):
         for name in ("bf16.safetensors", "q4_k_m.gguf", "100k-tensors"):
