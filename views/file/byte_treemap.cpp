@@ -64,23 +64,23 @@ void ByteTreemap::display(const Examination& model, const std::vector<int>& tens
       add(concat(stack.prefix, row.role.empty() ? "*" : "*.", row.role), row);
   }
   std::ranges::stable_sort(roles_, std::greater(), &Role::bytes);
-  lay();
+  redraw();
 }
 
 void ByteTreemap::clear() {
   roles_.clear();
   bytes_ = 0;
+  laidSize_ = {};
   checkpoint_.reset();
 }
 
-void ByteTreemap::lay() {
-  divide(rect(), roles_);
-  for (Role& role : roles_) divide(parted(role.rect, 2), role.parts);
-  redraw();
-}
-
-void ByteTreemap::resizeEvent(QResizeEvent* /*event*/) {
-  lay();
+/// A page is resized several times as it appears, and dividing among many tensors takes long.
+void ByteTreemap::paintEvent(QPaintEvent* event) {
+  if (std::exchange(laidSize_, size()) != size()) {
+    divide(rect(), roles_);
+    for (Role& role : roles_) divide(parted(role.rect, 2), role.parts);
+  }
+  TileMap::paintEvent(event);
 }
 
 QRect ByteTreemap::rectOf(int tensor) const {

@@ -20,7 +20,7 @@ public:
 
 protected:
   void draw(QPainter& painter, const QRect& dirty) const override;
-  void resizeEvent(QResizeEvent* event) override;
+  void paintEvent(QPaintEvent* event) override;
 
 private:
   struct Part {
@@ -36,13 +36,13 @@ private:
     QRect rect;
   };
 
-  void lay();
   QString shareText(double bytes) const;
   void drawName(QPainter& painter, const Role& role) const;
 
   std::shared_ptr<const Checkpoint> checkpoint_;
   DTypeColours colours_;
   std::vector<Role> roles_;
+  QSize laidSize_;
   double bytes_ = 0;
 };
 
