@@ -57,9 +57,9 @@ void StatusBar::showHealth(const LiveHealth* health) {
       health ? tr("Opened in %1").arg(qt(humanMilliseconds(health->checkpoint()->openTimes.total()))) : "");
   if (!health) return;
   const std::optional<Severity> worst = health->counts().worst();
-findings_->setIcon(worst ? theme::severityIcon(*worst, palette()) : QIcon());
-findings_->setText(worst ? qt(health->counts().text())
-: health->canScan() || health->isScanning() || !health->examination()
+  findings_->setIcon(worst ? theme::severityIcon(*worst, palette()) : QIcon());
+  findings_->setText(worst ? qt(health->counts().text())
+                     : health->canScan() || health->isScanning() || !health->examination()
                          ? tr("No findings so far")
                          : tr("No findings"));
 }

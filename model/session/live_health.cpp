@@ -124,11 +124,12 @@ void LiveHealth::gatherFindings() {
   findings_.insert(findings_.begin(), examination_->findings.begin(), examination_->findings.end());
   for (TensorHealth& tensor : *tensors_) tensor.severity.reset();
   counts_ = SeverityCounts();
-takeNoteOf(findings_);
+  takeNoteOf(findings_);
 }
 
-void LiveHealth::takeNoteOf(std::span<const Finding> added) { counts_.add(added);
-for (const Finding& finding : added) {
+void LiveHealth::takeNoteOf(std::span<const Finding> added) {
+  counts_.add(added);
+  for (const Finding& finding : added) {
     const auto number = tensorOf(finding);
     if (!number || finding.code.severity == Severity::Note) continue;
     std::optional<Severity>& severity = (*tensors_)[*number].severity;

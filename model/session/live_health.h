@@ -26,7 +26,7 @@ public:
   const QString& examinationError() const { return examinationError_; }
   const std::vector<Finding>& findings() const { return findings_; }
   const SeverityCounts& counts() const { return counts_; }
-/// Nothing if the finding is not of a tensor that is there.
+  /// Nothing if the finding is not of a tensor that is there.
   std::optional<int> tensorOf(const Finding& finding) const;
   /// One for each tensor. They fill in as results arrive.
   std::shared_ptr<const std::vector<TensorHealth>> tensors() const { return tensors_; }
@@ -71,7 +71,7 @@ private:
   std::vector<Finding> findings_;
 
   SeverityCounts counts_{findings_};
-size_t valueFindings_ = 0;  ///< how many of them, at the end, the scan found
+  size_t valueFindings_ = 0;  ///< how many of them, at the end, the scan found
   int64_t scannable_ = 0;
   int64_t scanned_ = 0;
   std::optional<JobFailure> scanFailure_;

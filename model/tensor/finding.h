@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "model/tensor/shape.h"
 #include <map>
+#include "model/tensor/shape.h"
 
 namespace loupe {
 
@@ -59,15 +59,15 @@ int64_t countOf(std::span<const Finding> findings, Severity severity);
 
 class SeverityCounts {
 public:
-explicit SeverityCounts(std::span<const Finding> findings = {}) { add(findings); }
+  explicit SeverityCounts(std::span<const Finding> findings = {}) { add(findings); }
 
-void add(std::span<const Finding> findings);
-std::optional<Severity> worst() const;
-/// "1 error, 2 notes"; empty if there are none.
-std::string text() const;
+  void add(std::span<const Finding> findings);
+  std::optional<Severity> worst() const;
+  /// "1 error, 2 notes"; empty if there are none.
+  std::string text() const;
 
 private:
-std::map<Severity, int64_t> counts_;
+  std::map<Severity, int64_t> counts_;
 };
 
 /// "blk.0.weight: …"
