@@ -96,8 +96,9 @@ void printText(std::ostream& out, const Checkpoint& checkpoint, const LoadProfil
 int runProfile(Invocation& invocation) {
   const LoadOptions options = optionsFrom(invocation.arguments());
   const Checkpoint checkpoint = invocation.open();
-  LoadProfile profile =
-      profileLoad(checkpoint, invocation.matchingTensors(checkpoint), options, invocation.work());
+  Work work = invocation.work();
+  if (!invocation.arguments().has("threads")) work.threads = std::min(work.threads, kMostUnaskedLoadThreads);
+  LoadProfile profile = profileLoad(checkpoint, invocation.matchingTensors(checkpoint), options, work);
   profile.findings.insert(profile.findings.begin(), checkpoint.findings.begin(), checkpoint.findings.end());
   (invocation.wantsJson() ? writeJson : printText)(invocation.out(), checkpoint, profile);
   return exitCodeFor(profile.findings);

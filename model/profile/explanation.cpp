@@ -9,7 +9,7 @@ namespace loupe {
 namespace {
 
 /// The disk is so much slower than the cache that missing more than this shows in the time.
-constexpr double kMostlyCached = 0.95;
+constexpr double kMostlyCached = 0.995;
 
 /// Only all is 100%, and only nothing is 0%.
 std::string percentText(double share) {
@@ -18,8 +18,17 @@ std::string percentText(double share) {
   return concat(std::lround(100 * std::min(share, 1.0)), "%");
 }
 
+double loadingMilliseconds(const LoadProfile& profile) {
+  return profile.wallMilliseconds - profile.opening.total();
+}
+
+/// The opening of a whole file would swamp the load of a part.
+double judgedMilliseconds(const LoadProfile& profile) {
+  return profile.isOfAPart ? loadingMilliseconds(profile) : profile.wallMilliseconds;
+}
+
 bool cacheIsAsAsked(const LoadProfile& profile) {
-  if (!profile.cachedShare) return true;
+  if (!profile.cachedShare || profile.bytes == 0) return true;
   return (profile.options.cold ? 1 - *profile.cachedShare : *profile.cachedShare) >= kMostlyCached;
 }
 
@@ -36,7 +45,7 @@ bool dominate(const LoadProfile& profile, Phase phase, const auto& matches) {
 
 std::string readingText(const Checkpoint& checkpoint, const LoadProfile& profile) {
   const auto isPacked = [&](const TensorLoad& load) { return !checkpoint.tensors[load.tensor].offset; };
-  if (dominate(profile, Phase::Read, isPacked)) return "unpacking compressed tensors";
+  if (dominate(profile, Phase::Read, isPacked)) return "unpacking tensors that are compressed or encoded";
   if (!profile.cachedShare) return "reading from the disk or the page cache";
   if (profile.cachedShare < kMostlyCached) return "reading from the disk";
   return profile.options.io == Io::Mapped ? "mapping cached pages" : "copying from the page cache";
@@ -79,10 +88,9 @@ std::vector<TensorLoad> slowestTensors(const LoadProfile& profile, size_t most) 
 PhaseTimes wallPhases(const LoadProfile& profile) {
   PhaseTimes times = profile.opening;
   const double work = profile.phases.total() - profile.opening.total();
+  const double loading = loadingMilliseconds(profile);
   for (const PhaseInfo& info : kTensorPhases) {
-    if (work > 0)
-      times[info.phase] =
-          profile.phases[info.phase] / work * (profile.wallMilliseconds - profile.opening.total());
+    times[info.phase] = profile.phases[info.phase] * (work > loading ? loading / work : 1);
   }
   return times;
 }
@@ -98,9 +106,12 @@ std::string settingsText(const LoadProfile& profile) {
 }
 
 std::string summaryText(const LoadProfile& profile) {
-  const std::string throughput = humanThroughput(profile.bytes, profile.wallMilliseconds);
-  return concat("Loaded ", humanBytes(profile.bytes), " in ", humanMilliseconds(profile.wallMilliseconds),
-                throughput.empty() ? "" : ", ", throughput, ".");
+  const double time = judgedMilliseconds(profile);
+  const std::string throughput = humanThroughput(profile.bytes, time);
+  return concat("Loaded ", humanBytes(profile.bytes), " in ", humanMilliseconds(time),
+                throughput.empty() ? "" : ", ", throughput,
+                profile.isOfAPart ? ", after opening for " + humanMilliseconds(profile.opening.total()) : "",
+                ".");
 }
 
 std::string cacheText(const LoadProfile& profile) {
@@ -116,16 +127,23 @@ std::string cacheText(const LoadProfile& profile) {
 
 std::string bottleneckText(const Checkpoint& checkpoint, const LoadProfile& profile) {
   if (profile.tensors.empty()) return "No tensor was loaded.";
-  const PhaseTimes times = wallPhases(profile);
+  PhaseTimes times = wallPhases(profile);
+  for (const PhaseInfo& info : kPhases)
+    times[info.phase] -= profile.isOfAPart ? profile.opening[info.phase] : 0;
   const Phase longest = longestOf(times);
-  const std::string cause = concat("The bottleneck is ", activityText(longest, checkpoint, profile),
-                                   ", with ", percentText(times[longest] / times.total()), " of the time");
+  const double time = judgedMilliseconds(profile);
+  const double unexplained = time - times.total();
+  const std::string activity = unexplained > times[longest]
+                                   ? "outside the phases, as in starting threads or failing to read a tensor"
+                                   : activityText(longest, checkpoint, profile);
+  const std::string cause =
+      concat("The bottleneck is ", activity, ", with ",
+             percentText(std::max(times[longest], unexplained) / time), " of the elapsed time");
 
   const TensorLoad slowest = slowestTensors(profile, 1).front();
-  const double loading = profile.wallMilliseconds - profile.opening.total();
+  const double loading = loadingMilliseconds(profile);
   const double busyShare = (profile.phases.total() - profile.opening.total()) / loading / profile.threads;
-  const bool holdsUpTheRest =
-      profile.threads > 1 && busyShare < 0.75 && slowest.phases.total() > profile.wallMilliseconds / 2;
+  const bool holdsUpTheRest = profile.threads > 1 && busyShare < 0.75 && slowest.phases.total() > time / 2;
   if (!holdsUpTheRest) return cause + ".";
   return concat(cause, "; more threads would not help, since ",
                 printable(checkpoint.tensors[slowest.tensor].name, 200), " alone takes ",

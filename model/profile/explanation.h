@@ -22,7 +22,8 @@ struct DTypeLoad {
 std::vector<DTypeLoad> loadsByDType(const Checkpoint& checkpoint, const LoadProfile& profile);
 std::vector<TensorLoad> slowestTensors(const LoadProfile& profile, size_t most);
 
-/// Phases that add up to the time on the clock: those of the tensors share what follows the opening.
+/// Phases that add up to no more than the elapsed time: where threads overlapped, those of the tensors are
+/// shrunk to fit.
 PhaseTimes wallPhases(const LoadProfile& profile);
 
 /// "mmap, warm, 2 threads, to floats"

@@ -57,6 +57,17 @@ Checkpoint openAgain(const Checkpoint& first, Io io, const Work& work) {
   return again;
 }
 
+/// Views of one storage follow each other, or a deflated one would be inflated for each.
+std::vector<TensorLoad*> inLoadingOrder(const Checkpoint& checkpoint, std::vector<TensorLoad>& loads) {
+  std::vector<TensorLoad*> queue(loads.size());
+  std::iota(queue.begin(), queue.end(), loads.data());
+  std::ranges::stable_sort(queue, {}, [&](const TensorLoad* load) {
+    const auto sharers = checkpoint.sharersOf(checkpoint.tensors[load->tensor]);
+    return sharers.empty() ? load->tensor : sharers.front();
+  });
+  return queue;
+}
+
 double millisecondsPerLap() {
   constexpr int kLaps = 32;
   double least = INFINITY;
@@ -74,7 +85,7 @@ double millisecondsPerLap() {
 
 LoadProfile profileLoad(const Checkpoint& checkpoint, std::span<const int> tensors,
                         const LoadOptions& options, const Work& work) {
-  LoadProfile profile{.options = options};
+  LoadProfile profile{.options = options, .isOfAPart = tensors.size() < checkpoint.tensors.size()};
   for (const int number : tensors) {
     const TensorInfo& info = checkpoint.tensors[number];
     if (!info.fault) profile.tensors.push_back({.tensor = number, .bytes = info.bytes});
@@ -86,12 +97,14 @@ LoadProfile profileLoad(const Checkpoint& checkpoint, std::span<const int> tenso
   if (options.cold) dropFromPageCache(checkpoint);
   profile.cachedShare = cachedShareOf(checkpoint, profile.tensors, work);
 
+  const std::vector<TensorLoad*> queue = inLoadingOrder(checkpoint, profile.tensors);
+
   const Stopwatch clock;
   const Checkpoint fresh = openAgain(checkpoint, options.io, work);
   std::mutex findingsMutex;
   parallelFor(std::ssize(profile.tensors), {work.stop, profile.threads, work.progress},
               [&](int worker, int64_t item) {
-                TensorLoad& load = profile.tensors[item];
+                TensorLoad& load = *queue[item];
                 const TensorInfo& info = fresh.tensors[load.tensor];
                 load.thread = worker;
                 load.startMilliseconds = clock.milliseconds();
@@ -107,10 +120,12 @@ LoadProfile profileLoad(const Checkpoint& checkpoint, std::span<const int> tenso
 
   std::erase_if(profile.tensors, [](const TensorLoad& load) { return load.tensor < 0; });
   profile.phases = profile.opening = fresh.openTimes;
+  std::vector<int> loaded;
   for (const TensorLoad& load : profile.tensors) {
     profile.phases += load.phases;
-    profile.bytes += load.bytes;
+    loaded.push_back(load.tensor);
   }
+  profile.bytes = checkpoint.totalsOf(loaded).bytes;
   int64_t laps = std::ssize(profile.tensors);
   for (const TensorLoader& loader : loaders) laps += loader.laps();
   profile.measuringMilliseconds = laps * millisecondsPerLap();

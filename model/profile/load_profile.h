@@ -11,6 +11,7 @@ namespace loupe {
 
 /// Each has a destination array of its own, so memory bounds their number.
 inline constexpr int kMostLoadThreads = 64;
+inline constexpr int kMostUnaskedLoadThreads = 8;
 
 struct LoadOptions {
   /// For the headers and the tensors alike.
@@ -32,11 +33,13 @@ struct TensorLoad {
 struct LoadProfile {
   LoadOptions options;
   int threads = 1;  ///< no more than there are tensors
+  /// Only some of the checkpoint's tensors were asked for.
+  bool isOfAPart = false;
   /// The share of the tensors' bytes that was in the page cache at the start, if the system tells.
   std::optional<double> cachedShare;
 
   double wallMilliseconds = 0;
-  int64_t bytes = 0;
+  int64_t bytes = 0;  ///< shared ones count once
   PhaseTimes opening;
   PhaseTimes phases;  ///< of opening and of every tensor, summed over threads
   /// The part of that sum that went into reading the clock.

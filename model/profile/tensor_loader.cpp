@@ -1,6 +1,5 @@
 #include "model/profile/tensor_loader.h"
 
-#include <algorithm>
 #include <cstring>
 
 #include "model/decode/convert.h"
@@ -13,9 +12,7 @@ namespace {
 constexpr int64_t kTileValues = 1 << 18;
 constexpr int64_t kLargestReadBytes = 4 << 20;
 /// The destination is reused so that any model fits, but is too large for the processor's inner caches.
-int64_t destinationBytes(int threads) {
-  return std::clamp<int64_t>((32 << 20) / threads, kLargestReadBytes, 16 << 20);
-}
+constexpr int64_t kDestinationBytes = 16 << 20;
 
 class BorrowedBuffer final : public Buffer {
 public:
@@ -68,7 +65,7 @@ TensorLoader::TensorLoader(const LoadOptions& options, const Work& work)
       work_(work),
       readBuffer_(options.io == Io::ReadCalls ? kLargestReadBytes : 0),
       floats_(Eigen::ArrayXf::Ones(kTileValues)),
-      destination_(Eigen::ArrayX<uint8_t>::Ones(destinationBytes(work.threads))) {}
+      destination_(Eigen::ArrayX<uint8_t>::Ones(kDestinationBytes)) {}
 
 PhaseTimes TensorLoader::load(const TensorInfo& info) {
   times_ = {};

@@ -28,13 +28,15 @@ Ticks timeTicks(double longestMilliseconds, double pixels) {
 void TimingChart::setBars(std::vector<Bar> bars) {
   bars_ = std::move(bars);
   longest_ = 1e-6;
-  for (const Bar& bar : bars_) longest_ = std::max(longest_, bar.phases.total());
+  for (const Bar& bar : bars_) longest_ = std::max(longest_, bar.total());
   setFixedHeight(static_cast<int>(bars_.size() + 1) * rowHeight() + 2);
   std::vector<BarLayer> layers;
   for (const PhaseInfo& info : kPhases) {
     BarLayer& layer = layers.emplace_back(BarLayer{.colour = colourOf(info.phase)});
     for (const Bar& bar : bars_) layer.lengths.push_back(bar.phases[info.phase] / longest_);
   }
+  BarLayer& rest = layers.emplace_back(BarLayer{.colour = theme::rule(palette())});
+  for (const Bar& bar : bars_) rest.lengths.push_back(bar.rest / longest_);
   setStackedBars(layers);
 }
 
@@ -45,8 +47,8 @@ void TimingChart::setCurrentBar(int bar) {
 
 QRectF TimingChart::plotArea() const {
   const int left =
-      std::min(width() * 2 / 5, fontMetrics().horizontalAdvance("model.layers.00.self_attn.q_proj.weight") +
-                                    2 * theme::kMargin);
+      std::min(width() / 2, fontMetrics().horizontalAdvance("model.layers.00.self_attn.q_proj.weight") +
+                                2 * theme::kMargin);
   const int right = fontMetrics().horizontalAdvance("0000 ms  0000 MiB/s") + 2 * theme::kMargin;
   return QRect(left, 0, std::max(width() - left - right, 20),
                std::max<int>(static_cast<int>(bars_.size()), 1) * rowHeight());
@@ -72,10 +74,9 @@ void TimingChart::paintOverlay(QPainter& painter) const {
     painter.setPen(palette().color(QPalette::Text));
     write(0, area.left() - theme::kSpacing, Qt::AlignLeft, bar.name);
     painter.setFont(font());
-    write(area.right(), area.right() + timeWidth, Qt::AlignRight, qt(humanMilliseconds(bar.phases.total())));
+    write(area.right(), area.right() + timeWidth, Qt::AlignRight, qt(humanMilliseconds(bar.total())));
     painter.setPen(theme::faintText(palette()));
-    write(area.right() + timeWidth, width() - 2, Qt::AlignRight,
-          qt(humanThroughput(bar.bytes, bar.phases.total())));
+    write(area.right() + timeWidth, width() - 2, Qt::AlignRight, qt(humanThroughput(bar.bytes, bar.total())));
     ++row;
   }
 }

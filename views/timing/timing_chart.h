@@ -18,6 +18,10 @@ public:
     QString name;
     PhaseTimes phases;
     int64_t bytes = 0;
+    /// Time that belongs to no phase.
+    double rest = 0;
+
+    double total() const { return phases.total() + rest; }
   };
 
   using Chart::Chart;

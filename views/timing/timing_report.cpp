@@ -1,5 +1,7 @@
 #include "views/timing/timing_report.h"
 
+#include <QScrollArea>
+
 #include "model/items/qt_text.h"
 #include "model/profile/explanation.h"
 #include "model/tensor/text.h"
@@ -31,7 +33,7 @@ TimingReport::TimingReport(QWidget* parent)
 
   QVBoxLayout* sheet = addSheet(flushColumn(this));
   sheet->addWidget(verdict_);
-  addSection(sheet, "Runs", "by the clock; click one to see it", runBars_);
+  addSection(sheet, "Runs", "elapsed time; click one to see it", runBars_);
   addSection(sheet, "Phases", "summed over threads", legend_);
   addSection(sheet, "Timeline", "a box for each tensor, shared among its phases", timeline_);
   addSection(sheet, "Dtypes", "with the speed of one thread", dtypeBars_);
@@ -74,14 +76,16 @@ void TimingReport::setRuns(std::shared_ptr<const Checkpoint> checkpoint, std::ve
   tensorsAskedFor_ = tensorsAskedFor;
   std::vector<TimingChart::Bar> bars;
   for (const LoadRun& run : runs_) {
-    bars.push_back({qt(concat(run.number, ". ", settingsText(*run.profile))), wallPhases(*run.profile),
-                    run.profile->bytes});
+    const PhaseTimes phases = wallPhases(*run.profile);
+    bars.push_back({qt(concat(run.number, ". ", settingsText(*run.profile))), phases, run.profile->bytes,
+                    run.profile->wallMilliseconds - phases.total()});
   }
   runBars_->setBars(std::move(bars));
   showRun(0);
 }
 
 void TimingReport::clear() {
+  findChild<QScrollArea*>()->ensureVisible(0, 0);
   timeline_->setProfile(nullptr);
   checkpoint_.reset();
   runs_.clear();

@@ -18,7 +18,7 @@ namespace {
 /// Reading more would push other files out of the page cache, so it waits to be asked for.
 constexpr int64_t kLargestUnaskedLoad = int64_t{4} << 30;
 constexpr size_t kRunsShown = 6;
-constexpr size_t kRunsKept = 12;
+constexpr size_t kRunsKept = 200;
 
 }  // namespace
 
@@ -38,7 +38,7 @@ TimingView::TimingView(JobQueue& jobs, QWidget* parent)
   cache_->addItems({tr("warm"), tr("cold")});
   cache_->setToolTip(tr("Leave the page cache as it is, or drop these files from it first"));
   threads_->setRange(1, kMostLoadThreads);
-  threads_->setValue(availableCores());
+  threads_->setValue(std::min(availableCores(), kMostUnaskedLoadThreads));
   threads_->setKeyboardTracking(false);
   threads_->setToolTip(tr("Each loads one tensor at a time"));
   convert_->setChecked(true);
@@ -93,7 +93,7 @@ std::vector<LoadRun> TimingView::earlierRuns() const {
   for (const Record& record : history_) {
     if (record.checkpoint.lock() == checkpoint_ && record.tensors == tensors_) runs.push_back(record.run);
   }
-  if (runs.size() > kRunsShown) runs.erase(runs.begin(), runs.end() - kRunsShown);
+
   return runs;
 }
 
@@ -127,6 +127,10 @@ void TimingView::record(LoadProfile profile, bool wasDisturbed) {
   const int number = earlier.empty() ? 1 : earlier.back().number + 1;
   history_.push_back(
       {checkpoint_, tensors_, {number, std::make_shared<LoadProfile>(std::move(profile)), wasDisturbed}});
+  std::erase_if(history_, [&](const Record& record) {
+    return record.checkpoint.expired() ||
+           (earlier.size() == kRunsShown && record.run.profile == earlier.front().profile);
+  });
   if (history_.size() > kRunsKept) history_.pop_front();
   showRuns();
 }

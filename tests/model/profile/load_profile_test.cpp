@@ -49,20 +49,37 @@ private slots:
     using enum Phase;
     const PhaseTimes reading = timesOf({{Read, 60}, {Convert, 30}});
     QCOMPARE(verdictOn(invented(10, {reading, reading})),
-             "The bottleneck is mapping cached pages, with 60% of the time.");
+             "The bottleneck is mapping cached pages, with 60% of the elapsed time.");
     QCOMPARE(verdictOn(invented(10, {reading}, 0)),
-             "The bottleneck is reading from the disk, with 60% of the time.");
+             "The bottleneck is reading from the disk, with 60% of the elapsed time.");
     QVERIFY(verdictOn(invented(10, {reading}, std::nullopt)).contains("the disk or the page cache"));
     // Summed over threads, reading would seem to take longer than the header.
     QVERIFY(verdictOn(invented(110, {reading, reading, reading}))
                 .contains("parsing metadata and the tensor table, with 55%"));
     QCOMPARE(verdictOn(invented(0, {timesOf({{Convert, 90}}), timesOf({{Read, 10}})})),
-             "The bottleneck is decoding BF16 to floats, with 90% of the time; more threads would not help, "
+             "The bottleneck is decoding BF16 to floats, with 90% of the elapsed time; more threads would "
+             "not help, "
              "since a alone takes 90.0 ms.");
+  }
+
+  void noPhaseIsBlamedForTimeThatItDidNotTake() {
+    LoadProfile profile = invented(20, {timesOf({{Phase::Read, 10}})});
+    profile.wallMilliseconds = 100;
+    QCOMPARE(wallPhases(profile)[Phase::Read], 10);
+    QVERIFY(verdictOn(profile).contains("outside the phases"));
+    profile.wallMilliseconds = 30;
+    profile.isOfAPart = true;
+    QVERIFY(verdictOn(profile).contains("mapping cached pages, with 100%"));
+  }
+
+  void sharedBytesCountOnce() {
+    const Checkpoint views = openCheckpoint(fixturePath("views.pt"));
+    QCOMPARE(profileLoad(views, views.sharersOf(views.tensors.front()), {}, {}).bytes, 24 * 4);
   }
 
   void aCacheThatIsNotAsAskedIsCalledOut() {
     LoadProfile profile = invented(1, {}, 0.4);
+    profile.bytes = 1;
     QVERIFY(cacheText(profile).ends_with("40% was in the page cache, so this load was not warm."));
     QVERIFY(settingsText(profile).starts_with("mmap, 40% cached, "));
     profile.options.cold = true;
@@ -81,7 +98,7 @@ private slots:
         freeAt[load.thread] = load.startMilliseconds + load.phases.total();
       }
       QVERIFY(std::ranges::max(freeAt) <= profile.wallMilliseconds);
-      QCOMPARE(wallPhases(profile).total(), profile.wallMilliseconds);
+      QVERIFY(wallPhases(profile).total() <= profile.wallMilliseconds * (1 + 1e-9));
       QCOMPARE(profile.cachedShare, 1);
 
       std::vector<DTypeLoad> types = loadsByDType(checkpoint_, profile);
