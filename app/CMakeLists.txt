@@ -1,6 +1,6 @@
 add_compile_definitions(LOUPE_VERSION="${PROJECT_VERSION}")
 
-loupe_layer(loupe_cli FOLDERS cli PUBLIC loupe_formats loupe_compare loupe_health loupe_profile loupe_export)
+loupe_layer(loupe_cli FOLDERS cli PUBLIC loupe_formats loupe_merge loupe_packing loupe_profile loupe_export)
 add_executable(tensorloupe-cli cli/main.cpp)
 target_link_libraries(tensorloupe-cli PRIVATE loupe_cli)
 install(TARGETS tensorloupe-cli)

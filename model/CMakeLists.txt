@@ -8,8 +8,10 @@ loupe_layer(loupe_export FOLDERS export PUBLIC loupe_decode PRIVATE loupe_format
 loupe_layer(loupe_families FOLDERS families PUBLIC loupe_decode PRIVATE loupe_formats simdjson::simdjson ${RE2_LIBRARY})
 loupe_layer(loupe_health FOLDERS health PUBLIC loupe_families loupe_analysis)
 loupe_layer(loupe_compare FOLDERS compare PUBLIC loupe_families loupe_analysis PRIVATE loupe_export Eigen3::Eigen hwy::hwy)
+loupe_layer(loupe_packing FOLDERS packing PUBLIC loupe_families PRIVATE loupe_formats simdjson::simdjson ${RE2_LIBRARY})
+loupe_layer(loupe_merge FOLDERS merge PUBLIC loupe_compare loupe_health PRIVATE Eigen3::Eigen)
 
 if(LOUPE_WINDOW)
-  loupe_layer(loupe_session QT FOLDERS session PUBLIC loupe_compare loupe_health Qt6::Core PRIVATE loupe_formats)
+  loupe_layer(loupe_session QT FOLDERS session PUBLIC loupe_merge loupe_packing Qt6::Core PRIVATE loupe_formats)
   loupe_layer(loupe_items QT FOLDERS items PUBLIC loupe_session)
 endif()

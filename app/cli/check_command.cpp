@@ -1,8 +1,8 @@
 #include "app/cli/command.h"
 #include "app/cli/findings_report.h"
-#include "model/formats/open_checkpoint.h"
 #include "model/health/adapter_fit.h"
 #include "model/health/value_check.h"
+#include "model/packing/unpacking.h"
 #include "model/tensor/text.h"
 
 namespace loupe::cli {
@@ -11,8 +11,7 @@ namespace {
 std::optional<AdapterFit> fitToBase(Invocation& invocation, const Examination& model) {
   const auto path = invocation.arguments().text("base");
   if (!path) return std::nullopt;
-  invocation.setSubject(*path);
-  const Checkpoint base = openCheckpoint(*path, invocation.work());
+  const auto base = invocation.openUnpacked(*path);
   invocation.setSubject(invocation.arguments().operands().front());
   return fitAdapter(model, base, invocation.work());
 }
@@ -31,8 +30,10 @@ void writeTargets(JsonWriter& json, const Adapter& adapter, const std::optional<
 }
 
 int runCheck(Invocation& invocation) {
-  const Examination model = examine(std::make_shared<const Checkpoint>(invocation.open()), invocation.work());
+  const Examination model =
+      examine(invocation.openUnpacked(invocation.arguments().operands().front()), invocation.work());
   std::vector<Finding> findings = model.findings;
+  std::ranges::move(notesOnDecodedWeights(*model.checkpoint), std::back_inserter(findings));
   const auto fit = fitToBase(invocation, model);
   if (fit) findings.insert(findings.end(), fit->findings.begin(), fit->findings.end());
   const bool readsValues = !invocation.arguments().has("headers-only");

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "model/formats/open_checkpoint.h"
+#include "model/packing/unpacking.h"
 #include "model/tensor/text.h"
 
 namespace loupe::cli {
@@ -26,6 +27,19 @@ Checkpoint Invocation::open(size_t operand) {
   return openCheckpoint(subject_, work_);
 }
 
+std::shared_ptr<const Checkpoint> Invocation::openForValues(size_t operand) {
+  if (arguments_.has("unpack") || arguments_.has("adapter"))
+    return openUnpacked(arguments_.operands()[operand]);
+  const auto stored = std::make_shared<Checkpoint>(open(operand));
+  notePackedCodes(*stored);
+  return stored;
+}
+
+std::shared_ptr<const Checkpoint> Invocation::openUnpacked(const std::string& path) {
+  subject_ = path;
+  return unpacked(std::make_shared<Checkpoint>(openCheckpoint(path, work_)));
+}
+
 bool Invocation::matches(const std::string& name) const {
   const auto glob = arguments_.text("match");
   return !glob || ::fnmatch(glob->c_str(), name.c_str(), 0) == 0;
@@ -37,8 +51,8 @@ void Invocation::refuseEmptyMatch() const {
 }
 
 std::vector<int> Invocation::matchingTensors(const Checkpoint& checkpoint) const {
-  std::vector<int> numbers = checkpoint.allTensors();
-  keepMatching(numbers, [&](int number) { return matches(checkpoint.tensors[number].name); });
+  std::vector<int> numbers = checkpoint.allWithUpdates();
+  keepMatching(numbers, [&](int number) { return matches(checkpoint.tensor(number).name); });
   return numbers;
 }
 

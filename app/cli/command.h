@@ -29,6 +29,11 @@ public:
   void setSubject(std::string path) { subject_ = std::move(path); }
   /// Opens the checkpoint that an operand names, and makes it the subject.
   Checkpoint open(size_t operand = 0);
+  /// The same, for its values: unpacked with --unpack, and otherwise with notes on any codes.
+  std::shared_ptr<const Checkpoint> openForValues(size_t operand = 0);
+  /// Opens and unpacks any path, and makes it the subject.
+  std::shared_ptr<const Checkpoint> openUnpacked(const std::string& path);
+  std::ostream& err() { return console_.err; }
 
   /// True without --match.
   bool matches(const std::string& name) const;
@@ -65,6 +70,9 @@ struct Command {
 };
 
 inline constexpr Flag kMatchFlag{"match", "GLOB", "only the tensors whose names match, such as '*.attn_q.*'"};
+
+inline constexpr Flag kUnpackFlag{
+    "unpack", "", "take packed weights as the values that they stand for, and add a LoRA's updates"};
 
 Command infoCommand();
 Command dumpCommand();

@@ -3,6 +3,7 @@
 
 #include "app/cli/command.h"
 #include "app/cli/findings_report.h"
+#include "app/cli/merge_output.h"
 #include "app/cli/text_table.h"
 #include "model/compare/measuring.h"
 #include "model/compare/pairing.h"
@@ -48,7 +49,25 @@ std::vector<std::string> rowOf(const Pair& pair) {
   return row;
 }
 
-void printText(const Comparison& comparison, std::ostream& out) {
+std::vector<Finding> packedNotesOf(const Comparison& comparison) {
+  std::vector<Finding> notes;
+  for (const auto& checkpoint : comparison.checkpoints)
+    std::ranges::copy_if(checkpoint->findings, std::back_inserter(notes),
+                         [](const Finding& finding) { return finding.code == codes::kPacked; });
+  return notes;
+}
+
+void writeJson(const Comparison& comparison, const std::optional<MergeReport>& merge, std::ostream& out) {
+  JsonWriter json(out);
+  json.document([&] {
+    json.field("headline", merge ? merge->headline() : comparison.headline());
+    if (merge) writeMerge(json, *merge);
+    writeComparisonFields(comparison, json);
+    writeFindings(json, packedNotesOf(comparison));
+  });
+}
+
+void printText(const Comparison& comparison, const std::optional<MergeReport>& merge, std::ostream& out) {
   TextTable pairs("<<<<<>>>><");
   pairs.add({"status", "A", "", "B", "", "rel_rmse", "usual", "max_abs", "cosine"});
   for (const Pair& pair : comparison.pairs) pairs.add(rowOf(pair));
@@ -66,13 +85,21 @@ void printText(const Comparison& comparison, std::ostream& out) {
     if (exitCodeFor(checkpoint->findings) != 0)
       printFindings(out << '\n' << printable(checkpoint->path) << " is damaged:", checkpoint->findings);
   }
-  out << '\n' << comparison.headline() << '\n';
+  printFindings(out, packedNotesOf(comparison));
+  if (merge) printMerge(out << '\n', *merge);
+  out << '\n' << (merge ? merge->headline() : comparison.headline()) << '\n';
 }
 
 int runCompare(Invocation& invocation) {
   CompareOptions options = optionsFrom(invocation);
-  const CheckpointPair checkpoints{std::make_shared<Checkpoint>(invocation.open(kA)),
-                                   std::make_shared<Checkpoint>(invocation.open(kB))};
+  const Arguments& arguments = invocation.arguments();
+  const auto adapterPath = arguments.text("adapter");
+  if (adapterPath && (options.headersOnly || arguments.has("match") || !options.appliesTransforms))
+    throw UsageError(
+        "--adapter needs every value, so it does not go with --headers-only, --match or --no-transforms");
+  const CheckpointPair checkpoints{invocation.openForValues(kA), invocation.openForValues(kB)};
+  const Examination adapter = adapterPath ? examine(invocation.openUnpacked(*adapterPath)) : Examination();
+  const AdapterFit fit = adapterPath ? fitAdapter(adapter, checkpoints[kA]) : AdapterFit();
   invocation.setSubject(joined(invocation.arguments().operands(), " or "));
   Comparison comparison = pairCheckpoints(checkpoints, std::move(options), invocation.work());
   invocation.keepMatching(comparison.pairs, [&](const Pair& pair) {
@@ -81,7 +108,10 @@ int runCompare(Invocation& invocation) {
     });
   });
   measureAll(comparison, invocation.work());
-  (invocation.wantsJson() ? writeComparisonJson : printText)(comparison, invocation.out());
+  const auto merge =
+      adapterPath ? std::optional(checkMerge(adapter, fit, comparison, invocation.work())) : std::nullopt;
+  (invocation.wantsJson() ? writeJson : printText)(comparison, merge, invocation.out());
+  if (merge) return merge->isCorrect() ? 0 : 1;
   return std::ranges::any_of(comparison.pairs, isDifference, &Pair::status) ? 1 : 0;
 }
 
@@ -97,6 +127,8 @@ Command compareCommand() {
            {"no-transforms", "", "do not apply the built-in conversions' transforms"},
            {"strict", "", "dtypes and dimensions of size 1 must agree too"},
            {"headers-only", "", "compare names and shapes, and read no values"},
+           {"adapter", "PATH", "say whether B is A with this LoRA merged into it; implies --unpack"},
+           kUnpackFlag,
            kMatchFlag},
           runCompare};
 }

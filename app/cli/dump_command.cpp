@@ -7,6 +7,7 @@
 #include "model/export/npy.h"
 #include "model/export/output_file.h"
 #include "model/export/value_stream.h"
+#include "model/packing/unpacking.h"
 #include "model/tensor/text.h"
 
 namespace loupe::cli {
@@ -17,20 +18,24 @@ struct Selection {
   std::string_view dtype;
   TensorPtr tensor;
   Slice slice;
+  std::string caveat;
 
   std::string heading() const {
-    return concat(printable(name), "  ", printable(dtype), "  ", bracketed(slice.shape), "\n");
+    return concat(printable(name), "  ", printable(dtype), "  ", bracketed(slice.shape),
+                  caveat.empty() ? "" : "  ", caveat, "\n");
   }
 };
 
 const TensorInfo& findTensor(const Checkpoint& checkpoint, const std::string& name) {
-  if (const auto number = checkpoint.findTensor(name)) return checkpoint.tensors[*number];
+  if (const auto number = checkpoint.findTensor(name)) return checkpoint.tensor(*number);
   const auto similar = std::ranges::find_if(checkpoint.tensors, [&](const TensorInfo& tensor) {
     return lowerCase(tensor.name).find(lowerCase(name)) != std::string::npos;
   });
-  const std::string advice = similar == checkpoint.tensors.end()
-                                 ? "'info' lists the names"
-                                 : concat("did you mean '", printable(similar->name), "'?");
+  const std::string advice =
+      !checkpoint.stored && unpacked(std::make_shared<Checkpoint>(checkpoint))->findTensor(name)
+          ? "it is computed from others, so add --unpack"
+      : similar == checkpoint.tensors.end() ? "'info' lists the names"
+                                            : concat("did you mean '", printable(similar->name), "'?");
   throw Error(concat("there is no tensor '", printable(name), "'; ", advice));
 }
 
@@ -42,7 +47,7 @@ Selection select(const TensorInfo& info, const Arguments& arguments) {
     // Inflates now, so that damaged data is found before anything is printed.
     if (tensor->count() > 0) tensor->reader({});
     return {info.name, raw ? "U8" : info.dtypeName(), tensor,
-            parseSlice(arguments.text("slice").value_or(""), tensor->shape())};
+            parseSlice(arguments.text("slice").value_or(""), tensor->shape()), info.caveat};
   } catch (const FileChanged&) {
     throw;
   } catch (const Error& error) {
@@ -55,6 +60,7 @@ void writeFields(JsonWriter& json, const Selection& selection, const Work& work)
   json.field("name", selection.name);
   json.field("dtype", selection.dtype);
   json.field("shape", selection.slice.shape);
+  if (!selection.caveat.empty()) json.field("caveat", selection.caveat);
   json.key("values").array([&] {
     forEachValue(*selection.tensor, selection.slice.region, work,
                  [&](const Scalar& value) { json.value(value); });
@@ -64,7 +70,9 @@ void writeFields(JsonWriter& json, const Selection& selection, const Work& work)
 /// With no progress, which would garble the values on a terminal.
 const Work kQuietly;
 
-void dumpOne(Invocation& invocation, const Selection& selection) {
+void dumpOne(Invocation& invocation, const Selection& selection, std::span<const Finding> notes) {
+  // Beside the values, a note would be taken for one of them.
+  if (!invocation.wantsJson()) printFindings(invocation.err(), notes);
   JsonWriter json(invocation.out());
   if (const auto path = invocation.arguments().text("npy")) {
     writeOutputFile(*path, [&](std::ostream& out) {
@@ -72,7 +80,12 @@ void dumpOne(Invocation& invocation, const Selection& selection) {
     });
     if (!invocation.wantsJson()) return;
   }
-  if (invocation.wantsJson()) return json.document([&] { writeFields(json, selection, kQuietly); });
+  if (invocation.wantsJson()) {
+    return json.document([&] {
+      writeFields(json, selection, kQuietly);
+      if (!notes.empty()) writeFindings(json, notes);
+    });
+  }
   printAllValues(invocation.out() << selection.heading(), *selection.tensor, selection.slice, kQuietly);
 }
 
@@ -81,7 +94,8 @@ template <class Visit>
 std::vector<Finding> forEachReadable(const Checkpoint& checkpoint, const Arguments& arguments,
                                      const Visit& visit) {
   std::vector<Finding> findings = checkpoint.findings;
-  for (const TensorInfo& info : checkpoint.tensors) {
+  for (const int number : checkpoint.allWithUpdates()) {
+    const TensorInfo& info = checkpoint.tensor(number);
     if (!info.fault) recordingBadData(findings, info.name, [&] { visit(select(info, arguments)); });
   }
   return findings;
@@ -113,9 +127,15 @@ int runDump(Invocation& invocation) {
   for (const char* flag : {"slice", "npy", "raw"}) {
     if (!named && arguments.has(flag)) throw UsageError(concat("--", flag, " needs a TENSOR"));
   }
-  const Checkpoint checkpoint = invocation.open();
+  const auto opened = invocation.openForValues();
+  const Checkpoint& checkpoint = *opened;
   if (named) {
-    dumpOne(invocation, select(findTensor(checkpoint, arguments.operands()[1]), arguments));
+    const TensorInfo& info = findTensor(checkpoint, arguments.operands()[1]);
+    std::vector<Finding> notes;
+    std::ranges::copy_if(checkpoint.findings, std::back_inserter(notes), [&](const Finding& finding) {
+      return finding.code == codes::kPacked && finding.tensor == info.name;
+    });
+    dumpOne(invocation, select(info, arguments), notes);
   } else {
     dumpAll(invocation, checkpoint);
   }
@@ -130,7 +150,8 @@ Command dumpCommand() {
           "Print a tensor's values, or the corners of every tensor",
           {{"slice", "SPEC", "only this part, in NumPy's indexing: --slice=1,:,-8:,::2"},
            {"npy", "OUT", "save the values as a NumPy file instead of printing them as text"},
-           {"raw", "", "take the stored bytes instead of the values"}},
+           {"raw", "", "take the stored bytes instead of the values"},
+           kUnpackFlag},
           runDump};
 }
 

@@ -6,6 +6,7 @@
 #include "app/cli/text_table.h"
 #include "model/export/metadata_json.h"
 #include "model/families/metadata_meaning.h"
+#include "model/packing/unpacking.h"
 #include "model/tensor/text.h"
 
 namespace loupe::cli {
@@ -44,7 +45,40 @@ void writeTensor(JsonWriter& json, const Checkpoint& checkpoint, const TensorInf
   json.field("shares_with_count", sharers.empty() ? 0 : sharers.size() - 1);
 }
 
-void writeJson(std::ostream& out, const Checkpoint& checkpoint, bool full) {
+/// The packed weights that can be decoded, and a LoRA's updates.
+std::vector<const TensorInfo*> logicalTensorsOf(const Checkpoint& model) {
+  std::vector<const TensorInfo*> logical;
+  for (const int number : model.allWithUpdates()) {
+    if (model.tensor(number).recipe) logical.push_back(&model.tensor(number));
+  }
+  return logical;
+}
+
+void writeLogicalTensor(JsonWriter& json, const Checkpoint& model, const TensorInfo& tensor) {
+  json.field("name", tensor.name);
+  json.field("scheme", tensor.dtypeName());
+  json.field("description", tensor.recipe->description);
+  json.field("shape", tensor.shape);
+  json.field("bytes", tensor.bytes);
+  json.field("bits_per_weight",
+             tensor.isPackedWeight() ? std::optional(tensor.bitsPerValue()) : std::nullopt);
+  json.key("stored").array([&] {
+    for (const int part : tensor.recipe->parts) json.value(model.tensor(part).name);
+  });
+}
+
+void printLogicalTensors(std::ostream& out, const Checkpoint& model) {
+  const std::vector<const TensorInfo*> logical = logicalTensorsOf(model);
+  TextTable table("<<<><");
+  table.add({"with --unpack", "scheme", "shape", "bits each"});
+  for (const TensorInfo* tensor : logical)
+    table.add({printable(tensor->name), tensor->typeText(), bracketed(tensor->shape),
+               tensor->isPackedWeight() ? rounded(tensor->bitsPerValue(), 3) : "",
+               tensor->recipe->description});
+  if (!logical.empty()) table.print(out << '\n');
+}
+
+void writeJson(std::ostream& out, const Checkpoint& checkpoint, const Checkpoint& model, bool full) {
   JsonWriter json(out);
   json.document([&] {
     json.field("format", checkpoint.format);
@@ -64,6 +98,8 @@ void writeJson(std::ostream& out, const Checkpoint& checkpoint, bool full) {
     const int64_t mostSharers = sharerNamesInAll(checkpoint) > kMostSharerNames ? kAbridgedItems : INT64_MAX;
     json.objects("tensors", checkpoint.tensors,
                  [&](const TensorInfo& tensor) { writeTensor(json, checkpoint, tensor, mostSharers); });
+    json.objects("logical_tensors", logicalTensorsOf(model),
+                 [&](const TensorInfo* tensor) { writeLogicalTensor(json, model, *tensor); });
     json.field("pickle_globals", checkpoint.pickleGlobals);
     writeFindings(json, checkpoint.findings);
   });
@@ -76,6 +112,7 @@ std::string remarksOn(const Checkpoint& checkpoint, const TensorInfo& tensor) {
         printable(std::filesystem::path(checkpoint.files[tensor.file].path).filename().string()));
   }
   if (tensor.fault) remarks.emplace_back(tensor.fault->code.name);
+  if (!tensor.caveat.empty()) remarks.push_back(tensor.caveat);
   if (!tensor.isContiguous()) remarks.push_back(concat("strides ", bracketed(tensor.strides)));
   if (const std::string sharers = checkpoint.sharersText(tensor); !sharers.empty()) {
     remarks.push_back(concat("shares storage with ", sharers));
@@ -83,7 +120,7 @@ std::string remarksOn(const Checkpoint& checkpoint, const TensorInfo& tensor) {
   return joined(remarks, "; ");
 }
 
-void printText(std::ostream& out, const Checkpoint& checkpoint, bool full) {
+void printText(std::ostream& out, const Checkpoint& checkpoint, const Checkpoint& model, bool full) {
   out << printable(checkpoint.path) << '\n'
       << checkpoint.formatText() << "; " << checkpoint.totalsOf(checkpoint.allTensors()).text() << '\n';
 
@@ -104,16 +141,18 @@ void printText(std::ostream& out, const Checkpoint& checkpoint, bool full) {
   }
   if (!checkpoint.tensors.empty()) tensors.print(out << '\n');
 
+  printLogicalTensors(out, model);
+
   if (!checkpoint.pickleGlobals.empty()) out << "\npickle globals (none was imported or called)\n";
   for (const std::string& global : checkpoint.pickleGlobals) out << "  " << printable(global) << '\n';
   printFindings(out, checkpoint.findings);
 }
 
 int runInfo(Invocation& invocation) {
-  const Checkpoint checkpoint = invocation.open();
-  (invocation.wantsJson() ? writeJson : printText)(invocation.out(), checkpoint,
+  const auto stored = invocation.openForValues();
+  (invocation.wantsJson() ? writeJson : printText)(invocation.out(), *stored, *unpacked(stored),
                                                    invocation.arguments().has("full"));
-  return exitCodeFor(checkpoint.findings);
+  return exitCodeFor(stored->findings);
 }
 
 }  // namespace

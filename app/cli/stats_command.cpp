@@ -15,6 +15,7 @@ constexpr int kSparklineBins = 16;
 void writeSurvey(JsonWriter& json, const TensorSurvey& survey) {
   const Statistics& statistics = survey.statistics;
   json.field("name", survey.info.name);
+  if (!survey.info.caveat.empty()) json.field("caveat", survey.info.caveat);
   json.field("count", statistics.count);
   json.field("nan", statistics.nan);
   json.field("inf", statistics.inf);
@@ -44,7 +45,7 @@ std::string sparkline(const std::vector<int64_t>& counts) {
 
 std::vector<std::string> rowOf(const TensorSurvey& survey) {
   const Statistics& statistics = survey.statistics;
-  std::vector row{printable(survey.info.name), printable(survey.info.dtypeName())};
+  std::vector row{printable(survey.info.name), survey.info.typeText()};
   for (const int64_t count : {statistics.count, statistics.zeros, statistics.nan, statistics.inf}) {
     row.push_back(groupDigits(count));
   }
@@ -61,7 +62,8 @@ int runStats(Invocation& invocation) {
   const int bins = invocation.arguments()
                        .count("bins", kMostBins)
                        .value_or(invocation.wantsJson() ? kDefaultBins : kSparklineBins);
-  const Checkpoint checkpoint = invocation.open();
+  const auto opened = invocation.openForValues();
+  const Checkpoint& checkpoint = *opened;
   const std::vector<int> tensors = invocation.matchingTensors(checkpoint);
   std::vector<Finding> findings = checkpoint.findings;
   const auto survey = [&](const auto& receive) {
@@ -93,11 +95,12 @@ int runStats(Invocation& invocation) {
 }  // namespace
 
 Command statsCommand() {
-  return {"stats",
-          "PATH",
-          "Give exact statistics and a histogram for each tensor",
-          {kMatchFlag, {"bins", "N", "bins in each histogram (default: 256 in JSON, 16 in text)"}},
-          runStats};
+  return {
+      "stats",
+      "PATH",
+      "Give exact statistics and a histogram for each tensor",
+      {kMatchFlag, kUnpackFlag, {"bins", "N", "bins in each histogram (default: 256 in JSON, 16 in text)"}},
+      runStats};
 }
 
 }  // namespace loupe::cli

@@ -39,7 +39,7 @@ std::optional<Place> findTensor(const Session& session, const std::optional<std:
     const Checkpoint* checkpoint = document->checkpoint.get();
     if (!checkpoint || checkpoint->tensors.empty()) continue;
     if (const auto number = name ? checkpoint->findTensor(*name) : 0) {
-      return Place{document->id, Outline::Kind::Tensor, *number, checkpoint->tensors[*number].name};
+      return Place{document->id, Outline::Kind::Tensor, *number, checkpoint->tensor(*number).name};
     }
   }
   return std::nullopt;

@@ -16,7 +16,7 @@ std::vector<Finding> surveyTensors(const Checkpoint& checkpoint, std::span<const
   std::vector<Item> items;
   std::vector<int64_t> sizes;
   for (const int number : tensors) {
-    const TensorInfo& info = checkpoint.tensors[number];
+    const TensorInfo& info = checkpoint.tensor(number);
     if (info.fault) continue;
     items.push_back({info});
     sizes.push_back(info.count());

@@ -63,8 +63,20 @@ std::vector<std::string> Pair::transformTexts() const {
   return texts;
 }
 
+std::string Pair::caveat() const {
+  std::vector<std::string> parts;
+  for (const size_t side : {kA, kB}) {
+    const TensorInfo* tensor = sides[side].tensor;
+    if (tensor && !tensor->caveat.empty())
+      parts.push_back(concat(side == kA ? "A: " : "B: ", tensor->caveat));
+  }
+  return joined(parts, "; ");
+}
+
 std::string Pair::remarks() const {
-  return concat(hint, hint.empty() || suspicion.empty() ? "" : "; ", suspicion);
+  std::vector parts{caveat(), hint, suspicion};
+  std::erase(parts, "");
+  return joined(parts, "; ");
 }
 
 std::vector<MetadataDifference> Comparison::differingKeys() const {

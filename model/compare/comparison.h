@@ -66,7 +66,9 @@ struct Pair {
   /// A's, unless there is only B.
   const PairSide& mainSide() const { return sides[kA].tensor ? sides[kA] : sides[kB]; }
   std::vector<std::string> transformTexts() const;
-  /// The suspicion and the hint.
+  /// Those of its tensors: "B: packed, not decoded".
+  std::string caveat() const;
+  /// The caveat, the hint and the suspicion.
   std::string remarks() const;
 };
 

@@ -30,7 +30,7 @@ void checkTie(Pair& pair, const Work& work) {
   const TensorInfo& head = *pair.mainSide().tensor;
   const Difference difference = measureDifference(*openTensor(*pair.tiedTo), *openTensor(head), work);
   const bool isCopy = difference.unequalNotFinite == 0 &&
-                      difference.relativeRmse() <= 2 * usualError(head.dtype, pair.tiedTo->dtype).value_or(0);
+                      difference.relativeRmse() <= 2 * usualError(head, *pair.tiedTo).value_or(0);
   const std::string embedding = printable(pair.tiedTo->name, 200);
   pair.hint = concat("a tied copy of ", embedding);
   if (!isCopy) markUnpaired(pair, concat("it is no copy of ", embedding, ", so the weights are not tied"));

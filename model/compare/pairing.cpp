@@ -28,7 +28,7 @@ void judgeHeaders(Pair& pair, const CompareOptions& options) {
   pair.status = sameShape ? PairStatus::SameShape : PairStatus::OtherShape;
   if (sameShape && options.strict && a.tensor->dtypeName() != b.tensor->dtypeName())
     pair.status = PairStatus::OtherDType;
-  pair.usualError = usualError(a.tensor->dtype, b.tensor->dtype);
+  pair.usualError = usualError(*a.tensor, *b.tensor);
   if (options.headersOnly) return;
   const TensorInfo* faulty = a.tensor->fault ? a.tensor : b.tensor;
   pair.pending = !faulty->fault;
@@ -193,7 +193,7 @@ private:
     };
     const auto sharers = pool.checkpoint.sharersOf(tensor);
     for (const int number : sharers.first(std::min<size_t>(sharers.size(), 64))) {
-      const TensorInfo& twin = pool.checkpoint.tensors[number];
+      const TensorInfo& twin = pool.checkpoint.tensor(number);
       if (!pool.isFree(twin) && viewOf(twin) == viewOf(tensor))
         return concat("tied to ", printable(twin.name, 200));
     }
@@ -239,7 +239,7 @@ Comparison pairTensors(CheckpointPair checkpoints, std::array<int, 2> tensors) {
   Comparison comparison{std::move(checkpoints)};
   Pair& pair = comparison.pairs.emplace_back();
   for (const size_t side : {kA, kB})
-    pair.sides[side].tensor = &comparison.checkpoints[side]->tensors[tensors[side]];
+    pair.sides[side].tensor = &comparison.checkpoints[side]->tensor(tensors[side]);
   judgeHeaders(pair, {});
   return comparison;
 }

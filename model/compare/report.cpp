@@ -32,6 +32,7 @@ void writePair(JsonWriter& json, const Pair& pair) {
   json.field("transforms", pair.transformTexts());
   json.field("hint", unlessEmpty(pair.hint));
   json.field("suspicion", unlessEmpty(pair.suspicion));
+  json.field("caveat", unlessEmpty(pair.caveat()));
   for (size_t i = 0; const auto& measure : measuresOf(pair)) json.field(kMeasureNames[i++], measure);
 }
 
@@ -47,17 +48,21 @@ void writeComparisonJson(const Comparison& comparison, std::ostream& out) {
   JsonWriter json(out);
   json.document([&] {
     json.field("headline", comparison.headline());
-    json.objects("pairs", comparison.pairs, [&](const Pair& pair) { writePair(json, pair); });
-    const auto writeDifference = [&](const MetadataDifference& difference) {
-      json.field("key", difference.key);
-      for (const size_t side : {kA, kB}) {
-        const MetadataValue* value = difference.values[side];
-        writeMetadataValue(json.key(kSideNames[side]), value ? *value : MetadataValue(), INT64_MAX);
-      }
-    };
-    json.objects("metadata", comparison.metadata, writeDifference);
-    json.objects("side_files", comparison.sideFiles, writeDifference);
+    writeComparisonFields(comparison, json);
   });
+}
+
+void writeComparisonFields(const Comparison& comparison, JsonWriter& json) {
+  json.objects("pairs", comparison.pairs, [&](const Pair& pair) { writePair(json, pair); });
+  const auto writeDifference = [&](const MetadataDifference& difference) {
+    json.field("key", difference.key);
+    for (const size_t side : {kA, kB}) {
+      const MetadataValue* value = difference.values[side];
+      writeMetadataValue(json.key(kSideNames[side]), value ? *value : MetadataValue(), INT64_MAX);
+    }
+  };
+  json.objects("metadata", comparison.metadata, writeDifference);
+  json.objects("side_files", comparison.sideFiles, writeDifference);
 }
 
 void writeComparisonCsv(const Comparison& comparison, std::ostream& out) {
@@ -69,8 +74,10 @@ void writeComparisonCsv(const Comparison& comparison, std::ostream& out) {
       writeTextCell(out, side.tensor ? printable(side.tensor->dtypeName()) : "");
       writeTextCell(out, side.tensor ? bracketed(side.tensor->shape) : "");
     }
-    for (const std::string& text : {std::string(statusName(pair.status)), joined(pair.transformTexts(), " "),
-                                    pair.hint, pair.suspicion})
+    for (const std::string& text :
+         {std::string(statusName(pair.status)), joined(pair.transformTexts(), " "),
+          pair.caveat().empty() ? pair.hint : concat(pair.caveat(), pair.hint.empty() ? "" : "; ", pair.hint),
+          pair.suspicion})
       writeTextCell(out, text);
     std::vector<std::string> numbers;
     for (const auto& measure : measuresOf(pair)) numbers.push_back(measure ? exactText(*measure) : "");

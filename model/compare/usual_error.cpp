@@ -22,17 +22,17 @@ constexpr auto kCosts = std::to_array<std::pair<DType, double>>({
 });
 // clang-format on
 
+/// The same for packed weights. GPTQ and AWQ have none: they trade error in the weights for less in the
+/// outputs.
+constexpr auto kSchemeCosts = std::to_array<std::pair<std::string_view, double>>(
+    {{"NF4", 0.092}, {"FP4", 0.12}, {"INT8", 0.0087}, {"MXFP4", 0.11}, {"FP8", 0.026}});
+
 /// Real weights have heavier tails than noise, which can double a block type's cost.
 constexpr double kAboveUsual = 3;
 /// Layers quantise alike, but training moves some much more than others.
 constexpr double kAboveQuantisedPeers = 2;
 constexpr double kAboveOtherPeers = 10;
 constexpr size_t kFewestPeers = 4;
-
-std::optional<double> costOf(DType dtype) {
-  const auto* row = std::ranges::find(kCosts, dtype, &std::pair<DType, double>::first);
-  return row == kCosts.end() ? std::nullopt : std::optional(row->second);
-}
 
 double errorOf(const Pair& pair) {
   return pair.difference ? pair.difference->relativeRmse() : 0;
@@ -64,27 +64,41 @@ void flagAmongPeers(std::vector<Pair*>& peers) {
 
 /// A quantiser gives the same blocks for the same weights, so where most pairs of a dtype agree, all should.
 void flagAmongTwins(std::vector<Pair>& pairs) {
-  std::map<DType, std::vector<Pair*>> byDType;
+  std::map<std::string_view, std::vector<Pair*>> byDType;
   for (Pair& pair : pairs) {
-    if (pair.difference && pair.usualError && pair.sides[kA].tensor->dtype == pair.sides[kB].tensor->dtype)
-      byDType[pair.sides[kA].tensor->dtype].push_back(&pair);
+    if (pair.difference && pair.usualError &&
+        pair.sides[kA].tensor->dtypeName() == pair.sides[kB].tensor->dtypeName())
+      byDType[pair.sides[kA].tensor->dtypeName()].push_back(&pair);
   }
   for (const auto& [dtype, twins] : byDType) {
     if (2 * std::ranges::count(twins, PairStatus::Identical, &Pair::status) < std::ssize(twins)) continue;
     for (Pair* pair : twins) {
       if (pair->status == PairStatus::Changed && pair->suspicion.empty())
-        pair->suspicion = concat("other ", traitsOf(dtype).name,
-                                 " pairs are identical, so quantising does not explain this");
+        pair->suspicion =
+            concat("other ", dtype, " pairs are identical, so quantising does not explain this");
     }
   }
 }
 
 }  // namespace
 
-std::optional<double> usualError(DType a, DType b) {
-  const auto costA = costOf(a);
-  const auto costB = costOf(b);
-  if (!costA || !costB || (a == b && !traitsOf(a).isPacked())) return std::nullopt;
+std::optional<double> roundingErrorOf(const TensorInfo& tensor) {
+  const auto lookUp = [](const auto& table, const auto& key) {
+    const auto* row = std::ranges::find_if(table, [&](const auto& each) { return each.first == key; });
+    return row == table.end() ? std::nullopt : std::optional(row->second);
+  };
+  if (!tensor.caveat.empty()) return std::nullopt;
+  if (!tensor.isPackedWeight()) return lookUp(kCosts, tensor.dtype);
+  return tensor.recipe->description.starts_with("F8_E5M2") ? lookUp(kCosts, F8_E5M2)
+                                                           : lookUp(kSchemeCosts, tensor.dtypeName());
+}
+
+std::optional<double> usualError(const TensorInfo& a, const TensorInfo& b) {
+  const auto costA = roundingErrorOf(a);
+  const auto costB = roundingErrorOf(b);
+  const bool isSamePlainType =
+      a.dtypeName() == b.dtypeName() && !traitsOf(a.dtype).isPacked() && !a.isPackedWeight();
+  if (!costA || !costB || isSamePlainType) return std::nullopt;
   return std::hypot(*costA, *costB);
 }
 

@@ -55,7 +55,7 @@ void copyFloats(const uint8_t* bytes, int64_t count, float* out) {
 Decoder floatDecoder(DType dtype) {
   switch (dtype) {
     case DType::F32: return copyFloats;
-    case DType::F8_E4M3: return lookUpBytes<kE4M3Values>;
+
     case DType::F8_E5M2: return lookUpBytes<kE5M2Values>;
     case DType::F8_E4M3FNUZ: return lookUpBytes<kE4M3FnuzValues>;
     case DType::F8_E5M2FNUZ: return lookUpBytes<kE5M2FnuzValues>;

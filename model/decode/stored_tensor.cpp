@@ -120,6 +120,7 @@ bool isWithinSource(const TensorInfo& info, int64_t bytes) {
 
 TensorPtr openTensor(const TensorInfo& info) {
   if (info.fault) throw Error(info.fault->message);
+  if (info.recipe) return info.recipe->open();
   if (info.count() > 0 && !isWithinSource(info, info.extent())) throw Error("its data lies outside its file");
   TensorPtr stored = std::make_shared<StoredTensor>(info);
   if (!info.affine) return stored;

@@ -7,7 +7,8 @@
 
 namespace loupe {
 
-/// The values of a tensor in a file. Throws an Error with the cause if they cannot be decoded.
+/// The values of a tensor in a file, or those that its recipe gives. Throws an Error with the cause if they
+/// cannot be decoded.
 TensorPtr openTensor(const TensorInfo& info);
 
 /// A tensor's stored bytes, as U8 with a row for each of its rows if they divide evenly.

@@ -1,6 +1,7 @@
 #include "model/families/adapter.h"
 
 #include <re2/re2.h>
+#include <re2/set.h>
 
 #include <algorithm>
 #include <cmath>
@@ -11,6 +12,8 @@
 
 namespace loupe {
 namespace {
+
+constexpr std::string_view kPeftWrapper = "base_model.model.";
 
 struct Factor {
   std::string module;
@@ -38,7 +41,7 @@ void multiplyShapes(Adapter::Target& target, Shape down, const Shape& up, bool i
     std::ranges::reverse(down);
     target.isEmbedding = true;
   }
-  const size_t axis = isGguf && down.size() == 3 && up.size() == 3 ? 1 : 0;
+  const size_t axis = target.stackAxes = isGguf && down.size() == 3 && up.size() == 3 ? 1 : 0;
   target.rank = down[axis];
   if (up[axis + 1] != target.rank) return;
   down[axis] = up[axis];
@@ -63,12 +66,68 @@ const Scalar* settingForAll(const Settings& config, std::string_view name, std::
                                                                          : settingAs<Scalar>(config, name);
 }
 
+/// PEFT takes the first pattern that matches the end of a module's name. Their order is lost here, so they
+/// must agree.
+class AlphaSettings {
+public:
+  explicit AlphaSettings(const Settings& config) : plain_(settingAs<Scalar>(config, "lora_alpha")) {
+    constexpr std::string_view kPrefix = "alpha_pattern.";
+    for (auto entry = config.lower_bound(kPrefix); entry != config.end() && entry->first.starts_with(kPrefix);
+         ++entry) {
+      const std::string pattern = entry->first.substr(kPrefix.size());
+      const auto* alpha = std::get_if<Scalar>(&entry->second);
+      isUsable_ = isUsable_ && alpha != nullptr && pattern.size() < kLongestSettingName &&
+                  patterns_.Add(concat(R"((.*\.)?()", pattern, ")"), nullptr) >= 0;
+      if (isUsable_) alphas_.push_back(toDouble(*alpha));
+    }
+    isUsable_ = isUsable_ && (alphas_.empty() || patterns_.Compile());
+  }
+
+  std::optional<double> alphaOf(std::string_view module) const {
+    if (!isUsable_) return std::nullopt;
+    if (module.starts_with(kPeftWrapper)) module.remove_prefix(kPeftWrapper.size());
+    std::vector<int> matches;
+    if (alphas_.empty() || !patterns_.Match({module.data(), module.size()}, &matches))
+      return plain_ ? std::optional(toDouble(*plain_)) : std::nullopt;
+    const bool agree =
+        std::ranges::all_of(matches, [&](int match) { return alphas_[match] == alphas_[matches.front()]; });
+    return agree ? std::optional(alphas_[matches.front()]) : std::nullopt;
+  }
+
+private:
+  const Scalar* plain_;
+  re2::RE2::Set patterns_{re2::RE2::Quiet, re2::RE2::ANCHOR_BOTH};
+  std::vector<double> alphas_;
+  bool isUsable_ = true;
+};
+
+bool isSet(const Settings& config, std::string_view name) {
+  const bool* flag = settingAs<bool>(config, name);
+  return flag != nullptr && *flag;
+}
+
+std::optional<double> scaleOf(const Adapter::Target& target, std::string_view scheme,
+                              const Settings& config) {
+  // kohya and llama.cpp take a missing or zero alpha for the rank.
+  if (scheme != "PEFT" && target.alpha.value_or(0) == 0) return 1;
+  if (!target.alpha || target.rank <= 0) return std::nullopt;
+  return *target.alpha / (isSet(config, "use_rslora") ? std::sqrt(target.rank) : target.rank);
+}
+
 std::string spanText(std::string_view noun, const std::set<double>& values) {
   return concat(noun, " ", rounded(*values.begin(), 6),
                 values.size() > 1 ? " to " + rounded(*values.rbegin(), 6) : "");
 }
 
 }  // namespace
+
+std::string Adapter::Target::weightName() const {
+  return module.substr(module.starts_with(kPeftWrapper) ? kPeftWrapper.size() : 0) + ".weight";
+}
+
+bool isConv1dModule(std::string_view name) {
+  return containsAny(name, "c_attn c_proj c_fc");
+}
 
 std::string Adapter::settingsText() const {
   std::set<double> ranks;
@@ -102,16 +161,27 @@ std::optional<Adapter> readAdapter(const Checkpoint& checkpoint, const SideFiles
   const Settings config = files.settings("adapter_config.json");
   if (const Scalar* rank = settingForAll(config, "r", "rank_pattern."))
     adapter.statedRank = wholeNumber(*rank);
-  const Scalar* commonAlpha = isGguf ? std::get_if<Scalar>(checkpoint.findMetadata("adapter.lora.alpha"))
-                                     : settingForAll(config, "lora_alpha", "alpha_pattern.");
+  const Scalar* commonAlpha = std::get_if<Scalar>(checkpoint.findMetadata("adapter.lora.alpha"));
+  const AlphaSettings statedAlphas(config);
+  const bool hasMagnitudes = std::ranges::any_of(checkpoint.tensors, [](const TensorInfo& tensor) {
+    return containsAny(tensor.name, "lora_magnitude_vector dora_scale");
+  });
+  std::map<std::string_view, int> extras;
+  for (int number = static_cast<int>(checkpoint.tensors.size()); const TensorInfo& extra : checkpoint.extras)
+    extras.emplace(extra.name, number++);
   for (auto& [module, target] : targets) {
     if (target.down && target.up)
       multiplyShapes(target, checkpoint.tensors[*target.down].shape, checkpoint.tensors[*target.up].shape,
                      isGguf);
-    if (commonAlpha) target.alpha = toDouble(*commonAlpha);
+    target.alpha = commonAlpha ? toDouble(*commonAlpha) : statedAlphas.alphaOf(module);
     if (const auto own = alphas.find(module + ".alpha"); own != alphas.end())
       target.alpha = onlyValueOf(*own->second);
     if (std::isnan(target.alpha.value_or(0))) target.alpha.reset();
+    target.scale = scaleOf(target, adapter.scheme, config);
+    target.hasMagnitude = hasMagnitudes;
+    target.baseIsTransposed = isSet(config, "fan_in_fan_out");
+    if (const auto update = extras.find(target.updateName()); update != extras.end())
+      target.update = update->second;
     adapter.targets.push_back(std::move(target));
   }
   return adapter;

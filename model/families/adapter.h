@@ -17,6 +17,20 @@ struct Adapter {
     Shape shape;
     /// An embedding's update is stored with the tokens last.
     bool isEmbedding = false;
+    /// 1 for a stack of experts, whose factors multiply one by one.
+    size_t stackAxes = 0;
+    /// Of B x A. Nothing if the files do not tell.
+    std::optional<double> scale;
+    /// DoRA goes on to rescale each row of the sum.
+    bool hasMagnitude = false;
+    /// The config says that the base stores its weights as [inputs, outputs].
+    bool baseIsTransposed = false;
+    /// Among the extras, if the checkpoint was unpacked.
+    std::optional<int> update;
+
+    std::string updateName() const { return module + ".lora_update"; }
+    /// As the base names it, but for wrappers.
+    std::string weightName() const;
   };
 
   std::string scheme;
@@ -30,6 +44,9 @@ struct Adapter {
 
 /// Nothing if no tensor is named as a LoRA's factor. Reads kohya's alphas, which are tensors of one value.
 std::optional<Adapter> readAdapter(const Checkpoint& checkpoint, const SideFiles& files);
+
+/// Whether GPT-2 stores a module of this name as [inputs, outputs].
+bool isConv1dModule(std::string_view name);
 
 /// Whether a tensor is the factor that starts at zero, so that an untrained adapter changes nothing.
 bool startsAtZero(std::string_view name);

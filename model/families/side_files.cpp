@@ -15,8 +15,6 @@ namespace {
 namespace fs = std::filesystem;
 using simdjson::SUCCESS;
 
-constexpr size_t kLongestSettingName = 100;
-
 MetadataValue plainValueOf(simdjson::dom::element element) {
   if (int64_t whole = 0; element.get(whole) == SUCCESS) return Scalar(whole);
   if (double real = 0; element.get(real) == SUCCESS) return Scalar(real);

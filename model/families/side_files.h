@@ -10,6 +10,9 @@ namespace loupe {
 
 inline constexpr FindingCode kBadSideFile{"bad_side_file", Severity::Warning};
 
+/// Each part of a path is cut to this.
+inline constexpr size_t kLongestSettingName = 100;
+
 /// A config's values by their dotted paths, such as "text_config.hidden_size". What lies deeper stays JSON
 /// text.
 using Settings = std::map<std::string, MetadataValue, std::less<>>;

@@ -22,8 +22,6 @@ constexpr std::string_view kWrappers =
     "cond_stage_model_ conditioner_embedders_0_ transformer_";
 constexpr std::string_view kTextEncoders =
     "lora_te_ lora_te1_ lora_te2_ lora_te3_ text_encoder_2. text_encoder.";
-/// GPT-2 stores these as [inputs, outputs].
-constexpr std::string_view kConv1dModules = "c_attn c_proj c_fc";
 
 struct Scheme {
   std::string_view title;
@@ -96,13 +94,13 @@ public:
     const auto& [tensor, stacked] = found->second;
     Shape shape = tensor->shape;
     if (renamed && shape.size() == 3 && target.shape.size() == 2) shape.erase(shape.begin());
-    if (containsAny(tensor->name, kConv1dModules) && reversed(shape) == target.shape) shape = target.shape;
+    if (isConv1dModule(tensor->name) && reversed(shape) == target.shape) shape = target.shape;
     const Shape update = stacked && target.shape.size() == 3
                              ? Shape(target.shape.begin() + 1, target.shape.end())
                              : target.shape;
     if (isPackedCodes(*tensor) || update.empty()) return {Status::Unchecked, tensor->name};
     return {withoutOnes(shape) == withoutOnes(update) ? Status::Fits : Status::WrongShape, tensor->name,
-            shape};
+            shape, tensor};
   }
 
 private:
@@ -210,18 +208,19 @@ std::string AdapterFit::headline() const {
   return joined(counts, ", ");
 }
 
-AdapterFit fitAdapter(const Examination& model, const Checkpoint& base, const Work& work) {
+AdapterFit fitAdapter(const Examination& model, const std::shared_ptr<const Checkpoint>& base,
+                      const Work& work) {
   if (!model.adapter)
     throw Error(
         "it has no LoRA factors in PEFT's, kohya's or GGUF's names, so it cannot be fitted to a base");
   const Adapter& adapter = *model.adapter;
-  const BaseWeights weights(*model.checkpoint, base);
-  AdapterFit fit;
+  const BaseWeights weights(*model.checkpoint, *base);
+  AdapterFit fit{base};
   for (const Adapter::Target& target : adapter.targets) {
     work.throwIfStopped();
     fit.matches.push_back(weights.match(target));
   }
-  excuseParts(fit, adapter, *model.checkpoint, base);
+  excuseParts(fit, adapter, *model.checkpoint, *base);
   for (size_t number = 0; number < fit.matches.size(); ++number) {
     const Adapter::Target& target = adapter.targets[number];
     const AdapterFit::Match& match = fit.matches[number];
@@ -229,7 +228,7 @@ AdapterFit fitAdapter(const Examination& model, const Checkpoint& base, const Wo
     if (match.status == Status::Unmatched) {
       fit.findings.push_back({codes::kAdapterUnmatched,
                               concat("the base has no weight for it to update",
-                                     isIncomplete(base) ? ", though a part of the base is missing" : ""),
+                                     isIncomplete(*base) ? ", though a part of the base is missing" : ""),
                               name});
     } else if (match.status == Status::WrongShape) {
       fit.findings.push_back(

@@ -20,8 +20,11 @@ struct AdapterFit {
     std::string baseName;
     /// In the update's orientation.
     Shape baseShape;
+    /// Into the base, if the shapes were compared.
+    const TensorInfo* base = nullptr;
   };
 
+  std::shared_ptr<const Checkpoint> base;
   /// For each of the adapter's targets.
   std::vector<Match> matches;
   std::vector<Finding> findings;
@@ -36,6 +39,7 @@ std::string_view nameOf(AdapterFit::Status status);
 std::string_view wordsFor(AdapterFit::Status status);
 
 /// Throws an Error if `model` is no adapter.
-AdapterFit fitAdapter(const Examination& model, const Checkpoint& base, const Work& work = {});
+AdapterFit fitAdapter(const Examination& model, const std::shared_ptr<const Checkpoint>& base,
+                      const Work& work = {});
 
 }  // namespace loupe

@@ -55,13 +55,14 @@ private:
 
 std::vector<ByteRun> byteLayoutOf(const Checkpoint& checkpoint) {
   std::vector<std::vector<ByteRun>> claims(checkpoint.files.size());
-  for (const int number : checkpoint.allTensors()) {
-    const TensorInfo& tensor = checkpoint.tensors[number];
+  for (const int number : checkpoint.allWithExtras()) {
+    const TensorInfo& tensor = checkpoint.tensor(number);
     int64_t end = 0;
     if (!tensor.offset || tensor.bytes <= 0 ||
         __builtin_add_overflow(*tensor.offset, tensor.fault ? tensor.bytes : tensor.extent(), &end))
       continue;
-    claims[tensor.file].push_back({Use::Tensor, tensor.file, *tensor.offset, end, number});
+    claims[tensor.file].push_back(
+        {Use::Tensor, tensor.file, *tensor.offset, end, tensor.owner.value_or(number)});
   }
   std::vector<ByteRun> runs;
   for (int file = 0; file < std::ssize(claims); ++file) {

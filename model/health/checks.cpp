@@ -13,6 +13,7 @@ bool isIncomplete(const Checkpoint& checkpoint) {
 }
 
 bool isPackedCodes(const TensorInfo& tensor) {
+  if (tensor.recipe || !tensor.caveat.empty()) return !tensor.recipe;
   // bitsandbytes flattens its codes to one column, of whichever dtype the trainer wanted.
   const bool isColumn = tensor.shape.size() == 2 && tensor.shape[1] == 1;
   return isColumn || (isInteger(traitsOf(tensor.dtype).kind) && tensor.dtype != DType::I8);

@@ -27,7 +27,7 @@ struct Examination {
   /// The checkpoint's own come first.
   std::vector<Finding> findings;
 
-  const TensorInfo& tensor(int number) const { return checkpoint->tensors[number]; }
+  const TensorInfo& tensor(int number) const { return checkpoint->tensor(number); }
 };
 
 Examination examine(std::shared_ptr<const Checkpoint> checkpoint, const Work& work = {});

@@ -54,8 +54,11 @@ std::string identityOf(const Examination& model) {
                                 : layersText(model.grid));
   if (totals.parameters > 0) {
     // Packed codes and an optimizer's state are values in the file, but not the model's parameters.
-    const bool areWeights =
-        isAmong(kind, "Model Projector") ? !model.hyperparameters.isQuantised() : kind == "LoRA adapter";
+    const std::vector<TensorInfo>& tensors = model.checkpoint->tensors;
+    const bool hasCodes =
+        !std::ranges::all_of(tensors, &std::string::empty, &TensorInfo::caveat) ||
+        (model.hyperparameters.isQuantised() && std::ranges::none_of(tensors, &TensorInfo::isPackedWeight));
+    const bool areWeights = isAmong(kind, "Model Projector") ? !hasCodes : kind == "LoRA adapter";
     facts.push_back(concat(humanCount(totals.parameters), areWeights ? " parameters" : " stored values"));
     facts.push_back(concat(rounded(8.0 * totals.bytes / totals.parameters, 3),
                            areWeights ? " bits a weight" : " bits each"));

@@ -40,7 +40,7 @@ std::string nameText(const TreeRow& row) {
 
 std::string tensorText(const TensorInfo& tensor, SortKey column) {
   switch (column) {
-    case SortKey::DType: return printable(tensor.dtypeName(), kLongestText);
+    case SortKey::DType: return printable(Outline::typeLabelOf(tensor), kLongestText);
     case SortKey::Ne: return bracketed(ggmlOrder(tensor.shape));
     case SortKey::Shape: return bracketed(tensor.shape);
     default: return tensor.offset ? groupDigits(*tensor.offset) : "";
@@ -49,6 +49,9 @@ std::string tensorText(const TensorInfo& tensor, SortKey column) {
 
 std::string totalText(const TreeRow& row, SortKey column, bool exact) {
   if (!row.checkpoint || row.node.kind == Kind::Key || row.node.kind == Kind::MetadataSection) return "";
+  // A part's values are no parameters, and an update is not stored.
+  if (row.node.isExtra && (column == SortKey::Parameters || !row.checkpoint->tensor(row.node.item).owner))
+    return "";
   const Totals& totals = row.outline.summaryOf(row.node).totals;
   if (column == SortKey::Size) return exact ? plural(totals.bytes, "byte") : humanBytes(totals.bytes);
   return exact ? plural(totals.parameters, "parameter") : humanCount(totals.parameters);
@@ -65,7 +68,7 @@ std::string displayText(const TreeRow& row, SortKey column) {
   if (isStatistic(column)) return statisticText(row, column, false);
   if (column == SortKey::Name) return nameText(row);
   if (column == SortKey::Parameters || column == SortKey::Size) return totalText(row, column, false);
-  if (row.node.kind == Kind::Tensor) return tensorText(row.checkpoint->tensors[row.node.item], column);
+  if (row.node.kind == Kind::Tensor) return tensorText(row.checkpoint->tensor(row.node.item), column);
   const bool isType = row.node.kind == Kind::Key && column == SortKey::DType;
   return isType ? printable(row.checkpoint->metadata[row.node.item].type, kLongestText) : "";
 }
@@ -102,9 +105,9 @@ std::optional<Severity> severityOfFile(const TreeRow& row) {
   if (!row.document) return std::nullopt;
   if (!row.document->health)
     return row.document->error.isEmpty() ? std::nullopt : std::optional(Severity::Error);
-  const std::vector<Finding>& findings = row.document->health->findings();
-  if (countOf(findings, Severity::Error) > 0) return Severity::Error;
-  const bool warned = !row.document->staleness.isEmpty() || countOf(findings, Severity::Warning) > 0;
+  const std::optional<Severity> worst = row.document->health->counts().worst();
+  if (worst == Severity::Error) return worst;
+  const bool warned = !row.document->staleness.isEmpty() || worst == Severity::Warning;
   return warned ? std::optional(Severity::Warning) : std::nullopt;
 }
 
@@ -119,7 +122,7 @@ roles::Emphasis emphasisOf(const TreeRow& row, SortKey column) {
   if (column == SortKey::Nan)
     return row.outline.healthOf(row.node).nan > 0 ? roles::Emphasis::Alarming : roles::Emphasis::Faint;
   const bool isOwnFact = row.node.kind == Kind::Tensor
-                             ? column != SortKey::Offset
+                             ? column != SortKey::Offset && !row.node.isExtra
                              : row.node.kind == Kind::Key && column == kKeyValueColumn;
   return isOwnFact ? roles::Emphasis::Normal : roles::Emphasis::Faint;
 }

@@ -3,11 +3,19 @@
 #include "model/compare/measuring.h"
 #include "model/compare/pairing.h"
 #include "model/compare/usual_error.h"
+#include "model/packing/unpacking.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
 
 namespace loupe {
 namespace {
+
+std::shared_ptr<const Checkpoint> asStored(const std::shared_ptr<const Checkpoint>& model) {
+  if (!model->stored) return model;
+  const auto stored = std::make_shared<Checkpoint>(*model->stored);
+  notePackedCodes(*stored);
+  return stored;
+}
 
 int tensorNamed(const Checkpoint& checkpoint, const std::string& name) {
   if (const auto number = checkpoint.findTensor(name)) return *number;
@@ -43,6 +51,19 @@ void LiveComparison::setRules(std::string rules, bool appliesTransforms) {
   pairAgain();
 }
 
+void LiveComparison::setRawCodes(bool rawCodes) {
+  rawCodes_ = rawCodes;
+  pairAgain();
+}
+
+bool LiveComparison::hasPackedWeights() const {
+  return !sources_[kA].tensor && std::ranges::any_of(sources_, [&](const Source& source) {
+    const Document* document = session_.find(source.document);
+    return document && document->checkpoint &&
+           std::ranges::any_of(document->checkpoint->tensors, &TensorInfo::isPackedWeight);
+  });
+}
+
 void LiveComparison::pairAgain() {
   working_.abandon();
   replace({});
@@ -55,7 +76,10 @@ void LiveComparison::pairAgain() {
   }
   if (!checkpoints[kA] || !checkpoints[kB]) return;
   working_.start(
-      [checkpoints, a = sources_[kA].tensor, b = sources_[kB].tensor, options = options_](const Work& work) {
+      [checkpoints, a = sources_[kA].tensor, b = sources_[kB].tensor, options = options_,
+       rawCodes = rawCodes_](const Work& work) {
+        if (rawCodes)
+          return pairCheckpoints({asStored(checkpoints[kA]), asStored(checkpoints[kB])}, options, work);
         if (!a || !b) return pairCheckpoints(checkpoints, options, work);
         return pairTensors(checkpoints,
                            {tensorNamed(*checkpoints[kA], *a), tensorNamed(*checkpoints[kB], *b)});

@@ -32,6 +32,9 @@ public:
 
   void swapSides();
   void setRules(std::string rules, bool appliesTransforms);
+  /// Compares the stored tensors of packed weights, in place of the weights.
+  void setRawCodes(bool rawCodes);
+  bool hasPackedWeights() const;
   /// Goes on from where the measuring was cancelled.
   void resume();
 
@@ -54,6 +57,7 @@ private:
   Session& session_;
   std::array<Source, 2> sources_;
   CompareOptions options_;
+  bool rawCodes_ = false;
   Comparison comparison_;
   int revision_ = 0;
   std::optional<JobFailure> failure_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/formats/open_checkpoint.h"
+#include "model/packing/unpacking.h"
 #include "model/tensor/text.h"
 
 namespace loupe {
@@ -19,7 +20,8 @@ LiveHealth::LiveHealth(JobQueue& jobs, std::shared_ptr<const Checkpoint> checkpo
       scannable_(std::ranges::count(checkpoint_->tensors, nullptr, &TensorInfo::fault)),
       examining_(jobs),
       scanning_(jobs, tr("Scanning all values")),
-      fitting_(jobs, tr("Opening the base")) {
+      fitting_(jobs, tr("Opening the base")),
+      updates_(jobs) {
   collecting_.setInterval(200);
   connect(&collecting_, &QTimer::timeout, this, &LiveHealth::collect);
   for (const auto signal : {&LiveHealth::findingsChanged, &LiveHealth::examined, &LiveHealth::scanEnded})
@@ -30,11 +32,15 @@ LiveHealth::LiveHealth(JobQueue& jobs, std::shared_ptr<const Checkpoint> checkpo
         Examined result{std::make_shared<const Examination>(examine(checkpoint, work))};
         for (const int number : checkpoint->allTensors())
           result.tensorsByName.try_emplace(checkpoint->tensors[number].name, number);
+        for (const TensorInfo& part : checkpoint->extras) {
+          if (part.owner) result.tensorsByName.try_emplace(part.name, *part.owner);
+        }
         return result;
       },
       [this](Examined result) {
         examination_ = std::move(result.examination);
         tensorsByName_ = std::move(result.tensorsByName);
+        updates_.setSubject(examination_, fit_);
         gatherFindings();
         emit examined();
         if (!basePath_.empty()) fitTo(basePath_);
@@ -103,17 +109,21 @@ void LiveHealth::fitTo(const std::string& basePath) {
   basePath_ = basePath;
   if (!examination_) return;
   setFit(std::nullopt, {});
-  fitting_.start([examination = examination_, path = basePath_](
-                     const Work& work) { return fitAdapter(*examination, openCheckpoint(path, work), work); },
-                 [this](AdapterFit fit) { setFit(std::move(fit), {}); },
-                 [this](const JobFailure& failure) {
-                   setFit(std::nullopt, failure.cancelled ? tr("opening was cancelled") : failure.message);
-                 });
+  fitting_.start(
+      [examination = examination_, path = basePath_](const Work& work) {
+        return fitAdapter(*examination, unpacked(std::make_shared<Checkpoint>(openCheckpoint(path, work))),
+                          work);
+      },
+      [this](AdapterFit fit) { setFit(std::move(fit), {}); },
+      [this](const JobFailure& failure) {
+        setFit(std::nullopt, failure.cancelled ? tr("opening was cancelled") : failure.message);
+      });
 }
 
 void LiveHealth::setFit(std::optional<AdapterFit> fit, const QString& error) {
   fit_ = std::move(fit);
   fitError_ = error;
+  updates_.setSubject(examination_, fit_);
   emit fitChanged();
   gatherFindings();
 }

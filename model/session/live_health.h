@@ -7,6 +7,7 @@
 #include "model/health/value_check.h"
 #include "model/session/inbox.h"
 #include "model/session/job_queue.h"
+#include "model/session/live_updates.h"
 #include "model/session/tensor_health.h"
 
 namespace loupe {
@@ -44,6 +45,7 @@ public:
   const std::string& basePath() const { return basePath_; }
   const std::optional<AdapterFit>& fit() const { return fit_; }
   const QString& fitError() const { return fitError_; }
+  LiveUpdates& updates() { return updates_; }
 
 signals:
   /// Anything has, the progress of a scan included.
@@ -85,6 +87,7 @@ private:
   JobSlot examining_;
   JobSlot scanning_;
   JobSlot fitting_;
+  LiveUpdates updates_;
 };
 
 }  // namespace loupe

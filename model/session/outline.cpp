@@ -10,15 +10,6 @@ namespace {
 
 constexpr int kDeepestGroup = 16;
 
-template <class Item>
-std::vector<int> naturalOrder(const std::vector<Item>& items, std::string Item::* name) {
-  std::vector<int> numbers(items.size());
-  std::iota(numbers.begin(), numbers.end(), 0);
-  std::ranges::stable_sort(numbers,
-                           [&](int a, int b) { return naturalLess(items[a].*name, items[b].*name); });
-  return numbers;
-}
-
 struct ReversedShape {
   const Shape& shape;
 
@@ -33,9 +24,10 @@ Outline::Longest longestTextsOf(const Checkpoint& checkpoint) {
     if (text.size() > longest.size()) longest = text;
   };
   Outline::Longest longest;
-  for (const TensorInfo& tensor : checkpoint.tensors) {
+  for (const int number : checkpoint.allWithExtras()) {
+    const TensorInfo& tensor = checkpoint.tensor(number);
     keep(longest.name, tensor.name);
-    keep(longest.dtype, tensor.dtypeName());
+    keep(longest.dtype, Outline::typeLabelOf(tensor));
     keep(longest.ne, bracketed(ggmlOrder(tensor.shape)));
     keep(longest.shape, bracketed(tensor.shape));
     keep(longest.offset, groupDigits(tensor.offset.value_or(0)));
@@ -48,7 +40,7 @@ bool isLeaf(const Outline::Node& node) {
 }
 
 void collectTensors(const Outline::Node& node, std::vector<int>& numbers) {
-  if (node.kind == Outline::Kind::Tensor) numbers.push_back(node.item);
+  if (node.kind == Outline::Kind::Tensor && !node.isExtra) numbers.push_back(node.item);
   for (const Outline::Node* child : node.shown) collectTensors(*child, numbers);
 }
 
@@ -59,8 +51,29 @@ Outline::Outline(std::shared_ptr<const Checkpoint> checkpoint)
   if (!checkpoint_) return;
   longest_ = longestTextsOf(*checkpoint_);
   if (!checkpoint_->metadata.empty()) addKeys(addNode(nodes_.front(), Kind::MetadataSection));
-  addTensors(addNode(nodes_.front(), Kind::TensorSection),
-             naturalOrder(checkpoint_->tensors, &TensorInfo::name), 0, 0);
+  std::vector<int> numbers = checkpoint_->allWithUpdates();
+  std::ranges::stable_sort(numbers, naturalLess,
+                           [&](int number) -> std::string_view { return checkpoint_->tensor(number).name; });
+  addTensors(addNode(nodes_.front(), Kind::TensorSection), numbers, 0, 0);
+}
+
+std::string Outline::typeLabelOf(const TensorInfo& tensor) {
+  if (tensor.isPackedWeight())
+    return concat(tensor.dtypeName(), ", ", rounded(tensor.bitsPerValue(), 3), " bits");
+  return tensor.owner || tensor.recipe ? std::string(tensor.dtypeName()) : tensor.typeText();
+}
+
+Outline::Node& Outline::addTensor(Node& parent, int number, size_t prefixLength) {
+  const TensorInfo& tensor = checkpoint_->tensor(number);
+  Node& node = addNode(parent, Kind::Tensor, tensor.name, number);
+  node.isExtra = checkpoint_->isExtra(number);
+  node.inheritedLength = prefixLength;
+  node.searchText = lowerCase(concat(tensor.name, " ", tensor.typeText()));
+  for (const int part : tensor.isPackedWeight() ? tensor.recipe->parts : std::vector<int>()) {
+    const size_t moduleLength = tensor.name.rfind('.') + 1;
+    node.searchText += " " + addTensor(node, part, moduleLength).searchText;
+  }
+  return node;
 }
 
 Outline::Node& Outline::addNode(Node& parent, Kind kind, std::string_view name, int item) {
@@ -73,7 +86,11 @@ Outline::Node& Outline::addNode(Node& parent, Kind kind, std::string_view name, 
 }
 
 void Outline::addKeys(Node& section) {
-  for (const int number : naturalOrder(checkpoint_->metadata, &MetadataEntry::key)) {
+  std::vector<int> numbers(checkpoint_->metadata.size());
+  std::iota(numbers.begin(), numbers.end(), 0);
+  std::ranges::stable_sort(numbers, naturalLess,
+                           [&](int number) -> std::string_view { return checkpoint_->metadata[number].key; });
+  for (const int number : numbers) {
     const std::string& key = checkpoint_->metadata[number].key;
     addNode(section, Kind::Key, key, number).searchText = lowerCase(key);
   }
@@ -81,7 +98,7 @@ void Outline::addKeys(Node& section) {
 
 /// The names are in natural order, so those that share a prefix are neighbours.
 void Outline::addTensors(Node& group, std::span<const int> numbers, size_t prefixLength, int depth) {
-  const auto nameOf = [&](int number) -> std::string_view { return checkpoint_->tensors[number].name; };
+  const auto nameOf = [&](int number) -> std::string_view { return checkpoint_->tensor(number).name; };
   while (!numbers.empty()) {
     const std::string_view first = nameOf(numbers.front());
     const size_t dot = depth < kDeepestGroup ? first.find('.', prefixLength) : std::string_view::npos;
@@ -89,10 +106,7 @@ void Outline::addTensors(Node& group, std::span<const int> numbers, size_t prefi
     const size_t count =
         dot == std::string_view::npos ? 1 : std::ranges::find_if_not(numbers, isSibling) - numbers.begin();
     if (count == 1) {
-      Node& leaf = addNode(group, Kind::Tensor, first, numbers.front());
-      leaf.inheritedLength = prefixLength;
-      leaf.searchText = lowerCase(concat(first, " ", checkpoint_->tensors[leaf.item].dtypeName()));
-      tensorNodes_.push_back(&leaf);
+      tensorNodes_.push_back(&addTensor(group, numbers.front(), prefixLength));
     } else {
       // A chain of groups with one member each is one row.
       const size_t common = std::ranges::mismatch(first, nameOf(numbers[count - 1])).in1 - first.begin();
@@ -122,7 +136,9 @@ void Outline::arrange(const Arrangement& arrangement) {
 
 void Outline::arrangeBelow(Node& node, const Arrangement& arrangement) {
   for (Node* member : node.kind == Kind::TensorSection && arrangement.flat ? tensorNodes_ : node.members) {
-    if (!isLeaf(*member)) arrangeBelow(*member, arrangement);
+    // A packed weight brings all its parts, or none.
+    if (node.kind == Kind::Tensor) member->isShown = node.isShown;
+    if (!member->members.empty() || !isLeaf(*member)) arrangeBelow(*member, arrangement);
     if (member->isShown) node.shown.push_back(member);
   }
   node.isShown = !node.shown.empty() || node.kind == Kind::File || node.kind == Kind::TensorSection;
@@ -141,7 +157,7 @@ void Outline::sort(std::vector<Node*>& nodes, const Arrangement& arrangement) co
   };
   const TensorInfo none;
   const auto infoOf = [&](const Node& node) -> const TensorInfo& {
-    return node.kind == Kind::Tensor ? checkpoint_->tensors[node.item] : none;
+    return node.kind == Kind::Tensor ? checkpoint_->tensor(node.item) : none;
   };
   switch (arrangement.sortKey) {
     case SortKey::Name:
@@ -170,11 +186,12 @@ const Outline::Node* Outline::find(Kind kind, int item, std::string_view name) c
 
 const Outline::Summary& Outline::summaryOf(const Node& node) const {
   if (node.summary) return *node.summary;
-  const std::vector<int> numbers =
-      node.kind == Kind::File ? checkpoint_->allTensors() : tensorsShownBelow(node);
+  const std::vector<int> numbers = node.kind == Kind::File ? checkpoint_->allTensors()
+                                   : node.isExtra          ? std::vector{node.item}
+                                                           : tensorsShownBelow(node);
   Summary summary{checkpoint_->totalsOf(numbers), {std::numeric_limits<int>::max(), 0}};
   for (const int number : numbers) {
-    const TensorInfo& tensor = checkpoint_->tensors[number];
+    const TensorInfo& tensor = checkpoint_->tensor(number);
     if (tensor.offset) summary.start = std::min(summary.start, {tensor.file, *tensor.offset});
   }
   return node.summary.emplace(summary);
@@ -186,8 +203,8 @@ void Outline::setHealth(std::shared_ptr<const std::vector<TensorHealth>> tensors
 }
 
 Outline::Health Outline::healthOfTensor(int number) const {
-  const TensorHealth known = health_ ? (*health_)[number] : TensorHealth();
-  const auto& fault = checkpoint_->tensors[number].fault;
+  const TensorHealth known = health_ && !checkpoint_->isExtra(number) ? (*health_)[number] : TensorHealth();
+  const auto& fault = checkpoint_->tensor(number).fault;
   const auto severity = worseOf(known.severity, fault ? std::optional(fault->code.severity) : std::nullopt);
   if (!known.statistics) return {severity, false};
   return {severity, true, known.statistics->nan, known.statistics->finite};
@@ -198,6 +215,7 @@ Outline::Health Outline::healthOf(const Node& node) const {
   if (node.kind == Kind::Tensor) return node.health.emplace(healthOfTensor(node.item));
   Health all{.isComplete = !node.shown.empty()};
   for (const Node* member : node.shown) {
+    if (member->isExtra) continue;
     const Health part = healthOf(*member);
     if (part.severity != Severity::Note) all.severity = worseOf(all.severity, part.severity);
     all.isComplete = all.isComplete && part.isComplete;

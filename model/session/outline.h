@@ -50,7 +50,8 @@ public:
 
   struct Node {
     Kind kind = Kind::File;
-    int item = 0;  ///< into the checkpoint's tensors or metadata
+    int item = 0;          ///< the number of a tensor, or of a key
+    bool isExtra = false;  ///< it does not count among the tensors of its group
     /// The whole name; for a group, the part that its tensors share.
     std::string_view name;
     size_t inheritedLength = 0;  ///< of the part of the name that the enclosing groups show
@@ -91,6 +92,8 @@ public:
   /// Nothing if the node has no such statistic, or not yet.
   std::optional<Scalar> statisticOf(const Node& node, SortKey key) const;
   static std::vector<int> tensorsShownBelow(const Node& node);
+  /// The dtype, or a packed weight's scheme and bits a weight.
+  static std::string typeLabelOf(const TensorInfo& tensor);
   const Longest& longest() const { return longest_; }
   int64_t shownLeaves() const { return shownLeaves_; }
 
@@ -98,6 +101,7 @@ private:
   Node& addNode(Node& parent, Kind kind, std::string_view name = {}, int item = 0);
   void addKeys(Node& section);
   void addTensors(Node& group, std::span<const int> numbers, size_t prefixLength, int depth);
+  Node& addTensor(Node& parent, int number, size_t prefixLength);
   void arrangeBelow(Node& node, const Arrangement& arrangement);
   Health healthOfTensor(int number) const;
   void sort(std::vector<Node*>& nodes, const Arrangement& arrangement) const;

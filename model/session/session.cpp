@@ -5,6 +5,7 @@
 
 #include "model/formats/model_folder.h"
 #include "model/formats/open_checkpoint.h"
+#include "model/packing/unpacking.h"
 #include "model/session/live_health.h"
 #include "model/session/result_cache.h"
 #include "model/tensor/error.h"
@@ -62,7 +63,8 @@ void Session::reload(int id) {
       [path = document.path](const Work& work) {
         Load load{findModels(path)};
         if (load.models.size() > 1) return load;
-        load.checkpoint = std::make_shared<const Checkpoint>(openCheckpoint(load.models.front(), work));
+        load.checkpoint =
+            unpacked(std::make_shared<const Checkpoint>(openCheckpoint(load.models.front(), work)));
         load.outline = std::make_shared<Outline>(load.checkpoint);
         return load;
       },

@@ -44,11 +44,11 @@ std::string Totals::text() const {
 }
 
 std::optional<int> Checkpoint::findTensor(std::string_view name) const {
-  auto found = std::ranges::find(tensors, name, &TensorInfo::name);
-  if (found == tensors.end()) {
-    found = std::ranges::find(tensors, name, [](const TensorInfo& tensor) { return printable(tensor.name); });
-  }
-  return found == tensors.end() ? std::nullopt : std::optional(static_cast<int>(found - tensors.begin()));
+  const std::vector<int> numbers = allWithExtras();
+  auto found = std::ranges::find_if(numbers, [&](int number) { return tensor(number).name == name; });
+  if (found == numbers.end())
+    found = std::ranges::find(numbers, name, [&](int number) { return printable(tensor(number).name); });
+  return found == numbers.end() ? std::nullopt : std::optional(*found);
 }
 
 const MetadataValue* Checkpoint::findMetadata(std::string_view key) const {
@@ -66,7 +66,8 @@ std::string Checkpoint::sharersText(const TensorInfo& tensor) const {
   const auto sharers = sharersOf(tensor);
   std::vector<std::string> names;
   for (const int number : sharers) {
-    if (&tensors[number] != &tensor) names.push_back(printable(tensors[number].name, 200));
+    if (const TensorInfo& other = this->tensor(number); &other != &tensor)
+      names.push_back(printable(other.name, 200));
     if (names.size() == 3) break;
   }
   const int64_t unnamed = std::ssize(sharers) - 1 - std::ssize(names);
@@ -86,11 +87,23 @@ std::vector<int> Checkpoint::allTensors() const {
   return numbers;
 }
 
+std::vector<int> Checkpoint::allWithExtras() const {
+  std::vector<int> numbers(tensors.size() + extras.size());
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}
+
+std::vector<int> Checkpoint::allWithUpdates() const {
+  std::vector<int> numbers = allWithExtras();
+  std::erase_if(numbers, [&](int number) { return tensor(number).owner.has_value(); });
+  return numbers;
+}
+
 Totals Checkpoint::totalsOf(std::span<const int> tensorNumbers) const {
   Totals totals{.tensors = std::ssize(tensorNumbers)};
   std::map<int, std::vector<const TensorInfo*>> viewsByFirstSharer;
   for (const int number : tensorNumbers) {
-    const TensorInfo& tensor = tensors[number];
+    const TensorInfo& tensor = this->tensor(number);
     if (const auto sharers = sharersOf(tensor); !sharers.empty()) {
       viewsByFirstSharer[sharers.front()].push_back(&tensor);
     } else {

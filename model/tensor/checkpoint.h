@@ -41,13 +41,24 @@ struct Checkpoint {
   std::vector<CheckpointFile> files;
   std::vector<MetadataEntry> metadata;
   std::vector<TensorInfo> tensors;
+  /// What can be looked at but is not counted among the model's tensors: the parts of packed weights, and a
+  /// LoRA's
+  /// updates. Their numbers go on from those of `tensors`.
+  std::vector<TensorInfo> extras;
+  /// If this was unpacked: what from, and the number here of each of its tensors.
+  std::shared_ptr<const Checkpoint> stored;
+  std::vector<int> numbersOfStored;
   std::vector<Finding> findings;
   std::set<std::string> pickleGlobals;
   /// The tensors on each storage that several share, by file and storage number.
   std::map<std::pair<int, int>, std::vector<int>> sharedStorages;
   PhaseTimes openTimes;
 
-  /// Accepts the name's printable form too.
+  bool isExtra(int number) const { return number >= std::ssize(tensors); }
+  const TensorInfo& tensor(int number) const {
+    return isExtra(number) ? extras[number - tensors.size()] : tensors[number];
+  }
+  /// Accepts the name's printable form too, and that of an extra.
   std::optional<int> findTensor(std::string_view name) const;
   const MetadataValue* findMetadata(std::string_view key) const;
   /// The tensors on the same storage, `tensor` among them; empty if it has the storage to itself.
@@ -58,6 +69,9 @@ struct Checkpoint {
   std::string formatText() const;
 
   std::vector<int> allTensors() const;
+  std::vector<int> allWithExtras() const;
+  /// The model's tensors, then a LoRA's updates.
+  std::vector<int> allWithUpdates() const;
   /// Shared bytes and tied parameters count once.
   Totals totalsOf(std::span<const int> tensorNumbers) const;
 };

@@ -23,6 +23,7 @@ inline constexpr Limit kNestedArrays{100'000, "nested metadata arrays"};
 inline constexpr Limit kJsonTokens{4'000'000, "JSON elements"};
 inline constexpr Limit kRank{32, "dimensions"};
 inline constexpr Limit kElements{int64_t{1} << 56, "elements in one tensor"};
+inline constexpr Limit kUpdateValues{int64_t{1} << 34, "values in the update of a LoRA"};
 inline constexpr Limit kNesting{200, "levels of nesting"};
 inline constexpr Limit kShards{10'000, "shards"};
 inline constexpr Limit kFolderEntries{100'000, "entries in a folder"};

@@ -8,7 +8,12 @@
 namespace loupe {
 
 std::string_view TensorInfo::dtypeName() const {
+  if (recipe) return recipe->typeName;
   return unknownTypeName.empty() ? traitsOf(dtype).name : unknownTypeName;
+}
+
+std::string TensorInfo::typeText() const {
+  return printable(dtypeName(), 300) + (caveat.empty() ? "" : concat(" (", caveat, ")"));
 }
 
 int64_t TensorInfo::count() const {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include <functional>
 #include "model/tensor/dtype.h"
 #include "model/tensor/finding.h"
 #include "model/tensor/shape.h"
@@ -12,9 +13,19 @@
 namespace loupe {
 
 class ByteSource;
+class Tensor;
 struct AffineCoding;
 
-/// The one description of a stored tensor, whatever its format.
+/// How a tensor that is not stored as such is computed.
+struct Recipe {
+  std::string typeName;  ///< stands for its dtype: "NF4"
+  std::string description;
+  /// Of a packed weight: the numbers of the tensors that store it, the codes first.
+  std::vector<int> parts;
+  std::function<std::shared_ptr<const Tensor>()> open;
+};
+
+/// The one description of a tensor, whatever its format.
 struct TensorInfo {
   std::string name;
   DType dtype = DType::Unknown;
@@ -34,15 +45,26 @@ struct TensorInfo {
   bool negated = false;
   std::shared_ptr<const AffineCoding> affine;
 
+  /// Set if it has no bytes of its own. `bytes` is then that of its parts.
+  std::shared_ptr<const Recipe> recipe;
+  /// Of a part: the number of its packed weight.
+  std::optional<int> owner;
+  /// What must be said wherever its numbers appear, such as "packed, not decoded".
+  std::string caveat;
+
   /// Why the values cannot be decoded, if they cannot.
   std::shared_ptr<const Finding> fault;
 
   std::string_view dtypeName() const;
+  /// Printable, with its caveat: "U8 (NF4 codes)".
+  std::string typeText() const;
   /// 0 where the shape is not sound.
   int64_t count() const;
   /// The bytes from the first element to the end of the last.
   int64_t extent() const;
   bool isContiguous() const;
+  bool isPackedWeight() const { return recipe && !recipe->parts.empty(); }
+  double bitsPerValue() const { return 8.0 * bytes / count(); }
 
   /// Sets the shape, with contiguous strides and the size that the dtype gives it.
   void setShape(Shape newShape);

@@ -103,6 +103,11 @@ class Benchmark:
             race(f"{command[0]} on transposed views", ours, twin, "contiguous", 4, rounds=7)
         export[-1].unlink()
 
+    def packed(self):
+        peer = self.cli("stats", "q4_k.gguf", flags=["--match", "token_embd.weight"])
+        for name in ("nf4", "fp8"):
+            race(f"stats on a weight in {name}", self.cli("stats", name, flags=["--unpack"]), peer, "Q4_K", 2)
+
     def libraries(self):
         for command, work, names in (
             ("info", "GGUFReader", ["q4_k_m.gguf"]),
@@ -169,6 +174,7 @@ PARTS = (
     "headers",
     "scans",
     "transposed",
+    "packed",
     "decoders",
     "profiler",
     "windows",

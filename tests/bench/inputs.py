@@ -7,9 +7,11 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+import bitsandbytes
 import gguf
 import numpy as np
 import torch
+from safetensors.torch import save_file
 
 LAYERS, WIDTH, FEED_FORWARD, HEADS, KEY_HEADS = 4, 2048, 8192, 32, 8
 TOKENS, MERGES = 128_256, 280_000
@@ -106,6 +108,27 @@ def write_gguf(path):
     writer.close()
 
 
+def write_packed(folder, scheme):
+    """The embedding alone, as double-quantised NF4 or as FP8 in blocks."""
+    weight = noise(0)[EMBEDDING]
+    folder.mkdir(exist_ok=True)
+    if scheme == "nf4":
+        codes, state = bitsandbytes.functional.quantize_4bit(
+            weight, quant_type="nf4", compress_statistics=True
+        )
+        parts = {
+            "weight": codes,
+            **{f"weight.{name}": part for name, part in state.as_dict(packed=True).items()},
+        }
+    else:
+        scales = (1 + torch.rand(TOKENS // 128, WIDTH // 128)) / 5000
+        parts = {"weight": (weight * 3000).to(torch.float8_e4m3fn), "weight_scale_inv": scales}
+        (folder / "config.json").write_text(
+            json.dumps({"quantization_config": {"weight_block_size": [128, 128]}})
+        )
+    save_file(parts, folder / "model.safetensors")
+
+
 def write_shards(folder, shards):
     folder.mkdir(exist_ok=True)
     weight_map = {}
@@ -142,11 +165,16 @@ class Inputs:
             "bf16.gguf": write_gguf,
             "q8_0.gguf": lambda path: self.quantise(path, "Q8_0"),
             "q4_k_m.gguf": lambda path: self.quantise(path, "Q4_K_M"),
+            "q4_k.gguf": lambda path: self.quantise(path, "Q4_K_M", "--token-embedding-type", "q4_K"),
+            "nf4": lambda path: write_packed(path, "nf4"),
+            "fp8": lambda path: write_packed(path, "fp8"),
             "100k-tensors": lambda path: write_shards(path, 160),
             "10k-tensors": lambda path: write_shards(path, 16),
             "1tb.safetensors": lambda path: write_safetensors(path, {"w": (2**29, 1024)}),
             "2kb.safetensors": lambda path: write_safetensors(path, {"w": (1, 1024)}),
         }
 
-    def quantise(self, path, kind):
-        subprocess.run([self.quantiser, self["bf16.gguf"], path, kind], check=True, capture_output=True)
+    def quantise(self, path, kind, *flags):
+        subprocess.run(
+            [self.quantiser, *flags, self["bf16.gguf"], path, kind], check=True, capture_output=True
+        )

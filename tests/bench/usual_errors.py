@@ -1,11 +1,12 @@
 """Measures what each dtype costs on normal noise, for model/compare/usual_error.cpp.
 
-Usage: usual_errors.py LIBGGML_BASE_SO. Needs numpy, torch and gguf, and ggml's library from llama.cpp.
+Usage: usual_errors.py LIBGGML_BASE_SO. Needs numpy, torch, gguf, bitsandbytes, and llama.cpp's ggml.
 """
 
 import ctypes
 import sys
 
+import bitsandbytes.functional as bnb
 import gguf
 import numpy as np
 import torch
@@ -42,6 +43,10 @@ def main(library):
     for kind in gguf.quants._type_traits:
         if kind.name not in FLOATS:
             results[kind.name] = through_ggml(ggml, kind, noise.astype(np.float32))
+    floats = torch.from_numpy(noise).float()
+    for kind in ("nf4", "fp4"):
+        results[kind.upper()] = bnb.dequantize_4bit(*bnb.quantize_4bit(floats, quant_type=kind)).numpy()
+    results["INT8"] = bnb.int8_vectorwise_dequant(*bnb.int8_vectorwise_quant(floats.half())[:2]).numpy()
     for name, values in results.items():
         print(f"{{{name}, {np.linalg.norm(values - noise) / np.linalg.norm(noise):.2g}}},")
 

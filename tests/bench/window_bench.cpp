@@ -97,11 +97,14 @@ void timeStalls(test::WindowDriver& driver, const QString& viewTitle) {
 }  // namespace
 }  // namespace loupe
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   const QApplication application(argc, argv);
   const QStringList arguments = QApplication::arguments();
   if (arguments.value(1) == "launch") return loupe::timeLaunch(arguments.value(2));
   loupe::test::WindowDriver driver({arguments.value(2).toStdString()});
   arguments.value(1) == "picture" ? loupe::timePicture(driver, arguments.value(3).toStdString())
                                   : loupe::timeStalls(driver, arguments.value(3));
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 2;
 }

@@ -10,6 +10,7 @@
 #include "model/formats/open_checkpoint.h"
 #include "model/health/adapter_fit.h"
 #include "model/health/value_check.h"
+#include "model/packing/unpacking.h"
 #include "model/tensor/error.h"
 
 namespace loupe::test {
@@ -32,13 +33,13 @@ void exerciseValues(const Tensor& tensor) {
   reduceToRaster(tensor, plane, {plane.whole(), 3, 5}, work);
 }
 
-void exerciseChecks(const Checkpoint& checkpoint) {
+void exerciseChecks(const std::shared_ptr<const Checkpoint>& checkpoint) {
   const Work work{.threads = 1};
-  const Examination model = examine(std::make_shared<const Checkpoint>(checkpoint), work);
+  const Examination model = examine(checkpoint, work);
   if (model.adapter) fitAdapter(model, checkpoint, work);
   if (model.tokenizer && model.tokenizer->size > 0)
     model.tokenizer->spelling(model.tokenizer->at(model.tokenizer->size - 1));
-  std::vector<int> tensors = checkpoint.allTensors();
+  std::vector<int> tensors = checkpoint->allWithUpdates();
   tensors.resize(std::min(tensors.size(), kMostTensors));
   std::erase_if(tensors, [&](int number) { return model.tensor(number).count() > kLongestScan; });
   checkValues(model, tensors, work, [](const CheckedTensor& /*tensor*/) {});
@@ -56,7 +57,7 @@ void exercise(const std::string& path) {
   checkpoint.totalsOf(checkpoint.allTensors()).text();
   for (const MetadataEntry& entry : checkpoint.metadata)
     explainedText(checkpoint, entry.key, entry.value, 200);
-  exerciseChecks(checkpoint);
+  exerciseChecks(unpacked(std::make_shared<const Checkpoint>(checkpoint)));
   for (const TensorInfo& info :
        std::span(checkpoint.tensors).first(std::min(checkpoint.tensors.size(), kMostTensors))) {
     recordingBadData(checkpoint.findings, info.name, [&] {

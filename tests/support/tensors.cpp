@@ -21,7 +21,7 @@ TensorPtr tensorInMemory(DType dtype, Shape shape, std::string bytes) {
 TensorPtr tensorNamed(const Checkpoint& checkpoint, std::string_view name) {
   const auto number = checkpoint.findTensor(name);
   if (!number) throw Error(concat("no tensor ", name));
-  return openTensor(checkpoint.tensors[*number]);
+  return openTensor(checkpoint.tensor(*number));
 }
 
 std::vector<double> allValues(const Tensor& tensor) {

@@ -1,6 +1,7 @@
 #include "views/compare/compare_page.h"
 
 #include <QAction>
+#include <QCheckBox>
 #include <QFileDialog>
 #include <QTabWidget>
 
@@ -60,6 +61,13 @@ ComparePage::ComparePage(Session& session, std::array<LiveComparison::Source, 2>
   heading->setContentsMargins(0, 0, theme::kMargin, 0);
   heading->setSpacing(6);
   heading->addLayout(headingColumn({headline_, names_}), 1);
+  auto* rawCodes = new QCheckBox(tr("Raw codes"));
+  rawCodes->setToolTip(tr("Compare the stored codes and scales of packed weights, in place of the weights"));
+  heading->addWidget(rawCodes);
+  rawCodes->hide();
+  connect(rawCodes, &QCheckBox::toggled, &live_, &LiveComparison::setRawCodes);
+  connect(&live_, &LiveComparison::paired, this,
+          [this, rawCodes] { rawCodes->setHidden(!live_.hasPackedWeights() && !rawCodes->isChecked()); });
   for (QToolButton* button : {resume_, buttonFor(swap), buttonFor(save)}) heading->addWidget(button);
   auto* splitter = new QSplitter(Qt::Vertical);
   splitter->addWidget(table_);

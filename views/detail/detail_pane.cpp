@@ -98,7 +98,7 @@ void DetailPane::goTo(const Destination& destination) {
   const Checkpoint& checkpoint = *session_.find(place_.document)->checkpoint;
   if (destination.view) tensorPage_->showView(*destination.view);
   emit placeWanted(
-      {place_.document, Kind::Tensor, destination.tensor, checkpoint.tensors[destination.tensor].name});
+      {place_.document, Kind::Tensor, destination.tensor, checkpoint.tensor(destination.tensor).name});
   if (destination.index) tensorPage_->goTo(*destination.index);
 }
 

@@ -4,6 +4,8 @@
 #include <QFileDialog>
 #include <QMenu>
 #include <QPushButton>
+#include <QSplitter>
+#include <QTableView>
 
 #include "model/items/qt_text.h"
 #include "model/session/live_health.h"
@@ -12,13 +14,14 @@
 #include "views/common/layouts.h"
 #include "views/common/search_table.h"
 #include "views/common/text_line.h"
+#include "views/findings/update_map.h"
 
 namespace loupe {
 namespace {
 
 using Status = AdapterFit::Status;
 
-enum Column : uint8_t { kTarget, kRank, kAlpha, kUpdate, kFit };
+enum Column : uint8_t { kTarget, kRank, kAlpha, kUpdate, kSize, kFit, kFactor, kLeftover, kMerge };
 
 bool isFault(Status status) {
   return status == Status::WrongShape || status == Status::Unmatched;
@@ -31,6 +34,15 @@ TableModel::Cell fitCell(const AdapterFit::Match& match) {
              printable(match.baseName, 200));
   if (isFault(match.status)) return {qt(text), static_cast<int>(Severity::Error)};
   return {qt(text), {}, roles::Emphasis::Faint};
+}
+
+TableModel::Cell mergeCell(const TargetMerge& merge, int column) {
+  const std::optional<double> number = column == kFactor ? merge.appliedFactor : merge.leftover;
+  if (column != kMerge) return {number ? qt(rounded(*number, 3)) : ""};
+  if (merge.verdict == MergeVerdict::Correct && !merge.differsOtherwise)
+    return {qt(merge.text()), {}, roles::Emphasis::Faint};
+  return {qt(merge.text()),
+          static_cast<int>(merge.verdict == MergeVerdict::Unclear ? Severity::Warning : Severity::Error)};
 }
 
 QString targetText(const Adapter::Target& target, int column) {
@@ -49,63 +61,114 @@ AdapterView::AdapterView(Session& session, QWidget* parent)
       session_(session),
       verdict_(new TextLine),
       remark_(new TextLine),
-      bases_(new QMenu(this)),
+      mergeVerdict_(new TextLine),
+      mergeRemark_(new TextLine),
       table_(new SearchTable(session.jobs(),
-                             {tr("Target"), tr("Rank"), tr("Alpha"), tr("Update"), tr("In the base")},
-                             tr("Search the targets and their fit"))) {
+                             {tr("Target"), tr("Rank"), tr("Alpha"), tr("Update"), tr("Size"),
+                              tr("In the base"), tr("Factor"), tr("Left over"), tr("In the merged model")},
+                             tr("Search the targets and their fit"))),
+      searching_(session.jobs()) {
   verdict_->setObjectName("verdict");
   remark_->setObjectName("remark");
-  auto* choose = new QPushButton(tr("Choose the Base"));
-  choose->setMenu(bases_);
-  auto* lines = new QVBoxLayout;
-  lines->setSpacing(3);
-  lines->addWidget(verdict_);
-  lines->addWidget(remark_);
+  mergeVerdict_->setObjectName("mergeVerdict");
   QVBoxLayout* column = flushColumn(this);
-  QHBoxLayout* controls = addControlRow(column);
-  controls->addLayout(lines, 1);
-  controls->addWidget(choose);
-  column->addWidget(table_, 1);
+  const auto addChoice = [&](TextLine* verdict, TextLine* remark, const QString& title,
+                             const Choose& choose) {
+    auto* lines = new QVBoxLayout;
+    lines->setSpacing(3);
+    lines->addWidget(verdict);
+    lines->addWidget(remark);
+    QHBoxLayout* row = addControlRow(column);
+    row->addLayout(lines, 1);
+    row->addWidget(makeChooser(title, choose));
+  };
+  addChoice(verdict_, remark_, tr("Choose the Base"),
+            [this](const std::string& path) { health_->fitTo(path); });
+  addChoice(mergeVerdict_, mergeRemark_, tr("Check a Merge"),
+            [this](const std::string& path) { health_->updates().checkMergeIn(path); });
 
-  connect(bases_, &QMenu::aboutToShow, this, &AdapterView::offerBases);
-  connect(table_, &SearchTable::itemActivated, this, [this](int item) {
+  auto* legend = new Legend;
+  map_ = new UpdateMap(*legend);
+  auto* mapPart = new QWidget;
+  QVBoxLayout* mapColumn = flushColumn(mapPart);
+  mapColumn->addWidget(scrolled(map_), 1);
+  addControlRow(mapColumn)->addWidget(legend);
+  auto* splitter = new QSplitter(Qt::Vertical);
+  splitter->addWidget(mapPart);
+  splitter->addWidget(table_);
+  splitter->setSizes({4500, 5500});
+  column->addWidget(splitter, 1);
+
+  const auto open = [this](int item) {
     const auto& adapter = health_->examination()->adapter;
-    if (adapter)
-      emit tensorWanted({adapter->targets[item].down.value_or(adapter->targets[item].up.value_or(0))});
-  });
+    if (!adapter) return;
+    const Adapter::Target& target = adapter->targets[item];
+    emit tensorWanted({target.update.value_or(target.down.value_or(target.up.value_or(0)))});
+  };
+  connect(map_, &TileMap::itemClicked, this, open);
+  connect(table_, &SearchTable::itemActivated, this, open);
 }
 
 void AdapterView::display(LiveHealth& health, const std::vector<int>& /*tensors*/) {
   suspend();
   health_ = &health;
-  following_ = connect(&health, &LiveHealth::fitChanged, this, &AdapterView::list);
+  following_ = connect(&health.updates(), &LiveUpdates::changed, this, &AdapterView::list);
+  health.updates().measureSizes();
   list();
+  if (health.basePath().empty()) lookForTheBase();
 }
 
 void AdapterView::suspend() {
   disconnect(following_);
+  searching_.abandon();
+  map_->clear();
   table_->setItems({});
   health_ = nullptr;
 }
 
-void AdapterView::offerBases() {
-  bases_->clear();
-  for (const auto& document : session_.documents()) {
-    if (!document->health || document->health.get() == health_) continue;
-    bases_->addAction(qt(session_.titleOf(*document)).replace("&", "&&"), this,
-                      [this, path = document->path] {
-                        if (health_) health_->fitTo(path);
-                      });
-  }
-  bases_->addSeparator();
-  bases_->addAction(tr("A File…"), this,
-                    [this] { fitTo(QFileDialog::getOpenFileName(this, tr("Choose the Base Model"))); });
-  bases_->addAction(tr("A Folder…"), this,
-                    [this] { fitTo(QFileDialog::getExistingDirectory(this, tr("Choose the Base Model"))); });
+QPushButton* AdapterView::makeChooser(const QString& title, const Choose& choose) {
+  auto* button = new QPushButton(title);
+  auto* menu = new QMenu(button);
+  button->setMenu(menu);
+  const auto take = [this, choose](const std::string& path) {
+    if (health_ && !path.empty()) choose(path);
+  };
+  connect(menu, &QMenu::aboutToShow, this, [this, menu, title, take] {
+    menu->clear();
+    for (const auto& document : session_.documents()) {
+      if (!document->health || document->health.get() == health_) continue;
+      menu->addAction(qt(session_.titleOf(*document)).replace("&", "&&"), this,
+                      [take, path = document->path] { take(path); });
+    }
+    menu->addSeparator();
+    menu->addAction(tr("A File…"), this, [=, this] {
+      take(QFile::encodeName(QFileDialog::getOpenFileName(this, title)).toStdString());
+    });
+    menu->addAction(tr("A Folder…"), this, [=, this] {
+      take(QFile::encodeName(QFileDialog::getExistingDirectory(this, title)).toStdString());
+    });
+  });
+  return button;
 }
 
-void AdapterView::fitTo(const QString& path) {
-  if (health_ && !path.isEmpty()) health_->fitTo(QFile::encodeName(path).toStdString());
+/// The first open model that every target fits.
+void AdapterView::lookForTheBase() {
+  std::vector<std::shared_ptr<const Checkpoint>> models;
+  for (const auto& document : session_.documents()) {
+    if (document->checkpoint && document->health.get() != health_) models.push_back(document->checkpoint);
+  }
+  searching_.start(
+      [adapter = health_->examination(), models](const Work& work) {
+        const auto found = std::ranges::find_if(models, [&](const auto& model) {
+          const AdapterFit fit = fitAdapter(*adapter, model, work);
+          return std::ranges::count(fit.matches, Status::Fits, &AdapterFit::Match::status) ==
+                 std::ssize(fit.matches);
+        });
+        return found == models.end() ? "" : (*found)->path;
+      },
+      [this](const std::string& path) {
+        if (!path.empty() && health_->basePath().empty()) health_->fitTo(path);
+      });
 }
 
 void AdapterView::list() {
@@ -115,10 +178,15 @@ void AdapterView::list() {
   const std::shared_ptr<const Adapter> adapter(model, &*found);
   describeFit();
   const auto fit = std::make_shared<const AdapterFit>(health_->fit().value_or(AdapterFit()));
-  const auto cellAt = [=](int item, int column) {
-    return column == kFit && !fit->matches.empty()
-               ? fitCell(fit->matches[item])
-               : TableModel::Cell{targetText(adapter->targets[item], column)};
+  const auto sizes = health_->updates().sizes();
+  const auto merge = health_->updates().merge();
+  describeMerge();
+  map_->display(model, sizes);
+  const auto cellAt = [=](int item, int column) -> TableModel::Cell {
+    if (column == kSize && sizes) return {updateSizeText((*sizes)[item])};
+    if (column == kFit && !fit->matches.empty()) return fitCell(fit->matches[item]);
+    if (column > kFit && merge) return mergeCell(merge->targets[item], column);
+    return {targetText(adapter->targets[item], column)};
   };
   table_->setItems({.count = std::ssize(adapter->targets),
                     .noun = "target",
@@ -126,15 +194,36 @@ void AdapterView::list() {
                     .textsAt =
                         [=](int item) {
                           return std::vector{adapter->targets[item].module,
-                                             cellAt(item, kFit).text.toStdString()};
+                                             cellAt(item, kFit).text.toStdString(),
+                                             cellAt(item, kMerge).text.toStdString()};
                         },
                     .areNumbered = false});
+  auto* rows = table_->findChild<QTableView*>();
+  for (const int column : {kFactor, kLeftover, kMerge}) rows->setColumnHidden(column, !merge);
+  // With a merge, its verdict says it if a target does not fit.
+  for (const int column : {kUpdate, kFit}) rows->setColumnHidden(column, merge != nullptr);
+}
+
+void AdapterView::describeMerge() {
+  const LiveUpdates& updates = health_->updates();
+  mergeRemark_->setHint(updates.mergedPath().empty() ? tr("It is fitted as base + factor × update")
+                                                     : qt(printable(updates.mergedPath())));
+  if (!updates.mergeError().isEmpty())
+    return mergeVerdict_->setFacts(
+        {{tr("The merge was not checked:"), updates.mergeError().section('\n', 0, 0), true}});
+  if (const auto& merge = updates.merge())
+    return mergeVerdict_->setFacts({{{}, qt(merge->headline()), !merge->isCorrect()}});
+  mergeVerdict_->setText(updates.mergedPath().empty()
+                             ? tr("Choose a merged model to see whether it holds this adapter")
+                         : health_->fit() ? tr("Checking the merge…")
+                                          : tr("The merge needs a base to be checked against"));
 }
 
 void AdapterView::describeFit() {
   const auto& fit = health_->fit();
-  remark_->setHint(health_->basePath().empty() ? tr("Only its headers are read")
-                                               : qt(printable(health_->basePath())));
+  remark_->setHint(health_->basePath().empty()
+                       ? tr("With a base, each update's size is a share of the weight that it changes")
+                       : qt(printable(health_->basePath())));
   if (!health_->fitError().isEmpty())
     return verdict_->setFacts(
         {{tr("The base cannot be opened:"), health_->fitError().section('\n', 0, 0), true}});

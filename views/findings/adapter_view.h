@@ -1,16 +1,18 @@
 #pragma once
 
+#include "model/session/job_queue.h"
 #include "views/common/file_view.h"
 
-class QMenu;
+class QPushButton;
 
 namespace loupe {
 
 class SearchTable;
 class Session;
 class TextLine;
+class UpdateMap;
 
-/// A LoRA's targets, and how each fits the base that the user chooses.
+/// A LoRA's targets: the size of each update, how it fits a base, and what became of it in a merged model.
 class AdapterView : public FileView {
   Q_OBJECT
 
@@ -21,16 +23,23 @@ public:
   void suspend() override;
 
 private:
-  void offerBases();
-  void fitTo(const QString& path);
+  using Choose = std::function<void(const std::string& path)>;
+
+  /// A button whose menu offers the other open models, a file and a folder.
+  QPushButton* makeChooser(const QString& title, const Choose& choose);
+  void lookForTheBase();
   void list();
   void describeFit();
+  void describeMerge();
 
   Session& session_;
   TextLine* verdict_;
   TextLine* remark_;
-  QMenu* bases_;
+  TextLine* mergeVerdict_;
+  TextLine* mergeRemark_;
+  UpdateMap* map_ = nullptr;
   SearchTable* table_;
+  JobSlot searching_;
   LiveHealth* health_ = nullptr;
   QMetaObject::Connection following_;
 };

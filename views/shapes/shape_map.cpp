@@ -157,9 +157,8 @@ Swatch ShapeMap::swatchOf(int tensor) const {
 QString ShapeMap::describe(int tensor) const {
   const TensorInfo& info = checkpoint_->tensors[tensor];
   const auto measure = colouring_ == Colouring::Size ? std::nullopt : measureOf(tensor);
-  return qt(concat(printable(info.name, 300), "\n", printable(info.dtypeName(), 20), ", shape ",
-                   bracketed(info.shape), ", ne ", bracketed(ggmlOrder(info.shape)), ", ",
-                   humanBytes(info.bytes))) +
+  return qt(concat(printable(info.name, 300), "\n", info.typeText(), ", shape ", bracketed(info.shape),
+                   ", ne ", bracketed(ggmlOrder(info.shape)), ", ", humanBytes(info.bytes))) +
          (measure ? tr("\nColoured for %1").arg(measureText(*measure)) : "");
 }
 

@@ -69,7 +69,7 @@ Html axisTable(const TensorInfo& tensor, const ExpectedShape& dimensions, const 
   std::vector<Html::Row> rows;
   for (size_t axis = 0; axis < rank; ++axis) {
     const QColor colour = axisColour(axis, rank, palette);
-    const bool hasStride = axis < tensor.strides.size();
+    const bool hasStride = axis < tensor.strides.size() && !tensor.recipe;
     rows.push_back({Html(concat(tensor.shape[axis])).bold().coloured(colour),
                     Html(concat("shape[", axis, "]")).coloured(colour),
                     Html(concat("ne[", rank - 1 - axis, "]")).coloured(colour),
@@ -84,6 +84,8 @@ Html axisTable(const TensorInfo& tensor, const ExpectedShape& dimensions, const 
 }
 
 std::string storageText(const TensorInfo& tensor) {
+  if (tensor.recipe)
+    return concat("It is computed: ", tensor.dtypeName(), ", ", tensor.recipe->description, ".");
   const DTypeTraits& traits = traitsOf(tensor.dtype);
   if (!traits.isPacked() || tensor.shape.empty())
     return tensor.fault || tensor.isContiguous()
@@ -126,8 +128,10 @@ void TensorShapeView::suspend() {
 }
 
 void TensorShapeView::fill() {
-  const TensorInfo& tensor = health_->checkpoint()->tensors[tensor_];
-  const auto expected = health_->examination() ? health_->examination()->expectedShapes[tensor_] : nullptr;
+  const TensorInfo& tensor = health_->checkpoint()->tensor(tensor_);
+  const auto expected = health_->examination() && !health_->checkpoint()->isExtra(tensor_)
+                            ? health_->examination()->expectedShapes[tensor_]
+                            : nullptr;
   ExpectedShape dimensions = (expected ? alignedWith(tensor.shape, *expected) : std::nullopt)
                                  .value_or(ExpectedShape(tensor.shape.size()));
 

@@ -1,5 +1,6 @@
 #include "views/tensor/tensor_header.h"
 
+#include <QCheckBox>
 #include <filesystem>
 
 #include "model/items/qt_text.h"
@@ -25,20 +26,46 @@ TensorHeader::TensorHeader(QWidget* parent)
       name_(new TextLine),
       geometry_(new TextLine),
       storage_(new TextLine),
-      statistics_(new TextLine) {
+      statistics_(new TextLine),
+      codes_(new QCheckBox(tr("Raw codes"))) {
   name_->setObjectName("name");
   storage_->setObjectName("storage");
   statistics_->setObjectName("statistics");
-  setLayout(headingColumn({name_, geometry_, storage_, statistics_}));
+  codes_->setToolTip(
+      tr("Show the stored codes of packed weights, in place of the values that they stand for"));
+  codes_->setFocusPolicy(Qt::TabFocus);
+  QVBoxLayout* column = headingColumn({name_, geometry_, storage_, statistics_});
+  auto* secondLine = new QHBoxLayout;
+  column->removeWidget(geometry_);
+  secondLine->addWidget(geometry_, 1);
+  secondLine->addWidget(codes_);
+  codes_->setFixedHeight(geometry_->sizeHint().height());
+  column->insertLayout(1, secondLine);
+  setLayout(column);
+  connect(codes_, &QCheckBox::toggled, this, &TensorHeader::codesToggled);
+}
+
+void TensorHeader::offerCodes(bool isOffered) {
+  codes_->setVisible(isOffered);
+}
+
+bool TensorHeader::wantsCodes() const {
+  return codes_->isChecked();
 }
 
 void TensorHeader::setTensor(const Checkpoint& checkpoint, const TensorInfo& tensor) {
   name_->setText(qt(printable(tensor.name, 2000)));
-  geometry_->setFacts({{{}, qt(printable(tensor.dtypeName(), 100))},
-                       {tr("shape"), qt(bracketed(tensor.shape))},
-                       {"ne", qt(bracketed(ggmlOrder(tensor.shape)))},
-                       {{}, qt(plural(tensor.count(), "value"))},
-                       {{}, qt(humanBytes(tensor.bytes))}});
+  caveat_ = qt(tensor.caveat);
+  QList<TextLine::Fact> geometry{{{}, qt(printable(tensor.dtypeName(), 100))},
+                                 {tr("shape"), qt(bracketed(tensor.shape))},
+                                 {"ne", qt(bracketed(ggmlOrder(tensor.shape)))},
+                                 {{}, qt(plural(tensor.count(), "value"))}};
+  if (!tensor.recipe || tensor.isPackedWeight()) geometry.append({{}, qt(humanBytes(tensor.bytes))});
+  geometry_->setFacts(geometry);
+  if (tensor.isPackedWeight())
+    return storage_->setFacts({{{}, qt(rounded(tensor.bitsPerValue(), 3)) + tr(" bits a weight")},
+                               {qt(tensor.recipe->description)}});
+  if (tensor.recipe) return storage_->setFacts({{tr("computed as"), qt(tensor.recipe->description)}});
 
   const CheckpointFile& file = checkpoint.files[tensor.file];
   QList<TextLine::Fact> facts{{tr("strides"), qt(bracketed(tensor.strides))}};
@@ -55,6 +82,7 @@ void TensorHeader::setTensor(const Checkpoint& checkpoint, const TensorInfo& ten
 
 void TensorHeader::setStatistics(const Statistics& statistics) {
   QList<TextLine::Fact> facts;
+  if (!caveat_.isEmpty()) facts.append({{}, caveat_, true});
   if (statistics.nan > 0) facts.append({"NaN", qt(groupDigits(statistics.nan)), true});
   if (statistics.inf > 0) facts.append({"Inf", qt(groupDigits(statistics.inf)), true});
   if (const auto& finite = statistics.finite) {
@@ -69,7 +97,7 @@ void TensorHeader::setStatistics(const Statistics& statistics) {
 }
 
 void TensorHeader::setRemark(const QString& remark) {
-  statistics_->setHint(remark);
+  caveat_.isEmpty() ? statistics_->setHint(remark) : statistics_->setFacts({{{}, caveat_, true}, {remark}});
 }
 
 }  // namespace loupe

@@ -5,6 +5,8 @@
 #include "model/analysis/statistics.h"
 #include "model/tensor/checkpoint.h"
 
+class QCheckBox;
+
 namespace loupe {
 
 class TextLine;
@@ -21,11 +23,20 @@ public:
   /// Stands where the statistics would.
   void setRemark(const QString& remark);
 
+  /// Offers the switch between a packed weight and its codes, or hides it.
+  void offerCodes(bool isOffered);
+  bool wantsCodes() const;
+
+signals:
+  void codesToggled();
+
 private:
   TextLine* name_;
   TextLine* geometry_;
   TextLine* storage_;
   TextLine* statistics_;
+  QCheckBox* codes_;
+  QString caveat_;
 };
 
 }  // namespace loupe

@@ -72,6 +72,9 @@ TensorPage::TensorPage(Session& session, TensorHeader* header, TensorShapeView* 
   const auto remark = [this](const QString& text) {
     if (!showsRawBytes_) header_->setRemark(text);
   };
+  connect(header_, &TensorHeader::codesToggled, this, [this] {
+    if (const Document* document = session_.find(selected_.first)) display(*document, selected_.second);
+  });
   connect(this, &ValuePage::scanStarted, this, [remark] { remark(tr("Scanning…")); });
   connect(this, &ValuePage::scanFailed, this, remark);
   connect(this, &ValuePage::scanEnded, this, [this](const Statistics& statistics) {
@@ -81,7 +84,11 @@ TensorPage::TensorPage(Session& session, TensorHeader* header, TensorShapeView* 
 
 void TensorPage::display(const Document& document, int tensor) {
   suspend();
-  const TensorInfo& info = document.checkpoint->tensors[tensor];
+  selected_ = {document.id, tensor};
+  const TensorInfo& selected = document.checkpoint->tensor(tensor);
+  header_->offerCodes(selected.isPackedWeight());
+  if (selected.isPackedWeight() && header_->wantsCodes()) tensor = selected.recipe->parts.front();
+  const TensorInfo& info = document.checkpoint->tensor(tensor);
   showsRawBytes_ = info.fault != nullptr;
   header_->setTensor(*document.checkpoint, info);
   header_->setRemark({});

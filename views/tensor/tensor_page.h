@@ -26,6 +26,7 @@ private:
   TensorHeader* header_;
   TensorShapeView* shape_;
   Timing* timing_;
+  std::pair<int, int> selected_;  ///< the document and the tensor
   bool showsRawBytes_ = false;
 };
 

@@ -75,6 +75,7 @@ void TimingReport::setRuns(std::shared_ptr<const Checkpoint> checkpoint, std::ve
   std::ranges::reverse(runs_);
   tensorsAskedFor_ = tensorsAskedFor;
   std::vector<TimingChart::Bar> bars;
+  bars.reserve(runs_.size());
   for (const LoadRun& run : runs_) {
     const PhaseTimes phases = wallPhases(*run.profile);
     bars.push_back({qt(concat(run.number, ". ", settingsText(*run.profile))), phases, run.profile->bytes,
@@ -99,6 +100,7 @@ void TimingReport::showRun(int position) {
   timeline_->setProfile(runs_[position].profile);
 
   std::vector<TimingChart::Bar> bars;
+  bars.reserve(kSlowestShown);
   for (const DTypeLoad& type : loadsByDType(*checkpoint_, profile))
     bars.push_back({qt(concat(traitsOf(type.dtype).name, ", ", plural(type.tensors, "tensor"), ", ",
                               humanBytes(type.bytes))),

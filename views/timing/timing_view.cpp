@@ -20,6 +20,18 @@ constexpr int64_t kLargestUnaskedLoad = int64_t{4} << 30;
 constexpr size_t kRunsShown = 6;
 constexpr size_t kRunsKept = 200;
 
+/// A load reads a packed weight's parts as they are stored.
+std::vector<int> storedTensorsOf(const Checkpoint& model, const std::vector<int>& tensors) {
+  if (!model.stored) return tensors;
+  const std::set<int> wanted(tensors.begin(), tensors.end());
+  std::vector<int> stored = model.stored->allTensors();
+  std::erase_if(stored, [&](int each) {
+    const int number = model.numbersOfStored[each];
+    return !wanted.contains(number) && !wanted.contains(model.tensor(number).owner.value_or(number));
+  });
+  return stored;
+}
+
 }  // namespace
 
 TimingView::TimingView(JobQueue& jobs, QWidget* parent)
@@ -64,16 +76,22 @@ TimingView::TimingView(JobQueue& jobs, QWidget* parent)
   for (QComboBox* box : {io_, cache_}) connect(box, &QComboBox::currentIndexChanged, this, followSettings);
   connect(threads_, &QSpinBox::valueChanged, this, followSettings);
   connect(convert_, &QCheckBox::toggled, this, followSettings);
-  connect(report_, &TimingReport::tensorActivated, this, &TimingView::tensorActivated);
+  connect(report_, &TimingReport::tensorActivated, this, [this](int tensor) {
+    const int number = model_->stored ? model_->numbersOfStored[tensor] : tensor;
+    emit tensorActivated(model_->tensor(number).owner.value_or(number));
+  });
   connect(report_, &TimingReport::barHovered, this, &TimingView::readOut);
 }
 
-void TimingView::display(std::shared_ptr<const Checkpoint> checkpoint, std::vector<int> tensors) {
+void TimingView::display(std::shared_ptr<const Checkpoint> checkpoint, const std::vector<int>& tensors) {
   suspend();
-  checkpoint_ = std::move(checkpoint);
-  tensors_ = std::move(tensors);
+  checkpoint_ = checkpoint->stored ? checkpoint->stored : checkpoint;
+  tensors_ = storedTensorsOf(*checkpoint, tensors);
+  model_ = std::move(checkpoint);
   threads_->setEnabled(tensors_.size() > 1);
   readOut(std::nullopt);
+  if (tensors_.empty())
+    return pane_->showMessage({tr("Nothing to time"), tr("Nothing here is stored in the file")});
   if (!earlierRuns().empty()) return showRuns();
   // Dropping the cache slows whatever reads the files next, so a mere change of selection never does it.
   if (isQuickToMeasure() && cache_->currentIndex() == 0) return measure();
@@ -85,6 +103,7 @@ void TimingView::display(std::shared_ptr<const Checkpoint> checkpoint, std::vect
 void TimingView::suspend() {
   loading_.abandon();
   checkpoint_.reset();
+  model_.reset();
   report_->clear();
 }
 

@@ -23,7 +23,7 @@ public:
   explicit TimingView(JobQueue& jobs, QWidget* parent = nullptr);
 
   /// Shows the earlier runs of these tensors, or measures a first one.
-  void display(std::shared_ptr<const Checkpoint> checkpoint, std::vector<int> tensors);
+  void display(std::shared_ptr<const Checkpoint> checkpoint, const std::vector<int>& tensors);
   void suspend();
 
 signals:
@@ -52,6 +52,8 @@ private:
   StatePane* pane_;
   TextLine* readOut_;
 
+  std::shared_ptr<const Checkpoint> model_;
+  /// As stored.
   std::shared_ptr<const Checkpoint> checkpoint_;
   std::vector<int> tensors_;
   std::deque<Record> history_;

@@ -48,7 +48,7 @@ void CheckpointTree::fitColumns(const std::vector<Outline::Longest>& documents, 
   const int statistic = widthOf("-0.00000", nullptr, 0);
   int column = 1;
   for (const int width :
-       {widthOf(showsStatistics_ ? "000 tensors" : "string[]", &Longest::dtype, 14), statistic, statistic,
+       {widthOf(showsStatistics_ ? "000 tensors" : "string[]", &Longest::dtype, 26), statistic, statistic,
         statistic + 6, statistic, widthOf("00,000", nullptr, 0), widthOf("[00, 00, 1, 1]", &Longest::ne, 32),
         widthOf("[000, 000]", &Longest::shape, 32), widthOf("0000 M", nullptr, 0),
         widthOf("00.0 MiB", nullptr, 0), widthOf("000,000", &Longest::offset, 32)}) {

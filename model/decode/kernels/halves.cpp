@@ -1,4 +1,4 @@
-// The 16-bit floats.
+// The 16-bit floats, and the usual 8-bit one.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "model/decode/kernels/halves.cpp"
 #include <hwy/foreach_target.h>
@@ -51,10 +51,33 @@ void eachValue(const uint8_t* bytes, int64_t count, float* out) {
   for (; i < count; ++i) out[i] = hn::GetLane(Widen(hn::Set(PatternLanes(), patterns[i])));
 }
 
+Floats fromE4M3(Codes bits) {
+  const CodeLanes codes;
+  const Codes magnitude = hn::And(bits, hn::Set(codes, 0x7F));
+  const Codes normal = hn::IfThenElse(hn::Eq(magnitude, hn::Set(codes, 0x7F)), hn::Set(codes, 0x7FC00000),
+                                      hn::Add(hn::ShiftLeft<20>(magnitude), hn::Set(codes, (127 - 7) << 23)));
+  const Codes subnormal =
+      hn::BitCast(codes, hn::Mul(hn::ConvertTo(FloatLanes(), magnitude), hn::Set(FloatLanes(), 0x1p-9F)));
+  const Codes sign = hn::ShiftLeft<24>(hn::Xor(bits, magnitude));
+  return hn::BitCast(FloatLanes(),
+                     hn::Or(sign, hn::IfThenElse(hn::Lt(magnitude, hn::Set(codes, 8)), subnormal, normal)));
+}
+
+HWY_FLATTEN void eachE4M3(const uint8_t* bytes, int64_t count, float* out) {
+  const auto lanes = static_cast<int64_t>(hn::Lanes(FloatLanes()));
+  int64_t i = 0;
+  for (; i + lanes <= count; i += lanes) {
+    fetchAhead<1>(bytes + i);
+    hn::StoreU(fromE4M3(unsignedBytes(bytes + i)), FloatLanes(), out + i);
+  }
+  for (; i < count; ++i) out[i] = hn::GetLane(fromE4M3(hn::Set(CodeLanes(), bytes[i])));
+}
+
 Decoder findDecoder(DType dtype) {
   switch (dtype) {
     case DType::F16: return eachValue<fromHalves>;
     case DType::BF16: return eachValue<fromBrainFloats>;
+    case DType::F8_E4M3: return eachE4M3;
     default: return nullptr;
   }
 }

@@ -57,7 +57,9 @@ void threeBitBlock(const uint8_t* block, float* out) {
 /// each, and the last four borrow those bytes' top bits.
 HWY_INLINE std::array<uint32_t, 4> sixBitFactors(const uint8_t* bytes) {
   constexpr uint32_t kEachByte = 0x01010101;
-  const auto [scales, minimums, lowNibbles] = loadNumber<std::array<uint32_t, 3>>(bytes);
+  const auto scales = loadNumber<uint32_t>(bytes);
+  const auto minimums = loadNumber<uint32_t>(bytes + 4);
+  const auto lowNibbles = loadNumber<uint32_t>(bytes + 8);
   const auto last = [&](uint32_t first, int shift) {
     return (lowNibbles >> shift & 0x0F * kEachByte) | (first >> 2 & 0x30 * kEachByte);
   };

@@ -129,6 +129,44 @@ private slots:
     QVERIFY(run({"compare", path_, folder_.path("absent")}).err.contains("absent: "));
   }
 
+  void codesAreNotedUnlessTheyAreUnpacked() {
+    const std::string packed = fixturePath("packed/bitsandbytes/model.safetensors");
+    const std::string expected = fixturePath("packed/bitsandbytes/expected.sft");
+    const json logical = jsonOf({"info", packed})["logical_tensors"];
+    const auto fp4 =
+        std::ranges::find(logical, json("fp4.weight"), [](const json& each) { return each["name"]; });
+    compareJson({(*fp4)["scheme"], (*fp4)["shape"], (*fp4)["stored"].size()}, {"FP4", {4, 64}, 4});
+    for (const auto& arguments : std::vector<std::vector<std::string>>{{"info", packed},
+                                                                       {"check", packed},
+                                                                       {"stats", packed},
+                                                                       {"dump", packed, "fp4.weight"},
+                                                                       {"compare", packed, expected}})
+      QVERIFY2(jsonOf(arguments)["findings"].dump().find(R"("code":"packed")") != std::string::npos,
+               arguments[0].c_str());
+    QVERIFY(run({"dump", packed, "fp4.weight"}).err.contains("FP4 codes, not weights"));
+
+    compareJson(jsonOf({"dump", packed, "fp4.weight", "--unpack"})["values"],
+                jsonOf({"dump", expected, "fp4.weight"})["values"]);
+    compareJson(jsonOf({"stats", packed, "--unpack", "--match", "nf4*"}),
+                jsonOf({"stats", expected, "--match", "nf4*"}));
+    compareJson(jsonOf({"compare", packed, expected, "--unpack"})["headline"], "5 identical");
+    QVERIFY(run({"dump", fixturePath("packed/awq/model.safetensors"), "gemm.weight"})
+                .err.contains("add --unpack"));
+  }
+
+  void onlyACorrectMergeExitsWithZero() {
+    const auto check = [](const char* merged) {
+      const std::string folder = fixturePath("merges/f32/");
+      return std::vector<std::string>{"compare", folder + "base.safetensors", folder + merged, "--adapter",
+                                      folder + "adapter"};
+    };
+    QCOMPARE(run(check("once.safetensors")).exitCode, 0);
+    QCOMPARE(run(check("unmerged.safetensors")).exitCode, 1);
+    const json twice = jsonOf(check("twice.safetensors"));
+    compareJson({twice["headline"], twice["merge"]["targets"][0]["verdict"]}, {"merged twice", "twice"});
+    QVERIFY(std::abs(twice["merge"]["targets"][0]["factor"].get<double>() - 2) < 1e-4);
+  }
+
   void damageExitsWithOne() {
     const std::string cut = folder_.write("cut", bytes_.substr(0, bytes_.size() - 1));
     for (const char* command : {"info", "stats", "profile"}) {

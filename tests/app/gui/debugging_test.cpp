@@ -153,7 +153,7 @@ private slots:
     }
     ui.trigger("llama");
     QCOMPARE(ui.line("verdict"), "1 wrongly shaped");
-    QCOMPARE(ui.cell(0, 4), "wrongly shaped: [24, 16] in model.layers.0.mlp.up_proj.weight");
+    QCOMPARE(ui.cell(0, 5), "wrongly shaped: [24, 16] in model.layers.0.mlp.up_proj.weight");
     ui.trigger("Reload");
     QCOMPARE(ui.line("verdict"), "1 wrongly shaped");
     ui.clickButton("1 error");

@@ -131,7 +131,7 @@ private slots:
 
   void adaptersFitInPeftAndKohyaNames() {
     const Folder folder;
-    const Checkpoint base = openCheckpoint(writeLlama(folder, llamaWeights()));
+    const auto base = std::make_shared<Checkpoint>(openCheckpoint(writeLlama(folder, llamaWeights())));
     const auto peft = loraOf({{"base_model.model.model.layers.0.self_attn.k_proj", {8, 16}},
                               {"base_model.model.model.layers.1.self_attn.k_proj", {16, 16}},
                               {"base_model.model.model.layers.9.self_attn.k_proj", {8, 16}}},
@@ -151,7 +151,8 @@ private slots:
         "lora.gguf", ggufFile({ggufString("general.architecture") + packed(8) + ggufString("llama")},
                               {{"blk.1.attn_v.weight.lora_a", 0, {16, 2}, std::string(128, 1)},
                                {"blk.1.attn_v.weight.lora_b", 0, {2, 8}, std::string(64, 1)}}));
-    const AdapterFit fit = fitAdapter(examined(lora), openCheckpoint(writeLlama(folder, llamaWeights())));
+    const AdapterFit fit = fitAdapter(
+        examined(lora), std::make_shared<Checkpoint>(openCheckpoint(writeLlama(folder, llamaWeights()))));
     QCOMPARE(fit.headline(), "1 matched");
     QCOMPARE(fit.matches[0].baseName, "model.layers.1.self_attn.v_proj.weight");
   }
@@ -161,7 +162,7 @@ private slots:
                                  {"lora_unet_up_blocks_1_attentions_0_proj_in", {4, 4}}},
                                 true);
     const Weights base{{{"model.diffusion_model.input_blocks.1.1.proj_in.weight", {4, 4}}}};
-    QCOMPARE(codesOf(fitAdapter(examinedAlone(lora), *examinedAlone(base).checkpoint).findings),
+    QCOMPARE(codesOf(fitAdapter(examinedAlone(lora), examinedAlone(base).checkpoint).findings),
              "adapter_untranslated");
   }
 };

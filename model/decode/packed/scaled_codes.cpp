@@ -1,0 +1,43 @@
+#include "model/decode/packed/layouts.h"
+#include "model/decode/packed/packed_tensor.h"
+
+namespace loupe {
+namespace {
+
+class ScaledUnpacker final : public Unpacker {
+public:
+  ScaledUnpacker(const ScaledCodes& layout, const std::stop_token& stop)
+      : layout_(layout), codes_(layout.codes, stop), scales_(layout.scales, stop) {}
+
+  void unpack(int64_t first, std::span<float> out) override {
+    codes_.decode(first, out);
+    const int64_t column = first % columns_;
+    const int64_t line = first / columns_;
+    const int64_t band =
+        line / rows_ * divideRoundingUp(rows_, layout_.blockRows) + line % rows_ / layout_.blockRows;
+    const int64_t block =
+        band * divideRoundingUp(columns_, layout_.blockColumns) + column / layout_.blockColumns;
+    // One scale for a whole stack of matrices serves each.
+    const int64_t firstScale = layout_.scales.count() == 1 ? 0 : block;
+    scaleGroups(out, column, layout_.blockColumns,
+                scales_.floats(firstScale, groupsUnder(column, std::ssize(out), layout_.blockColumns)));
+    if (layout_.factor != 1) scaleGroups(out, 0, std::ssize(out), {&layout_.factor, 1});
+  }
+
+private:
+  const ScaledCodes& layout_;
+  int64_t columns_ = layout_.codes.shape.back();
+  int64_t rows_ = layout_.codes.shape.end()[-2];
+  PartReader codes_;
+  PartReader scales_;
+};
+
+}  // namespace
+
+TensorPtr ScaledCodes::open() const {
+  return makePackedTensor(codes.shape, {&codes, &scales}, [layout = *this](const std::stop_token& stop) {
+    return std::make_unique<ScaledUnpacker>(layout, stop);
+  });
+}
+
+}  // namespace loupe

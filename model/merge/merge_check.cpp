@@ -1,0 +1,199 @@
+#include "model/merge/merge_check.h"
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_map>
+
+#include "model/analysis/batches.h"
+#include "model/compare/measuring.h"
+#include "model/compare/usual_error.h"
+#include "model/decode/derived_tensors.h"
+#include "model/decode/stored_tensor.h"
+#include "model/families/families.h"
+#include "model/families/rules.h"
+#include "model/merge/update_fit.h"
+#include "model/tensor/error.h"
+#include "model/tensor/text.h"
+
+namespace loupe {
+namespace {
+
+constexpr double kStandardErrors = 4;
+constexpr double kLeastTolerance = 0.02;
+/// With more, a factor of 0.5 could pass for 0 or 1.
+constexpr double kMostTolerance = 0.25;
+
+/// Does to a weight in Hugging Face's names what converting it to GGUF does.
+class Converter {
+public:
+  explicit Converter(const Checkpoint& converted, HeadCounts heads)
+      : rules_(parseRules(conversionRules(converted))), heads_(heads) {}
+
+  TensorPtr convert(std::string_view name, TensorPtr tensor) const {
+    for (const Rule& rule : rules_) {
+      const auto match = rule.rename(unwrapped(name), heads_);
+      if (!match) continue;
+      for (const Transform& step : match->transforms) {
+        if (step.selects() || !step.shapeAfter(tensor->shape()))
+          throw Error(concat("its conversion, ", step.text(), ", cannot be followed here"));
+        tensor = step.apply(tensor);
+      }
+      break;
+    }
+    return tensor;
+  }
+
+private:
+  Rules rules_;
+  HeadCounts heads_;
+};
+
+bool isGguf(const Checkpoint& checkpoint) {
+  return checkpoint.format == "gguf";
+}
+
+void judge(const UpdateFit& fit, const Pair& pair, TargetMerge& target) {
+  if (fit.update == 0) throw Error("its update is zero");
+  const TensorInfo& base = *pair.sides[kA].tensor;
+  const TensorInfo& merged = *pair.sides[kB].tensor;
+  const auto roundingOfMerged = roundingErrorOf(merged);
+  const double rounding = std::hypot(roundingOfMerged.value_or(0), roundingErrorOf(base).value_or(0));
+  target.factor = fit.plain.factor;
+  target.leftover = fit.leftover / fit.update;
+  target.differsOtherwise =
+      fit.notFinite > 0 ||
+      (roundingOfMerged &&
+       fit.leftover > 3 * rounding * fit.merged + 0.01 * std::abs(fit.plain.factor) * fit.update);
+
+  const bool isHalf = merged.dtype == DType::BF16 || merged.dtype == DType::F16;
+  const bool onlyRounded =
+      isHalf && !base.recipe && !traitsOf(base.dtype).isPacked() && !target.differsOtherwise;
+  const UpdateFit::Estimate estimate = onlyRounded ? fit.relative : fit.plain;
+  // Where rounding has swallowed the whole update, nothing scatters, though nothing is known either.
+  const double leastError =
+      rounding * (onlyRounded ? fit.resolution : fit.merged / fit.update / std::sqrt(merged.count()));
+  target.tolerance =
+      std::max(kStandardErrors * std::max(estimate.standardError, leastError), kLeastTolerance);
+  // Amid other noise, what rounding swallowed cannot be measured, so it is allowed for.
+  if (isHalf && !onlyRounded) target.tolerance += roundingOfMerged.value_or(0) * fit.merged / fit.update / 2;
+  if (!(target.tolerance <= kMostTolerance))
+    throw Error("its update is too small to be told from rounding or other changes");
+  target.appliedFactor = estimate.factor;
+  const auto isNear = [&](double whole) { return std::abs(estimate.factor - whole) <= target.tolerance; };
+  target.verdict = isNear(1)   ? MergeVerdict::Correct
+                   : isNear(0) ? MergeVerdict::NotMerged
+                   : isNear(2) ? MergeVerdict::Twice
+                               : MergeVerdict::OtherFactor;
+}
+
+class MergeChecker {
+public:
+  MergeChecker(const Examination& adapter, const Comparison& comparison)
+      : adapter_(adapter),
+        pairsAreConverted_(isGguf(*comparison.checkpoints[kA]) || isGguf(*comparison.checkpoints[kB])),
+        converter_(convertedOne(adapter, comparison),
+                   pairsAreConverted_ ? comparison.headCounts : statedHeads(adapter, comparison)) {}
+
+  void check(const Adapter::Target& target, const AdapterFit::Match& match, const Pair* pair,
+             TargetMerge& result, const Work& work) const {
+    if (match.status != AdapterFit::Status::Fits)
+      throw Error(concat("in the base, it is ", wordsFor(match.status)));
+    if (!target.update) throw Error("its factors cannot be multiplied");
+    const TensorInfo& info = adapter_.tensor(*target.update);
+    if (!info.caveat.empty()) throw Error(concat("its update is ", info.caveat));
+    if (!pair || !pair->hasBothSides()) throw Error("the merged model has no such weight");
+    for (const PairSide& side : pair->sides) {
+      if (!side.tensor->caveat.empty()) throw Error(concat("its weight is ", side.tensor->caveat));
+    }
+
+    std::array<TensorPtr, 2> sides = openSides(*pair);
+    TensorPtr update = openTensor(info);
+    const bool adapterIsConverted = isGguf(*adapter_.checkpoint);
+    if (!adapterIsConverted && isStoredTransposed(target, *pair->sides[kA].tensor))
+      update = transposed(update);
+    if (pairsAreConverted_ && !adapterIsConverted) update = converter_.convert(target.weightName(), update);
+    for (TensorPtr& side : sides)
+      side = squeezed(adapterIsConverted && !pairsAreConverted_ ? converter_.convert(match.baseName, side)
+                                                                : side);
+    update = squeezed(update);
+    if (sides[kA]->shape() != update->shape() || sides[kB]->shape() != update->shape())
+      throw Error("the shapes of the three differ");
+    judge(fitUpdate(*sides[kA], *sides[kB], *update, work), *pair, result);
+  }
+
+private:
+  static const Checkpoint& convertedOne(const Examination& adapter, const Comparison& comparison) {
+    const auto* found =
+        std::ranges::find_if(comparison.checkpoints, [](const auto& side) { return isGguf(*side); });
+    return found == comparison.checkpoints.end() ? *adapter.checkpoint : **found;
+  }
+
+  /// A GGUF adapter does not say how many heads its base has.
+  static HeadCounts statedHeads(const Examination& adapter, const Comparison& comparison) {
+    if (!isGguf(*adapter.checkpoint)) return {};
+    std::vector<Finding> leftToTheChecks;
+    const Checkpoint& base = *comparison.checkpoints[kA];
+    const Hyperparameters given(base, SideFiles(base, leftToTheChecks).settings("config.json"));
+    const auto countOf = [&](Size size) {
+      const auto stated = given.size(size);
+      return stated ? stated->value : 0;
+    };
+    return {countOf(Size::Heads), countOf(Size::KeyValueHeads)};
+  }
+
+  /// GPT-2 stores its weights as [inputs, outputs]. For a square one, only the adapter's config tells.
+  static bool isStoredTransposed(const Adapter::Target& target, const TensorInfo& base) {
+    return target.shape.size() == 2 && isConv1dModule(target.module) &&
+           (target.shape[0] == target.shape[1]
+                ? target.baseIsTransposed
+                : target.baseIsTransposed || base.shape == reversed(target.shape));
+  }
+
+  const Examination& adapter_;
+  bool pairsAreConverted_;
+  Converter converter_;
+};
+
+bool isSurprising(const Pair& pair) {
+  const bool isAsUsual = pair.status == PairStatus::Changed && pair.usualError && pair.suspicion.empty();
+  return isDifference(pair.status) && !isAsUsual;
+}
+
+}  // namespace
+
+MergeReport checkMerge(const Examination& adapter, const AdapterFit& fit, const Comparison& comparison,
+                       const Work& work) {
+  if (!adapter.adapter) return {};
+  const std::vector<Adapter::Target>& targets = adapter.adapter->targets;
+  std::unordered_map<std::string_view, const Pair*> pairs;
+  for (const Pair& pair : comparison.pairs) {
+    if (pair.sides[kA].tensor) pairs.try_emplace(pair.sides[kA].tensor->name, &pair);
+  }
+
+  MergeReport report;
+  std::vector<int64_t> sizes;
+  std::set<std::string_view> targeted;
+  for (size_t number = 0; number < targets.size(); ++number) {
+    report.targets.push_back({targets[number].module, fit.matches[number].baseName});
+    sizes.push_back(targets[number].update ? elementCount(targets[number].shape) : 0);
+    targeted.insert(fit.matches[number].baseName);
+  }
+  const MergeChecker checker(adapter, comparison);
+  const auto check = [&](size_t number, const Work& part) {
+    TargetMerge& result = report.targets[number];
+    const auto pair = pairs.find(result.baseName);
+    std::vector<Finding> obstacles;
+    recordingBadData(obstacles, {}, [&] {
+      checker.check(targets[number], fit.matches[number], pair == pairs.end() ? nullptr : pair->second,
+                    result, part);
+    });
+    if (!obstacles.empty()) result.obstacle = obstacles.front().message;
+  };
+  runInBatches(sizes, work, check, [](size_t /*number*/) {});
+  report.otherDifferences = std::ranges::count_if(comparison.pairs, [&](const Pair& pair) {
+    return isSurprising(pair) && !targeted.contains(pair.mainSide().tensor->name);
+  });
+  return report;
+}
+
+}  // namespace loupe

@@ -1,0 +1,75 @@
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "model/merge/merge_check.h"
+#include "model/tensor/text.h"
+
+namespace loupe {
+namespace {
+
+std::string verdictText(MergeVerdict verdict, const std::string& factor) {
+  switch (verdict) {
+    case MergeVerdict::Correct: return "merged correctly";
+    case MergeVerdict::NotMerged: return "not merged";
+    case MergeVerdict::Twice: return "merged twice";
+    case MergeVerdict::OtherFactor: return "merged with factor " + factor;
+    default: return "not checked";
+  }
+}
+
+double factorOf(const TargetMerge* target) {
+  return target->appliedFactor.value_or(0);
+}
+
+/// One number if the targets agree on it.
+std::string factorText(std::vector<const TargetMerge*> targets) {
+  std::ranges::sort(targets, {}, factorOf);
+  const double median = factorOf(targets[targets.size() / 2]);
+  const bool agree = std::ranges::all_of(targets, [&](const TargetMerge* target) {
+    return std::abs(factorOf(target) - median) <= target->tolerance;
+  });
+  return agree ? rounded(median, 2)
+               : concat(rounded(factorOf(targets.front()), 2), " to ", rounded(factorOf(targets.back()), 2));
+}
+
+}  // namespace
+
+std::string_view nameOf(MergeVerdict verdict) {
+  return std::array{"correct", "not_merged", "twice", "other_factor",
+                    "unchecked"}[static_cast<size_t>(verdict)];
+}
+
+std::string TargetMerge::text() const {
+  return concat(verdictText(verdict, rounded(factorOf(this), 2)), obstacle.empty() ? "" : ": ", obstacle,
+                differsOtherwise && obstacle.empty() ? ", and changed in other ways" : "");
+}
+
+std::string MergeReport::headline() const {
+  std::map<MergeVerdict, std::vector<const TargetMerge*>> byVerdict;
+  for (const TargetMerge& target : targets) byVerdict[target.verdict].push_back(&target);
+  std::vector<std::string> parts;
+  parts.reserve(byVerdict.size());
+  for (const auto& [verdict, members] : byVerdict) {
+    const bool isExcuse = verdict == MergeVerdict::Unclear;
+    parts.push_back(concat(
+        byVerdict.size() > 1 ? plural(std::ssize(members), "target") + " " : "",
+        verdictText(verdict, factorText(members)),
+        isExcuse ? concat(members.size() > 1 ? " (for one, " : " (", members.front()->obstacle, ")") : ""));
+  }
+  std::string text = joined(parts, ", ");
+  if (const int64_t changed = std::ranges::count(targets, true, &TargetMerge::differsOtherwise))
+    text += concat("; ", plural(changed, "target"), " changed in other ways");
+  if (otherDifferences > 0)
+    text += concat("; ", plural(otherDifferences, "other tensor"),
+                   otherDifferences == 1 ? " differs" : " differ");
+  return text;
+}
+
+bool MergeReport::isCorrect() const {
+  return otherDifferences == 0 && std::ranges::all_of(targets, [](const TargetMerge& target) {
+           return target.verdict == MergeVerdict::Correct && !target.differsOtherwise;
+         });
+}
+
+}  // namespace loupe

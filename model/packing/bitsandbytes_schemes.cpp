@@ -1,0 +1,92 @@
+#include <simdjson.h>
+
+#include <algorithm>
+
+#include "model/decode/packed/layouts.h"
+#include "model/formats/json_document.h"
+#include "model/packing/candidate.h"
+#include "model/tensor/limits.h"
+#include "model/tensor/text.h"
+
+namespace loupe {
+namespace {
+
+/// What the JSON in a weight's quant_state says.
+struct QuantState {
+  Shape shape;
+  int64_t blockSize = 0;
+  int64_t nestedBlockSize = 0;
+  std::optional<double> nestedOffset;
+
+  explicit QuantState(const TensorInfo& stored) {
+    insistOn(stored, {stored.count()}, DType::U8);
+    std::string text;
+    for (const float byte : floatsOf(stored)) text += static_cast<char>(static_cast<uint8_t>(byte));
+    simdjson::dom::parser parser;
+    const simdjson::dom::element root = parseJson(parser, text, "its quant_state");
+    const auto wholeOf = [](auto element) {
+      int64_t number = 0;
+      return element.get(number) == simdjson::SUCCESS && number <= limits::kElements.most ? number : 0;
+    };
+    blockSize = wholeOf(root["blocksize"]);
+    nestedBlockSize = wholeOf(root["nested_blocksize"]);
+    if (double offset = 0; root["nested_offset"].get(offset) == simdjson::SUCCESS) nestedOffset = offset;
+    if (simdjson::dom::array sizes; root["shape"].get(sizes) == simdjson::SUCCESS) {
+      for (const simdjson::dom::element size : sizes) shape.push_back(wholeOf(size));
+    }
+    limits::kRank.enforce(shape.size());
+    insist(blockSize > 0 && !shape.empty() && isSoundShape(shape),
+           "its quant_state gives no usable shape and block size");
+  }
+};
+
+std::vector<float> tableOf(const TensorInfo& part, int64_t size) {
+  insistOn(part, {size});
+  return floatsOf(part);
+}
+
+}  // namespace
+
+void recogniseBitsAndBytes4(Candidate& candidate) {
+  if (!candidate.find("") || !candidate.find(".quant_map")) return;
+  const std::string_view kind = candidate.find(".quant_state.bitsandbytes__fp4") ? "fp4" : "nf4";
+  const TensorInfo& codes = candidate.claim("", "bitsandbytes", "");
+  insist(kind == "fp4" || candidate.find(".quant_state.bitsandbytes__nf4"), "its quant_state is absent");
+  candidate.weight.recipe.typeName = kind == "fp4" ? "FP4" : "NF4";
+  const QuantState state(candidate.need(concat(".quant_state.bitsandbytes__", kind)));
+  const int64_t count = elementCount(state.shape);
+  insist(codes.bytes == divideRoundingUp(count, 2),
+         concat("its codes do not fill the shape ", bracketed(state.shape), " of its quant_state"));
+
+  const int64_t blocks = divideRoundingUp(count, state.blockSize);
+  NibbleCodes layout{
+      state.shape, codes,          candidate.need(".absmax"), tableOf(candidate.need(".quant_map"), 16),
+      true,        state.blockSize};
+  const TensorInfo* nested = candidate.takeIfThere(".nested_absmax");
+  insistOn(layout.scales, {blocks}, nested ? std::optional(DType::U8) : std::nullopt);
+  if (nested) {
+    insist(state.nestedBlockSize > 0 && state.nestedOffset,
+           "its quant_state lacks the settings of its nested scales");
+    insistOn(*nested, {divideRoundingUp(blocks, state.nestedBlockSize)});
+    layout.codedScales = {tableOf(candidate.need(".nested_quant_map"), 256), *nested, state.nestedBlockSize,
+                          static_cast<float>(state.nestedOffset.value_or(0))};
+  }
+  candidate.finish(state.shape,
+                   concat("bitsandbytes, with a scale for each ", state.blockSize, " values",
+                          nested ? ", double quantised" : ""),
+                   std::move(layout));
+}
+
+void recogniseBitsAndBytes8(Candidate& candidate) {
+  const TensorInfo* codes = candidate.find(".weight");
+  if (!codes || codes->dtype != DType::I8 || codes->shape.size() != 2) return;
+  candidate.claim(".weight", "INT8", ".weight");
+  const TensorInfo& scales = candidate.need(".SCB");
+  const TensorInfo* format = candidate.takeIfThere(".weight_format");
+  insist(!format || floatsOf(*format) == std::vector{0.0F}, "its codes are in a GPU's tiled order");
+  insistOn(scales, {codes->shape[0]});
+  candidate.finish(codes->shape, "bitsandbytes, with a scale for each row",
+                   ScaledCodes{*codes, scales, 1, codes->shape[1], 1 / 127.0F});
+}
+
+}  // namespace loupe

@@ -1,0 +1,88 @@
+#include "model/packing/candidate.h"
+
+#include <algorithm>
+
+#include "model/decode/stored_tensor.h"
+#include "model/tensor/error.h"
+#include "model/tensor/text.h"
+
+namespace loupe {
+namespace {
+
+std::string shortNameOf(const TensorInfo& part) {
+  return printable(part.name.substr(part.name.rfind('.') + 1), 60);
+}
+
+}  // namespace
+
+Surroundings::Surroundings(const Checkpoint& stored) : checkpoint(stored) {
+  for (const int number : stored.allTensors()) numbers.try_emplace(stored.tensors[number].name, number);
+  std::vector<Finding> leftToTheChecks;
+  const SideFiles files(stored, leftToTheChecks);
+  constexpr std::string_view kPrefix = "quantization_config.";
+  for (const auto& [name, value] : files.settings("config.json")) {
+    if (name.starts_with(kPrefix)) settings.emplace(name.substr(kPrefix.size()), value);
+  }
+  // AutoGPTQ wrote its settings to a file of their own.
+  if (!settings.empty()) return;
+  settings = files.settings("quantize_config.json");
+  if (!settings.empty()) settings.try_emplace("quant_method", "gptq");
+}
+
+std::string Surroundings::word(std::string_view name) const {
+  const auto* text = setting<std::string>(name);
+  return text ? lowerCase(*text) : "";
+}
+
+const TensorInfo* Candidate::find(std::string_view ending) const {
+  const auto found = around.numbers.find(concat(stem_, ending));
+  return found == around.numbers.end() ? nullptr : &around.checkpoint.tensors[found->second];
+}
+
+const TensorInfo& Candidate::claim(std::string_view weightEnding, std::string scheme,
+                                   std::string_view codesEnding) {
+  weight.name = concat(stem_, weightEnding);
+  weight.recipe.typeName = std::move(scheme);
+  return need(codesEnding);
+}
+
+const TensorInfo& Candidate::need(std::string_view ending) {
+  const TensorInfo* part = takeIfThere(ending);
+  if (!part) throw Error(concat("its ", ending.substr(1), " is absent"));
+  return *part;
+}
+
+const TensorInfo* Candidate::takeIfThere(std::string_view ending) {
+  const TensorInfo* part = find(ending);
+  if (!part) return nullptr;
+  weight.recipe.parts.push_back(static_cast<int>(part - around.checkpoint.tensors.data()));
+  const DTypeTraits& traits = traitsOf(part->dtype);
+  const bool isPlain = part->count() > 0 && part->isContiguous() && !part->bigEndian && !part->negated &&
+                       !part->affine && traits.kind != ValueKind::Opaque && !traits.isPacked();
+  if (!isPlain) throw Error(concat("its ", shortNameOf(*part), " is not a plain run of numbers"));
+  return part;
+}
+
+void insist(bool condition, std::string_view reason) {
+  if (!condition) throw Error(std::string(reason));
+}
+
+void insistOn(const TensorInfo& part, const Shape& shape, std::optional<DType> dtype) {
+  if (part.shape != shape)
+    throw Error(concat("its ", shortNameOf(part), " has the shape ", bracketed(part.shape), ", not ",
+                       bracketed(shape)));
+  if (dtype ? part.dtype != dtype : traitsOf(part.dtype).kind != ValueKind::Float)
+    throw Error(concat("its ", shortNameOf(part), " has the unexpected dtype ", part.dtypeName()));
+}
+
+std::vector<float> floatsOf(const TensorInfo& part) {
+  constexpr int64_t kMostValues = 4096;
+  if (part.count() > kMostValues)
+    throw Error(concat("its ", shortNameOf(part), " is too long to be settings"));
+  std::vector<float> floats(part.count());
+  std::ranges::transform(readExactly(*openTensor(part), wholeRegion(part.shape)), floats.begin(),
+                         [](const Scalar& value) { return static_cast<float>(toDouble(value)); });
+  return floats;
+}
+
+}  // namespace loupe

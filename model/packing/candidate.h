@@ -1,0 +1,71 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "model/families/side_files.h"
+#include "model/packing/packed_weights.h"
+
+namespace loupe {
+
+/// The stored tensors by name, and the model's quantisation settings.
+struct Surroundings {
+  explicit Surroundings(const Checkpoint& stored);
+
+  /// Of `quantization_config`. Null if it has none of that name and type.
+  template <class Value>
+  const Value* setting(std::string_view name) const {
+    return settingAs<Value>(settings, name);
+  }
+  /// In lower case; empty if there is none.
+  std::string word(std::string_view name) const;
+
+  const Checkpoint& checkpoint;
+  std::unordered_map<std::string_view, int> numbers;
+  Settings settings;
+};
+
+/// A packed weight while a scheme puts it together. A scheme claims the codes first, and gives up by throwing
+/// an Error that says why.
+class Candidate {
+public:
+  /// `stem` is the name of the tensor that drew attention, less the ending that did.
+  Candidate(const Surroundings& around, std::string stem) : around(around), stem_(std::move(stem)) {}
+
+  /// Null if there is no tensor named the stem and this ending.
+  const TensorInfo* find(std::string_view ending) const;
+  /// Names the weight and its scheme, and takes its codes, which must exist.
+  const TensorInfo& claim(std::string_view weightEnding, std::string scheme, std::string_view codesEnding);
+  /// Takes a further part.
+  const TensorInfo& need(std::string_view ending);
+  const TensorInfo* takeIfThere(std::string_view ending);
+
+  template <class Layout>
+  void finish(Shape shape, std::string description, Layout layout) {
+    weight.shape = std::move(shape);
+    weight.recipe.description = std::move(description);
+    weight.recipe.open = [layout = std::move(layout)] { return layout.open(); };
+  }
+
+  const Surroundings& around;
+  PackedWeight weight;
+
+private:
+  std::string stem_;
+};
+
+/// Throws an Error with the reason unless the condition holds.
+void insist(bool condition, std::string_view reason);
+/// Throws an Error unless the part has that shape, and real numbers or else that dtype.
+void insistOn(const TensorInfo& part, const Shape& shape, std::optional<DType> dtype = std::nullopt);
+/// Of a small tensor.
+std::vector<float> floatsOf(const TensorInfo& part);
+
+/// The schemes. Each leaves the candidate unclaimed if the names merely resemble its own.
+void recogniseScaled(Candidate& candidate, std::string_view weightEnding, std::string_view scaleEnding);
+void recogniseBitsAndBytes4(Candidate& candidate);
+void recogniseBitsAndBytes8(Candidate& candidate);
+void recogniseMicroscaled(Candidate& candidate, std::string_view separator);
+void recogniseQWeight(Candidate& candidate);
+void recogniseCompressedIntegers(Candidate& candidate);
+
+}  // namespace loupe

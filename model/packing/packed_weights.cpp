@@ -1,0 +1,101 @@
+#include "model/packing/packed_weights.h"
+
+#include <algorithm>
+
+#include "model/packing/candidate.h"
+#include "model/tensor/error.h"
+
+namespace loupe {
+namespace {
+
+void knownOnlyByName(Candidate& candidate, const char* scheme, std::string_view codesEnding) {
+  const TensorInfo* codes = candidate.find(codesEnding);
+  if (!codes || !isInteger(traitsOf(codes->dtype).kind)) return;
+  candidate.claim(".weight", scheme, codesEnding);
+  throw Error("there is no decoder for this scheme");
+}
+
+/// The ending of a name that gives a scheme away.
+struct Sign {
+  std::string_view ending;
+  void (*recognise)(Candidate&);
+};
+
+constexpr auto kSigns = std::to_array<Sign>({
+    {".absmax", recogniseBitsAndBytes4},
+    {".SCB", recogniseBitsAndBytes8},
+    {".qweight", recogniseQWeight},
+    {".weight_packed", recogniseCompressedIntegers},
+    {"_scale_inv", [](Candidate& it) { recogniseScaled(it, "", "_scale_inv"); }},
+    {"_scale", [](Candidate& it) { recogniseScaled(it, "", "_scale"); }},
+    {".scale_weight", [](Candidate& it) { recogniseScaled(it, ".weight", ".scale_weight"); }},
+    {".scale", [](Candidate& it) { recogniseScaled(it, ".weight", ".scale"); }},
+    {"_blocks", [](Candidate& it) { recogniseMicroscaled(it, "_"); }},
+    {".blocks", [](Candidate& it) { recogniseMicroscaled(it, "."); }},
+    {".scales", [](Candidate& it) { knownOnlyByName(it, "MLX", ".weight"); }},
+    {".q_weight", [](Candidate& it) { knownOnlyByName(it, "EXL2", ".q_weight"); }},
+    {".trellis", [](Candidate& it) { knownOnlyByName(it, "EXL3", ".trellis"); }},
+    {".W_q", [](Candidate& it) { knownOnlyByName(it, "HQQ", ".W_q"); }},
+    {".codebooks", [](Candidate& it) { knownOnlyByName(it, "AQLM", ".codes"); }},
+    {".weight._data", [](Candidate& it) { knownOnlyByName(it, "quanto", ".weight._data"); }},
+});
+
+const Sign* signIn(const TensorInfo& tensor) {
+  const auto* sign =
+      std::ranges::find_if(kSigns, [&](const Sign& each) { return tensor.name.ends_with(each.ending); });
+  return sign == kSigns.end() ? nullptr : sign;
+}
+
+bool isFp8Weight(const TensorInfo& tensor) {
+  return traitsOf(tensor.dtype).name.starts_with("F8_") && tensor.name.ends_with(".weight") &&
+         tensor.shape.size() > 1;
+}
+
+PackedWeight recognise(const Sign& sign, const std::string& name, const Surroundings& around) {
+  Candidate candidate(around, name.substr(0, name.size() - sign.ending.size()));
+  PackedWeight& weight = candidate.weight;
+  try {
+    sign.recognise(candidate);
+    const auto namesake = around.numbers.find(weight.name);
+    insist(namesake == around.numbers.end() || std::ranges::count(weight.recipe.parts, namesake->second) > 0,
+           "another tensor has the weight's name");
+    insist(isSoundShape(weight.shape), "its shape is impossibly large");
+  } catch (const FileChanged&) {
+    throw;
+  } catch (const Error& error) {
+    weight.obstacle = error.what();
+    weight.recipe.parts.resize(std::min<size_t>(weight.recipe.parts.size(), 1));
+  }
+  return std::move(weight);
+}
+
+}  // namespace
+
+std::vector<PackedWeight> findPackedWeights(const Checkpoint& stored) {
+  const auto mayBePacked = [](const TensorInfo& tensor) { return signIn(tensor) || isFp8Weight(tensor); };
+  if (stored.format == "gguf" || std::ranges::none_of(stored.tensors, mayBePacked)) return {};
+
+  const Surroundings around(stored);
+  std::vector<PackedWeight> weights;
+  std::vector<bool> isTaken(stored.tensors.size());
+  const auto keep = [&](PackedWeight weight) {
+    const std::vector<int>& parts = weight.recipe.parts;
+    if (parts.empty() || std::ranges::any_of(parts, [&](int part) -> bool { return isTaken[part]; })) return;
+    for (const int part : parts) isTaken[part] = true;
+    weights.push_back(std::move(weight));
+  };
+  for (const TensorInfo& tensor : stored.tensors) {
+    if (const Sign* sign = signIn(tensor)) keep(recognise(*sign, tensor.name, around));
+  }
+  // Outside a quantised model, FP8 with no scale is just a narrow float.
+  for (const int number : around.word("quant_method").empty() ? std::vector<int>() : stored.allTensors()) {
+    const TensorInfo& tensor = stored.tensors[number];
+    if (isFp8Weight(tensor))
+      keep({.name = tensor.name,
+            .recipe = {.typeName = "FP8", .parts = {number}},
+            .obstacle = "its scale is absent"});
+  }
+  return weights;
+}
+
+}  // namespace loupe

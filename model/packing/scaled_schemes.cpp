@@ -1,0 +1,88 @@
+// FP8 or INT8 codes with a scale for the tensor, each row or each block; and MXFP4.
+#include <re2/re2.h>
+
+#include "model/decode/packed/layouts.h"
+#include "model/decode/small_floats.h"
+#include "model/packing/candidate.h"
+#include "model/tensor/text.h"
+
+namespace loupe {
+namespace {
+
+using Block = std::array<int64_t, 2>;
+
+std::optional<Block> statedBlock(const Surroundings& around) {
+  if (const auto* sizes = around.setting<MetadataArrayPtr>("weight_block_size");
+      sizes && (*sizes)->size() == 2)
+    return Block{wholeNumber((*sizes)->at(0)).value_or(0), wholeNumber((*sizes)->at(1)).value_or(0)};
+  // compressed-tensors has it in each of its groups of settings, which must then agree.
+  static const re2::RE2 kStructure(R"("block_structure":\[(\d+),(\d+)\])");
+  const auto* groups = around.setting<std::string>("config_groups");
+  re2::StringPiece rest = groups ? re2::StringPiece(*groups) : re2::StringPiece();
+  std::optional<Block> agreed;
+  for (Block block{}; re2::RE2::FindAndConsume(&rest, kStructure, block.data(), &block[1]); agreed = block) {
+    if (agreed.value_or(block) != block) return std::nullopt;
+  }
+  return agreed;
+}
+
+/// The block that each scale covers, and the words for it.
+std::pair<Block, std::string> blockOf(const Shape& codes, const Shape& scales, const Surroundings& around) {
+  const Block matrix{codes.end()[-2], codes.back()};
+  const Shape stack(codes.begin(), codes.end() - 2);
+  const auto has = [&](const Shape& ofEachMatrix) {
+    Shape wanted = stack;
+    wanted.insert(wanted.end(), ofEachMatrix.begin(), ofEachMatrix.end());
+    return scales == wanted;
+  };
+  if (elementCount(scales) == 1) return {matrix, "one scale"};
+  if (has({}) || has({1}) || has({1, 1})) return {matrix, "a scale for each matrix"};
+  if (has({matrix[0]}) || has({matrix[0], 1})) return {{1, matrix[1]}, "a scale for each row"};
+  const Block block = statedBlock(around).value_or(Block{});
+  insist(block[0] > 0 && block[1] > 0, "no config.json beside it gives the size of its blocks");
+  const Block cut{std::min(block[0], matrix[0]), std::min(block[1], matrix[1])};
+  const std::string size = concat(block[0], " × ", block[1]);
+  insist(has({divideRoundingUp(matrix[0], cut[0]), divideRoundingUp(matrix[1], cut[1])}),
+         concat("its scales, of shape ", bracketed(scales), ", do not fit blocks of ", size));
+  return {cut, concat("a scale for each block of ", size)};
+}
+
+}  // namespace
+
+void recogniseScaled(Candidate& candidate, std::string_view weightEnding, std::string_view scaleEnding) {
+  const TensorInfo* codes = candidate.find(weightEnding);
+  if (!codes || codes->shape.size() < 2 || traitsOf(codes->dtype).blockBytes != 1 ||
+      codes->dtype == DType::BOOL)
+    return;
+  const bool isFloat = traitsOf(codes->dtype).name.starts_with("F8_");
+  candidate.claim(weightEnding, isFloat ? "FP8" : "scaled codes", weightEnding);
+  const TensorInfo& scales = candidate.need(scaleEnding);
+  // Elsewhere, bytes with a scale are pairs of FP4 values or BitNet's ternary ones.
+  const bool isInt8 =
+      codes->dtype == DType::I8 && candidate.around.word("quant_method") == "compressed-tensors";
+  insist(isFloat || isInt8, "there is no decoder for integer codes of this kind");
+  insist(
+      !candidate.find(concat(weightEnding, "_zero_point")) && !candidate.find(concat(weightEnding, "_g_idx")),
+      "there is no decoder for its zero points or groups");
+  insistOn(scales, scales.shape);
+  if (isInt8) candidate.weight.recipe.typeName = "INT8";
+  const auto [block, words] = blockOf(codes->shape, scales.shape, candidate.around);
+  candidate.finish(codes->shape, concat(codes->dtypeName(), " with ", words),
+                   ScaledCodes{*codes, scales, block[0], block[1]});
+}
+
+void recogniseMicroscaled(Candidate& candidate, std::string_view separator) {
+  const TensorInfo* blocks = candidate.find(concat(separator, "blocks"));
+  if (!blocks || blocks->dtype != DType::U8 || blocks->shape.size() < 2 || blocks->shape.back() != 16) return;
+  candidate.claim("", "MXFP4", concat(separator, "blocks"));
+  Shape shape(blocks->shape.begin(), blocks->shape.end() - 1);
+  TensorInfo scales = candidate.need(concat(separator, "scales"));
+  insistOn(scales, shape, scales.dtype == DType::F8_E8M0 ? DType::F8_E8M0 : DType::U8);
+  scales.dtype = DType::F8_E8M0;
+  shape.back() *= 32;
+  candidate.finish(
+      shape, "E2M1 codes with a power of two for each 32 values",
+      NibbleCodes{shape, *blocks, scales, {kE2M1Values.begin(), kE2M1Values.begin() + 16}, false, 32});
+}
+
+}  // namespace loupe

@@ -1,0 +1,162 @@
+// Against what peft makes in tests/data/make_merges.py, and against formulas for the other naming schemes.
+#include <QTest>
+#include <cmath>
+
+#include "model/compare/measuring.h"
+#include "model/compare/pairing.h"
+#include "model/decode/stored_tensor.h"
+#include "model/formats/open_checkpoint.h"
+#include "model/merge/merge_check.h"
+#include "model/merge/update_size.h"
+#include "model/packing/unpacking.h"
+#include "model/tensor/text.h"
+#include "tests/support/tensors.h"
+
+namespace loupe::test {
+
+class MergeTest : public QObject {
+  Q_OBJECT
+
+  using Values = std::vector<double>;
+
+  static std::shared_ptr<const Checkpoint> modelAt(const std::string& path) {
+    return unpacked(std::make_shared<Checkpoint>(openCheckpoint(path)));
+  }
+
+  static MergeReport reportOn(const std::string& base, const std::string& merged,
+                              const std::string& adapterPath) {
+    const Examination adapter = examine(modelAt(adapterPath));
+    Comparison comparison = pairCheckpoints({modelAt(base), modelAt(merged)}, {}, {});
+    measureAll(comparison, {});
+    return checkMerge(adapter, fitAdapter(adapter, comparison.checkpoints[kA]), comparison, {});
+  }
+
+  static MergeReport reportOn(std::string_view dtype, std::string_view merged) {
+    const std::string folder = fixturePath(concat("merges/", dtype, "/"));
+    return reportOn(folder + "base.safetensors", concat(folder, merged, ".safetensors"), folder + "adapter");
+  }
+
+  static StoredTensor floats(std::string name, Shape shape, const std::vector<float>& values) {
+    return {std::move(name), "F32", std::move(shape), packed(values)};
+  }
+
+private slots:
+  void eachUpdateEqualsPeftsOwn() {
+    const auto adapter = modelAt(fixturePath("merges/f32/adapter"));
+    const Checkpoint expected = openCheckpoint(fixturePath("merges/f32/updates.safetensors"));
+    QCOMPARE(adapter->extras.size(), expected.tensors.size());
+    for (TensorInfo wanted : expected.tensors) {
+      // peft turns a Conv1D's update to the base's orientation.
+      if (wanted.name.ends_with("c_proj")) std::ranges::reverse(wanted.strides);
+      const TensorPtr update = tensorNamed(*adapter, wanted.name + ".lora_update");
+      QCOMPARE(update->shape(), wanted.shape);
+      QVERIFY2(measureDifference(*openTensor(wanted), *update, {}).relativeRmse() < 2e-7,
+               wanted.name.c_str());
+    }
+  }
+
+  void eachMergeGetsItsHeadline() {
+    for (const char* dtype : {"f32", "bf16"}) {
+      QCOMPARE(reportOn(dtype, "once").headline(), "merged correctly");
+      QCOMPARE(reportOn(dtype, "twice").headline(), "merged twice");
+      QCOMPARE(reportOn(dtype, "unmerged").headline(), "not merged");
+      QCOMPARE(reportOn(dtype, "half-alpha").headline(), "merged with factor 0.5");
+    }
+    QVERIFY(reportOn("bf16", "once").isCorrect() && !reportOn("bf16", "twice").isCorrect());
+    // Here the plain fit alone would have called a correct merge wrong.
+    QVERIFY(reportOn("bf16", "once").targets.front().factor < 0.9);
+  }
+
+  void otherChangesAreNotPassedOver() {
+    const Folder folder;
+    const auto model = [&](const char* name, const std::vector<float>& weight, float other) {
+      return folder.write(
+          name, safetensorsFile({floats("m.weight", {20, 20}, weight), floats("other", {1}, {other})}));
+    };
+    const std::vector<float> ones(20, 1);
+    const std::string adapter =
+        folder.write("lora", safetensorsFile({floats("m.lora_down.weight", {1, 20}, ones),
+                                              floats("m.lora_up.weight", {20, 1}, ones)}));
+    std::vector<float> merged(400, 4);
+    merged[0] += 1;
+    merged[1] -= 1;
+    const MergeReport report =
+        reportOn(model("base", std::vector<float>(400, 3), 1), model("merged", merged, 2), adapter);
+    QCOMPARE(report.headline(), "merged correctly; 1 target changed in other ways; 1 other tensor differs");
+    QCOMPARE(report.targets[0].leftover.value_or(0), std::sqrt(2.0 / 400));
+    QVERIFY(!report.isCorrect());
+  }
+
+  void anUpdateThatRoundingSwallowsGetsNoVerdict() {
+    const Folder folder;
+    const std::string base = folder.write(
+        "base", safetensorsFile({{"m.weight", "BF16", {2, 2}, packed(std::vector<uint16_t>(4, 0x3F80))}}));
+    const std::string adapter =
+        folder.write("lora", safetensorsFile({floats("m.lora_down.weight", {1, 2}, {1, 1}),
+                                              floats("m.lora_up.weight", {2, 1}, {1e-5, 1e-5})}));
+    QVERIFY(reportOn(base, base, adapter).headline().starts_with("not checked (its update is too small"));
+  }
+
+  void aQuantisedBaseDoesNotPassRoundingOffAsAWrongFactor() {
+    const Folder folder;
+    // Every weight is 1, where BF16 has steps of 1/128. Adding 0.003 changes none.
+    const std::string base = folder.write(
+        "base", safetensorsFile({{"m.weight_blocks", "U8", {4096, 8, 16}, std::string(1 << 19, 0x22)},
+                                 {"m.weight_scales", "U8", {4096, 8}, std::string(1 << 15, 127)}}));
+    const std::vector<float> up(4096, 0.003F);
+    const std::string adapter = folder.write(
+        "lora", safetensorsFile({floats("m.lora_down.weight", {1, 256}, std::vector<float>(256, 1)),
+                                 floats("m.lora_up.weight", {4096, 1}, up)}));
+    const std::string merged = folder.write(
+        "merged",
+        safetensorsFile({{"m.weight", "BF16", {4096, 256}, packed(std::vector<uint16_t>(1 << 20, 0x3F80))}}));
+    QCOMPARE(reportOn(base, merged, adapter).targets[0].verdict, MergeVerdict::Unclear);
+  }
+
+  void eachSchemeHasItsOwnScale() {
+    const Folder folder;
+    const std::vector<float> down{1, 2, 3, 4};
+    const std::vector<float> up{1, 10};
+    const auto kohya = modelAt(folder.write(
+        "kohya", safetensorsFile({floats("m.lora_down.weight", {2, 2}, down),
+                                  floats("m.lora_up.weight", {1, 2}, up), floats("m.alpha", {}, {1})})));
+    QCOMPARE(allValues(*tensorNamed(*kohya, "m.lora_update")), Values({15.5, 21}));
+    QCOMPARE(measureUpdates(examine(kohya), nullptr, {}).front().update.value_or(0),
+             std::hypot(15.5, 21) / std::sqrt(2));
+
+    const auto gguf = modelAt(
+        folder.write("gguf", ggufFile({ggufString("adapter.lora.alpha") + packed(6, 4.0F)},
+                                      {{"blk.0.ffn_up_exps.weight.lora_a", 0, {2, 1, 2}, packed(down)},
+                                       {"blk.0.ffn_up_exps.weight.lora_b", 0, {1, 1, 2}, packed(up)},
+                                       {"token_embd.weight.lora_a", 0, {2, 2}, packed(down)},
+                                       {"token_embd.weight.lora_b", 0, {2, 1}, packed(up)}})));
+    QCOMPARE(allValues(*tensorNamed(*gguf, "blk.0.ffn_up_exps.lora_update")), Values({4, 8, 120, 160}));
+    QCOMPARE(allValues(*tensorNamed(*gguf, "token_embd.lora_update")), Values({42, 86}));
+
+    const auto peft = modelAt(folder.write("peft", safetensorsFile({floats("m.lora_A.weight", {2, 2}, down),
+                                                                    floats("m.lora_B.weight", {1, 2}, up)})));
+    QCOMPARE(peft->extras.front().caveat, "not scaled: alpha is unknown");
+  }
+
+  void aMergeIsFollowedIntoGguf() {
+    const Folder folder;
+    const std::string module = "model.layers.0.self_attn.q_proj";
+    const std::string base =
+        folder.write("base", safetensorsFile({floats(module + ".weight", {4, 2}, std::vector<float>(8))}));
+    const std::string adapter =
+        folder.write("lora", safetensorsFile({floats(module + ".lora_down.weight", {1, 2}, {1, 2}),
+                                              floats(module + ".lora_up.weight", {4, 1}, {1, 2, 3, 4})}));
+    // llama.cpp interleaves the two halves of each head's rows.
+    const std::string merged = folder.write(
+        "merged",
+        ggufFile({ggufString("general.architecture") + packed(8) + ggufString("llama"),
+                  ggufString("llama.attention.head_count") + packed(4, 1)},
+                 {{"blk.0.attn_q.weight", 0, {2, 4}, packed(std::vector<float>{1, 2, 3, 6, 2, 4, 4, 8})}}));
+    QCOMPARE(reportOn(base, merged, adapter).headline(), "merged correctly");
+  }
+};
+
+}  // namespace loupe::test
+
+QTEST_APPLESS_MAIN(loupe::test::MergeTest)
+#include "merge_test.moc"

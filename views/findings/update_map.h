@@ -1,0 +1,38 @@
+#pragma once
+
+#include "model/merge/update_size.h"
+#include "views/common/grid_map.h"
+
+namespace loupe {
+
+/// "1.2%" of the base weight, or without a base the root mean square itself.
+QString updateSizeText(const UpdateSize& size);
+
+/// A LoRA's updates by layer and role, coloured by their size. Its items are the targets.
+class UpdateMap : public GridMap {
+  Q_OBJECT
+
+public:
+  explicit UpdateMap(Legend& legend, QWidget* parent = nullptr);
+
+  /// The sizes are null until they have been measured.
+  void display(const std::shared_ptr<const Examination>& model,
+               std::shared_ptr<const std::vector<UpdateSize>> sizes);
+  void clear();
+
+protected:
+  int chiefOf(Items targets) const override;
+  Swatch swatchOf(int target) const override;
+  QString describe(int target) const override;
+
+private:
+  std::optional<double> measureOf(int target) const;
+
+  Legend& legend_;
+  std::vector<TensorInfo> weights_;
+  std::shared_ptr<const std::vector<UpdateSize>> sizes_;
+  bool isRelative_ = false;
+  ColourScale scale_;
+};
+
+}  // namespace loupe
