@@ -24,7 +24,7 @@ Outline::Longest longestTextsOf(const Checkpoint& checkpoint) {
     if (text.size() > longest.size()) longest = text;
   };
   Outline::Longest longest;
-  for (const int number : checkpoint.allWithExtras()) {
+  for (const int number : checkpoint.allWithUpdates()) {
     const TensorInfo& tensor = checkpoint.tensor(number);
     keep(longest.name, tensor.name);
     keep(longest.dtype, Outline::typeLabelOf(tensor));
@@ -32,6 +32,7 @@ Outline::Longest longestTextsOf(const Checkpoint& checkpoint) {
     keep(longest.shape, bracketed(tensor.shape));
     keep(longest.offset, groupDigits(tensor.offset.value_or(0)));
   }
+  for (const TensorInfo& part : checkpoint.extras) keep(longest.offset, groupDigits(part.offset.value_or(0)));
   return longest;
 }
 
@@ -70,8 +71,10 @@ Outline::Node& Outline::addTensor(Node& parent, int number, size_t prefixLength)
   node.inheritedLength = prefixLength;
   node.searchText = lowerCase(concat(tensor.name, " ", tensor.typeText()));
   for (const int part : tensor.isPackedWeight() ? tensor.recipe->parts : std::vector<int>()) {
-    const size_t moduleLength = tensor.name.rfind('.') + 1;
-    node.searchText += " " + addTensor(node, part, moduleLength).searchText;
+    const bool extendsTheName = checkpoint_->tensor(part).name.starts_with(tensor.name + ".");
+    node.searchText +=
+        " " +
+        addTensor(node, part, (extendsTheName ? tensor.name.size() : tensor.name.rfind('.')) + 1).searchText;
   }
   return node;
 }

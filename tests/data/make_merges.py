@@ -1,4 +1,4 @@
-"""Writes merges/: a small base, a LoRA for it, and what peft makes of them. Needs torch, transformers and peft."""
+"""Writes merges/: a small base, a LoRA for it, and what peft makes of them. Needs transformers and peft."""
 
 import copy
 import warnings

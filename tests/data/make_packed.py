@@ -1,7 +1,7 @@
 """Writes packed/: a folder for each scheme, packed by its makers' code, with the weights that it decodes.
 
-Usage: make_packed.py SOURCES. Needs torch, transformers, bitsandbytes and compressed-tensors. SOURCES holds the folders
-auto_gptq, awq and gptqmodel from those projects' packages, which cannot be imported whole without a GPU.
+Usage: make_packed.py SOURCES. Needs transformers, bitsandbytes and compressed-tensors. SOURCES holds the
+folders auto_gptq, awq and gptqmodel from those projects' packages, of which only single modules are run.
 """
 
 import ast

@@ -75,16 +75,16 @@ void ByteTreemap::clear() {
 }
 
 /// A page is resized several times as it appears, and dividing among many tensors takes long.
-void ByteTreemap::paintEvent(QPaintEvent* event) {
+const std::vector<ByteTreemap::Role>& ByteTreemap::laidRoles() const {
   if (std::exchange(laidSize_, size()) != size()) {
     divide(rect(), roles_);
     for (Role& role : roles_) divide(parted(role.rect, 2), role.parts);
   }
-  TileMap::paintEvent(event);
+  return roles_;
 }
 
 QRect ByteTreemap::rectOf(int tensor) const {
-  for (const Role& role : roles_) {
+  for (const Role& role : laidRoles()) {
     if (const auto part = std::ranges::find(role.parts, tensor, &Part::tensor); part != role.parts.end())
       return part->rect;
   }
@@ -97,7 +97,7 @@ QString ByteTreemap::shareText(double bytes) const {
 
 std::optional<TileMap::Tile> ByteTreemap::tileAt(QPoint point) const {
   const auto holds = [&](const auto& piece) { return !piece.rect.isEmpty() && piece.rect.contains(point); };
-  const auto role = std::ranges::find_if(roles_, holds);
+  const auto role = std::ranges::find_if(laidRoles(), holds);
   if (role == roles_.end()) return std::nullopt;
   const auto part = std::ranges::find_if(role->parts, holds);
   if (part == role->parts.end()) return std::nullopt;
@@ -109,7 +109,7 @@ std::optional<TileMap::Tile> ByteTreemap::tileAt(QPoint point) const {
 }
 
 void ByteTreemap::draw(QPainter& painter, const QRect& dirty) const {
-  for (const Role& role : roles_) {
+  for (const Role& role : laidRoles()) {
     if (role.rect.isEmpty() || !role.rect.intersects(dirty)) continue;
     for (const Part& part : role.parts) {
       if (part.rect.isEmpty()) continue;

@@ -20,7 +20,6 @@ public:
 
 protected:
   void draw(QPainter& painter, const QRect& dirty) const override;
-  void paintEvent(QPaintEvent* event) override;
 
 private:
   struct Part {
@@ -36,13 +35,14 @@ private:
     QRect rect;
   };
 
+  const std::vector<Role>& laidRoles() const;
   QString shareText(double bytes) const;
   void drawName(QPainter& painter, const Role& role) const;
 
   std::shared_ptr<const Checkpoint> checkpoint_;
   DTypeColours colours_;
-  std::vector<Role> roles_;
-  QSize laidSize_;
+  mutable std::vector<Role> roles_;
+  mutable QSize laidSize_;
   double bytes_ = 0;
 };
 

@@ -54,7 +54,7 @@ void CheckpointTree::fitColumns(const std::vector<Outline::Longest>& documents, 
         widthOf("00.0 MiB", nullptr, 0), widthOf("000,000", &Longest::offset, 32)}) {
     setColumnWidth(column++, width);
   }
-  leastNameWidth_ = widthOf("position_embd.weight", flat ? &Longest::name : nullptr, 80) + 3 * indentation();
+  leastNameWidth_ = widthOf("position_embd.weight", flat ? &Longest::name : nullptr, 80) + 5 * indentation();
   fitNameColumn();
 }
 

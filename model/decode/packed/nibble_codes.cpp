@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "model/decode/packed/layouts.h"
@@ -18,23 +20,35 @@ public:
   }
 
   void unpack(int64_t first, std::span<float> out) override {
-    lookUp(first, out);
     const int64_t block = layout_.blockSize;
-    scaleGroups(out, first, block, scalesFrom(first / block, groupsUnder(first, std::ssize(out), block)));
+    const int64_t end = first + std::ssize(out);
+    const uint8_t* bytes = codes_.bytes(first / 2, groupsUnder(first, std::ssize(out), 2)).data();
+    int64_t done = 0;
+    for (int64_t blockEnd = first / block * block;
+         const float scale : scalesFrom(first / block, groupsUnder(first, std::ssize(out), block))) {
+      blockEnd += block;
+      const int64_t count = std::min(blockEnd, end) - first - done;
+      lookUp(bytes, first % 2 + done, scale, out.subspan(done, count));
+      done += count;
+    }
   }
 
 private:
-  void lookUp(int64_t first, std::span<float> out) {
-    Bytes bytes = codes_.bytes(first / 2, groupsUnder(first, std::ssize(out), 2));
-    if (first % 2 == 1) {
-      out.front() = pairs_[bytes.front()][1];
-      out = out.subspan(1);
-      bytes = bytes.subspan(1);
+  void lookUp(const uint8_t* bytes, size_t nibble, float scale, std::span<float> out) const {
+    // Two pairs, each moved as one double, make a vector of four floats.
+    using Two = double __attribute__((vector_size(16)));
+    using Four = float __attribute__((vector_size(16)));
+    const auto one = [&](size_t i) { out[i] = pairs_[bytes[(nibble + i) / 2]][(nibble + i) % 2] * scale; };
+    size_t i = 0;
+    if (nibble % 2 == 1) one(i++);
+#pragma GCC unroll 4
+    for (const uint8_t* next = bytes + (nibble + 1) / 2; i + 4 <= out.size(); i += 4, next += 2) {
+      const Four four = std::bit_cast<Four>(Two{std::bit_cast<double>(pairs_[next[0]]),
+                                                std::bit_cast<double>(pairs_[next[1]])}) *
+                        scale;
+      std::memcpy(&out[i], &four, sizeof(four));
     }
-#pragma GCC unroll 8
-    for (size_t i = 0; i < out.size() / 2; ++i)
-      std::memcpy(&out[2 * i], pairs_[bytes[i]].data(), 2 * sizeof(float));
-    if (out.size() % 2 == 1) out.back() = pairs_[bytes.back()][0];
+    for (; i < out.size(); ++i) one(i);
   }
 
   std::span<const float> scalesFrom(int64_t first, int64_t count) {
