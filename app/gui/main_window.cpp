@@ -154,7 +154,9 @@ void MainWindow::compareSelected() {
   if (places.size() != 2) return showNotice(tr("Select two files, or two tensors, with Ctrl and a click"));
   const bool tensors = std::ranges::count(places, Outline::Kind::Tensor, &Place::kind) == 2;
   const auto sourceOf = [&](const Place& place) {
-    return LiveComparison::Source{place.document, tensors ? std::optional(place.name) : std::nullopt};
+    if (!tensors) return LiveComparison::Source{place.document};
+    return LiveComparison::Source{place.document, place.name,
+                                  session_.find(place.document)->checkpoint->isExtra(place.item)};
   };
   workspace_->compare({sourceOf(places[kA]), sourceOf(places[kB])});
 }

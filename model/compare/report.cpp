@@ -36,6 +36,12 @@ void writePair(JsonWriter& json, const Pair& pair) {
   for (size_t i = 0; const auto& measure : measuresOf(pair)) json.field(kMeasureNames[i++], measure);
 }
 
+std::string hintWithCaveat(const Pair& pair) {
+  std::vector parts{pair.caveat(), pair.hint};
+  std::erase(parts, "");
+  return joined(parts, "; ");
+}
+
 /// Spreadsheets run a cell that starts with one of these signs, even in quotes.
 void writeTextCell(std::ostream& out, const std::string& text) {
   const bool looksLikeFormula = trimmed(text).find_first_of("=+-@") == 0;
@@ -74,10 +80,8 @@ void writeComparisonCsv(const Comparison& comparison, std::ostream& out) {
       writeTextCell(out, side.tensor ? printable(side.tensor->dtypeName()) : "");
       writeTextCell(out, side.tensor ? bracketed(side.tensor->shape) : "");
     }
-    for (const std::string& text :
-         {std::string(statusName(pair.status)), joined(pair.transformTexts(), " "),
-          pair.caveat().empty() ? pair.hint : concat(pair.caveat(), pair.hint.empty() ? "" : "; ", pair.hint),
-          pair.suspicion})
+    for (const std::string& text : {std::string(statusName(pair.status)), joined(pair.transformTexts(), " "),
+                                    hintWithCaveat(pair), pair.suspicion})
       writeTextCell(out, text);
     std::vector<std::string> numbers;
     for (const auto& measure : measuresOf(pair)) numbers.push_back(measure ? exactText(*measure) : "");

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "model/decode/stored_tensor.h"
 #include "model/tensor/text.h"
@@ -32,6 +33,14 @@ std::optional<Factor> factorNamed(std::string_view name) {
       name.find("lora") != std::string_view::npos &&
       re2::RE2::FullMatch({name.data(), name.size()}, kFactor, &factor.module, &factor.marker);
   return matches ? std::optional(factor) : std::nullopt;
+}
+
+std::optional<std::string> replacedName(std::string_view name) {
+  if (!name.starts_with(kPeftWrapper) || containsAny(name, "lora_ .original_module.")) return std::nullopt;
+  static const re2::RE2 kInserted(R"(\.(?:base_layer|modules_to_save(?:\.default)?)\.)", re2::RE2::Latin1);
+  std::string plain(name.substr(kPeftWrapper.size()));
+  re2::RE2::GlobalReplace(&plain, kInserted, ".");
+  return plain;
 }
 
 /// Matrices multiply; stacks of experts do so one by one; a convolution's kernel is in A.
@@ -126,7 +135,7 @@ std::string Adapter::Target::weightName() const {
 }
 
 bool isConv1dModule(std::string_view name) {
-  return containsAny(name, "c_attn c_proj c_fc");
+  return containsAny(name, "c_attn q_attn c_proj c_fc");
 }
 
 std::string Adapter::settingsText() const {
@@ -145,15 +154,21 @@ std::optional<Adapter> readAdapter(const Checkpoint& checkpoint, const SideFiles
   Adapter adapter;
   std::map<std::string, Adapter::Target, decltype(&naturalLess)> targets(naturalLess);
   std::map<std::string, const TensorInfo*> alphas;
+  std::set<std::string> withCores;
   for (const int number : checkpoint.allTensors()) {
     const TensorInfo& tensor = checkpoint.tensors[number];
     if (tensor.name.ends_with(".alpha")) alphas[tensor.name] = &tensor;
     const auto factor = factorNamed(tensor.name);
+    if (tensor.name.ends_with(".lora_mid.weight"))
+      withCores.insert(tensor.name.substr(0, tensor.name.rfind(".lora_mid")));
+    if (const auto name = replacedName(tensor.name)) adapter.replacements.emplace(*name, number);
     if (!factor) continue;
     Adapter::Target& target = targets[factor->module];
     target.module = factor->module;
     target.isEmbedding = factor->marker.starts_with("lora_embedding");
-    (factor->isUp() ? target.up : target.down) = number;
+    // A second factor is of another adapter in the same file, and one of single bytes needs its scales.
+    const bool isSecond = std::exchange(factor->isUp() ? target.up : target.down, number).has_value();
+    if (isSecond || traitsOf(tensor.dtype).blockBytes == 1) target.isPlainProduct = false;
     adapter.scheme = isGguf ? "GGUF" : containsAny(factor->marker, "_up _down") ? "kohya" : "PEFT";
   }
   if (targets.empty()) return std::nullopt;
@@ -179,7 +194,11 @@ std::optional<Adapter> readAdapter(const Checkpoint& checkpoint, const SideFiles
     if (std::isnan(target.alpha.value_or(0))) target.alpha.reset();
     target.scale = scaleOf(target, adapter.scheme, config);
     target.hasMagnitude = hasMagnitudes;
-    target.baseIsTransposed = isSet(config, "fan_in_fan_out");
+    // For a parameter that is a stack of experts, PEFT stores their factors side by side.
+    const auto* parameters = settingAs<MetadataArrayPtr>(config, "target_parameters");
+    const bool mayBeStacked = parameters != nullptr && (*parameters)->size() > 0 &&
+                              (containsAny(module, "experts") || adapter.statedRank != target.rank);
+    if (mayBeStacked || withCores.contains(module)) target.isPlainProduct = false;
     if (const auto update = extras.find(target.updateName()); update != extras.end())
       target.update = update->second;
     adapter.targets.push_back(std::move(target));

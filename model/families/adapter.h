@@ -23,8 +23,8 @@ struct Adapter {
     std::optional<double> scale;
     /// DoRA goes on to rescale each row of the sum.
     bool hasMagnitude = false;
-    /// The config says that the base stores its weights as [inputs, outputs].
-    bool baseIsTransposed = false;
+    /// False if there is more to the update than these two factors as they stand.
+    bool isPlainProduct = true;
     /// Among the extras, if the checkpoint was unpacked.
     std::optional<int> update;
 
@@ -35,6 +35,8 @@ struct Adapter {
 
   std::string scheme;
   std::vector<Target> targets;
+  /// The tensors that PEFT saved whole, such as a trained head, by the name that the base has for each.
+  std::map<std::string, int> replacements;
   /// What adapter_config.json says of every target.
   std::optional<int64_t> statedRank;
 

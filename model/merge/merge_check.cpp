@@ -53,6 +53,7 @@ bool isGguf(const Checkpoint& checkpoint) {
 }
 
 void judge(const UpdateFit& fit, const Pair& pair, TargetMerge& target) {
+  if (fit.notFinite > 0) throw Error(concat("there is NaN or infinity in ", plural(fit.notFinite, "place")));
   if (fit.update == 0) throw Error("its update is zero");
   const TensorInfo& base = *pair.sides[kA].tensor;
   const TensorInfo& merged = *pair.sides[kB].tensor;
@@ -61,9 +62,8 @@ void judge(const UpdateFit& fit, const Pair& pair, TargetMerge& target) {
   target.factor = fit.plain.factor;
   target.leftover = fit.leftover / fit.update;
   target.differsOtherwise =
-      fit.notFinite > 0 ||
-      (roundingOfMerged &&
-       fit.leftover > 3 * rounding * fit.merged + 0.01 * std::abs(fit.plain.factor) * fit.update);
+      roundingOfMerged &&
+      fit.leftover > 3 * rounding * fit.merged + 0.01 * std::abs(fit.plain.factor) * fit.update;
 
   const bool isHalf = merged.dtype == DType::BF16 || merged.dtype == DType::F16;
   const bool onlyRounded =
@@ -98,7 +98,7 @@ public:
              TargetMerge& result, const Work& work) const {
     if (match.status != AdapterFit::Status::Fits)
       throw Error(concat("in the base, it is ", wordsFor(match.status)));
-    if (!target.update) throw Error("its factors cannot be multiplied");
+    if (!target.update) throw Error("its update is not just B × A of two plain factors");
     const TensorInfo& info = adapter_.tensor(*target.update);
     if (!info.caveat.empty()) throw Error(concat("its update is ", info.caveat));
     if (!pair || !pair->hasBothSides()) throw Error("the merged model has no such weight");
@@ -107,21 +107,49 @@ public:
     }
 
     std::array<TensorPtr, 2> sides = openSides(*pair);
-    TensorPtr update = openTensor(info);
     const bool adapterIsConverted = isGguf(*adapter_.checkpoint);
-    if (!adapterIsConverted && isStoredTransposed(target, *pair->sides[kA].tensor))
-      update = transposed(update);
-    if (pairsAreConverted_ && !adapterIsConverted) update = converter_.convert(target.weightName(), update);
     for (TensorPtr& side : sides)
       side = squeezed(adapterIsConverted && !pairsAreConverted_ ? converter_.convert(match.baseName, side)
                                                                 : side);
-    update = squeezed(update);
-    if (sides[kA]->shape() != update->shape() || sides[kB]->shape() != update->shape())
-      throw Error("the shapes of the three differ");
-    judge(fitUpdate(*sides[kA], *sides[kB], *update, work), *pair, result);
+    std::vector updates{openTensor(info)};
+    // GPT-2 stores these as [inputs, outputs] and others do not. For a square one, only the values tell.
+    if (!adapterIsConverted && target.shape.size() == 2 && isConv1dModule(target.module))
+      updates.push_back(transposed(updates.front()));
+    std::vector<UpdateFit> fits;
+    for (const TensorPtr& asStored : updates) {
+      const TensorPtr update = asInThePairs(target.weightName(), asStored);
+      if (sides[kA]->shape() == update->shape() && sides[kB]->shape() == update->shape())
+        fits.push_back(fitUpdate(*sides[kA], *sides[kB], *update, work));
+    }
+    if (fits.empty()) throw Error("the shapes of the three differ");
+    judge(std::ranges::min(fits, {}, &UpdateFit::leftover), *pair, result);
+  }
+
+  /// Of a tensor that the adapter holds whole. Nothing if it is the base's own.
+  std::optional<MergeVerdict> checkReplacement(const TensorInfo& saved, const Pair* pair,
+                                               const Work& work) const {
+    if (!pair || !pair->hasBothSides())
+      throw Error("the adapter replaces this tensor, which was not found in both models");
+    const std::array<TensorPtr, 2> sides = openSides(*pair);
+    const TensorPtr wanted = asInThePairs(pair->sides[kA].tensor->name, openTensor(saved));
+    const auto isHeldBy = [&](size_t side) {
+      const TensorPtr held = squeezed(sides[side]);
+      if (held->shape() != wanted->shape())
+        throw Error("the adapter replaces this tensor by one of another shape");
+      return measureDifference(*wanted, *held, work).relativeRmse() <=
+             3 * usualError(saved, *pair->sides[side].tensor).value_or(0);
+    };
+    const bool wasMerged = isHeldBy(kB);
+    if (isHeldBy(kA)) return std::nullopt;
+    return wasMerged ? MergeVerdict::Correct : MergeVerdict::NotMerged;
   }
 
 private:
+  TensorPtr asInThePairs(std::string_view name, const TensorPtr& ofAdapter) const {
+    return squeezed(pairsAreConverted_ && !isGguf(*adapter_.checkpoint) ? converter_.convert(name, ofAdapter)
+                                                                        : ofAdapter);
+  }
+
   static const Checkpoint& convertedOne(const Examination& adapter, const Comparison& comparison) {
     const auto* found =
         std::ranges::find_if(comparison.checkpoints, [](const auto& side) { return isGguf(*side); });
@@ -141,18 +169,16 @@ private:
     return {countOf(Size::Heads), countOf(Size::KeyValueHeads)};
   }
 
-  /// GPT-2 stores its weights as [inputs, outputs]. For a square one, only the adapter's config tells.
-  static bool isStoredTransposed(const Adapter::Target& target, const TensorInfo& base) {
-    return target.shape.size() == 2 && isConv1dModule(target.module) &&
-           (target.shape[0] == target.shape[1]
-                ? target.baseIsTransposed
-                : target.baseIsTransposed || base.shape == reversed(target.shape));
-  }
-
   const Examination& adapter_;
   bool pairsAreConverted_;
   Converter converter_;
 };
+
+void noteAnyObstacle(TargetMerge& result, const std::function<void()>& check) {
+  std::vector<Finding> obstacles;
+  recordingBadData(obstacles, {}, check);
+  if (!obstacles.empty()) result.obstacle = obstacles.front().message;
+}
 
 bool isSurprising(const Pair& pair) {
   const bool isAsUsual = pair.status == PairStatus::Changed && pair.usualError && pair.suspicion.empty();
@@ -166,13 +192,19 @@ MergeReport checkMerge(const Examination& adapter, const AdapterFit& fit, const 
   if (!adapter.adapter) return {};
   const std::vector<Adapter::Target>& targets = adapter.adapter->targets;
   std::unordered_map<std::string_view, const Pair*> pairs;
-  for (const Pair& pair : comparison.pairs) {
-    if (pair.sides[kA].tensor) pairs.try_emplace(pair.sides[kA].tensor->name, &pair);
+  for (const auto& keyOf : {+[](std::string_view name) { return name; }, unwrapped}) {
+    for (const Pair& pair : comparison.pairs) {
+      if (pair.sides[kA].tensor) pairs.try_emplace(keyOf(pair.sides[kA].tensor->name), &pair);
+    }
   }
+  const auto pairOf = [&](std::string_view name) {
+    const auto found = pairs.find(pairs.contains(name) ? name : unwrapped(name));
+    return found == pairs.end() ? nullptr : found->second;
+  };
 
   MergeReport report;
   std::vector<int64_t> sizes;
-  std::set<std::string_view> targeted;
+  std::multiset<std::string_view> targeted;
   for (size_t number = 0; number < targets.size(); ++number) {
     report.targets.push_back({targets[number].module, fit.matches[number].baseName});
     sizes.push_back(targets[number].update ? elementCount(targets[number].shape) : 0);
@@ -181,15 +213,27 @@ MergeReport checkMerge(const Examination& adapter, const AdapterFit& fit, const 
   const MergeChecker checker(adapter, comparison);
   const auto check = [&](size_t number, const Work& part) {
     TargetMerge& result = report.targets[number];
-    const auto pair = pairs.find(result.baseName);
-    std::vector<Finding> obstacles;
-    recordingBadData(obstacles, {}, [&] {
-      checker.check(targets[number], fit.matches[number], pair == pairs.end() ? nullptr : pair->second,
-                    result, part);
+    noteAnyObstacle(result, [&] {
+      if (!result.baseName.empty() && targeted.count(result.baseName) > 1)
+        throw Error("another target changes the same weight");
+      checker.check(targets[number], fit.matches[number], pairOf(result.baseName), result, part);
     });
-    if (!obstacles.empty()) result.obstacle = obstacles.front().message;
   };
   runInBatches(sizes, work, check, [](size_t /*number*/) {});
+
+  for (const auto& [name, number] : adapter.adapter->replacements) {
+    const Pair* pair = pairOf(name);
+    TargetMerge result{name, pair ? pair->sides[kA].tensor->name : ""};
+    if (pair && targeted.contains(result.baseName)) continue;
+    std::optional<MergeVerdict> verdict = MergeVerdict::Unclear;
+    noteAnyObstacle(result, [&, saved = number] {
+      verdict = checker.checkReplacement(adapter.tensor(saved), pair, {work.stop, work.threads});
+    });
+    if (!verdict) continue;
+    if (pair) targeted.insert(pair->sides[kA].tensor->name);
+    result.verdict = *verdict;
+    report.targets.push_back(std::move(result));
+  }
   report.otherDifferences = std::ranges::count_if(comparison.pairs, [&](const Pair& pair) {
     return isSurprising(pair) && !targeted.contains(pair.mainSide().tensor->name);
   });

@@ -30,7 +30,7 @@ struct TargetMerge {
 };
 
 struct MergeReport {
-  /// For each of the adapter's targets.
+  /// For each of the adapter's targets, then for each tensor that it replaces whole.
   std::vector<TargetMerge> targets;
   /// Of the tensors that the adapter leaves alone, those that differ by more than their dtypes explain.
   int64_t otherDifferences = 0;

@@ -22,6 +22,11 @@ double factorOf(const TargetMerge* target) {
   return target->appliedFactor.value_or(0);
 }
 
+bool haveOneObstacle(const std::vector<const TargetMerge*>& targets) {
+  return std::ranges::count(targets, targets.front()->obstacle, &TargetMerge::obstacle) ==
+         std::ssize(targets);
+}
+
 /// One number if the targets agree on it.
 std::string factorText(std::vector<const TargetMerge*> targets) {
   std::ranges::sort(targets, {}, factorOf);
@@ -52,10 +57,11 @@ std::string MergeReport::headline() const {
   parts.reserve(byVerdict.size());
   for (const auto& [verdict, members] : byVerdict) {
     const bool isExcuse = verdict == MergeVerdict::Unclear;
-    parts.push_back(concat(
-        byVerdict.size() > 1 ? plural(std::ssize(members), "target") + " " : "",
-        verdictText(verdict, factorText(members)),
-        isExcuse ? concat(members.size() > 1 ? " (for one, " : " (", members.front()->obstacle, ")") : ""));
+    parts.push_back(concat(byVerdict.size() > 1 ? plural(std::ssize(members), "target") + " " : "",
+                           verdictText(verdict, factorText(members)),
+                           isExcuse ? concat(" (", members.front()->obstacle,
+                                             haveOneObstacle(members) ? ")" : ", among other reasons)")
+                                    : ""));
   }
   std::string text = joined(parts, ", ");
   if (const int64_t changed = std::ranges::count(targets, true, &TargetMerge::differsOtherwise))

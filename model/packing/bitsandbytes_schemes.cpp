@@ -48,10 +48,11 @@ std::vector<float> tableOf(const TensorInfo& part, int64_t size) {
 }  // namespace
 
 void recogniseBitsAndBytes4(Candidate& candidate) {
-  if (!candidate.find("") || !candidate.find(".quant_map")) return;
   const std::string_view kind = candidate.find(".quant_state.bitsandbytes__fp4") ? "fp4" : "nf4";
+  const bool hasState = kind == "fp4" || candidate.find(".quant_state.bitsandbytes__nf4") != nullptr;
+  if (!candidate.find("") || (!hasState && !candidate.find(".quant_map"))) return;
   const TensorInfo& codes = candidate.claim("", "bitsandbytes", "");
-  insist(kind == "fp4" || candidate.find(".quant_state.bitsandbytes__nf4"), "its quant_state is absent");
+  insist(hasState, "its quant_state is absent");
   candidate.weight.recipe.typeName = kind == "fp4" ? "FP4" : "NF4";
   const QuantState state(candidate.need(concat(".quant_state.bitsandbytes__", kind)));
   const int64_t count = elementCount(state.shape);

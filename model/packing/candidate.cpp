@@ -1,5 +1,7 @@
 #include "model/packing/candidate.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 
 #include "model/decode/stored_tensor.h"
@@ -32,6 +34,12 @@ Surroundings::Surroundings(const Checkpoint& stored) : checkpoint(stored) {
 std::string Surroundings::word(std::string_view name) const {
   const auto* text = setting<std::string>(name);
   return text ? lowerCase(*text) : "";
+}
+
+bool Surroundings::hasAsymmetricWeights() const {
+  static const re2::RE2 kAsymmetric(R"("weights":\{(?:[^{}]|\{[^{}]*\})*"symmetric":false)");
+  const auto* groups = setting<std::string>("config_groups");
+  return groups != nullptr && re2::RE2::PartialMatch(*groups, kAsymmetric);
 }
 
 const TensorInfo* Candidate::find(std::string_view ending) const {

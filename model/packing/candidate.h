@@ -19,6 +19,9 @@ struct Surroundings {
   /// In lower case; empty if there is none.
   std::string word(std::string_view name) const;
 
+  /// Whether any of compressed-tensors' groups of settings says so.
+  bool hasAsymmetricWeights() const;
+
   const Checkpoint& checkpoint;
   std::unordered_map<std::string_view, int> numbers;
   Settings settings;

@@ -49,6 +49,9 @@ void assembleGptq(Candidate& candidate, IntegerCodes& layout) {
     insistOn(*groups, {layout.shape[0]}, DType::I32);
     layout.groups = *groups;
   }
+  const bool* isReordered = candidate.around.setting<bool>("desc_act");
+  insist(layout.groups || isReordered == nullptr || !*isReordered,
+         "its g_idx is absent, though desc_act is set");
 }
 
 void assembleAwq(const Candidate& candidate, IntegerCodes& layout, BitFields& zeroPoints) {
@@ -117,6 +120,7 @@ void recogniseCompressedIntegers(Candidate& candidate) {
     layout.zeroPoints = {*zeros, bits, true};
     layout.zeroOffset = 0;
   }
+  insist(layout.zeroPoints || !candidate.around.hasAsymmetricWeights(), "its zero points are absent");
   candidate.weight.recipe.typeName = concat("packed INT", bits);
   candidate.finish(shape, concat("compressed-tensors, with a scale for each ", shape[1] / groups, " values"),
                    std::move(layout));

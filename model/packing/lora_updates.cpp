@@ -52,7 +52,7 @@ std::vector<TensorInfo> loraUpdatesOf(const Checkpoint& checkpoint) {
   if (!adapter) return {};
   std::vector<TensorInfo> updates;
   for (const Adapter::Target& target : adapter->targets) {
-    if (!target.down || !target.up) continue;
+    if (!target.down || !target.up || !target.isPlainProduct) continue;
     const TensorInfo& down = checkpoint.tensors[*target.down];
     const TensorInfo& up = checkpoint.tensors[*target.up];
     if (canMultiply(target, down, up))

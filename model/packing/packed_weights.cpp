@@ -23,7 +23,10 @@ struct Sign {
 
 constexpr auto kSigns = std::to_array<Sign>({
     {".absmax", recogniseBitsAndBytes4},
+    {".quant_state.bitsandbytes__nf4", recogniseBitsAndBytes4},
+    {".quant_state.bitsandbytes__fp4", recogniseBitsAndBytes4},
     {".SCB", recogniseBitsAndBytes8},
+    {".weight_format", recogniseBitsAndBytes8},
     {".qweight", recogniseQWeight},
     {".weight_packed", recogniseCompressedIntegers},
     {"_scale_inv", [](Candidate& it) { recogniseScaled(it, "", "_scale_inv"); }},

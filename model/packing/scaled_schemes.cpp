@@ -64,6 +64,7 @@ void recogniseScaled(Candidate& candidate, std::string_view weightEnding, std::s
   insist(
       !candidate.find(concat(weightEnding, "_zero_point")) && !candidate.find(concat(weightEnding, "_g_idx")),
       "there is no decoder for its zero points or groups");
+  insist(isFloat || !candidate.around.hasAsymmetricWeights(), "its zero points are absent");
   insistOn(scales, scales.shape);
   if (isInt8) candidate.weight.recipe.typeName = "INT8";
   const auto [block, words] = blockOf(codes->shape, scales.shape, candidate.around);

@@ -17,8 +17,11 @@ std::shared_ptr<const Checkpoint> asStored(const std::shared_ptr<const Checkpoin
   return stored;
 }
 
-int tensorNamed(const Checkpoint& checkpoint, const std::string& name) {
-  if (const auto number = checkpoint.findTensor(name)) return *number;
+int tensorOf(const Checkpoint& checkpoint, const LiveComparison::Source& source) {
+  const std::string name = source.tensor.value_or("");
+  for (const int number : checkpoint.allWithExtras()) {
+    if (checkpoint.isExtra(number) == source.isExtra && checkpoint.tensor(number).name == name) return number;
+  }
   throw Error(concat("there is no longer a tensor '", printable(name, 200), "'"));
 }
 
@@ -76,13 +79,12 @@ void LiveComparison::pairAgain() {
   }
   if (!checkpoints[kA] || !checkpoints[kB]) return;
   working_.start(
-      [checkpoints, a = sources_[kA].tensor, b = sources_[kB].tensor, options = options_,
+      [checkpoints, a = sources_[kA], b = sources_[kB], options = options_,
        rawCodes = rawCodes_](const Work& work) {
         if (rawCodes)
           return pairCheckpoints({asStored(checkpoints[kA]), asStored(checkpoints[kB])}, options, work);
-        if (!a || !b) return pairCheckpoints(checkpoints, options, work);
-        return pairTensors(checkpoints,
-                           {tensorNamed(*checkpoints[kA], *a), tensorNamed(*checkpoints[kB], *b)});
+        if (!a.tensor || !b.tensor) return pairCheckpoints(checkpoints, options, work);
+        return pairTensors(checkpoints, {tensorOf(*checkpoints[kA], a), tensorOf(*checkpoints[kB], b)});
       },
       [this](Comparison comparison) {
         replace(std::move(comparison));

@@ -19,6 +19,8 @@ public:
     int document = 0;
     /// Set on both sides to compare just two tensors.
     std::optional<std::string> tensor;
+    /// Tells a packed weight from its codes, which may have the same name.
+    bool isExtra = false;
   };
 
   LiveComparison(Session& session, std::array<Source, 2> sources);

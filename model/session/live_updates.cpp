@@ -4,6 +4,7 @@
 #include "model/compare/pairing.h"
 #include "model/formats/open_checkpoint.h"
 #include "model/packing/unpacking.h"
+#include "model/tensor/error.h"
 
 namespace loupe {
 
@@ -39,9 +40,10 @@ void LiveUpdates::checkMergeIn(const std::string& path) {
   if (!fit_ || mergedPath_.empty()) return;
   checking_.start(
       [adapter = adapter_, fit = *fit_, path = mergedPath_](const Work& work) {
-        Comparison comparison = pairCheckpoints(
-            {fit.base, unpacked(std::make_shared<Checkpoint>(openCheckpoint(path, work.part(0, 0))))}, {},
-            work);
+        const auto merged = unpacked(std::make_shared<Checkpoint>(openCheckpoint(path, work.part(0, 0))));
+        if (merged->files.front().path == fit.base->files.front().path)
+          throw Error("it is the model that is chosen as the base");
+        Comparison comparison = pairCheckpoints({fit.base, merged}, {}, work);
         measureAll(comparison, work.part(0, 0.2));
         return checkMerge(*adapter, fit, comparison, work.part(0.2, 1));
       },

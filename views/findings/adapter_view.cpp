@@ -151,7 +151,7 @@ QPushButton* AdapterView::makeChooser(const QString& title, const Choose& choose
   return button;
 }
 
-/// The first open model that every target fits.
+/// An open model that every target fits, if there is just one: a merged model fits as well as the base.
 void AdapterView::lookForTheBase() {
   std::vector<std::shared_ptr<const Checkpoint>> models;
   for (const auto& document : session_.documents()) {
@@ -159,12 +159,13 @@ void AdapterView::lookForTheBase() {
   }
   searching_.start(
       [adapter = health_->examination(), models](const Work& work) {
-        const auto found = std::ranges::find_if(models, [&](const auto& model) {
+        std::vector<std::shared_ptr<const Checkpoint>> fitting;
+        std::ranges::copy_if(models, std::back_inserter(fitting), [&](const auto& model) {
           const AdapterFit fit = fitAdapter(*adapter, model, work);
           return std::ranges::count(fit.matches, Status::Fits, &AdapterFit::Match::status) ==
                  std::ssize(fit.matches);
         });
-        return found == models.end() ? "" : (*found)->path;
+        return fitting.size() == 1 ? fitting.front()->path : "";
       },
       [this](const std::string& path) {
         if (!path.empty() && health_->basePath().empty()) health_->fitTo(path);
@@ -188,6 +189,10 @@ void AdapterView::list() {
     if (column > kFit && merge) return mergeCell(merge->targets[item], column);
     return {targetText(adapter->targets[item], column)};
   };
+  auto* rows = table_->findChild<QTableView*>();
+  for (const int column : {kFactor, kLeftover, kMerge}) rows->setColumnHidden(column, !merge);
+  // With a merge, its verdict says it if a target does not fit.
+  for (const int column : {kUpdate, kFit}) rows->setColumnHidden(column, merge != nullptr);
   table_->setItems({.count = std::ssize(adapter->targets),
                     .noun = "target",
                     .cellAt = cellAt,
@@ -198,10 +203,6 @@ void AdapterView::list() {
                                              cellAt(item, kMerge).text.toStdString()};
                         },
                     .areNumbered = false});
-  auto* rows = table_->findChild<QTableView*>();
-  for (const int column : {kFactor, kLeftover, kMerge}) rows->setColumnHidden(column, !merge);
-  // With a merge, its verdict says it if a target does not fit.
-  for (const int column : {kUpdate, kFit}) rows->setColumnHidden(column, merge != nullptr);
 }
 
 void AdapterView::describeMerge() {

@@ -24,7 +24,12 @@ constexpr size_t kFewTensors = 24;
 
 /// Numbers change when a file is rewritten, but names do not.
 Place sameNameIn(const Checkpoint& checkpoint, Place place) {
-  if (place.kind == Kind::Tensor) place.item = checkpoint.findTensor(place.name).value_or(-1);
+  if (place.kind == Kind::Tensor) {
+    // A packed weight's codes may have its name.
+    const bool isKnown = place.item >= 0 && place.item < std::ssize(checkpoint.allWithExtras());
+    if (!isKnown || checkpoint.tensor(place.item).name != place.name)
+      place.item = checkpoint.findTensor(place.name).value_or(-1);
+  }
   if (place.kind == Kind::Key) {
     place.item = static_cast<int>(std::ranges::find(checkpoint.metadata, place.name, &MetadataEntry::key) -
                                   checkpoint.metadata.begin());

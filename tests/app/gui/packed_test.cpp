@@ -30,6 +30,15 @@ private slots:
     QCOMPARE(ui.find<TimingChart>("tensorBars").bars().size(), 4U);
   }
 
+  void codesAreNotMistakenForTheWeightOfTheSameName() {
+    WindowDriver ui({fixturePath("packed/bitsandbytes/model.safetensors")});
+    auto& tree = ui.find<QTreeView>();
+    ui.select("fp4.weight");
+    ui.press(tree, Qt::Key_Down, Qt::ShiftModifier);
+    ui.trigger("Compare Selected");
+    QCOMPARE(ui.line("headline"), "1 other shape");
+  }
+
   void everyRowShowsInEveryTab() {
     for (const char* path : {"packed/awq/model.safetensors", "merges/f32/adapter"}) {
       WindowDriver ui({fixturePath(path)});

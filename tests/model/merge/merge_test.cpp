@@ -113,6 +113,40 @@ private slots:
     QCOMPARE(reportOn(base, merged, adapter).targets[0].verdict, MergeVerdict::Unclear);
   }
 
+  void aTensorThatWasSavedWholeMustArriveToo() {
+    const Folder folder;
+    const auto model = [&](const char* name, float weight, float head) {
+      return folder.write(name, safetensorsFile({floats("m.weight", {1, 2}, {weight, 3}),
+                                                 floats("head.weight", {1}, {head})}));
+    };
+    folder.write("lora/adapter_config.json", R"({"lora_alpha":1})");
+    const std::string adapter =
+        folder.write("lora/file", safetensorsFile({floats("base_model.model.m.lora_A.weight", {1, 2}, {1, 0}),
+                                                   floats("base_model.model.m.lora_B.weight", {1, 1}, {1}),
+                                                   floats("base_model.model.head.weight", {1}, {7})}));
+    const std::string base = model("base", 1, 5);
+    QCOMPARE(reportOn(base, model("whole", 2, 7), adapter).headline(), "merged correctly");
+    QCOMPARE(reportOn(base, model("lost", 2, 5), adapter).headline(),
+             "1 target merged correctly, 1 target not merged");
+    QCOMPARE(reportOn(base, model("spoilt", NAN, 7), adapter).targets[0].obstacle,
+             "there is NaN or infinity in 1 place");
+  }
+
+  void noUpdateIsShownThatWouldBeWrong() {
+    const auto updatesOf = [](const std::vector<StoredTensor>& tensors, const char* config = "{}") {
+      const Folder folder;
+      folder.write("adapter_config.json", config);
+      return modelAt(folder.write("lora", safetensorsFile(tensors)))->extras.size();
+    };
+    const StoredTensor down = floats("experts.lora_down.weight", {1, 1}, {1});
+    const StoredTensor up = floats("experts.lora_up.weight", {1, 1}, {1});
+    QCOMPARE(updatesOf({down, up}), 1U);
+    QCOMPARE(updatesOf({down, up}, R"({"target_parameters":["experts.down_proj"]})"), 0U);
+    QCOMPARE(updatesOf({down, up, {"experts.lora_mid.weight"}}), 0U);
+    QCOMPARE(updatesOf({down, up, floats("experts.lora_up.second.weight", {1, 1}, {1})}), 0U);
+    QCOMPARE(updatesOf({down, {up.name, "F8_E4M3", {1, 1}, "8"}}), 0U);
+  }
+
   void eachSchemeHasItsOwnScale() {
     const Folder folder;
     const std::vector<float> down{1, 2, 3, 4};

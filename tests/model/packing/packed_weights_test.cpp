@@ -102,6 +102,28 @@ private slots:
                 .contains("its scales is absent"));
   }
 
+  void aPartThatTheSettingsCallForIsNotMadeUp() {
+    const std::string word(4, 0);
+    const std::string words(32, 0);
+    QVERIFY(noteOf(*modelOf({},
+                            {{"m.qweight", "I32", {1, 32}, std::string(128, 0)},
+                             {"m.qzeros", "I32", {1, 4}, std::string(16, 0)},
+                             {"m.scales", "F8_E4M3", {1, 32}, words}},
+                            R"("quant_method":"gptq","desc_act":true)"))
+                .contains("g_idx is absent"));
+    QVERIFY(noteOf(*modelOf({},
+                            {{"m.weight_packed", "I32", {1, 8}, words},
+                             {"m.weight_scale", "F32", {1, 1}, word},
+                             {"m.weight_shape", "I32", {2}, packed(1, 64)}},
+                            R"("config_groups":{"a":{"weights":{"kwargs":{},"symmetric":false}}})"))
+                .contains("zero points are absent"));
+    QVERIFY(noteOf(*modelOf({}, {{"m.weight", "I8", {2, 2}, word}, {"m.weight_format"}}))
+                .contains("SCB is absent"));
+    QVERIFY(
+        noteOf(*modelOf({}, {{"m.weight", "U8", {4, 1}, word}, {"m.weight.quant_state.bitsandbytes__nf4"}}))
+            .startsWith("packed, not decoded"));
+  }
+
   void namesThatMerelyResembleASchemeAreLeftAlone() {
     const auto model = modelOf({}, {{"m.weight", "F32", {1, 1}},
                                     {"m.weight_scale"},
