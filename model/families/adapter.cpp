@@ -123,6 +123,80 @@ std::optional<double> scaleOf(const Adapter::Target& target, std::string_view sc
   return *target.alpha / (isSet(config, "use_rslora") ? std::sqrt(target.rank) : target.rank);
 }
 
+/// Fills in what the names alone tell.
+Adapter gatherFactors(const Checkpoint& checkpoint) {
+  Adapter adapter;
+  std::map<std::string, Adapter::Target, decltype(&naturalLess)> targets(naturalLess);
+  for (const int number : checkpoint.allTensors()) {
+    const TensorInfo& tensor = checkpoint.tensors[number];
+    if (const auto name = replacedName(tensor.name)) adapter.replacements.emplace(*name, number);
+    const auto factor = factorNamed(tensor.name);
+    if (!factor) continue;
+    Adapter::Target& target = targets[factor->module];
+    target.module = factor->module;
+    target.isEmbedding = factor->marker.starts_with("lora_embedding");
+    // A second factor is of another adapter in the same file, and one of single bytes needs its scales.
+    const bool isSecond = std::exchange(factor->isUp() ? target.up : target.down, number).has_value();
+    if (isSecond || tensor.recipe || traitsOf(tensor.dtype).blockBytes == 1) target.isPlainProduct = false;
+    adapter.scheme = containsAny(factor->marker, "_up _down") ? "kohya" : "PEFT";
+  }
+  if (checkpoint.format == "gguf") adapter.scheme = "GGUF";
+  for (auto& [module, target] : targets) adapter.targets.push_back(std::move(target));
+  return adapter;
+}
+
+/// Fills in what follows from a target's shapes, the tensors beside its factors, and the settings.
+class TargetCompleter {
+public:
+  TargetCompleter(const Adapter& adapter, const Checkpoint& checkpoint, const Settings& config)
+      : adapter_(adapter), checkpoint_(checkpoint), config_(config), statedAlphas_(config) {
+    for (const int number : checkpoint.allWithExtras()) {
+      const std::string& name = checkpoint.tensor(number).name;
+      numbers_.emplace(name, number);
+      hasMagnitudes_ = hasMagnitudes_ || containsAny(name, "lora_magnitude_vector dora_scale");
+    }
+  }
+
+  void complete(Adapter::Target& target) const {
+    if (target.down && target.up)
+      multiplyShapes(target, checkpoint_.tensors[*target.down].shape, checkpoint_.tensors[*target.up].shape,
+                     adapter_.scheme == "GGUF");
+    target.alpha = alphaOf(target.module);
+    if (std::isnan(target.alpha.value_or(0))) target.alpha.reset();
+    target.scale = scaleOf(target, adapter_.scheme, config_);
+    target.hasMagnitude = hasMagnitudes_;
+    if (mayBeStacked(target) || numberOf(target.module + ".lora_mid.weight")) target.isPlainProduct = false;
+    if (const auto update = numberOf(target.updateName()); update && checkpoint_.isExtra(*update))
+      target.update = update;
+  }
+
+private:
+  std::optional<int> numberOf(const std::string& name) const {
+    const auto found = numbers_.find(name);
+    return found == numbers_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  std::optional<double> alphaOf(const std::string& module) const {
+    if (const auto own = numberOf(module + ".alpha")) return onlyValueOf(checkpoint_.tensor(*own));
+    const Scalar* common = std::get_if<Scalar>(checkpoint_.findMetadata("adapter.lora.alpha"));
+    return common ? toDouble(*common) : statedAlphas_.alphaOf(module);
+  }
+
+  /// For a parameter that is a stack of experts, PEFT stores their factors side by side.
+  bool mayBeStacked(const Adapter::Target& target) const {
+    const auto* parameters = settingAs<MetadataArrayPtr>(config_, "target_parameters");
+    return parameters != nullptr && (*parameters)->size() > 0 &&
+           (containsAny(target.module, "experts") || adapter_.statedRank != target.rank);
+  }
+
+  const Adapter& adapter_;
+  const Checkpoint& checkpoint_;
+  const Settings& config_;
+  AlphaSettings statedAlphas_;
+  std::map<std::string_view, int> numbers_;
+  bool hasMagnitudes_ = false;
+};
+
 std::string spanText(std::string_view noun, const std::set<double>& values) {
   return concat(noun, " ", rounded(*values.begin(), 6),
                 values.size() > 1 ? " to " + rounded(*values.rbegin(), 6) : "");
@@ -150,59 +224,13 @@ std::string Adapter::settingsText() const {
 }
 
 std::optional<Adapter> readAdapter(const Checkpoint& checkpoint, const SideFiles& files) {
-  const bool isGguf = checkpoint.format == "gguf";
-  Adapter adapter;
-  std::map<std::string, Adapter::Target, decltype(&naturalLess)> targets(naturalLess);
-  std::map<std::string, const TensorInfo*> alphas;
-  std::set<std::string> withCores;
-  for (const int number : checkpoint.allTensors()) {
-    const TensorInfo& tensor = checkpoint.tensors[number];
-    if (tensor.name.ends_with(".alpha")) alphas[tensor.name] = &tensor;
-    const auto factor = factorNamed(tensor.name);
-    if (tensor.name.ends_with(".lora_mid.weight"))
-      withCores.insert(tensor.name.substr(0, tensor.name.rfind(".lora_mid")));
-    if (const auto name = replacedName(tensor.name)) adapter.replacements.emplace(*name, number);
-    if (!factor) continue;
-    Adapter::Target& target = targets[factor->module];
-    target.module = factor->module;
-    target.isEmbedding = factor->marker.starts_with("lora_embedding");
-    // A second factor is of another adapter in the same file, and one of single bytes needs its scales.
-    const bool isSecond = std::exchange(factor->isUp() ? target.up : target.down, number).has_value();
-    if (isSecond || traitsOf(tensor.dtype).blockBytes == 1) target.isPlainProduct = false;
-    adapter.scheme = isGguf ? "GGUF" : containsAny(factor->marker, "_up _down") ? "kohya" : "PEFT";
-  }
-  if (targets.empty()) return std::nullopt;
-
+  Adapter adapter = gatherFactors(checkpoint);
+  if (adapter.targets.empty()) return std::nullopt;
   const Settings config = files.settings("adapter_config.json");
   if (const Scalar* rank = settingForAll(config, "r", "rank_pattern."))
     adapter.statedRank = wholeNumber(*rank);
-  const Scalar* commonAlpha = std::get_if<Scalar>(checkpoint.findMetadata("adapter.lora.alpha"));
-  const AlphaSettings statedAlphas(config);
-  const bool hasMagnitudes = std::ranges::any_of(checkpoint.tensors, [](const TensorInfo& tensor) {
-    return containsAny(tensor.name, "lora_magnitude_vector dora_scale");
-  });
-  std::map<std::string_view, int> extras;
-  for (int number = static_cast<int>(checkpoint.tensors.size()); const TensorInfo& extra : checkpoint.extras)
-    extras.emplace(extra.name, number++);
-  for (auto& [module, target] : targets) {
-    if (target.down && target.up)
-      multiplyShapes(target, checkpoint.tensors[*target.down].shape, checkpoint.tensors[*target.up].shape,
-                     isGguf);
-    target.alpha = commonAlpha ? toDouble(*commonAlpha) : statedAlphas.alphaOf(module);
-    if (const auto own = alphas.find(module + ".alpha"); own != alphas.end())
-      target.alpha = onlyValueOf(*own->second);
-    if (std::isnan(target.alpha.value_or(0))) target.alpha.reset();
-    target.scale = scaleOf(target, adapter.scheme, config);
-    target.hasMagnitude = hasMagnitudes;
-    // For a parameter that is a stack of experts, PEFT stores their factors side by side.
-    const auto* parameters = settingAs<MetadataArrayPtr>(config, "target_parameters");
-    const bool mayBeStacked = parameters != nullptr && (*parameters)->size() > 0 &&
-                              (containsAny(module, "experts") || adapter.statedRank != target.rank);
-    if (mayBeStacked || withCores.contains(module)) target.isPlainProduct = false;
-    if (const auto update = extras.find(target.updateName()); update != extras.end())
-      target.update = update->second;
-    adapter.targets.push_back(std::move(target));
-  }
+  const TargetCompleter completer(adapter, checkpoint, config);
+  for (Adapter::Target& target : adapter.targets) completer.complete(target);
   return adapter;
 }
 
