@@ -174,6 +174,26 @@ private:
   Converter converter_;
 };
 
+class PairsByBaseName {
+public:
+  explicit PairsByBaseName(const Comparison& comparison) {
+    for (const Pair& pair : comparison.pairs) {
+      if (!pair.sides[kA].tensor) continue;
+      pairs_[pair.sides[kA].tensor->name] = &pair;
+      pairs_.try_emplace(unwrapped(pair.sides[kA].tensor->name), &pair);
+    }
+  }
+
+  /// Null if there is none, even without wrappers.
+  const Pair* find(std::string_view name) const {
+    const auto found = pairs_.find(pairs_.contains(name) ? name : unwrapped(name));
+    return found == pairs_.end() ? nullptr : found->second;
+  }
+
+private:
+  std::unordered_map<std::string_view, const Pair*> pairs_;
+};
+
 void noteAnyObstacle(TargetMerge& result, const std::function<void()>& check) {
   std::vector<Finding> obstacles;
   recordingBadData(obstacles, {}, check);
@@ -191,16 +211,7 @@ MergeReport checkMerge(const Examination& adapter, const AdapterFit& fit, const 
                        const Work& work) {
   if (!adapter.adapter) return {};
   const std::vector<Adapter::Target>& targets = adapter.adapter->targets;
-  std::unordered_map<std::string_view, const Pair*> pairs;
-  for (const auto& keyOf : {+[](std::string_view name) { return name; }, unwrapped}) {
-    for (const Pair& pair : comparison.pairs) {
-      if (pair.sides[kA].tensor) pairs.try_emplace(keyOf(pair.sides[kA].tensor->name), &pair);
-    }
-  }
-  const auto pairOf = [&](std::string_view name) {
-    const auto found = pairs.find(pairs.contains(name) ? name : unwrapped(name));
-    return found == pairs.end() ? nullptr : found->second;
-  };
+  const PairsByBaseName pairs(comparison);
 
   MergeReport report;
   std::vector<int64_t> sizes;
@@ -216,13 +227,13 @@ MergeReport checkMerge(const Examination& adapter, const AdapterFit& fit, const 
     noteAnyObstacle(result, [&] {
       if (!result.baseName.empty() && targeted.count(result.baseName) > 1)
         throw Error("another target changes the same weight");
-      checker.check(targets[number], fit.matches[number], pairOf(result.baseName), result, part);
+      checker.check(targets[number], fit.matches[number], pairs.find(result.baseName), result, part);
     });
   };
   runInBatches(sizes, work, check, [](size_t /*number*/) {});
 
   for (const auto& [name, number] : adapter.adapter->replacements) {
-    const Pair* pair = pairOf(name);
+    const Pair* pair = pairs.find(name);
     TargetMerge result{name, pair ? pair->sides[kA].tensor->name : ""};
     if (pair && targeted.contains(result.baseName)) continue;
     std::optional<MergeVerdict> verdict = MergeVerdict::Unclear;

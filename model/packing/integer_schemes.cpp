@@ -6,7 +6,7 @@
 namespace loupe {
 namespace {
 
-const TensorInfo& matrix(const TensorInfo& part) {
+TensorInfo matrix(TensorInfo part) {
   insist(part.shape.size() == 2, "one of its parts is no matrix");
   return part;
 }
@@ -70,12 +70,12 @@ void recogniseQWeight(Candidate& candidate) {
   const std::string method = candidate.around.word("quant_method");
   const bool isKnown = isAmong(method, "gptq awq");
   const std::string scheme = !isKnown ? "qweight" : method == "gptq" ? "GPTQ" : "AWQ";
-  const TensorInfo& codes = matrix(candidate.claim(".weight", scheme, ".qweight"));
+  const TensorInfo codes = matrix(candidate.claim(".weight", scheme, ".qweight"));
   insist(!method.empty(), "no config.json beside it says how it was packed");
   insist(isKnown, concat("there is no decoder for the method ", printable(method, 40)));
 
-  const TensorInfo& scales = matrix(candidate.need(".scales"));
-  const TensorInfo& zeros = matrix(candidate.need(".qzeros"));
+  const TensorInfo scales = matrix(candidate.need(".scales"));
+  const TensorInfo zeros = matrix(candidate.need(".qzeros"));
   const int64_t groups = scales.shape[0];
   insistOn(scales, scales.shape);
   insistOn(zeros, {groups, zeros.shape[1]}, DType::I32);
@@ -94,11 +94,11 @@ void recogniseQWeight(Candidate& candidate) {
 }
 
 void recogniseCompressedIntegers(Candidate& candidate) {
-  const TensorInfo& codes = matrix(candidate.claim(".weight", "compressed-tensors", ".weight_packed"));
+  const TensorInfo codes = matrix(candidate.claim(".weight", "compressed-tensors", ".weight_packed"));
   const std::string format = candidate.around.word("format");
   insist(codes.dtype == DType::I32 && (format.empty() || isAmong(format, "pack-quantized mixed-precision")),
          "there is no decoder for its format");
-  const TensorInfo& scales = matrix(candidate.need(".weight_scale"));
+  const TensorInfo scales = matrix(candidate.need(".weight_scale"));
   const std::vector<float> sizes = floatsOf(candidate.need(".weight_shape"));
   // Up to here, a float holds a size exactly.
   insist(sizes.size() == 2 && sizes[1] >= 1 && sizes[1] < 0x1p24F,
