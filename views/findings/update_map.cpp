@@ -80,7 +80,7 @@ Swatch UpdateMap::swatchOf(int target) const {
 }
 
 QString UpdateMap::describe(int target) const {
-  const QString name = qt(printable(weights_[target].name, 300));
+  QString name = qt(printable(weights_[target].name, 300));
   if (!measureOf(target)) return name;
   return name + '\n' +
          (isRelative_ ? tr("its update is %1 of it") : tr("its update has an RMS of %1"))
