@@ -133,9 +133,11 @@ std::string bottleneckText(const Checkpoint& checkpoint, const LoadProfile& prof
   const Phase longest = longestOf(times);
   const double time = judgedMilliseconds(profile);
   const double unexplained = time - times.total();
-  const std::string activity = unexplained > times[longest]
-                                   ? "outside the phases, as in starting threads or failing to read a tensor"
-                                   : activityText(longest, checkpoint, profile);
+  const std::string activity =
+      unexplained > times[longest]
+          ? concat("outside the phases, in ", profile.findings.empty() ? "starting and ending threads"
+                                                                       : "tensors that could not be read")
+          : activityText(longest, checkpoint, profile);
   const std::string cause =
       concat("The bottleneck is ", activity, ", with ",
              percentText(std::max(times[longest], unexplained) / time), " of the elapsed time");

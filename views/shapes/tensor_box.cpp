@@ -49,7 +49,8 @@ TensorBox::TensorBox(QWidget* parent) : QWidget(parent) {
 
 void TensorBox::display(const TensorInfo& tensor, ExpectedShape dimensions) {
   shape_ = tensor.shape;
-  strides_ = tensor.strides;
+  // A computed tensor has no order in the file.
+  strides_ = tensor.recipe ? Strides() : tensor.strides;
   blockValues_ = traitsOf(tensor.dtype).blockValues;
   dimensions_ = std::move(dimensions);
   setVisible(!shape_.empty());
