@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 project(Tensorloupe VERSION 0.1.0 LANGUAGES CXX)
+set(LOUPE_RELEASE_DATE 2026-12-26)
 
 option(LOUPE_WINDOW "Build the window, which needs Qt" ON)
 option(LOUPE_TESTS "Build the tests, which need the window" ${LOUPE_WINDOW})
@@ -39,7 +40,7 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(RE2_LIBRARY re2 REQUIRED)
 if(LOUPE_WINDOW)
-  find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Charts)
+  find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Charts Network)
 endif()
 
 # Builds the sources below the given folders as one layer. Its links are the only layers that it may use.

@@ -1,15 +1,18 @@
+set(data ${CMAKE_INSTALL_DATADIR})
 set(icons ${PROJECT_SOURCE_DIR}/resources/icons)
-install(FILES tensorloupe.desktop DESTINATION ${CMAKE_INSTALL_DATADIR}/applications)
-install(FILES tensorloupe-mime.xml DESTINATION ${CMAKE_INSTALL_DATADIR}/mime/packages RENAME tensorloupe.xml)
-install(FILES ${icons}/tensorloupe.svg DESTINATION ${CMAKE_INSTALL_DATADIR}/icons/hicolor/scalable/apps)
-install(FILES ${icons}/tensorloupe.png DESTINATION ${CMAKE_INSTALL_DATADIR}/icons/hicolor/256x256/apps)
+install(FILES ${icons}/tensorloupe.svg DESTINATION ${data}/icons/hicolor/scalable/apps)
+foreach(size 32 48 64 128 256)
+  install(FILES ${icons}/tensorloupe-${size}.png DESTINATION ${data}/icons/hicolor/${size}x${size}/apps
+    RENAME tensorloupe.png)
+endforeach()
+install(FILES desktop/mime.xml DESTINATION ${data}/mime/packages RENAME tensorloupe.xml)
+configure_file(desktop/metainfo.xml.in org.tensorloupe.tensorloupe.metainfo.xml @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/org.tensorloupe.tensorloupe.metainfo.xml DESTINATION ${data}/metainfo)
+install(FILES man/tensorloupe.1 man/tensorloupe-cli.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 
-# A desktop reads its caches, not these files. A staged install leaves the caches to its package manager.
-install(CODE "set(datadir \"${CMAKE_INSTALL_DATADIR}\")")
-install(CODE [[
-  if(NOT DEFINED ENV{DESTDIR})
-    cmake_path(ABSOLUTE_PATH datadir BASE_DIRECTORY "${CMAKE_INSTALL_PREFIX}")
-    execute_process(COMMAND update-mime-database "${datadir}/mime" ERROR_QUIET)
-    execute_process(COMMAND update-desktop-database "${datadir}/applications" ERROR_QUIET)
-  endif()
-]])
+# The prefix is known only when installing.
+install(CODE "
+  set(bindir [[${CMAKE_INSTALL_BINDIR}]])
+  set(datadir [[${data}]])
+  set(scratch [[${CMAKE_CURRENT_BINARY_DIR}]])")
+install(SCRIPT desktop/register.cmake)

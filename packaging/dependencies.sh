@@ -18,3 +18,9 @@ install_missing() {
   "${as_root[@]}" apt-get update -qq
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
+
+# Builds both programs, without the tests.
+build_programs() {
+  cmake --preset release >/dev/null
+  cmake --build --preset release --target tensorloupe tensorloupe-cli
+}

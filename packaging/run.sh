@@ -6,7 +6,6 @@ root=$(cd "$(dirname "$0")/.." && pwd)
   cd "$root"
   source packaging/dependencies.sh
   install_missing build
-  cmake --preset release >/dev/null
-  cmake --build --preset release --target tensorloupe tensorloupe-cli
+  build_programs
 )
 exec "$root/build/release/bin/tensorloupe" "${@:---sample}"
