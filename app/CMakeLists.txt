@@ -6,7 +6,7 @@ target_link_libraries(tensorloupe-cli PRIVATE loupe_cli)
 install(TARGETS tensorloupe-cli)
 
 if(LOUPE_WINDOW)
-  loupe_layer(loupe_gui QT FOLDERS gui PUBLIC loupe_views PRIVATE loupe_export)
+  loupe_layer(loupe_gui QT FOLDERS gui PUBLIC loupe_views loupe_formats Qt6::Network PRIVATE loupe_export)
   # Nothing refers to resources by name, so from a static library the linker would drop them.
   add_library(loupe_resources OBJECT ${PROJECT_SOURCE_DIR}/resources/resources.qrc)
   set_target_properties(loupe_resources PROPERTIES AUTORCC ON)

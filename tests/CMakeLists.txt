@@ -25,7 +25,7 @@ function(loupe_tests folder)
     add_test(NAME ${name} COMMAND ${name})
     # Qt's own locks are invisible to ThreadSanitizer, since Qt is not built with it.
     set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT
-      "QT_QPA_PLATFORM=offscreen;QTEST_FUNCTION_TIMEOUT=900000;TSAN_OPTIONS=ignore_noninstrumented_modules=1")
+      "XDG_CONFIG_HOME=${CMAKE_CURRENT_BINARY_DIR}/config;QT_QPA_PLATFORM=offscreen;QTEST_FUNCTION_TIMEOUT=900000;TSAN_OPTIONS=ignore_noninstrumented_modules=1")
   endforeach()
 endfunction()
 
@@ -33,6 +33,8 @@ loupe_tests(model loupe_items loupe_profile loupe_export nlohmann_json::nlohmann
 loupe_tests(views loupe_views)
 loupe_tests(app/cli loupe_cli nlohmann_json::nlohmann_json)
 loupe_tests(app/gui loupe_window_driver loupe_resources)
+target_compile_definitions(launch_test PRIVATE LOUPE_WINDOW_PROGRAM="$<TARGET_FILE:tensorloupe>")
+add_dependencies(launch_test tensorloupe)
 
 add_subdirectory(bench)
 

@@ -1,36 +1,91 @@
 #include "app/gui/help.h"
 
+#include <QDialogButtonBox>
+#include <QGridLayout>
+#include <QLabel>
 #include <QMessageBox>
+#include "views/common/html.h"
+#include "views/common/theme.h"
 
 namespace loupe {
 
-void showKeys(QWidget* parent) {
-  constexpr auto kKeys = std::to_array<std::pair<const char*, const char*>>({
-      {"Ctrl+O, Ctrl+Shift+O", "Open files, open a folder"},
-      {"F5, Ctrl+W", "Reload or close the selected file"},
-      {"Ctrl+F", "Filter the tree; Enter goes to the first match"},
-      {"Ctrl+L", "List names flat, or group them at dots"},
-      {"Up, Down", "Step through the tree; the tab stays put"},
-      {"Ctrl+1 to Ctrl+7", "Choose a tab"},
-      {"Ctrl+R", "Scan all values of the selected file"},
-      {"Wheel, +, −", "Zoom the slice"},
-      {"Drag", "Pan the slice, or zoom the histogram"},
-      {"Double-click", "Go to the cell under the pointer, or unzoom the histogram"},
-      {"F, Ctrl+0", "Fit the slice, or show a pixel a cell"},
-      {"T", "Transpose the slice"},
-      {"Ctrl+G", "Go to an index in Values"},
-      {"Ctrl+C", "Copy the selected cells or name"},
-      {"Ctrl+D", "Compare the two selected files or tensors"},
-      {"F3, F4", "Go to the next difference, or the next marked one"},
-      {"Ctrl+E", "Swap the sides"},
-      {"Ctrl+.", "Cancel running work"},
-  });
-  QString table = "<table cellpadding='3'>";
-  for (const auto& [keys, meaning] : kKeys) {
-    table += QString("<tr style='white-space:pre'><td><b>%1</b>  </td><td>%2</td></tr>").arg(keys, meaning);
+namespace {
+
+struct KeyGroup {
+  const char* title;
+  std::vector<std::pair<const char*, const char*>> keys;
+};
+
+Html tableOf(const std::vector<KeyGroup>& groups, const QPalette& palette) {
+  std::vector<Html::Row> rows;
+  for (const KeyGroup& group : groups) {
+    if (!rows.empty()) rows.push_back({" "});
+    rows.push_back({Html(group.title).bold()});
+    for (const auto& [keys, meaning] : group.keys)
+      rows.push_back({Html(keys).coloured(theme::link(palette)), meaning});
   }
-  QMessageBox(QMessageBox::NoIcon, QObject::tr("Keys"), table + "</table>", QMessageBox::Close, parent)
-      .exec();
+  return Html::table({}, 2, rows, palette);
+}
+
+}  // namespace
+
+void showKeys(QWidget* parent) {
+  const std::vector<KeyGroup> left{{"Files",
+                                    {{"Ctrl+O, Ctrl+Shift+O", "open files, or a folder"},
+                                     {"Ctrl+T", "start page"},
+                                     {"F5, Ctrl+W", "reload, close"},
+                                     {"Ctrl+R", "scan all values"},
+                                     {"Ctrl+.", "cancel running work"},
+                                     {"Ctrl+N, F11, Ctrl+Q", "new window, full screen, quit"}}},
+                                   {"Moving about",
+                                    {{"Ctrl+F", "filter; Enter goes to the first match"},
+                                     {"Up, Down", "step through the list; the tab stays put"},
+                                     {"Alt+Left, Alt+Right", "back, forward"},
+                                     {"Ctrl+1 to Ctrl+7", "choose a view"},
+                                     {"F6", "between the list and the view"},
+                                     {"Ctrl+Tab", "between the files and the comparisons"},
+                                     {"Ctrl+L", "flat list"},
+                                     {"F1, ?", "this sheet"}}},
+                                   {"Copying and exporting",
+                                    {{"Ctrl+C", "the name, the row or the values"},
+                                     {"Ctrl+Shift+C", "the command that reopens this view"},
+                                     {"Ctrl+S", "export"},
+                                     {"Menu, Shift+F10", "context menu, with sorting and columns"}}}};
+  const std::vector<KeyGroup> right{{"Slice and values",
+                                     {{"Wheel, +, -", "zoom"},
+                                      {"Drag, arrows", "pan"},
+                                      {"Double-click, Enter", "zoom to a cell"},
+                                      {"F, Ctrl+0", "fit, a pixel a cell"},
+                                      {"T", "transpose"},
+                                      {"Ctrl+G", "go to an index, in Values"}}},
+                                    {"Histogram, maps and text",
+                                     {{"Arrows", "move among the bins or cells"},
+                                      {"Drag, Shift+arrows", "mark a range of bins"},
+                                      {"Enter", "zoom to the range, or open the cell"},
+                                      {"Double-click, Esc", "undo the histogram's zoom"},
+                                      {"F3, Shift+F3", "next or previous match in a text"}}},
+                                    {"Comparing",
+                                     {{"Ctrl+click, Ctrl+Space", "select a second file or tensor"},
+                                      {"Ctrl+D", "compare the two"},
+                                      {"F3, F4", "next difference, next marked one"},
+                                      {"Ctrl+E", "swap the sides"}}}};
+
+  auto* sheet = new QDialog(parent);
+  sheet->setWindowTitle(QObject::tr("Keys"));
+  sheet->setAttribute(Qt::WA_DeleteOnClose);
+  auto* grid = new QGridLayout(sheet);
+  grid->setContentsMargins(QMargins() + 2 * theme::kMargin);
+  grid->setHorizontalSpacing(2 * theme::kMargin);
+  for (int column = 0; const auto& groups : {left, right}) {
+    QLabel* table = richLabel();
+    table->setWordWrap(false);
+    table->setText(tableOf(groups, sheet->palette()).markup());
+    grid->addWidget(table, 0, column++, Qt::AlignTop);
+  }
+  auto* buttons = new QDialogButtonBox(QDialogButtonBox::Close);
+  QObject::connect(buttons, &QDialogButtonBox::rejected, sheet, &QDialog::close);
+  grid->addWidget(buttons, 0, 1, Qt::AlignBottom);
+  sheet->open();
 }
 
 void showAbout(QWidget* parent) {

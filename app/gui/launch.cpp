@@ -1,46 +1,30 @@
 #include "app/gui/launch.h"
 
 #include <QApplication>
-#include <QBuffer>
 #include <QCommandLineParser>
 #include <QRegularExpression>
 #include <iostream>
 
+#include "app/gui/colours_menu.h"
+#include "app/gui/hand_over.h"
 #include "app/gui/main_window.h"
 #include "model/export/output_file.h"
 #include "model/items/qt_text.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
+#include "views/common/picture_offer.h"
 
 namespace loupe {
 namespace {
 
 constexpr int kCouldNotRun = 2;
 
-QString viewNames() {
-  return QStringList(kViewTitles.begin(), kViewTitles.end()).join(", ").toLower();
-}
-
-void describeOptions(QCommandLineParser& parser) {
-  parser.setApplicationDescription("Looks inside GGUF, safetensors and PyTorch checkpoints.");
-  parser.addPositionalArgument("PATH", "A file, a shard, an index file or a folder.", "[PATH...]");
-  parser.addHelpOption();
-  parser.addVersionOption();
-  parser.addOptions({{"sample", "Open the built-in sample model."},
-                     {"compare", "Compare the two PATHs."},
-                     {"tensor", "Select this tensor.", "NAME"},
-                     {"view", "Show this view: " + viewNames() + ".", "VIEW"},
-                     {"size", "The window's size in pixels.", "WxH"},
-                     {"screenshot", "Save the finished window as a PNG file, and exit.", "OUT"}});
-}
-
-std::optional<View> viewFrom(const QCommandLineParser& parser) {
-  if (!parser.isSet("view")) return std::nullopt;
-  const auto* title = std::ranges::find_if(kViewTitles, [&](const char* each) {
-    return parser.value("view").compare(each, Qt::CaseInsensitive) == 0;
-  });
-  if (title == kViewTitles.end()) throw Error("--view takes one of " + viewNames().toStdString());
-  return static_cast<View>(title - kViewTitles.begin());
+/// Each of these describes the window itself, so it is not for one that is already open.
+QList<QCommandLineOption> ownWindowOptions() {
+  return {{"new-window", "Do not add the PATHs to a window that is already open."},
+          {"colours", "Use system, light or dark colours.", "COLOURS"},
+          {"size", "The window's size in pixels.", "WxH"},
+          {"screenshot", "Save the finished window as a PNG file, and exit.", "OUT"}};
 }
 
 QSize sizeFrom(const QString& text) {
@@ -49,39 +33,58 @@ QSize sizeFrom(const QString& text) {
   return {match.captured(1).toInt(), match.captured(2).toInt()};
 }
 
-void saveScreenshot(MainWindow& window, const std::string& path) {
-  QBuffer png;
-  window.grab().save(&png, "PNG");
-  writeOutputFile(path, [&](std::ostream& out) { out.write(png.data().constData(), png.size()); });
+void showAsAsked(MainWindow& window, const QCommandLineParser& parser, const Request& request) {
+  if (parser.isSet("colours")) {
+    if (!ColoursMenu::has(parser.value("colours"))) throw Error("--colours takes system, light or dark");
+    window.findChild<ColoursMenu*>()->choose(parser.value("colours"));
+  }
+  if (parser.isSet("size")) {
+    window.setWindowState(Qt::WindowNoState);
+    window.resize(sizeFrom(parser.value("size")));
+  }
+  window.opener().open(request);
+  window.show();
 }
 
-int runWindow(const QCommandLineParser& parser) {
-  const std::optional<View> view = viewFrom(parser);
-  const QStringList paths = parser.positionalArguments();
-  if (parser.isSet("compare") && paths.size() != 2) throw Error("--compare takes two paths");
-  MainWindow window;
-  if (parser.isSet("size")) window.resize(sizeFrom(parser.value("size")));
-  window.show();
-  if (parser.isSet("sample")) window.openSample();
-  parser.isSet("compare") ? window.comparePaths(paths[0], paths[1]) : window.openPaths(paths);
-
-  const bool takesScreenshot = parser.isSet("screenshot");
-  if (takesScreenshot || view || parser.isSet("tensor")) window.waitUntilSettled();
-  try {
-    window.goTo(parser.isSet("tensor") ? std::optional(parser.value("tensor").toStdString()) : std::nullopt,
-                view);
-  } catch (const Error& error) {
-    if (takesScreenshot) throw;
-    window.showNotice(asSentence(qt(error.what())));
-  }
-  if (!takesScreenshot) return window.isVisible() ? QApplication::exec() : 0;
+void takeScreenshot(const QCommandLineParser& parser, const Request& request) {
+  MainWindow window(Preferences::Use::RecentFilesOnly);
+  QString failure;
+  QObject::connect(&window.opener(), &Opener::failed, &window,
+                   [&](const QString& cause) { failure = cause; });
+  showAsAsked(window, parser, request);
   window.waitUntilSettled();
-  saveScreenshot(window, parser.value("screenshot").toStdString());
+  if (!failure.isEmpty()) throw Error(failure.toStdString());
+  writeOutputFile(parser.value("screenshot").toStdString(),
+                  [&](std::ostream& out) { writePng(window.grab().toImage(), out); });
   for (const auto& document : window.session().documents()) {
     if (!document->checkpoint)
       throw Error(concat(printable(document->path), ": ", document->error.toStdString()));
   }
-  return 0;
+}
+
+void receive(MainWindow& window, const QStringList& arguments) {
+  try {
+    window.opener().open(Request::from(arguments));
+  } catch (const Error& error) {
+    window.showNotice(asSentence(qt(error.what())));
+  }
+  window.setWindowState(window.windowState() & ~Qt::WindowMinimized);
+  window.raise();
+  window.activateWindow();
+}
+
+int runWindow(const QCommandLineParser& parser, const Request& request) {
+  HandOver handOver;
+  const bool wantsOwn =
+      std::ranges::any_of(ownWindowOptions(), [&](const auto& option) { return parser.isSet(option); });
+  if (!wantsOwn && handOver.send(request.arguments())) return 0;
+  // Even so, it takes later double-clicks if no other window does.
+  if (wantsOwn) handOver.listenIfFirst();
+  MainWindow window;
+  QObject::connect(&handOver, &HandOver::received, &window,
+                   [&](const QStringList& arguments) { receive(window, arguments); });
+  showAsAsked(window, parser, request);
+  return QApplication::exec();
 }
 
 }  // namespace
@@ -91,12 +94,19 @@ int launch(const QStringList& arguments) {
   QApplication::setApplicationVersion(LOUPE_VERSION);
   QGuiApplication::setDesktopFileName("tensorloupe");
   QCommandLineParser parser;
-  describeOptions(parser);
+  parser.setApplicationDescription("Looks inside GGUF, safetensors and PyTorch checkpoints.");
+  parser.addHelpOption();
+  parser.addVersionOption();
+  Request::addOptions(parser);
+  parser.addOptions(ownWindowOptions());
   try {
     if (!parser.parse(arguments))
       throw Error(printable(parser.errorText().toStdString()) + " See 'tensorloupe --help'.");
     parser.process(arguments);
-    return runWindow(parser);
+    const Request request = Request::from(parser);
+    if (!parser.isSet("screenshot")) return runWindow(parser, request);
+    takeScreenshot(parser, request);
+    return 0;
   } catch (const Error& error) {
     std::cerr << "tensorloupe: " << error.what() << '\n';
     return kCouldNotRun;

@@ -1,26 +1,22 @@
 #include "app/gui/main_window.h"
 
-#include <QDir>
 #include <QDropEvent>
 #include <QEventLoop>
-#include <QFileDialog>
-#include <QMenuBar>
+#include <QMessageBox>
 #include <QMimeData>
 #include <QScreen>
-#include <QSplitter>
 #include <QStackedWidget>
-#include <QTemporaryDir>
+#include <QWindow>
 
-#include "app/gui/help.h"
+#include "app/gui/menu_bar.h"
 #include "app/gui/start_page.h"
 #include "app/gui/status_bar.h"
-#include "app/gui/workspace.h"
 #include "model/items/qt_text.h"
-#include "model/session/live_health.h"
-#include "model/tensor/error.h"
-#include "model/tensor/text.h"
+#include "views/common/focus_order.h"
+#include "views/common/setting.h"
+#include "views/common/trail.h"
 #include "views/compare/compare_page.h"
-#include "views/detail/detail_pane.h"
+#include "views/explore/explore_page.h"
 #include "views/tree/navigator.h"
 
 namespace loupe {
@@ -34,214 +30,94 @@ QStringList localPaths(const QMimeData& dragged) {
   return paths;
 }
 
-std::optional<Place> findTensor(const Session& session, const std::optional<std::string>& name) {
-  for (const auto& document : session.documents()) {
-    const Checkpoint* checkpoint = document->checkpoint.get();
-    if (!checkpoint || checkpoint->tensors.empty()) continue;
-    if (const auto number = name ? checkpoint->findTensor(*name) : 0) {
-      return Place{document->id, Outline::Kind::Tensor, *number, checkpoint->tensor(*number).name};
-    }
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
-MainWindow::MainWindow()
-    : navigator_(new Navigator(session_)),
-      detail_(new DetailPane(session_)),
-      scan_(new QAction(tr("&Scan All Values"), this)),
-      status_(new StatusBar(session_.jobs(), scan_)),
+MainWindow::MainWindow(Preferences::Use use)
+    : preferences_(use),
+      workspace_(new Workspace(session_)),
+      opener_(session_, preferences_, *workspace_),
+      exporter_(session_, preferences_, *this),
+      start_(new StartPage(session_.jobs(), preferences_, opener_)),
       pages_(new QStackedWidget) {
   setWindowIcon(QIcon(":/icons/tensorloupe.png"));
   setAcceptDrops(true);
   resize(QSize(1520, 920).boundedTo(screen()->availableSize() * 0.95));
-
-  auto* start = new StartPage;
-  auto* splitter = new QSplitter;
-  splitter->setChildrenCollapsible(false);
-  splitter->addWidget(navigator_);
-  splitter->addWidget(detail_);
-  splitter->setSizes({4800, 5200});
-  pages_->addWidget(start);
-  workspace_ = new Workspace(session_, splitter);
+  pages_->addWidget(start_);
   pages_->addWidget(workspace_);
   setCentralWidget(pages_);
-  setStatusBar(status_);
-  addFileMenu();
-  addViewMenu();
-  addCompareMenu();
-  addHelpMenu();
+  setMenuBar(menus_ = new MenuBar(*this));
+  setStatusBar(status_ = new StatusBar(session_.jobs(), menus_->scanAction()));
+  geometry_ = new Setting(this, "window/geometry", [this](const QVariant& value) {
+    restoreGeometry(QByteArray::fromBase64(value.toByteArray()));
+  });
+  preferences_.keep(*this);
 
-  connect(start, &StartPage::filesWanted, this, &MainWindow::chooseFiles);
-  connect(start, &StartPage::folderWanted, this, &MainWindow::chooseFolder);
-  connect(start, &StartPage::sampleWanted, this, &MainWindow::openSample);
-  connect(navigator_, &Navigator::placeChanged, this, &MainWindow::followPlace);
-  connect(detail_, &DetailPane::placeWanted, navigator_, &Navigator::select);
-  connect(status_, &StatusBar::findingsWanted, this, &MainWindow::showFindings);
-  connect(&session_, &Session::healthChanged, this, &MainWindow::followHealth);
-  connect(workspace_, &Workspace::currentChanged, this, &MainWindow::followHealth);
-  followPlace();
+  connect(&opener_, &Opener::opened, this, &MainWindow::showWorkspace);
+  connect(&opener_, &Opener::failed, this, [this](const QString& cause) { showNotice(asSentence(cause)); });
+  connect(&exporter_, &Exporter::ended, this, &MainWindow::showNotice);
+  connect(start_, &StartPage::returnWanted, this, &MainWindow::showWorkspace);
+  connect(status_, &StatusBar::findingsWanted, this,
+          [this] { workspace_->files().goTo({.view = View::Findings}); });
+  connect(&session_, &Session::healthChanged, this, &MainWindow::refresh);
+  connect(&session_, &Session::closed, this, [this] {
+    if (session_.documents().empty()) showStartPage();
+  });
+  connect(&workspace_->files().navigator(), &Navigator::placeChanged, this, &MainWindow::refresh);
+  connect(workspace_, &Workspace::currentChanged, this, &MainWindow::refresh);
+  connect(workspace_, &Workspace::comparisonAdded, this, [this](ComparePage* page) {
+    preferences_.keep(*page);
+    connect(page, &ComparePage::exportWanted, &exporter_, &Exporter::start);
+    connect(&page->live(), &LiveComparison::paired, this, &MainWindow::refresh);
+  });
+  refresh();
 }
 
 MainWindow::~MainWindow() {
   // They use the session, which as a member would otherwise go first.
   workspace_->disconnect(this);
+  delete std::exchange(menus_, nullptr);
   delete status_;
   delete pages_;
 }
 
-void MainWindow::addFileMenu() {
-  QMenu* menu = menuBar()->addMenu(tr("&File"));
-  menu->addAction(tr("&Open…"), QKeySequence::Open, this, &MainWindow::chooseFiles);
-  menu->addAction(tr("Open &Folder…"), Qt::CTRL | Qt::SHIFT | Qt::Key_O, this, &MainWindow::chooseFolder);
-  menu->addAction(tr("Open the &Sample"), this, &MainWindow::openSample);
-  menu->addSeparator();
-  documentActions_ << menu->addAction(tr("&Reload"), Qt::Key_F5, this, &MainWindow::reloadCurrent);
-  documentActions_ << menu->addAction(tr("&Close"), Qt::CTRL | Qt::Key_W, this, &MainWindow::closeCurrent);
-  navigator_->addTreeActions(documentActions_);
-  menu->addSeparator();
-  menu->addAction(tr("&Quit"), Qt::CTRL | Qt::Key_Q, this, &QWidget::close);
+bool MainWindow::showsWorkspace() const {
+  return pages_->currentWidget() == workspace_;
 }
 
-void MainWindow::addViewMenu() {
-  QMenu* menu = menuBar()->addMenu(tr("&View"));
-  menu->addAction(tr("&Filter"), QKeySequence::Find, this, [this] {
-    workspace_->comparison() ? workspace_->comparison()->focusFilter() : navigator_->focusFilter();
-  });
-  menu->addAction(navigator_->flatAction());
-  menu->addSeparator();
-  for (int tab = 0;
-       const QString& title : {tr("Slice or Overview"), tr("Histogram or Findings"), tr("Values or Metadata"),
-                               tr("Shapes"), tr("Timing"), tr("Tokenizer"), tr("Adapter")}) {
-    menu->addAction(title, QKeySequence(QString("Ctrl+%1").arg(tab + 1)), this, [this, tab] {
-      if (workspace_->comparison()) return workspace_->comparison()->showTab(tab);
-      detail_->showTab(tab);
-      navigator_->focusTree();
-    });
-    ++tab;
-  }
-  menu->addSeparator();
-  menu->addAction(tr("&Cancel Running Work"), Qt::CTRL | Qt::Key_Period, &session_.jobs(),
-                  &JobQueue::cancelAll);
-  documentActions_ << menu->actions();
-  scan_->setShortcut(Qt::CTRL | Qt::Key_R);
-  menu->insertAction(menu->actions().back(), scan_);
-  connect(scan_, &QAction::triggered, this, [this] {
-    currentHealth()->scan();
-    showFindings();
-  });
+const LiveHealth* MainWindow::currentHealth() const {
+  const Document* document = showsWorkspace() ? workspace_->currentDocument() : nullptr;
+  return document ? document->health.get() : nullptr;
 }
 
-void MainWindow::addCompareMenu() {
-  QMenu* menu = menuBar()->addMenu(tr("&Compare"));
-  QAction* selected =
-      menu->addAction(tr("Compare &Selected"), Qt::CTRL | Qt::Key_D, this, &MainWindow::compareSelected);
-  documentActions_ << selected;
-  navigator_->addTreeActions({selected});
-  menu->addAction(tr("Compare Two &Files…"), this, [this] {
-    const QString a = QFileDialog::getOpenFileName(this, tr("Choose A, the Original"), currentFolder());
-    const QString b =
-        a.isEmpty() ? a : QFileDialog::getOpenFileName(this, tr("Choose B"), QFileInfo(a).path());
-    if (!b.isEmpty()) comparePaths(a, b);
-  });
+void MainWindow::showStartPage() {
+  pages_->setCurrentWidget(start_);
+  start_->refresh(!session_.documents().empty());
+  start_->setFocus();
+  refresh();
 }
 
-void MainWindow::compareSelected() {
-  std::vector<Place> places = navigator_->selectedPlaces();
-  const auto& documents = session_.documents();
-  if (places.size() < 2 && documents.size() == 2) places = {{documents[kA]->id}, {documents[kB]->id}};
-  if (places.size() != 2) return showNotice(tr("Select two files, or two tensors, with Ctrl and a click"));
-  const bool tensors = std::ranges::count(places, Outline::Kind::Tensor, &Place::kind) == 2;
-  const auto sourceOf = [&](const Place& place) {
-    if (!tensors) return LiveComparison::Source{place.document};
-    return LiveComparison::Source{place.document, place.name,
-                                  session_.find(place.document)->checkpoint->isExtra(place.item)};
-  };
-  workspace_->compare({sourceOf(places[kA]), sourceOf(places[kB])});
+void MainWindow::showWorkspace() {
+  pages_->setCurrentWidget(workspace_);
+  workspace_->page().list().setFocus();
+  refresh();
 }
 
-void MainWindow::comparePaths(const QString& a, const QString& b) {
-  openPaths({a, b});
-  // Opening a path again gives the same document.
-  const auto sourceOf = [&](const QString& path) {
-    return LiveComparison::Source{session_.open(QFile::encodeName(path).toStdString())};
-  };
-  workspace_->compare({sourceOf(a), sourceOf(b)});
-}
-
-void MainWindow::reloadCurrent() {
-  if (!workspace_->comparison()) return session_.reload(navigator_->place().document);
-  for (const auto& source : workspace_->comparison()->live().sources()) session_.reload(source.document);
-}
-
-void MainWindow::closeCurrent() {
-  workspace_->comparison() ? workspace_->closeComparison(workspace_->currentIndex())
-                           : session_.close(navigator_->place().document);
-}
-
-void MainWindow::addHelpMenu() {
-  QMenu* menu = menuBar()->addMenu(tr("&Help"));
-  menu->addAction(tr("&Keys"), this, [this] { showKeys(this); })
-      ->setShortcuts({Qt::Key_Question, Qt::Key_F1});
-  menu->addAction(tr("&About Tensorloupe"), this, [this] { showAbout(this); });
-}
-
-QString MainWindow::currentFolder() const {
-  const Document* document = session_.find(navigator_->place().document);
-  return document ? QFileInfo(qt(document->path)).path() : QString();
-}
-
-void MainWindow::chooseFiles() {
-  openPaths(QFileDialog::getOpenFileNames(
-      this, tr("Open Checkpoints"), currentFolder(),
-      tr("Checkpoints (*.gguf *.safetensors *.sft *.pt *.pth *.ckpt *.bin *.index.json);;All files (*)")));
-}
-
-void MainWindow::chooseFolder() {
-  const QString folder =
-      QFileDialog::getExistingDirectory(this, tr("Open a Folder of Checkpoints"), currentFolder());
-  if (!folder.isEmpty()) openPaths({folder});
-}
-
-void MainWindow::openPaths(const QStringList& paths) {
-  std::vector<int> ids;
-  for (const QString& path : paths) ids.push_back(session_.open(QFile::encodeName(path).toStdString()));
-  if (ids.empty()) return;
-  workspace_->setCurrentIndex(0);
-  navigator_->select({ids.front()});
-  navigator_->focusTree();
-}
-
-/// The sample goes to disk, so that it is mapped, watched and timed like any other file.
-void MainWindow::openSample() {
-  if (!sampleFolder_)
-    sampleFolder_ = std::make_unique<QTemporaryDir>(QDir::temp().filePath("tensorloupe-sample"));
-  if (!sampleFolder_->isValid())
-    return showNotice(tr("The sample cannot be unpacked: %1").arg(sampleFolder_->errorString()));
-  QStringList paths;
-  for (const QFileInfo& resource : QDir(":/sample").entryInfoList()) {
-    paths << sampleFolder_->filePath(resource.fileName());
-    QFile::copy(resource.filePath(), paths.back());
-  }
-  openPaths(paths);
-}
-
-void MainWindow::goTo(const std::optional<std::string>& tensor, std::optional<View> view) {
-  if (workspace_->comparison()) return workspace_->comparison()->goTo(tensor, view);
-  if (view) detail_->showView(*view);
-  if (tensor || (view && *view < View::Timing)) {
-    const auto place = findTensor(session_, tensor);
-    if (!place)
-      throw Error(tensor ? concat("there is no tensor '", printable(*tensor), "' in the open files")
-                         : "no open file has a tensor");
-    navigator_->select(*place);
-  }
-  if (view > View::Shapes) navigator_->select({navigator_->place().document});
+void MainWindow::focusFilter() {
+  showsWorkspace() ? workspace_->page().focusFilter() : start_->focusFilter();
 }
 
 void MainWindow::showNotice(const QString& text) {
+  status_->show();
   status_->showMessage(text, 10'000);
+}
+
+void MainWindow::refresh() {
+  menus_->refresh();
+  status_->setVisible(showsWorkspace() || exporter_.isWriting());
+  status_->showHealth(currentHealth());
+  const QStringList topics = showsWorkspace() ? topicsAround(workspace_->page()) : QStringList();
+  // Qt takes "[*]" in a title for a placeholder, unless it is doubled.
+  setWindowTitle((topics + QStringList{"Tensorloupe"}).join(" – ").replace("[*]", "[*][*]"));
 }
 
 void MainWindow::waitUntilSettled() {
@@ -251,10 +127,57 @@ void MainWindow::waitUntilSettled() {
   int idlePolls = 0;
   connect(&session_.jobs(), &JobQueue::activityChanged, &loop, [&] { idlePolls = 0; });
   connect(&poll, &QTimer::timeout, &loop, [&] {
-    if (!isVisible() || (session_.jobs().isIdle() && ++idlePolls >= 2)) loop.quit();
+    if (!isVisible() || (session_.jobs().isIdle() && !opener_.isWaiting() && ++idlePolls >= 2)) loop.quit();
   });
   poll.start(10);
   loop.exec();
+}
+
+bool MainWindow::event(QEvent* event) {
+  const QEvent::Type type = event->type();
+  const bool isHandled = QMainWindow::event(event);
+  if ((type == QEvent::Move || type == QEvent::Resize || type == QEvent::WindowStateChange) && isVisible())
+    emit geometry_->changed(QString::fromLatin1(saveGeometry().toBase64()));
+  if (type == QEvent::PaletteChange && geometry_)
+    QMetaObject::invokeMethod(this, &MainWindow::refresh, Qt::QueuedConnection);
+  return isHandled;
+}
+
+bool MainWindow::focusNextPrevChild(bool forwards) {
+  const QList<QWidget*> order = focusOrderIn(*pages_) + focusOrderIn(*status_);
+  if (order.isEmpty()) return false;
+  const qsizetype current = order.indexOf(focusWidget());
+  const qsizetype next = current < 0 ? 0 : (current + (forwards ? 1 : order.size() - 1)) % order.size();
+  order[next]->setFocus(forwards ? Qt::TabFocusReason : Qt::BacktabFocusReason);
+  setAttribute(Qt::WA_KeyboardFocusChange);
+  return true;
+}
+
+void MainWindow::showEvent(QShowEvent* event) {
+  // It sees each click before the widget under the pointer can take it.
+  windowHandle()->installEventFilter(this);
+  if (!event->spontaneous() && !showsWorkspace()) showStartPage();
+}
+
+bool MainWindow::eventFilter(QObject* /*watched*/, QEvent* event) {
+  const auto* click = event->type() == QEvent::MouseButtonPress ? dynamic_cast<QMouseEvent*>(event) : nullptr;
+  if (!click || !showsWorkspace() ||
+      (click->button() != Qt::BackButton && click->button() != Qt::ForwardButton))
+    return false;
+  const Trail& trail = workspace_->page().trail();
+  (click->button() == Qt::BackButton ? trail.back() : trail.forward())->trigger();
+  return true;
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+  event->setAccepted(!exporter_.isWriting() ||
+                     QMessageBox::question(this, tr("An Export Is Running"),
+                                           tr("Quit, and leave it unwritten?")) == QMessageBox::Yes);
+}
+
+void MainWindow::contextMenuEvent(QContextMenuEvent* event) {
+  QWidget* widget = event->reason() == QContextMenuEvent::Keyboard ? focusWidget() : childAt(event->pos());
+  if (pages_->isAncestorOf(widget)) menus_->showContextMenu(*widget, event->globalPos());
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
@@ -265,37 +188,9 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
 }
 
 void MainWindow::dropEvent(QDropEvent* event) {
-  openPaths(localPaths(*event->mimeData()));
+  opener_.open({localPaths(*event->mimeData())});
   event->setDropAction(Qt::CopyAction);
   event->accept();
-}
-
-LiveHealth* MainWindow::currentHealth() const {
-  const Document* document = session_.find(navigator_->place().document);
-  return document ? document->health.get() : nullptr;
-}
-
-void MainWindow::showFindings() {
-  workspace_->setCurrentIndex(0);
-  goTo(std::nullopt, View::Findings);
-}
-
-void MainWindow::followHealth() {
-  // Under a comparison, one file's findings would pass for those of both.
-  const LiveHealth* health = workspace_->comparison() ? nullptr : currentHealth();
-  scan_->setEnabled(health != nullptr && health->canScan());
-  status_->showHealth(health);
-}
-
-void MainWindow::followPlace() {
-  const Document* document = session_.find(navigator_->place().document);
-  pages_->setCurrentIndex(document ? 1 : 0);
-  for (QAction* action : documentActions_) action->setEnabled(document != nullptr);
-  // Qt takes "[*]" in a title for a placeholder, unless it is doubled.
-  setWindowTitle(document ? qt(session_.titleOf(*document)).replace("[*]", "[*][*]") + " – Tensorloupe"
-                          : "Tensorloupe");
-  followHealth();
-  detail_->display(navigator_->place());
 }
 
 }  // namespace loupe

@@ -1,70 +1,70 @@
 #pragma once
 
 #include <QMainWindow>
-#include <memory>
 
+#include "app/gui/exporter.h"
+#include "app/gui/opener.h"
+#include "app/gui/preferences.h"
+#include "app/gui/workspace.h"
 #include "model/session/session.h"
-#include "views/common/view_name.h"
 
 class QStackedWidget;
-class QTemporaryDir;
 
 namespace loupe {
 
-class DetailPane;
-class Navigator;
+class MenuBar;
+class Setting;
+class StartPage;
 class StatusBar;
-class Workspace;
 
+/// Holds the window's parts together, and shows the start page or the workspace.
 class MainWindow : public QMainWindow {
   Q_OBJECT
 
 public:
-  MainWindow();
+  explicit MainWindow(Preferences::Use use = Preferences::Use::Full);
   ~MainWindow() override;
 
   Session& session() { return session_; }
-  /// Selects the first of them.
-  void openPaths(const QStringList& paths);
-  void openSample();
-  void comparePaths(const QString& a, const QString& b);
-  /// Selects a tensor of the open files and shows a view. A view that needs a tensor gets the first, if none
-  /// is named. Throws an Error if there is no such tensor.
-  void goTo(const std::optional<std::string>& tensor, std::optional<View> view);
+  Preferences& preferences() { return preferences_; }
+  Workspace& workspace() const { return *workspace_; }
+  Opener& opener() { return opener_; }
+  Exporter& exporter() { return exporter_; }
+
+  bool showsWorkspace() const;
+  /// Null unless one open file is on display.
+  const LiveHealth* currentHealth() const;
+  void showStartPage();
+  void focusFilter();
   void showNotice(const QString& text);
   /// Handles events until no job is left, so that every view has its final picture, or until the window is
   /// closed.
   void waitUntilSettled();
 
 protected:
+  bool event(QEvent* event) override;
+  bool focusNextPrevChild(bool forwards) override;
+  bool eventFilter(QObject* watched, QEvent* event) override;
+  void showEvent(QShowEvent* event) override;
+  void closeEvent(QCloseEvent* event) override;
+  void contextMenuEvent(QContextMenuEvent* event) override;
   void dragEnterEvent(QDragEnterEvent* event) override;
   void dropEvent(QDropEvent* event) override;
 
 private:
-  void addFileMenu();
-  void addViewMenu();
-  void addCompareMenu();
-  void addHelpMenu();
-  void compareSelected();
-  void reloadCurrent();
-  void closeCurrent();
-  void chooseFiles();
-  void chooseFolder();
-  QString currentFolder() const;
-  LiveHealth* currentHealth() const;
-  void showFindings();
-  void followPlace();
-  void followHealth();
+  void showWorkspace();
+  void refresh();
 
   Session session_;
-  std::unique_ptr<QTemporaryDir> sampleFolder_;
-  Navigator* navigator_;
-  DetailPane* detail_;
-  QAction* scan_;
-  StatusBar* status_;
+  Preferences preferences_;
+  Workspace* workspace_;
+  Opener opener_;
+  Exporter exporter_;
+  StartPage* start_;
   QStackedWidget* pages_;
-  Workspace* workspace_ = nullptr;
-  QList<QAction*> documentActions_;
+  MenuBar* menus_ = nullptr;
+  StatusBar* status_ = nullptr;
+  Setting* geometry_ = nullptr;
 };
 
 }  // namespace loupe

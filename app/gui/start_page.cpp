@@ -1,44 +1,142 @@
 #include "app/gui/start_page.h"
 
-#include <QBoxLayout>
-#include <QLabel>
+#include <QKeyEvent>
+#include <QLineEdit>
 #include <QPushButton>
 
+#include <QCoreApplication>
+#include "app/gui/model_list.h"
+#include "app/gui/opener.h"
+#include "app/gui/preferences.h"
+#include "views/common/layouts.h"
 #include "views/common/theme.h"
 
 namespace loupe {
+namespace {
 
-StartPage::StartPage(QWidget* parent) : QWidget(parent) {
+constexpr int kGutter = 40;
+
+QLabel* centredLabel(const QString& text) {
+  auto* label = new QLabel(text);
+  label->setAlignment(Qt::AlignHCenter);
+  label->setWordWrap(true);
+  return label;
+}
+
+}  // namespace
+
+StartPage::StartPage(JobQueue& jobs, Preferences& preferences, Opener& opener, QWidget* parent)
+    : QWidget(parent),
+      preferences_(preferences),
+      filter_(new QLineEdit),
+      list_(new ModelList),
+      listingRecent_(jobs),
+      listingHub_(jobs),
+      listingOllama_(jobs) {
   setBackgroundRole(QPalette::Base);
   setAutoFillBackground(true);
-  auto* logo = new QLabel;
+  makeSearchBox(filter_, tr("Search the models on this computer"));
+  filter_->setObjectName("modelFilter");
+  filter_->installEventFilter(this);
+  setFocusProxy(filter_);
+
+  auto* models = new QWidget;
+  models->setMaximumWidth(130 * fontMetrics().averageCharWidth());
+  QVBoxLayout* column = flushColumn(models);
+  column->setContentsMargins(kGutter, kGutter, kGutter, theme::kMargin);
+  column->addWidget(filter_);
+  column->addWidget(list_, 1);
+  auto* row = new QHBoxLayout(this);
+  row->setContentsMargins({});
+  row->addWidget(makeSide(opener));
+  row->addStretch(1);
+  row->addWidget(models, 100);
+  row->addStretch(1);
+
+  connect(filter_, &QLineEdit::textChanged, list_, &ModelList::setFilter);
+  connect(list_, &ModelList::wanted, &opener, &Opener::open);
+  connect(&preferences, &Preferences::recentChanged, this, [this] {
+    if (isVisible()) listRecent();
+  });
+}
+
+QWidget* StartPage::makeSide(Opener& opener) {
+  auto* side = new QWidget;
+  side->setBackgroundRole(QPalette::Window);
+  side->setAutoFillBackground(true);
+  side->setFixedWidth(fontMetrics().horizontalAdvance(tr("Back to the Open Files")) * 3 / 2 + 2 * kGutter);
+  auto* column = new QVBoxLayout(side);
+  column->setContentsMargins(QMargins() + kGutter);
+  column->setSpacing(theme::kSpacing);
+
+  QLabel* logo = centredLabel({});
   logo->setPixmap(QIcon(":/icons/tensorloupe.png").pixmap(112));
-  auto* title = new QLabel("Tensorloupe");
+  QLabel* title = centredLabel("Tensorloupe");
   title->setFont(theme::titleFont(theme::titleFont(font())));
-
-  auto* buttons = new QHBoxLayout;
-  buttons->addStretch();
-  for (const auto& [text, signal] : {std::pair{tr("Open Files…"), &StartPage::filesWanted},
-                                     {tr("Open a Folder…"), &StartPage::folderWanted},
-                                     {tr("Try the Sample"), &StartPage::sampleWanted}}) {
-    auto* button = new QPushButton(text);
-    button->setMinimumSize(button->sizeHint() + QSize(24, 8));
-    connect(button, &QPushButton::clicked, this, signal);
-    buttons->addWidget(button);
-  }
-  buttons->addStretch();
-
-  auto* column = new QVBoxLayout(this);
-  column->setSpacing(theme::kMargin);
-  column->addStretch(2);
   for (QLabel* label :
-       {logo, title,
-        new QLabel(tr("Drop a GGUF, safetensors or PyTorch checkpoint here, or a model's folder."))}) {
-    column->addWidget(label, 0, Qt::AlignHCenter);
-  }
-  column->addSpacing(theme::kMargin);
-  column->addLayout(buttons);
-  column->addStretch(3);
+       {logo, title, centredLabel(tr("Look inside GGUF, safetensors and PyTorch checkpoints"))})
+    column->addWidget(label);
+  column->addSpacing(2 * theme::kMargin);
+
+  const auto addButton = [&](const QString& text, const QString& toolTip, auto* receiver, auto slot) {
+    auto* button = new QPushButton(text);
+    button->setToolTip(toolTip);
+    button->setMinimumHeight(button->sizeHint().height() + 10);
+    connect(button, &QPushButton::clicked, receiver, slot);
+    column->addWidget(button);
+    return button;
+  };
+  addButton(tr("Open Files…"), tr("Checkpoints, shards or indexes (Ctrl+O)"), &opener, &Opener::chooseFiles);
+  addButton(tr("Open a Folder…"), tr("A model's folder, or one with several (Ctrl+Shift+O)"), &opener,
+            &Opener::chooseFolder);
+  addButton(tr("Compare Two Files…"), tr("See what a conversion, a quantisation or a fine-tune did"), &opener,
+            &Opener::chooseTwoToCompare);
+  return_ = addButton(tr("Back to the Open Files"), tr("Leave the start page (Esc)"), this,
+                      &StartPage::returnWanted);
+  return_->setShortcut(Qt::Key_Escape);
+  column->addStretch();
+  QLabel* hint = centredLabel(tr("Or drop files anywhere on this window. Press F1 for the keys."));
+  hint->setForegroundRole(QPalette::PlaceholderText);
+  column->addWidget(hint);
+  return side;
+}
+
+void StartPage::refresh(bool canReturn) {
+  return_->setVisible(canReturn);
+  filter_->clear();
+  listRecent();
+  listingHub_.start(findHubModels, [this](const std::vector<StoredModel>& models) {
+    list_->setModels(ModelList::kHub, models, tr("No models in its cache"));
+  });
+  listingOllama_.start(findOllamaModels, [this](const std::vector<StoredModel>& models) {
+    list_->setModels(ModelList::kOllama, models, tr("No models in its folder"));
+  });
+}
+
+void StartPage::listRecent() {
+  listingRecent_.start(
+      [paths = preferences_.recentPaths()](const Work& /*work*/) {
+        std::vector<StoredModel> models(paths.size());
+        std::ranges::transform(paths, models.begin(),
+                               [](const QString& path) { return describeModel(path.toStdString()); });
+        return models;
+      },
+      [this](const std::vector<StoredModel>& models) {
+        list_->setModels(ModelList::kRecent, models, tr("What you open will be listed here"));
+      });
+}
+
+void StartPage::focusFilter() {
+  filter_->setFocus(Qt::ShortcutFocusReason);
+}
+
+bool StartPage::eventFilter(QObject* /*watched*/, QEvent* event) {
+  const int key = event->type() == QEvent::KeyPress ? dynamic_cast<QKeyEvent*>(event)->key() : 0;
+  if (key != Qt::Key_Down && key != Qt::Key_Return && key != Qt::Key_Enter) return false;
+  list_->selectFirst();
+  list_->setFocus();
+  if (key != Qt::Key_Down) QCoreApplication::sendEvent(list_, event);
+  return true;
 }
 
 }  // namespace loupe

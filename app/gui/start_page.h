@@ -2,19 +2,47 @@
 
 #include <QWidget>
 
+#include "model/session/job_queue.h"
+
+class QLineEdit;
+class QPushButton;
+
 namespace loupe {
 
-/// What the window shows while no file is open.
+class ModelList;
+class Opener;
+class Preferences;
+
+/// The ways to open something: the dialogs, recent files, models that are already downloaded, and the
+/// samples.
 class StartPage : public QWidget {
   Q_OBJECT
 
 public:
-  explicit StartPage(QWidget* parent = nullptr);
+  StartPage(JobQueue& jobs, Preferences& preferences, Opener& opener, QWidget* parent = nullptr);
+
+  /// Looks for the models again. `canReturn` says whether files are open behind the page.
+  void refresh(bool canReturn);
+  void focusFilter();
 
 signals:
-  void filesWanted();
-  void folderWanted();
-  void sampleWanted();
+  void returnWanted();
+
+protected:
+  bool eventFilter(QObject* watched, QEvent* event) override;
+
+private:
+  QWidget* makeSide(Opener& opener);
+  void listRecent();
+
+  Preferences& preferences_;
+  QPushButton* return_ = nullptr;
+  QLineEdit* filter_;
+  ModelList* list_;
+  /// Apart, so that a slow disk holds up only its own section.
+  JobSlot listingRecent_;
+  JobSlot listingHub_;
+  JobSlot listingOllama_;
 };
 
 }  // namespace loupe

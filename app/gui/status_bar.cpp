@@ -30,10 +30,13 @@ StatusBar::StatusBar(JobQueue& jobs, QAction* scan, QWidget* parent)
   setFixedHeight(fontMetrics().height() + 16);
   findings_->setObjectName("findingsSummary");
   findings_->setAutoRaise(true);
+  findings_->setToolTip(tr("Show the findings"));
   findings_->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
   progress_->setFixedSize(160, fontMetrics().height() + 2);
   cancel_->setObjectName("cancel");
   cancel_->setText(tr("Cancel"));
+  cancel_->setToolTip(tr("Cancel the running work (Ctrl+.)"));
+  progress_->setAccessibleName(tr("Progress"));
   openTime_->setContentsMargins(theme::kMargin, 0, theme::kMargin, 0);
   addWidget(findings_);
   QToolButton* scanButton = buttonFor(scan);

@@ -3,33 +3,77 @@
 #include <QTabBar>
 
 #include "model/items/qt_text.h"
+#include "model/tensor/error.h"
 #include "model/tensor/text.h"
 #include "views/compare/compare_page.h"
+#include "views/explore/explore_page.h"
+#include "views/tree/navigator.h"
 
 namespace loupe {
 
-Workspace::Workspace(Session& session, QWidget* files, QWidget* parent)
-    : QTabWidget(parent), session_(session) {
+Workspace::Workspace(Session& session, QWidget* parent)
+    : QTabWidget(parent), session_(session), files_(new ExplorePage(session)) {
   setDocumentMode(true);
   setTabBarAutoHide(true);
   setTabsClosable(true);
-  addTab(files, tr("Files"));
+  addTab(files_, tr("Files"));
+  tabBar()->setAccessibleName(tr("Files and comparisons"));
   tabBar()->setTabButton(0, QTabBar::RightSide, nullptr);
   connect(this, &QTabWidget::tabCloseRequested, this, &Workspace::closeComparison);
-  connect(&session, &Session::closed, this, [this](int id) {
-    for (int tab = count() - 1; tab > 0; --tab) {
-      const auto& sources = qobject_cast<ComparePage*>(widget(tab))->live().sources();
-      if (std::ranges::count(sources, id, &LiveComparison::Source::document) > 0) closeComparison(tab);
-    }
-  });
+  connect(&session, &Session::superseded, this, &Workspace::replaceDocument);
+  connect(&session, &Session::closed, this, [this](int id) { replaceDocument(id, std::nullopt); });
 }
 
-void Workspace::compare(const std::array<LiveComparison::Source, 2>& sources) {
+WorkPage& Workspace::page() const {
+  return *qobject_cast<WorkPage*>(currentWidget());
+}
+
+const Document* Workspace::currentDocument() const {
+  return currentWidget() == files_ ? session_.find(files_->navigator().place().document) : nullptr;
+}
+
+void Workspace::showDocument(int id) {
+  setCurrentWidget(files_);
+  files_->navigator().select({id});
+}
+
+void Workspace::compare(const Sources& sources) {
+  for (int tab = 1; tab < count(); ++tab) {
+    if (comparisonAt(tab)->live().sources() == sources) return setCurrentIndex(tab);
+  }
   auto* page = new ComparePage(session_, sources);
+  emit comparisonAdded(page);
   setCurrentIndex(addTab(page, titleOf(page->live())));
   connect(&page->live(), &LiveComparison::paired, this,
           [this, page] { setTabText(indexOf(page), titleOf(page->live())); });
   page->setFocus();
+}
+
+void Workspace::compareSelected() {
+  std::vector<Place> places = files_->navigator().selectedPlaces();
+  const auto& documents = session_.documents();
+  if (places.size() < 2 && documents.size() == 2) places = {{documents[kA]->id}, {documents[kB]->id}};
+  if (places.size() != 2) throw Error("select two files, or two tensors, with Ctrl and a click");
+  const bool tensors = std::ranges::count(places, Outline::Kind::Tensor, &Place::kind) == 2;
+  const auto sourceOf = [&](const Place& place) {
+    if (!tensors) return LiveComparison::Source{place.document};
+    return LiveComparison::Source{place.document, place.name,
+                                  session_.find(place.document)->checkpoint->isExtra(place.item)};
+  };
+  compare({sourceOf(places[kA]), sourceOf(places[kB])});
+}
+
+void Workspace::reloadCurrent() {
+  for (const int id : page().documents()) session_.reload(id);
+}
+
+void Workspace::closeCurrent() {
+  const Document* document = currentDocument();
+  document ? session_.close(document->id) : closeComparison(currentIndex());
+}
+
+ComparePage* Workspace::comparisonAt(int tab) const {
+  return qobject_cast<ComparePage*>(widget(tab));
 }
 
 QString Workspace::titleOf(const LiveComparison& live) const {
@@ -38,16 +82,26 @@ QString Workspace::titleOf(const LiveComparison& live) const {
     if (const Document* document = session_.find(source.document))
       names << qt(printable(source.tensor.value_or(session_.titleOf(*document)), 40));
   }
-  // A lone ampersand would mark a shortcut.
-  return names.join(" ↔ ").replace("&", "&&");
-}
-
-ComparePage* Workspace::comparison() const {
-  return qobject_cast<ComparePage*>(currentWidget());
+  return withoutMnemonic(names.join(" ↔ "));
 }
 
 void Workspace::closeComparison(int tab) {
-  if (tab > 0) delete widget(tab);
+  ComparePage* page = comparisonAt(tab);
+  if (!page) return;
+  removeTab(tab);
+  delete page;
+}
+
+void Workspace::replaceDocument(int id, std::optional<int> successor) {
+  for (int tab = count() - 1; tab > 0; --tab) {
+    Sources sources = comparisonAt(tab)->live().sources();
+    if (std::ranges::count(sources, id, &LiveComparison::Source::document) == 0) continue;
+    closeComparison(tab);
+    if (!successor) continue;
+    for (LiveComparison::Source& source : sources)
+      source.document = source.document == id ? *successor : source.document;
+    compare(sources);
+  }
 }
 
 }  // namespace loupe

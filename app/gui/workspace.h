@@ -7,23 +7,44 @@
 namespace loupe {
 
 class ComparePage;
+class ExplorePage;
+class WorkPage;
 
 /// The open files in a first tab, and a tab for each comparison. With only the first, no tabs show.
 class Workspace : public QTabWidget {
   Q_OBJECT
 
 public:
-  Workspace(Session& session, QWidget* files, QWidget* parent = nullptr);
+  using Sources = std::array<LiveComparison::Source, 2>;
 
-  void compare(const std::array<LiveComparison::Source, 2>& sources);
-  /// Null while the files are in front.
-  ComparePage* comparison() const;
-  void closeComparison(int tab);
+  explicit Workspace(Session& session, QWidget* parent = nullptr);
+
+  /// The one in front.
+  WorkPage& page() const;
+  ExplorePage& files() const { return *files_; }
+  /// Null under a comparison, where one file's findings would pass for those of both.
+  const Document* currentDocument() const;
+
+  void showDocument(int id);
+  /// Brings a comparison of the same sides to the front, if there is one.
+  void compare(const Sources& sources);
+  /// Throws an Error unless two things are selected, or just two files are open.
+  void compareSelected();
+  void reloadCurrent();
+  void closeCurrent();
+
+signals:
+  void comparisonAdded(loupe::ComparePage* page);
 
 private:
+  ComparePage* comparisonAt(int tab) const;
   QString titleOf(const LiveComparison& live) const;
+  void closeComparison(int tab);
+  /// With no successor, the document's comparisons just close.
+  void replaceDocument(int id, std::optional<int> successor);
 
   Session& session_;
+  ExplorePage* files_;
 };
 
 }  // namespace loupe

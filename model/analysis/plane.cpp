@@ -1,6 +1,8 @@
 #include "model/analysis/plane.h"
 
 #include <algorithm>
+#include "model/tensor/error.h"
+#include "model/tensor/text.h"
 
 namespace loupe {
 
@@ -20,6 +22,37 @@ Plane Plane::initial(const Shape& shape) {
   if (!axes.empty()) plane.columnAxis = axes.back();
   if (axes.size() > 1) plane.rowAxis = axes[axes.size() - 2];
   return plane;
+}
+
+Plane Plane::parse(std::string_view text, const Shape& shape) {
+  Plane plane{.shape = shape};
+  std::vector<std::string> positions;
+  for (const std::string_view word : split(text, ',')) {
+    const std::string part = lowerCase(trimmed(word));
+    const bool isAxis = (part == "rows" && !plane.rowAxis) || (part == "columns" && !plane.columnAxis);
+    if (isAxis) (part == "rows" ? plane.rowAxis : plane.columnAxis) = positions.size();
+    positions.push_back(isAxis ? "0" : part);
+  }
+  if (!plane.columnAxis || positions.size() != shape.size())
+    throw Error(concat("a plane of ", bracketed(shape), " has ", plural(std::ssize(shape), "part"),
+                       ": 'columns', perhaps 'rows', and a position along each other axis"));
+  plane.fixed = parseIndex(joined(positions, ","), shape);
+  return plane;
+}
+
+std::string Plane::text() const {
+  std::vector<std::string> parts(shape.size());
+  for (size_t axis = 0; axis < shape.size(); ++axis)
+    parts[axis] = axis == rowAxis ? "rows" : axis == columnAxis ? "columns" : concat(fixed[axis]);
+  return joined(parts, ",");
+}
+
+Slice Plane::slice() const {
+  Slice slice{regionOf(whole())};
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (axis == rowAxis || axis == columnAxis) slice.shape.push_back(shape[axis]);
+  }
+  return slice;
 }
 
 Region Plane::regionOf(const Patch& patch) const {

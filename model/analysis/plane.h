@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include <string>
 #include "model/tensor/region.h"
 
 namespace loupe {
@@ -26,12 +27,19 @@ struct Plane {
   /// kernel.
   static Plane initial(const Shape& shape);
 
+  /// Reads what `text` writes. Throws an Error if it does not suit the shape.
+  static Plane parse(std::string_view text, const Shape& shape);
+
+  /// For each axis its position, "rows" or "columns": "3,columns,rows".
+  std::string text() const;
   int64_t rows() const { return rowAxis ? shape[*rowAxis] : 1; }
   int64_t columns() const { return columnAxis ? shape[*columnAxis] : 1; }
   Patch whole() const { return {{.count = rows()}, {.count = columns()}}; }
   /// Whether a region's values arrive column by column.
   bool isTransposed() const { return rowAxis && columnAxis && *rowAxis > *columnAxis; }
 
+  /// All its cells. Its shape has the axes in the tensor's order, even if the plane is transposed.
+  Slice slice() const;
   Region regionOf(const Patch& patch) const;
   Index indexOf(int64_t row, int64_t column) const;
   /// The row and column of an index.

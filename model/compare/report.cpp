@@ -1,8 +1,8 @@
 #include "model/compare/report.h"
 
-#include <iomanip>
 #include <ostream>
 
+#include "model/export/csv.h"
 #include "model/export/json_writer.h"
 #include "model/export/metadata_json.h"
 #include "model/tensor/text.h"
@@ -42,12 +42,6 @@ std::string hintWithCaveat(const Pair& pair) {
   return joined(parts, "; ");
 }
 
-/// Spreadsheets run a cell that starts with one of these signs, even in quotes.
-void writeTextCell(std::ostream& out, const std::string& text) {
-  const bool looksLikeFormula = trimmed(text).find_first_of("=+-@") == 0;
-  out << std::quoted(looksLikeFormula ? "'" + text : text, '"', '"') << ',';
-}
-
 }  // namespace
 
 void writeComparisonJson(const Comparison& comparison, std::ostream& out) {
@@ -73,19 +67,19 @@ void writeComparisonFields(const Comparison& comparison, JsonWriter& json) {
 
 void writeComparisonCsv(const Comparison& comparison, std::ostream& out) {
   out << "a,a_dtype,a_shape,b,b_dtype,b_shape,status,transforms,hint,suspicion,"
-      << joined({kMeasureNames.begin(), kMeasureNames.end()}, ",") << "\r\n";
+      << joined({kMeasureNames.begin(), kMeasureNames.end()}, ",") << kCsvLineEnd;
   for (const Pair& pair : comparison.pairs) {
     for (const PairSide& side : pair.sides) {
-      writeTextCell(out, side.tensor ? printable(side.tensor->name) : "");
-      writeTextCell(out, side.tensor ? printable(side.tensor->dtypeName()) : "");
-      writeTextCell(out, side.tensor ? bracketed(side.tensor->shape) : "");
+      out << csvCell(side.tensor ? printable(side.tensor->name) : "") << ',';
+      out << csvCell(side.tensor ? printable(side.tensor->dtypeName()) : "") << ',';
+      out << csvCell(side.tensor ? bracketed(side.tensor->shape) : "") << ',';
     }
     for (const std::string& text : {std::string(statusName(pair.status)), joined(pair.transformTexts(), " "),
                                     hintWithCaveat(pair), pair.suspicion})
-      writeTextCell(out, text);
+      out << csvCell(text) << ',';
     std::vector<std::string> numbers;
     for (const auto& measure : measuresOf(pair)) numbers.push_back(measure ? exactText(*measure) : "");
-    out << joined(numbers, ",") << "\r\n";
+    out << joined(numbers, ",") << kCsvLineEnd;
   }
 }
 

@@ -9,9 +9,9 @@ namespace loupe {
 class JsonWriter;
 
 void writeComparisonJson(const Comparison& comparison, std::ostream& out);
-/// A row for each pair. No cell can be taken for a formula by a spreadsheet.
 /// All but the headline.
 void writeComparisonFields(const Comparison& comparison, JsonWriter& json);
+/// A row for each pair.
 void writeComparisonCsv(const Comparison& comparison, std::ostream& out);
 
 }  // namespace loupe

@@ -13,11 +13,12 @@ void writeRaw(std::ostream& out, std::span<Number> numbers) {
   out.write(reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes());
 }
 
-void writeHeader(std::ostream& out, std::string_view typeCode, const Shape& shape) {
+void writeHeader(std::ostream& out, std::string_view typeCode, const Shape& shape, bool transposes) {
   constexpr std::string_view kMagic("\x93NUMPY\1\0", 8);
   std::string sizes;
-  for (const int64_t size : shape) sizes += concat(size, ",");
-  std::string header = concat("{'descr': '<", typeCode, "', 'fortran_order': False, 'shape': (", sizes, ")}");
+  for (const int64_t size : transposes ? reversed(shape) : shape) sizes += concat(size, ",");
+  std::string header = concat("{'descr': '<", typeCode, "', 'fortran_order': ", transposes ? "True" : "False",
+                              ", 'shape': (", sizes, ")}");
   header.append(63 - (kMagic.size() + 2 + header.size()) % 64, ' ').push_back('\n');
   out << kMagic << static_cast<char>(header.size() % 256) << static_cast<char>(header.size() / 256) << header;
 }
@@ -34,10 +35,11 @@ DType dtypeOfScalars(ValueKind kind) {
 
 }  // namespace
 
-void writeNpy(const Tensor& tensor, const Slice& slice, std::ostream& out, const Work& work) {
+void writeNpy(const Tensor& tensor, const Slice& slice, std::ostream& out, const Work& work,
+              bool transposes) {
   const std::string_view storedCode = numpyCodeOf(tensor.layout().elementType.value_or(DType::Unknown));
   const DType decoded = dtypeOfScalars(tensor.layout().kind);
-  writeHeader(out, storedCode.empty() ? numpyCodeOf(decoded) : storedCode, slice.shape);
+  writeHeader(out, storedCode.empty() ? numpyCodeOf(decoded) : storedCode, slice.shape, transposes);
   std::vector<float> floats;
   const bool needsScalars = storedCode.empty() && decoded != DType::F32;
   const int64_t valueBytes = needsScalars ? 2 * sizeof(Scalar) : 2 * traitsOf(decoded).blockBytes;

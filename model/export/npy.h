@@ -8,6 +8,7 @@
 namespace loupe {
 
 /// Writes a slice in NumPy's format: in the stored dtype if NumPy has it, else in one that holds it exactly.
-void writeNpy(const Tensor& tensor, const Slice& slice, std::ostream& out, const Work& work);
+void writeNpy(const Tensor& tensor, const Slice& slice, std::ostream& out, const Work& work,
+              bool transposes = false);
 
 }  // namespace loupe

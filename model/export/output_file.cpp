@@ -5,7 +5,9 @@
 #include <filesystem>
 #include <fstream>
 
+#include <atomic>
 #include "model/formats/format.h"
+#include "model/formats/shard_set.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
 
@@ -18,18 +20,30 @@ void writeOutputFile(const std::string& path, const std::function<void(std::ostr
   };
   std::error_code ignored;
   const fs::file_status status = fs::status(path, ignored);
-  if (fs::is_regular_file(status) && detectFormat(MappedFile(path).bytes())) {
+  if (fs::is_regular_file(status) && (hasIndexName(path) || detectFormat(MappedFile(path).bytes()))) {
     throw failure("it is a checkpoint, and those are never overwritten; choose another name");
   }
   // A pipe or a device cannot be replaced, only written to.
   const bool inPlace = fs::exists(status) && !fs::is_regular_file(status);
   const std::string target = fs::is_regular_file(status) ? fs::canonical(path).string() : path;
-  const std::string draft = inPlace ? target : concat(target, ".", ::getpid(), ".part");
+  // A name of its own, since the target's may already be as long as a name can be.
+  static std::atomic<int> drafts = 0;
+  const std::string draft =
+      inPlace ? target
+              : fs::path(target)
+                    .replace_filename(concat("tensorloupe-", ::getpid(), "-", drafts++, ".part"))
+                    .string();
   try {
     std::ofstream out(draft, std::ios::binary);
-    if (out) write(out);
-    if (out) out.close();
-    if (!out || (!inPlace && std::rename(draft.c_str(), target.c_str()) != 0)) throw failure(systemReason());
+    // A full disk ends the job at once.
+    out.exceptions(std::ios::badbit | std::ios::failbit);
+    write(out);
+    out.close();
+    if (!inPlace && std::rename(draft.c_str(), target.c_str()) != 0) throw failure(systemReason());
+  } catch (const std::ios::failure&) {
+    const std::string reason = systemReason();
+    if (!inPlace) fs::remove(draft, ignored);
+    throw failure(reason);
   } catch (...) {
     if (!inPlace) fs::remove(draft, ignored);
     throw;

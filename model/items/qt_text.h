@@ -5,6 +5,9 @@
 
 namespace loupe {
 
+/// Of a cell that is copied or exported. A spreadsheet holds little more.
+inline constexpr size_t kLongestWholeText = 32'000;
+
 inline QString qt(std::string_view printableText) {
   return QString::fromUtf8(printableText.data(), static_cast<qsizetype>(printableText.size()));
 }
@@ -12,6 +15,11 @@ inline QString qt(std::string_view printableText) {
 /// Qt reads a tooltip as markup if it looks like markup. This one shows its text as it is.
 inline QString plainToolTip(const QString& text) {
   return text.isEmpty() ? text : "<p style='white-space:pre-wrap'>" + text.toHtmlEscaped() + "</p>";
+}
+
+/// In a menu or a tab, a lone ampersand would mark a shortcut.
+inline QString withoutMnemonic(QString text) {
+  return text.replace("&", "&&");
 }
 
 /// Makes a sentence of a message that was written to follow a file's name.

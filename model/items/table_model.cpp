@@ -19,6 +19,7 @@ QVariant TableModel::data(const QModelIndex& index, int role) const {
   if (!index.isValid()) return {};
   switch (role) {
     case Qt::DisplayRole: return cellAt_(index.row(), index.column()).text;
+    case Qt::EditRole: return cellAt_(index.row(), index.column()).wholeText();
     case Qt::ToolTipRole: return plainToolTip(cellAt_(index.row(), index.column()).text);
     case roles::kSeverity: return cellAt_(index.row(), index.column()).severity;
     case roles::kEmphasis: return static_cast<int>(cellAt_(index.row(), index.column()).emphasis);

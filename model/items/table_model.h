@@ -15,13 +15,19 @@ public:
     QString text;
     QVariant severity;  ///< for roles::kSeverity
     roles::Emphasis emphasis = roles::Emphasis::Normal;
+    /// For Qt::EditRole, if `text` is shortened or adorned.
+    std::function<QString()> whole;
+
+    QString wholeText() const { return whole ? whole() : text; }
   };
+  /// Exports call it on a worker, so it must own what it uses.
   using CellAt = std::function<Cell(int row, int column)>;
 
   explicit TableModel(QStringList headings, QObject* parent = nullptr)
       : QAbstractTableModel(parent), headings_(std::move(headings)) {}
 
   void setRows(int64_t count, CellAt cellAt);
+  const CellAt& cellAt() const { return cellAt_; }
 
   int rowCount(const QModelIndex& parent = {}) const override { return parent.isValid() ? 0 : rows_; }
   int columnCount(const QModelIndex& parent = {}) const override;

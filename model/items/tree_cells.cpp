@@ -73,6 +73,20 @@ std::string displayText(const TreeRow& row, SortKey column) {
   return isType ? printable(row.checkpoint->metadata[row.node.item].type, kLongestText) : "";
 }
 
+/// Names whole, and numbers exact and plain.
+std::string wholeText(const TreeRow& row, SortKey column) {
+  if (isStatistic(column)) {
+    const auto value = row.outline.statisticOf(row.node, column);
+    return value ? exactText(*value) : "";
+  }
+  if (column == SortKey::Name && !row.node.name.empty()) return printable(row.node.name);
+  std::string text = column == SortKey::Parameters || column == SortKey::Size ? totalText(row, column, true)
+                                                                              : displayText(row, column);
+  if (column >= SortKey::Parameters)
+    std::erase_if(text, [](char letter) { return letter < '0' || letter > '9'; });
+  return text;
+}
+
 QString spanningText(const TreeRow& row, SortKey column) {
   if (row.node.kind == Kind::Key && column == kKeyValueColumn) {
     const MetadataEntry& entry = row.checkpoint->metadata[row.node.item];
@@ -132,6 +146,7 @@ roles::Emphasis emphasisOf(const TreeRow& row, SortKey column) {
 QVariant treeCell(const TreeRow& row, SortKey column, int role) {
   switch (role) {
     case Qt::DisplayRole: return qt(displayText(row, column));
+    case Qt::EditRole: return qt(wholeText(row, column));
     case Qt::AccessibleTextRole: return qt(displayText(row, column)) + spanningText(row, column);
     case Qt::ToolTipRole: return plainToolTip(toolTip(row, column));
     case Qt::TextAlignmentRole: return alignmentOf(column);

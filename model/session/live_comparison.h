@@ -21,6 +21,8 @@ public:
     std::optional<std::string> tensor;
     /// Tells a packed weight from its codes, which may have the same name.
     bool isExtra = false;
+
+    bool operator==(const Source&) const = default;
   };
 
   LiveComparison(Session& session, std::array<Source, 2> sources);

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "model/formats/model_folder.h"
+#include "model/formats/model_stores.h"
 #include "model/formats/open_checkpoint.h"
 #include "model/packing/unpacking.h"
 #include "model/session/live_health.h"
@@ -32,6 +33,7 @@ struct Session::Load {
   std::vector<std::string> models;
   std::shared_ptr<const Checkpoint> checkpoint;
   std::shared_ptr<Outline> outline;
+  std::string storedName;
 };
 
 Session::Session() : cache_(std::make_shared<ResultCache>(kCacheBytes)) {
@@ -66,6 +68,7 @@ void Session::reload(int id) {
         load.checkpoint =
             unpacked(std::make_shared<const Checkpoint>(openCheckpoint(load.models.front(), work)));
         load.outline = std::make_shared<Outline>(load.checkpoint);
+        load.storedName = storedNameOf(path);
         return load;
       },
       [this, &document](Load load) { finishLoad(document, std::move(load)); },
@@ -92,7 +95,10 @@ void Session::finishLoad(Document& document, Load load) {
     emit superseded(document.id, *successor);
     return close(document.id);
   }
-  if (load.checkpoint) document.error.clear();
+  if (load.checkpoint) {
+    document.error.clear();
+    document.storedName = std::move(load.storedName);
+  }
   document.staleness.clear();
   document.revision = ++lastNumber_;
   document.checkpoint = std::move(load.checkpoint);
@@ -125,6 +131,9 @@ const Document* Session::find(int id) const {
 }
 
 std::string Session::titleOf(const Document& document) const {
+  if (!document.storedName.empty() &&
+      std::ranges::count(documents_, document.storedName, &Document::storedName) == 1)
+    return printable(document.storedName);
   const std::string& path = document.path;
   size_t slash = path.rfind('/');
   const auto endsAlike = [&](const auto& other) {
@@ -133,6 +142,26 @@ std::string Session::titleOf(const Document& document) const {
   while (slash != std::string::npos && slash > 0 && std::ranges::any_of(documents_, endsAlike))
     slash = path.rfind('/', slash - 1);
   return printable(path.substr(slash + 1));
+}
+
+bool Session::holdsFile(const std::string& path) const {
+  const auto isSame = [&](const std::string& other) {
+    std::error_code absent;
+    return std::filesystem::equivalent(path, other, absent);
+  };
+  return std::ranges::any_of(documents_, [&](const auto& document) {
+    return isSame(document->path) ||
+           (document->checkpoint &&
+            std::ranges::any_of(document->checkpoint->files, isSame, &CheckpointFile::path));
+  });
+}
+
+bool Session::isReady() const {
+  return std::ranges::all_of(documents_, [](const auto& document) {
+    const LiveHealth* health = document->health.get();
+    return !document->isOpening() &&
+           (!health || health->examination() || !health->examinationError().isEmpty());
+  });
 }
 
 void Session::lookForChanges() {

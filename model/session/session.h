@@ -18,6 +18,8 @@ class LiveHealth;
 struct Document {
   int id = 0;
   std::string path;
+  /// What Hugging Face or Ollama calls it, if it lies in a folder of theirs.
+  std::string storedName;
   /// Changes with each load, and so keeps cached results of different contents apart.
   int revision = 0;
   std::shared_ptr<const Checkpoint> checkpoint;
@@ -51,6 +53,11 @@ public:
   const Document* find(int id) const;
   /// A name that tells the document from the others: its file's, with folders if need be.
   std::string titleOf(const Document& document) const;
+
+  /// Whether the file is part of an open document, by whatever name.
+  bool holdsFile(const std::string& path) const;
+  /// Whether each document has been opened and examined, or refused.
+  bool isReady() const;
 
   JobQueue& jobs() { return jobs_; }
   /// `key` must identify the values; see Document::revision.

@@ -132,4 +132,11 @@ Slice parseSlice(std::string_view spec, const Shape& shape) {
   return slice;
 }
 
+Index parseIndex(std::string_view spec, const Shape& shape) {
+  const Slice slice = parseSlice(spec, shape);
+  if (!slice.shape.empty())
+    throw Error(concat("give ", plural(std::ssize(shape), "number"), ", one for each dimension"));
+  return indexAt(slice.region, 0);
+}
+
 }  // namespace loupe

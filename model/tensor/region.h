@@ -54,5 +54,7 @@ struct Slice {
 
 /// Applies NumPy's basic indexing, such as "1,:,-8:,::2", to a shape.
 Slice parseSlice(std::string_view spec, const Shape& shape);
+/// The same, with one number for each axis.
+Index parseIndex(std::string_view spec, const Shape& shape);
 
 }  // namespace loupe

@@ -138,6 +138,16 @@ std::string printable(std::string_view text, size_t maxBytes) {
   return text.empty() ? safe : safe + "…";
 }
 
+std::string printableLines(std::string_view text) {
+  std::vector<std::string> lines;
+  for (const std::string_view line : split(text, '\n')) {
+    std::vector<std::string> parts;
+    for (const std::string_view part : split(line, '\t')) parts.push_back(printable(part));
+    lines.push_back(joined(parts, "\t"));
+  }
+  return joined(lines, "\n");
+}
+
 std::string groupDigits(int64_t number) {
   std::string text = std::to_string(number);
   const int64_t sign = number < 0 ? 1 : 0;

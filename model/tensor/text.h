@@ -49,6 +49,8 @@ bool naturalLess(std::string_view a, std::string_view b);
 std::string printable(std::string_view text);
 /// The same, cut to about `maxBytes` with an ellipsis.
 std::string printable(std::string_view text, size_t maxBytes);
+/// The same, but line breaks and tabs stay.
+std::string printableLines(std::string_view text);
 
 std::string groupDigits(int64_t number);                   ///< "1,234,567"
 std::string plural(int64_t count, std::string_view noun);  ///< "1 tensor", "1,024 tensors"

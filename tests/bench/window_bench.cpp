@@ -49,7 +49,7 @@ int timeLaunch(const QString& path) {
     return tree && tree->model()->rowCount(tree->model()->index(0, 0)) > 0;
   };
   const AfterPaint exit(isFilledTree, [] { std::_Exit(0); });
-  return launch({"tensorloupe", path});
+  return launch({"tensorloupe", "--new-window", path});
 }
 
 void timePicture(test::WindowDriver& driver, const std::string& tensor) {
@@ -63,13 +63,13 @@ void timePicture(test::WindowDriver& driver, const std::string& tensor) {
   const AfterPaint first(isFilledCanvas, [&] { firstPicture = clock.milliseconds(); });
   QObject::connect(&driver.window().session().jobs(), &JobQueue::activityChanged, &first,
                    [&] { lastJob = clock.milliseconds(); });
-  driver.window().goTo(tensor, View::Slice);
+  driver.goTo({tensor, View::Slice});
   driver.settle();
   std::cout << firstPicture << ' ' << lastJob << '\n';
 }
 
 void timeStalls(test::WindowDriver& driver, const QString& viewTitle) {
-  driver.window().goTo(std::nullopt, View::Slice);
+  driver.goTo({.view = View::Slice});
   driver.openTab(viewTitle);
   auto& tree = driver.find<QTreeView>();
   tree.expandToDepth(4);

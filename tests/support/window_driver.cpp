@@ -10,8 +10,12 @@
 #include <QTextBrowser>
 #include <QTextDocumentFragment>
 
+#include <QClipboard>
+#include <QFileDialog>
+#include <QMenu>
 #include "views/common/state_pane.h"
 #include "views/common/text_line.h"
+#include "views/common/work_page.h"
 
 namespace loupe::test {
 namespace {
@@ -24,11 +28,15 @@ void sendMouse(QWidget& widget, QEvent::Type type, QPointF position, Qt::MouseBu
 
 }  // namespace
 
-WindowDriver::WindowDriver(const std::vector<std::string>& paths) {
+WindowDriver::WindowDriver(const std::vector<std::string>& paths, Preferences::Use use) : window_(use) {
   window_.resize(1400, 850);
   window_.show();
-  for (const std::string& path : paths) window_.openPaths({QString::fromStdString(path)});
+  for (const std::string& path : paths) window_.opener().open({{QString::fromStdString(path)}});
   settle();
+}
+
+void WindowDriver::goTo(const Location& location) {
+  window_.workspace().page().goTo(location);
 }
 
 void WindowDriver::select(const QString& name) {
@@ -73,6 +81,39 @@ void WindowDriver::trigger(const QString& actionText) {
     return settle();
   }
   throw std::runtime_error("no action " + actionText.toStdString());
+}
+
+QStringList WindowDriver::openContextMenu(QWidget& widget, QPoint position) {
+  if (QWidget* open = QApplication::activePopupWidget()) open->close();
+  QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+  QContextMenuEvent event(QContextMenuEvent::Mouse, position, widget.mapToGlobal(position));
+  QApplication::sendEvent(&widget, &event);
+  QStringList titles;
+  for (const QAction* action : find<QMenu>("contextMenu").actions()) titles << action->text().remove('&');
+  return titles;
+}
+
+void WindowDriver::choose(QWidget& widget, const QString& title) {
+  const qsizetype position = openContextMenu(widget, widget.rect().center()).indexOf(title);
+  if (position < 0) throw std::runtime_error("no menu item " + title.toStdString());
+  auto& menu = find<QMenu>("contextMenu");
+  menu.actions().at(position)->trigger();
+  menu.close();
+  settle();
+}
+
+QString WindowDriver::copy(QWidget& widget, const QString& title) {
+  QGuiApplication::clipboard()->clear();
+  choose(widget, "Copy " + title);
+  return QGuiApplication::clipboard()->text();
+}
+
+void WindowDriver::saveAs(const std::string& path) {
+  auto& dialog = find<QFileDialog>();
+  dialog.setOption(QFileDialog::DontConfirmOverwrite);
+  dialog.findChild<QLineEdit*>("fileNameEdit")->setText(QString::fromStdString(path));
+  static_cast<QDialog&>(dialog).accept();
+  settle();
 }
 
 void WindowDriver::type(QWidget& widget, const QString& text) {

@@ -8,7 +8,8 @@ namespace loupe::test {
 /// The real window, used as a person would. Each action returns once the window has settled.
 class WindowDriver {
 public:
-  explicit WindowDriver(const std::vector<std::string>& paths = {});
+  explicit WindowDriver(const std::vector<std::string>& paths = {},
+                        Preferences::Use use = Preferences::Use::RecentFilesOnly);
 
   MainWindow& window() { return window_; }
   void settle() { window_.waitUntilSettled(); }
@@ -22,6 +23,8 @@ public:
     throw std::runtime_error("no visible widget " + name.toStdString());
   }
 
+  /// As the command line does. It does not wait.
+  void goTo(const Location& location);
   /// Types the name into the filter, and presses Enter.
   void select(const QString& name);
   void openTab(const QString& title);
@@ -30,6 +33,14 @@ public:
   void clickLink(const QString& text);
   void click(QWidget& widget, QPoint position);
   void trigger(const QString& actionText);
+  /// Right-clicks, and returns the menu's titles.
+  QStringList openContextMenu(QWidget& widget, QPoint position);
+  /// From the context menu at the widget's middle.
+  void choose(QWidget& widget, const QString& title);
+  /// What "Copy TITLE" of that menu puts on the clipboard.
+  QString copy(QWidget& widget, const QString& title);
+  /// Answers the dialog of an export.
+  void saveAs(const std::string& path);
   void type(QWidget& widget, const QString& text);
   void press(QWidget& widget, Qt::Key key, Qt::KeyboardModifiers modifiers = {});
   void pointAt(QWidget& widget, QPointF position);

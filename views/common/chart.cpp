@@ -6,6 +6,7 @@
 #include <QHorizontalStackedBarSeries>
 #include <QLineSeries>
 #include <QValueAxis>
+#include "views/common/theme.h"
 
 namespace loupe {
 
@@ -21,7 +22,7 @@ Chart::Chart(QWidget* parent) : QChartView(parent) {
   }
   setBackgroundRole(QPalette::Base);
   setViewportUpdateMode(FullViewportUpdate);
-  setFocusPolicy(Qt::NoFocus);
+  setFocusPolicy(Qt::TabFocus);
   setMouseTracking(true);
 }
 
@@ -88,6 +89,7 @@ void Chart::drawForeground(QPainter* painter, const QRectF& /*exposed*/) {
   paintBottomAxis(*painter, plotArea(), bottomTicks(), palette());
   paintUprightAxis(*painter, plotArea(), Qt::LeftEdge, leftTicks(), palette());
   paintOverlay(*painter);
+  theme::paintFocusFrame(*painter, *this);
 }
 
 }  // namespace loupe

@@ -3,6 +3,8 @@
 #include <QAction>
 #include <QScrollArea>
 
+#include <QLineEdit>
+#include "views/common/picture_offer.h"
 #include "views/common/theme.h"
 
 namespace loupe {
@@ -22,12 +24,24 @@ QHBoxLayout* addControlRow(QVBoxLayout* column) {
   return row;
 }
 
-void addCaptioned(QHBoxLayout* row, const QString& caption, QWidget* control) {
+void addCaptioned(QHBoxLayout* row, const QString& caption, QWidget* control, const QString& toolTip) {
+  explain(control, caption, toolTip);
   auto* label = new QLabel(caption);
   label->setBuddy(control);
   row->addWidget(label);
   row->addWidget(control);
   row->addSpacing(theme::kSpacing);
+}
+
+void explain(QWidget* control, const QString& name, const QString& toolTip) {
+  control->setAccessibleName(name);
+  control->setToolTip(toolTip);
+}
+
+void makeSearchBox(QLineEdit* box, const QString& hint) {
+  explain(box, hint, hint);
+  box->setPlaceholderText(hint);
+  box->setClearButtonEnabled(true);
 }
 
 QVBoxLayout* headingColumn(std::initializer_list<QWidget*> lines) {
@@ -40,23 +54,34 @@ QVBoxLayout* headingColumn(std::initializer_list<QWidget*> lines) {
   return column;
 }
 
-QWidget* scrolled(QWidget* content) {
+QWidget* scrolled(QWidget* content, const QString& name) {
   auto* area = new QScrollArea;
+  area->setAccessibleName(name);
   area->setFrameShape(QFrame::NoFrame);
   area->setBackgroundRole(QPalette::Base);
-  area->setFocusPolicy(Qt::TabFocus);
+  area->setFocusPolicy(content->focusPolicy() == Qt::NoFocus ? Qt::TabFocus : Qt::NoFocus);
   area->setWidgetResizable(true);
   area->setWidget(content);
   return area;
 }
 
-QVBoxLayout* addSheet(QVBoxLayout* column) {
+QVBoxLayout* addSheet(QWidget* view, const QString& name) {
   auto* page = new QWidget;
   auto* sheet = new QVBoxLayout(page);
   sheet->setContentsMargins(QMargins() + theme::kMargin + 4);
   sheet->setSpacing(theme::kMargin);
-  column->addWidget(scrolled(page), 1);
+  flushColumn(view)->addWidget(scrolled(page, name));
+  offerPicture(view, name, {{page}});
   return sheet;
+}
+
+QWidget* mapOverLegend(QWidget* map, QWidget* legend) {
+  auto* both = new QWidget;
+  QVBoxLayout* column = flushColumn(both);
+  column->addWidget(scrolled(map, map->accessibleName()), 1);
+  addControlRow(column)->addWidget(legend);
+  offerPicture(both, map->accessibleName(), {{map, legend}});
+  return both;
 }
 
 QToolButton* buttonFor(QAction* action) {

@@ -4,6 +4,8 @@
 #include <QLabel>
 #include <QToolButton>
 
+class QLineEdit;
+
 namespace loupe {
 
 /// A column with no margins or spacing.
@@ -11,12 +13,17 @@ QVBoxLayout* flushColumn(QWidget* parent);
 /// Adds a row for a view's controls or read-out.
 QHBoxLayout* addControlRow(QVBoxLayout* column);
 /// Adds a control after a caption that is its buddy.
-void addCaptioned(QHBoxLayout* row, const QString& caption, QWidget* control);
+void addCaptioned(QHBoxLayout* row, const QString& caption, QWidget* control, const QString& toolTip);
+/// Gives a control that has no text of its own a name for screen readers, and a tooltip.
+void explain(QWidget* control, const QString& name, const QString& toolTip);
+void makeSearchBox(QLineEdit* box, const QString& hint);
 /// The content fills the area, and scrolls if it needs more.
-QWidget* scrolled(QWidget* content);
+QWidget* scrolled(QWidget* content, const QString& name);
 
-/// Adds a page that scrolls, and returns its column.
-QVBoxLayout* addSheet(QVBoxLayout* column);
+/// Fills a view with a page that scrolls and can be exported as a picture, and returns the page's column.
+QVBoxLayout* addSheet(QWidget* view, const QString& name);
+/// A map that scrolls, over its legend. The two can be exported as a picture.
+QWidget* mapOverLegend(QWidget* map, QWidget* legend);
 
 /// Its tooltip gives the shortcut. A click on it leaves the keyboard where it is.
 QToolButton* buttonFor(QAction* action);

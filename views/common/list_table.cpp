@@ -6,10 +6,11 @@
 #include <QKeyEvent>
 
 #include "views/common/cell_delegate.h"
+#include "views/common/table_offers.h"
 
 namespace loupe {
 
-ListTable::ListTable(const QStringList& headings, QWidget* parent)
+ListTable::ListTable(const QString& title, const QStringList& headings, QWidget* parent)
     : QTableView(parent), rows_(new TableModel(headings, this)) {
   setModel(rows_);
   setItemDelegate(new CellDelegate(this));
@@ -25,6 +26,9 @@ ListTable::ListTable(const QStringList& headings, QWidget* parent)
   horizontalHeader()->setStretchLastSection(true);
   horizontalHeader()->setHighlightSections(false);
   horizontalHeader()->setDefaultAlignment(Qt::AlignLeft);
+  setAccessibleName(title);
+  offerCellAndRow(this);
+  new ExportOffer(this, tr("Table of %1").arg(title), [this] { return exported(); });
 }
 
 void ListTable::setRows(int64_t count, TableModel::CellAt cellAt) {
@@ -37,9 +41,17 @@ void ListTable::setRows(int64_t count, TableModel::CellAt cellAt) {
 
 void ListTable::keyPressEvent(QKeyEvent* event) {
   if (!event->matches(QKeySequence::Copy)) return QTableView::keyPressEvent(event);
-  QStringList cells;
-  for (const QModelIndex& index : selectedIndexes()) cells << index.data().toString();
-  QGuiApplication::clipboard()->setText(cells.join("  "));
+  if (currentIndex().isValid()) QGuiApplication::clipboard()->setText(currentRowText(*this));
+}
+
+ExportFormats ListTable::exported() const {
+  const std::vector<int> columns = shownColumns(*this);
+  QStringList headings;
+  for (const int column : columns)
+    headings << rows_->headerData(column, Qt::Horizontal, Qt::DisplayRole).toString();
+  return {csvTable(headings, rows_->rowCount(), [columns, cellAt = rows_->cellAt()](int row, int column) {
+    return cellAt(row, columns[column]).wholeText();
+  })};
 }
 
 }  // namespace loupe

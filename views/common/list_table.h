@@ -3,6 +3,7 @@
 #include <QTableView>
 
 #include "model/items/table_model.h"
+#include "views/common/offers.h"
 
 namespace loupe {
 
@@ -12,7 +13,8 @@ class ListTable : public QTableView {
   Q_OBJECT
 
 public:
-  explicit ListTable(const QStringList& headings, QWidget* parent = nullptr);
+  /// `title` names it for screen readers and on the menus.
+  ListTable(const QString& title, const QStringList& headings, QWidget* parent = nullptr);
 
   void setRows(int64_t count, TableModel::CellAt cellAt);
 
@@ -20,6 +22,8 @@ protected:
   void keyPressEvent(QKeyEvent* event) override;
 
 private:
+  ExportFormats exported() const;
+
   TableModel* rows_;
 };
 

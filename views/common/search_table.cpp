@@ -38,15 +38,15 @@ std::vector<int> matchesOf(const SearchTable::Items& items, const QString& query
 
 }  // namespace
 
-SearchTable::SearchTable(JobQueue& jobs, const QStringList& headings, const QString& hint, QWidget* parent)
+SearchTable::SearchTable(JobQueue& jobs, const QString& title, const QStringList& headings,
+                         const QString& hint, QWidget* parent)
     : QWidget(parent),
       query_(new QLineEdit),
       count_(new TextLine),
-      table_(new ListTable(headings)),
+      table_(new ListTable(title, headings)),
       searching_(jobs, tr("Searching")) {
   query_->setObjectName("query");
-  query_->setPlaceholderText(hint);
-  query_->setClearButtonEnabled(true);
+  makeSearchBox(query_, hint);
   count_->setObjectName("count");
   QVBoxLayout* column = flushColumn(this);
   controls_ = addControlRow(column);
@@ -56,8 +56,9 @@ SearchTable::SearchTable(JobQueue& jobs, const QStringList& headings, const QStr
   column->addWidget(table_, 1);
 
   connect(query_, &QLineEdit::textChanged, this, &SearchTable::search);
-  connect(table_, &ListTable::activated, this,
-          [this](const QModelIndex& index) { emit itemActivated(itemIn(index.row())); });
+  connect(table_, &ListTable::activated, this, [this](const QModelIndex& index) {
+    emit itemActivated(numbers_ ? (*numbers_)[index.row()] : index.row());
+  });
 }
 
 void SearchTable::setItems(Items items) {
@@ -83,10 +84,12 @@ void SearchTable::search() {
 }
 
 void SearchTable::list(std::optional<std::vector<int>> numbers) {
-  numbers_ = std::move(numbers);
+  numbers_ = numbers ? std::make_shared<const std::vector<int>>(std::move(*numbers)) : nullptr;
   const int64_t rows = numbers_ ? std::ssize(*numbers_) : items_.count;
   count_->setHint(qt((numbers_ ? groupDigits(rows) + " of " : "") + plural(items_.count, items_.noun)));
-  table_->setRows(rows, [this](int row, int column) { return items_.cellAt(itemIn(row), column); });
+  table_->setRows(rows, [listed = numbers_, cellAt = items_.cellAt](int row, int column) {
+    return cellAt(listed ? (*listed)[row] : row, column);
+  });
   // The rows in view at first have the shortest numbers.
   if (items_.areNumbered) table_->setColumnWidth(0, fontMetrics().horizontalAdvance("0000000000"));
 }

@@ -30,13 +30,15 @@ public:
     bool areNumbered = true;
   };
 
-  SearchTable(JobQueue& jobs, const QStringList& headings, const QString& hint, QWidget* parent = nullptr);
+  SearchTable(JobQueue& jobs, const QString& title, const QStringList& headings, const QString& hint,
+              QWidget* parent = nullptr);
 
   /// The query stays.
   void setItems(Items items);
   void clearQuery();
   /// Between the search box and the count.
   void addControl(QWidget* control);
+  ListTable& table() const { return *table_; }
 
 signals:
   void itemActivated(int item);
@@ -45,14 +47,14 @@ private:
   void search();
   /// With no numbers, all items.
   void list(std::optional<std::vector<int>> numbers);
-  int itemIn(int row) const { return numbers_ ? (*numbers_)[row] : row; }
 
   QHBoxLayout* controls_ = nullptr;
   QLineEdit* query_;
   TextLine* count_;
   ListTable* table_;
   Items items_;
-  std::optional<std::vector<int>> numbers_;
+  /// Null while all items are listed.
+  std::shared_ptr<const std::vector<int>> numbers_;
   JobSlot searching_;
 };
 

@@ -62,6 +62,7 @@ void StatePane::showMessage(const Message& message) {
   title_->show();
   detail_->setText(asSentence(message.detail.left(2000)));
   button_->setText(message.actionText);
+  button_->setToolTip(message.actionText);
   button_->setVisible(message.action != nullptr);
   action_ = message.action;
   setCurrentWidget(panel_);

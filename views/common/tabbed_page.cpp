@@ -8,9 +8,13 @@ namespace loupe {
 TabbedPage::TabbedPage(std::vector<View> views, QWidget* parent)
     : QWidget(parent), views_(std::move(views)), tabs_(new QTabBar(this)) {
   tabs_->setExpanding(false);
+  tabs_->setAccessibleName(tr("Views"));
   // A click on a tab leaves the keyboard with the tree, so the arrow keys go on stepping through tensors.
   tabs_->setFocusPolicy(Qt::TabFocus);
-  for (const View view : views_) tabs_->addTab(titleOf(view));
+  for (const View view : views_) {
+    const int tab = tabs_->addTab(titleOf(view));
+    tabs_->setTabToolTip(tab, QString("%1 (Ctrl+%2)").arg(titleOf(view)).arg(tab + 1));
+  }
   connect(tabs_, &QTabBar::currentChanged, this, &TabbedPage::viewChanged);
 }
 
@@ -20,6 +24,10 @@ View TabbedPage::currentView() const {
 
 void TabbedPage::showView(View view) {
   if (tabs_->isTabVisible(tabOf(view))) tabs_->setCurrentIndex(tabOf(view));
+}
+
+void TabbedPage::showTab(size_t position) {
+  if (position < views_.size()) showView(views_[position]);
 }
 
 int TabbedPage::tabOf(View view) const {

@@ -20,6 +20,8 @@ public:
   View currentView() const;
   /// Does nothing if the page has no such view.
   void showView(View view);
+  /// Counts the tabs that are hidden too, so that a key always means the same view.
+  void showTab(size_t position);
 
 signals:
   void viewChanged();

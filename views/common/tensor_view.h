@@ -32,6 +32,8 @@ public:
   virtual void suspend() = 0;
   /// Where the user has gone in this view, if anywhere, so that the next can start there.
   virtual std::optional<Index> visitedIndex() const { return std::nullopt; }
+  /// The same, even if it was not the user who went there.
+  virtual std::optional<Index> currentIndex() const { return visitedIndex(); }
   /// The index lies in the plane on display.
   virtual void goTo(const Index& /*index*/) {}
 };

@@ -1,19 +1,16 @@
 #include "views/common/text_line.h"
 
-#include <QAction>
-#include <QClipboard>
-#include <QGuiApplication>
 #include <QPainter>
 
 #include "model/items/qt_text.h"
+#include "views/common/offers.h"
 #include "views/common/theme.h"
 
 namespace loupe {
 
 TextLine::TextLine(QWidget* parent) : QWidget(parent) {
   setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-  setContextMenuPolicy(Qt::ActionsContextMenu);
-  addAction(tr("Copy"), this, [this] { QGuiApplication::clipboard()->setText(text()); });
+  new CopyOffer(this, [this] { return facts_.isEmpty() ? Copies() : Copies{{tr("This Line"), text()}}; });
 }
 
 void TextLine::setFacts(QList<Fact> facts) {

@@ -2,6 +2,7 @@
 
 #include <QPainter>
 #include <QPixmap>
+#include <QWidget>
 #include <cmath>
 
 namespace loupe::theme {
@@ -25,6 +26,10 @@ QColor rule(const QPalette& palette) {
 
 QColor accent(const QPalette& palette) {
   return palette.color(QPalette::Active, QPalette::Highlight);
+}
+
+QColor link(const QPalette& palette) {
+  return blend(accent(palette), palette.color(QPalette::Text), 0.3);
 }
 
 QColor severityColour(Severity severity, const QPalette& palette) {
@@ -62,6 +67,14 @@ QFont titleFont(QFont base) {
   base.setBold(true);
   base.setPointSizeF(base.pointSizeF() * 1.3);
   return base;
+}
+
+void paintFocusFrame(QPainter& painter, const QWidget& widget) {
+  // After a click it would only be clutter.
+  if (!widget.hasFocus() || !widget.window()->testAttribute(Qt::WA_KeyboardFocusChange)) return;
+  painter.setPen(accent(widget.palette()));
+  painter.setBrush(Qt::NoBrush);
+  painter.drawRect(QRectF(widget.rect()).adjusted(0.5, 0.5, -1, -1));
 }
 
 }  // namespace loupe::theme

@@ -20,9 +20,14 @@ QColor blend(const QColor& from, const QColor& to, double share);
 QColor faintText(const QPalette& palette);
 QColor rule(const QPalette& palette);
 QColor accent(const QPalette& palette);
+/// For text that leads somewhere.
+QColor link(const QPalette& palette);
 QColor severityColour(Severity severity, const QPalette& palette);
 QIcon severityIcon(Severity severity, const QPalette& palette);
 
 QFont titleFont(QFont base);
+
+/// Shows that a widget which paints itself has the keyboard.
+void paintFocusFrame(QPainter& painter, const QWidget& widget);
 
 }  // namespace loupe::theme

@@ -4,11 +4,19 @@
 #include <QPainter>
 #include <QToolTip>
 
+#include <QScrollArea>
 #include "model/items/qt_text.h"
+#include "views/common/offers.h"
 
 namespace loupe {
 
-TileMap::TileMap(QWidget* parent) : QWidget(parent) {
+TileMap::TileMap(const QString& name, QWidget* parent) : QWidget(parent) {
+  setAccessibleName(name);
+  setFocusPolicy(Qt::TabFocus);
+  new CopyOffer(this, [this] {
+    const auto tile = pointed_.isEmpty() ? std::nullopt : tileAt(pointed_.center());
+    return tile ? Copies{{tr("Details"), tile->description}} : Copies();
+  });
   setMouseTracking(true);
 }
 
@@ -18,7 +26,9 @@ void TileMap::redraw() {
 }
 
 bool TileMap::event(QEvent* event) {
-  if (event->type() == QEvent::Leave || event->type() == QEvent::Hide) pointAt(std::nullopt);
+  if (event->type() == QEvent::Leave || event->type() == QEvent::Hide ||
+      (event->type() == QEvent::FocusOut && !underMouse()))
+    pointAt(std::nullopt);
   if (event->type() != QEvent::ToolTip) return QWidget::event(event);
   const auto& help = dynamic_cast<const QHelpEvent&>(*event);
   const Tile tile = tileAt(help.pos()).value_or(Tile());
@@ -43,6 +53,55 @@ void TileMap::mouseMoveEvent(QMouseEvent* event) {
 void TileMap::mousePressEvent(QMouseEvent* event) {
   const auto item = tileAt(event->pos()).value_or(Tile()).item;
   if (item && event->button() == Qt::LeftButton) emit itemClicked(*item);
+}
+
+void TileMap::keyPressEvent(QKeyEvent* event) {
+  if (pointed_.isEmpty() || event->modifiers().testFlag(Qt::AltModifier))
+    return QWidget::keyPressEvent(event);
+  const QPoint middle = pointed_.center();
+  // Rows may have cells of different widths, but all start at the same place.
+  const QPoint left(std::min(pointed_.left() + 2, middle.x()), middle.y());
+  switch (event->key()) {
+    case Qt::Key_Left: return stepTo(tileBeyond(middle, {-1, 0}));
+    case Qt::Key_Right: return stepTo(tileBeyond(middle, {1, 0}));
+    case Qt::Key_Up: return stepTo(tileBeyond(left, {0, -1}));
+    case Qt::Key_Down: return stepTo(tileBeyond(left, {0, 1}));
+    case Qt::Key_Return:
+    case Qt::Key_Enter:
+      if (const auto item = tileAt(middle).value_or(Tile()).item) emit itemClicked(*item);
+      return;
+    default: QWidget::keyPressEvent(event);
+  }
+}
+
+void TileMap::focusInEvent(QFocusEvent* event) {
+  if (event->reason() != Qt::TabFocusReason && event->reason() != Qt::BacktabFocusReason) return;
+  for (int y = 0; y < height() && pointed_.isEmpty(); y += fontMetrics().height())
+    stepTo(tileBeyond({0, y}, {1, 0}));
+}
+
+std::optional<TileMap::Tile> TileMap::tileBeyond(QPoint start, QPoint step) const {
+  QRect passed = pointed_;
+  for (QPoint point = start; rect().contains(point); point += step) {
+    if (passed.contains(point)) continue;
+    std::optional<Tile> tile = tileAt(point);
+    if (tile && tile->item && tile->rect != pointed_) return tile;
+    passed = tile.value_or(Tile()).rect;
+  }
+  return std::nullopt;
+}
+
+void TileMap::stepTo(const std::optional<Tile>& tile) {
+  if (!tile) return;
+  pointAt(tile);
+  for (QWidget* outer = parentWidget(); outer; outer = outer->parentWidget()) {
+    if (auto* area = qobject_cast<QScrollArea*>(outer)) {
+      const QPoint middle = mapTo(area->widget(), pointed_.center());
+      area->ensureVisible(middle.x(), middle.y());
+    }
+  }
+  setAccessibleDescription(tile->description);
+  QToolTip::showText(mapToGlobal(pointed_.bottomLeft()), plainToolTip(tile->description), this);
 }
 
 void TileMap::pointAt(const std::optional<Tile>& tile) {

@@ -5,7 +5,8 @@
 
 namespace loupe {
 
-/// A picture whose tiles stand for things. The one under the pointer is outlined, and a click opens it.
+/// A picture whose tiles stand for things. The pointer or the arrow keys outline one, and a click or Enter
+/// opens it.
 class TileMap : public QWidget {
   Q_OBJECT
 
@@ -17,7 +18,7 @@ public:
     QString description;
   };
 
-  explicit TileMap(QWidget* parent = nullptr);
+  explicit TileMap(const QString& name, QWidget* parent = nullptr);
 
   virtual std::optional<Tile> tileAt(QPoint point) const = 0;
 
@@ -33,9 +34,14 @@ protected:
   void paintEvent(QPaintEvent* event) override;
   void mouseMoveEvent(QMouseEvent* event) override;
   void mousePressEvent(QMouseEvent* event) override;
+  void keyPressEvent(QKeyEvent* event) override;
+  void focusInEvent(QFocusEvent* event) override;
 
 private:
   void pointAt(const std::optional<Tile>& tile);
+  /// The next tile that leads somewhere, along a straight line.
+  std::optional<Tile> tileBeyond(QPoint start, QPoint step) const;
+  void stepTo(const std::optional<Tile>& tile);
 
   QRect pointed_;
 };

@@ -2,6 +2,7 @@
 
 #include <QString>
 #include <array>
+#include <optional>
 
 namespace loupe {
 
@@ -25,6 +26,14 @@ inline constexpr std::array kViewTitles{"Slice",    "Histogram", "Values",   "Ti
 
 inline QString titleOf(View view) {
   return kViewTitles[static_cast<size_t>(view)];
+}
+
+/// In any letter case.
+inline std::optional<View> viewTitled(const QString& title) {
+  for (size_t view = 0; view < kViewTitles.size(); ++view) {
+    if (title.compare(kViewTitles[view], Qt::CaseInsensitive) == 0) return static_cast<View>(view);
+  }
+  return std::nullopt;
 }
 
 }  // namespace loupe

@@ -2,16 +2,16 @@
 
 #include <QAction>
 #include <QCheckBox>
-#include <QFileDialog>
 #include <QTabWidget>
 
+#include <QTabBar>
 #include "model/compare/report.h"
-#include "model/export/output_file.h"
 #include "model/families/rules.h"
 #include "model/items/qt_text.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
 #include "views/common/layouts.h"
+#include "views/common/setting.h"
 #include "views/common/text_line.h"
 #include "views/common/theme.h"
 #include "views/compare/layer_map.h"
@@ -28,7 +28,7 @@ enum DetailTab : uint8_t { kMap, kPair, kMetadata, kRules };
 }  // namespace
 
 ComparePage::ComparePage(Session& session, std::array<LiveComparison::Source, 2> sources, QWidget* parent)
-    : QWidget(parent),
+    : WorkPage(parent),
       session_(session),
       live_(session, std::move(sources)),
       headline_(new TextLine),
@@ -39,53 +39,26 @@ ComparePage::ComparePage(Session& session, std::array<LiveComparison::Source, 2>
       pair_(new PairPage(session)) {
   headline_->setObjectName("headline");
   auto* legend = new Legend;
-  auto* map = new LayerMap(live_, *legend);
-  auto* mapPage = new QWidget;
-  QVBoxLayout* mapColumn = flushColumn(mapPage);
-  mapColumn->addWidget(scrolled(map), 1);
-  addControlRow(mapColumn)->addWidget(legend);
+  map_ = new LayerMap(live_, *legend);
   auto* rules = new RulesEditor(live_);
   details_->setDocumentMode(true);
-  details_->addTab(mapPage, tr("Layer Map"));
+  details_->tabBar()->setAccessibleName(tr("Details"));
+  details_->addTab(mapOverLegend(map_, legend), tr("Layer Map"));
   details_->addTab(pair_, tr("Pair"));
   details_->addTab(new MetadataDiff(live_, session.jobs()), tr("Metadata"));
   details_->addTab(rules, tr("Rules"));
   if (live_.sources()[kA].tensor) details_->setCurrentIndex(kPair);
 
-  QAction* swap = addAction(tr("Swap Sides"), Qt::CTRL | Qt::Key_E, &live_, &LiveComparison::swapSides);
-  QAction* save = addAction(tr("Export…"), this, [this] {
-    exportTable(QFileDialog::getSaveFileName(this, tr("Export the Table"), "comparison.csv",
-                                             tr("CSV or JSON (*.csv *.json)")));
-  });
-  auto* heading = new QHBoxLayout;
-  heading->setContentsMargins(0, 0, theme::kMargin, 0);
-  heading->setSpacing(6);
-  heading->addLayout(headingColumn({headline_, names_}), 1);
-  auto* rawCodes = new QCheckBox(tr("Raw codes"));
-  rawCodes->setToolTip(tr("Compare the stored codes and scales of packed weights, in place of the weights"));
-  heading->addWidget(rawCodes);
-  rawCodes->hide();
-  connect(rawCodes, &QCheckBox::toggled, &live_, &LiveComparison::setRawCodes);
-  connect(&live_, &LiveComparison::paired, this,
-          [this, rawCodes] { rawCodes->setHidden(!live_.hasPackedWeights() && !rawCodes->isChecked()); });
-  for (QToolButton* button : {resume_, buttonFor(swap), buttonFor(save)}) heading->addWidget(button);
-  auto* splitter = new QSplitter(Qt::Vertical);
-  splitter->addWidget(table_);
-  splitter->addWidget(details_);
-  splitter->setSizes({3500, 6500});
   QVBoxLayout* column = flushColumn(this);
-  column->addLayout(heading);
-  column->addWidget(splitter, 1);
+  column->addLayout(makeHeading());
+  column->addWidget(splitBetween(table_, details_, Qt::Vertical, 0.35, "compare/tableShare"), 1);
   setFocusProxy(table_);
 
-  const auto showPair = [this] {
-    pair_->display(live_, details_->currentIndex() == kPair ? table_->currentPair() : std::nullopt);
-  };
-  connect(table_, &PairTable::currentPairChanged, this, showPair);
-  connect(details_, &QTabWidget::currentChanged, this, showPair);
+  connect(table_, &PairTable::currentPairChanged, this, &ComparePage::showPair);
+  connect(details_, &QTabWidget::currentChanged, this, &ComparePage::showPair);
   connect(table_, &PairTable::pairingWanted, rules,
           [rules](const std::string& a, const std::string& b) { rules->addRule(ruleForNames(a, b)); });
-  connect(map, &LayerMap::itemClicked, this, [this](int pair) {
+  connect(map_, &LayerMap::itemClicked, this, [this](int pair) {
     table_->select(pair);
     details_->setCurrentIndex(kPair);
   });
@@ -102,6 +75,30 @@ ComparePage::~ComparePage() {
   delete table_;
 }
 
+QHBoxLayout* ComparePage::makeHeading() {
+  QAction* swap = addAction(tr("Swap Sides"), Qt::CTRL | Qt::Key_E, &live_, &LiveComparison::swapSides);
+  auto* offer = new ExportOffer(table_, tr("Table of Pairs"), [this] { return exportedTable(); });
+  QAction* save = addAction(tr("Export…"), this, [this, offer] { emit exportWanted(*offer); });
+  save->setToolTip(tr("Save the table as CSV or JSON"));
+  auto* heading = new QHBoxLayout;
+  heading->setContentsMargins(0, 0, theme::kMargin, 0);
+  heading->setSpacing(6);
+  heading->addLayout(headingColumn({headline_, names_}), 1);
+  auto* rawCodes = new QCheckBox(tr("Raw codes"));
+  rawCodes->setToolTip(tr("Compare the stored codes and scales of packed weights, in place of the weights"));
+  heading->addWidget(rawCodes);
+  rawCodes->hide();
+  connect(rawCodes, &QCheckBox::toggled, &live_, &LiveComparison::setRawCodes);
+  connect(&live_, &LiveComparison::paired, this,
+          [this, rawCodes] { rawCodes->setHidden(!live_.hasPackedWeights() && !rawCodes->isChecked()); });
+  for (QToolButton* button : {resume_, buttonFor(swap), buttonFor(save)}) heading->addWidget(button);
+  return heading;
+}
+
+void ComparePage::showPair() {
+  pair_->display(live_, details_->currentIndex() == kPair ? table_->currentPair() : std::nullopt);
+}
+
 void ComparePage::refreshHeading() {
   const Comparison& comparison = live_.comparison();
   const auto& failure = live_.failure();
@@ -116,35 +113,43 @@ void ComparePage::refreshHeading() {
   if (const auto pair = table_->currentPair()) pair_->describe(comparison.pairs[*pair]);
 
   QList<TextLine::Fact> facts;
+  QStringList titles;
   for (const size_t side : {kA, kB}) {
     const Document* document = session_.find(live_.sources()[side].document);
     if (!document) continue;
-    facts.append({side == kA ? "A" : "B", qt(session_.titleOf(*document))});
+    facts.append({side == kA ? "A" : "B", titles.emplace_back(qt(session_.titleOf(*document)))});
     if (!document->staleness.isEmpty()) facts.append({{}, tr("has changed on disk; F5 reloads it"), true});
     if (document->checkpoint && countOf(document->checkpoint->findings, Severity::Error) > 0)
       facts.append({{}, tr("is damaged"), true});
   }
   names_->setFacts(facts);
+  setTopic(*this, titles.join(" against "));
 }
 
-void ComparePage::exportTable(const QString& path) {
-  if (path.isEmpty()) return;
-  const auto write = path.endsWith(".json", Qt::CaseInsensitive) ? writeComparisonJson : writeComparisonCsv;
-  try {
-    if (std::ranges::any_of(live_.comparison().pairs, &Pair::pending))
-      throw Error("the table can be exported once every pair is measured");
-    writeOutputFile(path.toStdString(), [&](std::ostream& out) { write(live_.comparison(), out); });
-    refreshHeading();
-  } catch (const Error& error) {
-    names_->setFacts({{{}, asSentence(qt(error.what())), true}});
-  }
+ExportFormats ComparePage::exportedTable() const {
+  if (!isReady() || std::ranges::any_of(live_.comparison().pairs, &Pair::pending))
+    throw Error("the table can be exported once every pair is measured");
+  const auto writerOf = [comparison = std::make_shared<const Comparison>(live_.comparison())](auto* write) {
+    return [=](std::ostream& out, const Work& /*work*/) { write(*comparison, out); };
+  };
+  return {{"csv", writerOf(writeComparisonCsv)}, {"json", writerOf(writeComparisonJson)}};
 }
 
-void ComparePage::goTo(const std::optional<std::string>& tensor, std::optional<View> view) {
+std::vector<int> ComparePage::documents() const {
+  return {live_.sources()[kA].document, live_.sources()[kB].document};
+}
+
+bool ComparePage::isReady() const {
+  return live_.comparison().checkpoints[kA] != nullptr;
+}
+
+void ComparePage::goTo(const Location& location) {
+  const std::optional<std::string>& tensor = location.tensor;
+  const std::optional<View> view = location.view;
   if (tensor) {
     const std::vector<Pair>& pairs = live_.comparison().pairs;
     const auto isNamed = [&](const PairSide& side) {
-      return side.tensor != nullptr && side.tensor->name == *tensor;
+      return side.tensor != nullptr && (side.tensor->name == *tensor || side.label() == *tensor);
     };
     const auto found = std::ranges::find_if(
         pairs, [&](const Pair& pair) { return std::ranges::any_of(pair.sides, isNamed); });
@@ -155,12 +160,44 @@ void ComparePage::goTo(const std::optional<std::string>& tensor, std::optional<V
   if (view) pair_->showView(*view);
   if (view ? *view < View::Timing : tensor.has_value()) details_->setCurrentIndex(kPair);
   if (view == View::Metadata) details_->setCurrentIndex(kMetadata);
+  pair_->locate(location);
 }
 
+std::optional<Location> ComparePage::location() const {
+  if (live_.sources()[kA].tensor) return std::nullopt;
+  Location location =
+      details_->currentIndex() == kPair
+          ? pair_->location()
+          : Location{.view = details_->currentIndex() == kMetadata ? View::Metadata : View::Overview};
+  if (const auto pair = table_->currentPair(); pair && details_->currentIndex() == kPair)
+    location.tensor = live_.comparison().pairs[*pair].mainSide().label();
+  return location;
+}
+
+/// The pair's views, then the other tabs.
 void ComparePage::showTab(size_t position) {
-  details_->setCurrentIndex(position < pair_->views().size() ? kPair : kMap);
-  if (position < pair_->views().size()) pair_->showView(pair_->views()[position]);
+  constexpr std::array kTabs{kPair, kPair, kPair, kMap, kMetadata, kRules};
+  if (position >= kTabs.size()) return;
+  details_->setCurrentIndex(kTabs[position]);
+  pair_->showTab(position);
   table_->setFocus();
+}
+
+QWidget& ComparePage::list() const {
+  return table_->tree();
+}
+
+Trail& ComparePage::trail() const {
+  return table_->trail();
+}
+
+QWidget& ComparePage::details() const {
+  return *details_;
+}
+
+void ComparePage::redisplay() {
+  map_->rescale();
+  showPair();
 }
 
 void ComparePage::focusFilter() {

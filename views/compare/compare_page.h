@@ -1,22 +1,23 @@
 #pragma once
 
-#include <QWidget>
-
 #include "model/session/live_comparison.h"
-#include "views/common/view_name.h"
+#include "views/common/offers.h"
+#include "views/common/work_page.h"
 
+class QHBoxLayout;
 class QTabWidget;
 class QToolButton;
 
 namespace loupe {
 
+class LayerMap;
 class PairPage;
 class PairTable;
 class TextLine;
 
 /// Two checkpoints side by side: the headline, the pairs, and below them the map, a pair, the metadata or the
 /// rules.
-class ComparePage : public QWidget {
+class ComparePage : public WorkPage {
   Q_OBJECT
 
 public:
@@ -24,14 +25,27 @@ public:
   ~ComparePage() override;
 
   const LiveComparison& live() const { return live_; }
-  /// As JSON if the name ends in .json, else as CSV.
-  void exportTable(const QString& path);
-  /// Throws an Error if no pair has such a tensor.
-  void goTo(const std::optional<std::string>& tensor, std::optional<View> view);
-  void showTab(size_t position);
-  void focusFilter();
+
+  std::vector<int> documents() const override;
+  bool isReady() const override;
+  void goTo(const Location& location) override;
+  std::optional<Location> location() const override;
+  void showTab(size_t position) override;
+  void focusFilter() override;
+  QWidget& list() const override;
+  Trail& trail() const override;
+
+signals:
+  void exportWanted(const loupe::ExportOffer& offer);
+
+protected:
+  QWidget& details() const override;
+  void redisplay() override;
 
 private:
+  QHBoxLayout* makeHeading();
+  ExportFormats exportedTable() const;
+  void showPair();
   void refreshHeading();
 
   Session& session_;
@@ -40,6 +54,7 @@ private:
   TextLine* names_;
   QToolButton* resume_;
   PairTable* table_;
+  LayerMap* map_ = nullptr;
   QTabWidget* details_;
   PairPage* pair_;
 };

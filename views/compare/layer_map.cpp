@@ -30,7 +30,7 @@ Swatch unmatchedSwatch(const QPalette& palette) {
 }  // namespace
 
 LayerMap::LayerMap(const LiveComparison& live, Legend& legend, QWidget* parent)
-    : GridMap(parent), live_(live), legend_(legend) {
+    : GridMap(tr("Errors by layer"), parent), live_(live), legend_(legend) {
   connect(&live, &LiveComparison::paired, this, &LayerMap::arrange);
   connect(&live, &LiveComparison::measured, this, &LayerMap::rescale);
 }

@@ -12,6 +12,9 @@ class LayerMap : public GridMap {
 public:
   LayerMap(const LiveComparison& live, Legend& legend, QWidget* parent = nullptr);
 
+  /// Fits the colours and the legend to the measures so far.
+  void rescale();
+
 protected:
   int chiefOf(Items pairs) const override;
   Swatch swatchOf(int pair) const override;
@@ -19,7 +22,6 @@ protected:
 
 private:
   void arrange();
-  void rescale();
 
   const LiveComparison& live_;
   Legend& legend_;

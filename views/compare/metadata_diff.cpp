@@ -21,10 +21,11 @@ constexpr int64_t kMostEntries = 1000;
 MetadataDiff::MetadataDiff(const LiveComparison& live, JobQueue& jobs, QWidget* parent)
     : QSplitter(parent),
       live_(live),
-      keys_(new ListTable({tr("Key"), "A", "B"})),
+      keys_(new ListTable(tr("Differing Keys"), {tr("Key"), "A", "B"})),
       lines_(new QPlainTextEdit),
       diffing_(jobs) {
   lines_->setReadOnly(true);
+  lines_->setAccessibleName(tr("Changed lines"));
   lines_->setFrameShape(QFrame::NoFrame);
   lines_->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
   addWidget(keys_);
@@ -37,13 +38,18 @@ MetadataDiff::MetadataDiff(const LiveComparison& live, JobQueue& jobs, QWidget* 
 
 void MetadataDiff::listKeys() {
   differences_ = live_.comparison().differingKeys();
-  keys_->setRows(std::ssize(differences_), [this](int row, int column) -> TableModel::Cell {
-    if (column == 0) return {qt(printable(differences_[row].key, 200))};
-    const MetadataValue* value = differences_[row].values[column - 1];
-    return {value ? qt(explainedText(*live_.comparison().checkpoints[column - 1], differences_[row].key,
-                                     *value, 80))
-                  : "—"};
-  });
+  // The differences only point at their values, so the cells keep the owners.
+  const auto textAt = [keys = differences_, checkpoints = live_.comparison().checkpoints,
+                       owner = live_.comparison().sideFileEntries](int row, int column, size_t longest) {
+    if (column == 0) return qt(printable(keys[row].key, longest));
+    const MetadataValue* value = keys[row].values[column - 1];
+    return value ? qt(explainedText(*checkpoints[column - 1], keys[row].key, *value, longest)) : "—";
+  };
+  keys_->setRows(
+      std::ssize(differences_), [textAt = std::make_shared<decltype(textAt)>(textAt)](int row, int column) {
+        return TableModel::Cell{.text = (*textAt)(row, column, 80),
+                                .whole = [=] { return (*textAt)(row, column, kLongestWholeText); }};
+      });
   lines_->setPlaceholderText(differences_.empty() ? tr("The metadata is the same")
                                                   : tr("Select a key to see how it differs"));
   showKey(-1);

@@ -6,6 +6,8 @@
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
 #include "views/common/layouts.h"
+#include "views/common/offers.h"
+#include "views/common/picture_offer.h"
 #include "views/common/text_line.h"
 #include "views/histogram/histogram_view.h"
 #include "views/slice/slice_view.h"
@@ -26,6 +28,7 @@ public:
     row->setContentsMargins({});
     row->addWidget(sides_, 1);
     row->addWidget(difference_, 1);
+    offerPicture(this, tr("Histograms"), {sides_->captionAndChart(), difference_->captionAndChart()});
   }
 
   void display(const TensorState& state) override {
@@ -58,6 +61,7 @@ PairPage::PairPage(Session& session, QWidget* heading, QWidget* parent)
   measures_->setObjectName("measures");
   addControlRow(flushColumn(heading))->addWidget(measures_);
   findButton().setSearchesDifference();
+  tensorOffer().setNoun("B − A");
 }
 
 void PairPage::display(const LiveComparison& live, std::optional<int> number) {
@@ -66,6 +70,7 @@ void PairPage::display(const LiveComparison& live, std::optional<int> number) {
   if (!number) return presentMessage({tr("No pair is selected")});
   const Pair& pair = live.comparison().pairs[*number];
   describe(pair);
+  setTopic(*this, qt(pair.mainSide().label()));
   if (!pair.hasBothSides())
     return presentMessage({tr("No partner"), tr("To give it one, select both rows and choose Pair by Hand")});
   try {

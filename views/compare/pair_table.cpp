@@ -7,7 +7,10 @@
 #include <QTreeView>
 
 #include "views/common/cell_delegate.h"
+#include "views/common/columns.h"
 #include "views/common/layouts.h"
+#include "views/common/table_offers.h"
+#include "views/common/trail.h"
 
 namespace loupe {
 namespace {
@@ -22,7 +25,8 @@ PairTable::PairTable(const LiveComparison& live, QWidget* parent)
       model_(new PairsModel(live, this)),
       tree_(new QTreeView),
       filter_(new QLineEdit),
-      differencesOnly_(new QCheckBox(tr("Differences only"))) {
+      differencesOnly_(new QCheckBox(tr("Differences only"))),
+      trail_(new Trail(this)) {
   tree_->setModel(model_);
   tree_->setItemDelegate(new CellDelegate(tree_));
   tree_->setUniformRowHeights(true);
@@ -32,12 +36,15 @@ PairTable::PairTable(const LiveComparison& live, QWidget* parent)
   tree_->setIndentation(12);
   tree_->setTextElideMode(Qt::ElideMiddle);
   tree_->setFrameShape(QFrame::NoFrame);
-  tree_->header()->setSortIndicator(0, Qt::AscendingOrder);
+  tree_->setAccessibleName(tr("Pairs"));
   tree_->header()->setResizeContentsPrecision(200);
-  tree_->setSortingEnabled(true);
+  columns_ = new Columns(tree_, "compare",
+                         {"A", "dtype of A", "Shape of A", "B", "dtype of B", "Shape of B", "Status",
+                          "Relative RMSE", "Usual", "Largest", "Cosine", "Notes"});
+  offerCellAndRow(tree_);
   setFocusProxy(tree_);
-  filter_->setPlaceholderText(tr("Filter by name"));
-  filter_->setClearButtonEnabled(true);
+  makeSearchBox(filter_, tr("Filter by name"));
+  differencesOnly_->setToolTip(tr("Leave out the pairs that are identical or explained"));
   filter_->setMaximumWidth(300);
 
   const auto stepTo = [this](bool markedOnly) {
@@ -52,6 +59,7 @@ PairTable::PairTable(const LiveComparison& live, QWidget* parent)
 
   QVBoxLayout* column = flushColumn(this);
   QHBoxLayout* controls = addControlRow(column);
+  trail_->addButtons(controls);
   controls->addWidget(filter_, 1);
   controls->addWidget(differencesOnly_);
   controls->addStretch();
@@ -61,6 +69,8 @@ PairTable::PairTable(const LiveComparison& live, QWidget* parent)
   const auto applyFilter = [this] { model_->setFilter(filter_->text(), differencesOnly_->isChecked()); };
   connect(filter_, &QLineEdit::textChanged, this, applyFilter);
   connect(differencesOnly_, &QCheckBox::toggled, this, applyFilter);
+  connect(columns_, &Columns::refitWanted, this, &PairTable::fitColumns);
+  connect(filter_, &QLineEdit::returnPressed, tree_, qOverload<>(&QWidget::setFocus));
   connect(&live, &LiveComparison::aboutToPair, this, [this] { current_.reset(); });
   connect(&live, &LiveComparison::paired, this, &PairTable::findCurrentAgain);
   connect(model_, &PairsModel::modelReset, this, &PairTable::restoreRows);
@@ -77,6 +87,10 @@ void PairTable::select(int pair) {
   tree_->setCurrentIndex(model_->indexOfPair(pair));
 }
 
+QWidget& PairTable::tree() const {
+  return *tree_;
+}
+
 void PairTable::focusFilter() {
   filter_->setFocus();
 }
@@ -86,27 +100,33 @@ void PairTable::follow(const QModelIndex& index) {
   if (!pair || pair == current_) return;
   current_ = pair;
   currentLabel_ = live_.comparison().pairs[*pair].mainSide().label();
+  trail_->visit({.name = currentLabel_, .returnTo = [this, label = currentLabel_] {
+                   if (const auto labelled = pairLabelled(label)) select(*labelled);
+                 }});
   emit currentPairChanged();
 }
 
 void PairTable::findCurrentAgain() {
-  const std::vector<Pair>& pairs = live_.comparison().pairs;
-  if (pairs.empty()) return emit currentPairChanged();
-  const auto same = std::ranges::find_if(pairs, [&](const Pair& pair) {
-    return std::ranges::count(pair.sides, currentLabel_, &PairSide::label) > 0;
-  });
-  const bool isFound = same != pairs.end() && !currentLabel_.empty();
-  const QModelIndex index = model_->indexOfPair(isFound ? static_cast<int>(same - pairs.begin()) : 0);
-  tree_->setCurrentIndex(index);
-
+  if (live_.comparison().pairs.empty()) return emit currentPairChanged();
+  tree_->setCurrentIndex(model_->indexOfPair(pairLabelled(currentLabel_).value_or(0)));
   fitColumns();
 }
 
+std::optional<int> PairTable::pairLabelled(const std::string& label) const {
+  const std::vector<Pair>& pairs = live_.comparison().pairs;
+  const auto found = std::ranges::find_if(
+      pairs, [&](const Pair& pair) { return std::ranges::count(pair.sides, label, &PairSide::label) > 0; });
+  return found == pairs.end() || label.empty() ? std::nullopt : std::optional<int>(found - pairs.begin());
+}
+
 void PairTable::fitColumns() {
-  for (int column = 0; column < PairsModel::kStatus; ++column) tree_->resizeColumnToContents(column);
+  for (int column = 0; column < PairsModel::kStatus; ++column) {
+    const int content = static_cast<QAbstractItemView*>(tree_)->sizeHintForColumn(column);
+    columns_->suggestWidth(column, std::max(content, tree_->header()->sectionSizeHint(column)));
+  }
   for (int column = PairsModel::kStatus;
        const char* widest : {"00 of 00 differ", "Relative RMSE 00", "0.00000", "0.000000", "0.000000"}) {
-    tree_->setColumnWidth(column++, fontMetrics().horizontalAdvance(widest) + 14);
+    columns_->suggestWidth(column++, fontMetrics().horizontalAdvance(widest) + 14);
   }
   // The names give way, so that the notes stay in view.
   const int letter = fontMetrics().averageCharWidth();
@@ -115,8 +135,8 @@ void PairTable::fitColumns() {
       tree_->viewport()->width() - tree_->header()->sectionPosition(PairsModel::kNotes) + names - 28 * letter;
   const double share = std::clamp(static_cast<double>(room) / std::max(names, 1), 0.0, 1.0);
   for (const int column : {PairsModel::kNameA, PairsModel::kNameB})
-    tree_->setColumnWidth(column,
-                          std::max(static_cast<int>(tree_->columnWidth(column) * share), 16 * letter));
+    columns_->suggestWidth(column,
+                           std::max(static_cast<int>(tree_->columnWidth(column) * share), 16 * letter));
 }
 
 void PairTable::restoreRows() {

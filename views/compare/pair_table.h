@@ -10,6 +10,9 @@ class QTreeView;
 
 namespace loupe {
 
+class Columns;
+class Trail;
+
 /// The tree of pairs with its filter. It keeps the selected pair through sorting, swapping and pairing again.
 class PairTable : public QWidget {
   Q_OBJECT
@@ -20,6 +23,8 @@ public:
   std::optional<int> currentPair() const { return current_; }
   void select(int pair);
   void focusFilter();
+  QWidget& tree() const;
+  Trail& trail() const { return *trail_; }
 
 signals:
   void currentPairChanged();
@@ -29,6 +34,7 @@ signals:
 private:
   void follow(const QModelIndex& index);
   void findCurrentAgain();
+  std::optional<int> pairLabelled(const std::string& label) const;
   void fitColumns();
   void restoreRows();
   void pairSelected();
@@ -38,6 +44,8 @@ private:
   QTreeView* tree_;
   QLineEdit* filter_;
   QCheckBox* differencesOnly_;
+  Trail* trail_;
+  Columns* columns_ = nullptr;
   std::optional<int> current_;
   std::string currentLabel_;
 };

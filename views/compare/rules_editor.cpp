@@ -28,6 +28,9 @@ RulesEditor::RulesEditor(LiveComparison& live, QWidget* parent)
       tr(R"(Your rules, one a line, such as:  net\.(\d+)\.fc\.(\w+) -> blk.\1.ffn_up.\2 transpose)"));
   builtIn_->setReadOnly(true);
   transforms_->setChecked(true);
+  transforms_->setToolTip(tr("Undo the permutations and offsets of known conversions before comparing"));
+  own_->setAccessibleName(tr("Your rules"));
+  builtIn_->setAccessibleName(tr("Built-in rules"));
   message_->setObjectName("rulesMessage");
   const QString filter = tr("Map files (*.map);;All files (*)");
   QAction* open = addAction(tr("Load…"), this, [this, filter] {
@@ -46,6 +49,7 @@ RulesEditor::RulesEditor(LiveComparison& live, QWidget* parent)
   for (QPlainTextEdit* editor : {own_, builtIn_}) {
     editor->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
     editor->setLineWrapMode(QPlainTextEdit::NoWrap);
+    editor->setTabChangesFocus(true);
     editors->addWidget(editor);
   }
 

@@ -25,7 +25,7 @@ bool isMarked(const ByteRun& run) {
 
 }  // namespace
 
-ByteStrip::ByteStrip(QWidget* parent) : TileMap(parent) {
+ByteStrip::ByteStrip(QWidget* parent) : TileMap(tr("Byte layout"), parent) {
   setFixedHeight(2 * fontMetrics().height());
 }
 

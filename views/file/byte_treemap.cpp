@@ -31,7 +31,7 @@ QRect parted(const QRect& box, int gap) {
 
 }  // namespace
 
-ByteTreemap::ByteTreemap(QWidget* parent) : TileMap(parent) {
+ByteTreemap::ByteTreemap(QWidget* parent) : TileMap(tr("Where the bytes go"), parent) {
   setMinimumHeight(13 * fontMetrics().height());
 }
 
@@ -127,7 +127,9 @@ void ByteTreemap::drawName(QPainter& painter, const Role& role) const {
   if (room.width() < 9 * metrics.averageCharWidth() || room.height() < metrics.height() + 2) return;
   QString name = role.name;
   // What tells roles apart is in the middle of their names.
-  if (metrics.horizontalAdvance(name) + 8 > room.width()) name.remove(".weight");
+  const auto isTooLong = [&] { return metrics.horizontalAdvance(name) + 8 > room.width(); };
+  if (isTooLong()) name.remove(".weight");
+  while (isTooLong() && name.contains('.')) name = name.section('.', 1);
   QString text = metrics.elidedText(name, Qt::ElideLeft, room.width() - 8);
   if (room.height() > 2 * metrics.height() + 4) text += '\n' + shareText(role.bytes);
   const QRect plate(room.topLeft(), metrics.size(0, text) + QSize(8, 2));

@@ -33,7 +33,7 @@ FilePage::FilePage(Session& session, QWidget* parent)
              {View::Shapes, new ShapesView},
              {View::Tokenizer, new TokenizerView(session.jobs())},
              {View::Adapter, new AdapterView(session)}},
-      metadata_(new SearchTable(session.jobs(), {tr("Key"), tr("Type"), tr("Value")},
+      metadata_(new SearchTable(session.jobs(), tr("Metadata"), {tr("Key"), tr("Type"), tr("Value")},
                                 tr("Search the keys and values"))),
       timing_(new TimingView(session.jobs())),
       stack_(new QStackedWidget),
@@ -123,18 +123,22 @@ void FilePage::listMetadata() {
   const std::shared_ptr<const Checkpoint>& checkpoint = health_->checkpoint();
   if (checkpoint->metadata.empty())
     return pane_->showMessage({tr("No metadata"), tr("This file holds only tensors")});
-  const auto textsAt = [checkpoint](int key) {
+  const auto textsAt = [checkpoint](int key, size_t longest = 200) {
     const MetadataEntry& entry = checkpoint->metadata[key];
-    return std::vector{printable(entry.key, 200), printable(entry.type, 200),
-                       explainedText(*checkpoint, entry.key, entry.value, 200)};
+    return std::vector{printable(entry.key, longest), printable(entry.type, longest),
+                       explainedText(*checkpoint, entry.key, entry.value, longest)};
   };
   stack_->setCurrentWidget(metadata_);
-  metadata_->setItems(
-      {.count = std::ssize(checkpoint->metadata),
-       .noun = "key",
-       .cellAt = [=](int key, int column) { return TableModel::Cell{qt(textsAt(key)[column])}; },
-       .textsAt = textsAt,
-       .areNumbered = false});
+  metadata_->setItems({.count = std::ssize(checkpoint->metadata),
+                       .noun = "key",
+                       .cellAt =
+                           [=](int key, int column) {
+                             return TableModel::Cell{.text = qt(textsAt(key)[column]), .whole = [=] {
+                                                       return qt(textsAt(key, kLongestWholeText)[column]);
+                                                     }};
+                           },
+                       .textsAt = textsAt,
+                       .areNumbered = false});
 }
 
 }  // namespace loupe

@@ -106,7 +106,7 @@ Overview::Overview(QWidget* parent)
   fileColumn->addSpacing(theme::kSpacing);
   fileColumn->addWidget(facts_);
 
-  QVBoxLayout* sheet = addSheet(flushColumn(this));
+  QVBoxLayout* sheet = addSheet(this, tr("Overview"));
   sheet->addWidget(types_);
   sheet->addWidget(treemap_, 1000);
   sheet->addWidget(filePart_);

@@ -5,14 +5,15 @@
 #include <QMenu>
 #include <QPushButton>
 #include <QSplitter>
-#include <QTableView>
 
 #include "model/items/qt_text.h"
 #include "model/session/live_health.h"
 #include "model/session/session.h"
 #include "model/tensor/text.h"
 #include "views/common/layouts.h"
+#include "views/common/list_table.h"
 #include "views/common/search_table.h"
+#include "views/common/setting.h"
 #include "views/common/text_line.h"
 #include "views/findings/update_map.h"
 
@@ -63,7 +64,7 @@ AdapterView::AdapterView(Session& session, QWidget* parent)
       remark_(new TextLine),
       mergeVerdict_(new TextLine),
       mergeRemark_(new TextLine),
-      table_(new SearchTable(session.jobs(),
+      table_(new SearchTable(session.jobs(), tr("Targets"),
                              {tr("Target"), tr("Rank"), tr("Alpha"), tr("Update"), tr("Size"),
                               tr("In the base"), tr("Factor"), tr("Left over"), tr("In the merged model")},
                              tr("Search the targets and their fit"))),
@@ -89,15 +90,8 @@ AdapterView::AdapterView(Session& session, QWidget* parent)
 
   auto* legend = new Legend;
   map_ = new UpdateMap(*legend);
-  auto* mapPart = new QWidget;
-  QVBoxLayout* mapColumn = flushColumn(mapPart);
-  mapColumn->addWidget(scrolled(map_), 1);
-  addControlRow(mapColumn)->addWidget(legend);
-  auto* splitter = new QSplitter(Qt::Vertical);
-  splitter->addWidget(mapPart);
-  splitter->addWidget(table_);
-  splitter->setSizes({4500, 5500});
-  column->addWidget(splitter, 1);
+  column->addWidget(splitBetween(mapOverLegend(map_, legend), table_, Qt::Vertical, 0.45, "adapter/mapShare"),
+                    1);
 
   const auto open = [this](int item) {
     const auto& adapter = health_->examination()->adapter;
@@ -128,6 +122,7 @@ void AdapterView::suspend() {
 
 QPushButton* AdapterView::makeChooser(const QString& title, const Choose& choose) {
   auto* button = new QPushButton(title);
+  button->setToolTip(tr("Choose an open model, a file or a folder"));
   auto* menu = new QMenu(button);
   button->setMenu(menu);
   const auto take = [this, choose](const std::string& path) {
@@ -137,7 +132,7 @@ QPushButton* AdapterView::makeChooser(const QString& title, const Choose& choose
     menu->clear();
     for (const auto& document : session_.documents()) {
       if (!document->health || document->health.get() == health_) continue;
-      menu->addAction(qt(session_.titleOf(*document)).replace("&", "&&"), this,
+      menu->addAction(withoutMnemonic(qt(session_.titleOf(*document))), this,
                       [take, path = document->path] { take(path); });
     }
     menu->addSeparator();
@@ -189,10 +184,10 @@ void AdapterView::list() {
     if (column > kFit && merge) return mergeCell(merge->targets[item], column);
     return {targetText(adapter->targets[item], column)};
   };
-  auto* rows = table_->findChild<QTableView*>();
-  for (const int column : {kFactor, kLeftover, kMerge}) rows->setColumnHidden(column, !merge);
+  ListTable& rows = table_->table();
+  for (const int column : {kFactor, kLeftover, kMerge}) rows.setColumnHidden(column, !merge);
   // With a merge, its verdict says it if a target does not fit.
-  for (const int column : {kUpdate, kFit}) rows->setColumnHidden(column, merge != nullptr);
+  for (const int column : {kUpdate, kFit}) rows.setColumnHidden(column, merge != nullptr);
   table_->setItems({.count = std::ssize(adapter->targets),
                     .noun = "target",
                     .cellAt = cellAt,

@@ -13,6 +13,7 @@
 #include "views/common/html.h"
 #include "views/common/layouts.h"
 #include "views/common/state_pane.h"
+#include "views/common/table_offers.h"
 #include "views/common/text_line.h"
 #include "views/common/theme.h"
 
@@ -34,6 +35,17 @@ Html untold(size_t count, std::string_view noun) {
                 "; tensorloupe-cli check --json lists all");
 }
 
+ExportFormats tableOf(const std::vector<Finding>& findings) {
+  return {csvTable({"severity", "code", "tensor", "index", "message"}, static_cast<int>(findings.size()),
+                   [findings](int row, int column) {
+                     const Finding& finding = findings[row];
+                     return qt(std::array<std::string, 5>{
+                         concat(severityName(finding.code.severity)), concat(finding.code.name),
+                         printable(finding.tensor.value_or("")),
+                         finding.index ? bracketed(*finding.index) : "", finding.message}[column]);
+                   })};
+}
+
 bool isOfValues(const Finding& finding) {
   return finding.index || finding.code == codes::kAllZero || finding.code == codes::kUsualZeros;
 }
@@ -49,6 +61,11 @@ FindingsView::FindingsView(QWidget* parent)
   coverage_->setObjectName("coverage");
   page_->setFrameShape(QFrame::NoFrame);
   page_->setOpenLinks(false);
+  page_->setAccessibleName(tr("Findings"));
+  scan_->setToolTip(tr("Read every value, to find NaNs, infinities and zeros (Ctrl+R)"));
+  new ExportOffer(
+      this, tr("Table of Findings"), [this] { return tableOf(health_->findings()); },
+      [this] { return health_ != nullptr; });
   page_->document()->setDocumentMargin(theme::kMargin + 4);
   QVBoxLayout* column = flushColumn(this);
   QHBoxLayout* controls = addControlRow(column);
@@ -120,6 +137,7 @@ Html FindingsView::entryFor(const FindingGroup& group) const {
   if (first.tensor && shown < count) {
     entry += (isUnfolded ? untold(count - shown, "tensor")
                          : Html(concat("Show ", groupDigits(static_cast<int64_t>(count - shown)), " more"))
+                               .coloured(theme::link(palette()))
                                .linkTo(qt(concat("unfold:", numberOf(first)))))
                  .paragraph(3, kIndent);
   }
@@ -131,7 +149,9 @@ Html FindingsView::entryFor(const FindingGroup& group) const {
 
 Html FindingsView::nameIn(const Finding& finding) const {
   const Html name = printable(finding.tensor.value_or(""), 200);
-  return health_->tensorOf(finding) ? name.linkTo(qt(concat("finding:", numberOf(finding)))) : name;
+  return health_->tensorOf(finding)
+             ? name.coloured(theme::link(palette())).linkTo(qt(concat("finding:", numberOf(finding))))
+             : name;
 }
 
 size_t FindingsView::numberOf(const Finding& finding) const {

@@ -26,7 +26,8 @@ QString updateSizeText(const UpdateSize& size) {
   return size.update ? qt(rounded(*size.update, 3)) : "";
 }
 
-UpdateMap::UpdateMap(Legend& legend, QWidget* parent) : GridMap(parent), legend_(legend) {}
+UpdateMap::UpdateMap(Legend& legend, QWidget* parent)
+    : GridMap(tr("Updates by layer"), parent), legend_(legend) {}
 
 void UpdateMap::display(const std::shared_ptr<const Examination>& model,
                         std::shared_ptr<const std::vector<UpdateSize>> sizes) {

@@ -93,8 +93,7 @@ void HistogramChart::paintOverlay(QPainter& painter) const {
   if (drag_) {
     shade(std::min(drag_->low, drag_->high), std::max(drag_->low, drag_->high), 36);
   } else if (hoveredBin_ >= 0 && range().low < range().high) {
-    const auto bins = static_cast<double>(histogram_->counts.size());
-    shade(hoveredBin_ / bins, (hoveredBin_ + 1) / bins, 56);
+    shade(markedShares().low, markedShares().high, 56);
   }
 }
 
@@ -102,8 +101,15 @@ double HistogramChart::shareAt(const QMouseEvent& event) const {
   return std::clamp((event.position().x() - plotArea().left()) / plotArea().width(), 0.0, 1.0);
 }
 
+Interval HistogramChart::markedShares() const {
+  const auto bins = static_cast<double>(histogram_->counts.size());
+  const int anchor = anchorBin_.value_or(hoveredBin_);
+  return {std::min(anchor, hoveredBin_) / bins, (std::max(anchor, hoveredBin_) + 1) / bins};
+}
+
 void HistogramChart::hover(int bin) {
   hoveredBin_ = bin;
+  anchorBin_.reset();
   viewport()->update();
   emit binHovered(bin);
 }
@@ -136,6 +142,30 @@ void HistogramChart::mouseDoubleClickEvent(QMouseEvent* /*event*/) {
 
 void HistogramChart::leaveEvent(QEvent* /*event*/) {
   hover(-1);
+}
+
+/// The arrows move from bin to bin, and with Shift mark a range, which Enter zooms to.
+void HistogramChart::keyPressEvent(QKeyEvent* event) {
+  const int key = event->key();
+  if (key == Qt::Key_Escape) return emit resetWanted();
+  if (!histogram_) return event->ignore();
+  const auto bins = static_cast<int>(histogram_->counts.size());
+  const int from = hoveredBin_ < 0 ? bins / 2 : hoveredBin_;
+  if (key == Qt::Key_Return || key == Qt::Key_Enter) {
+    hoveredBin_ = from;
+    const Interval chosen{valueAt(markedShares().low, range()), valueAt(markedShares().high, range())};
+    if (chosen.low < chosen.high) emit rangeChosen(chosen);
+    return;
+  }
+  const int stride = key == Qt::Key_PageUp || key == Qt::Key_PageDown ? std::max(bins / 16, 1) : 1;
+  const int direction = key == Qt::Key_Left || key == Qt::Key_PageUp      ? -1
+                        : key == Qt::Key_Right || key == Qt::Key_PageDown ? 1
+                                                                          : 0;
+  if (direction == 0) return event->ignore();
+  const int to = std::clamp(from + direction * stride, 0, bins - 1);
+  const int anchor = anchorBin_.value_or(from);
+  hover(to);
+  if (event->modifiers().testFlag(Qt::ShiftModifier)) anchorBin_ = anchor;
 }
 
 }  // namespace loupe

@@ -35,18 +35,23 @@ protected:
   void mouseReleaseEvent(QMouseEvent* event) override;
   void mouseDoubleClickEvent(QMouseEvent* event) override;
   void leaveEvent(QEvent* event) override;
+  void keyPressEvent(QKeyEvent* event) override;
 
 private:
   Interval range() const { return {histogram_->edges.front(), histogram_->edges.back()}; }
   Steps stepsOf(const Histogram& histogram, const QColor& colour) const;
   double heightOf(double count) const;
   double shareAt(const QMouseEvent& event) const;
+  /// Of the width, from the anchor to the hovered bin.
+  Interval markedShares() const;
   void hover(int bin);
 
   std::shared_ptr<const Histogram> histogram_;
   bool logarithmic_ = false;
   double tallest_ = 1;
   int hoveredBin_ = -1;
+  /// Where the range that the keys mark began.
+  std::optional<int> anchorBin_;
   /// Where a drag began and where it is now, as shares of the width.
   std::optional<Interval> drag_;
 };

@@ -8,12 +8,25 @@
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
 #include "views/common/layouts.h"
+#include "views/common/picture_offer.h"
+#include "views/common/setting.h"
 #include "views/common/state_pane.h"
+#include "views/common/table_offers.h"
 #include "views/common/text_line.h"
 #include "views/histogram/histogram_chart.h"
 
 namespace loupe {
 namespace {
+
+ExportFormats tableOf(const std::shared_ptr<const Histogram>& own,
+                      const std::shared_ptr<const Histogram>& partners) {
+  const QStringList headings =
+      QStringList{"from", "to"} + (partners ? QStringList{"a", "b"} : QStringList{"count"});
+  return {csvTable(headings, static_cast<int>(own->counts.size()), [=](int bin, int column) {
+    return column < 2 ? qt(exactText(own->edges[bin + column]))
+                      : QString::number((column == 2 ? own : partners)->counts[bin]);
+  })};
+}
 
 QString percentOf(int64_t part, int64_t whole) {
   const double percent = 100.0 * part / whole;
@@ -37,16 +50,25 @@ HistogramView::HistogramView(JobQueue& jobs, QWidget* parent)
       counting_(jobs, tr("Counting")),
       ranking_(jobs, tr("Finding percentiles")) {
   bins_->setRange(1, 4096);
+  chart_->setAccessibleName(tr("Histogram"));
   bins_->setValue(kDefaultBins);
   bins_->setKeyboardTracking(false);
   bins_->setStepType(QAbstractSpinBox::AdaptiveDecimalStepType);
   useAsColours_->setToolTip(tr("Colour the slice by the range shown here"));
+  logarithmic_->setToolTip(tr("Scale the counts so that rare values show"));
+  reset_->setToolTip(tr("Undo the zoom (Esc)"));
+  remember(bins_, "histogram/bins");
+  remember(logarithmic_, "histogram/logarithmic");
+  offerPicture(this, tr("Histogram"), {{chart_, percentiles_}});
+  new ExportOffer(
+      this, tr("Table of Bins"), [this] { return tableOf(counts_.histogram, counts_.ofPartner); },
+      [this] { return counts_.histogram != nullptr; });
   readOut_->setObjectName("readOut");
   percentiles_->setObjectName("percentiles");
 
   QVBoxLayout* column = flushColumn(this);
   QHBoxLayout* controls = addControlRow(column);
-  addCaptioned(controls, tr("Bins"), bins_);
+  addCaptioned(controls, tr("Bins"), bins_, tr("How many equal bins span the range"));
   controls->addWidget(logarithmic_);
   controls->addWidget(caption_, 1);
   controls->addWidget(useAsColours_);
@@ -94,6 +116,10 @@ void HistogramView::zoomTo(std::optional<Interval> range) {
 
 void HistogramView::setCaption(const QString& caption) {
   caption_->setText(caption);
+}
+
+QList<QWidget*> HistogramView::captionAndChart() const {
+  return {caption_, chart_};
 }
 
 HistogramView::Counts HistogramView::count(const TensorState& state, int bins, std::optional<Interval> range,

@@ -22,6 +22,7 @@ public:
   void display(const TensorState& state) override;
   void suspend() override;
   void setCaption(const QString& caption);
+  QList<QWidget*> captionAndChart() const;
 
 signals:
   void colourRangeChosen(Interval range);

@@ -7,6 +7,7 @@
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
 #include "views/common/layouts.h"
+#include "views/common/offers.h"
 #include "views/common/search_table.h"
 #include "views/common/text_line.h"
 #include "views/metadata/text_pane.h"
@@ -20,12 +21,14 @@ constexpr size_t kLongestItem = 300;
 
 SearchTable::Items itemsOf(const std::shared_ptr<const Checkpoint>& checkpoint, const std::string& key,
                            const MetadataArrayPtr& array) {
-  const auto textAt = [=](int item) {
-    return explainedText(*checkpoint, key, array->at(item), kLongestItem);
+  const auto textAt = [=](int item, size_t longest = kLongestItem) {
+    return explainedText(*checkpoint, key, array->at(item), longest);
   };
   return {array->size(), "item",
           [=](int item, int column) {
-            return TableModel::Cell{column == 0 ? QString::number(item) : qt(textAt(item))};
+            if (column == 0) return TableModel::Cell{QString::number(item)};
+            return TableModel::Cell{.text = qt(textAt(item)),
+                                    .whole = [=] { return qt(textAt(item, kLongestWholeText)); }};
           },
           [=](int item) { return std::vector{textAt(item)}; }};
 }
@@ -37,7 +40,8 @@ KeyPage::KeyPage(JobQueue& jobs, QWidget* parent)
       key_(new TextLine),
       type_(new TextLine),
       text_(new TextPane),
-      items_(new SearchTable(jobs, {tr("Index"), tr("Value")}, tr("Search the items, or type an index"))),
+      items_(new SearchTable(jobs, tr("Items"), {tr("Index"), tr("Value")},
+                             tr("Search the items, or type an index"))),
       stack_(new QStackedWidget) {
   stack_->addWidget(text_);
   stack_->addWidget(items_);
@@ -49,6 +53,7 @@ KeyPage::KeyPage(JobQueue& jobs, QWidget* parent)
 void KeyPage::display(const std::shared_ptr<const Checkpoint>& checkpoint, int key) {
   const MetadataEntry& entry = checkpoint->metadata[key];
   key_->setText(qt(printable(entry.key, 2000)));
+  setTopic(*this, key_->text());
   QList<TextLine::Fact> facts{{qt(printable(entry.type, 200))}};
   const auto* array = std::get_if<MetadataArrayPtr>(&entry.value);
   stack_->setCurrentIndex(array ? 1 : 0);

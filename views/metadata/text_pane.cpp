@@ -12,6 +12,7 @@
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
 #include "views/common/layouts.h"
+#include "views/common/setting.h"
 #include "views/common/text_line.h"
 #include "views/common/theme.h"
 
@@ -19,17 +20,6 @@ namespace loupe {
 namespace {
 
 constexpr size_t kMostHighlights = 1000;
-
-/// Keeps line breaks and tabs, and escapes every other control character.
-QString printableLines(std::string_view text) {
-  std::vector<std::string> lines;
-  for (const std::string_view line : split(text, '\n')) {
-    std::vector<std::string> parts;
-    for (const std::string_view part : split(line, '\t')) parts.push_back(printable(part));
-    lines.push_back(joined(parts, "\t"));
-  }
-  return qt(joined(lines, "\n"));
-}
 
 }  // namespace
 
@@ -40,11 +30,14 @@ TextPane::TextPane(QWidget* parent)
       count_(new TextLine),
       editor_(new QPlainTextEdit) {
   query_->setObjectName("query");
-  query_->setPlaceholderText(tr("Search the text"));
-  query_->setClearButtonEnabled(true);
+  makeSearchBox(query_, tr("Search the text"));
   count_->setObjectName("count");
   indents_->setChecked(true);
+  indents_->setToolTip(tr("Lay it out on lines, or show it as it is stored"));
+  remember(indents_, "text/indentsJson");
+  editor_->setAccessibleName(tr("Value"));
   editor_->setReadOnly(true);
+  editor_->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
   editor_->setFrameShape(QFrame::NoFrame);
   editor_->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
   editor_->document()->setDocumentMargin(theme::kMargin);
@@ -72,7 +65,8 @@ void TextPane::display(std::string_view text) {
 }
 
 void TextPane::fill() {
-  editor_->setPlainText(printableLines(indents_->isChecked() && !indented_.empty() ? indented_ : stored_));
+  editor_->setPlainText(
+      qt(printableLines(indents_->isChecked() && !indented_.empty() ? indented_ : stored_)));
   search();
 }
 

@@ -35,10 +35,13 @@ TableModel::Cell cellOf(const Tokenizer& tokenizer, int id, int column) {
   const Token token = tokenizer.at(id);
   const auto plain = token.isSpecial() ? roles::Emphasis::Strong : roles::Emphasis::Normal;
   const auto faint = token.isSpecial() ? roles::Emphasis::Strong : roles::Emphasis::Faint;
+  const auto textCell = [&](const std::string& bytes) {
+    return TableModel::Cell{withBlanksVisible(bytes), {}, plain, [bytes] { return qt(printable(bytes)); }};
+  };
   switch (column) {
     case kId: return {QString::number(id), {}, faint};
-    case kStored: return {withBlanksVisible(token.text), {}, plain};
-    case kSpelling: return {withBlanksVisible(tokenizer.spelling(token)), {}, plain};
+    case kStored: return textCell(token.text);
+    case kSpelling: return textCell(tokenizer.spelling(token));
     case kType: return {qt(nameOf(token.type)), {}, faint};
     default: return {token.score ? qt(exactText(*token.score)) : ""};
   }
@@ -48,10 +51,12 @@ TableModel::Cell cellOf(const Tokenizer& tokenizer, int id, int column) {
 
 TokenizerView::TokenizerView(JobQueue& jobs, QWidget* parent)
     : FileView(parent),
-      table_(new SearchTable(jobs, {tr("Id"), tr("Token"), tr("Reads as"), tr("Type"), tr("Score")},
+      table_(new SearchTable(jobs, tr("Tokens"),
+                             {tr("Id"), tr("Token"), tr("Reads as"), tr("Type"), tr("Score")},
                              tr("Search the tokens, or type an id"))),
       specialOnly_(new QCheckBox(tr("Special only"))),
       origin_(new TextLine) {
+  specialOnly_->setToolTip(tr("List only the control and user-defined tokens"));
   table_->addControl(specialOnly_);
   QVBoxLayout* column = flushColumn(this);
   column->addWidget(table_, 1);

@@ -25,7 +25,8 @@ QBrush unscannedBrush(const QPalette& palette) {
 
 }  // namespace
 
-ShapeMap::ShapeMap(Legend& legend, QWidget* parent) : GridMap(parent), legend_(legend) {}
+ShapeMap::ShapeMap(Legend& legend, QWidget* parent)
+    : GridMap(tr("Shapes by layer"), parent), legend_(legend) {}
 
 void ShapeMap::display(const LiveHealth& health, const std::vector<int>& tensors) {
   checkpoint_ = health.checkpoint();

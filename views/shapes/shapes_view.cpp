@@ -7,7 +7,9 @@
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
 #include "views/common/layouts.h"
+#include "views/common/setting.h"
 #include "views/common/text_line.h"
+#include "views/common/theme.h"
 #include "views/shapes/shape_map.h"
 
 namespace loupe {
@@ -66,19 +68,23 @@ ShapesView::ShapesView(QWidget* parent)
   auto* order = new QComboBox;
   order->setObjectName("order");
   order->addItems({tr("PyTorch's shape"), tr("ggml's ne")});
+  remember(order, "shapes/order");
+  remember(colouring_, "shapes/colouring", static_cast<int>(ShapeMap::Colouring::Std));
   sizes_->setObjectName("sizes");
   vocabulary_->setObjectName("vocabulary");
 
   QVBoxLayout* column = flushColumn(this);
   QHBoxLayout* controls = addControlRow(column);
-  addCaptioned(controls, tr("Colour by"), colouring_);
-  addCaptioned(controls, tr("Order"), order);
+  addCaptioned(controls, tr("Colour by"), colouring_,
+               tr("What the colours of the cells show. A statistic starts a scan of all values"));
+  addCaptioned(controls, tr("Order"), order, tr("The order of the axes in the labels"));
   controls->addStretch();
-  column->addWidget(scrolled(map_), 1);
+  column->addWidget(mapOverLegend(map_, legend), 1);
   auto* notes = new QVBoxLayout;
+  notes->setContentsMargins(theme::kMargin, 0, theme::kMargin, 6);
   notes->setSpacing(3);
-  for (QWidget* line : std::initializer_list<QWidget*>{legend, sizes_, vocabulary_}) notes->addWidget(line);
-  addControlRow(column)->addLayout(notes);
+  for (TextLine* line : {sizes_, vocabulary_}) notes->addWidget(line);
+  column->addLayout(notes);
 
   connect(colouring_, &QComboBox::currentIndexChanged, this, [this](int colouring) {
     if (health_ && colouring > static_cast<int>(ShapeMap::Colouring::Size)) health_->scan();

@@ -78,8 +78,12 @@ Html axisTable(const TensorInfo& tensor, const ExpectedShape& dimensions, const 
                     meaningOf(dimensions[axis], tensor.shape[axis], palette)});
   }
   const bool hasMeanings = !std::ranges::all_of(dimensions, &std::string::empty, &Dimension::meaning);
-  const Html::Row headings{"size",   "PyTorch",       "ggml",
-                           "stride", "in bytes (nb)", hasMeanings ? "what it is" : ""};
+  const Html::Row headings{"size",
+                           "PyTorch",
+                           "ggml",
+                           tensor.recipe ? "" : "stride",
+                           tensor.recipe ? "" : "in bytes (nb)",
+                           hasMeanings ? "what it is" : ""};
   return rank == 0 ? Html() : Html::table(headings, headings.size(), rows, palette);
 }
 
@@ -104,7 +108,7 @@ TensorShapeView::TensorShapeView(QWidget* parent)
     : TensorView(parent), orders_(richLabel()), box_(new TensorBox), axes_(richLabel()) {
   orders_->setObjectName("orders");
   axes_->setObjectName("axes");
-  QVBoxLayout* sheet = addSheet(flushColumn(this));
+  QVBoxLayout* sheet = addSheet(this, tr("Shape"));
   sheet->addWidget(orders_);
   sheet->addWidget(box_, 100);
   sheet->addWidget(axes_);

@@ -6,6 +6,7 @@
 
 #include "views/common/axes.h"
 #include "views/common/layouts.h"
+#include "views/common/setting.h"
 #include "views/common/theme.h"
 
 namespace loupe {
@@ -25,13 +26,16 @@ ColourControls::ColourControls(QWidget* parent)
   map_->addItems({tr("Automatic"), tr("Diverging"), tr("Viridis"), tr("Grey"), tr("Magnitude")});
   rangeKind_->setObjectName("colourRange");
   rangeKind_->addItems({tr("Usual"), tr("Full"), tr("Custom")});
-  rangeKind_->setToolTip(
-      tr("Usual: about three standard deviations of what is in view\nFull: out to its extremes"));
+  remember(map_, "slice/colours");
+  remember(rangeKind_, "slice/range", kCustom);
+  explain(low_, tr("Low end"), tr("The value at the low end of the colours"));
+  explain(high_, tr("High end"), tr("The value at the high end of the colours"));
 
   auto* row = new QHBoxLayout(this);
   row->setContentsMargins({});
-  addCaptioned(row, tr("Colours"), map_);
-  addCaptioned(row, tr("Range"), rangeKind_);
+  addCaptioned(row, tr("Colours"), map_, tr("Automatic: diverging for values of both signs, else viridis"));
+  addCaptioned(row, tr("Range"), rangeKind_,
+               tr("Usual: about three standard deviations of what is in view\nFull: out to its extremes"));
   for (QLineEdit* bound : {low_, high_}) {
     bound->setFixedWidth(fontMetrics().horizontalAdvance("-0.0000000"));
     row->addWidget(bound);

@@ -25,6 +25,7 @@ QString axisTitle(const Plane& plane, std::optional<size_t> axis) {
 
 SliceCanvas::SliceCanvas(QWidget* parent) : QWidget(parent) {
   setMouseTracking(true);
+  setAccessibleName(tr("Slice"));
   setFocusPolicy(Qt::StrongFocus);
   setCursor(Qt::CrossCursor);
   setMinimumSize(260, 150);
@@ -185,6 +186,7 @@ void SliceCanvas::paintEvent(QPaintEvent* /*event*/) {
     if (isSharp()) paint.marks(frame_);
   }
   if (!isSharp()) paint.badge(badgeText());
+  theme::paintFocusFrame(painter, *this);
 }
 
 QString SliceCanvas::badgeText() const {
@@ -214,6 +216,8 @@ void SliceCanvas::keyPressEvent(QKeyEvent* event) {
     case Qt::Key_Right: viewport_.panBy({-step.width(), 0}); break;
     case Qt::Key_Up: viewport_.panBy({0, step.height()}); break;
     case Qt::Key_Down: viewport_.panBy({0, -step.height()}); break;
+    case Qt::Key_Return:
+    case Qt::Key_Enter: pointAt(viewport_.coveredArea().center()); return emit doubleClicked();
     default: return QWidget::keyPressEvent(event);
   }
   moved();

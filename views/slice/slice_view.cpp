@@ -5,11 +5,13 @@
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
 #include "views/common/layouts.h"
+#include "views/common/picture_offer.h"
 #include "views/common/text_line.h"
 #include "views/slice/colour_controls.h"
 #include "views/slice/linking.h"
 #include "views/slice/slice_canvas.h"
 #include "views/slice/slice_pane.h"
+#include "views/tensor/tensor_offers.h"
 
 namespace loupe {
 namespace {
@@ -35,15 +37,20 @@ std::string cellText(const TensorState& state, const Cell& cell, const Work& wor
 SliceView::SliceView(JobQueue& jobs, Panes panes, QWidget* parent)
     : TensorView(parent), colours_(new ColourControls), readOut_(new TextLine), probing_(jobs) {
   auto* row = new QHBoxLayout;
+  QList<QList<QWidget*>> canvases;
   for (const QString& caption : panes == Panes::One ? QStringList{""} : QStringList{"A", "B", "B − A"}) {
     row->addWidget(panes_.emplace_back(new SlicePane(jobs)), 1);
     panes_.back()->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Expanding);
     canvas().setCaption(caption);
+    canvases.append(QList<QWidget*>{&canvas()});
+    new CopyOffer(&canvas(), [this] { return pointedCopies_; });
     connect(&canvas(), &SliceCanvas::frameSet, this, &SliceView::describePicture);
     connect(&canvas(), &SliceCanvas::doubleClicked, this, [this] { probe(pointedCells_, true); });
   }
   if (panes != Panes::One) linkCanvases(panes_[0]->canvas(), panes_[1]->canvas(), canvas());
   readOut_->setObjectName("readOut");
+  offerSlice(this, &state_)->setNoun(panes == Panes::One ? tr("Slice") : tr("Slice of B − A"));
+  offerPicture(this, tr("Slice"), canvases);
   QVBoxLayout* column = flushColumn(this);
   QHBoxLayout* controls = addControlRow(column);
   controls->addWidget(colours_);
@@ -81,7 +88,9 @@ QWidget* SliceView::makeZoomButtons() {
     QAction* action = addAction(text, this, act);
     action->setShortcuts(keys);
     action->setToolTip(meaning);
-    row->addWidget(buttonFor(action));
+    QToolButton* button = buttonFor(action);
+    button->setAccessibleName(meaning);
+    row->addWidget(button);
   };
   add("−", tr("Zoom out"), {Qt::Key_Minus, QKeySequence::ZoomOut}, [this] { canvas().zoomBy(0.5); });
   add("+", tr("Zoom in"), {Qt::Key_Plus, Qt::Key_Equal, QKeySequence::ZoomIn},
@@ -102,6 +111,7 @@ void SliceView::display(const TensorState& state) {
 
 void SliceView::suspend() {
   pinned_.reset();
+  pointedCopies_.clear();
   for (SlicePane* pane : panes_) pane->suspend();
   probing_.abandon();
   state_ = {};
@@ -148,6 +158,7 @@ void SliceView::describePicture() {
 
 void SliceView::probe(std::optional<Patch> cells, bool thenZoomIn) {
   pointedCells_ = cells;
+  pointedCopies_.clear();
   probing_.abandon();
   if (!cells) return describePicture();
   probing_.start(
@@ -162,6 +173,8 @@ void SliceView::probe(std::optional<Patch> cells, bool thenZoomIn) {
           facts.append(
               {tr("the extreme of the %1 cells here").arg(blockText(patch.rows.count, patch.columns.count))});
         readOut_->setFacts(facts);
+        pointedCopies_ = {{state_.partner ? "B − A" : tr("Value"), qt(exactText(cell.value))},
+                          {tr("Index"), qt(bracketed(state_.plane.indexOf(cell.row, cell.column)))}};
         if (thenZoomIn) goTo(state_.plane.indexOf(cell.row, cell.column));
       },
       [this](const JobFailure& failure) { readOut_->setHint(asSentence(failure.message)); });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/session/job_queue.h"
+#include "views/common/offers.h"
 #include "views/common/tensor_view.h"
 
 namespace loupe {
@@ -39,6 +40,7 @@ private:
   TensorState state_;
   std::optional<Index> pinned_;
   std::optional<Patch> pointedCells_;
+  Copies pointedCopies_;
   JobSlot probing_;
 };
 

@@ -28,8 +28,8 @@ PlaneBar::PlaneBar(QWidget* parent) : QWidget(parent), rows_(new QComboBox), col
 
   QHBoxLayout* row = addControlRow(flushColumn(this));
   row->setContentsMargins(theme::kMargin, theme::kSpacing, theme::kMargin, 0);
-  addCaptioned(row, tr("Rows"), rows_);
-  addCaptioned(row, tr("Columns"), columns_);
+  addCaptioned(row, tr("Rows"), rows_, tr("The axis that runs down"));
+  addCaptioned(row, tr("Columns"), columns_, tr("The axis that runs across"));
   row->addWidget(swap);
   row->addStretch();
 
@@ -106,6 +106,8 @@ void PlaneBar::addSlider(QGridLayout& grid, size_t axis) {
     emit changed();
   });
 
+  for (QWidget* control : std::initializer_list<QWidget*>{slider, number})
+    explain(control, tr("dim %1").arg(axis), tr("The position along dim %1").arg(axis));
   const int place = grid.count() / 3;
   for (int part = 0; QWidget * widget : std::initializer_list<QWidget*>{
                          new QLabel(QString("dim %1").arg(axis)), slider, number}) {

@@ -97,7 +97,8 @@ void TensorHeader::setStatistics(const Statistics& statistics) {
 }
 
 void TensorHeader::setRemark(const QString& remark) {
-  caveat_.isEmpty() ? statistics_->setHint(remark) : statistics_->setFacts({{{}, caveat_, true}, {remark}});
+  if (caveat_.isEmpty()) return statistics_->setHint(remark);
+  statistics_->setFacts({{{}, caveat_, true}, {remark}});
 }
 
 }  // namespace loupe

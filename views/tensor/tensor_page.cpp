@@ -5,6 +5,7 @@
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
 #include "views/common/layouts.h"
+#include "views/common/setting.h"
 #include "views/histogram/histogram_view.h"
 #include "views/shapes/tensor_shape_view.h"
 #include "views/slice/slice_view.h"
@@ -68,6 +69,12 @@ TensorPage::TensorPage(Session& session, TensorHeader* header, TensorShapeView* 
       header_(header),
       shape_(shape),
       timing_(timing) {
+  auto* tab = new Setting(this, "tensor/view", [this](const QVariant& title) {
+    showView(viewTitled(title.toString()).value_or(View::Slice));
+  });
+  connect(this, &TabbedPage::viewChanged, tab, [this, tab] { emit tab->changed(titleOf(currentView())); });
+  new CopyOffer(this, [this] { return copies_; });
+
   // The statistics of raw bytes would be mistaken for the tensor's own.
   const auto remark = [this](const QString& text) {
     if (!showsRawBytes_) header_->setRemark(text);
@@ -91,6 +98,9 @@ void TensorPage::display(const Document& document, int tensor) {
   const TensorInfo& info = document.checkpoint->tensor(tensor);
   showsRawBytes_ = info.fault != nullptr;
   header_->setTensor(*document.checkpoint, info);
+  setTopic(*this, qt(printable(info.name, 200)));
+  tensorOffer().setNoun(showsRawBytes_ ? tr("Raw Bytes") : tr("Tensor"));
+  copies_ = {{tr("Name"), qt(printable(info.name))}, {tr("Shape"), qt(bracketed(info.shape))}};
   header_->setRemark({});
   shape_->setTensor(document.health, tensor);
   timing_->setTensor(document.checkpoint, tensor);

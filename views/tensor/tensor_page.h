@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/session/session.h"
+#include "views/common/offers.h"
 #include "views/tensor/value_page.h"
 
 namespace loupe {
@@ -28,6 +29,7 @@ private:
   Timing* timing_;
   std::pair<int, int> selected_;  ///< the document and the tensor
   bool showsRawBytes_ = false;
+  Copies copies_;
 };
 
 }  // namespace loupe

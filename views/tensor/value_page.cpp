@@ -3,12 +3,15 @@
 #include <QTabBar>
 
 #include "model/items/qt_text.h"
+#include "model/tensor/error.h"
+#include "model/tensor/text.h"
 #include "views/common/layouts.h"
 #include "views/common/theme.h"
 #include "views/histogram/histogram_view.h"
 #include "views/slice/slice_view.h"
 #include "views/tensor/find_button.h"
 #include "views/tensor/plane_bar.h"
+#include "views/tensor/tensor_offers.h"
 #include "views/values/values_view.h"
 
 namespace loupe {
@@ -31,6 +34,7 @@ ValuePage::ValuePage(JobQueue& jobs, QWidget* heading, const std::vector<std::pa
     : TabbedPage(namesOf(views), parent),
       find_(new FindButton(jobs)),
       planeBar_(new PlaneBar),
+      tensorOffer_(offerTensor(this, &state_)),
       stack_(new QStackedWidget),
       pane_(new StatePane(stack_)),
       scanning_(jobs, tr("Scanning")) {
@@ -103,6 +107,27 @@ void ValuePage::goTo(const Index& index) {
   plane.fixed = index;
   planeBar_->setPlane(plane);
   if (frontView()) frontView()->goTo(index);
+}
+
+void ValuePage::locate(const Location& location) {
+  if (!location.plane && !location.index) return;
+  if (!state_.subject || state_.subject.tensor().count() == 0)
+    throw Error("the tensor has no values to go to");
+  const Shape shape = state_.subject.tensor().shape();
+  if (location.plane) planeBar_->setPlane(Plane::parse(*location.plane, shape));
+  if (location.index) goTo(parseIndex(*location.index, shape));
+}
+
+Location ValuePage::location() const {
+  Location location{.view = currentView()};
+  if (!frontView() || !showsPlane(currentView())) return location;
+  if (state_.plane.text() != Plane::initial(state_.plane.shape).text()) location.plane = state_.plane.text();
+  if (const auto index = frontView()->currentIndex(); index && !index->empty()) {
+    std::vector<std::string> numbers(index->size());
+    std::ranges::transform(*index, numbers.begin(), [](int64_t number) { return concat(number); });
+    location.index = joined(numbers, ",");
+  }
+  return location;
 }
 
 void ValuePage::requestStatistics() {

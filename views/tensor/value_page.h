@@ -1,12 +1,14 @@
 #pragma once
 
 #include "model/session/job_queue.h"
+#include "views/common/location.h"
 #include "views/common/state_pane.h"
 #include "views/common/tabbed_page.h"
 #include "views/common/tensor_view.h"
 
 namespace loupe {
 
+class ExportOffer;
 class FindButton;
 class PlaneBar;
 
@@ -19,6 +21,10 @@ public:
   virtual void suspend();
   /// Shows the value at the index, in the slice unless the grid of values is in front.
   void goTo(const Index& index);
+  /// Takes the plane and the index. Throws an Error if they do not suit the tensor.
+  void locate(const Location& location);
+  /// The view, and the plane and the index where they are not the usual ones.
+  Location location() const;
 
 signals:
   void scanStarted();
@@ -33,6 +39,7 @@ protected:
   /// In place of every view that needs values.
   void presentMessage(const StatePane::Message& message);
   FindButton& findButton() const { return *find_; }
+  ExportOffer& tensorOffer() const { return *tensorOffer_; }
 
 private:
   void requestStatistics();
@@ -44,6 +51,7 @@ private:
 
   FindButton* find_;
   PlaneBar* planeBar_;
+  ExportOffer* tensorOffer_;
   std::vector<TensorView*> views_;
   QStackedWidget* stack_;
   StatePane* pane_;

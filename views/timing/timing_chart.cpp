@@ -27,6 +27,7 @@ Ticks timeTicks(double longestMilliseconds, double pixels) {
 
 void TimingChart::setBars(std::vector<Bar> bars) {
   bars_ = std::move(bars);
+  focused_ = 0;
   longest_ = 1e-6;
   for (const Bar& bar : bars_) longest_ = std::max(longest_, bar.total());
   setFixedHeight(static_cast<int>(bars_.size() + 1) * rowHeight() + 2);
@@ -60,6 +61,8 @@ Ticks TimingChart::bottomTicks() const {
 
 void TimingChart::paintOverlay(QPainter& painter) const {
   const QRectF area = plotArea();
+  if (hasFocus())
+    painter.fillRect(0, focused_ * rowHeight(), width(), rowHeight(), QColor(128, 128, 128, 50));
   const double timeWidth = fontMetrics().horizontalAdvance("0000 ms") + theme::kSpacing;
   for (int row = 0; const Bar& bar : bars_) {
     const auto write = [&](double left, double right, Qt::Alignment side, const QString& text) {
@@ -87,7 +90,7 @@ int TimingChart::barAt(const QMouseEvent& event) const {
 }
 
 void TimingChart::mousePressEvent(QMouseEvent* event) {
-  if (barAt(*event) >= 0) emit barClicked(barAt(*event));
+  if (barAt(*event) >= 0 && event->button() == Qt::LeftButton) emit barClicked(barAt(*event));
 }
 
 void TimingChart::mouseMoveEvent(QMouseEvent* event) {
@@ -104,6 +107,19 @@ void TimingChart::wheelEvent(QWheelEvent* event) {
 
 void TimingChart::leaveEvent(QEvent* /*event*/) {
   emit barHovered(-1);
+}
+
+void TimingChart::keyPressEvent(QKeyEvent* event) {
+  const int key = event->key();
+  if (key == Qt::Key_Return || key == Qt::Key_Enter) {
+    emit barClicked(focused_);
+    return emit barActivated(focused_);
+  }
+  const int wanted = focused_ + (key == Qt::Key_Down ? 1 : key == Qt::Key_Up ? -1 : 0);
+  if (wanted == focused_ || wanted < 0 || wanted >= std::ssize(bars_)) return event->ignore();
+  focused_ = wanted;
+  viewport()->update();
+  emit barHovered(focused_);
 }
 
 }  // namespace loupe

@@ -48,6 +48,7 @@ protected:
   void mouseDoubleClickEvent(QMouseEvent* event) override;
   void wheelEvent(QWheelEvent* event) override;
   void leaveEvent(QEvent* event) override;
+  void keyPressEvent(QKeyEvent* event) override;
 
 private:
   int rowHeight() const { return fontMetrics().height() + 6; }
@@ -56,6 +57,8 @@ private:
   std::vector<Bar> bars_;
   double longest_ = 1;
   int current_ = -1;
+  /// The one that the keys act on.
+  int focused_ = 0;
 };
 
 }  // namespace loupe

@@ -7,6 +7,7 @@
 #include "model/tensor/text.h"
 #include "views/common/html.h"
 #include "views/common/layouts.h"
+#include "views/common/text_line.h"
 #include "views/common/theme.h"
 #include "views/timing/phase_legend.h"
 #include "views/timing/timeline.h"
@@ -31,7 +32,7 @@ TimingReport::TimingReport(QWidget* parent)
   dtypeBars_->setObjectName("dtypeBars");
   tensorBars_->setObjectName("tensorBars");
 
-  QVBoxLayout* sheet = addSheet(flushColumn(this));
+  QVBoxLayout* sheet = addSheet(this, tr("Timing"));
   sheet->addWidget(verdict_);
   addSection(sheet, "Runs", "elapsed time; click one to see it", runBars_);
   addSection(sheet, "Phases", "summed over threads", legend_);
@@ -55,15 +56,20 @@ TimingReport::TimingReport(QWidget* parent)
 }
 
 void TimingReport::addSection(QVBoxLayout* sheet, const char* title, const char* remark, QWidget* chart) {
-  QLabel* heading = richLabel();
-  heading->setText(
-      (Html(title).bold() + Html(concat("   ", remark)).coloured(theme::faintText(heading->palette())))
-          .paragraph(0)
-          .markup());
+  chart->setAccessibleName(title);
+  QLabel* name = richLabel();
+  name->setWordWrap(false);
+  name->setText(Html(title).bold().markup());
+  auto* hint = new TextLine;
+  hint->setHint(remark);
+  auto* heading = new QHBoxLayout;
+  heading->setSpacing(theme::kMargin);
+  heading->addWidget(name);
+  heading->addWidget(hint, 1);
   auto* section = new QWidget;
   QVBoxLayout* column = flushColumn(section);
   column->setSpacing(4);
-  column->addWidget(heading);
+  column->addLayout(heading);
   column->addWidget(chart);
   sheet->addWidget(section);
 }

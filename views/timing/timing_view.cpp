@@ -9,6 +9,7 @@
 #include "model/profile/explanation.h"
 #include "model/tensor/text.h"
 #include "views/common/layouts.h"
+#include "views/common/setting.h"
 #include "views/common/state_pane.h"
 #include "views/common/text_line.h"
 
@@ -46,23 +47,27 @@ TimingView::TimingView(JobQueue& jobs, QWidget* parent)
       readOut_(new TextLine),
       loading_(jobs, tr("Timing a load")) {
   io_->addItems({"mmap", "read"});
-  io_->setToolTip(tr("Get the header and the tensors by page faults, or by read calls"));
   cache_->addItems({tr("warm"), tr("cold")});
-  cache_->setToolTip(tr("Leave the page cache as it is, or drop these files from it first"));
   threads_->setRange(1, kMostLoadThreads);
   threads_->setValue(std::min(availableCores(), kMostUnaskedLoadThreads));
   threads_->setKeyboardTracking(false);
-  threads_->setToolTip(tr("Each loads one tensor at a time"));
   convert_->setChecked(true);
   convert_->setToolTip(tr("Decode the values, or keep the stored dtype as an inference engine does"));
   readOut_->setObjectName("readOut");
   auto* run = new QPushButton(tr("Measure"));
+  run->setToolTip(tr("Load again under these settings"));
+  // A cold cache is never remembered, since it slows whatever reads the files next.
+  remember(io_, "timing/io");
+  remember(threads_, "timing/threads");
+  remember(convert_, "timing/converts");
 
   QVBoxLayout* column = flushColumn(this);
   QHBoxLayout* controls = addControlRow(column);
-  addCaptioned(controls, tr("I/O"), io_);
-  addCaptioned(controls, tr("Cache"), cache_);
-  addCaptioned(controls, tr("Threads"), threads_);
+  addCaptioned(controls, tr("I/O"), io_,
+               tr("Get the header and the tensors by page faults, or by read calls"));
+  addCaptioned(controls, tr("Cache"), cache_,
+               tr("Leave the page cache as it is, or drop these files from it first"));
+  addCaptioned(controls, tr("Threads"), threads_, tr("Each loads one tensor at a time"));
   controls->addWidget(convert_);
   controls->addStretch();
   controls->addWidget(run);

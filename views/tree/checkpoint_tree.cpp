@@ -1,14 +1,17 @@
 #include "views/tree/checkpoint_tree.h"
 
 #include <QHeaderView>
-#include <QMenu>
 #include <QPainter>
-#include <QScopedValueRollback>
 
+#include <QClipboard>
+#include <QGuiApplication>
+#include <QKeyEvent>
 #include "model/items/qt_text.h"
 #include "model/items/roles.h"
 #include "model/tensor/text.h"
 #include "views/common/cell_delegate.h"
+#include "views/common/columns.h"
+#include "views/common/offers.h"
 #include "views/common/theme.h"
 
 namespace loupe {
@@ -23,16 +26,14 @@ CheckpointTree::CheckpointTree(QAbstractItemModel* model, QWidget* parent) : QTr
   setIndentation(14);
   setHorizontalScrollMode(ScrollPerPixel);
   setFrameShape(NoFrame);
-  header()->setSortIndicator(0, Qt::AscendingOrder);
-  setSortingEnabled(true);
+  setAccessibleName(tr("Files, metadata and tensors"));
   header()->setStretchLastSection(false);
-  header()->setSectionsMovable(false);
-  header()->setContextMenuPolicy(Qt::CustomContextMenu);
+  QStringList titles;
+  for (int column = 0; column < model->columnCount(); ++column)
+    titles << model->headerData(column, Qt::Horizontal).toString();
+  columns_ = new Columns(this, "tree", titles);
   showStatistics(false);
   fitColumns({}, false);
-  connect(header(), &QHeaderView::customContextMenuRequested, this, &CheckpointTree::offerColumns);
-  connect(header(), &QHeaderView::sectionResized, this,
-          [this](int column) { sizedByUser_ |= column == 0 && !fitting_; });
 }
 
 void CheckpointTree::fitColumns(const std::vector<Outline::Longest>& documents, bool flat) {
@@ -52,7 +53,7 @@ void CheckpointTree::fitColumns(const std::vector<Outline::Longest>& documents, 
         statistic + 6, statistic, widthOf("00,000", nullptr, 0), widthOf("[00, 00, 1, 1]", &Longest::ne, 32),
         widthOf("[000, 000]", &Longest::shape, 32), widthOf("0000 M", nullptr, 0),
         widthOf("00.0 MiB", nullptr, 0), widthOf("000,000", &Longest::offset, 32)}) {
-    setColumnWidth(column++, width);
+    columns_->suggestWidth(column++, width);
   }
   leastNameWidth_ = widthOf("position_embd.weight", flat ? &Longest::name : nullptr, 80) + 5 * indentation();
   fitNameColumn();
@@ -61,7 +62,7 @@ void CheckpointTree::fitColumns(const std::vector<Outline::Longest>& documents, 
 void CheckpointTree::showStatistics(bool shown) {
   showsStatistics_ = shown;
   for (int column = 0; column < header()->count(); ++column) {
-    if (isStatistic(static_cast<SortKey>(column))) setColumnHidden(column, !shown);
+    if (isStatistic(static_cast<SortKey>(column))) columns_->setEmpty(column, !shown);
   }
 }
 
@@ -90,31 +91,28 @@ void CheckpointTree::drawRow(QPainter* painter, const QStyleOptionViewItem& opti
   }
 }
 
+void CheckpointTree::keyPressEvent(QKeyEvent* event) {
+  if (!event->matches(QKeySequence::Copy)) return QTreeView::keyPressEvent(event);
+  const Copies copies = findChild<CopyOffer*>()->copies();
+  if (!copies.empty()) QGuiApplication::clipboard()->setText(copies.front().text);
+}
+
 void CheckpointTree::resizeEvent(QResizeEvent* event) {
   QTreeView::resizeEvent(event);
   fitNameColumn();
 }
 
 void CheckpointTree::fitNameColumn() {
-  if (sizedByUser_) return;
-  const QScopedValueRollback guard(fitting_, true);
+  using enum SortKey;
+  std::vector<int> byWorth;
+  for (const SortKey key : {DType, Nan, Min, Max, Std, Shape, Ne, Mean, Size, Offset, Parameters})
+    byWorth.push_back(static_cast<int>(key));
+  // With room for the scroll bar, so that no column comes and goes as rows unfold.
+  const int room = width() - style()->pixelMetric(QStyle::PM_ScrollBarExtent);
+  const int leastName = std::min(leastNameWidth_, room * 3 / 5);
+  columns_->fitInto(room - leastName, byWorth);
   const int spare = viewport()->width() - (header()->length() - columnWidth(0));
-  setColumnWidth(0, std::max(spare, leastNameWidth_));
-}
-
-void CheckpointTree::offerColumns(QPoint position) {
-  auto* menu = new QMenu(this);
-  menu->setAttribute(Qt::WA_DeleteOnClose);
-  for (int column = 1; column < header()->count(); ++column) {
-    QAction* action = menu->addAction(model()->headerData(column, Qt::Horizontal).toString(), this,
-                                      [this, column](bool shown) {
-                                        setColumnHidden(column, !shown);
-                                        fitNameColumn();
-                                      });
-    action->setCheckable(true);
-    action->setChecked(!isColumnHidden(column));
-  }
-  menu->popup(header()->mapToGlobal(position));
+  columns_->suggestWidth(0, std::max(spare, leastName));
 }
 
 }  // namespace loupe

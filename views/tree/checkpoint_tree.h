@@ -6,6 +6,8 @@
 
 namespace loupe {
 
+class Columns;
+
 /// The tree's look: its columns, and text that runs across them.
 class CheckpointTree : public QTreeView {
   Q_OBJECT
@@ -16,6 +18,8 @@ public:
   /// Sizes the columns for these tensors. A flat list needs room for their whole names.
   void fitColumns(const std::vector<Outline::Longest>& documents, bool flat);
 
+  Columns& columns() const { return *columns_; }
+
   /// Their columns would be blank until a scan.
   void showStatistics(bool shown);
   bool showsStatistics() const { return showsStatistics_; }
@@ -25,17 +29,16 @@ public:
 protected:
   void drawRow(QPainter* painter, const QStyleOptionViewItem& option,
                const QModelIndex& index) const override;
+  void keyPressEvent(QKeyEvent* event) override;
   void resizeEvent(QResizeEvent* event) override;
 
 private:
-  void offerColumns(QPoint position);
-  /// The name takes what the other columns leave, until the user sizes a column.
+  /// The columns that fit show, and the name takes what they leave.
   void fitNameColumn();
 
+  Columns* columns_ = nullptr;
   int leastNameWidth_ = 0;
   bool showsStatistics_ = false;
-  bool fitting_ = false;
-  bool sizedByUser_ = false;
 };
 
 }  // namespace loupe

@@ -1,8 +1,6 @@
 #include "views/tree/navigator.h"
 
 #include <QAction>
-#include <QClipboard>
-#include <QGuiApplication>
 #include <QKeyEvent>
 #include <QLineEdit>
 #include <QScopedValueRollback>
@@ -10,8 +8,12 @@
 #include "model/items/qt_text.h"
 #include "model/session/live_health.h"
 #include "model/tensor/text.h"
+#include "views/common/columns.h"
 #include "views/common/layouts.h"
+#include "views/common/setting.h"
+#include "views/common/trail.h"
 #include "views/tree/checkpoint_tree.h"
+#include "views/tree/tree_offers.h"
 
 namespace loupe {
 namespace {
@@ -45,24 +47,17 @@ Navigator::Navigator(Session& session, QWidget* parent)
       model_(new TreeModel(session, this)),
       filter_(new QLineEdit),
       tree_(new CheckpointTree(model_)),
-      flat_(new QAction(tr("Flat &List"), this)) {
+      flat_(new QAction(tr("Flat &List"), this)),
+      trail_(new Trail(this)) {
   filter_->setObjectName("filter");
-  filter_->setPlaceholderText(tr("Filter by name or dtype"));
-  filter_->setClearButtonEnabled(true);
+  makeSearchBox(filter_, tr("Filter by name or dtype"));
   filter_->installEventFilter(this);
   flat_->setCheckable(true);
   flat_->setShortcut(Qt::CTRL | Qt::Key_L);
   flat_->setToolTip(tr("List whole names instead of grouping them at dots"));
-  tree_->setContextMenuPolicy(Qt::ActionsContextMenu);
-  tree_
-      ->addAction(tr("Copy Name"), QKeySequence::Copy, this,
-                  [this] {
-                    const Document* document = session_.find(place_.document);
-                    if (document)
-                      QGuiApplication::clipboard()->setText(
-                          qt(printable(place_.name.empty() ? document->path : place_.name)));
-                  })
-      ->setShortcutContext(Qt::WidgetShortcut);
+  remember(flat_, "tree/flat");
+  offerTree(tree_, model_, &session);
+
   tree_->addAction(tr("Expand All Below"), this,
                    [this] { tree_->expandRecursively(tree_->currentIndex().siblingAtColumn(0)); });
   tree_->addAction(tr("Collapse All"), tree_, &QTreeView::collapseAll);
@@ -70,6 +65,7 @@ Navigator::Navigator(Session& session, QWidget* parent)
   QVBoxLayout* column = flushColumn(this);
   QHBoxLayout* controls = addControlRow(column);
   controls->setContentsMargins(6, 6, 6, 6);
+  trail_->addButtons(controls);
   controls->addWidget(filter_);
   controls->addWidget(buttonFor(flat_));
   column->addWidget(tree_, 1);
@@ -81,6 +77,8 @@ Navigator::Navigator(Session& session, QWidget* parent)
     expandAllIfFew();
     revealPlace();
   });
+  connect(&tree_->columns(), &Columns::refitWanted, this, &Navigator::fitColumns);
+  connect(this, &Navigator::placeChanged, this, &Navigator::noteVisit);
   connect(tree_, &QTreeView::expanded, this, &Navigator::expandPairsIn);
   connect(model_, &TreeModel::aboutToFill, this, [this] { rearranging_ = true; });
   connect(model_, &TreeModel::documentFilled, this, &Navigator::showFilled);
@@ -91,6 +89,7 @@ Navigator::Navigator(Session& session, QWidget* parent)
     if (place_.document == id) select({successor});
   });
   connect(&session, &Session::closed, this, [this](int id) {
+    trail_->forget(id);
     if (place_.document == id) select(model_->placeOf(model_->index(0, 0)));
   });
 }
@@ -114,12 +113,8 @@ void Navigator::focusFilter() {
   filter_->selectAll();
 }
 
-void Navigator::focusTree() {
-  tree_->setFocus();
-}
-
-void Navigator::addTreeActions(const QList<QAction*>& actions) {
-  tree_->addActions(actions);
+QWidget& Navigator::tree() const {
+  return *tree_;
 }
 
 bool Navigator::eventFilter(QObject* /*watched*/, QEvent* event) {
@@ -131,7 +126,7 @@ bool Navigator::eventFilter(QObject* /*watched*/, QEvent* event) {
   } else {
     return false;
   }
-  focusTree();
+  tree_->setFocus();
   return true;
 }
 
@@ -139,6 +134,21 @@ void Navigator::follow(const QModelIndex& current) {
   if (rearranging_ || !current.isValid()) return;
   place_ = model_->placeOf(current);
   emit placeChanged();
+}
+
+void Navigator::noteVisit() {
+  if (place_.document == 0) return;
+  trail_->visit({place_.document, concat(static_cast<int>(place_.kind), place_.name),
+                 [this, place = place_] { select(refound(place)); }});
+}
+
+/// The same name, or else its file. A file that is half written fails to open; the place waits for the next
+/// reload.
+Place Navigator::refound(const Place& place) const {
+  const Document& document = *session_.find(place.document);
+  if (!document.checkpoint) return place;
+  Place same = sameNameIn(*document.checkpoint, place);
+  return document.outline->find(same.kind, same.item, same.name) ? same : Place{place.document};
 }
 
 void Navigator::applyFilter() {
@@ -157,11 +167,7 @@ void Navigator::showFilled(int document) {
   expandUsualRows(model_->indexOf({document}));
   expandAllIfFew();
   if (place_.document != document) return;
-  const Document& filled = *session_.find(document);
-  const Place same = filled.checkpoint ? sameNameIn(*filled.checkpoint, place_) : place_;
-  // A file that is half written fails to open; the place waits for the next reload.
-  place_ =
-      !filled.checkpoint || filled.outline->find(same.kind, same.item, same.name) ? same : Place{document};
+  place_ = refound(place_);
   revealPlace();
   emit placeChanged();
 }

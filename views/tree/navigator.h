@@ -9,6 +9,7 @@ class QLineEdit;
 namespace loupe {
 
 class CheckpointTree;
+class Trail;
 
 /// The left side: the filter and the tree. It keeps the selected place through filtering and reloading.
 class Navigator : public QWidget {
@@ -23,10 +24,9 @@ public:
   /// In the order in which they were selected.
   std::vector<Place> selectedPlaces() const;
   void focusFilter();
-  void focusTree();
+  QWidget& tree() const;
+  Trail& trail() const { return *trail_; }
   QAction* flatAction() const { return flat_; }
-  /// For the tree's context menu.
-  void addTreeActions(const QList<QAction*>& actions);
 
 signals:
   /// The place has changed, or what is at it has.
@@ -37,6 +37,8 @@ protected:
 
 private:
   void follow(const QModelIndex& current);
+  void noteVisit();
+  Place refound(const Place& place) const;
   void applyFilter();
   void showFilled(int document);
   void showHealth();
@@ -52,6 +54,7 @@ private:
   QLineEdit* filter_;
   CheckpointTree* tree_;
   QAction* flat_;
+  Trail* trail_;
   Place place_;
   /// While set, the tree's current row moves without the user having chosen a place.
   bool rearranging_ = false;

@@ -16,8 +16,10 @@
 #include "model/tensor/text.h"
 #include "views/common/cell_delegate.h"
 #include "views/common/layouts.h"
+#include "views/common/offers.h"
 #include "views/common/state_pane.h"
 #include "views/common/text_line.h"
+#include "views/tensor/tensor_offers.h"
 
 namespace loupe {
 namespace {
@@ -36,19 +38,6 @@ Plane upright(Plane plane) {
   return plane;
 }
 
-Index parseIndex(const QString& text, const Shape& shape) {
-  const Slice slice = parseSlice(text.toStdString(), shape);
-  if (!slice.shape.empty())
-    throw Error(concat("give ", plural(std::ssize(shape), "number"), ", one for each dimension"));
-  return indexAt(slice.region, 0);
-}
-
-QToolButton* makeButton(const QString& text) {
-  auto* button = new QToolButton;
-  button->setText(text);
-  return button;
-}
-
 }  // namespace
 
 ValuesView::ValuesView(JobQueue& jobs, QWidget* parent)
@@ -57,8 +46,8 @@ ValuesView::ValuesView(JobQueue& jobs, QWidget* parent)
       grid_(new QTableView),
       pane_(new StatePane(grid_)),
       index_(new QLineEdit),
-      previousPage_(makeButton(tr("Previous Page"))),
-      nextPage_(makeButton(tr("Next Page"))),
+      previousPage_(buttonFor(addAction(tr("Previous Page"), this, [this] { turnPage(-1); }))),
+      nextPage_(buttonFor(addAction(tr("Next Page"), this, [this] { turnPage(1); }))),
       readOut_(new TextLine) {
   grid_->setModel(model_);
   grid_->setItemDelegate(new CellDelegate(grid_));
@@ -71,18 +60,30 @@ ValuesView::ValuesView(JobQueue& jobs, QWidget* parent)
   for (QHeaderView* header : {grid_->horizontalHeader(), grid_->verticalHeader()})
     header->setSectionResizeMode(QHeaderView::Fixed);
   grid_->installEventFilter(this);
-  grid_->setContextMenuPolicy(Qt::ActionsContextMenu);
+  grid_->setAccessibleName(tr("Values"));
   index_->setObjectName("goTo");
   index_->setMaximumWidth(200);
   readOut_->setObjectName("readOut");
-  QToolButton* copy = makeButton({});
-  copy->setDefaultAction(grid_->addAction(tr("Copy"), this, &ValuesView::copySelection));
+  QAction* copyCells = grid_->addAction(tr("Copy Values"), this, &ValuesView::copySelection);
+  copyCells->setIconText(tr("Copy"));
+  copyCells->setToolTip(tr("Copy the selected cells (Ctrl+C)"));
+  QToolButton* copy = buttonFor(copyCells);
+  grid_->addAction(tr("Copy Row"), this, [this] {
+    grid_->selectRow(grid_->currentIndex().row());
+    copySelection();
+  });
+  new CopyOffer(grid_, [this] {
+    const std::optional<Index> index = currentIndex();
+    return index ? Copies{{tr("Index"), qt(bracketed(*index))}} : Copies();
+  });
+  sliceOffer_ = offerSlice(this, &state_);
   addAction(tr("Go to Index"), Qt::CTRL | Qt::Key_G, this,
             [this] { index_->setFocus(Qt::ShortcutFocusReason); });
 
   QVBoxLayout* column = flushColumn(this);
   QHBoxLayout* controls = addControlRow(column);
-  addCaptioned(controls, tr("Go to"), index_);
+  addCaptioned(controls, tr("Go to"), index_,
+               tr("Type an index, with a number for each axis, and press Enter (Ctrl+G)"));
   controls->addStretch();
   for (QToolButton* button : {previousPage_, nextPage_, copy}) controls->addWidget(button);
   column->addWidget(pane_, 1);
@@ -93,8 +94,6 @@ ValuesView::ValuesView(JobQueue& jobs, QWidget* parent)
     connect(bar, &QScrollBar::rangeChanged, this, &ValuesView::fetchVisible);
   }
   connect(index_, &QLineEdit::returnPressed, this, &ValuesView::goToTypedIndex);
-  connect(previousPage_, &QToolButton::clicked, this, [this] { turnPage(-1); });
-  connect(nextPage_, &QToolButton::clicked, this, [this] { turnPage(1); });
   connect(grid_->selectionModel(), &QItemSelectionModel::currentChanged, this, &ValuesView::describeCurrent);
   connect(grid_->selectionModel(), &QItemSelectionModel::selectionChanged, this, [this] { moved_ = true; });
   connect(model_, &ValuesModel::dataChanged, this, &ValuesView::describeCurrent);
@@ -110,6 +109,7 @@ ValuesView::ValuesView(JobQueue& jobs, QWidget* parent)
 void ValuesView::display(const TensorState& state) {
   if (state.subject == state_.subject && state.plane == state_.plane) return;
   state_ = state;
+  sliceOffer_->setNoun(state.partner ? tr("Slice of B − A") : tr("Slice"));
   const auto widthFor = [&](const Subject& side) {
     return side ? fontMetrics().horizontalAdvance(widestText(side.tensor().layout())) : 0;
   };
@@ -141,7 +141,7 @@ bool ValuesView::eventFilter(QObject* /*watched*/, QEvent* event) {
 
 void ValuesView::goToTypedIndex() {
   try {
-    emit indexWanted(parseIndex(index_->text(), state_.plane.shape));
+    emit indexWanted(parseIndex(index_->text().toStdString(), state_.plane.shape));
     moved_ = true;
     grid_->setFocus();
   } catch (const Error& error) {
@@ -150,9 +150,12 @@ void ValuesView::goToTypedIndex() {
 }
 
 std::optional<Index> ValuesView::visitedIndex() const {
+  return moved_ ? currentIndex() : std::nullopt;
+}
+
+std::optional<Index> ValuesView::currentIndex() const {
   const QModelIndex current = grid_->currentIndex();
-  return state_.subject && moved_ && current.isValid() ? std::optional(model_->tensorIndexOf(current))
-                                                       : std::nullopt;
+  return state_.subject && current.isValid() ? std::optional(model_->tensorIndexOf(current)) : std::nullopt;
 }
 
 void ValuesView::goTo(const Index& index) {

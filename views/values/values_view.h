@@ -10,6 +10,7 @@ class QToolButton;
 namespace loupe {
 
 class StatePane;
+class ExportOffer;
 class TextLine;
 class ValuesModel;
 
@@ -23,6 +24,7 @@ public:
   void display(const TensorState& state) override;
   void suspend() override;
   std::optional<Index> visitedIndex() const override;
+  std::optional<Index> currentIndex() const override;
   void goTo(const Index& index) override;
 
 signals:
@@ -47,6 +49,7 @@ private:
   QToolButton* previousPage_;
   QToolButton* nextPage_;
   TextLine* readOut_;
+  ExportOffer* sliceOffer_ = nullptr;
   TensorState state_;
   bool moved_ = false;
 };

@@ -28,9 +28,8 @@ void unpairF4(TensorInfo& tensor) {
   Strides strides = tensor.strides;
   for (int64_t& stride : strides) stride *= 2;
   strides.back() = 1;
-  Shape shape = tensor.shape;
-  shape.back() *= 2;
-  tensor.setShape(shape);
+  tensor.shape.back() *= 2;
+  tensor.setShape(tensor.shape);
   tensor.strides = strides;
 }
 

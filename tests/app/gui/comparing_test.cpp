@@ -37,7 +37,7 @@ private slots:
 
   void theSampleMatchesItsQuantisedForm() {
     WindowDriver ui;
-    ui.clickButton("Try the Sample");
+    ui.trigger("Open the Samples");
     ui.trigger("Compare Selected");
     QCOMPARE(ui.line("headline"), "9 identical, 29 changed (as usual for their dtypes)");
     const QAbstractItemModelTester tester(ui.find<QTreeView>().model());
@@ -79,7 +79,7 @@ private slots:
         ui.find<LayerMap>().grab(ui.find<LayerMap>().rectOf(1).adjusted(5, 5, -5, -5)).toImage().pixel(0, 0) &
             RGB_MASK,
         ColourScale::kNan & RGB_MASK);
-    ui.window().goTo("l.1.w", View::Slice);
+    ui.goTo({"l.1.w", View::Slice});
     ui.settle();
     ui.find<ValuePage>().goTo({599, 799});
     ui.trigger("Histogram or Findings");
@@ -95,7 +95,7 @@ private slots:
       return ui.find<QTreeView>().currentIndex().siblingAtColumn(PairsModel::kNameB).data();
     };
     QCOMPARE(nameAfter("Next Difference"), "l.1.w");
-    ui.window().goTo("l.0.w", std::nullopt);
+    ui.goTo({"l.0.w"});
     QCOMPARE(nameAfter("Next Marked"), "new");
   }
 
@@ -122,7 +122,8 @@ private slots:
 
     ui.window().findChild<QPlainTextEdit*>("ownRules")->setPlainText("old -> new add(1)");
     QTRY_COMPARE(ui.line("headline"), "1 identical, 2 changed");
-    ui.find<ComparePage>().exportTable(folder_.path("table.csv").c_str());
+    ui.clickButton("Export…");
+    ui.saveAs(folder_.path("table.csv"));
     QVERIFY(readFile(folder_.path("table.csv")).find("add(1)") != std::string::npos);
   }
 
@@ -139,7 +140,7 @@ private slots:
   void aTemplateDiffersLineByLine() {
     WindowDriver ui(paths_);
     ui.trigger("Compare Selected");
-    ui.window().goTo(std::nullopt, View::Metadata);
+    ui.goTo({.view = View::Metadata});
     ui.find<QTableView>().selectRow(0);
     ui.settle();
     QCOMPARE(ui.find<QPlainTextEdit>().toPlainText(), "  x\n- y\n+ z\n");

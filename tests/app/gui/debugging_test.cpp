@@ -100,7 +100,7 @@ private slots:
     QVERIFY(std::abs(1.0 * box.width() * box.height() / (treemap.width() * treemap.height()) - 0.25) < 0.02);
     ui.click(treemap, box.center());
     QCOMPARE(ui.line("name"), "b.weight");
-    ui.window().goTo(std::nullopt, View::Overview);
+    ui.goTo({.view = View::Overview});
     ui.settle();
     auto& strip = ui.find<ByteStrip>();
     ui.click(strip, strip.rect().center());
@@ -133,7 +133,7 @@ private slots:
     const std::string whole = ggufFile({}, {{"cut", 8, {64, 3}, std::string(204, 0)}});
     const Folder folder;
     WindowDriver ui({folder.write("m.gguf", whole.substr(0, whole.size() - 100))});
-    ui.window().goTo("cut", View::Shapes);
+    ui.goTo({"cut", View::Shapes});
     ui.settle();
     QVERIFY(ui.richText("axes").contains("3 shape[0] ne[1] 64 68") &&
             ui.richText("axes").contains("A row is 2 blocks"));

@@ -5,7 +5,6 @@
 #include <QTextBrowser>
 #include <QTreeView>
 
-#include "app/gui/launch.h"
 #include "app/gui/start_page.h"
 #include "tests/support/window_driver.h"
 
@@ -19,7 +18,7 @@ class DocumentsTest : public QObject {
 private slots:
   void theSampleOpensFromTheStartPageAndCloses() {
     WindowDriver ui;
-    ui.clickButton("Try the Sample");
+    ui.trigger("Open the Samples");
     QCOMPARE(entries(ui), 2);
     QVERIFY(ui.richText("types").contains("Q4_0"));
     ui.trigger("Close");
@@ -124,18 +123,6 @@ private slots:
     ui.select("big");
     QCOMPARE(ui.line("name"), name.c_str());
     QVERIFY(ui.find<QTreeView>().currentIndex().data(Qt::ToolTipRole).toString().contains("&lt;h1&gt;"));
-  }
-
-  void aScreenshotHasTheSizeAskedFor() {
-    const Folder folder;
-    const QString png = folder.path("out.png").c_str();
-    const QStringList start{"tensorloupe", fixturePath("blocks.gguf").c_str(), "--size=1300x700",
-                            "--screenshot", png};
-    QCOMPARE(launch(start + QStringList{"--tensor", "absent"}), 2);
-    QCOMPARE(launch(start + QStringList{"--view", "absent"}), 2);
-    QVERIFY(!QFile::exists(png));
-    QCOMPARE(launch(start + QStringList{"--tensor", "Q4_K", "--view", "histogram"}), 0);
-    QCOMPARE(QImage(png).size(), QSize(1300, 700));
   }
 };
 

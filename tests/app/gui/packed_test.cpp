@@ -68,8 +68,9 @@ private slots:
 
   void aComparisonTakesTheWeightsOrTheCodes() {
     WindowDriver ui;
-    ui.window().comparePaths(QString::fromStdString(fixturePath("packed/gptq/model.safetensors")),
-                             QString::fromStdString(fixturePath("packed/gptq-v2/model.safetensors")));
+    ui.window().opener().open({{QString::fromStdString(fixturePath("packed/gptq/model.safetensors")),
+                                QString::fromStdString(fixturePath("packed/gptq-v2/model.safetensors"))},
+                               true});
     ui.settle();
     QCOMPARE(ui.line("headline"), "4 identical");
     ui.clickButton("Raw codes");

@@ -3,7 +3,7 @@
 #include <QWidget>
 
 #include "model/items/tree_model.h"
-#include "views/common/view_name.h"
+#include "views/common/location.h"
 
 class QStackedWidget;
 
@@ -29,13 +29,16 @@ public:
   void showView(View view);
   /// Of the page in front.
   void showTab(size_t position);
+  /// Within the tensor on display.
+  void locate(const Location& location);
+  Location location() const;
 
 signals:
   void placeWanted(const Place& place);
 
 private:
   QWidget* pageFor(const Document& document);
-  void goTo(const Destination& destination);
+  void follow(const Destination& destination);
   void showStaleness();
 
   Session& session_;

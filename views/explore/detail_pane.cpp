@@ -1,4 +1,4 @@
-#include "views/detail/detail_pane.h"
+#include "views/explore/detail_pane.h"
 
 #include <QPushButton>
 
@@ -31,10 +31,7 @@ DetailPane::DetailPane(Session& session, QWidget* parent)
   QHBoxLayout* bannerRow = addControlRow(flushColumn(banner_));
   bannerRow->addWidget(bannerText_, 1);
   bannerRow->addWidget(reload);
-  QPalette tinted;
-  tinted.setColor(QPalette::Window, theme::blend(palette().color(QPalette::Base),
-                                                 theme::severityColour(Severity::Warning, palette()), 0.25));
-  banner_->setPalette(tinted);
+  reload->setToolTip(tr("Read the file again (F5)"));
   banner_->setAutoFillBackground(true);
   pane_->setObjectName("documentPane");
 
@@ -46,7 +43,7 @@ DetailPane::DetailPane(Session& session, QWidget* parent)
 
   connect(reload, &QPushButton::clicked, this, [this] { session_.reload(place_.document); });
   connect(&session, &Session::becameStale, this, &DetailPane::showStaleness);
-  connect(filePage_, &FilePage::tensorWanted, this, &DetailPane::goTo);
+  connect(filePage_, &FilePage::tensorWanted, this, &DetailPane::follow);
   connect(filePage_, &FilePage::keyWanted, this, [this](int key) {
     emit placeWanted(
         {place_.document, Kind::Key, key, session_.find(place_.document)->checkpoint->metadata[key].key});
@@ -94,7 +91,7 @@ QWidget* DetailPane::pageFor(const Document& document) {
   }
 }
 
-void DetailPane::goTo(const Destination& destination) {
+void DetailPane::follow(const Destination& destination) {
   const Checkpoint& checkpoint = *session_.find(place_.document)->checkpoint;
   if (destination.view) tensorPage_->showView(*destination.view);
   emit placeWanted(
@@ -108,12 +105,27 @@ void DetailPane::showView(View view) {
 }
 
 void DetailPane::showTab(size_t position) {
-  auto* page = qobject_cast<TabbedPage*>(pages_->currentWidget());
-  if (page && position < page->views().size()) page->showView(page->views()[position]);
+  if (auto* page = qobject_cast<TabbedPage*>(pages_->currentWidget())) page->showTab(position);
+}
+
+void DetailPane::locate(const Location& location) {
+  if (place_.kind == Kind::Tensor) tensorPage_->locate(location);
+}
+
+Location DetailPane::location() const {
+  if (place_.kind == Kind::Key) return {.key = printable(place_.name)};
+  if (place_.kind != Kind::Tensor) return {.view = filePage_->currentView()};
+  Location location = tensorPage_->location();
+  location.tensor = printable(place_.name);
+  return location;
 }
 
 void DetailPane::showStaleness() {
   const Document* document = session_.find(place_.document);
+  QPalette tinted;
+  tinted.setColor(QPalette::Window, theme::blend(palette().color(QPalette::Base),
+                                                 theme::severityColour(Severity::Warning, palette()), 0.25));
+  banner_->setPalette(tinted);
   banner_->setVisible(document != nullptr && !document->staleness.isEmpty());
   if (document)
     bannerText_->setText(

@@ -1,0 +1,95 @@
+#include "app/gui/exporter.h"
+
+#include <QFileDialog>
+#include <QMessageBox>
+#include <QRegularExpression>
+
+#include "app/gui/preferences.h"
+#include "model/export/output_file.h"
+#include "model/items/qt_text.h"
+#include "model/session/session.h"
+#include "model/tensor/error.h"
+#include "model/tensor/text.h"
+
+namespace loupe {
+namespace {
+
+QString filterOf(const ExportFormat& format) {
+  return QString("%1 (*.%2)").arg(format.suffix == "npy" ? "NumPy" : format.suffix.toUpper(), format.suffix);
+}
+
+/// A tensor's name comes from a file, and must not choose the folder.
+QString suggestedName(const ExportOffer& offer) {
+  static const QRegularExpression kUnsafe(R"([^\w.]+)", QRegularExpression::UseUnicodePropertiesOption);
+  static const QRegularExpression kLeading(R"(^[.-]+)");
+  const QStringList topics = topicsAround(offer.owner());
+  const QString part = offer.fileLabel().toLower().remove("table of ");
+  const QString name = topics.value(topics.size() - 1).right(60) + (part == "tensor" ? "" : ' ' + part);
+  return QString(name).replace(kUnsafe, "-").remove(kLeading);
+}
+
+}  // namespace
+
+Exporter::Exporter(Session& session, Preferences& preferences, QWidget& window)
+    : session_(session), preferences_(preferences), window_(window) {}
+
+void Exporter::start(const ExportOffer& offer) {
+  ExportFormats formats;
+  try {
+    formats = offer.prepare();
+  } catch (const Error& error) {
+    return complain(qt(error.what()));
+  }
+  QStringList filters;
+  for (const ExportFormat& format : formats) filters << filterOf(format);
+  auto* dialog = new QFileDialog(&window_, tr("Export %1").arg(offer.noun()), preferences_.exportFolder());
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  dialog->setAcceptMode(QFileDialog::AcceptSave);
+  dialog->setNameFilters(filters);
+  dialog->setDefaultSuffix(formats.front().suffix);
+  dialog->selectFile(suggestedName(offer) + '.' + formats.front().suffix);
+  const auto filtered = [=] {
+    return formats[std::max<qsizetype>(filters.indexOf(dialog->selectedNameFilter()), 0)];
+  };
+  connect(dialog, &QFileDialog::filterSelected, dialog, [=] { dialog->setDefaultSuffix(filtered().suffix); });
+  connect(dialog, &QFileDialog::fileSelected, this, [=, this](const QString& path) {
+    const auto named = std::ranges::find(formats, QFileInfo(path).suffix().toLower(), &ExportFormat::suffix);
+    write(path, named == formats.end() ? filtered() : *named);
+  });
+  dialog->open();
+}
+
+bool Exporter::isWriting() const {
+  return std::ranges::any_of(writing_, &JobSlot::isBusy);
+}
+
+void Exporter::write(const QString& path, const ExportFormat& format) {
+  const std::string file = path.toStdString();
+  if (session_.holdsFile(file))
+    return complain(tr("%1 is open here, and checkpoints are never overwritten; choose another name")
+                        .arg(qt(printable(file))));
+  preferences_.setExportFolder(QFileInfo(path).path());
+  writing_.remove_if(std::not_fn(&JobSlot::isBusy));
+  writing_.emplace_back(session_.jobs(), tr("Exporting"))
+      .start(
+          [file, format](const Work& work) {
+            writeOutputFile(file, [&](std::ostream& out) { format.write(out, work); });
+            return QFileInfo(qt(file)).size();
+          },
+          [this, file](qint64 bytes) {
+            emit ended(tr("Saved %1, %2").arg(qt(printable(file)), qt(humanBytes(bytes))));
+          },
+          [this](const JobFailure& failure) {
+            failure.cancelled ? emit ended(tr("The export was cancelled")) : complain(failure.message);
+          });
+}
+
+void Exporter::complain(const QString& cause) {
+  auto* box = new QMessageBox(QMessageBox::Warning, tr("Nothing Was Exported"), asSentence(cause),
+                              QMessageBox::Close, &window_);
+  box->setTextFormat(Qt::PlainText);
+  box->setAttribute(Qt::WA_DeleteOnClose);
+  box->open();
+}
+
+}  // namespace loupe

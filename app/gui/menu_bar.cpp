@@ -1,0 +1,193 @@
+#include "app/gui/menu_bar.h"
+
+#include <QAbstractItemView>
+#include <QApplication>
+#include <QClipboard>
+#include <QProcess>
+
+#include <ranges>
+#include "app/gui/colours_menu.h"
+#include "app/gui/help.h"
+#include "app/gui/main_window.h"
+#include "app/gui/offer_menus.h"
+#include "model/formats/model_stores.h"
+#include "model/items/qt_text.h"
+#include "model/session/live_health.h"
+#include "model/tensor/error.h"
+#include "model/tensor/text.h"
+#include "views/common/trail.h"
+#include "views/explore/explore_page.h"
+#include "views/tree/navigator.h"
+
+namespace loupe {
+
+MenuBar::MenuBar(MainWindow& window) : QMenuBar(&window), window_(window) {
+  addFileMenu();
+  addEditMenu();
+  addViewMenu();
+  addGoMenu();
+  addCompareMenu();
+  addHelpMenu();
+}
+
+void MenuBar::addFileMenu() {
+  Opener* opener = &window_.opener();
+  Workspace* workspace = &window_.workspace();
+  QMenu* menu = addMenu(tr("&File"));
+  menu->addAction(tr("&Open…"), QKeySequence::Open, opener, &Opener::chooseFiles);
+  menu->addAction(tr("Open &Folder…"), Qt::CTRL | Qt::SHIFT | Qt::Key_O, opener, &Opener::chooseFolder);
+  QMenu* recent = menu->addMenu(tr("Open Rece&nt"));
+  connect(recent, &QMenu::aboutToShow, this, [this, recent] { fillRecentMenu(*recent); });
+  menu->addAction(tr("Open the &Samples"), this, [opener] { opener->open({Samples::paths()}); });
+  menu->addAction(tr("S&tart Page"), Qt::CTRL | Qt::Key_T, &window_, &MainWindow::showStartPage);
+  menu->addAction(tr("New &Window"), QKeySequence::New, this,
+                  [] { QProcess::startDetached(QCoreApplication::applicationFilePath(), {"--new-window"}); });
+  menu->addSeparator();
+  auto* exports = new QMenu(this);
+  connect(exports, &QMenu::aboutToShow, this, [this, exports, workspace] {
+    exports->clear();
+    addExports(*exports, exportsWithin(workspace->page()), window_.exporter(), "%1…");
+    if (exports->isEmpty()) exports->addAction(tr("Nothing here can be exported"))->setEnabled(false);
+  });
+  pageActions_ << menu->addMenu(exports);
+  pageActions_.back()->setText(tr("&Export\tCtrl+S"));
+  pageActions_ << window_.addAction(tr("Export"), QKeySequence::Save, this, [this, exports] {
+    exports->popup(mapToGlobal(rect().bottomLeft()));
+    exports->setActiveAction(exports->actions().constFirst());
+  });
+  menu->addSeparator();
+  const QList fileActions{
+      menu->addAction(tr("&Reload"), Qt::Key_F5, workspace, &Workspace::reloadCurrent),
+      menu->addAction(tr("&Close"), Qt::CTRL | Qt::Key_W, workspace, &Workspace::closeCurrent)};
+  pageActions_ << fileActions;
+  workspace->files().list().addActions(fileActions);
+  menu->addSeparator();
+  menu->addAction(tr("&Quit"), Qt::CTRL | Qt::Key_Q, &window_, &QWidget::close);
+}
+
+void MenuBar::fillRecentMenu(QMenu& menu) {
+  menu.clear();
+  const QStringList paths = window_.preferences().recentPaths();
+  for (const QString& path : paths) {
+    const std::string name = storedNameOf(path.toStdString());
+    const QString title = qt(printable(name.empty() ? path.toStdString() : name));
+    menu.addAction(withoutMnemonic(fontMetrics().elidedText(title, Qt::ElideMiddle,
+                                                            80 * fontMetrics().averageCharWidth())),
+                   this, [this, path] { window_.opener().open({{path}}); });
+  }
+  menu.addSeparator();
+  menu.addAction(tr("&Clear the List"), &window_.preferences(), &Preferences::clearRecent)
+      ->setEnabled(!paths.isEmpty());
+}
+
+void MenuBar::addEditMenu() {
+  copyCommand_ = window_.addAction(
+      tr("Copy Command to Reopen This &View"), Qt::CTRL | Qt::SHIFT | Qt::Key_C, this, [this] {
+        const auto request = window_.opener().requestForPage();
+        if (!request) return window_.showNotice(tr("No command compares two single tensors"));
+        QGuiApplication::clipboard()->setText(request->command());
+        window_.showNotice(tr("Copied: %1").arg(request->command()));
+      });
+  pageActions_ << copyCommand_;
+  QMenu* menu = addMenu(tr("&Edit"));
+  menu->addAction(copyCommand_);
+  connect(menu, &QMenu::aboutToShow, this, [this, menu] {
+    menu->clear();
+    if (window_.showsWorkspace()) addCopies(*menu, window_.workspace().page().list());
+    menu->addSeparator();
+    menu->addAction(copyCommand_);
+  });
+}
+
+void MenuBar::addViewMenu() {
+  Workspace* workspace = &window_.workspace();
+  QMenu* menu = addMenu(tr("&View"));
+  for (int tab = 0;
+       const QString& title : {tr("Slice or Overview"), tr("Histogram or Findings"), tr("Values or Metadata"),
+                               tr("Shapes"), tr("Timing"), tr("Tokenizer"), tr("Adapter")}) {
+    pageActions_ << menu->addAction(title, QKeySequence(QString("Ctrl+%1").arg(tab + 1)), this,
+                                    [workspace, tab] { workspace->page().showTab(tab); });
+    ++tab;
+  }
+  menu->addSeparator();
+  scan_ = menu->addAction(tr("&Scan All Values"), Qt::CTRL | Qt::Key_R, this, [workspace] {
+    workspace->currentDocument()->health->scan();
+    workspace->files().goTo({.view = View::Findings});
+  });
+  menu->addAction(tr("&Cancel Running Work"), Qt::CTRL | Qt::Key_Period, &window_.session().jobs(),
+                  &JobQueue::cancelAll);
+  menu->addSeparator();
+  menu->addAction(workspace->files().navigator().flatAction());
+  menu->addMenu(new ColoursMenu(this));
+  menu->addAction(tr("F&ull Screen"), Qt::Key_F11, this,
+                  [this] { window_.setWindowState(window_.windowState() ^ Qt::WindowFullScreen); });
+}
+
+void MenuBar::addGoMenu() {
+  go_ = addMenu(tr("&Go"));
+  go_->addSeparator();
+  go_->addAction(tr("To the &Filter"), QKeySequence::Find, &window_, &MainWindow::focusFilter);
+  pageActions_ << go_->addAction(tr("Between the &List and the View"), Qt::Key_F6, this,
+                                 [this] { window_.workspace().page().switchFocus(); });
+  // Qt knows only the Menu key, which many keyboards lack.
+  go_->addAction(tr("To the &Context Menu"), Qt::SHIFT | Qt::Key_F10, this, [this] {
+    if (QWidget* focused = window_.focusWidget())
+      showContextMenu(*focused, focused->mapToGlobal(focused->visibleRegion().boundingRect().center()));
+  });
+}
+
+void MenuBar::addCompareMenu() {
+  QMenu* menu = addMenu(tr("&Compare"));
+  pageActions_ << menu->addAction(tr("Compare &Selected"), Qt::CTRL | Qt::Key_D, this, [this] {
+    try {
+      window_.workspace().compareSelected();
+    } catch (const Error& error) {
+      window_.showNotice(asSentence(qt(error.what())));
+    }
+  });
+  window_.workspace().files().list().addAction(pageActions_.back());
+  menu->addAction(tr("Compare Two &Files…"), &window_.opener(), &Opener::chooseTwoToCompare);
+}
+
+void MenuBar::addHelpMenu() {
+  QMenu* menu = addMenu(tr("&Help"));
+  menu->addAction(tr("&Keys"), this, [this] { showKeys(&window_); })
+      ->setShortcuts({Qt::Key_F1, Qt::Key_Question});
+  menu->addAction(tr("&About Tensorloupe"), this, [this] { showAbout(&window_); });
+}
+
+void MenuBar::refresh() {
+  for (QAction* action : std::as_const(pageActions_)) action->setEnabled(window_.showsWorkspace());
+  const LiveHealth* health = window_.currentHealth();
+  scan_->setEnabled(health != nullptr && health->canScan());
+
+  const Trail& trail = window_.workspace().page().trail();
+  const QList wanted = window_.showsWorkspace() ? QList{trail.back(), trail.forward()} : QList<QAction*>();
+  if (wanted == trailActions_) return;
+  for (QAction* action : std::exchange(trailActions_, wanted)) go_->removeAction(action);
+  go_->insertActions(go_->actions().constFirst(), wanted);
+}
+
+void MenuBar::showContextMenu(QWidget& widget, QPoint globalPosition) {
+  auto* menu = new QMenu(&window_);
+  menu->setObjectName("contextMenu");
+  menu->setAttribute(Qt::WA_DeleteOnClose);
+  const QWidget* list = qobject_cast<QAbstractItemView*>(&widget);
+  if (!list) list = qobject_cast<QAbstractItemView*>(widget.parentWidget());
+  const QList<QAction*> own = list ? list->actions() : QList<QAction*>();
+  const auto copies = [](const QAction* action) { return action->text().startsWith(tr("Copy")); };
+
+  for (QAction* action : own | std::views::filter(copies)) menu->addAction(action);
+  addCopies(*menu, widget);
+  if (window_.showsWorkspace()) menu->addAction(copyCommand_);
+  menu->addSeparator();
+  // What is selected in the list is on display beside it.
+  const WorkPage& page = window_.workspace().page();
+  addExports(*menu, list == &page.list() ? exportsWithin(page) : exportsAround(widget), window_.exporter(),
+             tr("Export %1…"));
+  menu->addSeparator();
+  for (QAction* action : own | std::views::filter(std::not_fn(copies))) menu->addAction(action);
+  menu->isEmpty() ? menu->deleteLater() : menu->popup(globalPosition);
+}
+
+}  // namespace loupe

@@ -1,0 +1,162 @@
+#include "app/gui/model_list.h"
+
+#include <QDir>
+#include <QHeaderView>
+#include <QKeyEvent>
+
+#include "app/gui/samples.h"
+#include "model/items/qt_text.h"
+#include "model/items/roles.h"
+#include "model/tensor/text.h"
+#include "views/common/cell_delegate.h"
+#include "views/common/offers.h"
+#include "views/common/theme.h"
+
+namespace loupe {
+namespace {
+
+enum Column : uint8_t { kName, kSize, kFolder };
+constexpr int kPathsRole = Qt::UserRole + 100;
+
+class LinkDelegate : public CellDelegate {
+public:
+  using CellDelegate::CellDelegate;
+
+  QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+    return CellDelegate::sizeHint(option, index) + QSize(0, index.parent().isValid() ? 3 : 20);
+  }
+
+protected:
+  void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
+    CellDelegate::initStyleOption(option, index);
+    if (index.column() != kName || !index.data(kPathsRole).isValid()) return;
+    option->palette.setColor(QPalette::Text, theme::link(option->palette));
+    option->font.setUnderline(option->state.testFlag(QStyle::State_MouseOver));
+  }
+};
+
+void emphasise(QTreeWidgetItem& row, int column, roles::Emphasis emphasis) {
+  row.setData(column, roles::kEmphasis, static_cast<int>(emphasis));
+}
+
+QStringList pathsOf(const QTreeWidgetItem* row) {
+  return row ? row->data(kName, kPathsRole).toStringList() : QStringList();
+}
+
+/// Within a store, the folders say nothing that the name does not.
+QString folderText(const StoredModel& model) {
+  const QFileInfo file(qt(printable(model.path)));
+  if (qt(printable(model.name)) != file.fileName()) return {};
+  const QString folder = file.path();
+  return (folder + '/').startsWith(QDir::homePath() + '/') ? '~' + folder.mid(QDir::homePath().size())
+                                                           : folder;
+}
+
+}  // namespace
+
+ModelList::ModelList(QWidget* parent) : QTreeWidget(parent) {
+  setAccessibleName(tr("Models to open"));
+  setColumnCount(3);
+  setHeaderHidden(true);
+  setItemDelegate(new LinkDelegate(this));
+  setFrameShape(NoFrame);
+  setIndentation(0);
+  setItemsExpandable(false);
+  setAllColumnsShowFocus(true);
+  setTextElideMode(Qt::ElideMiddle);
+  setVerticalScrollMode(ScrollPerPixel);
+  setMouseTracking(true);
+  viewport()->setAttribute(Qt::WA_Hover);
+  for (const QString& title : {tr("Recent"), tr("Hugging Face"), tr("Ollama"), tr("Samples")}) {
+    auto* heading = new QTreeWidgetItem(this, {title});
+    heading->setFlags(Qt::ItemIsEnabled);
+    heading->setTextAlignment(kName, Qt::AlignLeft | Qt::AlignBottom);
+    heading->setExpanded(true);
+    emphasise(*heading, kName, roles::Emphasis::Strong);
+  }
+  for (int number = 0; const QString& path : Samples::pair()) {
+    addRow(kSamples,
+           {path.section(':', 1), qt(humanBytes(Samples::bytesOf(path))),
+            number++ == 0 ? tr("a tiny trained Llama") : tr("the same, converted and quantised")},
+           {path});
+  }
+  addRow(kSamples, {tr("Compare the two"), "", tr("what the quantising did")}, Samples::pair());
+
+  new CopyOffer(this, [this] {
+    const QStringList paths = pathsOf(currentItem());
+    return paths.size() == 1 ? Copies{{tr("Path"), qt(printable(paths.front().toStdString()))}} : Copies();
+  });
+  connect(this, &QTreeWidget::itemClicked, this, &ModelList::open);
+  connect(this, &QTreeWidget::itemEntered, this, [this](QTreeWidgetItem* row) {
+    viewport()->setCursor(pathsOf(row).isEmpty() ? Qt::ArrowCursor : Qt::PointingHandCursor);
+  });
+  connect(this, &QTreeWidget::viewportEntered, viewport(), &QWidget::unsetCursor);
+}
+
+void ModelList::setModels(Section section, const std::vector<StoredModel>& models, const QString& remark) {
+  qDeleteAll(topLevelItem(section)->takeChildren());
+  for (const StoredModel& model : models) {
+    addRow(section,
+           {qt(printable(model.name)), model.bytes ? qt(humanBytes(*model.bytes)) : tr("missing"),
+            folderText(model)},
+           {qt(model.path)});
+  }
+  if (models.empty()) {
+    auto* row = new QTreeWidgetItem(topLevelItem(section), {remark});
+    row->setFlags(Qt::ItemIsEnabled);
+    row->setFirstColumnSpanned(true);
+    emphasise(*row, kName, roles::Emphasis::Faint);
+  }
+  setFilter(filter_);
+}
+
+void ModelList::addRow(Section section, const QStringList& texts, const QStringList& paths) {
+  auto* row = new QTreeWidgetItem(topLevelItem(section), texts);
+  row->setData(kName, kPathsRole, paths);
+  row->setText(kFolder, "     " + texts[kFolder]);
+  row->setTextAlignment(kSize, Qt::AlignRight | Qt::AlignVCenter);
+  for (const int column : {kSize, kFolder}) emphasise(*row, column, roles::Emphasis::Faint);
+  for (const int column : {kName, kSize, kFolder})
+    row->setToolTip(column,
+                    section == kSamples ? "" : plainToolTip(qt(printable(paths.front().toStdString()))));
+}
+
+void ModelList::setFilter(const QString& text) {
+  filter_ = text;
+  const QStringList words = text.split(' ', Qt::SkipEmptyParts);
+  for (QTreeWidgetItemIterator row(this); *row; ++row) {
+    if (!(*row)->parent()) continue;
+    const QString searched =
+        (*row)->parent()->text(kName) + ' ' + (*row)->text(kName) + (*row)->text(kFolder);
+    (*row)->setHidden(!std::ranges::all_of(
+        words, [&](const QString& word) { return searched.contains(word, Qt::CaseInsensitive); }));
+  }
+}
+
+void ModelList::selectFirst() {
+  setCurrentItem(*QTreeWidgetItemIterator(
+      this, QTreeWidgetItemIterator::Selectable | QTreeWidgetItemIterator::NotHidden));
+}
+
+void ModelList::open(const QTreeWidgetItem* row) {
+  if (const QStringList paths = pathsOf(row); !paths.isEmpty()) emit wanted({paths, paths.size() == 2});
+}
+
+void ModelList::keyPressEvent(QKeyEvent* event) {
+  const int key = event->key();
+  if (key == Qt::Key_Return || key == Qt::Key_Enter) return open(currentItem());
+  if (!currentItem() || (key != Qt::Key_Up && key != Qt::Key_Down)) return QTreeWidget::keyPressEvent(event);
+  // Headings are stepped over.
+  const auto next = [&](QTreeWidgetItem* row) { return key == Qt::Key_Up ? itemAbove(row) : itemBelow(row); };
+  QTreeWidgetItem* row = next(currentItem());
+  while (row && pathsOf(row).isEmpty()) row = next(row);
+  row ? setCurrentItem(row) : key == Qt::Key_Up ? scrollToTop() : scrollToBottom();
+}
+
+void ModelList::resizeEvent(QResizeEvent* event) {
+  QTreeWidget::resizeEvent(event);
+  setColumnWidth(kName, viewport()->width() / 2);
+  setColumnWidth(kSize, fontMetrics().horizontalAdvance("0000.0 MiB"));
+}
+
+}  // namespace loupe

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <QTreeWidget>
+
+#include "app/gui/request.h"
+#include "model/formats/model_stores.h"
+
+namespace loupe {
+
+/// Models to open with one click, under headings.
+class ModelList : public QTreeWidget {
+  Q_OBJECT
+
+public:
+  enum Section : uint8_t { kRecent, kHub, kOllama, kSamples };
+
+  explicit ModelList(QWidget* parent = nullptr);
+
+  /// `remark` stands in for an empty list.
+  void setModels(Section section, const std::vector<StoredModel>& models, const QString& remark);
+  /// Keeps the models whose name or path has every word.
+  void setFilter(const QString& text);
+  void selectFirst();
+
+signals:
+  void wanted(const loupe::Request& request);
+
+protected:
+  void keyPressEvent(QKeyEvent* event) override;
+  void resizeEvent(QResizeEvent* event) override;
+
+private:
+  void addRow(Section section, const QStringList& texts, const QStringList& paths);
+  void open(const QTreeWidgetItem* row);
+
+  QString filter_;
+};
+
+}  // namespace loupe

@@ -1,0 +1,103 @@
+#include "app/gui/opener.h"
+
+#include <QFileDialog>
+
+#include "app/gui/preferences.h"
+#include "app/gui/workspace.h"
+#include "model/items/qt_text.h"
+#include "model/tensor/error.h"
+#include "views/common/work_page.h"
+
+namespace loupe {
+namespace {
+
+QString checkpointFilter() {
+  return Opener::tr(
+      "Checkpoints (*.gguf *.safetensors *.sft *.pt *.pth *.ckpt *.bin *.index.json);;All files (*)");
+}
+
+}  // namespace
+
+Opener::Opener(Session& session, Preferences& preferences, Workspace& workspace)
+    : session_(session), preferences_(preferences), workspace_(workspace) {
+  waiting_.setInterval(5);
+  connect(&waiting_, &QTimer::timeout, this, &Opener::goOnceReady);
+  connect(&session, &Session::loaded, this, [this](int id) {
+    if (session_.find(id)->checkpoint) noteAsRecent(id);
+  });
+  // A folder of several models gives way to them. So does a shard to its set, which is noted once already.
+  connect(&session, &Session::superseded, this, [this](int id) {
+    if (QFileInfo(qt(session_.find(id)->path)).isDir()) noteAsRecent(id);
+  });
+}
+
+void Opener::open(const Request& request) {
+  std::vector<int> ids;
+  try {
+    for (const QString& path : request.paths) {
+      const QString file = samples_.fileOf(path);
+      const int id = ids.emplace_back(session_.open(file.toStdString()));
+      if (file == path) asked_.insert(id);
+      if (session_.find(id)->checkpoint) noteAsRecent(id);
+    }
+  } catch (const Error& error) {
+    return emit failed(qt(error.what()));
+  }
+  if (!ids.empty()) {
+    workspace_.showDocument(ids.front());
+    if (request.compares) workspace_.compare({{{ids.front()}, {ids.back()}}});
+    emit opened();
+  }
+  wanted_ = request.location;
+  wanted_ == Location() ? waiting_.stop() : waiting_.start();
+}
+
+void Opener::goOnceReady() {
+  if (!workspace_.page().isReady() && !session_.jobs().isIdle()) return;
+  waiting_.stop();
+  try {
+    workspace_.page().goTo(wanted_);
+  } catch (const Error& error) {
+    emit failed(qt(error.what()));
+  }
+}
+
+void Opener::noteAsRecent(int document) {
+  if (asked_.erase(document) > 0) preferences_.addRecent(qt(session_.find(document)->path));
+}
+
+std::optional<Request> Opener::requestForPage() const {
+  const std::optional<Location> location = workspace_.page().location();
+  if (!location) return std::nullopt;
+  Request request{.location = *location};
+  for (const int id : workspace_.page().documents())
+    request.paths << samples_.pathOf(qt(session_.find(id)->path));
+  request.compares = request.paths.size() == 2;
+  return request;
+}
+
+QString Opener::startFolder() const {
+  return QFileInfo(preferences_.recentPaths().value(0)).path();
+}
+
+void Opener::chooseFiles() {
+  open({QFileDialog::getOpenFileNames(&workspace_, tr("Open Checkpoints"), startFolder(),
+                                      checkpointFilter())});
+}
+
+void Opener::chooseFolder() {
+  const QString folder =
+      QFileDialog::getExistingDirectory(&workspace_, tr("Open a Folder of Checkpoints"), startFolder());
+  if (!folder.isEmpty()) open({{folder}});
+}
+
+void Opener::chooseTwoToCompare() {
+  const QString a = QFileDialog::getOpenFileName(&workspace_, tr("Choose A, the Original"), startFolder(),
+                                                 checkpointFilter());
+  if (a.isEmpty()) return;
+  const QString b =
+      QFileDialog::getOpenFileName(&workspace_, tr("Choose B"), QFileInfo(a).path(), checkpointFilter());
+  if (!b.isEmpty()) open({{a, b}, true});
+}
+
+}  // namespace loupe

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <QObject>
+#include <QTimer>
+#include <set>
+
+#include "app/gui/request.h"
+#include "app/gui/samples.h"
+
+namespace loupe {
+
+class Preferences;
+class Session;
+class Workspace;
+
+/// Brings files into the workspace, from a dialog or a request, and notes them as recent.
+class Opener : public QObject {
+  Q_OBJECT
+
+public:
+  Opener(Session& session, Preferences& preferences, Workspace& workspace);
+
+  /// Selects the first of the paths, and goes to the location once they are open.
+  void open(const Request& request);
+  bool isWaiting() const { return waiting_.isActive(); }
+  /// What would open the page in front again, if anything.
+  std::optional<Request> requestForPage() const;
+
+  void chooseFiles();
+  void chooseFolder();
+  void chooseTwoToCompare();
+
+signals:
+  void opened();
+  void failed(const QString& cause);
+
+private:
+  void goOnceReady();
+  void noteAsRecent(int document);
+  QString startFolder() const;
+
+  Session& session_;
+  Preferences& preferences_;
+  Workspace& workspace_;
+  Samples samples_;
+  Location wanted_;
+  QTimer waiting_;
+  /// Those that the user named, until they have opened.
+  std::set<int> asked_;
+};
+
+}  // namespace loupe

@@ -1,0 +1,201 @@
+#include "model/formats/model_stores.h"
+
+#include <simdjson.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <set>
+
+#include <utility>
+#include "model/formats/json_document.h"
+#include "model/formats/model_folder.h"
+#include "model/formats/shard_set.h"
+#include "model/io/mapped_file.h"
+#include "model/tensor/error.h"
+#include "model/tensor/text.h"
+
+namespace loupe {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kHubPrefix = "models--";
+constexpr std::string_view kOllamaLayerPrefix = "application/vnd.ollama.image.";
+
+/// `below` the folder that the variable names, if it is set.
+std::optional<Path> folderIn(const char* variable, const char* below = "") {
+  const char* value = std::getenv(variable);
+  return value != nullptr && *value != '\0' ? std::optional(Path(value) / below) : std::nullopt;
+}
+
+/// What `read` gives, or nothing if a file is absent or damaged.
+template <class Read>
+auto unlessUnreadable(const Read& read) -> decltype(read()) {
+  try {
+    return read();
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+std::string textOf(const Path& path) {
+  const MappedFile file(path);
+  constexpr int64_t kLongestText = 1 << 20;
+  return file.size() <= kLongestText ? std::string(withoutByteOrderMark(asText(file.bytes()))) : "";
+}
+
+std::vector<std::string> modelsIn(const Path& path) {
+  return unlessUnreadable([&] { return findModels(path); });
+}
+
+std::optional<int64_t> bytesOf(const Path& path) {
+  std::optional<int64_t> total;
+  for (const std::string& model : modelsIn(path)) {
+    std::vector<Path> files = unlessUnreadable(
+        [&] { return hasIndexName(model) ? findShardSet(model).files : numberedSiblings(model); });
+    if (files.empty()) files = {model};
+    for (const Path& file : files) {
+      std::error_code error;
+      const auto bytes = static_cast<int64_t>(fs::file_size(file, error));
+      if (!error) total = total.value_or(0) + bytes;
+    }
+  }
+  return total;
+}
+
+/// ".../models--org--name/snapshots/COMMIT/file" is "org/name/file".
+std::string hubNameOf(const Path& path) {
+  const std::vector<std::string> parts(path.begin(), path.end());
+  for (size_t i = 0; i + 2 < parts.size(); ++i) {
+    if (!parts[i].starts_with(kHubPrefix) || parts[i + 1] != "snapshots") continue;
+    std::string name = parts[i].substr(kHubPrefix.size());
+    if (const size_t dashes = name.find("--"); dashes != std::string::npos) name.replace(dashes, 2, "/");
+    for (i += 3; i < parts.size(); ++i) name += concat("/", parts[i]);
+    return name;
+  }
+  return {};
+}
+
+/// That of the main branch first. Files that were fetched at different times lie in different ones.
+std::vector<Path> snapshotsOf(const Path& repository) {
+  const std::string main = unlessUnreadable([&] { return textOf(repository / "refs/main"); });
+  std::vector<Path> snapshots = listFolder(repository / "snapshots");
+  std::ranges::stable_partition(snapshots,
+                                [&](const Path& each) { return each.filename() == trimmed(main); });
+  return snapshots;
+}
+
+/// The parts of a manifest's path are its host, namespace, model and tag. Ollama leaves out its own.
+std::string ollamaNameOf(const Path& manifest) {
+  std::string name = concat(manifest.parent_path().string(), ":", manifest.filename().string());
+  for (const std::string_view usual : {"registry.ollama.ai/", "library/"}) {
+    if (!name.starts_with(usual)) break;
+    name.erase(0, usual.size());
+  }
+  return name;
+}
+
+std::vector<StoredModel> layersOf(const Path& store, const Path& manifest) {
+  simdjson::dom::parser parser;
+  simdjson::dom::array layers;
+  if (parseJson(parser, textOf(manifest), "it")["layers"].get(layers) != simdjson::SUCCESS) return {};
+  const std::string name = ollamaNameOf(manifest.lexically_relative(store / "manifests"));
+  std::vector<StoredModel> models;
+  for (const simdjson::dom::element layer : layers) {
+    std::string_view type;
+    std::string_view digest;
+    if (layer["mediaType"].get(type) != simdjson::SUCCESS ||
+        layer["digest"].get(digest) != simdjson::SUCCESS || !type.starts_with(kOllamaLayerPrefix) ||
+        digest.find('/') != std::string::npos)
+      continue;
+    type.remove_prefix(kOllamaLayerPrefix.size());
+    if (!isAmong(type, "model projector adapter")) continue;
+    std::string blob(digest);
+    std::ranges::replace(blob, ':', '-');
+    models.push_back({type == "model" ? name : concat(name, " (", type, ")"), store / "blobs" / blob});
+  }
+  return models;
+}
+
+std::vector<StoredModel> ollamaModelsIn(const Path& store, const Work& work) {
+  constexpr int kManifestDepth = 4;
+  std::vector<Path> paths{store / "manifests"};
+  for (int depth = 0; depth < kManifestDepth; ++depth) {
+    for (const Path& folder : std::exchange(paths, {}))
+      std::ranges::move(listFolder(folder), back_inserter(paths));
+  }
+  std::vector<StoredModel> models;
+  for (const Path& manifest : paths) {
+    work.throwIfStopped();
+    std::ranges::move(unlessUnreadable([&] { return layersOf(store, manifest); }), back_inserter(models));
+  }
+  return models;
+}
+
+std::vector<StoredModel> measuredAndSorted(std::vector<StoredModel> models) {
+  for (StoredModel& model : models) model.bytes = bytesOf(model.path);
+  std::erase_if(models, [](const StoredModel& model) { return !model.bytes; });
+  std::ranges::stable_sort(models, naturalLess,
+                           [](const StoredModel& model) { return lowerCase(model.name); });
+  return models;
+}
+
+}  // namespace
+
+std::vector<StoredModel> findHubModels(const Work& work) {
+  std::optional<Path> store;
+  for (const auto& [variable, below] : {std::pair{"HF_HUB_CACHE", ""},
+                                        {"HUGGINGFACE_HUB_CACHE", ""},
+                                        {"HF_HOME", "hub"},
+                                        {"XDG_CACHE_HOME", "huggingface/hub"},
+                                        {"HOME", ".cache/huggingface/hub"}}) {
+    if (!store) store = folderIn(variable, below);
+  }
+  if (!store) return {};
+  std::vector<StoredModel> models;
+  std::set<std::string> names;
+  for (const Path& repository : listFolder(*store)) {
+    if (!repository.filename().string().starts_with(kHubPrefix)) continue;
+    for (const Path& snapshot : snapshotsOf(repository)) {
+      work.throwIfStopped();
+      const std::vector<std::string> paths = modelsIn(snapshot);
+      for (const std::string& path : paths) {
+        // A GGUF file's own name says how it is quantised.
+        const bool standsForAll = paths.size() == 1 && !lowerCase(path).ends_with(".gguf");
+        const std::string shown = standsForAll ? snapshot.string() : path;
+        if (names.insert(hubNameOf(shown)).second) models.push_back({hubNameOf(shown), shown});
+      }
+    }
+  }
+  return measuredAndSorted(std::move(models));
+}
+
+std::vector<StoredModel> findOllamaModels(const Work& work) {
+  std::vector<StoredModel> models;
+  std::set<Path> seen;
+  // Its service has a folder of its own, and its environment is not ours.
+  for (const std::optional<Path>& store : {folderIn("OLLAMA_MODELS"), folderIn("HOME", ".ollama/models"),
+                                           std::optional<Path>("/usr/share/ollama/.ollama/models")}) {
+    std::error_code error;
+    if (store && seen.insert(fs::canonical(*store, error)).second)
+      std::ranges::move(ollamaModelsIn(*store, work), back_inserter(models));
+  }
+  return measuredAndSorted(std::move(models));
+}
+
+std::string storedNameOf(const std::string& path) {
+  const Path folder = Path(path).parent_path();
+  if (folder.filename() == "blobs") {
+    for (const StoredModel& model : ollamaModelsIn(folder.parent_path(), {})) {
+      if (model.path == path) return model.name;
+    }
+  }
+  return hubNameOf(path);
+}
+
+StoredModel describeModel(const std::string& path) {
+  const std::string name = storedNameOf(path);
+  return {name.empty() ? Path(path).filename().string() : name, path, bytesOf(path)};
+}
+
+}  // namespace loupe

@@ -1,0 +1,174 @@
+#include <QAbstractButton>
+#include <QAbstractSlider>
+#include <QAbstractSpinBox>
+#include <QAccessible>
+#include <QComboBox>
+#include <QDialog>
+#include <QLabel>
+#include <QLineEdit>
+#include <QTest>
+#include <QTreeView>
+
+#include "tests/support/window_driver.h"
+#include "views/common/trail.h"
+#include "views/common/work_page.h"
+#include "views/histogram/histogram_chart.h"
+
+namespace loupe::test {
+namespace {
+
+/// Calls `visit` with each view of the window in front.
+void tourViews(WindowDriver& ui, const std::function<void()>& visit) {
+  const auto open = [&](const Request& request) {
+    ui.window().opener().open(request);
+    ui.settle();
+    visit();
+  };
+  open({});
+  const QString gguf = Samples::paths().front();
+  for (const View view :
+       {View::Overview, View::Findings, View::Metadata, View::Shapes, View::Timing, View::Tokenizer})
+    open({{gguf}, false, {.view = view}});
+  open({{gguf}, false, {.key = "general.architecture"}});
+  for (const View view : {View::Slice, View::Histogram, View::Values, View::Shapes, View::Timing})
+    open({{fixturePath("dtypes.safetensors").c_str()}, false, {"F32", view}});
+  open({Samples::pair(), true});
+  for (size_t tab = 0; tab < 6; ++tab) {
+    ui.window().workspace().page().showTab(tab);
+    open({});
+  }
+}
+
+QList<QWidget*> controlsOf(const QWidget& window) {
+  QList<QWidget*> controls = window.findChildren<QWidget*>();
+  controls.removeIf([](const QWidget* widget) {
+    return !widget->isVisible() || !widget->isEnabled() || widget->focusProxy() ||
+           (widget->focusPolicy() & Qt::TabFocus) == 0;
+  });
+  return controls;
+}
+
+QString nameOf(QWidget* control) {
+  return QAccessible::queryAccessibleInterface(control)->text(QAccessible::Name);
+}
+
+}  // namespace
+
+class KeyboardTest : public QObject {
+  Q_OBJECT
+
+private slots:
+  void eachControlHasANameAndAToolTip() {
+    WindowDriver ui;
+    QStringList faults;
+    int seen = 0;
+    tourViews(ui, [&] {
+      for (QWidget* control : controlsOf(ui.window())) {
+        ++seen;
+        const bool isInput = qobject_cast<QAbstractButton*>(control) || qobject_cast<QLineEdit*>(control) ||
+                             qobject_cast<QComboBox*>(control) || qobject_cast<QAbstractSpinBox*>(control) ||
+                             qobject_cast<QAbstractSlider*>(control);
+        if (nameOf(control).isEmpty() || (isInput && control->toolTip().isEmpty()))
+          faults << control->metaObject()->className() + (' ' + nameOf(control));
+      }
+    });
+    QVERIFY(seen > 100);
+    QCOMPARE(faults.join(", "), "");
+  }
+
+  void tabReachesEachControlInReadingOrder() {
+    WindowDriver ui;
+    ui.window().activateWindow();
+    QVERIFY(QTest::qWaitForWindowActive(&ui.window()));
+    QStringList faults;
+    tourViews(ui, [&] {
+      QList<QWidget*> unvisited = controlsOf(ui.window());
+      int stepsBack = 0;
+      // Links in a text take a press each.
+      for (int presses = 0; presses < 100 && !unvisited.isEmpty(); ++presses) {
+        QWidget* from = ui.window().focusWidget();
+        QTest::keyClick(from, Qt::Key_Tab);
+        QWidget* to = ui.window().focusWidget();
+        const QPoint step = to->mapToGlobal(QPoint()) - from->mapToGlobal(QPoint());
+        stepsBack += step.x() < 0 && step.y() < 10 ? 1 : 0;
+        unvisited.removeAll(to);
+      }
+      // One step back closes the round.
+      if (stepsBack > 1) faults << "out of order near " + nameOf(ui.window().focusWidget());
+      for (QWidget* control : std::as_const(unvisited)) faults << nameOf(control);
+    });
+    QCOMPARE(faults.join(", "), "");
+  }
+
+  void theSheetListsEachShortcut() {
+    WindowDriver ui;
+    ui.window().opener().open({Samples::pair(), true});
+    ui.trigger("Keys");
+    QString sheet;
+    for (const QLabel* label : ui.find<QDialog>().findChildren<QLabel*>()) sheet += label->text();
+    QVERIFY(ui.find<QDialog>().height() < 680);
+    for (const QAction* action : ui.window().findChildren<QAction*>()) {
+      const QString keys = action->shortcut().toString();
+      if (keys < "Ctrl+2" || keys > "Ctrl+6") QVERIFY2(sheet.contains(keys), qPrintable(keys));
+    }
+  }
+
+  void backAndForwardRetraceTheVisits() {
+    const Folder folder;
+    WindowDriver ui(
+        {fixturePath("blocks.gguf"), folder.write("other.safetensors", safetensorsFile({{"w"}}))});
+    for (const char* name : {"Q4_K", "w", "Q4_K", "Q6_K"}) ui.goTo({name});
+    const Trail& trail = ui.window().workspace().page().trail();
+    const auto after = [&](QAction* action) {
+      action->trigger();
+      return ui.line("name");
+    };
+    QCOMPARE(after(trail.back()), "Q4_K");
+    QCOMPARE(after(trail.back()), "w");
+    QCOMPARE(after(trail.forward()), "Q4_K");
+    ui.window().session().close(ui.window().session().documents().back()->id);
+    QCOMPARE(after(trail.forward()), "Q6_K");
+    QCOMPARE(after(trail.back()), "Q4_K");
+    ui.goTo({"Q8_0"});
+    QVERIFY(!trail.forward()->isEnabled());
+    QCOMPARE(after(trail.back()), "Q4_K");
+    trail.back()->trigger();
+    QVERIFY(ui.line("identity").contains("parameters"));
+    QVERIFY(!trail.back()->isEnabled());
+  }
+
+  void mapsAndChartsTakeKeys() {
+    WindowDriver ui;
+    ui.window().activateWindow();
+    ui.window().opener().open({{Samples::paths().front()}, false, {.view = View::Shapes}});
+    ui.settle();
+    ui.trigger("Between the List and the View");
+    for (const Qt::Key key : {Qt::Key_Right, Qt::Key_Down, Qt::Key_Return})
+      ui.press(*ui.window().focusWidget(), key);
+    QVERIFY(ui.line("name").startsWith("blk.1."));
+
+    ui.openTab("Histogram");
+    auto& chart = ui.find<HistogramChart>();
+    const std::vector<double> edges = chart.histogram()->edges;
+    ui.press(chart, Qt::Key_Right);
+    ui.press(chart, Qt::Key_Right, Qt::ShiftModifier);
+    ui.press(chart, Qt::Key_Return);
+    QCOMPARE(chart.histogram()->edges.front(), edges[129]);
+    QCOMPARE(chart.histogram()->edges.back(), edges[131]);
+    ui.press(chart, Qt::Key_Escape);
+    QCOMPARE(chart.histogram()->edges, edges);
+  }
+
+  void eachViewFitsASmallScreen() {
+    WindowDriver ui;
+    ui.window().resize(1280, 680);
+    QSize largest;
+    tourViews(ui, [&] { largest = largest.expandedTo(ui.window().size()); });
+    QCOMPARE(largest, QSize(1280, 680));
+  }
+};
+
+}  // namespace loupe::test
+
+QTEST_MAIN(loupe::test::KeyboardTest)
+#include "keyboard_test.moc"

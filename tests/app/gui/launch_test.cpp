@@ -1,0 +1,137 @@
+#include "app/gui/launch.h"
+
+#include <QDir>
+#include <QProcess>
+#include <QSignalSpy>
+#include <QTest>
+#include <QTreeView>
+
+#include "app/gui/hand_over.h"
+#include "tests/support/window_driver.h"
+
+namespace loupe::test {
+namespace {
+
+constexpr int kPatienceMilliseconds = 60'000;
+
+/// The words that a real shell makes of a command, without the first.
+QStringList wordsOf(const QString& command) {
+  QProcess shell;
+  shell.start("sh", {"-c", "set -- " + command + "; shift; printf '%s\\0' \"$@\""});
+  shell.waitForFinished();
+  return QString::fromUtf8(shell.readAll()).split(QChar::Null, Qt::SkipEmptyParts);
+}
+
+}  // namespace
+
+class LaunchTest : public QObject {
+  Q_OBJECT
+
+private:
+  Folder folder_;
+  std::string model_ =
+      folder_.write("my 模型 #1 'a'.safetensors",
+                    safetensorsFile({{"-it's $x\\n", "U8", {2, 3, 2}, std::string(12, '\1')}}));
+
+private slots:
+  void initTestCase() {
+    qputenv("XDG_RUNTIME_DIR", folder_.path().c_str());
+    qputenv("XDG_CONFIG_HOME", folder_.path("config").c_str());
+  }
+
+  void aScreenshotHasTheSizeAskedFor() {
+    const QString png = folder_.path("out.png").c_str();
+    const QStringList start{"tensorloupe", fixturePath("blocks.gguf").c_str(), "--size=1300x700",
+                            "--screenshot", png};
+    for (const char* bad :
+         {"--tensor=absent", "--view=absent", "--key=absent", "--at=9999,0", "--plane=x", "--colours=x"})
+      QCOMPARE(launch(start + QStringList{bad}), 2);
+    QVERIFY(!QFile::exists(png));
+    QCOMPARE(launch(start + QStringList{"--tensor", "Q4_K", "--view", "histogram"}), 0);
+    QCOMPARE(QImage(png).size(), QSize(1300, 700));
+    QVERIFY(!QFile::exists(folder_.path("config").c_str()));
+  }
+
+  void urlsAndRelativePathsBecomePaths() {
+    const QStringList arguments{"file:///a%20b/%E6%A8%A1%23.pt", "FILE://localhost/c", "../d e"};
+    QCOMPARE(Request::from(arguments).paths,
+             QStringList({"/a b/模#.pt", "/c", QDir::currentPath() + "/../d e"}));
+    QVERIFY(errorOf([] { Request::from({"file://elsewhere.example/c"}); }).contains("this computer"));
+    const Request hostile{{"/a\x1B[2J\n"}};
+    QVERIFY(!hostile.command().contains('\x1B'));
+    QCOMPARE(Request::from(wordsOf(hostile.command())).paths, hostile.paths);
+  }
+
+  void theCopiedCommandReopensTheView() {
+    const std::vector<Request> requests{
+        {{model_.c_str()},
+         false,
+         {.tensor = "-it's $x\\n", .view = View::Values, .plane = "columns,rows,1", .index = "1,2,1"}},
+        {{Samples::paths().front()}, false, {.view = View::Tokenizer}},
+        {{Samples::paths().front()}, false, {.key = "general.architecture"}},
+        {Samples::pair(), true, {"model.norm.weight", View::Histogram}}};
+    for (const Request& request : requests) {
+      WindowDriver ui({fixturePath("blocks.gguf")});
+      ui.window().opener().open(request);
+      ui.settle();
+      const Request copied =
+          Request::from(wordsOf(ui.copy(ui.find<QTreeView>(), "Command to Reopen This View")));
+      QCOMPARE(copied.arguments(), request.arguments());
+    }
+  }
+
+  void aSecondLaunchHandsItsFilesOver() {
+    HandOver first;
+    QVERIFY(!first.send({}));
+    QSignalSpy received(&first, &HandOver::received);
+    for (const QFileInfo& socket : QDir(folder_.path().c_str()).entryInfoList(QDir::System))
+      QCOMPARE(socket.permissions() & (QFile::WriteGroup | QFile::WriteOther), QFile::Permissions());
+
+    const auto start = [&](QProcess& process, const QStringList& arguments) {
+      process.setWorkingDirectory(folder_.path().c_str());
+      process.start(LOUPE_WINDOW_PROGRAM, arguments);
+    };
+    QProcess second;
+    start(second, {QFileInfo(model_.c_str()).fileName(), "--view", "Slice"});
+    QTRY_COMPARE_WITH_TIMEOUT(second.state(), QProcess::NotRunning, kPatienceMilliseconds);
+    QCOMPARE(second.exitCode(), 0);
+    QCOMPARE(received.takeFirst().front().toStringList(), QStringList({model_.c_str(), "--view=slice"}));
+
+    // A window of its own shows in the recent files, once it has opened one.
+    QProcess own;
+    start(own, {"--new-window", fixturePath("views.pt").c_str()});
+    QTRY_COMPARE_WITH_TIMEOUT(Preferences(Preferences::Use::Full).recentPaths().size(), 1,
+                              kPatienceMilliseconds);
+    own.kill();
+    own.waitForFinished();
+    QVERIFY(received.isEmpty());
+  }
+
+  void aKilledWindowLeavesNothingInTheWay() {
+    QProcess window;
+    window.start(LOUPE_WINDOW_PROGRAM);
+    QTRY_VERIFY_WITH_TIMEOUT(!QDir(folder_.path().c_str()).entryList(QDir::System).isEmpty(),
+                             kPatienceMilliseconds);
+    const QString model = model_.c_str();
+    QVERIFY(HandOver().send({model}));
+    QTRY_VERIFY_WITH_TIMEOUT(Preferences(Preferences::Use::Full).recentPaths().contains(model),
+                             kPatienceMilliseconds);
+    window.kill();
+    window.waitForFinished();
+    QVERIFY(HandOver().listenIfFirst());
+  }
+
+  void aModelThatIsOpenByAnotherPathStillCompares() {
+    const std::string file = folder_.write("one/model.safetensors", safetensorsFile({{"w"}}));
+    WindowDriver ui({file});
+    ui.window().opener().open(
+        {{folder_.path("one").c_str(), folder_.write("two.safetensors", readFile(file)).c_str()}, true});
+    ui.settle();
+    QCOMPARE(ui.line("headline"), "1 identical");
+  }
+};
+
+}  // namespace loupe::test
+
+QTEST_MAIN(loupe::test::LaunchTest)
+#include "launch_test.moc"

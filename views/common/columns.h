@@ -1,0 +1,68 @@
+#pragma once
+
+#include <QObject>
+#include <optional>
+
+class QMenu;
+class QTreeView;
+
+namespace loupe {
+
+class Setting;
+
+/// What the user has chosen for a tree's columns: which show, how wide, and which one sorts. It is all
+/// remembered, and on menus, so that the keyboard reaches it.
+class Columns : public QObject {
+  Q_OBJECT
+
+public:
+  /// `titles` name the columns in the menus and in the stored settings.
+  Columns(QTreeView* tree, const QString& key, const QStringList& titles);
+
+  /// Unless the user has sized the column.
+  void suggestWidth(int column, int width);
+  /// Shows those that fit into the width, the first ones first, so that the edge cuts no number short. What
+  /// the
+  /// user has shown or hidden stays so.
+  void fitInto(int width, const std::vector<int>& columns);
+  /// A column with nothing to show is hidden, whatever was chosen.
+  void setEmpty(int column, bool isEmpty);
+  bool isEmpty(int column) const { return columns_[column].isEmpty; }
+
+signals:
+  /// The user has changed what shows, or asked for the usual widths.
+  void refitWanted();
+
+protected:
+  bool eventFilter(QObject* watched, QEvent* event) override;
+
+private:
+  struct Column {
+    QString title;
+    std::optional<int> chosenWidth;
+    std::optional<bool> chosenShown;
+    int suggestedWidth = 0;
+    bool fits = true;
+    bool isEmpty = false;
+
+    int width() const { return chosenWidth.value_or(suggestedWidth); }
+    bool isShown() const { return !isEmpty && chosenShown.value_or(fits); }
+  };
+
+  void fillChoiceMenu();
+  void fillSortMenu();
+  void apply(int column);
+  void restore(const QStringList& choices);
+  void restoreSorting(const QString& choice);
+  void store();
+  int numberOf(const QString& title) const;
+
+  QTreeView* tree_;
+  std::vector<Column> columns_;
+  QMenu* choiceMenu_;
+  QMenu* sortMenu_;
+  Setting* setting_;
+  bool isDragging_ = false;
+};
+
+}  // namespace loupe

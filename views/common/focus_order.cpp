@@ -1,0 +1,38 @@
+#include "views/common/focus_order.h"
+
+#include <QLayout>
+#include <QWidget>
+
+namespace loupe {
+namespace {
+
+void addWidgetsOf(const QLayout& layout, QList<QWidget*>& widgets) {
+  for (int position = 0; position < layout.count(); ++position) {
+    QLayoutItem* item = layout.itemAt(position);
+    if (item->widget()) widgets << item->widget();
+    if (item->layout()) addWidgetsOf(*item->layout(), widgets);
+  }
+}
+
+QList<QWidget*> partsOf(const QWidget& widget) {
+  QList<QWidget*> parts;
+  if (widget.layout()) {
+    addWidgetsOf(*widget.layout(), parts);
+    return parts;
+  }
+  parts = widget.findChildren<QWidget*>(Qt::FindDirectChildrenOnly);
+  std::ranges::sort(parts, {}, [](const QWidget* part) { return std::pair(part->y(), part->x()); });
+  return parts;
+}
+
+}  // namespace
+
+QList<QWidget*> focusOrderIn(QWidget& root) {
+  if (!root.isVisible() || !root.isEnabled() || root.isWindow()) return {};
+  QList<QWidget*> order;
+  if ((root.focusPolicy() & Qt::TabFocus) != 0 && !root.focusProxy()) order << &root;
+  for (QWidget* part : partsOf(root)) order << focusOrderIn(*part);
+  return order;
+}
+
+}  // namespace loupe

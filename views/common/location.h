@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "views/common/view_name.h"
+
+namespace loupe {
+
+/// Where to look within the open files, in the terms of the command line.
+struct Location {
+  std::optional<std::string> tensor;
+  std::optional<View> view;
+  std::optional<std::string> key;
+  /// See Plane::parse and parseIndex.
+  std::optional<std::string> plane;
+  std::optional<std::string> index;
+
+  bool operator==(const Location&) const = default;
+  bool needsValues() const { return plane || index || (view && *view < View::Timing); }
+};
+
+}  // namespace loupe

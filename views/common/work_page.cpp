@@ -1,0 +1,29 @@
+#include "views/common/work_page.h"
+
+#include <QEvent>
+#include "views/common/focus_order.h"
+
+namespace loupe {
+
+void WorkPage::switchFocus() {
+  if (!list().hasFocus()) return list().setFocus(Qt::TabFocusReason);
+  // The view itself is the largest thing that takes keys; in a scroll area, the innermost.
+  QWidget* view = nullptr;
+  const auto areaOf = [](const QWidget* widget) {
+    const QRect shown = widget->visibleRegion().boundingRect();
+    return shown.width() * shown.height();
+  };
+  for (QWidget* widget : focusOrderIn(details())) {
+    if (!view || areaOf(widget) > areaOf(view) / (view->isAncestorOf(widget) ? 4 : 1)) view = widget;
+  }
+  window()->setAttribute(Qt::WA_KeyboardFocusChange);
+  if (view) view->setFocus(Qt::TabFocusReason);
+}
+
+void WorkPage::changeEvent(QEvent* event) {
+  // The children get the new palette after their parent.
+  if (event->type() == QEvent::PaletteChange)
+    QMetaObject::invokeMethod(this, &WorkPage::redisplay, Qt::QueuedConnection);
+}
+
+}  // namespace loupe

@@ -1,0 +1,108 @@
+#include "views/explore/explore_page.h"
+
+#include <QSplitter>
+
+#include "model/items/qt_text.h"
+#include "model/tensor/error.h"
+#include "model/tensor/text.h"
+#include "views/common/layouts.h"
+#include "views/common/offers.h"
+#include "views/common/setting.h"
+#include "views/explore/detail_pane.h"
+#include "views/tree/navigator.h"
+
+namespace loupe {
+namespace {
+
+using Kind = Outline::Kind;
+
+std::optional<Place> placeIn(const Document& document, const Location& location) {
+  const Checkpoint* checkpoint = document.checkpoint.get();
+  if (!checkpoint) return std::nullopt;
+  if (location.key) {
+    const auto& metadata = checkpoint->metadata;
+    const auto found = std::ranges::find_if(metadata, [&](const MetadataEntry& entry) {
+      return entry.key == *location.key || printable(entry.key) == *location.key;
+    });
+    if (found == metadata.end()) return std::nullopt;
+    return Place{document.id, Kind::Key, static_cast<int>(found - metadata.begin()), found->key};
+  }
+  const auto number = location.tensor ? checkpoint->findTensor(*location.tensor) : 0;
+  if (!number || checkpoint->tensors.empty()) return std::nullopt;
+  return Place{document.id, Kind::Tensor, *number, checkpoint->tensor(*number).name};
+}
+
+Place findPlace(const Session& session, int firstDocument, const Location& location) {
+  for (const bool wantsFirst : {true, false}) {
+    for (const auto& document : session.documents()) {
+      if ((document->id == firstDocument) != wantsFirst) continue;
+      if (const auto place = placeIn(*document, location)) return *place;
+    }
+  }
+  const std::optional<std::string>& name = location.key ? location.key : location.tensor;
+  if (!name) throw Error("no open file has a tensor");
+  throw Error(
+      concat("there is no ", location.key ? "key '" : "tensor '", printable(*name), "' in the open files"));
+}
+
+}  // namespace
+
+ExplorePage::ExplorePage(Session& session, QWidget* parent)
+    : WorkPage(parent),
+      session_(session),
+      navigator_(new Navigator(session)),
+      detail_(new DetailPane(session)) {
+  flushColumn(this)->addWidget(splitBetween(navigator_, detail_, Qt::Horizontal, 0.48, "window/treeShare"));
+  connect(navigator_, &Navigator::placeChanged, this, &ExplorePage::redisplay);
+  connect(detail_, &DetailPane::placeWanted, navigator_, &Navigator::select);
+}
+
+std::vector<int> ExplorePage::documents() const {
+  const int id = navigator_->place().document;
+  return session_.find(id) ? std::vector{id} : std::vector<int>();
+}
+
+bool ExplorePage::isReady() const {
+  return session_.isReady();
+}
+
+void ExplorePage::goTo(const Location& location) {
+  if (location.view) detail_->showView(*location.view);
+  if (location.tensor || location.key || location.needsValues())
+    navigator_->select(findPlace(session_, navigator_->place().document, location));
+  if (location.view > View::Shapes && !location.key) navigator_->select({navigator_->place().document});
+  detail_->locate(location);
+}
+
+std::optional<Location> ExplorePage::location() const {
+  return documents().empty() ? std::nullopt : std::optional(detail_->location());
+}
+
+void ExplorePage::showTab(size_t position) {
+  detail_->showTab(position);
+  list().setFocus();
+}
+
+void ExplorePage::focusFilter() {
+  navigator_->focusFilter();
+}
+
+QWidget& ExplorePage::list() const {
+  return navigator_->tree();
+}
+
+Trail& ExplorePage::trail() const {
+  return navigator_->trail();
+}
+
+QWidget& ExplorePage::details() const {
+  return *detail_;
+}
+
+void ExplorePage::redisplay() {
+  const Document* document = session_.find(navigator_->place().document);
+  setTopic(*this, document ? qt(session_.titleOf(*document)) : QString());
+  detail_->display(navigator_->place());
+}
+
+}  // namespace loupe

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "views/common/work_page.h"
+
+namespace loupe {
+
+class DetailPane;
+class Navigator;
+class Session;
+
+/// The tree of the open files, beside the page of what is selected in it.
+class ExplorePage : public WorkPage {
+  Q_OBJECT
+
+public:
+  explicit ExplorePage(Session& session, QWidget* parent = nullptr);
+
+  Navigator& navigator() const { return *navigator_; }
+
+  std::vector<int> documents() const override;
+  bool isReady() const override;
+  /// Looks in the selected file first. A view that needs a tensor gets the first, if none is named.
+  void goTo(const Location& location) override;
+  std::optional<Location> location() const override;
+  void showTab(size_t position) override;
+  void focusFilter() override;
+  QWidget& list() const override;
+  Trail& trail() const override;
+
+protected:
+  QWidget& details() const override;
+  void redisplay() override;
+
+private:
+  Session& session_;
+  Navigator* navigator_;
+  DetailPane* detail_;
+};
+
+}  // namespace loupe

@@ -1,0 +1,80 @@
+#include "views/tree/tree_offers.h"
+
+#include <QTreeView>
+
+#include "model/items/qt_text.h"
+#include "model/items/tree_model.h"
+#include "model/tensor/text.h"
+#include "views/common/columns.h"
+#include "views/common/table_offers.h"
+
+namespace loupe {
+namespace {
+
+using Kind = Outline::Kind;
+
+/// Its whole text, or as much of a list as a cell of a spreadsheet holds.
+QString valueText(const MetadataValue& value) {
+  const auto* text = std::get_if<std::string>(&value);
+  return qt(text ? printableLines(*text) : summaryText(value, kLongestWholeText));
+}
+
+Copies copiesOf(const QTreeView& tree, const Place& place, const Document& document) {
+  if (place.name.empty()) return {{QObject::tr("Path"), qt(printable(document.path))}};
+  Copies copies{{QObject::tr("Name"), qt(printable(place.name))}};
+  if (place.kind == Kind::Key) {
+    copies.push_back({QObject::tr("Value"), valueText(document.checkpoint->metadata[place.item].value)});
+    return copies;
+  }
+  if (place.kind == Kind::Tensor) {
+    const Shape& shape = document.checkpoint->tensor(place.item).shape;
+    copies.push_back({QObject::tr("Shape"), qt(bracketed(shape))});
+    copies.push_back({"ne", qt(bracketed(ggmlOrder(shape)))});
+  }
+  copies.push_back({QObject::tr("Row"), currentRowText(tree)});
+  return copies;
+}
+
+/// In the tree's order, whether they are unfolded or not.
+void gatherTensors(const TreeModel& model, const QModelIndex& parent, std::vector<QModelIndex>& tensors) {
+  for (int row = 0; row < model.rowCount(parent); ++row) {
+    const QModelIndex index = model.index(row, 0, parent);
+    // A packed weight's parts would count its bytes twice.
+    model.placeOf(index).kind == Kind::Tensor ? tensors.push_back(index)
+                                              : gatherTensors(model, index, tensors);
+  }
+}
+
+ExportFormats tableOf(const QTreeView& tree, const TreeModel& model, int document) {
+  std::vector<QModelIndex> tensors;
+  gatherTensors(model, model.indexOf({document}), tensors);
+  QStringList headings;
+  std::vector<QStringList> columns;
+  for (int column = 0; column < model.columnCount(); ++column) {
+    // Columns that made way in a narrow window are wanted all the same.
+    if (tree.findChild<Columns*>()->isEmpty(column)) continue;
+    headings << model.headerData(column, Qt::Horizontal, Qt::DisplayRole).toString();
+    QStringList& cells = columns.emplace_back();
+    for (const QModelIndex& tensor : tensors) cells << wholeText(tensor.siblingAtColumn(column));
+  }
+  return {csvTable(headings, static_cast<int>(tensors.size()),
+                   [columns](int row, int column) { return columns[column][row]; })};
+}
+
+}  // namespace
+
+void offerTree(QTreeView* tree, const TreeModel* model, const Session* session) {
+  const auto current = [=] { return model->placeOf(tree->currentIndex()); };
+  new CopyOffer(tree, [=] {
+    const Document* document = session->find(current().document);
+    return document ? copiesOf(*tree, current(), *document) : Copies();
+  });
+  new ExportOffer(
+      tree, QObject::tr("Table of Tensors"), [=] { return tableOf(*tree, *model, current().document); },
+      [=] {
+        const Document* document = session->find(current().document);
+        return document != nullptr && document->checkpoint != nullptr;
+      });
+}
+
+}  // namespace loupe
