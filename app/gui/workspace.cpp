@@ -34,7 +34,7 @@ const Document* Workspace::currentDocument() const {
 
 void Workspace::showDocument(int id) {
   setCurrentWidget(files_);
-  files_->navigator().select({id});
+  files_->navigator().showDocument(id);
 }
 
 void Workspace::compare(const Sources& sources) {

@@ -52,6 +52,8 @@ std::optional<Severity> severityOf(const Pair& pair) {
 }
 
 QVariant alignmentOf(int column) {
+  // It would otherwise run into the notes.
+  if (column == Column::kCosine) return static_cast<int>(Qt::AlignCenter);
   return static_cast<int>(
       (column >= Column::kError && column < Column::kNotes ? Qt::AlignRight : Qt::AlignLeft) |
       Qt::AlignVCenter);

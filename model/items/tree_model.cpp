@@ -99,7 +99,7 @@ void TreeModel::add(int id) {
 }
 
 void TreeModel::fill(int id) {
-  emit aboutToFill();
+  emit aboutToFill(id);
   const QModelIndex file = index(rowOf(id), 0);
   Entry& entry = entries_[file.row()];
   if (const int rows = rowCount(file); rows > 0) {

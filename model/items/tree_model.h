@@ -41,7 +41,7 @@ public:
 
 signals:
   /// A document's rows are replaced after each load.
-  void aboutToFill();
+  void aboutToFill(int id);
   void documentFilled(int id);
 
 private:

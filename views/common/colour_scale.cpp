@@ -33,7 +33,8 @@ ColourScale::ColourScale(const ColourChoice& choice, const Contrast& contrast, b
   ColourMap map = choice.map;
   if (map == ColourMap::Automatic) {
     const bool centred = !choice.range || std::abs(shareOf(0, *choice.range) - 0.5) < 0.01;
-    map = contrast.hasBothSigns() && centred ? ColourMap::Diverging : ColourMap::Viridis;
+    const bool isAllZero = contrast.extremes.low == 0 && contrast.extremes.high == 0;
+    map = (contrast.hasBothSigns() || isAllZero) && centred ? ColourMap::Diverging : ColourMap::Viridis;
   }
   if (map == ColourMap::Diverging) range_ = {-magnitudesOf(range_).high, magnitudesOf(range_).high};
   if (showsMagnitude_) range_ = magnitudesOf(range_);

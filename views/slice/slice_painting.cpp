@@ -140,9 +140,10 @@ void SlicePainter::line(const Frame& frame, Interval range) const {
 }
 
 void SlicePainter::colourBar(const QRectF& bar, const ColourScale& scale) const {
+  const bool isOneValue = scale.range().low == scale.range().high;
   for (int y = 0; y < bar.height(); ++y) {
     painter.fillRect(QRectF(bar.left(), bar.top() + y, bar.width(), 1),
-                     QColor(scale.colourAt(1 - y / bar.height())));
+                     QColor(scale.colourAt(isOneValue ? 0.5 : 1 - y / bar.height())));
   }
   // A pointed end says that values lie beyond it.
   const auto point = [&](double y, double reach, double share) {

@@ -82,7 +82,7 @@ void CheckpointTree::drawRow(QPainter* painter, const QStyleOptionViewItem& opti
          ++next) {
       width += columnWidth(next);
     }
-    const QRect room = QRect(left, option.rect.top(), width, option.rect.height()).adjusted(3, 0, -3, 0);
+    const QRect room = QRect(left, option.rect.top(), width, option.rect.height()).adjusted(3, 0, -3, -1);
     const bool faint = cell.data(roles::kEmphasis).toInt() == static_cast<int>(roles::Emphasis::Faint);
     const QColor ink = faint ? theme::faintText(palette()) : palette().color(QPalette::Text);
     painter->setPen(selectionModel()->isSelected(cell) ? palette().color(QPalette::HighlightedText) : ink);

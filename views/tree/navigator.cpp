@@ -23,6 +23,8 @@ using Kind = Outline::Kind;
 /// Expanding more would stall typing, and show more than anyone reads.
 constexpr int64_t kMostExpandedMatches = 3000;
 constexpr size_t kFewTensors = 24;
+constexpr int kFewGroups = 8;
+constexpr size_t kMostKeptUnfolded = 500;
 
 /// Numbers change when a file is rewritten, but names do not.
 Place sameNameIn(const Checkpoint& checkpoint, Place place) {
@@ -80,7 +82,10 @@ Navigator::Navigator(Session& session, QWidget* parent)
   connect(&tree_->columns(), &Columns::refitWanted, this, &Navigator::fitColumns);
   connect(this, &Navigator::placeChanged, this, &Navigator::noteVisit);
   connect(tree_, &QTreeView::expanded, this, &Navigator::expandPairsIn);
-  connect(model_, &TreeModel::aboutToFill, this, [this] { rearranging_ = true; });
+  connect(model_, &TreeModel::aboutToFill, this, [this](int id) {
+    rearranging_ = true;
+    noteUnfolded(model_->indexOf({id}));
+  });
   connect(model_, &TreeModel::documentFilled, this, &Navigator::showFilled);
   connect(tree_->selectionModel(), &QItemSelectionModel::currentRowChanged, this, &Navigator::follow);
   for (const auto signal : {&Session::healthChanged, &Session::closed})
@@ -99,6 +104,14 @@ void Navigator::select(const Place& place) {
   place_ = place;
   revealPlace();
   emit placeChanged();
+}
+
+void Navigator::showDocument(int id) {
+  for (int row = 0; row < model_->rowCount() && filter_->text().isEmpty(); ++row) {
+    const QModelIndex file = model_->index(row, 0);
+    tree_->setExpanded(file, model_->placeOf(file).document == id);
+  }
+  select({id});
 }
 
 std::vector<Place> Navigator::selectedPlaces() const {
@@ -161,10 +174,17 @@ void Navigator::applyFilter() {
   if (place_.kind == Kind::Group || place_.kind == Kind::TensorSection) emit placeChanged();
 }
 
+void Navigator::noteUnfolded(const QModelIndex& row) {
+  if (model_->rowCount(row) == 0 || !tree_->isExpanded(row) || unfolded_.size() > kMostKeptUnfolded) return;
+  unfolded_.push_back(model_->placeOf(row));
+  for (int child = 0; child < model_->rowCount(row); ++child) noteUnfolded(model_->index(child, 0, row));
+}
+
 void Navigator::showFilled(int document) {
   rearranging_ = false;
   fitColumns();
-  expandUsualRows(model_->indexOf({document}));
+  if (unfolded_.empty()) expandUsualRows(model_->indexOf({document}));
+  for (const Place& place : std::exchange(unfolded_, {})) tree_->expand(model_->indexOf(refound(place)));
   expandAllIfFew();
   if (place_.document != document) return;
   place_ = refound(place_);
@@ -195,9 +215,25 @@ void Navigator::expandUsualRows(const QModelIndex& file) {
   const QModelIndex tensors = model_->index(model_->rowCount(file) - 1, 0, file);
   if (document->checkpoint->tensors.size() <= kFewTensors) return tree_->expandRecursively(tensors);
   tree_->expand(tensors);
-  // Most models are a few top-level names around one stack of layers, which is what people came to see.
-  for (int row = 0; row < model_->rowCount(tensors) && model_->rowCount(tensors) <= 8; ++row)
-    tree_->expand(model_->index(row, 0, tensors));
+  // Its layers would push the other files out of sight.
+  if (session_.documents().size() > 1) return;
+  // Most models are a few names around one stack of layers, which is what people came to see.
+  const auto holdsMost = [&](const QModelIndex& row) {
+    const Place place = model_->placeOf(row);
+    const Outline& outline = *document->outline;
+    return place.kind == Kind::Group &&
+           3 * outline.summaryOf(*outline.find(place.kind, 0, place.name)).totals.tensors >
+               std::ssize(document->checkpoint->tensors);
+  };
+  for (std::vector<QModelIndex> groups{tensors}; !groups.empty();) {
+    const QModelIndex group = groups.back();
+    groups.pop_back();
+    tree_->expand(group);
+    for (int row = 0; row < model_->rowCount(group) && model_->rowCount(group) <= kFewGroups; ++row) {
+      if (const QModelIndex member = model_->index(row, 0, group); holdsMost(member))
+        groups.push_back(member);
+    }
+  }
 }
 
 /// A weight and its bias are not worth a click of their own.

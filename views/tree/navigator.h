@@ -21,6 +21,8 @@ public:
   const Place& place() const { return place_; }
   /// Clears the filter if it hides the place.
   void select(const Place& place);
+  /// Selects it, and folds the other files out of its way.
+  void showDocument(int id);
   /// In the order in which they were selected.
   std::vector<Place> selectedPlaces() const;
   void focusFilter();
@@ -40,6 +42,7 @@ private:
   void noteVisit();
   Place refound(const Place& place) const;
   void applyFilter();
+  void noteUnfolded(const QModelIndex& row);
   void showFilled(int document);
   void showHealth();
   void fitColumns();
@@ -56,6 +59,8 @@ private:
   QAction* flat_;
   Trail* trail_;
   Place place_;
+  /// The rows to unfold again, while their file is being reloaded.
+  std::vector<Place> unfolded_;
   /// While set, the tree's current row moves without the user having chosen a place.
   bool rearranging_ = false;
 };

@@ -111,6 +111,31 @@ private slots:
     QVERIFY(ui.line("statistics").startsWith("min 5"));
   }
 
+  void eachOpenFileStaysInSightAndAReloadKeepsItsFolds() {
+    const Folder folder;
+    std::vector<StoredTensor> layers;
+    for (int layer = 0; layer < 60; ++layer) {
+      for (const char* role : {".a", ".b", ".c"})
+        layers.push_back({"model.layers." + std::to_string(layer) + role});
+    }
+    WindowDriver ui({folder.write("a.safetensors", safetensorsFile(layers))});
+    auto& tree = ui.find<QTreeView>();
+    const auto lastLayer = [&] {
+      return tree.model()
+          ->match(tree.model()->index(0, 0), Qt::DisplayRole, "59", 1, Qt::MatchExactly | Qt::MatchRecursive)
+          .value(0);
+    };
+    QVERIFY(tree.isExpanded(lastLayer().parent()));
+    tree.expand(lastLayer());
+    ui.trigger("Reload");
+    QVERIFY(tree.isExpanded(lastLayer()));
+
+    ui.window().opener().open({{folder.write("b.safetensors", safetensorsFile(layers)).c_str()}});
+    ui.settle();
+    for (const int file : {0, 1})
+      QVERIFY(tree.viewport()->rect().intersects(tree.visualRect(tree.model()->index(file, 0))));
+  }
+
   void markupInNamesStaysText() {
     const Folder folder;
     const std::string name = "<h1>big</h1>";

@@ -1,0 +1,87 @@
+"""Makes the models that the screenshots show, in the current folder, from SmolLM2-135M-Instruct."""
+
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+import gguf
+import ml_dtypes  # noqa: F401 (teaches NumPy to read BF16)
+import numpy as np
+from huggingface_hub import snapshot_download
+from safetensors.numpy import load_file, save_file
+
+Weights = dict[str, Any]
+ORIGINAL = Path("SmolLM2")
+RANK = 8
+
+
+def interleave_halves(weight: Any, heads: int) -> Any:
+    """Puts a head's rows in the order that ggml's rotary embedding takes."""
+    return weight.reshape(heads, 2, -1, weight.shape[1]).swapaxes(1, 2).reshape(weight.shape)
+
+
+def write_gguf(path: str, weights: Weights, config: dict[str, Any]) -> None:
+    heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
+    writer = gguf.GGUFWriter(path, "llama")
+    writer.add_name("SmolLM2 135M Instruct")
+    writer.add_block_count(config["num_hidden_layers"])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_head_count(heads["q_proj"])
+    writer.add_head_count_kv(heads["k_proj"])
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    kinds = gguf.GGMLQuantizationType
+    for name, stored in weights.items():
+        role = name.split(".")[-2]
+        weight = stored.astype(np.float32)
+        if role in heads:
+            weight = interleave_halves(weight, heads[role])
+        kind = kinds.F32 if weight.ndim == 1 else kinds.Q8_0 if role in ("embed_tokens", "v_proj") else kinds.Q4_0
+        writer.add_tensor(names.get_name(name, (".weight",)), gguf.quantize(weight, kind), raw_dtype=kind)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+
+
+def write_transposed(folder: Path, weights: Weights) -> None:
+    shutil.copytree(ORIGINAL, folder, dirs_exist_ok=True)
+    name = "model.layers.7.self_attn.v_proj.weight"
+    save_file({**weights, name: weights[name].T.copy()}, folder / "model.safetensors")
+
+
+def write_lora(folder: Path, weights: Weights) -> None:
+    """Random factors, which grow with the layer."""
+    random = np.random.default_rng(0)
+    factors = {}
+    for name, weight in weights.items():
+        if "_proj" not in name:
+            continue
+        module = "base_model.model." + name.removesuffix(".weight")
+        size = 0.002 * (1 + int(name.split(".")[2]) / 10)
+        factors[module + ".lora_A.weight"] = random.normal(0, 0.02, (RANK, weight.shape[1])).astype(np.float32)
+        factors[module + ".lora_B.weight"] = random.normal(0, size, (weight.shape[0], RANK)).astype(np.float32)
+    folder.mkdir(exist_ok=True)
+    save_file(factors, folder / "adapter_model.safetensors")
+    (folder / "adapter_config.json").write_text(json.dumps({"peft_type": "LORA", "r": RANK, "lora_alpha": 16}))
+
+
+def main() -> None:
+    files = ["model.safetensors", "config.json", "tokenizer.json"]
+    snapshot = snapshot_download("HuggingFaceTB/SmolLM2-135M-Instruct", allow_patterns=files)
+    shutil.copytree(snapshot, ORIGINAL, dirs_exist_ok=True)
+    weights = load_file(ORIGINAL / "model.safetensors")
+    config = json.loads((ORIGINAL / "config.json").read_text())
+
+    write_gguf("SmolLM2-Q4_0.gguf", weights, config)
+    name = "model.layers.17.mlp.up_proj.weight"
+    damaged = weights[name].copy()
+    damaged[:128] = 0
+    write_gguf("SmolLM2-damaged.gguf", {**weights, name: damaged}, config)
+    write_transposed(Path("SmolLM2-transposed"), weights)
+    write_lora(Path("SmolLM2-lora"), weights)
+
+
+if __name__ == "__main__":
+    main()
