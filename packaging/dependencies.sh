@@ -15,6 +15,10 @@ install_missing() {
   ((${#missing[@]})) || return 0
   echo "Installing ${missing[*]}" >&2
   ((EUID == 0)) || as_root=(sudo)
+  if ! command -v "${as_root[0]:-apt-get}" >/dev/null; then
+    echo "There is no sudo here: as root, run apt-get install with those packages, then try again." >&2
+    return 1
+  fi
   "${as_root[@]}" apt-get update -qq
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }

@@ -8,4 +8,4 @@ root=$(cd "$(dirname "$0")/.." && pwd)
   install_missing build
   build_programs
 )
-exec "$root/build/release/bin/tensorloupe" "${@:---sample}"
+exec "$root/build/release/bin/tensorloupe" --new-window "${@:---sample}"

@@ -3,7 +3,6 @@
 #include "model/health/adapter_fit.h"
 #include "model/health/value_check.h"
 #include "model/packing/unpacking.h"
-#include "model/tensor/text.h"
 
 namespace loupe::cli {
 namespace {

@@ -22,9 +22,10 @@ QString filterOf(const ExportFormat& format) {
 QString suggestedName(const ExportOffer& offer) {
   static const QRegularExpression kUnsafe(R"([^\w.]+)", QRegularExpression::UseUnicodePropertiesOption);
   static const QRegularExpression kLeading(R"(^[.-]+)");
+  // The first topic is the file, and any second what is selected in it.
   const QStringList topics = topicsAround(offer.owner());
   const QString part = offer.fileLabel().toLower().remove("table of ");
-  const QString name = topics.value(topics.size() - 1).right(60) + (part == "tensor" ? "" : ' ' + part);
+  const QString name = topics.value(1, topics.value(0)).right(60) + (part == "tensor" ? "" : ' ' + part);
   return QString(name).replace(kUnsafe, "-").remove(kLeading);
 }
 
@@ -54,7 +55,13 @@ void Exporter::start(const ExportOffer& offer) {
   connect(dialog, &QFileDialog::filterSelected, dialog, [=] { dialog->setDefaultSuffix(filtered().suffix); });
   connect(dialog, &QFileDialog::fileSelected, this, [=, this](const QString& path) {
     const auto named = std::ranges::find(formats, QFileInfo(path).suffix().toLower(), &ExportFormat::suffix);
-    write(path, named == formats.end() ? filtered() : *named);
+    if (named != formats.end()) return write(path, *named);
+    // The dialog takes whatever follows a dot for a suffix, and tensors' names are full of dots.
+    const QString whole = path + '.' + filtered().suffix;
+    QFile::exists(whole)
+        ? complain(
+              tr("%1 exists; to replace it, give its whole name").arg(qt(printable(whole.toStdString()))))
+        : write(whole, filtered());
   });
   dialog->open();
 }
@@ -68,7 +75,7 @@ void Exporter::write(const QString& path, const ExportFormat& format) {
   if (session_.holdsFile(file))
     return complain(tr("%1 is open here, and checkpoints are never overwritten; choose another name")
                         .arg(qt(printable(file))));
-  preferences_.setExportFolder(QFileInfo(path).path());
+
   writing_.remove_if(std::not_fn(&JobSlot::isBusy));
   writing_.emplace_back(session_.jobs(), tr("Exporting"))
       .start(
@@ -77,6 +84,7 @@ void Exporter::write(const QString& path, const ExportFormat& format) {
             return QFileInfo(qt(file)).size();
           },
           [this, file](qint64 bytes) {
+            preferences_.setExportFolder(QFileInfo(qt(file)).path());
             emit ended(tr("Saved %1, %2").arg(qt(printable(file)), qt(humanBytes(bytes))));
           },
           [this](const JobFailure& failure) {

@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "app/gui/colours_menu.h"
+#include "app/gui/contrast_style.h"
 #include "app/gui/hand_over.h"
 #include "app/gui/main_window.h"
 #include "model/export/output_file.h"
@@ -38,10 +39,7 @@ void showAsAsked(MainWindow& window, const QCommandLineParser& parser, const Req
     if (!ColoursMenu::has(parser.value("colours"))) throw Error("--colours takes system, light or dark");
     window.findChild<ColoursMenu*>()->choose(parser.value("colours"));
   }
-  if (parser.isSet("size")) {
-    window.setWindowState(Qt::WindowNoState);
-    window.resize(sizeFrom(parser.value("size")));
-  }
+  if (parser.isSet("size")) window.resizeForNow(sizeFrom(parser.value("size")));
   window.opener().open(request);
   window.show();
 }
@@ -66,7 +64,7 @@ void receive(MainWindow& window, const QStringList& arguments) {
   try {
     window.opener().open(Request::from(arguments));
   } catch (const Error& error) {
-    window.showNotice(asSentence(qt(error.what())));
+    window.showFailure(qt(error.what()));
   }
   window.setWindowState(window.windowState() & ~Qt::WindowMinimized);
   window.raise();
@@ -76,11 +74,13 @@ void receive(MainWindow& window, const QStringList& arguments) {
 int runWindow(const QCommandLineParser& parser, const Request& request) {
   HandOver handOver;
   const bool wantsOwn =
+      request.paths.isEmpty() ||
       std::ranges::any_of(ownWindowOptions(), [&](const auto& option) { return parser.isSet(option); });
   if (!wantsOwn && handOver.send(request.arguments())) return 0;
   // Even so, it takes later double-clicks if no other window does.
-  if (wantsOwn) handOver.listenIfFirst();
+  const bool isFirst = !wantsOwn || handOver.listenIfFirst();
   MainWindow window;
+  if (!isFirst && window.testAttribute(Qt::WA_Moved)) window.move(window.pos() + QPoint(32, 32));
   QObject::connect(&handOver, &HandOver::received, &window,
                    [&](const QStringList& arguments) { receive(window, arguments); });
   showAsAsked(window, parser, request);
@@ -93,6 +93,7 @@ int launch(const QStringList& arguments) {
   QApplication::setApplicationName("Tensorloupe");
   QApplication::setApplicationVersion(LOUPE_VERSION);
   QGuiApplication::setDesktopFileName("tensorloupe");
+  QApplication::setStyle(new ContrastStyle);
   QCommandLineParser parser;
   parser.setApplicationDescription("Looks inside GGUF, safetensors and PyTorch checkpoints.");
   parser.addHelpOption();

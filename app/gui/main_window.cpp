@@ -53,7 +53,7 @@ MainWindow::MainWindow(Preferences::Use use)
   preferences_.keep(*this);
 
   connect(&opener_, &Opener::opened, this, &MainWindow::showWorkspace);
-  connect(&opener_, &Opener::failed, this, [this](const QString& cause) { showNotice(asSentence(cause)); });
+  connect(&opener_, &Opener::failed, this, &MainWindow::showFailure);
   connect(&exporter_, &Exporter::ended, this, &MainWindow::showNotice);
   connect(start_, &StartPage::returnWanted, this, &MainWindow::showWorkspace);
   connect(status_, &StatusBar::findingsWanted, this,
@@ -89,6 +89,12 @@ const LiveHealth* MainWindow::currentHealth() const {
   return document ? document->health.get() : nullptr;
 }
 
+void MainWindow::resizeForNow(QSize size) {
+  geometry_->disconnect();
+  setWindowState(Qt::WindowNoState);
+  resize(size);
+}
+
 void MainWindow::showStartPage() {
   pages_->setCurrentWidget(start_);
   start_->refresh(!session_.documents().empty());
@@ -107,8 +113,11 @@ void MainWindow::focusFilter() {
 }
 
 void MainWindow::showNotice(const QString& text) {
-  status_->show();
-  status_->showMessage(text, 10'000);
+  status_->showNotice(text, false);
+}
+
+void MainWindow::showFailure(const QString& cause) {
+  status_->showNotice(asSentence(cause), true);
 }
 
 void MainWindow::refresh() {
@@ -172,7 +181,9 @@ bool MainWindow::eventFilter(QObject* /*watched*/, QEvent* event) {
 void MainWindow::closeEvent(QCloseEvent* event) {
   event->setAccepted(!exporter_.isWriting() ||
                      QMessageBox::question(this, tr("An Export Is Running"),
-                                           tr("Quit, and leave it unwritten?")) == QMessageBox::Yes);
+                                           tr("An export is still being written. Quit without it?"),
+                                           QMessageBox::Yes | QMessageBox::No,
+                                           QMessageBox::No) == QMessageBox::Yes);
 }
 
 void MainWindow::contextMenuEvent(QContextMenuEvent* event) {

@@ -34,9 +34,12 @@ public:
   bool showsWorkspace() const;
   /// Null unless one open file is on display.
   const LiveHealth* currentHealth() const;
+  /// The remembered size stays as it was.
+  void resizeForNow(QSize size);
   void showStartPage();
   void focusFilter();
   void showNotice(const QString& text);
+  void showFailure(const QString& cause);
   /// Handles events until no job is left, so that every view has its final picture, or until the window is
   /// closed.
   void waitUntilSettled();

@@ -20,6 +20,11 @@
 #include "views/tree/navigator.h"
 
 namespace loupe {
+namespace {
+
+constexpr int kMostTabs = 7;
+
+}  // namespace
 
 MenuBar::MenuBar(MainWindow& window) : QMenuBar(&window), window_(window) {
   addFileMenu();
@@ -46,7 +51,7 @@ void MenuBar::addFileMenu() {
   auto* exports = new QMenu(this);
   connect(exports, &QMenu::aboutToShow, this, [this, exports, workspace] {
     exports->clear();
-    addExports(*exports, exportsWithin(workspace->page()), window_.exporter(), "%1…");
+    addExports(*exports, exportsWithin(workspace->page()), window_.exporter());
     if (exports->isEmpty()) exports->addAction(tr("Nothing here can be exported"))->setEnabled(false);
   });
   pageActions_ << menu->addMenu(exports);
@@ -83,8 +88,8 @@ void MenuBar::fillRecentMenu(QMenu& menu) {
 void MenuBar::addEditMenu() {
   copyCommand_ = window_.addAction(
       tr("Copy Command to Reopen This &View"), Qt::CTRL | Qt::SHIFT | Qt::Key_C, this, [this] {
-        const auto request = window_.opener().requestForPage();
-        if (!request) return window_.showNotice(tr("No command compares two single tensors"));
+        const auto request = window_.opener().currentRequest();
+        if (!request) return window_.showFailure(tr("No command compares two single tensors"));
         QGuiApplication::clipboard()->setText(request->command());
         window_.showNotice(tr("Copied: %1").arg(request->command()));
       });
@@ -102,13 +107,26 @@ void MenuBar::addEditMenu() {
 void MenuBar::addViewMenu() {
   Workspace* workspace = &window_.workspace();
   QMenu* menu = addMenu(tr("&View"));
-  for (int tab = 0;
-       const QString& title : {tr("Slice or Overview"), tr("Histogram or Findings"), tr("Values or Metadata"),
-                               tr("Shapes"), tr("Timing"), tr("Tokenizer"), tr("Adapter")}) {
-    pageActions_ << menu->addAction(title, QKeySequence(QString("Ctrl+%1").arg(tab + 1)), this,
-                                    [workspace, tab] { workspace->page().showTab(tab); });
-    ++tab;
+  QList<QAction*> tabs;
+  for (int tab = 0; tab < kMostTabs; ++tab) {
+    tabs << menu->addAction({}, QKeySequence(QString("Ctrl+%1").arg(tab + 1)), this,
+                            [workspace, tab] { workspace->page().showTab(tab); });
   }
+  pageActions_ << tabs;
+  // A hidden action's key does nothing, so they are hidden only while the menu is open.
+  connect(menu, &QMenu::aboutToShow, this, [this, tabs, workspace] {
+    const QStringList titles = window_.showsWorkspace() ? workspace->page().tabTitles() : QStringList();
+    for (int tab = 0; tab < kMostTabs; ++tab) {
+      tabs[tab]->setText(titles.value(tab));
+      tabs[tab]->setVisible(!titles.value(tab).isEmpty());
+    }
+  });
+  connect(
+      menu, &QMenu::aboutToHide, this,
+      [tabs] {
+        for (QAction* action : tabs) action->setVisible(true);
+      },
+      Qt::QueuedConnection);
   menu->addSeparator();
   scan_ = menu->addAction(tr("&Scan All Values"), Qt::CTRL | Qt::Key_R, this, [workspace] {
     workspace->currentDocument()->health->scan();
@@ -142,7 +160,7 @@ void MenuBar::addCompareMenu() {
     try {
       window_.workspace().compareSelected();
     } catch (const Error& error) {
-      window_.showNotice(asSentence(qt(error.what())));
+      window_.showFailure(qt(error.what()));
     }
   });
   window_.workspace().files().list().addAction(pageActions_.back());
@@ -183,8 +201,7 @@ void MenuBar::showContextMenu(QWidget& widget, QPoint globalPosition) {
   menu->addSeparator();
   // What is selected in the list is on display beside it.
   const WorkPage& page = window_.workspace().page();
-  addExports(*menu, list == &page.list() ? exportsWithin(page) : exportsAround(widget), window_.exporter(),
-             tr("Export %1…"));
+  addExports(*menu, list == &page.list() ? exportsWithin(page) : exportsAround(widget), window_.exporter());
   menu->addSeparator();
   for (QAction* action : own | std::views::filter(std::not_fn(copies))) menu->addAction(action);
   menu->isEmpty() ? menu->deleteLater() : menu->popup(globalPosition);

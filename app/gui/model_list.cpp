@@ -1,7 +1,6 @@
 #include "app/gui/model_list.h"
 
 #include <QDir>
-#include <QHeaderView>
 #include <QKeyEvent>
 
 #include "app/gui/samples.h"
@@ -74,6 +73,10 @@ ModelList::ModelList(QWidget* parent) : QTreeWidget(parent) {
     heading->setExpanded(true);
     emphasise(*heading, kName, roles::Emphasis::Strong);
   }
+  noMatch_ = new QTreeWidgetItem(this, {tr("No model matches")});
+  noMatch_->setFlags(Qt::ItemIsEnabled);
+  noMatch_->setHidden(true);
+  emphasise(*noMatch_, kName, roles::Emphasis::Faint);
   for (int number = 0; const QString& path : Samples::pair()) {
     addRow(kSamples,
            {path.section(':', 1), qt(humanBytes(Samples::bytesOf(path))),
@@ -124,13 +127,22 @@ void ModelList::addRow(Section section, const QStringList& texts, const QStringL
 void ModelList::setFilter(const QString& text) {
   filter_ = text;
   const QStringList words = text.split(' ', Qt::SkipEmptyParts);
-  for (QTreeWidgetItemIterator row(this); *row; ++row) {
-    if (!(*row)->parent()) continue;
-    const QString searched =
-        (*row)->parent()->text(kName) + ' ' + (*row)->text(kName) + (*row)->text(kFolder);
-    (*row)->setHidden(!std::ranges::all_of(
-        words, [&](const QString& word) { return searched.contains(word, Qt::CaseInsensitive); }));
+  bool anyMatches = false;
+  for (const Section section : {kRecent, kHub, kOllama, kSamples}) {
+    QTreeWidgetItem& heading = *topLevelItem(section);
+    bool sectionMatches = false;
+    for (int number = 0; number < heading.childCount(); ++number) {
+      QTreeWidgetItem& row = *heading.child(number);
+      const QString searched = heading.text(kName) + ' ' + row.text(kName) + row.text(kFolder);
+      const bool matches = std::ranges::all_of(
+          words, [&](const QString& word) { return searched.contains(word, Qt::CaseInsensitive); });
+      row.setHidden(!matches);
+      sectionMatches = sectionMatches || matches;
+    }
+    heading.setHidden(!sectionMatches && !words.isEmpty());
+    anyMatches = anyMatches || sectionMatches;
   }
+  noMatch_->setHidden(anyMatches);
 }
 
 void ModelList::selectFirst() {

@@ -34,6 +34,7 @@ private:
   void open(const QTreeWidgetItem* row);
 
   QString filter_;
+  QTreeWidgetItem* noMatch_ = nullptr;
 };
 
 }  // namespace loupe

@@ -39,14 +39,14 @@ QList<ExportOffer*> exportsWithin(const QWidget& page) {
   return page.findChildren<ExportOffer*>();
 }
 
-void addExports(QMenu& menu, QList<ExportOffer*> offers, Exporter& exporter, const QString& pattern) {
+void addExports(QMenu& menu, QList<ExportOffer*> offers, Exporter& exporter) {
   offers.removeIf(std::not_fn(&ExportOffer::isOffered));
   for (const ExportOffer* offer : std::as_const(offers)) {
     const bool isWithinAnother = std::ranges::any_of(offers, [&](const ExportOffer* other) {
       return other != offer && other->noun() == offer->noun() && other->owner().isAncestorOf(&offer->owner());
     });
     if (isWithinAnother) continue;
-    menu.addAction(pattern.arg(offer->noun()), offer, [&exporter, offer] {
+    menu.addAction(QMenu::tr("Export %1…").arg(offer->noun()), offer, [&exporter, offer] {
       // The view may have moved on while the menu was open.
       if (offer->isOffered()) exporter.start(*offer);
     });

@@ -17,8 +17,7 @@ void addCopies(QMenu& menu, const QWidget& widget);
 
 QList<ExportOffer*> exportsAround(const QWidget& widget);
 QList<ExportOffer*> exportsWithin(const QWidget& page);
-/// Those on display, with their nouns in `pattern`. Of two with one noun the outer counts, since its picture
-/// holds the inner's.
-void addExports(QMenu& menu, QList<ExportOffer*> offers, Exporter& exporter, const QString& pattern);
+/// Those on display. Of two with one noun the outer counts, since its picture holds the inner's.
+void addExports(QMenu& menu, QList<ExportOffer*> offers, Exporter& exporter);
 
 }  // namespace loupe

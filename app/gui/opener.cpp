@@ -66,7 +66,7 @@ void Opener::noteAsRecent(int document) {
   if (asked_.erase(document) > 0) preferences_.addRecent(qt(session_.find(document)->path));
 }
 
-std::optional<Request> Opener::requestForPage() const {
+std::optional<Request> Opener::currentRequest() const {
   const std::optional<Location> location = workspace_.page().location();
   if (!location) return std::nullopt;
   Request request{.location = *location};

@@ -24,7 +24,7 @@ public:
   void open(const Request& request);
   bool isWaiting() const { return waiting_.isActive(); }
   /// What would open the page in front again, if anything.
-  std::optional<Request> requestForPage() const;
+  std::optional<Request> currentRequest() const;
 
   void chooseFiles();
   void chooseFolder();

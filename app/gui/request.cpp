@@ -17,7 +17,9 @@ constexpr auto kTextOptions = std::to_array<std::pair<const char*, std::optional
     {{"tensor", &Location::tensor},
      {"key", &Location::key},
      {"plane", &Location::plane},
-     {"at", &Location::index}});
+     {"at", &Location::index},
+     {"base", &Location::base},
+     {"merged", &Location::merged}});
 
 QString viewNames() {
   return QStringList(kViewTitles.begin(), kViewTitles.end()).join(", ").toLower();
@@ -36,6 +38,13 @@ QString pathOf(const QString& argument) {
   return url.path();
 }
 
+/// A control character would drive the terminal that the command is pasted into.
+QString printablePath(const QString& path) {
+  return qt(printable(path.toStdString())) == path
+             ? path
+             : QString::fromLatin1(QUrl::fromLocalFile(path).toEncoded());
+}
+
 QString shellWord(const QString& word) {
   static const QRegularExpression kPlain(R"(\A[\w@%+=:,./-]+\z)");
   return kPlain.match(word).hasMatch() ? word : '\'' + QString(word).replace("'", R"('\'')") + '\'';
@@ -52,7 +61,9 @@ void Request::addOptions(QCommandLineParser& parser) {
                      {"key", "Select this metadata key.", "NAME"},
                      {"view", "Show this view: " + viewNames() + ".", "VIEW"},
                      {"plane", "Cut the tensor this way, such as 3,columns,rows.", "PLANE"},
-                     {"at", "Go to this cell of the tensor, such as 3,70,12.", "INDEX"}});
+                     {"at", "Go to this cell of the tensor, such as 3,70,12.", "INDEX"},
+                     {"base", "Fit the LoRA adapter to this model.", "PATH"},
+                     {"merged", "Check that this model has the adapter merged into it.", "PATH"}});
 }
 
 Request Request::from(const QCommandLineParser& parser) {
@@ -64,6 +75,12 @@ Request Request::from(const QCommandLineParser& parser) {
   for (const auto& [name, field] : kTextOptions) {
     if (parser.isSet(name)) request.location.*field = parser.value(name).toStdString();
   }
+  for (std::optional<std::string>* path : {&request.location.base, &request.location.merged}) {
+    if (*path) *path = pathOf(qt(**path)).toStdString();
+  }
+  const Location& location = request.location;
+  if (location.key && (request.compares || location.tensor || location.needsValues()))
+    throw Error("--key does not go with --compare, --tensor, --plane or --at");
   request.location.view = viewTitled(parser.value("view"));
   if (parser.isSet("view") && !request.location.view)
     throw Error("--view takes one of " + viewNames().toStdString());
@@ -82,13 +99,12 @@ QStringList Request::arguments() const {
   QStringList words;
   if (compares) words << "--compare";
   for (const QString& path : paths) {
-    // A control character would drive the terminal that the command is pasted into.
-    const bool isPrintable = qt(printable(path.toStdString())) == path;
-    words << (isPrintable ? path : QString::fromLatin1(QUrl::fromLocalFile(path).toEncoded()));
+    words << printablePath(path);
   }
   for (const auto& [name, field] : kTextOptions) {
-    if (const std::optional<std::string>& value = location.*field)
-      words << qt(concat("--", name, "=", *value));
+    const std::optional<std::string>& value = location.*field;
+    const bool isPath = field == &Location::base || field == &Location::merged;
+    if (value) words << QString("--%1=%2").arg(name, isPath ? printablePath(qt(*value)) : qt(*value));
   }
   if (location.view) words << "--view=" + titleOf(*location.view).toLower();
   return words;

@@ -34,7 +34,8 @@ QString Samples::fileOf(const QString& path) {
   if (!folder_->isValid())
     throw Error("the sample cannot be unpacked: " + folder_->errorString().toStdString());
   QString file = folder_->filePath(nameOf(path));
-  QFile::copy(":/sample/" + nameOf(path), file);
+  if (QFile sample(":/sample/" + nameOf(path)); !QFile::exists(file) && !sample.copy(file))
+    throw Error("the sample cannot be unpacked: " + sample.errorString().toStdString());
   return file;
 }
 

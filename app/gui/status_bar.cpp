@@ -8,6 +8,7 @@
 #include "model/session/live_health.h"
 #include "model/tensor/text.h"
 #include "views/common/layouts.h"
+#include "views/common/text_line.h"
 #include "views/common/theme.h"
 
 namespace loupe {
@@ -23,6 +24,7 @@ StatusBar::StatusBar(JobQueue& jobs, QAction* scan, QWidget* parent)
       jobs_(jobs),
       findings_(new QToolButton),
       activity_(new QLabel),
+      notice_(new TextLine),
       progress_(new QProgressBar),
       cancel_(new QToolButton),
       openTime_(new QLabel) {
@@ -42,6 +44,11 @@ StatusBar::StatusBar(JobQueue& jobs, QAction* scan, QWidget* parent)
   QToolButton* scanButton = buttonFor(scan);
   scanButton->setObjectName("scan");
   addWidget(scanButton);
+  // Qt's own message would be drawn under any button that appears meanwhile.
+  addWidget(notice_, 1);
+  notice_->setObjectName("notice");
+  noticeTimer_.setSingleShot(true);
+  connect(&noticeTimer_, &QTimer::timeout, notice_, [this] { notice_->setFacts({}); });
   connect(scan, &QAction::enabledChanged, scanButton, &QWidget::setVisible);
   for (QWidget* widget : std::initializer_list<QWidget*>{activity_, progress_, cancel_, openTime_})
     addPermanentWidget(widget);
@@ -61,10 +68,17 @@ void StatusBar::showHealth(const LiveHealth* health) {
   if (!health) return;
   const std::optional<Severity> worst = health->counts().worst();
   findings_->setIcon(worst ? theme::severityIcon(*worst, palette()) : QIcon());
-  findings_->setText(worst ? qt(health->counts().text())
-                     : health->canScan() || health->isScanning() || !health->examination()
-                         ? tr("No findings so far")
-                         : tr("No findings"));
+  const bool isComplete = health->examination() && !health->canScan() && !health->isScanning();
+  findings_->setText(worst                     ? qt(health->counts().text())
+                     : isComplete              ? tr("No findings")
+                     : health->hasStatistics() ? tr("No findings so far")
+                                               : tr("No findings in the headers"));
+}
+
+void StatusBar::showNotice(const QString& text, bool isAlarming) {
+  show();
+  notice_->setFacts({{{}, text, isAlarming}});
+  noticeTimer_.start(10'000);
 }
 
 void StatusBar::showActivity() {

@@ -11,6 +11,7 @@ namespace loupe {
 
 class JobQueue;
 class LiveHealth;
+class TextLine;
 
 /// The selected file's findings and opening time, and the progress of running work.
 class StatusBar : public QStatusBar {
@@ -22,6 +23,7 @@ public:
 
   /// Null if no open file is selected.
   void showHealth(const LiveHealth* health);
+  void showNotice(const QString& text, bool isAlarming);
 
 signals:
   void findingsWanted();
@@ -32,10 +34,12 @@ private:
   JobQueue& jobs_;
   QToolButton* findings_;
   QLabel* activity_;
+  TextLine* notice_;
   QProgressBar* progress_;
   QToolButton* cancel_;
   QLabel* openTime_;
   QTimer refresh_;
+  QTimer noticeTimer_;
 };
 
 }  // namespace loupe

@@ -20,8 +20,12 @@ Workspace::Workspace(Session& session, QWidget* parent)
   tabBar()->setAccessibleName(tr("Files and comparisons"));
   tabBar()->setTabButton(0, QTabBar::RightSide, nullptr);
   connect(this, &QTabWidget::tabCloseRequested, this, &Workspace::closeComparison);
-  connect(&session, &Session::superseded, this, &Workspace::replaceDocument);
-  connect(&session, &Session::closed, this, [this](int id) { replaceDocument(id, std::nullopt); });
+
+  connect(&session, &Session::closed, this, [this](int id) {
+    for (int tab = count() - 1; tab > 0; --tab) {
+      if (std::ranges::count(comparisonAt(tab)->documents(), id) > 0) closeComparison(tab);
+    }
+  });
 }
 
 WorkPage& Workspace::page() const {
@@ -90,18 +94,6 @@ void Workspace::closeComparison(int tab) {
   if (!page) return;
   removeTab(tab);
   delete page;
-}
-
-void Workspace::replaceDocument(int id, std::optional<int> successor) {
-  for (int tab = count() - 1; tab > 0; --tab) {
-    Sources sources = comparisonAt(tab)->live().sources();
-    if (std::ranges::count(sources, id, &LiveComparison::Source::document) == 0) continue;
-    closeComparison(tab);
-    if (!successor) continue;
-    for (LiveComparison::Source& source : sources)
-      source.document = source.document == id ? *successor : source.document;
-    compare(sources);
-  }
 }
 
 }  // namespace loupe

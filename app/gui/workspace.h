@@ -40,8 +40,6 @@ private:
   ComparePage* comparisonAt(int tab) const;
   QString titleOf(const LiveComparison& live) const;
   void closeComparison(int tab);
-  /// With no successor, the document's comparisons just close.
-  void replaceDocument(int id, std::optional<int> successor);
 
   Session& session_;
   ExplorePage* files_;

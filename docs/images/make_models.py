@@ -37,7 +37,13 @@ def write_gguf(path: str, weights: Weights, config: dict[str, Any]) -> None:
         weight = stored.astype(np.float32)
         if role in heads:
             weight = interleave_halves(weight, heads[role])
-        kind = kinds.F32 if weight.ndim == 1 else kinds.Q8_0 if role in ("embed_tokens", "v_proj") else kinds.Q4_0
+        kind = (
+            kinds.F32
+            if weight.ndim == 1
+            else kinds.Q8_0
+            if role in ("embed_tokens", "v_proj")
+            else kinds.Q4_0
+        )
         writer.add_tensor(names.get_name(name, (".weight",)), gguf.quantize(weight, kind), raw_dtype=kind)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
@@ -51,8 +57,9 @@ def write_transposed(folder: Path, weights: Weights) -> None:
     save_file({**weights, name: weights[name].T.copy()}, folder / "model.safetensors")
 
 
-def write_lora(folder: Path, weights: Weights) -> None:
-    """Random factors, which grow with the layer."""
+def write_lora(folder: Path, merged_path: str, weights: Weights) -> None:
+    """Random factors, which grow with the layer, and a merge that forgets alpha."""
+    merged = dict(weights)
     random = np.random.default_rng(0)
     factors = {}
     for name, weight in weights.items():
@@ -60,11 +67,16 @@ def write_lora(folder: Path, weights: Weights) -> None:
             continue
         module = "base_model.model." + name.removesuffix(".weight")
         size = 0.002 * (1 + int(name.split(".")[2]) / 10)
-        factors[module + ".lora_A.weight"] = random.normal(0, 0.02, (RANK, weight.shape[1])).astype(np.float32)
-        factors[module + ".lora_B.weight"] = random.normal(0, size, (weight.shape[0], RANK)).astype(np.float32)
+        down = random.normal(0, 0.02, (RANK, weight.shape[1])).astype(np.float32)
+        up = random.normal(0, size, (weight.shape[0], RANK)).astype(np.float32)
+        factors |= {module + ".lora_A.weight": down, module + ".lora_B.weight": up}
+        merged[name] = (weight.astype(np.float32) + up @ down).astype(weight.dtype)
+    save_file(merged, merged_path)
     folder.mkdir(exist_ok=True)
     save_file(factors, folder / "adapter_model.safetensors")
-    (folder / "adapter_config.json").write_text(json.dumps({"peft_type": "LORA", "r": RANK, "lora_alpha": 16}))
+    (folder / "adapter_config.json").write_text(
+        json.dumps({"peft_type": "LORA", "r": RANK, "lora_alpha": 16})
+    )
 
 
 def main() -> None:
@@ -80,7 +92,7 @@ def main() -> None:
     damaged[:128] = 0
     write_gguf("SmolLM2-damaged.gguf", {**weights, name: damaged}, config)
     write_transposed(Path("SmolLM2-transposed"), weights)
-    write_lora(Path("SmolLM2-lora"), weights)
+    write_lora(Path("SmolLM2-lora"), "SmolLM2-merged.safetensors", weights)
 
 
 if __name__ == "__main__":

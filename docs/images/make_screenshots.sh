@@ -24,4 +24,4 @@ shoot slice SmolLM2-Q4_0.gguf --tensor blk.1.attn_q.weight --view slice
 shoot timing SmolLM2-Q4_0.gguf --view timing
 shoot compare --compare SmolLM2 SmolLM2-damaged.gguf
 shoot shapes SmolLM2-transposed --view shapes
-shoot adapter SmolLM2-lora SmolLM2 --view adapter --colours dark
+shoot adapter SmolLM2-lora --base SmolLM2 --merged SmolLM2-merged.safetensors --view adapter --colours dark

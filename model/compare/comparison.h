@@ -65,6 +65,8 @@ struct Pair {
   bool hasBothSides() const { return sides[kA].tensor != nullptr && sides[kB].tensor != nullptr; }
   /// A's, unless there is only B.
   const PairSide& mainSide() const { return sides[kA].tensor ? sides[kA] : sides[kB]; }
+  /// The relative RMSE, or 0 if there is none.
+  double error() const { return difference ? difference->relativeRmse() : 0; }
   std::vector<std::string> transformTexts() const;
   /// Those of its tensors: "B: packed, not decoded".
   std::string caveat() const;

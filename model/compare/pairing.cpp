@@ -15,11 +15,6 @@ namespace {
 
 using Kind = Transform::Kind;
 
-Shape withoutOnes(Shape shape) {
-  std::erase(shape, 1);
-  return shape;
-}
-
 /// Settles what the headers can about a pair with both sides.
 void judgeHeaders(Pair& pair, const CompareOptions& options) {
   const auto& [a, b] = pair.sides;

@@ -34,13 +34,9 @@ constexpr double kAboveQuantisedPeers = 2;
 constexpr double kAboveOtherPeers = 10;
 constexpr size_t kFewestPeers = 4;
 
-double errorOf(const Pair& pair) {
-  return pair.difference ? pair.difference->relativeRmse() : 0;
-}
-
 /// Layers of one role may have different dtypes, so each error is taken in units of its usual one.
 double excessOf(const Pair* pair) {
-  return errorOf(*pair) / pair->usualError.value_or(1);
+  return pair->error() / pair->usualError.value_or(1);
 }
 
 std::string timesText(double ratio) {

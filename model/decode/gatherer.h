@@ -13,8 +13,7 @@ namespace loupe {
 class Gatherer {
 public:
   /// `origin` is the position of block 0 in the buffer. Given the buffer's source, runs that lie far apart
-  /// are read
-  /// from its file.
+  /// are read from its file.
   Gatherer(std::shared_ptr<const Buffer> buffer, int64_t origin, DType dtype, bool bigEndian,
            const ByteSource* source = nullptr);
 

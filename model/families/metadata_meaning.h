@@ -14,8 +14,4 @@ std::string explainedText(const Checkpoint& checkpoint, std::string_view key, co
 
 std::string_view nameOf(TokenType type);
 
-/// A JSON object or array with an item a line. Only white space changes, so each number keeps its spelling.
-/// Nothing for any other text.
-std::optional<std::string> indentedJson(std::string_view text);
-
 }  // namespace loupe

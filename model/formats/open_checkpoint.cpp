@@ -42,9 +42,9 @@ bool holdsJust(const Checkpoint& part, const std::vector<std::string>& sortedNam
   return std::ranges::equal(names, sortedNames);
 }
 
-class Opener {
+class ShardMerger {
 public:
-  explicit Opener(Io headerIo) : headerIo_(headerIo) {}
+  explicit ShardMerger(Io headerIo) : headerIo_(headerIo) {}
   Checkpoint open(const std::string& path, const Work& work) {
     whole_.path = onlyModelIn(path);
     set_ = findShardSet(whole_.path);
@@ -196,7 +196,7 @@ private:
 }  // namespace
 
 Checkpoint openCheckpoint(const std::string& path, const Work& work, Io headerIo) {
-  return Opener(headerIo).open(path, work);
+  return ShardMerger(headerIo).open(path, work);
 }
 
 void verifyUnchanged(const Checkpoint& checkpoint) {

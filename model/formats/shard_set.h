@@ -1,15 +1,13 @@
 #pragma once
 
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "model/io/folder.h"
 #include "model/tensor/finding.h"
 
 namespace loupe {
-
-using Path = std::filesystem::path;
 
 /// A Hugging Face index: which file holds each tensor.
 struct ShardIndex {
@@ -34,7 +32,5 @@ ShardSet findShardSet(const Path& path);
 /// All the names in a set, from one like "model-00002-of-00003.gguf"; empty for any other name.
 std::vector<Path> numberedSiblings(const Path& shard);
 bool hasIndexName(const Path& path);
-/// In natural order, without hidden entries.
-std::vector<Path> listFolder(const Path& folder);
 
 }  // namespace loupe

@@ -66,11 +66,6 @@ const Scheme* schemeOf(const std::vector<std::string_view>& names) {
   return scheme == kSchemes.end() ? nullptr : scheme;
 }
 
-Shape withoutOnes(Shape shape) {
-  std::erase(shape, 1);
-  return shape;
-}
-
 /// Finds a module among the base's weights, through GGUF's names if just one side has those.
 class BaseWeights {
 public:

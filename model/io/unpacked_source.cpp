@@ -22,7 +22,7 @@ void keepAlive(std::shared_ptr<const Buffer> buffer) {
 
 class UnpackedSource final : public ByteSource {
 public:
-  UnpackedSource(std::shared_ptr<const ByteSource> origin, int64_t size, Unpacker unpack)
+  UnpackedSource(std::shared_ptr<const ByteSource> origin, int64_t size, UnpackInto unpack)
       : origin_(std::move(origin)), size_(size), unpack_(std::move(unpack)) {}
 
   int64_t size() const override { return size_; }
@@ -72,7 +72,7 @@ private:
 
   std::shared_ptr<const ByteSource> origin_;
   int64_t size_;
-  Unpacker unpack_;
+  UnpackInto unpack_;
   mutable std::mutex mutex_;
   mutable std::weak_ptr<const Buffer> loaded_;
 };
@@ -80,7 +80,7 @@ private:
 }  // namespace
 
 std::shared_ptr<const ByteSource> makeUnpackedSource(std::shared_ptr<const ByteSource> origin, int64_t size,
-                                                     Unpacker unpack) {
+                                                     UnpackInto unpack) {
   return std::make_shared<UnpackedSource>(std::move(origin), size, std::move(unpack));
 }
 

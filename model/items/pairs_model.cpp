@@ -44,6 +44,13 @@ std::string textOf(const Pair& pair, int column) {
   }
 }
 
+/// Under its layer's row, a name need not repeat the layer. A partner from another layer keeps its number.
+std::string withoutLayer(const std::string& name, const Pair& pair) {
+  const std::string layer = concat(".", roleOf(pair.mainSide().tensor->name).layer.value_or(-1), ".");
+  const size_t start = name.find(layer);
+  return start == std::string::npos ? name : name.substr(start + layer.size());
+}
+
 std::optional<Severity> severityOf(const Pair& pair) {
   if (!pair.suspicion.empty() || pair.status == PairStatus::Unreadable) return Severity::Error;
   const bool isNotable =
@@ -132,7 +139,14 @@ QVariant PairsModel::data(const QModelIndex& index, int role) const {
   if (!number) return groupCell(groups_[index.row()], column, role);
   const Pair& pair = pairs()[*number];
   switch (role) {
-    case Qt::DisplayRole: return qt(textOf(pair, column));
+    case Qt::DisplayRole: {
+      const bool isInLayer = index.parent().isValid() && (column == kNameA || column == kNameB);
+      return qt(isInLayer ? withoutLayer(textOf(pair, column), pair) : textOf(pair, column));
+    }
+    case Qt::EditRole: {
+      const auto measure = numberOf(pair, column);
+      return qt(measure ? exactText(*measure) : textOf(pair, column));
+    }
     case Qt::ToolTipRole: return plainToolTip(qt(textOf(pair, column)));
     case roles::kEmphasis: {
       const bool isFaint = isDetail(column) || (column == kStatus && !isDifference(pair.status));

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "model/items/qt_text.h"
 #include "model/items/tree_cells.h"
 #include "model/tensor/text.h"
 

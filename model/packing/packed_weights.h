@@ -4,7 +4,7 @@
 
 namespace loupe {
 
-inline constexpr std::string_view kNotDecoded = "packed, not decoded";
+inline constexpr std::string_view kCodesCaveat = "packed, not decoded";
 
 /// Stored tensors that together stand for one weight.
 struct PackedWeight {

@@ -8,17 +8,17 @@ namespace {
 
 void markCodes(const PackedWeight& weight, TensorInfo& codes) {
   codes.caveat =
-      weight.obstacle.empty() ? concat(weight.recipe.typeName, " codes") : std::string(kNotDecoded);
+      weight.obstacle.empty() ? concat(weight.recipe.typeName, " codes") : std::string(kCodesCaveat);
 }
 
 Finding noteOn(const PackedWeight& weight, const TensorInfo& codes) {
   const std::string& scheme = weight.recipe.typeName;
-  return {
-      codes::kPacked,
-      weight.obstacle.empty()
-          ? concat("its numbers are ", scheme, " codes, not weights; --unpack decodes them")
-          : concat(kNotDecoded, " (", scheme, "): ", weight.obstacle, "; its numbers are codes, not weights"),
-      codes.name};
+  return {codes::kPacked,
+          weight.obstacle.empty()
+              ? concat("its numbers are ", scheme, " codes, not weights; --unpack decodes them")
+              : concat(kCodesCaveat, " (", scheme, "): ", weight.obstacle,
+                       "; its numbers are codes, not weights"),
+          codes.name};
 }
 
 /// The parts become extras, whose numbers follow those of all the `tensors` that the model will have.

@@ -124,7 +124,7 @@ void LiveHealth::setFit(std::optional<AdapterFit> fit, const QString& error) {
   fit_ = std::move(fit);
   fitError_ = error;
   updates_.setSubject(examination_, fit_);
-  emit fitChanged();
+
   gatherFindings();
 }
 

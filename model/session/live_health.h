@@ -54,7 +54,6 @@ signals:
   /// The examination has ended, well or not.
   void examined();
   void scanEnded();
-  void fitChanged();
 
 private:
   struct Examined;

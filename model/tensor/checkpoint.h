@@ -42,8 +42,7 @@ struct Checkpoint {
   std::vector<MetadataEntry> metadata;
   std::vector<TensorInfo> tensors;
   /// What can be looked at but is not counted among the model's tensors: the parts of packed weights, and a
-  /// LoRA's
-  /// updates. Their numbers go on from those of `tensors`.
+  /// LoRA's updates. Their numbers go on from those of `tensors`.
   std::vector<TensorInfo> extras;
   /// If this was unpacked: what from, and the number here of each of its tensors.
   std::shared_ptr<const Checkpoint> stored;

@@ -42,6 +42,11 @@ Shape reversed(const Shape& shape) {
   return {shape.rbegin(), shape.rend()};
 }
 
+Shape withoutOnes(Shape shape) {
+  std::erase(shape, 1);
+  return shape;
+}
+
 std::vector<size_t> axesByStride(const Strides& strides) {
   std::vector<size_t> axes(strides.size());
   std::iota(axes.begin(), axes.end(), 0);

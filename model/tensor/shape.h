@@ -22,6 +22,7 @@ Strides contiguousStrides(const Shape& shape);
 /// ggml's `ne`: the shape reversed, then padded with 1s to four entries.
 Shape ggmlOrder(const Shape& shape);
 Shape reversed(const Shape& shape);
+Shape withoutOnes(Shape shape);
 
 /// The axes from the longest stride to the shortest.
 std::vector<size_t> axesByStride(const Strides& strides);

@@ -15,7 +15,7 @@ configure_file("${CMAKE_CURRENT_LIST_DIR}/tensorloupe.desktop.in" "${scratch}/te
 file(INSTALL "${scratch}/tensorloupe.desktop" DESTINATION "${datadir}/applications")
 
 # A desktop reads its caches, not these files. A staged install leaves the caches to its package manager.
-if(NOT DEFINED ENV{DESTDIR})
+if("$ENV{DESTDIR}" STREQUAL "")
   foreach(update "update-mime-database;${datadir}/mime" "update-desktop-database;${datadir}/applications")
     execute_process(COMMAND ${update} RESULT_VARIABLE failure ERROR_QUIET)
     if(failure)

@@ -59,6 +59,18 @@ private slots:
     }
   }
 
+  void aShortColourBarStillHasAScale() {
+    const Ticks ticks = scaleTicks({-0.47, 0.47}, 2);
+    QCOMPARE(ticks.size(), 2);
+    QCOMPARE(ticks.back().label, "0.47");
+  }
+
+  void aPictureOfZerosIsAsQuietAsZero() {
+    const Bucket zero{.low = 0, .high = 0};
+    QCOMPARE(ColourScale({}, {.extremes = {0, 0}, .usual = {0, 0}}, false).colourOf(zero),
+             ColourScale({}, {.extremes = {-1, 1}, .usual = {-1, 1}}, false).colourOf(zero));
+  }
+
   void aDivergingScaleIsCentredOnZero() {
     const ColourScale scale({.spansExtremes = true}, {.extremes = {-1, 4}}, false);
     QVERIFY(scale.range() == Interval({-4, 4}));

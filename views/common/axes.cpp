@@ -72,6 +72,12 @@ Ticks valueTicks(Interval range, int most) {
   return ticks;
 }
 
+Ticks scaleTicks(Interval range, int most) {
+  Ticks ticks = valueTicks(range, most);
+  if (ticks.size() > 1 || range.low >= range.high) return ticks;
+  return {{0, numberWithin(range.low, range, 4, 2)}, {1, numberWithin(range.high, range, 4, 2)}};
+}
+
 Ticks indexTicks(Interval range, int most) {
   const auto [first, last] = std::minmax(range.low, range.high);
   const int64_t step = std::llround(roundStep(std::max((last - first) / std::max(most, 2), 1.0)));

@@ -25,6 +25,8 @@ QString numberWithin(double value, Interval range, double parts, int leastDigits
 
 /// At most about `most` round numbers.
 Ticks valueTicks(Interval range, int most);
+/// The same, but the ends of the range where a lone round number would give no scale.
+Ticks scaleTicks(Interval range, int most);
 /// Round indexes, each at the middle of its cell. The range is in cells, and may run downwards.
 Ticks indexTicks(Interval range, int most);
 

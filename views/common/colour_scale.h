@@ -30,7 +30,7 @@ public:
   Interval range() const { return range_; }
   /// The value from which distance makes a cell stand for its bucket.
   double centre() const { return centre_; }
-  bool showsMagnitude() const { return showsMagnitude_; }
+
   /// Whether the picture has values beyond each end of the range.
   bool clipsLow() const { return clipsLow_; }
   bool clipsHigh() const { return clipsHigh_; }

@@ -26,9 +26,11 @@ Html Html::table(const Row& headings, size_t textColumns, const std::vector<Row>
   const auto add = [&](const Row& row, bool isFaint) {
     markup += "<tr>";
     for (size_t column = 0; const Html& cell : row) {
-      markup += QString("<td align='%1' style='padding:2px 18px 2px 0; white-space:pre'>%2</td>")
-                    .arg(column++ < textColumns ? "left" : "right",
+      markup += QString("<td align='%1' style='padding:2px 18px 2px 0; white-space:%2'>%3</td>")
+                    .arg(column < textColumns ? "left" : "right",
+                         column + 1 == textColumns && textColumns == row.size() ? "pre-wrap" : "pre",
                          (isFaint ? cell.coloured(theme::faintText(palette)) : cell).markup_);
+      ++column;
     }
     markup += "</tr>";
   };

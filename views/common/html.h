@@ -22,7 +22,8 @@ public:
 
   /// `resource` is a name that the program gave to a picture.
   static Html image(const QString& resource, int size);
-  /// The first `textColumns` are aligned left, and the others right. There may be no headings.
+  /// The first `textColumns` are aligned left, and the others right. There may be no headings. A last
+  /// column of text wraps.
   static Html table(const Row& headings, size_t textColumns, const std::vector<Row>& rows,
                     const QPalette& palette);
 

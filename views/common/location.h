@@ -15,6 +15,9 @@ struct Location {
   /// See Plane::parse and parseIndex.
   std::optional<std::string> plane;
   std::optional<std::string> index;
+  /// For an adapter: the paths of its base and of a merged model.
+  std::optional<std::string> base;
+  std::optional<std::string> merged;
 
   bool operator==(const Location&) const = default;
   bool needsValues() const { return plane || index || (view && *view < View::Timing); }

@@ -11,7 +11,7 @@
 namespace loupe {
 namespace {
 
-using Columns = QList<QList<QWidget*>>;
+using PartColumns = QList<QList<QWidget*>>;
 
 constexpr double kMostPixels = 64e6;
 
@@ -20,7 +20,7 @@ struct Placed {
   QRect rect;
 };
 
-std::vector<Placed> laidOut(const Columns& columns, int top) {
+std::vector<Placed> laidOut(const PartColumns& columns, int top) {
   std::vector<Placed> placed;
   for (int left = theme::kMargin; const QList<QWidget*>& column : columns) {
     QRect whole(left, top, 0, 0);
@@ -31,7 +31,7 @@ std::vector<Placed> laidOut(const Columns& columns, int top) {
   return placed;
 }
 
-QImage pictureOf(const QWidget& owner, const Columns& columns) {
+QImage pictureOf(const QWidget& owner, const PartColumns& columns) {
   const int captionHeight = owner.fontMetrics().height() + 2 * theme::kMargin;
   const std::vector<Placed> placed = laidOut(columns, captionHeight);
   QRect whole(0, 0, 1, 1);
@@ -65,7 +65,7 @@ void writePng(const QImage& image, std::ostream& out) {
   out.write(png.data().constData(), png.size());
 }
 
-void offerPicture(QWidget* owner, const QString& name, const Columns& columns) {
+void offerPicture(QWidget* owner, const QString& name, const PartColumns& columns) {
   const auto prepare = [=]() -> ExportFormats {
     return {{"png", [image = pictureOf(*owner, columns)](std::ostream& out, const Work& /*work*/) {
                writePng(image, out);

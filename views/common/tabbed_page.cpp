@@ -1,5 +1,6 @@
 #include "views/common/tabbed_page.h"
 
+#include <QScopedValueRollback>
 #include <QTabBar>
 #include <algorithm>
 
@@ -16,6 +17,9 @@ TabbedPage::TabbedPage(std::vector<View> views, QWidget* parent)
     tabs_->setTabToolTip(tab, QString("%1 (Ctrl+%2)").arg(titleOf(view)).arg(tab + 1));
   }
   connect(tabs_, &QTabBar::currentChanged, this, &TabbedPage::viewChanged);
+  connect(tabs_, &QTabBar::currentChanged, this, [this] {
+    if (!isLed_) emit viewChosen();
+  });
 }
 
 View TabbedPage::currentView() const {
@@ -23,11 +27,18 @@ View TabbedPage::currentView() const {
 }
 
 void TabbedPage::showView(View view) {
-  if (tabs_->isTabVisible(tabOf(view))) tabs_->setCurrentIndex(tabOf(view));
+  const QScopedValueRollback guard(isLed_, true);
+  showTab(tabOf(view));
 }
 
 void TabbedPage::showTab(size_t position) {
-  if (position < views_.size()) showView(views_[position]);
+  if (const auto tab = static_cast<int>(position); tabs_->isTabVisible(tab)) tabs_->setCurrentIndex(tab);
+}
+
+QStringList TabbedPage::tabTitles() const {
+  QStringList titles;
+  for (const View view : views_) titles << (tabs_->isTabVisible(tabOf(view)) ? titleOf(view) : QString());
+  return titles;
 }
 
 int TabbedPage::tabOf(View view) const {

@@ -18,6 +18,8 @@ public:
 
   const std::vector<View>& views() const { return views_; }
   View currentView() const;
+  /// Empty for a tab that is hidden.
+  QStringList tabTitles() const;
   /// Does nothing if the page has no such view.
   void showView(View view);
   /// Counts the tabs that are hidden too, so that a key always means the same view.
@@ -25,6 +27,8 @@ public:
 
 signals:
   void viewChanged();
+  /// By the user, with a tab or its key.
+  void viewChosen();
 
 protected:
   QTabBar* tabs() const { return tabs_; }
@@ -35,6 +39,8 @@ protected:
 private:
   std::vector<View> views_;
   QTabBar* tabs_;
+  /// Set while it is not the user who changes the tab.
+  bool isLed_ = false;
 };
 
 }  // namespace loupe

@@ -33,19 +33,26 @@ QSize TextLine::sizeHint() const {
 void TextLine::paintEvent(QPaintEvent* /*event*/) {
   QPainter painter(this);
   const QFontMetrics metrics = fontMetrics();
+  const int space = metrics.horizontalAdvance(' ');
+  int spare = width();
+  for (const Fact& fact : facts_)
+    spare -= metrics.horizontalAdvance((fact.caption + ' ' + fact.value).trimmed());
+  // The facts close up before any is cut.
+  const int gap =
+      std::clamp<int>(spare / std::max<int>(static_cast<int>(facts_.size()), 1), 2 * space, 4 * space);
   QRect rest = rect();
-  const auto draw = [&](const QString& text, const QColor& colour, int spacesAfter) {
+  const auto draw = [&](const QString& text, const QColor& colour, int roomAfter) {
     if (text.isEmpty()) return;
     painter.setPen(colour);
     painter.drawText(rest, Qt::AlignVCenter | Qt::TextSingleLine,
                      metrics.elidedText(text, Qt::ElideRight, rest.width()));
-    rest.setLeft(rest.left() + metrics.horizontalAdvance(text) +
-                 spacesAfter * metrics.horizontalAdvance(' '));
+    rest.setLeft(rest.left() + metrics.horizontalAdvance(text) + roomAfter);
   };
   for (const Fact& fact : facts_) {
     const QColor alarm = theme::severityColour(Severity::Error, palette());
-    draw(fact.caption, fact.alarming ? alarm : theme::faintText(palette()), fact.value.isEmpty() ? 4 : 1);
-    draw(fact.value, fact.alarming ? alarm : palette().color(QPalette::WindowText), 4);
+    draw(fact.caption, fact.alarming ? alarm : theme::faintText(palette()),
+         fact.value.isEmpty() ? gap : space);
+    draw(fact.value, fact.alarming ? alarm : palette().color(QPalette::WindowText), gap);
   }
 }
 

@@ -6,7 +6,7 @@
 
 namespace loupe {
 
-/// Those before Timing are of a tensor, and those after Shapes of a file. Both have these two.
+/// Those before Timing are of a tensor, and those after Shapes of a file. Timing and Shapes are of either.
 enum class View : uint8_t {
   Slice,
   Histogram,

@@ -6,7 +6,11 @@
 namespace loupe {
 
 void WorkPage::switchFocus() {
-  if (!list().hasFocus()) return list().setFocus(Qt::TabFocusReason);
+  window()->setAttribute(Qt::WA_KeyboardFocusChange);
+  list().hasFocus() ? focusView() : list().setFocus(Qt::TabFocusReason);
+}
+
+void WorkPage::focusView() {
   // The view itself is the largest thing that takes keys; in a scroll area, the innermost.
   QWidget* view = nullptr;
   const auto areaOf = [](const QWidget* widget) {
@@ -16,7 +20,6 @@ void WorkPage::switchFocus() {
   for (QWidget* widget : focusOrderIn(details())) {
     if (!view || areaOf(widget) > areaOf(view) / (view->isAncestorOf(widget) ? 4 : 1)) view = widget;
   }
-  window()->setAttribute(Qt::WA_KeyboardFocusChange);
   if (view) view->setFocus(Qt::TabFocusReason);
 }
 

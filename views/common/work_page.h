@@ -24,6 +24,8 @@ public:
   /// Nothing if no command leads here.
   virtual std::optional<Location> location() const = 0;
   virtual void showTab(size_t position) = 0;
+  /// What each position shows now. Empty for one that shows nothing.
+  virtual QStringList tabTitles() const = 0;
   virtual void focusFilter() = 0;
   virtual QWidget& list() const = 0;
   virtual Trail& trail() const = 0;
@@ -36,6 +38,7 @@ protected:
   /// Makes again whatever holds the colours of an earlier palette.
   virtual void redisplay() = 0;
 
+  void focusView();
   void changeEvent(QEvent* event) override;
 };
 

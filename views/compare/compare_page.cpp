@@ -183,6 +183,10 @@ void ComparePage::showTab(size_t position) {
   table_->setFocus();
 }
 
+QStringList ComparePage::tabTitles() const {
+  return pair_->tabTitles() << details_->tabText(kMap) << tr("Metadata") << details_->tabText(kRules);
+}
+
 QWidget& ComparePage::list() const {
   return table_->tree();
 }

@@ -31,6 +31,7 @@ public:
   void goTo(const Location& location) override;
   std::optional<Location> location() const override;
   void showTab(size_t position) override;
+  QStringList tabTitles() const override;
   void focusFilter() override;
   QWidget& list() const override;
   Trail& trail() const override;

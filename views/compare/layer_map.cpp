@@ -10,10 +10,6 @@
 namespace loupe {
 namespace {
 
-double errorOf(const Pair& pair) {
-  return pair.difference ? pair.difference->relativeRmse() : 0;
-}
-
 bool isUnmatched(const Pair& pair) {
   return isDifference(pair.status) && pair.status != PairStatus::Changed;
 }
@@ -46,7 +42,7 @@ void LayerMap::arrange() {
 void LayerMap::rescale() {
   double largest = 0;
   for (const Pair& pair : live_.comparison().pairs) {
-    if (std::isfinite(errorOf(pair))) largest = std::max(largest, errorOf(pair));
+    if (std::isfinite(pair.error())) largest = std::max(largest, pair.error());
   }
   scale_ = {{.map = ColourMap::Viridis, .range = Interval{0, largest}}, {}, false};
   const Legend::Ramp ramp{tr("Relative RMSE"), scale_, "0", qt(rounded(largest, 3))};
@@ -61,7 +57,7 @@ void LayerMap::rescale() {
 int LayerMap::chiefOf(Items pairs) const {
   return std::ranges::max(pairs, {}, [&](int number) {
     const Pair& pair = live_.comparison().pairs[number];
-    return std::tuple(!pair.suspicion.empty(), isUnmatched(pair), pair.pending, errorOf(pair));
+    return std::tuple(!pair.suspicion.empty(), isUnmatched(pair), pair.pending, pair.error());
   });
 }
 
@@ -71,7 +67,7 @@ Swatch LayerMap::swatchOf(int pair) const {
   if (shown.pending) return {{theme::faintText(palette()), Qt::Dense7Pattern}};
   if (!isDifference(shown.status)) return {theme::rule(palette())};
   Swatch swatch{QColor(differsInNan(shown) ? ColourScale::kNan
-                                           : scale_.colourAt(shareOf(errorOf(shown), scale_.range())))};
+                                           : scale_.colourAt(shareOf(shown.error(), scale_.range())))};
   if (!shown.suspicion.empty()) swatch.outline = theme::severityColour(Severity::Error, palette());
   return swatch;
 }
@@ -80,7 +76,7 @@ QString LayerMap::describe(int pair) const {
   const Pair& shown = live_.comparison().pairs[pair];
   return qt(concat(shown.mainSide().label(), "\n",
                    shown.pending ? "not yet measured" : statusText(shown.status),
-                   errorOf(shown) > 0 ? ", relative RMSE " + rounded(errorOf(shown), 3) : "",
+                   shown.error() > 0 ? ", relative RMSE " + rounded(shown.error(), 3) : "",
                    shown.remarks().empty() ? "" : "\n", shown.remarks()));
 }
 

@@ -22,8 +22,8 @@ class PairHistograms final : public TensorView {
 public:
   explicit PairHistograms(JobQueue& jobs)
       : sides_(new HistogramView(jobs)), difference_(new HistogramView(jobs)) {
-    sides_->setCaption(tr("A, with B in orange"));
-    difference_->setCaption("B − A");
+    sides_->setCaption(tr("A, with B in orange"), tr("A and B"));
+    difference_->setCaption("B − A", "B − A");
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins({});
     row->addWidget(sides_, 1);
@@ -61,6 +61,7 @@ PairPage::PairPage(Session& session, QWidget* heading, QWidget* parent)
   measures_->setObjectName("measures");
   addControlRow(flushColumn(heading))->addWidget(measures_);
   findButton().setSearchesDifference();
+  putPlaneBesideTabs();
   tensorOffer().setNoun("B − A");
 }
 

@@ -97,6 +97,7 @@ void DetailPane::follow(const Destination& destination) {
   emit placeWanted(
       {place_.document, Kind::Tensor, destination.tensor, checkpoint.tensor(destination.tensor).name});
   if (destination.index) tensorPage_->goTo(*destination.index);
+  emit followed();
 }
 
 void DetailPane::showView(View view) {
@@ -104,8 +105,8 @@ void DetailPane::showView(View view) {
   tensorPage_->showView(view);
 }
 
-void DetailPane::showTab(size_t position) {
-  if (auto* page = qobject_cast<TabbedPage*>(pages_->currentWidget())) page->showTab(position);
+TabbedPage* DetailPane::tabbedPage() const {
+  return pane_->currentWidget() == pages_ ? qobject_cast<TabbedPage*>(pages_->currentWidget()) : nullptr;
 }
 
 void DetailPane::locate(const Location& location) {

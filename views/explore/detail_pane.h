@@ -12,6 +12,7 @@ namespace loupe {
 class FilePage;
 class KeyPage;
 class StatePane;
+
 class TabbedPage;
 class TensorPage;
 class TextLine;
@@ -27,14 +28,16 @@ public:
   void display(const Place& place);
   /// Brings the view to the front on each page that has it.
   void showView(View view);
-  /// Of the page in front.
-  void showTab(size_t position);
+  /// The page in front, if it has tabs.
+  TabbedPage* tabbedPage() const;
   /// Within the tensor on display.
   void locate(const Location& location);
   Location location() const;
 
 signals:
   void placeWanted(const Place& place);
+  /// A link has led to a tensor, and taken away whatever had the keyboard.
+  void followed();
 
 private:
   QWidget* pageFor(const Document& document);

@@ -3,11 +3,13 @@
 #include <QSplitter>
 
 #include "model/items/qt_text.h"
+#include "model/session/live_health.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
 #include "views/common/layouts.h"
 #include "views/common/offers.h"
 #include "views/common/setting.h"
+#include "views/common/tabbed_page.h"
 #include "views/explore/detail_pane.h"
 #include "views/tree/navigator.h"
 
@@ -55,6 +57,9 @@ ExplorePage::ExplorePage(Session& session, QWidget* parent)
   flushColumn(this)->addWidget(splitBetween(navigator_, detail_, Qt::Horizontal, 0.48, "window/treeShare"));
   connect(navigator_, &Navigator::placeChanged, this, &ExplorePage::redisplay);
   connect(detail_, &DetailPane::placeWanted, navigator_, &Navigator::select);
+  connect(detail_, &DetailPane::followed, this, [this] {
+    if (!list().hasFocus()) focusView();
+  });
 }
 
 std::vector<int> ExplorePage::documents() const {
@@ -67,6 +72,14 @@ bool ExplorePage::isReady() const {
 }
 
 void ExplorePage::goTo(const Location& location) {
+  if (location.base || location.merged) {
+    const Document* document = session_.find(navigator_->place().document);
+    LiveHealth* health = document ? document->health.get() : nullptr;
+    if (!health || !health->examination() || !health->examination()->adapter)
+      throw Error("--base and --merged are for a LoRA adapter");
+    if (location.base) health->fitTo(*location.base);
+    if (location.merged) health->updates().checkMergeIn(*location.merged);
+  }
   if (location.view) detail_->showView(*location.view);
   if (location.tensor || location.key || location.needsValues())
     navigator_->select(findPlace(session_, navigator_->place().document, location));
@@ -75,12 +88,24 @@ void ExplorePage::goTo(const Location& location) {
 }
 
 std::optional<Location> ExplorePage::location() const {
-  return documents().empty() ? std::nullopt : std::optional(detail_->location());
+  const Document* document = session_.find(navigator_->place().document);
+  if (!document) return std::nullopt;
+  Location location = detail_->location();
+  if (LiveHealth* health = document->health.get()) {
+    if (!health->basePath().empty()) location.base = health->basePath();
+    if (!health->updates().mergedPath().empty()) location.merged = health->updates().mergedPath();
+  }
+  return location;
 }
 
 void ExplorePage::showTab(size_t position) {
-  detail_->showTab(position);
+  if (TabbedPage* page = detail_->tabbedPage()) page->showTab(position);
   list().setFocus();
+}
+
+QStringList ExplorePage::tabTitles() const {
+  const TabbedPage* page = detail_->tabbedPage();
+  return page ? page->tabTitles() : QStringList();
 }
 
 void ExplorePage::focusFilter() {

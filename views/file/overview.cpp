@@ -87,6 +87,7 @@ Html factTable(const Checkpoint& checkpoint, const QPalette& palette) {
 
 Overview::Overview(QWidget* parent)
     : FileView(parent),
+      errors_(richLabel()),
       types_(richLabel()),
       treemap_(new ByteTreemap),
       filePart_(new QWidget),
@@ -94,6 +95,7 @@ Overview::Overview(QWidget* parent)
       stripLegend_(new Legend),
       facts_(richLabel()) {
   types_->setObjectName("types");
+  errors_->setObjectName("errors");
   facts_->setObjectName("facts");
   stripLegend_->setObjectName("layout");
   QLabel* stripTitle = richLabel();
@@ -107,6 +109,7 @@ Overview::Overview(QWidget* parent)
   fileColumn->addWidget(facts_);
 
   QVBoxLayout* sheet = addSheet(this, tr("Overview"));
+  sheet->addWidget(errors_);
   sheet->addWidget(types_);
   sheet->addWidget(treemap_, 1000);
   sheet->addWidget(filePart_);
@@ -119,6 +122,9 @@ Overview::Overview(QWidget* parent)
 void Overview::display(LiveHealth& health, const std::vector<int>& tensors) {
   const Checkpoint& checkpoint = *health.checkpoint();
   const DTypeColours colours(checkpoint);
+  health_ = &health;
+  shownErrors_ = -1;
+  follow();
   types_->setText(
       (Html("Where the bytes go").bold().paragraph(0) + typeTable(checkpoint, tensors, colours, palette()))
           .markup());
@@ -133,7 +139,25 @@ void Overview::display(LiveHealth& health, const std::vector<int>& tensors) {
   facts_->setText(factTable(checkpoint, palette()).markup());
 }
 
+/// What is wrong comes before what is there.
+void Overview::follow() {
+  const std::vector<Finding>& findings = health_->findings();
+  const int64_t count = countOf(findings, Severity::Error);
+  if (std::exchange(shownErrors_, count) == count) return;
+  errors_->setVisible(count > 0);
+  if (count == 0) return;
+  const Finding& first =
+      *std::ranges::find(findings, Severity::Error, [](const Finding& each) { return each.code.severity; });
+  const Html headline =
+      Html(concat(plural(count, "error"), count > 1 ? ", listed under Findings. The first:" : ":")).bold();
+  errors_->setText((headline.coloured(theme::severityColour(Severity::Error, palette())) + " " +
+                    (first.tensor ? printable(*first.tensor, kLongestText) + ": " : "") + first.message)
+                       .paragraph(0)
+                       .markup());
+}
+
 void Overview::suspend() {
+  health_ = nullptr;
   treemap_->clear();
   strip_->clear();
 }

@@ -18,9 +18,11 @@ public:
   explicit Overview(QWidget* parent = nullptr);
 
   void display(LiveHealth& health, const std::vector<int>& tensors) override;
+  void follow() override;
   void suspend() override;
 
 private:
+  QLabel* errors_;
   QLabel* types_;
   ByteTreemap* treemap_;
   /// Holds what is of the whole checkpoint, and so is hidden for a group.
@@ -28,6 +30,8 @@ private:
   ByteStrip* strip_;
   Legend* stripLegend_;
   QLabel* facts_;
+  const LiveHealth* health_ = nullptr;
+  int64_t shownErrors_ = -1;
 };
 
 }  // namespace loupe

@@ -5,6 +5,7 @@
 #include <QScrollBar>
 #include <QTextBrowser>
 
+#include <QTextDocumentFragment>
 #include "model/health/advice.h"
 #include "model/health/codes.h"
 #include "model/items/qt_text.h"
@@ -62,6 +63,13 @@ FindingsView::FindingsView(QWidget* parent)
   page_->setFrameShape(QFrame::NoFrame);
   page_->setOpenLinks(false);
   page_->setAccessibleName(tr("Findings"));
+  page_->setContextMenuPolicy(Qt::NoContextMenu);
+  new CopyOffer(page_, [this] {
+    const bool selects = page_->textCursor().hasSelection();
+    const QString text = selects ? page_->textCursor().selection().toPlainText() : page_->toPlainText();
+    return Copies{{selects ? tr("Selection") : tr("Findings"),
+                   QString(text).remove(QChar::ObjectReplacementCharacter)}};
+  });
   scan_->setToolTip(tr("Read every value, to find NaNs, infinities and zeros (Ctrl+R)"));
   new ExportOffer(
       this, tr("Table of Findings"), [this] { return tableOf(health_->findings()); },

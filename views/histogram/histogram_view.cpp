@@ -60,7 +60,7 @@ HistogramView::HistogramView(JobQueue& jobs, QWidget* parent)
   remember(bins_, "histogram/bins");
   remember(logarithmic_, "histogram/logarithmic");
   offerPicture(this, tr("Histogram"), {{chart_, percentiles_}});
-  new ExportOffer(
+  tableOffer_ = new ExportOffer(
       this, tr("Table of Bins"), [this] { return tableOf(counts_.histogram, counts_.ofPartner); },
       [this] { return counts_.histogram != nullptr; });
   readOut_->setObjectName("readOut");
@@ -114,7 +114,8 @@ void HistogramView::zoomTo(std::optional<Interval> range) {
   requestHistogram();
 }
 
-void HistogramView::setCaption(const QString& caption) {
+void HistogramView::setCaption(const QString& caption, const QString& subject) {
+  tableOffer_->setNoun(tr("Table of Bins of %1").arg(subject));
   caption_->setText(caption);
 }
 

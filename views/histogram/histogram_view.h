@@ -9,6 +9,7 @@ class QSpinBox;
 
 namespace loupe {
 
+class ExportOffer;
 class HistogramChart;
 class StatePane;
 class TextLine;
@@ -21,7 +22,8 @@ public:
 
   void display(const TensorState& state) override;
   void suspend() override;
-  void setCaption(const QString& caption);
+  /// For one of several on a page.
+  void setCaption(const QString& caption, const QString& subject);
   QList<QWidget*> captionAndChart() const;
 
 signals:
@@ -50,6 +52,7 @@ private:
   StatePane* pane_;
   TextLine* readOut_;
   TextLine* percentiles_;
+  ExportOffer* tableOffer_ = nullptr;
 
   TensorState state_;
   std::optional<Interval> zoom_;

@@ -8,7 +8,7 @@
 #include <QPlainTextEdit>
 #include <QToolButton>
 
-#include "model/families/metadata_meaning.h"
+#include "model/formats/indented_json.h"
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
 #include "views/common/layouts.h"

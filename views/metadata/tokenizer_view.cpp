@@ -56,7 +56,7 @@ TokenizerView::TokenizerView(JobQueue& jobs, QWidget* parent)
                              tr("Search the tokens, or type an id"))),
       specialOnly_(new QCheckBox(tr("Special only"))),
       origin_(new TextLine) {
-  specialOnly_->setToolTip(tr("List only the control and user-defined tokens"));
+  specialOnly_->setToolTip(tr("Leave out the tokens of ordinary text"));
   table_->addControl(specialOnly_);
   QVBoxLayout* column = flushColumn(this);
   column->addWidget(table_, 1);

@@ -69,13 +69,15 @@ ColourChoice ColourControls::choice() const {
 }
 
 void ColourControls::setCustomRange(Interval range) {
-  rangeKind_->setCurrentIndex(kUsual);
-  setShownRange(range);
-  rangeKind_->setCurrentIndex(kCustom);
+  writeBounds(range);
+  isCustom() ? emit changed() : rangeKind_ -> setCurrentIndex(kCustom);
 }
 
 void ColourControls::setShownRange(Interval range) {
-  if (isCustom()) return;
+  if (!isCustom()) writeBounds(range);
+}
+
+void ColourControls::writeBounds(Interval range) {
   low_->setText(numberWithin(range.low, range, 1000));
   high_->setText(numberWithin(range.high, range, 1000));
 }

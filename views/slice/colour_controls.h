@@ -26,6 +26,7 @@ signals:
 
 private:
   bool isCustom() const;
+  void writeBounds(Interval range);
 
   QComboBox* map_;
   QComboBox* rangeKind_;

@@ -132,7 +132,7 @@ void SliceCanvas::paintAxes(QPainter& painter) const {
   const int labelWidth = fontMetrics().horizontalAdvance(QString::number(plane_.columns())) + 24;
   const Ticks bottom = indexTicks({first.x(), last.x()}, static_cast<int>(area.width() / labelWidth));
   const int most = static_cast<int>(area.height() / 40);
-  const Ticks left = isLine() ? valueTicks(lineRange(), most) : indexTicks({last.y(), first.y()}, most);
+  const Ticks left = isLine() ? scaleTicks(lineRange(), most) : indexTicks({last.y(), first.y()}, most);
   if (isLine()) paintGrid(painter, area, bottom, left, palette());
   paintBottomAxis(painter, area, bottom, palette());
   paintUprightAxis(painter, area, Qt::LeftEdge, left, palette());

@@ -157,7 +157,7 @@ void SlicePainter::colourBar(const QRectF& bar, const ColourScale& scale) const 
   if (scale.clipsLow()) point(bar.bottom(), 9, 0);
   painter.restore();
   paintUprightAxis(painter, bar, Qt::RightEdge,
-                   valueTicks(scale.range(), static_cast<int>(bar.height() / 45)), palette);
+                   scaleTicks(scale.range(), static_cast<int>(bar.height() / 45)), palette);
 }
 
 void SlicePainter::legend(QPointF corner, const Bucket& specials) const {

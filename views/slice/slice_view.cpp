@@ -2,6 +2,8 @@
 
 #include <QAction>
 
+#include <QContextMenuEvent>
+#include <QCoreApplication>
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
 #include "views/common/layouts.h"
@@ -104,6 +106,8 @@ QWidget* SliceView::makeZoomButtons() {
 void SliceView::display(const TensorState& state) {
   state_ = state;
   colours_->setVisible(state.plane.rows() > 1);
+  setTopic(*this,
+           state.plane.shape.size() > 2 ? '[' + qt(state.plane.text()).replace(",", ", ") + ']' : QString());
   const std::array subjects{state.subject, state.partner, state.difference};
   for (size_t i = 0; i < panes_.size(); ++i) panes_[i]->display(subjects[i], state.plane);
   describePicture();
@@ -129,6 +133,15 @@ std::optional<Index> SliceView::visitedIndex() const {
   if (viewport.request().patch == state_.plane.whole()) return std::nullopt;
   return state_.plane.indexOf(static_cast<int64_t>(viewport.centre().y()),
                               static_cast<int64_t>(viewport.centre().x()));
+}
+
+std::optional<Index> SliceView::currentIndex() const {
+  return canvas().viewport().focus().pixelsPerCell > 0 ? visitedIndex() : std::nullopt;
+}
+
+void SliceView::contextMenuEvent(QContextMenuEvent* event) {
+  event->setAccepted(probing_.isBusy() && event->reason() == QContextMenuEvent::Mouse);
+  if (event->isAccepted()) heldMenu_ = event->pos();
 }
 
 void SliceView::goTo(const Index& index) {
@@ -160,7 +173,10 @@ void SliceView::probe(std::optional<Patch> cells, bool thenZoomIn) {
   pointedCells_ = cells;
   pointedCopies_.clear();
   probing_.abandon();
-  if (!cells) return describePicture();
+  if (!cells) {
+    heldMenu_.reset();
+    return describePicture();
+  }
   probing_.start(
       [state = state_, patch = *cells, centre = canvas().scale().centre()](const Work& work) {
         const Cell cell = findExtremeCell(state.scanned().tensor(), state.plane, patch, centre, work);
@@ -175,6 +191,9 @@ void SliceView::probe(std::optional<Patch> cells, bool thenZoomIn) {
         readOut_->setFacts(facts);
         pointedCopies_ = {{state_.partner ? "B − A" : tr("Value"), qt(exactText(cell.value))},
                           {tr("Index"), qt(bracketed(state_.plane.indexOf(cell.row, cell.column)))}};
+        if (const auto position = std::exchange(heldMenu_, std::nullopt))
+          QCoreApplication::postEvent(
+              this, new QContextMenuEvent(QContextMenuEvent::Mouse, *position, mapToGlobal(*position)));
         if (thenZoomIn) goTo(state_.plane.indexOf(cell.row, cell.column));
       },
       [this](const JobFailure& failure) { readOut_->setHint(asSentence(failure.message)); });

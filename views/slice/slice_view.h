@@ -23,8 +23,12 @@ public:
   void display(const TensorState& state) override;
   void suspend() override;
   std::optional<Index> visitedIndex() const override;
+  std::optional<Index> currentIndex() const override;
   void goTo(const Index& index) override;
   void setColourRange(Interval range);
+
+protected:
+  void contextMenuEvent(QContextMenuEvent* event) override;
 
 private:
   /// The last pane's, which shows the state's scanned subject.
@@ -41,6 +45,8 @@ private:
   std::optional<Index> pinned_;
   std::optional<Patch> pointedCells_;
   Copies pointedCopies_;
+  /// Where a right-click waits for the value under it.
+  std::optional<QPoint> heldMenu_;
   JobSlot probing_;
 };
 

@@ -27,7 +27,8 @@ PlaneBar::PlaneBar(QWidget* parent) : QWidget(parent), rows_(new QComboBox), col
   swap->setFocusPolicy(Qt::TabFocus);
 
   QHBoxLayout* row = addControlRow(flushColumn(this));
-  row->setContentsMargins(theme::kMargin, theme::kSpacing, theme::kMargin, 0);
+  row->setContentsMargins(theme::kMargin, 0, theme::kMargin, 0);
+  setPadding(theme::kSpacing);
   addCaptioned(row, tr("Rows"), rows_, tr("The axis that runs down"));
   addCaptioned(row, tr("Columns"), columns_, tr("The axis that runs across"));
   row->addWidget(swap);
@@ -54,6 +55,10 @@ void PlaneBar::setPlane(const Plane& plane) {
   plane_ = plane;
   rebuild();
   emit changed();
+}
+
+void PlaneBar::setPadding(int pixels) {
+  layout()->setContentsMargins(0, pixels, 0, 0);
 }
 
 void PlaneBar::chooseAxis(std::optional<size_t>& chosen, std::optional<size_t>& other, const QVariant& axis) {

@@ -20,6 +20,8 @@ public:
   /// like.
   void setShape(const Shape& shape);
   void setPlane(const Plane& plane);
+  /// Above it.
+  void setPadding(int pixels);
   const Plane& plane() const { return plane_; }
 
 signals:

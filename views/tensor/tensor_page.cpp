@@ -72,7 +72,10 @@ TensorPage::TensorPage(Session& session, TensorHeader* header, TensorShapeView* 
   auto* tab = new Setting(this, "tensor/view", [this](const QVariant& title) {
     showView(viewTitled(title.toString()).value_or(View::Slice));
   });
-  connect(this, &TabbedPage::viewChanged, tab, [this, tab] { emit tab->changed(titleOf(currentView())); });
+  connect(this, &TabbedPage::viewChosen, tab, [this, tab] {
+    // It would time a load of each tensor that is selected.
+    if (currentView() != View::Timing) emit tab->changed(titleOf(currentView()));
+  });
   new CopyOffer(this, [this] { return copies_; });
 
   // The statistics of raw bytes would be mistaken for the tensor's own.
@@ -94,7 +97,8 @@ void TensorPage::display(const Document& document, int tensor) {
   selected_ = {document.id, tensor};
   const TensorInfo& selected = document.checkpoint->tensor(tensor);
   header_->offerCodes(selected.isPackedWeight());
-  if (selected.isPackedWeight() && header_->wantsCodes()) tensor = selected.recipe->parts.front();
+  showsCodes_ = selected.isPackedWeight() && header_->wantsCodes();
+  if (showsCodes_) tensor = selected.recipe->parts.front();
   const TensorInfo& info = document.checkpoint->tensor(tensor);
   showsRawBytes_ = info.fault != nullptr;
   header_->setTensor(*document.checkpoint, info);
@@ -110,6 +114,11 @@ void TensorPage::display(const Document& document, int tensor) {
   } catch (const Error& error) {
     presentMessage({tr("The values cannot be read"), qt(error.what())});
   }
+}
+
+Location TensorPage::location() const {
+  // A command opens the weight, whose cells are not those of its codes.
+  return showsCodes_ ? Location{.view = currentView()} : ValuePage::location();
 }
 
 void TensorPage::suspend() {

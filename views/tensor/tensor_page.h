@@ -18,6 +18,7 @@ public:
 
   void display(const Document& document, int tensor);
   void suspend() override;
+  Location location() const override;
 
 private:
   class Timing;
@@ -29,6 +30,7 @@ private:
   Timing* timing_;
   std::pair<int, int> selected_;  ///< the document and the tensor
   bool showsRawBytes_ = false;
+  bool showsCodes_ = false;
   Copies copies_;
 };
 

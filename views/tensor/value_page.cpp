@@ -34,18 +34,19 @@ ValuePage::ValuePage(JobQueue& jobs, QWidget* heading, const std::vector<std::pa
     : TabbedPage(namesOf(views), parent),
       find_(new FindButton(jobs)),
       planeBar_(new PlaneBar),
+      tabRow_(new QHBoxLayout),
       tensorOffer_(offerTensor(this, &state_)),
       stack_(new QStackedWidget),
       pane_(new StatePane(stack_)),
       scanning_(jobs, tr("Scanning")) {
   for (const auto& [name, view] : views) stack_->addWidget(views_.emplace_back(view));
-  auto* tabRow = new QHBoxLayout;
-  tabRow->setContentsMargins(0, 0, theme::kMargin, 0);
-  tabRow->addWidget(tabs(), 1, Qt::AlignBottom);
-  tabRow->addWidget(find_);
+
+  tabRow_->setContentsMargins(0, 0, theme::kMargin, 0);
+  tabRow_->addWidget(tabs(), 1, Qt::AlignBottom);
+  tabRow_->addWidget(find_);
   QVBoxLayout* column = flushColumn(this);
   column->addWidget(heading);
-  column->addLayout(tabRow);
+  column->addLayout(tabRow_);
   column->addWidget(planeBar_);
   column->addWidget(pane_, 1);
 
@@ -91,6 +92,12 @@ void ValuePage::presentMessage(const StatePane::Message& message) {
   refresh();
 }
 
+void ValuePage::putPlaneBesideTabs() {
+  layout()->removeWidget(planeBar_);
+  planeBar_->setPadding(0);
+  tabRow_->insertWidget(1, planeBar_, 2);
+}
+
 void ValuePage::showObstacle(const StatePane::Message& message) {
   planeBar_->hide();
   pane_->showMessage(message);
@@ -110,11 +117,13 @@ void ValuePage::goTo(const Index& index) {
 }
 
 void ValuePage::locate(const Location& location) {
-  if (!location.plane && !location.index) return;
-  if (!state_.subject || state_.subject.tensor().count() == 0)
-    throw Error("the tensor has no values to go to");
+  if (!state_.subject || state_.subject.tensor().count() == 0) {
+    if (location.plane || location.index) throw Error("the tensor has no values to go to");
+    return;
+  }
   const Shape shape = state_.subject.tensor().shape();
-  if (location.plane) planeBar_->setPlane(Plane::parse(*location.plane, shape));
+  if (location.plane || location.tensor)
+    planeBar_->setPlane(location.plane ? Plane::parse(*location.plane, shape) : Plane::initial(shape));
   if (location.index) goTo(parseIndex(*location.index, shape));
 }
 

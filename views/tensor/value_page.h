@@ -6,6 +6,8 @@
 #include "views/common/tabbed_page.h"
 #include "views/common/tensor_view.h"
 
+class QHBoxLayout;
+
 namespace loupe {
 
 class ExportOffer;
@@ -24,7 +26,7 @@ public:
   /// Takes the plane and the index. Throws an Error if they do not suit the tensor.
   void locate(const Location& location);
   /// The view, and the plane and the index where they are not the usual ones.
-  Location location() const;
+  virtual Location location() const;
 
 signals:
   void scanStarted();
@@ -38,6 +40,8 @@ protected:
   void present(const TensorState& state);
   /// In place of every view that needs values.
   void presentMessage(const StatePane::Message& message);
+  /// For a page that is wide and low.
+  void putPlaneBesideTabs();
   FindButton& findButton() const { return *find_; }
   ExportOffer& tensorOffer() const { return *tensorOffer_; }
 
@@ -51,6 +55,7 @@ private:
 
   FindButton* find_;
   PlaneBar* planeBar_;
+  QHBoxLayout* tabRow_;
   ExportOffer* tensorOffer_;
   std::vector<TensorView*> views_;
   QStackedWidget* stack_;

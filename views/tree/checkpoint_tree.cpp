@@ -105,7 +105,7 @@ void CheckpointTree::resizeEvent(QResizeEvent* event) {
 void CheckpointTree::fitNameColumn() {
   using enum SortKey;
   std::vector<int> byWorth;
-  for (const SortKey key : {DType, Nan, Min, Max, Std, Shape, Ne, Mean, Size, Offset, Parameters})
+  for (const SortKey key : {DType, Shape, Nan, Min, Max, Std, Ne, Size, Mean, Offset, Parameters})
     byWorth.push_back(static_cast<int>(key));
   // With room for the scroll bar, so that no column comes and goes as rows unfold.
   const int room = width() - style()->pixelMetric(QStyle::PM_ScrollBarExtent);

@@ -5,7 +5,6 @@
 #include <QLineEdit>
 #include <QScopedValueRollback>
 
-#include "model/items/qt_text.h"
 #include "model/session/live_health.h"
 #include "model/tensor/text.h"
 #include "views/common/columns.h"

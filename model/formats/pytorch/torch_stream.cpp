@@ -3,8 +3,6 @@
 #include "model/formats/pytorch/pytorch_reader.h"
 #include "model/formats/validation.h"
 #include "model/io/page_budget.h"
-#include "model/tensor/error.h"
-#include "model/tensor/text.h"
 
 namespace loupe {
 namespace {

@@ -9,7 +9,6 @@
 #include "model/io/unpacked_source.h"
 #include "model/tensor/error.h"
 #include "model/tensor/limits.h"
-#include "model/tensor/text.h"
 
 namespace loupe {
 namespace {

@@ -63,9 +63,11 @@ private slots:
     for (const SliceCanvas* canvas : canvases) QCOMPARE(canvas->viewport().centre(), QPointF(456.5, 123.5));
     QVERIFY(canvases[kA]->scale().range() == canvases[kB]->scale().range());
 
-    ui.trigger("Values or Metadata");
+    ui.window().workspace().page().showTab(2);
+    ui.settle();
     QCOMPARE(ui.find<QTableView>().currentIndex().data(), "1\n5");
-    ui.trigger("Histogram or Findings");
+    ui.window().workspace().page().showTab(1);
+    ui.settle();
     QCOMPARE(ui.message(), "");
   }
 
@@ -82,8 +84,10 @@ private slots:
     ui.goTo({"l.1.w", View::Slice});
     ui.settle();
     ui.find<ValuePage>().goTo({599, 799});
-    ui.trigger("Histogram or Findings");
-    ui.trigger("Values or Metadata");
+    ui.window().workspace().page().showTab(1);
+    ui.settle();
+    ui.window().workspace().page().showTab(2);
+    ui.settle();
     QCOMPARE(ui.find<QTableView>().currentIndex().data(), "1\nnan");
   }
 
@@ -92,7 +96,7 @@ private slots:
     ui.trigger("Compare Selected");
     const auto nameAfter = [&](const QString& button) {
       ui.clickButton(button);
-      return ui.find<QTreeView>().currentIndex().siblingAtColumn(PairsModel::kNameB).data();
+      return ui.find<QTreeView>().currentIndex().siblingAtColumn(PairsModel::kNameB).data(Qt::EditRole);
     };
     QCOMPARE(nameAfter("Next Difference"), "l.1.w");
     ui.goTo({"l.0.w"});

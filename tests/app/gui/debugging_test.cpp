@@ -152,10 +152,10 @@ private slots:
       if (button->menu()) emit button->menu()->aboutToShow();
     }
     ui.trigger("llama");
-    QCOMPARE(ui.line("verdict"), "1 wrongly shaped");
+    QCOMPARE(ui.line("verdict"), "It does not fit: 1 wrongly shaped");
     QCOMPARE(ui.cell(0, 5), "wrongly shaped: [24, 16] in model.layers.0.mlp.up_proj.weight");
     ui.trigger("Reload");
-    QCOMPARE(ui.line("verdict"), "1 wrongly shaped");
+    QCOMPARE(ui.line("verdict"), "It does not fit: 1 wrongly shaped");
     ui.clickButton("1 error");
     QVERIFY(ui.find<QTextBrowser>().toPlainText().contains("adapter_shape"));
   }

@@ -136,6 +136,16 @@ private slots:
       QVERIFY(tree.viewport()->rect().intersects(tree.visualRect(tree.model()->index(file, 0))));
   }
 
+  void theOverviewLeadsWithWhatIsWrong() {
+    const Folder folder;
+    const std::string whole = safetensorsFile({{"w"}});
+    WindowDriver ui({folder.write("cut.safetensors", whole.substr(0, whole.size() - 1))});
+    QVERIFY(ui.richText("errors").contains(QRegularExpression("^\\d errors?.*byte")));
+    ui.window().opener().open({{folder.write("whole.safetensors", whole).c_str()}});
+    ui.settle();
+    QVERIFY_THROWS_EXCEPTION(std::runtime_error, ui.richText("errors"));
+  }
+
   void markupInNamesStaysText() {
     const Folder folder;
     const std::string name = "<h1>big</h1>";

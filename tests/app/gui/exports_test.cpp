@@ -1,4 +1,5 @@
 #include <QFileDialog>
+#include <QMenu>
 #include <QMessageBox>
 #include <QTableView>
 #include <QTest>
@@ -76,6 +77,22 @@ private slots:
     QVERIFY(keys.contains("\"'@line\\nand " + QString(400, 'x') + '"'));
   }
 
+  void aPairCopiesAndExportsUnrounded() {
+    WindowDriver ui;
+    const auto write = [&](const char* name, float value) {
+      return QString(folder_.write(name, safetensorsFile({{"w", "F32", {1}, packed(value)}})).c_str());
+    };
+    ui.window().opener().open(
+        {{write("a.safetensors", 1), write("b.safetensors", 1.015625F)}, true, {"w", View::Histogram}});
+    ui.settle();
+    auto& pairs = ui.find<QTreeView>();
+    QVERIFY(ui.copy(pairs, "Row").contains("\t0.015625\t"));
+    QCOMPARE(exported(ui, pairs, "B − A", "d.csv"), "0.015625\r\n");
+    QStringList titles = ui.openContextMenu(pairs, pairs.rect().center()).filter("Export");
+    QCOMPARE(titles.size(), 5);
+    QCOMPARE(titles.removeDuplicates(), 0);
+  }
+
   void eachPictureExports() {
     WindowDriver ui({model_});
     const std::vector<Location> places{{.view = View::Overview},  {.view = View::Shapes},
@@ -100,6 +117,30 @@ private slots:
     ui.choose(ui.find<QTreeView>(), "Export Tensor…");
     auto& dialog = ui.find<QFileDialog>();
     QCOMPARE(dialog.selectedFiles().front(), dialog.directory().filePath("up.npy"));
+  }
+
+  void aNameWithDotsStillGetsItsSuffix() {
+    WindowDriver ui({model_});
+    ui.goTo({"=1+1"});
+    for (int time = 0; time < 2; ++time) {
+      ui.choose(ui.find<QTreeView>(), "Export Tensor…");
+      ui.saveAs(folder_.path("k.v1"));
+    }
+    QVERIFY(readFile(folder_.path("k.v1.npy")).ends_with(packed(values_)));
+    QVERIFY(ui.line("notice").startsWith("Saved"));
+    QVERIFY(ui.find<QMessageBox>().text().contains("exists"));
+  }
+
+  void aRightClickWaitsForTheValueUnderIt() {
+    WindowDriver ui({model_});
+    ui.goTo({"=1+1", View::Slice});
+    ui.settle();
+    auto& canvas = ui.find<SliceCanvas>();
+    canvas.pinCell(1, 2);
+    QContextMenuEvent click(QContextMenuEvent::Mouse, canvas.rect().center(), {});
+    QApplication::sendEvent(&canvas, &click);
+    ui.settle();
+    QCOMPARE(ui.find<QMenu>("contextMenu").actions().constFirst()->text(), "Copy Value");
   }
 
   void anOpenFileIsNeverOverwritten() {

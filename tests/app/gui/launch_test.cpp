@@ -57,6 +57,7 @@ private slots:
     QCOMPARE(Request::from(arguments).paths,
              QStringList({"/a b/模#.pt", "/c", QDir::currentPath() + "/../d e"}));
     QVERIFY(errorOf([] { Request::from({"file://elsewhere.example/c"}); }).contains("this computer"));
+    QVERIFY(errorOf([] { Request::from({"--key=a", "--tensor=b"}); }).contains("does not go with"));
     const Request hostile{{"/a\x1B[2J\n"}};
     QVERIFY(!hostile.command().contains('\x1B'));
     QCOMPARE(Request::from(wordsOf(hostile.command())).paths, hostile.paths);
@@ -69,6 +70,9 @@ private slots:
          {.tensor = "-it's $x\\n", .view = View::Values, .plane = "columns,rows,1", .index = "1,2,1"}},
         {{Samples::paths().front()}, false, {.view = View::Tokenizer}},
         {{Samples::paths().front()}, false, {.key = "general.architecture"}},
+        {{Samples::pair().front()},
+         false,
+         {.tensor = "model.norm.weight", .view = View::Slice, .index = "3"}},
         {Samples::pair(), true, {"model.norm.weight", View::Histogram}}};
     for (const Request& request : requests) {
       WindowDriver ui({fixturePath("blocks.gguf")});
@@ -78,6 +82,13 @@ private slots:
           Request::from(wordsOf(ui.copy(ui.find<QTreeView>(), "Command to Reopen This View")));
       QCOMPARE(copied.arguments(), request.arguments());
     }
+  }
+
+  void aCommandWithNoPlaneMeansTheUsualOne() {
+    WindowDriver ui({model_});
+    ui.goTo({.view = View::Slice, .plane = "columns,rows,1"});
+    ui.goTo({"-it's $x\\n"});
+    QCOMPARE(ui.window().opener().currentRequest().value_or(Request()).location.plane, std::nullopt);
   }
 
   void aSecondLaunchHandsItsFilesOver() {

@@ -80,12 +80,17 @@ private slots:
   void theAdapterTabFindsItsBaseAndJudgesAMerge() {
     WindowDriver ui({fixturePath("merges/bf16/base.safetensors"), fixturePath("merges/bf16/adapter")});
     ui.openTab("Adapter");
-    QCOMPARE(ui.line("verdict"), "5 matched");
+    QCOMPARE(ui.line("verdict"), "It fits: 5 matched");
     QVERIFY(ui.cell(0, 4).endsWith('%'));
-    ui.window().session().documents().back()->health->updates().checkMergeIn(
-        fixturePath("merges/bf16/twice.safetensors"));
+    const std::string merged = fixturePath("merges/bf16/twice.safetensors");
+    ui.goTo({.merged = merged});
     ui.settle();
     QCOMPARE(ui.line("mergeVerdict"), "merged twice");
+    const Request again = ui.window().opener().currentRequest().value_or(Request());
+    WindowDriver other;
+    other.window().opener().open(Request::from(again.arguments()));
+    other.settle();
+    QCOMPARE(other.line("mergeVerdict"), "merged twice");
   }
 };
 

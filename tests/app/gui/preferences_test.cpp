@@ -13,6 +13,7 @@
 #include "views/common/setting.h"
 #include "views/common/theme.h"
 #include "views/histogram/histogram_chart.h"
+#include "views/slice/slice_view.h"
 
 namespace loupe::test {
 namespace {
@@ -65,9 +66,13 @@ private slots:
   void choicesOutlastTheWindow() {
     {
       WindowDriver ui({model_}, kFull);
-      ui.goTo({"Q4_K", View::Histogram});
-      ui.settle();
+      ui.select("Q4_K");
+      controlOf<QComboBox>(ui, "slice/range").setCurrentText("Full");
+      ui.find<SliceView>().setColourRange({0, 1});
+      ui.openTab("Histogram");
       ui.clickButton("Log scale");
+      // Where a command or a link leads is no choice of the user's.
+      ui.goTo({.view = View::Values});
       ui.clickButton("Flat List");
       QHeaderView& header = *ui.find<QTreeView>().header();
       const int edge = header.sectionViewportPosition(1) + header.sectionSize(1) - 1;
@@ -82,6 +87,7 @@ private slots:
     WindowDriver ui({model_}, kFull);
     ui.select("Q4_K");
     QVERIFY(ui.find<HistogramChart>().histogram());
+    QCOMPARE(controlOf<QComboBox>(ui, "slice/range").currentText(), "Full");
     QVERIFY(controlOf<QCheckBox>(ui, "histogram/logarithmic").isChecked());
     QVERIFY(controlOf<QAction>(ui, "tree/flat").isChecked());
     QCOMPARE(ui.find<QTreeView>().columnWidth(1), 200);

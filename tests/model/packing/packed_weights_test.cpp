@@ -86,7 +86,7 @@ private slots:
       QVERIFY(std::ranges::none_of(model->tensors, &TensorInfo::isPackedWeight));
       QVERIFY2(noteOf(*model).startsWith("packed, not decoded") && noteOf(*model).contains("no config.json"),
                qPrintable(noteOf(*model)));
-      QCOMPARE(std::ranges::count(model->tensors, kNotDecoded, &TensorInfo::caveat),
+      QCOMPARE(std::ranges::count(model->tensors, kCodesCaveat, &TensorInfo::caveat),
                std::ssize(model->findings));
     }
   }

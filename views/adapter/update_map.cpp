@@ -1,4 +1,4 @@
-#include "views/findings/update_map.h"
+#include "views/adapter/update_map.h"
 
 #include <algorithm>
 #include <cmath>

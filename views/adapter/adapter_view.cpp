@@ -1,4 +1,4 @@
-#include "views/findings/adapter_view.h"
+#include "views/adapter/adapter_view.h"
 
 #include <QBoxLayout>
 #include <QFileDialog>
@@ -10,12 +10,12 @@
 #include "model/session/live_health.h"
 #include "model/session/session.h"
 #include "model/tensor/text.h"
+#include "views/adapter/update_map.h"
 #include "views/common/layouts.h"
 #include "views/common/list_table.h"
 #include "views/common/search_table.h"
 #include "views/common/setting.h"
 #include "views/common/text_line.h"
-#include "views/findings/update_map.h"
 
 namespace loupe {
 namespace {
@@ -37,9 +37,21 @@ TableModel::Cell fitCell(const AdapterFit::Match& match) {
   return {qt(text), {}, roles::Emphasis::Faint};
 }
 
+TableModel::Cell numberCell(const QString& text, std::optional<double> number) {
+  return {.text = text, .whole = [number] { return number ? qt(exactText(*number)) : QString(); }};
+}
+
+/// Shares and plain sizes can stand in one column, so a share keeps its sign.
+TableModel::Cell sizeCell(const UpdateSize& size) {
+  const std::optional<double> share = size.relative();
+  if (!share) return numberCell(updateSizeText(size), size.update);
+  return {.text = updateSizeText(size),
+          .whole = [percent = 100 * *share] { return qt(exactText(percent)) + '%'; }};
+}
+
 TableModel::Cell mergeCell(const TargetMerge& merge, int column) {
   const std::optional<double> number = column == kFactor ? merge.appliedFactor : merge.leftover;
-  if (column != kMerge) return {number ? qt(rounded(*number, 3)) : ""};
+  if (column != kMerge) return numberCell(number ? qt(rounded(*number, 3)) : "", number);
   if (merge.verdict == MergeVerdict::Correct && !merge.differsOtherwise)
     return {qt(merge.text()), {}, roles::Emphasis::Faint};
   return {qt(merge.text()),
@@ -77,6 +89,9 @@ AdapterView::AdapterView(Session& session, QWidget* parent)
                              const Choose& choose) {
     auto* lines = new QVBoxLayout;
     lines->setSpacing(3);
+    QFont bold = font();
+    bold.setBold(true);
+    verdict->setFont(bold);
     lines->addWidget(verdict);
     lines->addWidget(remark);
     QHBoxLayout* row = addControlRow(column);
@@ -90,7 +105,7 @@ AdapterView::AdapterView(Session& session, QWidget* parent)
 
   auto* legend = new Legend;
   map_ = new UpdateMap(*legend);
-  column->addWidget(splitBetween(mapOverLegend(map_, legend), table_, Qt::Vertical, 0.45, "adapter/mapShare"),
+  column->addWidget(splitBetween(mapOverLegend(map_, legend), table_, Qt::Vertical, 0.55, "adapter/mapShare"),
                     1);
 
   const auto open = [this](int item) {
@@ -132,6 +147,8 @@ QPushButton* AdapterView::makeChooser(const QString& title, const Choose& choose
     menu->clear();
     for (const auto& document : session_.documents()) {
       if (!document->health || document->health.get() == health_) continue;
+      if (health_->basePath() == document->path || health_->basePath() == document->checkpoint->path)
+        continue;
       menu->addAction(withoutMnemonic(qt(session_.titleOf(*document))), this,
                       [take, path = document->path] { take(path); });
     }
@@ -179,7 +196,7 @@ void AdapterView::list() {
   describeMerge();
   map_->display(model, sizes);
   const auto cellAt = [=](int item, int column) -> TableModel::Cell {
-    if (column == kSize && sizes) return {updateSizeText((*sizes)[item])};
+    if (column == kSize && sizes) return sizeCell((*sizes)[item]);
     if (column == kFit && !fit->matches.empty()) return fitCell(fit->matches[item]);
     if (column > kFit && merge) return mergeCell(merge->targets[item], column);
     return {targetText(adapter->targets[item], column)};
@@ -227,8 +244,15 @@ void AdapterView::describeFit() {
     return verdict_->setText(health_->basePath().empty()
                                  ? tr("Choose a base model to see whether this adapter fits it")
                                  : tr("Reading the base…"));
-  verdict_->setFacts(
-      {{{}, qt(fit->headline()), std::ranges::any_of(fit->matches, isFault, &AdapterFit::Match::status)}});
+  const bool misfits = std::ranges::any_of(fit->matches, isFault, &AdapterFit::Match::status);
+  const bool fits =
+      std::ranges::count(fit->matches, Status::Fits, &AdapterFit::Match::status) == std::ssize(fit->matches);
+  verdict_->setFacts({{{},
+                       (misfits ? tr("It does not fit: ")
+                        : fits  ? tr("It fits: ")
+                                : "") +
+                           qt(fit->headline()),
+                       misfits}});
   // A finding with no tensor says why targets could not be looked for.
   for (const Finding& finding : fit->findings) {
     if (!finding.tensor) remark_->setText(asSentence(qt(finding.message)));
