@@ -12,6 +12,7 @@
 #include "views/common/setting.h"
 #include "views/common/trail.h"
 #include "views/tree/checkpoint_tree.h"
+#include "views/tree/folding.h"
 #include "views/tree/tree_offers.h"
 
 namespace loupe {
@@ -21,9 +22,6 @@ using Kind = Outline::Kind;
 
 /// Expanding more would stall typing, and show more than anyone reads.
 constexpr int64_t kMostExpandedMatches = 3000;
-constexpr size_t kFewTensors = 24;
-constexpr int kFewGroups = 8;
-constexpr size_t kMostKeptUnfolded = 500;
 
 /// Numbers change when a file is rewritten, but names do not.
 Place sameNameIn(const Checkpoint& checkpoint, Place place) {
@@ -48,6 +46,7 @@ Navigator::Navigator(Session& session, QWidget* parent)
       model_(new TreeModel(session, this)),
       filter_(new QLineEdit),
       tree_(new CheckpointTree(model_)),
+folding_(new Folding(session, model_, tree_)),
       flat_(new QAction(tr("Flat &List"), this)),
       trail_(new Trail(this)) {
   filter_->setObjectName("filter");
@@ -80,10 +79,9 @@ Navigator::Navigator(Session& session, QWidget* parent)
   });
   connect(&tree_->columns(), &Columns::refitWanted, this, &Navigator::fitColumns);
   connect(this, &Navigator::placeChanged, this, &Navigator::noteVisit);
-  connect(tree_, &QTreeView::expanded, this, &Navigator::expandPairsIn);
   connect(model_, &TreeModel::aboutToFill, this, [this](int id) {
     rearranging_ = true;
-    noteUnfolded(model_->indexOf({id}));
+    folding_->note(model_->indexOf({id}));
   });
   connect(model_, &TreeModel::documentFilled, this, &Navigator::showFilled);
   connect(tree_->selectionModel(), &QItemSelectionModel::currentRowChanged, this, &Navigator::follow);
@@ -166,24 +164,17 @@ Place Navigator::refound(const Place& place) const {
 void Navigator::applyFilter() {
   tree_->collapseAll();
   model_->setFilter(filter_->text());
-  for (int row = 0; row < model_->rowCount(); ++row) expandUsualRows(model_->index(row, 0));
+  for (int row = 0; row < model_->rowCount(); ++row) folding_->expandUsualRows(model_->index(row, 0));
   expandAllIfFew();
   revealPlace();
   // A group's page covers just the tensors that the filter shows.
   if (place_.kind == Kind::Group || place_.kind == Kind::TensorSection) emit placeChanged();
 }
 
-void Navigator::noteUnfolded(const QModelIndex& row) {
-  if (model_->rowCount(row) == 0 || !tree_->isExpanded(row) || unfolded_.size() > kMostKeptUnfolded) return;
-  unfolded_.push_back(model_->placeOf(row));
-  for (int child = 0; child < model_->rowCount(row); ++child) noteUnfolded(model_->index(child, 0, row));
-}
-
 void Navigator::showFilled(int document) {
   rearranging_ = false;
   fitColumns();
-  if (unfolded_.empty()) expandUsualRows(model_->indexOf({document}));
-  for (const Place& place : std::exchange(unfolded_, {})) tree_->expand(model_->indexOf(refound(place)));
+  folding_->restore(model_->indexOf({document}));
   expandAllIfFew();
   if (place_.document != document) return;
   place_ = refound(place_);
@@ -205,46 +196,6 @@ void Navigator::fitColumns() {
   std::vector<Outline::Longest> longest;
   for (const auto& document : session_.documents()) longest.push_back(document->outline->longest());
   tree_->fitColumns(longest, flat_->isChecked());
-}
-
-void Navigator::expandUsualRows(const QModelIndex& file) {
-  const Document* document = session_.find(model_->placeOf(file).document);
-  if (!document || !document->checkpoint) return;
-  tree_->expand(file);
-  const QModelIndex tensors = model_->index(model_->rowCount(file) - 1, 0, file);
-  if (document->checkpoint->tensors.size() <= kFewTensors) return tree_->expandRecursively(tensors);
-  tree_->expand(tensors);
-  // Its layers would push the other files out of sight.
-  if (session_.documents().size() > 1) return;
-  // Most models are a few names around one stack of layers, which is what people came to see.
-  const auto holdsMost = [&](const QModelIndex& row) {
-    const Place place = model_->placeOf(row);
-    const Outline& outline = *document->outline;
-    return place.kind == Kind::Group &&
-           3 * outline.summaryOf(*outline.find(place.kind, 0, place.name)).totals.tensors >
-               std::ssize(document->checkpoint->tensors);
-  };
-  for (std::vector<QModelIndex> groups{tensors}; !groups.empty();) {
-    const QModelIndex group = groups.back();
-    groups.pop_back();
-    tree_->expand(group);
-    for (int row = 0; row < model_->rowCount(group) && model_->rowCount(group) <= kFewGroups; ++row) {
-      if (const QModelIndex member = model_->index(row, 0, group); holdsMost(member))
-        groups.push_back(member);
-    }
-  }
-}
-
-/// A weight and its bias are not worth a click of their own.
-void Navigator::expandPairsIn(const QModelIndex& group) {
-  const int rows = model_->rowCount(group);
-  for (int row = 0; row < rows && std::cmp_less_equal(rows, kFewTensors); ++row) {
-    const QModelIndex member = model_->index(row, 0, group);
-    const auto isTensor = [&](int part) {
-      return model_->placeOf(model_->index(part, 0, member)).kind == Kind::Tensor;
-    };
-    if (model_->rowCount(member) == 2 && isTensor(0) && isTensor(1)) tree_->expand(member);
-  }
 }
 
 void Navigator::expandAllIfFew() {

@@ -9,6 +9,7 @@ class QLineEdit;
 namespace loupe {
 
 class CheckpointTree;
+class Folding;
 class Trail;
 
 /// The left side: the filter and the tree. It keeps the selected place through filtering and reloading.
@@ -42,12 +43,9 @@ private:
   void noteVisit();
   Place refound(const Place& place) const;
   void applyFilter();
-  void noteUnfolded(const QModelIndex& row);
   void showFilled(int document);
   void showHealth();
   void fitColumns();
-  void expandUsualRows(const QModelIndex& file);
-  void expandPairsIn(const QModelIndex& group);
   void expandAllIfFew();
   void revealPlace();
   void selectFirstMatch();
@@ -56,11 +54,10 @@ private:
   TreeModel* model_;
   QLineEdit* filter_;
   CheckpointTree* tree_;
+  Folding* folding_;
   QAction* flat_;
   Trail* trail_;
   Place place_;
-  /// The rows to unfold again, while their file is being reloaded.
-  std::vector<Place> unfolded_;
   /// While set, the tree's current row moves without the user having chosen a place.
   bool rearranging_ = false;
 };

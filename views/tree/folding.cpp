@@ -1,0 +1,71 @@
+#include "views/tree/folding.h"
+
+#include <QTreeView>
+
+namespace loupe {
+namespace {
+
+using Kind = Outline::Kind;
+
+constexpr size_t kFewTensors = 24;
+constexpr int kFewGroups = 8;
+constexpr size_t kMostKeptUnfolded = 500;
+
+}  // namespace
+
+Folding::Folding(const Session& session, const TreeModel* model, QTreeView* tree) : QObject(tree), session_(session), model_(model), tree_(tree) {
+connect(tree, &QTreeView::expanded, this, &Folding::expandPairsIn);
+}
+
+void Folding::note(const QModelIndex& row) {
+  if (model_->rowCount(row) == 0 || !tree_->isExpanded(row) || unfolded_.size() > kMostKeptUnfolded) return;
+  unfolded_.push_back(model_->placeOf(row));
+  for (int child = 0; child < model_->rowCount(row); ++child) note(model_->index(child, 0, row));
+}
+
+void Folding::restore(const QModelIndex& file) {
+if (unfolded_.empty()) expandUsualRows(file);
+for (const Place& place : std::exchange(unfolded_, {})) tree_->expand(model_->indexOf(place));
+}
+
+void Folding::expandUsualRows(const QModelIndex& file) {
+  const Document* document = session_.find(model_->placeOf(file).document);
+  if (!document || !document->checkpoint) return;
+  tree_->expand(file);
+  const QModelIndex tensors = model_->index(model_->rowCount(file) - 1, 0, file);
+  if (document->checkpoint->tensors.size() <= kFewTensors) return tree_->expandRecursively(tensors);
+  tree_->expand(tensors);
+  // Its layers would push the other files out of sight.
+  if (session_.documents().size() > 1) return;
+  // Most models are a few names around one stack of layers, which is what people came to see.
+  const auto holdsMost = [&](const QModelIndex& row) {
+    const Place place = model_->placeOf(row);
+    const Outline& outline = *document->outline;
+    return place.kind == Kind::Group &&
+           3 * outline.summaryOf(*outline.find(place.kind, 0, place.name)).totals.tensors >
+               std::ssize(document->checkpoint->tensors);
+  };
+  for (std::vector<QModelIndex> groups{tensors}; !groups.empty();) {
+    const QModelIndex group = groups.back();
+    groups.pop_back();
+    tree_->expand(group);
+    for (int row = 0; row < model_->rowCount(group) && model_->rowCount(group) <= kFewGroups; ++row) {
+      if (const QModelIndex member = model_->index(row, 0, group); holdsMost(member))
+        groups.push_back(member);
+    }
+  }
+}
+
+/// A weight and its bias are not worth a click of their own.
+void Folding::expandPairsIn(const QModelIndex& group) {
+  const int rows = model_->rowCount(group);
+  for (int row = 0; row < rows && std::cmp_less_equal(rows, kFewTensors); ++row) {
+    const QModelIndex member = model_->index(row, 0, group);
+    const auto isTensor = [&](int part) {
+      return model_->placeOf(model_->index(part, 0, member)).kind == Kind::Tensor;
+    };
+    if (model_->rowCount(member) == 2 && isTensor(0) && isTensor(1)) tree_->expand(member);
+  }
+}
+
+}  // namespace loupe
