@@ -132,8 +132,8 @@ void MenuBar::addViewMenu() {
     workspace->currentDocument()->health->scan();
     workspace->files().goTo({.view = View::Findings});
   });
-  menu->addAction(tr("&Cancel Running Work"), Qt::CTRL | Qt::Key_Period, &window_.session().jobs(),
-                  &JobQueue::cancelAll);
+  pageActions_ << menu->addAction(tr("&Cancel Running Work"), Qt::CTRL | Qt::Key_Period,
+                                  &window_.session().jobs(), &JobQueue::cancelAll);
   menu->addSeparator();
   menu->addAction(workspace->files().navigator().flatAction());
   menu->addMenu(new ColoursMenu(this));

@@ -145,9 +145,13 @@ void ModelList::setFilter(const QString& text) {
   noMatch_->setHidden(anyMatches);
 }
 
-void ModelList::selectFirst() {
-  setCurrentItem(*QTreeWidgetItemIterator(
-      this, QTreeWidgetItemIterator::Selectable | QTreeWidgetItemIterator::NotHidden));
+void ModelList::goToFirst(bool thenOpen) {
+  QTreeWidgetItem* first = *QTreeWidgetItemIterator(
+      this, QTreeWidgetItemIterator::Selectable | QTreeWidgetItemIterator::NotHidden);
+  if (!first) return;
+  setCurrentItem(first);
+  setFocus();
+  if (thenOpen) open(first);
 }
 
 void ModelList::open(const QTreeWidgetItem* row) {

@@ -20,7 +20,7 @@ public:
   void setModels(Section section, const std::vector<StoredModel>& models, const QString& remark);
   /// Keeps the models whose name or path has every word.
   void setFilter(const QString& text);
-  void selectFirst();
+  void goToFirst(bool thenOpen);
 
 signals:
   void wanted(const loupe::Request& request);

@@ -84,9 +84,10 @@ Request Request::from(const QCommandLineParser& parser) {
   request.location.view = viewTitled(parser.value("view"));
   if (parser.isSet("view") && !request.location.view)
     throw Error("--view takes one of " + viewNames().toStdString());
+  if ((location.base || location.merged) && !location.view && !location.tensor && !location.key)
+    request.location.view = View::Adapter;
   return request;
 }
-
 Request Request::from(const QStringList& arguments) {
   QCommandLineParser parser;
   addOptions(parser);

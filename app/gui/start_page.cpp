@@ -1,13 +1,11 @@
 #include "app/gui/start_page.h"
 
-#include <QKeyEvent>
-#include <QLineEdit>
 #include <QPushButton>
 
-#include <QCoreApplication>
 #include "app/gui/model_list.h"
 #include "app/gui/opener.h"
 #include "app/gui/preferences.h"
+#include "views/common/filter_box.h"
 #include "views/common/layouts.h"
 #include "views/common/theme.h"
 
@@ -28,16 +26,14 @@ QLabel* centredLabel(const QString& text) {
 StartPage::StartPage(JobQueue& jobs, Preferences& preferences, Opener& opener, QWidget* parent)
     : QWidget(parent),
       preferences_(preferences),
-      filter_(new QLineEdit),
+      filter_(new FilterBox(tr("Search the models on this computer"))),
       list_(new ModelList),
       listingRecent_(jobs),
       listingHub_(jobs),
       listingOllama_(jobs) {
   setBackgroundRole(QPalette::Base);
   setAutoFillBackground(true);
-  makeSearchBox(filter_, tr("Search the models on this computer"));
   filter_->setObjectName("modelFilter");
-  filter_->installEventFilter(this);
   setFocusProxy(filter_);
 
   auto* models = new QWidget;
@@ -54,6 +50,7 @@ StartPage::StartPage(JobQueue& jobs, Preferences& preferences, Opener& opener, Q
   row->addStretch(1);
 
   connect(filter_, &QLineEdit::textChanged, list_, &ModelList::setFilter);
+  connect(filter_, &FilterBox::firstMatchWanted, list_, &ModelList::goToFirst);
   connect(list_, &ModelList::wanted, &opener, &Opener::open);
   connect(&preferences, &Preferences::recentChanged, this, [this] {
     if (isVisible()) listRecent();
@@ -128,15 +125,6 @@ void StartPage::listRecent() {
 
 void StartPage::focusFilter() {
   filter_->setFocus(Qt::ShortcutFocusReason);
-}
-
-bool StartPage::eventFilter(QObject* /*watched*/, QEvent* event) {
-  const int key = event->type() == QEvent::KeyPress ? dynamic_cast<QKeyEvent*>(event)->key() : 0;
-  if (key != Qt::Key_Down && key != Qt::Key_Return && key != Qt::Key_Enter) return false;
-  list_->selectFirst();
-  list_->setFocus();
-  if (key != Qt::Key_Down) QCoreApplication::sendEvent(list_, event);
-  return true;
 }
 
 }  // namespace loupe

@@ -4,11 +4,11 @@
 
 #include "model/session/job_queue.h"
 
-class QLineEdit;
 class QPushButton;
 
 namespace loupe {
 
+class FilterBox;
 class ModelList;
 class Opener;
 class Preferences;
@@ -28,16 +28,13 @@ public:
 signals:
   void returnWanted();
 
-protected:
-  bool eventFilter(QObject* watched, QEvent* event) override;
-
 private:
   QWidget* makeSide(Opener& opener);
   void listRecent();
 
   Preferences& preferences_;
   QPushButton* return_ = nullptr;
-  QLineEdit* filter_;
+  FilterBox* filter_;
   ModelList* list_;
   /// Apart, so that a slow disk holds up only its own section.
   JobSlot listingRecent_;

@@ -9,6 +9,7 @@ import gguf
 import ml_dtypes  # noqa: F401 (teaches NumPy to read BF16)
 import numpy as np
 from huggingface_hub import snapshot_download
+from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
 Weights = dict[str, Any]
@@ -16,7 +17,7 @@ ORIGINAL = Path("SmolLM2")
 RANK = 8
 
 
-def interleave_halves(weight: Any, heads: int) -> Any:
+def interleave_halves(weight: NDArray[np.float32], heads: int) -> NDArray[np.float32]:
     """Puts a head's rows in the order that ggml's rotary embedding takes."""
     return weight.reshape(heads, 2, -1, weight.shape[1]).swapaxes(1, 2).reshape(weight.shape)
 

@@ -12,7 +12,8 @@ std::string_view adviceFor(FindingCode code) {
   constexpr auto kAdvice = std::to_array<Advice>({
       {codes::kNan, "One NaN spreads to every output. Convert again from the source, or go back to an "
                     "earlier checkpoint."},
-      {codes::kInf, "Usually an overflow on the way to F16. Convert from the source to BF16 or F32."},
+      {codes::kInf, "In F16, usually an overflow: convert from the source to BF16 or F32. In a wider dtype, "
+                    "the training diverged, or it is a mask."},
       {codes::kConfigMismatch,
        "Loaders refuse this. If every layer is listed, suspect the config; if one is, the tensor."},
       {codes::kVocabMismatch,

@@ -44,6 +44,12 @@ std::string textOf(const Pair& pair, int column) {
   }
 }
 
+/// Its name as far as the layer's number.
+QString layerTitle(const Pair& pair, int layer) {
+  const std::string name = "." + pair.mainSide().tensor->name;
+  return qt(printable(concat(name.substr(0, name.find(concat(".", layer, "."))), ".", layer).substr(1), 200));
+}
+
 /// Under its layer's row, a name need not repeat the layer. A partner from another layer keeps its number.
 std::string withoutLayer(const std::string& name, const Pair& pair) {
   const std::string layer = concat(".", roleOf(pair.mainSide().tensor->name).layer.value_or(-1), ".");
@@ -59,8 +65,6 @@ std::optional<Severity> severityOf(const Pair& pair) {
 }
 
 QVariant alignmentOf(int column) {
-  // It would otherwise run into the notes.
-  if (column == Column::kCosine) return static_cast<int>(Qt::AlignCenter);
   return static_cast<int>(
       (column >= Column::kError && column < Column::kNotes ? Qt::AlignRight : Qt::AlignLeft) |
       Qt::AlignVCenter);
@@ -140,6 +144,8 @@ QVariant PairsModel::data(const QModelIndex& index, int role) const {
   const Pair& pair = pairs()[*number];
   switch (role) {
     case Qt::DisplayRole: {
+      // They would otherwise run into the numbers.
+      if (column == kNotes) return "   " + qt(textOf(pair, column));
       const bool isInLayer = index.parent().isValid() && (column == kNameA || column == kNameB);
       return qt(isInLayer ? withoutLayer(textOf(pair, column), pair) : textOf(pair, column));
     }
@@ -178,7 +184,7 @@ QVariant PairsModel::groupCell(const Group& group, int column, int role) const {
 
 QVariant PairsModel::headerData(int section, Qt::Orientation orientation, int role) const {
   constexpr std::array kTitles{"A",      "dtype",         "Shape", "B",       "dtype",  "Shape",
-                               "Status", "Relative RMSE", "Usual", "Largest", "Cosine", "Notes"};
+                               "Status", "Relative RMSE", "Usual", "Largest", "Cosine", "   Notes"};
   if (orientation != Qt::Horizontal || section < 0 || section >= kColumns) return {};
   if (role == Qt::ToolTipRole && section == kUsual)
     return tr("The relative RMSE that these dtypes cost on normal noise");
@@ -228,10 +234,12 @@ void PairsModel::fillGroups() {
   if (descending_) std::ranges::reverse(rows);
 
   groups_.clear();
-  for (const Row& row : rows) {
+  for (Role previous; const Row& row : rows) {
     const Role role = sortColumn_ == kNameA ? roleOf(pairs()[row.pair].mainSide().tensor->name) : Role();
-    const QString name = role.layer ? qt(concat(printable(role.stack, 200), " ", *role.layer)) : QString();
-    if (name.isEmpty() || groups_.empty() || groups_.back().name != name) groups_.push_back({name});
+    if (!role.layer || groups_.empty() ||
+        std::tie(role.stack, role.layer) != std::tie(previous.stack, previous.layer))
+      groups_.push_back({role.layer ? layerTitle(pairs()[row.pair], *role.layer) : QString()});
+    previous = role;
     groups_.back().pairs.push_back(row.pair);
   }
 }

@@ -14,7 +14,11 @@ inline QString qt(std::string_view printableText) {
 
 /// Qt reads a tooltip as markup if it looks like markup. This one shows its text as it is.
 inline QString plainToolTip(const QString& text) {
-  return text.isEmpty() ? text : "<p style='white-space:pre-wrap'>" + text.toHtmlEscaped() + "</p>";
+  constexpr int kLongestUnwrapped = 140;
+  return text.isEmpty()
+             ? text
+             : QString("<p style='white-space:%1'>%2</p>")
+                   .arg(text.size() > kLongestUnwrapped ? "pre-wrap" : "pre", text.toHtmlEscaped());
 }
 
 /// In a menu or a tab, a lone ampersand would mark a shortcut.

@@ -16,6 +16,8 @@ constexpr size_t kLongestText = 300;
 constexpr SortKey kKeyValueColumn = SortKey::Min;
 
 QVariant alignmentOf(SortKey column) {
+  // It would otherwise run into the shape.
+  if (column == SortKey::Nan) return static_cast<int>(Qt::AlignCenter);
   return static_cast<int>(
       (column >= SortKey::Parameters || isStatistic(column) ? Qt::AlignRight : Qt::AlignLeft) |
       Qt::AlignVCenter);

@@ -122,7 +122,7 @@ std::string cacheText(const LoadProfile& profile) {
   if (cacheIsAsAsked(profile)) return cached + ".";
   return cached + (profile.options.cold ? ", so this load was not cold: the system keeps pages that are "
                                           "mapped, newly written or on no disk."
-                                        : ", so this load was not warm.");
+                                        : ", so this load was not wholly warm.");
 }
 
 std::string bottleneckText(const Checkpoint& checkpoint, const LoadProfile& profile) {

@@ -204,7 +204,7 @@ void AdapterView::list() {
   ListTable& rows = table_->table();
   for (const int column : {kFactor, kLeftover, kMerge}) rows.setColumnHidden(column, !merge);
   // With a merge, its verdict says it if a target does not fit.
-  for (const int column : {kUpdate, kFit}) rows.setColumnHidden(column, merge != nullptr);
+  for (const int column : {kRank, kAlpha, kUpdate, kFit}) rows.setColumnHidden(column, merge != nullptr);
   table_->setItems({.count = std::ssize(adapter->targets),
                     .noun = "target",
                     .cellAt = cellAt,

@@ -27,6 +27,8 @@ void CellDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option,
 
 void CellDelegate::initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const {
   QStyledItemDelegate::initStyleOption(option, index);
+  // A name is told by its ends, and a sentence by its start.
+  if (option->text.count(' ') > 2) option->textElideMode = Qt::ElideRight;
   if (const QVariant severity = index.data(roles::kSeverity); severity.isValid()) {
     option->features |= QStyleOptionViewItem::HasDecoration;
     option->icon = theme::severityIcon(static_cast<Severity>(severity.toInt()), option->palette);

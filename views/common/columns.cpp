@@ -6,6 +6,7 @@
 #include <QTreeView>
 
 #include <QScopedValueRollback>
+#include <ranges>
 #include "views/common/setting.h"
 
 namespace loupe {
@@ -53,17 +54,20 @@ void Columns::suggestWidth(int column, int width) {
   apply(column);
 }
 
-void Columns::fitInto(int width, const std::vector<int>& columns) {
-  for (const int column : columns) {
+void Columns::fitInto(int width, const std::vector<std::vector<int>>& groups) {
+  for (const int column : groups | std::views::join) {
     const Column& state = columns_[column];
     if (state.chosenShown && state.isShown()) width -= state.width();
   }
-  for (const int column : columns) {
-    Column& state = columns_[column];
-    if (state.chosenShown || state.isEmpty) continue;
-    state.fits = state.width() <= width;
-    if (state.fits) width -= state.width();
-    apply(column);
+  for (const std::vector<int>& group : groups) {
+    for (const int column : group) {
+      const Column& state = columns_[column];
+      if (!state.chosenShown && !state.isEmpty) width -= state.width();
+    }
+    for (const int column : group) {
+      columns_[column].fits = width >= 0;
+      apply(column);
+    }
   }
 }
 

@@ -21,9 +21,9 @@ public:
 
   /// Unless the user has sized the column.
   void suggestWidth(int column, int width);
-  /// Shows those that fit into the width, the first ones first, so that the edge cuts no number short. What
-  /// the user has shown or hidden stays so.
-  void fitInto(int width, const std::vector<int>& columns);
+  /// Shows the first groups of columns that fit, so that the edge cuts no number short. What the user has
+  /// shown or hidden stays so.
+  void fitInto(int width, const std::vector<std::vector<int>>& groups);
   /// A column with nothing to show is hidden, whatever was chosen.
   void setEmpty(int column, bool isEmpty);
   bool isEmpty(int column) const { return columns_[column].isEmpty; }

@@ -160,11 +160,14 @@ void GridMap::drawHeading(QPainter& painter, int line) const {
 void GridMap::drawLabels(QPainter& painter, int line) const {
   std::vector<LabelledRun> runs;
   std::map<QString, int> cellCounts;
-  // No label covers the titles, or a marked cell that is too narrow to hold it.
+  // No label covers the titles, or a cell too narrow to hold it whose mark sets it apart.
   QRegion taken(0, 0, titleWidth_, height());
-  for (const auto& [layer, items] : lines_[line].row->cells) {
+  const auto& cells = lines_[line].row->cells;
+  const bool areAllMarked = std::ranges::all_of(
+      cells, [&](const auto& cell) { return swatchOf(chiefOf(cell.second)).outline.has_value(); });
+  for (const auto& [layer, items] : cells) {
     const LabelledRun cell{labelOf(items), rectAt(line, layer)};
-    if (swatchOf(chiefOf(items)).outline &&
+    if (!areAllMarked && swatchOf(chiefOf(items)).outline &&
         cell.cells.width() < fontMetrics().horizontalAdvance(cell.text) + 12)
       taken += cell.cells;
     if (cell.text.isEmpty()) continue;

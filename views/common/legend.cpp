@@ -55,6 +55,9 @@ void Legend::paintEvent(QPaintEvent* /*event*/) {
   }
   for (const Entry& entry : entries_) {
     entry.swatch.paint(painter, {left, top, side, side});
+    // The faintest colours would vanish against the window.
+    painter.setPen(theme::faintText(palette()));
+    if (entry.swatch.brush != Qt::NoBrush) painter.drawRect(left, top, side - 1, side - 1);
     left += entry.swatch.brush == Qt::NoBrush && !entry.swatch.outline ? 0 : side + 5;
     write(entry.meaning, 2 * theme::kSpacing);
   }

@@ -12,10 +12,8 @@ TabbedPage::TabbedPage(std::vector<View> views, QWidget* parent)
   tabs_->setAccessibleName(tr("Views"));
   // A click on a tab leaves the keyboard with the tree, so the arrow keys go on stepping through tensors.
   tabs_->setFocusPolicy(Qt::TabFocus);
-  for (const View view : views_) {
-    const int tab = tabs_->addTab(titleOf(view));
-    tabs_->setTabToolTip(tab, QString("%1 (Ctrl+%2)").arg(titleOf(view)).arg(tab + 1));
-  }
+  for (const View view : views_) tabs_->addTab(titleOf(view));
+  nameKeys();
   connect(tabs_, &QTabBar::currentChanged, this, &TabbedPage::viewChanged);
   connect(tabs_, &QTabBar::currentChanged, this, [this] {
     if (!isLed_) emit viewChosen();
@@ -28,17 +26,29 @@ View TabbedPage::currentView() const {
 
 void TabbedPage::showView(View view) {
   const QScopedValueRollback guard(isLed_, true);
-  showTab(tabOf(view));
+  if (tabs_->isTabVisible(tabOf(view))) tabs_->setCurrentIndex(tabOf(view));
 }
 
 void TabbedPage::showTab(size_t position) {
-  if (const auto tab = static_cast<int>(position); tabs_->isTabVisible(tab)) tabs_->setCurrentIndex(tab);
+  if (const std::vector<View> shown = shownViews(); position < shown.size())
+    tabs_->setCurrentIndex(tabOf(shown[position]));
 }
 
 QStringList TabbedPage::tabTitles() const {
   QStringList titles;
-  for (const View view : views_) titles << (tabs_->isTabVisible(tabOf(view)) ? titleOf(view) : QString());
+  for (const View view : shownViews()) titles << titleOf(view);
   return titles;
+}
+
+std::vector<View> TabbedPage::shownViews() const {
+  std::vector<View> shown = views_;
+  std::erase_if(shown, [&](View view) { return !tabs_->isTabVisible(tabOf(view)); });
+  return shown;
+}
+
+void TabbedPage::nameKeys() {
+  for (int key = 1; const View view : shownViews())
+    tabs_->setTabToolTip(tabOf(view), QString("%1 (Ctrl+%2)").arg(titleOf(view)).arg(key++));
 }
 
 int TabbedPage::tabOf(View view) const {
@@ -48,7 +58,9 @@ int TabbedPage::tabOf(View view) const {
 void TabbedPage::offerView(View view, bool isOffered) {
   if (!isOffered && currentView() == view) tabs_->setCurrentIndex(0);
   // Qt forgets to lay the tabs out again if a later call changes nothing.
-  if (tabs_->isTabVisible(tabOf(view)) != isOffered) tabs_->setTabVisible(tabOf(view), isOffered);
+  if (tabs_->isTabVisible(tabOf(view)) == isOffered) return;
+  tabs_->setTabVisible(tabOf(view), isOffered);
+  nameKeys();
 }
 
 }  // namespace loupe

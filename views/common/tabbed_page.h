@@ -18,11 +18,11 @@ public:
 
   const std::vector<View>& views() const { return views_; }
   View currentView() const;
-  /// Empty for a tab that is hidden.
+
   QStringList tabTitles() const;
   /// Does nothing if the page has no such view.
   void showView(View view);
-  /// Counts the tabs that are hidden too, so that a key always means the same view.
+  /// Among those that show.
   void showTab(size_t position);
 
 signals:
@@ -37,6 +37,9 @@ protected:
   void offerView(View view, bool isOffered);
 
 private:
+  std::vector<View> shownViews() const;
+  void nameKeys();
+
   std::vector<View> views_;
   QTabBar* tabs_;
   /// Set while it is not the user who changes the tab.

@@ -24,7 +24,7 @@ public:
   /// Nothing if no command leads here.
   virtual std::optional<Location> location() const = 0;
   virtual void showTab(size_t position) = 0;
-  /// What each position shows now. Empty for one that shows nothing.
+  /// What each position shows now.
   virtual QStringList tabTitles() const = 0;
   virtual void focusFilter() = 0;
   virtual QWidget& list() const = 0;

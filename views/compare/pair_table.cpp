@@ -3,11 +3,11 @@
 #include <QAction>
 #include <QCheckBox>
 #include <QHeaderView>
-#include <QLineEdit>
 #include <QTreeView>
 
 #include "views/common/cell_delegate.h"
 #include "views/common/columns.h"
+#include "views/common/filter_box.h"
 #include "views/common/layouts.h"
 #include "views/common/table_offers.h"
 #include "views/common/trail.h"
@@ -16,6 +16,7 @@ namespace loupe {
 namespace {
 
 constexpr size_t kMostExpandedPairs = 5000;
+constexpr int kLeastNoteLetters = 28;
 
 }  // namespace
 
@@ -24,7 +25,7 @@ PairTable::PairTable(const LiveComparison& live, QWidget* parent)
       live_(live),
       model_(new PairsModel(live, this)),
       tree_(new QTreeView),
-      filter_(new QLineEdit),
+      filter_(new FilterBox(tr("Filter by name"))),
       differencesOnly_(new QCheckBox(tr("Differences only"))),
       trail_(new Trail(this)) {
   tree_->setModel(model_);
@@ -43,7 +44,6 @@ PairTable::PairTable(const LiveComparison& live, QWidget* parent)
                           "Relative RMSE", "Usual", "Largest", "Cosine", "Notes"});
   offerCellAndRow(tree_);
   setFocusProxy(tree_);
-  makeSearchBox(filter_, tr("Filter by name"));
   differencesOnly_->setToolTip(tr("Leave out the pairs that are identical or explained"));
   filter_->setMaximumWidth(300);
 
@@ -70,7 +70,13 @@ PairTable::PairTable(const LiveComparison& live, QWidget* parent)
   connect(filter_, &QLineEdit::textChanged, this, applyFilter);
   connect(differencesOnly_, &QCheckBox::toggled, this, applyFilter);
   connect(columns_, &Columns::refitWanted, this, &PairTable::fitColumns);
-  connect(filter_, &QLineEdit::returnPressed, tree_, qOverload<>(&QWidget::setFocus));
+  connect(filter_, &FilterBox::dismissed, tree_, qOverload<>(&QWidget::setFocus));
+  connect(filter_, &FilterBox::firstMatchWanted, this, [this] {
+    const QModelIndex first = model_->index(0, 0);
+    if (!filter_->text().isEmpty())
+      tree_->setCurrentIndex(model_->pairAt(first) ? first : model_->index(0, 0, first));
+    tree_->setFocus();
+  });
   connect(&live, &LiveComparison::aboutToPair, this, [this] { current_.reset(); });
   connect(&live, &LiveComparison::paired, this, &PairTable::findCurrentAgain);
   connect(model_, &PairsModel::modelReset, this, &PairTable::restoreRows);
@@ -120,23 +126,23 @@ std::optional<int> PairTable::pairLabelled(const std::string& label) const {
 }
 
 void PairTable::fitColumns() {
-  for (int column = 0; column < PairsModel::kStatus; ++column) {
-    const int content = static_cast<QAbstractItemView*>(tree_)->sizeHintForColumn(column);
-    columns_->suggestWidth(column, std::max(content, tree_->header()->sectionSizeHint(column)));
-  }
-  for (int column = PairsModel::kStatus;
-       const char* widest : {"00 of 00 differ", "Relative RMSE 00", "0.00000", "0.000000", "0.000000"}) {
-    columns_->suggestWidth(column++, fontMetrics().horizontalAdvance(widest) + 14);
-  }
-  // The names give way, so that the notes stay in view.
+  using enum PairsModel::Column;
   const int letter = fontMetrics().averageCharWidth();
-  const int names = tree_->columnWidth(PairsModel::kNameA) + tree_->columnWidth(PairsModel::kNameB);
-  const int room =
-      tree_->viewport()->width() - tree_->header()->sectionPosition(PairsModel::kNotes) + names - 28 * letter;
-  const double share = std::clamp(static_cast<double>(room) / std::max(names, 1), 0.0, 1.0);
-  for (const int column : {PairsModel::kNameA, PairsModel::kNameB})
-    columns_->suggestWidth(column,
-                           std::max(static_cast<int>(tree_->columnWidth(column) * share), 16 * letter));
+  int room = width() - style()->pixelMetric(QStyle::PM_ScrollBarExtent) - kLeastNoteLetters * letter;
+  for (int column = 0; column < kStatus; ++column) {
+    const int content = static_cast<QAbstractItemView*>(tree_)->sizeHintForColumn(column);
+    columns_->suggestWidth(column, std::min(std::max(content, 8 * letter), width() / 5));
+  }
+  for (int column = kStatus;
+       const char* widest : {"00 of 00 differ", "Relative RMSE 00", "0.00000", "0.000000", "0.000000"})
+    columns_->suggestWidth(column++, fontMetrics().horizontalAdvance(widest) + 14);
+  room -= tree_->columnWidth(kNameA) + tree_->columnWidth(kNameB);
+  columns_->fitInto(
+      room, {{kStatus}, {kError}, {kTypeA, kTypeB}, {kUsual}, {kShapeA, kShapeB}, {kLargest}, {kCosine}});
+}
+
+void PairTable::resizeEvent(QResizeEvent* /*event*/) {
+  fitColumns();
 }
 
 void PairTable::restoreRows() {

@@ -5,11 +5,11 @@
 #include "model/items/pairs_model.h"
 
 class QCheckBox;
-class QLineEdit;
 class QTreeView;
 
 namespace loupe {
 
+class FilterBox;
 class Columns;
 class Trail;
 
@@ -31,6 +31,9 @@ signals:
   /// The user wants these two tensors, of A and of B, paired.
   void pairingWanted(const std::string& a, const std::string& b);
 
+protected:
+  void resizeEvent(QResizeEvent* event) override;
+
 private:
   void follow(const QModelIndex& index);
   void findCurrentAgain();
@@ -42,7 +45,7 @@ private:
   const LiveComparison& live_;
   PairsModel* model_;
   QTreeView* tree_;
-  QLineEdit* filter_;
+  FilterBox* filter_;
   QCheckBox* differencesOnly_;
   Trail* trail_;
   Columns* columns_ = nullptr;

@@ -129,8 +129,9 @@ void ByteTreemap::drawName(QPainter& painter, const Role& role) const {
   // What tells roles apart is in the middle of their names.
   const auto isTooLong = [&] { return metrics.horizontalAdvance(name) + 8 > room.width(); };
   if (isTooLong()) name.remove(".weight");
-  while (isTooLong() && name.contains('.')) name = name.section('.', 1);
-  QString text = metrics.elidedText(name, Qt::ElideLeft, room.width() - 8);
+  while (isTooLong() && name.contains('.') && !name.section('.', 1).startsWith("lora_"))
+    name = name.section('.', 1);
+  QString text = metrics.elidedText(name, Qt::ElideMiddle, room.width() - 8);
   if (room.height() > 2 * metrics.height() + 4) text += '\n' + shareText(role.bytes);
   const QRect plate(room.topLeft(), metrics.size(0, text) + QSize(8, 2));
   painter.fillRect(plate, QColor(0, 0, 0, 120));

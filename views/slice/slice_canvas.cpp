@@ -163,18 +163,18 @@ void SliceCanvas::paintEvent(QPaintEvent* /*event*/) {
       frame_.specials);
 
   painter.setClipRect(area);
+  const QRectF pointed = pointedCells_ ? viewport_.rectOf(*pointedCells_) : QRectF();
   if (isLine()) {
+    painter.setPen(theme::faintText(palette()));
+    if (pointedCells_)
+      painter.drawLine(QLineF(pointed.center().x(), area.top(), pointed.center().x(), area.bottom()));
     paint.line(frame_, lineRange());
   } else {
     if (!isSharp()) paint.heatMap(backdrop_);
     paint.heatMap(frame_);
     if (hasRoomForNumbers()) paint.numbers(frame_);
-  }
-  if (pointedCells_) {
-    const QRectF box = viewport_.rectOf(*pointedCells_);
-    painter.setPen(isLine() ? theme::faintText(palette()) : palette().color(QPalette::Text));
-    if (isLine()) painter.drawLine(QLineF(box.center().x(), area.top(), box.center().x(), area.bottom()));
-    if (!isLine() && std::min(box.width(), box.height()) >= 5) painter.drawRect(box.adjusted(0, 0, -1, -1));
+    painter.setPen(palette().color(QPalette::Text));
+    if (std::min(pointed.width(), pointed.height()) >= 5) painter.drawRect(pointed.adjusted(0, 0, -1, -1));
   }
   painter.setClipping(false);
 

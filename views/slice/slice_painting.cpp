@@ -108,6 +108,7 @@ void SlicePainter::line(const Frame& frame, Interval range) const {
   painter.save();
   painter.setRenderHint(QPainter::Antialiasing);
   painter.setBrush(ink);
+  std::vector<std::pair<Patch, double>> labelled;
   QPointF previous;
   bool continues = false;
   for (int64_t i = 0; i < frame.raster().width; ++i) {
@@ -129,12 +130,20 @@ void SlicePainter::line(const Frame& frame, Interval range) const {
     previous = (top + bottom) / 2;
     if (showsDots) painter.drawEllipse(top, 2.2, 2.2);
     const Patch cell = frame.raster().cellsOf(0, i);
-    if (const Scalar* value = frame.numbers ? frame.numbers->find(0, cell.columns.start) : nullptr) {
-      const QRectF box = viewport.visibleRectOf(cell);
-      painter.setPen(palette.color(QPalette::Text));
-      painter.drawText(QRectF(box.left(), top.y() - 46, box.width(), 40), Qt::AlignHCenter | Qt::AlignBottom,
-                       fittingText(*value, painter.fontMetrics(), box.width() - 6));
-    }
+    if (frame.numbers) labelled.emplace_back(cell, top.y());
+  }
+  // Last, so that the curve strikes through none.
+  painter.setPen(palette.color(QPalette::Text));
+  for (const auto& [cell, y] : labelled) {
+    const Scalar* value = frame.numbers->find(0, cell.columns.start);
+    if (!value) continue;
+    const QRectF column = viewport.visibleRectOf(cell);
+    const QString text = fittingText(*value, painter.fontMetrics(), column.width() - 6);
+    QRectF box(QPointF(), painter.fontMetrics().size(0, text));
+    const double reach = box.height() / 2 + 6;
+    box.moveCenter({column.center().x(), y - 2 * reach < area.top() ? y + reach : y - reach});
+    painter.fillRect(box, palette.base());
+    painter.drawText(box, Qt::AlignCenter, text);
   }
   painter.restore();
 }

@@ -104,9 +104,9 @@ void CheckpointTree::resizeEvent(QResizeEvent* event) {
 
 void CheckpointTree::fitNameColumn() {
   using enum SortKey;
-  std::vector<int> byWorth;
-  for (const SortKey key : {DType, Shape, Nan, Min, Max, Std, Ne, Size, Mean, Offset, Parameters})
-    byWorth.push_back(static_cast<int>(key));
+  const auto group = [](auto... keys) { return std::vector{static_cast<int>(keys)...}; };
+  const std::vector byWorth{group(DType), group(Shape), group(Nan),  group(Std),    group(Min, Max),
+                            group(Ne),    group(Size),  group(Mean), group(Offset), group(Parameters)};
   // With room for the scroll bar, so that no column comes and goes as rows unfold.
   const int room = width() - style()->pixelMetric(QStyle::PM_ScrollBarExtent);
   const int leastName = std::min(leastNameWidth_, room * 3 / 5);

@@ -13,8 +13,9 @@ constexpr size_t kMostKeptUnfolded = 500;
 
 }  // namespace
 
-Folding::Folding(const Session& session, const TreeModel* model, QTreeView* tree) : QObject(tree), session_(session), model_(model), tree_(tree) {
-connect(tree, &QTreeView::expanded, this, &Folding::expandPairsIn);
+Folding::Folding(const Session& session, const TreeModel* model, QTreeView* tree)
+    : QObject(tree), session_(session), model_(model), tree_(tree) {
+  connect(tree, &QTreeView::expanded, this, &Folding::expandPairsIn);
 }
 
 void Folding::note(const QModelIndex& row) {
@@ -24,8 +25,8 @@ void Folding::note(const QModelIndex& row) {
 }
 
 void Folding::restore(const QModelIndex& file) {
-if (unfolded_.empty()) expandUsualRows(file);
-for (const Place& place : std::exchange(unfolded_, {})) tree_->expand(model_->indexOf(place));
+  if (unfolded_.empty()) expandUsualRows(file);
+  for (const Place& place : std::exchange(unfolded_, {})) tree_->expand(model_->indexOf(place));
 }
 
 void Folding::expandUsualRows(const QModelIndex& file) {

@@ -1,13 +1,12 @@
 #include "views/tree/navigator.h"
 
 #include <QAction>
-#include <QKeyEvent>
-#include <QLineEdit>
 #include <QScopedValueRollback>
 
 #include "model/session/live_health.h"
 #include "model/tensor/text.h"
 #include "views/common/columns.h"
+#include "views/common/filter_box.h"
 #include "views/common/layouts.h"
 #include "views/common/setting.h"
 #include "views/common/trail.h"
@@ -44,14 +43,12 @@ Navigator::Navigator(Session& session, QWidget* parent)
     : QWidget(parent),
       session_(session),
       model_(new TreeModel(session, this)),
-      filter_(new QLineEdit),
+      filter_(new FilterBox(tr("Filter by name or dtype"))),
       tree_(new CheckpointTree(model_)),
-folding_(new Folding(session, model_, tree_)),
+      folding_(new Folding(session, model_, tree_)),
       flat_(new QAction(tr("Flat &List"), this)),
       trail_(new Trail(this)) {
   filter_->setObjectName("filter");
-  makeSearchBox(filter_, tr("Filter by name or dtype"));
-  filter_->installEventFilter(this);
   flat_->setCheckable(true);
   flat_->setShortcut(Qt::CTRL | Qt::Key_L);
   flat_->setToolTip(tr("List whole names instead of grouping them at dots"));
@@ -71,6 +68,8 @@ folding_(new Folding(session, model_, tree_)),
   column->addWidget(tree_, 1);
 
   connect(filter_, &QLineEdit::textChanged, this, &Navigator::applyFilter);
+  connect(filter_, &FilterBox::firstMatchWanted, this, &Navigator::selectFirstMatch);
+  connect(filter_, &FilterBox::dismissed, tree_, qOverload<>(&QWidget::setFocus));
   connect(flat_, &QAction::toggled, this, [this](bool flat) {
     model_->setFlat(flat);
     fitColumns();
@@ -92,7 +91,8 @@ folding_(new Folding(session, model_, tree_)),
   });
   connect(&session, &Session::closed, this, [this](int id) {
     trail_->forget(id);
-    if (place_.document == id) select(model_->placeOf(model_->index(0, 0)));
+    // The tree has moved its current row off the closed file, but not selected it.
+    select(place_.document == id ? model_->placeOf(model_->index(0, 0)) : Place(place_));
   });
 }
 
@@ -125,19 +125,6 @@ void Navigator::focusFilter() {
 
 QWidget& Navigator::tree() const {
   return *tree_;
-}
-
-bool Navigator::eventFilter(QObject* /*watched*/, QEvent* event) {
-  const int key = event->type() == QEvent::KeyPress ? dynamic_cast<QKeyEvent*>(event)->key() : 0;
-  if (key == Qt::Key_Escape) {
-    filter_->clear();
-  } else if (key == Qt::Key_Down || key == Qt::Key_Return || key == Qt::Key_Enter) {
-    selectFirstMatch();
-  } else {
-    return false;
-  }
-  tree_->setFocus();
-  return true;
 }
 
 void Navigator::follow(const QModelIndex& current) {
@@ -212,6 +199,7 @@ void Navigator::revealPlace() {
 }
 
 void Navigator::selectFirstMatch() {
+  tree_->setFocus();
   if (filter_->text().isEmpty()) return;
   for (const Kind wanted : {Kind::Tensor, Kind::Key}) {
     for (QModelIndex index = model_->index(0, 0); index.isValid(); index = tree_->indexBelow(index)) {

@@ -4,10 +4,9 @@
 
 #include "model/items/tree_model.h"
 
-class QLineEdit;
-
 namespace loupe {
 
+class FilterBox;
 class CheckpointTree;
 class Folding;
 class Trail;
@@ -35,9 +34,6 @@ signals:
   /// The place has changed, or what is at it has.
   void placeChanged();
 
-protected:
-  bool eventFilter(QObject* watched, QEvent* event) override;
-
 private:
   void follow(const QModelIndex& current);
   void noteVisit();
@@ -52,7 +48,7 @@ private:
 
   Session& session_;
   TreeModel* model_;
-  QLineEdit* filter_;
+  FilterBox* filter_;
   CheckpointTree* tree_;
   Folding* folding_;
   QAction* flat_;

@@ -51,7 +51,9 @@ void judgePickleGlobals(Checkpoint& checkpoint) {
                                         ", which can run commands or code; nothing was run here, but do not "
                                         "torch.load this file unless you trust it")});
     } else if (!isUnder(name, kTorchsOwn)) {
-      checkpoint.findings.push_back({codes::kPickleGlobal, concat("the pickle names ", printable(name))});
+      checkpoint.findings.push_back(
+          {codes::kPickleGlobal,
+           concat("the pickle names ", printable(name), ", which is not torch's own; nothing was run here")});
     }
   }
 }

@@ -10,6 +10,7 @@
 #include <QTreeView>
 
 #include "tests/support/window_driver.h"
+#include "views/common/filter_box.h"
 #include "views/common/trail.h"
 #include "views/common/work_page.h"
 #include "views/histogram/histogram_chart.h"
@@ -135,6 +136,29 @@ private slots:
     trail.back()->trigger();
     QVERIFY(ui.line("identity").contains("parameters"));
     QVERIFY(!trail.back()->isEnabled());
+  }
+
+  void aComparisonsFilterTakesEnterAndEscape() {
+    WindowDriver ui;
+    ui.window().opener().open({Samples::pair(), true, {.view = View::Values}});
+    ui.settle();
+    auto& filter = ui.find<FilterBox>();
+    ui.type(filter, "blk.1.ffn_up");
+    QVERIFY(ui.line("measures").startsWith("model.layers.1.mlp.up_proj"));
+    const QModelIndex row = ui.find<QTreeView>().currentIndex();
+    QCOMPARE(row.parent().data().toString() + '.' + row.data().toString(),
+             "model.layers.1.mlp.up_proj.weight");
+    ui.press(filter, Qt::Key_Escape);
+    QCOMPARE(filter.text(), "");
+  }
+
+  void tabsAreCountedAsTheyShow() {
+    WindowDriver ui({fixturePath("merges/bf16/adapter"), fixturePath("blocks.gguf")});
+    ui.trigger("Close");
+    QCOMPARE(ui.find<QTreeView>().selectionModel()->selectedRows().size(), 1);
+    ui.goTo({.view = View::Overview});
+    ui.window().workspace().page().showTab(5);
+    QVERIFY(ui.line("verdict").startsWith("Choose a base"));
   }
 
   void mapsAndChartsTakeKeys() {

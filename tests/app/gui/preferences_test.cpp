@@ -8,6 +8,7 @@
 #include <QTest>
 
 #include "app/gui/model_list.h"
+#include "model/items/pairs_model.h"
 #include "model/session/outline.h"
 #include "tests/support/window_driver.h"
 #include "views/common/setting.h"
@@ -134,7 +135,10 @@ private slots:
 
     ui.window().opener().open({Samples::pair(), true});
     ui.settle();
-    QCOMPARE(ui.find<QTreeView>().header()->hiddenSectionCount(), 2);
+    const QHeaderView& pairs = *ui.find<QTreeView>().header();
+    QVERIFY(pairs.isSectionHidden(PairsModel::kTypeB) && !pairs.isSectionHidden(PairsModel::kTypeA));
+    QCOMPARE(pairs.sectionSize(PairsModel::kStatus), 160);
+    QCOMPARE(pairs.sortIndicatorSection(), PairsModel::kError);
     QVERIFY(std::abs(shareOf(controlOf<QSplitter>(ui, "compare/tableShare")) - 0.5) < 0.01);
   }
 

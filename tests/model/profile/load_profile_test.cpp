@@ -80,7 +80,7 @@ private slots:
   void aCacheThatIsNotAsAskedIsCalledOut() {
     LoadProfile profile = invented(1, {}, 0.4);
     profile.bytes = 1;
-    QVERIFY(cacheText(profile).ends_with("40% was in the page cache, so this load was not warm."));
+    QVERIFY(cacheText(profile).ends_with("40% was in the page cache, so this load was not wholly warm."));
     QVERIFY(settingsText(profile).starts_with("mmap, 40% cached, "));
     profile.options.cold = true;
     QVERIFY(cacheText(profile).find("not cold") != std::string::npos);
