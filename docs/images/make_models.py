@@ -62,7 +62,7 @@ def write_lora(folder: Path, merged_path: str, weights: Weights) -> None:
     """Random factors, which grow with the layer, and a merge that forgets alpha."""
     merged = dict(weights)
     random = np.random.default_rng(0)
-    factors = {}
+    factors: Weights = {}
     for name, weight in weights.items():
         if "_proj" not in name:
             continue
