@@ -6,9 +6,6 @@
 namespace loupe::cli {
 
 void writeMerge(JsonWriter& json, const MergeReport& report) {
-  const auto unlessEmpty = [](const std::string& text) {
-    return text.empty() ? std::nullopt : std::optional(text);
-  };
   json.key("merge").object([&] {
     json.field("correct", report.isCorrect());
     json.field("other_differences", report.otherDifferences);

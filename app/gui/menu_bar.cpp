@@ -15,6 +15,7 @@
 #include "model/session/live_health.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
+#include "views/common/divider.h"
 #include "views/common/trail.h"
 #include "views/explore/explore_page.h"
 #include "views/tree/navigator.h"
@@ -89,7 +90,8 @@ void MenuBar::addEditMenu() {
   copyCommand_ = window_.addAction(
       tr("Copy Command to Reopen This &View"), Qt::CTRL | Qt::SHIFT | Qt::Key_C, this, [this] {
         const auto request = window_.opener().currentRequest();
-        if (!request) return window_.showFailure(tr("No command compares two single tensors"));
+        if (!request)
+          return window_.showFailure(tr("No command compares codes that bear the name of their weight"));
         QGuiApplication::clipboard()->setText(request->command());
         window_.showNotice(tr("Copied: %1").arg(request->command()));
       });
@@ -136,6 +138,10 @@ void MenuBar::addViewMenu() {
                                   &window_.session().jobs(), &JobQueue::cancelAll);
   menu->addSeparator();
   menu->addAction(workspace->files().navigator().flatAction());
+  pageActions_ << menu->addAction(tr("&Enlarge This Pane"), Qt::CTRL | Qt::Key_BracketRight, this,
+                                  [this] { Divider::growPaneOf(window_.focusWidget(), 1); });
+  pageActions_ << menu->addAction(tr("Shrin&k This Pane"), Qt::CTRL | Qt::Key_BracketLeft, this,
+                                  [this] { Divider::growPaneOf(window_.focusWidget(), -1); });
   menu->addMenu(new ColoursMenu(this));
   menu->addAction(tr("F&ull Screen"), Qt::Key_F11, this,
                   [this] { window_.setWindowState(window_.windowState() ^ Qt::WindowFullScreen); });

@@ -6,7 +6,8 @@
 #include "app/gui/workspace.h"
 #include "model/items/qt_text.h"
 #include "model/tensor/error.h"
-#include "views/common/work_page.h"
+
+#include "views/compare/compare_page.h"
 
 namespace loupe {
 namespace {
@@ -45,7 +46,12 @@ void Opener::open(const Request& request) {
   }
   if (!ids.empty()) {
     workspace_.showDocument(ids.front());
-    if (request.compares) workspace_.compare({{{ids.front()}, {ids.back()}}});
+    const Location& location = request.location;
+    if (request.compares)
+      workspace_
+          .compare({{{ids.front(), location.against ? location.tensor : std::nullopt},
+                     {ids.back(), location.against}}})
+          .setRawCodes(location.rawCodes);
     emit opened();
   }
   wanted_ = request.location;

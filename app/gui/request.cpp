@@ -16,6 +16,8 @@ namespace {
 constexpr auto kTextOptions = std::to_array<std::pair<const char*, std::optional<std::string> Location::*>>(
     {{"tensor", &Location::tensor},
      {"key", &Location::key},
+     {"group", &Location::group},
+     {"against", &Location::against},
      {"plane", &Location::plane},
      {"at", &Location::index},
      {"base", &Location::base},
@@ -38,6 +40,17 @@ QString pathOf(const QString& argument) {
   return url.path();
 }
 
+void refuseContradictions(const Request& request) {
+  const Location& location = request.location;
+  const bool isAboutValues = request.compares || location.tensor || location.needsValues();
+  if (location.key && isAboutValues)
+    throw Error("--key does not go with --compare, --tensor, --plane or --at");
+  if (location.group && (isAboutValues || location.key))
+    throw Error("--group does not go with --compare, --key, --tensor or a tensor's views");
+  if (location.against && (!request.compares || !location.tensor || location.rawCodes))
+    throw Error("--against needs --compare and --tensor, and does not go with --raw-codes");
+}
+
 /// A control character would drive the terminal that the command is pasted into.
 QString printablePath(const QString& path) {
   return qt(printable(path.toStdString())) == path
@@ -55,15 +68,19 @@ QString shellWord(const QString& word) {
 void Request::addOptions(QCommandLineParser& parser) {
   parser.addPositionalArgument("PATH", "A file, a shard, an index file or a folder, or its file:// URL.",
                                "[PATH...]");
-  parser.addOptions({{"sample", "Open the built-in sample models."},
-                     {"compare", "Compare the two PATHs."},
-                     {"tensor", "Select this tensor.", "NAME"},
-                     {"key", "Select this metadata key.", "NAME"},
-                     {"view", "Show this view: " + viewNames() + ".", "VIEW"},
-                     {"plane", "Cut the tensor this way, such as 3,columns,rows.", "PLANE"},
-                     {"at", "Go to this cell of the tensor, such as 3,70,12.", "INDEX"},
-                     {"base", "Fit the LoRA adapter to this model.", "PATH"},
-                     {"merged", "Check that this model has the adapter merged into it.", "PATH"}});
+  parser.addOptions(
+      {{"sample", "Open the built-in sample models."},
+       {"compare", "Compare the two PATHs."},
+       {"tensor", "Select this tensor.", "NAME"},
+       {"against", "Compare just --tensor of the first PATH with this tensor of the second.", "NAME"},
+       {"group", "Select this group of tensors, such as blk.3.", "NAME"},
+       {"key", "Select this metadata key.", "NAME"},
+       {"view", "Show this view: " + viewNames() + ".", "VIEW"},
+       {"plane", "Cut the tensor this way, such as 3,columns,rows.", "PLANE"},
+       {"at", "Go to this cell of the tensor, such as 3,70,12.", "INDEX"},
+       {"raw-codes", "Show or compare the stored codes of packed weights."},
+       {"base", "Fit the LoRA adapter to this model.", "PATH"},
+       {"merged", "Check that this model has the adapter merged into it.", "PATH"}});
 }
 
 Request Request::from(const QCommandLineParser& parser) {
@@ -78,16 +95,18 @@ Request Request::from(const QCommandLineParser& parser) {
   for (std::optional<std::string>* path : {&request.location.base, &request.location.merged}) {
     if (*path) *path = pathOf(qt(**path)).toStdString();
   }
-  const Location& location = request.location;
-  if (location.key && (request.compares || location.tensor || location.needsValues()))
-    throw Error("--key does not go with --compare, --tensor, --plane or --at");
+  request.location.rawCodes = parser.isSet("raw-codes");
   request.location.view = viewTitled(parser.value("view"));
   if (parser.isSet("view") && !request.location.view)
     throw Error("--view takes one of " + viewNames().toStdString());
-  if ((location.base || location.merged) && !location.view && !location.tensor && !location.key)
-    request.location.view = View::Adapter;
+  refuseContradictions(request);
+  Location& location = request.location;
+  if ((location.base || location.merged) && !location.view && !location.tensor && !location.key &&
+      !location.group)
+    location.view = View::Adapter;
   return request;
 }
+
 Request Request::from(const QStringList& arguments) {
   QCommandLineParser parser;
   addOptions(parser);
@@ -107,6 +126,7 @@ QStringList Request::arguments() const {
     const bool isPath = field == &Location::base || field == &Location::merged;
     if (value) words << QString("--%1=%2").arg(name, isPath ? printablePath(qt(*value)) : qt(*value));
   }
+  if (location.rawCodes) words << "--raw-codes";
   if (location.view) words << "--view=" + titleOf(*location.view).toLower();
   return words;
 }

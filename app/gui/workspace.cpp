@@ -41,9 +41,11 @@ void Workspace::showDocument(int id) {
   files_->navigator().showDocument(id);
 }
 
-void Workspace::compare(const Sources& sources) {
+ComparePage& Workspace::compare(const Sources& sources) {
   for (int tab = 1; tab < count(); ++tab) {
-    if (comparisonAt(tab)->live().sources() == sources) return setCurrentIndex(tab);
+    if (comparisonAt(tab)->live().sources() != sources) continue;
+    setCurrentIndex(tab);
+    return *comparisonAt(tab);
   }
   auto* page = new ComparePage(session_, sources);
   emit comparisonAdded(page);
@@ -51,6 +53,7 @@ void Workspace::compare(const Sources& sources) {
   connect(&page->live(), &LiveComparison::paired, this,
           [this, page] { setTabText(indexOf(page), titleOf(page->live())); });
   page->setFocus();
+  return *page;
 }
 
 void Workspace::compareSelected() {
@@ -62,7 +65,7 @@ void Workspace::compareSelected() {
   const auto sourceOf = [&](const Place& place) {
     if (!tensors) return LiveComparison::Source{place.document};
     return LiveComparison::Source{place.document, place.name,
-                                  session_.find(place.document)->checkpoint->isExtra(place.item)};
+                                  session_.find(place.document)->checkpoint->isShadowed(place.item)};
   };
   compare({sourceOf(places[kA]), sourceOf(places[kB])});
 }

@@ -27,7 +27,7 @@ public:
 
   void showDocument(int id);
   /// Brings a comparison of the same sides to the front, if there is one.
-  void compare(const Sources& sources);
+  ComparePage& compare(const Sources& sources);
   /// Throws an Error unless two things are selected, or just two files are open.
   void compareSelected();
   void reloadCurrent();

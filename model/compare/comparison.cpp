@@ -24,6 +24,17 @@ constexpr auto kStatuses = std::to_array<StatusInfo>({{"identical", "identical",
                                                       {"explained", "explained", false},
                                                       {"unreadable", "unreadable", true}});
 
+std::string suspectsText(const std::vector<const Pair*>& suspects) {
+  const int64_t notFinite = std::ranges::count_if(
+      suspects, [](const Pair* pair) { return pair->difference && pair->difference->unequalNotFinite > 0; });
+  const std::string text = suspects.size() == 1
+                               ? concat("1 stands out: ", suspects.front()->mainSide().label())
+                               : concat(groupDigits(std::ssize(suspects)), " stand out");
+  if (notFinite == 0) return text;
+  return concat(text, ", ", notFinite < std::ssize(suspects) ? groupDigits(notFinite) + " " : "",
+                "with NaN or Inf on one side only");
+}
+
 }  // namespace
 
 std::string_view statusName(PairStatus status) {
@@ -105,9 +116,7 @@ std::string Comparison::headline() const {
   }
   if (pending > 0) parts.push_back(concat(groupDigits(pending), " not yet measured"));
   std::string text = parts.empty() ? "No tensors" : joined(parts, ", ");
-  if (suspects.empty()) return text;
-  return suspects.size() == 1 ? concat(text, "; 1 stands out: ", suspects.front()->mainSide().label())
-                              : concat(text, "; ", groupDigits(std::ssize(suspects)), " stand out");
+  return suspects.empty() ? text : concat(text, "; ", suspectsText(suspects));
 }
 
 }  // namespace loupe

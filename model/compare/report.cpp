@@ -19,10 +19,6 @@ std::array<std::optional<double>, kMeasureNames.size()> measuresOf(const Pair& p
           pair.difference->cosine(), pair.usualError};
 }
 
-std::optional<std::string_view> unlessEmpty(std::string_view text) {
-  return text.empty() ? std::nullopt : std::optional(text);
-}
-
 void writePair(JsonWriter& json, const Pair& pair) {
   for (const size_t side : {kA, kB}) {
     json.key(kSideNames[side]);

@@ -10,6 +10,11 @@
 
 namespace loupe {
 
+/// For a field that is null when there is nothing to say.
+inline std::optional<std::string_view> unlessEmpty(std::string_view text) {
+  return text.empty() ? std::nullopt : std::optional(text);
+}
+
 /// Writes JSON as it is produced, so that a billion values need no more memory than one.
 /// NaN and the infinities become strings, and a complex value a pair.
 class JsonWriter {

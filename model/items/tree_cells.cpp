@@ -34,6 +34,8 @@ std::string nameText(const TreeRow& row) {
     case Kind::MetadataSection:
       return countedTitle("Metadata", std::ssize(node.shown), std::ssize(node.members));
     case Kind::TensorSection:
+      // A LoRA's updates do not count as tensors, and a filter may leave nothing else.
+      if (!node.shown.empty() && row.outline.summaryOf(node).totals.tensors == 0) return "Updates";
       return countedTitle("Tensors", row.outline.summaryOf(node).totals.tensors,
                           std::ssize(row.checkpoint->tensors));
     default: return printable(node.name.substr(row.flat ? 0 : node.inheritedLength), kLongestText);

@@ -19,10 +19,11 @@ std::shared_ptr<const Checkpoint> asStored(const std::shared_ptr<const Checkpoin
 
 int tensorOf(const Checkpoint& checkpoint, const LiveComparison::Source& source) {
   const std::string name = source.tensor.value_or("");
-  for (const int number : checkpoint.allWithExtras()) {
-    if (checkpoint.isExtra(number) == source.isExtra && checkpoint.tensor(number).name == name) return number;
+  for (const int number : source.isShadowed ? checkpoint.allWithExtras() : std::vector<int>()) {
+    if (checkpoint.isExtra(number) && checkpoint.tensor(number).name == name) return number;
   }
-  throw Error(concat("there is no longer a tensor '", printable(name, 200), "'"));
+  if (const auto number = source.isShadowed ? std::nullopt : checkpoint.findTensor(name)) return *number;
+  throw Error(concat("there is no tensor '", printable(name, 200), "'"));
 }
 
 }  // namespace

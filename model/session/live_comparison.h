@@ -19,8 +19,8 @@ public:
     int document = 0;
     /// Set on both sides to compare just two tensors.
     std::optional<std::string> tensor;
-    /// Tells a packed weight from its codes, which may have the same name.
-    bool isExtra = false;
+    /// The codes are meant, and not the packed weight of the same name.
+    bool isShadowed = false;
 
     bool operator==(const Source&) const = default;
   };

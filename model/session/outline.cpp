@@ -187,6 +187,13 @@ const Outline::Node* Outline::find(Kind kind, int item, std::string_view name) c
   return found == nodes_.end() ? nullptr : &*found;
 }
 
+const Outline::Node* Outline::findGroup(std::string_view name) const {
+  const auto found = std::ranges::find_if(nodes_, [&](const Node& node) {
+    return node.kind == Kind::Group && (node.name == name || printable(node.name) == name);
+  });
+  return found == nodes_.end() ? nullptr : &*found;
+}
+
 const Outline::Summary& Outline::summaryOf(const Node& node) const {
   if (node.summary) return *node.summary;
   const std::vector<int> numbers = node.kind == Kind::File ? checkpoint_->allTensors()

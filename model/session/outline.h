@@ -87,6 +87,8 @@ public:
   const Node& root() const { return nodes_.front(); }
   /// `item` matters for a key or a tensor, and `name` for a group. Null if there is none.
   const Node* find(Kind kind, int item, std::string_view name) const;
+  /// Accepts the name's printable form too.
+  const Node* findGroup(std::string_view name) const;
   const Summary& summaryOf(const Node& node) const;
   Health healthOf(const Node& node) const;
   /// Nothing if the node has no such statistic, or not yet.

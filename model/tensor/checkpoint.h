@@ -59,6 +59,8 @@ struct Checkpoint {
   }
   /// Accepts the name's printable form too, and that of an extra.
   std::optional<int> findTensor(std::string_view name) const;
+  /// Whether it is the codes of a packed weight that has taken its name.
+  bool isShadowed(int number) const { return isExtra(number) && findTensor(tensor(number).name) != number; }
   const MetadataValue* findMetadata(std::string_view key) const;
   /// The tensors on the same storage, `tensor` among them; empty if it has the storage to itself.
   std::span<const int> sharersOf(const TensorInfo& tensor) const;

@@ -4,17 +4,16 @@
 #include <QFileDialog>
 #include <QMenu>
 #include <QPushButton>
-#include <QSplitter>
 
 #include "model/items/qt_text.h"
 #include "model/session/live_health.h"
 #include "model/session/session.h"
 #include "model/tensor/text.h"
 #include "views/adapter/update_map.h"
+#include "views/common/divider.h"
 #include "views/common/layouts.h"
 #include "views/common/list_table.h"
 #include "views/common/search_table.h"
-#include "views/common/setting.h"
 #include "views/common/text_line.h"
 
 namespace loupe {
@@ -50,8 +49,10 @@ TableModel::Cell sizeCell(const UpdateSize& size) {
 }
 
 TableModel::Cell mergeCell(const TargetMerge& merge, int column) {
-  const std::optional<double> number = column == kFactor ? merge.appliedFactor : merge.leftover;
-  if (column != kMerge) return numberCell(number ? qt(rounded(*number, 3)) : "", number);
+  if (column == kFactor)
+    return numberCell(merge.appliedFactor ? qt(rounded(*merge.appliedFactor, 3)) : "", merge.appliedFactor);
+  if (column == kLeftover)
+    return numberCell(merge.leftover ? qt(rounded(*merge.leftover, 3)) : "", merge.leftover);
   if (merge.verdict == MergeVerdict::Correct && !merge.differsOtherwise)
     return {qt(merge.text()), {}, roles::Emphasis::Faint};
   return {qt(merge.text()),
@@ -76,10 +77,11 @@ AdapterView::AdapterView(Session& session, QWidget* parent)
       remark_(new TextLine),
       mergeVerdict_(new TextLine),
       mergeRemark_(new TextLine),
-      table_(new SearchTable(session.jobs(), tr("Targets"),
-                             {tr("Target"), tr("Rank"), tr("Alpha"), tr("Update"), tr("Size"),
-                              tr("In the base"), tr("Factor"), tr("Left over"), tr("In the merged model")},
-                             tr("Search the targets and their fit"))),
+      table_(
+          new SearchTable(session.jobs(), tr("Targets"),
+                          {tr("Target"), tr("Rank"), tr("Alpha"), tr("Update"), tr("Size"), tr("In the base"),
+                           tr("Factor"), tr("Left over ÷ update"), tr("In the merged model")},
+                          tr("Search the targets and their fit"))),
       searching_(session.jobs()) {
   verdict_->setObjectName("verdict");
   remark_->setObjectName("remark");
@@ -105,7 +107,7 @@ AdapterView::AdapterView(Session& session, QWidget* parent)
 
   auto* legend = new Legend;
   map_ = new UpdateMap(*legend);
-  column->addWidget(splitBetween(mapOverLegend(map_, legend), table_, Qt::Vertical, 0.55, "adapter/mapShare"),
+  column->addWidget(new Divider(mapOverLegend(map_, legend), table_, Qt::Vertical, 0.55, "adapter/mapShare"),
                     1);
 
   const auto open = [this](int item) {

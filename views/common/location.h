@@ -18,6 +18,11 @@ struct Location {
   /// For an adapter: the paths of its base and of a merged model.
   std::optional<std::string> base;
   std::optional<std::string> merged;
+  /// The part of their names that some tensors share.
+  std::optional<std::string> group;
+  /// In a comparison of just two tensors, that of B.
+  std::optional<std::string> against;
+  bool rawCodes = false;
 
   bool operator==(const Location&) const = default;
   bool needsValues() const { return plane || index || (view && *view < View::Timing); }

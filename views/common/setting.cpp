@@ -4,7 +4,6 @@
 #include <QCheckBox>
 #include <QComboBox>
 #include <QSpinBox>
-#include <QSplitter>
 
 namespace loupe {
 namespace {
@@ -41,27 +40,6 @@ void remember(QSpinBox* box, const QString& key) {
     if (value.toInt() >= box->minimum()) box->setValue(value.toInt());
   });
   QObject::connect(box, &QSpinBox::valueChanged, setting, &Setting::changed);
-}
-
-QSplitter* splitBetween(QWidget* first, QWidget* second, Qt::Orientation orientation, double share,
-                        const QString& key) {
-  auto* splitter = new QSplitter(orientation);
-  splitter->setChildrenCollapsible(false);
-  splitter->addWidget(first);
-  splitter->addWidget(second);
-  auto* setting = new Setting(splitter, key, [=](const QVariant& value) {
-    // More than any screen has, so that Qt takes the sizes as proportions.
-    constexpr int kWhole = 100'000;
-    const double wanted = value.toDouble();
-    if (wanted > 0 && wanted < 1)
-      splitter->setSizes({qRound(wanted * kWhole), qRound((1 - wanted) * kWhole)});
-  });
-  setting->restore(share);
-  QObject::connect(splitter, &QSplitter::splitterMoved, setting, [=] {
-    const QList<int> sizes = splitter->sizes();
-    emit setting->changed(QString::number(static_cast<double>(sizes[0]) / (sizes[0] + sizes[1]), 'f', 4));
-  });
-  return splitter;
 }
 
 }  // namespace loupe

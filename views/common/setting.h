@@ -8,7 +8,6 @@ class QAction;
 class QCheckBox;
 class QComboBox;
 class QSpinBox;
-class QSplitter;
 
 namespace loupe {
 
@@ -39,9 +38,5 @@ void remember(QCheckBox* box, const QString& key);
 /// By its text. Items from `firstFleeting` on are not kept.
 void remember(QComboBox* box, const QString& key, int firstFleeting = INT_MAX);
 void remember(QSpinBox* box, const QString& key);
-
-/// Two widgets and a bar between them, whose place is remembered. At first, `first` has `share` of the room.
-QSplitter* splitBetween(QWidget* first, QWidget* second, Qt::Orientation orientation, double share,
-                        const QString& key);
 
 }  // namespace loupe

@@ -10,8 +10,8 @@
 #include "model/items/qt_text.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
+#include "views/common/divider.h"
 #include "views/common/layouts.h"
-#include "views/common/setting.h"
 #include "views/common/text_line.h"
 #include "views/common/theme.h"
 #include "views/compare/layer_map.h"
@@ -34,6 +34,7 @@ ComparePage::ComparePage(Session& session, std::array<LiveComparison::Source, 2>
       headline_(new TextLine),
       names_(new TextLine),
       resume_(buttonFor(addAction(tr("Resume"), &live_, &LiveComparison::resume))),
+      rawCodes_(new QCheckBox(tr("Raw codes"))),
       table_(new PairTable(live_)),
       details_(new QTabWidget),
       pair_(new PairPage(session)) {
@@ -51,7 +52,7 @@ ComparePage::ComparePage(Session& session, std::array<LiveComparison::Source, 2>
 
   QVBoxLayout* column = flushColumn(this);
   column->addLayout(makeHeading());
-  column->addWidget(splitBetween(table_, details_, Qt::Vertical, 0.35, "compare/tableShare"), 1);
+  column->addWidget(new Divider(table_, details_, Qt::Vertical, 0.35, "compare/tableShare"), 1);
   setFocusProxy(table_);
 
   connect(table_, &PairTable::currentPairChanged, this, &ComparePage::showPair);
@@ -84,15 +85,19 @@ QHBoxLayout* ComparePage::makeHeading() {
   heading->setContentsMargins(0, 0, theme::kMargin, 0);
   heading->setSpacing(6);
   heading->addLayout(headingColumn({headline_, names_}), 1);
-  auto* rawCodes = new QCheckBox(tr("Raw codes"));
-  rawCodes->setToolTip(tr("Compare the stored codes and scales of packed weights, in place of the weights"));
-  heading->addWidget(rawCodes);
-  rawCodes->hide();
-  connect(rawCodes, &QCheckBox::toggled, &live_, &LiveComparison::setRawCodes);
+
+  rawCodes_->setToolTip(tr("Compare the stored codes and scales of packed weights, in place of the weights"));
+  heading->addWidget(rawCodes_);
+  rawCodes_->hide();
+  connect(rawCodes_, &QCheckBox::toggled, &live_, &LiveComparison::setRawCodes);
   connect(&live_, &LiveComparison::paired, this,
-          [this, rawCodes] { rawCodes->setHidden(!live_.hasPackedWeights() && !rawCodes->isChecked()); });
+          [this] { rawCodes_->setHidden(!live_.hasPackedWeights() && !rawCodes_->isChecked()); });
   for (QToolButton* button : {resume_, buttonFor(swap), buttonFor(save)}) heading->addWidget(button);
   return heading;
+}
+
+void ComparePage::setRawCodes(bool rawCodes) {
+  rawCodes_->setChecked(rawCodes);
 }
 
 void ComparePage::showPair() {
@@ -146,6 +151,8 @@ bool ComparePage::isReady() const {
 void ComparePage::goTo(const Location& location) {
   const std::optional<std::string>& tensor = location.tensor;
   const std::optional<View> view = location.view;
+  if (const auto& failure = live_.failure(); failure && location.against)
+    throw Error(failure->message.toStdString());
   if (tensor) {
     const std::vector<Pair>& pairs = live_.comparison().pairs;
     const auto isNamed = [&](const PairSide& side) {
@@ -164,13 +171,19 @@ void ComparePage::goTo(const Location& location) {
 }
 
 std::optional<Location> ComparePage::location() const {
-  if (live_.sources()[kA].tensor) return std::nullopt;
+  const auto& sources = live_.sources();
+  if (std::ranges::any_of(sources, &LiveComparison::Source::isShadowed)) return std::nullopt;
   Location location =
       details_->currentIndex() == kPair
           ? pair_->location()
           : Location{.view = details_->currentIndex() == kMetadata ? View::Metadata : View::Overview};
   if (const auto pair = table_->currentPair(); pair && details_->currentIndex() == kPair)
     location.tensor = live_.comparison().pairs[*pair].mainSide().label();
+  if (const auto &a = sources[kA].tensor, &b = sources[kB].tensor; a && b) {
+    location.tensor = printable(*a);
+    location.against = printable(*b);
+  }
+  location.rawCodes = rawCodes_->isChecked();
   return location;
 }
 

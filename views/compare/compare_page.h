@@ -4,6 +4,7 @@
 #include "views/common/offers.h"
 #include "views/common/work_page.h"
 
+class QCheckBox;
 class QHBoxLayout;
 class QTabWidget;
 class QToolButton;
@@ -25,6 +26,7 @@ public:
   ~ComparePage() override;
 
   const LiveComparison& live() const { return live_; }
+  void setRawCodes(bool rawCodes);
 
   std::vector<int> documents() const override;
   bool isReady() const override;
@@ -54,6 +56,7 @@ private:
   TextLine* headline_;
   TextLine* names_;
   QToolButton* resume_;
+  QCheckBox* rawCodes_;
   PairTable* table_;
   LayerMap* map_ = nullptr;
   QTabWidget* details_;

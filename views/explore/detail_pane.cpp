@@ -115,6 +115,7 @@ void DetailPane::locate(const Location& location) {
 
 Location DetailPane::location() const {
   if (place_.kind == Kind::Key) return {.key = printable(place_.name)};
+  if (place_.kind == Kind::Group) return {.view = filePage_->currentView(), .group = printable(place_.name)};
   if (place_.kind != Kind::Tensor) return {.view = filePage_->currentView()};
   Location location = tensorPage_->location();
   location.tensor = printable(place_.name);

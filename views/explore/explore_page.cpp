@@ -1,14 +1,12 @@
 #include "views/explore/explore_page.h"
 
-#include <QSplitter>
-
 #include "model/items/qt_text.h"
 #include "model/session/live_health.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
+#include "views/common/divider.h"
 #include "views/common/layouts.h"
 #include "views/common/offers.h"
-#include "views/common/setting.h"
 #include "views/common/tabbed_page.h"
 #include "views/explore/detail_pane.h"
 #include "views/tree/navigator.h"
@@ -21,6 +19,10 @@ using Kind = Outline::Kind;
 std::optional<Place> placeIn(const Document& document, const Location& location) {
   const Checkpoint* checkpoint = document.checkpoint.get();
   if (!checkpoint) return std::nullopt;
+  if (location.group) {
+    const Outline::Node* group = document.outline->findGroup(*location.group);
+    return group ? std::optional(Place{document.id, Kind::Group, 0, std::string(group->name)}) : std::nullopt;
+  }
   if (location.key) {
     const auto& metadata = checkpoint->metadata;
     const auto found = std::ranges::find_if(metadata, [&](const MetadataEntry& entry) {
@@ -41,10 +43,11 @@ Place findPlace(const Session& session, int firstDocument, const Location& locat
       if (const auto place = placeIn(*document, location)) return *place;
     }
   }
-  const std::optional<std::string>& name = location.key ? location.key : location.tensor;
-  if (!name) throw Error("no open file has a tensor");
-  throw Error(
-      concat("there is no ", location.key ? "key '" : "tensor '", printable(*name), "' in the open files"));
+  for (const auto& [noun, name] :
+       {std::pair("key", location.key), {"group", location.group}, {"tensor", location.tensor}}) {
+    if (name) throw Error(concat("there is no ", noun, " '", printable(*name), "' in the open files"));
+  }
+  throw Error("no open file has a tensor");
 }
 
 }  // namespace
@@ -54,7 +57,7 @@ ExplorePage::ExplorePage(Session& session, QWidget* parent)
       session_(session),
       navigator_(new Navigator(session)),
       detail_(new DetailPane(session)) {
-  flushColumn(this)->addWidget(splitBetween(navigator_, detail_, Qt::Horizontal, 0.48, "window/treeShare"));
+  flushColumn(this)->addWidget(new Divider(navigator_, detail_, Qt::Horizontal, 0.48, "window/treeShare"));
   connect(navigator_, &Navigator::placeChanged, this, &ExplorePage::redisplay);
   connect(detail_, &DetailPane::placeWanted, navigator_, &Navigator::select);
   connect(detail_, &DetailPane::followed, this, [this] {
@@ -81,9 +84,10 @@ void ExplorePage::goTo(const Location& location) {
     if (location.merged) health->updates().checkMergeIn(*location.merged);
   }
   if (location.view) detail_->showView(*location.view);
-  if (location.tensor || location.key || location.needsValues())
+  if (location.tensor || location.key || location.group || location.needsValues())
     navigator_->select(findPlace(session_, navigator_->place().document, location));
-  if (location.view > View::Shapes && !location.key) navigator_->select({navigator_->place().document});
+  if (location.view > View::Shapes && !location.key && !location.group)
+    navigator_->select({navigator_->place().document});
   detail_->locate(location);
 }
 

@@ -53,6 +53,10 @@ bool TensorHeader::wantsCodes() const {
   return codes_->isChecked();
 }
 
+void TensorHeader::setWantsCodes(bool wantsCodes) {
+  codes_->setChecked(wantsCodes);
+}
+
 void TensorHeader::setTensor(const Checkpoint& checkpoint, const TensorInfo& tensor) {
   name_->setText(qt(printable(tensor.name, 2000)));
   caveat_ = qt(tensor.caveat);

@@ -26,6 +26,7 @@ public:
   /// Offers the switch between a packed weight and its codes, or hides it.
   void offerCodes(bool isOffered);
   bool wantsCodes() const;
+  void setWantsCodes(bool wantsCodes);
 
 signals:
   void codesToggled();

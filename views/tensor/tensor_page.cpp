@@ -97,8 +97,11 @@ void TensorPage::display(const Document& document, int tensor) {
   selected_ = {document.id, tensor};
   const TensorInfo& selected = document.checkpoint->tensor(tensor);
   header_->offerCodes(selected.isPackedWeight());
-  showsCodes_ = selected.isPackedWeight() && header_->wantsCodes();
-  if (showsCodes_) tensor = selected.recipe->parts.front();
+  showsCodes_ = document.checkpoint->isShadowed(tensor);
+  if (selected.isPackedWeight() && header_->wantsCodes()) {
+    showsCodes_ = true;
+    tensor = selected.recipe->parts.front();
+  }
   const TensorInfo& info = document.checkpoint->tensor(tensor);
   showsRawBytes_ = info.fault != nullptr;
   header_->setTensor(*document.checkpoint, info);
@@ -116,9 +119,15 @@ void TensorPage::display(const Document& document, int tensor) {
   }
 }
 
+void TensorPage::locate(const Location& location) {
+  if (location.tensor || location.rawCodes) header_->setWantsCodes(location.rawCodes);
+  ValuePage::locate(location);
+}
+
 Location TensorPage::location() const {
-  // A command opens the weight, whose cells are not those of its codes.
-  return showsCodes_ ? Location{.view = currentView()} : ValuePage::location();
+  Location location = ValuePage::location();
+  location.rawCodes = showsCodes_;
+  return location;
 }
 
 void TensorPage::suspend() {

@@ -18,6 +18,7 @@ public:
 
   void display(const Document& document, int tensor);
   void suspend() override;
+  void locate(const Location& location) override;
   Location location() const override;
 
 private:

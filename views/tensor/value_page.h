@@ -24,7 +24,7 @@ public:
   /// Shows the value at the index, in the slice unless the grid of values is in front.
   void goTo(const Index& index);
   /// Takes the plane and the index. Throws an Error if they do not suit the tensor.
-  void locate(const Location& location);
+  virtual void locate(const Location& location);
   /// The view, and the plane and the index where they are not the usual ones.
   virtual Location location() const;
 

@@ -18,6 +18,7 @@ constexpr double kLeastSeparateWidth = 5;
 
 Timeline::Timeline(QWidget* parent) : QWidget(parent) {
   setMouseTracking(true);
+  setFocusPolicy(Qt::TabFocus);
 }
 
 void Timeline::setProfile(std::shared_ptr<const LoadProfile> profile) {
@@ -97,14 +98,35 @@ void Timeline::paintEvent(QPaintEvent* /*event*/) {
   if (hovered_) painter.drawRect(boxOf(*hovered_).toAlignedRect().adjusted(0, 0, -1, -1));
 }
 
+const TensorLoad* Timeline::firstLoad() const {
+  return profile_ && !profile_->tensors.empty() ? &profile_->tensors.front() : nullptr;
+}
+
 const TensorLoad* Timeline::loadAt(QPointF position) const {
   if (!profile_ || !plotArea().contains(position)) return nullptr;
   const int thread = static_cast<int>(position.y()) / laneHeight();
-  const double time = (position.x() - plotArea().left()) / plotArea().width() * profile_->wallMilliseconds;
-  const auto found = std::ranges::find_if(profile_->tensors, [&](const TensorLoad& load) {
-    return load.thread == thread && load.startMilliseconds + load.phases.total() >= time;
-  });
-  return found != profile_->tensors.end() && boxOf(*found).left() <= position.x() + 1 ? &*found : nullptr;
+  // They are listed by number, which is not the order of loading where views share a storage.
+  const auto distance = [&](const TensorLoad& load) {
+    const QRectF box = boxOf(load);
+    return load.thread == thread ? std::max(box.left() - position.x(), position.x() - box.right()) : width();
+  };
+  const auto nearest = std::ranges::min_element(profile_->tensors, {}, distance);
+  return nearest != profile_->tensors.end() && distance(*nearest) <= 1 ? &*nearest : nullptr;
+}
+
+const TensorLoad* Timeline::neighbourOf(const TensorLoad& load, int key) const {
+  const int thread = load.thread + (key == Qt::Key_Down ? 1 : 0) - (key == Qt::Key_Up ? 1 : 0);
+  const auto distance = [&](const TensorLoad& other) {
+    return std::abs(other.startMilliseconds - load.startMilliseconds);
+  };
+  const TensorLoad* nearest = nullptr;
+  for (const TensorLoad& other : profile_->tensors) {
+    const double lead = other.startMilliseconds - load.startMilliseconds;
+    const bool isBehind = (key == Qt::Key_Left && lead >= 0) || (key == Qt::Key_Right && lead <= 0);
+    if (other.thread == thread && !isBehind && (!nearest || distance(other) < distance(*nearest)))
+      nearest = &other;
+  }
+  return nearest;
 }
 
 void Timeline::hover(const TensorLoad* load) {
@@ -119,6 +141,22 @@ void Timeline::mouseMoveEvent(QMouseEvent* event) {
 
 void Timeline::mouseDoubleClickEvent(QMouseEvent* event) {
   if (const TensorLoad* load = loadAt(event->position())) emit tensorActivated(load->tensor);
+}
+
+void Timeline::keyPressEvent(QKeyEvent* event) {
+  const int key = event->key();
+  if (hovered_ && (key == Qt::Key_Return || key == Qt::Key_Enter))
+    return emit tensorActivated(hovered_->tensor);
+  if (key < Qt::Key_Left || key > Qt::Key_Down || !firstLoad()) return event->ignore();
+  if (const TensorLoad* next = hovered_ ? neighbourOf(*hovered_, key) : firstLoad()) hover(next);
+}
+
+void Timeline::focusInEvent(QFocusEvent* /*event*/) {
+  hover(firstLoad());
+}
+
+void Timeline::focusOutEvent(QFocusEvent* /*event*/) {
+  hover(nullptr);
 }
 
 void Timeline::leaveEvent(QEvent* /*event*/) {

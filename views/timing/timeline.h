@@ -27,6 +27,9 @@ protected:
   void mouseMoveEvent(QMouseEvent* event) override;
   void mouseDoubleClickEvent(QMouseEvent* event) override;
   void leaveEvent(QEvent* event) override;
+  void keyPressEvent(QKeyEvent* event) override;
+  void focusInEvent(QFocusEvent* event) override;
+  void focusOutEvent(QFocusEvent* event) override;
 
 private:
   int laneHeight() const;
@@ -34,7 +37,10 @@ private:
   QRectF boxOf(int thread, double start, double duration) const;
   /// The phases within each column of pixels of each lane, in pixels.
   std::vector<std::vector<PhaseTimes>> phasesByPixel() const;
+  const TensorLoad* firstLoad() const;
   const TensorLoad* loadAt(QPointF position) const;
+  /// Along a lane for Left and Right; else the one that starts nearest in the next lane.
+  const TensorLoad* neighbourOf(const TensorLoad& load, int key) const;
   void hover(const TensorLoad* load);
 
   std::shared_ptr<const LoadProfile> profile_;

@@ -74,7 +74,8 @@ Navigator::Navigator(Session& session, QWidget* parent)
     model_->setFlat(flat);
     fitColumns();
     expandAllIfFew();
-    revealPlace();
+    // A flat list has no groups.
+    flat&& place_.kind == Kind::Group ? select({place_.document, Kind::TensorSection}) : revealPlace();
   });
   connect(&tree_->columns(), &Columns::refitWanted, this, &Navigator::fitColumns);
   connect(this, &Navigator::placeChanged, this, &Navigator::noteVisit);
@@ -97,6 +98,7 @@ Navigator::Navigator(Session& session, QWidget* parent)
 }
 
 void Navigator::select(const Place& place) {
+  if (place.kind == Kind::Group) flat_->setChecked(false);
   if (place.document != 0 && !model_->indexOf(place).isValid()) filter_->clear();
   place_ = place;
   revealPlace();

@@ -183,6 +183,19 @@ private slots:
     QCOMPARE(chart.histogram()->edges, edges);
   }
 
+  void keysMoveTheDividers() {
+    WindowDriver ui({fixturePath("blocks.gguf")});
+    ui.window().resize(2000, 900);
+    ui.goTo({"Q4_K", View::Values});
+    const auto& tree = ui.find<QTreeView>();
+    const int before = tree.width();
+    ui.trigger("Enlarge This Pane");
+    QVERIFY(tree.width() > before + 100);
+    ui.trigger("Between the List and the View");
+    ui.trigger("Enlarge This Pane");
+    QCOMPARE(tree.width(), before);
+  }
+
   void eachViewFitsASmallScreen() {
     WindowDriver ui;
     ui.window().resize(1280, 680);

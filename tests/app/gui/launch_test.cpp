@@ -43,10 +43,11 @@ private slots:
     const QString png = folder_.path("out.png").c_str();
     const QStringList start{"tensorloupe", fixturePath("blocks.gguf").c_str(), "--size=1300x700",
                             "--screenshot", png};
-    for (const char* bad :
-         {"--tensor=absent", "--view=absent", "--key=absent", "--at=9999,0", "--plane=x", "--colours=x"})
+    for (const char* bad : {"--tensor=absent", "--view=absent", "--key=absent", "--at=9999,0", "--plane=x",
+                            "--colours=x", "--group=absent", "--against=Q4_K"})
       QCOMPARE(launch(start + QStringList{bad}), 2);
     QVERIFY(!QFile::exists(png));
+    QCOMPARE(launch(start + QStringList{"--compare", start[1], "--tensor=Q4_K", "--against=absent"}), 2);
     QCOMPARE(launch(start + QStringList{"--tensor", "Q4_K", "--view", "histogram"}), 0);
     QCOMPARE(QImage(png).size(), QSize(1300, 700));
     QVERIFY(!QFile::exists(folder_.path("config").c_str()));
@@ -64,6 +65,7 @@ private slots:
   }
 
   void theCopiedCommandReopensTheView() {
+    const QString packed = fixturePath("packed/bitsandbytes/model.safetensors").c_str();
     const std::vector<Request> requests{
         {{model_.c_str()},
          false,
@@ -73,6 +75,12 @@ private slots:
         {{Samples::pair().front()},
          false,
          {.tensor = "model.norm.weight", .view = View::Slice, .index = "3"}},
+        {{Samples::paths().front()}, false, {.view = View::Findings, .group = "blk.1"}},
+        {{packed}, false, {.tensor = "fp4.weight", .view = View::Histogram, .rawCodes = true}},
+        {{packed, packed}, true, {.view = View::Overview, .rawCodes = true}},
+        {Samples::pair(),
+         true,
+         {.tensor = "model.norm.weight", .view = View::Histogram, .against = "blk.0.attn_norm.weight"}},
         {Samples::pair(), true, {"model.norm.weight", View::Histogram}}};
     for (const Request& request : requests) {
       WindowDriver ui({fixturePath("blocks.gguf")});
@@ -82,6 +90,15 @@ private slots:
           Request::from(wordsOf(ui.copy(ui.find<QTreeView>(), "Command to Reopen This View")));
       QCOMPARE(copied.arguments(), request.arguments());
     }
+  }
+
+  void aGroupShowsItsTensorsWhetherOrNotTheListWasFlat() {
+    WindowDriver ui({folder_.write("groups.safetensors", safetensorsFile({{"a.x"}, {"a.y"}, {"b"}}))});
+    ui.trigger("Flat List");
+    ui.goTo({.view = View::Overview, .group = "a"});
+    QCOMPARE(ui.find<QTreeView>().currentIndex().data().toString(), "a");
+    ui.trigger("Flat List");
+    QCOMPARE(ui.find<QTreeView>().currentIndex().data().toString(), "Tensors (3)");
   }
 
   void aCommandWithNoPlaneMeansTheUsualOne() {

@@ -35,8 +35,19 @@ private slots:
     auto& tree = ui.find<QTreeView>();
     ui.select("fp4.weight");
     ui.press(tree, Qt::Key_Down, Qt::ShiftModifier);
+    const Location codes = ui.window().opener().currentRequest().value_or(Request()).location;
+    QVERIFY(codes.rawCodes);
     ui.trigger("Compare Selected");
     QCOMPARE(ui.line("headline"), "1 other shape");
+    QVERIFY(!ui.window().opener().currentRequest());
+  }
+
+  void aFilterThatLeavesOnlyUpdatesSaysSo() {
+    WindowDriver ui({fixturePath("merges/f32/adapter")});
+    ui.select("update");
+    QModelIndex section = ui.find<QTreeView>().currentIndex();
+    while (section.parent().parent().isValid()) section = section.parent();
+    QCOMPARE(section.data().toString(), "Updates");
   }
 
   void everyRowShowsInEveryTab() {

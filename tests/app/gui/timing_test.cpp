@@ -50,15 +50,38 @@ private slots:
     ui.openTab("Timing");
     auto& timeline = ui.find<Timeline>();
     const auto profile = std::make_shared<LoadProfile>(LoadProfile{.threads = 2, .wallMilliseconds = 10});
-    profile->tensors = {{.tensor = 2, .thread = 1, .startMilliseconds = 5}};
+    profile->tensors = {{.tensor = 2, .thread = 1, .startMilliseconds = 5}, {.tensor = 0, .thread = 1}};
+    profile->tensors[1].phases[Phase::Convert] = 3;
     profile->tensors[0].phases[Phase::Convert] = 4;
     timeline.setProfile(profile);
     const QPoint middle = timeline.boxOf(profile->tensors[0]).center().toPoint();
     QCOMPARE(timeline.grab().toImage().pixelColor(middle), colourOf(Phase::Convert));
     ui.pointAt(timeline, middle);
     QCOMPARE(ui.line("readOut"), "small, convert 4.00 ms");
+    ui.pointAt(timeline, timeline.boxOf(profile->tensors[1]).center());
+    QCOMPARE(ui.line("readOut"), "<b>large, convert 3.00 ms");
     ui.pointAt(timeline, QPoint(middle.x(), 2));
     QVERIFY(ui.line("readOut").contains("own loads"));
+  }
+
+  void theTimelineTakesKeys() {
+    WindowDriver ui({path_});
+    ui.openTab("Timing");
+    auto& timeline = ui.find<Timeline>();
+    const auto profile = std::make_shared<LoadProfile>(LoadProfile{.threads = 2, .wallMilliseconds = 10});
+    profile->tensors = {{.tensor = 0},
+                        {.tensor = 1, .thread = 1, .startMilliseconds = 1},
+                        {.tensor = 2, .thread = 1, .startMilliseconds = 5}};
+    timeline.setProfile(profile);
+    QStringList names;
+    for (const Qt::Key key :
+         {Qt::Key_Right, Qt::Key_Right, Qt::Key_Down, Qt::Key_Right, Qt::Key_Left, Qt::Key_Right}) {
+      ui.press(timeline, key);
+      names << ui.line("readOut").section(',', 0, 0);
+    }
+    QCOMPARE(names.join(' '), "<b>large <b>large odd small odd small");
+    ui.press(timeline, Qt::Key_Return);
+    QCOMPARE(ui.line("name"), "small");
   }
 
   void earlierRunsStayBesideTheNewOne() {

@@ -205,6 +205,14 @@ private slots:
              "5 changed; 1 stands out: layers.3.mlp.up_proj.weight");
   }
 
+  void theHeadlineNamesNanOnOneSide() {
+    const auto fileWith = [](float value) {
+      return safetensorsFile({{"w", "F32", {2}, packed(Values{1, value})}});
+    };
+    QCOMPARE(compare(fileWith(2), fileWith(std::numeric_limits<float>::quiet_NaN())).headline(),
+             "1 changed; 1 stands out: w, with NaN or Inf on one side only");
+  }
+
   void theSmallestDamageToAQuantisedCopyStandsOut() {
     std::vector<GgufTensor> tensors;
     for (const char* name : {"a", "b", "c"})
