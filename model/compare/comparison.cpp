@@ -27,9 +27,8 @@ constexpr auto kStatuses = std::to_array<StatusInfo>({{"identical", "identical",
 std::string suspectsText(const std::vector<const Pair*>& suspects) {
   const int64_t notFinite = std::ranges::count_if(
       suspects, [](const Pair* pair) { return pair->difference && pair->difference->unequalNotFinite > 0; });
-  const std::string text = suspects.size() == 1
-                               ? concat("1 stands out: ", suspects.front()->mainSide().label())
-                               : concat(groupDigits(std::ssize(suspects)), " stand out");
+  std::string text = suspects.size() == 1 ? concat("1 stands out: ", suspects.front()->mainSide().label())
+                                          : concat(groupDigits(std::ssize(suspects)), " stand out");
   if (notFinite == 0) return text;
   return concat(text, ", ", notFinite < std::ssize(suspects) ? groupDigits(notFinite) + " " : "",
                 "with NaN or Inf on one side only");

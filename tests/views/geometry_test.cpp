@@ -59,6 +59,15 @@ private slots:
     }
   }
 
+  void cellsAreSquareUnlessThePictureWouldBeASliver() {
+    Viewport viewport;
+    viewport.setCells(1500, 500);
+    viewport.setArea({0, 0, 600, 600});
+    QCOMPARE(viewport.coveredArea().size(), QSizeF(200, 600));
+    viewport.setArea({0, 0, 250, 150});
+    QCOMPARE(viewport.coveredArea().size(), QSizeF(250, 150));
+  }
+
   void aShortColourBarStillHasAScale() {
     const Ticks ticks = scaleTicks({-0.47, 0.47}, 2);
     QCOMPARE(ticks.size(), 2);

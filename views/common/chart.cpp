@@ -6,7 +6,6 @@
 #include <QHorizontalStackedBarSeries>
 #include <QLineSeries>
 #include <QValueAxis>
-#include "views/common/theme.h"
 
 namespace loupe {
 
@@ -74,6 +73,12 @@ void Chart::relayout() {
   viewport()->update();
 }
 
+bool Chart::event(QEvent* event) {
+  // Unlike other widgets, a graphics view does not repaint for these.
+  if (event->type() == QEvent::FocusIn || event->type() == QEvent::FocusOut) viewport()->update();
+  return QChartView::event(event);
+}
+
 void Chart::resizeEvent(QResizeEvent* event) {
   QChartView::resizeEvent(event);
   relayout();
@@ -89,7 +94,6 @@ void Chart::drawForeground(QPainter* painter, const QRectF& /*exposed*/) {
   paintBottomAxis(*painter, plotArea(), bottomTicks(), palette());
   paintUprightAxis(*painter, plotArea(), Qt::LeftEdge, leftTicks(), palette());
   paintOverlay(*painter);
-  theme::paintFocusFrame(*painter, *this);
 }
 
 }  // namespace loupe

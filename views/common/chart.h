@@ -39,6 +39,7 @@ protected:
   /// Call when `plotArea` or the ticks have changed.
   void relayout();
 
+  bool event(QEvent* event) override;
   void resizeEvent(QResizeEvent* event) override;
   void drawBackground(QPainter* painter, const QRectF& exposed) override;
   void drawForeground(QPainter* painter, const QRectF& exposed) override;

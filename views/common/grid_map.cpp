@@ -126,6 +126,30 @@ void GridMap::draw(QPainter& painter, const QRect& dirty) const {
     if (line.stack && 2 * line.row->cells.size() > line.stack->layers.size()) markHoles(painter, number);
     drawLabels(painter, number);
   }
+  // An exported picture starts above what is in view.
+  if (const QRect band = coveredArea(); !band.isEmpty() && dirty.top() >= band.top())
+    pinHeading(painter, band);
+}
+
+QRect GridMap::coveredArea() const {
+  const int top = visibleRegion().boundingRect().top();
+  const int next = top / lineHeight() + 1;
+  const bool isWithinAStack = top > 0 && next < std::ssize(lines_) && lines_[next].stack && lines_[next].row;
+  return isWithinAStack ? QRect(0, top, width(), lineHeight()) : QRect();
+}
+
+void GridMap::moveEvent(QMoveEvent* /*event*/) {
+  update();
+}
+
+void GridMap::pinHeading(QPainter& painter, const QRect& band) const {
+  int heading = band.top() / lineHeight();
+  while (lines_[heading].row) --heading;
+  painter.fillRect(band, palette().base());
+  painter.save();
+  painter.translate(0, band.top() - heading * lineHeight());
+  drawHeading(painter, heading);
+  painter.restore();
 }
 
 void GridMap::markHoles(QPainter& painter, int line) const {

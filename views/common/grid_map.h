@@ -32,6 +32,9 @@ protected:
   virtual QString labelOf(Items /*items*/) const { return {}; }
 
   void draw(QPainter& painter, const QRect& dirty) const override;
+  /// A stack's layer numbers stay there while its rows scroll by.
+  QRect coveredArea() const override;
+  void moveEvent(QMoveEvent* event) override;
 
 private:
   struct Line {
@@ -47,6 +50,7 @@ private:
   int lineHeight() const;
   int cellWidth(const Line& line) const;
   QRect rectAt(int line, int layer) const;
+  void pinHeading(QPainter& painter, const QRect& band) const;
   void markHoles(QPainter& painter, int line) const;
   void drawHeading(QPainter& painter, int line) const;
   void drawLabels(QPainter& painter, int line) const;

@@ -31,7 +31,7 @@ bool TileMap::event(QEvent* event) {
     pointAt(std::nullopt);
   if (event->type() != QEvent::ToolTip) return QWidget::event(event);
   const auto& help = dynamic_cast<const QHelpEvent&>(*event);
-  const Tile tile = tileAt(help.pos()).value_or(Tile());
+  const Tile tile = tileUnder(help.pos()).value_or(Tile());
   QToolTip::showText(help.globalPos(), plainToolTip(tile.description), this, tile.rect);
   return true;
 }
@@ -43,15 +43,16 @@ void TileMap::paintEvent(QPaintEvent* event) {
   if (pointed_.isEmpty()) return;
   painter.setPen(QPen(palette().text(), 2, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
   painter.setBrush(Qt::NoBrush);
+  painter.setClipRegion(QRegion(rect()) - coveredArea());
   painter.drawRect(pointed_);
 }
 
 void TileMap::mouseMoveEvent(QMouseEvent* event) {
-  pointAt(tileAt(event->pos()));
+  pointAt(tileUnder(event->pos()));
 }
 
 void TileMap::mousePressEvent(QMouseEvent* event) {
-  const auto item = tileAt(event->pos()).value_or(Tile()).item;
+  const auto item = tileUnder(event->pos()).value_or(Tile()).item;
   if (item && event->button() == Qt::LeftButton) emit itemClicked(*item);
 }
 
@@ -78,6 +79,10 @@ void TileMap::focusInEvent(QFocusEvent* event) {
   if (event->reason() != Qt::TabFocusReason && event->reason() != Qt::BacktabFocusReason) return;
   for (int y = 0; y < height() && pointed_.isEmpty(); y += fontMetrics().height())
     stepTo(tileBeyond({0, y}, {1, 0}));
+}
+
+std::optional<TileMap::Tile> TileMap::tileUnder(QPoint pointer) const {
+  return coveredArea().contains(pointer) ? std::nullopt : tileAt(pointer);
 }
 
 std::optional<TileMap::Tile> TileMap::tileBeyond(QPoint start, QPoint step) const {

@@ -27,6 +27,8 @@ signals:
 
 protected:
   virtual void draw(QPainter& painter, const QRect& dirty) const = 0;
+  /// Where something is drawn over the tiles, which the pointer then cannot reach.
+  virtual QRect coveredArea() const { return {}; }
   /// Call it when the tiles have changed.
   void redraw();
 
@@ -38,6 +40,7 @@ protected:
   void focusInEvent(QFocusEvent* event) override;
 
 private:
+  std::optional<Tile> tileUnder(QPoint pointer) const;
   void pointAt(const std::optional<Tile>& tile);
   /// The next tile that leads somewhere, along a straight line.
   std::optional<Tile> tileBeyond(QPoint start, QPoint step) const;

@@ -82,6 +82,7 @@ Ticks HistogramChart::leftTicks() const {
 }
 
 void HistogramChart::paintOverlay(QPainter& painter) const {
+  theme::paintFocusFrame(painter, *this);
   const QRectF area = plotArea();
   const auto shade = [&](double from, double to, int alpha) {
     QColor colour = palette().color(QPalette::Text);

@@ -8,6 +8,8 @@ namespace {
 
 /// Cells are square, unless that would leave a sliver of less than this share of the area.
 constexpr double kThinnestShare = 0.18;
+/// Or squeeze a side that has more cells than this into fewer pixels.
+constexpr double kShortestSqueezedSide = 120;
 constexpr double kLargestFittedCell = 96;
 constexpr double kLinePointsPerPixel = 2;
 
@@ -34,10 +36,12 @@ QSizeF Viewport::fittedCellSize() const {
   const QSizeF filling(area_.width() / columns_, area_.height() / rows_);
   if (rows_ == 1) return filling;
   const double square = std::min({filling.width(), filling.height(), kLargestFittedCell});
-  const auto side = [&](double fill) {
-    return square < kThinnestShare * fill ? std::min(fill, kLargestFittedCell) : square;
+  const auto side = [&](double fill, double cells) {
+    const bool isSliver = square < kThinnestShare * fill ||
+                          (cells > kShortestSqueezedSide && square * cells < kShortestSqueezedSide);
+    return isSliver ? std::min(fill, kLargestFittedCell) : square;
   };
-  return {side(filling.width()), side(filling.height())};
+  return {side(filling.width(), columns_), side(filling.height(), rows_)};
 }
 
 double Viewport::zoom() const {

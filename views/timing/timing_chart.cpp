@@ -109,6 +109,14 @@ void TimingChart::leaveEvent(QEvent* /*event*/) {
   emit barHovered(-1);
 }
 
+void TimingChart::focusInEvent(QFocusEvent* /*event*/) {
+  emit barHovered(bars_.empty() ? -1 : focused_);
+}
+
+void TimingChart::focusOutEvent(QFocusEvent* /*event*/) {
+  emit barHovered(-1);
+}
+
 void TimingChart::keyPressEvent(QKeyEvent* event) {
   const int key = event->key();
   if (key == Qt::Key_Return || key == Qt::Key_Enter) {

@@ -8,7 +8,9 @@
 #include <QTreeView>
 #include <cmath>
 
+#include <QScrollArea>
 #include "model/session/live_health.h"
+#include "model/tensor/text.h"
 #include "tests/support/models.h"
 #include "tests/support/window_driver.h"
 #include "views/file/byte_strip.h"
@@ -190,6 +192,24 @@ private slots:
     ui.type(ui.find<QLineEdit>("query"), "lr");
     QCOMPARE(ui.line("count"), "2 of 2");
     QCOMPARE(ui.find<QPlainTextEdit>().textCursor().blockNumber(), 2);
+  }
+
+  void layerNumbersStayInViewButOutOfPictures() {
+    const Folder folder;
+    std::vector<StoredTensor> tensors(200);
+    for (size_t i = 0; i < tensors.size(); ++i) tensors[i].name = concat("layers.", i % 2, ".role", i / 2);
+    WindowDriver ui({folder.write("tall.safetensors", safetensorsFile(tensors))});
+    ui.openTab("Shapes");
+    auto& map = ui.find<GridMap>();
+    const auto topOfView = [&] {
+      return map.parentWidget()->grab({0, 0, 400, map.fontMetrics().height()}).toImage();
+    };
+    const QImage heading = topOfView();
+    const QImage whole = map.grab().toImage();
+    ui.find<QScrollArea>().ensureVisible(0, map.height() / 2);
+    QVERIFY(map.y() < 0);
+    QCOMPARE(topOfView(), heading);
+    QCOMPARE(map.grab().toImage(), whole);
   }
 };
 

@@ -1,6 +1,7 @@
 #include <QSpinBox>
 #include <QTest>
 
+#include <QScreen>
 #include "tests/support/window_driver.h"
 #include "views/timing/timeline.h"
 #include "views/timing/timing_chart.h"
@@ -82,6 +83,27 @@ private slots:
     QCOMPARE(names.join(' '), "<b>large <b>large odd small odd small");
     ui.press(timeline, Qt::Key_Return);
     QCOMPARE(ui.line("name"), "small");
+  }
+
+  void aChartShowsWhenItHasTheKeyboard() {
+    WindowDriver ui({path_});
+    ui.openTab("Timing");
+    ui.window().activateWindow();
+    QVERIFY(QTest::qWaitForWindowActive(&ui.window()));
+    auto& runs = ui.find<TimingChart>("runBars");
+    // From the screen, since grabbing a widget would paint it afresh.
+    const auto colourOnScreen = [&] {
+      ui.settle();
+      return runs.screen()
+          ->grabWindow(ui.window().winId())
+          .toImage()
+          .pixel(runs.mapTo(&ui.window(), QPoint(runs.width() - 1, 1)));
+    };
+    const QRgb plain = colourOnScreen();
+    runs.setFocus();
+    QVERIFY(colourOnScreen() != plain);
+    runs.clearFocus();
+    QCOMPARE(colourOnScreen(), plain);
   }
 
   void earlierRunsStayBesideTheNewOne() {
