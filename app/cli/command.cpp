@@ -1,7 +1,6 @@
 #include "app/cli/command.h"
 
 #include <fnmatch.h>
-
 #include <ostream>
 #include <utility>
 

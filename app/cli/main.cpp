@@ -1,5 +1,4 @@
 #include <unistd.h>
-
 #include <iostream>
 
 #include "app/cli/command_line.h"

@@ -4,6 +4,7 @@
 #include <QGridLayout>
 #include <QLabel>
 #include <QMessageBox>
+
 #include "views/common/html.h"
 #include "views/common/theme.h"
 
@@ -36,7 +37,7 @@ void showKeys(QWidget* parent) {
                                      {"F5, Ctrl+W", "reload, close"},
                                      {"Ctrl+R", "scan all values"},
                                      {"Ctrl+.", "cancel running work"},
-                                     {"Ctrl+N, F11, Ctrl+Q", "new window, full screen, quit"}}},
+                                     {"Ctrl+N, F11, Ctrl+Q", "new window, full screen, quit this one"}}},
                                    {"Moving about",
                                     {{"Ctrl+F", "filter; Enter goes to the first match"},
                                      {"Up, Down", "step through the list; the tab stays put"},

@@ -80,7 +80,8 @@ int runWindow(const QCommandLineParser& parser, const Request& request) {
   // Even so, it takes later double-clicks if no other window does.
   const bool isFirst = !wantsOwn || handOver.listenIfFirst();
   MainWindow window;
-  if (!isFirst && window.testAttribute(Qt::WA_Moved)) window.move(window.pos() + QPoint(32, 32));
+  // In the remembered place it would hide the first window, so the window manager chooses one.
+  if (!isFirst) window.setAttribute(Qt::WA_Moved, false);
   QObject::connect(&handOver, &HandOver::received, &window,
                    [&](const QStringList& arguments) { receive(window, arguments); });
   showAsAsked(window, parser, request);

@@ -145,7 +145,9 @@ void MainWindow::waitUntilSettled() {
 bool MainWindow::event(QEvent* event) {
   const QEvent::Type type = event->type();
   const bool isHandled = QMainWindow::event(event);
-  if ((type == QEvent::Move || type == QEvent::Resize || type == QEvent::WindowStateChange) && isVisible())
+  // The window that closes last has the last word.
+  constexpr std::array kPlacings{QEvent::Move, QEvent::Resize, QEvent::WindowStateChange, QEvent::Close};
+  if (std::ranges::count(kPlacings, type) > 0 && isVisible())
     emit geometry_->changed(QString::fromLatin1(saveGeometry().toBase64()));
   if (type == QEvent::PaletteChange && geometry_)
     QMetaObject::invokeMethod(this, &MainWindow::refresh, Qt::QueuedConnection);

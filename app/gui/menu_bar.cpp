@@ -4,8 +4,8 @@
 #include <QApplication>
 #include <QClipboard>
 #include <QProcess>
-
 #include <ranges>
+
 #include "app/gui/colours_menu.h"
 #include "app/gui/help.h"
 #include "app/gui/main_window.h"
@@ -16,6 +16,7 @@
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
 #include "views/common/divider.h"
+#include "views/common/focus_order.h"
 #include "views/common/trail.h"
 #include "views/explore/explore_page.h"
 #include "views/tree/navigator.h"
@@ -156,7 +157,7 @@ void MenuBar::addGoMenu() {
   // Qt knows only the Menu key, which many keyboards lack.
   go_->addAction(tr("To the &Context Menu"), Qt::SHIFT | Qt::Key_F10, this, [this] {
     if (QWidget* focused = window_.focusWidget())
-      showContextMenu(*focused, focused->mapToGlobal(focused->visibleRegion().boundingRect().center()));
+      showContextMenu(*focused, focused->mapToGlobal(shownPartOf(*focused).center()));
   });
 }
 

@@ -126,7 +126,7 @@ void ModelList::addRow(Section section, const QStringList& texts, const QStringL
 
 void ModelList::setFilter(const QString& text) {
   filter_ = text;
-  const QStringList words = text.split(' ', Qt::SkipEmptyParts);
+  const QStringList words = filterWords(text);
   bool anyMatches = false;
   for (const Section section : {kRecent, kHub, kOllama, kSamples}) {
     QTreeWidgetItem& heading = *topLevelItem(section);
@@ -134,8 +134,7 @@ void ModelList::setFilter(const QString& text) {
     for (int number = 0; number < heading.childCount(); ++number) {
       QTreeWidgetItem& row = *heading.child(number);
       const QString searched = heading.text(kName) + ' ' + row.text(kName) + row.text(kFolder);
-      const bool matches = std::ranges::all_of(
-          words, [&](const QString& word) { return searched.contains(word, Qt::CaseInsensitive); });
+      const bool matches = hasAll(searched, words);
       row.setHidden(!matches);
       sectionMatches = sectionMatches || matches;
     }

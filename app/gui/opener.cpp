@@ -6,7 +6,6 @@
 #include "app/gui/workspace.h"
 #include "model/items/qt_text.h"
 #include "model/tensor/error.h"
-
 #include "views/compare/compare_page.h"
 
 namespace loupe {

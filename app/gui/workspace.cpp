@@ -16,6 +16,7 @@ Workspace::Workspace(Session& session, QWidget* parent)
   setDocumentMode(true);
   setTabBarAutoHide(true);
   setTabsClosable(true);
+  setElideMode(Qt::ElideMiddle);
   addTab(files_, tr("Files"));
   tabBar()->setAccessibleName(tr("Files and comparisons"));
   tabBar()->setTabButton(0, QTabBar::RightSide, nullptr);
@@ -61,7 +62,11 @@ void Workspace::compareSelected() {
   const auto& documents = session_.documents();
   if (places.size() < 2 && documents.size() == 2) places = {{documents[kA]->id}, {documents[kB]->id}};
   if (places.size() != 2) throw Error("select two files, or two tensors, with Ctrl and a click");
-  const bool tensors = std::ranges::count(places, Outline::Kind::Tensor, &Place::kind) == 2;
+  if (std::ranges::count(places, Outline::Kind::Group, &Place::kind) > 0)
+    throw Error("to compare groups, compare their files and filter by the name");
+  const bool tensors = places[kA].kind == Outline::Kind::Tensor;
+  if (tensors != (places[kB].kind == Outline::Kind::Tensor))
+    throw Error("a tensor can be compared only with another tensor");
   const auto sourceOf = [&](const Place& place) {
     if (!tensors) return LiveComparison::Source{place.document};
     return LiveComparison::Source{place.document, place.name,
@@ -97,6 +102,7 @@ void Workspace::closeComparison(int tab) {
   if (!page) return;
   removeTab(tab);
   delete page;
+  this->page().list().setFocus();
 }
 
 }  // namespace loupe

@@ -1,6 +1,7 @@
 #include "model/analysis/plane.h"
 
 #include <algorithm>
+
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
 

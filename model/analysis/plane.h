@@ -1,8 +1,8 @@
 #pragma once
 
 #include <optional>
-
 #include <string>
+
 #include "model/tensor/region.h"
 
 namespace loupe {

@@ -1,11 +1,10 @@
 #include "model/export/output_file.h"
 
 #include <unistd.h>
-
+#include <atomic>
 #include <filesystem>
 #include <fstream>
 
-#include <atomic>
 #include "model/formats/format.h"
 #include "model/formats/shard_set.h"
 #include "model/tensor/error.h"

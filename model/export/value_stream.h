@@ -1,8 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
-#include <algorithm>
 #include "model/decode/tensor.h"
 #include "model/tensor/work.h"
 

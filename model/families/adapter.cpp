@@ -2,7 +2,6 @@
 
 #include <re2/re2.h>
 #include <re2/set.h>
-
 #include <algorithm>
 #include <cmath>
 #include <set>

@@ -1,7 +1,6 @@
 #include "model/families/rules.h"
 
 #include <re2/re2.h>
-
 #include <algorithm>
 
 #include "model/formats/json_document.h"

@@ -2,7 +2,6 @@
 
 #include <re2/re2.h>
 #include <simdjson.h>
-
 #include <unordered_map>
 
 #include "model/formats/json_document.h"

@@ -1,7 +1,6 @@
 #include "model/formats/json_document.h"
 
 #include <simdjson.h>
-
 #include <algorithm>
 
 #include "model/tensor/error.h"

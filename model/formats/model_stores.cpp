@@ -1,12 +1,11 @@
 #include "model/formats/model_stores.h"
 
 #include <simdjson.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <set>
-
 #include <utility>
+
 #include "model/formats/json_document.h"
 #include "model/formats/model_folder.h"
 #include "model/formats/shard_set.h"

@@ -1,7 +1,6 @@
 #include "model/formats/shard_set.h"
 
 #include <simdjson.h>
-
 #include <algorithm>
 #include <map>
 #include <set>

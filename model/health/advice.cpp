@@ -21,7 +21,7 @@ std::string_view adviceFor(FindingCode code) {
       {codes::kAllZero,
        "It was probably never loaded or never written. Compare with the model that it came from."},
       {codes::kZeroRows,
-       "Tokens with such rows are untrained. Elsewhere they are dead or pruned units, or lost data."},
+       "Such rows are dead or pruned units, or lost data. In an embedding they are untrained tokens."},
       {codes::kShapeOutlier,
        "Check the step that last rewrote this tensor: a merge, a prune or a conversion."},
       {codes::kMissingTensor,

@@ -1,7 +1,6 @@
 #include "model/io/memory.h"
 
 #include <sys/mman.h>
-
 #include <memory>
 
 namespace loupe {

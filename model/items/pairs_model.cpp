@@ -33,7 +33,7 @@ std::string textOf(const Pair& pair, int column) {
   }
   if (column > Column::kStatus) {
     const auto number = numberOf(pair, column);
-    return number ? rounded(*number, column == Column::kCosine ? 6 : 3) : "";
+    return number ? rounded(*number, column == Column::kCosine && *number > 0.9 ? 6 : 3) : "";
   }
   const PairSide& side = pair.sides[column / Column::kNameB];
   if (!side.tensor) return {};
@@ -183,8 +183,8 @@ QVariant PairsModel::groupCell(const Group& group, int column, int role) const {
 }
 
 QVariant PairsModel::headerData(int section, Qt::Orientation orientation, int role) const {
-  constexpr std::array kTitles{"A",      "dtype",         "Shape", "B",       "dtype",  "Shape",
-                               "Status", "Relative RMSE", "Usual", "Largest", "Cosine", "   Notes"};
+  constexpr std::array kTitles{"A",      "dtype",         "Shape", "B",         "dtype",  "Shape",
+                               "Status", "Relative RMSE", "Usual", "Max |B−A|", "Cosine", "   Notes"};
   if (orientation != Qt::Horizontal || section < 0 || section >= kColumns) return {};
   if (role == Qt::ToolTipRole && section == kUsual)
     return tr("The relative RMSE that these dtypes cost on normal noise");
@@ -199,7 +199,7 @@ void PairsModel::sort(int column, Qt::SortOrder order) {
 }
 
 void PairsModel::setFilter(const QString& text, bool differencesOnly) {
-  filter_ = lowerCase(text.trimmed().toStdString());
+  filter_ = filterWords(text);
   differencesOnly_ = differencesOnly;
   rearrange();
 }
@@ -219,9 +219,7 @@ void PairsModel::fillGroups() {
   std::vector<Row> rows;
   for (int number = 0; number < std::ssize(pairs()); ++number) {
     const Pair& pair = pairs()[number];
-    const auto isNamed = [&](const PairSide& side) {
-      return lowerCase(side.label()).find(filter_) != std::string::npos;
-    };
+    const auto isNamed = [&](const PairSide& side) { return hasAll(qt(side.label()), filter_); };
     if ((differencesOnly_ && !pair.pending && !isDifference(pair.status)) ||
         (!filter_.empty() && std::ranges::none_of(pair.sides, isNamed)))
       continue;
@@ -250,9 +248,13 @@ void PairsModel::refreshCells() {
     if (const double error = numberOf(pair, kError).value_or(0); std::isfinite(error))
       largestError_ = std::max(largestError_, error);
   }
-  // A view repaints all that it shows for a change of several cells, so the children need no signals of their
-  // own.
-  if (!groups_.empty()) emit dataChanged(index(0, 0), index(rowCount() - 1, kColumns - 1));
+  // A view repaints all that it shows for a change of several rows, so then the children need no signals.
+  const auto announce = [this](const QModelIndex& parent) {
+    if (const int rows = rowCount(parent); rows > 0)
+      emit dataChanged(index(0, 0, parent), index(rows - 1, kColumns - 1, parent));
+  };
+  announce({});
+  if (groups_.size() == 1) announce(index(0, 0));
 }
 
 }  // namespace loupe

@@ -59,7 +59,7 @@ private:
 
   const LiveComparison& live_;
   std::vector<Group> groups_;
-  std::string filter_;
+  QStringList filter_;
   bool differencesOnly_ = false;
   Column sortColumn_ = kNameA;
   bool descending_ = false;

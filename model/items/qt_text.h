@@ -1,6 +1,7 @@
 #pragma once
 
-#include <QString>
+#include <QStringList>
+#include <algorithm>
 #include <string_view>
 
 namespace loupe {
@@ -21,6 +22,16 @@ inline QString plainToolTip(const QString& text) {
                    .arg(text.size() > kLongestUnwrapped ? "pre-wrap" : "pre", text.toHtmlEscaped());
 }
 
+/// The words of a filter, all of which must occur. People who expect a glob type asterisks between them.
+inline QStringList filterWords(QString filter) {
+  return filter.replace('*', ' ').split(' ', Qt::SkipEmptyParts);
+}
+
+inline bool hasAll(const QString& text, const QStringList& words) {
+  return std::ranges::all_of(words,
+                             [&](const QString& word) { return text.contains(word, Qt::CaseInsensitive); });
+}
+
 /// In a menu or a tab, a lone ampersand would mark a shortcut.
 inline QString withoutMnemonic(QString text) {
   return text.replace("&", "&&");
@@ -28,8 +39,8 @@ inline QString withoutMnemonic(QString text) {
 
 /// Makes a sentence of a message that was written to follow a file's name.
 inline QString asSentence(const QString& message) {
-  const bool isClosed =
-      message.isEmpty() || message.contains('\n') || message.endsWith('.') || message.endsWith('?');
+  const bool isClosed = message.isEmpty() || message.contains('\n') || message.endsWith('.') ||
+                        message.endsWith(u'…') || message.endsWith('?');
   const QString firstWord = message.left(message.indexOf(' '));
   const bool startsWithName = firstWord.contains('.') || firstWord.contains('_') || firstWord.contains('/');
   return (startsWithName ? message : message.left(1).toUpper() + message.mid(1)) + (isClosed ? "" : ".");

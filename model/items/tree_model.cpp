@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/items/qt_text.h"
 #include "model/items/tree_cells.h"
 #include "model/tensor/text.h"
 
@@ -59,8 +60,7 @@ void TreeModel::sort(int column, Qt::SortOrder order) {
 
 void TreeModel::setFilter(const QString& text) {
   arrangement_.filter.clear();
-  for (const QString& word : QString(text).replace('*', ' ').split(' ', Qt::SkipEmptyParts))
-    arrangement_.filter.push_back(lowerCase(word.toStdString()));
+  for (const QString& word : filterWords(text)) arrangement_.filter.push_back(lowerCase(word.toStdString()));
   rearrange();
 }
 

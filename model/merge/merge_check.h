@@ -27,6 +27,9 @@ struct TargetMerge {
 
   /// "merged with factor 0.5"
   std::string text() const;
+  bool isWrong() const {
+    return verdict != MergeVerdict::Unclear && (verdict != MergeVerdict::Correct || differsOtherwise);
+  }
 };
 
 struct MergeReport {

@@ -1,5 +1,4 @@
 #include <simdjson.h>
-
 #include <algorithm>
 
 #include "model/decode/packed/layouts.h"

@@ -1,7 +1,6 @@
 #include "model/packing/candidate.h"
 
 #include <re2/re2.h>
-
 #include <algorithm>
 
 #include "model/decode/stored_tensor.h"

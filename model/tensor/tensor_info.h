@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 
-#include <functional>
 #include "model/tensor/dtype.h"
 #include "model/tensor/finding.h"
 #include "model/tensor/shape.h"

@@ -1,7 +1,6 @@
 #include "model/tensor/text.h"
 
 #include <simdjson.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>

@@ -1,7 +1,6 @@
 #include "model/tensor/work.h"
 
 #include <sched.h>
-
 #include <algorithm>
 #include <atomic>
 #include <thread>

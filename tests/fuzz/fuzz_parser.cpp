@@ -1,6 +1,5 @@
 // A libFuzzer target for the parser that LOUPE_FUZZ_PARSER names. It goes on to decode what was parsed.
 #include <unistd.h>
-
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>

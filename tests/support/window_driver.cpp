@@ -2,17 +2,17 @@
 
 #include <QAbstractButton>
 #include <QAction>
+#include <QClipboard>
+#include <QFileDialog>
 #include <QLabel>
 #include <QLineEdit>
+#include <QMenu>
 #include <QTabBar>
 #include <QTableView>
 #include <QTest>
 #include <QTextBrowser>
 #include <QTextDocumentFragment>
 
-#include <QClipboard>
-#include <QFileDialog>
-#include <QMenu>
 #include "views/common/state_pane.h"
 #include "views/common/text_line.h"
 #include "views/common/work_page.h"

@@ -4,6 +4,7 @@
 #include <QFileDialog>
 #include <QMenu>
 #include <QPushButton>
+#include <numeric>
 
 #include "model/items/qt_text.h"
 #include "model/session/live_health.h"
@@ -21,7 +22,9 @@ namespace {
 
 using Status = AdapterFit::Status;
 
-enum Column : uint8_t { kTarget, kRank, kAlpha, kUpdate, kSize, kFit, kFactor, kLeftover, kMerge };
+enum Column : uint8_t { kTarget, kFit, kMerge, kSize, kFactor, kLeftover, kRank, kAlpha, kUpdate };
+
+constexpr std::array kMergeColumns{kMerge, kFactor, kLeftover};
 
 bool isFault(Status status) {
   return status == Status::WrongShape || status == Status::Unmatched;
@@ -33,7 +36,19 @@ TableModel::Cell fitCell(const AdapterFit::Match& match) {
              match.status == Status::WrongShape ? bracketed(match.baseShape) + " in " : "",
              printable(match.baseName, 200));
   if (isFault(match.status)) return {qt(text), static_cast<int>(Severity::Error)};
-  return {qt(text), {}, roles::Emphasis::Faint};
+  return {
+      qt(match.status == Status::Fits ? wordsFor(match.status) : text), {}, roles::Emphasis::Faint, [text] {
+        return qt(text);
+      }};
+}
+
+/// For each target, whether it misfits or is wrongly merged.
+std::vector<bool> faultsOf(size_t targets, const AdapterFit& fit, const MergeReport* merge) {
+  std::vector<bool> faults(targets);
+  for (size_t i = 0; i < fit.matches.size() && i < targets; ++i) {
+    faults[i] = isFault(fit.matches[i].status) || (merge != nullptr && merge->targets[i].isWrong());
+  }
+  return faults;
 }
 
 TableModel::Cell numberCell(const QString& text, std::optional<double> number) {
@@ -77,11 +92,10 @@ AdapterView::AdapterView(Session& session, QWidget* parent)
       remark_(new TextLine),
       mergeVerdict_(new TextLine),
       mergeRemark_(new TextLine),
-      table_(
-          new SearchTable(session.jobs(), tr("Targets"),
-                          {tr("Target"), tr("Rank"), tr("Alpha"), tr("Update"), tr("Size"), tr("In the base"),
-                           tr("Factor"), tr("Left over ÷ update"), tr("In the merged model")},
-                          tr("Search the targets and their fit"))),
+      table_(new SearchTable(session.jobs(), tr("Targets"),
+                             {tr("Target"), tr("In the base"), tr("In the merged model"), tr("Size"),
+                              tr("Factor"), tr("Left over ÷ update"), tr("Rank"), tr("Alpha"), tr("Update")},
+                             tr("Search the targets and their fit"))),
       searching_(session.jobs()) {
   verdict_->setObjectName("verdict");
   remark_->setObjectName("remark");
@@ -117,7 +131,7 @@ AdapterView::AdapterView(Session& session, QWidget* parent)
     emit tensorWanted({target.update.value_or(target.down.value_or(target.up.value_or(0)))});
   };
   connect(map_, &TileMap::itemClicked, this, open);
-  connect(table_, &SearchTable::itemActivated, this, open);
+  connect(table_, &SearchTable::itemActivated, this, [this, open](int row) { open(order_[row]); });
 }
 
 void AdapterView::display(LiveHealth& health, const std::vector<int>& /*tensors*/) {
@@ -196,33 +210,41 @@ void AdapterView::list() {
   const auto sizes = health_->updates().sizes();
   const auto merge = health_->updates().merge();
   describeMerge();
-  map_->display(model, sizes);
-  const auto cellAt = [=](int item, int column) -> TableModel::Cell {
+  std::vector<bool> faults = faultsOf(adapter->targets.size(), *fit, merge.get());
+  order_.resize(faults.size());
+  std::iota(order_.begin(), order_.end(), 0);
+  std::ranges::stable_partition(order_, [&](int target) -> bool { return faults[target]; });
+  map_->display(model, sizes, std::move(faults));
+  const auto cellAt = [=, order = order_](int row, int column) -> TableModel::Cell {
+    const int item = order[row];
     if (column == kSize && sizes) return sizeCell((*sizes)[item]);
     if (column == kFit && !fit->matches.empty()) return fitCell(fit->matches[item]);
-    if (column > kFit && merge) return mergeCell(merge->targets[item], column);
+    if (std::ranges::count(kMergeColumns, column) > 0 && merge)
+      return mergeCell(merge->targets[item], column);
     return {targetText(adapter->targets[item], column)};
   };
   ListTable& rows = table_->table();
-  for (const int column : {kFactor, kLeftover, kMerge}) rows.setColumnHidden(column, !merge);
+  for (const int column : kMergeColumns) rows.setColumnHidden(column, !merge);
+  for (const int column : {kRank, kAlpha, kUpdate}) rows.setColumnHidden(column, merge != nullptr);
   // With a merge, its verdict says it if a target does not fit.
-  for (const int column : {kRank, kAlpha, kUpdate, kFit}) rows.setColumnHidden(column, merge != nullptr);
+  rows.setColumnHidden(kFit, merge != nullptr || fit->matches.empty());
   table_->setItems({.count = std::ssize(adapter->targets),
                     .noun = "target",
                     .cellAt = cellAt,
                     .textsAt =
-                        [=](int item) {
-                          return std::vector{adapter->targets[item].module,
-                                             cellAt(item, kFit).text.toStdString(),
-                                             cellAt(item, kMerge).text.toStdString()};
+                        [=](int row) {
+                          return std::vector{cellAt(row, kTarget).text.toStdString(),
+                                             cellAt(row, kFit).text.toStdString(),
+                                             cellAt(row, kMerge).text.toStdString()};
                         },
                     .areNumbered = false});
 }
 
 void AdapterView::describeMerge() {
   const LiveUpdates& updates = health_->updates();
-  mergeRemark_->setHint(updates.mergedPath().empty() ? tr("It is fitted as base + factor × update")
-                                                     : qt(printable(updates.mergedPath())));
+  mergeRemark_->setHint(updates.mergedPath().empty()
+                            ? tr("It is fitted as base + factor × update")
+                            : tr("The factor should be 1 in %1").arg(qt(printable(updates.mergedPath()))));
   if (!updates.mergeError().isEmpty())
     return mergeVerdict_->setFacts(
         {{tr("The merge was not checked:"), updates.mergeError().section('\n', 0, 0), true}});

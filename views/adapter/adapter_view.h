@@ -39,6 +39,8 @@ private:
   TextLine* mergeRemark_;
   UpdateMap* map_ = nullptr;
   SearchTable* table_;
+  /// The target in each row of the table: those with a fault come first.
+  std::vector<int> order_;
   JobSlot searching_;
   LiveHealth* health_ = nullptr;
   QMetaObject::Connection following_;

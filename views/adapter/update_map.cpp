@@ -30,7 +30,7 @@ UpdateMap::UpdateMap(Legend& legend, QWidget* parent)
     : GridMap(tr("Updates by layer"), parent), legend_(legend) {}
 
 void UpdateMap::display(const std::shared_ptr<const Examination>& model,
-                        std::shared_ptr<const std::vector<UpdateSize>> sizes) {
+                        std::shared_ptr<const std::vector<UpdateSize>> sizes, std::vector<bool> faults) {
   clear();
   const std::optional<Adapter>& adapter = model->adapter;
   if (!adapter) return;
@@ -39,6 +39,9 @@ void UpdateMap::display(const std::shared_ptr<const Examination>& model,
     weights_.push_back({.name = target.weightName(), .shape = target.shape, .caveat = caveat});
   }
   sizes_ = std::move(sizes);
+  faults_ = std::move(faults);
+  // Marks on all would tell nothing that the verdict does not, and would hide the colours.
+  if (std::ranges::count(faults_, false) == 0) faults_.flip();
   isRelative_ = sizes_ && std::ranges::any_of(
                               *sizes_, [](const UpdateSize& size) { return size.relative().has_value(); });
 
@@ -55,6 +58,8 @@ void UpdateMap::display(const std::shared_ptr<const Examination>& model,
   const Legend::Ramp ramp{caption, scale_, "0", isRelative_ ? percentText(largest) : qt(rounded(largest, 3))};
   std::vector<Legend::Entry> entries;
   if (anyUnmeasured) entries.push_back({unmeasuredSwatch(palette()), tr("not measured")});
+  if (std::ranges::count(faults_, true) > 0)
+    entries.push_back({{Qt::NoBrush, theme::severityColour(Severity::Error, palette())}, tr("wrong")});
   legend_.display(entries, sizes_ ? std::optional(ramp) : std::nullopt);
   setGrid(arrangeInLayers(pointersTo(weights_)));
 }
@@ -71,13 +76,17 @@ std::optional<double> UpdateMap::measureOf(int target) const {
 }
 
 int UpdateMap::chiefOf(Items targets) const {
-  return std::ranges::max(targets, {}, [&](int target) { return measureOf(target); });
+  return std::ranges::max(targets, {}, [&](int target) {
+    return std::pair<bool, std::optional<double>>(faults_[target], measureOf(target));
+  });
 }
 
 Swatch UpdateMap::swatchOf(int target) const {
   const auto measure = measureOf(target);
-  return measure ? Swatch{QColor(scale_.colourAt(shareOf(*measure, scale_.range())))}
-                 : unmeasuredSwatch(palette());
+  Swatch swatch = measure ? Swatch{QColor(scale_.colourAt(shareOf(*measure, scale_.range())))}
+                          : unmeasuredSwatch(palette());
+  if (faults_[target]) swatch.outline = theme::severityColour(Severity::Error, palette());
+  return swatch;
 }
 
 QString UpdateMap::describe(int target) const {

@@ -17,7 +17,7 @@ public:
 
   /// The sizes are null until they have been measured.
   void display(const std::shared_ptr<const Examination>& model,
-               std::shared_ptr<const std::vector<UpdateSize>> sizes);
+               std::shared_ptr<const std::vector<UpdateSize>> sizes, std::vector<bool> faults);
   void clear();
 
 protected:
@@ -32,6 +32,7 @@ private:
   std::vector<TensorInfo> weights_;
   std::shared_ptr<const std::vector<UpdateSize>> sizes_;
   bool isRelative_ = false;
+  std::vector<bool> faults_;
   ColourScale scale_;
 };
 

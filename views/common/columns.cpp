@@ -3,10 +3,10 @@
 #include <QEvent>
 #include <QHeaderView>
 #include <QMenu>
-#include <QTreeView>
-
 #include <QScopedValueRollback>
+#include <QTreeView>
 #include <ranges>
+
 #include "views/common/setting.h"
 
 namespace loupe {

@@ -1,5 +1,7 @@
 #include "views/common/divider.h"
 
+#include <QAbstractItemView>
+
 #include "views/common/setting.h"
 
 namespace loupe {
@@ -34,7 +36,9 @@ void Divider::growPaneOf(QWidget* widget, int steps) {
     if (!divider) continue;
     const QList<int> room = divider->sizes();
     const int distance = steps * (room[0] + room[1]) / kStepsAcross;
-    return divider->moveSplitter(room[0] + (divider->indexOf(pane) == 0 ? distance : -distance), 1);
+    divider->moveSplitter(room[0] + (divider->indexOf(pane) == 0 ? distance : -distance), 1);
+    for (auto* list : divider->findChildren<QAbstractItemView*>()) list->scrollTo(list->currentIndex());
+    return;
   }
 }
 

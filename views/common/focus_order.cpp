@@ -1,7 +1,7 @@
 #include "views/common/focus_order.h"
 
 #include <QLayout>
-#include <QWidget>
+#include <QScrollArea>
 
 namespace loupe {
 namespace {
@@ -33,6 +33,22 @@ QList<QWidget*> focusOrderIn(QWidget& root) {
   if ((root.focusPolicy() & Qt::TabFocus) != 0 && !root.focusProxy()) order << &root;
   for (QWidget* part : partsOf(root)) order << focusOrderIn(*part);
   return order;
+}
+
+QRect shownPartOf(const QWidget& widget) {
+  // Qt leaves out what a child covers, and a viewport covers nearly all of its list or text.
+  const auto* list = qobject_cast<const QAbstractScrollArea*>(&widget);
+  const QWidget& surface = list ? *list->viewport() : widget;
+  return surface.visibleRegion().boundingRect().translated(surface.mapTo(&widget, QPoint()));
+}
+
+void scrollIntoView(QWidget& widget, QPoint point) {
+  for (QWidget* outer = widget.parentWidget(); outer; outer = outer->parentWidget()) {
+    if (auto* area = qobject_cast<QScrollArea*>(outer)) {
+      const QPoint place = widget.mapTo(area->widget(), point);
+      area->ensureVisible(place.x(), place.y());
+    }
+  }
 }
 
 }  // namespace loupe

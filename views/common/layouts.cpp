@@ -1,9 +1,9 @@
 #include "views/common/layouts.h"
 
 #include <QAction>
+#include <QLineEdit>
 #include <QScrollArea>
 
-#include <QLineEdit>
 #include "views/common/picture_offer.h"
 #include "views/common/theme.h"
 

@@ -14,6 +14,8 @@ namespace {
 
 std::vector<int> matchesOf(const SearchTable::Items& items, const QString& query, const Work& work) {
   const int wanted = items.areNumbered ? parseNumber<int>(query.toStdString()).value_or(-1) : -1;
+  // Among tokens, a space or an asterisk is what is looked for.
+  const QStringList words = items.areNumbered ? QStringList{query} : filterWords(query);
   std::vector<int> exact;
   std::vector<int> partial;
   for (int item = 0; item < items.count; ++item) {
@@ -28,7 +30,7 @@ std::vector<int> matchesOf(const SearchTable::Items& items, const QString& query
     for (const std::string& bytes : items.textsAt(item)) {
       const QString text = qt(bytes);
       isExact = isExact || text == query;
-      isPartial = isPartial || text.contains(query, Qt::CaseInsensitive);
+      isPartial = isPartial || hasAll(text, words);
     }
     if (isExact || isPartial) (isExact ? exact : partial).push_back(item);
   }

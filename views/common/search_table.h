@@ -26,7 +26,7 @@ public:
     std::function<std::vector<std::string>(int item)> textsAt;
     /// Without it, every item is listed.
     std::function<bool(int item)> admits;
-    /// Whether a query that is a number also finds the item of that number.
+    /// If so, a query is taken as it stands, and a number also finds its item. If not, it is a list of words.
     bool areNumbered = true;
   };
 

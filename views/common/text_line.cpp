@@ -1,12 +1,19 @@
 #include "views/common/text_line.h"
 
 #include <QPainter>
+#include <QRegularExpression>
 
 #include "model/items/qt_text.h"
 #include "views/common/offers.h"
 #include "views/common/theme.h"
 
 namespace loupe {
+
+QString elidedBeforeNumber(const QString& text, const QFontMetrics& metrics, int width) {
+  static const QRegularExpression kCutNumber(R"((^|(?<=\s))[-+]?[\d.,]*(e[-+]?\d*)?…$)");
+  QString shown = metrics.elidedText(text, Qt::ElideRight, width);
+  return shown == text ? shown : shown.replace(kCutNumber, "…");
+}
 
 TextLine::TextLine(QWidget* parent) : QWidget(parent) {
   setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
@@ -45,7 +52,7 @@ void TextLine::paintEvent(QPaintEvent* /*event*/) {
     if (text.isEmpty()) return;
     painter.setPen(colour);
     painter.drawText(rest, Qt::AlignVCenter | Qt::TextSingleLine,
-                     metrics.elidedText(text, Qt::ElideRight, rest.width()));
+                     elidedBeforeNumber(text, metrics, rest.width()));
     rest.setLeft(rest.left() + metrics.horizontalAdvance(text) + roomAfter);
   };
   for (const Fact& fact : facts_) {

@@ -4,6 +4,9 @@
 
 namespace loupe {
 
+/// Cuts the end off, but never part of a number, which would pass for another.
+QString elidedBeforeNumber(const QString& text, const QFontMetrics& metrics, int width);
+
 /// One line of plain text, or of captioned facts. Its height never changes and it never widens its window:
 /// what does not fit is elided and shown in the tooltip. Its context menu copies it.
 class TextLine : public QWidget {

@@ -4,8 +4,8 @@
 #include <QPainter>
 #include <QToolTip>
 
-#include <QScrollArea>
 #include "model/items/qt_text.h"
+#include "views/common/focus_order.h"
 #include "views/common/offers.h"
 
 namespace loupe {
@@ -99,12 +99,7 @@ std::optional<TileMap::Tile> TileMap::tileBeyond(QPoint start, QPoint step) cons
 void TileMap::stepTo(const std::optional<Tile>& tile) {
   if (!tile) return;
   pointAt(tile);
-  for (QWidget* outer = parentWidget(); outer; outer = outer->parentWidget()) {
-    if (auto* area = qobject_cast<QScrollArea*>(outer)) {
-      const QPoint middle = mapTo(area->widget(), pointed_.center());
-      area->ensureVisible(middle.x(), middle.y());
-    }
-  }
+  scrollIntoView(*this, pointed_.center());
   setAccessibleDescription(tile->description);
   QToolTip::showText(mapToGlobal(pointed_.bottomLeft()), plainToolTip(tile->description), this);
 }

@@ -1,6 +1,7 @@
 #include "views/common/work_page.h"
 
 #include <QEvent>
+
 #include "views/common/focus_order.h"
 
 namespace loupe {
@@ -14,7 +15,7 @@ void WorkPage::focusView() {
   // The view itself is the largest thing that takes keys; in a scroll area, the innermost.
   QWidget* view = nullptr;
   const auto areaOf = [](const QWidget* widget) {
-    const QRect shown = widget->visibleRegion().boundingRect();
+    const QRect shown = shownPartOf(*widget);
     return shown.width() * shown.height();
   };
   for (QWidget* widget : focusOrderIn(details())) {

@@ -2,9 +2,9 @@
 
 #include <QAction>
 #include <QCheckBox>
+#include <QTabBar>
 #include <QTabWidget>
 
-#include <QTabBar>
 #include "model/compare/report.h"
 #include "model/families/rules.h"
 #include "model/items/qt_text.h"
@@ -24,6 +24,9 @@ namespace loupe {
 namespace {
 
 enum DetailTab : uint8_t { kMap, kPair, kMetadata, kRules };
+
+/// Room for the controls, the headings and one pair under its layer.
+constexpr int kSinglePairLines = 8;
 
 }  // namespace
 
@@ -48,7 +51,10 @@ ComparePage::ComparePage(Session& session, std::array<LiveComparison::Source, 2>
   details_->addTab(pair_, tr("Pair"));
   details_->addTab(new MetadataDiff(live_, session.jobs()), tr("Metadata"));
   details_->addTab(rules, tr("Rules"));
-  if (live_.sources()[kA].tensor) details_->setCurrentIndex(kPair);
+  if (live_.sources()[kA].tensor) {
+    details_->setCurrentIndex(kPair);
+    table_->setMaximumHeight(kSinglePairLines * fontMetrics().height());
+  }
 
   QVBoxLayout* column = flushColumn(this);
   column->addLayout(makeHeading());
@@ -101,6 +107,7 @@ void ComparePage::setRawCodes(bool rawCodes) {
 }
 
 void ComparePage::showPair() {
+  map_->setCurrentPair(table_->currentPair());
   pair_->display(live_, details_->currentIndex() == kPair ? table_->currentPair() : std::nullopt);
 }
 
@@ -167,6 +174,7 @@ void ComparePage::goTo(const Location& location) {
   if (view) pair_->showView(*view);
   if (view ? *view < View::Timing : tensor.has_value()) details_->setCurrentIndex(kPair);
   if (view == View::Metadata) details_->setCurrentIndex(kMetadata);
+  if (view == View::Overview) details_->setCurrentIndex(kMap);
   pair_->locate(location);
 }
 
@@ -177,7 +185,7 @@ std::optional<Location> ComparePage::location() const {
       details_->currentIndex() == kPair
           ? pair_->location()
           : Location{.view = details_->currentIndex() == kMetadata ? View::Metadata : View::Overview};
-  if (const auto pair = table_->currentPair(); pair && details_->currentIndex() == kPair)
+  if (const auto pair = table_->currentPair())
     location.tensor = live_.comparison().pairs[*pair].mainSide().label();
   if (const auto &a = sources[kA].tensor, &b = sources[kB].tensor; a && b) {
     location.tensor = printable(*a);

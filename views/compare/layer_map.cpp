@@ -1,5 +1,6 @@
 #include "views/compare/layer_map.h"
 
+#include <QPainter>
 #include <cmath>
 
 #include "model/items/qt_text.h"
@@ -52,6 +53,23 @@ void LayerMap::rescale() {
                    {{Qt::NoBrush, theme::severityColour(Severity::Error, palette())}, tr("stands out")}},
                   largest > 0 ? std::optional(ramp) : std::nullopt);
   update();
+}
+
+void LayerMap::setCurrentPair(std::optional<int> pair) {
+  current_ = pair;
+  update();
+}
+
+void LayerMap::draw(QPainter& painter, const QRect& dirty) const {
+  GridMap::draw(painter, dirty);
+  const QRect cell = current_ ? rectOf(*current_) : QRect();
+  if (cell.isEmpty() || coveredArea().contains(cell.center())) return;
+  painter.save();
+  painter.setRenderHint(QPainter::Antialiasing);
+  painter.setPen(QPen(Qt::black, 1.5));
+  painter.setBrush(Qt::white);
+  painter.drawEllipse(QRectF(cell).center(), 3.5, 3.5);
+  painter.restore();
 }
 
 int LayerMap::chiefOf(Items pairs) const {

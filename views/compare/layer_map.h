@@ -15,10 +15,14 @@ public:
   /// Fits the colours and the legend to the measures so far.
   void rescale();
 
+  void setCurrentPair(std::optional<int> pair);
+
 protected:
   int chiefOf(Items pairs) const override;
   Swatch swatchOf(int pair) const override;
   QString describe(int pair) const override;
+
+  void draw(QPainter& painter, const QRect& dirty) const override;
 
 private:
   void arrange();
@@ -26,6 +30,7 @@ private:
   const LiveComparison& live_;
   Legend& legend_;
   ColourScale scale_;
+  std::optional<int> current_;
 };
 
 }  // namespace loupe

@@ -41,7 +41,7 @@ PairTable::PairTable(const LiveComparison& live, QWidget* parent)
   tree_->header()->setResizeContentsPrecision(200);
   columns_ = new Columns(tree_, "compare",
                          {"A", "dtype of A", "Shape of A", "B", "dtype of B", "Shape of B", "Status",
-                          "Relative RMSE", "Usual", "Largest", "Cosine", "Notes"});
+                          "Relative RMSE", "Usual", "Largest difference", "Cosine", "Notes"});
   offerCellAndRow(tree_);
   setFocusProxy(tree_);
   differencesOnly_->setToolTip(tr("Leave out the pairs that are identical or explained"));
@@ -134,8 +134,11 @@ void PairTable::fitColumns() {
     columns_->suggestWidth(column, std::min(std::max(content, 8 * letter), width() / 5));
   }
   for (int column = kStatus;
-       const char* widest : {"00 of 00 differ", "Relative RMSE 00", "0.00000", "0.000000", "0.000000"})
+       const char* widest : {"00 of 00 differ", "Relative RMSE 00", "0.00000", "Max |B−A|", "-0.000000"})
     columns_->suggestWidth(column++, fontMetrics().horizontalAdvance(widest) + 14);
+  columns_->setEmpty(kUsual, std::ranges::none_of(live_.comparison().pairs, [](const Pair& pair) {
+                       return pair.usualError.has_value();
+                     }));
   room -= tree_->columnWidth(kNameA) + tree_->columnWidth(kNameB);
   columns_->fitInto(
       room, {{kStatus}, {kError}, {kTypeA, kTypeB}, {kUsual}, {kShapeA, kShapeB}, {kLargest}, {kCosine}});

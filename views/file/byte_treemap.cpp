@@ -54,9 +54,10 @@ void ByteTreemap::display(const Examination& model, const std::vector<int>& tens
       }
     }
     std::ranges::stable_sort(role.parts, std::greater(), &Part::bytes);
-    bytes_ += role.bytes;
+
     if (!role.parts.empty()) roles_.push_back(std::move(role));
   };
+  bytes_ = static_cast<double>(checkpoint_->totalsOf(tensors).bytes);
   const LayerGrid grid = restrictedTo(model.grid, tensors);
   for (const LayerGrid::Row& row : grid.outside) add(row.role, row);
   for (const LayerGrid::Stack& stack : grid.stacks) {

@@ -54,6 +54,18 @@ Html typeTable(const Checkpoint& checkpoint, std::span<const int> tensors, const
   return Html::table({"dtype", "tensors", "parameters", "bits each", "size", "share"}, 1, rows, palette);
 }
 
+Html remarkOnViews(const Checkpoint& checkpoint, std::span<const int> tensors, const QPalette& palette) {
+  const bool hasViews = std::ranges::any_of(tensors, [&](int number) {
+    const TensorInfo& tensor = checkpoint.tensors[number];
+    return !checkpoint.sharersOf(tensor).empty() ||
+           (tensor.storage && tensor.count() > 1 && std::ranges::count(tensor.strides, 0) > 0);
+  });
+  if (!hasViews) return {};
+  return Html("Some are views: bytes that they share count once, and those that one repeats each time.")
+      .coloured(theme::faintText(palette))
+      .paragraph(4);
+}
+
 Html factTable(const Checkpoint& checkpoint, const QPalette& palette) {
   std::vector<Html::Row> rows;
   const auto add = [&](const char* caption, const std::vector<std::string>& lines) {
@@ -125,9 +137,10 @@ void Overview::display(LiveHealth& health, const std::vector<int>& tensors) {
   health_ = &health;
   shownErrors_ = -1;
   follow();
-  types_->setText(
-      (Html("Where the bytes go").bold().paragraph(0) + typeTable(checkpoint, tensors, colours, palette()))
-          .markup());
+  types_->setText((Html("Where the bytes go").bold().paragraph(0) +
+                   typeTable(checkpoint, tensors, colours, palette()) +
+                   remarkOnViews(checkpoint, tensors, palette()))
+                      .markup());
   types_->setVisible(!tensors.empty());
   treemap_->display(*health.examination(), tensors, colours);
   treemap_->setVisible(!tensors.empty());

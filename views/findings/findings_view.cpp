@@ -1,11 +1,12 @@
 #include "views/findings/findings_view.h"
 
 #include <QBoxLayout>
+#include <QFocusEvent>
 #include <QPushButton>
 #include <QScrollBar>
 #include <QTextBrowser>
-
 #include <QTextDocumentFragment>
+
 #include "model/health/advice.h"
 #include "model/health/codes.h"
 #include "model/items/qt_text.h"
@@ -26,6 +27,20 @@ constexpr size_t kMostGroups = 200;
 constexpr size_t kMostMembers = 500;
 constexpr size_t kMembersAtFirst = 3;
 constexpr int kIndent = 22;
+
+/// Puts the keyboard on a link at once, where it can be seen.
+class LinkedText final : public QTextBrowser {
+protected:
+  void focusInEvent(QFocusEvent* event) override {
+    QTextBrowser::focusInEvent(event);
+    if (event->reason() != Qt::TabFocusReason ||
+        std::ranges::none_of(document()->allFormats(),
+                             [](const QTextFormat& format) { return format.toCharFormat().isAnchor(); }))
+      return;
+    moveCursor(QTextCursor::Start);
+    focusNextPrevChild(true);
+  }
+};
 
 Html sentence(const std::string& message) {
   return asSentence(qt(message)).toStdString();
@@ -57,7 +72,7 @@ FindingsView::FindingsView(QWidget* parent)
     : FileView(parent),
       coverage_(new TextLine),
       scan_(new QPushButton(tr("Scan All Values"))),
-      page_(new QTextBrowser),
+      page_(new LinkedText),
       pane_(new StatePane(page_)) {
   coverage_->setObjectName("coverage");
   page_->setFrameShape(QFrame::NoFrame);
@@ -86,8 +101,9 @@ FindingsView::FindingsView(QWidget* parent)
   connect(page_, &QTextBrowser::anchorClicked, this, &FindingsView::open, Qt::QueuedConnection);
 }
 
-void FindingsView::display(LiveHealth& health, const std::vector<int>& /*tensors*/) {
+void FindingsView::display(LiveHealth& health, const std::vector<int>& tensors) {
   suspend();
+  isOfAPart_ = tensors.size() < health.checkpoint()->tensors.size();
   health_ = &health;
   following_ = connect(&health, &LiveHealth::findingsChanged, this, &FindingsView::list);
   list();
@@ -95,7 +111,9 @@ void FindingsView::display(LiveHealth& health, const std::vector<int>& /*tensors
 }
 
 void FindingsView::follow() {
-  coverage_->setHint(health_->scanText());
+  QList<TextLine::Fact> facts{{health_->scanText()}};
+  if (isOfAPart_) facts.prepend({{}, tr("These are of the whole file")});
+  coverage_->setFacts(facts);
   scan_->setEnabled(health_->canScan());
   if (health_->findings().empty())
     pane_->showMessage(

@@ -37,6 +37,7 @@ private:
   QTextBrowser* page_;
   StatePane* pane_;
   LiveHealth* health_ = nullptr;
+  bool isOfAPart_ = false;
   QMetaObject::Connection following_;
   /// The groups that show all their members, by the text of the first.
   std::set<std::string> unfolded_;

@@ -41,6 +41,7 @@ void SliceCanvas::setPlane(const Plane& plane) {
 }
 
 void SliceCanvas::clearFrames() {
+  pinned_.reset();
   backdrop_ = frame_ = {};
   pointAt(pointer_);
 }
@@ -99,7 +100,7 @@ void SliceCanvas::zoomBy(double factor) {
 }
 
 void SliceCanvas::pinCell(int64_t row, int64_t column) {
-  pointAt(viewport_.rectOf({{.start = row}, {.start = column}}).center());
+  pointAt(viewport_.rectOf(pinned_.emplace(Patch{{.start = row}, {.start = column}})).center());
 }
 
 void SliceCanvas::layOut() {
@@ -245,7 +246,9 @@ void SliceCanvas::leaveEvent(QEvent* /*event*/) {
 
 void SliceCanvas::pointAt(std::optional<QPointF> pixel) {
   if (std::exchange(pointer_, pixel) != pixel) emit pointerMoved(pixel);
-  const std::optional<Patch> cells = pixel && isSharp() ? cellsAt(*pixel) : std::nullopt;
+  std::optional<Patch> cells = pixel && isSharp() ? cellsAt(*pixel) : std::nullopt;
+  if (!cells && pinned_ && isSharp() && hasRoomForNumbers() && !viewport_.visibleRectOf(*pinned_).isEmpty())
+    cells = pinned_;
   if (std::exchange(pointedCells_, cells) != cells) emit pointedAt(cells);
   update();
 }

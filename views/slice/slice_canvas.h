@@ -36,7 +36,7 @@ public:
   void setFocusOn(const Viewport::Focus& focus);
   void zoomBy(double factor);
   void pointAt(std::optional<QPointF> pixel);
-  /// Points at a cell until the pointer next moves.
+  /// Points at a cell now, and whenever the pointer is over no other.
   void pinCell(int64_t row, int64_t column);
 
 signals:
@@ -81,6 +81,7 @@ private:
   bool outdated_ = false;
   bool cancelled_ = false;
   std::optional<QPointF> pointer_;
+  std::optional<Patch> pinned_;
   std::optional<Patch> pointedCells_;
 };
 

@@ -1,9 +1,9 @@
 #include "views/slice/slice_view.h"
 
 #include <QAction>
-
 #include <QContextMenuEvent>
 #include <QCoreApplication>
+
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
 #include "views/common/layouts.h"

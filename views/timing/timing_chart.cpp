@@ -4,6 +4,7 @@
 
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
+#include "views/common/focus_order.h"
 #include "views/common/theme.h"
 
 namespace loupe {
@@ -126,6 +127,7 @@ void TimingChart::keyPressEvent(QKeyEvent* event) {
   const int wanted = focused_ + (key == Qt::Key_Down ? 1 : key == Qt::Key_Up ? -1 : 0);
   if (wanted == focused_ || wanted < 0 || wanted >= std::ssize(bars_)) return event->ignore();
   focused_ = wanted;
+  scrollIntoView(*this, {0, focused_ * rowHeight()});
   viewport()->update();
   emit barHovered(focused_);
 }

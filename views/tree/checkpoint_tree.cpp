@@ -1,11 +1,11 @@
 #include "views/tree/checkpoint_tree.h"
 
-#include <QHeaderView>
-#include <QPainter>
-
 #include <QClipboard>
 #include <QGuiApplication>
+#include <QHeaderView>
 #include <QKeyEvent>
+#include <QPainter>
+
 #include "model/items/qt_text.h"
 #include "model/items/roles.h"
 #include "model/tensor/text.h"

@@ -8,6 +8,7 @@
 #include "app/gui/workspace.h"
 #include "model/items/pairs_model.h"
 #include "tests/support/window_driver.h"
+#include "views/common/filter_box.h"
 #include "views/compare/compare_page.h"
 #include "views/compare/layer_map.h"
 #include "views/compare/rules_editor.h"
@@ -48,6 +49,42 @@ private slots:
     QCOMPARE(ui.find<QTreeView>().model()->rowCount(), 29);
     ui.trigger("Close");
     QVERIFY(!ui.window().findChild<ComparePage*>());
+  }
+
+  void aLonePairAnnouncesItsNumbers() {
+    WindowDriver ui(paths_);
+    ui.window().opener().open(
+        {{paths_[0].c_str(), paths_[1].c_str()}, true, {.tensor = "l.1.w", .against = "l.1.w"}});
+    QAbstractItemModel& model = *ui.find<QTreeView>().model();
+    QString status;
+    const auto watching = connect(&model, &QAbstractItemModel::dataChanged, [&](const QModelIndex& first) {
+      if (first.parent().isValid()) status = first.siblingAtColumn(PairsModel::kStatus).data().toString();
+    });
+    ui.settle();
+    disconnect(watching);
+    QCOMPARE(status, "changed");
+  }
+
+  void unlikeSelectionsAreNotCompared() {
+    WindowDriver ui(paths_);
+    for (const Location& first : {Location{.group = "l"}, Location{.tensor = "old"}}) {
+      ui.goTo(first);
+      const auto& tree = ui.find<QTreeView>();
+      tree.selectionModel()->select(tree.model()->index(1, 0),
+                                    QItemSelectionModel::Select | QItemSelectionModel::Rows);
+      QVERIFY(errorOf([&] {
+                ui.window().workspace().compareSelected();
+              }).contains(first.group ? "groups" : "another tensor"));
+    }
+  }
+
+  void theFilterTakesWordsAndTheListGetsTheKeyboardBack() {
+    WindowDriver ui(paths_);
+    ui.trigger("Compare Selected");
+    ui.type(ui.find<FilterBox>(), "W 1");
+    QCOMPARE(ui.find<QTreeView>().model()->rowCount(), 1);
+    ui.trigger("Close");
+    QCOMPARE(ui.window().focusWidget(), &ui.find<QTreeView>());
   }
 
   void aClickOnTheMapOpensLinkedViews() {

@@ -3,12 +3,12 @@
 #include <QMenu>
 #include <QPlainTextEdit>
 #include <QPushButton>
+#include <QScrollArea>
 #include <QTest>
 #include <QTextBrowser>
 #include <QTreeView>
 #include <cmath>
 
-#include <QScrollArea>
 #include "model/session/live_health.h"
 #include "model/tensor/text.h"
 #include "tests/support/models.h"
@@ -143,6 +143,40 @@ private slots:
     QVERIFY(ui.message().startsWith("The values cannot be read"));
   }
 
+  void anAdaptersMisfitsComeFirst() {
+    const Weights lora{{{"model.layers.0.mlp.up_proj.lora_A.weight", {2, 16}},
+                        {"model.layers.0.mlp.up_proj.lora_B.weight", {24, 2}},
+                        {"model.layers.1.mlp.up_proj.lora_A.weight", {2, 16}},
+                        {"model.layers.1.mlp.up_proj.lora_B.weight", {25, 2}}}};
+    const Folder folder;
+    WindowDriver ui({folder.write("lora.safetensors", lora.safetensors())});
+    ui.goTo({.view = View::Adapter, .base = writeLlama(folder, llamaWeights())});
+    ui.settle();
+    QCOMPARE(ui.cell(0, 0) + ' ' + ui.cell(1, 1), "model.layers.1.mlp.up_proj matched");
+    ui.find<QLineEdit>("query").setText("up .0.");
+    ui.settle();
+    QCOMPARE(ui.line("count"), "1 of 2 targets");
+  }
+
+  void aGroupSaysThatTheFindingsAreTheFiles() {
+    const Folder folder;
+    WindowDriver ui({writeLlama(folder, llamaWeights())});
+    ui.openTab("Findings");
+    QVERIFY(!ui.line("coverage").contains("whole file"));
+    ui.goTo({.group = "model.layers.1"});
+    QVERIFY(ui.line("coverage").startsWith("These are of the whole file"));
+  }
+
+  void theTreemapAndTheTableAgreeOnViews() {
+    const WindowDriver ui({fixturePath("views.pt")});
+    QVERIFY(ui.richText("types").contains("48 B 32%") && ui.richText("types").contains("Some are views"));
+    const auto& treemap = ui.find<ByteTreemap>();
+    QStringList descriptions;
+    for (int tensor = 0; tensor < 7; ++tensor)
+      descriptions << treemap.tileAt(treemap.rectOf(tensor).center()).value_or(TileMap::Tile()).description;
+    QVERIFY(descriptions.join(' ').contains("48 B, 32%"));
+  }
+
   void anAdapterIsFittedToAnOpenBase() {
     const Weights lora{{{"model.layers.0.mlp.up_proj.lora_A.weight", {2, 16}},
                         {"model.layers.0.mlp.up_proj.lora_B.weight", {25, 2}}}};
@@ -155,7 +189,7 @@ private slots:
     }
     ui.trigger("llama");
     QCOMPARE(ui.line("verdict"), "It does not fit: 1 wrongly shaped");
-    QCOMPARE(ui.cell(0, 5), "wrongly shaped: [24, 16] in model.layers.0.mlp.up_proj.weight");
+    QCOMPARE(ui.cell(0, 1), "wrongly shaped: [24, 16] in model.layers.0.mlp.up_proj.weight");
     ui.trigger("Reload");
     QCOMPARE(ui.line("verdict"), "It does not fit: 1 wrongly shaped");
     ui.clickButton("1 error");

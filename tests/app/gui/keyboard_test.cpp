@@ -11,9 +11,11 @@
 
 #include "tests/support/window_driver.h"
 #include "views/common/filter_box.h"
+#include "views/common/focus_order.h"
 #include "views/common/trail.h"
 #include "views/common/work_page.h"
 #include "views/histogram/histogram_chart.h"
+#include "views/timing/timing_chart.h"
 
 namespace loupe::test {
 namespace {
@@ -181,6 +183,33 @@ private slots:
     QCOMPARE(chart.histogram()->edges.back(), edges[131]);
     ui.press(chart, Qt::Key_Escape);
     QCOMPARE(chart.histogram()->edges, edges);
+  }
+
+  void f6GoesToTheViewItself() {
+    const Folder folder;
+    WindowDriver ui({folder.write("m.safetensors", safetensorsFile({{"odd", "F99"}, {"w"}}))});
+    ui.window().activateWindow();
+    QVERIFY(QTest::qWaitForWindowActive(&ui.window()));
+    ui.openTab("Findings");
+    ui.find<QTreeView>().setFocus();
+    ui.trigger("Between the List and the View");
+    ui.press(*ui.window().focusWidget(), Qt::Key_Return);
+    QCOMPARE(ui.line("name"), "odd");
+    ui.goTo({"w", View::Values});
+    ui.settle();
+    ui.find<QTreeView>().setFocus();
+    ui.trigger("Between the List and the View");
+    QVERIFY(ui.window().focusWidget()->inherits("QTableView"));
+  }
+
+  void theSheetFollowsTheKeysInAChart() {
+    WindowDriver ui;
+    ui.window().resize(1280, 680);
+    ui.window().opener().open({{Samples::paths().front()}, false, {.view = View::Timing}});
+    ui.settle();
+    auto& slowest = ui.find<TimingChart>("tensorBars");
+    for (size_t bar = 1; bar < slowest.bars().size(); ++bar) ui.press(slowest, Qt::Key_Down);
+    QVERIFY(shownPartOf(slowest).bottom() > slowest.height() * 9 / 10);
   }
 
   void keysMoveTheDividers() {

@@ -77,7 +77,7 @@ private slots:
          {.tensor = "model.norm.weight", .view = View::Slice, .index = "3"}},
         {{Samples::paths().front()}, false, {.view = View::Findings, .group = "blk.1"}},
         {{packed}, false, {.tensor = "fp4.weight", .view = View::Histogram, .rawCodes = true}},
-        {{packed, packed}, true, {.view = View::Overview, .rawCodes = true}},
+        {{packed, packed}, true, {.tensor = "fp4.weight", .view = View::Overview, .rawCodes = true}},
         {Samples::pair(),
          true,
          {.tensor = "model.norm.weight", .view = View::Histogram, .against = "blk.0.attn_norm.weight"}},

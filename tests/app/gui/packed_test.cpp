@@ -92,7 +92,7 @@ private slots:
     WindowDriver ui({fixturePath("merges/bf16/base.safetensors"), fixturePath("merges/bf16/adapter")});
     ui.openTab("Adapter");
     QCOMPARE(ui.line("verdict"), "It fits: 5 matched");
-    QVERIFY(ui.cell(0, 4).endsWith('%'));
+    QVERIFY(ui.cell(0, 3).endsWith('%'));
     const std::string merged = fixturePath("merges/bf16/twice.safetensors");
     ui.goTo({.merged = merged});
     ui.settle();

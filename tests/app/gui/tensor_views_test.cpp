@@ -10,6 +10,7 @@
 
 #include "tests/support/tensors.h"
 #include "tests/support/window_driver.h"
+#include "views/common/text_line.h"
 #include "views/histogram/histogram_chart.h"
 #include "views/slice/slice_canvas.h"
 
@@ -167,6 +168,24 @@ private slots:
     ui.clickButton("Start Again");
     QVERIFY(ui.find<SliceCanvas>().isSharp());
     QVERIFY(ui.line("statistics").startsWith("min 0"));
+  }
+
+  void noPartOfANumberIsLeftByACut() {
+    const QFontMetrics metrics{QFont()};
+    const auto cutAfter = [&](const QString& text, const QString& start) {
+      return elidedBeforeNumber(text, metrics, metrics.horizontalAdvance(start + "…") + 1);
+    };
+    QCOMPARE(cutAfter("-1.2345e-05", "-1.2"), "…");
+    QCOMPARE(cutAfter("in 123,456,789 places", "in 123,4"), "in …");
+    QCOMPARE(cutAfter("layers.12.weight", "layers.12"), "layers.12…");
+  }
+
+  void theCellThatWasGoneToStaysReadOut() {
+    WindowDriver ui({fixturePath("blocks.gguf")});
+    ui.goTo({.tensor = "Q4_K", .view = View::Slice, .index = "1,7"});
+    ui.settle();
+    ui.pointAt(ui.find<SliceCanvas>(), {1, 1});
+    QVERIFY(ui.line("readOut").startsWith("[1, 7] = "));
   }
 };
 

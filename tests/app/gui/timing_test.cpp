@@ -1,7 +1,7 @@
+#include <QScreen>
 #include <QSpinBox>
 #include <QTest>
 
-#include <QScreen>
 #include "tests/support/window_driver.h"
 #include "views/timing/timeline.h"
 #include "views/timing/timing_chart.h"
