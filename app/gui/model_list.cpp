@@ -168,6 +168,14 @@ void ModelList::keyPressEvent(QKeyEvent* event) {
   row ? setCurrentItem(row) : key == Qt::Key_Up ? scrollToTop() : scrollToBottom();
 }
 
+void ModelList::focusInEvent(QFocusEvent* event) {
+  // Qt would stop at the first heading.
+  if (selectedItems().isEmpty() &&
+      (event->reason() == Qt::TabFocusReason || event->reason() == Qt::BacktabFocusReason))
+    goToFirst(false);
+  QTreeWidget::focusInEvent(event);
+}
+
 void ModelList::resizeEvent(QResizeEvent* event) {
   QTreeWidget::resizeEvent(event);
   setColumnWidth(kName, viewport()->width() / 2);

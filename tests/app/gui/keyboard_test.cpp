@@ -185,6 +185,14 @@ private slots:
     QCOMPARE(chart.histogram()->edges, edges);
   }
 
+  void tabStopsAtTheStartPagesFirstModel() {
+    WindowDriver ui;
+    ui.window().activateWindow();
+    QVERIFY(QTest::qWaitForWindowActive(&ui.window()));
+    ui.press(ui.find<FilterBox>(), Qt::Key_Tab);
+    QVERIFY(ui.find<QTreeView>().currentIndex().flags().testFlag(Qt::ItemIsSelectable));
+  }
+
   void f6GoesToTheViewItself() {
     const Folder folder;
     WindowDriver ui({folder.write("m.safetensors", safetensorsFile({{"odd", "F99"}, {"w"}}))});
