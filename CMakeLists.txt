@@ -33,7 +33,8 @@ endif()
 
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+# With a version asked for, Eigen accepts only that major one, and both 3.4 and 5 serve.
+find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(hwy 1.0 REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
