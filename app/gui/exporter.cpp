@@ -43,7 +43,10 @@ void Exporter::start(const ExportOffer& offer) {
   }
   QStringList filters;
   for (const ExportFormat& format : formats) filters << filterOf(format);
-  auto* dialog = new QFileDialog(&window_, tr("Export %1").arg(offer.noun()), preferences_.exportFolder());
+  // Given no folder, the dialog would start in that of the last model that was opened.
+  const QString folder = preferences_.exportFolder();
+  auto* dialog = new QFileDialog(&window_, tr("Export %1").arg(offer.noun()),
+                                 folder.isEmpty() ? QDir::currentPath() : folder);
   dialog->setAttribute(Qt::WA_DeleteOnClose);
   dialog->setAcceptMode(QFileDialog::AcceptSave);
   dialog->setNameFilters(filters);
@@ -54,8 +57,11 @@ void Exporter::start(const ExportOffer& offer) {
   };
   connect(dialog, &QFileDialog::filterSelected, dialog, [=] { dialog->setDefaultSuffix(filtered().suffix); });
   connect(dialog, &QFileDialog::fileSelected, this, [=, this](const QString& path) {
-    const auto named = std::ranges::find(formats, QFileInfo(path).suffix().toLower(), &ExportFormat::suffix);
+    const QString suffix = QFileInfo(path).suffix().toLower();
+    const auto named = std::ranges::find(formats, suffix, &ExportFormat::suffix);
     if (named != formats.end()) return write(path, *named);
+    if (QStringList{"csv", "json", "npy", "png"}.contains(suffix))
+      return complain(tr("this is not exported as .%1, only as %2").arg(suffix, filters.join(" or ")));
     // The dialog takes whatever follows a dot for a suffix, and tensors' names are full of dots.
     const QString whole = path + '.' + filtered().suffix;
     QFile::exists(whole)

@@ -51,13 +51,25 @@ std::string tensorText(const TensorInfo& tensor, SortKey column) {
   }
 }
 
+/// The tensors of a cut file claim more than it has.
+int64_t bytesPresent(const Checkpoint& checkpoint, int64_t claimed) {
+  if (std::ranges::count(checkpoint.findings, codes::kTruncated, &Finding::code) == 0) return claimed;
+  int64_t onDisk = 0;
+  for (const CheckpointFile& file : checkpoint.files) onDisk += file.bytes;
+  return std::min(claimed, onDisk);
+}
+
 std::string totalText(const TreeRow& row, SortKey column, bool exact) {
   if (!row.checkpoint || row.node.kind == Kind::Key || row.node.kind == Kind::MetadataSection) return "";
   // A part's values are no parameters, and an update is not stored.
   if (row.node.isExtra && (column == SortKey::Parameters || !row.checkpoint->tensor(row.node.item).owner))
     return "";
   const Totals& totals = row.outline.summaryOf(row.node).totals;
-  if (column == SortKey::Size) return exact ? plural(totals.bytes, "byte") : humanBytes(totals.bytes);
+  if (column == SortKey::Size) {
+    const int64_t bytes =
+        row.node.kind == Kind::File ? bytesPresent(*row.checkpoint, totals.bytes) : totals.bytes;
+    return exact ? plural(bytes, "byte") : humanBytes(bytes);
+  }
   return exact ? plural(totals.parameters, "parameter") : humanCount(totals.parameters);
 }
 

@@ -30,11 +30,12 @@ bool isFault(Status status) {
   return status == Status::WrongShape || status == Status::Unmatched;
 }
 
-TableModel::Cell fitCell(const AdapterFit::Match& match) {
-  const std::string text =
-      concat(wordsFor(match.status), match.baseName.empty() ? "" : ": ",
-             match.status == Status::WrongShape ? bracketed(match.baseShape) + " in " : "",
-             printable(match.baseName, 200));
+TableModel::Cell fitCell(const Adapter::Target& target, const AdapterFit::Match& match) {
+  const std::string shapes = match.status == Status::WrongShape ? concat(bracketed(match.baseShape), " ≠ ",
+                                                                         bracketed(target.shape), " here; ")
+                                                                : "";
+  const std::string text = concat(shapes, wordsFor(match.status), match.baseName.empty() ? "" : ": ",
+                                  printable(match.baseName, 200));
   if (isFault(match.status)) return {qt(text), static_cast<int>(Severity::Error)};
   return {
       qt(match.status == Status::Fits ? wordsFor(match.status) : text), {}, roles::Emphasis::Faint, [text] {
@@ -55,10 +56,10 @@ TableModel::Cell numberCell(const QString& text, std::optional<double> number) {
   return {.text = text, .whole = [number] { return number ? qt(exactText(*number)) : QString(); }};
 }
 
-/// Shares and plain sizes can stand in one column, so a share keeps its sign.
-TableModel::Cell sizeCell(const UpdateSize& size) {
+/// With a base, the column holds shares, and a plain size among them would be misread.
+TableModel::Cell sizeCell(const UpdateSize& size, bool hasBase) {
   const std::optional<double> share = size.relative();
-  if (!share) return numberCell(updateSizeText(size), size.update);
+  if (!share) return hasBase ? TableModel::Cell() : numberCell(updateSizeText(size), size.update);
   return {.text = updateSizeText(size),
           .whole = [percent = 100 * *share] { return qt(exactText(percent)) + '%'; }};
 }
@@ -93,7 +94,7 @@ AdapterView::AdapterView(Session& session, QWidget* parent)
       mergeVerdict_(new TextLine),
       mergeRemark_(new TextLine),
       table_(new SearchTable(session.jobs(), tr("Targets"),
-                             {tr("Target"), tr("In the base"), tr("In the merged model"), tr("Size"),
+                             {tr("Target"), tr("In the base"), tr("In the merged model"), tr("RMS"),
                               tr("Factor"), tr("Left over ÷ update"), tr("Rank"), tr("Alpha"), tr("Update")},
                              tr("Search the targets and their fit"))),
       searching_(session.jobs()) {
@@ -179,7 +180,7 @@ QPushButton* AdapterView::makeChooser(const QString& title, const Choose& choose
   return button;
 }
 
-/// An open model that every target fits, if there is just one: a merged model fits as well as the base.
+/// The open model that most targets fit, if there is just one: a merged model fits as well as the base.
 void AdapterView::lookForTheBase() {
   std::vector<std::shared_ptr<const Checkpoint>> models;
   for (const auto& document : session_.documents()) {
@@ -187,13 +188,15 @@ void AdapterView::lookForTheBase() {
   }
   searching_.start(
       [adapter = health_->examination(), models](const Work& work) {
-        std::vector<std::shared_ptr<const Checkpoint>> fitting;
-        std::ranges::copy_if(models, std::back_inserter(fitting), [&](const auto& model) {
+        std::multimap<int64_t, std::string, std::greater<>> byFitting;
+        for (const auto& model : models) {
           const AdapterFit fit = fitAdapter(*adapter, model, work);
-          return std::ranges::count(fit.matches, Status::Fits, &AdapterFit::Match::status) ==
-                 std::ssize(fit.matches);
-        });
-        return fitting.size() == 1 ? fitting.front()->path : "";
+          const int64_t fitting = std::ranges::count(fit.matches, Status::Fits, &AdapterFit::Match::status);
+          if (2 * fitting > std::ssize(fit.matches)) byFitting.emplace(fitting, model->path);
+        }
+        return !byFitting.empty() && byFitting.count(byFitting.begin()->first) == 1
+                   ? byFitting.begin()->second
+                   : "";
       },
       [this](const std::string& path) {
         if (!path.empty() && health_->basePath().empty()) health_->fitTo(path);
@@ -217,8 +220,8 @@ void AdapterView::list() {
   map_->display(model, sizes, std::move(faults));
   const auto cellAt = [=, order = order_](int row, int column) -> TableModel::Cell {
     const int item = order[row];
-    if (column == kSize && sizes) return sizeCell((*sizes)[item]);
-    if (column == kFit && !fit->matches.empty()) return fitCell(fit->matches[item]);
+    if (column == kSize && sizes) return sizeCell((*sizes)[item], !fit->matches.empty());
+    if (column == kFit && !fit->matches.empty()) return fitCell(adapter->targets[item], fit->matches[item]);
     if (std::ranges::count(kMergeColumns, column) > 0 && merge)
       return mergeCell(merge->targets[item], column);
     return {targetText(adapter->targets[item], column)};
@@ -243,7 +246,7 @@ void AdapterView::list() {
 void AdapterView::describeMerge() {
   const LiveUpdates& updates = health_->updates();
   mergeRemark_->setHint(updates.mergedPath().empty()
-                            ? tr("It is fitted as base + factor × update")
+                            ? tr("It should be the base plus each update, once")
                             : tr("The factor should be 1 in %1").arg(qt(printable(updates.mergedPath()))));
   if (!updates.mergeError().isEmpty())
     return mergeVerdict_->setFacts(

@@ -8,6 +8,7 @@
 #include "model/compare/report.h"
 #include "model/families/rules.h"
 #include "model/items/qt_text.h"
+#include "model/session/live_health.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
 #include "views/common/divider.h"
@@ -42,6 +43,7 @@ ComparePage::ComparePage(Session& session, std::array<LiveComparison::Source, 2>
       details_(new QTabWidget),
       pair_(new PairPage(session)) {
   headline_->setObjectName("headline");
+  names_->setObjectName("names");
   auto* legend = new Legend;
   map_ = new LayerMap(live_, *legend);
   auto* rules = new RulesEditor(live_);
@@ -71,7 +73,8 @@ ComparePage::ComparePage(Session& session, std::array<LiveComparison::Source, 2>
   });
   for (const auto signal : {&LiveComparison::paired, &LiveComparison::measured})
     connect(&live_, signal, this, &ComparePage::refreshHeading);
-  connect(&session, &Session::becameStale, this, &ComparePage::refreshHeading);
+  for (const auto signal : {&Session::becameStale, &Session::healthChanged})
+    connect(&session, signal, this, &ComparePage::refreshHeading);
   refreshHeading();
 }
 
@@ -126,14 +129,19 @@ void ComparePage::refreshHeading() {
 
   QList<TextLine::Fact> facts;
   QStringList titles;
+  int adapters = 0;
   for (const size_t side : {kA, kB}) {
     const Document* document = session_.find(live_.sources()[side].document);
     if (!document) continue;
     facts.append({side == kA ? "A" : "B", titles.emplace_back(qt(session_.titleOf(*document)))});
+    if (document->health && document->health->examination() && document->health->examination()->adapter)
+      ++adapters;
     if (!document->staleness.isEmpty()) facts.append({{}, tr("has changed on disk; F5 reloads it"), true});
     if (document->checkpoint && countOf(document->checkpoint->findings, Severity::Error) > 0)
       facts.append({{}, tr("is damaged"), true});
   }
+  if (adapters == 1)
+    facts.append({{}, tr("To see whether an adapter fits, use its Adapter tab under Files")});
   names_->setFacts(facts);
   setTopic(*this, titles.join(" against "));
 }

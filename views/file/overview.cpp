@@ -88,6 +88,9 @@ Html factTable(const Checkpoint& checkpoint, const QPalette& palette) {
   });
   add(files.size() > 1 ? "Files" : "File", files);
 
+  if (countOf(checkpoint.findings, Severity::Error) == 0)
+    add("Length", {"whole: nothing that the headers list is cut off or absent"});
+
   std::vector<std::string> globals(checkpoint.pickleGlobals.size());
   std::ranges::transform(checkpoint.pickleGlobals, globals.begin(),
                          [](const std::string& global) { return printable(global, kLongestText); });

@@ -92,6 +92,7 @@ Navigator::Navigator(Session& session, QWidget* parent)
   });
   connect(&session, &Session::closed, this, [this](int id) {
     trail_->forget(id);
+    if (session_.documents().empty()) filter_->clear();
     // The tree has moved its current row off the closed file, but not selected it.
     select(place_.document == id ? model_->placeOf(model_->index(0, 0)) : Place(place_));
   });

@@ -32,6 +32,26 @@ QString widestText(const Tensor::Layout& layout) {
   return QString("-0.000000000000000e-000").repeated(layout.kind == ValueKind::Complex ? 2 : 1) + '0';
 }
 
+/// A number that the edge cuts would pass for another.
+class UncutNumbers final : public CellDelegate {
+public:
+  explicit UncutNumbers(QTableView* grid) : CellDelegate(grid), viewport_(grid->viewport()) {
+    connect(grid->horizontalScrollBar(), &QScrollBar::valueChanged, viewport_, qOverload<>(&QWidget::update));
+  }
+
+protected:
+  void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
+    CellDelegate::initStyleOption(option, index);
+    const QRect& cell = option->rect;
+    if (cell.width() > viewport_->width() || (cell.left() >= 0 && cell.right() < viewport_->width())) return;
+    option->text = "…";
+    option->displayAlignment = Qt::AlignVCenter | (cell.left() < 0 ? Qt::AlignRight : Qt::AlignLeft);
+  }
+
+private:
+  QWidget* viewport_;
+};
+
 /// A line reads better down the page than across it.
 Plane upright(Plane plane) {
   if (!plane.rowAxis) std::swap(plane.rowAxis, plane.columnAxis);
@@ -50,7 +70,7 @@ ValuesView::ValuesView(JobQueue& jobs, QWidget* parent)
       nextPage_(buttonFor(addAction(tr("Next Page"), this, [this] { turnPage(1); }))),
       readOut_(new TextLine) {
   grid_->setModel(model_);
-  grid_->setItemDelegate(new CellDelegate(grid_));
+  grid_->setItemDelegate(new UncutNumbers(grid_));
   grid_->setSelectionMode(QAbstractItemView::ContiguousSelection);
   grid_->setFrameShape(QFrame::NoFrame);
   grid_->setShowGrid(false);

@@ -143,19 +143,36 @@ private slots:
     QVERIFY(ui.message().startsWith("The values cannot be read"));
   }
 
-  void anAdaptersMisfitsComeFirst() {
-    const Weights lora{{{"model.layers.0.mlp.up_proj.lora_A.weight", {2, 16}},
-                        {"model.layers.0.mlp.up_proj.lora_B.weight", {24, 2}},
-                        {"model.layers.1.mlp.up_proj.lora_A.weight", {2, 16}},
-                        {"model.layers.1.mlp.up_proj.lora_B.weight", {25, 2}}}};
+  void anAdapterThatMostlyFitsFindsItsBaseAndListsMisfitsFirst() {
+    Weights lora;
+    for (const auto& [module, rows] :
+         {std::pair("0.mlp.up_proj", 24), {"1.mlp.gate_proj", 24}, {"1.mlp.up_proj", 25}}) {
+      lora.shapes[concat("model.layers.", module, ".lora_A.weight")] = {2, 16};
+      lora.shapes[concat("model.layers.", module, ".lora_B.weight")] = {rows, 2};
+    }
     const Folder folder;
-    WindowDriver ui({folder.write("lora.safetensors", lora.safetensors())});
-    ui.goTo({.view = View::Adapter, .base = writeLlama(folder, llamaWeights())});
-    ui.settle();
+    WindowDriver ui(
+        {writeLlama(folder, llamaWeights()), folder.write("lora.safetensors", lora.safetensors())});
+    ui.trigger("Compare Selected");
+    QVERIFY(ui.line("names").contains("Adapter tab"));
+    ui.trigger("Close");
+    ui.openTab("Adapter");
     QCOMPARE(ui.cell(0, 0) + ' ' + ui.cell(1, 1), "model.layers.1.mlp.up_proj matched");
+    QCOMPARE(ui.cell(0, 3), "");
     ui.find<QLineEdit>("query").setText("up .0.");
     ui.settle();
-    QCOMPARE(ui.line("count"), "1 of 2 targets");
+    QCOMPARE(ui.line("count"), "1 of 3 targets");
+  }
+
+  void onlyAWholeFileIsCalledWhole() {
+    const Folder folder;
+    const std::string bytes = safetensorsFile({{"w", "U8", {900}, std::string(900, 1)}});
+    for (const size_t length : {bytes.size(), size_t{500}}) {
+      const WindowDriver ui({folder.write(concat(length, ".safetensors"), bytes.substr(0, length))});
+      QCOMPARE(ui.richText("facts").contains("whole"), length == bytes.size());
+      const QModelIndex size = ui.find<QTreeView>().model()->index(0, static_cast<int>(SortKey::Size));
+      QCOMPARE(size.data().toString(), length == bytes.size() ? "900 B" : "500 B");
+    }
   }
 
   void aGroupSaysThatTheFindingsAreTheFiles() {
@@ -189,7 +206,7 @@ private slots:
     }
     ui.trigger("llama");
     QCOMPARE(ui.line("verdict"), "It does not fit: 1 wrongly shaped");
-    QCOMPARE(ui.cell(0, 1), "wrongly shaped: [24, 16] in model.layers.0.mlp.up_proj.weight");
+    QCOMPARE(ui.cell(0, 1), "[24, 16] ≠ [25, 16] here; wrongly shaped: model.layers.0.mlp.up_proj.weight");
     ui.trigger("Reload");
     QCOMPARE(ui.line("verdict"), "It does not fit: 1 wrongly shaped");
     ui.clickButton("1 error");

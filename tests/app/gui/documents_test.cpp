@@ -23,8 +23,11 @@ private slots:
     QVERIFY(ui.richText("types").contains("Q4_0"));
     ui.trigger("Close");
     QVERIFY(ui.window().windowTitle().startsWith("tiny-llama.safetensors"));
+    auto& filter = ui.find<QLineEdit>("filter");
+    ui.type(filter, "norm");
     ui.trigger("Close");
     QVERIFY_THROWS_NO_EXCEPTION(ui.find<StartPage>());
+    QCOMPARE(filter.text(), "");
   }
 
   void aDroppedFolderOpensEachModelOnce() {

@@ -77,6 +77,14 @@ private slots:
     QVERIFY(keys.contains("\"'@line\\nand " + QString(400, 'x') + '"'));
   }
 
+  void anotherFormatsSuffixIsRefused() {
+    WindowDriver ui({model_});
+    ui.choose(ui.find<QTreeView>(), "Export Table of Tensors…");
+    ui.saveAs(folder_.path("table.json"));
+    QVERIFY(ui.find<QMessageBox>().text().contains("only as CSV"));
+    QVERIFY(!std::filesystem::exists(folder_.path("table.json.csv")));
+  }
+
   void aPairCopiesAndExportsUnrounded() {
     WindowDriver ui;
     const auto write = [&](const char* name, float value) {

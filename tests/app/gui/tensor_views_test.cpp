@@ -180,6 +180,20 @@ private slots:
     QCOMPARE(cutAfter("layers.12.weight", "layers.12"), "layers.12…");
   }
 
+  void aCellThatTheEdgeCutsShowsNoDigits() {
+    const Folder folder;
+    const auto cutCellOf = [&](const char* name, float value) {
+      WindowDriver ui(
+          {folder.write(name, safetensorsFile({{"w", "F32", {2, 50}, packed(std::vector(100, value))}}))});
+      ui.goTo({"w", View::Values});
+      ui.settle();
+      const auto& grid = ui.find<QTableView>();
+      grid.viewport()->setFixedWidth(2 * grid.columnWidth(0) - 20);
+      return grid.viewport()->grab(grid.visualRect(grid.model()->index(1, 1))).toImage();
+    };
+    QCOMPARE(cutCellOf("a.safetensors", 0.1234567F), cutCellOf("b.safetensors", 0.7654321F));
+  }
+
   void theCellThatWasGoneToStaysReadOut() {
     WindowDriver ui({fixturePath("blocks.gguf")});
     ui.goTo({.tensor = "Q4_K", .view = View::Slice, .index = "1,7"});
