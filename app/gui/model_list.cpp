@@ -73,6 +73,9 @@ ModelList::ModelList(QWidget* parent) : QTreeWidget(parent) {
     heading->setExpanded(true);
     emphasise(*heading, kName, roles::Emphasis::Strong);
   }
+  typedPath_ = new QTreeWidgetItem(this);
+  typedPath_->setFirstColumnSpanned(true);
+  typedPath_->setHidden(true);
   noMatch_ = new QTreeWidgetItem(this, {tr("No model matches")});
   noMatch_->setFlags(Qt::ItemIsEnabled);
   noMatch_->setHidden(true);
@@ -141,7 +144,12 @@ void ModelList::setFilter(const QString& text) {
     heading.setHidden(!sectionMatches && !words.isEmpty());
     anyMatches = anyMatches || sectionMatches;
   }
-  noMatch_->setHidden(anyMatches);
+  const QString path = text.startsWith("~/") ? QDir::homePath() + text.mid(1) : text;
+  const bool isPath = path.startsWith('/');
+  typedPath_->setText(kName, tr("Open %1").arg(qt(printable(path.toStdString()))));
+  typedPath_->setData(kName, kPathsRole, QStringList{path});
+  typedPath_->setHidden(!isPath);
+  noMatch_->setHidden(anyMatches || isPath);
 }
 
 void ModelList::goToFirst(bool thenOpen) {

@@ -18,7 +18,7 @@ public:
 
   /// `remark` stands in for an empty list.
   void setModels(Section section, const std::vector<StoredModel>& models, const QString& remark);
-  /// Keeps the models whose name or path has every word.
+  /// Keeps the models whose name or path has every word, and offers to open a path.
   void setFilter(const QString& text);
   void goToFirst(bool thenOpen);
 
@@ -35,6 +35,7 @@ private:
   void open(const QTreeWidgetItem* row);
 
   QString filter_;
+  QTreeWidgetItem* typedPath_ = nullptr;
   QTreeWidgetItem* noMatch_ = nullptr;
 };
 

@@ -26,7 +26,7 @@ QLabel* centredLabel(const QString& text) {
 StartPage::StartPage(JobQueue& jobs, Preferences& preferences, Opener& opener, QWidget* parent)
     : QWidget(parent),
       preferences_(preferences),
-      filter_(new FilterBox(tr("Search the models on this computer"))),
+      filter_(new FilterBox(tr("Search the models on this computer, or type a path"))),
       list_(new ModelList),
       listingRecent_(jobs),
       listingHub_(jobs),

@@ -64,7 +64,8 @@ std::optional<Tokenizer> tokenizerInMetadata(const Checkpoint& checkpoint) {
       token.score = *number;
     return token;
   };
-  return Tokenizer{"tokenizer.ggml.tokens", texts->size(), model != nullptr && *model == "gpt2", at};
+  return Tokenizer{"tokenizer.ggml.tokens", texts->size(), model != nullptr && *model == "gpt2",
+                   arrayNamed("scores") != nullptr, at};
 }
 
 /// Ids come from the file and may have gaps, so memory follows the tokens and not the highest id.
@@ -108,7 +109,7 @@ public:
       const auto found = tokens->find(id);
       return found == tokens->end() ? Token{.type = TokenType::Unused} : found->second;
     };
-    return Tokenizer{std::move(origin), size_, isByteLevel, at};
+    return Tokenizer{std::move(origin), size_, isByteLevel, hasScores_, at};
   }
 
 private:
@@ -136,6 +137,7 @@ private:
         if (int64_t id = 0; value.get(id) == SUCCESS) add(id, text).type = type;
       }
     } else if (simdjson::dom::array pieces; vocabulary.get(pieces) == SUCCESS) {
+      hasScores_ = true;
       for (const Json piece : pieces)
         add(size_, valueOr<std::string_view>(piece.at(0), "")).score = valueOr(piece.at(1), 0.0);
     }
@@ -143,6 +145,7 @@ private:
 
   Tokens tokens_;
   int64_t size_ = 0;
+  bool hasScores_ = false;
 };
 
 }  // namespace

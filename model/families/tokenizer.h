@@ -20,6 +20,7 @@ struct Tokenizer {
   int64_t size = 0;    ///< one more than the highest id
   /// Whether each byte is stored as a stand-in character, as a space is as "Ġ".
   bool isByteLevel = false;
+  bool hasScores = false;
   std::function<Token(int64_t id)> at;
 
   /// The bytes that the token adds to a text.

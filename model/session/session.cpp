@@ -136,6 +136,11 @@ std::string Session::titleOf(const Document& document) const {
     return printable(document.storedName);
   const std::string& path = document.path;
   size_t slash = path.rfind('/');
+  // Every model's folder has a file of such a name.
+  const std::string_view stem = split(std::string_view(path).substr(slash + 1), '.').front();
+  if (slash != std::string::npos && slash > 0 &&
+      isAmong(stem, "model pytorch_model adapter_model diffusion_pytorch_model consolidated"))
+    slash = path.rfind('/', slash - 1);
   const auto endsAlike = [&](const auto& other) {
     return other->path != path && other->path.ends_with(path.substr(slash));
   };

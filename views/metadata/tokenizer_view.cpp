@@ -8,6 +8,7 @@
 #include "model/session/live_health.h"
 #include "model/tensor/text.h"
 #include "views/common/layouts.h"
+#include "views/common/list_table.h"
 #include "views/common/search_table.h"
 #include "views/common/text_line.h"
 
@@ -82,6 +83,7 @@ void TokenizerView::list() {
                              return std::vector{token.text, printable(tokenizer->spelling(token))};
                            }};
   if (specialOnly_->isChecked()) items.admits = [=](int id) { return tokenizer->at(id).isSpecial(); };
+  table_->table().setColumnHidden(kScore, !tokenizer->hasScores);
   table_->setItems(std::move(items));
 }
 

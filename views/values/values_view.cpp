@@ -45,7 +45,9 @@ protected:
     const QRect& cell = option->rect;
     if (cell.width() > viewport_->width() || (cell.left() >= 0 && cell.right() < viewport_->width())) return;
     option->text = "…";
-    option->displayAlignment = Qt::AlignVCenter | (cell.left() < 0 ? Qt::AlignRight : Qt::AlignLeft);
+    option->rect &= QRect(0, cell.top(), viewport_->width(), cell.height());
+    option->displayAlignment = Qt::AlignCenter;
+    option->palette.setColor(QPalette::Text, option->palette.color(QPalette::PlaceholderText));
   }
 
 private:

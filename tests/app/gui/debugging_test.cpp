@@ -4,6 +4,7 @@
 #include <QPlainTextEdit>
 #include <QPushButton>
 #include <QScrollArea>
+#include <QTableView>
 #include <QTest>
 #include <QTextBrowser>
 #include <QTreeView>
@@ -227,6 +228,12 @@ private slots:
     ui.type(ui.find<QLineEdit>("query"), " cat");
     QCOMPARE(ui.cell(0, 2) + ui.cell(1, 2), "␣cat␣cats");
     QCOMPARE(ui.line("count"), "2 of 4 tokens");
+    QVERIFY(ui.find<QTableView>().isColumnHidden(4));
+
+    folder.write("llama/tokenizer.json", R"({"model": {"vocab": [["▁cat", -1.5]]}})");
+    ui.trigger("Reload");
+    QVERIFY(!ui.find<QTableView>().isColumnHidden(4));
+    QCOMPARE(ui.cell(0, 4), "-1.5");
   }
 
   void metadataIsMadeReadable() {

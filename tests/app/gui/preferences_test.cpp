@@ -157,6 +157,14 @@ private slots:
     QVERIFY(stored.contains("version=9") && stored.contains("key=kept") && stored.contains("blocks.gguf"));
   }
 
+  void theStartPageOpensATypedPath() {
+    WindowDriver ui;
+    auto& filter = ui.find<QLineEdit>("modelFilter");
+    ui.type(filter, model_.c_str());
+    ui.press(filter, Qt::Key_Return);
+    QCOMPARE(ui.window().windowTitle(), "blocks.gguf – Tensorloupe");
+  }
+
   void theStartPageOpensModelsByName() {
     home_->write("hub/models--org--tiny/snapshots/abc/model.safetensors", safetensorsFile({{"w"}}));
     WindowDriver ui({model_, home_->write("empty.pt", "")}, kFull);

@@ -69,15 +69,17 @@ private slots:
     Session session;
     TreeModel model(session);
     const QAbstractItemModelTester tester(&model);
-    const int first = session.open(folder_.write("a/model.safetensors", safetensorsFile({{"x"}})));
-    session.open(folder_.write("b/model.safetensors", "broken"));
+    const int first = session.open(folder_.write("a/tuned.safetensors", safetensorsFile({{"x"}})));
+    session.open(folder_.write("b/tuned.safetensors", "broken"));
     QTRY_VERIFY(session.jobs().isIdle());
-    QCOMPARE(outline(model), "a/model.safetensors {Tensors (1) {x}}, b/model.safetensors");
-    folder_.write("a/model.safetensors", safetensorsFile({{"y"}, {"z"}}));
+    QCOMPARE(outline(model), "a/tuned.safetensors {Tensors (1) {x}}, b/tuned.safetensors");
+    folder_.write("a/tuned.safetensors", safetensorsFile({{"y"}, {"z"}}));
     session.reload(first);
-    QTRY_COMPARE(outline(model), "a/model.safetensors {Tensors (2) {y, z}}, b/model.safetensors");
+    QTRY_COMPARE(outline(model), "a/tuned.safetensors {Tensors (2) {y, z}}, b/tuned.safetensors");
     session.close(first);
-    QCOMPARE(outline(model), "model.safetensors");
+    QCOMPARE(outline(model), "tuned.safetensors");
+    session.open(folder_.write("c/model.safetensors", "broken"));
+    QCOMPARE(outline(model), "tuned.safetensors, c/model.safetensors");
   }
 
   void valuesArriveOnRequest() {
