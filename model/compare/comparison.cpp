@@ -92,6 +92,8 @@ std::string Pair::remarks() const {
 std::vector<MetadataDifference> Comparison::differingKeys() const {
   std::vector<MetadataDifference> keys = metadata;
   keys.insert(keys.end(), sideFiles.begin(), sideFiles.end());
+  std::ranges::stable_partition(
+      keys, [](const MetadataDifference& key) { return key.values[kA] && key.values[kB]; });
   return keys;
 }
 

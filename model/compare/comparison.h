@@ -101,7 +101,7 @@ struct Comparison {
   std::vector<MetadataDifference> sideFiles;
   std::shared_ptr<const std::array<std::vector<MetadataEntry>, 2>> sideFileEntries;
 
-  /// `metadata`, then `sideFiles`.
+  /// `metadata` and `sideFiles`. Those that both sides have come first.
   std::vector<MetadataDifference> differingKeys() const;
   /// "142 identical, 4 changed, 1 only in B"
   std::string headline() const;

@@ -223,8 +223,7 @@ Comparison pairCheckpoints(CheckpointPair checkpoints, CompareOptions options, c
   std::ranges::stable_sort(comparison.pairs, naturalLess,
                            [](const Pair& pair) { return unwrapped(pair.mainSide().tensor->name); });
   comparison.metadata = findMetadataDifferences(a->metadata, b->metadata);
-  const auto entries =
-      std::make_shared<const std::array<std::vector<MetadataEntry>, 2>>(readSideFileEntries(*a, *b));
+  const auto entries = std::make_shared<const SideFileEntries>(readSideFileEntries(*a, *b));
   comparison.sideFiles = findMetadataDifferences((*entries)[kA], (*entries)[kB]);
   comparison.sideFileEntries = entries;
   return comparison;

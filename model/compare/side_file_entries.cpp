@@ -1,5 +1,8 @@
 #include "model/compare/side_file_entries.h"
 
+#include <algorithm>
+
+#include "model/families/hyperparameters.h"
 #include "model/families/tokenizer.h"
 #include "model/tensor/text.h"
 
@@ -45,10 +48,38 @@ std::vector<MetadataEntry> entriesOf(const Checkpoint& checkpoint, bool withToke
   return entries;
 }
 
+/// What config.json states, and what a conversion made of it.
+SideFileEntries convertedSettings(const Checkpoint& source, const Checkpoint& gguf) {
+  std::vector<Finding> leftToTheChecks;
+  const Hyperparameters before(source, SideFiles(source, leftToTheChecks).settings("config.json"));
+  const Hyperparameters after(gguf, {});
+  SideFileEntries entries;
+  const auto add = [&](const auto& stated, const auto& converted) {
+    if (!stated) return;
+    const std::string key =
+        concat("config.json: ", stated->source, converted ? " ↔ " + converted->source : "");
+    entries.front().push_back({.key = key, .value = Scalar(stated->value)});
+    if (converted) entries.back().push_back({.key = key, .value = Scalar(converted->value)});
+  };
+  // A GGUF leaves out the sizes that its tensors show.
+  for (int number = 0; number <= static_cast<int>(Size::Vocabulary) && !after.variesByLayer(); ++number) {
+    const auto size = static_cast<Size>(number);
+    if (const auto converted = after.size(size)) add(before.size(size), converted);
+  }
+  for (const Constant constant : {Constant::RopeBase, Constant::NormEpsilon})
+    add(before.constant(constant), after.constant(constant));
+  return entries;
+}
+
 }  // namespace
 
-std::array<std::vector<MetadataEntry>, 2> readSideFileEntries(const Checkpoint& a, const Checkpoint& b) {
-  if (a.format == "gguf" || b.format == "gguf") return {};
+SideFileEntries readSideFileEntries(const Checkpoint& a, const Checkpoint& b) {
+  if (b.format == "gguf") return a.format == "gguf" ? SideFileEntries() : convertedSettings(a, b);
+  if (a.format == "gguf") {
+    SideFileEntries entries = convertedSettings(b, a);
+    std::ranges::reverse(entries);
+    return entries;
+  }
   const bool withTokens = !haveOneTokenizerFile(a, b);
   return {entriesOf(a, withTokens), entriesOf(b, withTokens)};
 }

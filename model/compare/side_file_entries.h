@@ -6,8 +6,10 @@
 
 namespace loupe {
 
+using SideFileEntries = std::array<std::vector<MetadataEntry>, 2>;
+
 /// For each side, the settings, chat template and tokens from the files beside its weights, under keys such
-/// as "config.json: rope_theta". Empty if either side is a GGUF, which has no such files to set against them.
-std::array<std::vector<MetadataEntry>, 2> readSideFileEntries(const Checkpoint& a, const Checkpoint& b);
+/// as "config.json: rope_theta". A GGUF has no such files, so its own keys stand against config.json.
+SideFileEntries readSideFileEntries(const Checkpoint& a, const Checkpoint& b);
 
 }  // namespace loupe

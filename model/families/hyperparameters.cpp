@@ -34,6 +34,13 @@ constexpr auto kKeys = std::to_array<Keys>({
     {"vocab_size", "vocab_size"},
 });
 
+/// In the order of Constant.
+constexpr auto kConstantKeys = std::to_array<Keys>({
+    {"rope_theta rope_parameters.rope_theta", "rope.freq_base"},
+    {"rms_norm_eps layer_norm_eps layer_norm_epsilon",
+     "attention.layer_norm_rms_epsilon attention.layer_norm_epsilon"},
+});
+
 // Where their configs are silent, these models' classes have defaults of their own, not the usual formula.
 constexpr std::string_view kOwnHeadSize = "gemma gemma2 gemma3 gemma3_text qwen3";
 constexpr std::string_view kOwnKeyValueHeads =
@@ -111,6 +118,16 @@ bool Hyperparameters::variesByLayer() const {
   return isGguf_ && std::ranges::any_of(kKeys, [&](const Keys& keys) {
            return settingAs<MetadataArrayPtr>(settings_, concat(prefix_, keys.gguf)) != nullptr;
          });
+}
+
+std::optional<StatedConstant> Hyperparameters::constant(Constant which) const {
+  const Keys& keys = kConstantKeys[static_cast<size_t>(which)];
+  for (const std::string_view name : split(isGguf_ ? keys.gguf : keys.config, ' ')) {
+    const std::string key = concat(prefix_, name);
+    if (const auto* number = settingAs<Scalar>(settings_, key))
+      return StatedConstant{static_cast<float>(toDouble(*number)), printable(key)};
+  }
+  return std::nullopt;
 }
 
 bool Hyperparameters::needsOwnOutput() const {

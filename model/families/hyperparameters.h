@@ -26,6 +26,14 @@ struct StatedSize {
   std::string source;
 };
 
+/// What changes a model's output, but no shape.
+enum class Constant : uint8_t { RopeBase, NormEpsilon };
+
+struct StatedConstant {
+  float value = 0;  ///< as GGUF stores it
+  std::string source;
+};
+
 /// What config.json or the GGUF keys say of a model, under one set of names.
 class Hyperparameters {
 public:
@@ -43,6 +51,7 @@ public:
   /// GGUF may state a size for each layer.
   std::optional<StatedSize> size(Size which, int layer = 0) const;
   bool variesByLayer() const;
+  std::optional<StatedConstant> constant(Constant which) const;
   std::optional<int64_t> paddingToken() const { return paddingToken_; }
   /// Whether the config is of a language model whose output weight is not its embedding.
   bool needsOwnOutput() const;

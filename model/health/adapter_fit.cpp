@@ -1,6 +1,7 @@
 #include "model/health/adapter_fit.h"
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_map>
 
 #include "model/families/families.h"
@@ -219,7 +220,12 @@ AdapterFit fitAdapter(const Examination& model, const std::shared_ptr<const Chec
   for (size_t number = 0; number < fit.matches.size(); ++number) {
     const Adapter::Target& target = adapter.targets[number];
     const AdapterFit::Match& match = fit.matches[number];
-    const std::string& name = model.tensor(target.down.value_or(target.up.value_or(0))).name;
+    // The rows of an update come from its up factor, and all else from its down factor.
+    const bool isUpAtFault =
+        match.status == Status::WrongShape && target.up &&
+        std::ranges::equal(target.shape | std::views::drop(1), match.baseShape | std::views::drop(1));
+    const std::string& name =
+        model.tensor(target.down && !isUpAtFault ? *target.down : target.up.value_or(0)).name;
     if (match.status == Status::Unmatched) {
       fit.findings.push_back({codes::kAdapterUnmatched,
                               concat("the base has no weight for it to update",

@@ -18,8 +18,9 @@ std::string_view adviceFor(FindingCode code) {
        "Loaders refuse this. If every layer is listed, suspect the config; if one is, the tensor."},
       {codes::kVocabMismatch,
        "Resize the embedding after adding tokens, or use the tokenizer that it was trained with."},
-      {codes::kAllZero,
-       "It was probably never loaded or never written. Compare with the model that it came from."},
+      {codes::kAllZero, "It was probably never loaded or never written. Many at the end of a file mean an "
+                        "unfinished download. "
+                        "Compare with the model that it came from."},
       {codes::kZeroRows,
        "Such rows are dead or pruned units, or lost data. In an embedding they are untrained tokens."},
       {codes::kShapeOutlier,

@@ -189,6 +189,8 @@ QVariant PairsModel::headerData(int section, Qt::Orientation orientation, int ro
   if (role == Qt::ToolTipRole && section == kUsual)
     return tr("The relative RMSE that these dtypes cost on normal noise");
   if (role == Qt::TextAlignmentRole) return alignmentOf(section);
+  if (role == Qt::InitialSortOrderRole && section >= kError && section <= kLargest)
+    return Qt::DescendingOrder;
   return role == Qt::DisplayRole ? kTitles[section] : QVariant();
 }
 

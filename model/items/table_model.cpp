@@ -28,7 +28,8 @@ QVariant TableModel::data(const QModelIndex& index, int role) const {
 }
 
 QVariant TableModel::headerData(int section, Qt::Orientation orientation, int role) const {
-  return orientation == Qt::Horizontal && role == Qt::DisplayRole ? headings_.value(section) : QVariant();
+  if (orientation != Qt::Horizontal || (role != Qt::DisplayRole && role != Qt::ToolTipRole)) return {};
+  return headings_.value(section).split('\n').value(role == Qt::DisplayRole ? 0 : 1);
 }
 
 }  // namespace loupe

@@ -23,6 +23,7 @@ public:
   /// Exports call it on a worker, so it must own what it uses.
   using CellAt = std::function<Cell(int row, int column)>;
 
+  /// A heading's second line is its tooltip.
   explicit TableModel(QStringList headings, QObject* parent = nullptr)
       : QAbstractTableModel(parent), headings_(std::move(headings)) {}
 

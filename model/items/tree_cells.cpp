@@ -191,10 +191,14 @@ QVariant treeHeading(SortKey column, int role) {
                                  "Parameters; totals count tied ones once",
                                  "Stored bytes; totals count shared ones once",
                                  "The first element's distance from the start of its file, in bytes"};
+  constexpr std::array kGreatestFirst{SortKey::Max, SortKey::Std, SortKey::Nan, SortKey::Parameters,
+                                      SortKey::Size};
   switch (role) {
     case Qt::DisplayRole: return kTitles[static_cast<size_t>(column)];
     case Qt::ToolTipRole: return kMeanings[static_cast<size_t>(column)];
     case Qt::TextAlignmentRole: return alignmentOf(column);
+    case Qt::InitialSortOrderRole:
+      return std::ranges::count(kGreatestFirst, column) > 0 ? Qt::DescendingOrder : Qt::AscendingOrder;
     default: return {};
   }
 }

@@ -31,11 +31,14 @@ bool isFault(Status status) {
 }
 
 TableModel::Cell fitCell(const Adapter::Target& target, const AdapterFit::Match& match) {
-  const std::string shapes = match.status == Status::WrongShape ? concat(bracketed(match.baseShape), " ≠ ",
-                                                                         bracketed(target.shape), " here; ")
-                                                                : "";
-  const std::string text = concat(shapes, wordsFor(match.status), match.baseName.empty() ? "" : ": ",
-                                  printable(match.baseName, 200));
+  const std::string text =
+      concat(wordsFor(match.status), match.baseName.empty() ? "" : ": ", printable(match.baseName, 200));
+  if (match.status == Status::WrongShape) {
+    const std::string shapes = concat(bracketed(match.baseShape), ", not ", bracketed(target.shape));
+    return {.text = qt(shapes), .severity = static_cast<int>(Severity::Error), .whole = [=] {
+              return qt(concat(text, " is ", shapes));
+            }};
+  }
   if (isFault(match.status)) return {qt(text), static_cast<int>(Severity::Error)};
   return {
       qt(match.status == Status::Fits ? wordsFor(match.status) : text), {}, roles::Emphasis::Faint, [text] {
@@ -94,8 +97,11 @@ AdapterView::AdapterView(Session& session, QWidget* parent)
       mergeVerdict_(new TextLine),
       mergeRemark_(new TextLine),
       table_(new SearchTable(session.jobs(), tr("Targets"),
-                             {tr("Target"), tr("In the base"), tr("In the merged model"), tr("RMS"),
-                              tr("Factor"), tr("Left over ÷ update"), tr("Rank"), tr("Alpha"), tr("Update")},
+                             {tr("Target"), tr("In the base"), tr("In the merged model"),
+                              tr("RMS\nOf the update; with a base, as a share of its weight's"),
+                              tr("Factor\nHow many times the merge added the update"),
+                              tr("Left over\nWhat the factor does not explain, as a share of the update"),
+                              tr("Rank"), tr("Alpha"), tr("Update")},
                              tr("Search the targets and their fit"))),
       searching_(session.jobs()) {
   verdict_->setObjectName("verdict");
@@ -237,7 +243,7 @@ void AdapterView::list() {
                     .textsAt =
                         [=](int row) {
                           return std::vector{cellAt(row, kTarget).text.toStdString(),
-                                             cellAt(row, kFit).text.toStdString(),
+                                             cellAt(row, kFit).wholeText().toStdString(),
                                              cellAt(row, kMerge).text.toStdString()};
                         },
                     .areNumbered = false});
@@ -252,7 +258,7 @@ void AdapterView::describeMerge() {
     return mergeVerdict_->setFacts(
         {{tr("The merge was not checked:"), updates.mergeError().section('\n', 0, 0), true}});
   if (const auto& merge = updates.merge())
-    return mergeVerdict_->setFacts({{{}, qt(merge->headline()), !merge->isCorrect()}});
+    return mergeVerdict_->setFacts({{{}, asSentence(qt(merge->headline())), !merge->isCorrect()}});
   mergeVerdict_->setText(updates.mergedPath().empty()
                              ? tr("Choose a merged model to see whether it holds this adapter")
                          : health_->fit() ? tr("Checking the merge…")

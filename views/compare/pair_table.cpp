@@ -80,12 +80,22 @@ PairTable::PairTable(const LiveComparison& live, QWidget* parent)
   connect(&live, &LiveComparison::aboutToPair, this, [this] { current_.reset(); });
   connect(&live, &LiveComparison::paired, this, &PairTable::findCurrentAgain);
   connect(model_, &PairsModel::modelReset, this, &PairTable::restoreRows);
+  const auto offerSteps = [this, next, marked] {
+    next->setEnabled(model_->nextDifference({}, false).has_value());
+    marked->setEnabled(model_->nextDifference({}, true).has_value());
+  };
+  connect(model_, &PairsModel::modelReset, this, offerSteps);
+  for (const auto signal : {&LiveComparison::measured, &LiveComparison::finished})
+    connect(&live, signal, this, offerSteps);
+  // Sorted by a measure, the rows have no layers to shorten their names.
+  connect(tree_->header(), &QHeaderView::sortIndicatorChanged, this, &PairTable::fitColumns);
   connect(tree_->selectionModel(), &QItemSelectionModel::currentRowChanged, this, &PairTable::follow);
   connect(tree_->selectionModel(), &QItemSelectionModel::selectionChanged, this,
           [this, byHand] { byHand->setEnabled(tree_->selectionModel()->selectedRows().size() == 2); });
 }
 
 void PairTable::select(int pair) {
+  isChosen_ = true;
   if (!model_->indexOfPair(pair).isValid()) {
     filter_->clear();
     differencesOnly_->setChecked(false);
@@ -105,6 +115,7 @@ void PairTable::follow(const QModelIndex& index) {
   const std::optional<int> pair = model_->pairAt(index);
   if (!pair || pair == current_) return;
   current_ = pair;
+  isChosen_ = true;
   currentLabel_ = live_.comparison().pairs[*pair].mainSide().label();
   trail_->visit({.name = currentLabel_, .returnTo = [this, label = currentLabel_] {
                    if (const auto labelled = pairLabelled(label)) select(*labelled);
@@ -114,7 +125,9 @@ void PairTable::follow(const QModelIndex& index) {
 
 void PairTable::findCurrentAgain() {
   if (live_.comparison().pairs.empty()) return emit currentPairChanged();
-  tree_->setCurrentIndex(model_->indexOfPair(pairLabelled(currentLabel_).value_or(0)));
+  const std::optional<int> labelled = pairLabelled(currentLabel_);
+  tree_->setCurrentIndex(model_->indexOfPair(labelled.value_or(0)));
+  isChosen_ = labelled.has_value();
   fitColumns();
 }
 
@@ -131,7 +144,7 @@ void PairTable::fitColumns() {
   int room = width() - style()->pixelMetric(QStyle::PM_ScrollBarExtent) - kLeastNoteLetters * letter;
   for (int column = 0; column < kStatus; ++column) {
     const int content = static_cast<QAbstractItemView*>(tree_)->sizeHintForColumn(column);
-    columns_->suggestWidth(column, std::min(std::max(content, 8 * letter), width() / 5));
+    columns_->suggestWidth(column, std::min(std::max(content, 8 * letter), width() / 4));
   }
   for (int column = kStatus;
        const char* widest : {"00 of 00 differ", "Relative RMSE 00", "0.00000", "Max |B−A|", "-0.000000"})
@@ -151,6 +164,7 @@ void PairTable::resizeEvent(QResizeEvent* /*event*/) {
 void PairTable::restoreRows() {
   if (live_.comparison().pairs.size() <= kMostExpandedPairs) tree_->expandAll();
   if (current_) tree_->setCurrentIndex(model_->indexOfPair(*current_));
+  if (!isChosen_) tree_->scrollToTop();
 }
 
 void PairTable::pairSelected() {

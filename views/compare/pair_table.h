@@ -51,6 +51,8 @@ private:
   Columns* columns_ = nullptr;
   std::optional<int> current_;
   std::string currentLabel_;
+  /// Only a row that the user went to is kept in view.
+  bool isChosen_ = false;
 };
 
 }  // namespace loupe

@@ -89,7 +89,7 @@ Html factTable(const Checkpoint& checkpoint, const QPalette& palette) {
   add(files.size() > 1 ? "Files" : "File", files);
 
   if (countOf(checkpoint.findings, Severity::Error) == 0)
-    add("Length", {"whole: nothing that the headers list is cut off or absent"});
+    add("Length", {"as the headers give it; only a scan of the values finds blank parts"});
 
   std::vector<std::string> globals(checkpoint.pickleGlobals.size());
   std::ranges::transform(checkpoint.pickleGlobals, globals.begin(),
@@ -111,6 +111,7 @@ Overview::Overview(QWidget* parent)
       facts_(richLabel()) {
   types_->setObjectName("types");
   errors_->setObjectName("errors");
+  errors_->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::LinksAccessibleByMouse);
   facts_->setObjectName("facts");
   stripLegend_->setObjectName("layout");
   QLabel* stripTitle = richLabel();
@@ -130,6 +131,8 @@ Overview::Overview(QWidget* parent)
   sheet->addWidget(filePart_);
   sheet->addStretch(1);
 
+  connect(errors_, &QLabel::linkActivated, this,
+          [this](const QString& tensor) { emit tensorWanted({tensor.toInt()}); });
   for (const TileMap* map : std::initializer_list<TileMap*>{treemap_, strip_})
     connect(map, &TileMap::itemClicked, this, [this](int tensor) { emit tensorWanted({tensor}); });
 }
@@ -138,7 +141,7 @@ void Overview::display(LiveHealth& health, const std::vector<int>& tensors) {
   const Checkpoint& checkpoint = *health.checkpoint();
   const DTypeColours colours(checkpoint);
   health_ = &health;
-  shownErrors_ = -1;
+
   follow();
   types_->setText((Html("Where the bytes go").bold().paragraph(0) +
                    typeTable(checkpoint, tensors, colours, palette()) +
@@ -158,18 +161,22 @@ void Overview::display(LiveHealth& health, const std::vector<int>& tensors) {
 /// What is wrong comes before what is there.
 void Overview::follow() {
   const std::vector<Finding>& findings = health_->findings();
-  const int64_t count = countOf(findings, Severity::Error);
-  if (std::exchange(shownErrors_, count) == count) return;
+  const Severity severity = countOf(findings, Severity::Error) > 0 ? Severity::Error : Severity::Warning;
+  const int64_t count = countOf(findings, severity);
   errors_->setVisible(count > 0);
   if (count == 0) return;
   const Finding& first =
-      *std::ranges::find(findings, Severity::Error, [](const Finding& each) { return each.code.severity; });
-  const Html headline =
-      Html(concat(plural(count, "error"), count > 1 ? ", listed under Findings. The first:" : ":")).bold();
-  errors_->setText((headline.coloured(theme::severityColour(Severity::Error, palette())) + " " +
-                    (first.tensor ? printable(*first.tensor, kLongestText) + ": " : "") + first.message)
-                       .paragraph(0)
-                       .markup());
+      *std::ranges::find(findings, severity, [](const Finding& each) { return each.code.severity; });
+  Html text = Html(concat(plural(count, severityName(severity)),
+                          count > 1 ? ", listed under Findings. The first: " : ": "))
+                  .bold()
+                  .coloured(theme::severityColour(severity, palette()));
+  if (first.tensor) {
+    const Html name = printable(*first.tensor, kLongestText);
+    const std::optional<int> number = health_->tensorOf(first);
+    text += (number ? name.coloured(theme::link(palette())).linkTo(QString::number(*number)) : name) + ": ";
+  }
+  errors_->setText((text + first.message).paragraph(0).markup());
 }
 
 void Overview::suspend() {

@@ -31,7 +31,6 @@ private:
   Legend* stripLegend_;
   QLabel* facts_;
   const LiveHealth* health_ = nullptr;
-  int64_t shownErrors_ = -1;
 };
 
 }  // namespace loupe

@@ -1,4 +1,5 @@
 #include <QAbstractItemModelTester>
+#include <QAction>
 #include <QHeaderView>
 #include <QPlainTextEdit>
 #include <QTableView>
@@ -7,10 +8,12 @@
 
 #include "app/gui/workspace.h"
 #include "model/items/pairs_model.h"
+#include "model/tensor/text.h"
 #include "tests/support/window_driver.h"
 #include "views/common/filter_box.h"
 #include "views/compare/compare_page.h"
 #include "views/compare/layer_map.h"
+#include "views/compare/pair_table.h"
 #include "views/compare/rules_editor.h"
 #include "views/slice/slice_canvas.h"
 #include "views/tensor/value_page.h"
@@ -138,6 +141,27 @@ private slots:
     QCOMPARE(nameAfter("Next Difference"), "l.1.w");
     ui.goTo({"l.0.w"});
     QCOMPARE(nameAfter("Next Marked"), "new");
+  }
+
+  void theLargestErrorsSortFirstAndIdleStepsAreOff() {
+    const auto model = [&](const char* name, float step) {
+      std::vector<StoredTensor> tensors;
+      tensors.reserve(60);
+      for (int number = 0; number < 60; ++number)
+        tensors.push_back(
+            {concat("w", number), "F32", {1}, packed(1 + step * static_cast<float>(number + 60))});
+      return folder_.write(name, safetensorsFile(tensors));
+    };
+    WindowDriver ui({model("before", 0), model("after", 0.001F)});
+    ui.trigger("Compare Selected");
+    const auto& table = ui.find<QTreeView>();
+    ui.click(*table.header()->viewport(),
+             {table.header()->sectionViewportPosition(PairsModel::kError) + 20, 5});
+    QCOMPARE(table.indexAt({20, 5}).data(), "w59");
+    for (const QAction* action : ui.find<PairTable>().actions()) {
+      if (action->text().startsWith("Next"))
+        QCOMPARE(action->isEnabled(), action->text() == "Next Difference");
+    }
   }
 
   void theTabAndTheStatusBarFollowTheComparison() {

@@ -165,12 +165,12 @@ private slots:
     QCOMPARE(ui.line("count"), "1 of 3 targets");
   }
 
-  void onlyAWholeFileIsCalledWhole() {
+  void aCutFileShowsTheSizeThatItHas() {
     const Folder folder;
     const std::string bytes = safetensorsFile({{"w", "U8", {900}, std::string(900, 1)}});
     for (const size_t length : {bytes.size(), size_t{500}}) {
       const WindowDriver ui({folder.write(concat(length, ".safetensors"), bytes.substr(0, length))});
-      QCOMPARE(ui.richText("facts").contains("whole"), length == bytes.size());
+      QCOMPARE(ui.richText("facts").contains("as the headers give it"), length == bytes.size());
       const QModelIndex size = ui.find<QTreeView>().model()->index(0, static_cast<int>(SortKey::Size));
       QCOMPARE(size.data().toString(), length == bytes.size() ? "900 B" : "500 B");
     }
@@ -207,7 +207,7 @@ private slots:
     }
     ui.trigger("llama");
     QCOMPARE(ui.line("verdict"), "It does not fit: 1 wrongly shaped");
-    QCOMPARE(ui.cell(0, 1), "[24, 16] ≠ [25, 16] here; wrongly shaped: model.layers.0.mlp.up_proj.weight");
+    QCOMPARE(ui.cell(0, 1), "[24, 16], not [25, 16]");
     ui.trigger("Reload");
     QCOMPARE(ui.line("verdict"), "It does not fit: 1 wrongly shaped");
     ui.clickButton("1 error");

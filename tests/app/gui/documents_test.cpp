@@ -1,3 +1,4 @@
+#include <QLabel>
 #include <QLineEdit>
 #include <QMimeData>
 #include <QPushButton>
@@ -147,6 +148,17 @@ private slots:
     ui.window().opener().open({{folder.write("whole.safetensors", whole).c_str()}});
     ui.settle();
     QVERIFY_THROWS_EXCEPTION(std::runtime_error, ui.richText("errors"));
+  }
+
+  void aBlankTensorLeadsTheOverviewOnceScanned() {
+    const Folder folder;
+    WindowDriver ui(
+        {folder.write("blank.safetensors", safetensorsFile({{"w", "F32", {2, 2}, std::string(16, 0)}}))});
+    ui.clickButton("Scan All Values");
+    ui.openTab("Overview");
+    QCOMPARE(ui.richText("errors"), "1 warning: w: every value is zero");
+    emit ui.find<QLabel>("errors").linkActivated("0");
+    QCOMPARE(ui.find<QTreeView>().currentIndex().data(), "w");
   }
 
   void markupInNamesStaysText() {

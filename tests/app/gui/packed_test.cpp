@@ -96,12 +96,12 @@ private slots:
     const std::string merged = fixturePath("merges/bf16/twice.safetensors");
     ui.goTo({.merged = merged});
     ui.settle();
-    QCOMPARE(ui.line("mergeVerdict"), "merged twice");
+    QCOMPARE(ui.line("mergeVerdict"), "Merged twice.");
     const Request again = ui.window().opener().currentRequest().value_or(Request());
     WindowDriver other;
     other.window().opener().open(Request::from(again.arguments()));
     other.settle();
-    QCOMPARE(other.line("mergeVerdict"), "merged twice");
+    QCOMPARE(other.line("mergeVerdict"), "Merged twice.");
   }
 };
 

@@ -240,6 +240,32 @@ private slots:
     QCOMPARE(diffLines(comparison.sideFiles.back(), 9).front().text, "1 of 2 items differs");
   }
 
+  void aConfigComparesWithTheKeysThatItBecame() {
+    folder_.write("source/config.json", R"({"model_type": "llama", "num_hidden_layers": 3, "hidden_size": 8,
+                                            "vocab_size": 5, "rope_theta": 100000, "rms_norm_eps": 1e-5})");
+    const auto open = [&](const char* name, const std::string& bytes) {
+      return std::make_shared<Checkpoint>(openCheckpoint(folder_.write(name, bytes)));
+    };
+    const auto source = open("source/model.safetensors", safetensorsFile({{"w"}}));
+    const auto gguf =
+        open("converted.gguf",
+             ggufFile({ggufString("general.architecture") + packed(8) + ggufString("llama"),
+                       ggufString("llama.block_count") + packed(4, 2),
+                       ggufString("llama.embedding_length") + packed(4, 8),
+                       ggufString("llama.rope.freq_base") + packed(6) + packed(1e4F),
+                       ggufString("llama.attention.layer_norm_rms_epsilon") + packed(6) + packed(1e-5F)},
+                      {{"w"}}));
+    for (const size_t side : {kA, kB}) {
+      const Comparison comparison =
+          pairCheckpoints(side == kA ? CheckpointPair{source, gguf} : CheckpointPair{gguf, source}, {}, {});
+      QCOMPARE(comparison.sideFiles.size(), 2U);
+      const auto keys = comparison.differingKeys();
+      QCOMPARE(keys[0].key, "config.json: num_hidden_layers ↔ llama.block_count");
+      QCOMPARE(summaryText(*keys[0].values[side], 20), "3");
+      QCOMPARE(keys[1].key, "config.json: rope_theta ↔ llama.rope.freq_base");
+    }
+  }
+
   void ownRulesPairAnyNames() {
     const std::string odd = "a \"b\" (c)";
     const std::string a = ggufFile({}, {{"fc.1"}, {odd}, {"step"}});

@@ -137,6 +137,11 @@ private slots:
                               {"base_model.model.model.layers.9.self_attn.k_proj", {8, 16}}},
                              false);
     QCOMPARE(fitAdapter(examinedAlone(peft), base).headline(), "1 matched, 1 wrongly shaped, 1 unmatched");
+    for (const auto& [shape, factor] : {std::pair(Shape{9, 16}, "B"), {Shape{8, 17}, "A"}}) {
+      const auto misfit = loraOf({{"model.layers.0.self_attn.k_proj", shape}}, false);
+      QCOMPARE(codesOf(fitAdapter(examinedAlone(misfit), base).findings),
+               QString("adapter_shape:model.layers.0.self_attn.k_proj.lora_%1.weight").arg(factor));
+    }
 
     Weights kohya = loraOf({{"lora_te_model_layers_3_mlp_down_proj", {16, 24}}}, true);
     kohya.shapes["lora_te_model_layers_3_mlp_down_proj.alpha"] = {};
