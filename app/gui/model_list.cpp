@@ -90,7 +90,8 @@ ModelList::ModelList(QWidget* parent) : QTreeWidget(parent) {
 
   new CopyOffer(this, [this] {
     const QStringList paths = pathsOf(currentItem());
-    return paths.size() == 1 ? Copies{{tr("Path"), qt(printable(paths.front().toStdString()))}} : Copies();
+    if (paths.size() != 1) return Copies();
+    return Copies{{tr("Path"), qt(printable(paths.front().toStdString()))}};
   });
   connect(this, &QTreeWidget::itemClicked, this, &ModelList::open);
   connect(this, &QTreeWidget::itemEntered, this, [this](QTreeWidgetItem* row) {

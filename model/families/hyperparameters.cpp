@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "model/families/families.h"
 #include "model/tensor/text.h"
@@ -124,8 +125,12 @@ std::optional<StatedConstant> Hyperparameters::constant(Constant which) const {
   const Keys& keys = kConstantKeys[static_cast<size_t>(which)];
   for (const std::string_view name : split(isGguf_ ? keys.gguf : keys.config, ' ')) {
     const std::string key = concat(prefix_, name);
-    if (const auto* number = settingAs<Scalar>(settings_, key))
-      return StatedConstant{static_cast<float>(toDouble(*number)), printable(key)};
+    const auto* number = settingAs<Scalar>(settings_, key);
+    if (!number) continue;
+    const auto value = static_cast<float>(toDouble(*number));
+    // A float would print as 1e+05.
+    const bool isWhole = std::abs(value) <= kLargestSize && value == std::trunc(value);
+    return StatedConstant{isWhole ? Scalar(static_cast<int64_t>(value)) : Scalar(value), printable(key)};
   }
   return std::nullopt;
 }

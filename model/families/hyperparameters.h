@@ -30,7 +30,7 @@ struct StatedSize {
 enum class Constant : uint8_t { RopeBase, NormEpsilon };
 
 struct StatedConstant {
-  float value = 0;  ///< as GGUF stores it
+  Scalar value;  ///< rounded to F32, as GGUF stores it
   std::string source;
 };
 

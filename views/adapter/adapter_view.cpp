@@ -234,7 +234,8 @@ void AdapterView::list() {
   };
   ListTable& rows = table_->table();
   for (const int column : kMergeColumns) rows.setColumnHidden(column, !merge);
-  for (const int column : {kRank, kAlpha, kUpdate}) rows.setColumnHidden(column, merge != nullptr);
+  for (const int column : {kRank, kAlpha}) rows.setColumnHidden(column, merge != nullptr);
+  rows.setColumnHidden(kUpdate, !fit->matches.empty());
   // With a merge, its verdict says it if a target does not fit.
   rows.setColumnHidden(kFit, merge != nullptr || fit->matches.empty());
   table_->setItems({.count = std::ssize(adapter->targets),

@@ -87,6 +87,8 @@ QWidget* mapOverLegend(QWidget* map, QWidget* legend) {
 QToolButton* buttonFor(QAction* action) {
   if (!action->shortcut().isEmpty())
     action->setToolTip(QString("%1 (%2)").arg(action->toolTip(), action->shortcut().toString()));
+  // Newer Qt would drop the ellipsis, which promises a dialog.
+  if (action->text().endsWith(u'…')) action->setIconText(action->text());
   auto* button = new QToolButton;
   button->setDefaultAction(action);
   button->setFocusPolicy(Qt::TabFocus);

@@ -17,7 +17,10 @@ QString elidedBeforeNumber(const QString& text, const QFontMetrics& metrics, int
 
 TextLine::TextLine(QWidget* parent) : QWidget(parent) {
   setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-  new CopyOffer(this, [this] { return facts_.isEmpty() ? Copies() : Copies{{tr("This Line"), text()}}; });
+  new CopyOffer(this, [this] {
+    if (facts_.isEmpty()) return Copies();
+    return Copies{{tr("This Line"), text()}};
+  });
 }
 
 void TextLine::setFacts(QList<Fact> facts) {

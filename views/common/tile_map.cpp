@@ -15,7 +15,8 @@ TileMap::TileMap(const QString& name, QWidget* parent) : QWidget(parent) {
   setFocusPolicy(Qt::TabFocus);
   new CopyOffer(this, [this] {
     const auto tile = pointed_.isEmpty() ? std::nullopt : tileAt(pointed_.center());
-    return tile ? Copies{{tr("Details"), tile->description}} : Copies();
+    if (!tile) return Copies();
+    return Copies{{tr("Details"), tile->description}};
   });
   setMouseTracking(true);
 }

@@ -96,7 +96,8 @@ ValuesView::ValuesView(JobQueue& jobs, QWidget* parent)
   });
   new CopyOffer(grid_, [this] {
     const std::optional<Index> index = currentIndex();
-    return index ? Copies{{tr("Index"), qt(bracketed(*index))}} : Copies();
+    if (!index) return Copies();
+    return Copies{{tr("Index"), qt(bracketed(*index))}};
   });
   sliceOffer_ = offerSlice(this, &state_);
   addAction(tr("Go to Index"), Qt::CTRL | Qt::Key_G, this,

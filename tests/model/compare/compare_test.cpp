@@ -263,6 +263,7 @@ private slots:
       QCOMPARE(keys[0].key, "config.json: num_hidden_layers ↔ llama.block_count");
       QCOMPARE(summaryText(*keys[0].values[side], 20), "3");
       QCOMPARE(keys[1].key, "config.json: rope_theta ↔ llama.rope.freq_base");
+      QCOMPARE(summaryText(*keys[1].values[side], 20), "100000");
     }
   }
 
