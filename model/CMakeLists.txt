@@ -12,6 +12,6 @@ loupe_layer(loupe_packing FOLDERS packing PUBLIC loupe_families PRIVATE loupe_fo
 loupe_layer(loupe_merge FOLDERS merge PUBLIC loupe_compare loupe_health PRIVATE Eigen3::Eigen)
 
 if(LOUPE_WINDOW)
-  loupe_layer(loupe_session QT FOLDERS session PUBLIC loupe_merge loupe_packing Qt6::Core PRIVATE loupe_formats)
+  loupe_layer(loupe_session QT FOLDERS session PUBLIC loupe_merge loupe_packing Qt6::Core PRIVATE loupe_formats ${RE2_LIBRARY})
   loupe_layer(loupe_items QT FOLDERS items PUBLIC loupe_session)
 endif()

@@ -39,7 +39,7 @@ expect_type <(head -c 100 /dev/zero) firmware.bin application/octet-stream
 # A stand-in for the window shows what a double-click runs.
 printf '#!/bin/sh\necho "$@" >"$HOME/opened"\n' >"$prefix/bin/tensorloupe.new"
 chmod +x "$prefix/bin/tensorloupe.new"
-window_help=$("$prefix/bin/tensorloupe" --help)
+window_help=$(env -u DISPLAY -u QT_QPA_PLATFORM "$prefix/bin/tensorloupe" --help)
 mv "$prefix/bin/tensorloupe.new" "$prefix/bin/tensorloupe"
 gio open model.pt | cat
 grep -Fx "$HOME/model.pt" opened

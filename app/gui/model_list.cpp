@@ -131,6 +131,8 @@ void ModelList::addRow(Section section, const QStringList& texts, const QStringL
 void ModelList::setFilter(const QString& text) {
   filter_ = text;
   const QStringList words = filterWords(text);
+  const QString path = text.startsWith("~/") ? QDir::homePath() + text.mid(1) : text;
+  const bool isPath = path.startsWith('/');
   bool anyMatches = false;
   for (const Section section : {kRecent, kHub, kOllama, kSamples}) {
     QTreeWidgetItem& heading = *topLevelItem(section);
@@ -138,15 +140,14 @@ void ModelList::setFilter(const QString& text) {
     for (int number = 0; number < heading.childCount(); ++number) {
       QTreeWidgetItem& row = *heading.child(number);
       const QString searched = heading.text(kName) + ' ' + row.text(kName) + row.text(kFolder);
-      const bool matches = hasAll(searched, words);
+      const bool matches = !isPath && hasAll(searched, words);
       row.setHidden(!matches);
       sectionMatches = sectionMatches || matches;
     }
     heading.setHidden(!sectionMatches && !words.isEmpty());
     anyMatches = anyMatches || sectionMatches;
   }
-  const QString path = text.startsWith("~/") ? QDir::homePath() + text.mid(1) : text;
-  const bool isPath = path.startsWith('/');
+
   typedPath_->setText(kName, tr("Open %1").arg(qt(printable(path.toStdString()))));
   typedPath_->setData(kName, kPathsRole, QStringList{path});
   typedPath_->setHidden(!isPath);

@@ -30,7 +30,7 @@ std::string_view adviceFor(FindingCode code) {
       {codes::kAdapterShape,
        "The adapter was trained on a base of another size, or its factors were mixed up."},
       {codes::kAdapterUnmatched,
-       "Some loaders skip such targets silently. Use the base that the adapter was trained on."},
+       "Some loaders skip such targets silently. Use the whole of the base that the adapter was trained on."},
       {codes::kAdapterUntranslated, "Check against a copy of the base that has the adapter's naming."},
       {codes::kF16Overflow, "Convert this model to BF16 or F32, not to F16."},
       {codes::kOverlap, "The writer computed its offsets wrongly. Write the file again."},

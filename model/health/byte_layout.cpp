@@ -1,6 +1,7 @@
 #include "model/health/byte_layout.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace loupe {
 namespace {
@@ -55,8 +56,14 @@ private:
 
 std::vector<ByteRun> byteLayoutOf(const Checkpoint& checkpoint) {
   std::vector<std::vector<ByteRun>> claims(checkpoint.files.size());
+  // By file and storage: how far the tensors reach into one that a cut archive has lost.
+  std::vector<std::map<int, int64_t>> lost(checkpoint.files.size());
   for (const int number : checkpoint.allWithExtras()) {
     const TensorInfo& tensor = checkpoint.tensor(number);
+    if (tensor.fault && tensor.fault->code == codes::kTruncated && !tensor.source && tensor.storage) {
+      int64_t& reach = lost[tensor.file][*tensor.storage];
+      reach = std::max(reach, tensor.sourceOffset + tensor.extent());
+    }
     int64_t end = 0;
     if (!tensor.offset || tensor.bytes <= 0 ||
         __builtin_add_overflow(*tensor.offset, tensor.fault ? tensor.bytes : tensor.extent(), &end))
@@ -68,6 +75,12 @@ std::vector<ByteRun> byteLayoutOf(const Checkpoint& checkpoint) {
   for (int file = 0; file < std::ssize(claims); ++file) {
     std::ranges::stable_sort(claims[file], {}, &ByteRun::start);
     FileLayout(checkpoint.files[file], file, runs).lay(claims[file]);
+    // Nothing says where they would have been, so they are put last.
+    int64_t start = runs.empty() || runs.back().file != file ? 0 : runs.back().end;
+    for (int64_t end = 0; const auto& [storage, bytes] : lost[file]) {
+      if (bytes > 0 && !__builtin_add_overflow(start, bytes, &end))
+        runs.push_back({Use::Missing, file, std::exchange(start, end), end});
+    }
   }
   return runs;
 }

@@ -64,7 +64,10 @@ std::string identityOf(const Examination& model) {
                            areWeights ? " bits a weight" : " bits each"));
   }
   std::erase(facts, "");
-  return concat(kind, facts.empty() ? "" : ": ", joined(facts, ", "));
+  const bool lacksShards =
+      std::ranges::count(model.checkpoint->findings, codes::kMissingShard, &Finding::code) > 0;
+  return concat(kind, lacksShards ? ", without its missing shards" : "", facts.empty() ? "" : ": ",
+                joined(facts, ", "));
 }
 
 }  // namespace loupe

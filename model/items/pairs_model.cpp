@@ -228,6 +228,8 @@ void PairsModel::fillGroups() {
     rows.push_back({number, numberOf(pair, sortColumn_).value_or(sortColumn_ == kCosine ? 1 : 0),
                     sortColumn_ == kNameA ? "" : textOf(pair, sortColumn_)});
   }
+  // Reversed twice, ties keep the order of their names.
+  if (descending_ && sortColumn_ != kNameA) std::ranges::reverse(rows);
   std::ranges::stable_sort(rows, [](const Row& a, const Row& b) {
     return a.number == b.number ? naturalLess(a.text, b.text) : a.number < b.number;
   });

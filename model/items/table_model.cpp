@@ -20,7 +20,11 @@ QVariant TableModel::data(const QModelIndex& index, int role) const {
   switch (role) {
     case Qt::DisplayRole: return cellAt_(index.row(), index.column()).text;
     case Qt::EditRole: return cellAt_(index.row(), index.column()).wholeText();
-    case Qt::ToolTipRole: return plainToolTip(cellAt_(index.row(), index.column()).text);
+    case Qt::ToolTipRole: {
+      const Cell cell = cellAt_(index.row(), index.column());
+      // A fault's short form leaves out its reason.
+      return plainToolTip(cell.severity.isValid() ? cell.wholeText() : cell.text);
+    }
     case roles::kSeverity: return cellAt_(index.row(), index.column()).severity;
     case roles::kEmphasis: return static_cast<int>(cellAt_(index.row(), index.column()).emphasis);
     default: return {};

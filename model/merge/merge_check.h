@@ -39,7 +39,7 @@ struct MergeReport {
   int64_t otherDifferences = 0;
 
   /// "merged correctly", or "12 merged correctly, 2 not merged; 1 other tensor differs"
-  std::string headline() const;
+  std::string headline(bool withReason = true) const;
   bool isCorrect() const;
 };
 

@@ -50,13 +50,13 @@ std::string TargetMerge::text() const {
                 differsOtherwise && obstacle.empty() ? ", and changed in other ways" : "");
 }
 
-std::string MergeReport::headline() const {
+std::string MergeReport::headline(bool withReason) const {
   std::map<MergeVerdict, std::vector<const TargetMerge*>> byVerdict;
   for (const TargetMerge& target : targets) byVerdict[target.verdict].push_back(&target);
   std::vector<std::string> parts;
   parts.reserve(byVerdict.size());
   for (const auto& [verdict, members] : byVerdict) {
-    const bool isExcuse = verdict == MergeVerdict::Unclear;
+    const bool isExcuse = withReason && verdict == MergeVerdict::Unclear;
     parts.push_back(concat(byVerdict.size() > 1 ? plural(std::ssize(members), "target") + " " : "",
                            verdictText(verdict, factorText(members)),
                            isExcuse ? concat(" (", members.front()->obstacle,

@@ -1,5 +1,6 @@
 #include "model/session/session.h"
 
+#include <re2/re2.h>
 #include <algorithm>
 #include <filesystem>
 
@@ -25,6 +26,13 @@ std::string absolutePath(const std::string& path) {
   const bool climbs = std::ranges::find(absolute, "..") != absolute.end();
   const std::filesystem::path tidy = climbs ? absolute : absolute.lexically_normal();
   return tidy.has_filename() ? tidy : tidy.parent_path();
+}
+
+/// Whether every model's folder has a file of this name.
+bool isCommonName(const std::string& name) {
+  static const re2::RE2 kName(
+      R"((|pytorch_|adapter_|diffusion_pytorch_)model(-\d+-of-\d+)?\..*|consolidated\..*)");
+  return re2::RE2::FullMatch(name, kName);
 }
 
 }  // namespace
@@ -136,17 +144,19 @@ std::string Session::titleOf(const Document& document) const {
     return printable(document.storedName);
   const std::string& path = document.path;
   size_t slash = path.rfind('/');
-  // Every model's folder has a file of such a name.
-  const std::string_view stem = split(std::string_view(path).substr(slash + 1), '.').front();
-  if (slash != std::string::npos && slash > 0 &&
-      isAmong(stem, "model pytorch_model adapter_model diffusion_pytorch_model consolidated"))
+  if (slash != std::string::npos && slash > 0 && isCommonName(path.substr(slash + 1)))
     slash = path.rfind('/', slash - 1);
   const auto endsAlike = [&](const auto& other) {
     return other->path != path && other->path.ends_with(path.substr(slash));
   };
   while (slash != std::string::npos && slash > 0 && std::ranges::any_of(documents_, endsAlike))
     slash = path.rfind('/', slash - 1);
-  return printable(path.substr(slash + 1));
+  std::string title = path.substr(slash + 1);
+  // One shard opens them all.
+  static const re2::RE2 kShardNumber(R"(-\d+(-of-\d+\.\w+)$)");
+  if (document.checkpoint && document.checkpoint->files.size() > 1)
+    re2::RE2::Replace(&title, kShardNumber, R"(-*\1)");
+  return printable(title);
 }
 
 bool Session::holdsFile(const std::string& path) const {

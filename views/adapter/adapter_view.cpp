@@ -6,6 +6,7 @@
 #include <QPushButton>
 #include <numeric>
 
+#include "model/health/checks.h"
 #include "model/items/qt_text.h"
 #include "model/session/live_health.h"
 #include "model/session/session.h"
@@ -28,6 +29,17 @@ constexpr std::array kMergeColumns{kMerge, kFactor, kLeftover};
 
 bool isFault(Status status) {
   return status == Status::WrongShape || status == Status::Unmatched;
+}
+
+QString verdictOn(const AdapterFit& fit) {
+  const auto count = [&](Status status) {
+    return std::ranges::count(fit.matches, status, &AdapterFit::Match::status);
+  };
+  if (count(Status::Fits) == std::ssize(fit.matches)) return AdapterView::tr("It fits: ");
+  if (count(Status::WrongShape) + count(Status::Unmatched) == 0) return {};
+  return count(Status::WrongShape) == 0 && isIncomplete(*fit.base)
+             ? AdapterView::tr("A part of the base is missing: ")
+             : AdapterView::tr("It does not fit: ");
 }
 
 TableModel::Cell fitCell(const Adapter::Target& target, const AdapterFit::Match& match) {
@@ -74,8 +86,12 @@ TableModel::Cell mergeCell(const TargetMerge& merge, int column) {
     return numberCell(merge.leftover ? qt(rounded(*merge.leftover, 3)) : "", merge.leftover);
   if (merge.verdict == MergeVerdict::Correct && !merge.differsOtherwise)
     return {qt(merge.text()), {}, roles::Emphasis::Faint};
-  return {qt(merge.text()),
-          static_cast<int>(merge.verdict == MergeVerdict::Unclear ? Severity::Warning : Severity::Error)};
+  if (merge.verdict != MergeVerdict::Unclear) return {qt(merge.text()), static_cast<int>(Severity::Error)};
+  // The reason would push the numbers out of sight.
+  const QString text = qt(merge.text());
+  return {.text = text.section(':', 0, 0), .severity = static_cast<int>(Severity::Warning), .whole = [text] {
+            return text;
+          }};
 }
 
 QString targetText(const Adapter::Target& target, int column) {
@@ -245,7 +261,7 @@ void AdapterView::list() {
                         [=](int row) {
                           return std::vector{cellAt(row, kTarget).text.toStdString(),
                                              cellAt(row, kFit).wholeText().toStdString(),
-                                             cellAt(row, kMerge).text.toStdString()};
+                                             cellAt(row, kMerge).wholeText().toStdString()};
                         },
                     .areNumbered = false});
 }
@@ -258,8 +274,12 @@ void AdapterView::describeMerge() {
   if (!updates.mergeError().isEmpty())
     return mergeVerdict_->setFacts(
         {{tr("The merge was not checked:"), updates.mergeError().section('\n', 0, 0), true}});
-  if (const auto& merge = updates.merge())
-    return mergeVerdict_->setFacts({{{}, asSentence(qt(merge->headline())), !merge->isCorrect()}});
+  if (const auto& merge = updates.merge()) {
+    const auto unclear = std::ranges::find(merge->targets, MergeVerdict::Unclear, &TargetMerge::verdict);
+    if (unclear != merge->targets.end())
+      mergeRemark_->setText(tr("First reason: %1").arg(qt(unclear->obstacle)));
+    return mergeVerdict_->setFacts({{{}, asSentence(qt(merge->headline(false))), !merge->isCorrect()}});
+  }
   mergeVerdict_->setText(updates.mergedPath().empty()
                              ? tr("Choose a merged model to see whether it holds this adapter")
                          : health_->fit() ? tr("Checking the merge…")
@@ -278,15 +298,9 @@ void AdapterView::describeFit() {
     return verdict_->setText(health_->basePath().empty()
                                  ? tr("Choose a base model to see whether this adapter fits it")
                                  : tr("Reading the base…"));
-  const bool misfits = std::ranges::any_of(fit->matches, isFault, &AdapterFit::Match::status);
-  const bool fits =
-      std::ranges::count(fit->matches, Status::Fits, &AdapterFit::Match::status) == std::ssize(fit->matches);
   verdict_->setFacts({{{},
-                       (misfits ? tr("It does not fit: ")
-                        : fits  ? tr("It fits: ")
-                                : "") +
-                           qt(fit->headline()),
-                       misfits}});
+                       verdictOn(*fit) + qt(fit->headline()),
+                       std::ranges::any_of(fit->matches, isFault, &AdapterFit::Match::status)}});
   // A finding with no tensor says why targets could not be looked for.
   for (const Finding& finding : fit->findings) {
     if (!finding.tensor) remark_->setText(asSentence(qt(finding.message)));

@@ -16,7 +16,21 @@ namespace loupe {
 namespace {
 
 constexpr size_t kMostExpandedPairs = 5000;
+constexpr int kLeastLetters = 8;
 constexpr int kLeastNoteLetters = 28;
+
+/// Of rows from all over the list, since those of one side alone lie together.
+QModelIndex longestCell(const QAbstractItemModel& model, int column, const QModelIndex& parent = {}) {
+  const int rows = model.rowCount(parent);
+  QModelIndex longest;
+  for (int row = 0; row < rows; row += 1 + rows / (parent.isValid() ? 16 : 200)) {
+    const QModelIndex first = model.index(row, 0, parent);
+    const QModelIndex cell =
+        model.hasChildren(first) ? longestCell(model, column, first) : first.siblingAtColumn(column);
+    if (cell.data().toString().size() > longest.data().toString().size()) longest = cell;
+  }
+  return longest;
+}
 
 }  // namespace
 
@@ -88,7 +102,8 @@ PairTable::PairTable(const LiveComparison& live, QWidget* parent)
   for (const auto signal : {&LiveComparison::measured, &LiveComparison::finished})
     connect(&live, signal, this, offerSteps);
   // Sorted by a measure, the rows have no layers to shorten their names.
-  connect(tree_->header(), &QHeaderView::sortIndicatorChanged, this, &PairTable::fitColumns);
+  connect(tree_->header(), &QHeaderView::sortIndicatorChanged, this, &PairTable::measureColumns);
+  connect(&live, &LiveComparison::finished, this, &PairTable::measureColumns);
   connect(tree_->selectionModel(), &QItemSelectionModel::currentRowChanged, this, &PairTable::follow);
   connect(tree_->selectionModel(), &QItemSelectionModel::selectionChanged, this,
           [this, byHand] { byHand->setEnabled(tree_->selectionModel()->selectedRows().size() == 2); });
@@ -128,7 +143,7 @@ void PairTable::findCurrentAgain() {
   const std::optional<int> labelled = pairLabelled(currentLabel_);
   tree_->setCurrentIndex(model_->indexOfPair(labelled.value_or(0)));
   isChosen_ = labelled.has_value();
-  fitColumns();
+  measureColumns();
 }
 
 std::optional<int> PairTable::pairLabelled(const std::string& label) const {
@@ -138,14 +153,27 @@ std::optional<int> PairTable::pairLabelled(const std::string& label) const {
   return found == pairs.end() || label.empty() ? std::nullopt : std::optional<int>(found - pairs.begin());
 }
 
+void PairTable::measureColumns() {
+  for (int column = 0; column < PairsModel::kStatus; ++column) {
+    const QModelIndex cell = longestCell(*model_, column);
+    const int indent = column == 0 ? tree_->indentation() * (cell.parent().isValid() ? 2 : 1) : 0;
+    contentWidths_[column] =
+        tree_->sizeHintForIndex(cell).width() + indent + fontMetrics().averageCharWidth();
+  }
+  hasNotes_ = std::ranges::any_of(live_.comparison().pairs, [](const Pair& pair) {
+    return !pair.remarks().empty() || !pair.transformTexts().empty();
+  });
+  fitColumns();
+}
+
 void PairTable::fitColumns() {
   using enum PairsModel::Column;
   const int letter = fontMetrics().averageCharWidth();
-  int room = width() - style()->pixelMetric(QStyle::PM_ScrollBarExtent) - kLeastNoteLetters * letter;
-  for (int column = 0; column < kStatus; ++column) {
-    const int content = static_cast<QAbstractItemView*>(tree_)->sizeHintForColumn(column);
-    columns_->suggestWidth(column, std::min(std::max(content, 8 * letter), width() / 4));
-  }
+  int room = width() - style()->pixelMetric(QStyle::PM_ScrollBarExtent) -
+             (hasNotes_ ? kLeastNoteLetters : kLeastLetters) * letter;
+  for (int column = 0; column < kStatus; ++column)
+    columns_->suggestWidth(column,
+                           std::min(std::max(contentWidths_[column], kLeastLetters * letter), width() / 4));
   for (int column = kStatus;
        const char* widest : {"00 of 00 differ", "Relative RMSE 00", "0.00000", "Max |B−A|", "-0.000000"})
     columns_->suggestWidth(column++, fontMetrics().horizontalAdvance(widest) + 14);

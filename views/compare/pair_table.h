@@ -38,6 +38,7 @@ private:
   void follow(const QModelIndex& index);
   void findCurrentAgain();
   std::optional<int> pairLabelled(const std::string& label) const;
+  void measureColumns();
   void fitColumns();
   void restoreRows();
   void pairSelected();
@@ -49,6 +50,8 @@ private:
   QCheckBox* differencesOnly_;
   Trail* trail_;
   Columns* columns_ = nullptr;
+  std::array<int, PairsModel::kStatus> contentWidths_{};
+  bool hasNotes_ = false;
   std::optional<int> current_;
   std::string currentLabel_;
   /// Only a row that the user went to is kept in view.

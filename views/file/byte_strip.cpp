@@ -75,16 +75,12 @@ std::vector<Legend::Entry> ByteStrip::legendEntries() const {
   std::map<Use, int64_t> totals;
   for (const ByteRun& run : model_->layout)
     totals[run.use] += std::min(run.end - run.start, std::numeric_limits<int64_t>::max() - totals[run.use]);
-  // A cut archive does not say where its lost entries would have been.
-  const bool lacksMore = std::ranges::any_of(model_->checkpoint->tensors, [](const TensorInfo& tensor) {
-    return tensor.fault && tensor.fault->code == codes::kTruncated && !tensor.offset;
-  });
   std::vector<Legend::Entry> entries;
   entries.reserve(totals.size());
   for (const auto& [use, bytes] : totals)
-    entries.push_back({{brushOf(use)},
-                       qt(concat(nameOf(use), " ", humanBytes(bytes), use == Use::Tensor ? ", by dtype" : "",
-                                 use == Use::Missing && lacksMore ? ", and whole tensors after that" : ""))});
+    entries.push_back(
+        {{brushOf(use)},
+         qt(concat(nameOf(use), " ", humanBytes(bytes), use == Use::Tensor ? ", by dtype" : ""))});
   return entries;
 }
 

@@ -4,6 +4,7 @@
 #include <QLabel>
 #include <filesystem>
 
+#include "model/health/codes.h"
 #include "model/session/live_health.h"
 #include "model/tensor/text.h"
 #include "views/common/html.h"
@@ -89,13 +90,23 @@ Html factTable(const Checkpoint& checkpoint, const QPalette& palette) {
   add(files.size() > 1 ? "Files" : "File", files);
 
   if (countOf(checkpoint.findings, Severity::Error) == 0)
-    add("Length", {"as the headers give it; only a scan of the values finds blank parts"});
+    add("Length", {"full; blank parts show only in a scan, and checksums are not checked"});
 
   std::vector<std::string> globals(checkpoint.pickleGlobals.size());
   std::ranges::transform(checkpoint.pickleGlobals, globals.begin(),
                          [](const std::string& global) { return printable(global, kLongestText); });
   add("Pickle globals, never run", globals);
   return Html::table({}, 2, rows, palette);
+}
+
+bool endsInZeros(const LiveHealth& health) {
+  return std::ranges::any_of(health.findings(), [&](const Finding& finding) {
+    const auto number = finding.code == codes::kAllZero ? health.tensorOf(finding) : std::nullopt;
+    if (!number) return false;
+    const TensorInfo& tensor = health.checkpoint()->tensor(*number);
+    const CheckpointFile& file = health.checkpoint()->files[tensor.file];
+    return tensor.offset && file.bytes - *tensor.offset - tensor.bytes < std::max<int64_t>(file.alignment, 1);
+  });
 }
 
 }  // namespace
@@ -176,7 +187,10 @@ void Overview::follow() {
     const std::optional<int> number = health_->tensorOf(first);
     text += (number ? name.coloured(theme::link(palette())).linkTo(QString::number(*number)) : name) + ": ";
   }
-  errors_->setText((text + first.message).paragraph(0).markup());
+  text = (text + first.message).paragraph(0);
+  if (endsInZeros(*health_))
+    text += Html("The file ends in zeros, as an unfinished download does.").bold().paragraph(4);
+  errors_->setText(text.markup());
 }
 
 void Overview::suspend() {

@@ -55,6 +55,8 @@ void CheckpointTree::fitColumns(const std::vector<Outline::Longest>& documents, 
         widthOf("00.0 MiB", nullptr, 0), widthOf("000,000", &Longest::offset, 32)}) {
     columns_->suggestWidth(column++, width);
   }
+  // Whole names begin alike.
+  setTextElideMode(flat ? Qt::ElideLeft : Qt::ElideMiddle);
   leastNameWidth_ = widthOf("position_embd.weight", flat ? &Longest::name : nullptr, 80) + 5 * indentation();
   fitNameColumn();
 }

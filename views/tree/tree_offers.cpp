@@ -45,9 +45,9 @@ void gatherTensors(const TreeModel& model, const QModelIndex& parent, std::vecto
   }
 }
 
-ExportFormats tableOf(const QTreeView& tree, const TreeModel& model, int document) {
+ExportFormats tableOf(const QTreeView& tree, const TreeModel& model, const Document& document) {
   std::vector<QModelIndex> tensors;
-  gatherTensors(model, model.indexOf({document}), tensors);
+  gatherTensors(model, model.indexOf({document.id}), tensors);
   QStringList headings;
   std::vector<QStringList> columns;
   for (int column = 0; column < model.columnCount(); ++column) {
@@ -56,6 +56,13 @@ ExportFormats tableOf(const QTreeView& tree, const TreeModel& model, int documen
     headings << model.headerData(column, Qt::Horizontal, Qt::DisplayRole).toString();
     QStringList& cells = columns.emplace_back();
     for (const QModelIndex& tensor : tensors) cells << wholeText(tensor.siblingAtColumn(column));
+  }
+  if (const Checkpoint& checkpoint = *document.checkpoint; checkpoint.files.size() > 1) {
+    headings << QObject::tr("File");
+    QStringList& cells = columns.emplace_back();
+    for (const QModelIndex& tensor : tensors)
+      cells << qt(printable(checkpoint.files[checkpoint.tensor(model.placeOf(tensor).item).file].path))
+                   .section('/', -1);
   }
   return {csvTable(headings, static_cast<int>(tensors.size()),
                    [columns](int row, int column) { return columns[column][row]; })};
@@ -70,7 +77,11 @@ void offerTree(QTreeView* tree, const TreeModel* model, const Session* session) 
     return document ? copiesOf(*tree, current(), *document) : Copies();
   });
   new ExportOffer(
-      tree, QObject::tr("Table of Tensors"), [=] { return tableOf(*tree, *model, current().document); },
+      tree, QObject::tr("Table of Tensors"),
+      [=] {
+        const Document* document = session->find(current().document);
+        return document && document->checkpoint ? tableOf(*tree, *model, *document) : ExportFormats();
+      },
       [=] {
         const Document* document = session->find(current().document);
         return document != nullptr && document->checkpoint != nullptr;

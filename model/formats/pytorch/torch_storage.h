@@ -24,7 +24,7 @@ struct StorageReference {
 
 /// Where a storage's bytes are.
 struct StoragePlace {
-  std::shared_ptr<const ByteSource> source;
+  std::shared_ptr<const ByteSource> source;  ///< null if the file ends before it
   int64_t offset = 0;
   int64_t bytes = 0;
   int number = 0;  ///< distinct within a file

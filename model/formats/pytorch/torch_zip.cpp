@@ -12,6 +12,8 @@
 namespace loupe {
 namespace {
 
+using Sizes = std::map<std::string, int64_t, std::less<>>;
+
 constexpr std::string_view kMainPickle = "data.pkl";
 
 bool isMainPickle(std::string_view name) {
@@ -94,7 +96,7 @@ private:
     checkpoint_.pickleGlobals.insert(heap.globals().begin(), heap.globals().end());
 
     const std::string folder = concat(root_, storageFolder);
-    if (truncated_) recoverEntries(heap, folder);
+    const Sizes lacking = truncated_ ? recoverEntries(heap, folder) : Sizes();
     PickleContext context{file_, place.source, buffer->bytes(), {}, isBigEndian(), truncated_};
     for (int number = 0; const ZipEntry& each : entries_) {
       ++number;
@@ -102,12 +104,17 @@ private:
       StoragePlace& storage = context.storages[each.name.substr(folder.size())] = placeOf(each);
       storage.number = number;
     }
+    // Tied weights count once, even if their storage is lost.
+    for (int number = static_cast<int>(entries_.size()); const auto& [name, bytes] : lacking)
+      context.storages.try_emplace(name.substr(folder.size()),
+                                   StoragePlace{.bytes = bytes, .number = ++number});
     listPickledObjects(root, prefix, context, checkpoint_);
   }
 
-  /// Without a directory, the sizes that the pickle gives lead from one storage to the next.
-  void recoverEntries(const pickle::Heap& heap, const std::string& folder) {
-    std::map<std::string, int64_t, std::less<>> sizes;
+  /// Without a directory, the sizes that the pickle gives lead from one storage to the next. Returns the
+  /// bytes that each lacks.
+  Sizes recoverEntries(const pickle::Heap& heap, const std::string& folder) {
+    Sizes sizes;
     for (const pickle::Object* id : heap.persistentIds()) {
       const auto storage = StorageReference::from(*id);
       if (storage && storage->elementBytes > 0) sizes.emplace(concat(folder, storage->key), storage->bytes());
@@ -128,6 +135,7 @@ private:
     checkpoint_.findings.push_back(
         {codes::kTruncated, concat(name, " is truncated: it lacks ", plural(missing, "byte"),
                                    " of tensor data and its zip directory; resume or repeat the download")});
+    return sizes;
   }
 
   MappedFilePtr file_;

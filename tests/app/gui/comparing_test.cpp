@@ -164,6 +164,20 @@ private slots:
     }
   }
 
+  void bothSidesNamesGetRoomThoughNonePair() {
+    const auto model = [&](const std::string& name) {
+      std::vector<StoredTensor> tensors(500);
+      for (int number = 0; StoredTensor & tensor : tensors)
+        tensor.name = concat(name, "_long_name_", number++);
+      return folder_.write(name, safetensorsFile(tensors));
+    };
+    WindowDriver ui({model("left"), model("right")});
+    ui.trigger("Compare Selected");
+    const auto& table = ui.find<QTreeView>();
+    for (const int column : {PairsModel::kNameA, PairsModel::kNameB})
+      QVERIFY(table.columnWidth(column) > table.fontMetrics().horizontalAdvance("left_long_name_400"));
+  }
+
   void theTabAndTheStatusBarFollowTheComparison() {
     WindowDriver ui(paths_);
     ui.trigger("Compare Selected");

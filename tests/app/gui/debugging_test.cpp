@@ -165,12 +165,26 @@ private slots:
     QCOMPARE(ui.line("count"), "1 of 3 targets");
   }
 
+  void aBaseThatLacksAShardIsNotCalledAMisfit() {
+    const Folder folder;
+    const Weights lora{{{"a.lora_A.weight", {1, 2}},
+                        {"a.lora_B.weight", {2, 1}},
+                        {"b.lora_A.weight", {1, 2}},
+                        {"b.lora_B.weight", {2, 1}}}};
+    const Weights shard{{{"a.weight", {2, 2}}}};
+    WindowDriver ui({folder.write("lora.safetensors", lora.safetensors())});
+    ui.goTo({.view = View::Adapter,
+             .base = folder.write("base/m-00001-of-00002.safetensors", shard.safetensors())});
+    ui.settle();
+    QCOMPARE(ui.line("verdict"), "A part of the base is missing: 1 matched, 1 unmatched");
+  }
+
   void aCutFileShowsTheSizeThatItHas() {
     const Folder folder;
     const std::string bytes = safetensorsFile({{"w", "U8", {900}, std::string(900, 1)}});
     for (const size_t length : {bytes.size(), size_t{500}}) {
       const WindowDriver ui({folder.write(concat(length, ".safetensors"), bytes.substr(0, length))});
-      QCOMPARE(ui.richText("facts").contains("as the headers give it"), length == bytes.size());
+      QCOMPARE(ui.richText("facts").contains("full;"), length == bytes.size());
       const QModelIndex size = ui.find<QTreeView>().model()->index(0, static_cast<int>(SortKey::Size));
       QCOMPARE(size.data().toString(), length == bytes.size() ? "900 B" : "500 B");
     }

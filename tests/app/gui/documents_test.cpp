@@ -7,6 +7,8 @@
 #include <QTreeView>
 
 #include "app/gui/start_page.h"
+#include "app/gui/workspace.h"
+#include "model/session/live_health.h"
 #include "tests/support/window_driver.h"
 
 namespace loupe::test {
@@ -156,9 +158,29 @@ private slots:
         {folder.write("blank.safetensors", safetensorsFile({{"w", "F32", {2, 2}, std::string(16, 0)}}))});
     ui.clickButton("Scan All Values");
     ui.openTab("Overview");
-    QCOMPARE(ui.richText("errors"), "1 warning: w: every value is zero");
+    QCOMPARE(ui.richText("errors"),
+             "1 warning: w: every value is zero The file ends in zeros, as an unfinished download does.");
     emit ui.find<QLabel>("errors").linkActivated("0");
     QCOMPARE(ui.find<QTreeView>().currentIndex().data(), "w");
+
+    WindowDriver other({folder.write("inner.safetensors",
+                                     safetensorsFile({{"w", "F32", {2, 2}, std::string(16, 0)}, {"x"}}))});
+    other.clickButton("Scan All Values");
+    other.openTab("Overview");
+    QCOMPARE(other.richText("errors"), "1 warning: w: every value is zero");
+  }
+
+  void shardsAreNamedAndCountedAsASet() {
+    const Folder folder;
+    folder.write("set/model-00001-of-00003.safetensors", safetensorsFile({{"a.weight"}}));
+    WindowDriver ui({folder.write("set/model-00002-of-00003.safetensors", safetensorsFile({{"b.weight"}}))});
+    QCOMPARE(ui.window().windowTitle(), "set/model-*-of-00003.safetensors – Tensorloupe");
+    QVERIFY(ui.window().workspace().currentDocument()->health->examination()->identity.starts_with(
+        "Model, without its missing shards: 2 "));
+    ui.choose(ui.find<QTreeView>(), "Export Table of Tensors…");
+    ui.saveAs(folder.path("table.csv"));
+    QVERIFY(QString::fromStdString(readFile(folder.path("table.csv")))
+                .contains(QRegularExpression("b.weight.*model-00002-of-00003")));
   }
 
   void markupInNamesStaysText() {

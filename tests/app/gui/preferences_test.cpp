@@ -158,11 +158,15 @@ private slots:
   }
 
   void theStartPageOpensATypedPath() {
-    WindowDriver ui;
+    const std::string bytes = safetensorsFile({{"w"}});
+    const std::string wanted = home_->write("run.safetensors", bytes);
+    // A recent file's folder holds the same text.
+    WindowDriver ui({home_->write("run.safetensors.old/recent.safetensors", bytes)}, kFull);
+    ui.trigger("Start Page");
     auto& filter = ui.find<QLineEdit>("modelFilter");
-    ui.type(filter, model_.c_str());
+    ui.type(filter, wanted.c_str());
     ui.press(filter, Qt::Key_Return);
-    QCOMPARE(ui.window().windowTitle(), "blocks.gguf – Tensorloupe");
+    QCOMPARE(ui.window().windowTitle(), "run.safetensors – Tensorloupe");
   }
 
   void theStartPageOpensModelsByName() {

@@ -129,6 +129,22 @@ private slots:
                           {Header, 8 + header.size()}, {Tensor, 17}, {Overlap, 2}, {Gap, 6}, {Missing, 3}}));
   }
 
+  void aCutArchiveLacksTheTensorsOfItsLostEntries() {
+    const auto bytesOf = [](const std::string& path, ByteRun::Use use) {
+      int64_t bytes = 0;
+      for (const ByteRun& run : examined(path).layout) bytes += run.use == use ? run.end - run.start : 0;
+      return bytes;
+    };
+    const std::string whole = readFile(fixturePath("views.pt"));
+    const Folder folder;
+    const std::string cut = folder.write("cut.pt", whole.substr(0, whole.find("/data/0")));
+    QCOMPARE(bytesOf(cut, ByteRun::Use::Missing), bytesOf(fixturePath("views.pt"), ByteRun::Use::Tensor));
+    const auto parametersOf = [](const Checkpoint& model) {
+      return model.totalsOf(model.allTensors()).parameters;
+    };
+    QCOMPARE(parametersOf(openCheckpoint(cut)), parametersOf(openCheckpoint(fixturePath("views.pt"))));
+  }
+
   void adaptersFitInPeftAndKohyaNames() {
     const Folder folder;
     const auto base = std::make_shared<Checkpoint>(openCheckpoint(writeLlama(folder, llamaWeights())));
