@@ -57,7 +57,7 @@ SideFileEntries convertedSettings(const Checkpoint& source, const Checkpoint& gg
   const auto add = [&](const auto& stated, const auto& converted) {
     if (!stated) return;
     const std::string key =
-        concat("config.json: ", stated->source, converted ? " ↔ " + converted->source : "");
+        converted ? concat(stated->source, kBecame, converted->source) : "config.json: " + stated->source;
     entries.front().push_back({.key = key, .value = Scalar(stated->value)});
     if (converted) entries.back().push_back({.key = key, .value = Scalar(converted->value)});
   };

@@ -6,6 +6,9 @@
 
 namespace loupe {
 
+/// Joins a setting of config.json to the GGUF key that it became.
+inline constexpr std::string_view kBecame = " ↔ ";
+
 using SideFileEntries = std::array<std::vector<MetadataEntry>, 2>;
 
 /// For each side, the settings, chat template and tokens from the files beside its weights, under keys such

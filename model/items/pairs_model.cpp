@@ -24,6 +24,14 @@ std::optional<double> numberOf(const Pair& pair, int column) {
   }
 }
 
+/// A pair that is too unlike to measure sorts as the worst, and any other without a measure as the best.
+double sortValueOf(const Pair& pair, int column) {
+  const bool isWorst = (pair.status == PairStatus::OtherShape || pair.status == PairStatus::Unreadable) &&
+                       column >= Column::kError && column <= Column::kCosine;
+  if (column == Column::kCosine) return numberOf(pair, column).value_or(isWorst ? -1 : 1);
+  return numberOf(pair, column).value_or(isWorst ? INFINITY : 0);
+}
+
 std::string textOf(const Pair& pair, int column) {
   if (column == Column::kStatus) return std::string(pair.pending ? "…" : statusText(pair.status));
   if (column == Column::kNotes) {
@@ -225,8 +233,8 @@ void PairsModel::fillGroups() {
     if ((differencesOnly_ && !pair.pending && !isDifference(pair.status)) ||
         (!filter_.empty() && std::ranges::none_of(pair.sides, isNamed)))
       continue;
-    rows.push_back({number, numberOf(pair, sortColumn_).value_or(sortColumn_ == kCosine ? 1 : 0),
-                    sortColumn_ == kNameA ? "" : textOf(pair, sortColumn_)});
+    rows.push_back(
+        {number, sortValueOf(pair, sortColumn_), sortColumn_ == kNameA ? "" : textOf(pair, sortColumn_)});
   }
   // Reversed twice, ties keep the order of their names.
   if (descending_ && sortColumn_ != kNameA) std::ranges::reverse(rows);

@@ -88,10 +88,9 @@ TableModel::Cell mergeCell(const TargetMerge& merge, int column) {
     return {qt(merge.text()), {}, roles::Emphasis::Faint};
   if (merge.verdict != MergeVerdict::Unclear) return {qt(merge.text()), static_cast<int>(Severity::Error)};
   // The reason would push the numbers out of sight.
-  const QString text = qt(merge.text());
-  return {.text = text.section(':', 0, 0), .severity = static_cast<int>(Severity::Warning), .whole = [text] {
-            return text;
-          }};
+  return {.text = qt(merge.text()).section(':', 0, 0),
+          .severity = static_cast<int>(Severity::Warning),
+          .whole = [text = merge.text()] { return qt(text); }};
 }
 
 QString targetText(const Adapter::Target& target, int column) {

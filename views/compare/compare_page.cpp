@@ -6,6 +6,7 @@
 #include <QTabWidget>
 
 #include "model/compare/report.h"
+#include "model/compare/side_file_entries.h"
 #include "model/families/rules.h"
 #include "model/items/qt_text.h"
 #include "model/session/live_health.h"
@@ -71,10 +72,12 @@ ComparePage::ComparePage(Session& session, std::array<LiveComparison::Source, 2>
     table_->select(pair);
     details_->setCurrentIndex(kPair);
   });
+  connect(&live_, &LiveComparison::paired, this, &ComparePage::noteSettings);
   for (const auto signal : {&LiveComparison::paired, &LiveComparison::measured})
     connect(&live_, signal, this, &ComparePage::refreshHeading);
   for (const auto signal : {&Session::becameStale, &Session::healthChanged})
     connect(&session, signal, this, &ComparePage::refreshHeading);
+  noteSettings();
   refreshHeading();
 }
 
@@ -114,6 +117,22 @@ void ComparePage::showPair() {
   pair_->display(live_, details_->currentIndex() == kPair ? table_->currentPair() : std::nullopt);
 }
 
+/// Equal weights under other settings are another model, so the heading says so.
+void ComparePage::noteSettings() {
+  const Comparison& comparison = live_.comparison();
+  details_->setTabText(kMetadata, tr("Metadata (%1)").arg(comparison.differingKeys().size()));
+  std::vector<MetadataDifference> changed = comparison.sideFiles;
+  std::erase_if(changed, [](const MetadataDifference& each) { return !each.values[kA] || !each.values[kB]; });
+  settingsFacts_.clear();
+  if (changed.empty()) return;
+  const std::string_view first = changed.front().key;
+  settingsFacts_.append(
+      {{},
+       qt(concat(plural(std::ssize(changed), "setting"),
+                 changed.size() > 1 ? " differ, such as " : " differs: ", printable(first, 60))),
+       first.find(kBecame) != std::string::npos});
+}
+
 void ComparePage::refreshHeading() {
   const Comparison& comparison = live_.comparison();
   const auto& failure = live_.failure();
@@ -123,8 +142,7 @@ void ComparePage::refreshHeading() {
     headline_->setText(comparison.checkpoints[kA] ? qt(comparison.headline()) : tr("Not paired yet"));
   }
   resume_->setVisible(failure && failure->cancelled);
-  details_->setTabText(kMetadata,
-                       tr("Metadata (%1)").arg(comparison.metadata.size() + comparison.sideFiles.size()));
+
   if (const auto pair = table_->currentPair()) pair_->describe(comparison.pairs[*pair]);
 
   QList<TextLine::Fact> facts;
@@ -142,6 +160,7 @@ void ComparePage::refreshHeading() {
   }
   if (adapters == 1)
     facts.append({{}, tr("To see whether an adapter fits, use its Adapter tab under Files")});
+  facts.append(settingsFacts_);
   names_->setFacts(facts);
   setTopic(*this, titles.join(" against "));
 }

@@ -2,6 +2,7 @@
 
 #include "model/session/live_comparison.h"
 #include "views/common/offers.h"
+#include "views/common/text_line.h"
 #include "views/common/work_page.h"
 
 class QCheckBox;
@@ -14,7 +15,6 @@ namespace loupe {
 class LayerMap;
 class PairPage;
 class PairTable;
-class TextLine;
 
 /// Two checkpoints side by side: the headline, the pairs, and below them the map, a pair, the metadata or the
 /// rules.
@@ -49,12 +49,14 @@ private:
   QHBoxLayout* makeHeading();
   ExportFormats exportedTable() const;
   void showPair();
+  void noteSettings();
   void refreshHeading();
 
   Session& session_;
   LiveComparison live_;
   TextLine* headline_;
   TextLine* names_;
+  QList<TextLine::Fact> settingsFacts_;
   QToolButton* resume_;
   QCheckBox* rawCodes_;
   PairTable* table_;

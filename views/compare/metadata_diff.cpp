@@ -51,7 +51,8 @@ void MetadataDiff::listKeys() {
                                 .whole = [=] { return (*textAt)(row, column, kLongestWholeText); }};
       });
   lines_->setPlaceholderText(differences_.empty() ? tr("The metadata is the same")
-                                                  : tr("Select a key to see how it differs"));
+                                                  : tr("Select a key to see how it differs. One with a dash "
+                                                       "is on one side alone, and was not compared."));
   showKey(-1);
 }
 

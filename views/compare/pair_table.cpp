@@ -181,8 +181,12 @@ void PairTable::fitColumns() {
                        return pair.usualError.has_value();
                      }));
   room -= tree_->columnWidth(kNameA) + tree_->columnWidth(kNameB);
-  columns_->fitInto(
-      room, {{kStatus}, {kError}, {kTypeA, kTypeB}, {kUsual}, {kShapeA, kShapeB}, {kLargest}, {kCosine}});
+  std::vector<std::vector<int>> byWorth{{kStatus}, {kError},   {kTypeA, kTypeB},
+                                        {kUsual},  {kLargest}, {kCosine}};
+  const bool shapesDiffer =
+      std::ranges::count(live_.comparison().pairs, PairStatus::OtherShape, &Pair::status) > 0;
+  byWorth.insert(byWorth.begin() + (shapesDiffer ? 1 : 4), std::vector<int>{kShapeA, kShapeB});
+  columns_->fitInto(room, byWorth);
 }
 
 void PairTable::resizeEvent(QResizeEvent* /*event*/) {

@@ -4,7 +4,7 @@
 #include <QLabel>
 #include <filesystem>
 
-#include "model/health/codes.h"
+#include "model/session/blank_end.h"
 #include "model/session/live_health.h"
 #include "model/tensor/text.h"
 #include "views/common/html.h"
@@ -99,16 +99,6 @@ Html factTable(const Checkpoint& checkpoint, const QPalette& palette) {
   return Html::table({}, 2, rows, palette);
 }
 
-bool endsInZeros(const LiveHealth& health) {
-  return std::ranges::any_of(health.findings(), [&](const Finding& finding) {
-    const auto number = finding.code == codes::kAllZero ? health.tensorOf(finding) : std::nullopt;
-    if (!number) return false;
-    const TensorInfo& tensor = health.checkpoint()->tensor(*number);
-    const CheckpointFile& file = health.checkpoint()->files[tensor.file];
-    return tensor.offset && file.bytes - *tensor.offset - tensor.bytes < std::max<int64_t>(file.alignment, 1);
-  });
-}
-
 }  // namespace
 
 Overview::Overview(QWidget* parent)
@@ -188,8 +178,8 @@ void Overview::follow() {
     text += (number ? name.coloured(theme::link(palette())).linkTo(QString::number(*number)) : name) + ": ";
   }
   text = (text + first.message).paragraph(0);
-  if (endsInZeros(*health_))
-    text += Html("The file ends in zeros, as an unfinished download does.").bold().paragraph(4);
+  if (const QString remark = remarkOnBlankEnd(*health_); !remark.isEmpty())
+    text += Html(remark.toStdString()).bold().paragraph(4);
   errors_->setText(text.markup());
 }
 

@@ -10,6 +10,7 @@
 #include "model/health/advice.h"
 #include "model/health/codes.h"
 #include "model/items/qt_text.h"
+#include "model/session/blank_end.h"
 #include "model/session/live_health.h"
 #include "model/tensor/text.h"
 #include "views/common/html.h"
@@ -112,6 +113,9 @@ void FindingsView::display(LiveHealth& health, const std::vector<int>& tensors) 
 
 void FindingsView::follow() {
   QList<TextLine::Fact> facts{{health_->scanText()}};
+  if (health_->hasStatistics() && health_->checkpoint()->format == "pytorch")
+    facts.append({tr("No checksum was checked")});
+  if (const QString remark = remarkOnBlankEnd(*health_); !remark.isEmpty()) facts.prepend({{}, remark, true});
   if (isOfAPart_) facts.prepend({{}, tr("These are of the whole file")});
   coverage_->setFacts(facts);
   scan_->setEnabled(health_->canScan());

@@ -57,7 +57,7 @@ void CheckpointTree::fitColumns(const std::vector<Outline::Longest>& documents, 
   }
   // Whole names begin alike.
   setTextElideMode(flat ? Qt::ElideLeft : Qt::ElideMiddle);
-  leastNameWidth_ = widthOf("position_embd.weight", flat ? &Longest::name : nullptr, 80) + 5 * indentation();
+  leastNameWidth_ = widthOf("position_embd.weight", flat ? &Longest::name : nullptr, 36) + 5 * indentation();
   fitNameColumn();
 }
 

@@ -164,6 +164,16 @@ private slots:
     }
   }
 
+  void aChangedSettingShowsInTheHeading() {
+    const auto model = [&](const std::string& name, int theta) {
+      folder_.write(name + "/config.json", concat(R"({"rope_theta": )", theta, "}"));
+      return folder_.write(name + "/model.safetensors", safetensorsFile({{"w"}}));
+    };
+    WindowDriver ui({model("short", 10), model("long", 20)});
+    ui.trigger("Compare Selected");
+    QVERIFY(ui.line("names").endsWith("1 setting differs: config.json: rope_theta"));
+  }
+
   void bothSidesNamesGetRoomThoughNonePair() {
     const auto model = [&](const std::string& name) {
       std::vector<StoredTensor> tensors(500);

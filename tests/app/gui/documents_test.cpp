@@ -157,6 +157,7 @@ private slots:
     WindowDriver ui(
         {folder.write("blank.safetensors", safetensorsFile({{"w", "F32", {2, 2}, std::string(16, 0)}}))});
     ui.clickButton("Scan All Values");
+    QVERIFY(ui.line("coverage").startsWith("The file ends in zeros"));
     ui.openTab("Overview");
     QCOMPARE(ui.richText("errors"),
              "1 warning: w: every value is zero The file ends in zeros, as an unfinished download does.");

@@ -260,9 +260,11 @@ private slots:
           pairCheckpoints(side == kA ? CheckpointPair{source, gguf} : CheckpointPair{gguf, source}, {}, {});
       QCOMPARE(comparison.sideFiles.size(), 2U);
       const auto keys = comparison.differingKeys();
-      QCOMPARE(keys[0].key, "config.json: num_hidden_layers ↔ llama.block_count");
+      QCOMPARE(keys[0].key, "num_hidden_layers ↔ llama.block_count");
       QCOMPARE(summaryText(*keys[0].values[side], 20), "3");
-      QCOMPARE(keys[1].key, "config.json: rope_theta ↔ llama.rope.freq_base");
+      QCOMPARE(keys[1].key, "rope_theta ↔ llama.rope.freq_base");
+      QCOMPARE(keys.size(), 3U);
+      QCOMPARE(keys[2].key, "general.architecture");
       QCOMPARE(summaryText(*keys[1].values[side], 20), "100000");
     }
   }
