@@ -1,12 +1,14 @@
 add_compile_definitions(LOUPE_VERSION="${PROJECT_VERSION}")
 
-loupe_layer(loupe_cli FOLDERS cli PUBLIC loupe_formats loupe_merge loupe_packing loupe_profile loupe_export)
+set(LOUPE_PRECOMPILED precompiled_core)
+loupe_layer(cli USES merge packing profile PRIVATE CLI11::CLI11)
 add_executable(tensorloupe-cli cli/main.cpp)
 target_link_libraries(tensorloupe-cli PRIVATE loupe_cli)
 install(TARGETS tensorloupe-cli)
 
 if(LOUPE_WINDOW)
-  loupe_layer(loupe_gui QT FOLDERS gui PUBLIC loupe_views loupe_formats Qt6::Network PRIVATE loupe_export)
+  set(LOUPE_PRECOMPILED precompiled_widgets)
+  loupe_layer(gui QT USES compare_page explore_page LINK Qt6::Network)
   # Nothing refers to resources by name, so from a static library the linker would drop them.
   add_library(loupe_resources OBJECT ${PROJECT_SOURCE_DIR}/resources/resources.qrc)
   set_target_properties(loupe_resources PROPERTIES AUTORCC ON)

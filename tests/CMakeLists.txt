@@ -1,26 +1,34 @@
 add_compile_definitions(LOUPE_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 
 add_library(loupe_exercise STATIC support/exercise.cpp)
-target_link_libraries(loupe_exercise PUBLIC loupe_formats loupe_health loupe_packing)
+target_link_libraries(loupe_exercise PUBLIC loupe_merge loupe_packing)
+loupe_offer_headers(loupe_exercise support)
 add_subdirectory(fuzz)
 if(NOT LOUPE_TESTS)
   return()
 endif()
 
-find_package(Qt6 REQUIRED COMPONENTS Test)
-set(CMAKE_AUTOMOC ON)
 add_library(loupe_test_support STATIC support/files.cpp support/models.cpp support/tensors.cpp)
 target_link_libraries(loupe_test_support PUBLIC loupe_exercise Qt6::Test PRIVATE hwy::hwy)
-add_library(loupe_window_driver STATIC support/window_driver.cpp)
-target_link_libraries(loupe_window_driver PUBLIC loupe_gui loupe_test_support)
+loupe_compile_as_one(loupe_test_support precompiled_qt OFF)
+if(LOUPE_WINDOW)
+  add_library(loupe_window_driver STATIC support/window_driver.cpp)
+  target_link_libraries(loupe_window_driver PUBLIC loupe_gui loupe_test_support)
+  target_precompile_headers(loupe_window_driver REUSE_FROM precompiled_widgets)
+  add_subdirectory(bench)
+endif()
+
+# A test runs once, so optimising it would cost more than it saves.
+add_compile_options(-O0)
 
 # Makes a test program of each *_test.cpp below a folder.
-function(loupe_tests folder)
+function(loupe_tests folder precompiled)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
   foreach(source IN LISTS sources)
     get_filename_component(name ${source} NAME_WE)
     add_executable(${name} ${source})
     target_link_libraries(${name} PRIVATE loupe_test_support ${ARGN})
+    loupe_compile_as_one(${name} ${precompiled} ON)
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
     add_test(NAME ${name} COMMAND ${name})
     # Qt's own locks are invisible to ThreadSanitizer, since Qt is not built with it.
@@ -29,14 +37,19 @@ function(loupe_tests folder)
   endforeach()
 endfunction()
 
-loupe_tests(model loupe_items loupe_profile loupe_export nlohmann_json::nlohmann_json)
-loupe_tests(views loupe_views)
-loupe_tests(app/cli loupe_cli nlohmann_json::nlohmann_json)
-loupe_tests(app/gui loupe_window_driver loupe_resources)
+# These need no GUI library, so they also build without LOUPE_WINDOW.
+loupe_precompiled(precompiled_tests HEADERS <QTest> <random> LINK Qt6::Test)
+loupe_tests(model precompiled_tests loupe_items loupe_profile nlohmann_json::nlohmann_json)
+loupe_tests(app/cli precompiled_tests loupe_cli nlohmann_json::nlohmann_json)
+if(NOT LOUPE_WINDOW)
+  return()
+endif()
+
+loupe_precompiled(precompiled_window_tests HEADERS <QTest> ${LOUPE_WIDGET_HEADERS} LINK Qt6::Test Qt6::Charts Qt6::Network)
+loupe_tests(views precompiled_window_tests loupe_gui)
+loupe_tests(app/gui precompiled_window_tests loupe_window_driver loupe_resources)
 target_compile_definitions(launch_test PRIVATE LOUPE_WINDOW_PROGRAM="$<TARGET_FILE:tensorloupe>")
 add_dependencies(launch_test tensorloupe)
-
-add_subdirectory(bench)
 
 add_test(NAME install_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_BINARY_DIR})
 set_tests_properties(install_test PROPERTIES ENVIRONMENT "TSAN_OPTIONS=ignore_noninstrumented_modules=1")

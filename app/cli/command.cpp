@@ -1,6 +1,5 @@
 #include "app/cli/command.h"
 
-#include <fnmatch.h>
 #include <ostream>
 #include <utility>
 
@@ -41,7 +40,7 @@ std::shared_ptr<const Checkpoint> Invocation::openUnpacked(const std::string& pa
 
 bool Invocation::matches(const std::string& name) const {
   const auto glob = arguments_.text("match");
-  return !glob || ::fnmatch(glob->c_str(), name.c_str(), 0) == 0;
+  return !glob || matchesGlob(*glob, name);
 }
 
 void Invocation::refuseEmptyMatch() const {

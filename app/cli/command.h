@@ -8,7 +8,7 @@
 #include "app/cli/arguments.h"
 #include "app/cli/command_line.h"
 #include "model/tensor/checkpoint.h"
-#include "model/tensor/work.h"
+#include "model/work/work.h"
 
 namespace loupe::cli {
 

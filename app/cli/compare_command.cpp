@@ -57,7 +57,8 @@ std::vector<Finding> packedNotesOf(const Comparison& comparison) {
   return notes;
 }
 
-void writeJson(const Comparison& comparison, const std::optional<MergeReport>& merge, std::ostream& out) {
+void writeComparison(const Comparison& comparison, const std::optional<MergeReport>& merge,
+                     std::ostream& out) {
   JsonWriter json(out);
   json.document([&] {
     json.field("headline", merge ? merge->headline() : comparison.headline());
@@ -67,7 +68,8 @@ void writeJson(const Comparison& comparison, const std::optional<MergeReport>& m
   });
 }
 
-void printText(const Comparison& comparison, const std::optional<MergeReport>& merge, std::ostream& out) {
+void printComparison(const Comparison& comparison, const std::optional<MergeReport>& merge,
+                     std::ostream& out) {
   TextTable pairs("<<<<<>>>><");
   pairs.add({"status", "A", "", "B", "", "rel_rmse", "usual", "max_abs", "cosine"});
   for (const Pair& pair : comparison.pairs) pairs.add(rowOf(pair));
@@ -110,7 +112,7 @@ int runCompare(Invocation& invocation) {
   measureAll(comparison, invocation.work());
   const auto merge =
       adapterPath ? std::optional(checkMerge(adapter, fit, comparison, invocation.work())) : std::nullopt;
-  (invocation.wantsJson() ? writeJson : printText)(comparison, merge, invocation.out());
+  (invocation.wantsJson() ? writeComparison : printComparison)(comparison, merge, invocation.out());
   if (merge) return merge->isCorrect() ? 0 : 1;
   return std::ranges::any_of(comparison.pairs, isDifference, &Pair::status) ? 1 : 0;
 }

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "model/export/json_writer.h"
+#include "model/json/json_writer.h"
 #include "model/tensor/finding.h"
 
 namespace loupe::cli {

@@ -4,10 +4,10 @@
 #include "app/cli/command.h"
 #include "app/cli/findings_report.h"
 #include "app/cli/text_table.h"
-#include "model/export/metadata_json.h"
-#include "model/families/metadata_meaning.h"
+#include "model/json/metadata_json.h"
 #include "model/packing/unpacking.h"
 #include "model/tensor/text.h"
+#include "model/tokenizer/metadata_meaning.h"
 
 namespace loupe::cli {
 namespace {
@@ -78,7 +78,7 @@ void printLogicalTensors(std::ostream& out, const Checkpoint& model) {
   if (!logical.empty()) table.print(out << '\n');
 }
 
-void writeJson(std::ostream& out, const Checkpoint& checkpoint, const Checkpoint& model, bool full) {
+void writeInfo(std::ostream& out, const Checkpoint& checkpoint, const Checkpoint& model, bool full) {
   JsonWriter json(out);
   json.document([&] {
     json.field("format", checkpoint.format);
@@ -120,7 +120,7 @@ std::string remarksOn(const Checkpoint& checkpoint, const TensorInfo& tensor) {
   return joined(remarks, "; ");
 }
 
-void printText(std::ostream& out, const Checkpoint& checkpoint, const Checkpoint& model, bool full) {
+void printInfo(std::ostream& out, const Checkpoint& checkpoint, const Checkpoint& model, bool full) {
   out << printable(checkpoint.path) << '\n'
       << checkpoint.formatText() << "; " << checkpoint.totalsOf(checkpoint.allTensors()).text() << '\n';
 
@@ -150,7 +150,7 @@ void printText(std::ostream& out, const Checkpoint& checkpoint, const Checkpoint
 
 int runInfo(Invocation& invocation) {
   const auto stored = invocation.openForValues();
-  (invocation.wantsJson() ? writeJson : printText)(invocation.out(), *stored, *unpacked(stored),
+  (invocation.wantsJson() ? writeInfo : printInfo)(invocation.out(), *stored, *unpacked(stored),
                                                    invocation.arguments().has("full"));
   return exitCodeFor(stored->findings);
 }

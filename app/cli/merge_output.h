@@ -2,7 +2,7 @@
 
 #include <iosfwd>
 
-#include "model/export/json_writer.h"
+#include "model/json/json_writer.h"
 #include "model/merge/merge_check.h"
 
 namespace loupe::cli {

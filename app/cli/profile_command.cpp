@@ -9,7 +9,7 @@
 namespace loupe::cli {
 namespace {
 
-LoadOptions optionsFrom(const Arguments& arguments) {
+LoadOptions loadOptionsFrom(const Arguments& arguments) {
   const std::string io = arguments.text("io").value_or("mmap");
   if (io != "mmap" && io != "read")
     throw UsageError(concat("--io takes mmap or read, not '", printable(io), "'"));
@@ -24,7 +24,7 @@ void writePhases(JsonWriter& json, const PhaseTimes& times) {
   });
 }
 
-void writeJson(std::ostream& out, const Checkpoint& checkpoint, const LoadProfile& profile) {
+void writeProfile(std::ostream& out, const Checkpoint& checkpoint, const LoadProfile& profile) {
   JsonWriter json(out);
   json.document([&] {
     json.field("wall_ms", profile.wallMilliseconds);
@@ -69,7 +69,7 @@ public:
   }
 };
 
-void printText(std::ostream& out, const Checkpoint& checkpoint, const LoadProfile& profile) {
+void printProfile(std::ostream& out, const Checkpoint& checkpoint, const LoadProfile& profile) {
   LoadTable tensors("tensor, the slowest first");
   for (const TensorLoad& load : slowestTensors(profile, profile.tensors.size()))
     tensors.addLoad(printable(checkpoint.tensors[load.tensor].name), load.bytes, load.phases);
@@ -94,13 +94,13 @@ void printText(std::ostream& out, const Checkpoint& checkpoint, const LoadProfil
 }
 
 int runProfile(Invocation& invocation) {
-  const LoadOptions options = optionsFrom(invocation.arguments());
+  const LoadOptions options = loadOptionsFrom(invocation.arguments());
   const Checkpoint checkpoint = invocation.open();
   Work work = invocation.work();
   if (!invocation.arguments().has("threads")) work.threads = std::min(work.threads, kMostUnaskedLoadThreads);
   LoadProfile profile = profileLoad(checkpoint, invocation.matchingTensors(checkpoint), options, work);
   profile.findings.insert(profile.findings.begin(), checkpoint.findings.begin(), checkpoint.findings.end());
-  (invocation.wantsJson() ? writeJson : printText)(invocation.out(), checkpoint, profile);
+  (invocation.wantsJson() ? writeProfile : printProfile)(invocation.out(), checkpoint, profile);
   return exitCodeFor(profile.findings);
 }
 

@@ -4,8 +4,8 @@
 #include <QApplication>
 #include <QToolTip>
 
-#include "views/common/setting.h"
-#include "views/common/theme.h"
+#include "views/theme/theme.h"
+#include "views/widgets/setting.h"
 
 namespace loupe {
 namespace {

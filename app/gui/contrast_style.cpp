@@ -3,7 +3,7 @@
 #include <QPainter>
 #include <QStyleOption>
 
-#include "views/common/theme.h"
+#include "views/theme/theme.h"
 
 namespace loupe {
 

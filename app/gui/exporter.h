@@ -4,7 +4,7 @@
 #include <list>
 
 #include "model/session/job_queue.h"
-#include "views/common/offers.h"
+#include "views/export/offers.h"
 
 namespace loupe {
 

@@ -11,7 +11,7 @@ namespace loupe {
 namespace {
 
 /// A window that does not answer in this time is stuck, and the user gets a new one.
-constexpr int kPatienceMilliseconds = 4000;
+constexpr int kTimeoutMilliseconds = 4000;
 constexpr qint64 kMostMessageBytes = 4 << 20;
 /// Each argument ends in a zero byte, which none can hold, and the message in a byte that UTF-8 never has.
 constexpr char kEndOfMessage = '\xFF';
@@ -34,7 +34,7 @@ HandOver::HandOver() : path_(socketPath()), lock_(path_ + ".lock") {
 bool HandOver::send(const QStringList& arguments) {
   QByteArray message;
   for (const QString& argument : arguments) message += argument.toUtf8() + '\0';
-  for (const QDeadlineTimer deadline(kPatienceMilliseconds); !deadline.hasExpired() && !listenIfFirst();
+  for (const QDeadlineTimer deadline(kTimeoutMilliseconds); !deadline.hasExpired() && !listenIfFirst();
        QThread::msleep(20)) {
     // The other window may be yet to listen, or about to close.
     QLocalSocket socket;

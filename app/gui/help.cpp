@@ -5,8 +5,8 @@
 #include <QLabel>
 #include <QMessageBox>
 
-#include "views/common/html.h"
-#include "views/common/theme.h"
+#include "views/theme/theme.h"
+#include "views/widgets/html.h"
 
 namespace loupe {
 

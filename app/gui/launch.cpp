@@ -13,7 +13,7 @@
 #include "model/items/qt_text.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
-#include "views/common/picture_offer.h"
+#include "views/export/picture_offer.h"
 
 namespace loupe {
 namespace {

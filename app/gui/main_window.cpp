@@ -12,12 +12,12 @@
 #include "app/gui/start_page.h"
 #include "app/gui/status_bar.h"
 #include "model/items/qt_text.h"
-#include "views/common/focus_order.h"
-#include "views/common/setting.h"
-#include "views/common/trail.h"
 #include "views/compare/compare_page.h"
 #include "views/explore/explore_page.h"
+#include "views/pages/history.h"
 #include "views/tree/navigator.h"
+#include "views/widgets/focus_order.h"
+#include "views/widgets/setting.h"
 
 namespace loupe {
 namespace {
@@ -175,8 +175,8 @@ bool MainWindow::eventFilter(QObject* /*watched*/, QEvent* event) {
   if (!click || !showsWorkspace() ||
       (click->button() != Qt::BackButton && click->button() != Qt::ForwardButton))
     return false;
-  const Trail& trail = workspace_->page().trail();
-  (click->button() == Qt::BackButton ? trail.back() : trail.forward())->trigger();
+  const History& history = workspace_->page().history();
+  (click->button() == Qt::BackButton ? history.back() : history.forward())->trigger();
   return true;
 }
 

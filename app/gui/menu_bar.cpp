@@ -15,11 +15,11 @@
 #include "model/session/live_health.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
-#include "views/common/divider.h"
-#include "views/common/focus_order.h"
-#include "views/common/trail.h"
 #include "views/explore/explore_page.h"
+#include "views/pages/history.h"
 #include "views/tree/navigator.h"
+#include "views/widgets/divider.h"
+#include "views/widgets/focus_order.h"
 
 namespace loupe {
 namespace {
@@ -186,10 +186,11 @@ void MenuBar::refresh() {
   const LiveHealth* health = window_.currentHealth();
   scan_->setEnabled(health != nullptr && health->canScan());
 
-  const Trail& trail = window_.workspace().page().trail();
-  const QList wanted = window_.showsWorkspace() ? QList{trail.back(), trail.forward()} : QList<QAction*>();
-  if (wanted == trailActions_) return;
-  for (QAction* action : std::exchange(trailActions_, wanted)) go_->removeAction(action);
+  const History& history = window_.workspace().page().history();
+  const QList wanted =
+      window_.showsWorkspace() ? QList{history.back(), history.forward()} : QList<QAction*>();
+  if (wanted == historyActions_) return;
+  for (QAction* action : std::exchange(historyActions_, wanted)) go_->removeAction(action);
   go_->insertActions(go_->actions().constFirst(), wanted);
 }
 

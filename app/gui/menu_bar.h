@@ -35,7 +35,7 @@ private:
   /// They need an open file.
   QList<QAction*> pageActions_;
   /// Those of the page in front.
-  QList<QAction*> trailActions_;
+  QList<QAction*> historyActions_;
 };
 
 }  // namespace loupe

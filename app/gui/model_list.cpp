@@ -7,9 +7,9 @@
 #include "model/items/qt_text.h"
 #include "model/items/roles.h"
 #include "model/tensor/text.h"
-#include "views/common/cell_delegate.h"
-#include "views/common/offers.h"
-#include "views/common/theme.h"
+#include "views/export/offers.h"
+#include "views/theme/theme.h"
+#include "views/widgets/cell_delegate.h"
 
 namespace loupe {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <QStandardPaths>
 
-#include "views/common/setting.h"
+#include "views/widgets/setting.h"
 
 namespace loupe {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <QStringList>
 
-#include "views/common/location.h"
+#include "views/pages/location.h"
 
 class QCommandLineParser;
 

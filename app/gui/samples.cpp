@@ -32,10 +32,10 @@ QString Samples::fileOf(const QString& path) {
   if (!paths().contains(path)) return path;
   if (!folder_) folder_ = std::make_unique<QTemporaryDir>(QDir::temp().filePath("tensorloupe-sample"));
   if (!folder_->isValid())
-    throw Error("the sample cannot be unpacked: " + folder_->errorString().toStdString());
+    throw Error("the sample cannot be written to disk: " + folder_->errorString().toStdString());
   QString file = folder_->filePath(nameOf(path));
   if (QFile sample(":/sample/" + nameOf(path)); !QFile::exists(file) && !sample.copy(file))
-    throw Error("the sample cannot be unpacked: " + sample.errorString().toStdString());
+    throw Error("the sample cannot be written to disk: " + sample.errorString().toStdString());
   return file;
 }
 

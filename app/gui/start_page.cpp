@@ -5,9 +5,9 @@
 #include "app/gui/model_list.h"
 #include "app/gui/opener.h"
 #include "app/gui/preferences.h"
-#include "views/common/filter_box.h"
-#include "views/common/layouts.h"
-#include "views/common/theme.h"
+#include "views/theme/theme.h"
+#include "views/widgets/filter_box.h"
+#include "views/widgets/layouts.h"
 
 namespace loupe {
 namespace {

@@ -7,9 +7,9 @@
 #include "model/items/qt_text.h"
 #include "model/session/live_health.h"
 #include "model/tensor/text.h"
-#include "views/common/layouts.h"
-#include "views/common/text_line.h"
-#include "views/common/theme.h"
+#include "views/theme/theme.h"
+#include "views/widgets/layouts.h"
+#include "views/widgets/text_line.h"
 
 namespace loupe {
 namespace {

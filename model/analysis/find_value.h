@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "model/decode/tensor.h"
-#include "model/tensor/work.h"
+#include "model/work/work.h"
 
 namespace loupe {
 

@@ -5,7 +5,7 @@
 
 #include "model/analysis/plane.h"
 #include "model/decode/tensor.h"
-#include "model/tensor/work.h"
+#include "model/work/work.h"
 
 namespace loupe {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "model/decode/tile_reader.h"
-#include "model/tensor/work.h"
+#include "model/work/work.h"
 
 namespace loupe {
 

@@ -1,7 +1,7 @@
 #include "model/analysis/survey.h"
 
-#include "model/analysis/batches.h"
 #include "model/decode/stored_tensor.h"
+#include "model/work/batches.h"
 
 namespace loupe {
 

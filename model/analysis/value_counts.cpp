@@ -9,7 +9,7 @@
 namespace loupe {
 namespace {
 
-constexpr int64_t kTileValues = 1 << 18;
+constexpr int64_t kCountedTileValues = 1 << 18;
 
 template <class Pattern>
 void tallyPatterns(Bytes bytes, Tally& tally) {
@@ -26,7 +26,7 @@ void tallyPatterns(Bytes bytes, Tally& tally) {
 
 template <class Pattern>
 std::vector<ValueCount> countPatterns(const Tensor& tensor, DType dtype, const Work& work) {
-  const Scan scan(tensor, work, kTileValues);
+  const Scan scan(tensor, work, kCountedTileValues);
   constexpr size_t kPatterns = size_t{1} << (8 * sizeof(Pattern));
   std::vector tallies(scan.workers(), Tally(kPatterns));
   scan.run<float>([&](Scan::Step step, auto& reader) {

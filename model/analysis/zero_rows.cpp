@@ -7,9 +7,9 @@
 namespace loupe {
 namespace {
 
-constexpr int64_t kTileValues = 1 << 14;
+constexpr int64_t kRowTileValues = 1 << 14;
 /// Nearly every row shows within this many values that it is not zero, so the rest of it is never decoded.
-constexpr int64_t kGlanceValues = 32;
+constexpr int64_t kFirstValues = 32;
 
 bool areZero(std::span<const double> values) {
   return std::ranges::all_of(values, [](double value) { return value == 0; });
@@ -19,18 +19,18 @@ bool areZero(std::span<const double> values) {
 
 void findZeroRows(const Tensor& tensor, const Work& work, const std::function<void(const Index&)>& receive) {
   const int64_t columns = tensor.shape().back();
-  const int64_t glance = std::min(columns, kGlanceValues);
+  const int64_t firstValues = std::min(columns, kFirstValues);
   Region starts = wholeRegion(tensor.shape());
-  starts.back().count = glance;
-  const Tiling tiling(starts, kTileValues);
-  TileReader<double> glances(tensor, work.stop);
+  starts.back().count = firstValues;
+  const Tiling tiling(starts, kRowTileValues);
+  TileReader<double> rowStarts(tensor, work.stop);
   TileReader<double> rests(tensor, work.stop);
 
   const auto isZeroToTheEnd = [&](const Index& start) {
     Region rest = regionAt(start);
-    for (int64_t column = glance; column < columns; column += kTileValues) {
+    for (int64_t column = firstValues; column < columns; column += kRowTileValues) {
       work.throwIfStopped();
-      rest.back() = {column, std::min(kTileValues, columns - column)};
+      rest.back() = {column, std::min(kRowTileValues, columns - column)};
       if (!areZero(rests.read(rest))) return false;
     }
     return true;
@@ -38,9 +38,9 @@ void findZeroRows(const Tensor& tensor, const Work& work, const std::function<vo
   for (int64_t number = 0; number < tiling.size(); ++number) {
     work.throwIfStopped();
     const Region tile = tiling.tile(number);
-    const auto values = glances.read(tile);
-    for (int64_t first = 0; first < std::ssize(values); first += glance) {
-      if (areZero(values.subspan(first, glance)) && isZeroToTheEnd(indexAt(tile, first)))
+    const auto values = rowStarts.read(tile);
+    for (int64_t first = 0; first < std::ssize(values); first += firstValues) {
+      if (areZero(values.subspan(first, firstValues)) && isZeroToTheEnd(indexAt(tile, first)))
         receive(indexAt(tile, first));
     }
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/decode/tensor.h"
-#include "model/tensor/work.h"
+#include "model/work/work.h"
 
 namespace loupe {
 

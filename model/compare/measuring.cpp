@@ -2,13 +2,13 @@
 
 #include <utility>
 
-#include "model/analysis/batches.h"
+#include "model/compare/known_mistakes.h"
 #include "model/compare/pairing.h"
-#include "model/compare/slips.h"
 #include "model/compare/usual_error.h"
 #include "model/decode/derived_tensors.h"
 #include "model/decode/stored_tensor.h"
 #include "model/tensor/text.h"
+#include "model/work/batches.h"
 
 namespace loupe {
 namespace {
@@ -40,7 +40,7 @@ void measure(Pair& pair, const Comparison& comparison, const Work& work) {
   if (pair.tiedTo) return checkTie(pair, work);
   const std::array<TensorPtr, 2> tensors = openSides(pair);
   if (tensors[kA]->shape() != tensors[kB]->shape()) {
-    if (pair.hint.empty()) pair.hint = findShapeSlip(pair, tensors, work);
+    if (pair.hint.empty()) pair.hint = findShapeMistake(pair, tensors, work);
     return;
   }
   const Difference& difference = pair.difference.emplace(measureDifference(*tensors[kA], *tensors[kB], work));
@@ -49,8 +49,9 @@ void measure(Pair& pair, const Comparison& comparison, const Work& work) {
     pair.hint =
         concat("the measures cover the ", plural(tensors[kA]->shape().front(), "row"), " that both have");
   } else if (difference.unequal > 0 && isDifference(pair.status)) {
-    if (std::string slip = findSlip(pair, difference, tensors, comparison.headCounts, work); !slip.empty())
-      pair.hint = std::move(slip);
+    if (std::string mistake = findMistake(pair, difference, tensors, comparison.headCounts, work);
+        !mistake.empty())
+      pair.hint = std::move(mistake);
   }
 }
 

@@ -34,7 +34,7 @@ void judgeHeaders(Pair& pair, const CompareOptions& options) {
 }
 
 /// One checkpoint's tensors, and which of them have found a partner.
-struct Pool {
+struct Inventory {
   const Checkpoint& checkpoint;
   std::unordered_map<std::string_view, std::vector<const TensorInfo*>> byBareName;
   /// The parts that are taken: experts by number, or kWhole.
@@ -42,7 +42,7 @@ struct Pool {
 
   static constexpr int64_t kWhole = -1;
 
-  explicit Pool(const Checkpoint& source) : checkpoint(source) {
+  explicit Inventory(const Checkpoint& source) : checkpoint(source) {
     for (const TensorInfo& tensor : checkpoint.tensors) byBareName[unwrapped(tensor.name)].push_back(&tensor);
   }
 
@@ -74,20 +74,20 @@ public:
   Matcher(Comparison& comparison, const Work& work)
       : comparison_(comparison),
         work_(work),
-        pools_{Pool(*comparison.checkpoints[kA]), Pool(*comparison.checkpoints[kB])} {}
+        sides_{Inventory(*comparison.checkpoints[kA]), Inventory(*comparison.checkpoints[kB])} {}
 
   void pairByName(bool exactly) {
-    for (const TensorInfo& tensor : pools_[kA].checkpoint.tensors) {
+    for (const TensorInfo& tensor : sides_[kA].checkpoint.tensors) {
       const TensorInfo* partner =
-          pools_[kA].isFree(tensor) ? pools_[kB].findFree(tensor.name, exactly) : nullptr;
+          sides_[kA].isFree(tensor) ? sides_[kB].findFree(tensor.name, exactly) : nullptr;
       if (partner) add(kA, {&tensor}, {partner});
     }
   }
 
   void pairByRules(const Rules& rules, size_t from, bool changesValues) {
-    for (const TensorInfo& tensor : pools_[from].checkpoint.tensors) {
+    for (const TensorInfo& tensor : sides_[from].checkpoint.tensors) {
       work_.throwIfStopped();
-      if (!pools_[from].isFree(tensor)) continue;
+      if (!sides_[from].isFree(tensor)) continue;
       for (const Rule& rule : rules) {
         auto match = rule.rename(tensor.name, comparison_.headCounts);
         if (!match && unwrapped(tensor.name) != tensor.name)
@@ -104,19 +104,19 @@ public:
   }
 
   void listUnpaired(const Rules& rules, size_t side) {
-    const Pool& pool = pools_[side];
+    const Inventory& inventory = sides_[side];
     const auto isPairedEmbedding = [&](const TensorInfo& tensor) {
-      return !pool.isFree(tensor) && isTokenEmbedding(tensor.name);
+      return !inventory.isFree(tensor) && isTokenEmbedding(tensor.name);
     };
-    const auto embedding = std::ranges::find_if(pool.checkpoint.tensors, isPairedEmbedding);
-    for (const TensorInfo& tensor : pool.checkpoint.tensors) {
-      if (!pool.isFree(tensor)) {
+    const auto embedding = std::ranges::find_if(inventory.checkpoint.tensors, isPairedEmbedding);
+    for (const TensorInfo& tensor : inventory.checkpoint.tensors) {
+      if (!inventory.isFree(tensor)) {
         listUnpairedExperts(side, tensor);
         continue;
       }
       Pair& pair = addUnpaired(side, {&tensor});
-      pair.hint = reasonFor(tensor, pool, rules);
-      const bool mayBeTied = embedding != pool.checkpoint.tensors.end() && isOutputHead(tensor.name) &&
+      pair.hint = reasonFor(tensor, inventory, rules);
+      const bool mayBeTied = embedding != inventory.checkpoint.tensors.end() && isOutputHead(tensor.name) &&
                              embedding->shape == tensor.shape;
       if (pair.hint.empty() && mayBeTied) {
         pair.tiedTo = &*embedding;
@@ -131,8 +131,8 @@ private:
   bool follow(size_t from, const TensorInfo& tensor, const Rule::Match& match) {
     const auto expert = std::ranges::find(match.transforms, Kind::Expert, &Transform::kind);
     const bool isExpert = expert != match.transforms.end();
-    PairSide target{pools_[1 - from].findFree(
-        match.target, false, isExpert ? static_cast<int64_t>(expert->amount) : Pool::kWhole)};
+    PairSide target{sides_[1 - from].findFree(
+        match.target, false, isExpert ? static_cast<int64_t>(expert->amount) : Inventory::kWhole)};
     if (!target.tensor || (isExpert && !expert->shapeAfter(target.tensor->shape))) return false;
     if (isExpert) target.transforms = {*expert};
     PairSide source{&tensor};
@@ -151,9 +151,10 @@ private:
   }
 
   void add(size_t from, const PairSide& source, const PairSide& target, std::string hint = {}) {
-    pools_[from].taken[source.tensor].insert(Pool::kWhole);
-    pools_[1 - from].taken[target.tensor].insert(
-        target.transforms.empty() ? Pool::kWhole : static_cast<int64_t>(target.transforms.front().amount));
+    sides_[from].taken[source.tensor].insert(Inventory::kWhole);
+    sides_[1 - from].taken[target.tensor].insert(
+        target.transforms.empty() ? Inventory::kWhole
+                                  : static_cast<int64_t>(target.transforms.front().amount));
     Pair& pair = comparison_.pairs.emplace_back(Pair{.hint = std::move(hint)});
     pair.sides[from] = source;
     pair.sides[1 - from] = target;
@@ -168,8 +169,8 @@ private:
   }
 
   void listUnpairedExperts(size_t side, const TensorInfo& stack) {
-    const std::set<int64_t>& taken = pools_[side].taken.at(&stack);
-    if (taken.contains(Pool::kWhole) || std::ssize(taken) == stack.shape.front()) return;
+    const std::set<int64_t>& taken = sides_[side].taken.at(&stack);
+    if (taken.contains(Inventory::kWhole) || std::ssize(taken) == stack.shape.front()) return;
     int64_t first = 0;
     while (taken.contains(first)) ++first;
     addUnpaired(side, {&stack, {{Kind::Expert, static_cast<double>(first)}}}).hint =
@@ -177,7 +178,7 @@ private:
                plural(stack.shape.front(), "expert"));
   }
 
-  static std::string reasonFor(const TensorInfo& tensor, const Pool& pool, const Rules& rules) {
+  static std::string reasonFor(const TensorInfo& tensor, const Inventory& inventory, const Rules& rules) {
     for (const Rule& rule : rules) {
       for (const std::string_view name : {std::string_view(tensor.name), unwrapped(tensor.name)}) {
         if (const auto reason = rule.explain(name)) return *reason;
@@ -186,10 +187,10 @@ private:
     const auto viewOf = [](const TensorInfo& view) {
       return std::tie(view.sourceOffset, view.shape, view.strides, view.dtype);
     };
-    const auto sharers = pool.checkpoint.sharersOf(tensor);
+    const auto sharers = inventory.checkpoint.sharersOf(tensor);
     for (const int number : sharers.first(std::min<size_t>(sharers.size(), 64))) {
-      const TensorInfo& twin = pool.checkpoint.tensor(number);
-      if (!pool.isFree(twin) && viewOf(twin) == viewOf(tensor))
+      const TensorInfo& twin = inventory.checkpoint.tensor(number);
+      if (!inventory.isFree(twin) && viewOf(twin) == viewOf(tensor))
         return concat("tied to ", printable(twin.name, 200));
     }
     return {};
@@ -197,7 +198,7 @@ private:
 
   Comparison& comparison_;
   const Work& work_;
-  std::array<Pool, 2> pools_;
+  std::array<Inventory, 2> sides_;
 };
 
 }  // namespace

@@ -3,8 +3,8 @@
 #include <ostream>
 
 #include "model/export/csv.h"
-#include "model/export/json_writer.h"
-#include "model/export/metadata_json.h"
+#include "model/json/json_writer.h"
+#include "model/json/metadata_json.h"
 #include "model/tensor/text.h"
 
 namespace loupe {

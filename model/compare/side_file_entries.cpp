@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "model/families/hyperparameters.h"
-#include "model/families/tokenizer.h"
 #include "model/tensor/text.h"
+#include "model/tokenizer/tokenizer.h"
 
 namespace loupe {
 namespace {

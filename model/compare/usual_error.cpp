@@ -59,16 +59,17 @@ void flagAmongPeers(std::vector<Pair*>& peers) {
 }
 
 /// A quantiser gives the same blocks for the same weights, so where most pairs of a dtype agree, all should.
-void flagAmongTwins(std::vector<Pair>& pairs) {
+void flagAmongSameDType(std::vector<Pair>& pairs) {
   std::map<std::string_view, std::vector<Pair*>> byDType;
   for (Pair& pair : pairs) {
     if (pair.difference && pair.usualError &&
         pair.sides[kA].tensor->dtypeName() == pair.sides[kB].tensor->dtypeName())
       byDType[pair.sides[kA].tensor->dtypeName()].push_back(&pair);
   }
-  for (const auto& [dtype, twins] : byDType) {
-    if (2 * std::ranges::count(twins, PairStatus::Identical, &Pair::status) < std::ssize(twins)) continue;
-    for (Pair* pair : twins) {
+  for (const auto& [dtype, sameDType] : byDType) {
+    if (2 * std::ranges::count(sameDType, PairStatus::Identical, &Pair::status) < std::ssize(sameDType))
+      continue;
+    for (Pair* pair : sameDType) {
       if (pair->status == PairStatus::Changed && pair->suspicion.empty())
         pair->suspicion =
             concat("other ", dtype, " pairs are identical, so quantising does not explain this");
@@ -93,7 +94,7 @@ std::optional<double> usualError(const TensorInfo& a, const TensorInfo& b) {
   const auto costA = roundingErrorOf(a);
   const auto costB = roundingErrorOf(b);
   const bool isSamePlainType =
-      a.dtypeName() == b.dtypeName() && !traitsOf(a.dtype).isPacked() && !a.isPackedWeight();
+      a.dtypeName() == b.dtypeName() && !traitsOf(a.dtype).hasBlocks() && !a.isPackedWeight();
   if (!costA || !costB || isSamePlainType) return std::nullopt;
   return std::hypot(*costA, *costB);
 }
@@ -113,7 +114,7 @@ void flagOutliers(std::vector<Pair>& pairs) {
     if (role.layer) byRole[{role.stack, role.name, pair.usualError.has_value()}].push_back(&pair);
   }
   for (auto& [role, peers] : byRole) flagAmongPeers(peers);
-  flagAmongTwins(pairs);
+  flagAmongSameDType(pairs);
 }
 
 }  // namespace loupe

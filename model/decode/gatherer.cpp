@@ -33,7 +33,7 @@ Bytes Gatherer::contiguous(int64_t firstBlock, int64_t blocks) {
   const Bytes stored(at(firstBlock), blocks * traits_.blockBytes);
   pages_.touch(stored.data(), std::ssize(stored));
   const bool aligned =
-      traits_.isPacked() || reinterpret_cast<uintptr_t>(stored.data()) % traits_.wideFields[0].width == 0;
+      traits_.hasBlocks() || reinterpret_cast<uintptr_t>(stored.data()) % traits_.wideFields[0].width == 0;
   if (aligned && !bigEndian_) return stored;
   copy_.assign(stored.begin(), stored.end());
   return inMachineOrder();

@@ -51,7 +51,7 @@ public:
 private:
   template <class Out>
   void decode(const Region& region, std::span<Out> out) {
-    if (!traits_.isPacked()) return convert(info_.dtype, elements(region).data(), out);
+    if (!traits_.hasBlocks()) return convert(info_.dtype, elements(region).data(), out);
     const Runs runs(region, info_.strides);
     runs.forEach([&](int64_t stored, int64_t output) { decodeRun(stored, runs.run(), out.subspan(output)); });
   }
@@ -91,7 +91,7 @@ private:
 
 Tensor::Layout layoutOf(const TensorInfo& info) {
   const DTypeTraits& traits = traitsOf(info.dtype);
-  const bool verbatim = !traits.isPacked() && !info.negated && !info.conjugated;
+  const bool verbatim = !traits.hasBlocks() && !info.negated && !info.conjugated;
   return {info.shape, info.strides, traits.kind, fitsFloat(info.dtype),
           verbatim ? std::optional(info.dtype) : std::nullopt};
 }

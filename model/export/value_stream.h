@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "model/decode/tensor.h"
-#include "model/tensor/work.h"
+#include "model/work/work.h"
 
 namespace loupe {
 

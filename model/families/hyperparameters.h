@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/families/side_files.h"
+#include "model/side_files/side_files.h"
 
 namespace loupe {
 

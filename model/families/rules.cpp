@@ -3,8 +3,8 @@
 #include <re2/re2.h>
 #include <algorithm>
 
-#include "model/formats/json_document.h"
 #include "model/io/mapped_file.h"
+#include "model/json/json_document.h"
 #include "model/tensor/error.h"
 #include "model/tensor/limits.h"
 #include "model/tensor/text.h"

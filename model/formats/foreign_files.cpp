@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "model/formats/format.h"
-#include "model/formats/json_document.h"
+#include "model/json/json_document.h"
 #include "model/tensor/text.h"
 
 namespace loupe {

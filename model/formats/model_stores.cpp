@@ -6,10 +6,10 @@
 #include <set>
 #include <utility>
 
-#include "model/formats/json_document.h"
 #include "model/formats/model_folder.h"
 #include "model/formats/shard_set.h"
 #include "model/io/mapped_file.h"
+#include "model/json/json_document.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
 

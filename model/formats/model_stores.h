@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "model/tensor/work.h"
+#include "model/work/work.h"
 
 /// The folders in which Hugging Face's libraries and Ollama keep what they download, under names that say
 /// little.

@@ -4,7 +4,7 @@
 
 #include "model/io/file.h"
 #include "model/tensor/checkpoint.h"
-#include "model/tensor/work.h"
+#include "model/work/work.h"
 
 namespace loupe {
 

@@ -7,7 +7,7 @@
 #include <unordered_map>
 
 #include "model/formats/format.h"
-#include "model/formats/json_document.h"
+#include "model/json/json_document.h"
 #include "model/tensor/error.h"
 #include "model/tensor/limits.h"
 #include "model/tensor/text.h"

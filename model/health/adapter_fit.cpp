@@ -150,7 +150,8 @@ std::optional<std::string> translationGap(const Part& part, const Checkpoint& ad
 }
 
 /// Gives one finding for a part that cannot be checked, in place of one for each of its targets.
-void excuseParts(AdapterFit& fit, const Adapter& adapter, const Checkpoint& own, const Checkpoint& base) {
+void markUncheckableParts(AdapterFit& fit, const Adapter& adapter, const Checkpoint& own,
+                          const Checkpoint& base) {
   std::map<std::string_view, Part> parts;
   for (size_t number = 0; number < fit.matches.size(); ++number) {
     Part& part = parts[partOf(adapter.targets[number].module)];
@@ -216,7 +217,7 @@ AdapterFit fitAdapter(const Examination& model, const std::shared_ptr<const Chec
     work.throwIfStopped();
     fit.matches.push_back(weights.match(target));
   }
-  excuseParts(fit, adapter, *model.checkpoint, *base);
+  markUncheckableParts(fit, adapter, *model.checkpoint, *base);
   for (size_t number = 0; number < fit.matches.size(); ++number) {
     const Adapter::Target& target = adapter.targets[number];
     const AdapterFit::Match& match = fit.matches[number];

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "model/families/adapter.h"
+#include "model/adapter/adapter.h"
 #include "model/families/expected_shapes.h"
 #include "model/families/layer_grid.h"
-#include "model/families/tokenizer.h"
 #include "model/health/byte_layout.h"
-#include "model/tensor/work.h"
+#include "model/tokenizer/tokenizer.h"
+#include "model/work/work.h"
 
 namespace loupe {
 

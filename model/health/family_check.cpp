@@ -30,10 +30,10 @@ constexpr auto kModelNeeds = std::to_array<Need>({{"token_embd"}, {"output_norm"
 constexpr auto kOutputNeed = std::to_array<Need>({{"output"}});
 
 /// What a layer holds, or what lies outside the layers.
-struct Holdings {
+struct Contents {
   std::set<std::string, std::less<>> modules;
   /// Then a module may well be there under a name that the tables lack.
-  bool hasStrangers = false;
+  bool hasUnknownNames = false;
   int firstTensor = 0;
 };
 
@@ -66,12 +66,12 @@ public:
     const TensorInfo& tensor = model_.tensor(number);
     const auto role = tables_.roleOf(tensor.name);
     if (!role) {
-      if (!tables_.isOptional(tensor.name)) holdingsOf(roleOf(tensor.name).layer).hasStrangers = true;
+      if (!tables_.isOptional(tensor.name)) contentsOf(roleOf(tensor.name).layer).hasUnknownNames = true;
       return;
     }
-    Holdings& holdings = holdingsOf(role->layer);
-    if (holdings.modules.empty()) holdings.firstTensor = number;
-    holdings.modules.insert(role->module);
+    Contents& contents = contentsOf(role->layer);
+    if (contents.modules.empty()) contents.firstTensor = number;
+    contents.modules.insert(role->module);
     if (role->layer) wrapper_ = tensor.name.substr(0, tensor.name.size() - unwrapped(tensor.name).size());
     if (!role->shape || isPackedCodes(tensor) || !isSoundShape(tensor.shape)) return;
     model_.expectedShapes[number] = role->shape;
@@ -86,11 +86,11 @@ public:
     requireAll(kModelNeeds, outside_, std::nullopt);
     if (given_.needsOwnOutput()) requireAll(kOutputNeed, outside_, std::nullopt);
     if (given_.variesByLayer()) return;
-    for (const auto& [layer, holdings] : layers_) requireAll(kLayerNeeds, holdings, layer);
+    for (const auto& [layer, contents] : layers_) requireAll(kLayerNeeds, contents, layer);
   }
 
 private:
-  Holdings& holdingsOf(std::optional<int> layer) { return layer ? layers_[*layer] : outside_; }
+  Contents& contentsOf(std::optional<int> layer) { return layer ? layers_[*layer] : outside_; }
 
   void checkLayerCount() {
     const auto stated = given_.size(Size::Layers);
@@ -110,10 +110,10 @@ private:
     }
   }
 
-  void requireAll(std::span<const Need> needs, const Holdings& holdings, std::optional<int> layer) {
-    const auto isHeld = [&](std::string_view module) { return holdings.modules.contains(module); };
+  void requireAll(std::span<const Need> needs, const Contents& contents, std::optional<int> layer) {
+    const auto isHeld = [&](std::string_view module) { return contents.modules.contains(module); };
     for (const Need& need : needs) {
-      if (holdings.hasStrangers || isHeld(need.module) ||
+      if (contents.hasUnknownNames || isHeld(need.module) ||
           std::ranges::any_of(split(need.alternatives, ' '), isHeld) ||
           isAmong(given_.architecture(), need.exemptArchitectures))
         continue;
@@ -128,8 +128,8 @@ private:
   Examination& model_;
   const Hyperparameters& given_;
   FamilyTables tables_;
-  std::map<int, Holdings> layers_;
-  Holdings outside_;
+  std::map<int, Contents> layers_;
+  Contents outside_;
   std::string wrapper_;
 };
 

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/analysis/batches.h"
 #include "model/analysis/find_value.h"
 #include "model/analysis/zero_rows.h"
 #include "model/decode/stored_tensor.h"
 #include "model/families/families.h"
 #include "model/health/codes.h"
 #include "model/tensor/text.h"
+#include "model/work/batches.h"
 
 namespace loupe {
 namespace {
@@ -21,7 +21,7 @@ constexpr int64_t kShortestRow = 4;
 constexpr int64_t kMostRowsNamed = 5;
 
 /// Words in the names of tensors that are not learnt, or that start at zero and often stay there.
-constexpr std::string_view kRestsAtZero =
+constexpr std::string_view kOftenZero =
     "mask cls_token register_tokens running_ num_batches_tracked exp_avg momentum optimizer cache zero_conv "
     "zero_point qzeros controlnet_ token_type token_types position_ids in_sum2 counts";
 
@@ -31,10 +31,10 @@ bool isBias(std::string_view name) {
 }
 
 /// Why the tensor may be zero in a sound model, if it may.
-std::optional<std::string_view> excuseForZeros(const Examination& model, const TensorInfo& info) {
+std::optional<std::string_view> reasonForZeros(const Examination& model, const TensorInfo& info) {
   if (startsAtZero(info.name)) return "as in a LoRA that has not been trained";
   if (isBias(info.name)) return "as a bias often is";
-  if (isInteger(traitsOf(info.dtype).kind) || containsAny(info.name, kRestsAtZero))
+  if (isInteger(traitsOf(info.dtype).kind) || containsAny(info.name, kOftenZero))
     return "as such a tensor often is";
   if (std::ranges::count_if(info.shape, [](int64_t size) { return size > 1; }) > 1) return std::nullopt;
   if (info.count() == 1 || !(info.name.ends_with("weight") || info.name.ends_with("gamma")))
@@ -63,9 +63,9 @@ public:
     if (statistics_.inf > 0) checkInfinities();
     if (statistics_.finite) checkRange(*statistics_.finite);
     if (statistics_.count > 0 && statistics_.zeros == statistics_.count) {
-      const auto excuse = excuseForZeros(model_, info_);
-      report(excuse ? codes::kUsualZeros : codes::kAllZero,
-             concat("every value is zero", excuse ? ", " : "", excuse.value_or("")));
+      const auto reason = reasonForZeros(model_, info_);
+      report(reason ? codes::kUsualZeros : codes::kAllZero,
+             concat("every value is zero", reason ? ", " : "", reason.value_or("")));
     } else if (hasRowsOfWeights() && statistics_.zeros >= info_.shape.back()) {
       checkRows();
     }
@@ -118,7 +118,7 @@ private:
     const bool isMatrices =
         info_.shape.size() == 2 || (info_.shape.size() == 3 && containsAny(info_.name, "exps experts"));
     return isMatrices && statistics_.count > 0 && info_.shape.back() >= kShortestRow &&
-           !excuseForZeros(model_, info_);
+           !reasonForZeros(model_, info_);
   }
 
   bool hasTokenRows() const {

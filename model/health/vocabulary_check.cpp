@@ -20,21 +20,21 @@ std::optional<int> tallestMatrix(const Examination& model, bool (*isWanted)(std:
   return tallest;
 }
 
-struct Claim {
+struct TokenCount {
   int64_t tokens;
   std::string origin;
 
   std::string text() const { return concat(origin, " has ", plural(tokens, "token")); }
 };
 
-void checkRows(Examination& model, const TensorInfo& tensor, const std::vector<Claim>& claims) {
+void checkRows(Examination& model, const TensorInfo& tensor, const std::vector<TokenCount>& counts) {
   const auto isExplained = [&](const Finding& finding) {
     return finding.tensor == tensor.name && finding.code == codes::kConfigMismatch &&
            tensor.shape[1] > tensor.shape[0];
   };
-  if (claims.empty() || std::ranges::any_of(model.findings, isExplained)) return;
+  if (counts.empty() || std::ranges::any_of(model.findings, isExplained)) return;
   const int64_t rows = tensor.shape[0];
-  const auto [fewest, most] = std::ranges::minmax(claims, {}, &Claim::tokens);
+  const auto [fewest, most] = std::ranges::minmax(counts, {}, &TokenCount::tokens);
   if (rows < most.tokens) {
     model.findings.push_back({codes::kVocabMismatch,
                               concat("it has ", plural(rows, "row"), ", but ", most.text(),
@@ -61,11 +61,11 @@ void checkVocabulary(Examination& model) {
   const TensorInfo& embedding = model.tensor(*embeddingNumber);
   const auto outputNumber = model.output = tallestMatrix(model, isOutputHead);
 
-  std::vector<Claim> claims;
-  if (model.tokenizer) claims.push_back({model.tokenizer->size, model.tokenizer->origin});
+  std::vector<TokenCount> counts;
+  if (model.tokenizer) counts.push_back({model.tokenizer->size, model.tokenizer->origin});
   if (const auto size = given.size(Size::Vocabulary))
-    claims.push_back({size->value, concat(size->source, " in ", given.origin())});
-  checkRows(model, embedding, claims);
+    counts.push_back({size->value, concat(size->source, " in ", given.origin())});
+  checkRows(model, embedding, counts);
 
   if (!outputNumber) {
     if (given.tiesOutput() && !isIncomplete(*model.checkpoint))
@@ -80,7 +80,7 @@ void checkVocabulary(Examination& model) {
         {codes::kTiedWeights, concat("it is the embedding, ", printable(embedding.name, 200)), output.name});
   } else if (model.expectedShapes[*outputNumber]) {
     // Outside the known families, a head may predict fewer tokens, or something else.
-    checkRows(model, output, claims);
+    checkRows(model, output, counts);
   }
 }
 

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "model/io/byte_source.h"
-#include "model/tensor/work.h"
+#include "model/io/system.h"
 
 namespace loupe {
 

@@ -72,7 +72,7 @@ std::optional<Severity> severityOf(const Pair& pair) {
   return isNotable ? std::optional(Severity::Warning) : std::nullopt;
 }
 
-QVariant alignmentOf(int column) {
+QVariant pairAlignmentOf(int column) {
   return static_cast<int>(
       (column >= Column::kError && column < Column::kNotes ? Qt::AlignRight : Qt::AlignLeft) |
       Qt::AlignVCenter);
@@ -146,7 +146,7 @@ std::optional<int> PairsModel::nextDifference(const QModelIndex& after, bool mar
 QVariant PairsModel::data(const QModelIndex& index, int role) const {
   if (!index.isValid()) return {};
   const int column = index.column();
-  if (role == Qt::TextAlignmentRole) return alignmentOf(column);
+  if (role == Qt::TextAlignmentRole) return pairAlignmentOf(column);
   const auto number = pairAt(index);
   if (!number) return groupCell(groups_[index.row()], column, role);
   const Pair& pair = pairs()[*number];
@@ -196,7 +196,7 @@ QVariant PairsModel::headerData(int section, Qt::Orientation orientation, int ro
   if (orientation != Qt::Horizontal || section < 0 || section >= kColumns) return {};
   if (role == Qt::ToolTipRole && section == kUsual)
     return tr("The relative RMSE that these dtypes cost on normal noise");
-  if (role == Qt::TextAlignmentRole) return alignmentOf(section);
+  if (role == Qt::TextAlignmentRole) return pairAlignmentOf(section);
   if (role == Qt::InitialSortOrderRole && section >= kError && section <= kLargest)
     return Qt::DescendingOrder;
   return role == Qt::DisplayRole ? kTitles[section] : QVariant();

@@ -1,10 +1,10 @@
 #include "model/items/tree_cells.h"
 
-#include "model/families/metadata_meaning.h"
 #include "model/items/qt_text.h"
 #include "model/items/roles.h"
 #include "model/session/live_health.h"
 #include "model/tensor/text.h"
+#include "model/tokenizer/metadata_meaning.h"
 
 namespace loupe {
 namespace {

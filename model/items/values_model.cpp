@@ -16,11 +16,11 @@ Range pageAround(int64_t position, int64_t size) {
   return {start, std::min(ValuesModel::kPageSide, size - start)};
 }
 
-std::vector<CellValues> readCells(const std::vector<Subject>& subjects, const Plane& plane,
+std::vector<CellValues> readCells(const std::vector<CachedTensor>& subjects, const Plane& plane,
                                   const Patch& patch, const Work& work) {
   std::vector<CellValues> cells;
   cells.reserve(subjects.size());
-  for (const Subject& subject : subjects) cells.emplace_back(subject.tensor(), plane, patch, work.stop);
+  for (const CachedTensor& subject : subjects) cells.emplace_back(subject.tensor(), plane, patch, work.stop);
   return cells;
 }
 
@@ -44,7 +44,7 @@ roles::Emphasis emphasisOf(const std::vector<CellValues>& cells, int64_t row, in
 ValuesModel::ValuesModel(JobQueue& jobs, QObject* parent)
     : QAbstractTableModel(parent), reading_(jobs, tr("Reading values")), copying_(jobs, tr("Copying")) {}
 
-void ValuesModel::setPlane(const Subject& subject, const Plane& plane, const Subject& partner) {
+void ValuesModel::setPlane(const CachedTensor& subject, const Plane& plane, const CachedTensor& partner) {
   const bool sameGrid = page_.cells() > 0 && plane.whole() == plane_.whole();
   reading_.abandon();
   if (!sameGrid) beginResetModel();

@@ -3,8 +3,8 @@
 #include <QAbstractTableModel>
 
 #include "model/analysis/cell_values.h"
+#include "model/session/cached_tensor.h"
 #include "model/session/job_queue.h"
-#include "model/session/subject.h"
 
 namespace loupe {
 
@@ -20,7 +20,7 @@ public:
   explicit ValuesModel(JobQueue& jobs, QObject* parent = nullptr);
 
   /// With a partner, each cell has its value on a second line.
-  void setPlane(const Subject& subject, const Plane& plane, const Subject& partner = {});
+  void setPlane(const CachedTensor& subject, const Plane& plane, const CachedTensor& partner = {});
   /// Stops reading and lets go of the tensor. The grid keeps its size, and so its view the scroll position.
   void release();
   /// Turns to the page that holds a cell of the plane, and returns the cell's index.
@@ -47,7 +47,7 @@ private:
   Patch patchBetween(const QModelIndex& first, const QModelIndex& last, int margin) const;
 
   /// The subject, then any partner.
-  std::vector<Subject> subjects_;
+  std::vector<CachedTensor> subjects_;
   Plane plane_;
   Patch page_{{.count = 0}, {.count = 0}};
   std::vector<CellValues> cells_;

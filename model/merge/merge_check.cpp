@@ -4,7 +4,6 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "model/analysis/batches.h"
 #include "model/compare/measuring.h"
 #include "model/compare/usual_error.h"
 #include "model/decode/derived_tensors.h"
@@ -14,6 +13,7 @@
 #include "model/merge/update_fit.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
+#include "model/work/batches.h"
 
 namespace loupe {
 namespace {
@@ -67,7 +67,7 @@ void judge(const UpdateFit& fit, const Pair& pair, TargetMerge& target) {
 
   const bool isHalf = merged.dtype == DType::BF16 || merged.dtype == DType::F16;
   const bool onlyRounded =
-      isHalf && !base.recipe && !traitsOf(base.dtype).isPacked() && !target.differsOtherwise;
+      isHalf && !base.recipe && !traitsOf(base.dtype).hasBlocks() && !target.differsOtherwise;
   const UpdateFit::Estimate estimate = onlyRounded ? fit.relative : fit.plain;
   // Where rounding has swallowed the whole update, nothing scatters, though nothing is known either.
   const double leastError =

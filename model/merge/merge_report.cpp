@@ -56,12 +56,12 @@ std::string MergeReport::headline(bool withReason) const {
   std::vector<std::string> parts;
   parts.reserve(byVerdict.size());
   for (const auto& [verdict, members] : byVerdict) {
-    const bool isExcuse = withReason && verdict == MergeVerdict::Unclear;
+    const bool givesReason = withReason && verdict == MergeVerdict::Unclear;
     parts.push_back(concat(byVerdict.size() > 1 ? plural(std::ssize(members), "target") + " " : "",
                            verdictText(verdict, factorText(members)),
-                           isExcuse ? concat(" (", members.front()->obstacle,
-                                             haveOneObstacle(members) ? ")" : ", among other reasons)")
-                                    : ""));
+                           givesReason ? concat(" (", members.front()->obstacle,
+                                                haveOneObstacle(members) ? ")" : ", among other reasons)")
+                                       : ""));
   }
   std::string text = joined(parts, ", ");
   if (const int64_t changed = std::ranges::count(targets, true, &TargetMerge::differsOtherwise))

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/analysis/batches.h"
 #include "model/analysis/statistics.h"
 #include "model/decode/stored_tensor.h"
+#include "model/work/batches.h"
 
 namespace loupe {
 namespace {

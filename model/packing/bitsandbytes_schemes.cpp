@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "model/decode/packed/layouts.h"
-#include "model/formats/json_document.h"
+#include "model/json/json_document.h"
 #include "model/packing/candidate.h"
 #include "model/tensor/limits.h"
 #include "model/tensor/text.h"
@@ -18,7 +18,7 @@ struct QuantState {
   std::optional<double> nestedOffset;
 
   explicit QuantState(const TensorInfo& stored) {
-    insistOn(stored, {stored.count()}, DType::U8);
+    requireShape(stored, {stored.count()}, DType::U8);
     std::string text;
     for (const float byte : floatsOf(stored)) text += static_cast<char>(static_cast<uint8_t>(byte));
     simdjson::dom::parser parser;
@@ -34,13 +34,13 @@ struct QuantState {
       for (const simdjson::dom::element size : sizes) shape.push_back(wholeOf(size));
     }
     limits::kRank.enforce(shape.size());
-    insist(blockSize > 0 && !shape.empty() && isSoundShape(shape),
-           "its quant_state gives no usable shape and block size");
+    require(blockSize > 0 && !shape.empty() && isSoundShape(shape),
+            "its quant_state gives no usable shape and block size");
   }
 };
 
 std::vector<float> tableOf(const TensorInfo& part, int64_t size) {
-  insistOn(part, {size});
+  requireShape(part, {size});
   return floatsOf(part);
 }
 
@@ -51,23 +51,23 @@ void recogniseBitsAndBytes4(Candidate& candidate) {
   const bool hasState = kind == "fp4" || candidate.find(".quant_state.bitsandbytes__nf4") != nullptr;
   if (!candidate.find("") || (!hasState && !candidate.find(".quant_map"))) return;
   const TensorInfo& codes = candidate.claim("", "bitsandbytes", "");
-  insist(hasState, "its quant_state is absent");
+  require(hasState, "its quant_state is absent");
   candidate.weight.recipe.typeName = kind == "fp4" ? "FP4" : "NF4";
   const QuantState state(candidate.need(concat(".quant_state.bitsandbytes__", kind)));
   const int64_t count = elementCount(state.shape);
-  insist(codes.bytes == divideRoundingUp(count, 2),
-         concat("its codes do not fill the shape ", bracketed(state.shape), " of its quant_state"));
+  require(codes.bytes == divideRoundingUp(count, 2),
+          concat("its codes do not fill the shape ", bracketed(state.shape), " of its quant_state"));
 
   const int64_t blocks = divideRoundingUp(count, state.blockSize);
   NibbleCodes layout{
       state.shape, codes,          candidate.need(".absmax"), tableOf(candidate.need(".quant_map"), 16),
       true,        state.blockSize};
   const TensorInfo* nested = candidate.takeIfThere(".nested_absmax");
-  insistOn(layout.scales, {blocks}, nested ? std::optional(DType::U8) : std::nullopt);
+  requireShape(layout.scales, {blocks}, nested ? std::optional(DType::U8) : std::nullopt);
   if (nested) {
-    insist(state.nestedBlockSize > 0 && state.nestedOffset,
-           "its quant_state lacks the settings of its nested scales");
-    insistOn(*nested, {divideRoundingUp(blocks, state.nestedBlockSize)});
+    require(state.nestedBlockSize > 0 && state.nestedOffset,
+            "its quant_state lacks the settings of its nested scales");
+    requireShape(*nested, {divideRoundingUp(blocks, state.nestedBlockSize)});
     layout.codedScales = {tableOf(candidate.need(".nested_quant_map"), 256), *nested, state.nestedBlockSize,
                           static_cast<float>(state.nestedOffset.value_or(0))};
   }
@@ -83,8 +83,8 @@ void recogniseBitsAndBytes8(Candidate& candidate) {
   candidate.claim(".weight", "INT8", ".weight");
   const TensorInfo& scales = candidate.need(".SCB");
   const TensorInfo* format = candidate.takeIfThere(".weight_format");
-  insist(!format || floatsOf(*format) == std::vector{0.0F}, "its codes are in a GPU's tiled order");
-  insistOn(scales, {codes->shape[0]});
+  require(!format || floatsOf(*format) == std::vector{0.0F}, "its codes are in a GPU's tiled order");
+  requireShape(scales, {codes->shape[0]});
   candidate.finish(codes->shape, "bitsandbytes, with a scale for each row",
                    ScaledCodes{*codes, scales, 1, codes->shape[1], 1 / 127.0F});
 }

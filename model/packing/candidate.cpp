@@ -16,7 +16,7 @@ std::string shortNameOf(const TensorInfo& part) {
 
 }  // namespace
 
-Surroundings::Surroundings(const Checkpoint& stored) : checkpoint(stored) {
+PackingContext::PackingContext(const Checkpoint& stored) : checkpoint(stored) {
   for (const int number : stored.allTensors()) numbers.try_emplace(stored.tensors[number].name, number);
   std::vector<Finding> leftToTheChecks;
   const SideFiles files(stored, leftToTheChecks);
@@ -30,20 +30,20 @@ Surroundings::Surroundings(const Checkpoint& stored) : checkpoint(stored) {
   if (!settings.empty()) settings.try_emplace("quant_method", "gptq");
 }
 
-std::string Surroundings::word(std::string_view name) const {
+std::string PackingContext::word(std::string_view name) const {
   const auto* text = setting<std::string>(name);
   return text ? lowerCase(*text) : "";
 }
 
-bool Surroundings::hasAsymmetricWeights() const {
+bool PackingContext::hasAsymmetricWeights() const {
   static const re2::RE2 kAsymmetric(R"("weights":\{(?:[^{}]|\{[^{}]*\})*"symmetric":false)");
   const auto* groups = setting<std::string>("config_groups");
   return groups != nullptr && re2::RE2::PartialMatch(*groups, kAsymmetric);
 }
 
 const TensorInfo* Candidate::find(std::string_view ending) const {
-  const auto found = around.numbers.find(concat(stem_, ending));
-  return found == around.numbers.end() ? nullptr : &around.checkpoint.tensors[found->second];
+  const auto found = context.numbers.find(concat(stem_, ending));
+  return found == context.numbers.end() ? nullptr : &context.checkpoint.tensors[found->second];
 }
 
 const TensorInfo& Candidate::claim(std::string_view weightEnding, std::string scheme,
@@ -62,19 +62,19 @@ const TensorInfo& Candidate::need(std::string_view ending) {
 const TensorInfo* Candidate::takeIfThere(std::string_view ending) {
   const TensorInfo* part = find(ending);
   if (!part) return nullptr;
-  weight.recipe.parts.push_back(static_cast<int>(part - around.checkpoint.tensors.data()));
+  weight.recipe.parts.push_back(static_cast<int>(part - context.checkpoint.tensors.data()));
   const DTypeTraits& traits = traitsOf(part->dtype);
   const bool isPlain = part->count() > 0 && part->isContiguous() && !part->bigEndian && !part->negated &&
-                       !part->affine && traits.kind != ValueKind::Opaque && !traits.isPacked();
+                       !part->affine && traits.kind != ValueKind::Opaque && !traits.hasBlocks();
   if (!isPlain) throw Error(concat("its ", shortNameOf(*part), " is not a plain run of numbers"));
   return part;
 }
 
-void insist(bool condition, std::string_view reason) {
+void require(bool condition, std::string_view reason) {
   if (!condition) throw Error(std::string(reason));
 }
 
-void insistOn(const TensorInfo& part, const Shape& shape, std::optional<DType> dtype) {
+void requireShape(const TensorInfo& part, const Shape& shape, std::optional<DType> dtype) {
   if (part.shape != shape)
     throw Error(concat("its ", shortNameOf(part), " has the shape ", bracketed(part.shape), ", not ",
                        bracketed(shape)));

@@ -2,14 +2,14 @@
 
 #include <unordered_map>
 
-#include "model/families/side_files.h"
 #include "model/packing/packed_weights.h"
+#include "model/side_files/side_files.h"
 
 namespace loupe {
 
 /// The stored tensors by name, and the model's quantisation settings.
-struct Surroundings {
-  explicit Surroundings(const Checkpoint& stored);
+struct PackingContext {
+  explicit PackingContext(const Checkpoint& stored);
 
   /// Of `quantization_config`. Null if it has none of that name and type.
   template <class Value>
@@ -32,7 +32,7 @@ struct Surroundings {
 class Candidate {
 public:
   /// `stem` is the name of the tensor that drew attention, less the ending that did.
-  Candidate(const Surroundings& around, std::string stem) : around(around), stem_(std::move(stem)) {}
+  Candidate(const PackingContext& context, std::string stem) : context(context), stem_(std::move(stem)) {}
 
   /// Null if there is no tensor named the stem and this ending.
   const TensorInfo* find(std::string_view ending) const;
@@ -49,7 +49,7 @@ public:
     weight.recipe.open = [layout = std::move(layout)] { return layout.open(); };
   }
 
-  const Surroundings& around;
+  const PackingContext& context;
   PackedWeight weight;
 
 private:
@@ -57,9 +57,9 @@ private:
 };
 
 /// Throws an Error with the reason unless the condition holds.
-void insist(bool condition, std::string_view reason);
+void require(bool condition, std::string_view reason);
 /// Throws an Error unless the part has that shape, and real numbers or else that dtype.
-void insistOn(const TensorInfo& part, const Shape& shape, std::optional<DType> dtype = std::nullopt);
+void requireShape(const TensorInfo& part, const Shape& shape, std::optional<DType> dtype = std::nullopt);
 /// Of a small tensor.
 std::vector<float> floatsOf(const TensorInfo& part);
 

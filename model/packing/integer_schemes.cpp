@@ -7,7 +7,7 @@ namespace loupe {
 namespace {
 
 TensorInfo matrix(TensorInfo part) {
-  insist(part.shape.size() == 2, "one of its parts is no matrix");
+  require(part.shape.size() == 2, "one of its parts is no matrix");
   return part;
 }
 
@@ -17,74 +17,74 @@ int bitsOf(int64_t fields, int64_t words) {
   for (int bits = 1; bits <= 8; ++bits) {
     if (divideRoundingUp(fields * bits, 32) == words) fitting.push_back(bits);
   }
-  insist(fitting.size() == 1, "its shapes do not tell the width of its codes");
-  insist(fitting[0] > 1 && 32 % fitting[0] == 0,
-         concat("there is no decoder for codes of ", plural(fitting[0], "bit")));
+  require(fitting.size() == 1, "its shapes do not tell the width of its codes");
+  require(fitting[0] > 1 && 32 % fitting[0] == 0,
+          concat("there is no decoder for codes of ", plural(fitting[0], "bit")));
   return fitting[0];
 }
 
-int64_t statedGroupSize(const Surroundings& around, int64_t inputs, int64_t groups) {
+int64_t statedGroupSize(const PackingContext& context, int64_t inputs, int64_t groups) {
   if (groups == 1) return inputs;
-  const auto* stated = around.setting<Scalar>("group_size");
+  const auto* stated = context.setting<Scalar>("group_size");
   const int64_t size = stated ? wholeNumber(*stated).value_or(0) : 0;
-  insist(size > 0 && size < inputs && divideRoundingUp(inputs, size) == groups,
-         "its scales do not fit the group_size in config.json");
+  require(size > 0 && size < inputs && divideRoundingUp(inputs, size) == groups,
+          "its scales do not fit the group_size in config.json");
   return size;
 }
 
 void assembleGptq(Candidate& candidate, IntegerCodes& layout) {
-  std::string format = candidate.around.word("checkpoint_format");
-  if (format.empty()) format = candidate.around.word("format");
-  const bool* isMarlin = candidate.around.setting<bool>("is_marlin_format");
+  std::string format = candidate.context.word("checkpoint_format");
+  if (format.empty()) format = candidate.context.word("format");
+  const bool* isMarlin = candidate.context.setting<bool>("is_marlin_format");
   if (isMarlin != nullptr && *isMarlin) format = "marlin";
-  insist(format.empty() || isAmong(format, "gptq gptq_v2"),
-         concat("there is no decoder for the format ", printable(format, 40)));
+  require(format.empty() || isAmong(format, "gptq gptq_v2"),
+          concat("there is no decoder for the format ", printable(format, 40)));
   // The first format stores each zero point less one.
   layout.zeroOffset = format == "gptq_v2" ? 0 : 1;
   layout.codes.packsRows = true;
   const int64_t rows = layout.codes.words.shape[0];
   layout.shape = {rows * 32 / layout.codes.bits, layout.scales.shape[1]};
-  insistOn(layout.codes.words, {rows, layout.shape[1]}, DType::I32);
+  requireShape(layout.codes.words, {rows, layout.shape[1]}, DType::I32);
   if (const TensorInfo* groups = candidate.takeIfThere(".g_idx")) {
-    insistOn(*groups, {layout.shape[0]}, DType::I32);
+    requireShape(*groups, {layout.shape[0]}, DType::I32);
     layout.groups = *groups;
   }
-  const bool* isReordered = candidate.around.setting<bool>("desc_act");
-  insist(layout.groups || isReordered == nullptr || !*isReordered,
-         "its g_idx is absent, though desc_act is set");
+  const bool* isReordered = candidate.context.setting<bool>("desc_act");
+  require(layout.groups || isReordered == nullptr || !*isReordered,
+          "its g_idx is absent, though desc_act is set");
 }
 
 void assembleAwq(const Candidate& candidate, IntegerCodes& layout, BitFields& zeroPoints) {
-  const std::string version = candidate.around.word("version");
-  insist(version.empty() || version == "gemm",
-         concat("there is no decoder for the version ", printable(version, 40)));
-  insist(layout.codes.bits == 4, "AutoAWQ defines only 4-bit codes");
+  const std::string version = candidate.context.word("version");
+  require(version.empty() || version == "gemm",
+          concat("there is no decoder for the version ", printable(version, 40)));
+  require(layout.codes.bits == 4, "AutoAWQ defines only 4-bit codes");
   layout.codes.interleaves = zeroPoints.interleaves = true;
   layout.shape = {layout.codes.words.shape[0], layout.scales.shape[1]};
-  insistOn(layout.codes.words, {layout.shape[0], zeroPoints.words.shape[1]}, DType::I32);
+  requireShape(layout.codes.words, {layout.shape[0], zeroPoints.words.shape[1]}, DType::I32);
 }
 
 }  // namespace
 
 void recogniseQWeight(Candidate& candidate) {
-  const std::string method = candidate.around.word("quant_method");
+  const std::string method = candidate.context.word("quant_method");
   const bool isKnown = isAmong(method, "gptq awq");
   const std::string scheme = !isKnown ? "qweight" : method == "gptq" ? "GPTQ" : "AWQ";
   const TensorInfo codes = matrix(candidate.claim(".weight", scheme, ".qweight"));
-  insist(!method.empty(), "no config.json beside it says how it was packed");
-  insist(isKnown, concat("there is no decoder for the method ", printable(method, 40)));
+  require(!method.empty(), "no config.json beside it says how it was packed");
+  require(isKnown, concat("there is no decoder for the method ", printable(method, 40)));
 
   const TensorInfo scales = matrix(candidate.need(".scales"));
   const TensorInfo zeros = matrix(candidate.need(".qzeros"));
   const int64_t groups = scales.shape[0];
-  insistOn(scales, scales.shape);
-  insistOn(zeros, {groups, zeros.shape[1]}, DType::I32);
+  requireShape(scales, scales.shape);
+  requireShape(zeros, {groups, zeros.shape[1]}, DType::I32);
   const int bits = bitsOf(scales.shape[1], zeros.shape[1]);
   BitFields zeroPoints{zeros, bits};
   IntegerCodes layout{.inputsAreRows = true, .codes = {codes, bits}, .scales = scales};
   method == "gptq" ? assembleGptq(candidate, layout) : assembleAwq(candidate, layout, zeroPoints);
   layout.zeroPoints = zeroPoints;
-  if (!layout.groups) layout.groupSize = statedGroupSize(candidate.around, layout.shape[0], groups);
+  if (!layout.groups) layout.groupSize = statedGroupSize(candidate.context, layout.shape[0], groups);
 
   candidate.weight.recipe.typeName = concat(scheme, " INT", bits);
   const Shape shape = reversed(layout.shape);
@@ -95,20 +95,20 @@ void recogniseQWeight(Candidate& candidate) {
 
 void recogniseCompressedIntegers(Candidate& candidate) {
   const TensorInfo codes = matrix(candidate.claim(".weight", "compressed-tensors", ".weight_packed"));
-  const std::string format = candidate.around.word("format");
-  insist(codes.dtype == DType::I32 && (format.empty() || isAmong(format, "pack-quantized mixed-precision")),
-         "there is no decoder for its format");
+  const std::string format = candidate.context.word("format");
+  require(codes.dtype == DType::I32 && (format.empty() || isAmong(format, "pack-quantized mixed-precision")),
+          "there is no decoder for its format");
   const TensorInfo scales = matrix(candidate.need(".weight_scale"));
   const std::vector<float> sizes = floatsOf(candidate.need(".weight_shape"));
   // Up to here, a float holds a size exactly.
-  insist(sizes.size() == 2 && sizes[1] >= 1 && sizes[1] < 0x1p24F,
-         "its weight_shape is not that of a matrix");
-  insist(!candidate.find(".weight_g_idx"), "there is no decoder for its reordered groups");
+  require(sizes.size() == 2 && sizes[1] >= 1 && sizes[1] < 0x1p24F,
+          "its weight_shape is not that of a matrix");
+  require(!candidate.find(".weight_g_idx"), "there is no decoder for its reordered groups");
 
   const Shape shape{codes.shape[0], static_cast<int64_t>(sizes[1])};
   const int64_t groups = scales.shape[1];
-  insistOn(scales, {shape[0], groups});
-  insist(shape[1] % groups == 0, "its rows are not a whole number of groups");
+  requireShape(scales, {shape[0], groups});
+  require(shape[1] % groups == 0, "its rows are not a whole number of groups");
   const int bits = bitsOf(shape[1], codes.shape[1]);
   IntegerCodes layout{.shape = shape,
                       .codes = {codes, bits},
@@ -116,11 +116,11 @@ void recogniseCompressedIntegers(Candidate& candidate) {
                       .zeroOffset = 1 << (bits - 1),
                       .groupSize = shape[1] / groups};
   if (const TensorInfo* zeros = candidate.takeIfThere(".weight_zero_point")) {
-    insistOn(*zeros, {divideRoundingUp(shape[0] * bits, 32), groups}, DType::I32);
+    requireShape(*zeros, {divideRoundingUp(shape[0] * bits, 32), groups}, DType::I32);
     layout.zeroPoints = {*zeros, bits, true};
     layout.zeroOffset = 0;
   }
-  insist(layout.zeroPoints || !candidate.around.hasAsymmetricWeights(), "its zero points are absent");
+  require(layout.zeroPoints || !candidate.context.hasAsymmetricWeights(), "its zero points are absent");
   candidate.weight.recipe.typeName = concat("packed INT", bits);
   candidate.finish(shape, concat("compressed-tensors, with a scale for each ", shape[1] / groups, " values"),
                    std::move(layout));

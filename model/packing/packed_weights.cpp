@@ -16,12 +16,12 @@ void knownOnlyByName(Candidate& candidate, const char* scheme, std::string_view 
 }
 
 /// The ending of a name that gives a scheme away.
-struct Sign {
+struct SchemeName {
   std::string_view ending;
   void (*recognise)(Candidate&);
 };
 
-constexpr auto kSigns = std::to_array<Sign>({
+constexpr auto kSchemeNames = std::to_array<SchemeName>({
     {".absmax", recogniseBitsAndBytes4},
     {".quant_state.bitsandbytes__nf4", recogniseBitsAndBytes4},
     {".quant_state.bitsandbytes__fp4", recogniseBitsAndBytes4},
@@ -43,10 +43,10 @@ constexpr auto kSigns = std::to_array<Sign>({
     {".weight._data", [](Candidate& it) { knownOnlyByName(it, "quanto", ".weight._data"); }},
 });
 
-const Sign* signIn(const TensorInfo& tensor) {
-  const auto* sign =
-      std::ranges::find_if(kSigns, [&](const Sign& each) { return tensor.name.ends_with(each.ending); });
-  return sign == kSigns.end() ? nullptr : sign;
+const SchemeName* schemeNamedBy(const TensorInfo& tensor) {
+  const auto* scheme = std::ranges::find_if(
+      kSchemeNames, [&](const SchemeName& each) { return tensor.name.ends_with(each.ending); });
+  return scheme == kSchemeNames.end() ? nullptr : scheme;
 }
 
 bool isFp8Weight(const TensorInfo& tensor) {
@@ -54,15 +54,16 @@ bool isFp8Weight(const TensorInfo& tensor) {
          tensor.shape.size() > 1;
 }
 
-PackedWeight recognise(const Sign& sign, const std::string& name, const Surroundings& around) {
-  Candidate candidate(around, name.substr(0, name.size() - sign.ending.size()));
+PackedWeight recognise(const SchemeName& scheme, const std::string& name, const PackingContext& context) {
+  Candidate candidate(context, name.substr(0, name.size() - scheme.ending.size()));
   PackedWeight& weight = candidate.weight;
   try {
-    sign.recognise(candidate);
-    const auto namesake = around.numbers.find(weight.name);
-    insist(namesake == around.numbers.end() || std::ranges::count(weight.recipe.parts, namesake->second) > 0,
-           "another tensor has the weight's name");
-    insist(isSoundShape(weight.shape), "its shape is impossibly large");
+    scheme.recognise(candidate);
+    const auto namesake = context.numbers.find(weight.name);
+    require(
+        namesake == context.numbers.end() || std::ranges::count(weight.recipe.parts, namesake->second) > 0,
+        "another tensor has the weight's name");
+    require(isSoundShape(weight.shape), "its shape is impossibly large");
   } catch (const FileChanged&) {
     throw;
   } catch (const Error& error) {
@@ -75,10 +76,12 @@ PackedWeight recognise(const Sign& sign, const std::string& name, const Surround
 }  // namespace
 
 std::vector<PackedWeight> findPackedWeights(const Checkpoint& stored) {
-  const auto mayBePacked = [](const TensorInfo& tensor) { return signIn(tensor) || isFp8Weight(tensor); };
+  const auto mayBePacked = [](const TensorInfo& tensor) {
+    return schemeNamedBy(tensor) || isFp8Weight(tensor);
+  };
   if (stored.format == "gguf" || std::ranges::none_of(stored.tensors, mayBePacked)) return {};
 
-  const Surroundings around(stored);
+  const PackingContext context(stored);
   std::vector<PackedWeight> weights;
   std::vector<bool> isTaken(stored.tensors.size());
   const auto keep = [&](PackedWeight weight) {
@@ -88,10 +91,10 @@ std::vector<PackedWeight> findPackedWeights(const Checkpoint& stored) {
     weights.push_back(std::move(weight));
   };
   for (const TensorInfo& tensor : stored.tensors) {
-    if (const Sign* sign = signIn(tensor)) keep(recognise(*sign, tensor.name, around));
+    if (const SchemeName* scheme = schemeNamedBy(tensor)) keep(recognise(*scheme, tensor.name, context));
   }
   // Outside a quantised model, FP8 with no scale is just a narrow float.
-  for (const int number : around.word("quant_method").empty() ? std::vector<int>() : stored.allTensors()) {
+  for (const int number : context.word("quant_method").empty() ? std::vector<int>() : stored.allTensors()) {
     const TensorInfo& tensor = stored.tensors[number];
     if (isFp8Weight(tensor))
       keep({.name = tensor.name,

@@ -11,13 +11,13 @@ namespace {
 
 using Block = std::array<int64_t, 2>;
 
-std::optional<Block> statedBlock(const Surroundings& around) {
-  if (const auto* sizes = around.setting<MetadataArrayPtr>("weight_block_size");
+std::optional<Block> statedBlock(const PackingContext& context) {
+  if (const auto* sizes = context.setting<MetadataArrayPtr>("weight_block_size");
       sizes && (*sizes)->size() == 2)
     return Block{wholeNumber((*sizes)->at(0)).value_or(0), wholeNumber((*sizes)->at(1)).value_or(0)};
   // compressed-tensors has it in each of its groups of settings, which must then agree.
   static const re2::RE2 kStructure(R"("block_structure":\[(\d+),(\d+)\])");
-  const auto* groups = around.setting<std::string>("config_groups");
+  const auto* groups = context.setting<std::string>("config_groups");
   re2::StringPiece rest = groups ? re2::StringPiece(*groups) : re2::StringPiece();
   std::optional<Block> agreed;
   for (Block block{}; re2::RE2::FindAndConsume(&rest, kStructure, block.data(), &block[1]); agreed = block) {
@@ -27,7 +27,8 @@ std::optional<Block> statedBlock(const Surroundings& around) {
 }
 
 /// The block that each scale covers, and the words for it.
-std::pair<Block, std::string> blockOf(const Shape& codes, const Shape& scales, const Surroundings& around) {
+std::pair<Block, std::string> blockOf(const Shape& codes, const Shape& scales,
+                                      const PackingContext& context) {
   const Block matrix{codes.end()[-2], codes.back()};
   const Shape stack(codes.begin(), codes.end() - 2);
   const auto has = [&](const Shape& ofEachMatrix) {
@@ -38,12 +39,12 @@ std::pair<Block, std::string> blockOf(const Shape& codes, const Shape& scales, c
   if (elementCount(scales) == 1) return {matrix, "one scale"};
   if (has({}) || has({1}) || has({1, 1})) return {matrix, "a scale for each matrix"};
   if (has({matrix[0]}) || has({matrix[0], 1})) return {{1, matrix[1]}, "a scale for each row"};
-  const Block block = statedBlock(around).value_or(Block{});
-  insist(block[0] > 0 && block[1] > 0, "no config.json beside it gives the size of its blocks");
+  const Block block = statedBlock(context).value_or(Block{});
+  require(block[0] > 0 && block[1] > 0, "no config.json beside it gives the size of its blocks");
   const Block cut{std::min(block[0], matrix[0]), std::min(block[1], matrix[1])};
   const std::string size = concat(block[0], " × ", block[1]);
-  insist(has({divideRoundingUp(matrix[0], cut[0]), divideRoundingUp(matrix[1], cut[1])}),
-         concat("its scales, of shape ", bracketed(scales), ", do not fit blocks of ", size));
+  require(has({divideRoundingUp(matrix[0], cut[0]), divideRoundingUp(matrix[1], cut[1])}),
+          concat("its scales, of shape ", bracketed(scales), ", do not fit blocks of ", size));
   return {cut, concat("a scale for each block of ", size)};
 }
 
@@ -59,15 +60,15 @@ void recogniseScaled(Candidate& candidate, std::string_view weightEnding, std::s
   const TensorInfo& scales = candidate.need(scaleEnding);
   // Elsewhere, bytes with a scale are pairs of FP4 values or BitNet's ternary ones.
   const bool isInt8 =
-      codes->dtype == DType::I8 && candidate.around.word("quant_method") == "compressed-tensors";
-  insist(isFloat || isInt8, "there is no decoder for integer codes of this kind");
-  insist(
+      codes->dtype == DType::I8 && candidate.context.word("quant_method") == "compressed-tensors";
+  require(isFloat || isInt8, "there is no decoder for integer codes of this kind");
+  require(
       !candidate.find(concat(weightEnding, "_zero_point")) && !candidate.find(concat(weightEnding, "_g_idx")),
       "there is no decoder for its zero points or groups");
-  insist(isFloat || !candidate.around.hasAsymmetricWeights(), "its zero points are absent");
-  insistOn(scales, scales.shape);
+  require(isFloat || !candidate.context.hasAsymmetricWeights(), "its zero points are absent");
+  requireShape(scales, scales.shape);
   if (isInt8) candidate.weight.recipe.typeName = "INT8";
-  const auto [block, words] = blockOf(codes->shape, scales.shape, candidate.around);
+  const auto [block, words] = blockOf(codes->shape, scales.shape, candidate.context);
   candidate.finish(codes->shape, concat(codes->dtypeName(), " with ", words),
                    ScaledCodes{*codes, scales, block[0], block[1]});
 }
@@ -78,7 +79,7 @@ void recogniseMicroscaled(Candidate& candidate, std::string_view separator) {
   candidate.claim("", "MXFP4", concat(separator, "blocks"));
   Shape shape(blocks->shape.begin(), blocks->shape.end() - 1);
   TensorInfo scales = candidate.need(concat(separator, "scales"));
-  insistOn(scales, shape, scales.dtype == DType::F8_E8M0 ? DType::F8_E8M0 : DType::U8);
+  requireShape(scales, shape, scales.dtype == DType::F8_E8M0 ? DType::F8_E8M0 : DType::U8);
   scales.dtype = DType::F8_E8M0;
   shape.back() *= 32;
   candidate.finish(

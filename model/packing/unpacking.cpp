@@ -1,6 +1,6 @@
 #include "model/packing/unpacking.h"
 
-#include "model/packing/lora_updates.h"
+#include "model/adapter/lora_updates.h"
 #include "model/tensor/text.h"
 
 namespace loupe {

@@ -44,8 +44,8 @@ bool dominate(const LoadProfile& profile, Phase phase, const auto& matches) {
 }
 
 std::string readingText(const Checkpoint& checkpoint, const LoadProfile& profile) {
-  const auto isPacked = [&](const TensorLoad& load) { return !checkpoint.tensors[load.tensor].offset; };
-  if (dominate(profile, Phase::Read, isPacked)) return "unpacking tensors that are compressed or encoded";
+  const auto isExpanded = [&](const TensorLoad& load) { return !checkpoint.tensors[load.tensor].offset; };
+  if (dominate(profile, Phase::Read, isExpanded)) return "expanding tensors that are compressed or encoded";
   if (!profile.cachedShare) return "reading from the disk or the page cache";
   if (profile.cachedShare < kMostlyCached) return "reading from the disk";
   return profile.options.io == Io::Mapped ? "mapping cached pages" : "copying from the page cache";

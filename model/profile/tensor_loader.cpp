@@ -31,8 +31,8 @@ struct Blocks {
   explicit Blocks(const TensorInfo& info) {
     const DTypeTraits& traits = traitsOf(info.dtype);
     const TensorInfo ordered = inStorageOrder(info);
-    shape = traits.isPacked() ? Shape{info.extent() / traits.blockBytes} : ordered.shape;
-    strides = traits.isPacked() ? Strides{1} : ordered.strides;
+    shape = traits.hasBlocks() ? Shape{info.extent() / traits.blockBytes} : ordered.shape;
+    strides = traits.hasBlocks() ? Strides{1} : ordered.strides;
   }
 
   /// The blocks from a tile's first to its last.

@@ -9,7 +9,7 @@
 #include <optional>
 #include <vector>
 
-#include "model/tensor/work.h"
+#include "model/work/work.h"
 
 namespace loupe {
 

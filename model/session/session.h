@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "model/session/cached_tensor.h"
 #include "model/session/job_queue.h"
 #include "model/session/outline.h"
-#include "model/session/subject.h"
 
 namespace loupe {
 
@@ -61,7 +61,7 @@ public:
 
   JobQueue& jobs() { return jobs_; }
   /// `key` must identify the values; see Document::revision.
-  Subject subject(TensorPtr tensor, std::string key) const {
+  CachedTensor subject(TensorPtr tensor, std::string key) const {
     return {std::move(tensor), std::move(key), cache_};
   }
 

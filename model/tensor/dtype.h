@@ -45,7 +45,7 @@ struct DTypeTraits {
   int ggmlId;
   std::array<WideFields, 2> wideFields;
 
-  constexpr bool isPacked() const { return blockValues > 1; }
+  constexpr bool hasBlocks() const { return blockValues > 1; }
   constexpr int64_t bytesFor(int64_t values) const {
     return (values + blockValues - 1) / blockValues * blockBytes;
   }

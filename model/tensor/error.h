@@ -16,4 +16,7 @@ public:
   using Error::Error;
 };
 
+/// Thrown out of a job that was asked to stop.
+class Cancelled : public std::exception {};
+
 }  // namespace loupe

@@ -3,6 +3,7 @@ target_link_libraries(decode_bench PRIVATE loupe_decode hwy::hwy ${CMAKE_DL_LIBS
 
 add_executable(window_bench window_bench.cpp)
 target_link_libraries(window_bench PRIVATE loupe_window_driver loupe_resources)
+target_precompile_headers(window_bench REUSE_FROM precompiled_widgets)
 
 add_executable(empty_window empty_window.cpp)
 target_link_libraries(empty_window PRIVATE Qt6::Charts)

@@ -89,7 +89,7 @@ void raceAll(const Ggml& ggml) {
   std::vector<float> noise(kValues);
   std::ranges::generate(noise, [&] { return normal(random); });
   for (const DTypeTraits& traits : kDTypes) {
-    const Ggml::ToFloat peer = traits.isPacked() ? ggml.decoderOf(traits.ggmlId) : nullptr;
+    const Ggml::ToFloat peer = traits.hasBlocks() ? ggml.decoderOf(traits.ggmlId) : nullptr;
     if (peer) race(traits, ggml.quantised(traits, noise), peer);
   }
 }

@@ -3,6 +3,7 @@ if(NOT LOUPE_FUZZ)
   # Compiled but not linked, so that an ordinary build keeps the target from rotting.
   add_library(fuzz_parser OBJECT fuzz_parser.cpp)
   target_compile_definitions(fuzz_parser PRIVATE LOUPE_FUZZ_PARSER="gguf")
+  target_link_libraries(fuzz_parser PRIVATE loupe_exercise)
   return()
 endif()
 

@@ -6,12 +6,12 @@
 #include "model/analysis/histogram.h"
 #include "model/analysis/raster.h"
 #include "model/decode/stored_tensor.h"
-#include "model/families/metadata_meaning.h"
 #include "model/formats/open_checkpoint.h"
 #include "model/health/adapter_fit.h"
 #include "model/health/value_check.h"
 #include "model/packing/unpacking.h"
 #include "model/tensor/error.h"
+#include "model/tokenizer/metadata_meaning.h"
 
 namespace loupe::test {
 namespace {

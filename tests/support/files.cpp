@@ -35,7 +35,7 @@ void Folder::writeAt(std::string_view name, int64_t offset, std::string_view byt
 }
 
 std::string safetensorsFile(std::string_view header, std::string_view data) {
-  return concat(packed(header.size()), header, data);
+  return concat(bytesOf(header.size()), header, data);
 }
 
 std::string safetensorsFile(const std::vector<StoredTensor>& tensors, std::string_view metadataJson) {
@@ -51,17 +51,17 @@ std::string safetensorsFile(const std::vector<StoredTensor>& tensors, std::strin
 }
 
 std::string ggufString(std::string_view text) {
-  return concat(packed(text.size()), text);
+  return concat(bytesOf(text.size()), text);
 }
 
 std::string ggufFile(const std::vector<std::string>& keys, const std::vector<GgufTensor>& tensors) {
   const auto pad = [](std::string& bytes) { bytes.resize(divideRoundingUp(std::ssize(bytes), 32) * 32); };
-  std::string header = concat("GGUF", packed(3, tensors.size(), keys.size()), joined(keys, ""));
+  std::string header = concat("GGUF", bytesOf(3, tensors.size(), keys.size()), joined(keys, ""));
   std::string data;
   for (const GgufTensor& tensor : tensors) {
     pad(data);
-    header += concat(ggufString(tensor.name), packed(static_cast<uint32_t>(tensor.ne.size())),
-                     packed(tensor.ne), packed(tensor.type, data.size()));
+    header += concat(ggufString(tensor.name), bytesOf(static_cast<uint32_t>(tensor.ne.size())),
+                     bytesOf(tensor.ne), bytesOf(tensor.type, data.size()));
     data += tensor.bytes;
   }
   pad(header);
@@ -69,7 +69,7 @@ std::string ggufFile(const std::vector<std::string>& keys, const std::vector<Ggu
 }
 
 std::string pickledText(std::string_view text) {
-  return concat("X", packed(static_cast<uint32_t>(text.size())), text);
+  return concat("X", bytesOf(static_cast<uint32_t>(text.size())), text);
 }
 
 std::string torchStream(std::string_view instructions, const std::vector<float>& floats) {
@@ -77,13 +77,13 @@ std::string torchStream(std::string_view instructions, const std::vector<float>&
   const std::string start = pickle("\x8A\x0A\x6C\xFC\x9C\x46\xF9\x20\x6A\xA8\x50\x19") + pickle("M\xE9\x03") +
                             pickle("}") + pickle(instructions);
   if (floats.empty()) return start + pickle("]");
-  return start + pickle("]" + pickledText("0") + "a") + packed(floats.size()) + packed(floats);
+  return start + pickle("]" + pickledText("0") + "a") + bytesOf(floats.size()) + bytesOf(floats);
 }
 
 std::string pickledVector(int32_t storageSize, int32_t size, int32_t stride) {
   return concat("ctorch._utils\n_rebuild_tensor_v2\n((", pickledText("storage"), "ctorch\nFloatStorage\n",
-                pickledText("0"), pickledText("cpu"), "J", packed(storageSize), "NtQK\0J"sv, packed(size),
-                "\x85J", packed(stride), "\x85\x89}tR");
+                pickledText("0"), pickledText("cpu"), "J", bytesOf(storageSize), "NtQK\0J"sv, bytesOf(size),
+                "\x85J", bytesOf(stride), "\x85\x89}tR");
 }
 
 QString errorOf(const std::function<void()>& action) {

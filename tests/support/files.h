@@ -29,14 +29,14 @@ private:
 };
 
 template <class... Numbers>
-std::string packed(Numbers... numbers) {
+std::string bytesOf(Numbers... numbers) {
   std::string bytes;
   (bytes.append(std::bit_cast<std::array<char, sizeof(Numbers)>>(numbers).data(), sizeof(Numbers)), ...);
   return bytes;
 }
 
 template <class Number>
-std::string packed(const std::vector<Number>& numbers) {
+std::string bytesOf(const std::vector<Number>& numbers) {
   return {reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(Number)};
 }
 
@@ -44,7 +44,7 @@ struct StoredTensor {
   std::string name;
   std::string dtype = "F32";
   Shape shape{1};
-  std::string bytes = packed(1.0F);
+  std::string bytes = bytesOf(1.0F);
 };
 
 std::string safetensorsFile(std::string_view header, std::string_view data);
@@ -54,11 +54,11 @@ struct GgufTensor {
   std::string name;
   uint32_t type = 0;
   Shape ne{1};
-  std::string bytes = packed(1.0F);
+  std::string bytes = bytesOf(1.0F);
 };
 
 std::string ggufString(std::string_view text);
-/// Each key is its name, type and value, already packed.
+/// Each key is its name, type and value, already as bytes.
 std::string ggufFile(const std::vector<std::string>& keys, const std::vector<GgufTensor>& tensors);
 
 /// A legacy PyTorch stream around a pickle's instructions. With `floats`, it has one storage, named "0".

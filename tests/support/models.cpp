@@ -17,7 +17,7 @@ std::string Weights::safetensors() const {
     if (const auto planted = values.find(name); planted != values.end()) {
       for (const auto& [position, value] : planted->second) numbers.at(position) = value;
     }
-    tensors.push_back({name, "F32", shape, packed(numbers)});
+    tensors.push_back({name, "F32", shape, bytesOf(numbers)});
   }
   return safetensorsFile(tensors);
 }

@@ -13,9 +13,9 @@
 #include <QTextBrowser>
 #include <QTextDocumentFragment>
 
-#include "views/common/state_pane.h"
-#include "views/common/text_line.h"
-#include "views/common/work_page.h"
+#include "views/pages/work_page.h"
+#include "views/widgets/state_pane.h"
+#include "views/widgets/text_line.h"
 
 namespace loupe::test {
 namespace {

@@ -1,8 +1,8 @@
 #include <QTest>
 #include <cfloat>
 
-#include "views/common/axes.h"
-#include "views/common/colour_scale.h"
+#include "views/plot/axes.h"
+#include "views/plot/colour_scale.h"
 #include "views/slice/viewport.h"
 
 namespace loupe::test {

@@ -12,11 +12,11 @@
 #include "model/session/session.h"
 #include "model/tensor/text.h"
 #include "views/adapter/update_map.h"
-#include "views/common/divider.h"
-#include "views/common/layouts.h"
-#include "views/common/list_table.h"
-#include "views/common/search_table.h"
-#include "views/common/text_line.h"
+#include "views/widgets/divider.h"
+#include "views/widgets/layouts.h"
+#include "views/widgets/list_table.h"
+#include "views/widgets/search_table.h"
+#include "views/widgets/text_line.h"
 
 namespace loupe {
 namespace {

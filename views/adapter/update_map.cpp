@@ -5,8 +5,8 @@
 
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
-#include "views/common/axes.h"
-#include "views/common/theme.h"
+#include "views/plot/axes.h"
+#include "views/theme/theme.h"
 
 namespace loupe {
 namespace {
@@ -75,7 +75,7 @@ std::optional<double> UpdateMap::measureOf(int target) const {
   return isRelative_ ? (*sizes_)[target].relative() : (*sizes_)[target].update;
 }
 
-int UpdateMap::chiefOf(Items targets) const {
+int UpdateMap::representativeOf(Items targets) const {
   return std::ranges::max(targets, {}, [&](int target) {
     return std::pair<bool, std::optional<double>>(faults_[target], measureOf(target));
   });

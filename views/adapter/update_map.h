@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/merge/update_size.h"
-#include "views/common/grid_map.h"
+#include "views/plot/grid_map.h"
 
 namespace loupe {
 
@@ -21,7 +21,7 @@ public:
   void clear();
 
 protected:
-  int chiefOf(Items targets) const override;
+  int representativeOf(Items targets) const override;
   Swatch swatchOf(int target) const override;
   QString describe(int target) const override;
 

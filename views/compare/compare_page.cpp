@@ -12,15 +12,15 @@
 #include "model/session/live_health.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
-#include "views/common/divider.h"
-#include "views/common/layouts.h"
-#include "views/common/text_line.h"
-#include "views/common/theme.h"
 #include "views/compare/layer_map.h"
 #include "views/compare/metadata_diff.h"
 #include "views/compare/pair_page.h"
 #include "views/compare/pair_table.h"
 #include "views/compare/rules_editor.h"
+#include "views/theme/theme.h"
+#include "views/widgets/divider.h"
+#include "views/widgets/layouts.h"
+#include "views/widgets/text_line.h"
 
 namespace loupe {
 namespace {
@@ -239,8 +239,8 @@ QWidget& ComparePage::list() const {
   return table_->tree();
 }
 
-Trail& ComparePage::trail() const {
-  return table_->trail();
+History& ComparePage::history() const {
+  return table_->history();
 }
 
 QWidget& ComparePage::details() const {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "model/session/live_comparison.h"
-#include "views/common/offers.h"
-#include "views/common/text_line.h"
-#include "views/common/work_page.h"
+#include "views/export/offers.h"
+#include "views/pages/work_page.h"
+#include "views/widgets/text_line.h"
 
 class QCheckBox;
 class QHBoxLayout;
@@ -36,7 +36,7 @@ public:
   QStringList tabTitles() const override;
   void focusFilter() override;
   QWidget& list() const override;
-  Trail& trail() const override;
+  History& history() const override;
 
 signals:
   void exportWanted(const loupe::ExportOffer& offer);

@@ -5,8 +5,8 @@
 
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
-#include "views/common/axes.h"
-#include "views/common/theme.h"
+#include "views/plot/axes.h"
+#include "views/theme/theme.h"
 
 namespace loupe {
 namespace {
@@ -72,7 +72,7 @@ void LayerMap::draw(QPainter& painter, const QRect& dirty) const {
   painter.restore();
 }
 
-int LayerMap::chiefOf(Items pairs) const {
+int LayerMap::representativeOf(Items pairs) const {
   return std::ranges::max(pairs, {}, [&](int number) {
     const Pair& pair = live_.comparison().pairs[number];
     return std::tuple(!pair.suspicion.empty(), isUnmatched(pair), pair.pending, pair.error());

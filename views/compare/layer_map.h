@@ -1,11 +1,11 @@
 #pragma once
 
 #include "model/session/live_comparison.h"
-#include "views/common/grid_map.h"
+#include "views/plot/grid_map.h"
 
 namespace loupe {
 
-/// The whole model at a glance, coloured by relative RMSE. Its items are the pairs.
+/// The whole model at a firstValues, coloured by relative RMSE. Its items are the pairs.
 class LayerMap : public GridMap {
   Q_OBJECT
 
@@ -18,7 +18,7 @@ public:
   void setCurrentPair(std::optional<int> pair);
 
 protected:
-  int chiefOf(Items pairs) const override;
+  int representativeOf(Items pairs) const override;
   Swatch swatchOf(int pair) const override;
   QString describe(int pair) const override;
 

@@ -5,11 +5,11 @@
 #include <QTextBlock>
 
 #include "model/compare/metadata_differences.h"
-#include "model/families/metadata_meaning.h"
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
-#include "views/common/list_table.h"
-#include "views/common/theme.h"
+#include "model/tokenizer/metadata_meaning.h"
+#include "views/theme/theme.h"
+#include "views/widgets/list_table.h"
 
 namespace loupe {
 namespace {

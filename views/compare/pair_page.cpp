@@ -5,14 +5,14 @@
 #include "model/items/qt_text.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
-#include "views/common/layouts.h"
-#include "views/common/offers.h"
-#include "views/common/picture_offer.h"
-#include "views/common/text_line.h"
+#include "views/export/offers.h"
+#include "views/export/picture_offer.h"
 #include "views/histogram/histogram_view.h"
 #include "views/slice/slice_view.h"
 #include "views/tensor/find_button.h"
 #include "views/values/values_view.h"
+#include "views/widgets/layouts.h"
+#include "views/widgets/text_line.h"
 
 namespace loupe {
 namespace {

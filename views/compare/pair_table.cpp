@@ -5,12 +5,12 @@
 #include <QHeaderView>
 #include <QTreeView>
 
-#include "views/common/cell_delegate.h"
-#include "views/common/columns.h"
-#include "views/common/filter_box.h"
-#include "views/common/layouts.h"
-#include "views/common/table_offers.h"
-#include "views/common/trail.h"
+#include "views/export/table_offers.h"
+#include "views/pages/history.h"
+#include "views/widgets/cell_delegate.h"
+#include "views/widgets/columns.h"
+#include "views/widgets/filter_box.h"
+#include "views/widgets/layouts.h"
 
 namespace loupe {
 namespace {
@@ -41,7 +41,7 @@ PairTable::PairTable(const LiveComparison& live, QWidget* parent)
       tree_(new QTreeView),
       filter_(new FilterBox(tr("Filter by name"))),
       differencesOnly_(new QCheckBox(tr("Differences only"))),
-      trail_(new Trail(this)) {
+      history_(new History(this)) {
   tree_->setModel(model_);
   tree_->setItemDelegate(new CellDelegate(tree_));
   tree_->setUniformRowHeights(true);
@@ -73,7 +73,7 @@ PairTable::PairTable(const LiveComparison& live, QWidget* parent)
 
   QVBoxLayout* column = flushColumn(this);
   QHBoxLayout* controls = addControlRow(column);
-  trail_->addButtons(controls);
+  history_->addButtons(controls);
   controls->addWidget(filter_, 1);
   controls->addWidget(differencesOnly_);
   controls->addStretch();
@@ -132,9 +132,9 @@ void PairTable::follow(const QModelIndex& index) {
   current_ = pair;
   isChosen_ = true;
   currentLabel_ = live_.comparison().pairs[*pair].mainSide().label();
-  trail_->visit({.name = currentLabel_, .returnTo = [this, label = currentLabel_] {
-                   if (const auto labelled = pairLabelled(label)) select(*labelled);
-                 }});
+  history_->visit({.name = currentLabel_, .returnTo = [this, label = currentLabel_] {
+                     if (const auto labelled = pairLabelled(label)) select(*labelled);
+                   }});
   emit currentPairChanged();
 }
 

@@ -11,7 +11,7 @@ namespace loupe {
 
 class FilterBox;
 class Columns;
-class Trail;
+class History;
 
 /// The tree of pairs with its filter. It keeps the selected pair through sorting, swapping and pairing again.
 class PairTable : public QWidget {
@@ -24,7 +24,7 @@ public:
   void select(int pair);
   void focusFilter();
   QWidget& tree() const;
-  Trail& trail() const { return *trail_; }
+  History& history() const { return *history_; }
 
 signals:
   void currentPairChanged();
@@ -48,7 +48,7 @@ private:
   QTreeView* tree_;
   FilterBox* filter_;
   QCheckBox* differencesOnly_;
-  Trail* trail_;
+  History* history_;
   Columns* columns_ = nullptr;
   std::array<int, PairsModel::kStatus> contentWidths_{};
   bool hasNotes_ = false;

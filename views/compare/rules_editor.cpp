@@ -11,8 +11,8 @@
 #include "model/families/rules.h"
 #include "model/items/qt_text.h"
 #include "model/tensor/error.h"
-#include "views/common/layouts.h"
-#include "views/common/text_line.h"
+#include "views/widgets/layouts.h"
+#include "views/widgets/text_line.h"
 
 namespace loupe {
 

@@ -4,13 +4,13 @@
 
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
-#include "views/common/layouts.h"
-#include "views/common/state_pane.h"
-#include "views/common/text_line.h"
-#include "views/common/theme.h"
 #include "views/file/file_page.h"
 #include "views/metadata/key_page.h"
 #include "views/tensor/tensor_page.h"
+#include "views/theme/theme.h"
+#include "views/widgets/layouts.h"
+#include "views/widgets/state_pane.h"
+#include "views/widgets/text_line.h"
 
 namespace loupe {
 

@@ -3,7 +3,7 @@
 #include <QWidget>
 
 #include "model/items/tree_model.h"
-#include "views/common/location.h"
+#include "views/pages/location.h"
 
 class QStackedWidget;
 

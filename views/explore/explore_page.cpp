@@ -4,12 +4,12 @@
 #include "model/session/live_health.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
-#include "views/common/divider.h"
-#include "views/common/layouts.h"
-#include "views/common/offers.h"
-#include "views/common/tabbed_page.h"
 #include "views/explore/detail_pane.h"
+#include "views/export/offers.h"
+#include "views/pages/tabbed_page.h"
 #include "views/tree/navigator.h"
+#include "views/widgets/divider.h"
+#include "views/widgets/layouts.h"
 
 namespace loupe {
 namespace {
@@ -120,8 +120,8 @@ QWidget& ExplorePage::list() const {
   return navigator_->tree();
 }
 
-Trail& ExplorePage::trail() const {
-  return navigator_->trail();
+History& ExplorePage::history() const {
+  return navigator_->history();
 }
 
 QWidget& ExplorePage::details() const {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "views/common/work_page.h"
+#include "views/pages/work_page.h"
 
 namespace loupe {
 
@@ -26,7 +26,7 @@ public:
   QStringList tabTitles() const override;
   void focusFilter() override;
   QWidget& list() const override;
-  Trail& trail() const override;
+  History& history() const override;
 
 protected:
   QWidget& details() const override;

@@ -5,7 +5,7 @@
 
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
-#include "views/common/theme.h"
+#include "views/theme/theme.h"
 
 namespace loupe {
 namespace {

@@ -6,7 +6,7 @@
 #include "model/analysis/treemap.h"
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
-#include "views/common/theme.h"
+#include "views/theme/theme.h"
 
 namespace loupe {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "model/health/examination.h"
-#include "views/common/categories.h"
-#include "views/common/tile_map.h"
+#include "views/plot/categories.h"
+#include "views/plot/tile_map.h"
 
 namespace loupe {
 

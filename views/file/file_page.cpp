@@ -3,21 +3,21 @@
 #include <QBoxLayout>
 #include <QTabBar>
 
-#include "model/families/metadata_meaning.h"
 #include "model/items/qt_text.h"
 #include "model/session/live_health.h"
 #include "model/session/session.h"
 #include "model/tensor/text.h"
+#include "model/tokenizer/metadata_meaning.h"
 #include "views/adapter/adapter_view.h"
-#include "views/common/layouts.h"
-#include "views/common/search_table.h"
-#include "views/common/state_pane.h"
-#include "views/common/text_line.h"
 #include "views/file/overview.h"
 #include "views/findings/findings_view.h"
 #include "views/metadata/tokenizer_view.h"
 #include "views/shapes/shapes_view.h"
 #include "views/timing/timing_view.h"
+#include "views/widgets/layouts.h"
+#include "views/widgets/search_table.h"
+#include "views/widgets/state_pane.h"
+#include "views/widgets/text_line.h"
 
 namespace loupe {
 

@@ -7,11 +7,11 @@
 #include "model/session/blank_end.h"
 #include "model/session/live_health.h"
 #include "model/tensor/text.h"
-#include "views/common/html.h"
-#include "views/common/layouts.h"
-#include "views/common/theme.h"
 #include "views/file/byte_strip.h"
 #include "views/file/byte_treemap.h"
+#include "views/theme/theme.h"
+#include "views/widgets/html.h"
+#include "views/widgets/layouts.h"
 
 namespace loupe {
 namespace {

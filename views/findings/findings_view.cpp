@@ -13,12 +13,12 @@
 #include "model/session/blank_end.h"
 #include "model/session/live_health.h"
 #include "model/tensor/text.h"
-#include "views/common/html.h"
-#include "views/common/layouts.h"
-#include "views/common/state_pane.h"
-#include "views/common/table_offers.h"
-#include "views/common/text_line.h"
-#include "views/common/theme.h"
+#include "views/export/table_offers.h"
+#include "views/theme/theme.h"
+#include "views/widgets/html.h"
+#include "views/widgets/layouts.h"
+#include "views/widgets/state_pane.h"
+#include "views/widgets/text_line.h"
 
 namespace loupe {
 namespace {
@@ -47,7 +47,7 @@ Html sentence(const std::string& message) {
   return asSentence(qt(message)).toStdString();
 }
 
-Html untold(size_t count, std::string_view noun) {
+Html andMore(size_t count, std::string_view noun) {
   return concat("and ", plural(static_cast<int64_t>(count), concat("more ", noun)),
                 "; tensorloupe-cli check --json lists all");
 }
@@ -134,7 +134,7 @@ void FindingsView::list() {
   Html html;
   for (const FindingGroup& group : std::span(groups).first(std::min(groups.size(), kMostGroups)))
     html += entryFor(group);
-  if (groups.size() > kMostGroups) html += untold(groups.size() - kMostGroups, "kind").paragraph(18);
+  if (groups.size() > kMostGroups) html += andMore(groups.size() - kMostGroups, "kind").paragraph(18);
 
   const int position = page_->verticalScrollBar()->value();
   for (const Severity severity : {Severity::Error, Severity::Warning, Severity::Note}) {
@@ -165,7 +165,7 @@ Html FindingsView::entryFor(const FindingGroup& group) const {
     entry +=
         (nameIn(*member) + (isUniform ? Html() : "   " + sentence(member->message))).paragraph(3, kIndent);
   if (first.tensor && shown < count) {
-    entry += (isUnfolded ? untold(count - shown, "tensor")
+    entry += (isUnfolded ? andMore(count - shown, "tensor")
                          : Html(concat("Show ", groupDigits(static_cast<int64_t>(count - shown)), " more"))
                                .coloured(theme::link(palette()))
                                .linkTo(qt(concat("unfold:", numberOf(first)))))

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "views/common/theme.h"
+#include "views/theme/theme.h"
 
 namespace loupe {
 namespace {

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "model/analysis/histogram.h"
-#include "views/common/chart.h"
+#include "views/plot/chart.h"
 
 namespace loupe {
 

@@ -7,13 +7,13 @@
 
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
-#include "views/common/layouts.h"
-#include "views/common/picture_offer.h"
-#include "views/common/setting.h"
-#include "views/common/state_pane.h"
-#include "views/common/table_offers.h"
-#include "views/common/text_line.h"
+#include "views/export/picture_offer.h"
+#include "views/export/table_offers.h"
 #include "views/histogram/histogram_chart.h"
+#include "views/widgets/layouts.h"
+#include "views/widgets/setting.h"
+#include "views/widgets/state_pane.h"
+#include "views/widgets/text_line.h"
 
 namespace loupe {
 namespace {

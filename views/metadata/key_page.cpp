@@ -3,14 +3,14 @@
 #include <QBoxLayout>
 #include <QStackedWidget>
 
-#include "model/families/metadata_meaning.h"
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
-#include "views/common/layouts.h"
-#include "views/common/offers.h"
-#include "views/common/search_table.h"
-#include "views/common/text_line.h"
+#include "model/tokenizer/metadata_meaning.h"
+#include "views/export/offers.h"
 #include "views/metadata/text_pane.h"
+#include "views/widgets/layouts.h"
+#include "views/widgets/search_table.h"
+#include "views/widgets/text_line.h"
 
 namespace loupe {
 namespace {

@@ -3,14 +3,14 @@
 #include <QBoxLayout>
 #include <QCheckBox>
 
-#include "model/families/metadata_meaning.h"
 #include "model/items/qt_text.h"
 #include "model/session/live_health.h"
 #include "model/tensor/text.h"
-#include "views/common/layouts.h"
-#include "views/common/list_table.h"
-#include "views/common/search_table.h"
-#include "views/common/text_line.h"
+#include "model/tokenizer/metadata_meaning.h"
+#include "views/widgets/layouts.h"
+#include "views/widgets/list_table.h"
+#include "views/widgets/search_table.h"
+#include "views/widgets/text_line.h"
 
 namespace loupe {
 namespace {

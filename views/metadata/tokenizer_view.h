@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "views/common/file_view.h"
+#include "views/pages/file_view.h"
 
 class QCheckBox;
 

@@ -5,8 +5,8 @@
 
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
-#include "views/common/axes.h"
-#include "views/common/theme.h"
+#include "views/plot/axes.h"
+#include "views/theme/theme.h"
 
 namespace loupe {
 namespace {
@@ -128,7 +128,7 @@ std::vector<Legend::Entry> ShapeMap::legendEntries() const {
   return entries;
 }
 
-int ShapeMap::chiefOf(Items tensors) const {
+int ShapeMap::representativeOf(Items tensors) const {
   return std::ranges::max(tensors, {}, [&](int tensor) {
     const auto severity = (*health_)[tensor].severity;
     return std::tuple(severity == Severity::Error, severity.has_value(), looks_[tensor].isOdd,
@@ -166,7 +166,7 @@ QString ShapeMap::describe(int tensor) const {
 QString ShapeMap::labelOf(Items tensors) const {
   // A statistic differs from cell to cell, and a label would hide several.
   if (colouring_ > Colouring::Size) return {};
-  const Shape& shape = checkpoint_->tensors[chiefOf(tensors)].shape;
+  const Shape& shape = checkpoint_->tensors[representativeOf(tensors)].shape;
   return qt(concat(tensors.size() > 1 ? concat(tensors.size(), " × ") : "", showsNe_ ? "ne " : "",
                    bracketed(showsNe_ ? reversed(shape) : shape)));
 }

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "model/session/live_health.h"
-#include "views/common/categories.h"
-#include "views/common/grid_map.h"
+#include "views/plot/categories.h"
+#include "views/plot/grid_map.h"
 
 namespace loupe {
 
@@ -23,7 +23,7 @@ public:
   void setShowsNe(bool showsNe);
 
 protected:
-  int chiefOf(Items tensors) const override;
+  int representativeOf(Items tensors) const override;
   Swatch swatchOf(int tensor) const override;
   QString describe(int tensor) const override;
   QString labelOf(Items tensors) const override;

@@ -6,11 +6,11 @@
 #include "model/health/codes.h"
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
-#include "views/common/layouts.h"
-#include "views/common/setting.h"
-#include "views/common/text_line.h"
-#include "views/common/theme.h"
 #include "views/shapes/shape_map.h"
+#include "views/theme/theme.h"
+#include "views/widgets/layouts.h"
+#include "views/widgets/setting.h"
+#include "views/widgets/text_line.h"
 
 namespace loupe {
 namespace {

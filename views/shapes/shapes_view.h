@@ -1,6 +1,6 @@
 #pragma once
 
-#include "views/common/file_view.h"
+#include "views/pages/file_view.h"
 
 class QComboBox;
 

@@ -5,8 +5,8 @@
 
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
-#include "views/common/categories.h"
-#include "views/common/theme.h"
+#include "views/plot/categories.h"
+#include "views/theme/theme.h"
 
 namespace loupe {
 namespace {

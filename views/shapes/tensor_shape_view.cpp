@@ -5,10 +5,10 @@
 
 #include "model/session/live_health.h"
 #include "model/tensor/text.h"
-#include "views/common/html.h"
-#include "views/common/layouts.h"
-#include "views/common/theme.h"
 #include "views/shapes/tensor_box.h"
+#include "views/theme/theme.h"
+#include "views/widgets/html.h"
+#include "views/widgets/layouts.h"
 
 namespace loupe {
 namespace {
@@ -49,7 +49,7 @@ Html bothOrders(const Shape& shape, const QPalette& palette) {
 std::string strideInBytes(const TensorInfo& tensor, int64_t stride) {
   const DTypeTraits& traits = traitsOf(tensor.dtype);
   if (tensor.dtype == DType::Unknown) return "";
-  if (traits.isPacked() && stride == 1) return concat(traits.blockBytes, " a block");
+  if (traits.hasBlocks() && stride == 1) return concat(traits.blockBytes, " a block");
   int64_t bytes = 0;
   const bool isSound = stride % traits.blockValues == 0 &&
                        !__builtin_mul_overflow(stride / traits.blockValues, traits.blockBytes, &bytes);
@@ -91,7 +91,7 @@ std::string storageText(const TensorInfo& tensor) {
   if (tensor.recipe)
     return concat("It is computed: ", tensor.dtypeName(), ", ", tensor.recipe->description, ".");
   const DTypeTraits& traits = traitsOf(tensor.dtype);
-  if (!traits.isPacked() || tensor.shape.empty())
+  if (!traits.hasBlocks() || tensor.shape.empty())
     return tensor.fault || tensor.isContiguous()
                ? ""
                : "It is a strided view: the file holds its values in another order, or with gaps.";

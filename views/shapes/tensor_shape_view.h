@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "views/common/tensor_view.h"
+#include "views/pages/tensor_view.h"
 
 class QLabel;
 

@@ -4,10 +4,10 @@
 #include <QLineEdit>
 #include <cmath>
 
-#include "views/common/axes.h"
-#include "views/common/layouts.h"
-#include "views/common/setting.h"
-#include "views/common/theme.h"
+#include "views/plot/axes.h"
+#include "views/theme/theme.h"
+#include "views/widgets/layouts.h"
+#include "views/widgets/setting.h"
 
 namespace loupe {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "views/common/colour_scale.h"
+#include "views/plot/colour_scale.h"
 
 class QComboBox;
 class QLineEdit;

@@ -4,8 +4,8 @@
 #include <memory>
 
 #include "model/analysis/cell_values.h"
-#include "model/session/subject.h"
-#include "views/common/colour_scale.h"
+#include "model/session/cached_tensor.h"
+#include "views/plot/colour_scale.h"
 
 namespace loupe {
 

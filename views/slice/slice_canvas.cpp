@@ -5,9 +5,9 @@
 #include <cfloat>
 #include <cmath>
 
-#include "views/common/axes.h"
-#include "views/common/theme.h"
+#include "views/plot/axes.h"
 #include "views/slice/slice_painting.h"
+#include "views/theme/theme.h"
 
 namespace loupe {
 namespace {

@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "model/items/qt_text.h"
-#include "views/common/axes.h"
-#include "views/common/theme.h"
+#include "views/plot/axes.h"
+#include "views/theme/theme.h"
 
 namespace loupe {
 namespace {

@@ -20,7 +20,7 @@ SlicePane::SlicePane(SliceCanvas* canvas, JobQueue& jobs, QWidget* parent)
   connect(canvas_, &SliceCanvas::viewportChanged, this, &SlicePane::requestFrame);
 }
 
-void SlicePane::display(const Subject& subject, const Plane& plane) {
+void SlicePane::display(const CachedTensor& subject, const Plane& plane) {
   if (subject == subject_ && plane == plane_) return;
   if (subject != subject_) canvas_->clearFrames();
   subject_ = subject;

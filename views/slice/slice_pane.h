@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/session/subject.h"
-#include "views/common/state_pane.h"
+#include "model/session/cached_tensor.h"
+#include "views/widgets/state_pane.h"
 
 namespace loupe {
 
@@ -14,7 +14,7 @@ class SlicePane : public StatePane {
 public:
   explicit SlicePane(JobQueue& jobs, QWidget* parent = nullptr);
 
-  void display(const Subject& subject, const Plane& plane);
+  void display(const CachedTensor& subject, const Plane& plane);
   void suspend();
   SliceCanvas& canvas() const { return *canvas_; }
 
@@ -24,7 +24,7 @@ private:
   void requestPreview();
 
   SliceCanvas* canvas_;
-  Subject subject_;
+  CachedTensor subject_;
   Plane plane_;
   std::optional<std::pair<Raster::Request, bool>> requested_;
   JobSlot previewing_;

@@ -6,14 +6,14 @@
 
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
-#include "views/common/layouts.h"
-#include "views/common/picture_offer.h"
-#include "views/common/text_line.h"
+#include "views/export/picture_offer.h"
+#include "views/pages/tensor_offers.h"
 #include "views/slice/colour_controls.h"
 #include "views/slice/linking.h"
 #include "views/slice/slice_canvas.h"
 #include "views/slice/slice_pane.h"
-#include "views/tensor/tensor_offers.h"
+#include "views/widgets/layouts.h"
+#include "views/widgets/text_line.h"
 
 namespace loupe {
 namespace {
@@ -27,7 +27,7 @@ QString blockText(int64_t rows, int64_t columns) {
 std::string cellText(const TensorState& state, const Cell& cell, const Work& work) {
   const Index index = state.plane.indexOf(cell.row, cell.column);
   if (!state.partner) return concat(bracketed(index), " = ", exactText(cell.value));
-  const auto valueIn = [&](const Subject& side) {
+  const auto valueIn = [&](const CachedTensor& side) {
     return exactText(readExactly(side.tensor(), regionAt(index), work.stop).front());
   };
   return concat(bracketed(index), "   A ", valueIn(state.subject), "   B ", valueIn(state.partner),

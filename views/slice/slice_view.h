@@ -1,8 +1,8 @@
 #pragma once
 
 #include "model/session/job_queue.h"
-#include "views/common/offers.h"
-#include "views/common/tensor_view.h"
+#include "views/export/offers.h"
+#include "views/pages/tensor_view.h"
 
 namespace loupe {
 

@@ -16,7 +16,7 @@ FindButton::FindButton(JobQueue& jobs, QWidget* parent)
   setFocusPolicy(Qt::TabFocus);
 }
 
-void FindButton::offer(const Subject& subject, const Statistics& statistics) {
+void FindButton::offer(const CachedTensor& subject, const Statistics& statistics) {
   withdraw();
   const auto add = [&](const QString& text, bool exists, const Scalar& value, bool isExtreme = true) {
     const auto search = [this, subject, value] {

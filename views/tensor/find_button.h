@@ -2,8 +2,8 @@
 
 #include <QToolButton>
 
+#include "model/session/cached_tensor.h"
 #include "model/session/job_queue.h"
-#include "model/session/subject.h"
 
 namespace loupe {
 
@@ -14,7 +14,7 @@ class FindButton : public QToolButton {
 public:
   explicit FindButton(JobQueue& jobs, QWidget* parent = nullptr);
 
-  void offer(const Subject& subject, const Statistics& statistics);
+  void offer(const CachedTensor& subject, const Statistics& statistics);
   void withdraw();
   /// Then a click goes straight to the value that is furthest from zero.
   void setSearchesDifference();

@@ -6,8 +6,8 @@
 #include <QToolButton>
 #include <cmath>
 
-#include "views/common/layouts.h"
-#include "views/common/theme.h"
+#include "views/theme/theme.h"
+#include "views/widgets/layouts.h"
 
 namespace loupe {
 namespace {

@@ -5,9 +5,9 @@
 
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
-#include "views/common/axes.h"
-#include "views/common/layouts.h"
-#include "views/common/text_line.h"
+#include "views/plot/axes.h"
+#include "views/widgets/layouts.h"
+#include "views/widgets/text_line.h"
 
 namespace loupe {
 namespace {

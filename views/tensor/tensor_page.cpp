@@ -4,14 +4,14 @@
 #include "model/items/qt_text.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
-#include "views/common/layouts.h"
-#include "views/common/setting.h"
 #include "views/histogram/histogram_view.h"
 #include "views/shapes/tensor_shape_view.h"
 #include "views/slice/slice_view.h"
 #include "views/tensor/tensor_header.h"
 #include "views/timing/timing_view.h"
 #include "views/values/values_view.h"
+#include "views/widgets/layouts.h"
+#include "views/widgets/setting.h"
 
 namespace loupe {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/session/session.h"
-#include "views/common/offers.h"
+#include "views/export/offers.h"
 #include "views/tensor/value_page.h"
 
 namespace loupe {

@@ -5,14 +5,14 @@
 #include "model/items/qt_text.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
-#include "views/common/layouts.h"
-#include "views/common/theme.h"
 #include "views/histogram/histogram_view.h"
+#include "views/pages/tensor_offers.h"
 #include "views/slice/slice_view.h"
 #include "views/tensor/find_button.h"
 #include "views/tensor/plane_bar.h"
-#include "views/tensor/tensor_offers.h"
+#include "views/theme/theme.h"
 #include "views/values/values_view.h"
+#include "views/widgets/layouts.h"
 
 namespace loupe {
 namespace {

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "model/session/job_queue.h"
-#include "views/common/location.h"
-#include "views/common/state_pane.h"
-#include "views/common/tabbed_page.h"
-#include "views/common/tensor_view.h"
+#include "views/pages/location.h"
+#include "views/pages/tabbed_page.h"
+#include "views/pages/tensor_view.h"
+#include "views/widgets/state_pane.h"
 
 class QHBoxLayout;
 

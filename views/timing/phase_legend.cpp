@@ -4,7 +4,7 @@
 
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
-#include "views/common/theme.h"
+#include "views/theme/theme.h"
 #include "views/timing/timing_chart.h"
 
 namespace loupe {

@@ -4,7 +4,7 @@
 #include <QPainter>
 #include <cmath>
 
-#include "views/common/theme.h"
+#include "views/theme/theme.h"
 #include "views/timing/timing_chart.h"
 
 namespace loupe {

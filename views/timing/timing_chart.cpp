@@ -4,8 +4,8 @@
 
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
-#include "views/common/focus_order.h"
-#include "views/common/theme.h"
+#include "views/theme/theme.h"
+#include "views/widgets/focus_order.h"
 
 namespace loupe {
 

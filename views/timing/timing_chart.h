@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/tensor/phases.h"
-#include "views/common/chart.h"
+#include "views/plot/chart.h"
 
 namespace loupe {
 

@@ -5,12 +5,12 @@
 #include "model/items/qt_text.h"
 #include "model/profile/explanation.h"
 #include "model/tensor/text.h"
-#include "views/common/html.h"
-#include "views/common/layouts.h"
-#include "views/common/text_line.h"
-#include "views/common/theme.h"
+#include "views/theme/theme.h"
 #include "views/timing/phase_legend.h"
 #include "views/timing/timeline.h"
+#include "views/widgets/html.h"
+#include "views/widgets/layouts.h"
+#include "views/widgets/text_line.h"
 
 namespace loupe {
 namespace {

@@ -8,10 +8,10 @@
 #include "model/items/qt_text.h"
 #include "model/profile/explanation.h"
 #include "model/tensor/text.h"
-#include "views/common/layouts.h"
-#include "views/common/setting.h"
-#include "views/common/state_pane.h"
-#include "views/common/text_line.h"
+#include "views/widgets/layouts.h"
+#include "views/widgets/setting.h"
+#include "views/widgets/state_pane.h"
+#include "views/widgets/text_line.h"
 
 namespace loupe {
 namespace {

@@ -9,10 +9,10 @@
 #include "model/items/qt_text.h"
 #include "model/items/roles.h"
 #include "model/tensor/text.h"
-#include "views/common/cell_delegate.h"
-#include "views/common/columns.h"
-#include "views/common/offers.h"
-#include "views/common/theme.h"
+#include "views/export/offers.h"
+#include "views/theme/theme.h"
+#include "views/widgets/cell_delegate.h"
+#include "views/widgets/columns.h"
 
 namespace loupe {
 

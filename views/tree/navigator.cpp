@@ -5,14 +5,14 @@
 
 #include "model/session/live_health.h"
 #include "model/tensor/text.h"
-#include "views/common/columns.h"
-#include "views/common/filter_box.h"
-#include "views/common/layouts.h"
-#include "views/common/setting.h"
-#include "views/common/trail.h"
+#include "views/pages/history.h"
 #include "views/tree/checkpoint_tree.h"
 #include "views/tree/folding.h"
 #include "views/tree/tree_offers.h"
+#include "views/widgets/columns.h"
+#include "views/widgets/filter_box.h"
+#include "views/widgets/layouts.h"
+#include "views/widgets/setting.h"
 
 namespace loupe {
 namespace {
@@ -47,7 +47,7 @@ Navigator::Navigator(Session& session, QWidget* parent)
       tree_(new CheckpointTree(model_)),
       folding_(new Folding(session, model_, tree_)),
       flat_(new QAction(tr("Flat &List"), this)),
-      trail_(new Trail(this)) {
+      history_(new History(this)) {
   filter_->setObjectName("filter");
   flat_->setCheckable(true);
   flat_->setShortcut(Qt::CTRL | Qt::Key_L);
@@ -62,7 +62,7 @@ Navigator::Navigator(Session& session, QWidget* parent)
   QVBoxLayout* column = flushColumn(this);
   QHBoxLayout* controls = addControlRow(column);
   controls->setContentsMargins(6, 6, 6, 6);
-  trail_->addButtons(controls);
+  history_->addButtons(controls);
   controls->addWidget(filter_);
   controls->addWidget(buttonFor(flat_));
   column->addWidget(tree_, 1);
@@ -91,7 +91,7 @@ Navigator::Navigator(Session& session, QWidget* parent)
     if (place_.document == id) select({successor});
   });
   connect(&session, &Session::closed, this, [this](int id) {
-    trail_->forget(id);
+    history_->forget(id);
     if (session_.documents().empty()) filter_->clear();
     // The tree has moved its current row off the closed file, but not selected it.
     select(place_.document == id ? model_->placeOf(model_->index(0, 0)) : Place(place_));
@@ -138,8 +138,8 @@ void Navigator::follow(const QModelIndex& current) {
 
 void Navigator::noteVisit() {
   if (place_.document == 0) return;
-  trail_->visit({place_.document, concat(static_cast<int>(place_.kind), place_.name),
-                 [this, place = place_] { select(refound(place)); }});
+  history_->visit({place_.document, concat(static_cast<int>(place_.kind), place_.name),
+                   [this, place = place_] { select(refound(place)); }});
 }
 
 /// The same name, or else its file. A file that is half written fails to open; the place waits for the next

@@ -9,7 +9,7 @@ namespace loupe {
 class FilterBox;
 class CheckpointTree;
 class Folding;
-class Trail;
+class History;
 
 /// The left side: the filter and the tree. It keeps the selected place through filtering and reloading.
 class Navigator : public QWidget {
@@ -27,7 +27,7 @@ public:
   std::vector<Place> selectedPlaces() const;
   void focusFilter();
   QWidget& tree() const;
-  Trail& trail() const { return *trail_; }
+  History& history() const { return *history_; }
   QAction* flatAction() const { return flat_; }
 
 signals:
@@ -52,7 +52,7 @@ private:
   CheckpointTree* tree_;
   Folding* folding_;
   QAction* flat_;
-  Trail* trail_;
+  History* history_;
   Place place_;
   /// While set, the tree's current row moves without the user having chosen a place.
   bool rearranging_ = false;

@@ -5,8 +5,8 @@
 #include "model/items/qt_text.h"
 #include "model/items/tree_model.h"
 #include "model/tensor/text.h"
-#include "views/common/columns.h"
-#include "views/common/table_offers.h"
+#include "views/export/table_offers.h"
+#include "views/widgets/columns.h"
 
 namespace loupe {
 namespace {

@@ -14,12 +14,12 @@
 #include "model/items/values_model.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
-#include "views/common/cell_delegate.h"
-#include "views/common/layouts.h"
-#include "views/common/offers.h"
-#include "views/common/state_pane.h"
-#include "views/common/text_line.h"
-#include "views/tensor/tensor_offers.h"
+#include "views/export/offers.h"
+#include "views/pages/tensor_offers.h"
+#include "views/widgets/cell_delegate.h"
+#include "views/widgets/layouts.h"
+#include "views/widgets/state_pane.h"
+#include "views/widgets/text_line.h"
 
 namespace loupe {
 namespace {
@@ -133,7 +133,7 @@ void ValuesView::display(const TensorState& state) {
   if (state.subject == state_.subject && state.plane == state_.plane) return;
   state_ = state;
   sliceOffer_->setNoun(state.partner ? tr("Slice of B − A") : tr("Slice"));
-  const auto widthFor = [&](const Subject& side) {
+  const auto widthFor = [&](const CachedTensor& side) {
     return side ? fontMetrics().horizontalAdvance(widestText(side.tensor().layout())) : 0;
   };
   grid_->horizontalHeader()->setDefaultSectionSize(

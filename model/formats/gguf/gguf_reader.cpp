@@ -81,7 +81,7 @@ void noteOddTensors(Checkpoint& checkpoint) {
   for (const TensorInfo& tensor : checkpoint.tensors) {
     if (tensor.shape.size() > 4) noteGgmlRefuses(checkpoint, "more than four dimensions", tensor.name);
     if (tensor.name.size() > 63) noteGgmlRefuses(checkpoint, "names longer than 63 bytes", tensor.name);
-    if (tensor.bigEndian && traitsOf(tensor.dtype).isPacked() &&
+    if (tensor.bigEndian && traitsOf(tensor.dtype).hasBlocks() &&
         std::ranges::count(kSwappedByGgml, tensor.dtype) == 0) {
       checkpoint.findings.push_back({codes::kAssumedByteOrder,
                                      concat("ggml defines no big-endian ", tensor.dtypeName(),

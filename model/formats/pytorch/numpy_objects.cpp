@@ -1,7 +1,7 @@
 #include "model/formats/pytorch/numpy_objects.h"
 
+#include "model/io/expanded_source.h"
 #include "model/io/page_budget.h"
-#include "model/io/unpacked_source.h"
 #include "model/tensor/half.h"
 #include "model/tensor/text.h"
 
@@ -57,7 +57,7 @@ std::shared_ptr<const ByteSource> latin1Source(std::string_view text, int64_t si
       rest = rest.subspan(step);
     }
   };
-  return makeUnpackedSource(context.pickleSource, size, unpack);
+  return makeExpandedSource(context.pickleSource, size, unpack);
 }
 
 /// Python 2 keeps bytes in texts.

@@ -5,8 +5,8 @@
 
 #include "model/formats/validation.h"
 #include "model/io/byte_reader.h"
+#include "model/io/expanded_source.h"
 #include "model/io/page_budget.h"
-#include "model/io/unpacked_source.h"
 #include "model/tensor/error.h"
 #include "model/tensor/limits.h"
 
@@ -85,7 +85,7 @@ std::vector<ZipEntry> walkZipEntries(const MappedFile& file,
 
 std::shared_ptr<const ByteSource> inflatedSource(const MappedFilePtr& file, const ZipEntry& entry) {
   const Bytes deflated = file->bytes().subspan(entry.offset, entry.storedBytes);
-  return makeUnpackedSource(file, entry.bytes, [file, deflated](const ByteSink& sink) {
+  return makeExpandedSource(file, entry.bytes, [file, deflated](const ByteSink& sink) {
     inflateTo(sink, file->load({}), deflated);
   });
 }

@@ -2,9 +2,9 @@
 
 #include <simdjson.h>
 
-#include "model/formats/json_document.h"
 #include "model/formats/validation.h"
 #include "model/io/byte_reader.h"
+#include "model/json/json_document.h"
 #include "model/tensor/error.h"
 #include "model/tensor/limits.h"
 #include "model/tensor/text.h"
@@ -34,7 +34,7 @@ void readDType(JsonValue entry, TensorInfo& tensor) {
   }
   // ggml's block types and PyTorch's quantised ones share the table, but mean nothing in this format.
   const DType dtype = dtypeNamed(name);
-  const bool isForeign = name.starts_with('Q') || (traitsOf(dtype).isPacked() && !name.starts_with('F'));
+  const bool isForeign = name.starts_with('Q') || (traitsOf(dtype).hasBlocks() && !name.starts_with('F'));
   if (dtype != DType::Unknown && !isForeign) {
     tensor.dtype = dtype;
     return;

@@ -22,9 +22,9 @@ class CommandLineTest : public QObject {
 
   Folder folder_;
   const std::string bytes_ =
-      safetensorsFile({{"w", "F32", {2, 3}, packed(-0.0F, 1.0F, 2.0F, 3.0F, NAN, -INFINITY)},
-                       {"n", "U64", {}, packed(UINT64_MAX)},
-                       {"half", "BF16", {1}, packed(uint16_t{0x4040})}});
+      safetensorsFile({{"w", "F32", {2, 3}, bytesOf(-0.0F, 1.0F, 2.0F, 3.0F, NAN, -INFINITY)},
+                       {"n", "U64", {}, bytesOf(UINT64_MAX)},
+                       {"half", "BF16", {1}, bytesOf(uint16_t{0x4040})}});
   const std::string path_ = folder_.write("m.safetensors", bytes_);
 
   static Outcome run(const std::vector<std::string>& arguments) {
@@ -83,9 +83,9 @@ private slots:
   void npyHasNumpysLayoutAndSparesCheckpoints() {
     QCOMPARE(run({"dump", path_, "half", "--npy", folder_.path("out.npy")}).exitCode, 0);
     const std::string header = "{'descr': '<f4', 'fortran_order': False, 'shape': (1,)}";
-    QCOMPARE(readFile(folder_.path("out.npy")), "\x93NUMPY" + packed(uint16_t{1}, uint16_t{118}) + header +
+    QCOMPARE(readFile(folder_.path("out.npy")), "\x93NUMPY" + bytesOf(uint16_t{1}, uint16_t{118}) + header +
                                                     std::string(117 - header.size(), ' ') + "\n" +
-                                                    packed(3.0F));
+                                                    bytesOf(3.0F));
     QVERIFY(run({"dump", path_, "w", "--npy", path_}).err.contains("never overwritten"));
     QCOMPARE(readFile(path_), bytes_);
   }
@@ -119,7 +119,7 @@ private slots:
   }
 
   void compareExitsWithOneOnADifference() {
-    const std::string other = folder_.write("other", safetensorsFile({{"half", "F32", {1}, packed(3.5F)}}));
+    const std::string other = folder_.write("other", safetensorsFile({{"half", "F32", {1}, bytesOf(3.5F)}}));
     const json pair = jsonOf({"compare", path_, other, "--match", "half"})["pairs"][0];
     compareJson({pair["status"], pair["max_abs"], pair["cosine"]}, {"changed", 0.5, 1});
     QCOMPARE(run({"compare", path_, other, "--match", "half"}).exitCode, 1);
@@ -208,7 +208,7 @@ private slots:
   void noControlCharacterReachesTheTerminal() {
     const std::string name = "a\x1B]0;title\x07\xC2\x9B";
     const std::string path =
-        folder_.write("odd", ggufFile({ggufString(name) + packed(8) + ggufString(name)}, {{name}, {name}}));
+        folder_.write("odd", ggufFile({ggufString(name) + bytesOf(8) + ggufString(name)}, {{name}, {name}}));
     for (const char* command : {"info", "dump", "stats", "check", "profile"}) {
       for (const char* flag : {"--json", "--threads=1"}) {
         const QString out = run({command, path, flag}).out;

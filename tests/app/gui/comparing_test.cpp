@@ -10,13 +10,13 @@
 #include "model/items/pairs_model.h"
 #include "model/tensor/text.h"
 #include "tests/support/window_driver.h"
-#include "views/common/filter_box.h"
 #include "views/compare/compare_page.h"
 #include "views/compare/layer_map.h"
 #include "views/compare/pair_table.h"
 #include "views/compare/rules_editor.h"
 #include "views/slice/slice_canvas.h"
 #include "views/tensor/value_page.h"
+#include "views/widgets/filter_box.h"
 
 namespace loupe::test {
 
@@ -32,7 +32,8 @@ private slots:
     values.front() = -1;
     const auto model = [&](const char* name, const char* head, const char* metadata) {
       return folder_.write(
-          name, safetensorsFile({{"l.0.w"}, {"l.1.w", "F32", {600, 800}, packed(values)}, {head}}, metadata));
+          name,
+          safetensorsFile({{"l.0.w"}, {"l.1.w", "F32", {600, 800}, bytesOf(values)}, {head}}, metadata));
     };
     paths_.push_back(model("a", "old", R"({"template":"x\ny"})"));
     values[123 * 800 + 456] = 5;
@@ -115,7 +116,7 @@ private slots:
     std::vector values(size_t{600} * 800, 1.0F);
     values.back() = NAN;
     WindowDriver ui({paths_.front(),
-                     folder_.write("nan", safetensorsFile({{"l.1.w", "F32", {600, 800}, packed(values)}}))});
+                     folder_.write("nan", safetensorsFile({{"l.1.w", "F32", {600, 800}, bytesOf(values)}}))});
     ui.trigger("Compare Selected");
     QCOMPARE(
         ui.find<LayerMap>().grab(ui.find<LayerMap>().rectOf(1).adjusted(5, 5, -5, -5)).toImage().pixel(0, 0) &
@@ -149,7 +150,7 @@ private slots:
       tensors.reserve(60);
       for (int number = 0; number < 60; ++number)
         tensors.push_back(
-            {concat("w", number), "F32", {1}, packed(1 + step * static_cast<float>(number + 60))});
+            {concat("w", number), "F32", {1}, bytesOf(1 + step * static_cast<float>(number + 60))});
       return folder_.write(name, safetensorsFile(tensors));
     };
     WindowDriver ui({model("before", 0), model("after", 0.001F)});

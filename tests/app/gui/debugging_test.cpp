@@ -252,8 +252,8 @@ private slots:
 
   void metadataIsMadeReadable() {
     const Folder folder;
-    WindowDriver ui({folder.write("m.gguf", ggufFile({ggufString("general.file_type") + packed(4, 15),
-                                                      ggufString("settings") + packed(8) +
+    WindowDriver ui({folder.write("m.gguf", ggufFile({ggufString("general.file_type") + bytesOf(4, 15),
+                                                      ggufString("settings") + bytesOf(8) +
                                                           ggufString(R"({"lr":1e-5,"LR":[],"s":"a,{"})")},
                                                      {}))});
     ui.openTab("Metadata");

@@ -106,7 +106,7 @@ private slots:
     WindowDriver ui({folder.write("m.safetensors", safetensorsFile({{"a"}, {"b"}}))});
     ui.select("a f32");
     ui.select("b");
-    folder.write("m.safetensors", safetensorsFile({{"b", "F32", {1}, packed(5.0F)}, {"c"}, {"a"}}));
+    folder.write("m.safetensors", safetensorsFile({{"b", "F32", {1}, bytesOf(5.0F)}, {"c"}, {"a"}}));
     ui.select("a f32");
     QVERIFY(ui.message().contains("changed on disk"));
     ui.select("b");
@@ -188,8 +188,8 @@ private slots:
     const Folder folder;
     const std::string name = "<h1>big</h1>";
     WindowDriver ui(
-        {folder.write("m.gguf", ggufFile({ggufString("general.name") + packed(8) + ggufString("<i>%1</i>")},
-                                         {{name, 0, {1}, packed(1e9F)}}))});
+        {folder.write("m.gguf", ggufFile({ggufString("general.name") + bytesOf(8) + ggufString("<i>%1</i>")},
+                                         {{name, 0, {1}, bytesOf(1e9F)}}))});
     QVERIFY(ui.richText("facts").contains("<i>%1</i>"));
     ui.clickButton("Scan All Values");
     QVERIFY(ui.find<QTextBrowser>().toPlainText().contains(name.c_str()));

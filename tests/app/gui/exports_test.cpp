@@ -25,7 +25,7 @@ private:
   Folder folder_;
   const std::vector<float> values_{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, -0.1F};
   std::string model_ = folder_.write(
-      "m.safetensors", safetensorsFile({{"=1+1", "F32", {2, 2, 3}, packed(values_)}, {"../up"}},
+      "m.safetensors", safetensorsFile({{"=1+1", "F32", {2, 2, 3}, bytesOf(values_)}, {"../up"}},
                                        "{\"note\": \"@line\\nand " + std::string(400, 'x') + "\"}"));
 
 private slots:
@@ -61,7 +61,7 @@ private slots:
     auto& canvas = ui.find<SliceCanvas>();
     const std::string npy = exported(ui, ui.find<QTreeView>(), "Tensor", "t.npy");
     QVERIFY(npy.starts_with("\x93NUMPY") && npy.find("(2,2,3,)") != std::string::npos);
-    QVERIFY(npy.ends_with(packed(values_)));
+    QVERIFY(npy.ends_with(bytesOf(values_)));
     QCOMPARE(exported(ui, canvas, "Tensor", "t.CSV"), "0,1,2\r\n3,4,5\r\n6,7,8\r\n9,10,-0.1\r\n");
     QCOMPARE(exported(ui, canvas, "Slice", "s.csv"), "6,9\r\n7,10\r\n8,-0.1\r\n");
   }
@@ -88,7 +88,7 @@ private slots:
   void aPairCopiesAndExportsUnrounded() {
     WindowDriver ui;
     const auto write = [&](const char* name, float value) {
-      return QString(folder_.write(name, safetensorsFile({{"w", "F32", {1}, packed(value)}})).c_str());
+      return QString(folder_.write(name, safetensorsFile({{"w", "F32", {1}, bytesOf(value)}})).c_str());
     };
     ui.window().opener().open(
         {{write("a.safetensors", 1), write("b.safetensors", 1.015625F)}, true, {"w", View::Histogram}});
@@ -134,7 +134,7 @@ private slots:
       ui.choose(ui.find<QTreeView>(), "Export Tensor…");
       ui.saveAs(folder_.path("k.v1"));
     }
-    QVERIFY(readFile(folder_.path("k.v1.npy")).ends_with(packed(values_)));
+    QVERIFY(readFile(folder_.path("k.v1.npy")).ends_with(bytesOf(values_)));
     QVERIFY(ui.line("notice").startsWith("Saved"));
     QVERIFY(ui.find<QMessageBox>().text().contains("exists"));
   }

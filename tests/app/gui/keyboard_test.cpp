@@ -10,12 +10,12 @@
 #include <QTreeView>
 
 #include "tests/support/window_driver.h"
-#include "views/common/filter_box.h"
-#include "views/common/focus_order.h"
-#include "views/common/trail.h"
-#include "views/common/work_page.h"
 #include "views/histogram/histogram_chart.h"
+#include "views/pages/history.h"
+#include "views/pages/work_page.h"
 #include "views/timing/timing_chart.h"
+#include "views/widgets/filter_box.h"
+#include "views/widgets/focus_order.h"
 
 namespace loupe::test {
 namespace {
@@ -121,23 +121,23 @@ private slots:
     WindowDriver ui(
         {fixturePath("blocks.gguf"), folder.write("other.safetensors", safetensorsFile({{"w"}}))});
     for (const char* name : {"Q4_K", "w", "Q4_K", "Q6_K"}) ui.goTo({name});
-    const Trail& trail = ui.window().workspace().page().trail();
+    const History& history = ui.window().workspace().page().history();
     const auto after = [&](QAction* action) {
       action->trigger();
       return ui.line("name");
     };
-    QCOMPARE(after(trail.back()), "Q4_K");
-    QCOMPARE(after(trail.back()), "w");
-    QCOMPARE(after(trail.forward()), "Q4_K");
+    QCOMPARE(after(history.back()), "Q4_K");
+    QCOMPARE(after(history.back()), "w");
+    QCOMPARE(after(history.forward()), "Q4_K");
     ui.window().session().close(ui.window().session().documents().back()->id);
-    QCOMPARE(after(trail.forward()), "Q6_K");
-    QCOMPARE(after(trail.back()), "Q4_K");
+    QCOMPARE(after(history.forward()), "Q6_K");
+    QCOMPARE(after(history.back()), "Q4_K");
     ui.goTo({"Q8_0"});
-    QVERIFY(!trail.forward()->isEnabled());
-    QCOMPARE(after(trail.back()), "Q4_K");
-    trail.back()->trigger();
+    QVERIFY(!history.forward()->isEnabled());
+    QCOMPARE(after(history.back()), "Q4_K");
+    history.back()->trigger();
     QVERIFY(ui.line("identity").contains("parameters"));
-    QVERIFY(!trail.back()->isEnabled());
+    QVERIFY(!history.back()->isEnabled());
   }
 
   void aComparisonsFilterTakesEnterAndEscape() {

@@ -12,7 +12,7 @@
 namespace loupe::test {
 namespace {
 
-constexpr int kPatienceMilliseconds = 60'000;
+constexpr int kTimeoutMilliseconds = 60'000;
 
 /// The words that a real shell makes of a command, without the first.
 QStringList wordsOf(const QString& command) {
@@ -121,7 +121,7 @@ private slots:
     };
     QProcess second;
     start(second, {QFileInfo(model_.c_str()).fileName(), "--view", "Slice"});
-    QTRY_COMPARE_WITH_TIMEOUT(second.state(), QProcess::NotRunning, kPatienceMilliseconds);
+    QTRY_COMPARE_WITH_TIMEOUT(second.state(), QProcess::NotRunning, kTimeoutMilliseconds);
     QCOMPARE(second.exitCode(), 0);
     QCOMPARE(received.takeFirst().front().toStringList(), QStringList({model_.c_str(), "--view=slice"}));
 
@@ -129,7 +129,7 @@ private slots:
     QProcess own;
     start(own, {"--new-window", fixturePath("views.pt").c_str()});
     QTRY_COMPARE_WITH_TIMEOUT(Preferences(Preferences::Use::Full).recentPaths().size(), 1,
-                              kPatienceMilliseconds);
+                              kTimeoutMilliseconds);
     own.kill();
     own.waitForFinished();
     QVERIFY(received.isEmpty());
@@ -139,11 +139,11 @@ private slots:
     QProcess window;
     window.start(LOUPE_WINDOW_PROGRAM);
     QTRY_VERIFY_WITH_TIMEOUT(!QDir(folder_.path().c_str()).entryList(QDir::System).isEmpty(),
-                             kPatienceMilliseconds);
+                             kTimeoutMilliseconds);
     const QString model = model_.c_str();
     QVERIFY(HandOver().send({model}));
     QTRY_VERIFY_WITH_TIMEOUT(Preferences(Preferences::Use::Full).recentPaths().contains(model),
-                             kPatienceMilliseconds);
+                             kTimeoutMilliseconds);
     window.kill();
     window.waitForFinished();
     QVERIFY(HandOver().listenIfFirst());

@@ -11,10 +11,10 @@
 #include "model/items/pairs_model.h"
 #include "model/session/outline.h"
 #include "tests/support/window_driver.h"
-#include "views/common/setting.h"
-#include "views/common/theme.h"
 #include "views/histogram/histogram_chart.h"
 #include "views/slice/slice_view.h"
+#include "views/theme/theme.h"
+#include "views/widgets/setting.h"
 
 namespace loupe::test {
 namespace {

@@ -10,9 +10,9 @@
 
 #include "tests/support/tensors.h"
 #include "tests/support/window_driver.h"
-#include "views/common/text_line.h"
 #include "views/histogram/histogram_chart.h"
 #include "views/slice/slice_canvas.h"
+#include "views/widgets/text_line.h"
 
 namespace loupe::test {
 
@@ -33,9 +33,9 @@ private slots:
     std::vector<float> noise = Random().normal(9'000'000);
     noise.back() = NAN;
     noise[1500 * 3000 + 7] = 900;
-    path_ = folder_.write("m.safetensors", safetensorsFile({{"cube", "F32", {3, 20, 20}, packed(counting)},
-                                                            {"line", "F32", {1200}, packed(counting)},
-                                                            {"noise", "F32", {3000, 3000}, packed(noise)}}));
+    path_ = folder_.write("m.safetensors", safetensorsFile({{"cube", "F32", {3, 20, 20}, bytesOf(counting)},
+                                                            {"line", "F32", {1200}, bytesOf(counting)},
+                                                            {"noise", "F32", {3000, 3000}, bytesOf(noise)}}));
   }
 
   void theSliceNamesTheCellUnderThePointer() {
@@ -129,14 +129,14 @@ private slots:
   void scatteredInfinitiesAllGetMarks() {
     std::vector<float> values = Random().normal(1'000'000);
     for (size_t i = 0; i < 50; ++i) values[i * 19'997] = INFINITY;
-    WindowDriver ui({folder_.write("inf", safetensorsFile({{"w", "F32", {1000, 1000}, packed(values)}}))});
+    WindowDriver ui({folder_.write("inf", safetensorsFile({{"w", "F32", {1000, 1000}, bytesOf(values)}}))});
     ui.select("w");
     QCOMPARE(ui.find<SliceCanvas>().frame().marks.size(), 50U);
   }
 
   void roundingHidesNoDifference() {
     WindowDriver ui(
-        {folder_.write("near", safetensorsFile({{"w", "F64", {2}, packed(1.0000001, 1.0000003)}}))});
+        {folder_.write("near", safetensorsFile({{"w", "F64", {2}, bytesOf(1.0000001, 1.0000003)}}))});
     ui.select("w");
     QVERIFY2(ui.line("statistics").startsWith("min 1.0000001, max 1.0000003, mean 1.0000002"),
              qPrintable(ui.line("statistics")));
@@ -184,7 +184,7 @@ private slots:
     const Folder folder;
     const auto cutCellOf = [&](const char* name, float value) {
       WindowDriver ui(
-          {folder.write(name, safetensorsFile({{"w", "F32", {2, 50}, packed(std::vector(100, value))}}))});
+          {folder.write(name, safetensorsFile({{"w", "F32", {2, 50}, bytesOf(std::vector(100, value))}}))});
       ui.goTo({"w", View::Values});
       ui.settle();
       const auto& grid = ui.find<QTableView>();

@@ -21,7 +21,7 @@ private slots:
     std::vector<float> values = random.normal(elementCount(shape));
     for (const float special : {NAN, NAN, INFINITY, -INFINITY})
       values[random.between(0, std::ssize(values) - 1)] = special;
-    const TensorPtr tensor = tensorInMemory(DType::F32, shape, packed(values));
+    const TensorPtr tensor = tensorInMemory(DType::F32, shape, bytesOf(values));
     const auto part = [&](int64_t size) {
       const int64_t start = random.between(0, size - 1);
       return Range{start, random.between(1, size - start)};
@@ -52,7 +52,7 @@ private slots:
     std::vector<float> values = Random().normal(6'000'000);
     values[1234 * 2000 + 77] = -500;
     values.back() = NAN;
-    const TensorPtr tensor = tensorInMemory(DType::F32, {3000, 2000}, packed(values));
+    const TensorPtr tensor = tensorInMemory(DType::F32, {3000, 2000}, bytesOf(values));
     const Plane plane = Plane::initial(tensor->shape());
     const Raster raster = reduceToRaster(*tensor, plane, {plane.whole(), 70, 30}, {});
     QCOMPARE(raster.at(1234 / 70, 77 / 30).low, -500.0);

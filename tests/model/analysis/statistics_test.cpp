@@ -91,14 +91,14 @@ private slots:
   }
 
   void aMeanFarFromZeroKeepsItsSpread() {
-    checkAgainstPlainVersion(*tensorInMemory(DType::F32, {50'000}, packed(Random().normal(50'000, 1e6))));
+    checkAgainstPlainVersion(*tensorInMemory(DType::F32, {50'000}, bytesOf(Random().normal(50'000, 1e6))));
   }
 
   void valuesOnEdgesLandOnTheirRightSide() {
     std::vector<double> tenths(1001);
     std::ranges::generate(tenths, [i = 0]() mutable { return i++ * 0.1; });
-    checkAgainstPlainVersion(*tensorInMemory(DType::F64, {1001}, packed(tenths)));
-    checkAgainstPlainVersion(*tensorInMemory(DType::F32, {99}, packed(std::vector(99, 2.5F))));
+    checkAgainstPlainVersion(*tensorInMemory(DType::F64, {1001}, bytesOf(tenths)));
+    checkAgainstPlainVersion(*tensorInMemory(DType::F32, {99}, bytesOf(std::vector(99, 2.5F))));
   }
 
   void floatsBesideEdgesLandOnTheirRightSide() {
@@ -110,7 +110,7 @@ private slots:
         values.insert(values.end(), {nearest, std::nextafter(nearest, static_cast<float>(low)),
                                      std::nextafter(nearest, static_cast<float>(high))});
       }
-      checkAgainstPlainVersion(*tensorInMemory(DType::F32, {std::ssize(values)}, packed(values)));
+      checkAgainstPlainVersion(*tensorInMemory(DType::F32, {std::ssize(values)}, bytesOf(values)));
     }
   }
 
@@ -118,7 +118,7 @@ private slots:
     std::vector<float> values = Random().normal((1 << 20) + 77);
     for (size_t i = 0; i < values.size(); i += 13) values[i] = 0;
     std::ranges::copy(std::array{-8.0F, 8.0F, NAN, -NAN, INFINITY, -INFINITY}, &values[5000]);
-    checkAgainstPlainVersion(*tensorInMemory(DType::F32, {std::ssize(values)}, packed(values)));
+    checkAgainstPlainVersion(*tensorInMemory(DType::F32, {std::ssize(values)}, bytesOf(values)));
   }
 
   void aTallyCarriesPastItsNarrowCounters() {
@@ -129,22 +129,22 @@ private slots:
   }
 
   void aStridedViewCountsOnlyItsOwnValues() {
-    TensorInfo view = infoInMemory(DType::F32, {300, 50}, packed(Random().normal(40'000)));
+    TensorInfo view = infoInMemory(DType::F32, {300, 50}, bytesOf(Random().normal(40'000)));
     view.strides = {2, 700};
     checkAgainstPlainVersion(*openTensor(view));
   }
 
   void sixtyFourBitIntegersStayExact() {
     const Statistics::Finite finite =
-        finiteOf(*tensorInMemory(DType::U64, {2}, packed(UINT64_MAX, UINT64_MAX - 2)));
+        finiteOf(*tensorInMemory(DType::U64, {2}, bytesOf(UINT64_MAX, UINT64_MAX - 2)));
     QCOMPARE(exactText(finite.min), "18446744073709551613");
     QCOMPARE(finite.std, 1.0);
   }
 
   void threadsDoNotChangeTheResult() {
-    const TensorPtr tensor = tensorInMemory(DType::F32, {13'000'000}, packed(Random().normal(13'000'000)));
-    QCOMPARE(packed(finiteOf(*tensor, 1).mean, finiteOf(*tensor, 1).std),
-             packed(finiteOf(*tensor, 3).mean, finiteOf(*tensor, 3).std));
+    const TensorPtr tensor = tensorInMemory(DType::F32, {13'000'000}, bytesOf(Random().normal(13'000'000)));
+    QCOMPARE(bytesOf(finiteOf(*tensor, 1).mean, finiteOf(*tensor, 1).std),
+             bytesOf(finiteOf(*tensor, 3).mean, finiteOf(*tensor, 3).std));
     const std::stop_source stop;
     const Work stopping{
         .stop = stop.get_token(), .threads = 1, .progress = [&](double /*share*/) { stop.request_stop(); }};
@@ -152,7 +152,7 @@ private slots:
   }
 
   void withNoFiniteValueThereAreNoMoments() {
-    QVERIFY(!computeStatistics(*tensorInMemory(DType::F32, {2}, packed(NAN, INFINITY)), {}).finite);
+    QVERIFY(!computeStatistics(*tensorInMemory(DType::F32, {2}, bytesOf(NAN, INFINITY)), {}).finite);
     QVERIFY(!computeStatistics(*tensorInMemory(DType::F32, {0, 3}, ""), {}).finite);
   }
 

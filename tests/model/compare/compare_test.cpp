@@ -33,9 +33,9 @@ class CompareTest : public QObject {
 
   /// With two heads, and one for keys and values.
   static std::string converted(const std::string& architecture, const std::vector<GgufTensor>& tensors) {
-    return ggufFile({ggufString("general.architecture") + packed(8) + ggufString(architecture),
-                     ggufString(architecture + ".attention.head_count") + packed(4, 2),
-                     ggufString(architecture + ".attention.head_count_kv") + packed(4, 1)},
+    return ggufFile({ggufString("general.architecture") + bytesOf(8) + ggufString(architecture),
+                     ggufString(architecture + ".attention.head_count") + bytesOf(4, 2),
+                     ggufString(architecture + ".attention.head_count_kv") + bytesOf(4, 1)},
                     tensors);
   }
 
@@ -50,7 +50,7 @@ class CompareTest : public QObject {
   static std::string quantised(const Values& values) {
     std::string bytes;
     for (size_t i = 0; i < values.size(); ++i) {
-      if (i % 32 == 0) bytes += packed(uint16_t{0x2800});
+      if (i % 32 == 0) bytes += bytesOf(uint16_t{0x2800});
       bytes += static_cast<char>(std::clamp(std::lround(values[i] * 32), -127L, 127L));
     }
     return bytes;
@@ -77,8 +77,8 @@ private slots:
       largest = std::max(largest, std::abs(y - x));
     }
     forEachVectorTarget([&](const char* target) {
-      const Difference found = measureDifference(*tensorInMemory(DType::F32, {10'007}, packed(a)),
-                                                 *tensorInMemory(DType::F32, {10'007}, packed(b)), {});
+      const Difference found = measureDifference(*tensorInMemory(DType::F32, {10'007}, bytesOf(a)),
+                                                 *tensorInMemory(DType::F32, {10'007}, bytesOf(b)), {});
       QCOMPARE(found.maxAbs(), largest);
       QCOMPARE(found.rmse(), std::sqrt(squares / 10'007));
       QCOMPARE(found.relativeRmse(), std::sqrt(squares / squaresOfA));
@@ -88,17 +88,17 @@ private slots:
   }
 
   void statusesAreExact() {
-    const std::string a = safetensorsFile({{"big", "I64", {1}, packed(INT64_MAX)},
-                                           {"cast", "BF16", {1, 1}, packed(uint16_t{0x3F80})},
+    const std::string a = safetensorsFile({{"big", "I64", {1}, bytesOf(INT64_MAX)},
+                                           {"cast", "BF16", {1, 1}, bytesOf(uint16_t{0x3F80})},
                                            {"gone"},
-                                           {"lost", "F32", {1}, packed(NAN)},
-                                           {"nan", "F32", {1}, packed(NAN)},
+                                           {"lost", "F32", {1}, bytesOf(NAN)},
+                                           {"nan", "F32", {1}, bytesOf(NAN)},
                                            {"odd", "F99"},
                                            {"rows", "U8", {2, 2}, "abcd"}});
-    const std::string b = safetensorsFile({{"module.big", "I64", {1}, packed(INT64_MAX - 1)},
+    const std::string b = safetensorsFile({{"module.big", "I64", {1}, bytesOf(INT64_MAX - 1)},
                                            {"cast"},
                                            {"lost"},
-                                           {"nan", "F32", {1}, packed(NAN)},
+                                           {"nan", "F32", {1}, bytesOf(NAN)},
                                            {"new"},
                                            {"odd"},
                                            {"rows", "U8", {3, 2}, "abcfzz"}});
@@ -120,36 +120,36 @@ private slots:
       QCOMPARE(statuses(compare(converted(architecture, target), safetensorsFile(source))), wanted);
     };
     const auto rows = [&](const char* name, const std::vector<size_t>& order) {
-      return GgufTensor{name, 0, {12}, packed(picked(v, order))};
+      return GgufTensor{name, 0, {12}, bytesOf(picked(v, order))};
     };
     const auto whole = [&](const char* name, const Shape& shape = {12}) {
-      return StoredTensor{name, "F32", shape, packed(v)};
+      return StoredTensor{name, "F32", shape, bytesOf(v)};
     };
     check("llama", {whole("model.layers.0.self_attn.q_proj.bias")},
           {rows("blk.0.attn_q.bias", {0, 3, 1, 4, 2, 5, 6, 9, 7, 10, 8, 11})}, "identical");
     check("llama", {whole("model.layers.0.self_attn.k_proj.bias")},
           {rows("blk.0.attn_k.bias", {0, 6, 1, 7, 2, 8, 3, 9, 4, 10, 5, 11})}, "identical");
     check("qwen3", {whole("model.layers.0.self_attn.q_proj.bias")},
-          {{"blk.0.attn_q.bias", 0, {12}, packed(v)}}, "identical");
+          {{"blk.0.attn_q.bias", 0, {12}, bytesOf(v)}}, "identical");
     check("gptneox", {whole("gpt_neox.layers.0.attention.query_key_value.bias")},
           {rows("blk.0.attn_qkv.bias", {0, 1, 6, 7, 2, 3, 8, 9, 4, 5, 10, 11})}, "identical");
     check("gemma3", {whole("language_model.model.layers.0.self_attn.q_norm.weight")},
-          {{"blk.0.attn_q_norm.weight", 0, {12}, packed(plusOne)}}, "identical");
+          {{"blk.0.attn_q_norm.weight", 0, {12}, bytesOf(plusOne)}}, "identical");
     check("gpt2", {whole("h.0.mlp.c_fc.weight", {2, 6})},
-          {{"blk.0.ffn_up.weight", 0, {2, 6}, packed(picked(v, {0, 6, 1, 7, 2, 8, 3, 9, 4, 10, 5, 11}))}},
+          {{"blk.0.ffn_up.weight", 0, {2, 6}, bytesOf(picked(v, {0, 6, 1, 7, 2, 8, 3, 9, 4, 10, 5, 11}))}},
           "identical");
     check("bert", {whole("bert.encoder.layer.0.output.LayerNorm.gamma"), {"bert.pooler.dense.bias"}},
-          {{"blk.0.layer_output_norm.weight", 0, {12}, packed(v)}}, "identical explained");
+          {{"blk.0.layer_output_norm.weight", 0, {12}, bytesOf(v)}}, "identical explained");
     check("qwen3moe", {whole("model.layers.0.mlp.experts.gate_up_proj", {2, 2, 3})},
-          {{"blk.0.ffn_gate_exps.weight", 0, {3, 1, 2}, packed(picked(v, {0, 2}, 3))},
-           {"blk.0.ffn_up_exps.weight", 0, {3, 1, 2}, packed(picked(v, {1, 3}, 3))}},
+          {{"blk.0.ffn_gate_exps.weight", 0, {3, 1, 2}, bytesOf(picked(v, {0, 2}, 3))},
+           {"blk.0.ffn_up_exps.weight", 0, {3, 1, 2}, bytesOf(picked(v, {1, 3}, 3))}},
           "identical identical");
   }
 
   void anExpertWithNoPartnerIsReported() {
     const Comparison comparison =
         compare(safetensorsFile({{"model.layers.0.mlp.experts.1.up_proj.weight"}}),
-                converted("qwen2moe", {{"blk.0.ffn_up_exps.weight", 0, {1, 1, 2}, packed(7.0F, 1.0F)}}));
+                converted("qwen2moe", {{"blk.0.ffn_up_exps.weight", 0, {1, 1, 2}, bytesOf(7.0F, 1.0F)}}));
     QCOMPARE(statuses(comparison), "only_b identical");
   }
 
@@ -158,7 +158,7 @@ private slots:
     QCOMPARE(statuses(compare(safetensorsFile({{"model.embed_tokens.weight"}, {"lm_head.weight"}}), target)),
              "identical explained");
     QCOMPARE(statuses(compare(safetensorsFile({{"model.embed_tokens.weight"},
-                                               {"lm_head.weight", "F32", {1}, packed(2.0F)}}),
+                                               {"lm_head.weight", "F32", {1}, bytesOf(2.0F)}}),
                               target)),
              "identical only_a");
   }
@@ -166,7 +166,7 @@ private slots:
   void slipsAreNamedThroughQuantising() {
     const Values v = random_.normal(size_t{12} * 32);
     const auto hintFor = [&](const Values& stored) {
-      return compare(safetensorsFile({{"layers.0.self_attn.q_proj.weight", "F32", {12, 32}, packed(v)}}),
+      return compare(safetensorsFile({{"layers.0.self_attn.q_proj.weight", "F32", {12, 32}, bytesOf(v)}}),
                      converted("llama", {{"blk.0.attn_q.weight", 8, {32, 12}, quantised(stored)}}))
           .pairs.front()
           .hint;
@@ -195,7 +195,7 @@ private slots:
     std::vector<GgufTensor> target;
     for (int layer = 0; layer < 5; ++layer) {
       const Values v = random_.normal(3200);
-      source.push_back({concat("layers.", layer, ".mlp.up_proj.weight"), "F32", {100, 32}, packed(v)});
+      source.push_back({concat("layers.", layer, ".mlp.up_proj.weight"), "F32", {100, 32}, bytesOf(v)});
       target.push_back({concat("blk.", layer, ".ffn_up.weight"), 8, {32, 100}, quantised(v)});
     }
     QCOMPARE(compare(safetensorsFile(source), converted("llama", target)).headline(),
@@ -207,7 +207,7 @@ private slots:
 
   void theHeadlineNamesNanOnOneSide() {
     const auto fileWith = [](float value) {
-      return safetensorsFile({{"w", "F32", {2}, packed(Values{1, value})}});
+      return safetensorsFile({{"w", "F32", {2}, bytesOf(Values{1, value})}});
     };
     QCOMPARE(compare(fileWith(2), fileWith(std::numeric_limits<float>::quiet_NaN())).headline(),
              "1 changed; 1 stands out: w, with NaN or Inf on one side only");
@@ -249,11 +249,11 @@ private slots:
     const auto source = open("source/model.safetensors", safetensorsFile({{"w"}}));
     const auto gguf =
         open("converted.gguf",
-             ggufFile({ggufString("general.architecture") + packed(8) + ggufString("llama"),
-                       ggufString("llama.block_count") + packed(4, 2),
-                       ggufString("llama.embedding_length") + packed(4, 8),
-                       ggufString("llama.rope.freq_base") + packed(6) + packed(1e4F),
-                       ggufString("llama.attention.layer_norm_rms_epsilon") + packed(6) + packed(1e-5F)},
+             ggufFile({ggufString("general.architecture") + bytesOf(8) + ggufString("llama"),
+                       ggufString("llama.block_count") + bytesOf(4, 2),
+                       ggufString("llama.embedding_length") + bytesOf(4, 8),
+                       ggufString("llama.rope.freq_base") + bytesOf(6) + bytesOf(1e4F),
+                       ggufString("llama.attention.layer_norm_rms_epsilon") + bytesOf(6) + bytesOf(1e-5F)},
                       {{"w"}}));
     for (const size_t side : {kA, kB}) {
       const Comparison comparison =
@@ -272,7 +272,7 @@ private slots:
   void ownRulesPairAnyNames() {
     const std::string odd = "a \"b\" (c)";
     const std::string a = ggufFile({}, {{"fc.1"}, {odd}, {"step"}});
-    const std::string b = ggufFile({}, {{"net.1.w", 0, {1}, packed(3.0F)}, {"x\\y z"}});
+    const std::string b = ggufFile({}, {{"net.1.w", 0, {1}, bytesOf(3.0F)}, {"x\\y z"}});
     const std::string rules =
         "\xEF\xBB\xBF# mine\r\nfc\\.(\\d) -> net.\\1.w Scale(2) add(1)\r\nstep unpaired a counter\r\n" +
         ruleForNames(odd, "x\\y z");

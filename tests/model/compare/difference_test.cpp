@@ -16,7 +16,7 @@ class DifferenceTest : public QObject {
                           const std::vector<float>& values) {
     std::string bytes;
     for (const float value : values)
-      bytes += (dtype == DType::F32 ? std::string(2, 0) : "") + packed(value).substr(2);
+      bytes += (dtype == DType::F32 ? std::string(2, 0) : "") + bytesOf(value).substr(2);
     TensorInfo info = infoInMemory(dtype, shape, bytes);
     info.strides = strides;
     return openTensor(info);

@@ -15,7 +15,7 @@ class DecodeTest : public QObject {
   /// Equal bit for bit, except that all NaNs are alike.
   static bool areSame(const std::vector<double>& a, const std::vector<double>& b) {
     return std::ranges::equal(
-        a, b, [](double x, double y) { return std::isnan(x) ? std::isnan(y) : packed(x) == packed(y); });
+        a, b, [](double x, double y) { return std::isnan(x) ? std::isnan(y) : bytesOf(x) == bytesOf(y); });
   }
 
   static double ieeeValue(int pattern, int mantissaBits) {
@@ -63,7 +63,7 @@ private slots:
       std::vector<double> wanted(patterns.size());
       std::ranges::transform(patterns, wanted.begin(),
                              [mantissaBits = bits](int pattern) { return ieeeValue(pattern, mantissaBits); });
-      const TensorPtr tensor = tensorInMemory(dtype, {std::ssize(patterns)}, packed(patterns));
+      const TensorPtr tensor = tensorInMemory(dtype, {std::ssize(patterns)}, bytesOf(patterns));
       forEachVectorTarget([&](const char* target) { QVERIFY2(areSame(allValues(*tensor), wanted), target); });
     }
   }
@@ -71,7 +71,7 @@ private slots:
   void eachTargetDecodesBlocksAsThePlainOneDoes() {
     Random random;
     for (const DTypeTraits& traits : kDTypes) {
-      if (!traits.isPacked() || traits.kind == ValueKind::Opaque) continue;
+      if (!traits.hasBlocks() || traits.kind == ValueKind::Opaque) continue;
       const TensorPtr tensor =
           tensorInMemory(traits.dtype, {64, traits.blockValues}, random.bytes(64 * traits.blockBytes));
       std::vector<std::vector<double>> byTarget;
@@ -89,11 +89,11 @@ private slots:
       forEachVectorTarget(
           [&](const char* /*target*/) { QCOMPARE(read(*tensor, {{.count = std::ssize(wanted)}}), wanted); });
     };
-    starts(DType::Q1_0, packed(kHalfOfTwo, uint8_t{0b0101}), {2, -2, 2, -2, -2});
-    starts(DType::Q2_0, packed(kHalfOfTwo, uint8_t{0b11'10'01'00}), {-2, 0, 2, 4, -2});
-    starts(DType::Q8_1, packed(kHalfOfTwo, uint16_t{0xFFFF}, int8_t{-3}, int8_t{127}), {-6, 254, 0});
-    starts(DType::Q8_K, packed(0.5F, int8_t{-128}, int8_t{3}), {-64, 1.5, 0});
-    starts(DType::F4, packed(uint8_t{0xF1}), {0.5, -6});
+    starts(DType::Q1_0, bytesOf(kHalfOfTwo, uint8_t{0b0101}), {2, -2, 2, -2, -2});
+    starts(DType::Q2_0, bytesOf(kHalfOfTwo, uint8_t{0b11'10'01'00}), {-2, 0, 2, 4, -2});
+    starts(DType::Q8_1, bytesOf(kHalfOfTwo, uint16_t{0xFFFF}, int8_t{-3}, int8_t{127}), {-6, 254, 0});
+    starts(DType::Q8_K, bytesOf(0.5F, int8_t{-128}, int8_t{3}), {-64, 1.5, 0});
+    starts(DType::F4, bytesOf(uint8_t{0xF1}), {0.5, -6});
   }
 
   void anySliceOfAnyViewEqualsNaiveIndexing() {
@@ -105,8 +105,8 @@ private slots:
       const bool bigEndian = round % 3 == 0;
       std::string bytes(misalignment, 0);
       for (const double value : storage)
-        bytes += packed(bigEndian ? __builtin_bswap32(static_cast<uint32_t>(value))
-                                  : static_cast<uint32_t>(value));
+        bytes += bytesOf(bigEndian ? __builtin_bswap32(static_cast<uint32_t>(value))
+                                   : static_cast<uint32_t>(value));
       Shape shape(random.between(0, 5));
       std::ranges::generate(shape, [&] { return random.between(1, 5); });
       TensorInfo info = infoInMemory(DType::I32, shape, bytes);

@@ -23,7 +23,7 @@ private:
     std::vector<int16_t> values(elementCount(shape));
     std::iota(values.begin(), values.end(), 0);
     const std::string path =
-        folder_.write(bracketed(shape), safetensorsFile({{"t", "I16", shape, packed(values)}}));
+        folder_.write(bracketed(shape), safetensorsFile({{"t", "I16", shape, bytesOf(values)}}));
     return openTensor(openCheckpoint(path).tensors.front());
   }
 

@@ -39,7 +39,7 @@ private slots:
         {"\x89HDF\r\n\x1A\n", "HDF5"},
         {"\x1F\x8B\x08 and so forth", "gzip"},
         {std::string(257, 'a') + "ustar", "tar archive"},
-        {"GGUF" + packed(9, 0L, 0L), "version 9"},
+        {"GGUF" + bytesOf(9, 0L, 0L), "version 9"},
         {"some notes about a model", "not a GGUF"}};
     for (const auto& [bytes, cause] : cases) {
       const QString message = errorOf([&, content = bytes] { open(content); });
@@ -48,7 +48,7 @@ private slots:
   }
 
   void aCutDownloadListsAllAndDecodesTheRest() {
-    const std::string data = packed(1.0F, 2.0F);
+    const std::string data = bytesOf(1.0F, 2.0F);
     for (const std::string& whole : {safetensorsFile({{"a", "F32", {2}, data}, {"b", "F32", {2}, data}}),
                                      ggufFile({}, {{"a", 0, {2}, data}, {"b", 0, {2}, data}})}) {
       const Checkpoint cut = open(whole.substr(0, whole.size() - 3));
@@ -71,7 +71,7 @@ private slots:
       for (const TensorInfo& info : cut.tensors) {
         std::vector<double> values;
         if (!errorOf([&] { values = allValues(*openTensor(info)); }).isEmpty()) continue;
-        QVERIFY2(packed(values) == packed(allValues(*tensorNamed(whole, info.name))),
+        QVERIFY2(bytesOf(values) == bytesOf(allValues(*tensorNamed(whole, info.name))),
                  concat(info.name, " at ", size).c_str());
       }
     }
@@ -120,7 +120,7 @@ private slots:
 
   void aFileThatChangesMidScanGivesNoNumbers() {
     constexpr int64_t kValues = 4 << 20;
-    const std::string bytes = safetensorsFile({{"w", "F32", {kValues}, packed(std::vector(kValues, 1.0F))}});
+    const std::string bytes = safetensorsFile({{"w", "F32", {kValues}, bytesOf(std::vector(kValues, 1.0F))}});
     const std::string path = folder_.path("file");
     const std::vector<std::function<void()>> changes{
         [&] { std::filesystem::resize_file(path, 100); }, [&] { std::filesystem::remove(path); },

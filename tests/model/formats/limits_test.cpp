@@ -26,16 +26,16 @@ class LimitsTest : public QObject {
 
 private slots:
   void countsAreRefusedBeforeAnythingIsAllocated() {
-    QVERIFY(refusalOf("GGUF" + packed(3, 1L << 60, 0L)).contains("250,000 tensors"));
-    QVERIFY(refusalOf("GGUF" + packed(3, 0L, 1L << 60)).contains("100,000 metadata keys"));
+    QVERIFY(refusalOf("GGUF" + bytesOf(3, 1L << 60, 0L)).contains("250,000 tensors"));
+    QVERIFY(refusalOf("GGUF" + bytesOf(3, 0L, 1L << 60)).contains("100,000 metadata keys"));
     QVERIFY(refusalOf(ggufFile({}, {{"w", 0, Shape(33, 1)}})).contains("32 dimensions"));
-    const std::string path = folder_.write("huge", packed(limits::kHeaderBytes.most + 1) + "{\"a\":");
+    const std::string path = folder_.write("huge", bytesOf(limits::kHeaderBytes.most + 1) + "{\"a\":");
     std::filesystem::resize_file(path, 2 * limits::kHeaderBytes.most);
     QVERIFY(errorOf([&] { openCheckpoint(path); }).contains("bytes of header"));
   }
 
   void nestingIsBounded() {
-    const std::string arrays = ggufString("k") + packed(9) + repeated(packed(9, 1L), 5000) + packed(0, 0L);
+    const std::string arrays = ggufString("k") + bytesOf(9) + repeated(bytesOf(9, 1L), 5000) + bytesOf(0, 0L);
     QVERIFY(refusalOf(ggufFile({arrays}, {})).contains("nest"));
     QVERIFY(refusalOf(safetensorsFile("{\"a\":" + repeated("[", 5000) + repeated("]", 5000) + "}", ""))
                 .contains("nest"));
@@ -73,20 +73,20 @@ private slots:
     const auto add = [&](const std::string& name, const std::string& data, uint64_t size) {
       const auto nameSize = static_cast<uint16_t>(name.size());
       folder_.writeAt("zip64", end,
-                      concat("PK\3\4", std::string(22, 0), packed(nameSize, uint16_t{0}), name, data));
+                      concat("PK\3\4", std::string(22, 0), bytesOf(nameSize, uint16_t{0}), name, data));
       directory +=
-          concat("PK\1\2", std::string(16, 0), packed(-1, -1, nameSize, uint16_t{28}), std::string(10, 0),
-                 packed(-1), name, packed(uint16_t{1}, uint16_t{24}, size, size, end));
+          concat("PK\1\2", std::string(16, 0), bytesOf(-1, -1, nameSize, uint16_t{28}), std::string(10, 0),
+                 bytesOf(-1), name, bytesOf(uint16_t{1}, uint16_t{24}, size, size, end));
       end += 30 + name.size() + size;
     };
     const std::string path = folder_.write("zip64", "");
     add("m/data.pkl", pickle, pickle.size());
     add("m/filler", "", kFiller);
-    add("m/data/0", packed(3.0F, 4.0F), 8);
+    add("m/data/0", bytesOf(3.0F, 4.0F), 8);
     folder_.writeAt(
         "zip64", end,
-        concat(directory, "PK\6\6", packed(44L, 0, 0L, 3L, 3L, directory.size(), end), "PK\6\7",
-               packed(0, end + directory.size(), 1), "PK\5\6", std::string(16, -1), packed(uint16_t{0})));
+        concat(directory, "PK\6\6", bytesOf(44L, 0, 0L, 3L, 3L, directory.size(), end), "PK\6\7",
+               bytesOf(0, end + directory.size(), 1), "PK\5\6", std::string(16, -1), bytesOf(uint16_t{0})));
     const Checkpoint checkpoint = openCheckpoint(path);
     QCOMPARE(checkpoint.tensors.front().offset, end - 8);
     QCOMPARE(allValues(*tensorNamed(checkpoint, "tensor")), std::vector({3.0, 4.0}));
@@ -101,7 +101,7 @@ private slots:
 #ifdef __SANITIZE_THREAD__
     QSKIP("ThreadSanitizer leaves no room for a mapping of a terabyte");
 #endif
-    folder_.writeAt("sparse", std::ssize(header) + kBytes - 4, packed<int16_t, int16_t>(-7, 9));
+    folder_.writeAt("sparse", std::ssize(header) + kBytes - 4, bytesOf<int16_t, int16_t>(-7, 9));
     const TensorPtr tensor = tensorNamed(openCheckpoint(path), "w");
     QCOMPARE(readExactly(*tensor, parseSlice("-1,-3:", tensor->shape()).region),
              std::vector<Scalar>({0L, -7L, 9L}));

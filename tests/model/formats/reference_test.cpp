@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "model/export/json_writer.h"
 #include "model/formats/open_checkpoint.h"
+#include "model/json/json_writer.h"
 #include "tests/support/tensors.h"
 
 namespace loupe::test {

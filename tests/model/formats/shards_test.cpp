@@ -22,7 +22,7 @@ class ShardsTest : public QObject {
   static void writeSet(const Folder& folder) {
     folder.write(kIndex, "\xEF\xBB\xBF" + indexText());
     folder.write(kFirst, safetensorsFile({{"a"}}));
-    folder.write(kSecond, safetensorsFile({{"b", "F32", {1}, packed(2.0F)}}));
+    folder.write(kSecond, safetensorsFile({{"b", "F32", {1}, bytesOf(2.0F)}}));
   }
 
 private slots:
@@ -74,7 +74,7 @@ private slots:
 
   void ggufPartsJoin() {
     const Folder folder;
-    const std::string count = ggufString("split.count") + packed(2, uint16_t{2});
+    const std::string count = ggufString("split.count") + bytesOf(2, uint16_t{2});
     const std::string first = folder.write("m-00001-of-00002.gguf", ggufFile({count}, {{"a"}}));
     QCOMPARE(findingsOf(openCheckpoint(first)), "missing_shard");
     QCOMPARE(namesOf(openCheckpoint(folder.write("m-00002-of-00002.gguf", ggufFile({count}, {{"b"}})))),

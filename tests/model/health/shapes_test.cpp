@@ -50,14 +50,14 @@ private slots:
 
   void ggufKeysAreAConfigToo() {
     const auto size = [](const char* key, uint32_t value) {
-      return ggufString(concat("llama.", key)) + packed(4, value);
+      return ggufString(concat("llama.", key)) + bytesOf(4, value);
     };
     const Folder folder;
-    const Examination model = examined(
-        folder.write("m.gguf", ggufFile({ggufString("general.architecture") + packed(8) + ggufString("llama"),
-                                         size("embedding_length", 4), size("feed_forward_length", 6)},
-                                        {{"blk.0.ffn_up.weight", 0, {4, 6}, std::string(96, 1)},
-                                         {"blk.0.ffn_down.weight", 0, {4, 6}, std::string(96, 1)}})));
+    const Examination model = examined(folder.write(
+        "m.gguf", ggufFile({ggufString("general.architecture") + bytesOf(8) + ggufString("llama"),
+                            size("embedding_length", 4), size("feed_forward_length", 6)},
+                           {{"blk.0.ffn_up.weight", 0, {4, 6}, std::string(96, 1)},
+                            {"blk.0.ffn_down.weight", 0, {4, 6}, std::string(96, 1)}})));
     QCOMPARE(codesOf(model.findings), "config_mismatch:blk.0.ffn_down.weight");
     QVERIFY(model.findings[0].message.find("(ne [6, 4]), so it looks transposed") != std::string::npos);
   }
@@ -130,7 +130,7 @@ private slots:
   }
 
   void aCutArchiveLacksTheTensorsOfItsLostEntries() {
-    const auto bytesOf = [](const std::string& path, ByteRun::Use use) {
+    const auto bytesUsed = [](const std::string& path, ByteRun::Use use) {
       int64_t bytes = 0;
       for (const ByteRun& run : examined(path).layout) bytes += run.use == use ? run.end - run.start : 0;
       return bytes;
@@ -138,7 +138,7 @@ private slots:
     const std::string whole = readFile(fixturePath("views.pt"));
     const Folder folder;
     const std::string cut = folder.write("cut.pt", whole.substr(0, whole.find("/data/0")));
-    QCOMPARE(bytesOf(cut, ByteRun::Use::Missing), bytesOf(fixturePath("views.pt"), ByteRun::Use::Tensor));
+    QCOMPARE(bytesUsed(cut, ByteRun::Use::Missing), bytesUsed(fixturePath("views.pt"), ByteRun::Use::Tensor));
     const auto parametersOf = [](const Checkpoint& model) {
       return model.totalsOf(model.allTensors()).parameters;
     };
@@ -169,7 +169,7 @@ private slots:
   void aGgufAdapterFitsAHuggingFaceBase() {
     const Folder folder;
     const std::string lora = folder.write(
-        "lora.gguf", ggufFile({ggufString("general.architecture") + packed(8) + ggufString("llama")},
+        "lora.gguf", ggufFile({ggufString("general.architecture") + bytesOf(8) + ggufString("llama")},
                               {{"blk.1.attn_v.weight.lora_a", 0, {16, 2}, std::string(128, 1)},
                                {"blk.1.attn_v.weight.lora_b", 0, {2, 8}, std::string(64, 1)}}));
     const AdapterFit fit = fitAdapter(

@@ -42,7 +42,7 @@ private slots:
   }
 
   void aScaleThatIsNanSpoilsItsBlock() {
-    const auto block = [](uint16_t scale) { return packed(scale) + std::string(32, 1); };
+    const auto block = [](uint16_t scale) { return bytesOf(scale) + std::string(32, 1); };
     const Folder folder;
     const auto findings =
         scanned(folder.write("m", ggufFile({}, {{"w", 8, {32, 2}, block(0x3C00) + block(0x7E00)}})));

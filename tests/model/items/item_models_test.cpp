@@ -88,7 +88,7 @@ private slots:
     Session session;
     ValuesModel model(session.jobs());
     const QAbstractItemModelTester tester(&model);
-    model.setPlane(session.subject(tensorInMemory(DType::I32, {3, 4}, packed(numbers)), "small"),
+    model.setPlane(session.subject(tensorInMemory(DType::I32, {3, 4}, bytesOf(numbers)), "small"),
                    {{3, 4}, 1, 0, {0, 0}});
     QVERIFY(!model.index(3, 1).data().isValid());
     model.fetch(model.index(0, 0), model.index(3, 2));
@@ -99,7 +99,7 @@ private slots:
     QCOMPARE(texts.front().front(), "5\t9\n6\t10");
 
     ValuesModel paged(session.jobs());
-    paged.setPlane(session.subject(tensorInMemory(DType::I32, {300'000, 2}, packed(numbers)), "long"),
+    paged.setPlane(session.subject(tensorInMemory(DType::I32, {300'000, 2}, bytesOf(numbers)), "long"),
                    Plane::initial({300'000, 2}));
     const QModelIndex last = paged.turnTo(299'999, 1);
     paged.fetch(last, last);

@@ -37,7 +37,7 @@ class MergeTest : public QObject {
   }
 
   static StoredTensor floats(std::string name, Shape shape, const std::vector<float>& values) {
-    return {std::move(name), "F32", std::move(shape), packed(values)};
+    return {std::move(name), "F32", std::move(shape), bytesOf(values)};
   }
 
 private slots:
@@ -90,7 +90,7 @@ private slots:
   void anUpdateThatRoundingSwallowsGetsNoVerdict() {
     const Folder folder;
     const std::string base = folder.write(
-        "base", safetensorsFile({{"m.weight", "BF16", {2, 2}, packed(std::vector<uint16_t>(4, 0x3F80))}}));
+        "base", safetensorsFile({{"m.weight", "BF16", {2, 2}, bytesOf(std::vector<uint16_t>(4, 0x3F80))}}));
     const std::string adapter =
         folder.write("lora", safetensorsFile({floats("m.lora_down.weight", {1, 2}, {1, 1}),
                                               floats("m.lora_up.weight", {2, 1}, {1e-5, 1e-5})}));
@@ -108,8 +108,8 @@ private slots:
         "lora", safetensorsFile({floats("m.lora_down.weight", {1, 256}, std::vector<float>(256, 1)),
                                  floats("m.lora_up.weight", {4096, 1}, up)}));
     const std::string merged = folder.write(
-        "merged",
-        safetensorsFile({{"m.weight", "BF16", {4096, 256}, packed(std::vector<uint16_t>(1 << 20, 0x3F80))}}));
+        "merged", safetensorsFile(
+                      {{"m.weight", "BF16", {4096, 256}, bytesOf(std::vector<uint16_t>(1 << 20, 0x3F80))}}));
     QCOMPARE(reportOn(base, merged, adapter).targets[0].verdict, MergeVerdict::Unclear);
   }
 
@@ -159,11 +159,11 @@ private slots:
              std::hypot(15.5, 21) / std::sqrt(2));
 
     const auto gguf = modelAt(
-        folder.write("gguf", ggufFile({ggufString("adapter.lora.alpha") + packed(6, 4.0F)},
-                                      {{"blk.0.ffn_up_exps.weight.lora_a", 0, {2, 1, 2}, packed(down)},
-                                       {"blk.0.ffn_up_exps.weight.lora_b", 0, {1, 1, 2}, packed(up)},
-                                       {"token_embd.weight.lora_a", 0, {2, 2}, packed(down)},
-                                       {"token_embd.weight.lora_b", 0, {2, 1}, packed(up)}})));
+        folder.write("gguf", ggufFile({ggufString("adapter.lora.alpha") + bytesOf(6, 4.0F)},
+                                      {{"blk.0.ffn_up_exps.weight.lora_a", 0, {2, 1, 2}, bytesOf(down)},
+                                       {"blk.0.ffn_up_exps.weight.lora_b", 0, {1, 1, 2}, bytesOf(up)},
+                                       {"token_embd.weight.lora_a", 0, {2, 2}, bytesOf(down)},
+                                       {"token_embd.weight.lora_b", 0, {2, 1}, bytesOf(up)}})));
     QCOMPARE(allValues(*tensorNamed(*gguf, "blk.0.ffn_up_exps.lora_update")), Values({4, 8, 120, 160}));
     QCOMPARE(allValues(*tensorNamed(*gguf, "token_embd.lora_update")), Values({42, 86}));
 
@@ -183,9 +183,9 @@ private slots:
     // llama.cpp interleaves the two halves of each head's rows.
     const std::string merged = folder.write(
         "merged",
-        ggufFile({ggufString("general.architecture") + packed(8) + ggufString("llama"),
-                  ggufString("llama.attention.head_count") + packed(4, 1)},
-                 {{"blk.0.attn_q.weight", 0, {2, 4}, packed(std::vector<float>{1, 2, 3, 6, 2, 4, 4, 8})}}));
+        ggufFile({ggufString("general.architecture") + bytesOf(8) + ggufString("llama"),
+                  ggufString("llama.attention.head_count") + bytesOf(4, 1)},
+                 {{"blk.0.attn_q.weight", 0, {2, 4}, bytesOf(std::vector<float>{1, 2, 3, 6, 2, 4, 4, 8})}}));
     QCOMPARE(reportOn(base, merged, adapter).headline(), "merged correctly");
   }
 };

@@ -114,7 +114,7 @@ private slots:
     QVERIFY(noteOf(*modelOf({},
                             {{"m.weight_packed", "I32", {1, 8}, words},
                              {"m.weight_scale", "F32", {1, 1}, word},
-                             {"m.weight_shape", "I32", {2}, packed(1, 64)}},
+                             {"m.weight_shape", "I32", {2}, bytesOf(1, 64)}},
                             R"("config_groups":{"a":{"weights":{"kwargs":{},"symmetric":false}}})"))
                 .contains("zero points are absent"));
     QVERIFY(noteOf(*modelOf({}, {{"m.weight", "I8", {2, 2}, word}, {"m.weight_format"}}))
@@ -136,7 +136,7 @@ private slots:
   void comfyNamesItsScaleDifferently() {
     const Folder folder;
     const auto model = modelOf(
-        folder, {{"m.weight", "F8_E4M3", {1, 2}, "\x38\xC0"}, {"m.scale_weight", "F32", {}, packed(0.25F)}});
+        folder, {{"m.weight", "F8_E4M3", {1, 2}, "\x38\xC0"}, {"m.scale_weight", "F32", {}, bytesOf(0.25F)}});
     QCOMPARE(allValues(*tensorNamed(*model, "m.weight")), std::vector<double>({0.25, -0.5}));
   }
 

@@ -1,0 +1,65 @@
+set(LOUPE_WIDGET_HEADERS
+  <QAction> <QApplication> <QBoxLayout> <QCheckBox> <QComboBox> <QHeaderView> <QKeyEvent> <QLabel> <QLineEdit> <QMenu>
+  <QPainter> <QPushButton> <QStackedWidget> <QTableView> <QTimer> <QToolButton> <QTreeView>)
+
+# Precompiles a list of libraries' headers, for the layers that follow LOUPE_PRECOMPILED to it. The project's own
+# headers stay out, so that an edit never compiles these again.
+function(loupe_precompiled name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "HEADERS;LINK")
+  file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
+  add_library(${name} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  target_link_libraries(${name} PRIVATE fmt::fmt ${arg_LINK})
+  target_precompile_headers(${name} PRIVATE
+    <algorithm> <array> <atomic> <charconv> <cmath> <filesystem> <functional> <map> <memory> <mutex> <numeric>
+    <optional> <ranges> <set> <span> <stop_token> <string> <unordered_map> <unordered_set> <variant> <vector>
+    <fmt/format.h> ${arg_HEADERS})
+endfunction()
+
+# Most of a file's compile time goes to templates that its neighbours use too, so a target compiles as one unit.
+function(loupe_compile_as_one target precompiled uses_moc)
+  target_precompile_headers(${target} REUSE_FROM ${precompiled})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  if(uses_moc)
+    set_target_properties(${target} PROPERTIES AUTOMOC ON AUTOGEN_ORIGIN_DEPENDS OFF)
+    # CMake would add it only after it has made the unit.
+    set(moc_output ${CMAKE_CURRENT_BINARY_DIR}/${target}_autogen/mocs_compilation.cpp)
+    set_source_files_properties(${moc_output} PROPERTIES GENERATED ON SKIP_AUTOGEN ON)
+    target_sources(${target} PRIVATE ${moc_output})
+  endif()
+endfunction()
+
+# Lets a target, and those that link it, include the headers of the current directory's FOLDER. There is no other way
+# to them, so a layer that includes one that it does not link fails to compile.
+function(loupe_offer_headers target folder)
+  set(root ${PROJECT_BINARY_DIR}/layers/${target})
+  file(RELATIVE_PATH parent ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+  file(MAKE_DIRECTORY ${root}/${parent})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${folder} ${root}/${parent}/${folder} SYMBOLIC)
+  target_include_directories(${target} PUBLIC ${root})
+endfunction()
+
+# Builds a folder as the library loupe_FOLDER, or loupe_NAME. It USES other layers, which must have been declared
+# before it, so that there can be no circle. LINK and PRIVATE name the libraries of its headers and of its sources.
+function(loupe_layer folder)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "QT" "NAME" "USES;LINK;PRIVATE")
+  if(NOT arg_NAME)
+    set(arg_NAME ${folder})
+  endif()
+  set(target loupe_${arg_NAME})
+  list(TRANSFORM arg_USES PREPEND loupe_)
+  foreach(used IN LISTS arg_USES)
+    if(NOT TARGET ${used})
+      message(FATAL_ERROR "${target} cannot use ${used}, which is not declared before it")
+    endif()
+  endforeach()
+
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.h)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(${target} STATIC ${sources})
+  target_link_libraries(${target} PUBLIC ${arg_USES} ${arg_LINK} PRIVATE ${arg_PRIVATE})
+  loupe_offer_headers(${target} ${folder})
+  loupe_compile_as_one(${target} ${LOUPE_PRECOMPILED} ${arg_QT})
+  # Highway compiles such a file once for each kind of processor, by including it again.
+  list(FILTER sources INCLUDE REGEX "(_kernel|/kernels/[a-z_]+)\\.cpp$")
+  set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "model/side_files/side_files.h"
+
+namespace loupe {
+
+/// A LoRA adapter, in PEFT's, kohya's or GGUF's names.
+struct Adapter {
+  /// A weight of the base model, and the two factors of its update.
+  struct Target {
+    std::string module;       ///< as the adapter names it
+    std::optional<int> down;  ///< A, of [rank, inputs]
+    std::optional<int> up;    ///< B, of [outputs, rank]
+    int64_t rank = 0;
+    std::optional<double> alpha;
+    /// Of the update, in PyTorch's order. Empty if the factors do not fit each other.
+    Shape shape;
+    /// An embedding's update is stored with the tokens last.
+    bool isEmbedding = false;
+    /// 1 for a stack of experts, whose factors multiply one by one.
+    size_t stackAxes = 0;
+    /// Of B x A. Nothing if the files do not tell.
+    std::optional<double> scale;
+    /// DoRA goes on to rescale each row of the sum.
+    bool hasMagnitude = false;
+    /// False if there is more to the update than these two factors as they stand.
+    bool isPlainProduct = true;
+    /// Among the extras, if the checkpoint was unpacked.
+    std::optional<int> update;
+
+    std::string updateName() const { return module + ".lora_update"; }
+    /// As the base names it, but for wrappers.
+    std::string weightName() const;
+  };
+
+  std::string scheme;
+  std::vector<Target> targets;
+  /// The tensors that PEFT saved whole, such as a trained head, by the name that the base has for each.
+  std::map<std::string, int> replacements;
+  /// What adapter_config.json says of every target.
+  std::optional<int64_t> statedRank;
+
+  /// "rank 8 to 16, alpha 32"
+  std::string settingsText() const;
+};
+
+/// Nothing if no tensor is named as a LoRA's factor. Reads kohya's alphas, which are tensors of one value.
+std::optional<Adapter> readAdapter(const Checkpoint& checkpoint, const SideFiles& files);
+
+/// Whether GPT-2 stores a module of this name as [inputs, outputs].
+bool isConv1dModule(std::string_view name);
+
+/// Whether a tensor is the factor that starts at zero, so that an untrained adapter changes nothing.
+bool startsAtZero(std::string_view name);
+
+}  // namespace loupe

@@ -1,0 +1,64 @@
+#include "model/adapter/lora_updates.h"
+
+#include "model/adapter/adapter.h"
+#include "model/decode/derived_tensors.h"
+#include "model/decode/product_tensor.h"
+#include "model/decode/stored_tensor.h"
+#include "model/tensor/limits.h"
+#include "model/tensor/text.h"
+
+namespace loupe {
+namespace {
+
+bool canMultiply(const Adapter::Target& target, const TensorInfo& down, const TensorInfo& up) {
+  if (target.shape.empty() || down.count() == 0 || up.count() == 0 || !isSoundShape(target.shape))
+    return false;
+  const size_t stackAxes = target.stackAxes;
+  const bool hasOneKernel = elementCount(Shape(up.shape.begin() + stackAxes + 2, up.shape.end())) == 1;
+  const bool stacksAgree = stackAxes == 0 || up.shape[0] == down.shape[0];
+  const bool areMatrices = down.shape.size() == 2 && up.shape.size() == 2;
+  return hasOneKernel && stacksAgree && (areMatrices || !target.isEmbedding) &&
+         elementCount(target.shape) <= limits::kUpdateValues.most;
+}
+
+TensorInfo updateOf(const Adapter::Target& target, const TensorInfo& down, const TensorInfo& up,
+                    bool isGguf) {
+  const auto open = [=, scale = static_cast<float>(target.scale.value_or(1))] {
+    if (!target.isEmbedding) return scaledProduct(openTensor(up), openTensor(down), target.stackAxes, scale);
+    // GGUF stores an embedding's A with the tokens first already.
+    return scaledProduct(isGguf ? openTensor(down) : transposed(openTensor(down)), transposed(openTensor(up)),
+                         0, scale);
+  };
+  TensorInfo update{.name = target.updateName(),
+                    .dtype = DType::F32,
+                    .file = down.file,
+                    .fault = down.fault ? down.fault : up.fault};
+  update.setShape(target.shape);
+  update.bytes = 0;
+  const std::string scale = target.scale ? rounded(*target.scale, 6) + " × " : "";
+  update.recipe =
+      std::make_shared<Recipe>(Recipe{"update", concat(scale, "B × A, of rank ", target.rank), {}, open});
+  update.caveat = !target.scale         ? "not scaled: alpha is unknown"
+                  : target.hasMagnitude ? "before DoRA's rescaling"
+                                        : "";
+  return update;
+}
+
+}  // namespace
+
+std::vector<TensorInfo> loraUpdatesOf(const Checkpoint& checkpoint) {
+  std::vector<Finding> leftToTheChecks;
+  const std::optional<Adapter> adapter = readAdapter(checkpoint, SideFiles(checkpoint, leftToTheChecks));
+  if (!adapter) return {};
+  std::vector<TensorInfo> updates;
+  for (const Adapter::Target& target : adapter->targets) {
+    if (!target.down || !target.up || !target.isPlainProduct) continue;
+    const TensorInfo& down = checkpoint.tensors[*target.down];
+    const TensorInfo& up = checkpoint.tensors[*target.up];
+    if (canMultiply(target, down, up))
+      updates.push_back(updateOf(target, down, up, checkpoint.format == "gguf"));
+  }
+  return updates;
+}
+
+}  // namespace loupe

@@ -1,0 +1,54 @@
+#include "model/json/json_writer.h"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <ostream>
+#include <utility>
+
+#include "model/tensor/text.h"
+
+namespace loupe {
+
+JsonWriter& JsonWriter::key(std::string_view name) {
+  value(name);
+  out_ << ':';
+  needsComma_ = false;
+  return *this;
+}
+
+void JsonWriter::value(std::string_view text) {
+  // JSON lets some characters through that would drive a terminal.
+  const bool onlyAscii = printable(text) != text;
+  literal(nlohmann::json(text).dump(-1, ' ', onlyAscii, nlohmann::json::error_handler_t::replace));
+}
+
+void JsonWriter::value(const Scalar& number) {
+  std::visit(Overloaded{[&](std::integral auto whole) { value(whole); },
+                        [&](std::floating_point auto real) { value(double{real}); },
+                        [&](Complex z) { value(std::array{z.real, z.imaginary}); }},
+             number);
+}
+
+void JsonWriter::value(double number) {
+  const std::string text = exactText(number);
+  if (!std::isfinite(number)) return value(text);
+  // Readers take a number with no point for an integer, and so would lose the sign of -0.
+  literal(text.find_first_of(".e") == std::string::npos ? text + ".0" : text);
+}
+
+void JsonWriter::literal(std::string_view text) {
+  if (std::exchange(needsComma_, true)) out_ << ',';
+  out_ << text;
+}
+
+void JsonWriter::open(char bracket) {
+  literal({&bracket, 1});
+  needsComma_ = false;
+}
+
+void JsonWriter::close(char bracket) {
+  out_ << bracket;
+  needsComma_ = true;
+}
+
+}  // namespace loupe

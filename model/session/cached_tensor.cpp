@@ -1,0 +1,86 @@
+#include "model/session/cached_tensor.h"
+
+#include "model/analysis/percentiles.h"
+#include "model/session/result_cache.h"
+#include "model/tensor/text.h"
+
+namespace loupe {
+namespace {
+
+constexpr int64_t kEntryOverheadBytes = 512;
+
+template <class Item>
+int64_t bytesOf(const std::vector<Item>& items) {
+  return items.capacity() * sizeof(Item);
+}
+
+int64_t bytesOf(const Statistics& statistics) {
+  return bytesOf(statistics.valueCounts);
+}
+
+int64_t bytesOf(const Histogram& histogram) {
+  return bytesOf(histogram.edges) + bytesOf(histogram.counts);
+}
+
+int64_t bytesOf(const Picture& picture) {
+  return bytesOf(picture.raster.buckets);
+}
+
+Picture pictureOf(Raster raster) {
+  const Contrast contrast = contrastOf(raster);
+  return {std::move(raster), contrast};
+}
+
+std::string keyOf(const Plane& plane, const Patch& patch) {
+  Index numbers{static_cast<int64_t>(plane.rowAxis.value_or(-1)),
+                static_cast<int64_t>(plane.columnAxis.value_or(-1))};
+  for (const Range& range : plane.regionOf(patch)) numbers.insert(numbers.end(), {range.start, range.count});
+  return bracketed(numbers);
+}
+
+}  // namespace
+
+template <class Compute>
+auto CachedTensor::cached(const std::string& question, const Compute& compute) const {
+  using Result = std::invoke_result_t<Compute>;
+  const std::string key = concat(key_, " ", question);
+  std::shared_ptr<const Result> result = cache_->find<Result>(key);
+  if (result) {
+    tensor_->verifyUnchanged();
+  } else {
+    result = std::make_shared<const Result>(compute());
+    cache_->insert(key, result, bytesOf(*result) + kEntryOverheadBytes);
+  }
+  return result;
+}
+
+std::shared_ptr<const Statistics> CachedTensor::statistics(const Work& work) const {
+  return cached("statistics", [&] { return computeStatistics(*tensor_, work); });
+}
+
+std::shared_ptr<const Histogram> CachedTensor::histogram(int bins, std::optional<Interval> range,
+                                                         const Work& work) const {
+  return cached(concat("histogram ", bins,
+                       range ? concat(" ", exactText(range->low), " ", exactText(range->high)) : ""),
+                [&] { return computeHistogram(*tensor_, *statistics(work), bins, range, work); });
+}
+
+std::shared_ptr<const std::vector<double>> CachedTensor::percentiles(const Work& work) const {
+  return cached("percentiles",
+                [&] { return computePercentiles(*tensor_, *statistics(work), kShownPercentiles, work); });
+}
+
+std::shared_ptr<const Picture> CachedTensor::picture(const Plane& plane, const Raster::Request& request,
+                                                     const Work& work) const {
+  return cached(
+      concat("picture ", keyOf(plane, request.patch), request.rowsPerBucket, " ", request.columnsPerBucket),
+      [&] { return pictureOf(reduceToRaster(*tensor_, plane, request, work)); });
+}
+
+std::shared_ptr<const Picture> CachedTensor::sampledPicture(const Plane& plane, const Patch& patch,
+                                                            const Work& work) const {
+  return cached(concat("sample ", keyOf(plane, patch)),
+                [&] { return pictureOf(sampleToRaster(*tensor_, plane, patch, work)); });
+}
+
+}  // namespace loupe

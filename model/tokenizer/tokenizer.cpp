@@ -1,0 +1,183 @@
+#include "model/tokenizer/tokenizer.h"
+
+#include <re2/re2.h>
+#include <simdjson.h>
+#include <unordered_map>
+
+#include "model/json/json_document.h"
+#include "model/tensor/error.h"
+#include "model/tensor/limits.h"
+#include "model/tensor/text.h"
+
+namespace loupe {
+namespace {
+
+using simdjson::SUCCESS;
+using Json = simdjson::dom::element;
+
+constexpr limits::Limit kTokens{1'500'000, "tokens"};
+
+/// By code point. Bytes that print as Latin-1 stand for themselves; the others take the code points from 256.
+constexpr auto kByteOfStandIn = [] {
+  std::array<uint8_t, 256 + 68> bytes{};
+  for (size_t byte = 0, next = 256; byte < 256; ++byte) {
+    bytes[byte] = byte;
+    if (byte <= 0x20 || (byte >= 0x7F && byte <= 0xA0) || byte == 0xAD) bytes[next++] = byte;
+  }
+  return bytes;
+}();
+
+std::string withoutStandIns(std::string_view text) {
+  std::string bytes;
+  for (size_t i = 0; i < text.size(); ++i) {
+    size_t code = static_cast<uint8_t>(text[i]);
+    if (code >= 0x80) {
+      if ((code & 0xE0) != 0xC0 || ++i == text.size()) return std::string(text);
+      code = (code & 0x1F) << 6 | (text[i] & 0x3F);
+    }
+    if (code >= kByteOfStandIn.size()) return std::string(text);
+    bytes += static_cast<char>(kByteOfStandIn[code]);
+  }
+  return bytes;
+}
+
+MetadataValue itemIfThere(const MetadataArrayPtr& array, int64_t index) {
+  return array && index < array->size() ? array->at(index) : MetadataValue();
+}
+
+std::optional<Tokenizer> tokenizerInMetadata(const Checkpoint& checkpoint) {
+  const auto arrayNamed = [&](std::string_view name) {
+    const auto* array =
+        std::get_if<MetadataArrayPtr>(checkpoint.findMetadata(concat("tokenizer.ggml.", name)));
+    return array ? *array : nullptr;
+  };
+  const MetadataArrayPtr texts = arrayNamed("tokens");
+  if (!texts) return std::nullopt;
+  const auto* model = std::get_if<std::string>(checkpoint.findMetadata("tokenizer.ggml.model"));
+  const auto at = [texts, types = arrayNamed("token_type"), scores = arrayNamed("scores")](int64_t id) {
+    Token token;
+    if (MetadataValue text = texts->at(id); auto* bytes = std::get_if<std::string>(&text))
+      token.text = std::move(*bytes);
+    if (const int64_t type = wholeNumber(itemIfThere(types, id)).value_or(1); type >= 1 && type <= 6)
+      token.type = static_cast<TokenType>(type);
+    if (const MetadataValue score = itemIfThere(scores, id); const auto* number = std::get_if<Scalar>(&score))
+      token.score = *number;
+    return token;
+  };
+  return Tokenizer{"tokenizer.ggml.tokens", texts->size(), model != nullptr && *model == "gpt2",
+                   arrayNamed("scores") != nullptr, at};
+}
+
+/// Ids come from the file and may have gaps, so memory follows the tokens and not the highest id.
+class TokenList {
+public:
+  bool isByteLevel = false;
+
+  void readTokenizerJson(std::string_view text) {
+    simdjson::dom::parser parser;
+    const Json root = parseJson(parser, text, "it");
+    Json vocabulary;
+    if (root["model"]["vocab"].get(vocabulary) != SUCCESS) throw Error("it has no model.vocab");
+    addVocabulary(vocabulary, TokenType::Normal);
+    isByteLevel = valueOr<std::string_view>(root["decoder"]["type"], "") == "ByteLevel";
+    simdjson::dom::array added;
+    if (root["added_tokens"].get(added) != SUCCESS) return;
+    for (const Json entry : added) {
+      Token& token = add(valueOr<int64_t>(entry["id"], -1), valueOr<std::string_view>(entry["content"], ""));
+      token.type = valueOr(entry["special"], false) ? TokenType::Control : TokenType::UserDefined;
+    }
+  }
+
+  void readIdsByToken(std::string_view text, TokenType type) {
+    simdjson::dom::parser parser;
+    addVocabulary(parseJson(parser, text, "it"), type);
+    isByteLevel =
+        isByteLevel || std::ranges::any_of(tokens_, [](const auto& each) { return each.second.text == "Ġ"; });
+  }
+
+  void readLines(std::string_view text) {
+    if (text.find('\0') != std::string_view::npos) throw Error("it is not UTF-8 text");
+    text = text.substr(0, text.find_last_not_of("\r\n") + 1);
+    kTokens.enforce(std::ranges::count(text, '\n'));
+    for (const std::string_view line : split(text, '\n'))
+      add(size_, line.substr(0, line.find_last_not_of('\r') + 1));
+  }
+
+  std::optional<Tokenizer> finish(std::string origin) {
+    if (size_ == 0) return std::nullopt;
+    const auto at = [tokens = std::make_shared<const Tokens>(std::move(tokens_))](int64_t id) {
+      const auto found = tokens->find(id);
+      return found == tokens->end() ? Token{.type = TokenType::Unused} : found->second;
+    };
+    return Tokenizer{std::move(origin), size_, isByteLevel, hasScores_, at};
+  }
+
+private:
+  using Tokens = std::unordered_map<int64_t, Token>;
+
+  template <class Value>
+  static Value valueOr(simdjson::simdjson_result<Json> element, Value otherwise) {
+    Value value{};
+    return element.get(value) == SUCCESS ? value : otherwise;
+  }
+
+  Token& add(int64_t id, std::string_view text) {
+    if (id < 0) throw Error("a token has no id of 0 or more");
+    kTokens.enforce(id);
+    size_ = std::max(size_, id + 1);
+    Token& token = tokens_[id];
+    token.text = text;
+    return token;
+  }
+
+  /// BPE and WordPiece map tokens to ids; Unigram lists them with their scores.
+  void addVocabulary(Json vocabulary, TokenType type) {
+    if (simdjson::dom::object ids; vocabulary.get(ids) == SUCCESS) {
+      for (const auto [text, value] : ids) {
+        if (int64_t id = 0; value.get(id) == SUCCESS) add(id, text).type = type;
+      }
+    } else if (simdjson::dom::array pieces; vocabulary.get(pieces) == SUCCESS) {
+      hasScores_ = true;
+      for (const Json piece : pieces)
+        add(size_, valueOr<std::string_view>(piece.at(0), "")).score = valueOr(piece.at(1), 0.0);
+    }
+  }
+
+  Tokens tokens_;
+  int64_t size_ = 0;
+  bool hasScores_ = false;
+};
+
+}  // namespace
+
+std::string Tokenizer::spelling(const Token& token) const {
+  if (token.isSpecial()) return token.text;
+  if (isByteLevel) return withoutStandIns(token.text);
+  if (token.text.size() == 6 && token.text.starts_with("<0x")) {
+    uint8_t byte = 0;
+    if (*std::from_chars(&token.text[3], &token.text[5], byte, 16).ptr == '>')
+      return {static_cast<char>(byte)};
+  }
+  static const re2::RE2 kWordStart("▁");
+  std::string text = token.text;
+  re2::RE2::GlobalReplace(&text, kWordStart, " ");
+  return text;
+}
+
+std::optional<Tokenizer> readTokenizer(const Checkpoint& checkpoint, const SideFiles& files) {
+  if (auto stored = tokenizerInMetadata(checkpoint)) return stored;
+  if (TokenList list; files.read("tokenizer.json", [&](auto text) { list.readTokenizerJson(text); }))
+    return list.finish("tokenizer.json");
+  for (const std::string name : {"vocab.json", "vocab.txt"}) {
+    TokenList list;
+    const auto parse = [&](std::string_view text) {
+      name.ends_with(".txt") ? list.readLines(text) : list.readIdsByToken(text, TokenType::Normal);
+    };
+    if (!files.read(name, parse)) continue;
+    files.read("added_tokens.json", [&](auto text) { list.readIdsByToken(text, TokenType::UserDefined); });
+    return list.finish(name);
+  }
+  return std::nullopt;
+}
+
+}  // namespace loupe

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "model/side_files/side_files.h"
+
+namespace loupe {
+
+/// Numbered as GGUF numbers them.
+enum class TokenType : uint8_t { Normal = 1, Unknown, Control, UserDefined, Unused, Byte };
+
+struct Token {
+  std::string text;  ///< as stored
+  TokenType type = TokenType::Normal;
+  std::optional<Scalar> score;
+
+  bool isSpecial() const { return type >= TokenType::Unknown && type <= TokenType::UserDefined; }
+};
+
+struct Tokenizer {
+  std::string origin;  ///< a file's name, or a metadata key
+  int64_t size = 0;    ///< one more than the highest id
+  /// Whether each byte is stored as a stand-in character, as a space is as "Ġ".
+  bool isByteLevel = false;
+  bool hasScores = false;
+  std::function<Token(int64_t id)> at;
+
+  /// The bytes that the token adds to a text.
+  std::string spelling(const Token& token) const;
+};
+
+/// From GGUF's keys, else tokenizer.json, else vocab.json or vocab.txt with added_tokens.json.
+std::optional<Tokenizer> readTokenizer(const Checkpoint& checkpoint, const SideFiles& files);
+
+}  // namespace loupe

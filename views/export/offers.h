@@ -1,0 +1,66 @@
+#pragma once
+
+#include <QWidget>
+#include <functional>
+#include <iosfwd>
+
+#include "model/work/work.h"
+
+/// What a widget has to copy or export. It keeps its offers as children, where the window's menus find them.
+namespace loupe {
+
+struct Copy {
+  QString title;
+  QString text;
+};
+using Copies = std::vector<Copy>;
+
+class CopyOffer : public QObject {
+  Q_OBJECT
+
+public:
+  CopyOffer(QWidget* owner, std::function<Copies()> copies) : QObject(owner), copies_(std::move(copies)) {}
+
+  Copies copies() const { return copies_(); }
+
+private:
+  std::function<Copies()> copies_;
+};
+
+struct ExportFormat {
+  QString suffix;
+  /// Runs on a worker, so it must own all that it uses.
+  std::function<void(std::ostream&, const Work&)> write;
+};
+using ExportFormats = std::vector<ExportFormat>;
+
+class ExportOffer : public QObject {
+  Q_OBJECT
+
+public:
+  /// `noun` completes "Export". `prepare` takes what is on display now, or throws an Error.
+  ExportOffer(QWidget* owner, QString noun, std::function<ExportFormats()> prepare,
+              std::function<bool()> isPossible = {});
+
+  const QString& noun() const { return noun_; }
+  void setNoun(const QString& noun) { noun_ = noun; }
+  /// What tells its file from the page's other exports: the noun, unless another is set.
+  QString fileLabel() const { return fileLabel_.isEmpty() ? noun_ : fileLabel_; }
+  void setFileLabel(const QString& label) { fileLabel_ = label; }
+  const QWidget& owner() const;
+  bool isOffered() const;
+  ExportFormats prepare() const { return prepare_(); }
+
+private:
+  QString noun_;
+  QString fileLabel_;
+  std::function<ExportFormats()> prepare_;
+  std::function<bool()> isPossible_;
+};
+
+/// Says what a page shows. Exports from within it are named and captioned by that.
+void setTopic(QWidget& page, const QString& topic);
+/// Those of the pages around a widget, the outermost first.
+QStringList topicsAround(const QWidget& widget);
+
+}  // namespace loupe

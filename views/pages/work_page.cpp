@@ -1,0 +1,33 @@
+#include "views/pages/work_page.h"
+
+#include <QEvent>
+
+#include "views/widgets/focus_order.h"
+
+namespace loupe {
+
+void WorkPage::switchFocus() {
+  window()->setAttribute(Qt::WA_KeyboardFocusChange);
+  list().hasFocus() ? focusView() : list().setFocus(Qt::TabFocusReason);
+}
+
+void WorkPage::focusView() {
+  // The view itself is the largest thing that takes keys; in a scroll area, the innermost.
+  QWidget* view = nullptr;
+  const auto areaOf = [](const QWidget* widget) {
+    const QRect shown = shownPartOf(*widget);
+    return shown.width() * shown.height();
+  };
+  for (QWidget* widget : focusOrderIn(details())) {
+    if (!view || areaOf(widget) > areaOf(view) / (view->isAncestorOf(widget) ? 4 : 1)) view = widget;
+  }
+  if (view) view->setFocus(Qt::TabFocusReason);
+}
+
+void WorkPage::changeEvent(QEvent* event) {
+  // The children get the new palette after their parent.
+  if (event->type() == QEvent::PaletteChange)
+    QMetaObject::invokeMethod(this, &WorkPage::redisplay, Qt::QueuedConnection);
+}
+
+}  // namespace loupe

@@ -1,0 +1,99 @@
+#include "views/widgets/layouts.h"
+
+#include <QAction>
+#include <QLineEdit>
+#include <QScrollArea>
+
+#include "views/export/picture_offer.h"
+#include "views/theme/theme.h"
+
+namespace loupe {
+
+QVBoxLayout* flushColumn(QWidget* parent) {
+  auto* column = new QVBoxLayout(parent);
+  column->setContentsMargins({});
+  column->setSpacing(0);
+  return column;
+}
+
+QHBoxLayout* addControlRow(QVBoxLayout* column) {
+  auto* row = new QHBoxLayout;
+  row->setContentsMargins(theme::kMargin, 6, theme::kMargin, 6);
+  row->setSpacing(6);
+  column->addLayout(row);
+  return row;
+}
+
+void addCaptioned(QHBoxLayout* row, const QString& caption, QWidget* control, const QString& toolTip) {
+  explain(control, caption, toolTip);
+  auto* label = new QLabel(caption);
+  label->setBuddy(control);
+  row->addWidget(label);
+  row->addWidget(control);
+  row->addSpacing(theme::kSpacing);
+}
+
+void explain(QWidget* control, const QString& name, const QString& toolTip) {
+  control->setAccessibleName(name);
+  control->setToolTip(toolTip);
+}
+
+void makeSearchBox(QLineEdit* box, const QString& hint) {
+  explain(box, hint, hint);
+  box->setPlaceholderText(hint);
+  box->setClearButtonEnabled(true);
+}
+
+QVBoxLayout* headingColumn(std::initializer_list<QWidget*> lines) {
+  auto* column = new QVBoxLayout;
+  column->setContentsMargins(theme::kMargin, theme::kSpacing, theme::kMargin, theme::kSpacing);
+  column->setSpacing(3);
+  for (QWidget* line : lines) column->addWidget(line);
+  QWidget* title = *lines.begin();
+  title->setFont(theme::titleFont(title->font()));
+  return column;
+}
+
+QWidget* scrolled(QWidget* content, const QString& name) {
+  auto* area = new QScrollArea;
+  area->setAccessibleName(name);
+  area->setFrameShape(QFrame::NoFrame);
+  area->setBackgroundRole(QPalette::Base);
+  area->setFocusPolicy(content->focusPolicy() == Qt::NoFocus ? Qt::TabFocus : Qt::NoFocus);
+  area->setWidgetResizable(true);
+  area->setWidget(content);
+  return area;
+}
+
+QVBoxLayout* addSheet(QWidget* view, const QString& name) {
+  auto* page = new QWidget;
+  auto* sheet = new QVBoxLayout(page);
+  sheet->setContentsMargins(QMargins() + theme::kMargin + 4);
+  sheet->setSpacing(theme::kMargin);
+  flushColumn(view)->addWidget(scrolled(page, name));
+  offerPicture(view, name, {{page}});
+  return sheet;
+}
+
+QWidget* mapOverLegend(QWidget* map, QWidget* legend) {
+  auto* both = new QWidget;
+  QVBoxLayout* column = flushColumn(both);
+  column->addWidget(scrolled(map, map->accessibleName()), 1);
+  addControlRow(column)->addWidget(legend);
+  offerPicture(both, map->accessibleName(), {{map, legend}});
+  return both;
+}
+
+QToolButton* buttonFor(QAction* action) {
+  if (!action->shortcut().isEmpty())
+    action->setToolTip(QString("%1 (%2)").arg(action->toolTip(), action->shortcut().toString()));
+  // Newer Qt would drop the ellipsis, which promises a dialog.
+  if (action->text().endsWith(u'…')) action->setIconText(action->text());
+  auto* button = new QToolButton;
+  button->setDefaultAction(action);
+  button->setFocusPolicy(Qt::TabFocus);
+  button->setMinimumWidth(30);
+  return button;
+}
+
+}  // namespace loupe

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <QTableView>
+
+#include "model/items/table_model.h"
+#include "views/export/offers.h"
+
+namespace loupe {
+
+/// Shows a TableModel as a list of rows, whose last column takes the spare width. Ctrl+C copies the current
+/// row.
+class ListTable : public QTableView {
+  Q_OBJECT
+
+public:
+  /// `title` names it for screen readers and on the menus.
+  ListTable(const QString& title, const QStringList& headings, QWidget* parent = nullptr);
+
+  void setRows(int64_t count, TableModel::CellAt cellAt);
+
+protected:
+  void keyPressEvent(QKeyEvent* event) override;
+
+private:
+  ExportFormats exported() const;
+
+  TableModel* rows_;
+};
+
+}  // namespace loupe
