@@ -1,34 +1,58 @@
 #include "app/cli/arguments.h"
 
-#include <getopt.h>
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
 #include <algorithm>
+#include <ranges>
+#include <set>
 
 #include "model/tensor/text.h"
 
 namespace loupe::cli {
 
-Arguments::Arguments(std::vector<std::string> words, std::span<const Flag> flags) {
-  std::vector<option> options;
-  for (const Flag& flag : flags)
-    options.push_back({flag.name, flag.value.empty() ? no_argument : required_argument});
-  options.emplace_back();
-  std::vector<char*> argv(words.size() + 1);
-  std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
+namespace {
 
-  optind = 0;
-  while (true) {
-    const char* word = argv[std::max(optind, 1)];
-    int index = 0;
-    // The leading '-' hands over operands in place, and the ':' tells a missing value from an unknown flag.
-    switch (::getopt_long(static_cast<int>(words.size()), argv.data(), "-:h", options.data(), &index)) {
-      case -1: operands_.insert(operands_.end(), words.begin() + optind, words.end()); return;
-      case 0: values_[flags[index].name] = optarg ? optarg : ""; break;
-      case 1: operands_.emplace_back(optarg); break;
-      case 'h': values_["help"] = ""; break;
-      case ':': throw UsageError(concat(printable(word), " needs a value"));
-      default: throw UsageError(concat("there is no flag ", printable(word)));
+/// "--atol,--ato,--at,--a". A shortened name means the first flag that starts with it.
+std::string namesOf(std::string name, std::set<std::string>& taken) {
+  std::vector<std::string> names;
+  if (name == "help") names.emplace_back("-h");
+  for (; !name.empty() && taken.insert(name).second; name.pop_back()) names.push_back("--" + name);
+  return joined(names, ",");
+}
+
+}  // namespace
+
+Arguments::Arguments(std::span<const std::string> words, std::span<const Flag> flags) {
+  CLI::App parser;
+  parser.allow_extras()->set_help_flag();
+  std::set<std::string> taken;
+  for (const Flag& flag : flags) {
+    const auto keep = [this, name = flag.name](const std::string& value) { values_[name] = value; };
+    const std::string names = namesOf(flag.name, taken);
+    if (flag.value.empty()) {
+      parser.add_flag_callback(names, [keep] { keep(""); })->disable_flag_override();
+    } else {
+      parser.add_option_function<std::string>(names, keep)->take_last();
     }
   }
+  std::vector<std::string> lastFirst;
+  for (const std::string& word : words | std::views::reverse) {
+    // Given "--slice=", CLI11 would take the next word for the value.
+    if (word.starts_with("--") && word.find('=') == word.size() - 1) lastFirst.emplace_back();
+    lastFirst.push_back(word);
+  }
+  try {
+    parser.parse(lastFirst);
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(printable(error.what()));
+  }
+  operands_ = parser.remaining();
+  const auto endOfFlags = std::ranges::find(operands_, "--");
+  for (const std::string& word : std::span(operands_.begin(), endOfFlags)) {
+    if (word.size() > 1 && word.starts_with('-')) throw UsageError("there is no flag {}", printable(word));
+  }
+  if (endOfFlags != operands_.end()) operands_.erase(endOfFlags);
 }
 
 std::optional<std::string> Arguments::text(const std::string& flag) const {
@@ -39,8 +63,8 @@ std::optional<int> Arguments::count(const std::string& flag, int most) const {
   if (!has(flag)) return std::nullopt;
   const int number = parseNumber<int>(values_.at(flag)).value_or(0);
   if (number < 1 || number > most) {
-    throw UsageError(concat("--", flag, " takes a whole number from 1 to ", most, ", not '",
-                            printable(values_.at(flag)), "'"));
+    throw UsageError("--{} takes a whole number from 1 to {}, not '{}'", flag, most,
+                     printable(values_.at(flag)));
   }
   return number;
 }
@@ -49,8 +73,7 @@ std::optional<double> Arguments::amount(const std::string& flag) const {
   if (!has(flag)) return std::nullopt;
   const double number = parseNumber<double>(values_.at(flag)).value_or(-1);
   if (number >= 0) return number;
-  throw UsageError(
-      concat("--", flag, " takes a number such as 1e-5, not '", printable(values_.at(flag)), "'"));
+  throw UsageError("--{} takes a number such as 1e-5, not '{}'", flag, printable(values_.at(flag)));
 }
 
 }  // namespace loupe::cli

@@ -24,8 +24,8 @@ struct Flag {
 
 class Arguments {
 public:
-  /// `words` begins with the command's name.
-  Arguments(std::vector<std::string> words, std::span<const Flag> flags);
+  /// A new flag goes last, so that the shortened names of the others keep their meaning.
+  Arguments(std::span<const std::string> words, std::span<const Flag> flags);
 
   const std::vector<std::string>& operands() const { return operands_; }
   bool has(const std::string& flag) const { return values_.contains(flag); }

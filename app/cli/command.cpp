@@ -45,7 +45,7 @@ bool Invocation::matches(const std::string& name) const {
 
 void Invocation::refuseEmptyMatch() const {
   if (const auto glob = arguments_.text("match"))
-    throw Error(concat("no tensor's whole name matches '", printable(*glob), "'; 'info' lists the names"));
+    throw Error("no tensor's whole name matches '{}'; 'info' lists the names", printable(*glob));
 }
 
 std::vector<int> Invocation::matchingTensors(const Checkpoint& checkpoint) const {

@@ -27,7 +27,7 @@ void printOverview(const std::vector<Command>& commands, std::ostream& out) {
   out << "Looks inside GGUF, safetensors and PyTorch checkpoints.\n\nUsage: tensorloupe-cli COMMAND ...\n\n";
   TextTable table("<<");
   for (const Command& command : commands)
-    table.add({concat(command.name, " ", command.operands), concat(command.summary)});
+    table.add({fmt::format("{} {}", command.name, command.operands), std::string(command.summary)});
   table.print(out, "  ");
   out << "\nPATH, A or B is a file, any shard of a set, an index file or a model's folder.\n"
          "'tensorloupe-cli COMMAND --help' lists a command's flags; '--version' prints the version.\n";
@@ -38,12 +38,12 @@ void printHelp(const Command& command, std::ostream& out) {
       << command.summary << ".\n\n";
   TextTable table("<<");
   for (const Flag& flag : command.flags)
-    table.add({concat("--", flag.name, " ", flag.value), concat(flag.help)});
+    table.add({fmt::format("--{} {}", flag.name, flag.value), std::string(flag.help)});
   table.print(out, "  ");
 }
 
 int runCommand(const Command& command, const std::vector<std::string>& words, const Console& console) {
-  const Arguments arguments(words, command.flags);
+  const Arguments arguments({words.begin() + 1, words.end()}, command.flags);
   if (arguments.has("help")) {
     printHelp(command, console.out);
     return 0;
@@ -52,9 +52,9 @@ int runCommand(const Command& command, const std::vector<std::string>& words, co
   const size_t required =
       std::ranges::count_if(operands, [](auto operand) { return !operand.starts_with('['); });
   const size_t given = arguments.operands().size();
-  if (given < required) throw UsageError(concat(operands[given], " is missing"));
+  if (given < required) throw UsageError("{} is missing", operands[given]);
   if (given > operands.size()) {
-    throw UsageError(concat("unexpected argument '", printable(arguments.operands()[operands.size()]), "'"));
+    throw UsageError("unexpected argument '{}'", printable(arguments.operands()[operands.size()]));
   }
   Invocation invocation(arguments, console);
   try {
@@ -62,7 +62,7 @@ int runCommand(const Command& command, const std::vector<std::string>& words, co
   } catch (const UsageError&) {
     throw;
   } catch (const Error& error) {
-    throw Error(concat(printable(invocation.subject()), ": ", error.what()));
+    throw Error("{}: {}", printable(invocation.subject()), error.what());
   }
 }
 
@@ -83,11 +83,11 @@ int dispatch(const std::vector<std::string>& arguments, const Console& console) 
   }
   const auto command = std::ranges::find(commands, name, &Command::name);
   if (command == commands.end())
-    throw Error(concat("there is no command '", printable(name), "'; see 'tensorloupe-cli --help'"));
+    throw Error("there is no command '{}'; see 'tensorloupe-cli --help'", printable(name));
   try {
     return runCommand(*command, arguments, console);
   } catch (const UsageError& error) {
-    throw Error(concat(error.what(), "; see 'tensorloupe-cli ", name, " --help'"));
+    throw Error("{}; see 'tensorloupe-cli {} --help'", error.what(), name);
   }
 }
 

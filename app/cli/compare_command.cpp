@@ -43,7 +43,7 @@ std::vector<std::string> rowOf(const Pair& pair) {
   std::vector<std::string> notes = pair.transformTexts();
   if (pair.status == PairStatus::OtherShape)
     notes.push_back(
-        concat(bracketed(pair.sides[kA].shape()), " against ", bracketed(pair.sides[kB].shape())));
+        fmt::format("{} against {}", bracketed(pair.sides[kA].shape()), bracketed(pair.sides[kB].shape())));
   if (!pair.remarks().empty()) notes.push_back(pair.remarks());
   row.push_back(joined(notes, "; "));
   return row;

@@ -21,8 +21,8 @@ struct Selection {
   std::string caveat;
 
   std::string heading() const {
-    return concat(printable(name), "  ", printable(dtype), "  ", bracketed(slice.shape),
-                  caveat.empty() ? "" : "  ", caveat, "\n");
+    return fmt::format("{}  {}  {}{}{}\n", printable(name), printable(dtype), bracketed(slice.shape),
+                       caveat.empty() ? "" : "  ", caveat);
   }
 };
 
@@ -35,8 +35,8 @@ const TensorInfo& findTensor(const Checkpoint& checkpoint, const std::string& na
       !checkpoint.stored && unpacked(std::make_shared<Checkpoint>(checkpoint))->findTensor(name)
           ? "it is computed from others, so add --unpack"
       : similar == checkpoint.tensors.end() ? "'info' lists the names"
-                                            : concat("did you mean '", printable(similar->name), "'?");
-  throw Error(concat("there is no tensor '", printable(name), "'; ", advice));
+                                            : fmt::format("did you mean '{}'?", printable(similar->name));
+  throw Error("there is no tensor '{}'; {}", printable(name), advice);
 }
 
 Selection select(const TensorInfo& info, const Arguments& arguments) {
@@ -52,7 +52,7 @@ Selection select(const TensorInfo& info, const Arguments& arguments) {
     throw;
   } catch (const Error& error) {
     const char* advice = !raw && info.fault && openRawBytes(info) ? "; --raw prints its bytes" : "";
-    throw Error(concat(printable(info.name), ": ", error.what(), advice));
+    throw Error("{}: {}{}", printable(info.name), error.what(), advice);
   }
 }
 
@@ -125,7 +125,7 @@ int runDump(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
   const bool named = arguments.operands().size() > 1;
   for (const char* flag : {"slice", "npy", "raw"}) {
-    if (!named && arguments.has(flag)) throw UsageError(concat("--", flag, " needs a TENSOR"));
+    if (!named && arguments.has(flag)) throw UsageError("--{} needs a TENSOR", flag);
   }
   const auto opened = invocation.openForValues();
   const Checkpoint& checkpoint = *opened;

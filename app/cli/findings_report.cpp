@@ -14,13 +14,13 @@ constexpr size_t kMostLinesOfGroup = 5;
 
 std::vector<std::string> linesOf(const FindingGroup& group) {
   if (!group.first().tensor) return {group.first().message};
-  if (group.isUniform()) return {concat(group.tensorsText(), ": ", group.first().message)};
+  if (group.isUniform()) return {fmt::format("{}: {}", group.tensorsText(), group.first().message)};
   std::vector<std::string> lines;
   for (const Finding* finding : group.members | std::views::take(kMostLinesOfGroup))
     lines.push_back(findingText(*finding));
   if (group.members.size() > lines.size())
     lines.push_back(
-        concat("and ", group.members.size() - lines.size(), " more like these, which --json lists"));
+        fmt::format("and {} more like these, which --json lists", group.members.size() - lines.size()));
   return lines;
 }
 
@@ -42,7 +42,7 @@ void printFindings(std::ostream& out, std::span<const Finding> findings) {
   for (const FindingGroup& group : groupFindings(findings)) {
     const FindingCode& code = group.first().code;
     for (std::string& line : linesOf(group))
-      table.add({concat(severityName(code.severity)), concat(code.name), std::move(line)});
+      table.add({std::string(severityName(code.severity)), std::string(code.name), std::move(line)});
   }
   table.print(out << '\n');
 }

@@ -113,9 +113,9 @@ std::string remarksOn(const Checkpoint& checkpoint, const TensorInfo& tensor) {
   }
   if (tensor.fault) remarks.emplace_back(tensor.fault->code.name);
   if (!tensor.caveat.empty()) remarks.push_back(tensor.caveat);
-  if (!tensor.isContiguous()) remarks.push_back(concat("strides ", bracketed(tensor.strides)));
+  if (!tensor.isContiguous()) remarks.push_back(fmt::format("strides {}", bracketed(tensor.strides)));
   if (const std::string sharers = checkpoint.sharersText(tensor); !sharers.empty()) {
-    remarks.push_back(concat("shares storage with ", sharers));
+    remarks.push_back(fmt::format("shares storage with {}", sharers));
   }
   return joined(remarks, "; ");
 }

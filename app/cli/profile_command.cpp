@@ -11,8 +11,7 @@ namespace {
 
 LoadOptions loadOptionsFrom(const Arguments& arguments) {
   const std::string io = arguments.text("io").value_or("mmap");
-  if (io != "mmap" && io != "read")
-    throw UsageError(concat("--io takes mmap or read, not '", printable(io), "'"));
+  if (io != "mmap" && io != "read") throw UsageError("--io takes mmap or read, not '{}'", printable(io));
   return {.io = io == "read" ? Io::ReadCalls : Io::Mapped,
           .cold = arguments.has("cold"),
           .convert = !arguments.has("no-convert")};

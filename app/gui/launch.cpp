@@ -56,7 +56,7 @@ void takeScreenshot(const QCommandLineParser& parser, const Request& request) {
                   [&](std::ostream& out) { writePng(window.grab().toImage(), out); });
   for (const auto& document : window.session().documents()) {
     if (!document->checkpoint)
-      throw Error(concat(printable(document->path), ": ", document->error.toStdString()));
+      throw Error("{}: {}", printable(document->path), document->error.toStdString());
   }
 }
 

@@ -36,7 +36,7 @@ QString pathOf(const QString& argument) {
   }
   if (!url.isValid() || (!url.host().isEmpty() && url.host() != "localhost" &&
                          url.host().compare(QSysInfo::machineHostName(), Qt::CaseInsensitive) != 0))
-    throw Error(concat(printable(argument.toStdString()), " is not the URL of a file on this computer"));
+    throw Error("{} is not the URL of a file on this computer", printable(argument.toStdString()));
   return url.path();
 }
 

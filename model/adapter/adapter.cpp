@@ -85,7 +85,7 @@ public:
       const std::string pattern = entry->first.substr(kPrefix.size());
       const auto* alpha = std::get_if<Scalar>(&entry->second);
       isUsable_ = isUsable_ && alpha != nullptr && pattern.size() < kLongestSettingName &&
-                  patterns_.Add(concat(R"((.*\.)?()", pattern, ")"), nullptr) >= 0;
+                  patterns_.Add(fmt::format("{}{})", R"((.*\.)?()", pattern), nullptr) >= 0;
       if (isUsable_) alphas_.push_back(toDouble(*alpha));
     }
     isUsable_ = isUsable_ && (alphas_.empty() || patterns_.Compile());
@@ -197,8 +197,8 @@ private:
 };
 
 std::string spanText(std::string_view noun, const std::set<double>& values) {
-  return concat(noun, " ", rounded(*values.begin(), 6),
-                values.size() > 1 ? " to " + rounded(*values.rbegin(), 6) : "");
+  return fmt::format("{} {}{}", noun, rounded(*values.begin(), 6),
+                     values.size() > 1 ? " to " + rounded(*values.rbegin(), 6) : "");
 }
 
 }  // namespace
@@ -218,8 +218,8 @@ std::string Adapter::settingsText() const {
     if (target.rank > 0) ranks.insert(static_cast<double>(target.rank));
     if (target.alpha) alphas.insert(*target.alpha);
   }
-  return concat(ranks.empty() ? "rank unknown" : spanText("rank", ranks), ", ",
-                alphas.empty() ? "alpha unknown" : spanText("alpha", alphas));
+  return fmt::format("{}, {}", ranks.empty() ? "rank unknown" : spanText("rank", ranks),
+                     alphas.empty() ? "alpha unknown" : spanText("alpha", alphas));
 }
 
 std::optional<Adapter> readAdapter(const Checkpoint& checkpoint, const SideFiles& files) {

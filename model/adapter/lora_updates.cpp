@@ -36,8 +36,8 @@ TensorInfo updateOf(const Adapter::Target& target, const TensorInfo& down, const
   update.setShape(target.shape);
   update.bytes = 0;
   const std::string scale = target.scale ? rounded(*target.scale, 6) + " × " : "";
-  update.recipe =
-      std::make_shared<Recipe>(Recipe{"update", concat(scale, "B × A, of rank ", target.rank), {}, open});
+  update.recipe = std::make_shared<Recipe>(
+      Recipe{"update", fmt::format("{}B × A, of rank {}", scale, target.rank), {}, open});
   update.caveat = !target.scale         ? "not scaled: alpha is unknown"
                   : target.hasMagnitude ? "before DoRA's rescaling"
                                         : "";

@@ -35,8 +35,8 @@ Plane Plane::parse(std::string_view text, const Shape& shape) {
     positions.push_back(isAxis ? "0" : part);
   }
   if (!plane.columnAxis || positions.size() != shape.size())
-    throw Error(concat("a plane of ", bracketed(shape), " has ", plural(std::ssize(shape), "part"),
-                       ": 'columns', perhaps 'rows', and a position along each other axis"));
+    throw Error("a plane of {} has {}: 'columns', perhaps 'rows', and a position along each other axis",
+                bracketed(shape), plural(std::ssize(shape), "part"));
   plane.fixed = parseIndex(joined(positions, ","), shape);
   return plane;
 }
@@ -44,7 +44,7 @@ Plane Plane::parse(std::string_view text, const Shape& shape) {
 std::string Plane::text() const {
   std::vector<std::string> parts(shape.size());
   for (size_t axis = 0; axis < shape.size(); ++axis)
-    parts[axis] = axis == rowAxis ? "rows" : axis == columnAxis ? "columns" : concat(fixed[axis]);
+    parts[axis] = axis == rowAxis ? "rows" : axis == columnAxis ? "columns" : std::to_string(fixed[axis]);
   return joined(parts, ",");
 }
 

@@ -28,11 +28,12 @@ constexpr auto kStatuses = std::to_array<StatusInfo>({{"identical", "identical",
 std::string suspectsText(const std::vector<const Pair*>& suspects) {
   const int64_t notFinite = std::ranges::count_if(
       suspects, [](const Pair* pair) { return pair->difference && pair->difference->unequalNotFinite > 0; });
-  std::string text = suspects.size() == 1 ? concat("1 stands out: ", suspects.front()->mainSide().label())
-                                          : concat(groupDigits(std::ssize(suspects)), " stand out");
+  std::string text = suspects.size() == 1
+                         ? fmt::format("1 stands out: {}", suspects.front()->mainSide().label())
+                         : fmt::format("{} stand out", groupDigits(std::ssize(suspects)));
   if (notFinite == 0) return text;
-  return concat(text, ", ", notFinite < std::ssize(suspects) ? groupDigits(notFinite) + " " : "",
-                "with NaN or Inf on one side only");
+  return fmt::format("{}, {}with NaN or Inf on one side only", text,
+                     notFinite < std::ssize(suspects) ? groupDigits(notFinite) + " " : "");
 }
 
 }  // namespace
@@ -59,7 +60,7 @@ std::string PairSide::label() const {
   std::string text = tensor ? printable(tensor->name, 300) : "";
   for (const Transform& transform : transforms) {
     if (transform.kind == Transform::Kind::Expert)
-      text += concat("[", static_cast<int64_t>(transform.amount), "]");
+      text += fmt::format("[{}]", static_cast<int64_t>(transform.amount));
     if (transform.kind == Transform::Kind::Half)
       text += transform.amount == 0 ? " (first half)" : " (second half)";
   }
@@ -79,7 +80,7 @@ std::string Pair::caveat() const {
   for (const size_t side : {kA, kB}) {
     const TensorInfo* tensor = sides[side].tensor;
     if (tensor && !tensor->caveat.empty())
-      parts.push_back(concat(side == kA ? "A: " : "B: ", tensor->caveat));
+      parts.push_back(fmt::format("{}{}", side == kA ? "A: " : "B: ", tensor->caveat));
   }
   return joined(parts, "; ");
 }
@@ -122,12 +123,12 @@ std::string Comparison::headline() const {
   for (size_t status = 0; status < counts.size(); ++status) {
     const bool reassures = status == static_cast<size_t>(PairStatus::Changed) && allAsUsual && pending == 0;
     if (counts[status] > 0)
-      parts.push_back(concat(groupDigits(counts[status]), " ", kStatuses[status].text,
-                             reassures ? " (as usual for their dtypes)" : ""));
+      parts.push_back(fmt::format("{} {}{}", groupDigits(counts[status]), kStatuses[status].text,
+                                  reassures ? " (as usual for their dtypes)" : ""));
   }
-  if (pending > 0) parts.push_back(concat(groupDigits(pending), " not yet measured"));
+  if (pending > 0) parts.push_back(fmt::format("{} not yet measured", groupDigits(pending)));
   std::string text = parts.empty() ? "No tensors" : joined(parts, ", ");
-  return suspects.empty() ? text : concat(text, "; ", suspectsText(suspects));
+  return suspects.empty() ? text : fmt::format("{}; {}", text, suspectsText(suspects));
 }
 
 }  // namespace loupe

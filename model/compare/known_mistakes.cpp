@@ -34,8 +34,8 @@ std::string findArithmeticMistake(const Pair& pair, const Difference& difference
   const std::string_view when = pair.transformTexts().empty() ? "" : "after the transforms, ";
   const long double offset = difference.sum / difference.finite;
   if (isAccountedForRoughly(pair, difference.squares - offset * difference.sum, difference)) {
-    return concat(when, "B is A ", offset < 0 ? "- " : "+ ",
-                  rounded(static_cast<double>(std::abs(offset)), 3));
+    return fmt::format("{}B is A {}{}", when, offset < 0 ? "- " : "+ ",
+                       rounded(static_cast<double>(std::abs(offset)), 3));
   }
   if (difference.squaresOfB == 0) return "B is all zeros";
   if (difference.squaresOfA == 0) return "A is all zeros";
@@ -43,7 +43,7 @@ std::string findArithmeticMistake(const Pair& pair, const Difference& difference
   const long double remainingShare = 1 - factor * difference.dotProduct() / difference.squaresOfB;
   if (isAccountedForRoughly(pair, remainingShare * std::max(difference.squaresOfA, difference.squaresOfB),
                             difference)) {
-    return concat(when, "B is A times ", rounded(static_cast<double>(factor), 4));
+    return fmt::format("{}B is A times {}", when, rounded(static_cast<double>(factor), 4));
   }
   return {};
 }
@@ -85,9 +85,9 @@ std::string describe(const Transform& shuffle, const Pair& pair, size_t source) 
   const std::string_view what =
       isRotary ? "the rotary permutation of the rows" : "the regrouping of Q, K and V";
   if (expected(isRotary ? Kind::Permute : Kind::Regroup))
-    return concat(what, undoes ? " was forgotten" : " was done twice");
-  return concat(what, " was done to ", (source == kA) != undoes ? "B" : "A", " only (",
-                plural(std::llround(shuffle.amount), "head"), ")");
+    return fmt::format("{}{}", what, undoes ? " was forgotten" : " was done twice");
+  return fmt::format("{} was done to {} only ({})", what, (source == kA) != undoes ? "B" : "A",
+                     plural(std::llround(shuffle.amount), "head"));
 }
 
 }  // namespace

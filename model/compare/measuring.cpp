@@ -32,8 +32,8 @@ void checkTie(Pair& pair, const Work& work) {
   const bool isCopy = difference.unequalNotFinite == 0 &&
                       difference.relativeRmse() <= 2 * usualError(head, *pair.tiedTo).value_or(0);
   const std::string embedding = printable(pair.tiedTo->name, 200);
-  pair.hint = concat("a tied copy of ", embedding);
-  if (!isCopy) markUnpaired(pair, concat("it is no copy of ", embedding, ", so the weights are not tied"));
+  pair.hint = fmt::format("a tied copy of {}", embedding);
+  if (!isCopy) markUnpaired(pair, fmt::format("it is no copy of {}, so the weights are not tied", embedding));
 }
 
 void measure(Pair& pair, const Comparison& comparison, const Work& work) {
@@ -47,7 +47,7 @@ void measure(Pair& pair, const Comparison& comparison, const Work& work) {
   if (pair.status == PairStatus::SameShape) pair.status = statusOf(difference, comparison.options);
   if (elementCount(pair.sides[kA].shape()) != elementCount(pair.sides[kB].shape())) {
     pair.hint =
-        concat("the measures cover the ", plural(tensors[kA]->shape().front(), "row"), " that both have");
+        fmt::format("the measures cover the {} that both have", plural(tensors[kA]->shape().front(), "row"));
   } else if (difference.unequal > 0 && isDifference(pair.status)) {
     if (std::string mistake = findMistake(pair, difference, tensors, comparison.headCounts, work);
         !mistake.empty())

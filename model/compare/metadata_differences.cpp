@@ -29,13 +29,15 @@ std::vector<DiffLine> diffArrays(const MetadataArray& a, const MetadataArray& b,
   int64_t changed = 0;
   for (int64_t i = 0; i < std::max(a.size(), b.size()); ++i) {
     if ((i < a.size() && i < b.size() && areEqual(a.at(i), b.at(i))) || ++changed > mostEntries) continue;
-    if (i < a.size()) lines.push_back({'-', concat("[", i, "] ", summaryText(a.at(i), kLongestLine))});
-    if (i < b.size()) lines.push_back({'+', concat("[", i, "] ", summaryText(b.at(i), kLongestLine))});
+    if (i < a.size()) lines.push_back({'-', fmt::format("[{}] {}", i, summaryText(a.at(i), kLongestLine))});
+    if (i < b.size()) lines.push_back({'+', fmt::format("[{}] {}", i, summaryText(b.at(i), kLongestLine))});
   }
   lines.front() = {
-      ' ', concat(groupDigits(changed), " of ", plural(std::max(a.size(), b.size()), "item"),
-                  changed == 1 ? " differs" : " differ",
-                  changed > mostEntries ? concat("; these are the first ", groupDigits(mostEntries)) : "")};
+      ' ',
+      fmt::format(
+          "{} of {}{}{}", groupDigits(changed), plural(std::max(a.size(), b.size()), "item"),
+          changed == 1 ? " differs" : " differ",
+          changed > mostEntries ? fmt::format("; these are the first {}", groupDigits(mostEntries)) : "")};
   return lines;
 }
 
@@ -62,7 +64,7 @@ std::vector<DiffLine> diffTexts(std::string_view textA, std::string_view textB) 
     }
   }
   if (isCut)
-    lines.push_back({' ', concat("(only the first ", groupDigits(kMostLines), " lines are compared)")});
+    lines.push_back({' ', fmt::format("(only the first {} lines are compared)", groupDigits(kMostLines))});
   return lines;
 }
 

@@ -29,7 +29,7 @@ void judgeHeaders(Pair& pair, const CompareOptions& options) {
   pair.pending = !faulty->fault;
   if (faulty->fault && sameShape) {
     pair.status = PairStatus::Unreadable;
-    pair.hint = concat("in ", a.tensor->fault ? "A" : "B", ", ", faulty->fault->message);
+    pair.hint = fmt::format("in {}, {}", a.tensor->fault ? "A" : "B", faulty->fault->message);
   }
 }
 
@@ -121,7 +121,7 @@ public:
       if (pair.hint.empty() && mayBeTied) {
         pair.tiedTo = &*embedding;
         pair.pending = !comparison_.options.headersOnly;
-        pair.hint = concat("presumably a tied copy of ", printable(embedding->name, 200));
+        pair.hint = fmt::format("presumably a tied copy of {}", printable(embedding->name, 200));
       }
       if (!pair.hint.empty()) pair.status = PairStatus::Explained;
     }
@@ -142,8 +142,8 @@ private:
       if (step.shapeAfter(source.shape())) {
         source.transforms.push_back(step);
       } else {
-        hint =
-            concat(step.text(), " was left out, since it does not fit the shape ", bracketed(source.shape()));
+        hint = fmt::format("{} was left out, since it does not fit the shape {}", step.text(),
+                           bracketed(source.shape()));
       }
     }
     add(from, source, target, hint);
@@ -174,8 +174,8 @@ private:
     int64_t first = 0;
     while (taken.contains(first)) ++first;
     addUnpaired(side, {&stack, {{Kind::Expert, static_cast<double>(first)}}}).hint =
-        concat("no partner for ", stack.shape.front() - std::ssize(taken), " of its ",
-               plural(stack.shape.front(), "expert"));
+        fmt::format("no partner for {} of its {}", stack.shape.front() - std::ssize(taken),
+                    plural(stack.shape.front(), "expert"));
   }
 
   static std::string reasonFor(const TensorInfo& tensor, const Inventory& inventory, const Rules& rules) {
@@ -191,7 +191,7 @@ private:
     for (const int number : sharers.first(std::min<size_t>(sharers.size(), 64))) {
       const TensorInfo& twin = inventory.checkpoint.tensor(number);
       if (!inventory.isFree(twin) && viewOf(twin) == viewOf(tensor))
-        return concat("tied to ", printable(twin.name, 200));
+        return fmt::format("tied to {}", printable(twin.name, 200));
     }
     return {};
   }
@@ -209,8 +209,8 @@ Comparison pairCheckpoints(CheckpointPair checkpoints, CompareOptions options, c
   const size_t converted = conversionRules(*b).empty() ? kA : kB;
   const bool oneIsConverted = conversionRules(*comparison.checkpoints[1 - converted]).empty();
   comparison.headCounts = headCountsOf(*comparison.checkpoints[converted]);
-  comparison.builtInRules =
-      concat(oneIsConverted ? conversionRules(*comparison.checkpoints[converted]) : "", bufferRules());
+  comparison.builtInRules = fmt::format(
+      "{}{}", oneIsConverted ? conversionRules(*comparison.checkpoints[converted]) : "", bufferRules());
   Rules rules = parseRules(comparison.options.rules);
   const Rules builtIn = parseRules(comparison.builtInRules);
 

@@ -37,7 +37,7 @@ std::vector<MetadataEntry> entriesOf(const Checkpoint& checkpoint, bool withToke
   for (const char* name :
        {"config.json", "adapter_config.json", "generation_config.json", "tokenizer_config.json"}) {
     for (const auto& [key, value] : files.settings(name))
-      entries.push_back({.key = concat(name, ": ", key), .value = value});
+      entries.push_back({.key = fmt::format("{}: {}", name, key), .value = value});
   }
   files.read("chat_template.jinja", [&](std::string_view text) {
     entries.push_back({.key = "chat_template.jinja", .value = std::string(text)});
@@ -56,8 +56,8 @@ SideFileEntries convertedSettings(const Checkpoint& source, const Checkpoint& gg
   SideFileEntries entries;
   const auto add = [&](const auto& stated, const auto& converted) {
     if (!stated) return;
-    const std::string key =
-        converted ? concat(stated->source, kBecame, converted->source) : "config.json: " + stated->source;
+    const std::string key = converted ? fmt::format("{}{}{}", stated->source, kBecame, converted->source)
+                                      : "config.json: " + stated->source;
     entries.front().push_back({.key = key, .value = Scalar(stated->value)});
     if (converted) entries.back().push_back({.key = key, .value = Scalar(converted->value)});
   };

@@ -53,7 +53,7 @@ void flagAmongPeers(std::vector<Pair*>& peers) {
     if (median > 0 && excessOf(pair) > factor * median && !isHarmless && pair->suspicion.empty() &&
         pair->status != PairStatus::Close) {
       pair->suspicion =
-          concat(timesText(excessOf(pair) / median), " times the error of this role in other layers");
+          fmt::format("{} times the error of this role in other layers", timesText(excessOf(pair) / median));
     }
   }
 }
@@ -72,7 +72,7 @@ void flagAmongSameDType(std::vector<Pair>& pairs) {
     for (Pair* pair : sameDType) {
       if (pair->status == PairStatus::Changed && pair->suspicion.empty())
         pair->suspicion =
-            concat("other ", dtype, " pairs are identical, so quantising does not explain this");
+            fmt::format("other {} pairs are identical, so quantising does not explain this", dtype);
     }
   }
 }
@@ -105,10 +105,10 @@ void flagOutliers(std::vector<Pair>& pairs) {
     pair.suspicion.clear();
     if (!pair.difference) continue;
     if (pair.difference->unequalNotFinite > 0) {
-      pair.suspicion =
-          concat("NaN or Inf on one side only, in ", plural(pair.difference->unequalNotFinite, "place"));
+      pair.suspicion = fmt::format("NaN or Inf on one side only, in {}",
+                                   plural(pair.difference->unequalNotFinite, "place"));
     } else if (pair.usualError && excessOf(&pair) > kAboveUsual && pair.status != PairStatus::Close) {
-      pair.suspicion = concat(timesText(excessOf(&pair)), " times the usual error of these dtypes");
+      pair.suspicion = fmt::format("{} times the usual error of these dtypes", timesText(excessOf(&pair)));
     }
     const Role role = roleOf(pair.mainSide().tensor->name);
     if (role.layer) byRole[{role.stack, role.name, pair.usualError.has_value()}].push_back(&pair);

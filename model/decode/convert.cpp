@@ -66,7 +66,7 @@ Decoder floatDecoder(DType dtype) {
   for (const auto family : {halfDecoder, linearBlockDecoder, kBlockDecoder, codebookBlockDecoder}) {
     if (const Decoder decoder = family(dtype)) return decoder;
   }
-  throw Error(concat("no decoding is defined for ", traitsOf(dtype).name));
+  throw Error("no decoding is defined for {}", traitsOf(dtype).name);
 }
 
 template <class Out>

@@ -16,9 +16,9 @@ void writeRaw(std::ostream& out, std::span<Number> numbers) {
 void writeHeader(std::ostream& out, std::string_view typeCode, const Shape& shape, bool transposes) {
   constexpr std::string_view kMagic("\x93NUMPY\1\0", 8);
   std::string sizes;
-  for (const int64_t size : transposes ? reversed(shape) : shape) sizes += concat(size, ",");
-  std::string header = concat("{'descr': '<", typeCode, "', 'fortran_order': ", transposes ? "True" : "False",
-                              ", 'shape': (", sizes, ")}");
+  for (const int64_t size : transposes ? reversed(shape) : shape) sizes += fmt::format("{},", size);
+  std::string header = fmt::format("{{'descr': '<{}', 'fortran_order': {}, 'shape': ({})}}", typeCode,
+                                   transposes ? "True" : "False", sizes);
   header.append(63 - (kMagic.size() + 2 + header.size()) % 64, ' ').push_back('\n');
   out << kMagic << static_cast<char>(header.size() % 256) << static_cast<char>(header.size() / 256) << header;
 }

@@ -15,7 +15,7 @@ namespace loupe {
 void writeOutputFile(const std::string& path, const std::function<void(std::ostream&)>& write) {
   namespace fs = std::filesystem;
   const auto failure = [&](std::string_view cause) {
-    return Error(concat("cannot write ", printable(path), ": ", cause));
+    return Error("cannot write {}: {}", printable(path), cause);
   };
   std::error_code ignored;
   const fs::file_status status = fs::status(path, ignored);
@@ -30,7 +30,7 @@ void writeOutputFile(const std::string& path, const std::function<void(std::ostr
   const std::string draft =
       inPlace ? target
               : fs::path(target)
-                    .replace_filename(concat("tensorloupe-", ::getpid(), "-", drafts++, ".part"))
+                    .replace_filename(fmt::format("tensorloupe-{}-{}.part", ::getpid(), drafts++))
                     .string();
   try {
     std::ofstream out(draft, std::ios::binary);

@@ -75,7 +75,7 @@ constexpr std::string_view kUsualModules =
 
 Dimension doubled(const Dimension& width) {
   if (!width.size) return {"gate and up"};
-  return {concat("gate and up, 2 × ", *width.size), 2 * *width.size, width.source, 2};
+  return {fmt::format("gate and up, 2 × {}", *width.size), 2 * *width.size, width.source, 2};
 }
 
 class LayerSizes {
@@ -112,10 +112,10 @@ private:
   Dimension ofHeads(std::string_view noun, Size count, Size width) const {
     const auto heads = hyperparameters_.size(count, layer_);
     const auto each = hyperparameters_.size(width, layer_);
-    if (!heads || !each) return {concat(noun, " × head size")};
+    if (!heads || !each) return {fmt::format("{} × head size", noun)};
     if (heads->value == 1) noun.remove_suffix(1);
-    return {concat(heads->value, " ", noun, " × ", each->value), heads->value * each->value,
-            concat(heads->source, ", ", each->source), heads->value};
+    return {fmt::format("{} {} × {}", heads->value, noun, each->value), heads->value * each->value,
+            fmt::format("{}, {}", heads->source, each->source), heads->value};
   }
 
   Dimension fused() const {
@@ -125,8 +125,8 @@ private:
     if (!q.size || !k.size || !v.size) return {"Q, K and V"};
     if (q.size == k.size && q.size == v.size)
       return {"Q, K and V of " + q.meaning, 3 * *q.size, q.source, 3 * q.groups};
-    return {concat("Q of ", q.meaning, ", K and V of ", k.meaning), *q.size + *k.size + *v.size,
-            concat(q.source, "; ", k.source), q.groups + k.groups + v.groups};
+    return {fmt::format("Q of {}, K and V of {}", q.meaning, k.meaning), *q.size + *k.size + *v.size,
+            fmt::format("{}; {}", q.source, k.source), q.groups + k.groups + v.groups};
   }
 
   const Hyperparameters& hyperparameters_;
@@ -156,8 +156,9 @@ std::optional<ExpectedShape> alignedWith(const Shape& shape, const ExpectedShape
 
 FamilyTables::FamilyTables(const Hyperparameters& hyperparameters)
     : hyperparameters_(hyperparameters),
-      rules_(parseRules(concat(
-          hyperparameters.isGguf() ? "" : conversionRules(hyperparameters.architecture()), bufferRules()))) {}
+      rules_(parseRules(
+          fmt::format("{}{}", hyperparameters.isGguf() ? "" : conversionRules(hyperparameters.architecture()),
+                      bufferRules()))) {}
 
 std::optional<KnownRole> FamilyTables::roleOf(std::string_view name) {
   const auto match =
@@ -175,7 +176,8 @@ std::optional<KnownRole> FamilyTables::roleOf(std::string_view name) {
   if (parts.back() != "weight" && parts.back() != "bias") return role;
 
   std::string key = match->target;
-  for (const Transform& transform : match->transforms) key += concat(" ", static_cast<int>(transform.kind));
+  for (const Transform& transform : match->transforms)
+    key += fmt::format(" {}", static_cast<int>(transform.kind));
   auto& known = shapes_[key];
   if (!known) {
     ExpectedShape shape;
@@ -198,13 +200,14 @@ bool FamilyTables::isOptional(std::string_view name) const {
 
 std::optional<std::string> FamilyTables::nameOf(std::string_view module, std::optional<int> layer,
                                                 std::string_view wrapper) {
-  if (hyperparameters_.isGguf()) return concat(layer ? concat("blk.", *layer, ".") : "", module, ".weight");
+  if (hyperparameters_.isGguf())
+    return fmt::format("{}{}.weight", layer ? fmt::format("blk.{}.", *layer) : "", module);
   for (const std::string_view usual : split(kUsualModules, ' ')) {
-    std::string name = concat(usual, ".weight");
+    std::string name = fmt::format("{}.weight", usual);
     if (const size_t mark = name.find('#'); mark != std::string::npos)
-      name.replace(mark, 1, concat(layer.value_or(0)));
+      name.replace(mark, 1, std::to_string(layer.value_or(0)));
     const auto role = roleOf(name);
-    if (role && role->module == module) return concat(module == "output" ? "" : wrapper, name);
+    if (role && role->module == module) return fmt::format("{}{}", module == "output" ? "" : wrapper, name);
   }
   return std::nullopt;
 }

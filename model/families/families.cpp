@@ -204,7 +204,7 @@ HeadCounts headCountsOf(const Checkpoint& checkpoint) {
   const auto count = [&](std::string_view key) -> int64_t {
     const std::string* architecture = architectureOf(checkpoint);
     const MetadataValue* value =
-        architecture ? checkpoint.findMetadata(concat(*architecture, ".attention.", key)) : nullptr;
+        architecture ? checkpoint.findMetadata(fmt::format("{}.attention.{}", *architecture, key)) : nullptr;
     return value ? std::clamp<int64_t>(wholeNumber(*value).value_or(0), 0, 1 << 20) : 0;
   };
   return {count("head_count"), count("head_count_kv") > 0 ? count("head_count_kv") : count("head_count")};

@@ -68,8 +68,8 @@ Hyperparameters::Hyperparameters(const Checkpoint& checkpoint, Settings config)
       isGguf_ ? (hasKnownShapes(sizedType_) ? sizedType_ : "") : architectureOfModelType(sizedType_);
   if (settings_.contains("text_config.model_type")) prefix_ = "text_config.";
   if (isGguf_) prefix_ = sizedType_ + ".";
-  for (const std::string& key :
-       {prefix_ + "pad_token_id", concat("pad_token_id"), concat("tokenizer.ggml.padding_token_id")}) {
+  for (const std::string& key : {prefix_ + "pad_token_id", std::string("pad_token_id"),
+                                 std::string("tokenizer.ggml.padding_token_id")}) {
     if (!paddingToken_ && settings_.contains(key)) paddingToken_ = wholeNumber(settings_.at(key));
   }
 }
@@ -82,7 +82,8 @@ std::optional<StatedSize> Hyperparameters::size(Size which, int layer) const {
 std::optional<StatedSize> Hyperparameters::stated(Size which, int layer) const {
   const Keys& keys = kKeys[static_cast<size_t>(which)];
   for (const std::string_view name : split(isGguf_ ? keys.gguf : keys.config, ' ')) {
-    const std::string key = concat(isGguf_ && which == Size::TokenTypes ? "tokenizer.ggml." : prefix_, name);
+    const std::string key =
+        fmt::format("{}{}", isGguf_ && which == Size::TokenTypes ? "tokenizer.ggml." : prefix_, name);
     const auto found = settings_.find(key);
     if (found == settings_.end()) continue;
     const auto* byLayer = std::get_if<MetadataArrayPtr>(&found->second);
@@ -105,7 +106,7 @@ std::optional<StatedSize> Hyperparameters::implied(Size which, int layer) const 
       if (!hidden || !heads || hidden->value < heads->value ||
           (!isGguf_ && isAmong(sizedType_, kOwnHeadSize)))
         return std::nullopt;
-      return StatedSize{hidden->value / heads->value, concat(hidden->source, " / ", heads->source)};
+      return StatedSize{hidden->value / heads->value, fmt::format("{} / {}", hidden->source, heads->source)};
     case Size::FeedForward:
       if (!hidden || sizedType_ != "gpt2") return std::nullopt;
       return StatedSize{4 * hidden->value, "4 × " + hidden->source};
@@ -117,14 +118,14 @@ std::optional<StatedSize> Hyperparameters::implied(Size which, int layer) const 
 
 bool Hyperparameters::variesByLayer() const {
   return isGguf_ && std::ranges::any_of(kKeys, [&](const Keys& keys) {
-           return settingAs<MetadataArrayPtr>(settings_, concat(prefix_, keys.gguf)) != nullptr;
+           return settingAs<MetadataArrayPtr>(settings_, fmt::format("{}{}", prefix_, keys.gguf)) != nullptr;
          });
 }
 
 std::optional<StatedConstant> Hyperparameters::constant(Constant which) const {
   const Keys& keys = kConstantKeys[static_cast<size_t>(which)];
   for (const std::string_view name : split(isGguf_ ? keys.gguf : keys.config, ' ')) {
-    const std::string key = concat(prefix_, name);
+    const std::string key = fmt::format("{}{}", prefix_, name);
     const auto* number = settingAs<Scalar>(settings_, key);
     if (!number) continue;
     const auto value = static_cast<float>(toDouble(*number));

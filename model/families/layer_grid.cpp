@@ -45,10 +45,10 @@ std::string roleAfter(std::string_view name, std::span<const Number> numbers) {
   size_t done = std::min(numbers.front().end + 1, name.size());
   for (const Number& number : numbers.subspan(1)) {
     if (!number.countsExperts) continue;
-    role += concat(name.substr(done, number.start - done), "*");
+    role += fmt::format("{}*", name.substr(done, number.start - done));
     done = number.end;
   }
-  return concat(role, name.substr(done));
+  return fmt::format("{}{}", role, name.substr(done));
 }
 
 class Arranger {

@@ -29,7 +29,7 @@ std::vector<std::string> wordsOf(std::string_view line) {
 std::string asWord(std::string text) {
   if (!text.empty() && text.find_first_of(" \t\"#") == std::string::npos) return text;
   RE2::GlobalReplace(&text, "\"", "\"\"");
-  return concat("\"", text, "\"");
+  return fmt::format("\"{}\"", text);
 }
 
 }  // namespace
@@ -42,7 +42,7 @@ Rule::Rule(std::string_view line) {
   RE2::Options options(RE2::Latin1);
   options.set_log_errors(false);
   pattern_ = std::make_shared<RE2>(words[0], options);
-  if (!pattern_->ok()) throw Error(concat("the pattern is not valid: ", printable(pattern_->error(), 200)));
+  if (!pattern_->ok()) throw Error("the pattern is not valid: {}", printable(pattern_->error(), 200));
   if (explains) {
     reason_ = printable(joined({words.begin() + 2, words.end()}, " "));
     return;
@@ -51,7 +51,7 @@ Rule::Rule(std::string_view line) {
   transforms_.assign(words.begin() + 3, words.end());
   for (const std::string& word : std::span(words).subspan(2)) {
     if (std::string fault; !pattern_->CheckRewriteString(word, &fault))
-      throw Error(concat(printable(word, 200), ": ", fault));
+      throw Error("{}: {}", printable(word, 200), fault);
   }
   for (std::string transform : transforms_) {
     RE2::GlobalReplace(&transform, R"(\\\d)", "0");
@@ -100,7 +100,7 @@ Rules parseRules(std::string_view text) {
       if (!trimmed(line).empty() && !trimmed(line).starts_with('#')) rules.emplace_back(line);
       limits::kRules.enforce(rules.size());
     } catch (const Error& error) {
-      throw Error(concat("line ", number, ": ", error.what()));
+      throw Error("line {}: {}", number, error.what());
     }
     ++number;
   }
@@ -118,7 +118,7 @@ std::string readRulesFile(const std::string& path) {
 std::string ruleForNames(std::string_view from, std::string_view to) {
   std::string target(to);
   RE2::GlobalReplace(&target, R"(\\)", R"(\\\\)");
-  return concat(asWord(RE2::QuoteMeta({from.data(), from.size()})), " -> ", asWord(target));
+  return fmt::format("{} -> {}", asWord(RE2::QuoteMeta({from.data(), from.size()})), asWord(target));
 }
 
 }  // namespace loupe

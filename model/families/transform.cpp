@@ -30,8 +30,8 @@ Transform Transform::parse(std::string_view text, const HeadCounts& counts) {
   const std::string name = lower.substr(0, lower.find('('));
   const auto* known = std::ranges::find(kNames, name);
   if (known == kNames.end()) {
-    throw Error(concat("there is no transform '", printable(name, 50), "'; there are ",
-                       joined({kNames.begin(), kNames.end()}, ", ")));
+    throw Error("there is no transform '{}'; there are {}", printable(name, 50),
+                joined({kNames.begin(), kNames.end()}, ", "));
   }
   Transform transform{static_cast<Kind>(known - kNames.begin())};
   if (transform.kind == Kind::Transpose) return transform;
@@ -46,15 +46,15 @@ Transform Transform::parse(std::string_view text, const HeadCounts& counts) {
       transform.amount >= 0 && transform.amount < 1e9 && transform.amount == std::floor(transform.amount);
   const bool takesAnyNumber = transform.kind == Kind::Add || transform.kind == Kind::Scale;
   if (takesAnyNumber ? !std::isfinite(transform.amount) : !isCount) {
-    throw Error(concat(name, " needs a ", takesAnyNumber ? "" : "whole ",
-                       "number in brackets, with no spaces, as in ", name, "(1)"));
+    throw Error("{} needs a {}number in brackets, with no spaces, as in {}(1)", name,
+                takesAnyNumber ? "" : "whole ", name);
   }
   return transform;
 }
 
 std::string Transform::text() const {
   const std::string_view name = kNames[static_cast<size_t>(kind)];
-  return kind == Kind::Transpose ? std::string(name) : concat(name, "(", exactText(amount), ")");
+  return kind == Kind::Transpose ? std::string(name) : fmt::format("{}({})", name, exactText(amount));
 }
 
 std::optional<Shape> Transform::shapeAfter(Shape shape) const {

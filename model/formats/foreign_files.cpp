@@ -49,10 +49,10 @@ std::string explainLfsPointer(std::string_view text) {
   for (const std::string_view line : split(text, '\n')) {
     if (!line.starts_with("size ")) continue;
     if (const auto size = parseNumber<int64_t>(trimmed(line.substr(5))))
-      stated = concat(humanBytes(*size), " of ");
+      stated = fmt::format("{} of ", humanBytes(*size));
   }
-  return concat("it is a Git LFS pointer, not the ", stated,
-                "weights; run `git lfs pull` or download the real file");
+  return fmt::format(
+      "it is a Git LFS pointer, not the {}weights; run `git lfs pull` or download the real file", stated);
 }
 
 }  // namespace
@@ -80,7 +80,7 @@ std::string explainForeignFile(Bytes file) {
   if (text.starts_with('{'))
     return "it is a JSON file with no weight_map; open the model's weights or its folder";
   if (file.size() < 10)
-    return concat("it has only ", plural(std::ssize(file), "byte"), ", so it is truncated");
+    return fmt::format("it has only {}, so it is truncated", plural(std::ssize(file), "byte"));
   return "it is not a GGUF, safetensors or PyTorch checkpoint";
 }
 

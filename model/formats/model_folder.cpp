@@ -72,7 +72,7 @@ void dropCompanions(std::vector<Path>& models) {
   const auto preference = [](const Path& path) {
     const std::string name = lowerName(path);
     return std::ranges::find_if(kMainWeights, [&](std::string_view main) {
-      return name == main || name == concat(main, ".index.json");
+      return name == main || name == fmt::format("{}.index.json", main);
     });
   };
   const auto best = std::ranges::min_element(models, {}, preference);

@@ -69,7 +69,7 @@ std::string hubNameOf(const Path& path) {
     if (!parts[i].starts_with(kHubPrefix) || parts[i + 1] != "snapshots") continue;
     std::string name = parts[i].substr(kHubPrefix.size());
     if (const size_t dashes = name.find("--"); dashes != std::string::npos) name.replace(dashes, 2, "/");
-    for (i += 3; i < parts.size(); ++i) name += concat("/", parts[i]);
+    for (i += 3; i < parts.size(); ++i) name += fmt::format("/{}", parts[i]);
     return name;
   }
   return {};
@@ -86,7 +86,7 @@ std::vector<Path> snapshotsOf(const Path& repository) {
 
 /// The parts of a manifest's path are its host, namespace, model and tag. Ollama leaves out its own.
 std::string ollamaNameOf(const Path& manifest) {
-  std::string name = concat(manifest.parent_path().string(), ":", manifest.filename().string());
+  std::string name = fmt::format("{}:{}", manifest.parent_path().string(), manifest.filename().string());
   for (const std::string_view usual : {"registry.ollama.ai/", "library/"}) {
     if (!name.starts_with(usual)) break;
     name.erase(0, usual.size());
@@ -111,7 +111,7 @@ std::vector<StoredModel> layersOf(const Path& store, const Path& manifest) {
     if (!isAmong(type, "model projector adapter")) continue;
     std::string blob(digest);
     std::ranges::replace(blob, ':', '-');
-    models.push_back({type == "model" ? name : concat(name, " (", type, ")"), store / "blobs" / blob});
+    models.push_back({type == "model" ? name : fmt::format("{} ({})", name, type), store / "blobs" / blob});
   }
   return models;
 }

@@ -30,8 +30,8 @@ void moveAppend(std::vector<Item>& to, std::vector<Item>& from) {
 std::string onlyModelIn(const std::string& path) {
   const std::vector<std::string> models = findModels(path);
   if (models.size() == 1) return models.front();
-  std::string message = concat("the folder holds ", models.size(), " models; name one of them:");
-  for (const std::string& model : models) message += concat("\n  ", printable(model));
+  std::string message = fmt::format("the folder holds {} models; name one of them:", models.size());
+  for (const std::string& model : models) message += fmt::format("\n  {}", printable(model));
   throw Error(message);
 }
 
@@ -58,7 +58,7 @@ public:
       work.report((shard + 1.0) / static_cast<double>(set_.files.size()));
     }
     if (whole_.files.empty())
-      throw Error(concat("none of its shards can be read: ", whole_.findings.back().message));
+      throw Error("none of its shards can be read: {}", whole_.findings.back().message);
     if (set_.index && !agreesWithIndex_) reconcileWithIndex(*set_.index);
     checkGgufSplit();
     finishCheckpoint(whole_);
@@ -108,8 +108,9 @@ private:
       shardOfFile_.push_back(shard);
     } catch (const Error& error) {
       if (set_.files.size() == 1 && path == whole_.path) throw;
-      const std::string cause = FileStamp::of(path) ? concat("cannot be read: ", error.what()) : "is missing";
-      whole_.findings.push_back({codes::kMissingShard, concat("the shard ", nameOf(path), " ", cause)});
+      const std::string cause =
+          FileStamp::of(path) ? fmt::format("cannot be read: {}", error.what()) : "is missing";
+      whole_.findings.push_back({codes::kMissingShard, fmt::format("the shard {} {}", nameOf(path), cause)});
     }
     whole_.openTimes[Phase::Process] += clock_.lap();
   }
@@ -120,8 +121,7 @@ private:
       whole_.formatTitle = part.formatTitle;
       whole_.variant = part.variant;
     }
-    if (part.format != whole_.format)
-      throw Error(concat("it is a ", part.format, " file, unlike the others"));
+    if (part.format != whole_.format) throw Error("it is a {} file, unlike the others", part.format);
     for (TensorInfo& tensor : part.tensors) tensor.file = static_cast<int>(whole_.files.size());
     // Shards repeat keys such as `format` and `split.no`; the first shard's values stand.
     std::erase_if(part.metadata, [&](const MetadataEntry& entry) { return keys_.contains(entry.key); });
@@ -150,7 +150,7 @@ private:
     for (const TensorInfo& tensor : whole_.tensors) {
       const auto listed = fileOfTensor.find(tensor.name);
       if (listed == fileOfTensor.end()) {
-        stale(concat("it is in ", nameOf(whole_.files[tensor.file].path), ", but not in the index"),
+        stale(fmt::format("it is in {}, but not in the index", nameOf(whole_.files[tensor.file].path)),
               tensor.name);
       } else if (listed->second == shardOfFile_[tensor.file]) {
         confirmed.insert(&listed->first);
@@ -169,7 +169,7 @@ private:
         unconfirmed.emplace(name, shard);
     }
     for (const auto& [name, shard] : unconfirmed) {
-      stale(concat("the index places it in ", printable(index.files[shard]), ", which does not hold it"),
+      stale(fmt::format("the index places it in {}, which does not hold it", printable(index.files[shard])),
             name);
     }
   }
@@ -178,9 +178,9 @@ private:
     const int64_t parts = splitCount(whole_);
     if (parts <= std::ssize(set_.files)) return;
     whole_.findings.push_back(
-        {codes::kMissingShard, concat("it is one of ", parts,
-                                      " parts, but the others were not found; they need names "
-                                      "that end like -00001-of-00003.gguf")});
+        {codes::kMissingShard, fmt::format("it is one of {} parts, but the others were not found; they need "
+                                           "names that end like -00001-of-00003.gguf",
+                                           parts)});
   }
 
   Io headerIo_;

@@ -24,8 +24,7 @@ bool isPresent(const Path& path) {
 void checkShardName(std::string_view name) {
   const Path path(name);
   if (name.empty() || path.is_absolute() || std::ranges::count(path, Path("..")) > 0) {
-    throw Error(
-        concat("its weight_map names '", printable(name, 200), "', which is outside the index's folder"));
+    throw Error("its weight_map names '{}', which is outside the index's folder", printable(name, 200));
   }
 }
 
@@ -35,9 +34,11 @@ std::optional<ShardSet> regroupByNames(const std::vector<Path>& siblings, const 
     if (sibling.extension() != wanted.extension()) continue;
     std::vector<Path> files = numberedSiblings(sibling);
     if (files.empty()) continue;
-    const Finding stale{codes::kStaleIndex,
-                        concat("the index names files such as ", printable(wanted.filename().string()),
-                               " that are not there; the numbered shards beside it were read")};
+    const Finding stale{
+        codes::kStaleIndex,
+        fmt::format(
+            "the index names files such as {} that are not there; the numbered shards beside it were read",
+            printable(wanted.filename().string()))};
     return ShardSet{std::move(files), std::nullopt, {stale}};
   }
   return std::nullopt;
@@ -55,8 +56,8 @@ ShardSet followIndex(const Path& indexPath, ShardIndex index) {
   for (const Path& sibling : siblings) {
     if (sibling.extension() != set.files.front().extension() || listed.contains(sibling)) continue;
     set.findings.push_back(
-        {codes::kUnlistedFile, concat(printable(sibling.filename().string()),
-                                      " lies beside the shards, but the index does not list it")});
+        {codes::kUnlistedFile, fmt::format("{} lies beside the shards, but the index does not list it",
+                                           printable(sibling.filename().string()))});
   }
   set.index = std::move(index);
   return set;
@@ -133,9 +134,8 @@ std::vector<Path> numberedSiblings(const Path& shard) {
 
   const size_t width = name[numberAt] == '0' ? of - numberAt : 1;
   const auto sibling = [&](int64_t part) {
-    std::string digits = std::to_string(part);
-    digits.insert(0, width - std::min(width, digits.size()), '0');
-    return shard.parent_path() / concat(name.substr(0, numberAt), digits, name.substr(of));
+    return shard.parent_path() /
+           fmt::format("{}{:0{}}{}", name.substr(0, numberAt), part, width, name.substr(of));
   };
   // Most sets count from 1. Some count from 0, up to the total or to one short of it.
   const bool fromZero = isPresent(sibling(0));

@@ -25,9 +25,9 @@ void findOverlaps(Checkpoint& checkpoint) {
   const TensorInfo* furthest = nullptr;
   for (const TensorInfo* tensor : placed) {
     if (furthest && tensor->sourceOffset < endOf(*furthest) && tensor->name != furthest->name) {
-      checkpoint.findings.push_back({codes::kOverlap,
-                                     concat("its bytes overlap those of ", printable(furthest->name, 200)),
-                                     tensor->name});
+      checkpoint.findings.push_back(
+          {codes::kOverlap, fmt::format("its bytes overlap those of {}", printable(furthest->name, 200)),
+           tensor->name});
     }
     if (!furthest || endOf(*tensor) > endOf(*furthest)) furthest = tensor;
   }
@@ -39,7 +39,7 @@ void findDuplicates(Checkpoint& checkpoint) {
     if (seen.insert(entry.key).second) continue;
     checkpoint.findings.push_back(
         {codes::kDuplicateKey,
-         concat("the metadata key '", printable(entry.key, 200), "' appears more than once")});
+         fmt::format("the metadata key '{}' appears more than once", printable(entry.key, 200))});
   }
   seen.clear();
   seen.reserve(checkpoint.tensors.size());
@@ -69,9 +69,9 @@ void limitExpansion(Checkpoint& checkpoint) {
   std::ranges::sort(bySize);
   const auto fault = std::make_shared<Finding>(
       codes::kExpansionLimit,
-      concat("it repeats stored bytes to make more values than the limit for a file of this "
-             "size (",
-             groupDigits(budget), " in all)"));
+      fmt::format(
+          "it repeats stored bytes to make more values than the limit for a file of this size ({} in all)",
+          groupDigits(budget)));
   for (const auto& [count, tensor] : bySize) {
     if (count > budget) {
       tensor->fault = fault;
@@ -89,7 +89,7 @@ void markCutTensors(Checkpoint& checkpoint) {
     if (tensor.fault && tensor.fault->code.severity != Severity::Error) tensor.fault.reset();
     const int64_t present = tensor.source->size() - tensor.sourceOffset;
     tensor.setFault(codes::kTruncated,
-                    present > 0 ? concat("the file ends ", plural(present, "byte"), " into its data")
+                    present > 0 ? fmt::format("the file ends {} into its data", plural(present, "byte"))
                                 : "the file ends before its data");
   }
 }
@@ -101,11 +101,11 @@ void checkFileEnd(Checkpoint& checkpoint, int64_t expectedEnd, int64_t alignment
   const int64_t surplus = file.bytes - expectedEnd;
   if (surplus < 0) {
     checkpoint.findings.push_back(
-        {codes::kTruncated, concat(name, " is truncated: it lacks ", plural(-surplus, "byte"), " of ",
-                                   groupDigits(expectedEnd), "; resume or repeat the download")});
+        {codes::kTruncated, fmt::format("{} is truncated: it lacks {} of {}; resume or repeat the download",
+                                        name, plural(-surplus, "byte"), groupDigits(expectedEnd))});
   } else if (surplus >= alignment) {
-    checkpoint.findings.push_back(
-        {codes::kTrailingBytes, concat(name, " has ", plural(surplus, "byte"), " after its last tensor")});
+    checkpoint.findings.push_back({codes::kTrailingBytes, fmt::format("{} has {} after its last tensor", name,
+                                                                      plural(surplus, "byte"))});
   }
 }
 

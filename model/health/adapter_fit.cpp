@@ -80,10 +80,10 @@ public:
   AdapterFit::Match match(const Adapter::Target& target) const {
     std::string_view module = target.module;
     if (module.starts_with("base_model.")) module.remove_prefix(std::string_view("base_model.").size());
-    const auto renamed = firstRenaming(adapterRules_, concat(unwrapped(module), ".weight"));
+    const auto renamed = firstRenaming(adapterRules_, fmt::format("{}.weight", unwrapped(module)));
     auto found =
         weights_.find(keyOf(renamed ? renamed->target.substr(0, renamed->target.rfind('.')) : target.module));
-    if (found == weights_.end() && isOutputHead(concat(module, ".weight")))
+    if (found == weights_.end() && isOutputHead(fmt::format("{}.weight", module)))
       found = weights_.find(embeddingKey_);
     if (found == weights_.end()) return {};
 
@@ -110,7 +110,7 @@ private:
     if (dot == std::string::npos || !isAmong(tensor.name.substr(dot + 1), "weight qweight weight_packed"))
       return;
     const std::string module = tensor.name.substr(0, dot);
-    const auto renamed = firstRenaming(baseRules_, concat(unwrapped(module), ".weight"));
+    const auto renamed = firstRenaming(baseRules_, fmt::format("{}.weight", unwrapped(module)));
     const std::string key = keyOf(renamed ? renamed->target.substr(0, renamed->target.rfind('.')) : module);
     weights_.try_emplace(
         key, Weight{&tensor, renamed && std::ranges::any_of(renamed->transforms, &Transform::selects)});
@@ -145,8 +145,9 @@ std::optional<std::string> translationGap(const Part& part, const Checkpoint& ad
       std::get_if<std::string>((base.format == "gguf" ? base : adapter).findMetadata("general.architecture"));
   if (ours->isOfDiffusion != theirs->isOfDiffusion || (architecture && hasKnownShapes(*architecture)))
     return std::nullopt;
-  return concat("the adapter has ", ours->title, " and the base has ", theirs->title,
-                ", and there is no translation between them for this model");
+  return fmt::format(
+      "the adapter has {} and the base has {}, and there is no translation between them for this model",
+      ours->title, theirs->title);
 }
 
 /// Gives one finding for a part that cannot be checked, in place of one for each of its targets.
@@ -176,9 +177,9 @@ void markUncheckableParts(AdapterFit& fit, const Adapter& adapter, const Checkpo
     }
     fit.findings.push_back(
         {gap ? codes::kAdapterUntranslated : codes::kAdapterUnchecked,
-         concat(plural(count, "target"), " could not be checked: ",
-                gap.value_or(concat("the base does not hold the ",
-                                    prefix.empty() ? "denoiser" : "text encoder", " that they are for")))});
+         fmt::format("{} could not be checked: {}", plural(count, "target"),
+                     gap.value_or(fmt::format("the base does not hold the {} that they are for",
+                                              prefix.empty() ? "denoiser" : "text encoder")))});
   }
 }
 
@@ -201,7 +202,7 @@ std::string AdapterFit::headline() const {
   std::vector<std::string> counts;
   counts.reserve(byStatus.size());
   for (const auto& [status, count] : byStatus)
-    counts.push_back(concat(groupDigits(count), " ", wordsFor(status)));
+    counts.push_back(fmt::format("{} {}", groupDigits(count), wordsFor(status)));
   return joined(counts, ", ");
 }
 
@@ -228,15 +229,16 @@ AdapterFit fitAdapter(const Examination& model, const std::shared_ptr<const Chec
     const std::string& name =
         model.tensor(target.down && !isUpAtFault ? *target.down : target.up.value_or(0)).name;
     if (match.status == Status::Unmatched) {
-      fit.findings.push_back({codes::kAdapterUnmatched,
-                              concat("the base has no weight for it to update",
-                                     isIncomplete(*base) ? ", though a part of the base is missing" : ""),
-                              name});
+      fit.findings.push_back(
+          {codes::kAdapterUnmatched,
+           fmt::format("the base has no weight for it to update{}",
+                       isIncomplete(*base) ? ", though a part of the base is missing" : ""),
+           name});
     } else if (match.status == Status::WrongShape) {
       fit.findings.push_back(
           {codes::kAdapterShape,
-           concat("its update has the shape ", bracketed(target.shape), ", but the base's ",
-                  printable(match.baseName, 200), " has ", bracketed(match.baseShape)),
+           fmt::format("its update has the shape {}, but the base's {} has {}", bracketed(target.shape),
+                       printable(match.baseName, 200), bracketed(match.baseShape)),
            name});
     } else if (match.status == Status::Unchecked && !target.shape.empty()) {
       fit.findings.push_back({codes::kAdapterUnchecked,

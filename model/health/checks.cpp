@@ -21,7 +21,7 @@ bool isPackedCodes(const TensorInfo& tensor) {
 
 std::string shapeText(const Shape& shape, bool withNe) {
   return bracketed(shape) +
-         (withNe && shape.size() > 1 ? concat(" (ne ", bracketed(reversed(shape)), ")") : "");
+         (withNe && shape.size() > 1 ? fmt::format(" (ne {})", bracketed(reversed(shape))) : "");
 }
 
 }  // namespace loupe

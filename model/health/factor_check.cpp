@@ -31,15 +31,15 @@ void checkFactors(Examination& model, const Adapter& adapter) {
     } else if (target.shape.empty()) {
       model.findings.push_back(
           {codes::kAdapterShape,
-           concat("its shape is ", bracketed(tensor.shape), " and the other factor's is ",
-                  bracketed(model.tensor(*target.up).shape), ", so their ranks differ"),
+           fmt::format("its shape is {} and the other factor's is {}, so their ranks differ",
+                       bracketed(tensor.shape), bracketed(model.tensor(*target.up).shape)),
            tensor.name});
     } else if (adapter.statedRank && adapter.statedRank != target.rank &&
                target.module.find("experts") == std::string::npos) {
       // PEFT stores the factors of stacked experts side by side, at a multiple of the rank.
       model.findings.push_back({codes::kConfigMismatch,
-                                concat("its rank is ", target.rank, ", but adapter_config.json gives ",
-                                       *adapter.statedRank, " (r)"),
+                                fmt::format("its rank is {}, but adapter_config.json gives {} (r)",
+                                            target.rank, *adapter.statedRank),
                                 tensor.name});
     }
   }

@@ -50,12 +50,12 @@ std::optional<std::string> mismatchOf(const Shape& shape, const ExpectedShape& e
     const int64_t actual = axis < shape.size() ? shape[isFlipped && !dimension.size ? 1 - axis : axis] : 1;
     wanted.push_back(dimension.size.value_or(actual));
     if (dimension.size && (!aligned || dimension.size != actual))
-      reasons.push_back(concat(wanted.back(), " = ", dimension.meaning, " (", dimension.source, ")"));
+      reasons.push_back(fmt::format("{} = {} ({})", wanted.back(), dimension.meaning, dimension.source));
   }
   if (reasons.empty()) return std::nullopt;
-  return concat("its shape is ", shapeText(shape, given.isGguf()), ", but ", given.origin(), " gives ",
-                shapeText(wanted, given.isGguf()),
-                wanted == reversed(shape) ? ", so it looks transposed: " : ": ", joined(reasons, "; "));
+  return fmt::format("its shape is {}, but {} gives {}{}{}", shapeText(shape, given.isGguf()), given.origin(),
+                     shapeText(wanted, given.isGguf()),
+                     wanted == reversed(shape) ? ", so it looks transposed: " : ": ", joined(reasons, "; "));
 }
 
 class FamilyCheck {
@@ -96,17 +96,17 @@ private:
     const auto stated = given_.size(Size::Layers);
     if (!stated) return;
     const std::string claim =
-        concat(given_.origin(), " gives ", plural(stated->value, "layer"), " (", stated->source, ")");
+        fmt::format("{} gives {} ({})", given_.origin(), plural(stated->value, "layer"), stated->source);
     const auto beyond = layers_.lower_bound(static_cast<int>(stated->value));
     if (beyond != layers_.end()) {
       model_.findings.push_back(
           {codes::kConfigMismatch,
-           concat("the layers go on to number ", layers_.rbegin()->first, ", but ", claim),
+           fmt::format("the layers go on to number {}, but {}", layers_.rbegin()->first, claim),
            model_.tensor(beyond->second.firstTensor).name});
     } else if (std::ssize(layers_) < stated->value) {
       model_.findings.push_back(
           {codes::kConfigMismatch,
-           concat("there are tensors for ", plural(std::ssize(layers_), "layer"), ", but ", claim)});
+           fmt::format("there are tensors for {}, but {}", plural(std::ssize(layers_), "layer"), claim)});
     }
   }
 
@@ -118,9 +118,9 @@ private:
           isAmong(given_.architecture(), need.exemptArchitectures))
         continue;
       const auto name = tables_.nameOf(need.module, layer, wrapper_);
-      const std::string reason = need.module == "output"
-                                     ? "config.json says that the output is not tied to the embedding"
-                                     : concat("every ", printable(given_.modelType(), 50), " model has it");
+      const std::string reason =
+          need.module == "output" ? "config.json says that the output is not tied to the embedding"
+                                  : fmt::format("every {} model has it", printable(given_.modelType(), 50));
       if (name) model_.findings.push_back({codes::kMissingTensor, "it is absent, though " + reason, name});
     }
   }

@@ -37,7 +37,7 @@ std::string layersText(const LayerGrid& grid) {
     const auto isModule = [](const LayerGrid::Row& row) { return row.role.find('.') != std::string::npos; };
     if (std::ranges::count_if(stack.rows, isModule) > 2 && stack.layers.size() > 1 &&
         !isTrainingState(stack.prefix))
-      counts.push_back(concat(stack.layers.size()));
+      counts.push_back(std::to_string(stack.layers.size()));
   }
   return counts.empty() || counts.size() > kMostStacksNamed ? "" : joined(counts, " + ") + " layers";
 }
@@ -49,8 +49,8 @@ std::string identityOf(const Examination& model) {
   const Totals totals = model.checkpoint->totalsOf(model.checkpoint->allTensors());
   std::vector<std::string> facts{printable(model.hyperparameters.modelType(), 60)};
   if (kind == "Vocabulary" && model.tokenizer) facts.push_back(plural(model.tokenizer->size, "token"));
-  facts.push_back(model.adapter ? concat(plural(std::ssize(model.adapter->targets), "target"), ", ",
-                                         model.adapter->settingsText())
+  facts.push_back(model.adapter ? fmt::format("{}, {}", plural(std::ssize(model.adapter->targets), "target"),
+                                              model.adapter->settingsText())
                                 : layersText(model.grid));
   if (totals.parameters > 0) {
     // Packed codes and an optimizer's state are values in the file, but not the model's parameters.
@@ -59,15 +59,16 @@ std::string identityOf(const Examination& model) {
         !std::ranges::all_of(tensors, &std::string::empty, &TensorInfo::caveat) ||
         (model.hyperparameters.isQuantised() && std::ranges::none_of(tensors, &TensorInfo::isPackedWeight));
     const bool areWeights = isAmong(kind, "Model Projector") ? !hasCodes : kind == "LoRA adapter";
-    facts.push_back(concat(humanCount(totals.parameters), areWeights ? " parameters" : " stored values"));
-    facts.push_back(concat(rounded(8.0 * totals.bytes / totals.parameters, 3),
-                           areWeights ? " bits a weight" : " bits each"));
+    facts.push_back(
+        fmt::format("{}{}", humanCount(totals.parameters), areWeights ? " parameters" : " stored values"));
+    facts.push_back(fmt::format("{}{}", rounded(8.0 * totals.bytes / totals.parameters, 3),
+                                areWeights ? " bits a weight" : " bits each"));
   }
   std::erase(facts, "");
   const bool lacksShards =
       std::ranges::count(model.checkpoint->findings, codes::kMissingShard, &Finding::code) > 0;
-  return concat(kind, lacksShards ? ", without its missing shards" : "", facts.empty() ? "" : ": ",
-                joined(facts, ", "));
+  return fmt::format("{}{}{}{}", kind, lacksShards ? ", without its missing shards" : "",
+                     facts.empty() ? "" : ": ", joined(facts, ", "));
 }
 
 }  // namespace loupe

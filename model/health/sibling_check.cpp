@@ -41,10 +41,10 @@ public:
     if (byDesign_.empty()) return;
     model_.findings.push_back(
         {codes::kLayersDiffer,
-         concat("in ", printable(stack_.prefix, 100), "*, ",
-                byDesign_.size() == 1 ? "layer " : plural(std::ssize(byDesign_), "layer") + ", from ",
-                *byDesign_.begin(), byDesign_.size() == 1 ? " differs" : " on, differ",
-                " from the others in a way that looks designed")});
+         fmt::format("in {}*, {}{}{} from the others in a way that looks designed",
+                     printable(stack_.prefix, 100),
+                     byDesign_.size() == 1 ? "layer " : plural(std::ssize(byDesign_), "layer") + ", from ",
+                     *byDesign_.begin(), byDesign_.size() == 1 ? " differs" : " on, differ")});
   }
 
 private:
@@ -128,8 +128,9 @@ private:
   void reportOutlier(const TensorInfo& tensor, const Shape& usual, const std::string& others) {
     const bool withNe = model_.hyperparameters.isGguf();
     report(codes::kShapeOutlier, tensor.name,
-           concat("its shape is ", shapeText(tensor.shape, withNe), ", but ", shapeText(usual, withNe),
-                  " in ", others, tensor.shape == reversed(usual) ? ", so it looks transposed" : ""));
+           fmt::format("its shape is {}, but {} in {}{}", shapeText(tensor.shape, withNe),
+                       shapeText(usual, withNe), others,
+                       tensor.shape == reversed(usual) ? ", so it looks transposed" : ""));
   }
 
   void judgeAbsences(int layer, const Oddities& oddities) {
@@ -151,15 +152,15 @@ private:
 
   /// The name that a tensor would have in another layer.
   std::string movedTo(int layer, int tensor, int ownLayer) const {
-    return concat(stack_.prefix, layer,
-                  tensors_[tensor]->name.substr(concat(stack_.prefix, ownLayer).size()));
+    return fmt::format("{}{}{}", stack_.prefix, layer,
+                       tensors_[tensor]->name.substr(fmt::format("{}{}", stack_.prefix, ownLayer).size()));
   }
 
   void reportAbsent(int layer, const Row& row) {
     const auto& [sampleLayer, items] = *row.cells.begin();
     for (const int item : items) {
       report(codes::kMissingTensor, movedTo(layer, item, sampleLayer),
-             concat("it is absent, though it is in ", plural(std::ssize(row.cells), "other layer")));
+             fmt::format("it is absent, though it is in {}", plural(std::ssize(row.cells), "other layer")));
     }
   }
 
@@ -201,7 +202,7 @@ private:
         const std::string name = movedTo(layer, item, fullestLayer);
         if (!names.contains(name))
           report(codes::kMissingTensor, name,
-                 concat("it is absent, though layer ", fullestLayer, " has that expert"));
+                 fmt::format("it is absent, though layer {} has that expert", fullestLayer));
       }
     }
   }

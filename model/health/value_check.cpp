@@ -65,7 +65,7 @@ public:
     if (statistics_.count > 0 && statistics_.zeros == statistics_.count) {
       const auto reason = reasonForZeros(model_, info_);
       report(reason ? codes::kUsualZeros : codes::kAllZero,
-             concat("every value is zero", reason ? ", " : "", reason.value_or("")));
+             fmt::format("every value is zero{}{}", reason ? ", " : "", reason.value_or("")));
     } else if (hasRowsOfWeights() && statistics_.zeros >= info_.shape.back()) {
       checkRows();
     }
@@ -83,9 +83,9 @@ private:
     // A block's codes are small integers, so only its scale can be at fault.
     const bool isInScale = traitsOf(info_.dtype).blockValues > 2;
     report(code,
-           concat(what, " in ", groupDigits(count), " of ", groupDigits(statistics_.count),
-                  count > 1 ? " values, one at " : " values, at ", bracketed(index.value_or(Index())),
-                  isInScale ? ", where the block's scale is not finite" : remark),
+           fmt::format("{} in {} of {}{}{}{}", what, groupDigits(count), groupDigits(statistics_.count),
+                       count > 1 ? " values, one at " : " values, at ", bracketed(index.value_or(Index())),
+                       isInScale ? ", where the block's scale is not finite" : remark),
            index);
   }
 
@@ -109,8 +109,8 @@ private:
       return;
     const auto index = findValue(*tensor_, extreme, work_);
     report(codes::kF16Overflow,
-           concat("it reaches ", roundedText(extreme, 6), " at ", bracketed(index.value_or(Index())),
-                  ", which F16 would turn into infinity"),
+           fmt::format("it reaches {} at {}, which F16 would turn into infinity", roundedText(extreme, 6),
+                       bracketed(index.value_or(Index()))),
            index);
   }
 
@@ -139,9 +139,10 @@ private:
   std::string rowText(const Index& start) const {
     if (start.size() > 2) return bracketed(std::span(start).first(2));
     const auto& tokenizer = model_.tokenizer;
-    return concat(start[0], tokenizer && hasTokenRows()
-                                ? concat(" \"", printable(tokenizer->at(start[0]).text, 40), "\"")
-                                : "");
+    return fmt::format("{}{}", start[0],
+                       tokenizer && hasTokenRows()
+                           ? fmt::format(" \"{}\"", printable(tokenizer->at(start[0]).text, 40))
+                           : "");
   }
 
   /// With no tokenizer to ask, padding is known by its place: near the start, or rounding up the end.
@@ -165,18 +166,19 @@ private:
         named.push_back(start);
       }
     });
-    const std::string ofAll = concat(" of ", groupDigits(statistics_.count / info_.shape.back()), " rows");
+    const std::string ofAll = fmt::format(" of {} rows", groupDigits(statistics_.count / info_.shape.back()));
     if (count == 0 || looksLikePadding(named.front(), count)) {
       if (count + padding > 0)
         report(codes::kUsualZeros,
-               concat("zero in ", groupDigits(count + padding), ofAll, ", as is usual for padding"));
+               fmt::format("zero in {}{}, as is usual for padding", groupDigits(count + padding), ofAll));
       return;
     }
     std::vector<std::string> texts(named.size());
     std::ranges::transform(named, texts.begin(), [&](const Index& start) { return rowText(start); });
     report(codes::kZeroRows,
-           concat("zero throughout in ", groupDigits(count), ofAll, padding > 0 ? ", padding aside: " : ": ",
-                  joined(texts, ", "), count > kMostRowsNamed ? ", …" : ""),
+           fmt::format("zero throughout in {}{}{}{}{}", groupDigits(count), ofAll,
+                       padding > 0 ? ", padding aside: " : ": ", joined(texts, ", "),
+                       count > kMostRowsNamed ? ", …" : ""),
            named.front());
   }
 

@@ -24,7 +24,7 @@ struct TokenCount {
   int64_t tokens;
   std::string origin;
 
-  std::string text() const { return concat(origin, " has ", plural(tokens, "token")); }
+  std::string text() const { return fmt::format("{} has {}", origin, plural(tokens, "token")); }
 };
 
 void checkRows(Examination& model, const TensorInfo& tensor, const std::vector<TokenCount>& counts) {
@@ -37,13 +37,13 @@ void checkRows(Examination& model, const TensorInfo& tensor, const std::vector<T
   const auto [fewest, most] = std::ranges::minmax(counts, {}, &TokenCount::tokens);
   if (rows < most.tokens) {
     model.findings.push_back({codes::kVocabMismatch,
-                              concat("it has ", plural(rows, "row"), ", but ", most.text(),
-                                     ", so the ids from ", rows, " on have no row"),
+                              fmt::format("it has {}, but {}, so the ids from {} on have no row",
+                                          plural(rows, "row"), most.text(), rows),
                               tensor.name});
   } else if (rows > fewest.tokens) {
     model.findings.push_back(
         {codes::kPaddedVocabulary,
-         concat("it has ", plural(rows, "row"), " and ", fewest.text(), "; the rest is padding"),
+         fmt::format("it has {} and {}; the rest is padding", plural(rows, "row"), fewest.text()),
          tensor.name});
   }
 }
@@ -64,7 +64,7 @@ void checkVocabulary(Examination& model) {
   std::vector<TokenCount> counts;
   if (model.tokenizer) counts.push_back({model.tokenizer->size, model.tokenizer->origin});
   if (const auto size = given.size(Size::Vocabulary))
-    counts.push_back({size->value, concat(size->source, " in ", given.origin())});
+    counts.push_back({size->value, fmt::format("{} in {}", size->source, given.origin())});
   checkRows(model, embedding, counts);
 
   if (!outputNumber) {
@@ -76,8 +76,9 @@ void checkVocabulary(Examination& model) {
   }
   const TensorInfo& output = model.tensor(*outputNumber);
   if (areOneTensor(embedding, output)) {
-    model.findings.push_back(
-        {codes::kTiedWeights, concat("it is the embedding, ", printable(embedding.name, 200)), output.name});
+    model.findings.push_back({codes::kTiedWeights,
+                              fmt::format("it is the embedding, {}", printable(embedding.name, 200)),
+                              output.name});
   } else if (model.expectedShapes[*outputNumber]) {
     // Outside the known families, a head may predict fewer tokens, or something else.
     checkRows(model, output, counts);

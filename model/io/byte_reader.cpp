@@ -19,8 +19,7 @@ void ByteReader::fetch(uint64_t count) {
 }
 
 void ByteReader::throwTruncated() const {
-  throw Error(
-      concat("the file ends inside ", subject_, ", so it is truncated or damaged; download it again"));
+  throw Error("the file ends inside {}, so it is truncated or damaged; download it again", subject_);
 }
 
 }  // namespace loupe

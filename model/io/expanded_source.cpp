@@ -51,8 +51,8 @@ private:
 
   void expandExactly(const ByteSink& sink, const std::stop_token& stop) const {
     const auto wrongSize = [&] {
-      return Error(concat("its compressed data does not hold the stated ", plural(size_, "byte"),
-                          "; get the file again"));
+      return Error("its compressed data does not hold the stated {}; get the file again",
+                   plural(size_, "byte"));
     };
     int64_t remaining = size_;
     try {

@@ -38,17 +38,16 @@ File File::open(const std::string& path) {
     throw Error("it is not a regular file; a pipe or a device must be saved to a file first");
   }
   const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (descriptor < 0) throw Error(concat(systemReason(), "; check the path and its permissions"));
+  if (descriptor < 0) throw Error("{}; check the path and its permissions", systemReason());
   return File(descriptor);
 }
 
 File File::temporary() {
   // /tmp is often held in memory, which is what a temporary file is meant to spare.
   const char* folder = std::getenv("TMPDIR");
-  std::string path = concat(folder ? folder : "/var/tmp", "/tensorloupe-XXXXXX");
+  std::string path = fmt::format("{}/tensorloupe-XXXXXX", folder ? folder : "/var/tmp");
   const int descriptor = ::mkostemp(path.data(), O_CLOEXEC);
-  if (descriptor < 0)
-    throw Error(concat("no temporary file could be made (", systemReason(), "); set TMPDIR"));
+  if (descriptor < 0) throw Error("no temporary file could be made ({}); set TMPDIR", systemReason());
   ::unlink(path.c_str());
   return File(descriptor);
 }
@@ -69,7 +68,7 @@ size_t File::read(int64_t offset, std::span<uint8_t> out) const {
     const ssize_t got =
         ::pread(descriptor_, &out[filled], out.size() - filled, offset + static_cast<off_t>(filled));
     if (got == 0) break;
-    if (got < 0) throw Error(concat("reading failed: ", systemReason()));
+    if (got < 0) throw Error("reading failed: {}", systemReason());
     filled += got;
   }
   return filled;
@@ -78,8 +77,7 @@ size_t File::read(int64_t offset, std::span<uint8_t> out) const {
 void File::append(Bytes bytes) const {
   while (!bytes.empty()) {
     const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
-    if (written < 0)
-      throw Error(concat("writing a temporary file failed (", systemReason(), "); set TMPDIR"));
+    if (written < 0) throw Error("writing a temporary file failed ({}); set TMPDIR", systemReason());
     bytes = bytes.subspan(written);
   }
 }

@@ -55,12 +55,13 @@ std::string textOf(const Pair& pair, int column) {
 /// Its name as far as the layer's number.
 QString layerTitle(const Pair& pair, int layer) {
   const std::string name = "." + pair.mainSide().tensor->name;
-  return qt(printable(concat(name.substr(0, name.find(concat(".", layer, "."))), ".", layer).substr(1), 200));
+  return qt(printable(
+      fmt::format("{}.{}", name.substr(0, name.find(fmt::format(".{}.", layer))), layer).substr(1), 200));
 }
 
 /// Under its layer's row, a name need not repeat the layer. A partner from another layer keeps its number.
 std::string withoutLayer(const std::string& name, const Pair& pair) {
-  const std::string layer = concat(".", roleOf(pair.mainSide().tensor->name).layer.value_or(-1), ".");
+  const std::string layer = fmt::format(".{}.", roleOf(pair.mainSide().tensor->name).layer.value_or(-1));
   const size_t start = name.find(layer);
   return start == std::string::npos ? name : name.substr(start + layer.size());
 }

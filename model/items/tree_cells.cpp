@@ -24,7 +24,7 @@ QVariant alignmentOf(SortKey column) {
 }
 
 std::string countedTitle(std::string_view title, int64_t shown, int64_t all) {
-  return concat(title, " (", shown == all ? "" : groupDigits(shown) + " of ", groupDigits(all), ")");
+  return fmt::format("{} ({}{})", title, shown == all ? "" : groupDigits(shown) + " of ", groupDigits(all));
 }
 
 std::string nameText(const TreeRow& row) {

@@ -47,7 +47,7 @@ std::optional<std::string> indentedJson(std::string_view text) {
     depth += static_cast<size_t>(opened) - static_cast<size_t>(closes);
     if (opened != closes || previous == ',')
       indented += '\n' + std::string(2 * std::min(depth, kDeepestIndent), ' ');
-    indented += concat(previous == ':' ? " " : "", token);
+    indented += fmt::format("{}{}", previous == ':' ? " " : "", token);
     previous = next;
   }
   return indented;

@@ -26,7 +26,7 @@ simdjson::dom::element parseJson(simdjson::dom::parser& parser, std::string_view
   text = withoutByteOrderMark(text);
   simdjson::dom::element root;
   if (const auto error = parser.parse(text.data(), text.size()).get(root)) {
-    throw Error(concat(subject, " is not valid JSON: ", simdjson::error_message(error)));
+    throw Error("{} is not valid JSON: {}", subject, simdjson::error_message(error));
   }
   return root;
 }

@@ -35,7 +35,7 @@ public:
       if (!match) continue;
       for (const Transform& step : match->transforms) {
         if (step.selects() || !step.shapeAfter(tensor->shape()))
-          throw Error(concat("its conversion, ", step.text(), ", cannot be followed here"));
+          throw Error("its conversion, {}, cannot be followed here", step.text());
         tensor = step.apply(tensor);
       }
       break;
@@ -53,7 +53,7 @@ bool isGguf(const Checkpoint& checkpoint) {
 }
 
 void judge(const UpdateFit& fit, const Pair& pair, TargetMerge& target) {
-  if (fit.notFinite > 0) throw Error(concat("there is NaN or infinity in ", plural(fit.notFinite, "place")));
+  if (fit.notFinite > 0) throw Error("there is NaN or infinity in {}", plural(fit.notFinite, "place"));
   if (fit.update == 0) throw Error("its update is zero");
   const TensorInfo& base = *pair.sides[kA].tensor;
   const TensorInfo& merged = *pair.sides[kB].tensor;
@@ -97,13 +97,13 @@ public:
   void check(const Adapter::Target& target, const AdapterFit::Match& match, const Pair* pair,
              TargetMerge& result, const Work& work) const {
     if (match.status != AdapterFit::Status::Fits)
-      throw Error(concat("in the base, it is ", wordsFor(match.status)));
+      throw Error("in the base, it is {}", wordsFor(match.status));
     if (!target.update) throw Error("its update is not just B × A of two plain factors");
     const TensorInfo& info = adapter_.tensor(*target.update);
-    if (!info.caveat.empty()) throw Error(concat("its update is ", info.caveat));
+    if (!info.caveat.empty()) throw Error("its update is {}", info.caveat);
     if (!pair || !pair->hasBothSides()) throw Error("the merged model has no such weight");
     for (const PairSide& side : pair->sides) {
-      if (!side.tensor->caveat.empty()) throw Error(concat("its weight is ", side.tensor->caveat));
+      if (!side.tensor->caveat.empty()) throw Error("its weight is {}", side.tensor->caveat);
     }
 
     std::array<TensorPtr, 2> sides = openSides(*pair);

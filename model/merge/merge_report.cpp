@@ -35,7 +35,8 @@ std::string factorText(std::vector<const TargetMerge*> targets) {
     return std::abs(factorOf(target) - median) <= target->tolerance;
   });
   return agree ? rounded(median, 2)
-               : concat(rounded(factorOf(targets.front()), 2), " to ", rounded(factorOf(targets.back()), 2));
+               : fmt::format("{} to {}", rounded(factorOf(targets.front()), 2),
+                             rounded(factorOf(targets.back()), 2));
 }
 
 }  // namespace
@@ -46,8 +47,9 @@ std::string_view nameOf(MergeVerdict verdict) {
 }
 
 std::string TargetMerge::text() const {
-  return concat(verdictText(verdict, rounded(factorOf(this), 2)), obstacle.empty() ? "" : ": ", obstacle,
-                differsOtherwise && obstacle.empty() ? ", and changed in other ways" : "");
+  return fmt::format("{}{}{}{}", verdictText(verdict, rounded(factorOf(this), 2)),
+                     obstacle.empty() ? "" : ": ", obstacle,
+                     differsOtherwise && obstacle.empty() ? ", and changed in other ways" : "");
 }
 
 std::string MergeReport::headline(bool withReason) const {
@@ -57,18 +59,19 @@ std::string MergeReport::headline(bool withReason) const {
   parts.reserve(byVerdict.size());
   for (const auto& [verdict, members] : byVerdict) {
     const bool givesReason = withReason && verdict == MergeVerdict::Unclear;
-    parts.push_back(concat(byVerdict.size() > 1 ? plural(std::ssize(members), "target") + " " : "",
-                           verdictText(verdict, factorText(members)),
-                           givesReason ? concat(" (", members.front()->obstacle,
-                                                haveOneObstacle(members) ? ")" : ", among other reasons)")
-                                       : ""));
+    parts.push_back(
+        fmt::format("{}{}{}", byVerdict.size() > 1 ? plural(std::ssize(members), "target") + " " : "",
+                    verdictText(verdict, factorText(members)),
+                    givesReason ? fmt::format(" ({}{}", members.front()->obstacle,
+                                              haveOneObstacle(members) ? ")" : ", among other reasons)")
+                                : ""));
   }
   std::string text = joined(parts, ", ");
   if (const int64_t changed = std::ranges::count(targets, true, &TargetMerge::differsOtherwise))
-    text += concat("; ", plural(changed, "target"), " changed in other ways");
+    text += fmt::format("; {} changed in other ways", plural(changed, "target"));
   if (otherDifferences > 0)
-    text += concat("; ", plural(otherDifferences, "other tensor"),
-                   otherDifferences == 1 ? " differs" : " differ");
+    text += fmt::format("; {}{}", plural(otherDifferences, "other tensor"),
+                        otherDifferences == 1 ? " differs" : " differ");
   return text;
 }
 

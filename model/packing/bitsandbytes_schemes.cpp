@@ -53,10 +53,10 @@ void recogniseBitsAndBytes4(Candidate& candidate) {
   const TensorInfo& codes = candidate.claim("", "bitsandbytes", "");
   require(hasState, "its quant_state is absent");
   candidate.weight.recipe.typeName = kind == "fp4" ? "FP4" : "NF4";
-  const QuantState state(candidate.need(concat(".quant_state.bitsandbytes__", kind)));
+  const QuantState state(candidate.need(fmt::format(".quant_state.bitsandbytes__{}", kind)));
   const int64_t count = elementCount(state.shape);
   require(codes.bytes == divideRoundingUp(count, 2),
-          concat("its codes do not fill the shape ", bracketed(state.shape), " of its quant_state"));
+          fmt::format("its codes do not fill the shape {} of its quant_state", bracketed(state.shape)));
 
   const int64_t blocks = divideRoundingUp(count, state.blockSize);
   NibbleCodes layout{
@@ -72,8 +72,8 @@ void recogniseBitsAndBytes4(Candidate& candidate) {
                           static_cast<float>(state.nestedOffset.value_or(0))};
   }
   candidate.finish(state.shape,
-                   concat("bitsandbytes, with a scale for each ", state.blockSize, " values",
-                          nested ? ", double quantised" : ""),
+                   fmt::format("bitsandbytes, with a scale for each {} values{}", state.blockSize,
+                               nested ? ", double quantised" : ""),
                    std::move(layout));
 }
 

@@ -42,20 +42,20 @@ bool PackingContext::hasAsymmetricWeights() const {
 }
 
 const TensorInfo* Candidate::find(std::string_view ending) const {
-  const auto found = context.numbers.find(concat(stem_, ending));
+  const auto found = context.numbers.find(fmt::format("{}{}", stem_, ending));
   return found == context.numbers.end() ? nullptr : &context.checkpoint.tensors[found->second];
 }
 
 const TensorInfo& Candidate::claim(std::string_view weightEnding, std::string scheme,
                                    std::string_view codesEnding) {
-  weight.name = concat(stem_, weightEnding);
+  weight.name = fmt::format("{}{}", stem_, weightEnding);
   weight.recipe.typeName = std::move(scheme);
   return need(codesEnding);
 }
 
 const TensorInfo& Candidate::need(std::string_view ending) {
   const TensorInfo* part = takeIfThere(ending);
-  if (!part) throw Error(concat("its ", ending.substr(1), " is absent"));
+  if (!part) throw Error("its {} is absent", ending.substr(1));
   return *part;
 }
 
@@ -66,7 +66,7 @@ const TensorInfo* Candidate::takeIfThere(std::string_view ending) {
   const DTypeTraits& traits = traitsOf(part->dtype);
   const bool isPlain = part->count() > 0 && part->isContiguous() && !part->bigEndian && !part->negated &&
                        !part->affine && traits.kind != ValueKind::Opaque && !traits.hasBlocks();
-  if (!isPlain) throw Error(concat("its ", shortNameOf(*part), " is not a plain run of numbers"));
+  if (!isPlain) throw Error("its {} is not a plain run of numbers", shortNameOf(*part));
   return part;
 }
 
@@ -76,16 +76,15 @@ void require(bool condition, std::string_view reason) {
 
 void requireShape(const TensorInfo& part, const Shape& shape, std::optional<DType> dtype) {
   if (part.shape != shape)
-    throw Error(concat("its ", shortNameOf(part), " has the shape ", bracketed(part.shape), ", not ",
-                       bracketed(shape)));
+    throw Error("its {} has the shape {}, not {}", shortNameOf(part), bracketed(part.shape),
+                bracketed(shape));
   if (dtype ? part.dtype != dtype : traitsOf(part.dtype).kind != ValueKind::Float)
-    throw Error(concat("its ", shortNameOf(part), " has the unexpected dtype ", part.dtypeName()));
+    throw Error("its {} has the unexpected dtype {}", shortNameOf(part), part.dtypeName());
 }
 
 std::vector<float> floatsOf(const TensorInfo& part) {
   constexpr int64_t kMostValues = 4096;
-  if (part.count() > kMostValues)
-    throw Error(concat("its ", shortNameOf(part), " is too long to be settings"));
+  if (part.count() > kMostValues) throw Error("its {} is too long to be settings", shortNameOf(part));
   std::vector<float> floats(part.count());
   std::ranges::transform(readExactly(*openTensor(part), wholeRegion(part.shape)), floats.begin(),
                          [](const Scalar& value) { return static_cast<float>(toDouble(value)); });

@@ -19,7 +19,7 @@ int bitsOf(int64_t fields, int64_t words) {
   }
   require(fitting.size() == 1, "its shapes do not tell the width of its codes");
   require(fitting[0] > 1 && 32 % fitting[0] == 0,
-          concat("there is no decoder for codes of ", plural(fitting[0], "bit")));
+          fmt::format("there is no decoder for codes of {}", plural(fitting[0], "bit")));
   return fitting[0];
 }
 
@@ -38,7 +38,7 @@ void assembleGptq(Candidate& candidate, IntegerCodes& layout) {
   const bool* isMarlin = candidate.context.setting<bool>("is_marlin_format");
   if (isMarlin != nullptr && *isMarlin) format = "marlin";
   require(format.empty() || isAmong(format, "gptq gptq_v2"),
-          concat("there is no decoder for the format ", printable(format, 40)));
+          fmt::format("there is no decoder for the format {}", printable(format, 40)));
   // The first format stores each zero point less one.
   layout.zeroOffset = format == "gptq_v2" ? 0 : 1;
   layout.codes.packsRows = true;
@@ -57,7 +57,7 @@ void assembleGptq(Candidate& candidate, IntegerCodes& layout) {
 void assembleAwq(const Candidate& candidate, IntegerCodes& layout, BitFields& zeroPoints) {
   const std::string version = candidate.context.word("version");
   require(version.empty() || version == "gemm",
-          concat("there is no decoder for the version ", printable(version, 40)));
+          fmt::format("there is no decoder for the version {}", printable(version, 40)));
   require(layout.codes.bits == 4, "AutoAWQ defines only 4-bit codes");
   layout.codes.interleaves = zeroPoints.interleaves = true;
   layout.shape = {layout.codes.words.shape[0], layout.scales.shape[1]};
@@ -72,7 +72,7 @@ void recogniseQWeight(Candidate& candidate) {
   const std::string scheme = !isKnown ? "qweight" : method == "gptq" ? "GPTQ" : "AWQ";
   const TensorInfo codes = matrix(candidate.claim(".weight", scheme, ".qweight"));
   require(!method.empty(), "no config.json beside it says how it was packed");
-  require(isKnown, concat("there is no decoder for the method ", printable(method, 40)));
+  require(isKnown, fmt::format("there is no decoder for the method {}", printable(method, 40)));
 
   const TensorInfo scales = matrix(candidate.need(".scales"));
   const TensorInfo zeros = matrix(candidate.need(".qzeros"));
@@ -86,10 +86,10 @@ void recogniseQWeight(Candidate& candidate) {
   layout.zeroPoints = zeroPoints;
   if (!layout.groups) layout.groupSize = statedGroupSize(candidate.context, layout.shape[0], groups);
 
-  candidate.weight.recipe.typeName = concat(scheme, " INT", bits);
+  candidate.weight.recipe.typeName = fmt::format("{} INT{}", scheme, bits);
   const Shape shape = reversed(layout.shape);
   candidate.finish(shape,
-                   concat("a scale and a zero point for each of ", plural(groups, "group"), " in a row"),
+                   fmt::format("a scale and a zero point for each of {} in a row", plural(groups, "group")),
                    std::move(layout));
 }
 
@@ -121,8 +121,9 @@ void recogniseCompressedIntegers(Candidate& candidate) {
     layout.zeroOffset = 0;
   }
   require(layout.zeroPoints || !candidate.context.hasAsymmetricWeights(), "its zero points are absent");
-  candidate.weight.recipe.typeName = concat("packed INT", bits);
-  candidate.finish(shape, concat("compressed-tensors, with a scale for each ", shape[1] / groups, " values"),
+  candidate.weight.recipe.typeName = fmt::format("packed INT{}", bits);
+  candidate.finish(shape,
+                   fmt::format("compressed-tensors, with a scale for each {} values", shape[1] / groups),
                    std::move(layout));
 }
 

@@ -42,10 +42,10 @@ std::pair<Block, std::string> blockOf(const Shape& codes, const Shape& scales,
   const Block block = statedBlock(context).value_or(Block{});
   require(block[0] > 0 && block[1] > 0, "no config.json beside it gives the size of its blocks");
   const Block cut{std::min(block[0], matrix[0]), std::min(block[1], matrix[1])};
-  const std::string size = concat(block[0], " × ", block[1]);
+  const std::string size = fmt::format("{} × {}", block[0], block[1]);
   require(has({divideRoundingUp(matrix[0], cut[0]), divideRoundingUp(matrix[1], cut[1])}),
-          concat("its scales, of shape ", bracketed(scales), ", do not fit blocks of ", size));
-  return {cut, concat("a scale for each block of ", size)};
+          fmt::format("its scales, of shape {}, do not fit blocks of {}", bracketed(scales), size));
+  return {cut, fmt::format("a scale for each block of {}", size)};
 }
 
 }  // namespace
@@ -62,23 +62,23 @@ void recogniseScaled(Candidate& candidate, std::string_view weightEnding, std::s
   const bool isInt8 =
       codes->dtype == DType::I8 && candidate.context.word("quant_method") == "compressed-tensors";
   require(isFloat || isInt8, "there is no decoder for integer codes of this kind");
-  require(
-      !candidate.find(concat(weightEnding, "_zero_point")) && !candidate.find(concat(weightEnding, "_g_idx")),
-      "there is no decoder for its zero points or groups");
+  require(!candidate.find(fmt::format("{}_zero_point", weightEnding)) &&
+              !candidate.find(fmt::format("{}_g_idx", weightEnding)),
+          "there is no decoder for its zero points or groups");
   require(isFloat || !candidate.context.hasAsymmetricWeights(), "its zero points are absent");
   requireShape(scales, scales.shape);
   if (isInt8) candidate.weight.recipe.typeName = "INT8";
   const auto [block, words] = blockOf(codes->shape, scales.shape, candidate.context);
-  candidate.finish(codes->shape, concat(codes->dtypeName(), " with ", words),
+  candidate.finish(codes->shape, fmt::format("{} with {}", codes->dtypeName(), words),
                    ScaledCodes{*codes, scales, block[0], block[1]});
 }
 
 void recogniseMicroscaled(Candidate& candidate, std::string_view separator) {
-  const TensorInfo* blocks = candidate.find(concat(separator, "blocks"));
+  const TensorInfo* blocks = candidate.find(fmt::format("{}blocks", separator));
   if (!blocks || blocks->dtype != DType::U8 || blocks->shape.size() < 2 || blocks->shape.back() != 16) return;
-  candidate.claim("", "MXFP4", concat(separator, "blocks"));
+  candidate.claim("", "MXFP4", fmt::format("{}blocks", separator));
   Shape shape(blocks->shape.begin(), blocks->shape.end() - 1);
-  TensorInfo scales = candidate.need(concat(separator, "scales"));
+  TensorInfo scales = candidate.need(fmt::format("{}scales", separator));
   requireShape(scales, shape, scales.dtype == DType::F8_E8M0 ? DType::F8_E8M0 : DType::U8);
   scales.dtype = DType::F8_E8M0;
   shape.back() *= 32;

@@ -8,16 +8,16 @@ namespace {
 
 void markCodes(const PackedWeight& weight, TensorInfo& codes) {
   codes.caveat =
-      weight.obstacle.empty() ? concat(weight.recipe.typeName, " codes") : std::string(kCodesCaveat);
+      weight.obstacle.empty() ? fmt::format("{} codes", weight.recipe.typeName) : std::string(kCodesCaveat);
 }
 
 Finding noteOn(const PackedWeight& weight, const TensorInfo& codes) {
   const std::string& scheme = weight.recipe.typeName;
   return {codes::kPacked,
           weight.obstacle.empty()
-              ? concat("its numbers are ", scheme, " codes, not weights; --unpack decodes them")
-              : concat(kCodesCaveat, " (", scheme, "): ", weight.obstacle,
-                       "; its numbers are codes, not weights"),
+              ? fmt::format("its numbers are {} codes, not weights; --unpack decodes them", scheme)
+              : fmt::format("{} ({}): {}; its numbers are codes, not weights", kCodesCaveat, scheme,
+                            weight.obstacle),
           codes.name};
 }
 
@@ -35,7 +35,8 @@ TensorInfo assemble(const PackedWeight& weight, size_t tensors, Checkpoint& mode
       whole.file = part.file;
     }
     if (part.fault)
-      whole.setFault(part.fault->code, concat("in ", printable(part.name, 200), ", ", part.fault->message));
+      whole.setFault(part.fault->code,
+                     fmt::format("in {}, {}", printable(part.name, 200), part.fault->message));
     whole.bytes += part.bytes;
     number = model.numbersOfStored[number] = static_cast<int>(tensors + model.extras.size() - 1);
   }
@@ -96,8 +97,8 @@ std::vector<Finding> notesOnDecodedWeights(const Checkpoint& model) {
   for (const TensorInfo& tensor : model.tensors) {
     if (tensor.recipe)
       notes.push_back({codes::kPacked,
-                       concat("it is packed as ", tensor.dtypeName(),
-                              ", and is checked as the weight that it stands for"),
+                       fmt::format("it is packed as {}, and is checked as the weight that it stands for",
+                                   tensor.dtypeName()),
                        tensor.name});
   }
   return notes;

@@ -15,7 +15,7 @@ constexpr double kMostlyCached = 0.995;
 std::string percentText(double share) {
   if (share > 0 && share < 0.005) return "under 1%";
   if (share >= 0.995 && share < 1) return "over 99%";
-  return concat(std::lround(100 * std::min(share, 1.0)), "%");
+  return fmt::format("{}%", std::lround(100 * std::min(share, 1.0)));
 }
 
 double loadingMilliseconds(const LoadProfile& profile) {
@@ -56,7 +56,7 @@ std::string activityText(Phase phase, const Checkpoint& checkpoint, const LoadPr
   for (const DTypeLoad& type :
        phase == Phase::Convert ? loadsByDType(checkpoint, profile) : std::vector<DTypeLoad>()) {
     if (type.phases[phase] > 0.9 * profile.phases[phase])
-      return concat("decoding ", traitsOf(type.dtype).name, " to floats");
+      return fmt::format("decoding {} to floats", traitsOf(type.dtype).name);
   }
   return std::string(kPhases[static_cast<size_t>(phase)].meaning);
 }
@@ -108,17 +108,17 @@ std::string settingsText(const LoadProfile& profile) {
 std::string summaryText(const LoadProfile& profile) {
   const double time = judgedMilliseconds(profile);
   const std::string throughput = humanThroughput(profile.bytes, time);
-  return concat("Loaded ", humanBytes(profile.bytes), " in ", humanMilliseconds(time),
-                throughput.empty() ? "" : ", ", throughput,
-                profile.isOfAPart ? ", after opening for " + humanMilliseconds(profile.opening.total()) : "",
-                ".");
+  return fmt::format(
+      "Loaded {} in {}{}{}{}.", humanBytes(profile.bytes), humanMilliseconds(time),
+      throughput.empty() ? "" : ", ", throughput,
+      profile.isOfAPart ? ", after opening for " + humanMilliseconds(profile.opening.total()) : "");
 }
 
 std::string cacheText(const LoadProfile& profile) {
   if (!profile.cachedShare)
     return "How much was in the page cache is not known: the system tells only the files' owner.";
   const std::string cached =
-      concat("At the start, ", percentText(*profile.cachedShare), " was in the page cache");
+      fmt::format("At the start, {} was in the page cache", percentText(*profile.cachedShare));
   if (cacheIsAsAsked(profile)) return cached + ".";
   return cached + (profile.options.cold ? ", so this load was not cold: the system keeps pages that are "
                                           "mapped, newly written or on no disk."
@@ -133,23 +133,22 @@ std::string bottleneckText(const Checkpoint& checkpoint, const LoadProfile& prof
   const Phase longest = longestOf(times);
   const double time = judgedMilliseconds(profile);
   const double unexplained = time - times.total();
-  const std::string activity =
-      unexplained > times[longest]
-          ? concat("outside the phases, in ", profile.findings.empty() ? "starting and ending threads"
-                                                                       : "tensors that could not be read")
-          : activityText(longest, checkpoint, profile);
-  const std::string cause =
-      concat("The bottleneck is ", activity, ", with ",
-             percentText(std::max(times[longest], unexplained) / time), " of the elapsed time");
+  const std::string activity = unexplained > times[longest]
+                                   ? fmt::format("outside the phases, in {}",
+                                                 profile.findings.empty() ? "starting and ending threads"
+                                                                          : "tensors that could not be read")
+                                   : activityText(longest, checkpoint, profile);
+  const std::string cause = fmt::format("The bottleneck is {}, with {} of the elapsed time", activity,
+                                        percentText(std::max(times[longest], unexplained) / time));
 
   const TensorLoad slowest = slowestTensors(profile, 1).front();
   const double loading = loadingMilliseconds(profile);
   const double busyShare = (profile.phases.total() - profile.opening.total()) / loading / profile.threads;
   const bool holdsUpTheRest = profile.threads > 1 && busyShare < 0.75 && slowest.phases.total() > time / 2;
   if (!holdsUpTheRest) return cause + ".";
-  return concat(cause, "; more threads would not help, since ",
-                printable(checkpoint.tensors[slowest.tensor].name, 200), " alone takes ",
-                humanMilliseconds(slowest.phases.total()), ".");
+  return fmt::format("{}; more threads would not help, since {} alone takes {}.", cause,
+                     printable(checkpoint.tensors[slowest.tensor].name, 200),
+                     humanMilliseconds(slowest.phases.total()));
 }
 
 }  // namespace loupe

@@ -43,7 +43,7 @@ std::string keyOf(const Plane& plane, const Patch& patch) {
 template <class Compute>
 auto CachedTensor::cached(const std::string& question, const Compute& compute) const {
   using Result = std::invoke_result_t<Compute>;
-  const std::string key = concat(key_, " ", question);
+  const std::string key = fmt::format("{} {}", key_, question);
   std::shared_ptr<const Result> result = cache_->find<Result>(key);
   if (result) {
     tensor_->verifyUnchanged();
@@ -60,9 +60,10 @@ std::shared_ptr<const Statistics> CachedTensor::statistics(const Work& work) con
 
 std::shared_ptr<const Histogram> CachedTensor::histogram(int bins, std::optional<Interval> range,
                                                          const Work& work) const {
-  return cached(concat("histogram ", bins,
-                       range ? concat(" ", exactText(range->low), " ", exactText(range->high)) : ""),
-                [&] { return computeHistogram(*tensor_, *statistics(work), bins, range, work); });
+  return cached(
+      fmt::format("histogram {}{}", bins,
+                  range ? fmt::format(" {} {}", exactText(range->low), exactText(range->high)) : ""),
+      [&] { return computeHistogram(*tensor_, *statistics(work), bins, range, work); });
 }
 
 std::shared_ptr<const std::vector<double>> CachedTensor::percentiles(const Work& work) const {
@@ -72,14 +73,14 @@ std::shared_ptr<const std::vector<double>> CachedTensor::percentiles(const Work&
 
 std::shared_ptr<const Picture> CachedTensor::picture(const Plane& plane, const Raster::Request& request,
                                                      const Work& work) const {
-  return cached(
-      concat("picture ", keyOf(plane, request.patch), request.rowsPerBucket, " ", request.columnsPerBucket),
-      [&] { return pictureOf(reduceToRaster(*tensor_, plane, request, work)); });
+  return cached(fmt::format("picture {}{} {}", keyOf(plane, request.patch), request.rowsPerBucket,
+                            request.columnsPerBucket),
+                [&] { return pictureOf(reduceToRaster(*tensor_, plane, request, work)); });
 }
 
 std::shared_ptr<const Picture> CachedTensor::sampledPicture(const Plane& plane, const Patch& patch,
                                                             const Work& work) const {
-  return cached(concat("sample ", keyOf(plane, patch)),
+  return cached(fmt::format("sample {}", keyOf(plane, patch)),
                 [&] { return pictureOf(sampleToRaster(*tensor_, plane, patch, work)); });
 }
 

@@ -23,7 +23,7 @@ int tensorOf(const Checkpoint& checkpoint, const LiveComparison::Source& source)
     if (checkpoint.isExtra(number) && checkpoint.tensor(number).name == name) return number;
   }
   if (const auto number = source.isShadowed ? std::nullopt : checkpoint.findTensor(name)) return *number;
-  throw Error(concat("there is no tensor '", printable(name, 200), "'"));
+  throw Error("there is no tensor '{}'", printable(name, 200));
 }
 
 }  // namespace

@@ -95,7 +95,8 @@ void LiveHealth::endScan(std::optional<JobFailure> failure) {
 
 QString LiveHealth::scanText() const {
   const int64_t all = std::ssize(checkpoint_->tensors);
-  const QString count = QString::fromStdString(concat(groupDigits(scanned_), " of ", plural(all, "tensor")));
+  const QString count =
+      QString::fromStdString(fmt::format("{} of {}", groupDigits(scanned_), plural(all, "tensor")));
   if (isScanning()) return tr("Scanning: %1 so far").arg(count);
   if (scanFailure_ && !scanFailure_->cancelled)
     return tr("The scan stopped after %1: %2").arg(count, scanFailure_->message);

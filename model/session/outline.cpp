@@ -60,7 +60,7 @@ Outline::Outline(std::shared_ptr<const Checkpoint> checkpoint)
 
 std::string Outline::typeLabelOf(const TensorInfo& tensor) {
   if (tensor.isPackedWeight())
-    return concat(tensor.dtypeName(), ", ", rounded(tensor.bitsPerValue(), 3), " bits");
+    return fmt::format("{}, {} bits", tensor.dtypeName(), rounded(tensor.bitsPerValue(), 3));
   return tensor.owner || tensor.recipe ? std::string(tensor.dtypeName()) : tensor.typeText();
 }
 
@@ -69,7 +69,7 @@ Outline::Node& Outline::addTensor(Node& parent, int number, size_t prefixLength)
   Node& node = addNode(parent, Kind::Tensor, tensor.name, number);
   node.isExtra = checkpoint_->isExtra(number);
   node.inheritedLength = prefixLength;
-  node.searchText = lowerCase(concat(tensor.name, " ", tensor.typeText()));
+  node.searchText = lowerCase(fmt::format("{} {}", tensor.name, tensor.typeText()));
   for (const int part : tensor.isPackedWeight() ? tensor.recipe->parts : std::vector<int>()) {
     const bool extendsTheName = checkpoint_->tensor(part).name.starts_with(tensor.name + ".");
     node.searchText +=

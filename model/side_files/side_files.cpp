@@ -25,7 +25,7 @@ MetadataValue plainValueOf(simdjson::dom::element element) {
 
 void addSettings(simdjson::dom::object object, const std::string& prefix, Settings& settings) {
   for (const auto [key, value] : object) {
-    const std::string name = concat(prefix, key.substr(0, kLongestSettingName));
+    const std::string name = fmt::format("{}{}", prefix, key.substr(0, kLongestSettingName));
     simdjson::dom::object inner;
     simdjson::dom::array list;
     if (prefix.empty() && value.get(inner) == SUCCESS) {
@@ -71,7 +71,8 @@ bool SideFiles::read(const std::string& name, const std::function<void(std::stri
     file.verifyUnchanged();
     return true;
   } catch (const Error& error) {
-    findings_.push_back({kBadSideFile, concat("nothing was checked against ", name, ": ", error.what())});
+    findings_.push_back(
+        {kBadSideFile, fmt::format("nothing was checked against {}: {}", name, error.what())});
     return false;
   }
 }

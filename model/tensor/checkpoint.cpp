@@ -39,8 +39,8 @@ Totals totalsOfViews(std::vector<const TensorInfo*> views) {
 }  // namespace
 
 std::string Totals::text() const {
-  return concat(plural(tensors, "tensor"), ", ", humanCount(parameters),
-                parameters == 1 ? " parameter, " : " parameters, ", humanBytes(bytes));
+  return fmt::format("{}, {}{}{}", plural(tensors, "tensor"), humanCount(parameters),
+                     parameters == 1 ? " parameter, " : " parameters, ", humanBytes(bytes));
 }
 
 std::optional<int> Checkpoint::findTensor(std::string_view name) const {
@@ -71,7 +71,7 @@ std::string Checkpoint::sharersText(const TensorInfo& tensor) const {
     if (names.size() == 3) break;
   }
   const int64_t unnamed = std::ssize(sharers) - 1 - std::ssize(names);
-  return joined(names, ", ") + (unnamed > 0 ? concat(" and ", groupDigits(unnamed), " more") : "");
+  return joined(names, ", ") + (unnamed > 0 ? fmt::format(" and {} more", groupDigits(unnamed)) : "");
 }
 
 std::string Checkpoint::formatText() const {

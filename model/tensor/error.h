@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fmt/format.h>
 #include <stdexcept>
 
 namespace loupe {
@@ -8,6 +9,10 @@ namespace loupe {
 class Error : public std::runtime_error {
 public:
   using std::runtime_error::runtime_error;
+
+  template <class First, class... Rest>
+  Error(fmt::format_string<const First&, const Rest&...> pattern, const First& first, const Rest&... rest)
+      : runtime_error(fmt::format(pattern, first, rest...)) {}
 };
 
 /// The file is no longer the one that was opened, so nothing read from it can be trusted.

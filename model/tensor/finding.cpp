@@ -33,7 +33,8 @@ std::string SeverityCounts::text() const {
 }
 
 std::string findingText(const Finding& finding) {
-  return finding.tensor ? concat(printable(*finding.tensor, 200), ": ", finding.message) : finding.message;
+  return finding.tensor ? fmt::format("{}: {}", printable(*finding.tensor, 200), finding.message)
+                        : finding.message;
 }
 
 bool FindingGroup::isUniform() const {
@@ -43,14 +44,14 @@ bool FindingGroup::isUniform() const {
 std::string FindingGroup::tensorsText() const {
   if (!first().tensor) return {};
   return printable(first().tensor.value_or(""), 200) +
-         (members.size() > 1 ? concat(" and ", groupDigits(std::ssize(members) - 1), " more") : "");
+         (members.size() > 1 ? fmt::format(" and {} more", groupDigits(std::ssize(members) - 1)) : "");
 }
 
 std::vector<FindingGroup> groupFindings(std::span<const Finding> findings) {
   std::vector<FindingGroup> groups;
   std::map<std::string, size_t> groupOfWording;
   for (const Finding& finding : findings) {
-    std::string wording = concat(finding.code.name, finding.message);
+    std::string wording = fmt::format("{}{}", finding.code.name, finding.message);
     if (finding.tensor) std::erase_if(wording, [](unsigned char c) { return std::isalpha(c) == 0; });
     const auto [entry, isNew] = groupOfWording.try_emplace(std::move(wording), groups.size());
     if (isNew) groups.emplace_back();

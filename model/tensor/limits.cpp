@@ -7,8 +7,8 @@ namespace loupe::limits {
 
 void Limit::enforce(uint64_t amount) const {
   if (amount > static_cast<uint64_t>(most)) {
-    throw Error(concat("it goes past the limit of ", groupDigits(most), " ", unit,
-                       "; real models stay far below that, so it is probably damaged"));
+    throw Error("it goes past the limit of {} {}; real models stay far below that, so it is probably damaged",
+                groupDigits(most), unit);
   }
 }
 

@@ -27,10 +27,11 @@ std::string arraySummary(const MetadataArray& array, size_t maxBytes) {
     const MetadataValue item = array.at(shown);
     const auto* text = std::get_if<std::string>(&item);
     const char* quote = text ? quoteFor(*text) : "";
-    items += concat(shown > 0 ? ", " : "", quote, summaryText(item, maxBytes - items.size()), quote);
+    items += fmt::format("{}{}{}{}", shown > 0 ? ", " : "", quote, summaryText(item, maxBytes - items.size()),
+                         quote);
   }
-  if (shown == array.size()) return concat("[", items, "]");
-  return concat(plural(array.size(), "item"), ": [", items, ", …]");
+  if (shown == array.size()) return fmt::format("[{}]", items);
+  return fmt::format("{}: [{}, …]", plural(array.size(), "item"), items);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "model/tensor/region.h"
 
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <optional>
 
@@ -73,8 +74,7 @@ namespace {
 std::optional<int64_t> parseBound(std::string_view text) {
   if (trimmed(text).empty()) return std::nullopt;
   const auto number = parseNumber<int64_t>(trimmed(text));
-  if (!number)
-    throw Error(concat("'", printable(text), "' is not a whole number; write a slice like 1,:,-8:,::2"));
+  if (!number) throw Error("'{}' is not a whole number; write a slice like 1,:,-8:,::2", printable(text));
   return number;
 }
 
@@ -103,8 +103,7 @@ std::vector<std::string_view> termsForEachAxis(std::string_view spec, size_t ran
   auto rest = std::ranges::find(terms, "...", trimmed);
   if (rest != terms.end()) rest = terms.erase(rest);
   if (terms.size() > rank) {
-    throw Error(
-        concat("the slice has ", terms.size(), " indexes, but the tensor has ", plural(rank, "dimension")));
+    throw Error("the slice has {} indexes, but the tensor has {}", terms.size(), plural(rank, "dimension"));
   }
   terms.insert(rest, rank - terms.size(), ":");
   return terms;
@@ -123,9 +122,9 @@ Slice parseSlice(std::string_view spec, const Shape& shape) {
       continue;
     }
     const auto index = parseBound(term);
-    if (!index) throw Error(concat("the index for dimension ", axis, " is missing"));
+    if (!index) throw Error("the index for dimension {} is missing", axis);
     if (*index < -size || *index >= size) {
-      throw Error(concat("index ", *index, " is outside dimension ", axis, ", which has size ", size));
+      throw Error("index {} is outside dimension {}, which has size {}", *index, axis, size);
     }
     slice.region.push_back({.start = *index < 0 ? *index + size : *index});
   }
@@ -135,8 +134,12 @@ Slice parseSlice(std::string_view spec, const Shape& shape) {
 Index parseIndex(std::string_view spec, const Shape& shape) {
   const Slice slice = parseSlice(spec, shape);
   if (!slice.shape.empty())
-    throw Error(concat("give ", plural(std::ssize(shape), "number"), ", one for each dimension"));
+    throw Error("give {}, one for each dimension", plural(std::ssize(shape), "number"));
   return indexAt(slice.region, 0);
+}
+
+std::string indexText(const Index& index) {
+  return fmt::to_string(fmt::join(index, ","));
 }
 
 }  // namespace loupe

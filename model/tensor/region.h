@@ -56,5 +56,7 @@ struct Slice {
 Slice parseSlice(std::string_view spec, const Shape& shape);
 /// The same, with one number for each axis.
 Index parseIndex(std::string_view spec, const Shape& shape);
+/// The reverse: "3,70,12".
+std::string indexText(const Index& index);
 
 }  // namespace loupe

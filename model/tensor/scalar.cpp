@@ -13,8 +13,9 @@ std::string spelled(const Scalar& value, Spell spellReal) {
   return std::visit(Overloaded{[](std::integral auto number) { return std::to_string(number); },
                                [&](std::floating_point auto number) { return spellReal(number); },
                                [&](Complex z) {
-                                 return concat(spellReal(z.real), std::signbit(z.imaginary) ? "-" : "+",
-                                               spellReal(std::abs(z.imaginary)), "j");
+                                 return fmt::format("{}{}{}j", spellReal(z.real),
+                                                    std::signbit(z.imaginary) ? "-" : "+",
+                                                    spellReal(std::abs(z.imaginary)));
                                }},
                     value);
 }

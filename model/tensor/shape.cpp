@@ -1,5 +1,6 @@
 #include "model/tensor/shape.h"
 
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <functional>
 #include <numeric>
@@ -56,12 +57,7 @@ std::vector<size_t> axesByStride(const Strides& strides) {
 }
 
 std::string bracketed(std::span<const int64_t> numbers) {
-  std::string text = "[";
-  for (const int64_t number : numbers) {
-    if (text.size() > 1) text += ", ";
-    text += std::to_string(number);
-  }
-  return text + "]";
+  return fmt::format("[{}]", fmt::join(numbers, ", "));
 }
 
 }  // namespace loupe

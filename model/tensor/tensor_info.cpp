@@ -13,7 +13,7 @@ std::string_view TensorInfo::dtypeName() const {
 }
 
 std::string TensorInfo::typeText() const {
-  return printable(dtypeName(), 300) + (caveat.empty() ? "" : concat(" (", caveat, ")"));
+  return printable(dtypeName(), 300) + (caveat.empty() ? "" : fmt::format(" ({})", caveat));
 }
 
 int64_t TensorInfo::count() const {
@@ -45,7 +45,7 @@ void TensorInfo::setShape(Shape newShape) {
   shape = std::move(newShape);
   if (!isSoundShape(shape)) {
     strides.assign(shape.size(), 0);
-    setFault(codes::kBadShape, concat("the shape ", bracketed(shape), " is negative or impossibly large"));
+    setFault(codes::kBadShape, fmt::format("the shape {} is negative or impossibly large", bracketed(shape)));
     return;
   }
   strides = contiguousStrides(shape);

@@ -1,5 +1,6 @@
 #include "model/tensor/text.h"
 
+#include <fmt/ranges.h>
 #include <simdjson.h>
 #include <algorithm>
 #include <array>
@@ -39,15 +40,7 @@ std::string escaped(char c) {
   if (c == '\n') return "\\n";
   if (c == '\r') return "\\r";
   if (c == '\t') return "\\t";
-  constexpr std::string_view kHex = "0123456789abcdef";
-  const auto byte = static_cast<uint8_t>(c);
-  return {'\\', 'x', kHex[byte >> 4], kHex[byte & 15]};
-}
-
-std::string formatted(double number, std::chars_format format, int precision) {
-  std::array<char, 400> buffer{};
-  return {buffer.data(),
-          std::to_chars(buffer.data(), buffer.data() + buffer.size(), number, format, precision).ptr};
+  return fmt::format("\\x{:02x}", static_cast<uint8_t>(c));
 }
 
 /// Three digits and the largest unit that leaves a whole part.
@@ -55,7 +48,7 @@ std::string scaled(double amount, double base, std::span<const std::string_view>
   size_t unit = 0;
   for (; amount >= 999.5 && unit + 1 < units.size(); ++unit) amount /= base;
   const int decimals = unit == 0 ? 0 : int{amount < 99.95} + int{amount < 9.995};
-  return concat(formatted(amount, std::chars_format::fixed, decimals), units[unit]);
+  return fmt::format("{:.{}f}{}", amount, decimals, units[unit]);
 }
 
 }  // namespace
@@ -71,9 +64,7 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 }
 
 std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string text;
-  for (const std::string& part : parts) text += concat(&part == parts.data() ? "" : separator, part);
-  return text;
+  return fmt::to_string(fmt::join(parts, separator));
 }
 
 std::string_view trimmed(std::string_view text) {
@@ -148,14 +139,13 @@ std::string printableLines(std::string_view text) {
 }
 
 std::string groupDigits(int64_t number) {
-  std::string text = std::to_string(number);
-  const int64_t sign = number < 0 ? 1 : 0;
-  for (int64_t at = std::ssize(text) - 3; at > sign; at -= 3) text.insert(at, ",");
-  return text;
+  // {fmt} 9 groups only numbers that have no sign.
+  const auto bits = static_cast<uint64_t>(number);
+  return fmt::format("{}{}", number < 0 ? "-" : "", fmt::group_digits(number < 0 ? -bits : bits));
 }
 
 std::string plural(int64_t count, std::string_view noun) {
-  return concat(groupDigits(count), " ", noun, count == 1 ? "" : "s");
+  return fmt::format("{} {}{}", groupDigits(count), noun, count == 1 ? "" : "s");
 }
 
 std::string humanCount(int64_t count) {
@@ -180,7 +170,7 @@ std::string humanThroughput(int64_t bytes, double milliseconds) {
 }
 
 std::string rounded(double number, int digits) {
-  return std::isnan(number) ? "nan" : formatted(number, std::chars_format::general, digits);
+  return std::isnan(number) ? "nan" : fmt::format("{:.{}g}", number, digits);
 }
 
 }  // namespace loupe

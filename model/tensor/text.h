@@ -1,7 +1,7 @@
 #pragma once
 
+#include <fmt/format.h>
 #include <charconv>
-#include <concepts>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -9,21 +9,6 @@
 #include <vector>
 
 namespace loupe {
-
-/// Joins strings and integers.
-template <class... Parts>
-std::string concat(const Parts&... parts) {
-  std::string text;
-  const auto append = [&text]<class Part>(const Part& part) {
-    if constexpr (std::integral<Part>) {
-      text += std::to_string(part);
-    } else {
-      text += part;
-    }
-  };
-  (append(parts), ...);
-  return text;
-}
 
 /// The number that the whole of `text` spells, if any.
 template <class Number>

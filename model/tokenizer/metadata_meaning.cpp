@@ -44,7 +44,7 @@ std::string meaningOf(const Checkpoint& checkpoint, std::string_view key, const 
 std::string explainedText(const Checkpoint& checkpoint, std::string_view key, const MetadataValue& value,
                           size_t maxBytes) {
   const std::string meaning = meaningOf(checkpoint, key, value);
-  return summaryText(value, maxBytes) + (meaning.empty() ? "" : concat(" (", meaning, ")"));
+  return summaryText(value, maxBytes) + (meaning.empty() ? "" : fmt::format(" ({})", meaning));
 }
 
 std::string_view nameOf(TokenType type) {

@@ -48,7 +48,7 @@ MetadataValue itemIfThere(const MetadataArrayPtr& array, int64_t index) {
 std::optional<Tokenizer> tokenizerInMetadata(const Checkpoint& checkpoint) {
   const auto arrayNamed = [&](std::string_view name) {
     const auto* array =
-        std::get_if<MetadataArrayPtr>(checkpoint.findMetadata(concat("tokenizer.ggml.", name)));
+        std::get_if<MetadataArrayPtr>(checkpoint.findMetadata(fmt::format("tokenizer.ggml.{}", name)));
     return array ? *array : nullptr;
   };
   const MetadataArrayPtr texts = arrayNamed("tokens");

@@ -28,7 +28,7 @@ public:
   }
 
 private:
-  fs::path path_ = fs::temp_directory_path() / concat("tensorloupe-fuzz-", ::getpid());
+  fs::path path_ = fs::temp_directory_path() / fmt::format("tensorloupe-fuzz-{}", ::getpid());
 };
 
 std::string_view parserFor(Bytes input) {

@@ -12,7 +12,7 @@ namespace loupe::test {
 using namespace std::string_view_literals;
 
 std::string fixturePath(std::string_view name) {
-  return concat(LOUPE_TEST_DATA "/", name);
+  return fmt::format("{}{}", LOUPE_TEST_DATA "/", name);
 }
 
 std::string readFile(const std::string& path) {
@@ -21,7 +21,7 @@ std::string readFile(const std::string& path) {
 }
 
 std::string Folder::path(std::string_view name) const {
-  return concat(folder_.path().toStdString(), "/", name);
+  return fmt::format("{}/{}", folder_.path().toStdString(), name);
 }
 
 std::string Folder::write(std::string_view name, std::string_view bytes) const {
@@ -35,33 +35,34 @@ void Folder::writeAt(std::string_view name, int64_t offset, std::string_view byt
 }
 
 std::string safetensorsFile(std::string_view header, std::string_view data) {
-  return concat(bytesOf(header.size()), header, data);
+  return fmt::format("{}{}{}", bytesOf(header.size()), header, data);
 }
 
 std::string safetensorsFile(const std::vector<StoredTensor>& tensors, std::string_view metadataJson) {
-  std::string header = concat(R"({"__metadata__":)", metadataJson);
+  std::string header = fmt::format("{}{}", R"({"__metadata__":)", metadataJson);
   std::string data;
   for (const StoredTensor& tensor : tensors) {
-    header +=
-        concat(",\"", tensor.name, R"(":{"dtype":")", tensor.dtype, R"(","shape":)", bracketed(tensor.shape),
-               R"(,"data_offsets":[)", data.size(), ",", data.size() + tensor.bytes.size(), "]}");
+    header += fmt::format(",\"{}{}{}{}{}{}{},{}]}}", tensor.name, R"(":{"dtype":")", tensor.dtype,
+                          R"(","shape":)", bracketed(tensor.shape), R"(,"data_offsets":[)", data.size(),
+                          data.size() + tensor.bytes.size());
     data += tensor.bytes;
   }
   return safetensorsFile(header + "}", data);
 }
 
 std::string ggufString(std::string_view text) {
-  return concat(bytesOf(text.size()), text);
+  return fmt::format("{}{}", bytesOf(text.size()), text);
 }
 
 std::string ggufFile(const std::vector<std::string>& keys, const std::vector<GgufTensor>& tensors) {
   const auto pad = [](std::string& bytes) { bytes.resize(divideRoundingUp(std::ssize(bytes), 32) * 32); };
-  std::string header = concat("GGUF", bytesOf(3, tensors.size(), keys.size()), joined(keys, ""));
+  std::string header = fmt::format("GGUF{}{}", bytesOf(3, tensors.size(), keys.size()), joined(keys, ""));
   std::string data;
   for (const GgufTensor& tensor : tensors) {
     pad(data);
-    header += concat(ggufString(tensor.name), bytesOf(static_cast<uint32_t>(tensor.ne.size())),
-                     bytesOf(tensor.ne), bytesOf(tensor.type, data.size()));
+    header +=
+        fmt::format("{}{}{}{}", ggufString(tensor.name), bytesOf(static_cast<uint32_t>(tensor.ne.size())),
+                    bytesOf(tensor.ne), bytesOf(tensor.type, data.size()));
     data += tensor.bytes;
   }
   pad(header);
@@ -69,11 +70,11 @@ std::string ggufFile(const std::vector<std::string>& keys, const std::vector<Ggu
 }
 
 std::string pickledText(std::string_view text) {
-  return concat("X", bytesOf(static_cast<uint32_t>(text.size())), text);
+  return fmt::format("X{}{}", bytesOf(static_cast<uint32_t>(text.size())), text);
 }
 
 std::string torchStream(std::string_view instructions, const std::vector<float>& floats) {
-  const auto pickle = [](std::string_view body) { return concat("\x80\x02", body, "."); };
+  const auto pickle = [](std::string_view body) { return fmt::format("{}{}.", "\x80\x02", body); };
   const std::string start = pickle("\x8A\x0A\x6C\xFC\x9C\x46\xF9\x20\x6A\xA8\x50\x19") + pickle("M\xE9\x03") +
                             pickle("}") + pickle(instructions);
   if (floats.empty()) return start + pickle("]");
@@ -81,9 +82,9 @@ std::string torchStream(std::string_view instructions, const std::vector<float>&
 }
 
 std::string pickledVector(int32_t storageSize, int32_t size, int32_t stride) {
-  return concat("ctorch._utils\n_rebuild_tensor_v2\n((", pickledText("storage"), "ctorch\nFloatStorage\n",
-                pickledText("0"), pickledText("cpu"), "J", bytesOf(storageSize), "NtQK\0J"sv, bytesOf(size),
-                "\x85J", bytesOf(stride), "\x85\x89}tR");
+  return fmt::format("ctorch._utils\n_rebuild_tensor_v2\n(({}ctorch\nFloatStorage\n{}{}J{}{}{}{}{}{}",
+                     pickledText("storage"), pickledText("0"), pickledText("cpu"), bytesOf(storageSize),
+                     "NtQK\0J"sv, bytesOf(size), "\x85J", bytesOf(stride), "\x85\x89}tR");
 }
 
 QString errorOf(const std::function<void()>& action) {
@@ -99,7 +100,7 @@ QString findingsOf(const Checkpoint& checkpoint) {
   QStringList findings;
   for (const Finding& finding : checkpoint.findings) {
     findings << QString::fromStdString(
-        concat(finding.code.name, finding.tensor ? ":" + *finding.tensor : ""));
+        fmt::format("{}{}", finding.code.name, finding.tensor ? ":" + *finding.tensor : ""));
   }
   findings.sort();
   return findings.join(' ');

@@ -31,7 +31,7 @@ Weights llamaWeights() {
       {"mlp.gate_proj", {24, 16}},   {"mlp.up_proj", {24, 16}},          {"mlp.down_proj", {16, 24}}};
   for (int number = 0; number < 4; ++number) {
     for (const auto& [module, shape] : layer)
-      weights.shapes[concat("model.layers.", number, ".", module, ".weight")] = shape;
+      weights.shapes[fmt::format("model.layers.{}.{}.weight", number, module)] = shape;
   }
   return weights;
 }

@@ -20,7 +20,7 @@ TensorPtr tensorInMemory(DType dtype, Shape shape, std::string bytes) {
 
 TensorPtr tensorNamed(const Checkpoint& checkpoint, std::string_view name) {
   const auto number = checkpoint.findTensor(name);
-  if (!number) throw Error(concat("no tensor ", name));
+  if (!number) throw Error("no tensor {}", name);
   return openTensor(checkpoint.tensor(*number));
 }
 

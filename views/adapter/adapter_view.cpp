@@ -43,12 +43,12 @@ QString verdictOn(const AdapterFit& fit) {
 }
 
 TableModel::Cell fitCell(const Adapter::Target& target, const AdapterFit::Match& match) {
-  const std::string text =
-      concat(wordsFor(match.status), match.baseName.empty() ? "" : ": ", printable(match.baseName, 200));
+  const std::string text = fmt::format("{}{}{}", wordsFor(match.status), match.baseName.empty() ? "" : ": ",
+                                       printable(match.baseName, 200));
   if (match.status == Status::WrongShape) {
-    const std::string shapes = concat(bracketed(match.baseShape), ", not ", bracketed(target.shape));
+    const std::string shapes = fmt::format("{}, not {}", bracketed(match.baseShape), bracketed(target.shape));
     return {.text = qt(shapes), .severity = static_cast<int>(Severity::Error), .whole = [=] {
-              return qt(concat(text, " is ", shapes));
+              return qt(fmt::format("{} is {}", text, shapes));
             }};
   }
   if (isFault(match.status)) return {qt(text), static_cast<int>(Severity::Error)};

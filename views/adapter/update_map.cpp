@@ -54,7 +54,7 @@ void UpdateMap::display(const std::shared_ptr<const Examination>& model,
   scale_ = {{.map = ColourMap::Viridis, .range = Interval{0, largest > 0 ? largest : 1}}, {}, false};
   const auto flagged = std::ranges::find_if_not(weights_, &std::string::empty, &TensorInfo::caveat);
   const QString caption = (isRelative_ ? tr("RMS of the update over the base's") : tr("RMS of the update")) +
-                          (flagged == weights_.end() ? "" : qt(concat(" (", flagged->caveat, ")")));
+                          (flagged == weights_.end() ? "" : qt(fmt::format(" ({})", flagged->caveat)));
   const Legend::Ramp ramp{caption, scale_, "0", isRelative_ ? percentText(largest) : qt(rounded(largest, 3))};
   std::vector<Legend::Entry> entries;
   if (anyUnmeasured) entries.push_back({unmeasuredSwatch(palette()), tr("not measured")});

@@ -128,8 +128,8 @@ void ComparePage::noteSettings() {
   const std::string_view first = changed.front().key;
   settingsFacts_.append(
       {{},
-       qt(concat(plural(std::ssize(changed), "setting"),
-                 changed.size() > 1 ? " differ, such as " : " differs: ", printable(first, 60))),
+       qt(fmt::format("{}{}{}", plural(std::ssize(changed), "setting"),
+                      changed.size() > 1 ? " differ, such as " : " differs: ", printable(first, 60))),
        first.find(kBecame) != std::string::npos});
 }
 
@@ -194,8 +194,7 @@ void ComparePage::goTo(const Location& location) {
     };
     const auto found = std::ranges::find_if(
         pairs, [&](const Pair& pair) { return std::ranges::any_of(pair.sides, isNamed); });
-    if (found == pairs.end())
-      throw Error(concat("there is no tensor '", printable(*tensor), "' on either side"));
+    if (found == pairs.end()) throw Error("there is no tensor '{}' on either side", printable(*tensor));
     table_->select(static_cast<int>(found - pairs.begin()));
   }
   if (view) pair_->showView(*view);

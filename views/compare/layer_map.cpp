@@ -92,10 +92,10 @@ Swatch LayerMap::swatchOf(int pair) const {
 
 QString LayerMap::describe(int pair) const {
   const Pair& shown = live_.comparison().pairs[pair];
-  return qt(concat(shown.mainSide().label(), "\n",
-                   shown.pending ? "not yet measured" : statusText(shown.status),
-                   shown.error() > 0 ? ", relative RMSE " + rounded(shown.error(), 3) : "",
-                   shown.remarks().empty() ? "" : "\n", shown.remarks()));
+  return qt(fmt::format("{}\n{}{}{}{}", shown.mainSide().label(),
+                        shown.pending ? "not yet measured" : statusText(shown.status),
+                        shown.error() > 0 ? ", relative RMSE " + rounded(shown.error(), 3) : "",
+                        shown.remarks().empty() ? "" : "\n", shown.remarks()));
 }
 
 }  // namespace loupe

@@ -77,11 +77,11 @@ void PairPage::display(const LiveComparison& live, std::optional<int> number) {
   try {
     const auto [a, b] = openSides(pair);
     if (a->shape() != b->shape()) {
-      return presentMessage(
-          {tr("The shapes differ"), qt(concat(bracketed(a->shape()), " against ", bracketed(b->shape())))});
+      return presentMessage({tr("The shapes differ"),
+                             qt(fmt::format("{} against {}", bracketed(a->shape()), bracketed(b->shape())))});
     }
     const auto subject = [&](TensorPtr tensor, const char* part) {
-      return session_.subject(std::move(tensor), concat("pair ", live.revision(), "/", *number, part));
+      return session_.subject(std::move(tensor), fmt::format("pair {}/{}{}", live.revision(), *number, part));
     };
     present({.subject = subject(a, "a"),
              .partner = subject(b, "b"),

@@ -45,7 +45,7 @@ Place findPlace(const Session& session, int firstDocument, const Location& locat
   }
   for (const auto& [noun, name] :
        {std::pair("key", location.key), {"group", location.group}, {"tensor", location.tensor}}) {
-    if (name) throw Error(concat("there is no ", noun, " '", printable(*name), "' in the open files"));
+    if (name) throw Error("there is no {} '{}' in the open files", noun, printable(*name));
   }
   throw Error("no open file has a tensor");
 }

@@ -80,7 +80,7 @@ std::vector<Legend::Entry> ByteStrip::legendEntries() const {
   for (const auto& [use, bytes] : totals)
     entries.push_back(
         {{brushOf(use)},
-         qt(concat(nameOf(use), " ", humanBytes(bytes), use == Use::Tensor ? ", by dtype" : ""))});
+         qt(fmt::format("{} {}{}", nameOf(use), humanBytes(bytes), use == Use::Tensor ? ", by dtype" : ""))});
   return entries;
 }
 
@@ -90,11 +90,13 @@ std::optional<TileMap::Tile> ByteStrip::tileAt(QPoint point) const {
   if (found == shown_.rend()) return std::nullopt;
   const ByteRun& run = *found->second;
   const std::filesystem::path file = model_->checkpoint->files[run.file].path;
-  return Tile{found->first, run.tensor,
-              qt(concat(run.use == Use::Tensor ? "" : concat(nameOf(run.use), run.tensor ? ": " : ""),
-                        run.tensor ? printable(model_->tensor(*run.tensor).name, 300) : "", "\n",
-                        plural(run.end - run.start, "byte"), " from ", groupDigits(run.start), " in ",
-                        printable(file.filename().string())))};
+  return Tile{
+      found->first, run.tensor,
+      qt(fmt::format(
+          "{}{}\n{} from {} in {}",
+          run.use == Use::Tensor ? "" : fmt::format("{}{}", nameOf(run.use), run.tensor ? ": " : ""),
+          run.tensor ? printable(model_->tensor(*run.tensor).name, 300) : "",
+          plural(run.end - run.start, "byte"), groupDigits(run.start), printable(file.filename().string())))};
 }
 
 void ByteStrip::draw(QPainter& painter, const QRect& /*dirty*/) const {

@@ -62,7 +62,7 @@ void ByteTreemap::display(const Examination& model, const std::vector<int>& tens
   for (const LayerGrid::Row& row : grid.outside) add(row.role, row);
   for (const LayerGrid::Stack& stack : grid.stacks) {
     for (const LayerGrid::Row& row : stack.rows)
-      add(concat(stack.prefix, row.role.empty() ? "*" : "*.", row.role), row);
+      add(fmt::format("{}{}{}", stack.prefix, row.role.empty() ? "*" : "*.", row.role), row);
   }
   std::ranges::stable_sort(roles_, std::greater(), &Role::bytes);
   redraw();
@@ -103,10 +103,11 @@ std::optional<TileMap::Tile> ByteTreemap::tileAt(QPoint point) const {
   const auto part = std::ranges::find_if(role->parts, holds);
   if (part == role->parts.end()) return std::nullopt;
   const TensorInfo& tensor = checkpoint_->tensors[part->tensor];
-  return Tile{part->rect, part->tensor,
-              qt(concat(printable(tensor.name, 300), "\n", printable(tensor.dtypeName(), 20), " ",
-                        bracketed(tensor.shape), ", ", humanBytes(tensor.bytes), ", ")) +
-                  shareText(part->bytes)};
+  return Tile{
+      part->rect, part->tensor,
+      qt(fmt::format("{}\n{} {}, {}, ", printable(tensor.name, 300), printable(tensor.dtypeName(), 20),
+                     bracketed(tensor.shape), humanBytes(tensor.bytes))) +
+          shareText(part->bytes)};
 }
 
 void ByteTreemap::draw(QPainter& painter, const QRect& dirty) const {

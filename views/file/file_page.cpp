@@ -97,7 +97,7 @@ void FilePage::showExamination() {
 void FilePage::followHealth() {
   const int64_t count = std::ssize(health_->findings());
   tabs()->setTabText(tabOf(View::Findings),
-                     titleOf(View::Findings) + qt(count > 0 ? concat(" (", groupDigits(count), ")") : ""));
+                     titleOf(View::Findings) + qt(count > 0 ? fmt::format(" ({})", groupDigits(count)) : ""));
   if (frontView_) frontView_->follow();
 }
 

@@ -21,7 +21,7 @@ constexpr size_t kLongestText = 80;
 
 void abridge(std::vector<Html::Row>& rows) {
   if (rows.size() <= kLongestList) return;
-  rows[kLongestList] = {"", concat("and ", rows.size() - kLongestList, " more")};
+  rows[kLongestList] = {"", fmt::format("and {} more", rows.size() - kLongestList)};
   rows.resize(kLongestList + 1);
 }
 
@@ -83,9 +83,9 @@ Html factTable(const Checkpoint& checkpoint, const QPalette& palette) {
 
   std::vector<std::string> files(checkpoint.files.size());
   std::ranges::transform(checkpoint.files, files.begin(), [](const CheckpointFile& file) {
-    return concat(printable(std::filesystem::path(file.path).filename().string(), kLongestText), ", ",
-                  plural(file.bytes, "byte"),
-                  file.dataOffset > 0 ? ", data from " + groupDigits(file.dataOffset) : "");
+    return fmt::format(
+        "{}, {}{}", printable(std::filesystem::path(file.path).filename().string(), kLongestText),
+        plural(file.bytes, "byte"), file.dataOffset > 0 ? ", data from " + groupDigits(file.dataOffset) : "");
   });
   add(files.size() > 1 ? "Files" : "File", files);
 
@@ -168,8 +168,8 @@ void Overview::follow() {
   if (count == 0) return;
   const Finding& first =
       *std::ranges::find(findings, severity, [](const Finding& each) { return each.code.severity; });
-  Html text = Html(concat(plural(count, severityName(severity)),
-                          count > 1 ? ", listed under Findings. The first: " : ": "))
+  Html text = Html(fmt::format("{}{}", plural(count, severityName(severity)),
+                               count > 1 ? ", listed under Findings. The first: " : ": "))
                   .bold()
                   .coloured(theme::severityColour(severity, palette()));
   if (first.tensor) {

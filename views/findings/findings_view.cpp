@@ -48,8 +48,8 @@ Html sentence(const std::string& message) {
 }
 
 Html andMore(size_t count, std::string_view noun) {
-  return concat("and ", plural(static_cast<int64_t>(count), concat("more ", noun)),
-                "; tensorloupe-cli check --json lists all");
+  return fmt::format("and {}; tensorloupe-cli check --json lists all",
+                     plural(static_cast<int64_t>(count), fmt::format("more {}", noun)));
 }
 
 ExportFormats tableOf(const std::vector<Finding>& findings) {
@@ -57,7 +57,7 @@ ExportFormats tableOf(const std::vector<Finding>& findings) {
                    [findings](int row, int column) {
                      const Finding& finding = findings[row];
                      return qt(std::array<std::string, 5>{
-                         concat(severityName(finding.code.severity)), concat(finding.code.name),
+                         std::string(severityName(finding.code.severity)), std::string(finding.code.name),
                          printable(finding.tensor.value_or("")),
                          finding.index ? bracketed(*finding.index) : "", finding.message}[column]);
                    })};
@@ -151,9 +151,9 @@ Html FindingsView::entryFor(const FindingGroup& group) const {
   const Finding& first = group.first();
   const QColor faint = theme::faintText(palette());
   const size_t count = group.members.size();
-  const std::string tally =
-      concat("   ", severityName(first.code.severity),
-             count > 1 ? ", " + plural(static_cast<int64_t>(count), first.tensor ? "tensor" : "time") : "");
+  const std::string tally = fmt::format(
+      "   {}{}", severityName(first.code.severity),
+      count > 1 ? ", " + plural(static_cast<int64_t>(count), first.tensor ? "tensor" : "time") : "");
   Html entry = (Html::image(qt(severityName(first.code.severity)), fontMetrics().height()) + "  " +
                 Html(first.code.name).bold() + Html(tally).coloured(faint))
                    .paragraph(18);
@@ -166,9 +166,9 @@ Html FindingsView::entryFor(const FindingGroup& group) const {
         (nameIn(*member) + (isUniform ? Html() : "   " + sentence(member->message))).paragraph(3, kIndent);
   if (first.tensor && shown < count) {
     entry += (isUnfolded ? andMore(count - shown, "tensor")
-                         : Html(concat("Show ", groupDigits(static_cast<int64_t>(count - shown)), " more"))
+                         : Html(fmt::format("Show {} more", groupDigits(static_cast<int64_t>(count - shown))))
                                .coloured(theme::link(palette()))
-                               .linkTo(qt(concat("unfold:", numberOf(first)))))
+                               .linkTo(qt(fmt::format("unfold:{}", numberOf(first)))))
                  .paragraph(3, kIndent);
   }
   if (isUniform) entry += sentence(first.message).paragraph(3, kIndent);
@@ -180,7 +180,7 @@ Html FindingsView::entryFor(const FindingGroup& group) const {
 Html FindingsView::nameIn(const Finding& finding) const {
   const Html name = printable(finding.tensor.value_or(""), 200);
   return health_->tensorOf(finding)
-             ? name.coloured(theme::link(palette())).linkTo(qt(concat("finding:", numberOf(finding))))
+             ? name.coloured(theme::link(palette())).linkTo(qt(fmt::format("finding:{}", numberOf(finding))))
              : name;
 }
 

@@ -158,8 +158,8 @@ Swatch ShapeMap::swatchOf(int tensor) const {
 QString ShapeMap::describe(int tensor) const {
   const TensorInfo& info = checkpoint_->tensors[tensor];
   const auto measure = colouring_ == Colouring::Size ? std::nullopt : measureOf(tensor);
-  return qt(concat(printable(info.name, 300), "\n", info.typeText(), ", shape ", bracketed(info.shape),
-                   ", ne ", bracketed(ggmlOrder(info.shape)), ", ", humanBytes(info.bytes))) +
+  return qt(fmt::format("{}\n{}, shape {}, ne {}, {}", printable(info.name, 300), info.typeText(),
+                        bracketed(info.shape), bracketed(ggmlOrder(info.shape)), humanBytes(info.bytes))) +
          (measure ? tr("\nColoured for %1").arg(measureText(*measure)) : "");
 }
 
@@ -167,8 +167,8 @@ QString ShapeMap::labelOf(Items tensors) const {
   // A statistic differs from cell to cell, and a label would hide several.
   if (colouring_ > Colouring::Size) return {};
   const Shape& shape = checkpoint_->tensors[representativeOf(tensors)].shape;
-  return qt(concat(tensors.size() > 1 ? concat(tensors.size(), " × ") : "", showsNe_ ? "ne " : "",
-                   bracketed(showsNe_ ? reversed(shape) : shape)));
+  return qt(fmt::format("{}{}{}", tensors.size() > 1 ? fmt::format("{} × ", tensors.size()) : "",
+                        showsNe_ ? "ne " : "", bracketed(showsNe_ ? reversed(shape) : shape)));
 }
 
 }  // namespace loupe

@@ -61,7 +61,7 @@ QStringList TensorBox::labelOf(size_t axis) const {
   const size_t ne = shape_.size() - 1 - axis;
   const char* noun = ne == 0 ? (shape_.size() == 1 ? "value" : "column") : ne == 1 ? "row" : "slice";
   const std::string& meaning = dimensions_[axis].meaning;
-  return {qt(plural(shape_[axis], noun)), qt(concat("shape[", axis, "] = ne[", ne, "]")), qt(meaning)};
+  return {qt(plural(shape_[axis], noun)), qt(fmt::format("shape[{}] = ne[{}]", axis, ne)), qt(meaning)};
 }
 
 int TensorBox::widthOf(const QStringList& label) const {

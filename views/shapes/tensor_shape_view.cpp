@@ -30,9 +30,10 @@ Html bothOrders(const Shape& shape, const QPalette& palette) {
     Html list;
     for (size_t place = 0; place < (asNe ? std::max<size_t>(rank, 4) : rank); ++place) {
       const size_t axis = asNe ? rank - 1 - place : place;
-      list += Html(place > 0 ? ", " : "") +
-              (place < rank ? Html(concat(shape[axis])).bold().coloured(axisColour(axis, rank, palette))
-                            : Html("1").coloured(theme::faintText(palette)));
+      list +=
+          Html(place > 0 ? ", " : "") +
+          (place < rank ? Html(std::to_string(shape[axis])).bold().coloured(axisColour(axis, rank, palette))
+                        : Html("1").coloured(theme::faintText(palette)));
     }
     return "[" + list + "]";
   };
@@ -49,7 +50,7 @@ Html bothOrders(const Shape& shape, const QPalette& palette) {
 std::string strideInBytes(const TensorInfo& tensor, int64_t stride) {
   const DTypeTraits& traits = traitsOf(tensor.dtype);
   if (tensor.dtype == DType::Unknown) return "";
-  if (traits.hasBlocks() && stride == 1) return concat(traits.blockBytes, " a block");
+  if (traits.hasBlocks() && stride == 1) return fmt::format("{} a block", traits.blockBytes);
   int64_t bytes = 0;
   const bool isSound = stride % traits.blockValues == 0 &&
                        !__builtin_mul_overflow(stride / traits.blockValues, traits.blockBytes, &bytes);
@@ -58,7 +59,7 @@ std::string strideInBytes(const TensorInfo& tensor, int64_t stride) {
 
 Html meaningOf(const Dimension& dimension, int64_t size, const QPalette& palette) {
   if (!dimension.size) return dimension.meaning;
-  const Html text = concat(*dimension.size, " = ", dimension.meaning);
+  const Html text = fmt::format("{} = {}", *dimension.size, dimension.meaning);
   return dimension.size == size
              ? text
              : ("should be " + text).coloured(theme::severityColour(Severity::Error, palette));
@@ -70,9 +71,9 @@ Html axisTable(const TensorInfo& tensor, const ExpectedShape& dimensions, const 
   for (size_t axis = 0; axis < rank; ++axis) {
     const QColor colour = axisColour(axis, rank, palette);
     const bool hasStride = axis < tensor.strides.size() && !tensor.recipe;
-    rows.push_back({Html(concat(tensor.shape[axis])).bold().coloured(colour),
-                    Html(concat("shape[", axis, "]")).coloured(colour),
-                    Html(concat("ne[", rank - 1 - axis, "]")).coloured(colour),
+    rows.push_back({Html(std::to_string(tensor.shape[axis])).bold().coloured(colour),
+                    Html(fmt::format("shape[{}]", axis)).coloured(colour),
+                    Html(fmt::format("ne[{}]", rank - 1 - axis)).coloured(colour),
                     hasStride ? groupDigits(tensor.strides[axis]) : "",
                     hasStride ? strideInBytes(tensor, tensor.strides[axis]) : "",
                     meaningOf(dimensions[axis], tensor.shape[axis], palette)});
@@ -89,17 +90,17 @@ Html axisTable(const TensorInfo& tensor, const ExpectedShape& dimensions, const 
 
 std::string storageText(const TensorInfo& tensor) {
   if (tensor.recipe)
-    return concat("It is computed: ", tensor.dtypeName(), ", ", tensor.recipe->description, ".");
+    return fmt::format("It is computed: {}, {}.", tensor.dtypeName(), tensor.recipe->description);
   const DTypeTraits& traits = traitsOf(tensor.dtype);
   if (!traits.hasBlocks() || tensor.shape.empty())
     return tensor.fault || tensor.isContiguous()
                ? ""
                : "It is a strided view: the file holds its values in another order, or with gaps.";
-  const std::string blocks = concat(traits.name, " packs ", traits.blockValues, " values into a block of ",
-                                    plural(traits.blockBytes, "byte"), ". ");
+  const std::string blocks = fmt::format("{} packs {} values into a block of {}. ", traits.name,
+                                         traits.blockValues, plural(traits.blockBytes, "byte"));
   if (tensor.shape.back() % traits.blockValues != 0) return blocks + "A row is not a whole number of blocks.";
-  return concat(blocks, "A row is ", plural(tensor.shape.back() / traits.blockValues, "block"),
-                "; dotted lines mark where they meet.");
+  return fmt::format("{}A row is {}; dotted lines mark where they meet.", blocks,
+                     plural(tensor.shape.back() / traits.blockValues, "block"));
 }
 
 }  // namespace

@@ -21,17 +21,18 @@ namespace {
 constexpr double kReadableCell = 84;
 
 QString blockText(int64_t rows, int64_t columns) {
-  return qt(rows == 1 ? groupDigits(columns) : concat(groupDigits(rows), " × ", groupDigits(columns)));
+  return qt(rows == 1 ? groupDigits(columns)
+                      : fmt::format("{} × {}", groupDigits(rows), groupDigits(columns)));
 }
 
 std::string cellText(const TensorState& state, const Cell& cell, const Work& work) {
   const Index index = state.plane.indexOf(cell.row, cell.column);
-  if (!state.partner) return concat(bracketed(index), " = ", exactText(cell.value));
+  if (!state.partner) return fmt::format("{} = {}", bracketed(index), exactText(cell.value));
   const auto valueIn = [&](const CachedTensor& side) {
     return exactText(readExactly(side.tensor(), regionAt(index), work.stop).front());
   };
-  return concat(bracketed(index), "   A ", valueIn(state.subject), "   B ", valueIn(state.partner),
-                "   B − A ", roundedText(cell.value, 7));
+  return fmt::format("{}   A {}   B {}   B − A {}", bracketed(index), valueIn(state.subject),
+                     valueIn(state.partner), roundedText(cell.value, 7));
 }
 
 }  // namespace

@@ -112,7 +112,7 @@ void TensorPage::display(const Document& document, int tensor) {
   shape_->setTensor(document.health, tensor);
   timing_->setTensor(document.checkpoint, tensor);
   try {
-    present({session_.subject(valuesOrRawBytes(info), concat(document.revision, "/", tensor))});
+    present({session_.subject(valuesOrRawBytes(info), fmt::format("{}/{}", document.revision, tensor))});
     if (info.fault) header_->setRemark(tr("Raw bytes, not values: %1").arg(qt(info.fault->message)));
   } catch (const Error& error) {
     presentMessage({tr("The values cannot be read"), qt(error.what())});

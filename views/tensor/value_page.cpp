@@ -131,11 +131,8 @@ Location ValuePage::location() const {
   Location location{.view = currentView()};
   if (!frontView() || !showsPlane(currentView())) return location;
   if (state_.plane.text() != Plane::initial(state_.plane.shape).text()) location.plane = state_.plane.text();
-  if (const auto index = frontView()->currentIndex(); index && !index->empty()) {
-    std::vector<std::string> numbers(index->size());
-    std::ranges::transform(*index, numbers.begin(), [](int64_t number) { return concat(number); });
-    location.index = joined(numbers, ",");
-  }
+  if (const auto index = frontView()->currentIndex(); index && !index->empty())
+    location.index = indexText(*index);
   return location;
 }
 

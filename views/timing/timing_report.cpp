@@ -84,8 +84,8 @@ void TimingReport::setRuns(std::shared_ptr<const Checkpoint> checkpoint, std::ve
   bars.reserve(runs_.size());
   for (const LoadRun& run : runs_) {
     const PhaseTimes phases = wallPhases(*run.profile);
-    bars.push_back({qt(concat(run.number, ". ", settingsText(*run.profile))), phases, run.profile->bytes,
-                    run.profile->wallMilliseconds - phases.total()});
+    bars.push_back({qt(fmt::format("{}. {}", run.number, settingsText(*run.profile))), phases,
+                    run.profile->bytes, run.profile->wallMilliseconds - phases.total()});
   }
   runBars_->setBars(std::move(bars));
   showRun(0);
@@ -108,8 +108,8 @@ void TimingReport::showRun(int position) {
   std::vector<TimingChart::Bar> bars;
   bars.reserve(kSlowestShown);
   for (const DTypeLoad& type : loadsByDType(*checkpoint_, profile))
-    bars.push_back({qt(concat(traitsOf(type.dtype).name, ", ", plural(type.tensors, "tensor"), ", ",
-                              humanBytes(type.bytes))),
+    bars.push_back({qt(fmt::format("{}, {}, {}", traitsOf(type.dtype).name, plural(type.tensors, "tensor"),
+                                   humanBytes(type.bytes))),
                     type.phases, type.bytes});
   dtypeBars_->setBars(std::exchange(bars, {}));
 
@@ -122,14 +122,14 @@ void TimingReport::showRun(int position) {
 void TimingReport::describe(const LoadRun& run) {
   const LoadProfile& profile = *run.profile;
   Html text = Html(bottleneckText(*checkpoint_, profile)).bold().paragraph(0) +
-              Html(concat(summaryText(profile), " ", cacheText(profile))).paragraph(4);
+              Html(fmt::format("{} {}", summaryText(profile), cacheText(profile))).paragraph(4);
   const auto warn = [&](const std::string& sentence) {
     text += Html(sentence).coloured(theme::severityColour(Severity::Warning, palette())).paragraph(4);
   };
   if (run.wasDisturbed) warn("Other work in this window ran beside this load, and slowed it.");
   if (const size_t skipped = tensorsAskedFor_ - profile.tensors.size(); skipped > 0)
-    warn(concat("This leaves out ", plural(static_cast<int64_t>(skipped), "tensor"),
-                " that cannot be decoded."));
+    warn(fmt::format("This leaves out {} that cannot be decoded.",
+                     plural(static_cast<int64_t>(skipped), "tensor")));
   verdict_->setText(text.markup());
 }
 

@@ -138,7 +138,7 @@ void Navigator::follow(const QModelIndex& current) {
 
 void Navigator::noteVisit() {
   if (place_.document == 0) return;
-  history_->visit({place_.document, concat(static_cast<int>(place_.kind), place_.name),
+  history_->visit({place_.document, fmt::format("{}{}", static_cast<int>(place_.kind), place_.name),
                    [this, place = place_] { select(refound(place)); }});
 }
 

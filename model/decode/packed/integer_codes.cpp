@@ -84,8 +84,8 @@ private:
     if (!groups_) return row / layout_.groupSize;
     const auto group = loadNumber<int32_t>(groups_->bytes(row * kWordBytes, kWordBytes).data());
     if (group < 0 || group >= layout_.scales.shape[0])
-      throw Error(concat("its g_idx names group ", group, ", but there are scales for ",
-                         plural(layout_.scales.shape[0], "group")));
+      throw Error("its g_idx names group {}, but there are scales for {}", group,
+                  plural(layout_.scales.shape[0], "group"));
     return group;
   }
 

@@ -80,15 +80,15 @@ public:
     const ValueType& type = readType();
     if (type.read) return {std::string(key_), std::string(type.name), type.read(cursor_)};
     const ValueType& itemType = readType();
-    return {std::string(key_), concat(itemType.name, "[]"), readArray(itemType, 1)};
+    return {std::string(key_), fmt::format("{}[]", itemType.name), readArray(itemType, 1)};
   }
 
 private:
   const ValueType& readType() {
     const auto id = cursor_.read<uint32_t>();
     if (id >= kValueTypes.size()) {
-      throw Error(concat("the key '", printable(key_, 80), "' has the value type ", id,
-                         ", which GGUF does not define; the header is damaged"));
+      throw Error("the key '{}' has the value type {}, which GGUF does not define; the header is damaged",
+                  printable(key_, 80), id);
     }
     return kValueTypes[id];
   }

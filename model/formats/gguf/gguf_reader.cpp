@@ -15,7 +15,7 @@ constexpr int64_t kDefaultAlignment = 32;
 
 void noteGgmlRefuses(Checkpoint& checkpoint, std::string_view what, std::optional<std::string> tensor = {}) {
   checkpoint.findings.push_back(
-      {codes::kGgmlRefuses, concat("a stock ggml refuses ", what), std::move(tensor)});
+      {codes::kGgmlRefuses, fmt::format("a stock ggml refuses {}", what), std::move(tensor)});
 }
 
 GgufCursor readPreamble(const Buffer& file, Checkpoint& checkpoint) {
@@ -24,9 +24,9 @@ GgufCursor readPreamble(const Buffer& file, Checkpoint& checkpoint) {
   const bool bigEndian = loadNumber<uint16_t>(versionBytes) == 0;
   const auto version = loadNumber<uint32_t>(versionBytes, bigEndian);
   if (version < 1 || version > 3) {
-    throw Error(concat("it has GGUF version ", version, ", and only versions 1 to 3 are read"));
+    throw Error("it has GGUF version {}, and only versions 1 to 3 are read", version);
   }
-  checkpoint.variant = concat("version ", version, bigEndian ? ", big-endian" : "");
+  checkpoint.variant = fmt::format("version {}{}", version, bigEndian ? ", big-endian" : "");
   if (version == 1) noteGgmlRefuses(checkpoint, "GGUF version 1");
   if (bigEndian) noteGgmlRefuses(checkpoint, "big-endian files on a little-endian machine");
   return {reader, bigEndian, version == 1};
@@ -83,10 +83,11 @@ void noteOddTensors(Checkpoint& checkpoint) {
     if (tensor.name.size() > 63) noteGgmlRefuses(checkpoint, "names longer than 63 bytes", tensor.name);
     if (tensor.bigEndian && traitsOf(tensor.dtype).hasBlocks() &&
         std::ranges::count(kSwappedByGgml, tensor.dtype) == 0) {
-      checkpoint.findings.push_back({codes::kAssumedByteOrder,
-                                     concat("ggml defines no big-endian ", tensor.dtypeName(),
-                                            "; its wide fields are assumed to be swapped"),
-                                     tensor.name});
+      checkpoint.findings.push_back(
+          {codes::kAssumedByteOrder,
+           fmt::format("ggml defines no big-endian {}; its wide fields are assumed to be swapped",
+                       tensor.dtypeName()),
+           tensor.name});
     }
   }
 }
@@ -111,7 +112,7 @@ void restoreComfyShapes(Checkpoint& checkpoint) {
     } else {
       checkpoint.findings.push_back(
           {codes::kBadShape,
-           concat("its original shape ", bracketed(stated->second), " has another number of values"),
+           fmt::format("its original shape {} has another number of values", bracketed(stated->second)),
            tensor.name});
     }
   }
@@ -133,7 +134,7 @@ void readGguf(const MappedFilePtr& file, Checkpoint& checkpoint) {
   const auto stated = alignmentOf(checkpoint);
   const int64_t alignment = stated.value_or(kDefaultAlignment);
   if (!std::has_single_bit(static_cast<uint64_t>(alignment))) {
-    noteGgmlRefuses(checkpoint, concat("an alignment of ", alignment, ", which is no power of two"));
+    noteGgmlRefuses(checkpoint, fmt::format("an alignment of {}, which is no power of two", alignment));
   }
   placeTensors(checkpoint, cursor.position(), alignment);
   settleGgufTypes(checkpoint, ids, alignment);

@@ -56,13 +56,13 @@ private:
 
 void leaveUnknown(TensorInfo& tensor, uint32_t id, Room room) {
   const DType upstream = dtypeWithGgmlId(id);
-  tensor.unknownTypeName = concat("TYPE_", id);
+  tensor.unknownTypeName = fmt::format("TYPE_{}", id);
   tensor.bytes = tensor.count() > 0 ? room.bytes : 0;
-  tensor.setFault(codes::kUnknownType,
-                  upstream == DType::Unknown
-                      ? concat("the ggml type id ", id, " is not known")
-                      : concat("the type id ", id, " means ", traitsOf(upstream).name,
-                               " in ggml, but this file gives it another size; a fork may have written it"));
+  tensor.setFault(codes::kUnknownType, upstream == DType::Unknown
+                                           ? fmt::format("the ggml type id {} is not known", id)
+                                           : fmt::format("the type id {} means {} in ggml, but this file "
+                                                         "gives it another size; a fork may have written it",
+                                                         id, traitsOf(upstream).name));
 }
 
 void assignType(TensorInfo& tensor, DType dtype) {
@@ -71,8 +71,9 @@ void assignType(TensorInfo& tensor, DType dtype) {
   tensor.bytes = traits.bytesFor(tensor.count());
   const int64_t rowLength = tensor.shape.empty() ? 1 : tensor.shape.back();
   if (rowLength % traits.blockValues != 0) {
-    tensor.setFault(codes::kBadShape, concat("its rows have ", plural(rowLength, "value"), ", but ",
-                                             traits.name, " needs a multiple of ", traits.blockValues));
+    tensor.setFault(codes::kBadShape,
+                    fmt::format("its rows have {}, but {} needs a multiple of {}", plural(rowLength, "value"),
+                                traits.name, traits.blockValues));
   }
 }
 

@@ -99,7 +99,7 @@ TensorInfo array(const Value& sizes, const Value& dtype, bool columnMajor, const
   if (!shape) tensor.setFault(codes::kBadShape, "its shape is not a list of whole numbers");
   tensor.setShape(shape.value_or(Shape{0}));
   if (type.dtype == DType::Unknown) {
-    tensor.unknownTypeName = concat("numpy.", printable(type.code, 32));
+    tensor.unknownTypeName = fmt::format("numpy.{}", printable(type.code, 32));
     tensor.setFault(codes::kNotDecoded, "the NumPy array holds no plain numbers");
   }
   if (tensor.fault) return tensor;

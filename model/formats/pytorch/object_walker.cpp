@@ -97,7 +97,7 @@ private:
     if (parts.empty()) return plainText(key);
     std::string text;
     for (const Value& part : parts.first(std::min<size_t>(parts.size(), 8))) {
-      text += concat(text.empty() ? "(" : ", ", plainText(part));
+      text += fmt::format("{}{}", text.empty() ? "(" : ", ", plainText(part));
     }
     return text + ")";
   }
@@ -180,7 +180,8 @@ private:
     if (name.ends_with("sc")) parts = {"ccol_indices", "row_indices", "values", "size"};
     const auto data = pickle::itemsOf(object.argument(1));
     const std::string_view bare = pathParts_ == 0 ? "tensor." : "";
-    for (size_t i = 0; i < std::min(parts.size(), data.size()); ++i) visitAs(concat(bare, parts[i]), data[i]);
+    for (size_t i = 0; i < std::min(parts.size(), data.size()); ++i)
+      visitAs(fmt::format("{}{}", bare, parts[i]), data[i]);
   }
 
   bool addTensor(std::optional<TensorInfo> tensor) {
@@ -230,8 +231,9 @@ private:
       return;
     }
     metadataIsCut_ = true;
-    checkpoint_.findings.push_back({codes::kMetadataCut, concat("plain values from '", printable(path_, 200),
-                                                                "' on are too many to list")});
+    checkpoint_.findings.push_back(
+        {codes::kMetadataCut,
+         fmt::format("plain values from '{}' on are too many to list", printable(path_, 200))});
   }
 
   const PickleContext& context_;

@@ -47,13 +47,15 @@ void judgePickleGlobals(Checkpoint& checkpoint) {
   for (const std::string& name : checkpoint.pickleGlobals) {
     if (isUnsafe(name)) {
       checkpoint.findings.push_back(
-          {codes::kUnsafeGlobal, concat("the pickle names ", printable(name),
-                                        ", which can run commands or code; nothing was run here, but do not "
-                                        "torch.load this file unless you trust it")});
+          {codes::kUnsafeGlobal,
+           fmt::format("the pickle names {}, which can run commands or code; nothing was run here, but do "
+                       "not torch.load this file unless you trust it",
+                       printable(name))});
     } else if (!isUnder(name, kTorchsOwn)) {
       checkpoint.findings.push_back(
           {codes::kPickleGlobal,
-           concat("the pickle names ", printable(name), ", which is not torch's own; nothing was run here")});
+           fmt::format("the pickle names {}, which is not torch's own; nothing was run here",
+                       printable(name))});
     }
   }
 }

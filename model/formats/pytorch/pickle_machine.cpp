@@ -15,7 +15,7 @@ public:
     for (Op op = reader_.read<Op>(); op != Op::Stop; op = reader_.read<Op>()) {
       limits::kPickleSteps.enforce(++heap_.steps_);
       if (!pushLiteral(op) && !buildObject(op) && !moveValues(op)) {
-        throw damaged(concat("the unknown opcode ", static_cast<int>(op)));
+        throw damaged(fmt::format("the unknown opcode {}", static_cast<int>(op)));
       }
     }
     return pop();
@@ -48,9 +48,9 @@ private:
       case Op::BinBytes8:
       case Op::ByteArray8: push(Blob{counted<uint64_t>()}); break;
       case Op::Global: push(globalOnLines()); break;
-      case Op::Ext1: push(global("copyreg", concat("extension_", reader_.read<uint8_t>()))); break;
-      case Op::Ext2: push(global("copyreg", concat("extension_", reader_.read<uint16_t>()))); break;
-      case Op::Ext4: push(global("copyreg", concat("extension_", reader_.read<int32_t>()))); break;
+      case Op::Ext1: push(global("copyreg", fmt::format("extension_{}", reader_.read<uint8_t>()))); break;
+      case Op::Ext2: push(global("copyreg", fmt::format("extension_{}", reader_.read<uint16_t>()))); break;
+      case Op::Ext4: push(global("copyreg", fmt::format("extension_{}", reader_.read<int32_t>()))); break;
       case Op::NextBuffer:
         throw Error("its pickle keeps data in out-of-band buffers, which are not in the file");
       default: return false;
@@ -112,7 +112,7 @@ private:
   }
 
   Error damaged(std::string_view cause) const {
-    return Error{concat("its pickle is damaged: ", cause, " at byte ", reader_.position())};
+    return Error{fmt::format("its pickle is damaged: {} at byte {}", cause, reader_.position())};
   }
 
   void charge(uint64_t bytes) { limits::kPickleBytes.enforce(heap_.bytes_ += bytes); }
@@ -257,7 +257,7 @@ private:
     if (module == "__builtin__") module = "builtins";
     if (module == "copy_reg") module = "copyreg";
     Object* object = make(Kind::Global);
-    object->name = *heap_.globals_.insert(concat(module, ".", name)).first;
+    object->name = *heap_.globals_.insert(fmt::format("{}.{}", module, name)).first;
     limits::kPickleGlobals.enforce(heap_.globals_.size());
     return object;
   }

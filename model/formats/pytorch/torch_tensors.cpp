@@ -16,7 +16,7 @@ void setType(TensorInfo& tensor, DType dtype, std::string_view torchName) {
   if (dtype != DType::Unknown) return;
   tensor.unknownTypeName = printable(torchName, 64);
   tensor.setFault(codes::kUnknownType,
-                  concat("the PyTorch type '", tensor.unknownTypeName, "' is not known"));
+                  fmt::format("the PyTorch type '{}' is not known", tensor.unknownTypeName));
 }
 
 /// PyTorch counts F4 in pairs. Like safetensors, this counts its values, which doubles the last axis.
@@ -52,7 +52,8 @@ void place(TensorInfo& tensor, const StorageReference& storage, int64_t firstEle
   const auto found = context.storages.find(storage.key);
   if (found == context.storages.end()) {
     if (context.truncated) tensor.setFault(codes::kTruncated, "the file ends before its data");
-    tensor.setFault(codes::kBadData, concat("its storage '", printable(storage.key), "' is not in the file"));
+    tensor.setFault(codes::kBadData,
+                    fmt::format("its storage '{}' is not in the file", printable(storage.key)));
     return;
   }
   const StoragePlace& place = found->second;
@@ -67,8 +68,9 @@ void place(TensorInfo& tensor, const StorageReference& storage, int64_t firstEle
       isKnown ? (storage.viewOffset + firstElement) * traitsOf(tensor.dtype).blockBytes : 0;
   if (!isKnown) tensor.bytes = place.bytes;
   if (tensor.count() > 0 && skipped + tensor.extent() > place.bytes) {
-    tensor.setFault(codes::kSizeMismatch, concat("its shape and strides reach past the ",
-                                                 plural(place.bytes, "byte"), " of its storage"));
+    tensor.setFault(
+        codes::kSizeMismatch,
+        fmt::format("its shape and strides reach past the {} of its storage", plural(place.bytes, "byte")));
     return;
   }
   tensor.source = place.source;

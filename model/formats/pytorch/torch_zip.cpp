@@ -33,8 +33,8 @@ std::string explainOtherZip(const std::vector<ZipEntry>& entries) {
     return "it is a NumPy .npz archive, which is not read; save it with safetensors or torch.save";
   if (holds("model.weights.h5")) return "it is a Keras archive, which is not read; export it as safetensors";
   const std::string first = entries.empty() ? "nothing" : printable(entries.front().name, 200);
-  return concat("it is a zip archive with no data.pkl (it holds ", first,
-                "); unzip it and open what is inside");
+  return fmt::format("it is a zip archive with no data.pkl (it holds {}); unzip it and open what is inside",
+                     first);
 }
 
 class TorchZip {
@@ -70,7 +70,7 @@ private:
   }
 
   const ZipEntry* entryNamed(std::string_view name) const {
-    const auto entry = std::ranges::find(entries_, concat(root_, name), &ZipEntry::name);
+    const auto entry = std::ranges::find(entries_, fmt::format("{}{}", root_, name), &ZipEntry::name);
     return entry == entries_.end() ? nullptr : &*entry;
   }
 
@@ -95,7 +95,7 @@ private:
     const pickle::Value root = heap.load(reader);
     checkpoint_.pickleGlobals.insert(heap.globals().begin(), heap.globals().end());
 
-    const std::string folder = concat(root_, storageFolder);
+    const std::string folder = fmt::format("{}{}", root_, storageFolder);
     const Sizes lacking = truncated_ ? recoverEntries(heap, folder) : Sizes();
     PickleContext context{file_, place.source, buffer->bytes(), {}, isBigEndian(), truncated_};
     for (int number = 0; const ZipEntry& each : entries_) {
@@ -117,7 +117,8 @@ private:
     Sizes sizes;
     for (const pickle::Object* id : heap.persistentIds()) {
       const auto storage = StorageReference::from(*id);
-      if (storage && storage->elementBytes > 0) sizes.emplace(concat(folder, storage->key), storage->bytes());
+      if (storage && storage->elementBytes > 0)
+        sizes.emplace(fmt::format("{}{}", folder, storage->key), storage->bytes());
     }
     const auto knownSize = [&](std::string_view name) {
       const auto size = sizes.find(name);
@@ -133,8 +134,9 @@ private:
     for (const auto& [name, bytes] : sizes) missing = std::min(missing + bytes, kLargestOffset);
     const std::string name = printable(std::filesystem::path(file_->path()).filename().string());
     checkpoint_.findings.push_back(
-        {codes::kTruncated, concat(name, " is truncated: it lacks ", plural(missing, "byte"),
-                                   " of tensor data and its zip directory; resume or repeat the download")});
+        {codes::kTruncated, fmt::format("{} is truncated: it lacks {} of tensor data and its zip directory; "
+                                        "resume or repeat the download",
+                                        name, plural(missing, "byte"))});
     return sizes;
   }
 

@@ -71,12 +71,12 @@ ZipEntry readEntry(ByteReader& directory, const Buffer& file, PageBudget& pages)
   const auto [bytes, storedBytes, localOffset] = fields;
 
   const auto refuse = [&](std::string_view cause) {
-    return Error(concat("the zip entry ", printable(entry.name, 200), " ", cause));
+    return Error("the zip entry {} {}", printable(entry.name, 200), cause);
   };
   if ((narrowAt(8) & 1) != 0)
     throw refuse("is encrypted; unzip the archive and zip it again without a password");
   if (!entry.deflated && method != kStored)
-    throw refuse(concat("uses compression method ", method, "; zip it again with deflate or none"));
+    throw refuse(fmt::format("uses compression method {}; zip it again with deflate or none", method));
   const uint8_t* local = recordAt(file, localOffset, kZipLocalHeader, kZipLocalHeaderBytes);
   if (!local) throw refuse("is damaged; get the file again");
   pages.touch(local, kZipLocalHeaderBytes);

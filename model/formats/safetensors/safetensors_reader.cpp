@@ -40,21 +40,22 @@ void readDType(JsonValue entry, TensorInfo& tensor) {
     return;
   }
   tensor.unknownTypeName = printable(name, 64);
-  tensor.setFault(codes::kUnknownType, concat("the dtype ", tensor.unknownTypeName, " is not known"));
+  tensor.setFault(codes::kUnknownType, fmt::format("the dtype {} is not known", tensor.unknownTypeName));
 }
 
 void checkSize(TensorInfo& tensor, int64_t storedBytes) {
   const DTypeTraits& traits = traitsOf(tensor.dtype);
   if (tensor.count() % traits.blockValues != 0) {
     tensor.setFault(codes::kBadShape,
-                    concat(plural(tensor.count(), "value"), " of ", traits.name, " end inside a byte"));
+                    fmt::format("{} of {} end inside a byte", plural(tensor.count(), "value"), traits.name));
   }
   if (tensor.bytes != storedBytes) {
-    tensor.setFault(codes::kSizeMismatch, concat("its shape and dtype need ", plural(tensor.bytes, "byte"),
-                                                 ", but the header gives it ", groupDigits(storedBytes)));
+    tensor.setFault(codes::kSizeMismatch,
+                    fmt::format("its shape and dtype need {}, but the header gives it {}",
+                                plural(tensor.bytes, "byte"), groupDigits(storedBytes)));
   }
   if (traits.kind == ValueKind::Opaque) {
-    tensor.setFault(codes::kNotDecoded, concat("safetensors defines no bit order for ", traits.name));
+    tensor.setFault(codes::kNotDecoded, fmt::format("safetensors defines no bit order for {}", traits.name));
   }
   tensor.bytes = storedBytes;
 }

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "model/tensor/text.h"
 #include "tests/support/files.h"
 
 namespace loupe::test {
@@ -183,7 +184,7 @@ private slots:
         {{"open"}, "no command 'open'"},
         {{"info"}, "PATH is missing"},
         {{"info", path_, "--bins=3"}, "no flag --bins=3"},
-        {{"stats", path_, "--bins"}, "needs a value"},
+        {{"stats", path_, "--bins"}, "--bins: 1 required"},
         {{"stats", path_, "--bins=0"}, "from 1 to"},
         {{"stats", path_, "--match=x"}, "matches 'x'"},
         {{"dump", path_, "HAL"}, "did you mean 'half'"},
@@ -194,6 +195,44 @@ private slots:
       QVERIFY2(outcome.exitCode == 2 && outcome.out.isEmpty() && outcome.err.contains(cause),
                qPrintable(outcome.err));
     }
+  }
+
+  void flagsMayBeShortened() {
+    // Each command's flags, cut to the fewest letters that have ever meant them.
+    const std::vector<std::pair<std::vector<std::string>, std::string>> shortest{
+        {{"info", fixturePath("blocks.gguf")}, "f:full j:json t:threads=0 h:help"},
+        {{"dump", path_, "half"}, "s:slice=:0 r:raw n:npy=/ j:json"},
+        {{"stats", path_}, "m:match=w b:bins=3"},
+        {{"check", path_}, "b:base=absent h:headers-only hel:help"},
+        {{"compare", path_, path_},
+         "a:atol=x m:max-rel-rmse=x map:map=absent h:headers-only ad:adapter=absent mat:match=w"},
+        {{"compare", fixturePath("merges/f32/base.safetensors"), fixturePath("merges/bf16/base.safetensors")},
+         "s:strict"},
+        {{"dump", fixturePath("packed/gptq/model.safetensors")}, "u:unpack"},
+        {{"profile", path_}, "i:io=x m:match=absent"}};
+    for (const auto& [command, flags] : shortest) {
+      const auto outcomeWith = [&command = command](const std::string& flag) {
+        std::vector<std::string> words = command;
+        words.push_back(flag);
+        const Outcome outcome = run(words);
+        return outcome.out + outcome.err;
+      };
+      for (const std::string_view flag : split(flags, ' ')) {
+        const std::string whole(flag.substr(flag.find(':') + 1));
+        const std::string value = whole.substr(std::min(whole.find('='), whole.size()));
+        QCOMPARE(outcomeWith(fmt::format("--{}{}", flag.substr(0, flag.find(':')), value)),
+                 outcomeWith("--" + whole));
+        QVERIFY2(outcomeWith("--" + whole) != outcomeWith("--"), whole.c_str());
+      }
+    }
+  }
+
+  void valuesAndOperandsMayLookLikeAnything() {
+    const std::string odd = folder_.write("odd.safetensors", safetensorsFile({{"--json"}, {"[a,b]"}, {"-"}}));
+    for (const std::string name : {"--json", "[a,b]", "-"})
+      compareJson(json::parse(run({"dump", "--json", odd, "--", name}).out.toStdString())["name"], name);
+    compareJson(jsonOf({"stats", odd, "--match=x", "--match", "--json"})["tensors"][0]["name"], "--json");
+    compareJson(jsonOf({"dump", "--slice=", path_, "w"})["shape"], {2, 3});
   }
 
   void checkPointsAtTheCell() {

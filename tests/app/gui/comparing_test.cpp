@@ -150,7 +150,7 @@ private slots:
       tensors.reserve(60);
       for (int number = 0; number < 60; ++number)
         tensors.push_back(
-            {concat("w", number), "F32", {1}, bytesOf(1 + step * static_cast<float>(number + 60))});
+            {fmt::format("w{}", number), "F32", {1}, bytesOf(1 + step * static_cast<float>(number + 60))});
       return folder_.write(name, safetensorsFile(tensors));
     };
     WindowDriver ui({model("before", 0), model("after", 0.001F)});
@@ -167,7 +167,7 @@ private slots:
 
   void aChangedSettingShowsInTheHeading() {
     const auto model = [&](const std::string& name, int theta) {
-      folder_.write(name + "/config.json", concat(R"({"rope_theta": )", theta, "}"));
+      folder_.write(name + "/config.json", fmt::format("{}{}}}", R"({"rope_theta": )", theta));
       return folder_.write(name + "/model.safetensors", safetensorsFile({{"w"}}));
     };
     WindowDriver ui({model("short", 10), model("long", 20)});
@@ -179,7 +179,7 @@ private slots:
     const auto model = [&](const std::string& name) {
       std::vector<StoredTensor> tensors(500);
       for (int number = 0; StoredTensor & tensor : tensors)
-        tensor.name = concat(name, "_long_name_", number++);
+        tensor.name = fmt::format("{}_long_name_{}", name, number++);
       return folder_.write(name, safetensorsFile(tensors));
     };
     WindowDriver ui({model("left"), model("right")});

@@ -148,8 +148,8 @@ private slots:
     Weights lora;
     for (const auto& [module, rows] :
          {std::pair("0.mlp.up_proj", 24), {"1.mlp.gate_proj", 24}, {"1.mlp.up_proj", 25}}) {
-      lora.shapes[concat("model.layers.", module, ".lora_A.weight")] = {2, 16};
-      lora.shapes[concat("model.layers.", module, ".lora_B.weight")] = {rows, 2};
+      lora.shapes[fmt::format("model.layers.{}.lora_A.weight", module)] = {2, 16};
+      lora.shapes[fmt::format("model.layers.{}.lora_B.weight", module)] = {rows, 2};
     }
     const Folder folder;
     WindowDriver ui(
@@ -183,7 +183,7 @@ private slots:
     const Folder folder;
     const std::string bytes = safetensorsFile({{"w", "U8", {900}, std::string(900, 1)}});
     for (const size_t length : {bytes.size(), size_t{500}}) {
-      const WindowDriver ui({folder.write(concat(length, ".safetensors"), bytes.substr(0, length))});
+      const WindowDriver ui({folder.write(fmt::format("{}.safetensors", length), bytes.substr(0, length))});
       QCOMPARE(ui.richText("facts").contains("full;"), length == bytes.size());
       const QModelIndex size = ui.find<QTreeView>().model()->index(0, static_cast<int>(SortKey::Size));
       QCOMPARE(size.data().toString(), length == bytes.size() ? "900 B" : "500 B");
@@ -269,7 +269,8 @@ private slots:
   void layerNumbersStayInViewButOutOfPictures() {
     const Folder folder;
     std::vector<StoredTensor> tensors(200);
-    for (size_t i = 0; i < tensors.size(); ++i) tensors[i].name = concat("layers.", i % 2, ".role", i / 2);
+    for (size_t i = 0; i < tensors.size(); ++i)
+      tensors[i].name = fmt::format("layers.{}.role{}", i % 2, i / 2);
     WindowDriver ui({folder.write("tall.safetensors", safetensorsFile(tensors))});
     ui.openTab("Shapes");
     auto& map = ui.find<GridMap>();

@@ -162,8 +162,9 @@ private slots:
 #endif
     constexpr int64_t kCount = (int64_t{1} << 31) + 5;
     const Folder folder;
-    const std::string header = safetensorsFile(
-        concat(R"({"w":{"dtype":"U8","shape":[)", kCount, R"(],"data_offsets":[0,)", kCount, "]}}"), "");
+    const std::string header = safetensorsFile(fmt::format("{}{}{}{}]}}}}", R"({"w":{"dtype":"U8","shape":[)",
+                                                           kCount, R"(],"data_offsets":[0,)", kCount),
+                                               "");
     const std::string path = folder.write("sparse", header);
     folder.writeAt("sparse", std::ssize(header) + kCount - 1, "\7");
     const Statistics statistics = computeStatistics(*tensorNamed(openCheckpoint(path), "w"), {});

@@ -24,7 +24,7 @@ class CompareTest : public QObject {
 
   Comparison compare(const std::string& a, const std::string& b, const CompareOptions& options = {}) {
     const auto open = [&](const std::string& bytes) {
-      return std::make_shared<Checkpoint>(openCheckpoint(folder_.write(concat(++files_), bytes)));
+      return std::make_shared<Checkpoint>(openCheckpoint(folder_.write(fmt::to_string(++files_), bytes)));
     };
     Comparison comparison = pairCheckpoints({open(a), open(b)}, options, {});
     measureAll(comparison, {});
@@ -195,8 +195,8 @@ private slots:
     std::vector<GgufTensor> target;
     for (int layer = 0; layer < 5; ++layer) {
       const Values v = random_.normal(3200);
-      source.push_back({concat("layers.", layer, ".mlp.up_proj.weight"), "F32", {100, 32}, bytesOf(v)});
-      target.push_back({concat("blk.", layer, ".ffn_up.weight"), 8, {32, 100}, quantised(v)});
+      source.push_back({fmt::format("layers.{}.mlp.up_proj.weight", layer), "F32", {100, 32}, bytesOf(v)});
+      target.push_back({fmt::format("blk.{}.ffn_up.weight", layer), 8, {32, 100}, quantised(v)});
     }
     QCOMPARE(compare(safetensorsFile(source), converted("llama", target)).headline(),
              "5 changed (as usual for their dtypes)");
@@ -225,10 +225,10 @@ private slots:
   void theFilesBesideTheWeightsCompareToo() {
     const auto model = [&](const std::string& name) {
       folder_.write(name + "/config.json",
-                    concat(R"({"same": 1, "rope": {"deep": {"type": ")", name, R"("}}})"));
+                    fmt::format("{}{}{}", R"({"same": 1, "rope": {"deep": {"type": ")", name, R"("}}})"));
       folder_.write(name + "/chat_template.jinja", name);
       folder_.write(name + "/tokenizer.json",
-                    concat(R"({"model": {"vocab": {"x": 0, ")", name, R"(": 1}}})"));
+                    fmt::format("{}{}{}", R"({"model": {"vocab": {"x": 0, ")", name, R"(": 1}}})"));
       return std::make_shared<Checkpoint>(
           openCheckpoint(folder_.write(name + "/model.safetensors", safetensorsFile({{"w"}}))));
     };

@@ -72,7 +72,7 @@ private slots:
         std::vector<double> values;
         if (!errorOf([&] { values = allValues(*openTensor(info)); }).isEmpty()) continue;
         QVERIFY2(bytesOf(values) == bytesOf(allValues(*tensorNamed(whole, info.name))),
-                 concat(info.name, " at ", size).c_str());
+                 fmt::format("{} at {}", info.name, size).c_str());
       }
     }
   }

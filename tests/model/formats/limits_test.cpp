@@ -73,20 +73,22 @@ private slots:
     const auto add = [&](const std::string& name, const std::string& data, uint64_t size) {
       const auto nameSize = static_cast<uint16_t>(name.size());
       folder_.writeAt("zip64", end,
-                      concat("PK\3\4", std::string(22, 0), bytesOf(nameSize, uint16_t{0}), name, data));
-      directory +=
-          concat("PK\1\2", std::string(16, 0), bytesOf(-1, -1, nameSize, uint16_t{28}), std::string(10, 0),
-                 bytesOf(-1), name, bytesOf(uint16_t{1}, uint16_t{24}, size, size, end));
+                      fmt::format("{}{}{}{}{}", "PK\3\4", std::string(22, 0), bytesOf(nameSize, uint16_t{0}),
+                                  name, data));
+      directory += fmt::format("{}{}{}{}{}{}{}", "PK\1\2", std::string(16, 0),
+                               bytesOf(-1, -1, nameSize, uint16_t{28}), std::string(10, 0), bytesOf(-1), name,
+                               bytesOf(uint16_t{1}, uint16_t{24}, size, size, end));
       end += 30 + name.size() + size;
     };
     const std::string path = folder_.write("zip64", "");
     add("m/data.pkl", pickle, pickle.size());
     add("m/filler", "", kFiller);
     add("m/data/0", bytesOf(3.0F, 4.0F), 8);
-    folder_.writeAt(
-        "zip64", end,
-        concat(directory, "PK\6\6", bytesOf(44L, 0, 0L, 3L, 3L, directory.size(), end), "PK\6\7",
-               bytesOf(0, end + directory.size(), 1), "PK\5\6", std::string(16, -1), bytesOf(uint16_t{0})));
+    folder_.writeAt("zip64", end,
+                    fmt::format("{}{}{}{}{}{}{}{}", directory, "PK\6\6",
+                                bytesOf(44L, 0, 0L, 3L, 3L, directory.size(), end), "PK\6\7",
+                                bytesOf(0, end + directory.size(), 1), "PK\5\6", std::string(16, -1),
+                                bytesOf(uint16_t{0})));
     const Checkpoint checkpoint = openCheckpoint(path);
     QCOMPARE(checkpoint.tensors.front().offset, end - 8);
     QCOMPARE(allValues(*tensorNamed(checkpoint, "tensor")), std::vector({3.0, 4.0}));
@@ -95,8 +97,10 @@ private slots:
   void aSparseTerabyteHasRightValuesAtItsEnd() {
     constexpr int64_t kRows = int64_t{1} << 29;
     constexpr int64_t kBytes = kRows * 1024 * 2;
-    const std::string header = safetensorsFile(
-        concat(R"({"w":{"dtype":"I16","shape":[)", kRows, R"(,1024],"data_offsets":[0,)", kBytes, "]}}"), "");
+    const std::string header =
+        safetensorsFile(fmt::format("{}{}{}{}]}}}}", R"({"w":{"dtype":"I16","shape":[)", kRows,
+                                    R"(,1024],"data_offsets":[0,)", kBytes),
+                        "");
     const std::string path = folder_.write("sparse", header);
 #ifdef __SANITIZE_THREAD__
     QSKIP("ThreadSanitizer leaves no room for a mapping of a terabyte");

@@ -11,7 +11,8 @@ namespace {
 
 QString listed(const std::vector<StoredModel>& models) {
   QStringList lines;
-  for (const StoredModel& model : models) lines << concat(model.name, " ", model.bytes.value_or(-1)).c_str();
+  for (const StoredModel& model : models)
+    lines << fmt::format("{} {}", model.name, model.bytes.value_or(-1)).c_str();
   return lines.join("; ");
 }
 
@@ -19,9 +20,9 @@ std::string manifestOf(const std::vector<std::pair<std::string, std::string>>& l
   std::vector<std::string> entries;
   entries.reserve(layers.size());
   for (const auto& [type, digest] : layers)
-    entries.push_back(
-        concat("{\"mediaType\": \"application/vnd.ollama.image.", type, R"(", "digest": ")", digest, "\"}"));
-  return concat("{\"layers\": [\r\n", joined(entries, ",\r\n"), "]}");
+    entries.push_back(fmt::format("{{\"mediaType\": \"application/vnd.ollama.image.{}{}{}\"}}", type,
+                                  R"(", "digest": ")", digest));
+  return fmt::format("{{\"layers\": [\r\n{}]}}", joined(entries, ",\r\n"));
 }
 
 }  // namespace

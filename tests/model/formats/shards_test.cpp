@@ -16,7 +16,7 @@ class ShardsTest : public QObject {
   static constexpr std::string_view kSecond = "model-00002-of-00002.safetensors";
 
   static std::string indexText() {
-    return concat("{\r\n\"weight_map\":{\"a\":\"", kFirst, "\",\r\n\"b\":\"", kSecond, "\"}}\r\n");
+    return fmt::format("{{\r\n\"weight_map\":{{\"a\":\"{}\",\r\n\"b\":\"{}\"}}}}\r\n", kFirst, kSecond);
   }
 
   static void writeSet(const Folder& folder) {
@@ -65,10 +65,11 @@ private slots:
     for (const auto& [name, bytes] : {std::pair{kIndex, indexText()},
                                       {kFirst, safetensorsFile({{"a"}})},
                                       {kSecond, safetensorsFile({{"b"}})}}) {
-      const std::string blob = folder.write(concat("blobs/", std::hash<std::string_view>()(name)), bytes);
-      std::filesystem::create_symlink(blob, folder.path(concat("snapshots/main/", name)));
+      const std::string blob =
+          folder.write(fmt::format("blobs/{}", std::hash<std::string_view>()(name)), bytes);
+      std::filesystem::create_symlink(blob, folder.path(fmt::format("snapshots/main/{}", name)));
     }
-    QCOMPARE(namesOf(openCheckpoint(folder.path(concat("snapshots/main/", kSecond)))), "a b");
+    QCOMPARE(namesOf(openCheckpoint(folder.path(fmt::format("snapshots/main/{}", kSecond)))), "a b");
     QCOMPARE(namesOf(openCheckpoint(folder.path())), "a b");
   }
 

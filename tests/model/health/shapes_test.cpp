@@ -50,7 +50,7 @@ private slots:
 
   void ggufKeysAreAConfigToo() {
     const auto size = [](const char* key, uint32_t value) {
-      return ggufString(concat("llama.", key)) + bytesOf(4, value);
+      return ggufString(fmt::format("llama.{}", key)) + bytesOf(4, value);
     };
     const Folder folder;
     const Examination model = examined(folder.write(
@@ -100,9 +100,9 @@ private slots:
   void stacksAndExpertsFold() {
     Weights weights{{{"head.weight", {2}}}};
     for (const int layer : {0, 1, 10}) {
-      weights.shapes[concat("encoder.", layer, ".attn.weight")] = {2, 2};
+      weights.shapes[fmt::format("encoder.{}.attn.weight", layer)] = {2, 2};
       for (const int expert : {0, 1, 2})
-        weights.shapes[concat("decoder.", layer, ".experts.", expert, ".w")] = {2, 2};
+        weights.shapes[fmt::format("decoder.{}.experts.{}.w", layer, expert)] = {2, 2};
     }
     const LayerGrid grid = examinedAlone(weights).grid;
     QCOMPARE(grid.stacks.size(), 2U);

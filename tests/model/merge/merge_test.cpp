@@ -32,8 +32,9 @@ class MergeTest : public QObject {
   }
 
   static MergeReport reportOn(std::string_view dtype, std::string_view merged) {
-    const std::string folder = fixturePath(concat("merges/", dtype, "/"));
-    return reportOn(folder + "base.safetensors", concat(folder, merged, ".safetensors"), folder + "adapter");
+    const std::string folder = fixturePath(fmt::format("merges/{}/", dtype));
+    return reportOn(folder + "base.safetensors", fmt::format("{}{}.safetensors", folder, merged),
+                    folder + "adapter");
   }
 
   static StoredTensor floats(std::string name, Shape shape, const std::vector<float>& values) {

@@ -20,7 +20,7 @@ class PackedWeightsTest : public QObject {
                                        "gptq-v2", "mxfp4"};
 
   static std::string fileOf(std::string_view scheme, std::string_view name = "model.safetensors") {
-    return fixturePath(concat("packed/", scheme, "/", name));
+    return fixturePath(fmt::format("packed/{}/{}", scheme, name));
   }
 
   static std::shared_ptr<const Checkpoint> modelAt(const std::string& path) {
@@ -30,7 +30,7 @@ class PackedWeightsTest : public QObject {
   static std::shared_ptr<const Checkpoint> modelOf(const Folder& folder,
                                                    const std::vector<StoredTensor>& tensors,
                                                    std::string_view config = "") {
-    folder.write("config.json", concat(R"({"quantization_config":{)", config, "}}"));
+    folder.write("config.json", fmt::format("{}{}}}}}", R"({"quantization_config":{)", config));
     return modelAt(folder.write("model.safetensors", safetensorsFile(tensors)));
   }
 
