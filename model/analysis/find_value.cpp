@@ -11,7 +11,7 @@ std::optional<Index> findValue(const Tensor& tensor, const Scalar& wanted, const
   const auto isLike = [&](double value) {
     return value == target || (!std::isfinite(value) && std::fpclassify(value) == std::fpclassify(target));
   };
-  const Tiling tiling(wholeRegion(tensor.shape()), 1 << 15, tensor.layout().strides);
+  const Tiling tiling = tensor.tiling(1 << 15);
   TileReader<double> reader(tensor, work.stop);
   for (int64_t number = 0; number < tiling.size(); ++number) {
     work.throwIfStopped();

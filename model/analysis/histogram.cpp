@@ -5,6 +5,7 @@
 #include "model/analysis/scan.h"
 #include "model/analysis/slots_kernel.h"
 #include "model/analysis/tally.h"
+#include "model/tensor/scalar.h"
 
 namespace loupe {
 namespace {
@@ -14,7 +15,7 @@ constexpr double kTolerableDoubt = 0.005;
 
 std::vector<double> equalEdges(Interval range, int bins) {
   std::vector<double> edges(bins + 1, range.high);
-  const long double width = static_cast<long double>(range.high) - range.low;
+  const Wide width = Wide(range.high) - range.low;
   for (int i = 0; i < bins; ++i) edges[i] = static_cast<double>(range.low + width * i / bins);
   return edges;
 }
@@ -103,10 +104,10 @@ private:
 
 template <class Real>
 void scanInto(Histogram& histogram, const Tensor& tensor, const Work& work) {
-  const Scan scan(tensor, work);
-  std::vector counters(scan.workers(), BinCounter<Real>(histogram.edges, tensor.count()));
-  scan.run<Real>([&](Scan::Step step, auto& reader) { counters[step.worker].add(reader.read(step.tile)); });
-  for (const auto& counter : counters) counter.addTo(histogram.counts);
+  const auto count = [](auto& counter, auto& reader, const Region& tile) { counter.add(reader.read(tile)); };
+  for (const auto& counter :
+       countInTiles<Real>(tensor, work, BinCounter<Real>(histogram.edges, tensor.count()), count))
+    counter.addTo(histogram.counts);
 }
 
 }  // namespace

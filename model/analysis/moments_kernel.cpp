@@ -52,9 +52,9 @@ HWY_INLINE void measureSpread(std::span<const Real> values, double pivotValue, M
     squares = hn::MulAdd(first, first, squares);
     otherSquares = hn::MulAdd(second, second, otherSquares);
   }
-  const long double total = sumOf(sum);
-  moments.mean = pivotValue + total / values.size();
-  moments.spread = std::max(sumOf(hn::Add(squares, otherSquares)) - total * total / values.size(), 0.0L);
+  const double total = sumOf(sum);
+  moments.mean = Wide(pivotValue) + total / values.size();
+  moments.spread = std::max(sumOf(hn::Add(squares, otherSquares)) - total * (total / values.size()), 0.0);
 }
 
 /// The mean is not finite if a value is not.
@@ -74,7 +74,7 @@ Moments momentsIfFinite(std::span<const Real> values) {
 
 template <class Real>
 Moments anyMoments(std::span<const Real> values) {
-  if (const Moments moments = momentsIfFinite(values); std::isfinite(moments.mean)) return moments;
+  if (const Moments moments = momentsIfFinite(values); moments.mean.isFinite()) return moments;
   std::vector<Real> finite(values.size());
   size_t kept = 0;
   int64_t nan = 0;

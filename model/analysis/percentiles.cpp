@@ -34,7 +34,7 @@ public:
   std::vector<double> run(const Tensor& tensor, const Work& work) {
     constexpr double kPasses = kKeyBits / 16.0;
     for (int pass = 0; pass < kPasses; ++pass) {
-      settleDigit(Scan(tensor, work.part(pass / kPasses, (pass + 1) / kPasses)), kKeyBits - 16 * (pass + 1));
+      settleDigit(tensor, work.part(pass / kPasses, (pass + 1) / kPasses), kKeyBits - 16 * (pass + 1));
     }
     std::vector<double> values;
     values.reserve(wanted_.size());
@@ -60,7 +60,7 @@ private:
     return bits ^ (-(bits >> (kKeyBits - 1)) | kTopBit);
   }
 
-  void settleDigit(const Scan& scan, int shift) {
+  void settleDigit(const Tensor& tensor, const Work& work, int shift) {
     const Key settledBits = ~Key{0} << shift << 16;
     std::vector<Key> prefixes;
     std::vector<uint8_t> isCandidate(kDigits, 0);
@@ -73,15 +73,16 @@ private:
       isCandidate[topDigit(wanted.key)] = 1;
     }
 
-    std::vector counts(scan.workers(), std::vector<int64_t>(prefixes.size() * kDigits));
-    scan.run<Real>([&](Scan::Step step, auto& reader) {
-      for (const Real value : reader.read(step.tile)) {
+    const auto countDigits = [&](std::vector<int64_t>& digits, auto& reader, const Region& tile) {
+      for (const Real value : reader.read(tile)) {
         const Key key = keyOf(value);
         if (isCandidate[topDigit(key)] == 0 || !std::isfinite(value)) continue;
         const size_t table = tableOf(key);
-        if (table < prefixes.size()) ++counts[step.worker][table * kDigits + (key >> shift) % kDigits];
+        if (table < prefixes.size()) ++digits[table * kDigits + (key >> shift) % kDigits];
       }
-    });
+    };
+    const auto counts =
+        countInTiles<Real>(tensor, work, std::vector<int64_t>(prefixes.size() * kDigits), countDigits);
 
     for (Wanted& wanted : wanted_) {
       const size_t table = tableOf(wanted.key);
@@ -114,17 +115,17 @@ std::vector<double> computePercentiles(const Tensor& tensor, const Statistics& s
                                        std::span<const double> percents, const Work& work) {
   if (!statistics.finite) return {};
   const int64_t lastRank = statistics.finiteCount() - 1;
-  const auto positionOf = [&](double percent) { return static_cast<long double>(percent) * lastRank / 100; };
+  const auto positionOf = [&](double percent) { return Wide(percent) * lastRank / 100; };
   Ranks ranks;
   for (const double percent : percents) {
-    const auto below = static_cast<int64_t>(positionOf(percent));
+    const auto below = positionOf(percent).floor<int64_t>();
     ranks.insert(ranks.end(), {below, std::min(below + 1, lastRank)});
   }
   const std::vector<double> neighbours = valuesAtRanks(tensor, statistics, ranks, work);
   std::vector<double> percentiles;
   for (size_t i = 0; i < percents.size(); ++i) {
-    const long double share = positionOf(percents[i]) - ranks[2 * i];
-    const long double below = neighbours[2 * i];
+    const Wide share = positionOf(percents[i]) - ranks[2 * i];
+    const Wide below = neighbours[2 * i];
     percentiles.push_back(static_cast<double>(below + share * (neighbours[2 * i + 1] - below)));
   }
   return percentiles;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/tensor/error.h"
+#include "model/tensor/expect.h"
 #include "model/tensor/text.h"
 
 namespace loupe {
@@ -57,9 +58,11 @@ Slice Plane::slice() const {
 }
 
 Region Plane::regionOf(const Patch& patch) const {
+  expect(fixed.size() == shape.size(), "a position along each axis of the plane");
   Region region = regionAt(fixed);
   if (rowAxis) region[*rowAxis] = patch.rows;
   if (columnAxis) region[*columnAxis] = patch.columns;
+  expect(valueCount(region) == 0 || liesWithin(region, shape), "a patch within the plane");
   return region;
 }
 
@@ -68,6 +71,7 @@ Index Plane::indexOf(int64_t row, int64_t column) const {
 }
 
 std::pair<int64_t, int64_t> Plane::cellOf(const Index& index) const {
+  expect(liesWithin(regionAt(index), shape), "an index within the tensor");
   return {rowAxis ? index[*rowAxis] : 0, columnAxis ? index[*columnAxis] : 0};
 }
 

@@ -79,19 +79,20 @@ BinRuler<Real>::BinRuler(double low, double high, int bins, int exactSlotOfZero)
       slotOfZero(exactSlotOfZero) {
   using Limits = std::numeric_limits<Real>;
   fractionBits = Limits::digits - 1 - std::ilogb(origin);
-  const long double binsPerUnit = bins / (static_cast<long double>(high) - low);
+  const Wide exactScale = bins / (Wide(high) - low);
+  const auto binsPerUnit = static_cast<double>(exactScale);
   if (binsPerUnit < Limits::min() || binsPerUnit > Limits::max()) return;
   // Five numbers are rounded: the edge, the scale, the product, the offset and the sum. This bounds the
   // error, in units of the fraction's last bit.
-  const long double reach =
-      std::max<long double>({std::abs(low), std::abs(high), Limits::min()}) * binsPerUnit;
-  const long double error = 2 + 2.5L * reach / origin;
+  const double reach = std::max<double>({std::abs(low), std::abs(high), Limits::min()}) * binsPerUnit;
+  const double error = 2 + 2.5 * reach / origin;
   if (error >= std::ldexp(1, fractionBits - 3)) return;
   const auto margin = static_cast<Bits>(std::bit_ceil(static_cast<uint64_t>(error) + 1));
   doubt = std::ldexp(2 * margin, -fractionBits);
   scale = static_cast<Real>(binsPerUnit);
   // Moving everything up by the margin puts both sides of an edge among the lowest fractions.
-  offset = static_cast<Real>(origin + slots::kFirstBin - low * binsPerUnit + doubt / 2);
+  offset =
+      static_cast<Real>(static_cast<double>(Wide(origin + slots::kFirstBin) - low * exactScale + doubt / 2));
   sureBits = (Bits{1} << fractionBits) - 2 * margin;
 }
 

@@ -9,41 +9,62 @@ namespace loupe {
 namespace {
 
 /// Whether doubles were too narrow for a tile: its integers were rounded, or its squares left their range.
-bool needsLongDoubles(const Moments& moments, ValueKind kind) {
+bool needsWideNumbers(const Moments& moments, ValueKind kind) {
   if (moments.finite == 0) return false;
-  const long double largest = std::max(-moments.min, moments.max);
-  return isInteger(kind) ? largest >= 0x1p53L : largest > 1e140L || (largest > 0 && largest < 1e-120L);
+  const auto largest = static_cast<double>(std::max(-moments.min, moments.max));
+  return isInteger(kind) ? largest >= 0x1p53 : largest > 1e140 || (largest > 0 && largest < 1e-120);
 }
 
 Moments wideMoments(Tensor::Reader& reader, const Region& tile) {
   std::vector<Scalar> values(valueCount(tile));
   reader.read(tile, values);
-  const Overloaded widen{[](auto number) -> long double { return number; },
-                         [](Complex z) -> long double { return toDouble(z); }};
+  const Overloaded widen{[](auto number) -> Wide { return number; },
+                         [](Complex z) -> Wide { return toDouble(z); }};
   Moments moments;
   for (const Scalar& value : values) moments.add(std::visit(widen, value));
   return moments;
 }
 
+template <class Real>
 Moments scanMoments(const Tensor& tensor, const Work& work) {
-  const Scan scan(tensor, work);
-  std::vector<Moments> chunks(scan.chunks());
-  scan.runExactly([&](Scan::Step step, auto& reader) {
-    const Moments moments = momentsOf(reader.read(step.tile));
-    const bool redo = needsLongDoubles(moments, tensor.layout().kind);
-    chunks[step.chunk].merge(redo ? wideMoments(reader.source(), step.tile) : moments);
-  });
-  Moments whole;
-  for (const Moments& chunk : chunks) whole.merge(chunk);
+  const TensorPtr values = tensor.unordered();
+  const auto measure = [&](TileReader<Real>& reader, const Region& tile) {
+    const Moments moments = momentsOf(reader.read(tile));
+    return needsWideNumbers(moments, tensor.layout().kind) ? wideMoments(reader.source(), tile) : moments;
+  };
+  const auto whole = reduceTiles<Moments>(
+      values->tiling(kScanTileValues), work, [&] { return TileReader<Real>(*values, work.stop); }, measure);
+  values->verifyUnchanged();
   return whole;
 }
 
-Scalar asValueOf(ValueKind kind, long double number) {
+/// In two passes, which is much quicker than a merge for each value.
+Moments countedMoments(std::span<const ValueCount> counts) {
+  Moments moments;
+  for (const auto& [value, count] : counts) {
+    if (!std::isfinite(value)) {
+      moments.add(value, count);
+      continue;
+    }
+    moments.finite += count;
+    moments.zeros += value == 0 ? count : 0;
+    if (value < static_cast<double>(moments.min)) moments.min = value;
+    if (value > static_cast<double>(moments.max)) moments.max = value;
+    moments.mean += double{value} * count;
+  }
+  const auto mean = static_cast<double>(moments.mean = moments.mean / moments.finite);
+  for (const auto& [value, count] : counts) {
+    if (std::isfinite(value)) moments.spread += (value - mean) * (value - mean) * count;
+  }
+  return moments;
+}
+
+Scalar asValueOf(ValueKind kind, const Wide& number) {
   switch (kind) {
-    case ValueKind::Signed: return static_cast<int64_t>(number);
-    case ValueKind::Unsigned: return static_cast<uint64_t>(number);
+    case ValueKind::Signed: return number.floor<int64_t>();
+    case ValueKind::Unsigned: return number.floor<uint64_t>();
     // Adding zero turns -0 into 0: which of the two an extreme is would depend on the order of the scan.
-    case ValueKind::Float: return static_cast<float>(number) + 0.0F;
+    case ValueKind::Float: return static_cast<float>(static_cast<double>(number)) + 0.0F;
     default: return static_cast<double>(number) + 0.0;
   }
 }
@@ -55,9 +76,10 @@ Statistics computeStatistics(const Tensor& tensor, const Work& work) {
   Moments moments;
   if (isWorthCounting(tensor)) {
     statistics.valueCounts = countValues(tensor, work);
-    for (const auto& [value, count] : statistics.valueCounts) moments.add(value, count);
+    moments = countedMoments(statistics.valueCounts);
   } else {
-    moments = scanMoments(tensor, work);
+    moments =
+        tensor.layout().fitsFloat ? scanMoments<float>(tensor, work) : scanMoments<double>(tensor, work);
   }
   statistics.nan = moments.nan;
   statistics.inf = moments.infinite;
@@ -66,7 +88,7 @@ Statistics computeStatistics(const Tensor& tensor, const Work& work) {
     const ValueKind kind = tensor.layout().kind;
     statistics.finite = {asValueOf(kind, moments.min), asValueOf(kind, moments.max),
                          static_cast<double>(moments.mean),
-                         static_cast<double>(std::sqrt(moments.spread / moments.finite))};
+                         static_cast<double>(sqrt(moments.spread / moments.finite))};
   }
   return statistics;
 }

@@ -26,12 +26,11 @@ void tallyPatterns(Bytes bytes, Tally& tally) {
 
 template <class Pattern>
 std::vector<ValueCount> countPatterns(const Tensor& tensor, DType dtype, const Work& work) {
-  const Scan scan(tensor, work, kCountedTileValues);
   constexpr size_t kPatterns = size_t{1} << (8 * sizeof(Pattern));
-  std::vector tallies(scan.workers(), Tally(kPatterns));
-  scan.run<float>([&](Scan::Step step, auto& reader) {
-    tallyPatterns<Pattern>(reader.source().elements(step.tile), tallies[step.worker]);
-  });
+  const auto tallyTile = [](Tally& tally, auto& reader, const Region& tile) {
+    tallyPatterns<Pattern>(reader.source().elements(tile), tally);
+  };
+  const auto tallies = countInTiles<float>(tensor, work, Tally(kPatterns), tallyTile, kCountedTileValues);
 
   std::vector<Pattern> patterns;
   std::vector<ValueCount> counts;

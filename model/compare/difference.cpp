@@ -6,6 +6,7 @@
 #include "model/compare/difference_kernel.h"
 #include "model/decode/derived_tensors.h"
 #include "model/decode/tile_reader.h"
+#include "model/work/reduction.h"
 
 namespace loupe {
 namespace {
@@ -17,8 +18,6 @@ constexpr int64_t kUndecodedTileValues = 1 << 15;
 constexpr int64_t kMostExactValues = 1 << 16;
 /// Each holds tens of megabytes.
 constexpr int kMostCrossingThreads = 4;
-constexpr int64_t kChunkValues = 1 << 22;
-constexpr int64_t kMostChunks = 4096;
 
 bool areBrainFloats(const Tensor& a, const Tensor& b) {
   return a.layout().elementType == DType::BF16 && b.layout().elementType == DType::BF16;
@@ -52,10 +51,10 @@ Tiling crossingTiling(const Shape& shape, AxisPair axes, int64_t valueBytes) {
 
 /// Whether sums in doubles lost something: to a NaN or an infinity, to rounded integers, or to their range.
 bool needsExactValues(const Difference& sums, const Tensor& a, const Tensor& b) {
-  const long double size = sums.squaresOfA + sums.squaresOfB;
-  if (!std::isfinite(size + sums.squares)) return true;
+  const Wide size = sums.squaresOfA + sums.squaresOfB;
+  if (!size.isFinite() || !sums.squares.isFinite()) return true;
   if (a.layout().fitsFloat && b.layout().fitsFloat) return false;
-  return size >= 0x1p106L || size < 1e-200L || (sums.largest > 0 && sums.largest < 1e-100L);
+  return size >= 0x1p106 || size < 1e-200 || (sums.largest > 0 && sums.largest < 1e-100);
 }
 
 template <class Real>
@@ -99,35 +98,18 @@ private:
   TileReader<Real> readerB_;
 };
 
-/// The chunks depend on the shape alone, so the result is the same for any number of threads.
 template <class Real>
 Difference compareAll(const Tensor& a, const Tensor& b, Work work) {
   const bool undecoded = areBrainFloats(a, b);
   const auto crossing = crossingAxes(a, b);
   if (crossing) work.threads = std::min(work.threads, kMostCrossingThreads);
   const Tiling tiling = crossing ? crossingTiling(a.shape(), *crossing, undecoded ? 2 : sizeof(Real))
-                                 : Tiling(wholeRegion(a.shape()),
-                                          undecoded ? kUndecodedTileValues : kTileValues, a.layout().strides);
-  const int64_t tilesPerChunk = std::max(divideRoundingUp(kChunkValues, valueCount(tiling.tile(0))),
-                                         divideRoundingUp(tiling.size(), kMostChunks));
-  std::vector<Difference> chunks(divideRoundingUp(tiling.size(), tilesPerChunk));
-  std::vector<std::unique_ptr<TileComparer<Real>>> comparers(work.threads);
-  parallelFor(std::ssize(chunks), work, [&](int worker, int64_t chunk) {
-    if (!comparers[worker]) comparers[worker] = std::make_unique<TileComparer<Real>>(a, b, work.stop);
-    Difference sums;
-    for (int64_t tile = chunk * tilesPerChunk; tile < std::min((chunk + 1) * tilesPerChunk, tiling.size());
-         ++tile) {
-      work.throwIfStopped();
-      sums.merge(comparers[worker]->compare(tiling.tile(tile)));
-    }
-    chunks[chunk] = sums;
-  });
-  Difference whole;
-  for (const Difference& chunk : chunks) whole.merge(chunk);
-  return whole;
+                                 : a.tiling(undecoded ? kUndecodedTileValues : kTileValues);
+  return reduceTiles<Difference>(
+      tiling, work, [&] { return TileComparer<Real>(a, b, work.stop); }, &TileComparer<Real>::compare);
 }
 
-long double squareOf(const Scalar& value) {
+Wide squareOf(const Scalar& value) {
   const auto [real, imaginary] = partsOf(value);
   return real * real + imaginary * imaginary;
 }
@@ -135,13 +117,10 @@ long double squareOf(const Scalar& value) {
 }  // namespace
 
 void Difference::add(const Scalar& a, const Scalar& b) {
-  const long double gap = differenceOf(a, b);
+  const Wide gap = differenceOf(a, b);
   const int64_t differs = gap == 0 ? 0 : 1;
-  if (std::isfinite(squareOf(a) + squareOf(b))) {
-    merge({1, differs, 0, std::abs(gap), gap, gap * gap, squareOf(a), squareOf(b)});
-  } else {
-    merge({0, differs, differs});
-  }
+  const Difference one{1, differs, 0, abs(gap), gap, gap * gap, squareOf(a), squareOf(b)};
+  merge(one.squaresOfA.isFinite() && one.squaresOfB.isFinite() ? one : Difference{0, differs, differs});
 }
 
 void Difference::merge(const Difference& other) {
@@ -160,16 +139,16 @@ double Difference::maxAbs() const {
 }
 
 double Difference::rmse() const {
-  return finite > 0 ? static_cast<double>(std::sqrt(squares / finite)) : 0;
+  return finite > 0 ? static_cast<double>(sqrt(squares / finite)) : 0;
 }
 
 double Difference::relativeRmse() const {
-  return squares > 0 ? static_cast<double>(std::sqrt(squares / squaresOfA)) : 0;
+  return squares > 0 ? static_cast<double>(sqrt(squares / squaresOfA)) : 0;
 }
 
 std::optional<double> Difference::cosine() const {
   if (squaresOfA == 0 || squaresOfB == 0) return std::nullopt;
-  return std::clamp(static_cast<double>(dotProduct() / std::sqrt(squaresOfA * squaresOfB)), -1.0, 1.0);
+  return std::clamp(static_cast<double>(dotProduct() / sqrt(squaresOfA * squaresOfB)), -1.0, 1.0);
 }
 
 Difference measureDifference(const Tensor& a, const Tensor& b, const Work& work) {

@@ -14,11 +14,11 @@ struct Difference {
   int64_t unequal = 0;
   /// Unequal where at least one side is NaN or infinite.
   int64_t unequalNotFinite = 0;
-  long double largest = 0;
-  long double sum = 0;  ///< of b - a
-  long double squares = 0;
-  long double squaresOfA = 0;
-  long double squaresOfB = 0;
+  Wide largest = 0;
+  Wide sum = 0;  ///< of b - a
+  Wide squares = 0;
+  Wide squaresOfA = 0;
+  Wide squaresOfB = 0;
 
   void add(const Scalar& a, const Scalar& b);
   void merge(const Difference& other);
@@ -29,7 +29,7 @@ struct Difference {
   double relativeRmse() const;
   /// Nothing if a side is all zeros.
   std::optional<double> cosine() const;
-  long double dotProduct() const { return (squaresOfA + squaresOfB - squares) / 2; }
+  Wide dotProduct() const { return (squaresOfA + squaresOfB - squares) / 2; }
 };
 
 /// Reads every value of two tensors of one shape.

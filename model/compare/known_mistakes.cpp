@@ -22,25 +22,25 @@ bool isAccountedFor(const Pair& pair, double remaining, double before) {
 }
 
 /// Rounding to the stored dtype remains, even where both sides have the same one.
-bool isAccountedForRoughly(const Pair& pair, long double remainingSquares, const Difference& difference) {
-  const long double size = std::max(difference.squaresOfA, difference.squaresOfB);
-  const auto remaining = static_cast<double>(std::sqrt(std::max(remainingSquares, 0.0L) / size));
-  const auto before = static_cast<double>(std::sqrt(difference.squares / size));
+bool isAccountedForRoughly(const Pair& pair, const Wide& remainingSquares, const Difference& difference) {
+  const Wide size = std::max(difference.squaresOfA, difference.squaresOfB);
+  const auto remaining = static_cast<double>(sqrt(std::max(remainingSquares, Wide()) / size));
+  const auto before = static_cast<double>(sqrt(difference.squares / size));
   return before > 1e-5 &&
          (isAccountedFor(pair, remaining, before) || (remaining < 0.004 && remaining < before / 20));
 }
 
 std::string findArithmeticMistake(const Pair& pair, const Difference& difference) {
   const std::string_view when = pair.transformTexts().empty() ? "" : "after the transforms, ";
-  const long double offset = difference.sum / difference.finite;
+  const Wide offset = difference.sum / difference.finite;
   if (isAccountedForRoughly(pair, difference.squares - offset * difference.sum, difference)) {
     return fmt::format("{}B is A {}{}", when, offset < 0 ? "- " : "+ ",
-                       rounded(static_cast<double>(std::abs(offset)), 3));
+                       rounded(static_cast<double>(abs(offset)), 3));
   }
   if (difference.squaresOfB == 0) return "B is all zeros";
   if (difference.squaresOfA == 0) return "A is all zeros";
-  const long double factor = difference.dotProduct() / difference.squaresOfA;
-  const long double remainingShare = 1 - factor * difference.dotProduct() / difference.squaresOfB;
+  const Wide factor = difference.dotProduct() / difference.squaresOfA;
+  const Wide remainingShare = 1 - factor * difference.dotProduct() / difference.squaresOfB;
   if (isAccountedForRoughly(pair, remainingShare * std::max(difference.squaresOfA, difference.squaresOfB),
                             difference)) {
     return fmt::format("{}B is A times {}", when, rounded(static_cast<double>(factor), 4));
@@ -100,7 +100,7 @@ std::string findMistake(const Pair& pair, const Difference& difference,
   if (error < std::max(kLeastShuffleError, 2 * pair.usualError.value_or(0))) return {};
 
   const size_t source = std::ranges::all_of(pair.sides[kB].transforms, &Transform::selects) ? kA : kB;
-  const Work quietly{work.stop, work.threads};
+  const Work quietly(work.withoutProgress());
   for (const Transform& shuffle : shufflesFor(tensors[source]->shape(), counts)) {
     std::array<TensorPtr, 2> shuffled = tensors;
     shuffled[source] = shuffle.apply(tensors[source]);

@@ -34,7 +34,7 @@ public:
         scales_(std::move(scales)),
         zeroPoints_(std::move(zeroPoints)) {}
 
-  std::unique_ptr<Reader> reader(const std::stop_token& stop) const override {
+  std::unique_ptr<Reader> makeReader(const std::stop_token& stop) const override {
     return std::make_unique<AffineReader>(*codes_, *scales_, *zeroPoints_, stop);
   }
 

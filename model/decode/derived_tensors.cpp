@@ -17,7 +17,7 @@ public:
   DerivedTensor(Layout layout, std::vector<TensorPtr> sources, Compute compute)
       : Tensor(std::move(layout)), sources_(std::move(sources)), compute_(std::move(compute)) {}
 
-  std::unique_ptr<Reader> reader(const std::stop_token& stop) const override {
+  std::unique_ptr<Reader> makeReader(const std::stop_token& stop) const override {
     return std::make_unique<DerivedReader>(*this, stop);
   }
 
@@ -61,7 +61,8 @@ std::vector<Value> readAll(Tensor::Reader& reader, const Region& region) {
 
 template <class Real>
 Real realDifference(Real a, Real b) {
-  return a == b || (std::isnan(a) && std::isnan(b)) ? 0 : b - a;
+  const bool bothNan = std::isnan(static_cast<double>(a)) && std::isnan(static_cast<double>(b));
+  return a == b || bothNan ? Real() : b - a;
 }
 
 }  // namespace
@@ -129,12 +130,14 @@ TensorPtr scaledAndShifted(TensorPtr source, float factor, float offset) {
   });
 }
 
-long double differenceOf(const Scalar& a, const Scalar& b) {
+Wide differenceOf(const Scalar& a, const Scalar& b) {
   const auto [realA, imaginaryA] = partsOf(a);
   const auto [realB, imaginaryB] = partsOf(b);
   const bool isComplex = std::holds_alternative<Complex>(a) || std::holds_alternative<Complex>(b);
-  const long double real = realDifference(realA, realB);
-  return isComplex ? std::hypot(real, realDifference(imaginaryA, imaginaryB)) : real;
+  const Wide real = realDifference(realA, realB);
+  if (!isComplex) return real;
+  const Wide imaginary = realDifference(imaginaryA, imaginaryB);
+  return sqrt(real * real + imaginary * imaginary);
 }
 
 TensorPtr difference(TensorPtr a, TensorPtr b) {

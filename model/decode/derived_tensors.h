@@ -19,7 +19,7 @@ TensorPtr withRowsFrom(TensorPtr source, std::function<int64_t(int64_t)> sourceR
 TensorPtr scaledAndShifted(TensorPtr source, float factor, float offset);
 
 /// b - a; the distance, for complex values. Equal values give 0, even if they are NaN or infinite.
-long double differenceOf(const Scalar& a, const Scalar& b);
+Wide differenceOf(const Scalar& a, const Scalar& b);
 /// The same for each value of two tensors of one shape.
 TensorPtr difference(TensorPtr a, TensorPtr b);
 

@@ -85,7 +85,7 @@ public:
   ProductTensor(const Shape& shape, Factors factors)
       : Tensor({shape, contiguousStrides(shape)}), factors_(std::move(factors)) {}
 
-  std::unique_ptr<Reader> reader(const std::stop_token& stop) const override {
+  std::unique_ptr<Reader> makeReader(const std::stop_token& stop) const override {
     return std::make_unique<ProductReader>(factors_, stop);
   }
 

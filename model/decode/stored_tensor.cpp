@@ -28,7 +28,7 @@ public:
         gatherer_(info.source->load(stop), info.sourceOffset, info.dtype, info.bigEndian, info.source.get()) {
   }
 
-  Bytes elements(const Region& region) override {
+  Bytes gather(const Region& region) override {
     return gatherer_.scattered(Runs(region, info_.strides), valueCount(region));
   }
 
@@ -51,7 +51,7 @@ public:
 private:
   template <class Out>
   void decode(const Region& region, std::span<Out> out) {
-    if (!traits_.hasBlocks()) return convert(info_.dtype, elements(region).data(), out);
+    if (!traits_.hasBlocks()) return convert(info_.dtype, gather(region).data(), out);
     const Runs runs(region, info_.strides);
     runs.forEach([&](int64_t stored, int64_t output) { decodeRun(stored, runs.run(), out.subspan(output)); });
   }
@@ -100,7 +100,7 @@ class StoredTensor final : public Tensor {
 public:
   explicit StoredTensor(TensorInfo info) : Tensor(layoutOf(info)), info_(std::move(info)) {}
 
-  std::unique_ptr<Reader> reader(const std::stop_token& stop) const override {
+  std::unique_ptr<Reader> makeReader(const std::stop_token& stop) const override {
     return std::make_unique<StoredReader>(info_, stop);
   }
   TensorPtr unordered() const override { return std::make_shared<StoredTensor>(inStorageOrder(info_)); }

@@ -19,17 +19,28 @@ using TensorPtr = std::shared_ptr<const Tensor>;
 /// Making one reads no data.
 class Tensor : public std::enable_shared_from_this<Tensor> {
 public:
-  /// Reads for one thread, while its tensor lives. A region is not empty, and `out` has room for just its
-  /// values.
+  /// Reads for one thread, while its tensor lives. A region lies within the tensor, and `out` has room for
+  /// just its values.
   class Reader {
   public:
     virtual ~Reader() = default;
+
     /// Floats and doubles get the magnitude of a complex value.
-    virtual void read(const Region& region, std::span<float> out) = 0;
-    virtual void read(const Region& region, std::span<double> out) = 0;
-    virtual void read(const Region& region, std::span<Scalar> out) = 0;
+    void read(const Region& region, std::span<float> out) { fill(checked(region, out.size()), out); }
+    void read(const Region& region, std::span<double> out) { fill(checked(region, out.size()), out); }
+    void read(const Region& region, std::span<Scalar> out) { fill(checked(region, out.size()), out); }
     /// The elements undecoded, until the next call. Only for a tensor that has an `elementType`.
-    virtual Bytes elements(const Region& /*region*/) { return {}; }
+    Bytes elements(const Region& region) { return gather(checked(region, valueCount(region))); }
+
+  private:
+    friend Tensor;
+    const Region& checked(const Region& region, size_t room) const;
+    virtual void fill(const Region& region, std::span<float> out) = 0;
+    virtual void fill(const Region& region, std::span<double> out) = 0;
+    virtual void fill(const Region& region, std::span<Scalar> out) = 0;
+    virtual Bytes gather(const Region& /*region*/) { return {}; }
+
+    const Shape* shape_ = nullptr;
   };
 
   struct Layout {
@@ -52,29 +63,31 @@ public:
 
   /// Those longer than 1, the one along which reading is cheapest last.
   std::vector<size_t> axesInStorageOrder() const;
+  /// Tiles that are compact in storage.
+  Tiling tiling(int64_t tileValues) const { return {wholeRegion(shape()), tileValues, layout_.strides}; }
 
   /// May take long, so never call it on the UI thread.
-  virtual std::unique_ptr<Reader> reader(const std::stop_token& stop) const = 0;
+  std::unique_ptr<Reader> reader(const std::stop_token& stop) const;
   /// The same values in whichever shape reads fastest, for work that ignores their positions.
   virtual TensorPtr unordered() const { return shared_from_this(); }
   /// Throws FileChanged if values read so far may be stale. Call it before showing any result.
   virtual void verifyUnchanged() const = 0;
 
 private:
+  virtual std::unique_ptr<Reader> makeReader(const std::stop_token& stop) const = 0;
+
   Layout layout_;
 };
 
 /// Implements the three reads with one member template of `Derived`, `readAs`.
 template <class Derived>
 class GenericReader : public Tensor::Reader {
-public:
-  void read(const Region& region, std::span<float> out) final { self().readAs(region, out); }
-  void read(const Region& region, std::span<double> out) final { self().readAs(region, out); }
-  void read(const Region& region, std::span<Scalar> out) final { self().readAs(region, out); }
-
-private:
   friend Derived;
   GenericReader() = default;
+  void fill(const Region& region, std::span<float> out) final { self().readAs(region, out); }
+  void fill(const Region& region, std::span<double> out) final { self().readAs(region, out); }
+  void fill(const Region& region, std::span<Scalar> out) final { self().readAs(region, out); }
+
   Derived& self() { return static_cast<Derived&>(*this); }
 };
 

@@ -54,7 +54,7 @@ public:
         info_(info),
         tensor_(openTensor(info)),
         statistics_(computeStatistics(*tensor_, work)),
-        work_{work.stop, work.threads},
+        work_(work.withoutProgress()),
         findings_(findings) {}
 
   Statistics run() {

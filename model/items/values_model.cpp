@@ -33,9 +33,8 @@ std::string cellText(const std::vector<CellValues>& cells, int64_t row, int64_t 
 /// Zeros recede, and so do the cells of a pair that agree.
 roles::Emphasis emphasisOf(const std::vector<CellValues>& cells, int64_t row, int64_t column) {
   const Scalar& own = *cells.front().find(row, column);
-  const long double value =
-      cells.size() == 1 ? toDouble(own) : differenceOf(own, *cells.back().find(row, column));
-  if (!std::isfinite(value)) return roles::Emphasis::Alarming;
+  const Wide value = cells.size() == 1 ? toDouble(own) : differenceOf(own, *cells.back().find(row, column));
+  if (!value.isFinite()) return roles::Emphasis::Alarming;
   return value == 0 ? roles::Emphasis::Faint : roles::Emphasis::Normal;
 }
 

@@ -238,7 +238,7 @@ MergeReport checkMerge(const Examination& adapter, const AdapterFit& fit, const 
     if (pair && targeted.contains(result.baseName)) continue;
     std::optional<MergeVerdict> verdict = MergeVerdict::Unclear;
     noteAnyObstacle(result, [&, saved = number] {
-      verdict = checker.checkReplacement(adapter.tensor(saved), pair, {work.stop, work.threads});
+      verdict = checker.checkReplacement(adapter.tensor(saved), pair, work.withoutProgress());
     });
     if (!verdict) continue;
     if (pair) targeted.insert(pair->sides[kA].tensor->name);

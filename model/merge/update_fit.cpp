@@ -3,13 +3,12 @@
 #include <cmath>
 
 #include "model/decode/tile_reader.h"
+#include "model/work/reduction.h"
 
 namespace loupe {
 namespace {
 
 constexpr int64_t kTileValues = 1 << 14;
-constexpr int64_t kLeastTilesPerChunk = 64;
-constexpr int64_t kMostChunks = 4096;
 
 using Values = Eigen::Map<const Eigen::ArrayXd>;
 
@@ -50,21 +49,23 @@ public:
   TileFitter(const Tensor& base, const Tensor& merged, const Tensor& update, const std::stop_token& stop)
       : readers_{{{base, stop}, {merged, stop}, {update, stop}}} {}
 
-  void add(const Region& tile, Sums& sums) {
+  Sums measure(const Region& tile) {
     const auto read = [&](size_t which) {
       return Values(readers_[which].read(tile).data(), valueCount(tile));
     };
     const Values base = read(0);
     const Values merged = read(1);
     const Values update = read(2);
-    if (std::isfinite((base + merged + update).sum())) return add(base, merged, update, sums);
+    if (std::isfinite((base + merged + update).sum())) return sumsOf(base, merged, update);
     const Eigen::ArrayX<bool> isFinite = (base + merged + update).isFinite();
-    sums.notFinite += (!isFinite).count();
-    add(isFinite.select(base, 0), isFinite.select(merged, 0), isFinite.select(update, 0), sums);
+    Sums sums = sumsOf(isFinite.select(base, 0), isFinite.select(merged, 0), isFinite.select(update, 0));
+    sums.notFinite = (!isFinite).count();
+    return sums;
   }
 
 private:
-  void add(const auto& base, const auto& merged, const auto& update, Sums& sums) {
+  Sums sumsOf(const auto& base, const auto& merged, const auto& update) {
+    Sums sums;
     ofUpdate_ = update.square();
     ofChange_ = update * (merged - base);
     sums.plain.add(ofUpdate_, ofChange_);
@@ -72,6 +73,7 @@ private:
     sums.relative.add(ofUpdate_ *= weights_, ofChange_ *= weights_);
     sums.changes += (merged - base).square().sum();
     sums.merged += merged.square().sum();
+    return sums;
   }
 
   std::array<TileReader<double>, 3> readers_;
@@ -83,20 +85,10 @@ private:
 }  // namespace
 
 UpdateFit fitUpdate(const Tensor& base, const Tensor& merged, const Tensor& update, const Work& work) {
-  const Tiling tiling(wholeRegion(base.shape()), kTileValues, merged.layout().strides);
-  const int64_t perChunk = std::max(kLeastTilesPerChunk, divideRoundingUp(tiling.size(), kMostChunks));
-  std::vector<Sums> chunks(divideRoundingUp(tiling.size(), perChunk));
-  parallelFor(std::ssize(chunks), work, [&](int /*worker*/, int64_t chunk) {
-    TileFitter fitter(base, merged, update, work.stop);
-    for (int64_t tile = chunk * perChunk; tile < std::min((chunk + 1) * perChunk, tiling.size()); ++tile) {
-      work.throwIfStopped();
-      fitter.add(tiling.tile(tile), chunks[chunk]);
-    }
-  });
+  const auto makeFitter = [&] { return TileFitter(base, merged, update, work.stop); };
+  const auto all = reduceTiles<Sums>(merged.tiling(kTileValues), work, makeFitter, &TileFitter::measure);
   for (const Tensor* tensor : {&base, &merged, &update}) tensor->verifyUnchanged();
 
-  Sums all;
-  for (const Sums& chunk : chunks) all.merge(chunk);
   const UpdateFit::Estimate plain = all.plain.estimate();
   return {.plain = plain,
           .relative = all.relative.estimate(),

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "model/tensor/error.h"
+#include "model/tensor/expect.h"
 #include "model/tensor/limits.h"
 #include "model/tensor/text.h"
 
@@ -28,7 +29,15 @@ int64_t valueCount(const Region& region) {
   return count;
 }
 
+bool liesWithin(const Region& region, const Shape& shape) {
+  return std::ranges::equal(region, shape, [](const Range& range, int64_t size) {
+    const auto [first, last] = std::minmax({range.start, range.at(range.count - 1)});
+    return range.count > 0 && first >= 0 && last < size;
+  });
+}
+
 Index indexAt(const Region& region, int64_t position) {
+  expect(position >= 0 && position < valueCount(region), "a position within the region");
   Index index(region.size());
   for (size_t axis = region.size(); axis-- > 0;) {
     index[axis] = region[axis].at(position % region[axis].count);

@@ -24,6 +24,8 @@ using Region = std::vector<Range>;
 Region wholeRegion(const Shape& shape);
 Region regionAt(const Index& index);
 int64_t valueCount(const Region& region);
+/// Whether it has a value, and none outside the shape.
+bool liesWithin(const Region& region, const Shape& shape);
 /// The index in the tensor of the region's `position`-th value.
 Index indexAt(const Region& region, int64_t position);
 

@@ -28,8 +28,8 @@ double toDouble(const Scalar& value) {
                     value);
 }
 
-std::pair<long double, long double> partsOf(const Scalar& value) {
-  using Parts = std::pair<long double, long double>;
+std::pair<Wide, Wide> partsOf(const Scalar& value) {
+  using Parts = std::pair<Wide, Wide>;
   return std::visit(Overloaded{[](auto number) { return Parts(number, 0); },
                                [](Complex z) { return Parts(z.real, z.imaginary); }},
                     value);

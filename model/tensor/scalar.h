@@ -4,6 +4,8 @@
 #include <string>
 #include <variant>
 
+#include "model/tensor/wide.h"
+
 namespace loupe {
 
 struct Complex {
@@ -19,7 +21,7 @@ using Scalar = std::variant<float, double, int64_t, uint64_t, Complex>;
 /// A complex value gives its magnitude.
 double toDouble(const Scalar& value);
 /// The real and imaginary parts, exactly.
-std::pair<long double, long double> partsOf(const Scalar& value);
+std::pair<Wide, Wide> partsOf(const Scalar& value);
 /// The shortest text that reads back as the same value.
 std::string exactText(const Scalar& value);
 /// Floats get `digits` significant digits; integers stay whole.

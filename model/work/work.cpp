@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <atomic>
-#include <thread>
-#include <vector>
+#include <mutex>
+#include <shared_mutex>
+
+#include "model/work/thread_pool.h"
 
 namespace loupe {
 
@@ -28,13 +30,22 @@ void parallelFor(int64_t count, const Work& work, const std::function<void(int, 
       if (!failed.test_and_set()) failure = std::current_exception();
     }
   };
-  {
-    std::vector<std::jthread> helpers;
-    for (int worker = 1; worker < std::min<int64_t>(work.threads, count); ++worker) {
-      helpers.emplace_back(drain, worker);
-    }
-    drain(0);
+  // A helper that wakes after the loop has ended finds the door shut, so nobody waits for it.
+  struct Door {
+    std::shared_mutex inside;
+    bool isShut = false;
+  };
+  const auto door = std::make_shared<Door>();
+  for (int worker = 1; worker < std::min<int64_t>(work.threads, count); ++worker) {
+    const auto help = [door, worker, &drain] {
+      const std::shared_lock lock(door->inside);
+      if (!door->isShut) drain(worker);
+    };
+    if (!startOnPool(help)) break;
   }
+  drain(0);
+  const std::scoped_lock lock(door->inside);
+  door->isShut = true;
   if (failure) std::rethrow_exception(failure);
 }
 

@@ -24,6 +24,7 @@ struct Work {
   }
   /// For a step that takes the job from one share to another.
   Work part(double from, double to) const;
+  Work withoutProgress() const { return {stop, threads}; }
 };
 
 /// Calls `body(worker, item)` for each item below `count`, with `worker` below `work.threads`, and reports

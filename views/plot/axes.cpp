@@ -13,14 +13,16 @@ namespace {
 
 constexpr double kTickLength = 4;
 
-/// In long double, so that the widest range of doubles has a width too.
-long double widthOf(Interval range) {
-  return static_cast<long double>(range.high) - range.low;
+/// The widest range of doubles has a width that is no double.
+Wide widthOf(Interval range) {
+  return Wide(range.high) - range.low;
 }
 
 /// The smallest of 1, 2, 5, 10, 20 and so on that is at least `least`.
-long double roundStep(long double least) {
-  const long double power = std::pow(10.0L, std::floor(std::log10(least)));
+double roundStep(double least) {
+  // A smaller power of ten would be zero.
+  least = std::max(least, 1e-323);
+  const double power = std::pow(10.0, std::floor(std::log10(least)));
   for (const int factor : {1, 2, 5}) {
     if (factor * power >= least) return factor * power;
   }
@@ -39,7 +41,7 @@ double yOf(const Tick& tick, const QRectF& area) {
 
 double shareOf(double value, Interval range) {
   if (range.low == range.high) return 0.5;
-  return static_cast<double>((static_cast<long double>(value) - range.low) / widthOf(range));
+  return static_cast<double>((Wide(value) - range.low) / widthOf(range));
 }
 
 double valueAt(double share, Interval range) {
@@ -47,23 +49,24 @@ double valueAt(double share, Interval range) {
 }
 
 QString numberWithin(double value, Interval range, double parts, int leastDigits) {
-  const long double resolution = widthOf(range) / parts;
-  const long double digits =
-      resolution > 0 && value != 0 ? std::ceil(std::log10(std::abs(value) / resolution)) + 1 : 7;
+  const Wide resolution = widthOf(range) / parts;
+  const double digits = resolution > 0 && value != 0
+                            ? std::ceil(std::log10(static_cast<double>(std::abs(value) / resolution))) + 1
+                            : 7;
   // Whole numbers of up to seven digits read better without an exponent.
   const double wholeDigits =
       std::abs(value) >= 1 && std::abs(value) < 1e7 ? std::log10(std::abs(value)) + 1 : 1;
-  return qt(rounded(value, static_cast<int>(std::clamp<long double>(
-                               digits, std::max<double>(wholeDigits, leastDigits), 17))));
+  return qt(rounded(
+      value, static_cast<int>(std::clamp<double>(digits, std::max<double>(wholeDigits, leastDigits), 17))));
 }
 
 Ticks valueTicks(Interval range, int most) {
   if (range.low >= range.high) return {{0.5, numberWithin(range.low, range, 1)}};
   most = std::max(most, 2);
-  const long double step = roundStep(widthOf(range) / most);
+  const double step = std::min(roundStep(static_cast<double>(widthOf(range) / most)), 1e308);
   Ticks ticks;
   for (int i = 0; i <= most; ++i) {
-    const double value = static_cast<double>((std::ceil(range.low / step - 1e-9L) + i) * step) + 0.0;
+    const double value = (std::ceil(range.low / step - 1e-9) + i) * step + 0.0;
     const double position = shareOf(value, range);
     if (position > 1.000001) break;
     if (ticks.empty() || position > ticks.back().position)

@@ -63,7 +63,7 @@ public:
   PackedTensor(const Shape& shape, Sources sources, MakeUnpacker make)
       : Tensor({shape, contiguousStrides(shape)}), sources_(std::move(sources)), make_(std::move(make)) {}
 
-  std::unique_ptr<Reader> reader(const std::stop_token& stop) const override {
+  std::unique_ptr<Reader> makeReader(const std::stop_token& stop) const override {
     return std::make_unique<PackedReader>(layout(), make_(stop));
   }
 

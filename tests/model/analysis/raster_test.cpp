@@ -15,6 +15,20 @@ class RasterTest : public QObject {
   }
 
 private slots:
+  void aWrongIndexStopsTheJob() {
+    const TensorPtr tensor = tensorInMemory(DType::U8, {2, 3}, "abcdef");
+    for (const Region& region : {regionAt({2, 0}), regionAt({0, -1}), regionAt({0}), regionAt({0, 0, 0}),
+                                 Region{{0, 2}, {1, 2, 2}}, Region{{0, 1}, {1, 3, -1}}})
+      QVERIFY_THROWS_EXCEPTION(std::logic_error, readExactly(*tensor, region));
+    std::vector<float> tooFew(5);
+    QVERIFY_THROWS_EXCEPTION(std::logic_error, tensor->reader({})->read(wholeRegion({2, 3}), tooFew));
+    Plane plane = Plane::initial({2, 3});
+    QVERIFY_THROWS_EXCEPTION(std::logic_error, plane.indexOf(0, 3));
+    QVERIFY_THROWS_EXCEPTION(std::logic_error, plane.cellOf({1}));
+    plane.fixed = {1};
+    QVERIFY_THROWS_EXCEPTION(std::logic_error, plane.regionOf(plane.whole()));
+  }
+
   void bucketsHoldTheExtremesOfTheirCells() {
     Random random;
     const Shape shape{40, 7, 90};

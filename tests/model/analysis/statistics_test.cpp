@@ -37,12 +37,14 @@ class StatisticsTest : public QObject {
     const auto inf =
         static_cast<int64_t>(std::erase_if(sorted, [](double value) { return std::isinf(value); }));
     std::ranges::sort(sorted);
-    const long double mean = std::accumulate(sorted.begin(), sorted.end(), 0.0L) / sorted.size();
-    const auto addSquare = [&](long double sum, double value) {
-      return sum + (value - mean) * (value - mean);
-    };
-    const long double deviation =
-        std::sqrt(std::accumulate(sorted.begin(), sorted.end(), 0.0L, addSquare) / sorted.size());
+    // Measured from the median, so that plain doubles keep enough digits.
+    const double pivot = sorted[sorted.size() / 2];
+    double shift = 0;
+    for (const double value : sorted) shift += (value - pivot) / sorted.size();
+    double squares = 0;
+    for (const double value : sorted) squares += (value - pivot - shift) * (value - pivot - shift);
+    const double mean = pivot + shift;
+    const double deviation = std::sqrt(squares / sorted.size());
 
     forEachVectorTarget([&](const char* target) {
       const Statistics statistics = computeStatistics(tensor, {});

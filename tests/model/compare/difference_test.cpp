@@ -28,7 +28,7 @@ class DifferenceTest : public QObject {
     int64_t finite = 0;
     int64_t unequal = 0;
     double largest = 0;
-    std::array<long double, 4> sums{};
+    std::array<double, 4> sums{};
     for (size_t i = 0; i < x.size(); ++i) {
       const double gap = y[i] - x[i];
       unequal += gap == 0 ? 0 : 1;
