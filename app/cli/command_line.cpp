@@ -61,8 +61,8 @@ int runCommand(const Command& command, const std::vector<std::string>& words, co
     return command.run(invocation);
   } catch (const UsageError&) {
     throw;
-  } catch (const Error& error) {
-    throw Error("{}: {}", printable(invocation.subject()), error.what());
+  } catch (const std::exception& error) {
+    throw Error("{}: {}", printable(invocation.subject()), messageOf(error));
   }
 }
 
@@ -99,7 +99,7 @@ int run(const std::vector<std::string>& arguments, const Console& console) {
     if (!console.out.flush()) throw Error("the output could not be written");
     return exitCode;
   } catch (const std::exception& error) {
-    console.err << "tensorloupe-cli: " << error.what() << '\n';
+    console.err << "tensorloupe-cli: " << messageOf(error) << '\n';
     return kCouldNotRun;
   }
 }

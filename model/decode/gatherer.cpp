@@ -20,10 +20,11 @@ constexpr int64_t kGapWorthACall = 64 << 10;
 
 }  // namespace
 
-Gatherer::Gatherer(std::shared_ptr<const Buffer> buffer, int64_t origin, DType dtype, bool bigEndian,
+Gatherer::Gatherer(const ByteView& view, int64_t origin, DType dtype, bool bigEndian,
                    const ByteSource* source)
-    : bytes_(buffer->bytes()),
-      pages_(std::move(buffer)),
+    : bytes_(view.bytes),
+      offset_(view.offset),
+      pages_(view.buffer),
       origin_(origin),
       traits_(traitsOf(dtype)),
       bigEndian_(bigEndian),
@@ -101,7 +102,7 @@ void Gatherer::copyRun(const uint8_t* from, const Runs::Axis& run, uint8_t* to) 
 
 bool Gatherer::readFromFile(const uint8_t* from, std::span<uint8_t> to) {
   if (unopenedSource_) file_ = std::exchange(unopenedSource_, nullptr)->openFile();
-  return file_ && file_->read(from - bytes_.data(), to) == to.size();
+  return file_ && file_->read(offset_ + (from - bytes_.data()), to) == to.size();
 }
 
 Bytes Gatherer::inMachineOrder() {

@@ -12,9 +12,9 @@ namespace loupe {
 /// where they are not so already. What it returns lasts until the next call.
 class Gatherer {
 public:
-  /// `origin` is the position of block 0 in the buffer. Given the buffer's source, runs that lie far apart
-  /// are read from its file.
-  Gatherer(std::shared_ptr<const Buffer> buffer, int64_t origin, DType dtype, bool bigEndian,
+  /// `origin` is the offset of block 0 in the view's source. Given that source, runs that lie far apart are
+  /// read from its file.
+  Gatherer(const ByteView& view, int64_t origin, DType dtype, bool bigEndian,
            const ByteSource* source = nullptr);
 
   Bytes contiguous(int64_t firstBlock, int64_t blocks);
@@ -22,7 +22,9 @@ public:
   Bytes scattered(const Runs& runs, int64_t blocks);
 
 private:
-  const uint8_t* at(int64_t block) const { return bytes_.data() + (origin_ + block * traits_.blockBytes); }
+  const uint8_t* at(int64_t block) const {
+    return bytes_.data() + (origin_ - offset_ + block * traits_.blockBytes);
+  }
   void transpose(const Runs& runs);
   /// Leaves no gaps in `to`.
   void copyRun(const uint8_t* from, const Runs::Axis& run, uint8_t* to);
@@ -30,6 +32,7 @@ private:
   Bytes inMachineOrder();
 
   Bytes bytes_;
+  int64_t offset_;
   PageBudget pages_;
   int64_t origin_;
   const DTypeTraits& traits_;

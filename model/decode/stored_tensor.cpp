@@ -25,8 +25,8 @@ public:
   StoredReader(const TensorInfo& info, const std::stop_token& stop)
       : info_(info),
         traits_(traitsOf(info.dtype)),
-        gatherer_(info.source->load(stop), info.sourceOffset, info.dtype, info.bigEndian, info.source.get()) {
-  }
+        gatherer_(info.source->view({info.sourceOffset, info.extent()}, stop), info.sourceOffset, info.dtype,
+                  info.bigEndian, info.source.get()) {}
 
   Bytes gather(const Region& region) override {
     return gatherer_.scattered(Runs(region, info_.strides), valueCount(region));
@@ -110,6 +110,7 @@ public:
 
 private:
   TensorInfo info_;
+  std::shared_ptr<const void> held_ = info_.source ? info_.source->hold() : nullptr;
 };
 
 bool isWithinSource(const TensorInfo& info, int64_t bytes) {

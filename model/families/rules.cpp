@@ -3,7 +3,7 @@
 #include <re2/re2.h>
 #include <algorithm>
 
-#include "model/io/mapped_file.h"
+#include "model/io/repository.h"
 #include "model/json/json_document.h"
 #include "model/tensor/error.h"
 #include "model/tensor/limits.h"
@@ -108,11 +108,11 @@ Rules parseRules(std::string_view text) {
 }
 
 std::string readRulesFile(const std::string& path) {
-  const MappedFile file(path);
-  limits::kRuleBytes.enforce(file.size());
-  if (asText(file.bytes()).find('\0') != std::string_view::npos)
+  const ByteView file = localFiles().open(path)->viewAll();
+  limits::kRuleBytes.enforce(file.bytes.size());
+  if (asText(file.bytes).find('\0') != std::string_view::npos)
     throw Error("it is not UTF-8 text; save it as that");
-  return std::string(withoutByteOrderMark(asText(file.bytes())));
+  return std::string(withoutByteOrderMark(asText(file.bytes)));
 }
 
 std::string ruleForNames(std::string_view from, std::string_view to) {

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "model/io/mapped_file.h"
+#include "model/io/repository.h"
 #include "model/tensor/checkpoint.h"
 
 namespace loupe {
 
 /// Reads the headers of one file into a checkpoint whose only file is already listed. Damage to a tensor
 /// becomes its fault; an Error means that nothing could be listed.
-using FormatReader = void (*)(const MappedFilePtr& file, Checkpoint& checkpoint);
+using FormatReader = void (*)(const SourceFilePtr& file, Checkpoint& checkpoint);
 
 struct Format {
   std::string_view name;

@@ -27,41 +27,38 @@ constexpr auto kMainWeights = std::to_array<std::string_view>(
 constexpr auto kTrainerState =
     std::to_array<std::string_view>({"training_args.", "optimizer.", "scheduler.", "scaler.", "rng_state"});
 
-bool isFolder(const Path& path) {
-  std::error_code error;
-  return std::filesystem::is_directory(path, error);
-}
-
 std::string lowerName(const Path& path) {
   return lowerCase(path.filename().string());
 }
 
-bool holdsWeights(const Path& path) {
+bool holdsWeights(const Repository& repository, const Path& path) {
   const std::string extension = lowerCase(path.extension().string());
   if (std::ranges::count(kWeightExtensions, extension) > 0) return true;
   if (std::ranges::count(kVagueExtensions, extension) == 0) return false;
   try {
     return lowerName(path).find("model") != std::string::npos ||
-           detectFormat(MappedFile(path).bytes()) != nullptr;
+           detectFormat(repository.open(path)->bytes()) != nullptr;
   } catch (const Error&) {
     return false;
   }
 }
 
 /// The first file of each set. Indexes come first, and claim their shards.
-std::vector<Path> distinctModels(std::vector<Path> files) {
+std::vector<Path> distinctModels(const Repository& repository, std::vector<Path> files) {
+  const auto hasWeights = [&](const Path& file) { return holdsWeights(repository, file); };
   std::ranges::stable_partition(files, hasIndexName);
   std::vector<Path> models;
   std::set<Path> claimed;
   for (const Path& file : files) {
-    if (claimed.contains(file) || !(hasIndexName(file) || holdsWeights(file))) continue;
+    if (claimed.contains(file) || !(hasIndexName(file) || hasWeights(file))) continue;
     try {
-      const std::vector<Path> shards = hasIndexName(file) ? findShardSet(file).files : numberedSiblings(file);
+      const std::vector<Path> shards =
+          hasIndexName(file) ? findShardSet(repository, file).files : numberedSiblings(repository, file);
       claimed.insert(shards.begin(), shards.end());
       models.push_back(file);
     } catch (const Error&) {
       // A broken index is listed only for want of anything else, so that its cause gets reported.
-      if (std::ranges::none_of(files, holdsWeights)) models.push_back(file);
+      if (std::ranges::none_of(files, hasWeights)) models.push_back(file);
     }
   }
   return models;
@@ -91,22 +88,25 @@ void dropCompanions(std::vector<Path>& models) {
 
 class FolderSearch {
 public:
+  explicit FolderSearch(const Repository& repository) : repository_(repository) {}
+
   std::vector<std::string> models;
 
   void search(const Path& folder, int depth) {
-    std::error_code error;
-    if (!visited_.insert(std::filesystem::canonical(folder, error)).second) return;
-    std::vector<Path> files = listFolder(folder);
+    const FileStamp stamp = repository_.stamp(folder).value_or(FileStamp());
+    if (!visited_.emplace(stamp.device, stamp.inode).second) return;
+    std::vector<Path> files = repository_.list(folder);
     limits::kFolderEntries.enforce(entries_ += files.size());
-    std::vector<Path> subfolders;
-    std::ranges::copy_if(files, std::back_inserter(subfolders), isFolder);
-    std::erase_if(files, isFolder);
+    const auto folders =
+        std::ranges::stable_partition(files, [&](const Path& path) { return !repository_.isFolder(path); });
+    const std::vector<Path> subfolders(folders.begin(), folders.end());
+    files.resize(files.size() - subfolders.size());
 
-    std::vector<Path> found = distinctModels(std::move(files));
+    std::vector<Path> found = distinctModels(repository_, std::move(files));
     dropCompanions(found);
     models.insert(models.end(), found.begin(), found.end());
     // In the Hugging Face cache, the blobs are the snapshots' files once more.
-    const bool isHubCache = isFolder(folder / "snapshots");
+    const bool isHubCache = repository_.isFolder(folder / "snapshots");
     for (const Path& subfolder : subfolders) {
       if (depth < kDeepestSubfolder && !(isHubCache && subfolder.filename() == "blobs"))
         search(subfolder, depth + 1);
@@ -114,15 +114,16 @@ public:
   }
 
 private:
-  std::set<Path> visited_;
+  const Repository& repository_;
+  std::set<std::pair<uint64_t, uint64_t>> visited_;
   uint64_t entries_ = 0;
 };
 
 }  // namespace
 
-std::vector<std::string> findModels(const std::string& path) {
-  if (!isFolder(path)) return {path};
-  FolderSearch search;
+std::vector<std::string> findModels(const std::string& path, const Repository& repository) {
+  if (!repository.isFolder(path)) return {path};
+  FolderSearch search(repository);
   search.search(path, 0);
   if (search.models.empty()) throw Error("the folder holds no GGUF, safetensors or PyTorch file");
   return search.models;

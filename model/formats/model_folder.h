@@ -3,10 +3,12 @@
 #include <string>
 #include <vector>
 
+#include "model/io/repository.h"
+
 namespace loupe {
 
 /// One path for each model in a folder and its subfolders, or `path` itself if it is no folder.
 /// Throws an Error for a folder with none.
-std::vector<std::string> findModels(const std::string& path);
+std::vector<std::string> findModels(const std::string& path, const Repository& repository = localFiles());
 
 }  // namespace loupe

@@ -8,7 +8,7 @@
 
 #include "model/formats/model_folder.h"
 #include "model/formats/shard_set.h"
-#include "model/io/mapped_file.h"
+#include "model/io/repository.h"
 #include "model/json/json_document.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
@@ -38,9 +38,9 @@ auto unlessUnreadable(const Read& read) -> decltype(read()) {
 }
 
 std::string textOf(const Path& path) {
-  const MappedFile file(path);
-  constexpr int64_t kLongestText = 1 << 20;
-  return file.size() <= kLongestText ? std::string(withoutByteOrderMark(asText(file.bytes()))) : "";
+  const ByteView file = localFiles().open(path)->viewAll();
+  constexpr size_t kLongestText = 1 << 20;
+  return file.bytes.size() <= kLongestText ? std::string(withoutByteOrderMark(asText(file.bytes))) : "";
 }
 
 std::vector<std::string> modelsIn(const Path& path) {
@@ -50,8 +50,10 @@ std::vector<std::string> modelsIn(const Path& path) {
 std::optional<int64_t> bytesOf(const Path& path) {
   std::optional<int64_t> total;
   for (const std::string& model : modelsIn(path)) {
-    std::vector<Path> files = unlessUnreadable(
-        [&] { return hasIndexName(model) ? findShardSet(model).files : numberedSiblings(model); });
+    std::vector<Path> files = unlessUnreadable([&] {
+      return hasIndexName(model) ? findShardSet(localFiles(), model).files
+                                 : numberedSiblings(localFiles(), model);
+    });
     if (files.empty()) files = {model};
     for (const Path& file : files) {
       std::error_code error;
@@ -78,7 +80,7 @@ std::string hubNameOf(const Path& path) {
 /// That of the main branch first. Files that were fetched at different times lie in different ones.
 std::vector<Path> snapshotsOf(const Path& repository) {
   const std::string main = unlessUnreadable([&] { return textOf(repository / "refs/main"); });
-  std::vector<Path> snapshots = listFolder(repository / "snapshots");
+  std::vector<Path> snapshots = localFiles().list(repository / "snapshots");
   std::ranges::stable_partition(snapshots,
                                 [&](const Path& each) { return each.filename() == trimmed(main); });
   return snapshots;
@@ -121,7 +123,7 @@ std::vector<StoredModel> ollamaModelsIn(const Path& store, const Work& work) {
   std::vector<Path> paths{store / "manifests"};
   for (int depth = 0; depth < kManifestDepth; ++depth) {
     for (const Path& folder : std::exchange(paths, {}))
-      std::ranges::move(listFolder(folder), back_inserter(paths));
+      std::ranges::move(localFiles().list(folder), back_inserter(paths));
   }
   std::vector<StoredModel> models;
   for (const Path& manifest : paths) {
@@ -153,7 +155,7 @@ std::vector<StoredModel> findHubModels(const Work& work) {
   if (!store) return {};
   std::vector<StoredModel> models;
   std::set<std::string> names;
-  for (const Path& repository : listFolder(*store)) {
+  for (const Path& repository : localFiles().list(*store)) {
     if (!repository.filename().string().starts_with(kHubPrefix)) continue;
     for (const Path& snapshot : snapshotsOf(repository)) {
       work.throwIfStopped();

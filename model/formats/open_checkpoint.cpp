@@ -27,11 +27,18 @@ void moveAppend(std::vector<Item>& to, std::vector<Item>& from) {
   }
 }
 
-std::string onlyModelIn(const std::string& path) {
-  const std::vector<std::string> models = findModels(path);
+std::string onlyModelIn(const Repository& repository, const std::string& path) {
+  const std::vector<std::string> models = findModels(path, repository);
   if (models.size() == 1) return models.front();
   std::string message = fmt::format("the folder holds {} models; name one of them:", models.size());
   for (const std::string& model : models) message += fmt::format("\n  {}", printable(model));
+  // A sound index might have made them one.
+  try {
+    for (const Finding& finding : findShardSet(repository, models.front()).findings) {
+      if (finding.code == codes::kBadSideFile) message += "\n" + finding.message;
+    }
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): naming that model will give its cause
+  }
   throw Error(message);
 }
 
@@ -44,10 +51,10 @@ bool holdsJust(const Checkpoint& part, const std::vector<std::string>& sortedNam
 
 class ShardMerger {
 public:
-  explicit ShardMerger(Io headerIo) : headerIo_(headerIo) {}
+  ShardMerger(const Repository& repository, FileWatch* watch) : repository_(repository), watch_(watch) {}
   Checkpoint open(const std::string& path, const Work& work) {
-    whole_.path = onlyModelIn(path);
-    set_ = findShardSet(whole_.path);
+    whole_.path = onlyModelIn(repository_, path);
+    set_ = findShardSet(repository_, whole_.path);
     if (isWholeGguf()) set_ = {.files = {whole_.path}};
     whole_.findings = std::move(set_.findings);
     whole_.openTimes[Phase::Open] += clock_.lap();
@@ -68,7 +75,7 @@ public:
 
 private:
   Checkpoint readFile(const Path& path) {
-    const auto file = std::make_shared<MappedFile>(path, headerIo_);
+    const std::shared_ptr<SourceFile> file = repository_.open(path);
     whole_.openTimes[Phase::Open] += clock_.lap();
     file->header().fetch(file->bytes().first(std::min<size_t>(file->size(), 1)));
     const Format* format = detectFormat(file->bytes());
@@ -93,13 +100,13 @@ private:
   /// A merged GGUF may keep the name of a part, but says that it is whole.
   bool isWholeGguf() {
     if (set_.files.size() == 1 || set_.index) return false;
-    const MappedFile file(whole_.path);
-    const Format* format = detectFormat(file.bytes());
+    const Format* format = detectFormat(repository_.open(whole_.path)->bytes());
     return format != nullptr && format->name == "gguf" && splitCount(readFile(whole_.path)) == 0;
   }
 
   void addShard(int shard) {
     const Path& path = set_.files[shard];
+    if (watch_) watch_->add(path);
     try {
       Checkpoint part = readFile(path);
       // Shard by shard this stays in the cache, where one table of all the names would not.
@@ -109,7 +116,7 @@ private:
     } catch (const Error& error) {
       if (set_.files.size() == 1 && path == whole_.path) throw;
       const std::string cause =
-          FileStamp::of(path) ? fmt::format("cannot be read: {}", error.what()) : "is missing";
+          repository_.stamp(path) ? fmt::format("cannot be read: {}", error.what()) : "is missing";
       whole_.findings.push_back({codes::kMissingShard, fmt::format("the shard {} {}", nameOf(path), cause)});
     }
     whole_.openTimes[Phase::Process] += clock_.lap();
@@ -183,7 +190,8 @@ private:
                                            parts)});
   }
 
-  Io headerIo_;
+  const Repository& repository_;
+  FileWatch* watch_;
   Stopwatch clock_;
   ShardSet set_;
   Checkpoint whole_;
@@ -195,8 +203,9 @@ private:
 
 }  // namespace
 
-Checkpoint openCheckpoint(const std::string& path, const Work& work, Io headerIo) {
-  return ShardMerger(headerIo).open(path, work);
+Checkpoint openCheckpoint(const std::string& path, const Work& work, const Repository& repository,
+                          FileWatch* watch) {
+  return ShardMerger(repository, watch).open(path, work);
 }
 
 void verifyUnchanged(const Checkpoint& checkpoint) {

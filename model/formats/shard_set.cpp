@@ -15,12 +15,6 @@
 namespace loupe {
 namespace {
 
-namespace fs = std::filesystem;
-
-bool isPresent(const Path& path) {
-  return FileStamp::of(path).has_value();
-}
-
 void checkShardName(std::string_view name) {
   const Path path(name);
   if (name.empty() || path.is_absolute() || std::ranges::count(path, Path("..")) > 0) {
@@ -29,10 +23,11 @@ void checkShardName(std::string_view name) {
 }
 
 /// An index that was copied along with another save's shards names none of the files beside it.
-std::optional<ShardSet> regroupByNames(const std::vector<Path>& siblings, const Path& wanted) {
+std::optional<ShardSet> regroupByNames(const Repository& repository, const std::vector<Path>& siblings,
+                                       const Path& wanted) {
   for (const Path& sibling : siblings) {
     if (sibling.extension() != wanted.extension()) continue;
-    std::vector<Path> files = numberedSiblings(sibling);
+    std::vector<Path> files = numberedSiblings(repository, sibling);
     if (files.empty()) continue;
     const Finding stale{
         codes::kStaleIndex,
@@ -44,13 +39,14 @@ std::optional<ShardSet> regroupByNames(const std::vector<Path>& siblings, const 
   return std::nullopt;
 }
 
-ShardSet followIndex(const Path& indexPath, ShardIndex index) {
+ShardSet followIndex(const Repository& repository, const Path& indexPath, ShardIndex index) {
   const Path folder = indexPath.parent_path();
   ShardSet set;
   for (const std::string& name : index.files) set.files.push_back(folder / name);
-  const std::vector<Path> siblings = listFolder(folder);
-  if (std::ranges::none_of(set.files, isPresent)) {
-    if (auto regrouped = regroupByNames(siblings, set.files.front())) return std::move(*regrouped);
+  const std::vector<Path> siblings = repository.list(folder);
+  if (std::ranges::none_of(set.files, [&](const Path& file) { return repository.stamp(file).has_value(); })) {
+    if (auto regrouped = regroupByNames(repository, siblings, set.files.front()))
+      return std::move(*regrouped);
   }
   const std::set<Path> listed(set.files.begin(), set.files.end());
   for (const Path& sibling : siblings) {
@@ -63,19 +59,24 @@ ShardSet followIndex(const Path& indexPath, ShardIndex index) {
   return set;
 }
 
-std::optional<ShardSet> followSiblingIndex(const Path& shard) {
+/// A broken index is no reason to refuse a sound file beside it, so it adds to `faults`.
+std::optional<ShardSet> followSiblingIndex(const Repository& repository, const Path& shard,
+                                           std::vector<Finding>& faults) {
   std::optional<ShardSet> regrouped;
-  for (const Path& sibling : listFolder(shard.parent_path())) {
+  for (const Path& sibling : repository.list(shard.parent_path())) {
     if (!hasIndexName(sibling)) continue;
     try {
-      auto index = ShardIndex::read(sibling);
+      auto index = ShardIndex::read(repository, sibling);
       if (!index) continue;
-      ShardSet set = followIndex(sibling, std::move(*index));
+      ShardSet set = followIndex(repository, sibling, std::move(*index));
       if (std::ranges::count(set.files, shard.parent_path() / shard.filename()) == 0) continue;
       if (set.index) return set;
       regrouped = std::move(set);
-    } catch (const Error&) {
-      continue;  // a broken index is no reason to refuse a sound file beside it
+    } catch (const Error& error) {
+      // An index is named for the kind of its shards, as model.safetensors.index.json is.
+      const std::string name = sibling.filename();
+      if (lowerCase(name).find(lowerCase(shard.extension().string()) + ".index.") != std::string::npos)
+        faults.push_back(badSideFile(name, error.what()));
     }
   }
   return regrouped;
@@ -83,15 +84,17 @@ std::optional<ShardSet> followSiblingIndex(const Path& shard) {
 
 }  // namespace
 
-std::optional<ShardIndex> ShardIndex::read(const Path& path) {
-  const MappedFile file(path);
-  const std::string_view text = asText(file.bytes());
-  const bool isJson = trimmed(withoutByteOrderMark(text.substr(0, 4096))).starts_with('{');
-  if (!isJson || detectFormat(file.bytes())) return std::nullopt;
-
+std::optional<ShardIndex> ShardIndex::read(const Repository& repository, const Path& path) {
+  const SourceFilePtr file = repository.open(path);
+  const bool isJson = trimmed(withoutByteOrderMark(asText(file->bytes()).substr(0, 4096))).starts_with('{');
+  if ((!isJson && !hasIndexName(path)) || detectFormat(file->bytes())) return std::nullopt;
+  const ByteView text = file->viewAll();
   simdjson::dom::parser parser;
   simdjson::dom::object weightMap;
-  if (parseJson(parser, text, "it")["weight_map"].get(weightMap) != simdjson::SUCCESS) return std::nullopt;
+  if (!isJson ||
+      parseJson(parser, asText(text.bytes), "it")["weight_map"].get(weightMap) != simdjson::SUCCESS)
+    throw Error(explainForeignFile(text.bytes));
+
   std::unordered_map<std::string_view, std::vector<std::string_view>> tensorsByFile;
   for (const auto [tensor, value] : weightMap) {
     std::string_view name;
@@ -112,14 +115,18 @@ std::optional<ShardIndex> ShardIndex::read(const Path& path) {
   return index;
 }
 
-ShardSet findShardSet(const Path& path) {
-  if (auto index = ShardIndex::read(path)) return followIndex(path, std::move(*index));
-  if (auto set = followSiblingIndex(path)) return std::move(*set);
-  std::vector<Path> files = numberedSiblings(path);
-  return {files.empty() ? std::vector{path} : std::move(files), std::nullopt, {}};
+ShardSet findShardSet(const Repository& repository, const Path& path) {
+  if (auto index = ShardIndex::read(repository, path))
+    return followIndex(repository, path, std::move(*index));
+  std::vector<Finding> faults;
+  std::optional<ShardSet> set = followSiblingIndex(repository, path, faults);
+  if (!set) set = {numberedSiblings(repository, path)};
+  if (set->files.empty()) set->files = {path};
+  set->findings.insert(set->findings.end(), faults.begin(), faults.end());
+  return std::move(*set);
 }
 
-std::vector<Path> numberedSiblings(const Path& shard) {
+std::vector<Path> numberedSiblings(const Repository& repository, const Path& shard) {
   constexpr std::string_view kDigits = "0123456789";
   constexpr std::string_view kOf = "-of-";
   const std::string name = shard.filename();
@@ -138,8 +145,8 @@ std::vector<Path> numberedSiblings(const Path& shard) {
            fmt::format("{}{:0{}}{}", name.substr(0, numberAt), part, width, name.substr(of));
   };
   // Most sets count from 1. Some count from 0, up to the total or to one short of it.
-  const bool fromZero = isPresent(sibling(0));
-  const int64_t last = fromZero && !isPresent(sibling(*total)) ? *total - 1 : *total;
+  const bool fromZero = repository.stamp(sibling(0)).has_value();
+  const int64_t last = fromZero && !repository.stamp(sibling(*total)) ? *total - 1 : *total;
   std::vector<Path> files;
   for (int64_t part = fromZero ? 0 : 1; part <= last; ++part) files.push_back(sibling(part));
   return files;

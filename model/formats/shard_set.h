@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "model/io/folder.h"
+#include "model/io/repository.h"
 #include "model/tensor/finding.h"
 
 namespace loupe {
@@ -14,8 +14,8 @@ struct ShardIndex {
   std::vector<std::string> files;
   std::vector<std::vector<std::string>> tensorsOfFile;  ///< each sorted
 
-  /// Nothing if the file is not an index.
-  static std::optional<ShardIndex> read(const Path& path);
+  /// Nothing if the file is not an index. Throws an Error if it is a broken one, or only named like one.
+  static std::optional<ShardIndex> read(const Repository& repository, const Path& path);
 };
 
 /// The files of one model. Some may be absent.
@@ -27,10 +27,10 @@ struct ShardSet {
 
 /// The set that a shard, an index or a lone file belongs to. Links are not followed to find siblings, because
 /// in the Hugging Face cache they lead to a folder of nameless blobs.
-ShardSet findShardSet(const Path& path);
+ShardSet findShardSet(const Repository& repository, const Path& path);
 
 /// All the names in a set, from one like "model-00002-of-00003.gguf"; empty for any other name.
-std::vector<Path> numberedSiblings(const Path& shard);
+std::vector<Path> numberedSiblings(const Repository& repository, const Path& shard);
 bool hasIndexName(const Path& path);
 
 }  // namespace loupe

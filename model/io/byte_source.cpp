@@ -1,5 +1,7 @@
 #include "model/io/byte_source.h"
 
+#include "model/tensor/expect.h"
+
 namespace loupe {
 namespace {
 
@@ -9,15 +11,26 @@ public:
 
   Bytes bytes() const override { return asBytes(bytes_); }
   int64_t size() const override { return std::ssize(bytes_); }
-  std::shared_ptr<const Buffer> load(const std::stop_token& /*stop*/) const override {
-    return shared_from_this();
-  }
 
 private:
+  ByteView makeView(ByteRange range, const std::stop_token& /*stop*/) const override {
+    return partOf(shared_from_this(), range);
+  }
+
   std::string bytes_;
 };
 
 }  // namespace
+
+ByteView ByteSource::view(ByteRange range, const std::stop_token& stop) const {
+  expect(range.offset >= 0 && range.size >= 0 && range.size <= size() - range.offset,
+         "a range within its source");
+  return makeView(range, stop);
+}
+
+ByteView ByteSource::partOf(std::shared_ptr<const Buffer> whole, ByteRange range) {
+  return {whole->bytes().subspan(range.offset, range.size), range.offset, std::move(whole)};
+}
 
 std::shared_ptr<const Buffer> makeOwnedBuffer(std::string bytes) {
   return std::make_shared<OwnedBytes>(std::move(bytes));

@@ -32,17 +32,42 @@ public:
   virtual void release(Bytes /*part*/) const {}
 };
 
-/// Where a tensor's bytes come from: a mapped file, a deflated zip entry or the program's own memory.
+struct ByteRange {
+  int64_t offset = 0;
+  int64_t size = 0;
+  bool operator==(const ByteRange&) const = default;
+};
+
+/// A range of a source. It may lie within a larger buffer, such as the mapping of a whole file.
+struct ByteView {
+  Bytes bytes;
+  int64_t offset = 0;  ///< in the source
+  std::shared_ptr<const Buffer> buffer;
+};
+
+/// Where a tensor's bytes come from: a file, a deflated zip entry or the program's own memory.
 class ByteSource {
 public:
   virtual ~ByteSource() = default;
   virtual int64_t size() const = 0;
-  /// May take long, so never call it on the UI thread.
-  virtual std::shared_ptr<const Buffer> load(const std::stop_token& stop) const = 0;
+
+  /// May take long, so never call it on the UI thread. The range lies within the source.
+  ByteView view(ByteRange range, const std::stop_token& stop = {}) const;
+  ByteView viewAll() const { return view({0, size()}); }
+  /// While the result lives, what was costly to view is kept for the next view. Asking costs nothing.
+  virtual std::shared_ptr<const void> hold() const { return nullptr; }
+
   /// The file that has these bytes at the same offsets, for read calls. Null if there is none.
   virtual std::shared_ptr<const File> openFile() const { return nullptr; }
   /// Throws FileChanged unless all that was read so far came from the file as it was opened.
   virtual void verifyUnchanged() const {}
+
+protected:
+  /// For a source that has all its bytes in one buffer.
+  static ByteView partOf(std::shared_ptr<const Buffer> whole, ByteRange range);
+
+private:
+  virtual ByteView makeView(ByteRange range, const std::stop_token& stop) const = 0;
 };
 
 std::shared_ptr<const Buffer> makeOwnedBuffer(std::string bytes);

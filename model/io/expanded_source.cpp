@@ -11,31 +11,51 @@ namespace {
 
 constexpr int64_t kLargestInMemory = 8 << 20;
 
-/// Keeps the last expanded buffer alive, since the views of one tensor load it again and again.
-void keepAlive(std::shared_ptr<const Buffer> buffer) {
-  static std::mutex mutex;
-  static std::shared_ptr<const Buffer> last;
-  const std::scoped_lock lock(mutex);
-  last.swap(buffer);
-}
+struct Expansion {
+  std::mutex mutex;
+  std::shared_ptr<const Buffer> buffer;
+};
+
+/// Tensors that share a source come one after another, so the last expansion outlives its tensor, though not
+/// its source.
+std::shared_ptr<Expansion> lastExpansion;
+std::mutex expansionsMutex;
 
 class ExpandedSource final : public ByteSource {
 public:
   ExpandedSource(std::shared_ptr<const ByteSource> origin, int64_t size, ExpandInto expand)
       : origin_(std::move(origin)), size_(size), expand_(std::move(expand)) {}
 
+  ~ExpandedSource() override {
+    const std::shared_ptr<Expansion> own = expansion_.lock();
+    const std::scoped_lock lock(expansionsMutex);
+    if (lastExpansion == own) lastExpansion.reset();
+  }
+
   int64_t size() const override { return size_; }
   void verifyUnchanged() const override { origin_->verifyUnchanged(); }
 
-  std::shared_ptr<const Buffer> load(const std::stop_token& stop) const override {
-    const std::scoped_lock lock(mutex_);
-    auto buffer = loaded_.lock();
-    if (!buffer) loaded_ = buffer = size_ <= kLargestInMemory ? intoMemory(stop) : intoFile(stop);
-    keepAlive(buffer);
-    return buffer;
-  }
+  std::shared_ptr<const void> hold() const override { return expansion(); }
 
 private:
+  std::shared_ptr<Expansion> expansion() const {
+    const std::scoped_lock lock(expansionsMutex);
+    std::shared_ptr<Expansion> held = expansion_.lock();
+    if (!held) expansion_ = held = std::make_shared<Expansion>();
+    return held;
+  }
+
+  ByteView makeView(ByteRange range, const std::stop_token& stop) const override {
+    const std::shared_ptr<Expansion> held = expansion();
+    const std::scoped_lock filling(held->mutex);
+    if (!held->buffer) held->buffer = size_ <= kLargestInMemory ? intoMemory(stop) : intoFile(stop);
+    // Giving back the previous one takes time, so that happens after the lock is released.
+    std::shared_ptr<Expansion> previous = held;
+    const std::scoped_lock lock(expansionsMutex);
+    lastExpansion.swap(previous);
+    return partOf({held, held->buffer.get()}, range);
+  }
+
   std::shared_ptr<const Buffer> intoMemory(const std::stop_token& stop) const {
     std::string bytes;
     bytes.reserve(size_);
@@ -72,8 +92,7 @@ private:
   std::shared_ptr<const ByteSource> origin_;
   int64_t size_;
   ExpandInto expand_;
-  mutable std::mutex mutex_;
-  mutable std::weak_ptr<const Buffer> loaded_;
+  mutable std::weak_ptr<Expansion> expansion_;
 };
 
 }  // namespace

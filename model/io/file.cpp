@@ -17,14 +17,29 @@ FileStamp stampFrom(const struct stat& status) {
   const auto nanoseconds = [](timespec time) {
     return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec);
   };
-  return {status.st_dev, status.st_ino, status.st_size, nanoseconds(status.st_mtim),
-          nanoseconds(status.st_ctim)};
+  return {status.st_dev,
+          status.st_ino,
+          status.st_size,
+          nanoseconds(status.st_mtim),
+          nanoseconds(status.st_ctim),
+          S_ISDIR(status.st_mode)};
 }
 
 }  // namespace
 
 std::string systemReason() {
   return lowerCase(std::generic_category().message(errno));
+}
+
+void throwIfMachineLimit(int code) {
+  if (code == ENOMEM || code == EMFILE || code == ENFILE || code == EAGAIN)
+    throw MachineLimit(lowerCase(std::generic_category().message(code)) +
+                       "; this machine's limits are too low (see ulimit)");
+}
+
+void throwSystemError(fmt::format_string<std::string> pattern) {
+  throwIfMachineLimit(errno);
+  throw Error(fmt::format(pattern, systemReason()));
 }
 
 std::optional<FileStamp> FileStamp::of(const std::string& path) {
@@ -38,7 +53,7 @@ File File::open(const std::string& path) {
     throw Error("it is not a regular file; a pipe or a device must be saved to a file first");
   }
   const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (descriptor < 0) throw Error("{}; check the path and its permissions", systemReason());
+  if (descriptor < 0) throwSystemError("{}; check the path and its permissions");
   return File(descriptor);
 }
 
@@ -47,7 +62,8 @@ File File::temporary() {
   const char* folder = std::getenv("TMPDIR");
   std::string path = fmt::format("{}/tensorloupe-XXXXXX", folder ? folder : "/var/tmp");
   const int descriptor = ::mkostemp(path.data(), O_CLOEXEC);
-  if (descriptor < 0) throw Error("no temporary file could be made ({}); set TMPDIR", systemReason());
+  if (descriptor < 0)
+    throw MachineLimit(fmt::format("no temporary file could be made ({}); set TMPDIR", systemReason()));
   ::unlink(path.c_str());
   return File(descriptor);
 }
@@ -58,7 +74,7 @@ File::~File() {
 
 FileStamp File::stamp() const {
   struct stat status{};
-  if (::fstat(descriptor_, &status) != 0) throw Error(systemReason());
+  if (::fstat(descriptor_, &status) != 0) throwSystemError("{}");
   return stampFrom(status);
 }
 
@@ -68,7 +84,7 @@ size_t File::read(int64_t offset, std::span<uint8_t> out) const {
     const ssize_t got =
         ::pread(descriptor_, &out[filled], out.size() - filled, offset + static_cast<off_t>(filled));
     if (got == 0) break;
-    if (got < 0) throw Error("reading failed: {}", systemReason());
+    if (got < 0) throwSystemError("reading failed: {}");
     filled += got;
   }
   return filled;
@@ -77,7 +93,8 @@ size_t File::read(int64_t offset, std::span<uint8_t> out) const {
 void File::append(Bytes bytes) const {
   while (!bytes.empty()) {
     const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
-    if (written < 0) throw Error("writing a temporary file failed ({}); set TMPDIR", systemReason());
+    if (written < 0)
+      throw MachineLimit(fmt::format("writing a temporary file failed ({}); set TMPDIR", systemReason()));
     bytes = bytes.subspan(written);
   }
 }

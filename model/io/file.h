@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fmt/format.h>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -16,6 +17,7 @@ struct FileStamp {
   int64_t size = 0;
   int64_t modifiedNanoseconds = 0;
   int64_t changedNanoseconds = 0;
+  bool isFolder = false;
 
   /// Follows links. Nothing if there is no such file.
   static std::optional<FileStamp> of(const std::string& path);
@@ -51,5 +53,9 @@ private:
 
 /// The system's reason for the last failed call, in lower case.
 std::string systemReason();
+/// Throws a MachineLimit if the system's code for an error stands for one.
+void throwIfMachineLimit(int code);
+/// The same for the last failed call, and otherwise an Error with its reason within the pattern.
+[[noreturn]] void throwSystemError(fmt::format_string<std::string> pattern);
 
 }  // namespace loupe

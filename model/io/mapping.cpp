@@ -42,7 +42,7 @@ void onBusError(int /*signal*/, siginfo_t* info, void* /*context*/) {
 
 void* mapAt(void* wanted, size_t size, int protection, int flags, int descriptor) {
   void* address = ::mmap(wanted, size, protection, flags, descriptor, 0);
-  if (address == MAP_FAILED) throw Error("it cannot be mapped into memory: {}", systemReason());
+  if (address == MAP_FAILED) throwSystemError("it cannot be mapped into memory: {}");
   return address;
 }
 

@@ -21,6 +21,7 @@ public:
 
   /// Call before reading `count` bytes at `begin`.
   void touch(const uint8_t* begin, int64_t count) {
+    if (!buffer_) return;
     const int64_t first = begin - bytes_.data();
     const int64_t end = first + count;
     if (first >= window_.first && end <= window_.end) return;
@@ -51,7 +52,7 @@ private:
   }
 
   std::shared_ptr<const Buffer> buffer_;
-  Bytes bytes_ = buffer_->bytes();
+  Bytes bytes_ = buffer_ ? buffer_->bytes() : Bytes();
   Span window_;
   Span touched_;
   int64_t spent_ = 0;

@@ -26,6 +26,7 @@ simdjson::dom::element parseJson(simdjson::dom::parser& parser, std::string_view
   text = withoutByteOrderMark(text);
   simdjson::dom::element root;
   if (const auto error = parser.parse(text.data(), text.size()).get(root)) {
+    if (error == simdjson::MEMALLOC) throw std::bad_alloc();
     throw Error("{} is not valid JSON: {}", subject, simdjson::error_message(error));
   }
   return root;

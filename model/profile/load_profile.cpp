@@ -16,8 +16,8 @@ namespace {
 
 void dropFromPageCache(const Checkpoint& checkpoint) {
   for (const CheckpointFile& file : checkpoint.files) {
-    const auto buffer = file.source->load({});
-    buffer->release(buffer->bytes());
+    const ByteView all = file.source->viewAll();
+    all.buffer->release(all.bytes);
     PageCache::drop(*file.source->openFile());
   }
 }
@@ -51,9 +51,9 @@ std::optional<double> cachedShareOf(const Checkpoint& checkpoint, std::span<cons
 /// Tensor numbers carry over only if nothing has changed, not even by the arrival of a missing shard.
 Checkpoint openAgain(const Checkpoint& first, Io io, const Work& work) {
   verifyUnchanged(first);
-  Checkpoint again = openCheckpoint(first.path, {work.stop}, io);
+  Checkpoint again = openCheckpoint(first.path, {work.stop}, localFiles(io));
   if (again.tensors.size() != first.tensors.size())
-    throw FileChanged("the model's files changed after it was opened; open it again");
+    throw FileChanged("the model's files changed after it was opened");
   return again;
 }
 

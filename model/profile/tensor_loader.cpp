@@ -14,15 +14,6 @@ constexpr int64_t kLargestReadBytes = 4 << 20;
 /// The destination is reused so that any model fits, but is too large for the processor's inner caches.
 constexpr int64_t kDestinationBytes = 16 << 20;
 
-class BorrowedBuffer final : public Buffer {
-public:
-  explicit BorrowedBuffer(Bytes bytes) : bytes_(bytes) {}
-  Bytes bytes() const override { return bytes_; }
-
-private:
-  Bytes bytes_;
-};
-
 /// A tensor as a loader sees it: blocks in the order of storage.
 struct Blocks {
   Shape shape;
@@ -82,7 +73,7 @@ PhaseTimes TensorLoader::load(const TensorInfo& info) {
     const Runs runs(tile, blocks.strides);
     const int64_t skipped = runs.first() * traits.blockBytes;
     const Bytes stored = bringIn(info.sourceOffset + skipped, blocks.reachOf(tile) * traits.blockBytes);
-    Gatherer gatherer(std::make_shared<BorrowedBuffer>(stored), -skipped, info.dtype, info.bigEndian);
+    Gatherer gatherer({stored, skipped}, 0, info.dtype, info.bigEndian);
     endPhase(Phase::Read);
 
     const Bytes gathered = gatherer.scattered(runs, valueCount(tile));
@@ -94,10 +85,10 @@ PhaseTimes TensorLoader::load(const TensorInfo& info) {
 
 void TensorLoader::turnTo(const ByteSource& source) {
   if (source_ == &source) return;
-  auto buffer = source.load(work_.stop);
+  const ByteView all = source.view({0, source.size()}, work_.stop);
   file_ = options_.io == Io::ReadCalls ? source.openFile() : nullptr;
-  mapped_ = buffer->bytes();
-  pages_ = std::make_unique<PageBudget>(std::move(buffer));
+  mapped_ = all.bytes;
+  pages_ = std::make_unique<PageBudget>(all.buffer);
   source_ = &source;
 }
 

@@ -26,7 +26,7 @@ struct JobQueue::Job {
       work.throwIfStopped();
       compute(work);
     } catch (const std::exception& failure) {
-      error = failure.what();
+      error = messageOf(failure);
     }
   }
 

@@ -3,7 +3,7 @@
 #include <re2/re2.h>
 #include <simdjson.h>
 
-#include "model/io/mapped_file.h"
+#include "model/io/repository.h"
 #include "model/json/json_document.h"
 #include "model/tensor/error.h"
 #include "model/tensor/limits.h"
@@ -64,15 +64,16 @@ SideFiles::SideFiles(const Checkpoint& checkpoint, std::vector<Finding>& finding
 bool SideFiles::read(const std::string& name, const std::function<void(std::string_view)>& parse) const {
   const auto path = paths_.find(name);
   if (path == paths_.end()) return false;
+  SourceFilePtr opened;
   try {
-    const MappedFile file(path->second);
+    const SourceFile& file = *(opened = localFiles().open(path->second));
     limits::kHeaderBytes.enforce(file.size());
     parse(withoutByteOrderMark(asText(file.bytes())));
     file.verifyUnchanged();
     return true;
   } catch (const Error& error) {
     findings_.push_back(
-        {kBadSideFile, fmt::format("nothing was checked against {}: {}", name, error.what())});
+        {codes::kBadSideFile, fmt::format("nothing was checked against {}: {}", name, error.what())});
     return false;
   }
 }

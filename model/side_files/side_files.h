@@ -8,8 +8,6 @@
 
 namespace loupe {
 
-inline constexpr FindingCode kBadSideFile{"bad_side_file", Severity::Warning};
-
 /// Each part of a path is cut to this.
 inline constexpr size_t kLongestSettingName = 100;
 

@@ -18,8 +18,21 @@ public:
 /// The file is no longer the one that was opened, so nothing read from it can be trusted.
 class FileChanged : public Error {
 public:
-  using Error::Error;
+  explicit FileChanged(const std::string& cause) : Error(cause + "; open it again"), cause(cause) {}
+
+  std::string cause;
 };
+
+/// The machine lacks memory, disk space or the like. It is no Error, so that nothing blames a model for it.
+class MachineLimit : public std::runtime_error {
+public:
+  using std::runtime_error::runtime_error;
+};
+
+/// For the user.
+inline std::string messageOf(const std::exception& failure) {
+  return dynamic_cast<const std::bad_alloc*>(&failure) ? "there is not enough memory" : failure.what();
+}
 
 /// Thrown out of a job that was asked to stop.
 class Cancelled : public std::exception {};

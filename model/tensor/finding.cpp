@@ -13,6 +13,10 @@ std::string_view severityName(Severity severity) {
   return std::array{"error", "warning", "note"}[static_cast<size_t>(severity)];
 }
 
+Finding badSideFile(std::string_view name, std::string_view cause) {
+  return {codes::kBadSideFile, fmt::format("nothing was checked against {}: {}", printable(name), cause)};
+}
+
 int64_t countOf(std::span<const Finding> findings, Severity severity) {
   return std::ranges::count(findings, severity, [](const Finding& finding) { return finding.code.severity; });
 }

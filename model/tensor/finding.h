@@ -37,6 +37,7 @@ inline constexpr FindingCode kTrailingBytes{"trailing_bytes", Severity::Warning}
 inline constexpr FindingCode kDuplicateKey{"duplicate_key", Severity::Warning};
 inline constexpr FindingCode kDuplicateTensor{"duplicate_tensor", Severity::Warning};
 inline constexpr FindingCode kStaleIndex{"stale_index", Severity::Warning};
+inline constexpr FindingCode kBadSideFile{"bad_side_file", Severity::Warning};
 inline constexpr FindingCode kUnsafeGlobal{"unsafe_global", Severity::Warning};
 inline constexpr FindingCode kExpansionLimit{"expansion_limit", Severity::Warning};
 inline constexpr FindingCode kNoData{"no_data", Severity::Note};
@@ -55,6 +56,9 @@ struct Finding {
   std::optional<std::string> tensor = std::nullopt;
   std::optional<Index> index = std::nullopt;  ///< of the value at fault
 };
+
+/// For a file beside the weights that cannot be used.
+Finding badSideFile(std::string_view name, std::string_view cause);
 
 int64_t countOf(std::span<const Finding> findings, Severity severity);
 

@@ -61,7 +61,9 @@ private:
 class PackedTensor final : public Tensor {
 public:
   PackedTensor(const Shape& shape, Sources sources, MakeUnpacker make)
-      : Tensor({shape, contiguousStrides(shape)}), sources_(std::move(sources)), make_(std::move(make)) {}
+      : Tensor({shape, contiguousStrides(shape)}), sources_(std::move(sources)), make_(std::move(make)) {
+    for (const auto& source : sources_) held_.push_back(source->hold());
+  }
 
   std::unique_ptr<Reader> makeReader(const std::stop_token& stop) const override {
     return std::make_unique<PackedReader>(layout(), make_(stop));
@@ -73,13 +75,16 @@ public:
 
 private:
   Sources sources_;
+  std::vector<std::shared_ptr<const void>> held_;
   MakeUnpacker make_;
 };
 
 }  // namespace
 
 PartReader::PartReader(const TensorInfo& part, const std::stop_token& stop)
-    : dtype_(part.dtype), gatherer_(part.source->load(stop), part.sourceOffset, DType::U8, false) {}
+    : dtype_(part.dtype),
+      gatherer_(part.source->view({part.sourceOffset, part.bytes}, stop), part.sourceOffset, DType::U8,
+                false) {}
 
 void PartReader::decode(int64_t first, std::span<float> out) {
   const int64_t width = traitsOf(dtype_).blockBytes;

@@ -124,7 +124,7 @@ bool isGguf(Bytes file) {
   return asText(file).starts_with("GGUF");
 }
 
-void readGguf(const MappedFilePtr& file, Checkpoint& checkpoint) {
+void readGguf(const SourceFilePtr& file, Checkpoint& checkpoint) {
   GgufCursor cursor = readPreamble(file->header(), checkpoint);
   const uint64_t tensorCount = cursor.readLength();
   limits::kTensors.enforce(tensorCount);

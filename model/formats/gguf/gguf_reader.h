@@ -5,6 +5,6 @@
 namespace loupe {
 
 bool isGguf(Bytes file);
-void readGguf(const MappedFilePtr& file, Checkpoint& checkpoint);
+void readGguf(const SourceFilePtr& file, Checkpoint& checkpoint);
 
 }  // namespace loupe

@@ -45,11 +45,12 @@ std::string latin1Bytes(std::string_view text) {
 std::shared_ptr<const ByteSource> latin1Source(std::string_view text, int64_t size,
                                                const PickleContext& context) {
   const int64_t offset = asBytes(text).data() - context.pickleBytes.data();
-  const auto unpack = [origin = context.pickleSource, offset, length = text.size()](const ByteSink& sink) {
+  const auto expand = [origin = context.pickleSource, offset,
+                       length = std::ssize(text)](const ByteSink& sink) {
     constexpr size_t kStepBytes = 1 << 20;
-    const auto buffer = origin->load({});
-    PageBudget pages(buffer);
-    for (Bytes rest = buffer->bytes().subspan(offset, length); !rest.empty();) {
+    const ByteView stored = origin->view({offset, length});
+    PageBudget pages(stored.buffer);
+    for (Bytes rest = stored.bytes; !rest.empty();) {
       size_t step = std::min(rest.size(), kStepBytes);
       if (step < rest.size() && rest[step - 1] >= 0xC0) ++step;
       pages.touch(rest.data(), static_cast<int64_t>(step));
@@ -57,7 +58,7 @@ std::shared_ptr<const ByteSource> latin1Source(std::string_view text, int64_t si
       rest = rest.subspan(step);
     }
   };
-  return makeExpandedSource(context.pickleSource, size, unpack);
+  return makeExpandedSource(context.pickleSource, size, expand);
 }
 
 /// Python 2 keeps bytes in texts.

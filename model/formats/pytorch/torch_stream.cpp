@@ -16,7 +16,7 @@ std::optional<int64_t> locateStorages(const pickle::Heap& heap, std::span<const 
     if (const auto storage = StorageReference::from(*id)) references.emplace(storage->key, *storage);
   }
   const Bytes file = context.pickleBytes;
-  const auto buffer = context.file->load({});
+  const auto buffer = context.file->viewAll().buffer;
   PageBudget pages(buffer);
   for (const pickle::Value& key : keys) {
     const auto found = references.find(pickle::textOf(key));
@@ -52,7 +52,7 @@ bool isTorchStream(Bytes file) {
           head.find("\x8A\x0A\x6C\xFC\x9C\x46\xF9\x20\x6A\xA8\x50\x19") != std::string::npos);
 }
 
-void readTorchStream(const MappedFilePtr& file, Checkpoint& checkpoint) {
+void readTorchStream(const SourceFilePtr& file, Checkpoint& checkpoint) {
   checkpoint.variant = "legacy stream";
   ByteReader reader(file->header(), file->bytes(), "its pickle");
   pickle::Heap heap;
@@ -75,7 +75,7 @@ bool isBarePickle(Bytes file) {
   return file.size() > 2 && file[0] == 0x80 && file[1] >= 2 && file[1] <= 5;
 }
 
-void readBarePickle(const MappedFilePtr& file, Checkpoint& checkpoint) {
+void readBarePickle(const SourceFilePtr& file, Checkpoint& checkpoint) {
   checkpoint.variant = "plain pickle";
   ByteReader reader(file->header(), file->bytes(), "its pickle");
   pickle::Heap heap;

@@ -39,7 +39,7 @@ std::string explainOtherZip(const std::vector<ZipEntry>& entries) {
 
 class TorchZip {
 public:
-  TorchZip(MappedFilePtr file, Checkpoint& checkpoint) : file_(std::move(file)), checkpoint_(checkpoint) {}
+  TorchZip(SourceFilePtr file, Checkpoint& checkpoint) : file_(std::move(file)), checkpoint_(checkpoint) {}
 
   void read() {
     auto directory = readZipDirectory(*file_);
@@ -83,21 +83,21 @@ private:
     const ZipEntry* entry = entryNamed("byteorder");
     if (!entry || entry->bytes > 16) return false;
     const StoragePlace place = placeOf(*entry);
-    return asText(place.source->load({})->bytes()).substr(place.offset, place.bytes).starts_with("big");
+    return asText(place.source->viewAll().bytes).substr(place.offset, place.bytes).starts_with("big");
   }
 
   void readPickle(const ZipEntry& entry, std::string_view storageFolder, std::string_view prefix) {
     if (entry.deflated) limits::kInflatedPickleBytes.enforce(entry.bytes);
     const StoragePlace place = placeOf(entry);
-    const auto buffer = place.source->load({});
-    ByteReader reader(*buffer, buffer->bytes().subspan(place.offset, place.bytes), "its pickle");
+    const ByteView all = place.source->viewAll();
+    ByteReader reader(*all.buffer, all.bytes.subspan(place.offset, place.bytes), "its pickle");
     pickle::Heap heap;
     const pickle::Value root = heap.load(reader);
     checkpoint_.pickleGlobals.insert(heap.globals().begin(), heap.globals().end());
 
     const std::string folder = fmt::format("{}{}", root_, storageFolder);
     const Sizes lacking = truncated_ ? recoverEntries(heap, folder) : Sizes();
-    PickleContext context{file_, place.source, buffer->bytes(), {}, isBigEndian(), truncated_};
+    PickleContext context{file_, place.source, all.bytes, {}, isBigEndian(), truncated_};
     for (int number = 0; const ZipEntry& each : entries_) {
       ++number;
       if (!each.name.starts_with(folder)) continue;
@@ -140,7 +140,7 @@ private:
     return sizes;
   }
 
-  MappedFilePtr file_;
+  SourceFilePtr file_;
   Checkpoint& checkpoint_;
   std::vector<ZipEntry> entries_;
   std::string root_;
@@ -153,7 +153,7 @@ bool isZip(Bytes file) {
   return asText(file).starts_with(kZipLocalHeader);
 }
 
-void readTorchZip(const MappedFilePtr& file, Checkpoint& checkpoint) {
+void readTorchZip(const SourceFilePtr& file, Checkpoint& checkpoint) {
   TorchZip(file, checkpoint).read();
 }
 

@@ -25,12 +25,13 @@ std::optional<int64_t> sizeFromDescriptor(std::string_view data) {
   return std::nullopt;
 }
 
-void inflateTo(const ByteSink& sink, const std::shared_ptr<const Buffer>& file, Bytes input) {
+void inflateTo(const ByteSink& sink, const ByteView& deflated) {
   constexpr size_t kStepBytes = 1 << 18;
   z_stream stream{};
   if (inflateInit2(&stream, -MAX_WBITS) != Z_OK) throw std::bad_alloc();
   const std::unique_ptr<z_stream, decltype(&inflateEnd)> cleanup(&stream, inflateEnd);
-  PageBudget pages(file);
+  PageBudget pages(deflated.buffer);
+  Bytes input = deflated.bytes;
   std::vector<uint8_t> part(std::min(kStepBytes, 64 + 4 * input.size()));
   for (int status = Z_OK; status != Z_STREAM_END;) {
     const Bytes offered = input.first(std::min(input.size(), kStepBytes));
@@ -40,6 +41,7 @@ void inflateTo(const ByteSink& sink, const std::shared_ptr<const Buffer>& file, 
     stream.next_out = part.data();
     stream.avail_out = part.size();
     status = inflate(&stream, Z_NO_FLUSH);
+    if (status == Z_MEM_ERROR) throw std::bad_alloc();
     if (status != Z_OK && status != Z_STREAM_END)
       throw Error("its compressed data is damaged; get the file again");
     sink(Bytes(part.data(), stream.next_out));
@@ -49,10 +51,10 @@ void inflateTo(const ByteSink& sink, const std::shared_ptr<const Buffer>& file, 
 
 }  // namespace
 
-std::vector<ZipEntry> walkZipEntries(const MappedFile& file,
+std::vector<ZipEntry> walkZipEntries(const SourceFile& file,
                                      const std::function<std::optional<int64_t>(std::string_view)>& knownSize,
                                      const std::function<bool(std::string_view)>& isLast) {
-  PageBudget pages(file.load({}));
+  PageBudget pages(file.viewAll().buffer);
   std::vector<ZipEntry> entries;
   for (std::string_view rest = asText(file.bytes());
        rest.starts_with(kZipLocalHeader) && rest.size() >= kZipLocalHeaderBytes;) {
@@ -83,11 +85,10 @@ std::vector<ZipEntry> walkZipEntries(const MappedFile& file,
   return entries;
 }
 
-std::shared_ptr<const ByteSource> inflatedSource(const MappedFilePtr& file, const ZipEntry& entry) {
-  const Bytes deflated = file->bytes().subspan(entry.offset, entry.storedBytes);
-  return makeExpandedSource(file, entry.bytes, [file, deflated](const ByteSink& sink) {
-    inflateTo(sink, file->load({}), deflated);
-  });
+std::shared_ptr<const ByteSource> inflatedSource(const SourceFilePtr& file, const ZipEntry& entry) {
+  const ByteRange deflated{entry.offset, entry.storedBytes};
+  return makeExpandedSource(
+      file, entry.bytes, [file, deflated](const ByteSink& sink) { inflateTo(sink, file->view(deflated)); });
 }
 
 }  // namespace loupe

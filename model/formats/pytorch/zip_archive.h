@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "model/io/mapped_file.h"
+#include "model/io/repository.h"
 
 namespace loupe {
 
@@ -22,16 +22,16 @@ struct ZipEntry {
 
 /// The files in an archive, without folders and macOS's litter. Nothing if the directory at its end is
 /// absent.
-std::optional<std::vector<ZipEntry>> readZipDirectory(const MappedFile& file);
+std::optional<std::vector<ZipEntry>> readZipDirectory(const SourceFile& file);
 
 /// Walks the stored entries of an archive that has lost its end. PyTorch leaves the sizes out of the local
 /// headers, so `knownSize` supplies those of large entries; the walk ends after a name that `isLast` accepts.
 /// The last entry may reach past the end of the file.
-std::vector<ZipEntry> walkZipEntries(const MappedFile& file,
+std::vector<ZipEntry> walkZipEntries(const SourceFile& file,
                                      const std::function<std::optional<int64_t>(std::string_view)>& knownSize,
                                      const std::function<bool(std::string_view)>& isLast);
 
 /// The inflated bytes of a deflated entry.
-std::shared_ptr<const ByteSource> inflatedSource(const MappedFilePtr& file, const ZipEntry& entry);
+std::shared_ptr<const ByteSource> inflatedSource(const SourceFilePtr& file, const ZipEntry& entry);
 
 }  // namespace loupe

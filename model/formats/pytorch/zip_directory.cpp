@@ -98,12 +98,12 @@ bool isLitter(const std::string& name) {
 
 }  // namespace
 
-std::optional<std::vector<ZipEntry>> readZipDirectory(const MappedFile& file) {
+std::optional<std::vector<ZipEntry>> readZipDirectory(const SourceFile& file) {
   const auto directory = findDirectory(file.header());
   if (!directory) return std::nullopt;
   limits::kZipEntries.enforce(directory->entries);
   ByteReader reader(file.header(), file.bytes().subspan(directory->offset), kSubject);
-  PageBudget pages(file.load({}));
+  PageBudget pages(file.viewAll().buffer);
   std::vector<ZipEntry> entries;
   uint64_t nameBytes = 0;
   for (uint64_t i = 0; i < directory->entries; ++i) {

@@ -107,7 +107,7 @@ bool isSafetensors(Bytes file) {
   return header.starts_with('{') && !lengthIsText;
 }
 
-void readSafetensors(const MappedFilePtr& file, Checkpoint& checkpoint) {
+void readSafetensors(const SourceFilePtr& file, Checkpoint& checkpoint) {
   ByteReader reader(file->header(), file->bytes(), "its safetensors header");
   const auto length = reader.read<uint64_t>();
   limits::kHeaderBytes.enforce(length);

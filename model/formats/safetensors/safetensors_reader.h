@@ -5,6 +5,6 @@
 namespace loupe {
 
 bool isSafetensors(Bytes file);
-void readSafetensors(const MappedFilePtr& file, Checkpoint& checkpoint);
+void readSafetensors(const SourceFilePtr& file, Checkpoint& checkpoint);
 
 }  // namespace loupe

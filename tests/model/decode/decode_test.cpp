@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "model/decode/stored_tensor.h"
-#include "model/io/mapped_file.h"
+#include "model/io/repository.h"
 #include "model/tensor/text.h"
 #include "tests/support/tensors.h"
 
@@ -134,7 +134,7 @@ private slots:
         const Shape shape{37, pitch > 37 ? 9 : 150};
         const std::string bytes = random.bytes(shape[1] * pitch * width);
         TensorInfo info = infoInMemory(dtype, shape, {});
-        info.source = std::make_shared<MappedFile>(folder.write(fmt::format("{}{}", pitch, width), bytes));
+        info.source = localFiles().open(folder.write(fmt::format("{}{}", pitch, width), bytes));
         info.strides = {1, pitch};
         std::string wanted;
         for (int64_t i = 0; i < info.count(); ++i)

@@ -52,7 +52,7 @@ private slots:
 
   void readCallsGiveTheSameTensors() {
     for (const auto& [file, tensors] : expected_.items()) {
-      const Checkpoint checkpoint = openCheckpoint(fixturePath(file), {}, Io::ReadCalls);
+      const Checkpoint checkpoint = openCheckpoint(fixturePath(file), {}, localFiles(Io::ReadCalls));
       QCOMPARE(checkpoint.tensors.size(), tensors.size());
       for (const auto& [name, wanted] : tensors.items())
         QCOMPARE(valuesAsJson(*tensorNamed(checkpoint, name)), wanted["values"].dump());

@@ -1,7 +1,7 @@
 #include <QTest>
 
 #include "model/io/byte_reader.h"
-#include "model/io/mapped_file.h"
+#include "model/io/repository.h"
 #include "tests/support/tensors.h"
 
 namespace loupe::test {
@@ -14,7 +14,8 @@ private slots:
   void whatWasFetchedIsACopyUntilItIsReleased() {
     const Folder folder;
     const std::string bytes = Random().bytes(3'000'001);
-    MappedFile file(folder.write("file", bytes), Io::ReadCalls);
+    const auto opened = localFiles(Io::ReadCalls).open(folder.write("file", bytes));
+    SourceFile& file = *opened;
     ByteReader reader(file.header(), file.bytes(), "the file");
     for (uint64_t step = 1; !reader.rest().empty(); step = step * 5 % 70'001)
       reader.take(std::min<uint64_t>(step, reader.rest().size()));

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "model/io/file.h"
+
+namespace loupe {
+
+using Path = std::filesystem::path;
+
+class SourceFile : public ByteSource {
+public:
+  virtual const std::string& path() const = 0;
+  /// The whole file for parsers, which fetch from it what they read.
+  virtual const Buffer& header() const = 0;
+  Bytes bytes() const { return header().bytes(); }
+  /// Gives back the memory that parsing took.
+  virtual void releaseHeader() {}
+};
+
+using SourceFilePtr = std::shared_ptr<const SourceFile>;
+
+/// Where a model's files are kept. Formats and side files reach them through this alone. Any thread may use
+/// it.
+class Repository {
+public:
+  virtual ~Repository() = default;
+
+  /// In natural order, without hidden entries. Empty if there is no such folder.
+  virtual std::vector<Path> list(const Path& folder) const = 0;
+  /// Throws an Error with the reason if it cannot.
+  virtual std::shared_ptr<SourceFile> open(const Path& path) const = 0;
+  /// Nothing if there is no such file or folder.
+  virtual std::optional<FileStamp> stamp(const Path& path) const = 0;
+
+  bool isFolder(const Path& path) const { return stamp(path).value_or(FileStamp()).isFolder; }
+};
+
+/// This machine's files. An open one is a mapping and holds no descriptor, so any number can be open.
+const Repository& localFiles(Io headerIo = Io::Mapped);
+
+}  // namespace loupe
