@@ -3,9 +3,11 @@
 #include <QCoreApplication>
 #include <algorithm>
 #include <atomic>
+#include <ranges>
 #include <utility>
 
 #include "model/tensor/phases.h"
+#include "model/work/thread_pool.h"
 
 namespace loupe {
 
@@ -18,6 +20,7 @@ struct JobQueue::Job {
   std::atomic<double> progress = 0;
   std::optional<std::string> error;
   bool awaited = true;
+  bool isStarted = false;
   Stopwatch age;
 
   void run() {
@@ -30,26 +33,25 @@ struct JobQueue::Job {
     }
   }
 
-  void report() {
+  void report(JobQueue& queue) {
     if (!std::exchange(awaited, false)) return;
     if (!error && !stop.stop_requested()) return onSuccess();
-    if (!onFailure) return;
-    onFailure({QString::fromStdString(error.value_or("")), stop.stop_requested()});
+    const JobFailure failure{QString::fromStdString(error.value_or("")), stop.stop_requested()};
+    if (onFailure) return onFailure(failure);
+    if (!failure.cancelled) emit queue.failed(failure.message);
   }
 };
 
 JobQueue::JobQueue() {
-  // More than there are cores, so that a quick read never waits behind long scans or a slow disk.
-  pool_.setMaxThreadCount(8);
   holding_.setSingleShot(true);
-  connect(&holding_, &QTimer::timeout, this, &JobQueue::startHeldJobs);
+  connect(&holding_, &QTimer::timeout, this, [this] { startWaitingJobs(true); });
 }
 
 JobQueue::~JobQueue() {
   for (const auto& job : jobs_) job->stop.request_stop();
-  pool_.waitForDone();
-  const std::scoped_lock lock(mutex_);
-  finished_.clear();
+  std::unique_lock lock(mutex_);
+  hasFinished_.wait(
+      lock, [this] { return std::ssize(finished_) == std::ranges::count(jobs_, true, &Job::isStarted); });
 }
 
 std::optional<JobQueue::Activity> JobQueue::activity() const {
@@ -68,42 +70,40 @@ void JobQueue::cancelAll() {
 
 void JobQueue::submit(const std::shared_ptr<Job>& job) {
   jobs_.push_back(job);
-  if (job->label.isEmpty()) {
-    start(*job);
-  } else {
-    held_.push_back(job.get());
-    holding_.start(0);
-  }
+  startWaitingJobs(false);
   emit activityChanged();
 }
 
-void JobQueue::start(Job& job) {
-  {
-    const std::scoped_lock lock(mutex_);
-    waiting_.push_back(&job);
-  }
-  pool_.start(&worker_);
-}
-
-void JobQueue::startHeldJobs() {
+void JobQueue::startWaitingJobs(bool withLabels) {
+  constexpr int kMostOfOneLabel = 8;
   constexpr double kHeadStartMilliseconds = 40;
-  const auto isAhead = [&](const std::shared_ptr<Job>& job) {
-    return job->awaited && job->label.isEmpty() && job->age.milliseconds() < kHeadStartMilliseconds;
-  };
-  if (held_.front()->age.milliseconds() < kHeadStartMilliseconds && std::ranges::any_of(jobs_, isAhead))
-    return holding_.start(1);
-  for (Job* job : std::exchange(held_, {})) start(*job);
+  const auto isYoung = [&](const Job& job) { return job.age.milliseconds() < kHeadStartMilliseconds; };
+  const bool anyIsAhead = std::ranges::any_of(
+      jobs_, [&](const auto& job) { return job->awaited && job->label.isEmpty() && isYoung(*job); });
+  for (const auto& job : jobs_ | std::views::reverse) {
+    const bool isStopped = job->stop.stop_requested();
+    if (job->isStarted || (!isStopped && runningByLabel_[job->label] >= kMostOfOneLabel)) continue;
+    if (!job->label.isEmpty() && (!withLabels || (anyIsAhead && isYoung(*job)))) {
+      holding_.start(withLabels ? 1 : 0);
+      continue;
+    }
+    job->isStarted = true;
+    ++runningByLabel_[job->label];
+    if (!isStopped && startOnPool([this, job = job.get()] {
+          job->run();
+          finish(job);
+        }))
+      continue;
+    job->error = "the system allows no further thread";
+    finish(job.get());
+  }
 }
 
-void JobQueue::runNewest() {
-  std::unique_lock lock(mutex_);
-  Job* job = waiting_.back();
-  waiting_.pop_back();
-  lock.unlock();
-  job->run();
-  lock.lock();
+void JobQueue::finish(Job* job) {
+  const std::scoped_lock lock(mutex_);
   finished_.push_back(job);
   QCoreApplication::postEvent(this, new QEvent(QEvent::User));
+  hasFinished_.notify_one();
 }
 
 void JobQueue::customEvent(QEvent* /*event*/) {
@@ -113,7 +113,9 @@ void JobQueue::customEvent(QEvent* /*event*/) {
   lock.unlock();
   const std::shared_ptr<Job> job = std::move(*found);
   jobs_.erase(found);
-  job->report();
+  --runningByLabel_[job->label];
+  startWaitingJobs(false);
+  job->report(*this);
   emit activityChanged();
 }
 

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <QObject>
-#include <QThreadPool>
 #include <QTimer>
+#include <condition_variable>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -18,7 +19,8 @@ struct JobFailure {
   bool cancelled = false;
 };
 
-/// Runs jobs on worker threads, the newest first, and reports back on the thread that owns it.
+/// Runs jobs on the thread pool, the newest first, and reports back on the thread that owns it. Only jobs
+/// with the same label ever wait for each other.
 ///
 /// Labelled jobs are long and take every core. They give the quick ones that were asked for with them a head
 /// start, so that a preview is on the screen first.
@@ -45,6 +47,8 @@ public:
 
 signals:
   void activityChanged();
+  /// A job has failed whose owner has no place to say so.
+  void failed(const QString& message);
 
 protected:
   void customEvent(QEvent* event) override;
@@ -52,28 +56,16 @@ protected:
 private:
   friend class JobSlot;
 
-  class Worker : public QRunnable {
-  public:
-    explicit Worker(JobQueue& queue) : queue_(queue) { setAutoDelete(false); }
-    void run() override { queue_.runNewest(); }
-
-  private:
-    JobQueue& queue_;
-  };
-
   void submit(const std::shared_ptr<Job>& job);
-  void start(Job& job);
-  void startHeldJobs();
-  void runNewest();
+  void startWaitingJobs(bool withLabels);
+  void finish(Job* job);
 
   std::vector<std::shared_ptr<Job>> jobs_;
-  std::vector<Job*> held_;
+  std::map<QString, int> runningByLabel_;
   QTimer holding_;
   std::mutex mutex_;
-  std::vector<Job*> waiting_;
+  std::condition_variable hasFinished_;
   std::vector<Job*> finished_;
-  Worker worker_{*this};
-  QThreadPool pool_;
 };
 
 /// Holds one request at a time. Starting another, or going away, stops the last and drops its result, so an

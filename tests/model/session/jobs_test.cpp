@@ -1,4 +1,6 @@
 #include <QTest>
+#include <QThread>
+#include <list>
 #include <thread>
 
 #include "model/session/job_queue.h"
@@ -52,6 +54,36 @@ private slots:
     slot.start([](const Work& /*work*/) -> int { throw Error("broken"); }, [](int /*answer*/) {}, keep);
     QTRY_COMPARE(last.message, "broken");
     QVERIFY(!last.cancelled);
+  }
+
+  void manyScansHoldUpNothingElse() {
+    JobQueue jobs;
+    std::list<JobSlot> scans;
+    std::atomic<int> running = 0;
+    const auto scan = [&](const Work& work) {
+      ++running;
+      while (!work.stop.stop_requested()) QThread::msleep(1);
+      return 0;
+    };
+    while (scans.size() < 20) scans.emplace_back(jobs, "Scanning").start(scan, [](int /*answer*/) {});
+    QTRY_COMPARE(running, 8);
+    for (const char* label : {"", "Reading values"}) {
+      JobSlot slot(jobs, label);
+      int answer = 0;
+      slot.start([](const Work& /*work*/) { return 7; }, [&](int result) { answer = result; });
+      QTRY_COMPARE(answer, 7);
+    }
+    jobs.cancelAll();
+    QTRY_VERIFY(jobs.isIdle());
+  }
+
+  void noFailureGoesUntold() {
+    JobQueue jobs;
+    JobSlot slot(jobs);
+    QString told;
+    connect(&jobs, &JobQueue::failed, this, [&](const QString& message) { told = message; });
+    slot.start([](const Work& /*work*/) -> int { throw std::bad_alloc(); }, [](int /*answer*/) {});
+    QTRY_COMPARE(told, "there is not enough memory");
   }
 
   void theCacheDropsWhatWasUsedLeastRecently() {
