@@ -21,6 +21,8 @@ std::vector<std::string> wordsOf(std::string_view line) {
   std::vector<std::string> words;
   for (std::string quoted, bare; RE2::Consume(&rest, kWord, &quoted, &bare);) {
     RE2::GlobalReplace(&quoted, "\"\"", "\"");
+    // A comment may end a whole rule. Within a reason, "#12" is no comment.
+    if (words.size() >= 3 && (bare == "#" || (bare.starts_with('#') && words[1] == "->"))) break;
     words.push_back(quoted + bare);
   }
   return words;

@@ -43,7 +43,7 @@ using Rules = std::vector<Rule>;
 /// By the first rule that has one. Head counts are taken as 0.
 std::optional<Rule::Match> firstRenaming(const Rules& rules, std::string_view name);
 
-/// Skips blank lines and those that start with '#'. An Error names the line.
+/// Skips blank lines and comments, which start with '#'. An Error names the line.
 Rules parseRules(std::string_view text);
 /// The text of a map file.
 std::string readRulesFile(const std::string& path);
