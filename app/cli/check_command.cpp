@@ -7,12 +7,12 @@
 namespace loupe::cli {
 namespace {
 
-std::optional<AdapterFit> fitToBase(Invocation& invocation, const Examination& model) {
+std::optional<AdapterFit> fitToBase(Invocation& invocation, const Examination& examined) {
   const auto path = invocation.arguments().text("base");
   if (!path) return std::nullopt;
-  const auto base = invocation.openUnpacked(*path);
+  const ModelPtr base = invocation.open(*path);
   invocation.setSubject(invocation.arguments().operands().front());
-  return fitAdapter(model, base, invocation.work());
+  return fitAdapter(examined, base, invocation.work());
 }
 
 void writeTargets(JsonWriter& json, const Adapter& adapter, const std::optional<AdapterFit>& fit) {
@@ -29,15 +29,14 @@ void writeTargets(JsonWriter& json, const Adapter& adapter, const std::optional<
 }
 
 int runCheck(Invocation& invocation) {
-  const Examination model =
-      examine(invocation.openUnpacked(invocation.arguments().operands().front()), invocation.work());
-  std::vector<Finding> findings = model.findings;
-  std::ranges::move(notesOnDecodedWeights(*model.checkpoint), std::back_inserter(findings));
-  const auto fit = fitToBase(invocation, model);
+  const Examination examined = examine(invocation.open(), invocation.work());
+  std::vector<Finding> findings = examined.findings;
+  std::ranges::move(notesOnDecodedWeights(*examined.checkpoint), std::back_inserter(findings));
+  const auto fit = fitToBase(invocation, examined);
   if (fit) findings.insert(findings.end(), fit->findings.begin(), fit->findings.end());
   const bool readsValues = !invocation.arguments().has("headers-only");
   if (readsValues) {
-    checkValues(model, model.checkpoint->allTensors(), invocation.work(), [&](CheckedTensor tensor) {
+    checkValues(examined, examined.checkpoint->allTensors(), invocation.work(), [&](CheckedTensor tensor) {
       std::ranges::move(tensor.findings, std::back_inserter(findings));
     });
   }
@@ -46,12 +45,12 @@ int runCheck(Invocation& invocation) {
   if (invocation.wantsJson()) {
     JsonWriter json(out);
     json.document([&] {
-      json.field("identity", model.identity);
-      if (model.adapter) writeTargets(json, *model.adapter, fit);
+      json.field("identity", examined.identity);
+      if (examined.adapter) writeTargets(json, *examined.adapter, fit);
       writeFindings(json, findings);
     });
   } else {
-    out << model.identity << '\n';
+    out << examined.identity << '\n';
     if (fit) out << "Against the base: " << fit->headline() << '\n';
     printFindings(out, findings);
     out << '\n'

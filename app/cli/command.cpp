@@ -3,8 +3,6 @@
 #include <ostream>
 #include <utility>
 
-#include "model/formats/open_checkpoint.h"
-#include "model/packing/unpacking.h"
 #include "model/tensor/text.h"
 
 namespace loupe::cli {
@@ -20,22 +18,9 @@ std::ostream& Invocation::out() {
   return console_.out;
 }
 
-Checkpoint Invocation::open(size_t operand) {
-  subject_ = arguments_.operands()[operand];
-  return openCheckpoint(subject_, work_);
-}
-
-std::shared_ptr<const Checkpoint> Invocation::openForValues(size_t operand) {
-  if (arguments_.has("unpack") || arguments_.has("adapter"))
-    return openUnpacked(arguments_.operands()[operand]);
-  const auto stored = std::make_shared<Checkpoint>(open(operand));
-  notePackedCodes(*stored);
-  return stored;
-}
-
-std::shared_ptr<const Checkpoint> Invocation::openUnpacked(const std::string& path) {
+ModelPtr Invocation::open(const std::string& path) {
   subject_ = path;
-  return unpacked(std::make_shared<Checkpoint>(openCheckpoint(path, work_)));
+  return openModel(path, work_);
 }
 
 bool Invocation::matches(const std::string& name) const {
@@ -48,10 +33,10 @@ void Invocation::refuseEmptyMatch() const {
     throw Error("no tensor's whole name matches '{}'; 'info' lists the names", printable(*glob));
 }
 
-std::vector<int> Invocation::matchingTensors(const Checkpoint& checkpoint) const {
-  std::vector<int> numbers = checkpoint.allWithUpdates();
-  keepMatching(numbers, [&](int number) { return matches(checkpoint.tensor(number).name); });
-  return numbers;
+TensorIds Invocation::matchingTensors(const Checkpoint& checkpoint) const {
+  TensorIds ids = checkpoint.allWithUpdates();
+  keepMatching(ids, [&](TensorId id) { return matches(checkpoint.tensor(id).name); });
+  return ids;
 }
 
 void Invocation::showProgress(double share) {

@@ -7,8 +7,7 @@
 
 #include "app/cli/arguments.h"
 #include "app/cli/command_line.h"
-#include "model/tensor/checkpoint.h"
-#include "model/work/work.h"
+#include "model/open/model.h"
 
 namespace loupe::cli {
 
@@ -27,12 +26,14 @@ public:
   /// The file that an Error is about.
   const std::string& subject() const { return subject_; }
   void setSubject(std::string path) { subject_ = std::move(path); }
-  /// Opens the checkpoint that an operand names, and makes it the subject.
-  Checkpoint open(size_t operand = 0);
-  /// The same, for its values: unpacked with --unpack, and otherwise with notes on any codes.
-  std::shared_ptr<const Checkpoint> openForValues(size_t operand = 0);
-  /// Opens and unpacks any path, and makes it the subject.
-  std::shared_ptr<const Checkpoint> openUnpacked(const std::string& path);
+  /// Also makes the path the subject.
+  ModelPtr open(const std::string& path);
+  /// That of the first operand.
+  ModelPtr open() { return open(arguments_.operands().front()); }
+  /// Unpacked with --unpack, and otherwise as stored.
+  const Checkpoint& tensorsOf(const Model& model) const {
+    return arguments_.has("unpack") ? *model.unpacked() : *model.stored();
+  }
   std::ostream& err() { return console_.err; }
 
   /// True without --match.
@@ -44,7 +45,7 @@ public:
     if (items.empty()) refuseEmptyMatch();
   }
   /// The tensors that --match selects, or all of them.
-  std::vector<int> matchingTensors(const Checkpoint& checkpoint) const;
+  TensorIds matchingTensors(const Checkpoint& checkpoint) const;
 
 private:
   void refuseEmptyMatch() const;

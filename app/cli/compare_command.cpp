@@ -16,8 +16,10 @@ namespace {
 
 CompareOptions optionsFrom(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
-  CompareOptions options{arguments.amount("atol"), arguments.amount("max-rel-rmse"), arguments.has("strict"),
-                         arguments.has("headers-only"), !arguments.has("no-transforms")};
+  CompareOptions options{
+      arguments.amount("atol"),        arguments.amount("max-rel-rmse"),
+      arguments.has("strict"),         arguments.has("headers-only"),
+      !arguments.has("no-transforms"), arguments.has("unpack") || arguments.has("adapter")};
   if (const auto path = arguments.text("map")) {
     invocation.setSubject(*path);
     options.rules = readRulesFile(*path);
@@ -49,8 +51,8 @@ std::vector<std::string> rowOf(const Pair& pair) {
   return row;
 }
 
-std::vector<Finding> packedNotesOf(const Comparison& comparison) {
-  std::vector<Finding> notes;
+std::vector<Finding> notesOf(const Comparison& comparison) {
+  std::vector<Finding> notes = comparison.sideFiles.findings();
   for (const auto& checkpoint : comparison.checkpoints)
     std::ranges::copy_if(checkpoint->findings, std::back_inserter(notes),
                          [](const Finding& finding) { return finding.code == codes::kPacked; });
@@ -64,7 +66,7 @@ void writeComparison(const Comparison& comparison, const std::optional<MergeRepo
     json.field("headline", merge ? merge->headline() : comparison.headline());
     if (merge) writeMerge(json, *merge);
     writeComparisonFields(comparison, json);
-    writeFindings(json, packedNotesOf(comparison));
+    writeFindings(json, notesOf(comparison));
   });
 }
 
@@ -78,8 +80,9 @@ void printComparison(const Comparison& comparison, const std::optional<MergeRepo
   TextTable metadata("<<<");
   metadata.add({"key", "A", "B"});
   const std::vector<MetadataDifference> keys = comparison.differingKeys();
-  for (const auto& [key, values] : keys) {
-    metadata.add({printable(key), values[kA] ? summaryText(*values[kA], 40) : "-",
+  for (const MetadataDifference& key : keys) {
+    const auto& values = key.values;
+    metadata.add({printable(key.label()), values[kA] ? summaryText(*values[kA], 40) : "-",
                   values[kB] ? summaryText(*values[kB], 40) : "-"});
   }
   if (!keys.empty()) metadata.print(out << '\n');
@@ -87,7 +90,7 @@ void printComparison(const Comparison& comparison, const std::optional<MergeRepo
     if (exitCodeFor(checkpoint->findings) != 0)
       printFindings(out << '\n' << printable(checkpoint->path) << " is damaged:", checkpoint->findings);
   }
-  printFindings(out, packedNotesOf(comparison));
+  printFindings(out, notesOf(comparison));
   if (merge) printMerge(out << '\n', *merge);
   out << '\n' << (merge ? merge->headline() : comparison.headline()) << '\n';
 }
@@ -99,19 +102,21 @@ int runCompare(Invocation& invocation) {
   if (adapterPath && (options.headersOnly || arguments.has("match") || !options.appliesTransforms))
     throw UsageError(
         "--adapter needs every value, so it does not go with --headers-only, --match or --no-transforms");
-  const CheckpointPair checkpoints{invocation.openForValues(kA), invocation.openForValues(kB)};
-  const Examination adapter = adapterPath ? examine(invocation.openUnpacked(*adapterPath)) : Examination();
-  const AdapterFit fit = adapterPath ? fitAdapter(adapter, checkpoints[kA]) : AdapterFit();
+  const ModelPair models{invocation.open(arguments.operands()[kA]),
+                         invocation.open(arguments.operands()[kB])};
+  const auto adapter = adapterPath ? std::optional(examine(invocation.open(*adapterPath))) : std::nullopt;
+  const AdapterFit fit = adapter ? fitAdapter(*adapter, models[kA]) : AdapterFit();
   invocation.setSubject(joined(invocation.arguments().operands(), " or "));
-  Comparison comparison = pairCheckpoints(checkpoints, std::move(options), invocation.work());
+  Comparison comparison = pairModels(models, std::move(options), invocation.work());
   invocation.keepMatching(comparison.pairs, [&](const Pair& pair) {
     return std::ranges::any_of(pair.sides, [&](const PairSide& side) {
       return side.tensor && invocation.matches(side.tensor->name);
     });
   });
   measureAll(comparison, invocation.work());
+  if (adapter) printFindings(invocation.err(), adapter->model->sideFiles().faults());
   const auto merge =
-      adapterPath ? std::optional(checkMerge(adapter, fit, comparison, invocation.work())) : std::nullopt;
+      adapter ? std::optional(checkMerge(*adapter, fit, comparison, invocation.work())) : std::nullopt;
   (invocation.wantsJson() ? writeComparison : printComparison)(comparison, merge, invocation.out());
   if (merge) return merge->isCorrect() ? 0 : 1;
   return std::ranges::any_of(comparison.pairs, isDifference, &Pair::status) ? 1 : 0;

@@ -7,7 +7,6 @@
 #include "model/export/npy.h"
 #include "model/export/output_file.h"
 #include "model/export/value_stream.h"
-#include "model/packing/unpacking.h"
 #include "model/tensor/text.h"
 
 namespace loupe::cli {
@@ -26,14 +25,13 @@ struct Selection {
   }
 };
 
-const TensorInfo& findTensor(const Checkpoint& checkpoint, const std::string& name) {
-  if (const auto number = checkpoint.findTensor(name)) return checkpoint.tensor(*number);
+const TensorInfo& findTensor(const Model& model, const Checkpoint& checkpoint, const std::string& name) {
+  if (const auto id = checkpoint.findTensor(name)) return checkpoint.tensor(*id);
   const auto similar = std::ranges::find_if(checkpoint.tensors, [&](const TensorInfo& tensor) {
     return lowerCase(tensor.name).find(lowerCase(name)) != std::string::npos;
   });
   const std::string advice =
-      !checkpoint.stored && unpacked(std::make_shared<Checkpoint>(checkpoint))->findTensor(name)
-          ? "it is computed from others, so add --unpack"
+      model.unpacked()->findTensor(name)    ? "it is computed from others, so add --unpack"
       : similar == checkpoint.tensors.end() ? "'info' lists the names"
                                             : fmt::format("did you mean '{}'?", printable(similar->name));
   throw Error("there is no tensor '{}'; {}", printable(name), advice);
@@ -91,21 +89,21 @@ void dumpOne(Invocation& invocation, const Selection& selection, std::span<const
 
 /// Visits the tensors that can be decoded, and returns the findings, which explain the rest.
 template <class Visit>
-std::vector<Finding> forEachReadable(const Checkpoint& checkpoint, const Arguments& arguments,
-                                     const Visit& visit) {
-  std::vector<Finding> findings = checkpoint.findings;
-  for (const int number : checkpoint.allWithUpdates()) {
-    const TensorInfo& info = checkpoint.tensor(number);
-    if (!info.fault) recordingBadData(findings, info.name, [&] { visit(select(info, arguments)); });
+std::vector<Finding> forEachReadable(const Model& model, const Invocation& invocation, const Visit& visit) {
+  const Checkpoint& checkpoint = invocation.tensorsOf(model);
+  std::vector<Finding> findings = model.findingsOf(checkpoint);
+  for (const TensorId id : checkpoint.allWithUpdates()) {
+    const TensorInfo& info = checkpoint.tensor(id);
+    if (!info.fault)
+      recordingBadData(findings, info.name, [&] { visit(select(info, invocation.arguments())); });
   }
   return findings;
 }
 
-void dumpAll(Invocation& invocation, const Checkpoint& checkpoint) {
+void dumpAll(Invocation& invocation, const Model& model) {
   std::ostream& out = invocation.out();
   if (!invocation.wantsJson()) {
-    return printFindings(out,
-                         forEachReadable(checkpoint, invocation.arguments(), [&](const Selection& selection) {
+    return printFindings(out, forEachReadable(model, invocation, [&](const Selection& selection) {
                            printAbridgedValues(out << selection.heading(), *selection.tensor);
                          }));
   }
@@ -113,7 +111,7 @@ void dumpAll(Invocation& invocation, const Checkpoint& checkpoint) {
   json.document([&] {
     std::vector<Finding> findings;
     json.key("tensors").array([&] {
-      findings = forEachReadable(checkpoint, invocation.arguments(), [&](const Selection& selection) {
+      findings = forEachReadable(model, invocation, [&](const Selection& selection) {
         json.object([&] { writeFields(json, selection, kQuietly); });
       });
     });
@@ -127,17 +125,19 @@ int runDump(Invocation& invocation) {
   for (const char* flag : {"slice", "npy", "raw"}) {
     if (!named && arguments.has(flag)) throw UsageError("--{} needs a TENSOR", flag);
   }
-  const auto opened = invocation.openForValues();
-  const Checkpoint& checkpoint = *opened;
+  const ModelPtr model = invocation.open();
+  const Checkpoint& checkpoint = invocation.tensorsOf(*model);
   if (named) {
-    const TensorInfo& info = findTensor(checkpoint, arguments.operands()[1]);
+    const TensorInfo& info = findTensor(*model, checkpoint, arguments.operands()[1]);
     std::vector<Finding> notes;
-    std::ranges::copy_if(checkpoint.findings, std::back_inserter(notes), [&](const Finding& finding) {
-      return finding.code == codes::kPacked && finding.tensor == info.name;
-    });
+    std::ranges::copy_if(model->findingsOf(checkpoint), std::back_inserter(notes),
+                         [&](const Finding& finding) {
+                           return finding.code == codes::kBadSideFile ||
+                                  (finding.code == codes::kPacked && finding.tensor == info.name);
+                         });
     dumpOne(invocation, select(info, arguments), notes);
   } else {
-    dumpAll(invocation, checkpoint);
+    dumpAll(invocation, *model);
   }
   return 0;
 }

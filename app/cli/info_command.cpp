@@ -5,7 +5,6 @@
 #include "app/cli/findings_report.h"
 #include "app/cli/text_table.h"
 #include "model/json/metadata_json.h"
-#include "model/packing/unpacking.h"
 #include "model/tensor/text.h"
 #include "model/tokenizer/metadata_meaning.h"
 
@@ -35,8 +34,8 @@ void writeTensor(JsonWriter& json, const Checkpoint& checkpoint, const TensorInf
   json.field("bytes", tensor.bytes);
   const auto sharers = checkpoint.sharersOf(tensor);
   json.key("shares_with").array([&] {
-    for (const int number : sharers) {
-      const TensorInfo& other = checkpoint.tensors[number];
+    for (const TensorId id : sharers) {
+      const TensorInfo& other = checkpoint.tensor(id);
       if (&other == &tensor) continue;
       if (mostSharers-- == 0) break;
       json.value(other.name);
@@ -46,15 +45,15 @@ void writeTensor(JsonWriter& json, const Checkpoint& checkpoint, const TensorInf
 }
 
 /// The packed weights that can be decoded, and a LoRA's updates.
-std::vector<const TensorInfo*> logicalTensorsOf(const Checkpoint& model) {
+std::vector<const TensorInfo*> logicalTensorsOf(const Checkpoint& unpacked) {
   std::vector<const TensorInfo*> logical;
-  for (const int number : model.allWithUpdates()) {
-    if (model.tensor(number).recipe) logical.push_back(&model.tensor(number));
+  for (const TensorId id : unpacked.allWithUpdates()) {
+    if (unpacked.tensor(id).recipe) logical.push_back(&unpacked.tensor(id));
   }
   return logical;
 }
 
-void writeLogicalTensor(JsonWriter& json, const Checkpoint& model, const TensorInfo& tensor) {
+void writeLogicalTensor(JsonWriter& json, const Checkpoint& unpacked, const TensorInfo& tensor) {
   json.field("name", tensor.name);
   json.field("scheme", tensor.dtypeName());
   json.field("description", tensor.recipe->description);
@@ -63,12 +62,12 @@ void writeLogicalTensor(JsonWriter& json, const Checkpoint& model, const TensorI
   json.field("bits_per_weight",
              tensor.isPackedWeight() ? std::optional(tensor.bitsPerValue()) : std::nullopt);
   json.key("stored").array([&] {
-    for (const int part : tensor.recipe->parts) json.value(model.tensor(part).name);
+    for (const TensorId part : tensor.recipe->parts) json.value(unpacked.tensor(part).name);
   });
 }
 
-void printLogicalTensors(std::ostream& out, const Checkpoint& model) {
-  const std::vector<const TensorInfo*> logical = logicalTensorsOf(model);
+void printLogicalTensors(std::ostream& out, const Checkpoint& unpacked) {
+  const std::vector<const TensorInfo*> logical = logicalTensorsOf(unpacked);
   TextTable table("<<<><");
   table.add({"with --unpack", "scheme", "shape", "bits each"});
   for (const TensorInfo* tensor : logical)
@@ -78,10 +77,12 @@ void printLogicalTensors(std::ostream& out, const Checkpoint& model) {
   if (!logical.empty()) table.print(out << '\n');
 }
 
-void writeInfo(std::ostream& out, const Checkpoint& checkpoint, const Checkpoint& model, bool full) {
+void writeInfo(std::ostream& out, const Model& model, bool full) {
+  const Checkpoint& checkpoint = *model.stored();
+  const Checkpoint& unpacked = *model.unpacked();
   JsonWriter json(out);
   json.document([&] {
-    json.field("format", checkpoint.format);
+    json.field("format", nameOf(checkpoint.format));
     json.field("parameters", checkpoint.totalsOf(checkpoint.allTensors()).parameters);
     json.objects("files", checkpoint.files, [&](const CheckpointFile& file) {
       json.field("path", file.path);
@@ -98,10 +99,10 @@ void writeInfo(std::ostream& out, const Checkpoint& checkpoint, const Checkpoint
     const int64_t mostSharers = sharerNamesInAll(checkpoint) > kMostSharerNames ? kAbridgedItems : INT64_MAX;
     json.objects("tensors", checkpoint.tensors,
                  [&](const TensorInfo& tensor) { writeTensor(json, checkpoint, tensor, mostSharers); });
-    json.objects("logical_tensors", logicalTensorsOf(model),
-                 [&](const TensorInfo* tensor) { writeLogicalTensor(json, model, *tensor); });
+    json.objects("logical_tensors", logicalTensorsOf(unpacked),
+                 [&](const TensorInfo* tensor) { writeLogicalTensor(json, unpacked, *tensor); });
     json.field("pickle_globals", checkpoint.pickleGlobals);
-    writeFindings(json, checkpoint.findings);
+    writeFindings(json, model.findingsOf(checkpoint));
   });
 }
 
@@ -120,7 +121,9 @@ std::string remarksOn(const Checkpoint& checkpoint, const TensorInfo& tensor) {
   return joined(remarks, "; ");
 }
 
-void printInfo(std::ostream& out, const Checkpoint& checkpoint, const Checkpoint& model, bool full) {
+void printInfo(std::ostream& out, const Model& model, bool full) {
+  const Checkpoint& checkpoint = *model.stored();
+  const Checkpoint& unpacked = *model.unpacked();
   out << printable(checkpoint.path) << '\n'
       << checkpoint.formatText() << "; " << checkpoint.totalsOf(checkpoint.allTensors()).text() << '\n';
 
@@ -141,18 +144,18 @@ void printInfo(std::ostream& out, const Checkpoint& checkpoint, const Checkpoint
   }
   if (!checkpoint.tensors.empty()) tensors.print(out << '\n');
 
-  printLogicalTensors(out, model);
+  printLogicalTensors(out, unpacked);
 
   if (!checkpoint.pickleGlobals.empty()) out << "\npickle globals (none was imported or called)\n";
   for (const std::string& global : checkpoint.pickleGlobals) out << "  " << printable(global) << '\n';
-  printFindings(out, checkpoint.findings);
+  printFindings(out, model.findingsOf(checkpoint));
 }
 
 int runInfo(Invocation& invocation) {
-  const auto stored = invocation.openForValues();
-  (invocation.wantsJson() ? writeInfo : printInfo)(invocation.out(), *stored, *unpacked(stored),
+  const ModelPtr model = invocation.open();
+  (invocation.wantsJson() ? writeInfo : printInfo)(invocation.out(), *model,
                                                    invocation.arguments().has("full"));
-  return exitCodeFor(stored->findings);
+  return exitCodeFor(model->stored()->findings);
 }
 
 }  // namespace

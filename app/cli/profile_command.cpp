@@ -41,7 +41,7 @@ void writeProfile(std::ostream& out, const Checkpoint& checkpoint, const LoadPro
       writePhases(json, type.phases);
     });
     json.objects("tensors", profile.tensors, [&](const TensorLoad& load) {
-      json.field("name", checkpoint.tensors[load.tensor].name);
+      json.field("name", checkpoint.tensor(load.tensor).name);
       json.field("bytes", load.bytes);
       json.field("thread", load.thread);
       json.field("start_ms", load.startMilliseconds);
@@ -71,7 +71,7 @@ public:
 void printProfile(std::ostream& out, const Checkpoint& checkpoint, const LoadProfile& profile) {
   LoadTable tensors("tensor, the slowest first");
   for (const TensorLoad& load : slowestTensors(profile, profile.tensors.size()))
-    tensors.addLoad(printable(checkpoint.tensors[load.tensor].name), load.bytes, load.phases);
+    tensors.addLoad(printable(checkpoint.tensor(load.tensor).name), load.bytes, load.phases);
   tensors.print(out);
 
   LoadTable types("dtype");
@@ -94,11 +94,14 @@ void printProfile(std::ostream& out, const Checkpoint& checkpoint, const LoadPro
 
 int runProfile(Invocation& invocation) {
   const LoadOptions options = loadOptionsFrom(invocation.arguments());
-  const Checkpoint checkpoint = invocation.open();
+  const ModelPtr model = invocation.open();
+  const Checkpoint& checkpoint = *model->stored();
   Work work = invocation.work();
   if (!invocation.arguments().has("threads")) work.threads = std::min(work.threads, kMostUnaskedLoadThreads);
   LoadProfile profile = profileLoad(checkpoint, invocation.matchingTensors(checkpoint), options, work);
   profile.findings.insert(profile.findings.begin(), checkpoint.findings.begin(), checkpoint.findings.end());
+  // A load shows no values, so it has none to warn of.
+  std::erase_if(profile.findings, [](const Finding& finding) { return finding.code == codes::kPacked; });
   (invocation.wantsJson() ? writeProfile : printProfile)(invocation.out(), checkpoint, profile);
   return exitCodeFor(profile.findings);
 }

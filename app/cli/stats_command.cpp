@@ -62,10 +62,10 @@ int runStats(Invocation& invocation) {
   const int bins = invocation.arguments()
                        .count("bins", kMostBins)
                        .value_or(invocation.wantsJson() ? kDefaultBins : kSparklineBins);
-  const auto opened = invocation.openForValues();
-  const Checkpoint& checkpoint = *opened;
-  const std::vector<int> tensors = invocation.matchingTensors(checkpoint);
-  std::vector<Finding> findings = checkpoint.findings;
+  const ModelPtr model = invocation.open();
+  const Checkpoint& checkpoint = invocation.tensorsOf(*model);
+  const TensorIds tensors = invocation.matchingTensors(checkpoint);
+  std::vector<Finding> findings = model->findingsOf(checkpoint);
   const auto survey = [&](const auto& receive) {
     std::ranges::move(surveyTensors(checkpoint, tensors, bins, invocation.work(), receive),
                       std::back_inserter(findings));

@@ -24,8 +24,8 @@ QString suggestedName(const ExportOffer& offer) {
   static const QRegularExpression kLeading(R"(^[.-]+)");
   // The first topic is the file, and any second what is selected in it.
   const QStringList topics = topicsAround(offer.owner());
-  const QString part = offer.fileLabel().toLower().remove("table of ");
-  const QString name = topics.value(1, topics.value(0)).right(60) + (part == "tensor" ? "" : ' ' + part);
+  const QString name =
+      (topics.value(1, topics.value(0)).right(60) + ' ' + offer.name().fileLabel.toLower()).trimmed();
   return QString(name).replace(kUnsafe, "-").remove(kLeading);
 }
 
@@ -45,7 +45,7 @@ void Exporter::start(const ExportOffer& offer) {
   for (const ExportFormat& format : formats) filters << filterOf(format);
   // Given no folder, the dialog would start in that of the last model that was opened.
   const QString folder = preferences_.exportFolder();
-  auto* dialog = new QFileDialog(&window_, tr("Export %1").arg(offer.noun()),
+  auto* dialog = new QFileDialog(&window_, tr("Export %1").arg(offer.name().noun),
                                  folder.isEmpty() ? QDir::currentPath() : folder);
   dialog->setAttribute(Qt::WA_DeleteOnClose);
   dialog->setAcceptMode(QFileDialog::AcceptSave);
@@ -59,15 +59,11 @@ void Exporter::start(const ExportOffer& offer) {
   connect(dialog, &QFileDialog::fileSelected, this, [=, this](const QString& path) {
     const QString suffix = QFileInfo(path).suffix().toLower();
     const auto named = std::ranges::find(formats, suffix, &ExportFormat::suffix);
-    if (named != formats.end()) return write(path, *named);
+    if (named != formats.end()) return write(path, *named, true);
     if (QStringList{"csv", "json", "npy", "png"}.contains(suffix))
       return complain(tr("this is not exported as .%1, only as %2").arg(suffix, filters.join(" or ")));
     // The dialog takes whatever follows a dot for a suffix, and tensors' names are full of dots.
-    const QString whole = path + '.' + filtered().suffix;
-    QFile::exists(whole)
-        ? complain(
-              tr("%1 exists; to replace it, give its whole name").arg(qt(printable(whole.toStdString()))))
-        : write(whole, filtered());
+    write(path + '.' + filtered().suffix, filtered(), false);
   });
   dialog->open();
 }
@@ -76,16 +72,20 @@ bool Exporter::isWriting() const {
   return std::ranges::any_of(writing_, &JobSlot::isBusy);
 }
 
-void Exporter::write(const QString& path, const ExportFormat& format) {
+void Exporter::write(const QString& path, const ExportFormat& format, bool mayReplace) {
   const std::string file = path.toStdString();
-  if (session_.holdsFile(file))
-    return complain(tr("%1 is open here, and checkpoints are never overwritten; choose another name")
-                        .arg(qt(printable(file))));
-
   writing_.remove_if(std::not_fn(&JobSlot::isBusy));
   writing_.emplace_back(session_.jobs(), tr("Exporting"))
       .start(
-          [file, format](const Work& work) {
+          [file, format, mayReplace, openPaths = session_.openPaths()](const Work& work) {
+            const auto existing = localFiles().stamp(file);
+            if (existing && !mayReplace)
+              throw Error("{} exists; to replace it, give its whole name", printable(file));
+            if (existing && std::ranges::any_of(openPaths, [&](const std::string& open) {
+                  return localFiles().stamp(open) == existing;
+                }))
+              throw Error("{} is open here, and checkpoints are never overwritten; choose another name",
+                          printable(file));
             writeOutputFile(file, [&](std::ostream& out) { format.write(out, work); });
             return QFileInfo(qt(file)).size();
           },
@@ -94,7 +94,8 @@ void Exporter::write(const QString& path, const ExportFormat& format) {
             emit ended(tr("Saved %1, %2").arg(qt(printable(file)), qt(humanBytes(bytes))));
           },
           [this](const JobFailure& failure) {
-            failure.cancelled ? emit ended(tr("The export was cancelled")) : complain(failure.message);
+            if (!failure.cancelled) return complain(failure.message);
+            emit ended(tr("The export was cancelled"));
           });
 }
 

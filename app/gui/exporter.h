@@ -25,7 +25,7 @@ signals:
   void ended(const QString& notice);
 
 private:
-  void write(const QString& path, const ExportFormat& format);
+  void write(const QString& path, const ExportFormat& format, bool mayReplace);
   void complain(const QString& cause);
 
   Session& session_;

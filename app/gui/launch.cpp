@@ -9,6 +9,7 @@
 #include "app/gui/contrast_style.h"
 #include "app/gui/hand_over.h"
 #include "app/gui/main_window.h"
+#include "app/gui/path_argument.h"
 #include "model/export/output_file.h"
 #include "model/items/qt_text.h"
 #include "model/tensor/error.h"
@@ -52,7 +53,7 @@ void takeScreenshot(const QCommandLineParser& parser, const Request& request) {
   showAsAsked(window, parser, request);
   window.waitUntilSettled();
   if (!failure.isEmpty()) throw Error(failure.toStdString());
-  writeOutputFile(parser.value("screenshot").toStdString(),
+  writeOutputFile(pathOf(parser.value("screenshot")),
                   [&](std::ostream& out) { writePng(window.grab().toImage(), out); });
   for (const auto& document : window.session().documents()) {
     if (!document->checkpoint)
@@ -109,7 +110,7 @@ int launch(const QStringList& arguments) {
     if (!parser.isSet("screenshot")) return runWindow(parser, request);
     takeScreenshot(parser, request);
     return 0;
-  } catch (const Error& error) {
+  } catch (const std::runtime_error& error) {
     std::cerr << "tensorloupe: " << error.what() << '\n';
     return kCouldNotRun;
   }

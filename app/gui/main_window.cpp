@@ -25,7 +25,7 @@ namespace {
 QStringList localPaths(const QMimeData& dragged) {
   QStringList paths;
   for (const QUrl& url : dragged.urls()) {
-    if (url.isLocalFile()) paths << url.toLocalFile();
+    if (url.isLocalFile()) paths << url.toString(QUrl::FullyEncoded);
   }
   return paths;
 }
@@ -53,6 +53,7 @@ MainWindow::MainWindow(Preferences::Use use)
   preferences_.keep(*this);
 
   connect(&opener_, &Opener::opened, this, &MainWindow::showWorkspace);
+  connect(&session_.jobs(), &JobQueue::failed, this, &MainWindow::showFailure);
   connect(&opener_, &Opener::failed, this, &MainWindow::showFailure);
   connect(&exporter_, &Exporter::ended, this, &MainWindow::showNotice);
   connect(start_, &StartPage::returnWanted, this, &MainWindow::showWorkspace);
@@ -62,7 +63,7 @@ MainWindow::MainWindow(Preferences::Use use)
   connect(&session_, &Session::closed, this, [this] {
     if (session_.documents().empty()) showStartPage();
   });
-  connect(&workspace_->files().navigator(), &Navigator::placeChanged, this, &MainWindow::refresh);
+  connect(&workspace_->files().navigator(), &Navigator::locationChanged, this, &MainWindow::refresh);
   connect(workspace_, &Workspace::currentChanged, this, &MainWindow::refresh);
   connect(workspace_, &Workspace::comparisonAdded, this, [this](ComparePage* page) {
     preferences_.keep(*page);

@@ -10,12 +10,14 @@
 #include "app/gui/help.h"
 #include "app/gui/main_window.h"
 #include "app/gui/offer_menus.h"
+#include "app/gui/path_argument.h"
 #include "model/formats/model_stores.h"
 #include "model/items/qt_text.h"
 #include "model/session/live_health.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
 #include "views/explore/explore_page.h"
+#include "views/export/offers.h"
 #include "views/pages/history.h"
 #include "views/tree/navigator.h"
 #include "views/widgets/divider.h"
@@ -28,7 +30,7 @@ constexpr int kMostTabs = 7;
 
 }  // namespace
 
-MenuBar::MenuBar(MainWindow& window) : QMenuBar(&window), window_(window) {
+MenuBar::MenuBar(MainWindow& window) : QMenuBar(&window), window_(window), naming_(window.session().jobs()) {
   addFileMenu();
   addEditMenu();
   addViewMenu();
@@ -44,7 +46,16 @@ void MenuBar::addFileMenu() {
   menu->addAction(tr("&Open…"), QKeySequence::Open, opener, &Opener::chooseFiles);
   menu->addAction(tr("Open &Folder…"), Qt::CTRL | Qt::SHIFT | Qt::Key_O, opener, &Opener::chooseFolder);
   QMenu* recent = menu->addMenu(tr("Open Rece&nt"));
-  connect(recent, &QMenu::aboutToShow, this, [this, recent] { fillRecentMenu(*recent); });
+  connect(recent, &QMenu::aboutToShow, this, [this, recent] {
+    window_.preferences().refresh();
+    nameRecentModels(*recent);
+  });
+  connect(
+      &window_.preferences(), &Preferences::recentChanged, this,
+      [this, recent] {
+        if (recent->isVisible()) nameRecentModels(*recent);
+      },
+      Qt::QueuedConnection);
   menu->addAction(tr("Open the &Samples"), this, [opener] { opener->open({Samples::paths()}); });
   menu->addAction(tr("S&tart Page"), Qt::CTRL | Qt::Key_T, &window_, &MainWindow::showStartPage);
   menu->addAction(tr("New &Window"), QKeySequence::New, this,
@@ -72,11 +83,24 @@ void MenuBar::addFileMenu() {
   menu->addAction(tr("&Quit"), Qt::CTRL | Qt::Key_Q, &window_, &QWidget::close);
 }
 
+void MenuBar::nameRecentModels(QMenu& menu) {
+  fillRecentMenu(menu);
+  naming_.start(
+      [paths = window_.preferences().recentPaths()](const Work& /*work*/) {
+        QMap<QString, std::string> names;
+        for (const QString& path : paths) names[path] = storedNameOf(pathOf(path));
+        return names;
+      },
+      [this, &menu](const QMap<QString, std::string>& names) {
+        if (std::exchange(storedNames_, names) != names && menu.isVisible()) fillRecentMenu(menu);
+      });
+}
+
 void MenuBar::fillRecentMenu(QMenu& menu) {
   menu.clear();
   const QStringList paths = window_.preferences().recentPaths();
   for (const QString& path : paths) {
-    const std::string name = storedNameOf(path.toStdString());
+    const std::string name = storedNames_.value(path);
     const QString title = qt(printable(name.empty() ? path.toStdString() : name));
     menu.addAction(withoutMnemonic(fontMetrics().elidedText(title, Qt::ElideMiddle,
                                                             80 * fontMetrics().averageCharWidth())),
@@ -201,7 +225,7 @@ void MenuBar::showContextMenu(QWidget& widget, QPoint globalPosition) {
   const QWidget* list = qobject_cast<QAbstractItemView*>(&widget);
   if (!list) list = qobject_cast<QAbstractItemView*>(widget.parentWidget());
   const QList<QAction*> own = list ? list->actions() : QList<QAction*>();
-  const auto copies = [](const QAction* action) { return action->text().startsWith(tr("Copy")); };
+  const auto copies = [](const QAction* action) { return action->property(kCopiesProperty).toBool(); };
 
   for (QAction* action : own | std::views::filter(copies)) menu->addAction(action);
   addCopies(*menu, widget);

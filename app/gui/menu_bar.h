@@ -2,6 +2,8 @@
 
 #include <QMenuBar>
 
+#include "model/session/job_queue.h"
+
 namespace loupe {
 
 class MainWindow;
@@ -26,9 +28,13 @@ private:
   void addGoMenu();
   void addCompareMenu();
   void addHelpMenu();
+  void nameRecentModels(QMenu& menu);
   void fillRecentMenu(QMenu& menu);
 
   MainWindow& window_;
+  /// What Hugging Face or Ollama calls the recent paths. Finding out reads files.
+  QMap<QString, std::string> storedNames_;
+  JobSlot naming_;
   QAction* scan_ = nullptr;
   QAction* copyCommand_ = nullptr;
   QMenu* go_ = nullptr;

@@ -3,6 +3,7 @@
 #include <QDir>
 #include <QKeyEvent>
 
+#include "app/gui/path_argument.h"
 #include "app/gui/samples.h"
 #include "model/items/qt_text.h"
 #include "model/items/roles.h"
@@ -106,7 +107,7 @@ void ModelList::setModels(Section section, const std::vector<StoredModel>& model
     addRow(section,
            {qt(printable(model.name)), model.bytes ? qt(humanBytes(*model.bytes)) : tr("missing"),
             folderText(model)},
-           {qt(model.path)});
+           {pathArgument(model.path)});
   }
   if (models.empty()) {
     auto* row = new QTreeWidgetItem(topLevelItem(section), {remark});

@@ -43,10 +43,11 @@ void addExports(QMenu& menu, QList<ExportOffer*> offers, Exporter& exporter) {
   offers.removeIf(std::not_fn(&ExportOffer::isOffered));
   for (const ExportOffer* offer : std::as_const(offers)) {
     const bool isWithinAnother = std::ranges::any_of(offers, [&](const ExportOffer* other) {
-      return other != offer && other->noun() == offer->noun() && other->owner().isAncestorOf(&offer->owner());
+      return other != offer && other->name().noun == offer->name().noun &&
+             other->owner().isAncestorOf(&offer->owner());
     });
     if (isWithinAnother) continue;
-    menu.addAction(QMenu::tr("Export %1…").arg(offer->noun()), offer, [&exporter, offer] {
+    menu.addAction(QMenu::tr("Export %1…").arg(offer->name().noun), offer, [&exporter, offer] {
       // The view may have moved on while the menu was open.
       if (offer->isOffered()) exporter.start(*offer);
     });

@@ -2,6 +2,7 @@
 
 #include <QFileDialog>
 
+#include "app/gui/path_argument.h"
 #include "app/gui/preferences.h"
 #include "app/gui/workspace.h"
 #include "model/items/qt_text.h"
@@ -27,7 +28,7 @@ Opener::Opener(Session& session, Preferences& preferences, Workspace& workspace)
   });
   // A folder of several models gives way to them. So does a shard to its set, which is noted once already.
   connect(&session, &Session::superseded, this, [this](int id) {
-    if (QFileInfo(qt(session_.find(id)->path)).isDir()) noteAsRecent(id);
+    if (session_.find(id)->isFolder) noteAsRecent(id);
   });
 }
 
@@ -36,7 +37,7 @@ void Opener::open(const Request& request) {
   try {
     for (const QString& path : request.paths) {
       const QString file = samples_.fileOf(path);
-      const int id = ids.emplace_back(session_.open(file.toStdString()));
+      const int id = ids.emplace_back(session_.open(pathOf(file)));
       if (file == path) asked_.insert(id);
       if (session_.find(id)->checkpoint) noteAsRecent(id);
     }
@@ -54,7 +55,8 @@ void Opener::open(const Request& request) {
     emit opened();
   }
   wanted_ = request.location;
-  wanted_ == Location() ? waiting_.stop() : waiting_.start();
+  if (wanted_ == Location()) return waiting_.stop();
+  waiting_.start();
 }
 
 void Opener::goOnceReady() {
@@ -68,7 +70,7 @@ void Opener::goOnceReady() {
 }
 
 void Opener::noteAsRecent(int document) {
-  if (asked_.erase(document) > 0) preferences_.addRecent(qt(session_.find(document)->path));
+  if (asked_.erase(document) > 0) preferences_.addRecent(pathArgument(session_.find(document)->path));
 }
 
 std::optional<Request> Opener::currentRequest() const {
@@ -76,7 +78,7 @@ std::optional<Request> Opener::currentRequest() const {
   if (!location) return std::nullopt;
   Request request{.location = *location};
   for (const int id : workspace_.page().documents())
-    request.paths << samples_.pathOf(qt(session_.find(id)->path));
+    request.paths << samples_.pathOf(pathArgument(session_.find(id)->path));
   request.compares = request.paths.size() == 2;
   return request;
 }

@@ -1,10 +1,9 @@
 #include "app/gui/request.h"
 
 #include <QCommandLineParser>
-#include <QDir>
 #include <QRegularExpression>
-#include <QUrl>
 
+#include "app/gui/path_argument.h"
 #include "app/gui/samples.h"
 #include "model/items/qt_text.h"
 #include "model/tensor/error.h"
@@ -27,19 +26,6 @@ QString viewNames() {
   return QStringList(kViewTitles.begin(), kViewTitles.end()).join(", ").toLower();
 }
 
-QString pathOf(const QString& argument) {
-  if (Samples::paths().contains(argument)) return argument;
-  const QUrl url(argument);
-  if (!argument.startsWith("file:/", Qt::CaseInsensitive)) {
-    // QDir would tidy ".." away, which can lead elsewhere after a link.
-    return argument.isEmpty() || argument.startsWith('/') ? argument : QDir::currentPath() + '/' + argument;
-  }
-  if (!url.isValid() || (!url.host().isEmpty() && url.host() != "localhost" &&
-                         url.host().compare(QSysInfo::machineHostName(), Qt::CaseInsensitive) != 0))
-    throw Error("{} is not the URL of a file on this computer", printable(argument.toStdString()));
-  return url.path();
-}
-
 void refuseContradictions(const Request& request) {
   const Location& location = request.location;
   const bool isAboutValues = request.compares || location.tensor || location.needsValues();
@@ -49,13 +35,6 @@ void refuseContradictions(const Request& request) {
     throw Error("--group does not go with --compare, --key, --tensor or a tensor's views");
   if (location.against && (!request.compares || !location.tensor || location.rawCodes))
     throw Error("--against needs --compare and --tensor, and does not go with --raw-codes");
-}
-
-/// A control character would drive the terminal that the command is pasted into.
-QString printablePath(const QString& path) {
-  return qt(printable(path.toStdString())) == path
-             ? path
-             : QString::fromLatin1(QUrl::fromLocalFile(path).toEncoded());
 }
 
 QString shellWord(const QString& word) {
@@ -85,7 +64,8 @@ void Request::addOptions(QCommandLineParser& parser) {
 
 Request Request::from(const QCommandLineParser& parser) {
   Request request{.compares = parser.isSet("compare")};
-  for (const QString& argument : parser.positionalArguments()) request.paths << pathOf(argument);
+  for (const QString& argument : parser.positionalArguments())
+    request.paths << (Samples::paths().contains(argument) ? argument : pathArgument(pathOf(argument)));
   if (parser.isSet("sample") && !request.compares) request.paths << Samples::paths();
   if (parser.isSet("sample") && request.paths.isEmpty()) request.paths = Samples::pair();
   if (request.compares && request.paths.size() != 2) throw Error("--compare takes two paths");
@@ -93,7 +73,7 @@ Request Request::from(const QCommandLineParser& parser) {
     if (parser.isSet(name)) request.location.*field = parser.value(name).toStdString();
   }
   for (std::optional<std::string>* path : {&request.location.base, &request.location.merged}) {
-    if (*path) *path = pathOf(qt(**path)).toStdString();
+    if (*path) *path = pathOf(qt(**path));
   }
   request.location.rawCodes = parser.isSet("raw-codes");
   request.location.view = viewTitled(parser.value("view"));
@@ -118,13 +98,11 @@ Request Request::from(const QStringList& arguments) {
 QStringList Request::arguments() const {
   QStringList words;
   if (compares) words << "--compare";
-  for (const QString& path : paths) {
-    words << printablePath(path);
-  }
+  for (const QString& path : paths) words << pathArgument(path.toStdString());
   for (const auto& [name, field] : kTextOptions) {
     const std::optional<std::string>& value = location.*field;
     const bool isPath = field == &Location::base || field == &Location::merged;
-    if (value) words << QString("--%1=%2").arg(name, isPath ? printablePath(qt(*value)) : qt(*value));
+    if (value) words << QString("--%1=%2").arg(name, isPath ? pathArgument(*value) : qt(printable(*value)));
   }
   if (location.rawCodes) words << "--raw-codes";
   if (location.view) words << "--view=" + titleOf(*location.view).toLower();

@@ -2,7 +2,7 @@
 
 #include <QStringList>
 
-#include "views/pages/location.h"
+#include "model/session/location.h"
 
 class QCommandLineParser;
 
@@ -10,7 +10,7 @@ namespace loupe {
 
 /// What a command line asks a window to show.
 struct Request {
-  /// Absolute, or a sample's.
+  /// As `pathArgument` gives them, or a sample's.
   QStringList paths;
   bool compares = false;
   Location location;

@@ -30,7 +30,11 @@ int64_t Samples::bytesOf(const QString& path) {
 
 QString Samples::fileOf(const QString& path) {
   if (!paths().contains(path)) return path;
-  if (!folder_) folder_ = std::make_unique<QTemporaryDir>(QDir::temp().filePath("tensorloupe-sample"));
+  if (!folder_) {
+    folder_ = std::make_unique<QTemporaryDir>(QDir::temp().filePath("tensorloupe-sample"));
+    removals_.emplace_back(folder_->path().toStdString());
+    for (const QString& each : paths()) removals_.emplace_back(folder_->filePath(nameOf(each)).toStdString());
+  }
   if (!folder_->isValid())
     throw Error("the sample cannot be written to disk: " + folder_->errorString().toStdString());
   QString file = folder_->filePath(nameOf(path));

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <QStringList>
+#include <list>
 #include <memory>
+
+#include "model/io/removed_on_signal.h"
 
 class QTemporaryDir;
 
@@ -26,6 +29,7 @@ public:
   QString pathOf(const QString& file) const;
 
 private:
+  std::list<RemovedOnSignal> removals_;
   std::unique_ptr<QTemporaryDir> folder_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "app/gui/model_list.h"
 #include "app/gui/opener.h"
+#include "app/gui/path_argument.h"
 #include "app/gui/preferences.h"
 #include "views/theme/theme.h"
 #include "views/widgets/filter_box.h"
@@ -101,6 +102,7 @@ QWidget* StartPage::makeSide(Opener& opener) {
 void StartPage::refresh(bool canReturn) {
   return_->setVisible(canReturn);
   filter_->clear();
+  preferences_.refresh();
   listRecent();
   listingHub_.start(findHubModels, [this](const std::vector<StoredModel>& models) {
     list_->setModels(ModelList::kHub, models, tr("No models in its cache"));
@@ -115,7 +117,7 @@ void StartPage::listRecent() {
       [paths = preferences_.recentPaths()](const Work& /*work*/) {
         std::vector<StoredModel> models(paths.size());
         std::ranges::transform(paths, models.begin(),
-                               [](const QString& path) { return describeModel(path.toStdString()); });
+                               [](const QString& path) { return describeModel(pathOf(path)); });
         return models;
       },
       [this](const std::vector<StoredModel>& models) {

@@ -34,7 +34,7 @@ WorkPage& Workspace::page() const {
 }
 
 const Document* Workspace::currentDocument() const {
-  return currentWidget() == files_ ? session_.find(files_->navigator().place().document) : nullptr;
+  return currentWidget() == files_ ? session_.find(files_->navigator().location().document) : nullptr;
 }
 
 void Workspace::showDocument(int id) {
@@ -42,7 +42,7 @@ void Workspace::showDocument(int id) {
   files_->navigator().showDocument(id);
 }
 
-ComparePage& Workspace::compare(const Sources& sources) {
+ComparePage& Workspace::compare(const LiveComparison::Sources& sources) {
   for (int tab = 1; tab < count(); ++tab) {
     if (comparisonAt(tab)->live().sources() != sources) continue;
     setCurrentIndex(tab);
@@ -58,21 +58,20 @@ ComparePage& Workspace::compare(const Sources& sources) {
 }
 
 void Workspace::compareSelected() {
-  std::vector<Place> places = files_->navigator().selectedPlaces();
+  std::vector<Location> locations = files_->navigator().selectedLocations();
   const auto& documents = session_.documents();
-  if (places.size() < 2 && documents.size() == 2) places = {{documents[kA]->id}, {documents[kB]->id}};
-  if (places.size() != 2) throw Error("select two files, or two tensors, with Ctrl and a click");
-  if (std::ranges::count(places, Outline::Kind::Group, &Place::kind) > 0)
+  if (locations.size() < 2 && documents.size() == 2) locations = {{documents[kA]->id}, {documents[kB]->id}};
+  if (locations.size() != 2) throw Error("select two files, or two tensors, with Ctrl and a click");
+  if (locations[kA].group || locations[kB].group)
     throw Error("to compare groups, compare their files and filter by the name");
-  const bool tensors = places[kA].kind == Outline::Kind::Tensor;
-  if (tensors != (places[kB].kind == Outline::Kind::Tensor))
+  if (locations[kA].tensor.has_value() != locations[kB].tensor.has_value())
     throw Error("a tensor can be compared only with another tensor");
-  const auto sourceOf = [&](const Place& place) {
-    if (!tensors) return LiveComparison::Source{place.document};
-    return LiveComparison::Source{place.document, place.name,
-                                  session_.find(place.document)->checkpoint->isShadowed(place.item)};
+  const auto sourceOf = [&](const Location& location) {
+    const bool rawCodes =
+        location.tensorId && session_.find(location.document)->checkpoint->isShadowed(*location.tensorId);
+    return Location{.document = location.document, .tensor = location.tensor, .rawCodes = rawCodes};
   };
-  compare({sourceOf(places[kA]), sourceOf(places[kB])});
+  compare({sourceOf(locations[kA]), sourceOf(locations[kB])});
 }
 
 void Workspace::reloadCurrent() {
@@ -81,7 +80,8 @@ void Workspace::reloadCurrent() {
 
 void Workspace::closeCurrent() {
   const Document* document = currentDocument();
-  document ? session_.close(document->id) : closeComparison(currentIndex());
+  if (document) return session_.close(document->id);
+  closeComparison(currentIndex());
 }
 
 ComparePage* Workspace::comparisonAt(int tab) const {
@@ -90,7 +90,7 @@ ComparePage* Workspace::comparisonAt(int tab) const {
 
 QString Workspace::titleOf(const LiveComparison& live) const {
   QStringList names;
-  for (const LiveComparison::Source& source : live.sources()) {
+  for (const Location& source : live.sources()) {
     if (const Document* document = session_.find(source.document))
       names << qt(printable(source.tensor.value_or(session_.titleOf(*document)), 40));
   }

@@ -15,8 +15,6 @@ class Workspace : public QTabWidget {
   Q_OBJECT
 
 public:
-  using Sources = std::array<LiveComparison::Source, 2>;
-
   explicit Workspace(Session& session, QWidget* parent = nullptr);
 
   /// The one in front.
@@ -27,7 +25,7 @@ public:
 
   void showDocument(int id);
   /// Brings a comparison of the same sides to the front, if there is one.
-  ComparePage& compare(const Sources& sources);
+  ComparePage& compare(const LiveComparison::Sources& sources);
   /// Throws an Error unless two things are selected, or just two files are open.
   void compareSelected();
   void reloadCurrent();

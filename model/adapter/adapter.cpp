@@ -58,35 +58,22 @@ void multiplyShapes(Adapter::Target& target, Shape down, const Shape& up, bool i
 
 std::optional<double> onlyValueOf(const TensorInfo& info) {
   std::optional<double> value;
-  std::vector<Finding> leftToTheScan;
-  if (!info.fault && info.count() == 1) {
-    recordingBadData(leftToTheScan, info.name, [&] {
-      value = toDouble(readExactly(*openTensor(info), wholeRegion(info.shape)).front());
-    });
-  }
+  // The scan reports any damage.
+  if (!info.fault && info.count() == 1)
+    errorIn([&] { value = toDouble(readExactly(*openTensor(info), wholeRegion(info.shape)).front()); });
   return value;
 }
 
-/// A pattern overrides the plain setting for some targets, and is not followed here.
-const Scalar* settingForAll(const Settings& config, std::string_view name, std::string_view patterns) {
-  const auto pattern = config.lower_bound(patterns);
-  return pattern != config.end() && pattern->first.starts_with(patterns) ? nullptr
-                                                                         : settingAs<Scalar>(config, name);
-}
-
-/// PEFT takes the first pattern that matches the end of a module's name. Their order is lost here, so they
-/// must agree.
+/// Where several patterns match the end of a module's name, they must agree.
 class AlphaSettings {
 public:
-  explicit AlphaSettings(const Settings& config) : plain_(settingAs<Scalar>(config, "lora_alpha")) {
-    constexpr std::string_view kPrefix = "alpha_pattern.";
-    for (auto entry = config.lower_bound(kPrefix); entry != config.end() && entry->first.starts_with(kPrefix);
-         ++entry) {
-      const std::string pattern = entry->first.substr(kPrefix.size());
-      const auto* alpha = std::get_if<Scalar>(&entry->second);
-      isUsable_ = isUsable_ && alpha != nullptr && pattern.size() < kLongestSettingName &&
-                  patterns_.Add(fmt::format("{}{})", R"((.*\.)?()", pattern), nullptr) >= 0;
-      if (isUsable_) alphas_.push_back(toDouble(*alpha));
+  explicit AlphaSettings(const JsonTree& config) : plain_(statedNumber(config["lora_alpha"].value)) {
+    constexpr size_t kLongestPattern = 100;
+    for (const JsonTree& pattern : config["alpha_pattern"].items) {
+      const auto alpha = statedNumber(pattern.value);
+      isUsable_ = isUsable_ && alpha && pattern.key.size() < kLongestPattern &&
+                  patterns_.Add(fmt::format(R"((.*\.)?({}))", pattern.key), nullptr) >= 0;
+      if (isUsable_) alphas_.push_back(alpha.value_or(0));
     }
     isUsable_ = isUsable_ && (alphas_.empty() || patterns_.Compile());
   }
@@ -95,51 +82,46 @@ public:
     if (!isUsable_) return std::nullopt;
     if (module.starts_with(kPeftWrapper)) module.remove_prefix(kPeftWrapper.size());
     std::vector<int> matches;
-    if (alphas_.empty() || !patterns_.Match({module.data(), module.size()}, &matches))
-      return plain_ ? std::optional(toDouble(*plain_)) : std::nullopt;
+    if (alphas_.empty() || !patterns_.Match({module.data(), module.size()}, &matches)) return plain_;
     const bool agree =
         std::ranges::all_of(matches, [&](int match) { return alphas_[match] == alphas_[matches.front()]; });
     return agree ? std::optional(alphas_[matches.front()]) : std::nullopt;
   }
 
 private:
-  const Scalar* plain_;
+  std::optional<double> plain_;
   re2::RE2::Set patterns_{re2::RE2::Quiet, re2::RE2::ANCHOR_BOTH};
   std::vector<double> alphas_;
   bool isUsable_ = true;
 };
 
-bool isSet(const Settings& config, std::string_view name) {
-  const bool* flag = settingAs<bool>(config, name);
-  return flag != nullptr && *flag;
-}
-
-std::optional<double> scaleOf(const Adapter::Target& target, std::string_view scheme,
-                              const Settings& config) {
+std::optional<double> scaleOf(const Adapter::Target& target, Adapter::Scheme scheme, const JsonTree& config) {
   // kohya and llama.cpp take a missing or zero alpha for the rank.
-  if (scheme != "PEFT" && target.alpha.value_or(0) == 0) return 1;
+  if (scheme != Adapter::Scheme::Peft && target.alpha.value_or(0) == 0) return 1;
   if (!target.alpha || target.rank <= 0) return std::nullopt;
-  return *target.alpha / (isSet(config, "use_rslora") ? std::sqrt(target.rank) : target.rank);
+  return *target.alpha /
+         (statedFlag(config["use_rslora"].value) == true ? std::sqrt(target.rank) : target.rank);
 }
 
 /// Fills in what the names alone tell.
 Adapter gatherFactors(const Checkpoint& checkpoint) {
   Adapter adapter;
   std::map<std::string, Adapter::Target, decltype(&naturalLess)> targets(naturalLess);
-  for (const int number : checkpoint.allTensors()) {
-    const TensorInfo& tensor = checkpoint.tensors[number];
-    if (const auto name = replacedName(tensor.name)) adapter.replacements.emplace(*name, number);
+  for (const TensorId id : checkpoint.allTensors()) {
+    const TensorInfo& tensor = checkpoint.tensor(id);
+    if (const auto name = replacedName(tensor.name)) adapter.replacements.emplace(*name, id);
     const auto factor = factorNamed(tensor.name);
     if (!factor) continue;
     Adapter::Target& target = targets[factor->module];
     target.module = factor->module;
     target.isEmbedding = factor->marker.starts_with("lora_embedding");
     // A second factor is of another adapter in the same file, and one of single bytes needs its scales.
-    const bool isSecond = std::exchange(factor->isUp() ? target.up : target.down, number).has_value();
+    const bool isSecond = std::exchange(factor->isUp() ? target.up : target.down, id).has_value();
     if (isSecond || tensor.recipe || traitsOf(tensor.dtype).blockBytes == 1) target.isPlainProduct = false;
-    adapter.scheme = containsAny(factor->marker, "_up _down") ? "kohya" : "PEFT";
+    adapter.scheme =
+        containsAny(factor->marker, "_up _down") ? Adapter::Scheme::Kohya : Adapter::Scheme::Peft;
   }
-  if (checkpoint.format == "gguf") adapter.scheme = "GGUF";
+  if (checkpoint.isGguf()) adapter.scheme = Adapter::Scheme::Gguf;
   for (auto& [module, target] : targets) adapter.targets.push_back(std::move(target));
   return adapter;
 }
@@ -147,52 +129,46 @@ Adapter gatherFactors(const Checkpoint& checkpoint) {
 /// Fills in what follows from a target's shapes, the tensors beside its factors, and the settings.
 class TargetCompleter {
 public:
-  TargetCompleter(const Adapter& adapter, const Checkpoint& checkpoint, const Settings& config)
+  TargetCompleter(const Adapter& adapter, const Checkpoint& checkpoint, const JsonTree& config)
       : adapter_(adapter), checkpoint_(checkpoint), config_(config), statedAlphas_(config) {
-    for (const int number : checkpoint.allWithExtras()) {
-      const std::string& name = checkpoint.tensor(number).name;
-      numbers_.emplace(name, number);
+    for (const TensorId id : checkpoint.allWithExtras()) {
+      const std::string& name = checkpoint.tensor(id).name;
+      ids_.emplace(name, id);
       hasMagnitudes_ = hasMagnitudes_ || containsAny(name, "lora_magnitude_vector dora_scale");
     }
   }
 
   void complete(Adapter::Target& target) const {
     if (target.down && target.up)
-      multiplyShapes(target, checkpoint_.tensors[*target.down].shape, checkpoint_.tensors[*target.up].shape,
-                     adapter_.scheme == "GGUF");
+      multiplyShapes(target, checkpoint_.tensor(*target.down).shape, checkpoint_.tensor(*target.up).shape,
+                     checkpoint_.isGguf());
     target.alpha = alphaOf(target.module);
     if (std::isnan(target.alpha.value_or(0))) target.alpha.reset();
     target.scale = scaleOf(target, adapter_.scheme, config_);
     target.hasMagnitude = hasMagnitudes_;
-    if (mayBeStacked(target) || numberOf(target.module + ".lora_mid.weight")) target.isPlainProduct = false;
-    if (const auto update = numberOf(target.updateName()); update && checkpoint_.isExtra(*update))
-      target.update = update;
+    if (mayBeStacked(target) || ids_.contains(target.module + ".lora_mid.weight"))
+      target.isPlainProduct = false;
   }
 
 private:
-  std::optional<int> numberOf(const std::string& name) const {
-    const auto found = numbers_.find(name);
-    return found == numbers_.end() ? std::nullopt : std::optional(found->second);
-  }
-
   std::optional<double> alphaOf(const std::string& module) const {
-    if (const auto own = numberOf(module + ".alpha")) return onlyValueOf(checkpoint_.tensor(*own));
+    if (const auto own = ids_.find(module + ".alpha"); own != ids_.end())
+      return onlyValueOf(checkpoint_.tensor(own->second));
     const Scalar* common = std::get_if<Scalar>(checkpoint_.findMetadata("adapter.lora.alpha"));
     return common ? toDouble(*common) : statedAlphas_.alphaOf(module);
   }
 
   /// For a parameter that is a stack of experts, PEFT stores their factors side by side.
   bool mayBeStacked(const Adapter::Target& target) const {
-    const auto* parameters = settingAs<MetadataArrayPtr>(config_, "target_parameters");
-    return parameters != nullptr && (*parameters)->size() > 0 &&
+    return !config_["target_parameters"].items.empty() &&
            (containsAny(target.module, "experts") || adapter_.statedRank != target.rank);
   }
 
   const Adapter& adapter_;
   const Checkpoint& checkpoint_;
-  const Settings& config_;
+  const JsonTree& config_;
   AlphaSettings statedAlphas_;
-  std::map<std::string_view, int> numbers_;
+  std::map<std::string_view, TensorId> ids_;
   bool hasMagnitudes_ = false;
 };
 
@@ -225,9 +201,9 @@ std::string Adapter::settingsText() const {
 std::optional<Adapter> readAdapter(const Checkpoint& checkpoint, const SideFiles& files) {
   Adapter adapter = gatherFactors(checkpoint);
   if (adapter.targets.empty()) return std::nullopt;
-  const Settings config = files.settings("adapter_config.json");
-  if (const Scalar* rank = settingForAll(config, "r", "rank_pattern."))
-    adapter.statedRank = wholeNumber(*rank);
+  const JsonTree& config = files.settings("adapter_config.json");
+  // A pattern overrides the plain rank for some targets, and is not followed here.
+  if (config["rank_pattern"].items.empty()) adapter.statedRank = statedWhole(config["r"].value);
   const TargetCompleter completer(adapter, checkpoint, config);
   for (Adapter::Target& target : adapter.targets) completer.complete(target);
   return adapter;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/side_files/side_files.h"
+#include "model/tensor/checkpoint.h"
 
 namespace loupe {
 
@@ -8,9 +9,9 @@ namespace loupe {
 struct Adapter {
   /// A weight of the base model, and the two factors of its update.
   struct Target {
-    std::string module;       ///< as the adapter names it
-    std::optional<int> down;  ///< A, of [rank, inputs]
-    std::optional<int> up;    ///< B, of [outputs, rank]
+    std::string module;            ///< as the adapter names it
+    std::optional<TensorId> down;  ///< A, of [rank, inputs]
+    std::optional<TensorId> up;    ///< B, of [outputs, rank]
     int64_t rank = 0;
     std::optional<double> alpha;
     /// Of the update, in PyTorch's order. Empty if the factors do not fit each other.
@@ -25,18 +26,20 @@ struct Adapter {
     bool hasMagnitude = false;
     /// False if there is more to the update than these two factors as they stand.
     bool isPlainProduct = true;
-    /// Among the extras, if the checkpoint was unpacked.
-    std::optional<int> update;
+    /// Among the extras, if it can be computed.
+    std::optional<TensorId> update;
 
-    std::string updateName() const { return module + ".lora_update"; }
+    TensorId anyFactor() const { return down.value_or(up.value_or(TensorId())); }
     /// As the base names it, but for wrappers.
     std::string weightName() const;
   };
 
-  std::string scheme;
+  enum class Scheme : uint8_t { Peft, Kohya, Gguf };
+
+  Scheme scheme = Scheme::Peft;
   std::vector<Target> targets;
   /// The tensors that PEFT saved whole, such as a trained head, by the name that the base has for each.
-  std::map<std::string, int> replacements;
+  std::map<std::string, TensorId> replacements;
   /// What adapter_config.json says of every target.
   std::optional<int64_t> statedRank;
 

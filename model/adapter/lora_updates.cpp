@@ -1,6 +1,5 @@
 #include "model/adapter/lora_updates.h"
 
-#include "model/adapter/adapter.h"
 #include "model/decode/derived_tensors.h"
 #include "model/decode/product_tensor.h"
 #include "model/decode/stored_tensor.h"
@@ -29,7 +28,7 @@ TensorInfo updateOf(const Adapter::Target& target, const TensorInfo& down, const
     return scaledProduct(isGguf ? openTensor(down) : transposed(openTensor(down)), transposed(openTensor(up)),
                          0, scale);
   };
-  TensorInfo update{.name = target.updateName(),
+  TensorInfo update{.name = target.module + ".lora_update",
                     .dtype = DType::F32,
                     .file = down.file,
                     .fault = down.fault ? down.fault : up.fault};
@@ -46,19 +45,15 @@ TensorInfo updateOf(const Adapter::Target& target, const TensorInfo& down, const
 
 }  // namespace
 
-std::vector<TensorInfo> loraUpdatesOf(const Checkpoint& checkpoint) {
-  std::vector<Finding> leftToTheChecks;
-  const std::optional<Adapter> adapter = readAdapter(checkpoint, SideFiles(checkpoint, leftToTheChecks));
-  if (!adapter) return {};
-  std::vector<TensorInfo> updates;
-  for (const Adapter::Target& target : adapter->targets) {
+void addUpdates(Adapter& adapter, Checkpoint& checkpoint) {
+  for (Adapter::Target& target : adapter.targets) {
     if (!target.down || !target.up || !target.isPlainProduct) continue;
-    const TensorInfo& down = checkpoint.tensors[*target.down];
-    const TensorInfo& up = checkpoint.tensors[*target.up];
-    if (canMultiply(target, down, up))
-      updates.push_back(updateOf(target, down, up, checkpoint.format == "gguf"));
+    const TensorInfo& down = checkpoint.tensor(*target.down);
+    const TensorInfo& up = checkpoint.tensor(*target.up);
+    if (!canMultiply(target, down, up)) continue;
+    target.update = TensorId(checkpoint.tensors.size() + checkpoint.extras.size());
+    checkpoint.extras.push_back(updateOf(target, down, up, checkpoint.isGguf()));
   }
-  return updates;
 }
 
 }  // namespace loupe

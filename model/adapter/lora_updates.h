@@ -1,10 +1,10 @@
 #pragma once
 
-#include "model/tensor/checkpoint.h"
+#include "model/adapter/adapter.h"
 
 namespace loupe {
 
-/// scale x B x A for each target of a LoRA whose factors fit each other. None if the checkpoint is no LoRA.
-std::vector<TensorInfo> loraUpdatesOf(const Checkpoint& checkpoint);
+/// Adds scale x B x A to the extras, for each target whose factors fit each other.
+void addUpdates(Adapter& adapter, Checkpoint& checkpoint);
 
 }  // namespace loupe

@@ -5,7 +5,7 @@
 
 namespace loupe {
 
-std::vector<Finding> surveyTensors(const Checkpoint& checkpoint, std::span<const int> tensors, int bins,
+std::vector<Finding> surveyTensors(const Checkpoint& checkpoint, std::span<const TensorId> tensors, int bins,
                                    const Work& work,
                                    const std::function<void(const TensorSurvey&)>& receive) {
   struct Item {
@@ -15,8 +15,8 @@ std::vector<Finding> surveyTensors(const Checkpoint& checkpoint, std::span<const
   };
   std::vector<Item> items;
   std::vector<int64_t> sizes;
-  for (const int number : tensors) {
-    const TensorInfo& info = checkpoint.tensor(number);
+  for (const TensorId id : tensors) {
+    const TensorInfo& info = checkpoint.tensor(id);
     if (info.fault) continue;
     items.push_back({info});
     sizes.push_back(info.count());

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "model/compare/side_file_entries.h"
 #include "model/tensor/text.h"
 
 namespace loupe {
@@ -94,15 +93,9 @@ std::string Pair::remarks() const {
 std::vector<MetadataDifference> Comparison::differingKeys() const {
   std::vector<MetadataDifference> keys = metadata;
   // A GGUF key that was set against config.json is not on one side alone.
-  if (sideFileEntries && (checkpoints[kA]->format == "gguf" || checkpoints[kB]->format == "gguf")) {
-    for (const MetadataEntry& setting : sideFileEntries->front()) {
-      const size_t joint = setting.key.find(kBecame);
-      if (joint == std::string::npos) continue;
-      const std::string converted = setting.key.substr(joint + kBecame.size());
-      std::erase_if(keys, [&](const MetadataDifference& each) { return each.key == converted; });
-    }
-  }
-  keys.insert(keys.end(), sideFiles.begin(), sideFiles.end());
+  std::erase_if(keys,
+                [&](const MetadataDifference& each) { return sideFiles.convertedKeys.contains(each.key); });
+  keys.insert(keys.end(), sideFiles.keys.begin(), sideFiles.keys.end());
   std::ranges::stable_partition(
       keys, [](const MetadataDifference& key) { return key.values[kA] && key.values[kB]; });
   return keys;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/compare/difference.h"
+#include "model/compare/side_file_differences.h"
 #include "model/families/transform.h"
 #include "model/tensor/checkpoint.h"
 
@@ -31,10 +32,6 @@ std::string_view statusName(PairStatus status);
 std::string_view statusText(PairStatus status);
 /// Whether it makes the two checkpoints count as different.
 bool isDifference(PairStatus status);
-
-/// The sides, for indexing.
-inline constexpr size_t kA = 0;
-inline constexpr size_t kB = 1;
 
 struct PairSide {
   /// Into the comparison's checkpoint. Null if the other side has no partner.
@@ -81,25 +78,22 @@ struct CompareOptions {
   bool strict = false;
   bool headersOnly = false;
   bool appliesTransforms = true;
+  /// Packed weights count as the values that they stand for.
+  bool unpacks = false;
   /// The user's own, as the text of a map file.
   std::string rules;
 };
 
-struct MetadataDifference {
-  std::string_view key;
-  std::array<const MetadataValue*, 2> values;  ///< null where the key is absent
-};
-
 struct Comparison {
-  std::array<std::shared_ptr<const Checkpoint>, 2> checkpoints;
+  ModelPair models;
+  /// Stored or unpacked, as the options say.
+  std::array<CheckpointPtr, 2> checkpoints;
   CompareOptions options;
   std::string builtInRules;
   HeadCounts headCounts;
   std::vector<Pair> pairs;
   std::vector<MetadataDifference> metadata;
-  /// Of config.json and its like. They point into `sideFileEntries`.
-  std::vector<MetadataDifference> sideFiles;
-  std::shared_ptr<const std::array<std::vector<MetadataEntry>, 2>> sideFileEntries;
+  SideFileDifferences sideFiles;
 
   /// `metadata` and `sideFiles`. Those that both sides have come first.
   std::vector<MetadataDifference> differingKeys() const;

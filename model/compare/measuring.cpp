@@ -82,11 +82,10 @@ void measurePairs(const Comparison& comparison, const Work& work,
   const auto compute = [&](size_t item, const Work& part) {
     Pair& pair = *(measured[item] = std::make_unique<Pair>(comparison.pairs[numbers[item]]));
     pair.pending = false;
-    std::vector<Finding> faults;
-    recordingBadData(faults, {}, [&] { measure(pair, comparison, part); });
-    if (faults.empty()) return;
+    const std::string error = errorIn([&] { measure(pair, comparison, part); });
+    if (error.empty()) return;
     pair.status = PairStatus::Unreadable;
-    pair.hint = faults.front().message;
+    pair.hint = error;
   };
   runInBatches(sizes, work, compute, [&](size_t item) {
     receive(numbers[item], std::move(*std::exchange(measured[item], nullptr)));

@@ -70,16 +70,20 @@ std::vector<DiffLine> diffTexts(std::string_view textA, std::string_view textB) 
 
 }  // namespace
 
-std::vector<MetadataDifference> findMetadataDifferences(std::span<const MetadataEntry> a,
-                                                        std::span<const MetadataEntry> b) {
+std::string MetadataDifference::label() const {
+  if (!convertedKey.empty()) return fmt::format("{} ↔ {}", key, convertedKey);
+  return file.empty() ? key : fmt::format("{}: {}", file, key);
+}
+
+std::vector<MetadataDifference> findMetadataDifferences(const std::array<MetadataList, 2>& sides) {
   std::vector<MetadataDifference> all;
   std::unordered_map<std::string_view, size_t> positions;
   for (const size_t side : {kA, kB}) {
-    for (const MetadataEntry& entry : side == kA ? a : b) {
+    for (const MetadataEntry& entry : *sides[side]) {
       const auto [position, isNew] = positions.try_emplace(entry.key, all.size());
       if (isNew) all.push_back({entry.key});
-      const MetadataValue*& value = all[position->second].values[side];
-      if (!value) value = &entry.value;
+      auto& value = all[position->second].values[side];
+      if (!value) value = {sides[side], &entry.value};
     }
   }
   std::erase_if(all, [](const MetadataDifference& key) {
@@ -89,7 +93,8 @@ std::vector<MetadataDifference> findMetadataDifferences(std::span<const Metadata
 }
 
 std::vector<DiffLine> diffLines(const MetadataDifference& difference, int64_t mostEntries) {
-  const auto& [a, b] = difference.values;
+  const MetadataValue* a = difference.values[kA].get();
+  const MetadataValue* b = difference.values[kB].get();
   if (std::get_if<std::string>(a) && std::get_if<std::string>(b))
     return diffTexts(std::get<std::string>(*a), std::get<std::string>(*b));
   if (std::get_if<MetadataArrayPtr>(a) && std::get_if<MetadataArrayPtr>(b)) {

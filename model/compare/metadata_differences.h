@@ -1,12 +1,29 @@
 #pragma once
 
-#include "model/compare/comparison.h"
+#include <array>
+
+#include "model/tensor/metadata.h"
 
 namespace loupe {
 
+/// The sides, for indexing.
+inline constexpr size_t kA = 0;
+inline constexpr size_t kB = 1;
+
+struct MetadataDifference {
+  std::string key;
+  std::array<std::shared_ptr<const MetadataValue>, 2> values;  ///< null where the key is absent
+  std::string_view file;                                       ///< the side file that has the key
+  std::string convertedKey;  ///< what a setting of config.json became in a GGUF
+
+  /// "config.json: rope_theta"
+  std::string label() const;
+};
+
+using MetadataList = std::shared_ptr<const std::vector<MetadataEntry>>;
+
 /// Numbers are equal if their values are, whatever their types.
-std::vector<MetadataDifference> findMetadataDifferences(std::span<const MetadataEntry> a,
-                                                        std::span<const MetadataEntry> b);
+std::vector<MetadataDifference> findMetadataDifferences(const std::array<MetadataList, 2>& sides);
 
 struct DiffLine {
   char sign;         ///< '-' for A's, '+' for B's, ' ' for both

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "model/compare/metadata_differences.h"
-#include "model/compare/side_file_entries.h"
 #include "model/compare/usual_error.h"
 #include "model/families/families.h"
 #include "model/families/rules.h"
@@ -188,8 +186,8 @@ private:
       return std::tie(view.sourceOffset, view.shape, view.strides, view.dtype);
     };
     const auto sharers = inventory.checkpoint.sharersOf(tensor);
-    for (const int number : sharers.first(std::min<size_t>(sharers.size(), 64))) {
-      const TensorInfo& twin = inventory.checkpoint.tensor(number);
+    for (const TensorId id : sharers.first(std::min<size_t>(sharers.size(), 64))) {
+      const TensorInfo& twin = inventory.checkpoint.tensor(id);
       if (!inventory.isFree(twin) && viewOf(twin) == viewOf(tensor))
         return fmt::format("tied to {}", printable(twin.name, 200));
     }
@@ -203,16 +201,21 @@ private:
 
 }  // namespace
 
-Comparison pairCheckpoints(CheckpointPair checkpoints, CompareOptions options, const Work& work) {
-  Comparison comparison{std::move(checkpoints), std::move(options)};
+Comparison pairModels(const ModelPair& models, CompareOptions options, const Work& work) {
+  Comparison comparison{.models = models, .options = std::move(options)};
+  for (const size_t side : {kA, kB})
+    comparison.checkpoints[side] =
+        comparison.options.unpacks ? models[side]->unpacked() : models[side]->stored();
   const auto& [a, b] = comparison.checkpoints;
-  const size_t converted = conversionRules(*b).empty() ? kA : kB;
-  const bool oneIsConverted = conversionRules(*comparison.checkpoints[1 - converted]).empty();
-  comparison.headCounts = headCountsOf(*comparison.checkpoints[converted]);
-  comparison.builtInRules = fmt::format(
-      "{}{}", oneIsConverted ? conversionRules(*comparison.checkpoints[converted]) : "", bufferRules());
+  const size_t converted = models[kB]->family().rules.empty() ? kA : kB;
+  const Family& family = models[converted]->family();
+  const bool oneIsConverted = models[1 - converted]->family().rules.empty();
+  comparison.headCounts = family.headCounts;
+  comparison.builtInRules = fmt::format("{}{}", oneIsConverted ? family.rulesText : "", bufferRules());
+
   Rules rules = parseRules(comparison.options.rules);
-  const Rules builtIn = parseRules(comparison.builtInRules);
+  Rules builtIn = oneIsConverted ? family.rules : Rules();
+  std::ranges::move(parseRules(bufferRules()), std::back_inserter(builtIn));
 
   Matcher matcher(comparison, work);
   for (const size_t from : {kA, kB}) matcher.pairByRules(rules, from, true);
@@ -223,15 +226,14 @@ Comparison pairCheckpoints(CheckpointPair checkpoints, CompareOptions options, c
 
   std::ranges::stable_sort(comparison.pairs, naturalLess,
                            [](const Pair& pair) { return unwrapped(pair.mainSide().tensor->name); });
-  comparison.metadata = findMetadataDifferences(a->metadata, b->metadata);
-  const auto entries = std::make_shared<const SideFileEntries>(readSideFileEntries(*a, *b));
-  comparison.sideFiles = findMetadataDifferences((*entries)[kA], (*entries)[kB]);
-  comparison.sideFileEntries = entries;
+  comparison.metadata =
+      findMetadataDifferences({MetadataList(a, &a->metadata), MetadataList(b, &b->metadata)});
+  comparison.sideFiles = compareSideFiles(models);
   return comparison;
 }
 
-Comparison pairTensors(CheckpointPair checkpoints, std::array<int, 2> tensors) {
-  Comparison comparison{std::move(checkpoints)};
+Comparison pairTensors(const ModelPair& models, std::array<TensorId, 2> tensors) {
+  Comparison comparison{models, {models[kA]->unpacked(), models[kB]->unpacked()}};
   Pair& pair = comparison.pairs.emplace_back();
   for (const size_t side : {kA, kB})
     pair.sides[side].tensor = &comparison.checkpoints[side]->tensor(tensors[side]);

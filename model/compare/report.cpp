@@ -51,14 +51,23 @@ void writeComparisonJson(const Comparison& comparison, std::ostream& out) {
 void writeComparisonFields(const Comparison& comparison, JsonWriter& json) {
   json.objects("pairs", comparison.pairs, [&](const Pair& pair) { writePair(json, pair); });
   const auto writeDifference = [&](const MetadataDifference& difference) {
-    json.field("key", difference.key);
+    json.field("key", difference.label());
     for (const size_t side : {kA, kB}) {
-      const MetadataValue* value = difference.values[side];
+      const auto& value = difference.values[side];
       writeMetadataValue(json.key(kSideNames[side]), value ? *value : MetadataValue(), INT64_MAX);
     }
   };
   json.objects("metadata", comparison.metadata, writeDifference);
-  json.objects("side_files", comparison.sideFiles, writeDifference);
+  // Scripts know a file that cannot be read by such an entry.
+  std::map<std::string, MetadataDifference> faults;
+  for (const size_t side : {kA, kB}) {
+    for (const Finding& fault : comparison.sideFiles.faults[side])
+      faults.try_emplace(fault.message, MetadataDifference{fault.message}).first->second.values[side] =
+          std::make_shared<MetadataValue>(true);
+  }
+  std::vector<MetadataDifference> sideFiles = comparison.sideFiles.keys;
+  for (const auto& [message, fault] : faults) sideFiles.push_back(fault);
+  json.objects("side_files", sideFiles, writeDifference);
 }
 
 void writeComparisonCsv(const Comparison& comparison, std::ostream& out) {

@@ -24,8 +24,12 @@ constexpr auto kCosts = std::to_array<std::pair<DType, double>>({
 
 /// The same for packed weights. GPTQ and AWQ have none: they trade error in the weights for less in the
 /// outputs.
-constexpr auto kSchemeCosts = std::to_array<std::pair<std::string_view, double>>(
-    {{"NF4", 0.092}, {"FP4", 0.12}, {"INT8", 0.0087}, {"MXFP4", 0.11}, {"FP8", 0.026}});
+constexpr auto kSchemeCosts = std::to_array<std::pair<Coding, double>>({{Coding::Nf4, 0.092},
+                                                                        {Coding::Fp4, 0.12},
+                                                                        {Coding::Int8, 0.0087},
+                                                                        {Coding::Mxfp4, 0.11},
+                                                                        {Coding::Fp8E4M3, 0.026},
+                                                                        {Coding::Fp8E5M2, 0.053}});
 
 /// Real weights have heavier tails than noise, which can double a block type's cost.
 constexpr double kAboveUsual = 3;
@@ -85,9 +89,7 @@ std::optional<double> roundingErrorOf(const TensorInfo& tensor) {
     return row == table.end() ? std::nullopt : std::optional(row->second);
   };
   if (!tensor.caveat.empty()) return std::nullopt;
-  if (!tensor.isPackedWeight()) return lookUp(kCosts, tensor.dtype);
-  return tensor.recipe->description.starts_with("F8_E5M2") ? lookUp(kCosts, F8_E5M2)
-                                                           : lookUp(kSchemeCosts, tensor.dtypeName());
+  return tensor.isPackedWeight() ? lookUp(kSchemeCosts, tensor.recipe->coding) : lookUp(kCosts, tensor.dtype);
 }
 
 std::optional<double> usualError(const TensorInfo& a, const TensorInfo& b) {

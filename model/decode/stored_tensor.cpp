@@ -156,15 +156,21 @@ TensorInfo inStorageOrder(const TensorInfo& info) {
   return ordered;
 }
 
-void recordingBadData(std::vector<Finding>& findings, const std::string& tensor,
-                      const std::function<void()>& read) {
+std::string errorIn(const std::function<void()>& read) {
   try {
     read();
+    return {};
   } catch (const FileChanged&) {
     throw;
   } catch (const Error& error) {
-    findings.push_back({codes::kBadData, error.what(), tensor});
+    return error.what();
   }
+}
+
+void recordingBadData(std::vector<Finding>& findings, const std::string& tensor,
+                      const std::function<void()>& read) {
+  if (std::string error = errorIn(read); !error.empty())
+    findings.push_back({codes::kBadData, std::move(error), tensor});
 }
 
 }  // namespace loupe

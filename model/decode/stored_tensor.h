@@ -18,8 +18,10 @@ TensorPtr openRawBytes(const TensorInfo& info);
 /// The same elements with the axes in the order of storage, and merged where no gap lies between them.
 TensorInfo inStorageOrder(const TensorInfo& info);
 
-/// Some damage, such as a bad deflate stream, shows only on reading. This turns it into a finding, so that a
-/// job can go on to the other tensors. A file that has changed still ends the job.
+/// Some damage, such as a bad deflate stream, shows only on reading. This returns its message, or else
+/// nothing, so that a job can go on to the other tensors. A file that has changed still ends the job.
+std::string errorIn(const std::function<void()>& read);
+/// The same, as a finding.
 void recordingBadData(std::vector<Finding>& findings, const std::string& tensor,
                       const std::function<void()>& read);
 

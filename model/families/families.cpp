@@ -118,12 +118,12 @@ rope_(?:freqs|factors_long|factors_short)\.weight unpaired rotary scaling, which
 )";
 // clang-format on
 
-struct Family {
+struct FamilyRow {
   std::string_view architectures;
   std::array<std::string_view, 4> tables;
 };
 
-constexpr auto kFamilies = std::to_array<Family>({
+constexpr auto kFamilies = std::to_array<FamilyRow>({
     {"llama smollm3 deci xverse minicpm olmo",
      {kRotaryPermutation, kLlamaNames, kExperts, kNativeLlamaNames}},
     {"gemma", {kGemmaNorms, kLlamaNames}},
@@ -162,10 +162,6 @@ constexpr auto kWrappers =
     std::to_array<std::string_view>({"state_dict.", "module.", "model.", "_orig_mod.", "transformer.",
                                      "language_model.", "gpt_neox.", "bert.", "roberta."});
 
-const std::string* architectureOf(const Checkpoint& checkpoint) {
-  return std::get_if<std::string>(checkpoint.findMetadata("general.architecture"));
-}
-
 bool isWeightOf(std::string_view name, std::initializer_list<std::string_view> modules) {
   const auto parts = split(unwrapped(name), '.');
   return parts.size() >= 2 && parts.back() == "weight" && !roleOf(name).layer &&
@@ -174,13 +170,21 @@ bool isWeightOf(std::string_view name, std::initializer_list<std::string_view> m
 
 }  // namespace
 
-std::string conversionRules(const Checkpoint& converted) {
-  const std::string* architecture = architectureOf(converted);
-  return architecture ? conversionRules(*architecture) : "";
+Family familyOf(const Checkpoint& checkpoint) {
+  const auto* architecture = std::get_if<std::string>(checkpoint.findMetadata("general.architecture"));
+  if (!architecture) return {};
+  const auto count = [&](std::string_view key) -> int64_t {
+    const MetadataValue* value = checkpoint.findMetadata(fmt::format("{}.attention.{}", *architecture, key));
+    return value ? std::clamp<int64_t>(wholeNumber(*value).value_or(0), 0, 1 << 20) : 0;
+  };
+  const std::string text = conversionRules(*architecture);
+  return {text,
+          parseRules(text),
+          {count("head_count"), count("head_count_kv") > 0 ? count("head_count_kv") : count("head_count")}};
 }
 
 std::string conversionRules(std::string_view architecture) {
-  const auto* family = std::find_if(kFamilies.begin(), kFamilies.end() - 1, [&](const Family& each) {
+  const auto* family = std::find_if(kFamilies.begin(), kFamilies.end() - 1, [&](const FamilyRow& each) {
     return isAmong(architecture, each.architectures);
   });
   return joined({family->tables.begin(), family->tables.end()}, "");
@@ -198,16 +202,6 @@ bool hasKnownShapes(std::string_view architecture) {
 
 std::string_view bufferRules() {
   return kBuffers;
-}
-
-HeadCounts headCountsOf(const Checkpoint& checkpoint) {
-  const auto count = [&](std::string_view key) -> int64_t {
-    const std::string* architecture = architectureOf(checkpoint);
-    const MetadataValue* value =
-        architecture ? checkpoint.findMetadata(fmt::format("{}.attention.{}", *architecture, key)) : nullptr;
-    return value ? std::clamp<int64_t>(wholeNumber(*value).value_or(0), 0, 1 << 20) : 0;
-  };
-  return {count("head_count"), count("head_count_kv") > 0 ? count("head_count_kv") : count("head_count")};
 }
 
 std::string_view unwrapped(std::string_view name) {

@@ -2,23 +2,26 @@
 
 #include <string>
 
-#include "model/families/transform.h"
+#include "model/families/rules.h"
 #include "model/tensor/checkpoint.h"
 
 namespace loupe {
 
-/// The rules that lead from Hugging Face's names to a GGUF model's, as the text of a map file. An unknown
-/// architecture gets llama's names with no transforms; a checkpoint that names none gets no rules.
-std::string conversionRules(const Checkpoint& converted);
+/// How a GGUF model's architecture is converted from Hugging Face's names. Empty for a model that names none.
+struct Family {
+  std::string rulesText;
+  Rules rules;
+  HeadCounts headCounts;  ///< zero where the metadata does not say
+};
+
+Family familyOf(const Checkpoint& checkpoint);
+/// As the text of a map file. An unknown architecture gets llama's names with no transforms.
 std::string conversionRules(std::string_view architecture);
 /// GGUF's name for the architecture of a config's `model_type`. Empty unless its shapes are known.
 std::string_view architectureOfModelType(std::string_view modelType);
 bool hasKnownShapes(std::string_view architecture);
 /// Buffers that any conversion, or just saving again, may drop or add.
 std::string_view bufferRules();
-
-/// Zero where the metadata does not say.
-HeadCounts headCountsOf(const Checkpoint& checkpoint);
 
 /// Without the prefixes that trainers and wrapper classes add.
 std::string_view unwrapped(std::string_view name);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <set>
 
 #include "model/families/families.h"
 #include "model/tensor/text.h"
@@ -47,31 +48,52 @@ constexpr std::string_view kOwnHeadSize = "gemma gemma2 gemma3 gemma3_text qwen3
 constexpr std::string_view kOwnKeyValueHeads =
     "mistral mixtral qwen2 qwen2_moe qwen3 qwen3_moe gemma gemma2 gemma3 gemma3_text smollm3";
 
-std::string firstText(const Settings& settings, std::initializer_list<std::string_view> names) {
-  for (const std::string_view name : names) {
-    if (const auto* text = settingAs<std::string>(settings, name)) return lowerCase(*text);
-  }
-  return {};
-}
-
 }  // namespace
 
-Hyperparameters::Hyperparameters(const Checkpoint& checkpoint, Settings config)
-    : isGguf_(checkpoint.format == "gguf"), settings_(std::move(config)) {
+Hyperparameters::Hyperparameters(const Checkpoint& checkpoint, const JsonTree& config)
+    : isGguf_(checkpoint.isGguf()), settings_(flattened(config)) {
   for (const MetadataEntry& entry : checkpoint.metadata) {
     if (isGguf_ || entry.key == "modelspec.architecture") settings_.emplace(entry.key, entry.value);
   }
-  modelType_ = firstText(settings_, {"general.architecture", "model_type", "architecture", "_class_name",
-                                     "modelspec.architecture"});
-  sizedType_ = firstText(settings_, {"general.architecture", "text_config.model_type", "model_type"});
+  const auto firstText = [this](std::initializer_list<std::string_view> names) {
+    for (const std::string_view name : names) {
+      if (const auto* text = std::get_if<std::string>(&setting(name))) return lowerCase(*text);
+    }
+    return std::string();
+  };
+  modelType_ = firstText(
+      {"general.architecture", "model_type", "architecture", "_class_name", "modelspec.architecture"});
+  sizedType_ = firstText({"general.architecture", "text_config.model_type", "model_type"});
   architecture_ =
       isGguf_ ? (hasKnownShapes(sizedType_) ? sizedType_ : "") : architectureOfModelType(sizedType_);
   if (settings_.contains("text_config.model_type")) prefix_ = "text_config.";
   if (isGguf_) prefix_ = sizedType_ + ".";
   for (const std::string& key : {prefix_ + "pad_token_id", std::string("pad_token_id"),
                                  std::string("tokenizer.ggml.padding_token_id")}) {
-    if (!paddingToken_ && settings_.contains(key)) paddingToken_ = wholeNumber(settings_.at(key));
+    if (!paddingToken_) paddingToken_ = statedWhole(setting(key));
   }
+}
+
+const MetadataValue& Hyperparameters::setting(std::string_view name) const {
+  static const MetadataValue kNull;
+  const auto found = settings_.find(name);
+  return found == settings_.end() ? kNull : found->second;
+}
+
+std::vector<Finding> Hyperparameters::unusableSizes() const {
+  std::set<std::string> keys;
+  for (const Keys& each : kKeys) {
+    for (const std::string_view name : split(each.config, ' ')) keys.insert(prefix_ + std::string(name));
+  }
+  std::vector<Finding> findings;
+  for (const std::string& key : isGguf_ || architecture_.empty() ? std::set<std::string>() : keys) {
+    const MetadataValue& value = setting(key);
+    if (!statedWhole(value) && !std::holds_alternative<std::monostate>(value) &&
+        !std::holds_alternative<MetadataArrayPtr>(value))
+      findings.push_back(badSideFile(key + " in config.json",
+                                     fmt::format("'{}' is no whole number", summaryText(value, 40))));
+  }
+  return findings;
 }
 
 std::optional<StatedSize> Hyperparameters::size(Size which, int layer) const {
@@ -84,11 +106,9 @@ std::optional<StatedSize> Hyperparameters::stated(Size which, int layer) const {
   for (const std::string_view name : split(isGguf_ ? keys.gguf : keys.config, ' ')) {
     const std::string key =
         fmt::format("{}{}", isGguf_ && which == Size::TokenTypes ? "tokenizer.ggml." : prefix_, name);
-    const auto found = settings_.find(key);
-    if (found == settings_.end()) continue;
-    const auto* byLayer = std::get_if<MetadataArrayPtr>(&found->second);
+    const auto* byLayer = std::get_if<MetadataArrayPtr>(&setting(key));
     const bool isListed = byLayer != nullptr && layer >= 0 && layer < (*byLayer)->size();
-    const int64_t value = wholeNumber(isListed ? (*byLayer)->at(layer) : found->second).value_or(0);
+    const int64_t value = statedWhole(isListed ? (*byLayer)->at(layer) : setting(key)).value_or(0);
     if (value > 0 && value <= kLargestSize) return StatedSize{value, printable(key)};
   }
   return std::nullopt;
@@ -118,7 +138,7 @@ std::optional<StatedSize> Hyperparameters::implied(Size which, int layer) const 
 
 bool Hyperparameters::variesByLayer() const {
   return isGguf_ && std::ranges::any_of(kKeys, [&](const Keys& keys) {
-           return settingAs<MetadataArrayPtr>(settings_, fmt::format("{}{}", prefix_, keys.gguf)) != nullptr;
+           return std::holds_alternative<MetadataArrayPtr>(setting(prefix_ + std::string(keys.gguf)));
          });
 }
 
@@ -126,9 +146,9 @@ std::optional<StatedConstant> Hyperparameters::constant(Constant which) const {
   const Keys& keys = kConstantKeys[static_cast<size_t>(which)];
   for (const std::string_view name : split(isGguf_ ? keys.gguf : keys.config, ' ')) {
     const std::string key = fmt::format("{}{}", prefix_, name);
-    const auto* number = settingAs<Scalar>(settings_, key);
+    const auto number = statedNumber(setting(key));
     if (!number) continue;
-    const auto value = static_cast<float>(toDouble(*number));
+    const auto value = static_cast<float>(*number);
     // A float would print as 1e+05.
     const bool isWhole = std::abs(value) <= kLargestSize && value == std::trunc(value);
     return StatedConstant{isWhole ? Scalar(static_cast<int64_t>(value)) : Scalar(value), printable(key)};
@@ -137,17 +157,14 @@ std::optional<StatedConstant> Hyperparameters::constant(Constant which) const {
 }
 
 bool Hyperparameters::needsOwnOutput() const {
-  const auto* ties = settingAs<bool>(settings_, "tie_word_embeddings");
-  const auto* classes = settingAs<MetadataArrayPtr>(settings_, "architectures");
-  return ties != nullptr && !*ties && classes != nullptr &&
-         containsAny(summaryText(*classes, 200), "ForCausalLM LMHeadModel");
+  return statedFlag(setting("tie_word_embeddings")) == false &&
+         containsAny(summaryText(setting("architectures"), 200), "ForCausalLM LMHeadModel");
 }
 
 bool Hyperparameters::tiesOutput() const {
-  const auto* ties = settingAs<bool>(settings_, "tie_word_embeddings");
-  return ties != nullptr ? *ties
-                         : !architecture_.empty() && architecture_ != "bert" &&
-                               (isGguf_ || containsAny(architecture_, "gemma gpt2"));
+  return statedFlag(setting("tie_word_embeddings"))
+      .value_or(!architecture_.empty() && architecture_ != "bert" &&
+                (isGguf_ || containsAny(architecture_, "gemma gpt2")));
 }
 
 bool Hyperparameters::isQuantised() const {

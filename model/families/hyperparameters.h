@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/side_files/side_files.h"
+#include "model/tensor/checkpoint.h"
 
 namespace loupe {
 
@@ -37,8 +38,7 @@ struct StatedConstant {
 /// What config.json or the GGUF keys say of a model, under one set of names.
 class Hyperparameters {
 public:
-  Hyperparameters() = default;
-  Hyperparameters(const Checkpoint& checkpoint, Settings config);
+  Hyperparameters(const Checkpoint& checkpoint, const JsonTree& config);
 
   bool isGguf() const { return isGguf_; }
   /// "config.json" or "the metadata"
@@ -57,8 +57,12 @@ public:
   bool needsOwnOutput() const;
   bool tiesOutput() const;
   bool isQuantised() const;
+  /// For each size that config.json gives as something that is no whole number.
+  std::vector<Finding> unusableSizes() const;
 
 private:
+  /// Null if there is none.
+  const MetadataValue& setting(std::string_view name) const;
   std::optional<StatedSize> stated(Size which, int layer) const;
   std::optional<StatedSize> implied(Size which, int layer) const;
 

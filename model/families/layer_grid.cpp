@@ -122,12 +122,12 @@ LayerGrid arrangeInLayers(Tensors tensors) {
   return Arranger(tensors).grid;
 }
 
-LayerGrid restrictedTo(LayerGrid grid, std::vector<int> items) {
-  std::ranges::sort(items);
+LayerGrid restrictedTo(LayerGrid grid, TensorIds tensors) {
+  std::ranges::sort(tensors);
   const auto restrict = [&](std::vector<LayerGrid::Row>& rows) {
     for (LayerGrid::Row& row : rows) {
       for (auto& [layer, cell] : row.cells)
-        std::erase_if(cell, [&](int item) { return !std::ranges::binary_search(items, item); });
+        std::erase_if(cell, [&](int item) { return !std::ranges::binary_search(tensors, TensorId(item)); });
       std::erase_if(row.cells, [](const auto& cell) { return cell.second.empty(); });
     }
     std::erase_if(rows, [](const LayerGrid::Row& row) { return row.cells.empty(); });

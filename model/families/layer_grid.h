@@ -35,8 +35,8 @@ struct LayerGrid {
 /// The cells hold positions in `tensors`.
 LayerGrid arrangeInLayers(std::span<const TensorInfo* const> tensors);
 
-/// The part of a grid that holds those items. They are in any order.
-LayerGrid restrictedTo(LayerGrid grid, std::vector<int> items);
+/// The part of a grid of a checkpoint's tensors that holds these. They are in any order.
+LayerGrid restrictedTo(LayerGrid grid, TensorIds tensors);
 
 /// A tensor of the shape that most of a row's cells have, and how many do.
 std::pair<const TensorInfo*, int64_t> usualTensorOf(const LayerGrid::Row& row,

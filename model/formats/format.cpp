@@ -11,11 +11,11 @@ namespace loupe {
 const Format* detectFormat(Bytes file) {
   // A bare pickle comes last, because the length of a safetensors header can begin like one.
   static constexpr std::array kFormats{
-      Format{"gguf", "GGUF", isGguf, readGguf},
-      Format{"pytorch", "PyTorch", isZip, readTorchZip},
-      Format{"pytorch", "PyTorch", isTorchStream, readTorchStream},
-      Format{"safetensors", "safetensors", isSafetensors, readSafetensors},
-      Format{"pytorch", "PyTorch", isBarePickle, readBarePickle},
+      Format{FileFormat::Gguf, isGguf, readGguf},
+      Format{FileFormat::PyTorch, isZip, readTorchZip},
+      Format{FileFormat::PyTorch, isTorchStream, readTorchStream},
+      Format{FileFormat::Safetensors, isSafetensors, readSafetensors},
+      Format{FileFormat::PyTorch, isBarePickle, readBarePickle},
   };
   const auto* format = std::ranges::find_if(kFormats, [&](const Format& each) { return each.matches(file); });
   return format == kFormats.end() ? nullptr : format;

@@ -10,8 +10,7 @@ namespace loupe {
 using FormatReader = void (*)(const SourceFilePtr& file, Checkpoint& checkpoint);
 
 struct Format {
-  std::string_view name;
-  std::string_view title;
+  FileFormat id;
   bool (*matches)(Bytes file);
   FormatReader read;
 };

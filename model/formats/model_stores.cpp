@@ -1,6 +1,5 @@
 #include "model/formats/model_stores.h"
 
-#include <simdjson.h>
 #include <algorithm>
 #include <cstdlib>
 #include <set>
@@ -10,6 +9,7 @@
 #include "model/formats/shard_set.h"
 #include "model/io/repository.h"
 #include "model/json/json_document.h"
+#include "model/json/json_tree.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
 
@@ -97,17 +97,13 @@ std::string ollamaNameOf(const Path& manifest) {
 }
 
 std::vector<StoredModel> layersOf(const Path& store, const Path& manifest) {
-  simdjson::dom::parser parser;
-  simdjson::dom::array layers;
-  if (parseJson(parser, textOf(manifest), "it")["layers"].get(layers) != simdjson::SUCCESS) return {};
+  const JsonTree content = JsonTree::parse(textOf(manifest), "it");
   const std::string name = ollamaNameOf(manifest.lexically_relative(store / "manifests"));
   std::vector<StoredModel> models;
-  for (const simdjson::dom::element layer : layers) {
-    std::string_view type;
-    std::string_view digest;
-    if (layer["mediaType"].get(type) != simdjson::SUCCESS ||
-        layer["digest"].get(digest) != simdjson::SUCCESS || !type.starts_with(kOllamaLayerPrefix) ||
-        digest.find('/') != std::string::npos)
+  for (const JsonTree& layer : content["layers"].items) {
+    std::string_view type = layer["mediaType"].text();
+    const std::string_view digest = layer["digest"].text();
+    if (!type.starts_with(kOllamaLayerPrefix) || digest.empty() || digest.find('/') != std::string::npos)
       continue;
     type.remove_prefix(kOllamaLayerPrefix.size());
     if (!isAmong(type, "model projector adapter")) continue;

@@ -14,7 +14,7 @@
 namespace loupe {
 namespace {
 
-std::string nameOf(const Path& path) {
+std::string fileNameOf(const Path& path) {
   return printable(path.filename().string());
 }
 
@@ -81,8 +81,7 @@ private:
     const Format* format = detectFormat(file->bytes());
     if (!format) throw Error(explainForeignFile(file->bytes()));
     Checkpoint part;
-    part.format = format->name;
-    part.formatTitle = format->title;
+    part.format = format->id;
     part.files.push_back({path, file->size(), 0, file});
     format->read(file, part);
     file->releaseHeader();
@@ -92,8 +91,7 @@ private:
   }
 
   static int64_t splitCount(const Checkpoint& checkpoint) {
-    const MetadataValue* count =
-        checkpoint.format == "gguf" ? checkpoint.findMetadata("split.count") : nullptr;
+    const MetadataValue* count = checkpoint.isGguf() ? checkpoint.findMetadata("split.count") : nullptr;
     return count ? wholeNumber(*count).value_or(0) : 0;
   }
 
@@ -101,7 +99,7 @@ private:
   bool isWholeGguf() {
     if (set_.files.size() == 1 || set_.index) return false;
     const Format* format = detectFormat(repository_.open(whole_.path)->bytes());
-    return format != nullptr && format->name == "gguf" && splitCount(readFile(whole_.path)) == 0;
+    return format != nullptr && format->id == FileFormat::Gguf && splitCount(readFile(whole_.path)) == 0;
   }
 
   void addShard(int shard) {
@@ -117,7 +115,8 @@ private:
       if (set_.files.size() == 1 && path == whole_.path) throw;
       const std::string cause =
           repository_.stamp(path) ? fmt::format("cannot be read: {}", error.what()) : "is missing";
-      whole_.findings.push_back({codes::kMissingShard, fmt::format("the shard {} {}", nameOf(path), cause)});
+      whole_.findings.push_back(
+          {codes::kMissingShard, fmt::format("the shard {} {}", fileNameOf(path), cause)});
     }
     whole_.openTimes[Phase::Process] += clock_.lap();
   }
@@ -125,13 +124,18 @@ private:
   void merge(Checkpoint part) {
     if (whole_.files.empty()) {
       whole_.format = part.format;
-      whole_.formatTitle = part.formatTitle;
+
       whole_.variant = part.variant;
     }
-    if (part.format != whole_.format) throw Error("it is a {} file, unlike the others", part.format);
+    if (part.format != whole_.format) throw Error("it is a {} file, unlike the others", nameOf(part.format));
     for (TensorInfo& tensor : part.tensors) tensor.file = static_cast<int>(whole_.files.size());
     // Shards repeat keys such as `format` and `split.no`; the first shard's values stand.
-    std::erase_if(part.metadata, [&](const MetadataEntry& entry) { return keys_.contains(entry.key); });
+    for (int position = 0; MetadataEntry & entry : part.metadata)
+      entry.place = {static_cast<int>(whole_.files.size()), position++};
+    const auto repeated = std::ranges::stable_partition(
+        part.metadata, [&](const MetadataEntry& entry) { return !keys_.contains(entry.key); });
+    std::ranges::move(repeated, std::back_inserter(whole_.repeatedMetadata));
+    part.metadata.erase(repeated.begin(), repeated.end());
     if (set_.files.size() > 1) {
       for (const MetadataEntry& entry : part.metadata) keys_.insert(entry.key);
     }
@@ -150,14 +154,15 @@ private:
     for (int shard = 0; shard < std::ssize(index.files); ++shard) {
       for (const std::string& name : index.tensorsOfFile[shard]) fileOfTensor.emplace(name, shard);
     }
-    const auto stale = [&](std::string message, const std::string& tensor) {
-      whole_.findings.push_back({codes::kStaleIndex, std::move(message), tensor});
+    const auto stale = [&](bool isListed, std::string message, const std::string& tensor) {
+      whole_.findings.push_back({codes::kStaleIndex.because(isListed), std::move(message), tensor});
     };
     std::unordered_set<const std::string*> confirmed;
     for (const TensorInfo& tensor : whole_.tensors) {
       const auto listed = fileOfTensor.find(tensor.name);
       if (listed == fileOfTensor.end()) {
-        stale(fmt::format("it is in {}, but not in the index", nameOf(whole_.files[tensor.file].path)),
+        stale(false,
+              fmt::format("it is in {}, but not in the index", fileNameOf(whole_.files[tensor.file].path)),
               tensor.name);
       } else if (listed->second == shardOfFile_[tensor.file]) {
         confirmed.insert(&listed->first);
@@ -176,7 +181,8 @@ private:
         unconfirmed.emplace(name, shard);
     }
     for (const auto& [name, shard] : unconfirmed) {
-      stale(fmt::format("the index places it in {}, which does not hold it", printable(index.files[shard])),
+      stale(true,
+            fmt::format("the index places it in {}, which does not hold it", printable(index.files[shard])),
             name);
     }
   }

@@ -8,9 +8,8 @@
 
 namespace loupe {
 
-/// Reads the headers of the model that `path` names: a file, any shard of a set, an index, or a folder with
-/// one model. Damage becomes findings; an Error means that there is nothing to list. It does not repeat the
-/// path. Each shard is added to the watch, even if it is absent.
+/// Reads the headers for `openModel`. An Error does not repeat the path. Each shard is added to the watch,
+/// even if it is absent.
 Checkpoint openCheckpoint(const std::string& path, const Work& work = {},
                           const Repository& repository = localFiles(), FileWatch* watch = nullptr);
 

@@ -51,9 +51,9 @@ void findDuplicates(Checkpoint& checkpoint) {
 }
 
 void findSharedStorages(Checkpoint& checkpoint) {
-  for (const int number : checkpoint.allTensors()) {
-    const TensorInfo& tensor = checkpoint.tensors[number];
-    if (tensor.storage) checkpoint.sharedStorages[{tensor.file, *tensor.storage}].push_back(number);
+  for (const TensorId id : checkpoint.allTensors()) {
+    const TensorInfo& tensor = checkpoint.tensor(id);
+    if (tensor.storage) checkpoint.sharedStorages[{tensor.file, *tensor.storage}].push_back(id);
   }
   std::erase_if(checkpoint.sharedStorages, [](const auto& storage) { return storage.second.size() < 2; });
 }
@@ -88,7 +88,7 @@ void markCutTensors(Checkpoint& checkpoint) {
     if (!tensor.source || tensor.bytes == 0 || endOf(tensor) <= tensor.source->size()) continue;
     if (tensor.fault && tensor.fault->code.severity != Severity::Error) tensor.fault.reset();
     const int64_t present = tensor.source->size() - tensor.sourceOffset;
-    tensor.setFault(codes::kTruncated,
+    tensor.setFault(codes::kTruncated.because(present > 0),
                     present > 0 ? fmt::format("the file ends {} into its data", plural(present, "byte"))
                                 : "the file ends before its data");
   }

@@ -70,11 +70,11 @@ const Scheme* schemeOf(const std::vector<std::string_view>& names) {
 /// Finds a module among the base's weights, through GGUF's names if just one side has those.
 class BaseWeights {
 public:
-  BaseWeights(const Checkpoint& adapter, const Checkpoint& base) {
-    const bool baseIsGguf = base.format == "gguf";
-    if (baseIsGguf != (adapter.format == "gguf"))
-      (baseIsGguf ? adapterRules_ : baseRules_) = parseRules(conversionRules(baseIsGguf ? base : adapter));
-    for (const TensorInfo& tensor : base.tensors) add(tensor);
+  BaseWeights(const Model& adapter, const Model& base) {
+    const bool baseIsGguf = base.stored()->isGguf();
+    if (baseIsGguf != adapter.stored()->isGguf())
+      (baseIsGguf ? adapterRules_ : baseRules_) = (baseIsGguf ? base : adapter).family().rules;
+    for (const TensorInfo& tensor : base.unpacked()->tensors) add(tensor);
   }
 
   AdapterFit::Match match(const Adapter::Target& target) const {
@@ -142,7 +142,7 @@ std::optional<std::string> translationGap(const Part& part, const Checkpoint& ad
   if (!part.anyUnmatched || !ours || !theirs || ours == theirs) return std::nullopt;
 
   const auto* architecture =
-      std::get_if<std::string>((base.format == "gguf" ? base : adapter).findMetadata("general.architecture"));
+      std::get_if<std::string>((base.isGguf() ? base : adapter).findMetadata("general.architecture"));
   if (ours->isOfDiffusion != theirs->isOfDiffusion || (architecture && hasKnownShapes(*architecture)))
     return std::nullopt;
   return fmt::format(
@@ -206,19 +206,19 @@ std::string AdapterFit::headline() const {
   return joined(counts, ", ");
 }
 
-AdapterFit fitAdapter(const Examination& model, const std::shared_ptr<const Checkpoint>& base,
-                      const Work& work) {
-  if (!model.adapter)
+AdapterFit fitAdapter(const Examination& examined, const ModelPtr& base, const Work& work) {
+  if (!examined.adapter)
     throw Error(
         "it has no LoRA factors in PEFT's, kohya's or GGUF's names, so it cannot be fitted to a base");
-  const Adapter& adapter = *model.adapter;
-  const BaseWeights weights(*model.checkpoint, *base);
+  const Adapter& adapter = *examined.adapter;
+  const BaseWeights weights(*examined.model, *base);
   AdapterFit fit{base};
   for (const Adapter::Target& target : adapter.targets) {
     work.throwIfStopped();
     fit.matches.push_back(weights.match(target));
   }
-  markUncheckableParts(fit, adapter, *model.checkpoint, *base);
+  markUncheckableParts(fit, adapter, *examined.checkpoint, *base->unpacked());
+
   for (size_t number = 0; number < fit.matches.size(); ++number) {
     const Adapter::Target& target = adapter.targets[number];
     const AdapterFit::Match& match = fit.matches[number];
@@ -226,17 +226,16 @@ AdapterFit fitAdapter(const Examination& model, const std::shared_ptr<const Chec
     const bool isUpAtFault =
         match.status == Status::WrongShape && target.up &&
         std::ranges::equal(target.shape | std::views::drop(1), match.baseShape | std::views::drop(1));
-    const std::string& name =
-        model.tensor(target.down && !isUpAtFault ? *target.down : target.up.value_or(0)).name;
+    const std::string& name = examined.tensor(isUpAtFault ? *target.up : target.anyFactor()).name;
     if (match.status == Status::Unmatched) {
       fit.findings.push_back(
           {codes::kAdapterUnmatched,
            fmt::format("the base has no weight for it to update{}",
-                       isIncomplete(*base) ? ", though a part of the base is missing" : ""),
+                       isIncomplete(*base->stored()) ? ", though a part of the base is missing" : ""),
            name});
     } else if (match.status == Status::WrongShape) {
       fit.findings.push_back(
-          {codes::kAdapterShape,
+          {codes::kAdapterShape.because(Status::WrongShape),
            fmt::format("its update has the shape {}, but the base's {} has {}", bracketed(target.shape),
                        printable(match.baseName, 200), bracketed(match.baseShape)),
            name});

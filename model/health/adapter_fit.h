@@ -24,7 +24,7 @@ struct AdapterFit {
     const TensorInfo* base = nullptr;
   };
 
-  std::shared_ptr<const Checkpoint> base;
+  ModelPtr base;
   /// For each of the adapter's targets.
   std::vector<Match> matches;
   std::vector<Finding> findings;
@@ -38,8 +38,7 @@ std::string_view nameOf(AdapterFit::Status status);
 /// As people read it.
 std::string_view wordsFor(AdapterFit::Status status);
 
-/// Throws an Error if `model` is no adapter.
-AdapterFit fitAdapter(const Examination& model, const std::shared_ptr<const Checkpoint>& base,
-                      const Work& work = {});
+/// Throws an Error if the model is no adapter.
+AdapterFit fitAdapter(const Examination& examined, const ModelPtr& base, const Work& work = {});
 
 }  // namespace loupe

@@ -38,7 +38,7 @@ private:
     addUpTo(end, !hasDataSection() ? Use::Header : end - done_ < file_.alignment ? Use::Padding : Use::Gap);
   }
 
-  void addUpTo(int64_t end, Use use, std::optional<int> tensor = std::nullopt) {
+  void addUpTo(int64_t end, Use use, std::optional<TensorId> tensor = std::nullopt) {
     for (const int64_t stop : {std::min(end, file_.bytes), end}) {
       if (stop > done_)
         runs_.push_back({done_ < file_.bytes ? use : Use::Missing, number_, done_, stop, tensor});
@@ -58,8 +58,8 @@ std::vector<ByteRun> byteLayoutOf(const Checkpoint& checkpoint) {
   std::vector<std::vector<ByteRun>> claims(checkpoint.files.size());
   // By file and storage: how far the tensors reach into one that a cut archive has lost.
   std::vector<std::map<int, int64_t>> lost(checkpoint.files.size());
-  for (const int number : checkpoint.allWithExtras()) {
-    const TensorInfo& tensor = checkpoint.tensor(number);
+  for (const TensorId id : checkpoint.allWithExtras()) {
+    const TensorInfo& tensor = checkpoint.tensor(id);
     if (tensor.fault && tensor.fault->code == codes::kTruncated && !tensor.source && tensor.storage) {
       int64_t& reach = lost[tensor.file][*tensor.storage];
       reach = std::max(reach, tensor.sourceOffset + tensor.extent());
@@ -68,8 +68,7 @@ std::vector<ByteRun> byteLayoutOf(const Checkpoint& checkpoint) {
     if (!tensor.offset || tensor.bytes <= 0 ||
         __builtin_add_overflow(*tensor.offset, tensor.fault ? tensor.bytes : tensor.extent(), &end))
       continue;
-    claims[tensor.file].push_back(
-        {Use::Tensor, tensor.file, *tensor.offset, end, tensor.owner.value_or(number)});
+    claims[tensor.file].push_back({Use::Tensor, tensor.file, *tensor.offset, end, tensor.owner.value_or(id)});
   }
   std::vector<ByteRun> runs;
   for (int file = 0; file < std::ssize(claims); ++file) {

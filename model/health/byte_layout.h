@@ -19,7 +19,7 @@ struct ByteRun {
   int file;
   int64_t start;
   int64_t end;
-  std::optional<int> tensor;
+  std::optional<TensorId> tensor;
 };
 
 /// Runs that cover each file once, in order.

@@ -6,13 +6,13 @@
 namespace loupe {
 
 /// Also fills in the expected shapes.
-void checkAgainstFamily(Examination& model, const Work& work);
+void checkAgainstFamily(Examination& examined, const Work& work);
 /// Leaves alone what the family's tables have judged.
-void checkAgainstSiblings(Examination& model);
+void checkAgainstSiblings(Examination& examined);
 /// Also finds the embedding and the output.
-void checkVocabulary(Examination& model);
-void checkFactors(Examination& model, const Adapter& adapter);
-std::string identityOf(const Examination& model);
+void checkVocabulary(Examination& examined);
+void checkFactors(Examination& examined, const Adapter& adapter);
+std::string identityOf(const Examination& examined);
 
 /// Whether a shard or a header's entry is lost, which is reason enough for any tensor to be absent.
 bool isIncomplete(const Checkpoint& checkpoint);

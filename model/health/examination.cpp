@@ -4,27 +4,25 @@
 
 namespace loupe {
 
-Examination examine(std::shared_ptr<const Checkpoint> checkpoint, const Work& work) {
-  Examination model{.checkpoint = std::move(checkpoint)};
-  model.findings = model.checkpoint->findings;
-  const SideFiles files(*model.checkpoint, model.findings);
-  model.hyperparameters = {*model.checkpoint, files.settings("config.json")};
-  model.tokenizer = readTokenizer(*model.checkpoint, files);
-  model.adapter = readAdapter(*model.checkpoint, files);
+Examination examine(ModelPtr model, const Work& work) {
+  Examination examined{std::move(model)};
+  examined.model->readSideFiles();
+  examined.findings = examined.model->findingsOf(*examined.checkpoint);
+  std::ranges::move(examined.hyperparameters.unusableSizes(), std::back_inserter(examined.findings));
   work.throwIfStopped();
-  model.grid = arrangeInLayers(pointersTo(model.checkpoint->tensors));
-  model.layout = byteLayoutOf(*model.checkpoint);
-  model.identity = identityOf(model);
-  model.expectedShapes.resize(model.checkpoint->tensors.size());
+  examined.grid = arrangeInLayers(pointersTo(examined.checkpoint->tensors));
+  examined.layout = byteLayoutOf(*examined.checkpoint);
+  examined.identity = identityOf(examined);
+  examined.expectedShapes.resize(examined.checkpoint->tensors.size());
 
-  if (model.adapter) checkFactors(model, *model.adapter);
+  if (examined.adapter) checkFactors(examined, *examined.adapter);
   // An adapter may leave out any layer, and give each its own rank.
-  if (!model.adapter) {
-    checkAgainstFamily(model, work);
-    checkAgainstSiblings(model);
+  if (!examined.adapter) {
+    checkAgainstFamily(examined, work);
+    checkAgainstSiblings(examined);
   }
-  checkVocabulary(model);
-  return model;
+  checkVocabulary(examined);
+  return examined;
 }
 
 }  // namespace loupe

@@ -20,27 +20,27 @@ std::string partnerOf(std::string name) {
 
 }  // namespace
 
-void checkFactors(Examination& model, const Adapter& adapter) {
+void checkFactors(Examination& examined, const Adapter& adapter) {
   for (const Adapter::Target& target : adapter.targets) {
-    const TensorInfo& tensor = model.tensor(target.down.value_or(target.up.value_or(0)));
+    const TensorInfo& tensor = examined.tensor(target.anyFactor());
     if (!target.down || !target.up) {
-      if (!isIncomplete(*model.checkpoint))
-        model.findings.push_back({codes::kMissingTensor,
-                                  "it is absent, though the update's other factor is there",
-                                  partnerOf(tensor.name)});
+      if (!isIncomplete(*examined.checkpoint))
+        examined.findings.push_back({codes::kMissingTensor,
+                                     "it is absent, though the update's other factor is there",
+                                     partnerOf(tensor.name)});
     } else if (target.shape.empty()) {
-      model.findings.push_back(
+      examined.findings.push_back(
           {codes::kAdapterShape,
            fmt::format("its shape is {} and the other factor's is {}, so their ranks differ",
-                       bracketed(tensor.shape), bracketed(model.tensor(*target.up).shape)),
+                       bracketed(tensor.shape), bracketed(examined.tensor(*target.up).shape)),
            tensor.name});
     } else if (adapter.statedRank && adapter.statedRank != target.rank &&
                target.module.find("experts") == std::string::npos) {
       // PEFT stores the factors of stacked experts side by side, at a multiple of the rank.
-      model.findings.push_back({codes::kConfigMismatch,
-                                fmt::format("its rank is {}, but adapter_config.json gives {} (r)",
-                                            target.rank, *adapter.statedRank),
-                                tensor.name});
+      examined.findings.push_back({codes::kConfigMismatch,
+                                   fmt::format("its rank is {}, but adapter_config.json gives {} (r)",
+                                               target.rank, *adapter.statedRank),
+                                   tensor.name});
     }
   }
 }

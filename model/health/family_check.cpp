@@ -34,14 +34,15 @@ struct Contents {
   std::set<std::string, std::less<>> modules;
   /// Then a module may well be there under a name that the tables lack.
   bool hasUnknownNames = false;
-  int firstTensor = 0;
+  TensorId firstTensor{};
 };
 
-std::optional<std::string> mismatchOf(const Shape& shape, const ExpectedShape& expected,
-                                      const Hyperparameters& given) {
+std::optional<Finding> mismatchOf(const Shape& shape, const ExpectedShape& expected,
+                                  const Hyperparameters& given) {
   const auto aligned = alignedWith(shape, expected);
   Shape wanted;
   std::vector<std::string> reasons;
+  FindingCode code = codes::kConfigMismatch;
   for (const Dimension& dimension : aligned.value_or(expected)) {
     const size_t axis = wanted.size();
     // In a transposed embedding, the tokens are along the other axis.
@@ -49,39 +50,43 @@ std::optional<std::string> mismatchOf(const Shape& shape, const ExpectedShape& e
                            expected[1 - axis].size == shape[axis] && shape[0] != shape[1];
     const int64_t actual = axis < shape.size() ? shape[isFlipped && !dimension.size ? 1 - axis : axis] : 1;
     wanted.push_back(dimension.size.value_or(actual));
-    if (dimension.size && (!aligned || dimension.size != actual))
-      reasons.push_back(fmt::format("{} = {} ({})", wanted.back(), dimension.meaning, dimension.source));
+    if (!dimension.size || (aligned && dimension.size == actual)) continue;
+    code = code.because(dimension.source);
+    reasons.push_back(fmt::format("{} = {} ({})", wanted.back(), dimension.meaning, dimension.source));
   }
   if (reasons.empty()) return std::nullopt;
-  return fmt::format("its shape is {}, but {} gives {}{}{}", shapeText(shape, given.isGguf()), given.origin(),
-                     shapeText(wanted, given.isGguf()),
-                     wanted == reversed(shape) ? ", so it looks transposed: " : ": ", joined(reasons, "; "));
+  const bool isTransposed = wanted == reversed(shape);
+  return Finding{code.because(isTransposed),
+                 fmt::format("its shape is {}, but {} gives {}{}: {}", shapeText(shape, given.isGguf()),
+                             given.origin(), shapeText(wanted, given.isGguf()),
+                             isTransposed ? ", so it looks transposed" : "", joined(reasons, "; "))};
 }
 
 class FamilyCheck {
 public:
-  explicit FamilyCheck(Examination& model) : model_(model), given_(model.hyperparameters), tables_(given_) {}
+  explicit FamilyCheck(Examination& examined)
+      : examined_(examined), given_(examined.hyperparameters), tables_(given_) {}
 
-  void checkShape(int number) {
-    const TensorInfo& tensor = model_.tensor(number);
+  void checkShape(TensorId id) {
+    const TensorInfo& tensor = examined_.tensor(id);
     const auto role = tables_.roleOf(tensor.name);
     if (!role) {
       if (!tables_.isOptional(tensor.name)) contentsOf(roleOf(tensor.name).layer).hasUnknownNames = true;
       return;
     }
     Contents& contents = contentsOf(role->layer);
-    if (contents.modules.empty()) contents.firstTensor = number;
+    if (contents.modules.empty()) contents.firstTensor = id;
     contents.modules.insert(role->module);
     if (role->layer) wrapper_ = tensor.name.substr(0, tensor.name.size() - unwrapped(tensor.name).size());
     if (!role->shape || isPackedCodes(tensor) || !isSoundShape(tensor.shape)) return;
-    model_.expectedShapes[number] = role->shape;
+    examined_.expectedShapes[id] = role->shape;
     if (auto mismatch = mismatchOf(tensor.shape, *role->shape, given_))
-      model_.findings.push_back({codes::kConfigMismatch, std::move(*mismatch), tensor.name});
+      examined_.findings.push_back({mismatch->code, std::move(mismatch->message), tensor.name});
   }
 
   void checkCompleteness() {
     std::erase_if(layers_, [](const auto& layer) { return layer.second.modules.empty(); });
-    if (layers_.empty() || isIncomplete(*model_.checkpoint)) return;
+    if (layers_.empty() || isIncomplete(*examined_.checkpoint)) return;
     checkLayerCount();
     requireAll(kModelNeeds, outside_, std::nullopt);
     if (given_.needsOwnOutput()) requireAll(kOutputNeed, outside_, std::nullopt);
@@ -99,12 +104,12 @@ private:
         fmt::format("{} gives {} ({})", given_.origin(), plural(stated->value, "layer"), stated->source);
     const auto beyond = layers_.lower_bound(static_cast<int>(stated->value));
     if (beyond != layers_.end()) {
-      model_.findings.push_back(
+      examined_.findings.push_back(
           {codes::kConfigMismatch,
            fmt::format("the layers go on to number {}, but {}", layers_.rbegin()->first, claim),
-           model_.tensor(beyond->second.firstTensor).name});
+           examined_.tensor(beyond->second.firstTensor).name});
     } else if (std::ssize(layers_) < stated->value) {
-      model_.findings.push_back(
+      examined_.findings.push_back(
           {codes::kConfigMismatch,
            fmt::format("there are tensors for {}, but {}", plural(std::ssize(layers_), "layer"), claim)});
     }
@@ -121,11 +126,13 @@ private:
       const std::string reason =
           need.module == "output" ? "config.json says that the output is not tied to the embedding"
                                   : fmt::format("every {} model has it", printable(given_.modelType(), 50));
-      if (name) model_.findings.push_back({codes::kMissingTensor, "it is absent, though " + reason, name});
+      if (name)
+        examined_.findings.push_back(
+            {codes::kMissingTensor.because(need.module == "output"), "it is absent, though " + reason, name});
     }
   }
 
-  Examination& model_;
+  Examination& examined_;
   const Hyperparameters& given_;
   FamilyTables tables_;
   std::map<int, Contents> layers_;
@@ -135,15 +142,15 @@ private:
 
 }  // namespace
 
-void checkAgainstFamily(Examination& model, const Work& work) {
-  if (model.hyperparameters.architecture().empty()) return;
-  FamilyCheck check(model);
-  for (const int number : model.checkpoint->allTensors()) {
+void checkAgainstFamily(Examination& examined, const Work& work) {
+  if (examined.hyperparameters.architecture().empty()) return;
+  FamilyCheck check(examined);
+  for (const TensorId id : examined.checkpoint->allTensors()) {
     work.throwIfStopped();
-    check.checkShape(number);
+    check.checkShape(id);
   }
   // A file that states no sizes is rather a part of a model, or a companion to one.
-  if (model.hyperparameters.size(Size::Layers)) check.checkCompleteness();
+  if (examined.hyperparameters.size(Size::Layers)) check.checkCompleteness();
 }
 
 }  // namespace loupe

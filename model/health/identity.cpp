@@ -8,26 +8,41 @@ namespace {
 
 constexpr size_t kMostStacksNamed = 4;
 
+enum class Content : uint8_t {
+  Vocabulary,
+  Metadata,
+  Training,
+  Adapter,
+  Importance,
+  Projector,
+  Model,
+  Tensors
+};
+constexpr std::array kContentTitles{
+    "Vocabulary", "Metadata only", "Training checkpoint", "LoRA adapter", "Importance matrix", "Projector",
+    "Model",      "Tensors"};
+
 bool isTrainingState(std::string_view name) {
   return containsAny(name, "exp_avg momentum_buffer square_avg optimizer");
 }
 
-std::string kindOf(const Examination& model) {
-  const Checkpoint& checkpoint = *model.checkpoint;
+Content kindOf(const Examination& examined) {
+  const Checkpoint& checkpoint = *examined.checkpoint;
   const auto* type = std::get_if<std::string>(checkpoint.findMetadata("general.type"));
   const auto anyName = [&](const auto& holds) {
     return std::ranges::any_of(checkpoint.tensors, holds, &TensorInfo::name);
   };
   if (checkpoint.tensors.empty())
-    return checkpoint.findMetadata("tokenizer.ggml.tokens") ? "Vocabulary" : "Metadata only";
-  if (anyName(isTrainingState)) return "Training checkpoint";
-  if (model.adapter) return "LoRA adapter";
-  if (type != nullptr && *type == "imatrix") return "Importance matrix";
+    return checkpoint.findMetadata("tokenizer.ggml.tokens") ? Content::Vocabulary : Content::Metadata;
+  if (anyName(isTrainingState)) return Content::Training;
+  if (examined.adapter) return Content::Adapter;
+  if (type != nullptr && *type == "imatrix") return Content::Importance;
   if ((type != nullptr && isAmong(*type, "mmproj clip-vision")) ||
       checkpoint.findMetadata("clip.projector_type"))
-    return "Projector";
+    return Content::Projector;
   const auto isWeight = [](std::string_view name) { return containsAny(name, "weight kernel"); };
-  return anyName(isWeight) || !model.hyperparameters.modelType().empty() ? "Model" : "Tensors";
+  return anyName(isWeight) || !examined.hyperparameters.modelType().empty() ? Content::Model
+                                                                            : Content::Tensors;
 }
 
 /// "6 + 6 layers". Empty where the stacks are too many or too unlike for a count to mean much.
@@ -44,21 +59,24 @@ std::string layersText(const LayerGrid& grid) {
 
 }  // namespace
 
-std::string identityOf(const Examination& model) {
-  const std::string kind = kindOf(model);
-  const Totals totals = model.checkpoint->totalsOf(model.checkpoint->allTensors());
-  std::vector<std::string> facts{printable(model.hyperparameters.modelType(), 60)};
-  if (kind == "Vocabulary" && model.tokenizer) facts.push_back(plural(model.tokenizer->size, "token"));
-  facts.push_back(model.adapter ? fmt::format("{}, {}", plural(std::ssize(model.adapter->targets), "target"),
-                                              model.adapter->settingsText())
-                                : layersText(model.grid));
+std::string identityOf(const Examination& examined) {
+  const Content kind = kindOf(examined);
+  const Totals totals = examined.checkpoint->totalsOf(examined.checkpoint->allTensors());
+  std::vector<std::string> facts{printable(examined.hyperparameters.modelType(), 60)};
+  if (kind == Content::Vocabulary && examined.tokenizer)
+    facts.push_back(plural(examined.tokenizer->size, "token"));
+  facts.push_back(examined.adapter
+                      ? fmt::format("{}, {}", plural(std::ssize(examined.adapter->targets), "target"),
+                                    examined.adapter->settingsText())
+                      : layersText(examined.grid));
   if (totals.parameters > 0) {
     // Packed codes and an optimizer's state are values in the file, but not the model's parameters.
-    const std::vector<TensorInfo>& tensors = model.checkpoint->tensors;
-    const bool hasCodes =
-        !std::ranges::all_of(tensors, &std::string::empty, &TensorInfo::caveat) ||
-        (model.hyperparameters.isQuantised() && std::ranges::none_of(tensors, &TensorInfo::isPackedWeight));
-    const bool areWeights = isAmong(kind, "Model Projector") ? !hasCodes : kind == "LoRA adapter";
+    const std::vector<TensorInfo>& tensors = examined.checkpoint->tensors;
+    const bool hasCodes = !std::ranges::all_of(tensors, &std::string::empty, &TensorInfo::caveat) ||
+                          (examined.hyperparameters.isQuantised() &&
+                           std::ranges::none_of(tensors, &TensorInfo::isPackedWeight));
+    const bool areWeights =
+        kind == Content::Model || kind == Content::Projector ? !hasCodes : kind == Content::Adapter;
     facts.push_back(
         fmt::format("{}{}", humanCount(totals.parameters), areWeights ? " parameters" : " stored values"));
     facts.push_back(fmt::format("{}{}", rounded(8.0 * totals.bytes / totals.parameters, 3),
@@ -66,9 +84,10 @@ std::string identityOf(const Examination& model) {
   }
   std::erase(facts, "");
   const bool lacksShards =
-      std::ranges::count(model.checkpoint->findings, codes::kMissingShard, &Finding::code) > 0;
-  return fmt::format("{}{}{}{}", kind, lacksShards ? ", without its missing shards" : "",
-                     facts.empty() ? "" : ": ", joined(facts, ", "));
+      std::ranges::count(examined.checkpoint->findings, codes::kMissingShard, &Finding::code) > 0;
+  return fmt::format("{}{}{}{}", kContentTitles[static_cast<size_t>(kind)],
+                     lacksShards ? ", without its missing shards" : "", facts.empty() ? "" : ": ",
+                     joined(facts, ", "));
 }
 
 }  // namespace loupe

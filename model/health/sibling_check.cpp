@@ -24,9 +24,9 @@ bool isParameter(std::string_view role) {
 /// in one layer alone, and nothing else in that layer makes up for it.
 class StackCheck {
 public:
-  StackCheck(Examination& model, const Stack& stack, std::span<const TensorInfo* const> tensors,
+  StackCheck(Examination& examined, const Stack& stack, std::span<const TensorInfo* const> tensors,
              std::set<std::string>& judged)
-      : model_(model), stack_(stack), tensors_(tensors), judged_(judged) {}
+      : examined_(examined), stack_(stack), tensors_(tensors), judged_(judged) {}
 
   void run() {
     for (const Row& row : stack_.rows) survey(row);
@@ -34,12 +34,12 @@ public:
     if (usualMatrices_ < 2 || (!stack_.isRegular && !hasFamily_)) return;
     for (const auto& [layer, oddities] : layers_) {
       for (const Oddity& oddity : oddities.shapes) judgeShape(layer, oddities, oddity);
-      if (!isIncomplete(*model_.checkpoint)) judgeAbsences(layer, oddities);
+      if (!isIncomplete(*examined_.checkpoint)) judgeAbsences(layer, oddities);
     }
-    if (!isIncomplete(*model_.checkpoint)) findAbsentLayers();
+    if (!isIncomplete(*examined_.checkpoint)) findAbsentLayers();
     for (const Row& row : stack_.rows) checkExperts(row);
     if (byDesign_.empty()) return;
-    model_.findings.push_back(
+    examined_.findings.push_back(
         {codes::kLayersDiffer,
          fmt::format("in {}*, {}{}{} from the others in a way that looks designed",
                      printable(stack_.prefix, 100),
@@ -64,7 +64,7 @@ private:
   int64_t layerCount() const { return std::ssize(stack_.layers); }
   const TensorInfo& sampleOf(const Row& row) const { return *tensors_[row.cells.begin()->second.front()]; }
   bool isKnown(const Row& row) const {
-    return model_.expectedShapes[row.cells.begin()->second.front()] != nullptr;
+    return examined_.expectedShapes[TensorId(row.cells.begin()->second.front())] != nullptr;
   }
 
   void survey(const Row& row) {
@@ -120,14 +120,14 @@ private:
 
   /// Stated sizes outrank a majority.
   bool isJudged(int tensor) const {
-    const auto& expected = model_.expectedShapes[tensor];
+    const auto& expected = examined_.expectedShapes[TensorId(tensor)];
     return expected &&
            std::ranges::all_of(*expected, [](const Dimension& each) { return each.size.has_value(); });
   }
 
   void reportOutlier(const TensorInfo& tensor, const Shape& usual, const std::string& others) {
-    const bool withNe = model_.hyperparameters.isGguf();
-    report(codes::kShapeOutlier, tensor.name,
+    const bool withNe = examined_.hyperparameters.isGguf();
+    report(codes::kShapeOutlier.because(tensor.shape == reversed(usual)), tensor.name,
            fmt::format("its shape is {}, but {} in {}{}", shapeText(tensor.shape, withNe),
                        shapeText(usual, withNe), others,
                        tensor.shape == reversed(usual) ? ", so it looks transposed" : ""));
@@ -141,7 +141,7 @@ private:
                                  containsAny(row->role, "attn_norm");
       const bool isAccident = std::ssize(row->cells) + 1 == layerCount() && !isNormOfInput &&
                               (modules.size() == 1 || (modules.size() == 2 && !isAtAnEnd(layer)));
-      const bool isRequired = isKnown(*row) && !model_.hyperparameters.variesByLayer();
+      const bool isRequired = isKnown(*row) && !examined_.hyperparameters.variesByLayer();
       if (oddities.extras < 2 && (isAccident || isRequired)) {
         reportAbsent(layer, *row);
       } else {
@@ -167,7 +167,7 @@ private:
   /// Wide gaps in the numbers are a design, such as attention in every fourth layer.
   void findAbsentLayers() {
     const int64_t stated =
-        hasFamily_ ? model_.hyperparameters.size(Size::Layers).value_or(StatedSize()).value : 0;
+        hasFamily_ ? examined_.hyperparameters.size(Size::Layers).value_or(StatedSize()).value : 0;
     const int64_t first = stated > 0 ? 0 : stack_.layers.front();
     const int64_t end = std::max<int64_t>(stated, stack_.layers.back() + int64_t{1});
     if (end - first - layerCount() > (stated > 0 ? layerCount() : layerCount() / 3)) return;
@@ -197,7 +197,7 @@ private:
         if (count > 1 && count + 1 == std::ssize(items) && tensors_[item]->shape != usual && !isJudged(item))
           reportOutlier(*tensors_[item], usual, plural(count, "other expert"));
       }
-      if (items.size() + 1 != fullest.size() || isIncomplete(*model_.checkpoint)) continue;
+      if (items.size() + 1 != fullest.size() || isIncomplete(*examined_.checkpoint)) continue;
       for (const int item : fullest) {
         const std::string name = movedTo(layer, item, fullestLayer);
         if (!names.contains(name))
@@ -208,10 +208,10 @@ private:
   }
 
   void report(FindingCode code, const std::string& tensor, std::string message) {
-    if (judged_.insert(tensor).second) model_.findings.push_back({code, std::move(message), tensor});
+    if (judged_.insert(tensor).second) examined_.findings.push_back({code, std::move(message), tensor});
   }
 
-  Examination& model_;
+  Examination& examined_;
   const Stack& stack_;
   std::span<const TensorInfo* const> tensors_;
   std::set<std::string>& judged_;
@@ -224,13 +224,13 @@ private:
 
 }  // namespace
 
-void checkAgainstSiblings(Examination& model) {
+void checkAgainstSiblings(Examination& examined) {
   std::set<std::string> judged;
-  for (const Finding& finding : model.findings) {
+  for (const Finding& finding : examined.findings) {
     if (finding.tensor && finding.code.severity != Severity::Note) judged.insert(*finding.tensor);
   }
-  const auto tensors = pointersTo(model.checkpoint->tensors);
-  for (const Stack& stack : model.grid.stacks) StackCheck(model, stack, tensors, judged).run();
+  const auto tensors = pointersTo(examined.checkpoint->tensors);
+  for (const Stack& stack : examined.grid.stacks) StackCheck(examined, stack, tensors, judged).run();
 }
 
 }  // namespace loupe

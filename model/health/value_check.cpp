@@ -30,27 +30,29 @@ bool isBias(std::string_view name) {
   return containsAny(last, "bias beta") || last == "b";
 }
 
+enum class ZeroReason : uint8_t { UntrainedLora, Bias, Buffer, UntrainedNorm };
+constexpr std::array kZeroReasons{"as in a LoRA that has not been trained", "as a bias often is",
+                                  "as such a tensor often is", "as this kind of norm is before training"};
+
 /// Why the tensor may be zero in a sound model, if it may.
-std::optional<std::string_view> reasonForZeros(const Examination& model, const TensorInfo& info) {
-  if (startsAtZero(info.name)) return "as in a LoRA that has not been trained";
-  if (isBias(info.name)) return "as a bias often is";
-  if (isInteger(traitsOf(info.dtype).kind) || containsAny(info.name, kOftenZero))
-    return "as such a tensor often is";
+std::optional<ZeroReason> reasonForZeros(const Examination& examined, const TensorInfo& info) {
+  if (startsAtZero(info.name)) return ZeroReason::UntrainedLora;
+  if (isBias(info.name)) return ZeroReason::Bias;
+  if (isInteger(traitsOf(info.dtype).kind) || containsAny(info.name, kOftenZero)) return ZeroReason::Buffer;
   if (std::ranges::count_if(info.shape, [](int64_t size) { return size > 1; }) > 1) return std::nullopt;
   if (info.count() == 1 || !(info.name.ends_with("weight") || info.name.ends_with("gamma")))
-    return "as such a tensor often is";
+    return ZeroReason::Buffer;
   // Hugging Face's Gemma scales by 1 + weight, and a residual block may start with its last batch norm shut.
-  const bool addsOne = !model.hyperparameters.isGguf() &&
-                       containsAny(model.hyperparameters.modelType(), "gemma qwen3_next nemotron");
-  return addsOne || containsAny(info.name, ".bn") ? std::optional("as this kind of norm is before training")
-                                                  : std::nullopt;
+  const bool addsOne = !examined.hyperparameters.isGguf() &&
+                       containsAny(examined.hyperparameters.modelType(), "gemma qwen3_next nemotron");
+  return addsOne || containsAny(info.name, ".bn") ? std::optional(ZeroReason::UntrainedNorm) : std::nullopt;
 }
 
 class TensorCheck {
 public:
-  TensorCheck(const Examination& model, const TensorInfo& info, const Work& work,
+  TensorCheck(const Examination& examined, const TensorInfo& info, const Work& work,
               std::vector<Finding>& findings)
-      : model_(model),
+      : examined_(examined),
         info_(info),
         tensor_(openTensor(info)),
         statistics_(computeStatistics(*tensor_, work)),
@@ -63,9 +65,10 @@ public:
     if (statistics_.inf > 0) checkInfinities();
     if (statistics_.finite) checkRange(*statistics_.finite);
     if (statistics_.count > 0 && statistics_.zeros == statistics_.count) {
-      const auto reason = reasonForZeros(model_, info_);
-      report(reason ? codes::kUsualZeros : codes::kAllZero,
-             fmt::format("every value is zero{}{}", reason ? ", " : "", reason.value_or("")));
+      const auto reason = reasonForZeros(examined_, info_);
+      report(reason ? codes::kUsualZeros.because(*reason) : codes::kAllZero,
+             fmt::format("every value is zero{}{}", reason ? ", " : "",
+                         reason ? kZeroReasons[static_cast<size_t>(*reason)] : ""));
     } else if (hasRowsOfWeights() && statistics_.zeros >= info_.shape.back()) {
       checkRows();
     }
@@ -98,7 +101,7 @@ private:
     const bool isBound = info_.shape.empty() || containsAny(info_.name, "min_val max_val");
     if (!isMask && !isBound) return reportNotFinite(codes::kInf, "infinity", statistics_.inf, index);
     reportNotFinite(
-        codes::kUsualInf, "infinity", statistics_.inf, index,
+        codes::kUsualInf.because(isMask), "infinity", statistics_.inf, index,
         isMask ? ", as is usual in a mask" : ", as is usual for a bound that nothing has reached");
   }
 
@@ -118,27 +121,27 @@ private:
     const bool isMatrices =
         info_.shape.size() == 2 || (info_.shape.size() == 3 && containsAny(info_.name, "exps experts"));
     return isMatrices && statistics_.count > 0 && info_.shape.back() >= kShortestRow &&
-           !reasonForZeros(model_, info_);
+           !reasonForZeros(examined_, info_);
   }
 
   bool hasTokenRows() const {
-    const bool isOfTokens = isTokenEmbedding(info_.name) || (model_.embedding && isOutputHead(info_.name));
+    const bool isOfTokens = isTokenEmbedding(info_.name) || (examined_.embedding && isOutputHead(info_.name));
     return isOfTokens && info_.shape.size() == 2;
   }
 
   /// Whether no text ever leads to the row.
   bool isPadding(int64_t row) const {
-    const auto stated = model_.hyperparameters.size(Size::Vocabulary);
-    if (row == model_.hyperparameters.paddingToken() || (stated && row >= stated->value)) return true;
-    if (!model_.tokenizer) return false;
-    if (row >= model_.tokenizer->size) return true;
-    const Token token = model_.tokenizer->at(row);
+    const auto stated = examined_.hyperparameters.size(Size::Vocabulary);
+    if (row == examined_.hyperparameters.paddingToken() || (stated && row >= stated->value)) return true;
+    if (!examined_.tokenizer) return false;
+    if (row >= examined_.tokenizer->size) return true;
+    const Token token = examined_.tokenizer->at(row);
     return token.type == TokenType::Unused || token.text.starts_with("[PAD") || token.text == "<pad>";
   }
 
   std::string rowText(const Index& start) const {
     if (start.size() > 2) return bracketed(std::span(start).first(2));
-    const auto& tokenizer = model_.tokenizer;
+    const auto& tokenizer = examined_.tokenizer;
     return fmt::format("{}{}", start[0],
                        tokenizer && hasTokenRows()
                            ? fmt::format(" \"{}\"", printable(tokenizer->at(start[0]).text, 40))
@@ -149,8 +152,8 @@ private:
   bool looksLikePadding(const Index& first, int64_t count) const {
     const int64_t rows = info_.shape[0];
     if (count == 1 && first[0] < 4)
-      return hasTokenRows() ? !model_.hyperparameters.paddingToken() : containsAny(info_.name, "emb");
-    return hasTokenRows() && !model_.tokenizer && first[0] + count == rows && rows % 64 == 0 &&
+      return hasTokenRows() ? !examined_.hyperparameters.paddingToken() : containsAny(info_.name, "emb");
+    return hasTokenRows() && !examined_.tokenizer && first[0] + count == rows && rows % 64 == 0 &&
            count * 32 <= rows && rows >= 1024;
   }
 
@@ -182,7 +185,7 @@ private:
            named.front());
   }
 
-  const Examination& model_;
+  const Examination& examined_;
   const TensorInfo& info_;
   TensorPtr tensor_;
   Statistics statistics_;
@@ -193,20 +196,20 @@ private:
 
 }  // namespace
 
-void checkValues(const Examination& model, std::span<const int> tensors, const Work& work,
+void checkValues(const Examination& examined, std::span<const TensorId> tensors, const Work& work,
                  const std::function<void(CheckedTensor)>& receive) {
   std::vector<CheckedTensor> results;
   std::vector<int64_t> sizes;
-  for (const int number : tensors) {
-    if (model.tensor(number).fault) continue;
-    results.push_back({number});
-    sizes.push_back(model.tensor(number).count());
+  for (const TensorId id : tensors) {
+    if (examined.tensor(id).fault) continue;
+    results.push_back({id});
+    sizes.push_back(examined.tensor(id).count());
   }
   const auto check = [&](size_t item, const Work& part) {
     CheckedTensor& result = results[item];
-    const TensorInfo& info = model.tensor(result.number);
+    const TensorInfo& info = examined.tensor(result.id);
     recordingBadData(result.findings, info.name,
-                     [&] { result.statistics = TensorCheck(model, info, part, result.findings).run(); });
+                     [&] { result.statistics = TensorCheck(examined, info, part, result.findings).run(); });
   };
   runInBatches(sizes, work, check, [&](size_t item) { receive(std::move(results[item])); });
 }

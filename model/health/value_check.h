@@ -6,7 +6,7 @@
 namespace loupe {
 
 struct CheckedTensor {
-  int number = 0;
+  TensorId id{};
   /// Without its value counts. Nothing if the data turned out to be damaged.
   std::optional<Statistics> statistics;
   std::vector<Finding> findings;
@@ -14,7 +14,7 @@ struct CheckedTensor {
 
 /// Reads every value of those tensors that can be decoded. Each result arrives in order, on the calling
 /// thread.
-void checkValues(const Examination& model, std::span<const int> tensors, const Work& work,
+void checkValues(const Examination& examined, std::span<const TensorId> tensors, const Work& work,
                  const std::function<void(CheckedTensor)>& receive);
 
 }  // namespace loupe

@@ -9,13 +9,13 @@ namespace loupe {
 namespace {
 
 /// Of several, such as an encoder's and a decoder's, the one with the most rows.
-std::optional<int> tallestMatrix(const Examination& model, bool (*isWanted)(std::string_view)) {
-  std::optional<int> tallest;
-  for (const int number : model.checkpoint->allTensors()) {
-    const TensorInfo& tensor = model.tensor(number);
+std::optional<TensorId> tallestMatrix(const Examination& examined, bool (*isWanted)(std::string_view)) {
+  std::optional<TensorId> tallest;
+  for (const TensorId id : examined.checkpoint->allTensors()) {
+    const TensorInfo& tensor = examined.tensor(id);
     if (tensor.shape.size() != 2 || tensor.shape[1] == 1 || tensor.count() == 0 || !isWanted(tensor.name))
       continue;
-    if (!tallest || tensor.shape[0] > model.tensor(*tallest).shape[0]) tallest = number;
+    if (!tallest || tensor.shape[0] > examined.tensor(*tallest).shape[0]) tallest = id;
   }
   return tallest;
 }
@@ -27,21 +27,21 @@ struct TokenCount {
   std::string text() const { return fmt::format("{} has {}", origin, plural(tokens, "token")); }
 };
 
-void checkRows(Examination& model, const TensorInfo& tensor, const std::vector<TokenCount>& counts) {
+void checkRows(Examination& examined, const TensorInfo& tensor, const std::vector<TokenCount>& counts) {
   const auto isExplained = [&](const Finding& finding) {
     return finding.tensor == tensor.name && finding.code == codes::kConfigMismatch &&
            tensor.shape[1] > tensor.shape[0];
   };
-  if (counts.empty() || std::ranges::any_of(model.findings, isExplained)) return;
+  if (counts.empty() || std::ranges::any_of(examined.findings, isExplained)) return;
   const int64_t rows = tensor.shape[0];
   const auto [fewest, most] = std::ranges::minmax(counts, {}, &TokenCount::tokens);
   if (rows < most.tokens) {
-    model.findings.push_back({codes::kVocabMismatch,
-                              fmt::format("it has {}, but {}, so the ids from {} on have no row",
-                                          plural(rows, "row"), most.text(), rows),
-                              tensor.name});
+    examined.findings.push_back({codes::kVocabMismatch,
+                                 fmt::format("it has {}, but {}, so the ids from {} on have no row",
+                                             plural(rows, "row"), most.text(), rows),
+                                 tensor.name});
   } else if (rows > fewest.tokens) {
-    model.findings.push_back(
+    examined.findings.push_back(
         {codes::kPaddedVocabulary,
          fmt::format("it has {} and {}; the rest is padding", plural(rows, "row"), fewest.text()),
          tensor.name});
@@ -54,34 +54,34 @@ bool areOneTensor(const TensorInfo& a, const TensorInfo& b) {
 
 }  // namespace
 
-void checkVocabulary(Examination& model) {
-  const Hyperparameters& given = model.hyperparameters;
-  const auto embeddingNumber = model.embedding = tallestMatrix(model, isTokenEmbedding);
+void checkVocabulary(Examination& examined) {
+  const Hyperparameters& given = examined.hyperparameters;
+  const auto embeddingNumber = examined.embedding = tallestMatrix(examined, isTokenEmbedding);
   if (!embeddingNumber) return;
-  const TensorInfo& embedding = model.tensor(*embeddingNumber);
-  const auto outputNumber = model.output = tallestMatrix(model, isOutputHead);
+  const TensorInfo& embedding = examined.tensor(*embeddingNumber);
+  const auto outputNumber = examined.output = tallestMatrix(examined, isOutputHead);
 
   std::vector<TokenCount> counts;
-  if (model.tokenizer) counts.push_back({model.tokenizer->size, model.tokenizer->origin});
+  if (examined.tokenizer) counts.push_back({examined.tokenizer->size, examined.tokenizer->origin});
   if (const auto size = given.size(Size::Vocabulary))
     counts.push_back({size->value, fmt::format("{} in {}", size->source, given.origin())});
-  checkRows(model, embedding, counts);
+  checkRows(examined, embedding, counts);
 
   if (!outputNumber) {
-    if (given.tiesOutput() && !isIncomplete(*model.checkpoint))
-      model.findings.push_back({codes::kTiedWeights,
-                                "there is no output weight, so a loader uses this embedding for it",
-                                embedding.name});
+    if (given.tiesOutput() && !isIncomplete(*examined.checkpoint))
+      examined.findings.push_back({codes::kTiedWeights,
+                                   "there is no output weight, so a loader uses this embedding for it",
+                                   embedding.name});
     return;
   }
-  const TensorInfo& output = model.tensor(*outputNumber);
+  const TensorInfo& output = examined.tensor(*outputNumber);
   if (areOneTensor(embedding, output)) {
-    model.findings.push_back({codes::kTiedWeights,
-                              fmt::format("it is the embedding, {}", printable(embedding.name, 200)),
-                              output.name});
-  } else if (model.expectedShapes[*outputNumber]) {
+    examined.findings.push_back({codes::kTiedWeights,
+                                 fmt::format("it is the embedding, {}", printable(embedding.name, 200)),
+                                 output.name});
+  } else if (examined.expectedShapes[*outputNumber]) {
     // Outside the known families, a head may predict fewer tokens, or something else.
-    checkRows(model, output, counts);
+    checkRows(examined, output, counts);
   }
 }
 

@@ -35,7 +35,6 @@ public:
 struct ByteRange {
   int64_t offset = 0;
   int64_t size = 0;
-  bool operator==(const ByteRange&) const = default;
 };
 
 /// A range of a source. It may lie within a larger buffer, such as the mapping of a whole file.

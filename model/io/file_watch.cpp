@@ -1,6 +1,7 @@
 #include "model/io/file_watch.h"
 
 #include <functional>
+#include <ranges>
 
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
@@ -17,6 +18,11 @@ std::vector<Path> FileWatch::wantedFiles() const {
   std::vector<Path> files = isWanted_ ? repository_.list(folder_) : std::vector<Path>();
   std::erase_if(files, std::not_fn(isWanted_));
   return files;
+}
+
+std::vector<Path> FileWatch::paths() const {
+  const auto all = std::views::keys(stamps_);
+  return {all.begin(), all.end()};
 }
 
 void FileWatch::verifyUnchanged() const {

@@ -15,6 +15,7 @@ public:
   void add(const Path& path) { stamps_.emplace(path, repository_.stamp(path)); }
   /// Adds the files of a folder that `isWanted`, and looks out for further ones.
   void addFolder(const Path& folder, bool (*isWanted)(const Path&));
+  std::vector<Path> paths() const;
   /// Throws FileChanged, with the name of a file that has changed, come or gone.
   void verifyUnchanged() const;
 

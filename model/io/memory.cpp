@@ -1,9 +1,16 @@
 #include "model/io/memory.h"
 
+#include <malloc.h>
 #include <sys/mman.h>
 #include <memory>
 
 namespace loupe {
+
+void giveBackFreeMemory() {
+#ifdef __GLIBC__
+  ::malloc_trim(0);
+#endif
+}
 
 void claimPages(void* memory, size_t bytes) {
   constexpr size_t kLargestPage = 64 << 10;

@@ -5,6 +5,7 @@
 namespace loupe {
 
 /// While it lives, a signal that ends the program, such as Ctrl+C's, first removes a file or an empty folder.
+/// The newest go first.
 class RemovedOnSignal {
 public:
   explicit RemovedOnSignal(const std::string& path);

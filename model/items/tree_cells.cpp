@@ -62,7 +62,7 @@ int64_t bytesPresent(const Checkpoint& checkpoint, int64_t claimed) {
 std::string totalText(const TreeRow& row, SortKey column, bool exact) {
   if (!row.checkpoint || row.node.kind == Kind::Key || row.node.kind == Kind::MetadataSection) return "";
   // A part's values are no parameters, and an update is not stored.
-  if (row.node.isExtra && (column == SortKey::Parameters || !row.checkpoint->tensor(row.node.item).owner))
+  if (row.node.isExtra && (column == SortKey::Parameters || !row.checkpoint->tensor(row.node.tensor).owner))
     return "";
   const Totals& totals = row.outline.summaryOf(row.node).totals;
   if (column == SortKey::Size) {
@@ -84,9 +84,9 @@ std::string displayText(const TreeRow& row, SortKey column) {
   if (isStatistic(column)) return statisticText(row, column, false);
   if (column == SortKey::Name) return nameText(row);
   if (column == SortKey::Parameters || column == SortKey::Size) return totalText(row, column, false);
-  if (row.node.kind == Kind::Tensor) return tensorText(row.checkpoint->tensor(row.node.item), column);
+  if (row.node.kind == Kind::Tensor) return tensorText(row.checkpoint->tensor(row.node.tensor), column);
   const bool isType = row.node.kind == Kind::Key && column == SortKey::DType;
-  return isType ? printable(row.checkpoint->metadata[row.node.item].type, kLongestText) : "";
+  return isType ? printable(row.checkpoint->metadata[row.node.keyNumber].type, kLongestText) : "";
 }
 
 /// Names whole, and numbers exact and plain.
@@ -105,7 +105,7 @@ std::string wholeText(const TreeRow& row, SortKey column) {
 
 QString spanningText(const TreeRow& row, SortKey column) {
   if (row.node.kind == Kind::Key && column == kKeyValueColumn) {
-    const MetadataEntry& entry = row.checkpoint->metadata[row.node.item];
+    const MetadataEntry& entry = row.checkpoint->metadata[row.node.keyNumber];
     return qt(explainedText(*row.checkpoint, entry.key, entry.value, 120));
   }
   if (column != SortKey::DType) return {};

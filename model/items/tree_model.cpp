@@ -75,16 +75,13 @@ int64_t TreeModel::shownLeaves() const {
   return leaves;
 }
 
-Place TreeModel::placeOf(const QModelIndex& index) const {
-  if (!index.isValid()) return {};
-  const Outline::Node& node = nodeOf(index);
-  return {entryOf(index).document, node.kind, node.item, std::string(node.name)};
+Location TreeModel::locationOf(const QModelIndex& index) const {
+  return index.isValid() ? Outline::locationOf(nodeOf(index), entryOf(index).document) : Location();
 }
 
-QModelIndex TreeModel::indexOf(const Place& place) const {
-  const int row = rowOf(place.document);
-  const Outline::Node* node =
-      row < rowCount() ? entries_[row].outline->find(place.kind, place.item, place.name) : nullptr;
+QModelIndex TreeModel::indexOf(const Location& location) const {
+  const int row = rowOf(location.document);
+  const Outline::Node* node = row < rowCount() ? entries_[row].outline->find(location) : nullptr;
   return node ? indexOfNode(*node) : QModelIndex();
 }
 

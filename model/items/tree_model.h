@@ -6,14 +6,6 @@
 
 namespace loupe {
 
-/// A row of the tree, in terms that survive filtering, sorting and reloading.
-struct Place {
-  int document = 0;  ///< 0 for nowhere
-  Outline::Kind kind = Outline::Kind::File;
-  int item = 0;
-  std::string name;
-};
-
 /// The session's documents, each with its metadata and tensors. A column's number is its SortKey.
 class TreeModel final : public QAbstractItemModel {
   Q_OBJECT
@@ -35,9 +27,9 @@ public:
   void setFlat(bool flat);
   int64_t shownLeaves() const;
 
-  Place placeOf(const QModelIndex& index) const;
-  /// Invalid if the place is filtered out or gone.
-  QModelIndex indexOf(const Place& place) const;
+  Location locationOf(const QModelIndex& index) const;
+  /// Invalid if the location is filtered out or gone.
+  QModelIndex indexOf(const Location& location) const;
 
 signals:
   /// A document's rows are replaced after each load.
@@ -49,7 +41,7 @@ private:
     int document;
     /// The model's own reference, so that rows outlive their document until the views have been told.
     std::shared_ptr<Outline> outline;
-    std::shared_ptr<const Checkpoint> checkpoint;
+    CheckpointPtr checkpoint;
     bool hasRows = true;
   };
 

@@ -26,8 +26,7 @@ constexpr double kMostTolerance = 0.25;
 /// Does to a weight in Hugging Face's names what converting it to GGUF does.
 class Converter {
 public:
-  explicit Converter(const Checkpoint& converted, HeadCounts heads)
-      : rules_(parseRules(conversionRules(converted))), heads_(heads) {}
+  Converter(const Model& converted, HeadCounts heads) : rules_(converted.family().rules), heads_(heads) {}
 
   TensorPtr convert(std::string_view name, TensorPtr tensor) const {
     for (const Rule& rule : rules_) {
@@ -44,13 +43,9 @@ public:
   }
 
 private:
-  Rules rules_;
+  const Rules& rules_;
   HeadCounts heads_;
 };
-
-bool isGguf(const Checkpoint& checkpoint) {
-  return checkpoint.format == "gguf";
-}
 
 void judge(const UpdateFit& fit, const Pair& pair, TargetMerge& target) {
   if (fit.notFinite > 0) throw Error("there is NaN or infinity in {}", plural(fit.notFinite, "place"));
@@ -90,7 +85,7 @@ class MergeChecker {
 public:
   MergeChecker(const Examination& adapter, const Comparison& comparison)
       : adapter_(adapter),
-        pairsAreConverted_(isGguf(*comparison.checkpoints[kA]) || isGguf(*comparison.checkpoints[kB])),
+        pairsAreConverted_(comparison.checkpoints[kA]->isGguf() || comparison.checkpoints[kB]->isGguf()),
         converter_(convertedOne(adapter, comparison),
                    pairsAreConverted_ ? comparison.headCounts : statedHeads(adapter, comparison)) {}
 
@@ -107,7 +102,7 @@ public:
     }
 
     std::array<TensorPtr, 2> sides = openSides(*pair);
-    const bool adapterIsConverted = isGguf(*adapter_.checkpoint);
+    const bool adapterIsConverted = adapter_.checkpoint->isGguf();
     for (TensorPtr& side : sides)
       side = squeezed(adapterIsConverted && !pairsAreConverted_ ? converter_.convert(match.baseName, side)
                                                                 : side);
@@ -146,22 +141,20 @@ public:
 
 private:
   TensorPtr asInThePairs(std::string_view name, const TensorPtr& ofAdapter) const {
-    return squeezed(pairsAreConverted_ && !isGguf(*adapter_.checkpoint) ? converter_.convert(name, ofAdapter)
-                                                                        : ofAdapter);
+    return squeezed(pairsAreConverted_ && !adapter_.checkpoint->isGguf() ? converter_.convert(name, ofAdapter)
+                                                                         : ofAdapter);
   }
 
-  static const Checkpoint& convertedOne(const Examination& adapter, const Comparison& comparison) {
-    const auto* found =
-        std::ranges::find_if(comparison.checkpoints, [](const auto& side) { return isGguf(*side); });
-    return found == comparison.checkpoints.end() ? *adapter.checkpoint : **found;
+  static const Model& convertedOne(const Examination& adapter, const Comparison& comparison) {
+    const auto* found = std::ranges::find_if(comparison.models,
+                                             [](const ModelPtr& side) { return side->stored()->isGguf(); });
+    return found == comparison.models.end() ? *adapter.model : **found;
   }
 
   /// A GGUF adapter does not say how many heads its base has.
   static HeadCounts statedHeads(const Examination& adapter, const Comparison& comparison) {
-    if (!isGguf(*adapter.checkpoint)) return {};
-    std::vector<Finding> leftToTheChecks;
-    const Checkpoint& base = *comparison.checkpoints[kA];
-    const Hyperparameters given(base, SideFiles(base, leftToTheChecks).settings("config.json"));
+    if (!adapter.checkpoint->isGguf()) return {};
+    const Hyperparameters& given = comparison.models[kA]->hyperparameters();
     const auto countOf = [&](Size size) {
       const auto stated = given.size(size);
       return stated ? stated->value : 0;
@@ -194,12 +187,6 @@ private:
   std::unordered_map<std::string_view, const Pair*> pairs_;
 };
 
-void noteAnyObstacle(TargetMerge& result, const std::function<void()>& check) {
-  std::vector<Finding> obstacles;
-  recordingBadData(obstacles, {}, check);
-  if (!obstacles.empty()) result.obstacle = obstacles.front().message;
-}
-
 bool isSurprising(const Pair& pair) {
   const bool isAsUsual = pair.status == PairStatus::Changed && pair.usualError && pair.suspicion.empty();
   return isDifference(pair.status) && !isAsUsual;
@@ -224,7 +211,7 @@ MergeReport checkMerge(const Examination& adapter, const AdapterFit& fit, const 
   const MergeChecker checker(adapter, comparison);
   const auto check = [&](size_t number, const Work& part) {
     TargetMerge& result = report.targets[number];
-    noteAnyObstacle(result, [&] {
+    result.obstacle = errorIn([&] {
       if (!result.baseName.empty() && targeted.count(result.baseName) > 1)
         throw Error("another target changes the same weight");
       checker.check(targets[number], fit.matches[number], pairs.find(result.baseName), result, part);
@@ -232,12 +219,12 @@ MergeReport checkMerge(const Examination& adapter, const AdapterFit& fit, const 
   };
   runInBatches(sizes, work, check, [](size_t /*number*/) {});
 
-  for (const auto& [name, number] : adapter.adapter->replacements) {
+  for (const auto& [name, id] : adapter.adapter->replacements) {
     const Pair* pair = pairs.find(name);
     TargetMerge result{name, pair ? pair->sides[kA].tensor->name : ""};
     if (pair && targeted.contains(result.baseName)) continue;
     std::optional<MergeVerdict> verdict = MergeVerdict::Unclear;
-    noteAnyObstacle(result, [&, saved = number] {
+    result.obstacle = errorIn([&, saved = id] {
       verdict = checker.checkReplacement(adapter.tensor(saved), pair, work.withoutProgress());
     });
     if (!verdict) continue;

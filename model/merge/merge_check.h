@@ -26,7 +26,7 @@ struct TargetMerge {
   std::string obstacle;
 
   /// "merged with factor 0.5"
-  std::string text() const;
+  std::string text(bool withReason = true) const;
   bool isWrong() const {
     return verdict != MergeVerdict::Unclear && (verdict != MergeVerdict::Correct || differsOtherwise);
   }

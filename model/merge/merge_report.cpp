@@ -46,7 +46,8 @@ std::string_view nameOf(MergeVerdict verdict) {
                     "unchecked"}[static_cast<size_t>(verdict)];
 }
 
-std::string TargetMerge::text() const {
+std::string TargetMerge::text(bool withReason) const {
+  if (!withReason) return verdictText(verdict, rounded(factorOf(this), 2));
   return fmt::format("{}{}{}{}", verdictText(verdict, rounded(factorOf(this), 2)),
                      obstacle.empty() ? "" : ": ", obstacle,
                      differsOtherwise && obstacle.empty() ? ", and changed in other ways" : "");

@@ -5,19 +5,16 @@
 
 #include "model/analysis/statistics.h"
 #include "model/decode/stored_tensor.h"
+#include "model/tensor/text.h"
 #include "model/work/batches.h"
 
 namespace loupe {
 namespace {
 
-std::optional<double> rootMeanSquareOf(const TensorInfo& info, const Work& work) {
-  std::optional<double> size;
-  std::vector<Finding> leftToTheScan;
-  recordingBadData(leftToTheScan, info.name, [&] {
-    if (const auto finite = computeStatistics(*openTensor(info), work).finite)
-      size = std::hypot(finite->mean, finite->std);
-  });
-  return size;
+double rootMeanSquareOf(const TensorInfo& info, const Work& work) {
+  const auto finite = computeStatistics(*openTensor(info), work).finite;
+  if (!finite) throw Error("{} has no finite value", printable(info.name, 200));
+  return std::hypot(finite->mean, finite->std);
 }
 
 }  // namespace
@@ -31,11 +28,16 @@ std::vector<UpdateSize> measureUpdates(const Examination& adapter, const Adapter
   });
   std::vector<UpdateSize> sizes(targets.size());
   const auto measure = [&](size_t number, const Work& part) {
-    const std::optional<int>& update = targets[number].update;
-    if (!update) return;
-    sizes[number].update = rootMeanSquareOf(adapter.tensor(*update), part.part(0, 0.8));
-    if (fit && fit->matches[number].status == AdapterFit::Status::Fits)
-      sizes[number].base = rootMeanSquareOf(*fit->matches[number].base, part.part(0.8, 1));
+    sizes[number].obstacle = errorIn([&] {
+      const std::optional<TensorId>& update = targets[number].update;
+      if (!update) throw Error("its update is not just B × A of two plain factors");
+      sizes[number].update = rootMeanSquareOf(adapter.tensor(*update), part.part(0, 0.8));
+      if (!fit) return;
+      const AdapterFit::Match& match = fit->matches[number];
+      if (match.status != AdapterFit::Status::Fits)
+        throw Error("in the base, it is {}", wordsFor(match.status));
+      sizes[number].base = rootMeanSquareOf(*match.base, part.part(0.8, 1));
+    });
   };
   runInBatches(counts, work, measure, [](size_t /*number*/) {});
   return sizes;

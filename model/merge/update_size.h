@@ -4,10 +4,12 @@
 
 namespace loupe {
 
-/// Roots of mean squares. Nothing where there is no such tensor, or it cannot be read.
+/// Roots of mean squares.
 struct UpdateSize {
   std::optional<double> update;
   std::optional<double> base;
+  /// Why one of them is missing.
+  std::string obstacle;
 
   std::optional<double> relative() const {
     return update && base > 0.0 ? std::optional(*update / base.value_or(1)) : std::nullopt;

@@ -1,8 +1,6 @@
-#include <simdjson.h>
 #include <algorithm>
 
 #include "model/decode/packed/layouts.h"
-#include "model/json/json_document.h"
 #include "model/packing/candidate.h"
 #include "model/tensor/limits.h"
 #include "model/tensor/text.h"
@@ -21,18 +19,11 @@ struct QuantState {
     requireShape(stored, {stored.count()}, DType::U8);
     std::string text;
     for (const float byte : floatsOf(stored)) text += static_cast<char>(static_cast<uint8_t>(byte));
-    simdjson::dom::parser parser;
-    const simdjson::dom::element root = parseJson(parser, text, "its quant_state");
-    const auto wholeOf = [](auto element) {
-      int64_t number = 0;
-      return element.get(number) == simdjson::SUCCESS && number <= limits::kElements.most ? number : 0;
-    };
-    blockSize = wholeOf(root["blocksize"]);
-    nestedBlockSize = wholeOf(root["nested_blocksize"]);
-    if (double offset = 0; root["nested_offset"].get(offset) == simdjson::SUCCESS) nestedOffset = offset;
-    if (simdjson::dom::array sizes; root["shape"].get(sizes) == simdjson::SUCCESS) {
-      for (const simdjson::dom::element size : sizes) shape.push_back(wholeOf(size));
-    }
+    const JsonTree root = JsonTree::parse(text, "its quant_state");
+    blockSize = statedWhole(root["blocksize"].value).value_or(0);
+    nestedBlockSize = statedWhole(root["nested_blocksize"].value).value_or(0);
+    nestedOffset = statedNumber(root["nested_offset"].value);
+    for (const JsonTree& size : root["shape"].items) shape.push_back(statedWhole(size.value).value_or(0));
     limits::kRank.enforce(shape.size());
     require(blockSize > 0 && !shape.empty() && isSoundShape(shape),
             "its quant_state gives no usable shape and block size");
@@ -53,6 +44,7 @@ void recogniseBitsAndBytes4(Candidate& candidate) {
   const TensorInfo& codes = candidate.claim("", "bitsandbytes", "");
   require(hasState, "its quant_state is absent");
   candidate.weight.recipe.typeName = kind == "fp4" ? "FP4" : "NF4";
+  candidate.weight.recipe.coding = kind == "fp4" ? Coding::Fp4 : Coding::Nf4;
   const QuantState state(candidate.need(fmt::format(".quant_state.bitsandbytes__{}", kind)));
   const int64_t count = elementCount(state.shape);
   require(codes.bytes == divideRoundingUp(count, 2),
@@ -81,6 +73,7 @@ void recogniseBitsAndBytes8(Candidate& candidate) {
   const TensorInfo* codes = candidate.find(".weight");
   if (!codes || codes->dtype != DType::I8 || codes->shape.size() != 2) return;
   candidate.claim(".weight", "INT8", ".weight");
+  candidate.weight.recipe.coding = Coding::Int8;
   const TensorInfo& scales = candidate.need(".SCB");
   const TensorInfo* format = candidate.takeIfThere(".weight_format");
   require(!format || floatsOf(*format) == std::vector{0.0F}, "its codes are in a GPU's tiled order");

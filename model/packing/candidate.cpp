@@ -1,6 +1,5 @@
 #include "model/packing/candidate.h"
 
-#include <re2/re2.h>
 #include <algorithm>
 
 #include "model/decode/stored_tensor.h"
@@ -16,34 +15,25 @@ std::string shortNameOf(const TensorInfo& part) {
 
 }  // namespace
 
-PackingContext::PackingContext(const Checkpoint& stored) : checkpoint(stored) {
-  for (const int number : stored.allTensors()) numbers.try_emplace(stored.tensors[number].name, number);
-  std::vector<Finding> leftToTheChecks;
-  const SideFiles files(stored, leftToTheChecks);
-  constexpr std::string_view kPrefix = "quantization_config.";
-  for (const auto& [name, value] : files.settings("config.json")) {
-    if (name.starts_with(kPrefix)) settings.emplace(name.substr(kPrefix.size()), value);
-  }
+PackingContext::PackingContext(const Checkpoint& stored, const SideFiles& files)
+    : checkpoint(stored), settings(&files.settings("config.json")["quantization_config"]) {
+  for (const TensorId id : stored.allTensors()) ids.try_emplace(stored.tensor(id).name, id);
+  if (!settings->items.empty()) return;
   // AutoGPTQ wrote its settings to a file of their own.
-  if (!settings.empty()) return;
-  settings = files.settings("quantize_config.json");
-  if (!settings.empty()) settings.try_emplace("quant_method", "gptq");
-}
-
-std::string PackingContext::word(std::string_view name) const {
-  const auto* text = setting<std::string>(name);
-  return text ? lowerCase(*text) : "";
+  settings = &files.settings("quantize_config.json");
+  method = word("quant_method");
+  if (method.empty() && !settings->items.empty()) method = "gptq";
 }
 
 bool PackingContext::hasAsymmetricWeights() const {
-  static const re2::RE2 kAsymmetric(R"("weights":\{(?:[^{}]|\{[^{}]*\})*"symmetric":false)");
-  const auto* groups = setting<std::string>("config_groups");
-  return groups != nullptr && re2::RE2::PartialMatch(*groups, kAsymmetric);
+  return std::ranges::any_of((*settings)["config_groups"].items, [](const JsonTree& group) {
+    return statedFlag(group["weights"]["symmetric"].value) == false;
+  });
 }
 
 const TensorInfo* Candidate::find(std::string_view ending) const {
-  const auto found = context.numbers.find(fmt::format("{}{}", stem_, ending));
-  return found == context.numbers.end() ? nullptr : &context.checkpoint.tensors[found->second];
+  const auto found = context.ids.find(fmt::format("{}{}", stem_, ending));
+  return found == context.ids.end() ? nullptr : &context.checkpoint.tensor(found->second);
 }
 
 const TensorInfo& Candidate::claim(std::string_view weightEnding, std::string scheme,
@@ -62,7 +52,7 @@ const TensorInfo& Candidate::need(std::string_view ending) {
 const TensorInfo* Candidate::takeIfThere(std::string_view ending) {
   const TensorInfo* part = find(ending);
   if (!part) return nullptr;
-  weight.recipe.parts.push_back(static_cast<int>(part - context.checkpoint.tensors.data()));
+  weight.recipe.parts.push_back(TensorId(part - context.checkpoint.tensors.data()));
   const DTypeTraits& traits = traitsOf(part->dtype);
   const bool isPlain = part->count() > 0 && part->isContiguous() && !part->bigEndian && !part->negated &&
                        !part->affine && traits.kind != ValueKind::Opaque && !traits.hasBlocks();

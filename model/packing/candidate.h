@@ -4,27 +4,25 @@
 
 #include "model/packing/packed_weights.h"
 #include "model/side_files/side_files.h"
+#include "model/tensor/text.h"
 
 namespace loupe {
 
 /// The stored tensors by name, and the model's quantisation settings.
 struct PackingContext {
-  explicit PackingContext(const Checkpoint& stored);
+  PackingContext(const Checkpoint& stored, const SideFiles& files);
 
-  /// Of `quantization_config`. Null if it has none of that name and type.
-  template <class Value>
-  const Value* setting(std::string_view name) const {
-    return settingAs<Value>(settings, name);
-  }
-  /// In lower case; empty if there is none.
-  std::string word(std::string_view name) const;
-
+  /// A setting in lower case; empty if there is none.
+  std::string word(std::string_view name) const { return lowerCase((*settings)[name].text()); }
+  bool isSet(std::string_view name) const { return statedFlag((*settings)[name].value) == true; }
   /// Whether any of compressed-tensors' groups of settings says so.
   bool hasAsymmetricWeights() const;
 
   const Checkpoint& checkpoint;
-  std::unordered_map<std::string_view, int> numbers;
-  Settings settings;
+  std::unordered_map<std::string_view, TensorId> ids;
+  /// `quantization_config`, or what stands for it.
+  const JsonTree* settings;
+  std::string method = word("quant_method");
 };
 
 /// A packed weight while a scheme puts it together. A scheme claims the codes first, and gives up by throwing
@@ -46,7 +44,7 @@ public:
   void finish(Shape shape, std::string description, Layout layout) {
     weight.shape = std::move(shape);
     weight.recipe.description = std::move(description);
-    weight.recipe.open = [layout = std::move(layout)] { return layout.open(); };
+    weight.recipe.open = [shared = std::make_shared<Layout>(std::move(layout))] { return shared->open(); };
   }
 
   const PackingContext& context;

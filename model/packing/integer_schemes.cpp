@@ -25,8 +25,7 @@ int bitsOf(int64_t fields, int64_t words) {
 
 int64_t statedGroupSize(const PackingContext& context, int64_t inputs, int64_t groups) {
   if (groups == 1) return inputs;
-  const auto* stated = context.setting<Scalar>("group_size");
-  const int64_t size = stated ? wholeNumber(*stated).value_or(0) : 0;
+  const int64_t size = statedWhole((*context.settings)["group_size"].value).value_or(0);
   require(size > 0 && size < inputs && divideRoundingUp(inputs, size) == groups,
           "its scales do not fit the group_size in config.json");
   return size;
@@ -35,8 +34,7 @@ int64_t statedGroupSize(const PackingContext& context, int64_t inputs, int64_t g
 void assembleGptq(Candidate& candidate, IntegerCodes& layout) {
   std::string format = candidate.context.word("checkpoint_format");
   if (format.empty()) format = candidate.context.word("format");
-  const bool* isMarlin = candidate.context.setting<bool>("is_marlin_format");
-  if (isMarlin != nullptr && *isMarlin) format = "marlin";
+  if (candidate.context.isSet("is_marlin_format")) format = "marlin";
   require(format.empty() || isAmong(format, "gptq gptq_v2"),
           fmt::format("there is no decoder for the format {}", printable(format, 40)));
   // The first format stores each zero point less one.
@@ -49,8 +47,7 @@ void assembleGptq(Candidate& candidate, IntegerCodes& layout) {
     requireShape(*groups, {layout.shape[0]}, DType::I32);
     layout.groups = *groups;
   }
-  const bool* isReordered = candidate.context.setting<bool>("desc_act");
-  require(layout.groups || isReordered == nullptr || !*isReordered,
+  require(layout.groups || !candidate.context.isSet("desc_act"),
           "its g_idx is absent, though desc_act is set");
 }
 
@@ -67,7 +64,7 @@ void assembleAwq(const Candidate& candidate, IntegerCodes& layout, BitFields& ze
 }  // namespace
 
 void recogniseQWeight(Candidate& candidate) {
-  const std::string method = candidate.context.word("quant_method");
+  const std::string& method = candidate.context.method;
   const bool isKnown = isAmong(method, "gptq awq");
   const std::string scheme = !isKnown ? "qweight" : method == "gptq" ? "GPTQ" : "AWQ";
   const TensorInfo codes = matrix(candidate.claim(".weight", scheme, ".qweight"));

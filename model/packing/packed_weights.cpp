@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/decode/stored_tensor.h"
 #include "model/packing/candidate.h"
 #include "model/tensor/error.h"
 
@@ -50,55 +51,50 @@ const SchemeName* schemeNamedBy(const TensorInfo& tensor) {
 }
 
 bool isFp8Weight(const TensorInfo& tensor) {
-  return traitsOf(tensor.dtype).name.starts_with("F8_") && tensor.name.ends_with(".weight") &&
-         tensor.shape.size() > 1;
+  return isFp8(tensor.dtype) && tensor.name.ends_with(".weight") && tensor.shape.size() > 1;
 }
 
 PackedWeight recognise(const SchemeName& scheme, const std::string& name, const PackingContext& context) {
   Candidate candidate(context, name.substr(0, name.size() - scheme.ending.size()));
   PackedWeight& weight = candidate.weight;
-  try {
+  weight.obstacle = errorIn([&] {
     scheme.recognise(candidate);
-    const auto namesake = context.numbers.find(weight.name);
-    require(
-        namesake == context.numbers.end() || std::ranges::count(weight.recipe.parts, namesake->second) > 0,
-        "another tensor has the weight's name");
+    const auto namesake = context.ids.find(weight.name);
+    require(namesake == context.ids.end() || std::ranges::count(weight.recipe.parts, namesake->second) > 0,
+            "another tensor has the weight's name");
     require(isSoundShape(weight.shape), "its shape is impossibly large");
-  } catch (const FileChanged&) {
-    throw;
-  } catch (const Error& error) {
-    weight.obstacle = error.what();
-    weight.recipe.parts.resize(std::min<size_t>(weight.recipe.parts.size(), 1));
-  }
+  });
+  if (!weight.obstacle.empty()) weight.recipe.parts.resize(std::min<size_t>(weight.recipe.parts.size(), 1));
   return std::move(weight);
 }
 
 }  // namespace
 
-std::vector<PackedWeight> findPackedWeights(const Checkpoint& stored) {
+std::vector<PackedWeight> findPackedWeights(const Checkpoint& stored, const SideFiles& files) {
   const auto mayBePacked = [](const TensorInfo& tensor) {
     return schemeNamedBy(tensor) || isFp8Weight(tensor);
   };
-  if (stored.format == "gguf" || std::ranges::none_of(stored.tensors, mayBePacked)) return {};
+  if (stored.isGguf() || std::ranges::none_of(stored.tensors, mayBePacked)) return {};
 
-  const PackingContext context(stored);
+  const PackingContext context(stored, files);
   std::vector<PackedWeight> weights;
-  std::vector<bool> isTaken(stored.tensors.size());
+  PerTensor<bool> isTaken(stored.tensors.size());
   const auto keep = [&](PackedWeight weight) {
-    const std::vector<int>& parts = weight.recipe.parts;
-    if (parts.empty() || std::ranges::any_of(parts, [&](int part) -> bool { return isTaken[part]; })) return;
-    for (const int part : parts) isTaken[part] = true;
+    const TensorIds& parts = weight.recipe.parts;
+    if (parts.empty() || std::ranges::any_of(parts, [&](TensorId part) -> bool { return isTaken[part]; }))
+      return;
+    for (const TensorId part : parts) isTaken[part] = true;
     weights.push_back(std::move(weight));
   };
   for (const TensorInfo& tensor : stored.tensors) {
     if (const SchemeName* scheme = schemeNamedBy(tensor)) keep(recognise(*scheme, tensor.name, context));
   }
   // Outside a quantised model, FP8 with no scale is just a narrow float.
-  for (const int number : context.word("quant_method").empty() ? std::vector<int>() : stored.allTensors()) {
-    const TensorInfo& tensor = stored.tensors[number];
+  for (const TensorId id : context.method.empty() ? TensorIds() : stored.allTensors()) {
+    const TensorInfo& tensor = stored.tensor(id);
     if (isFp8Weight(tensor))
       keep({.name = tensor.name,
-            .recipe = {.typeName = "FP8", .parts = {number}},
+            .recipe = {.typeName = "FP8", .parts = {id}},
             .obstacle = "its scale is absent"});
   }
   return weights;

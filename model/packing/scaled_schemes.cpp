@@ -1,5 +1,4 @@
 // FP8 or INT8 codes with a scale for the tensor, each row or each block; and MXFP4.
-#include <re2/re2.h>
 
 #include "model/decode/packed/layouts.h"
 #include "model/decode/small_floats.h"
@@ -12,18 +11,18 @@ namespace {
 using Block = std::array<int64_t, 2>;
 
 std::optional<Block> statedBlock(const PackingContext& context) {
-  if (const auto* sizes = context.setting<MetadataArrayPtr>("weight_block_size");
-      sizes && (*sizes)->size() == 2)
-    return Block{wholeNumber((*sizes)->at(0)).value_or(0), wholeNumber((*sizes)->at(1)).value_or(0)};
+  const auto blockIn = [](const JsonTree& sizes) {
+    return sizes.items.size() == 2 ? std::optional(Block{statedWhole(sizes.items[0].value).value_or(0),
+                                                         statedWhole(sizes.items[1].value).value_or(0)})
+                                   : std::nullopt;
+  };
+  if (const auto block = blockIn((*context.settings)["weight_block_size"])) return block;
   // compressed-tensors has it in each of its groups of settings, which must then agree.
-  static const re2::RE2 kStructure(R"("block_structure":\[(\d+),(\d+)\])");
-  const auto* groups = context.setting<std::string>("config_groups");
-  re2::StringPiece rest = groups ? re2::StringPiece(*groups) : re2::StringPiece();
-  std::optional<Block> agreed;
-  for (Block block{}; re2::RE2::FindAndConsume(&rest, kStructure, block.data(), &block[1]); agreed = block) {
-    if (agreed.value_or(block) != block) return std::nullopt;
+  std::set<Block> blocks;
+  for (const JsonTree& group : (*context.settings)["config_groups"].items) {
+    if (const auto block = blockIn(group["weights"]["block_structure"])) blocks.insert(*block);
   }
-  return agreed;
+  return blocks.size() == 1 ? std::optional(*blocks.begin()) : std::nullopt;
 }
 
 /// The block that each scale covers, and the words for it.
@@ -55,12 +54,11 @@ void recogniseScaled(Candidate& candidate, std::string_view weightEnding, std::s
   if (!codes || codes->shape.size() < 2 || traitsOf(codes->dtype).blockBytes != 1 ||
       codes->dtype == DType::BOOL)
     return;
-  const bool isFloat = traitsOf(codes->dtype).name.starts_with("F8_");
+  const bool isFloat = isFp8(codes->dtype);
   candidate.claim(weightEnding, isFloat ? "FP8" : "scaled codes", weightEnding);
   const TensorInfo& scales = candidate.need(scaleEnding);
   // Elsewhere, bytes with a scale are pairs of FP4 values or BitNet's ternary ones.
-  const bool isInt8 =
-      codes->dtype == DType::I8 && candidate.context.word("quant_method") == "compressed-tensors";
+  const bool isInt8 = codes->dtype == DType::I8 && candidate.context.method == "compressed-tensors";
   require(isFloat || isInt8, "there is no decoder for integer codes of this kind");
   require(!candidate.find(fmt::format("{}_zero_point", weightEnding)) &&
               !candidate.find(fmt::format("{}_g_idx", weightEnding)),
@@ -68,6 +66,8 @@ void recogniseScaled(Candidate& candidate, std::string_view weightEnding, std::s
   require(isFloat || !candidate.context.hasAsymmetricWeights(), "its zero points are absent");
   requireShape(scales, scales.shape);
   if (isInt8) candidate.weight.recipe.typeName = "INT8";
+  const bool isE5M2 = codes->dtype == DType::F8_E5M2 || codes->dtype == DType::F8_E5M2FNUZ;
+  candidate.weight.recipe.coding = isInt8 ? Coding::Int8 : isE5M2 ? Coding::Fp8E5M2 : Coding::Fp8E4M3;
   const auto [block, words] = blockOf(codes->shape, scales.shape, candidate.context);
   candidate.finish(codes->shape, fmt::format("{} with {}", codes->dtypeName(), words),
                    ScaledCodes{*codes, scales, block[0], block[1]});
@@ -77,6 +77,7 @@ void recogniseMicroscaled(Candidate& candidate, std::string_view separator) {
   const TensorInfo* blocks = candidate.find(fmt::format("{}blocks", separator));
   if (!blocks || blocks->dtype != DType::U8 || blocks->shape.size() < 2 || blocks->shape.back() != 16) return;
   candidate.claim("", "MXFP4", fmt::format("{}blocks", separator));
+  candidate.weight.recipe.coding = Coding::Mxfp4;
   Shape shape(blocks->shape.begin(), blocks->shape.end() - 1);
   TensorInfo scales = candidate.need(fmt::format("{}scales", separator));
   requireShape(scales, shape, scales.dtype == DType::F8_E8M0 ? DType::F8_E8M0 : DType::U8);

@@ -4,15 +4,13 @@
 
 namespace loupe {
 
-/// The model as its users think of it: each packed weight that can be decoded stands in place of its parts,
-/// and a LoRA's updates are among the extras. With neither, it is the same checkpoint. Do not call it on the
-/// UI thread.
-std::shared_ptr<const Checkpoint> unpacked(std::shared_ptr<const Checkpoint> stored);
-
 /// Leaves the stored tensors as they are, with a caveat and a `packed` note for each that holds codes.
-void notePackedCodes(Checkpoint& stored);
+void notePackedCodes(Checkpoint& stored, std::span<const PackedWeight> weights);
 
-/// A `packed` note for each weight that `unpacked` has decoded.
+/// A copy in which each weight that can be decoded stands in place of its parts.
+Checkpoint withWeightsUnpacked(CheckpointPtr source, std::span<const PackedWeight> weights);
+
+/// A `packed` note for each weight that has been unpacked.
 std::vector<Finding> notesOnDecodedWeights(const Checkpoint& model);
 
 }  // namespace loupe

@@ -44,7 +44,7 @@ bool dominate(const LoadProfile& profile, Phase phase, const auto& matches) {
 }
 
 std::string readingText(const Checkpoint& checkpoint, const LoadProfile& profile) {
-  const auto isExpanded = [&](const TensorLoad& load) { return !checkpoint.tensors[load.tensor].offset; };
+  const auto isExpanded = [&](const TensorLoad& load) { return !checkpoint.tensor(load.tensor).offset; };
   if (dominate(profile, Phase::Read, isExpanded)) return "expanding tensors that are compressed or encoded";
   if (!profile.cachedShare) return "reading from the disk or the page cache";
   if (profile.cachedShare < kMostlyCached) return "reading from the disk";
@@ -66,7 +66,7 @@ std::string activityText(Phase phase, const Checkpoint& checkpoint, const LoadPr
 std::vector<DTypeLoad> loadsByDType(const Checkpoint& checkpoint, const LoadProfile& profile) {
   std::vector<DTypeLoad> types;
   for (const TensorLoad& load : profile.tensors) {
-    const TensorInfo& info = checkpoint.tensors[load.tensor];
+    const TensorInfo& info = checkpoint.tensor(load.tensor);
     const auto known = std::ranges::find(types, info.dtype, &DTypeLoad::dtype);
     DTypeLoad& type = known == types.end() ? types.emplace_back(DTypeLoad{info.dtype}) : *known;
     ++type.tensors;
@@ -147,7 +147,7 @@ std::string bottleneckText(const Checkpoint& checkpoint, const LoadProfile& prof
   const bool holdsUpTheRest = profile.threads > 1 && busyShare < 0.75 && slowest.phases.total() > time / 2;
   if (!holdsUpTheRest) return cause + ".";
   return fmt::format("{}; more threads would not help, since {} alone takes {}.", cause,
-                     printable(checkpoint.tensors[slowest.tensor].name, 200),
+                     printable(checkpoint.tensor(slowest.tensor).name, 200),
                      humanMilliseconds(slowest.phases.total()));
 }
 

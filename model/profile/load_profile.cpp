@@ -27,7 +27,7 @@ std::optional<double> cachedShareOf(const Checkpoint& checkpoint, std::span<cons
   // By file: the length of each range, by its offset.
   std::map<int, std::map<int64_t, int64_t>> ranges;
   for (const TensorLoad& load : loads) {
-    const TensorInfo& info = checkpoint.tensors[load.tensor];
+    const TensorInfo& info = checkpoint.tensor(load.tensor);
     if (info.count() == 0) continue;
     // A deflated tensor's place is not known, so its whole file stands for it.
     int64_t& length = ranges[info.file][info.offset.value_or(0)];
@@ -48,7 +48,7 @@ std::optional<double> cachedShareOf(const Checkpoint& checkpoint, std::span<cons
   return all > 0 ? cached / all : 1;
 }
 
-/// Tensor numbers carry over only if nothing has changed, not even by the arrival of a missing shard.
+/// Tensor ids carry over only if nothing has changed, not even by the arrival of a missing shard.
 Checkpoint openAgain(const Checkpoint& first, Io io, const Work& work) {
   verifyUnchanged(first);
   Checkpoint again = openCheckpoint(first.path, {work.stop}, localFiles(io));
@@ -62,7 +62,7 @@ std::vector<TensorLoad*> inLoadingOrder(const Checkpoint& checkpoint, std::vecto
   std::vector<TensorLoad*> queue(loads.size());
   std::iota(queue.begin(), queue.end(), loads.data());
   std::ranges::stable_sort(queue, {}, [&](const TensorLoad* load) {
-    const auto sharers = checkpoint.sharersOf(checkpoint.tensors[load->tensor]);
+    const auto sharers = checkpoint.sharersOf(checkpoint.tensor(load->tensor));
     return sharers.empty() ? load->tensor : sharers.front();
   });
   return queue;
@@ -83,12 +83,12 @@ double millisecondsPerLap() {
 
 }  // namespace
 
-LoadProfile profileLoad(const Checkpoint& checkpoint, std::span<const int> tensors,
+LoadProfile profileLoad(const Checkpoint& checkpoint, std::span<const TensorId> tensors,
                         const LoadOptions& options, const Work& work) {
   LoadProfile profile{.options = options, .isOfAPart = tensors.size() < checkpoint.tensors.size()};
-  for (const int number : tensors) {
-    const TensorInfo& info = checkpoint.tensors[number];
-    if (!info.fault) profile.tensors.push_back({.tensor = number, .bytes = info.bytes});
+  for (const TensorId id : tensors) {
+    const TensorInfo& info = checkpoint.tensor(id);
+    if (!info.fault) profile.tensors.push_back({.tensor = id, .bytes = info.bytes});
   }
   profile.threads = static_cast<int>(
       std::clamp<int64_t>(std::ssize(profile.tensors), 1, std::min(work.threads, kMostLoadThreads)));
@@ -102,10 +102,11 @@ LoadProfile profileLoad(const Checkpoint& checkpoint, std::span<const int> tenso
   const Stopwatch clock;
   const Checkpoint fresh = openAgain(checkpoint, options.io, work);
   std::mutex findingsMutex;
+  std::set<TensorId> damaged;
   parallelFor(std::ssize(profile.tensors), {work.stop, profile.threads, work.progress},
               [&](int worker, int64_t item) {
                 TensorLoad& load = *queue[item];
-                const TensorInfo& info = fresh.tensors[load.tensor];
+                const TensorInfo& info = fresh.tensor(load.tensor);
                 load.thread = worker;
                 load.startMilliseconds = clock.milliseconds();
                 std::vector<Finding> damage;
@@ -113,14 +114,14 @@ LoadProfile profileLoad(const Checkpoint& checkpoint, std::span<const int> tenso
                 if (damage.empty()) return;
                 const std::scoped_lock lock(findingsMutex);
                 profile.findings.push_back(damage.front());
-                load.tensor = -1;
+                damaged.insert(load.tensor);
               });
   profile.wallMilliseconds = clock.milliseconds();
   verifyUnchanged(checkpoint);
 
-  std::erase_if(profile.tensors, [](const TensorLoad& load) { return load.tensor < 0; });
+  std::erase_if(profile.tensors, [&](const TensorLoad& load) { return damaged.contains(load.tensor); });
   profile.phases = profile.opening = fresh.openTimes;
-  std::vector<int> loaded;
+  TensorIds loaded;
   for (const TensorLoad& load : profile.tensors) {
     profile.phases += load.phases;
     loaded.push_back(load.tensor);

@@ -23,7 +23,7 @@ struct LoadOptions {
 };
 
 struct TensorLoad {
-  int tensor = 0;  ///< into Checkpoint::tensors
+  TensorId tensor{};
   int64_t bytes = 0;
   int thread = 0;
   double startMilliseconds = 0;  ///< from the start of opening the checkpoint
@@ -50,7 +50,7 @@ struct LoadProfile {
 
 /// Opens the checkpoint again and loads the tensors, one a thread, timing each phase. Those that cannot be
 /// decoded are left out.
-LoadProfile profileLoad(const Checkpoint& checkpoint, std::span<const int> tensors,
+LoadProfile profileLoad(const Checkpoint& checkpoint, std::span<const TensorId> tensors,
                         const LoadOptions& options, const Work& work);
 
 }  // namespace loupe

@@ -3,40 +3,32 @@
 #include "model/compare/measuring.h"
 #include "model/compare/pairing.h"
 #include "model/compare/usual_error.h"
-#include "model/packing/unpacking.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
 
 namespace loupe {
 namespace {
 
-std::shared_ptr<const Checkpoint> asStored(const std::shared_ptr<const Checkpoint>& model) {
-  if (!model->stored) return model;
-  const auto stored = std::make_shared<Checkpoint>(*model->stored);
-  notePackedCodes(*stored);
-  return stored;
-}
-
-int tensorOf(const Checkpoint& checkpoint, const LiveComparison::Source& source) {
+TensorId tensorOf(const Checkpoint& checkpoint, const Location& source) {
   const std::string name = source.tensor.value_or("");
-  for (const int number : source.isShadowed ? checkpoint.allWithExtras() : std::vector<int>()) {
-    if (checkpoint.isExtra(number) && checkpoint.tensor(number).name == name) return number;
+  for (const TensorId id : source.rawCodes ? checkpoint.allWithExtras() : TensorIds()) {
+    if (checkpoint.isExtra(id) && checkpoint.tensor(id).name == name) return id;
   }
-  if (const auto number = source.isShadowed ? std::nullopt : checkpoint.findTensor(name)) return *number;
+  if (const auto id = source.rawCodes ? std::nullopt : checkpoint.findTensor(name)) return *id;
   throw Error("there is no tensor '{}'", printable(name, 200));
 }
 
 }  // namespace
 
-LiveComparison::LiveComparison(Session& session, std::array<Source, 2> sources)
+LiveComparison::LiveComparison(Session& session, Sources sources)
     : session_(session), sources_(std::move(sources)), working_(session.jobs(), tr("Comparing")) {
   collecting_.setInterval(100);
   connect(&collecting_, &QTimer::timeout, this, &LiveComparison::collect);
   connect(&session, &Session::loaded, this, [this](int id) {
-    if (std::ranges::count(sources_, id, &Source::document) > 0) pairAgain();
+    if (std::ranges::count(sources_, id, &Location::document) > 0) pairAgain();
   });
   connect(&session, &Session::superseded, this, [this](int id, int successor) {
-    for (Source& source : sources_) {
+    for (Location& source : sources_) {
       if (source.document != id) continue;
       source.document = successor;
       pairAgain();
@@ -51,17 +43,18 @@ void LiveComparison::swapSides() {
 }
 
 void LiveComparison::setRules(std::string rules, bool appliesTransforms) {
-  options_ = {.appliesTransforms = appliesTransforms, .rules = std::move(rules)};
+  options_.appliesTransforms = appliesTransforms;
+  options_.rules = std::move(rules);
   pairAgain();
 }
 
 void LiveComparison::setRawCodes(bool rawCodes) {
-  rawCodes_ = rawCodes;
+  options_.unpacks = !rawCodes;
   pairAgain();
 }
 
 bool LiveComparison::hasPackedWeights() const {
-  return !sources_[kA].tensor && std::ranges::any_of(sources_, [&](const Source& source) {
+  return !sources_[kA].tensor && std::ranges::any_of(sources_, [&](const Location& source) {
     const Document* document = session_.find(source.document);
     return document && document->checkpoint &&
            std::ranges::any_of(document->checkpoint->tensors, &TensorInfo::isPackedWeight);
@@ -71,21 +64,19 @@ bool LiveComparison::hasPackedWeights() const {
 void LiveComparison::pairAgain() {
   working_.abandon();
   replace({});
-  CheckpointPair checkpoints;
+  ModelPair models;
   for (const size_t side : {kA, kB}) {
     const Document* document = session_.find(sources_[side].document);
     if (document && !document->error.isEmpty())
       return finish(JobFailure{QString("%1: %2").arg(side == kA ? "A" : "B", document->error)});
-    checkpoints[side] = document ? document->checkpoint : nullptr;
+    models[side] = document ? document->model : nullptr;
   }
-  if (!checkpoints[kA] || !checkpoints[kB]) return;
+  if (!models[kA] || !models[kB]) return;
   working_.start(
-      [checkpoints, a = sources_[kA], b = sources_[kB], options = options_,
-       rawCodes = rawCodes_](const Work& work) {
-        if (rawCodes)
-          return pairCheckpoints({asStored(checkpoints[kA]), asStored(checkpoints[kB])}, options, work);
-        if (!a.tensor || !b.tensor) return pairCheckpoints(checkpoints, options, work);
-        return pairTensors(checkpoints, {tensorOf(*checkpoints[kA], a), tensorOf(*checkpoints[kB], b)});
+      [models, a = sources_[kA], b = sources_[kB], options = options_](const Work& work) {
+        if (!a.tensor || !b.tensor) return pairModels(models, options, work);
+        return pairTensors(models,
+                           {tensorOf(*models[kA]->unpacked(), a), tensorOf(*models[kB]->unpacked(), b)});
       },
       [this](Comparison comparison) {
         replace(std::move(comparison));
@@ -111,8 +102,7 @@ void LiveComparison::resume() {
   collecting_.start();
   working_.start(
       [comparison = comparison_, inbox = inbox_](const Work& work) {
-        measurePairs(comparison, work,
-                     [&](size_t number, Pair pair) { inbox->put({number, std::move(pair)}); });
+        measurePairs(comparison, work, [&](size_t id, Pair pair) { inbox->put({id, std::move(pair)}); });
         return true;
       },
       [this](bool /*done*/) { finish(std::nullopt); },
@@ -122,7 +112,7 @@ void LiveComparison::resume() {
 
 void LiveComparison::collect() {
   auto arrived = inbox_->takeAll();
-  for (auto& [number, pair] : arrived) comparison_.pairs[number] = std::move(pair);
+  for (auto& [id, pair] : arrived) comparison_.pairs[id] = std::move(pair);
   if (!arrived.empty()) emit measured();
 }
 

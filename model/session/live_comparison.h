@@ -5,6 +5,7 @@
 
 #include "model/compare/comparison.h"
 #include "model/session/inbox.h"
+#include "model/session/location.h"
 #include "model/session/session.h"
 
 namespace loupe {
@@ -15,19 +16,13 @@ class LiveComparison : public QObject {
   Q_OBJECT
 
 public:
-  struct Source {
-    int document = 0;
-    /// Set on both sides to compare just two tensors.
-    std::optional<std::string> tensor;
-    /// The codes are meant, and not the packed weight of the same name.
-    bool isShadowed = false;
+  /// A document each, and a tensor each to compare just those. `rawCodes` then means the codes, and not the
+  /// packed weight of the same name.
+  using Sources = std::array<Location, 2>;
 
-    bool operator==(const Source&) const = default;
-  };
+  LiveComparison(Session& session, Sources sources);
 
-  LiveComparison(Session& session, std::array<Source, 2> sources);
-
-  const std::array<Source, 2>& sources() const { return sources_; }
+  const Sources& sources() const { return sources_; }
   const Comparison& comparison() const { return comparison_; }
   /// Changes with each pairing, and so keeps the cached pictures of different ones apart.
   int revision() const { return revision_; }
@@ -59,9 +54,8 @@ private:
   void finish(std::optional<JobFailure> failure);
 
   Session& session_;
-  std::array<Source, 2> sources_;
-  CompareOptions options_;
-  bool rawCodes_ = false;
+  Sources sources_;
+  CompareOptions options_{.unpacks = true};
   Comparison comparison_;
   int revision_ = 0;
   std::optional<JobFailure> failure_;

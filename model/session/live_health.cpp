@@ -2,20 +2,18 @@
 
 #include <algorithm>
 
-#include "model/formats/open_checkpoint.h"
-#include "model/packing/unpacking.h"
 #include "model/tensor/text.h"
 
 namespace loupe {
 
 struct LiveHealth::Examined {
   std::shared_ptr<const Examination> examination;
-  std::unordered_map<std::string_view, int> tensorsByName;
+  std::unordered_map<std::string_view, TensorId> tensorsByName;
 };
 
-LiveHealth::LiveHealth(JobQueue& jobs, std::shared_ptr<const Checkpoint> checkpoint)
-    : checkpoint_(std::move(checkpoint)),
-      tensors_(std::make_shared<std::vector<TensorHealth>>(checkpoint_->tensors.size())),
+LiveHealth::LiveHealth(JobQueue& jobs, const ModelPtr& model)
+    : checkpoint_(model->unpacked()),
+      tensors_(std::make_shared<PerTensor<TensorHealth>>(checkpoint_->tensors.size())),
       findings_(checkpoint_->findings),
       scannable_(std::ranges::count(checkpoint_->tensors, nullptr, &TensorInfo::fault)),
       examining_(jobs),
@@ -28,10 +26,10 @@ LiveHealth::LiveHealth(JobQueue& jobs, std::shared_ptr<const Checkpoint> checkpo
     connect(this, signal, this, &LiveHealth::changed);
 
   examining_.start(
-      [checkpoint = checkpoint_](const Work& work) {
-        Examined result{std::make_shared<const Examination>(examine(checkpoint, work))};
-        for (const int number : checkpoint->allTensors())
-          result.tensorsByName.try_emplace(checkpoint->tensors[number].name, number);
+      [model, checkpoint = checkpoint_](const Work& work) {
+        Examined result{std::make_shared<const Examination>(examine(model, work))};
+        for (const TensorId id : checkpoint->allTensors())
+          result.tensorsByName.try_emplace(checkpoint->tensor(id).name, id);
         for (const TensorInfo& part : checkpoint->extras) {
           if (part.owner) result.tensorsByName.try_emplace(part.name, *part.owner);
         }
@@ -51,15 +49,15 @@ LiveHealth::LiveHealth(JobQueue& jobs, std::shared_ptr<const Checkpoint> checkpo
       });
 }
 
-std::optional<int> LiveHealth::tensorOf(const Finding& finding) const {
+std::optional<TensorId> LiveHealth::tensorOf(const Finding& finding) const {
   const auto found = finding.tensor ? tensorsByName_.find(*finding.tensor) : tensorsByName_.end();
   return found == tensorsByName_.end() ? std::nullopt : std::optional(found->second);
 }
 
 void LiveHealth::scan() {
   if (!canScan()) return;
-  std::vector<int> waiting = checkpoint_->allTensors();
-  std::erase_if(waiting, [&](int number) { return (*tensors_)[number].isScanned; });
+  TensorIds waiting = checkpoint_->allTensors();
+  std::erase_if(waiting, [&](TensorId id) { return (*tensors_)[id].isScanned; });
   scanFailure_.reset();
   collecting_.start();
   scanning_.start(
@@ -76,14 +74,15 @@ void LiveHealth::scan() {
 void LiveHealth::collect() {
   const size_t known = findings_.size();
   for (CheckedTensor& tensor : inbox_->takeAll()) {
-    TensorHealth& health = (*tensors_)[tensor.number];
+    TensorHealth& health = (*tensors_)[tensor.id];
     health.isScanned = true;
     health.statistics = std::move(tensor.statistics);
     valueFindings_ += tensor.findings.size();
     std::ranges::move(tensor.findings, std::back_inserter(findings_));
     ++scanned_;
   }
-  findings_.size() > known ? takeNoteOf(std::span(findings_).subspan(known)) : emit changed();
+  if (findings_.size() > known) return takeNoteOf(std::span(findings_).subspan(known));
+  emit changed();
 }
 
 void LiveHealth::endScan(std::optional<JobFailure> failure) {
@@ -110,15 +109,12 @@ void LiveHealth::fitTo(const std::string& basePath) {
   basePath_ = basePath;
   if (!examination_) return;
   setFit(std::nullopt, {});
-  fitting_.start(
-      [examination = examination_, path = basePath_](const Work& work) {
-        return fitAdapter(*examination, unpacked(std::make_shared<Checkpoint>(openCheckpoint(path, work))),
-                          work);
-      },
-      [this](AdapterFit fit) { setFit(std::move(fit), {}); },
-      [this](const JobFailure& failure) {
-        setFit(std::nullopt, failure.cancelled ? tr("opening was cancelled") : failure.message);
-      });
+  fitting_.start([examination = examination_, path = basePath_](
+                     const Work& work) { return fitAdapter(*examination, openModel(path, work), work); },
+                 [this](AdapterFit fit) { setFit(std::move(fit), {}); },
+                 [this](const JobFailure& failure) {
+                   setFit(std::nullopt, failure.cancelled ? tr("opening was cancelled") : failure.message);
+                 });
 }
 
 void LiveHealth::setFit(std::optional<AdapterFit> fit, const QString& error) {
@@ -141,9 +137,9 @@ void LiveHealth::gatherFindings() {
 void LiveHealth::takeNoteOf(std::span<const Finding> added) {
   counts_.add(added);
   for (const Finding& finding : added) {
-    const auto number = tensorOf(finding);
-    if (!number || finding.code.severity == Severity::Note) continue;
-    std::optional<Severity>& severity = (*tensors_)[*number].severity;
+    const auto id = tensorOf(finding);
+    if (!id || finding.code.severity == Severity::Note) continue;
+    std::optional<Severity>& severity = (*tensors_)[*id].severity;
     severity = worseOf(severity, finding.code.severity);
   }
   emit findingsChanged();

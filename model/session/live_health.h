@@ -12,15 +12,15 @@
 
 namespace loupe {
 
-/// The findings on one checkpoint. Its shapes are examined at once; a scan of its values and a fit to a base
-/// add theirs when they are asked for.
+/// The findings on one model, which has been unpacked. Its shapes are examined at once; a scan of its values
+/// and a fit to a base add theirs when they are asked for.
 class LiveHealth : public QObject {
   Q_OBJECT
 
 public:
-  LiveHealth(JobQueue& jobs, std::shared_ptr<const Checkpoint> checkpoint);
+  LiveHealth(JobQueue& jobs, const ModelPtr& model);
 
-  const std::shared_ptr<const Checkpoint>& checkpoint() const { return checkpoint_; }
+  const CheckpointPtr& checkpoint() const { return checkpoint_; }
   /// Null until it has been made.
   const std::shared_ptr<const Examination>& examination() const { return examination_; }
   /// Why there will be no examination, if so.
@@ -28,9 +28,9 @@ public:
   const std::vector<Finding>& findings() const { return findings_; }
   const SeverityCounts& counts() const { return counts_; }
   /// Nothing if the finding is not of a tensor that is there.
-  std::optional<int> tensorOf(const Finding& finding) const;
+  std::optional<TensorId> tensorOf(const Finding& finding) const;
   /// One for each tensor. They fill in as results arrive.
-  std::shared_ptr<const std::vector<TensorHealth>> tensors() const { return tensors_; }
+  std::shared_ptr<const PerTensor<TensorHealth>> tensors() const { return tensors_; }
 
   /// Reads every value. After a cancel, it goes on from where it was.
   void scan();
@@ -64,11 +64,11 @@ private:
   void gatherFindings();
   void takeNoteOf(std::span<const Finding> added);
 
-  std::shared_ptr<const Checkpoint> checkpoint_;
+  CheckpointPtr checkpoint_;
   std::shared_ptr<const Examination> examination_;
   QString examinationError_;
-  std::unordered_map<std::string_view, int> tensorsByName_;
-  std::shared_ptr<std::vector<TensorHealth>> tensors_;
+  std::unordered_map<std::string_view, TensorId> tensorsByName_;
+  std::shared_ptr<PerTensor<TensorHealth>> tensors_;
   std::vector<Finding> findings_;
 
   SeverityCounts counts_{findings_};

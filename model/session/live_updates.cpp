@@ -2,8 +2,6 @@
 
 #include "model/compare/measuring.h"
 #include "model/compare/pairing.h"
-#include "model/formats/open_checkpoint.h"
-#include "model/packing/unpacking.h"
 #include "model/tensor/error.h"
 
 namespace loupe {
@@ -16,6 +14,7 @@ void LiveUpdates::setSubject(std::shared_ptr<const Examination> adapter, std::op
   fit_ = std::move(fit);
   measuring_.abandon();
   sizes_.reset();
+  sizesError_.clear();
   if (areSizesWanted_) measureSizes();
   checkMergeIn(mergedPath_);
 }
@@ -23,10 +22,15 @@ void LiveUpdates::setSubject(std::shared_ptr<const Examination> adapter, std::op
 void LiveUpdates::measureSizes() {
   areSizesWanted_ = true;
   if (sizes_ || measuring_.isBusy()) return;
+  sizesError_.clear();
   measuring_.start([adapter = adapter_, fit = fit_](
                        const Work& work) { return measureUpdates(*adapter, fit ? &*fit : nullptr, work); },
                    [this](std::vector<UpdateSize> sizes) {
                      sizes_ = std::make_shared<std::vector<UpdateSize>>(std::move(sizes));
+                     emit changed();
+                   },
+                   [this](const JobFailure& failure) {
+                     sizesError_ = failure.cancelled ? tr("it was cancelled") : failure.message;
                      emit changed();
                    });
 }
@@ -35,20 +39,22 @@ void LiveUpdates::checkMergeIn(const std::string& path) {
   mergedPath_ = path;
   checking_.abandon();
   merge_.reset();
+  mergedModel_.reset();
   mergeError_.clear();
   emit changed();
   if (!fit_ || mergedPath_.empty()) return;
   checking_.start(
       [adapter = adapter_, fit = *fit_, path = mergedPath_](const Work& work) {
-        const auto merged = unpacked(std::make_shared<Checkpoint>(openCheckpoint(path, work.part(0, 0))));
-        if (merged->files.front().path == fit.base->files.front().path)
+        const ModelPtr merged = openModel(path, work.part(0, 0));
+        if (merged->stored()->files.front().path == fit.base->stored()->files.front().path)
           throw Error("it is the model that is chosen as the base");
-        Comparison comparison = pairCheckpoints({fit.base, merged}, {}, work);
+        Comparison comparison = pairModels({fit.base, merged}, {.unpacks = true}, work);
         measureAll(comparison, work.part(0, 0.2));
-        return checkMerge(*adapter, fit, comparison, work.part(0.2, 1));
+        return std::pair(merged, checkMerge(*adapter, fit, comparison, work.part(0.2, 1)));
       },
-      [this](MergeReport report) {
-        merge_ = std::make_shared<MergeReport>(std::move(report));
+      [this](std::pair<ModelPtr, MergeReport> result) {
+        mergedModel_ = std::move(result.first);
+        merge_ = std::make_shared<MergeReport>(std::move(result.second));
         emit changed();
       },
       [this](const JobFailure& failure) {

@@ -21,11 +21,13 @@ public:
   void measureSizes();
   /// Null until then.
   const std::shared_ptr<const std::vector<UpdateSize>>& sizes() const { return sizes_; }
+  const QString& sizesError() const { return sizesError_; }
 
   /// It waits for a base.
   void checkMergeIn(const std::string& path);
   const std::string& mergedPath() const { return mergedPath_; }
   const std::shared_ptr<const MergeReport>& merge() const { return merge_; }
+  const ModelPtr& mergedModel() const { return mergedModel_; }
   const QString& mergeError() const { return mergeError_; }
 
 signals:
@@ -36,7 +38,9 @@ private:
   std::optional<AdapterFit> fit_;
   bool areSizesWanted_ = false;
   std::shared_ptr<const std::vector<UpdateSize>> sizes_;
+  QString sizesError_;
   std::string mergedPath_;
+  ModelPtr mergedModel_;
   std::shared_ptr<const MergeReport> merge_;
   QString mergeError_;
   JobSlot measuring_;

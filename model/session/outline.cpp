@@ -24,8 +24,8 @@ Outline::Longest longestTextsOf(const Checkpoint& checkpoint) {
     if (text.size() > longest.size()) longest = text;
   };
   Outline::Longest longest;
-  for (const int number : checkpoint.allWithUpdates()) {
-    const TensorInfo& tensor = checkpoint.tensor(number);
+  for (const TensorId id : checkpoint.allWithUpdates()) {
+    const TensorInfo& tensor = checkpoint.tensor(id);
     keep(longest.name, tensor.name);
     keep(longest.dtype, Outline::typeLabelOf(tensor));
     keep(longest.ne, bracketed(ggmlOrder(tensor.shape)));
@@ -40,22 +40,21 @@ bool isLeaf(const Outline::Node& node) {
   return node.kind == Outline::Kind::Key || node.kind == Outline::Kind::Tensor;
 }
 
-void collectTensors(const Outline::Node& node, std::vector<int>& numbers) {
-  if (node.kind == Outline::Kind::Tensor && !node.isExtra) numbers.push_back(node.item);
-  for (const Outline::Node* child : node.shown) collectTensors(*child, numbers);
+void collectTensors(const Outline::Node& node, TensorIds& ids) {
+  if (node.kind == Outline::Kind::Tensor && !node.isExtra) ids.push_back(node.tensor);
+  for (const Outline::Node* child : node.shown) collectTensors(*child, ids);
 }
 
 }  // namespace
 
-Outline::Outline(std::shared_ptr<const Checkpoint> checkpoint)
-    : checkpoint_(std::move(checkpoint)), nodes_(1) {
+Outline::Outline(CheckpointPtr checkpoint) : checkpoint_(std::move(checkpoint)), nodes_(1) {
   if (!checkpoint_) return;
   longest_ = longestTextsOf(*checkpoint_);
   if (!checkpoint_->metadata.empty()) addKeys(addNode(nodes_.front(), Kind::MetadataSection));
-  std::vector<int> numbers = checkpoint_->allWithUpdates();
-  std::ranges::stable_sort(numbers, naturalLess,
-                           [&](int number) -> std::string_view { return checkpoint_->tensor(number).name; });
-  addTensors(addNode(nodes_.front(), Kind::TensorSection), numbers, 0, 0);
+  TensorIds ids = checkpoint_->allWithUpdates();
+  std::ranges::stable_sort(ids, naturalLess,
+                           [&](TensorId id) -> std::string_view { return checkpoint_->tensor(id).name; });
+  addTensors(addNode(nodes_.front(), Kind::TensorSection), ids, 0, 0);
 }
 
 std::string Outline::typeLabelOf(const TensorInfo& tensor) {
@@ -64,13 +63,14 @@ std::string Outline::typeLabelOf(const TensorInfo& tensor) {
   return tensor.owner || tensor.recipe ? std::string(tensor.dtypeName()) : tensor.typeText();
 }
 
-Outline::Node& Outline::addTensor(Node& parent, int number, size_t prefixLength) {
-  const TensorInfo& tensor = checkpoint_->tensor(number);
-  Node& node = addNode(parent, Kind::Tensor, tensor.name, number);
-  node.isExtra = checkpoint_->isExtra(number);
+Outline::Node& Outline::addTensor(Node& parent, TensorId id, size_t prefixLength) {
+  const TensorInfo& tensor = checkpoint_->tensor(id);
+  Node& node = addNode(parent, Kind::Tensor, tensor.name);
+  node.tensor = id;
+  node.isExtra = checkpoint_->isExtra(id);
   node.inheritedLength = prefixLength;
   node.searchText = lowerCase(fmt::format("{} {}", tensor.name, tensor.typeText()));
-  for (const int part : tensor.isPackedWeight() ? tensor.recipe->parts : std::vector<int>()) {
+  for (const TensorId part : tensor.isPackedWeight() ? tensor.recipe->parts : TensorIds()) {
     const bool extendsTheName = checkpoint_->tensor(part).name.starts_with(tensor.name + ".");
     node.searchText +=
         " " +
@@ -79,46 +79,44 @@ Outline::Node& Outline::addTensor(Node& parent, int number, size_t prefixLength)
   return node;
 }
 
-Outline::Node& Outline::addNode(Node& parent, Kind kind, std::string_view name, int item) {
+Outline::Node& Outline::addNode(Node& parent, Kind kind, std::string_view name) {
   Node& node = nodes_.emplace_back();
   node.kind = kind;
-  node.item = item;
+
   node.name = name;
   parent.members.push_back(&node);
   return node;
 }
 
 void Outline::addKeys(Node& section) {
-  std::vector<int> numbers(checkpoint_->metadata.size());
-  std::iota(numbers.begin(), numbers.end(), 0);
-  std::ranges::stable_sort(numbers, naturalLess,
-                           [&](int number) -> std::string_view { return checkpoint_->metadata[number].key; });
-  for (const int number : numbers) {
-    const std::string& key = checkpoint_->metadata[number].key;
-    addNode(section, Kind::Key, key, number).searchText = lowerCase(key);
+  for (int number = 0; const MetadataEntry& entry : checkpoint_->metadata) {
+    Node& node = addNode(section, Kind::Key, entry.key);
+    node.keyNumber = number++;
+    node.searchText = lowerCase(entry.key);
   }
+  std::ranges::stable_sort(section.members, naturalLess, &Node::name);
 }
 
 /// The names are in natural order, so those that share a prefix are neighbours.
-void Outline::addTensors(Node& group, std::span<const int> numbers, size_t prefixLength, int depth) {
-  const auto nameOf = [&](int number) -> std::string_view { return checkpoint_->tensor(number).name; };
-  while (!numbers.empty()) {
-    const std::string_view first = nameOf(numbers.front());
+void Outline::addTensors(Node& group, std::span<const TensorId> ids, size_t prefixLength, int depth) {
+  const auto nameOf = [&](TensorId id) -> std::string_view { return checkpoint_->tensor(id).name; };
+  while (!ids.empty()) {
+    const std::string_view first = nameOf(ids.front());
     const size_t dot = depth < kDeepestGroup ? first.find('.', prefixLength) : std::string_view::npos;
-    const auto isSibling = [&](int number) { return nameOf(number).starts_with(first.substr(0, dot + 1)); };
+    const auto isSibling = [&](TensorId id) { return nameOf(id).starts_with(first.substr(0, dot + 1)); };
     const size_t count =
-        dot == std::string_view::npos ? 1 : std::ranges::find_if_not(numbers, isSibling) - numbers.begin();
+        dot == std::string_view::npos ? 1 : std::ranges::find_if_not(ids, isSibling) - ids.begin();
     if (count == 1) {
-      tensorNodes_.push_back(&addTensor(group, numbers.front(), prefixLength));
+      tensorNodes_.push_back(&addTensor(group, ids.front(), prefixLength));
     } else {
       // A chain of groups with one member each is one row.
-      const size_t common = std::ranges::mismatch(first, nameOf(numbers[count - 1])).in1 - first.begin();
+      const size_t common = std::ranges::mismatch(first, nameOf(ids[count - 1])).in1 - first.begin();
       const size_t lastDot = first.rfind('.', common - 1);
       Node& inner = addNode(group, Kind::Group, first.substr(0, lastDot));
       inner.inheritedLength = prefixLength;
-      addTensors(inner, numbers.first(count), lastDot + 1, depth + 1);
+      addTensors(inner, ids.first(count), lastDot + 1, depth + 1);
     }
-    numbers = numbers.subspan(count);
+    ids = ids.subspan(count);
   }
 }
 
@@ -160,7 +158,7 @@ void Outline::sort(std::vector<Node*>& nodes, const Arrangement& arrangement) co
   };
   const TensorInfo none;
   const auto infoOf = [&](const Node& node) -> const TensorInfo& {
-    return node.kind == Kind::Tensor ? checkpoint_->tensor(node.item) : none;
+    return node.kind == Kind::Tensor ? checkpoint_->tensor(node.tensor) : none;
   };
   switch (arrangement.sortKey) {
     case SortKey::Name:
@@ -180,41 +178,65 @@ void Outline::sort(std::vector<Node*>& nodes, const Arrangement& arrangement) co
   }
 }
 
-const Outline::Node* Outline::find(Kind kind, int item, std::string_view name) const {
-  const auto found = std::ranges::find_if(nodes_, [&](const Node& node) {
-    return node.kind == kind && (isLeaf(node) ? node.item == item : node.name == name);
-  });
-  return found == nodes_.end() ? nullptr : &*found;
+const Outline::Node* Outline::find(const Location& location) const {
+  const auto first = [&](Kind kind, const auto& matches) {
+    const auto found =
+        std::ranges::find_if(nodes_, [&](const Node& node) { return node.kind == kind && matches(node); });
+    return found == nodes_.end() ? nullptr : &*found;
+  };
+  const auto named = [&](Kind kind, const std::optional<std::string>& name, const auto& isHinted) {
+    const Node* node =
+        first(kind, [&](const Node& each) { return isHinted(each) && (!name || each.name == *name); });
+    if (node || !name) return node;
+    // A packed weight comes before its codes, which may have its name.
+    node = first(kind, [&](const Node& each) { return each.name == *name; });
+    return node ? node : first(kind, [&](const Node& each) { return printable(each.name) == *name; });
+  };
+  if (location.group) return named(Kind::Group, location.group, [](const Node& /*node*/) { return false; });
+  if (location.key || location.keyNumber)
+    return named(Kind::Key, location.key,
+                 [&](const Node& node) { return node.keyNumber == location.keyNumber; });
+  if (location.tensor || location.tensorId)
+    return named(Kind::Tensor, location.tensor,
+                 [&](const Node& node) { return node.tensor == location.tensorId; });
+  if (location.section == Location::Section::None) return &root();
+  return first(location.section == Location::Section::Metadata ? Kind::MetadataSection : Kind::TensorSection,
+               [](const Node& /*node*/) { return true; });
 }
 
-const Outline::Node* Outline::findGroup(std::string_view name) const {
-  const auto found = std::ranges::find_if(nodes_, [&](const Node& node) {
-    return node.kind == Kind::Group && (node.name == name || printable(node.name) == name);
-  });
-  return found == nodes_.end() ? nullptr : &*found;
+Location Outline::locationOf(const Node& node, int document) {
+  const std::string name(node.name);
+  switch (node.kind) {
+    case Kind::MetadataSection: return {.document = document, .section = Location::Section::Metadata};
+    case Kind::TensorSection: return {.document = document, .section = Location::Section::Tensors};
+    case Kind::Key: return {.document = document, .key = name, .keyNumber = node.keyNumber};
+    case Kind::Group: return {.document = document, .group = name};
+    case Kind::Tensor: return {.document = document, .tensor = name, .tensorId = node.tensor};
+    default: return {document};
+  }
 }
 
 const Outline::Summary& Outline::summaryOf(const Node& node) const {
   if (node.summary) return *node.summary;
-  const std::vector<int> numbers = node.kind == Kind::File ? checkpoint_->allTensors()
-                                   : node.isExtra          ? std::vector{node.item}
-                                                           : tensorsShownBelow(node);
-  Summary summary{checkpoint_->totalsOf(numbers), {std::numeric_limits<int>::max(), 0}};
-  for (const int number : numbers) {
-    const TensorInfo& tensor = checkpoint_->tensor(number);
+  const TensorIds ids = node.kind == Kind::File ? checkpoint_->allTensors()
+                        : node.isExtra          ? std::vector{node.tensor}
+                                                : tensorsShownBelow(node);
+  Summary summary{checkpoint_->totalsOf(ids), {std::numeric_limits<int>::max(), 0}};
+  for (const TensorId id : ids) {
+    const TensorInfo& tensor = checkpoint_->tensor(id);
     if (tensor.offset) summary.start = std::min(summary.start, {tensor.file, *tensor.offset});
   }
   return node.summary.emplace(summary);
 }
 
-void Outline::setHealth(std::shared_ptr<const std::vector<TensorHealth>> tensors) {
+void Outline::setHealth(std::shared_ptr<const PerTensor<TensorHealth>> tensors) {
   health_ = std::move(tensors);
   for (const Node& node : nodes_) node.health.reset();
 }
 
-Outline::Health Outline::healthOfTensor(int number) const {
-  const TensorHealth known = health_ && !checkpoint_->isExtra(number) ? (*health_)[number] : TensorHealth();
-  const auto& fault = checkpoint_->tensor(number).fault;
+Outline::Health Outline::healthOfTensor(TensorId id) const {
+  const TensorHealth known = health_ && !checkpoint_->isExtra(id) ? (*health_)[id] : TensorHealth();
+  const auto& fault = checkpoint_->tensor(id).fault;
   const auto severity = worseOf(known.severity, fault ? std::optional(fault->code.severity) : std::nullopt);
   if (!known.statistics) return {severity, false};
   return {severity, true, known.statistics->nan, known.statistics->finite};
@@ -222,7 +244,7 @@ Outline::Health Outline::healthOfTensor(int number) const {
 
 Outline::Health Outline::healthOf(const Node& node) const {
   if (node.health) return *node.health;
-  if (node.kind == Kind::Tensor) return node.health.emplace(healthOfTensor(node.item));
+  if (node.kind == Kind::Tensor) return node.health.emplace(healthOfTensor(node.tensor));
   Health all{.isComplete = !node.shown.empty()};
   for (const Node* member : node.shown) {
     if (member->isExtra) continue;
@@ -249,10 +271,10 @@ std::optional<Scalar> Outline::statisticOf(const Node& node, SortKey key) const 
   return key == SortKey::Mean ? health.finite->mean : health.finite->std;
 }
 
-std::vector<int> Outline::tensorsShownBelow(const Node& node) {
-  std::vector<int> numbers;
-  collectTensors(node, numbers);
-  return numbers;
+TensorIds Outline::tensorsShownBelow(const Node& node) {
+  TensorIds ids;
+  collectTensors(node, ids);
+  return ids;
 }
 
 }  // namespace loupe

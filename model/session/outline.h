@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "model/session/location.h"
 #include "model/session/tensor_health.h"
 #include "model/tensor/checkpoint.h"
 
@@ -50,7 +51,8 @@ public:
 
   struct Node {
     Kind kind = Kind::File;
-    int item = 0;          ///< the number of a tensor, or of a key
+    TensorId tensor{};
+    int keyNumber = 0;
     bool isExtra = false;  ///< it does not count among the tensors of its group
     /// The whole name; for a group, the part that its tensors share.
     std::string_view name;
@@ -76,40 +78,39 @@ public:
   };
 
   /// With no checkpoint there is only the root.
-  explicit Outline(std::shared_ptr<const Checkpoint> checkpoint = nullptr);
+  explicit Outline(CheckpointPtr checkpoint = nullptr);
   Outline(const Outline&) = delete;
   Outline& operator=(const Outline&) = delete;
 
   void arrange(const Arrangement& arrangement);
   /// Call it again whenever they change.
-  void setHealth(std::shared_ptr<const std::vector<TensorHealth>> tensors);
+  void setHealth(std::shared_ptr<const PerTensor<TensorHealth>> tensors);
 
   const Node& root() const { return nodes_.front(); }
-  /// `item` matters for a key or a tensor, and `name` for a group. Null if there is none.
-  const Node* find(Kind kind, int item, std::string_view name) const;
-  /// Accepts the name's printable form too.
-  const Node* findGroup(std::string_view name) const;
+  /// Accepts a name's printable form too. Null if there is no such node.
+  const Node* find(const Location& location) const;
+  static Location locationOf(const Node& node, int document);
   const Summary& summaryOf(const Node& node) const;
   Health healthOf(const Node& node) const;
   /// Nothing if the node has no such statistic, or not yet.
   std::optional<Scalar> statisticOf(const Node& node, SortKey key) const;
-  static std::vector<int> tensorsShownBelow(const Node& node);
+  static TensorIds tensorsShownBelow(const Node& node);
   /// The dtype, or a packed weight's scheme and bits a weight.
   static std::string typeLabelOf(const TensorInfo& tensor);
   const Longest& longest() const { return longest_; }
   int64_t shownLeaves() const { return shownLeaves_; }
 
 private:
-  Node& addNode(Node& parent, Kind kind, std::string_view name = {}, int item = 0);
+  Node& addNode(Node& parent, Kind kind, std::string_view name = {});
   void addKeys(Node& section);
-  void addTensors(Node& group, std::span<const int> numbers, size_t prefixLength, int depth);
-  Node& addTensor(Node& parent, int number, size_t prefixLength);
+  void addTensors(Node& group, std::span<const TensorId> ids, size_t prefixLength, int depth);
+  Node& addTensor(Node& parent, TensorId id, size_t prefixLength);
   void arrangeBelow(Node& node, const Arrangement& arrangement);
-  Health healthOfTensor(int number) const;
+  Health healthOfTensor(TensorId id) const;
   void sort(std::vector<Node*>& nodes, const Arrangement& arrangement) const;
 
-  std::shared_ptr<const Checkpoint> checkpoint_;
-  std::shared_ptr<const std::vector<TensorHealth>> health_;
+  CheckpointPtr checkpoint_;
+  std::shared_ptr<const PerTensor<TensorHealth>> health_;
   std::deque<Node> nodes_;
   std::vector<Node*> tensorNodes_;
   Longest longest_;

@@ -6,8 +6,7 @@
 
 #include "model/formats/model_folder.h"
 #include "model/formats/model_stores.h"
-#include "model/formats/open_checkpoint.h"
-#include "model/packing/unpacking.h"
+#include "model/io/memory.h"
 #include "model/session/live_health.h"
 #include "model/session/result_cache.h"
 #include "model/tensor/error.h"
@@ -39,13 +38,17 @@ bool isCommonName(const std::string& name) {
 
 struct Session::Load {
   std::vector<std::string> models;
-  std::shared_ptr<const Checkpoint> checkpoint;
+  bool isFolder = false;
+  ModelPtr model;
+  CheckpointPtr checkpoint;
   std::shared_ptr<Outline> outline;
   std::string storedName;
 };
 
 Session::Session() : cache_(std::make_shared<ResultCache>(kCacheBytes)) {
-  connect(&changeTimer_, &QTimer::timeout, this, &Session::lookForChanges);
+  connect(&changeTimer_, &QTimer::timeout, this, [this] {
+    if (!changeCheck_.isBusy()) lookForChanges();
+  });
   changeTimer_.start(kChangeCheckMilliseconds);
 }
 
@@ -54,7 +57,7 @@ Session::~Session() = default;
 int Session::open(const std::string& path) {
   const std::string absolute = absolutePath(path);
   if (const auto same = std::ranges::find(documents_, absolute, &Document::path); same != documents_.end()) {
-    if (!(*same)->error.isEmpty() || !(*same)->staleness.isEmpty()) reload((*same)->id);
+    reloadIfChanged((*same)->id);
     return (*same)->id;
   }
   const int id = ++lastNumber_;
@@ -71,10 +74,10 @@ void Session::reload(int id) {
   Document& document = **found;
   document.loading->start(
       [path = document.path](const Work& work) {
-        Load load{findModels(path)};
+        Load load{findModels(path), localFiles().isFolder(path)};
         if (load.models.size() > 1) return load;
-        load.checkpoint =
-            unpacked(std::make_shared<const Checkpoint>(openCheckpoint(load.models.front(), work)));
+        load.model = openModel(load.models.front(), work);
+        load.checkpoint = load.model->unpacked();
         load.outline = std::make_shared<Outline>(load.checkpoint);
         load.storedName = storedNameOf(path);
         return load;
@@ -86,7 +89,15 @@ void Session::reload(int id) {
       });
 }
 
+void Session::reloadIfChanged(int id) {
+  const Document& document = *find(id);
+  if (!document.error.isEmpty() || !document.staleness.isEmpty()) return reload(id);
+  reopened_.insert(id);
+  lookForChanges();
+}
+
 void Session::finishLoad(Document& document, Load load) {
+  document.isFolder = load.isFolder;
   std::optional<int> successor;
   if (load.models.size() > 1) {
     for (const std::string& model : load.models) open(model);
@@ -100,6 +111,7 @@ void Session::finishLoad(Document& document, Load load) {
       successor = other->id;
   }
   if (successor) {
+    if (load.model) reloadIfChanged(*successor);
     emit superseded(document.id, *successor);
     return close(document.id);
   }
@@ -109,6 +121,7 @@ void Session::finishLoad(Document& document, Load load) {
   }
   document.staleness.clear();
   document.revision = ++lastNumber_;
+  hasDropped_ |= std::exchange(document.model, std::move(load.model)) != nullptr;
   document.checkpoint = std::move(load.checkpoint);
   document.outline = std::move(load.outline);
   startChecking(document);
@@ -116,11 +129,13 @@ void Session::finishLoad(Document& document, Load load) {
 }
 
 void Session::startChecking(Document& document) {
-  const std::string basePath = document.health ? document.health->basePath() : "";
-  document.health = document.checkpoint ? std::make_shared<LiveHealth>(jobs_, document.checkpoint) : nullptr;
+  if (document.health)
+    document.partnerPaths = {document.health->basePath(), document.health->updates().mergedPath()};
+  document.health = document.model ? std::make_shared<LiveHealth>(jobs_, document.model) : nullptr;
   LiveHealth* health = document.health.get();
   if (!health) return;
-  health->fitTo(basePath);
+  health->fitTo(document.partnerPaths.first);
+  health->updates().checkMergeIn(document.partnerPaths.second);
   connect(health, &LiveHealth::changed, this, [this, health, id = document.id, outline = document.outline] {
     outline->setHealth(health->tensors());
     emit healthChanged(id);
@@ -129,6 +144,7 @@ void Session::startChecking(Document& document) {
 }
 
 void Session::close(int id) {
+  hasDropped_ = true;
   if (std::erase_if(documents_, [&](const auto& document) { return document->id == id; }) > 0)
     emit closed(id);
 }
@@ -159,51 +175,61 @@ std::string Session::titleOf(const Document& document) const {
   return printable(title);
 }
 
-bool Session::holdsFile(const std::string& path) const {
-  const auto isSame = [&](const std::string& other) {
-    std::error_code absent;
-    return std::filesystem::equivalent(path, other, absent);
-  };
-  return std::ranges::any_of(documents_, [&](const auto& document) {
-    return isSame(document->path) ||
-           (document->checkpoint &&
-            std::ranges::any_of(document->checkpoint->files, isSame, &CheckpointFile::path));
-  });
+std::vector<std::string> Session::openPaths() const {
+  std::vector<std::string> paths;
+  for (const auto& document : documents_) {
+    paths.push_back(document->path);
+    if (document->checkpoint)
+      std::ranges::transform(document->checkpoint->files, std::back_inserter(paths), &CheckpointFile::path);
+  }
+  return paths;
 }
 
 bool Session::isReady() const {
-  return std::ranges::all_of(documents_, [](const auto& document) {
-    const LiveHealth* health = document->health.get();
-    return !document->isOpening() &&
-           (!health || health->examination() || !health->examinationError().isEmpty());
-  });
+  return reopened_.empty() && std::ranges::all_of(documents_, [](const auto& document) {
+           const LiveHealth* health = document->health.get();
+           return !document->isOpening() &&
+                  (!health || health->examination() || !health->examinationError().isEmpty());
+         });
 }
 
 void Session::lookForChanges() {
-  std::vector<std::pair<int, std::shared_ptr<const Checkpoint>>> byRevision;
+  struct Watched {
+    int revision;
+    ModelPtr model;
+    std::string_view role;
+  };
+  std::vector<Watched> watched;
   for (const auto& document : documents_) {
-    if (document->checkpoint && document->staleness.isEmpty())
-      byRevision.emplace_back(document->revision, document->checkpoint);
+    if (!document->model || !document->staleness.isEmpty()) continue;
+    watched.push_back({document->revision, document->model});
+    if (const auto& fit = document->health->fit())
+      watched.push_back({document->revision, fit->base, "in the base, "});
+    if (const ModelPtr& merged = document->health->updates().mergedModel())
+      watched.push_back({document->revision, merged, "in the merged model, "});
   }
-  if (byRevision.empty() || changeCheck_.isBusy()) return;
+  if (watched.empty() && reopened_.empty() && !hasDropped_) return;
   using Changes = std::map<int, std::string>;
   changeCheck_.start(
-      [byRevision](const Work& /*work*/) {
+      [watched, hasDropped = std::exchange(hasDropped_, false)](const Work& /*work*/) {
+        if (hasDropped) giveBackFreeMemory();
         Changes changes;
-        for (const auto& [revision, checkpoint] : byRevision) {
+        for (const auto& [revision, model, role] : watched) {
           try {
-            verifyUnchanged(*checkpoint);
+            model->verifyUnchanged();
           } catch (const FileChanged& change) {
-            changes[revision] = change.what();
+            changes.emplace(revision, std::string(role) + change.cause);
           }
         }
         return changes;
       },
       [this](const Changes& changes) {
+        const std::set<int> reopened = std::exchange(reopened_, {});
         for (const auto& document : documents_) {
           if (!changes.contains(document->revision)) continue;
           document->staleness = QString::fromStdString(changes.at(document->revision));
           emit becameStale(document->id);
+          if (reopened.contains(document->id)) reload(document->id);
         }
       });
 }

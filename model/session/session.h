@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "model/open/model.h"
 #include "model/session/cached_tensor.h"
 #include "model/session/job_queue.h"
 #include "model/session/outline.h"
@@ -18,17 +19,22 @@ class LiveHealth;
 struct Document {
   int id = 0;
   std::string path;
+  bool isFolder = false;
   /// What Hugging Face or Ollama calls it, if it lies in a folder of theirs.
   std::string storedName;
   /// Changes with each load, and so keeps cached results of different contents apart.
   int revision = 0;
-  std::shared_ptr<const Checkpoint> checkpoint;
+  ModelPtr model;
+  /// Its unpacked tensors. Null whenever the model is.
+  CheckpointPtr checkpoint;
   std::shared_ptr<Outline> outline = std::make_shared<Outline>();
   /// Null whenever the checkpoint is.
   std::shared_ptr<LiveHealth> health;
   QString error;
   /// Says how the files have changed since they were opened, if they have.
   QString staleness;
+  /// An adapter's base and merged model, kept over a reload.
+  std::pair<std::string, std::string> partnerPaths;
   std::unique_ptr<JobSlot> loading;
 
   bool isOpening() const { return loading->isBusy(); }
@@ -43,7 +49,7 @@ public:
   ~Session() override;
 
   /// Returns the document's id at once; it fills in later. A folder of several models becomes several
-  /// documents.
+  /// documents. One that is open already is reloaded if it has changed.
   int open(const std::string& path);
   void reload(int id);
   void close(int id);
@@ -54,8 +60,8 @@ public:
   /// A name that tells the document from the others: its file's, with folders if need be.
   std::string titleOf(const Document& document) const;
 
-  /// Whether the file is part of an open document, by whatever name.
-  bool holdsFile(const std::string& path) const;
+  /// Of every open file.
+  std::vector<std::string> openPaths() const;
   /// Whether each document has been opened and examined, or refused.
   bool isReady() const;
 
@@ -81,14 +87,19 @@ private:
   struct Load;
   void finishLoad(Document& document, Load load);
   void startChecking(Document& document);
+  void reloadIfChanged(int id);
   void lookForChanges();
 
   JobQueue jobs_;
   std::shared_ptr<ResultCache> cache_;
   std::vector<std::unique_ptr<Document>> documents_;
   int lastNumber_ = 0;
+  /// To be reloaded, should the running check find them changed.
+  std::set<int> reopened_;
   QTimer changeTimer_;
   JobSlot changeCheck_{jobs_};
+  /// Whether a model has been dropped since memory was last given back.
+  bool hasDropped_ = false;
 };
 
 }  // namespace loupe

@@ -1,42 +1,45 @@
 #pragma once
 
-#include <filesystem>
 #include <functional>
 #include <map>
+#include <mutex>
 
-#include "model/tensor/checkpoint.h"
+#include "model/io/repository.h"
+#include "model/json/json_tree.h"
+#include "model/tensor/finding.h"
 
 namespace loupe {
 
-/// Each part of a path is cut to this.
-inline constexpr size_t kLongestSettingName = 100;
+inline constexpr std::array kSettingsFiles{"config.json", "adapter_config.json", "generation_config.json",
+                                           "tokenizer_config.json", "quantize_config.json"};
+inline constexpr const char* kTemplateFile = "chat_template.jinja";
 
-/// A config's values by their dotted paths, such as "text_config.hidden_size". What lies deeper stays JSON
-/// text.
-using Settings = std::map<std::string, MetadataValue, std::less<>>;
-
-/// The files that Hugging Face keeps beside a model's weights. A GGUF model has none: it describes itself.
+/// The files that Hugging Face keeps beside a model's weights. Names are in lower case, and match a file's in
+/// any case. Any thread may use it.
 class SideFiles {
 public:
-  /// A file that cannot be read adds to `findings`.
-  SideFiles(const Checkpoint& checkpoint, std::vector<Finding>& findings);
+  /// Takes those of the paths that it knows.
+  SideFiles(const Repository& repository, std::span<const Path> paths);
+  static bool isKnown(const Path& path);
 
-  /// Names are in lower case, and match a file's in any case. True if the file is there and `parse` threw no
-  /// Error.
+  /// True if the file is there and `parse` threw no Error.
   bool read(const std::string& name, const std::function<void(std::string_view)>& parse) const;
-  /// Empty if there is no such file.
-  Settings settings(const std::string& name) const;
+  /// Parsed once. Null if the file is absent or faulty.
+  const JsonTree& settings(const std::string& name) const;
+  /// One for each file that has been asked for and could not be read.
+  std::vector<Finding> faults() const;
 
 private:
-  std::map<std::string, std::filesystem::path> paths_;
-  std::vector<Finding>& findings_;
+  const Repository& repository_;
+  std::map<std::string, Path> paths_;
+  mutable std::recursive_mutex mutex_;
+  mutable std::map<std::string, JsonTree> settings_;
+  mutable std::map<std::string, std::string> faults_;
 };
 
-/// Null if there is none of that name and type.
-template <class Value>
-const Value* settingAs(const Settings& settings, std::string_view name) {
-  const auto found = settings.find(name);
-  return found == settings.end() ? nullptr : std::get_if<Value>(&found->second);
-}
+/// Values by their dotted paths, such as "text_config.hidden_size". What lies deeper stays JSON text.
+using Settings = std::map<std::string, MetadataValue, std::less<>>;
+
+Settings flattened(const JsonTree& settings);
 
 }  // namespace loupe

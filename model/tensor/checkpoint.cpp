@@ -36,19 +36,35 @@ Totals totalsOfViews(std::vector<const TensorInfo*> views) {
   return {.parameters = spanned / traits.blockBytes * traits.blockValues, .bytes = spanned};
 }
 
+TensorIds firstIds(size_t count) {
+  TensorIds ids(count);
+  for (size_t i = 0; i < count; ++i) ids[i] = TensorId(i);
+  return ids;
+}
+
 }  // namespace
+
+std::string_view nameOf(FileFormat format) {
+  return std::array{"safetensors", "gguf", "pytorch"}[static_cast<size_t>(format)];
+}
 
 std::string Totals::text() const {
   return fmt::format("{}, {}{}{}", plural(tensors, "tensor"), humanCount(parameters),
                      parameters == 1 ? " parameter, " : " parameters, ", humanBytes(bytes));
 }
 
-std::optional<int> Checkpoint::findTensor(std::string_view name) const {
-  const std::vector<int> numbers = allWithExtras();
-  auto found = std::ranges::find_if(numbers, [&](int number) { return tensor(number).name == name; });
-  if (found == numbers.end())
-    found = std::ranges::find(numbers, name, [&](int number) { return printable(tensor(number).name); });
-  return found == numbers.end() ? std::nullopt : std::optional(*found);
+const TensorInfo& Checkpoint::tensor(TensorId id) const {
+  const auto position = static_cast<size_t>(id);
+  expect(position < tensors.size() + extras.size(), "the id of one of this checkpoint's tensors");
+  return isExtra(id) ? extras[position - tensors.size()] : tensors[position];
+}
+
+std::optional<TensorId> Checkpoint::findTensor(std::string_view name) const {
+  const TensorIds ids = allWithExtras();
+  auto found = std::ranges::find_if(ids, [&](TensorId id) { return tensor(id).name == name; });
+  if (found == ids.end())
+    found = std::ranges::find(ids, name, [&](TensorId id) { return printable(tensor(id).name); });
+  return found == ids.end() ? std::nullopt : std::optional(*found);
 }
 
 const MetadataValue* Checkpoint::findMetadata(std::string_view key) const {
@@ -56,17 +72,17 @@ const MetadataValue* Checkpoint::findMetadata(std::string_view key) const {
   return found == metadata.end() ? nullptr : &found->value;
 }
 
-std::span<const int> Checkpoint::sharersOf(const TensorInfo& tensor) const {
+std::span<const TensorId> Checkpoint::sharersOf(const TensorInfo& tensor) const {
   if (!tensor.storage) return {};
   const auto found = sharedStorages.find({tensor.file, *tensor.storage});
-  return found == sharedStorages.end() ? std::span<const int>() : found->second;
+  return found == sharedStorages.end() ? std::span<const TensorId>() : found->second;
 }
 
 std::string Checkpoint::sharersText(const TensorInfo& tensor) const {
   const auto sharers = sharersOf(tensor);
   std::vector<std::string> names;
-  for (const int number : sharers) {
-    if (const TensorInfo& other = this->tensor(number); &other != &tensor)
+  for (const TensorId id : sharers) {
+    if (const TensorInfo& other = this->tensor(id); &other != &tensor)
       names.push_back(printable(other.name, 200));
     if (names.size() == 3) break;
   }
@@ -75,35 +91,31 @@ std::string Checkpoint::sharersText(const TensorInfo& tensor) const {
 }
 
 std::string Checkpoint::formatText() const {
-  std::vector<std::string> parts{formatTitle};
+  std::vector<std::string> parts{std::array{"safetensors", "GGUF", "PyTorch"}[static_cast<size_t>(format)]};
   if (!variant.empty()) parts.push_back(variant);
   if (files.size() > 1) parts.push_back(plural(std::ssize(files), "file"));
   return joined(parts, ", ");
 }
 
-std::vector<int> Checkpoint::allTensors() const {
-  std::vector<int> numbers(tensors.size());
-  std::iota(numbers.begin(), numbers.end(), 0);
-  return numbers;
+TensorIds Checkpoint::allTensors() const {
+  return firstIds(tensors.size());
 }
 
-std::vector<int> Checkpoint::allWithExtras() const {
-  std::vector<int> numbers(tensors.size() + extras.size());
-  std::iota(numbers.begin(), numbers.end(), 0);
-  return numbers;
+TensorIds Checkpoint::allWithExtras() const {
+  return firstIds(tensors.size() + extras.size());
 }
 
-std::vector<int> Checkpoint::allWithUpdates() const {
-  std::vector<int> numbers = allWithExtras();
-  std::erase_if(numbers, [&](int number) { return tensor(number).owner.has_value(); });
-  return numbers;
+TensorIds Checkpoint::allWithUpdates() const {
+  TensorIds ids = allWithExtras();
+  std::erase_if(ids, [&](TensorId id) { return tensor(id).owner.has_value(); });
+  return ids;
 }
 
-Totals Checkpoint::totalsOf(std::span<const int> tensorNumbers) const {
-  Totals totals{.tensors = std::ssize(tensorNumbers)};
-  std::map<int, std::vector<const TensorInfo*>> viewsByFirstSharer;
-  for (const int number : tensorNumbers) {
-    const TensorInfo& tensor = this->tensor(number);
+Totals Checkpoint::totalsOf(std::span<const TensorId> ids) const {
+  Totals totals{.tensors = std::ssize(ids)};
+  std::map<TensorId, std::vector<const TensorInfo*>> viewsByFirstSharer;
+  for (const TensorId id : ids) {
+    const TensorInfo& tensor = this->tensor(id);
     if (const auto sharers = sharersOf(tensor); !sharers.empty()) {
       viewsByFirstSharer[sharers.front()].push_back(&tensor);
     } else {

@@ -32,49 +32,58 @@ struct Totals {
   std::string text() const;
 };
 
+enum class FileFormat : uint8_t { Safetensors, Gguf, PyTorch };
+
+/// As JSON spells it.
+std::string_view nameOf(FileFormat format);
+
+struct Checkpoint;
+using CheckpointPtr = std::shared_ptr<const Checkpoint>;
+
 /// What the headers of one model say. It may span several files.
 struct Checkpoint {
-  std::string path;         ///< opens it again
-  std::string format;       ///< as JSON names it
-  std::string formatTitle;  ///< as people do
-  std::string variant;      ///< of the format: "version 3", "TorchScript"
+  std::string path;  ///< opens it again
+  FileFormat format = FileFormat::Safetensors;
+  std::string variant;  ///< of the format: "version 3", "TorchScript"
   std::vector<CheckpointFile> files;
+  /// In the files' order.
   std::vector<MetadataEntry> metadata;
+  /// The entries of later shards whose keys an earlier one has.
+  std::vector<MetadataEntry> repeatedMetadata;
   std::vector<TensorInfo> tensors;
   /// What can be looked at but is not counted among the model's tensors: the parts of packed weights, and a
-  /// LoRA's updates. Their numbers go on from those of `tensors`.
+  /// LoRA's updates. Their ids go on from those of `tensors`.
   std::vector<TensorInfo> extras;
-  /// If this was unpacked: what from, and the number here of each of its tensors.
-  std::shared_ptr<const Checkpoint> stored;
-  std::vector<int> numbersOfStored;
+  /// If this was unpacked: what from, and the id here of each of its tensors.
+  CheckpointPtr stored;
+  PerTensor<TensorId> idsOfStored;
   std::vector<Finding> findings;
   std::set<std::string> pickleGlobals;
   /// The tensors on each storage that several share, by file and storage number.
-  std::map<std::pair<int, int>, std::vector<int>> sharedStorages;
+  std::map<std::pair<int, int>, TensorIds> sharedStorages;
   PhaseTimes openTimes;
 
-  bool isExtra(int number) const { return number >= std::ssize(tensors); }
-  const TensorInfo& tensor(int number) const {
-    return isExtra(number) ? extras[number - tensors.size()] : tensors[number];
-  }
+  bool isGguf() const { return format == FileFormat::Gguf; }
+  bool isExtra(TensorId id) const { return positionOf(id) >= std::ssize(tensors); }
+  const TensorInfo& tensor(TensorId id) const;
   /// Accepts the name's printable form too, and that of an extra.
-  std::optional<int> findTensor(std::string_view name) const;
+  std::optional<TensorId> findTensor(std::string_view name) const;
   /// Whether it is the codes of a packed weight that has taken its name.
-  bool isShadowed(int number) const { return isExtra(number) && findTensor(tensor(number).name) != number; }
+  bool isShadowed(TensorId id) const { return isExtra(id) && findTensor(tensor(id).name) != id; }
   const MetadataValue* findMetadata(std::string_view key) const;
   /// The tensors on the same storage, `tensor` among them; empty if it has the storage to itself.
-  std::span<const int> sharersOf(const TensorInfo& tensor) const;
+  std::span<const TensorId> sharersOf(const TensorInfo& tensor) const;
   /// The other tensors on the same storage, abridged and printable: "a, b and 3 more".
   std::string sharersText(const TensorInfo& tensor) const;
   /// "GGUF, version 3, 2 files"
   std::string formatText() const;
 
-  std::vector<int> allTensors() const;
-  std::vector<int> allWithExtras() const;
+  TensorIds allTensors() const;
+  TensorIds allWithExtras() const;
   /// The model's tensors, then a LoRA's updates.
-  std::vector<int> allWithUpdates() const;
+  TensorIds allWithUpdates() const;
   /// Shared bytes and tied parameters count once.
-  Totals totalsOf(std::span<const int> tensorNumbers) const;
+  Totals totalsOf(std::span<const TensorId> ids) const;
 };
 
 }  // namespace loupe

@@ -131,6 +131,10 @@ constexpr bool isInteger(ValueKind kind) {
   return kind == ValueKind::Signed || kind == ValueKind::Unsigned;
 }
 
+constexpr bool isFp8(DType dtype) {
+  return dtype >= DType::F8_E4M3 && dtype <= DType::F8_E8M0;
+}
+
 /// Whether a float holds every value of the dtype exactly.
 constexpr bool fitsFloat(DType dtype) {
   const DTypeTraits& traits = traitsOf(dtype);

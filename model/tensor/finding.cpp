@@ -53,11 +53,11 @@ std::string FindingGroup::tensorsText() const {
 
 std::vector<FindingGroup> groupFindings(std::span<const Finding> findings) {
   std::vector<FindingGroup> groups;
-  std::map<std::string, size_t> groupOfWording;
+  std::map<std::tuple<std::string_view, size_t, std::string_view>, size_t> positions;
   for (const Finding& finding : findings) {
-    std::string wording = fmt::format("{}{}", finding.code.name, finding.message);
-    if (finding.tensor) std::erase_if(wording, [](unsigned char c) { return std::isalpha(c) == 0; });
-    const auto [entry, isNew] = groupOfWording.try_emplace(std::move(wording), groups.size());
+    const std::string_view message = finding.tensor ? "" : std::string_view(finding.message);
+    const auto [entry, isNew] =
+        positions.try_emplace({finding.code.name, finding.code.cause, message}, groups.size());
     if (isNew) groups.emplace_back();
     groups[entry->second].members.push_back(&finding);
   }

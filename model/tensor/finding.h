@@ -20,8 +20,15 @@ std::string_view severityName(Severity severity);
 struct FindingCode {
   std::string_view name;
   Severity severity;
+  /// Findings with one code are grouped only if this agrees too.
+  size_t cause = 0;
 
-  bool operator==(const FindingCode&) const = default;
+  /// Takes whatever tells this cause from the code's others: a flag, an enumerator, a key or a dtype's name.
+  template <class Key>
+  FindingCode because(const Key& key) const {
+    return {name, severity, cause * 31 + std::hash<Key>()(key) + 1};
+  }
+  bool operator==(const FindingCode& other) const { return name == other.name; }
 };
 
 namespace codes {
@@ -78,12 +85,12 @@ private:
 /// "blk.0.weight: …"
 std::string findingText(const Finding& finding);
 
-/// Findings that differ only in their tensor and their numbers.
+/// Findings on tensors that have one code and cause, or copies of one finding on the whole model.
 struct FindingGroup {
   std::vector<const Finding*> members;
 
   const Finding& first() const { return *members.front(); }
-  /// Whether their numbers agree too, so that one message speaks for all.
+  /// Whether one message speaks for all.
   bool isUniform() const;
   /// "blk.0.weight and 3 more"
   std::string tensorsText() const;

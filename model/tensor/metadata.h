@@ -23,6 +23,8 @@ public:
   virtual ~MetadataArray() = default;
   virtual int64_t size() const = 0;
   virtual MetadataValue at(int64_t index) const = 0;
+  /// As the format names it. Empty if the items have types of their own.
+  virtual std::string_view itemType() const { return {}; }
   /// A quick way to find two arrays equal. False says nothing.
   virtual bool isStoredLike(const MetadataArray& /*other*/) const { return false; }
 };
@@ -33,6 +35,11 @@ struct MetadataEntry {
   std::string key;
   std::string type;  ///< as the format names it: "u32", "string", "f32[]"
   MetadataValue value;
+  /// Its file, and its position among that file's entries.
+  std::pair<int, int> place;
+  /// In GGUF, the start and the end of its bytes in that file, key and type included. Elsewhere the value is
+  /// all there is.
+  std::pair<int64_t, int64_t> storedAt;
 };
 
 /// Nothing unless the value is an integer that fits.

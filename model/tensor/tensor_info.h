@@ -9,6 +9,7 @@
 #include "model/tensor/dtype.h"
 #include "model/tensor/finding.h"
 #include "model/tensor/shape.h"
+#include "model/tensor/tensor_id.h"
 
 namespace loupe {
 
@@ -16,13 +17,17 @@ class ByteSource;
 class Tensor;
 struct AffineCoding;
 
+/// What the codes of a packed weight are, where that alone sets their usual error.
+enum class Coding : uint8_t { Other, Nf4, Fp4, Mxfp4, Int8, Fp8E4M3, Fp8E5M2 };
+
 /// How a tensor that is not stored as such is computed.
 struct Recipe {
   std::string typeName;  ///< stands for its dtype: "NF4"
   std::string description;
-  /// Of a packed weight: the numbers of the tensors that store it, the codes first.
-  std::vector<int> parts;
+  /// Of a packed weight: the tensors that store it, the codes first.
+  TensorIds parts;
   std::function<std::shared_ptr<const Tensor>()> open;
+  Coding coding = Coding::Other;
 };
 
 /// The one description of a tensor, whatever its format.
@@ -47,8 +52,8 @@ struct TensorInfo {
 
   /// Set if it has no bytes of its own. `bytes` is then that of its parts.
   std::shared_ptr<const Recipe> recipe;
-  /// Of a part: the number of its packed weight.
-  std::optional<int> owner;
+  /// Of a part: its packed weight.
+  std::optional<TensorId> owner;
   /// What must be said wherever its numbers appear, such as "packed, not decoded".
   std::string caveat;
 

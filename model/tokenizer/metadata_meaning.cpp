@@ -32,7 +32,7 @@ std::string_view itemOf(const Enumeration& enumeration, int64_t number) {
 
 std::string meaningOf(const Checkpoint& checkpoint, std::string_view key, const MetadataValue& value) {
   const int64_t number = wholeNumber(value).value_or(-1);
-  if (number < 0 || checkpoint.format != "gguf") return {};
+  if (number < 0 || !checkpoint.isGguf()) return {};
   for (const Enumeration& enumeration : kEnumerations) {
     if (key.ends_with(enumeration.keyEnding)) return std::string(itemOf(enumeration, number));
   }

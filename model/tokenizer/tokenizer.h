@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/side_files/side_files.h"
+#include "model/tensor/checkpoint.h"
 
 namespace loupe {
 

@@ -63,7 +63,7 @@ void timePicture(test::WindowDriver& driver, const std::string& tensor) {
   const AfterPaint first(isFilledCanvas, [&] { firstPicture = clock.milliseconds(); });
   QObject::connect(&driver.window().session().jobs(), &JobQueue::activityChanged, &first,
                    [&] { lastJob = clock.milliseconds(); });
-  driver.goTo({tensor, View::Slice});
+  driver.goTo({.tensor = tensor, .view = View::Slice});
   driver.settle();
   std::cout << firstPicture << ' ' << lastJob << '\n';
 }

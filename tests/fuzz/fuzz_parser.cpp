@@ -1,4 +1,4 @@
-// A libFuzzer target for the parser that LOUPE_FUZZ_PARSER names. It goes on to decode what was parsed.
+// A libFuzzer target for the parser that LOUPE_FUZZ_PARSER names. It goes on to use what was parsed.
 #include <unistd.h>
 #include <cstdlib>
 #include <filesystem>
@@ -13,15 +13,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Has shards for an index to name.
+/// Has shards for an index to name, and an adapter.
 class Folder {
 public:
   Folder() {
     fs::create_directory(path_);
     for (const char* shard : {"a", "b"}) fs::copy_file(LOUPE_TEST_DATA "/dtypes.safetensors", path_ / shard);
+    fs::copy(LOUPE_TEST_DATA "/merges/bf16/adapter", path_ / "adapter");
   }
   ~Folder() { fs::remove_all(path_); }
 
+  fs::path path(const char* name) const { return path_ / name; }
   fs::path write(const char* name, Bytes bytes) const {
     std::ofstream(path_ / name, std::ios::binary) << asText(bytes);
     return path_ / name;
@@ -34,7 +36,7 @@ private:
 std::string_view parserFor(Bytes input) {
   const Format* format = detectFormat(input);
   if (!format) return "index";
-  if (format->name != "pytorch") return format->name;
+  if (format->id != FileFormat::PyTorch) return nameOf(format->id);
   return asText(input).starts_with("PK") ? "zip" : "pickle";
 }
 
@@ -44,8 +46,21 @@ std::string_view parserFor(Bytes input) {
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   static const loupe::test::Folder folder;
   static const std::string_view parser = LOUPE_FUZZ_PARSER;
-  if (loupe::test::parserFor({data, size}) != parser) return -1;
-  loupe::test::exercise(
-      folder.write(parser == "index" ? "model.safetensors.index.json" : "input", {data, size}));
+  using namespace loupe::test;
+  const loupe::Bytes input(data, size);
+  if (parser == "settings") {
+    // As each kind of side file at once, and as a map file.
+    for (const char* name : {"adapter/config.json", "adapter/adapter_config.json", "adapter/tokenizer.json"})
+      folder.write(name, input);
+    exercise(folder.path("adapter"));
+    exerciseComparing(folder.path("adapter"));
+    exerciseComparing(LOUPE_TEST_DATA "/merges/bf16/twice.safetensors", std::string(loupe::asText(input)));
+  } else if (parser == "compare") {
+    exerciseComparing(folder.write("adapter/adapter_model.safetensors", input));
+  } else if (parserFor(input) == parser) {
+    exercise(folder.write(parser == "index" ? "model.safetensors.index.json" : "input", input));
+  } else {
+    return -1;
+  }
   return 0;
 }

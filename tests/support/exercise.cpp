@@ -2,14 +2,17 @@
 
 #include <algorithm>
 #include <numeric>
+#include <sstream>
 
 #include "model/analysis/histogram.h"
 #include "model/analysis/raster.h"
+#include "model/compare/measuring.h"
+#include "model/compare/pairing.h"
+#include "model/compare/report.h"
 #include "model/decode/stored_tensor.h"
-#include "model/formats/open_checkpoint.h"
 #include "model/health/adapter_fit.h"
 #include "model/health/value_check.h"
-#include "model/packing/unpacking.h"
+#include "model/merge/merge_check.h"
 #include "model/tensor/error.h"
 #include "model/tokenizer/metadata_meaning.h"
 
@@ -33,31 +36,69 @@ void exerciseValues(const Tensor& tensor) {
   reduceToRaster(tensor, plane, {plane.whole(), 3, 5}, work);
 }
 
-void exerciseChecks(const std::shared_ptr<const Checkpoint>& checkpoint) {
+void exerciseChecks(const ModelPtr& opened) {
   const Work work{.threads = 1};
-  const Examination model = examine(checkpoint, work);
-  if (model.adapter) fitAdapter(model, checkpoint, work);
+  const Examination model = examine(opened, work);
+  if (model.adapter) fitAdapter(model, opened, work);
   if (model.tokenizer && model.tokenizer->size > 0)
     model.tokenizer->spelling(model.tokenizer->at(model.tokenizer->size - 1));
-  std::vector<int> tensors = checkpoint->allWithUpdates();
+  TensorIds tensors = model.checkpoint->allWithUpdates();
   tensors.resize(std::min(tensors.size(), kMostTensors));
-  std::erase_if(tensors, [&](int number) { return model.tensor(number).count() > kLongestScan; });
+  std::erase_if(tensors, [&](TensorId id) { return model.tensor(id).count() > kLongestScan; });
   checkValues(model, tensors, work, [](const CheckedTensor& /*tensor*/) {});
+}
+
+ModelPtr openIfPossible(const std::string& path) {
+  try {
+    return openModel(path);
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
+Comparison compared(const ModelPair& models, const std::string& rules) {
+  const Work work{.threads = 1};
+  Comparison comparison = pairModels(models, {.unpacks = true, .rules = rules}, work);
+  measureAll(comparison, work);
+  std::ostringstream out;
+  writeComparisonJson(comparison, out);
+  for (const MetadataDifference& difference : comparison.differingKeys()) diffLines(difference, 4);
+  return comparison;
 }
 
 }  // namespace
 
-void exercise(const std::string& path) {
-  Checkpoint checkpoint;
+void exerciseComparing(const std::string& path, const std::string& rules) {
+  const ModelPtr model = openIfPossible(path);
+  if (!model || model->unpacked()->totalsOf(model->unpacked()->allWithExtras()).parameters > 4 * kLongestScan)
+    return;
+  static const ModelPtr kBase = openModel(LOUPE_TEST_DATA "/merges/bf16/base.safetensors");
+  static const ModelPtr kMerged = openModel(LOUPE_TEST_DATA "/merges/bf16/once.safetensors");
+  static const Examination kAdapter = examine(openModel(LOUPE_TEST_DATA "/merges/bf16/adapter"));
+  const auto checkMergeOf = [&](const Examination& adapter, const ModelPair& models) {
+    checkMerge(adapter, fitAdapter(adapter, models[kA]), compared(models, rules), {.threads = 1}).headline();
+  };
   try {
-    checkpoint = openCheckpoint(path);
+    parseRules(rules);
   } catch (const Error&) {
     return;
   }
+  checkMergeOf(kAdapter, {kBase, model});
+  checkMergeOf(kAdapter, {model, kMerged});
+  if (model->adapter()) checkMergeOf(examine(model), {kBase, kMerged});
+  for (const Pair& pair : compared({model, model}, "").pairs) {
+    if (pair.status == PairStatus::Changed) throw std::logic_error("a model differs from itself");
+  }
+}
+
+void exercise(const std::string& path) {
+  const ModelPtr model = openIfPossible(path);
+  if (!model) return;
+  Checkpoint checkpoint = *model->stored();
   checkpoint.totalsOf(checkpoint.allTensors()).text();
   for (const MetadataEntry& entry : checkpoint.metadata)
     explainedText(checkpoint, entry.key, entry.value, 200);
-  exerciseChecks(unpacked(std::make_shared<const Checkpoint>(checkpoint)));
+  exerciseChecks(model);
   for (const TensorInfo& info :
        std::span(checkpoint.tensors).first(std::min(checkpoint.tensors.size(), kMostTensors))) {
     recordingBadData(checkpoint.findings, info.name, [&] {

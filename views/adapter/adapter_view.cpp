@@ -37,7 +37,7 @@ QString verdictOn(const AdapterFit& fit) {
   };
   if (count(Status::Fits) == std::ssize(fit.matches)) return AdapterView::tr("It fits: ");
   if (count(Status::WrongShape) + count(Status::Unmatched) == 0) return {};
-  return count(Status::WrongShape) == 0 && isIncomplete(*fit.base)
+  return count(Status::WrongShape) == 0 && isIncomplete(*fit.base->stored())
              ? AdapterView::tr("A part of the base is missing: ")
              : AdapterView::tr("It does not fit: ");
 }
@@ -88,7 +88,7 @@ TableModel::Cell mergeCell(const TargetMerge& merge, int column) {
     return {qt(merge.text()), {}, roles::Emphasis::Faint};
   if (merge.verdict != MergeVerdict::Unclear) return {qt(merge.text()), static_cast<int>(Severity::Error)};
   // The reason would push the numbers out of sight.
-  return {.text = qt(merge.text()).section(':', 0, 0),
+  return {.text = qt(merge.text(false)),
           .severity = static_cast<int>(Severity::Warning),
           .whole = [text = merge.text()] { return qt(text); }};
 }
@@ -150,13 +150,13 @@ AdapterView::AdapterView(Session& session, QWidget* parent)
     const auto& adapter = health_->examination()->adapter;
     if (!adapter) return;
     const Adapter::Target& target = adapter->targets[item];
-    emit tensorWanted({target.update.value_or(target.down.value_or(target.up.value_or(0)))});
+    emit locationWanted({.tensorId = target.update.value_or(target.anyFactor())});
   };
   connect(map_, &TileMap::itemClicked, this, open);
   connect(table_, &SearchTable::itemActivated, this, [this, open](int row) { open(order_[row]); });
 }
 
-void AdapterView::display(LiveHealth& health, const std::vector<int>& /*tensors*/) {
+void AdapterView::display(LiveHealth& health, const TensorIds& /*tensors*/) {
   suspend();
   health_ = &health;
   following_ = connect(&health.updates(), &LiveUpdates::changed, this, &AdapterView::list);
@@ -203,9 +203,9 @@ QPushButton* AdapterView::makeChooser(const QString& title, const Choose& choose
 
 /// The open model that most targets fit, if there is just one: a merged model fits as well as the base.
 void AdapterView::lookForTheBase() {
-  std::vector<std::shared_ptr<const Checkpoint>> models;
+  std::vector<ModelPtr> models;
   for (const auto& document : session_.documents()) {
-    if (document->checkpoint && document->health.get() != health_) models.push_back(document->checkpoint);
+    if (document->checkpoint && document->health.get() != health_) models.push_back(document->model);
   }
   searching_.start(
       [adapter = health_->examination(), models](const Work& work) {
@@ -213,7 +213,7 @@ void AdapterView::lookForTheBase() {
         for (const auto& model : models) {
           const AdapterFit fit = fitAdapter(*adapter, model, work);
           const int64_t fitting = std::ranges::count(fit.matches, Status::Fits, &AdapterFit::Match::status);
-          if (2 * fitting > std::ssize(fit.matches)) byFitting.emplace(fitting, model->path);
+          if (2 * fitting > std::ssize(fit.matches)) byFitting.emplace(fitting, model->stored()->path);
         }
         return !byFitting.empty() && byFitting.count(byFitting.begin()->first) == 1
                    ? byFitting.begin()->second
@@ -230,6 +230,8 @@ void AdapterView::list() {
   if (!found) return;
   const std::shared_ptr<const Adapter> adapter(model, &*found);
   describeFit();
+  if (const QString& error = health_->updates().sizesError(); !error.isEmpty())
+    remark_->setFacts({{tr("The updates were not measured:"), error, true}});
   const auto fit = std::make_shared<const AdapterFit>(health_->fit().value_or(AdapterFit()));
   const auto sizes = health_->updates().sizes();
   const auto merge = health_->updates().merge();

@@ -19,7 +19,7 @@ class AdapterView : public FileView {
 public:
   explicit AdapterView(Session& session, QWidget* parent = nullptr);
 
-  void display(LiveHealth& health, const std::vector<int>& tensors) override;
+  void display(LiveHealth& health, const TensorIds& tensors) override;
   void suspend() override;
 
 private:

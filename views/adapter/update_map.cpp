@@ -91,7 +91,8 @@ Swatch UpdateMap::swatchOf(int target) const {
 
 QString UpdateMap::describe(int target) const {
   QString name = qt(printable(weights_[target].name, 300));
-  if (!measureOf(target)) return name;
+  if (!measureOf(target))
+    return sizes_ ? name + tr("\nnot measured: ") + qt((*sizes_)[target].obstacle) : name;
   return name + '\n' +
          (isRelative_ ? tr("its update is %1 of it") : tr("its update has an RMS of %1"))
              .arg(updateSizeText((*sizes_)[target]));

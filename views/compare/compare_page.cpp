@@ -6,7 +6,6 @@
 #include <QTabWidget>
 
 #include "model/compare/report.h"
-#include "model/compare/side_file_entries.h"
 #include "model/families/rules.h"
 #include "model/items/qt_text.h"
 #include "model/session/live_health.h"
@@ -32,7 +31,7 @@ constexpr int kSinglePairLines = 8;
 
 }  // namespace
 
-ComparePage::ComparePage(Session& session, std::array<LiveComparison::Source, 2> sources, QWidget* parent)
+ComparePage::ComparePage(Session& session, LiveComparison::Sources sources, QWidget* parent)
     : WorkPage(parent),
       session_(session),
       live_(session, std::move(sources)),
@@ -47,7 +46,7 @@ ComparePage::ComparePage(Session& session, std::array<LiveComparison::Source, 2>
   names_->setObjectName("names");
   auto* legend = new Legend;
   map_ = new LayerMap(live_, *legend);
-  auto* rules = new RulesEditor(live_);
+  auto* rules = new RulesEditor(live_, session.jobs());
   details_->setDocumentMode(true);
   details_->tabBar()->setAccessibleName(tr("Details"));
   details_->addTab(mapOverLegend(map_, legend), tr("Layer Map"));
@@ -90,7 +89,7 @@ ComparePage::~ComparePage() {
 
 QHBoxLayout* ComparePage::makeHeading() {
   QAction* swap = addAction(tr("Swap Sides"), Qt::CTRL | Qt::Key_E, &live_, &LiveComparison::swapSides);
-  auto* offer = new ExportOffer(table_, tr("Table of Pairs"), [this] { return exportedTable(); });
+  auto* offer = new ExportOffer(table_, {tr("Table of Pairs"), "pairs"}, [this] { return exportedTable(); });
   QAction* save = addAction(tr("Export…"), this, [this, offer] { emit exportWanted(*offer); });
   save->setToolTip(tr("Save the table as CSV or JSON"));
   auto* heading = new QHBoxLayout;
@@ -121,16 +120,17 @@ void ComparePage::showPair() {
 void ComparePage::noteSettings() {
   const Comparison& comparison = live_.comparison();
   details_->setTabText(kMetadata, tr("Metadata (%1)").arg(comparison.differingKeys().size()));
-  std::vector<MetadataDifference> changed = comparison.sideFiles;
+  std::vector<MetadataDifference> changed = comparison.sideFiles.keys;
   std::erase_if(changed, [](const MetadataDifference& each) { return !each.values[kA] || !each.values[kB]; });
   settingsFacts_.clear();
+  for (const Finding& fault : comparison.sideFiles.findings())
+    settingsFacts_.append({{}, asSentence(qt(fault.message)), true});
   if (changed.empty()) return;
-  const std::string_view first = changed.front().key;
-  settingsFacts_.append(
-      {{},
-       qt(fmt::format("{}{}{}", plural(std::ssize(changed), "setting"),
-                      changed.size() > 1 ? " differ, such as " : " differs: ", printable(first, 60))),
-       first.find(kBecame) != std::string::npos});
+  settingsFacts_.append({{},
+                         qt(fmt::format("{}{}{}", plural(std::ssize(changed), "setting"),
+                                        changed.size() > 1 ? " differ, such as " : " differs: ",
+                                        printable(changed.front().label(), 60))),
+                         !changed.front().convertedKey.empty()});
 }
 
 void ComparePage::refreshHeading() {
@@ -206,7 +206,7 @@ void ComparePage::goTo(const Location& location) {
 
 std::optional<Location> ComparePage::location() const {
   const auto& sources = live_.sources();
-  if (std::ranges::any_of(sources, &LiveComparison::Source::isShadowed)) return std::nullopt;
+  if (std::ranges::any_of(sources, &Location::rawCodes)) return std::nullopt;
   Location location =
       details_->currentIndex() == kPair
           ? pair_->location()
@@ -214,8 +214,8 @@ std::optional<Location> ComparePage::location() const {
   if (const auto pair = table_->currentPair())
     location.tensor = live_.comparison().pairs[*pair].mainSide().label();
   if (const auto &a = sources[kA].tensor, &b = sources[kB].tensor; a && b) {
-    location.tensor = printable(*a);
-    location.against = printable(*b);
+    location.tensor = a;
+    location.against = b;
   }
   location.rawCodes = rawCodes_->isChecked();
   return location;

@@ -22,7 +22,7 @@ class ComparePage : public WorkPage {
   Q_OBJECT
 
 public:
-  ComparePage(Session& session, std::array<LiveComparison::Source, 2> sources, QWidget* parent = nullptr);
+  ComparePage(Session& session, LiveComparison::Sources sources, QWidget* parent = nullptr);
   ~ComparePage() override;
 
   const LiveComparison& live() const { return live_; }

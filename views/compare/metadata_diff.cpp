@@ -38,11 +38,10 @@ MetadataDiff::MetadataDiff(const LiveComparison& live, JobQueue& jobs, QWidget* 
 
 void MetadataDiff::listKeys() {
   differences_ = live_.comparison().differingKeys();
-  // The differences only point at their values, so the cells keep the owners.
-  const auto textAt = [keys = differences_, checkpoints = live_.comparison().checkpoints,
-                       owner = live_.comparison().sideFileEntries](int row, int column, size_t longest) {
-    if (column == 0) return qt(printable(keys[row].key, longest));
-    const MetadataValue* value = keys[row].values[column - 1];
+  const auto textAt = [keys = differences_, checkpoints = live_.comparison().checkpoints](int row, int column,
+                                                                                          size_t longest) {
+    if (column == 0) return qt(printable(keys[row].label(), longest));
+    const auto& value = keys[row].values[column - 1];
     return value ? qt(explainedText(*checkpoints[column - 1], keys[row].key, *value, longest)) : "—";
   };
   keys_->setRows(
@@ -60,9 +59,7 @@ void MetadataDiff::showKey(int row) {
   diffing_.abandon();
   lines_->clear();
   if (row < 0) return;
-  // The difference only points at its values, so the job keeps their owners.
-  diffing_.start([owners = std::pair(live_.comparison().checkpoints, live_.comparison().sideFileEntries),
-                  key = differences_[row]](const Work& /*work*/) { return diffLines(key, kMostEntries); },
+  diffing_.start([key = differences_[row]](const Work& /*work*/) { return diffLines(key, kMostEntries); },
                  [this](const std::vector<DiffLine>& lines) {
                    QTextCursor cursor(lines_->document());
                    cursor.beginEditBlock();

@@ -62,7 +62,7 @@ PairPage::PairPage(Session& session, QWidget* heading, QWidget* parent)
   addControlRow(flushColumn(heading))->addWidget(measures_);
   findButton().setSearchesDifference();
   putPlaneBesideTabs();
-  tensorOffer().setNoun("B − A");
+  tensorOffer().setName({"B − A"});
 }
 
 void PairPage::display(const LiveComparison& live, std::optional<int> number) {

@@ -83,6 +83,9 @@ PairTable::PairTable(const LiveComparison& live, QWidget* parent)
   const auto applyFilter = [this] { model_->setFilter(filter_->text(), differencesOnly_->isChecked()); };
   connect(filter_, &QLineEdit::textChanged, this, applyFilter);
   connect(differencesOnly_, &QCheckBox::toggled, this, applyFilter);
+  connect(history_, &History::wanted, this, [this](const Location& location) {
+    if (const auto pair = pairLabelled(location.tensor.value_or(""))) select(*pair);
+  });
   connect(columns_, &Columns::refitWanted, this, &PairTable::fitColumns);
   connect(filter_, &FilterBox::dismissed, tree_, qOverload<>(&QWidget::setFocus));
   connect(filter_, &FilterBox::firstMatchWanted, this, [this] {
@@ -132,9 +135,7 @@ void PairTable::follow(const QModelIndex& index) {
   current_ = pair;
   isChosen_ = true;
   currentLabel_ = live_.comparison().pairs[*pair].mainSide().label();
-  history_->visit({.name = currentLabel_, .returnTo = [this, label = currentLabel_] {
-                     if (const auto labelled = pairLabelled(label)) select(*labelled);
-                   }});
+  history_->visit({.tensor = currentLabel_});
   emit currentPairChanged();
 }
 

@@ -16,13 +16,15 @@
 
 namespace loupe {
 
-RulesEditor::RulesEditor(LiveComparison& live, QWidget* parent)
+RulesEditor::RulesEditor(LiveComparison& live, JobQueue& jobs, QWidget* parent)
     : QWidget(parent),
       live_(live),
       own_(new QPlainTextEdit),
       builtIn_(new QPlainTextEdit),
       transforms_(new QCheckBox(tr("Apply the built-in transforms"))),
-      message_(new TextLine) {
+      message_(new TextLine),
+      loading_(jobs),
+      saving_(jobs) {
   own_->setObjectName("ownRules");
   own_->setPlaceholderText(
       tr(R"(Your rules, one a line, such as:  net\.(\d+)\.fc\.(\w+) -> blk.\1.ffn_up.\2 transpose)"));
@@ -70,39 +72,43 @@ void RulesEditor::addRule(const std::string& rule) {
 
 void RulesEditor::load(const QString& path) {
   if (path.isEmpty()) return;
-  reporting([&] {
-    const QString text = qt(readRulesFile(path.toStdString()));
-    // As an edit, so that undo brings back what was there.
-    own_->selectAll();
-    own_->insertPlainText(text);
-    apply();
-  });
+  loading_.start([path](const Work& /*work*/) { return qt(readRulesFile(path.toStdString())); },
+                 [this](const QString& text) {
+                   // As an edit, so that undo brings back what was there.
+                   own_->selectAll();
+                   own_->insertPlainText(text);
+                   apply();
+                 },
+                 [this](const JobFailure& failure) { showFailure(failure.message); });
 }
 
 void RulesEditor::save(const QString& path) {
   if (path.isEmpty()) return;
-  reporting([&] {
-    writeOutputFile(path.toStdString(), [&](std::ostream& out) { out << own_->toPlainText().toStdString(); });
-    message_->setHint(tr("Saved. tensorloupe-cli compare --map reads this file"));
-  });
+  saving_.start(
+      [path, text = own_->toPlainText().toStdString()](const Work& /*work*/) {
+        writeOutputFile(path.toStdString(), [&](std::ostream& out) { out << text; });
+        return true;
+      },
+      [this](bool /*done*/) {
+        message_->setHint(tr("Saved. tensorloupe-cli compare --map reads this file"));
+      },
+      [this](const JobFailure& failure) { showFailure(failure.message); });
 }
 
 void RulesEditor::apply() {
   typing_.stop();
-  reporting([&] {
+  message_->setFacts({});
+  try {
     const std::string text = own_->toPlainText().toStdString();
     parseRules(text);
     live_.setRules(text, transforms_->isChecked());
-  });
+  } catch (const Error& error) {
+    showFailure(qt(error.what()));
+  }
 }
 
-void RulesEditor::reporting(const std::function<void()>& action) {
-  message_->setFacts({});
-  try {
-    action();
-  } catch (const Error& error) {
-    message_->setFacts({{{}, asSentence(qt(error.what())), true}});
-  }
+void RulesEditor::showFailure(const QString& message) {
+  message_->setFacts({{{}, asSentence(message), true}});
 }
 
 }  // namespace loupe

@@ -17,7 +17,7 @@ class RulesEditor : public QWidget {
   Q_OBJECT
 
 public:
-  explicit RulesEditor(LiveComparison& live, QWidget* parent = nullptr);
+  RulesEditor(LiveComparison& live, JobQueue& jobs, QWidget* parent = nullptr);
 
   /// Puts the rule first, so that it overrides the others.
   void addRule(const std::string& rule);
@@ -26,8 +26,7 @@ public:
 
 private:
   void apply();
-  /// Shows the message of an Error that `action` throws.
-  void reporting(const std::function<void()>& action);
+  void showFailure(const QString& message);
 
   LiveComparison& live_;
   QPlainTextEdit* own_;
@@ -35,6 +34,8 @@ private:
   QCheckBox* transforms_;
   TextLine* message_;
   QTimer typing_;
+  JobSlot loading_;
+  JobSlot saving_;
 };
 
 }  // namespace loupe

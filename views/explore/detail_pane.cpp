@@ -14,8 +14,6 @@
 
 namespace loupe {
 
-using Kind = Outline::Kind;
-
 DetailPane::DetailPane(Session& session, QWidget* parent)
     : QWidget(parent),
       session_(session),
@@ -41,27 +39,24 @@ DetailPane::DetailPane(Session& session, QWidget* parent)
   column->addWidget(banner_);
   column->addWidget(pane_, 1);
 
-  connect(reload, &QPushButton::clicked, this, [this] { session_.reload(place_.document); });
+  connect(reload, &QPushButton::clicked, this, [this] { session_.reload(location_.document); });
   connect(&session, &Session::becameStale, this, &DetailPane::showStaleness);
-  connect(filePage_, &FilePage::tensorWanted, this, &DetailPane::follow);
-  connect(filePage_, &FilePage::keyWanted, this, [this](int key) {
-    emit placeWanted(
-        {place_.document, Kind::Key, key, session_.find(place_.document)->checkpoint->metadata[key].key});
-  });
+  connect(filePage_, &FilePage::locationWanted, this, &DetailPane::follow);
+
   display({});
 }
 
-void DetailPane::display(const Place& place) {
+void DetailPane::display(const Location& location) {
   const bool leavesMetadata =
-      place_.kind == Kind::MetadataSection && filePage_->currentView() == View::Metadata;
-  place_ = place;
+      location_.section == Location::Section::Metadata && filePage_->currentView() == View::Metadata;
+  location_ = location;
   filePage_->suspend();
   tensorPage_->suspend();
   keyPage_->suspend();
   if (leavesMetadata) filePage_->showView(View::Overview);
   showStaleness();
 
-  const Document* document = session_.find(place.document);
+  const Document* document = session_.find(location.document);
   if (!document) return pane_->showMessage({tr("Nothing is selected")});
   const QString title = qt(session_.titleOf(*document));
   if (document->checkpoint) {
@@ -71,33 +66,34 @@ void DetailPane::display(const Place& place) {
     pane_->showWaiting(tr("Opening %1…").arg(title));
   } else {
     pane_->showMessage({tr("%1 cannot be opened").arg(title), document->error, tr("Try Again"),
-                        [this] { session_.reload(place_.document); }});
+                        [this] { session_.reload(location_.document); }});
   }
 }
 
 QWidget* DetailPane::pageFor(const Document& document) {
-  const QString title = qt(session_.titleOf(document));
-  switch (place_.kind) {
-    case Kind::Tensor: tensorPage_->display(document, place_.item); return tensorPage_;
-    case Kind::Key: keyPage_->display(document.checkpoint, place_.item); return keyPage_;
-    case Kind::MetadataSection: filePage_->showView(View::Metadata); [[fallthrough]];
-    case Kind::File:
-      filePage_->display(title, document.health, document.checkpoint->allTensors());
-      return filePage_;
-    default:
-      filePage_->display(place_.name.empty() ? title : qt(printable(place_.name, 2000)), document.health,
-                         Outline::tensorsShownBelow(*document.outline->find(place_.kind, 0, place_.name)));
-      return filePage_;
+  if (location_.tensorId) {
+    tensorPage_->display(document, *location_.tensorId);
+    return tensorPage_;
   }
+  if (location_.keyNumber) {
+    keyPage_->display(document.checkpoint, *location_.keyNumber);
+    return keyPage_;
+  }
+  if (location_.section == Location::Section::Metadata) filePage_->showView(View::Metadata);
+  const bool isFiltered = location_.group || location_.section == Location::Section::Tensors;
+  filePage_->display(qt(location_.group ? printable(*location_.group, 2000) : session_.titleOf(document)),
+                     document.health,
+                     isFiltered ? Outline::tensorsShownBelow(*document.outline->find(location_))
+                                : document.checkpoint->allTensors());
+  return filePage_;
 }
 
-void DetailPane::follow(const Destination& destination) {
-  const Checkpoint& checkpoint = *session_.find(place_.document)->checkpoint;
-  if (destination.view) tensorPage_->showView(*destination.view);
-  emit placeWanted(
-      {place_.document, Kind::Tensor, destination.tensor, checkpoint.tensor(destination.tensor).name});
-  if (destination.index) tensorPage_->goTo(*destination.index);
-  emit followed();
+void DetailPane::follow(Location wanted) {
+  wanted.document = location_.document;
+  if (wanted.view) tensorPage_->showView(*wanted.view);
+  emit locationWanted(wanted);
+  if (wanted.index) locate({.index = wanted.index});
+  if (wanted.tensorId) emit followed();
 }
 
 void DetailPane::showView(View view) {
@@ -110,28 +106,26 @@ TabbedPage* DetailPane::tabbedPage() const {
 }
 
 void DetailPane::locate(const Location& location) {
-  if (place_.kind == Kind::Tensor) tensorPage_->locate(location);
+  if (location_.tensor) tensorPage_->locate(location);
 }
 
 Location DetailPane::location() const {
-  if (place_.kind == Kind::Key) return {.key = printable(place_.name)};
-  if (place_.kind == Kind::Group) return {.view = filePage_->currentView(), .group = printable(place_.name)};
-  if (place_.kind != Kind::Tensor) return {.view = filePage_->currentView()};
+  if (location_.key) return {.key = location_.key};
+  if (!location_.tensor) return {.view = filePage_->currentView(), .group = location_.group};
   Location location = tensorPage_->location();
-  location.tensor = printable(place_.name);
+  location.tensor = location_.tensor;
   return location;
 }
 
 void DetailPane::showStaleness() {
-  const Document* document = session_.find(place_.document);
+  const Document* document = session_.find(location_.document);
   QPalette tinted;
   tinted.setColor(QPalette::Window, theme::blend(palette().color(QPalette::Base),
                                                  theme::severityColour(Severity::Warning, palette()), 0.25));
   banner_->setPalette(tinted);
   banner_->setVisible(document != nullptr && !document->staleness.isEmpty());
   if (document)
-    bannerText_->setText(
-        tr("%1 What is shown is from before.").arg(asSentence(document->staleness.section(';', 0, 0))));
+    bannerText_->setText(tr("%1 What is shown is from before.").arg(asSentence(document->staleness)));
 }
 
 }  // namespace loupe

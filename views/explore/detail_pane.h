@@ -2,8 +2,8 @@
 
 #include <QWidget>
 
-#include "model/items/tree_model.h"
-#include "views/pages/location.h"
+#include "model/session/location.h"
+#include "model/session/session.h"
 
 class QStackedWidget;
 
@@ -16,7 +16,6 @@ class StatePane;
 class TabbedPage;
 class TensorPage;
 class TextLine;
-struct Destination;
 
 /// The right side: the page for whatever is selected.
 class DetailPane : public QWidget {
@@ -25,7 +24,7 @@ class DetailPane : public QWidget {
 public:
   explicit DetailPane(Session& session, QWidget* parent = nullptr);
 
-  void display(const Place& place);
+  void display(const Location& location);
   /// Brings the view to the front on each page that has it.
   void showView(View view);
   /// The page in front, if it has tabs.
@@ -35,13 +34,13 @@ public:
   Location location() const;
 
 signals:
-  void placeWanted(const Place& place);
+  void locationWanted(const Location& location);
   /// A link has led to a tensor, and taken away whatever had the keyboard.
   void followed();
 
 private:
   QWidget* pageFor(const Document& document);
-  void follow(const Destination& destination);
+  void follow(Location wanted);
   void showStaleness();
 
   Session& session_;
@@ -52,7 +51,7 @@ private:
   KeyPage* keyPage_;
   QStackedWidget* pages_;
   StatePane* pane_;
-  Place place_;
+  Location location_;
 };
 
 }  // namespace loupe

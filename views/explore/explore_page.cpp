@@ -14,33 +14,13 @@
 namespace loupe {
 namespace {
 
-using Kind = Outline::Kind;
-
-std::optional<Place> placeIn(const Document& document, const Location& location) {
-  const Checkpoint* checkpoint = document.checkpoint.get();
-  if (!checkpoint) return std::nullopt;
-  if (location.group) {
-    const Outline::Node* group = document.outline->findGroup(*location.group);
-    return group ? std::optional(Place{document.id, Kind::Group, 0, std::string(group->name)}) : std::nullopt;
-  }
-  if (location.key) {
-    const auto& metadata = checkpoint->metadata;
-    const auto found = std::ranges::find_if(metadata, [&](const MetadataEntry& entry) {
-      return entry.key == *location.key || printable(entry.key) == *location.key;
-    });
-    if (found == metadata.end()) return std::nullopt;
-    return Place{document.id, Kind::Key, static_cast<int>(found - metadata.begin()), found->key};
-  }
-  const auto number = location.tensor ? checkpoint->findTensor(*location.tensor) : 0;
-  if (!number || checkpoint->tensors.empty()) return std::nullopt;
-  return Place{document.id, Kind::Tensor, *number, checkpoint->tensor(*number).name};
-}
-
-Place findPlace(const Session& session, int firstDocument, const Location& location) {
+Location findRow(const Session& session, int firstDocument, Location location) {
+  if (!location.tensor && !location.key && !location.group) location.tensorId = TensorId();
   for (const bool wantsFirst : {true, false}) {
     for (const auto& document : session.documents()) {
       if ((document->id == firstDocument) != wantsFirst) continue;
-      if (const auto place = placeIn(*document, location)) return *place;
+      if (const Outline::Node* node = document->outline->find(location))
+        return Outline::locationOf(*node, document->id);
     }
   }
   for (const auto& [noun, name] :
@@ -58,15 +38,15 @@ ExplorePage::ExplorePage(Session& session, QWidget* parent)
       navigator_(new Navigator(session)),
       detail_(new DetailPane(session)) {
   flushColumn(this)->addWidget(new Divider(navigator_, detail_, Qt::Horizontal, 0.48, "window/treeShare"));
-  connect(navigator_, &Navigator::placeChanged, this, &ExplorePage::redisplay);
-  connect(detail_, &DetailPane::placeWanted, navigator_, &Navigator::select);
+  connect(navigator_, &Navigator::locationChanged, this, &ExplorePage::redisplay);
+  connect(detail_, &DetailPane::locationWanted, navigator_, &Navigator::select);
   connect(detail_, &DetailPane::followed, this, [this] {
     if (!list().hasFocus()) focusView();
   });
 }
 
 std::vector<int> ExplorePage::documents() const {
-  const int id = navigator_->place().document;
+  const int id = navigator_->location().document;
   return session_.find(id) ? std::vector{id} : std::vector<int>();
 }
 
@@ -76,7 +56,7 @@ bool ExplorePage::isReady() const {
 
 void ExplorePage::goTo(const Location& location) {
   if (location.base || location.merged) {
-    const Document* document = session_.find(navigator_->place().document);
+    const Document* document = session_.find(navigator_->location().document);
     LiveHealth* health = document ? document->health.get() : nullptr;
     if (!health || !health->examination() || !health->examination()->adapter)
       throw Error("--base and --merged are for a LoRA adapter");
@@ -85,14 +65,14 @@ void ExplorePage::goTo(const Location& location) {
   }
   if (location.view) detail_->showView(*location.view);
   if (location.tensor || location.key || location.group || location.needsValues())
-    navigator_->select(findPlace(session_, navigator_->place().document, location));
+    navigator_->select(findRow(session_, navigator_->location().document, location));
   if (location.view > View::Shapes && !location.key && !location.group)
-    navigator_->select({navigator_->place().document});
+    navigator_->select({navigator_->location().document});
   detail_->locate(location);
 }
 
 std::optional<Location> ExplorePage::location() const {
-  const Document* document = session_.find(navigator_->place().document);
+  const Document* document = session_.find(navigator_->location().document);
   if (!document) return std::nullopt;
   Location location = detail_->location();
   if (LiveHealth* health = document->health.get()) {
@@ -129,9 +109,9 @@ QWidget& ExplorePage::details() const {
 }
 
 void ExplorePage::redisplay() {
-  const Document* document = session_.find(navigator_->place().document);
+  const Document* document = session_.find(navigator_->location().document);
   setTopic(*this, document ? qt(session_.titleOf(*document)) : QString());
-  detail_->display(navigator_->place());
+  detail_->display(navigator_->location());
 }
 
 }  // namespace loupe

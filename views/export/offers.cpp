@@ -9,10 +9,10 @@ constexpr const char* kTopicProperty = "topic";
 
 }  // namespace
 
-ExportOffer::ExportOffer(QWidget* owner, QString noun, std::function<ExportFormats()> prepare,
+ExportOffer::ExportOffer(QWidget* owner, ExportName name, std::function<ExportFormats()> prepare,
                          std::function<bool()> isPossible)
     : QObject(owner),
-      noun_(std::move(noun)),
+      name_(std::move(name)),
       prepare_(std::move(prepare)),
       isPossible_(std::move(isPossible)) {}
 

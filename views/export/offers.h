@@ -15,6 +15,9 @@ struct Copy {
 };
 using Copies = std::vector<Copy>;
 
+/// Set on a list's own action that copies, so that menus put it with the other copies.
+inline constexpr const char* kCopiesProperty = "copies";
+
 class CopyOffer : public QObject {
   Q_OBJECT
 
@@ -34,26 +37,27 @@ struct ExportFormat {
 };
 using ExportFormats = std::vector<ExportFormat>;
 
+struct ExportName {
+  QString noun;              ///< completes "Export"
+  QString fileLabel = noun;  ///< tells its file from the page's other exports
+};
+
 class ExportOffer : public QObject {
   Q_OBJECT
 
 public:
-  /// `noun` completes "Export". `prepare` takes what is on display now, or throws an Error.
-  ExportOffer(QWidget* owner, QString noun, std::function<ExportFormats()> prepare,
+  ///  `prepare` takes what is on display now, or throws an Error.
+  ExportOffer(QWidget* owner, ExportName name, std::function<ExportFormats()> prepare,
               std::function<bool()> isPossible = {});
 
-  const QString& noun() const { return noun_; }
-  void setNoun(const QString& noun) { noun_ = noun; }
-  /// What tells its file from the page's other exports: the noun, unless another is set.
-  QString fileLabel() const { return fileLabel_.isEmpty() ? noun_ : fileLabel_; }
-  void setFileLabel(const QString& label) { fileLabel_ = label; }
+  const ExportName& name() const { return name_; }
+  void setName(const ExportName& name) { name_ = name; }
   const QWidget& owner() const;
   bool isOffered() const;
   ExportFormats prepare() const { return prepare_(); }
 
 private:
-  QString noun_;
-  QString fileLabel_;
+  ExportName name_;
   std::function<ExportFormats()> prepare_;
   std::function<bool()> isPossible_;
 };

@@ -71,12 +71,11 @@ void offerPicture(QWidget* owner, const QString& name, const PartColumns& column
                writePng(image, out);
              }}};
   };
-  auto* offer = new ExportOffer(owner, QObject::tr("Picture"), prepare, [=] {
+  new ExportOffer(owner, {QObject::tr("Picture"), name}, prepare, [=] {
     return std::ranges::all_of(columns, [](const QList<QWidget*>& column) {
       return std::ranges::all_of(column, &QWidget::isVisible);
     });
   });
-  offer->setFileLabel(name);
 }
 
 }  // namespace loupe

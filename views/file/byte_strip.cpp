@@ -91,7 +91,7 @@ std::optional<TileMap::Tile> ByteStrip::tileAt(QPoint point) const {
   const ByteRun& run = *found->second;
   const std::filesystem::path file = model_->checkpoint->files[run.file].path;
   return Tile{
-      found->first, run.tensor,
+      found->first, run.tensor ? std::optional(positionOf(*run.tensor)) : std::nullopt,
       qt(fmt::format(
           "{}{}\n{} from {} in {}",
           run.use == Use::Tensor ? "" : fmt::format("{}{}", nameOf(run.use), run.tensor ? ": " : ""),

@@ -35,8 +35,7 @@ ByteTreemap::ByteTreemap(QWidget* parent) : TileMap(tr("Where the bytes go"), pa
   setMinimumHeight(13 * fontMetrics().height());
 }
 
-void ByteTreemap::display(const Examination& model, const std::vector<int>& tensors,
-                          const DTypeColours& colours) {
+void ByteTreemap::display(const Examination& model, const TensorIds& tensors, const DTypeColours& colours) {
   clear();
   checkpoint_ = model.checkpoint;
   colours_ = colours;
@@ -45,7 +44,7 @@ void ByteTreemap::display(const Examination& model, const std::vector<int>& tens
     Role role{qt(printable(name, 200))};
     for (const auto& [layer, items] : row.cells) {
       for (const int item : items) {
-        const TensorInfo& tensor = model.tensor(item);
+        const TensorInfo& tensor = model.tensor(TensorId(item));
         const bool isTied =
             tensor.storage &&
             !shared.emplace(tensor.file, *tensor.storage, tensor.sourceOffset, tensor.bytes).second;

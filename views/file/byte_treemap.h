@@ -13,7 +13,7 @@ class ByteTreemap : public TileMap {
 public:
   explicit ByteTreemap(QWidget* parent = nullptr);
 
-  void display(const Examination& model, const std::vector<int>& tensors, const DTypeColours& colours);
+  void display(const Examination& model, const TensorIds& tensors, const DTypeColours& colours);
   void clear();
   QRect rectOf(int tensor) const;
   std::optional<Tile> tileAt(QPoint point) const override;
@@ -39,7 +39,7 @@ private:
   QString shareText(double bytes) const;
   void drawName(QPainter& painter, const Role& role) const;
 
-  std::shared_ptr<const Checkpoint> checkpoint_;
+  CheckpointPtr checkpoint_;
   DTypeColours colours_;
   mutable std::vector<Role> roles_;
   mutable QSize laidSize_;

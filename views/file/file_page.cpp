@@ -41,7 +41,7 @@ FilePage::FilePage(Session& session, QWidget* parent)
   identity_->setObjectName("identity");
   for (const auto& [name, view] : views_) {
     stack_->addWidget(view);
-    connect(view, &FileView::tensorWanted, this, &FilePage::tensorWanted);
+    connect(view, &FileView::locationWanted, this, &FilePage::locationWanted);
   }
   stack_->addWidget(metadata_);
   stack_->addWidget(timing_);
@@ -53,11 +53,13 @@ FilePage::FilePage(Session& session, QWidget* parent)
   column->addWidget(pane_, 1);
 
   connect(this, &TabbedPage::viewChanged, this, &FilePage::refresh);
-  connect(timing_, &TimingView::tensorActivated, this, [this](int tensor) { emit tensorWanted({tensor}); });
-  connect(metadata_, &SearchTable::itemActivated, this, &FilePage::keyWanted);
+  connect(timing_, &TimingView::tensorActivated, this,
+          [this](TensorId tensor) { emit locationWanted({.tensorId = tensor}); });
+  connect(metadata_, &SearchTable::itemActivated, this,
+          [this](int key) { emit locationWanted({.keyNumber = key}); });
 }
 
-void FilePage::display(const QString& title, std::shared_ptr<LiveHealth> health, std::vector<int> tensors) {
+void FilePage::display(const QString& title, std::shared_ptr<LiveHealth> health, TensorIds tensors) {
   suspend();
   health_ = std::move(health);
   tensors_ = std::move(tensors);
@@ -120,7 +122,7 @@ void FilePage::refresh() {
 }
 
 void FilePage::listMetadata() {
-  const std::shared_ptr<const Checkpoint>& checkpoint = health_->checkpoint();
+  const CheckpointPtr& checkpoint = health_->checkpoint();
   if (checkpoint->metadata.empty())
     return pane_->showMessage({tr("No metadata"), tr("This file holds only tensors")});
   const auto textsAt = [checkpoint](int key, size_t longest = 200) {

@@ -23,12 +23,11 @@ class FilePage : public TabbedPage {
 public:
   explicit FilePage(Session& session, QWidget* parent = nullptr);
 
-  void display(const QString& title, std::shared_ptr<LiveHealth> health, std::vector<int> tensors);
+  void display(const QString& title, std::shared_ptr<LiveHealth> health, TensorIds tensors);
   void suspend();
 
 signals:
-  void tensorWanted(const Destination& destination);
-  void keyWanted(int key);
+  void locationWanted(const loupe::Location& location);
 
 private:
   void suspendViews();
@@ -49,7 +48,7 @@ private:
   /// Null unless one is on display.
   FileView* frontView_ = nullptr;
   std::shared_ptr<LiveHealth> health_;
-  std::vector<int> tensors_;
+  TensorIds tensors_;
 };
 
 }  // namespace loupe

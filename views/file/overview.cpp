@@ -34,14 +34,14 @@ Html::Row typeRow(const Html& title, const Totals& totals, const Totals& all) {
           all.bytes > 0 ? rounded(100.0 * totals.bytes / all.bytes, 3) + "%" : ""};
 }
 
-Html typeTable(const Checkpoint& checkpoint, std::span<const int> tensors, const DTypeColours& colours,
+Html typeTable(const Checkpoint& checkpoint, std::span<const TensorId> tensors, const DTypeColours& colours,
                const QPalette& palette) {
-  std::map<std::string_view, std::vector<int>> byDType;
-  for (const int number : tensors) byDType[checkpoint.tensors[number].dtypeName()].push_back(number);
+  std::map<std::string_view, TensorIds> byDType;
+  for (const TensorId id : tensors) byDType[checkpoint.tensor(id).dtypeName()].push_back(id);
   std::multimap<int64_t, Html::Row, std::greater<>> bySize;
   const Totals all = checkpoint.totalsOf(tensors);
-  for (const auto& [dtype, numbers] : byDType) {
-    const Totals totals = checkpoint.totalsOf(numbers);
+  for (const auto& [dtype, ids] : byDType) {
+    const Totals totals = checkpoint.totalsOf(ids);
     const Html title = Html("■ ").coloured(colours.of(dtype, palette)) + printable(dtype, kLongestText);
     bySize.emplace(totals.bytes, typeRow(title, totals, all));
   }
@@ -55,9 +55,9 @@ Html typeTable(const Checkpoint& checkpoint, std::span<const int> tensors, const
   return Html::table({"dtype", "tensors", "parameters", "bits each", "size", "share"}, 1, rows, palette);
 }
 
-Html remarkOnViews(const Checkpoint& checkpoint, std::span<const int> tensors, const QPalette& palette) {
-  const bool hasViews = std::ranges::any_of(tensors, [&](int number) {
-    const TensorInfo& tensor = checkpoint.tensors[number];
+Html remarkOnViews(const Checkpoint& checkpoint, std::span<const TensorId> tensors, const QPalette& palette) {
+  const bool hasViews = std::ranges::any_of(tensors, [&](TensorId id) {
+    const TensorInfo& tensor = checkpoint.tensor(id);
     return !checkpoint.sharersOf(tensor).empty() ||
            (tensor.storage && tensor.count() > 1 && std::ranges::count(tensor.strides, 0) > 0);
   });
@@ -133,12 +133,13 @@ Overview::Overview(QWidget* parent)
   sheet->addStretch(1);
 
   connect(errors_, &QLabel::linkActivated, this,
-          [this](const QString& tensor) { emit tensorWanted({tensor.toInt()}); });
+          [this](const QString& tensor) { emit locationWanted({.tensorId = TensorId(tensor.toInt())}); });
   for (const TileMap* map : std::initializer_list<TileMap*>{treemap_, strip_})
-    connect(map, &TileMap::itemClicked, this, [this](int tensor) { emit tensorWanted({tensor}); });
+    connect(map, &TileMap::itemClicked, this,
+            [this](int tensor) { emit locationWanted({.tensorId = TensorId(tensor)}); });
 }
 
-void Overview::display(LiveHealth& health, const std::vector<int>& tensors) {
+void Overview::display(LiveHealth& health, const TensorIds& tensors) {
   const Checkpoint& checkpoint = *health.checkpoint();
   const DTypeColours colours(checkpoint);
   health_ = &health;
@@ -174,8 +175,9 @@ void Overview::follow() {
                   .coloured(theme::severityColour(severity, palette()));
   if (first.tensor) {
     const Html name = printable(*first.tensor, kLongestText);
-    const std::optional<int> number = health_->tensorOf(first);
-    text += (number ? name.coloured(theme::link(palette())).linkTo(QString::number(*number)) : name) + ": ";
+    const std::optional<TensorId> id = health_->tensorOf(first);
+    text +=
+        (id ? name.coloured(theme::link(palette())).linkTo(QString::number(positionOf(*id))) : name) + ": ";
   }
   text = (text + first.message).paragraph(0);
   if (const QString remark = remarkOnBlankEnd(*health_); !remark.isEmpty())

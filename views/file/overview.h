@@ -17,7 +17,7 @@ class Overview : public FileView {
 public:
   explicit Overview(QWidget* parent = nullptr);
 
-  void display(LiveHealth& health, const std::vector<int>& tensors) override;
+  void display(LiveHealth& health, const TensorIds& tensors) override;
   void follow() override;
   void suspend() override;
 

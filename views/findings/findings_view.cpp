@@ -12,6 +12,7 @@
 #include "model/items/qt_text.h"
 #include "model/session/blank_end.h"
 #include "model/session/live_health.h"
+#include "model/tensor/region.h"
 #include "model/tensor/text.h"
 #include "views/export/table_offers.h"
 #include "views/theme/theme.h"
@@ -88,7 +89,7 @@ FindingsView::FindingsView(QWidget* parent)
   });
   scan_->setToolTip(tr("Read every value, to find NaNs, infinities and zeros (Ctrl+R)"));
   new ExportOffer(
-      this, tr("Table of Findings"), [this] { return tableOf(health_->findings()); },
+      this, {tr("Table of Findings"), "findings"}, [this] { return tableOf(health_->findings()); },
       [this] { return health_ != nullptr; });
   page_->document()->setDocumentMargin(theme::kMargin + 4);
   QVBoxLayout* column = flushColumn(this);
@@ -102,7 +103,7 @@ FindingsView::FindingsView(QWidget* parent)
   connect(page_, &QTextBrowser::anchorClicked, this, &FindingsView::open, Qt::QueuedConnection);
 }
 
-void FindingsView::display(LiveHealth& health, const std::vector<int>& tensors) {
+void FindingsView::display(LiveHealth& health, const TensorIds& tensors) {
   suspend();
   isOfAPart_ = tensors.size() < health.checkpoint()->tensors.size();
   health_ = &health;
@@ -113,7 +114,7 @@ void FindingsView::display(LiveHealth& health, const std::vector<int>& tensors) 
 
 void FindingsView::follow() {
   QList<TextLine::Fact> facts{{health_->scanText()}};
-  if (health_->hasStatistics() && health_->checkpoint()->format == "pytorch")
+  if (health_->hasStatistics() && health_->checkpoint()->format == FileFormat::PyTorch)
     facts.append({tr("No checksum was checked")});
   if (const QString remark = remarkOnBlankEnd(*health_); !remark.isEmpty()) facts.prepend({{}, remark, true});
   if (isOfAPart_) facts.prepend({{}, tr("These are of the whole file")});
@@ -196,7 +197,9 @@ void FindingsView::open(const QUrl& link) {
     unfolded_.insert(findingText(finding));
     list();
   } else if (const auto tensor = health_->tensorOf(finding)) {
-    emit tensorWanted({*tensor, isOfValues(finding) ? View::Slice : View::Shapes, finding.index});
+    emit locationWanted({.view = isOfValues(finding) ? View::Slice : View::Shapes,
+                         .index = finding.index ? std::optional(indexText(*finding.index)) : std::nullopt,
+                         .tensorId = tensor});
   }
 }
 

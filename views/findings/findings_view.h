@@ -21,7 +21,7 @@ class FindingsView : public FileView {
 public:
   explicit FindingsView(QWidget* parent = nullptr);
 
-  void display(LiveHealth& health, const std::vector<int>& tensors) override;
+  void display(LiveHealth& health, const TensorIds& tensors) override;
   void follow() override;
   void suspend() override;
 

@@ -61,7 +61,7 @@ HistogramView::HistogramView(JobQueue& jobs, QWidget* parent)
   remember(logarithmic_, "histogram/logarithmic");
   offerPicture(this, tr("Histogram"), {{chart_, percentiles_}});
   tableOffer_ = new ExportOffer(
-      this, tr("Table of Bins"), [this] { return tableOf(counts_.histogram, counts_.ofPartner); },
+      this, {tr("Table of Bins"), "bins"}, [this] { return tableOf(counts_.histogram, counts_.ofPartner); },
       [this] { return counts_.histogram != nullptr; });
   readOut_->setObjectName("readOut");
   percentiles_->setObjectName("percentiles");
@@ -115,7 +115,7 @@ void HistogramView::zoomTo(std::optional<Interval> range) {
 }
 
 void HistogramView::setCaption(const QString& caption, const QString& subject) {
-  tableOffer_->setNoun(tr("Table of Bins of %1").arg(subject));
+  tableOffer_->setName({tr("Table of Bins of %1").arg(subject), "bins of " + subject});
   caption_->setText(caption);
 }
 

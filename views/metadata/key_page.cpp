@@ -19,7 +19,7 @@ namespace {
 constexpr size_t kLongestShownText = 200'000;
 constexpr size_t kLongestItem = 300;
 
-SearchTable::Items itemsOf(const std::shared_ptr<const Checkpoint>& checkpoint, const std::string& key,
+SearchTable::Items itemsOf(const CheckpointPtr& checkpoint, const std::string& key,
                            const MetadataArrayPtr& array) {
   const auto textAt = [=](int item, size_t longest = kLongestItem) {
     return explainedText(*checkpoint, key, array->at(item), longest);
@@ -50,7 +50,7 @@ KeyPage::KeyPage(JobQueue& jobs, QWidget* parent)
   column->addWidget(stack_, 1);
 }
 
-void KeyPage::display(const std::shared_ptr<const Checkpoint>& checkpoint, int key) {
+void KeyPage::display(const CheckpointPtr& checkpoint, int key) {
   const MetadataEntry& entry = checkpoint->metadata[key];
   key_->setText(qt(printable(entry.key, 2000)));
   setTopic(*this, key_->text());

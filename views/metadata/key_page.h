@@ -20,7 +20,7 @@ class KeyPage : public QWidget {
 public:
   explicit KeyPage(JobQueue& jobs, QWidget* parent = nullptr);
 
-  void display(const std::shared_ptr<const Checkpoint>& checkpoint, int key);
+  void display(const CheckpointPtr& checkpoint, int key);
   void suspend();
 
 private:

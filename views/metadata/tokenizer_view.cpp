@@ -65,7 +65,7 @@ TokenizerView::TokenizerView(JobQueue& jobs, QWidget* parent)
   connect(specialOnly_, &QCheckBox::toggled, this, &TokenizerView::list);
 }
 
-void TokenizerView::display(LiveHealth& health, const std::vector<int>& /*tensors*/) {
+void TokenizerView::display(LiveHealth& health, const TensorIds& /*tensors*/) {
   model_ = health.examination();
   list();
 }

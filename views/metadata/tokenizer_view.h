@@ -20,7 +20,7 @@ class TokenizerView : public FileView {
 public:
   explicit TokenizerView(JobQueue& jobs, QWidget* parent = nullptr);
 
-  void display(LiveHealth& health, const std::vector<int>& tensors) override;
+  void display(LiveHealth& health, const TensorIds& tensors) override;
   void suspend() override;
 
 private:

@@ -21,20 +21,20 @@ History::History(QWidget* owner)
   refresh();
 }
 
-void History::visit(Stop stop) {
-  if (stop != current_) {
-    if (current_.returnTo) behind_.push_back(current_);
+void History::visit(const Location& location) {
+  if (location != current_) {
+    if (current_) behind_.push_back(*current_);
     if (behind_.size() > kMostStops) behind_.erase(behind_.begin());
     ahead_.clear();
   }
-  current_ = std::move(stop);
+  current_ = location;
   refresh();
 }
 
 void History::forget(int document) {
-  if (current_.document == document) current_ = {};
-  for (std::vector<Stop>* stops : {&behind_, &ahead_})
-    std::erase_if(*stops, [&](const Stop& stop) { return stop.document == document; });
+  if (current_ && current_->document == document) current_.reset();
+  for (std::vector<Location>* stops : {&behind_, &ahead_})
+    std::erase_if(*stops, [&](const Location& stop) { return stop.document == document; });
   refresh();
 }
 
@@ -47,17 +47,17 @@ void History::addButtons(QHBoxLayout* row) const {
   }
 }
 
-void History::step(std::vector<Stop>& from, std::vector<Stop>& to) {
-  to.push_back(std::exchange(current_, from.back()));
+void History::step(std::vector<Location>& from, std::vector<Location>& to) {
+  const Location next = from.back();
+  if (const auto left = std::exchange(current_, next)) to.push_back(*left);
   from.pop_back();
   refresh();
-  // A copy, since arriving replaces the stop.
-  Stop(current_).returnTo();
+  emit wanted(next);
 }
 
 void History::refresh() {
   // Forgetting a document can bring two visits to one place together.
-  for (std::vector<Stop>* stops : {&behind_, &ahead_}) {
+  for (std::vector<Location>* stops : {&behind_, &ahead_}) {
     while (!stops->empty() && stops->back() == current_) stops->pop_back();
   }
   back_->setEnabled(!behind_.empty());

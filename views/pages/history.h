@@ -1,8 +1,8 @@
 #pragma once
 
 #include <QObject>
-#include <functional>
-#include <string>
+
+#include "model/session/location.h"
 
 class QAction;
 class QHBoxLayout;
@@ -14,35 +14,29 @@ class History : public QObject {
   Q_OBJECT
 
 public:
-  struct Stop {
-    int document = 0;
-    /// Tells it from the document's other stops.
-    std::string name;
-    std::function<void()> returnTo;
-
-    bool operator==(const Stop& other) const { return document == other.document && name == other.name; }
-  };
-
   /// The keys work while `owner` is visible.
   explicit History(QWidget* owner);
 
-  void visit(Stop stop);
+  void visit(const Location& location);
   void forget(int document);
   void addButtons(QHBoxLayout* row) const;
   QAction* back() const { return back_; }
   QAction* forward() const { return forward_; }
 
+signals:
+  void wanted(const loupe::Location& location);
+
 private:
-  /// Makes the nearest stop of `from` the current one.
-  void step(std::vector<Stop>& from, std::vector<Stop>& to);
+  /// Makes the nearest of `from` the current one.
+  void step(std::vector<Location>& from, std::vector<Location>& to);
   void refresh();
 
   QAction* back_;
   QAction* forward_;
   /// The last of each is the nearest.
-  std::vector<Stop> behind_;
-  std::vector<Stop> ahead_;
-  Stop current_;
+  std::vector<Location> behind_;
+  std::vector<Location> ahead_;
+  std::optional<Location> current_;
 };
 
 }  // namespace loupe

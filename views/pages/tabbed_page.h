@@ -3,7 +3,7 @@
 #include <QWidget>
 #include <vector>
 
-#include "views/pages/view_name.h"
+#include "model/session/view_name.h"
 
 class QTabBar;
 

@@ -23,13 +23,13 @@ ExportOffer* offerTensor(QWidget* owner, const TensorState* state) {
     const Shape& shape = state->scanned().tensor().shape();
     return formatsOf(state->scanned(), {wholeRegion(shape), shape}, false);
   };
-  return new ExportOffer(owner, QObject::tr("Tensor"), prepare,
+  return new ExportOffer(owner, {QObject::tr("Tensor"), ""}, prepare,
                          [state] { return static_cast<bool>(state->subject); });
 }
 
 ExportOffer* offerSlice(QWidget* owner, const TensorState* state) {
   return new ExportOffer(
-      owner, QObject::tr("Slice"),
+      owner, {QObject::tr("Slice")},
       [state] { return formatsOf(state->scanned(), state->plane.slice(), state->plane.isTransposed()); },
       [state] {
         const Plane& plane = state->plane;

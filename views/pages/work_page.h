@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "views/pages/location.h"
+#include "model/session/location.h"
 
 namespace loupe {
 

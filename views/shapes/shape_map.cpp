@@ -28,10 +28,11 @@ QBrush unscannedBrush(const QPalette& palette) {
 ShapeMap::ShapeMap(Legend& legend, QWidget* parent)
     : GridMap(tr("Shapes by layer"), parent), legend_(legend) {}
 
-void ShapeMap::display(const LiveHealth& health, const std::vector<int>& tensors) {
+void ShapeMap::display(const LiveHealth& health, const TensorIds& tensors) {
   checkpoint_ = health.checkpoint();
   health_ = health.tensors();
-  tensors_ = tensors;
+  tensors_.resize(tensors.size());
+  std::ranges::transform(tensors, tensors_.begin(), positionOf);
   dtypeColours_ = DTypeColours(*checkpoint_);
   classifyShapes(health.examination()->grid);
   setGrid(restrictedTo(health.examination()->grid, tensors));
@@ -75,7 +76,7 @@ void ShapeMap::setShowsNe(bool showsNe) {
 
 std::optional<double> ShapeMap::measureOf(int tensor) const {
   if (colouring_ == Colouring::Size) return checkpoint_->tensors[tensor].bytes;
-  const auto& statistics = (*health_)[tensor].statistics;
+  const auto& statistics = (*health_)[TensorId(tensor)].statistics;
   if (colouring_ < Colouring::Size || !statistics) return std::nullopt;
   if (colouring_ == Colouring::Zeros)
     return 100.0 * statistics->zeros / std::max<int64_t>(statistics->count, 1);
@@ -122,7 +123,7 @@ std::vector<Legend::Entry> ShapeMap::legendEntries() const {
     addIfAny([&](int tensor) { return !measureOf(tensor); }, {unscannedBrush(palette())}, tr("not measured"));
   }
   for (const Severity severity : {Severity::Error, Severity::Warning}) {
-    addIfAny([&](int tensor) { return (*health_)[tensor].severity == severity; },
+    addIfAny([&](int tensor) { return (*health_)[TensorId(tensor)].severity == severity; },
              {Qt::NoBrush, theme::severityColour(severity, palette())}, qt(severityName(severity)));
   }
   return entries;
@@ -130,7 +131,7 @@ std::vector<Legend::Entry> ShapeMap::legendEntries() const {
 
 int ShapeMap::representativeOf(Items tensors) const {
   return std::ranges::max(tensors, {}, [&](int tensor) {
-    const auto severity = (*health_)[tensor].severity;
+    const auto severity = (*health_)[TensorId(tensor)].severity;
     return std::tuple(severity == Severity::Error, severity.has_value(), looks_[tensor].isOdd,
                       measureOf(tensor));
   });
@@ -150,7 +151,7 @@ QBrush ShapeMap::brushOf(int tensor) const {
 }
 
 Swatch ShapeMap::swatchOf(int tensor) const {
-  const auto severity = (*health_)[tensor].severity;
+  const auto severity = (*health_)[TensorId(tensor)].severity;
   return {brushOf(tensor),
           severity ? std::optional(theme::severityColour(*severity, palette())) : std::nullopt};
 }

@@ -16,7 +16,7 @@ public:
   explicit ShapeMap(Legend& legend, QWidget* parent = nullptr);
 
   /// The health must have its examination.
-  void display(const LiveHealth& health, const std::vector<int>& tensors);
+  void display(const LiveHealth& health, const TensorIds& tensors);
   void clear();
   /// Call it again when the health changes.
   void colourBy(Colouring colouring, const QString& title);
@@ -44,8 +44,8 @@ private:
   QBrush brushOf(int tensor) const;
 
   Legend& legend_;
-  std::shared_ptr<const Checkpoint> checkpoint_;
-  std::shared_ptr<const std::vector<TensorHealth>> health_;
+  CheckpointPtr checkpoint_;
+  std::shared_ptr<const PerTensor<TensorHealth>> health_;
   std::vector<int> tensors_;
   std::vector<Look> looks_;
   DTypeColours dtypeColours_;

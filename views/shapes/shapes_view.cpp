@@ -93,11 +93,11 @@ ShapesView::ShapesView(QWidget* parent)
   connect(order, &QComboBox::currentIndexChanged, this, [this](int index) { map_->setShowsNe(index == 1); });
   connect(map_, &TileMap::itemClicked, this, [this](int tensor) {
     const bool isOfValues = colouring_->currentIndex() > static_cast<int>(ShapeMap::Colouring::Size);
-    emit tensorWanted({tensor, isOfValues ? View::Slice : View::Shapes});
+    emit locationWanted({.view = isOfValues ? View::Slice : View::Shapes, .tensorId = TensorId(tensor)});
   });
 }
 
-void ShapesView::display(LiveHealth& health, const std::vector<int>& tensors) {
+void ShapesView::display(LiveHealth& health, const TensorIds& tensors) {
   health_ = &health;
   for (const auto& [line, facts] : {std::pair{sizes_, statedSizes(health.examination()->hyperparameters)},
                                     {vocabulary_, vocabularySizes(*health.examination())}}) {

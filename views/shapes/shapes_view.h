@@ -16,7 +16,7 @@ class ShapesView : public FileView {
 public:
   explicit ShapesView(QWidget* parent = nullptr);
 
-  void display(LiveHealth& health, const std::vector<int>& tensors) override;
+  void display(LiveHealth& health, const TensorIds& tensors) override;
   void follow() override;
   void suspend() override;
 

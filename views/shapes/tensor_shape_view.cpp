@@ -116,7 +116,7 @@ TensorShapeView::TensorShapeView(QWidget* parent)
   sheet->addStretch(1);
 }
 
-void TensorShapeView::setTensor(std::shared_ptr<const LiveHealth> health, int tensor) {
+void TensorShapeView::setTensor(std::shared_ptr<const LiveHealth> health, TensorId tensor) {
   suspend();
   health_ = std::move(health);
   tensor_ = tensor;

@@ -18,7 +18,7 @@ class TensorShapeView : public TensorView {
 public:
   explicit TensorShapeView(QWidget* parent = nullptr);
 
-  void setTensor(std::shared_ptr<const LiveHealth> health, int tensor);
+  void setTensor(std::shared_ptr<const LiveHealth> health, TensorId tensor);
   bool needsValues() const override { return false; }
   void display(const TensorState& state) override;
   void suspend() override;
@@ -30,7 +30,7 @@ private:
   TensorBox* box_;
   QLabel* axes_;
   std::shared_ptr<const LiveHealth> health_;
-  int tensor_ = 0;
+  TensorId tensor_{};
   QMetaObject::Connection following_;
 };
 

@@ -52,7 +52,7 @@ SliceView::SliceView(JobQueue& jobs, Panes panes, QWidget* parent)
   }
   if (panes != Panes::One) linkCanvases(panes_[0]->canvas(), panes_[1]->canvas(), canvas());
   readOut_->setObjectName("readOut");
-  offerSlice(this, &state_)->setNoun(panes == Panes::One ? tr("Slice") : tr("Slice of B − A"));
+  offerSlice(this, &state_)->setName({panes == Panes::One ? tr("Slice") : tr("Slice of B − A")});
   offerPicture(this, tr("Slice"), canvases);
   QVBoxLayout* column = flushColumn(this);
   QHBoxLayout* controls = addControlRow(column);
@@ -132,8 +132,9 @@ std::optional<Index> SliceView::visitedIndex() const {
       return state_.plane.indexOf(row, column);
   }
   if (viewport.request().patch == state_.plane.whole()) return std::nullopt;
-  return state_.plane.indexOf(static_cast<int64_t>(viewport.centre().y()),
-                              static_cast<int64_t>(viewport.centre().x()));
+  return state_.plane.indexOf(
+      std::clamp<int64_t>(static_cast<int64_t>(viewport.centre().y()), 0, state_.plane.rows() - 1),
+      std::clamp<int64_t>(static_cast<int64_t>(viewport.centre().x()), 0, state_.plane.columns() - 1));
 }
 
 std::optional<Index> SliceView::currentIndex() const {

@@ -32,7 +32,7 @@ public:
     flushColumn(this)->addWidget(pane_);
   }
 
-  void setTensor(std::shared_ptr<const Checkpoint> checkpoint, int tensor) {
+  void setTensor(CheckpointPtr checkpoint, TensorId tensor) {
     checkpoint_ = std::move(checkpoint);
     tensor_ = tensor;
   }
@@ -49,8 +49,8 @@ public:
 private:
   TimingView* view_;
   StatePane* pane_;
-  std::shared_ptr<const Checkpoint> checkpoint_;
-  int tensor_ = 0;
+  CheckpointPtr checkpoint_;
+  TensorId tensor_{};
 };
 
 TensorPage::TensorPage(Session& session, QWidget* parent)
@@ -83,7 +83,8 @@ TensorPage::TensorPage(Session& session, TensorHeader* header, TensorShapeView* 
     if (!showsRawBytes_) header_->setRemark(text);
   };
   connect(header_, &TensorHeader::codesToggled, this, [this] {
-    if (const Document* document = session_.find(selected_.first)) display(*document, selected_.second);
+    if (const Document* document = session_.find(selected_.document); document && selected_.tensorId)
+      display(*document, *selected_.tensorId);
   });
   connect(this, &ValuePage::scanStarted, this, [remark] { remark(tr("Scanning…")); });
   connect(this, &ValuePage::scanFailed, this, remark);
@@ -92,9 +93,9 @@ TensorPage::TensorPage(Session& session, TensorHeader* header, TensorShapeView* 
   });
 }
 
-void TensorPage::display(const Document& document, int tensor) {
+void TensorPage::display(const Document& document, TensorId tensor) {
   suspend();
-  selected_ = {document.id, tensor};
+  selected_ = {.document = document.id, .tensorId = tensor};
   const TensorInfo& selected = document.checkpoint->tensor(tensor);
   header_->offerCodes(selected.isPackedWeight());
   showsCodes_ = document.checkpoint->isShadowed(tensor);
@@ -106,13 +107,14 @@ void TensorPage::display(const Document& document, int tensor) {
   showsRawBytes_ = info.fault != nullptr;
   header_->setTensor(*document.checkpoint, info);
   setTopic(*this, qt(printable(info.name, 200)));
-  tensorOffer().setNoun(showsRawBytes_ ? tr("Raw Bytes") : tr("Tensor"));
+  tensorOffer().setName(showsRawBytes_ ? ExportName{tr("Raw Bytes")} : ExportName{tr("Tensor"), ""});
   copies_ = {{tr("Name"), qt(printable(info.name))}, {tr("Shape"), qt(bracketed(info.shape))}};
   header_->setRemark({});
   shape_->setTensor(document.health, tensor);
   timing_->setTensor(document.checkpoint, tensor);
   try {
-    present({session_.subject(valuesOrRawBytes(info), fmt::format("{}/{}", document.revision, tensor))});
+    present({session_.subject(valuesOrRawBytes(info),
+                              fmt::format("{}/{}", document.revision, positionOf(tensor)))});
     if (info.fault) header_->setRemark(tr("Raw bytes, not values: %1").arg(qt(info.fault->message)));
   } catch (const Error& error) {
     presentMessage({tr("The values cannot be read"), qt(error.what())});
@@ -120,7 +122,8 @@ void TensorPage::display(const Document& document, int tensor) {
 }
 
 void TensorPage::locate(const Location& location) {
-  if (location.tensor || location.rawCodes) header_->setWantsCodes(location.rawCodes);
+  // An index is of the weight or of its codes, whose shapes differ.
+  if (location.tensor || location.index || location.rawCodes) header_->setWantsCodes(location.rawCodes);
   ValuePage::locate(location);
 }
 
@@ -132,8 +135,9 @@ Location TensorPage::location() const {
 
 void TensorPage::suspend() {
   ValuePage::suspend();
-  shape_->setTensor(nullptr, 0);
-  timing_->setTensor(nullptr, 0);
+  selected_ = {};
+  shape_->setTensor(nullptr, {});
+  timing_->setTensor(nullptr, {});
 }
 
 }  // namespace loupe

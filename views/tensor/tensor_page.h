@@ -16,7 +16,7 @@ class TensorPage : public ValuePage {
 public:
   explicit TensorPage(Session& session, QWidget* parent = nullptr);
 
-  void display(const Document& document, int tensor);
+  void display(const Document& document, TensorId tensor);
   void suspend() override;
   void locate(const Location& location) override;
   Location location() const override;
@@ -29,7 +29,7 @@ private:
   TensorHeader* header_;
   TensorShapeView* shape_;
   Timing* timing_;
-  std::pair<int, int> selected_;  ///< the document and the tensor
+  Location selected_;
   bool showsRawBytes_ = false;
   bool showsCodes_ = false;
   Copies copies_;

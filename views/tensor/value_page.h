@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/session/job_queue.h"
-#include "views/pages/location.h"
+#include "model/session/location.h"
 #include "views/pages/tabbed_page.h"
 #include "views/pages/tensor_view.h"
 #include "views/widgets/state_pane.h"

@@ -20,7 +20,7 @@ public:
 signals:
   /// Null when the pointer is over none.
   void loadHovered(const loupe::TensorLoad* load);
-  void tensorActivated(int tensor);
+  void tensorActivated(TensorId tensor);
 
 protected:
   void paintEvent(QPaintEvent* event) override;

@@ -74,8 +74,7 @@ void TimingReport::addSection(QVBoxLayout* sheet, const char* title, const char*
   sheet->addWidget(section);
 }
 
-void TimingReport::setRuns(std::shared_ptr<const Checkpoint> checkpoint, std::vector<LoadRun> runs,
-                           size_t tensorsAskedFor) {
+void TimingReport::setRuns(CheckpointPtr checkpoint, std::vector<LoadRun> runs, size_t tensorsAskedFor) {
   checkpoint_ = std::move(checkpoint);
   runs_ = std::move(runs);
   std::ranges::reverse(runs_);
@@ -134,7 +133,7 @@ void TimingReport::describe(const LoadRun& run) {
 }
 
 TimingChart::Bar TimingReport::barOf(const TensorLoad& load) const {
-  return {qt(printable(checkpoint_->tensors[load.tensor].name, 300)), load.phases, load.bytes};
+  return {qt(printable(checkpoint_->tensor(load.tensor).name, 300)), load.phases, load.bytes};
 }
 
 }  // namespace loupe

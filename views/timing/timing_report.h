@@ -28,14 +28,13 @@ public:
   explicit TimingReport(QWidget* parent = nullptr);
 
   /// The runs are in order, and the last is the one in detail until another is clicked.
-  void setRuns(std::shared_ptr<const Checkpoint> checkpoint, std::vector<LoadRun> runs,
-               size_t tensorsAskedFor);
+  void setRuns(CheckpointPtr checkpoint, std::vector<LoadRun> runs, size_t tensorsAskedFor);
   void clear();
 
 signals:
   /// Nothing when the pointer is over none.
   void barHovered(const std::optional<loupe::TimingChart::Bar>& bar);
-  void tensorActivated(int tensor);
+  void tensorActivated(TensorId tensor);
 
 private:
   /// Adds a chart under a heading. Hiding the chart's parent hides both.
@@ -51,7 +50,7 @@ private:
   TimingChart* dtypeBars_;
   TimingChart* tensorBars_;
 
-  std::shared_ptr<const Checkpoint> checkpoint_;
+  CheckpointPtr checkpoint_;
   std::vector<LoadRun> runs_;  ///< the newest first
   size_t tensorsAskedFor_ = 0;
   std::vector<TensorLoad> slowest_;

@@ -22,13 +22,13 @@ constexpr size_t kRunsShown = 6;
 constexpr size_t kRunsKept = 200;
 
 /// A load reads a packed weight's parts as they are stored.
-std::vector<int> storedTensorsOf(const Checkpoint& model, const std::vector<int>& tensors) {
+TensorIds storedTensorsOf(const Checkpoint& model, const TensorIds& tensors) {
   if (!model.stored) return tensors;
-  const std::set<int> wanted(tensors.begin(), tensors.end());
-  std::vector<int> stored = model.stored->allTensors();
-  std::erase_if(stored, [&](int each) {
-    const int number = model.numbersOfStored[each];
-    return !wanted.contains(number) && !wanted.contains(model.tensor(number).owner.value_or(number));
+  const std::set<TensorId> wanted(tensors.begin(), tensors.end());
+  TensorIds stored = model.stored->allTensors();
+  std::erase_if(stored, [&](TensorId each) {
+    const TensorId id = model.idsOfStored[each];
+    return !wanted.contains(id) && !wanted.contains(model.tensor(id).owner.value_or(id));
   });
   return stored;
 }
@@ -81,14 +81,14 @@ TimingView::TimingView(JobQueue& jobs, QWidget* parent)
   for (QComboBox* box : {io_, cache_}) connect(box, &QComboBox::currentIndexChanged, this, followSettings);
   connect(threads_, &QSpinBox::valueChanged, this, followSettings);
   connect(convert_, &QCheckBox::toggled, this, followSettings);
-  connect(report_, &TimingReport::tensorActivated, this, [this](int tensor) {
-    const int number = model_->stored ? model_->numbersOfStored[tensor] : tensor;
-    emit tensorActivated(model_->tensor(number).owner.value_or(number));
+  connect(report_, &TimingReport::tensorActivated, this, [this](TensorId tensor) {
+    const TensorId id = model_->stored ? model_->idsOfStored[tensor] : tensor;
+    emit tensorActivated(model_->tensor(id).owner.value_or(id));
   });
   connect(report_, &TimingReport::barHovered, this, &TimingView::readOut);
 }
 
-void TimingView::display(std::shared_ptr<const Checkpoint> checkpoint, const std::vector<int>& tensors) {
+void TimingView::display(CheckpointPtr checkpoint, const TensorIds& tensors) {
   suspend();
   checkpoint_ = checkpoint->stored ? checkpoint->stored : checkpoint;
   tensors_ = storedTensorsOf(*checkpoint, tensors);

@@ -23,16 +23,16 @@ public:
   explicit TimingView(JobQueue& jobs, QWidget* parent = nullptr);
 
   /// Shows the earlier runs of these tensors, or measures a first one.
-  void display(std::shared_ptr<const Checkpoint> checkpoint, const std::vector<int>& tensors);
+  void display(CheckpointPtr checkpoint, const TensorIds& tensors);
   void suspend();
 
 signals:
-  void tensorActivated(int tensor);
+  void tensorActivated(TensorId tensor);
 
 private:
   struct Record {
     std::weak_ptr<const Checkpoint> checkpoint;
-    std::vector<int> tensors;
+    TensorIds tensors;
     LoadRun run;
   };
 
@@ -52,10 +52,10 @@ private:
   StatePane* pane_;
   TextLine* readOut_;
 
-  std::shared_ptr<const Checkpoint> model_;
+  CheckpointPtr model_;
   /// As stored.
-  std::shared_ptr<const Checkpoint> checkpoint_;
-  std::vector<int> tensors_;
+  CheckpointPtr checkpoint_;
+  TensorIds tensors_;
   std::deque<Record> history_;
   JobSlot loading_;
 };

@@ -5,8 +5,6 @@
 namespace loupe {
 namespace {
 
-using Kind = Outline::Kind;
-
 constexpr size_t kFewTensors = 24;
 constexpr int kFewGroups = 8;
 constexpr size_t kMostKeptUnfolded = 500;
@@ -20,17 +18,17 @@ Folding::Folding(const Session& session, const TreeModel* model, QTreeView* tree
 
 void Folding::note(const QModelIndex& row) {
   if (model_->rowCount(row) == 0 || !tree_->isExpanded(row) || unfolded_.size() > kMostKeptUnfolded) return;
-  unfolded_.push_back(model_->placeOf(row));
+  unfolded_.push_back(model_->locationOf(row));
   for (int child = 0; child < model_->rowCount(row); ++child) note(model_->index(child, 0, row));
 }
 
 void Folding::restore(const QModelIndex& file) {
   if (unfolded_.empty()) expandUsualRows(file);
-  for (const Place& place : std::exchange(unfolded_, {})) tree_->expand(model_->indexOf(place));
+  for (const Location& location : std::exchange(unfolded_, {})) tree_->expand(model_->indexOf(location));
 }
 
 void Folding::expandUsualRows(const QModelIndex& file) {
-  const Document* document = session_.find(model_->placeOf(file).document);
+  const Document* document = session_.find(model_->locationOf(file).document);
   if (!document || !document->checkpoint) return;
   tree_->expand(file);
   const QModelIndex tensors = model_->index(model_->rowCount(file) - 1, 0, file);
@@ -40,11 +38,10 @@ void Folding::expandUsualRows(const QModelIndex& file) {
   if (session_.documents().size() > 1) return;
   // Most models are a few names around one stack of layers, which is what people came to see.
   const auto holdsMost = [&](const QModelIndex& row) {
-    const Place place = model_->placeOf(row);
+    const Location location = model_->locationOf(row);
     const Outline& outline = *document->outline;
-    return place.kind == Kind::Group &&
-           3 * outline.summaryOf(*outline.find(place.kind, 0, place.name)).totals.tensors >
-               std::ssize(document->checkpoint->tensors);
+    return location.group.has_value() && 3 * outline.summaryOf(*outline.find(location)).totals.tensors >
+                                             std::ssize(document->checkpoint->tensors);
   };
   for (std::vector<QModelIndex> groups{tensors}; !groups.empty();) {
     const QModelIndex group = groups.back();
@@ -63,7 +60,7 @@ void Folding::expandPairsIn(const QModelIndex& group) {
   for (int row = 0; row < rows && std::cmp_less_equal(rows, kFewTensors); ++row) {
     const QModelIndex member = model_->index(row, 0, group);
     const auto isTensor = [&](int part) {
-      return model_->placeOf(model_->index(part, 0, member)).kind == Kind::Tensor;
+      return model_->locationOf(model_->index(part, 0, member)).tensor.has_value();
     };
     if (model_->rowCount(member) == 2 && isTensor(0) && isTensor(1)) tree_->expand(member);
   }

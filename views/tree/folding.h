@@ -24,7 +24,7 @@ private:
   const Session& session_;
   const TreeModel* model_;
   QTreeView* tree_;
-  std::vector<Place> unfolded_;
+  std::vector<Location> unfolded_;
 };
 
 }  // namespace loupe

@@ -17,25 +17,8 @@
 namespace loupe {
 namespace {
 
-using Kind = Outline::Kind;
-
 /// Expanding more would stall typing, and show more than anyone reads.
 constexpr int64_t kMostExpandedMatches = 3000;
-
-/// Numbers change when a file is rewritten, but names do not.
-Place sameNameIn(const Checkpoint& checkpoint, Place place) {
-  if (place.kind == Kind::Tensor) {
-    // A packed weight's codes may have its name.
-    const bool isKnown = place.item >= 0 && place.item < std::ssize(checkpoint.allWithExtras());
-    if (!isKnown || checkpoint.tensor(place.item).name != place.name)
-      place.item = checkpoint.findTensor(place.name).value_or(-1);
-  }
-  if (place.kind == Kind::Key) {
-    place.item = static_cast<int>(std::ranges::find(checkpoint.metadata, place.name, &MetadataEntry::key) -
-                                  checkpoint.metadata.begin());
-  }
-  return place;
-}
 
 }  // namespace
 
@@ -75,10 +58,15 @@ Navigator::Navigator(Session& session, QWidget* parent)
     fitColumns();
     expandAllIfFew();
     // A flat list has no groups.
-    flat&& place_.kind == Kind::Group ? select({place_.document, Kind::TensorSection}) : revealPlace();
+    if (flat && location_.group)
+      return select({.document = location_.document, .section = Location::Section::Tensors});
+    revealLocation();
   });
   connect(&tree_->columns(), &Columns::refitWanted, this, &Navigator::fitColumns);
-  connect(this, &Navigator::placeChanged, this, &Navigator::noteVisit);
+  connect(this, &Navigator::locationChanged, this, [this] {
+    if (location_.document != 0) history_->visit(location_);
+  });
+  connect(history_, &History::wanted, this, &Navigator::select);
   connect(model_, &TreeModel::aboutToFill, this, [this](int id) {
     rearranging_ = true;
     folding_->note(model_->indexOf({id}));
@@ -88,37 +76,38 @@ Navigator::Navigator(Session& session, QWidget* parent)
   for (const auto signal : {&Session::healthChanged, &Session::closed})
     connect(&session, signal, this, &Navigator::showHealth);
   connect(&session, &Session::superseded, this, [this](int id, int successor) {
-    if (place_.document == id) select({successor});
+    if (location_.document == id) select({successor});
   });
   connect(&session, &Session::closed, this, [this](int id) {
     history_->forget(id);
     if (session_.documents().empty()) filter_->clear();
     // The tree has moved its current row off the closed file, but not selected it.
-    select(place_.document == id ? model_->placeOf(model_->index(0, 0)) : Place(place_));
+    select(location_.document == id ? model_->locationOf(model_->index(0, 0)) : Location(location_));
   });
 }
 
-void Navigator::select(const Place& place) {
-  if (place.kind == Kind::Group) flat_->setChecked(false);
-  if (place.document != 0 && !model_->indexOf(place).isValid()) filter_->clear();
-  place_ = place;
-  revealPlace();
-  emit placeChanged();
+void Navigator::select(const Location& wanted) {
+  const Location location = nearestTo(wanted);
+  if (location.group) flat_->setChecked(false);
+  if (location.document != 0 && !model_->indexOf(location).isValid()) filter_->clear();
+  location_ = location;
+  revealLocation();
+  emit locationChanged();
 }
 
 void Navigator::showDocument(int id) {
   for (int row = 0; row < model_->rowCount() && filter_->text().isEmpty(); ++row) {
     const QModelIndex file = model_->index(row, 0);
-    tree_->setExpanded(file, model_->placeOf(file).document == id);
+    tree_->setExpanded(file, model_->locationOf(file).document == id);
   }
   select({id});
 }
 
-std::vector<Place> Navigator::selectedPlaces() const {
-  std::vector<Place> places;
+std::vector<Location> Navigator::selectedLocations() const {
+  std::vector<Location> locations;
   for (const QModelIndex& index : tree_->selectionModel()->selectedRows())
-    places.push_back(model_->placeOf(index));
-  return places;
+    locations.push_back(model_->locationOf(index));
+  return locations;
 }
 
 void Navigator::focusFilter() {
@@ -132,23 +121,17 @@ QWidget& Navigator::tree() const {
 
 void Navigator::follow(const QModelIndex& current) {
   if (rearranging_ || !current.isValid()) return;
-  place_ = model_->placeOf(current);
-  emit placeChanged();
+  location_ = model_->locationOf(current);
+  emit locationChanged();
 }
 
-void Navigator::noteVisit() {
-  if (place_.document == 0) return;
-  history_->visit({place_.document, fmt::format("{}{}", static_cast<int>(place_.kind), place_.name),
-                   [this, place = place_] { select(refound(place)); }});
-}
-
-/// The same name, or else its file. A file that is half written fails to open; the place waits for the next
-/// reload.
-Place Navigator::refound(const Place& place) const {
-  const Document& document = *session_.find(place.document);
-  if (!document.checkpoint) return place;
-  Place same = sameNameIn(*document.checkpoint, place);
-  return document.outline->find(same.kind, same.item, same.name) ? same : Place{place.document};
+/// The row of that name, or else its file. A file that is half written fails to open; the location waits for
+/// the next reload.
+Location Navigator::nearestTo(const Location& location) const {
+  const Document* document = session_.find(location.document);
+  if (!document || !document->checkpoint) return location;
+  const Outline::Node* node = document->outline->find(location);
+  return Outline::locationOf(node ? *node : document->outline->root(), location.document);
 }
 
 void Navigator::applyFilter() {
@@ -156,9 +139,9 @@ void Navigator::applyFilter() {
   model_->setFilter(filter_->text());
   for (int row = 0; row < model_->rowCount(); ++row) folding_->expandUsualRows(model_->index(row, 0));
   expandAllIfFew();
-  revealPlace();
+  revealLocation();
   // A group's page covers just the tensors that the filter shows.
-  if (place_.kind == Kind::Group || place_.kind == Kind::TensorSection) emit placeChanged();
+  if (location_.group || location_.section == Location::Section::Tensors) emit locationChanged();
 }
 
 void Navigator::showFilled(int document) {
@@ -166,10 +149,10 @@ void Navigator::showFilled(int document) {
   fitColumns();
   folding_->restore(model_->indexOf({document}));
   expandAllIfFew();
-  if (place_.document != document) return;
-  place_ = refound(place_);
-  revealPlace();
-  emit placeChanged();
+  if (location_.document != document) return;
+  location_ = nearestTo(location_);
+  revealLocation();
+  emit locationChanged();
 }
 
 void Navigator::showHealth() {
@@ -193,8 +176,8 @@ void Navigator::expandAllIfFew() {
     tree_->expandAll();
 }
 
-void Navigator::revealPlace() {
-  const QModelIndex index = model_->indexOf(place_);
+void Navigator::revealLocation() {
+  const QModelIndex index = model_->indexOf(location_);
   const QScopedValueRollback guard(rearranging_, true);
   tree_->selectionModel()->setCurrentIndex(index,
                                            QItemSelectionModel::ClearAndSelect | QItemSelectionModel::Rows);
@@ -204,11 +187,11 @@ void Navigator::revealPlace() {
 void Navigator::selectFirstMatch() {
   tree_->setFocus();
   if (filter_->text().isEmpty()) return;
-  for (const Kind wanted : {Kind::Tensor, Kind::Key}) {
+  for (const auto wanted : {&Location::tensor, &Location::key}) {
     for (QModelIndex index = model_->index(0, 0); index.isValid(); index = tree_->indexBelow(index)) {
-      const Place place = model_->placeOf(index);
-      if (place.kind == wanted) return select(place);
-      if (place.kind == Kind::Group) tree_->expand(index);
+      const Location location = model_->locationOf(index);
+      if (location.*wanted) return select(location);
+      if (location.group) tree_->expand(index);
     }
   }
 }

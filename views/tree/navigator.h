@@ -11,39 +11,38 @@ class CheckpointTree;
 class Folding;
 class History;
 
-/// The left side: the filter and the tree. It keeps the selected place through filtering and reloading.
+/// The left side: the filter and the tree. It keeps the selected location through filtering and reloading.
 class Navigator : public QWidget {
   Q_OBJECT
 
 public:
   explicit Navigator(Session& session, QWidget* parent = nullptr);
 
-  const Place& place() const { return place_; }
-  /// Clears the filter if it hides the place.
-  void select(const Place& place);
+  const Location& location() const { return location_; }
+  /// Clears the filter if it hides the location.
+  void select(const Location& wanted);
   /// Selects it, and folds the other files out of its way.
   void showDocument(int id);
   /// In the order in which they were selected.
-  std::vector<Place> selectedPlaces() const;
+  std::vector<Location> selectedLocations() const;
   void focusFilter();
   QWidget& tree() const;
   History& history() const { return *history_; }
   QAction* flatAction() const { return flat_; }
 
 signals:
-  /// The place has changed, or what is at it has.
-  void placeChanged();
+  /// The location has changed, or what is at it has.
+  void locationChanged();
 
 private:
   void follow(const QModelIndex& current);
-  void noteVisit();
-  Place refound(const Place& place) const;
+  Location nearestTo(const Location& location) const;
   void applyFilter();
   void showFilled(int document);
   void showHealth();
   void fitColumns();
   void expandAllIfFew();
-  void revealPlace();
+  void revealLocation();
   void selectFirstMatch();
 
   Session& session_;
@@ -53,8 +52,8 @@ private:
   Folding* folding_;
   QAction* flat_;
   History* history_;
-  Place place_;
-  /// While set, the tree's current row moves without the user having chosen a place.
+  Location location_;
+  /// While set, the tree's current row moves without the user having chosen a location.
   bool rearranging_ = false;
 };
 

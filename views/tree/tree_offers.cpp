@@ -11,23 +11,23 @@
 namespace loupe {
 namespace {
 
-using Kind = Outline::Kind;
-
 /// Its whole text, or as much of a list as a cell of a spreadsheet holds.
 QString valueText(const MetadataValue& value) {
   const auto* text = std::get_if<std::string>(&value);
   return qt(text ? printableLines(*text) : summaryText(value, kLongestWholeText));
 }
 
-Copies copiesOf(const QTreeView& tree, const Place& place, const Document& document) {
-  if (place.name.empty()) return {{QObject::tr("Path"), qt(printable(document.path))}};
-  Copies copies{{QObject::tr("Name"), qt(printable(place.name))}};
-  if (place.kind == Kind::Key) {
-    copies.push_back({QObject::tr("Value"), valueText(document.checkpoint->metadata[place.item].value)});
+Copies copiesOf(const QTreeView& tree, const Location& location, const Document& document) {
+  const auto& name = location.tensor ? location.tensor : location.key ? location.key : location.group;
+  if (!name) return {{QObject::tr("Path"), qt(printable(document.path))}};
+  Copies copies{{QObject::tr("Name"), qt(printable(*name))}};
+  if (location.keyNumber) {
+    copies.push_back(
+        {QObject::tr("Value"), valueText(document.checkpoint->metadata[*location.keyNumber].value)});
     return copies;
   }
-  if (place.kind == Kind::Tensor) {
-    const Shape& shape = document.checkpoint->tensor(place.item).shape;
+  if (location.tensorId) {
+    const Shape& shape = document.checkpoint->tensor(*location.tensorId).shape;
     copies.push_back({QObject::tr("Shape"), qt(bracketed(shape))});
     copies.push_back({"ne", qt(bracketed(ggmlOrder(shape)))});
   }
@@ -40,8 +40,11 @@ void gatherTensors(const TreeModel& model, const QModelIndex& parent, std::vecto
   for (int row = 0; row < model.rowCount(parent); ++row) {
     const QModelIndex index = model.index(row, 0, parent);
     // A packed weight's parts would count its bytes twice.
-    model.placeOf(index).kind == Kind::Tensor ? tensors.push_back(index)
-                                              : gatherTensors(model, index, tensors);
+    if (model.locationOf(index).tensor) {
+      tensors.push_back(index);
+    } else {
+      gatherTensors(model, index, tensors);
+    }
   }
 }
 
@@ -61,8 +64,12 @@ ExportFormats tableOf(const QTreeView& tree, const TreeModel& model, const Docum
     headings << QObject::tr("File");
     QStringList& cells = columns.emplace_back();
     for (const QModelIndex& tensor : tensors)
-      cells << qt(printable(checkpoint.files[checkpoint.tensor(model.placeOf(tensor).item).file].path))
-                   .section('/', -1);
+      cells
+          << qt(printable(
+                    checkpoint
+                        .files[checkpoint.tensor(model.locationOf(tensor).tensorId.value_or(TensorId())).file]
+                        .path))
+                 .section('/', -1);
   }
   return {csvTable(headings, static_cast<int>(tensors.size()),
                    [columns](int row, int column) { return columns[column][row]; })};
@@ -71,13 +78,13 @@ ExportFormats tableOf(const QTreeView& tree, const TreeModel& model, const Docum
 }  // namespace
 
 void offerTree(QTreeView* tree, const TreeModel* model, const Session* session) {
-  const auto current = [=] { return model->placeOf(tree->currentIndex()); };
+  const auto current = [=] { return model->locationOf(tree->currentIndex()); };
   new CopyOffer(tree, [=] {
     const Document* document = session->find(current().document);
     return document ? copiesOf(*tree, current(), *document) : Copies();
   });
   new ExportOffer(
-      tree, QObject::tr("Table of Tensors"),
+      tree, {QObject::tr("Table of Tensors"), "tensors"},
       [=] {
         const Document* document = session->find(current().document);
         return document && document->checkpoint ? tableOf(*tree, *model, *document) : ExportFormats();

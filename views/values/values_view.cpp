@@ -94,6 +94,7 @@ ValuesView::ValuesView(JobQueue& jobs, QWidget* parent)
     grid_->selectRow(grid_->currentIndex().row());
     copySelection();
   });
+  for (QAction* action : grid_->actions()) action->setProperty(kCopiesProperty, true);
   new CopyOffer(grid_, [this] {
     const std::optional<Index> index = currentIndex();
     if (!index) return Copies();
@@ -132,7 +133,7 @@ ValuesView::ValuesView(JobQueue& jobs, QWidget* parent)
 void ValuesView::display(const TensorState& state) {
   if (state.subject == state_.subject && state.plane == state_.plane) return;
   state_ = state;
-  sliceOffer_->setNoun(state.partner ? tr("Slice of B − A") : tr("Slice"));
+  sliceOffer_->setName({state.partner ? tr("Slice of B − A") : tr("Slice")});
   const auto widthFor = [&](const CachedTensor& side) {
     return side ? fontMetrics().horizontalAdvance(widestText(side.tensor().layout())) : 0;
   };

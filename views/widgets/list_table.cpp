@@ -28,7 +28,7 @@ ListTable::ListTable(const QString& title, const QStringList& headings, QWidget*
   horizontalHeader()->setDefaultAlignment(Qt::AlignLeft);
   setAccessibleName(title);
   offerCellAndRow(this);
-  new ExportOffer(this, tr("Table of %1").arg(title), [this] { return exported(); });
+  new ExportOffer(this, {tr("Table of %1").arg(title), title}, [this] { return exported(); });
 }
 
 void ListTable::setRows(int64_t count, TableModel::CellAt cellAt) {

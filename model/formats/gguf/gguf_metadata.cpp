@@ -48,6 +48,7 @@ public:
   }
 
   int64_t size() const override { return size_; }
+  std::string_view itemType() const override { return type_.name; }
 
   MetadataValue at(int64_t index) const override {
     const size_t start = type_.bytes > 0 ? index * type_.bytes : starts_[index];
@@ -134,7 +135,11 @@ private:
 void readGgufMetadata(GgufCursor& cursor, uint64_t count, Checkpoint& checkpoint) {
   limits::kMetadataKeys.enforce(count);
   MetadataReader reader(cursor);
-  for (uint64_t i = 0; i < count; ++i) checkpoint.metadata.push_back(reader.readEntry());
+  for (uint64_t i = 0; i < count; ++i) {
+    const int64_t start = cursor.position();
+    MetadataEntry& entry = checkpoint.metadata.emplace_back(reader.readEntry());
+    entry.storedAt = {start, cursor.position()};
+  }
   if (reader.sawNestedArrays()) {
     checkpoint.findings.push_back(
         {codes::kGgmlRefuses, "the metadata has nested arrays, which ggml refuses"});

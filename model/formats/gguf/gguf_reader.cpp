@@ -13,9 +13,8 @@ namespace {
 
 constexpr int64_t kDefaultAlignment = 32;
 
-void noteGgmlRefuses(Checkpoint& checkpoint, std::string_view what, std::optional<std::string> tensor = {}) {
-  checkpoint.findings.push_back(
-      {codes::kGgmlRefuses, fmt::format("a stock ggml refuses {}", what), std::move(tensor)});
+void noteGgmlRefuses(Checkpoint& checkpoint, std::string_view what) {
+  checkpoint.findings.push_back({codes::kGgmlRefuses, fmt::format("a stock ggml refuses {}", what)});
 }
 
 GgufCursor readPreamble(const Buffer& file, Checkpoint& checkpoint) {
@@ -79,12 +78,16 @@ void placeTensors(Checkpoint& checkpoint, int64_t headerBytes, int64_t alignment
 void noteOddTensors(Checkpoint& checkpoint) {
   constexpr std::array kSwappedByGgml{DType::Q4_0, DType::Q8_0, DType::Q4_K, DType::Q6_K, DType::MXFP4};
   for (const TensorInfo& tensor : checkpoint.tensors) {
-    if (tensor.shape.size() > 4) noteGgmlRefuses(checkpoint, "more than four dimensions", tensor.name);
-    if (tensor.name.size() > 63) noteGgmlRefuses(checkpoint, "names longer than 63 bytes", tensor.name);
+    if (tensor.shape.size() > 4)
+      checkpoint.findings.push_back(
+          {codes::kGgmlRefuses.because(4), "a stock ggml refuses more than four dimensions", tensor.name});
+    if (tensor.name.size() > 63)
+      checkpoint.findings.push_back(
+          {codes::kGgmlRefuses.because(63), "a stock ggml refuses names longer than 63 bytes", tensor.name});
     if (tensor.bigEndian && traitsOf(tensor.dtype).hasBlocks() &&
         std::ranges::count(kSwappedByGgml, tensor.dtype) == 0) {
       checkpoint.findings.push_back(
-          {codes::kAssumedByteOrder,
+          {codes::kAssumedByteOrder.because(tensor.dtype),
            fmt::format("ggml defines no big-endian {}; its wide fields are assumed to be swapped",
                        tensor.dtypeName()),
            tensor.name});

@@ -58,11 +58,12 @@ void leaveUnknown(TensorInfo& tensor, uint32_t id, Room room) {
   const DType upstream = dtypeWithGgmlId(id);
   tensor.unknownTypeName = fmt::format("TYPE_{}", id);
   tensor.bytes = tensor.count() > 0 ? room.bytes : 0;
-  tensor.setFault(codes::kUnknownType, upstream == DType::Unknown
-                                           ? fmt::format("the ggml type id {} is not known", id)
-                                           : fmt::format("the type id {} means {} in ggml, but this file "
-                                                         "gives it another size; a fork may have written it",
-                                                         id, traitsOf(upstream).name));
+  tensor.setFault(codes::kUnknownType.because(upstream),
+                  upstream == DType::Unknown
+                      ? fmt::format("the ggml type id {} is not known", id)
+                      : fmt::format("the type id {} means {} in ggml, but this file "
+                                    "gives it another size; a fork may have written it",
+                                    id, traitsOf(upstream).name));
 }
 
 void assignType(TensorInfo& tensor, DType dtype) {

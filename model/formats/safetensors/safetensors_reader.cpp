@@ -40,7 +40,8 @@ void readDType(JsonValue entry, TensorInfo& tensor) {
     return;
   }
   tensor.unknownTypeName = printable(name, 64);
-  tensor.setFault(codes::kUnknownType, fmt::format("the dtype {} is not known", tensor.unknownTypeName));
+  tensor.setFault(codes::kUnknownType.because(name),
+                  fmt::format("the dtype {} is not known", tensor.unknownTypeName));
 }
 
 void checkSize(TensorInfo& tensor, int64_t storedBytes) {

@@ -122,7 +122,7 @@ private slots:
         ui.find<LayerMap>().grab(ui.find<LayerMap>().rectOf(1).adjusted(5, 5, -5, -5)).toImage().pixel(0, 0) &
             RGB_MASK,
         ColourScale::kNan & RGB_MASK);
-    ui.goTo({"l.1.w", View::Slice});
+    ui.goTo({.tensor = "l.1.w", .view = View::Slice});
     ui.settle();
     ui.find<ValuePage>().goTo({599, 799});
     ui.window().workspace().page().showTab(1);
@@ -140,7 +140,7 @@ private slots:
       return ui.find<QTreeView>().currentIndex().siblingAtColumn(PairsModel::kNameB).data(Qt::EditRole);
     };
     QCOMPARE(nameAfter("Next Difference"), "l.1.w");
-    ui.goTo({"l.0.w"});
+    ui.goTo({.tensor = "l.0.w"});
     QCOMPARE(nameAfter("Next Marked"), "new");
   }
 

@@ -25,7 +25,7 @@ class DebuggingTest : public QObject {
 
   static const Document& documentOf(WindowDriver& ui) { return *ui.window().session().documents().front(); }
   static int numberOf(WindowDriver& ui, const char* name) {
-    return documentOf(ui).checkpoint->findTensor(name).value_or(-1);
+    return positionOf(documentOf(ui).checkpoint->findTensor(name).value_or(TensorId(-1)));
   }
 
 private slots:
@@ -136,7 +136,7 @@ private slots:
     const std::string whole = ggufFile({}, {{"cut", 8, {64, 3}, std::string(204, 0)}});
     const Folder folder;
     WindowDriver ui({folder.write("m.gguf", whole.substr(0, whole.size() - 100))});
-    ui.goTo({"cut", View::Shapes});
+    ui.goTo({.tensor = "cut", .view = View::Shapes});
     ui.settle();
     QVERIFY(ui.richText("axes").contains("3 shape[0] ne[1] 64 68") &&
             ui.richText("axes").contains("A row is 2 blocks"));

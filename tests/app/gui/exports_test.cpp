@@ -90,8 +90,9 @@ private slots:
     const auto write = [&](const char* name, float value) {
       return QString(folder_.write(name, safetensorsFile({{"w", "F32", {1}, bytesOf(value)}})).c_str());
     };
-    ui.window().opener().open(
-        {{write("a.safetensors", 1), write("b.safetensors", 1.015625F)}, true, {"w", View::Histogram}});
+    ui.window().opener().open({{write("a.safetensors", 1), write("b.safetensors", 1.015625F)},
+                               true,
+                               {.tensor = "w", .view = View::Histogram}});
     ui.settle();
     auto& pairs = ui.find<QTreeView>();
     QVERIFY(ui.copy(pairs, "Row").contains("\t0.015625\t"));
@@ -103,9 +104,12 @@ private slots:
 
   void eachPictureExports() {
     WindowDriver ui({model_});
-    const std::vector<Location> places{{.view = View::Overview},  {.view = View::Shapes},
-                                       {.view = View::Timing},    {"=1+1", View::Slice},
-                                       {"=1+1", View::Histogram}, {"=1+1", View::Shapes}};
+    const std::vector<Location> places{{.view = View::Overview},
+                                       {.view = View::Shapes},
+                                       {.view = View::Timing},
+                                       {.tensor = "=1+1", .view = View::Slice},
+                                       {.tensor = "=1+1", .view = View::Histogram},
+                                       {.tensor = "=1+1", .view = View::Shapes}};
     for (const Location& place : places) {
       ui.goTo(place);
       ui.settle();
@@ -121,7 +125,7 @@ private slots:
 
   void aNameFromTheFileDoesNotChooseTheFolder() {
     WindowDriver ui({model_});
-    ui.goTo({"../up"});
+    ui.goTo({.tensor = "../up"});
     ui.choose(ui.find<QTreeView>(), "Export Tensor…");
     auto& dialog = ui.find<QFileDialog>();
     QCOMPARE(dialog.selectedFiles().front(), dialog.directory().filePath("up.npy"));
@@ -129,7 +133,7 @@ private slots:
 
   void aNameWithDotsStillGetsItsSuffix() {
     WindowDriver ui({model_});
-    ui.goTo({"=1+1"});
+    ui.goTo({.tensor = "=1+1"});
     for (int time = 0; time < 2; ++time) {
       ui.choose(ui.find<QTreeView>(), "Export Tensor…");
       ui.saveAs(folder_.path("k.v1"));
@@ -141,7 +145,7 @@ private slots:
 
   void aRightClickWaitsForTheValueUnderIt() {
     WindowDriver ui({model_});
-    ui.goTo({"=1+1", View::Slice});
+    ui.goTo({.tensor = "=1+1", .view = View::Slice});
     ui.settle();
     auto& canvas = ui.find<SliceCanvas>();
     canvas.pinCell(1, 2);
@@ -156,7 +160,7 @@ private slots:
     const std::string cut = folder_.write("cut.gguf", "GG");
     std::filesystem::create_symlink(cut, folder_.path("link.npy"));
     WindowDriver ui({cut, model_});
-    ui.goTo({"=1+1"});
+    ui.goTo({.tensor = "=1+1"});
     QCOMPARE(exported(ui, ui.find<QTreeView>(), "Tensor", "link.npy"), "GG");
     QVERIFY(ui.find<QMessageBox>().text().contains("never overwritten"));
   }

@@ -34,7 +34,7 @@ void tourViews(WindowDriver& ui, const std::function<void()>& visit) {
     open({{gguf}, false, {.view = view}});
   open({{gguf}, false, {.key = "general.architecture"}});
   for (const View view : {View::Slice, View::Histogram, View::Values, View::Shapes, View::Timing})
-    open({{fixturePath("dtypes.safetensors").c_str()}, false, {"F32", view}});
+    open({{fixturePath("dtypes.safetensors").c_str()}, false, {.tensor = "F32", .view = view}});
   open({Samples::pair(), true});
   for (size_t tab = 0; tab < 6; ++tab) {
     ui.window().workspace().page().showTab(tab);
@@ -120,7 +120,7 @@ private slots:
     const Folder folder;
     WindowDriver ui(
         {fixturePath("blocks.gguf"), folder.write("other.safetensors", safetensorsFile({{"w"}}))});
-    for (const char* name : {"Q4_K", "w", "Q4_K", "Q6_K"}) ui.goTo({name});
+    for (const char* name : {"Q4_K", "w", "Q4_K", "Q6_K"}) ui.goTo({.tensor = name});
     const History& history = ui.window().workspace().page().history();
     const auto after = [&](QAction* action) {
       action->trigger();
@@ -132,7 +132,7 @@ private slots:
     ui.window().session().close(ui.window().session().documents().back()->id);
     QCOMPARE(after(history.forward()), "Q6_K");
     QCOMPARE(after(history.back()), "Q4_K");
-    ui.goTo({"Q8_0"});
+    ui.goTo({.tensor = "Q8_0"});
     QVERIFY(!history.forward()->isEnabled());
     QCOMPARE(after(history.back()), "Q4_K");
     history.back()->trigger();
@@ -203,7 +203,7 @@ private slots:
     ui.trigger("Between the List and the View");
     ui.press(*ui.window().focusWidget(), Qt::Key_Return);
     QCOMPARE(ui.line("name"), "odd");
-    ui.goTo({"w", View::Values});
+    ui.goTo({.tensor = "w", .view = View::Values});
     ui.settle();
     ui.find<QTreeView>().setFocus();
     ui.trigger("Between the List and the View");
@@ -223,7 +223,7 @@ private slots:
   void keysMoveTheDividers() {
     WindowDriver ui({fixturePath("blocks.gguf")});
     ui.window().resize(2000, 900);
-    ui.goTo({"Q4_K", View::Values});
+    ui.goTo({.tensor = "Q4_K", .view = View::Values});
     const auto& tree = ui.find<QTreeView>();
     const int before = tree.width();
     ui.trigger("Enlarge This Pane");

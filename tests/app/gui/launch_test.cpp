@@ -7,6 +7,7 @@
 #include <QTreeView>
 
 #include "app/gui/hand_over.h"
+#include "app/gui/path_argument.h"
 #include "tests/support/window_driver.h"
 
 namespace loupe::test {
@@ -61,7 +62,8 @@ private slots:
     QVERIFY(errorOf([] { Request::from({"--key=a", "--tensor=b"}); }).contains("does not go with"));
     const Request hostile{{"/a\x1B[2J\n"}};
     QVERIFY(!hostile.command().contains('\x1B'));
-    QCOMPARE(Request::from(wordsOf(hostile.command())).paths, hostile.paths);
+    QCOMPARE(pathOf(Request::from(wordsOf(hostile.command())).paths.value(0)),
+             hostile.paths.front().toStdString());
   }
 
   void theCopiedCommandReopensTheView() {
@@ -81,7 +83,7 @@ private slots:
         {Samples::pair(),
          true,
          {.tensor = "model.norm.weight", .view = View::Histogram, .against = "blk.0.attn_norm.weight"}},
-        {Samples::pair(), true, {"model.norm.weight", View::Histogram}}};
+        {Samples::pair(), true, {.tensor = "model.norm.weight", .view = View::Histogram}}};
     for (const Request& request : requests) {
       WindowDriver ui({fixturePath("blocks.gguf")});
       ui.window().opener().open(request);
@@ -104,7 +106,7 @@ private slots:
   void aCommandWithNoPlaneMeansTheUsualOne() {
     WindowDriver ui({model_});
     ui.goTo({.view = View::Slice, .plane = "columns,rows,1"});
-    ui.goTo({"-it's $x\\n"});
+    ui.goTo({.tensor = "-it's $x\\n"});
     QCOMPARE(ui.window().opener().currentRequest().value_or(Request()).location.plane, std::nullopt);
   }
 

@@ -122,7 +122,7 @@ private slots:
       QCOMPARE(controlOf<QCheckBox>(ui, key).isChecked(), isOn);
     QCOMPARE(controlOf<QSpinBox>(ui, "timing/threads").value(), 3);
 
-    ui.window().opener().open({{model_.c_str()}, false, {"Q4_K"}});
+    ui.window().opener().open({{model_.c_str()}, false, {.tensor = "Q4_K"}});
     ui.settle();
     QCOMPARE(ui.find<HistogramChart>().histogram()->counts.size(), 64);
     QVERIFY(std::abs(shareOf(controlOf<QSplitter>(ui, "window/treeShare")) - 0.4) < 0.01);

@@ -185,7 +185,7 @@ private slots:
     const auto cutCellOf = [&](const char* name, float value) {
       WindowDriver ui(
           {folder.write(name, safetensorsFile({{"w", "F32", {2, 50}, bytesOf(std::vector(100, value))}}))});
-      ui.goTo({"w", View::Values});
+      ui.goTo({.tensor = "w", .view = View::Values});
       ui.settle();
       const auto& grid = ui.find<QTableView>();
       grid.viewport()->setFixedWidth(2 * grid.columnWidth(0) - 20);

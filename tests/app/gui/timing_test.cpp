@@ -51,7 +51,8 @@ private slots:
     ui.openTab("Timing");
     auto& timeline = ui.find<Timeline>();
     const auto profile = std::make_shared<LoadProfile>(LoadProfile{.threads = 2, .wallMilliseconds = 10});
-    profile->tensors = {{.tensor = 2, .thread = 1, .startMilliseconds = 5}, {.tensor = 0, .thread = 1}};
+    profile->tensors = {{.tensor = TensorId(2), .thread = 1, .startMilliseconds = 5},
+                        {.tensor = TensorId(0), .thread = 1}};
     profile->tensors[1].phases[Phase::Convert] = 3;
     profile->tensors[0].phases[Phase::Convert] = 4;
     timeline.setProfile(profile);
@@ -70,9 +71,9 @@ private slots:
     ui.openTab("Timing");
     auto& timeline = ui.find<Timeline>();
     const auto profile = std::make_shared<LoadProfile>(LoadProfile{.threads = 2, .wallMilliseconds = 10});
-    profile->tensors = {{.tensor = 0},
-                        {.tensor = 1, .thread = 1, .startMilliseconds = 1},
-                        {.tensor = 2, .thread = 1, .startMilliseconds = 5}};
+    profile->tensors = {{.tensor = TensorId(0)},
+                        {.tensor = TensorId(1), .thread = 1, .startMilliseconds = 1},
+                        {.tensor = TensorId(2), .thread = 1, .startMilliseconds = 5}};
     timeline.setProfile(profile);
     QStringList names;
     for (const Qt::Key key :

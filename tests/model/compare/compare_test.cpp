@@ -24,9 +24,9 @@ class CompareTest : public QObject {
 
   Comparison compare(const std::string& a, const std::string& b, const CompareOptions& options = {}) {
     const auto open = [&](const std::string& bytes) {
-      return std::make_shared<Checkpoint>(openCheckpoint(folder_.write(fmt::to_string(++files_), bytes)));
+      return openModel(folder_.write(fmt::to_string(++files_), bytes));
     };
-    Comparison comparison = pairCheckpoints({open(a), open(b)}, options, {});
+    Comparison comparison = pairModels({open(a), open(b)}, options, {});
     measureAll(comparison, {});
     return comparison;
   }
@@ -229,22 +229,21 @@ private slots:
       folder_.write(name + "/chat_template.jinja", name);
       folder_.write(name + "/tokenizer.json",
                     fmt::format("{}{}{}", R"({"model": {"vocab": {"x": 0, ")", name, R"(": 1}}})"));
-      return std::make_shared<Checkpoint>(
-          openCheckpoint(folder_.write(name + "/model.safetensors", safetensorsFile({{"w"}}))));
+      return openModel(folder_.write(name + "/model.safetensors", safetensorsFile({{"w"}})));
     };
-    const Comparison comparison = pairCheckpoints({model("base"), model("tuned")}, {}, {});
+    const Comparison comparison = pairModels({model("base"), model("tuned")}, {}, {});
     std::vector<std::string> keys;
-    keys.reserve(comparison.sideFiles.size());
-    for (const MetadataDifference& difference : comparison.sideFiles) keys.emplace_back(difference.key);
+    keys.reserve(comparison.sideFiles.keys.size());
+    for (const MetadataDifference& difference : comparison.sideFiles.keys) keys.push_back(difference.label());
     QCOMPARE(joined(keys, ", "), "config.json: rope.deep, chat_template.jinja, tokens");
-    QCOMPARE(diffLines(comparison.sideFiles.back(), 9).front().text, "1 of 2 items differs");
+    QCOMPARE(diffLines(comparison.sideFiles.keys.back(), 9).front().text, "1 of 2 items differs");
   }
 
   void aConfigComparesWithTheKeysThatItBecame() {
     folder_.write("source/config.json", R"({"model_type": "llama", "num_hidden_layers": 3, "hidden_size": 8,
                                             "vocab_size": 5, "rope_theta": 100000, "rms_norm_eps": 1e-5})");
     const auto open = [&](const char* name, const std::string& bytes) {
-      return std::make_shared<Checkpoint>(openCheckpoint(folder_.write(name, bytes)));
+      return openModel(folder_.write(name, bytes));
     };
     const auto source = open("source/model.safetensors", safetensorsFile({{"w"}}));
     const auto gguf =
@@ -257,12 +256,12 @@ private slots:
                       {{"w"}}));
     for (const size_t side : {kA, kB}) {
       const Comparison comparison =
-          pairCheckpoints(side == kA ? CheckpointPair{source, gguf} : CheckpointPair{gguf, source}, {}, {});
-      QCOMPARE(comparison.sideFiles.size(), 2U);
+          pairModels(side == kA ? ModelPair{source, gguf} : ModelPair{gguf, source}, {}, {});
+      QCOMPARE(comparison.sideFiles.keys.size(), 2U);
       const auto keys = comparison.differingKeys();
-      QCOMPARE(keys[0].key, "num_hidden_layers ↔ llama.block_count");
+      QCOMPARE(keys[0].label(), "num_hidden_layers ↔ llama.block_count");
       QCOMPARE(summaryText(*keys[0].values[side], 20), "3");
-      QCOMPARE(keys[1].key, "rope_theta ↔ llama.rope.freq_base");
+      QCOMPARE(keys[1].label(), "rope_theta ↔ llama.rope.freq_base");
       QCOMPARE(keys.size(), 3U);
       QCOMPARE(keys[2].key, "general.architecture");
       QCOMPARE(summaryText(*keys[1].values[side], 20), "100000");
@@ -285,7 +284,9 @@ private slots:
   void textsDifferByLinesAndArraysByEntries() {
     const auto linesOf = [](const MetadataValue& a, const MetadataValue& b) {
       std::string text;
-      for (const DiffLine& line : diffLines({"key", {&a, &b}}, 9)) text += line.sign + line.text + "|";
+      for (const DiffLine& line :
+           diffLines({"key", {std::make_shared<MetadataValue>(a), std::make_shared<MetadataValue>(b)}}, 9))
+        text += line.sign + line.text + "|";
       return text;
     };
     QCOMPARE(linesOf(std::string("a\nb\nc"), std::string("a\nc\nd")), " a|-b| c|+d|");

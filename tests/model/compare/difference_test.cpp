@@ -43,7 +43,7 @@ class DifferenceTest : public QObject {
                target);
       const std::array foundSums{found.sum, found.squares, found.squaresOfA, found.squaresOfB};
       for (size_t i = 0; i < sums.size(); ++i)
-        QVERIFY2(std::abs(foundSums[i] - sums[i]) < 1e-12 * sums[1], target);
+        QVERIFY2(abs(foundSums[i] - sums[i]) < 1e-12 * sums[1], target);
     });
   }
 

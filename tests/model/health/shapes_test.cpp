@@ -11,9 +11,7 @@ namespace loupe::test {
 class ShapesTest : public QObject {
   Q_OBJECT
 
-  static Examination examined(const std::string& path) {
-    return examine(std::make_shared<const Checkpoint>(openCheckpoint(path)));
-  }
+  static Examination examined(const std::string& path) { return examine(openModel(path)); }
 
   static Examination examinedAlone(const Weights& weights) {
     return examined(Folder().write("m.safetensors", weights.safetensors()));
@@ -111,7 +109,7 @@ private slots:
     const std::vector<int> experts = grid.stacks[0].rows[0].cells.at(10);
     QCOMPARE(experts.size(), 3U);
     QCOMPARE(grid.outside.at(0).role, "head.weight");
-    const LayerGrid part = restrictedTo(grid, experts);
+    const LayerGrid part = restrictedTo(grid, {TensorId(experts[0]), TensorId(experts[2])});
     QVERIFY(part.stacks.size() == 1 && part.stacks[0].layers == std::vector{10} && part.outside.empty());
   }
 
@@ -147,7 +145,7 @@ private slots:
 
   void adaptersFitInPeftAndKohyaNames() {
     const Folder folder;
-    const auto base = std::make_shared<Checkpoint>(openCheckpoint(writeLlama(folder, llamaWeights())));
+    const auto base = openModel(writeLlama(folder, llamaWeights()));
     const auto peft = loraOf({{"base_model.model.model.layers.0.self_attn.k_proj", {8, 16}},
                               {"base_model.model.model.layers.1.self_attn.k_proj", {16, 16}},
                               {"base_model.model.model.layers.9.self_attn.k_proj", {8, 16}}},
@@ -172,8 +170,7 @@ private slots:
         "lora.gguf", ggufFile({ggufString("general.architecture") + bytesOf(8) + ggufString("llama")},
                               {{"blk.1.attn_v.weight.lora_a", 0, {16, 2}, std::string(128, 1)},
                                {"blk.1.attn_v.weight.lora_b", 0, {2, 8}, std::string(64, 1)}}));
-    const AdapterFit fit = fitAdapter(
-        examined(lora), std::make_shared<Checkpoint>(openCheckpoint(writeLlama(folder, llamaWeights()))));
+    const AdapterFit fit = fitAdapter(examined(lora), openModel(writeLlama(folder, llamaWeights())));
     QCOMPARE(fit.headline(), "1 matched");
     QCOMPARE(fit.matches[0].baseName, "model.layers.1.self_attn.v_proj.weight");
   }
@@ -183,7 +180,7 @@ private slots:
                                  {"lora_unet_up_blocks_1_attentions_0_proj_in", {4, 4}}},
                                 true);
     const Weights base{{{"model.diffusion_model.input_blocks.1.1.proj_in.weight", {4, 4}}}};
-    QCOMPARE(codesOf(fitAdapter(examinedAlone(lora), examinedAlone(base).checkpoint).findings),
+    QCOMPARE(codesOf(fitAdapter(examinedAlone(lora), examinedAlone(base).model).findings),
              "adapter_untranslated");
   }
 };

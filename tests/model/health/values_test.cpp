@@ -11,7 +11,7 @@ class ValuesTest : public QObject {
   Q_OBJECT
 
   static std::vector<Finding> scanned(const std::string& path) {
-    const Examination model = examine(std::make_shared<const Checkpoint>(openCheckpoint(path)));
+    const Examination model = examine(openModel(path));
     std::vector<Finding> findings;
     checkValues(model, model.checkpoint->allTensors(), {}, [&](const CheckedTensor& tensor) {
       std::ranges::copy(tensor.findings, std::back_inserter(findings));

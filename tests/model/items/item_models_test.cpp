@@ -43,7 +43,7 @@ private slots:
     QTRY_COMPARE(outline(model),
                  "m.safetensors {Metadata (1) {author}, Tensors (4) {net.blk {2 {b, w}, 10.w}, out.w}}");
 
-    const QPersistentModelIndex tensor = model.indexOf({id, Outline::Kind::Tensor, 0});
+    const QPersistentModelIndex tensor = model.indexOf({.document = id, .tensorId = TensorId(0)});
     QStringList cells;
     for (int column = 1; column < model.columnCount(); ++column)
       cells << tensor.sibling(tensor.row(), column).data().toString();
@@ -57,7 +57,7 @@ private slots:
     QCOMPARE(outline(model), "m.safetensors {Tensors (2 of 4) {net.blk {2 {b, w}}}}");
     QVERIFY(!tensor.isValid());
     model.setFilter(".w");
-    const QPersistentModelIndex last = model.indexOf({id, Outline::Kind::Tensor, 3});
+    const QPersistentModelIndex last = model.indexOf({.document = id, .tensorId = TensorId(3)});
     model.setFlat(true);
     model.sort(static_cast<int>(SortKey::Size), Qt::DescendingOrder);
     QCOMPARE(outline(model), "m.safetensors {Tensors (3 of 4) {net.blk.10.w, net.blk.2.w, out.w}}");

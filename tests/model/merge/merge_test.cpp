@@ -19,16 +19,14 @@ class MergeTest : public QObject {
 
   using Values = std::vector<double>;
 
-  static std::shared_ptr<const Checkpoint> modelAt(const std::string& path) {
-    return unpacked(std::make_shared<Checkpoint>(openCheckpoint(path)));
-  }
+  static CheckpointPtr modelAt(const std::string& path) { return openModel(path)->unpacked(); }
 
   static MergeReport reportOn(const std::string& base, const std::string& merged,
                               const std::string& adapterPath) {
-    const Examination adapter = examine(modelAt(adapterPath));
-    Comparison comparison = pairCheckpoints({modelAt(base), modelAt(merged)}, {}, {});
+    const Examination adapter = examine(openModel(adapterPath));
+    Comparison comparison = pairModels({openModel(base), openModel(merged)}, {.unpacks = true}, {});
     measureAll(comparison, {});
-    return checkMerge(adapter, fitAdapter(adapter, comparison.checkpoints[kA]), comparison, {});
+    return checkMerge(adapter, fitAdapter(adapter, comparison.models[kA]), comparison, {});
   }
 
   static MergeReport reportOn(std::string_view dtype, std::string_view merged) {
@@ -152,10 +150,10 @@ private slots:
     const Folder folder;
     const std::vector<float> down{1, 2, 3, 4};
     const std::vector<float> up{1, 10};
-    const auto kohya = modelAt(folder.write(
+    const auto kohya = openModel(folder.write(
         "kohya", safetensorsFile({floats("m.lora_down.weight", {2, 2}, down),
                                   floats("m.lora_up.weight", {1, 2}, up), floats("m.alpha", {}, {1})})));
-    QCOMPARE(allValues(*tensorNamed(*kohya, "m.lora_update")), Values({15.5, 21}));
+    QCOMPARE(allValues(*tensorNamed(*kohya->unpacked(), "m.lora_update")), Values({15.5, 21}));
     QCOMPARE(measureUpdates(examine(kohya), nullptr, {}).front().update.value_or(0),
              std::hypot(15.5, 21) / std::sqrt(2));
 

@@ -23,13 +23,10 @@ class PackedWeightsTest : public QObject {
     return fixturePath(fmt::format("packed/{}/{}", scheme, name));
   }
 
-  static std::shared_ptr<const Checkpoint> modelAt(const std::string& path) {
-    return unpacked(std::make_shared<Checkpoint>(openCheckpoint(path)));
-  }
+  static CheckpointPtr modelAt(const std::string& path) { return openModel(path)->unpacked(); }
 
-  static std::shared_ptr<const Checkpoint> modelOf(const Folder& folder,
-                                                   const std::vector<StoredTensor>& tensors,
-                                                   std::string_view config = "") {
+  static CheckpointPtr modelOf(const Folder& folder, const std::vector<StoredTensor>& tensors,
+                               std::string_view config = "") {
     folder.write("config.json", fmt::format("{}{}}}}}", R"({"quantization_config":{)", config));
     return modelAt(folder.write("model.safetensors", safetensorsFile(tensors)));
   }
@@ -86,7 +83,7 @@ private slots:
       QVERIFY(std::ranges::none_of(model->tensors, &TensorInfo::isPackedWeight));
       QVERIFY2(noteOf(*model).startsWith("packed, not decoded") && noteOf(*model).contains("no config.json"),
                qPrintable(noteOf(*model)));
-      QCOMPARE(std::ranges::count(model->tensors, kCodesCaveat, &TensorInfo::caveat),
+      QCOMPARE(std::ranges::count(model->tensors, "packed, not decoded", &TensorInfo::caveat),
                std::ssize(model->findings));
     }
   }
@@ -145,7 +142,7 @@ private slots:
     folder.write("config.json", R"({"model_type":"llama","hidden_size":32,"intermediate_size":2})");
     const std::string name = "model.layers.0.mlp.up_proj.weight";
     const auto findingsFor = [&](int64_t rows) {
-      const auto model = modelAt(
+      const auto model = openModel(
           folder.write("model.safetensors",
                        safetensorsFile({{name + "_blocks", "U8", {rows, 1, 16}, std::string(16 * rows, 1)},
                                         {name + "_scales", "U8", {rows, 1}, std::string(rows, 120)}})));

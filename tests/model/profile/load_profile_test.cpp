@@ -25,7 +25,7 @@ class LoadProfileTest : public QObject {
     LoadProfile profile{.threads = static_cast<int>(tensors.size()), .cachedShare = cachedShare};
     profile.phases = profile.opening = timesOf({{Phase::Header, header}});
     for (int number = 0; const PhaseTimes& times : tensors) {
-      profile.tensors.push_back({number, 0, number, header, times});
+      profile.tensors.push_back({TensorId(number), 0, number, header, times});
       profile.phases += times;
       profile.wallMilliseconds = std::max(profile.wallMilliseconds, header + times.total());
       ++number;

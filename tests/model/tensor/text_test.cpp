@@ -2,6 +2,7 @@
 
 #include <QTest>
 
+#include "model/tensor/finding.h"
 #include "model/tensor/region.h"
 #include "tests/support/files.h"
 
@@ -11,6 +12,15 @@ class TextTest : public QObject {
   Q_OBJECT
 
 private slots:
+  void findingsGroupByTheirCauseAndNotTheirWords() {
+    const std::vector<Finding> findings{{codes::kTruncated.because(true), "one way", "a"},
+                                        {codes::kTruncated.because(false), "one way", "b"},
+                                        {codes::kTruncated.because(true), "another way", "c"}};
+    const std::vector<FindingGroup> groups = groupFindings(findings);
+    QCOMPARE(groups.size(), 2U);
+    QCOMPARE(groups.front().tensorsText(), "a and 1 more");
+  }
+
   void numbersSortByValue() {
     std::vector<std::string> names{"blk.10.a", "blk_x", "blk.2.b", "blk.2.a", "blk.02.a", "blk"};
     std::ranges::sort(names, naturalLess);

@@ -3,12 +3,17 @@
 #include <optional>
 #include <string>
 
-#include "views/pages/view_name.h"
+#include "model/session/view_name.h"
+#include "model/tensor/tensor_id.h"
 
 namespace loupe {
 
-/// Where to look within the open files, in the terms of the command line.
+/// Where the user is, or wants to be. The tree, links, Back and Forward, the sides of a comparison and the
+/// command line all say it this way. It goes by names, and so survives filtering, sorting and reloading.
 struct Location {
+  enum class Section : uint8_t { None, Metadata, Tensors };
+
+  int document = 0;  ///< 0 for none in particular
   std::optional<std::string> tensor;
   std::optional<View> view;
   std::optional<std::string> key;
@@ -23,6 +28,11 @@ struct Location {
   /// In a comparison of just two tensors, that of B.
   std::optional<std::string> against;
   bool rawCodes = false;
+  /// One of the two headings under a file.
+  Section section = Section::None;
+  /// These tell namesakes apart. Each counts only if it has the name, or if no name is given.
+  std::optional<TensorId> tensorId;
+  std::optional<int> keyNumber;
 
   bool operator==(const Location&) const = default;
   bool needsValues() const { return plane || index || (view && *view < View::Timing); }

@@ -1,0 +1,114 @@
+#include "model/compare/side_file_differences.h"
+
+#include <algorithm>
+
+#include "model/decode/derived_tensors.h"
+#include "model/tensor/text.h"
+
+namespace loupe {
+namespace {
+
+class TokenTexts final : public MetadataArray {
+public:
+  explicit TokenTexts(Tokenizer tokenizer) : tokenizer_(std::move(tokenizer)) {}
+
+  int64_t size() const override { return tokenizer_.size; }
+  MetadataValue at(int64_t index) const override { return tokenizer_.at(index).text; }
+
+private:
+  Tokenizer tokenizer_;
+};
+
+bool haveOneTokenizerFile(const ModelPair& models) {
+  bool same = false;
+  models[kA]->sideFiles().read("tokenizer.json", [&](std::string_view ofA) {
+    models[kB]->sideFiles().read("tokenizer.json", [&](std::string_view ofB) { same = ofA == ofB; });
+  });
+  return same;
+}
+
+/// `settingsOf` gives a model's Settings.
+void addDifferences(const ModelPair& models, std::string_view file, const auto& settingsOf,
+                    SideFileDifferences& found) {
+  const auto listOf = [&](size_t side) {
+    const auto entries = std::make_shared<std::vector<MetadataEntry>>();
+    for (auto& [key, value] : settingsOf(*models[side]))
+      entries->push_back({.key = key, .value = std::move(value)});
+    return entries;
+  };
+  for (MetadataDifference& difference : findMetadataDifferences({listOf(kA), listOf(kB)}))
+    found.keys.emplace_back(std::move(difference)).file = file;
+}
+
+void compareFiles(const ModelPair& models, bool withTokens, SideFileDifferences& found) {
+  for (const char* name : kSettingsFiles)
+    addDifferences(
+        models, name, [&](const Model& model) { return flattened(model.sideFiles().settings(name)); }, found);
+  const auto textsOf = [&](const Model& model) {
+    Settings texts;
+    model.sideFiles().read(kTemplateFile,
+                           [&](std::string_view text) { texts[kTemplateFile] = std::string(text); });
+    if (const auto tokenizer = withTokens ? model.tokenizer() : std::nullopt)
+      texts["tokens"] = std::make_shared<const TokenTexts>(*tokenizer);
+    return texts;
+  };
+  addDifferences(models, {}, textsOf, found);
+}
+
+/// What config.json states, and what a conversion made of it.
+void compareConverted(const ModelPair& models, size_t gguf, SideFileDifferences& found) {
+  const Hyperparameters& before = models[1 - gguf]->hyperparameters();
+  const Hyperparameters& after = models[gguf]->hyperparameters();
+  const auto add = [&](const auto& stated, const auto& converted) {
+    if (!stated) return;
+    MetadataDifference difference{.key = stated->source, .file = "config.json"};
+    difference.values[1 - gguf] = std::make_shared<MetadataValue>(Scalar(stated->value));
+    if (converted) {
+      found.convertedKeys.insert(difference.convertedKey = converted->source);
+      if (differenceOf(stated->value, converted->value) == 0) return;
+      difference.values[gguf] = std::make_shared<MetadataValue>(Scalar(converted->value));
+    }
+    if (std::ranges::count(found.keys, difference.label(), &MetadataDifference::label) == 0)
+      found.keys.push_back(std::move(difference));
+  };
+  // A GGUF leaves out the sizes that its tensors show.
+  for (int number = 0; number <= static_cast<int>(Size::Vocabulary) && !after.variesByLayer(); ++number) {
+    const auto size = static_cast<Size>(number);
+    if (const auto converted = after.size(size)) add(before.size(size), converted);
+  }
+  for (const Constant constant : {Constant::RopeBase, Constant::NormEpsilon})
+    add(before.constant(constant), after.constant(constant));
+}
+
+}  // namespace
+
+std::vector<Finding> SideFileDifferences::findings() const {
+  std::vector<Finding> both;
+  for (const size_t side : {kA, kB}) {
+    for (const Finding& fault : faults[side])
+      both.push_back({fault.code, fmt::format("in {}, {}", side == kA ? "A" : "B", fault.message)});
+  }
+  return both;
+}
+
+SideFileDifferences compareSideFiles(const ModelPair& models) {
+  SideFileDifferences found;
+  models[kA]->readSideFiles();
+  // Parsing a tokenizer takes longer than pairing, and most fine-tunes keep theirs.
+  const bool withTokens = !models[kA]->sideFiles().faults().empty() || !haveOneTokenizerFile(models);
+  if (withTokens) models[kB]->readSideFiles();
+  const std::array isGguf{models[kA]->stored()->isGguf(), models[kB]->stored()->isGguf()};
+  if (isGguf[kA] != isGguf[kB]) {
+    compareConverted(models, isGguf[kA] ? kA : kB, found);
+  } else {
+    compareFiles(models, withTokens, found);
+  }
+  for (const size_t side : {kA, kB}) {
+    found.faults[side] = models[side]->findingsOf(*models[side]->stored());
+    std::erase_if(found.faults[side],
+                  [](const Finding& finding) { return finding.code != codes::kBadSideFile; });
+  }
+  return found;
+}
+
+}  // namespace loupe

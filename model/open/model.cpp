@@ -1,0 +1,67 @@
+#include "model/open/model.h"
+
+#include "model/adapter/lora_updates.h"
+#include "model/formats/open_checkpoint.h"
+#include "model/formats/shard_set.h"
+#include "model/packing/unpacking.h"
+
+namespace loupe {
+
+Model::Model(Checkpoint stored, FileWatch watch, const Repository& repository)
+    : watch_(std::move(watch)),
+      sideFiles_(repository, watch_.paths()),
+      packedWeights_(findPackedWeights(stored, sideFiles_)) {
+  notePackedCodes(stored, packedWeights_);
+  stored_ = std::make_shared<const Checkpoint>(std::move(stored));
+}
+
+const Model::Logical& Model::logical() const {
+  return logical_.get([this]() -> Logical {
+    std::optional<Checkpoint> copy;
+    if (!packedWeights_.empty()) copy = withWeightsUnpacked(stored_, packedWeights_);
+    std::optional<Adapter> adapter = readAdapter(copy ? *copy : *stored_, sideFiles_);
+    if (adapter) addUpdates(*adapter, copy ? *copy : copy.emplace(withWeightsUnpacked(stored_, {})));
+    return {copy ? std::make_shared<const Checkpoint>(std::move(*copy)) : stored_, std::move(adapter)};
+  });
+}
+
+const Hyperparameters& Model::hyperparameters() const {
+  return hyperparameters_.get(
+      [this] { return Hyperparameters(*stored_, sideFiles_.settings("config.json")); });
+}
+
+const Family& Model::family() const {
+  return family_.get([this] { return familyOf(*stored_); });
+}
+
+const std::optional<Tokenizer>& Model::tokenizer() const {
+  return tokenizer_.get([this] { return readTokenizer(*stored_, sideFiles_); });
+}
+
+void Model::readSideFiles() const {
+  for (const char* name : kSettingsFiles) sideFiles_.settings(name);
+  sideFiles_.read(kTemplateFile, [](std::string_view /*text*/) {});
+  tokenizer();
+}
+
+std::vector<Finding> Model::findingsOf(const Checkpoint& checkpoint) const {
+  std::vector<Finding> findings = checkpoint.findings;
+  std::ranges::move(sideFiles_.faults(), std::back_inserter(findings));
+  return findings;
+}
+
+void Model::verifyUnchanged() const {
+  loupe::verifyUnchanged(*stored_);
+  watch_.verifyUnchanged();
+}
+
+ModelPtr openModel(const std::string& location, const Work& work, const Repository& repository) {
+  FileWatch watch(repository);
+  Checkpoint stored = openCheckpoint(location, work, repository, &watch);
+  if (!stored.isGguf())
+    watch.addFolder(Path(stored.path).parent_path(),
+                    [](const Path& path) { return SideFiles::isKnown(path) || hasIndexName(path); });
+  return std::make_shared<const Model>(std::move(stored), std::move(watch), repository);
+}
+
+}  // namespace loupe

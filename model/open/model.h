@@ -1,0 +1,68 @@
+#pragma once
+
+#include "model/adapter/adapter.h"
+#include "model/families/families.h"
+#include "model/families/hyperparameters.h"
+#include "model/io/file_watch.h"
+#include "model/open/once.h"
+#include "model/packing/packed_weights.h"
+#include "model/tokenizer/tokenizer.h"
+#include "model/work/work.h"
+
+namespace loupe {
+
+/// A checkpoint and all that lies beside it. Every feature starts from one.
+///
+/// Only the stored tensors are read at once. Each other part is read when it is first asked for, so never ask
+/// first on the UI thread.
+class Model {
+public:
+  Model(Checkpoint stored, FileWatch watch, const Repository& repository);
+
+  /// As the headers list them, with a note on each that holds codes.
+  const CheckpointPtr& stored() const { return stored_; }
+  /// As users think of them: each packed weight that can be decoded stands in place of its parts, and a
+  /// LoRA's updates are among the extras. With neither, they are the stored ones.
+  const CheckpointPtr& unpacked() const { return logical().checkpoint; }
+  /// Its ids are those of `unpacked`.
+  const std::optional<Adapter>& adapter() const { return logical().adapter; }
+
+  /// A GGUF model has none: it describes itself.
+  const SideFiles& sideFiles() const { return sideFiles_; }
+  const Hyperparameters& hyperparameters() const;
+  const Family& family() const;
+  const std::optional<Tokenizer>& tokenizer() const;
+
+  /// Reads every side file, so that `findingsOf` names all that are faulty.
+  void readSideFiles() const;
+  /// Those of `stored` or `unpacked`, and one for each side file that has failed so far.
+  std::vector<Finding> findingsOf(const Checkpoint& checkpoint) const;
+  /// Throws FileChanged if a shard, an index or a side file has changed, come or gone.
+  void verifyUnchanged() const;
+
+private:
+  struct Logical {
+    CheckpointPtr checkpoint;
+    std::optional<Adapter> adapter;
+  };
+
+  const Logical& logical() const;
+
+  FileWatch watch_;
+  SideFiles sideFiles_;
+  std::vector<PackedWeight> packedWeights_;
+  CheckpointPtr stored_;
+  Once<Logical> logical_;
+  Once<Hyperparameters> hyperparameters_;
+  Once<Family> family_;
+  Once<std::optional<Tokenizer>> tokenizer_;
+};
+
+using ModelPtr = std::shared_ptr<const Model>;
+
+/// The location is a file, any shard of a set, an index, or a folder with one model. Damage becomes findings;
+/// an Error means that there is nothing to list. The repository must outlive the model.
+ModelPtr openModel(const std::string& location, const Work& work = {},
+                   const Repository& repository = localFiles());
+
+}  // namespace loupe
