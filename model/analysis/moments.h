@@ -14,11 +14,12 @@ struct Moments {
   int64_t zeros = 0;
   Wide min = INFINITY;
   Wide max = -INFINITY;
-  Wide mean = 0;
+  Wide sum = 0;
   /// The sum of squared distances from the mean: unlike a sum of squares, it survives a mean far from zero.
   Wide spread = 0;
 
-  void add(const Wide& value, int64_t times = 1);
+  Wide mean() const { return sum / finite; }
+void add(const Wide& value, int64_t times = 1);
   void merge(const Moments& other);
 };
 

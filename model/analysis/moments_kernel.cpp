@@ -53,11 +53,11 @@ HWY_INLINE void measureSpread(std::span<const Real> values, double pivotValue, M
     otherSquares = hn::MulAdd(second, second, otherSquares);
   }
   const double total = sumOf(sum);
-  moments.mean = Wide(pivotValue) + total / values.size();
+  moments.sum = Wide(pivotValue) * values.size() + total;
   moments.spread = std::max(sumOf(hn::Add(squares, otherSquares)) - total * (total / values.size()), 0.0);
 }
 
-/// The mean is not finite if a value is not.
+/// The sum is not finite if a value is not.
 template <class Real>
 Moments momentsIfFinite(std::span<const Real> values) {
   const auto body = values.first(values.size() - values.size() % kStep);
@@ -74,7 +74,7 @@ Moments momentsIfFinite(std::span<const Real> values) {
 
 template <class Real>
 Moments anyMoments(std::span<const Real> values) {
-  if (const Moments moments = momentsIfFinite(values); moments.mean.isFinite()) return moments;
+  if (const Moments moments = momentsIfFinite(values); moments.sum.isFinite()) return moments;
   std::vector<Real> finite(values.size());
   size_t kept = 0;
   int64_t nan = 0;

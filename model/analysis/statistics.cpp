@@ -50,9 +50,9 @@ Moments countedMoments(std::span<const ValueCount> counts) {
     moments.zeros += value == 0 ? count : 0;
     if (value < static_cast<double>(moments.min)) moments.min = value;
     if (value > static_cast<double>(moments.max)) moments.max = value;
-    moments.mean += double{value} * count;
+    moments.sum += double{value} * count;
   }
-  const auto mean = static_cast<double>(moments.mean = moments.mean / moments.finite);
+  const auto mean = static_cast<double>(moments.mean());
   for (const auto& [value, count] : counts) {
     if (std::isfinite(value)) moments.spread += (value - mean) * (value - mean) * count;
   }
@@ -87,7 +87,7 @@ Statistics computeStatistics(const Tensor& tensor, const Work& work) {
   if (moments.finite > 0) {
     const ValueKind kind = tensor.layout().kind;
     statistics.finite = {asValueOf(kind, moments.min), asValueOf(kind, moments.max),
-                         static_cast<double>(moments.mean),
+                         static_cast<double>(moments.mean()),
                          static_cast<double>(sqrt(moments.spread / moments.finite))};
   }
   return statistics;

@@ -1,6 +1,7 @@
 #include <QTest>
 #include <cmath>
 #include <numeric>
+#include <cfloat>
 
 #include "model/analysis/histogram.h"
 #include "model/analysis/percentiles.h"
@@ -73,6 +74,11 @@ class StatisticsTest : public QObject {
   }
 
 private slots:
+void extremesThatCancelLeaveAnExactMean() {
+QCOMPARE(finiteOf(*tensorInMemory(DType::I64, {4}, bytesOf(INT64_MIN, int64_t{5}, INT64_MAX, int64_t{2}))).mean, 1.5);
+QCOMPARE(finiteOf(*tensorInMemory(DType::F64, {3}, bytesOf(-DBL_MAX, DBL_MAX, 6.0))).mean, 2.0);
+}
+
   void anyBitsOfAnyTypeMatchThePlainVersion() {
     Random random;
     using enum DType;
