@@ -97,12 +97,9 @@ SideFileDifferences compareSideFiles(const ModelPair& models) {
   // Parsing a tokenizer takes longer than pairing, and most fine-tunes keep theirs.
   const bool withTokens = !models[kA]->sideFiles().faults().empty() || !haveOneTokenizerFile(models);
   if (withTokens) models[kB]->readSideFiles();
-  const std::array isGguf{models[kA]->stored()->isGguf(), models[kB]->stored()->isGguf()};
-  if (isGguf[kA] != isGguf[kB]) {
-    compareConverted(models, isGguf[kA] ? kA : kB, found);
-  } else {
-    compareFiles(models, withTokens, found);
-  }
+  const size_t gguf = models[kA]->stored()->isGguf() ? kA : kB;
+if (!models[gguf]->stored()->isGguf()) { compareFiles(models, withTokens, found); } else if (!models[1 - gguf]->stored()->isGguf()) { compareConverted(models, gguf, found); }
+std::ranges::stable_partition(found.keys, [](const MetadataDifference& key) { return key.values[kA] != nullptr; });
   for (const size_t side : {kA, kB}) {
     found.faults[side] = models[side]->findingsOf(*models[side]->stored());
     std::erase_if(found.faults[side],

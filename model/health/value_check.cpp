@@ -85,8 +85,7 @@ private:
                        const std::optional<Index>& index, std::string_view remark = "") {
     // A block's codes are small integers, so only its scale can be at fault.
     const bool isInScale = traitsOf(info_.dtype).blockValues > 2;
-    report(code,
-           fmt::format("{} in {} of {}{}{}{}", what, groupDigits(count), groupDigits(statistics_.count),
+    report(code.because(count > 1).because(isInScale), fmt::format("{} in {} of {}{}{}{}", what, groupDigits(count), groupDigits(statistics_.count),
                        count > 1 ? " values, one at " : " values, at ", bracketed(index.value_or(Index())),
                        isInScale ? ", where the block's scale is not finite" : remark),
            index);
@@ -178,7 +177,7 @@ private:
     }
     std::vector<std::string> texts(named.size());
     std::ranges::transform(named, texts.begin(), [&](const Index& start) { return rowText(start); });
-    report(codes::kZeroRows,
+    report(codes::kZeroRows.because(ofTokens).because(padding > 0),
            fmt::format("zero throughout in {}{}{}{}{}", groupDigits(count), ofAll,
                        padding > 0 ? ", padding aside: " : ": ", joined(texts, ", "),
                        count > kMostRowsNamed ? ", …" : ""),

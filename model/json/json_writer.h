@@ -86,8 +86,10 @@ public:
     });
   }
 
+/// Text that is JSON already.
+void literal(std::string_view text);
+
 private:
-  void literal(std::string_view text);
   void open(char bracket);
   void close(char bracket);
 

@@ -264,6 +264,7 @@ private slots:
       QCOMPARE(keys[1].label(), "rope_theta ↔ llama.rope.freq_base");
       QCOMPARE(keys.size(), 3U);
       QCOMPARE(keys[2].key, "general.architecture");
+QVERIFY(pairModels({gguf, openModel(fixturePath("blocks.gguf"))}, {}, {}).sideFiles.keys.empty());
       QCOMPARE(summaryText(*keys[1].values[side], 20), "100000");
     }
   }
