@@ -2,7 +2,7 @@
 #include "app/cli/findings_report.h"
 #include "model/health/adapter_fit.h"
 #include "model/health/value_check.h"
-#include "model/packing/unpacking.h"
+#include "model/packing/packed_weights.h"
 
 namespace loupe::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include "app/cli/command.h"
 #include "app/cli/findings_report.h"
 #include "app/cli/text_table.h"
-#include "model/json/metadata_json.h"
+#include "model/json/json_writer.h"
 #include "model/tensor/text.h"
 #include "model/tokenizer/metadata_meaning.h"
 
@@ -92,7 +92,7 @@ void writeInfo(std::ostream& out, const Model& model, bool full) {
     json.objects("metadata", checkpoint.metadata, [&](const MetadataEntry& entry) {
       json.field("key", entry.key);
       json.field("type", entry.type);
-      writeMetadataValue(json.key("value"), entry.value, full ? INT64_MAX : kAbridgedItems);
+      json.key("value").metadata(entry.value, full ? INT64_MAX : kAbridgedItems);
       if (const auto* array = std::get_if<MetadataArrayPtr>(&entry.value))
         json.field("length", (*array)->size());
     });

@@ -5,8 +5,7 @@
 #include <QRegularExpression>
 #include <iostream>
 
-#include "app/gui/colours_menu.h"
-#include "app/gui/contrast_style.h"
+#include "app/gui/colours.h"
 #include "app/gui/hand_over.h"
 #include "app/gui/main_window.h"
 #include "app/gui/path_argument.h"

@@ -110,7 +110,8 @@ void MainWindow::showWorkspace() {
 }
 
 void MainWindow::focusFilter() {
-  showsWorkspace() ? workspace_->page().focusFilter() : start_->focusFilter();
+  if (showsWorkspace()) return workspace_->page().focusFilter();
+  start_->focusFilter();
 }
 
 void MainWindow::showNotice(const QString& text) {

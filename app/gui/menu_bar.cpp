@@ -6,7 +6,7 @@
 #include <QProcess>
 #include <ranges>
 
-#include "app/gui/colours_menu.h"
+#include "app/gui/colours.h"
 #include "app/gui/help.h"
 #include "app/gui/main_window.h"
 #include "app/gui/offer_menus.h"
@@ -236,7 +236,8 @@ void MenuBar::showContextMenu(QWidget& widget, QPoint globalPosition) {
   addExports(*menu, list == &page.list() ? exportsWithin(page) : exportsAround(widget), window_.exporter());
   menu->addSeparator();
   for (QAction* action : own | std::views::filter(std::not_fn(copies))) menu->addAction(action);
-  menu->isEmpty() ? menu->deleteLater() : menu->popup(globalPosition);
+  if (menu->isEmpty()) return menu->deleteLater();
+  menu->popup(globalPosition);
 }
 
 }  // namespace loupe

@@ -176,7 +176,9 @@ void ModelList::keyPressEvent(QKeyEvent* event) {
   const auto next = [&](QTreeWidgetItem* row) { return key == Qt::Key_Up ? itemAbove(row) : itemBelow(row); };
   QTreeWidgetItem* row = next(currentItem());
   while (row && pathsOf(row).isEmpty()) row = next(row);
-  row ? setCurrentItem(row) : key == Qt::Key_Up ? scrollToTop() : scrollToBottom();
+  if (row) return setCurrentItem(row);
+  if (key == Qt::Key_Up) return scrollToTop();
+  scrollToBottom();
 }
 
 void ModelList::focusInEvent(QFocusEvent* event) {

@@ -4,7 +4,7 @@
 #include <list>
 #include <memory>
 
-#include "model/io/removed_on_signal.h"
+#include "model/io/draft.h"
 
 class QTemporaryDir;
 

@@ -56,4 +56,7 @@ bool isConv1dModule(std::string_view name);
 /// Whether a tensor is the factor that starts at zero, so that an untrained adapter changes nothing.
 bool startsAtZero(std::string_view name);
 
+/// Adds scale x B x A to the extras, for each target whose factors fit each other.
+void addUpdates(Adapter& adapter, Checkpoint& checkpoint);
+
 }  // namespace loupe

@@ -1,4 +1,4 @@
-#include "model/adapter/lora_updates.h"
+#include "model/adapter/adapter.h"
 
 #include "model/decode/derived_tensors.h"
 #include "model/decode/product_tensor.h"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "model/tensor/wide.h"
 
@@ -19,8 +20,12 @@ struct Moments {
   Wide spread = 0;
 
   Wide mean() const { return sum / finite; }
-void add(const Wide& value, int64_t times = 1);
+  void add(const Wide& value, int64_t times = 1);
   void merge(const Moments& other);
 };
+
+/// Sums in doubles, so the squares of the values must neither overflow nor vanish.
+Moments momentsOf(std::span<const float> values);
+Moments momentsOf(std::span<const double> values);
 
 }  // namespace loupe

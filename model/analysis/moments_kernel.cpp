@@ -1,6 +1,6 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "model/analysis/moments_kernel.cpp"
-#include "model/analysis/moments_kernel.h"
+#include "model/analysis/moments.h"
 
 #include <hwy/foreach_target.h>
 
@@ -66,7 +66,8 @@ Moments momentsIfFinite(std::span<const Real> values) {
     measureRange(body, moments);
     // Zero, as a constant, saves the subtraction.
     const bool spansZero = moments.min <= 0 && moments.max >= 0;
-    spansZero ? measureSpread(body, 0, moments) : measureSpread(body, body.front(), moments);
+    if (spansZero) measureSpread(body, 0, moments);
+    if (!spansZero) measureSpread(body, body.front(), moments);
   }
   for (const Real value : values.subspan(body.size())) moments.add(value);
   return moments;

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "model/tensor/error.h"
-#include "model/tensor/expect.h"
 #include "model/tensor/text.h"
 
 namespace loupe {

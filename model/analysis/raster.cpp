@@ -72,9 +72,10 @@ public:
     highs_.resize(inner.count);
     outer.forEachBucket([&](int64_t bucket, int64_t start, int64_t count) {
       const auto band = lines.subspan(start * inner.count, count * inner.count);
-      findColumnExtremes(band, std::span(lows_.data(), inner.count), std::span(highs_.data(), inner.count))
-          ? addExtremes(inner, &raster_.buckets[bucket])
-          : addEach(band, inner, &raster_.buckets[bucket]);
+      if (findColumnExtremes(band, std::span(lows_.data(), inner.count),
+                             std::span(highs_.data(), inner.count)))
+        return addExtremes(inner, &raster_.buckets[bucket]);
+      addEach(band, inner, &raster_.buckets[bucket]);
     });
   }
 
@@ -150,8 +151,8 @@ Patch Raster::cellsOf(int64_t y, int64_t x) const {
 Raster reduceToRaster(const Tensor& tensor, const Plane& plane, const Raster::Request& request,
                       const Work& work) {
   Raster raster = emptyRaster(request);
-  tensor.layout().fitsFloat ? reduceInto<float>(raster, tensor, plane, work)
-                            : reduceInto<double>(raster, tensor, plane, work);
+  const auto reduce = tensor.layout().fitsFloat ? reduceInto<float> : reduceInto<double>;
+  reduce(raster, tensor, plane, work);
   tensor.verifyUnchanged();
   return raster;
 }

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "model/analysis/moments_kernel.h"
+#include "model/analysis/moments.h"
 #include "model/analysis/scan.h"
 
 namespace loupe {

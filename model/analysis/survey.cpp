@@ -1,7 +1,7 @@
 #include "model/analysis/survey.h"
 
 #include "model/decode/stored_tensor.h"
-#include "model/work/batches.h"
+#include "model/work/work.h"
 
 namespace loupe {
 

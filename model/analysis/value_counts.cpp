@@ -4,7 +4,7 @@
 #include "model/analysis/tally.h"
 #include "model/decode/convert.h"
 #include "model/io/byte_reader.h"
-#include "model/io/fetch_ahead.h"
+#include "model/io/system.h"
 
 namespace loupe {
 namespace {

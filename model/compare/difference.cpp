@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/compare/difference_kernel.h"
 #include "model/decode/derived_tensors.h"
 #include "model/decode/tile_reader.h"
 #include "model/work/reduction.h"

@@ -35,4 +35,11 @@ struct Difference {
 /// Reads every value of two tensors of one shape.
 Difference measureDifference(const Tensor& a, const Tensor& b, const Work& work);
 
+/// Sums in doubles and takes every value for finite. If one is not, neither are the sums.
+Difference sumDifferences(std::span<const float> a, std::span<const float> b);
+Difference sumDifferences(std::span<const double> a, std::span<const double> b);
+
+/// Straight from the stored bytes, so that waiting for memory overlaps with the sums.
+Difference sumBrainFloatDifferences(Bytes a, Bytes b);
+
 }  // namespace loupe

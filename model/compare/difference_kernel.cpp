@@ -1,12 +1,12 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "model/compare/difference_kernel.cpp"
-#include "model/compare/difference_kernel.h"
+#include "model/compare/difference.h"
 
 #include <hwy/foreach_target.h>
 
 #include "model/analysis/double_lanes-inl.h"
 #include "model/io/byte_reader.h"
-#include "model/io/fetch_ahead.h"
+#include "model/io/system.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace loupe::HWY_NAMESPACE {

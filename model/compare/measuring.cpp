@@ -8,7 +8,7 @@
 #include "model/decode/derived_tensors.h"
 #include "model/decode/stored_tensor.h"
 #include "model/tensor/text.h"
-#include "model/work/batches.h"
+#include "model/work/work.h"
 
 namespace loupe {
 namespace {

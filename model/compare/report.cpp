@@ -4,7 +4,6 @@
 
 #include "model/export/csv.h"
 #include "model/json/json_writer.h"
-#include "model/json/metadata_json.h"
 #include "model/tensor/text.h"
 
 namespace loupe {
@@ -21,8 +20,8 @@ std::array<std::optional<double>, kMeasureNames.size()> measuresOf(const Pair& p
 
 void writePair(JsonWriter& json, const Pair& pair) {
   for (const size_t side : {kA, kB}) {
-    json.key(kSideNames[side]);
-    pair.sides[side].tensor ? json.value(pair.sides[side].tensor->name) : json.null();
+    const TensorInfo* tensor = pair.sides[side].tensor;
+    json.field(kSideNames[side], tensor ? std::optional(tensor->name) : std::nullopt);
   }
   json.field("status", statusName(pair.status));
   json.field("transforms", pair.transformTexts());
@@ -54,7 +53,7 @@ void writeComparisonFields(const Comparison& comparison, JsonWriter& json) {
     json.field("key", difference.label());
     for (const size_t side : {kA, kB}) {
       const auto& value = difference.values[side];
-      writeMetadataValue(json.key(kSideNames[side]), value ? *value : MetadataValue(), INT64_MAX);
+      json.key(kSideNames[side]).metadata(value ? *value : MetadataValue());
     }
   };
   json.objects("metadata", comparison.metadata, writeDifference);

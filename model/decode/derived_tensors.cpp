@@ -12,44 +12,28 @@ using Readers = std::vector<std::unique_ptr<Tensor::Reader>>;
 
 /// `Compute` is called with the sources' readers, a region and a span of any of the three value types.
 template <class Compute>
-class DerivedTensor final : public Tensor {
+class DerivedReader final : public GenericReader<DerivedReader<Compute>> {
 public:
-  DerivedTensor(Layout layout, std::vector<TensorPtr> sources, Compute compute)
-      : Tensor(std::move(layout)), sources_(std::move(sources)), compute_(std::move(compute)) {}
-
-  std::unique_ptr<Reader> makeReader(const std::stop_token& stop) const override {
-    return std::make_unique<DerivedReader>(*this, stop);
+  DerivedReader(const std::vector<TensorPtr>& sources, const Compute& compute, const std::stop_token& stop)
+      : compute_(compute) {
+    for (const TensorPtr& source : sources) readers_.push_back(source->reader(stop));
   }
 
-  void verifyUnchanged() const override {
-    for (const TensorPtr& source : sources_) source->verifyUnchanged();
+  template <class Out>
+  void readAs(const Region& region, std::span<Out> out) {
+    compute_(readers_, region, out);
   }
 
 private:
-  class DerivedReader final : public GenericReader<DerivedReader> {
-  public:
-    DerivedReader(const DerivedTensor& tensor, const std::stop_token& stop) : compute_(tensor.compute_) {
-      for (const TensorPtr& source : tensor.sources_) readers_.push_back(source->reader(stop));
-    }
-
-    template <class Out>
-    void readAs(const Region& region, std::span<Out> out) {
-      compute_(readers_, region, out);
-    }
-
-  private:
-    const Compute& compute_;
-    Readers readers_;
-  };
-
-  std::vector<TensorPtr> sources_;
-  Compute compute_;
+  const Compute& compute_;
+  Readers readers_;
 };
 
 template <class Compute>
-TensorPtr derive(Tensor::Layout layout, std::vector<TensorPtr> sources, Compute compute) {
-  layout.elementType.reset();
-  return std::make_shared<DerivedTensor<Compute>>(std::move(layout), std::move(sources), std::move(compute));
+TensorPtr derive(const Tensor::Layout& layout, const std::vector<TensorPtr>& sources, Compute compute) {
+  return computedTensor(layout, sources, [=](const std::stop_token& stop) {
+    return std::make_unique<DerivedReader<Compute>>(sources, compute, stop);
+  });
 }
 
 template <class Value>
@@ -130,6 +114,17 @@ TensorPtr scaledAndShifted(TensorPtr source, float factor, float offset) {
   });
 }
 
+TensorPtr dequantised(const TensorPtr& codes, TensorPtr scales, TensorPtr zeroPoints) {
+  return derive({codes->shape(), codes->layout().strides}, {codes, std::move(scales), std::move(zeroPoints)},
+                [](Readers& readers, const Region& region, auto out) {
+                  const auto values = readAll<double>(*readers[0], region);
+                  const auto factors = readAll<double>(*readers[1], region);
+                  const auto zeros = readAll<double>(*readers[2], region);
+                  for (size_t i = 0; i < out.size(); ++i)
+                    out[i] = static_cast<float>((values[i] - zeros[i]) * factors[i]);
+                });
+}
+
 Wide differenceOf(const Scalar& a, const Scalar& b) {
   const auto [realA, imaginaryA] = partsOf(a);
   const auto [realB, imaginaryB] = partsOf(b);
@@ -152,7 +147,8 @@ TensorPtr difference(TensorPtr a, TensorPtr b) {
                                              return static_cast<Out>(static_cast<double>(minus(x, y)));
                                            });
                   };
-                  bothFloats ? subtract(realDifference<double>, float()) : subtract(differenceOf, Scalar());
+                  if (bothFloats) return subtract(realDifference<double>, float());
+                  subtract(differenceOf, Scalar());
                 });
 }
 

@@ -18,6 +18,9 @@ TensorPtr withRowsFrom(TensorPtr source, std::function<int64_t(int64_t)> sourceR
 /// value x factor + offset, in floats, as converters compute it.
 TensorPtr scaledAndShifted(TensorPtr source, float factor, float offset);
 
+/// (codes - zero points) x scales, rounded to floats. All three have one shape.
+TensorPtr dequantised(const TensorPtr& codes, TensorPtr scales, TensorPtr zeroPoints);
+
 /// b - a; the distance, for complex values. Equal values give 0, even if they are NaN or infinite.
 Wide differenceOf(const Scalar& a, const Scalar& b);
 /// The same for each value of two tensors of one shape.

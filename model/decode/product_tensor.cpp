@@ -80,30 +80,15 @@ private:
   Eigen::ArrayXf product_;
 };
 
-class ProductTensor final : public Tensor {
-public:
-  ProductTensor(const Shape& shape, Factors factors)
-      : Tensor({shape, contiguousStrides(shape)}), factors_(std::move(factors)) {}
-
-  std::unique_ptr<Reader> makeReader(const std::stop_token& stop) const override {
-    return std::make_unique<ProductReader>(factors_, stop);
-  }
-
-  void verifyUnchanged() const override {
-    factors_.left->verifyUnchanged();
-    factors_.right->verifyUnchanged();
-  }
-
-private:
-  Factors factors_;
-};
-
 }  // namespace
 
 TensorPtr scaledProduct(TensorPtr left, TensorPtr right, size_t stackAxes, float scale) {
   Shape shape = right->shape();
   shape[stackAxes] = left->shape()[stackAxes];
-  return std::make_shared<ProductTensor>(shape, Factors{std::move(left), std::move(right), stackAxes, scale});
+  const Factors factors{std::move(left), std::move(right), stackAxes, scale};
+  return computedTensor(
+      {shape, contiguousStrides(shape)}, {factors.left, factors.right},
+      [factors](const std::stop_token& stop) { return std::make_unique<ProductReader>(factors, stop); });
 }
 
 }  // namespace loupe

@@ -1,7 +1,7 @@
 #include "model/decode/stored_tensor.h"
 
-#include "model/decode/affine_tensor.h"
 #include "model/decode/convert.h"
+#include "model/decode/derived_tensors.h"
 #include "model/decode/gatherer.h"
 #include "model/tensor/error.h"
 
@@ -125,8 +125,7 @@ TensorPtr openTensor(const TensorInfo& info) {
   if (info.count() > 0 && !isWithinSource(info, info.extent())) throw Error("its data lies outside its file");
   TensorPtr stored = std::make_shared<StoredTensor>(info);
   if (!info.affine) return stored;
-  return makeAffineTensor(std::move(stored), openTensor(info.affine->scales),
-                          openTensor(info.affine->zeroPoints));
+  return dequantised(stored, openTensor(info.affine->scales), openTensor(info.affine->zeroPoints));
 }
 
 TensorPtr openRawBytes(const TensorInfo& info) {

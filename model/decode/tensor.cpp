@@ -2,9 +2,33 @@
 
 #include <utility>
 
-#include "model/tensor/expect.h"
+#include "model/tensor/error.h"
 
 namespace loupe {
+namespace {
+
+class ComputedTensor final : public Tensor {
+public:
+  ComputedTensor(Layout layout, std::vector<TensorPtr> sources, MakeReader make)
+      : Tensor(std::move(layout)), sources_(std::move(sources)), make_(std::move(make)) {}
+
+  void verifyUnchanged() const override {
+    for (const TensorPtr& source : sources_) source->verifyUnchanged();
+  }
+
+private:
+  std::unique_ptr<Reader> makeReader(const std::stop_token& stop) const override { return make_(stop); }
+
+  std::vector<TensorPtr> sources_;
+  MakeReader make_;
+};
+
+}  // namespace
+
+TensorPtr computedTensor(Tensor::Layout layout, std::vector<TensorPtr> sources, MakeReader make) {
+  layout.elementType.reset();
+  return std::make_shared<ComputedTensor>(std::move(layout), std::move(sources), std::move(make));
+}
 
 const Region& Tensor::Reader::checked(const Region& region, size_t room) const {
   expect(liesWithin(region, *shape_), "a region within the tensor");

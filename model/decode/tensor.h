@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -90,6 +91,11 @@ class GenericReader : public Tensor::Reader {
 
   Derived& self() { return static_cast<Derived&>(*this); }
 };
+
+using MakeReader = std::function<std::unique_ptr<Tensor::Reader>(const std::stop_token&)>;
+
+/// A tensor whose values are computed from `sources`, which it keeps open.
+TensorPtr computedTensor(Tensor::Layout layout, std::vector<TensorPtr> sources, MakeReader make);
 
 /// The exact values of a small region, checked to be current.
 std::vector<Scalar> readExactly(const Tensor& tensor, const Region& region, const std::stop_token& stop = {});

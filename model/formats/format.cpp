@@ -2,10 +2,6 @@
 
 #include <algorithm>
 
-#include "model/formats/gguf/gguf_reader.h"
-#include "model/formats/pytorch/pytorch_reader.h"
-#include "model/formats/safetensors/safetensors_reader.h"
-
 namespace loupe {
 
 const Format* detectFormat(Bytes file) {

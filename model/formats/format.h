@@ -21,4 +21,22 @@ const Format* detectFormat(Bytes file);
 /// Says what a file that is no checkpoint is instead, and what to do about it.
 std::string explainForeignFile(Bytes file);
 
+bool isGguf(Bytes file);
+void readGguf(const SourceFilePtr& file, Checkpoint& checkpoint);
+
+bool isSafetensors(Bytes file);
+void readSafetensors(const SourceFilePtr& file, Checkpoint& checkpoint);
+
+/// torch.save since PyTorch 1.6, and TorchScript.
+bool isZip(Bytes file);
+void readTorchZip(const SourceFilePtr& file, Checkpoint& checkpoint);
+
+/// torch.save before 1.6: pickles in a row, then the storages.
+bool isTorchStream(Bytes file);
+void readTorchStream(const SourceFilePtr& file, Checkpoint& checkpoint);
+
+/// pickle.dump, of NumPy arrays for example.
+bool isBarePickle(Bytes file);
+void readBarePickle(const SourceFilePtr& file, Checkpoint& checkpoint);
+
 }  // namespace loupe

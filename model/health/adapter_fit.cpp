@@ -1,6 +1,7 @@
 #include "model/health/adapter_fit.h"
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 #include <unordered_map>
 
@@ -183,6 +184,17 @@ void markUncheckableParts(AdapterFit& fit, const Adapter& adapter, const Checkpo
   }
 }
 
+std::string partnerOf(std::string name) {
+  constexpr auto kEndings = std::to_array<std::string_view>({"A", "B", "a", "b", "down", "up"});
+  const size_t marker = name.rfind("lora");
+  const size_t start = marker + (name.compare(marker, 15, "lora_embedding_") == 0 ? 15 : 5);
+  for (size_t i = 0; i < kEndings.size() && start < name.size(); ++i) {
+    if (name.compare(start, kEndings[i].size(), kEndings[i]) == 0)
+      return name.replace(start, kEndings[i].size(), kEndings[i ^ 1]);
+  }
+  return name;
+}
+
 }  // namespace
 
 std::string_view nameOf(Status status) {
@@ -245,6 +257,31 @@ AdapterFit fitAdapter(const Examination& examined, const ModelPtr& base, const W
     }
   }
   return fit;
+}
+
+void checkFactors(Examination& examined, const Adapter& adapter) {
+  for (const Adapter::Target& target : adapter.targets) {
+    const TensorInfo& tensor = examined.tensor(target.anyFactor());
+    if (!target.down || !target.up) {
+      if (!isIncomplete(*examined.checkpoint))
+        examined.findings.push_back({codes::kMissingTensor,
+                                     "it is absent, though the update's other factor is there",
+                                     partnerOf(tensor.name)});
+    } else if (target.shape.empty()) {
+      examined.findings.push_back(
+          {codes::kAdapterShape,
+           fmt::format("its shape is {} and the other factor's is {}, so their ranks differ",
+                       bracketed(tensor.shape), bracketed(examined.tensor(*target.up).shape)),
+           tensor.name});
+    } else if (adapter.statedRank && adapter.statedRank != target.rank &&
+               target.module.find("experts") == std::string::npos) {
+      // PEFT stores the factors of stacked experts side by side, at a multiple of the rank.
+      examined.findings.push_back({codes::kConfigMismatch,
+                                   fmt::format("its rank is {}, but adapter_config.json gives {} (r)",
+                                               target.rank, *adapter.statedRank),
+                                   tensor.name});
+    }
+  }
 }
 
 }  // namespace loupe

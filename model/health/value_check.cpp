@@ -4,12 +4,11 @@
 #include <cmath>
 
 #include "model/analysis/find_value.h"
-#include "model/analysis/zero_rows.h"
 #include "model/decode/stored_tensor.h"
 #include "model/families/families.h"
 #include "model/health/codes.h"
 #include "model/tensor/text.h"
-#include "model/work/batches.h"
+#include "model/work/work.h"
 
 namespace loupe {
 namespace {
@@ -85,7 +84,8 @@ private:
                        const std::optional<Index>& index, std::string_view remark = "") {
     // A block's codes are small integers, so only its scale can be at fault.
     const bool isInScale = traitsOf(info_.dtype).blockValues > 2;
-    report(code.because(count > 1).because(isInScale), fmt::format("{} in {} of {}{}{}{}", what, groupDigits(count), groupDigits(statistics_.count),
+    report(code.because(count > 1).because(isInScale),
+           fmt::format("{} in {} of {}{}{}{}", what, groupDigits(count), groupDigits(statistics_.count),
                        count > 1 ? " values, one at " : " values, at ", bracketed(index.value_or(Index())),
                        isInScale ? ", where the block's scale is not finite" : remark),
            index);

@@ -1,6 +1,6 @@
 #include "model/io/byte_source.h"
 
-#include "model/tensor/expect.h"
+#include "model/tensor/error.h"
 
 namespace loupe {
 namespace {

@@ -1,9 +1,25 @@
 #pragma once
 
-#include "model/io/removed_on_signal.h"
+#include <string>
+
 #include "model/io/repository.h"
 
 namespace loupe {
+
+/// While it lives, a signal that ends the program, such as Ctrl+C's, first removes a file or an empty folder.
+/// The newest go first.
+class RemovedOnSignal {
+public:
+  explicit RemovedOnSignal(const std::string& path);
+  RemovedOnSignal(const RemovedOnSignal&) = delete;
+  RemovedOnSignal& operator=(const RemovedOnSignal&) = delete;
+  ~RemovedOnSignal();
+
+  struct Entry;
+
+private:
+  Entry* entry_;
+};
 
 /// An empty file that will take the place of another. Unless it does, it is removed.
 class Draft {

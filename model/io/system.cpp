@@ -1,9 +1,12 @@
 #include "model/io/system.h"
 
 #include <fnmatch.h>
+#include <malloc.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <unistd.h>
 #include <algorithm>
+#include <memory>
 #include <thread>
 
 namespace loupe {
@@ -23,6 +26,18 @@ bool isErrorStreamATerminal() {
 
 bool matchesGlob(const std::string& glob, const std::string& name) {
   return ::fnmatch(glob.c_str(), name.c_str(), 0) == 0;
+}
+
+void giveBackFreeMemory() {
+#ifdef __GLIBC__
+  ::malloc_trim(0);
+#endif
+}
+
+void claimPages(void* memory, size_t bytes) {
+  constexpr size_t kLargestPage = 64 << 10;
+  if (!std::align(kLargestPage, kLargestPage, memory, bytes)) return;
+  for (const int advice : {MADV_HUGEPAGE, MADV_POPULATE_WRITE}) ::madvise(memory, bytes, advice);
 }
 
 }  // namespace loupe

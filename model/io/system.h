@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <string>
 
 namespace loupe {
@@ -11,5 +13,28 @@ bool isErrorStreamATerminal();
 
 /// As a shell matches a whole name.
 bool matchesGlob(const std::string& glob, const std::string& name);
+
+/// Asks for the pages behind memory that is about to be filled, which is quicker than a fault for each.
+void claimPages(void* memory, size_t bytes);
+
+/// The allocator keeps what is freed for the thread that had asked for it, so models that come and go on
+/// different threads add up.
+void giveBackFreeMemory();
+
+template <class Container>
+void reserveAtOnce(Container& container, size_t count) {
+  container.reserve(count);
+  claimPages(container.data(), count * sizeof(*container.data()));
+}
+
+/// Asks for the bytes that a scan will read soon after these `Count`, since the processor stops fetching
+/// ahead at the end of each page. They need not exist.
+template <int64_t Count>
+inline void fetchAhead(const void* bytes) {
+  constexpr int64_t kDistance = 4096;
+  constexpr int64_t kCacheLine = 64;
+  for (int64_t line = 0; line < Count; line += kCacheLine)
+    __builtin_prefetch(static_cast<const char*>(bytes) + kDistance + line, 0, 2);
+}
 
 }  // namespace loupe

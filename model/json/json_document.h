@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <string>
 #include <string_view>
 
 namespace simdjson::dom {
@@ -17,5 +19,9 @@ std::string_view withoutByteOrderMark(std::string_view text);
 /// Parses JSON within the limits. An Error names `subject`. The result lives as long as `parser`.
 simdjson::dom::element parseJson(simdjson::dom::parser& parser, std::string_view text,
                                  std::string_view subject);
+
+/// A JSON object or array with an item a line. Only white space changes, so each number keeps its spelling.
+/// Nothing for any other text.
+std::optional<std::string> indentedJson(std::string_view text);
 
 }  // namespace loupe

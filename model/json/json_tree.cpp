@@ -5,7 +5,6 @@
 
 #include "model/json/json_document.h"
 #include "model/json/json_writer.h"
-#include "model/json/metadata_json.h"
 #include "model/tensor/error.h"
 #include "model/tensor/limits.h"
 #include "model/tensor/text.h"
@@ -54,8 +53,9 @@ private:
 
 void writeTree(JsonWriter& json, const JsonTree& tree) {
   // So 96.0 and 96 give one text.
-if (const auto* real = std::get_if<double>(std::get_if<Scalar>(&tree.value)); real && std::isfinite(*real)) return json.literal(fmt::to_string(*real));
-if (tree.kind == JsonTree::Kind::Plain) return writeMetadataValue(json, tree.value, 0);
+  if (const auto* real = std::get_if<double>(std::get_if<Scalar>(&tree.value)); real && std::isfinite(*real))
+    return json.literal(fmt::to_string(*real));
+  if (tree.kind == JsonTree::Kind::Plain) return json.metadata(tree.value);
   const bool isList = tree.kind == JsonTree::Kind::List;
   const auto writeItems = [&] {
     for (const JsonTree& item : tree.items) writeTree(isList ? json : json.key(item.key), item);

@@ -29,6 +29,17 @@ void JsonWriter::value(const Scalar& number) {
              number);
 }
 
+void JsonWriter::metadata(const MetadataValue& content, int64_t mostItems) {
+  const auto writeArray = [&](const MetadataArrayPtr& items) {
+    array([&] {
+      for (int64_t i = 0; i < std::min(items->size(), mostItems); ++i) metadata(items->at(i), mostItems);
+    });
+  };
+  std::visit(
+      Overloaded{[&](std::monostate) { null(); }, writeArray, [&](const auto& plain) { value(plain); }},
+      content);
+}
+
 void JsonWriter::value(double number) {
   const std::string text = exactText(number);
   if (!std::isfinite(number)) return value(text);

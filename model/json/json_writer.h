@@ -6,7 +6,7 @@
 #include <ranges>
 #include <string_view>
 
-#include "model/tensor/scalar.h"
+#include "model/tensor/metadata.h"
 
 namespace loupe {
 
@@ -64,6 +64,8 @@ public:
   /// Invalid UTF-8 becomes U+FFFD.
   void value(std::string_view text);
   void value(const Scalar& number);
+  /// Arrays are cut to `mostItems`, at every level.
+  void metadata(const MetadataValue& content, int64_t mostItems = INT64_MAX);
   void value(double number);
   void value(std::same_as<bool> auto flag) { literal(flag ? "true" : "false"); }
 
@@ -75,7 +77,8 @@ public:
 
   template <class Value>
   void value(const std::optional<Value>& maybe) {
-    maybe ? value(*maybe) : null();
+    if (maybe) return value(*maybe);
+    null();
   }
 
   template <std::ranges::range Items>
@@ -86,8 +89,8 @@ public:
     });
   }
 
-/// Text that is JSON already.
-void literal(std::string_view text);
+  /// Text that is JSON already.
+  void literal(std::string_view text);
 
 private:
   void open(char bracket);

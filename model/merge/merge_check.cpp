@@ -13,7 +13,7 @@
 #include "model/merge/update_fit.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
-#include "model/work/batches.h"
+#include "model/work/work.h"
 
 namespace loupe {
 namespace {

@@ -6,7 +6,7 @@
 #include "model/analysis/statistics.h"
 #include "model/decode/stored_tensor.h"
 #include "model/tensor/text.h"
-#include "model/work/batches.h"
+#include "model/work/work.h"
 
 namespace loupe {
 namespace {

@@ -1,9 +1,9 @@
 #include "model/open/model.h"
 
-#include "model/adapter/lora_updates.h"
+#include "model/adapter/adapter.h"
 #include "model/formats/open_checkpoint.h"
 #include "model/formats/shard_set.h"
-#include "model/packing/unpacking.h"
+#include "model/packing/packed_weights.h"
 
 namespace loupe {
 

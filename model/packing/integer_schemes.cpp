@@ -79,7 +79,8 @@ void recogniseQWeight(Candidate& candidate) {
   const int bits = bitsOf(scales.shape[1], zeros.shape[1]);
   BitFields zeroPoints{zeros, bits};
   IntegerCodes layout{.inputsAreRows = true, .codes = {codes, bits}, .scales = scales};
-  method == "gptq" ? assembleGptq(candidate, layout) : assembleAwq(candidate, layout, zeroPoints);
+  if (method == "gptq") assembleGptq(candidate, layout);
+  if (method == "awq") assembleAwq(candidate, layout, zeroPoints);
   layout.zeroPoints = zeroPoints;
   if (!layout.groups) layout.groupSize = statedGroupSize(candidate.context, layout.shape[0], groups);
 

@@ -109,11 +109,10 @@ LoadProfile profileLoad(const Checkpoint& checkpoint, std::span<const TensorId> 
                 const TensorInfo& info = fresh.tensor(load.tensor);
                 load.thread = worker;
                 load.startMilliseconds = clock.milliseconds();
-                std::vector<Finding> damage;
-                recordingBadData(damage, info.name, [&] { load.phases = loaders[worker].load(info); });
-                if (damage.empty()) return;
+                const std::string error = errorIn([&] { load.phases = loaders[worker].load(info); });
+                if (error.empty()) return;
                 const std::scoped_lock lock(findingsMutex);
-                profile.findings.push_back(damage.front());
+                profile.findings.push_back({codes::kBadData, error, info.name});
                 damaged.insert(load.tensor);
               });
   profile.wallMilliseconds = clock.milliseconds();

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "model/tensor/phases.h"
-#include "model/work/thread_pool.h"
+#include "model/work/work.h"
 
 namespace loupe {
 
@@ -36,9 +36,11 @@ struct JobQueue::Job {
   void report(JobQueue& queue) {
     if (!std::exchange(awaited, false)) return;
     if (!error && !stop.stop_requested()) return onSuccess();
-    const JobFailure failure{QString::fromStdString(error.value_or("")), stop.stop_requested()};
+    const bool cancelled = stop.stop_requested();
+    const JobFailure failure{cancelled ? tr("it was cancelled") : QString::fromStdString(error.value_or("")),
+                             cancelled};
     if (onFailure) return onFailure(failure);
-    if (!failure.cancelled) emit queue.failed(failure.message);
+    if (!cancelled) emit queue.failed(failure.message);
   }
 };
 

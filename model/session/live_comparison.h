@@ -4,7 +4,7 @@
 #include <QTimer>
 
 #include "model/compare/comparison.h"
-#include "model/session/inbox.h"
+#include "model/session/job_queue.h"
 #include "model/session/location.h"
 #include "model/session/session.h"
 

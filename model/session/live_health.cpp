@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/health/codes.h"
 #include "model/tensor/text.h"
 
 namespace loupe {
@@ -103,6 +104,17 @@ QString LiveHealth::scanText() const {
   if (scanned_ == scannable_) return tr("%1 scanned; the others cannot be decoded").arg(count);
   return scanFailure_ ? tr("The scan was cancelled after %1").arg(count)
                       : tr("From the headers and shapes; the values have not been read");
+}
+
+QString LiveHealth::blankEndText() const {
+  const bool endsInZeros = std::ranges::any_of(findings_, [&](const Finding& finding) {
+    const auto id = finding.code == codes::kAllZero ? tensorOf(finding) : std::nullopt;
+    if (!id) return false;
+    const TensorInfo& tensor = checkpoint_->tensor(*id);
+    const CheckpointFile& file = checkpoint_->files[tensor.file];
+    return tensor.offset && file.bytes - *tensor.offset - tensor.bytes < std::max<int64_t>(file.alignment, 1);
+  });
+  return endsInZeros ? tr("The file ends in zeros, as an unfinished download does.") : QString();
 }
 
 void LiveHealth::fitTo(const std::string& basePath) {

@@ -5,10 +5,9 @@
 
 #include "model/health/adapter_fit.h"
 #include "model/health/value_check.h"
-#include "model/session/inbox.h"
 #include "model/session/job_queue.h"
 #include "model/session/live_updates.h"
-#include "model/session/tensor_health.h"
+#include "model/session/outline.h"
 
 namespace loupe {
 
@@ -39,6 +38,8 @@ public:
   bool hasStatistics() const { return scanned_ > 0; }
   /// How much of the values the findings cover.
   QString scanText() const;
+  /// A sentence if the scan found a file's last tensor all zero, and otherwise nothing.
+  QString blankEndText() const;
 
   /// Reads the base's headers and checks the adapter against them.
   void fitTo(const std::string& basePath);

@@ -30,7 +30,7 @@ void LiveUpdates::measureSizes() {
                      emit changed();
                    },
                    [this](const JobFailure& failure) {
-                     sizesError_ = failure.cancelled ? tr("it was cancelled") : failure.message;
+                     sizesError_ = failure.message;
                      emit changed();
                    });
 }
@@ -58,7 +58,7 @@ void LiveUpdates::checkMergeIn(const std::string& path) {
         emit changed();
       },
       [this](const JobFailure& failure) {
-        mergeError_ = failure.cancelled ? tr("it was cancelled") : failure.message;
+        mergeError_ = failure.message;
         emit changed();
       });
 }

@@ -1,41 +1,33 @@
 #pragma once
 
-#include <cstdint>
-#include <list>
+#include <QCache>
+#include <QString>
 #include <memory>
 #include <mutex>
-#include <string>
-#include <unordered_map>
 
 namespace loupe {
 
 /// Keeps the most recently used results that fit a byte budget. Any thread may use it.
 class ResultCache {
 public:
-  explicit ResultCache(int64_t budgetBytes) : budgetBytes_(budgetBytes) {}
+  explicit ResultCache(int64_t budgetBytes) : results_(budgetBytes) {}
 
   /// Null if there is none. The key must imply the type.
   template <class Result>
   std::shared_ptr<const Result> find(const std::string& key) {
-    return std::static_pointer_cast<const Result>(findAny(key));
+    const std::scoped_lock lock(mutex_);
+    const auto* found = results_[key.c_str()];
+    return found ? std::static_pointer_cast<const Result>(*found) : nullptr;
   }
 
-  void insert(const std::string& key, std::shared_ptr<const void> result, int64_t bytes);
+  void insert(const std::string& key, const std::shared_ptr<const void>& result, int64_t bytes) {
+    const std::scoped_lock lock(mutex_);
+    results_.insert(key.c_str(), new std::shared_ptr(result), bytes);
+  }
 
 private:
-  struct Entry {
-    std::string key;
-    std::shared_ptr<const void> result;
-    int64_t bytes;
-  };
-
-  std::shared_ptr<const void> findAny(const std::string& key);
-
   std::mutex mutex_;
-  int64_t budgetBytes_;
-  int64_t usedBytes_ = 0;
-  std::list<Entry> newestFirst_;
-  std::unordered_map<std::string, std::list<Entry>::iterator> byKey_;
+  QCache<QString, std::shared_ptr<const void>> results_;
 };
 
 }  // namespace loupe

@@ -6,7 +6,7 @@
 
 #include "model/formats/model_folder.h"
 #include "model/formats/model_stores.h"
-#include "model/io/memory.h"
+#include "model/io/system.h"
 #include "model/session/live_health.h"
 #include "model/session/result_cache.h"
 #include "model/tensor/error.h"

@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "model/tensor/error.h"
-#include "model/tensor/expect.h"
 #include "model/tensor/limits.h"
 #include "model/tensor/text.h"
 

@@ -171,7 +171,8 @@ std::optional<Tokenizer> readTokenizer(const Checkpoint& checkpoint, const SideF
   for (const std::string name : {"vocab.json", "vocab.txt"}) {
     TokenList list;
     const auto parse = [&](std::string_view text) {
-      name.ends_with(".txt") ? list.readLines(text) : list.readIdsByToken(text, TokenType::Normal);
+      if (name.ends_with(".txt")) return list.readLines(text);
+      list.readIdsByToken(text, TokenType::Normal);
     };
     if (!files.read(name, parse)) continue;
     files.read("added_tokens.json", [&](auto text) { list.readIdsByToken(text, TokenType::UserDefined); });

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/session/job_queue.h"
-#include "views/pages/file_view.h"
+#include "views/pages/view.h"
 
 class QPushButton;
 

@@ -62,6 +62,7 @@ ComparePage::ComparePage(Session& session, LiveComparison::Sources sources, QWid
   column->addLayout(makeHeading());
   column->addWidget(new Divider(table_, details_, Qt::Vertical, 0.35, "compare/tableShare"), 1);
   setFocusProxy(table_);
+  setParts(table_->tree(), *details_);
 
   connect(table_, &PairTable::currentPairChanged, this, &ComparePage::showPair);
   connect(details_, &QTabWidget::currentChanged, this, &ComparePage::showPair);
@@ -234,25 +235,9 @@ QStringList ComparePage::tabTitles() const {
   return pair_->tabTitles() << details_->tabText(kMap) << tr("Metadata") << details_->tabText(kRules);
 }
 
-QWidget& ComparePage::list() const {
-  return table_->tree();
-}
-
-History& ComparePage::history() const {
-  return table_->history();
-}
-
-QWidget& ComparePage::details() const {
-  return *details_;
-}
-
 void ComparePage::redisplay() {
   map_->rescale();
   showPair();
-}
-
-void ComparePage::focusFilter() {
-  table_->focusFilter();
 }
 
 }  // namespace loupe

@@ -34,15 +34,11 @@ public:
   std::optional<Location> location() const override;
   void showTab(size_t position) override;
   QStringList tabTitles() const override;
-  void focusFilter() override;
-  QWidget& list() const override;
-  History& history() const override;
 
 signals:
   void exportWanted(const loupe::ExportOffer& offer);
 
 protected:
-  QWidget& details() const override;
   void redisplay() override;
 
 private:

@@ -125,10 +125,6 @@ QWidget& PairTable::tree() const {
   return *tree_;
 }
 
-void PairTable::focusFilter() {
-  filter_->setFocus();
-}
-
 void PairTable::follow(const QModelIndex& index) {
   const std::optional<int> pair = model_->pairAt(index);
   if (!pair || pair == current_) return;

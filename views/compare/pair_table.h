@@ -22,9 +22,7 @@ public:
 
   std::optional<int> currentPair() const { return current_; }
   void select(int pair);
-  void focusFilter();
   QWidget& tree() const;
-  History& history() const { return *history_; }
 
 signals:
   void currentPairChanged();

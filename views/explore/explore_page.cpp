@@ -38,6 +38,7 @@ ExplorePage::ExplorePage(Session& session, QWidget* parent)
       navigator_(new Navigator(session)),
       detail_(new DetailPane(session)) {
   flushColumn(this)->addWidget(new Divider(navigator_, detail_, Qt::Horizontal, 0.48, "window/treeShare"));
+  setParts(navigator_->tree(), *detail_);
   connect(navigator_, &Navigator::locationChanged, this, &ExplorePage::redisplay);
   connect(detail_, &DetailPane::locationWanted, navigator_, &Navigator::select);
   connect(detail_, &DetailPane::followed, this, [this] {
@@ -90,22 +91,6 @@ void ExplorePage::showTab(size_t position) {
 QStringList ExplorePage::tabTitles() const {
   const TabbedPage* page = detail_->tabbedPage();
   return page ? page->tabTitles() : QStringList();
-}
-
-void ExplorePage::focusFilter() {
-  navigator_->focusFilter();
-}
-
-QWidget& ExplorePage::list() const {
-  return navigator_->tree();
-}
-
-History& ExplorePage::history() const {
-  return navigator_->history();
-}
-
-QWidget& ExplorePage::details() const {
-  return *detail_;
 }
 
 void ExplorePage::redisplay() {

@@ -24,12 +24,8 @@ public:
   std::optional<Location> location() const override;
   void showTab(size_t position) override;
   QStringList tabTitles() const override;
-  void focusFilter() override;
-  QWidget& list() const override;
-  History& history() const override;
 
 protected:
-  QWidget& details() const override;
   void redisplay() override;
 
 private:

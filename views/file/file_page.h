@@ -3,8 +3,8 @@
 #include <map>
 #include <memory>
 
-#include "views/pages/file_view.h"
 #include "views/pages/tabbed_page.h"
+#include "views/pages/view.h"
 
 class QStackedWidget;
 

@@ -4,7 +4,6 @@
 #include <QLabel>
 #include <filesystem>
 
-#include "model/session/blank_end.h"
 #include "model/session/live_health.h"
 #include "model/tensor/text.h"
 #include "views/file/byte_strip.h"
@@ -180,7 +179,7 @@ void Overview::follow() {
         (id ? name.coloured(theme::link(palette())).linkTo(QString::number(positionOf(*id))) : name) + ": ";
   }
   text = (text + first.message).paragraph(0);
-  if (const QString remark = remarkOnBlankEnd(*health_); !remark.isEmpty())
+  if (const QString remark = health_->blankEndText(); !remark.isEmpty())
     text += Html(remark.toStdString()).bold().paragraph(4);
   errors_->setText(text.markup());
 }

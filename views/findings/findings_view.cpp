@@ -10,7 +10,6 @@
 #include "model/health/advice.h"
 #include "model/health/codes.h"
 #include "model/items/qt_text.h"
-#include "model/session/blank_end.h"
 #include "model/session/live_health.h"
 #include "model/tensor/region.h"
 #include "model/tensor/text.h"
@@ -116,7 +115,7 @@ void FindingsView::follow() {
   QList<TextLine::Fact> facts{{health_->scanText()}};
   if (health_->hasStatistics() && health_->checkpoint()->format == FileFormat::PyTorch)
     facts.append({tr("No checksum was checked")});
-  if (const QString remark = remarkOnBlankEnd(*health_); !remark.isEmpty()) facts.prepend({{}, remark, true});
+  if (const QString remark = health_->blankEndText(); !remark.isEmpty()) facts.prepend({{}, remark, true});
   if (isOfAPart_) facts.prepend({{}, tr("These are of the whole file")});
   coverage_->setFacts(facts);
   scan_->setEnabled(health_->canScan());

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "model/tensor/finding.h"
-#include "views/pages/file_view.h"
+#include "views/pages/view.h"
 
 class QPushButton;
 class QTextBrowser;

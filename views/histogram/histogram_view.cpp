@@ -178,8 +178,8 @@ void HistogramView::requestPercentiles() {
                    }
                    percentiles_->setFacts(facts);
                  },
-                 [this](const JobFailure& /*failure*/) {
-                   percentiles_->setHint(tr("The percentiles were not computed"));
+                 [this](const JobFailure& failure) {
+                   percentiles_->setHint(tr("The percentiles were not computed: %1").arg(failure.message));
                  });
 }
 

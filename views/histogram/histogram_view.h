@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/session/job_queue.h"
-#include "views/pages/tensor_view.h"
+#include "views/pages/view.h"
 
 class QCheckBox;
 class QPushButton;

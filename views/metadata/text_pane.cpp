@@ -9,7 +9,7 @@
 #include <QToolButton>
 
 #include "model/items/qt_text.h"
-#include "model/json/indented_json.h"
+#include "model/json/json_document.h"
 #include "model/tensor/text.h"
 #include "views/theme/theme.h"
 #include "views/widgets/layouts.h"

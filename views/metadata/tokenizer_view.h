@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "views/pages/file_view.h"
+#include "views/pages/view.h"
 
 class QCheckBox;
 

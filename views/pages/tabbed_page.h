@@ -3,7 +3,7 @@
 #include <QWidget>
 #include <vector>
 
-#include "model/session/view_name.h"
+#include "model/session/location.h"
 
 class QTabBar;
 

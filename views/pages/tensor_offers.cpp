@@ -3,7 +3,7 @@
 #include "model/export/csv.h"
 #include "model/export/npy.h"
 #include "views/export/offers.h"
-#include "views/pages/tensor_view.h"
+#include "views/pages/view.h"
 
 namespace loupe {
 namespace {

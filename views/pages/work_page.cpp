@@ -2,13 +2,26 @@
 
 #include <QEvent>
 
+#include "views/widgets/filter_box.h"
 #include "views/widgets/focus_order.h"
 
 namespace loupe {
 
+void WorkPage::setParts(QWidget& list, QWidget& details) {
+  list_ = &list;
+  details_ = &details;
+}
+
+void WorkPage::focusFilter() {
+  auto* filter = findChild<FilterBox*>();
+  filter->setFocus(Qt::ShortcutFocusReason);
+  filter->selectAll();
+}
+
 void WorkPage::switchFocus() {
   window()->setAttribute(Qt::WA_KeyboardFocusChange);
-  list().hasFocus() ? focusView() : list().setFocus(Qt::TabFocusReason);
+  if (list().hasFocus()) return focusView();
+  list().setFocus(Qt::TabFocusReason);
 }
 
 void WorkPage::focusView() {
@@ -18,7 +31,7 @@ void WorkPage::focusView() {
     const QRect shown = shownPartOf(*widget);
     return shown.width() * shown.height();
   };
-  for (QWidget* widget : focusOrderIn(details())) {
+  for (QWidget* widget : focusOrderIn(*details_)) {
     if (!view || areaOf(widget) > areaOf(view) / (view->isAncestorOf(widget) ? 4 : 1)) view = widget;
   }
   if (view) view->setFocus(Qt::TabFocusReason);

@@ -3,10 +3,9 @@
 #include <QWidget>
 
 #include "model/session/location.h"
+#include "views/pages/history.h"
 
 namespace loupe {
-
-class History;
 
 /// What fills the window: a list, and beside or below it the views of what is selected there.
 class WorkPage : public QWidget {
@@ -26,20 +25,24 @@ public:
   virtual void showTab(size_t position) = 0;
   /// What each position shows now.
   virtual QStringList tabTitles() const = 0;
-  virtual void focusFilter() = 0;
-  virtual QWidget& list() const = 0;
-  virtual History& history() const = 0;
+  void focusFilter();
+  QWidget& list() const { return *list_; }
+  History& history() const { return *findChild<History*>(); }
 
   /// Moves the keyboard from the list to the view in front, or back.
   void switchFocus();
 
 protected:
-  virtual QWidget& details() const = 0;
+  void setParts(QWidget& list, QWidget& details);
   /// Makes again whatever holds the colours of an earlier palette.
   virtual void redisplay() = 0;
 
   void focusView();
   void changeEvent(QEvent* event) override;
+
+private:
+  QWidget* list_ = nullptr;
+  QWidget* details_ = nullptr;
 };
 
 }  // namespace loupe

@@ -198,7 +198,8 @@ void GridMap::drawLabels(QPainter& painter, int line) const {
     ++cellCounts[cell.text];
     const bool continues =
         !runs.empty() && runs.back().text == cell.text && runs.back().cells.right() + 2 == cell.cells.left();
-    continues ? void(runs.back().cells |= cell.cells) : runs.push_back(cell);
+    if (!continues) runs.push_back(cell);
+    runs.back().cells |= cell.cells;
   }
   // The rarest label is the one worth reading, so it has first pick of the room.
   std::ranges::stable_sort(runs, {}, [&](const LabelledRun& run) { return cellCounts[run.text]; });

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "views/pages/file_view.h"
+#include "views/pages/view.h"
 
 class QComboBox;
 

@@ -96,7 +96,7 @@ std::string storageText(const TensorInfo& tensor) {
     return tensor.fault || tensor.isContiguous()
                ? ""
                : "It is a strided view: the file holds its values in another order, or with gaps.";
-  const std::string blocks = fmt::format("{} packs {} values into a block of {}. ", traits.name,
+  const std::string blocks = fmt::format("{} stores {} values in a block of {}. ", traits.name,
                                          traits.blockValues, plural(traits.blockBytes, "byte"));
   if (tensor.shape.back() % traits.blockValues != 0) return blocks + "A row is not a whole number of blocks.";
   return fmt::format("{}A row is {}; dotted lines mark where they meet.", blocks,

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "views/pages/tensor_view.h"
+#include "views/pages/view.h"
 
 class QLabel;
 

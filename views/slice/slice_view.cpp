@@ -3,13 +3,13 @@
 #include <QAction>
 #include <QContextMenuEvent>
 #include <QCoreApplication>
+#include <QScopedValueRollback>
 
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
 #include "views/export/picture_offer.h"
 #include "views/pages/tensor_offers.h"
 #include "views/slice/colour_controls.h"
-#include "views/slice/linking.h"
 #include "views/slice/slice_canvas.h"
 #include "views/slice/slice_pane.h"
 #include "views/widgets/layouts.h"
@@ -17,6 +17,44 @@
 
 namespace loupe {
 namespace {
+
+Interval spanning(Interval a, Interval b) {
+  return {std::min(a.low, b.low), std::max(a.high, b.high)};
+}
+
+void shareContrast(SliceCanvas& a, SliceCanvas& b) {
+  std::optional<Contrast> shared;
+  if (a.frame() && b.frame()) {
+    const Contrast& ofA = a.frame().picture->contrast;
+    const Contrast& ofB = b.frame().picture->contrast;
+    shared = {spanning(ofA.extremes, ofB.extremes), ofA.centre / 2 + ofB.centre / 2,
+              spanning(ofA.usual, ofB.usual)};
+  }
+  for (SliceCanvas* canvas : {&a, &b}) canvas->setSharedContrast(shared);
+}
+
+/// Makes three canvases of one size zoom, pan and point together, and gives the first two one colour scale.
+void linkCanvases(SliceCanvas& a, SliceCanvas& b, SliceCanvas& difference) {
+  const auto following = std::make_shared<bool>(false);
+  const std::array all{&a, &b, &difference};
+  for (SliceCanvas* leader : all) {
+    const auto lead = [=](const auto& follow) {
+      if (*following) return;
+      const QScopedValueRollback guard(*following, true);
+      for (SliceCanvas* canvas : all) {
+        if (canvas != leader) follow(*canvas);
+      }
+    };
+    QObject::connect(leader, &SliceCanvas::viewportChanged, leader, [=] {
+      lead([&](SliceCanvas& canvas) { canvas.setFocusOn(leader->viewport().focus()); });
+    });
+    QObject::connect(leader, &SliceCanvas::pointerMoved, leader, [=](std::optional<QPointF> pixel) {
+      lead([&](SliceCanvas& canvas) { canvas.pointAt(pixel); });
+    });
+  }
+  for (SliceCanvas* canvas : {&a, &b})
+    QObject::connect(canvas, &SliceCanvas::frameSet, canvas, [&a, &b] { shareContrast(a, b); });
+}
 
 constexpr double kReadableCell = 84;
 

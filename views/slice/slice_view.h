@@ -2,7 +2,7 @@
 
 #include "model/session/job_queue.h"
 #include "views/export/offers.h"
-#include "views/pages/tensor_view.h"
+#include "views/pages/view.h"
 
 namespace loupe {
 

@@ -3,7 +3,7 @@
 #include "model/session/job_queue.h"
 #include "model/session/location.h"
 #include "views/pages/tabbed_page.h"
-#include "views/pages/tensor_view.h"
+#include "views/pages/view.h"
 #include "views/widgets/state_pane.h"
 
 class QHBoxLayout;

@@ -110,11 +110,6 @@ std::vector<Location> Navigator::selectedLocations() const {
   return locations;
 }
 
-void Navigator::focusFilter() {
-  filter_->setFocus(Qt::ShortcutFocusReason);
-  filter_->selectAll();
-}
-
 QWidget& Navigator::tree() const {
   return *tree_;
 }

@@ -25,9 +25,7 @@ public:
   void showDocument(int id);
   /// In the order in which they were selected.
   std::vector<Location> selectedLocations() const;
-  void focusFilter();
   QWidget& tree() const;
-  History& history() const { return *history_; }
   QAction* flatAction() const { return flat_; }
 
 signals:

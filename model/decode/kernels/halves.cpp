@@ -5,7 +5,7 @@
 
 #include "model/decode/kernels/decoders.h"
 #include "model/decode/kernels/lanes-inl.h"
-#include "model/io/fetch_ahead.h"
+#include "model/io/system.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace loupe::HWY_NAMESPACE {

@@ -4,11 +4,10 @@
 #include <algorithm>
 
 #include "model/decode/convert.h"
+#include "model/decode/stored_tensor.h"
 
 namespace loupe {
 namespace {
-
-using Sources = std::vector<std::shared_ptr<const ByteSource>>;
 
 class PackedReader final : public GenericReader<PackedReader> {
 public:
@@ -58,27 +57,6 @@ private:
   std::unique_ptr<Unpacker> unpacker_;
 };
 
-class PackedTensor final : public Tensor {
-public:
-  PackedTensor(const Shape& shape, Sources sources, MakeUnpacker make)
-      : Tensor({shape, contiguousStrides(shape)}), sources_(std::move(sources)), make_(std::move(make)) {
-    for (const auto& source : sources_) held_.push_back(source->hold());
-  }
-
-  std::unique_ptr<Reader> makeReader(const std::stop_token& stop) const override {
-    return std::make_unique<PackedReader>(layout(), make_(stop));
-  }
-
-  void verifyUnchanged() const override {
-    for (const auto& source : sources_) source->verifyUnchanged();
-  }
-
-private:
-  Sources sources_;
-  std::vector<std::shared_ptr<const void>> held_;
-  MakeUnpacker make_;
-};
-
 }  // namespace
 
 PartReader::PartReader(const TensorInfo& part, const std::stop_token& stop)
@@ -103,10 +81,13 @@ std::span<const float> PartReader::floats(int64_t first, int64_t count) {
 }
 
 TensorPtr makePackedTensor(const Shape& shape, std::vector<const TensorInfo*> parts, MakeUnpacker make) {
-  Sources sources(parts.size());
-  std::ranges::transform(parts, sources.begin(), &TensorInfo::source);
-  sources.erase(std::ranges::unique(sources).begin(), sources.end());
-  return std::make_shared<PackedTensor>(shape, std::move(sources), std::move(make));
+  std::vector<TensorPtr> sources(parts.size());
+  std::ranges::transform(parts, sources.begin(), [](const TensorInfo* part) { return openTensor(*part); });
+  const Tensor::Layout layout{shape, contiguousStrides(shape)};
+  return computedTensor(layout, std::move(sources),
+                        [layout, make = std::move(make)](const std::stop_token& stop) {
+                          return std::make_unique<PackedReader>(layout, make(stop));
+                        });
 }
 
 void scaleGroups(std::span<float> values, int64_t first, int64_t groupSize, std::span<const float> scales) {

@@ -1,6 +1,6 @@
-#include "model/formats/gguf/gguf_metadata.h"
+#include "model/formats/gguf/gguf.h"
 
-#include "model/io/memory.h"
+#include "model/io/system.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
 

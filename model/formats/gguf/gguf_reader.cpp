@@ -1,9 +1,8 @@
-#include "model/formats/gguf/gguf_reader.h"
+#include "model/formats/format.h"
 
 #include <unordered_map>
 
-#include "model/formats/gguf/gguf_metadata.h"
-#include "model/formats/gguf/gguf_types.h"
+#include "model/formats/gguf/gguf.h"
 #include "model/formats/validation.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"

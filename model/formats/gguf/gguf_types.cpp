@@ -1,4 +1,4 @@
-#include "model/formats/gguf/gguf_types.h"
+#include "model/formats/gguf/gguf.h"
 
 #include <algorithm>
 #include <map>

@@ -1,4 +1,4 @@
-#include "model/formats/pytorch/numpy_objects.h"
+#include "model/formats/pytorch/pickled_objects.h"
 
 #include "model/io/expanded_source.h"
 #include "model/io/page_budget.h"

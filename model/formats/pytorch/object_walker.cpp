@@ -1,10 +1,7 @@
-#include "model/formats/pytorch/object_walker.h"
+#include "model/formats/pytorch/pickled_objects.h"
 
 #include <unordered_set>
 
-#include "model/formats/pytorch/numpy_objects.h"
-#include "model/formats/pytorch/plain_values.h"
-#include "model/formats/pytorch/torch_tensors.h"
 #include "model/tensor/limits.h"
 #include "model/tensor/text.h"
 

@@ -1,4 +1,4 @@
-#include "model/formats/pytorch/pickle_globals.h"
+#include "model/formats/pytorch/pickled_objects.h"
 
 #include <algorithm>
 

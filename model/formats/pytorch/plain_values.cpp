@@ -1,6 +1,5 @@
-#include "model/formats/pytorch/plain_values.h"
+#include "model/formats/pytorch/pickled_objects.h"
 
-#include "model/formats/pytorch/numpy_objects.h"
 #include "model/tensor/text.h"
 
 namespace loupe {

@@ -1,6 +1,5 @@
-#include "model/formats/pytorch/object_walker.h"
-#include "model/formats/pytorch/pickle_globals.h"
-#include "model/formats/pytorch/pytorch_reader.h"
+#include "model/formats/format.h"
+#include "model/formats/pytorch/pickled_objects.h"
 #include "model/formats/validation.h"
 #include "model/io/page_budget.h"
 

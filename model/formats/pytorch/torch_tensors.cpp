@@ -1,4 +1,4 @@
-#include "model/formats/pytorch/torch_tensors.h"
+#include "model/formats/pytorch/pickled_objects.h"
 
 #include "model/tensor/limits.h"
 #include "model/tensor/text.h"

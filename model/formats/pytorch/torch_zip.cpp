@@ -1,8 +1,7 @@
 #include <filesystem>
 
-#include "model/formats/pytorch/object_walker.h"
-#include "model/formats/pytorch/pickle_globals.h"
-#include "model/formats/pytorch/pytorch_reader.h"
+#include "model/formats/format.h"
+#include "model/formats/pytorch/pickled_objects.h"
 #include "model/formats/pytorch/zip_archive.h"
 #include "model/formats/validation.h"
 #include "model/tensor/error.h"

@@ -1,4 +1,4 @@
-#include "model/formats/safetensors/safetensors_reader.h"
+#include "model/formats/format.h"
 
 #include <simdjson.h>
 

@@ -8,7 +8,7 @@
 #include "model/formats/open_checkpoint.h"
 #include "model/merge/merge_check.h"
 #include "model/merge/update_size.h"
-#include "model/packing/unpacking.h"
+#include "model/packing/packed_weights.h"
 #include "model/tensor/text.h"
 #include "tests/support/tensors.h"
 

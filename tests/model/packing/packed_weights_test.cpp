@@ -6,7 +6,7 @@
 #include "model/decode/stored_tensor.h"
 #include "model/formats/open_checkpoint.h"
 #include "model/health/examination.h"
-#include "model/packing/unpacking.h"
+#include "model/packing/packed_weights.h"
 #include "model/tensor/text.h"
 #include "tests/support/exercise.h"
 #include "tests/support/tensors.h"

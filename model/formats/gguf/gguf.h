@@ -1,6 +1,9 @@
 #pragma once
 
+#include <span>
+
 #include "model/io/byte_reader.h"
+#include "model/tensor/checkpoint.h"
 #include "model/tensor/limits.h"
 
 namespace loupe {
@@ -33,5 +36,12 @@ public:
 private:
   bool narrowLengths_;
 };
+
+/// Reads `count` key/value pairs.
+void readGgufMetadata(GgufCursor& cursor, uint64_t count, Checkpoint& checkpoint);
+
+/// Gives each tensor the dtype that its ggml id stands for. An id alone does not identify a layout, since
+/// forks reuse ids: where the room that the file leaves contradicts it, the tensors stay of unknown type.
+void settleGgufTypes(Checkpoint& checkpoint, std::span<const uint32_t> ids, int64_t alignment);
 
 }  // namespace loupe
