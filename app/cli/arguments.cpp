@@ -30,28 +30,31 @@ Arguments::Arguments(std::span<const std::string> words, std::span<const Flag> f
   for (const Flag& flag : flags) {
     const auto keep = [this, name = flag.name](const std::string& value) { values_[name] = value; };
     const std::string names = namesOf(flag.name, taken);
-    if (flag.value.empty()) {
+    if (flag.value.empty())
       parser.add_flag_callback(names, [keep] { keep(""); })->disable_flag_override();
-    } else {
+    else
       parser.add_option_function<std::string>(names, keep)->take_last();
-    }
   }
+  const auto takesValue = [&](const std::string& name) {
+    const CLI::Option* option = parser.get_option_no_throw(name);
+    return option && option->get_expected_min() > 0;
+  };
   std::vector<std::string> lastFirst;
   for (const std::string& word : words | std::views::reverse) {
     // Given "--slice=", CLI11 would take the next word for the value.
-    if (word.starts_with("--") && word.find('=') == word.size() - 1) lastFirst.emplace_back();
+    if (word.ends_with('=') && takesValue(word.substr(0, word.size() - 1))) lastFirst.emplace_back();
     lastFirst.push_back(word);
   }
   try {
     parser.parse(lastFirst);
-  } catch (const CLI::ParseError& error) {
-    throw UsageError(printable(error.what()));
+  } catch (const CLI::ParseError&) {
+    if (takesValue(words.back())) throw UsageError("{} needs a value", words.back());
+    throw UsageError("a flag that takes no value was given one");
   }
   operands_ = parser.remaining();
   const auto endOfFlags = std::ranges::find(operands_, "--");
-  for (const std::string& word : std::span(operands_.begin(), endOfFlags)) {
+  for (const std::string& word : std::span(operands_.begin(), endOfFlags))
     if (word.size() > 1 && word.starts_with('-')) throw UsageError("there is no flag {}", printable(word));
-  }
   if (endOfFlags != operands_.end()) operands_.erase(endOfFlags);
 }
 

@@ -53,9 +53,8 @@ int runCommand(const Command& command, const std::vector<std::string>& words, co
       std::ranges::count_if(operands, [](auto operand) { return !operand.starts_with('['); });
   const size_t given = arguments.operands().size();
   if (given < required) throw UsageError("{} is missing", operands[given]);
-  if (given > operands.size()) {
+  if (given > operands.size())
     throw UsageError("unexpected argument '{}'", printable(arguments.operands()[operands.size()]));
-  }
   Invocation invocation(arguments, console);
   try {
     return command.run(invocation);

@@ -116,10 +116,9 @@ void printComparison(const Comparison& comparison, const std::optional<MergeRepo
                   values[kB] ? summaryText(*values[kB], 40) : "-"});
   }
   if (!keys.empty()) metadata.print(out << '\n');
-  for (const auto& checkpoint : comparison.checkpoints) {
+  for (const auto& checkpoint : comparison.checkpoints)
     if (exitCodeFor(checkpoint->findings) != 0)
       printFindings(out << '\n' << printable(checkpoint->path) << " is damaged:", checkpoint->findings);
-  }
   printFindings(out, notesOf(comparison));
   if (merge) printMerge(out << '\n', *merge);
   out << '\n' << (merge ? merge->headline() : comparison.headline()) << '\n';

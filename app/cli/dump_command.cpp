@@ -181,9 +181,8 @@ void dumpAll(Invocation& invocation, const Model& model) {
 int runDump(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
   const bool named = arguments.operands().size() > 1;
-  for (const char* flag : {"slice", "npy", "raw"}) {
+  for (const char* flag : {"slice", "npy", "raw"})
     if (!named && arguments.has(flag)) throw UsageError("--{} needs a TENSOR", flag);
-  }
   const ModelPtr model = invocation.open();
   const Checkpoint& checkpoint = invocation.tensorsOf(*model);
   if (named) {

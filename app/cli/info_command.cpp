@@ -6,7 +6,7 @@
 #include "app/cli/text_table.h"
 #include "model/json/json_writer.h"
 #include "model/tensor/text.h"
-#include "model/tokenizer/metadata_meaning.h"
+#include "model/tokenizer/tokenizer.h"
 
 namespace loupe::cli {
 namespace {
@@ -47,9 +47,8 @@ void writeTensor(JsonWriter& json, const Checkpoint& checkpoint, const TensorInf
 /// The packed weights that can be decoded, and a LoRA's updates.
 std::vector<const TensorInfo*> logicalTensorsOf(const Checkpoint& unpacked) {
   std::vector<const TensorInfo*> logical;
-  for (const TensorId id : unpacked.allWithUpdates()) {
+  for (const TensorId id : unpacked.allWithUpdates())
     if (unpacked.tensor(id).recipe) logical.push_back(&unpacked.tensor(id));
-  }
   return logical;
 }
 
@@ -115,9 +114,8 @@ std::string remarksOn(const Checkpoint& checkpoint, const TensorInfo& tensor) {
   if (tensor.fault) remarks.emplace_back(tensor.fault->code.name);
   if (!tensor.caveat.empty()) remarks.push_back(tensor.caveat);
   if (!tensor.isContiguous()) remarks.push_back(fmt::format("strides {}", bracketed(tensor.strides)));
-  if (const std::string sharers = checkpoint.sharersText(tensor); !sharers.empty()) {
+  if (const std::string sharers = checkpoint.sharersText(tensor); !sharers.empty())
     remarks.push_back(fmt::format("shares storage with {}", sharers));
-  }
   return joined(remarks, "; ");
 }
 

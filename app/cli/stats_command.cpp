@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <ostream>
 
 #include "app/cli/command.h"
 #include "app/cli/findings_report.h"
@@ -46,13 +45,11 @@ std::string sparkline(const std::vector<int64_t>& counts) {
 std::vector<std::string> rowOf(const TensorSurvey& survey) {
   const Statistics& statistics = survey.statistics;
   std::vector row{printable(survey.info.name), survey.info.typeText()};
-  for (const int64_t count : {statistics.count, statistics.zeros, statistics.nan, statistics.inf}) {
+  for (const int64_t count : {statistics.count, statistics.zeros, statistics.nan, statistics.inf})
     row.push_back(groupDigits(count));
-  }
   if (const auto& finite = statistics.finite) {
-    for (const Scalar& value : {finite->min, finite->max, Scalar(finite->mean), Scalar(finite->std)}) {
+    for (const Scalar& value : {finite->min, finite->max, Scalar(finite->mean), Scalar(finite->std)})
       row.push_back(roundedText(value, 6));
-    }
     row.push_back(sparkline(survey.histogram.counts));
   }
   return row;

@@ -8,7 +8,7 @@
 #include "app/gui/colours.h"
 #include "app/gui/hand_over.h"
 #include "app/gui/main_window.h"
-#include "app/gui/path_argument.h"
+#include "app/gui/request.h"
 #include "model/export/output_file.h"
 #include "model/items/qt_text.h"
 #include "model/tensor/error.h"
@@ -54,10 +54,9 @@ void takeScreenshot(const QCommandLineParser& parser, const Request& request) {
   if (!failure.isEmpty()) throw Error(failure.toStdString());
   writeOutputFile(pathOf(parser.value("screenshot")),
                   [&](std::ostream& out) { writePng(window.grab().toImage(), out); });
-  for (const auto& document : window.session().documents()) {
+  for (const auto& document : window.session().documents())
     if (!document->checkpoint)
       throw Error("{}: {}", printable(document->path), document->error.toStdString());
-  }
 }
 
 void receive(MainWindow& window, const QStringList& arguments) {

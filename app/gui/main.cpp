@@ -2,7 +2,7 @@
 #include <span>
 
 #include "app/gui/launch.h"
-#include "app/gui/path_argument.h"
+#include "app/gui/request.h"
 
 int main(int argc, char** argv) {
   // Neither needs a display.

@@ -5,7 +5,6 @@
 #include <QMessageBox>
 #include <QMimeData>
 #include <QScreen>
-#include <QStackedWidget>
 #include <QWindow>
 
 #include "app/gui/menu_bar.h"
@@ -24,9 +23,8 @@ namespace {
 
 QStringList localPaths(const QMimeData& dragged) {
   QStringList paths;
-  for (const QUrl& url : dragged.urls()) {
+  for (const QUrl& url : dragged.urls())
     if (url.isLocalFile()) paths << url.toString(QUrl::FullyEncoded);
-  }
   return paths;
 }
 
@@ -37,8 +35,7 @@ MainWindow::MainWindow(Preferences::Use use)
       workspace_(new Workspace(session_)),
       opener_(session_, preferences_, *workspace_),
       exporter_(session_, preferences_, *this),
-      start_(new StartPage(session_.jobs(), preferences_, opener_)),
-      pages_(new QStackedWidget) {
+      start_(new StartPage(session_.jobs(), preferences_, opener_)) {
   setWindowIcon(QIcon(":/icons/tensorloupe.png"));
   setAcceptDrops(true);
   resize(QSize(1520, 920).boundedTo(screen()->availableSize() * 0.95));

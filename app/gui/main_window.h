@@ -1,14 +1,13 @@
 #pragma once
 
 #include <QMainWindow>
+#include <QStackedWidget>
 
 #include "app/gui/exporter.h"
 #include "app/gui/opener.h"
 #include "app/gui/preferences.h"
 #include "app/gui/workspace.h"
 #include "model/session/session.h"
-
-class QStackedWidget;
 
 namespace loupe {
 
@@ -64,7 +63,7 @@ private:
   Opener opener_;
   Exporter exporter_;
   StartPage* start_;
-  QStackedWidget* pages_;
+  QStackedWidget* pages_ = new QStackedWidget;
   MenuBar* menus_ = nullptr;
   StatusBar* status_ = nullptr;
   Setting* geometry_ = nullptr;

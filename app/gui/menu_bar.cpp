@@ -10,7 +10,7 @@
 #include "app/gui/help.h"
 #include "app/gui/main_window.h"
 #include "app/gui/offer_menus.h"
-#include "app/gui/path_argument.h"
+#include "app/gui/request.h"
 #include "model/formats/model_stores.h"
 #include "model/items/qt_text.h"
 #include "model/session/live_health.h"
@@ -19,16 +19,11 @@
 #include "views/explore/explore_page.h"
 #include "views/export/offers.h"
 #include "views/pages/history.h"
-#include "views/tree/navigator.h"
-#include "views/widgets/divider.h"
+#include "views/pages/work_page.h"
+#include "views/widgets/layouts.h"
 #include "views/widgets/focus_order.h"
 
 namespace loupe {
-namespace {
-
-constexpr int kMostTabs = 7;
-
-}  // namespace
 
 MenuBar::MenuBar(MainWindow& window) : QMenuBar(&window), window_(window), naming_(window.session().jobs()) {
   addFileMenu();
@@ -132,6 +127,7 @@ void MenuBar::addEditMenu() {
 }
 
 void MenuBar::addViewMenu() {
+  constexpr int kMostTabs = 7;
   Workspace* workspace = &window_.workspace();
   QMenu* menu = addMenu(tr("&View"));
   QList<QAction*> tabs;

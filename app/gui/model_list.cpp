@@ -3,7 +3,7 @@
 #include <QDir>
 #include <QKeyEvent>
 
-#include "app/gui/path_argument.h"
+#include "app/gui/request.h"
 #include "app/gui/samples.h"
 #include "model/items/qt_text.h"
 #include "model/items/roles.h"
@@ -54,7 +54,7 @@ QString folderText(const StoredModel& model) {
 
 }  // namespace
 
-ModelList::ModelList(QWidget* parent) : QTreeWidget(parent) {
+ModelList::ModelList() {
   setAccessibleName(tr("Models to open"));
   setColumnCount(3);
   setHeaderHidden(true);

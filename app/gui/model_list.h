@@ -14,7 +14,7 @@ class ModelList : public QTreeWidget {
 public:
   enum Section : uint8_t { kRecent, kHub, kOllama, kSamples };
 
-  explicit ModelList(QWidget* parent = nullptr);
+  ModelList();
 
   /// `remark` stands in for an empty list.
   void setModels(Section section, const std::vector<StoredModel>& models, const QString& remark);

@@ -1,13 +1,13 @@
 #include "app/gui/opener.h"
 
 #include <QFileDialog>
+#include <QUrl>
 
-#include "app/gui/path_argument.h"
 #include "app/gui/preferences.h"
+#include "app/gui/request.h"
 #include "app/gui/workspace.h"
 #include "model/items/qt_text.h"
 #include "model/tensor/error.h"
-#include "views/compare/compare_page.h"
 
 namespace loupe {
 namespace {
@@ -84,7 +84,7 @@ std::optional<Request> Opener::currentRequest() const {
 }
 
 QString Opener::startFolder() const {
-  return QFileInfo(preferences_.recentPaths().value(0)).path();
+  return QFileInfo(QUrl::fromUserInput(preferences_.recentPaths().value(0)).toLocalFile()).path();
 }
 
 void Opener::chooseFiles() {

@@ -94,13 +94,11 @@ QVariantMap Preferences::write(const Changes& changes) {
                  QSettings::IniFormat);
   if ((!changes.values.isEmpty() || !changes.opened.isEmpty()) && !file.contains("version"))
     file.setValue("version", kFormatVersion);
-  for (const auto& [key, value] : changes.values.asKeyValueRange()) {
-    if (value == QVariant(QStringList())) {
+  for (const auto& [key, value] : changes.values.asKeyValueRange())
+    if (value == QVariant(QStringList()))
       file.remove(key);
-    } else {
+    else
       file.setValue(key, value);
-    }
-  }
   if (!changes.opened.isEmpty())
     file.setValue(kRecentKey, recentAfter(changes.opened, file.value(kRecentKey)));
   file.sync();

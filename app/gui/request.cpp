@@ -2,8 +2,10 @@
 
 #include <QCommandLineParser>
 #include <QRegularExpression>
+#include <QSysInfo>
+#include <QUrl>
+#include <filesystem>
 
-#include "app/gui/path_argument.h"
 #include "app/gui/samples.h"
 #include "model/items/qt_text.h"
 #include "model/tensor/error.h"
@@ -11,6 +13,12 @@
 
 namespace loupe {
 namespace {
+
+std::string absolute(const std::string& path) {
+  // Tidying ".." away could lead elsewhere after a link.
+  std::error_code error;
+  return std::filesystem::absolute(path, error);
+}
 
 constexpr auto kTextOptions = std::to_array<std::pair<const char*, std::optional<std::string> Location::*>>(
     {{"tensor", &Location::tensor},
@@ -44,6 +52,27 @@ QString shellWord(const QString& word) {
 
 }  // namespace
 
+QString pathArgument(const std::string& path) {
+  return printable(path) == path
+             ? qt(path)
+             : "file://" + QString(QByteArray::fromStdString(absolute(path)).toPercentEncoding("/"));
+}
+
+QString argumentOf(const std::string& word) {
+  if (qt(word).toStdString() == word) return qt(word);
+  const size_t value = word.starts_with("--") ? word.find('=') + 1 : 0;
+  return qt(word.substr(0, value)) + pathArgument(word.substr(value));
+}
+
+std::string pathOf(const QString& argument) {
+  if (!argument.startsWith("file:/", Qt::CaseInsensitive)) return absolute(argument.toStdString());
+  const QUrl url(argument);
+  if (!url.isValid() || (!url.host().isEmpty() && url.host() != "localhost" &&
+                         url.host().compare(QSysInfo::machineHostName(), Qt::CaseInsensitive) != 0))
+    throw Error("{} is not the URL of a file on this computer", printable(argument.toStdString()));
+  return QByteArray::fromPercentEncoding(url.path(QUrl::FullyEncoded).toUtf8()).toStdString();
+}
+
 void Request::addOptions(QCommandLineParser& parser) {
   parser.addPositionalArgument("PATH", "A file, a shard, an index file or a folder, or its file:// URL.",
                                "[PATH...]");
@@ -69,12 +98,10 @@ Request Request::from(const QCommandLineParser& parser) {
   if (parser.isSet("sample") && !request.compares) request.paths << Samples::paths();
   if (parser.isSet("sample") && request.paths.isEmpty()) request.paths = Samples::pair();
   if (request.compares && request.paths.size() != 2) throw Error("--compare takes two paths");
-  for (const auto& [name, field] : kTextOptions) {
+  for (const auto& [name, field] : kTextOptions)
     if (parser.isSet(name)) request.location.*field = parser.value(name).toStdString();
-  }
-  for (std::optional<std::string>* path : {&request.location.base, &request.location.merged}) {
+  for (std::optional<std::string>* path : {&request.location.base, &request.location.merged})
     if (*path) *path = pathOf(qt(**path));
-  }
   request.location.rawCodes = parser.isSet("raw-codes");
   request.location.view = viewTitled(parser.value("view"));
   if (parser.isSet("view") && !request.location.view)

@@ -44,9 +44,8 @@ QString Samples::fileOf(const QString& path) {
 }
 
 QString Samples::pathOf(const QString& file) const {
-  for (const QString& path : paths()) {
+  for (const QString& path : paths())
     if (folder_ && folder_->isValid() && folder_->filePath(nameOf(path)) == file) return path;
-  }
   return file;
 }
 

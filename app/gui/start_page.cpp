@@ -2,12 +2,10 @@
 
 #include <QPushButton>
 
-#include "app/gui/model_list.h"
 #include "app/gui/opener.h"
-#include "app/gui/path_argument.h"
 #include "app/gui/preferences.h"
+#include "app/gui/request.h"
 #include "views/theme/theme.h"
-#include "views/widgets/filter_box.h"
 #include "views/widgets/layouts.h"
 
 namespace loupe {
@@ -24,14 +22,8 @@ QLabel* centredLabel(const QString& text) {
 
 }  // namespace
 
-StartPage::StartPage(JobQueue& jobs, Preferences& preferences, Opener& opener, QWidget* parent)
-    : QWidget(parent),
-      preferences_(preferences),
-      filter_(new FilterBox(tr("Search the models on this computer, or type a path"))),
-      list_(new ModelList),
-      listingRecent_(jobs),
-      listingHub_(jobs),
-      listingOllama_(jobs) {
+StartPage::StartPage(JobQueue& jobs, Preferences& preferences, Opener& opener)
+    : preferences_(preferences), listingRecent_(jobs), listingHub_(jobs), listingOllama_(jobs) {
   setBackgroundRole(QPalette::Base);
   setAutoFillBackground(true);
   filter_->setObjectName("modelFilter");

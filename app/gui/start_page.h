@@ -2,14 +2,14 @@
 
 #include <QWidget>
 
+#include "app/gui/model_list.h"
 #include "model/session/job_queue.h"
+#include "views/widgets/filter_box.h"
 
 class QPushButton;
 
 namespace loupe {
 
-class FilterBox;
-class ModelList;
 class Opener;
 class Preferences;
 
@@ -19,7 +19,7 @@ class StartPage : public QWidget {
   Q_OBJECT
 
 public:
-  StartPage(JobQueue& jobs, Preferences& preferences, Opener& opener, QWidget* parent = nullptr);
+  StartPage(JobQueue& jobs, Preferences& preferences, Opener& opener);
 
   /// Looks for the models again. `canReturn` says whether files are open behind the page.
   void refresh(bool canReturn);
@@ -34,8 +34,8 @@ private:
 
   Preferences& preferences_;
   QPushButton* return_ = nullptr;
-  FilterBox* filter_;
-  ModelList* list_;
+  FilterBox* filter_ = new FilterBox(tr("Search the models on this computer, or type a path"));
+  ModelList* list_ = new ModelList;
   /// Apart, so that a slow disk holds up only its own section.
   JobSlot listingRecent_;
   JobSlot listingHub_;

@@ -1,33 +1,14 @@
 #include "app/gui/status_bar.h"
 
-#include <QLabel>
-#include <QProgressBar>
-#include <QToolButton>
-
 #include "model/items/qt_text.h"
 #include "model/session/live_health.h"
 #include "model/tensor/text.h"
 #include "views/theme/theme.h"
 #include "views/widgets/layouts.h"
-#include "views/widgets/text_line.h"
 
 namespace loupe {
-namespace {
 
-/// Quicker work would only flash.
-constexpr double kShownAfterMilliseconds = 150;
-
-}  // namespace
-
-StatusBar::StatusBar(JobQueue& jobs, QAction* scan, QWidget* parent)
-    : QStatusBar(parent),
-      jobs_(jobs),
-      findings_(new QToolButton),
-      activity_(new QLabel),
-      notice_(new TextLine),
-      progress_(new QProgressBar),
-      cancel_(new QToolButton),
-      openTime_(new QLabel) {
+StatusBar::StatusBar(JobQueue& jobs, QAction* scan) : jobs_(jobs) {
   setSizeGripEnabled(false);
   setFixedHeight(fontMetrics().height() + 16);
   findings_->setObjectName("findingsSummary");
@@ -82,6 +63,8 @@ void StatusBar::showNotice(const QString& text, bool isAlarming) {
 }
 
 void StatusBar::showActivity() {
+  // Quicker work would only flash.
+  constexpr double kShownAfterMilliseconds = 150;
   const auto activity = jobs_.activity();
   if (!activity) refresh_.stop();
   if (activity && !refresh_.isActive()) refresh_.start();

@@ -1,17 +1,17 @@
 #pragma once
 
+#include <QLabel>
+#include <QProgressBar>
 #include <QStatusBar>
 #include <QTimer>
+#include <QToolButton>
 
-class QLabel;
-class QProgressBar;
-class QToolButton;
+#include "views/widgets/text_line.h"
 
 namespace loupe {
 
 class JobQueue;
 class LiveHealth;
-class TextLine;
 
 /// The selected file's findings and opening time, and the progress of running work.
 class StatusBar : public QStatusBar {
@@ -19,7 +19,7 @@ class StatusBar : public QStatusBar {
 
 public:
   /// `scan` gets a button while it is enabled.
-  StatusBar(JobQueue& jobs, QAction* scan, QWidget* parent = nullptr);
+  StatusBar(JobQueue& jobs, QAction* scan);
 
   /// Null if no open file is selected.
   void showHealth(const LiveHealth* health);
@@ -32,12 +32,12 @@ private:
   void showActivity();
 
   JobQueue& jobs_;
-  QToolButton* findings_;
-  QLabel* activity_;
-  TextLine* notice_;
-  QProgressBar* progress_;
-  QToolButton* cancel_;
-  QLabel* openTime_;
+  QToolButton* findings_ = new QToolButton;
+  QLabel* activity_ = new QLabel;
+  TextLine* notice_ = new TextLine;
+  QProgressBar* progress_ = new QProgressBar;
+  QToolButton* cancel_ = new QToolButton;
+  QLabel* openTime_ = new QLabel;
   QTimer refresh_;
   QTimer noticeTimer_;
 };

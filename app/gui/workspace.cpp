@@ -7,12 +7,10 @@
 #include "model/tensor/text.h"
 #include "views/compare/compare_page.h"
 #include "views/explore/explore_page.h"
-#include "views/tree/navigator.h"
 
 namespace loupe {
 
-Workspace::Workspace(Session& session, QWidget* parent)
-    : QTabWidget(parent), session_(session), files_(new ExplorePage(session)) {
+Workspace::Workspace(Session& session) : session_(session), files_(new ExplorePage(session)) {
   setDocumentMode(true);
   setTabBarAutoHide(true);
   setTabsClosable(true);
@@ -23,9 +21,8 @@ Workspace::Workspace(Session& session, QWidget* parent)
   connect(this, &QTabWidget::tabCloseRequested, this, &Workspace::closeComparison);
 
   connect(&session, &Session::closed, this, [this](int id) {
-    for (int tab = count() - 1; tab > 0; --tab) {
+    for (int tab = count() - 1; tab > 0; --tab)
       if (std::ranges::count(comparisonAt(tab)->documents(), id) > 0) closeComparison(tab);
-    }
   });
 }
 
@@ -90,10 +87,9 @@ ComparePage* Workspace::comparisonAt(int tab) const {
 
 QString Workspace::titleOf(const LiveComparison& live) const {
   QStringList names;
-  for (const Location& source : live.sources()) {
+  for (const Location& source : live.sources())
     if (const Document* document = session_.find(source.document))
       names << qt(printable(source.tensor.value_or(session_.titleOf(*document)), 40));
-  }
   return withoutMnemonic(names.join(" ↔ "));
 }
 

@@ -15,7 +15,7 @@ class Workspace : public QTabWidget {
   Q_OBJECT
 
 public:
-  explicit Workspace(Session& session, QWidget* parent = nullptr);
+  explicit Workspace(Session& session);
 
   /// The one in front.
   WorkPage& page() const;

@@ -1,6 +1,6 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "model/analysis/extremes_kernel.cpp"
-#include "model/analysis/extremes_kernel.h"
+#include "model/analysis/raster.h"
 
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>

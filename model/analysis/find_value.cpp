@@ -33,9 +33,8 @@ std::optional<Index> findValue(const Tensor& tensor, const Scalar& wanted, const
     if (std::ranges::none_of(values, isLike)) continue;
     // Neighbouring 64-bit integers are one and the same double.
     const std::vector<Scalar> exact = readExactly(tensor, tile, work.stop);
-    for (size_t i = 0; i < values.size(); ++i) {
+    for (size_t i = 0; i < values.size(); ++i)
       if (isInteger(tensor.layout().kind) ? exact[i] == wanted : isLike(values[i])) return indexAt(tile, i);
-    }
   }
   tensor.verifyUnchanged();
   return std::nullopt;
@@ -63,10 +62,9 @@ void findZeroRows(const Tensor& tensor, const Work& work, const std::function<vo
     work.throwIfStopped();
     const Region tile = tiling.tile(number);
     const auto values = rowStarts.read(tile);
-    for (int64_t first = 0; first < std::ssize(values); first += firstValues) {
+    for (int64_t first = 0; first < std::ssize(values); first += firstValues)
       if (areZero(values.subspan(first, firstValues)) && isZeroToTheEnd(indexAt(tile, first)))
         receive(indexAt(tile, first));
-    }
   }
   tensor.verifyUnchanged();
 }

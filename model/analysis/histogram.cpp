@@ -5,7 +5,6 @@
 #include "model/analysis/scan.h"
 #include "model/analysis/slots_kernel.h"
 #include "model/analysis/tally.h"
-#include "model/tensor/scalar.h"
 
 namespace loupe {
 namespace {

@@ -20,8 +20,8 @@ void Moments::merge(const Moments& other) {
   min = std::min(min, other.min);
   max = std::max(max, other.max);
   const Wide gap = finite > 0 ? other.mean() - mean() : Wide();
-spread += other.spread + gap * gap * (static_cast<double>(other.finite) / (finite + other.finite) * finite);
-sum += other.sum;
+  spread += other.spread + gap * gap * (static_cast<double>(other.finite) / (finite + other.finite) * finite);
+  sum += other.sum;
   finite += other.finite;
 }
 

@@ -33,14 +33,12 @@ public:
 
   std::vector<double> run(const Tensor& tensor, const Work& work) {
     constexpr double kPasses = kKeyBits / 16.0;
-    for (int pass = 0; pass < kPasses; ++pass) {
+    for (int pass = 0; pass < kPasses; ++pass)
       settleDigit(tensor, work.part(pass / kPasses, (pass + 1) / kPasses), kKeyBits - 16 * (pass + 1));
-    }
     std::vector<double> values;
     values.reserve(wanted_.size());
-    for (const Wanted& wanted : wanted_) {
+    for (const Wanted& wanted : wanted_)
       values.push_back(std::bit_cast<Real>(wanted.key >= kTopBit ? wanted.key ^ kTopBit : ~wanted.key));
-    }
     return values;
   }
 

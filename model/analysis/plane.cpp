@@ -10,9 +10,8 @@ namespace loupe {
 Plane Plane::initial(const Shape& shape) {
   Plane plane{.shape = shape, .fixed = Index(shape.size())};
   std::vector<size_t> axes;
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
+  for (size_t axis = 0; axis < shape.size(); ++axis)
     if (shape[axis] > 1) axes.push_back(axis);
-  }
   if (axes.empty() && !shape.empty()) axes.push_back(shape.size() - 1);
 
   constexpr int64_t kLargestKernel = 7;
@@ -50,9 +49,8 @@ std::string Plane::text() const {
 
 Slice Plane::slice() const {
   Slice slice{regionOf(whole())};
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
+  for (size_t axis = 0; axis < shape.size(); ++axis)
     if (axis == rowAxis || axis == columnAxis) slice.shape.push_back(shape[axis]);
-  }
   return slice;
 }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/analysis/extremes_kernel.h"
 #include "model/decode/tile_reader.h"
 
 namespace loupe {
@@ -90,9 +89,8 @@ private:
 
   static void addEach(std::span<const Real> band, const Side& inner, Bucket* buckets) {
     inner.forEachBucket([&](int64_t number, int64_t start, int64_t count) {
-      for (int64_t line = 0; line < std::ssize(band); line += inner.count) {
+      for (int64_t line = 0; line < std::ssize(band); line += inner.count)
         for (int64_t i = start; i < start + count; ++i) buckets[number].add(band[line + i]);
-      }
     });
   }
 
@@ -196,6 +194,19 @@ Cell findExtremeCell(const Tensor& tensor, const Plane& plane, const Patch& patc
   cell.value =
       readExactly(tensor, plane.regionOf({{.start = cell.row}, {.start = cell.column}}), work.stop).front();
   return cell;
+}
+
+CellValues::CellValues(const Tensor& tensor, const Plane& plane, const Patch& patch,
+                       const std::stop_token& stop)
+    : patch_(patch),
+      transposed_(plane.isTransposed()),
+      values_(readExactly(tensor, plane.regionOf(patch), stop)) {}
+
+const Scalar* CellValues::find(int64_t row, int64_t column) const {
+  row -= patch_.rows.start;
+  column -= patch_.columns.start;
+  if (row < 0 || row >= patch_.rows.count || column < 0 || column >= patch_.columns.count) return nullptr;
+  return &values_[transposed_ ? column * patch_.rows.count + row : row * patch_.columns.count + column];
 }
 
 }  // namespace loupe

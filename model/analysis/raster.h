@@ -1,6 +1,7 @@
 #pragma once
 
 #include <limits>
+#include <span>
 #include <vector>
 
 #include "model/analysis/plane.h"
@@ -62,5 +63,25 @@ struct Cell {
 /// The cell that a bucket's colour stands for: a NaN, else the value furthest from `centre`.
 Cell findExtremeCell(const Tensor& tensor, const Plane& plane, const Patch& patch, double centre,
                      const Work& work);
+
+/// The exact values of a small patch of a plane.
+class CellValues {
+public:
+  CellValues(const Tensor& tensor, const Plane& plane, const Patch& patch, const std::stop_token& stop);
+
+  const Patch& patch() const { return patch_; }
+  /// Takes a row and column of the plane. Null outside the patch.
+  const Scalar* find(int64_t row, int64_t column) const;
+
+private:
+  Patch patch_;
+  bool transposed_;
+  std::vector<Scalar> values_;
+};
+
+/// Finds the extremes of each column of `rows`, which are as long as `lows` and `highs`. Returns false, and
+/// leaves them meaningless, unless all values are finite.
+bool findColumnExtremes(std::span<const float> rows, std::span<float> lows, std::span<float> highs);
+bool findColumnExtremes(std::span<const double> rows, std::span<double> lows, std::span<double> highs);
 
 }  // namespace loupe

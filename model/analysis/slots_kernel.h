@@ -4,8 +4,6 @@
 #include <span>
 #include <type_traits>
 
-#include "model/tensor/wide.h"
-
 namespace loupe {
 
 /// The bins of a histogram, with one more slot at either end, and one for values that are not settled yet.

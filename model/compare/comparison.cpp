@@ -68,9 +68,8 @@ std::string PairSide::label() const {
 
 std::vector<std::string> Pair::transformTexts() const {
   std::vector<std::string> texts;
-  for (const PairSide& side : sides) {
+  for (const PairSide& side : sides)
     for (const Transform& transform : side.transforms) texts.push_back(transform.text());
-  }
   return texts;
 }
 

@@ -50,14 +50,12 @@ std::string findArithmeticMistake(const Pair& pair, const Difference& difference
 
 std::vector<Transform> shufflesFor(const Shape& shape, const HeadCounts& counts) {
   std::set<int64_t> headCounts{counts.heads, counts.keyValueHeads};
-  if (counts.heads == 0) {
+  if (counts.heads == 0)
     for (const int64_t headSize : {8, 16, 32, 64, 80, 96, 128, 256})
       headCounts.insert({shape.front() / headSize, shape.front() / headSize / 3});
-  }
   std::vector<Transform> shuffles{{Kind::Transpose}};
-  for (const Kind kind : {Kind::Permute, Kind::Unpermute, Kind::Regroup, Kind::Ungroup}) {
+  for (const Kind kind : {Kind::Permute, Kind::Unpermute, Kind::Regroup, Kind::Ungroup})
     for (const int64_t heads : headCounts) shuffles.push_back({kind, static_cast<double>(heads)});
-  }
   std::erase_if(shuffles, [&](const Transform& shuffle) { return shuffle.shapeAfter(shape) != shape; });
   return shuffles;
 }

@@ -48,10 +48,9 @@ std::vector<DiffLine> diffTexts(std::string_view textA, std::string_view textB) 
   const bool isCut = std::max(a.size(), b.size()) > kMostLines;
   for (auto* lines : {&a, &b}) lines->resize(std::min(lines->size(), kMostLines));
   std::vector common(a.size() + 1, std::vector<uint16_t>(b.size() + 1));
-  for (size_t i = a.size(); i-- > 0;) {
+  for (size_t i = a.size(); i-- > 0;)
     for (size_t j = b.size(); j-- > 0;)
       common[i][j] = a[i] == b[j] ? common[i + 1][j + 1] + 1 : std::max(common[i + 1][j], common[i][j + 1]);
-  }
   std::vector<DiffLine> lines;
   for (size_t i = 0, j = 0; i < a.size() || j < b.size();) {
     if (i < a.size() && j < b.size() && a[i] == b[j]) {
@@ -97,9 +96,8 @@ std::vector<DiffLine> diffLines(const MetadataDifference& difference, int64_t mo
   const MetadataValue* b = difference.values[kB].get();
   if (std::get_if<std::string>(a) && std::get_if<std::string>(b))
     return diffTexts(std::get<std::string>(*a), std::get<std::string>(*b));
-  if (std::get_if<MetadataArrayPtr>(a) && std::get_if<MetadataArrayPtr>(b)) {
+  if (std::get_if<MetadataArrayPtr>(a) && std::get_if<MetadataArrayPtr>(b))
     return diffArrays(*std::get<MetadataArrayPtr>(*a), *std::get<MetadataArrayPtr>(*b), mostEntries);
-  }
   std::vector<DiffLine> lines;
   if (a) lines.push_back({'-', summaryText(*a, kLongestLine)});
   if (b) lines.push_back({'+', summaryText(*b, kLongestLine)});

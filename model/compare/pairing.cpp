@@ -178,9 +178,8 @@ private:
 
   static std::string reasonFor(const TensorInfo& tensor, const Inventory& inventory, const Rules& rules) {
     for (const Rule& rule : rules) {
-      for (const std::string_view name : {std::string_view(tensor.name), unwrapped(tensor.name)}) {
+      for (const std::string_view name : {std::string_view(tensor.name), unwrapped(tensor.name)})
         if (const auto reason = rule.explain(name)) return *reason;
-      }
     }
     const auto viewOf = [](const TensorInfo& view) {
       return std::tie(view.sourceOffset, view.shape, view.strides, view.dtype);

@@ -59,11 +59,10 @@ void writeComparisonFields(const Comparison& comparison, JsonWriter& json) {
   json.objects("metadata", comparison.metadata, writeDifference);
   // Scripts know a file that cannot be read by such an entry.
   std::map<std::string, MetadataDifference> faults;
-  for (const size_t side : {kA, kB}) {
+  for (const size_t side : {kA, kB})
     for (const Finding& fault : comparison.sideFiles.faults[side])
       faults.try_emplace(fault.message, MetadataDifference{fault.message}).first->second.values[side] =
           std::make_shared<MetadataValue>(true);
-  }
   std::vector<MetadataDifference> sideFiles = comparison.sideFiles.keys;
   for (const auto& [message, fault] : faults) sideFiles.push_back(fault);
   json.objects("side_files", sideFiles, writeDifference);

@@ -84,10 +84,9 @@ void compareConverted(const ModelPair& models, size_t gguf, SideFileDifferences&
 
 std::vector<Finding> SideFileDifferences::findings() const {
   std::vector<Finding> both;
-  for (const size_t side : {kA, kB}) {
+  for (const size_t side : {kA, kB})
     for (const Finding& fault : faults[side])
       both.push_back({fault.code, fmt::format("in {}, {}", side == kA ? "A" : "B", fault.message)});
-  }
   return both;
 }
 
@@ -98,8 +97,12 @@ SideFileDifferences compareSideFiles(const ModelPair& models) {
   const bool withTokens = !models[kA]->sideFiles().faults().empty() || !haveOneTokenizerFile(models);
   if (withTokens) models[kB]->readSideFiles();
   const size_t gguf = models[kA]->stored()->isGguf() ? kA : kB;
-if (!models[gguf]->stored()->isGguf()) { compareFiles(models, withTokens, found); } else if (!models[1 - gguf]->stored()->isGguf()) { compareConverted(models, gguf, found); }
-std::ranges::stable_partition(found.keys, [](const MetadataDifference& key) { return key.values[kA] != nullptr; });
+  if (!models[gguf]->stored()->isGguf())
+    compareFiles(models, withTokens, found);
+  else if (!models[1 - gguf]->stored()->isGguf())
+    compareConverted(models, gguf, found);
+  std::ranges::stable_partition(found.keys,
+                                [](const MetadataDifference& key) { return key.values[kA] != nullptr; });
   for (const size_t side : {kA, kB}) {
     found.faults[side] = models[side]->findingsOf(*models[side]->stored());
     std::erase_if(found.faults[side],

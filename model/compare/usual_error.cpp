@@ -65,19 +65,17 @@ void flagAmongPeers(std::vector<Pair*>& peers) {
 /// A quantiser gives the same blocks for the same weights, so where most pairs of a dtype agree, all should.
 void flagAmongSameDType(std::vector<Pair>& pairs) {
   std::map<std::string_view, std::vector<Pair*>> byDType;
-  for (Pair& pair : pairs) {
+  for (Pair& pair : pairs)
     if (pair.difference && pair.usualError &&
         pair.sides[kA].tensor->dtypeName() == pair.sides[kB].tensor->dtypeName())
       byDType[pair.sides[kA].tensor->dtypeName()].push_back(&pair);
-  }
   for (const auto& [dtype, sameDType] : byDType) {
     if (2 * std::ranges::count(sameDType, PairStatus::Identical, &Pair::status) < std::ssize(sameDType))
       continue;
-    for (Pair* pair : sameDType) {
+    for (Pair* pair : sameDType)
       if (pair->status == PairStatus::Changed && pair->suspicion.empty())
         pair->suspicion =
             fmt::format("other {} pairs are identical, so quantising does not explain this", dtype);
-    }
   }
 }
 

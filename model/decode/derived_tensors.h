@@ -26,4 +26,8 @@ Wide differenceOf(const Scalar& a, const Scalar& b);
 /// The same for each value of two tensors of one shape.
 TensorPtr difference(TensorPtr a, TensorPtr b);
 
+/// scale x left x right, in F32. After `stackAxes` axes that they share, `left` is [rows, rank] and maybe
+/// axes of size 1, and `right` is [rank] and any further axes.
+TensorPtr scaledProduct(TensorPtr left, TensorPtr right, size_t stackAxes, float scale);
+
 }  // namespace loupe

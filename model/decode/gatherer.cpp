@@ -1,5 +1,7 @@
 #include "model/decode/gatherer.h"
 
+#include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <utility>
 
@@ -7,18 +9,39 @@
 #include "model/io/file.h"
 
 namespace loupe {
-namespace {
 
-/// A run that spans more is touched piece by piece, so that its pages can be released on the way.
-constexpr int64_t kPieceBytes = 2 << 20;
+Runs::Runs(const Region& region, const Strides& strides) {
+  std::vector<Axis> axes;
+  int64_t outputStep = 1;
+  for (size_t axis = region.size(); axis-- > 0;) {
+    const Range& range = region[axis];
+    first_ += range.start * strides[axis];
+    const Axis next{range.count, range.step * strides[axis], outputStep};
+    // Most regions are a single run, and need no list.
+    if (next.storedStep == outputStep && run_.count == outputStep)
+      run_.count *= range.count;
+    else if (range.count > 1)
+      axes.push_back(next);
+    outputStep *= range.count;
+  }
+  if (axes.empty()) return;
+  if (run_.count > 1) axes.push_back(run_);
+  std::ranges::sort(axes, {},
+                    [](const Axis& axis) { return std::pair(std::abs(axis.storedStep), axis.outputStep); });
 
-/// Enough runs side by side to fill whole cache lines of the output.
-constexpr int64_t kStripRuns = 64;
-constexpr int64_t kBytesAhead = 1024;
-/// A page fault maps at least this much, so past such a gap a read call is cheaper.
-constexpr int64_t kGapWorthACall = 64 << 10;
-
-}  // namespace
+  for (const Axis& axis : axes) {
+    Axis* inner = outer_.empty() ? nullptr : &outer_.back();
+    if (inner && axis.storedStep == inner->storedStep * inner->count &&
+        axis.outputStep == inner->outputStep * inner->count) {
+      inner->count *= axis.count;
+    } else {
+      outer_.push_back(axis);
+    }
+  }
+  std::ranges::reverse(outer_);
+  run_ = outer_.back();
+  outer_.pop_back();
+}
 
 Gatherer::Gatherer(const ByteView& view, int64_t origin, DType dtype, bool bigEndian,
                    const ByteSource* source)
@@ -57,6 +80,8 @@ Bytes Gatherer::scattered(const Runs& runs, int64_t blocks) {
 /// Run by run, each element would go to a cache line of its own. So runs that end up side by side are staged
 /// first.
 void Gatherer::transpose(const Runs& runs) {
+  // Enough runs side by side to fill whole cache lines of the output.
+  constexpr int64_t kStripRuns = 64;
   const Runs::Axis& run = runs.run();
   // An odd number of cache lines, so that the staged runs do not compete for the same places in the cache.
   const int64_t pitch = (divideRoundingUp(run.count * traits_.blockBytes, 64) | 1) * 64;
@@ -76,6 +101,11 @@ void Gatherer::transpose(const Runs& runs) {
 }
 
 void Gatherer::copyRun(const uint8_t* from, const Runs::Axis& run, uint8_t* to) {
+  // A run that spans more is touched piece by piece, so that its pages can be released on the way.
+  constexpr int64_t kPieceBytes = 2 << 20;
+  constexpr int64_t kBytesAhead = 1024;
+  // A page fault maps at least this much, so past such a gap a read call is cheaper.
+  constexpr int64_t kGapWorthACall = 64 << 10;
   const int64_t width = traits_.blockBytes;
   const int64_t stepBytes = run.storedStep * width;
   const int64_t distance = from - std::exchange(lastRun_, from);
@@ -92,11 +122,10 @@ void Gatherer::copyRun(const uint8_t* from, const Runs::Axis& run, uint8_t* to) 
     const uint8_t* start = from + done * stepBytes;
     const int64_t reach = (count - 1) * stepBytes;
     pages_.touch(start + std::min<int64_t>(reach, 0), std::abs(reach) + width);
-    if (run.storedStep == 1) {
+    if (run.storedStep == 1)
       std::memcpy(to + done * width, start, count * width);
-    } else {
+    else
       transposeBytes({start, stepBytes}, {to + done * width, 0}, count, 1, width);
-    }
   }
 }
 

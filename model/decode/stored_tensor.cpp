@@ -40,11 +40,10 @@ public:
     std::ranges::transform(exact, out.begin(), [&](Scalar value) -> Out {
       if (auto* z = std::get_if<Complex>(&value); z && info_.conjugated) z->imaginary = -z->imaginary;
       if (info_.negated) value = negative(value, std::min<int64_t>(traits_.blockBytes, 8));
-      if constexpr (std::same_as<Out, Scalar>) {
+      if constexpr (std::same_as<Out, Scalar>)
         return value;
-      } else {
+      else
         return static_cast<Out>(toDouble(value));
-      }
     });
   }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <utility>
 
 namespace loupe {
 namespace {
@@ -51,10 +50,9 @@ ByteMatrix<Byte> startingAt(ByteMatrix<Byte> matrix, int64_t row, int64_t column
 }
 
 inline void oneByOne(From from, To to, int64_t rows, int64_t columns, int64_t width) {
-  for (int64_t j = 0; j < columns; ++j) {
+  for (int64_t j = 0; j < columns; ++j)
     for (int64_t i = 0; i < rows; ++i)
       std::memcpy(to.first + j * to.pitch + i * width, from.first + i * from.pitch + j * width, width);
-  }
 }
 
 template <class Element>
@@ -65,11 +63,10 @@ template <class Element>
     for (int64_t row = 0; row < rows; row += kSide) {
       const From source = startingAt(from, row, column * kWidth);
       const To target = startingAt(to, column, row * kWidth);
-      if (row + kSide <= rows && column + kSide <= columns) {
+      if (row + kSide <= rows && column + kSide <= columns)
         Square<Element>::transpose(source, target);
-      } else {
+      else
         oneByOne(source, target, std::min(kSide, rows - row), std::min(kSide, columns - column), kWidth);
-      }
     }
   }
 }

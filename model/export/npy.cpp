@@ -51,9 +51,8 @@ void writeNpy(const Tensor& tensor, const Slice& slice, std::ostream& out, const
       reader.read(tile, floats);
       writeRaw(out, std::span(floats));
     } else {
-      for (const Scalar& value : readExactly(tensor, tile, work.stop)) {
+      for (const Scalar& value : readExactly(tensor, tile, work.stop))
         std::visit([&](const auto& number) { writeRaw(out, std::span(&number, 1)); }, value);
-      }
     }
   });
   tensor.verifyUnchanged();

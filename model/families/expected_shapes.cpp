@@ -181,10 +181,9 @@ std::optional<KnownRole> FamilyTables::roleOf(std::string_view name) {
   auto& known = shapes_[key];
   if (!known) {
     ExpectedShape shape;
-    for (const Extent extent : row->weight) {
+    for (const Extent extent : row->weight)
       if (extent != Extent::None)
         shape.push_back(LayerSizes(hyperparameters_, layer.value_or(0)).dimensionOf(extent));
-    }
     if (parts.back() == "bias" && shape.size() > 1) shape.pop_back();
     for (const Transform& transform : match->transforms) undo(transform, shape);
     known = std::make_shared<const ExpectedShape>(std::move(shape));

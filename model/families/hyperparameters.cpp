@@ -52,13 +52,11 @@ constexpr std::string_view kOwnKeyValueHeads =
 
 Hyperparameters::Hyperparameters(const Checkpoint& checkpoint, const JsonTree& config)
     : isGguf_(checkpoint.isGguf()), settings_(flattened(config)) {
-  for (const MetadataEntry& entry : checkpoint.metadata) {
+  for (const MetadataEntry& entry : checkpoint.metadata)
     if (isGguf_ || entry.key == "modelspec.architecture") settings_.emplace(entry.key, entry.value);
-  }
   const auto firstText = [this](std::initializer_list<std::string_view> names) {
-    for (const std::string_view name : names) {
+    for (const std::string_view name : names)
       if (const auto* text = std::get_if<std::string>(&setting(name))) return lowerCase(*text);
-    }
     return std::string();
   };
   modelType_ = firstText(
@@ -82,9 +80,8 @@ const MetadataValue& Hyperparameters::setting(std::string_view name) const {
 
 std::vector<Finding> Hyperparameters::unusableSizes() const {
   std::set<std::string> keys;
-  for (const Keys& each : kKeys) {
+  for (const Keys& each : kKeys)
     for (const std::string_view name : split(each.config, ' ')) keys.insert(prefix_ + std::string(name));
-  }
   std::vector<Finding> findings;
   for (const std::string& key : isGguf_ || architecture_.empty() ? std::set<std::string>() : keys) {
     const MetadataValue& value = setting(key);

@@ -51,10 +51,9 @@ Rule::Rule(std::string_view line) {
   }
   target_ = words[2];
   transforms_.assign(words.begin() + 3, words.end());
-  for (const std::string& word : std::span(words).subspan(2)) {
+  for (const std::string& word : std::span(words).subspan(2))
     if (std::string fault; !pattern_->CheckRewriteString(word, &fault))
       throw Error("{}: {}", printable(word, 200), fault);
-  }
   for (std::string transform : transforms_) {
     RE2::GlobalReplace(&transform, R"(\\\d)", "0");
     Transform::parse(transform, {});
@@ -89,9 +88,8 @@ std::optional<std::string> Rule::explain(std::string_view name) const {
 }
 
 std::optional<Rule::Match> firstRenaming(const Rules& rules, std::string_view name) {
-  for (const Rule& rule : rules) {
+  for (const Rule& rule : rules)
     if (auto match = rule.rename(name, {})) return match;
-  }
   return std::nullopt;
 }
 

@@ -60,14 +60,11 @@ std::string explainLfsPointer(std::string_view text) {
 std::string explainForeignFile(Bytes file) {
   const std::string_view head = asText(file).substr(0, 4096);
   if (head.empty()) return "the file is empty; its download or save did not finish";
-  if (head.find_first_not_of('\0') == std::string_view::npos) {
+  if (head.find_first_not_of('\0') == std::string_view::npos)
     return "it holds only zero bytes where a header should be, as a download that never finished leaves it";
-  }
-  for (const Signature& signature : kSignatures) {
-    if (head.substr(std::min(signature.offset, head.size())).starts_with(signature.magic)) {
+  for (const Signature& signature : kSignatures)
+    if (head.substr(std::min(signature.offset, head.size())).starts_with(signature.magic))
       return std::string(signature.explanation);
-    }
-  }
   if (looksLikeOnnx(head))
     return "it is an ONNX model, which is not read; open the checkpoint that it was made from";
   const std::string text = lowerCase(trimmed(withoutByteOrderMark(head)));

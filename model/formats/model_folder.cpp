@@ -107,10 +107,9 @@ public:
     models.insert(models.end(), found.begin(), found.end());
     // In the Hugging Face cache, the blobs are the snapshots' files once more.
     const bool isHubCache = repository_.isFolder(folder / "snapshots");
-    for (const Path& subfolder : subfolders) {
+    for (const Path& subfolder : subfolders)
       if (depth < kDeepestSubfolder && !(isHubCache && subfolder.filename() == "blobs"))
         search(subfolder, depth + 1);
-    }
   }
 
 private:

@@ -117,10 +117,9 @@ std::vector<StoredModel> layersOf(const Path& store, const Path& manifest) {
 std::vector<StoredModel> ollamaModelsIn(const Path& store, const Work& work) {
   constexpr int kManifestDepth = 4;
   std::vector<Path> paths{store / "manifests"};
-  for (int depth = 0; depth < kManifestDepth; ++depth) {
+  for (int depth = 0; depth < kManifestDepth; ++depth)
     for (const Path& folder : std::exchange(paths, {}))
       std::ranges::move(localFiles().list(folder), back_inserter(paths));
-  }
   std::vector<StoredModel> models;
   for (const Path& manifest : paths) {
     work.throwIfStopped();
@@ -183,9 +182,8 @@ std::vector<StoredModel> findOllamaModels(const Work& work) {
 std::string storedNameOf(const std::string& path) {
   const Path folder = Path(path).parent_path();
   if (folder.filename() == "blobs") {
-    for (const StoredModel& model : ollamaModelsIn(folder.parent_path(), {})) {
+    for (const StoredModel& model : ollamaModelsIn(folder.parent_path(), {}))
       if (model.path == path) return model.name;
-    }
   }
   return hubNameOf(path);
 }

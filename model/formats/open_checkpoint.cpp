@@ -20,11 +20,10 @@ std::string fileNameOf(const Path& path) {
 
 template <class Item>
 void moveAppend(std::vector<Item>& to, std::vector<Item>& from) {
-  if (to.empty()) {
+  if (to.empty())
     to.swap(from);
-  } else {
+  else
     std::ranges::move(from, std::back_inserter(to));
-  }
 }
 
 std::string onlyModelIn(const Repository& repository, const std::string& path) {
@@ -34,9 +33,8 @@ std::string onlyModelIn(const Repository& repository, const std::string& path) {
   for (const std::string& model : models) message += fmt::format("\n  {}", printable(model));
   // A sound index might have made them one.
   try {
-    for (const Finding& finding : findShardSet(repository, models.front()).findings) {
+    for (const Finding& finding : findShardSet(repository, models.front()).findings)
       if (finding.code == codes::kBadSideFile) message += "\n" + finding.message;
-    }
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): naming that model will give its cause
   }
   throw Error(message);
@@ -136,9 +134,8 @@ private:
         part.metadata, [&](const MetadataEntry& entry) { return !keys_.contains(entry.key); });
     std::ranges::move(repeated, std::back_inserter(whole_.repeatedMetadata));
     part.metadata.erase(repeated.begin(), repeated.end());
-    if (set_.files.size() > 1) {
+    if (set_.files.size() > 1)
       for (const MetadataEntry& entry : part.metadata) keys_.insert(entry.key);
-    }
     std::erase_if(part.findings, [&](const Finding& finding) {
       return !finding.tensor && !fileMessages_.insert(finding.message).second;
     });
@@ -151,9 +148,8 @@ private:
 
   void reconcileWithIndex(const ShardIndex& index) {
     std::unordered_map<std::string, int> fileOfTensor;
-    for (int shard = 0; shard < std::ssize(index.files); ++shard) {
+    for (int shard = 0; shard < std::ssize(index.files); ++shard)
       for (const std::string& name : index.tensorsOfFile[shard]) fileOfTensor.emplace(name, shard);
-    }
     const auto stale = [&](bool isListed, std::string message, const std::string& tensor) {
       whole_.findings.push_back({codes::kStaleIndex.because(isListed), std::move(message), tensor});
     };
@@ -176,10 +172,9 @@ private:
              confirmed.contains(&listed->first);
     });
     std::map<std::string, int, decltype(&naturalLess)> unconfirmed(naturalLess);
-    for (const auto& [name, shard] : fileOfTensor) {
+    for (const auto& [name, shard] : fileOfTensor)
       if (!confirmed.contains(&name) && std::ranges::binary_search(shardOfFile_, shard))
         unconfirmed.emplace(name, shard);
-    }
     for (const auto& [name, shard] : unconfirmed) {
       stale(true,
             fmt::format("the index places it in {}, which does not hold it", printable(index.files[shard])),

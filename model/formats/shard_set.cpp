@@ -17,9 +17,8 @@ namespace {
 
 void checkShardName(std::string_view name) {
   const Path path(name);
-  if (name.empty() || path.is_absolute() || std::ranges::count(path, Path("..")) > 0) {
+  if (name.empty() || path.is_absolute() || std::ranges::count(path, Path("..")) > 0)
     throw Error("its weight_map names '{}', which is outside the index's folder", printable(name, 200));
-  }
 }
 
 /// An index that was copied along with another save's shards names none of the files beside it.

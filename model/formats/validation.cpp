@@ -4,7 +4,6 @@
 #include <filesystem>
 #include <unordered_set>
 
-#include "model/io/byte_source.h"
 #include "model/tensor/limits.h"
 #include "model/tensor/text.h"
 
@@ -18,9 +17,8 @@ int64_t endOf(const TensorInfo& tensor) {
 
 void findOverlaps(Checkpoint& checkpoint) {
   std::vector<const TensorInfo*> placed;
-  for (const TensorInfo& tensor : checkpoint.tensors) {
+  for (const TensorInfo& tensor : checkpoint.tensors)
     if (tensor.source && tensor.bytes > 0) placed.push_back(&tensor);
-  }
   std::ranges::stable_sort(placed, {}, &TensorInfo::sourceOffset);
   const TensorInfo* furthest = nullptr;
   for (const TensorInfo* tensor : placed) {
@@ -63,22 +61,19 @@ void limitExpansion(Checkpoint& checkpoint) {
   int64_t budget = limits::kFreeValues;
   for (const CheckpointFile& file : checkpoint.files) budget += file.bytes * limits::kValuesPerFileByte;
   std::vector<std::pair<int64_t, TensorInfo*>> bySize;
-  for (TensorInfo& tensor : checkpoint.tensors) {
+  for (TensorInfo& tensor : checkpoint.tensors)
     if (!tensor.fault) bySize.emplace_back(tensor.count(), &tensor);
-  }
   std::ranges::sort(bySize);
   const auto fault = std::make_shared<Finding>(
       codes::kExpansionLimit,
       fmt::format(
           "it repeats stored bytes to make more values than the limit for a file of this size ({} in all)",
           groupDigits(budget)));
-  for (const auto& [count, tensor] : bySize) {
-    if (count > budget) {
+  for (const auto& [count, tensor] : bySize)
+    if (count > budget)
       tensor->fault = fault;
-    } else {
+    else
       budget -= count;
-    }
-  }
 }
 
 }  // namespace
@@ -112,9 +107,8 @@ void checkFileEnd(Checkpoint& checkpoint, int64_t expectedEnd, int64_t alignment
 void checkDataSection(Checkpoint& checkpoint, int64_t alignment) {
   // A file with no data may end before the padding that would lead to it.
   int64_t end = std::min(checkpoint.files.front().dataOffset, checkpoint.files.front().bytes);
-  for (const TensorInfo& tensor : checkpoint.tensors) {
+  for (const TensorInfo& tensor : checkpoint.tensors)
     if (tensor.source && tensor.bytes > 0) end = std::max(end, endOf(tensor));
-  }
   findOverlaps(checkpoint);
   checkFileEnd(checkpoint, end, alignment);
 }
@@ -123,9 +117,8 @@ void finishCheckpoint(Checkpoint& checkpoint) {
   findDuplicates(checkpoint);
   findSharedStorages(checkpoint);
   limitExpansion(checkpoint);
-  for (const TensorInfo& tensor : checkpoint.tensors) {
+  for (const TensorInfo& tensor : checkpoint.tensors)
     if (tensor.fault) checkpoint.findings.push_back({tensor.fault->code, tensor.fault->message, tensor.name});
-  }
 }
 
 }  // namespace loupe

@@ -55,9 +55,8 @@ std::string keyOf(std::string_view module) {
 }
 
 std::string_view partOf(std::string_view module) {
-  for (const std::string_view prefix : split(kTextEncoders, ' ')) {
+  for (const std::string_view prefix : split(kTextEncoders, ' '))
     if (module.starts_with(prefix)) return prefix;
-  }
   return {};
 }
 
@@ -188,10 +187,9 @@ std::string partnerOf(std::string name) {
   constexpr auto kEndings = std::to_array<std::string_view>({"A", "B", "a", "b", "down", "up"});
   const size_t marker = name.rfind("lora");
   const size_t start = marker + (name.compare(marker, 15, "lora_embedding_") == 0 ? 15 : 5);
-  for (size_t i = 0; i < kEndings.size() && start < name.size(); ++i) {
+  for (size_t i = 0; i < kEndings.size() && start < name.size(); ++i)
     if (name.compare(start, kEndings[i].size(), kEndings[i]) == 0)
       return name.replace(start, kEndings[i].size(), kEndings[i ^ 1]);
-  }
   return name;
 }
 

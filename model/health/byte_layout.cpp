@@ -76,10 +76,9 @@ std::vector<ByteRun> byteLayoutOf(const Checkpoint& checkpoint) {
     FileLayout(checkpoint.files[file], file, runs).lay(claims[file]);
     // Nothing says where they would have been, so they are put last.
     int64_t start = runs.empty() || runs.back().file != file ? 0 : runs.back().end;
-    for (int64_t end = 0; const auto& [storage, bytes] : lost[file]) {
+    for (int64_t end = 0; const auto& [storage, bytes] : lost[file])
       if (bytes > 0 && !__builtin_add_overflow(start, bytes, &end))
         runs.push_back({Use::Missing, file, std::exchange(start, end), end});
-    }
   }
   return runs;
 }

@@ -24,4 +24,7 @@ inline constexpr FindingCode kTiedWeights{"tied_weights", Severity::Note};
 inline constexpr FindingCode kLayersDiffer{"layers_differ", Severity::Note};
 inline constexpr FindingCode kAdapterUnchecked{"adapter_unchecked", Severity::Note};
 
+/// What to do about a kind of finding. Empty if its message says all, or nothing needs doing.
+std::string_view adviceFor(FindingCode code);
+
 }  // namespace loupe::codes

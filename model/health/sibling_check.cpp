@@ -95,9 +95,8 @@ private:
     for (const Oddity& oddity : oddities.shapes) {
       const Shape& shape = tensors_[oddity.tensor]->shape;
       modules.insert(moduleOf(oddity.row->role));
-      for (size_t axis = 0; axis < std::min(shape.size(), oddity.usualTensor->shape.size()); ++axis) {
+      for (size_t axis = 0; axis < std::min(shape.size(), oddity.usualTensor->shape.size()); ++axis)
         if (shape[axis] != oddity.usualTensor->shape[axis]) axes.insert(axis);
-      }
     }
     return modules.size() > 1 && axes.size() > 1;
   }
@@ -142,11 +141,10 @@ private:
       const bool isAccident = std::ssize(row->cells) + 1 == layerCount() && !isNormOfInput &&
                               (modules.size() == 1 || (modules.size() == 2 && !isAtAnEnd(layer)));
       const bool isRequired = isKnown(*row) && !examined_.hyperparameters.variesByLayer();
-      if (oddities.extras < 2 && (isAccident || isRequired)) {
+      if (oddities.extras < 2 && (isAccident || isRequired))
         reportAbsent(layer, *row);
-      } else {
+      else
         byDesign_.insert(layer);
-      }
     }
   }
 
@@ -173,9 +171,8 @@ private:
     if (end - first - layerCount() > (stated > 0 ? layerCount() : layerCount() / 3)) return;
     for (int64_t layer = first; layer < end; ++layer) {
       if (std::ranges::binary_search(stack_.layers, layer)) continue;
-      for (const Row* row : usualRows_) {
+      for (const Row* row : usualRows_)
         if (isParameter(row->role)) reportAbsent(static_cast<int>(layer), *row);
-      }
     }
   }
 
@@ -193,10 +190,9 @@ private:
       }
       const auto& [usual, count] =
           *std::ranges::max_element(counts, {}, [](const auto& each) { return each.second; });
-      for (const int item : items) {
+      for (const int item : items)
         if (count > 1 && count + 1 == std::ssize(items) && tensors_[item]->shape != usual && !isJudged(item))
           reportOutlier(*tensors_[item], usual, plural(count, "other expert"));
-      }
       if (items.size() + 1 != fullest.size() || isIncomplete(*examined_.checkpoint)) continue;
       for (const int item : fullest) {
         const std::string name = movedTo(layer, item, fullestLayer);
@@ -226,9 +222,8 @@ private:
 
 void checkAgainstSiblings(Examination& examined) {
   std::set<std::string> judged;
-  for (const Finding& finding : examined.findings) {
+  for (const Finding& finding : examined.findings)
     if (finding.tensor && finding.code.severity != Severity::Note) judged.insert(*finding.tensor);
-  }
   const auto tensors = pointersTo(examined.checkpoint->tensors);
   for (const Stack& stack : examined.grid.stacks) StackCheck(examined, stack, tensors, judged).run();
 }

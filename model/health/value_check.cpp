@@ -162,11 +162,10 @@ private:
     int64_t count = 0;
     std::vector<Index> named;
     findZeroRows(*tensor_, work_, [&](const Index& start) {
-      if (ofTokens && isPadding(start[0])) {
+      if (ofTokens && isPadding(start[0]))
         ++padding;
-      } else if (++count <= kMostRowsNamed) {
+      else if (++count <= kMostRowsNamed)
         named.push_back(start);
-      }
     });
     const std::string ofAll = fmt::format(" of {} rows", groupDigits(statistics_.count / info_.shape.back()));
     if (count == 0 || looksLikePadding(named.front(), count)) {
@@ -209,6 +208,7 @@ void checkValues(const Examination& examined, std::span<const TensorId> tensors,
     const TensorInfo& info = examined.tensor(result.id);
     recordingBadData(result.findings, info.name,
                      [&] { result.statistics = TensorCheck(examined, info, part, result.findings).run(); });
+    for (Finding& finding : result.findings) finding.tensorId = result.id;
   };
   runInBatches(sizes, work, check, [&](size_t item) { receive(std::move(results[item])); });
 }

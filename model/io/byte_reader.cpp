@@ -1,7 +1,6 @@
 #include "model/io/byte_reader.h"
 
 #include "model/tensor/error.h"
-#include "model/tensor/text.h"
 
 namespace loupe {
 

@@ -22,9 +22,8 @@ namespace {
 std::atomic<RemovedOnSignal::Entry*> newestEntry = nullptr;
 
 void removeAndEnd(int signal) {
-  for (const RemovedOnSignal::Entry* entry = newestEntry; entry; entry = entry->next) {
+  for (const RemovedOnSignal::Entry* entry = newestEntry; entry; entry = entry->next)
     if (entry->isWanted && ::unlink(entry->path.c_str()) != 0) ::rmdir(entry->path.c_str());
-  }
   std::signal(signal, SIG_DFL);
   std::raise(signal);
 }

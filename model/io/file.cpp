@@ -49,9 +49,8 @@ std::optional<FileStamp> FileStamp::of(const std::string& path) {
 
 File File::open(const std::string& path) {
   struct stat status{};
-  if (::stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode)) {
+  if (::stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode))
     throw Error("it is not a regular file; a pipe or a device must be saved to a file first");
-  }
   const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0) throwSystemError("{}; check the path and its permissions");
   return File(descriptor);

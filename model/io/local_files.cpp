@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "model/io/buffered_mapping.h"
+#include "model/io/mapping.h"
 #include "model/io/repository.h"
 #include "model/tensor/error.h"
 #include "model/tensor/limits.h"

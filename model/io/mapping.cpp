@@ -1,13 +1,13 @@
 #include "model/io/mapping.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <csignal>
 #include <mutex>
-
-#include "model/tensor/error.h"
-#include "model/tensor/text.h"
 
 namespace loupe {
 
@@ -67,6 +67,8 @@ Mapping::Guard* claimGuard(uint8_t* begin, size_t size) {
   return guard;
 }
 
+constexpr int64_t kFarPastTheEnd = int64_t{1} << 30;
+
 }  // namespace
 
 Mapping::Mapping(const File& file, int64_t size) {
@@ -107,6 +109,58 @@ std::span<uint8_t> Mapping::pagesUnder(Bytes part) const {
   const size_t first = offset / kPageBytes * kPageBytes;
   const size_t end = (offset + part.size() + kPageBytes - 1) / kPageBytes * kPageBytes;
   return {guard_->begin + first, std::min(end, bytes_.size()) - first};
+}
+
+Bytes BufferedMapping::fetch(Bytes part) const {
+  // The buffer grows while reading goes straight on, as the system's own read-ahead does.
+  constexpr size_t kFirstReadBytes = 8 << 10;
+  constexpr size_t kLongestReadAheadBytes = 1 << 20;
+  // Bounds the memory, and with the first read's size, the number of pieces that the mapping is cut into.
+  constexpr size_t kMostCopiedBytes = 128 << 20;
+  // No header is this long: it is an array inside a pickle, which parsing only steps over.
+  if (part.empty() || part.size() > kMostCopiedBytes) return part;
+  const uint8_t* lastEnd = last_.data() + last_.size();
+  const bool continues = part.data() >= last_.data() && part.data() <= lastEnd;
+  const uint8_t* first = continues ? lastEnd : part.data();
+  if (const uint8_t* end = part.data() + part.size(); end > first) {
+    const Bytes rest = bytes().subspan(first - bytes().data());
+    const size_t ahead =
+        std::clamp(continues ? 2 * last_.size() : 0, kFirstReadBytes, kLongestReadAheadBytes);
+    const Bytes wanted = rest.first(std::min(std::max<size_t>(end - first, ahead), rest.size()));
+    if (copiedBytes_ + wanted.size() > kMostCopiedBytes) dropCopies();
+    last_ = mapping_->replaceByCopy(*file_, wanted);
+    copiedBytes_ += last_.size();
+  }
+  return {part.data(), last_.data() + last_.size()};
+}
+
+void BufferedMapping::dropCopies() const {
+  mapping_->mapAgain(*file_);
+  copiedBytes_ = 0;
+}
+
+PageCache::PageCache(const File& file) : mapping_(file, file.stamp().size + kFarPastTheEnd) {
+  // Where the system will not say, it calls every page cached, even one that does not exist.
+  isTold_ = cachedBytes(std::ssize(mapping_.bytes()) - 1, 1) == 0;
+}
+
+void PageCache::drop(const File& file) {
+  ::posix_fadvise(file.descriptor(), 0, 0, POSIX_FADV_DONTNEED);
+}
+
+std::optional<int64_t> PageCache::cachedBytes(int64_t offset, int64_t bytes) const {
+  const int64_t page = ::sysconf(_SC_PAGESIZE);
+  const int64_t end = offset + bytes;
+  std::array<uint8_t, 4096> flags{};
+  int64_t cached = 0;
+  for (int64_t at = offset / page * page; at < end;) {
+    const int64_t length = std::min(end - at, std::ssize(flags) * page);
+    if (!isTold_ || ::mincore(const_cast<uint8_t*>(mapping_.bytes().data() + at), length, flags.data()) != 0)
+      return std::nullopt;
+    for (size_t i = 0; i < flags.size() && at < end; ++i, at += page)
+      cached += (flags[i] & 1) * (std::min(at + page, end) - std::max(at, offset));
+  }
+  return cached;
 }
 
 }  // namespace loupe

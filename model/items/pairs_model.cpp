@@ -257,10 +257,9 @@ void PairsModel::fillGroups() {
 
 void PairsModel::refreshCells() {
   largestError_ = 0;
-  for (const Pair& pair : pairs()) {
+  for (const Pair& pair : pairs())
     if (const double error = numberOf(pair, kError).value_or(0); std::isfinite(error))
       largestError_ = std::max(largestError_, error);
-  }
   // A view repaints all that it shows for a change of several rows, so then the children need no signals.
   const auto announce = [this](const QModelIndex& parent) {
     if (const int rows = rowCount(parent); rows > 0)

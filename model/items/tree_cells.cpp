@@ -4,7 +4,7 @@
 #include "model/items/roles.h"
 #include "model/session/live_health.h"
 #include "model/tensor/text.h"
-#include "model/tokenizer/metadata_meaning.h"
+#include "model/tokenizer/tokenizer.h"
 
 namespace loupe {
 namespace {
@@ -125,9 +125,8 @@ QString toolTip(const TreeRow& row, SortKey column) {
   if (row.node.kind == Kind::File) return row.document ? qt(printable(row.document->path)) : QString();
   QString text = qt(printable(row.node.name, kLongestText));
   if (row.node.kind != Kind::Tensor || !row.document || !row.document->health) return text;
-  for (const Finding& finding : row.document->health->findings()) {
+  for (const Finding& finding : row.document->health->findings())
     if (finding.tensor == row.node.name) text += '\n' + asSentence(qt(finding.message));
-  }
   return text;
 }
 

@@ -1,7 +1,5 @@
 #include "model/items/values_model.h"
 
-#include <cmath>
-
 #include "model/decode/derived_tensors.h"
 #include "model/items/qt_text.h"
 #include "model/items/roles.h"

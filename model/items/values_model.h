@@ -2,7 +2,7 @@
 
 #include <QAbstractTableModel>
 
-#include "model/analysis/cell_values.h"
+#include "model/analysis/raster.h"
 #include "model/session/cached_tensor.h"
 #include "model/session/job_queue.h"
 

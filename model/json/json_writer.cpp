@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <nlohmann/json.hpp>
-#include <ostream>
 #include <utility>
 
 #include "model/tensor/text.h"

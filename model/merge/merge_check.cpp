@@ -97,9 +97,8 @@ public:
     const TensorInfo& info = adapter_.tensor(*target.update);
     if (!info.caveat.empty()) throw Error("its update is {}", info.caveat);
     if (!pair || !pair->hasBothSides()) throw Error("the merged model has no such weight");
-    for (const PairSide& side : pair->sides) {
+    for (const PairSide& side : pair->sides)
       if (!side.tensor->caveat.empty()) throw Error("its weight is {}", side.tensor->caveat);
-    }
 
     std::array<TensorPtr, 2> sides = openSides(*pair);
     const bool adapterIsConverted = adapter_.checkpoint->isGguf();

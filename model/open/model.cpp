@@ -1,9 +1,7 @@
 #include "model/open/model.h"
 
-#include "model/adapter/adapter.h"
 #include "model/formats/open_checkpoint.h"
 #include "model/formats/shard_set.h"
-#include "model/packing/packed_weights.h"
 
 namespace loupe {
 

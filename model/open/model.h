@@ -1,15 +1,33 @@
 #pragma once
 
+#include <mutex>
+#include <optional>
+
 #include "model/adapter/adapter.h"
 #include "model/families/families.h"
 #include "model/families/hyperparameters.h"
 #include "model/io/file_watch.h"
-#include "model/open/once.h"
 #include "model/packing/packed_weights.h"
 #include "model/tokenizer/tokenizer.h"
 #include "model/work/work.h"
 
 namespace loupe {
+
+/// A value that is made when it is first asked for, by whichever thread that is. After a failure, the next
+/// tries again.
+template <class Value>
+class Once {
+public:
+  template <class Make>
+  const Value& get(const Make& make) const {
+    const std::scoped_lock lock(mutex_);
+    return value_ ? *value_ : value_.emplace(make());
+  }
+
+private:
+  mutable std::mutex mutex_;
+  mutable std::optional<Value> value_;
+};
 
 /// A checkpoint and all that lies beside it. Every feature starts from one.
 ///

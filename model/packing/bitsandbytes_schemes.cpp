@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "model/decode/packed/layouts.h"
 #include "model/packing/candidate.h"

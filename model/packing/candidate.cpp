@@ -4,7 +4,6 @@
 
 #include "model/decode/stored_tensor.h"
 #include "model/tensor/error.h"
-#include "model/tensor/text.h"
 
 namespace loupe {
 namespace {

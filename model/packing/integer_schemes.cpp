@@ -14,9 +14,8 @@ TensorInfo matrix(TensorInfo part) {
 /// A model may mix widths, so each weight's follows from how many words hold its fields.
 int bitsOf(int64_t fields, int64_t words) {
   std::vector<int> fitting;
-  for (int bits = 1; bits <= 8; ++bits) {
+  for (int bits = 1; bits <= 8; ++bits)
     if (divideRoundingUp(fields * bits, 32) == words) fitting.push_back(bits);
-  }
   require(fitting.size() == 1, "its shapes do not tell the width of its codes");
   require(fitting[0] > 1 && 32 % fitting[0] == 0,
           fmt::format("there is no decoder for codes of {}", plural(fitting[0], "bit")));

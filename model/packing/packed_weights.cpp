@@ -119,9 +119,8 @@ std::vector<PackedWeight> findPackedWeights(const Checkpoint& stored, const Side
     for (const TensorId part : parts) isTaken[part] = true;
     weights.push_back(std::move(weight));
   };
-  for (const TensorInfo& tensor : stored.tensors) {
+  for (const TensorInfo& tensor : stored.tensors)
     if (const SchemeName* scheme = schemeNamedBy(tensor)) keep(recognise(*scheme, tensor.name, context));
-  }
   // Outside a quantised model, FP8 with no scale is just a narrow float.
   for (const TensorId id : context.method.empty() ? TensorIds() : stored.allTensors()) {
     const TensorInfo& tensor = stored.tensor(id);
@@ -156,9 +155,8 @@ Checkpoint withWeightsUnpacked(CheckpointPtr source, std::span<const PackedWeigh
     const TensorInfo& kept = model.tensors.emplace_back(stored.tensor(id));
     if (weight) model.findings.push_back(noteOn(*weight, kept));
   }
-  for (auto& [storage, sharers] : model.sharedStorages) {
+  for (auto& [storage, sharers] : model.sharedStorages)
     for (TensorId& id : sharers) id = model.idsOfStored[id];
-  }
   return model;
 }
 
@@ -172,13 +170,12 @@ void notePackedCodes(Checkpoint& stored, std::span<const PackedWeight> weights) 
 
 std::vector<Finding> notesOnDecodedWeights(const Checkpoint& model) {
   std::vector<Finding> notes;
-  for (const TensorInfo& tensor : model.tensors) {
+  for (const TensorInfo& tensor : model.tensors)
     if (tensor.recipe)
       notes.push_back({codes::kPacked.because(tensor.dtypeName()),
                        fmt::format("it is packed as {}, and is checked as the weight that it stands for",
                                    tensor.dtypeName()),
                        tensor.name});
-  }
   return notes;
 }
 

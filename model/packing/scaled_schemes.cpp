@@ -19,9 +19,8 @@ std::optional<Block> statedBlock(const PackingContext& context) {
   if (const auto block = blockIn((*context.settings)["weight_block_size"])) return block;
   // compressed-tensors has it in each of its groups of settings, which must then agree.
   std::set<Block> blocks;
-  for (const JsonTree& group : (*context.settings)["config_groups"].items) {
+  for (const JsonTree& group : (*context.settings)["config_groups"].items)
     if (const auto block = blockIn(group["weights"]["block_structure"])) blocks.insert(*block);
-  }
   return blocks.size() == 1 ? std::optional(*blocks.begin()) : std::nullopt;
 }
 

@@ -89,9 +89,8 @@ PhaseTimes wallPhases(const LoadProfile& profile) {
   PhaseTimes times = profile.opening;
   const double work = profile.phases.total() - profile.opening.total();
   const double loading = loadingMilliseconds(profile);
-  for (const PhaseInfo& info : kTensorPhases) {
+  for (const PhaseInfo& info : kTensorPhases)
     times[info.phase] = profile.phases[info.phase] * (work > loading ? loading / work : 1);
-  }
   return times;
 }
 

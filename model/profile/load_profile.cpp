@@ -7,7 +7,7 @@
 
 #include "model/decode/stored_tensor.h"
 #include "model/formats/open_checkpoint.h"
-#include "model/io/page_cache.h"
+#include "model/io/mapping.h"
 #include "model/profile/tensor_loader.h"
 #include "model/tensor/error.h"
 

@@ -4,10 +4,8 @@
 #include <algorithm>
 #include <atomic>
 #include <ranges>
-#include <utility>
 
 #include "model/tensor/phases.h"
-#include "model/work/work.h"
 
 namespace loupe {
 
@@ -57,17 +55,15 @@ JobQueue::~JobQueue() {
 }
 
 std::optional<JobQueue::Activity> JobQueue::activity() const {
-  for (const auto& job : jobs_) {
+  for (const auto& job : jobs_)
     if (job->awaited && !job->label.isEmpty())
       return Activity{job->label, job->progress, job->age.milliseconds()};
-  }
   return std::nullopt;
 }
 
 void JobQueue::cancelAll() {
-  for (const auto& job : jobs_) {
+  for (const auto& job : jobs_)
     if (!job->label.isEmpty()) job->stop.request_stop();
-  }
 }
 
 void JobQueue::submit(const std::shared_ptr<Job>& job) {

@@ -11,9 +11,8 @@ namespace {
 
 TensorId tensorOf(const Checkpoint& checkpoint, const Location& source) {
   const std::string name = source.tensor.value_or("");
-  for (const TensorId id : source.rawCodes ? checkpoint.allWithExtras() : TensorIds()) {
+  for (const TensorId id : source.rawCodes ? checkpoint.allWithExtras() : TensorIds())
     if (checkpoint.isExtra(id) && checkpoint.tensor(id).name == name) return id;
-  }
   if (const auto id = source.rawCodes ? std::nullopt : checkpoint.findTensor(name)) return *id;
   throw Error("there is no tensor '{}'", printable(name, 200));
 }

@@ -31,9 +31,8 @@ LiveHealth::LiveHealth(JobQueue& jobs, const ModelPtr& model)
         Examined result{std::make_shared<const Examination>(examine(model, work))};
         for (const TensorId id : checkpoint->allTensors())
           result.tensorsByName.try_emplace(checkpoint->tensor(id).name, id);
-        for (const TensorInfo& part : checkpoint->extras) {
+        for (const TensorInfo& part : checkpoint->extras)
           if (part.owner) result.tensorsByName.try_emplace(part.name, *part.owner);
-        }
         return result;
       },
       [this](Examined result) {
@@ -51,6 +50,7 @@ LiveHealth::LiveHealth(JobQueue& jobs, const ModelPtr& model)
 }
 
 std::optional<TensorId> LiveHealth::tensorOf(const Finding& finding) const {
+  if (finding.tensorId) return finding.tensorId;
   const auto found = finding.tensor ? tensorsByName_.find(*finding.tensor) : tensorsByName_.end();
   return found == tensorsByName_.end() ? std::nullopt : std::optional(found->second);
 }

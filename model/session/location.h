@@ -33,9 +33,8 @@ inline QString titleOf(View view) {
 
 /// In any letter case.
 inline std::optional<View> viewTitled(const QString& title) {
-  for (size_t view = 0; view < kViewTitles.size(); ++view) {
+  for (size_t view = 0; view < kViewTitles.size(); ++view)
     if (title.compare(kViewTitles[view], Qt::CaseInsensitive) == 0) return static_cast<View>(view);
-  }
   return std::nullopt;
 }
 

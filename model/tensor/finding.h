@@ -12,6 +12,7 @@
 
 namespace loupe {
 
+enum class TensorId : int;
 enum class Severity : uint8_t { Error, Warning, Note };
 
 std::string_view severityName(Severity severity);
@@ -61,7 +62,8 @@ struct Finding {
   FindingCode code;
   std::string message;  ///< printable
   std::optional<std::string> tensor = std::nullopt;
-  std::optional<Index> index = std::nullopt;  ///< of the value at fault
+  std::optional<Index> index = std::nullopt;        ///< of the value at fault
+  std::optional<TensorId> tensorId = std::nullopt;  ///< tells namesakes apart, where values were read
 };
 
 /// For a file beside the weights that cannot be used.

@@ -110,9 +110,8 @@ std::vector<std::string_view> termsForEachAxis(std::string_view spec, size_t ran
   if (trimmed(terms.back()).empty()) terms.pop_back();
   auto rest = std::ranges::find(terms, "...", trimmed);
   if (rest != terms.end()) rest = terms.erase(rest);
-  if (terms.size() > rank) {
+  if (terms.size() > rank)
     throw Error("the slice has {} indexes, but the tensor has {}", terms.size(), plural(rank, "dimension"));
-  }
   terms.insert(rest, rank - terms.size(), ":");
   return terms;
 }
@@ -131,9 +130,8 @@ Slice parseSlice(std::string_view spec, const Shape& shape) {
     }
     const auto index = parseBound(term);
     if (!index) throw Error("the index for dimension {} is missing", axis);
-    if (*index < -size || *index >= size) {
+    if (*index < -size || *index >= size)
       throw Error("index {} is outside dimension {}, which has size {}", *index, axis, size);
-    }
     slice.region.push_back({.start = *index < 0 ? *index + size : *index});
   }
   return slice;

@@ -34,9 +34,8 @@ int64_t TensorInfo::extent() const {
 bool TensorInfo::isContiguous() const {
   if (count() == 0) return true;
   const Strides contiguous = contiguousStrides(shape);
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
+  for (size_t axis = 0; axis < shape.size(); ++axis)
     if (shape[axis] > 1 && strides[axis] != contiguous[axis]) return false;
-  }
   return true;
 }
 

@@ -118,11 +118,10 @@ std::string printable(std::string_view text, size_t maxBytes) {
   std::string safe;
   while (!text.empty() && safe.size() < maxBytes) {
     const size_t length = safeCharacterLength(text);
-    if (length > 0) {
+    if (length > 0)
       safe += text.substr(0, length);
-    } else {
+    else
       safe += escaped(text.front());
-    }
     text.remove_prefix(std::max<size_t>(length, 1));
   }
   return text.empty() ? safe : safe + "…";

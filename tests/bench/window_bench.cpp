@@ -6,6 +6,7 @@
 #include <QApplication>
 #include <QTest>
 #include <QTreeView>
+#include <algorithm>
 #include <iostream>
 
 #include "app/gui/launch.h"

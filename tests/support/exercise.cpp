@@ -14,7 +14,7 @@
 #include "model/health/value_check.h"
 #include "model/merge/merge_check.h"
 #include "model/tensor/error.h"
-#include "model/tokenizer/metadata_meaning.h"
+#include "model/tokenizer/tokenizer.h"
 
 namespace loupe::test {
 namespace {
@@ -29,9 +29,8 @@ void exerciseValues(const Tensor& tensor) {
   if (tensor.count() > kLongestScan) return;
   const Statistics statistics = computeStatistics(tensor, work);
   const Histogram histogram = computeHistogram(tensor, statistics, 16, std::nullopt, work);
-  if (std::reduce(histogram.counts.begin(), histogram.counts.end()) != statistics.finiteCount()) {
+  if (std::reduce(histogram.counts.begin(), histogram.counts.end()) != statistics.finiteCount())
     throw std::logic_error("the histogram does not hold every finite value");
-  }
   const Plane plane = Plane::initial(tensor.shape());
   reduceToRaster(tensor, plane, {plane.whole(), 3, 5}, work);
 }
@@ -86,9 +85,8 @@ void exerciseComparing(const std::string& path, const std::string& rules) {
   checkMergeOf(kAdapter, {kBase, model});
   checkMergeOf(kAdapter, {model, kMerged});
   if (model->adapter()) checkMergeOf(examine(model), {kBase, kMerged});
-  for (const Pair& pair : compared({model, model}, "").pairs) {
+  for (const Pair& pair : compared({model, model}, "").pairs)
     if (pair.status == PairStatus::Changed) throw std::logic_error("a model differs from itself");
-  }
 }
 
 void exercise(const std::string& path) {

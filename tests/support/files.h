@@ -1,7 +1,6 @@
 #pragma once
 
 #include <QTemporaryDir>
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <functional>

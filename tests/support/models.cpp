@@ -1,6 +1,7 @@
 #include "tests/support/models.h"
 
 #include <QStringList>
+#include <algorithm>
 
 #include "model/tensor/text.h"
 
@@ -14,9 +15,8 @@ std::string Weights::safetensors() const {
   std::vector<StoredTensor> tensors;
   for (const auto& [name, shape] : shapes) {
     std::vector<float> numbers(elementCount(shape), 1);
-    if (const auto planted = values.find(name); planted != values.end()) {
+    if (const auto planted = values.find(name); planted != values.end())
       for (const auto& [position, value] : planted->second) numbers.at(position) = value;
-    }
     tensors.push_back({name, "F32", shape, bytesOf(numbers)});
   }
   return safetensorsFile(tensors);
@@ -29,10 +29,9 @@ Weights llamaWeights() {
       {"input_layernorm", {16}},     {"post_attention_layernorm", {16}}, {"self_attn.q_proj", {16, 16}},
       {"self_attn.k_proj", {8, 16}}, {"self_attn.v_proj", {8, 16}},      {"self_attn.o_proj", {16, 16}},
       {"mlp.gate_proj", {24, 16}},   {"mlp.up_proj", {24, 16}},          {"mlp.down_proj", {16, 24}}};
-  for (int number = 0; number < 4; ++number) {
+  for (int number = 0; number < 4; ++number)
     for (const auto& [module, shape] : layer)
       weights.shapes[fmt::format("model.layers.{}.{}.weight", number, module)] = shape;
-  }
   return weights;
 }
 

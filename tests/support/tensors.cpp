@@ -1,10 +1,10 @@
 #include "tests/support/tensors.h"
 
 #include <hwy/targets.h>
+#include <algorithm>
 
 #include "model/decode/stored_tensor.h"
 #include "model/tensor/error.h"
-#include "model/tensor/text.h"
 
 namespace loupe::test {
 

@@ -3,7 +3,7 @@
 #include <random>
 
 #include "model/decode/tensor.h"
-#include "tests/support/files.h"
+#include "model/tensor/checkpoint.h"
 
 namespace loupe::test {
 

@@ -45,10 +45,9 @@ void WindowDriver::select(const QString& name) {
 
 void WindowDriver::openTab(const QString& title) {
   auto& tabs = find<QTabBar>();
-  for (int tab = 0; tab < tabs.count(); ++tab) {
+  for (int tab = 0; tab < tabs.count(); ++tab)
     if (tabs.tabText(tab).startsWith(title))
       QTest::mouseClick(&tabs, Qt::LeftButton, {}, tabs.tabRect(tab).center());
-  }
   settle();
 }
 
@@ -152,9 +151,8 @@ QString WindowDriver::cell(int row, int column) const {
 }
 
 QString WindowDriver::message() const {
-  for (const StatePane* pane : window_.findChildren<StatePane*>()) {
+  for (const StatePane* pane : window_.findChildren<StatePane*>())
     if (pane->isVisible() && !pane->messageText().isEmpty()) return pane->messageText();
-  }
   return {};
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "app/gui/main_window.h"
-#include "tests/support/files.h"
 
 namespace loupe::test {
 
@@ -17,9 +16,8 @@ public:
   /// The first visible widget of the type, and of that name if one is given. Throws if there is none.
   template <class Widget>
   Widget& find(const QString& name = {}) const {
-    for (Widget* widget : window_.findChildren<Widget*>(name)) {
+    for (Widget* widget : window_.findChildren<Widget*>(name))
       if (widget->isVisible()) return *widget;
-    }
     throw std::runtime_error("no visible widget " + name.toStdString());
   }
 

@@ -12,11 +12,9 @@
 #include "model/session/session.h"
 #include "model/tensor/text.h"
 #include "views/adapter/update_map.h"
-#include "views/widgets/divider.h"
 #include "views/widgets/layouts.h"
 #include "views/widgets/list_table.h"
 #include "views/widgets/search_table.h"
-#include "views/widgets/text_line.h"
 
 namespace loupe {
 namespace {
@@ -61,9 +59,8 @@ TableModel::Cell fitCell(const Adapter::Target& target, const AdapterFit::Match&
 /// For each target, whether it misfits or is wrongly merged.
 std::vector<bool> faultsOf(size_t targets, const AdapterFit& fit, const MergeReport* merge) {
   std::vector<bool> faults(targets);
-  for (size_t i = 0; i < fit.matches.size() && i < targets; ++i) {
+  for (size_t i = 0; i < fit.matches.size() && i < targets; ++i)
     faults[i] = isFault(fit.matches[i].status) || (merge != nullptr && merge->targets[i].isWrong());
-  }
   return faults;
 }
 
@@ -104,13 +101,8 @@ QString targetText(const Adapter::Target& target, int column) {
 
 }  // namespace
 
-AdapterView::AdapterView(Session& session, QWidget* parent)
-    : FileView(parent),
-      session_(session),
-      verdict_(new TextLine),
-      remark_(new TextLine),
-      mergeVerdict_(new TextLine),
-      mergeRemark_(new TextLine),
+AdapterView::AdapterView(Session& session)
+    : session_(session),
       table_(new SearchTable(session.jobs(), tr("Targets"),
                              {tr("Target"), tr("In the base"), tr("In the merged model"),
                               tr("RMS\nOf the update; with a base, as a share of its weight's"),
@@ -204,9 +196,8 @@ QPushButton* AdapterView::makeChooser(const QString& title, const Choose& choose
 /// The open model that most targets fit, if there is just one: a merged model fits as well as the base.
 void AdapterView::lookForTheBase() {
   std::vector<ModelPtr> models;
-  for (const auto& document : session_.documents()) {
+  for (const auto& document : session_.documents())
     if (document->checkpoint && document->health.get() != health_) models.push_back(document->model);
-  }
   searching_.start(
       [adapter = health_->examination(), models](const Work& work) {
         std::multimap<int64_t, std::string, std::greater<>> byFitting;
@@ -303,9 +294,8 @@ void AdapterView::describeFit() {
                        verdictOn(*fit) + qt(fit->headline()),
                        std::ranges::any_of(fit->matches, isFault, &AdapterFit::Match::status)}});
   // A finding with no tensor says why targets could not be looked for.
-  for (const Finding& finding : fit->findings) {
+  for (const Finding& finding : fit->findings)
     if (!finding.tensor) remark_->setText(asSentence(qt(finding.message)));
-  }
 }
 
 }  // namespace loupe

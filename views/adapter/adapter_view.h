@@ -2,6 +2,7 @@
 
 #include "model/session/job_queue.h"
 #include "views/pages/view.h"
+#include "views/widgets/text_line.h"
 
 class QPushButton;
 
@@ -9,7 +10,6 @@ namespace loupe {
 
 class SearchTable;
 class Session;
-class TextLine;
 class UpdateMap;
 
 /// A LoRA's targets: the size of each update, how it fits a base, and what became of it in a merged model.
@@ -17,7 +17,7 @@ class AdapterView : public FileView {
   Q_OBJECT
 
 public:
-  explicit AdapterView(Session& session, QWidget* parent = nullptr);
+  explicit AdapterView(Session& session);
 
   void display(LiveHealth& health, const TensorIds& tensors) override;
   void suspend() override;
@@ -33,10 +33,10 @@ private:
   void describeMerge();
 
   Session& session_;
-  TextLine* verdict_;
-  TextLine* remark_;
-  TextLine* mergeVerdict_;
-  TextLine* mergeRemark_;
+  TextLine* verdict_ = new TextLine;
+  TextLine* remark_ = new TextLine;
+  TextLine* mergeVerdict_ = new TextLine;
+  TextLine* mergeRemark_ = new TextLine;
   UpdateMap* map_ = nullptr;
   SearchTable* table_;
   /// The target in each row of the table: those with a fault come first.

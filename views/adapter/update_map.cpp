@@ -1,7 +1,6 @@
 #include "views/adapter/update_map.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
@@ -26,8 +25,7 @@ QString updateSizeText(const UpdateSize& size) {
   return size.update ? qt(rounded(*size.update, 3)) : "";
 }
 
-UpdateMap::UpdateMap(Legend& legend, QWidget* parent)
-    : GridMap(tr("Updates by layer"), parent), legend_(legend) {}
+UpdateMap::UpdateMap(Legend& legend) : GridMap(tr("Updates by layer")), legend_(legend) {}
 
 void UpdateMap::display(const std::shared_ptr<const Examination>& model,
                         std::shared_ptr<const std::vector<UpdateSize>> sizes, std::vector<bool> faults) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/merge/update_size.h"
+#include "model/merge/update_fit.h"
 #include "views/plot/grid_map.h"
 
 namespace loupe {
@@ -13,7 +13,7 @@ class UpdateMap : public GridMap {
   Q_OBJECT
 
 public:
-  explicit UpdateMap(Legend& legend, QWidget* parent = nullptr);
+  explicit UpdateMap(Legend& legend);
 
   /// The sizes are null until they have been measured.
   void display(const std::shared_ptr<const Examination>& model,

@@ -1,9 +1,7 @@
 #include "views/compare/compare_page.h"
 
 #include <QAction>
-#include <QCheckBox>
 #include <QTabBar>
-#include <QTabWidget>
 
 #include "model/compare/report.h"
 #include "model/families/rules.h"
@@ -14,12 +12,9 @@
 #include "views/compare/layer_map.h"
 #include "views/compare/metadata_diff.h"
 #include "views/compare/pair_page.h"
-#include "views/compare/pair_table.h"
 #include "views/compare/rules_editor.h"
 #include "views/theme/theme.h"
-#include "views/widgets/divider.h"
 #include "views/widgets/layouts.h"
-#include "views/widgets/text_line.h"
 
 namespace loupe {
 namespace {
@@ -31,16 +26,10 @@ constexpr int kSinglePairLines = 8;
 
 }  // namespace
 
-ComparePage::ComparePage(Session& session, LiveComparison::Sources sources, QWidget* parent)
-    : WorkPage(parent),
-      session_(session),
+ComparePage::ComparePage(Session& session, LiveComparison::Sources sources)
+    : session_(session),
       live_(session, std::move(sources)),
-      headline_(new TextLine),
-      names_(new TextLine),
       resume_(buttonFor(addAction(tr("Resume"), &live_, &LiveComparison::resume))),
-      rawCodes_(new QCheckBox(tr("Raw codes"))),
-      table_(new PairTable(live_)),
-      details_(new QTabWidget),
       pair_(new PairPage(session)) {
   headline_->setObjectName("headline");
   names_->setObjectName("names");
@@ -137,11 +126,10 @@ void ComparePage::noteSettings() {
 void ComparePage::refreshHeading() {
   const Comparison& comparison = live_.comparison();
   const auto& failure = live_.failure();
-  if (failure && !failure->cancelled) {
+  if (failure && !failure->cancelled)
     headline_->setFacts({{{}, asSentence(failure->message), true}});
-  } else {
+  else
     headline_->setText(comparison.checkpoints[kA] ? qt(comparison.headline()) : tr("Not paired yet"));
-  }
   resume_->setVisible(failure && failure->cancelled);
 
   if (const auto pair = table_->currentPair()) pair_->describe(comparison.pairs[*pair]);

@@ -1,20 +1,21 @@
 #pragma once
 
+#include <QCheckBox>
+#include <QTabWidget>
+
 #include "model/session/live_comparison.h"
+#include "views/compare/pair_table.h"
 #include "views/export/offers.h"
 #include "views/pages/work_page.h"
 #include "views/widgets/text_line.h"
 
-class QCheckBox;
 class QHBoxLayout;
-class QTabWidget;
 class QToolButton;
 
 namespace loupe {
 
 class LayerMap;
 class PairPage;
-class PairTable;
 
 /// Two checkpoints side by side: the headline, the pairs, and below them the map, a pair, the metadata or the
 /// rules.
@@ -22,7 +23,7 @@ class ComparePage : public WorkPage {
   Q_OBJECT
 
 public:
-  ComparePage(Session& session, LiveComparison::Sources sources, QWidget* parent = nullptr);
+  ComparePage(Session& session, LiveComparison::Sources sources);
   ~ComparePage() override;
 
   const LiveComparison& live() const { return live_; }
@@ -50,14 +51,14 @@ private:
 
   Session& session_;
   LiveComparison live_;
-  TextLine* headline_;
-  TextLine* names_;
+  TextLine* headline_ = new TextLine;
+  TextLine* names_ = new TextLine;
   QList<TextLine::Fact> settingsFacts_;
   QToolButton* resume_;
-  QCheckBox* rawCodes_;
-  PairTable* table_;
+  QCheckBox* rawCodes_ = new QCheckBox(tr("Raw codes"));
+  PairTable* table_ = new PairTable(live_);
   LayerMap* map_ = nullptr;
-  QTabWidget* details_;
+  QTabWidget* details_ = new QTabWidget;
   PairPage* pair_;
 };
 

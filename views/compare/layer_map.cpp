@@ -26,8 +26,8 @@ Swatch unmatchedSwatch(const QPalette& palette) {
 
 }  // namespace
 
-LayerMap::LayerMap(const LiveComparison& live, Legend& legend, QWidget* parent)
-    : GridMap(tr("Errors by layer"), parent), live_(live), legend_(legend) {
+LayerMap::LayerMap(const LiveComparison& live, Legend& legend)
+    : GridMap(tr("Errors by layer")), live_(live), legend_(legend) {
   connect(&live, &LiveComparison::paired, this, &LayerMap::arrange);
   connect(&live, &LiveComparison::measured, this, &LayerMap::rescale);
 }
@@ -42,9 +42,8 @@ void LayerMap::arrange() {
 
 void LayerMap::rescale() {
   double largest = 0;
-  for (const Pair& pair : live_.comparison().pairs) {
+  for (const Pair& pair : live_.comparison().pairs)
     if (std::isfinite(pair.error())) largest = std::max(largest, pair.error());
-  }
   scale_ = {{.map = ColourMap::Viridis, .range = Interval{0, largest}}, {}, false};
   const Legend::Ramp ramp{tr("Relative RMSE"), scale_, "0", qt(rounded(largest, 3))};
   legend_.display({{{theme::rule(palette())}, tr("identical or explained")},

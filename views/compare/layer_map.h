@@ -10,7 +10,7 @@ class LayerMap : public GridMap {
   Q_OBJECT
 
 public:
-  LayerMap(const LiveComparison& live, Legend& legend, QWidget* parent = nullptr);
+  LayerMap(const LiveComparison& live, Legend& legend);
 
   /// Fits the colours and the legend to the measures so far.
   void rescale();

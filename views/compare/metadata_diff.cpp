@@ -1,29 +1,19 @@
 #include "views/compare/metadata_diff.h"
 
 #include <QFontDatabase>
-#include <QPlainTextEdit>
 #include <QTextBlock>
 
 #include "model/compare/metadata_differences.h"
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
-#include "model/tokenizer/metadata_meaning.h"
+#include "model/tokenizer/tokenizer.h"
 #include "views/theme/theme.h"
 #include "views/widgets/list_table.h"
 
 namespace loupe {
-namespace {
 
-constexpr int64_t kMostEntries = 1000;
-
-}  // namespace
-
-MetadataDiff::MetadataDiff(const LiveComparison& live, JobQueue& jobs, QWidget* parent)
-    : QSplitter(parent),
-      live_(live),
-      keys_(new ListTable(tr("Differing Keys"), {tr("Key"), "A", "B"})),
-      lines_(new QPlainTextEdit),
-      diffing_(jobs) {
+MetadataDiff::MetadataDiff(const LiveComparison& live, JobQueue& jobs)
+    : live_(live), keys_(new ListTable(tr("Differing Keys"), {tr("Key"), "A", "B"})), diffing_(jobs) {
   lines_->setReadOnly(true);
   lines_->setAccessibleName(tr("Changed lines"));
   lines_->setFrameShape(QFrame::NoFrame);
@@ -56,6 +46,7 @@ void MetadataDiff::listKeys() {
 }
 
 void MetadataDiff::showKey(int row) {
+  constexpr int64_t kMostEntries = 1000;
   diffing_.abandon();
   lines_->clear();
   if (row < 0) return;

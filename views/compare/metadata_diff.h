@@ -1,10 +1,9 @@
 #pragma once
 
+#include <QPlainTextEdit>
 #include <QSplitter>
 
 #include "model/session/live_comparison.h"
-
-class QPlainTextEdit;
 
 namespace loupe {
 
@@ -15,7 +14,7 @@ class MetadataDiff : public QSplitter {
   Q_OBJECT
 
 public:
-  MetadataDiff(const LiveComparison& live, JobQueue& jobs, QWidget* parent = nullptr);
+  MetadataDiff(const LiveComparison& live, JobQueue& jobs);
 
 private:
   void listKeys();
@@ -24,7 +23,7 @@ private:
   const LiveComparison& live_;
   std::vector<MetadataDifference> differences_;
   ListTable* keys_;
-  QPlainTextEdit* lines_;
+  QPlainTextEdit* lines_ = new QPlainTextEdit;
   JobSlot diffing_;
 };
 

@@ -12,7 +12,6 @@
 #include "views/tensor/find_button.h"
 #include "views/values/values_view.h"
 #include "views/widgets/layouts.h"
-#include "views/widgets/text_line.h"
 
 namespace loupe {
 namespace {
@@ -48,16 +47,14 @@ private:
 
 }  // namespace
 
-PairPage::PairPage(Session& session, QWidget* parent) : PairPage(session, new QWidget, parent) {}
+PairPage::PairPage(Session& session) : PairPage(session, new QWidget) {}
 
-PairPage::PairPage(Session& session, QWidget* heading, QWidget* parent)
+PairPage::PairPage(Session& session, QWidget* heading)
     : ValuePage(session.jobs(), heading,
                 {{View::Slice, new SliceView(session.jobs(), SliceView::Panes::PairAndDifference)},
                  {View::Histogram, new PairHistograms(session.jobs())},
-                 {View::Values, new ValuesView(session.jobs())}},
-                parent),
-      session_(session),
-      measures_(new TextLine) {
+                 {View::Values, new ValuesView(session.jobs())}}),
+      session_(session) {
   measures_->setObjectName("measures");
   addControlRow(flushColumn(heading))->addWidget(measures_);
   findButton().setSearchesDifference();

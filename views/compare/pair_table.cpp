@@ -1,15 +1,11 @@
 #include "views/compare/pair_table.h"
 
 #include <QAction>
-#include <QCheckBox>
 #include <QHeaderView>
-#include <QTreeView>
 
-#include "views/export/table_offers.h"
-#include "views/pages/history.h"
+#include "views/export/offers.h"
 #include "views/widgets/cell_delegate.h"
 #include "views/widgets/columns.h"
-#include "views/widgets/filter_box.h"
 #include "views/widgets/layouts.h"
 
 namespace loupe {
@@ -34,14 +30,7 @@ QModelIndex longestCell(const QAbstractItemModel& model, int column, const QMode
 
 }  // namespace
 
-PairTable::PairTable(const LiveComparison& live, QWidget* parent)
-    : QWidget(parent),
-      live_(live),
-      model_(new PairsModel(live, this)),
-      tree_(new QTreeView),
-      filter_(new FilterBox(tr("Filter by name"))),
-      differencesOnly_(new QCheckBox(tr("Differences only"))),
-      history_(new History(this)) {
+PairTable::PairTable(const LiveComparison& live) : live_(live), model_(new PairsModel(live, this)) {
   tree_->setModel(model_);
   tree_->setItemDelegate(new CellDelegate(tree_));
   tree_->setUniformRowHeights(true);
@@ -198,9 +187,8 @@ void PairTable::restoreRows() {
 
 void PairTable::pairSelected() {
   std::vector<const Pair*> chosen;
-  for (const QModelIndex& index : tree_->selectionModel()->selectedRows()) {
+  for (const QModelIndex& index : tree_->selectionModel()->selectedRows())
     if (const auto pair = model_->pairAt(index)) chosen.push_back(&live_.comparison().pairs[*pair]);
-  }
   if (chosen.size() != 2) return;
   const auto offersBoth = [&] {
     return chosen[kA]->sides[kA].tensor != nullptr && chosen[kB]->sides[kB].tensor != nullptr;

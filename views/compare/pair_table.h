@@ -1,24 +1,23 @@
 #pragma once
 
+#include <QCheckBox>
+#include <QTreeView>
 #include <QWidget>
 
 #include "model/items/pairs_model.h"
-
-class QCheckBox;
-class QTreeView;
+#include "views/pages/history.h"
+#include "views/widgets/filter_box.h"
 
 namespace loupe {
 
-class FilterBox;
 class Columns;
-class History;
 
 /// The tree of pairs with its filter. It keeps the selected pair through sorting, swapping and pairing again.
 class PairTable : public QWidget {
   Q_OBJECT
 
 public:
-  explicit PairTable(const LiveComparison& live, QWidget* parent = nullptr);
+  explicit PairTable(const LiveComparison& live);
 
   std::optional<int> currentPair() const { return current_; }
   void select(int pair);
@@ -43,10 +42,10 @@ private:
 
   const LiveComparison& live_;
   PairsModel* model_;
-  QTreeView* tree_;
-  FilterBox* filter_;
-  QCheckBox* differencesOnly_;
-  History* history_;
+  QTreeView* tree_ = new QTreeView;
+  FilterBox* filter_ = new FilterBox(tr("Filter by name"));
+  QCheckBox* differencesOnly_ = new QCheckBox(tr("Differences only"));
+  History* history_ = new History(this);
   Columns* columns_ = nullptr;
   std::array<int, PairsModel::kStatus> contentWidths_{};
   bool hasNotes_ = false;

@@ -1,10 +1,8 @@
 #include "views/compare/rules_editor.h"
 
 #include <QAction>
-#include <QCheckBox>
 #include <QFileDialog>
 #include <QFontDatabase>
-#include <QPlainTextEdit>
 #include <ostream>
 
 #include "model/export/output_file.h"
@@ -12,19 +10,10 @@
 #include "model/items/qt_text.h"
 #include "model/tensor/error.h"
 #include "views/widgets/layouts.h"
-#include "views/widgets/text_line.h"
 
 namespace loupe {
 
-RulesEditor::RulesEditor(LiveComparison& live, JobQueue& jobs, QWidget* parent)
-    : QWidget(parent),
-      live_(live),
-      own_(new QPlainTextEdit),
-      builtIn_(new QPlainTextEdit),
-      transforms_(new QCheckBox(tr("Apply the built-in transforms"))),
-      message_(new TextLine),
-      loading_(jobs),
-      saving_(jobs) {
+RulesEditor::RulesEditor(LiveComparison& live, JobQueue& jobs) : live_(live), loading_(jobs), saving_(jobs) {
   own_->setObjectName("ownRules");
   own_->setPlaceholderText(
       tr(R"(Your rules, one a line, such as:  net\.(\d+)\.fc\.(\w+) -> blk.\1.ffn_up.\2 transpose)"));

@@ -1,23 +1,21 @@
 #pragma once
 
+#include <QCheckBox>
+#include <QPlainTextEdit>
 #include <QTimer>
 #include <QWidget>
 
 #include "model/session/live_comparison.h"
-
-class QCheckBox;
-class QPlainTextEdit;
+#include "views/widgets/text_line.h"
 
 namespace loupe {
-
-class TextLine;
 
 /// The user's pairing rules, which apply as they are typed, beside the built-in ones.
 class RulesEditor : public QWidget {
   Q_OBJECT
 
 public:
-  RulesEditor(LiveComparison& live, JobQueue& jobs, QWidget* parent = nullptr);
+  RulesEditor(LiveComparison& live, JobQueue& jobs);
 
   /// Puts the rule first, so that it overrides the others.
   void addRule(const std::string& rule);
@@ -29,10 +27,10 @@ private:
   void showFailure(const QString& message);
 
   LiveComparison& live_;
-  QPlainTextEdit* own_;
-  QPlainTextEdit* builtIn_;
-  QCheckBox* transforms_;
-  TextLine* message_;
+  QPlainTextEdit* own_ = new QPlainTextEdit;
+  QPlainTextEdit* builtIn_ = new QPlainTextEdit;
+  QCheckBox* transforms_ = new QCheckBox(tr("Apply the built-in transforms"));
+  TextLine* message_ = new TextLine;
   QTimer typing_;
   JobSlot loading_;
   JobSlot saving_;

@@ -9,21 +9,14 @@
 #include "views/tensor/tensor_page.h"
 #include "views/theme/theme.h"
 #include "views/widgets/layouts.h"
-#include "views/widgets/state_pane.h"
-#include "views/widgets/text_line.h"
 
 namespace loupe {
 
-DetailPane::DetailPane(Session& session, QWidget* parent)
-    : QWidget(parent),
-      session_(session),
-      banner_(new QWidget),
-      bannerText_(new TextLine),
+DetailPane::DetailPane(Session& session)
+    : session_(session),
       filePage_(new FilePage(session)),
       tensorPage_(new TensorPage(session)),
-      keyPage_(new KeyPage(session.jobs())),
-      pages_(new QStackedWidget),
-      pane_(new StatePane(pages_)) {
+      keyPage_(new KeyPage(session.jobs())) {
   auto* reload = new QPushButton(tr("Reload"));
   reload->setObjectName("reload");
   QHBoxLayout* bannerRow = addControlRow(flushColumn(banner_));
@@ -92,7 +85,7 @@ void DetailPane::follow(Location wanted) {
   wanted.document = location_.document;
   if (wanted.view) tensorPage_->showView(*wanted.view);
   emit locationWanted(wanted);
-  if (wanted.index) locate({.index = wanted.index});
+  if (wanted.index && location_.tensorId == wanted.tensorId) locate({.index = wanted.index});
   if (wanted.tensorId) emit followed();
 }
 

@@ -1,28 +1,27 @@
 #pragma once
 
+#include <QStackedWidget>
 #include <QWidget>
 
 #include "model/session/location.h"
 #include "model/session/session.h"
-
-class QStackedWidget;
+#include "views/widgets/state_pane.h"
+#include "views/widgets/text_line.h"
 
 namespace loupe {
 
 class FilePage;
 class KeyPage;
-class StatePane;
 
 class TabbedPage;
 class TensorPage;
-class TextLine;
 
 /// The right side: the page for whatever is selected.
 class DetailPane : public QWidget {
   Q_OBJECT
 
 public:
-  explicit DetailPane(Session& session, QWidget* parent = nullptr);
+  explicit DetailPane(Session& session);
 
   void display(const Location& location);
   /// Brings the view to the front on each page that has it.
@@ -44,13 +43,13 @@ private:
   void showStaleness();
 
   Session& session_;
-  QWidget* banner_;
-  TextLine* bannerText_;
+  QWidget* banner_ = new QWidget;
+  TextLine* bannerText_ = new TextLine;
   FilePage* filePage_;
   TensorPage* tensorPage_;
   KeyPage* keyPage_;
-  QStackedWidget* pages_;
-  StatePane* pane_;
+  QStackedWidget* pages_ = new QStackedWidget;
+  StatePane* pane_ = new StatePane(pages_);
   Location location_;
 };
 

@@ -8,7 +8,6 @@
 #include "views/export/offers.h"
 #include "views/pages/tabbed_page.h"
 #include "views/tree/navigator.h"
-#include "views/widgets/divider.h"
 #include "views/widgets/layouts.h"
 
 namespace loupe {
@@ -32,11 +31,8 @@ Location findRow(const Session& session, int firstDocument, Location location) {
 
 }  // namespace
 
-ExplorePage::ExplorePage(Session& session, QWidget* parent)
-    : WorkPage(parent),
-      session_(session),
-      navigator_(new Navigator(session)),
-      detail_(new DetailPane(session)) {
+ExplorePage::ExplorePage(Session& session)
+    : session_(session), navigator_(new Navigator(session)), detail_(new DetailPane(session)) {
   flushColumn(this)->addWidget(new Divider(navigator_, detail_, Qt::Horizontal, 0.48, "window/treeShare"));
   setParts(navigator_->tree(), *detail_);
   connect(navigator_, &Navigator::locationChanged, this, &ExplorePage::redisplay);

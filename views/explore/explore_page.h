@@ -13,7 +13,7 @@ class ExplorePage : public WorkPage {
   Q_OBJECT
 
 public:
-  explicit ExplorePage(Session& session, QWidget* parent = nullptr);
+  explicit ExplorePage(Session& session);
 
   Navigator& navigator() const { return *navigator_; }
 

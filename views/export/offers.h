@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QModelIndex>
 #include <QWidget>
 #include <functional>
 #include <iosfwd>
@@ -7,6 +8,8 @@
 #include "model/work/work.h"
 
 /// What a widget has to copy or export. It keeps its offers as children, where the window's menus find them.
+class QAbstractItemView;
+
 namespace loupe {
 
 struct Copy {
@@ -66,5 +69,17 @@ private:
 void setTopic(QWidget& page, const QString& topic);
 /// Those of the pages around a widget, the outermost first.
 QStringList topicsAround(const QWidget& widget);
+
+/// The cell's text in full, where the view may shorten or round it.
+QString wholeText(const QModelIndex& cell);
+/// The columns that the view shows.
+std::vector<int> shownColumns(const QAbstractItemView& view);
+/// The current row with tabs between its cells, which a spreadsheet will not run.
+QString currentRowText(const QAbstractItemView& view);
+/// Offers the current cell and the current row.
+void offerCellAndRow(QAbstractItemView* view);
+
+/// Workers call `textAt`, so it must own what it uses.
+ExportFormat csvTable(QStringList headings, int rows, std::function<QString(int row, int column)> textAt);
 
 }  // namespace loupe

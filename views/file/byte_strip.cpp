@@ -25,7 +25,7 @@ bool isMarked(const ByteRun& run) {
 
 }  // namespace
 
-ByteStrip::ByteStrip(QWidget* parent) : TileMap(tr("Byte layout"), parent) {
+ByteStrip::ByteStrip() : TileMap(tr("Byte layout")) {
   setFixedHeight(2 * fontMetrics().height());
 }
 

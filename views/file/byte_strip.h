@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/health/examination.h"
-#include "views/plot/categories.h"
+#include "views/plot/colour_scale.h"
 #include "views/plot/legend.h"
 #include "views/plot/tile_map.h"
 
@@ -12,7 +12,7 @@ class ByteStrip : public TileMap {
   Q_OBJECT
 
 public:
-  explicit ByteStrip(QWidget* parent = nullptr);
+  ByteStrip();
 
   void display(std::shared_ptr<const Examination> model, const DTypeColours& colours);
   void clear();

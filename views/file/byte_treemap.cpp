@@ -31,7 +31,7 @@ QRect parted(const QRect& box, int gap) {
 
 }  // namespace
 
-ByteTreemap::ByteTreemap(QWidget* parent) : TileMap(tr("Where the bytes go"), parent) {
+ByteTreemap::ByteTreemap() : TileMap(tr("Where the bytes go")) {
   setMinimumHeight(13 * fontMetrics().height());
 }
 
@@ -59,10 +59,9 @@ void ByteTreemap::display(const Examination& model, const TensorIds& tensors, co
   bytes_ = static_cast<double>(checkpoint_->totalsOf(tensors).bytes);
   const LayerGrid grid = restrictedTo(model.grid, tensors);
   for (const LayerGrid::Row& row : grid.outside) add(row.role, row);
-  for (const LayerGrid::Stack& stack : grid.stacks) {
+  for (const LayerGrid::Stack& stack : grid.stacks)
     for (const LayerGrid::Row& row : stack.rows)
       add(fmt::format("{}{}{}", stack.prefix, row.role.empty() ? "*" : "*.", row.role), row);
-  }
   std::ranges::stable_sort(roles_, std::greater(), &Role::bytes);
   redraw();
 }
@@ -84,10 +83,9 @@ const std::vector<ByteTreemap::Role>& ByteTreemap::laidRoles() const {
 }
 
 QRect ByteTreemap::rectOf(int tensor) const {
-  for (const Role& role : laidRoles()) {
+  for (const Role& role : laidRoles())
     if (const auto part = std::ranges::find(role.parts, tensor, &Part::tensor); part != role.parts.end())
       return part->rect;
-  }
   return {};
 }
 

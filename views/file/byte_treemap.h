@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/health/examination.h"
-#include "views/plot/categories.h"
+#include "views/plot/colour_scale.h"
 #include "views/plot/tile_map.h"
 
 namespace loupe {
@@ -11,7 +11,7 @@ class ByteTreemap : public TileMap {
   Q_OBJECT
 
 public:
-  explicit ByteTreemap(QWidget* parent = nullptr);
+  ByteTreemap();
 
   void display(const Examination& model, const TensorIds& tensors, const DTypeColours& colours);
   void clear();

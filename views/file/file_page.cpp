@@ -7,7 +7,7 @@
 #include "model/session/live_health.h"
 #include "model/session/session.h"
 #include "model/tensor/text.h"
-#include "model/tokenizer/metadata_meaning.h"
+#include "model/tokenizer/tokenizer.h"
 #include "views/adapter/adapter_view.h"
 #include "views/file/overview.h"
 #include "views/findings/findings_view.h"
@@ -16,18 +16,12 @@
 #include "views/timing/timing_view.h"
 #include "views/widgets/layouts.h"
 #include "views/widgets/search_table.h"
-#include "views/widgets/state_pane.h"
-#include "views/widgets/text_line.h"
 
 namespace loupe {
 
-FilePage::FilePage(Session& session, QWidget* parent)
+FilePage::FilePage(Session& session)
     : TabbedPage({View::Overview, View::Findings, View::Metadata, View::Shapes, View::Timing, View::Tokenizer,
-                  View::Adapter},
-                 parent),
-      title_(new TextLine),
-      identity_(new TextLine),
-      path_(new TextLine),
+                  View::Adapter}),
       views_{{View::Overview, new Overview},
              {View::Findings, new FindingsView},
              {View::Shapes, new ShapesView},
@@ -35,9 +29,7 @@ FilePage::FilePage(Session& session, QWidget* parent)
              {View::Adapter, new AdapterView(session)}},
       metadata_(new SearchTable(session.jobs(), tr("Metadata"), {tr("Key"), tr("Type"), tr("Value")},
                                 tr("Search the keys and values"))),
-      timing_(new TimingView(session.jobs())),
-      stack_(new QStackedWidget),
-      pane_(new StatePane(stack_)) {
+      timing_(new TimingView(session.jobs())) {
   identity_->setObjectName("identity");
   for (const auto& [name, view] : views_) {
     stack_->addWidget(view);

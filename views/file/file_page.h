@@ -1,19 +1,18 @@
 #pragma once
 
+#include <QStackedWidget>
 #include <map>
 #include <memory>
 
 #include "views/pages/tabbed_page.h"
 #include "views/pages/view.h"
-
-class QStackedWidget;
+#include "views/widgets/state_pane.h"
+#include "views/widgets/text_line.h"
 
 namespace loupe {
 
 class SearchTable;
 class Session;
-class StatePane;
-class TextLine;
 class TimingView;
 
 /// The right side while a file, or a group of its tensors, is selected.
@@ -21,7 +20,7 @@ class FilePage : public TabbedPage {
   Q_OBJECT
 
 public:
-  explicit FilePage(Session& session, QWidget* parent = nullptr);
+  explicit FilePage(Session& session);
 
   void display(const QString& title, std::shared_ptr<LiveHealth> health, TensorIds tensors);
   void suspend();
@@ -36,15 +35,15 @@ private:
   void refresh();
   void listMetadata();
 
-  TextLine* title_;
-  TextLine* identity_;
-  TextLine* path_;
+  TextLine* title_ = new TextLine;
+  TextLine* identity_ = new TextLine;
+  TextLine* path_ = new TextLine;
   /// These wait for the examination. The metadata and the timing need none.
   std::map<View, FileView*> views_;
   SearchTable* metadata_;
   TimingView* timing_;
-  QStackedWidget* stack_;
-  StatePane* pane_;
+  QStackedWidget* stack_ = new QStackedWidget;
+  StatePane* pane_ = new StatePane(stack_);
   /// Null unless one is on display.
   FileView* frontView_ = nullptr;
   std::shared_ptr<LiveHealth> health_;

@@ -6,8 +6,6 @@
 
 #include "model/session/live_health.h"
 #include "model/tensor/text.h"
-#include "views/file/byte_strip.h"
-#include "views/file/byte_treemap.h"
 #include "views/theme/theme.h"
 #include "views/widgets/html.h"
 #include "views/widgets/layouts.h"
@@ -48,9 +46,8 @@ Html typeTable(const Checkpoint& checkpoint, std::span<const TensorId> tensors, 
   rows.reserve(bySize.size() + 1);
   for (auto& [bytes, row] : bySize) rows.push_back(std::move(row));
   abridge(rows);
-  if (rows.size() > 1) {
+  if (rows.size() > 1)
     for (Html& cell : rows.emplace_back(typeRow("all", all, all))) cell = cell.bold();
-  }
   return Html::table({"dtype", "tensors", "parameters", "bits each", "size", "share"}, 1, rows, palette);
 }
 
@@ -100,15 +97,7 @@ Html factTable(const Checkpoint& checkpoint, const QPalette& palette) {
 
 }  // namespace
 
-Overview::Overview(QWidget* parent)
-    : FileView(parent),
-      errors_(richLabel()),
-      types_(richLabel()),
-      treemap_(new ByteTreemap),
-      filePart_(new QWidget),
-      strip_(new ByteStrip),
-      stripLegend_(new Legend),
-      facts_(richLabel()) {
+Overview::Overview() : errors_(richLabel()), types_(richLabel()), facts_(richLabel()) {
   types_->setObjectName("types");
   errors_->setObjectName("errors");
   errors_->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::LinksAccessibleByMouse);

@@ -1,21 +1,22 @@
 #pragma once
 
+#include <QWidget>
+
+#include "views/file/byte_strip.h"
+#include "views/file/byte_treemap.h"
 #include "views/pages/view.h"
+#include "views/plot/legend.h"
 
 class QLabel;
 
 namespace loupe {
-
-class ByteStrip;
-class ByteTreemap;
-class Legend;
 
 /// What a checkpoint, or a group of its tensors, is made of.
 class Overview : public FileView {
   Q_OBJECT
 
 public:
-  explicit Overview(QWidget* parent = nullptr);
+  Overview();
 
   void display(LiveHealth& health, const TensorIds& tensors) override;
   void follow() override;
@@ -24,11 +25,11 @@ public:
 private:
   QLabel* errors_;
   QLabel* types_;
-  ByteTreemap* treemap_;
+  ByteTreemap* treemap_ = new ByteTreemap;
   /// Holds what is of the whole checkpoint, and so is hidden for a group.
-  QWidget* filePart_;
-  ByteStrip* strip_;
-  Legend* stripLegend_;
+  QWidget* filePart_ = new QWidget;
+  ByteStrip* strip_ = new ByteStrip;
+  Legend* stripLegend_ = new Legend;
   QLabel* facts_;
   const LiveHealth* health_ = nullptr;
 };

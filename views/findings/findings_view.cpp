@@ -2,23 +2,19 @@
 
 #include <QBoxLayout>
 #include <QFocusEvent>
-#include <QPushButton>
 #include <QScrollBar>
 #include <QTextBrowser>
 #include <QTextDocumentFragment>
 
-#include "model/health/advice.h"
 #include "model/health/codes.h"
 #include "model/items/qt_text.h"
 #include "model/session/live_health.h"
 #include "model/tensor/region.h"
 #include "model/tensor/text.h"
-#include "views/export/table_offers.h"
+#include "views/export/offers.h"
 #include "views/theme/theme.h"
 #include "views/widgets/html.h"
 #include "views/widgets/layouts.h"
-#include "views/widgets/state_pane.h"
-#include "views/widgets/text_line.h"
 
 namespace loupe {
 namespace {
@@ -69,12 +65,7 @@ bool isOfValues(const Finding& finding) {
 
 }  // namespace
 
-FindingsView::FindingsView(QWidget* parent)
-    : FileView(parent),
-      coverage_(new TextLine),
-      scan_(new QPushButton(tr("Scan All Values"))),
-      page_(new LinkedText),
-      pane_(new StatePane(page_)) {
+FindingsView::FindingsView() : page_(new LinkedText) {
   coverage_->setObjectName("coverage");
   page_->setFrameShape(QFrame::NoFrame);
   page_->setOpenLinks(false);
@@ -172,7 +163,7 @@ Html FindingsView::entryFor(const FindingGroup& group) const {
                  .paragraph(3, kIndent);
   }
   if (isUniform) entry += sentence(first.message).paragraph(3, kIndent);
-  if (const std::string_view advice = adviceFor(first.code); !advice.empty())
+  if (const std::string_view advice = codes::adviceFor(first.code); !advice.empty())
     entry += Html(advice).coloured(faint).paragraph(3, kIndent);
   return entry;
 }

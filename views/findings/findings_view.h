@@ -1,25 +1,24 @@
 #pragma once
 
+#include <QPushButton>
+#include <QTextBrowser>
 #include <set>
 
 #include "model/tensor/finding.h"
 #include "views/pages/view.h"
-
-class QPushButton;
-class QTextBrowser;
+#include "views/widgets/state_pane.h"
+#include "views/widgets/text_line.h"
 
 namespace loupe {
 
 class Html;
-class StatePane;
-class TextLine;
 
 /// All that has been found, grouped, with what to do about it. A tensor's name leads to the fault.
 class FindingsView : public FileView {
   Q_OBJECT
 
 public:
-  explicit FindingsView(QWidget* parent = nullptr);
+  FindingsView();
 
   void display(LiveHealth& health, const TensorIds& tensors) override;
   void follow() override;
@@ -32,10 +31,10 @@ private:
   size_t numberOf(const Finding& finding) const;
   void open(const QUrl& link);
 
-  TextLine* coverage_;
-  QPushButton* scan_;
+  TextLine* coverage_ = new TextLine;
+  QPushButton* scan_ = new QPushButton(tr("Scan All Values"));
   QTextBrowser* page_;
-  StatePane* pane_;
+  StatePane* pane_ = new StatePane(page_);
   LiveHealth* health_ = nullptr;
   bool isOfAPart_ = false;
   QMetaObject::Connection following_;

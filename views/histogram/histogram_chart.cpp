@@ -17,9 +17,8 @@ constexpr double kLogarithmicFloor = 0.5;
 constexpr double kShortestDragPixels = 5;
 
 QString countLabel(double count) {
-  for (const auto& [unit, suffix] : {std::pair{1e9, " B"}, {1e6, " M"}, {1e3, " K"}}) {
+  for (const auto& [unit, suffix] : {std::pair{1e9, " B"}, {1e6, " M"}, {1e3, " K"}})
     if (count >= unit) return QString::number(count / unit) + suffix;
-  }
   return QString::number(count);
 }
 
@@ -91,11 +90,10 @@ void HistogramChart::paintOverlay(QPainter& painter) const {
                             std::max((to - from) * area.width(), 1.0), area.height()),
                      colour);
   };
-  if (drag_) {
+  if (drag_)
     shade(std::min(drag_->low, drag_->high), std::max(drag_->low, drag_->high), 36);
-  } else if (hoveredBin_ >= 0 && range().low < range().high) {
+  else if (hoveredBin_ >= 0 && range().low < range().high)
     shade(markedShares().low, markedShares().high, 56);
-  }
 }
 
 double HistogramChart::shareAt(const QMouseEvent& event) const {

@@ -1,19 +1,13 @@
 #include "views/histogram/histogram_view.h"
 
-#include <QCheckBox>
-#include <QPushButton>
-#include <QSpinBox>
 #include <numeric>
 
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
+#include "views/export/offers.h"
 #include "views/export/picture_offer.h"
-#include "views/export/table_offers.h"
-#include "views/histogram/histogram_chart.h"
 #include "views/widgets/layouts.h"
 #include "views/widgets/setting.h"
-#include "views/widgets/state_pane.h"
-#include "views/widgets/text_line.h"
 
 namespace loupe {
 namespace {
@@ -36,19 +30,8 @@ QString percentOf(int64_t part, int64_t whole) {
 
 }  // namespace
 
-HistogramView::HistogramView(JobQueue& jobs, QWidget* parent)
-    : TensorView(parent),
-      caption_(new TextLine),
-      bins_(new QSpinBox),
-      logarithmic_(new QCheckBox(tr("Log scale"))),
-      reset_(new QPushButton(tr("Whole Range"))),
-      useAsColours_(new QPushButton(tr("Use as Colour Range"))),
-      chart_(new HistogramChart),
-      pane_(new StatePane(chart_)),
-      readOut_(new TextLine),
-      percentiles_(new TextLine),
-      counting_(jobs, tr("Counting")),
-      ranking_(jobs, tr("Finding percentiles")) {
+HistogramView::HistogramView(JobQueue& jobs)
+    : counting_(jobs, tr("Counting")), ranking_(jobs, tr("Finding percentiles")) {
   bins_->setRange(1, 4096);
   chart_->setAccessibleName(tr("Histogram"));
   bins_->setValue(kDefaultBins);

@@ -1,24 +1,24 @@
 #pragma once
 
-#include "model/session/job_queue.h"
-#include "views/pages/view.h"
+#include <QCheckBox>
+#include <QPushButton>
+#include <QSpinBox>
 
-class QCheckBox;
-class QPushButton;
-class QSpinBox;
+#include "model/session/job_queue.h"
+#include "views/histogram/histogram_chart.h"
+#include "views/pages/view.h"
+#include "views/widgets/state_pane.h"
+#include "views/widgets/text_line.h"
 
 namespace loupe {
 
 class ExportOffer;
-class HistogramChart;
-class StatePane;
-class TextLine;
 
 class HistogramView : public TensorView {
   Q_OBJECT
 
 public:
-  explicit HistogramView(JobQueue& jobs, QWidget* parent = nullptr);
+  explicit HistogramView(JobQueue& jobs);
 
   void display(const TensorState& state) override;
   void suspend() override;
@@ -43,15 +43,15 @@ private:
   void requestPercentiles();
   void describeBin(int bin);
 
-  TextLine* caption_;
-  QSpinBox* bins_;
-  QCheckBox* logarithmic_;
-  QPushButton* reset_;
-  QPushButton* useAsColours_;
-  HistogramChart* chart_;
-  StatePane* pane_;
-  TextLine* readOut_;
-  TextLine* percentiles_;
+  TextLine* caption_ = new TextLine;
+  QSpinBox* bins_ = new QSpinBox;
+  QCheckBox* logarithmic_ = new QCheckBox(tr("Log scale"));
+  QPushButton* reset_ = new QPushButton(tr("Whole Range"));
+  QPushButton* useAsColours_ = new QPushButton(tr("Use as Colour Range"));
+  HistogramChart* chart_ = new HistogramChart;
+  StatePane* pane_ = new StatePane(chart_);
+  TextLine* readOut_ = new TextLine;
+  TextLine* percentiles_ = new TextLine;
   ExportOffer* tableOffer_ = nullptr;
 
   TensorState state_;

@@ -1,16 +1,13 @@
 #include "views/metadata/key_page.h"
 
 #include <QBoxLayout>
-#include <QStackedWidget>
 
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
-#include "model/tokenizer/metadata_meaning.h"
+#include "model/tokenizer/tokenizer.h"
 #include "views/export/offers.h"
-#include "views/metadata/text_pane.h"
 #include "views/widgets/layouts.h"
 #include "views/widgets/search_table.h"
-#include "views/widgets/text_line.h"
 
 namespace loupe {
 namespace {
@@ -35,14 +32,9 @@ SearchTable::Items itemsOf(const CheckpointPtr& checkpoint, const std::string& k
 
 }  // namespace
 
-KeyPage::KeyPage(JobQueue& jobs, QWidget* parent)
-    : QWidget(parent),
-      key_(new TextLine),
-      type_(new TextLine),
-      text_(new TextPane),
-      items_(new SearchTable(jobs, tr("Items"), {tr("Index"), tr("Value")},
-                             tr("Search the items, or type an index"))),
-      stack_(new QStackedWidget) {
+KeyPage::KeyPage(JobQueue& jobs)
+    : items_(new SearchTable(jobs, tr("Items"), {tr("Index"), tr("Value")},
+                             tr("Search the items, or type an index"))) {
   stack_->addWidget(text_);
   stack_->addWidget(items_);
   QVBoxLayout* column = flushColumn(this);

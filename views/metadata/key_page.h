@@ -1,34 +1,33 @@
 #pragma once
 
+#include <QStackedWidget>
 #include <QWidget>
 
 #include "model/session/job_queue.h"
 #include "model/tensor/checkpoint.h"
-
-class QStackedWidget;
+#include "views/metadata/text_pane.h"
+#include "views/widgets/text_line.h"
 
 namespace loupe {
 
 class SearchTable;
-class TextLine;
-class TextPane;
 
 /// The right side while a metadata key is selected: its whole text or its items, with a search.
 class KeyPage : public QWidget {
   Q_OBJECT
 
 public:
-  explicit KeyPage(JobQueue& jobs, QWidget* parent = nullptr);
+  explicit KeyPage(JobQueue& jobs);
 
   void display(const CheckpointPtr& checkpoint, int key);
   void suspend();
 
 private:
-  TextLine* key_;
-  TextLine* type_;
-  TextPane* text_;
+  TextLine* key_ = new TextLine;
+  TextLine* type_ = new TextLine;
+  TextPane* text_ = new TextPane;
   SearchTable* items_;
-  QStackedWidget* stack_;
+  QStackedWidget* stack_ = new QStackedWidget;
 };
 
 }  // namespace loupe

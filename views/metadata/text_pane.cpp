@@ -2,10 +2,7 @@
 
 #include <QAction>
 #include <QBoxLayout>
-#include <QCheckBox>
 #include <QFontDatabase>
-#include <QLineEdit>
-#include <QPlainTextEdit>
 #include <QToolButton>
 
 #include "model/items/qt_text.h"
@@ -14,21 +11,10 @@
 #include "views/theme/theme.h"
 #include "views/widgets/layouts.h"
 #include "views/widgets/setting.h"
-#include "views/widgets/text_line.h"
 
 namespace loupe {
-namespace {
 
-constexpr size_t kMostHighlights = 1000;
-
-}  // namespace
-
-TextPane::TextPane(QWidget* parent)
-    : QWidget(parent),
-      query_(new QLineEdit),
-      indents_(new QCheckBox(tr("Indent JSON"))),
-      count_(new TextLine),
-      editor_(new QPlainTextEdit) {
+TextPane::TextPane() {
   query_->setObjectName("query");
   makeSearchBox(query_, tr("Search the text"));
   count_->setObjectName("count");
@@ -82,6 +68,7 @@ void TextPane::search() {
 }
 
 void TextPane::step(int matches) {
+  constexpr size_t kMostHighlights = 1000;
   const auto count = static_cast<int>(matches_.size());
   if (count > 0) current_ = (current_ + matches + count) % count;
   count_->setHint(count > 0                  ? tr("%1 of %2").arg(current_ + 1).arg(count)

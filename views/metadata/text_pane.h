@@ -1,21 +1,20 @@
 #pragma once
 
+#include <QCheckBox>
+#include <QLineEdit>
+#include <QPlainTextEdit>
 #include <QWidget>
 
-class QCheckBox;
-class QLineEdit;
-class QPlainTextEdit;
+#include "views/widgets/text_line.h"
 
 namespace loupe {
-
-class TextLine;
 
 /// A string in a fixed-width font, with a search. JSON is indented, unless the user wants it as stored.
 class TextPane : public QWidget {
   Q_OBJECT
 
 public:
-  explicit TextPane(QWidget* parent = nullptr);
+  TextPane();
 
   void display(std::string_view text);
 
@@ -25,10 +24,10 @@ private:
   /// Moves on by that many matches, around the ends.
   void step(int matches);
 
-  QLineEdit* query_;
-  QCheckBox* indents_;
-  TextLine* count_;
-  QPlainTextEdit* editor_;
+  QLineEdit* query_ = new QLineEdit;
+  QCheckBox* indents_ = new QCheckBox(tr("Indent JSON"));
+  TextLine* count_ = new TextLine;
+  QPlainTextEdit* editor_ = new QPlainTextEdit;
   std::string stored_;
   std::string indented_;
   /// Where each starts.

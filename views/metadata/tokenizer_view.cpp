@@ -1,16 +1,14 @@
 #include "views/metadata/tokenizer_view.h"
 
 #include <QBoxLayout>
-#include <QCheckBox>
 
 #include "model/items/qt_text.h"
 #include "model/session/live_health.h"
 #include "model/tensor/text.h"
-#include "model/tokenizer/metadata_meaning.h"
+#include "model/tokenizer/tokenizer.h"
 #include "views/widgets/layouts.h"
 #include "views/widgets/list_table.h"
 #include "views/widgets/search_table.h"
-#include "views/widgets/text_line.h"
 
 namespace loupe {
 namespace {
@@ -20,15 +18,13 @@ enum Column : uint8_t { kId, kStored, kSpelling, kType, kScore };
 /// Line breaks and tabs are escapes already. A space gets a sign, and whatever else prints blank its number.
 QString withBlanksVisible(std::string_view bytes) {
   QString text;
-  for (const QChar letter : qt(printable(bytes, 300))) {
-    if (letter == ' ') {
+  for (const QChar letter : qt(printable(bytes, 300)))
+    if (letter == ' ')
       text += "␣";
-    } else if (letter.isSpace() || letter.category() == QChar::Other_Format) {
+    else if (letter.isSpace() || letter.category() == QChar::Other_Format)
       text += QString::asprintf("\\u%04x", letter.unicode());
-    } else {
+    else
       text += letter;
-    }
-  }
   return text;
 }
 
@@ -50,13 +46,10 @@ TableModel::Cell cellOf(const Tokenizer& tokenizer, int id, int column) {
 
 }  // namespace
 
-TokenizerView::TokenizerView(JobQueue& jobs, QWidget* parent)
-    : FileView(parent),
-      table_(new SearchTable(jobs, tr("Tokens"),
+TokenizerView::TokenizerView(JobQueue& jobs)
+    : table_(new SearchTable(jobs, tr("Tokens"),
                              {tr("Id"), tr("Token"), tr("Reads as"), tr("Type"), tr("Score")},
-                             tr("Search the tokens, or type an id"))),
-      specialOnly_(new QCheckBox(tr("Special only"))),
-      origin_(new TextLine) {
+                             tr("Search the tokens, or type an id"))) {
   specialOnly_->setToolTip(tr("Leave out the tokens of ordinary text"));
   table_->addControl(specialOnly_);
   QVBoxLayout* column = flushColumn(this);

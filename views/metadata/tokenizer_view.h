@@ -1,16 +1,15 @@
 #pragma once
 
+#include <QCheckBox>
 #include <memory>
 
 #include "views/pages/view.h"
-
-class QCheckBox;
+#include "views/widgets/text_line.h"
 
 namespace loupe {
 
 class JobQueue;
 class SearchTable;
-class TextLine;
 struct Examination;
 
 /// The vocabulary as one table.
@@ -18,7 +17,7 @@ class TokenizerView : public FileView {
   Q_OBJECT
 
 public:
-  explicit TokenizerView(JobQueue& jobs, QWidget* parent = nullptr);
+  explicit TokenizerView(JobQueue& jobs);
 
   void display(LiveHealth& health, const TensorIds& tensors) override;
   void suspend() override;
@@ -27,8 +26,8 @@ private:
   void list();
 
   SearchTable* table_;
-  QCheckBox* specialOnly_;
-  TextLine* origin_;
+  QCheckBox* specialOnly_ = new QCheckBox(tr("Special only"));
+  TextLine* origin_ = new TextLine;
   std::shared_ptr<const Examination> model_;
 };
 

@@ -9,7 +9,13 @@
 namespace loupe {
 namespace {
 
-constexpr size_t kMostStops = 500;
+/// A reload may give a tensor or a key another number.
+bool isSamePlace(Location stop, const std::optional<Location>& other) {
+  if (!other) return false;
+  stop.tensorId = other->tensorId;
+  stop.keyNumber = other->keyNumber;
+  return stop == other;
+}
 
 }  // namespace
 
@@ -22,7 +28,8 @@ History::History(QWidget* owner)
 }
 
 void History::visit(const Location& location) {
-  if (location != current_) {
+  constexpr size_t kMostStops = 500;
+  if (!isSamePlace(location, current_)) {
     if (current_) behind_.push_back(*current_);
     if (behind_.size() > kMostStops) behind_.erase(behind_.begin());
     ahead_.clear();
@@ -57,9 +64,8 @@ void History::step(std::vector<Location>& from, std::vector<Location>& to) {
 
 void History::refresh() {
   // Forgetting a document can bring two visits to one place together.
-  for (std::vector<Location>* stops : {&behind_, &ahead_}) {
-    while (!stops->empty() && stops->back() == current_) stops->pop_back();
-  }
+  for (std::vector<Location>* stops : {&behind_, &ahead_})
+    while (!stops->empty() && isSamePlace(stops->back(), current_)) stops->pop_back();
   back_->setEnabled(!behind_.empty());
   forward_->setEnabled(!ahead_.empty());
 }

@@ -1,13 +1,11 @@
 #include "views/pages/tabbed_page.h"
 
 #include <QScopedValueRollback>
-#include <QTabBar>
 #include <algorithm>
 
 namespace loupe {
 
-TabbedPage::TabbedPage(std::vector<View> views, QWidget* parent)
-    : QWidget(parent), views_(std::move(views)), tabs_(new QTabBar(this)) {
+TabbedPage::TabbedPage(std::vector<View> views) : views_(std::move(views)) {
   tabs_->setExpanding(false);
   tabs_->setAccessibleName(tr("Views"));
   // A click on a tab leaves the keyboard with the tree, so the arrow keys go on stepping through tensors.

@@ -1,11 +1,10 @@
 #pragma once
 
+#include <QTabBar>
 #include <QWidget>
 #include <vector>
 
 #include "model/session/location.h"
-
-class QTabBar;
 
 namespace loupe {
 
@@ -14,7 +13,7 @@ class TabbedPage : public QWidget {
   Q_OBJECT
 
 public:
-  explicit TabbedPage(std::vector<View> views, QWidget* parent = nullptr);
+  explicit TabbedPage(std::vector<View> views);
 
   const std::vector<View>& views() const { return views_; }
   View currentView() const;
@@ -41,7 +40,7 @@ private:
   void nameKeys();
 
   std::vector<View> views_;
-  QTabBar* tabs_;
+  QTabBar* tabs_ = new QTabBar(this);
   /// Set while it is not the user who changes the tab.
   bool isSetByProgram_ = false;
 };

@@ -31,9 +31,8 @@ void WorkPage::focusView() {
     const QRect shown = shownPartOf(*widget);
     return shown.width() * shown.height();
   };
-  for (QWidget* widget : focusOrderIn(*details_)) {
+  for (QWidget* widget : focusOrderIn(*details_))
     if (!view || areaOf(widget) > areaOf(view) / (view->isAncestorOf(widget) ? 4 : 1)) view = widget;
-  }
   if (view) view->setFocus(Qt::TabFocusReason);
 }
 

@@ -23,9 +23,8 @@ double roundStep(double least) {
   // A smaller power of ten would be zero.
   least = std::max(least, 1e-323);
   const double power = std::pow(10.0, std::floor(std::log10(least)));
-  for (const int factor : {1, 2, 5}) {
+  for (const int factor : {1, 2, 5})
     if (factor * power >= least) return factor * power;
-  }
   return 10 * power;
 }
 

@@ -9,7 +9,7 @@
 
 namespace loupe {
 
-Chart::Chart(QWidget* parent) : QChartView(parent) {
+Chart::Chart() {
   chart()->legend()->hide();
   chart()->setBackgroundVisible(false);
   chart()->setMargins({});
@@ -29,9 +29,8 @@ void Chart::setSteps(const std::vector<Steps>& all) {
   chart()->removeAllSeries();
   for (const Steps& steps : all) {
     QList<QPointF> corners;
-    for (size_t i = 0; i < steps.heights.size(); ++i) {
+    for (size_t i = 0; i < steps.heights.size(); ++i)
       corners << QPointF(steps.edges[i], steps.heights[i]) << QPointF(steps.edges[i + 1], steps.heights[i]);
-    }
     auto* area = new QAreaSeries;
     auto* outline = new QLineSeries(area);
     outline->replace(corners);

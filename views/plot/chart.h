@@ -25,7 +25,7 @@ public:
     QColor colour;
   };
 
-  explicit Chart(QWidget* parent = nullptr);
+  Chart();
 
 protected:
   void setSteps(const std::vector<Steps>& all);

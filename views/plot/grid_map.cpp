@@ -82,9 +82,8 @@ QRect GridMap::rectAt(int line, int layer) const {
 QRect GridMap::rectOf(int item) const {
   for (int line = 0; line < std::ssize(lines_); ++line) {
     if (!lines_[line].row) continue;
-    for (const auto& [layer, items] : lines_[line].row->cells) {
+    for (const auto& [layer, items] : lines_[line].row->cells)
       if (std::ranges::count(items, item) > 0) return rectAt(line, layer);
-    }
   }
   return {};
 }
@@ -119,10 +118,9 @@ void GridMap::draw(QPainter& painter, const QRect& dirty) const {
     painter.setPen(palette().color(QPalette::Text));
     painter.drawText(title, Qt::AlignVCenter | Qt::TextSingleLine,
                      fontMetrics().elidedText(line.title, Qt::ElideMiddle, title.width()));
-    for (const auto& [layer, items] : line.row->cells) {
+    for (const auto& [layer, items] : line.row->cells)
       if (const QRect cell = rectAt(number, layer); cell.intersects(dirty))
         swatchOf(representativeOf(items)).paint(painter, cell);
-    }
     if (line.stack && 2 * line.row->cells.size() > line.stack->layers.size()) markHoles(painter, number);
     drawLabels(painter, number);
   }
@@ -154,9 +152,8 @@ void GridMap::pinHeading(QPainter& painter, const QRect& band) const {
 
 void GridMap::markHoles(QPainter& painter, int line) const {
   painter.setPen(theme::faintText(palette()));
-  for (const int layer : lines_[line].stack->layers) {
+  for (const int layer : lines_[line].stack->layers)
     if (!lines_[line].row->cells.contains(layer)) painter.drawText(rectAt(line, layer), Qt::AlignCenter, "×");
-  }
 }
 
 void GridMap::drawHeading(QPainter& painter, int line) const {

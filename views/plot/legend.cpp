@@ -14,7 +14,7 @@ void Swatch::paint(QPainter& painter, const QRect& cell) const {
   painter.drawRect(cell.adjusted(1, 1, -2, -2));
 }
 
-Legend::Legend(QWidget* parent) : QWidget(parent) {
+Legend::Legend() {
   setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
 }
 

@@ -33,7 +33,7 @@ public:
     QString high;
   };
 
-  explicit Legend(QWidget* parent = nullptr);
+  Legend();
 
   void display(std::vector<Entry> entries, std::optional<Ramp> ramp = std::nullopt);
   QSize sizeHint() const override;

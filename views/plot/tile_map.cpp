@@ -10,7 +10,7 @@
 
 namespace loupe {
 
-TileMap::TileMap(const QString& name, QWidget* parent) : QWidget(parent) {
+TileMap::TileMap(const QString& name) {
   setAccessibleName(name);
   setFocusPolicy(Qt::TabFocus);
   new CopyOffer(this, [this] {

@@ -18,7 +18,7 @@ public:
     QString description;
   };
 
-  explicit TileMap(const QString& name, QWidget* parent = nullptr);
+  explicit TileMap(const QString& name);
 
   virtual std::optional<Tile> tileAt(QPoint point) const = 0;
 

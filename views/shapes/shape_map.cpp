@@ -25,8 +25,7 @@ QBrush unscannedBrush(const QPalette& palette) {
 
 }  // namespace
 
-ShapeMap::ShapeMap(Legend& legend, QWidget* parent)
-    : GridMap(tr("Shapes by layer"), parent), legend_(legend) {}
+ShapeMap::ShapeMap(Legend& legend) : GridMap(tr("Shapes by layer")), legend_(legend) {}
 
 void ShapeMap::display(const LiveHealth& health, const TensorIds& tensors) {
   checkpoint_ = health.checkpoint();
@@ -93,10 +92,9 @@ QString ShapeMap::measureText(double measure) const {
 
 std::optional<Legend::Ramp> ShapeMap::fitScale(const QString& title) {
   Interval range{INFINITY, 0};
-  for (const int tensor : tensors_) {
+  for (const int tensor : tensors_)
     if (const double measure = measureOf(tensor).value_or(0); measure > 0 && std::isfinite(measure))
       range = {std::min(range.low, measure), std::max(range.high, measure)};
-  }
   if (range.high == 0) return std::nullopt;
   scale_ = {
       {.map = ColourMap::Viridis, .range = Interval{std::log(range.low), std::log(range.high)}}, {}, false};

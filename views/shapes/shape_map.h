@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/session/live_health.h"
-#include "views/plot/categories.h"
+#include "views/plot/colour_scale.h"
 #include "views/plot/grid_map.h"
 
 namespace loupe {
@@ -13,7 +13,7 @@ class ShapeMap : public GridMap {
 public:
   enum class Colouring : uint8_t { Shape, DType, Size, Std, Magnitude, Zeros };
 
-  explicit ShapeMap(Legend& legend, QWidget* parent = nullptr);
+  explicit ShapeMap(Legend& legend);
 
   /// The health must have its examination.
   void display(const LiveHealth& health, const TensorIds& tensors);

@@ -1,7 +1,6 @@
 #include "views/shapes/shapes_view.h"
 
 #include <QBoxLayout>
-#include <QComboBox>
 
 #include "model/health/codes.h"
 #include "model/items/qt_text.h"
@@ -10,7 +9,6 @@
 #include "views/theme/theme.h"
 #include "views/widgets/layouts.h"
 #include "views/widgets/setting.h"
-#include "views/widgets/text_line.h"
 
 namespace loupe {
 namespace {
@@ -58,8 +56,7 @@ Facts vocabularySizes(const Examination& model) {
 
 }  // namespace
 
-ShapesView::ShapesView(QWidget* parent)
-    : FileView(parent), colouring_(new QComboBox), sizes_(new TextLine), vocabulary_(new TextLine) {
+ShapesView::ShapesView() {
   auto* legend = new Legend;
   map_ = new ShapeMap(*legend);
   colouring_->setObjectName("colouring");

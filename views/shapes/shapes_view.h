@@ -1,29 +1,29 @@
 #pragma once
 
-#include "views/pages/view.h"
+#include <QComboBox>
 
-class QComboBox;
+#include "views/pages/view.h"
+#include "views/widgets/text_line.h"
 
 namespace loupe {
 
 class ShapeMap;
-class TextLine;
 
 /// The grid of shapes with its controls, and the sizes that the shapes should agree with.
 class ShapesView : public FileView {
   Q_OBJECT
 
 public:
-  explicit ShapesView(QWidget* parent = nullptr);
+  ShapesView();
 
   void display(LiveHealth& health, const TensorIds& tensors) override;
   void follow() override;
   void suspend() override;
 
 private:
-  QComboBox* colouring_;
-  TextLine* sizes_;
-  TextLine* vocabulary_;
+  QComboBox* colouring_ = new QComboBox;
+  TextLine* sizes_ = new TextLine;
+  TextLine* vocabulary_ = new TextLine;
   ShapeMap* map_ = nullptr;
   LiveHealth* health_ = nullptr;
 };

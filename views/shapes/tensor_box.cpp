@@ -1,11 +1,10 @@
 #include "views/shapes/tensor_box.h"
 
 #include <QPainter>
-#include <cmath>
 
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
-#include "views/plot/categories.h"
+#include "views/plot/colour_scale.h"
 #include "views/theme/theme.h"
 
 namespace loupe {
@@ -42,7 +41,7 @@ QColor axisColour(size_t axis, size_t rank, const QPalette& palette) {
   return theme::isDark(palette) ? colour.lighter(115) : colour.darker(118);
 }
 
-TensorBox::TensorBox(QWidget* parent) : QWidget(parent) {
+TensorBox::TensorBox() {
   setMinimumHeight(18 * fontMetrics().height());
   setMaximumHeight(26 * fontMetrics().height());
 }

@@ -16,7 +16,7 @@ class TensorBox : public QWidget {
   Q_OBJECT
 
 public:
-  explicit TensorBox(QWidget* parent = nullptr);
+  TensorBox();
 
   /// `dimensions` has one for each axis. Those that the tensor's sizes do not bear out must be blank.
   void display(const TensorInfo& tensor, ExpectedShape dimensions);

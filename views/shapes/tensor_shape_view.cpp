@@ -5,7 +5,6 @@
 
 #include "model/session/live_health.h"
 #include "model/tensor/text.h"
-#include "views/shapes/tensor_box.h"
 #include "views/theme/theme.h"
 #include "views/widgets/html.h"
 #include "views/widgets/layouts.h"
@@ -105,8 +104,7 @@ std::string storageText(const TensorInfo& tensor) {
 
 }  // namespace
 
-TensorShapeView::TensorShapeView(QWidget* parent)
-    : TensorView(parent), orders_(richLabel()), box_(new TensorBox), axes_(richLabel()) {
+TensorShapeView::TensorShapeView() : orders_(richLabel()), axes_(richLabel()) {
   orders_->setObjectName("orders");
   axes_->setObjectName("axes");
   QVBoxLayout* sheet = addSheet(this, tr("Shape"));

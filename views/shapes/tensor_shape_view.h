@@ -3,20 +3,20 @@
 #include <memory>
 
 #include "views/pages/view.h"
+#include "views/shapes/tensor_box.h"
 
 class QLabel;
 
 namespace loupe {
 
 class LiveHealth;
-class TensorBox;
 
 /// One tensor's shape: in both orders, as a drawing, axis by axis, and with what has been found about it.
 class TensorShapeView : public TensorView {
   Q_OBJECT
 
 public:
-  explicit TensorShapeView(QWidget* parent = nullptr);
+  TensorShapeView();
 
   void setTensor(std::shared_ptr<const LiveHealth> health, TensorId tensor);
   bool needsValues() const override { return false; }
@@ -27,7 +27,7 @@ private:
   void fill();
 
   QLabel* orders_;
-  TensorBox* box_;
+  TensorBox* box_ = new TensorBox;
   QLabel* axes_;
   std::shared_ptr<const LiveHealth> health_;
   TensorId tensor_{};

@@ -1,7 +1,5 @@
 #include "views/slice/colour_controls.h"
 
-#include <QComboBox>
-#include <QLineEdit>
 #include <cmath>
 
 #include "views/plot/axes.h"
@@ -16,12 +14,7 @@ enum RangeKind : uint8_t { kUsual, kExtremes, kCustom };
 
 }  // namespace
 
-ColourControls::ColourControls(QWidget* parent)
-    : QWidget(parent),
-      map_(new QComboBox),
-      rangeKind_(new QComboBox),
-      low_(new QLineEdit),
-      high_(new QLineEdit) {
+ColourControls::ColourControls() {
   map_->setObjectName("colourMap");
   map_->addItems({tr("Automatic"), tr("Diverging"), tr("Viridis"), tr("Grey"), tr("Magnitude")});
   rangeKind_->setObjectName("colourRange");

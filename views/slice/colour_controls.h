@@ -1,11 +1,10 @@
 #pragma once
 
+#include <QComboBox>
+#include <QLineEdit>
 #include <QWidget>
 
 #include "views/plot/colour_scale.h"
-
-class QComboBox;
-class QLineEdit;
 
 namespace loupe {
 
@@ -14,7 +13,7 @@ class ColourControls : public QWidget {
   Q_OBJECT
 
 public:
-  explicit ColourControls(QWidget* parent = nullptr);
+  ColourControls();
 
   ColourChoice choice() const;
   void setCustomRange(Interval range);
@@ -28,10 +27,10 @@ private:
   bool isCustom() const;
   void writeBounds(Interval range);
 
-  QComboBox* map_;
-  QComboBox* rangeKind_;
-  QLineEdit* low_;
-  QLineEdit* high_;
+  QComboBox* map_ = new QComboBox;
+  QComboBox* rangeKind_ = new QComboBox;
+  QLineEdit* low_ = new QLineEdit;
+  QLineEdit* high_ = new QLineEdit;
 };
 
 }  // namespace loupe

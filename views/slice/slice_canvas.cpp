@@ -23,7 +23,7 @@ QString axisTitle(const Plane& plane, std::optional<size_t> axis) {
 
 }  // namespace
 
-SliceCanvas::SliceCanvas(QWidget* parent) : QWidget(parent) {
+SliceCanvas::SliceCanvas() {
   setMouseTracking(true);
   setAccessibleName(tr("Slice"));
   setFocusPolicy(Qt::StrongFocus);

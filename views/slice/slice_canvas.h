@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "views/slice/frame.h"
+#include "views/slice/slice_painting.h"
 #include "views/slice/viewport.h"
 
 namespace loupe {
@@ -12,7 +12,7 @@ class SliceCanvas : public QWidget {
   Q_OBJECT
 
 public:
-  explicit SliceCanvas(QWidget* parent = nullptr);
+  SliceCanvas();
 
   /// Until new frames come, those of another position along the fixed axes stay, marked as out of date.
   void setPlane(const Plane& plane);

@@ -3,20 +3,11 @@
 #include "views/slice/slice_canvas.h"
 
 namespace loupe {
-namespace {
 
-/// Fewer cells than this are read before a preview could be noticed.
-constexpr int64_t kCellsWorthAPreview = 8'000'000;
+SlicePane::SlicePane(JobQueue& jobs) : SlicePane(new SliceCanvas, jobs) {}
 
-}  // namespace
-
-SlicePane::SlicePane(JobQueue& jobs, QWidget* parent) : SlicePane(new SliceCanvas, jobs, parent) {}
-
-SlicePane::SlicePane(SliceCanvas* canvas, JobQueue& jobs, QWidget* parent)
-    : StatePane(canvas, parent),
-      canvas_(canvas),
-      previewing_(jobs),
-      reducing_(jobs, tr("Reading the slice")) {
+SlicePane::SlicePane(SliceCanvas* canvas, JobQueue& jobs)
+    : StatePane(canvas), canvas_(canvas), previewing_(jobs), reducing_(jobs, tr("Reading the slice")) {
   connect(canvas_, &SliceCanvas::viewportChanged, this, &SlicePane::requestFrame);
 }
 
@@ -66,6 +57,8 @@ void SlicePane::requestFrame() {
 }
 
 void SlicePane::requestPreview() {
+  // Fewer cells than this are read before a preview could be noticed.
+  constexpr int64_t kCellsWorthAPreview = 8'000'000;
   previewing_.abandon();
   const Patch patch = canvas_->viewport().request().patch;
   if (patch.cells() < kCellsWorthAPreview) return;

@@ -12,14 +12,14 @@ class SlicePane : public StatePane {
   Q_OBJECT
 
 public:
-  explicit SlicePane(JobQueue& jobs, QWidget* parent = nullptr);
+  explicit SlicePane(JobQueue& jobs);
 
   void display(const CachedTensor& subject, const Plane& plane);
   void suspend();
   SliceCanvas& canvas() const { return *canvas_; }
 
 private:
-  SlicePane(SliceCanvas* canvas, JobQueue& jobs, QWidget* parent);
+  SlicePane(SliceCanvas* canvas, JobQueue& jobs);
   void requestFrame();
   void requestPreview();
 

@@ -9,11 +9,9 @@
 #include "model/tensor/text.h"
 #include "views/export/picture_offer.h"
 #include "views/pages/tensor_offers.h"
-#include "views/slice/colour_controls.h"
 #include "views/slice/slice_canvas.h"
 #include "views/slice/slice_pane.h"
 #include "views/widgets/layouts.h"
-#include "views/widgets/text_line.h"
 
 namespace loupe {
 namespace {
@@ -41,9 +39,8 @@ void linkCanvases(SliceCanvas& a, SliceCanvas& b, SliceCanvas& difference) {
     const auto lead = [=](const auto& follow) {
       if (*following) return;
       const QScopedValueRollback guard(*following, true);
-      for (SliceCanvas* canvas : all) {
+      for (SliceCanvas* canvas : all)
         if (canvas != leader) follow(*canvas);
-      }
     };
     QObject::connect(leader, &SliceCanvas::viewportChanged, leader, [=] {
       lead([&](SliceCanvas& canvas) { canvas.setFocusOn(leader->viewport().focus()); });
@@ -75,8 +72,7 @@ std::string cellText(const TensorState& state, const Cell& cell, const Work& wor
 
 }  // namespace
 
-SliceView::SliceView(JobQueue& jobs, Panes panes, QWidget* parent)
-    : TensorView(parent), colours_(new ColourControls), readOut_(new TextLine), probing_(jobs) {
+SliceView::SliceView(JobQueue& jobs, Panes panes) : probing_(jobs) {
   auto* row = new QHBoxLayout;
   QList<QList<QWidget*>> canvases;
   for (const QString& caption : panes == Panes::One ? QStringList{""} : QStringList{"A", "B", "B − A"}) {

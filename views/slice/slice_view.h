@@ -3,13 +3,13 @@
 #include "model/session/job_queue.h"
 #include "views/export/offers.h"
 #include "views/pages/view.h"
+#include "views/slice/colour_controls.h"
+#include "views/widgets/text_line.h"
 
 namespace loupe {
 
-class ColourControls;
 class SliceCanvas;
 class SlicePane;
-class TextLine;
 
 /// A plane as a heat map or a line, with its colour and zoom controls and the value under the pointer.
 class SliceView : public TensorView {
@@ -18,7 +18,7 @@ class SliceView : public TensorView {
 public:
   enum class Panes : uint8_t { One, PairAndDifference };
 
-  SliceView(JobQueue& jobs, Panes panes, QWidget* parent = nullptr);
+  SliceView(JobQueue& jobs, Panes panes);
 
   void display(const TensorState& state) override;
   void suspend() override;
@@ -38,9 +38,9 @@ private:
   void describePicture();
   void probe(std::optional<Patch> cells, bool thenZoomIn);
 
-  ColourControls* colours_;
+  ColourControls* colours_ = new ColourControls;
   std::vector<SlicePane*> panes_;
-  TextLine* readOut_;
+  TextLine* readOut_ = new TextLine;
   TensorState state_;
   std::optional<Index> pinned_;
   std::optional<Patch> pointedCells_;

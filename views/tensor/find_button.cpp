@@ -7,8 +7,7 @@
 
 namespace loupe {
 
-FindButton::FindButton(JobQueue& jobs, QWidget* parent)
-    : QToolButton(parent), searching_(jobs, tr("Searching")) {
+FindButton::FindButton(JobQueue& jobs) : searching_(jobs, tr("Searching")) {
   setText(tr("Find "));
   setToolTip(tr("Go to a NaN, an infinity or an extreme, in whichever plane it lies"));
   setMenu(new QMenu(this));

@@ -12,7 +12,7 @@ class FindButton : public QToolButton {
   Q_OBJECT
 
 public:
-  explicit FindButton(JobQueue& jobs, QWidget* parent = nullptr);
+  explicit FindButton(JobQueue& jobs);
 
   void offer(const CachedTensor& subject, const Statistics& statistics);
   void withdraw();

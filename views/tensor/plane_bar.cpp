@@ -1,6 +1,5 @@
 #include "views/tensor/plane_bar.h"
 
-#include <QComboBox>
 #include <QDoubleSpinBox>
 #include <QSlider>
 #include <QToolButton>
@@ -10,14 +9,8 @@
 #include "views/widgets/layouts.h"
 
 namespace loupe {
-namespace {
 
-constexpr int kSlidersPerRow = 2;
-constexpr int64_t kMostSliderSteps = 1 << 20;
-
-}  // namespace
-
-PlaneBar::PlaneBar(QWidget* parent) : QWidget(parent), rows_(new QComboBox), columns_(new QComboBox) {
+PlaneBar::PlaneBar() {
   rows_->setObjectName("rowAxis");
   columns_->setObjectName("columnAxis");
   auto* swap = new QToolButton;
@@ -91,6 +84,8 @@ void PlaneBar::rebuild() {
 }
 
 void PlaneBar::addSlider(QGridLayout& grid, size_t axis) {
+  constexpr int kSlidersPerRow = 2;
+  constexpr int64_t kMostSliderSteps = 1 << 20;
   const int64_t last = plane_.shape[axis] - 1;
   const double positionsPerStep = static_cast<double>(last) / std::min(last, kMostSliderSteps);
   auto* slider = new QSlider(Qt::Horizontal);

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <QComboBox>
 #include <QWidget>
 
 #include "model/analysis/plane.h"
 
-class QComboBox;
 class QGridLayout;
 
 namespace loupe {
@@ -14,7 +14,7 @@ class PlaneBar : public QWidget {
   Q_OBJECT
 
 public:
-  explicit PlaneBar(QWidget* parent = nullptr);
+  PlaneBar();
 
   /// Keeps the plane if the shape is the same as before, so that stepping through layers compares like with
   /// like.
@@ -33,8 +33,8 @@ private:
   void addSlider(QGridLayout& grid, size_t axis);
 
   Plane plane_;
-  QComboBox* rows_;
-  QComboBox* columns_;
+  QComboBox* rows_ = new QComboBox;
+  QComboBox* columns_ = new QComboBox;
   QWidget* sliders_ = nullptr;
 };
 

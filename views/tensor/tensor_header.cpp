@@ -1,13 +1,11 @@
 #include "views/tensor/tensor_header.h"
 
-#include <QCheckBox>
 #include <filesystem>
 
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
 #include "views/plot/axes.h"
 #include "views/widgets/layouts.h"
-#include "views/widgets/text_line.h"
 
 namespace loupe {
 namespace {
@@ -21,13 +19,7 @@ QString extremeText(const Scalar& value, Interval range) {
 
 }  // namespace
 
-TensorHeader::TensorHeader(QWidget* parent)
-    : QWidget(parent),
-      name_(new TextLine),
-      geometry_(new TextLine),
-      storage_(new TextLine),
-      statistics_(new TextLine),
-      codes_(new QCheckBox(tr("Raw codes"))) {
+TensorHeader::TensorHeader() {
   name_->setObjectName("name");
   storage_->setObjectName("storage");
   statistics_->setObjectName("statistics");

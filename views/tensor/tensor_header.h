@@ -1,22 +1,20 @@
 #pragma once
 
+#include <QCheckBox>
 #include <QWidget>
 
 #include "model/analysis/statistics.h"
 #include "model/tensor/checkpoint.h"
-
-class QCheckBox;
+#include "views/widgets/text_line.h"
 
 namespace loupe {
-
-class TextLine;
 
 /// A tensor's name, its place in the file, and its statistics.
 class TensorHeader : public QWidget {
   Q_OBJECT
 
 public:
-  explicit TensorHeader(QWidget* parent = nullptr);
+  TensorHeader();
 
   void setTensor(const Checkpoint& checkpoint, const TensorInfo& tensor);
   void setStatistics(const Statistics& statistics);
@@ -32,11 +30,11 @@ signals:
   void codesToggled();
 
 private:
-  TextLine* name_;
-  TextLine* geometry_;
-  TextLine* storage_;
-  TextLine* statistics_;
-  QCheckBox* codes_;
+  TextLine* name_ = new TextLine;
+  TextLine* geometry_ = new TextLine;
+  TextLine* storage_ = new TextLine;
+  TextLine* statistics_ = new TextLine;
+  QCheckBox* codes_ = new QCheckBox(tr("Raw codes"));
   QString caveat_;
 };
 

@@ -53,18 +53,16 @@ private:
   TensorId tensor_{};
 };
 
-TensorPage::TensorPage(Session& session, QWidget* parent)
-    : TensorPage(session, new TensorHeader, new TensorShapeView, new Timing(session.jobs()), parent) {}
+TensorPage::TensorPage(Session& session)
+    : TensorPage(session, new TensorHeader, new TensorShapeView, new Timing(session.jobs())) {}
 
-TensorPage::TensorPage(Session& session, TensorHeader* header, TensorShapeView* shape, Timing* timing,
-                       QWidget* parent)
+TensorPage::TensorPage(Session& session, TensorHeader* header, TensorShapeView* shape, Timing* timing)
     : ValuePage(session.jobs(), header,
                 {{View::Slice, new SliceView(session.jobs(), SliceView::Panes::One)},
                  {View::Histogram, new HistogramView(session.jobs())},
                  {View::Values, new ValuesView(session.jobs())},
                  {View::Shapes, shape},
-                 {View::Timing, timing}},
-                parent),
+                 {View::Timing, timing}}),
       session_(session),
       header_(header),
       shape_(shape),

@@ -14,7 +14,7 @@ class TensorPage : public ValuePage {
   Q_OBJECT
 
 public:
-  explicit TensorPage(Session& session, QWidget* parent = nullptr);
+  explicit TensorPage(Session& session);
 
   void display(const Document& document, TensorId tensor);
   void suspend() override;
@@ -23,7 +23,7 @@ public:
 
 private:
   class Timing;
-  TensorPage(Session& session, TensorHeader* header, TensorShapeView* shape, Timing* timing, QWidget* parent);
+  TensorPage(Session& session, TensorHeader* header, TensorShapeView* shape, Timing* timing);
 
   Session& session_;
   TensorHeader* header_;

@@ -4,12 +4,10 @@
 
 #include "model/items/qt_text.h"
 #include "model/tensor/error.h"
-#include "model/tensor/text.h"
 #include "views/histogram/histogram_view.h"
 #include "views/pages/tensor_offers.h"
 #include "views/slice/slice_view.h"
 #include "views/tensor/find_button.h"
-#include "views/tensor/plane_bar.h"
 #include "views/theme/theme.h"
 #include "views/values/values_view.h"
 #include "views/widgets/layouts.h"
@@ -29,15 +27,10 @@ bool showsPlane(View view) {
 
 }  // namespace
 
-ValuePage::ValuePage(JobQueue& jobs, QWidget* heading, const std::vector<std::pair<View, TensorView*>>& views,
-                     QWidget* parent)
-    : TabbedPage(namesOf(views), parent),
+ValuePage::ValuePage(JobQueue& jobs, QWidget* heading, const std::vector<std::pair<View, TensorView*>>& views)
+    : TabbedPage(namesOf(views)),
       find_(new FindButton(jobs)),
-      planeBar_(new PlaneBar),
-      tabRow_(new QHBoxLayout),
       tensorOffer_(offerTensor(this, &state_)),
-      stack_(new QStackedWidget),
-      pane_(new StatePane(stack_)),
       scanning_(jobs, tr("Scanning")) {
   for (const auto& [name, view] : views) stack_->addWidget(views_.emplace_back(view));
 
@@ -157,9 +150,8 @@ void ValuePage::requestStatistics() {
 void ValuePage::refresh() {
   if (!state_.subject && !obstacle_) return;
   stack_->setCurrentIndex(tabs()->currentIndex());
-  for (TensorView* view : views_) {
+  for (TensorView* view : views_)
     if (view != stack_->currentWidget()) view->suspend();
-  }
   if (TensorView* view = views_[stack_->currentIndex()]; !view->needsValues()) {
     planeBar_->hide();
     pane_->showContent();

@@ -1,18 +1,19 @@
 #pragma once
 
+#include <QHBoxLayout>
+#include <QStackedWidget>
+
 #include "model/session/job_queue.h"
 #include "model/session/location.h"
 #include "views/pages/tabbed_page.h"
 #include "views/pages/view.h"
+#include "views/tensor/plane_bar.h"
 #include "views/widgets/state_pane.h"
-
-class QHBoxLayout;
 
 namespace loupe {
 
 class ExportOffer;
 class FindButton;
-class PlaneBar;
 
 /// The tabs of a tensor, or of a pair, with the plane and the statistics that they share. Only the view in
 /// front does any work.
@@ -34,8 +35,7 @@ signals:
   void scanFailed(const QString& remark);
 
 protected:
-  ValuePage(JobQueue& jobs, QWidget* heading, const std::vector<std::pair<View, TensorView*>>& views,
-            QWidget* parent);
+  ValuePage(JobQueue& jobs, QWidget* heading, const std::vector<std::pair<View, TensorView*>>& views);
 
   void present(const TensorState& state);
   /// In place of every view that needs values.
@@ -54,12 +54,12 @@ private:
   TensorView* frontView() const;
 
   FindButton* find_;
-  PlaneBar* planeBar_;
-  QHBoxLayout* tabRow_;
+  PlaneBar* planeBar_ = new PlaneBar;
+  QHBoxLayout* tabRow_ = new QHBoxLayout;
   ExportOffer* tensorOffer_;
   std::vector<TensorView*> views_;
-  QStackedWidget* stack_;
-  StatePane* pane_;
+  QStackedWidget* stack_ = new QStackedWidget;
+  StatePane* pane_ = new StatePane(stack_);
   TensorState state_;
   /// Where the user was in the last view that had positions.
   std::optional<Index> visited_;

@@ -48,11 +48,10 @@ QIcon severityIcon(Severity severity, const QPalette& palette) {
   painter.setPen(Qt::NoPen);
   painter.setBrush(severityColour(severity, palette));
   // The outlines differ too, for those who cannot tell the colours apart.
-  if (severity == Severity::Warning) {
+  if (severity == Severity::Warning)
     painter.drawPolygon(QPolygon({{32, 2}, {63, 60}, {1, 60}}));
-  } else {
+  else
     painter.drawEllipse(4, 4, 56, 56);
-  }
   painter.setPen(QPen(palette.color(QPalette::Base), 8, Qt::SolidLine, Qt::RoundCap));
   switch (severity) {
     case Severity::Error: painter.drawLines(QList{QLine(22, 22, 42, 42), QLine(42, 22, 22, 42)}); break;

@@ -16,7 +16,7 @@ constexpr double kLeastSeparateWidth = 5;
 
 }  // namespace
 
-Timeline::Timeline(QWidget* parent) : QWidget(parent) {
+Timeline::Timeline() {
   setMouseTracking(true);
   setFocusPolicy(Qt::TabFocus);
 }

@@ -12,7 +12,7 @@ class Timeline : public QWidget {
   Q_OBJECT
 
 public:
-  explicit Timeline(QWidget* parent = nullptr);
+  Timeline();
 
   void setProfile(std::shared_ptr<const LoadProfile> profile);
   QRectF boxOf(const TensorLoad& load) const;

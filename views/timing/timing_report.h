@@ -3,6 +3,8 @@
 #include <QWidget>
 
 #include "model/profile/load_profile.h"
+#include "model/tensor/phases.h"
+#include "views/timing/timeline.h"
 #include "views/timing/timing_chart.h"
 
 class QLabel;
@@ -10,8 +12,23 @@ class QVBoxLayout;
 
 namespace loupe {
 
-class PhaseLegend;
-class Timeline;
+/// Each phase's colour, time, share and meaning.
+class PhaseLegend : public QWidget {
+  Q_OBJECT
+
+public:
+  using QWidget::QWidget;
+
+  void setTimes(const PhaseTimes& times);
+
+protected:
+  void paintEvent(QPaintEvent* event) override;
+
+private:
+  int rowHeight() const { return fontMetrics().height() + 3; }
+
+  PhaseTimes times_;
+};
 
 struct LoadRun {
   int number = 0;
@@ -25,7 +42,7 @@ class TimingReport : public QWidget {
   Q_OBJECT
 
 public:
-  explicit TimingReport(QWidget* parent = nullptr);
+  TimingReport();
 
   /// The runs are in order, and the last is the one in detail until another is clicked.
   void setRuns(CheckpointPtr checkpoint, std::vector<LoadRun> runs, size_t tensorsAskedFor);
@@ -44,11 +61,11 @@ private:
   TimingChart::Bar barOf(const TensorLoad& load) const;
 
   QLabel* verdict_;
-  TimingChart* runBars_;
-  PhaseLegend* legend_;
-  Timeline* timeline_;
-  TimingChart* dtypeBars_;
-  TimingChart* tensorBars_;
+  TimingChart* runBars_ = new TimingChart;
+  PhaseLegend* legend_ = new PhaseLegend;
+  Timeline* timeline_ = new Timeline;
+  TimingChart* dtypeBars_ = new TimingChart;
+  TimingChart* tensorBars_ = new TimingChart;
 
   CheckpointPtr checkpoint_;
   std::vector<LoadRun> runs_;  ///< the newest first

@@ -1,17 +1,12 @@
 #include "views/timing/timing_view.h"
 
-#include <QCheckBox>
-#include <QComboBox>
 #include <QPushButton>
-#include <QSpinBox>
 
 #include "model/items/qt_text.h"
 #include "model/profile/explanation.h"
 #include "model/tensor/text.h"
 #include "views/widgets/layouts.h"
 #include "views/widgets/setting.h"
-#include "views/widgets/state_pane.h"
-#include "views/widgets/text_line.h"
 
 namespace loupe {
 namespace {
@@ -35,17 +30,7 @@ TensorIds storedTensorsOf(const Checkpoint& model, const TensorIds& tensors) {
 
 }  // namespace
 
-TimingView::TimingView(JobQueue& jobs, QWidget* parent)
-    : QWidget(parent),
-      jobs_(jobs),
-      io_(new QComboBox),
-      cache_(new QComboBox),
-      threads_(new QSpinBox),
-      convert_(new QCheckBox(tr("To floats"))),
-      report_(new TimingReport),
-      pane_(new StatePane(report_)),
-      readOut_(new TextLine),
-      loading_(jobs, tr("Timing a load")) {
+TimingView::TimingView(JobQueue& jobs) : jobs_(jobs), loading_(jobs, tr("Timing a load")) {
   io_->addItems({"mmap", "read"});
   cache_->addItems({tr("warm"), tr("cold")});
   threads_->setRange(1, kMostLoadThreads);
@@ -114,9 +99,8 @@ void TimingView::suspend() {
 
 std::vector<LoadRun> TimingView::earlierRuns() const {
   std::vector<LoadRun> runs;
-  for (const Record& record : history_) {
+  for (const Record& record : history_)
     if (record.checkpoint.lock() == checkpoint_ && record.tensors == tensors_) runs.push_back(record.run);
-  }
 
   return runs;
 }
@@ -167,10 +151,9 @@ void TimingView::showRuns() {
 void TimingView::readOut(const std::optional<TimingChart::Bar>& bar) {
   if (!bar) return readOut_->setHint(qt(kLoadDisclaimer));
   QList<TextLine::Fact> facts{{{}, bar->name}};
-  for (const PhaseInfo& info : kPhases) {
+  for (const PhaseInfo& info : kPhases)
     if (bar->phases[info.phase] > 0)
       facts.append({qt(info.name), qt(humanMilliseconds(bar->phases[info.phase]))});
-  }
   readOut_->setFacts(facts);
 }
 

@@ -1,26 +1,24 @@
 #pragma once
 
+#include <QCheckBox>
+#include <QComboBox>
+#include <QSpinBox>
 #include <QWidget>
 #include <deque>
 
 #include "model/session/job_queue.h"
 #include "views/timing/timing_report.h"
-
-class QCheckBox;
-class QComboBox;
-class QSpinBox;
+#include "views/widgets/state_pane.h"
+#include "views/widgets/text_line.h"
 
 namespace loupe {
-
-class StatePane;
-class TextLine;
 
 /// Loads some tensors of a checkpoint under chosen settings, and shows where the time went.
 class TimingView : public QWidget {
   Q_OBJECT
 
 public:
-  explicit TimingView(JobQueue& jobs, QWidget* parent = nullptr);
+  explicit TimingView(JobQueue& jobs);
 
   /// Shows the earlier runs of these tensors, or measures a first one.
   void display(CheckpointPtr checkpoint, const TensorIds& tensors);
@@ -44,13 +42,13 @@ private:
   void readOut(const std::optional<TimingChart::Bar>& bar);
 
   JobQueue& jobs_;
-  QComboBox* io_;
-  QComboBox* cache_;
-  QSpinBox* threads_;
-  QCheckBox* convert_;
-  TimingReport* report_;
-  StatePane* pane_;
-  TextLine* readOut_;
+  QComboBox* io_ = new QComboBox;
+  QComboBox* cache_ = new QComboBox;
+  QSpinBox* threads_ = new QSpinBox;
+  QCheckBox* convert_ = new QCheckBox(tr("To floats"));
+  TimingReport* report_ = new TimingReport;
+  StatePane* pane_ = new StatePane(report_);
+  TextLine* readOut_ = new TextLine;
 
   CheckpointPtr model_;
   /// As stored.

@@ -16,7 +16,7 @@
 
 namespace loupe {
 
-CheckpointTree::CheckpointTree(QAbstractItemModel* model, QWidget* parent) : QTreeView(parent) {
+CheckpointTree::CheckpointTree(QAbstractItemModel* model) {
   setModel(model);
   setItemDelegate(new CellDelegate(this));
   setUniformRowHeights(true);
@@ -40,10 +40,9 @@ void CheckpointTree::fitColumns(const std::vector<Outline::Longest>& documents, 
   using Longest = Outline::Longest;
   const auto widthOf = [&](const char* least, std::string Longest::* text, size_t mostBytes) {
     int width = fontMetrics().horizontalAdvance(least);
-    for (const Longest& longest : documents) {
+    for (const Longest& longest : documents)
       if (text)
         width = std::max(width, fontMetrics().horizontalAdvance(qt(printable(longest.*text, mostBytes))));
-    }
     return width + 14;
   };
   const int statistic = widthOf("-0.00000", nullptr, 0);
@@ -63,9 +62,8 @@ void CheckpointTree::fitColumns(const std::vector<Outline::Longest>& documents, 
 
 void CheckpointTree::showStatistics(bool shown) {
   showsStatistics_ = shown;
-  for (int column = 0; column < header()->count(); ++column) {
+  for (int column = 0; column < header()->count(); ++column)
     if (isStatistic(static_cast<SortKey>(column))) columns_->setEmpty(column, !shown);
-  }
 }
 
 void CheckpointTree::drawRow(QPainter* painter, const QStyleOptionViewItem& option,

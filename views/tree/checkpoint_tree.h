@@ -13,7 +13,7 @@ class CheckpointTree : public QTreeView {
   Q_OBJECT
 
 public:
-  explicit CheckpointTree(QAbstractItemModel* model, QWidget* parent = nullptr);
+  explicit CheckpointTree(QAbstractItemModel* model);
 
   /// Sizes the columns for these tensors. A flat list needs room for their whole names.
   void fitColumns(const std::vector<Outline::Longest>& documents, bool flat);

@@ -47,10 +47,9 @@ void Folding::expandUsualRows(const QModelIndex& file) {
     const QModelIndex group = groups.back();
     groups.pop_back();
     tree_->expand(group);
-    for (int row = 0; row < model_->rowCount(group) && model_->rowCount(group) <= kFewGroups; ++row) {
+    for (int row = 0; row < model_->rowCount(group) && model_->rowCount(group) <= kFewGroups; ++row)
       if (const QModelIndex member = model_->index(row, 0, group); holdsMost(member))
         groups.push_back(member);
-    }
   }
 }
 

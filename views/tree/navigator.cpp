@@ -5,32 +5,19 @@
 
 #include "model/session/live_health.h"
 #include "model/tensor/text.h"
-#include "views/pages/history.h"
-#include "views/tree/checkpoint_tree.h"
 #include "views/tree/folding.h"
 #include "views/tree/tree_offers.h"
 #include "views/widgets/columns.h"
-#include "views/widgets/filter_box.h"
 #include "views/widgets/layouts.h"
 #include "views/widgets/setting.h"
 
 namespace loupe {
-namespace {
 
-/// Expanding more would stall typing, and show more than anyone reads.
-constexpr int64_t kMostExpandedMatches = 3000;
-
-}  // namespace
-
-Navigator::Navigator(Session& session, QWidget* parent)
-    : QWidget(parent),
-      session_(session),
+Navigator::Navigator(Session& session)
+    : session_(session),
       model_(new TreeModel(session, this)),
-      filter_(new FilterBox(tr("Filter by name or dtype"))),
-      tree_(new CheckpointTree(model_)),
       folding_(new Folding(session, model_, tree_)),
-      flat_(new QAction(tr("Flat &List"), this)),
-      history_(new History(this)) {
+      flat_(new QAction(tr("Flat &List"), this)) {
   filter_->setObjectName("filter");
   flat_->setCheckable(true);
   flat_->setShortcut(Qt::CTRL | Qt::Key_L);
@@ -167,6 +154,8 @@ void Navigator::fitColumns() {
 }
 
 void Navigator::expandAllIfFew() {
+  // Expanding more would stall typing, and show more than anyone reads.
+  constexpr int64_t kMostExpandedMatches = 3000;
   if (!filter_->text().trimmed().isEmpty() && model_->shownLeaves() <= kMostExpandedMatches)
     tree_->expandAll();
 }

@@ -3,20 +3,20 @@
 #include <QWidget>
 
 #include "model/items/tree_model.h"
+#include "views/pages/history.h"
+#include "views/tree/checkpoint_tree.h"
+#include "views/widgets/filter_box.h"
 
 namespace loupe {
 
-class FilterBox;
-class CheckpointTree;
 class Folding;
-class History;
 
 /// The left side: the filter and the tree. It keeps the selected location through filtering and reloading.
 class Navigator : public QWidget {
   Q_OBJECT
 
 public:
-  explicit Navigator(Session& session, QWidget* parent = nullptr);
+  explicit Navigator(Session& session);
 
   const Location& location() const { return location_; }
   /// Clears the filter if it hides the location.
@@ -45,11 +45,11 @@ private:
 
   Session& session_;
   TreeModel* model_;
-  FilterBox* filter_;
-  CheckpointTree* tree_;
+  FilterBox* filter_ = new FilterBox(tr("Filter by name or dtype"));
+  CheckpointTree* tree_ = new CheckpointTree(model_);
   Folding* folding_;
   QAction* flat_;
-  History* history_;
+  History* history_ = new History(this);
   Location location_;
   /// While set, the tree's current row moves without the user having chosen a location.
   bool rearranging_ = false;

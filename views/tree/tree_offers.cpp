@@ -5,7 +5,7 @@
 #include "model/items/qt_text.h"
 #include "model/items/tree_model.h"
 #include "model/tensor/text.h"
-#include "views/export/table_offers.h"
+#include "views/export/offers.h"
 #include "views/widgets/columns.h"
 
 namespace loupe {
@@ -40,11 +40,10 @@ void gatherTensors(const TreeModel& model, const QModelIndex& parent, std::vecto
   for (int row = 0; row < model.rowCount(parent); ++row) {
     const QModelIndex index = model.index(row, 0, parent);
     // A packed weight's parts would count its bytes twice.
-    if (model.locationOf(index).tensor) {
+    if (model.locationOf(index).tensor)
       tensors.push_back(index);
-    } else {
+    else
       gatherTensors(model, index, tensors);
-    }
   }
 }
 

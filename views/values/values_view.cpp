@@ -5,21 +5,16 @@
 #include <QGuiApplication>
 #include <QHeaderView>
 #include <QKeyEvent>
-#include <QLineEdit>
 #include <QScrollBar>
-#include <QTableView>
 #include <QToolButton>
 
 #include "model/items/qt_text.h"
 #include "model/items/values_model.h"
 #include "model/tensor/error.h"
-#include "model/tensor/text.h"
 #include "views/export/offers.h"
 #include "views/pages/tensor_offers.h"
 #include "views/widgets/cell_delegate.h"
 #include "views/widgets/layouts.h"
-#include "views/widgets/state_pane.h"
-#include "views/widgets/text_line.h"
 
 namespace loupe {
 namespace {
@@ -62,15 +57,10 @@ Plane upright(Plane plane) {
 
 }  // namespace
 
-ValuesView::ValuesView(JobQueue& jobs, QWidget* parent)
-    : TensorView(parent),
-      model_(new ValuesModel(jobs, this)),
-      grid_(new QTableView),
-      pane_(new StatePane(grid_)),
-      index_(new QLineEdit),
+ValuesView::ValuesView(JobQueue& jobs)
+    : model_(new ValuesModel(jobs, this)),
       previousPage_(buttonFor(addAction(tr("Previous Page"), this, [this] { turnPage(-1); }))),
-      nextPage_(buttonFor(addAction(tr("Next Page"), this, [this] { turnPage(1); }))),
-      readOut_(new TextLine) {
+      nextPage_(buttonFor(addAction(tr("Next Page"), this, [this] { turnPage(1); }))) {
   grid_->setModel(model_);
   grid_->setItemDelegate(new UncutNumbers(grid_));
   grid_->setSelectionMode(QAbstractItemView::ContiguousSelection);

@@ -1,17 +1,18 @@
 #pragma once
 
+#include <QLineEdit>
+#include <QTableView>
+
 #include "model/session/job_queue.h"
 #include "views/pages/view.h"
+#include "views/widgets/state_pane.h"
+#include "views/widgets/text_line.h"
 
-class QLineEdit;
-class QTableView;
 class QToolButton;
 
 namespace loupe {
 
-class StatePane;
 class ExportOffer;
-class TextLine;
 class ValuesModel;
 
 /// A plane's exact values in a grid.
@@ -19,7 +20,7 @@ class ValuesView : public TensorView {
   Q_OBJECT
 
 public:
-  explicit ValuesView(JobQueue& jobs, QWidget* parent = nullptr);
+  explicit ValuesView(JobQueue& jobs);
 
   void display(const TensorState& state) override;
   void suspend() override;
@@ -43,12 +44,12 @@ private:
   void describeCurrent();
 
   ValuesModel* model_;
-  QTableView* grid_;
-  StatePane* pane_;
-  QLineEdit* index_;
+  QTableView* grid_ = new QTableView;
+  StatePane* pane_ = new StatePane(grid_);
+  QLineEdit* index_ = new QLineEdit;
   QToolButton* previousPage_;
   QToolButton* nextPage_;
-  TextLine* readOut_;
+  TextLine* readOut_ = new TextLine;
   ExportOffer* sliceOffer_ = nullptr;
   TensorState state_;
   bool moved_ = false;

@@ -10,11 +10,6 @@
 #include "views/widgets/setting.h"
 
 namespace loupe {
-namespace {
-
-constexpr int kWidestColumn = 4000;
-
-}  // namespace
 
 Columns::Columns(QTreeView* tree, const QString& key, const QStringList& titles)
     : QObject(tree),
@@ -122,9 +117,8 @@ void Columns::fillSortMenu() {
     action->setCheckable(true);
     action->setChecked(isChecked);
   };
-  for (int column = 0; column < std::ssize(columns_); ++column) {
+  for (int column = 0; column < std::ssize(columns_); ++column)
     if (!columns_[column].isEmpty) add(columns_[column].title, column == sorted, column, order);
-  }
   sortMenu_->addSeparator();
   const bool descends = order == Qt::DescendingOrder;
   add(tr("&Descending"), descends, sorted, descends ? Qt::AscendingOrder : Qt::DescendingOrder);
@@ -132,6 +126,7 @@ void Columns::fillSortMenu() {
 
 /// Each choice is a title and a width, "shown" or "hidden": "Offset=hidden".
 void Columns::restore(const QStringList& choices) {
+  constexpr int kWidestColumn = 4000;
   for (Column& column : columns_) {
     column.chosenWidth.reset();
     column.chosenShown.reset();

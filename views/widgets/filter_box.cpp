@@ -6,7 +6,7 @@
 
 namespace loupe {
 
-FilterBox::FilterBox(const QString& hint, QWidget* parent) : QLineEdit(parent) {
+FilterBox::FilterBox(const QString& hint) {
   makeSearchBox(this, hint);
 }
 

@@ -9,7 +9,7 @@ class FilterBox : public QLineEdit {
   Q_OBJECT
 
 public:
-  explicit FilterBox(const QString& hint, QWidget* parent = nullptr);
+  explicit FilterBox(const QString& hint);
 
 signals:
   void firstMatchWanted(bool byEnter);

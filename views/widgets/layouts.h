@@ -3,6 +3,7 @@
 #include <QBoxLayout>
 #include <QLabel>
 #include <QToolButton>
+#include <QSplitter>
 
 class QLineEdit;
 
@@ -29,5 +30,17 @@ QWidget* mapOverLegend(QWidget* map, QWidget* legend);
 QToolButton* buttonFor(QAction* action);
 /// The lines at the top of a page. The first is its title.
 QVBoxLayout* headingColumn(std::initializer_list<QWidget*> lines);
+
+/// Two panes and a bar between them, whose place is remembered.
+class Divider : public QSplitter {
+  Q_OBJECT
+
+public:
+  /// At first, `first` has `share` of the room.
+  Divider(QWidget* first, QWidget* second, Qt::Orientation orientation, double share, const QString& key);
+
+  /// Gives the innermost pane around `widget` more room, or less if `steps` is negative.
+  static void growPaneOf(QWidget* widget, int steps);
+};
 
 }  // namespace loupe

@@ -5,13 +5,13 @@
 #include <QHeaderView>
 #include <QKeyEvent>
 
-#include "views/export/table_offers.h"
+#include "views/export/offers.h"
 #include "views/widgets/cell_delegate.h"
 
 namespace loupe {
 
-ListTable::ListTable(const QString& title, const QStringList& headings, QWidget* parent)
-    : QTableView(parent), rows_(new TableModel(headings, this)) {
+ListTable::ListTable(const QString& title, const QStringList& headings)
+    : rows_(new TableModel(headings, this)) {
   setModel(rows_);
   setItemDelegate(new CellDelegate(this));
   setSelectionBehavior(SelectRows);

@@ -14,7 +14,7 @@ class ListTable : public QTableView {
 
 public:
   /// `title` names it for screen readers and on the menus.
-  ListTable(const QString& title, const QStringList& headings, QWidget* parent = nullptr);
+  ListTable(const QString& title, const QStringList& headings);
 
   void setRows(int64_t count, TableModel::CellAt cellAt);
 

@@ -1,13 +1,11 @@
 #include "views/widgets/search_table.h"
 
 #include <QBoxLayout>
-#include <QLineEdit>
 
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
 #include "views/widgets/layouts.h"
 #include "views/widgets/list_table.h"
-#include "views/widgets/text_line.h"
 
 namespace loupe {
 namespace {
@@ -41,12 +39,8 @@ std::vector<int> matchesOf(const SearchTable::Items& items, const QString& query
 }  // namespace
 
 SearchTable::SearchTable(JobQueue& jobs, const QString& title, const QStringList& headings,
-                         const QString& hint, QWidget* parent)
-    : QWidget(parent),
-      query_(new QLineEdit),
-      count_(new TextLine),
-      table_(new ListTable(title, headings)),
-      searching_(jobs, tr("Searching")) {
+                         const QString& hint)
+    : table_(new ListTable(title, headings)), searching_(jobs, tr("Searching")) {
   query_->setObjectName("query");
   makeSearchBox(query_, hint);
   count_->setObjectName("count");

@@ -1,17 +1,17 @@
 #pragma once
 
+#include <QLineEdit>
 #include <QWidget>
 
 #include "model/items/table_model.h"
 #include "model/session/job_queue.h"
+#include "views/widgets/text_line.h"
 
 class QHBoxLayout;
-class QLineEdit;
 
 namespace loupe {
 
 class ListTable;
-class TextLine;
 
 /// A list of any length under a search box. The search runs on a worker, and puts exact matches first.
 class SearchTable : public QWidget {
@@ -30,8 +30,7 @@ public:
     bool areNumbered = true;
   };
 
-  SearchTable(JobQueue& jobs, const QString& title, const QStringList& headings, const QString& hint,
-              QWidget* parent = nullptr);
+  SearchTable(JobQueue& jobs, const QString& title, const QStringList& headings, const QString& hint);
 
   /// The query stays.
   void setItems(Items items);
@@ -49,8 +48,8 @@ private:
   void list(std::optional<std::vector<int>> numbers);
 
   QHBoxLayout* controls_ = nullptr;
-  QLineEdit* query_;
-  TextLine* count_;
+  QLineEdit* query_ = new QLineEdit;
+  TextLine* count_ = new TextLine;
   ListTable* table_;
   Items items_;
   /// Null while all items are listed.

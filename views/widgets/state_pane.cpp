@@ -1,7 +1,5 @@
 #include "views/widgets/state_pane.h"
 
-#include <QLabel>
-#include <QPushButton>
 #include <QVBoxLayout>
 
 #include "model/items/qt_text.h"
@@ -9,13 +7,7 @@
 
 namespace loupe {
 
-StatePane::StatePane(QWidget* content, QWidget* parent)
-    : QStackedWidget(parent),
-      content_(content),
-      panel_(new QWidget),
-      title_(new QLabel),
-      detail_(new QLabel),
-      button_(new QPushButton) {
+StatePane::StatePane(QWidget* content, QWidget* parent) : QStackedWidget(parent), content_(content) {
   auto* layout = new QVBoxLayout(panel_);
   layout->setContentsMargins(48, 0, 48, 0);
   layout->setSpacing(theme::kMargin);

@@ -1,13 +1,13 @@
 #pragma once
 
+#include <QLabel>
+#include <QPushButton>
 #include <QStackedWidget>
 #include <QTimer>
+#include <QWidget>
 #include <functional>
 
 #include "model/session/job_queue.h"
-
-class QLabel;
-class QPushButton;
 
 namespace loupe {
 
@@ -40,10 +40,10 @@ signals:
 
 private:
   QWidget* content_;
-  QWidget* panel_;
-  QLabel* title_;
-  QLabel* detail_;
-  QPushButton* button_;
+  QWidget* panel_ = new QWidget;
+  QLabel* title_ = new QLabel;
+  QLabel* detail_ = new QLabel;
+  QPushButton* button_ = new QPushButton;
   std::function<void()> action_;
   QTimer delay_;
 };

@@ -15,7 +15,7 @@ QString elidedBeforeNumber(const QString& text, const QFontMetrics& metrics, int
   return shown == text ? shown : shown.replace(kCutNumber, "…");
 }
 
-TextLine::TextLine(QWidget* parent) : QWidget(parent) {
+TextLine::TextLine() {
   setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
   new CopyOffer(this, [this] {
     if (facts_.isEmpty()) return Copies();

@@ -19,7 +19,7 @@ public:
     bool alarming = false;
   };
 
-  explicit TextLine(QWidget* parent = nullptr);
+  TextLine();
 
   void setFacts(QList<Fact> facts);
   void setText(const QString& text) { setFacts({{.value = text}}); }

@@ -19,9 +19,8 @@ HWY_INLINE void emitOctets(float* out, const OctetAt& octetAt, const ScaleOf& sc
   std::array<uint64_t, 32> octets{};
   for (int k = 0; k < 32; ++k) octets[k] = octetAt(k);
   const auto* codes = reinterpret_cast<const int8_t*>(octets.data());
-  for (int group = 0; group < 16; ++group) {
+  for (int group = 0; group < 16; ++group)
     emit<16>(out, scaleOf(group), 0, [&](int i) HWY_ATTR { return signedBytes(codes + (16 * group + i)); });
-  }
 }
 
 template <class Word>
@@ -110,9 +109,8 @@ void iq1MBlock(const uint8_t* block, float* out) {
 /// Writes 32 values from 16 bytes: the low nibbles, then the high ones.
 HWY_INLINE void emitNibbles(float*& out, float scale, const uint8_t* bytes, const NibbleTable& table) {
 #pragma GCC unroll 2
-  for (const int shift : {0, 4}) {
+  for (const int shift : {0, 4})
     emit<16>(out, scale, 0, [&](int i) HWY_ATTR { return lookUpNibbles(table, bytes + i, shift); });
-  }
 }
 
 void iq4NlBlock(const uint8_t* block, float* out) {

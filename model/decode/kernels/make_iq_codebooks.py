@@ -25,8 +25,8 @@ def main() -> None:
     for name, kind in BOOKS.items():
         kind.init_grid()
         entries, width = kind.grid_shape
-        packed = np.asarray(kind.grid).astype(np.int8).reshape(-1).view(f"<u{width}")
-        words = ", ".join(f"0x{int(word):0{2 * width}x}" for word in packed)
+        entries = np.asarray(kind.grid).astype(np.int8).reshape(-1).view(f"<u{width}")
+        words = ", ".join(f"0x{int(word):0{2 * width}x}" for word in entries)
         body = textwrap.fill(words, 110, initial_indent="    ", subsequent_indent="    ")
         tables.append(f"inline constexpr std::array<uint{8 * width}_t, {entries}> {name}{{\n{body}}};\n")
     Path(__file__).with_name("iq_codebooks.inc").write_text("\n".join(tables))

@@ -1,4 +1,3 @@
-#include <bit>
 
 #include "model/decode/derived_tensors.h"
 #include "model/decode/packed/layouts.h"

@@ -21,9 +21,8 @@ GgufCursor readPreamble(const Buffer& file, Checkpoint& checkpoint) {
   const uint8_t* versionBytes = reader.take(8).data() + 4;
   const bool bigEndian = loadNumber<uint16_t>(versionBytes) == 0;
   const auto version = loadNumber<uint32_t>(versionBytes, bigEndian);
-  if (version < 1 || version > 3) {
+  if (version < 1 || version > 3)
     throw Error("it has GGUF version {}, and only versions 1 to 3 are read", version);
-  }
   checkpoint.variant = fmt::format("version {}{}", version, bigEndian ? ", big-endian" : "");
   if (version == 1) noteGgmlRefuses(checkpoint, "GGUF version 1");
   if (bigEndian) noteGgmlRefuses(checkpoint, "big-endian files on a little-endian machine");
@@ -135,9 +134,8 @@ void readGguf(const SourceFilePtr& file, Checkpoint& checkpoint) {
 
   const auto stated = alignmentOf(checkpoint);
   const int64_t alignment = stated.value_or(kDefaultAlignment);
-  if (!std::has_single_bit(static_cast<uint64_t>(alignment))) {
+  if (!std::has_single_bit(static_cast<uint64_t>(alignment)))
     noteGgmlRefuses(checkpoint, fmt::format("an alignment of {}, which is no power of two", alignment));
-  }
   placeTensors(checkpoint, cursor.position(), alignment);
   settleGgufTypes(checkpoint, ids, alignment);
   noteOddTensors(checkpoint);

@@ -90,11 +90,10 @@ void settleGgufTypes(Checkpoint& checkpoint, std::span<const uint32_t> ids, int6
   }
   for (size_t i = 0; i < ids.size(); ++i) {
     const DType dtype = dtypeWithGgmlId(ids[i]);
-    if (dtype == DType::Unknown || evidence[ids[i]].contradicts(ids[i])) {
+    if (dtype == DType::Unknown || evidence[ids[i]].contradicts(ids[i]))
       leaveUnknown(checkpoint.tensors[i], ids[i], rooms[i]);
-    } else {
+    else
       assignType(checkpoint.tensors[i], dtype);
-    }
   }
 }
 

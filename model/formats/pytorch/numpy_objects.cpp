@@ -138,9 +138,8 @@ std::optional<TensorInfo> numpyArrayFrom(const Object& object, const PickleConte
     const bool columnMajor = pickle::textOf(object.argument(3)) == "F";
     TensorInfo tensor =
         array(object.argument(2), object.argument(1), columnMajor, object.argument(0), context);
-    if (pickle::textOf(object.argument(3)) != "C" && !columnMajor) {
+    if (pickle::textOf(object.argument(3)) != "C" && !columnMajor)
       tensor.setFault(codes::kNotDecoded, "the NumPy array is stored in neither row nor column order");
-    }
     return tensor;
   }
   const auto state = pickle::itemsOf(object.state);

@@ -37,11 +37,10 @@ public:
     spend(1);
     const auto* object = std::get_if<Object*>(&value);
     if (metadataIsCut_ && (!object || withoutTensors_.contains(*object))) return;
-    if (auto entry = plainValueFrom(value, metadataRoom())) {
+    if (auto entry = plainValueFrom(value, metadataRoom()))
       addMetadata(std::move(*entry), 0);
-    } else if (object && std::ranges::count(entered_, *object) == 0) {
+    else if (object && std::ranges::count(entered_, *object) == 0)
       enter(**object);
-    }
   }
 
 private:
@@ -52,11 +51,10 @@ private:
     limits::kNesting.enforce(entered_.size());
     spend(entered_.size() / 16);
     const size_t tensorsBefore = checkpoint_.tensors.size();
-    if (object.kind == Kind::Sequence || object.kind == Kind::Dict) {
+    if (object.kind == Kind::Sequence || object.kind == Kind::Dict)
       visitItems(object);
-    } else {
+    else
       visitRecord(object);
-    }
     if (metadataIsCut_ && checkpoint_.tensors.size() == tensorsBefore) withoutTensors_.insert(&object);
     entered_.pop_back();
   }
@@ -77,11 +75,10 @@ private:
   }
 
   void visitKeyed(const Value& key, const Value& value) {
-    if (const auto* text = std::get_if<pickle::Text>(&key)) {
+    if (const auto* text = std::get_if<pickle::Text>(&key))
       visitAs(text->utf8, value);
-    } else {
+    else
       visitAs(keyText(key), value);
-    }
   }
 
   static std::string keyText(const Value& key) {
@@ -93,19 +90,17 @@ private:
     const auto parts = pickle::itemsOf(key);
     if (parts.empty()) return plainText(key);
     std::string text;
-    for (const Value& part : parts.first(std::min<size_t>(parts.size(), 8))) {
+    for (const Value& part : parts.first(std::min<size_t>(parts.size(), 8)))
       text += fmt::format("{}{}", text.empty() ? "(" : ", ", plainText(part));
-    }
     return text + ")";
   }
 
   void visitItems(const Object& object) {
     const std::span<const Value> items = object.items;
-    if (object.itemsArePairs) {
+    if (object.itemsArePairs)
       for (size_t i = 0; i < items.size(); i += 2) visitKeyed(items[i], items[i + 1]);
-    } else if (!items.empty() && !addArray(items)) {
+    else if (!items.empty() && !addArray(items))
       for (size_t i = 0; i < items.size(); ++i) visitAs(std::to_string(i), items[i]);
-    }
   }
 
   void visitRecord(const Object& object) {
@@ -131,9 +126,8 @@ private:
     if (!object.arguments || object.name == "copyreg._reconstructor") return;
     if (object.name == "collections.OrderedDict") {
       // Python 2 passes the items as a list of pairs.
-      for (const Value& pair : pickle::itemsOf(object.argument(0))) {
+      for (const Value& pair : pickle::itemsOf(object.argument(0)))
         visitKeyed(pickle::itemAt(pickle::itemsOf(pair), 0), pickle::itemAt(pickle::itemsOf(pair), 1));
-      }
       return;
     }
     if (object.name == "collections.defaultdict") return;
@@ -148,11 +142,10 @@ private:
     const auto holdsAttributes = [](const Value& part) {
       return part.index() == 0 || pickle::asObject(part, Kind::Dict) != nullptr;
     };
-    if (parts.size() == 2 && std::ranges::all_of(parts, holdsAttributes)) {
+    if (parts.size() == 2 && std::ranges::all_of(parts, holdsAttributes))
       for (const Value& part : parts) visitState(part);
-    } else {
+    else
       visit(state);
-    }
   }
 
   /// The arguments are a rebuilding function, the class, the function's arguments and the state.

@@ -36,9 +36,8 @@ const Value& lookUp(const Value& dict, std::string_view key) {
   // The dicts that are searched hold a few flags; the cap keeps a huge shared one from costing time.
   constexpr size_t kMostItems = 64;
   const Object* object = asObject(dict, Kind::Dict);
-  for (size_t i = 0; object && i + 1 < std::min(object->items.size(), kMostItems); i += 2) {
+  for (size_t i = 0; object && i + 1 < std::min(object->items.size(), kMostItems); i += 2)
     if (textOf(object->items[i]) == key) return object->items[i + 1];
-  }
   return kNone;
 }
 

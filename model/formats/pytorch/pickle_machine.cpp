@@ -14,9 +14,8 @@ public:
   Value run() {
     for (Op op = reader_.read<Op>(); op != Op::Stop; op = reader_.read<Op>()) {
       limits::kPickleSteps.enforce(++heap_.steps_);
-      if (!pushLiteral(op) && !buildObject(op) && !moveValues(op)) {
+      if (!pushLiteral(op) && !buildObject(op) && !moveValues(op))
         throw damaged(fmt::format("the unknown opcode {}", static_cast<int>(op)));
-      }
     }
     return pop();
   }
@@ -152,9 +151,8 @@ private:
     if (bytes.size() == sizeof low + 1 && bytes.back() == 0) return low;
     charge(sizeof(std::string) + 4 * bytes.size());
     std::string& hex = heap_.texts_.emplace_back(negative ? "two's complement 0x" : "0x");
-    for (size_t nibble = 2 * bytes.size(); nibble-- > 0;) {
+    for (size_t nibble = 2 * bytes.size(); nibble-- > 0;)
       hex += "0123456789abcdef"[asBytes(bytes)[nibble / 2] >> (nibble % 2 * 4) & 15];
-    }
     return Text{hex};
   }
 
@@ -195,11 +193,10 @@ private:
   }
 
   void popValueOrMark() {
-    if (!marks_.empty() && marks_.back() == stack_.size()) {
+    if (!marks_.empty() && marks_.back() == stack_.size())
       popMark();
-    } else {
+    else
       pop();
-    }
   }
 
   void remember(size_t slot) {
@@ -224,9 +221,8 @@ private:
 
   void moveTopInto(Object& object, size_t count, bool asPairs) {
     require(count);
-    if ((asPairs && count % 2 != 0) || (!object.items.empty() && object.itemsArePairs != asPairs)) {
+    if ((asPairs && count % 2 != 0) || (!object.items.empty() && object.itemsArePairs != asPairs))
       throw damaged("keys without values");
-    }
     object.itemsArePairs = asPairs;
     if (const size_t needed = object.items.size() + count; needed > object.items.capacity()) {
       const size_t capacity = std::max(needed, object.items.capacity() * 2);

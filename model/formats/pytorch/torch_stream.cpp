@@ -11,9 +11,8 @@ namespace {
 std::optional<int64_t> locateStorages(const pickle::Heap& heap, std::span<const pickle::Value> keys,
                                       int64_t position, PickleContext& context) {
   std::map<std::string_view, StorageReference> references;
-  for (const pickle::Object* id : heap.persistentIds()) {
+  for (const pickle::Object* id : heap.persistentIds())
     if (const auto storage = StorageReference::from(*id)) references.emplace(storage->key, *storage);
-  }
   const Bytes file = context.pickleBytes;
   const auto buffer = context.file->viewAll().buffer;
   PageBudget pages(buffer);
@@ -63,11 +62,10 @@ void readTorchStream(const SourceFilePtr& file, Checkpoint& checkpoint) {
   PickleContext context{file, file, file->bytes()};
   const auto end = locateStorages(heap, pickle::itemsOf(keys), reader.position(), context);
   list(heap, root, context, checkpoint);
-  if (end) {
+  if (end)
     checkFileEnd(checkpoint, *end, 1);
-  } else {
+  else
     markCutTensors(checkpoint);
-  }
 }
 
 bool isBarePickle(Bytes file) {

@@ -22,9 +22,8 @@ void setType(TensorInfo& tensor, DType dtype, std::string_view torchName) {
 /// PyTorch counts F4 in pairs. Like safetensors, this counts its values, which doubles the last axis.
 void unpairF4(TensorInfo& tensor) {
   if (tensor.shape.empty()) tensor.shape = tensor.strides = {1};
-  if (tensor.strides.back() != 1 && tensor.shape.back() != 1) {
+  if (tensor.strides.back() != 1 && tensor.shape.back() != 1)
     tensor.setFault(codes::kNotDecoded, "pairs of F4 values are decoded only where they lie side by side");
-  }
   Strides strides = tensor.strides;
   for (int64_t& stride : strides) stride *= 2;
   strides.back() = 1;
@@ -90,26 +89,23 @@ std::optional<StorageReference> storageIn(const Value& value) {
 TensorInfo view(Arguments arguments, const PickleContext& context, const Value& dtype = {}) {
   TensorInfo tensor;
   const auto storage = storageIn(pickle::itemAt(arguments, 0));
-  if (const std::string_view name = pickle::shortName(dtype); !name.empty()) {
+  if (const std::string_view name = pickle::shortName(dtype); !name.empty())
     setType(tensor, torchDTypeNamed(name), name);
-  } else if (storage) {
+  else if (storage)
     setType(tensor, storage->dtype, storage->className);
-  }
   setGeometry(tensor, pickle::itemAt(arguments, 2), pickle::itemAt(arguments, 3));
-  if (storage) {
+  if (storage)
     place(tensor, *storage, pickle::integerOf(pickle::itemAt(arguments, 1)).value_or(-1), context);
-  } else {
+  else
     tensor.setFault(codes::kNotDecoded, "it was pickled without torch.save, in a form that is not read");
-  }
   return tensor;
 }
 
 TensorInfo withFlags(TensorInfo tensor, const Value& flags) {
   tensor.conjugated = pickle::isTrue(pickle::lookUp(flags, "conj"));
   tensor.negated = pickle::isTrue(pickle::lookUp(flags, "neg"));
-  if (tensor.negated && isInteger(traitsOf(tensor.dtype).kind)) {
+  if (tensor.negated && isInteger(traitsOf(tensor.dtype).kind))
     tensor.setFault(codes::kNotDecoded, "negated views of integers are not read");
-  }
   return tensor;
 }
 

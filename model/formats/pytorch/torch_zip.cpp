@@ -60,9 +60,8 @@ private:
   /// The shallowest, since a re-zipped archive may have any number of folders around it.
   ZipEntry findMainPickle() const {
     const ZipEntry* main = nullptr;
-    for (const ZipEntry& entry : entries_) {
+    for (const ZipEntry& entry : entries_)
       if (isMainPickle(entry.name) && (!main || entry.name.size() < main->name.size())) main = &entry;
-    }
     if (main && main->offset + main->storedBytes <= file_->size()) return *main;
     throw Error(truncated_ ? "the zip archive is truncated: it ends before its directory; download it again"
                            : explainOtherZip(entries_));
@@ -124,11 +123,9 @@ private:
       return size == sizes.end() ? std::nullopt : std::optional(size->second);
     };
     entries_ = walkZipEntries(*file_, knownSize, [](auto /*name*/) { return false; });
-    for (const ZipEntry& entry : entries_) {
-      if (const auto size = sizes.find(entry.name); size != sizes.end()) {
+    for (const ZipEntry& entry : entries_)
+      if (const auto size = sizes.find(entry.name); size != sizes.end())
         size->second -= std::min(size->second, file_->size() - entry.offset);
-      }
-    }
     int64_t missing = 0;
     for (const auto& [name, bytes] : sizes) missing = std::min(missing + bytes, kLargestOffset);
     const std::string name = printable(std::filesystem::path(file_->path()).filename().string());

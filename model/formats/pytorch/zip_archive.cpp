@@ -3,7 +3,6 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "model/formats/validation.h"
 #include "model/io/byte_reader.h"
 #include "model/io/expanded_source.h"
 #include "model/io/page_budget.h"

@@ -51,9 +51,8 @@ void widen(std::array<uint64_t, 3>& fields, Bytes extras) {
     const auto id = reader.read<uint16_t>();
     const size_t size = reader.read<uint16_t>();
     ByteReader extra(reader.take(std::min(size, reader.rest().size())), kSubject);
-    for (uint64_t& field : fields) {
+    for (uint64_t& field : fields)
       if (id == 1 && field == UINT32_MAX) field = extra.read<uint64_t>();
-    }
   }
 }
 

@@ -20,9 +20,8 @@ std::optional<Shape> integerList(JsonValue entry, std::string_view key) {
   if (entry[key].get(list) != SUCCESS) return std::nullopt;
   limits::kRank.enforce(list.size());
   Shape numbers;
-  for (const JsonValue item : list) {
+  for (const JsonValue item : list)
     if (item.get(numbers.emplace_back()) != SUCCESS) return std::nullopt;
-  }
   return numbers;
 }
 
@@ -55,9 +54,8 @@ void checkSize(TensorInfo& tensor, int64_t storedBytes) {
                     fmt::format("its shape and dtype need {}, but the header gives it {}",
                                 plural(tensor.bytes, "byte"), groupDigits(storedBytes)));
   }
-  if (traits.kind == ValueKind::Opaque) {
+  if (traits.kind == ValueKind::Opaque)
     tensor.setFault(codes::kNotDecoded, fmt::format("safetensors defines no bit order for {}", traits.name));
-  }
   tensor.bytes = storedBytes;
 }
 
@@ -88,11 +86,10 @@ void readMetadata(JsonValue value, Checkpoint& checkpoint) {
   limits::kMetadataKeys.enforce(checkpoint.metadata.size() + entries.size());
   for (const auto [key, item] : entries) {
     std::string_view text;
-    if (item.get(text) == SUCCESS) {
+    if (item.get(text) == SUCCESS)
       checkpoint.metadata.push_back({std::string(key), "string", std::string(text)});
-    } else {
+    else
       checkpoint.metadata.push_back({std::string(key), "json", simdjson::minify(item)});
-    }
   }
 }
 
@@ -118,18 +115,15 @@ void readSafetensors(const SourceFilePtr& file, Checkpoint& checkpoint) {
 
   simdjson::dom::parser parser;
   simdjson::dom::object entries;
-  if (parseJson(parser, header, "its safetensors header").get(entries) != SUCCESS) {
+  if (parseJson(parser, header, "its safetensors header").get(entries) != SUCCESS)
     throw Error("its safetensors header is not a JSON object");
-  }
   limits::kTensors.enforce(entries.size());
   checkpoint.tensors.reserve(entries.size());
-  for (const auto [name, entry] : entries) {
-    if (name == "__metadata__") {
+  for (const auto [name, entry] : entries)
+    if (name == "__metadata__")
       readMetadata(entry, checkpoint);
-    } else {
+    else
       checkpoint.tensors.push_back(readTensor(name, entry, checkpoint.files.front()));
-    }
-  }
   checkDataSection(checkpoint, 1);
 }
 

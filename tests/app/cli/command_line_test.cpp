@@ -1,6 +1,7 @@
 #include "app/cli/command_line.h"
 
 #include <QTest>
+#include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <sstream>
@@ -184,7 +185,9 @@ private slots:
         {{"open"}, "no command 'open'"},
         {{"info"}, "PATH is missing"},
         {{"info", path_, "--bins=3"}, "no flag --bins=3"},
-        {{"stats", path_, "--bins"}, "--bins: 1 required"},
+        {{"stats", path_, "--bins"}, "--bins needs a value"},
+        {{"stats", path_, "--json=1"}, "takes no value"},
+        {{"stats", path_, "--match", "--x="}, "matches '--x='"},
         {{"stats", path_, "--bins=0"}, "from 1 to"},
         {{"stats", path_, "--match=x"}, "matches 'x'"},
         {{"dump", path_, "HAL"}, "did you mean 'half'"},

@@ -1,8 +1,9 @@
 #include <QLockFile>
 #include <QTest>
+#include <cmath>
 
-#include "app/gui/path_argument.h"
-#include "model/session/live_health.h"
+#include "app/gui/request.h"
+#include "tests/support/files.h"
 #include "tests/support/window_driver.h"
 
 namespace loupe::test {
@@ -26,6 +27,28 @@ private slots:
     const Location location = ui.window().opener().currentRequest().value_or(Request()).location;
     QCOMPARE(location.index, "20,32");
     QVERIFY(!location.rawCodes);
+  }
+
+  void aFindingLeadsToItsOwnTensorAmongNamesakes() {
+    const Folder folder;
+    std::vector<float> values(64, 1);
+    values[62] = NAN;
+    WindowDriver ui({folder.write("m.gguf", ggufFile({}, {{"twin"}, {"twin", 0, {8, 8}, bytesOf(values)}}))});
+    ui.trigger("Scan All Values");
+    ui.clickLink("twin");
+    QCOMPARE(ui.window().opener().currentRequest().value_or(Request()).location.index, "7,6");
+  }
+
+  void backGoesOnAfterAReloadHasRenumberedTheTensors() {
+    const Folder folder;
+    WindowDriver ui({folder.write("m.safetensors", safetensorsFile({{"b"}, {"c"}, {"d"}}))});
+    for (const char* name : {"b", "c", "d"}) ui.goTo({.tensor = name});
+    folder.write("m.safetensors", safetensorsFile({{"a"}, {"b"}, {"c"}, {"d"}}));
+    ui.trigger("Reload");
+    for (const char* name : {"c", "b"}) {
+      ui.trigger("←");
+      QCOMPARE(ui.window().opener().currentRequest().value_or(Request()).location.tensor, name);
+    }
   }
 
   void aLateShardRaisesTheBannerAndOpeningAgainReadsAnEdit() {

@@ -9,6 +9,7 @@
 #include "app/gui/workspace.h"
 #include "model/items/pairs_model.h"
 #include "model/tensor/text.h"
+#include "tests/support/files.h"
 #include "tests/support/window_driver.h"
 #include "views/compare/compare_page.h"
 #include "views/compare/layer_map.h"
@@ -159,10 +160,9 @@ private slots:
     ui.click(*table.header()->viewport(),
              {table.header()->sectionViewportPosition(PairsModel::kError) + 20, 5});
     QCOMPARE(table.indexAt({20, 5}).data(), "w59");
-    for (const QAction* action : ui.find<PairTable>().actions()) {
+    for (const QAction* action : ui.find<PairTable>().actions())
       if (action->text().startsWith("Next"))
         QCOMPARE(action->isEnabled(), action->text() == "Next Difference");
-    }
   }
 
   void aChangedSettingShowsInTheHeading() {
@@ -208,6 +208,7 @@ private slots:
     ui.clickButton("Pair by Hand");
     QCOMPARE(ui.line("headline"), "2 identical, 1 changed");
     ui.window().findChild<RulesEditor*>()->save(folder_.path("saved.map").c_str());
+    ui.settle();
     QCOMPARE(readFile(folder_.path("saved.map")), "old -> new\n");
 
     ui.window().findChild<QPlainTextEdit*>("ownRules")->setPlainText("old -> new add(1)");

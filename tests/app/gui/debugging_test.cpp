@@ -216,9 +216,8 @@ private slots:
     WindowDriver ui(
         {writeLlama(folder, llamaWeights()), folder.write("lora.safetensors", lora.safetensors())});
     ui.openTab("Adapter");
-    for (QPushButton* button : ui.window().findChildren<QPushButton*>()) {
+    for (QPushButton* button : ui.window().findChildren<QPushButton*>())
       if (button->menu()) emit button->menu()->aboutToShow();
-    }
     ui.trigger("llama");
     QCOMPARE(ui.line("verdict"), "It does not fit: 1 wrongly shaped");
     QCOMPARE(ui.cell(0, 1), "[24, 16], not [25, 16]");

@@ -7,8 +7,8 @@
 #include <QTreeView>
 
 #include "app/gui/start_page.h"
-#include "app/gui/workspace.h"
 #include "model/session/live_health.h"
+#include "tests/support/files.h"
 #include "tests/support/window_driver.h"
 
 namespace loupe::test {
@@ -120,10 +120,9 @@ private slots:
   void eachOpenFileStaysInSightAndAReloadKeepsItsFolds() {
     const Folder folder;
     std::vector<StoredTensor> layers;
-    for (int layer = 0; layer < 60; ++layer) {
+    for (int layer = 0; layer < 60; ++layer)
       for (const char* role : {".a", ".b", ".c"})
         layers.push_back({"model.layers." + std::to_string(layer) + role});
-    }
     WindowDriver ui({folder.write("a.safetensors", safetensorsFile(layers))});
     auto& tree = ui.find<QTreeView>();
     const auto lastLayer = [&] {

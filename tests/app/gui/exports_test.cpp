@@ -6,8 +6,8 @@
 #include <QTreeView>
 #include <filesystem>
 
+#include "tests/support/files.h"
 #include "tests/support/window_driver.h"
-#include "views/histogram/histogram_chart.h"
 #include "views/slice/slice_canvas.h"
 
 namespace loupe::test {

@@ -9,6 +9,7 @@
 #include <QTest>
 #include <QTreeView>
 
+#include "tests/support/files.h"
 #include "tests/support/window_driver.h"
 #include "views/histogram/histogram_chart.h"
 #include "views/pages/history.h"

@@ -7,7 +7,8 @@
 #include <QTreeView>
 
 #include "app/gui/hand_over.h"
-#include "app/gui/path_argument.h"
+#include "app/gui/request.h"
+#include "tests/support/files.h"
 #include "tests/support/window_driver.h"
 
 namespace loupe::test {

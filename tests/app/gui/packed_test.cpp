@@ -2,7 +2,7 @@
 #include <QTest>
 #include <QTreeView>
 
-#include "model/session/live_health.h"
+#include "tests/support/files.h"
 #include "tests/support/window_driver.h"
 #include "views/timing/timing_chart.h"
 

@@ -10,6 +10,7 @@
 #include "app/gui/model_list.h"
 #include "model/items/pairs_model.h"
 #include "model/session/outline.h"
+#include "tests/support/files.h"
 #include "tests/support/window_driver.h"
 #include "views/histogram/histogram_chart.h"
 #include "views/slice/slice_view.h"
@@ -28,9 +29,8 @@ int columnOf(SortKey key) {
 
 template <class Control>
 Control& controlOf(WindowDriver& ui, const QString& key) {
-  for (const Setting* setting : ui.window().findChildren<Setting*>()) {
+  for (const Setting* setting : ui.window().findChildren<Setting*>())
     if (setting->key() == key) return dynamic_cast<Control&>(*setting->parent());
-  }
   throw std::runtime_error("no setting " + key.toStdString());
 }
 

@@ -8,6 +8,7 @@
 #include <QTreeView>
 #include <numeric>
 
+#include "tests/support/files.h"
 #include "tests/support/tensors.h"
 #include "tests/support/window_driver.h"
 #include "views/histogram/histogram_chart.h"

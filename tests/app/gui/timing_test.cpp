@@ -2,6 +2,7 @@
 #include <QSpinBox>
 #include <QTest>
 
+#include "tests/support/files.h"
 #include "tests/support/window_driver.h"
 #include "views/timing/timeline.h"
 #include "views/timing/timing_chart.h"

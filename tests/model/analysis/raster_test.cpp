@@ -1,8 +1,10 @@
 #include <QTest>
+#include <algorithm>
 #include <cmath>
 
-#include "model/analysis/cell_values.h"
 #include "model/analysis/contrast.h"
+#include "model/analysis/raster.h"
+#include "tests/support/files.h"
 #include "tests/support/tensors.h"
 
 namespace loupe::test {

@@ -1,7 +1,7 @@
 #include <QTest>
-#include <cmath>
-#include <numeric>
+#include <algorithm>
 #include <cfloat>
+#include <cmath>
 
 #include "model/analysis/histogram.h"
 #include "model/analysis/percentiles.h"
@@ -9,6 +9,7 @@
 #include "model/decode/stored_tensor.h"
 #include "model/formats/open_checkpoint.h"
 #include "model/tensor/text.h"
+#include "tests/support/files.h"
 #include "tests/support/tensors.h"
 
 namespace loupe::test {
@@ -74,10 +75,12 @@ class StatisticsTest : public QObject {
   }
 
 private slots:
-void extremesThatCancelLeaveAnExactMean() {
-QCOMPARE(finiteOf(*tensorInMemory(DType::I64, {4}, bytesOf(INT64_MIN, int64_t{5}, INT64_MAX, int64_t{2}))).mean, 1.5);
-QCOMPARE(finiteOf(*tensorInMemory(DType::F64, {3}, bytesOf(-DBL_MAX, DBL_MAX, 6.0))).mean, 2.0);
-}
+  void extremesThatCancelLeaveAnExactMean() {
+    QCOMPARE(finiteOf(*tensorInMemory(DType::I64, {4}, bytesOf(INT64_MIN, int64_t{5}, INT64_MAX, int64_t{2})))
+                 .mean,
+             1.5);
+    QCOMPARE(finiteOf(*tensorInMemory(DType::F64, {3}, bytesOf(-DBL_MAX, DBL_MAX, 6.0))).mean, 2.0);
+  }
 
   void anyBitsOfAnyTypeMatchThePlainVersion() {
     Random random;

@@ -1,4 +1,5 @@
 #include <QTest>
+#include <algorithm>
 #include <cmath>
 #include <sstream>
 
@@ -7,8 +8,8 @@
 #include "model/compare/pairing.h"
 #include "model/compare/report.h"
 #include "model/families/rules.h"
-#include "model/formats/open_checkpoint.h"
 #include "model/tensor/text.h"
+#include "tests/support/files.h"
 #include "tests/support/tensors.h"
 
 namespace loupe::test {
@@ -264,7 +265,7 @@ private slots:
       QCOMPARE(keys[1].label(), "rope_theta ↔ llama.rope.freq_base");
       QCOMPARE(keys.size(), 3U);
       QCOMPARE(keys[2].key, "general.architecture");
-QVERIFY(pairModels({gguf, openModel(fixturePath("blocks.gguf"))}, {}, {}).sideFiles.keys.empty());
+      QVERIFY(pairModels({gguf, openModel(fixturePath("blocks.gguf"))}, {}, {}).sideFiles.keys.empty());
       QCOMPARE(summaryText(*keys[1].values[side], 20), "100000");
     }
   }

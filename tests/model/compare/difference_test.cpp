@@ -1,9 +1,11 @@
 #include "model/compare/difference.h"
 
 #include <QTest>
+#include <algorithm>
 #include <cmath>
 
 #include "model/decode/stored_tensor.h"
+#include "tests/support/files.h"
 #include "tests/support/tensors.h"
 
 namespace loupe::test {
@@ -56,11 +58,10 @@ private slots:
       std::vector<float> b = random.normal(a.size());
       std::copy_n(a.begin(), 1000, b.begin());
       b[123'456] = odd;
-      for (const DType dtype : {DType::BF16, DType::F32}) {
+      for (const DType dtype : {DType::BF16, DType::F32})
         for (const Strides& strides : {Strides{523, 1}, Strides{1, 601}})
           checkAgainstPlainVersion(*stored(DType::BF16, shape, {523, 1}, a),
                                    *stored(dtype, shape, strides, b));
-      }
     }
   }
 };

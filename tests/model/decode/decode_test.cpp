@@ -1,10 +1,12 @@
 #include <QTest>
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include "model/decode/stored_tensor.h"
 #include "model/io/repository.h"
 #include "model/tensor/text.h"
+#include "tests/support/files.h"
 #include "tests/support/tensors.h"
 
 namespace loupe::test {

@@ -8,6 +8,7 @@
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
 #include "tests/support/exercise.h"
+#include "tests/support/files.h"
 #include "tests/support/tensors.h"
 
 namespace loupe::test {
@@ -21,9 +22,8 @@ class DamageTest : public QObject {
 
   static void addFixtureRows() {
     QTest::addColumn<QString>("path");
-    for (const QFileInfo& file : QDir(LOUPE_TEST_DATA).entryInfoList({"*.gguf", "*.safetensors", "*.pt"})) {
+    for (const QFileInfo& file : QDir(LOUPE_TEST_DATA).entryInfoList({"*.gguf", "*.safetensors", "*.pt"}))
       QTest::newRow(qPrintable(file.fileName())) << file.filePath();
-    }
   }
 
 private slots:

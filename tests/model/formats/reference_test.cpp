@@ -5,6 +5,7 @@
 
 #include "model/formats/open_checkpoint.h"
 #include "model/json/json_writer.h"
+#include "tests/support/files.h"
 #include "tests/support/tensors.h"
 
 namespace loupe::test {

@@ -4,6 +4,7 @@
 #include "model/formats/model_folder.h"
 #include "model/formats/open_checkpoint.h"
 #include "model/tensor/text.h"
+#include "tests/support/files.h"
 #include "tests/support/tensors.h"
 
 namespace loupe::test {

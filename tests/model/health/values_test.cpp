@@ -1,7 +1,7 @@
 #include <QTest>
+#include <algorithm>
 #include <cmath>
 
-#include "model/formats/open_checkpoint.h"
 #include "model/health/value_check.h"
 #include "tests/support/models.h"
 

@@ -2,6 +2,7 @@
 
 #include "model/io/byte_reader.h"
 #include "model/io/repository.h"
+#include "tests/support/files.h"
 #include "tests/support/tensors.h"
 
 namespace loupe::test {

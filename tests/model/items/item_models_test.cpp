@@ -7,6 +7,7 @@
 #include "model/items/table_model.h"
 #include "model/items/tree_model.h"
 #include "model/items/values_model.h"
+#include "tests/support/files.h"
 #include "tests/support/tensors.h"
 
 namespace loupe::test {

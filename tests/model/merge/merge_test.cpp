@@ -1,5 +1,6 @@
 // Against what peft makes in tests/data/make_merges.py, and against formulas for the other naming schemes.
 #include <QTest>
+#include <algorithm>
 #include <cmath>
 
 #include "model/compare/measuring.h"
@@ -7,9 +8,9 @@
 #include "model/decode/stored_tensor.h"
 #include "model/formats/open_checkpoint.h"
 #include "model/merge/merge_check.h"
-#include "model/merge/update_size.h"
-#include "model/packing/packed_weights.h"
+#include "model/merge/update_fit.h"
 #include "model/tensor/text.h"
+#include "tests/support/files.h"
 #include "tests/support/tensors.h"
 
 namespace loupe::test {

@@ -1,14 +1,15 @@
 // Against what each scheme's makers decode from the files of tests/data/make_packed.py.
 #include <QTest>
+#include <algorithm>
 #include <cmath>
 #include <filesystem>
 
 #include "model/decode/stored_tensor.h"
 #include "model/formats/open_checkpoint.h"
 #include "model/health/examination.h"
-#include "model/packing/packed_weights.h"
 #include "model/tensor/text.h"
 #include "tests/support/exercise.h"
+#include "tests/support/files.h"
 #include "tests/support/tensors.h"
 
 namespace loupe::test {

@@ -1,9 +1,10 @@
 #include <QTest>
+#include <algorithm>
 
 #include "model/formats/open_checkpoint.h"
-#include "model/io/page_cache.h"
+#include "model/io/mapping.h"
 #include "model/profile/explanation.h"
-#include "tests/support/tensors.h"
+#include "tests/support/files.h"
 
 namespace loupe::test {
 

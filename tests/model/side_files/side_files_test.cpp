@@ -75,11 +75,10 @@ private slots:
       folder.write(damage + "/model-1-of-2.safetensors", safetensorsFile({{"a"}}));
       folder.write(damage + "/model-2-of-2.safetensors", safetensorsFile({{"b"}}));
       const std::string path = damage + "/" + name.toStdString();
-      if (damage == "dangling") {
+      if (damage == "dangling")
         std::filesystem::create_symlink("absent", folder.path(path));
-      } else {
+      else
         folder.write(path, damage == "cut" ? "{\"weight_map\": {\"a\": \"mod" : "");
-      }
       const auto open = [&] { return openModel(folder.path(damage)); };
       const std::vector<Finding> findings = examine(open()).findings;
       QCOMPARE(codesOf(findings), "bad_side_file");

@@ -1,6 +1,7 @@
 #include "model/tensor/text.h"
 
 #include <QTest>
+#include <algorithm>
 
 #include "model/tensor/finding.h"
 #include "model/tensor/region.h"

@@ -1,6 +1,5 @@
 #include <QTest>
 #include <latch>
-#include <set>
 #include <thread>
 
 #include "model/work/reduction.h"
