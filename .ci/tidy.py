@@ -7,6 +7,8 @@ import functools
 import hashlib
 import json
 import os
+import re
+import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -25,33 +27,35 @@ def digest_of(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
-def inputs_by_source(build: Path) -> dict[Path, list[Path]]:
-    """Ninja lists each object file's source first, and then all that it includes."""
-    inputs = {}
-    for record in output_of("ninja", "-C", build, "-t", "deps").split("\n\n"):
-        paths = [(build / line.strip()).resolve() for line in record.splitlines() if line.startswith(" ")]
-        if paths:
-            inputs[paths[0]] = paths
-    return inputs
+def flags_by_source(build: Path) -> dict[Path, list[str]]:
+    """The build compiles a target's files as one unit. Here each stands alone, so a missing include shows."""
+    flags = {}
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        unit = Path(entry["file"])
+        words = shlex.split(re.sub(r" -Winvalid-pch -include \S+| -o \S+ -c .*", "", entry["command"]))
+        members = re.findall(r'#include "(.*)"', unit.read_text()) if unit.parent.name == "Unity" else [unit]
+        flags.update({Path(member): words[1:] for member in members})
+    return flags
+
+
+def inputs_of(source: Path, flags: list[str]) -> list[Path]:
+    rule = output_of("c++", "-M", *flags, source).replace("\\\n", "")
+    return [Path(name) for name in shlex.split(rule)[1:]]
 
 
 def main(build: Path, cache: Path) -> int:
     cache.mkdir(parents=True, exist_ok=True)
-    commands = {
-        Path(entry["file"]): entry["command"]
-        for entry in json.loads((build / "compile_commands.json").read_text())
-    }
-    inputs = inputs_by_source(build)
+    flags = flags_by_source(build)
     version = output_of(TIDY, "--version").splitlines()[0]
 
     def passes(source: Path) -> bool:
         settings = [folder / ".clang-tidy" for folder in source.parents if folder.is_relative_to(ROOT)]
-        digests = [digest_of(path) for path in inputs[source] + settings if path.exists()]
-        key = " ".join([version, commands[source].replace(str(ROOT), ""), *digests])
+        digests = [digest_of(path) for path in inputs_of(source, flags[source]) + settings if path.exists()]
+        key = " ".join([version, *flags[source], *digests]).replace(str(ROOT), "")
         stamp = cache / hashlib.sha256(key.encode()).hexdigest()
         if stamp.exists():
             return True
-        command = [TIDY, "--quiet", "--extra-arg=-w", "-p", str(build), str(source)]
+        command = [TIDY, "--quiet", "--extra-arg=-w", str(source), "--", *flags[source]]
         result = subprocess.run(command, capture_output=True, text=True, check=False)
         if result.returncode != 0:
             print(result.stdout or result.stderr, flush=True)
