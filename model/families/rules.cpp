@@ -95,7 +95,9 @@ std::optional<Rule::Match> firstRenaming(const Rules& rules, std::string_view na
 
 Rules parseRules(std::string_view text) {
   Rules rules;
-  for (int number = 1; const std::string_view line : split(withoutByteOrderMark(text), '\n')) {
+  std::string lines(withoutByteOrderMark(text));
+  RE2::GlobalReplace(&lines, RE2("\r\n?", RE2::Latin1), "\n");
+  for (int number = 1; const std::string_view line : split(lines, '\n')) {
     try {
       if (!trimmed(line).empty() && !trimmed(line).starts_with('#')) rules.emplace_back(line);
       limits::kRules.enforce(rules.size());

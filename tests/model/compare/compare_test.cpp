@@ -275,7 +275,7 @@ private slots:
     const std::string a = ggufFile({}, {{"fc.1"}, {odd}, {"step"}});
     const std::string b = ggufFile({}, {{"net.1.w", 0, {1}, bytesOf(3.0F)}, {"x\\y z"}});
     const std::string rules =
-        "\xEF\xBB\xBF# mine\r\nfc\\.(\\d) -> net.\\1.w Scale(2) add(1)\r\nstep unpaired a counter\r\n" +
+        "\xEF\xBB\xBF# mine\rfc\\.(\\d) -> net.\\1.w Scale(2) add(1)\r\nstep unpaired a counter\r\n" +
         ruleForNames(odd, "x\\y z");
     QCOMPARE(statuses(compare(a, b, {.rules = rules})), "identical identical explained");
     QCOMPARE(statuses(compare(b, a, {.rules = rules})), "identical explained identical");
