@@ -28,15 +28,18 @@ bool haveOneTokenizerFile(const ModelPair& models) {
 }
 
 /// `settingsOf` gives a model's Settings.
-void addDifferences(const ModelPair& models, std::string_view file, const auto& settingsOf,
+void addDifferences(const ModelPair& models, const std::string& file, const auto& settingsOf,
                     SideFileDifferences& found) {
   const auto listOf = [&](size_t side) {
-    const auto entries = std::make_shared<std::vector<MetadataEntry>>();
+    auto entries = std::make_shared<std::vector<MetadataEntry>>();
     for (auto& [key, value] : settingsOf(*models[side]))
       entries->push_back({.key = key, .value = std::move(value)});
     return entries;
   };
-  for (MetadataDifference& difference : findMetadataDifferences({listOf(kA), listOf(kB)}))
+  auto differences = findMetadataDifferences({listOf(kA), listOf(kB)});
+  // What an unreadable file holds is unknown, not absent.
+  if (models[kA]->sideFiles().hasFailed(file) || models[kB]->sideFiles().hasFailed(file)) return;
+  for (MetadataDifference& difference : differences)
     found.keys.emplace_back(std::move(difference)).file = file;
 }
 

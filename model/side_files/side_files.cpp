@@ -1,5 +1,7 @@
 #include "model/side_files/side_files.h"
 
+#include <algorithm>
+
 #include "model/json/json_document.h"
 #include "model/tensor/error.h"
 #include "model/tensor/limits.h"
@@ -63,6 +65,11 @@ const JsonTree& SideFiles::settings(const std::string& name) const {
     settings_[name] = wasRead ? std::move(tree) : JsonTree();
   }
   return settings_[name];
+}
+
+bool SideFiles::hasFailed(const std::string& name) const {
+  const std::scoped_lock lock(mutex_);
+  return faults_.contains(name);
 }
 
 std::vector<Finding> SideFiles::faults() const {

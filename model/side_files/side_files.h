@@ -28,6 +28,7 @@ public:
   const JsonTree& settings(const std::string& name) const;
   /// One for each file that has been asked for and could not be read.
   std::vector<Finding> faults() const;
+  bool hasFailed(const std::string& name) const;
 
 private:
   const Repository& repository_;

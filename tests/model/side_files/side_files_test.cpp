@@ -89,6 +89,19 @@ private slots:
     }
   }
 
+  void theKeysOfAnUnreadableFileAreNotCalledAbsent() {
+    const Folder folder;
+    folder.write("a/config.json", R"({"hidden_size": 1})");
+    folder.write("b/config.json", R"({"hidden_size": 1)");
+    const auto open = [&](const char* name) {
+      return openModel(folder.write(name, safetensorsFile({{"w"}})));
+    };
+    const auto found =
+        pairModels({open("a/model.safetensors"), open("b/model.safetensors")}, {}, {}).sideFiles;
+    QCOMPARE(codesOf(found.findings()), "bad_side_file");
+    QVERIFY(found.keys.empty());
+  }
+
   void aMapFileTakesComments() {
     const Rules rules = parseRules("a -> b transpose  # turned\nc -> #d #why\ne unpaired see #12 # a remark");
     QCOMPARE(firstRenaming(rules, "a").value_or(Rule::Match()).transforms.size(), 1U);
