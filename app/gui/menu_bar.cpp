@@ -20,8 +20,9 @@
 #include "views/export/offers.h"
 #include "views/pages/history.h"
 #include "views/pages/work_page.h"
-#include "views/widgets/layouts.h"
+#include "views/tree/navigator.h"
 #include "views/widgets/focus_order.h"
+#include "views/widgets/layouts.h"
 
 namespace loupe {
 

@@ -8,6 +8,8 @@
 #include "app/gui/workspace.h"
 #include "model/items/qt_text.h"
 #include "model/tensor/error.h"
+#include "views/compare/compare_page.h"
+#include "views/pages/work_page.h"
 
 namespace loupe {
 namespace {

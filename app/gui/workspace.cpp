@@ -7,6 +7,7 @@
 #include "model/tensor/text.h"
 #include "views/compare/compare_page.h"
 #include "views/explore/explore_page.h"
+#include "views/tree/navigator.h"
 
 namespace loupe {
 

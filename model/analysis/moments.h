@@ -13,8 +13,8 @@ struct Moments {
   int64_t nan = 0;
   int64_t infinite = 0;
   int64_t zeros = 0;
-  Wide min = INFINITY;
-  Wide max = -INFINITY;
+  Wide min = HUGE_VAL;
+  Wide max = -HUGE_VAL;
   Wide sum = 0;
   /// The sum of squared distances from the mean: unlike a sum of squares, it survives a mean far from zero.
   Wide spread = 0;

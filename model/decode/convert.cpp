@@ -15,13 +15,12 @@ namespace {
 
 template <class Out, class Value>
 Out as(Value value) {
-  if constexpr (std::same_as<Out, Scalar> && std::integral<Value>) {
+  if constexpr (std::same_as<Out, Scalar> && std::integral<Value>)
     return std::conditional_t<std::is_signed_v<Value>, int64_t, uint64_t>{value};
-  } else if constexpr (!std::same_as<Out, Scalar> && std::same_as<Value, Complex>) {
+  else if constexpr (!std::same_as<Out, Scalar> && std::same_as<Value, Complex>)
     return static_cast<Out>(std::hypot(value.real, value.imaginary));
-  } else {
+  else
     return static_cast<Out>(value);
-  }
 }
 
 template <class Stored, class Out, class ValueOf = std::identity>
@@ -63,9 +62,8 @@ Decoder floatDecoder(DType dtype) {
     case DType::F4: return lookUpNibbles;
     default: break;
   }
-  for (const auto family : {halfDecoder, linearBlockDecoder, kBlockDecoder, codebookBlockDecoder}) {
+  for (const auto family : {halfDecoder, linearBlockDecoder, kBlockDecoder, codebookBlockDecoder})
     if (const Decoder decoder = family(dtype)) return decoder;
-  }
   throw Error("no decoding is defined for {}", traitsOf(dtype).name);
 }
 

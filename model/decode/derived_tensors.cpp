@@ -31,7 +31,8 @@ private:
 };
 
 template <class Compute>
-TensorPtr derive(const Tensor::Layout& layout, const std::vector<TensorPtr>& sources, Compute compute) {
+TensorPtr derive(const Tensor::Layout& layout, const std::vector<TensorPtr>& sources,
+                 const Compute& compute) {
   return computedTensor(layout, sources, [=](const std::stop_token& stop) {
     return std::make_unique<DerivedReader<Compute>>(sources, compute, stop);
   });

@@ -33,7 +33,7 @@ TensorPtr computedTensor(Tensor::Layout layout, std::vector<TensorPtr> sources, 
 const Region& Tensor::Reader::checked(const Region& region, size_t room) const {
   expect(liesWithin(region, *shape_), "a region within the tensor");
   expect(std::cmp_equal(room, valueCount(region)), "room for just the region's values");
-  return region;
+  return region;  // NOLINT(bugprone-return-const-ref-from-parameter): it is only passed straight on
 }
 
 std::unique_ptr<Tensor::Reader> Tensor::reader(const std::stop_token& stop) const {

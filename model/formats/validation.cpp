@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <unordered_set>
 
+#include "model/io/byte_source.h"
 #include "model/tensor/limits.h"
 #include "model/tensor/text.h"
 

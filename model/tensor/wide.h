@@ -69,7 +69,8 @@ private:
   Wide(double high, double low, int exponent)
       : high_(high + low), low_(low - (high_ - high)), exponent_(exponent) {
     const double size = std::abs(high_);
-    if (!(size < 0x1p300 && (size > 0x1p-300 || (size == 0 && exponent == 0)))) normalise(high);
+    const bool isInRange = size < 0x1p300 && (size > 0x1p-300 || (size == 0 && exponent == 0));
+    if (!isInRange) normalise(high);
   }
   void normalise(double high);
   static void align(Wide& a, Wide& b);

@@ -2,8 +2,8 @@
 
 #include <QBoxLayout>
 #include <QLabel>
-#include <QToolButton>
 #include <QSplitter>
+#include <QToolButton>
 
 class QLineEdit;
 
