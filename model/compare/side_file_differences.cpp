@@ -27,9 +27,9 @@ bool haveOneTokenizerFile(const ModelPair& models) {
   return same;
 }
 
-/// `settingsOf` gives a model's Settings.
-void addDifferences(const ModelPair& models, const std::string& file, const auto& settingsOf,
-                    SideFileDifferences& found) {
+/// `settingsOf` gives a model's Settings, from `file`. The `label` stands before their keys.
+void addDifferences(const ModelPair& models, const std::string& file, std::string_view label,
+                    const auto& settingsOf, SideFileDifferences& found) {
   const auto listOf = [&](size_t side) {
     auto entries = std::make_shared<std::vector<MetadataEntry>>();
     for (auto& [key, value] : settingsOf(*models[side]))
@@ -40,22 +40,26 @@ void addDifferences(const ModelPair& models, const std::string& file, const auto
   // What an unreadable file holds is unknown, not absent.
   if (models[kA]->sideFiles().hasFailed(file) || models[kB]->sideFiles().hasFailed(file)) return;
   for (MetadataDifference& difference : differences)
-    found.keys.emplace_back(std::move(difference)).file = file;
+    found.keys.emplace_back(std::move(difference)).file = label;
 }
 
 void compareFiles(const ModelPair& models, bool withTokens, SideFileDifferences& found) {
   for (const char* name : kSettingsFiles)
     addDifferences(
-        models, name, [&](const Model& model) { return flattened(model.sideFiles().settings(name)); }, found);
-  const auto textsOf = [&](const Model& model) {
+        models, name, name, [&](const Model& model) { return flattened(model.sideFiles().settings(name)); },
+        found);
+  const auto templateOf = [](const Model& model) {
     Settings texts;
     model.sideFiles().read(kTemplateFile,
                            [&](std::string_view text) { texts[kTemplateFile] = std::string(text); });
-    if (const auto tokenizer = withTokens ? model.tokenizer() : std::nullopt)
-      texts["tokens"] = std::make_shared<const TokenTexts>(*tokenizer);
     return texts;
   };
-  addDifferences(models, {}, textsOf, found);
+  addDifferences(models, kTemplateFile, {}, templateOf, found);
+  const auto tokensOf = [](const Model& model) {
+    const auto& tokenizer = model.tokenizer();
+    return tokenizer ? Settings{{"tokens", std::make_shared<const TokenTexts>(*tokenizer)}} : Settings();
+  };
+  if (withTokens) addDifferences(models, "tokenizer.json", {}, tokensOf, found);
 }
 
 /// What config.json states, and what a conversion made of it.
