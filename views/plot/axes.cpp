@@ -40,7 +40,9 @@ double yOf(const Tick& tick, const QRectF& area) {
 
 double shareOf(double value, Interval range) {
   if (range.low == range.high) return 0.5;
-  return static_cast<double>((Wide(value) - range.low) / widthOf(range));
+  // This runs for each pixel, so it avoids Wide. Halves cannot overflow.
+  const double scale = std::isfinite((value - range.low) - (range.high - range.low)) ? 1 : 0.5;
+  return (value * scale - range.low * scale) / (range.high * scale - range.low * scale);
 }
 
 double valueAt(double share, Interval range) {
