@@ -114,6 +114,8 @@ void JobQueue::customEvent(QEvent* /*event*/) {
   --runningByLabel_[job->label];
   startWaitingJobs(false);
   job->report(*this);
+  // What a quick job brought is painted before long ones take the cores.
+  if (job->label.isEmpty() && holding_.isActive()) holding_.start(2);
   emit activityChanged();
 }
 
