@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 #include <atomic>
+#include <cerrno>
 #include <csignal>
 #include <mutex>
 #include <random>
@@ -22,10 +23,12 @@ namespace {
 std::atomic<RemovedOnSignal::Entry*> newestEntry = nullptr;
 
 void removeAndEnd(int signal) {
+  const int interrupted = errno;
   for (const RemovedOnSignal::Entry* entry = newestEntry; entry; entry = entry->next)
     if (entry->isWanted && ::unlink(entry->path.c_str()) != 0) ::rmdir(entry->path.c_str());
   std::signal(signal, SIG_DFL);
   std::raise(signal);
+  errno = interrupted;
 }
 
 }  // namespace
