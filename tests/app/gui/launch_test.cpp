@@ -1,10 +1,14 @@
 #include "app/gui/launch.h"
 
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
 #include <QDir>
-#include <QProcess>
 #include <QSignalSpy>
 #include <QTest>
 #include <QTreeView>
+#include <algorithm>
+#include <csignal>
 
 #include "app/gui/hand_over.h"
 #include "app/gui/request.h"
@@ -16,13 +20,42 @@ namespace {
 
 constexpr int kTimeoutMilliseconds = 60'000;
 
+// These avoid QProcess, after which ThreadSanitizer takes the parent for a forked child.
+
 /// The words that a real shell makes of a command, without the first.
 QStringList wordsOf(const QString& command) {
-  QProcess shell;
-  shell.start("sh", {"-c", "set -- " + command + "; shift; printf '%s\\0' \"$@\""});
-  shell.waitForFinished();
-  return QString::fromUtf8(shell.readAll()).split(QChar::Null, Qt::SkipEmptyParts);
+  FILE* shell = ::popen(qUtf8Printable("set -- " + command + "; shift; printf '%s\\0' \"$@\""), "r");
+  QFile output;
+  const QByteArray words = output.open(shell, QIODevice::ReadOnly) ? output.readAll() : QByteArray();
+  output.close();
+  ::pclose(shell);
+  return QString::fromUtf8(words).split(QChar::Null, Qt::SkipEmptyParts);
 }
+
+/// The window's program, started in a folder. It is killed when this goes.
+class Launched {
+public:
+  Launched(const Folder& folder, std::vector<std::string> words) {
+    words.insert(words.begin(), {"env", "-C", folder.path(), LOUPE_WINDOW_PROGRAM});
+    std::vector<char*> arguments(words.size() + 1);
+    std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
+    if (::posix_spawnp(&id_, "env", nullptr, nullptr, arguments.data(), environ) != 0)
+      qFatal("cannot launch");
+  }
+  ~Launched() {
+    if (!hasSucceeded() && status_ == kRunning && ::kill(id_, SIGKILL) == 0) ::waitpid(id_, nullptr, 0);
+  }
+
+  bool hasSucceeded() {
+    if (status_ == kRunning) ::waitpid(id_, &status_, WNOHANG);
+    return status_ == 0;
+  }
+
+private:
+  static constexpr int kRunning = -1;
+  pid_t id_ = 0;
+  int status_ = kRunning;
+};
 
 }  // namespace
 
@@ -118,37 +151,27 @@ private slots:
     for (const QFileInfo& socket : QDir(folder_.path().c_str()).entryInfoList(QDir::System))
       QCOMPARE(socket.permissions() & (QFile::WriteGroup | QFile::WriteOther), QFile::Permissions());
 
-    const auto start = [&](QProcess& process, const QStringList& arguments) {
-      process.setWorkingDirectory(folder_.path().c_str());
-      process.start(LOUPE_WINDOW_PROGRAM, arguments);
-    };
-    QProcess second;
-    start(second, {QFileInfo(model_.c_str()).fileName(), "--view", "Slice"});
-    QTRY_COMPARE_WITH_TIMEOUT(second.state(), QProcess::NotRunning, kTimeoutMilliseconds);
-    QCOMPARE(second.exitCode(), 0);
+    Launched second(folder_, {QFileInfo(model_.c_str()).fileName().toStdString(), "--view", "Slice"});
+    QTRY_VERIFY_WITH_TIMEOUT(second.hasSucceeded(), kTimeoutMilliseconds);
     QCOMPARE(received.takeFirst().front().toStringList(), QStringList({model_.c_str(), "--view=slice"}));
 
     // A window of its own shows in the recent files, once it has opened one.
-    QProcess own;
-    start(own, {"--new-window", fixturePath("views.pt").c_str()});
+    const Launched own(folder_, {"--new-window", fixturePath("views.pt")});
     QTRY_COMPARE_WITH_TIMEOUT(Preferences(Preferences::Use::Full).recentPaths().size(), 1,
                               kTimeoutMilliseconds);
-    own.kill();
-    own.waitForFinished();
+
     QVERIFY(received.isEmpty());
   }
 
   void aKilledWindowLeavesNothingInTheWay() {
-    QProcess window;
-    window.start(LOUPE_WINDOW_PROGRAM);
+    std::optional<Launched> window(std::in_place, folder_, std::vector<std::string>());
     QTRY_VERIFY_WITH_TIMEOUT(!QDir(folder_.path().c_str()).entryList(QDir::System).isEmpty(),
                              kTimeoutMilliseconds);
     const QString model = model_.c_str();
     QVERIFY(HandOver().send({model}));
     QTRY_VERIFY_WITH_TIMEOUT(Preferences(Preferences::Use::Full).recentPaths().contains(model),
                              kTimeoutMilliseconds);
-    window.kill();
-    window.waitForFinished();
+    window.reset();
     QVERIFY(HandOver().listenIfFirst());
   }
 
