@@ -3,6 +3,7 @@
 #include <unistd.h>
 #include <QScopeGuard>
 #include <QTest>
+#include <atomic>
 #include <csignal>
 #include <fstream>
 
@@ -87,7 +88,11 @@ private slots:
     for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
       if (::fork() == 0) {
         std::signal(signal, SIG_DFL);
-        writeOutputFile(path, [&](std::ostream& /*out*/) { std::raise(signal); });
+        writeOutputFile(path, [&](std::ostream& /*out*/) {
+          std::raise(signal);
+          // ThreadSanitizer holds back a forked child's signal until its next atomic operation.
+          std::atomic_flag().test_and_set();
+        });
         ::_exit(0);
       }
       int status = 0;
