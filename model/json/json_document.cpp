@@ -47,6 +47,7 @@ simdjson::dom::element parseJson(simdjson::dom::parser& parser, std::string_view
                                                     }) /
                               2);
   text = withoutByteOrderMark(text);
+  if (text.empty()) throw Error("{} is empty", subject);
   simdjson::dom::element root;
   if (const auto error = parser.parse(text.data(), text.size()).get(root)) {
     if (error == simdjson::MEMALLOC) throw std::bad_alloc();
