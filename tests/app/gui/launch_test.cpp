@@ -25,6 +25,7 @@ constexpr int kTimeoutMilliseconds = 60'000;
 /// The words that a real shell makes of a command, without the first.
 QStringList wordsOf(const QString& command) {
   FILE* shell = ::popen(qUtf8Printable("set -- " + command + "; shift; printf '%s\\0' \"$@\""), "r");
+  if (!shell) return {};
   QFile output;
   const QByteArray words = output.open(shell, QIODevice::ReadOnly) ? output.readAll() : QByteArray();
   output.close();
