@@ -16,7 +16,7 @@ namespace {
 /// "--atol,--ato,--at,--a". A shortened name means the first flag that starts with it.
 std::string namesOf(std::string name, std::set<std::string>& taken) {
   std::vector<std::string> names;
-  if (name == "help") names.emplace_back("-h");
+
   for (; !name.empty() && taken.insert(name).second; name.pop_back()) names.push_back("--" + name);
   return joined(names, ",");
 }
@@ -53,8 +53,12 @@ Arguments::Arguments(std::span<const std::string> words, std::span<const Flag> f
   }
   operands_ = parser.remaining();
   const auto endOfFlags = std::ranges::find(operands_, "--");
-  for (const std::string& word : std::span(operands_.begin(), endOfFlags))
-    if (word.size() > 1 && word.starts_with('-')) throw UsageError("there is no flag {}", printable(word));
+  const std::span before(operands_.begin(), endOfFlags);
+  // Later versions of CLI11 would take "-h" and the shortened "--h" for one name.
+  if (std::ranges::count(before, "-h") > 0) values_["help"] = "";
+  for (const std::string& word : before)
+    if (word.size() > 1 && word[0] == '-' && word != "-h")
+      throw UsageError("there is no flag {}", printable(word));
   if (endOfFlags != operands_.end()) operands_.erase(endOfFlags);
 }
 
