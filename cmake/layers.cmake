@@ -63,3 +63,30 @@ function(loupe_layer folder)
   list(FILTER sources INCLUDE REGEX "(_kernel|/kernels/[a-z_]+)\\.cpp$")
   set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
+
+# Writes a folder's text files of one extension into a target, as a function that gives their names and texts.
+function(loupe_embed_folder target folder extension function)
+  file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.${extension})
+  set(rows "")
+  foreach(name IN LISTS names)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${name})
+    file(READ ${folder}/${name} text)
+    string(REGEX REPLACE "\\.${extension}$" "" name ${name})
+    string(APPEND rows "    {\"${name}\", R\"file(${text})file\"},\n")
+  endforeach()
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
+  file(CONFIGURE OUTPUT ${source} @ONLY CONTENT [[
+#include <span>
+#include <string_view>
+
+namespace loupe {
+std::span<const std::pair<std::string_view, std::string_view>> @function@() {
+  static constexpr std::pair<std::string_view, std::string_view> kFiles[]{
+@rows@  };
+  return kFiles;
+}
+}  // namespace loupe
+]])
+  target_sources(${target} PRIVATE ${source})
+  set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()

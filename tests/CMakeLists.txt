@@ -8,7 +8,7 @@ if(NOT LOUPE_TESTS)
   return()
 endif()
 
-add_library(loupe_test_support STATIC support/files.cpp support/models.cpp support/tensors.cpp)
+add_library(loupe_test_support STATIC support/conversions.cpp support/files.cpp support/models.cpp support/tensors.cpp)
 target_link_libraries(loupe_test_support PUBLIC loupe_exercise Qt6::Test PRIVATE hwy::hwy)
 loupe_compile_as_one(loupe_test_support precompiled_qt OFF)
 if(LOUPE_WINDOW)
@@ -33,7 +33,7 @@ function(loupe_tests folder precompiled)
     add_test(NAME ${name} COMMAND ${name})
     # Qt's own locks are invisible to ThreadSanitizer, since Qt is not built with it.
     set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT
-      "XDG_CONFIG_HOME=${CMAKE_CURRENT_BINARY_DIR}/config;QT_QPA_PLATFORM=offscreen;QTEST_FUNCTION_TIMEOUT=900000;TSAN_OPTIONS=ignore_noninstrumented_modules=1")
+      "XDG_CONFIG_HOME=${CMAKE_CURRENT_BINARY_DIR}/config;XDG_DATA_HOME=${CMAKE_CURRENT_BINARY_DIR}/data_home;QT_QPA_PLATFORM=offscreen;QTEST_FUNCTION_TIMEOUT=900000;TSAN_OPTIONS=ignore_noninstrumented_modules=1")
   endforeach()
 endfunction()
 

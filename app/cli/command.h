@@ -80,5 +80,6 @@ Command statsCommand();
 Command checkCommand();
 Command compareCommand();
 Command profileCommand();
+Command familiesCommand();
 
 }  // namespace loupe::cli

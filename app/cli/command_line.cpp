@@ -13,8 +13,8 @@ namespace {
 constexpr int kCouldNotRun = 2;
 
 std::vector<Command> allCommands() {
-  std::vector<Command> commands{infoCommand(),  dumpCommand(),    statsCommand(),
-                                checkCommand(), compareCommand(), profileCommand()};
+  std::vector<Command> commands{infoCommand(),    dumpCommand(),    statsCommand(),   checkCommand(),
+                                compareCommand(), profileCommand(), familiesCommand()};
   for (Command& command : commands) {
     command.flags.insert(command.flags.end(), {{"json", "", "print one JSON object instead of text"},
                                                {"threads", "N", "use N threads (default: every core)"},
@@ -48,7 +48,8 @@ int runCommand(const Command& command, const std::vector<std::string>& words, co
     printHelp(command, console.out);
     return 0;
   }
-  const auto operands = split(command.operands, ' ');
+  auto operands = split(command.operands, ' ');
+  std::erase(operands, "");
   const size_t required =
       std::ranges::count_if(operands, [](auto operand) { return !operand.starts_with('['); });
   const size_t given = arguments.operands().size();
@@ -61,6 +62,7 @@ int runCommand(const Command& command, const std::vector<std::string>& words, co
   } catch (const UsageError&) {
     throw;
   } catch (const std::exception& error) {
+    if (invocation.subject().empty()) throw;
     throw Error("{}: {}", printable(invocation.subject()), messageOf(error));
   }
 }

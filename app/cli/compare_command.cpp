@@ -5,10 +5,13 @@
 #include "app/cli/command.h"
 #include "app/cli/findings_report.h"
 #include "app/cli/text_table.h"
+#include "model/compare/learned_rules.h"
 #include "model/compare/measuring.h"
 #include "model/compare/pairing.h"
 #include "model/compare/report.h"
-#include "model/families/rules.h"
+#include "model/compare/verdict.h"
+#include "model/export/output_file.h"
+#include "model/families/map_file.h"
 #include "model/json/json_writer.h"
 #include "model/merge/merge_check.h"
 #include "model/tensor/text.h"
@@ -46,15 +49,19 @@ void printMerge(std::ostream& out, const MergeReport& report) {
 
 CompareOptions optionsFrom(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
-  CompareOptions options{
-      arguments.amount("atol"),        arguments.amount("max-rel-rmse"),
-      arguments.has("strict"),         arguments.has("headers-only"),
-      !arguments.has("no-transforms"), arguments.has("unpack") || arguments.has("adapter")};
+  CompareOptions options{arguments.amount("atol"),
+                         arguments.amount("max-rel-rmse"),
+                         arguments.has("strict"),
+                         arguments.has("headers-only"),
+                         !arguments.has("no-transforms"),
+                         arguments.has("unpack") || arguments.has("adapter") || arguments.has("verdict")};
+  options.infers = !arguments.has("no-infer");
   if (const auto path = arguments.text("map")) {
     invocation.setSubject(*path);
-    options.rules = readRulesFile(*path);
-    parseRules(options.rules);
+    options.rules = readMapFile(*path);
+    readMap(options.rules);
   }
+  if (const auto path = arguments.text("projector")) options.projector = invocation.open(*path);
   return options;
 }
 
@@ -72,11 +79,11 @@ std::vector<std::string> rowOf(const Pair& pair) {
                            cell(pair.difference->maxAbs(), 3), cell(pair.difference->cosine(), 6)});
   }
   row.resize(9);
-  std::vector<std::string> notes = pair.transformTexts();
+  std::vector<std::string> notes;
   if (pair.status == PairStatus::OtherShape)
     notes.push_back(
         fmt::format("{} against {}", bracketed(pair.sides[kA].shape()), bracketed(pair.sides[kB].shape())));
-  if (!pair.remarks().empty()) notes.push_back(pair.remarks());
+  if (!pair.notes().empty()) notes.push_back(pair.notes());
   row.push_back(joined(notes, "; "));
   return row;
 }
@@ -93,7 +100,7 @@ void writeComparison(const Comparison& comparison, const std::optional<MergeRepo
                      std::ostream& out) {
   JsonWriter json(out);
   json.document([&] {
-    json.field("headline", merge ? merge->headline() : comparison.headline());
+    json.field("headline", merge ? merge->headline() : verdictOf(comparison).headline());
     if (merge) writeMerge(json, *merge);
     writeComparisonFields(comparison, json);
     writeFindings(json, notesOf(comparison));
@@ -121,7 +128,20 @@ void printComparison(const Comparison& comparison, const std::optional<MergeRepo
       printFindings(out << '\n' << printable(checkpoint->path) << " is damaged:", checkpoint->findings);
   printFindings(out, notesOf(comparison));
   if (merge) printMerge(out << '\n', *merge);
-  out << '\n' << (merge ? merge->headline() : comparison.headline()) << '\n';
+  const std::string headline = merge ? merge->headline() : verdictOf(comparison).headline();
+  out << '\n';
+  if (const std::string counts = comparison.counts(); !merge && headline.find(counts) == std::string::npos)
+    out << counts << '\n';
+  out << headline << '\n';
+}
+
+void saveMap(const Comparison& comparison, const std::string& path, Invocation& invocation) {
+  const std::string rules = learnedRules(comparison);
+  invocation.setSubject(path);
+  writeOutputFile(path, [&](std::ostream& out) {  // The user's own rules did their part too.
+    if (!comparison.options.rules.empty()) out << comparison.options.rules << '\n';
+    out << (rules.empty() ? "# Nothing was inferred from the values.\n" : rules);
+  });
 }
 
 int runCompare(Invocation& invocation) {
@@ -131,23 +151,30 @@ int runCompare(Invocation& invocation) {
   if (adapterPath && (options.headersOnly || arguments.has("match") || !options.appliesTransforms))
     throw UsageError(
         "--adapter needs every value, so it does not go with --headers-only, --match or --no-transforms");
+  if (options.headersOnly && (arguments.has("verdict") || arguments.has("save-map")))
+    throw UsageError("--verdict and --save-map need the values, so they do not go with --headers-only");
+  if (!options.infers && arguments.has("save-map"))
+    throw UsageError("--save-map saves what is inferred, so it does not go with --no-infer");
   const ModelPair models{invocation.open(arguments.operands()[kA]),
                          invocation.open(arguments.operands()[kB])};
   const auto adapter = adapterPath ? std::optional(examine(invocation.open(*adapterPath))) : std::nullopt;
   const AdapterFit fit = adapter ? fitAdapter(*adapter, models[kA]) : AdapterFit();
   invocation.setSubject(joined(invocation.arguments().operands(), " or "));
   Comparison comparison = pairModels(models, std::move(options), invocation.work());
+  comparison.isPartial = arguments.has("match");
   invocation.keepMatching(comparison.pairs, [&](const Pair& pair) {
     return std::ranges::any_of(pair.sides, [&](const PairSide& side) {
       return side.tensor && invocation.matches(side.tensor->name);
     });
   });
   measureAll(comparison, invocation.work());
+  if (const auto path = arguments.text("save-map")) saveMap(comparison, *path, invocation);
   if (adapter) printFindings(invocation.err(), adapter->model->sideFiles().faults());
   const auto merge =
       adapter ? std::optional(checkMerge(*adapter, fit, comparison, invocation.work())) : std::nullopt;
   (invocation.wantsJson() ? writeComparison : printComparison)(comparison, merge, invocation.out());
   if (merge) return merge->isCorrect() ? 0 : 1;
+  if (arguments.has("verdict")) return verdictOf(comparison).isSound() ? 0 : 1;
   return std::ranges::any_of(comparison.pairs, isDifference, &Pair::status) ? 1 : 0;
 }
 
@@ -156,7 +183,7 @@ int runCompare(Invocation& invocation) {
 Command compareCommand() {
   return {"compare",
           "A B",
-          "Pair the tensors of two checkpoints and measure their differences",
+          "Say whether B kept the model in A, and measure each pair of tensors",
           {{"atol", "X", "call a pair close if no value differs by more than X"},
            {"max-rel-rmse", "X", "call a pair close if its relative RMSE is at most X"},
            {"map", "FILE", "rules that pair names, before the built-in ones"},
@@ -165,7 +192,11 @@ Command compareCommand() {
            {"headers-only", "", "compare names and shapes, and read no values"},
            {"adapter", "PATH", "say whether B is A with this LoRA merged into it; implies --unpack"},
            kUnpackFlag,
-           kMatchFlag},
+           kMatchFlag,
+           {"verdict", "", "exit 0 for identical, faithful or traced, and otherwise 1; implies --unpack"},
+           {"no-infer", "", "pair by names and rules alone, and not by values"},
+           {"save-map", "FILE", "write the rules that were inferred, as --map reads them"},
+           {"projector", "PATH", "take this projector together with the GGUF model"}},
           runCompare};
 }
 

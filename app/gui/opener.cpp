@@ -53,7 +53,7 @@ void Opener::open(const Request& request) {
       workspace_
           .compare({{{ids.front(), location.against ? location.tensor : std::nullopt},
                      {ids.back(), location.against}}})
-          .setRawCodes(location.rawCodes);
+          .setSides(location);
     emit opened();
   }
   wanted_ = request.location;

@@ -28,7 +28,8 @@ constexpr auto kTextOptions = std::to_array<std::pair<const char*, std::optional
      {"plane", &Location::plane},
      {"at", &Location::index},
      {"base", &Location::base},
-     {"merged", &Location::merged}});
+     {"merged", &Location::merged},
+     {"projector", &Location::projector}});
 
 QString viewNames() {
   return QStringList(kViewTitles.begin(), kViewTitles.end()).join(", ").toLower();
@@ -41,6 +42,8 @@ void refuseContradictions(const Request& request) {
     throw Error("--key does not go with --compare, --tensor, --plane or --at");
   if (location.group && (isAboutValues || location.key))
     throw Error("--group does not go with --compare, --key, --tensor or a tensor's views");
+  if (location.projector && (!request.compares || location.against))
+    throw Error("--projector needs --compare, and does not go with --against");
   if (location.against && (!request.compares || !location.tensor || location.rawCodes))
     throw Error("--against needs --compare and --tensor, and does not go with --raw-codes");
 }
@@ -88,7 +91,8 @@ void Request::addOptions(QCommandLineParser& parser) {
        {"at", "Go to this cell of the tensor, such as 3,70,12.", "INDEX"},
        {"raw-codes", "Show or compare the stored codes of packed weights."},
        {"base", "Fit the LoRA adapter to this model.", "PATH"},
-       {"merged", "Check that this model has the adapter merged into it.", "PATH"}});
+       {"merged", "Check that this model has the adapter merged into it.", "PATH"},
+       {"projector", "With --compare, take this projector together with the GGUF model.", "PATH"}});
 }
 
 Request Request::from(const QCommandLineParser& parser) {
@@ -100,7 +104,8 @@ Request Request::from(const QCommandLineParser& parser) {
   if (request.compares && request.paths.size() != 2) throw Error("--compare takes two paths");
   for (const auto& [name, field] : kTextOptions)
     if (parser.isSet(name)) request.location.*field = parser.value(name).toStdString();
-  for (std::optional<std::string>* path : {&request.location.base, &request.location.merged})
+  for (std::optional<std::string>* path :
+       {&request.location.base, &request.location.merged, &request.location.projector})
     if (*path) *path = pathOf(qt(**path));
   request.location.rawCodes = parser.isSet("raw-codes");
   request.location.view = viewTitled(parser.value("view"));
@@ -128,7 +133,8 @@ QStringList Request::arguments() const {
   for (const QString& path : paths) words << pathArgument(path.toStdString());
   for (const auto& [name, field] : kTextOptions) {
     const std::optional<std::string>& value = location.*field;
-    const bool isPath = field == &Location::base || field == &Location::merged;
+    const bool isPath =
+        field == &Location::base || field == &Location::merged || field == &Location::projector;
     if (value) words << QString("--%1=%2").arg(name, isPath ? pathArgument(*value) : qt(printable(*value)));
   }
   if (location.rawCodes) words << "--raw-codes";

@@ -22,6 +22,18 @@ def interleave_halves(weight: NDArray[np.float32], heads: int) -> NDArray[np.flo
     return weight.reshape(heads, 2, -1, weight.shape[1]).swapaxes(1, 2).reshape(weight.shape)
 
 
+def add_tokenizer(writer: gguf.GGUFWriter) -> None:
+    tokenizer = json.loads((ORIGINAL / "tokenizer.json").read_text())
+    ids = tokenizer["model"]["vocab"]
+    special = {token["id"] for token in tokenizer["added_tokens"]}
+    writer.add_tokenizer_model("gpt2")
+    writer.add_tokenizer_pre("smollm")
+    writer.add_token_list(sorted(ids, key=ids.get))
+    kinds = gguf.TokenType
+    writer.add_token_types([kinds.CONTROL if i in special else kinds.NORMAL for i in range(len(ids))])
+    gguf.SpecialVocab(ORIGINAL, load_merges=True).add_to_gguf(writer)
+
+
 def write_gguf(path: str, weights: Weights, config: dict[str, Any]) -> None:
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
     writer = gguf.GGUFWriter(path, "llama")
@@ -31,6 +43,9 @@ def write_gguf(path: str, weights: Weights, config: dict[str, Any]) -> None:
     writer.add_feed_forward_length(config["intermediate_size"])
     writer.add_head_count(heads["q_proj"])
     writer.add_head_count_kv(heads["k_proj"])
+    writer.add_rope_freq_base(config["rope_theta"])
+    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    add_tokenizer(writer)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     kinds = gguf.GGMLQuantizationType
     for name, stored in weights.items():

@@ -35,7 +35,25 @@ std::string suspectsText(const std::vector<const Pair*>& suspects) {
                      notFinite < std::ssize(suspects) ? groupDigits(notFinite) + " " : "");
 }
 
+std::string pieceText(const Transform& piece) {
+  using enum Transform::Kind;
+  if (piece.kind == Expert) return fmt::format("[{}]", piece.whole(0));
+  if (piece.kind == Half) return piece.whole(0) == 0 ? " (first half)" : " (second half)";
+  if (piece.kind == Part || piece.kind == Every)
+    return fmt::format(" ({} of {})", piece.whole(1) + 1, piece.whole(2));
+  if (piece.kind == Pick)
+    return fmt::format(" ({}:{} of each group)", piece.whole(2), piece.whole(2) + piece.whole(3));
+  if (piece.arguments.size() > 3) return fmt::format(" (from {})", piece.whole(1));
+  return fmt::format("[{}{}:{}]", piece.whole(0) == 0 ? "" : "…, ", piece.whole(1),
+                     piece.whole(1) + piece.whole(2));
+}
+
 }  // namespace
+
+std::string_view nameOf(PairedBy by) {
+  constexpr auto kNames = std::to_array<std::string_view>({"", "name", "rule", "rule", "values"});
+  return kNames[static_cast<size_t>(by)];
+}
 
 std::string_view statusName(PairStatus status) {
   return kStatuses[static_cast<size_t>(status)].name;
@@ -50,19 +68,13 @@ bool isDifference(PairStatus status) {
 }
 
 Shape PairSide::shape() const {
-  Shape after = tensor->shape;
-  for (const Transform& transform : transforms) after = transform.shapeAfter(after).value_or(after);
-  return after;
+  return shapeAfter(transforms, tensor->shape);
 }
 
 std::string PairSide::label() const {
   std::string text = tensor ? printable(tensor->name, 300) : "";
-  for (const Transform& transform : transforms) {
-    if (transform.kind == Transform::Kind::Expert)
-      text += fmt::format("[{}]", static_cast<int64_t>(transform.amount));
-    if (transform.kind == Transform::Kind::Half)
-      text += transform.amount == 0 ? " (first half)" : " (second half)";
-  }
+  for (const Transform& transform : transforms)
+    if (transform.takesPiece()) text += pieceText(transform);
   return text;
 }
 
@@ -89,33 +101,51 @@ std::string Pair::remarks() const {
   return joined(parts, "; ");
 }
 
-std::vector<MetadataDifference> Comparison::differingKeys() const {
+std::string Pair::notes() const {
+  std::vector<std::string> parts{remarks(), pairedBy == PairedBy::Values ? "inferred" : "",
+                                 joined(transformTexts(), " ")};
+  std::erase(parts, "");
+  return joined(parts, "; ");
+}
+
+bool Pair::isCalculated() const {
+  return std::ranges::any_of(sides, [](const PairSide& side) {
+    return std::ranges::any_of(side.transforms, &Transform::calculates);
+  });
+}
+
+std::vector<MetadataDifference> Comparison::differingKeys(bool describing) const {
   std::vector<MetadataDifference> keys = metadata;
   // A GGUF key that was set against config.json is not on one side alone.
   std::erase_if(keys,
                 [&](const MetadataDifference& each) { return sideFiles.convertedKeys.contains(each.key); });
-  keys.insert(keys.end(), sideFiles.keys.begin(), sideFiles.keys.end());
+  // Across formats, every key is on one side alone, and that says nothing.
+  std::erase_if(keys, [&](const MetadataDifference& each) {
+    return (crossesFormats() || onlyDescribes(each)) != describing;
+  });
+  std::ranges::copy_if(sideFiles.keys, std::back_inserter(keys),
+                       [&](const MetadataDifference& each) { return onlyDescribes(each) == describing; });
   std::ranges::stable_partition(
       keys, [](const MetadataDifference& key) { return key.values[kA] && key.values[kB]; });
   return keys;
 }
 
-std::string Comparison::headline() const {
-  std::array<int64_t, kStatuses.size()> counts{};
+std::string Comparison::counts() const {
+  std::array<int64_t, kStatuses.size()> totals{};
   std::vector<const Pair*> suspects;
   int64_t pending = 0;
   bool allAsUsual = true;
   for (const Pair& pair : pairs) {
-    ++(pair.pending ? pending : counts[static_cast<size_t>(pair.status)]);
+    ++(pair.pending ? pending : totals[static_cast<size_t>(pair.status)]);
     if (!pair.suspicion.empty()) suspects.push_back(&pair);
     allAsUsual =
         allAsUsual && (pair.status != PairStatus::Changed || (pair.usualError && pair.remarks().empty()));
   }
   std::vector<std::string> parts;
-  for (size_t status = 0; status < counts.size(); ++status) {
+  for (size_t status = 0; status < totals.size(); ++status) {
     const bool reassures = status == static_cast<size_t>(PairStatus::Changed) && allAsUsual && pending == 0;
-    if (counts[status] > 0)
-      parts.push_back(fmt::format("{} {}{}", groupDigits(counts[status]), kStatuses[status].text,
+    if (totals[status] > 0)
+      parts.push_back(fmt::format("{} {}{}", groupDigits(totals[status]), kStatuses[status].text,
                                   reassures ? " (as usual for their dtypes)" : ""));
   }
   if (pending > 0) parts.push_back(fmt::format("{} not yet measured", groupDigits(pending)));

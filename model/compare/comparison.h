@@ -7,7 +7,7 @@
 
 #include "model/compare/difference.h"
 #include "model/compare/side_file_differences.h"
-#include "model/families/transform.h"
+#include "model/families/family.h"
 #include "model/tensor/checkpoint.h"
 
 namespace loupe {
@@ -32,10 +32,15 @@ std::string_view statusText(PairStatus status);
 /// Whether it makes the two checkpoints count as different.
 bool isDifference(PairStatus status);
 
+enum class PairedBy : uint8_t { Nothing, Name, OwnRule, Family, Values };
+
+/// As JSON spells it. Empty for Nothing.
+std::string_view nameOf(PairedBy by);
+
 struct PairSide {
   /// Into the comparison's checkpoint. Null if the other side has no partner.
   const TensorInfo* tensor = nullptr;
-  std::vector<Transform> transforms;
+  Transforms transforms;
 
   /// After the transforms.
   Shape shape() const;
@@ -47,7 +52,14 @@ struct Pair {
   std::array<PairSide, 2> sides;
   /// SameShape until the values have been measured.
   PairStatus status = PairStatus::SameShape;
+  PairedBy pairedBy = PairedBy::Nothing;
+  /// Whether it rests on a guess at the names, or lacks a step of its rule.
+  bool isUnsure = false;
   std::string hint;
+  /// A known mistake that accounts for the difference, as it follows "was": "not permuted".
+  std::string mistake;
+  /// The source whose values the converted side holds in place of its own.
+  const TensorInfo* mistakenFor = nullptr;
   /// For an output head with no partner: the embedding beside it, of which it may be a copy.
   const TensorInfo* tiedTo = nullptr;
   /// Whether the status or the measures still wait for the values.
@@ -55,6 +67,8 @@ struct Pair {
   std::optional<Difference> difference;
   /// The relative RMSE that the two dtypes normally cost. Nothing if they are the same plain one.
   std::optional<double> usualError;
+  /// Whether the other pairs of its dtypes show that those cost nothing here.
+  bool shouldBeExact = false;
   /// Says why the error stands out, if it does.
   std::string suspicion;
 
@@ -68,6 +82,10 @@ struct Pair {
   std::string caveat() const;
   /// The caveat, the hint and the suspicion.
   std::string remarks() const;
+  /// The remarks, whether it was inferred, and the transforms, in a line.
+  std::string notes() const;
+  /// Whether a transform rounds the values.
+  bool isCalculated() const;
 };
 
 struct CompareOptions {
@@ -81,6 +99,16 @@ struct CompareOptions {
   bool unpacks = false;
   /// The user's own, as the text of a map file.
   std::string rules;
+  /// What names and rules leave is paired by its values.
+  bool infers = true;
+  /// Stands beside the GGUF model, as a part of its side.
+  ModelPtr projector;
+};
+
+/// The head counts that the converted side states. Zero where it does not.
+struct HeadCounts {
+  int64_t heads = 0;
+  int64_t keyValueHeads = 0;
 };
 
 struct Comparison {
@@ -88,16 +116,30 @@ struct Comparison {
   /// Stored or unpacked, as the options say.
   std::array<CheckpointPtr, 2> checkpoints;
   CompareOptions options;
+  /// The side that the other may have been made from: B only if A alone is GGUF.
+  size_t source = kA;
+  /// The converted side's architecture, if the rules of its family have paired anything.
+  std::string family;
   std::string builtInRules;
   HeadCounts headCounts;
+  /// Whether tensors of the source belong in a file that is not being compared, such as a projector.
+  bool lacksAPart = false;
+  /// Whether pairing by values gave up at its limit.
+  bool reachedLimit = false;
+  /// Whether pairs have been left out on request.
+  bool isPartial = false;
   std::vector<Pair> pairs;
   std::vector<MetadataDifference> metadata;
   SideFileDifferences sideFiles;
 
-  /// `metadata` and `sideFiles`. Those that both sides have come first.
-  std::vector<MetadataDifference> differingKeys() const;
+  size_t converted() const { return 1 - source; }
+  /// Whether just one side is GGUF.
+  bool crossesFormats() const { return checkpoints[kA]->isGguf() != checkpoints[kB]->isGguf(); }
+  /// `metadata` and `sideFiles`: those that may affect the output, or else those that only describe the
+  /// files. Those that both sides have come first.
+  std::vector<MetadataDifference> differingKeys(bool describing = false) const;
   /// "142 identical, 4 changed, 1 only in B"
-  std::string headline() const;
+  std::string counts() const;
 };
 
 }  // namespace loupe

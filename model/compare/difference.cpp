@@ -15,6 +15,8 @@ constexpr int64_t kTileValues = 1 << 12;
 constexpr int64_t kUndecodedTileValues = 1 << 15;
 /// A larger tile with a NaN in it is cut up, so that most of it still takes the quick way.
 constexpr int64_t kMostExactValues = 1 << 16;
+/// Of the squares of A. No dtype of three bits or more loses as much.
+constexpr double kWreckedShare = 0.3;
 /// Each holds tens of megabytes.
 constexpr int kMostCrossingThreads = 4;
 
@@ -105,7 +107,16 @@ Difference compareAll(const Tensor& a, const Tensor& b, Work work) {
   const Tiling tiling = crossing ? crossingTiling(a.shape(), *crossing, undecoded ? 2 : sizeof(Real))
                                  : a.tiling(undecoded ? kUndecodedTileValues : kTileValues);
   return reduceTiles<Difference>(
-      tiling, work, [&] { return TileComparer<Real>(a, b, work.stop); }, &TileComparer<Real>::compare);
+      tiling, work, [&] { return TileComparer<Real>(a, b, work.stop); },
+      [](TileComparer<Real>& comparer, const Region& tile) {
+        Difference sums = comparer.compare(tile);
+        if (const auto squares = static_cast<double>(sums.squares);
+            squares > kWreckedShare * static_cast<double>(sums.squaresOfA)) {
+          sums.wreckedValues = sums.finite;
+          sums.wreckedSquares = squares;
+        }
+        return sums;
+      });
 }
 
 Wide squareOf(const Scalar& value) {
@@ -123,6 +134,8 @@ void Difference::add(const Scalar& a, const Scalar& b) {
 }
 
 void Difference::merge(const Difference& other) {
+  wreckedValues += other.wreckedValues;
+  wreckedSquares += other.wreckedSquares;
   finite += other.finite;
   unequal += other.unequal;
   unequalNotFinite += other.unequalNotFinite;

@@ -19,6 +19,9 @@ struct Difference {
   Wide squares = 0;
   Wide squaresOfA = 0;
   Wide squaresOfB = 0;
+  /// Of the tiles in which B is nothing like A: their values, and their share of `squares`.
+  int64_t wreckedValues = 0;
+  double wreckedSquares = 0;
 
   void add(const Scalar& a, const Scalar& b);
   void merge(const Difference& other);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/compare/measuring.h"
 #include "model/decode/derived_tensors.h"
 #include "model/tensor/text.h"
 
@@ -16,11 +17,6 @@ constexpr int64_t kFewestValues = 4;
 /// Moving values about changes them by much more than this.
 constexpr double kLeastShuffleError = 0.05;
 
-/// Whether an error that remains is only the dtypes' own, and much less than the error before.
-bool isAccountedFor(const Pair& pair, double remaining, double before) {
-  return remaining <= 3 * pair.usualError.value_or(0) + 1e-6 && remaining < before / 2;
-}
-
 /// Rounding to the stored dtype remains, even where both sides have the same one.
 bool isAccountedForRoughly(const Pair& pair, const Wide& remainingSquares, const Difference& difference) {
   const Wide size = std::max(difference.squaresOfA, difference.squaresOfB);
@@ -30,32 +26,44 @@ bool isAccountedForRoughly(const Pair& pair, const Wide& remainingSquares, const
          (isAccountedFor(pair, remaining, before) || (remaining < 0.004 && remaining < before / 20));
 }
 
-std::string findArithmeticMistake(const Pair& pair, const Difference& difference) {
+bool expects(const PairSide& side, Kind kind) {
+  return std::ranges::count(side.transforms, kind, &Transform::kind) > 0;
+}
+
+Mistake findArithmeticMistake(const Pair& pair, const Difference& difference, size_t source) {
   const std::string_view when = pair.transformTexts().empty() ? "" : "after the transforms, ";
   const Wide offset = difference.sum / difference.finite;
   if (isAccountedForRoughly(pair, difference.squares - offset * difference.sum, difference)) {
-    return fmt::format("{}B is A {}{}", when, offset < 0 ? "- " : "+ ",
-                       rounded(static_cast<double>(abs(offset)), 3));
+    const std::string amount = rounded(static_cast<double>(abs(offset)), 3);
+    const bool isRaised = (offset > 0) == (source == kA);
+    return {fmt::format("{}B is A {}{}", when, offset < 0 ? "- " : "+ ", amount),
+            expects(pair.sides[source], Kind::Add) && amount == "1"
+                ? (isRaised ? "raised by 1 twice" : "not raised by 1")
+                : fmt::format("{} by {}", isRaised ? "raised" : "lowered", amount)};
   }
-  if (difference.squaresOfB == 0) return "B is all zeros";
-  if (difference.squaresOfA == 0) return "A is all zeros";
+  for (const size_t side : {kB, kA})
+    if ((side == kA ? difference.squaresOfA : difference.squaresOfB) == 0)
+      return {fmt::format("{} is all zeros", side == kA ? "A" : "B"), side == source ? "" : "left as zeros"};
   const Wide factor = difference.dotProduct() / difference.squaresOfA;
   const Wide remainingShare = 1 - factor * difference.dotProduct() / difference.squaresOfB;
-  if (isAccountedForRoughly(pair, remainingShare * std::max(difference.squaresOfA, difference.squaresOfB),
-                            difference)) {
-    return fmt::format("{}B is A times {}", when, rounded(static_cast<double>(factor), 4));
-  }
-  return {};
+  if (!isAccountedForRoughly(pair, remainingShare * std::max(difference.squaresOfA, difference.squaresOfB),
+                             difference))
+    return {};
+  const auto number = static_cast<double>(factor);
+  return {fmt::format("{}B is A times {}", when, rounded(number, 4)),
+          "multiplied by " + rounded(source == kA ? number : 1 / number, 4)};
 }
 
 std::vector<Transform> shufflesFor(const Shape& shape, const HeadCounts& counts) {
-  std::set<int64_t> headCounts{counts.heads, counts.keyValueHeads};
-  if (counts.heads == 0)
-    for (const int64_t headSize : {8, 16, 32, 64, 80, 96, 128, 256})
-      headCounts.insert({shape.front() / headSize, shape.front() / headSize / 3});
+  if (shape.empty()) return {};
+  std::vector headCounts{counts.heads, counts.keyValueHeads};
+  // Layers may have heads of their own, or a gate beside each.
+  for (const int64_t headSize : {8, 16, 32, 64, 80, 96, 128, 256})
+    for (const int64_t heads : {shape.front() / headSize, shape.front() / headSize / 3})
+      if (std::ranges::count(headCounts, heads) == 0) headCounts.push_back(heads);
   std::vector<Transform> shuffles{{Kind::Transpose}};
   for (const Kind kind : {Kind::Permute, Kind::Unpermute, Kind::Regroup, Kind::Ungroup})
-    for (const int64_t heads : headCounts) shuffles.push_back({kind, static_cast<double>(heads)});
+    for (const int64_t heads : headCounts) shuffles.push_back(Transform::of(kind, heads));
   std::erase_if(shuffles, [&](const Transform& shuffle) { return shuffle.shapeAfter(shape) != shape; });
   return shuffles;
 }
@@ -72,34 +80,63 @@ TensorPtr probeOf(const TensorPtr& tensor) {
   return cutOut(tensor, region, [](size_t /*axis*/) { return true; });
 }
 
-std::string describe(const Transform& shuffle, const Pair& pair, size_t source) {
-  const auto expected = [&](Kind kind) {
-    return std::ranges::count(pair.sides[source].transforms, kind, &Transform::kind) > 0;
-  };
-  if (shuffle.kind == Kind::Transpose)
-    return expected(Kind::Transpose) ? "the transpose was forgotten" : "B is A transposed";
+Mistake describe(const Transform& shuffle, const Pair& pair, size_t source) {
+  if (shuffle.kind == Kind::Transpose) {
+    if (expects(pair.sides[source], Kind::Transpose))
+      return {"the transpose was forgotten", "not transposed"};
+    return {"B is A transposed", "transposed"};
+  }
   const bool isRotary = shuffle.kind <= Kind::Unpermute;
   const bool undoes = shuffle.kind == Kind::Unpermute || shuffle.kind == Kind::Ungroup;
   const std::string_view what =
       isRotary ? "the rotary permutation of the rows" : "the regrouping of Q, K and V";
-  if (expected(isRotary ? Kind::Permute : Kind::Regroup))
-    return fmt::format("{}{}", what, undoes ? " was forgotten" : " was done twice");
-  return fmt::format("{} was done to {} only ({})", what, (source == kA) != undoes ? "B" : "A",
-                     plural(std::llround(shuffle.amount), "head"));
+  const std::string_view deed = isRotary ? "permuted" : "regrouped";
+  if (expects(pair.sides[source], isRotary ? Kind::Permute : Kind::Regroup)) {
+    if (undoes) return {fmt::format("{} was forgotten", what), fmt::format("not {}", deed)};
+    return {fmt::format("{} was done twice", what), fmt::format("{} twice", deed)};
+  }
+  return {fmt::format("{} was done to {} only ({})", what, (source == kA) != undoes ? "B" : "A",
+                      plural(shuffle.whole(0), "head")),
+          fmt::format("wrongly {}", deed)};
+}
+
+/// Tries the source without each step of its rule in turn.
+Mistake findForgottenStep(const Pair& pair, size_t source, double error, const Work& work) {
+  constexpr auto kSteps = std::to_array<std::pair<Kind, std::string_view>>(
+      {{Kind::Reorder, "not put in ggml's order of heads"},
+       {Kind::Unpermute, "not permuted"},
+       {Kind::NegExp, "not turned into -exp of the source"}});
+  for (const auto& [kind, deed] : kSteps) {
+    if (!expects(pair.sides[source], kind)) continue;
+    Pair without = pair;
+    Transforms& steps = without.sides[source].transforms;
+    const auto step = std::ranges::find(steps, kind, &Transform::kind);
+    const std::string hint = step->text() + " was forgotten";
+    steps.erase(step);
+    const auto tensors = openSides(without);
+    if (isAccountedFor(pair, measureDifference(*tensors[kA], *tensors[kB], work).relativeRmse(), error))
+      return {hint, std::string(deed)};
+  }
+  return {};
 }
 
 }  // namespace
 
-std::string findMistake(const Pair& pair, const Difference& difference,
-                        const std::array<TensorPtr, 2>& tensors, const HeadCounts& counts, const Work& work) {
+bool isAccountedFor(const Pair& pair, double remaining, double before) {
+  return remaining <= 3 * pair.usualError.value_or(0) + 1e-6 && remaining < before / 2;
+}
+
+Mistake findMistake(const Pair& pair, const Difference& difference, const std::array<TensorPtr, 2>& tensors,
+                    const Comparison& comparison, const Work& work) {
   if (difference.finite < kFewestValues || tensors[kA]->layout().kind == ValueKind::Complex) return {};
-  if (std::string mistake = findArithmeticMistake(pair, difference); !mistake.empty()) return mistake;
+  if (Mistake mistake = findArithmeticMistake(pair, difference, comparison.source); !mistake.hint.empty())
+    return mistake;
   const double error = difference.relativeRmse();
   if (error < std::max(kLeastShuffleError, 2 * pair.usualError.value_or(0))) return {};
 
   const size_t source = std::ranges::all_of(pair.sides[kB].transforms, &Transform::selects) ? kA : kB;
   const Work quietly(work.withoutProgress());
-  for (const Transform& shuffle : shufflesFor(tensors[source]->shape(), counts)) {
+  for (const Transform& shuffle : shufflesFor(tensors[source]->shape(), comparison.headCounts)) {
     std::array<TensorPtr, 2> shuffled = tensors;
     shuffled[source] = shuffle.apply(tensors[source]);
     if (measureDifference(*probeOf(shuffled[kA]), *probeOf(shuffled[kB]), quietly).relativeRmse() > 0.7)
@@ -107,15 +144,15 @@ std::string findMistake(const Pair& pair, const Difference& difference,
     if (isAccountedFor(pair, measureDifference(*shuffled[kA], *shuffled[kB], quietly).relativeRmse(), error))
       return describe(shuffle, pair, source);
   }
-  return {};
+  return findForgottenStep(pair, source, error, quietly);
 }
 
-std::string findShapeMistake(const Pair& pair, const std::array<TensorPtr, 2>& tensors, const Work& work) {
+Mistake findShapeMistake(const Pair& pair, const std::array<TensorPtr, 2>& tensors, const Work& work) {
   const TensorPtr a = squeezed(tensors[kA]);
   const TensorPtr b = squeezed(tensors[kB]);
   if (a->shape().size() != 2 || reversed(a->shape()) != b->shape()) return {};
   if (!isAccountedFor(pair, measureDifference(*transposed(a), *b, work).relativeRmse(), 1))
-    return "the shapes are each other's transpose";
+    return {"the shapes are each other's transpose"};
   return describe({Kind::Transpose}, pair, pair.sides[kB].transforms.empty() ? kA : kB);
 }
 

@@ -4,16 +4,17 @@
 
 namespace loupe {
 
+/// After its transforms. Throws an Error if it cannot be decoded.
+TensorPtr openSide(const PairSide& side);
 /// The two sides after their transforms, in their common shape if they have one. Throws an Error if one
 /// cannot be decoded.
 std::array<TensorPtr, 2> openSides(const Pair& pair);
 
-/// Reads the values of each pending pair, and hands over its number and its final form, in order and on the
-/// calling thread. Outliers are not flagged, since that takes all the pairs.
-void measurePairs(const Comparison& comparison, const Work& work,
-                  const std::function<void(size_t, Pair)>& receive);
+/// Measures each pending pair in place and announces its number, in order and on the
+/// calling thread. A pair comes again if it turns out to hold another's values. Outliers are not flagged.
+void measurePairs(Comparison& comparison, const Work& work, const std::function<void(size_t)>& announce);
 
-/// Measures the pending pairs in place, and flags the outliers.
+/// Measures the pending pairs, and flags the outliers.
 void measureAll(Comparison& comparison, const Work& work);
 
 }  // namespace loupe

@@ -74,6 +74,19 @@ std::string MetadataDifference::label() const {
   return file.empty() ? key : fmt::format("{}: {}", file, key);
 }
 
+bool onlyDescribes(const MetadataDifference& difference) {
+  constexpr std::string_view kGroups = "general quantize split quantization_config quantization";
+  constexpr std::string_view kKeys =
+      "format _name_or_path name_or_path _from_model_config _commit_hash transformers_version torch_dtype "
+      "dtype "
+      "use_cache architectures auto_map initializer_range gradient_checkpointing "
+      "_attn_implementation_autoset "
+      "unsloth_version base_model_name_or_path peft_version revision inference_mode target_modules";
+  const auto parts = split(difference.key, '.');
+  return difference.key != "general.architecture" &&
+         (isAmong(parts.front(), kGroups) || isAmong(parts.back(), kKeys));
+}
+
 std::vector<MetadataDifference> findMetadataDifferences(const std::array<MetadataList, 2>& sides) {
   std::vector<MetadataDifference> all;
   std::unordered_map<std::string_view, size_t> positions;

@@ -20,6 +20,9 @@ struct MetadataDifference {
   std::string label() const;
 };
 
+/// Whether it only tells of a file, as a name, a licence or a way of storing does, and so changes no output.
+bool onlyDescribes(const MetadataDifference& difference);
+
 using MetadataList = std::shared_ptr<const std::vector<MetadataEntry>>;
 
 /// Numbers are equal if their values are, whatever their types.

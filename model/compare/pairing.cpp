@@ -1,233 +1,109 @@
 #include "model/compare/pairing.h"
 
 #include <algorithm>
-#include <unordered_map>
 
-#include "model/compare/usual_error.h"
-#include "model/families/families.h"
-#include "model/families/rules.h"
+#include "model/compare/unpaired.h"
+#include "model/families/map_file.h"
+#include "model/families/names.h"
 #include "model/tensor/text.h"
 
 namespace loupe {
 namespace {
 
-using Kind = Transform::Kind;
-
-/// Settles what the headers can about a pair with both sides.
-void judgeHeaders(Pair& pair, const CompareOptions& options) {
-  const auto& [a, b] = pair.sides;
-  const bool sameShape =
-      options.strict ? a.shape() == b.shape() : withoutOnes(a.shape()) == withoutOnes(b.shape());
-  pair.status = sameShape ? PairStatus::SameShape : PairStatus::OtherShape;
-  if (sameShape && options.strict && a.tensor->dtypeName() != b.tensor->dtypeName())
-    pair.status = PairStatus::OtherDType;
-  pair.usualError = usualError(*a.tensor, *b.tensor);
-  if (options.headersOnly) return;
-  const TensorInfo* faulty = a.tensor->fault ? a.tensor : b.tensor;
-  pair.pending = !faulty->fault;
-  if (faulty->fault && sameShape) {
-    pair.status = PairStatus::Unreadable;
-    pair.hint = fmt::format("in {}, {}", a.tensor->fault ? "A" : "B", faulty->fault->message);
+/// The model's tensors, and then its projector's.
+CheckpointPtr joinedWith(const Checkpoint& model, const Checkpoint& projector) {
+  auto both = std::make_shared<Checkpoint>(model);
+  for (TensorInfo tensor : projector.tensors) {
+    tensor.file += static_cast<int>(model.files.size());
+    both->tensors.push_back(std::move(tensor));
   }
+  both->files.insert(both->files.end(), projector.files.begin(), projector.files.end());
+  both->findings.insert(both->findings.end(), projector.findings.begin(), projector.findings.end());
+  return both;
 }
 
-/// One checkpoint's tensors, and which of them have found a partner.
-struct Inventory {
-  const Checkpoint& checkpoint;
-  std::unordered_map<std::string_view, std::vector<const TensorInfo*>> byBareName;
-  /// The parts that are taken: experts by number, or kWhole.
-  std::unordered_map<const TensorInfo*, std::set<int64_t>> taken;
-
-  static constexpr int64_t kWhole = -1;
-
-  explicit Inventory(const Checkpoint& source) : checkpoint(source) {
-    for (const TensorInfo& tensor : checkpoint.tensors) byBareName[unwrapped(tensor.name)].push_back(&tensor);
-  }
-
-  bool isFree(const TensorInfo& tensor, int64_t part = kWhole) const {
-    const auto parts = taken.find(&tensor);
-    return parts == taken.end() ||
-           (part != kWhole && !parts->second.contains(part) && !parts->second.contains(kWhole));
-  }
-
-  /// The tensor of just that name if it is free, or else, unless `exactly`, one that differs only in its
-  /// wrappers.
-  const TensorInfo* findFree(std::string_view name, bool exactly, int64_t part = kWhole) const {
-    constexpr size_t kMostNamesakes = 64;
-    const auto namesakes = byBareName.find(unwrapped(name));
-    if (namesakes == byBareName.end()) return nullptr;
-    const TensorInfo* found = nullptr;
-    for (const TensorInfo* tensor :
-         std::span(namesakes->second).first(std::min(namesakes->second.size(), kMostNamesakes))) {
-      if (!isFree(*tensor, part)) continue;
-      if (tensor->name == name) return tensor;
-      if (!found && !exactly) found = tensor;
-    }
-    return found;
-  }
-};
-
-class Matcher {
-public:
-  Matcher(Comparison& comparison, const Work& work)
-      : comparison_(comparison),
-        work_(work),
-        sides_{Inventory(*comparison.checkpoints[kA]), Inventory(*comparison.checkpoints[kB])} {}
-
-  void pairByName(bool exactly) {
-    for (const TensorInfo& tensor : sides_[kA].checkpoint.tensors) {
-      const TensorInfo* partner =
-          sides_[kA].isFree(tensor) ? sides_[kB].findFree(tensor.name, exactly) : nullptr;
-      if (partner) add(kA, {&tensor}, {partner});
-    }
-  }
-
-  void pairByRules(const Rules& rules, size_t from, bool changesValues) {
-    for (const TensorInfo& tensor : sides_[from].checkpoint.tensors) {
-      work_.throwIfStopped();
-      if (!sides_[from].isFree(tensor)) continue;
-      for (const Rule& rule : rules) {
-        auto match = rule.rename(tensor.name, comparison_.headCounts);
-        if (!match && unwrapped(tensor.name) != tensor.name)
-          match = rule.rename(unwrapped(tensor.name), comparison_.headCounts);
-        if (!match) continue;
-        if (!changesValues)
-          std::erase_if(match->transforms, [](const Transform& step) { return !step.selects(); });
-        // After one half of a tensor, the other still needs its partner.
-        if (follow(from, tensor, *match) &&
-            std::ranges::count(match->transforms, Kind::Half, &Transform::kind) == 0)
-          break;
-      }
-    }
-  }
-
-  void listUnpaired(const Rules& rules, size_t side) {
-    const Inventory& inventory = sides_[side];
-    const auto isPairedEmbedding = [&](const TensorInfo& tensor) {
-      return !inventory.isFree(tensor) && isTokenEmbedding(tensor.name);
-    };
-    const auto embedding = std::ranges::find_if(inventory.checkpoint.tensors, isPairedEmbedding);
-    for (const TensorInfo& tensor : inventory.checkpoint.tensors) {
-      if (!inventory.isFree(tensor)) {
-        listUnpairedExperts(side, tensor);
-        continue;
-      }
-      Pair& pair = addUnpaired(side, {&tensor});
-      pair.hint = reasonFor(tensor, inventory, rules);
-      const bool mayBeTied = embedding != inventory.checkpoint.tensors.end() && isOutputHead(tensor.name) &&
-                             embedding->shape == tensor.shape;
-      if (pair.hint.empty() && mayBeTied) {
-        pair.tiedTo = &*embedding;
-        pair.pending = !comparison_.options.headersOnly;
-        pair.hint = fmt::format("presumably a tied copy of {}", printable(embedding->name, 200));
-      }
-      if (!pair.hint.empty()) pair.status = PairStatus::Explained;
-    }
-  }
-
-private:
-  bool follow(size_t from, const TensorInfo& tensor, const Rule::Match& match) {
-    const auto expert = std::ranges::find(match.transforms, Kind::Expert, &Transform::kind);
-    const bool isExpert = expert != match.transforms.end();
-    PairSide target{sides_[1 - from].findFree(
-        match.target, false, isExpert ? static_cast<int64_t>(expert->amount) : Inventory::kWhole)};
-    if (!target.tensor || (isExpert && !expert->shapeAfter(target.tensor->shape))) return false;
-    if (isExpert) target.transforms = {*expert};
-    PairSide source{&tensor};
-    std::string hint;
-    for (const Transform& step : match.transforms) {
-      if (step.kind == Kind::Expert) continue;
-      if (step.shapeAfter(source.shape())) {
-        source.transforms.push_back(step);
-      } else {
-        hint = fmt::format("{} was left out, since it does not fit the shape {}", step.text(),
-                           bracketed(source.shape()));
-      }
-    }
-    add(from, source, target, hint);
-    return true;
-  }
-
-  void add(size_t from, const PairSide& source, const PairSide& target, std::string hint = {}) {
-    sides_[from].taken[source.tensor].insert(Inventory::kWhole);
-    sides_[1 - from].taken[target.tensor].insert(
-        target.transforms.empty() ? Inventory::kWhole
-                                  : static_cast<int64_t>(target.transforms.front().amount));
-    Pair& pair = comparison_.pairs.emplace_back(Pair{.hint = std::move(hint)});
-    pair.sides[from] = source;
-    pair.sides[1 - from] = target;
-    judgeHeaders(pair, comparison_.options);
-  }
-
-  Pair& addUnpaired(size_t side, PairSide alone) {
-    Pair& pair =
-        comparison_.pairs.emplace_back(Pair{.status = side == kA ? PairStatus::OnlyA : PairStatus::OnlyB});
-    pair.sides[side] = std::move(alone);
-    return pair;
-  }
-
-  void listUnpairedExperts(size_t side, const TensorInfo& stack) {
-    const std::set<int64_t>& taken = sides_[side].taken.at(&stack);
-    if (taken.contains(Inventory::kWhole) || std::ssize(taken) == stack.shape.front()) return;
-    int64_t first = 0;
-    while (taken.contains(first)) ++first;
-    addUnpaired(side, {&stack, {{Kind::Expert, static_cast<double>(first)}}}).hint =
-        fmt::format("no partner for {} of its {}", stack.shape.front() - std::ssize(taken),
-                    plural(stack.shape.front(), "expert"));
-  }
-
-  static std::string reasonFor(const TensorInfo& tensor, const Inventory& inventory, const Rules& rules) {
-    for (const Rule& rule : rules) {
-      for (const std::string_view name : {std::string_view(tensor.name), unwrapped(tensor.name)})
-        if (const auto reason = rule.explain(name)) return *reason;
-    }
-    const auto viewOf = [](const TensorInfo& view) {
-      return std::tie(view.sourceOffset, view.shape, view.strides, view.dtype);
-    };
-    const auto sharers = inventory.checkpoint.sharersOf(tensor);
-    for (const TensorId id : sharers.first(std::min<size_t>(sharers.size(), 64))) {
-      const TensorInfo& twin = inventory.checkpoint.tensor(id);
-      if (!inventory.isFree(twin) && viewOf(twin) == viewOf(tensor))
-        return fmt::format("tied to {}", printable(twin.name, 200));
-    }
-    return {};
-  }
-
-  Comparison& comparison_;
-  const Work& work_;
-  std::array<Inventory, 2> sides_;
-};
-
-}  // namespace
-
-Comparison pairModels(const ModelPair& models, CompareOptions options, const Work& work) {
+Comparison emptyComparison(const ModelPair& models, CompareOptions options) {
   Comparison comparison{.models = models, .options = std::move(options)};
   for (const size_t side : {kA, kB})
     comparison.checkpoints[side] =
         comparison.options.unpacks ? models[side]->unpacked() : models[side]->stored();
-  const auto& [a, b] = comparison.checkpoints;
-  const size_t converted = models[kB]->family().rules.empty() ? kA : kB;
-  const Family& family = models[converted]->family();
-  const bool oneIsConverted = models[1 - converted]->family().rules.empty();
-  comparison.headCounts = family.headCounts;
-  comparison.builtInRules = fmt::format("{}{}", oneIsConverted ? family.rulesText : "", bufferRules());
+  if (comparison.crossesFormats() && comparison.checkpoints[kA]->isGguf()) comparison.source = kB;
+  if (const ModelPtr& projector = comparison.options.projector) {
+    if (!comparison.crossesFormats())
+      throw Error("a projector goes with a GGUF model that is compared with its source");
+    if (!isProjector(*projector->stored()))
+      throw Error("{} is no projector", printable(projector->stored()->path));
+    CheckpointPtr& converted = comparison.checkpoints[comparison.converted()];
+    if (isProjector(*converted))
+      throw Error("{} is a projector itself; compare the text model", printable(converted->path));
+    converted = joinedWith(*converted, *projector->stored());
+  }
+  return comparison;
+}
 
-  Rules rules = parseRules(comparison.options.rules);
-  Rules builtIn = oneIsConverted ? family.rules : Rules();
-  std::ranges::move(parseRules(bufferRules()), std::back_inserter(builtIn));
+/// That of the converted model, and that of its projector if it has one. Without a conversion, one that
+/// knows only buffers.
+std::vector<Family> familiesOf(const Comparison& comparison) {
+  const Checkpoint& converted = *comparison.models[comparison.converted()]->stored();
+  if (!comparison.crossesFormats())
+    return {readMap("use buffers", {.gguf = converted.isGguf() ? &converted : nullptr})};
+  const JsonTree& config = comparison.models[comparison.source]->sideFiles().settings("config.json");
+  std::vector families{familyOf(&converted, &config)};
+  if (const ModelPtr& projector = comparison.options.projector)
+    families.push_back(familyOf(projector->stored().get(), &config));
+  return families;
+}
+
+HeadCounts headCountsOf(const Sizes& sizes) {
+  const auto countOf = [&](std::string_view name) {
+    return static_cast<int64_t>(sizes.find(name).value_or(Quantity()).number);
+  };
+  return {countOf("heads"), countOf("kv_heads")};
+}
+
+/// With no values to go by, the names that most models have are the best guess.
+void guessByUsualNames(Matcher& matcher, Comparison& comparison, const Family& unknown) {
+  const size_t before = comparison.pairs.size();
+  matcher.pairByRules(withUsualNames(unknown), comparison.source, PairedBy::Family);
+  for (Pair& pair : std::span(comparison.pairs).subspan(before)) {
+    pair.isUnsure = true;
+    pair.hint = "a guess by the usual names, since the family is not known";
+  }
+}
+
+}  // namespace
+
+Comparison pairModels(const ModelPair& models, CompareOptions options, const Work& work) {
+  Comparison comparison = emptyComparison(models, std::move(options));
+  const std::vector<Family> builtIn = familiesOf(comparison);
+  const Family own = readMap(comparison.options.rules, builtIn.front().sizes);
+
+  comparison.headCounts = headCountsOf(builtIn.front().sizes);
 
   Matcher matcher(comparison, work);
-  for (const size_t from : {kA, kB}) matcher.pairByRules(rules, from, true);
+  for (const size_t from : {kA, kB}) matcher.pairByRules(own, from, PairedBy::OwnRule);
   for (const bool exactly : {true, false}) matcher.pairByName(exactly);
-  matcher.pairByRules(builtIn, 1 - converted, comparison.options.appliesTransforms);
-  rules.insert(rules.end(), builtIn.begin(), builtIn.end());
-  for (const size_t side : {kA, kB}) matcher.listUnpaired(rules, side);
+  std::vector<const Family*> families{&own};
+  for (const Family& family : builtIn) {
+    matcher.pairByRules(family, comparison.source, PairedBy::Family);
+    comparison.builtInRules += family.text;
+    families.push_back(&family);
+  }
+  if (std::ranges::count(comparison.pairs, PairedBy::Family, &Pair::pairedBy) > 0)
+    comparison.family = builtIn.front().architecture;
+  if (comparison.options.infers && !comparison.options.headersOnly)
+    matcher.pairByValues(
+        [&](const TensorInfo& tensor) { return !statedReasonFor(tensor, families).empty(); });
+  else if (comparison.options.infers && comparison.crossesFormats() && comparison.family.empty())
+    guessByUsualNames(matcher, comparison, builtIn.front());
+  for (const size_t side : {kA, kB}) listUnpaired(comparison, matcher.inventory(side), side, families);
 
   std::ranges::stable_sort(comparison.pairs, naturalLess,
                            [](const Pair& pair) { return unwrapped(pair.mainSide().tensor->name); });
+  const auto& [a, b] = comparison.checkpoints;
   comparison.metadata =
       findMetadataDifferences({MetadataList(a, &a->metadata), MetadataList(b, &b->metadata)});
-  comparison.sideFiles = compareSideFiles(models);
+  comparison.sideFiles = compareSideFiles(models, builtIn, comparison.metadata);
   return comparison;
 }
 

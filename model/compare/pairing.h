@@ -4,7 +4,8 @@
 
 namespace loupe {
 
-/// Pairs the tensors and compares the metadata, from the headers alone. Throws an Error for a bad rule.
+/// Pairs the tensors and compares the settings. It reads samples of the tensors that names and rules leave
+/// unpaired, and no other values. Throws an Error for a bad rule.
 Comparison pairModels(const ModelPair& models, CompareOptions options, const Work& work);
 
 /// A comparison of just these two of the unpacked tensors.

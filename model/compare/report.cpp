@@ -2,6 +2,7 @@
 
 #include <ostream>
 
+#include "model/compare/verdict.h"
 #include "model/export/csv.h"
 #include "model/json/json_writer.h"
 #include "model/tensor/text.h"
@@ -24,6 +25,7 @@ void writePair(JsonWriter& json, const Pair& pair) {
     json.field(kSideNames[side], tensor ? std::optional(tensor->name) : std::nullopt);
   }
   json.field("status", statusName(pair.status));
+  json.field("paired_by", unlessEmpty(std::string(nameOf(pair.pairedBy))));
   json.field("transforms", pair.transformTexts());
   json.field("hint", unlessEmpty(pair.hint));
   json.field("suspicion", unlessEmpty(pair.suspicion));
@@ -42,12 +44,14 @@ std::string hintWithCaveat(const Pair& pair) {
 void writeComparisonJson(const Comparison& comparison, std::ostream& out) {
   JsonWriter json(out);
   json.document([&] {
-    json.field("headline", comparison.headline());
+    json.field("headline", verdictOf(comparison).headline());
     writeComparisonFields(comparison, json);
   });
 }
 
 void writeComparisonFields(const Comparison& comparison, JsonWriter& json) {
+  json.field("verdict", unlessEmpty(std::string(verdictOf(comparison).name())));
+  json.field("counts", comparison.counts());
   json.objects("pairs", comparison.pairs, [&](const Pair& pair) { writePair(json, pair); });
   const auto writeDifference = [&](const MetadataDifference& difference) {
     json.field("key", difference.label());
@@ -70,7 +74,7 @@ void writeComparisonFields(const Comparison& comparison, JsonWriter& json) {
 
 void writeComparisonCsv(const Comparison& comparison, std::ostream& out) {
   out << "a,a_dtype,a_shape,b,b_dtype,b_shape,status,transforms,hint,suspicion,"
-      << joined({kMeasureNames.begin(), kMeasureNames.end()}, ",") << kCsvLineEnd;
+      << joined({kMeasureNames.begin(), kMeasureNames.end()}, ",") << ",paired_by" << kCsvLineEnd;
   for (const Pair& pair : comparison.pairs) {
     for (const PairSide& side : pair.sides) {
       out << csvCell(side.tensor ? printable(side.tensor->name) : "") << ',';
@@ -82,7 +86,7 @@ void writeComparisonCsv(const Comparison& comparison, std::ostream& out) {
       out << csvCell(text) << ',';
     std::vector<std::string> numbers;
     for (const auto& measure : measuresOf(pair)) numbers.push_back(measure ? exactText(*measure) : "");
-    out << joined(numbers, ",") << kCsvLineEnd;
+    out << joined(numbers, ",") << ',' << nameOf(pair.pairedBy) << kCsvLineEnd;
   }
 }
 

@@ -9,7 +9,7 @@ namespace loupe {
 class JsonWriter;
 
 void writeComparisonJson(const Comparison& comparison, std::ostream& out);
-/// All but the headline.
+/// All but the headline and the findings.
 void writeComparisonFields(const Comparison& comparison, JsonWriter& json);
 /// A row for each pair.
 void writeComparisonCsv(const Comparison& comparison, std::ostream& out);

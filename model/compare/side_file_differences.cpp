@@ -2,22 +2,12 @@
 
 #include <algorithm>
 
-#include "model/decode/derived_tensors.h"
+#include "model/compare/setting_changes.h"
+#include "model/compare/tokenizer_changes.h"
 #include "model/tensor/text.h"
 
 namespace loupe {
 namespace {
-
-class TokenTexts final : public MetadataArray {
-public:
-  explicit TokenTexts(Tokenizer tokenizer) : tokenizer_(std::move(tokenizer)) {}
-
-  int64_t size() const override { return tokenizer_.size; }
-  MetadataValue at(int64_t index) const override { return tokenizer_.at(index).text; }
-
-private:
-  Tokenizer tokenizer_;
-};
 
 bool haveOneTokenizerFile(const ModelPair& models) {
   bool same = false;
@@ -57,57 +47,43 @@ void compareFiles(const ModelPair& models, bool withTokens, SideFileDifferences&
   addDifferences(models, kTemplateFile, {}, templateOf, found);
   const auto tokensOf = [](const Model& model) {
     const auto& tokenizer = model.tokenizer();
-    return tokenizer ? Settings{{"tokens", std::make_shared<const TokenTexts>(*tokenizer)}} : Settings();
+    return tokenizer ? Settings{{"tokens", tokenTextsOf(*tokenizer)}} : Settings();
   };
   if (withTokens) addDifferences(models, "tokenizer.json", {}, tokensOf, found);
-}
-
-/// What config.json states, and what a conversion made of it.
-void compareConverted(const ModelPair& models, size_t gguf, SideFileDifferences& found) {
-  const Hyperparameters& before = models[1 - gguf]->hyperparameters();
-  const Hyperparameters& after = models[gguf]->hyperparameters();
-  const auto add = [&](const auto& stated, const auto& converted) {
-    if (!stated) return;
-    MetadataDifference difference{.key = stated->source, .file = "config.json"};
-    difference.values[1 - gguf] = std::make_shared<MetadataValue>(Scalar(stated->value));
-    if (converted) {
-      found.convertedKeys.insert(difference.convertedKey = converted->source);
-      if (differenceOf(stated->value, converted->value) == 0) return;
-      difference.values[gguf] = std::make_shared<MetadataValue>(Scalar(converted->value));
-    }
-    if (std::ranges::count(found.keys, difference.label(), &MetadataDifference::label) == 0)
-      found.keys.push_back(std::move(difference));
-  };
-  // A GGUF leaves out the sizes that its tensors show.
-  for (int number = 0; number <= static_cast<int>(Size::Vocabulary) && !after.variesByLayer(); ++number) {
-    const auto size = static_cast<Size>(number);
-    if (const auto converted = after.size(size)) add(before.size(size), converted);
-  }
-  for (const Constant constant : {Constant::RopeBase, Constant::NormEpsilon})
-    add(before.constant(constant), after.constant(constant));
 }
 
 }  // namespace
 
 std::vector<Finding> SideFileDifferences::findings() const {
-  std::vector<Finding> both;
+  std::vector<Finding> both(changes.size());
+  std::ranges::transform(changes, both.begin(), &Change::finding);
   for (const size_t side : {kA, kB})
     for (const Finding& fault : faults[side])
       both.push_back({fault.code, fmt::format("in {}, {}", side == kA ? "A" : "B", fault.message)});
   return both;
 }
 
-SideFileDifferences compareSideFiles(const ModelPair& models) {
+void SideFileDifferences::add(FindingCode code, Severity severity, std::string summary,
+                              const std::string& detail) {
+  code.severity = severity;
+  changes.push_back(
+      {{code.because(changes.size()), fmt::format("{}: {}", summary, detail)}, std::move(summary)});
+}
+
+SideFileDifferences compareSideFiles(const ModelPair& models, std::span<const Family> families,
+                                     std::span<const MetadataDifference> metadata) {
   SideFileDifferences found;
   models[kA]->readSideFiles();
   // Parsing a tokenizer takes longer than pairing, and most fine-tunes keep theirs.
   const bool withTokens = !models[kA]->sideFiles().faults().empty() || !haveOneTokenizerFile(models);
   if (withTokens) models[kB]->readSideFiles();
   const size_t gguf = models[kA]->stored()->isGguf() ? kA : kB;
-  if (!models[gguf]->stored()->isGguf())
-    compareFiles(models, withTokens, found);
-  else if (!models[1 - gguf]->stored()->isGguf())
-    compareConverted(models, gguf, found);
+  const bool isConversion = models[kA]->stored()->isGguf() != models[kB]->stored()->isGguf();
+  if (!models[gguf]->stored()->isGguf()) compareFiles(models, withTokens, found);
+  for (const Family& family : isConversion ? families : std::span<const Family>())
+    compareConvertedSettings(family, gguf, found);
+  if (!isConversion) compareSettings(models, models[gguf]->stored()->isGguf() ? metadata : found.keys, found);
+  compareTokenizers(models, isConversion && gguf == kA ? kB : kA, withTokens, found);
   std::ranges::stable_partition(found.keys,
                                 [](const MetadataDifference& key) { return key.values[kA] != nullptr; });
   for (const size_t side : {kA, kB}) {
@@ -115,6 +91,8 @@ SideFileDifferences compareSideFiles(const ModelPair& models) {
     std::erase_if(found.faults[side],
                   [](const Finding& finding) { return finding.code != codes::kBadSideFile; });
   }
+  for (const Family& family : families)
+    if (family.fault) found.faults[gguf].push_back(*family.fault);
   return found;
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/families/families.h"
+#include "model/families/names.h"
 #include "model/tensor/text.h"
 
 namespace loupe {
@@ -62,20 +62,30 @@ void flagAmongPeers(std::vector<Pair*>& peers) {
   }
 }
 
-/// A quantiser gives the same blocks for the same weights, so where most pairs of a dtype agree, all should.
-void flagAmongSameDType(std::vector<Pair>& pairs) {
-  std::map<std::string_view, std::vector<Pair*>> byDType;
+/// Whether the same weights always give the same values: in one block type, or in a type that holds them all.
+bool shouldBeExact(const Pair& pair) {
+  const TensorInfo& a = *pair.sides[kA].tensor;
+  const TensorInfo& b = *pair.sides[kB].tensor;
+  const bool widens = !a.recipe && !b.recipe && (a.dtype == BF16 || a.dtype == F16) && b.dtype == F32;
+  return a.dtypeName() == b.dtypeName() || (widens && !pair.isCalculated());
+}
+
+/// Where most such pairs of two dtypes agree, all should.
+void flagAmongExact(std::vector<Pair>& pairs) {
+  std::map<std::pair<std::string_view, std::string_view>, std::vector<Pair*>> byDTypes;
   for (Pair& pair : pairs)
-    if (pair.difference && pair.usualError &&
-        pair.sides[kA].tensor->dtypeName() == pair.sides[kB].tensor->dtypeName())
-      byDType[pair.sides[kA].tensor->dtypeName()].push_back(&pair);
-  for (const auto& [dtype, sameDType] : byDType) {
-    if (2 * std::ranges::count(sameDType, PairStatus::Identical, &Pair::status) < std::ssize(sameDType))
-      continue;
-    for (Pair* pair : sameDType)
-      if (pair->status == PairStatus::Changed && pair->suspicion.empty())
+    if (pair.difference && pair.usualError && shouldBeExact(pair))
+      byDTypes[{pair.sides[kA].tensor->dtypeName(), pair.sides[kB].tensor->dtypeName()}].push_back(&pair);
+  for (const auto& [dtypes, alike] : byDTypes) {
+    if (2 * std::ranges::count(alike, PairStatus::Identical, &Pair::status) < std::ssize(alike)) continue;
+    for (Pair* pair : alike) {
+      if (pair->status != PairStatus::Changed) continue;
+      pair->shouldBeExact = true;
+      if (pair->suspicion.empty())
         pair->suspicion =
-            fmt::format("other {} pairs are identical, so quantising does not explain this", dtype);
+            fmt::format("other {} pairs are identical, so {} does not explain this", dtypes.first,
+                        dtypes.first == dtypes.second ? "quantising" : "rounding");
+    }
   }
 }
 
@@ -99,6 +109,26 @@ std::optional<double> usualError(const TensorInfo& a, const TensorInfo& b) {
   return std::hypot(*costA, *costB);
 }
 
+bool isPartlyWrecked(const Pair& pair) {
+  if (!pair.difference || pair.usualError.value_or(0) > 0.2) return false;
+  const Difference& found = *pair.difference;
+  const auto size = static_cast<double>(found.squaresOfA);
+  // Rows that are next to nothing may be rounded to zeros.
+  const bool inTiles = found.wreckedSquares > 1e-4 * size && 2 * found.wreckedValues < found.finite;
+  const bool inValues =
+      found.unequal > 0 &&
+      2 * found.unequal<found.finite&& static_cast<double>(found.squares) / found.unequal> size /
+          found.finite / 4;
+  return inTiles || inValues;
+}
+
+bool isBeyondDTypes(const Pair& pair) {
+  if (!pair.usualError || pair.shouldBeExact || isPartlyWrecked(pair) ||
+      (pair.difference && pair.difference->unequalNotFinite > 0))
+    return true;
+  return excessOf(&pair) > (pair.suspicion.empty() ? kAboveUsual : kAboveQuantisedPeers);
+}
+
 void flagOutliers(std::vector<Pair>& pairs) {
   std::map<std::tuple<std::string, std::string, bool>, std::vector<Pair*>> byRole;
   for (Pair& pair : pairs) {
@@ -109,12 +139,14 @@ void flagOutliers(std::vector<Pair>& pairs) {
                                    plural(pair.difference->unequalNotFinite, "place"));
     } else if (pair.usualError && excessOf(&pair) > kAboveUsual && pair.status != PairStatus::Close) {
       pair.suspicion = fmt::format("{} times the usual error of these dtypes", timesText(excessOf(&pair)));
+    } else if (pair.usualError && pair.status == PairStatus::Changed && isPartlyWrecked(pair)) {
+      pair.suspicion = "a part of it is nothing like its source";
     }
     const Role role = roleOf(pair.mainSide().tensor->name);
     if (role.layer) byRole[{role.stack, role.name, pair.usualError.has_value()}].push_back(&pair);
   }
   for (auto& [role, peers] : byRole) flagAmongPeers(peers);
-  flagAmongSameDType(pairs);
+  flagAmongExact(pairs);
 }
 
 }  // namespace loupe

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "model/decode/tile_reader.h"
 #include "model/decode/transpose.h"
@@ -43,6 +44,18 @@ std::vector<Value> readAll(Tensor::Reader& reader, const Region& region) {
   std::vector<Value> values(valueCount(region));
   reader.read(region, values);
   return values;
+}
+
+/// The source's positions for `wanted`, from its number `first` on and for as long as they rise evenly.
+Range evenRunAt(const Range& wanted, int64_t first, const std::function<int64_t(int64_t)>& sourcePosition) {
+  Range run{.start = sourcePosition(wanted.at(first))};
+  while (run.start != kNoPosition && first + run.count < wanted.count) {
+    const int64_t next = sourcePosition(wanted.at(first + run.count));
+    if (run.count == 1 && next > run.start) run.step = next - run.start;
+    if (next != run.at(run.count)) break;
+    ++run.count;
+  }
+  return run;
 }
 
 template <class Real>
@@ -154,31 +167,83 @@ TensorPtr squeezed(TensorPtr source) {
 
 TensorPtr transposed(TensorPtr source) {
   Tensor::Layout layout = source->layout();
-  std::ranges::reverse(layout.shape);
-  std::ranges::reverse(layout.strides);
+  const size_t last = layout.shape.size() - 1;
+  std::swap(layout.shape[last - 1], layout.shape[last]);
+  std::swap(layout.strides[last - 1], layout.strides[last]);
   return derive(
-      layout, {std::move(source)}, []<class Out>(Readers& readers, const Region& region, std::span<Out> out) {
-        const std::vector<Out> stored = readAll<Out>(*readers[0], {region[1], region[0]});
-        const int64_t rows = region[0].count;
-        const int64_t columns = region[1].count;
+      layout, {std::move(source)}, [last]<class Out>(Readers& readers, Region region, std::span<Out> out) {
+        const int64_t rows = region[last - 1].count;
+        const int64_t columns = region[last].count;
+        std::swap(region[last - 1], region[last]);
+        const std::vector<Out> stored = readAll<Out>(*readers[0], region);
         static_assert(std::is_trivially_copyable_v<Out>);
         constexpr int64_t kWidth = sizeof(Out);
-        transposeBytes({reinterpret_cast<const uint8_t*>(stored.data()), rows * kWidth},
-                       {reinterpret_cast<uint8_t*>(out.data()), columns * kWidth}, columns, rows, kWidth);
+        for (size_t done = 0; done < out.size(); done += rows * columns)
+          transposeBytes({reinterpret_cast<const uint8_t*>(&stored[done]), rows * kWidth},
+                         {reinterpret_cast<uint8_t*>(&out[done]), columns * kWidth}, columns, rows, kWidth);
       });
 }
 
-TensorPtr withRowsFrom(TensorPtr source, std::function<int64_t(int64_t)> sourceRow) {
-  const Tensor::Layout layout = source->layout();
-  return derive(layout, {std::move(source)},
-                [sourceRow = std::move(sourceRow)](Readers& readers, const Region& region, auto out) {
-                  const size_t perRow = out.size() / region[0].count;
-                  Region row = region;
-                  for (int64_t i = 0; i < region[0].count; ++i) {
-                    row[0] = {.start = sourceRow(region[0].at(i))};
-                    readers[0]->read(row, out.subspan(i * perRow, perRow));
-                  }
-                });
+TensorPtr reshaped(TensorPtr source, Shape shape) {
+  const Shape before = source->shape();
+  // The last axes that both shapes have are read as they are.
+  size_t kept = 0;
+  while (kept + 1 < std::min(before.size(), shape.size()) && before.rbegin()[kept] == shape.rbegin()[kept])
+    ++kept;
+  const Shape outerBefore(before.begin(), before.end() - kept);
+  const Strides outerStrides = contiguousStrides({shape.begin(), shape.end() - kept});
+  Tensor::Layout layout = source->layout();
+  layout.shape = std::move(shape);
+  layout.strides.clear();
+  const Strides& stored = source->layout().strides;
+  for (const int64_t stride : outerStrides) layout.strides.push_back(stride * stored[outerBefore.size() - 1]);
+  layout.strides.insert(layout.strides.end(), stored.end() - kept, stored.end());
+
+  return derive(layout, {std::move(source)}, [=](Readers& readers, const Region& region, auto out) {
+    const Region runs(region.begin(), region.end() - kept - 1);
+    const Region inner(region.end() - kept, region.end());
+    const Range& along = region[runs.size()];
+    for (int64_t run = 0; run < valueCount(runs); ++run) {
+      const Index index = indexAt(runs, run);
+      const int64_t start = std::inner_product(index.begin(), index.end(), outerStrides.begin(), int64_t{0});
+      for (int64_t done = 0; done < along.count;) {
+        Region piece = regionAt(indexAt(wholeRegion(outerBefore), start + along.at(done)));
+        Range& range = piece.back();
+        const int64_t room = along.step > 0 ? outerBefore.back() - range.start : range.start + 1;
+        range = {range.start, std::min(along.count - done, divideRoundingUp(room, std::abs(along.step))),
+                 along.step};
+        done += range.count;
+        piece.insert(piece.end(), inner.begin(), inner.end());
+        readers[0]->read(piece, out.first(valueCount(piece)));
+        out = out.subspan(valueCount(piece));
+      }
+    }
+  });
+}
+
+TensorPtr withPositionsFrom(TensorPtr source, size_t axis, int64_t count,
+                            std::function<int64_t(int64_t)> sourcePosition) {
+  Tensor::Layout layout = source->layout();
+  layout.shape[axis] = count;
+  const auto read = [axis, sourcePosition = std::move(sourcePosition)]<class Out>(
+                        Readers& readers, const Region& region, std::span<Out> out) {
+    const int64_t outer = valueCount({region.begin(), region.begin() + axis});
+    const int64_t inner = std::ssize(out) / outer / region[axis].count;
+    Region piece = region;
+    for (int64_t done = 0; done < region[axis].count; done += piece[axis].count) {
+      piece[axis] = evenRunAt(region[axis], done, sourcePosition);
+      const int64_t length = piece[axis].count * inner;
+      if (outer == 1 && piece[axis].start != kNoPosition) {
+        readers[0]->read(piece, out.subspan(done * inner, length));
+        continue;
+      }
+      const std::vector<Out> values = piece[axis].start == kNoPosition ? std::vector<Out>(outer * length)
+                                                                       : readAll<Out>(*readers[0], piece);
+      for (int64_t i = 0; i < outer; ++i)
+        std::copy_n(&values[i * length], length, &out[(i * region[axis].count + done) * inner]);
+    }
+  };
+  return derive(layout, {std::move(source)}, read);
 }
 
 TensorPtr scaledAndShifted(TensorPtr source, float factor, float offset) {
@@ -186,6 +251,14 @@ TensorPtr scaledAndShifted(TensorPtr source, float factor, float offset) {
   return derive(layout, {std::move(source)}, [=](Readers& readers, const Region& region, auto out) {
     std::ranges::transform(readAll<float>(*readers[0], region), out.begin(),
                            [=](float value) { return value * factor + offset; });
+  });
+}
+
+TensorPtr negatedExponential(TensorPtr source) {
+  const Tensor::Layout layout{source->shape(), source->layout().strides};
+  return derive(layout, {std::move(source)}, [](Readers& readers, const Region& region, auto out) {
+    std::ranges::transform(readAll<double>(*readers[0], region), out.begin(),
+                           [](double value) { return static_cast<float>(-std::exp(value)); });
   });
 }
 

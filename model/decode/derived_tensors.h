@@ -11,12 +11,21 @@ namespace loupe {
 TensorPtr cutOut(TensorPtr source, Region region, const std::function<bool(size_t)>& keepsAxis);
 /// Without its axes of size 1.
 TensorPtr squeezed(TensorPtr source);
-/// Of a matrix.
+/// With its last two axes swapped.
 TensorPtr transposed(TensorPtr source);
-/// Row i, along the first axis, is the source's row `sourceRow(i)`.
-TensorPtr withRowsFrom(TensorPtr source, std::function<int64_t(int64_t)> sourceRow);
+/// The same values in the same order, in a shape that has as many. Neither shape may be a scalar's.
+TensorPtr reshaped(TensorPtr source, Shape shape);
+
+/// Gives zeros in `withPositionsFrom`.
+inline constexpr int64_t kNoPosition = -1;
+/// Has `count` positions along the axis, of which number i is the source's `sourcePosition(i)`.
+TensorPtr withPositionsFrom(TensorPtr source, size_t axis, int64_t count,
+                            std::function<int64_t(int64_t)> sourcePosition);
+
 /// value x factor + offset, in floats, as converters compute it.
 TensorPtr scaledAndShifted(TensorPtr source, float factor, float offset);
+/// -exp(value), rounded to floats.
+TensorPtr negatedExponential(TensorPtr source);
 
 /// (codes - zero points) x scales, rounded to floats. All three have one shape.
 TensorPtr dequantised(const TensorPtr& codes, TensorPtr scales, TensorPtr zeroPoints);

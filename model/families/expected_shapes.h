@@ -1,14 +1,13 @@
 #pragma once
 
-#include "model/families/hyperparameters.h"
-#include "model/families/rules.h"
+#include "model/families/family.h"
 
 namespace loupe {
 
 /// What one axis of a weight is.
 struct Dimension {
   std::string meaning;          ///< "8 KV heads × 128"
-  std::optional<int64_t> size;  ///< nothing if the hyperparameters do not fix it
+  std::optional<int64_t> size;  ///< nothing if the settings do not fix it
   std::string source;           ///< the keys that the size comes from
   int64_t groups = 1;           ///< the heads, or other equal parts, along it
 };
@@ -28,22 +27,20 @@ struct KnownRole {
   std::shared_ptr<const ExpectedShape> shape;
 };
 
-/// Applies the tables of a model's family to its tensors' names.
-class FamilyTables {
+/// Applies the shapes that a model's family gives to its tensors' names.
+class FamilyShapes {
 public:
-  explicit FamilyTables(const Hyperparameters& hyperparameters);
+  /// The family must outlive this.
+  explicit FamilyShapes(const Family& family) : family_(family) {}
 
-  /// Nothing for a name that the family does not have.
-  std::optional<KnownRole> roleOf(std::string_view name);
-  /// Whether the name is of something that is no weight, and that a sound model may have or lack.
-  bool isOptional(std::string_view name) const;
-  /// The name that a module's weight would have. `wrapper` is the prefix that the model's other names have.
+  /// Nothing for a name that the family has no shape for.
+  std::optional<KnownRole> knownRoleOf(std::string_view name);
+  /// The name that a module's weight would have in a model that also has `neighbour`.
   std::optional<std::string> nameOf(std::string_view module, std::optional<int> layer,
-                                    std::string_view wrapper);
+                                    std::string_view neighbour);
 
 private:
-  const Hyperparameters& hyperparameters_;
-  Rules rules_;
+  const Family& family_;
   /// Experts share their expectation.
   std::map<std::string, std::shared_ptr<const ExpectedShape>> shapes_;
 };

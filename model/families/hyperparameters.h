@@ -1,24 +1,20 @@
 #pragma once
 
-#include "model/side_files/side_files.h"
-#include "model/tensor/checkpoint.h"
+#include "model/families/family.h"
 
 namespace loupe {
 
+/// The sizes that the program itself asks for.
 enum class Size : uint8_t {
   Layers,
+  PredictionLayers,
   Hidden,
   FeedForward,
   Heads,
   KeyValueHeads,
   KeySize,
-  ValueSize,
   Experts,
-  ExpertFeedForward,
-  SharedFeedForward,
-  Positions,
-  TokenTypes,
-  Vocabulary,
+  Vocabulary
 };
 
 struct StatedSize {
@@ -27,31 +23,21 @@ struct StatedSize {
   std::string source;
 };
 
-/// What changes a model's output, but no shape.
-enum class Constant : uint8_t { RopeBase, NormEpsilon };
-
-struct StatedConstant {
-  Scalar value;  ///< rounded to F32, as GGUF stores it
-  std::string source;
-};
-
 /// What config.json or the GGUF keys say of a model, under one set of names.
 class Hyperparameters {
 public:
-  Hyperparameters(const Checkpoint& checkpoint, const JsonTree& config);
+  /// The family must be the checkpoint's own, and outlive this.
+  Hyperparameters(const Checkpoint& checkpoint, const Family& family);
 
-  bool isGguf() const { return isGguf_; }
+  const Family& family() const { return family_; }
+  bool isGguf() const { return family_.sizes.gguf != nullptr; }
   /// "config.json" or "the metadata"
-  std::string_view origin() const { return isGguf_ ? "the metadata" : "config.json"; }
+  std::string_view origin() const { return isGguf() ? "the metadata" : "config.json"; }
   /// As the model names itself. Empty if it does not.
   const std::string& modelType() const { return modelType_; }
-  /// GGUF's name for the family. Empty unless its shapes are known.
-  const std::string& architecture() const { return architecture_; }
 
-  /// GGUF may state a size for each layer.
-  std::optional<StatedSize> size(Size which, int layer = 0) const;
-  bool variesByLayer() const;
-  std::optional<StatedConstant> constant(Constant which) const;
+  std::optional<StatedSize> size(Size which) const;
+  bool variesByLayer() const { return variesByLayer_; }
   std::optional<int64_t> paddingToken() const { return paddingToken_; }
   /// Whether the config is of a language model whose output weight is not its embedding.
   bool needsOwnOutput() const;
@@ -61,18 +47,12 @@ public:
   std::vector<Finding> unusableSizes() const;
 
 private:
-  /// Null if there is none.
-  const MetadataValue& setting(std::string_view name) const;
-  std::optional<StatedSize> stated(Size which, int layer) const;
-  std::optional<StatedSize> implied(Size which, int layer) const;
+  /// At its top level. Null for a GGUF.
+  const JsonTree& inConfig(std::string_view key) const;
 
-  bool isGguf_ = false;
-  Settings settings_;
-  /// Of the keys that hold the sizes.
-  std::string prefix_;
+  const Family& family_;
   std::string modelType_;
-  std::string sizedType_;
-  std::string architecture_;
+  bool variesByLayer_ = false;
   std::optional<int64_t> paddingToken_;
 };
 

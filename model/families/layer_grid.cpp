@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "model/families/names.h"
 #include "model/tensor/text.h"
 
 namespace loupe {
@@ -18,32 +19,10 @@ using NaturalMap =
 constexpr double kMostOddShare = 0.15;
 constexpr int kDeepestStack = 3;
 
-struct Number {
-  size_t start;
-  size_t end;
-  int value;
-  bool countsExperts;
-};
-
-/// The parts of a name that are numbers, written plainly.
-std::vector<Number> numbersIn(std::string_view name) {
-  std::vector<Number> numbers;
-  std::string_view previous;
-  for (const std::string_view part : split(name, '.')) {
-    const auto start = static_cast<size_t>(part.data() - name.data());
-    if (const int value = parseNumber<int>(part).value_or(-1);
-        value >= 0 && (part.size() == 1 || part[0] != '0'))
-      numbers.push_back(
-          {start, start + part.size(), value, !numbers.empty() && previous.ends_with("experts")});
-    previous = part;
-  }
-  return numbers;
-}
-
-std::string roleAfter(std::string_view name, std::span<const Number> numbers) {
+std::string roleAfter(std::string_view name, std::span<const NumberInName> numbers) {
   std::string role;
   size_t done = std::min(numbers.front().end + 1, name.size());
-  for (const Number& number : numbers.subspan(1)) {
+  for (const NumberInName& number : numbers.subspan(1)) {
     if (!number.countsExperts) continue;
     role += fmt::format("{}*", name.substr(done, number.start - done));
     done = number.end;
@@ -113,7 +92,7 @@ private:
   }
 
   Tensors tensors_;
-  std::vector<std::vector<Number>> numbers_;
+  std::vector<std::vector<NumberInName>> numbers_;
 };
 
 }  // namespace

@@ -1,126 +1,214 @@
 #include "model/families/rules.h"
 
 #include <re2/re2.h>
+#include <re2/set.h>
 #include <algorithm>
+#include <mutex>
+#include <numeric>
 
-#include "model/io/repository.h"
-#include "model/json/json_document.h"
+#include "model/families/names.h"
 #include "model/tensor/error.h"
-#include "model/tensor/limits.h"
 #include "model/tensor/text.h"
 
 namespace loupe {
 namespace {
 
 using re2::RE2;
+using Verb = Rule::Verb;
 
-/// Words are split at spaces, except within double quotes, where two quotes stand for one.
-std::vector<std::string> wordsOf(std::string_view line) {
-  static const RE2 kWord(R"re(\s*(?:"((?:[^"]|"")*)"|(\S+)))re", RE2::Latin1);
-  re2::StringPiece rest(line.data(), line.size());
-  std::vector<std::string> words;
-  for (std::string quoted, bare; RE2::Consume(&rest, kWord, &quoted, &bare);) {
-    RE2::GlobalReplace(&quoted, "\"\"", "\"");
-    // A comment may end a whole rule. Within a reason, "#12" is no comment.
-    if (words.size() >= 3 && (bare == "#" || (bare.starts_with('#') && words[1] == "->"))) break;
-    words.push_back(quoted + bare);
-  }
-  return words;
+constexpr auto kVerbs =
+    std::to_array<std::string_view>({"->", "also", "as", "unpaired", "optional", "separate"});
+
+RE2::Options patternOptions() {
+  RE2::Options options(RE2::Latin1);
+  options.set_log_errors(false);
+  return options;
 }
 
-std::string asWord(std::string text) {
-  if (!text.empty() && text.find_first_of(" \t\"#") == std::string::npos) return text;
-  RE2::GlobalReplace(&text, "\"", "\"\"");
-  return fmt::format("\"{}\"", text);
+/// The text with the groups that the pattern takes from a name that it matches.
+std::string rewritten(const RE2& pattern, const std::string& name, const std::string& text) {
+  if (text.find('\\') == std::string::npos) return text;
+  std::array<re2::StringPiece, 10> groups;
+  const int count = std::min<int>(pattern.NumberOfCapturingGroups() + 1, groups.size());
+  pattern.Match(name, 0, name.size(), RE2::ANCHOR_BOTH, groups.data(), count);
+  std::string filled;
+  pattern.Rewrite(&filled, text, groups.data(), count);
+  return filled;
+}
+
+/// Nothing if a group that should hold a number does not.
+std::optional<std::string> targetOf(const Rule& rule, const std::string& name, const Sizes& sizes) {
+  try {
+    return withSizesFilledIn(rewritten(*rule.pattern, name, rule.target), sizes);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+/// False if a group that should hold a number does not.
+bool addTransforms(const Rule& rule, const std::string& name, const Sizes& sizes, Renaming& renaming) {
+  const auto lookUp = [&](std::string_view size) {
+    sizes.requireDefinition(size);
+    return sizes.find(size, roleOf(renaming.target).layer.value_or(0));
+  };
+  try {
+    for (const std::string& text : rule.transforms)
+      if (auto transform = Transform::parse(rewritten(*rule.pattern, name, text), lookUp))
+        renaming.transforms.push_back(std::move(*transform));
+      else
+        renaming.leftOut.push_back(printable(text, 200));
+  } catch (const Error&) {
+    return false;
+  }
+  return true;
+}
+
+/// Writes out each choice that a pattern offers in brackets, and takes what is optional as absent.
+void addSpellings(std::string pattern, std::vector<std::string>& spellings) {
+  static const RE2 kChoice(R"(([^(]*)\((?:\?:)?([^()]*)\)(\??)(.*))");
+  constexpr size_t kMostSpellings = 2000;
+  std::string before, choices, isOptional, after;
+  if (spellings.size() >= kMostSpellings) return;
+  if (RE2::FullMatch(pattern, kChoice, &before, &choices, &isOptional, &after)) {
+    for (const std::string_view choice : split(isOptional.empty() ? std::string_view(choices) : "", '|'))
+      addSpellings(fmt::format("{}{}{}", before, choice, after), spellings);
+    return;
+  }
+  std::erase(pattern, '\\');
+  spellings.push_back(std::move(pattern));
 }
 
 }  // namespace
 
-Rule::Rule(std::string_view line) {
-  const std::vector<std::string> words = wordsOf(line);
-  const bool explains = words.size() >= 3 && lowerCase(words[1]) == "unpaired";
-  if (!explains && (words.size() < 3 || words[1] != "->"))
-    throw Error("write 'PATTERN -> NAME' or 'PATTERN unpaired REASON'");
-  RE2::Options options(RE2::Latin1);
-  options.set_log_errors(false);
-  pattern_ = std::make_shared<RE2>(words[0], options);
-  if (!pattern_->ok()) throw Error("the pattern is not valid: {}", printable(pattern_->error(), 200));
-  if (explains) {
-    reason_ = printable(joined({words.begin() + 2, words.end()}, " "));
-    return;
+std::optional<Verb> Rule::verbOf(std::string_view word) {
+  const auto* found = std::ranges::find(kVerbs, lowerCase(word));
+  return found == kVerbs.end() ? std::nullopt : std::optional(static_cast<Verb>(found - kVerbs.begin()));
+}
+
+Rule Rule::from(std::span<const std::string> words, const Sizes& sizes) {
+  Rule rule{verbOf(words[1]).value_or(Verb::Becomes), std::make_shared<RE2>(words[0], patternOptions())};
+  if (!rule.pattern->ok()) throw Error("the pattern is not valid: {}", printable(rule.pattern->error(), 200));
+  const auto rest = words.subspan(2);
+  if (rule.verb >= Verb::Unpaired) {
+    rule.reason = printable(joined({rest.begin(), rest.end()}, " "));
+    return rule;
   }
-  target_ = words[2];
-  transforms_.assign(words.begin() + 3, words.end());
-  for (const std::string& word : std::span(words).subspan(2))
-    if (std::string fault; !pattern_->CheckRewriteString(word, &fault))
+  for (const std::string& word : rest)
+    if (std::string fault; !rule.pattern->CheckRewriteString(word, &fault))
       throw Error("{}: {}", printable(word, 200), fault);
-  for (std::string transform : transforms_) {
-    RE2::GlobalReplace(&transform, R"(\\\d)", "0");
-    Transform::parse(transform, {});
-  }
-}
+  if (rule.verb != Verb::Also) rule.target = rest.front();
+  rule.transforms.assign(rest.begin() + (rule.verb == Verb::Also ? 0 : 1), rest.end());
+  if (rule.verb == Verb::As && !rule.transforms.empty()) throw Error("'as' takes a name and no transforms");
 
-std::optional<Rule::Match> Rule::rename(std::string_view name, const HeadCounts& counts) const {
-  std::array<re2::StringPiece, 10> groups;
-  const int count = std::min<int>(pattern_->NumberOfCapturingGroups() + 1, groups.size());
-  if (!reason_.empty() ||
-      !pattern_->Match({name.data(), name.size()}, 0, name.size(), RE2::ANCHOR_BOTH, groups.data(), count)) {
-    return std::nullopt;
-  }
-  const auto filledIn = [&](const std::string& text) {
-    std::string filled;
-    pattern_->Rewrite(&filled, text, groups.data(), count);
-    return filled;
+  const auto withoutGroups = [](std::string text) {
+    static const RE2 kGroup(R"(\\\d)");
+    RE2::GlobalReplace(&text, kGroup, "0");
+    return text;
   };
-  Match match{filledIn(target_)};
-  try {
-    for (const std::string& transform : transforms_)
-      match.transforms.push_back(Transform::parse(filledIn(transform), counts));
-  } catch (const Error&) {
-    return std::nullopt;  // a group that should have held a number did not
+  withSizesFilledIn(withoutGroups(rule.target), sizes);
+  for (const std::string& transform : rule.transforms) {
+    Transform::parse(withoutGroups(transform),
+                     [&](std::string_view size) { return sizes.requireDefinition(size); });
   }
-  return match;
+  return rule;
 }
 
-std::optional<std::string> Rule::explain(std::string_view name) const {
-  return !reason_.empty() && RE2::FullMatch({name.data(), name.size()}, *pattern_) ? std::optional(reason_)
-                                                                                   : std::nullopt;
-}
+/// Tries all the patterns in one pass over a name.
+struct Rules::Index {
+  std::once_flag made;
+  std::optional<RE2::Set> set;
 
-std::optional<Rule::Match> firstRenaming(const Rules& rules, std::string_view name) {
-  for (const Rule& rule : rules)
-    if (auto match = rule.rename(name, {})) return match;
-  return std::nullopt;
-}
+  std::vector<int> candidates(const std::vector<Rule>& rules, const std::string& name) {
+    std::call_once(made, [&] {
+      set.emplace(patternOptions(), RE2::ANCHOR_BOTH);
+      for (const Rule& rule : rules) set->Add(rule.pattern->pattern(), nullptr);
+      if (!set->Compile()) set.reset();
+    });
+    std::vector<int> found;
+    RE2::Set::ErrorInfo error{};
+    if (set && (set->Match(name, &found, &error) || error.kind == RE2::Set::kNoError)) return found;
+    // Thousands of patterns can be too many for one automaton.
+    for (int number = 0; number < std::ssize(rules); ++number)
+      if (RE2::FullMatch(name, *rules[number].pattern)) found.push_back(number);
+    return found;
+  }
+};
 
-Rules parseRules(std::string_view text) {
-  Rules rules;
-  std::string lines(withoutByteOrderMark(text));
-  RE2::GlobalReplace(&lines, RE2("\r\n?", RE2::Latin1), "\n");
-  for (int number = 1; const std::string_view line : split(lines, '\n')) {
-    try {
-      if (!trimmed(line).empty() && !trimmed(line).starts_with('#')) rules.emplace_back(line);
-      limits::kRules.enforce(rules.size());
-    } catch (const Error& error) {
-      throw Error("line {}: {}", number, error.what());
+Rules::Rules(std::vector<Rule> rules) : rules_(std::move(rules)), index_(std::make_shared<Index>()) {}
+
+std::vector<std::pair<const Rule*, std::string>> Rules::matching(std::string_view name,
+                                                                 const Sizes* sizes) const {
+  if (rules_.empty()) return {};
+  std::map<const Rule*, std::string> found;
+  const auto tryForms = [&](std::string_view wrapped) {
+    for (const std::string& form : {std::string(wrapped), std::string(unwrapped(wrapped))}) {
+      for (const int number : index_->candidates(rules_, form)) found.try_emplace(&rules_[number], form);
+      if (form == unwrapped(wrapped)) break;
     }
-    ++number;
+  };
+  tryForms(name);
+  const auto alias = std::ranges::find(found, Verb::As, [](const auto& match) { return match.first->verb; });
+  if (alias != found.end())
+    if (const auto other = targetOf(*alias->first, alias->second, sizes ? *sizes : Sizes())) tryForms(*other);
+  return {found.begin(), found.end()};
+}
+
+std::vector<Renaming> Rules::renamings(std::string_view name, const Sizes& sizes) const {
+  const auto matches = matching(name, &sizes);
+  std::vector<Renaming> found;
+  for (const auto& [rule, form] : matches) {
+    const auto target = rule->verb == Verb::Becomes ? targetOf(*rule, form, sizes) : std::nullopt;
+    if (!target) continue;
+    Renaming renaming{*target};
+    const auto addEarlierSteps = [&](const auto& match) {
+      return match.first->verb != Verb::Also || addTransforms(*match.first, match.second, sizes, renaming);
+    };
+    if (std::ranges::all_of(matches, addEarlierSteps) && addTransforms(*rule, form, sizes, renaming))
+      found.push_back(std::move(renaming));
   }
-  return rules;
+  return found;
 }
 
-std::string readRulesFile(const std::string& path) {
-  const ByteView file = localFiles().open(path)->viewAll();
-  limits::kRuleBytes.enforce(file.bytes.size());
-  if (asText(file.bytes).find('\0') != std::string_view::npos)
-    throw Error("it is not UTF-8 text; save it as that");
-  return std::string(withoutByteOrderMark(asText(file.bytes)));
+std::optional<Renaming> Rules::firstRenaming(std::string_view name, const Sizes& sizes) const {
+  std::vector<Renaming> all = renamings(name, sizes);
+  return all.empty() ? std::nullopt : std::optional(std::move(all.front()));
 }
 
-std::string ruleForNames(std::string_view from, std::string_view to) {
-  std::string target(to);
-  RE2::GlobalReplace(&target, R"(\\)", R"(\\\\)");
-  return fmt::format("{} -> {}", asWord(RE2::QuoteMeta({from.data(), from.size()})), asWord(target));
+const Rule* Rules::find(Verb verb, std::string_view name) const {
+  for (const auto& [rule, form] : matching(name, nullptr))
+    if (rule->verb == verb) return rule;
+  return nullptr;
+}
+
+const Rule* Rules::partOf(std::string_view name) const {
+  for (const auto& [rule, form] : matching(name, nullptr))
+    if (rule->verb >= Verb::Optional) return rule;
+  return nullptr;
+}
+
+std::vector<std::string> Rules::likelyNames(int layer) const {
+  static const RE2 kNumber(R"(\\d\+)");
+  static const RE2 kWord(R"(\\w\+)");
+  std::vector<std::string> names;
+  for (const Rule& rule : rules_) {
+    if (rule.verb != Verb::Becomes) continue;
+    std::string pattern = rule.pattern->pattern();
+    RE2::GlobalReplace(&pattern, kNumber, std::to_string(layer));
+    RE2::GlobalReplace(&pattern, kWord, "weight");
+    addSpellings(std::move(pattern), names);
+  }
+  return names;
+}
+
+std::optional<std::string> withSizesFilledIn(std::string text, const Sizes& sizes) {
+  for (size_t start = 0; (start = text.find("${", start)) != std::string::npos;) {
+    const size_t end = text.find('}', start);
+    if (end == std::string::npos) break;
+    const auto value = sizes.evaluate(text.substr(start + 2, end - start - 2));
+    if (!value || !value->word.empty()) return std::nullopt;
+    text.replace(start, end + 1 - start, value->text());
+  }
+  return text;
 }
 
 }  // namespace loupe

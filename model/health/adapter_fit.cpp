@@ -5,7 +5,7 @@
 #include <ranges>
 #include <unordered_map>
 
-#include "model/families/families.h"
+#include "model/families/names.h"
 #include "model/health/checks.h"
 #include "model/health/codes.h"
 #include "model/tensor/error.h"
@@ -73,14 +73,14 @@ public:
   BaseWeights(const Model& adapter, const Model& base) {
     const bool baseIsGguf = base.stored()->isGguf();
     if (baseIsGguf != adapter.stored()->isGguf())
-      (baseIsGguf ? adapterRules_ : baseRules_) = (baseIsGguf ? base : adapter).family().rules;
+      (baseIsGguf ? adapterNames_ : baseNames_) = withUsualNames((baseIsGguf ? base : adapter).family());
     for (const TensorInfo& tensor : base.unpacked()->tensors) add(tensor);
   }
 
   AdapterFit::Match match(const Adapter::Target& target) const {
     std::string_view module = target.module;
     if (module.starts_with("base_model.")) module.remove_prefix(std::string_view("base_model.").size());
-    const auto renamed = firstRenaming(adapterRules_, fmt::format("{}.weight", unwrapped(module)));
+    const auto renamed = adapterNames_.firstRenaming(fmt::format("{}.weight", unwrapped(module)));
     auto found =
         weights_.find(keyOf(renamed ? renamed->target.substr(0, renamed->target.rfind('.')) : target.module));
     if (found == weights_.end() && isOutputHead(fmt::format("{}.weight", module)))
@@ -110,15 +110,15 @@ private:
     if (dot == std::string::npos || !isAmong(tensor.name.substr(dot + 1), "weight qweight weight_packed"))
       return;
     const std::string module = tensor.name.substr(0, dot);
-    const auto renamed = firstRenaming(baseRules_, fmt::format("{}.weight", unwrapped(module)));
+    const auto renamed = baseNames_.firstRenaming(fmt::format("{}.weight", unwrapped(module)));
     const std::string key = keyOf(renamed ? renamed->target.substr(0, renamed->target.rfind('.')) : module);
     weights_.try_emplace(
-        key, Weight{&tensor, renamed && std::ranges::any_of(renamed->transforms, &Transform::selects)});
+        key, Weight{&tensor, renamed && std::ranges::any_of(renamed->transforms, &Transform::takesPiece)});
     if (isTokenEmbedding(tensor.name)) embeddingKey_ = key;
   }
 
-  Rules adapterRules_;
-  Rules baseRules_;
+  Family adapterNames_;
+  Family baseNames_;
   std::unordered_map<std::string, Weight> weights_;
   /// A tied output has no weight of its own.
   std::string embeddingKey_;
@@ -141,9 +141,8 @@ std::optional<std::string> translationGap(const Part& part, const Checkpoint& ad
   const Scheme* theirs = schemeOf(baseNames);
   if (!part.anyUnmatched || !ours || !theirs || ours == theirs) return std::nullopt;
 
-  const auto* architecture =
-      std::get_if<std::string>((base.isGguf() ? base : adapter).findMetadata("general.architecture"));
-  if (ours->isOfDiffusion != theirs->isOfDiffusion || (architecture && hasKnownShapes(*architecture)))
+  const Checkpoint& named = base.isGguf() ? base : adapter;
+  if (ours->isOfDiffusion != theirs->isOfDiffusion || (named.isGguf() && familyOf(&named, nullptr).isKnown()))
     return std::nullopt;
   return fmt::format(
       "the adapter has {} and the base has {}, and there is no translation between them for this model",

@@ -7,7 +7,7 @@ namespace loupe {
 
 /// Also fills in the expected shapes.
 void checkAgainstFamily(Examination& examined, const Work& work);
-/// Leaves alone what the family's tables have judged.
+/// Leaves alone what the family's shapes have judged.
 void checkAgainstSiblings(Examination& examined);
 /// Also finds the embedding and the output.
 void checkVocabulary(Examination& examined);

@@ -12,6 +12,7 @@ Examination examine(ModelPtr model, const Work& work) {
   examined.model->readSideFiles();
   examined.findings = examined.model->findingsOf(*examined.checkpoint);
   std::ranges::move(examined.hyperparameters.unusableSizes(), std::back_inserter(examined.findings));
+  if (const auto& fault = examined.hyperparameters.family().fault) examined.findings.push_back(*fault);
   work.throwIfStopped();
   examined.grid = arrangeInLayers(pointersTo(examined.checkpoint->tensors));
   examined.layout = byteLayoutOf(*examined.checkpoint);

@@ -1,8 +1,7 @@
 #include <algorithm>
-#include <array>
 #include <set>
 
-#include "model/families/families.h"
+#include "model/families/names.h"
 #include "model/health/checks.h"
 #include "model/health/codes.h"
 #include "model/tensor/text.h"
@@ -10,29 +9,10 @@
 namespace loupe {
 namespace {
 
-struct Need {
-  std::string_view module;
-  std::string_view alternatives;
-  std::string_view exemptArchitectures;
-};
-
-constexpr auto kLayerNeeds = std::to_array<Need>({
-    {"attn_q", "attn_qkv", "gpt2 gptneox phi3"},
-    {"attn_k", "attn_qkv", "gpt2 gptneox phi3"},
-    {"attn_v", "attn_qkv", "gpt2 gptneox phi3"},
-    {"attn_qkv", "attn_q attn_k attn_v"},
-    {"attn_output"},
-    {"ffn_gate", "ffn_gate_inp ffn_down_exps", "gpt2 gptneox phi3 bert"},
-    {"ffn_up", "ffn_gate_inp ffn_down_exps"},
-    {"ffn_down", "ffn_gate_inp ffn_down_exps"},
-});
-constexpr auto kModelNeeds = std::to_array<Need>({{"token_embd"}, {"output_norm", "", "bert olmo"}});
-constexpr auto kOutputNeed = std::to_array<Need>({{"output"}});
-
 /// What a layer holds, or what lies outside the layers.
 struct Contents {
   std::set<std::string, std::less<>> modules;
-  /// Then a module may well be there under a name that the tables lack.
+  /// Then a module may well be there under a name that the family lacks.
   bool hasUnknownNames = false;
   TensorId firstTensor{};
 };
@@ -65,19 +45,20 @@ std::optional<Finding> mismatchOf(const Shape& shape, const ExpectedShape& expec
 class FamilyCheck {
 public:
   explicit FamilyCheck(Examination& examined)
-      : examined_(examined), given_(examined.hyperparameters), tables_(given_) {}
+      : examined_(examined), given_(examined.hyperparameters), family_(given_.family()), shapes_(family_) {}
 
   void checkShape(TensorId id) {
     const TensorInfo& tensor = examined_.tensor(id);
-    const auto role = tables_.roleOf(tensor.name);
+    const auto role = shapes_.knownRoleOf(tensor.name);
     if (!role) {
-      if (!tables_.isOptional(tensor.name)) contentsOf(roleOf(tensor.name).layer).hasUnknownNames = true;
+      if (!family_.rules.find(Rule::Verb::Unpaired, tensor.name))
+        contentsOf(roleOf(tensor.name).layer).hasUnknownNames = true;
       return;
     }
     Contents& contents = contentsOf(role->layer);
     if (contents.modules.empty()) contents.firstTensor = id;
     contents.modules.insert(role->module);
-    if (role->layer) wrapper_ = tensor.name.substr(0, tensor.name.size() - unwrapped(tensor.name).size());
+    if (role->layer) inALayer_ = tensor.name;
     if (!role->shape || isPackedCodes(tensor) || !isSoundShape(tensor.shape)) return;
     examined_.expectedShapes[id] = role->shape;
     if (auto mismatch = mismatchOf(tensor.shape, *role->shape, given_))
@@ -86,12 +67,12 @@ public:
 
   void checkCompleteness() {
     std::erase_if(layers_, [](const auto& layer) { return layer.second.modules.empty(); });
-    if (layers_.empty() || isIncomplete(*examined_.checkpoint)) return;
+    if (layers_.empty() || family_.modelNeeds.empty() || isIncomplete(*examined_.checkpoint)) return;
     checkLayerCount();
-    requireAll(kModelNeeds, outside_, std::nullopt);
-    if (given_.needsOwnOutput()) requireAll(kOutputNeed, outside_, std::nullopt);
+    requireAll(family_.modelNeeds, outside_, std::nullopt);
+    if (given_.needsOwnOutput()) requireAll({"output"}, outside_, std::nullopt);
     if (given_.variesByLayer()) return;
-    for (const auto& [layer, contents] : layers_) requireAll(kLayerNeeds, contents, layer);
+    for (const auto& [layer, contents] : layers_) requireAll(family_.layerNeeds, contents, layer);
   }
 
 private:
@@ -102,7 +83,10 @@ private:
     if (!stated) return;
     const std::string claim =
         fmt::format("{} gives {} ({})", given_.origin(), plural(stated->value, "layer"), stated->source);
-    const auto beyond = layers_.lower_bound(static_cast<int>(stated->value));
+    // A config does not count the layers that predict further tokens.
+    const int64_t further =
+        given_.isGguf() ? 0 : given_.size(Size::PredictionLayers).value_or(StatedSize()).value;
+    const auto beyond = layers_.lower_bound(static_cast<int>(stated->value + further));
     if (beyond != layers_.end()) {
       examined_.findings.push_back(
           {codes::kConfigMismatch,
@@ -115,35 +99,34 @@ private:
     }
   }
 
-  void requireAll(std::span<const Need> needs, const Contents& contents, std::optional<int> layer) {
+  void requireAll(const std::vector<std::string>& needs, const Contents& contents, std::optional<int> layer) {
     const auto isHeld = [&](std::string_view module) { return contents.modules.contains(module); };
-    for (const Need& need : needs) {
-      if (contents.hasUnknownNames || isHeld(need.module) ||
-          std::ranges::any_of(split(need.alternatives, ' '), isHeld) ||
-          isAmong(given_.architecture(), need.exemptArchitectures))
-        continue;
-      const auto name = tables_.nameOf(need.module, layer, wrapper_);
+    for (const std::string& need : needs) {
+      const auto choices = split(need, '|');
+      if (contents.hasUnknownNames || std::ranges::any_of(choices, isHeld)) continue;
+      const auto name = shapes_.nameOf(choices.front(), layer, inALayer_);
       const std::string reason =
-          need.module == "output" ? "config.json says that the output is not tied to the embedding"
-                                  : fmt::format("every {} model has it", printable(given_.modelType(), 50));
+          need == "output" ? "config.json says that the output is not tied to the embedding"
+                           : fmt::format("every {} model has it", printable(given_.modelType(), 50));
       if (name)
         examined_.findings.push_back(
-            {codes::kMissingTensor.because(need.module == "output"), "it is absent, though " + reason, name});
+            {codes::kMissingTensor.because(need == "output"), "it is absent, though " + reason, name});
     }
   }
 
   Examination& examined_;
   const Hyperparameters& given_;
-  FamilyTables tables_;
+  const Family& family_;
+  FamilyShapes shapes_;
   std::map<int, Contents> layers_;
   Contents outside_;
-  std::string wrapper_;
+  std::string inALayer_;
 };
 
 }  // namespace
 
 void checkAgainstFamily(Examination& examined, const Work& work) {
-  if (examined.hyperparameters.architecture().empty()) return;
+  if (examined.hyperparameters.family().shapes.empty()) return;
   FamilyCheck check(examined);
   for (const TensorId id : examined.checkpoint->allTensors()) {
     work.throwIfStopped();

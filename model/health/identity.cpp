@@ -37,9 +37,7 @@ Content kindOf(const Examination& examined) {
   if (anyName(isTrainingState)) return Content::Training;
   if (examined.adapter) return Content::Adapter;
   if (type != nullptr && *type == "imatrix") return Content::Importance;
-  if ((type != nullptr && isAmong(*type, "mmproj clip-vision")) ||
-      checkpoint.findMetadata("clip.projector_type"))
-    return Content::Projector;
+  if (isProjector(checkpoint)) return Content::Projector;
   const auto isWeight = [](std::string_view name) { return containsAny(name, "weight kernel"); };
   return anyName(isWeight) || !examined.hyperparameters.modelType().empty() ? Content::Model
                                                                             : Content::Tensors;

@@ -63,8 +63,10 @@ private:
 
   int64_t layerCount() const { return std::ssize(stack_.layers); }
   const TensorInfo& sampleOf(const Row& row) const { return *tensors_[row.cells.begin()->second.front()]; }
+  /// Whether a family whose layers are all alike has this row.
   bool isKnown(const Row& row) const {
-    return examined_.expectedShapes[TensorId(row.cells.begin()->second.front())] != nullptr;
+    return !examined_.hyperparameters.family().layerNeeds.empty() &&
+           examined_.expectedShapes[TensorId(row.cells.begin()->second.front())] != nullptr;
   }
 
   void survey(const Row& row) {
@@ -106,7 +108,9 @@ private:
   void judgeShape(int layer, const Oddities& oddities, const Oddity& oddity) {
     const TensorInfo& tensor = *tensors_[oddity.tensor];
     if (isJudged(oddity.tensor) || isPackedCodes(tensor) != isPackedCodes(*oddity.usualTensor)) return;
-    const bool isPattern = std::ssize(oddity.row->cells) - oddity.usualCount > 1;
+    // A table of relative positions is as long as the window that its layer attends to.
+    const bool isPattern =
+        std::ssize(oddity.row->cells) - oddity.usualCount > 1 || containsAny(tensor.name, "rel_pos");
     const bool adaptsChannels =
         isAtAnEnd(layer) && (tensor.shape.size() > 3 || oddities.extras > 1 || oddities.absent.size() > 1);
     if (tensor.shape != reversed(oddity.usualTensor->shape) &&

@@ -5,7 +5,7 @@
 
 #include "model/analysis/find_value.h"
 #include "model/decode/stored_tensor.h"
-#include "model/families/families.h"
+#include "model/families/names.h"
 #include "model/health/codes.h"
 #include "model/tensor/text.h"
 #include "model/work/work.h"

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "model/families/families.h"
+#include "model/families/names.h"
 #include "model/health/checks.h"
 #include "model/health/codes.h"
 #include "model/tensor/text.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/families/families.h"
+#include "model/families/names.h"
 #include "model/items/qt_text.h"
 #include "model/items/roles.h"
 #include "model/tensor/text.h"
@@ -34,11 +34,7 @@ double sortValueOf(const Pair& pair, int column) {
 
 std::string textOf(const Pair& pair, int column) {
   if (column == Column::kStatus) return std::string(pair.pending ? "…" : statusText(pair.status));
-  if (column == Column::kNotes) {
-    std::vector<std::string> notes = pair.transformTexts();
-    if (!pair.remarks().empty()) notes.insert(notes.begin(), pair.remarks());
-    return joined(notes, "; ");
-  }
+  if (column == Column::kNotes) return pair.notes();
   if (column > Column::kStatus) {
     const auto number = numberOf(pair, column);
     return number ? rounded(*number, column == Column::kCosine && *number > 0.9 ? 6 : 3) : "";

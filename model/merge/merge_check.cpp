@@ -8,8 +8,8 @@
 #include "model/compare/usual_error.h"
 #include "model/decode/derived_tensors.h"
 #include "model/decode/stored_tensor.h"
-#include "model/families/families.h"
-#include "model/families/rules.h"
+#include "model/families/family.h"
+#include "model/families/names.h"
 #include "model/merge/update_fit.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
@@ -26,25 +26,26 @@ constexpr double kMostTolerance = 0.25;
 /// Does to a weight in Hugging Face's names what converting it to GGUF does.
 class Converter {
 public:
-  Converter(const Model& converted, HeadCounts heads) : rules_(converted.family().rules), heads_(heads) {}
+  /// A GGUF adapter does not say how many heads its base has, so the source's config may.
+  Converter(const Model& converted, const Model& source)
+      : family_(
+            withUsualNames(familyOf(converted.stored().get(), &source.sideFiles().settings("config.json")))) {
+  }
 
   TensorPtr convert(std::string_view name, TensorPtr tensor) const {
-    for (const Rule& rule : rules_) {
-      const auto match = rule.rename(unwrapped(name), heads_);
-      if (!match) continue;
-      for (const Transform& step : match->transforms) {
-        if (step.selects() || !step.shapeAfter(tensor->shape()))
-          throw Error("its conversion, {}, cannot be followed here", step.text());
-        tensor = step.apply(tensor);
-      }
-      break;
+    const Renaming renaming = family_.firstRenaming(name).value_or(Renaming());
+    if (!renaming.leftOut.empty())
+      throw Error("its conversion, {}, cannot be followed here", renaming.leftOut.front());
+    for (const Transform& step : renaming.transforms) {
+      if (step.takesPiece() || !step.shapeAfter(tensor->shape()))
+        throw Error("its conversion, {}, cannot be followed here", step.text());
+      tensor = step.apply(tensor);
     }
     return tensor;
   }
 
 private:
-  const Rules& rules_;
-  HeadCounts heads_;
+  Family family_;
 };
 
 void judge(const UpdateFit& fit, const Pair& pair, TargetMerge& target) {
@@ -86,8 +87,7 @@ public:
   MergeChecker(const Examination& adapter, const Comparison& comparison)
       : adapter_(adapter),
         pairsAreConverted_(comparison.checkpoints[kA]->isGguf() || comparison.checkpoints[kB]->isGguf()),
-        converter_(convertedOne(adapter, comparison),
-                   pairsAreConverted_ ? comparison.headCounts : statedHeads(adapter, comparison)) {}
+        converter_(convertedOne(adapter, comparison), *comparison.models[comparison.source]) {}
 
   void check(const Adapter::Target& target, const AdapterFit::Match& match, const Pair* pair,
              TargetMerge& result, const Work& work) const {
@@ -148,17 +148,6 @@ private:
     const auto* found = std::ranges::find_if(comparison.models,
                                              [](const ModelPtr& side) { return side->stored()->isGguf(); });
     return found == comparison.models.end() ? *adapter.model : **found;
-  }
-
-  /// A GGUF adapter does not say how many heads its base has.
-  static HeadCounts statedHeads(const Examination& adapter, const Comparison& comparison) {
-    if (!adapter.checkpoint->isGguf()) return {};
-    const Hyperparameters& given = comparison.models[kA]->hyperparameters();
-    const auto countOf = [&](Size size) {
-      const auto stated = given.size(size);
-      return stated ? stated->value : 0;
-    };
-    return {countOf(Size::Heads), countOf(Size::KeyValueHeads)};
   }
 
   const Examination& adapter_;

@@ -24,12 +24,14 @@ const Model::Logical& Model::logical() const {
 }
 
 const Hyperparameters& Model::hyperparameters() const {
-  return hyperparameters_.get(
-      [this] { return Hyperparameters(*stored_, sideFiles_.settings("config.json")); });
+  return hyperparameters_.get([this] { return Hyperparameters(*stored_, family()); });
 }
 
 const Family& Model::family() const {
-  return family_.get([this] { return familyOf(*stored_); });
+  return family_.get([this] {
+    return stored_->isGguf() ? familyOf(stored_.get(), nullptr)
+                             : familyOf(nullptr, &sideFiles_.settings("config.json"));
+  });
 }
 
 const std::optional<Tokenizer>& Model::tokenizer() const {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "model/adapter/adapter.h"
-#include "model/families/families.h"
+
 #include "model/families/hyperparameters.h"
 #include "model/io/file_watch.h"
 #include "model/packing/packed_weights.h"
@@ -48,6 +48,7 @@ public:
   /// A GGUF model has none: it describes itself.
   const SideFiles& sideFiles() const { return sideFiles_; }
   const Hyperparameters& hyperparameters() const;
+  /// By this model's own settings alone.
   const Family& family() const;
   const std::optional<Tokenizer>& tokenizer() const;
 
@@ -71,8 +72,8 @@ private:
   std::vector<PackedWeight> packedWeights_;
   CheckpointPtr stored_;
   Once<Logical> logical_;
-  Once<Hyperparameters> hyperparameters_;
   Once<Family> family_;
+  Once<Hyperparameters> hyperparameters_;
   Once<std::optional<Tokenizer>> tokenizer_;
 };
 

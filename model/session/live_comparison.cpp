@@ -17,6 +17,16 @@ TensorId tensorOf(const Checkpoint& checkpoint, const Location& source) {
   throw Error("there is no tensor '{}'", printable(name, 200));
 }
 
+CompareOptions withProjector(CompareOptions options, const std::optional<std::string>& path,
+                             const Work& work) {
+  try {
+    if (path) options.projector = openModel(*path, work);
+  } catch (const Error& error) {
+    throw Error("{}: {}", printable(path.value_or("")), error.what());
+  }
+  return options;
+}
+
 }  // namespace
 
 LiveComparison::LiveComparison(Session& session, Sources sources)
@@ -52,6 +62,12 @@ void LiveComparison::setRawCodes(bool rawCodes) {
   pairAgain();
 }
 
+void LiveComparison::setProjector(std::optional<std::string> path) {
+  if (path == projector_) return;
+  projector_ = std::move(path);
+  pairAgain();
+}
+
 bool LiveComparison::hasPackedWeights() const {
   return !sources_[kA].tensor && std::ranges::any_of(sources_, [&](const Location& source) {
     const Document* document = session_.find(source.document);
@@ -72,8 +88,9 @@ void LiveComparison::pairAgain() {
   }
   if (!models[kA] || !models[kB]) return;
   working_.start(
-      [models, a = sources_[kA], b = sources_[kB], options = options_](const Work& work) {
-        if (!a.tensor || !b.tensor) return pairModels(models, options, work);
+      [models, a = sources_[kA], b = sources_[kB], options = options_,
+       projector = projector_](const Work& work) {
+        if (!a.tensor || !b.tensor) return pairModels(models, withProjector(options, projector, work), work);
         return pairTensors(models,
                            {tensorOf(*models[kA]->unpacked(), a), tensorOf(*models[kB]->unpacked(), b)});
       },
@@ -90,6 +107,7 @@ void LiveComparison::replace(Comparison comparison) {
   collecting_.stop();
   inbox_ = std::make_shared<Inbox<MeasuredPair>>();
   comparison_ = std::move(comparison);
+  verdict_.reset();
   revision_ = ++lastRevision;
   failure_.reset();
   emit paired();
@@ -100,8 +118,8 @@ void LiveComparison::resume() {
   failure_.reset();
   collecting_.start();
   working_.start(
-      [comparison = comparison_, inbox = inbox_](const Work& work) {
-        measurePairs(comparison, work, [&](size_t id, Pair pair) { inbox->put({id, std::move(pair)}); });
+      [comparison = std::make_shared<Comparison>(comparison_), inbox = inbox_](const Work& work) {
+        measurePairs(*comparison, work, [&](size_t id) { inbox->put({id, comparison->pairs[id]}); });
         return true;
       },
       [this](bool /*done*/) { finish(std::nullopt); },
@@ -119,6 +137,7 @@ void LiveComparison::finish(std::optional<JobFailure> failure) {
   collecting_.stop();
   collect();
   flagOutliers(comparison_.pairs);
+  if (!failure) verdict_ = verdictOf(comparison_);
   failure_ = std::move(failure);
   emit measured();
   emit finished();

@@ -3,7 +3,7 @@
 #include <QObject>
 #include <QTimer>
 
-#include "model/compare/comparison.h"
+#include "model/compare/verdict.h"
 #include "model/session/job_queue.h"
 #include "model/session/location.h"
 #include "model/session/session.h"
@@ -24,6 +24,8 @@ public:
 
   const Sources& sources() const { return sources_; }
   const Comparison& comparison() const { return comparison_; }
+  /// Nothing until every pair is measured.
+  const std::optional<Verdict>& verdict() const { return verdict_; }
   /// Changes with each pairing, and so keeps the cached pictures of different ones apart.
   int revision() const { return revision_; }
   /// Why the comparison is not complete and will not be, if so.
@@ -34,6 +36,9 @@ public:
   /// Compares the stored tensors of packed weights, in place of the weights.
   void setRawCodes(bool rawCodes);
   bool hasPackedWeights() const;
+  /// The path of a projector that stands beside the GGUF model, or nothing.
+  const std::optional<std::string>& projector() const { return projector_; }
+  void setProjector(std::optional<std::string> path);
   /// Goes on from where the measuring was cancelled.
   void resume();
 
@@ -56,7 +61,9 @@ private:
   Session& session_;
   Sources sources_;
   CompareOptions options_{.unpacks = true};
+  std::optional<std::string> projector_;
   Comparison comparison_;
+  std::optional<Verdict> verdict_;
   int revision_ = 0;
   std::optional<JobFailure> failure_;
   std::shared_ptr<Inbox<MeasuredPair>> inbox_;

@@ -53,6 +53,8 @@ struct Location {
   /// For an adapter: the paths of its base and of a merged model.
   std::optional<std::string> base;
   std::optional<std::string> merged;
+  /// In a comparison: the path of a projector that stands beside the GGUF model.
+  std::optional<std::string> projector;
   /// The part of their names that some tensors share.
   std::optional<std::string> group;
   /// In a comparison of just two tensors, that of B.

@@ -38,7 +38,7 @@ SideFiles::SideFiles(const Repository& repository, std::span<const Path> paths) 
 bool SideFiles::isKnown(const Path& path) {
   const std::string name = lowerCase(path.filename().string());
   return name == kTemplateFile || std::ranges::count(kSettingsFiles, name) > 0 ||
-         isAmong(name, "tokenizer.json vocab.json vocab.txt added_tokens.json");
+         isAmong(name, "tokenizer.json vocab.json vocab.txt added_tokens.json chat_template.json");
 }
 
 bool SideFiles::read(const std::string& name, const std::function<void(std::string_view)>& parse) const {

@@ -64,9 +64,47 @@ std::optional<Tokenizer> tokenizerInMetadata(const Checkpoint& checkpoint) {
       token.score = *number;
     return token;
   };
-  return Tokenizer{"tokenizer.ggml.tokens", texts->size(), model != nullptr && *model == "gpt2",
-                   arrayNamed("scores") != nullptr, at};
+  return Tokenizer{"tokenizer.ggml.tokens",
+                   texts->size(),
+                   model != nullptr && *model == "gpt2",
+                   arrayNamed("scores") != nullptr,
+                   at,
+                   arrayNamed("merges"),
+                   model ? *model : ""};
 }
+
+class TokenTexts final : public MetadataArray {
+public:
+  explicit TokenTexts(Tokenizer tokenizer) : tokenizer_(std::move(tokenizer)) {}
+
+  int64_t size() const override { return tokenizer_.size; }
+  MetadataValue at(int64_t index) const override { return tokenizer_.at(index).text; }
+
+private:
+  Tokenizer tokenizer_;
+};
+
+/// Many short texts in one allocation.
+class MergeList final : public MetadataArray {
+public:
+  /// A space within a token is written as GGUF writes it.
+  void add(std::string_view left, std::string_view right) {
+    for (const std::string_view token : {left, right}) {
+      for (const char byte : token) text_ += byte == ' ' ? std::string_view("Ġ") : std::string_view(&byte, 1);
+      text_ += ' ';
+    }
+    ends_.push_back(text_.size());
+  }
+
+  int64_t size() const override { return std::ssize(ends_) - 1; }
+  MetadataValue at(int64_t index) const override {
+    return text_.substr(ends_[index], ends_[index + 1] - ends_[index] - 1);
+  }
+
+private:
+  std::string text_;
+  std::vector<size_t> ends_{0};
+};
 
 /// Ids come from the file and may have gaps, so memory follows the tokens and not the highest id.
 class TokenList {
@@ -80,6 +118,10 @@ public:
     if (root["model"]["vocab"].get(vocabulary) != SUCCESS) throw Error("it has no model.vocab");
     addVocabulary(vocabulary, TokenType::Normal);
     isByteLevel = valueOr<std::string_view>(root["decoder"]["type"], "") == "ByteLevel";
+    readMerges(root["model"]["merges"]);
+    readFirstToken(root["post_processor"]);
+    if (simdjson::dom::array steps; root["post_processor"]["processors"].get(steps) == SUCCESS)
+      for (Json step : steps) readFirstToken(std::move(step));
     simdjson::dom::array added;
     if (root["added_tokens"].get(added) != SUCCESS) return;
     for (const Json entry : added) {
@@ -109,7 +151,7 @@ public:
       const auto found = tokens->find(id);
       return found == tokens->end() ? Token{.type = TokenType::Unused} : found->second;
     };
-    return Tokenizer{std::move(origin), size_, isByteLevel, hasScores_, at};
+    return Tokenizer{std::move(origin), size_, isByteLevel, hasScores_, at, merges_, {}, addsFirstToken_};
   }
 
 private:
@@ -130,6 +172,23 @@ private:
     return token;
   }
 
+  /// Each is "a b", or in newer files ["a", "b"].
+  void readMerges(simdjson::simdjson_result<Json> listed) {
+    simdjson::dom::array merges;
+    if (listed.get(merges) != SUCCESS) return;
+    merges_ = std::make_shared<MergeList>();
+    for (const Json merge : merges)
+      if (std::string_view both; merge.get(both) == SUCCESS)
+        merges_->add(both.substr(0, both.find(' ')), both.substr(both.find(' ') + 1));
+      else
+        merges_->add(valueOr<std::string_view>(merge.at(0), ""), valueOr<std::string_view>(merge.at(1), ""));
+  }
+
+  void readFirstToken(simdjson::simdjson_result<Json> processor) {
+    if (valueOr<std::string_view>(processor["type"], "") == "TemplateProcessing")
+      addsFirstToken_ = processor["single"].at(0)["SpecialToken"].error() == SUCCESS;
+  }
+
   /// BPE and WordPiece map tokens to ids; Unigram lists them with their scores.
   void addVocabulary(Json vocabulary, TokenType type) {
     if (simdjson::dom::object ids; vocabulary.get(ids) == SUCCESS) {
@@ -145,6 +204,8 @@ private:
   Tokens tokens_;
   int64_t size_ = 0;
   bool hasScores_ = false;
+  std::shared_ptr<MergeList> merges_;
+  std::optional<bool> addsFirstToken_;
 };
 
 struct Enumeration {
@@ -199,6 +260,10 @@ std::optional<Tokenizer> readTokenizer(const Checkpoint& checkpoint, const SideF
     return list.finish(name);
   }
   return std::nullopt;
+}
+
+MetadataArrayPtr tokenTextsOf(const Tokenizer& tokenizer) {
+  return std::make_shared<const TokenTexts>(tokenizer);
 }
 
 std::string meaningOf(const Checkpoint& checkpoint, std::string_view key, const MetadataValue& value) {

@@ -23,6 +23,12 @@ struct Tokenizer {
   bool isByteLevel = false;
   bool hasScores = false;
   std::function<Token(int64_t id)> at;
+  /// Each is two tokens with a space between. Null if none are listed.
+  MetadataArrayPtr merges;
+  /// As GGUF names it: "gpt2", "llama". Empty for a side file.
+  std::string model;
+  /// Whether tokenizer.json puts a special token before each text. Nothing if it does not say.
+  std::optional<bool> addsFirstToken;
 
   /// The bytes that the token adds to a text.
   std::string spelling(const Token& token) const;
@@ -30,6 +36,8 @@ struct Tokenizer {
 
 /// From GGUF's keys, else tokenizer.json, else vocab.json or vocab.txt with added_tokens.json.
 std::optional<Tokenizer> readTokenizer(const Checkpoint& checkpoint, const SideFiles& files);
+
+MetadataArrayPtr tokenTextsOf(const Tokenizer& tokenizer);
 
 /// The name of a number that a GGUF key enumerates, or the text of a token that it names; else empty. For an
 /// array, `value` is one item.

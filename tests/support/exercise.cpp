@@ -6,10 +6,12 @@
 
 #include "model/analysis/histogram.h"
 #include "model/analysis/raster.h"
+#include "model/compare/learned_rules.h"
 #include "model/compare/measuring.h"
 #include "model/compare/pairing.h"
 #include "model/compare/report.h"
 #include "model/decode/stored_tensor.h"
+#include "model/families/map_file.h"
 #include "model/health/adapter_fit.h"
 #include "model/health/value_check.h"
 #include "model/merge/merge_check.h"
@@ -61,6 +63,7 @@ Comparison compared(const ModelPair& models, const std::string& rules) {
   measureAll(comparison, work);
   std::ostringstream out;
   writeComparisonJson(comparison, out);
+  out << learnedRules(comparison);
   for (const MetadataDifference& difference : comparison.differingKeys()) diffLines(difference, 4);
   return comparison;
 }
@@ -78,7 +81,7 @@ void exerciseComparing(const std::string& path, const std::string& rules) {
     checkMerge(adapter, fitAdapter(adapter, models[kA]), compared(models, rules), {.threads = 1}).headline();
   };
   try {
-    parseRules(rules);
+    readMap(rules);
   } catch (const Error&) {
     return;
   }

@@ -1,10 +1,11 @@
 #include "views/compare/compare_page.h"
 
 #include <QAction>
+#include <QFileDialog>
 #include <QTabBar>
 
 #include "model/compare/report.h"
-#include "model/families/rules.h"
+#include "model/families/map_file.h"
 #include "model/items/qt_text.h"
 #include "model/session/live_health.h"
 #include "model/tensor/error.h"
@@ -30,8 +31,10 @@ ComparePage::ComparePage(Session& session, LiveComparison::Sources sources)
     : session_(session),
       live_(session, std::move(sources)),
       resume_(buttonFor(addAction(tr("Resume"), &live_, &LiveComparison::resume))),
+      projector_(buttonFor(addAction({}, this, &ComparePage::chooseProjector))),
       pair_(new PairPage(session)) {
   headline_->setObjectName("headline");
+  reasons_->setObjectName("reasons");
   names_->setObjectName("names");
   auto* legend = new Legend;
   map_ = new LayerMap(live_, *legend);
@@ -85,7 +88,7 @@ QHBoxLayout* ComparePage::makeHeading() {
   auto* heading = new QHBoxLayout;
   heading->setContentsMargins(0, 0, theme::kMargin, 0);
   heading->setSpacing(6);
-  heading->addLayout(headingColumn({headline_, names_}), 1);
+  heading->addLayout(headingColumn({headline_, reasons_, names_}), 1);
 
   rawCodes_->setToolTip(tr("Compare the stored codes and scales of packed weights, in place of the weights"));
   heading->addWidget(rawCodes_);
@@ -93,12 +96,14 @@ QHBoxLayout* ComparePage::makeHeading() {
   connect(rawCodes_, &QCheckBox::toggled, &live_, &LiveComparison::setRawCodes);
   connect(&live_, &LiveComparison::paired, this,
           [this] { rawCodes_->setHidden(!live_.hasPackedWeights() && !rawCodes_->isChecked()); });
-  for (QToolButton* button : {resume_, buttonFor(swap), buttonFor(save)}) heading->addWidget(button);
+  for (QToolButton* button : {resume_, projector_, buttonFor(swap), buttonFor(save)})
+    heading->addWidget(button);
   return heading;
 }
 
-void ComparePage::setRawCodes(bool rawCodes) {
-  rawCodes_->setChecked(rawCodes);
+void ComparePage::setSides(const Location& location) {
+  rawCodes_->setChecked(location.rawCodes);
+  live_.setProjector(location.projector);
 }
 
 void ComparePage::showPair() {
@@ -106,21 +111,31 @@ void ComparePage::showPair() {
   pair_->display(live_, details_->currentIndex() == kPair ? table_->currentPair() : std::nullopt);
 }
 
-/// Equal weights under other settings are another model, so the heading says so.
 void ComparePage::noteSettings() {
   const Comparison& comparison = live_.comparison();
-  details_->setTabText(kMetadata, tr("Metadata (%1)").arg(comparison.differingKeys().size()));
-  std::vector<MetadataDifference> changed = comparison.sideFiles.keys;
-  std::erase_if(changed, [](const MetadataDifference& each) { return !each.values[kA] || !each.values[kB]; });
+  const size_t count = comparison.checkpoints[kA] ? comparison.differingKeys().size() : 0;
+  details_->setTabText(kMetadata, count == 0 ? tr("Metadata") : tr("Metadata (%1)").arg(count));
   settingsFacts_.clear();
-  for (const Finding& fault : comparison.sideFiles.findings())
-    settingsFacts_.append({{}, asSentence(qt(fault.message)), true});
-  if (changed.empty()) return;
-  settingsFacts_.append({{},
-                         qt(fmt::format("{}{}{}", plural(std::ssize(changed), "setting"),
-                                        changed.size() > 1 ? " differ, such as " : " differs: ",
-                                        printable(changed.front().label(), 60))),
-                         !changed.front().convertedKey.empty()});
+  for (const Finding& finding : comparison.sideFiles.findings())
+    if (finding.code == codes::kBadSideFile)
+      settingsFacts_.append({{}, asSentence(qt(finding.message)), true});
+
+  const bool mayHaveOne =
+      comparison.lacksAPart && !isProjector(*comparison.checkpoints[comparison.converted()]);
+  projector_->defaultAction()->setText(live_.projector() ? tr("Remove Projector") : tr("Add Projector…"));
+  projector_->defaultAction()->setToolTip(
+      tr("The vision or audio part is converted to a file of its own, often named mmproj"));
+  projector_->setVisible(mayHaveOne || live_.projector());
+}
+
+void ComparePage::chooseProjector() {
+  if (live_.projector()) return live_.setProjector(std::nullopt);
+  const Comparison& comparison = live_.comparison();
+  if (!comparison.checkpoints[kA]) return;
+  const QString folder = QFileInfo(qt(comparison.checkpoints[comparison.converted()]->path)).path();
+  const QString path = QFileDialog::getOpenFileName(this, tr("Add a Projector"), folder,
+                                                    tr("GGUF files (*.gguf);;All files (*)"));
+  if (!path.isEmpty()) live_.setProjector(QFile::encodeName(path).toStdString());
 }
 
 void ComparePage::refreshHeading() {
@@ -128,8 +143,16 @@ void ComparePage::refreshHeading() {
   const auto& failure = live_.failure();
   if (failure && !failure->cancelled)
     headline_->setFacts({{{}, asSentence(failure->message), true}});
+  else if (const auto& verdict = live_.verdict(); verdict && !live_.sources()[kA].tensor)
+    headline_->setFacts({{{}, qt(verdict->title()), verdict->kind == Verdict::Kind::Faulty}});
   else
-    headline_->setText(comparison.checkpoints[kA] ? qt(comparison.headline()) : tr("Not paired yet"));
+    headline_->setText(comparison.checkpoints[kA] ? qt(comparison.counts()) : tr("Not paired yet"));
+  // The line stays, so that the page does not jump when the verdict comes.
+  const QString counts = live_.verdict() ? qt(comparison.counts()) : QString();
+  const QString details =
+      live_.verdict() && !live_.sources()[kA].tensor ? qt(live_.verdict()->details()) : QString();
+  reasons_->setText(details);
+  reasons_->setVisible(!live_.sources()[kA].tensor);
   resume_->setVisible(failure && failure->cancelled);
 
   if (const auto pair = table_->currentPair()) pair_->describe(comparison.pairs[*pair]);
@@ -147,6 +170,10 @@ void ComparePage::refreshHeading() {
     if (document->checkpoint && countOf(document->checkpoint->findings, Severity::Error) > 0)
       facts.append({{}, tr("is damaged"), true});
   }
+  if (const auto& path = live_.projector())
+    facts.append({tr("with"), qt(printable(Path(*path).filename().string()))});
+
+  if (!(headline_->text() + details).contains(counts)) facts.append({counts});
   if (adapters == 1)
     facts.append({{}, tr("To see whether an adapter fits, use its Adapter tab under Files")});
   facts.append(settingsFacts_);
@@ -207,6 +234,7 @@ std::optional<Location> ComparePage::location() const {
     location.against = b;
   }
   location.rawCodes = rawCodes_->isChecked();
+  location.projector = live_.projector();
   return location;
 }
 

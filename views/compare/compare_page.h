@@ -27,7 +27,8 @@ public:
   ~ComparePage() override;
 
   const LiveComparison& live() const { return live_; }
-  void setRawCodes(bool rawCodes);
+  /// Takes its choice of raw codes and its projector.
+  void setSides(const Location& location);
 
   std::vector<int> documents() const override;
   bool isReady() const override;
@@ -47,14 +48,17 @@ private:
   ExportFormats exportedTable() const;
   void showPair();
   void noteSettings();
+  void chooseProjector();
   void refreshHeading();
 
   Session& session_;
   LiveComparison live_;
   TextLine* headline_ = new TextLine;
+  TextLine* reasons_ = new TextLine;
   TextLine* names_ = new TextLine;
   QList<TextLine::Fact> settingsFacts_;
   QToolButton* resume_;
+  QToolButton* projector_;
   QCheckBox* rawCodes_ = new QCheckBox(tr("Raw codes"));
   PairTable* table_ = new PairTable(live_);
   LayerMap* map_ = nullptr;

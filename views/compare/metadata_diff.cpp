@@ -8,6 +8,7 @@
 #include "model/tensor/text.h"
 #include "model/tokenizer/tokenizer.h"
 #include "views/theme/theme.h"
+#include "views/widgets/layouts.h"
 #include "views/widgets/list_table.h"
 
 namespace loupe {
@@ -17,8 +18,14 @@ MetadataDiff::MetadataDiff(const LiveComparison& live, JobQueue& jobs)
   lines_->setReadOnly(true);
   lines_->setAccessibleName(tr("Changed lines"));
   lines_->setFrameShape(QFrame::NoFrame);
-  lines_->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
-  addWidget(keys_);
+
+  describing_->setToolTip(tr("These keys have no say in the verdict"));
+  auto* list = new QWidget;
+  QVBoxLayout* column = flushColumn(list);
+  column->addWidget(keys_, 1);
+  addControlRow(column)->addWidget(describing_);
+  addWidget(list);
+  connect(describing_, &QCheckBox::toggled, this, &MetadataDiff::listKeys);
   addWidget(lines_);
   setSizes({5500, 4500});
   connect(&live, &LiveComparison::paired, this, &MetadataDiff::listKeys);
@@ -27,7 +34,16 @@ MetadataDiff::MetadataDiff(const LiveComparison& live, JobQueue& jobs)
 }
 
 void MetadataDiff::listKeys() {
-  differences_ = live_.comparison().differingKeys();
+  const Comparison& comparison = live_.comparison();
+  differences_ = comparison.checkpoints[kA] ? comparison.differingKeys() : std::vector<MetadataDifference>();
+  const auto folded = comparison.checkpoints[kA] ? comparison.differingKeys(true) : differences_;
+  describing_->setText(
+      qt(comparison.checkpoints[kA] && comparison.crossesFormats()
+             ? fmt::format("Show {} that only one format has", plural(std::ssize(folded), "more key"))
+             : fmt::format("Show {}, such as names, that only describe the files",
+                           plural(std::ssize(folded), "more key"))));
+  describing_->setVisible(!folded.empty());
+  if (describing_->isChecked()) differences_.insert(differences_.end(), folded.begin(), folded.end());
   const auto textAt = [keys = differences_, checkpoints = live_.comparison().checkpoints](int row, int column,
                                                                                           size_t longest) {
     if (column == 0) return qt(printable(keys[row].label(), longest));
@@ -39,9 +55,9 @@ void MetadataDiff::listKeys() {
         return TableModel::Cell{.text = (*textAt)(row, column, 80),
                                 .whole = [=] { return (*textAt)(row, column, kLongestWholeText); }};
       });
-  lines_->setPlaceholderText(differences_.empty() ? tr("The metadata is the same")
-                                                  : tr("Select a key to see how it differs. One with a dash "
-                                                       "is on one side alone, and was not compared."));
+  lines_->setPlaceholderText(
+      differences_.empty() ? tr("No setting differs")
+                           : tr("Select a key to see how it differs. A dash means that a side lacks it."));
   showKey(-1);
 }
 
@@ -49,7 +65,13 @@ void MetadataDiff::showKey(int row) {
   constexpr int64_t kMostEntries = 1000;
   diffing_.abandon();
   lines_->clear();
-  if (row < 0) return;
+  lines_->setFont(row < 0 ? font() : QFontDatabase::systemFont(QFontDatabase::FixedFont));
+  if (row < 0) {
+    for (const Change& change : live_.comparison().sideFiles.changes)
+      lines_->appendPlainText(asSentence(qt(change.finding.message)) + "\n");
+    lines_->moveCursor(QTextCursor::Start);
+    return;
+  }
   diffing_.start([key = differences_[row]](const Work& /*work*/) { return diffLines(key, kMostEntries); },
                  [this](const std::vector<DiffLine>& lines) {
                    QTextCursor cursor(lines_->document());

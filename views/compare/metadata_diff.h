@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QCheckBox>
 #include <QPlainTextEdit>
 #include <QSplitter>
 
@@ -9,7 +10,7 @@ namespace loupe {
 
 class ListTable;
 
-/// The metadata keys that differ, and the selected one's changed lines or entries.
+/// The keys that differ, what was lost or changed with them, and the selected one's changed lines or entries.
 class MetadataDiff : public QSplitter {
   Q_OBJECT
 
@@ -23,6 +24,7 @@ private:
   const LiveComparison& live_;
   std::vector<MetadataDifference> differences_;
   ListTable* keys_;
+  QCheckBox* describing_ = new QCheckBox;
   QPlainTextEdit* lines_ = new QPlainTextEdit;
   JobSlot diffing_;
 };

@@ -95,6 +95,7 @@ void PairPage::describe(const Pair& pair) {
     facts.append({{tr("relative RMSE"), qt(rounded(pair.difference->relativeRmse(), 4))},
                   {tr("unequal"), qt(plural(pair.difference->unequal, "value"))}});
   }
+  if (pair.pairedBy == PairedBy::Values) facts.append({tr("inferred from the values")});
   if (!pair.transformTexts().empty()) facts.append({tr("after"), qt(joined(pair.transformTexts(), ", "))});
   if (!pair.remarks().empty()) facts.append({{}, qt(pair.remarks()), !pair.suspicion.empty()});
   measures_->setFacts(facts);

@@ -5,15 +5,17 @@
 #include <QFontDatabase>
 #include <ostream>
 
+#include "model/compare/learned_rules.h"
 #include "model/export/output_file.h"
-#include "model/families/rules.h"
+#include "model/families/map_file.h"
 #include "model/items/qt_text.h"
 #include "model/tensor/error.h"
 #include "views/widgets/layouts.h"
 
 namespace loupe {
 
-RulesEditor::RulesEditor(LiveComparison& live, JobQueue& jobs) : live_(live), loading_(jobs), saving_(jobs) {
+RulesEditor::RulesEditor(LiveComparison& live, JobQueue& jobs)
+    : live_(live), loading_(jobs), learning_(jobs), saving_(jobs) {
   own_->setObjectName("ownRules");
   own_->setPlaceholderText(
       tr(R"(Your rules, one a line, such as:  net\.(\d+)\.fc\.(\w+) -> blk.\1.ffn_up.\2 transpose)"));
@@ -31,9 +33,15 @@ RulesEditor::RulesEditor(LiveComparison& live, JobQueue& jobs) : live_(live), lo
     save(QFileDialog::getSaveFileName(this, tr("Save Rules"), "rules.map", filter));
   });
 
+  QAction* learning = addAction(tr("Learn from This Pair"), this, &RulesEditor::learn);
+  learning->setToolTip(tr("Write rules for the pairs that were inferred from their values"));
+  learning->setEnabled(false);
+  for (const auto signal : {&LiveComparison::paired, &LiveComparison::finished})
+    connect(&live, signal, this, [this, learning] { learning->setEnabled(live_.verdict().has_value()); });
+
   QVBoxLayout* column = flushColumn(this);
   QHBoxLayout* controls = addControlRow(column);
-  for (QAction* action : {open, keep}) controls->addWidget(buttonFor(action));
+  for (QAction* action : {learning, open, keep}) controls->addWidget(buttonFor(action));
   controls->addWidget(message_, 1);
   controls->addWidget(transforms_);
   QHBoxLayout* editors = addControlRow(column);
@@ -50,7 +58,7 @@ RulesEditor::RulesEditor(LiveComparison& live, JobQueue& jobs) : live_(live), lo
   connect(&typing_, &QTimer::timeout, this, &RulesEditor::apply);
   connect(transforms_, &QCheckBox::toggled, this, &RulesEditor::apply);
   connect(&live, &LiveComparison::paired, this, [this] {
-    builtIn_->setPlainText(tr("# Built in, and tried after yours") + qt(live_.comparison().builtInRules));
+    builtIn_->setPlainText(tr("# Built in, and tried after yours\n") + qt(live_.comparison().builtInRules));
   });
 }
 
@@ -59,9 +67,23 @@ void RulesEditor::addRule(const std::string& rule) {
   apply();
 }
 
+void RulesEditor::learn() {
+  learning_.start(
+      [comparison = live_.comparison()](const Work& /*work*/) { return qt(learnedRules(comparison)); },
+      [this](const QString& rules) {
+        if (rules.isEmpty())
+          return message_->setHint(tr("Nothing was inferred, so there is nothing to learn"));
+        own_->appendPlainText(rules);
+        own_->moveCursor(QTextCursor::Start);
+        apply();
+        message_->setHint(tr("Check the rules against the converter, then save them"));
+      },
+      [this](const JobFailure& failure) { showFailure(failure.message); });
+}
+
 void RulesEditor::load(const QString& path) {
   if (path.isEmpty()) return;
-  loading_.start([path](const Work& /*work*/) { return qt(readRulesFile(path.toStdString())); },
+  loading_.start([path](const Work& /*work*/) { return qt(readMapFile(path.toStdString())); },
                  [this](const QString& text) {
                    // As an edit, so that undo brings back what was there.
                    own_->selectAll();
@@ -89,7 +111,7 @@ void RulesEditor::apply() {
   message_->setFacts({});
   try {
     const std::string text = own_->toPlainText().toStdString();
-    parseRules(text);
+    readMap(text);
     live_.setRules(text, transforms_->isChecked());
   } catch (const Error& error) {
     showFailure(qt(error.what()));

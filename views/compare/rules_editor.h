@@ -19,6 +19,8 @@ public:
 
   /// Puts the rule first, so that it overrides the others.
   void addRule(const std::string& rule);
+  /// Adds the rules that were inferred from the values, so that they can be edited and saved.
+  void learn();
   void load(const QString& path);
   void save(const QString& path);
 
@@ -33,6 +35,7 @@ private:
   TextLine* message_ = new TextLine;
   QTimer typing_;
   JobSlot loading_;
+  JobSlot learning_;
   JobSlot saving_;
 };
 

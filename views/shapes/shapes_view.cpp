@@ -25,7 +25,7 @@ Facts statedSizes(const Hyperparameters& given) {
                                       {Size::KeySize, "head size"},
                                       {Size::Experts, "experts"}}) {
     // For an unknown family, a size that is only implied may not exist at all.
-    const bool isSure = !given.architecture().empty() || size < Size::KeyValueHeads;
+    const bool isSure = given.family().isKnown() || size < Size::KeyValueHeads;
     if (const auto stated = given.size(size); stated && isSure)
       facts.append({caption, qt(groupDigits(stated->value))});
   }

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "model/tensor/text.h"
+#include "tests/support/conversions.h"
 #include "tests/support/files.h"
 
 namespace loupe::test {
@@ -151,7 +152,7 @@ private slots:
                 jsonOf({"dump", expected, "fp4.weight"})["values"]);
     compareJson(jsonOf({"stats", packed, "--unpack", "--match", "nf4*"}),
                 jsonOf({"stats", expected, "--match", "nf4*"}));
-    compareJson(jsonOf({"compare", packed, expected, "--unpack"})["headline"], "5 identical");
+    compareJson(jsonOf({"compare", packed, expected, "--unpack"})["counts"], "5 identical");
     QVERIFY(run({"dump", fixturePath("packed/awq/model.safetensors"), "gemm.weight"})
                 .err.contains("add --unpack"));
   }
@@ -167,6 +168,46 @@ private slots:
     const json twice = jsonOf(check("twice.safetensors"));
     compareJson({twice["headline"], twice["merge"]["targets"][0]["verdict"]}, {"merged twice", "twice"});
     QVERIFY(std::abs(twice["merge"]["targets"][0]["factor"].get<double>() - 2) < 1e-4);
+  }
+
+  void theVerdictCanSetTheExitCode() {
+    Conversion llama = Conversion::ofLlama();
+    llama.isQuantised = true;
+    const auto [source, gguf] = llama.write(folder_);
+    QCOMPARE(run({"compare", source, gguf}).exitCode, 1);
+    QCOMPARE(run({"compare", source, gguf, "--verdict"}).exitCode, 0);
+    QCOMPARE(run({"compare", source, gguf, "--verdict", "--headers-only"}).exitCode, 2);
+    compareJson(jsonOf({"compare", source, gguf, "--headers-only"})["verdict"], nullptr);
+
+    llama.isQuantised = false;
+    llama.keys.erase("template");
+    const std::string lacking = llama.write(folder_)[1];
+    QCOMPARE(run({"compare", source, lacking}).exitCode, 0);
+    const Outcome outcome = run({"compare", source, lacking, "--verdict"});
+    QCOMPARE(outcome.exitCode, 1);
+    QVERIFY(outcome.out.endsWith("Faulty: the weights were kept, but the chat template was lost\n"));
+    compareJson(jsonOf({"compare", source, lacking})["findings"][0]["code"], "template_lost");
+  }
+
+  void inferredRulesAreSavedAndReadBack() {
+    Conversion llama = Conversion::ofLlama();
+    llama.keys["architecture"] = textKey("general.architecture", "unheard-of");
+    const auto [source, gguf] = llama.write(folder_);
+    const std::string map = folder_.path("saved.map");
+    const json inferred = jsonOf({"compare", source, gguf, "--save-map", map});
+    compareJson({inferred["verdict"], inferred["pairs"][0]["paired_by"]}, json::array({"traced", "values"}));
+    compareJson(jsonOf({"compare", source, gguf, "--no-infer"})["pairs"][0]["paired_by"], nullptr);
+    const json mapped = jsonOf({"compare", source, gguf, "--no-infer", "--map", map});
+    compareJson({mapped["counts"], mapped["pairs"][0]["paired_by"]}, json::array({"26 identical", "rule"}));
+    QVERIFY(run({"compare", source, gguf, "--save-map", gguf}).err.contains("checkpoint"));
+  }
+
+  void familiesAreListedAndChecked() {
+    qputenv("XDG_DATA_HOME", folder_.path("data").c_str());
+    QVERIFY(run({"families"}).out.contains("deepseek_v3"));
+    folder_.write("data/tensorloupe/families/mine.map", "a => b");
+    QCOMPARE(run({"families"}).exitCode, 1);
+    QVERIFY(jsonOf({"families"})["families"][0]["error"].get<std::string>().starts_with("line 1"));
   }
 
   void damageExitsWithOne() {

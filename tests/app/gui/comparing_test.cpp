@@ -4,11 +4,13 @@
 #include <QPlainTextEdit>
 #include <QTableView>
 #include <QTest>
+#include <QToolButton>
 #include <QTreeView>
 
 #include "app/gui/workspace.h"
 #include "model/items/pairs_model.h"
 #include "model/tensor/text.h"
+#include "tests/support/conversions.h"
 #include "tests/support/files.h"
 #include "tests/support/window_driver.h"
 #include "views/compare/compare_page.h"
@@ -45,7 +47,8 @@ private slots:
     WindowDriver ui;
     ui.trigger("Open the Samples");
     ui.trigger("Compare Selected");
-    QCOMPARE(ui.line("headline"), "9 identical, 29 changed (as usual for their dtypes)");
+    QCOMPARE(ui.line("headline"), "Faithful: the conversion kept the model");
+    QVERIFY(ui.line("reasons").startsWith("9 identical, 29 changed (as usual for their dtypes)"));
     const QAbstractItemModelTester tester(ui.find<QTreeView>().model());
     ui.trigger("Swap Sides");
     QCOMPARE(ui.find<QTreeView>().model()->index(0, PairsModel::kNameB).data(), "token_embd.weight");
@@ -54,6 +57,51 @@ private slots:
     QCOMPARE(ui.find<QTreeView>().model()->rowCount(), 29);
     ui.trigger("Close");
     QVERIFY(!ui.window().findChild<ComparePage*>());
+  }
+
+  void rulesAreLearnedFromAPair() {
+    Conversion llama = Conversion::ofLlama();
+    llama.keys["architecture"] = textKey("general.architecture", "unheard-of");
+    const auto [source, gguf] = llama.write(folder_);
+    WindowDriver ui({source, gguf});
+    ui.trigger("Compare Selected");
+    QVERIFY(ui.line("headline").startsWith("Traced"));
+    ui.openTab("Rules");
+    ui.clickButton("Learn from This Pair");
+    QVERIFY(ui.find<QPlainTextEdit>("ownRules")
+                .toPlainText()
+                .contains(R"(-> blk.\1.attn_q.weight permute(heads))"));
+    QVERIFY(ui.line("reasons").startsWith("26 identical, by your rules"));
+  }
+
+  void keysThatOnlyDescribeAreFoldedAway() {
+    Conversion llama = Conversion::ofLlama();
+    llama.keys.erase("template");
+    const auto [source, gguf] = llama.write(folder_);
+    WindowDriver ui({source, gguf});
+    ui.trigger("Compare Selected");
+    ui.openTab("Metadata (1)");
+    QVERIFY(ui.find<QPlainTextEdit>().toPlainText().startsWith("The chat template was lost"));
+    QCOMPARE(ui.find<QTableView>().model()->rowCount(), 1);
+    ui.clickButton("Show 8 more keys that only one format has");
+    QCOMPARE(ui.find<QTableView>().model()->rowCount(), 9);
+  }
+
+  void aProjectorJoinsItsModel() {
+    Random random;
+    Conversion llama = Conversion::ofLlama();
+    Conversion tower{{}, {}, {}, {{"", textKey("general.architecture", "clip")}}};
+    llama.source["visual.w"] = tower.converted["v.w"] = Array::random(random, {8, 8});
+    const auto [source, gguf] = llama.write(folder_);
+    WindowDriver ui({source, gguf});
+    ui.window().opener().open({{source.c_str(), gguf.c_str()}, true, {.projector = tower.write(folder_)[1]}});
+    ui.settle();
+    QVERIFY(ui.line("names").endsWith("27 identical"));
+    ui.clickButton("Remove Projector");
+    QVERIFY(ui.line("reasons").startsWith("26 identical, 1 explained"));
+    QVERIFY(std::ranges::any_of(ui.window().findChildren<QToolButton*>(), [](const QToolButton* button) {
+      return button->isVisible() && button->text() == "Add Projector…";
+    }));
   }
 
   void aLonePairAnnouncesItsNumbers() {
@@ -95,7 +143,7 @@ private slots:
   void aClickOnTheMapOpensLinkedViews() {
     WindowDriver ui(paths_);
     ui.trigger("Compare Selected");
-    QCOMPARE(ui.line("headline"), "1 identical, 1 changed, 1 only in A, 1 only in B");
+    QCOMPARE(ui.line("headline"), "Different: 1 identical, 1 changed, 1 only in A, 1 only in B");
     auto& map = ui.find<LayerMap>();
     QTest::mouseClick(&map, Qt::LeftButton, {}, map.rectOf(1).center());
     ui.settle();
@@ -172,7 +220,7 @@ private slots:
     };
     WindowDriver ui({model("short", 10), model("long", 20)});
     ui.trigger("Compare Selected");
-    QVERIFY(ui.line("names").endsWith("1 setting differs: config.json: rope_theta"));
+    QVERIFY(ui.line("headline").startsWith("Different: the weights are the same, but the RoPE base changed"));
   }
 
   void bothSidesNamesGetRoomThoughNonePair() {
@@ -206,13 +254,13 @@ private slots:
       tree.selectionModel()->select(tree.model()->index(row, 0),
                                     QItemSelectionModel::Select | QItemSelectionModel::Rows);
     ui.clickButton("Pair by Hand");
-    QCOMPARE(ui.line("headline"), "2 identical, 1 changed");
+    QVERIFY(ui.line("names").endsWith("2 identical, 1 changed"));
     ui.window().findChild<RulesEditor*>()->save(folder_.path("saved.map").c_str());
     ui.settle();
     QCOMPARE(readFile(folder_.path("saved.map")), "old -> new\n");
 
     ui.window().findChild<QPlainTextEdit*>("ownRules")->setPlainText("old -> new add(1)");
-    QTRY_COMPARE(ui.line("headline"), "1 identical, 2 changed");
+    QTRY_VERIFY(ui.line("names").endsWith("1 identical, 2 changed"));
     ui.clickButton("Export…");
     ui.saveAs(folder_.path("table.csv"));
     QVERIFY(readFile(folder_.path("table.csv")).find("add(1)") != std::string::npos);

@@ -182,7 +182,7 @@ private slots:
     ui.window().opener().open(
         {{folder_.path("one").c_str(), folder_.write("two.safetensors", readFile(file)).c_str()}, true});
     ui.settle();
-    QCOMPARE(ui.line("headline"), "1 identical");
+    QCOMPARE(ui.line("headline"), "Identical: every value is the same");
   }
 };
 

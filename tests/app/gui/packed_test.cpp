@@ -83,9 +83,9 @@ private slots:
                                 QString::fromStdString(fixturePath("packed/gptq-v2/model.safetensors"))},
                                true});
     ui.settle();
-    QCOMPARE(ui.line("headline"), "4 identical");
+    QCOMPARE(ui.line("reasons"), "4 identical; the settings agree");
     ui.clickButton("Raw codes");
-    QCOMPARE(ui.line("headline"), "12 identical, 4 changed");
+    QCOMPARE(ui.line("headline"), "Different: 12 identical, 4 changed");
   }
 
   void theAdapterTabFindsItsBaseAndJudgesAMerge() {

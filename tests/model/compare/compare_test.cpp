@@ -7,8 +7,9 @@
 #include "model/compare/metadata_differences.h"
 #include "model/compare/pairing.h"
 #include "model/compare/report.h"
-#include "model/families/rules.h"
+#include "model/families/map_file.h"
 #include "model/tensor/text.h"
+#include "tests/support/conversions.h"
 #include "tests/support/files.h"
 #include "tests/support/tensors.h"
 
@@ -45,16 +46,6 @@ class CompareTest : public QObject {
     for (const size_t row : order)
       result.insert(result.end(), &values[row * perRow], &values[row * perRow] + perRow);
     return result;
-  }
-
-  /// Q8_0 blocks that all have the scale 1/32.
-  static std::string quantised(const Values& values) {
-    std::string bytes;
-    for (size_t i = 0; i < values.size(); ++i) {
-      if (i % 32 == 0) bytes += bytesOf(uint16_t{0x2800});
-      bytes += static_cast<char>(std::clamp(std::lround(values[i] * 32), -127L, 127L));
-    }
-    return bytes;
   }
 
   static QString statuses(const Comparison& comparison) {
@@ -168,7 +159,7 @@ private slots:
     const Values v = random_.normal(size_t{12} * 32);
     const auto hintFor = [&](const Values& stored) {
       return compare(safetensorsFile({{"layers.0.self_attn.q_proj.weight", "F32", {12, 32}, bytesOf(v)}}),
-                     converted("llama", {{"blk.0.attn_q.weight", 8, {32, 12}, quantised(stored)}}))
+                     converted("llama", {{"blk.0.attn_q.weight", 8, {32, 12}, asQ8Blocks(stored)}}))
           .pairs.front()
           .hint;
     };
@@ -197,12 +188,12 @@ private slots:
     for (int layer = 0; layer < 5; ++layer) {
       const Values v = random_.normal(3200);
       source.push_back({fmt::format("layers.{}.mlp.up_proj.weight", layer), "F32", {100, 32}, bytesOf(v)});
-      target.push_back({fmt::format("blk.{}.ffn_up.weight", layer), 8, {32, 100}, quantised(v)});
+      target.push_back({fmt::format("blk.{}.ffn_up.weight", layer), 8, {32, 100}, asQ8Blocks(v)});
     }
-    QCOMPARE(compare(safetensorsFile(source), converted("llama", target)).headline(),
+    QCOMPARE(compare(safetensorsFile(source), converted("llama", target)).counts(),
              "5 changed (as usual for their dtypes)");
     target[3].bytes.replace(2, 32, 32, 0);
-    QCOMPARE(compare(safetensorsFile(source), converted("llama", target)).headline(),
+    QCOMPARE(compare(safetensorsFile(source), converted("llama", target)).counts(),
              "5 changed; 1 stands out: layers.3.mlp.up_proj.weight");
   }
 
@@ -210,17 +201,17 @@ private slots:
     const auto fileWith = [](float value) {
       return safetensorsFile({{"w", "F32", {2}, bytesOf(Values{1, value})}});
     };
-    QCOMPARE(compare(fileWith(2), fileWith(std::numeric_limits<float>::quiet_NaN())).headline(),
+    QCOMPARE(compare(fileWith(2), fileWith(std::numeric_limits<float>::quiet_NaN())).counts(),
              "1 changed; 1 stands out: w, with NaN or Inf on one side only");
   }
 
   void theSmallestDamageToAQuantisedCopyStandsOut() {
     std::vector<GgufTensor> tensors;
     for (const char* name : {"a", "b", "c"})
-      tensors.push_back({name, 8, {32, 100}, quantised(random_.normal(3200))});
+      tensors.push_back({name, 8, {32, 100}, asQ8Blocks(random_.normal(3200))});
     const std::string sound = ggufFile({}, tensors);
     tensors[1].bytes[2] ^= 1;
-    QCOMPARE(compare(sound, ggufFile({}, tensors)).headline(), "2 identical, 1 changed; 1 stands out: b");
+    QCOMPARE(compare(sound, ggufFile({}, tensors)).counts(), "2 identical, 1 changed; 1 stands out: b");
   }
 
   void theFilesBesideTheWeightsCompareToo() {
@@ -263,8 +254,8 @@ private slots:
       QCOMPARE(keys[0].label(), "num_hidden_layers ↔ llama.block_count");
       QCOMPARE(summaryText(*keys[0].values[side], 20), "3");
       QCOMPARE(keys[1].label(), "rope_theta ↔ llama.rope.freq_base");
-      QCOMPARE(keys.size(), 3U);
-      QCOMPARE(keys[2].key, "general.architecture");
+      QCOMPARE(keys.size(), 2U);
+      QCOMPARE(comparison.differingKeys(true).front().key, "general.architecture");
       QVERIFY(pairModels({gguf, openModel(fixturePath("blocks.gguf"))}, {}, {}).sideFiles.keys.empty());
       QCOMPARE(summaryText(*keys[1].values[side], 20), "100000");
     }
@@ -279,8 +270,8 @@ private slots:
         ruleForNames(odd, "x\\y z");
     QCOMPARE(statuses(compare(a, b, {.rules = rules})), "identical identical explained");
     QCOMPARE(statuses(compare(b, a, {.rules = rules})), "identical explained identical");
-    QVERIFY(errorOf([] { parseRules("\n( -> x"); }).startsWith("line 2: the pattern is not valid"));
-    QVERIFY(errorOf([] { parseRules("a -> b flip"); }).contains("no transform 'flip'"));
+    QVERIFY(errorOf([] { readMap("\n( -> x"); }).startsWith("line 2: the pattern is not valid"));
+    QVERIFY(errorOf([] { readMap("a -> b flip"); }).contains("no transform 'flip'"));
   }
 
   void textsDifferByLinesAndArraysByEntries() {

@@ -1,6 +1,7 @@
 #include <QTest>
 
 #include "model/compare/pairing.h"
+#include "model/families/map_file.h"
 #include "model/health/examination.h"
 #include "tests/support/models.h"
 
@@ -103,10 +104,10 @@ private slots:
   }
 
   void aMapFileTakesComments() {
-    const Rules rules = parseRules("a -> b transpose  # turned\nc -> #d #why\ne unpaired see #12 # a remark");
-    QCOMPARE(firstRenaming(rules, "a").value_or(Rule::Match()).transforms.size(), 1U);
-    QCOMPARE(firstRenaming(rules, "c").value_or(Rule::Match()).target, "#d");
-    QCOMPARE(rules.back().explain("e"), "see #12");
+    const Family map = readMap("a -> b transpose  # turned\nc -> #d #why\ne unpaired see #12 # a remark");
+    QCOMPARE(map.firstRenaming("a").value_or(Renaming()).transforms.size(), 1U);
+    QCOMPARE(map.firstRenaming("c").value_or(Renaming()).target, "#d");
+    QCOMPARE(map.rules.find(Rule::Verb::Unpaired, "e")->reason, "see #12");
   }
 };
 

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+namespace loupe {
+
+/// A map file in resources/families or in the user's folder.
+struct FamilyFile {
+  /// Without ".map". That of a shared part starts with "parts/".
+  std::string name;
+  /// Empty for a built-in one.
+  std::string path;
+  std::string_view builtInText;
+
+  /// Throws an Error if it cannot be read.
+  std::string read() const;
+  /// Its name, and any that its `architecture` lines add.
+  std::vector<std::string> architectures() const;
+  std::vector<std::string> modelTypes() const;
+};
+
+std::string userFamilyFolder();
+/// The user's own come first. There are no shared parts among them.
+std::vector<FamilyFile> familyFiles();
+/// The text of the built-in part or family of that name, or else of the user's. Throws an Error if there is
+/// none.
+std::string usedFileText(const std::string& name);
+
+/// The build writes these into the program.
+std::span<const std::pair<std::string_view, std::string_view>> builtInMapFiles();
+
+}  // namespace loupe

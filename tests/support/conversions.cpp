@@ -1,0 +1,189 @@
+#include "tests/support/conversions.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <numeric>
+
+#include "model/compare/measuring.h"
+#include "model/compare/pairing.h"
+#include "model/compare/verdict.h"
+
+namespace loupe::test {
+
+Array Array::random(Random& random, Shape shape) {
+  const int64_t count = elementCount(shape);
+  return {std::move(shape), random.normal(count)};
+}
+
+Array Array::of(Shape shape, const std::function<float(const Index&)>& valueAt) {
+  Array array{std::move(shape)};
+  const Region whole = wholeRegion(array.shape);
+  for (int64_t position = 0; position < valueCount(whole); ++position)
+    array.values.push_back(valueAt(indexAt(whole, position)));
+  return array;
+}
+
+float Array::at(const Index& index) const {
+  return values.at(
+      std::inner_product(index.begin(), index.end(), contiguousStrides(shape).begin(), int64_t{0}));
+}
+
+Array Array::rows(int64_t count, const std::function<int64_t(int64_t)>& sourceRow) const {
+  Shape wanted = shape;
+  wanted.front() = count;
+  return of(wanted, [&](Index index) {
+    index.front() = sourceRow(index.front());
+    return at(index);
+  });
+}
+
+Array Array::mapped(const std::function<float(float)>& change) const {
+  Array changed = *this;
+  std::ranges::transform(values, changed.values.begin(), change);
+  return changed;
+}
+
+Array Array::transposed() const {
+  const auto swapped = [](Index index) {
+    std::swap(index.rbegin()[0], index.rbegin()[1]);
+    return index;
+  };
+  return of(swapped(shape), [&](const Index& index) { return at(swapped(index)); });
+}
+
+Array Array::permuted(int64_t heads) const {
+  const int64_t size = shape.front() / heads;
+  return rows(shape.front(),
+              [&](int64_t row) { return row / size * size + row % 2 * (size / 2) + row % size / 2; });
+}
+
+Array Array::over(const Array& other) const {
+  Array both = *this;
+  both.shape.front() += other.shape.front();
+  both.values.insert(both.values.end(), other.values.begin(), other.values.end());
+  return both;
+}
+
+std::string asQ8Blocks(const std::vector<float>& values) {
+  std::string bytes;
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (i % 32 == 0) bytes += bytesOf(uint16_t{0x2800});
+    bytes += static_cast<char>(std::clamp(std::lround(values[i] * 32), -127L, 127L));
+  }
+  return bytes;
+}
+
+std::string textKey(std::string_view name, std::string_view text) {
+  return ggufString(name) + bytesOf(8) + ggufString(text);
+}
+
+std::string wholeKey(std::string_view name, uint32_t number) {
+  return ggufString(name) + bytesOf(4, number);
+}
+
+std::string realKey(std::string_view name, float number) {
+  return ggufString(name) + bytesOf(6, number);
+}
+
+std::string textsKey(std::string_view name, const std::vector<std::string>& texts) {
+  std::string bytes = ggufString(name) + bytesOf(9, 8, texts.size());
+  for (const std::string& text : texts) bytes += ggufString(text);
+  return bytes;
+}
+
+std::string wholesKey(std::string_view name, const std::vector<int32_t>& numbers) {
+  return ggufString(name) + bytesOf(9, 5, numbers.size()) + bytesOf(numbers);
+}
+
+Conversion Conversion::ofLlama() {
+  Random random;
+  Conversion llama;
+  const auto add = [&](const std::string& from, const std::string& to, Shape shape, int64_t heads = 0) {
+    // Within the range of the Q8_0 blocks above.
+    const Array array = Array::random(random, std::move(shape)).mapped([](float value) {
+      return std::clamp(value, -3.0F, 3.0F);
+    });
+    llama.source[from + ".weight"] = array;
+    llama.converted[to + ".weight"] = heads > 0 ? array.permuted(heads) : array;
+  };
+  add("model.embed_tokens", "token_embd", {6, 32});
+  add("model.norm", "output_norm", {32});
+  for (int layer = 0; layer < 3; ++layer) {
+    const std::string from = fmt::format("model.layers.{}.", layer);
+    const std::string to = fmt::format("blk.{}.", layer);
+    add(from + "input_layernorm", to + "attn_norm", {32});
+    add(from + "self_attn.q_proj", to + "attn_q", {32, 32}, 4);
+    add(from + "self_attn.k_proj", to + "attn_k", {16, 32}, 2);
+    add(from + "self_attn.v_proj", to + "attn_v", {16, 32});
+    add(from + "self_attn.o_proj", to + "attn_output", {32, 32});
+    add(from + "mlp.gate_proj", to + "ffn_gate", {64, 32});
+    add(from + "mlp.up_proj", to + "ffn_up", {64, 32});
+    add(from + "mlp.down_proj", to + "ffn_down", {32, 64});
+  }
+  llama.files = {
+      {"config.json",
+       R"({"model_type": "llama", "num_hidden_layers": 3, "hidden_size": 32, "num_attention_heads": 4,
+                          "num_key_value_heads": 2, "rope_theta": 500000, "rms_norm_eps": 1e-5})"},
+      {"tokenizer.json",
+       R"({"model": {"vocab": {"a": 0, "b": 1, "ab": 2}, "merges": [["a", "b"]]}, "added_tokens":
+                             [{"id": 3, "content": "<s>", "special": true}, {"id": 4, "content": "<end>", "special": true}]})"},
+      {"tokenizer_config.json",
+       R"({"bos_token": "<s>", "eos_token": {"content": "<end>"}, "chat_template": "{{ x }}\n<end>"})"}};
+  llama.keys = {{"architecture", textKey("general.architecture", "llama")},
+                {"name", textKey("general.name", "Tiny")},
+                {"layers", wholeKey("llama.block_count", 3)},
+                {"hidden", wholeKey("llama.embedding_length", 32)},
+                {"heads", wholeKey("llama.attention.head_count", 4)},
+                {"kv heads", wholeKey("llama.attention.head_count_kv", 2)},
+                {"rope", realKey("llama.rope.freq_base", 500000)},
+                {"epsilon", realKey("llama.attention.layer_norm_rms_epsilon", 1e-5F)},
+                {"model", textKey("tokenizer.ggml.model", "gpt2")},
+                {"tokens", textsKey("tokenizer.ggml.tokens", {"a", "b", "ab", "<s>", "<end>", "[PAD5]"})},
+                {"types", wholesKey("tokenizer.ggml.token_type", {1, 1, 1, 3, 3, 5})},
+                {"merges", textsKey("tokenizer.ggml.merges", {"a b"})},
+                {"bos", wholeKey("tokenizer.ggml.bos_token_id", 3)},
+                {"eos", wholeKey("tokenizer.ggml.eos_token_id", 4)},
+                {"template", textKey("tokenizer.chat_template", "{{ x }}\n<end>")}};
+  return llama;
+}
+
+std::array<std::string, 2> Conversion::write(const Folder& folder) const {
+  static std::atomic<int> written = 0;
+  const std::string name = std::to_string(++written);
+  std::vector<StoredTensor> stored;
+  stored.reserve(source.size());
+  for (const auto& [tensor, array] : source)
+    stored.push_back({tensor, "F32", array.shape, bytesOf(array.values)});
+  folder.write(name + "/model.safetensors", safetensorsFile(stored));
+  for (const auto& [file, text] : files) folder.write(fmt::format("{}/{}", name, file), text);
+
+  std::vector<GgufTensor> tensors;
+  for (const auto& [tensor, array] : converted) {
+    const bool isInBlocks = isQuantised && array.shape.size() > 1 && array.shape.back() % 32 == 0;
+    tensors.push_back({tensor, isInBlocks ? 8U : 0U, reversed(array.shape),
+                       isInBlocks ? asQ8Blocks(array.values) : bytesOf(array.values)});
+  }
+  std::vector<std::string> entries;
+  entries.reserve(keys.size());
+  for (const auto& [key, bytes] : keys) entries.push_back(bytes);
+  return {folder.path(name), folder.write(name + ".gguf", ggufFile(entries, tensors))};
+}
+
+Comparison Conversion::compare(const CompareOptions& options) const {
+  static const Folder kFolder;
+  const auto [a, b] = write(kFolder);
+  return compareFiles(a, b, options);
+}
+
+std::string Conversion::headline(const CompareOptions& options) const {
+  return verdictOf(compare(options)).headline();
+}
+
+Comparison compareFiles(const std::string& a, const std::string& b, const CompareOptions& options) {
+  Comparison comparison = pairModels({openModel(a), openModel(b)}, options, {});
+  measureAll(comparison, {});
+  return comparison;
+}
+
+}  // namespace loupe::test
