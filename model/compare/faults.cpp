@@ -53,6 +53,23 @@ std::string moduleText(const Role& role) {
   return printable(role.module(), 60);
 }
 
+/// "layers 1 and 4", among those that have one of the roles.
+std::string layersText(const Comparison& comparison, const std::set<int>& layers,
+                       const std::set<std::pair<std::string, std::string>>& roles) {
+  std::set<int> all;
+  for (const Pair& pair : comparison.pairs) {
+    for (const PairSide& side : pair.sides) {
+      const Role role = side.tensor ? roleOf(side.tensor->name) : Role();
+      if (role.layer && roles.contains({role.stack, role.name})) all.insert(*role.layer);
+    }
+  }
+  if (layers == all && all.size() > 2) return "all " + plural(std::ssize(all), "layer");
+  if (layers.size() > 3) return fmt::format("{} of {}", layers.size(), plural(std::ssize(all), "layer"));
+  std::vector<std::string> numbers(layers.size());
+  std::ranges::transform(layers, numbers.begin(), [](int layer) { return std::to_string(layer); });
+  return fmt::format("layer{} {}", layers.size() > 1 ? "s" : "", listed(numbers, 3));
+}
+
 std::string clauseFor(const Comparison& comparison, const std::vector<const Pair*>& pairs,
                       const Predicate& predicate) {
   std::vector<std::string> names;
@@ -75,23 +92,11 @@ std::string clauseFor(const Comparison& comparison, const std::vector<const Pair
   if (!allInLayers || (layers.size() == 1 && names.size() == 2))
     return fmt::format("{} {}", listed(names, 2), predicate.second);
 
-  std::set<int> all;
-  for (const Pair& pair : comparison.pairs) {
-    for (const PairSide& side : pair.sides) {
-      const Role role = side.tensor ? roleOf(side.tensor->name) : Role();
-      if (role.layer && roles.contains({role.stack, role.name})) all.insert(*role.layer);
-    }
-  }
   // People say "Q and K", and files have them the other way round.
   std::ranges::stable_partition(modules, [](const std::string& module) { return module == "Q"; });
-  std::vector<std::string> numbers(layers.size());
-  std::ranges::transform(layers, numbers.begin(), [](int layer) { return std::to_string(layer); });
-  const std::string where = layers == all && all.size() > 2 ? "all " + plural(std::ssize(all), "layer")
-                            : layers.size() > 3
-                                ? fmt::format("{} of {}", layers.size(), plural(std::ssize(all), "layer"))
-                                : fmt::format("layer{} {}", layers.size() > 1 ? "s" : "", listed(numbers, 3));
   return fmt::format("{} {}, in {}", listed(modules, 3),
-                     modules.size() > 1 ? predicate.second : predicate.first, where);
+                     modules.size() > 1 ? predicate.second : predicate.first,
+                     layersText(comparison, layers, roles));
 }
 
 }  // namespace

@@ -30,17 +30,20 @@ bool expects(const PairSide& side, Kind kind) {
   return std::ranges::count(side.transforms, kind, &Transform::kind) > 0;
 }
 
+Mistake describeOffset(const Pair& pair, double offset, size_t source, std::string_view when) {
+  const std::string amount = rounded(std::abs(offset), 3);
+  const bool isRaised = (offset > 0) == (source == kA);
+  std::string hint = fmt::format("{}B is A {}{}", when, offset < 0 ? "- " : "+ ", amount);
+  if (expects(pair.sides[source], Kind::Add) && amount == "1")
+    return {std::move(hint), isRaised ? "raised by 1 twice" : "not raised by 1"};
+  return {std::move(hint), fmt::format("{} by {}", isRaised ? "raised" : "lowered", amount)};
+}
+
 Mistake findArithmeticMistake(const Pair& pair, const Difference& difference, size_t source) {
   const std::string_view when = pair.transformTexts().empty() ? "" : "after the transforms, ";
   const Wide offset = difference.sum / difference.finite;
-  if (isAccountedForRoughly(pair, difference.squares - offset * difference.sum, difference)) {
-    const std::string amount = rounded(static_cast<double>(abs(offset)), 3);
-    const bool isRaised = (offset > 0) == (source == kA);
-    return {fmt::format("{}B is A {}{}", when, offset < 0 ? "- " : "+ ", amount),
-            expects(pair.sides[source], Kind::Add) && amount == "1"
-                ? (isRaised ? "raised by 1 twice" : "not raised by 1")
-                : fmt::format("{} by {}", isRaised ? "raised" : "lowered", amount)};
-  }
+  if (isAccountedForRoughly(pair, difference.squares - offset * difference.sum, difference))
+    return describeOffset(pair, static_cast<double>(offset), source, when);
   for (const size_t side : {kB, kA})
     if ((side == kA ? difference.squaresOfA : difference.squaresOfB) == 0)
       return {fmt::format("{} is all zeros", side == kA ? "A" : "B"), side == source ? "" : "left as zeros"};
@@ -132,7 +135,8 @@ Mistake findMistake(const Pair& pair, const Difference& difference, const std::a
   if (Mistake mistake = findArithmeticMistake(pair, difference, comparison.source); !mistake.hint.empty())
     return mistake;
   const double error = difference.relativeRmse();
-  if (error < std::max(kLeastShuffleError, 2 * pair.usualError.value_or(0))) return {};
+  const double usual = pair.usualError.value_or(0);
+  if (error < std::max(kLeastShuffleError, std::min(2 * usual, 1.0))) return {};
 
   const size_t source = std::ranges::all_of(pair.sides[kB].transforms, &Transform::selects) ? kA : kB;
   const Work quietly(work.withoutProgress());

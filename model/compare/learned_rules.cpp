@@ -39,7 +39,7 @@ using Examples = std::vector<Example>;
 std::string stepText(const Transform& step, const HeadCounts& counts) {
   const bool countsHeads = step.kind >= Transform::Kind::Permute && step.kind <= Transform::Kind::Ungroup &&
                            step.arguments.size() == 1;
-  const std::string text = step.text();
+  std::string text = step.text();
   if (!countsHeads || counts.heads == counts.keyValueHeads ||
       (step.whole(0) != counts.heads && step.whole(0) != counts.keyValueHeads))
     return text;

@@ -60,7 +60,8 @@ public:
       const size_t number = alike[own];
       work_.throwIfStopped();
       if (!isWayOff(pairs_[number]) || vainVerifications_ >= kMostVainVerifications) continue;
-      if ((comparisons_ += std::ssize(alike)) > kMostComparisons) return;
+      comparisons_ += std::ssize(alike);
+      if (comparisons_ > kMostComparisons) return;
       for (size_t i = starts.size(); i < alike.size(); ++i)
         starts.push_back(firstValuesOf(pairs_[alike[i]].sides[source_], work_));
       const std::vector<float> held = firstValuesOf(pairs_[number].sides[1 - source_], work_);
@@ -112,7 +113,7 @@ std::vector<size_t> explainMisplaced(std::vector<Pair>& pairs, size_t source, co
   if (std::ranges::none_of(pairs, isWayOff)) return {};
   std::map<Shape, std::vector<size_t>> byShape;
   for (size_t number = 0; number < pairs.size(); ++number)
-    if (pairs[number].difference && pairs[number].difference->finite > 0)
+    if (const auto& difference = pairs[number].difference; difference && difference->finite > 0)
       byShape[withoutOnes(pairs[number].sides[source].shape())].push_back(number);
   std::vector<size_t> explained;
   MisplacedSearch search(pairs, source, work);

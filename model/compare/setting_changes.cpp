@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/families/family_files.h"
 #include "model/tensor/text.h"
 
 namespace loupe {
@@ -30,7 +31,8 @@ bool differ(const Values& values) {
 Values valuesOf(const std::string& name, const Sizes& before, const Sizes& after) {
   constexpr double kMostLayers = 1024;
   Values values{before.find(name), after.find(name)};
-  const bool mayVary = values[0] && (!values[1] || values[0]->variesByLayer || values[1]->variesByLayer);
+  const auto& [first, second] = values;
+  const bool mayVary = first && (!second || first->variesByLayer || second->variesByLayer);
   const double layers =
       mayVary ? std::min(before.find("layers").value_or(Quantity()).number, kMostLayers) : 0;
   for (int layer = 1; layer < layers && !differ(values); ++layer)
@@ -74,6 +76,77 @@ std::shared_ptr<const MetadataValue> asMetadata(const std::optional<Quantity>& v
   return std::make_shared<MetadataValue>(whole ? Scalar(*whole) : Scalar(static_cast<float>(value->number)));
 }
 
+/// A GGUF may leave out the other sizes, which its tensors show or which have a default.
+bool mustBeKept(const Definition& definition, const Sizes& gguf) {
+  if (definition.inGguf == "-" || definition.kind == Definition::Kind::Remark) return false;
+  return definition.kind == Definition::Kind::Setting || isAmong(definition.name, "hidden context") ||
+         (definition.name == "main_layers" && !gguf.find("layers")) ||
+         (definition.name == "experts_used" && gguf.find("experts"));
+}
+
+void listKey(const Definition& definition, const Values& values, size_t gguf, SideFileDifferences& found) {
+  const auto sourceOf = [](const std::optional<Quantity>& value, const std::string& otherwise) {
+    return value && value->isStated ? value->source : otherwise;
+  };
+  MetadataDifference key{.key = sourceOf(values[0], definition.name),
+                         .file = "config.json",
+                         .convertedKey = sourceOf(values[1], "")};
+  key.values[1 - gguf] = asMetadata(values[0]);
+  key.values[gguf] = asMetadata(values[1]);
+  if (std::ranges::count(found.keys, key.label(), &MetadataDifference::label) == 0)
+    found.keys.push_back(std::move(key));
+}
+
+/// The GGUF's own family has no eye for the settings of another.
+void compareArchitectures(const Family& family, const Sizes& before, SideFileDifferences& found) {
+  const std::string type = lowerCase((*before.config)["model_type"].text());
+  std::string usual;
+  for (const FamilyFile& file : familyFiles()) {
+    if (std::ranges::count(file.modelTypes(), type) == 0) continue;
+    // A variant, such as "nemotron_h_moe", goes on from the plain name.
+    if (std::ranges::count(file.architectures(), family.architecture) > 0 ||
+        family.architecture.starts_with(file.name))
+      return;
+    usual = file.name;
+  }
+  if (!usual.empty())
+    found.add(codes::kSettingChanged, Severity::Error,
+              fmt::format("a {} was written as {}", printable(type), family.architecture),
+              fmt::format("its architecture should be {}, and llama.cpp will run it as another model",
+                          printable(usual)));
+}
+
+void compareStatedKey(const MetadataDifference& key, bool isGguf, SideFileDifferences& found) {
+  const auto isStated = [&](size_t side) { return key.values[side] && key.values[side]->index() != 0; };
+  const bool isSetting =
+      isGguf ? !key.key.starts_with("tokenizer.") : isAmong(key.file, "config.json adapter_config.json");
+  if (!isSetting || onlyDescribes(key) || (!isGguf && !(isStated(kA) && isStated(kB)))) return;
+  const auto textOf = [&](size_t side) {
+    return isStated(side) ? summaryText(*key.values[side], 60) : "absent";
+  };
+  const std::string_view deed = !isStated(kA) ? "was added" : isStated(kB) ? "changed" : "was lost";
+  found.add(codes::kSettingChanged, isStated(kA) ? Severity::Warning : Severity::Note,
+            fmt::format("{} {}", printable(key.key, 100), deed),
+            fmt::format("it is {} in A, and {} in B", textOf(kA), textOf(kB)));
+}
+
+/// A config names its kind of scaling. A GGUF holds some kinds as tensors.
+std::string ropeScalingOf(const Model& model) {
+  for (const TensorInfo& tensor : model.stored()->tensors)
+    if (model.stored()->isGguf() && tensor.name.starts_with("rope_")) return "in its rope_ tensors";
+  const std::string kind = model.family().sizes.find("rope_kind").value_or(Quantity()).word;
+  return isAmong(kind, "default mrope") || kind.empty() ? "none" : printable(kind, 50);
+}
+
+/// Saving again writes the defaults out, so a setting that only B states says nothing.
+void compareOneSided(const Definition& definition, const Values& values, SideFileDifferences& found) {
+  const Checkpoint blank;
+  const auto usual = Sizes{nullptr, &blank, {definition}}.find(definition.name);
+  if (definition.kind == Definition::Kind::Setting && values[0].value_or(Quantity()).isStated &&
+      differ({values[0], usual}))
+    addDifference(definition, values, Severity::Warning, {"A", "B"}, found);
+}
+
 }  // namespace
 
 void compareConvertedSettings(const Family& family, size_t gguf, SideFileDifferences& found) {
@@ -81,39 +154,34 @@ void compareConvertedSettings(const Family& family, size_t gguf, SideFileDiffere
   const Sizes after{nullptr, family.sizes.gguf, family.sizes.definitions};
   if (before.config->items.empty()) return;
   // An adapter, for one, leaves the settings to its base.
-  const bool isWholeModel = family.isKnown() && after.find("layers").has_value();
+  const bool isWholeModel =
+      family.isKnown() && (after.find("layers") || after.gguf->findTensor("token_embd.weight"));
+  if (isWholeModel) compareArchitectures(family, before, found);
   for (const Definition& definition : comparedDefinitions(family.sizes)) {
     const Values values = valuesOf(definition.name, before, after);
     const auto& [stated, converted] = values;
-    const bool isConverted = converted && converted->isStated;
-    if (stated && isConverted) found.convertedKeys.insert(converted->source);
-    found.comparedSettings = found.comparedSettings || (stated && stated->isStated && isConverted);
-    // A GGUF leaves out the sizes that its tensors show.
-    const bool mustBeKept =
-        definition.kind == Definition::Kind::Setting && definition.inGguf != "-" && isWholeModel;
-    if (!stated || !(isConverted ? differ(values) : mustBeKept && (!converted || differ(values)))) continue;
-
+    if (!stated) continue;
+    if (converted && converted->isStated) {
+      found.convertedKeys.insert(converted->source);
+      found.comparedSettings |= stated->isStated;
+    } else if (!isWholeModel || !mustBeKept(definition, after)) {
+      continue;
+    }
+    if (converted && !differ(values)) continue;
     // In any family, converters copy the RoPE settings.
     const bool isSure =
         family.isKnown() ? definition.kind != Definition::Kind::Remark : definition.name.starts_with("rope_");
     addDifference(definition, values, isSure ? Severity::Error : Severity::Note, {"config.json", "the GGUF"},
                   found);
-    MetadataDifference key{.key = stated->isStated ? stated->source : definition.name,
-                           .file = "config.json",
-                           .convertedKey = isConverted ? converted->source : ""};
-    key.values[1 - gguf] = asMetadata(stated);
-    key.values[gguf] = asMetadata(converted);
-    if (std::ranges::count(found.keys, key.label(), &MetadataDifference::label) == 0)
-      found.keys.push_back(std::move(key));
+    listKey(definition, values, gguf, found);
   }
-  for (const std::string& name : isWholeModel ? family.generated : std::vector<std::string>()) {
-    if (after.gguf->findTensor(name)) continue;
+  const auto lost = std::ranges::find_if(
+      family.generated, [&](const std::string& name) { return !after.gguf->findTensor(name); });
+  if (isWholeModel && lost != family.generated.end())
     found.add(codes::kSettingChanged, Severity::Error, "the RoPE scaling was lost",
               fmt::format("the rope_scaling of config.json becomes the tensor {}, which the GGUF lacks. Long "
                           "texts will go wrong",
-                          printable(name)));
-    break;
-  }
+                          printable(*lost)));
 }
 
 void compareSettings(const ModelPair& models, std::span<const MetadataDifference> differences,
@@ -122,35 +190,29 @@ void compareSettings(const ModelPair& models, std::span<const MetadataDifference
   const Sizes& b = models[kB]->family().sizes;
   found.comparedSettings =
       a.gguf ? a.find("layers") && b.find("layers") : !a.config->items.empty() && !b.config->items.empty();
+  const std::array scalings{ropeScalingOf(*models[kA]), ropeScalingOf(*models[kB])};
+  if (found.comparedSettings && scalings[kA] != scalings[kB])
+    found.add(codes::kSettingChanged, Severity::Error,
+              scalings[kB] == "none" ? "the RoPE scaling was lost" : "the RoPE scaling changed",
+              fmt::format("it is {} in A, and {} in B", scalings[kA], scalings[kB]));
   // These may be stated under other keys on the two sides, or left to a default.
   std::set<std::string> judged;
   for (const Definition& definition :
        found.comparedSettings ? comparedDefinitions(a) : std::vector<Definition>()) {
     const Values values = valuesOf(definition.name, a, b);
-    if (!values[0] || !values[1]) continue;
-    if (judged.insert(values[0]->source).second && differ(values))
+    const auto& [ofA, ofB] = values;
+    if (!ofB && !a.gguf) compareOneSided(definition, values, found);
+    if (!ofA || !ofB) continue;
+    if (judged.insert(ofA->source).second && differ(values))
       addDifference(definition, values, Severity::Error, {"A", "B"}, found);
-    judged.insert(values[1]->source);
+    judged.insert(ofB->source);
   }
   for (const MetadataDifference& key : differences) {
-    const auto isStated = [&](size_t side) { return key.values[side] && key.values[side]->index() != 0; };
-    const bool isSetting = a.gguf ? !key.key.starts_with("tokenizer.")
-                                  : key.file == "config.json" || key.file == "adapter_config.json";
     // A config's JSON text may hold a judged key among others.
-    const bool isJudged = std::ranges::any_of(
-        judged, [&](const std::string& name) { return name == key.key || name.starts_with(key.key + "."); });
-    if (!isSetting || isJudged || onlyDescribes(key) || (!a.gguf && !(isStated(kA) && isStated(kB))))
-      continue;
-    const std::string name = printable(key.key, 100);
-    const auto textOf = [&](size_t side) {
-      return isStated(side) ? summaryText(*key.values[side], 60) : "absent";
+    const auto isWithin = [&](const std::string& name) {
+      return name == key.key || name.starts_with(key.key + ".");
     };
-    found.add(codes::kSettingChanged, isStated(kA) ? Severity::Warning : Severity::Note,
-              fmt::format("{} {}", name,
-                          !isStated(kA)  ? "was added"
-                          : isStated(kB) ? "changed"
-                                         : "was lost"),
-              fmt::format("it is {} in A, and {} in B", textOf(kA), textOf(kB)));
+    if (std::ranges::none_of(judged, isWithin)) compareStatedKey(key, a.gguf != nullptr, found);
   }
 }
 

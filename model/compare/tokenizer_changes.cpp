@@ -18,6 +18,26 @@ struct Tally {
   }
 };
 
+std::string quoted(const Tokenizer& tokenizer, int64_t id) {
+  return id < tokenizer.size ? fmt::format("'{}'", printable(tokenizer.at(id).text, 60)) : "absent";
+}
+
+/// A lone file of weights has no place for one.
+bool couldHaveTemplate(const Model& model) {
+  return model.stored()->isGguf() || !model.sideFiles().settings("tokenizer_config.json").items.empty();
+}
+
+/// Those of the templates besides the default one, such as "tool_use".
+std::set<std::string> furtherTemplatesOf(const Model& model) {
+  constexpr std::string_view kPrefix = "tokenizer.chat_template.";
+  std::set<std::string> names;
+  for (const MetadataEntry& entry : model.stored()->metadata)
+    if (entry.key.starts_with(kPrefix)) names.insert(entry.key.substr(kPrefix.size()));
+  for (const JsonTree& each : model.sideFiles().settings("tokenizer_config.json")["chat_template"].items)
+    if (isAmong(each["name"].text(), "tool_use rag")) names.emplace(each["name"].text());
+  return names;
+}
+
 class TokenizerComparer {
 public:
   TokenizerComparer(const ModelPair& models, size_t source, SideFileDifferences& found)
@@ -41,6 +61,10 @@ public:
           fmt::format("it is not known how converters write a '{}' tokenizer", printable(after->model, 50)));
     } else {
       found_.comparedTokenizer = true;
+      if (isConversion_ && before->isByteLevel && !after->isByteLevel)
+        change(
+            Severity::Error, "the kind of tokenizer changed",
+            fmt::format("the source's is a byte-level BPE, but tokenizer.ggml.model is '{}'", after->model));
       compareTokens(*before, *after);
       compareMerges(*before, *after);
     }
@@ -52,16 +76,19 @@ public:
   void compareTemplates() {
     const auto before = chatTemplatesOf(*before_.stored(), before_.sideFiles());
     const auto after = chatTemplatesOf(*after_.stored(), after_.sideFiles());
-    // A lone file of weights has no place for one.
-    const bool couldHaveOne =
-        after_.stored()->isGguf() || !after_.sideFiles().settings("tokenizer_config.json").items.empty();
-    if (before.empty() && !after.empty() && !isConversion_ && before_.stored()->isGguf())
+
+    for (const std::string& name : furtherTemplatesOf(before_))
+      if (after_.stored()->isGguf() && !after.empty() && !furtherTemplatesOf(after_).contains(name))
+        found_.add(codes::kTemplateLost, Severity::Warning,
+                   fmt::format("the template for {} was lost", printable(name, 50)),
+                   "programs will use the default one in its place");
+    if (before.empty() && !after.empty() && !isConversion_ && couldHaveTemplate(before_))
       change(Severity::Warning, "a chat template was added",
              "A has none, so programs fall back on one of their own");
     const auto isKept = [&](const ChatTemplate& each) {
       return trimmed(each.text) == trimmed(after.front().text);
     };
-    if (before.empty() || !couldHaveOne ||
+    if (before.empty() || !couldHaveTemplate(after_) ||
         (!after.empty() &&
          std::any_of(before.begin(), isConversion_ ? before.end() : before.begin() + 1, isKept)))
       return;
@@ -109,7 +136,8 @@ private:
     const auto textOf = [&](size_t side) {
       return key.values[side] ? summaryText(*key.values[side], 60) : "absent";
     };
-    change(key.values[kA] ? Severity::Warning : Severity::Note,
+    const bool addsLastToken = key.key.ends_with("add_eos_token") && textOf(kB) == "true";
+    change(key.values[kA] || addsLastToken ? Severity::Warning : Severity::Note,
            fmt::format("{} {}", key.key,
                        !key.values[kA]  ? "was added"
                        : key.values[kB] ? "changed"
@@ -140,31 +168,32 @@ private:
            before.spelling(was) == after.spelling(now);
   }
 
+  bool isRetyped(const Token& was, const Token& now, const Tokenizer& before, const Tokenizer& after) const {
+    if (was.type == now.type || before.origin == "vocab.json") return false;
+    const bool becameControl = was.type == TokenType::UserDefined && now.type == TokenType::Control;
+    // Only from tokenizer.json does a converter take all the added tokens and their types as they are.
+    return !isConversion_ || (after.model == "gpt2" && !becameControl && now.type != TokenType::Unknown);
+  }
+
   void compareTokens(const Tokenizer& before, const Tokenizer& after) {
     // A token past the embedding's rows has no place in a GGUF.
     const auto rows = isConversion_ ? before_.hyperparameters().size(Size::Vocabulary) : std::nullopt;
     const int64_t count = std::min(before.size, rows ? std::max(rows->value, after.size) : before.size);
-    // Only from tokenizer.json does a converter take all the added tokens and their types as they are.
-    const bool isExact = !isConversion_ || after.model == "gpt2";
+
     Tally changed, lost, madePlain, retyped;
     for (int64_t id = 0; id < count; ++id) {
       const Token was = before.at(id);
       const Token now = id < after.size ? after.at(id) : Token{.type = TokenType::Unused};
       if (was.type == TokenType::Unused && (isConversion_ || now.type == TokenType::Unused)) continue;
       if (!isSameToken(was, now, before, after))
-        (now.type == TokenType::Unused && was.isSpecial() ? lost : changed)
-            .add(id, was, id < after.size ? fmt::format("'{}'", printable(now.text, 60)) : "absent");
+        (now.type == TokenType::Unused && was.isSpecial() ? lost : changed).add(id, was, quoted(after, id));
       else if (was.type == TokenType::Control && now.type == TokenType::Normal)
         madePlain.add(id, was, "normal");
-      else if (was.type != now.type && isExact && before.origin != "vocab.json" &&
-               !(isConversion_ && was.type == TokenType::UserDefined && now.type == TokenType::Control) &&
-               !(isConversion_ && now.type == TokenType::Unknown))
+      else if (isRetyped(was, now, before, after))
         retyped.add(id, was, nameOf(now.type));
     }
-    if (!isConversion_)
-      for (int64_t id = count; id < after.size; ++id)
-        if (const Token now = after.at(id); now.type != TokenType::Unused)
-          changed.add(id, {}, fmt::format("'{}'", printable(now.text, 60)));
+    for (int64_t id = count; !isConversion_ && id < after.size; ++id)
+      if (after.at(id).type != TokenType::Unused) changed.add(id, {}, quoted(after, id));
     const auto report = [&](const Tally& tally, Severity severity, std::string_view noun,
                             std::string_view what, std::string_view effect) {
       if (tally.count > 0)

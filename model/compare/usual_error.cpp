@@ -43,6 +43,12 @@ double excessOf(const Pair* pair) {
   return pair->error() / pair->usualError.value_or(1);
 }
 
+/// Three times the error of the coarsest types would let unrelated values pass.
+double mostExcessOf(const Pair& pair) {
+  constexpr double kMostAddedError = 0.25;
+  return std::min(kAboveUsual, 1 + kMostAddedError / pair.usualError.value_or(0));
+}
+
 std::string timesText(double ratio) {
   return ratio >= 10 && ratio < 1e9 ? groupDigits(std::llround(ratio)) : rounded(ratio, 2);
 }
@@ -126,7 +132,8 @@ bool isBeyondDTypes(const Pair& pair) {
   if (!pair.usualError || pair.shouldBeExact || isPartlyWrecked(pair) ||
       (pair.difference && pair.difference->unequalNotFinite > 0))
     return true;
-  return excessOf(&pair) > (pair.suspicion.empty() ? kAboveUsual : kAboveQuantisedPeers);
+  return excessOf(&pair) >
+         (pair.suspicion.empty() ? mostExcessOf(pair) : std::min(mostExcessOf(pair), kAboveQuantisedPeers));
 }
 
 void flagOutliers(std::vector<Pair>& pairs) {
@@ -137,7 +144,7 @@ void flagOutliers(std::vector<Pair>& pairs) {
     if (pair.difference->unequalNotFinite > 0) {
       pair.suspicion = fmt::format("NaN or Inf on one side only, in {}",
                                    plural(pair.difference->unequalNotFinite, "place"));
-    } else if (pair.usualError && excessOf(&pair) > kAboveUsual && pair.status != PairStatus::Close) {
+    } else if (pair.usualError && excessOf(&pair) > mostExcessOf(pair) && pair.status != PairStatus::Close) {
       pair.suspicion = fmt::format("{} times the usual error of these dtypes", timesText(excessOf(&pair)));
     } else if (pair.usualError && pair.status == PairStatus::Changed && isPartlyWrecked(pair)) {
       pair.suspicion = "a part of it is nothing like its source";

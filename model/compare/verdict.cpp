@@ -27,6 +27,8 @@ struct Evidence {
   int64_t foreign = 0;
   /// Vectors that the converter of an unknown family may have computed.
   int64_t added = 0;
+  /// Of each changed pair that its block types explain: its error over their usual one.
+  std::vector<double> excesses;
   /// Why a pair cannot be judged, if one cannot.
   std::string obstacle;
 };
@@ -67,6 +69,9 @@ void weigh(const Pair& pair, const Comparison& comparison, Evidence& evidence) {
   const bool isExplainedError =
       (pair.status == PairStatus::Changed || pair.status == PairStatus::OtherDType) && pair.mistake.empty() &&
       pair.difference && (pair.difference->unequal == 0 || !isBeyondDTypes(pair));
+  const auto hasBlocks = [](const PairSide& side) { return traitsOf(side.tensor->dtype).hasBlocks(); };
+  if (isExplainedError && pair.difference->unequal > 0 && std::ranges::any_of(pair.sides, hasBlocks))
+    evidence.excesses.push_back(pair.error() / pair.usualError.value_or(1));
   if (!isDifference(pair.status) || isExplainedError) return;
   if (!pair.sides[comparison.source].tensor && comparison.crossesFormats() && comparison.family.empty() &&
       pair.hint.empty() && pair.mainSide().tensor->shape.size() == 1) {
@@ -90,10 +95,10 @@ std::string strayLayerIn(const Comparison& comparison) {
   int64_t keeping = 0;
   std::vector<const Pair*> straying;
   for (const Pair& pair : comparison.pairs) {
-    if (pair.pairedBy != PairedBy::Values || pair.mainSide().tensor->shape.size() < 2) continue;
+    if (!pair.hasBothSides() || pair.mainSide().tensor->shape.size() < 2) continue;
     const auto from = roleOf(pair.sides[kA].tensor->name).layer;
     const auto to = roleOf(pair.sides[kB].tensor->name).layer;
-    if (from && to && from != to) straying.push_back(&pair);
+    if (from && to && from != to && pair.pairedBy == PairedBy::Values) straying.push_back(&pair);
     keeping += from && from == to ? 1 : 0;
   }
   if (straying.empty() || keeping < 4 * std::ssize(straying)) return {};
@@ -113,12 +118,40 @@ std::string settingsText(const Comparison& comparison) {
                      notes > 0 ? fmt::format(", but for {}", plural(notes, "note")) : "");
 }
 
+/// Such as "2 pairs were scaled or cut, as x is by scale(2)". That may be the fault itself.
+std::string inferredChangesIn(const Comparison& comparison) {
+  int64_t count = 0;
+  std::string first;
+  for (const Pair& pair : comparison.pairs) {
+    const PairSide& source = pair.sides[comparison.source];
+    const auto step = std::ranges::find_if(source.transforms, [](const Transform& each) {
+      return each.kind == Transform::Kind::Scale || each.kind == Transform::Kind::Trim;
+    });
+    if (pair.pairedBy != PairedBy::Values || step == source.transforms.end()) continue;
+    if (count++ == 0) first = fmt::format("{} takes {}", printable(source.tensor->name, 100), step->text());
+  }
+  return count == 0 ? ""
+                    : fmt::format("the conversion scaled or cut {} ({})", plural(count, "tensor"), first);
+}
+
+/// Real weights cost a block type up to about 1.3 times what noise does. Empty if the errors are like that.
+std::string doubtAbout(std::vector<double> excesses) {
+  constexpr double kMostTypicalExcess = 1.6;
+  std::ranges::sort(excesses);
+  const double median = excesses.size() < 4 ? 0 : excesses[excesses.size() / 2];
+  if (median <= kMostTypicalExcess) return {};
+  return fmt::format("the errors are {} times the usual, as after a light fine-tune or quantising twice",
+                     rounded(median, 2));
+}
+
 Verdict soundVerdict(const Comparison& comparison, const Evidence& evidence) {
+  if (std::string stray = strayLayerIn(comparison); !stray.empty() && !comparison.family.empty())
+    return {Ruling::Faulty, {std::move(stray)}};
   const std::string settings = settingsText(comparison);
   if (evidence.inferred + evidence.added > 0) {
     return {
         Ruling::Traced,
-        {"no weight was lost", strayLayerIn(comparison),
+        {"every weight was found", strayLayerIn(comparison), inferredChangesIn(comparison),
          fmt::format("{} of {} had to be inferred from the values, so whether a loader wants this layout is "
                      "not known",
                      groupDigits(evidence.inferred), plural(evidence.paired, "pair")),
@@ -129,18 +162,28 @@ Verdict soundVerdict(const Comparison& comparison, const Evidence& evidence) {
   });
   if (isEqual && !evidence.hasOwnRules && comparison.family.empty())
     return {Ruling::Identical, {"every value is the same", comparison.counts(), settings}};
+  const bool leavesAPart = std::ranges::any_of(
+      comparison.pairs, [](const Pair& pair) { return pair.hint.starts_with("your rules give no partner"); });
   const std::string rules = evidence.hasOwnRules ? ", by your rules"
                             : comparison.family.empty()
                                 ? ""
                                 : fmt::format(", by the rules for {}", printable(comparison.family, 50));
   return {Ruling::Faithful,
           {evidence.isConversion ? "the conversion kept the model" : "the values agree within the tolerance",
-           comparison.counts() + rules, settings}};
+           comparison.counts() + rules, leavesAPart ? "those leave a part of a tensor without a partner" : "",
+           settings}};
 }
 
 /// A fine-tune moves many tensors a little, and another model has little in common.
 bool isAnotherModel(const Evidence& evidence) {
   constexpr int64_t kFewestTrained = 3;
+  const auto isOfTokens = [](const Pair* pair) {
+    const std::string& name = pair->mainSide().tensor->name;
+    return pair->hasBothSides() && pair->mistake.empty() && !pair->mistakenFor &&
+           (isTokenEmbedding(name) || isOutputHead(name));
+  };
+  // A common recipe adds tokens, and trains only the embedding and the output.
+  if (evidence.faulty.size() > 1 && std::ranges::all_of(evidence.faulty, isOfTokens)) return true;
   return evidence.paired == 0 || 2 * evidence.foreign > evidence.paired ||
          evidence.nudged >= std::min(kFewestTrained, evidence.paired);
 }
@@ -172,8 +215,15 @@ std::string hindranceTo(const Comparison& comparison) {
 Verdict verdictOnFaults(const Comparison& comparison, const Evidence& evidence, const std::string& changes) {
   const auto allFaulty = [&](const auto& holds) { return std::ranges::all_of(evidence.faulty, holds); };
   const bool isDamaged = allFaulty([](const Pair* pair) { return pair->status == PairStatus::Unreadable; });
+  const bool mayBeRequantised =
+      evidence.isConversion && evidence.nudged == std::ssize(evidence.faulty) &&
+      allFaulty([&](const Pair* pair) {
+        return traitsOf(pair->sides[comparison.converted()].tensor->dtype).hasBlocks();
+      });
   if (!isDamaged && (!evidence.isConversion || isAnotherModel(evidence)))
-    return {Ruling::Different, {comparison.counts(), changes}};
+    return {Ruling::Different,
+            {comparison.counts(),
+             mayBeRequantised ? "it may be a fine-tune, or have been quantised twice" : "", changes}};
   Verdict verdict{Ruling::Faulty, describeFaults(comparison, evidence.faulty)};
   if (comparison.crossesFormats() && comparison.family.empty() &&
       allFaulty([&](const Pair* pair) { return !pair->sides[comparison.converted()].tensor; }))
@@ -193,6 +243,10 @@ Verdict verdictOnAll(const Comparison& comparison) {
   Evidence evidence{.isConversion = comparison.crossesFormats()};
   for (const Pair& pair : comparison.pairs) weigh(pair, comparison, evidence);
   if (!evidence.faulty.empty()) return verdictOnFaults(comparison, evidence, changes);
+  // With the same block types on both sides, neither was made from the other.
+  if (!evidence.isConversion && !evidence.excesses.empty())
+    return {Ruling::Different, {comparison.counts(), "they may be two quantisations of one model", changes}};
+  if (evidence.obstacle.empty()) evidence.obstacle = doubtAbout(evidence.excesses);
   if (!changes.empty()) {
     const std::string_view weights = !evidence.obstacle.empty() ? ""
                                      : evidence.isConversion    ? "the weights were kept, but "

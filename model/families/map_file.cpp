@@ -31,7 +31,7 @@ void requireForm(Words words, size_t fewest, std::string_view form) {
   if (words.size() < fewest) throw Error("write '{} {}'", words.front(), form);
 }
 
-const std::string& checkedExpression(const std::string& text) {
+std::string checkedExpression(std::string text) {
   if (text != "-" && text != "=") evaluate(text, [](std::string_view /*name*/) { return std::nullopt; });
   return text;
 }

@@ -121,7 +121,7 @@ public:
     readMerges(root["model"]["merges"]);
     readFirstToken(root["post_processor"]);
     if (simdjson::dom::array steps; root["post_processor"]["processors"].get(steps) == SUCCESS)
-      for (Json step : steps) readFirstToken(std::move(step));
+      for (const Json step : steps) readFirstToken(Json(step));
     simdjson::dom::array added;
     if (root["added_tokens"].get(added) != SUCCESS) return;
     for (const Json entry : added) {

@@ -48,7 +48,8 @@ public:
   /// Throws Spent at the limit, and Cancelled if the job is to stop.
   void spend(int64_t comparisons) {
     if (stop_.stop_requested()) throw Cancelled();
-    if ((left_ -= comparisons) < 0) throw Spent();
+    left_ -= comparisons;
+    if (left_ < 0) throw Spent();
   }
 
 private:

@@ -67,9 +67,16 @@ Array Array::over(const Array& other) const {
 
 std::string asQ8Blocks(const std::vector<float>& values) {
   std::string bytes;
-  for (size_t i = 0; i < values.size(); ++i) {
-    if (i % 32 == 0) bytes += bytesOf(uint16_t{0x2800});
-    bytes += static_cast<char>(std::clamp(std::lround(values[i] * 32), -127L, 127L));
+  for (size_t start = 0; start < values.size(); start += 32) {
+    const auto block = std::span(values).subspan(start, 32);
+    const float largest = std::abs(std::ranges::max(block, {}, [](float value) { return std::abs(value); }));
+    // The least of these F16 values that reaches it.
+    uint16_t bits = 0x2400;
+    float scale = 1 / 64.0F;
+    for (; 127 * scale < largest && bits < 0x2800; bits += 0x100) scale += 1 / 256.0F;
+    bytes += bytesOf(bits);
+    for (const float value : block)
+      bytes += static_cast<char>(std::clamp(std::lround(value / scale), -127L, 127L));
   }
   return bytes;
 }

@@ -30,7 +30,7 @@ struct Array {
 
 using Arrays = std::map<std::string, Array>;
 
-/// Q8_0 blocks that all have the scale 1/32.
+/// Q8_0 blocks, with scales from 1/64 to 1/32.
 std::string asQ8Blocks(const std::vector<float>& values);
 
 std::string textKey(std::string_view name, std::string_view text);

@@ -1,6 +1,7 @@
 #include <QTest>
 #include <cmath>
 
+#include "model/compare/usual_error.h"
 #include "model/compare/verdict.h"
 #include "tests/support/conversions.h"
 #include "tests/support/models.h"
@@ -59,6 +60,54 @@ private slots:
       llama_.isQuantised = isQuantised;
       QCOMPARE(llama_.headline(), "Faulty: Q and K were not permuted, in all 3 layers");
     }
+  }
+
+  void aLostSizeOrAnotherArchitectureIsAFault() {
+    llama_.files["config.json"].replace(llama_.files["config.json"].find("llama"), 5, "granite");
+    QCOMPARE(llama_.headline(), "Faulty: the weights were kept, but a granite was written as llama");
+    llama_ = Conversion::ofLlama();
+    std::erase_if(llama_.keys,
+                  [](const auto& key) { return key.second.find("block_count") != std::string::npos; });
+    QCOMPARE(llama_.headline(), "Faulty: the weights were kept, but the number of layers was lost");
+  }
+
+  void aTensorUnderAnotherLayersNumberIsAFault() {
+    auto tensor = llama_.converted.extract("blk.1.ffn_up.weight");
+    tensor.key() = "blk.9.ffn_up.weight";
+    llama_.converted.insert(std::move(tensor));
+    QCOMPARE(llama_.headline(), "Faulty: blk.9.ffn_up.weight holds the values of "
+                                "model.layers.1.mlp.up_proj.weight, from another layer");
+  }
+
+  void ropeScalingIsMissedBetweenTwoOfOneFormat() {
+    const Folder other;
+    const auto plain = llama_.write(other);
+    llama_.converted["rope_freqs.weight"] = Array::random(random_, {4});
+    llama_.files["config.json"].insert(1, R"("rope_scaling": {"rope_type": "llama3"},)");
+    const auto scaled = llama_.write(folder_);
+    for (const size_t format : {0, 1})
+      QCOMPARE(verdictOf(compareFiles(scaled[format], plain[format])).headline(),
+               "Different: the weights are the same, but the RoPE scaling was lost");
+  }
+
+  void trainingOnlyTheTokensIsNoFault() {
+    for (const char* name : {"token_embd.weight", "output.weight"})
+      llama_.converted[name] =
+          llama_.source["model.embed_tokens.weight"].over(Array::random(random_, {2, 32}));
+    llama_.source["lm_head.weight"] = llama_.source["model.embed_tokens.weight"];
+    QCOMPARE(verdictOf(llama_.compare()).name(), "different");
+  }
+
+  void unrelatedValuesAreBeyondEvenTheCoarsestType() {
+    const TensorInfo source{.dtype = DType::F32};
+    const TensorInfo ternary{.dtype = DType::TQ2_0};
+    const Difference unrelated{.finite = 9, .unequal = 9, .squares = 2, .squaresOfA = 1, .squaresOfB = 1};
+    Pair pair;
+    pair.difference = unrelated;
+    pair.usualError = usualError(source, ternary);
+    QVERIFY(isBeyondDTypes(pair));
+    pair.difference->squares = 0.7;
+    QVERIFY(!isBeyondDTypes(pair));
   }
 
   void aWrongPairingIsExplained() {
