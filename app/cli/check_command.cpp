@@ -1,18 +1,19 @@
 #include "app/cli/command.h"
 #include "app/cli/findings_report.h"
 #include "model/health/adapter_fit.h"
+#include "model/health/checksums.h"
 #include "model/health/value_check.h"
 #include "model/packing/packed_weights.h"
 
 namespace loupe::cli {
 namespace {
 
-std::optional<AdapterFit> fitToBase(Invocation& invocation, const Examination& examined) {
+std::optional<AdapterFit> fitToGivenBase(Invocation& invocation, const Examination& examined) {
   const auto path = invocation.arguments().text("base");
   if (!path) return std::nullopt;
   const ModelPtr base = invocation.open(*path);
   invocation.setSubject(invocation.arguments().operands().front());
-  return fitAdapter(examined, base, invocation.work());
+  return fitToBase(examined, base, invocation.work());
 }
 
 void writeTargets(JsonWriter& json, const Adapter& adapter, const std::optional<AdapterFit>& fit) {
@@ -32,14 +33,18 @@ int runCheck(Invocation& invocation) {
   const Examination examined = examine(invocation.open(), invocation.work());
   std::vector<Finding> findings = examined.findings;
   std::ranges::move(notesOnDecodedWeights(*examined.checkpoint), std::back_inserter(findings));
-  const auto fit = fitToBase(invocation, examined);
+  const auto fit = fitToGivenBase(invocation, examined);
   if (fit) findings.insert(findings.end(), fit->findings.begin(), fit->findings.end());
   const bool readsValues = !invocation.arguments().has("headers-only");
-  if (readsValues) {
-    checkValues(examined, examined.checkpoint->allTensors(), invocation.work(), [&](CheckedTensor tensor) {
-      std::ranges::move(tensor.findings, std::back_inserter(findings));
-    });
+  const bool verifies = readsValues && !invocation.arguments().has("no-checksums");
+  std::optional<Verification> verification;
+  if (verifies) {
+    verification = verifyChecksums(*examined.model, false, invocation.work().part(0, 0.5));
+    findings.insert(findings.end(), verification->findings.begin(), verification->findings.end());
   }
+  if (readsValues)
+    std::ranges::move(checkAllValues(examined, invocation.work().part(verifies ? 0.5 : 0, 1)),
+                      std::back_inserter(findings));
 
   std::ostream& out = invocation.out();
   if (invocation.wantsJson()) {
@@ -47,11 +52,16 @@ int runCheck(Invocation& invocation) {
     json.document([&] {
       json.field("identity", examined.identity);
       if (examined.adapter) writeTargets(json, *examined.adapter, fit);
+      if (verification) {
+        json.field("checksums_right", verification->passed);
+        json.field("checksums_wrong", verification->failed);
+      }
       writeFindings(json, findings);
     });
   } else {
     out << examined.identity << '\n';
-    if (fit) out << "Against the base: " << fit->headline() << '\n';
+    if (verification) out << verification->text() << '\n';
+    if (fit && examined.adapter) out << "Against the base: " << fit->headline() << '\n';
     printFindings(out, findings);
     out << '\n'
         << (findings.empty() ? "No findings" : SeverityCounts(findings).text())
@@ -65,9 +75,10 @@ int runCheck(Invocation& invocation) {
 Command checkCommand() {
   return {"check",
           "PATH",
-          "Look for faults in the structure, the shapes and the values",
-          {{"base", "PATH", "also fit the LoRA adapter to this model"},
-           {"headers-only", "", "do not read the values"}},
+          "Look for faults in the structure, the tokenizer, the values and the checksums",
+          {{"base", "PATH", "also fit the LoRA adapter or the projector to this model"},
+           {"headers-only", "", "do not read the values"},
+           {"no-checksums", "", "do not verify the checksums that came with the files"}},
           runCheck};
 }
 

@@ -33,6 +33,8 @@ void writeFindings(JsonWriter& json, std::span<const Finding> findings) {
     json.field("message", finding.message);
     if (finding.tensor) json.field("tensor", *finding.tensor);
     if (finding.index) json.field("index", *finding.index);
+    if (finding.key) json.field("key", *finding.key);
+    if (finding.token) json.field("token", *finding.token);
   });
 }
 

@@ -1,14 +1,15 @@
 #include "model/adapter/adapter.h"
 
 #include <re2/re2.h>
-#include <re2/set.h>
 #include <algorithm>
 #include <cmath>
 #include <set>
 #include <utility>
 
+#include "model/adapter/adapter_settings.h"
 #include "model/decode/derived_tensors.h"
 #include "model/decode/stored_tensor.h"
+#include "model/families/names.h"
 #include "model/tensor/limits.h"
 #include "model/tensor/text.h"
 
@@ -16,6 +17,10 @@ namespace loupe {
 namespace {
 
 constexpr std::string_view kPeftWrapper = "base_model.model.";
+
+std::string_view withoutPeftWrapper(std::string_view name) {
+  return name.substr(name.starts_with(kPeftWrapper) ? kPeftWrapper.size() : 0);
+}
 
 struct Factor {
   std::string module;
@@ -37,7 +42,8 @@ std::optional<Factor> factorNamed(std::string_view name) {
 }
 
 std::optional<std::string> replacedName(std::string_view name) {
-  if (!name.starts_with(kPeftWrapper) || containsAny(name, "lora_ .original_module.")) return std::nullopt;
+  if (!name.starts_with(kPeftWrapper) || containsAny(name, "lora_ .original_module. trainable_tokens"))
+    return std::nullopt;
   static const re2::RE2 kInserted(R"(\.(?:base_layer|modules_to_save(?:\.default)?)\.)", re2::RE2::Latin1);
   std::string plain(name.substr(kPeftWrapper.size()));
   re2::RE2::GlobalReplace(&plain, kInserted, ".");
@@ -66,43 +72,21 @@ std::optional<double> onlyValueOf(const TensorInfo& info) {
   return value;
 }
 
-/// Where several patterns match the end of a module's name, they must agree.
-class AlphaSettings {
-public:
-  explicit AlphaSettings(const JsonTree& config) : plain_(statedNumber(config["lora_alpha"].value)) {
-    constexpr size_t kLongestPattern = 100;
-    for (const JsonTree& pattern : config["alpha_pattern"].items) {
-      const auto alpha = statedNumber(pattern.value);
-      isUsable_ = isUsable_ && alpha && pattern.key.size() < kLongestPattern &&
-                  patterns_.Add(fmt::format(R"((.*\.)?({}))", pattern.key), nullptr) >= 0;
-      if (isUsable_) alphas_.push_back(alpha.value_or(0));
-    }
-    isUsable_ = isUsable_ && (alphas_.empty() || patterns_.Compile());
-  }
+/// The base's tensor that this one changes, where that is by no factor and no replacement.
+std::optional<std::string> otherwiseChangedName(std::string_view name) {
+  static const re2::RE2 kChange(
+      R"((?:base_model\.model\.)?(.+?)\.(?:lora_B(?:\.\w+)?\.(bias)|(?:token_adapter\.)?trainable_tokens_delta.*|(?:hada|lokr|oft)_.*|diff|diff_(b)))",
+      re2::RE2::Latin1);
+  std::array<std::string, 3> parts;
+  if (!re2::RE2::FullMatch({name.data(), name.size()}, kChange, parts.data(), &parts[1], &parts[2]))
+    return std::nullopt;
+  return parts[0] + (parts[1].empty() && parts[2].empty() ? ".weight" : ".bias");
+}
 
-  std::optional<double> alphaOf(std::string_view module) const {
-    if (!isUsable_) return std::nullopt;
-    if (module.starts_with(kPeftWrapper)) module.remove_prefix(kPeftWrapper.size());
-    std::vector<int> matches;
-    if (alphas_.empty() || !patterns_.Match({module.data(), module.size()}, &matches)) return plain_;
-    const bool agree =
-        std::ranges::all_of(matches, [&](int match) { return alphas_[match] == alphas_[matches.front()]; });
-    return agree ? std::optional(alphas_[matches.front()]) : std::nullopt;
-  }
-
-private:
-  std::optional<double> plain_;
-  re2::RE2::Set patterns_{re2::RE2::Quiet, re2::RE2::ANCHOR_BOTH};
-  std::vector<double> alphas_;
-  bool isUsable_ = true;
-};
-
-std::optional<double> scaleOf(const Adapter::Target& target, Adapter::Scheme scheme, const JsonTree& config) {
-  // kohya and llama.cpp take a missing or zero alpha for the rank.
-  if (scheme != Adapter::Scheme::Peft && target.alpha.value_or(0) == 0) return 1;
-  if (!target.alpha || target.rank <= 0) return std::nullopt;
-  return *target.alpha /
-         (statedFlag(config["use_rslora"].value) == true ? std::sqrt(target.rank) : target.rank);
+Adapter::Scheme schemeOf(std::string_view name, const Factor& factor) {
+  if (containsAny(factor.marker, "_up _down")) return Adapter::Scheme::Kohya;
+  return name.ends_with(".lora_a") || name.ends_with(".lora_b") ? Adapter::Scheme::Mlx
+                                                                : Adapter::Scheme::Peft;
 }
 
 /// Fills in what the names alone tell.
@@ -112,16 +96,17 @@ Adapter gatherFactors(const Checkpoint& checkpoint) {
   for (const TensorId id : checkpoint.allTensors()) {
     const TensorInfo& tensor = checkpoint.tensor(id);
     if (const auto name = replacedName(tensor.name)) adapter.replacements.emplace(*name, id);
+    if (const auto name = otherwiseChangedName(tensor.name)) adapter.otherChanges.emplace(*name, id);
     const auto factor = factorNamed(tensor.name);
     if (!factor) continue;
     Adapter::Target& target = targets[factor->module];
     target.module = factor->module;
     target.isEmbedding = factor->marker.starts_with("lora_embedding");
-    // A second factor is of another adapter in the same file, and one of single bytes needs its scales.
-    const bool isSecond = std::exchange(factor->isUp() ? target.up : target.down, id).has_value();
-    if (isSecond || tensor.recipe || traitsOf(tensor.dtype).blockBytes == 1) target.isPlainProduct = false;
-    adapter.scheme =
-        containsAny(factor->marker, "_up _down") ? Adapter::Scheme::Kohya : Adapter::Scheme::Peft;
+    if (std::exchange(factor->isUp() ? target.up : target.down, id))
+      target.obstacle = "the file holds several adapters for it";
+    if (tensor.recipe || traitsOf(tensor.dtype).blockBytes == 1)
+      target.obstacle = "its factors are quantised";
+    adapter.scheme = schemeOf(tensor.name, *factor);
   }
   if (checkpoint.isGguf()) adapter.scheme = Adapter::Scheme::Gguf;
   for (auto& [module, target] : targets) adapter.targets.push_back(std::move(target));
@@ -131,8 +116,8 @@ Adapter gatherFactors(const Checkpoint& checkpoint) {
 /// Fills in what follows from a target's shapes, the tensors beside its factors, and the settings.
 class TargetCompleter {
 public:
-  TargetCompleter(const Adapter& adapter, const Checkpoint& checkpoint, const JsonTree& config)
-      : adapter_(adapter), checkpoint_(checkpoint), config_(config), statedAlphas_(config) {
+  TargetCompleter(const Adapter& adapter, const Checkpoint& checkpoint, const SideFiles& files)
+      : adapter_(adapter), checkpoint_(checkpoint), settings_(readAdapterSettings(checkpoint, files)) {
     for (const TensorId id : checkpoint.allWithExtras()) {
       const std::string& name = checkpoint.tensor(id).name;
       ids_.emplace(name, id);
@@ -140,36 +125,92 @@ public:
     }
   }
 
+  /// A pattern overrides the plain rank for some targets, and is not followed here.
+  std::optional<int64_t> statedRank() const {
+    const AdapterSettings& settings = settings_.at("");
+    const bool isPlain = settings["rank_pattern"].items.empty() && !settings.isAdaLora() &&
+                         !checkpoint_.findMetadata("lora_adapter_metadata");
+    return isPlain ? statedWhole(settings["r"].value) : std::nullopt;
+  }
+
   void complete(Adapter::Target& target) const {
-    if (target.down && target.up)
-      multiplyShapes(target, checkpoint_.tensor(*target.down).shape, checkpoint_.tensor(*target.up).shape,
-                     checkpoint_.isGguf());
-    target.alpha = alphaOf(target.module);
-    if (std::isnan(target.alpha.value_or(0))) target.alpha.reset();
-    target.scale = scaleOf(target, adapter_.scheme, config_);
-    target.hasMagnitude = hasMagnitudes_;
-    if (mayBeStacked(target) || ids_.contains(target.module + ".lora_mid.weight"))
-      target.isPlainProduct = false;
+    const auto part = settings_.find(split(target.module, '.').front());
+    const AdapterSettings& settings = part == settings_.end() ? settings_.at("") : part->second;
+    findShape(target);
+    if (const std::string variant = settings.unknownVariant(); !variant.empty()) {
+      target.obstacle = fmt::format("adapters with {} are not known here", variant);
+      target.isUnknownVariant = true;
+    }
+    if (target.isUnknownVariant) target.shape.clear();
+    findScale(target, settings);
+    findCompanions(target);
+    // For a parameter that is a stack of experts, PEFT stores their factors side by side.
+    if (!settings["target_parameters"].items.empty() &&
+        (containsAny(target.module, "experts") || adapter_.statedRank != target.rank))
+      target.obstacle = "its factors are those of several experts side by side";
+    if (settings.isAdaLora() && !target.diagonal) target.obstacle = "its lora_E is absent";
+
+    if (!target.scale)
+      target.caveat = "not scaled: alpha is unknown";
+    else if (hasMagnitudes_)
+      target.caveat = "before DoRA's rescaling";
+    else if (const std::string change = settings.changeOfBase(); !change.empty())
+      target.caveat = fmt::format("for a base that {} changes on loading", change);
   }
 
 private:
-  std::optional<double> alphaOf(const std::string& module) const {
-    if (const auto own = ids_.find(module + ".alpha"); own != ids_.end())
-      return onlyValueOf(checkpoint_.tensor(own->second));
-    const Scalar* common = std::get_if<Scalar>(checkpoint_.findMetadata("adapter.lora.alpha"));
-    return common ? toDouble(*common) : statedAlphas_.alphaOf(module);
+  void findShape(Adapter::Target& target) const {
+    if (!target.down || !target.up) return;
+    const Shape& down = checkpoint_.tensor(*target.down).shape;
+    const Shape& up = checkpoint_.tensor(*target.up).shape;
+    if (adapter_.scheme != Adapter::Scheme::Mlx)
+      return multiplyShapes(target, down, up, checkpoint_.isGguf());
+    target.isEmbedding = isTokenEmbedding(target.module + ".weight");
+    if (down.size() <= 2) return multiplyShapes(target, reversed(down), reversed(up), false);
+    target.obstacle = "MLX's stacks of experts are not known here";
+    target.isUnknownVariant = true;
   }
 
-  /// For a parameter that is a stack of experts, PEFT stores their factors side by side.
-  bool mayBeStacked(const Adapter::Target& target) const {
-    return !config_["target_parameters"].items.empty() &&
-           (containsAny(target.module, "experts") || adapter_.statedRank != target.rank);
+  void findScale(Adapter::Target& target, const AdapterSettings& settings) const {
+    if (adapter_.scheme == Adapter::Scheme::Mlx) {
+      target.scale = statedNumber(settings["lora_parameters"]["scale"].value);
+      return;
+    }
+    const Scalar* common = std::get_if<Scalar>(checkpoint_.findMetadata("adapter.lora.alpha"));
+    if (const auto own = ids_.find(target.module + ".alpha"); own != ids_.end())
+      target.alpha = onlyValueOf(checkpoint_.tensor(own->second));
+    else
+      target.alpha = common ? toDouble(*common) : settings.alphaOf(withoutPeftWrapper(target.module));
+    if (std::isnan(target.alpha.value_or(0))) target.alpha.reset();
+    // kohya and llama.cpp take a missing or zero alpha for the rank.
+    if (adapter_.scheme != Adapter::Scheme::Peft && target.alpha.value_or(0) == 0)
+      target.scale = 1;
+    else if (target.alpha)
+      target.scale = settings.scaleOf(*target.alpha, target.rank);
+  }
+
+  /// A tensor beside the factors that is not understood may be a part of the update.
+  void findCompanions(Adapter::Target& target) const {
+    constexpr std::string_view kHarmless =
+        "alpha weight bias base_layer lora_B lora_magnitude_vector dora_scale diff_b ranknum";
+    const std::string prefix = target.module + ".";
+    for (auto each = ids_.lower_bound(prefix); each != ids_.end() && each->first.starts_with(prefix);
+         ++each) {
+      const auto& [name, id] = *each;
+      const std::string_view word = split(name.substr(prefix.size()), '.').front();
+      const TensorInfo& tensor = checkpoint_.tensor(id);
+      if (isAmong(word, "lora_E lora_diag") && tensor.count() == target.rank && tensor.count() > 0 &&
+          !tensor.fault && !tensor.shape.empty() && tensor.shape.front() == target.rank &&
+          target.stackAxes == 0 && !target.isEmbedding)
+        target.diagonal = id;
+      else if (!isAmong(word, kHarmless) && !tensor.owner && !isLoraFactor(name))
+        target.obstacle = fmt::format("it is not known what its {} does", printable(word, 60));
+    }
   }
 
   const Adapter& adapter_;
   const Checkpoint& checkpoint_;
-  const JsonTree& config_;
-  AlphaSettings statedAlphas_;
+  std::map<std::string, AdapterSettings, std::less<>> settings_;
   std::map<std::string_view, TensorId> ids_;
   bool hasMagnitudes_ = false;
 };
@@ -191,12 +232,17 @@ bool canMultiply(const Adapter::Target& target, const TensorInfo& down, const Te
 }
 
 TensorInfo updateOf(const Adapter::Target& target, const TensorInfo& down, const TensorInfo& up,
-                    bool isGguf) {
+                    const std::optional<TensorInfo>& diagonal, Adapter::Scheme scheme) {
   const auto open = [=, scale = static_cast<float>(target.scale.value_or(1))] {
-    if (!target.isEmbedding) return scaledProduct(openTensor(up), openTensor(down), target.stackAxes, scale);
-    // GGUF stores an embedding's A with the tokens first already.
-    return scaledProduct(isGguf ? openTensor(down) : transposed(openTensor(down)), transposed(openTensor(up)),
-                         0, scale);
+    TensorPtr a = openTensor(down);
+    TensorPtr b = openTensor(up);
+    // MLX stores both the other way round, and GGUF an embedding's A.
+    if (scheme == Adapter::Scheme::Mlx || (scheme == Adapter::Scheme::Gguf && target.isEmbedding))
+      a = transposed(a);
+    if (scheme == Adapter::Scheme::Mlx) b = transposed(b);
+    if (diagonal) a = scaledAlongFirstAxis(a, openTensor(*diagonal));
+    return target.isEmbedding ? scaledProduct(transposed(a), transposed(b), 0, scale)
+                              : scaledProduct(b, a, target.stackAxes, scale);
   };
   TensorInfo update{.name = target.module + ".lora_update",
                     .dtype = DType::F32,
@@ -206,21 +252,22 @@ TensorInfo updateOf(const Adapter::Target& target, const TensorInfo& down, const
   update.bytes = 0;
   const std::string scale = target.scale ? rounded(*target.scale, 6) + " × " : "";
   update.recipe = std::make_shared<Recipe>(
-      Recipe{"update", fmt::format("{}B × A, of rank {}", scale, target.rank), {}, open});
-  update.caveat = !target.scale         ? "not scaled: alpha is unknown"
-                  : target.hasMagnitude ? "before DoRA's rescaling"
-                                        : "";
+      Recipe{"update",
+             fmt::format("{}B × {}A, of rank {}", scale, diagonal ? "a diagonal × " : "", target.rank),
+             {},
+             open});
+  update.caveat = target.caveat;
   return update;
 }
 
 }  // namespace
 
 std::string Adapter::Target::weightName() const {
-  return module.substr(module.starts_with(kPeftWrapper) ? kPeftWrapper.size() : 0) + ".weight";
+  return fmt::format("{}.weight", withoutPeftWrapper(module));
 }
 
-bool isConv1dModule(std::string_view name) {
-  return containsAny(name, "c_attn q_attn c_proj c_fc");
+bool isLoraFactor(std::string_view name) {
+  return factorNamed(name).has_value();
 }
 
 std::string Adapter::settingsText() const {
@@ -228,24 +275,24 @@ std::string Adapter::settingsText() const {
   std::set<double> alphas;
   for (const Target& target : targets) {
     if (target.rank > 0) ranks.insert(static_cast<double>(target.rank));
-    if (target.alpha) alphas.insert(*target.alpha);
+    if (const auto& number = scheme == Scheme::Mlx ? target.scale : target.alpha) alphas.insert(*number);
   }
+  const std::string noun = scheme == Scheme::Mlx ? "scale" : "alpha";
   return fmt::format("{}, {}", ranks.empty() ? "rank unknown" : spanText("rank", ranks),
-                     alphas.empty() ? "alpha unknown" : spanText("alpha", alphas));
+                     alphas.empty() ? noun + " unknown" : spanText(noun, alphas));
 }
 
 std::optional<Adapter> readAdapter(const Checkpoint& checkpoint, const SideFiles& files) {
   Adapter adapter = gatherFactors(checkpoint);
   if (adapter.targets.empty()) return std::nullopt;
-  const JsonTree& config = files.settings("adapter_config.json");
-  // A pattern overrides the plain rank for some targets, and is not followed here.
-  if (config["rank_pattern"].items.empty()) adapter.statedRank = statedWhole(config["r"].value);
-  const TargetCompleter completer(adapter, checkpoint, config);
+  const TargetCompleter completer(adapter, checkpoint, files);
+  adapter.statedRank = completer.statedRank();
   for (Adapter::Target& target : adapter.targets) completer.complete(target);
   return adapter;
 }
 
 bool startsAtZero(std::string_view name) {
+  if (name.ends_with(".lora_E")) return true;
   const auto factor = factorNamed(name);
   if (!factor) return false;
   const bool isEmbedding = factor->marker.starts_with("lora_embedding") || factor->module == "token_embd";
@@ -254,12 +301,13 @@ bool startsAtZero(std::string_view name) {
 
 void addUpdates(Adapter& adapter, Checkpoint& checkpoint) {
   for (Adapter::Target& target : adapter.targets) {
-    if (!target.down || !target.up || !target.isPlainProduct) continue;
+    if (!target.down || !target.up || !target.obstacle.empty()) continue;
     const TensorInfo& down = checkpoint.tensor(*target.down);
     const TensorInfo& up = checkpoint.tensor(*target.up);
     if (!canMultiply(target, down, up)) continue;
     target.update = TensorId(checkpoint.tensors.size() + checkpoint.extras.size());
-    checkpoint.extras.push_back(updateOf(target, down, up, checkpoint.isGguf()));
+    const auto diagonal = target.diagonal ? std::optional(checkpoint.tensor(*target.diagonal)) : std::nullopt;
+    checkpoint.extras.push_back(updateOf(target, down, up, diagonal, adapter.scheme));
   }
 }
 

@@ -5,13 +5,14 @@
 
 namespace loupe {
 
-/// A LoRA adapter, in PEFT's, kohya's or GGUF's names.
+/// A LoRA adapter, in PEFT's, kohya's, MLX's or GGUF's names.
 struct Adapter {
   /// A weight of the base model, and the two factors of its update.
   struct Target {
-    std::string module;            ///< as the adapter names it
-    std::optional<TensorId> down;  ///< A, of [rank, inputs]
-    std::optional<TensorId> up;    ///< B, of [outputs, rank]
+    std::string module;                ///< as the adapter names it
+    std::optional<TensorId> down;      ///< A, of [rank, inputs]
+    std::optional<TensorId> up;        ///< B, of [outputs, rank]
+    std::optional<TensorId> diagonal;  ///< AdaLoRA's or KaSA's, which stands between B and A
     int64_t rank = 0;
     std::optional<double> alpha;
     /// Of the update, in PyTorch's order. Empty if the factors do not fit each other.
@@ -22,10 +23,12 @@ struct Adapter {
     size_t stackAxes = 0;
     /// Of B x A. Nothing if the files do not tell.
     std::optional<double> scale;
-    /// DoRA goes on to rescale each row of the sum.
-    bool hasMagnitude = false;
-    /// False if there is more to the update than these two factors as they stand.
-    bool isPlainProduct = true;
+    /// Why adding the update to the base is not all that a merge does: "before DoRA's rescaling".
+    std::string caveat;
+    /// Why the update is not computed, where there is more to it than is known here.
+    std::string obstacle;
+    /// Then not even the factors' shapes can be judged.
+    bool isUnknownVariant = false;
     /// Among the extras, if it can be computed.
     std::optional<TensorId> update;
 
@@ -34,12 +37,14 @@ struct Adapter {
     std::string weightName() const;
   };
 
-  enum class Scheme : uint8_t { Peft, Kohya, Gguf };
+  enum class Scheme : uint8_t { Peft, Kohya, Mlx, Gguf };
 
   Scheme scheme = Scheme::Peft;
   std::vector<Target> targets;
   /// The tensors that PEFT saved whole, such as a trained head, by the name that the base has for each.
   std::map<std::string, TensorId> replacements;
+  /// The base's tensors that it changes in some way that is not followed here, and by which of its own.
+  std::map<std::string, TensorId> otherChanges;
   /// What adapter_config.json says of every target.
   std::optional<int64_t> statedRank;
 
@@ -50,8 +55,7 @@ struct Adapter {
 /// Nothing if no tensor is named as a LoRA's factor. Reads kohya's alphas, which are tensors of one value.
 std::optional<Adapter> readAdapter(const Checkpoint& checkpoint, const SideFiles& files);
 
-/// Whether GPT-2 stores a module of this name as [inputs, outputs].
-bool isConv1dModule(std::string_view name);
+bool isLoraFactor(std::string_view name);
 
 /// Whether a tensor is the factor that starts at zero, so that an untrained adapter changes nothing.
 bool startsAtZero(std::string_view name);

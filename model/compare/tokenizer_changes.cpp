@@ -169,7 +169,7 @@ private:
   }
 
   bool isRetyped(const Token& was, const Token& now, const Tokenizer& before, const Tokenizer& after) const {
-    if (was.type == now.type || before.origin == "vocab.json") return false;
+    if (was.type == now.type || !isAmong(before.origin, "tokenizer.json tokenizer.ggml.tokens")) return false;
     const bool becameControl = was.type == TokenType::UserDefined && now.type == TokenType::Control;
     // Only from tokenizer.json does a converter take all the added tokens and their types as they are.
     return !isConversion_ || (after.model == "gpt2" && !becameControl && now.type != TokenType::Unknown);

@@ -28,6 +28,7 @@ constexpr auto kSchemeCosts = std::to_array<std::pair<Coding, double>>({{Coding:
                                                                         {Coding::Fp4, 0.12},
                                                                         {Coding::Int8, 0.0087},
                                                                         {Coding::Mxfp4, 0.11},
+                                                                        {Coding::Nvfp4, 0.095},
                                                                         {Coding::Fp8E4M3, 0.026},
                                                                         {Coding::Fp8E5M2, 0.053}});
 

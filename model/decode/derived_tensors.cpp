@@ -254,6 +254,21 @@ TensorPtr scaledAndShifted(TensorPtr source, float factor, float offset) {
   });
 }
 
+TensorPtr scaledAlongFirstAxis(TensorPtr source, TensorPtr factors) {
+  const Tensor::Layout layout{source->shape(), source->layout().strides};
+  const auto read = [all = wholeRegion(factors->shape())](Readers& readers, const Region& region, auto out) {
+    Region wanted = all;
+    if (valueCount(all) > 1) wanted.front() = region.front();
+    const std::vector<float> scales = readAll<float>(*readers[1], wanted);
+    const std::vector<float> values = readAll<float>(*readers[0], region);
+    const size_t each = values.size() / scales.size();
+    for (size_t i = 0; i < scales.size(); ++i)
+      std::transform(values.begin() + i * each, values.begin() + (i + 1) * each, out.begin() + i * each,
+                     [scale = scales[i]](float value) { return value * scale; });
+  };
+  return derive(layout, {std::move(source), std::move(factors)}, read);
+}
+
 TensorPtr negatedExponential(TensorPtr source) {
   const Tensor::Layout layout{source->shape(), source->layout().strides};
   return derive(layout, {std::move(source)}, [](Readers& readers, const Region& region, auto out) {

@@ -24,6 +24,8 @@ TensorPtr withPositionsFrom(TensorPtr source, size_t axis, int64_t count,
 
 /// value x factor + offset, in floats, as converters compute it.
 TensorPtr scaledAndShifted(TensorPtr source, float factor, float offset);
+/// Each position along the first axis times a factor of its own, or all times the only one, in floats.
+TensorPtr scaledAlongFirstAxis(TensorPtr source, TensorPtr factors);
 /// -exp(value), rounded to floats.
 TensorPtr negatedExponential(TensorPtr source);
 

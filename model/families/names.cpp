@@ -38,6 +38,10 @@ bool isOutputHead(std::string_view name) {
   return isWeightOf(name, {"output", "lm_head", "embed_out", "decoder"});
 }
 
+bool isConv1dModule(std::string_view name) {
+  return containsAny(name, "c_attn q_attn c_proj c_fc");
+}
+
 std::vector<NumberInName> numbersIn(std::string_view name) {
   std::vector<NumberInName> numbers;
   std::string_view previous;

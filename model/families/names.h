@@ -11,6 +11,8 @@ namespace loupe {
 std::string_view unwrapped(std::string_view name);
 bool isTokenEmbedding(std::string_view name);
 bool isOutputHead(std::string_view name);
+/// Whether GPT-2 stores a module of this name as [inputs, outputs].
+bool isConv1dModule(std::string_view name);
 
 /// A part of a name, between dots, that is a plainly written number.
 struct NumberInName {

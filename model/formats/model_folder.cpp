@@ -72,7 +72,9 @@ void dropCompanions(std::vector<Path>& models) {
       return name == main || name == fmt::format("{}.index.json", main);
     });
   };
-  const auto best = std::ranges::min_element(models, {}, preference);
+  // transformers takes the whole file before an index, which an earlier save may have left.
+  const auto best = std::ranges::min_element(
+      models, {}, [&](const Path& path) { return std::pair(preference(path), hasIndexName(path)); });
   if (best == models.end() || preference(*best) == kMainWeights.end()) return;
   // A copy of the name, since erasing moves the paths.
   const std::string main = best->filename();
@@ -106,7 +108,9 @@ public:
     dropCompanions(found);
     models.insert(models.end(), found.begin(), found.end());
     // In the Hugging Face cache, the blobs are the snapshots' files once more.
-    const bool isHubCache = repository_.isFolder(folder / "snapshots");
+    const bool isHubCache = std::ranges::any_of(subfolders, [](const Path& each) {
+      return each.filename() == "snapshots" || lowerName(each).starts_with("models--");
+    });
     for (const Path& subfolder : subfolders)
       if (depth < kDeepestSubfolder && !(isHubCache && subfolder.filename() == "blobs"))
         search(subfolder, depth + 1);

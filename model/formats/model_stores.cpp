@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "model/formats/model_folder.h"
+#include "model/formats/ollama_manifest.h"
 #include "model/formats/shard_set.h"
 #include "model/io/repository.h"
 #include "model/json/json_document.h"
-#include "model/json/json_tree.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
 
@@ -19,12 +19,15 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kHubPrefix = "models--";
-constexpr std::string_view kOllamaLayerPrefix = "application/vnd.ollama.image.";
 
 /// `below` the folder that the variable names, if it is set.
 std::optional<Path> folderIn(const char* variable, const char* below = "") {
   const char* value = std::getenv(variable);
-  return value != nullptr && *value != '\0' ? std::optional(Path(value) / below) : std::nullopt;
+  if (value == nullptr || *value == '\0') return std::nullopt;
+  const std::string_view path = value;
+  // No shell expands it in a service's or a desktop's settings, but huggingface_hub does.
+  const char* home = path == "~" || path.starts_with("~/") ? std::getenv("HOME") : nullptr;
+  return Path(home ? fmt::format("{}{}", home, path.substr(1)) : value) / below;
 }
 
 /// What `read` gives, or nothing if a file is absent or damaged.
@@ -51,8 +54,8 @@ std::optional<int64_t> bytesOf(const Path& path) {
   std::optional<int64_t> total;
   for (const std::string& model : modelsIn(path)) {
     std::vector<Path> files = unlessUnreadable([&] {
-      return hasIndexName(model) ? findShardSet(localFiles(), model).files
-                                 : numberedSiblings(localFiles(), model);
+      return hasIndexName(model) || !ollamaStoreOf(model).empty() ? findShardSet(localFiles(), model).files
+                                                                  : numberedSiblings(localFiles(), model);
     });
     if (files.empty()) files = {model};
     for (const Path& file : files) {
@@ -97,19 +100,17 @@ std::string ollamaNameOf(const Path& manifest) {
 }
 
 std::vector<StoredModel> layersOf(const Path& store, const Path& manifest) {
-  const JsonTree content = JsonTree::parse(textOf(manifest), "it");
   const std::string name = ollamaNameOf(manifest.lexically_relative(store / "manifests"));
   std::vector<StoredModel> models;
-  for (const JsonTree& layer : content["layers"].items) {
-    std::string_view type = layer["mediaType"].text();
-    const std::string_view digest = layer["digest"].text();
-    if (!type.starts_with(kOllamaLayerPrefix) || digest.empty() || digest.find('/') != std::string::npos)
-      continue;
-    type.remove_prefix(kOllamaLayerPrefix.size());
-    if (!isAmong(type, "model projector adapter")) continue;
-    std::string blob(digest);
-    std::ranges::replace(blob, ':', '-');
-    models.push_back({type == "model" ? name : fmt::format("{} ({})", name, type), store / "blobs" / blob});
+  try {
+    const std::vector<OllamaLayer> layers = readOllamaManifest(localFiles(), manifest);
+    if (std::ranges::count(layers, "tensor", &OllamaLayer::type) > 0) models.push_back({name, manifest});
+    for (const auto& [type, blob] : layers)
+      if (type != "tensor")
+        models.push_back({type == "model" ? name : fmt::format("{} ({})", name, type), blob});
+  } catch (const Error&) {
+    // Opening it gives the cause.
+    models.push_back({name + " (invalid manifest)", manifest});
   }
   return models;
 }
@@ -123,14 +124,14 @@ std::vector<StoredModel> ollamaModelsIn(const Path& store, const Work& work) {
   std::vector<StoredModel> models;
   for (const Path& manifest : paths) {
     work.throwIfStopped();
-    std::ranges::move(unlessUnreadable([&] { return layersOf(store, manifest); }), back_inserter(models));
+    if (!localFiles().isFolder(manifest)) std::ranges::move(layersOf(store, manifest), back_inserter(models));
   }
   return models;
 }
 
 std::vector<StoredModel> measuredAndSorted(std::vector<StoredModel> models) {
   for (StoredModel& model : models) model.bytes = bytesOf(model.path);
-  std::erase_if(models, [](const StoredModel& model) { return !model.bytes; });
+
   std::ranges::stable_sort(models, naturalLess,
                            [](const StoredModel& model) { return lowerCase(model.name); });
   return models;
@@ -163,7 +164,9 @@ std::vector<StoredModel> findHubModels(const Work& work) {
       }
     }
   }
-  return measuredAndSorted(std::move(models));
+  models = measuredAndSorted(std::move(models));
+  std::erase_if(models, [](const StoredModel& model) { return !model.bytes; });
+  return models;
 }
 
 std::vector<StoredModel> findOllamaModels(const Work& work) {
@@ -180,6 +183,8 @@ std::vector<StoredModel> findOllamaModels(const Work& work) {
 }
 
 std::string storedNameOf(const std::string& path) {
+  if (const Path store = ollamaStoreOf(path); !store.empty() && localFiles().isFolder(store / "blobs"))
+    return ollamaNameOf(Path(path).lexically_relative(store / "manifests"));
   const Path folder = Path(path).parent_path();
   if (folder.filename() == "blobs") {
     for (const StoredModel& model : ollamaModelsIn(folder.parent_path(), {}))

@@ -19,7 +19,7 @@ struct StoredModel {
   std::optional<int64_t> bytes;
 };
 
-/// In natural order. Whatever cannot be read is left out.
+/// In natural order. A model of Ollama's is listed even if its manifest is invalid or its file is gone.
 std::vector<StoredModel> findHubModels(const Work& work);
 std::vector<StoredModel> findOllamaModels(const Work& work);
 

@@ -107,6 +107,7 @@ private:
       Checkpoint part = readFile(path);
       // Shard by shard this stays in the cache, where one table of all the names would not.
       agreesWithIndex_ = agreesWithIndex_ && set_.index && holdsJust(part, set_.index->tensorsOfFile[shard]);
+      checkSplitNumber(part, shard);
       merge(std::move(part));
       shardOfFile_.push_back(shard);
     } catch (const Error& error) {
@@ -117,6 +118,17 @@ private:
           {codes::kMissingShard, fmt::format("the shard {} {}", fileNameOf(path), cause)});
     }
     whole_.openTimes[Phase::Process] += clock_.lap();
+  }
+
+  void checkSplitNumber(const Checkpoint& part, int shard) {
+    const MetadataValue* stated =
+        part.isGguf() && set_.files.size() > 1 ? part.findMetadata("split.no") : nullptr;
+    const int64_t number = stated ? wholeNumber(*stated).value_or(shard) : shard;
+    if (number == shard) return;
+    whole_.findings.push_back(
+        {codes::kGgmlRefuses, fmt::format("{} is named as part {}, but its split.no, which counts from 0, is "
+                                          "{}; llama.cpp refuses that, so rename the parts",
+                                          fileNameOf(set_.files[shard]), shard + 1, number)});
   }
 
   void merge(Checkpoint part) {
@@ -146,6 +158,21 @@ private:
     whole_.pickleGlobals.merge(part.pickleGlobals);
   }
 
+  /// An overlay is meant to replace tensors, but no save puts one in two of its numbered shards.
+  void noteSecondCopy(const TensorInfo& copy, const Path& listed) {
+    const Path other = whole_.files[copy.file].path;
+    const auto totalIn = [](const Path& path) {
+      const std::string name = lowerCase(path.filename().string());
+      return name.substr(std::min(name.rfind("-of-"), name.size()));
+    };
+    if (totalIn(listed).empty() || totalIn(listed) != totalIn(other)) return;
+    whole_.findings.push_back({codes::kDuplicateTensor.because(true),
+                               fmt::format("it is in both {}, as the index says, and {}; a loader that reads "
+                                           "every shard may take the wrong one",
+                                           fileNameOf(listed), fileNameOf(other)),
+                               copy.name});
+  }
+
   void reconcileWithIndex(const ShardIndex& index) {
     std::unordered_map<std::string, int> fileOfTensor;
     for (int shard = 0; shard < std::ssize(index.files); ++shard)
@@ -168,8 +195,11 @@ private:
     // Where the index redirects a tensor to an overlay file, the copy left behind is not part of the model.
     std::erase_if(whole_.tensors, [&](const TensorInfo& tensor) {
       const auto listed = fileOfTensor.find(tensor.name);
-      return listed != fileOfTensor.end() && listed->second != shardOfFile_[tensor.file] &&
-             confirmed.contains(&listed->first);
+      if (listed == fileOfTensor.end() || listed->second == shardOfFile_[tensor.file] ||
+          !confirmed.contains(&listed->first))
+        return false;
+      noteSecondCopy(tensor, set_.files[listed->second]);
+      return true;
     });
     std::map<std::string, int, decltype(&naturalLess)> unconfirmed(naturalLess);
     for (const auto& [name, shard] : fileOfTensor)

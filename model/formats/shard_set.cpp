@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "model/formats/format.h"
+#include "model/formats/ollama_manifest.h"
 #include "model/json/json_document.h"
 #include "model/tensor/error.h"
 #include "model/tensor/limits.h"
@@ -115,12 +116,18 @@ std::optional<ShardIndex> ShardIndex::read(const Repository& repository, const P
 }
 
 ShardSet findShardSet(const Repository& repository, const Path& path) {
+  if (std::vector<Path> blobs = tensorBlobsOf(repository, path); !blobs.empty()) return {std::move(blobs)};
   if (auto index = ShardIndex::read(repository, path))
     return followIndex(repository, path, std::move(*index));
   std::vector<Finding> faults;
   std::optional<ShardSet> set = followSiblingIndex(repository, path, faults);
   if (!set) set = {numberedSiblings(repository, path)};
   if (set->files.empty()) set->files = {path};
+  if (const Path index = path.string() + ".index.json";
+      !set->index && faults.empty() && repository.stamp(index))
+    faults.push_back({codes::kUnlistedFile,
+                      fmt::format("{} lies beside it and names other files; transformers loads this one",
+                                  printable(index.filename().string()))});
   set->findings.insert(set->findings.end(), faults.begin(), faults.end());
   return std::move(*set);
 }

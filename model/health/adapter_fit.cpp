@@ -215,6 +215,11 @@ std::string AdapterFit::headline() const {
   return joined(counts, ", ");
 }
 
+AdapterFit fitToBase(const Examination& examined, const ModelPtr& base, const Work& work) {
+  if (!isProjector(*examined.checkpoint)) return fitAdapter(examined, base, work);
+  return {base, {}, {fitProjector(*examined.checkpoint, *base)}};
+}
+
 AdapterFit fitAdapter(const Examination& examined, const ModelPtr& base, const Work& work) {
   if (!examined.adapter)
     throw Error(
@@ -259,6 +264,13 @@ AdapterFit fitAdapter(const Examination& examined, const ModelPtr& base, const W
 void checkFactors(Examination& examined, const Adapter& adapter) {
   for (const Adapter::Target& target : adapter.targets) {
     const TensorInfo& tensor = examined.tensor(target.anyFactor());
+    if (!target.obstacle.empty())
+      examined.findings.push_back(
+          {codes::kAdapterUnchecked.because(target.obstacle),
+           fmt::format("its {} not checked: {}",
+                       target.isUnknownVariant ? "shape and update are" : "update is", target.obstacle),
+           tensor.name});
+    if (target.isUnknownVariant) continue;
     if (!target.down || !target.up) {
       if (!isIncomplete(*examined.checkpoint))
         examined.findings.push_back({codes::kMissingTensor,

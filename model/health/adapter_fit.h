@@ -40,5 +40,7 @@ std::string_view wordsFor(AdapterFit::Status status);
 
 /// Throws an Error if the model is no adapter.
 AdapterFit fitAdapter(const Examination& examined, const ModelPtr& base, const Work& work = {});
+/// The same, or for a projector, one finding on whether it fits the base as its text model.
+AdapterFit fitToBase(const Examination& examined, const ModelPtr& base, const Work& work = {});
 
 }  // namespace loupe

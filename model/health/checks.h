@@ -5,6 +5,9 @@
 /// The steps of an examination, a file each. They add to its findings.
 namespace loupe {
 
+/// The largest trained weights, in T5's embedding, are about 1,000. Stray bits mostly lie far above this.
+inline constexpr double kHugeValue = 1e8;
+
 /// Also fills in the expected shapes.
 void checkAgainstFamily(Examination& examined, const Work& work);
 /// Leaves alone what the family's shapes have judged.
@@ -12,12 +15,20 @@ void checkAgainstSiblings(Examination& examined);
 /// Also finds the embedding and the output.
 void checkVocabulary(Examination& examined);
 void checkFactors(Examination& examined, const Adapter& adapter);
+/// Also finds the uses of the tokens.
+void checkTokenizer(Examination& examined);
+/// Replaces the findings on shapes that follow from what it finds.
+void checkForBotchedSave(Examination& examined);
 std::string identityOf(const Examination& examined);
+
+Finding fitProjector(const Checkpoint& projector, const Model& text);
 
 /// Whether a shard or a header's entry is lost, which is reason enough for any tensor to be absent.
 bool isIncomplete(const Checkpoint& checkpoint);
 /// Whether the shape is that of codes or scales, such as GPTQ's, and not of a weight.
 bool isPackedCodes(const TensorInfo& tensor);
+/// Whether its name says that training sets its values, unlike a mask's, a bound's or a table's.
+bool isLearnt(const TensorInfo& tensor);
 /// "[2, 3]", and for those who think in ggml's order "[2, 3] (ne [3, 2])".
 std::string shapeText(const Shape& shape, bool withNe);
 

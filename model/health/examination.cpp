@@ -16,7 +16,7 @@ Examination examine(ModelPtr model, const Work& work) {
   work.throwIfStopped();
   examined.grid = arrangeInLayers(pointersTo(examined.checkpoint->tensors));
   examined.layout = byteLayoutOf(*examined.checkpoint);
-  examined.identity = identityOf(examined);
+
   examined.expectedShapes.resize(examined.checkpoint->tensors.size());
 
   if (examined.adapter) checkFactors(examined, *examined.adapter);
@@ -26,6 +26,9 @@ Examination examine(ModelPtr model, const Work& work) {
     checkAgainstSiblings(examined);
   }
   checkVocabulary(examined);
+  checkTokenizer(examined);
+  checkForBotchedSave(examined);
+  examined.identity = identityOf(examined);
   return examined;
 }
 
@@ -40,6 +43,15 @@ bool isPackedCodes(const TensorInfo& tensor) {
   // bitsandbytes flattens its codes to one column, of whichever dtype the trainer wanted.
   const bool isColumn = tensor.shape.size() == 2 && tensor.shape[1] == 1;
   return isColumn || (isInteger(traitsOf(tensor.dtype).kind) && tensor.dtype != DType::I8);
+}
+
+bool isLearnt(const TensorInfo& tensor) {
+  const std::string_view name = tensor.name;
+  if (name.starts_with("rope_") || containsAny(name, "mask exp_avg square_avg momentum optimizer"))
+    return false;
+  if (name.ends_with("bias")) return tensor.shape.size() == 1;
+  return name.ends_with("weight") || name.ends_with("_proj") || name.ends_with("kernel") ||
+         isLoraFactor(name);
 }
 
 std::string shapeText(const Shape& shape, bool withNe) {

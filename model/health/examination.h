@@ -4,6 +4,7 @@
 #include "model/families/layer_grid.h"
 #include "model/health/byte_layout.h"
 #include "model/open/model.h"
+#include "model/tokenizer/token_uses.h"
 #include "model/work/work.h"
 
 namespace loupe {
@@ -17,6 +18,7 @@ struct Examination {
   const std::optional<Tokenizer>& tokenizer = model->tokenizer();
   const std::optional<Adapter>& adapter = model->adapter();
 
+  TokenUses tokenUses;
   LayerGrid grid;
   /// For each tensor; null where its family does not say.
   PerTensor<std::shared_ptr<const ExpectedShape>> expectedShapes;

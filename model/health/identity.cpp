@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "model/health/checks.h"
+#include "model/health/codes.h"
 #include "model/tensor/text.h"
 
 namespace loupe {
@@ -35,7 +36,8 @@ Content kindOf(const Examination& examined) {
   if (checkpoint.tensors.empty())
     return checkpoint.findMetadata("tokenizer.ggml.tokens") ? Content::Vocabulary : Content::Metadata;
   if (anyName(isTrainingState)) return Content::Training;
-  if (examined.adapter) return Content::Adapter;
+  if (examined.adapter && std::ranges::count(examined.findings, codes::kUnmergedAdapter, &Finding::code) == 0)
+    return Content::Adapter;
   if (type != nullptr && *type == "imatrix") return Content::Importance;
   if (isProjector(checkpoint)) return Content::Projector;
   const auto isWeight = [](std::string_view name) { return containsAny(name, "weight kernel"); };
@@ -63,7 +65,7 @@ std::string identityOf(const Examination& examined) {
   std::vector<std::string> facts{printable(examined.hyperparameters.modelType(), 60)};
   if (kind == Content::Vocabulary && examined.tokenizer)
     facts.push_back(plural(examined.tokenizer->size, "token"));
-  facts.push_back(examined.adapter
+  facts.push_back(examined.adapter && kind != Content::Model
                       ? fmt::format("{}, {}", plural(std::ssize(examined.adapter->targets), "target"),
                                     examined.adapter->settingsText())
                       : layersText(examined.grid));

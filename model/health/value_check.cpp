@@ -6,7 +6,9 @@
 #include "model/analysis/find_value.h"
 #include "model/decode/stored_tensor.h"
 #include "model/families/names.h"
+#include "model/health/checks.h"
 #include "model/health/codes.h"
+#include "model/health/row_check.h"
 #include "model/tensor/text.h"
 #include "model/work/work.h"
 
@@ -17,7 +19,6 @@ namespace {
 constexpr double kF16Overflow = 65520;
 /// A shorter row is all zero by chance, or holds settings rather than weights.
 constexpr int64_t kShortestRow = 4;
-constexpr int64_t kMostRowsNamed = 5;
 
 /// Words in the names of tensors that are not learnt, or that start at zero and often stay there.
 constexpr std::string_view kOftenZero =
@@ -68,9 +69,11 @@ public:
       report(reason ? codes::kUsualZeros.because(*reason) : codes::kAllZero,
              fmt::format("every value is zero{}{}", reason ? ", " : "",
                          reason ? kZeroReasons[static_cast<size_t>(*reason)] : ""));
-    } else if (hasRowsOfWeights() && statistics_.zeros >= info_.shape.back()) {
-      checkRows();
+    } else if (hasRowsOfWeights()) {
+      std::ranges::move(checkRowsOf(examined_, info_, *tensor_, statistics_, work_),
+                        std::back_inserter(findings_));
     }
+    if (info_.name.ends_with("embeddings.position_ids")) checkPositions();
     statistics_.valueCounts = std::vector<ValueCount>();
     return statistics_;
   }
@@ -110,10 +113,39 @@ private:
     if ((kind != ValueKind::Float && kind != ValueKind::Double) || std::abs(toDouble(extreme)) < kF16Overflow)
       return;
     const auto index = findValue(*tensor_, extreme, work_);
+    if (std::abs(toDouble(extreme)) >= kHugeValue && isLearnt(info_) &&
+        !containsAny(info_.name, kOftenZero) && info_.caveat.empty())
+      return report(
+          codes::kHugeValues,
+          fmt::format(
+              "it reaches {} at {}, which no trained weight does; outputs will overflow or be nonsense",
+              roundedText(extreme, 3), bracketed(index.value_or(Index()))),
+          index);
     report(codes::kF16Overflow,
            fmt::format("it reaches {} at {}, which F16 would turn into infinity", roundedText(extreme, 6),
                        bracketed(index.value_or(Index()))),
            index);
+  }
+
+  /// Merging tools turn them into floats, such as 76.99, which loaders then cut to whole numbers.
+  void checkPositions() {
+    constexpr int64_t kMostPositions = 1 << 16;
+    if (withoutOnes(info_.shape).size() != 1 || statistics_.count == 0 || statistics_.count > kMostPositions)
+      return;
+    const Region whole = wholeRegion(info_.shape);
+    const std::vector<Scalar> values = readExactly(*tensor_, whole, work_.stop);
+    // A few models count from 2.
+    const double start = toDouble(values.front()) == 2 ? 2 : 0;
+    std::vector<int64_t> wrong;
+    for (int64_t i = 0; i < std::ssize(values); ++i)
+      if (std::trunc(toDouble(values[i])) != start + static_cast<double>(i)) wrong.push_back(i);
+    if (wrong.empty()) return;
+    report(codes::kBadPositions,
+           fmt::format("{} of {} are wrong as whole numbers, the first being {} for {}; a loader that uses "
+                       "them gives those tokens another's position",
+                       groupDigits(std::ssize(wrong)), plural(statistics_.count, "position"),
+                       exactText(values[wrong.front()]), start + static_cast<double>(wrong.front())),
+           indexAt(whole, wrong.front()));
   }
 
   bool hasRowsOfWeights() const {
@@ -121,66 +153,6 @@ private:
         info_.shape.size() == 2 || (info_.shape.size() == 3 && containsAny(info_.name, "exps experts"));
     return isMatrices && statistics_.count > 0 && info_.shape.back() >= kShortestRow &&
            !reasonForZeros(examined_, info_);
-  }
-
-  bool hasTokenRows() const {
-    const bool isOfTokens = isTokenEmbedding(info_.name) || (examined_.embedding && isOutputHead(info_.name));
-    return isOfTokens && info_.shape.size() == 2;
-  }
-
-  /// Whether no text ever leads to the row.
-  bool isPadding(int64_t row) const {
-    const auto stated = examined_.hyperparameters.size(Size::Vocabulary);
-    if (row == examined_.hyperparameters.paddingToken() || (stated && row >= stated->value)) return true;
-    if (!examined_.tokenizer) return false;
-    if (row >= examined_.tokenizer->size) return true;
-    const Token token = examined_.tokenizer->at(row);
-    return token.type == TokenType::Unused || token.text.starts_with("[PAD") || token.text == "<pad>";
-  }
-
-  std::string rowText(const Index& start) const {
-    if (start.size() > 2) return bracketed(std::span(start).first(2));
-    const auto& tokenizer = examined_.tokenizer;
-    return fmt::format("{}{}", start[0],
-                       tokenizer && hasTokenRows()
-                           ? fmt::format(" \"{}\"", printable(tokenizer->at(start[0]).text, 40))
-                           : "");
-  }
-
-  /// With no tokenizer to ask, padding is known by its place: near the start, or rounding up the end.
-  bool looksLikePadding(const Index& first, int64_t count) const {
-    const int64_t rows = info_.shape[0];
-    if (count == 1 && first[0] < 4)
-      return hasTokenRows() ? !examined_.hyperparameters.paddingToken() : containsAny(info_.name, "emb");
-    return hasTokenRows() && !examined_.tokenizer && first[0] + count == rows && rows % 64 == 0 &&
-           count * 32 <= rows && rows >= 1024;
-  }
-
-  void checkRows() {
-    const bool ofTokens = hasTokenRows();
-    int64_t padding = 0;
-    int64_t count = 0;
-    std::vector<Index> named;
-    findZeroRows(*tensor_, work_, [&](const Index& start) {
-      if (ofTokens && isPadding(start[0]))
-        ++padding;
-      else if (++count <= kMostRowsNamed)
-        named.push_back(start);
-    });
-    const std::string ofAll = fmt::format(" of {} rows", groupDigits(statistics_.count / info_.shape.back()));
-    if (count == 0 || looksLikePadding(named.front(), count)) {
-      if (count + padding > 0)
-        report(codes::kUsualZeros,
-               fmt::format("zero in {}{}, as is usual for padding", groupDigits(count + padding), ofAll));
-      return;
-    }
-    std::vector<std::string> texts(named.size());
-    std::ranges::transform(named, texts.begin(), [&](const Index& start) { return rowText(start); });
-    report(codes::kZeroRows.because(ofTokens).because(padding > 0),
-           fmt::format("zero throughout in {}{}{}{}{}", groupDigits(count), ofAll,
-                       padding > 0 ? ", padding aside: " : ": ", joined(texts, ", "),
-                       count > kMostRowsNamed ? ", …" : ""),
-           named.front());
   }
 
   const Examination& examined_;
@@ -211,6 +183,21 @@ void checkValues(const Examination& examined, std::span<const TensorId> tensors,
     for (Finding& finding : result.findings) finding.tensorId = result.id;
   };
   runInBatches(sizes, work, check, [&](size_t item) { receive(std::move(results[item])); });
+}
+
+std::vector<Finding> checkAllValues(const Examination& examined, const Work& work) {
+  std::vector<Finding> findings;
+  PerTensor<std::optional<Statistics>> statistics(examined.checkpoint->tensors.size());
+  checkValues(examined, examined.checkpoint->allTensors(), work, [&](CheckedTensor tensor) {
+    statistics[tensor.id] = std::move(tensor.statistics);
+    std::ranges::move(tensor.findings, std::back_inserter(findings));
+  });
+  const auto statisticsOf = [&](TensorId id) {
+    const std::optional<Statistics>& found = statistics[id];
+    return found ? &*found : nullptr;
+  };
+  std::ranges::move(checkAcrossTensors(examined, statisticsOf), std::back_inserter(findings));
+  return findings;
 }
 
 }  // namespace loupe

@@ -17,4 +17,12 @@ struct CheckedTensor {
 void checkValues(const Examination& examined, std::span<const TensorId> tensors, const Work& work,
                  const std::function<void(CheckedTensor)>& receive);
 
+/// Null for a tensor that could not be read.
+using StatisticsOf = std::function<const Statistics*(TensorId)>;
+
+/// What shows only when tensors are set side by side, once all have been checked. It reads no data.
+std::vector<Finding> checkAcrossTensors(const Examination& examined, const StatisticsOf& statisticsOf);
+/// Both steps, for all tensors.
+std::vector<Finding> checkAllValues(const Examination& examined, const Work& work = {});
+
 }  // namespace loupe

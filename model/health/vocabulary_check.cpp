@@ -27,6 +27,19 @@ struct TokenCount {
   std::string text() const { return fmt::format("{} has {}", origin, plural(tokens, "token")); }
 };
 
+/// A text model may share its tokenizer with a sibling that sees or hears.
+bool onlyUnusedTokensLackRows(const Examination& examined, int64_t rows,
+                              const std::vector<TokenCount>& counts) {
+  constexpr int64_t kMostPlaceholders = 4;
+  const std::optional<Tokenizer>& tokenizer = examined.tokenizer;
+  if (!tokenizer || examined.checkpoint->isGguf() || tokenizer->size - rows > kMostPlaceholders ||
+      (counts.size() > 1 && counts.back().tokens > rows))
+    return false;
+  for (int64_t id = rows; id < tokenizer->size; ++id)
+    if (!tokenizer->at(id).text.ends_with("_soft_token>")) return false;
+  return true;
+}
+
 void checkRows(Examination& examined, const TensorInfo& tensor, const std::vector<TokenCount>& counts) {
   const auto isExplained = [&](const Finding& finding) {
     return finding.tensor == tensor.name && finding.code == codes::kConfigMismatch &&
@@ -35,7 +48,14 @@ void checkRows(Examination& examined, const TensorInfo& tensor, const std::vecto
   if (counts.empty() || std::ranges::any_of(examined.findings, isExplained)) return;
   const int64_t rows = tensor.shape[0];
   const auto [fewest, most] = std::ranges::minmax(counts, {}, &TokenCount::tokens);
-  if (rows < most.tokens) {
+  if (rows < most.tokens && onlyUnusedTokensLackRows(examined, rows, counts)) {
+    examined.findings.push_back(
+        {codes::kVocabMismatch.as(Severity::Note),
+         fmt::format(
+             "it has {}, and {}; the rest stand for pictures or sound, which this model does not take",
+             plural(rows, "row"), most.text()),
+         tensor.name});
+  } else if (rows < most.tokens) {
     examined.findings.push_back({codes::kVocabMismatch,
                                  fmt::format("it has {}, but {}, so the ids from {} on have no row",
                                              plural(rows, "row"), most.text(), rows),

@@ -73,7 +73,8 @@ constexpr int64_t kFarPastTheEnd = int64_t{1} << 30;
 
 Mapping::Mapping(const File& file, int64_t size) {
   if (size == 0) return;
-  void* address = mapAt(nullptr, size, PROT_READ, MAP_SHARED, file.descriptor());
+  // A FUSE mount with direct_io refuses a shared mapping.
+  void* address = mapAt(nullptr, size, PROT_READ, MAP_PRIVATE, file.descriptor());
   bytes_ = {static_cast<const uint8_t*>(address), static_cast<size_t>(size)};
   guard_ = claimGuard(static_cast<uint8_t*>(address), size);
 }
@@ -101,7 +102,7 @@ Bytes Mapping::replaceByCopy(const File& file, Bytes part) const {
 }
 
 void Mapping::mapAgain(const File& file) const {
-  if (guard_) mapAt(guard_->begin, bytes_.size(), PROT_READ, MAP_SHARED | MAP_FIXED, file.descriptor());
+  if (guard_) mapAt(guard_->begin, bytes_.size(), PROT_READ, MAP_PRIVATE | MAP_FIXED, file.descriptor());
 }
 
 std::span<uint8_t> Mapping::pagesUnder(Bytes part) const {

@@ -86,7 +86,7 @@ std::string displayText(const TreeRow& row, SortKey column) {
   if (column == SortKey::Parameters || column == SortKey::Size) return totalText(row, column, false);
   if (row.node.kind == Kind::Tensor) return tensorText(row.checkpoint->tensor(row.node.tensor), column);
   const bool isType = row.node.kind == Kind::Key && column == SortKey::DType;
-  return isType ? printable(row.checkpoint->metadata[row.node.keyNumber].type, kLongestText) : "";
+  return isType ? printable(row.outline.key(row.node.keyNumber).type, kLongestText) : "";
 }
 
 /// Names whole, and numbers exact and plain.
@@ -105,7 +105,7 @@ std::string wholeText(const TreeRow& row, SortKey column) {
 
 QString spanningText(const TreeRow& row, SortKey column) {
   if (row.node.kind == Kind::Key && column == kKeyValueColumn) {
-    const MetadataEntry& entry = row.checkpoint->metadata[row.node.keyNumber];
+    const MetadataEntry& entry = row.outline.key(row.node.keyNumber);
     return qt(explainedText(*row.checkpoint, entry.key, entry.value, 120));
   }
   if (column != SortKey::DType) return {};

@@ -91,6 +91,7 @@ public:
 
   void check(const Adapter::Target& target, const AdapterFit::Match& match, const Pair* pair,
              TargetMerge& result, const Work& work) const {
+    if (!target.obstacle.empty()) throw Error(target.obstacle);
     if (match.status != AdapterFit::Status::Fits)
       throw Error("in the base, it is {}", wordsFor(match.status));
     if (!target.update) throw Error("its update is not just B × A of two plain factors");
@@ -180,6 +181,32 @@ bool isSurprising(const Pair& pair) {
   return isDifference(pair.status) && !isAsUsual;
 }
 
+/// False if one is of a tensor that was not found, so that it may be any of those that differ.
+bool listOtherChanges(const Examination& examined, const Adapter& adapter, const PairsByBaseName& pairs,
+                      std::multiset<std::string_view>& targeted, MergeReport& report) {
+  bool foundAll = true;
+  for (const auto& [name, id] : adapter.otherChanges) {
+    const Pair* pair = pairs.find(name);
+    foundAll = foundAll && pair != nullptr;
+    if (pair) targeted.insert(pair->sides[kA].tensor->name);
+    const std::string& own = examined.tensor(id).name;
+    report.targets.push_back(
+        {.module = own,
+         .baseName = pair ? pair->sides[kA].tensor->name : "",
+         .obstacle = fmt::format("what {} does is not followed here", printable(own, 200))});
+  }
+  return foundAll;
+}
+
+int64_t countOtherDifferences(const Comparison& comparison, const std::multiset<std::string_view>& targeted) {
+  const bool changesTiedPair = comparison.models[kA]->hyperparameters().tiesOutput() &&
+                               std::ranges::any_of(targeted, isTokenEmbedding);
+  return std::ranges::count_if(comparison.pairs, [&](const Pair& pair) {
+    const std::string& name = pair.mainSide().tensor->name;
+    return isSurprising(pair) && !targeted.contains(name) && (!changesTiedPair || !isOutputHead(name));
+  });
+}
+
 }  // namespace
 
 MergeReport checkMerge(const Examination& adapter, const AdapterFit& fit, const Comparison& comparison,
@@ -220,9 +247,9 @@ MergeReport checkMerge(const Examination& adapter, const AdapterFit& fit, const 
     result.verdict = *verdict;
     report.targets.push_back(std::move(result));
   }
-  report.otherDifferences = std::ranges::count_if(comparison.pairs, [&](const Pair& pair) {
-    return isSurprising(pair) && !targeted.contains(pair.mainSide().tensor->name);
-  });
+  report.otherDifferences = listOtherChanges(adapter, *adapter.adapter, pairs, targeted, report)
+                                ? countOtherDifferences(comparison, targeted)
+                                : 0;
   return report;
 }
 

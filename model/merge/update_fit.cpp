@@ -121,6 +121,7 @@ std::vector<UpdateSize> measureUpdates(const Examination& adapter, const Adapter
   const auto measure = [&](size_t number, const Work& part) {
     sizes[number].obstacle = errorIn([&] {
       const std::optional<TensorId>& update = targets[number].update;
+      if (!targets[number].obstacle.empty()) throw Error(targets[number].obstacle);
       if (!update) throw Error("its update is not just B × A of two plain factors");
       sizes[number].update = rootMeanSquareOf(adapter.tensor(*update), part.part(0, 0.8));
       if (!fit) return;

@@ -38,6 +38,14 @@ const std::optional<Tokenizer>& Model::tokenizer() const {
   return tokenizer_.get([this] { return readTokenizer(*stored_, sideFiles_); });
 }
 
+const std::vector<MetadataEntry>& Model::keys() const {
+  return keys_.get([this] {
+    std::vector<MetadataEntry> keys = stored_->metadata;
+    std::ranges::move(sideFiles_.entries(), std::back_inserter(keys));
+    return keys;
+  });
+}
+
 void Model::readSideFiles() const {
   for (const char* name : kSettingsFiles) sideFiles_.settings(name);
   sideFiles_.read(kTemplateFile, [](std::string_view /*text*/) {});

@@ -51,6 +51,10 @@ public:
   /// By this model's own settings alone.
   const Family& family() const;
   const std::optional<Tokenizer>& tokenizer() const;
+  /// The metadata, and after it what the side files say.
+  const std::vector<MetadataEntry>& keys() const;
+  /// Of the shards, the index and the side files. Some may be absent.
+  std::vector<Path> paths() const { return watch_.paths(); }
 
   /// Reads every side file, so that `findingsOf` names all that are faulty.
   void readSideFiles() const;
@@ -73,6 +77,7 @@ private:
   CheckpointPtr stored_;
   Once<Logical> logical_;
   Once<Family> family_;
+  Once<std::vector<MetadataEntry>> keys_;
   Once<Hyperparameters> hyperparameters_;
   Once<std::optional<Tokenizer>> tokenizer_;
 };

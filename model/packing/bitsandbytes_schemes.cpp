@@ -15,10 +15,7 @@ struct QuantState {
   std::optional<double> nestedOffset;
 
   explicit QuantState(const TensorInfo& stored) {
-    requireShape(stored, {stored.count()}, DType::U8);
-    std::string text;
-    for (const float byte : floatsOf(stored)) text += static_cast<char>(static_cast<uint8_t>(byte));
-    const JsonTree root = JsonTree::parse(text, "its quant_state");
+    const JsonTree root = jsonIn(stored, "its quant_state");
     blockSize = statedWhole(root["blocksize"].value).value_or(0);
     nestedBlockSize = statedWhole(root["nested_blocksize"].value).value_or(0);
     nestedOffset = statedNumber(root["nested_offset"].value);

@@ -15,8 +15,15 @@ std::string shortNameOf(const TensorInfo& part) {
 }  // namespace
 
 PackingContext::PackingContext(const Checkpoint& stored, const SideFiles& files)
-    : checkpoint(stored), settings(&files.settings("config.json")["quantization_config"]) {
+    : checkpoint(stored), files(files), settings(&files.settings("config.json")["quantization_config"]) {
   for (const TensorId id : stored.allTensors()) ids.try_emplace(stored.tensor(id).name, id);
+  if (const auto* text = std::get_if<std::string>(stored.findMetadata("_quantization_metadata"))) {
+    // If it cannot be read, a scheme that needs it says so.
+    errorIn([&] {
+      const JsonTree all = JsonTree::parse(*text, "it");
+      for (const JsonTree& layer : all["layers"].items) comfyFormats[layer.key] = layer["format"].text();
+    });
+  }
   if (!settings->items.empty()) return;
   // AutoGPTQ wrote its settings to a file of their own.
   settings = &files.settings("quantize_config.json");
@@ -28,6 +35,22 @@ bool PackingContext::hasAsymmetricWeights() const {
   return std::ranges::any_of((*settings)["config_groups"].items, [](const JsonTree& group) {
     return statedFlag(group["weights"]["symmetric"].value) == false;
   });
+}
+
+const TensorInfo* PackingContext::strangerBeside(std::string_view weightName, const TensorIds& parts) const {
+  constexpr std::string_view kHarmless =
+      "bias input_scale input_global_scale input_zero_point input_amax scale_input qscale_act "
+      "activation_scale output_scale "
+      "output_zero_point k_scale v_scale k_bias v_bias kv_scale input_scale_ub";
+  if (!weightName.ends_with(".weight")) return nullptr;
+  const std::string_view module = weightName.substr(0, weightName.rfind('.') + 1);
+  for (auto each = ids.lower_bound(module); each != ids.end() && each->first.starts_with(module); ++each) {
+    const std::string_view rest = each->first.substr(module.size());
+    const bool isOwn = rest.starts_with("weight.") || rest.find('.') == std::string_view::npos;
+    if (isOwn && !isAmong(rest, kHarmless) && std::ranges::count(parts, each->second) == 0)
+      return &checkpoint.tensor(each->second);
+  }
+  return nullptr;
 }
 
 const TensorInfo* Candidate::find(std::string_view ending) const {
@@ -49,9 +72,27 @@ const TensorInfo& Candidate::need(std::string_view ending) {
 }
 
 const TensorInfo* Candidate::takeIfThere(std::string_view ending) {
-  const TensorInfo* part = find(ending);
-  if (!part) return nullptr;
-  weight.recipe.parts.push_back(TensorId(part - context.checkpoint.tensors.data()));
+  return takeNamed(fmt::format("{}{}", stem_, ending));
+}
+
+std::string Candidate::takeComfyFormat() {
+  std::string_view module = std::string_view(weight.name).substr(0, weight.name.rfind('.'));
+  if (const TensorInfo* own = takeNamed(fmt::format("{}.comfy_quant", module)))
+    return lowerCase(jsonIn(*own, "its comfy_quant")["format"].text());
+  // The header's list may lack the prefix of a whole checkpoint.
+  for (size_t dot = 0; dot != std::string_view::npos; module.remove_prefix(dot + 1)) {
+    if (const auto listed = context.comfyFormats.find(module); listed != context.comfyFormats.end())
+      return lowerCase(listed->second);
+    dot = module.find('.');
+  }
+  return {};
+}
+
+const TensorInfo* Candidate::takeNamed(std::string_view name) {
+  const auto found = context.ids.find(name);
+  if (found == context.ids.end()) return nullptr;
+  const TensorInfo* part = &context.checkpoint.tensor(found->second);
+  weight.recipe.parts.push_back(found->second);
   const DTypeTraits& traits = traitsOf(part->dtype);
   const bool isPlain = part->count() > 0 && part->isContiguous() && !part->bigEndian && !part->negated &&
                        !part->affine && traits.kind != ValueKind::Opaque && !traits.hasBlocks();
@@ -78,6 +119,13 @@ std::vector<float> floatsOf(const TensorInfo& part) {
   std::ranges::transform(readExactly(*openTensor(part), wholeRegion(part.shape)), floats.begin(),
                          [](const Scalar& value) { return static_cast<float>(toDouble(value)); });
   return floats;
+}
+
+JsonTree jsonIn(const TensorInfo& part, std::string_view subject) {
+  requireShape(part, {part.count()}, DType::U8);
+  std::string text;
+  for (const float byte : floatsOf(part)) text += static_cast<char>(static_cast<uint8_t>(byte));
+  return JsonTree::parse(text, subject);
 }
 
 }  // namespace loupe

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <unordered_map>
+#include <map>
 
 #include "model/packing/packed_weights.h"
 #include "model/side_files/side_files.h"
@@ -17,9 +17,14 @@ struct PackingContext {
   bool isSet(std::string_view name) const { return statedFlag((*settings)[name].value) == true; }
   /// Whether any of compressed-tensors' groups of settings says so.
   bool hasAsymmetricWeights() const;
+  /// A tensor beside a module's weight that is neither among the `parts` nor known to leave the weight alone.
+  const TensorInfo* strangerBeside(std::string_view weightName, const TensorIds& parts) const;
 
   const Checkpoint& checkpoint;
-  std::unordered_map<std::string_view, TensorId> ids;
+  const SideFiles& files;
+  std::map<std::string_view, TensorId> ids;
+  /// ComfyUI's format of each module, if the header lists those.
+  std::map<std::string, std::string, std::less<>> comfyFormats;
   /// `quantization_config`, or what stands for it.
   const JsonTree* settings;
   std::string method = word("quant_method");
@@ -32,6 +37,7 @@ public:
   /// `stem` is the name of the tensor that drew attention, less the ending that did.
   Candidate(const PackingContext& context, std::string stem) : context(context), stem_(std::move(stem)) {}
 
+  const std::string& stem() const { return stem_; }
   /// Null if there is no tensor named the stem and this ending.
   const TensorInfo* find(std::string_view ending) const;
   /// Names the weight and its scheme, and takes its codes, which must exist.
@@ -39,6 +45,8 @@ public:
   /// Takes a further part.
   const TensorInfo& need(std::string_view ending);
   const TensorInfo* takeIfThere(std::string_view ending);
+  /// What ComfyUI says of the claimed weight, such as "nvfp4". Empty if it says nothing.
+  std::string takeComfyFormat();
 
   template <class Layout>
   void finish(Shape shape, std::string description, Layout layout) {
@@ -51,6 +59,8 @@ public:
   PackedWeight weight;
 
 private:
+  const TensorInfo* takeNamed(std::string_view name);
+
   std::string stem_;
 };
 
@@ -61,11 +71,18 @@ void requireShape(const TensorInfo& part, const Shape& shape, std::optional<DTyp
 /// Of a small tensor.
 std::vector<float> floatsOf(const TensorInfo& part);
 
+/// Of a small tensor of bytes.
+JsonTree jsonIn(const TensorInfo& part, std::string_view subject);
+
 /// The schemes. Each leaves the candidate unclaimed if the names merely resemble its own.
 void recogniseScaled(Candidate& candidate, std::string_view weightEnding, std::string_view scaleEnding);
 void recogniseBitsAndBytes4(Candidate& candidate);
 void recogniseBitsAndBytes8(Candidate& candidate);
 void recogniseMicroscaled(Candidate& candidate, std::string_view separator);
+void recogniseNvfp4(Candidate& candidate);
+void recogniseCompressedNvfp4(Candidate& candidate);
+void recogniseGgufScale(Candidate& candidate);
+void recogniseMlx(Candidate& candidate);
 void recogniseQWeight(Candidate& candidate);
 void recogniseCompressedIntegers(Candidate& candidate);
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "model/decode/derived_tensors.h"
 #include "model/decode/stored_tensor.h"
+#include "model/families/names.h"
 #include "model/packing/candidate.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
@@ -32,12 +34,17 @@ constexpr auto kSchemeNames = std::to_array<SchemeName>({
     {".qweight", recogniseQWeight},
     {".weight_packed", recogniseCompressedIntegers},
     {"_scale_inv", [](Candidate& it) { recogniseScaled(it, "", "_scale_inv"); }},
-    {"_scale", [](Candidate& it) { recogniseScaled(it, "", "_scale"); }},
+    {".weight_scale_2", recogniseNvfp4},
+    {"_scale",
+     [](Candidate& it) {
+       if (!it.find("_scale_2")) recogniseScaled(it, "", "_scale");
+     }},
+    {".qscale_weight", [](Candidate& it) { recogniseScaled(it, ".weight", ".qscale_weight"); }},
     {".scale_weight", [](Candidate& it) { recogniseScaled(it, ".weight", ".scale_weight"); }},
     {".scale", [](Candidate& it) { recogniseScaled(it, ".weight", ".scale"); }},
     {"_blocks", [](Candidate& it) { recogniseMicroscaled(it, "_"); }},
     {".blocks", [](Candidate& it) { recogniseMicroscaled(it, "."); }},
-    {".scales", [](Candidate& it) { knownOnlyByName(it, "MLX", ".weight"); }},
+    {".scales", recogniseMlx},
     {".q_weight", [](Candidate& it) { knownOnlyByName(it, "EXL2", ".q_weight"); }},
     {".trellis", [](Candidate& it) { knownOnlyByName(it, "EXL3", ".trellis"); }},
     {".W_q", [](Candidate& it) { knownOnlyByName(it, "HQQ", ".W_q"); }},
@@ -45,14 +52,39 @@ constexpr auto kSchemeNames = std::to_array<SchemeName>({
     {".weight._data", [](Candidate& it) { knownOnlyByName(it, "quanto", ".weight._data"); }},
 });
 
-const SchemeName* schemeNamedBy(const TensorInfo& tensor) {
+constexpr SchemeName kGgufScale{".scale", recogniseGgufScale};
+
+const SchemeName* schemeNamedBy(const TensorInfo& tensor, bool isGguf) {
+  if (isGguf) return tensor.name.ends_with(kGgufScale.ending) ? &kGgufScale : nullptr;
   const auto* scheme = std::ranges::find_if(
       kSchemeNames, [&](const SchemeName& each) { return tensor.name.ends_with(each.ending); });
   return scheme == kSchemeNames.end() ? nullptr : scheme;
 }
 
-bool isFp8Weight(const TensorInfo& tensor) {
-  return isFp8(tensor.dtype) && tensor.name.ends_with(".weight") && tensor.shape.size() > 1;
+/// Whether its dtype is one that schemes keep their codes in.
+bool mayHoldCodes(const TensorInfo& tensor) {
+  const bool isNarrow = isFp8(tensor.dtype) || tensor.dtype == DType::I8 || tensor.dtype == DType::U8 ||
+                        tensor.dtype == DType::U32;
+  return isNarrow && tensor.name.ends_with(".weight") && tensor.shape.size() > 1;
+}
+
+std::string obstacleBeside(std::string_view weightName, const TensorIds& parts,
+                           const PackingContext& context) {
+  const TensorInfo* stranger = context.strangerBeside(weightName, parts);
+  return stranger ? fmt::format("it is not known what its {} does to it",
+                                printable(stranger->name.substr(weightName.rfind('.') + 1), 60))
+                  : "";
+}
+
+/// Quantisers take a Conv1D for a linear layer, and so store it the other way round.
+void restoreConv1d(PackedWeight& weight, const PackingContext& context) {
+  const bool hasConv1d = isAmong(lowerCase(context.files.settings("config.json")["model_type"].text()),
+                                 "gpt2 openai-gpt imagegpt");
+  if (!hasConv1d || weight.shape.size() != 2 || !isConv1dModule(weight.name) ||
+      !isAmong(context.method, "bitsandbytes gptq"))
+    return;
+  weight.shape = reversed(weight.shape);
+  weight.recipe.open = [open = weight.recipe.open] { return transposed(open()); };
 }
 
 PackedWeight recognise(const SchemeName& scheme, const std::string& name, const PackingContext& context) {
@@ -64,6 +96,9 @@ PackedWeight recognise(const SchemeName& scheme, const std::string& name, const 
     require(namesake == context.ids.end() || std::ranges::count(weight.recipe.parts, namesake->second) > 0,
             "another tensor has the weight's name");
     require(isSoundShape(weight.shape), "its shape is impossibly large");
+    const std::string obstacle = obstacleBeside(weight.name, weight.recipe.parts, context);
+    require(obstacle.empty(), obstacle);
+    restoreConv1d(weight, context);
   });
   if (!weight.obstacle.empty()) weight.recipe.parts.resize(std::min<size_t>(weight.recipe.parts.size(), 1));
   return std::move(weight);
@@ -104,10 +139,11 @@ TensorInfo assemble(const PackedWeight& weight, size_t tensors, Checkpoint& mode
 }  // namespace
 
 std::vector<PackedWeight> findPackedWeights(const Checkpoint& stored, const SideFiles& files) {
-  const auto mayBePacked = [](const TensorInfo& tensor) {
-    return schemeNamedBy(tensor) || isFp8Weight(tensor);
+  const bool isGguf = stored.isGguf();
+  const auto mayBePacked = [&](const TensorInfo& tensor) {
+    return schemeNamedBy(tensor, isGguf) || mayHoldCodes(tensor);
   };
-  if (stored.isGguf() || std::ranges::none_of(stored.tensors, mayBePacked)) return {};
+  if (std::ranges::none_of(stored.tensors, mayBePacked)) return {};
 
   const PackingContext context(stored, files);
   std::vector<PackedWeight> weights;
@@ -120,14 +156,18 @@ std::vector<PackedWeight> findPackedWeights(const Checkpoint& stored, const Side
     weights.push_back(std::move(weight));
   };
   for (const TensorInfo& tensor : stored.tensors)
-    if (const SchemeName* scheme = schemeNamedBy(tensor)) keep(recognise(*scheme, tensor.name, context));
-  // Outside a quantised model, FP8 with no scale is just a narrow float.
-  for (const TensorId id : context.method.empty() ? TensorIds() : stored.allTensors()) {
+    if (const SchemeName* scheme = schemeNamedBy(tensor, isGguf))
+      keep(recognise(*scheme, tensor.name, context));
+  for (const TensorId id : stored.allTensors()) {
     const TensorInfo& tensor = stored.tensor(id);
-    if (isFp8Weight(tensor))
+    if (isTaken[id] || !mayHoldCodes(tensor)) continue;
+    std::string obstacle = obstacleBeside(tensor.name, {id}, context);
+    // Outside a quantised model, FP8 with no scale is just a narrow float.
+    if (obstacle.empty() && isFp8(tensor.dtype) && !context.method.empty()) obstacle = "its scale is absent";
+    if (!obstacle.empty())
       keep({.name = tensor.name,
-            .recipe = {.typeName = "FP8", .parts = {id}},
-            .obstacle = "its scale is absent"});
+            .recipe = {.typeName = isFp8(tensor.dtype) ? "FP8" : "integer codes", .parts = {id}},
+            .obstacle = std::move(obstacle)});
   }
   return weights;
 }

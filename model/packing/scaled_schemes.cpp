@@ -1,7 +1,9 @@
-// FP8 or INT8 codes with a scale for the tensor, each row or each block; and MXFP4.
+// Codes with a scale for the tensor, each row or each block.
 
+#include "model/decode/derived_tensors.h"
 #include "model/decode/packed/layouts.h"
-#include "model/decode/small_floats.h"
+#include "model/decode/stored_tensor.h"
+#include "model/families/sizes.h"
 #include "model/packing/candidate.h"
 #include "model/tensor/text.h"
 
@@ -63,28 +65,47 @@ void recogniseScaled(Candidate& candidate, std::string_view weightEnding, std::s
               !candidate.find(fmt::format("{}_g_idx", weightEnding)),
           "there is no decoder for its zero points or groups");
   require(isFloat || !candidate.context.hasAsymmetricWeights(), "its zero points are absent");
+  const std::string& method = candidate.context.method;
+  require(method.empty() || isAmong(method, "fp8 fbgemm_fp8 compressed-tensors modelopt quark"),
+          fmt::format("there is no decoder for the method {}", printable(method, 40)));
+  const std::string format = candidate.takeComfyFormat();
+  require(format.empty() || format.starts_with("float8_"),
+          fmt::format("there is no decoder for the format {}", printable(format, 40)));
+  const std::string semantics = candidate.context.word("weight_scale_semantics");
+  require(semantics.empty() || semantics == "inverse",
+          fmt::format("it is not known how a scale that is '{}' applies", printable(semantics, 40)));
   requireShape(scales, scales.shape);
   if (isInt8) candidate.weight.recipe.typeName = "INT8";
   const bool isE5M2 = codes->dtype == DType::F8_E5M2 || codes->dtype == DType::F8_E5M2FNUZ;
   candidate.weight.recipe.coding = isInt8 ? Coding::Int8 : isE5M2 ? Coding::Fp8E5M2 : Coding::Fp8E4M3;
   const auto [block, words] = blockOf(codes->shape, scales.shape, candidate.context);
   candidate.finish(codes->shape, fmt::format("{} with {}", codes->dtypeName(), words),
-                   ScaledCodes{*codes, scales, block[0], block[1]});
+                   ScaledCodes{*codes, scales, block[0], block[1], 1, semantics == "inverse"});
 }
 
-void recogniseMicroscaled(Candidate& candidate, std::string_view separator) {
-  const TensorInfo* blocks = candidate.find(fmt::format("{}blocks", separator));
-  if (!blocks || blocks->dtype != DType::U8 || blocks->shape.size() < 2 || blocks->shape.back() != 16) return;
-  candidate.claim("", "MXFP4", fmt::format("{}blocks", separator));
-  candidate.weight.recipe.coding = Coding::Mxfp4;
-  Shape shape(blocks->shape.begin(), blocks->shape.end() - 1);
-  TensorInfo scales = candidate.need(fmt::format("{}scales", separator));
-  requireShape(scales, shape, scales.dtype == DType::F8_E8M0 ? DType::F8_E8M0 : DType::U8);
-  scales.dtype = DType::F8_E8M0;
-  shape.back() *= 32;
-  candidate.finish(
-      shape, "E2M1 codes with a power of two for each 32 values",
-      NibbleCodes{shape, *blocks, scales, {kE2M1Values.begin(), kE2M1Values.begin() + 16}, false, 32});
+void recogniseGgufScale(Candidate& candidate) {
+  const TensorInfo* codes = candidate.find(".weight");
+  const TensorInfo& stored = *candidate.find(".scale");
+  if (!codes || codes->shape.size() < 2 || codes->count() == 0) return;
+  const bool needsScale = codes->dtype == DType::NVFP4 || isFp8(codes->dtype);
+  const bool fits =
+      stored.count() == 1 || (codes->shape.size() == 3 && stored.shape == Shape{codes->shape[0]});
+  // Gemma 4 has learnt vectors of this name, which its source has too.
+  if (!needsScale && (!fits || architectureOf(candidate.context.checkpoint).starts_with("gemma4"))) return;
+
+  Recipe& recipe = candidate.weight.recipe;
+  candidate.weight.name = codes->name;
+  recipe.typeName = codes->dtypeName();
+  recipe.parts = {candidate.context.ids.at(codes->name), candidate.context.ids.at(stored.name)};
+  require(fits, fmt::format("its scale has the shape {}", bracketed(stored.shape)));
+  requireShape(stored, stored.shape);
+  if (needsScale) recipe.coding = codes->dtype == DType::NVFP4 ? Coding::Nvfp4 : Coding::Fp8E4M3;
+  candidate.weight.shape = codes->shape;
+  recipe.description = fmt::format("{} with {}", recipe.typeName,
+                                   stored.count() == 1 ? "one scale" : "a scale for each expert");
+  recipe.open = [weight = *codes, stored] {
+    return scaledAlongFirstAxis(openTensor(weight), openTensor(stored));
+  };
 }
 
 }  // namespace loupe

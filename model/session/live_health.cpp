@@ -13,12 +13,14 @@ struct LiveHealth::Examined {
 };
 
 LiveHealth::LiveHealth(JobQueue& jobs, const ModelPtr& model)
-    : checkpoint_(model->unpacked()),
+    : model_(model),
+      checkpoint_(model->unpacked()),
       tensors_(std::make_shared<PerTensor<TensorHealth>>(checkpoint_->tensors.size())),
       findings_(checkpoint_->findings),
       scannable_(std::ranges::count(checkpoint_->tensors, nullptr, &TensorInfo::fault)),
       examining_(jobs),
       scanning_(jobs, tr("Scanning all values")),
+      verifying_(jobs, tr("Verifying the files")),
       fitting_(jobs, tr("Opening the base")),
       updates_(jobs) {
   collecting_.setInterval(200);
@@ -90,6 +92,16 @@ void LiveHealth::endScan(std::optional<JobFailure> failure) {
   collecting_.stop();
   scanFailure_ = std::move(failure);
   collect();
+  if (scanned_ == scannable_) {
+    const size_t known = findings_.size();
+    const auto statisticsOf = [this](TensorId id) {
+      const std::optional<Statistics>& statistics = (*tensors_)[id].statistics;
+      return statistics ? &*statistics : nullptr;
+    };
+    std::ranges::move(checkAcrossTensors(*examination_, statisticsOf), std::back_inserter(findings_));
+    valueFindings_ += findings_.size() - known;
+    takeNoteOf(std::span(findings_).subspan(known));
+  }
   emit scanEnded();
 }
 
@@ -117,12 +129,34 @@ QString LiveHealth::blankEndText() const {
   return endsInZeros ? tr("The file ends in zeros, as an unfinished download does.") : QString();
 }
 
+void LiveHealth::verify() {
+  if (!examination_ || isVerifying()) return;
+  verifyFailure_.reset();
+  verifying_.start([model = model_](const Work& work) { return verifyChecksums(*model, true, work); },
+                   [this](Verification verification) {
+                     verification_ = std::move(verification);
+                     gatherFindings();
+                   },
+                   [this](const JobFailure& failure) {
+                     verifyFailure_ = failure;
+                     emit changed();
+                   });
+  emit changed();
+}
+
+QString LiveHealth::verificationText() const {
+  if (isVerifying()) return tr("Verifying the files…");
+  if (verifyFailure_ && !verifyFailure_->cancelled)
+    return tr("Verifying stopped: %1").arg(verifyFailure_->message);
+  return verification_ ? QString::fromStdString(verification_->text()) : tr("No checksum has been verified");
+}
+
 void LiveHealth::fitTo(const std::string& basePath) {
   basePath_ = basePath;
   if (!examination_) return;
   setFit(std::nullopt, {});
   fitting_.start([examination = examination_, path = basePath_](
-                     const Work& work) { return fitAdapter(*examination, openModel(path, work), work); },
+                     const Work& work) { return fitToBase(*examination, openModel(path, work), work); },
                  [this](AdapterFit fit) { setFit(std::move(fit), {}); },
                  [this](const JobFailure& failure) {
                    setFit(std::nullopt, failure.cancelled ? tr("opening was cancelled") : failure.message);
@@ -139,6 +173,8 @@ void LiveHealth::setFit(std::optional<AdapterFit> fit, const QString& error) {
 
 void LiveHealth::gatherFindings() {
   findings_.erase(findings_.begin(), findings_.end() - valueFindings_);
+  if (verification_)
+    findings_.insert(findings_.begin(), verification_->findings.begin(), verification_->findings.end());
   if (fit_) findings_.insert(findings_.begin(), fit_->findings.begin(), fit_->findings.end());
   findings_.insert(findings_.begin(), examination_->findings.begin(), examination_->findings.end());
   for (TensorHealth& tensor : *tensors_) tensor.severity.reset();

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "model/health/adapter_fit.h"
+#include "model/health/checksums.h"
 #include "model/health/value_check.h"
 #include "model/session/job_queue.h"
 #include "model/session/live_updates.h"
@@ -20,6 +21,8 @@ public:
   LiveHealth(JobQueue& jobs, const ModelPtr& model);
 
   const CheckpointPtr& checkpoint() const { return checkpoint_; }
+  /// Its keys have been read.
+  const ModelPtr& model() const { return model_; }
   /// Null until it has been made.
   const std::shared_ptr<const Examination>& examination() const { return examination_; }
   /// Why there will be no examination, if so.
@@ -41,7 +44,14 @@ public:
   /// A sentence if the scan found a file's last tensor all zero, and otherwise nothing.
   QString blankEndText() const;
 
-  /// Reads the base's headers and checks the adapter against them.
+  /// Hashes the files, and verifies the checksums that came with them.
+  void verify();
+  bool isVerifying() const { return verifying_.isBusy(); }
+  const std::optional<Verification>& verification() const { return verification_; }
+  /// What the checksums say, or why they say nothing.
+  QString verificationText() const;
+
+  /// Reads the base's headers and checks the adapter or the projector against them.
   void fitTo(const std::string& basePath);
   const std::string& basePath() const { return basePath_; }
   const std::optional<AdapterFit>& fit() const { return fit_; }
@@ -65,6 +75,7 @@ private:
   void gatherFindings();
   void takeNoteOf(std::span<const Finding> added);
 
+  ModelPtr model_;
   CheckpointPtr checkpoint_;
   std::shared_ptr<const Examination> examination_;
   QString examinationError_;
@@ -80,12 +91,16 @@ private:
   std::shared_ptr<Inbox<CheckedTensor>> inbox_ = std::make_shared<Inbox<CheckedTensor>>();
   QTimer collecting_;
 
+  std::optional<Verification> verification_;
+  std::optional<JobFailure> verifyFailure_;
+
   std::string basePath_;
   std::optional<AdapterFit> fit_;
   QString fitError_;
 
   JobSlot examining_;
   JobSlot scanning_;
+  JobSlot verifying_;
   JobSlot fitting_;
   LiveUpdates updates_;
 };

@@ -65,6 +65,8 @@ struct Location {
   /// These tell namesakes apart. Each counts only if it has the name, or if no name is given.
   std::optional<TensorId> tensorId;
   std::optional<int> keyNumber;
+  /// In the Tokenizer tab.
+  std::optional<int64_t> token;
 
   bool operator==(const Location&) const = default;
   bool needsValues() const { return plane || index || (view && *view < View::Timing); }

@@ -47,10 +47,12 @@ void collectTensors(const Outline::Node& node, TensorIds& ids) {
 
 }  // namespace
 
-Outline::Outline(CheckpointPtr checkpoint) : checkpoint_(std::move(checkpoint)), nodes_(1) {
-  if (!checkpoint_) return;
+Outline::Outline(ModelPtr model) : model_(std::move(model)), nodes_(1) {
+  if (!model_) return;
+  checkpoint_ = model_->unpacked();
+  keys_ = &model_->keys();
   longest_ = longestTextsOf(*checkpoint_);
-  if (!checkpoint_->metadata.empty()) addKeys(addNode(nodes_.front(), Kind::MetadataSection));
+  if (!keys_->empty()) addKeys(addNode(nodes_.front(), Kind::MetadataSection));
   TensorIds ids = checkpoint_->allWithUpdates();
   std::ranges::stable_sort(ids, naturalLess,
                            [&](TensorId id) -> std::string_view { return checkpoint_->tensor(id).name; });
@@ -89,7 +91,7 @@ Outline::Node& Outline::addNode(Node& parent, Kind kind, std::string_view name) 
 }
 
 void Outline::addKeys(Node& section) {
-  for (int number = 0; const MetadataEntry& entry : checkpoint_->metadata) {
+  for (int number = 0; const MetadataEntry& entry : *keys_) {
     Node& node = addNode(section, Kind::Key, entry.key);
     node.keyNumber = number++;
     node.searchText = lowerCase(entry.key);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/analysis/statistics.h"
+#include "model/open/model.h"
 #include "model/session/location.h"
 #include "model/tensor/checkpoint.h"
 #include "model/tensor/finding.h"
@@ -91,8 +92,8 @@ public:
     std::string offset;
   };
 
-  /// With no checkpoint there is only the root.
-  explicit Outline(CheckpointPtr checkpoint = nullptr);
+  /// With no model there is only the root.
+  explicit Outline(ModelPtr model = nullptr);
   Outline(const Outline&) = delete;
   Outline& operator=(const Outline&) = delete;
 
@@ -100,6 +101,7 @@ public:
   /// Call it again whenever they change.
   void setHealth(std::shared_ptr<const PerTensor<TensorHealth>> tensors);
 
+  const MetadataEntry& key(int number) const { return (*keys_)[number]; }
   const Node& root() const { return nodes_.front(); }
   /// Accepts a name's printable form too. Null if there is no such node.
   const Node* find(const Location& location) const;
@@ -123,7 +125,9 @@ private:
   Health healthOfTensor(TensorId id) const;
   void sort(std::vector<Node*>& nodes, const Arrangement& arrangement) const;
 
+  ModelPtr model_;
   CheckpointPtr checkpoint_;
+  const std::vector<MetadataEntry>* keys_ = nullptr;
   std::shared_ptr<const PerTensor<TensorHealth>> health_;
   std::deque<Node> nodes_;
   std::vector<Node*> tensorNodes_;

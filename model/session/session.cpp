@@ -78,7 +78,7 @@ void Session::reload(int id) {
         if (load.models.size() > 1) return load;
         load.model = openModel(load.models.front(), work);
         load.checkpoint = load.model->unpacked();
-        load.outline = std::make_shared<Outline>(load.checkpoint);
+        load.outline = std::make_shared<Outline>(load.model);
         load.storedName = storedNameOf(path);
         return load;
       },

@@ -38,7 +38,8 @@ SideFiles::SideFiles(const Repository& repository, std::span<const Path> paths) 
 bool SideFiles::isKnown(const Path& path) {
   const std::string name = lowerCase(path.filename().string());
   return name == kTemplateFile || std::ranges::count(kSettingsFiles, name) > 0 ||
-         isAmong(name, "tokenizer.json vocab.json vocab.txt added_tokens.json chat_template.json");
+         isAmong(name, "tokenizer.json vocab.json vocab.txt added_tokens.json chat_template.json "
+                       "tokenizer.model spiece.model special_tokens_map.json hf_quant_config.json");
 }
 
 bool SideFiles::read(const std::string& name, const std::function<void(std::string_view)>& parse) const {
@@ -78,6 +79,27 @@ std::vector<Finding> SideFiles::faults() const {
   findings.reserve(faults_.size());
   for (const auto& [name, cause] : faults_) findings.push_back(badSideFile(name, cause));
   return findings;
+}
+
+std::string sideKey(std::string_view file, std::string_view key) {
+  return fmt::format("{}: {}", file, key);
+}
+
+std::vector<MetadataEntry> SideFiles::entries() const {
+  std::vector<MetadataEntry> all;
+  for (const char* file : kSettingsFiles) {
+    for (auto& [key, value] : flattened(settings(file))) {
+      constexpr std::array kTypes{"null", "bool", "number", "string", "list"};
+      // There may be thousands of these, and they are listed with the tokens.
+      if (!key.starts_with("added_tokens_decoder."))
+        all.push_back({sideKey(file, key), kTypes[value.index()], std::move(value)});
+    }
+  }
+  if (const std::string_view text = settings("chat_template.json")["chat_template"].text(); !text.empty())
+    all.push_back({sideKey("chat_template.json", "chat_template"), "string", std::string(text)});
+  read(kTemplateFile,
+       [&](std::string_view text) { all.push_back({kTemplateFile, "string", std::string(text)}); });
+  return all;
 }
 
 Settings flattened(const JsonTree& settings) {

@@ -29,6 +29,8 @@ public:
   /// One for each file that has been asked for and could not be read.
   std::vector<Finding> faults() const;
   bool hasFailed(const std::string& name) const;
+  /// The settings and the chat template, to be shown as metadata.
+  std::vector<MetadataEntry> entries() const;
 
 private:
   const Repository& repository_;
@@ -37,6 +39,9 @@ private:
   mutable std::map<std::string, JsonTree> settings_;
   mutable std::map<std::string, std::string> faults_;
 };
+
+/// "config.json: hidden_size"
+std::string sideKey(std::string_view file, std::string_view key);
 
 /// Values by their dotted paths, such as "text_config.hidden_size". What lies deeper stays JSON text.
 using Settings = std::map<std::string, MetadataValue, std::less<>>;

@@ -14,6 +14,16 @@
 
 namespace loupe {
 
+/// A CRC-32 that an archive keeps for one of its entries.
+struct EntryChecksum {
+  std::string entry;
+  uint32_t crc = 0;
+  std::shared_ptr<const ByteSource> source;
+  int64_t offset = 0;
+  int64_t bytes = 0;
+  int storage = 0;  ///< as tensors number it
+};
+
 struct CheckpointFile {
   std::string path;
   int64_t bytes = 0;
@@ -21,6 +31,7 @@ struct CheckpointFile {
   std::shared_ptr<const ByteSource> source;
   int64_t headerPadding = 0;  ///< between the header and the data section
   int64_t alignment = 1;      ///< of each tensor within the data section
+  std::vector<EntryChecksum> checksums;
 };
 
 struct Totals {

@@ -29,6 +29,8 @@ struct FindingCode {
   FindingCode because(const Key& key) const {
     return {name, severity, cause * 31 + std::hash<Key>()(key) + 1};
   }
+  /// For a case that is graver or milder than the code's usual one.
+  FindingCode as(Severity other) const { return {name, other, because(other).cause}; }
   bool operator==(const FindingCode& other) const { return name == other.name; }
 };
 
@@ -54,6 +56,7 @@ inline constexpr FindingCode kPacked{"packed", Severity::Note};
 inline constexpr FindingCode kUnlistedFile{"unlisted_file", Severity::Note};
 inline constexpr FindingCode kPickleGlobal{"pickle_global", Severity::Note};
 inline constexpr FindingCode kGgmlRefuses{"ggml_refuses", Severity::Note};
+inline constexpr FindingCode kSafetensorsRefuses{"safetensors_refuses", Severity::Note};
 inline constexpr FindingCode kAssumedByteOrder{"assumed_byte_order", Severity::Note};
 inline constexpr FindingCode kMetadataCut{"metadata_cut", Severity::Note};
 }  // namespace codes
@@ -64,6 +67,8 @@ struct Finding {
   std::optional<std::string> tensor = std::nullopt;
   std::optional<Index> index = std::nullopt;        ///< of the value at fault
   std::optional<TensorId> tensorId = std::nullopt;  ///< tells namesakes apart, where values were read
+  std::optional<std::string> key = std::nullopt;    ///< a side file's is named as by `sideKey`
+  std::optional<int64_t> token = std::nullopt;
 };
 
 /// For a file beside the weights that cannot be used.

@@ -22,6 +22,7 @@ inline constexpr Limit kArrayStrings{4'000'000, "strings in metadata arrays"};
 inline constexpr Limit kNestedArrays{100'000, "nested metadata arrays"};
 inline constexpr Limit kJsonTokens{4'000'000, "JSON elements"};
 inline constexpr Limit kSideFileValues{1'000'000, "values in a file of settings"};
+inline constexpr Limit kTokens{1'500'000, "tokens"};
 inline constexpr Limit kRank{32, "dimensions"};
 inline constexpr Limit kElements{int64_t{1} << 56, "elements in one tensor"};
 inline constexpr Limit kUpdateValues{int64_t{1} << 34, "values in the update of a LoRA"};

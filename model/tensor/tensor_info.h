@@ -43,7 +43,7 @@ class Tensor;
 struct AffineCoding;
 
 /// What the codes of a packed weight are, where that alone sets their usual error.
-enum class Coding : uint8_t { Other, Nf4, Fp4, Mxfp4, Int8, Fp8E4M3, Fp8E5M2 };
+enum class Coding : uint8_t { Other, Nf4, Fp4, Mxfp4, Nvfp4, Int8, Fp8E4M3, Fp8E5M2 };
 
 /// How a tensor that is not stored as such is computed.
 struct Recipe {

@@ -34,6 +34,9 @@ std::vector<StatedToken> tokensFor(const TokenRole& role, const Checkpoint& chec
 struct ChatTemplate {
   std::string text;  ///< with plain line ends
   std::string source;
+
+  /// Under which it is listed as metadata.
+  std::string key() const { return source.ends_with(".json") ? sideKey(source, "chat_template") : source; }
 };
 
 /// Each copy of the default template. The first is the one that a converter takes.

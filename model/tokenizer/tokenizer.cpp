@@ -8,14 +8,13 @@
 #include "model/tensor/error.h"
 #include "model/tensor/limits.h"
 #include "model/tensor/text.h"
+#include "model/tokenizer/sentencepiece.h"
 
 namespace loupe {
 namespace {
 
 using simdjson::SUCCESS;
 using Json = simdjson::dom::element;
-
-constexpr limits::Limit kTokens{1'500'000, "tokens"};
 
 /// By code point. Bytes that print as Latin-1 stand for themselves; the others take the code points from 256.
 constexpr auto kByteOfStandIn = [] {
@@ -111,6 +110,8 @@ class TokenList {
 public:
   bool isByteLevel = false;
 
+  bool isEmpty() const { return size_ == 0; }
+
   void readTokenizerJson(std::string_view text) {
     simdjson::dom::parser parser;
     const Json root = parseJson(parser, text, "it");
@@ -119,6 +120,7 @@ public:
     addVocabulary(vocabulary, TokenType::Normal);
     isByteLevel = valueOr<std::string_view>(root["decoder"]["type"], "") == "ByteLevel";
     readMerges(root["model"]["merges"]);
+    addsFirstToken_ = false;
     readFirstToken(root["post_processor"]);
     if (simdjson::dom::array steps; root["post_processor"]["processors"].get(steps) == SUCCESS)
       for (const Json step : steps) readFirstToken(Json(step));
@@ -140,9 +142,24 @@ public:
   void readLines(std::string_view text) {
     if (text.find('\0') != std::string_view::npos) throw Error("it is not UTF-8 text");
     text = text.substr(0, text.find_last_not_of("\r\n") + 1);
-    kTokens.enforce(std::ranges::count(text, '\n'));
+    limits::kTokens.enforce(std::ranges::count(text, '\n'));
     for (const std::string_view line : split(text, '\n'))
       add(size_, line.substr(0, line.find_last_not_of('\r') + 1));
+  }
+
+  void readPieces(std::string_view bytes) {
+    hasScores_ = true;
+    for (const Token& piece : readSentencePieces(bytes)) add(size_, {}) = piece;
+  }
+
+  void addListedTokens(const JsonTree& byId) {
+    for (const JsonTree& entry : byId.items) {
+      const int64_t id = parseNumber<int64_t>(entry.key).value_or(-1);
+      if (id < 0 || id > limits::kTokens.most) continue;
+      Token& token = add(id, entry["content"].text());
+      if (token.type != TokenType::Unknown)
+        token.type = statedFlag(entry["special"].value) == true ? TokenType::Control : TokenType::UserDefined;
+    }
   }
 
   std::optional<Tokenizer> finish(std::string origin) {
@@ -165,7 +182,7 @@ private:
 
   Token& add(int64_t id, std::string_view text) {
     if (id < 0) throw Error("a token has no id of 0 or more");
-    kTokens.enforce(id);
+    limits::kTokens.enforce(id);
     size_ = std::max(size_, id + 1);
     Token& token = tokens_[id];
     token.text = text;
@@ -185,7 +202,9 @@ private:
   }
 
   void readFirstToken(simdjson::simdjson_result<Json> processor) {
-    if (valueOr<std::string_view>(processor["type"], "") == "TemplateProcessing")
+    const auto type = valueOr<std::string_view>(processor["type"], "");
+    if (isAmong(type, "RobertaProcessing BertProcessing")) addsFirstToken_ = true;
+    if (type == "TemplateProcessing")
       addsFirstToken_ = processor["single"].at(0)["SpecialToken"].error() == SUCCESS;
   }
 
@@ -249,14 +268,16 @@ std::optional<Tokenizer> readTokenizer(const Checkpoint& checkpoint, const SideF
   if (auto stored = tokenizerInMetadata(checkpoint)) return stored;
   if (TokenList list; files.read("tokenizer.json", [&](auto text) { list.readTokenizerJson(text); }))
     return list.finish("tokenizer.json");
-  for (const std::string name : {"vocab.json", "vocab.txt"}) {
+  for (const std::string name : {"vocab.json", "vocab.txt", "tokenizer.model", "spiece.model"}) {
     TokenList list;
     const auto parse = [&](std::string_view text) {
+      if (name.ends_with(".model")) return list.readPieces(text);
       if (name.ends_with(".txt")) return list.readLines(text);
       list.readIdsByToken(text, TokenType::Normal);
     };
-    if (!files.read(name, parse)) continue;
+    if (!files.read(name, parse) || list.isEmpty()) continue;
     files.read("added_tokens.json", [&](auto text) { list.readIdsByToken(text, TokenType::UserDefined); });
+    list.addListedTokens(files.settings("tokenizer_config.json")["added_tokens_decoder"]);
     return list.finish(name);
   }
   return std::nullopt;

@@ -27,14 +27,15 @@ struct Tokenizer {
   MetadataArrayPtr merges;
   /// As GGUF names it: "gpt2", "llama". Empty for a side file.
   std::string model;
-  /// Whether tokenizer.json puts a special token before each text. Nothing if it does not say.
+  /// Whether tokenizer.json puts a special token before each text. Nothing for any other origin.
   std::optional<bool> addsFirstToken;
 
   /// The bytes that the token adds to a text.
   std::string spelling(const Token& token) const;
 };
 
-/// From GGUF's keys, else tokenizer.json, else vocab.json or vocab.txt with added_tokens.json.
+/// From GGUF's keys, else tokenizer.json, else vocab.json, vocab.txt or a SentencePiece model, with the
+/// tokens that are added to it.
 std::optional<Tokenizer> readTokenizer(const Checkpoint& checkpoint, const SideFiles& files);
 
 MetadataArrayPtr tokenTextsOf(const Tokenizer& tokenizer);

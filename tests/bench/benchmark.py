@@ -96,6 +96,24 @@ class Benchmark:
             2.5,
         )
 
+    def checks(self):
+        unverified = ["--no-checksums"]
+        for name in ("bf16.safetensors", "q4_k_m.gguf"):
+            ours = self.cli("check", name, flags=unverified)
+            race(f"check --no-checksums on {name}", ours, self.cli("stats", name), "stats", 1.3)
+        model = self.files["bf16.safetensors"]
+        digest = run(["openssl", "dgst", "-sha256", "-r", model], keep_output=True).output[:64]
+        blob = self.files.folder / f"sha256-{digest}"
+        blob.unlink(missing_ok=True)
+        blob.symlink_to(model)
+        verified, plain, peer = medians(
+            whole(self.program, "check", blob),
+            whole(self.program, "check", blob, *unverified),
+            whole("openssl", "dgst", "-sha256", model),
+            rounds=7,
+        )
+        show("what verifying adds to check", (verified[0] - plain[0], verified[-1]), peer, "openssl dgst", 1.2)
+
     def transposed(self):
         export = [EMBEDDING, "--npy", self.files.folder / "exported.npy"]
         for *command, flags in (("stats", []), ("compare", "bf16.safetensors", []), ("dump", export)):
@@ -173,6 +191,7 @@ class Benchmark:
 PARTS = (
     "headers",
     "scans",
+    "checks",
     "transposed",
     "packed",
     "decoders",

@@ -5,7 +5,7 @@ import warnings
 from pathlib import Path
 
 import torch
-from peft import LoraConfig, get_peft_model
+from peft import AdaLoraConfig, BdLoraConfig, KasaConfig, LoraConfig, get_peft_model
 from safetensors.torch import save_file
 from transformers.pytorch_utils import Conv1D
 
@@ -70,8 +70,39 @@ def write(folder, dtype, size):
         save_file(updates, folder / "updates.safetensors")
 
 
+def write_variants(folder):
+    """Adapters that look like a plain LoRA and are not, each with the correct merge."""
+    plain = {"r": 2, "lora_alpha": 4, "target_modules": ["up"]}
+    configs = {
+        "adalora": AdaLoraConfig(init_r=3, lora_alpha=4, target_modules=["up"], total_step=10),
+        "kasa": LoraConfig(**plain, kasa_config=KasaConfig()),
+        "pissa": LoraConfig(**plain, init_lora_weights="pissa"),
+        "olora": LoraConfig(**plain, init_lora_weights="olora"),
+        "bias": LoraConfig(**plain, lora_bias=True),
+        "tokens": LoraConfig(**plain, trainable_token_indices={"embed": [1, 2]}),
+        "blocks": LoraConfig(**plain, use_bdlora=BdLoraConfig(target_modules_bd_b=["up"], nblocks=2)),
+    }
+    torch.manual_seed(0)
+    base = torch.nn.ModuleDict({"embed": torch.nn.Embedding(4, 16), "up": torch.nn.Linear(16, 24)})
+    folder.mkdir(exist_ok=True)
+    save_file(base.state_dict(), folder / "base.safetensors")
+    for name, config in configs.items():
+        model = get_peft_model(copy.deepcopy(base), config)
+        for factor in model.parameters():
+            if factor.requires_grad:
+                factor.data = factor.data + torch.randn_like(factor) / 4
+        model.save_pretrained(folder / name, save_embedding_layers=False)
+        (folder / name / "README.md").unlink()
+        before = model.base_model.model.up.base_layer.weight.detach().clone()
+        merged = {key: value.contiguous() for key, value in model.merge_and_unload().state_dict().items()}
+        save_file(merged, folder / f"{name}-merged.safetensors")
+        if name in ("adalora", "kasa"):
+            save_file({"update": merged["up.weight"] - before}, folder / f"{name}-update.safetensors")
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     write(OUT / "f32", torch.float32, 0.02)
     # So small that rounding to BF16 swallows much of the update, as it does for a real adapter.
     write(OUT / "bf16", torch.bfloat16, 0.003)
+    write_variants(OUT / "variants")

@@ -1,7 +1,8 @@
 """Writes packed/: a folder for each scheme, packed by its makers' code, with the weights that it decodes.
 
-Usage: make_packed.py SOURCES. Needs transformers, bitsandbytes and compressed-tensors. SOURCES holds the
-folders auto_gptq, awq and gptqmodel from those projects' packages, of which only single modules are run.
+Usage: make_packed.py SOURCES. Needs transformers, bitsandbytes, compressed-tensors, nvidia-modelopt,
+comfy-kitchen and mlx. SOURCES holds the folders auto_gptq, awq and gptqmodel (version 5) from those projects'
+packages, of which only single modules are run.
 """
 
 import ast
@@ -13,11 +14,19 @@ from pathlib import Path
 from unittest.mock import Mock
 
 import bitsandbytes as bnb
+import mlx.core as mx
+import numpy as np
 import torch
+from comfy_kitchen.backends.eager import quantization as comfy
 from compressed_tensors.compressors.naive_quantized.base import NaiveQuantizationCompressor
+from compressed_tensors.compressors.nvfp4.base import NVFP4PackedCompressor
+from compressed_tensors.compressors.nvfp4.helpers import unpack_fp4_from_uint8
 from compressed_tensors.compressors.pack_quantized.base import PackedQuantizationCompressor
 from compressed_tensors.quantization import QuantizationArgs, QuantizationScheme
-from compressed_tensors.quantization.utils import calculate_qparams
+from compressed_tensors.quantization.lifecycle.forward import dequantize
+from compressed_tensors.quantization.quant_scheme import NVFP4A16
+from compressed_tensors.quantization.utils import calculate_qparams, generate_gparam
+from modelopt.torch.quantization.qtensor import NVFP4QTensor
 from safetensors.torch import save_file
 from transformers import FineGrainedFP8Config
 from transformers.integrations import finegrained_fp8, mxfp4
@@ -26,7 +35,8 @@ OUT = Path(__file__).with_name("packed")
 
 
 class Fixture:
-    def __init__(self, name, config=None):
+    def __init__(self, name, config=None, key="quantization_config"):
+        self.key = key
         self.folder, self.config, self.stored, self.expected = OUT / name, config, {}, {}
 
     def __enter__(self):
@@ -43,7 +53,7 @@ class Fixture:
         save_file(self.stored, self.folder / "model.safetensors")
         save_file(self.expected, self.folder / "expected.sft")
         if self.config:
-            (self.folder / "config.json").write_text(json.dumps({"quantization_config": self.config}) + "\n")
+            (self.folder / "config.json").write_text(json.dumps({self.key: self.config}) + "\n")
 
 
 def module_without_its_package(sources, name):
@@ -57,6 +67,7 @@ def module_without_its_package(sources, name):
 def function_without_its_module(path, name):
     [definition] = [node for node in ast.parse(path.read_text()).body if getattr(node, "name", "") == name]
     scope = {"torch": torch, "nn": torch.nn, "BaseQuantLinear": object, "log": Mock()}
+    scope["QuantizeConfig"] = object
     exec(ast.unparse(definition), scope)
     return scope[name]
 
@@ -178,6 +189,96 @@ def awq(sources):
         fixture.add("gemm", layer.state_dict(), decoded.t())
 
 
+def gptq_corners(sources):
+    """Codes that cross words, and the zero points of 0 that GPTQModel stores with a borrow."""
+    layers = module_without_its_package(sources, "auto_gptq.nn_modules.qlinear.qlinear_cuda")
+    to_v1 = function_without_its_module(
+        sources / "gptqmodel/utils/model.py", "convert_gptq_v2_to_v1_format_module"
+    )
+    config = {"quant_method": "gptq", "group_size": 8}
+    with (
+        Fixture("gptq-3-bits", config) as plain,
+        Fixture("gptqmodel", {**config, "meta": {"quantizer": ["gptqmodel:5.0.0"]}}) as borrowing,
+    ):
+        for bits in (2, 3, 4, 8):
+            weight, groups = torch.randn(32, 32) / 50, torch.arange(32, dtype=torch.int32) // 8
+            weight[::3] = weight[::3].abs()
+            weight[:, ::8] = 0
+            scales, zeros = grouped_grid(weight, groups, bits)
+            layer = layers.QuantLinear(bits, 8, 32, 32, bias=False, weight_dtype=torch.float32)
+            layer.pack(linear_with(weight), scales, zeros, groups)
+            decoded = layer(torch.eye(32)).t()
+            layer.scales = layer.scales.half()
+            if bits == 3:
+                plain.add("three", layer.state_dict(), decoded)
+            # Taken as the second format, each zero point is one less, and many are 0.
+            to_v1(Mock(qzeros=layer.qzeros), Mock(bits=bits))
+            borrowing.add(f"bits{bits}", layer.state_dict(), decoded + scales[:, groups])
+
+
+def odd_widths():
+    groups = {str(bits): {"weights": {"num_bits": bits}} for bits in (3, 5, 6)}
+    with Fixture("odd-widths", {"quant_method": "compressed-tensors", "config_groups": groups}) as fixture:
+        for bits in (3, 5, 6):
+            weight, settings = torch.randn(3, 64) / 50, QuantizationArgs(num_bits=bits, group_size=16)
+            scales, _ = calculate_qparams(*weight.view(3, -1, 16).aminmax(dim=-1), settings)
+            scheme = QuantizationScheme(targets=["Linear"], weights=settings)
+            parts = PackedQuantizationCompressor.compress({"weight": weight, "weight_scale": scales}, scheme)
+            fixture.add(f"int{bits}", parts, PackedQuantizationCompressor.decompress(parts, scheme)["weight"])
+
+
+def nvfp4():
+    weight = torch.randn(6, 48) / 50
+    with Fixture("nvfp4-modelopt", {"quant_method": "modelopt", "quant_algo": "NVFP4"}) as fixture:
+        packed, scales, whole = NVFP4QTensor.quantize(weight, 16)
+        parts = {"weight": packed._quantized_data, "weight_scale": scales, "weight_scale_2": whole}
+        decoded = packed.dequantize(torch.float32, scale=scales, double_scale=whole, block_sizes={-1: 16})
+        fixture.add("m", parts, decoded)
+
+    config = {"quant_method": "compressed-tensors", "format": "nvfp4-pack-quantized"}
+    with Fixture("nvfp4-compressed", config) as fixture:
+        scheme = QuantizationScheme(targets=["Linear"], **NVFP4A16)
+        whole = generate_gparam(weight.min(), weight.max())
+        scales, _ = calculate_qparams(*weight.view(6, -1, 16).aminmax(dim=-1), scheme.weights, whole)
+        parts = NVFP4PackedCompressor.compress(
+            {"weight": weight, "weight_scale": scales, "weight_global_scale": whole}, scheme
+        )
+        # Its decompress() would round to BF16.
+        codes = unpack_fp4_from_uint8(parts["weight_packed"], 6, 48, torch.float32)
+        decoded = dequantize(codes, parts["weight_scale"].float(), args=scheme.weights, global_scale=whole)
+        fixture.add("m", parts, decoded)
+
+
+def comfyui():
+    def mark(name):
+        return torch.tensor(list(json.dumps({"format": name}).encode()), dtype=torch.uint8)
+
+    with Fixture("comfyui") as fixture:
+        # Two tiles of scales each way.
+        weight = torch.randn(144, 80) / 50
+        whole = weight.abs().max() / (448 * 6)
+        codes, scales = comfy.quantize_nvfp4(weight, whole)
+        parts = {"weight": codes, "weight_scale": scales, "weight_scale_2": whole, "comfy_quant": mark("nvfp4")}
+        fixture.add("fp4", parts, comfy.dequantize_nvfp4(codes, whole, scales, torch.float32))
+        codes = comfy.quantize_per_tensor_fp8(weight[:4], whole * 6)
+        parts = {"weight": codes, "weight_scale": whole * 6, "comfy_quant": mark("float8_e4m3fn")}
+        fixture.add("fp8", parts, comfy.dequantize_per_tensor_fp8(codes, whole * 6, torch.float32))
+
+
+def mlx():
+    config = {"group_size": 32, "bits": 4}
+    with Fixture("mlx", config, key="quantization") as fixture:
+        for bits in (2, 3, 4, 5, 6, 8):
+            module = f"bits{bits}"
+            if bits != config["bits"]:
+                config[module] = {"group_size": 32, "bits": bits}
+            weight = mx.array((torch.randn((2, 2, 64) if bits == 5 else (3, 64)) / 50).half().numpy())
+            parts = mx.quantize(weight, 32, bits)
+            decoded = mx.dequantize(parts[0], *(part.astype(mx.float32) for part in parts[1:]), 32, bits)
+            *stored, decoded = (torch.from_numpy(np.array(part)) for part in (*parts, decoded))
+            fixture.add(module, dict(zip(("weight", "scales", "biases"), stored, strict=True)), decoded)
+
+
 if __name__ == "__main__":
     torch.manual_seed(0)
     bitsandbytes()
@@ -186,3 +287,8 @@ if __name__ == "__main__":
     microscaled()
     gptq(Path(sys.argv[1]))
     awq(Path(sys.argv[1]))
+    gptq_corners(Path(sys.argv[1]))
+    odd_widths()
+    nvfp4()
+    comfyui()
+    mlx()

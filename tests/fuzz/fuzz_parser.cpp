@@ -50,7 +50,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const loupe::Bytes input(data, size);
   if (parser == "settings") {
     // As each kind of side file at once, and as a map file.
-    for (const char* name : {"adapter/config.json", "adapter/adapter_config.json", "adapter/tokenizer.json"})
+    for (const char* name : {"adapter/config.json", "adapter/adapter_config.json", "adapter/tokenizer.json",
+                             "adapter/tokenizer.model", "adapter/tokenizer_config.json",
+                             "adapter/generation_config.json", "adapter/chat_template.jinja"})
       folder.write(name, input);
     exercise(folder.path("adapter"));
     exerciseComparing(folder.path("adapter"));

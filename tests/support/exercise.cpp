@@ -16,6 +16,7 @@
 #include "model/health/value_check.h"
 #include "model/merge/merge_check.h"
 #include "model/tensor/error.h"
+#include "model/tokenizer/template_text.h"
 #include "model/tokenizer/tokenizer.h"
 
 namespace loupe::test {
@@ -40,7 +41,9 @@ void exerciseValues(const Tensor& tensor) {
 void exerciseChecks(const ModelPtr& opened) {
   const Work work{.threads = 1};
   const Examination model = examine(opened, work);
-  if (model.adapter) fitAdapter(model, opened, work);
+  if (model.adapter || isProjector(*model.checkpoint)) fitToBase(model, opened, work);
+  for (const ChatTemplate& each : chatTemplatesOf(*model.checkpoint, opened->sideFiles()))
+    styledTemplate(each.text, true);
   if (model.tokenizer && model.tokenizer->size > 0)
     model.tokenizer->spelling(model.tokenizer->at(model.tokenizer->size - 1));
   TensorIds tensors = model.checkpoint->allWithUpdates();

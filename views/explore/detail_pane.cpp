@@ -69,7 +69,7 @@ QWidget* DetailPane::pageFor(const Document& document) {
     return tensorPage_;
   }
   if (location_.keyNumber) {
-    keyPage_->display(document.checkpoint, *location_.keyNumber);
+    keyPage_->display(document.checkpoint, document.outline->key(*location_.keyNumber));
     return keyPage_;
   }
   if (location_.section == Location::Section::Metadata) filePage_->showView(View::Metadata);

@@ -22,10 +22,11 @@ namespace loupe {
 FilePage::FilePage(Session& session)
     : TabbedPage({View::Overview, View::Findings, View::Metadata, View::Shapes, View::Timing, View::Tokenizer,
                   View::Adapter}),
+      tokenizer_(new TokenizerView(session.jobs())),
       views_{{View::Overview, new Overview},
              {View::Findings, new FindingsView},
              {View::Shapes, new ShapesView},
-             {View::Tokenizer, new TokenizerView(session.jobs())},
+             {View::Tokenizer, tokenizer_},
              {View::Adapter, new AdapterView(session)}},
       metadata_(new SearchTable(session.jobs(), tr("Metadata"), {tr("Key"), tr("Type"), tr("Value")},
                                 tr("Search the keys and values"))),
@@ -33,7 +34,7 @@ FilePage::FilePage(Session& session)
   identity_->setObjectName("identity");
   for (const auto& [name, view] : views_) {
     stack_->addWidget(view);
-    connect(view, &FileView::locationWanted, this, &FilePage::locationWanted);
+    connect(view, &FileView::locationWanted, this, &FilePage::followLink);
   }
   stack_->addWidget(metadata_);
   stack_->addWidget(timing_);
@@ -113,17 +114,26 @@ void FilePage::refresh() {
   frontView_->display(*health_, tensors_);
 }
 
+void FilePage::followLink(const Location& location) {
+  if (!location.token) {
+    emit locationWanted(location);
+    return;
+  }
+  showView(View::Tokenizer);
+  tokenizer_->goTo(*location.token);
+}
+
 void FilePage::listMetadata() {
-  const CheckpointPtr& checkpoint = health_->checkpoint();
-  if (checkpoint->metadata.empty())
+  const ModelPtr& model = health_->model();
+  if (model->keys().empty())
     return pane_->showMessage({tr("No metadata"), tr("This file holds only tensors")});
-  const auto textsAt = [checkpoint](int key, size_t longest = 200) {
-    const MetadataEntry& entry = checkpoint->metadata[key];
+  const auto textsAt = [model](int key, size_t longest = 200) {
+    const MetadataEntry& entry = model->keys()[key];
     return std::vector{printable(entry.key, longest), printable(entry.type, longest),
-                       explainedText(*checkpoint, entry.key, entry.value, longest)};
+                       explainedText(*model->stored(), entry.key, entry.value, longest)};
   };
   stack_->setCurrentWidget(metadata_);
-  metadata_->setItems({.count = std::ssize(checkpoint->metadata),
+  metadata_->setItems({.count = std::ssize(model->keys()),
                        .noun = "key",
                        .cellAt =
                            [=](int key, int column) {

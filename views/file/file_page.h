@@ -14,6 +14,7 @@ namespace loupe {
 class SearchTable;
 class Session;
 class TimingView;
+class TokenizerView;
 
 /// The right side while a file, or a group of its tensors, is selected.
 class FilePage : public TabbedPage {
@@ -33,11 +34,13 @@ private:
   void showExamination();
   void followHealth();
   void refresh();
+  void followLink(const Location& location);
   void listMetadata();
 
   TextLine* title_ = new TextLine;
   TextLine* identity_ = new TextLine;
   TextLine* path_ = new TextLine;
+  TokenizerView* tokenizer_;
   /// These wait for the examination. The metadata and the timing need none.
   std::map<View, FileView*> views_;
   SearchTable* metadata_;

@@ -86,7 +86,7 @@ Html factTable(const Checkpoint& checkpoint, const QPalette& palette) {
   add(files.size() > 1 ? "Files" : "File", files);
 
   if (countOf(checkpoint.findings, Severity::Error) == 0)
-    add("Length", {"full; blank parts show only in a scan, and checksums are not checked"});
+    add("Length", {"full; damage within shows only on verifying or in a scan"});
 
   std::vector<std::string> globals(checkpoint.pickleGlobals.size());
   std::ranges::transform(checkpoint.pickleGlobals, globals.begin(),
@@ -115,6 +115,7 @@ Overview::Overview() : errors_(richLabel()), types_(richLabel()), facts_(richLab
 
   QVBoxLayout* sheet = addSheet(this, tr("Overview"));
   sheet->addWidget(errors_);
+  sheet->addWidget(verify_);
   sheet->addWidget(types_);
   sheet->addWidget(treemap_, 1000);
   sheet->addWidget(filePart_);
@@ -142,6 +143,7 @@ void Overview::display(LiveHealth& health, const TensorIds& tensors) {
   treemap_->setVisible(!tensors.empty());
 
   filePart_->setVisible(tensors.size() == checkpoint.tensors.size());
+  verify_->setHidden(filePart_->isHidden());
   if (filePart_->isHidden()) return;
   strip_->display(health.examination(), colours);
   stripLegend_->display(strip_->legendEntries());
@@ -150,6 +152,7 @@ void Overview::display(LiveHealth& health, const TensorIds& tensors) {
 
 /// What is wrong comes before what is there.
 void Overview::follow() {
+  verify_->display(health_);
   const std::vector<Finding>& findings = health_->findings();
   const Severity severity = countOf(findings, Severity::Error) > 0 ? Severity::Error : Severity::Warning;
   const int64_t count = countOf(findings, severity);
@@ -175,6 +178,7 @@ void Overview::follow() {
 
 void Overview::suspend() {
   health_ = nullptr;
+  verify_->display(nullptr);
   treemap_->clear();
   strip_->clear();
 }

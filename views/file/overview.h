@@ -4,6 +4,7 @@
 
 #include "views/file/byte_strip.h"
 #include "views/file/byte_treemap.h"
+#include "views/file/verify_panel.h"
 #include "views/pages/view.h"
 #include "views/plot/legend.h"
 
@@ -24,6 +25,7 @@ public:
 
 private:
   QLabel* errors_;
+  VerifyPanel* verify_ = new VerifyPanel;
   QLabel* types_;
   ByteTreemap* treemap_ = new ByteTreemap;
   /// Holds what is of the whole checkpoint, and so is hidden for a group.
@@ -31,7 +33,7 @@ private:
   ByteStrip* strip_ = new ByteStrip;
   Legend* stripLegend_ = new Legend;
   QLabel* facts_;
-  const LiveHealth* health_ = nullptr;
+  LiveHealth* health_ = nullptr;
 };
 
 }  // namespace loupe

@@ -1,6 +1,7 @@
 #include "views/findings/findings_view.h"
 
 #include <QBoxLayout>
+#include <QFileDialog>
 #include <QFocusEvent>
 #include <QScrollBar>
 #include <QTextBrowser>
@@ -60,7 +61,9 @@ ExportFormats tableOf(const std::vector<Finding>& findings) {
 }
 
 bool isOfValues(const Finding& finding) {
-  return finding.index || finding.code == codes::kAllZero || finding.code == codes::kUsualZeros;
+  return finding.index || finding.code == codes::kAllZero || finding.code == codes::kUsualZeros ||
+         finding.code == codes::kScaleOutlier || finding.code == codes::kTiedWeightsDiffer ||
+         finding.code == codes::kBadChecksum;
 }
 
 }  // namespace
@@ -77,7 +80,8 @@ FindingsView::FindingsView() : page_(new LinkedText) {
     return Copies{{selects ? tr("Selection") : tr("Findings"),
                    QString(text).remove(QChar::ObjectReplacementCharacter)}};
   });
-  scan_->setToolTip(tr("Read every value, to find NaNs, infinities and zeros (Ctrl+R)"));
+  scan_->setToolTip(tr("Read every value, to find NaNs, garbage and untrained weights (Ctrl+R)"));
+  fit_->setToolTip(tr("Check that this projector is for a model that you choose"));
   new ExportOffer(
       this, {tr("Table of Findings"), "findings"}, [this] { return tableOf(health_->findings()); },
       [this] { return health_ != nullptr; });
@@ -85,10 +89,12 @@ FindingsView::FindingsView() : page_(new LinkedText) {
   QVBoxLayout* column = flushColumn(this);
   QHBoxLayout* controls = addControlRow(column);
   controls->addWidget(coverage_, 1);
+  controls->addWidget(fit_);
   controls->addWidget(scan_);
   column->addWidget(pane_, 1);
 
   connect(scan_, &QPushButton::clicked, this, [this] { health_->scan(); });
+  connect(fit_, &QPushButton::clicked, this, &FindingsView::chooseTextModel);
   // Following a link replaces the page, which must not happen while it handles the click.
   connect(page_, &QTextBrowser::anchorClicked, this, &FindingsView::open, Qt::QueuedConnection);
 }
@@ -97,6 +103,7 @@ void FindingsView::display(LiveHealth& health, const TensorIds& tensors) {
   suspend();
   isOfAPart_ = tensors.size() < health.checkpoint()->tensors.size();
   health_ = &health;
+  fit_->setVisible(isProjector(*health.checkpoint()));
   following_ = connect(&health, &LiveHealth::findingsChanged, this, &FindingsView::list);
   list();
   follow();
@@ -104,8 +111,9 @@ void FindingsView::display(LiveHealth& health, const TensorIds& tensors) {
 
 void FindingsView::follow() {
   QList<TextLine::Fact> facts{{health_->scanText()}};
-  if (health_->hasStatistics() && health_->checkpoint()->format == FileFormat::PyTorch)
-    facts.append({tr("No checksum was checked")});
+  if (health_->hasStatistics() || health_->verification()) facts.append({health_->verificationText()});
+  if (fit_->isVisibleTo(this) && !health_->fitError().isEmpty())
+    facts.prepend({{}, tr("The text model cannot be opened: %1").arg(health_->fitError()), true});
   if (const QString remark = health_->blankEndText(); !remark.isEmpty()) facts.prepend({{}, remark, true});
   if (isOfAPart_) facts.prepend({{}, tr("These are of the whole file")});
   coverage_->setFacts(facts);
@@ -163,6 +171,7 @@ Html FindingsView::entryFor(const FindingGroup& group) const {
                  .paragraph(3, kIndent);
   }
   if (isUniform) entry += sentence(first.message).paragraph(3, kIndent);
+  if (first.key || first.token) entry += linksOf(first).paragraph(3, kIndent);
   if (const std::string_view advice = codes::adviceFor(first.code); !advice.empty())
     entry += Html(advice).coloured(faint).paragraph(3, kIndent);
   return entry;
@@ -173,6 +182,23 @@ Html FindingsView::nameIn(const Finding& finding) const {
   return health_->tensorOf(finding)
              ? name.coloured(theme::link(palette())).linkTo(qt(fmt::format("finding:{}", numberOf(finding))))
              : name;
+}
+
+Html FindingsView::linksOf(const Finding& finding) const {
+  const auto linkTo = [&](std::string_view kind, const std::string& text) {
+    return Html(text)
+               .coloured(theme::link(palette()))
+               .linkTo(qt(fmt::format("{}:{}", kind, numberOf(finding)))) +
+           "   ";
+  };
+  return (finding.key ? linkTo("key", "Show " + printable(*finding.key, 200)) : Html()) +
+         (finding.token ? linkTo("token", fmt::format("Show token {}", *finding.token)) : Html());
+}
+
+void FindingsView::chooseTextModel() {
+  const QString folder = QFileInfo(QFile::decodeName(health_->checkpoint()->path.c_str())).path();
+  const QString path = QFileDialog::getOpenFileName(this, tr("Choose the Text Model"), folder);
+  if (health_ && !path.isEmpty()) health_->fitTo(QFile::encodeName(path).toStdString());
 }
 
 size_t FindingsView::numberOf(const Finding& finding) const {
@@ -186,6 +212,10 @@ void FindingsView::open(const QUrl& link) {
   if (link.scheme() == "unfold") {
     unfolded_.insert(findingText(finding));
     list();
+  } else if (link.scheme() == "key") {
+    emit locationWanted({.key = finding.key});
+  } else if (link.scheme() == "token") {
+    emit locationWanted({.token = finding.token});
   } else if (const auto tensor = health_->tensorOf(finding)) {
     emit locationWanted({.view = isOfValues(finding) ? View::Slice : View::Shapes,
                          .index = finding.index ? std::optional(indexText(*finding.index)) : std::nullopt,

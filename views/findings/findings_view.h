@@ -13,7 +13,8 @@ namespace loupe {
 
 class Html;
 
-/// All that has been found, grouped, with what to do about it. A tensor's name leads to the fault.
+/// All that has been found, grouped, with what to do about it. A link leads to the tensor, the key or the
+/// token at fault.
 class FindingsView : public FileView {
   Q_OBJECT
 
@@ -28,11 +29,14 @@ private:
   void list();
   Html entryFor(const FindingGroup& group) const;
   Html nameIn(const Finding& finding) const;
+  Html linksOf(const Finding& finding) const;
+  void chooseTextModel();
   size_t numberOf(const Finding& finding) const;
   void open(const QUrl& link);
 
   TextLine* coverage_ = new TextLine;
   QPushButton* scan_ = new QPushButton(tr("Scan All Values"));
+  QPushButton* fit_ = new QPushButton(tr("Fit to a Text Model…"));
   QTextBrowser* page_;
   StatePane* pane_ = new StatePane(page_);
   LiveHealth* health_ = nullptr;

@@ -42,8 +42,7 @@ KeyPage::KeyPage(JobQueue& jobs)
   column->addWidget(stack_, 1);
 }
 
-void KeyPage::display(const CheckpointPtr& checkpoint, int key) {
-  const MetadataEntry& entry = checkpoint->metadata[key];
+void KeyPage::display(const CheckpointPtr& checkpoint, const MetadataEntry& entry) {
   key_->setText(qt(printable(entry.key, 2000)));
   setTopic(*this, key_->text());
   QList<TextLine::Fact> facts{{qt(printable(entry.type, 200))}};
@@ -56,7 +55,8 @@ void KeyPage::display(const CheckpointPtr& checkpoint, int key) {
     facts.append({qt(plural(std::ssize(*text), "byte"))});
     if (text->size() > kLongestShownText)
       facts.append({{}, tr("only the start is shown; tensorloupe-cli info --full prints all"), true});
-    text_->display(std::string_view(*text).substr(0, kLongestShownText));
+    text_->display(std::string_view(*text).substr(0, kLongestShownText),
+                   entry.key.find("chat_template") != std::string::npos);
   } else {
     text_->display(explainedText(*checkpoint, entry.key, entry.value, kLongestItem));
   }

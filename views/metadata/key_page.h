@@ -19,7 +19,7 @@ class KeyPage : public QWidget {
 public:
   explicit KeyPage(JobQueue& jobs);
 
-  void display(const CheckpointPtr& checkpoint, int key);
+  void display(const CheckpointPtr& checkpoint, const MetadataEntry& entry);
   void suspend();
 
 private:

@@ -8,6 +8,7 @@
 #include "model/items/qt_text.h"
 #include "model/json/json_document.h"
 #include "model/tensor/text.h"
+#include "model/tokenizer/template_text.h"
 #include "views/theme/theme.h"
 #include "views/widgets/layouts.h"
 #include "views/widgets/setting.h"
@@ -23,6 +24,7 @@ TextPane::TextPane() {
   remember(indents_, "text/indentsJson");
   editor_->setAccessibleName(tr("Value"));
   editor_->setReadOnly(true);
+  editor_->setUndoRedoEnabled(false);
   editor_->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
   editor_->setFrameShape(QFrame::NoFrame);
   editor_->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
@@ -43,17 +45,43 @@ TextPane::TextPane() {
   connect(indents_, &QCheckBox::toggled, this, &TextPane::fill);
 }
 
-void TextPane::display(std::string_view text) {
+void TextPane::display(std::string_view text, bool isTemplate) {
   stored_ = text;
   indented_ = indentedJson(text).value_or("");
-  indents_->setVisible(!indented_.empty());
+  isTemplate_ = isTemplate && indented_.empty();
+  indents_->setVisible(isTemplate_ || !indented_.empty());
   fill();
 }
 
 void TextPane::fill() {
-  editor_->setPlainText(
-      qt(printableLines(indents_->isChecked() && !indented_.empty() ? indented_ : stored_)));
+  editor_->clear();
+  editor_->setCurrentCharFormat({});
+  if (isTemplate_)
+    fillWithTemplate();
+  else
+    editor_->setPlainText(
+        qt(printableLines(indents_->isChecked() && !indented_.empty() ? indented_ : stored_)));
   search();
+}
+
+void TextPane::fillWithTemplate() {
+  using Style = TemplateSpan::Style;
+  std::string source = stored_;
+  if (indents_->isChecked()) std::erase(source, '\r');
+  QTextCursor cursor(editor_->document());
+  cursor.beginEditBlock();
+  for (const auto& [style, text] : styledTemplate(source, indents_->isChecked())) {
+    QTextCharFormat format;
+    // What goes into the prompt has the colour, since that is what people look for.
+    if (style == Style::Text || style == Style::Literal) format.setForeground(theme::link(palette()));
+    if (style == Style::Text)
+      format.setBackground(theme::blend(palette().base().color(), theme::accent(palette()), 0.1));
+    if (style == Style::Keyword) format.setFontWeight(QFont::Bold);
+    if (style == Style::Comment || style == Style::Layout) format.setForeground(theme::faintText(palette()));
+    cursor.insertText(qt(printableLines(text)), format);
+  }
+  cursor.endEditBlock();
+  editor_->moveCursor(QTextCursor::Start);
 }
 
 void TextPane::search() {

@@ -13,7 +13,7 @@
 namespace loupe {
 namespace {
 
-enum Column : uint8_t { kId, kStored, kSpelling, kType, kScore };
+enum Column : uint8_t { kId, kStored, kSpelling, kType, kScore, kUse };
 
 /// Line breaks and tabs are escapes already. A space gets a sign, and whatever else prints blank its number.
 QString withBlanksVisible(std::string_view bytes) {
@@ -28,7 +28,24 @@ QString withBlanksVisible(std::string_view bytes) {
   return text;
 }
 
-TableModel::Cell cellOf(const Tokenizer& tokenizer, int id, int column) {
+std::string usesOf(const TokenUses& uses, int id) {
+  const auto labels = uses.labels.find(id);
+  return labels == uses.labels.end() ? "" : joined(labels->second, ", ");
+}
+
+QList<TextLine::Fact> factsOn(const Tokenizer& tokenizer, const TokenUses& uses) {
+  QList<TextLine::Fact> facts;
+  for (const char* role : {"BOS", "EOS", "PAD", "stop"}) {
+    QStringList tokens;
+    for (const auto& [id, labels] : uses.labels)
+      if (std::ranges::count(labels, role) > 0) tokens << withBlanksVisible(tokenizer.at(id).text);
+    if (!tokens.isEmpty())
+      facts.append({role == std::string_view("stop") ? QObject::tr("stops at") : role, tokens.join(" ")});
+  }
+  return facts;
+}
+
+TableModel::Cell cellOf(const Tokenizer& tokenizer, const TokenUses& uses, int id, int column) {
   const Token token = tokenizer.at(id);
   const auto plain = token.isSpecial() ? roles::Emphasis::Strong : roles::Emphasis::Normal;
   const auto faint = token.isSpecial() ? roles::Emphasis::Strong : roles::Emphasis::Faint;
@@ -40,6 +57,7 @@ TableModel::Cell cellOf(const Tokenizer& tokenizer, int id, int column) {
     case kStored: return textCell(token.text);
     case kSpelling: return textCell(tokenizer.spelling(token));
     case kType: return {qt(nameOf(token.type)), {}, faint};
+    case kUse: return {qt(usesOf(uses, id)), {}, roles::Emphasis::Strong};
     default: return {token.score ? qt(exactText(*token.score)) : ""};
   }
 }
@@ -48,11 +66,13 @@ TableModel::Cell cellOf(const Tokenizer& tokenizer, int id, int column) {
 
 TokenizerView::TokenizerView(JobQueue& jobs)
     : table_(new SearchTable(jobs, tr("Tokens"),
-                             {tr("Id"), tr("Token"), tr("Reads as"), tr("Type"), tr("Score")},
+                             {tr("Id"), tr("Token"), tr("Reads as"), tr("Type"), tr("Score"), tr("Used as")},
                              tr("Search the tokens, or type an id"))) {
   specialOnly_->setToolTip(tr("Leave out the tokens of ordinary text"));
   table_->addControl(specialOnly_);
   QVBoxLayout* column = flushColumn(this);
+  roles_->setObjectName("roles");
+  addControlRow(column)->addWidget(roles_);
   column->addWidget(table_, 1);
   addControlRow(column)->addWidget(origin_);
   connect(specialOnly_, &QCheckBox::toggled, this, &TokenizerView::list);
@@ -69,15 +89,25 @@ void TokenizerView::list() {
   if (!found) return;
   const std::shared_ptr<const Tokenizer> tokenizer(model_, &*found);
   origin_->setHint(tr("From %1. Special tokens are bold, and ␣ is a space").arg(qt(tokenizer->origin)));
+  const std::shared_ptr<const TokenUses> uses(model_, &model_->tokenUses);
+  const QList<TextLine::Fact> roles = factsOn(*tokenizer, *uses);
+  roles_->setFacts(roles.isEmpty() ? QList<TextLine::Fact>{{tr("The settings name no BOS, EOS or PAD token")}}
+                                   : roles);
   SearchTable::Items items{tokenizer->size, "token",
-                           [=](int id, int column) { return cellOf(*tokenizer, id, column); },
+                           [=](int id, int column) { return cellOf(*tokenizer, *uses, id, column); },
                            [=](int id) {
                              const Token token = tokenizer->at(id);
                              return std::vector{token.text, printable(tokenizer->spelling(token))};
                            }};
-  if (specialOnly_->isChecked()) items.admits = [=](int id) { return tokenizer->at(id).isSpecial(); };
+  if (specialOnly_->isChecked())
+    items.admits = [=](int id) { return tokenizer->at(id).isSpecial() || uses->labels.contains(id); };
   table_->table().setColumnHidden(kScore, !tokenizer->hasScores);
   table_->setItems(std::move(items));
+}
+
+void TokenizerView::goTo(int64_t token) {
+  specialOnly_->setChecked(false);
+  table_->goTo(static_cast<int>(token));
 }
 
 void TokenizerView::suspend() {

@@ -21,12 +21,14 @@ public:
 
   void display(LiveHealth& health, const TensorIds& tensors) override;
   void suspend() override;
+  void goTo(int64_t token);
 
 private:
   void list();
 
   SearchTable* table_;
   QCheckBox* specialOnly_ = new QCheckBox(tr("Special only"));
+  TextLine* roles_ = new TextLine;
   TextLine* origin_ = new TextLine;
   std::shared_ptr<const Examination> model_;
 };

@@ -22,8 +22,7 @@ Copies copiesOf(const QTreeView& tree, const Location& location, const Document&
   if (!name) return {{QObject::tr("Path"), qt(printable(document.path))}};
   Copies copies{{QObject::tr("Name"), qt(printable(*name))}};
   if (location.keyNumber) {
-    copies.push_back(
-        {QObject::tr("Value"), valueText(document.checkpoint->metadata[*location.keyNumber].value)});
+    copies.push_back({QObject::tr("Value"), valueText(document.outline->key(*location.keyNumber).value)});
     return copies;
   }
   if (location.tensorId) {

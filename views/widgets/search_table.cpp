@@ -67,6 +67,13 @@ void SearchTable::clearQuery() {
   query_->clear();
 }
 
+void SearchTable::goTo(int item) {
+  clearQuery();
+  table_->selectRow(item);
+  table_->scrollTo(table_->currentIndex(), QAbstractItemView::PositionAtCenter);
+  table_->setFocus();
+}
+
 void SearchTable::addControl(QWidget* control) {
   controls_->insertWidget(controls_->count() - 1, control);
 }

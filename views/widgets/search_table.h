@@ -35,6 +35,8 @@ public:
   /// The query stays.
   void setItems(Items items);
   void clearQuery();
+  /// Lists all items, and makes this one current.
+  void goTo(int item);
   /// Between the search box and the count.
   void addControl(QWidget* control);
   ListTable& table() const { return *table_; }

@@ -16,6 +16,8 @@ struct ScaledCodes {
   int64_t blockRows = 1;
   int64_t blockColumns = 1;
   float factor = 1;
+  /// Whether a code is divided by its scale instead.
+  bool divides = false;
 
   TensorPtr open() const;
 };
@@ -30,6 +32,12 @@ struct NibbleCodes {
     float offset = 0;
   };
 
+  /// NVFP4's one scale for all its scales.
+  struct GlobalScale {
+    TensorInfo scale;
+    bool divides = false;
+  };
+
   Shape shape;
   TensorInfo codes;
   TensorInfo scales;
@@ -37,11 +45,14 @@ struct NibbleCodes {
   bool highNibbleFirst = false;
   int64_t blockSize = 1;
   std::optional<CodedScales> codedScales;
+  std::optional<GlobalScale> globalScale;
+  /// Whether a matrix's scales are stored in cuBLAS's tiles of 128 rows by 4.
+  bool tilesScales = false;
 
   TensorPtr open() const;
 };
 
-/// A matrix of small integers in 32-bit words, lowest bits first.
+/// A matrix of small integers in 32-bit words, lowest bits first. One may go on in the next word.
 struct BitFields {
   TensorInfo words;
   int bits = 4;
@@ -49,11 +60,14 @@ struct BitFields {
   bool packsRows = false;
   /// AWQ's order: the even columns, then the odd ones.
   bool interleaves = false;
+  /// Added to the words of a row in turn before they are taken apart, so a field may carry into the next.
+  std::array<uint32_t, 3> wordAddends{};
 };
 
 /// (code - zero point) x scale, with a scale and a zero point for each group of a matrix's inputs.
 struct IntegerCodes {
-  /// As stored, so [inputs, outputs] if `inputsAreRows`. The tensor that is opened has its outputs first.
+  /// As stored: [inputs, outputs] if `inputsAreRows`, and otherwise maybe a stack of matrices. The tensor
+  /// that is opened has its outputs first.
   Shape shape;
   bool inputsAreRows = false;
   BitFields codes;
@@ -62,6 +76,10 @@ struct IntegerCodes {
   /// Added to each zero point. With none, it is the zero point.
   int zeroOffset = 0;
   int64_t groupSize = 1;
+  /// Whether a zero point wraps around to the width of a code once `zeroOffset` is added.
+  bool wrapsZeroPoints = false;
+  /// MLX's, which is added to the product for each group.
+  std::optional<TensorInfo> biases;
   /// The group of each row, in place of `groupSize`. Only if `inputsAreRows`.
   std::optional<TensorInfo> groups;
 

@@ -13,6 +13,7 @@ public:
   NibbleUnpacker(const NibbleCodes& layout, const std::stop_token& stop)
       : layout_(layout), codes_(layout.codes, stop), scales_(layout.scales, stop) {
     if (layout.codedScales) scalesOfScales_ = std::make_unique<PartReader>(layout.codedScales->scales, stop);
+    if (layout.globalScale) globalScale_ = PartReader(layout.globalScale->scale, stop).floats(0, 1).front();
     for (size_t byte = 0; byte < pairs_.size(); ++byte) {
       pairs_[byte] = {layout.table[byte % 16], layout.table[byte / 16]};
       if (layout.highNibbleFirst) std::swap(pairs_[byte][0], pairs_[byte][1]);
@@ -51,7 +52,26 @@ private:
     for (; i < out.size(); ++i) one(i);
   }
 
+  int64_t placeInTiles(int64_t block) const {
+    const int64_t columns = layout_.shape.back() / layout_.blockSize;
+    const int64_t row = block / columns;
+    const int64_t column = block % columns;
+    const int64_t tile = row / 128 * divideRoundingUp(columns, 4) + column / 4;
+    return 512 * tile + 16 * (row % 32) + 4 * (row % 128 / 32) + column % 4;
+  }
+
+  std::span<const float> globallyScaledFrom(int64_t first, int64_t count, bool divides) {
+    decodedScales_.resize(count);
+    if (layout_.tilesScales)
+      for (int64_t i = 0; i < count; ++i) scales_.decode(placeInTiles(first + i), {&decodedScales_[i], 1});
+    else
+      scales_.decode(first, decodedScales_);
+    for (float& scale : decodedScales_) scale = divides ? scale / globalScale_ : scale * globalScale_;
+    return decodedScales_;
+  }
+
   std::span<const float> scalesFrom(int64_t first, int64_t count) {
+    if (const auto& global = layout_.globalScale) return globallyScaledFrom(first, count, global->divides);
     const auto& coded = layout_.codedScales;
     if (!coded) return scales_.floats(first, count);
     decodedScales_.clear();
@@ -69,12 +89,15 @@ private:
   std::unique_ptr<PartReader> scalesOfScales_;
   std::array<std::array<float, 2>, 256> pairs_{};
   std::vector<float> decodedScales_;
+  float globalScale_ = 1;
 };
 
 }  // namespace
 
 TensorPtr NibbleCodes::open() const {
-  return makePackedTensor(shape, {&codes, &scales, codedScales ? &codedScales->scales : &scales},
+  return makePackedTensor(shape,
+                          {&codes, &scales, codedScales ? &codedScales->scales : &scales,
+                           globalScale ? &globalScale->scale : &scales},
                           [layout = *this](const std::stop_token& stop) {
                             return std::make_unique<NibbleUnpacker>(layout, stop);
                           });

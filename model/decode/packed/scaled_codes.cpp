@@ -19,8 +19,14 @@ public:
         band * divideRoundingUp(columns_, layout_.blockColumns) + column / layout_.blockColumns;
     // One scale for a whole stack of matrices serves each.
     const int64_t firstScale = layout_.scales.count() == 1 ? 0 : block;
-    scaleGroups(out, column, layout_.blockColumns,
-                scales_.floats(firstScale, groupsUnder(column, std::ssize(out), layout_.blockColumns)));
+    const auto scales =
+        scales_.floats(firstScale, groupsUnder(column, std::ssize(out), layout_.blockColumns));
+    if (layout_.divides) {
+      for (int64_t place = column % layout_.blockColumns; float& value : out)
+        value /= scales[place++ / layout_.blockColumns];
+      return;
+    }
+    scaleGroups(out, column, layout_.blockColumns, scales);
     if (layout_.factor != 1) scaleGroups(out, 0, std::ssize(out), {&layout_.factor, 1});
   }
 

@@ -74,7 +74,8 @@ void placeTensors(Checkpoint& checkpoint, int64_t headerBytes, int64_t alignment
 }
 
 void noteOddTensors(Checkpoint& checkpoint) {
-  constexpr std::array kSwappedByGgml{DType::Q4_0, DType::Q8_0, DType::Q4_K, DType::Q6_K, DType::MXFP4};
+  constexpr std::array kSwappedByGgml{DType::Q4_0, DType::Q5_0, DType::Q5_1, DType::Q8_0,
+                                      DType::Q4_K, DType::Q6_K, DType::MXFP4};
   for (const TensorInfo& tensor : checkpoint.tensors) {
     if (tensor.shape.size() > 4)
       checkpoint.findings.push_back(
@@ -90,6 +91,36 @@ void noteOddTensors(Checkpoint& checkpoint) {
                        tensor.dtypeName()),
            tensor.name});
     }
+  }
+}
+
+void noteOddKeys(Checkpoint& checkpoint) {
+  for (const MetadataEntry& entry : checkpoint.metadata) {
+    if (entry.key.empty())
+      noteGgmlRefuses(checkpoint, "a key with no name");
+    else if (entry.key == "general.alignment" && entry.type != "u32")
+      noteGgmlRefuses(checkpoint, fmt::format("a general.alignment of type {}; it must be u32", entry.type));
+    else
+      continue;
+    checkpoint.findings.back().key = entry.key;
+  }
+}
+
+/// Only the first is named, since all after it are out of place too.
+void noteMisplacedTensor(Checkpoint& checkpoint) {
+  const CheckpointFile& file = checkpoint.files.front();
+  for (int64_t expected = 0; const TensorInfo& tensor : checkpoint.tensors) {
+    if (tensor.fault) return;
+    if (const int64_t offset = tensor.sourceOffset - file.dataOffset; offset != expected) {
+      checkpoint.findings.push_back(
+          {codes::kGgmlRefuses.because(std::string_view("offset")),
+           fmt::format("its offset is {}, and a stock ggml refuses any but {}: tensors must follow in the "
+                       "order of their list, aligned and with no gaps",
+                       groupDigits(offset), groupDigits(expected)),
+           tensor.name});
+      return;
+    }
+    expected += divideRoundingUp(tensor.bytes, file.alignment) * file.alignment;
   }
 }
 
@@ -138,9 +169,11 @@ void readGguf(const SourceFilePtr& file, Checkpoint& checkpoint) {
     noteGgmlRefuses(checkpoint, fmt::format("an alignment of {}, which is no power of two", alignment));
   placeTensors(checkpoint, cursor.position(), alignment);
   settleGgufTypes(checkpoint, ids, alignment);
+  noteOddKeys(checkpoint);
   noteOddTensors(checkpoint);
   restoreComfyShapes(checkpoint);
   if (stated) {
+    noteMisplacedTensor(checkpoint);
     checkDataSection(checkpoint, alignment);
     return;
   }

@@ -85,7 +85,7 @@ void settleGgufTypes(Checkpoint& checkpoint, std::span<const uint32_t> ids, int6
   std::map<uint32_t, Evidence> evidence;
   for (size_t i = 0; i < ids.size(); ++i) {
     const DTypeTraits& traits = traitsOf(dtypeWithGgmlId(ids[i]));
-    if (traits.hasBlocks())
+    if (traits.hasBlocks() || (ids[i] >= kFirstContestedId && traits.dtype != DType::Unknown))
       evidence[ids[i]].add(traits.bytesFor(checkpoint.tensors[i].count()), rooms[i], alignment);
   }
   for (size_t i = 0; i < ids.size(); ++i) {

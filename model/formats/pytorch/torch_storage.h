@@ -28,6 +28,7 @@ struct StoragePlace {
   int64_t offset = 0;
   int64_t bytes = 0;
   int number = 0;  ///< distinct within a file
+  bool isDamaged = false;
 };
 
 /// All that turning a pickle's objects into tensors needs besides the objects.

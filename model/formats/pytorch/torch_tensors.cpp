@@ -56,6 +56,10 @@ void place(TensorInfo& tensor, const StorageReference& storage, int64_t firstEle
     return;
   }
   const StoragePlace& place = found->second;
+  if (place.isDamaged) {
+    tensor.setFault(codes::kBadData, "its zip entry is damaged; get the file again");
+    return;
+  }
   if (!place.source) tensor.setFault(codes::kTruncated, "the file ends before its data");
   if (firstElement < 0 || firstElement > limits::kElements.most) {
     tensor.setFault(codes::kBadShape, "its offset within its storage is not valid");

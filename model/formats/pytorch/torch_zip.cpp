@@ -52,6 +52,7 @@ public:
     const ZipEntry* constants = entryNamed("constants.pkl");
     checkpoint_.variant = constants ? "TorchScript" : "zip";
     if (constants && !truncated_) readPickle(*constants, "constants/", "constants");
+    listChecksums();
     markCutTensors(checkpoint_);
     judgePickleGlobals(checkpoint_);
   }
@@ -74,7 +75,21 @@ private:
 
   StoragePlace placeOf(const ZipEntry& entry) const {
     if (entry.deflated) return {inflatedSource(file_, entry), 0, entry.bytes};
-    return {file_, entry.offset, entry.bytes};
+    return {file_, entry.offset, entry.bytes, 0, entry.isDamaged};
+  }
+
+  void listChecksums() {
+    for (int number = 0; const ZipEntry& entry : entries_) {
+      ++number;
+      if (entry.isDamaged && !entry.name.starts_with(root_ + "data/"))
+        checkpoint_.findings.push_back(
+            {codes::kBadData,
+             fmt::format("the zip entry {} is damaged; get the file again", printable(entry.name, 200))});
+      if (entry.crc == 0) continue;
+      const StoragePlace place = placeOf(entry);
+      checkpoint_.files.front().checksums.push_back(
+          {entry.name, entry.crc, place.source, place.offset, place.bytes, number});
+    }
   }
 
   bool isBigEndian() const {
@@ -85,6 +100,8 @@ private:
   }
 
   void readPickle(const ZipEntry& entry, std::string_view storageFolder, std::string_view prefix) {
+    if (entry.isDamaged)
+      throw Error("the zip entry {} is damaged; get the file again", printable(entry.name, 200));
     if (entry.deflated) limits::kInflatedPickleBytes.enforce(entry.bytes);
     const StoragePlace place = placeOf(entry);
     const ByteView all = place.source->viewAll();

@@ -18,6 +18,9 @@ struct ZipEntry {
   int64_t storedBytes = 0;
   int64_t bytes = 0;
   bool deflated = false;
+  uint32_t crc = 0;  ///< 0 if it was not computed
+  /// Then its bytes cannot be found, and it has none here.
+  bool isDamaged = false;
 };
 
 /// The files in an archive, without folders and macOS's litter. Nothing if the directory at its end is

@@ -62,7 +62,9 @@ ZipEntry readEntry(ByteReader& directory, const Buffer& file, PageBudget& pages)
   const auto narrowAt = [&](size_t offset) { return loadNumber<uint16_t>(&header[offset]); };
   const auto wideAt = [&](size_t offset) -> uint64_t { return loadNumber<uint32_t>(&header[offset]); };
   const uint16_t method = narrowAt(10);
-  ZipEntry entry{.name = std::string(asText(directory.take(narrowAt(28)))), .deflated = method == kDeflated};
+  ZipEntry entry{.name = std::string(asText(directory.take(narrowAt(28)))),
+                 .deflated = method == kDeflated,
+                 .crc = loadNumber<uint32_t>(&header[16])};
   std::ranges::replace(entry.name, '\\', '/');
   std::array fields{wideAt(24), wideAt(20), wideAt(42)};
   widen(fields, directory.take(narrowAt(30)));
@@ -77,12 +79,12 @@ ZipEntry readEntry(ByteReader& directory, const Buffer& file, PageBudget& pages)
   if (!entry.deflated && method != kStored)
     throw refuse(fmt::format("uses compression method {}; zip it again with deflate or none", method));
   const uint8_t* local = recordAt(file, localOffset, kZipLocalHeader, kZipLocalHeaderBytes);
-  if (!local) throw refuse("is damaged; get the file again");
+  const auto damaged = [&] { return ZipEntry{.name = entry.name, .isDamaged = true}; };
+  if (!local) return damaged();
   pages.touch(local, kZipLocalHeaderBytes);
   const uint64_t offset = localOffset + kZipLocalHeaderBytes + loadNumber<uint16_t>(local + 26) +
                           loadNumber<uint16_t>(local + 28);
-  if (offset > file.bytes().size() || storedBytes > file.bytes().size() - offset)
-    throw refuse("ends beyond the file; get the file again");
+  if (offset > file.bytes().size() || storedBytes > file.bytes().size() - offset) return damaged();
   if (entry.deflated) limits::kInflatedBytes.enforce(bytes);
   entry.offset = static_cast<int64_t>(offset);
   entry.storedBytes = static_cast<int64_t>(storedBytes);

@@ -93,6 +93,37 @@ void readMetadata(JsonValue value, Checkpoint& checkpoint) {
   }
 }
 
+/// The first of each kind.
+void noteWhatItsLibraryRefuses(Checkpoint& checkpoint) {
+  const auto note = [&](std::string_view what) -> Finding& {
+    return checkpoint.findings.emplace_back(Finding{codes::kSafetensorsRefuses.because(what),
+                                                    fmt::format("the safetensors library refuses {}", what)});
+  };
+  if (const auto entry = std::ranges::find(checkpoint.metadata, "json", &MetadataEntry::type);
+      entry != checkpoint.metadata.end())
+    note("metadata that is not a string").key = entry->key;
+  const auto foreign = std::ranges::find_if(checkpoint.tensors, [](const TensorInfo& tensor) {
+    return tensor.dtype == DType::C128 || tensor.dtype == DType::C32;
+  });
+  if (foreign != checkpoint.tensors.end())
+    note(fmt::format("the dtype {}", foreign->dtypeName())).tensor = foreign->name;
+
+  std::vector<const TensorInfo*> placed;
+  for (const TensorInfo& tensor : checkpoint.tensors) {
+    if (!tensor.source) return;
+    if (tensor.bytes > 0) placed.push_back(&tensor);
+  }
+  std::ranges::sort(placed, {}, &TensorInfo::sourceOffset);
+  for (int64_t end = checkpoint.files.front().dataOffset; const TensorInfo* tensor : placed) {
+    if (tensor->sourceOffset > end) {
+      note(fmt::format("the gap of {} before this tensor", plural(tensor->sourceOffset - end, "byte")))
+          .tensor = tensor->name;
+      return;
+    }
+    end = std::max(end, tensor->sourceOffset + tensor->bytes);
+  }
+}
+
 }  // namespace
 
 bool isSafetensors(Bytes file) {
@@ -125,6 +156,7 @@ void readSafetensors(const SourceFilePtr& file, Checkpoint& checkpoint) {
     else
       checkpoint.tensors.push_back(readTensor(name, entry, checkpoint.files.front()));
   checkDataSection(checkpoint, 1);
+  noteWhatItsLibraryRefuses(checkpoint);
 }
 
 }  // namespace loupe

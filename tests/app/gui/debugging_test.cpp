@@ -35,7 +35,7 @@ private slots:
     const Folder folder;
     WindowDriver ui({writeLlama(folder, weights)});
     ui.clickButton("Scan All Values");
-    QCOMPARE(ui.line("coverage"), "Every value has been read");
+    QCOMPARE(ui.line("coverage"), "Every value has been read, No checksum has been verified");
     ui.clickLink("model.layers.2.mlp.up_proj.weight");
     QCOMPARE(ui.line("name"), "model.layers.2.mlp.up_proj.weight");
     QCOMPARE(ui.line("readOut"), "[20, 3] = nan");
@@ -90,7 +90,7 @@ private slots:
         ui.line("coverage").startsWith(health.canScan() ? "The scan was cancelled after" : "Every value"));
     health.scan();
     ui.settle();
-    QCOMPARE(ui.line("coverage"), "Every value has been read");
+    QCOMPARE(ui.line("coverage"), "Every value has been read, No checksum has been verified");
   }
 
   void theOverviewLeadsToTensors() {
@@ -236,7 +236,8 @@ private slots:
     ui.openTab("Tokenizer");
     QCOMPARE(ui.cell(2, 2), "\\n");
     ui.clickButton("Special only");
-    QCOMPARE(ui.cell(0, 1) + ui.cell(0, 3), "<s>control");
+    QCOMPARE(ui.cell(0, 5), "PAD");
+    QCOMPARE(ui.cell(1, 1) + ui.cell(1, 3), "<s>control");
     ui.clickButton("Special only");
     ui.type(ui.find<QLineEdit>("query"), " cat");
     QCOMPARE(ui.cell(0, 2) + ui.cell(1, 2), "␣cat␣cats");

@@ -3,6 +3,8 @@
 #include <QTest>
 #include <filesystem>
 
+#include "model/formats/model_folder.h"
+#include "model/formats/open_checkpoint.h"
 #include "model/tensor/text.h"
 #include "tests/support/files.h"
 
@@ -61,6 +63,27 @@ private slots:
     home.write("moved/hub/models--gpt2/snapshots/aaa/pytorch_model.bin", "12");
     qputenv("HF_HOME", home.path("moved").c_str());
     QCOMPARE(listed(findHubModels({})), "gpt2 2");
+    qputenv("HF_HOME", "~/moved");
+    QCOMPARE(listed(findHubModels({})), "gpt2 2");
+  }
+
+  void aSharedBlobIsNoSecondModel() {
+    const Folder cache;
+    const std::string bytes = safetensorsFile({{"a"}});
+    cache.write("blobs/ab/abcdef", bytes);
+    const std::string model = cache.write("models--org--tiny/snapshots/aaa/model.safetensors", bytes);
+    QCOMPARE(findModels(cache.path()), std::vector{model});
+  }
+
+  void ollamasTensorLayersAreOneModel() {
+    const Folder store;
+    store.write("blobs/sha256-aa", safetensorsFile({{"a"}}));
+    store.write("blobs/sha256-bb", safetensorsFile({{"b"}}));
+    const std::string manifest =
+        store.write("manifests/registry.ollama.ai/library/tiny/mlx",
+                    manifestOf({{"tensor", "sha256:aa"}, {"tensor", "sha256:bb"}, {"json", "sha256:cc"}}));
+    QCOMPARE(namesOf(openCheckpoint(manifest)), "a b");
+    QCOMPARE(storedNameOf(manifest), "tiny:mlx");
   }
 
   void ollamaModelsHaveTheirTags() {
@@ -73,7 +96,8 @@ private slots:
     const std::string usual = "manifests/registry.ollama.ai/";
     store.write(usual + "library/llava/7b", "\xEF\xBB\xBF" + manifestOf({{"license", "sha256:bb"},
                                                                          {"model", "sha256:aa"},
-                                                                         {"projector", "sha256:bb"}}));
+                                                                         {"projector", "sha256:bb"},
+                                                                         {"draft", "sha256:bb"}}));
     store.write(usual + "me/mine/latest", manifestOf({{"model", "sha256:bb"}}));
     store.write("manifests/hf.co/library/other/Q8_0", manifestOf({{"model", "sha256:bb"}}));
     store.write(usual + "library/absent/latest", manifestOf({{"model", "sha256:cc"}}));
@@ -84,7 +108,10 @@ private slots:
     // The machine may have a service with models of its own.
     std::erase_if(models, [&](const StoredModel& model) { return !model.path.starts_with(store.path()); });
     QCOMPARE(listed(models),
-             "hf.co/library/other:Q8_0 5; llava:7b 3; llava:7b (projector) 5; me/mine:latest 5");
+             "absent:latest -1; broken:latest (invalid manifest) 1; escapes:latest (invalid manifest) 91; "
+             "hf.co/library/other:Q8_0 5; llava:7b 3; llava:7b (draft) 5; llava:7b (projector) 5; "
+             "me/mine:latest 5");
+    QVERIFY(errorOf([&] { openCheckpoint(models[2].path); }).contains("has '../outside' for a digest"));
     QCOMPARE(storedNameOf(blob), "llava:7b");
     QCOMPARE(listed({describeModel(store.path("outside")), describeModel(store.path("gone.pt"))}),
              "outside 1; gone.pt -1");

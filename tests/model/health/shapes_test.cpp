@@ -27,6 +27,16 @@ class ShapesTest : public QObject {
   }
 
 private slots:
+  void aPlaceholderForPicturesNeedsNoRow() {
+    const auto codesWith = [](std::string_view token) {
+      const Folder folder;
+      folder.write("llama/tokenizer.json", fmt::format(R"({{"model": {{"vocab": {{"{}": 10}}}}}})", token));
+      return codesOf(examine(openModel(writeLlama(folder, llamaWeights()))).findings);
+    };
+    QCOMPARE(codesWith("<image_soft_token>"), "");
+    QCOMPARE(codesWith("<pad>"), "vocab_mismatch:lm_head.weight vocab_mismatch:model.embed_tokens.weight");
+  }
+
   void aSoundModelHasNoFindings() {
     const Folder folder;
     const Examination model = examined(writeLlama(folder, llamaWeights()));

@@ -4,6 +4,7 @@
 
 #include "model/health/value_check.h"
 #include "tests/support/models.h"
+#include "tests/support/tensors.h"
 
 namespace loupe::test {
 
@@ -11,12 +12,7 @@ class ValuesTest : public QObject {
   Q_OBJECT
 
   static std::vector<Finding> scanned(const std::string& path) {
-    const Examination model = examine(openModel(path));
-    std::vector<Finding> findings;
-    checkValues(model, model.checkpoint->allTensors(), {}, [&](const CheckedTensor& tensor) {
-      std::ranges::copy(tensor.findings, std::back_inserter(findings));
-    });
-    return findings;
+    return checkAllValues(examine(openModel(path)));
   }
 
 private slots:
@@ -61,13 +57,95 @@ private slots:
     QCOMPARE(findings[0].message, R"(zero throughout in 1 of 10 rows, padding aside: 2 "<tool>")");
   }
 
+  void garbageIsToldFromAMask() {
+    Weights weights{{{"a.weight", {2, 2}}, {"attn.bias", {2, 2}}, {"rope_freqs.weight", {4}}}};
+    for (const auto& [name, shape] : weights.shapes) weights.values[name][3] = -1e30F;
+    const Folder folder;
+    const auto findings = scanned(folder.write("m", weights.safetensors()));
+    QCOMPARE(codesOf(findings), "huge_values:a.weight");
+    QVERIFY(findings.front().index == Index({1, 1}));
+  }
+
+  void aWeightIsSetAgainstItsRoleInTheOtherLayers() {
+    const std::string name = "model.layers.2.mlp.up_proj.weight";
+    const auto messagesFor = [&](float value) {
+      Weights weights = llamaWeights();
+      weights.fill(name, 0, int64_t{24} * 16, value);
+      const Folder folder;
+      std::string messages;
+      for (const Finding& finding : scanned(writeLlama(folder, weights))) messages += findingText(finding);
+      return messages;
+    };
+    QVERIFY(messagesFor(115).starts_with(name + ": its values are 115 times larger"));
+    QVERIFY(messagesFor(0.01F).starts_with(name + ": its values are 100 times smaller"));
+    QCOMPARE(messagesFor(8), "");
+  }
+
+  void aTiedOutputMustEqualTheEmbedding() {
+    Weights weights = llamaWeights();
+    const Folder folder;
+    const std::string tied = R"({"model_type": "novel", "tie_word_embeddings": true})";
+    weights.values["lm_head.weight"][5] = weights.values["model.embed_tokens.weight"][5] = 2;
+    QCOMPARE(codesOf(scanned(writeLlama(folder, weights, tied))), "");
+    weights.values["lm_head.weight"][6] = 1.001F;
+    QCOMPARE(codesOf(scanned(writeLlama(folder, weights, tied))), "tied_weights_differ:lm_head.weight");
+    QCOMPARE(codesOf(scanned(writeLlama(folder, weights))), "");
+  }
+
+  void onlyTokensInUseNeedTraining() {
+    const auto findingsWith = [](int64_t row, const std::function<float(float)>& change) {
+      Random random;
+      Weights weights{{{"embed_tokens.weight", {64, 16}}}};
+      for (int64_t i = 0; const float noise : random.normal(int64_t{64} * 16)) {
+        weights.values["embed_tokens.weight"][i] = i / 16 == row ? change(noise) : 3 + noise;
+        ++i;
+      }
+      const Folder folder;
+      folder.write(
+          "llama/tokenizer.json",
+          R"({"model": {"vocab": {"a": 0}}, "added_tokens": [{"id": 62, "content": "<|spare|>", "special": true}, {"id": 63, "content": "<|im_end|>", "special": true}]})");
+      folder.write("llama/chat_template.jinja", "<|im_end|>");
+      return scanned(writeLlama(folder, weights, "{}"));
+    };
+    const auto tiny = [](float noise) { return noise * 1e-21F; };
+    QVERIFY(findingsWith(63, tiny).at(0).message.find(R"(next to zero: 63 "<|im_end|>")") !=
+            std::string::npos);
+    QCOMPARE(codesOf(findingsWith(63, [](float /*noise*/) { return 3.0F; })),
+             "untrained_rows:embed_tokens.weight");
+    QCOMPARE(codesOf(findingsWith(62, tiny)), "");
+    QCOMPARE(codesOf(findingsWith(62, [](float /*noise*/) { return 0.0F; })), "");
+  }
+
+  void anAdapterIsUntrainedOnlyIfEveryUpdateIsZero() {
+    Weights weights{{{"a.lora_A.weight", {1, 2}},
+                     {"a.lora_B.weight", {2, 1}},
+                     {"b.lora_A.weight", {1, 2}},
+                     {"b.lora_B.weight", {2, 1}}}};
+    const Folder folder;
+    weights.fill("a.lora_B.weight", 0, 2, 0);
+    QCOMPARE(codesOf(scanned(folder.write("m", weights.safetensors()))), "");
+    weights.fill("b.lora_B.weight", 0, 2, 0);
+    QCOMPARE(codesOf(scanned(folder.write("m", weights.safetensors()))), "untrained_adapter");
+  }
+
+  void positionsAreJudgedAsWholeNumbers() {
+    const auto findingsFor = [](float third) {
+      const Folder folder;
+      return scanned(folder.write(
+          "m",
+          safetensorsFile({{"embeddings.position_ids", "F32", {1, 4}, bytesOf(0.0F, 1.0F, third, 3.0F)}})));
+    };
+    QCOMPARE(codesOf(findingsFor(2.001F)), "");
+    QVERIFY(findingsFor(1.999F).at(0).index == Index({0, 2}));
+  }
+
   void whatIsUsualIsOnlyANote() {
     Weights weights{{{"fc.bias", {4}}, {"fc.lora_B.weight", {2, 2}}, {"causal", {2, 2}}}};
     for (const auto& [name, shape] : weights.shapes) weights.fill(name, 0, 4, 0);
     weights.values["causal"][1] = -INFINITY;
     const Folder folder;
     QCOMPARE(codesOf(scanned(folder.write("m", weights.safetensors())), true),
-             "usual_inf:causal usual_zeros:fc.bias usual_zeros:fc.lora_B.weight");
+             "untrained_adapter usual_inf:causal usual_zeros:fc.bias usual_zeros:fc.lora_B.weight");
   }
 };
 

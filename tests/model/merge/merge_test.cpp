@@ -67,6 +67,65 @@ private slots:
     QVERIFY(reportOn("bf16", "once").targets.front().factor < 0.9);
   }
 
+  void aCorrectMergeOfAVariantIsNeverCalledWrong() {
+    const std::string folder = fixturePath("merges/variants/");
+    for (const auto& [name, headline] : std::map<std::string, QString>{
+             {"adalora", "merged correctly"},
+             {"kasa", "not checked (its update is for a base that KaSA changes on loading)"},
+             {"pissa", "not checked (its update is for a base that pissa changes on loading)"},
+             {"olora", "not checked (its update is for a base that olora changes on loading)"},
+             {"bias", "1 target merged correctly, 1 target not checked"},
+             {"tokens", "1 target merged correctly, 1 target not checked"},
+             {"blocks", "not checked (adapters with use_bdlora are not known here)"}}) {
+      const MergeReport report =
+          reportOn(folder + "base.safetensors", folder + name + "-merged.safetensors", folder + name);
+      QVERIFY2(QString(report.headline().c_str()).startsWith(headline), report.headline().c_str());
+      QCOMPARE(report.otherDifferences, 0);
+      QCOMPARE(countOf(examine(openModel(folder + name)).findings, Severity::Error), 0);
+    }
+  }
+
+  void aDiagonalStandsBetweenTheFactors() {
+    for (const std::string name : {"adalora", "kasa"}) {
+      const Checkpoint expected =
+          openCheckpoint(fixturePath("merges/variants/" + name + "-update.safetensors"));
+      const TensorPtr update =
+          tensorNamed(*modelAt(fixturePath("merges/variants/" + name)), "base_model.model.up.lora_update");
+      QVERIFY(measureDifference(*tensorNamed(expected, "update"), *update, {}).relativeRmse() < 1e-6);
+    }
+  }
+
+  void mlxAndDiffusersKeepTheirScalesElsewhere() {
+    const Folder folder;
+    folder.write("mlx/adapter_config.json", R"({"lora_parameters": {"rank": 1, "scale": 20.0}})");
+    const ModelPtr mlx = openModel(folder.write(
+        "mlx/adapters.safetensors",
+        safetensorsFile({floats("m.lora_a", {3, 1}, {1, 2, 3}), floats("m.lora_b", {1, 2}, {1, -1})})));
+    QCOMPARE(allValues(*tensorNamed(*mlx->unpacked(), "m.lora_update")), Values({20, 40, 60, -20, -40, -60}));
+    QVERIFY(examine(mlx).identity.find("rank 1, scale 20") != std::string::npos);
+
+    const std::string header = fmt::format("{{{:?}: {:?}}}", "lora_adapter_metadata",
+                                           R"({"unet.lora_alpha": 16, "text_encoder.lora_alpha": 2})");
+    const auto pipeline = modelAt(folder.write(
+        "lora.safetensors", safetensorsFile({floats("unet.m.lora_A.weight", {1, 1}, {3}),
+                                             floats("unet.m.lora_B.weight", {1, 1}, {1}),
+                                             floats("text_encoder.m.lora_A.weight", {1, 1}, {3}),
+                                             floats("text_encoder.m.lora_B.weight", {1, 1}, {1})},
+                                            header)));
+    QCOMPARE(allValues(*tensorNamed(*pipeline, "unet.m.lora_update")), Values({48}));
+    QCOMPARE(allValues(*tensorNamed(*pipeline, "text_encoder.m.lora_update")), Values({6}));
+  }
+
+  void anUnknownCompanionStopsTheUpdate() {
+    const Folder folder;
+    const Examination adapter = examine(openModel(folder.write(
+        "m", safetensorsFile({floats("m.lora_A.weight", {1, 1}, {3}), floats("m.lora_B.weight", {1, 1}, {1}),
+                              floats("m.lora_gate", {1}, {2})}))));
+    QVERIFY(adapter.checkpoint->extras.empty());
+    QCOMPARE(adapter.findings.at(0).message,
+             "its update is not checked: it is not known what its lora_gate does");
+  }
+
   void otherChangesAreNotPassedOver() {
     const Folder folder;
     const auto model = [&](const char* name, const std::vector<float>& weight, float other) {

@@ -17,8 +17,10 @@ namespace loupe::test {
 class PackedWeightsTest : public QObject {
   Q_OBJECT
 
-  static constexpr std::array kSchemes{"awq",     "bitsandbytes", "compressed-tensors", "fp8-blocks", "gptq",
-                                       "gptq-v2", "mxfp4"};
+  static constexpr std::array kSchemes{
+      "awq",     "bitsandbytes", "compressed-tensors", "fp8-blocks", "gptq",           "gptq-v2",
+      "mxfp4",   "gptq-3-bits",  "gptqmodel",          "odd-widths", "nvfp4-modelopt", "nvfp4-compressed",
+      "comfyui", "mlx"};
 
   static std::string fileOf(std::string_view scheme, std::string_view name = "model.safetensors") {
     return fixturePath(fmt::format("packed/{}/{}", scheme, name));
@@ -78,7 +80,7 @@ private slots:
   }
 
   void withoutItsSettingsASchemeIsNotGuessed() {
-    for (const char* scheme : {"awq", "gptq", "fp8-blocks"}) {
+    for (const char* scheme : {"awq", "gptq", "fp8-blocks", "mlx", "nvfp4-modelopt"}) {
       const Folder folder;
       const auto model = modelAt(folder.write("alone.safetensors", readFile(fileOf(scheme))));
       QVERIFY(std::ranges::none_of(model->tensors, &TensorInfo::isPackedWeight));
@@ -136,6 +138,66 @@ private slots:
     const auto model = modelOf(
         folder, {{"m.weight", "F8_E4M3", {1, 2}, "\x38\xC0"}, {"m.scale_weight", "F32", {}, bytesOf(0.25F)}});
     QCOMPARE(allValues(*tensorNamed(*model, "m.weight")), std::vector<double>({0.25, -0.5}));
+  }
+
+  void theSettingsSayHowAScaleApplies() {
+    const StoredTensor codes{"m.weight", "F8_E4M3", {1, 2}, "\x38\xC0"};
+    const auto quarter = [](const char* name) { return StoredTensor{name, "F32", {}, bytesOf(0.25F)}; };
+    const Folder gptqModel;
+    const Folder mistral;
+    QCOMPARE(allValues(*tensorNamed(*modelOf(gptqModel, {codes, quarter("m.weight_scale_inv")},
+                                             R"("quant_method":"fp8","weight_scale_semantics":"inverse")"),
+                                    "m.weight")),
+             std::vector<double>({4, -8}));
+    QCOMPARE(
+        allValues(*tensorNamed(
+            *modelOf(mistral, {codes, quarter("m.qscale_weight"), quarter("m.qscale_act")}), "m.weight")),
+        std::vector<double>({0.25, -0.5}));
+
+    const StoredTensor scale = quarter("m.weight_scale");
+    QVERIFY(noteOf(*modelOf({}, {codes, scale}, R"("weight_scale_semantics":"log")"))
+                .contains("a scale that is 'log'"));
+    QVERIFY(noteOf(*modelOf({}, {codes, scale}, R"("quant_method":"novel")")).contains("the method novel"));
+    QVERIFY(noteOf(*modelOf({}, {codes, scale, quarter("m.pre_quant_scale")}))
+                .contains("what its pre_quant_scale does"));
+    QVERIFY(noteOf(*modelOf({}, {codes, quarter("m.gain")})).contains("what its gain does"));
+  }
+
+  void codesThatWerePaddedToWordsAreNotTakenForWiderOnes() {
+    QVERIFY(noteOf(*modelOf({},
+                            {{"m.weight_packed", "I32", {1, 16}, std::string(64, 0)},
+                             {"m.weight_scale", "F32", {1, 1}},
+                             {"m.weight_shape", "I32", {2}, bytesOf(1, 64)}},
+                            R"("config_groups":{"a":{"weights":{"num_bits":7}}})"))
+                .contains("num_bits"));
+  }
+
+  void aGgufsWeightsAreMultipliedByTheirScales() {
+    // Four scales of 1, and codes that are all 1.5.
+    const std::string nvfp4 = std::string(4, '\x38') + std::string(32, '\x33');
+    const Folder folder;
+    const ModelPtr model =
+        openModel(folder.write("m.gguf", ggufFile({}, {{"a.weight", 43, {2, 1}, "\x38\xC0"},
+                                                       {"a.scale", 0, {1}, bytesOf(0.25F)},
+                                                       {"a.input_scale", 0, {1}, bytesOf(9.0F)},
+                                                       {"b.weight", 40, {64, 1, 2}, nvfp4 + nvfp4},
+                                                       {"b.scale", 0, {2}, bytesOf(2.0F, -4.0F)}})));
+    QCOMPARE(allValues(*tensorNamed(*model->unpacked(), "a.weight")), std::vector<double>({0.25, -0.5}));
+    QCOMPARE(floatsIn(*tensorNamed(*model->unpacked(), "b.weight"), {{1, 2, -1}, {0, 1}, {7, 1}}),
+             std::vector<float>({-6, 3}));
+    QCOMPARE(model->stored()->tensors[3].caveat, "NVFP4 codes");
+  }
+
+  void aConv1dKeepsItsOrientation() {
+    const Folder folder;
+    folder.write("config.json",
+                 R"({"model_type":"gpt2","quantization_config":{"quant_method":"bitsandbytes"}})");
+    const auto model = modelAt(folder.write(
+        "model.safetensors", safetensorsFile({{"h.0.mlp.c_fc.weight", "I8", {2, 1}, "\x7F\x81"},
+                                              {"h.0.mlp.c_fc.SCB", "F32", {2}, bytesOf(1.0F, 2.0F)}})));
+    const TensorPtr weight = tensorNamed(*model, "h.0.mlp.c_fc.weight");
+    QCOMPARE(weight->shape(), Shape({1, 2}));
+    QCOMPARE(allValues(*weight), std::vector<double>({1, -2}));
   }
 
   void theShapeChecksSeeTheWeight() {
