@@ -42,6 +42,8 @@ public:
       for (const char* file : {"config.json", "generation_config.json"}) checkIdsIn(file);
     }
     if (!uses_.chatTemplate) return;
+    // A file that cannot be read may be the one that names the token.
+    if (!examined_.model->sideFiles().faults().empty()) return;
     checkMarkers(*uses_.chatTemplate);
     checkTurnEnd(*uses_.chatTemplate);
   }

@@ -27,18 +27,28 @@ std::string countedTitle(std::string_view title, int64_t shown, int64_t all) {
   return fmt::format("{} ({}{})", title, shown == all ? "" : groupDigits(shown) + " of ", groupDigits(all));
 }
 
+int64_t keysAmong(const std::vector<Outline::Node*>& nodes, bool shownOnly) {
+  int64_t keys = 0;
+  for (const Outline::Node* node : nodes)
+    keys += node->kind == Kind::Key ? 1 : std::ssize(shownOnly ? node->shown : node->members);
+  return keys;
+}
+
 std::string nameText(const TreeRow& row) {
   const Outline::Node& node = row.node;
   switch (node.kind) {
     case Kind::File: return row.document ? row.session.titleOf(*row.document) : "";
     case Kind::MetadataSection:
-      return countedTitle("Metadata", std::ssize(node.shown), std::ssize(node.members));
+      return countedTitle(node.name.empty() ? "Metadata" : node.name, keysAmong(node.shown, true),
+                          keysAmong(node.members, false));
     case Kind::TensorSection:
       // A LoRA's updates do not count as tensors, and a filter may leave nothing else.
       if (!node.shown.empty() && row.outline.summaryOf(node).totals.tensors == 0) return "Updates";
       return countedTitle("Tensors", row.outline.summaryOf(node).totals.tensors,
                           std::ssize(row.checkpoint->tensors));
-    default: return printable(node.name.substr(row.flat ? 0 : node.inheritedLength), kLongestText);
+    default:
+      return printable(node.name.substr(row.flat && node.kind != Kind::Key ? 0 : node.inheritedLength),
+                       kLongestText);
   }
 }
 

@@ -91,8 +91,16 @@ Outline::Node& Outline::addNode(Node& parent, Kind kind, std::string_view name) 
 }
 
 void Outline::addKeys(Node& section) {
+  std::map<std::string_view, Node*> sideFiles;
   for (int number = 0; const MetadataEntry& entry : *keys_) {
-    Node& node = addNode(section, Kind::Key, entry.key);
+    // A side file's keys, which come last, are grouped under its name.
+    const size_t colon =
+        number < std::ssize(checkpoint_->metadata) ? std::string::npos : entry.key.find(": ");
+    const std::string_view file = std::string_view(entry.key).substr(0, colon);
+    if (colon != std::string::npos && !sideFiles.contains(file))
+      sideFiles[file] = &addNode(section, Kind::MetadataSection, file);
+    Node& node = addNode(colon == std::string::npos ? section : *sideFiles[file], Kind::Key, entry.key);
+    node.inheritedLength = colon == std::string::npos ? 0 : colon + 2;
     node.keyNumber = number++;
     node.searchText = lowerCase(entry.key);
   }
@@ -194,7 +202,9 @@ const Outline::Node* Outline::find(const Location& location) const {
     node = first(kind, [&](const Node& each) { return each.name == *name; });
     return node ? node : first(kind, [&](const Node& each) { return printable(each.name) == *name; });
   };
-  if (location.group) return named(Kind::Group, location.group, [](const Node& /*node*/) { return false; });
+  if (location.group)
+    return named(location.section == Location::Section::Metadata ? Kind::MetadataSection : Kind::Group,
+                 location.group, [](const Node& /*node*/) { return false; });
   if (location.key || location.keyNumber)
     return named(Kind::Key, location.key,
                  [&](const Node& node) { return node.keyNumber == location.keyNumber; });
@@ -209,7 +219,10 @@ const Outline::Node* Outline::find(const Location& location) const {
 Location Outline::locationOf(const Node& node, int document) {
   const std::string name(node.name);
   switch (node.kind) {
-    case Kind::MetadataSection: return {.document = document, .section = Location::Section::Metadata};
+    case Kind::MetadataSection:
+      return {.document = document,
+              .group = name.empty() ? std::nullopt : std::optional(name),
+              .section = Location::Section::Metadata};
     case Kind::TensorSection: return {.document = document, .section = Location::Section::Tensors};
     case Kind::Key: return {.document = document, .key = name, .keyNumber = node.keyNumber};
     case Kind::Group: return {.document = document, .group = name};

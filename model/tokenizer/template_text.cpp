@@ -56,9 +56,8 @@ bool isString(std::string_view item) {
 
 /// The first word of a statement.
 std::string_view verbOf(const Piece& piece) {
-  const size_t start = piece.text.find_first_not_of(" \t\r\n-+", 2);
-  if (piece.kind != Piece::Kind::Statement || start == std::string_view::npos) return {};
-  return piece.text.substr(start, firstItemLength(piece.text.substr(start)));
+  const std::string_view rest(std::ranges::find_if(piece.text, isInWord), piece.text.end());
+  return piece.kind != Piece::Kind::Statement || rest.empty() ? "" : rest.substr(0, firstItemLength(rest));
 }
 
 Piece tagAt(std::string_view rest) {
@@ -141,7 +140,15 @@ public:
     if (piece.isBlockTag()) endLine();
     if (verb.starts_with("end") || dividesBlock(verb)) depth_ = std::max(depth_ - 1, 0);
     startLine();
-    writeAsStored(piece);
+    for (const TemplateSpan& span : spansOf(piece)) {
+      // A line break within a string reaches the prompt, and would wreck the indenting.
+      for (bool isFirst = true;
+           const std::string_view line :
+           span.style == Style::Literal ? split(span.text, '\n') : std::vector<std::string_view>{span.text}) {
+        if (!std::exchange(isFirst, false)) add(Style::Layout, "↵");
+        add(span.style, line);
+      }
+    }
     if (opensBlock(piece) || dividesBlock(verb)) ++depth_;
     if (piece.isBlockTag()) endLine();
   }
@@ -159,6 +166,12 @@ public:
   }
 
 private:
+  static std::vector<TemplateSpan> spansOf(const Piece& piece) {
+    TemplateWriter writer;
+    writer.writeAsStored(piece);
+    return std::move(writer.spans);
+  }
+
   void add(Style style, std::string_view text) {
     if (spans.empty() || spans.back().style != style) spans.push_back({style});
     spans.back().text += text;

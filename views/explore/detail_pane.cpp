@@ -72,7 +72,10 @@ QWidget* DetailPane::pageFor(const Document& document) {
     keyPage_->display(document.checkpoint, document.outline->key(*location_.keyNumber));
     return keyPage_;
   }
-  if (location_.section == Location::Section::Metadata) filePage_->showView(View::Metadata);
+  if (location_.section == Location::Section::Metadata) {
+    filePage_->showView(View::Metadata);
+    location_.group.reset();
+  }
   const bool isFiltered = location_.group || location_.section == Location::Section::Tensors;
   filePage_->display(qt(location_.group ? printable(*location_.group, 2000) : session_.titleOf(document)),
                      document.health,

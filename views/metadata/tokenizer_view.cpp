@@ -1,6 +1,7 @@
 #include "views/metadata/tokenizer_view.h"
 
 #include <QBoxLayout>
+#include <QHeaderView>
 
 #include "model/items/qt_text.h"
 #include "model/session/live_health.h"
@@ -70,6 +71,7 @@ TokenizerView::TokenizerView(JobQueue& jobs)
                              tr("Search the tokens, or type an id"))) {
   specialOnly_->setToolTip(tr("Leave out the tokens of ordinary text"));
   table_->addControl(specialOnly_);
+  table_->table().horizontalHeader()->moveSection(kUse, kSpelling);
   QVBoxLayout* column = flushColumn(this);
   roles_->setObjectName("roles");
   addControlRow(column)->addWidget(roles_);

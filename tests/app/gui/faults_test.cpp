@@ -6,6 +6,7 @@
 #include <QPlainTextEdit>
 #include <QTableView>
 #include <QTest>
+#include <QTreeView>
 
 #include "tests/support/models.h"
 #include "tests/support/window_driver.h"
@@ -28,7 +29,7 @@ private slots:
   void aFindingLeadsToItsToken() {
     const Folder folder;
     WindowDriver ui({chatModel(folder, "<|im_end|>")});
-    ui.clickButton("1 warning");
+    ui.clickButton("1 warning, 2 notes");
     ui.clickLink("Show token 2");
     QCOMPARE(ui.find<QTableView>().currentIndex().row(), 2);
     QCOMPARE(ui.cell(1, 5) + "; " + ui.cell(2, 5), "EOS, stop; in the template");
@@ -38,7 +39,7 @@ private slots:
   void aFindingLeadsToItsTemplateWhichIsIndented() {
     const Folder folder;
     WindowDriver ui({chatModel(folder, "{% if a %}<eos>")});
-    ui.clickButton("1 error");
+    ui.clickButton("1 error, 2 notes");
     ui.clickLink("Show chat_template.jinja");
     QCOMPARE(ui.find<QPlainTextEdit>().toPlainText(), "{% if a %}\n  <eos>");
     ui.clickButton("Indent");
@@ -52,6 +53,10 @@ private slots:
     ui.openTab("Metadata");
     ui.type(ui.find<QLineEdit>("query"), "eos_token_id");
     QCOMPARE(ui.cell(0, 0) + " = " + ui.cell(0, 2), "generation_config.json: eos_token_id = 1");
+    ui.goTo({.key = "generation_config.json: eos_token_id"});
+    const QModelIndex key = ui.find<QTreeView>().currentIndex().siblingAtColumn(0);
+    QCOMPARE(key.parent().data().toString() + " " + key.data().toString(),
+             "generation_config.json (1) eos_token_id");
   }
 
   void aScanSetsTheLayersSideBySide() {

@@ -93,7 +93,7 @@ private slots:
   }
 
   void blocksMustBalance() {
-    for (const char* sound : {kChatMl, "chatml", "{{ {'a': {'b': '}}'}} }}", "{%- raw %}{% if {% endraw -%}",
+    for (const char* sound : {kChatMl, "chatml", "{% if a %}{%\u00a0endif %}", "{{ {'a': {'b': '}}'}} }}", "{%- raw %}{% if {% endraw -%}",
                               "{% set a = 1 %}{% set b %}x{% endset %}",
                               "{% for a in b %}{% else %}{% endfor %}{% generation %}{% endgeneration %}",
                               R"({{ 'it\'s {% if %}' }})", "{"})
@@ -106,6 +106,7 @@ private slots:
   }
 
   void indentingKeepsTheLineBreaksThatReachThePrompt() {
+    QCOMPARE(indented("{{ 'a\nb' }}"), "{{ 'a↵b' }}");
     QCOMPARE(indented("{% for m in a %}\n  {% if m %}x\n{{ m -}} \n{% else %}y{% endif %}{% endfor %}"),
              "{% for m in a %}\n  {% if m %}\n    x↵\n    {{ m -}}\n  {% else %}\n    y\n  {% endif %}\n{% "
              "endfor %}\n");
