@@ -144,9 +144,8 @@ public:
     if (target.isUnknownVariant) target.shape.clear();
     findScale(target, settings);
     findCompanions(target);
-    // For a parameter that is a stack of experts, PEFT stores their factors side by side.
-    if (!settings["target_parameters"].items.empty() &&
-        (containsAny(target.module, "experts") || adapter_.statedRank != target.rank))
+    target.isOfStackedParameter = isOfStackedParameter(target, settings);
+    if (target.isOfStackedParameter)
       target.obstacle = "its factors are those of several experts side by side";
     if (settings.isAdaLora() && !target.diagonal) target.obstacle = "its lora_E is absent";
 
@@ -159,6 +158,19 @@ public:
   }
 
 private:
+  /// PEFT stores the factors of such a parameter side by side, at a multiple of the rank.
+  bool isOfStackedParameter(const Adapter::Target& target, const AdapterSettings& settings) const {
+    const auto& parameters = settings["target_parameters"].items;
+    if (parameters.empty()) return false;
+    if (containsAny(target.module, "experts")) return true;
+    if (adapter_.statedRank) return adapter_.statedRank != target.rank;
+    return std::ranges::any_of(parameters, [&](const JsonTree& parameter) {
+      const size_t dot = parameter.text().rfind('.');
+      return dot == std::string_view::npos ||
+             target.module.find(parameter.text().substr(0, dot)) != std::string::npos;
+    });
+  }
+
   void findShape(Adapter::Target& target) const {
     if (!target.down || !target.up) return;
     const Shape& down = checkpoint_.tensor(*target.down).shape;

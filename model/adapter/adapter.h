@@ -29,6 +29,8 @@ struct Adapter {
     std::string obstacle;
     /// Then not even the factors' shapes can be judged.
     bool isUnknownVariant = false;
+    /// Whether the factors are of a parameter that stacks several experts, which a base may store one by one.
+    bool isOfStackedParameter = false;
     /// Among the extras, if it can be computed.
     std::optional<TensorId> update;
 

@@ -229,7 +229,10 @@ AdapterFit fitAdapter(const Examination& examined, const ModelPtr& base, const W
   AdapterFit fit{base};
   for (const Adapter::Target& target : adapter.targets) {
     work.throwIfStopped();
-    fit.matches.push_back(weights.match(target));
+    AdapterFit::Match& match = fit.matches.emplace_back(weights.match(target));
+    // Such a target may be for a layer that the adapter adds, or for experts that the base names otherwise.
+    if ((target.isUnknownVariant || target.isOfStackedParameter) && match.status != Status::Fits)
+      match = {Status::Unchecked, match.baseName};
   }
   markUncheckableParts(fit, adapter, *examined.checkpoint, *base->unpacked());
 
@@ -253,7 +256,7 @@ AdapterFit fitAdapter(const Examination& examined, const ModelPtr& base, const W
            fmt::format("its update has the shape {}, but the base's {} has {}", bracketed(target.shape),
                        printable(match.baseName, 200), bracketed(match.baseShape)),
            name});
-    } else if (match.status == Status::Unchecked && !target.shape.empty()) {
+    } else if (match.status == Status::Unchecked && !target.shape.empty() && !target.isOfStackedParameter) {
       fit.findings.push_back({codes::kAdapterUnchecked,
                               "the base has its weight, but packed, so the shapes were not compared", name});
     }

@@ -13,7 +13,7 @@ namespace {
 struct Wrapper {
   std::string_view text;
   std::string_view maker;
-  /// Otherwise it is a sign only at the start of every name.
+  /// Otherwise it is a sign only at the start of most names.
   bool isSignAnywhere;
 };
 
@@ -23,6 +23,7 @@ constexpr auto kTrainerWrappers = std::to_array<Wrapper>({
     {"_checkpoint_wrapped_module.", "activation checkpointing", true},
     {"_forward_module.", "Lightning", true},
     {"base_model.model.base_model.model.", "PEFT, applied twice", true},
+    {"base_model.model.module.", "DistributedDataParallel", true},
     {"base_model.model.", "PEFT", false},
     {"module.", "DistributedDataParallel", false},
 });
@@ -34,6 +35,7 @@ public:
   void run() {
     if (tensors_.empty()) return checkEmptyFile();
     checkWrappers();
+    checkAdapterType();
     checkLeftoverLora();
     checkLayerCount();
     std::vector<Finding> found;
@@ -57,12 +59,31 @@ private:
   std::string fileName() const { return lowerCase(Path(examined_.checkpoint->path).filename().string()); }
   bool isAdapterFile() const { return fileName().starts_with("adapter_model."); }
 
-  /// Whether from_pretrained would load this file, into a class of its own library.
-  bool isModelFile() const {
+  /// Whether from_pretrained would load this file.
+  bool isLoadedFile() const {
     const std::string name = fileName();
     const bool hasClass = !config()["model_type"].text().empty() || !config()["_class_name"].text().empty();
-    return hasClass && config()["auto_map"].items.empty() &&
-           (name.starts_with("model") || name.find("pytorch_model") != std::string::npos);
+    return hasClass && (name.starts_with("model") || name.find("pytorch_model") != std::string::npos);
+  }
+
+  /// The same, into a class of its own library. A class that comes with the model may name its parts anyhow.
+  bool isModelFile() const { return isLoadedFile() && config()["auto_map"].items.empty(); }
+
+  bool showsWrapper(const Wrapper& wrapper, int64_t count) const {
+    if (wrapper.isSignAnywhere) return count > 0;
+    const bool isOwn = isAdapterFile() ? wrapper.maker == "PEFT" : !isModelFile();
+    return !isOwn && 2 * count > std::ssize(tensors_);
+  }
+
+  void checkAdapterType() {
+    const std::string_view type =
+        examined_.model->sideFiles().settings("adapter_config.json")["peft_type"].text();
+    if (examined_.adapter || !isAdapterFile() || type.empty()) return;
+    examined_.findings.push_back(
+        {codes::kAdapterUnchecked,
+         fmt::format(
+             "its shapes and updates are not checked: it is an adapter of the type {}, with no LoRA factors",
+             printable(type, 40))});
   }
 
   void checkEmptyFile() {
@@ -74,15 +95,14 @@ private:
   }
 
   void checkWrappers() {
-    if (!isModelFile() && !isAdapterFile()) return;
+    if (!isLoadedFile() && !isAdapterFile()) return;
     for (const Wrapper& wrapper : kTrainerWrappers) {
       const auto isWrapped = [&](const TensorInfo& tensor) {
         return wrapper.isSignAnywhere ? tensor.name.find(wrapper.text) != std::string::npos
                                       : tensor.name.starts_with(wrapper.text);
       };
       const int64_t count = std::ranges::count_if(tensors_, isWrapped);
-      if (count == 0 || (!wrapper.isSignAnywhere && (count < std::ssize(tensors_) || isAdapterFile())))
-        continue;
+      if (!showsWrapper(wrapper, count)) continue;
       examined_.findings.push_back(
           {codes::kWrappedNames,
            fmt::format("'{}', which comes from {}, is in {} of the {}; a loader does not find such weights, "

@@ -45,7 +45,7 @@ public:
     // A file that cannot be read may be the one that names the token.
     if (!examined_.model->sideFiles().faults().empty()) return;
     checkMarkers(*uses_.chatTemplate);
-    checkTurnEnd(*uses_.chatTemplate);
+    if (mayWriteText()) checkTurnEnd(*uses_.chatTemplate);
   }
 
 private:
@@ -176,9 +176,21 @@ private:
     const std::string name =
         lowerCase(stated ? summaryText(*stated, 200)
                          : Path(settings("config.json")["_name_or_path"].text()).filename().string());
+    if (containsAny(name, "instruct chat") || name.ends_with("-it")) return false;
     const JsonTree& generation = settings("generation_config.json");
     return name.ends_with("base") || (statedWhole(generation["max_new_tokens"].value) &&
                                       statedFlag(generation["do_sample"].value) != true);
+  }
+
+  /// Embedders, rerankers and reward models keep the template of the model that they were made from.
+  bool mayWriteText() const {
+    const JsonTree& config = settings("config.json");
+    return std::ranges::none_of(config["architectures"].items, [&](const JsonTree& each) {
+      const std::string_view name = each.text();
+      const bool isHeadless =
+          name.ends_with("Model") && !containsAny(name, "LMHead") && config["auto_map"].items.empty();
+      return isHeadless || containsAny(name, "Classification QuestionAnswering Reward");
+    });
   }
 
   void checkTurnEnd(const ChatTemplate& chat) {
@@ -196,8 +208,9 @@ private:
                                     : isBaseModel() ? "that is usual for a base model, which this seems to be"
                                                     : "a chat model's answers run on";
     report(codes::kNoStopToken.as(isCaught || isBaseModel() ? Severity::Note : Severity::Warning),
-           fmt::format("the chat template ends a turn with {} (token {}), but the settings stop at {}; {}",
-                       printable(end->text, 60), end->id.value_or(0), textOf(uses_.stops.front()), effect),
+           fmt::format("the chat template ends a turn with {} (token {}), but {} stops at {}; {}",
+                       printable(end->text, 60), end->id.value_or(0), uses_.stopSource,
+                       textOf(uses_.stops.front()), effect),
            std::nullopt, end->id);
   }
 

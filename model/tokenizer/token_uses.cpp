@@ -42,17 +42,23 @@ void findTemplateTokens(TokenUses& uses, const std::string& literals, const Toke
 
 TokenUses findTokenUses(const Checkpoint& checkpoint, const SideFiles& files, const Tokenizer& tokenizer) {
   TokenUses uses;
-  const auto idsOf = [&](const TokenRole& role) {
-    std::vector<int64_t> ids;
-    for (const StatedToken& token : tokensFor(role, checkpoint, files, tokenizer))
-      if (token.id >= 0 && token.id < tokenizer.size) ids.push_back(token.id);
-    return ids;
+  const auto statedFor = [&](const TokenRole& role) {
+    std::vector<StatedToken> tokens = tokensFor(role, checkpoint, files, tokenizer);
+    std::erase_if(tokens,
+                  [&](const StatedToken& token) { return token.id < 0 || token.id >= tokenizer.size; });
+    return tokens;
   };
   for (const TokenRole& role : {kBos, kEos, TokenRole{"PAD", "pad", "padding"}})
-    if (const auto ids = idsOf(role); !ids.empty()) uses.labels[ids.front()].emplace_back(role.title);
+    if (const auto tokens = statedFor(role); !tokens.empty())
+      uses.labels[tokens.front().id].emplace_back(role.title);
+  // Where generation_config.json names any, transformers heeds no other file.
+  const bool isOverruled = files.settings("generation_config.json")["eos_token_id"].flat().index() != 0;
   for (const TokenRole& role : {kEos, TokenRole{"", "eot", "eot"}, TokenRole{"", "eom", "eom"}}) {
-    for (const int64_t id : idsOf(role)) {
-      if (std::ranges::count(uses.stops, id) > 0) continue;
+    for (const auto& [id, source] : statedFor(role)) {
+      if (std::ranges::count(uses.stops, id) > 0 ||
+          (isOverruled && !source.ends_with("generation_config.json")))
+        continue;
+      if (uses.stops.empty()) uses.stopSource = source;
       uses.stops.push_back(id);
       uses.labels[id].emplace_back("stop");
     }

@@ -18,6 +18,8 @@ struct TokenUses {
   std::vector<Marker> markers;
   /// Those at which the settings end an answer.
   std::vector<int64_t> stops;
+  /// The key that gives the first of them.
+  std::string stopSource;
   /// Of each token that has a use: "BOS", "EOS", "PAD", "stop", "in the template".
   std::map<int64_t, std::vector<std::string>> labels;
 };

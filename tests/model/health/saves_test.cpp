@@ -38,6 +38,39 @@ private slots:
     QCOMPARE(codesOf(findingsOn(llamaWeights())), "");
   }
 
+  void anAdapterAndACustomClassCanBeWrappedToo() {
+    const auto codesUnder = [](const std::string& prefix) {
+      return codesOfAdapter({{{prefix + "m.lora_A.weight", {2, 4}}, {prefix + "m.lora_B.weight", {4, 2}}}});
+    };
+    QCOMPARE(codesUnder("base_model.model."), "");
+    for (const char* prefix : {"module.base_model.model.", "base_model.model.module."})
+      QVERIFY(codesUnder(prefix).startsWith("wrapped_names"));
+    const std::string custom = R"({"model_type": "novel", "auto_map": {"AutoModel": "own.Own"}})";
+    QVERIFY(codesOf(findingsOn(withPrefix("_orig_mod."), custom)).startsWith("wrapped_names"));
+    QCOMPARE(codesOf(findingsOn(withPrefix("module."), custom)), "");
+  }
+
+  void anAdapterOfAnUnknownKindIsNeitherSoundNorUnmatched() {
+    const Folder folder;
+    const ModelPtr base = openModel(writeLlama(folder, llamaWeights()));
+    const auto adapterOf = [&](const char* config, const Weights& weights) {
+      folder.write("adapter/adapter_config.json", config);
+      return examine(openModel(folder.write("adapter/adapter_model.safetensors", weights.safetensors())));
+    };
+    QCOMPARE(codesOf(adapterOf(R"({"peft_type": "IA3"})", {{{"m.ia3_l", {4, 1}}}}).findings, true),
+             "adapter_unchecked");
+    const auto fitOf = [&](const char* config, const std::string& module) {
+      const Weights factors{{{module + ".lora_A.weight", {2, 16}}, {module + ".lora_B.weight", {16, 2}}}};
+      return fitAdapter(adapterOf(config, factors), base).headline();
+    };
+    QCOMPARE(fitOf("{}", "model.layers.7.self_attn.q_proj"), "1 unmatched");
+    QCOMPARE(fitOf(R"({"layer_replication": [[0, 4], [0, 4]]})", "model.layers.7.self_attn.q_proj"),
+             "1 not checked");
+    constexpr auto kOfExperts = R"({"target_parameters": ["mlp.experts.down_proj"]})";
+    QCOMPARE(fitOf(kOfExperts, "model.layers.0.mlp.experts"), "1 not checked");
+    QCOMPARE(fitOf(kOfExperts, "model.layers.0.self_attn.q_proj"), "1 matched");
+  }
+
   void aLostShapeIsBlamedOnTheTrainer() {
     Weights weights = llamaWeights();
     weights.shapes["model.norm.weight"] = {0};

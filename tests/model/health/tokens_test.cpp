@@ -40,8 +40,9 @@ class TokensTest : public QObject {
          {"generation_config.json", R"({"eos_token_id": [3, 2]})"},
          {"chat_template.jinja", kChatMl}});
     const Folder folder;
+    const std::string path = writeLlama(folder, llamaWeights());
     for (const auto& [name, text] : files) folder.write("llama/" + name, text);
-    return examine(openModel(writeLlama(folder, llamaWeights()))).findings;
+    return examine(openModel(path)).findings;
   }
 
   static std::string indented(std::string_view source) {
@@ -76,10 +77,30 @@ private slots:
     QCOMPARE(codesOf(findingsOnFolder({endOfText, {"chat_template.jinja", "<|im_end|>{{ eos_token }}"}})),
              "");
     QCOMPARE(codesOf(findingsOnFolder({endOfText, {"chat_template.jinja", ""}})), "");
+    const auto codesWith = [&](const char* file, const char* text) {
+      return codesOf(findingsOnFolder({endOfText, {file, text}}));
+    };
+    QCOMPARE(codesWith("tokenizer_config.json", R"({"eos_token": "<|im_end|>"})"), "no_stop_token");
     // llama.cpp knows this one by its text.
     QCOMPARE(codesOf(findingsOnGguf({{"eos", wholeKey("tokenizer.ggml.eos_token_id", 3)}})), "");
     QCOMPARE(codesOf(findingsOnFolder({{"generation_config.json", R"({"eos_token_id": [2, 10]})"}})),
              "bad_token_id");
+  }
+
+  void onlyAChatModelNeedsToStop() {
+    const auto codesWith = [](const std::string& setting, const char* generation) {
+      const std::string config = llamaConfig();
+      return codesOf(
+          findingsOnFolder({{"generation_config.json", generation},
+                            {"config.json", config.substr(0, config.rfind('}')) + ", " + setting + "}"}}));
+    };
+    constexpr auto kEndOfText = R"({"eos_token_id": 3})";
+    QCOMPARE(codesWith(R"("architectures": ["LlamaForCausalLM"])", kEndOfText), "no_stop_token");
+    QCOMPARE(codesWith(R"("architectures": ["LlamaModel"])", kEndOfText), "");
+    QCOMPARE(codesWith(R"("architectures": ["LlamaForSequenceClassification"])", kEndOfText), "");
+    constexpr auto kLimited = R"({"eos_token_id": 3, "max_new_tokens": 9})";
+    QCOMPARE(codesWith(R"("_name_or_path": "a/b")", kLimited), "");
+    QCOMPARE(codesWith(R"("_name_or_path": "a/b-Instruct")", kLimited), "no_stop_token");
   }
 
   void aTemplatesMarkersMustBeTokens() {
@@ -93,8 +114,8 @@ private slots:
   }
 
   void blocksMustBalance() {
-    for (const char* sound : {kChatMl, "chatml", "{% if a %}{%\u00a0endif %}", "{{ {'a': {'b': '}}'}} }}", "{%- raw %}{% if {% endraw -%}",
-                              "{% set a = 1 %}{% set b %}x{% endset %}",
+    for (const char* sound : {kChatMl, "chatml", "{% if a %}{%\u00a0endif %}", "{{ {'a': {'b': '}}'}} }}",
+                              "{%- raw %}{% if {% endraw -%}", "{% set a = 1 %}{% set b %}x{% endset %}",
                               "{% for a in b %}{% else %}{% endfor %}{% generation %}{% endgeneration %}",
                               R"({{ 'it\'s {% if %}' }})", "{"})
       QCOMPARE(imbalanceIn(sound), "");
