@@ -60,6 +60,9 @@ private:
   bool progressShown_ = false;
 };
 
+/// Throws an Error with advice if there is none.
+const TensorInfo& findTensor(const Model& model, const Checkpoint& checkpoint, const std::string& name);
+
 struct Command {
   std::string_view name;
   std::string_view operands;  ///< as help shows them; those in brackets are optional
@@ -79,6 +82,8 @@ Command dumpCommand();
 Command statsCommand();
 Command checkCommand();
 Command compareCommand();
+Command channelsCommand();
+Command spectrumCommand();
 Command profileCommand();
 Command familiesCommand();
 

@@ -5,6 +5,7 @@
 #include "app/cli/command.h"
 #include "app/cli/findings_report.h"
 #include "app/cli/text_table.h"
+#include "model/compare/importance.h"
 #include "model/compare/learned_rules.h"
 #include "model/compare/measuring.h"
 #include "model/compare/pairing.h"
@@ -62,6 +63,10 @@ CompareOptions optionsFrom(Invocation& invocation) {
     readMap(options.rules);
   }
   if (const auto path = arguments.text("projector")) options.projector = invocation.open(*path);
+  if (const auto path = arguments.text("imatrix")) {
+    invocation.setSubject(*path);
+    options.importance = std::make_shared<Importance>(*path);
+  }
   return options;
 }
 
@@ -80,6 +85,7 @@ std::vector<std::string> rowOf(const Pair& pair) {
   }
   row.resize(9);
   std::vector<std::string> notes;
+  if (pair.weightedError) notes.push_back("weighted " + rounded(*pair.weightedError, 3));
   if (pair.status == PairStatus::OtherShape)
     notes.push_back(
         fmt::format("{} against {}", bracketed(pair.sides[kA].shape()), bracketed(pair.sides[kB].shape())));
@@ -196,7 +202,8 @@ Command compareCommand() {
            {"verdict", "", "exit 0 for identical, faithful or traced, and otherwise 1; implies --unpack"},
            {"no-infer", "", "pair by names and rules alone, and not by values"},
            {"save-map", "FILE", "write the rules that were inferred, as --map reads them"},
-           {"projector", "PATH", "take this projector together with the GGUF model"}},
+           {"projector", "PATH", "take this projector together with the GGUF model"},
+           {"imatrix", "FILE", "also weight each error by this importance matrix of llama-imatrix"}},
           runCompare};
 }
 

@@ -84,18 +84,6 @@ struct Selection {
   }
 };
 
-const TensorInfo& findTensor(const Model& model, const Checkpoint& checkpoint, const std::string& name) {
-  if (const auto id = checkpoint.findTensor(name)) return checkpoint.tensor(*id);
-  const auto similar = std::ranges::find_if(checkpoint.tensors, [&](const TensorInfo& tensor) {
-    return lowerCase(tensor.name).find(lowerCase(name)) != std::string::npos;
-  });
-  const std::string advice =
-      model.unpacked()->findTensor(name)    ? "it is computed from others, so add --unpack"
-      : similar == checkpoint.tensors.end() ? "'info' lists the names"
-                                            : fmt::format("did you mean '{}'?", printable(similar->name));
-  throw Error("there is no tensor '{}'; {}", printable(name), advice);
-}
-
 Selection select(const TensorInfo& info, const Arguments& arguments) {
   const bool raw = arguments.has("raw");
   try {

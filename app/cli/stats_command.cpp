@@ -24,8 +24,9 @@ void writeSurvey(JsonWriter& json, const TensorSurvey& survey) {
     json.field("max", statistics.finite->max);
     json.field("mean", statistics.finite->mean);
     json.field("std", statistics.finite->std);
+    json.field("kurtosis", statistics.finite->kurtosis);
   } else {
-    for (const char* name : {"min", "max", "mean", "std"}) json.key(name).null();
+    for (const char* name : {"min", "max", "mean", "std", "kurtosis"}) json.key(name).null();
   }
   json.key("histogram").object([&] {
     json.field("edges", survey.histogram.edges);

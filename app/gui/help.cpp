@@ -42,7 +42,7 @@ void showKeys(QWidget* parent) {
                                     {{"Ctrl+F", "filter; Enter goes to the first match"},
                                      {"Up, Down", "step through the list; the tab stays put"},
                                      {"Alt+Left, Alt+Right", "back, forward"},
-                                     {"Ctrl+1 to Ctrl+7", "choose a view"},
+                                     {"Ctrl+1 to Ctrl+8", "choose a view"},
                                      {"F6", "between the list and the view"},
                                      {"Ctrl+Tab", "between the files and the comparisons"},
                                      {"Ctrl+], Ctrl+[", "enlarge or shrink this pane"},
@@ -58,7 +58,7 @@ void showKeys(QWidget* parent) {
                                       {"Drag, arrows", "pan"},
                                       {"Double-click, Enter", "zoom to a cell"},
                                       {"F, Ctrl+0", "fit, a pixel a cell"},
-                                      {"T", "transpose"},
+                                      {"T, M", "transpose, colour by magnitude"},
                                       {"Ctrl+G", "go to an index, in Values"}}},
                                     {"Histogram, maps and text",
                                      {{"Arrows", "move among the bins, cells or bars"},
@@ -69,7 +69,8 @@ void showKeys(QWidget* parent) {
                                     {"Comparing",
                                      {{"Ctrl+click, Ctrl+Space", "select a second file or tensor"},
                                       {"Ctrl+D", "compare the two"},
-                                      {"F3, F4", "next difference, next marked one"},
+                                      {"F3, F4", "next difference, next problem"},
+                                      {"V, Shift+V", "flip between A and B, or show B − A or all three"},
                                       {"Ctrl+E", "swap the sides"}}}};
 
   auto* sheet = new QDialog(parent);

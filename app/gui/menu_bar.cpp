@@ -128,7 +128,7 @@ void MenuBar::addEditMenu() {
 }
 
 void MenuBar::addViewMenu() {
-  constexpr int kMostTabs = 7;
+  constexpr int kMostTabs = 8;
   Workspace* workspace = &window_.workspace();
   QMenu* menu = addMenu(tr("&View"));
   QList<QAction*> tabs;
@@ -193,6 +193,16 @@ void MenuBar::addCompareMenu() {
   });
   window_.workspace().files().list().addAction(pageActions_.back());
   menu->addAction(tr("Compare Two &Files…"), &window_.opener(), &Opener::chooseTwoToCompare);
+
+  Navigator* navigator = &window_.workspace().files().navigator();
+  auto* button = new QAction(tr("Compare…"), this);
+  button->setToolTip(tr("Compare the two selected files or tensors, or this file with one that you choose"));
+  connect(button, &QAction::triggered, this, [this, navigator, selected = pageActions_.back()] {
+    if (navigator->selectedLocations().size() > 1 || window_.session().documents().size() == 2)
+      return selected->trigger();
+    window_.opener().chooseOneToCompareWith(navigator->location().document);
+  });
+  navigator->addButtonFor(button);
 }
 
 void MenuBar::addHelpMenu() {

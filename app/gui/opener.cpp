@@ -103,9 +103,17 @@ void Opener::chooseFolder() {
 void Opener::chooseTwoToCompare() {
   const QString a = QFileDialog::getOpenFileName(&workspace_, tr("Choose A, the Original"), startFolder(),
                                                  checkpointFilter());
-  if (a.isEmpty()) return;
-  const QString b =
-      QFileDialog::getOpenFileName(&workspace_, tr("Choose B"), QFileInfo(a).path(), checkpointFilter());
+  if (!a.isEmpty()) chooseSecond(a, QFileInfo(a).path());
+}
+
+void Opener::chooseOneToCompareWith(int document) {
+  const Document* first = session_.find(document);
+  if (!first) return chooseTwoToCompare();
+  chooseSecond(samples_.pathOf(pathArgument(first->path)), startFolder());
+}
+
+void Opener::chooseSecond(const QString& a, const QString& folder) {
+  const QString b = QFileDialog::getOpenFileName(&workspace_, tr("Choose B"), folder, checkpointFilter());
   if (!b.isEmpty()) open({{a, b}, true});
 }
 

@@ -29,6 +29,7 @@ public:
   void chooseFiles();
   void chooseFolder();
   void chooseTwoToCompare();
+  void chooseOneToCompareWith(int document);
 
 signals:
   void opened();
@@ -38,6 +39,7 @@ private:
   void goOnceReady();
   void noteAsRecent(int document);
   QString startFolder() const;
+  void chooseSecond(const QString& a, const QString& folder);
 
   Session& session_;
   Preferences& preferences_;

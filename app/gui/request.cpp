@@ -29,7 +29,10 @@ constexpr auto kTextOptions = std::to_array<std::pair<const char*, std::optional
      {"at", &Location::index},
      {"base", &Location::base},
      {"merged", &Location::merged},
-     {"projector", &Location::projector}});
+     {"projector", &Location::projector},
+     {"imatrix", &Location::imatrix}});
+constexpr std::array kPathOptions{&Location::base, &Location::merged, &Location::projector,
+                                  &Location::imatrix};
 
 QString viewNames() {
   return QStringList(kViewTitles.begin(), kViewTitles.end()).join(", ").toLower();
@@ -44,6 +47,8 @@ void refuseContradictions(const Request& request) {
     throw Error("--group does not go with --compare, --key, --tensor or a tensor's views");
   if (location.projector && (!request.compares || location.against))
     throw Error("--projector needs --compare, and does not go with --against");
+  if (location.imatrix && !request.compares) throw Error("--imatrix needs --compare");
+  if (location.view == View::Rules && !request.compares) throw Error("--view rules needs --compare");
   if (location.against && (!request.compares || !location.tensor || location.rawCodes))
     throw Error("--against needs --compare and --tensor, and does not go with --raw-codes");
 }
@@ -92,7 +97,8 @@ void Request::addOptions(QCommandLineParser& parser) {
        {"raw-codes", "Show or compare the stored codes of packed weights."},
        {"base", "Fit the LoRA adapter to this model.", "PATH"},
        {"merged", "Check that this model has the adapter merged into it.", "PATH"},
-       {"projector", "With --compare, take this projector together with the GGUF model.", "PATH"}});
+       {"projector", "With --compare, take this projector together with the GGUF model.", "PATH"},
+       {"imatrix", "With --compare, weight the errors by this importance matrix.", "FILE"}});
 }
 
 Request Request::from(const QCommandLineParser& parser) {
@@ -104,9 +110,8 @@ Request Request::from(const QCommandLineParser& parser) {
   if (request.compares && request.paths.size() != 2) throw Error("--compare takes two paths");
   for (const auto& [name, field] : kTextOptions)
     if (parser.isSet(name)) request.location.*field = parser.value(name).toStdString();
-  for (std::optional<std::string>* path :
-       {&request.location.base, &request.location.merged, &request.location.projector})
-    if (*path) *path = pathOf(qt(**path));
+  for (const auto field : kPathOptions)
+    if (std::optional<std::string>& path = request.location.*field) path = pathOf(qt(*path));
   request.location.rawCodes = parser.isSet("raw-codes");
   request.location.view = viewTitled(parser.value("view"));
   if (parser.isSet("view") && !request.location.view)
@@ -133,8 +138,7 @@ QStringList Request::arguments() const {
   for (const QString& path : paths) words << pathArgument(path.toStdString());
   for (const auto& [name, field] : kTextOptions) {
     const std::optional<std::string>& value = location.*field;
-    const bool isPath =
-        field == &Location::base || field == &Location::merged || field == &Location::projector;
+    const bool isPath = std::ranges::count(kPathOptions, field) > 0;
     if (value) words << QString("--%1=%2").arg(name, isPath ? pathArgument(*value) : qt(printable(*value)));
   }
   if (location.rawCodes) words << "--raw-codes";

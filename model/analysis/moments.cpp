@@ -20,7 +20,15 @@ void Moments::merge(const Moments& other) {
   min = std::min(min, other.min);
   max = std::max(max, other.max);
   const Wide gap = finite > 0 ? other.mean() - mean() : Wide();
-  spread += other.spread + gap * gap * (static_cast<double>(other.finite) / (finite + other.finite) * finite);
+  const auto count = static_cast<double>(finite + other.finite);
+  const double own = static_cast<double>(finite) / count;
+  const double others = static_cast<double>(other.finite) / count;
+  const Wide added = gap * gap * (others * static_cast<double>(finite));
+  fourths += other.fourths + gap * (gap * (added * (own * own - own * others + others * others) +
+                                           other.spread * (6 * own * own) + spread * (6 * others * others)) +
+                                    other.cubes * (4 * own) - cubes * (4 * others));
+  cubes += other.cubes + gap * (added * (own - others) + other.spread * (3 * own) - spread * (3 * others));
+  spread += other.spread + added;
   sum += other.sum;
   finite += other.finite;
 }

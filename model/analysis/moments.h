@@ -18,13 +18,16 @@ struct Moments {
   Wide sum = 0;
   /// The sum of squared distances from the mean: unlike a sum of squares, it survives a mean far from zero.
   Wide spread = 0;
+  /// The same for the third and the fourth powers.
+  Wide cubes = 0;
+  Wide fourths = 0;
 
   Wide mean() const { return sum / finite; }
   void add(const Wide& value, int64_t times = 1);
   void merge(const Moments& other);
 };
 
-/// Sums in doubles, so the squares of the values must neither overflow nor vanish.
+/// Sums in doubles, so the fourth powers of the values must neither overflow nor vanish.
 Moments momentsOf(std::span<const float> values);
 Moments momentsOf(std::span<const double> values);
 

@@ -44,17 +44,31 @@ HWY_INLINE void measureSpread(std::span<const Real> values, double pivotValue, M
   const auto pivot = hn::Set(d, pivotValue);
   auto sum = hn::Zero(d);
   auto squares = hn::Zero(d);
-  auto otherSquares = hn::Zero(d);
+  auto cubes = hn::Zero(d);
+  auto otherCubes = hn::Zero(d);
+  auto fourths = hn::Zero(d);
+  auto otherFourths = hn::Zero(d);
   for (size_t i = 0; i < values.size(); i += 2 * hn::Lanes(d)) {
     const auto first = hn::Sub(loadDoubles(&values[i]), pivot);
     const auto second = hn::Sub(loadDoubles(&values[i + hn::Lanes(d)]), pivot);
     sum = hn::Add(sum, hn::Add(first, second));
-    squares = hn::MulAdd(first, first, squares);
-    otherSquares = hn::MulAdd(second, second, otherSquares);
+    const auto firstSquare = hn::Mul(first, first);
+    const auto secondSquare = hn::Mul(second, second);
+    squares = hn::Add(squares, hn::Add(firstSquare, secondSquare));
+    cubes = hn::MulAdd(firstSquare, first, cubes);
+    otherCubes = hn::MulAdd(secondSquare, second, otherCubes);
+    fourths = hn::MulAdd(firstSquare, firstSquare, fourths);
+    otherFourths = hn::MulAdd(secondSquare, secondSquare, otherFourths);
   }
   const double total = sumOf(sum);
   moments.sum = Wide(pivotValue) * values.size() + total;
-  moments.spread = std::max(sumOf(hn::Add(squares, otherSquares)) - total * (total / values.size()), 0.0);
+  const double mean = total / values.size();
+  const double second = sumOf(squares);
+  const double third = sumOf(hn::Add(cubes, otherCubes));
+  moments.spread = std::max(second - total * mean, 0.0);
+  moments.cubes = third - mean * (3 * second - 2 * mean * total);
+  moments.fourths =
+      sumOf(hn::Add(fourths, otherFourths)) - mean * (4 * third - mean * (6 * second - 3 * mean * total));
 }
 
 /// The sum is not finite if a value is not.

@@ -50,11 +50,12 @@ std::vector<ValueCount> countPatterns(const Tensor& tensor, DType dtype, const W
   return counts;
 }
 
-/// Whether doubles were too narrow for a tile: its integers were rounded, or its squares left their range.
+/// Whether doubles were too narrow for a tile: its integers were rounded, or its fourth powers left their
+/// range.
 bool needsWideNumbers(const Moments& moments, ValueKind kind) {
   if (moments.finite == 0) return false;
   const auto largest = static_cast<double>(std::max(-moments.min, moments.max));
-  return isInteger(kind) ? largest >= 0x1p53 : largest > 1e140 || (largest > 0 && largest < 1e-120);
+  return isInteger(kind) ? largest >= 0x1p53 : largest > 1e70 || (largest > 0 && largest < 1e-55);
 }
 
 Moments wideMoments(Tensor::Reader& reader, const Region& tile) {
@@ -95,8 +96,14 @@ Moments countedMoments(std::span<const ValueCount> counts) {
     moments.sum += double{value} * count;
   }
   const auto mean = static_cast<double>(moments.mean());
-  for (const auto& [value, count] : counts)
-    if (std::isfinite(value)) moments.spread += (value - mean) * (value - mean) * count;
+  double fourths = 0;
+  for (const auto& [value, count] : counts) {
+    if (!std::isfinite(value)) continue;
+    const double square = (value - mean) * (value - mean);
+    moments.spread += square * count;
+    fourths += square * square * count;
+  }
+  moments.fourths = fourths;
   return moments;
 }
 
@@ -141,6 +148,9 @@ Statistics computeStatistics(const Tensor& tensor, const Work& work) {
     statistics.finite = {asValueOf(kind, moments.min), asValueOf(kind, moments.max),
                          static_cast<double>(moments.mean()),
                          static_cast<double>(sqrt(moments.spread / moments.finite))};
+    if (moments.min < moments.max && moments.spread > 0)
+      statistics.finite->kurtosis =
+          static_cast<double>(moments.fourths * moments.finite / (moments.spread * moments.spread)) - 3;
   }
   return statistics;
 }

@@ -34,6 +34,8 @@ struct Statistics {
     Scalar max;
     double mean = 0;
     double std = 0;  ///< of the population
+    /// The excess over a normal distribution's. Nothing if all values are equal.
+    std::optional<double> kurtosis;
 
     Interval range() const { return {toDouble(min), toDouble(max)}; }
   };

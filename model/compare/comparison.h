@@ -67,6 +67,8 @@ struct Pair {
   std::optional<Difference> difference;
   /// The relative RMSE that the two dtypes normally cost. Nothing if they are the same plain one.
   std::optional<double> usualError;
+  /// The relative RMSE with each input column weighted by its importance, if that is known.
+  std::optional<double> weightedError;
   /// Whether the other pairs of its dtypes show that those cost nothing here.
   bool shouldBeExact = false;
   /// Says why the error stands out, if it does.
@@ -88,6 +90,8 @@ struct Pair {
   bool isCalculated() const;
 };
 
+class Importance;
+
 struct CompareOptions {
   std::optional<double> absoluteTolerance;
   std::optional<double> largestRelativeRmse;
@@ -103,6 +107,7 @@ struct CompareOptions {
   bool infers = true;
   /// Stands beside the GGUF model, as a part of its side.
   ModelPtr projector;
+  std::shared_ptr<const Importance> importance;
 };
 
 /// The head counts that the converted side states. Zero where it does not.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/compare/importance.h"
 #include "model/compare/known_mistakes.h"
 #include "model/compare/misplaced.h"
 #include "model/compare/pairing.h"
@@ -66,6 +67,8 @@ void measure(Pair& pair, const Comparison& comparison, const Work& work) {
     return;
   }
   const Difference& difference = pair.difference.emplace(measureDifference(*tensors[kA], *tensors[kB], work));
+  if (const auto& importance = comparison.options.importance)
+    pair.weightedError = weightedError(tensors, importance->weightsFor(pair), work.withoutProgress());
   if (pair.status == PairStatus::SameShape) pair.status = statusOf(pair, difference, comparison.options);
   if (elementCount(pair.sides[kA].shape()) != elementCount(pair.sides[kB].shape())) {
     pair.hint =

@@ -31,6 +31,7 @@ void writePair(JsonWriter& json, const Pair& pair) {
   json.field("suspicion", unlessEmpty(pair.suspicion));
   json.field("caveat", unlessEmpty(pair.caveat()));
   for (size_t i = 0; const auto& measure : measuresOf(pair)) json.field(kMeasureNames[i++], measure);
+  json.field("weighted_rel_rmse", pair.weightedError);
 }
 
 std::string hintWithCaveat(const Pair& pair) {
@@ -74,7 +75,8 @@ void writeComparisonFields(const Comparison& comparison, JsonWriter& json) {
 
 void writeComparisonCsv(const Comparison& comparison, std::ostream& out) {
   out << "a,a_dtype,a_shape,b,b_dtype,b_shape,status,transforms,hint,suspicion,"
-      << joined({kMeasureNames.begin(), kMeasureNames.end()}, ",") << ",paired_by" << kCsvLineEnd;
+      << joined({kMeasureNames.begin(), kMeasureNames.end()}, ",") << ",paired_by,weighted_rel_rmse"
+      << kCsvLineEnd;
   for (const Pair& pair : comparison.pairs) {
     for (const PairSide& side : pair.sides) {
       out << csvCell(side.tensor ? printable(side.tensor->name) : "") << ',';
@@ -86,7 +88,8 @@ void writeComparisonCsv(const Comparison& comparison, std::ostream& out) {
       out << csvCell(text) << ',';
     std::vector<std::string> numbers;
     for (const auto& measure : measuresOf(pair)) numbers.push_back(measure ? exactText(*measure) : "");
-    out << joined(numbers, ",") << ',' << nameOf(pair.pairedBy) << kCsvLineEnd;
+    out << joined(numbers, ",") << ',' << nameOf(pair.pairedBy) << ','
+        << (pair.weightedError ? exactText(*pair.weightedError) : "") << kCsvLineEnd;
   }
 }
 

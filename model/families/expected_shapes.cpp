@@ -83,6 +83,14 @@ bool undo(const Transform& transform, ExpectedShape& shape) {
          !transform.selects();
 }
 
+/// GGUF stores each such matrix with its inputs last.
+void markFlow(std::string_view module, ExpectedShape& shape) {
+  const bool multiplies = module.starts_with("attn_") || module.starts_with("ffn_");
+  if (!multiplies || shape.size() < 2 || containsAny(module, "norm rel_b")) return;
+  shape.rbegin()[0].flow = "inputs";
+  shape.rbegin()[1].flow = "outputs";
+}
+
 /// The module that the shapes know a role by, and what follows it.
 std::pair<std::string_view, std::string_view> splitAtModule(const Family& family, std::string_view role) {
   const size_t dot = role.rfind('.');
@@ -124,6 +132,7 @@ std::optional<KnownRole> FamilyShapes::knownRoleOf(std::string_view name) {
     ExpectedShape shape;
     for (const std::string& axis : (hasOwnShape ? ofSource : family_.shapes.find(module))->second)
       shape.push_back(LayerSizes(family_, role.layer.value_or(0)).dimensionOf(axis));
+    if (!hasOwnShape) markFlow(module, shape);
     if (ending == "bias" && shape.size() > 1) shape.pop_back();
     const bool mayLackAStep = std::ranges::any_of(renaming->leftOut, [](const std::string& step) {
       return Transform{Transform::kindOf(step)}.selects();

@@ -10,6 +10,7 @@ struct Dimension {
   std::optional<int64_t> size;  ///< nothing if the settings do not fix it
   std::string source;           ///< the keys that the size comes from
   int64_t groups = 1;           ///< the heads, or other equal parts, along it
+  std::string_view flow;        ///< "inputs" or "outputs", in a matrix that multiplies
 };
 
 /// In PyTorch's order.

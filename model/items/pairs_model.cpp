@@ -17,6 +17,7 @@ std::optional<double> numberOf(const Pair& pair, int column) {
   if (!pair.difference || pair.difference->unequal == 0) return std::nullopt;
   switch (column) {
     case Column::kError: return pair.difference->relativeRmse();
+    case Column::kWeighted: return pair.weightedError;
     case Column::kUsual: return pair.usualError;
     case Column::kLargest: return pair.difference->maxAbs();
     case Column::kCosine: return pair.difference->cosine();
@@ -62,6 +63,21 @@ std::string withoutLayer(const std::string& name, const Pair& pair) {
   return start == std::string::npos ? name : name.substr(start + layer.size());
 }
 
+/// Without what all its neighbours' names have too. With no tensor in A, it is B's.
+std::string shortNameOf(const Pair& pair, bool isUnderLayer) {
+  constexpr std::string_view kEnding = ".weight";
+  std::string name = pair.mainSide().label();
+  const Role role = roleOf(pair.mainSide().tensor->name);
+  const std::string stack = isAmong(role.stack, "layers blk h") ? "" : printable(role.stack) + ".";
+  if (!role.layer)
+    name = std::string(unwrapped(name));
+  else if (isUnderLayer)
+    name = withoutLayer(name, pair);
+  else
+    name = fmt::format("{}{}.{}", stack, *role.layer, withoutLayer(name, pair));
+  return name.substr(0, name.size() - (name.ends_with(kEnding) ? kEnding.size() : 0));
+}
+
 std::optional<Severity> severityOf(const Pair& pair) {
   if (!pair.suspicion.empty() || pair.status == PairStatus::Unreadable) return Severity::Error;
   const bool isNotable =
@@ -77,7 +93,7 @@ QVariant pairAlignmentOf(int column) {
 
 bool isDetail(int column) {
   return column != Column::kNameA && column != Column::kNameB && column != Column::kStatus &&
-         column != Column::kError && column != Column::kNotes;
+         column != Column::kError && column != Column::kWeighted && column != Column::kNotes;
 }
 
 }  // namespace
@@ -129,13 +145,13 @@ QModelIndex PairsModel::indexOfPair(int pair) const {
   return {};
 }
 
-std::optional<int> PairsModel::nextDifference(const QModelIndex& after, bool markedOnly) const {
+std::optional<int> PairsModel::nextDifference(const QModelIndex& after, bool problemsOnly) const {
   std::vector<int> order;
   for (const Group& group : groups_) order.insert(order.end(), group.pairs.begin(), group.pairs.end());
   if (const auto current = std::ranges::find(order, pairAt(after).value_or(-1)); current != order.end())
     std::ranges::rotate(order, current + 1);
   const auto next = std::ranges::find_if(order, [&](int pair) {
-    return markedOnly ? severityOf(pairs()[pair]).has_value() : isDifference(pairs()[pair].status);
+    return problemsOnly ? severityOf(pairs()[pair]).has_value() : isDifference(pairs()[pair].status);
   });
   return next == order.end() ? std::nullopt : std::optional(*next);
 }
@@ -151,14 +167,19 @@ QVariant PairsModel::data(const QModelIndex& index, int role) const {
     case Qt::DisplayRole: {
       // They would otherwise run into the numbers.
       if (column == kNotes) return "   " + qt(textOf(pair, column));
-      const bool isInLayer = index.parent().isValid() && (column == kNameA || column == kNameB);
+      if (column == kNameA) return qt(shortNameOf(pair, index.parent().isValid()));
+      const bool isInLayer = index.parent().isValid() && column == kNameB;
       return qt(isInLayer ? withoutLayer(textOf(pair, column), pair) : textOf(pair, column));
     }
     case Qt::EditRole: {
       const auto measure = numberOf(pair, column);
       return qt(measure ? exactText(*measure) : textOf(pair, column));
     }
-    case Qt::ToolTipRole: return plainToolTip(qt(textOf(pair, column)));
+    case Qt::ToolTipRole: {
+      const bool addsNotes = (column == kNameA || column == kStatus) && !pair.notes().empty();
+      const std::string text = column == kNameA ? pair.mainSide().label() : textOf(pair, column);
+      return plainToolTip(qt(addsNotes ? text + "\n" + pair.notes() : text));
+    }
     case roles::kEmphasis: {
       const bool isFaint = isDetail(column) || (column == kStatus && !isDifference(pair.status));
       return static_cast<int>(isFaint ? roles::Emphasis::Faint : roles::Emphasis::Normal);
@@ -168,8 +189,8 @@ QVariant PairsModel::data(const QModelIndex& index, int role) const {
       return severity ? QVariant(static_cast<int>(*severity)) : QVariant();
     }
     case roles::kBar:
-      return column == kError && largestError_ > 0
-                 ? std::min(numberOf(pair, kError).value_or(0) / largestError_, 1.0)
+      return column == barColumn() && largestError_ > 0
+                 ? std::min(numberOf(pair, column).value_or(0) / largestError_, 1.0)
                  : 0.0;
     default: return {};
   }
@@ -188,9 +209,14 @@ QVariant PairsModel::groupCell(const Group& group, int column, int role) const {
 }
 
 QVariant PairsModel::headerData(int section, Qt::Orientation orientation, int role) const {
-  constexpr std::array kTitles{"A",      "dtype",         "Shape", "B",         "dtype",  "Shape",
-                               "Status", "Relative RMSE", "Usual", "Max |B−A|", "Cosine", "   Notes"};
+  constexpr std::array kTitles{"Tensor",     "A is",   "Shape of A", "Name in B", "B is",
+                               "Shape of B", "Status", "Error",      "Weighted",  "Usual error",
+                               "Max |B−A|",  "Cosine", "   Notes"};
   if (orientation != Qt::Horizontal || section < 0 || section >= kColumns) return {};
+  if (role == Qt::ToolTipRole && section == kError)
+    return tr("The relative RMSE: the size of B − A over that of A");
+  if (role == Qt::ToolTipRole && section == kWeighted)
+    return tr("The error with each input weighted by the importance matrix");
   if (role == Qt::ToolTipRole && section == kUsual)
     return tr("The relative RMSE that these dtypes cost on normal noise");
   if (role == Qt::TextAlignmentRole) return pairAlignmentOf(section);
@@ -254,7 +280,7 @@ void PairsModel::fillGroups() {
 void PairsModel::refreshCells() {
   largestError_ = 0;
   for (const Pair& pair : pairs())
-    if (const double error = numberOf(pair, kError).value_or(0); std::isfinite(error))
+    if (const double error = numberOf(pair, barColumn()).value_or(0); std::isfinite(error))
       largestError_ = std::max(largestError_, error);
   // A view repaints all that it shows for a change of several rows, so then the children need no signals.
   const auto announce = [this](const QModelIndex& parent) {

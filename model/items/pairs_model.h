@@ -20,6 +20,7 @@ public:
     kShapeB,
     kStatus,
     kError,
+    kWeighted,
     kUsual,
     kLargest,
     kCosine,
@@ -42,7 +43,7 @@ public:
   std::optional<int> pairAt(const QModelIndex& index) const;
   QModelIndex indexOfPair(int pair) const;
   /// The next pair after an index that differs, or that has a mark beside its status. It wraps around.
-  std::optional<int> nextDifference(const QModelIndex& after, bool markedOnly) const;
+  std::optional<int> nextDifference(const QModelIndex& after, bool problemsOnly) const;
 
 private:
   /// With no name, it is one pair at the top level.
@@ -54,6 +55,7 @@ private:
   void rearrange();
   void fillGroups();
   void refreshCells();
+  Column barColumn() const { return live_.imatrix() ? kWeighted : kError; }
   QVariant groupCell(const Group& group, int column, int role) const;
   const std::vector<Pair>& pairs() const { return live_.comparison().pairs; }
 

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <string_view>
 
+#include "model/tensor/text.h"
+
 namespace loupe {
 
 /// Of a cell that is copied or exported. A spreadsheet holds little more.
@@ -11,6 +13,19 @@ inline constexpr size_t kLongestWholeText = 32'000;
 
 inline QString qt(std::string_view printableText) {
   return QString::fromUtf8(printableText.data(), static_cast<qsizetype>(printableText.size()));
+}
+
+/// Line breaks and tabs are escapes already. A space gets a sign, and whatever else prints blank its number.
+inline QString withBlanksVisible(std::string_view bytes) {
+  QString text;
+  for (const QChar letter : qt(printable(bytes, 300)))
+    if (letter == ' ')
+      text += "␣";
+    else if (letter.isSpace() || letter.category() == QChar::Other_Format)
+      text += QString::asprintf("\\u%04x", letter.unicode());
+    else
+      text += letter;
+  return text;
 }
 
 /// Qt reads a tooltip as markup if it looks like markup. This one shows its text as it is.

@@ -186,22 +186,24 @@ QVariant treeCell(const TreeRow& row, SortKey column, int role) {
 }
 
 QVariant treeHeading(SortKey column, int role) {
-  constexpr std::array kTitles{"Name", "dtype", "Min",   "Max",    "Mean", "Std",
-                               "NaN",  "ne",    "Shape", "Params", "Size", "Offset"};
+  constexpr std::array kTitles{"Name",      "dtype", "Min", "Max",   "Mean",   "Std",  "Kurtosis",
+                               "Max ÷ Std", "NaN",   "ne",  "Shape", "Params", "Size", "Offset"};
   constexpr std::array kMeanings{"Names group at dots",
                                  "The stored type",
                                  "The least finite value",
                                  "The greatest finite value",
                                  "The mean of the finite values",
                                  "The standard deviation of the finite values",
+                                 "How heavy the tails are: 0 for a normal distribution",
+                                 "The largest magnitude over the standard deviation",
                                  "How many values are NaN",
                                  "Sizes in ggml's order: the first axis varies fastest",
                                  "Sizes in PyTorch's order: the last axis varies fastest",
                                  "Parameters; totals count tied ones once",
                                  "Stored bytes; totals count shared ones once",
                                  "The first element's distance from the start of its file, in bytes"};
-  constexpr std::array kGreatestFirst{SortKey::Max, SortKey::Std, SortKey::Nan, SortKey::Parameters,
-                                      SortKey::Size};
+  constexpr std::array kGreatestFirst{SortKey::Max, SortKey::Std,        SortKey::Kurtosis, SortKey::Peak,
+                                      SortKey::Nan, SortKey::Parameters, SortKey::Size};
   switch (role) {
     case Qt::DisplayRole: return kTitles[static_cast<size_t>(column)];
     case Qt::ToolTipRole: return kMeanings[static_cast<size_t>(column)];

@@ -1,6 +1,7 @@
 #include "model/session/cached_tensor.h"
 
 #include "model/analysis/percentiles.h"
+#include "model/decode/derived_tensors.h"
 #include "model/session/result_cache.h"
 #include "model/tensor/text.h"
 
@@ -20,6 +21,10 @@ int64_t bytesOf(const Statistics& statistics) {
 
 int64_t bytesOf(const Histogram& histogram) {
   return bytesOf(histogram.edges) + bytesOf(histogram.counts);
+}
+
+int64_t bytesOf(const Spectrum& spectrum) {
+  return bytesOf(spectrum.values);
 }
 
 int64_t bytesOf(const Picture& picture) {
@@ -76,6 +81,40 @@ std::shared_ptr<const Picture> CachedTensor::picture(const Plane& plane, const R
   return cached(fmt::format("picture {}{} {}", keyOf(plane, request.patch), request.rowsPerBucket,
                             request.columnsPerBucket),
                 [&] { return pictureOf(reduceToRaster(*tensor_, plane, request, work)); });
+}
+
+std::pair<TensorPtr, size_t> CachedTensor::matrixOf(const Plane& plane, bool ofRows) const {
+  if (plane.shape.empty()) throw Error("it is a single value");
+  const TensorPtr cut = cutOut(tensor_, plane.regionOf(plane.whole()), [&](size_t axis) {
+    return axis == plane.rowAxis || axis == plane.columnAxis;
+  });
+  if (cut->shape().size() < 2) return {reshaped(cut, {plane.rows(), plane.columns()}), ofRows ? 0 : 1};
+  return {plane.shape.size() == 2 ? tensor_ : cut, ofRows == plane.isTransposed() ? 1 : 0};
+}
+
+std::shared_ptr<const Channels> CachedTensor::channels(const Plane& plane, bool ofRows,
+                                                       const Work& work) const {
+  return cached(fmt::format("channels {}{}", keyOf(plane, plane.whole()), ofRows), [&] {
+    const auto [matrix, axis] = matrixOf(plane, ofRows);
+    return measureChannels(*matrix, axis, work);
+  });
+}
+
+std::shared_ptr<const std::vector<double>> CachedTensor::distancesFromMean(const Plane& plane, bool ofRows,
+                                                                           const Work& work) const {
+  return cached(fmt::format("distances {}{}", keyOf(plane, plane.whole()), ofRows), [&] {
+    const auto [matrix, axis] = matrixOf(plane, ofRows);
+    return loupe::distancesFromMean(*matrix, axis, work);
+  });
+}
+
+std::shared_ptr<const Spectrum> CachedTensor::spectrum(const Plane& plane, int wanted,
+                                                       const Work& work) const {
+  return cached(fmt::format("spectrum {}{}", keyOf(plane, plane.whole()), wanted), [&] {
+    const TensorPtr matrix = plane.shape.size() > 3 ? tensor_ : matrixOf(plane, true).first;
+    return computeSpectrum(*matrix, matrix == tensor_ ? *statistics(work) : computeStatistics(*matrix, work),
+                           wanted, work);
+  });
 }
 
 std::shared_ptr<const Picture> CachedTensor::sampledPicture(const Plane& plane, const Patch& patch,

@@ -4,8 +4,10 @@
 #include <memory>
 #include <string>
 
+#include "model/analysis/channels.h"
 #include "model/analysis/contrast.h"
 #include "model/analysis/histogram.h"
+#include "model/analysis/spectrum.h"
 
 namespace loupe {
 
@@ -41,7 +43,16 @@ public:
   std::shared_ptr<const Picture> sampledPicture(const Plane& plane, const Patch& patch,
                                                 const Work& work) const;
 
+  /// Of the plane's rows, or of its columns.
+  std::shared_ptr<const Channels> channels(const Plane& plane, bool ofRows, const Work& work) const;
+  std::shared_ptr<const std::vector<double>> distancesFromMean(const Plane& plane, bool ofRows,
+                                                               const Work& work) const;
+  /// Of the plane. Those of a convolution's whole kernel, if it has more than three axes.
+  std::shared_ptr<const Spectrum> spectrum(const Plane& plane, int wanted, const Work& work) const;
+
 private:
+  /// With its axes in the tensor's order, and the axis of that which has the rows or the columns.
+  std::pair<TensorPtr, size_t> matrixOf(const Plane& plane, bool ofRows) const;
   template <class Compute>
   auto cached(const std::string& question, const Compute& compute) const;
 

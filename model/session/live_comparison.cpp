@@ -1,5 +1,6 @@
 #include "model/session/live_comparison.h"
 
+#include "model/compare/importance.h"
 #include "model/compare/measuring.h"
 #include "model/compare/pairing.h"
 #include "model/compare/usual_error.h"
@@ -21,6 +22,15 @@ CompareOptions withProjector(CompareOptions options, const std::optional<std::st
                              const Work& work) {
   try {
     if (path) options.projector = openModel(*path, work);
+  } catch (const Error& error) {
+    throw Error("{}: {}", printable(path.value_or("")), error.what());
+  }
+  return options;
+}
+
+CompareOptions withImportance(CompareOptions options, const std::optional<std::string>& path) {
+  try {
+    if (path) options.importance = std::make_shared<Importance>(*path);
   } catch (const Error& error) {
     throw Error("{}: {}", printable(path.value_or("")), error.what());
   }
@@ -68,6 +78,16 @@ void LiveComparison::setProjector(std::optional<std::string> path) {
   pairAgain();
 }
 
+void LiveComparison::setImatrix(std::optional<std::string> path) {
+  if (path == imatrix_) return;
+  imatrix_ = std::move(path);
+  pairAgain();
+}
+
+void LiveComparison::setTolerance(std::optional<double> tolerance) {
+  if (std::exchange(options_.largestRelativeRmse, tolerance) != tolerance) pairAgain();
+}
+
 bool LiveComparison::hasPackedWeights() const {
   return !sources_[kA].tensor && std::ranges::any_of(sources_, [&](const Location& source) {
     const Document* document = session_.find(source.document);
@@ -88,11 +108,15 @@ void LiveComparison::pairAgain() {
   }
   if (!models[kA] || !models[kB]) return;
   working_.start(
-      [models, a = sources_[kA], b = sources_[kB], options = options_,
-       projector = projector_](const Work& work) {
-        if (!a.tensor || !b.tensor) return pairModels(models, withProjector(options, projector, work), work);
-        return pairTensors(models,
-                           {tensorOf(*models[kA]->unpacked(), a), tensorOf(*models[kB]->unpacked(), b)});
+      [models, a = sources_[kA], b = sources_[kB], options = options_, projector = projector_,
+       imatrix = imatrix_](const Work& work) {
+        const CompareOptions weighted = withImportance(options, imatrix);
+        if (!a.tensor || !b.tensor) return pairModels(models, withProjector(weighted, projector, work), work);
+        Comparison lone =
+            pairTensors(models, {tensorOf(*models[kA]->unpacked(), a), tensorOf(*models[kB]->unpacked(), b)});
+        lone.options.largestRelativeRmse = weighted.largestRelativeRmse;
+        lone.options.importance = weighted.importance;
+        return lone;
       },
       [this](Comparison comparison) {
         replace(std::move(comparison));

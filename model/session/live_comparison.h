@@ -39,6 +39,11 @@ public:
   /// The path of a projector that stands beside the GGUF model, or nothing.
   const std::optional<std::string>& projector() const { return projector_; }
   void setProjector(std::optional<std::string> path);
+  /// The path of an importance matrix, or nothing.
+  const std::optional<std::string>& imatrix() const { return imatrix_; }
+  void setImatrix(std::optional<std::string> path);
+  /// The relative RMSE up to which a pair is close.
+  void setTolerance(std::optional<double> tolerance);
   /// Goes on from where the measuring was cancelled.
   void resume();
 
@@ -62,6 +67,7 @@ private:
   Sources sources_;
   CompareOptions options_{.unpacks = true};
   std::optional<std::string> projector_;
+  std::optional<std::string> imatrix_;
   Comparison comparison_;
   std::optional<Verdict> verdict_;
   int revision_ = 0;

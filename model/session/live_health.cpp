@@ -112,7 +112,10 @@ QString LiveHealth::scanText() const {
   if (isScanning()) return tr("Scanning: %1 so far").arg(count);
   if (scanFailure_ && !scanFailure_->cancelled)
     return tr("The scan stopped after %1: %2").arg(count, scanFailure_->message);
-  if (scanned_ == all) return tr("Every value has been read");
+  const std::vector<CheckpointFile>& files = checkpoint_->files;
+  const std::string covered = files.size() == 1 ? printable(Path(files.front().path).filename().string(), 60)
+                                                : "its " + plural(std::ssize(files), "file");
+  if (scanned_ == all) return tr("Every value of %1 has been read").arg(QString::fromStdString(covered));
   if (scanned_ == scannable_) return tr("%1 scanned; the others cannot be decoded").arg(count);
   return scanFailure_ ? tr("The scan was cancelled after %1").arg(count)
                       : tr("From the headers and shapes; the values have not been read");

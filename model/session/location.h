@@ -9,23 +9,28 @@
 
 namespace loupe {
 
-/// Those before Timing are of a tensor, and those after Shapes of a file. Timing and Shapes are of either.
+/// Those before Timing are of a tensor, and those after Shapes of a file or a comparison. Timing and Shapes
+/// are of either.
 enum class View : uint8_t {
   Slice,
   Histogram,
   Values,
+  Channels,
+  Spectrum,
   Timing,
   Shapes,
   Overview,
   Metadata,
   Findings,
   Tokenizer,
-  Adapter
+  Adapter,
+  Rules
 };
 
 /// As the tabs show them; --view takes them in lower case.
-inline constexpr std::array kViewTitles{"Slice",    "Histogram", "Values",   "Timing",    "Shapes",
-                                        "Overview", "Metadata",  "Findings", "Tokenizer", "Adapter"};
+inline constexpr std::array kViewTitles{"Slice",     "Histogram", "Values",   "Channels", "Spectrum",
+                                        "Timing",    "Shapes",    "Overview", "Metadata", "Findings",
+                                        "Tokenizer", "Adapter",   "Rules"};
 
 inline QString titleOf(View view) {
   return kViewTitles[static_cast<size_t>(view)];
@@ -55,6 +60,8 @@ struct Location {
   std::optional<std::string> merged;
   /// In a comparison: the path of a projector that stands beside the GGUF model.
   std::optional<std::string> projector;
+  /// In a comparison: the path of an importance matrix.
+  std::optional<std::string> imatrix;
   /// The part of their names that some tensors share.
   std::optional<std::string> group;
   /// In a comparison of just two tensors, that of B.

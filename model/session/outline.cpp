@@ -283,6 +283,12 @@ std::optional<Scalar> Outline::statisticOf(const Node& node, SortKey key) const 
   if (key == SortKey::Min || key == SortKey::Max)
     return key == SortKey::Min ? health.finite->min : health.finite->max;
   if (node.kind != Kind::Tensor) return std::nullopt;
+  if (key == SortKey::Kurtosis) return health.finite->kurtosis;
+  const Interval range = health.finite->range();
+  if (key == SortKey::Peak)
+    return health.finite->std > 0
+               ? std::optional<Scalar>(std::max(-range.low, range.high) / health.finite->std)
+               : std::nullopt;
   return key == SortKey::Mean ? health.finite->mean : health.finite->std;
 }
 

@@ -27,7 +27,22 @@ inline std::optional<Severity> worseOf(std::optional<Severity> a, std::optional<
   return a && (!b || a < b) ? a : b;
 }
 
-enum class SortKey : uint8_t { Name, DType, Min, Max, Mean, Std, Nan, Ne, Shape, Parameters, Size, Offset };
+enum class SortKey : uint8_t {
+  Name,
+  DType,
+  Min,
+  Max,
+  Mean,
+  Std,
+  Kurtosis,
+  Peak,
+  Nan,
+  Ne,
+  Shape,
+  Parameters,
+  Size,
+  Offset
+};
 
 constexpr bool isStatistic(SortKey key) {
   return key >= SortKey::Min && key <= SortKey::Nan;

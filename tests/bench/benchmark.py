@@ -11,6 +11,7 @@ from pathlib import Path
 
 from inputs import EMBEDDING, Inputs
 from measure import ROUNDS, medians, printed, run, whole
+from peers import lowrank_settings
 
 SLOW_ROUNDS = 3
 FRAME_MILLISECONDS = 1000 / 60
@@ -114,6 +115,21 @@ class Benchmark:
         )
         show("what verifying adds to check", (verified[0] - plain[0], verified[-1]), peer, "openssl dgst", 1.2)
 
+    def inside(self):
+        for name, tensor in (("bf16.safetensors", EMBEDDING), ("q4_k_m.gguf", "token_embd.weight")):
+            peer = self.cli("stats", name, flags=["--match", tensor, "--json"])
+            for axis in (0, 1):
+                ours = self.cli("channels", name, flags=[tensor, "--axis", axis, "--json"])
+                race(f"channels along axis {axis} in {name}", ours, peer, "stats", 1.5)
+        model = self.files["bf16.safetensors"]
+        for tensor in (EMBEDDING, "model.layers.0.mlp.up_proj.weight"):
+            command = [self.program, "spectrum", model, tensor, "--json"]
+            values = json.loads(run(command, keep_output=True).output)["singular_values"]
+            error, settings = lowrank_settings(model, tensor, values)
+            title = f"torch.svd_lowrank with q and niter of {settings}"
+            peer = self.peer("svd_lowrank", model, tensor, *settings)
+            race(f"spectrum of {tensor}, within {error:.1g}", whole(*command), peer, title, 1, SLOW_ROUNDS)
+
     def transposed(self):
         export = [EMBEDDING, "--npy", self.files.folder / "exported.npy"]
         for *command, flags in (("stats", []), ("compare", "bf16.safetensors", []), ("dump", export)):
@@ -192,6 +208,7 @@ PARTS = (
     "headers",
     "scans",
     "checks",
+    "inside",
     "transposed",
     "packed",
     "decoders",

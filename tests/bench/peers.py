@@ -40,6 +40,24 @@ def torch_compare(path_a, path_b):
     ]
 
 
+def svd_lowrank(path, name, vectors, rounds):
+    with safe_open(path, "pt") as file:
+        return torch.svd_lowrank(file.get_tensor(name).float(), q=int(vectors), niter=int(rounds))[1]
+
+
+def lowrank_settings(path, name, values):
+    """The error of `values` against LAPACK's, and the first of some ever dearer settings that is within 1e-3."""
+    with safe_open(path, "pt") as file:
+        exact = torch.linalg.svdvals(file.get_tensor(name).float())[: len(values)]
+
+    def error_of(found):
+        return float((found[: len(values)] - exact).abs().max() / exact[0])
+
+    tries = ((128, 8), (256, 8), (256, 16), (256, 24), (256, 32), (512, 24), (512, 32))
+    enough = next(each for each in tries if error_of(svd_lowrank(path, name, *each)) <= 1e-3)
+    return error_of(torch.tensor(values)), enough
+
+
 class GgufInitParams(ctypes.Structure):
     _fields_ = (("no_alloc", ctypes.c_bool), ("context", ctypes.c_void_p))
 
@@ -51,7 +69,7 @@ def ggml_header(library, path):
 def main(work, *operands):
     if work == "ggml_header":
         operands = ctypes.CDLL(operands[0]), operands[1]
-    works = (safetensors_stats, gguf_stats, torch_compare, ggml_header, gguf.GGUFReader)
+    works = (safetensors_stats, gguf_stats, torch_compare, svd_lowrank, ggml_header, gguf.GGUFReader)
     function = next(each for each in works if each.__name__ == work)
     start = time.perf_counter()
     function(*operands)

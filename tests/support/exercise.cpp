@@ -4,8 +4,10 @@
 #include <numeric>
 #include <sstream>
 
+#include "model/analysis/channels.h"
 #include "model/analysis/histogram.h"
 #include "model/analysis/raster.h"
+#include "model/analysis/spectrum.h"
 #include "model/compare/learned_rules.h"
 #include "model/compare/measuring.h"
 #include "model/compare/pairing.h"
@@ -13,6 +15,7 @@
 #include "model/decode/stored_tensor.h"
 #include "model/families/map_file.h"
 #include "model/health/adapter_fit.h"
+#include "model/health/summary.h"
 #include "model/health/value_check.h"
 #include "model/merge/merge_check.h"
 #include "model/tensor/error.h"
@@ -36,11 +39,16 @@ void exerciseValues(const Tensor& tensor) {
     throw std::logic_error("the histogram does not hold every finite value");
   const Plane plane = Plane::initial(tensor.shape());
   reduceToRaster(tensor, plane, {plane.whole(), 3, 5}, work);
+  if (tensor.shape().empty()) return;
+  measureChannels(tensor, tensor.shape().size() - 1, work);
+  errorIn([&] { computeSpectrum(tensor, statistics, 4, work); });
 }
 
 void exerciseChecks(const ModelPtr& opened) {
   const Work work{.threads = 1};
   const Examination model = examine(opened, work);
+  summaryOf(model);
+  cacheBytesPerToken(model);
   if (model.adapter || isProjector(*model.checkpoint)) fitToBase(model, opened, work);
   for (const ChatTemplate& each : chatTemplatesOf(*model.checkpoint, opened->sideFiles()))
     styledTemplate(each.text, true);

@@ -61,14 +61,17 @@ private slots:
 
   void cellsAreSquareUnlessThePictureWouldBeASliver() {
     Viewport viewport;
-    viewport.setCells(1500, 500);
+    viewport.setCells(300, 100);
     viewport.setArea({0, 0, 600, 600});
     QCOMPARE(viewport.coveredArea().size(), QSizeF(200, 600));
+    // Cells of less than a pixel stretch to twice their width.
+    viewport.setCells(1500, 500);
+    QCOMPARE(viewport.coveredArea().size(), QSizeF(400, 600));
     viewport.setArea({0, 0, 250, 150});
     QCOMPARE(viewport.coveredArea().size(), QSizeF(250, 150));
   }
 
-  void aShortColourBarStillHasAScale() {
+  void aShortAxisStillHasAScale() {
     const Ticks ticks = scaleTicks({-0.47, 0.47}, 2);
     QCOMPARE(ticks.size(), 2);
     QCOMPARE(ticks.back().label, "0.47");

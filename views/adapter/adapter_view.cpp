@@ -114,6 +114,9 @@ AdapterView::AdapterView(Session& session)
   verdict_->setObjectName("verdict");
   remark_->setObjectName("remark");
   mergeVerdict_->setObjectName("mergeVerdict");
+  connect(&session, &Session::loaded, this, [this] {
+    if (health_ && health_->basePath().empty()) lookForTheBase();
+  });
   QVBoxLayout* column = flushColumn(this);
   const auto addChoice = [&](TextLine* verdict, TextLine* remark, const QString& title,
                              const Choose& choose) {

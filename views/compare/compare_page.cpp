@@ -2,7 +2,7 @@
 
 #include <QAction>
 #include <QFileDialog>
-#include <QTabBar>
+#include <QRegularExpressionValidator>
 
 #include "model/compare/report.h"
 #include "model/families/map_file.h"
@@ -18,51 +18,34 @@
 #include "views/widgets/layouts.h"
 
 namespace loupe {
-namespace {
-
-enum DetailTab : uint8_t { kMap, kPair, kMetadata, kRules };
-
-/// Room for the controls, the headings and one pair under its layer.
-constexpr int kSinglePairLines = 8;
-
-}  // namespace
 
 ComparePage::ComparePage(Session& session, LiveComparison::Sources sources)
     : session_(session),
       live_(session, std::move(sources)),
       resume_(buttonFor(addAction(tr("Resume"), &live_, &LiveComparison::resume))),
       projector_(buttonFor(addAction({}, this, &ComparePage::chooseProjector))),
-      pair_(new PairPage(session)) {
+      imatrix_(buttonFor(addAction({}, this, &ComparePage::chooseImatrix))) {
   headline_->setObjectName("headline");
   reasons_->setObjectName("reasons");
   names_->setObjectName("names");
   auto* legend = new Legend;
   map_ = new LayerMap(live_, *legend);
   auto* rules = new RulesEditor(live_, session.jobs());
-  details_->setDocumentMode(true);
-  details_->tabBar()->setAccessibleName(tr("Details"));
-  details_->addTab(mapOverLegend(map_, legend), tr("Layer Map"));
-  details_->addTab(pair_, tr("Pair"));
-  details_->addTab(new MetadataDiff(live_, session.jobs()), tr("Metadata"));
-  details_->addTab(rules, tr("Rules"));
-  if (live_.sources()[kA].tensor) {
-    details_->setCurrentIndex(kPair);
-    table_->setMaximumHeight(kSinglePairLines * fontMetrics().height());
-  }
+  pair_ = new PairPage(session, live_, {map_->makePage(), new MetadataDiff(live_, session.jobs()), rules});
+  pair_->showView(live_.sources()[kA].tensor ? View::Slice : View::Overview);
 
   QVBoxLayout* column = flushColumn(this);
   column->addLayout(makeHeading());
-  column->addWidget(new Divider(table_, details_, Qt::Vertical, 0.35, "compare/tableShare"), 1);
+  column->addWidget(new Divider(table_, pair_, Qt::Horizontal, 0.34, "compare/tableShare"), 1);
   setFocusProxy(table_);
-  setParts(table_->tree(), *details_);
+  setParts(table_->tree(), *pair_);
 
   connect(table_, &PairTable::currentPairChanged, this, &ComparePage::showPair);
-  connect(details_, &QTabWidget::currentChanged, this, &ComparePage::showPair);
   connect(table_, &PairTable::pairingWanted, rules,
           [rules](const std::string& a, const std::string& b) { rules->addRule(ruleForNames(a, b)); });
   connect(map_, &LayerMap::itemClicked, this, [this](int pair) {
     table_->select(pair);
-    details_->setCurrentIndex(kPair);
+    pair_->showView(View::Slice);
   });
   connect(&live_, &LiveComparison::paired, this, &ComparePage::noteSettings);
   for (const auto signal : {&LiveComparison::paired, &LiveComparison::measured})
@@ -75,20 +58,32 @@ ComparePage::ComparePage(Session& session, LiveComparison::Sources sources)
 
 ComparePage::~ComparePage() {
   // They use the comparison, which as a member would otherwise go first.
-  details_->disconnect(this);
-  delete details_;
+  table_->disconnect(this);
+  delete pair_;
   delete table_;
 }
 
-QHBoxLayout* ComparePage::makeHeading() {
+QLayout* ComparePage::makeHeading() {
   QAction* swap = addAction(tr("Swap Sides"), Qt::CTRL | Qt::Key_E, &live_, &LiveComparison::swapSides);
   auto* offer = new ExportOffer(table_, {tr("Table of Pairs"), "pairs"}, [this] { return exportedTable(); });
   QAction* save = addAction(tr("Export…"), this, [this, offer] { emit exportWanted(*offer); });
   save->setToolTip(tr("Save the table as CSV or JSON"));
+  QVBoxLayout* lines = headingColumn({headline_, reasons_});
+  lines->setContentsMargins(theme::kMargin, 6, theme::kMargin, 2);
+  lines->setSpacing(1);
   auto* heading = new QHBoxLayout;
-  heading->setContentsMargins(0, 0, theme::kMargin, 0);
   heading->setSpacing(6);
-  heading->addLayout(headingColumn({headline_, reasons_, names_}), 1);
+  heading->addWidget(names_, 1);
+  lines->addLayout(heading);
+
+  tolerance_->setObjectName("tolerance");
+  tolerance_->setPlaceholderText(tr("none"));
+  tolerance_->setFixedWidth(fontMetrics().horizontalAdvance("0.000000"));
+  tolerance_->setValidator(
+      new QRegularExpressionValidator(QRegularExpression(R"(((\d+\.?\d*|\.\d+)([eE]-?\d{1,2})?)?)"), this));
+  addCaptioned(heading, tr("Tolerance"), tolerance_,
+               tr("Call a pair close if its error, the relative RMSE, is at most this, such as 1e-3"));
+  connect(tolerance_, &QLineEdit::editingFinished, this, &ComparePage::applyTolerance);
 
   rawCodes_->setToolTip(tr("Compare the stored codes and scales of packed weights, in place of the weights"));
   heading->addWidget(rawCodes_);
@@ -96,25 +91,30 @@ QHBoxLayout* ComparePage::makeHeading() {
   connect(rawCodes_, &QCheckBox::toggled, &live_, &LiveComparison::setRawCodes);
   connect(&live_, &LiveComparison::paired, this,
           [this] { rawCodes_->setHidden(!live_.hasPackedWeights() && !rawCodes_->isChecked()); });
-  for (QToolButton* button : {resume_, projector_, buttonFor(swap), buttonFor(save)})
+  for (QToolButton* button : {resume_, projector_, imatrix_, buttonFor(swap), buttonFor(save)})
     heading->addWidget(button);
-  return heading;
+  return lines;
+}
+
+void ComparePage::applyTolerance() {
+  live_.setTolerance(tolerance_->text().isEmpty() ? std::nullopt
+                                                  : std::optional(tolerance_->text().toDouble()));
 }
 
 void ComparePage::setSides(const Location& location) {
   rawCodes_->setChecked(location.rawCodes);
   live_.setProjector(location.projector);
+  live_.setImatrix(location.imatrix);
 }
 
 void ComparePage::showPair() {
   map_->setCurrentPair(table_->currentPair());
-  pair_->display(live_, details_->currentIndex() == kPair ? table_->currentPair() : std::nullopt);
+  pair_->display(table_->currentPair());
 }
 
 void ComparePage::noteSettings() {
   const Comparison& comparison = live_.comparison();
-  const size_t count = comparison.checkpoints[kA] ? comparison.differingKeys().size() : 0;
-  details_->setTabText(kMetadata, count == 0 ? tr("Metadata") : tr("Metadata (%1)").arg(count));
+  pair_->setDifferingKeys(comparison.checkpoints[kA] ? comparison.differingKeys().size() : 0);
   settingsFacts_.clear();
   for (const Finding& finding : comparison.sideFiles.findings())
     if (finding.code == codes::kBadSideFile)
@@ -126,6 +126,12 @@ void ComparePage::noteSettings() {
   projector_->defaultAction()->setToolTip(
       tr("The vision or audio part is converted to a file of its own, often named mmproj"));
   projector_->setVisible(mayHaveOne || live_.projector());
+  imatrix_->defaultAction()->setText(live_.imatrix() ? tr("Remove Importance") : tr("Importance…"));
+  imatrix_->defaultAction()->setToolTip(tr("Weight the errors by an importance matrix from llama-imatrix"));
+  const auto isGguf = [](const CheckpointPtr& side) { return side && side->isGguf(); };
+  imatrix_->setVisible(live_.imatrix() || std::ranges::any_of(comparison.checkpoints, isGguf));
+  for (const QToolButton* button : {projector_, imatrix_})
+    button->defaultAction()->setIconText(button->defaultAction()->text());
 }
 
 void ComparePage::chooseProjector() {
@@ -136,6 +142,17 @@ void ComparePage::chooseProjector() {
   const QString path = QFileDialog::getOpenFileName(this, tr("Add a Projector"), folder,
                                                     tr("GGUF files (*.gguf);;All files (*)"));
   if (!path.isEmpty()) live_.setProjector(QFile::encodeName(path).toStdString());
+}
+
+void ComparePage::chooseImatrix() {
+  if (live_.imatrix()) return live_.setImatrix(std::nullopt);
+  const Comparison& comparison = live_.comparison();
+  if (!comparison.checkpoints[kA]) return;
+  const QString folder = QFileInfo(qt(comparison.checkpoints[comparison.converted()]->path)).path();
+  const QString path =
+      QFileDialog::getOpenFileName(this, tr("Choose an Importance Matrix"), folder,
+                                   tr("Importance matrices (*.gguf *.dat *imatrix*);;All files (*)"));
+  if (!path.isEmpty()) live_.setImatrix(QFile::encodeName(path).toStdString());
 }
 
 void ComparePage::refreshHeading() {
@@ -172,6 +189,9 @@ void ComparePage::refreshHeading() {
   }
   if (const auto& path = live_.projector())
     facts.append({tr("with"), qt(printable(Path(*path).filename().string()))});
+
+  if (const auto& path = live_.imatrix())
+    facts.append({tr("weighted by"), qt(printable(Path(*path).filename().string()))});
 
   if (!(headline_->text() + details).contains(counts)) facts.append({counts});
   if (adapters == 1)
@@ -214,19 +234,14 @@ void ComparePage::goTo(const Location& location) {
     table_->select(static_cast<int>(found - pairs.begin()));
   }
   if (view) pair_->showView(*view);
-  if (view ? *view < View::Timing : tensor.has_value()) details_->setCurrentIndex(kPair);
-  if (view == View::Metadata) details_->setCurrentIndex(kMetadata);
-  if (view == View::Overview) details_->setCurrentIndex(kMap);
+  if (!view && tensor && pair_->currentView() > View::Timing) pair_->showView(View::Slice);
   pair_->locate(location);
 }
 
 std::optional<Location> ComparePage::location() const {
   const auto& sources = live_.sources();
   if (std::ranges::any_of(sources, &Location::rawCodes)) return std::nullopt;
-  Location location =
-      details_->currentIndex() == kPair
-          ? pair_->location()
-          : Location{.view = details_->currentIndex() == kMetadata ? View::Metadata : View::Overview};
+  Location location = pair_->location();
   if (const auto pair = table_->currentPair())
     location.tensor = live_.comparison().pairs[*pair].mainSide().label();
   if (const auto &a = sources[kA].tensor, &b = sources[kB].tensor; a && b) {
@@ -235,20 +250,17 @@ std::optional<Location> ComparePage::location() const {
   }
   location.rawCodes = rawCodes_->isChecked();
   location.projector = live_.projector();
+  location.imatrix = live_.imatrix();
   return location;
 }
 
-/// The pair's views, then the other tabs.
 void ComparePage::showTab(size_t position) {
-  constexpr std::array kTabs{kPair, kPair, kPair, kMap, kMetadata, kRules};
-  if (position >= kTabs.size()) return;
-  details_->setCurrentIndex(kTabs[position]);
   pair_->showTab(position);
   table_->setFocus();
 }
 
 QStringList ComparePage::tabTitles() const {
-  return pair_->tabTitles() << details_->tabText(kMap) << tr("Metadata") << details_->tabText(kRules);
+  return pair_->tabTitles();
 }
 
 void ComparePage::redisplay() {

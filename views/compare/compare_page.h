@@ -1,7 +1,7 @@
 #pragma once
 
 #include <QCheckBox>
-#include <QTabWidget>
+#include <QLineEdit>
 
 #include "model/session/live_comparison.h"
 #include "views/compare/pair_table.h"
@@ -9,7 +9,6 @@
 #include "views/pages/work_page.h"
 #include "views/widgets/text_line.h"
 
-class QHBoxLayout;
 class QToolButton;
 
 namespace loupe {
@@ -17,8 +16,7 @@ namespace loupe {
 class LayerMap;
 class PairPage;
 
-/// Two checkpoints side by side: the headline, the pairs, and below them the map, a pair, the metadata or the
-/// rules.
+/// Two checkpoints side by side: the verdict, and under it the pairs beside their views.
 class ComparePage : public WorkPage {
   Q_OBJECT
 
@@ -27,7 +25,7 @@ public:
   ~ComparePage() override;
 
   const LiveComparison& live() const { return live_; }
-  /// Takes its choice of raw codes and its projector.
+  /// Takes its choice of raw codes, its projector and its importance matrix.
   void setSides(const Location& location);
 
   std::vector<int> documents() const override;
@@ -44,11 +42,13 @@ protected:
   void redisplay() override;
 
 private:
-  QHBoxLayout* makeHeading();
+  QLayout* makeHeading();
   ExportFormats exportedTable() const;
   void showPair();
   void noteSettings();
   void chooseProjector();
+  void chooseImatrix();
+  void applyTolerance();
   void refreshHeading();
 
   Session& session_;
@@ -59,11 +59,12 @@ private:
   QList<TextLine::Fact> settingsFacts_;
   QToolButton* resume_;
   QToolButton* projector_;
+  QToolButton* imatrix_;
+  QLineEdit* tolerance_ = new QLineEdit;
   QCheckBox* rawCodes_ = new QCheckBox(tr("Raw codes"));
   PairTable* table_ = new PairTable(live_);
   LayerMap* map_ = nullptr;
-  QTabWidget* details_ = new QTabWidget;
-  PairPage* pair_;
+  PairPage* pair_ = nullptr;
 };
 
 }  // namespace loupe

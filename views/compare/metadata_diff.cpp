@@ -2,6 +2,7 @@
 
 #include <QFontDatabase>
 #include <QTextBlock>
+#include <numeric>
 
 #include "model/compare/metadata_differences.h"
 #include "model/items/qt_text.h"
@@ -28,9 +29,10 @@ MetadataDiff::MetadataDiff(const LiveComparison& live, JobQueue& jobs)
   connect(describing_, &QCheckBox::toggled, this, &MetadataDiff::listKeys);
   addWidget(lines_);
   setSizes({5500, 4500});
+  connect(keys_, &ListTable::sortingChanged, this, &MetadataDiff::listKeys);
   connect(&live, &LiveComparison::paired, this, &MetadataDiff::listKeys);
   connect(keys_->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
-          [this](const QModelIndex& index) { showKey(index.row()); });
+          [this](const QModelIndex& index) { showKey(index.isValid() ? order_[index.row()] : -1); });
 }
 
 void MetadataDiff::listKeys() {
@@ -50,11 +52,16 @@ void MetadataDiff::listKeys() {
     const auto& value = keys[row].values[column - 1];
     return value ? qt(explainedText(*checkpoints[column - 1], keys[row].key, *value, longest)) : "—";
   };
-  keys_->setRows(
-      std::ssize(differences_), [textAt = std::make_shared<decltype(textAt)>(textAt)](int row, int column) {
-        return TableModel::Cell{.text = (*textAt)(row, column, 80),
-                                .whole = [=] { return (*textAt)(row, column, kLongestWholeText); }};
-      });
+  const TableModel::CellAt cellAt = [textAt = std::make_shared<decltype(textAt)>(textAt)](int key,
+                                                                                          int column) {
+    return TableModel::Cell{.text = (*textAt)(key, column, 80),
+                            .whole = [=] { return (*textAt)(key, column, kLongestWholeText); }};
+  };
+  order_.resize(differences_.size());
+  std::iota(order_.begin(), order_.end(), 0);
+  sortRows(order_, cellAt, keys_->sorting());
+  keys_->setRows(std::ssize(order_),
+                 [cellAt, order = order_](int row, int column) { return cellAt(order[row], column); });
   lines_->setPlaceholderText(
       differences_.empty() ? tr("No setting differs")
                            : tr("Select a key to see how it differs. A dash means that a side lacks it."));

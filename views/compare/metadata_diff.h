@@ -23,6 +23,8 @@ private:
 
   const LiveComparison& live_;
   std::vector<MetadataDifference> differences_;
+  /// Of the rows, into the differences.
+  std::vector<int> order_;
   ListTable* keys_;
   QCheckBox* describing_ = new QCheckBox;
   QPlainTextEdit* lines_ = new QPlainTextEdit;

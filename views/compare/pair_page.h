@@ -6,22 +6,44 @@
 
 namespace loupe {
 
-/// One pair in the views of a single tensor: A, B and B - A.
+/// The right side of a comparison: the selected pair in the views of a single tensor, and then the views of
+/// all pairs.
 class PairPage : public ValuePage {
   Q_OBJECT
 
 public:
-  explicit PairPage(Session& session);
+  /// The further views are the layer map, the metadata and the rules.
+  PairPage(Session& session, const LiveComparison& live, const std::array<QWidget*, 3>& further);
 
-  void display(const LiveComparison& live, std::optional<int> number);
+  void display(std::optional<int> number);
   /// Brings the heading up to date with the measures.
   void describe(const Pair& pair);
+  void setDifferingKeys(size_t count);
 
 private:
-  PairPage(Session& session, QWidget* heading);
+  PairPage(Session& session, const LiveComparison& live, const std::array<QWidget*, 3>& further,
+           QWidget* heading);
+
+  QWidget* makeSideButtons();
+
+  void chooseSide(Side wanted);
+  void offerSides();
+  void presentPair(int number);
+  TensorAxes axesOf(const Pair& pair) const;
 
   Session& session_;
+  const LiveComparison& live_;
+  TextLine* name_ = new TextLine;
   TextLine* measures_ = new TextLine;
+  /// In no QButtonGroup, since the Tab key would then reach just one of them.
+  std::map<Side, QToolButton*> sideButtons_;
+  QToolButton* extraRows_;
+  Side side_ = Side::Difference;
+  std::optional<int> number_;
+  /// Whether A and B are shown alone, each in its own shape.
+  bool areUnlike_ = false;
+  /// The side that has rows which the other lacks, and the first of them.
+  std::optional<std::pair<Side, int64_t>> extra_;
 };
 
 }  // namespace loupe

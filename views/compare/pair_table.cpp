@@ -3,6 +3,7 @@
 #include <QAction>
 #include <QHeaderView>
 
+#include "views/compare/requantise_bar.h"
 #include "views/export/offers.h"
 #include "views/widgets/cell_delegate.h"
 #include "views/widgets/columns.h"
@@ -30,7 +31,8 @@ QModelIndex longestCell(const QAbstractItemModel& model, int column, const QMode
 
 }  // namespace
 
-PairTable::PairTable(const LiveComparison& live) : live_(live), model_(new PairsModel(live, this)) {
+PairTable::PairTable(const LiveComparison& live)
+    : live_(live), model_(new PairsModel(live, this)), requantise_(new RequantiseBar(live)) {
   tree_->setModel(model_);
   tree_->setItemDelegate(new CellDelegate(tree_));
   tree_->setUniformRowHeights(true);
@@ -42,32 +44,25 @@ PairTable::PairTable(const LiveComparison& live) : live_(live), model_(new Pairs
   tree_->setFrameShape(QFrame::NoFrame);
   tree_->setAccessibleName(tr("Pairs"));
   tree_->header()->setResizeContentsPrecision(200);
+  tree_->header()->setStretchLastSection(false);
+  tree_->setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOn);
   columns_ = new Columns(tree_, "compare",
-                         {"A", "dtype of A", "Shape of A", "B", "dtype of B", "Shape of B", "Status",
-                          "Relative RMSE", "Usual", "Largest difference", "Cosine", "Notes"});
+                         {"Tensor\nA", "dtype of A", "Shape of A", "Name in B\nB", "dtype of B", "Shape of B",
+                          "Status", "Error\nRelative RMSE", "Weighted error", "Usual error\nUsual",
+                          "Largest difference", "Cosine", "Notes"});
   offerCellAndRow(tree_);
   setFocusProxy(tree_);
   differencesOnly_->setToolTip(tr("Leave out the pairs that are identical or explained"));
-  filter_->setMaximumWidth(300);
-
-  const auto stepTo = [this](bool markedOnly) {
-    if (const auto pair = model_->nextDifference(tree_->currentIndex(), markedOnly)) select(*pair);
-  };
-  QAction* next = addAction(tr("Next Difference"), Qt::Key_F3, this, [stepTo] { stepTo(false); });
-  QAction* marked = addAction(tr("Next Marked"), Qt::Key_F4, this, [stepTo] { stepTo(true); });
-  marked->setToolTip(tr("Go to the next pair that stands out, has no partner or cannot be compared"));
-  QAction* byHand = addAction(tr("Pair by Hand"), this, &PairTable::pairSelected);
-  byHand->setToolTip(tr("Select two rows, to pair A's tensor of one with B's of the other"));
-  byHand->setEnabled(false);
 
   QVBoxLayout* column = flushColumn(this);
   QHBoxLayout* controls = addControlRow(column);
+  controls->setContentsMargins(6, 6, 6, 6);
   history_->addButtons(controls);
   controls->addWidget(filter_, 1);
   controls->addWidget(differencesOnly_);
-  controls->addStretch();
-  for (QAction* action : {next, marked, byHand}) controls->addWidget(buttonFor(action));
   column->addWidget(tree_, 1);
+  column->addWidget(requantise_);
+  addSteps(*column);
 
   const auto applyFilter = [this] { model_->setFilter(filter_->text(), differencesOnly_->isChecked()); };
   connect(filter_, &QLineEdit::textChanged, this, applyFilter);
@@ -83,22 +78,55 @@ PairTable::PairTable(const LiveComparison& live) : live_(live), model_(new Pairs
       tree_->setCurrentIndex(model_->pairAt(first) ? first : model_->index(0, 0, first));
     tree_->setFocus();
   });
-  connect(&live, &LiveComparison::aboutToPair, this, [this] { current_.reset(); });
+  connect(&live, &LiveComparison::aboutToPair, this, [this] {
+    current_.reset();
+    requantise_->setPairs({});
+  });
   connect(&live, &LiveComparison::paired, this, &PairTable::findCurrentAgain);
   connect(model_, &PairsModel::modelReset, this, &PairTable::restoreRows);
-  const auto offerSteps = [this, next, marked] {
-    next->setEnabled(model_->nextDifference({}, false).has_value());
-    marked->setEnabled(model_->nextDifference({}, true).has_value());
-  };
-  connect(model_, &PairsModel::modelReset, this, offerSteps);
-  for (const auto signal : {&LiveComparison::measured, &LiveComparison::finished})
-    connect(&live, signal, this, offerSteps);
+
   // Sorted by a measure, the rows have no layers to shorten their names.
   connect(tree_->header(), &QHeaderView::sortIndicatorChanged, this, &PairTable::measureColumns);
   connect(&live, &LiveComparison::finished, this, &PairTable::measureColumns);
   connect(tree_->selectionModel(), &QItemSelectionModel::currentRowChanged, this, &PairTable::follow);
   connect(tree_->selectionModel(), &QItemSelectionModel::selectionChanged, this,
-          [this, byHand] { byHand->setEnabled(tree_->selectionModel()->selectedRows().size() == 2); });
+          [this] { requantise_->setPairs(selectedPairs()); });
+}
+
+void PairTable::addSteps(QVBoxLayout& column) {
+  const auto stepTo = [this](bool problemsOnly) {
+    if (const auto pair = model_->nextDifference(tree_->currentIndex(), problemsOnly)) select(*pair);
+  };
+  QAction* next = addAction(tr("Next Difference"), Qt::Key_F3, this, [stepTo] { stepTo(false); });
+  QAction* problem = addAction(tr("Next Problem"), Qt::Key_F4, this, [stepTo] { stepTo(true); });
+  problem->setToolTip(tr("Go to the next pair that stands out, has no partner or cannot be compared"));
+  QAction* byHand = addAction(tr("Pair by Hand"), this, &PairTable::pairSelected);
+  byHand->setToolTip(tr("Select two rows, to pair A's tensor of one with B's of the other"));
+  byHand->setEnabled(false);
+  QHBoxLayout* row = addControlRow(&column);
+  row->setContentsMargins(6, 4, 6, 4);
+  row->setSpacing(2);
+  row->addWidget(buttonFor(next));
+  row->addWidget(buttonFor(problem));
+  row->addStretch();
+  row->addWidget(buttonFor(byHand));
+
+  const auto offerSteps = [this, next, problem] {
+    next->setEnabled(model_->nextDifference({}, false).has_value());
+    problem->setEnabled(model_->nextDifference({}, true).has_value());
+  };
+  connect(model_, &PairsModel::modelReset, this, offerSteps);
+  for (const auto signal : {&LiveComparison::measured, &LiveComparison::finished})
+    connect(&live_, signal, this, offerSteps);
+  connect(tree_->selectionModel(), &QItemSelectionModel::selectionChanged, this,
+          [this, byHand] { byHand->setEnabled(selectedPairs().size() == 2); });
+}
+
+std::vector<int> PairTable::selectedPairs() const {
+  std::vector<int> pairs;
+  for (const QModelIndex& index : tree_->selectionModel()->selectedRows())
+    if (const auto pair = model_->pairAt(index)) pairs.push_back(*pair);
+  return pairs;
 }
 
 void PairTable::select(int pair) {
@@ -155,24 +183,30 @@ void PairTable::measureColumns() {
 void PairTable::fitColumns() {
   using enum PairsModel::Column;
   const int letter = fontMetrics().averageCharWidth();
-  int room = width() - style()->pixelMetric(QStyle::PM_ScrollBarExtent) -
-             (hasNotes_ ? kLeastNoteLetters : kLeastLetters) * letter;
+  const std::vector<Pair>& pairs = live_.comparison().pairs;
+  const int room = width() - style()->pixelMetric(QStyle::PM_ScrollBarExtent);
   for (int column = 0; column < kStatus; ++column)
     columns_->suggestWidth(column,
-                           std::min(std::max(contentWidths_[column], kLeastLetters * letter), width() / 4));
-  for (int column = kStatus;
-       const char* widest : {"00 of 00 differ", "Relative RMSE 00", "0.00000", "Max |B−A|", "-0.000000"})
-    columns_->suggestWidth(column++, fontMetrics().horizontalAdvance(widest) + 14);
-  columns_->setEmpty(kUsual, std::ranges::none_of(live_.comparison().pairs, [](const Pair& pair) {
-                       return pair.usualError.has_value();
-                     }));
-  room -= tree_->columnWidth(kNameA) + tree_->columnWidth(kNameB);
-  std::vector<std::vector<int>> byWorth{{kStatus}, {kError},   {kTypeA, kTypeB},
-                                        {kUsual},  {kLargest}, {kCosine}};
-  const bool shapesDiffer =
-      std::ranges::count(live_.comparison().pairs, PairStatus::OtherShape, &Pair::status) > 0;
-  byWorth.insert(byWorth.begin() + (shapesDiffer ? 1 : 4), std::vector<int>{kShapeA, kShapeB});
-  columns_->fitInto(room, byWorth);
+                           std::min(std::max(contentWidths_[column], kLeastLetters * letter), room * 2 / 5));
+  for (int column = kStatus; const char* widest : {"00 of 00 differ", "0.000000", "Weighted 0", "Usual error",
+                                                   "Max |B−A|", "-0.000000"})
+    columns_->suggestWidth(column++, fontMetrics().horizontalAdvance(widest) + 10);
+  columns_->suggestWidth(kNotes, kLeastNoteLetters * letter);
+  columns_->setEmpty(
+      kUsual, std::ranges::none_of(pairs, [](const Pair& pair) { return pair.usualError.has_value(); }));
+  columns_->setEmpty(kWeighted, !live_.imatrix());
+  columns_->setEmpty(kNotes, !hasNotes_);
+  std::vector<std::vector<int>> byWorth{{kWeighted}, {kError}, {kStatus}, {kTypeB},   {kUsual},
+                                        {kTypeA},    {kNotes}, {kNameB},  {kLargest}, {kCosine}};
+  const bool hasOddPairs = std::ranges::any_of(pairs, [](const Pair& pair) {
+    return !pair.suspicion.empty() || (isDifference(pair.status) && pair.status != PairStatus::Changed);
+  });
+  if (hasOddPairs) std::swap(byWorth[1], byWorth[2]);
+  const bool shapesDiffer = std::ranges::count(pairs, PairStatus::OtherShape, &Pair::status) > 0;
+  byWorth.insert(byWorth.begin() + (shapesDiffer ? 3 : 8), std::vector<int>{kShapeA, kShapeB});
+  columns_->fitInto(room - std::min(contentWidths_[kNameA], room * 2 / 5), byWorth);
+  const int others = tree_->header()->length() - tree_->columnWidth(kNameA);
+  columns_->suggestWidth(kNameA, std::max(room - others, kLeastLetters * letter));
 }
 
 void PairTable::resizeEvent(QResizeEvent* /*event*/) {
@@ -187,8 +221,7 @@ void PairTable::restoreRows() {
 
 void PairTable::pairSelected() {
   std::vector<const Pair*> chosen;
-  for (const QModelIndex& index : tree_->selectionModel()->selectedRows())
-    if (const auto pair = model_->pairAt(index)) chosen.push_back(&live_.comparison().pairs[*pair]);
+  for (const int pair : selectedPairs()) chosen.push_back(&live_.comparison().pairs[pair]);
   if (chosen.size() != 2) return;
   const auto offersBoth = [&] {
     return chosen[kA]->sides[kA].tensor != nullptr && chosen[kB]->sides[kB].tensor != nullptr;

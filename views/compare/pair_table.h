@@ -11,6 +11,7 @@
 namespace loupe {
 
 class Columns;
+class RequantiseBar;
 
 /// The tree of pairs with its filter. It keeps the selected pair through sorting, swapping and pairing again.
 class PairTable : public QWidget {
@@ -38,7 +39,9 @@ private:
   void measureColumns();
   void fitColumns();
   void restoreRows();
+  std::vector<int> selectedPairs() const;
   void pairSelected();
+  void addSteps(QVBoxLayout& column);
 
   const LiveComparison& live_;
   PairsModel* model_;
@@ -47,6 +50,7 @@ private:
   QCheckBox* differencesOnly_ = new QCheckBox(tr("Differences only"));
   History* history_ = new History(this);
   Columns* columns_ = nullptr;
+  RequantiseBar* requantise_;
   std::array<int, PairsModel::kStatus> contentWidths_{};
   bool hasNotes_ = false;
   std::optional<int> current_;

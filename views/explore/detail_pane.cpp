@@ -35,6 +35,10 @@ DetailPane::DetailPane(Session& session)
   connect(reload, &QPushButton::clicked, this, [this] { session_.reload(location_.document); });
   connect(&session, &Session::becameStale, this, &DetailPane::showStaleness);
   connect(filePage_, &FilePage::locationWanted, this, &DetailPane::follow);
+  connect(tensorPage_, &TensorPage::tokenWanted, this, [this](int64_t token) {
+    emit locationWanted({location_.document});
+    filePage_->showToken(token);
+  });
 
   display({});
 }

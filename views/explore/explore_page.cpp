@@ -33,7 +33,7 @@ Location findRow(const Session& session, int firstDocument, Location location) {
 
 ExplorePage::ExplorePage(Session& session)
     : session_(session), navigator_(new Navigator(session)), detail_(new DetailPane(session)) {
-  flushColumn(this)->addWidget(new Divider(navigator_, detail_, Qt::Horizontal, 0.48, "window/treeShare"));
+  flushColumn(this)->addWidget(new Divider(navigator_, detail_, Qt::Horizontal, 0.34, "window/treeShare"));
   setParts(navigator_->tree(), *detail_);
   connect(navigator_, &Navigator::locationChanged, this, &ExplorePage::redisplay);
   connect(detail_, &DetailPane::locationWanted, navigator_, &Navigator::select);
@@ -55,12 +55,16 @@ void ExplorePage::goTo(const Location& location) {
   if (location.base || location.merged) {
     const Document* document = session_.find(navigator_->location().document);
     LiveHealth* health = document ? document->health.get() : nullptr;
-    if (!health || !health->examination() || !health->examination()->adapter)
-      throw Error("--base and --merged are for a LoRA adapter");
+    if (!health || !health->examination() ||
+        (!health->examination()->adapter && (location.merged || !isProjector(*health->checkpoint()))))
+      throw Error("--base and --merged are for a LoRA adapter, and --base also for a projector");
     if (location.base) health->fitTo(*location.base);
     if (location.merged) health->updates().checkMergeIn(*location.merged);
   }
   if (location.view) detail_->showView(*location.view);
+  if (location.base && location.view == View::Adapter &&
+      isProjector(*session_.find(navigator_->location().document)->checkpoint))
+    detail_->showView(View::Findings);
   if (location.tensor || location.key || location.group || location.needsValues())
     navigator_->select(findRow(session_, navigator_->location().document, location));
   if (location.view > View::Shapes && !location.key && !location.group)

@@ -47,6 +47,8 @@ QString wholeText(const QModelIndex& cell) {
 }
 
 std::vector<int> shownColumns(const QAbstractItemView& view) {
+  if (const auto wanted = view.property(kWantedColumnsProperty).value<QList<int>>(); !wanted.isEmpty())
+    return {wanted.begin(), wanted.end()};
   std::vector<int> columns;
   for (const QHeaderView* header : view.findChildren<QHeaderView*>()) {
     for (int column = 0; header->orientation() == Qt::Horizontal && column < header->count(); ++column)

@@ -21,6 +21,9 @@ using Copies = std::vector<Copy>;
 /// Set on a list's own action that copies, so that menus put it with the other copies.
 inline constexpr const char* kCopiesProperty = "copies";
 
+/// Set on a list that leaves out columns for lack of room: the numbers of all that it would show.
+inline constexpr const char* kWantedColumnsProperty = "wantedColumns";
+
 class CopyOffer : public QObject {
   Q_OBJECT
 
@@ -72,7 +75,7 @@ QStringList topicsAround(const QWidget& widget);
 
 /// The cell's text in full, where the view may shorten or round it.
 QString wholeText(const QModelIndex& cell);
-/// The columns that the view shows.
+/// The columns that the view shows, or would if it had the room.
 std::vector<int> shownColumns(const QAbstractItemView& view);
 /// The current row with tabs between its cells, which a spreadsheet will not run.
 QString currentRowText(const QAbstractItemView& view);

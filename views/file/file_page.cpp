@@ -85,6 +85,10 @@ void FilePage::showExamination() {
   if (model) {
     offerView(View::Tokenizer, model->tokenizer.has_value());
     offerView(View::Adapter, model->adapter.has_value());
+    // A whole model with leftover factors is no adapter to its user.
+    if (model->adapter && !model->embedding && introduced_.insert(checkpoint.path).second &&
+        currentView() == View::Overview)
+      showView(View::Adapter);
   }
   refresh();
 }
@@ -115,12 +119,13 @@ void FilePage::refresh() {
 }
 
 void FilePage::followLink(const Location& location) {
-  if (!location.token) {
-    emit locationWanted(location);
-    return;
-  }
+  if (location.token) return showToken(*location.token);
+  emit locationWanted(location);
+}
+
+void FilePage::showToken(int64_t token) {
   showView(View::Tokenizer);
-  tokenizer_->goTo(*location.token);
+  tokenizer_->goTo(token);
 }
 
 void FilePage::listMetadata() {

@@ -3,6 +3,7 @@
 #include <QStackedWidget>
 #include <map>
 #include <memory>
+#include <set>
 
 #include "views/pages/tabbed_page.h"
 #include "views/pages/view.h"
@@ -25,6 +26,7 @@ public:
 
   void display(const QString& title, std::shared_ptr<LiveHealth> health, TensorIds tensors);
   void suspend();
+  void showToken(int64_t token);
 
 signals:
   void locationWanted(const loupe::Location& location);
@@ -51,6 +53,8 @@ private:
   FileView* frontView_ = nullptr;
   std::shared_ptr<LiveHealth> health_;
   TensorIds tensors_;
+  /// The paths of the adapters that have been shown on their own tab once.
+  std::set<std::string> introduced_;
 };
 
 }  // namespace loupe

@@ -4,6 +4,7 @@
 #include <QLabel>
 #include <filesystem>
 
+#include "model/items/qt_text.h"
 #include "model/session/live_health.h"
 #include "model/tensor/text.h"
 #include "views/theme/theme.h"
@@ -97,8 +98,10 @@ Html factTable(const Checkpoint& checkpoint, const QPalette& palette) {
 
 }  // namespace
 
-Overview::Overview() : errors_(richLabel()), types_(richLabel()), facts_(richLabel()) {
+Overview::Overview()
+    : errors_(richLabel()), soundness_(richLabel()), types_(richLabel()), facts_(richLabel()) {
   types_->setObjectName("types");
+  soundness_->setObjectName("soundness");
   errors_->setObjectName("errors");
   errors_->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::LinksAccessibleByMouse);
   facts_->setObjectName("facts");
@@ -115,6 +118,8 @@ Overview::Overview() : errors_(richLabel()), types_(richLabel()), facts_(richLab
 
   QVBoxLayout* sheet = addSheet(this, tr("Overview"));
   sheet->addWidget(errors_);
+  sheet->addWidget(soundness_);
+  sheet->addWidget(summary_);
   sheet->addWidget(verify_);
   sheet->addWidget(types_);
   sheet->addWidget(treemap_, 1000);
@@ -144,7 +149,9 @@ void Overview::display(LiveHealth& health, const TensorIds& tensors) {
 
   filePart_->setVisible(tensors.size() == checkpoint.tensors.size());
   verify_->setHidden(filePart_->isHidden());
+  summary_->setHidden(filePart_->isHidden());
   if (filePart_->isHidden()) return;
+  summary_->display(*health.examination());
   strip_->display(health.examination(), colours);
   stripLegend_->display(strip_->legendEntries());
   facts_->setText(factTable(checkpoint, palette()).markup());
@@ -157,6 +164,9 @@ void Overview::follow() {
   const Severity severity = countOf(findings, Severity::Error) > 0 ? Severity::Error : Severity::Warning;
   const int64_t count = countOf(findings, severity);
   errors_->setVisible(count > 0);
+  soundness_->setVisible(count == 0);
+  soundness_->setText(
+      (Html("No errors or warnings. ").bold() + asSentence(health_->scanText()).toStdString()).markup());
   if (count == 0) return;
   const Finding& first =
       *std::ranges::find(findings, severity, [](const Finding& each) { return each.code.severity; });

@@ -4,6 +4,7 @@
 
 #include "views/file/byte_strip.h"
 #include "views/file/byte_treemap.h"
+#include "views/file/summary_panel.h"
 #include "views/file/verify_panel.h"
 #include "views/pages/view.h"
 #include "views/plot/legend.h"
@@ -12,7 +13,7 @@ class QLabel;
 
 namespace loupe {
 
-/// What a checkpoint, or a group of its tensors, is made of.
+/// Whether a checkpoint is sound, and what it or a group of its tensors is made of.
 class Overview : public FileView {
   Q_OBJECT
 
@@ -25,6 +26,8 @@ public:
 
 private:
   QLabel* errors_;
+  QLabel* soundness_;
+  SummaryPanel* summary_ = new SummaryPanel;
   VerifyPanel* verify_ = new VerifyPanel;
   QLabel* types_;
   ByteTreemap* treemap_ = new ByteTreemap;

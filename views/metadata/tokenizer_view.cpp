@@ -5,6 +5,7 @@
 
 #include "model/items/qt_text.h"
 #include "model/session/live_health.h"
+#include "model/tensor/region.h"
 #include "model/tensor/text.h"
 #include "model/tokenizer/tokenizer.h"
 #include "views/widgets/layouts.h"
@@ -15,19 +16,6 @@ namespace loupe {
 namespace {
 
 enum Column : uint8_t { kId, kStored, kSpelling, kType, kScore, kUse };
-
-/// Line breaks and tabs are escapes already. A space gets a sign, and whatever else prints blank its number.
-QString withBlanksVisible(std::string_view bytes) {
-  QString text;
-  for (const QChar letter : qt(printable(bytes, 300)))
-    if (letter == ' ')
-      text += "␣";
-    else if (letter.isSpace() || letter.category() == QChar::Other_Format)
-      text += QString::asprintf("\\u%04x", letter.unicode());
-    else
-      text += letter;
-  return text;
-}
 
 std::string usesOf(const TokenUses& uses, int id) {
   const auto labels = uses.labels.find(id);
@@ -78,6 +66,7 @@ TokenizerView::TokenizerView(JobQueue& jobs)
   column->addWidget(table_, 1);
   addControlRow(column)->addWidget(origin_);
   connect(specialOnly_, &QCheckBox::toggled, this, &TokenizerView::list);
+  connect(table_, &SearchTable::itemActivated, this, &TokenizerView::showRowOf);
 }
 
 void TokenizerView::display(LiveHealth& health, const TensorIds& /*tensors*/) {
@@ -90,7 +79,9 @@ void TokenizerView::list() {
   const std::optional<Tokenizer>& found = model_->tokenizer;
   if (!found) return;
   const std::shared_ptr<const Tokenizer> tokenizer(model_, &*found);
-  origin_->setHint(tr("From %1. Special tokens are bold, and ␣ is a space").arg(qt(tokenizer->origin)));
+  origin_->setHint(
+      tr("From %1. Special tokens are bold, and ␣ is a space").arg(qt(tokenizer->origin)) +
+      (model_->embedding ? tr(". Enter or a double-click shows a token's row of the embedding") : ""));
   const std::shared_ptr<const TokenUses> uses(model_, &model_->tokenUses);
   const QList<TextLine::Fact> roles = factsOn(*tokenizer, *uses);
   roles_->setFacts(roles.isEmpty() ? QList<TextLine::Fact>{{tr("The settings name no BOS, EOS or PAD token")}}
@@ -110,6 +101,14 @@ void TokenizerView::list() {
 void TokenizerView::goTo(int64_t token) {
   specialOnly_->setChecked(false);
   table_->goTo(static_cast<int>(token));
+}
+
+void TokenizerView::showRowOf(int token) {
+  const std::optional<TensorId> embedding = model_->embedding;
+  if (!embedding) return;
+  const Shape& shape = model_->tensor(*embedding).shape;
+  if (shape.size() == 2 && token < shape[0] && shape[1] > 0)
+    emit locationWanted({.view = View::Channels, .index = indexText(Index{token, 0}), .tensorId = embedding});
 }
 
 void TokenizerView::suspend() {

@@ -25,6 +25,7 @@ public:
 
 private:
   void list();
+  void showRowOf(int token);
 
   SearchTable* table_;
   QCheckBox* specialOnly_ = new QCheckBox(tr("Special only"));

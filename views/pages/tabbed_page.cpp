@@ -4,13 +4,27 @@
 #include <algorithm>
 
 namespace loupe {
+namespace {
 
-TabbedPage::TabbedPage(std::vector<View> views) : views_(std::move(views)) {
+/// Its tabs close up before the bar resorts to scrolling.
+class SnugTabBar final : public QTabBar {
+public:
+  using QTabBar::QTabBar;
+
+protected:
+  QSize minimumTabSizeHint(int tab) const override {
+    return {fontMetrics().horizontalAdvance(tabText(tab)) + 8, tabSizeHint(tab).height()};
+  }
+};
+
+}  // namespace
+
+TabbedPage::TabbedPage(std::vector<View> views) : views_(std::move(views)), tabs_(new SnugTabBar(this)) {
   tabs_->setExpanding(false);
   tabs_->setAccessibleName(tr("Views"));
   // A click on a tab leaves the keyboard with the tree, so the arrow keys go on stepping through tensors.
   tabs_->setFocusPolicy(Qt::TabFocus);
-  for (const View view : views_) tabs_->addTab(titleOf(view));
+  for (const View view : views_) tabs_->addTab(titles_.emplace_back(titleOf(view)));
   nameKeys();
   connect(tabs_, &QTabBar::currentChanged, this, &TabbedPage::viewChanged);
   connect(tabs_, &QTabBar::currentChanged, this, [this] {
@@ -34,7 +48,7 @@ void TabbedPage::showTab(size_t position) {
 
 QStringList TabbedPage::tabTitles() const {
   QStringList titles;
-  for (const View view : shownViews()) titles << titleOf(view);
+  for (const View view : shownViews()) titles << titles_[tabOf(view)];
   return titles;
 }
 
@@ -46,7 +60,12 @@ std::vector<View> TabbedPage::shownViews() const {
 
 void TabbedPage::nameKeys() {
   for (int key = 1; const View view : shownViews())
-    tabs_->setTabToolTip(tabOf(view), QString("%1 (Ctrl+%2)").arg(titleOf(view)).arg(key++));
+    tabs_->setTabToolTip(tabOf(view), QString("%1 (Ctrl+%2)").arg(titles_[tabOf(view)]).arg(key++));
+}
+
+void TabbedPage::renameView(View view, const QString& title) {
+  tabs_->setTabText(tabOf(view), titles_[tabOf(view)] = title);
+  nameKeys();
 }
 
 int TabbedPage::tabOf(View view) const {

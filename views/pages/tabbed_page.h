@@ -34,13 +34,15 @@ protected:
   int tabOf(View view) const;
   /// Shows or hides a tab that only some selections have.
   void offerView(View view, bool isOffered);
+  void renameView(View view, const QString& title);
 
 private:
   std::vector<View> shownViews() const;
   void nameKeys();
 
   std::vector<View> views_;
-  QTabBar* tabs_ = new QTabBar(this);
+  QStringList titles_;
+  QTabBar* tabs_;
   /// Set while it is not the user who changes the tab.
   bool isSetByProgram_ = false;
 };

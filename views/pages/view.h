@@ -2,10 +2,14 @@
 
 #include <QWidget>
 
+#include "model/health/tensor_axes.h"
 #include "model/session/cached_tensor.h"
 #include "model/session/location.h"
 
 namespace loupe {
+
+/// Which part of a pair is looked at.
+enum class Side : uint8_t { A, B, Difference, All };
 
 /// What the tabs of one tensor share.
 struct TensorState {
@@ -17,7 +21,25 @@ struct TensorState {
   CachedTensor partner;
   CachedTensor difference;
 
+  /// Nothing outside a comparison. With no partner, it says which of the two the subject is.
+  std::optional<Side> side;
+  TensorAxes axes;
+  /// Where the rows begin that the other side of a pair lacks.
+  std::optional<int64_t> firstExtraRow;
+  /// Gives the importance of each position along the last axis, for each expert in turn. It is for workers.
+  std::function<std::vector<double>()> importance;
+
   const CachedTensor& scanned() const { return difference ? difference : subject; }
+  /// For a view that shows just one tensor.
+  const CachedTensor& shown() const {
+    if (!partner || side == Side::A) return subject;
+    return side == Side::B ? partner : difference;
+  }
+  bool showsDifference() const { return difference && shown() == difference; }
+  /// "dim 0 (576), outputs: 9 heads × 64"
+  QString titleOfAxis(size_t axis) const;
+  /// Empty unless the index lies in a token's row.
+  QString tokenAt(const Index& index) const;
 };
 
 /// A view of a tensor.

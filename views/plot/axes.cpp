@@ -108,16 +108,18 @@ void paintBottomAxis(QPainter& painter, const QRectF& area, const Ticks& ticks, 
   }
 }
 
-void paintUprightAxis(QPainter& painter, const QRectF& area, Qt::Edge side, const Ticks& ticks,
-                      const QPalette& palette) {
+void paintLeftAxis(QPainter& painter, const QRectF& area, const Ticks& ticks, const QPalette& palette) {
   painter.setPen(theme::faintText(palette));
   const QFontMetrics metrics = painter.fontMetrics();
-  const bool onLeft = side == Qt::LeftEdge;
-  const double x = onLeft ? area.left() - kTickLength - 1 : area.right();
+  const double x = area.left() - kTickLength - 1;
   for (const Tick& tick : ticks) {
     const double y = yOf(tick, area);
     painter.drawLine(QPointF(x, y), QPointF(x + kTickLength, y));
-    const double left = onLeft ? x - 3 - metrics.horizontalAdvance(tick.label) : x + kTickLength + 4;
+    const double width = metrics.horizontalAdvance(tick.label);
+    const double left = std::max(x - 3 - width, 1.0);
+    // A label too long for the margin covers a little of the plot, since a cut number would pass for another.
+    if (left + width > x)
+      painter.fillRect(QRectF(left, y - metrics.height() / 2.0, width + 2, metrics.height()), palette.base());
     painter.drawText(QPointF(left, y + metrics.capHeight() / 2.0), tick.label);
   }
 }

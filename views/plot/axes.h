@@ -31,9 +31,7 @@ Ticks scaleTicks(Interval range, int most);
 Ticks indexTicks(Interval range, int most);
 
 void paintBottomAxis(QPainter& painter, const QRectF& area, const Ticks& ticks, const QPalette& palette);
-/// `side` is the area's left or right edge.
-void paintUprightAxis(QPainter& painter, const QRectF& area, Qt::Edge side, const Ticks& ticks,
-                      const QPalette& palette);
+void paintLeftAxis(QPainter& painter, const QRectF& area, const Ticks& ticks, const QPalette& palette);
 void paintGrid(QPainter& painter, const QRectF& area, const Ticks& bottom, const Ticks& upright,
                const QPalette& palette);
 

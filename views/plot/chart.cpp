@@ -91,7 +91,7 @@ void Chart::drawBackground(QPainter* painter, const QRectF& exposed) {
 void Chart::drawForeground(QPainter* painter, const QRectF& /*exposed*/) {
   painter->setFont(font());
   paintBottomAxis(*painter, plotArea(), bottomTicks(), palette());
-  paintUprightAxis(*painter, plotArea(), Qt::LeftEdge, leftTicks(), palette());
+  paintLeftAxis(*painter, plotArea(), leftTicks(), palette());
   paintOverlay(*painter);
 }
 

@@ -120,13 +120,23 @@ void GridMap::draw(QPainter& painter, const QRect& dirty) const {
                      fontMetrics().elidedText(line.title, Qt::ElideMiddle, title.width()));
     for (const auto& [layer, items] : line.row->cells)
       if (const QRect cell = rectAt(number, layer); cell.intersects(dirty))
-        swatchOf(representativeOf(items)).paint(painter, cell);
+        drawCell(painter, cell, representativeOf(items));
     if (line.stack && 2 * line.row->cells.size() > line.stack->layers.size()) markHoles(painter, number);
     drawLabels(painter, number);
   }
   // An exported picture starts above what is in view.
   if (const QRect band = coveredArea(); !band.isEmpty() && dirty.top() >= band.top())
     pinHeading(painter, band);
+}
+
+void GridMap::drawCell(QPainter& painter, const QRect& cell, int item) const {
+  const Swatch swatch = swatchOf(item);
+  swatch.paint(painter, cell);
+  // The same test for every cell, so that a row has all its numbers or none.
+  if (cell.width() < fontMetrics().horizontalAdvance("0.0000") + 2) return;
+  const QString number = numberOf(item);
+  painter.setPen(qGray(swatch.brush.color().rgb()) > 135 ? Qt::black : Qt::white);
+  if (fontMetrics().horizontalAdvance(number) < cell.width()) painter.drawText(cell, Qt::AlignCenter, number);
 }
 
 QRect GridMap::coveredArea() const {

@@ -30,6 +30,8 @@ protected:
   virtual QString describe(int item) const = 0;
   /// Neighbours with the same label share it.
   virtual QString labelOf(Items /*items*/) const { return {}; }
+  /// Written in the cell if it fits there.
+  virtual QString numberOf(int /*item*/) const { return {}; }
 
   void draw(QPainter& painter, const QRect& dirty) const override;
   /// A stack's layer numbers stay there while its rows scroll by.
@@ -51,6 +53,7 @@ private:
   int cellWidth(const Line& line) const;
   QRect rectAt(int line, int layer) const;
   void pinHeading(QPainter& painter, const QRect& band) const;
+  void drawCell(QPainter& painter, const QRect& cell, int item) const;
   void markHoles(QPainter& painter, int line) const;
   void drawHeading(QPainter& painter, int line) const;
   void drawLabels(QPainter& painter, int line) const;

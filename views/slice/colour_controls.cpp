@@ -1,5 +1,6 @@
 #include "views/slice/colour_controls.h"
 
+#include <QAction>
 #include <cmath>
 
 #include "views/plot/axes.h"
@@ -10,7 +11,7 @@
 namespace loupe {
 namespace {
 
-enum RangeKind : uint8_t { kUsual, kExtremes, kCustom };
+enum RangeKind : uint8_t { kBulk, kExtremes, kCustom };
 
 }  // namespace
 
@@ -18,7 +19,7 @@ ColourControls::ColourControls() {
   map_->setObjectName("colourMap");
   map_->addItems({tr("Automatic"), tr("Diverging"), tr("Viridis"), tr("Grey"), tr("Magnitude")});
   rangeKind_->setObjectName("colourRange");
-  rangeKind_->addItems({tr("Usual"), tr("Full"), tr("Custom")});
+  rangeKind_->addItems({tr("±3 std"), tr("Full"), tr("Custom")});
   remember(map_, "slice/colours");
   remember(rangeKind_, "slice/range", kCustom);
   explain(low_, tr("Low end"), tr("The value at the low end of the colours"));
@@ -26,9 +27,24 @@ ColourControls::ColourControls() {
 
   auto* row = new QHBoxLayout(this);
   row->setContentsMargins({});
-  addCaptioned(row, tr("Colours"), map_, tr("Automatic: diverging for values of both signs, else viridis"));
-  addCaptioned(row, tr("Range"), rangeKind_,
-               tr("Usual: about three standard deviations of what is in view\nFull: out to its extremes"));
+  explain(map_, tr("Colours"),
+          tr("The colours. Automatic is diverging for values of both signs, and else viridis"));
+  explain(rangeKind_, tr("Range"),
+          tr("What the colours span: about three standard deviations of what is in view, or its extremes"));
+  auto* magnitude = new QAction(tr("Magnitude"), this);
+  magnitude->setCheckable(true);
+  magnitude->setShortcut(Qt::Key_M);
+  magnitude->setToolTip(tr("Colour by size, whatever the sign"));
+  constexpr int kMagnitude = static_cast<int>(ColourMap::Magnitude);
+  connect(magnitude, &QAction::triggered, this, [this](bool isOn) {
+    if (isOn) signedMap_ = map_->currentIndex();
+    map_->setCurrentIndex(isOn ? kMagnitude : signedMap_);
+  });
+  connect(map_, &QComboBox::currentIndexChanged, magnitude,
+          [magnitude](int map) { magnitude->setChecked(map == kMagnitude); });
+  row->addWidget(map_);
+  row->addWidget(buttonFor(magnitude));
+  row->addWidget(rangeKind_);
   for (QLineEdit* bound : {low_, high_}) {
     bound->setFixedWidth(fontMetrics().horizontalAdvance("-0.0000000"));
     row->addWidget(bound);
@@ -63,7 +79,8 @@ ColourChoice ColourControls::choice() const {
 
 void ColourControls::setCustomRange(Interval range) {
   writeBounds(range);
-  isCustom() ? emit changed() : rangeKind_ -> setCurrentIndex(kCustom);
+  rangeKind_->setCurrentIndex(kCustom);
+  emit changed();
 }
 
 void ColourControls::setShownRange(Interval range) {

@@ -31,6 +31,8 @@ private:
   QComboBox* rangeKind_ = new QComboBox;
   QLineEdit* low_ = new QLineEdit;
   QLineEdit* high_ = new QLineEdit;
+  /// The one that the Magnitude button goes back to.
+  int signedMap_ = 0;
 };
 
 }  // namespace loupe

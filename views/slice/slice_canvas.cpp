@@ -12,14 +12,8 @@
 namespace loupe {
 namespace {
 
-constexpr double kBarWidth = 12;
-constexpr double kBarGap = 16;
 constexpr double kSnapPixels = 10;
 constexpr double kZoomPerNotch = 1.35;
-
-QString axisTitle(const Plane& plane, std::optional<size_t> axis) {
-  return axis ? QString("dim %1 (%2)").arg(*axis).arg(plane.shape[*axis]) : QString();
-}
 
 }  // namespace
 
@@ -28,7 +22,7 @@ SliceCanvas::SliceCanvas() {
   setAccessibleName(tr("Slice"));
   setFocusPolicy(Qt::StrongFocus);
   setCursor(Qt::CrossCursor);
-  setMinimumSize(260, 150);
+  setMinimumSize(60, 40);
 }
 
 void SliceCanvas::setPlane(const Plane& plane) {
@@ -61,9 +55,12 @@ void SliceCanvas::setCancelled(bool cancelled) {
   update();
 }
 
-void SliceCanvas::setSharedContrast(const std::optional<Contrast>& contrast) {
-  sharedContrast_ = contrast;
-  recolour();
+void SliceCanvas::setMargins(SliceMargins margins) {
+  const QMargins before = std::exchange(margins_, std::move(margins)).room(fontMetrics());
+  update();
+  if (before == margins_.room(fontMetrics())) return;
+  layOut();
+  moved();
 }
 
 void SliceCanvas::setColours(const ColourChoice& choice) {
@@ -73,7 +70,7 @@ void SliceCanvas::setColours(const ColourChoice& choice) {
 
 void SliceCanvas::recolour() {
   if (!frame_) return;
-  scale_ = ColourScale(choice_, contrast(), theme::isDark(palette()));
+  scale_ = ColourScale(choice_, frame_.contrast, theme::isDark(palette()));
   frame_.colour(scale_);
   backdrop_.colour(scale_);
   update();
@@ -104,14 +101,7 @@ void SliceCanvas::pinCell(int64_t row, int64_t column) {
 }
 
 void SliceCanvas::layOut() {
-  const QFontMetrics metrics = fontMetrics();
-  const int line = metrics.height();
-  const int numberWidth = metrics.horizontalAdvance("-0.00000");
-  const int left =
-      isLine() ? numberWidth + line : metrics.horizontalAdvance(QString::number(plane_.rows())) + line;
-  const QMarginsF margins(left + line + theme::kSpacing, 2 * line,
-                          isLine() ? 2 * line : kBarGap + kBarWidth + numberWidth + line, 3 * line);
-  const QRectF area = QRectF(rect()).marginsRemoved(margins);
+  const QRectF area = rect().marginsRemoved(margins_.room(fontMetrics()));
   viewport_.setArea({area.topLeft(), area.size().expandedTo({20, 20})});
 }
 
@@ -121,71 +111,72 @@ void SliceCanvas::moved() {
 }
 
 Interval SliceCanvas::lineRange() const {
-  const Interval extremes = contrast().extremes;
+  const Interval extremes = frame_.contrast.extremes;
   const auto finite = [](double value) { return std::clamp(value, -DBL_MAX, DBL_MAX); };
   return {finite(valueAt(-0.06, extremes)), finite(valueAt(1.08, extremes))};
 }
 
-void SliceCanvas::paintAxes(QPainter& painter) const {
+void SliceCanvas::paintTopLine(const SlicePainter& paint) const {
   const QRectF area = viewport_.coveredArea();
-  const QPointF first = viewport_.toCells(area.topLeft());
-  const QPointF last = viewport_.toCells(area.bottomRight());
-  const int labelWidth = fontMetrics().horizontalAdvance(QString::number(plane_.columns())) + 24;
-  const Ticks bottom = indexTicks({first.x(), last.x()}, static_cast<int>(area.width() / labelWidth));
-  const int most = static_cast<int>(area.height() / 40);
-  const Ticks left = isLine() ? scaleTicks(lineRange(), most) : indexTicks({last.y(), first.y()}, most);
-  if (isLine()) paintGrid(painter, area, bottom, left, palette());
-  paintBottomAxis(painter, area, bottom, palette());
-  paintUprightAxis(painter, area, Qt::LeftEdge, left, palette());
+  const int line = fontMetrics().height();
+  // A narrow picture lends it the room to either side.
+  QRectF room(area.left(), area.top() - line - 4, area.width(), line);
+  if (const QRect whole = rect().marginsRemoved(margins_.room(fontMetrics()));
+      area.width() < whole.width() / 2.0)
+    room = {static_cast<double>(whole.left()), room.top(), static_cast<double>(whole.width()), room.height()};
+  QFont bold = font();
+  bold.setBold(true);
+  paint.painter.setFont(bold);
+  paint.painter.setPen(palette().color(QPalette::Text));
+  paint.painter.drawText(room, Qt::AlignVCenter, caption_);
+  if (!caption_.isEmpty())
+    room.setLeft(room.left() + QFontMetrics(bold).horizontalAdvance(caption_) + theme::kSpacing);
+  paint.painter.setFont(font());
+  if (!isLine()) paint.colourBar(room, scale_);
+  paint.legend(room, frame_);
+}
 
-  const double line = fontMetrics().height();
-  painter.drawText(QRectF(area.center().x() - 200, area.bottom() + 1.6 * line, 400, line), Qt::AlignCenter,
-                   axisTitle(plane_, plane_.columnAxis));
-  if (isLine()) return;
-  painter.save();
-  painter.translate(area.left() - fontMetrics().horizontalAdvance(QString::number(plane_.rows())) - 2 * line,
-                    area.center().y());
-  painter.rotate(-90);
-  painter.drawText(QRectF(-200, 0, 400, line), Qt::AlignCenter, axisTitle(plane_, plane_.rowAxis));
-  painter.restore();
+void SliceCanvas::paintPicture(const SlicePainter& paint) const {
+  QPainter& painter = paint.painter;
+  const QRectF area = viewport_.coveredArea();
+  const QRectF pointed = pointedCells_ ? viewport_.rectOf(*pointedCells_) : QRectF();
+  const QColor ink = palette().color(QPalette::Text);
+  if (!isLine()) {
+    if (!isSharp()) paint.heatMap(backdrop_);
+    paint.heatMap(frame_);
+  }
+  // Faint, so that a cell beneath still shows.
+  const QColor faint(ink.red(), ink.green(), ink.blue(), 110);
+  for (const auto& [axis, lines] :
+       {std::pair(&margins_.rows, Qt::Horizontal), {&margins_.columns, Qt::Vertical}})
+    if (axis->groups > 1 && axis->cells > axis->groups)
+      paint.boundaries(lines, axis->cells / axis->groups, axis->cells, faint);
+  if (firstExtraRow_ && plane_.shape.size() == 2 && plane_.rowAxis)
+    paint.boundaries(plane_.isTransposed() ? Qt::Vertical : Qt::Horizontal, *firstExtraRow_,
+                     *firstExtraRow_ + 1, QPen(ink, 2, Qt::DashLine));
+  if (isLine()) {
+    painter.setPen(theme::faintText(palette()));
+    if (pointedCells_)
+      painter.drawLine(QLineF(pointed.center().x(), area.top(), pointed.center().x(), area.bottom()));
+    return paint.line(frame_, lineRange());
+  }
+  if (hasRoomForNumbers()) paint.numbers(frame_);
+  painter.setPen(ink);
+  if (std::min(pointed.width(), pointed.height()) >= 5) painter.drawRect(pointed.adjusted(0, 0, -1, -1));
 }
 
 void SliceCanvas::paintEvent(QPaintEvent* /*event*/) {
   QPainter painter(this);
   painter.fillRect(rect(), palette().base());
   if (!frame_) return;
-  const QRectF area = viewport_.coveredArea();
   const SlicePainter paint{painter, viewport_, palette()};
-  paintAxes(painter);
-  painter.setPen(palette().color(QPalette::Text));
-  painter.drawText(area.topLeft() - QPointF(0, 8), caption_);
-  paint.legend(
-      area.topLeft() + QPointF(caption_.isEmpty() ? 0 : fontMetrics().horizontalAdvance(caption_) + 16, -8),
-      frame_.specials);
-
-  painter.setClipRect(area);
-  const QRectF pointed = pointedCells_ ? viewport_.rectOf(*pointedCells_) : QRectF();
-  if (isLine()) {
-    painter.setPen(theme::faintText(palette()));
-    if (pointedCells_)
-      painter.drawLine(QLineF(pointed.center().x(), area.top(), pointed.center().x(), area.bottom()));
-    paint.line(frame_, lineRange());
-  } else {
-    if (!isSharp()) paint.heatMap(backdrop_);
-    paint.heatMap(frame_);
-    if (hasRoomForNumbers()) paint.numbers(frame_);
-    painter.setPen(palette().color(QPalette::Text));
-    if (std::min(pointed.width(), pointed.height()) >= 5) painter.drawRect(pointed.adjusted(0, 0, -1, -1));
-  }
+  paintTopLine(paint);
+  if (isLine()) margins_.paint(paint, lineRange());
+  painter.setClipRect(viewport_.coveredArea());
+  paintPicture(paint);
   painter.setClipping(false);
-
-  if (!isLine()) {
-    const double barHeight = std::max(area.height(), std::min(180.0, height() / 2.0));
-    paint.colourBar(
-        QRectF(area.right() + kBarGap, area.center().y() - barHeight / 2, kBarWidth, barHeight).toRect(),
-        scale_);
-    if (isSharp()) paint.marks(frame_);
-  }
+  if (!isLine()) margins_.paint(paint, {});
+  if (isSharp() && !isLine()) paint.marks(frame_);
   if (!isSharp()) paint.badge(badgeText());
   theme::paintFocusFrame(painter, *this);
 }

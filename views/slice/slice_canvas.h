@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "views/slice/slice_painting.h"
+#include "views/slice/slice_margins.h"
 #include "views/slice/viewport.h"
 
 namespace loupe {
@@ -20,8 +20,12 @@ public:
   void setFrame(Frame frame);
   /// Says that no better frame is on its way.
   void setCancelled(bool cancelled);
-  /// Takes the place of the frame's own, so that two canvases can share a scale.
-  void setSharedContrast(const std::optional<Contrast>& contrast);
+  /// Keeps the frames of another tensor of the same shape until new ones come.
+  void markOutdated() { outdated_ = true; }
+  void setMargins(SliceMargins margins);
+  const SliceMargins& margins() const { return margins_; }
+  /// A line is drawn above it.
+  void setFirstExtraRow(std::optional<int64_t> row) { firstExtraRow_ = row; }
   /// Drawn above the picture.
   void setCaption(const QString& caption) { caption_ = caption; }
   void setColours(const ColourChoice& choice);
@@ -60,19 +64,21 @@ protected:
 
 private:
   bool isLine() const { return plane_.rows() == 1; }
-  Contrast contrast() const { return sharedContrast_.value_or(frame_.picture->contrast); }
+
   Interval lineRange() const;
   QString badgeText() const;
   void layOut();
   void recolour();
   void moved();
   std::optional<Patch> cellsAt(QPointF pixel) const;
-  void paintAxes(QPainter& painter) const;
+  void paintPicture(const SlicePainter& paint) const;
+  void paintTopLine(const SlicePainter& paint) const;
 
   Plane plane_;
   Viewport viewport_;
   ColourChoice choice_;
-  std::optional<Contrast> sharedContrast_;
+  SliceMargins margins_;
+  std::optional<int64_t> firstExtraRow_;
   ColourScale scale_;
   QString caption_;
   /// The last frame of the whole plane, which fills in around `frame_` while the user pans.

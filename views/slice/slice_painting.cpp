@@ -28,7 +28,7 @@ QColor specialColour(const Bucket& bucket) {
 }  // namespace
 
 Frame::Frame(std::shared_ptr<const Picture> source, std::shared_ptr<const CellValues> cellValues)
-    : picture(std::move(source)), numbers(std::move(cellValues)) {
+    : picture(std::move(source)), contrast(picture->contrast), numbers(std::move(cellValues)) {
   constexpr size_t kMostRings = 24;
   // More than this many are a pattern, which shows by itself.
   constexpr size_t kMostDots = 2000;
@@ -181,40 +181,79 @@ void SlicePainter::line(const Frame& frame, Interval range) const {
   painter.restore();
 }
 
-void SlicePainter::colourBar(const QRectF& bar, const ColourScale& scale) const {
-  const bool isOneValue = scale.range().low == scale.range().high;
-  for (int y = 0; y < bar.height(); ++y) {
-    painter.fillRect(QRectF(bar.left(), bar.top() + y, bar.width(), 1),
-                     QColor(scale.colourAt(isOneValue ? 0.5 : 1 - y / bar.height())));
+void SlicePainter::boundaries(Qt::Orientation lines, int64_t step, int64_t cells, const QPen& pen) const {
+  constexpr double kLeastGap = 8;
+  const bool areOfRows = lines == Qt::Horizontal;
+  if (step * (areOfRows ? viewport.cellSize().height() : viewport.cellSize().width()) < kLeastGap) return;
+  const QRectF area = viewport.coveredArea();
+  const QPointF first = viewport.toCells(area.topLeft());
+  painter.setPen(pen);
+  for (int64_t cell = (static_cast<int64_t>(areOfRows ? first.y() : first.x()) / step + 1) * step;
+       cell < cells; cell += step) {
+    const QPointF corner = viewport.rectOf({{.start = cell}, {.start = cell}}).topLeft();
+    if (areOfRows ? corner.y() > area.bottom() : corner.x() > area.right()) break;
+    painter.drawLine(areOfRows ? QLineF(area.left(), corner.y(), area.right(), corner.y())
+                               : QLineF(corner.x(), area.top(), corner.x(), area.bottom()));
   }
+}
+
+void SlicePainter::colourBar(QRectF& room, const ColourScale& scale) const {
+  constexpr double kPoint = 7;
+  constexpr double kGap = kPoint + 4;
+  const QFontMetrics metrics = painter.fontMetrics();
+  const Interval range = scale.range();
+  const QString low = numberWithin(range.low, range, 10, 2);
+  const QString high = numberWithin(range.high, range, 10, 2);
+  const double labels = metrics.horizontalAdvance(low) + metrics.horizontalAdvance(high) + 2 * kGap;
+  const double width = std::min(std::floor(room.width() - labels), 140.0);
+  if (width < 12) return;
+  const QRectF bar(std::floor(room.right() - metrics.horizontalAdvance(high) - kGap - width),
+                   std::floor(room.center().y()) - 5, width, 10);
+  for (int x = 0; x < width; ++x)
+    painter.fillRect(QRectF(bar.left() + x, bar.top(), 1, bar.height()),
+                     QColor(scale.colourAt(range.low == range.high ? 0.5 : (x + 0.5) / width)));
   // A pointed end says that values lie beyond it.
-  const auto point = [&](double y, double reach, double share) {
+  const auto point = [&](double x, double reach, double share) {
     painter.setBrush(QColor(scale.colourAt(share)));
-    painter.drawPolygon(QPolygonF({{bar.left(), y}, {bar.right(), y}, {bar.center().x(), y + reach}}));
+    painter.drawPolygon(QPolygonF({{x, bar.top()}, {x, bar.bottom()}, {x + reach, bar.center().y()}}));
   };
   painter.save();
   painter.setRenderHint(QPainter::Antialiasing);
   painter.setPen(Qt::NoPen);
-  if (scale.clipsHigh()) point(bar.top(), -9, 1);
-  if (scale.clipsLow()) point(bar.bottom(), 9, 0);
+  if (scale.clipsHigh()) point(bar.right(), kPoint, 1);
+  if (scale.clipsLow()) point(bar.left(), -kPoint, 0);
   painter.restore();
-  paintUprightAxis(painter, bar, Qt::RightEdge,
-                   scaleTicks(scale.range(), static_cast<int>(bar.height() / 45)), palette);
+  painter.setPen(theme::faintText(palette));
+  painter.drawText(room, Qt::AlignRight | Qt::AlignVCenter, high);
+  room.setRight(bar.left() - kGap);
+  painter.drawText(room, Qt::AlignRight | Qt::AlignVCenter | Qt::TextDontClip, low);
+  room.setRight(room.right() - metrics.horizontalAdvance(low) - theme::kMargin);
 }
 
-void SlicePainter::legend(QPointF corner, const Bucket& specials) const {
+void SlicePainter::legend(QRectF& room, const Frame& frame) const {
   const QFontMetrics metrics = painter.fontMetrics();
-  const auto entry = [&](bool present, QRgb colour, const QString& name) {
-    if (!present) return;
-    const double side = metrics.ascent() - 1;
-    painter.fillRect(QRectF(corner.x(), corner.y() - side + 1, side, side), QColor(colour));
-    painter.setPen(palette.color(QPalette::Text));
-    painter.drawText(corner + QPointF(side + 4, 0), name);
-    corner.rx() += side + metrics.horizontalAdvance(name) + 18;
+  const double side = metrics.ascent() - 1;
+  const auto entry = [&](bool present, std::optional<QRgb> colour, const QString& name) {
+    const double width = side + 4 + metrics.horizontalAdvance(name);
+    if (!present || width > room.width()) return;
+    const QRectF sign(room.left(), room.center().y() - side / 2, side, side);
+    painter.setPen(QPen(palette.color(QPalette::Text), 1.5));
+    painter.setRenderHint(QPainter::Antialiasing);
+    if (colour) painter.fillRect(sign, QColor(*colour));
+    if (!colour) painter.drawEllipse(sign);
+    painter.setRenderHint(QPainter::Antialiasing, false);
+    painter.drawText(room.adjusted(side + 4, 0, 0, 0), Qt::AlignVCenter, name);
+    room.setLeft(room.left() + width + theme::kMargin);
   };
-  entry(specials.nan, ColourScale::kNan, "NaN");
-  entry(specials.plusInfinity, ColourScale::kPlusInfinity, "+Inf");
-  entry(specials.minusInfinity, ColourScale::kMinusInfinity, "-Inf");
+  entry(frame.specials.nan, ColourScale::kNan, "NaN");
+  entry(frame.specials.plusInfinity, ColourScale::kPlusInfinity, "+Inf");
+  entry(frame.specials.minusInfinity, ColourScale::kMinusInfinity, "-Inf");
+  const QSizeF cell = viewport.cellSize();
+  const bool ringsASpike = std::ranges::any_of(frame.marks, [&](const Frame::Mark& mark) {
+    return mark.isRinged && frame.raster().at(mark.y, mark.x).isAllFinite();
+  });
+  entry(ringsASpike && std::min(cell.width(), cell.height()) <= kRingRadius, std::nullopt,
+        QObject::tr("a value far beyond the rest"));
 }
 
 void SlicePainter::badge(const QString& text) const {

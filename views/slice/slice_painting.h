@@ -24,6 +24,8 @@ struct Frame {
   };
 
   std::shared_ptr<const Picture> picture;
+  /// The picture's own, or one that it shares with the other side of a pair.
+  Contrast contrast;
   /// Set when the cells are large enough to show their numbers.
   std::shared_ptr<const CellValues> numbers;
   /// The NaNs, infinities and spikes, unless there are so many that they show by themselves.
@@ -50,11 +52,13 @@ struct SlicePainter {
   void heatMap(const Frame& frame) const;
   void numbers(const Frame& frame) const;
   void marks(const Frame& frame) const;
+  /// Across the picture, before each `step`-th row or column.
+  void boundaries(Qt::Orientation lines, int64_t step, int64_t cells, const QPen& pen) const;
   /// A single row as a curve, or as the band between its extremes where a pixel holds several cells.
   void line(const Frame& frame, Interval range) const;
-  void colourBar(const QRectF& bar, const ColourScale& scale) const;
-  /// Names the colours of NaN and the infinities, from `corner` rightwards.
-  void legend(QPointF corner, const Bucket& specials) const;
+  /// Each of these takes its part of a line above the picture, if it fits, and leaves the rest in `room`.
+  void colourBar(QRectF& room, const ColourScale& scale) const;
+  void legend(QRectF& room, const Frame& frame) const;
   /// A remark over the top right of the picture.
   void badge(const QString& text) const;
 };

@@ -3,57 +3,37 @@
 #include <QAction>
 #include <QContextMenuEvent>
 #include <QCoreApplication>
-#include <QScopedValueRollback>
 
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
 #include "views/export/picture_offer.h"
 #include "views/pages/tensor_offers.h"
+#include "views/slice/pane_row.h"
 #include "views/slice/slice_canvas.h"
 #include "views/slice/slice_pane.h"
 #include "views/widgets/layouts.h"
+#include "views/widgets/setting.h"
 
 namespace loupe {
 namespace {
 
-Interval spanning(Interval a, Interval b) {
-  return {std::min(a.low, b.low), std::max(a.high, b.high)};
-}
-
-void shareContrast(SliceCanvas& a, SliceCanvas& b) {
-  std::optional<Contrast> shared;
-  if (a.frame() && b.frame()) {
-    const Contrast& ofA = a.frame().picture->contrast;
-    const Contrast& ofB = b.frame().picture->contrast;
-    shared = {spanning(ofA.extremes, ofB.extremes), ofA.centre / 2 + ofB.centre / 2,
-              spanning(ofA.usual, ofB.usual)};
-  }
-  for (SliceCanvas* canvas : {&a, &b}) canvas->setSharedContrast(shared);
-}
-
-/// Makes three canvases of one size zoom, pan and point together, and gives the first two one colour scale.
-void linkCanvases(SliceCanvas& a, SliceCanvas& b, SliceCanvas& difference) {
-  const auto following = std::make_shared<bool>(false);
-  const std::array all{&a, &b, &difference};
-  for (SliceCanvas* leader : all) {
-    const auto lead = [=](const auto& follow) {
-      if (*following) return;
-      const QScopedValueRollback guard(*following, true);
-      for (SliceCanvas* canvas : all)
-        if (canvas != leader) follow(*canvas);
-    };
-    QObject::connect(leader, &SliceCanvas::viewportChanged, leader, [=] {
-      lead([&](SliceCanvas& canvas) { canvas.setFocusOn(leader->viewport().focus()); });
-    });
-    QObject::connect(leader, &SliceCanvas::pointerMoved, leader, [=](std::optional<QPointF> pixel) {
-      lead([&](SliceCanvas& canvas) { canvas.pointAt(pixel); });
-    });
-  }
-  for (SliceCanvas* canvas : {&a, &b})
-    QObject::connect(canvas, &SliceCanvas::frameSet, canvas, [&a, &b] { shareContrast(a, b); });
-}
-
 constexpr double kReadableCell = 84;
+constexpr std::array kSideCaptions{"A", "B", "B − A", "B − A"};
+constexpr std::array kProfileTitles{"RMS", "Mean", "Largest"};
+constexpr std::array kProfileMeasures{&Channel::rms, &Channel::mean, &Channel::largest};
+
+SliceAxis sliceAxisOf(const TensorState& state, std::optional<size_t> axis) {
+  return axis ? SliceAxis{state.titleOfAxis(*axis), state.plane.shape[*axis], state.axes.groupsAlong(*axis)}
+              : SliceAxis();
+}
+
+/// The way in which three pictures of the plane are largest.
+Qt::Orientation bestOrientationFor(const Plane& plane, QSize room) {
+  return static_cast<double>(plane.columns()) * room.height() >
+                 static_cast<double>(plane.rows()) * room.width()
+             ? Qt::Vertical
+             : Qt::Horizontal;
+}
 
 QString blockText(int64_t rows, int64_t columns) {
   return qt(rows == 1 ? groupDigits(columns)
@@ -64,55 +44,78 @@ std::string cellText(const TensorState& state, const Cell& cell, const Work& wor
   const Index index = state.plane.indexOf(cell.row, cell.column);
   if (!state.partner) return fmt::format("{} = {}", bracketed(index), exactText(cell.value));
   const auto valueIn = [&](const CachedTensor& side) {
-    return exactText(readExactly(side.tensor(), regionAt(index), work.stop).front());
+    return readExactly(side.tensor(), regionAt(index), work.stop).front();
   };
-  return fmt::format("{}   A {}   B {}   B − A {}", bracketed(index), valueIn(state.subject),
-                     valueIn(state.partner), roundedText(cell.value, 7));
+  return fmt::format("{}   A {}   B {}   B − A {}", bracketed(index), exactText(valueIn(state.subject)),
+                     exactText(valueIn(state.partner)), roundedText(valueIn(state.difference), 7));
 }
 
 }  // namespace
 
-SliceView::SliceView(JobQueue& jobs, Panes panes) : probing_(jobs) {
-  auto* row = new QHBoxLayout;
-  QList<QList<QWidget*>> canvases;
-  for (const QString& caption : panes == Panes::One ? QStringList{""} : QStringList{"A", "B", "B − A"}) {
-    row->addWidget(panes_.emplace_back(new SlicePane(jobs)), 1);
-    panes_.back()->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Expanding);
-    canvas().setCaption(caption);
-    canvases.append(QList<QWidget*>{&canvas()});
-    new CopyOffer(&canvas(), [this] { return pointedCopies_; });
-    connect(&canvas(), &SliceCanvas::frameSet, this, &SliceView::describePicture);
-    connect(&canvas(), &SliceCanvas::doubleClicked, this, [this] { probe(pointedCells_, true); });
+SliceView::SliceView(JobQueue& jobs, Panes panes)
+    : panes_(new PaneRow(jobs, panes == Panes::One ? 1 : 3)), probing_(jobs) {
+  for (const SlicePane* pane : panes_->panes()) {
+    new CopyOffer(&pane->canvas(), [this] { return pointedCopies_; });
+    connect(&pane->canvas(), &SliceCanvas::frameSet, this, &SliceView::describePicture);
+    connect(&pane->canvas(), &SliceCanvas::doubleClicked, this, [this] { probe(pointedCells_, true); });
   }
-  if (panes != Panes::One) linkCanvases(panes_[0]->canvas(), panes_[1]->canvas(), canvas());
   readOut_->setObjectName("readOut");
-  offerSlice(this, &state_)->setName({panes == Panes::One ? tr("Slice") : tr("Slice of B − A")});
-  offerPicture(this, tr("Slice"), canvases);
+  sliceOffer_ = offerSlice(this, &state_);
+  offerPicture(this, tr("Slice"), {{panes_}});
+  profile_->setObjectName("profile");
+  profile_->addItems({tr("RMS profiles"), tr("Mean profiles"), tr("Largest profiles"), tr("No profiles")});
+  explain(profile_, tr("Profiles"), tr("What the bars beside the picture give of each whole row and column"));
+  remember(profile_, "slice/profiles");
   QVBoxLayout* column = flushColumn(this);
   QHBoxLayout* controls = addControlRow(column);
   controls->addWidget(colours_);
+  controls->addWidget(profile_);
   controls->addStretch();
   controls->addWidget(makeZoomButtons());
-  column->addLayout(row, 1);
+  column->addWidget(panes_, 1);
   addControlRow(column)->addWidget(readOut_);
 
   connect(colours_, &ColourControls::changed, this, &SliceView::applyColours);
+  connect(profile_, &QComboBox::currentIndexChanged, this, &SliceView::arrangePanes);
   connect(&canvas(), &SliceCanvas::pointedAt, this,
           [this](std::optional<Patch> cells) { probe(cells, false); });
 }
 
 SliceCanvas& SliceView::canvas() const {
-  return panes_.back()->canvas();
+  return panes_->panes().back()->canvas();
+}
+
+void SliceView::arrangePanes() {
+  if (!state_.subject) return;
+  const Plane& plane = state_.plane;
+  const bool mayHaveProfiles = !showsAll() && plane.rows() > 1 && plane.columns() > 1;
+  const auto profile = static_cast<size_t>(profile_->currentIndex());
+  const bool hasProfiles = mayHaveProfiles && profile < kProfileMeasures.size();
+  profile_->setVisible(mayHaveProfiles);
+  const Qt::Orientation orientation = bestOrientationFor(plane, size());
+  for (SlicePane* pane : panes_->panes()) {
+    SliceMargins margins{sliceAxisOf(state_, plane.rowAxis), sliceAxisOf(state_, plane.columnAxis)};
+    if (showsAll() && orientation == Qt::Horizontal)
+      margins.rows.isNumbered = pane == panes_->panes().front() || plane.rows() == 1;
+    if (orientation == Qt::Vertical) margins.columns.isNumbered = pane == panes_->panes().back();
+    if (hasProfiles) margins.rows.measure = margins.columns.measure = kProfileTitles[profile];
+    pane->setMargins(std::move(margins), hasProfiles ? kProfileMeasures[profile] : nullptr);
+  }
+  panes_->arrange(showsAll(), orientation);
 }
 
 void SliceView::applyColours() {
-  for (const SlicePane* pane : panes_) {
+  for (const SlicePane* pane : panes_->panes()) {
     ColourChoice choice = colours_->choice();
     // A range that suits the weights would wash out their difference.
-    if (panes_.size() > 1 && pane == panes_.back()) choice.range.reset();
+    if (showsAll() && &pane->canvas() == &canvas()) choice.range.reset();
     pane->canvas().setColours(choice);
   }
   describePicture();
+}
+
+void SliceView::resizeEvent(QResizeEvent* /*event*/) {
+  arrangePanes();
 }
 
 QWidget* SliceView::makeZoomButtons() {
@@ -143,15 +146,30 @@ void SliceView::display(const TensorState& state) {
   colours_->setVisible(state.plane.rows() > 1);
   setTopic(*this,
            state.plane.shape.size() > 2 ? '[' + qt(state.plane.text()).replace(",", ", ") + ']' : QString());
-  const std::array subjects{state.subject, state.partner, state.difference};
-  for (size_t i = 0; i < panes_.size(); ++i) panes_[i]->display(subjects[i], state.plane);
-  describePicture();
+  sliceOffer_->setName({state.partner ? tr("Slice of B − A") : tr("Slice")});
+  const auto feed = [&](SlicePane& pane, std::optional<Side> side) {
+    TensorState part = state;
+    part.side = side;
+    const CachedTensor& other = side == Side::A ? state.partner : state.subject;
+    pane.canvas().setCaption(side ? kSideCaptions[static_cast<size_t>(*side)] : "");
+    pane.canvas().setFirstExtraRow(state.firstExtraRow);
+    pane.display(part.shown(), state.partner && !part.showsDifference() ? other : CachedTensor(),
+                 state.plane);
+  };
+  feed(*panes_->panes().back(), state.side);
+  for (size_t i = 0; i + 1 < panes_->panes().size(); ++i)
+    if (showsAll())
+      feed(*panes_->panes()[i], static_cast<Side>(i));
+    else
+      panes_->panes()[i]->suspend();
+  arrangePanes();
+  applyColours();
 }
 
 void SliceView::suspend() {
   pinned_.reset();
   pointedCopies_.clear();
-  for (SlicePane* pane : panes_) pane->suspend();
+  for (SlicePane* pane : panes_->panes()) pane->suspend();
   probing_.abandon();
   state_ = {};
 }
@@ -194,7 +212,7 @@ void SliceView::setColourRange(Interval range) {
 void SliceView::describePicture() {
   const Frame& frame = canvas().frame();
   if (!frame) return readOut_->setHint(tr("Reading…"));
-  colours_->setShownRange(panes_.front()->canvas().scale().range());
+  colours_->setShownRange((showsAll() ? panes_->panes().front()->canvas() : canvas()).scale().range());
   if (pointedCells_) return;
   const Raster::Request& request = frame.raster().request;
   if (frame.raster().sampled) return readOut_->setHint(tr("A sample of the cells, until all have been read"));
@@ -215,22 +233,24 @@ void SliceView::probe(std::optional<Patch> cells, bool thenZoomIn) {
   }
   probing_.start(
       [state = state_, patch = *cells, centre = canvas().scale().centre()](const Work& work) {
-        const Cell cell = findExtremeCell(state.scanned().tensor(), state.plane, patch, centre, work);
+        const Cell cell = findExtremeCell(state.shown().tensor(), state.plane, patch, centre, work);
         return std::pair(cell, cellText(state, cell, work));
       },
       [this, patch = *cells, thenZoomIn](const std::pair<Cell, std::string>& found) {
         const auto& [cell, text] = found;
+        const Index index = state_.plane.indexOf(cell.row, cell.column);
         QList<TextLine::Fact> facts{{{}, qt(text)}};
+        if (const QString token = state_.tokenAt(index); !token.isEmpty()) facts.append({tr("token"), token});
         if (patch.cells() > 1)
           facts.append(
               {tr("the extreme of the %1 cells here").arg(blockText(patch.rows.count, patch.columns.count))});
         readOut_->setFacts(facts);
-        pointedCopies_ = {{state_.partner ? "B − A" : tr("Value"), qt(exactText(cell.value))},
-                          {tr("Index"), qt(bracketed(state_.plane.indexOf(cell.row, cell.column)))}};
+        pointedCopies_ = {{state_.showsDifference() ? "B − A" : tr("Value"), qt(exactText(cell.value))},
+                          {tr("Index"), qt(bracketed(index))}};
         if (const auto position = std::exchange(heldMenu_, std::nullopt))
           QCoreApplication::postEvent(
               this, new QContextMenuEvent(QContextMenuEvent::Mouse, *position, mapToGlobal(*position)));
-        if (thenZoomIn) goTo(state_.plane.indexOf(cell.row, cell.column));
+        if (thenZoomIn) goTo(index);
       },
       [this](const JobFailure& failure) { readOut_->setHint(asSentence(failure.message)); });
 }

@@ -9,7 +9,7 @@
 namespace loupe {
 
 class SliceCanvas;
-class SlicePane;
+class PaneRow;
 
 /// A plane as a heat map or a line, with its colour and zoom controls and the value under the pointer.
 class SliceView : public TensorView {
@@ -29,17 +29,22 @@ public:
 
 protected:
   void contextMenuEvent(QContextMenuEvent* event) override;
+  void resizeEvent(QResizeEvent* event) override;
 
 private:
-  /// The last pane's, which shows the state's scanned subject.
+  /// The last pane's, which has the state's shown tensor.
   SliceCanvas& canvas() const;
   QWidget* makeZoomButtons();
+  bool showsAll() const { return state_.partner && state_.side == Side::All; }
+  void arrangePanes();
   void applyColours();
   void describePicture();
   void probe(std::optional<Patch> cells, bool thenZoomIn);
 
   ColourControls* colours_ = new ColourControls;
-  std::vector<SlicePane*> panes_;
+  QComboBox* profile_ = new QComboBox;
+  PaneRow* panes_;
+  ExportOffer* sliceOffer_ = nullptr;
   TextLine* readOut_ = new TextLine;
   TensorState state_;
   std::optional<Index> pinned_;

@@ -10,6 +10,8 @@ namespace {
 constexpr double kThinnestShare = 0.18;
 /// Or squeeze a side that has more cells than this into fewer pixels.
 constexpr double kShortestSqueezedSide = 120;
+/// Cells smaller than a pixel stretch up to this much where there is room, since more of them then show.
+constexpr double kMostStretch = 2;
 constexpr double kLargestFittedCell = 96;
 constexpr double kLinePointsPerPixel = 2;
 
@@ -39,7 +41,8 @@ QSizeF Viewport::fittedCellSize() const {
   const auto side = [&](double fill, double cells) {
     const bool isSliver = square < kThinnestShare * fill ||
                           (cells > kShortestSqueezedSide && square * cells < kShortestSqueezedSide);
-    return isSliver ? std::min(fill, kLargestFittedCell) : square;
+    return isSliver ? std::min(fill, kLargestFittedCell)
+                    : std::max(square, std::min({fill, kMostStretch * square, 1.0}));
   };
   return {side(filling.width(), columns_), side(filling.height(), rows_)};
 }

@@ -2,7 +2,6 @@
 
 #include <QDoubleSpinBox>
 #include <QSlider>
-#include <QToolButton>
 #include <cmath>
 
 #include "views/theme/theme.h"
@@ -13,18 +12,11 @@ namespace loupe {
 PlaneBar::PlaneBar() {
   rows_->setObjectName("rowAxis");
   columns_->setObjectName("columnAxis");
-  auto* swap = new QToolButton;
-  swap->setText(tr("Transpose"));
-  swap->setShortcut(Qt::Key_T);
-  swap->setToolTip(tr("Swap rows and columns (T)"));
-  swap->setFocusPolicy(Qt::TabFocus);
 
   QHBoxLayout* row = addControlRow(flushColumn(this));
-  row->setContentsMargins(theme::kMargin, 0, theme::kMargin, 0);
-  setPadding(theme::kSpacing);
+  row->setContentsMargins(theme::kMargin, 0, theme::kMargin, 6);
   addCaptioned(row, tr("Rows"), rows_, tr("The axis that runs down"));
   addCaptioned(row, tr("Columns"), columns_, tr("The axis that runs across"));
-  row->addWidget(swap);
   row->addStretch();
 
   for (QComboBox* box : {rows_, columns_}) box->setSizeAdjustPolicy(QComboBox::AdjustToContents);
@@ -32,9 +24,6 @@ PlaneBar::PlaneBar() {
           [this] { chooseAxis(plane_.rowAxis, plane_.columnAxis, rows_->currentData()); });
   connect(columns_, &QComboBox::activated, this,
           [this] { chooseAxis(plane_.columnAxis, plane_.rowAxis, columns_->currentData()); });
-  connect(swap, &QToolButton::clicked, this, [this] {
-    if (plane_.rowAxis) chooseAxis(plane_.columnAxis, plane_.rowAxis, rows_->currentData());
-  });
 }
 
 void PlaneBar::setShape(const Shape& shape) {
@@ -50,8 +39,8 @@ void PlaneBar::setPlane(const Plane& plane) {
   emit changed();
 }
 
-void PlaneBar::setPadding(int pixels) {
-  layout()->setContentsMargins(0, pixels, 0, 0);
+void PlaneBar::transpose() {
+  if (plane_.rowAxis) chooseAxis(plane_.columnAxis, plane_.rowAxis, rows_->currentData());
 }
 
 void PlaneBar::chooseAxis(std::optional<size_t>& chosen, std::optional<size_t>& other, const QVariant& axis) {
@@ -70,7 +59,7 @@ void PlaneBar::rebuild() {
   delete sliders_;
   sliders_ = new QWidget;
   auto* grid = new QGridLayout(sliders_);
-  grid->setContentsMargins(theme::kMargin, 6, theme::kMargin, 0);
+  grid->setContentsMargins(theme::kMargin, 0, theme::kMargin, 6);
   for (size_t axis = 0; axis < plane_.shape.size(); ++axis) {
     for (QComboBox* box : {rows_, columns_})
       box->addItem(QString("dim %1 (%2)").arg(axis).arg(plane_.shape[axis]), qulonglong{axis});

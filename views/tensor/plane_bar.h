@@ -20,8 +20,7 @@ public:
   /// like.
   void setShape(const Shape& shape);
   void setPlane(const Plane& plane);
-  /// Above it.
-  void setPadding(int pixels);
+  void transpose();
   const Plane& plane() const { return plane_; }
 
 signals:

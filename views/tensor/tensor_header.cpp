@@ -5,6 +5,7 @@
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
 #include "views/plot/axes.h"
+#include "views/theme/theme.h"
 #include "views/widgets/layouts.h"
 
 namespace loupe {
@@ -22,19 +23,24 @@ QString extremeText(const Scalar& value, Interval range) {
 TensorHeader::TensorHeader() {
   name_->setObjectName("name");
   storage_->setObjectName("storage");
+  geometry_->setObjectName("geometry");
   statistics_->setObjectName("statistics");
   codes_->setToolTip(
       tr("Show the stored codes of packed weights, in place of the values that they stand for"));
   codes_->setFocusPolicy(Qt::TabFocus);
-  QVBoxLayout* column = headingColumn({name_, geometry_, storage_, statistics_});
-  auto* secondLine = new QHBoxLayout;
-  column->removeWidget(geometry_);
-  secondLine->addWidget(geometry_, 1);
-  secondLine->addWidget(codes_);
-  codes_->setFixedHeight(geometry_->sizeHint().height());
-  column->insertLayout(1, secondLine);
+  QVBoxLayout* column = headingColumn({name_, geometry_, statistics_, storage_});
+  column->setContentsMargins(theme::kMargin, 4, theme::kMargin, 4);
+  column->setSpacing(1);
+  column->removeWidget(name_);
+  firstLine_->addWidget(name_, 1);
+  firstLine_->addWidget(codes_);
+  column->insertLayout(0, firstLine_);
   setLayout(column);
   connect(codes_, &QCheckBox::toggled, this, &TensorHeader::codesToggled);
+}
+
+void TensorHeader::addTools(QWidget* tools) {
+  firstLine_->addWidget(tools);
 }
 
 void TensorHeader::offerCodes(bool isOffered) {
@@ -52,9 +58,15 @@ void TensorHeader::setWantsCodes(bool wantsCodes) {
 void TensorHeader::setTensor(const Checkpoint& checkpoint, const TensorInfo& tensor) {
   name_->setText(qt(printable(tensor.name, 2000)));
   caveat_ = qt(tensor.caveat);
+  const CheckpointFile& file = checkpoint.files[tensor.file];
+  const std::filesystem::path path(file.path);
+  // Most folders have a file of the same name.
+  const std::filesystem::path fileName =
+      checkpoint.isGguf() ? path.filename() : path.parent_path().filename() / path.filename();
   QList<TextLine::Fact> geometry{{{}, qt(printable(tensor.dtypeName(), 100))},
                                  {tr("shape"), qt(bracketed(tensor.shape))},
                                  {"ne", qt(bracketed(ggmlOrder(tensor.shape)))},
+                                 {tr("in"), qt(printable(fileName.string(), 200))},
                                  {{}, qt(plural(tensor.count(), "value"))}};
   if (!tensor.recipe || tensor.isPackedWeight()) geometry.append({{}, qt(humanBytes(tensor.bytes))});
   geometry_->setFacts(geometry);
@@ -63,15 +75,13 @@ void TensorHeader::setTensor(const Checkpoint& checkpoint, const TensorInfo& ten
                                {qt(tensor.recipe->description)}});
   if (tensor.recipe) return storage_->setFacts({{tr("computed as"), qt(tensor.recipe->description)}});
 
-  const CheckpointFile& file = checkpoint.files[tensor.file];
   QList<TextLine::Fact> facts{{tr("strides"), qt(bracketed(tensor.strides))}};
   if (tensor.offset) facts.append({tr("offset"), qt(groupDigits(*tensor.offset))});
   if (tensor.offset && file.dataOffset > 0)
     facts.append({tr("in the data section"), qt(groupDigits(*tensor.offset - file.dataOffset))});
   if (const std::string sharers = checkpoint.sharersText(tensor); !sharers.empty())
     facts.append({tr("shares storage with"), qt(sharers)});
-  if (checkpoint.files.size() > 1)
-    facts.append({tr("file"), qt(printable(std::filesystem::path(file.path).filename().string()))});
+
   if (tensor.bigEndian) facts.append({tr("big-endian")});
   storage_->setFacts(facts);
 }
@@ -86,6 +96,7 @@ void TensorHeader::setStatistics(const Statistics& statistics) {
                   {tr("max"), extremeText(finite->max, finite->range())},
                   {tr("mean"), numberWithin(finite->mean, finite->range(), 100, 4)},
                   {tr("std"), qt(rounded(finite->std, 4))}});
+    if (finite->kurtosis) facts.append({tr("kurtosis"), qt(rounded(*finite->kurtosis, 3))});
   }
   facts.append({tr("zeros"), qt(groupDigits(statistics.zeros))});
   if (statistics.finiteCount() == statistics.count) facts.append({tr("no NaN or Inf")});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QBoxLayout>
 #include <QCheckBox>
 #include <QWidget>
 
@@ -16,6 +17,8 @@ class TensorHeader : public QWidget {
 public:
   TensorHeader();
 
+  /// Beside the name.
+  void addTools(QWidget* tools);
   void setTensor(const Checkpoint& checkpoint, const TensorInfo& tensor);
   void setStatistics(const Statistics& statistics);
   /// Stands where the statistics would.
@@ -30,6 +33,7 @@ signals:
   void codesToggled();
 
 private:
+  QHBoxLayout* firstLine_ = new QHBoxLayout;
   TextLine* name_ = new TextLine;
   TextLine* geometry_ = new TextLine;
   TextLine* storage_ = new TextLine;

@@ -2,11 +2,14 @@
 
 #include "model/decode/stored_tensor.h"
 #include "model/items/qt_text.h"
+#include "model/session/live_health.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
+#include "views/channels/channels_view.h"
 #include "views/histogram/histogram_view.h"
 #include "views/shapes/tensor_shape_view.h"
 #include "views/slice/slice_view.h"
+#include "views/spectrum/spectrum_view.h"
 #include "views/tensor/tensor_header.h"
 #include "views/timing/timing_view.h"
 #include "views/values/values_view.h"
@@ -61,12 +64,15 @@ TensorPage::TensorPage(Session& session, TensorHeader* header, TensorShapeView* 
                 {{View::Slice, new SliceView(session.jobs(), SliceView::Panes::One)},
                  {View::Histogram, new HistogramView(session.jobs())},
                  {View::Values, new ValuesView(session.jobs())},
+                 {View::Channels, new ChannelsView(session.jobs())},
+                 {View::Spectrum, new SpectrumView(session.jobs())},
                  {View::Shapes, shape},
                  {View::Timing, timing}}),
       session_(session),
       header_(header),
       shape_(shape),
       timing_(timing) {
+  header_->addTools(tools());
   auto* tab = new Setting(this, "tensor/view", [this](const QVariant& title) {
     showView(viewTitled(title.toString()).value_or(View::Slice));
   });
@@ -111,8 +117,15 @@ void TensorPage::display(const Document& document, TensorId tensor) {
   shape_->setTensor(document.health, tensor);
   timing_->setTensor(document.checkpoint, tensor);
   try {
-    present({session_.subject(valuesOrRawBytes(info),
-                              fmt::format("{}/{}", document.revision, positionOf(tensor)))});
+    const LiveHealth* health = document.health.get();
+    const auto axes = [this, health, tensor] {
+      return showsRawBytes_ || showsCodes_ ? TensorAxes() : axesOf(health->examination(), tensor);
+    };
+    present({.subject = session_.subject(valuesOrRawBytes(info),
+                                         fmt::format("{}/{}", document.revision, positionOf(tensor))),
+             .axes = axes()});
+    requestStatistics();
+    examining_ = connect(health, &LiveHealth::examined, this, [this, axes] { setAxes(axes()); });
     if (info.fault) header_->setRemark(tr("Raw bytes, not values: %1").arg(qt(info.fault->message)));
   } catch (const Error& error) {
     presentMessage({tr("The values cannot be read"), qt(error.what())});
@@ -133,6 +146,7 @@ Location TensorPage::location() const {
 
 void TensorPage::suspend() {
   ValuePage::suspend();
+  disconnect(examining_);
   selected_ = {};
   shape_->setTensor(nullptr, {});
   timing_->setTensor(nullptr, {});

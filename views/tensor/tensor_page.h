@@ -33,6 +33,7 @@ private:
   bool showsRawBytes_ = false;
   bool showsCodes_ = false;
   Copies copies_;
+  QMetaObject::Connection examining_;
 };
 
 }  // namespace loupe

@@ -1,14 +1,15 @@
 #include "views/tensor/value_page.h"
 
+#include <QAction>
 #include <QTabBar>
 
 #include "model/items/qt_text.h"
 #include "model/tensor/error.h"
+#include "views/channels/channels_view.h"
 #include "views/histogram/histogram_view.h"
 #include "views/pages/tensor_offers.h"
 #include "views/slice/slice_view.h"
 #include "views/tensor/find_button.h"
-#include "views/theme/theme.h"
 #include "views/values/values_view.h"
 #include "views/widgets/layouts.h"
 
@@ -30,27 +31,41 @@ bool showsPlane(View view) {
 ValuePage::ValuePage(JobQueue& jobs, QWidget* heading, const std::vector<std::pair<View, TensorView*>>& views)
     : TabbedPage(namesOf(views)),
       find_(new FindButton(jobs)),
+      transpose_(buttonFor(addAction(tr("Transpose"), planeBar_, &PlaneBar::transpose))),
+      axes_(buttonFor(addAction(tr("Axes"), this, &ValuePage::refresh))),
       tensorOffer_(offerTensor(this, &state_)),
       scanning_(jobs, tr("Scanning")) {
   for (const auto& [name, view] : views) stack_->addWidget(views_.emplace_back(view));
 
-  tabRow_->setContentsMargins(0, 0, theme::kMargin, 0);
-  tabRow_->addWidget(tabs(), 1, Qt::AlignBottom);
-  tabRow_->addWidget(find_);
+  transpose_->defaultAction()->setShortcut(Qt::Key_T);
+  transpose_->defaultAction()->setToolTip(tr("Swap rows and columns (T)"));
+  axes_->defaultAction()->setCheckable(true);
+  axes_->defaultAction()->setToolTip(tr("Choose the axes, such as to see one row as a line"));
+  auto* toolRow = new QHBoxLayout(tools_);
+  toolRow->setContentsMargins({});
+  toolRow->setSpacing(2);
+  for (QToolButton* button : std::initializer_list<QToolButton*>{transpose_, axes_, find_})
+    toolRow->addWidget(button);
   QVBoxLayout* column = flushColumn(this);
   column->addWidget(heading);
-  column->addLayout(tabRow_);
-  column->addWidget(planeBar_);
+  column->addWidget(tabs());
   column->addWidget(pane_, 1);
+  column->addWidget(planeBar_);
 
   connect(this, &TabbedPage::viewChanged, this, [this] {
     if (frontView() && showsPlane(this->views()[stack_->currentIndex()]))
       visited_ = frontView()->visitedIndex();
     refresh();
-    if (visited_ && frontView()) frontView()->goTo(*visited_);
+    if (visited_ && frontView() && showsPlane(currentView())) frontView()->goTo(*visited_);
   });
   connect(planeBar_, &PlaneBar::changed, this, &ValuePage::refresh);
-  connect(find_, &FindButton::found, this, &ValuePage::goTo);
+  const auto showCell = [this](const Index& index) {
+    if (!showsPlane(currentView())) showView(View::Slice);
+    goTo(index);
+  };
+  connect(find_, &FindButton::found, this, showCell);
+  connect(findChild<ChannelsView*>(), &ChannelsView::indexWanted, this, showCell);
+  connect(findChild<ChannelsView*>(), &ChannelsView::tokenWanted, this, &ValuePage::tokenWanted);
   connect(findChild<ValuesView*>(), &ValuesView::indexWanted, this, &ValuePage::goTo);
   connect(findChild<HistogramView*>(), &HistogramView::colourRangeChosen, this, [this](Interval range) {
     findChild<SliceView*>()->setColourRange(range);
@@ -58,7 +73,9 @@ ValuePage::ValuePage(JobQueue& jobs, QWidget* heading, const std::vector<std::pa
   });
   for (const StatePane* pane : findChildren<StatePane*>()) {
     connect(pane, &StatePane::restarted, this, [this] {
-      if (failure_ && failure_->cancelled) requestStatistics();
+      if (!failure_ || !failure_->cancelled) return;
+      failure_.reset();
+      requestStatistics();
     });
   }
 }
@@ -76,8 +93,17 @@ void ValuePage::suspend() {
 void ValuePage::present(const TensorState& state) {
   state_ = state;
   if (state.subject.tensor().count() > 0) planeBar_->setShape(state.subject.tensor().shape());
-  requestStatistics();
   refresh();
+}
+
+void ValuePage::setSide(Side side) {
+  state_.side = side;
+  refresh();
+}
+
+void ValuePage::setAxes(TensorAxes axes) {
+  state_.axes = std::move(axes);
+  if (currentView() != View::Timing) refresh();
 }
 
 void ValuePage::presentMessage(const StatePane::Message& message) {
@@ -85,14 +111,18 @@ void ValuePage::presentMessage(const StatePane::Message& message) {
   refresh();
 }
 
-void ValuePage::putPlaneBesideTabs() {
-  layout()->removeWidget(planeBar_);
-  planeBar_->setPadding(0);
-  tabRow_->insertWidget(1, planeBar_, 2);
+void ValuePage::offerPlane(bool isOffered) {
+  const Plane& plane = planeBar_->plane();
+  const bool isMatrix = plane.shape.size() == 2 && plane.rowAxis;
+  isOffered = isOffered && plane.shape.size() > 1;
+  transpose_->setVisible(isOffered);
+  transpose_->defaultAction()->setEnabled(isOffered);
+  axes_->setVisible(isOffered && isMatrix);
+  planeBar_->setVisible(isOffered && (!isMatrix || axes_->defaultAction()->isChecked()));
 }
 
 void ValuePage::showObstacle(const StatePane::Message& message) {
-  planeBar_->hide();
+  offerPlane(false);
   pane_->showMessage(message);
 }
 
@@ -102,7 +132,7 @@ TensorView* ValuePage::frontView() const {
 
 void ValuePage::goTo(const Index& index) {
   if (!state_.subject) return;
-  if (currentView() != View::Values) showView(View::Slice);
+  if (currentView() != View::Values && currentView() != View::Channels) showView(View::Slice);
   Plane plane = planeBar_->plane();
   plane.fixed = index;
   planeBar_->setPlane(plane);
@@ -130,7 +160,7 @@ Location ValuePage::location() const {
 }
 
 void ValuePage::requestStatistics() {
-  failure_.reset();
+  if (state_.statistics || failure_ || scanning_.isBusy()) return;
   emit scanStarted();
   scanning_.start(
       [subject = state_.scanned()](const Work& work) { return subject.statistics(work); },
@@ -153,15 +183,17 @@ void ValuePage::refresh() {
   for (TensorView* view : views_)
     if (view != stack_->currentWidget()) view->suspend();
   if (TensorView* view = views_[stack_->currentIndex()]; !view->needsValues()) {
-    planeBar_->hide();
+    offerPlane(false);
     pane_->showContent();
     return view->display(state_);
   }
   if (obstacle_) return showObstacle(*obstacle_);
   if (state_.subject.tensor().count() == 0)
     return showObstacle({tr("No values"), tr("One of the dimensions has size 0")});
-  planeBar_->setVisible(showsPlane(currentView()) && planeBar_->plane().shape.size() > 1);
-  if (failure_ && (!failure_->cancelled || !showsPlane(currentView())))
+  requestStatistics();
+  const bool isOfPlane = showsPlane(currentView()) || currentView() == View::Channels;
+  offerPlane(isOfPlane || (currentView() == View::Spectrum && planeBar_->plane().shape.size() == 3));
+  if (failure_ && (!failure_->cancelled || !isOfPlane))
     return pane_->showFailure(*failure_, [this] { refresh(); });
   pane_->showContent();
   state_.plane = planeBar_->plane();

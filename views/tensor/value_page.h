@@ -1,7 +1,7 @@
 #pragma once
 
-#include <QHBoxLayout>
 #include <QStackedWidget>
+#include <QToolButton>
 
 #include "model/session/job_queue.h"
 #include "model/session/location.h"
@@ -22,7 +22,7 @@ class ValuePage : public TabbedPage {
 
 public:
   virtual void suspend();
-  /// Shows the value at the index, in the slice unless the grid of values is in front.
+  /// Shows the value at the index, in the slice unless the values or the channels are in front.
   void goTo(const Index& index);
   /// Takes the plane and the index. Throws an Error if they do not suit the tensor.
   virtual void locate(const Location& location);
@@ -33,20 +33,28 @@ signals:
   void scanStarted();
   void scanEnded(const Statistics& statistics);
   void scanFailed(const QString& remark);
+  void tokenWanted(int64_t token);
 
 protected:
+  /// The heading gets its place above the tabs.
   ValuePage(JobQueue& jobs, QWidget* heading, const std::vector<std::pair<View, TensorView*>>& views);
 
+  /// Its statistics are computed once a view needs values.
   void present(const TensorState& state);
+  /// Starts on them whatever is in front.
+  void requestStatistics();
+  /// These leave the tensors as they are.
+  void setSide(Side side);
+  void setAxes(TensorAxes axes);
   /// In place of every view that needs values.
   void presentMessage(const StatePane::Message& message);
-  /// For a page that is wide and low.
-  void putPlaneBesideTabs();
+  /// The buttons for the plane and for finding a value, which the heading is to hold.
+  QWidget* tools() const { return tools_; }
   FindButton& findButton() const { return *find_; }
   ExportOffer& tensorOffer() const { return *tensorOffer_; }
 
 private:
-  void requestStatistics();
+  void offerPlane(bool isOffered);
   void refresh();
   void showObstacle(const StatePane::Message& message);
 
@@ -55,7 +63,9 @@ private:
 
   FindButton* find_;
   PlaneBar* planeBar_ = new PlaneBar;
-  QHBoxLayout* tabRow_ = new QHBoxLayout;
+  QWidget* tools_ = new QWidget;
+  QToolButton* transpose_;
+  QToolButton* axes_;
   ExportOffer* tensorOffer_;
   std::vector<TensorView*> views_;
   QStackedWidget* stack_ = new QStackedWidget;

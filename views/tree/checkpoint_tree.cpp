@@ -48,8 +48,8 @@ void CheckpointTree::fitColumns(const std::vector<Outline::Longest>& documents, 
   const int statistic = widthOf("-0.00000", nullptr, 0);
   int column = 1;
   for (const int width :
-       {widthOf(showsStatistics_ ? "000 tensors" : "string[]", &Longest::dtype, 26), statistic, statistic,
-        statistic + 6, statistic, widthOf("00,000", nullptr, 0), widthOf("[00, 00, 1, 1]", &Longest::ne, 32),
+       {widthOf("000 tensors", &Longest::dtype, 26), statistic, statistic, statistic + 6, statistic,
+        statistic, statistic + 14, widthOf("00,000", nullptr, 0), widthOf("[00, 00, 1, 1]", &Longest::ne, 32),
         widthOf("[000, 000]", &Longest::shape, 32), widthOf("0000 M", nullptr, 0),
         widthOf("00.0 MiB", nullptr, 0), widthOf("000,000", &Longest::offset, 32)}) {
     columns_->suggestWidth(column++, width);
@@ -105,11 +105,12 @@ void CheckpointTree::resizeEvent(QResizeEvent* event) {
 void CheckpointTree::fitNameColumn() {
   using enum SortKey;
   const auto group = [](auto... keys) { return std::vector{static_cast<int>(keys)...}; };
-  const std::vector byWorth{group(DType), group(Shape), group(Nan),  group(Std),    group(Min, Max),
-                            group(Ne),    group(Size),  group(Mean), group(Offset), group(Parameters)};
+  const std::vector byWorth{group(DType),    group(Nan),      group(Std),    group(Shape),
+                            group(Kurtosis), group(Min, Max), group(Peak),   group(Ne),
+                            group(Size),     group(Mean),     group(Offset), group(Parameters)};
   // With room for the scroll bar, so that no column comes and goes as rows unfold.
   const int room = width() - style()->pixelMetric(QStyle::PM_ScrollBarExtent);
-  const int leastName = std::min(leastNameWidth_, room * 3 / 5);
+  const int leastName = std::min(leastNameWidth_, room / 2);
   columns_->fitInto(room - leastName, byWorth);
   const int spare = viewport()->width() - (header()->length() - columnWidth(0));
   columns_->suggestWidth(0, std::max(spare, leastName));

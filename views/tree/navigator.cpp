@@ -34,8 +34,11 @@ Navigator::Navigator(Session& session)
   controls->setContentsMargins(6, 6, 6, 6);
   history_->addButtons(controls);
   controls->addWidget(filter_);
-  controls->addWidget(buttonFor(flat_));
   column->addWidget(tree_, 1);
+  footer_ = addControlRow(column);
+  footer_->setContentsMargins(6, 4, 6, 4);
+  footer_->addWidget(buttonFor(flat_));
+  footer_->addStretch();
 
   connect(filter_, &QLineEdit::textChanged, this, &Navigator::applyFilter);
   connect(filter_, &FilterBox::firstMatchWanted, this, &Navigator::selectFirstMatch);
@@ -71,6 +74,10 @@ Navigator::Navigator(Session& session)
     // The tree has moved its current row off the closed file, but not selected it.
     select(location_.document == id ? model_->locationOf(model_->index(0, 0)) : Location(location_));
   });
+}
+
+void Navigator::addButtonFor(QAction* action) {
+  footer_->addWidget(buttonFor(action));
 }
 
 void Navigator::select(const Location& wanted) {

@@ -27,6 +27,8 @@ public:
   std::vector<Location> selectedLocations() const;
   QWidget& tree() const;
   QAction* flatAction() const { return flat_; }
+  /// Below the tree.
+  void addButtonFor(QAction* action);
 
 signals:
   /// The location has changed, or what is at it has.
@@ -49,6 +51,7 @@ private:
   CheckpointTree* tree_ = new CheckpointTree(model_);
   Folding* folding_;
   QAction* flat_;
+  QHBoxLayout* footer_ = nullptr;
   History* history_ = new History(this);
   Location location_;
   /// While set, the tree's current row moves without the user having chosen a location.

@@ -121,8 +121,9 @@ ValuesView::ValuesView(JobQueue& jobs)
 }
 
 void ValuesView::display(const TensorState& state) {
-  if (state.subject == state_.subject && state.plane == state_.plane) return;
+  const bool isSame = state.subject == state_.subject && state.plane == state_.plane;
   state_ = state;
+  if (isSame) return;
   sliceOffer_->setName({state.partner ? tr("Slice of B − A") : tr("Slice")});
   const auto widthFor = [&](const CachedTensor& side) {
     return side ? fontMetrics().horizontalAdvance(widestText(side.tensor().layout())) : 0;
@@ -223,8 +224,11 @@ void ValuesView::describeCurrent() {
   if (!current.data().isValid())
     return readOut_->setHint(state_.partner ? tr("Each cell has A above B")
                                             : tr("Select cells and press Ctrl+C to copy them"));
-  readOut_->setText(qt(bracketed(model_->tensorIndexOf(current))) + " = " +
-                    current.data().toString().replace("\n", " in A, and in B "));
+  const Index index = model_->tensorIndexOf(current);
+  QList<TextLine::Fact> facts{
+      {{}, qt(bracketed(index)) + " = " + current.data().toString().replace("\n", " in A, and in B ")}};
+  if (const QString token = state_.tokenAt(index); !token.isEmpty()) facts.append({tr("token"), token});
+  readOut_->setFacts(facts);
 }
 
 }  // namespace loupe

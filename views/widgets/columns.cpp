@@ -7,6 +7,7 @@
 #include <QTreeView>
 #include <ranges>
 
+#include "views/export/offers.h"
 #include "views/widgets/setting.h"
 
 namespace loupe {
@@ -18,7 +19,8 @@ Columns::Columns(QTreeView* tree, const QString& key, const QStringList& titles)
       sortMenu_(new QMenu(tr("Sort &By"), tree)),
       setting_(new Setting(this, key + "/columns",
                            [this](const QVariant& value) { restore(value.toStringList()); })) {
-  for (const QString& title : titles) columns_.push_back({title});
+  for (const QString& title : titles)
+    columns_.push_back({title.section('\n', 0, 0), title.section('\n', -1)});
   QHeaderView* header = tree->header();
   header->setSectionsMovable(false);
   header->setSortIndicator(0, Qt::AscendingOrder);
@@ -40,7 +42,9 @@ Columns::Columns(QTreeView* tree, const QString& key, const QStringList& titles)
   auto* sorting = new Setting(this, key + "/sortedBy",
                               [this](const QVariant& value) { restoreSorting(value.toString()); });
   connect(header, &QHeaderView::sortIndicatorChanged, this, [=, this](int column, Qt::SortOrder order) {
-    emit sorting->changed((order == Qt::DescendingOrder ? "-" : "") + columns_[column].title);
+    emit sorting->changed((order == Qt::DescendingOrder ? "-" : "") + columns_[column].key);
+    for (Column& each : columns_) each.isSorted = &each == &columns_[column];
+    emit refitWanted();
   });
 }
 
@@ -52,12 +56,12 @@ void Columns::suggestWidth(int column, int width) {
 void Columns::fitInto(int width, const std::vector<std::vector<int>>& groups) {
   for (const int column : groups | std::views::join) {
     const Column& state = columns_[column];
-    if (state.chosenShown && state.isShown()) width -= state.width();
+    if (state.isDecided() && state.isShown()) width -= state.width();
   }
   for (const std::vector<int>& group : groups) {
     for (const int column : group) {
       const Column& state = columns_[column];
-      if (!state.chosenShown && !state.isEmpty) width -= state.width();
+      if (!state.isDecided() && !state.isEmpty) width -= state.width();
     }
     for (const int column : group) {
       columns_[column].fits = width >= 0;
@@ -77,6 +81,10 @@ void Columns::apply(int column) {
   const QScopedValueRollback guard(isDragging_, false);
   tree_->setColumnHidden(column, !state.isShown());
   if (state.width() > 0) tree_->setColumnWidth(column, state.width());
+  QList<int> wanted;
+  for (int each = 0; each < std::ssize(columns_); ++each)
+    if (columns_[each].isWanted()) wanted << each;
+  tree_->setProperty(kWantedColumnsProperty, QVariant::fromValue(wanted));
 }
 
 bool Columns::eventFilter(QObject* /*watched*/, QEvent* event) {
@@ -153,8 +161,8 @@ void Columns::restoreSorting(const QString& choice) {
 void Columns::store() {
   QStringList choices;
   for (const Column& column : columns_) {
-    if (column.chosenWidth) choices << QString("%1=%2").arg(column.title).arg(*column.chosenWidth);
-    if (column.chosenShown) choices << column.title + (*column.chosenShown ? "=shown" : "=hidden");
+    if (column.chosenWidth) choices << QString("%1=%2").arg(column.key).arg(*column.chosenWidth);
+    if (column.chosenShown) choices << column.key + (*column.chosenShown ? "=shown" : "=hidden");
   }
   emit setting_->changed(choices);
 }
@@ -162,7 +170,7 @@ void Columns::store() {
 /// -1 if there is none.
 int Columns::numberOf(const QString& title) const {
   const auto found = std::ranges::find_if(
-      columns_, [&](const Column& column) { return column.title.compare(title, Qt::CaseInsensitive) == 0; });
+      columns_, [&](const Column& column) { return column.key.compare(title, Qt::CaseInsensitive) == 0; });
   return found == columns_.end() ? -1 : static_cast<int>(found - columns_.begin());
 }
 

@@ -16,13 +16,14 @@ class Columns : public QObject {
   Q_OBJECT
 
 public:
-  /// `titles` name the columns in the menus and in the stored settings.
+  /// `titles` name the columns in the menus and in the stored settings. A second line, if any, is the stored
+  /// name.
   Columns(QTreeView* tree, const QString& key, const QStringList& titles);
 
   /// Unless the user has sized the column.
   void suggestWidth(int column, int width);
   /// Shows the first groups of columns that fit, so that the edge cuts no number short. What the user has
-  /// shown or hidden stays so.
+  /// shown, sized, sorted by or hidden stays so.
   void fitInto(int width, const std::vector<std::vector<int>>& groups);
   /// A column with nothing to show is hidden, whatever was chosen.
   void setEmpty(int column, bool isEmpty);
@@ -38,14 +39,19 @@ protected:
 private:
   struct Column {
     QString title;
+    QString key;
     std::optional<int> chosenWidth;
     std::optional<bool> chosenShown;
     int suggestedWidth = 0;
     bool fits = true;
     bool isEmpty = false;
+    bool isSorted = false;
 
     int width() const { return chosenWidth.value_or(suggestedWidth); }
-    bool isShown() const { return !isEmpty && chosenShown.value_or(fits); }
+    /// Whether the user has asked for it, or against it, in any way.
+    bool isDecided() const { return chosenShown || chosenWidth || isSorted; }
+    bool isWanted() const { return !isEmpty && chosenShown.value_or(true); }
+    bool isShown() const { return isWanted() && (fits || isDecided()); }
   };
 
   void fillChoiceMenu();

@@ -4,6 +4,7 @@
 #include <QGuiApplication>
 #include <QHeaderView>
 #include <QKeyEvent>
+#include <QMenu>
 
 #include "views/export/offers.h"
 #include "views/widgets/cell_delegate.h"
@@ -26,6 +27,13 @@ ListTable::ListTable(const QString& title, const QStringList& headings)
   horizontalHeader()->setStretchLastSection(true);
   horizontalHeader()->setHighlightSections(false);
   horizontalHeader()->setDefaultAlignment(Qt::AlignLeft);
+  horizontalHeader()->setSortIndicator(-1, Qt::AscendingOrder);
+  horizontalHeader()->setSortIndicatorShown(true);
+  horizontalHeader()->setSortIndicatorClearable(true);
+  connect(horizontalHeader(), &QHeaderView::sortIndicatorChanged, this, &ListTable::sortingChanged);
+  auto* sortMenu = new QMenu(tr("Sort &By"), this);
+  addAction(sortMenu->menuAction());
+  connect(sortMenu, &QMenu::aboutToShow, this, [this, sortMenu] { fillSortMenu(*sortMenu); });
   setAccessibleName(title);
   offerCellAndRow(this);
   new ExportOffer(this, {tr("Table of %1").arg(title), title}, [this] { return exported(); });
@@ -37,6 +45,29 @@ void ListTable::setRows(int64_t count, TableModel::CellAt cellAt) {
     const int wanted = std::max(sizeHintForColumn(column), horizontalHeader()->sectionSizeHint(column)) + 12;
     setColumnWidth(column, std::min(wanted, 44 * fontMetrics().averageCharWidth()));
   }
+}
+
+Sorting ListTable::sorting() const {
+  return {horizontalHeader()->sortIndicatorSection(), horizontalHeader()->sortIndicatorOrder()};
+}
+
+void ListTable::fillSortMenu(QMenu& menu) {
+  const auto add = [&](const QString& title, bool isChecked, Sorting wanted) {
+    QAction* action = menu.addAction(
+        title, this, [this, wanted] { horizontalHeader()->setSortIndicator(wanted.column, wanted.order); });
+    action->setCheckable(true);
+    action->setChecked(isChecked);
+  };
+  menu.clear();
+  const auto [sorted, order] = sorting();
+  add(tr("Nothing"), sorted < 0, {});
+  for (const int column : shownColumns(*this))
+    add(rows_->headerData(column, Qt::Horizontal, Qt::DisplayRole).toString(), column == sorted,
+        {column, order});
+  menu.addSeparator();
+  const bool descends = order == Qt::DescendingOrder;
+  add(tr("&Descending"), descends,
+      {std::max(sorted, 0), descends ? Qt::AscendingOrder : Qt::DescendingOrder});
 }
 
 void ListTable::keyPressEvent(QKeyEvent* event) {

@@ -2,7 +2,7 @@
 
 #include <QTableView>
 
-#include "model/items/table_model.h"
+#include "model/items/table_sorting.h"
 #include "views/export/offers.h"
 
 namespace loupe {
@@ -17,12 +17,18 @@ public:
   ListTable(const QString& title, const QStringList& headings);
 
   void setRows(int64_t count, TableModel::CellAt cellAt);
+  /// What the user has chosen. It is the owner who orders the rows.
+  Sorting sorting() const;
+
+signals:
+  void sortingChanged();
 
 protected:
   void keyPressEvent(QKeyEvent* event) override;
 
 private:
   ExportFormats exported() const;
+  void fillSortMenu(QMenu& menu);
 
   TableModel* rows_;
 };

@@ -19,11 +19,15 @@ std::vector<int> matchesOf(const SearchTable::Items& items, const QString& query
   for (int item = 0; item < items.count; ++item) {
     work.throwIfStopped();
     if (items.admits && !items.admits(item)) continue;
+    if (query.isEmpty()) {
+      exact.push_back(item);
+      continue;
+    }
     if (item == wanted) {
       exact.insert(exact.begin(), item);
       continue;
     }
-    bool isExact = query.isEmpty();
+    bool isExact = false;
     bool isPartial = false;
     for (const std::string& bytes : items.textsAt(item)) {
       const QString text = qt(bytes);
@@ -52,6 +56,9 @@ SearchTable::SearchTable(JobQueue& jobs, const QString& title, const QStringList
   column->addWidget(table_, 1);
 
   connect(query_, &QLineEdit::textChanged, this, &SearchTable::search);
+  connect(table_, &ListTable::sortingChanged, this, &SearchTable::search);
+  connect(table_->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
+          &SearchTable::currentItemChanged);
   connect(table_, &ListTable::activated, this, [this](const QModelIndex& index) {
     emit itemActivated(numbers_ ? (*numbers_)[index.row()] : index.row());
   });
@@ -59,6 +66,7 @@ SearchTable::SearchTable(JobQueue& jobs, const QString& title, const QStringList
 
 void SearchTable::setItems(Items items) {
   table_->setRows(0, {});
+  wanted_.reset();
   items_ = std::move(items);
   search();
 }
@@ -69,7 +77,21 @@ void SearchTable::clearQuery() {
 
 void SearchTable::goTo(int item) {
   clearQuery();
-  table_->selectRow(item);
+  wanted_ = item;
+  if (!searching_.isBusy()) selectWanted();
+}
+
+std::optional<int> SearchTable::currentItem() const {
+  const int row = table_->currentIndex().row();
+  if (row < 0) return std::nullopt;
+  return numbers_ ? (*numbers_)[row] : row;
+}
+
+void SearchTable::selectWanted() {
+  const std::optional<int> item = std::exchange(wanted_, std::nullopt);
+  if (!item) return;
+  table_->selectRow(numbers_ ? static_cast<int>(std::ranges::find(*numbers_, *item) - numbers_->begin())
+                             : *item);
   table_->scrollTo(table_->currentIndex(), QAbstractItemView::PositionAtCenter);
   table_->setFocus();
 }
@@ -80,21 +102,29 @@ void SearchTable::addControl(QWidget* control) {
 
 void SearchTable::search() {
   searching_.abandon();
-  if (items_.count == 0 || (query_->text().isEmpty() && !items_.admits)) return list(std::nullopt);
+  const Sorting sorting = table_->sorting();
+  if (items_.count == 0 || (query_->text().isEmpty() && !items_.admits && sorting.column < 0))
+    return list(std::nullopt);
   searching_.start(
-      [items = items_, query = query_->text()](const Work& work) { return matchesOf(items, query, work); },
+      [items = items_, query = query_->text(), sorting](const Work& work) {
+        std::vector<int> matches = matchesOf(items, query, work);
+        sortRows(matches, items.cellAt, sorting, work);
+        return matches;
+      },
       [this](std::vector<int> numbers) { list(std::move(numbers)); });
 }
 
 void SearchTable::list(std::optional<std::vector<int>> numbers) {
   numbers_ = numbers ? std::make_shared<const std::vector<int>>(std::move(*numbers)) : nullptr;
   const int64_t rows = numbers_ ? std::ssize(*numbers_) : items_.count;
-  count_->setHint(qt((numbers_ ? groupDigits(rows) + " of " : "") + plural(items_.count, items_.noun)));
+  count_->setHint(
+      qt((rows < items_.count ? groupDigits(rows) + " of " : "") + plural(items_.count, items_.noun)));
   table_->setRows(rows, [listed = numbers_, cellAt = items_.cellAt](int row, int column) {
     return cellAt(listed ? (*listed)[row] : row, column);
   });
   // The rows in view at first have the shortest numbers.
   if (items_.areNumbered) table_->setColumnWidth(0, fontMetrics().horizontalAdvance("0000000000"));
+  selectWanted();
 }
 
 }  // namespace loupe

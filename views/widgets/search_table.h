@@ -13,7 +13,8 @@ namespace loupe {
 
 class ListTable;
 
-/// A list of any length under a search box. The search runs on a worker, and puts exact matches first.
+/// A list of any length under a search box. Searching and sorting run on a worker. Unsorted, exact matches
+/// come first.
 class SearchTable : public QWidget {
   Q_OBJECT
 
@@ -35,17 +36,20 @@ public:
   /// The query stays.
   void setItems(Items items);
   void clearQuery();
-  /// Lists all items, and makes this one current.
+  /// Clears the query, and makes this item current.
   void goTo(int item);
+  std::optional<int> currentItem() const;
   /// Between the search box and the count.
   void addControl(QWidget* control);
   ListTable& table() const { return *table_; }
 
 signals:
   void itemActivated(int item);
+  void currentItemChanged();
 
 private:
   void search();
+  void selectWanted();
   /// With no numbers, all items.
   void list(std::optional<std::vector<int>> numbers);
 
@@ -56,6 +60,8 @@ private:
   Items items_;
   /// Null while all items are listed.
   std::shared_ptr<const std::vector<int>> numbers_;
+  /// Until its row is listed.
+  std::optional<int> wanted_;
   JobSlot searching_;
 };
 

@@ -47,6 +47,22 @@ class CommandLineTest : public QObject {
   }
 
 private slots:
+  void channelsAndSpectrumTakeABase() {
+    const auto model = [&](const char* name, float first, float last) {
+      return folder_.write(name, safetensorsFile({{"w", "F32", {2, 2}, bytesOf(first, 1.0F, 1.0F, last)}}));
+    };
+    const std::string base = model("base", 1, 1);
+    const std::string tuned = model("tuned", 4, -3);
+    const json channels = jsonOf({"channels", tuned, "w", "--against", base, "--axis=-1"});
+    compareJson(channels["mean"], {1.5, -2});
+    compareJson(channels["max_abs"], {3, 4});
+    const json spectrum = jsonOf({"spectrum", tuned, "w", "--against", base, "--top", "1"});
+    compareJson(spectrum["singular_values"], json::array({4}));
+    QCOMPARE(spectrum["stable_rank"].get<double>(), 25.0 / 16);
+    QCOMPARE(run({"channels", tuned, "w", "--axis", "2"}).exitCode, 2);
+    QVERIFY(run({"spectrum", path_, "w"}).err.contains("NaN"));
+  }
+
   void infoDescribesEachTensor() {
     const json info = jsonOf({"info", path_});
     const size_t dataOffset = bytes_.size() - 34;
@@ -94,7 +110,9 @@ private slots:
   }
 
   void statsCoverTheFiniteValues() {
-    const json tensors = jsonOf({"stats", path_, "--match", "[vw]", "--bins=2"})["tensors"];
+    json tensors = jsonOf({"stats", path_, "--match", "[vw]", "--bins=2"})["tensors"];
+    QCOMPARE(tensors[0]["kurtosis"].get<double>(), 2.5625 / (1.25 * 1.25) - 3);
+    tensors[0].erase("kurtosis");
     compareJson(tensors, json::array({{{"name", "w"},
                                        {"count", 6},
                                        {"nan", 1},

@@ -71,7 +71,12 @@ private slots:
   void anAdapterSaysWhyItWasNotMeasuredAndReloadsWithItsPartners() {
     const Folder folder;
     const std::string bytes = readFile(fixturePath("merges/f32/base.safetensors"));
-    WindowDriver ui({fixturePath("merges/f32/adapter")});
+    // On its own tab, the adapter would be measured at once.
+    WindowDriver ui({fixturePath("merges/f32/base.safetensors")});
+    ui.openTab("Findings");
+    ui.trigger("Close");
+    ui.window().opener().open({{fixturePath("merges/f32/adapter").c_str()}});
+    ui.settle();
     ui.goTo({.base = folder.write("base.safetensors", bytes),
              .merged = fixturePath("merges/f32/twice.safetensors")});
     ui.settle();

@@ -149,6 +149,7 @@ private slots:
     ui.settle();
     ui.clickButton("Largest Difference");
     QCOMPARE(ui.line("readOut").simplified(), "[123, 456] A 1 B 5 B − A 4");
+    ui.clickButton("All");
     const auto canvases = ui.find<ComparePage>().findChildren<SliceCanvas*>();
     for (const SliceCanvas* canvas : canvases) QCOMPARE(canvas->viewport().centre(), QPointF(456.5, 123.5));
     QVERIFY(canvases[kA]->scale().range() == canvases[kB]->scale().range());
@@ -190,7 +191,7 @@ private slots:
     };
     QCOMPARE(nameAfter("Next Difference"), "l.1.w");
     ui.goTo({.tensor = "l.0.w"});
-    QCOMPARE(nameAfter("Next Marked"), "new");
+    QCOMPARE(nameAfter("Next Problem"), "new");
   }
 
   void theLargestErrorsSortFirstAndIdleStepsAreOff() {
@@ -233,8 +234,9 @@ private slots:
     WindowDriver ui({model("left"), model("right")});
     ui.trigger("Compare Selected");
     const auto& table = ui.find<QTreeView>();
-    for (const int column : {PairsModel::kNameA, PairsModel::kNameB})
-      QVERIFY(table.columnWidth(column) > table.fontMetrics().horizontalAdvance("left_long_name_400"));
+    QCOMPARE(table.model()->index(999, PairsModel::kNameA).data(), "right_long_name_499");
+    QVERIFY(table.columnWidth(PairsModel::kNameA) >
+            table.fontMetrics().horizontalAdvance("right_long_name_499"));
   }
 
   void theTabAndTheStatusBarFollowTheComparison() {

@@ -35,7 +35,8 @@ private slots:
     const Folder folder;
     WindowDriver ui({writeLlama(folder, weights)});
     ui.clickButton("Scan All Values");
-    QCOMPARE(ui.line("coverage"), "Every value has been read, No checksum has been verified");
+    QCOMPARE(ui.line("coverage"),
+             "Every value of model.safetensors has been read, No checksum has been verified");
     ui.clickLink("model.layers.2.mlp.up_proj.weight");
     QCOMPARE(ui.line("name"), "model.layers.2.mlp.up_proj.weight");
     QCOMPARE(ui.line("readOut"), "[20, 3] = nan");
@@ -90,7 +91,8 @@ private slots:
         ui.line("coverage").startsWith(health.canScan() ? "The scan was cancelled after" : "Every value"));
     health.scan();
     ui.settle();
-    QCOMPARE(ui.line("coverage"), "Every value has been read, No checksum has been verified");
+    QCOMPARE(ui.line("coverage"),
+             "Every value of model.safetensors has been read, No checksum has been verified");
   }
 
   void theOverviewLeadsToTensors() {

@@ -64,6 +64,7 @@ private slots:
     const std::string name = "bert.encoder.layer.11.attention.output.dense.weight";
     WindowDriver ui({folder.write(
         "m", safetensorsFile({{name, "F8_E4M3FNUZ", {1, 1, 1000, 1000}, std::string(1'000'000, 0)}}))});
+    ui.window().resize(2000, 850);
     ui.trigger("Flat List");
     ui.select("bert");
     const auto& tree = ui.find<QTreeView>();

@@ -34,10 +34,11 @@ void tourViews(WindowDriver& ui, const std::function<void()>& visit) {
        {View::Overview, View::Findings, View::Metadata, View::Shapes, View::Timing, View::Tokenizer})
     open({{gguf}, false, {.view = view}});
   open({{gguf}, false, {.key = "general.architecture"}});
-  for (const View view : {View::Slice, View::Histogram, View::Values, View::Shapes, View::Timing})
+  for (const View view : {View::Slice, View::Histogram, View::Values, View::Channels, View::Spectrum,
+                          View::Shapes, View::Timing})
     open({{fixturePath("dtypes.safetensors").c_str()}, false, {.tensor = "F32", .view = view}});
   open({Samples::pair(), true});
-  for (size_t tab = 0; tab < 6; ++tab) {
+  for (size_t tab = 0; tab < 8; ++tab) {
     ui.window().workspace().page().showTab(tab);
     open({});
   }
@@ -113,7 +114,7 @@ private slots:
     QVERIFY(ui.find<QDialog>().height() < 680);
     for (const QAction* action : ui.window().findChildren<QAction*>()) {
       const QString keys = action->shortcut().toString();
-      if (keys < "Ctrl+2" || keys > "Ctrl+6") QVERIFY2(sheet.contains(keys), qPrintable(keys));
+      if (keys < "Ctrl+2" || keys > "Ctrl+7") QVERIFY2(sheet.contains(keys), qPrintable(keys));
     }
   }
 
@@ -147,10 +148,9 @@ private slots:
     ui.settle();
     auto& filter = ui.find<FilterBox>();
     ui.type(filter, "blk.1.ffn_up");
-    QVERIFY(ui.line("measures").startsWith("model.layers.1.mlp.up_proj"));
+    QVERIFY(ui.line("pairName").startsWith("model.layers.1.mlp.up_proj"));
     const QModelIndex row = ui.find<QTreeView>().currentIndex();
-    QCOMPARE(row.parent().data().toString() + '.' + row.data().toString(),
-             "model.layers.1.mlp.up_proj.weight");
+    QCOMPARE(row.parent().data().toString() + '.' + row.data().toString(), "model.layers.1.mlp.up_proj");
     ui.press(filter, Qt::Key_Escape);
     QCOMPARE(filter.text(), "");
   }

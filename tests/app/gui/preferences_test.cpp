@@ -92,7 +92,8 @@ private slots:
     QVERIFY(controlOf<QCheckBox>(ui, "histogram/logarithmic").isChecked());
     QVERIFY(controlOf<QAction>(ui, "tree/flat").isChecked());
     QCOMPARE(ui.find<QTreeView>().columnWidth(1), 200);
-    QVERIFY(ui.find<QTreeView>().isColumnHidden(columnOf(SortKey::Shape)));
+    // It would not fit unless it had been chosen.
+    QVERIFY(!ui.find<QTreeView>().isColumnHidden(columnOf(SortKey::Shape)));
     QVERIFY(!controlOf<QAction>(*std::make_unique<WindowDriver>(), "tree/flat").isChecked());
   }
 
@@ -150,7 +151,7 @@ private slots:
     {
       WindowDriver ui({model_}, kFull);
       QCOMPARE(controlOf<QSpinBox>(ui, "histogram/bins").value(), 256);
-      QCOMPARE(controlOf<QComboBox>(ui, "slice/range").currentText(), "Usual");
+      QCOMPARE(controlOf<QComboBox>(ui, "slice/range").currentText(), "±3 std");
       QVERIFY(!ui.find<QTreeView>().isColumnHidden(0));
     }
     const QString stored = readFile(home_->path(kFile)).c_str();

@@ -42,7 +42,8 @@ private slots:
   void theSliceNamesTheCellUnderThePointer() {
     WindowDriver ui({path_});
     ui.select("cube");
-    QCOMPARE(ui.line("statistics"), "min 0, max 1199, mean 599.5, std 346.4, zeros 1, no NaN or Inf");
+    QCOMPARE(ui.line("statistics"),
+             "min 0, max 1199, mean 599.5, std 346.4, kurtosis -1.2, zeros 1, no NaN or Inf");
     auto& canvas = ui.find<SliceCanvas>();
     ui.pointAt(canvas, middleOf(canvas, 4, 7));
     QCOMPARE(ui.line("readOut"), "[0, 4, 7] = 87");

@@ -48,8 +48,8 @@ private slots:
     QStringList cells;
     for (int column = 1; column < model.columnCount(); ++column)
       cells << tensor.sibling(tensor.row(), column).data().toString();
-    // The five columns of statistics wait for a scan.
-    QCOMPARE(cells.removeAll(""), 5);
+    // The seven columns of statistics wait for a scan.
+    QCOMPARE(cells.removeAll(""), 7);
     const int64_t dataOffset = session.find(id)->checkpoint->files.front().dataOffset;
     QCOMPARE(cells, QStringList({"I8", "[9, 2, 1, 1]", "[2, 9]", "18", "18 B", QString::number(dataOffset)}));
     QCOMPARE(tensor.parent().siblingAtColumn(static_cast<int>(SortKey::Size)).data(), "26 B");

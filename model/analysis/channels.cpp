@@ -1,0 +1,130 @@
+#include "model/analysis/channels.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/analysis/raster.h"
+#include "model/analysis/scan.h"
+#include "model/decode/derived_tensors.h"
+#include "model/tensor/limits.h"
+
+namespace loupe {
+namespace {
+
+constexpr limits::Limit kChannels{1 << 21, "channels along one axis"};
+
+/// One thread's sums for all channels.
+template <class Real>
+class ChannelSums {
+public:
+  ChannelSums(const Tensor& tensor, size_t axis, const std::stop_token& stop)
+      : sums(tensor.shape()[axis]),
+        squares(sums.size()),
+        largest(sums.size()),
+        notFinite(sums.size()),
+        reader_(tensor, stop),
+        axis_(axis) {}
+
+  void add(const Region& tile) {
+    const std::span<const Real> values = reader_.read(tile);
+    const Range& range = tile[axis_];
+    const int64_t length = valueCount({tile.begin() + axis_ + 1, tile.end()});
+    if (length == 1 && addAsColumns(values, range)) return;
+    for (int64_t line = 0; line * length < std::ssize(values); ++line)
+      addLine(values.subspan(line * length, length), range.start + line % range.count);
+  }
+
+  std::vector<double> sums;
+  std::vector<double> squares;
+  std::vector<double> largest;
+  std::vector<int64_t> notFinite;
+
+private:
+  bool addAsColumns(std::span<const Real> values, const Range& range) {
+    lows_.resize(range.count);
+    highs_.resize(range.count);
+    if (!findColumnExtremes(values, lows_, highs_)) return false;
+    addColumns(values, std::span(sums).subspan(range.start, range.count),
+               std::span(squares).subspan(range.start, range.count));
+    for (int64_t i = 0; i < range.count; ++i)
+      largest[range.start + i] = std::max<double>(largest[range.start + i], std::max(-lows_[i], highs_[i]));
+    return true;
+  }
+
+  void addLine(std::span<const Real> values, int64_t channel) {
+    LineSums line = sumLine(values);
+    if (!std::isfinite(line.sum)) {
+      lows_.assign(values.begin(), values.end());
+      notFinite[channel] += std::erase_if(lows_, [](Real value) { return !std::isfinite(value); });
+      line = sumLine(std::span<const Real>(lows_));
+    }
+    sums[channel] += line.sum;
+    squares[channel] += line.squares;
+    largest[channel] = std::max(largest[channel], line.largest);
+  }
+
+  TileReader<Real> reader_;
+  size_t axis_;
+  std::vector<Real> lows_;
+  std::vector<Real> highs_;
+};
+
+template <class Real>
+Channels measureAs(const Tensor& tensor, size_t axis, const Work& work) {
+  const auto parts = forEachTile(
+      tensor.tiling(1 << 15), work, [&] { return ChannelSums<Real>(tensor, axis, work.stop); },
+      [](ChannelSums<Real>& sums, const Region& tile, int64_t /*chunk*/) { sums.add(tile); });
+  Channels channels(tensor.shape()[axis]);
+  for (size_t i = 0; Channel & channel : channels) {
+    for (const auto& part : parts) {
+      channel = {channel.rms + part->squares[i], channel.mean + part->sums[i],
+                 std::max(channel.largest, part->largest[i]), channel.notFinite + part->notFinite[i]};
+    }
+    const int64_t finite = tensor.count() / std::ssize(channels) - channel.notFinite;
+    channel = {std::sqrt(channel.rms / finite), channel.mean / finite, finite > 0 ? channel.largest : NAN,
+               channel.notFinite};
+    ++i;
+  }
+  return channels;
+}
+
+/// A matrix whose rows, or whose columns, are all the same.
+class RepeatedLine final : public GenericReader<RepeatedLine> {
+public:
+  RepeatedLine(const Channels& line, size_t along) : line_(line), along_(along) {}
+
+  template <class Out>
+  void readAs(const Region& region, std::span<Out> out) {
+    for (int64_t row = 0, next = 0; row < region[0].count; ++row)
+      for (int64_t column = 0; column < region[1].count; ++column)
+        out[next++] = static_cast<Out>(line_[along_ == 0 ? region[0].at(row) : region[1].at(column)].mean);
+  }
+
+private:
+  const Channels& line_;
+  size_t along_;
+};
+
+}  // namespace
+
+Channels measureChannels(const Tensor& tensor, size_t axis, const Work& work) {
+  kChannels.enforce(tensor.shape()[axis]);
+  Channels channels = tensor.layout().fitsFloat ? measureAs<float>(tensor, axis, work)
+                                                : measureAs<double>(tensor, axis, work);
+  tensor.verifyUnchanged();
+  return channels;
+}
+
+std::vector<double> distancesFromMean(const Tensor& matrix, size_t axis, const Work& work) {
+  const Channels means = measureChannels(matrix, 1 - axis, work.part(0, 0.3));
+  const TensorPtr repeated = computedTensor(
+      {matrix.shape(), matrix.layout().strides}, {},
+      [&](const std::stop_token& /*stop*/) { return std::make_unique<RepeatedLine>(means, 1 - axis); });
+  const Channels centred =
+      measureChannels(*difference(repeated, matrix.shared_from_this()), axis, work.part(0.3, 1));
+  std::vector<double> distances(centred.size());
+  std::ranges::transform(centred, distances.begin(), &Channel::rms);
+  return distances;
+}
+
+}  // namespace loupe

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <vector>
+
+#include "model/decode/tensor.h"
+#include "model/work/work.h"
+
+namespace loupe {
+
+/// The finite values at one index of an axis. With none, its numbers are NaN.
+struct Channel {
+  double rms = 0;
+  double mean = 0;
+  double largest = 0;  ///< in magnitude
+  int64_t notFinite = 0;
+};
+
+using Channels = std::vector<Channel>;
+
+/// One for each index of the axis, over all the other axes. Throws an Error past the limit.
+Channels measureChannels(const Tensor& tensor, size_t axis, const Work& work);
+
+/// For each row or column of a matrix, the root mean square of its distance from the mean of them all.
+std::vector<double> distancesFromMean(const Tensor& matrix, size_t axis, const Work& work);
+
+/// Adds each column of `rows`, which are as long as `sums`, and its squares.
+void addColumns(std::span<const float> rows, std::span<double> sums, std::span<double> squares);
+void addColumns(std::span<const double> rows, std::span<double> sums, std::span<double> squares);
+
+struct LineSums {
+  double sum = 0;
+  double squares = 0;
+  double largest = 0;
+};
+
+/// The sum is not finite if a value is not.
+LineSums sumLine(std::span<const float> values);
+LineSums sumLine(std::span<const double> values);
+
+}  // namespace loupe
