@@ -56,7 +56,7 @@ void CheckpointTree::fitColumns(const std::vector<Outline::Longest>& documents, 
   }
   // Whole names begin alike.
   setTextElideMode(flat ? Qt::ElideLeft : Qt::ElideMiddle);
-  leastNameWidth_ = widthOf("position_embd.weight", flat ? &Longest::name : nullptr, 36) + 5 * indentation();
+  leastNameWidth_ = widthOf("position_embd.weight", flat ? &Longest::name : nullptr, 60) + 5 * indentation();
   fitNameColumn();
 }
 
@@ -110,7 +110,7 @@ void CheckpointTree::fitNameColumn() {
                             group(Size),     group(Mean),     group(Offset), group(Parameters)};
   // With room for the scroll bar, so that no column comes and goes as rows unfold.
   const int room = width() - style()->pixelMetric(QStyle::PM_ScrollBarExtent);
-  const int leastName = std::min(leastNameWidth_, room / 2);
+  const int leastName = std::min(leastNameWidth_, room * (showsStatistics_ ? 5 : 6) / 10);
   columns_->fitInto(room - leastName, byWorth);
   const int spare = viewport()->width() - (header()->length() - columnWidth(0));
   columns_->suggestWidth(0, std::max(spare, leastName));
