@@ -11,7 +11,7 @@ from pathlib import Path
 
 from inputs import EMBEDDING, Inputs
 from measure import ROUNDS, medians, printed, run, whole
-from peers import lowrank_settings
+from peers import spectrum_errors
 
 SLOW_ROUNDS = 3
 FRAME_MILLISECONDS = 1000 / 60
@@ -113,7 +113,9 @@ class Benchmark:
             whole("openssl", "dgst", "-sha256", model),
             rounds=7,
         )
-        show("what verifying adds to check", (verified[0] - plain[0], verified[-1]), peer, "openssl dgst", 1.2)
+        show(
+            "what verifying adds to check", (verified[0] - plain[0], verified[-1]), peer, "openssl dgst", 1.2
+        )
 
     def inside(self):
         for name, tensor in (("bf16.safetensors", EMBEDDING), ("q4_k_m.gguf", "token_embd.weight")):
@@ -125,10 +127,17 @@ class Benchmark:
         for tensor in (EMBEDDING, "model.layers.0.mlp.up_proj.weight"):
             command = [self.program, "spectrum", model, tensor, "--json"]
             values = json.loads(run(command, keep_output=True).output)["singular_values"]
-            error, settings = lowrank_settings(model, tensor, values)
-            title = f"torch.svd_lowrank with q and niter of {settings}"
-            peer = self.peer("svd_lowrank", model, tensor, *settings)
-            race(f"spectrum of {tensor}, within {error:.1g}", whole(*command), peer, title, 1, SLOW_ROUNDS)
+            # On noise, the peer would need several times these vectors and rounds to be as accurate.
+            settings = (128, 8)
+            error, peers_error = spectrum_errors(model, tensor, values, settings)
+            race(
+                f"spectrum of {tensor}, within {error:.1g}",
+                whole(*command),
+                self.peer("svd_lowrank", model, tensor, *settings),
+                f"torch.svd_lowrank, within {peers_error:.1g}",
+                1,
+                SLOW_ROUNDS,
+            )
 
     def transposed(self):
         export = [EMBEDDING, "--npy", self.files.folder / "exported.npy"]

@@ -45,17 +45,12 @@ def svd_lowrank(path, name, vectors, rounds):
         return torch.svd_lowrank(file.get_tensor(name).float(), q=int(vectors), niter=int(rounds))[1]
 
 
-def lowrank_settings(path, name, values):
-    """The error of `values` against LAPACK's, and the first of some ever dearer settings that is within 1e-3."""
+def spectrum_errors(path, name, values, settings):
+    """Those of `values` and of svd_lowrank, as shares of LAPACK's largest singular value."""
     with safe_open(path, "pt") as file:
         exact = torch.linalg.svdvals(file.get_tensor(name).float())[: len(values)]
-
-    def error_of(found):
-        return float((found[: len(values)] - exact).abs().max() / exact[0])
-
-    tries = ((128, 8), (256, 8), (256, 16), (256, 24), (256, 32), (512, 24), (512, 32))
-    enough = next(each for each in tries if error_of(svd_lowrank(path, name, *each)) <= 1e-3)
-    return error_of(torch.tensor(values)), enough
+    both = (torch.tensor(values), svd_lowrank(path, name, *settings)[: len(values)])
+    return [float((found - exact).abs().max() / exact[0]) for found in both]
 
 
 class GgufInitParams(ctypes.Structure):
