@@ -258,7 +258,12 @@ def comfyui():
         weight = torch.randn(144, 80) / 50
         whole = weight.abs().max() / (448 * 6)
         codes, scales = comfy.quantize_nvfp4(weight, whole)
-        parts = {"weight": codes, "weight_scale": scales, "weight_scale_2": whole, "comfy_quant": mark("nvfp4")}
+        parts = {
+            "weight": codes,
+            "weight_scale": scales,
+            "weight_scale_2": whole,
+            "comfy_quant": mark("nvfp4"),
+        }
         fixture.add("fp4", parts, comfy.dequantize_nvfp4(codes, whole, scales, torch.float32))
         codes = comfy.quantize_per_tensor_fp8(weight[:4], whole * 6)
         parts = {"weight": codes, "weight_scale": whole * 6, "comfy_quant": mark("float8_e4m3fn")}
