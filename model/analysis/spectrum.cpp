@@ -214,18 +214,17 @@ std::optional<int64_t> Spectrum::rankHolding(double share) const {
 }
 
 std::optional<int64_t> Spectrum::cliff() const {
-  // Trained weights fall by up to four times after their first value or two, and by far less later.
-  constexpr double kLeastFall = 5;
+  // In real models, weights fall by up to 3 times after their first two values, and by up to 1.7 times later.
+  constexpr double kLeastEarlyFall = 5;
+  constexpr double kLeastFall = 2;
   // Below this share of the largest, values are rounding noise.
   constexpr double kFloor = 1e-3;
   std::optional<int64_t> rank;
-  double steepest = kLeastFall;
+
   // The last few values of a square matrix fall steeply by chance.
   for (size_t i = 1; norm > 0 && i <= values.size() / 2; ++i) {
     const double fall = values[i - 1] / std::max(values[i], kFloor * values.front());
-    if (fall < steepest) continue;
-    steepest = fall;
-    rank = i;
+    if (fall >= (i <= 2 ? kLeastEarlyFall : kLeastFall)) rank = i;
   }
   return rank;
 }

@@ -110,6 +110,19 @@ private slots:
       QVERIFY(std::abs(spectrum.values.at(i++) - wanted) < 9e-3);
   }
 
+  void aCliffIsTheLastSteepFallButNotAnEarlyOneAsWeightsHave() {
+    const auto cliffOf = [](std::vector<double> values) {
+      Spectrum spectrum;
+      spectrum.norm = 1;
+      spectrum.values = std::move(values);
+      spectrum.values.resize(32, spectrum.values.back());
+      return spectrum.cliff();
+    };
+    QVERIFY(!cliffOf({90, 30, 29, 28}));
+    QVERIFY(cliffOf({90, 15}) == 1);
+    QVERIFY(cliffOf({90, 30, 29, 28, 9, 8, 7, 7, 3}) == 8);
+  }
+
   void noiseHasNoCliffAndNaNNoSpectrum() {
     Random random;
     Array noise = Array::random(random, {64, 64});
