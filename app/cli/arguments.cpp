@@ -28,12 +28,16 @@ Arguments::Arguments(std::span<const std::string> words, std::span<const Flag> f
   parser.allow_extras()->set_help_flag();
   std::set<std::string> taken;
   for (const Flag& flag : flags) {
-    const auto keep = [this, name = flag.name](const std::string& value) { values_[name] = value; };
-    const std::string names = namesOf(flag.name, taken);
+    const auto keep = [this, name = flag.name](const std::string& value) {
+      values_[name] = value;
+      inOrder_.emplace_back(name, value);
+    };
+    std::string names = flag.isRisky ? fmt::format("--{}", flag.name) : namesOf(flag.name, taken);
+    if (flag.name == std::string_view("output")) names = "-o,--output";
     if (flag.value.empty())
-      parser.add_flag_callback(names, [keep] { keep(""); })->disable_flag_override();
+      parser.add_flag_callback(names, [keep] { keep(""); })->disable_flag_override()->trigger_on_parse();
     else
-      parser.add_option_function<std::string>(names, keep)->take_last();
+      parser.add_option_function<std::string>(names, keep)->trigger_on_parse();
   }
   const auto takesValue = [&](const std::string& name) {
     const CLI::Option* option = parser.get_option_no_throw(name);

@@ -20,6 +20,8 @@ struct Flag {
   const char* name;
   std::string_view value;  ///< what help calls its value; empty if it takes none
   std::string_view help;
+  /// If so, no shortened name will do.
+  bool isRisky = false;
 };
 
 class Arguments {
@@ -29,6 +31,8 @@ public:
 
   const std::vector<std::string>& operands() const { return operands_; }
   bool has(const std::string& flag) const { return values_.contains(flag); }
+  /// Every flag that was given, with its value, in their order.
+  const std::vector<std::pair<std::string, std::string>>& inOrder() const { return inOrder_; }
   std::optional<std::string> text(const std::string& flag) const;
   /// A whole number from 1 to `most`.
   std::optional<int> count(const std::string& flag, int most) const;
@@ -38,6 +42,7 @@ public:
 private:
   std::vector<std::string> operands_;
   std::map<std::string, std::string> values_;
+  std::vector<std::pair<std::string, std::string>> inOrder_;
 };
 
 }  // namespace loupe::cli

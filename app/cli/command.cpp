@@ -45,7 +45,7 @@ void Invocation::showProgress(double share) {
   if (sinceProgress_.milliseconds() < 200) return;
   sinceProgress_.lap();
   progressShown_ = true;
-  console_.err << "\rreading " << static_cast<int>(100 * share) << "% " << std::flush;
+  console_.err << "\rworking " << static_cast<int>(100 * share) << "% " << std::flush;
 }
 
 void Invocation::eraseProgress() {

@@ -86,5 +86,6 @@ Command channelsCommand();
 Command spectrumCommand();
 Command profileCommand();
 Command familiesCommand();
+Command editCommand();
 
 }  // namespace loupe::cli

@@ -13,9 +13,9 @@ namespace {
 constexpr int kCouldNotRun = 2;
 
 std::vector<Command> allCommands() {
-  std::vector<Command> commands{infoCommand(),     dumpCommand(),     statsCommand(),
-                                checkCommand(),    compareCommand(),  profileCommand(),
-                                channelsCommand(), spectrumCommand(), familiesCommand()};
+  std::vector<Command> commands{infoCommand(),     dumpCommand(),    statsCommand(),    checkCommand(),
+                                compareCommand(),  profileCommand(), channelsCommand(), spectrumCommand(),
+                                familiesCommand(), editCommand()};
   for (Command& command : commands) {
     command.flags.insert(command.flags.end(), {{"json", "", "print one JSON object instead of text"},
                                                {"threads", "N", "use N threads (default: every core)"},
@@ -25,7 +25,8 @@ std::vector<Command> allCommands() {
 }
 
 void printOverview(const std::vector<Command>& commands, std::ostream& out) {
-  out << "Looks inside GGUF, safetensors and PyTorch checkpoints.\n\nUsage: tensorloupe-cli COMMAND ...\n\n";
+  out << "Looks inside and mends GGUF, safetensors and PyTorch checkpoints.\n\nUsage: tensorloupe-cli "
+         "COMMAND ...\n\n";
   TextTable table("<<");
   for (const Command& command : commands)
     table.add({fmt::format("{} {}", command.name, command.operands), std::string(command.summary)});

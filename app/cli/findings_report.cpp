@@ -11,6 +11,7 @@ namespace loupe::cli {
 namespace {
 
 constexpr size_t kMostLinesOfGroup = 5;
+constexpr size_t kLongestShownFix = 200;
 
 std::vector<std::string> linesOf(const FindingGroup& group) {
   if (!group.first().tensor) return {group.first().message};
@@ -35,6 +36,7 @@ void writeFindings(JsonWriter& json, std::span<const Finding> findings) {
     if (finding.index) json.field("index", *finding.index);
     if (finding.key) json.field("key", *finding.key);
     if (finding.token) json.field("token", *finding.token);
+    if (!finding.fix.empty()) json.field("fix", argumentsOf(finding.fix));
   });
 }
 
@@ -45,6 +47,11 @@ void printFindings(std::ostream& out, std::span<const Finding> findings) {
     const FindingCode& code = group.first().code;
     for (std::string& line : linesOf(group))
       table.add({std::string(severityName(code.severity)), std::string(code.name), std::move(line)});
+    if (const std::string fix = shellCommand(argumentsOf(group.fixes())); !fix.empty())
+      table.add({"", "",
+                 fix.size() > kLongestShownFix
+                     ? "'edit' can mend it, with the arguments that --json gives as 'fix'"
+                     : "to mend it, give 'edit': " + fix});
   }
   table.print(out << '\n');
 }

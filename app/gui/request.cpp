@@ -53,11 +53,6 @@ void refuseContradictions(const Request& request) {
     throw Error("--against needs --compare and --tensor, and does not go with --raw-codes");
 }
 
-QString shellWord(const QString& word) {
-  static const QRegularExpression kPlain(R"(\A[\w@%+=:,./-]+\z)");
-  return kPlain.match(word).hasMatch() ? word : '\'' + QString(word).replace("'", R"('\'')") + '\'';
-}
-
 }  // namespace
 
 QString pathArgument(const std::string& path) {
@@ -147,9 +142,9 @@ QStringList Request::arguments() const {
 }
 
 QString Request::command() const {
-  QString text = "tensorloupe";
-  for (const QString& word : arguments()) text += ' ' + shellWord(word);
-  return text;
+  std::vector<std::string> words{"tensorloupe"};
+  for (const QString& word : arguments()) words.push_back(word.toStdString());
+  return qt(shellCommand(words));
 }
 
 }  // namespace loupe

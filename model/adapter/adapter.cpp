@@ -104,7 +104,7 @@ Adapter gatherFactors(const Checkpoint& checkpoint) {
     target.isEmbedding = factor->marker.starts_with("lora_embedding");
     if (std::exchange(factor->isUp() ? target.up : target.down, id))
       target.obstacle = "the file holds several adapters for it";
-    if (tensor.recipe || traitsOf(tensor.dtype).blockBytes == 1)
+    if (tensor.isPackedWeight() || traitsOf(tensor.dtype).blockBytes == 1)
       target.obstacle = "its factors are quantised";
     adapter.scheme = schemeOf(tensor.name, *factor);
   }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "model/decode/derived_tensors.h"
 #include "model/tensor/text.h"
 
 namespace loupe {
@@ -11,18 +10,6 @@ namespace {
 
 constexpr size_t kLongestLine = 2000;
 constexpr size_t kMostLines = 2000;
-
-bool areEqual(const MetadataValue& a, const MetadataValue& b) {
-  if (a.index() != b.index()) return false;
-  if (const auto* number = std::get_if<Scalar>(&a)) return differenceOf(*number, std::get<Scalar>(b)) == 0;
-  const auto* array = std::get_if<MetadataArrayPtr>(&a);
-  if (!array) return a == b;
-  const MetadataArray& other = *std::get<MetadataArrayPtr>(b);
-  if ((*array)->isStoredLike(other)) return true;
-  bool equal = (*array)->size() == other.size();
-  for (int64_t i = 0; equal && i < other.size(); ++i) equal = areEqual((*array)->at(i), other.at(i));
-  return equal;
-}
 
 std::vector<DiffLine> diffArrays(const MetadataArray& a, const MetadataArray& b, int64_t mostEntries) {
   std::vector<DiffLine> lines(1);

@@ -53,8 +53,18 @@ std::string statement(const Quantity& value, std::string_view where) {
                         : fmt::format("{} states none, which means {}", where, value.text());
 }
 
+/// Other settings may go with the shapes of tensors, so only a RoPE base is safe to copy.
+Edits fixFor(const Definition& definition, const Quantity& before, const Checkpoint* gguf) {
+  const std::string key = definition.inGguf.substr(0, definition.inGguf.find('|'));
+  if (!gguf || !key.starts_with("rope.freq_base") || !before.word.empty()) return {};
+  return {Edit::set(fmt::format("{}.{}", architectureOf(*gguf), key),
+                    exactText(static_cast<float>(before.number)))};
+}
+
+/// `gguf` is the changed side, if it is one.
 void addDifference(const Definition& definition, const Values& values, Severity severity,
-                   std::array<std::string_view, 2> places, SideFileDifferences& found) {
+                   std::array<std::string_view, 2> places, const Checkpoint* gguf,
+                   SideFileDifferences& found) {
   const auto& [before, after] = values;
   if (!before) return;
   const std::string_view effect = severity == Severity::Note
@@ -66,7 +76,8 @@ void addDifference(const Definition& definition, const Values& values, Severity 
       isLost ? subjectOf(definition) + " was lost"
              : fmt::format("{} changed from {} to {}", subjectOf(definition), before->text(), after->text()),
       fmt::format("{}, but {}. {}", statement(*before, places[0]),
-                  after ? statement(*after, places[1]) : fmt::format("{} states none", places[1]), effect));
+                  after ? statement(*after, places[1]) : fmt::format("{} states none", places[1]), effect),
+      fixFor(definition, *before, gguf));
 }
 
 std::shared_ptr<const MetadataValue> asMetadata(const std::optional<Quantity>& value) {
@@ -144,7 +155,7 @@ void compareOneSided(const Definition& definition, const Values& values, SideFil
   const auto usual = Sizes{nullptr, &blank, {definition}}.find(definition.name);
   if (definition.kind == Definition::Kind::Setting && values[0].value_or(Quantity()).isStated &&
       differ({values[0], usual}))
-    addDifference(definition, values, Severity::Warning, {"A", "B"}, found);
+    addDifference(definition, values, Severity::Warning, {"A", "B"}, nullptr, found);
 }
 
 }  // namespace
@@ -172,7 +183,7 @@ void compareConvertedSettings(const Family& family, size_t gguf, SideFileDiffere
     const bool isSure =
         family.isKnown() ? definition.kind != Definition::Kind::Remark : definition.name.starts_with("rope_");
     addDifference(definition, values, isSure ? Severity::Error : Severity::Note, {"config.json", "the GGUF"},
-                  found);
+                  after.gguf, found);
     listKey(definition, values, gguf, found);
   }
   const auto lost = std::ranges::find_if(
@@ -204,7 +215,7 @@ void compareSettings(const ModelPair& models, std::span<const MetadataDifference
     if (!ofB && !a.gguf) compareOneSided(definition, values, found);
     if (!ofA || !ofB) continue;
     if (judged.insert(ofA->source).second && differ(values))
-      addDifference(definition, values, Severity::Error, {"A", "B"}, found);
+      addDifference(definition, values, Severity::Error, {"A", "B"}, b.gguf, found);
     judged.insert(ofB->source);
   }
   for (const MetadataDifference& key : differences) {

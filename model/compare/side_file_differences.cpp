@@ -63,11 +63,19 @@ std::vector<Finding> SideFileDifferences::findings() const {
   return both;
 }
 
+Edits SideFileDifferences::fixes() const {
+  FindingGroup grave;
+  for (const Change& change : changes)
+    if (change.finding.code.severity != Severity::Note) grave.members.push_back(&change.finding);
+  return grave.fixes();
+}
+
 void SideFileDifferences::add(FindingCode code, Severity severity, std::string summary,
-                              const std::string& detail) {
+                              const std::string& detail, Edits fix) {
   code.severity = severity;
   changes.push_back(
       {{code.because(changes.size()), fmt::format("{}: {}", summary, detail)}, std::move(summary)});
+  changes.back().finding.fix = std::move(fix);
 }
 
 SideFileDifferences compareSideFiles(const ModelPair& models, std::span<const Family> families,
@@ -83,7 +91,8 @@ SideFileDifferences compareSideFiles(const ModelPair& models, std::span<const Fa
   for (const Family& family : isConversion ? families : std::span<const Family>())
     compareConvertedSettings(family, gguf, found);
   if (!isConversion) compareSettings(models, models[gguf]->stored()->isGguf() ? metadata : found.keys, found);
-  compareTokenizers(models, isConversion && gguf == kA ? kB : kA, withTokens, found);
+  found.mendedSide = isConversion ? gguf : kB;
+  compareTokenizers(models, 1 - found.mendedSide, withTokens, found);
   std::ranges::stable_partition(found.keys,
                                 [](const MetadataDifference& key) { return key.values[kA] != nullptr; });
   for (const size_t side : {kA, kB}) {

@@ -33,10 +33,15 @@ struct SideFileDifferences {
   /// Whether both sides had any to compare.
   bool comparedSettings = false;
   bool comparedTokenizer = false;
+  /// The side that the fixes of the changes are for.
+  size_t mendedSide = kB;
 
   /// The changes, and the faults of both sides, each with its side's letter.
   std::vector<Finding> findings() const;
-  void add(FindingCode code, Severity severity, std::string summary, const std::string& detail);
+  /// Those of the changes that are more than notes.
+  Edits fixes() const;
+  void add(FindingCode code, Severity severity, std::string summary, const std::string& detail,
+           Edits fix = {});
 };
 
 /// `families` are those of the GGUF files of a conversion, with the source's config. `metadata` are the keys

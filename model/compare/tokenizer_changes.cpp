@@ -12,6 +12,7 @@ namespace {
 struct Tally {
   int64_t count = 0;
   std::string first;
+  Edits fix;
 
   void add(int64_t id, const Token& before, std::string_view after) {
     if (count++ == 0) first = fmt::format("token {}, '{}', is now {}", id, printable(before.text, 60), after);
@@ -53,7 +54,8 @@ public:
     if (before && !after && after_.stored()->isGguf())
       change(Severity::Error, "the tokenizer was lost",
              fmt::format("{} has {}, and the GGUF has none, so it cannot read or write text", before->origin,
-                         plural(before->size, "token")));
+                         plural(before->size, "token")),
+             wholeTokenizer());
     if (!before || !after) return;
     if (isConversion_ && !isAmong(after->model, "gpt2 llama bert t5 gemma4")) {
       change(
@@ -92,16 +94,20 @@ public:
         (!after.empty() &&
          std::any_of(before.begin(), isConversion_ ? before.end() : before.begin() + 1, isKept)))
       return;
+    const Edits fix{Edit::set(after_.stored()->isGguf() ? "tokenizer.chat_template" : kTemplateFile,
+                              before.front().text)};
     if (after.empty()) {
       found_.add(
           codes::kTemplateLost, Severity::Warning, "the chat template was lost",
           fmt::format(
               "the source has one in {}. Programs will fall back on another, and the model will answer worse",
-              before.front().source));
+              before.front().source),
+          fix);
     } else {
       change(Severity::Warning, "the chat template changed",
              fmt::format("it is not that of the source's {}, so prompts will be put together otherwise",
-                         before.front().source));
+                         before.front().source),
+             fix);
     }
     showKey(before.front().source, "tokenizer.chat_template", before.front().text,
             after.empty() ? MetadataValue() : after.front().text);
@@ -128,8 +134,21 @@ public:
   }
 
 private:
-  void change(Severity severity, std::string summary, const std::string& detail) {
-    found_.add(codes::kTokenizerChanged, severity, std::move(summary), detail);
+  void change(Severity severity, std::string summary, const std::string& detail, Edits fix = {}) {
+    found_.add(codes::kTokenizerChanged, severity, std::move(summary), detail, std::move(fix));
+  }
+
+  /// Tokens as a converter writes them can be had only from another GGUF.
+  Edits wholeTokenizer() const {
+    if (!before_.stored()->isGguf() || !after_.stored()->isGguf()) return {};
+    return {{Edit::Kind::TokenizerFrom, before_.stored()->path}};
+  }
+
+  void addRetyped(Tally& tally, int64_t id, const Token& was, const Token& now) const {
+    constexpr size_t kMostEdits = 1000;
+    tally.add(id, was, nameOf(now.type));
+    if (after_.stored()->findMetadata(kTokenTypesKey) && tally.fix.size() < kMostEdits)
+      tally.fix.push_back({Edit::Kind::TokenType, fmt::format("{}={}", id, nameOf(was.type))});
   }
 
   void changeKey(const MetadataDifference& key) {
@@ -188,9 +207,9 @@ private:
       if (!isSameToken(was, now, before, after))
         (now.type == TokenType::Unused && was.isSpecial() ? lost : changed).add(id, was, quoted(after, id));
       else if (was.type == TokenType::Control && now.type == TokenType::Normal)
-        madePlain.add(id, was, "normal");
+        addRetyped(madePlain, id, was, now);
       else if (isRetyped(was, now, before, after))
-        retyped.add(id, was, nameOf(now.type));
+        addRetyped(retyped, id, was, now);
     }
     for (int64_t id = count; !isConversion_ && id < after.size; ++id)
       if (after.at(id).type != TokenType::Unused) changed.add(id, {}, quoted(after, id));
@@ -198,7 +217,7 @@ private:
                             std::string_view what, std::string_view effect) {
       if (tally.count > 0)
         change(severity, fmt::format("{} {}", plural(tally.count, noun), what),
-               fmt::format("{}. {}", tally.first, effect));
+               fmt::format("{}. {}", tally.first, effect), tally.fix.empty() ? wholeTokenizer() : tally.fix);
     };
     report(changed, Severity::Error, "token", "changed", "Text will be read and written wrongly");
     // The converter reads T5's spiece.model, which lacks the tokens that only its pre-training used.
@@ -230,7 +249,8 @@ private:
     change(Severity::Error, count == 0 ? "the merges were lost" : "the merges changed",
            fmt::format("there were {} and are {}{}. Text will be cut into other tokens than in training",
                        groupDigits(before.merges->size()), groupDigits(count),
-                       count == 0 ? "" : fmt::format(", which differ from number {} on", same)));
+                       count == 0 ? "" : fmt::format(", which differ from number {} on", same)),
+           wholeTokenizer());
     showKey("merges", "tokenizer.ggml.merges", before.merges,
             after.merges ? MetadataValue(after.merges) : MetadataValue());
   }
@@ -261,7 +281,10 @@ private:
            fmt::format("{} is {}, but {} {}{}", stated.front().source, textOf(stated.front().id, before),
                        isConversion_ ? "in the GGUF it is" : "in B it is",
                        converted.empty() ? "absent" : textOf(converted.front().id, after),
-                       isEos && !isHarmless ? ". Answers may never end, or end too soon" : ""));
+                       isEos && !isHarmless ? ". Answers may never end, or end too soon" : ""),
+           stated.front().id < after.size && stated.front().id >= 0
+               ? Edits{Edit::set(role.ggufKey(), std::to_string(stated.front().id))}
+               : Edits());
     showKey(stated.front().source, role.ggufKey(), Scalar(stated.front().id),
             converted.empty() ? MetadataValue() : Scalar(converted.front().id));
   }
@@ -276,7 +299,8 @@ private:
       return;
     change(Severity::Warning,
            fmt::format("a BOS token is {} put before each text", *adds ? "now" : "no longer"),
-           "tokenizer.ggml.add_bos_token is the opposite of what the source's tokenizer does");
+           "tokenizer.ggml.add_bos_token is the opposite of what the source's tokenizer does",
+           {Edit::set("tokenizer.ggml.add_bos_token", *stated ? "true" : "false")});
     showKey("add_bos_token", "tokenizer.ggml.add_bos_token", *stated, *adds);
   }
 

@@ -64,6 +64,7 @@ public:
     }
     if (whole_.files.empty())
       throw Error("none of its shards can be read: {}", whole_.findings.back().message);
+    if (set_.index) whole_.indexPath = set_.index->path;
     if (set_.index && !agreesWithIndex_) reconcileWithIndex(*set_.index);
     checkGgufSplit();
     finishCheckpoint(whole_);
@@ -177,8 +178,12 @@ private:
     std::unordered_map<std::string, int> fileOfTensor;
     for (int shard = 0; shard < std::ssize(index.files); ++shard)
       for (const std::string& name : index.tensorsOfFile[shard]) fileOfTensor.emplace(name, shard);
+    std::unordered_set<std::string> held;
+    for (const TensorInfo& tensor : whole_.tensors) held.insert(tensor.name);
     const auto stale = [&](bool isListed, std::string message, const std::string& tensor) {
       whole_.findings.push_back({codes::kStaleIndex.because(isListed), std::move(message), tensor});
+      // A new index would only hide that a tensor is lost.
+      if (held.contains(tensor)) whole_.findings.back().fix = {{Edit::Kind::Reindex}};
     };
     std::unordered_set<const std::string*> confirmed;
     for (const TensorInfo& tensor : whole_.tensors) {

@@ -29,11 +29,12 @@ std::optional<ShardSet> regroupByNames(const Repository& repository, const std::
     if (sibling.extension() != wanted.extension()) continue;
     std::vector<Path> files = numberedSiblings(repository, sibling);
     if (files.empty()) continue;
-    const Finding stale{
+    Finding stale{
         codes::kStaleIndex,
         fmt::format(
             "the index names files such as {} that are not there; the numbered shards beside it were read",
             printable(wanted.filename().string()))};
+    stale.fix = {{Edit::Kind::Reindex}};
     return ShardSet{std::move(files), std::nullopt, {stale}};
   }
   return std::nullopt;
@@ -104,7 +105,7 @@ std::optional<ShardIndex> ShardIndex::read(const Repository& repository, const P
   }
   if (tensorsByFile.empty()) throw Error("its weight_map lists no tensors");
 
-  ShardIndex index;
+  ShardIndex index{path};
   const std::map<std::string_view, std::vector<std::string_view>, decltype(&naturalLess)> inOrder(
       tensorsByFile.begin(), tensorsByFile.end(), naturalLess);
   for (const auto& [name, tensors] : inOrder) {

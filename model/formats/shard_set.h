@@ -11,6 +11,7 @@ namespace loupe {
 
 /// A Hugging Face index: which file holds each tensor.
 struct ShardIndex {
+  Path path;
   std::vector<std::string> files;
   std::vector<std::vector<std::string>> tensorsOfFile;  ///< each sorted
 

@@ -49,6 +49,15 @@ std::optional<StatedHash> hashInRecord(const Path& record, const Path& file) try
 
 }  // namespace
 
+bool isNamedByHash(const Path& file) {
+  std::error_code error;
+  return hashInBlobName(std::filesystem::absolute(file, error)) ||
+         std::ranges::any_of(std::array{file, std::filesystem::canonical(file, error)}, [](const Path& path) {
+           const std::string name = lowerCase(path.stem().string());
+           return isHash(name.substr(name.starts_with("sha256-") ? name.find('-') + 1 : 0));
+         });
+}
+
 std::optional<StatedHash> statedHashOf(const Path& file) {
   std::error_code error;
   const Path path = std::filesystem::absolute(file, error);

@@ -20,4 +20,7 @@ struct StatedHash {
 /// folder.
 std::optional<StatedHash> statedHashOf(const Path& file);
 
+/// Whether it, or the file that it links to, has a hash for a name, wherever it lies.
+bool isNamedByHash(const Path& file);
+
 }  // namespace loupe

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <set>
 
+#include <fmt/ranges.h>
 #include "model/families/names.h"
 #include "model/health/checks.h"
 #include "model/health/codes.h"
@@ -15,6 +16,8 @@ struct Wrapper {
   std::string_view maker;
   /// Otherwise it is a sign only at the start of most names.
   bool isSignAnywhere;
+  /// The part of the text that belongs in the names.
+  std::string_view rightful = {};
 };
 
 constexpr auto kTrainerWrappers = std::to_array<Wrapper>({
@@ -22,8 +25,8 @@ constexpr auto kTrainerWrappers = std::to_array<Wrapper>({
     {"_fsdp_wrapped_module.", "FSDP", true},
     {"_checkpoint_wrapped_module.", "activation checkpointing", true},
     {"_forward_module.", "Lightning", true},
-    {"base_model.model.base_model.model.", "PEFT, applied twice", true},
-    {"base_model.model.module.", "DistributedDataParallel", true},
+    {"base_model.model.base_model.model.", "PEFT, applied twice", true, "base_model.model."},
+    {"base_model.model.module.", "DistributedDataParallel", true, "base_model.model."},
     {"base_model.model.", "PEFT", false},
     {"module.", "DistributedDataParallel", false},
 });
@@ -94,6 +97,26 @@ private:
                                 : "the file holds no tensor, so a loader fills every weight with noise"});
   }
 
+  /// Nothing if two tensors would get one name.
+  Edits fixFor(const Wrapper& wrapper) const {
+    std::set<std::string> names;
+    size_t mostTimes = 0;
+    for (const TensorInfo& tensor : examined_.model->stored()->tensors) {
+      std::string name = tensor.name;
+      size_t times = 0;
+      for (size_t at = 0;
+           (at = name.find(wrapper.text)) != std::string::npos && (at == 0 || wrapper.isSignAnywhere);
+           ++times)
+        name.replace(at, wrapper.text.size(), wrapper.rightful);
+      mostTimes = std::max(mostTimes, times);
+      if (!names.insert(std::move(name)).second) return {};
+    }
+    const std::string text = fmt::format("{}", fmt::join(split(wrapper.text, '.'), "\\."));
+    return Edits(mostTimes, {Edit::Kind::Rename, wrapper.isSignAnywhere ? fmt::format(R"((.*?){}(.*)=\1{}\2)",
+                                                                                      text, wrapper.rightful)
+                                                                        : fmt::format(R"({}(.*)=\1)", text)});
+  }
+
   void checkWrappers() {
     if (!isLoadedFile() && !isAdapterFile()) return;
     for (const Wrapper& wrapper : kTrainerWrappers) {
@@ -109,6 +132,7 @@ private:
                        "and leaves them untrained with only a warning",
                        wrapper.text, wrapper.maker, groupDigits(count), plural(std::ssize(tensors_), "name")),
            std::ranges::find_if(tensors_, isWrapped)->name});
+      examined_.findings.back().fix = fixFor(wrapper);
       return;
     }
   }

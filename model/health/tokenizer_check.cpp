@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include <fmt/ranges.h>
 #include "model/health/checks.h"
 #include "model/health/codes.h"
 #include "model/tensor/text.h"
@@ -50,9 +51,12 @@ public:
 
 private:
   void report(FindingCode code, std::string message, std::optional<std::string> key,
-              std::optional<int64_t> token = std::nullopt) {
-    examined_.findings.push_back(
-        {.code = code, .message = std::move(message), .key = std::move(key), .token = token});
+              std::optional<int64_t> token = std::nullopt, Edits fix = {}) {
+    examined_.findings.push_back({.code = code,
+                                  .message = std::move(message),
+                                  .key = std::move(key),
+                                  .token = token,
+                                  .fix = std::move(fix)});
   }
 
   const JsonTree& settings(const char* file) const { return examined_.model->sideFiles().settings(file); }
@@ -92,22 +96,52 @@ private:
     return names(settings("tokenizer_config.json")) || names(settings("special_tokens_map.json"));
   }
 
-  void checkId(int64_t id, const std::string& key, const std::string& place, int64_t tokens,
-               bool decidesEnds) {
+  /// The token that the template ends turns with, if there is just one.
+  std::optional<int64_t> endOfTurn() const {
+    const auto ends = [](const Marker& marker) { return marker.id && endsATurn(marker.text); };
+    return std::ranges::count_if(uses_.markers, ends) == 1 ? std::ranges::find_if(uses_.markers, ends)->id
+                                                           : std::nullopt;
+  }
+
+  /// Only where the model itself says which token is meant.
+  Edits fixForId(const std::string& key) const {
+    for (const TokenRole& role : kTokenRoles) {
+      if (key != role.ggufKey() && !key.ends_with(fmt::format(" {}_token_id", role.inFiles))) continue;
+      const auto stated = tokensFor(role, checkpoint_, examined_.model->sideFiles(), tokenizer_);
+      if (!stated.empty() && stated.front().source.ends_with("tokenizer_config.json"))
+        return {Edit::set(key, std::to_string(stated.front().id))};
+      if (const auto end = endOfTurn(); end && isAmong(role.inGguf, "eos eot"))
+        return {Edit::set(key, std::to_string(*end))};
+    }
+    return {};
+  }
+
+  Edits fixForStop(int64_t end) const {
+    if (isBaseModel() || endOfTurn() != end) return {};
+    if (checkpoint_.isGguf()) return {Edit::set(kEos.ggufKey(), std::to_string(end))};
+    const char* file =
+        settings("generation_config.json").items.empty() ? "config.json" : "generation_config.json";
+    return {
+        Edit::set(sideKey(file, "eos_token_id"), fmt::format("[{}, {}]", fmt::join(uses_.stops, ", "), end))};
+  }
+
+  void checkId(int64_t id, const std::string& key, const std::string& place, int64_t tokens, bool decidesEnds,
+               bool isOneOfMany = false) {
+    const auto fix = [&] { return isOneOfMany ? Edits() : fixForId(key); };
     if (id >= tokens) {
       report(codes::kBadTokenId.as(decidesEnds ? Severity::Error : Severity::Warning),
              fmt::format("{} is {}, but the ids end at {}; {}", place, id, tokens - 1,
                          key.ends_with("eos_token_id") && decidesEnds
                              ? "answers may never end"
                              : "a loader refuses it, or takes another token"),
-             key);
+             key, std::nullopt, fix());
     } else if (decidesEnds && id >= 0 && id < tokenizer_.size && isOrdinary(id)) {
       report(
           codes::kBadTokenId.as(Severity::Warning),
           fmt::format("{} is {}, the ordinary token '{}'; {}", place, id, textOf(id),
                       key.ends_with("bos_token_id") ? "each prompt starts with that text"
                                                     : "answers end at that text, and not where they should"),
-          key, id);
+          key, id, fix());
     }
   }
 
@@ -137,7 +171,8 @@ private:
       for (const JsonTree& each :
            ids.kind == JsonTree::Kind::List ? std::span(ids.items) : std::span(&ids, 1))
         checkId(statedWhole(each.value).value_or(-1), sideKey(file, name),
-                fmt::format("{} in {}", name, file), tokens, isInForce && name == "eos_token_id");
+                fmt::format("{} in {}", name, file), tokens, isInForce && name == "eos_token_id",
+                ids.items.size() > 1);
     }
   }
 
@@ -157,7 +192,9 @@ private:
                fmt::format("the chat template uses {}, but token {} is typed as ordinary text, so prompts "
                            "spell it out in pieces that the model was not trained on",
                            printable(marker.text, 60), *marker.id),
-               std::nullopt, marker.id);
+               std::nullopt, marker.id,
+               checkpoint_.isGguf() ? Edits{{Edit::Kind::TokenType, fmt::format("{}=control", *marker.id)}}
+                                    : Edits());
     }
     if (lacking.empty()) return;
     // Templates often provide for tools or pictures that a model lacks.
@@ -211,7 +248,7 @@ private:
            fmt::format("the chat template ends a turn with {} (token {}), but {} stops at {}; {}",
                        printable(end->text, 60), end->id.value_or(0), uses_.stopSource,
                        textOf(uses_.stops.front()), effect),
-           std::nullopt, end->id);
+           std::nullopt, end->id, fixForStop(end->id.value_or(0)));
   }
 
   Examination& examined_;

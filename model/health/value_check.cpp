@@ -146,6 +146,7 @@ private:
                        groupDigits(std::ssize(wrong)), plural(statistics_.count, "position"),
                        exactText(values[wrong.front()]), start + static_cast<double>(wrong.front())),
            indexAt(whole, wrong.front()));
+    if (start == 0) findings_.back().fix = {{Edit::Kind::ResetPositions, info_.name}};
   }
 
   bool hasRowsOfWeights() const {

@@ -22,7 +22,12 @@ namespace {
 
 std::atomic<RemovedOnSignal::Entry*> newestEntry = nullptr;
 
+std::atomic<int> signalHolders = 0;
+std::atomic<int> heldSignal = 0;
+
 void removeAndEnd(int signal) {
+  heldSignal = signal;
+  if (signalHolders > 0) return;
   const int interrupted = errno;
   for (const RemovedOnSignal::Entry* entry = newestEntry; entry; entry = entry->next)
     if (entry->isWanted && ::unlink(entry->path.c_str()) != 0) ::rmdir(entry->path.c_str());
@@ -31,12 +36,7 @@ void removeAndEnd(int signal) {
   errno = interrupted;
 }
 
-}  // namespace
-
-RemovedOnSignal::RemovedOnSignal(const std::string& path) {
-  static std::mutex mutex;
-  const std::scoped_lock lock(mutex);
-  newestEntry = entry_ = new Entry{path, newestEntry};
+void catchEndingSignals() {
   for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGXCPU, SIGXFSZ}) {
     // One that is ignored, as under nohup, stays so.
     if (struct sigaction action{}; ::sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_DFL)
@@ -44,15 +44,34 @@ RemovedOnSignal::RemovedOnSignal(const std::string& path) {
   }
 }
 
+}  // namespace
+
+RemovedOnSignal::RemovedOnSignal(const std::string& path) {
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  newestEntry = entry_ = new Entry{path, newestEntry};
+  catchEndingSignals();
+}
+
 RemovedOnSignal::~RemovedOnSignal() {
   entry_->isWanted = false;
 }
 
+SignalsHeld::SignalsHeld() {
+  ++signalHolders;
+  catchEndingSignals();
+}
+
+SignalsHeld::~SignalsHeld() {
+  if (--signalHolders == 0 && heldSignal != 0) removeAndEnd(heldSignal);
+}
+
+std::string draftName() {
+  return fmt::format("tensorloupe-{}-{:x}.part", ::getpid(), std::random_device()());
+}
+
 // The name is its own, since the target's may already be as long as a name can be.
-Draft::Draft(Path target)
-    : target_(std::move(target)),
-      path_(Path(target_).replace_filename(
-          fmt::format("tensorloupe-{}-{:x}.part", ::getpid(), std::random_device()()))) {
+Draft::Draft(Path target) : target_(std::move(target)), path_(Path(target_).replace_filename(draftName())) {
   // What replaces a file may be as private as that was.
   const int descriptor =
       ::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FileStamp::of(target_) ? 0600 : 0666);

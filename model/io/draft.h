@@ -21,6 +21,18 @@ private:
   Entry* entry_;
 };
 
+/// While it lives, those signals wait.
+class SignalsHeld {
+public:
+  SignalsHeld();
+  SignalsHeld(const SignalsHeld&) = delete;
+  SignalsHeld& operator=(const SignalsHeld&) = delete;
+  ~SignalsHeld();
+};
+
+/// A name that nothing else has.
+std::string draftName();
+
 /// An empty file that will take the place of another. Unless it does, it is removed.
 class Draft {
 public:

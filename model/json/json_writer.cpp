@@ -4,9 +4,16 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include <sstream>
 #include "model/tensor/text.h"
 
 namespace loupe {
+
+std::string jsonText(const MetadataValue& value) {
+  std::ostringstream out;
+  JsonWriter(out).metadata(value);
+  return out.str();
+}
 
 JsonWriter& JsonWriter::key(std::string_view name) {
   value(name);

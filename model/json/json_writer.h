@@ -15,6 +15,9 @@ inline std::optional<std::string_view> unlessEmpty(std::string_view text) {
   return text.empty() ? std::nullopt : std::optional(text);
 }
 
+/// Compact, as `JsonWriter::metadata` writes it.
+std::string jsonText(const MetadataValue& value);
+
 /// Writes JSON as it is produced, so that a billion values need no more memory than one.
 /// NaN and the infinities become strings, and a complex value a pair.
 class JsonWriter {

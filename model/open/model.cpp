@@ -5,12 +5,20 @@
 
 namespace loupe {
 
-Model::Model(Checkpoint stored, FileWatch watch, const Repository& repository)
-    : watch_(std::move(watch)),
-      sideFiles_(repository, watch_.paths()),
+Model::Model(Checkpoint stored, FileWatch watch, const Repository& repository, SideTexts sideTexts)
+    : repository_(repository),
+      watch_(std::move(watch)),
+      sideFiles_(repository, watch_.paths(), std::move(sideTexts)),
       packedWeights_(findPackedWeights(stored, sideFiles_)) {
   notePackedCodes(stored, packedWeights_);
   stored_ = std::make_shared<const Checkpoint>(std::move(stored));
+}
+
+ModelPtr Model::with(Checkpoint stored, SideTexts sideTexts) const {
+  // The new model finds its own packed weights.
+  std::erase_if(stored.findings, [](const Finding& finding) { return finding.code == codes::kPacked; });
+  for (TensorInfo& tensor : stored.tensors) tensor.caveat.clear();
+  return std::make_shared<const Model>(std::move(stored), watch_, repository_, std::move(sideTexts));
 }
 
 const Model::Logical& Model::logical() const {

@@ -35,7 +35,9 @@ private:
 /// first on the UI thread.
 class Model {
 public:
-  Model(Checkpoint stored, FileWatch watch, const Repository& repository);
+  Model(Checkpoint stored, FileWatch watch, const Repository& repository, SideTexts sideTexts = {});
+  /// A model on the same files, with other contents.
+  std::shared_ptr<const Model> with(Checkpoint stored, SideTexts sideTexts) const;
 
   /// As the headers list them, with a note on each that holds codes.
   const CheckpointPtr& stored() const { return stored_; }
@@ -53,6 +55,7 @@ public:
   const std::optional<Tokenizer>& tokenizer() const;
   /// The metadata, and after it what the side files say.
   const std::vector<MetadataEntry>& keys() const;
+  const Repository& repository() const { return repository_; }
   /// Of the shards, the index and the side files. Some may be absent.
   std::vector<Path> paths() const { return watch_.paths(); }
 
@@ -71,6 +74,7 @@ private:
 
   const Logical& logical() const;
 
+  const Repository& repository_;
   FileWatch watch_;
   SideFiles sideFiles_;
   std::vector<PackedWeight> packedWeights_;

@@ -28,7 +28,8 @@ void addSettings(const JsonTree& object, const std::string& prefix, Settings& se
 
 }  // namespace
 
-SideFiles::SideFiles(const Repository& repository, std::span<const Path> paths) : repository_(repository) {
+SideFiles::SideFiles(const Repository& repository, std::span<const Path> paths, SideTexts edited)
+    : repository_(repository), edited_(std::move(edited)) {
   for (const Path& path : paths) {
     const std::string lower = lowerCase(path.filename().string());
     if (isKnown(path) && (path.filename() == lower || !paths_.contains(lower))) paths_[lower] = path;
@@ -44,8 +45,13 @@ bool SideFiles::isKnown(const Path& path) {
 
 bool SideFiles::read(const std::string& name, const std::function<void(std::string_view)>& parse) const {
   const auto path = paths_.find(name);
-  if (path == paths_.end()) return false;
+  const auto edited = edited_.find(name);
+  if (edited == edited_.end() ? path == paths_.end() : !edited->second) return false;
   try {
+    if (edited != edited_.end()) {
+      parse(edited->second.value_or(""));
+      return true;
+    }
     const SourceFilePtr file = repository_.open(path->second);
     limits::kHeaderBytes.enforce(file->size());
     parse(withoutByteOrderMark(asText(file->viewAll().bytes)));

@@ -14,13 +14,19 @@ inline constexpr std::array kSettingsFiles{"config.json", "adapter_config.json",
                                            "tokenizer_config.json", "quantize_config.json"};
 inline constexpr const char* kTemplateFile = "chat_template.jinja";
 
+/// Texts that stand in place of side files, by their names. Nothing stands for a file that is to go.
+using SideTexts = std::map<std::string, std::optional<std::string>>;
+
 /// The files that Hugging Face keeps beside a model's weights. Names are in lower case, and match a file's in
 /// any case. Any thread may use it.
 class SideFiles {
 public:
   /// Takes those of the paths that it knows.
-  SideFiles(const Repository& repository, std::span<const Path> paths);
+  SideFiles(const Repository& repository, std::span<const Path> paths, SideTexts edited = {});
   static bool isKnown(const Path& path);
+  const SideTexts& edited() const { return edited_; }
+  /// Whether there is none.
+  bool empty() const { return paths_.empty() && edited_.empty(); }
 
   /// True if the file is there and `parse` threw no Error.
   bool read(const std::string& name, const std::function<void(std::string_view)>& parse) const;
@@ -35,6 +41,7 @@ public:
 private:
   const Repository& repository_;
   std::map<std::string, Path> paths_;
+  SideTexts edited_;
   mutable std::recursive_mutex mutex_;
   mutable std::map<std::string, JsonTree> settings_;
   mutable std::map<std::string, std::string> faults_;

@@ -48,6 +48,12 @@ enum class FileFormat : uint8_t { Safetensors, Gguf, PyTorch };
 /// As JSON spells it.
 std::string_view nameOf(FileFormat format);
 
+/// What edits have set, added or renamed, by the names that it has now.
+struct EditedNames {
+  std::set<std::string, std::less<>> keys;
+  std::set<std::string, std::less<>> tensors;
+};
+
 struct Checkpoint;
 using CheckpointPtr = std::shared_ptr<const Checkpoint>;
 
@@ -57,6 +63,7 @@ struct Checkpoint {
   FileFormat format = FileFormat::Safetensors;
   std::string variant;  ///< of the format: "version 3", "TorchScript"
   std::vector<CheckpointFile> files;
+  std::string indexPath;  ///< of the index that lists the files, if one does
   /// In the files' order.
   std::vector<MetadataEntry> metadata;
   /// The entries of later shards whose keys an earlier one has.
@@ -73,6 +80,8 @@ struct Checkpoint {
   /// The tensors on each storage that several share, by file and storage number.
   std::map<std::pair<int, int>, TensorIds> sharedStorages;
   PhaseTimes openTimes;
+  /// Set if it has been edited. `files` are then still those that it was read from.
+  std::optional<EditedNames> edited;
 
   bool isGguf() const { return format == FileFormat::Gguf; }
   bool isExtra(TensorId id) const { return positionOf(id) >= std::ssize(tensors); }

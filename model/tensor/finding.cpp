@@ -4,6 +4,7 @@
 #include <array>
 #include <cctype>
 
+#include <set>
 #include "model/tensor/text.h"
 
 namespace loupe {
@@ -42,6 +43,15 @@ std::string findingText(const Finding& finding) {
 
 bool FindingGroup::isUniform() const {
   return std::ranges::all_of(members, [&](const Finding* each) { return each->message == first().message; });
+}
+
+Edits FindingGroup::fixes() const {
+  Edits all;
+  std::set<std::vector<std::string>> seen;
+  for (const Finding* member : members)
+    if (seen.insert(argumentsOf(member->fix)).second)
+      all.insert(all.end(), member->fix.begin(), member->fix.end());
+  return all;
 }
 
 std::string FindingGroup::tensorsText() const {

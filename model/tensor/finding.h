@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/tensor/edit.h"
 #include "model/tensor/shape.h"
 
 namespace loupe {
@@ -69,6 +70,7 @@ struct Finding {
   std::optional<TensorId> tensorId = std::nullopt;  ///< tells namesakes apart, where values were read
   std::optional<std::string> key = std::nullopt;    ///< a side file's is named as by `sideKey`
   std::optional<int64_t> token = std::nullopt;
+  Edits fix = {};  ///< empty unless there is a safe repair
 };
 
 /// For a file beside the weights that cannot be used.
@@ -99,6 +101,8 @@ struct FindingGroup {
   const Finding& first() const { return *members.front(); }
   /// Whether one message speaks for all.
   bool isUniform() const;
+  /// Those of all members, each once.
+  Edits fixes() const;
   /// "blk.0.weight and 3 more"
   std::string tensorsText() const;
 };

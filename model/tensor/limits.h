@@ -15,6 +15,7 @@ struct Limit {
 };
 
 inline constexpr Limit kHeaderBytes{100'000'000, "bytes of header"};
+inline constexpr Limit kNpyHeaderBytes{65'535, "bytes of NumPy header"};
 inline constexpr Limit kTensors{250'000, "tensors in one file"};
 inline constexpr Limit kMetadataKeys{100'000, "metadata keys"};
 inline constexpr Limit kNameBytes{32'000'000, "bytes of tensor names and keys"};

@@ -1,5 +1,6 @@
 #include "model/tensor/metadata.h"
 
+#include <cmath>
 #include "model/tensor/text.h"
 
 namespace loupe {
@@ -45,6 +46,22 @@ std::optional<int64_t> wholeNumber(const MetadataValue& value) {
   if (const auto* integer = std::get_if<int64_t>(number)) return *integer;
   const auto* natural = std::get_if<uint64_t>(number);
   return natural && *natural <= INT64_MAX ? std::optional<int64_t>(*natural) : std::nullopt;
+}
+
+bool areEqual(const MetadataValue& a, const MetadataValue& b) {
+  if (a.index() != b.index()) return false;
+  if (const auto* number = std::get_if<Scalar>(&a)) {
+    const auto& other = std::get<Scalar>(b);
+    return partsOf(*number) == partsOf(other) ||
+           (std::isnan(toDouble(*number)) && std::isnan(toDouble(other)));
+  }
+  const auto* array = std::get_if<MetadataArrayPtr>(&a);
+  if (!array) return a == b;
+  const MetadataArray& other = *std::get<MetadataArrayPtr>(b);
+  if ((*array)->isStoredLike(other)) return true;
+  bool equal = (*array)->size() == other.size();
+  for (int64_t i = 0; equal && i < other.size(); ++i) equal = areEqual((*array)->at(i), other.at(i));
+  return equal;
 }
 
 std::string summaryText(const MetadataValue& value, size_t maxBytes) {

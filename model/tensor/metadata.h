@@ -37,14 +37,16 @@ struct MetadataEntry {
   MetadataValue value;
   /// Its file, and its position among that file's entries.
   std::pair<int, int> place;
-  /// In GGUF, the start and the end of its bytes in that file, key and type included. Elsewhere the value is
-  /// all there is.
+  /// In GGUF, the start and the end of its bytes in that file, key and type included. Elsewhere, and once it
+  /// has been edited, both are 0.
   std::pair<int64_t, int64_t> storedAt;
 };
 
 /// Nothing unless the value is an integer that fits.
 std::optional<int64_t> wholeNumber(const MetadataValue& value);
 
+/// Numbers are equal if their values are, whatever their types, and NaN equals NaN.
+bool areEqual(const MetadataValue& a, const MetadataValue& b);
 /// One printable line of about `maxBytes`.
 std::string summaryText(const MetadataValue& value, size_t maxBytes);
 

@@ -34,4 +34,8 @@ constexpr int64_t divideRoundingUp(int64_t amount, int64_t unit) {
   return amount / unit + (amount % unit > 0 ? 1 : 0);
 }
 
+constexpr int64_t roundedUp(int64_t amount, int64_t unit) {
+  return divideRoundingUp(amount, unit) * unit;
+}
+
 }  // namespace loupe

@@ -53,6 +53,8 @@ struct Recipe {
   TensorIds parts;
   std::function<std::shared_ptr<const Tensor>()> open;
   Coding coding = Coding::Other;
+  /// Of a tensor whose dtype an edit has set: gives its values from before any rounding.
+  std::function<std::shared_ptr<const Tensor>()> openUnrounded = nullptr;
 };
 
 /// The one description of a tensor, whatever its format.
@@ -101,6 +103,8 @@ struct TensorInfo {
   /// Keeps the first fault only, since later ones tend to follow from it.
   void setFault(FindingCode code, std::string message);
 };
+
+using TensorList = std::vector<const TensorInfo*>;
 
 /// PyTorch's quantisation: value = (code - zero point) x scale. Both are broadcast to the tensor's shape.
 struct AffineCoding {

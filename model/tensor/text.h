@@ -27,6 +27,10 @@ bool isAmong(std::string_view word, std::string_view list);
 /// Whether any word of such a list occurs within `text`.
 bool containsAny(std::string_view text, std::string_view list);
 
+bool isUtf8(std::string_view text);
+/// With LF in place of CRLF.
+std::string withPlainLineEnds(std::string text);
+
 /// Orders runs of digits by value, so that "blk.2" comes before "blk.10".
 bool naturalLess(std::string_view a, std::string_view b);
 
@@ -36,6 +40,8 @@ std::string printable(std::string_view text);
 std::string printable(std::string_view text, size_t maxBytes);
 /// The same, but line breaks and tabs stay.
 std::string printableLines(std::string_view text);
+/// One printable line that a shell splits into just these words.
+std::string shellCommand(const std::vector<std::string>& words);
 
 std::string groupDigits(int64_t number);                   ///< "1,234,567"
 std::string plural(int64_t count, std::string_view noun);  ///< "1 tensor", "1,024 tensors"

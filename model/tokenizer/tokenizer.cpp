@@ -287,12 +287,18 @@ MetadataArrayPtr tokenTextsOf(const Tokenizer& tokenizer) {
   return std::make_shared<const TokenTexts>(tokenizer);
 }
 
+std::vector<std::string_view> enumerationOf(std::string_view key) {
+  for (const Enumeration& enumeration : kEnumerations)
+    if (key.ends_with(enumeration.keyEnding)) return split(enumeration.names, ',');
+  return {};
+}
+
 std::string meaningOf(const Checkpoint& checkpoint, std::string_view key, const MetadataValue& value) {
   const int64_t number = wholeNumber(value).value_or(-1);
   if (number < 0 || !checkpoint.isGguf()) return {};
   for (const Enumeration& enumeration : kEnumerations)
     if (key.ends_with(enumeration.keyEnding)) return std::string(itemOf(enumeration, number));
-  if (!key.starts_with("tokenizer.ggml.") || !key.ends_with("_token_id")) return {};
+  if (!key.starts_with("tokenizer.ggml.") || !namesAToken(key)) return {};
   const auto* tokens = std::get_if<MetadataArrayPtr>(checkpoint.findMetadata("tokenizer.ggml.tokens"));
   return tokens != nullptr && number < (*tokens)->size() ? summaryText((*tokens)->at(number), 60) : "";
 }

@@ -5,6 +5,8 @@
 
 namespace loupe {
 
+inline constexpr std::string_view kTokenTypesKey = "tokenizer.ggml.token_type";
+
 /// Numbered as GGUF numbers them.
 enum class TokenType : uint8_t { Normal = 1, Unknown, Control, UserDefined, Unused, Byte };
 
@@ -40,6 +42,12 @@ std::optional<Tokenizer> readTokenizer(const Checkpoint& checkpoint, const SideF
 
 MetadataArrayPtr tokenTextsOf(const Tokenizer& tokenizer);
 
+/// The names of the numbers that a GGUF key enumerates, from 0; some may be empty. Empty for any other key.
+std::vector<std::string_view> enumerationOf(std::string_view key);
+/// Whether the value of a GGUF key or a setting is a token's id.
+inline bool namesAToken(std::string_view key) {
+  return key.ends_with("_token_id");
+}
 /// The name of a number that a GGUF key enumerates, or the text of a token that it names; else empty. For an
 /// array, `value` is one item.
 std::string meaningOf(const Checkpoint& checkpoint, std::string_view key, const MetadataValue& value);

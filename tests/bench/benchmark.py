@@ -5,6 +5,7 @@ Usage: benchmark.py BUILD_FOLDER FOLDER [PART...]
 
 import json
 import math
+import os
 import statistics
 import sys
 from pathlib import Path
@@ -139,6 +140,30 @@ class Benchmark:
                 SLOW_ROUNDS,
             )
 
+    def editing(self):
+        source, copy = self.files["bf16.gguf"], self.files.folder / "edited.gguf"
+        edit = [self.program, "edit", source, "-o", copy, "--set", "general.name=edited"]
+        script = Path(sys.executable).with_name("gguf-new-metadata")
+
+        def afresh(*command):
+            def measure():
+                copy.unlink(missing_ok=True)
+                os.sync()
+                return whole(*command)()
+
+            return measure
+
+        unverified, verified, copying, python = medians(
+            afresh(*edit, "--no-verify"),
+            afresh(*edit),
+            afresh("sh", "-c", 'cp "$0" "$1" && sync', source, copy),
+            afresh(script, source, copy, "--general-name", "edited"),
+            rounds=7,
+        )
+        copy.unlink()
+        show("edit --no-verify of one key", unverified, copying, "cp and sync", 1.3)
+        show("edit of one key", verified, python, "gguf-new-metadata", 0.2)
+
     def transposed(self):
         export = [EMBEDDING, "--npy", self.files.folder / "exported.npy"]
         for *command, flags in (("stats", []), ("compare", "bf16.safetensors", []), ("dump", export)):
@@ -218,6 +243,7 @@ PARTS = (
     "scans",
     "checks",
     "inside",
+    "editing",
     "transposed",
     "packed",
     "decoders",

@@ -37,6 +37,16 @@ private:
   bool narrowLengths_;
 };
 
+inline constexpr std::string_view kAlignmentKey = "general.alignment";
+/// Before a tensor's name, it makes the key where ComfyUI-GGUF keeps the true shape of a tensor that it has
+/// folded.
+inline constexpr std::string_view kComfyShapePrefix = "comfy.gguf.orig_shape.";
+
+/// Nothing if the stated one is unusable.
+std::optional<int64_t> ggufAlignmentOf(const Checkpoint& checkpoint);
+/// Those of metadata values, in the order of their ids.
+std::vector<std::string_view> ggufTypeNames();
+
 /// Reads `count` key/value pairs.
 void readGgufMetadata(GgufCursor& cursor, uint64_t count, Checkpoint& checkpoint);
 

@@ -132,6 +132,12 @@ private:
 
 }  // namespace
 
+std::vector<std::string_view> ggufTypeNames() {
+  std::vector<std::string_view> names(kValueTypes.size());
+  std::ranges::transform(kValueTypes, names.begin(), &ValueType::name);
+  return names;
+}
+
 void readGgufMetadata(GgufCursor& cursor, uint64_t count, Checkpoint& checkpoint) {
   limits::kMetadataKeys.enforce(count);
   MetadataReader reader(cursor);

@@ -29,14 +29,6 @@ GgufCursor readPreamble(const Buffer& file, Checkpoint& checkpoint) {
   return {reader, bigEndian, version == 1};
 }
 
-/// Nothing if the stated one is unusable.
-std::optional<int64_t> alignmentOf(const Checkpoint& checkpoint) {
-  const MetadataValue* stated = checkpoint.findMetadata("general.alignment");
-  if (!stated) return kDefaultAlignment;
-  const auto alignment = wholeNumber(*stated);
-  return alignment > 0 && alignment <= UINT32_MAX ? alignment : std::nullopt;
-}
-
 /// Leaves the offsets relative to the data section, and returns the type ids.
 std::vector<uint32_t> readTensorTable(GgufCursor& cursor, uint64_t count, Checkpoint& checkpoint) {
   std::vector<uint32_t> ids;
@@ -62,7 +54,7 @@ std::vector<uint32_t> readTensorTable(GgufCursor& cursor, uint64_t count, Checkp
 
 void placeTensors(Checkpoint& checkpoint, int64_t headerBytes, int64_t alignment) {
   CheckpointFile& file = checkpoint.files.front();
-  file.dataOffset = divideRoundingUp(headerBytes, alignment) * alignment;
+  file.dataOffset = roundedUp(headerBytes, alignment);
   file.headerPadding = file.dataOffset - headerBytes;
   file.alignment = alignment;
   for (TensorInfo& tensor : checkpoint.tensors) {
@@ -98,7 +90,7 @@ void noteOddKeys(Checkpoint& checkpoint) {
   for (const MetadataEntry& entry : checkpoint.metadata) {
     if (entry.key.empty())
       noteGgmlRefuses(checkpoint, "a key with no name");
-    else if (entry.key == "general.alignment" && entry.type != "u32")
+    else if (entry.key == kAlignmentKey && entry.type != "u32")
       noteGgmlRefuses(checkpoint, fmt::format("a general.alignment of type {}; it must be u32", entry.type));
     else
       continue;
@@ -120,21 +112,21 @@ void noteMisplacedTensor(Checkpoint& checkpoint) {
            tensor.name});
       return;
     }
-    expected += divideRoundingUp(tensor.bytes, file.alignment) * file.alignment;
+    expected += roundedUp(tensor.bytes, file.alignment);
   }
 }
 
 /// ComfyUI-GGUF folds tensors to rows of 256 and keeps their true shapes in the metadata.
 void restoreComfyShapes(Checkpoint& checkpoint) {
-  constexpr std::string_view kPrefix = "comfy.gguf.orig_shape.";
   std::unordered_map<std::string_view, Shape> shapes;
   for (const MetadataEntry& entry : checkpoint.metadata) {
     const auto* sizes = std::get_if<MetadataArrayPtr>(&entry.value);
-    if (!entry.key.starts_with(kPrefix) || !sizes || (*sizes)->size() > limits::kRank.most) continue;
+    if (!entry.key.starts_with(kComfyShapePrefix) || !sizes || (*sizes)->size() > limits::kRank.most)
+      continue;
     Shape shape((*sizes)->size());
     for (int64_t axis = 0; axis < std::ssize(shape); ++axis)
       shape[axis] = wholeNumber((*sizes)->at(axis)).value_or(-1);
-    shapes.try_emplace(std::string_view(entry.key).substr(kPrefix.size()), std::move(shape));
+    shapes.try_emplace(std::string_view(entry.key).substr(kComfyShapePrefix.size()), std::move(shape));
   }
   for (TensorInfo& tensor : checkpoint.tensors) {
     const auto stated = shapes.find(tensor.name);
@@ -152,6 +144,13 @@ void restoreComfyShapes(Checkpoint& checkpoint) {
 
 }  // namespace
 
+std::optional<int64_t> ggufAlignmentOf(const Checkpoint& checkpoint) {
+  const MetadataValue* stated = checkpoint.findMetadata(kAlignmentKey);
+  if (!stated) return kDefaultAlignment;
+  const auto alignment = wholeNumber(*stated);
+  return alignment > 0 && alignment <= UINT32_MAX ? alignment : std::nullopt;
+}
+
 bool isGguf(Bytes file) {
   return asText(file).starts_with("GGUF");
 }
@@ -163,7 +162,7 @@ void readGguf(const SourceFilePtr& file, Checkpoint& checkpoint) {
   readGgufMetadata(cursor, cursor.readLength(), checkpoint);
   const std::vector<uint32_t> ids = readTensorTable(cursor, tensorCount, checkpoint);
 
-  const auto stated = alignmentOf(checkpoint);
+  const auto stated = ggufAlignmentOf(checkpoint);
   const int64_t alignment = stated.value_or(kDefaultAlignment);
   if (!std::has_single_bit(static_cast<uint64_t>(alignment)))
     noteGgmlRefuses(checkpoint, fmt::format("an alignment of {}, which is no power of two", alignment));
