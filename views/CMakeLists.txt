@@ -9,7 +9,7 @@ loupe_layer(plot QT USES widgets LINK Qt6::Charts)
 loupe_layer(pages QT USES widgets)
 
 # The views. None knows another.
-foreach(view adapter channels findings histogram metadata shapes slice spectrum tree values)
+foreach(view adapter channels edit findings histogram metadata shapes slice spectrum tree values)
   loupe_layer(${view} NAME ${view}_view QT USES pages plot)
 endforeach()
 loupe_layer(timing NAME timing_view QT USES pages plot profile)
@@ -19,4 +19,4 @@ loupe_layer(tensor NAME tensor_page QT
   USES channels_view histogram_view shapes_view slice_view spectrum_view timing_view values_view)
 loupe_layer(file NAME file_page QT USES adapter_view findings_view metadata_view shapes_view timing_view)
 loupe_layer(compare NAME compare_page QT USES tensor_page)
-loupe_layer(explore NAME explore_page QT USES file_page tensor_page tree_view)
+loupe_layer(explore NAME explore_page QT USES edit_view file_page tensor_page tree_view)

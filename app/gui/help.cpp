@@ -71,7 +71,11 @@ void showKeys(QWidget* parent) {
                                       {"Ctrl+D", "compare the two"},
                                       {"F3, F4", "next difference, next problem"},
                                       {"V, Shift+V", "flip between A and B, or show B − A or all three"},
-                                      {"Ctrl+E", "swap the sides"}}}};
+                                      {"Ctrl+E", "swap the sides"}}},
+                                    {"Editing",
+                                     {{"F2, Del", "edit or rename; delete"},
+                                      {"Ctrl+Z, Ctrl+Shift+Z", "undo, redo"},
+                                      {"Ctrl+Shift+S", "save a copy"}}}};
 
   auto* sheet = new QDialog(parent);
   sheet->setWindowTitle(QObject::tr("Keys"));
@@ -95,8 +99,8 @@ void showAbout(QWidget* parent) {
   QMessageBox::about(
       parent, QObject::tr("About Tensorloupe"),
       QObject::tr("<h3>Tensorloupe " LOUPE_VERSION "</h3>"
-                  "<p>Looks inside GGUF, safetensors and PyTorch checkpoints. It never writes to one, "
-                  "and never runs anything in one.</p>"
+                  "<p>Looks inside GGUF, safetensors and PyTorch checkpoints. It never changes one "
+                  "unless told to, in so many words, and never runs anything in one.</p>"
                   "<p>Free software under the GNU General Public License, version 3. "
                   "The IQ codebooks are ggml's.</p>"));
 }

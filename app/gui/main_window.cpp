@@ -12,10 +12,14 @@
 #include "app/gui/status_bar.h"
 #include "model/items/qt_text.h"
 #include "views/compare/compare_page.h"
+#include "views/edit/changes_bar.h"
+#include "views/edit/preview_dialog.h"
+#include "views/edit/unsaved_edits.h"
 #include "views/explore/explore_page.h"
 #include "views/pages/history.h"
 #include "views/tree/navigator.h"
 #include "views/widgets/focus_order.h"
+#include "views/widgets/layouts.h"
 #include "views/widgets/setting.h"
 
 namespace loupe {
@@ -41,7 +45,13 @@ MainWindow::MainWindow(Preferences::Use use)
   resize(QSize(1520, 920).boundedTo(screen()->availableSize() * 0.95));
   pages_->addWidget(start_);
   pages_->addWidget(workspace_);
-  setCentralWidget(pages_);
+  changes_ = new ChangesBar(
+      {editor_.undo(), editor_.redo(), saver_.overwrite(), saver_.openCopy(), saver_.saveCopy()},
+      {saver_.overwrite(), saver_.openCopy()});
+  setCentralWidget(new QWidget);
+  QVBoxLayout* column = flushColumn(centralWidget());
+  column->addWidget(pages_, 1);
+  column->addWidget(changes_);
   setMenuBar(menus_ = new MenuBar(*this));
   setStatusBar(status_ = new StatusBar(session_.jobs(), menus_->scanAction()));
   geometry_ = new Setting(this, "window/geometry", [this](const QVariant& value) {
@@ -57,6 +67,11 @@ MainWindow::MainWindow(Preferences::Use use)
   connect(status_, &StatusBar::findingsWanted, this,
           [this] { workspace_->files().goTo({.view = View::Findings}); });
   connect(&session_, &Session::healthChanged, this, &MainWindow::refresh);
+  connect(&session_, &Session::loaded, this, &MainWindow::refresh);
+  connect(&session_, &Session::copyNoted, this, &MainWindow::refresh);
+  connect(&session_, &Session::editRefused, this, &MainWindow::showFailure);
+  connect(&workspace_->files(), &WorkPage::editWanted, &editor_, &Editor::editKey);
+  connect(&workspace_->files(), &WorkPage::fixWanted, &editor_, &Editor::offerFix);
   connect(&session_, &Session::closed, this, [this] {
     if (session_.documents().empty()) showStartPage();
   });
@@ -65,6 +80,7 @@ MainWindow::MainWindow(Preferences::Use use)
   connect(workspace_, &Workspace::comparisonAdded, this, [this](ComparePage* page) {
     preferences_.keep(*page);
     connect(page, &ComparePage::exportWanted, &exporter_, &Exporter::start);
+    connect(page, &WorkPage::fixWanted, &editor_, &Editor::offerFix);
     connect(&page->live(), &LiveComparison::paired, this, &MainWindow::refresh);
   });
   refresh();
@@ -74,8 +90,9 @@ MainWindow::~MainWindow() {
   // They use the session, which as a member would otherwise go first.
   workspace_->disconnect(this);
   delete std::exchange(menus_, nullptr);
+  qDeleteAll(findChildren<PreviewDialog*>());
   delete status_;
-  delete pages_;
+  delete centralWidget();
 }
 
 bool MainWindow::showsWorkspace() const {
@@ -121,7 +138,11 @@ void MainWindow::showFailure(const QString& cause) {
 
 void MainWindow::refresh() {
   menus_->refresh();
-  status_->setVisible(showsWorkspace() || exporter_.isWriting());
+  editor_.refresh();
+  saver_.refresh();
+  const Document* edited = editor_.document();
+  changes_->display(edited, edited ? qt(session_.titleOf(*edited)) : QString());
+  status_->setVisible(showsWorkspace() || exporter_.isWriting() || saver_.isWriting());
   status_->showHealth(currentHealth());
   const QStringList topics = showsWorkspace() ? topicsAround(workspace_->page()) : QStringList();
   // Qt takes "[*]" in a title for a placeholder, unless it is doubled.
@@ -154,7 +175,7 @@ bool MainWindow::event(QEvent* event) {
 }
 
 bool MainWindow::focusNextPrevChild(bool forwards) {
-  const QList<QWidget*> order = focusOrderIn(*pages_) + focusOrderIn(*status_);
+  const QList<QWidget*> order = focusOrderIn(*centralWidget()) + focusOrderIn(*status_);
   if (order.isEmpty()) return false;
   const qsizetype current = order.indexOf(focusWidget());
   const qsizetype next = current < 0 ? 0 : (current + (forwards ? 1 : order.size() - 1)) % order.size();
@@ -180,11 +201,15 @@ bool MainWindow::eventFilter(QObject* /*watched*/, QEvent* event) {
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
-  event->setAccepted(!exporter_.isWriting() ||
-                     QMessageBox::question(this, tr("An Export Is Running"),
-                                           tr("An export is still being written. Quit without it?"),
-                                           QMessageBox::Yes | QMessageBox::No,
-                                           QMessageBox::No) == QMessageBox::Yes);
+  std::vector<int> documents;
+  for (const auto& document : session_.documents()) documents.push_back(document->id);
+  const bool isWriting = exporter_.isWriting() || saver_.isWriting();
+  event->setAccepted(
+      (!isWriting ||
+       QMessageBox::question(this, tr("A File Is Being Written"),
+                             tr("A file is still being written. Quit without it?"),
+                             QMessageBox::Yes | QMessageBox::No, QMessageBox::No) == QMessageBox::Yes) &&
+      mayDropEdits(this, session_, documents));
 }
 
 void MainWindow::contextMenuEvent(QContextMenuEvent* event) {

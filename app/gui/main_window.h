@@ -3,14 +3,17 @@
 #include <QMainWindow>
 #include <QStackedWidget>
 
+#include "app/gui/editor.h"
 #include "app/gui/exporter.h"
 #include "app/gui/opener.h"
 #include "app/gui/preferences.h"
+#include "app/gui/saver.h"
 #include "app/gui/workspace.h"
 #include "model/session/session.h"
 
 namespace loupe {
 
+class ChangesBar;
 class MenuBar;
 class Setting;
 class StartPage;
@@ -29,6 +32,8 @@ public:
   Workspace& workspace() const { return *workspace_; }
   Opener& opener() { return opener_; }
   Exporter& exporter() { return exporter_; }
+  const Editor& editor() const { return editor_; }
+  const Saver& saver() const { return saver_; }
 
   bool showsWorkspace() const;
   /// Null unless one open file is on display.
@@ -62,6 +67,9 @@ private:
   Workspace* workspace_;
   Opener opener_;
   Exporter exporter_;
+  Editor editor_{*this};
+  Saver saver_{*this, editor_};
+  ChangesBar* changes_ = nullptr;
   StartPage* start_;
   QStackedWidget* pages_ = new QStackedWidget;
   MenuBar* menus_ = nullptr;

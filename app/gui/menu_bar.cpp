@@ -57,6 +57,7 @@ void MenuBar::addFileMenu() {
   menu->addAction(tr("New &Window"), QKeySequence::New, this,
                   [] { QProcess::startDetached(QCoreApplication::applicationFilePath(), {"--new-window"}); });
   menu->addSeparator();
+  menu->addActions({window_.saver().saveCopy(), window_.saver().overwrite()});
   auto* exports = new QMenu(this);
   connect(exports, &QMenu::aboutToShow, this, [this, exports, workspace] {
     exports->clear();
@@ -121,6 +122,12 @@ void MenuBar::addEditMenu() {
   menu->addAction(copyCommand_);
   connect(menu, &QMenu::aboutToShow, this, [this, menu] {
     menu->clear();
+    const Editor& editor = window_.editor();
+    for (const QList<QAction*>& group :
+         {{editor.undo(), editor.redo()}, editor.selectionActions(), editor.modelActions()}) {
+      menu->addActions(group);
+      menu->addSeparator();
+    }
     if (window_.showsWorkspace()) addCopies(*menu, window_.workspace().page().list());
     menu->addSeparator();
     menu->addAction(copyCommand_);
@@ -242,7 +249,8 @@ void MenuBar::showContextMenu(QWidget& widget, QPoint globalPosition) {
   const WorkPage& page = window_.workspace().page();
   addExports(*menu, list == &page.list() ? exportsWithin(page) : exportsAround(widget), window_.exporter());
   menu->addSeparator();
-  for (QAction* action : own | std::views::filter(std::not_fn(copies))) menu->addAction(action);
+  for (QAction* action : own)
+    if (!copies(action) && action->isEnabled()) menu->addAction(action);
   if (menu->isEmpty()) return menu->deleteLater();
   menu->popup(globalPosition);
 }

@@ -6,6 +6,7 @@
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
 #include "views/compare/compare_page.h"
+#include "views/edit/unsaved_edits.h"
 #include "views/explore/explore_page.h"
 #include "views/tree/navigator.h"
 
@@ -73,13 +74,15 @@ void Workspace::compareSelected() {
 }
 
 void Workspace::reloadCurrent() {
-  for (const int id : page().documents()) session_.reload(id);
+  std::vector<int> documents = page().documents();
+  if (!mayDropEdits(this, session_, documents)) return;
+  for (const int id : documents) session_.reload(id);
 }
 
 void Workspace::closeCurrent() {
   const Document* document = currentDocument();
-  if (document) return session_.close(document->id);
-  closeComparison(currentIndex());
+  if (!document) return closeComparison(currentIndex());
+  if (const int id = document->id; mayDropEdits(this, session_, {id})) session_.close(id);
 }
 
 ComparePage* Workspace::comparisonAt(int tab) const {

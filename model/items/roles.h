@@ -14,6 +14,6 @@ inline constexpr int kEmphasis = Qt::UserRole + 2;
 /// The length of a bar behind the text, from 0 to 1.
 inline constexpr int kBar = Qt::UserRole + 3;
 
-enum class Emphasis : uint8_t { Normal, Strong, Faint, Alarming };
+enum class Emphasis : uint8_t { Normal, Strong, Faint, Alarming, Edited };
 
 }  // namespace loupe::roles

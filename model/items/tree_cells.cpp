@@ -34,6 +34,16 @@ int64_t keysAmong(const std::vector<Outline::Node*>& nodes, bool shownOnly) {
   return keys;
 }
 
+bool isEdited(const TreeRow& row) {
+  if (!row.checkpoint || !row.checkpoint->edited) return false;
+  const auto& [keys, tensors] = *row.checkpoint->edited;
+  const std::string_view name = row.node.name;
+  if (row.node.kind != Kind::Group) return (row.node.kind == Kind::Key ? keys : tensors).contains(name);
+  const std::string prefix = fmt::format("{}{}", name, name.ends_with('.') ? "" : ".");
+  const auto next = tensors.lower_bound(prefix);
+  return next != tensors.end() && next->starts_with(prefix);
+}
+
 std::string nameText(const TreeRow& row) {
   const Outline::Node& node = row.node;
   switch (node.kind) {
@@ -123,7 +133,7 @@ QString spanningText(const TreeRow& row, SortKey column) {
     return qt(plural(row.outline.summaryOf(row.node).totals.tensors, "tensor"));
   if (row.node.kind != Kind::File || !row.document) return {};
   if (!row.document->staleness.isEmpty()) return "changed on disk";
-  if (row.checkpoint) return qt(row.checkpoint->formatText());
+  if (row.checkpoint) return (row.checkpoint->edited ? "edited; " : "") + qt(row.checkpoint->formatText());
   return row.document->error.isEmpty() ? "opening…" : row.document->error.section('\n', 0, 0);
 }
 
@@ -133,7 +143,8 @@ QString toolTip(const TreeRow& row, SortKey column) {
   if (isStatistic(column)) return qt(statisticText(row, column, true));
   if (column != SortKey::Name) return qt(displayText(row, column)) + spanningText(row, column);
   if (row.node.kind == Kind::File) return row.document ? qt(printable(row.document->path)) : QString();
-  QString text = qt(printable(row.node.name, kLongestText));
+  QString text = qt(printable(row.node.name, kLongestText)) +
+                 (isEdited(row) ? "\nEdited here; the file is as it was." : "");
   if (row.node.kind != Kind::Tensor || !row.document || !row.document->health) return text;
   for (const Finding& finding : row.document->health->findings())
     if (finding.tensor == row.node.name) text += '\n' + asSentence(qt(finding.message));
@@ -156,6 +167,8 @@ std::optional<Severity> severityOf(const TreeRow& row) {
 }
 
 roles::Emphasis emphasisOf(const TreeRow& row, SortKey column) {
+  if ((column == SortKey::Name || row.node.kind == Kind::Key) && isEdited(row))
+    return roles::Emphasis::Edited;
   if (column == SortKey::Name)
     return row.node.kind == Kind::File ? roles::Emphasis::Strong : roles::Emphasis::Normal;
   if (column == SortKey::Nan)

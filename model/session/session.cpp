@@ -4,9 +4,11 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "model/decode/stored_tensor.h"
 #include "model/formats/model_folder.h"
 #include "model/formats/model_stores.h"
 #include "model/io/system.h"
+#include "model/save/in_place.h"
 #include "model/session/live_health.h"
 #include "model/session/result_cache.h"
 #include "model/tensor/error.h"
@@ -39,10 +41,18 @@ bool isCommonName(const std::string& name) {
 struct Session::Load {
   std::vector<std::string> models;
   bool isFolder = false;
-  ModelPtr model;
+  std::shared_ptr<const EditedModel> edited;
   CheckpointPtr checkpoint;
   std::shared_ptr<Outline> outline;
   std::string storedName;
+  bool canBeOverwritten = false;
+
+  void take(EditedModel made) {
+    checkpoint = made.model->unpacked();
+    outline = std::make_shared<Outline>(made.model);
+    canBeOverwritten = checkpoint->edited && errorIn([&] { planInPlace(made); }).empty();
+    edited = std::make_shared<const EditedModel>(std::move(made));
+  }
 };
 
 Session::Session() : cache_(std::make_shared<ResultCache>(kCacheBytes)) {
@@ -68,17 +78,23 @@ int Session::open(const std::string& path) {
   return id;
 }
 
-void Session::reload(int id) {
+Document* Session::findToChange(int id) {
   const auto found = std::ranges::find(documents_, id, &Document::id);
-  if (found == documents_.end()) return;
-  Document& document = **found;
+  return found == documents_.end() ? nullptr : found->get();
+}
+
+void Session::reload(int id) {
+  if (!find(id)) return;
+  Document& document = *findToChange(id);
+  document.nextHistory.reset();
+  document.history = {};
+  document.savedEdits.clear();
+  document.copyPath.clear();
   document.loading->start(
       [path = document.path](const Work& work) {
         Load load{findModels(path), localFiles().isFolder(path)};
         if (load.models.size() > 1) return load;
-        load.model = openModel(load.models.front(), work);
-        load.checkpoint = load.model->unpacked();
-        load.outline = std::make_shared<Outline>(load.model);
+        load.take(applyEdits(openModel(load.models.front(), work)));
         load.storedName = storedNameOf(path);
         return load;
       },
@@ -89,8 +105,45 @@ void Session::reload(int id) {
       });
 }
 
+void Session::edit(int id, const std::function<void(EditHistory&)>& change) {
+  Document* document = findToChange(id);
+  if (!document || !document->edited || (document->isOpening() && !document->nextHistory)) return;
+  EditHistory history = document->nextHistory.value_or(document->history);
+  change(history);
+  document->nextHistory = history;
+  document->loading->start(
+      [load = Load{.isFolder = document->isFolder, .storedName = document->storedName},
+       original = document->edited->original, edits = history.edits()](const Work& work) {
+        Load made = load;
+        made.take(applyEdits(original, edits, work));
+        return made;
+      },
+      [this, document, history](Load load) {
+        // What a scan found must not seem mended just because it is forgotten.
+        const bool scansAgain = document->health->hasStatistics() || document->health->isScanning();
+        document->history = history;
+        document->nextHistory.reset();
+        finishLoad(*document, std::move(load));
+        if (LiveHealth* health = document->health.get(); scansAgain)
+          connect(health, &LiveHealth::examined, health, &LiveHealth::scan);
+      },
+      [this, document](const JobFailure& failure) {
+        document->nextHistory.reset();
+        emit editRefused(failure.message);
+      });
+}
+
+void Session::noteCopy(int id, Edits edits, std::string path) {
+  Document* document = findToChange(id);
+  if (!document) return;
+  document->savedEdits = std::move(edits);
+  document->copyPath = std::move(path);
+  emit copyNoted();
+}
+
 void Session::reloadIfChanged(int id) {
   const Document& document = *find(id);
+  if (document.hasUnsavedEdits()) return;
   if (!document.error.isEmpty() || !document.staleness.isEmpty()) return reload(id);
   reopened_.insert(id);
   lookForChanges();
@@ -105,13 +158,13 @@ void Session::finishLoad(Document& document, Load load) {
   }
   for (const auto& other : documents_) {
     // The shards of one set, dropped together, all name the same model.
-    const bool comparable =
-        load.checkpoint && other.get() != &document && other->checkpoint && other->staleness.isEmpty();
+    const bool comparable = load.checkpoint && !document.edited && other.get() != &document &&
+                            other->checkpoint && other->staleness.isEmpty();
     if (comparable && other->checkpoint->files.front().path == load.checkpoint->files.front().path)
       successor = other->id;
   }
   if (successor) {
-    if (load.model) reloadIfChanged(*successor);
+    if (load.edited) reloadIfChanged(*successor);
     emit superseded(document.id, *successor);
     return close(document.id);
   }
@@ -121,7 +174,9 @@ void Session::finishLoad(Document& document, Load load) {
   }
   document.staleness.clear();
   document.revision = ++lastNumber_;
-  hasDropped_ |= std::exchange(document.model, std::move(load.model)) != nullptr;
+  hasDropped_ |= std::exchange(document.model, load.edited ? load.edited->model : nullptr) != nullptr;
+  document.edited = std::move(load.edited);
+  document.canBeOverwritten = load.canBeOverwritten;
   document.checkpoint = std::move(load.checkpoint);
   document.outline = std::move(load.outline);
   startChecking(document);

@@ -6,8 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "model/edit/edited_model.h"
 #include "model/open/model.h"
 #include "model/session/cached_tensor.h"
+#include "model/session/edit_history.h"
 #include "model/session/job_queue.h"
 #include "model/session/outline.h"
 
@@ -24,7 +26,17 @@ struct Document {
   std::string storedName;
   /// Changes with each load, and so keeps cached results of different contents apart.
   int revision = 0;
+  /// With the edits made to it.
   ModelPtr model;
+  /// Null whenever the model is.
+  std::shared_ptr<const EditedModel> edited;
+  EditHistory history;
+  /// Set while the model is being made for it.
+  std::optional<EditHistory> nextHistory;
+  bool canBeOverwritten = false;
+  /// What the last whole copy holds, and what opens it.
+  Edits savedEdits;
+  std::string copyPath;
   /// Its unpacked tensors. Null whenever the model is.
   CheckpointPtr checkpoint;
   std::shared_ptr<Outline> outline = std::make_shared<Outline>();
@@ -38,6 +50,9 @@ struct Document {
   std::unique_ptr<JobSlot> loading;
 
   bool isOpening() const { return loading->isBusy(); }
+  bool hasUnsavedEdits() const {
+    return nextHistory || (checkpoint && checkpoint->edited && history.edits() != savedEdits);
+  }
 };
 
 /// The open checkpoints, and the workers and cache that their views share.
@@ -51,8 +66,12 @@ public:
   /// Returns the document's id at once; it fills in later. A folder of several models becomes several
   /// documents. One that is open already is reloaded if it has changed.
   int open(const std::string& path);
+  /// These two drop the document's edits.
   void reload(int id);
   void close(int id);
+  /// Lets `change` add, undo or redo steps, and then shows the model with those that stand.
+  void edit(int id, const std::function<void(EditHistory&)>& change);
+  void noteCopy(int id, Edits edits, std::string path);
 
   const std::vector<std::unique_ptr<Document>>& documents() const { return documents_; }
   /// Null if it has been closed.
@@ -73,8 +92,10 @@ public:
 
 signals:
   void opened(int id);
-  /// A load has ended, well or not.
+  /// A load has ended, well or not, or an edit has been made.
   void loaded(int id);
+  void editRefused(const QString& cause);
+  void copyNoted();
   void becameStale(int id);
   /// Findings or statistics have arrived.
   void healthChanged(int id);
@@ -85,6 +106,7 @@ signals:
 
 private:
   struct Load;
+  Document* findToChange(int id);
   void finishLoad(Document& document, Load load);
   void startChecking(Document& document);
   void reloadIfChanged(int id);

@@ -75,7 +75,7 @@ void WindowDriver::click(QWidget& widget, QPoint position) {
 
 void WindowDriver::trigger(const QString& actionText) {
   for (QAction* action : window_.findChildren<QAction*>()) {
-    if (action->iconText() != actionText) continue;
+    if (action->iconText() != actionText && action->text().remove('&') != actionText) continue;
     action->trigger();
     return settle();
   }

@@ -22,6 +22,7 @@ namespace loupe {
 ComparePage::ComparePage(Session& session, LiveComparison::Sources sources)
     : session_(session),
       live_(session, std::move(sources)),
+      fix_(buttonFor(addAction(tr("Fix…"), this, &ComparePage::offerFix))),
       resume_(buttonFor(addAction(tr("Resume"), &live_, &LiveComparison::resume))),
       projector_(buttonFor(addAction({}, this, &ComparePage::chooseProjector))),
       imatrix_(buttonFor(addAction({}, this, &ComparePage::chooseImatrix))) {
@@ -69,6 +70,12 @@ QLayout* ComparePage::makeHeading() {
   QAction* save = addAction(tr("Export…"), this, [this, offer] { emit exportWanted(*offer); });
   save->setToolTip(tr("Save the table as CSV or JSON"));
   QVBoxLayout* lines = headingColumn({headline_, reasons_});
+  // The repair stands beside the fault.
+  lines->removeWidget(headline_);
+  auto* answer = new QHBoxLayout;
+  answer->addWidget(headline_, 1);
+  answer->addWidget(fix_);
+  lines->insertLayout(0, answer);
   lines->setContentsMargins(theme::kMargin, 6, theme::kMargin, 2);
   lines->setSpacing(1);
   auto* heading = new QHBoxLayout;
@@ -120,6 +127,8 @@ void ComparePage::noteSettings() {
     if (finding.code == codes::kBadSideFile)
       settingsFacts_.append({{}, asSentence(qt(finding.message)), true});
 
+  fix_->setVisible(!comparison.sideFiles.fixes().empty());
+  fix_->defaultAction()->setToolTip(tr("See how what was lost or changed can be put back from the source"));
   const bool mayHaveOne =
       comparison.lacksAPart && !isProjector(*comparison.checkpoints[comparison.converted()]);
   projector_->defaultAction()->setText(live_.projector() ? tr("Remove Projector") : tr("Add Projector…"));
@@ -132,6 +141,11 @@ void ComparePage::noteSettings() {
   imatrix_->setVisible(live_.imatrix() || std::ranges::any_of(comparison.checkpoints, isGguf));
   for (const QToolButton* button : {projector_, imatrix_})
     button->defaultAction()->setIconText(button->defaultAction()->text());
+}
+
+void ComparePage::offerFix() {
+  const SideFileDifferences& differences = live_.comparison().sideFiles;
+  emit fixWanted(live_.sources()[differences.mendedSide].document, differences.fixes());
 }
 
 void ComparePage::chooseProjector() {
@@ -183,6 +197,7 @@ void ComparePage::refreshHeading() {
     facts.append({side == kA ? "A" : "B", titles.emplace_back(qt(session_.titleOf(*document)))});
     if (document->health && document->health->examination() && document->health->examination()->adapter)
       ++adapters;
+    if (document->checkpoint && document->checkpoint->edited) facts.append({tr("as edited")});
     if (!document->staleness.isEmpty()) facts.append({{}, tr("has changed on disk; F5 reloads it"), true});
     if (document->checkpoint && countOf(document->checkpoint->findings, Severity::Error) > 0)
       facts.append({{}, tr("is damaged"), true});

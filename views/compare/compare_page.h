@@ -46,6 +46,7 @@ private:
   ExportFormats exportedTable() const;
   void showPair();
   void noteSettings();
+  void offerFix();
   void chooseProjector();
   void chooseImatrix();
   void applyTolerance();
@@ -57,6 +58,7 @@ private:
   TextLine* reasons_ = new TextLine;
   TextLine* names_ = new TextLine;
   QList<TextLine::Fact> settingsFacts_;
+  QToolButton* fix_;
   QToolButton* resume_;
   QToolButton* projector_;
   QToolButton* imatrix_;

@@ -4,6 +4,7 @@
 
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
+#include "views/edit/unsaved_edits.h"
 #include "views/file/file_page.h"
 #include "views/metadata/key_page.h"
 #include "views/tensor/tensor_page.h"
@@ -32,7 +33,15 @@ DetailPane::DetailPane(Session& session)
   column->addWidget(banner_);
   column->addWidget(pane_, 1);
 
-  connect(reload, &QPushButton::clicked, this, [this] { session_.reload(location_.document); });
+  connect(reload, &QPushButton::clicked, this, [this] {
+    if (const int id = location_.document; mayDropEdits(this, session_, {id})) session_.reload(id);
+  });
+  connect(filePage_, &FilePage::editWanted, this, &DetailPane::editWanted);
+  connect(filePage_, &FilePage::fixWanted, this,
+          [this](const Edits& fix) { emit fixWanted(location_.document, fix); });
+  connect(keyPage_, &KeyPage::editWanted, this, [this](std::optional<int> item) {
+    emit editWanted({.key = location_.key, .index = std::to_string(item.value_or(0))});
+  });
   connect(&session, &Session::becameStale, this, &DetailPane::showStaleness);
   connect(filePage_, &FilePage::locationWanted, this, &DetailPane::follow);
   connect(tensorPage_, &TensorPage::tokenWanted, this, [this](int64_t token) {

@@ -5,6 +5,7 @@
 
 #include "model/session/location.h"
 #include "model/session/session.h"
+#include "model/tensor/edit.h"
 #include "views/widgets/state_pane.h"
 #include "views/widgets/text_line.h"
 
@@ -36,6 +37,8 @@ signals:
   void locationWanted(const Location& location);
   /// A link has led to a tensor, and taken away whatever had the keyboard.
   void followed();
+  void editWanted(const loupe::Location& location);
+  void fixWanted(int document, const loupe::Edits& fix);
 
 private:
   QWidget* pageFor(const Document& document);

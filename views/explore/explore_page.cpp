@@ -37,6 +37,8 @@ ExplorePage::ExplorePage(Session& session)
   setParts(navigator_->tree(), *detail_);
   connect(navigator_, &Navigator::locationChanged, this, &ExplorePage::redisplay);
   connect(detail_, &DetailPane::locationWanted, navigator_, &Navigator::select);
+  connect(detail_, &DetailPane::editWanted, this, &WorkPage::editWanted);
+  connect(detail_, &DetailPane::fixWanted, this, &WorkPage::fixWanted);
   connect(detail_, &DetailPane::followed, this, [this] {
     if (!list().hasFocus()) focusView();
   });

@@ -35,7 +35,13 @@ FilePage::FilePage(Session& session)
   for (const auto& [name, view] : views_) {
     stack_->addWidget(view);
     connect(view, &FileView::locationWanted, this, &FilePage::followLink);
+    connect(view, &FileView::editWanted, this, &FilePage::editWanted);
+    connect(view, &FileView::fixWanted, this, &FilePage::fixWanted);
   }
+  auto* add = new QPushButton(tr("Add a Key…"));
+  add->setToolTip(tr("Add a key to a copy of the model. To change one, open it"));
+  connect(add, &QPushButton::clicked, this, [this] { emit editWanted({}); });
+  metadata_->addControl(add);
   stack_->addWidget(metadata_);
   stack_->addWidget(timing_);
   offerView(View::Tokenizer, false);
@@ -142,9 +148,12 @@ void FilePage::listMetadata() {
                        .noun = "key",
                        .cellAt =
                            [=](int key, int column) {
-                             return TableModel::Cell{.text = qt(textsAt(key)[column]), .whole = [=] {
-                                                       return qt(textsAt(key, kLongestWholeText)[column]);
-                                                     }};
+                             const auto& edited = model->stored()->edited;
+                             const bool isEdited = edited && edited->keys.contains(model->keys()[key].key);
+                             return TableModel::Cell{
+                                 .text = qt(textsAt(key)[column]),
+                                 .emphasis = isEdited ? roles::Emphasis::Edited : roles::Emphasis::Normal,
+                                 .whole = [=] { return qt(textsAt(key, kLongestWholeText)[column]); }};
                            },
                        .textsAt = textsAt,
                        .areNumbered = false});

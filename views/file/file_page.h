@@ -5,6 +5,7 @@
 #include <memory>
 #include <set>
 
+#include "model/tensor/edit.h"
 #include "views/pages/tabbed_page.h"
 #include "views/pages/view.h"
 #include "views/widgets/state_pane.h"
@@ -30,6 +31,9 @@ public:
 
 signals:
   void locationWanted(const loupe::Location& location);
+  /// As a FileView's.
+  void editWanted(const loupe::Location& location);
+  void fixWanted(const loupe::Edits& fix);
 
 private:
   void suspendViews();

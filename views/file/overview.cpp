@@ -147,10 +147,12 @@ void Overview::display(LiveHealth& health, const TensorIds& tensors) {
   treemap_->display(*health.examination(), tensors, colours);
   treemap_->setVisible(!tensors.empty());
 
-  filePart_->setVisible(tensors.size() == checkpoint.tensors.size());
-  verify_->setHidden(filePart_->isHidden());
-  summary_->setHidden(filePart_->isHidden());
-  if (filePart_->isHidden()) return;
+  const bool isWhole = tensors.size() == checkpoint.tensors.size();
+  // Edited tensors have no places in the files yet.
+  filePart_->setVisible(isWhole && !checkpoint.edited);
+  verify_->setVisible(isWhole);
+  summary_->setVisible(isWhole);
+  if (!isWhole) return;
   summary_->display(*health.examination());
   strip_->display(health.examination(), colours);
   stripLegend_->display(strip_->legendEntries());

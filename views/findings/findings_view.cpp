@@ -171,7 +171,9 @@ Html FindingsView::entryFor(const FindingGroup& group) const {
                  .paragraph(3, kIndent);
   }
   if (isUniform) entry += sentence(first.message).paragraph(3, kIndent);
-  if (first.key || first.token) entry += linksOf(first).paragraph(3, kIndent);
+  const bool hasFix =
+      std::ranges::any_of(group.members, [](const Finding* each) { return !each->fix.empty(); });
+  if (first.key || first.token || hasFix) entry += linksOf(first, hasFix).paragraph(3, kIndent);
   if (const std::string_view advice = codes::adviceFor(first.code); !advice.empty())
     entry += Html(advice).coloured(faint).paragraph(3, kIndent);
   return entry;
@@ -184,14 +186,15 @@ Html FindingsView::nameIn(const Finding& finding) const {
              : name;
 }
 
-Html FindingsView::linksOf(const Finding& finding) const {
+Html FindingsView::linksOf(const Finding& finding, bool hasFix) const {
   const auto linkTo = [&](std::string_view kind, const std::string& text) {
     return Html(text)
                .coloured(theme::link(palette()))
                .linkTo(qt(fmt::format("{}:{}", kind, numberOf(finding)))) +
            "   ";
   };
-  return (finding.key ? linkTo("key", "Show " + printable(*finding.key, 200)) : Html()) +
+  return (hasFix ? linkTo("fix", "Fix…").bold() : Html()) +
+         (finding.key ? linkTo("key", "Show " + printable(*finding.key, 200)) : Html()) +
          (finding.token ? linkTo("token", fmt::format("Show token {}", *finding.token)) : Html());
 }
 
@@ -212,6 +215,9 @@ void FindingsView::open(const QUrl& link) {
   if (link.scheme() == "unfold") {
     unfolded_.insert(findingText(finding));
     list();
+  } else if (link.scheme() == "fix") {
+    for (const FindingGroup& group : groupFindings(health_->findings()))
+      if (&group.first() == &finding) emit fixWanted(group.fixes());
   } else if (link.scheme() == "key") {
     emit locationWanted({.key = finding.key});
   } else if (link.scheme() == "token") {

@@ -29,7 +29,7 @@ private:
   void list();
   Html entryFor(const FindingGroup& group) const;
   Html nameIn(const Finding& finding) const;
-  Html linksOf(const Finding& finding) const;
+  Html linksOf(const Finding& finding, bool hasFix) const;
   void chooseTextModel();
   size_t numberOf(const Finding& finding) const;
   void open(const QUrl& link);

@@ -2,10 +2,12 @@
 
 #include <QBoxLayout>
 
+#include <QPushButton>
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
 #include "model/tokenizer/tokenizer.h"
 #include "views/export/offers.h"
+#include "views/theme/theme.h"
 #include "views/widgets/layouts.h"
 #include "views/widgets/search_table.h"
 
@@ -38,7 +40,15 @@ KeyPage::KeyPage(JobQueue& jobs)
   stack_->addWidget(text_);
   stack_->addWidget(items_);
   QVBoxLayout* column = flushColumn(this);
-  column->addLayout(headingColumn({key_, type_}));
+  auto* edit = new QPushButton(tr("Edit…"));
+  edit->setToolTip(tr("Change this value, for a copy of the model (F2)"));
+  auto* heading = new QHBoxLayout;
+  heading->setContentsMargins(0, 0, theme::kMargin, 0);
+  heading->addLayout(headingColumn({key_, type_}), 1);
+  heading->addWidget(edit);
+  column->addLayout(heading);
+  connect(edit, &QPushButton::clicked, this, [this] { emit editWanted(items_->currentItem()); });
+  connect(items_, &SearchTable::itemActivated, this, &KeyPage::editWanted);
   column->addWidget(stack_, 1);
 }
 

@@ -22,6 +22,10 @@ public:
   void display(const CheckpointPtr& checkpoint, const MetadataEntry& entry);
   void suspend();
 
+signals:
+  /// Of an array, with the item that is selected.
+  void editWanted(std::optional<int> item);
+
 private:
   TextLine* key_ = new TextLine;
   TextLine* type_ = new TextLine;

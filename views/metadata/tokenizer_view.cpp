@@ -59,6 +59,12 @@ TokenizerView::TokenizerView(JobQueue& jobs)
                              tr("Search the tokens, or type an id"))) {
   specialOnly_->setToolTip(tr("Leave out the tokens of ordinary text"));
   table_->addControl(specialOnly_);
+  setType_->setToolTip(tr("Change the selected token's type, such as to control"));
+  table_->addControl(setType_);
+  connect(setType_, &QPushButton::clicked, this, [this] {
+    emit editWanted(
+        {.key = std::string(kTokenTypesKey), .index = std::to_string(table_->currentItem().value_or(0))});
+  });
   table_->table().horizontalHeader()->moveSection(kUse, kSpelling);
   QVBoxLayout* column = flushColumn(this);
   roles_->setObjectName("roles");
@@ -71,6 +77,7 @@ TokenizerView::TokenizerView(JobQueue& jobs)
 
 void TokenizerView::display(LiveHealth& health, const TensorIds& /*tensors*/) {
   model_ = health.examination();
+  setType_->setVisible(health.checkpoint()->isGguf() && health.checkpoint()->findMetadata(kTokenTypesKey));
   list();
 }
 

@@ -3,6 +3,7 @@
 #include <QCheckBox>
 #include <memory>
 
+#include <QPushButton>
 #include "views/pages/view.h"
 #include "views/widgets/text_line.h"
 
@@ -29,6 +30,7 @@ private:
 
   SearchTable* table_;
   QCheckBox* specialOnly_ = new QCheckBox(tr("Special only"));
+  QPushButton* setType_ = new QPushButton(tr("Set Type…"));
   TextLine* roles_ = new TextLine;
   TextLine* origin_ = new TextLine;
   std::shared_ptr<const Examination> model_;

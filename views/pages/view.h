@@ -80,6 +80,9 @@ public:
 signals:
   /// Without a view, the tensor's tab stays put.
   void locationWanted(const loupe::Location& location);
+  /// Of a key, and with an index of one of its items. With no key, of a new one.
+  void editWanted(const loupe::Location& location);
+  void fixWanted(const loupe::Edits& fix);
 };
 
 }  // namespace loupe

@@ -3,6 +3,7 @@
 #include <QWidget>
 
 #include "model/session/location.h"
+#include "model/tensor/edit.h"
 #include "views/pages/history.h"
 
 namespace loupe {
@@ -31,6 +32,11 @@ public:
 
   /// Moves the keyboard from the list to the view in front, or back.
   void switchFocus();
+
+signals:
+  /// As a FileView's.
+  void editWanted(const loupe::Location& location);
+  void fixWanted(int document, const loupe::Edits& fix);
 
 protected:
   void setParts(QWidget& list, QWidget& details);

@@ -80,6 +80,9 @@ void TimingView::display(CheckpointPtr checkpoint, const TensorIds& tensors) {
   model_ = std::move(checkpoint);
   threads_->setEnabled(tensors_.size() > 1);
   readOut(std::nullopt);
+  if (checkpoint_->edited)
+    return pane_->showMessage(
+        {tr("Nothing to time"), tr("The model has been edited; save a copy, and time that")});
   if (tensors_.empty())
     return pane_->showMessage({tr("Nothing to time"), tr("Nothing here is stored in the file")});
   if (!earlierRuns().empty()) return showRuns();
@@ -110,7 +113,7 @@ bool TimingView::isQuickToMeasure() const {
 }
 
 void TimingView::measure() {
-  if (!checkpoint_) return;
+  if (!checkpoint_ || checkpoint_->edited) return;
   if (earlierRuns().empty()) pane_->showWaiting(tr("Loading…"));
   loading_.abandon();
   const LoadOptions options{.io = io_->currentIndex() == 0 ? Io::Mapped : Io::ReadCalls,

@@ -39,6 +39,10 @@ void CellDelegate::initStyleOption(QStyleOptionViewItem* option, const QModelInd
     case roles::Emphasis::Faint:
       option->palette.setColor(QPalette::Text, theme::faintText(option->palette));
       break;
+    case roles::Emphasis::Edited:
+      option->palette.setColor(QPalette::Text, theme::link(option->palette));
+      option->font.setItalic(true);
+      break;
     case roles::Emphasis::Alarming:
       option->palette.setColor(QPalette::Text, theme::severityColour(Severity::Error, option->palette));
       [[fallthrough]];
