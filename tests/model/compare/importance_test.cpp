@@ -52,6 +52,23 @@ private slots:
       QVERIFY2(errorOf([&] { const Importance importance(path); }).contains("importance"), path.c_str());
   }
 
+  void flagsKeepTheOtherLayersAsTheyAre() {
+    const auto withTypes = [&](const char* name, std::array<uint32_t, 4> types) {
+      std::vector<GgufTensor> tensors;
+      for (const uint32_t type : types)
+        tensors.push_back({fmt::format("blk.{}.attn_v.weight", tensors.size()),
+                           type,
+                           {32, 2},
+                           std::string(traitsOf(dtypeWithGgmlId(type)).bytesFor(64), 0)});
+      return folder_.write(name, ggufFile({}, tensors));
+    };
+    const Comparison comparison =
+        compareFiles(withTypes("plain", {0, 0, 0, 0}), withTypes("mixed", {2, 8, 2, 8}));
+    QCOMPARE(quantiseFlagsFor(comparison, std::array{0}, DType::Q8_0).text,
+             "--tensor-type '^blk\\.0\\.attn_v\\.weight$=q8_0' --tensor-type "
+             "'^blk\\.(2)\\.attn_v\\.weight$=q4_0' --tensor-type '^blk\\.(1|3)\\.attn_v\\.weight$=q8_0'");
+  }
+
   void flagsNameEachTensorExactly() {
     const auto withType = [&](const char* name, uint32_t type, size_t bytesOfBlock) {
       std::vector<GgufTensor> tensors;
