@@ -16,6 +16,7 @@ namespace loupe {
 
 MetadataDiff::MetadataDiff(const LiveComparison& live, JobQueue& jobs)
     : live_(live), keys_(new ListTable(tr("Differing Keys"), {tr("Key"), "A", "B"})), diffing_(jobs) {
+  setOrientation(Qt::Vertical);
   lines_->setReadOnly(true);
   lines_->setAccessibleName(tr("Changed lines"));
   lines_->setFrameShape(QFrame::NoFrame);

@@ -188,7 +188,7 @@ void PairTable::fitColumns() {
   for (int column = 0; column < kStatus; ++column)
     columns_->suggestWidth(column,
                            std::min(std::max(contentWidths_[column], kLeastLetters * letter), room * 2 / 5));
-  for (int column = kStatus; const char* widest : {"00 of 00 differ", "0.000000", "Weighted 0", "Usual error",
+  for (int column = kStatus; const char* widest : {"000 other shape", "0.000000", "Weighted 0", "Usual error",
                                                    "Max |B−A|", "-0.000000"})
     columns_->suggestWidth(column++, fontMetrics().horizontalAdvance(widest) + 10);
   columns_->suggestWidth(kNotes, kLeastNoteLetters * letter);

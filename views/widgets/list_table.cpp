@@ -41,7 +41,8 @@ ListTable::ListTable(const QString& title, const QStringList& headings)
 
 void ListTable::setRows(int64_t count, TableModel::CellAt cellAt) {
   rows_->setRows(count, std::move(cellAt));
-  for (int column = 0; column + 1 < rows_->columnCount(); ++column) {
+  for (int place = 0; place + 1 < rows_->columnCount(); ++place) {
+    const int column = horizontalHeader()->logicalIndex(place);
     const int wanted = std::max(sizeHintForColumn(column), horizontalHeader()->sectionSizeHint(column)) + 12;
     setColumnWidth(column, std::min(wanted, 44 * fontMetrics().averageCharWidth()));
   }
