@@ -1,3 +1,4 @@
+#include <algorithm>
 #include "app/cli/command.h"
 #include "app/cli/text_table.h"
 #include "model/json/json_writer.h"

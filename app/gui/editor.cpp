@@ -1,6 +1,7 @@
 #include "app/gui/editor.h"
 
 #include <QFileDialog>
+#include <algorithm>
 #include "app/gui/main_window.h"
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"

@@ -5,6 +5,7 @@
 #include <QMessageBox>
 #include <QPushButton>
 #include <QRegularExpression>
+#include <algorithm>
 #include "app/gui/editor.h"
 #include "app/gui/main_window.h"
 #include "model/items/qt_text.h"

@@ -1,5 +1,6 @@
 #include "model/decode/cast.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include "model/decode/convert.h"

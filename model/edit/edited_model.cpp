@@ -1,5 +1,6 @@
 #include "model/edit/edited_model.h"
 
+#include <algorithm>
 #include "model/edit/editing.h"
 #include "model/formats/validation.h"
 #include "model/tensor/text.h"

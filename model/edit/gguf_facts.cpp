@@ -1,5 +1,6 @@
 #include "model/edit/gguf_facts.h"
 
+#include <algorithm>
 #include "model/families/sizes.h"
 #include "model/io/system.h"
 #include "model/tensor/text.h"

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include "model/edit/editing.h"
 #include "model/edit/gguf_facts.h"
 #include "model/edit/key_values.h"

@@ -1,5 +1,6 @@
 #include "model/edit/key_values.h"
 
+#include <algorithm>
 #include "model/formats/gguf/gguf.h"
 #include "model/json/json_tree.h"
 #include "model/json/json_writer.h"

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include "model/edit/editing.h"
 #include "model/json/json_splice.h"
 #include "model/json/json_writer.h"

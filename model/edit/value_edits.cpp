@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <numeric>
 #include "model/decode/cast.h"
 #include "model/decode/stored_tensor.h"

@@ -1,5 +1,7 @@
 #include "model/save/byte_stream.h"
 
+#include <algorithm>
+#include <cmath>
 #include "model/decode/cast.h"
 #include "model/decode/convert.h"
 #include "model/decode/stored_tensor.h"

@@ -1,6 +1,7 @@
 #include "model/save/destination.h"
 
 #include <re2/re2.h>
+#include <algorithm>
 #include <ranges>
 #include "model/formats/shard_set.h"
 #include "model/tensor/text.h"

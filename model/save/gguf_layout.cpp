@@ -1,3 +1,4 @@
+#include <algorithm>
 #include "model/edit/gguf_facts.h"
 #include "model/formats/gguf/gguf.h"
 #include "model/formats/gguf/gguf_writer.h"

@@ -1,5 +1,6 @@
 #include "model/save/in_place.h"
 
+#include <algorithm>
 #include "model/formats/gguf/gguf.h"
 #include "model/formats/gguf/gguf_writer.h"
 #include "model/formats/stated_hash.h"

@@ -1,6 +1,7 @@
 #include "model/save/read_back.h"
 
 #include <zlib.h>
+#include <algorithm>
 #include <cstring>
 #include <unordered_map>
 #include "model/edit/gguf_facts.h"

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <ranges>
 #include "model/edit/gguf_facts.h"
 #include "model/edit/key_values.h"

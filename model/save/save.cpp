@@ -1,5 +1,6 @@
 #include "model/save/save.h"
 
+#include <utility>
 #include "model/io/new_file.h"
 #include "model/io/staging.h"
 #include "model/save/byte_stream.h"

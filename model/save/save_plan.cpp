@@ -1,5 +1,8 @@
 #include "model/save/save_plan.h"
 
+#include <algorithm>
+#include <cmath>
+#include <utility>
 #include "model/save/destination.h"
 #include "model/save/layouts.h"
 #include "model/tensor/limits.h"

@@ -1,6 +1,7 @@
 #include "views/edit/changes_bar.h"
 
 #include <QAction>
+#include <utility>
 #include "model/items/qt_text.h"
 #include "model/session/session.h"
 #include "model/tensor/text.h"

@@ -6,6 +6,7 @@
 #include <QLineEdit>
 #include <QPushButton>
 #include <QSpinBox>
+#include <algorithm>
 #include "model/edit/gguf_facts.h"
 #include "model/edit/key_values.h"
 #include "model/items/qt_text.h"

@@ -1,6 +1,7 @@
 #include "views/edit/preview_dialog.h"
 
 #include <QPushButton>
+#include <utility>
 #include "model/edit/edited_model.h"
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"

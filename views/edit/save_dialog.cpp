@@ -4,6 +4,7 @@
 #include <QFileDialog>
 #include <QGuiApplication>
 #include <QPushButton>
+#include <algorithm>
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
 #include "views/widgets/layouts.h"

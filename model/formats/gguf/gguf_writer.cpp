@@ -1,5 +1,6 @@
 #include "model/formats/gguf/gguf_writer.h"
 
+#include <algorithm>
 #include "model/formats/gguf/gguf.h"
 #include "model/tensor/text.h"
 
