@@ -71,6 +71,7 @@ void addDifference(const Definition& definition, const Values& values, Severity 
                                       ? "It is not known whether the converter meant that"
                                       : "The two will not give the same output";
   const bool isLost = !after || !after->isStated;
+  found.areUnrelated |= definition.kind == Definition::Kind::Size && !isLost;
   found.add(
       codes::kSettingChanged, severity,
       isLost ? subjectOf(definition) + " was lost"
@@ -120,6 +121,7 @@ void compareArchitectures(const Family& family, const Sizes& before, SideFileDif
       return;
     usual = file.name;
   }
+  found.areUnrelated |= !usual.empty();
   if (!usual.empty())
     found.add(codes::kSettingChanged, Severity::Error,
               fmt::format("a {} was written as {}", printable(type), family.architecture),

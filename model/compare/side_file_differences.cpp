@@ -93,6 +93,10 @@ SideFileDifferences compareSideFiles(const ModelPair& models, std::span<const Fa
   if (!isConversion) compareSettings(models, models[gguf]->stored()->isGguf() ? metadata : found.keys, found);
   found.mendedSide = isConversion ? gguf : kB;
   compareTokenizers(models, 1 - found.mendedSide, withTokens, found);
+  if (!isConversion && architectureOf(*models[kA]->stored()) != architectureOf(*models[kB]->stored()))
+    found.areUnrelated = true;
+  for (Change& change : found.changes)
+    if (found.areUnrelated) change.finding.fix.clear();
   std::ranges::stable_partition(found.keys,
                                 [](const MetadataDifference& key) { return key.values[kA] != nullptr; });
   for (const size_t side : {kA, kB}) {

@@ -35,6 +35,8 @@ struct SideFileDifferences {
   bool comparedTokenizer = false;
   /// The side that the fixes of the changes are for.
   size_t mendedSide = kB;
+  /// If their architectures or sizes differ, nothing of one can mend the other.
+  bool areUnrelated = false;
 
   /// The changes, and the faults of both sides, each with its side's letter.
   std::vector<Finding> findings() const;

@@ -94,8 +94,8 @@ public:
         (!after.empty() &&
          std::any_of(before.begin(), isConversion_ ? before.end() : before.begin() + 1, isKept)))
       return;
-    const Edits fix{Edit::set(after_.stored()->isGguf() ? "tokenizer.chat_template" : kTemplateFile,
-                              before.front().text)};
+    const Edits fix = ifTokensAgree({Edit::set(
+        after_.stored()->isGguf() ? "tokenizer.chat_template" : kTemplateFile, before.front().text)});
     if (after.empty()) {
       found_.add(
           codes::kTemplateLost, Severity::Warning, "the chat template was lost",
@@ -140,9 +140,17 @@ private:
 
   /// Tokens as a converter writes them can be had only from another GGUF.
   Edits wholeTokenizer() const {
-    if (!before_.stored()->isGguf() || !after_.stored()->isGguf()) return {};
+    const auto rowsOf = [](const Model& model) {
+      const auto embedding = model.stored()->findTensor("token_embd.weight");
+      return embedding ? model.stored()->tensor(*embedding).shape : Shape();
+    };
+    if (!before_.stored()->isGguf() || !after_.stored()->isGguf() || rowsOf(before_) != rowsOf(after_))
+      return {};
     return {{Edit::Kind::TokenizerFrom, before_.stored()->path}};
   }
+
+  /// With other tokens, the source's ids and template would mean something else.
+  Edits ifTokensAgree(Edits fix) const { return haveOtherTokens_ ? Edits() : std::move(fix); }
 
   void addRetyped(Tally& tally, int64_t id, const Token& was, const Token& now) const {
     constexpr size_t kMostEdits = 1000;
@@ -219,6 +227,7 @@ private:
         change(severity, fmt::format("{} {}", plural(tally.count, noun), what),
                fmt::format("{}. {}", tally.first, effect), tally.fix.empty() ? wholeTokenizer() : tally.fix);
     };
+    haveOtherTokens_ = changed.count > 0;
     report(changed, Severity::Error, "token", "changed", "Text will be read and written wrongly");
     // The converter reads T5's spiece.model, which lacks the tokens that only its pre-training used.
     report(lost, isConversion_ && after.model == "t5" ? Severity::Note : Severity::Error, "added token",
@@ -283,7 +292,7 @@ private:
                        converted.empty() ? "absent" : textOf(converted.front().id, after),
                        isEos && !isHarmless ? ". Answers may never end, or end too soon" : ""),
            stated.front().id < after.size && stated.front().id >= 0
-               ? Edits{Edit::set(role.ggufKey(), std::to_string(stated.front().id))}
+               ? ifTokensAgree({Edit::set(role.ggufKey(), std::to_string(stated.front().id))})
                : Edits());
     showKey(stated.front().source, role.ggufKey(), Scalar(stated.front().id),
             converted.empty() ? MetadataValue() : Scalar(converted.front().id));
@@ -309,6 +318,7 @@ private:
   size_t source_;
   bool isConversion_;
   SideFileDifferences& found_;
+  bool haveOtherTokens_ = false;
 };
 
 }  // namespace

@@ -110,6 +110,21 @@ private slots:
     QCOMPARE(storedBytesOf(*copy->stored(), name), bytesOf(0.F, 1.F, 2.F));
   }
 
+  void anotherModelMendsNothing() {
+    const auto fixesWith = [&](std::string_view from, std::string_view to) {
+      std::string other = ChatGguf{1, 3, "", 1e4}.bytes();
+      other.replace(other.find(from), to.size(), to);
+      const ModelPair models{openModel(folder_.write("one.gguf", ChatGguf().bytes())),
+                             openModel(folder_.write("other.gguf", other))};
+      std::string flags;
+      for (const Edit& each : pairModels(models, {}, {}).sideFiles.fixes())
+        flags += fmt::format("{} ", each.flag());
+      return flags;
+    };
+    QCOMPARE(fixesWith("llama", "gemma"), "");
+    QCOMPARE(fixesWith("<eos>", "<end>"), "set tokenizer-from ");
+  }
+
   void aComparisonPutsBackWhatTheSourceHas() {
     const ModelPtr source = openModel(folder_.write("source.gguf", ChatGguf().bytes()));
     const std::string broken = folder_.write("broken.gguf", ChatGguf{1, 1, "", 1e4}.bytes());
