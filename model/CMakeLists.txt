@@ -22,7 +22,7 @@ loupe_layer(open USES formats tokenizer families adapter packing)
 loupe_layer(health USES open analysis PRIVATE Eigen3::Eigen OpenSSL::Crypto ZLIB::ZLIB)
 loupe_layer(edit USES health PRIVATE simdjson::simdjson ${RE2_LIBRARY})
 loupe_embed_folder(loupe_edit ${PROJECT_SOURCE_DIR}/resources/gguf txt ggufFactFiles)
-loupe_layer(save USES edit export PRIVATE simdjson::simdjson ZLIB::ZLIB ${RE2_LIBRARY})
+loupe_layer(save USES edit export PRIVATE simdjson::simdjson ${RE2_LIBRARY})
 loupe_layer(compare USES open tracing analysis export PRIVATE Eigen3::Eigen hwy::hwy)
 loupe_layer(merge USES compare health PRIVATE Eigen3::Eigen)
 

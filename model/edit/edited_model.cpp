@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include "model/edit/editing.h"
+#include "model/formats/shard_set.h"
 #include "model/formats/validation.h"
 #include "model/tensor/text.h"
 
@@ -12,6 +13,12 @@ using Kind = Edit::Kind;
 
 void reindex(Editing& editing) {
   if (editing.checkpoint.isGguf()) throw Error("a GGUF has no index");
+  const std::vector<CheckpointFile>& files = editing.checkpoint.files;
+  const Repository& repository = editing.result.original->repository();
+  for (const Path& shard : numberedSiblings(repository, files.front().path))
+    if (repository.stamp(shard) && std::ranges::count(files, shard.string(), &CheckpointFile::path) == 0)
+      throw Error("the index leaves out {}; move the index away, and the shards open by their numbers",
+                  printable(shard.filename().string()));
   editing.changed();
   std::erase_if(editing.checkpoint.findings,
                 [](const Finding& finding) { return finding.code == codes::kStaleIndex; });

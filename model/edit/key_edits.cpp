@@ -94,6 +94,19 @@ std::string textOfInput(Editing& editing, const std::string& path) {
   return withPlainLineEnds(std::move(text));
 }
 
+/// Loaders do not read a safetensors header's keys, so one that looks like a setting is a slip.
+void refuseMisplacedSetting(const Editing& editing, const std::string& key) {
+  if (key.find(".json:") != std::string::npos)
+    throw Error("a setting is named as in 'config.json: vocab_size', and can be in {}",
+                joined({kSettingsFiles.begin(), kSettingsFiles.end()}, ", "));
+  const std::string_view name = key == "tokenizer.chat_template" ? "chat_template" : std::string_view(key);
+  for (const MetadataEntry& entry : editing.sideFiles().entries())
+    if (entry.key.ends_with(sideKey("", name)) || (name == "chat_template" && entry.key == kTemplateFile))
+      throw Error(
+          "did you mean '{}'? To add a key to the safetensors header all the same, give it the type string",
+          printable(entry.key, 200));
+}
+
 void refuseUnusable(const MetadataEntry& entry) {
   if (isSplitKey(entry.key))
     throw Error("the split keys follow from how the model is split or joined on saving");
@@ -101,6 +114,24 @@ void refuseUnusable(const MetadataEntry& entry) {
   if (entry.key == kAlignmentKey && (entry.type != "u32" || number < 8 || number > 1 << 24 ||
                                      !std::has_single_bit(static_cast<uint64_t>(number))))
     throw Error("the alignment must be a u32 and a power of two, from 8 to 16777216");
+}
+
+void setWholeKey(Editing& editing, const std::string& key, std::string type, const std::string& text,
+                 bool isFile) {
+  const Checkpoint& checkpoint = editing.checkpoint;
+  if (!checkpoint.isGguf() && type.empty() && !entryNamed(checkpoint, key))
+    refuseMisplacedSetting(editing, key);
+  if (isFile && type.empty() && !entryNamed(checkpoint, key) && standardTypeOf(checkpoint, key).empty())
+    type = "string";
+  type = typeToSet(checkpoint, key, type);
+  if (isFile && type != "string") throw Error("a file gives a string, but the key's type is {}", type);
+  MetadataEntry entry{key, type, parseKeyValue(text, type, key, checkpoint)};
+  if (checkpoint.isGguf()) refuseUnusable(entry);
+  putKey(editing, std::move(entry));
+  const std::string standard = checkpoint.isGguf() ? standardTypeOf(checkpoint, key) : "";
+  // A size may also be given for each layer.
+  if (!standard.empty() && type != standard && !type.ends_with("[]"))
+    editing.result.effects.back().message += fmt::format("; llama.cpp demands the type {}", standard);
 }
 
 void removeKeys(Editing& editing, const std::function<bool(const std::string&)>& goes) {
@@ -161,13 +192,7 @@ void setKey(Editing& editing, const std::string& assignment, bool isFile) {
     if (const MetadataEntry* array = entryNamed(checkpoint, key.substr(0, bracket)); array && index)
       return setItem(editing, *array, *index, text);
   }
-  if (isFile && type.empty() && !entryNamed(checkpoint, key) && standardTypeOf(checkpoint, key).empty())
-    type = "string";
-  type = typeToSet(checkpoint, key, type);
-  if (isFile && type != "string") throw Error("a file gives a string, but the key's type is {}", type);
-  MetadataEntry entry{key, type, parseKeyValue(text, type, key, checkpoint)};
-  if (checkpoint.isGguf()) refuseUnusable(entry);
-  putKey(editing, std::move(entry));
+  setWholeKey(editing, key, type, text, isFile);
 }
 
 void deleteKeys(Editing& editing, const std::string& glob) {

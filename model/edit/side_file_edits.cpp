@@ -44,9 +44,29 @@ bool isJsonValue(const std::string& text) {
   }
 }
 
+/// transformers refuses an integer where it wants a float, and the reverse.
+std::string inFormOf(std::string_view before, const std::string& value) {
+  if (!parseNumber<double>(before) || !parseNumber<double>(value)) return value;
+  const auto isWhole = [](std::string_view number) {
+    return number.find_first_not_of("-0123456789") == std::string_view::npos;
+  };
+  if (isWhole(before) == isWhole(value)) return value;
+  if (isWhole(value)) return value + ".0";
+  if (const auto whole = statedWhole(value)) return std::to_string(*whole);
+  throw Error("the setting is a whole number; to give it a fraction, delete it first");
+}
+
+/// A setting of the same name within an object may overrule a new one.
+std::string namesakeOf(const Editing& editing, const std::string& file, const std::string& name) {
+  for (const auto& [path, value] : flattened(editing.sideFiles().settings(file)))
+    if (path.ends_with('.' + name))
+      return fmt::format("; the file also has {}, which may be the one that counts", printable(path, 200));
+  return {};
+}
+
 /// A setting that has a value keeps its kind, except that an id may become a list of them, and the reverse.
 std::string jsonForSetting(const std::string& text, std::string_view before, bool isString) {
-  if (isString || before.starts_with('"')) return jsonText(text);
+  if (isString || (before.starts_with('"') && text != "null")) return jsonText(text);
   const auto kindOf = [](std::string_view json) -> std::string_view {
     if (json.empty() || json == "null") return "";
     if (json.starts_with('{')) return "a JSON object";
@@ -56,7 +76,7 @@ std::string jsonForSetting(const std::string& text, std::string_view before, boo
   std::string value(trimmed(text));
   const bool isJson = isJsonValue(value);
   if (kindOf(before).empty()) return isJson ? value : jsonText(text);
-  if (isJson && (value == "null" || kindOf(value) == kindOf(before))) return value;
+  if (isJson && (value == "null" || kindOf(value) == kindOf(before))) return inFormOf(before, value);
   throw Error("'{}' does not fit the setting, which takes {}", printable(text, 60), kindOf(before));
 }
 
@@ -79,8 +99,12 @@ void setSideKey(Editing& editing, const std::string& key, const std::string& tex
     whole = withJsonAt(std::move(whole), path, after);
   }
   if (before == after) return editing.report(key, fmt::format("it is {} already", printable(after, 60)));
-  editing.report(key, before ? fmt::format("{} becomes {}", printable(*before, 60), printable(after, 60))
-                             : fmt::format("added as {}", printable(after, 60)));
+  editing.report(key,
+                 before ? fmt::format("{} becomes {}", printable(*before, 60), printable(after, 60))
+                        : fmt::format("added as {}{}", printable(after, 60),
+                                      key == kTemplateFile
+                                          ? ""
+                                          : namesakeOf(editing, file, key.substr(sideKey(file, "").size()))));
   editing.sideTexts[file] = std::move(whole);
   editing.changed().keys.insert(key);
 }

@@ -29,6 +29,8 @@ constexpr auto kTrainerWrappers = std::to_array<Wrapper>({
     {"base_model.model.module.", "DistributedDataParallel", true, "base_model.model."},
     {"base_model.model.", "PEFT", false},
     {"module.", "DistributedDataParallel", false},
+    {"state_dict.", "a trainer's checkpoint", false},
+    {"model_state_dict.", "a trainer's checkpoint", false},
 });
 
 class SaveCheck {

@@ -1,6 +1,7 @@
 #include "model/io/new_file.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <csignal>
 #include "model/io/draft.h"
@@ -18,6 +19,11 @@ void writeAt(int descriptor, int64_t offset, Bytes bytes) {
   }
 }
 
+mode_t modeForCopyOf(const Path& source) {
+  struct stat status{};
+  return ::stat(source.c_str(), &status) == 0 ? (status.st_mode & 0666) | 0600 : 0666;
+}
+
 void syncFile(int descriptor) {
   if (::fsync(descriptor) != 0) throwSystemError("writing failed: {}");
 }
@@ -30,8 +36,8 @@ void expectBytes(int descriptor, int64_t offset, const std::string& wanted) {
 
 }  // namespace
 
-NewFile::NewFile(const Path& path)
-    : descriptor_(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
+NewFile::NewFile(const Path& path, const Path& source)
+    : descriptor_(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, modeForCopyOf(source))) {
   if (descriptor_ < 0) throwSystemError("writing failed: {}");
   // A limit on the size of files then gives an error, as a full disk does.
   std::signal(SIGXFSZ, SIG_IGN);

@@ -21,6 +21,8 @@ Staging::~Staging() {
 }
 
 Path Staging::add(const std::string& name) {
+  if (const Path folder = (path_ / name).parent_path(); std::filesystem::create_directory(folder))
+    removals_.emplace_back(folder);
   names_.push_back(name);
   removals_.emplace_back(path_ / name);
   return path_ / name;
@@ -33,12 +35,16 @@ void Staging::publish(std::span<const Path> older, const std::function<void()>& 
   const bool isOneStep =
       names_.size() == 1 && older.size() == 1 && older.front().filename() == names_.front();
   for (const Path& old : older.first(isOneStep ? 0 : older.size()))
-    moves.emplace_back(old, path_ / fmt::format("older-{}", old.filename().string()));
+    moves.emplace_back(old, path_ / fmt::format("older-{}-{}", moves.size(), old.filename().string()));
   for (const std::string& name : names_) {
     // What replaces a file may be as private as that was.
     if (std::error_code ignored; fs::exists(folder_ / name, ignored))
       fs::permissions(path_ / name, fs::status(folder_ / name).permissions(), ignored);
-    if (!isNewFolder_) moves.emplace_back(path_ / name, folder_ / name);
+    // A subfolder that is not there yet moves whole.
+    const Path subfolder = Path(name).parent_path();
+    const Path moved = FileStamp::of(folder_ / subfolder) ? Path(name) : subfolder;
+    if (!isNewFolder_ && (moves.empty() || moves.back().first != path_ / moved))
+      moves.emplace_back(path_ / moved, folder_ / moved);
   }
   if (isNewFolder_) {
     syncFolder(path_);

@@ -27,11 +27,12 @@ std::set<FileIdentity> sourcesOf(const SavePlan& plan) {
   return sources;
 }
 
-/// The name without what tells the files of one safetensors model apart. Empty for any other file.
+/// The name without what tells the files of one model apart. Empty for any other file.
 std::string modelStemOf(const std::string& name) {
-  static const re2::RE2 kName(R"((.*?)(?:-\d+-of-\d+)?\.safetensors(?:\.index\.json)?)", re2::RE2::Latin1);
-  std::string stem;
-  return re2::RE2::FullMatch(name, kName, &stem) ? stem : "";
+  static const re2::RE2 kName(
+      R"((.*?)(?:-\d+-of-\d+\.(gguf)|(?:-\d+-of-\d+)?\.safetensors(?:\.index\.json)?))", re2::RE2::Latin1);
+  std::string stem, format;
+  return re2::RE2::FullMatch(name, kName, &stem, &format) ? stem + '.' + format : "";
 }
 
 /// Beside the new files, a loader would take an older model's other shards, index or side files for theirs.
@@ -45,12 +46,16 @@ std::vector<Path> filesInTheWay(const SavePlan& plan) {
   }
   const bool isLoneFile = plan.files.size() == 1 && !plan.isFolder;
   const std::string stem = modelStemOf(plan.files.back().name);
-  for (const Path& path : isLoneFile ? std::vector<Path>() : localFiles().list(plan.folder)) {
-    const std::string name = path.filename();
-    const bool isDeleted = plan.edited.model->sideFiles().edited().contains(name);
-    if (!names.contains(name) && (isDeleted || (!stem.empty() && modelStemOf(name) == stem)))
+  const std::vector<Path> present = isLoneFile ? std::vector<Path>() : localFiles().list(plan.folder);
+  const auto isOlderWeights = [&](const Path& path) {
+    return !stem.empty() && modelStemOf(path.filename()) == stem;
+  };
+  const bool replacesSideFiles = plan.isFolder && !plan.edited.model->sideFiles().empty() &&
+                                 std::ranges::any_of(present, isOlderWeights);
+  for (const Path& path : present)
+    if (!names.contains(path.filename()) &&
+        (isOlderWeights(path) || (replacesSideFiles && SideFiles::isKnown(path))))
       paths.push_back(path.lexically_normal());
-  }
   std::ranges::stable_partition(paths, hasIndexName);
   return paths;
 }
@@ -81,6 +86,7 @@ std::vector<Path> olderOutputOf(const SavePlan& plan) {
 }
 
 void checkDestination(const SavePlan& plan) {
+  verifySourcesUnchanged(plan);
   olderOutputOf(plan);
   std::error_code error;
   const fs::space_info space =

@@ -1,6 +1,5 @@
 #include "model/save/read_back.h"
 
-#include <zlib.h>
 #include <algorithm>
 #include <cstring>
 #include <unordered_map>
@@ -57,24 +56,6 @@ void checkTensors(const SavePlan& plan, const Checkpoint& copy, Shares& shares) 
   }
 }
 
-/// The copy has no checksums, so damage that these show would go unseen in it.
-void checkArchives(const Checkpoint& source, const Work& work) {
-  for (int file = 0; file < std::ssize(source.files); ++file) {
-    std::set<std::optional<int>> used;
-    for (const TensorInfo& tensor : source.tensors)
-      if (tensor.file == file) used.insert(tensor.recipe ? std::nullopt : tensor.storage);
-    for (const EntryChecksum& entry : source.files[file].checksums) {
-      if (!used.contains(entry.storage) && !used.contains(std::nullopt)) continue;
-      uLong crc = 0;
-      streamRange(*entry.source, {entry.offset, entry.bytes}, work,
-                  [&](Bytes bytes) { crc = crc32_z(crc, bytes.data(), bytes.size()); });
-      if (crc != entry.crc)
-        throw Error("a damaged model is not saved: its entry {} fails its checksum",
-                    printable(entry.entry, 200));
-    }
-  }
-}
-
 }  // namespace
 
 void readBack(const SavePlan& plan, const Path& folder, const Work& work) {
@@ -93,7 +74,7 @@ void readBack(const SavePlan& plan, const Path& folder, const Work& work) {
       throw Error("the copy did not read back as it should: {}", findingText(finding));
   checkKeys(plan, copy);
   checkTensors(plan, copy, shares);
-  if (plan.options.readsDataBack) checkArchives(*plan.edited.model->stored(), work.withoutProgress());
+
   verifyUnchanged(copy);
 }
 

@@ -1,6 +1,8 @@
 #include "model/save/save.h"
 
+#include <algorithm>
 #include <utility>
+#include "model/health/checksums.h"
 #include "model/io/new_file.h"
 #include "model/io/staging.h"
 #include "model/save/byte_stream.h"
@@ -18,7 +20,7 @@ public:
 
   void write(const PlannedFile& planned, const Path& path) {
     observer_(SaveStep::Create, path);
-    NewFile file(path);
+    NewFile file(path, plan_.edited.original->stored()->files.front().path);
     observer_(SaveStep::Write, path);
     copy(*planned.start, {0, planned.start->size()}, file);
     for (const TensorInfo* tensor : planned.tensors) {
@@ -56,12 +58,26 @@ private:
   std::shared_ptr<const File> lastFile_;
 };
 
+/// The copy has no checksums, so damage that the source's show would go unseen in it.
+void refuseBadChecksums(const EditedModel& edited, const Work& work) {
+  for (const Finding& finding : verifyChecksums(*edited.original, false, work).findings) {
+    const auto dropsIt = [&](const Effect& effect) {
+      const Edit::Kind kind = edited.edits[effect.edit].kind;
+      return effect.subject == finding.tensor && (kind == Edit::Kind::Drop || kind == Edit::Kind::Keep);
+    };
+    if (finding.code.severity == Severity::Error && std::ranges::none_of(edited.effects, dropsIt))
+      throw Error("a model that fails its checksum is saved only unverified (--no-verify): {}",
+                  findingText(finding));
+  }
+}
+
 void saveInSteps(const SavePlan& plan, const Work& work, const SaveObserver& observer) {
+  const double checked = plan.options.readsDataBack ? 0.1 : 0;
   const double written = plan.options.readsDataBack ? 0.8 : 1;
-  verifySourcesUnchanged(plan);
   checkDestination(plan);
+  if (plan.options.readsDataBack) refuseBadChecksums(plan.edited, work.part(0, checked));
   Staging staging(plan.folder);
-  PlanWriter writer(plan, work.part(0, written), observer);
+  PlanWriter writer(plan, work.part(checked, written), observer);
   for (const PlannedFile& file : plan.files) writer.write(file, staging.add(file.name));
   observer(SaveStep::ReadBack, staging.path());
   readBack(plan, staging.path(), work.part(written, 1));

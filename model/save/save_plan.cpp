@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <utility>
+#include "model/health/examination.h"
 #include "model/save/destination.h"
 #include "model/save/layouts.h"
 #include "model/tensor/limits.h"
@@ -40,6 +42,27 @@ void weighFindings(SavePlan& plan) {
     if (isLost || finding.code == codes::kTrailingBytes || finding.code == codes::kMetadataCut)
       plan.remarks.push_back(fmt::format("{}; the copy goes without that", findingText(finding)));
   }
+  const Examination examined = examine(plan.edited.model);
+  const std::vector<FindingGroup> groups = groupFindings(examined.findings);
+  for (const FindingGroup& group : groups | std::views::take(3)) {
+    const FindingCode& code = group.first().code;
+    if (code.severity != Severity::Note &&
+        std::ranges::count(plan.edited.model->stored()->findings, code, &Finding::code) == 0)
+      plan.remarks.push_back(fmt::format("the model has {} {}: {}",
+                                         code.severity == Severity::Error ? "an" : "a",
+                                         severityName(code.severity), findingText(group.first())));
+  }
+}
+
+void remarkOnOlderOutput(SavePlan& plan) {
+  std::set<Path> written;
+  for (const PlannedFile& file : plan.files) written.insert(plan.pathOf(file));
+  std::map<std::string_view, std::vector<std::string>> names;
+  for (const Path& path : olderOutputOf(plan))
+    names[written.contains(path) ? "replaces" : "removes"].push_back(
+        printable(path.filename().string(), 100));
+  for (const auto& [verb, those] : names)
+    plan.remarks.push_back(fmt::format("this {} the older {}", verb, someOf(those, 8)));
 }
 
 }  // namespace
@@ -151,6 +174,7 @@ SavePlan planSave(EditedModel edited, SaveOptions options) {
     layOutSafetensors(plan);
   if (!plan.isExactCopy) weighFindings(plan);
   checkDestination(plan);
+  remarkOnOlderOutput(plan);
   return plan;
 }
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include "model/formats/shard_set.h"
 #include "model/json/json_splice.h"
 #include "model/save/layouts.h"
@@ -9,10 +10,20 @@ namespace {
 /// Settings, tokenizers, a model's own code and its papers; no weights.
 bool belongsInCopy(const Path& path) {
   const std::string name = lowerCase(path.filename().string());
+  if (name.starts_with("tokenizer.") || name == "bpe.codes") return true;
   if (!path.has_extension()) return isAmong(name, "license licence notice");
   return isAmong(lowerCase(path.extension().string()),
                  ".json .jinja .txt .model .spm .tiktoken .py .md .yaml") &&
          !hasIndexName(path);
+}
+
+/// The file itself, or those of a folder that holds nothing else, as sentence-transformers' 1_Pooling does.
+std::vector<Path> filesToCopy(const Repository& repository, const Path& path) {
+  const std::vector<Path> files = repository.isFolder(path) ? repository.list(path) : std::vector{path};
+  const auto canBeCopied = [&](const Path& file) {
+    return belongsInCopy(file) && repository.stamp(file) && !repository.isFolder(file);
+  };
+  return std::ranges::all_of(files, canBeCopied) ? files : std::vector<Path>();
 }
 
 /// Loaders go by these settings, so they must follow the tensors.
@@ -57,19 +68,15 @@ void addSideFiles(SavePlan& plan) {
   for (const Path& path : repository.list(Path(checkpoint.path).parent_path())) {
     const std::string name = path.filename();
     if (weights.contains(name) || texts.contains(lowerCase(name))) continue;
-    if (belongsInCopy(path) && repository.stamp(path) && !repository.isFolder(path))
-      plan.files.push_back({name, repository.open(path)});
-    else
-      leftOut.push_back(printable(name, 100));
+    const std::vector<Path> files = filesToCopy(repository, path);
+    for (const Path& file : files)
+      plan.files.push_back({file == path ? Path(name) : name / file.filename(), repository.open(file)});
+    if (files.empty()) leftOut.push_back(printable(name, 100));
   }
   for (auto& [name, text] : texts)
     if (text) plan.files.push_back({name, makeOwnedSource(std::move(*text))});
-  if (leftOut.empty()) return;
-  const int64_t unnamed = std::ssize(leftOut) - 5;
-  leftOut.resize(std::min<size_t>(leftOut.size(), 5));
-  plan.remarks.push_back(fmt::format("of what lies beside the model, this is left out: {}{}",
-                                     joined(leftOut, ", "),
-                                     unnamed > 0 ? fmt::format(" and {} more", unnamed) : ""));
+  if (!leftOut.empty())
+    plan.remarks.push_back("of what lies beside the model, this is left out: " + someOf(leftOut, 5));
 }
 
 }  // namespace loupe

@@ -137,6 +137,13 @@ std::string printableLines(std::string_view text) {
   return joined(lines, "\n");
 }
 
+std::string someOf(std::vector<std::string> names, size_t most) {
+  if (names.size() <= most) return joined(names, ", ");
+  const auto unnamed = static_cast<int64_t>(names.size() - most);
+  names.resize(most);
+  return fmt::format("{} and {} more", joined(names, ", "), groupDigits(unnamed));
+}
+
 bool isUtf8(std::string_view text) {
   return simdjson::validate_utf8(text.data(), text.size());
 }

@@ -1,3 +1,4 @@
+#include <QRegularExpression>
 #include <QTest>
 #include "model/tensor/text.h"
 #include "tests/support/edits.h"
@@ -150,6 +151,13 @@ private slots:
              "{\r\n \"s\": \"}\\\"\",\r\n \"text_config\": {}\r\n}");
     QVERIFY(errorOf([&] { textAfter({Edit::set("config.json: a", "many")}); }).contains("takes a number"));
     QVERIFY(errorOf([&] { textAfter({Edit::set("config.json: z", "1")}); }).contains("true or false"));
+    QVERIFY(textAfter({Edit::set("config.json: a", "2"), Edit::set("config.json: text_config.n", "1e3")})
+                .contains(QRegularExpression(": 2.0,.*\\s*.*: 1000,")));
+    QVERIFY(errorOf([&] {
+              textAfter({Edit::set("config.json: text_config.n", "1.5")});
+            }).contains("whole number"));
+    QVERIFY(errorOf([&] { textAfter({Edit::set("z", "false")}); }).contains("did you mean 'config.json: z'"));
+    QVERIFY(errorOf([&] { textAfter({Edit::set("config.json:z", "false")}); }).contains("is named as in"));
   }
 
   void aCommandKeepsTextAsText() {

@@ -193,6 +193,16 @@ private slots:
     QVERIFY(contentsOf(folder.path()) == before);
   }
 
+  void aPrivateModelsCopyIsPrivate() {
+    const Folder folder;
+    const std::string source = folder.write("chat.gguf", ChatGguf().bytes());
+    const auto own = std::filesystem::perms::owner_read | std::filesystem::perms::owner_write;
+    std::filesystem::permissions(source, own);
+    QCOMPARE(std::filesystem::status(saveCopy(source, someEdit(), {.path = folder.path("out.gguf")}))
+                 .permissions(),
+             own);
+  }
+
   void whatChangesMeanwhileIsRespected() {
     const Folder folder;
     const std::string source = folder.write("chat.gguf", ChatGguf().bytes());
@@ -222,6 +232,8 @@ private slots:
             }).contains("not known"));
     const std::string shard = folder.write("m-00001-of-00002.safetensors", safetensorsFile({{"a"}}));
     QVERIFY(errorOf([&] { saveCopy(shard, {}, {.path = folder.path("out")}); }).contains("is missing"));
+    const std::string blob = folder.write("sha256-" + std::string(64, 'a'), whole);
+    QVERIFY(errorOf([&] { saveCopy(blob, {}, options); }).contains("checksum"));
     std::string zip = readFile(fixturePath("views.pt"));
     zip.at(openModel(fixturePath("views.pt"))->stored()->tensors.front().offset.value_or(0)) ^= 1;
     QVERIFY(errorOf([&] {

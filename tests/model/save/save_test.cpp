@@ -139,6 +139,31 @@ private slots:
     QCOMPARE(namesIn(folder.path("out")), "config.json merges.txt model.safetensors");
   }
 
+  void anOlderModelGoesWholeAndThatIsSaid() {
+    const Folder folder;
+    const std::string source = writeLlama(folder, llamaWeights());
+    folder.write("llama/1_Pooling/config.json", "{}");
+    for (const char* name : {"out/model.safetensors", "out/tokenizer.json", "out/notes.txt"})
+      folder.write(name, "old");
+    for (const char* remark : {"this removes the older tokenizer.json",
+                               "this replaces the older model.safetensors, config.json, config.json"}) {
+      const SavePlan plan = planSave(edit(source, {}), {.path = folder.path("out"), .replacesOlder = true});
+      QCOMPARE(plan.remarks.at(0), remark);
+      save(plan);
+      QCOMPARE(namesIn(folder.path("out")),
+               "1_Pooling 1_Pooling/config.json config.json model.safetensors notes.txt");
+    }
+  }
+
+  void whatAnEditBreaksIsSaid() {
+    const Folder folder;
+    const SavePlan plan = planSave(
+        edit(folder.write("a.gguf", ChatGguf().bytes()), {Edit::set("tokenizer.ggml.eos_token_id:i32", "9")}),
+        {.path = folder.path("b.gguf")});
+    QVERIFY(plan.edited.effects.at(0).message.ends_with("llama.cpp demands the type u32"));
+    QVERIFY(plan.remarks.at(0).starts_with("the model has an error: tokenizer.ggml.eos_token_id is 9"));
+  }
+
   void picklesBecomeSafetensorsWithTheirViewsAndTies() {
     for (const char* name : {"views.pt", "legacy.pt", "deflated.pt", "module.pt"}) {
       const Folder folder;
