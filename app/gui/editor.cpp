@@ -81,12 +81,11 @@ Editor::Editor(MainWindow& window) : window_(window) {
 
   undo_->setShortcut(Qt::CTRL | Qt::Key_Z);
   redo_->setShortcut(Qt::CTRL | Qt::SHIFT | Qt::Key_Z);
-  // No row is both a key and a tensor, so the two are never enabled together.
-  editValue_->setShortcut(Qt::Key_F2);
-  rename_->setShortcut(Qt::Key_F2);
   remove_->setShortcut(Qt::Key_Delete);
-  remove_->setShortcutContext(Qt::WidgetShortcut);
-  window_.addActions({undo_, redo_, editValue_, rename_});
+  // No row is both a key and a tensor, so these two are never enabled together.
+  for (QAction* action : {editValue_, rename_}) action->setShortcut(Qt::Key_F2);
+  for (QAction* action : {rename_, remove_}) action->setShortcutContext(Qt::WidgetShortcut);
+  window_.addActions({undo_, redo_, editValue_});
   window_.workspace().files().list().addActions(selectionActions());
 }
 
@@ -145,7 +144,7 @@ void Editor::editKey(const Location& location) {
 
 void Editor::offerFix(int document, const Edits& fix) {
   if (const Document* edited = window_.session().find(document); edited && edited->edited)
-    openDialog(*edited, tr("Fix %1").arg(qt(window_.session().titleOf(*edited)))).propose(fix);
+    askWhichOf(openDialog(*edited, tr("Change %1").arg(qt(window_.session().titleOf(*edited)))), fix);
 }
 
 void Editor::chooseFile(const QString& title, const QString& filter,

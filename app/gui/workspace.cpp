@@ -74,9 +74,7 @@ void Workspace::compareSelected() {
 }
 
 void Workspace::reloadCurrent() {
-  std::vector<int> documents = page().documents();
-  if (!mayDropEdits(this, session_, documents)) return;
-  for (const int id : documents) session_.reload(id);
+  reloadAsking(this, session_, page().documents());
 }
 
 void Workspace::closeCurrent() {

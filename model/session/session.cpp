@@ -105,7 +105,7 @@ void Session::reload(int id) {
       });
 }
 
-void Session::edit(int id, const std::function<void(EditHistory&)>& change) {
+void Session::edit(int id, const std::function<void(EditHistory&)>& change, bool reopens) {
   Document* document = findToChange(id);
   if (!document || !document->edited || (document->isOpening() && !document->nextHistory)) return;
   EditHistory history = document->nextHistory.value_or(document->history);
@@ -113,9 +113,9 @@ void Session::edit(int id, const std::function<void(EditHistory&)>& change) {
   document->nextHistory = history;
   document->loading->start(
       [load = Load{.isFolder = document->isFolder, .storedName = document->storedName},
-       original = document->edited->original, edits = history.edits()](const Work& work) {
+       original = document->edited->original, edits = history.edits(), reopens](const Work& work) {
         Load made = load;
-        made.take(applyEdits(original, edits, work));
+        made.take(applyEdits(reopens ? openModel(original->stored()->path, work) : original, edits, work));
         return made;
       },
       [this, document, history](Load load) {

@@ -69,8 +69,9 @@ public:
   /// These two drop the document's edits.
   void reload(int id);
   void close(int id);
-  /// Lets `change` add, undo or redo steps, and then shows the model with those that stand.
-  void edit(int id, const std::function<void(EditHistory&)>& change);
+  /// Lets `change` add, undo or redo steps, and then shows the model with those that stand. With `reopens`,
+  /// they are made to the files as those are now.
+  void edit(int id, const std::function<void(EditHistory&)>& change, bool reopens = false);
   void noteCopy(int id, Edits edits, std::string path);
 
   const std::vector<std::unique_ptr<Document>>& documents() const { return documents_; }

@@ -8,6 +8,7 @@
 #include <QRegularExpression>
 #include "model/items/qt_text.h"
 #include "model/session/session.h"
+#include "model/tensor/text.h"
 
 namespace loupe {
 
@@ -54,6 +55,28 @@ void askForNames(EditDialog& dialog, const std::string& name, bool isGroup) {
     QObject::connect(line, &QLineEdit::textChanged, &dialog, [=, &dialog] {
       dialog.propose({{Edit::Kind::Rename, (pattern->text() + '=' + target->text()).toStdString()}});
     });
+}
+
+void askWhichOf(EditDialog& dialog, const Edits& edits) {
+  constexpr size_t kMostChoices = 8;
+  dialog.propose(edits);
+  if (edits.size() < 2 || edits.size() > kMostChoices || edits.front().kind == Edit::Kind::Rename) return;
+  for (const Edit& edit : edits) {
+    const std::string subject = printable(edit.value.substr(0, edit.value.find('=')), 80);
+    auto* box =
+        new QCheckBox(withoutMnemonic(qt(edit.kind == Edit::Kind::TokenType ? "The type of token " + subject
+                                         : edit.kind == Edit::Kind::TokenizerFrom ? "The whole tokenizer"
+                                                                                  : subject)));
+    box->setChecked(true);
+    dialog.addRow({}, box, QObject::tr("Whether to make this change"));
+    QObject::connect(box, &QCheckBox::toggled, &dialog, [edits, &dialog] {
+      Edits chosen;
+      for (size_t i = 0; const QCheckBox* each : dialog.findChildren<QCheckBox*>())
+        if (const Edit& its = edits[i++]; each->isChecked()) chosen.push_back(its);
+      if (chosen.empty()) return dialog.showHint(QObject::tr("Nothing is chosen."));
+      dialog.propose(chosen);
+    });
+  }
 }
 
 void askForCast(EditDialog& dialog) {

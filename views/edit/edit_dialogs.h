@@ -35,5 +35,7 @@ void askForNewKey(EditDialog& dialog, const Document& document);
 /// Starts from one tensor's name, or from the part that a group's share.
 void askForNames(EditDialog& dialog, const std::string& name, bool isGroup);
 void askForCast(EditDialog& dialog);
+/// Of a few changes to keys, the user may leave some out.
+void askWhichOf(EditDialog& dialog, const Edits& edits);
 
 }  // namespace loupe

@@ -91,7 +91,7 @@ ShowValue addTokenList(EditDialog& dialog, JobQueue& jobs, const std::shared_ptr
   table->setItems(
       {tokenizer->size, "token", cellAt, [=](int id) { return std::vector{tokenizer->at(id).text}; }});
   dialog.addMainControl(table);
-  table->findChild<QLineEdit*>()->setFocus();
+
   QObject::connect(table, &SearchTable::currentItemChanged, &dialog, [=] {
     if (const auto id = table->currentItem()) onText(std::to_string(*id));
   });
@@ -99,6 +99,7 @@ ShowValue addTokenList(EditDialog& dialog, JobQueue& jobs, const std::shared_ptr
   return [=](const MetadataValue& value) {
     if (const int64_t id = wholeNumber(value).value_or(-1); id >= 0 && id < tokenizer->size)
       table->goTo(static_cast<int>(id));
+    table->findChild<QLineEdit*>()->setFocus();
   };
 }
 

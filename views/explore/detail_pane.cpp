@@ -33,9 +33,8 @@ DetailPane::DetailPane(Session& session)
   column->addWidget(banner_);
   column->addWidget(pane_, 1);
 
-  connect(reload, &QPushButton::clicked, this, [this] {
-    if (const int id = location_.document; mayDropEdits(this, session_, {id})) session_.reload(id);
-  });
+  connect(reload, &QPushButton::clicked, this,
+          [this] { reloadAsking(this, session_, {location_.document}); });
   connect(filePage_, &FilePage::editWanted, this, &DetailPane::editWanted);
   connect(filePage_, &FilePage::fixWanted, this,
           [this](const Edits& fix) { emit fixWanted(location_.document, fix); });

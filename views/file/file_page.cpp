@@ -1,6 +1,7 @@
 #include "views/file/file_page.h"
 
 #include <QBoxLayout>
+#include <QPushButton>
 #include <QTabBar>
 
 #include "model/items/qt_text.h"
@@ -15,6 +16,7 @@
 #include "views/shapes/shapes_view.h"
 #include "views/timing/timing_view.h"
 #include "views/widgets/layouts.h"
+#include "views/widgets/list_table.h"
 #include "views/widgets/search_table.h"
 
 namespace loupe {
@@ -38,10 +40,7 @@ FilePage::FilePage(Session& session)
     connect(view, &FileView::editWanted, this, &FilePage::editWanted);
     connect(view, &FileView::fixWanted, this, &FilePage::fixWanted);
   }
-  auto* add = new QPushButton(tr("Add a Key…"));
-  add->setToolTip(tr("Add a key to a copy of the model. To change one, open it"));
-  connect(add, &QPushButton::clicked, this, [this] { emit editWanted({}); });
-  metadata_->addControl(add);
+  offerKeyEdits();
   stack_->addWidget(metadata_);
   stack_->addWidget(timing_);
   offerView(View::Tokenizer, false);
@@ -56,6 +55,25 @@ FilePage::FilePage(Session& session)
           [this](TensorId tensor) { emit locationWanted({.tensorId = tensor}); });
   connect(metadata_, &SearchTable::itemActivated, this,
           [this](int key) { emit locationWanted({.keyNumber = key}); });
+}
+
+void FilePage::offerKeyEdits() {
+  auto* add = new QPushButton(tr("Add a Key…"));
+  add->setToolTip(tr("Add a key to the metadata or the settings"));
+  connect(add, &QPushButton::clicked, this, [this] { emit editWanted({}); });
+  metadata_->addControl(add);
+  const auto offer = [this](const QString& text, Qt::Key shortcut,
+                            const std::function<void(const std::string&)>& run) {
+    metadata_->table()
+        .addAction(text, shortcut, this,
+                   [this, run] {
+                     if (const auto key = metadata_->currentItem()) run(health_->model()->keys()[*key].key);
+                   })
+        ->setShortcutContext(Qt::WidgetShortcut);
+  };
+  offer(tr("&Edit Value…"), Qt::Key_F2, [this](const std::string& key) { emit editWanted({.key = key}); });
+  offer(tr("&Delete Key…"), Qt::Key_Delete,
+        [this](const std::string& key) { emit fixWanted({{Edit::Kind::Delete, globFor(key)}}); });
 }
 
 void FilePage::display(const QString& title, std::shared_ptr<LiveHealth> health, TensorIds tensors) {

@@ -42,6 +42,7 @@ private:
   void refresh();
   void followLink(const Location& location);
   void listMetadata();
+  void offerKeyEdits();
 
   TextLine* title_ = new TextLine;
   TextLine* identity_ = new TextLine;

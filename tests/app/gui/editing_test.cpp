@@ -118,6 +118,10 @@ private slots:
              "--set llama.block_count=12 --set general.file_type=7 --set tokenizer.ggml.eos_token_id=1 --set "
              "tokenizer.chat_template=one\ntwo\u00A0three --set tokenizer.ggml.token_type[1]=5 --set "
              "llama.context_length=64");
+    ui.find<QTableView>().selectRow(0);
+    ui.choose(ui.find<QTableView>(), "Delete Key…");
+    QCOMPARE(outcomeIn(ui), "general.architecture: deleted");
+    ui.clickButton("Cancel");
     ui.clickButton("List");
     QCOMPARE(ui.find<QPlainTextEdit>("changeList").blockCount(), 6);
   }
@@ -176,6 +180,11 @@ private slots:
       QVERIFY2(answer(ui, QMessageBox::Cancel, action), action);
       QCOMPARE(valueOf(*documentOf(ui).model, "general.file_type"), "absent");
     }
+    folder.write("chat.gguf", ChatGguf{.ropeBase = 7}.bytes());
+    QVERIFY(answer(ui, QMessageBox::Apply, "Reload"));
+    QCOMPARE(valueOf(*documentOf(ui).model, "general.file_type") + ", " +
+                 valueOf(*documentOf(ui).model, "llama.rope.freq_base"),
+             "absent, f32 7");
     QVERIFY(answer(ui, QMessageBox::Discard, "Reload"));
     QCOMPARE(valueOf(*documentOf(ui).model, "general.file_type"), "u32 0");
   }
@@ -187,6 +196,9 @@ private slots:
     ui.trigger("Compare Selected");
     QVERIFY2(ui.line("headline").contains("the chat template was lost"), qPrintable(ui.line("headline")));
     ui.clickButton("Fix…");
+    ui.clickButton("tokenizer.chat_template");
+    QVERIFY(!outcomeIn(ui).contains("template"));
+    ui.clickButton("tokenizer.chat_template");
     ui.clickButton("Apply");
     QVERIFY(ui.line("headline").startsWith("Identical"));
     ui.clickButton("Save a Copy…");
