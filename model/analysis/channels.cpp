@@ -71,8 +71,11 @@ private:
 
 template <class Real>
 Channels measureAs(const Tensor& tensor, size_t axis, const Work& work) {
+  // The sums of columns are loaded and stored once for each tile, so those want more rows in one.
+  const bool areColumns = axis + 1 == tensor.shape().size();
   const auto parts = forEachTile(
-      tensor.tiling(1 << 15), work, [&] { return ChannelSums<Real>(tensor, axis, work.stop); },
+      tensor.tiling(kScanTileValues * (areColumns ? 4 : 1)), work,
+      [&] { return ChannelSums<Real>(tensor, axis, work.stop); },
       [](ChannelSums<Real>& sums, const Region& tile, int64_t /*chunk*/) { sums.add(tile); });
   Channels channels(tensor.shape()[axis]);
   for (size_t i = 0; Channel & channel : channels) {

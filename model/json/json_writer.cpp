@@ -1,10 +1,12 @@
 #include "model/json/json_writer.h"
 
+#include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <sstream>
 #include <utility>
 
-#include <sstream>
 #include "model/tensor/text.h"
 
 namespace loupe {
@@ -47,14 +49,18 @@ void JsonWriter::metadata(const MetadataValue& content, int64_t mostItems) {
 }
 
 void JsonWriter::value(double number) {
-  const std::string text = exactText(number);
-  if (!std::isfinite(number)) return value(text);
+  if (!std::isfinite(number)) return value(exactText(number));
+  // With no string made, as a document may hold millions of numbers.
+  std::array<char, 32> digits{};
+  char* end = std::to_chars(digits.data(), digits.data() + digits.size(), number).ptr;
   // Readers take a number with no point for an integer, and so would lose the sign of -0.
-  literal(text.find_first_of(".e") == std::string::npos ? text + ".0" : text);
+  if (std::none_of(digits.data(), end, [](char c) { return c == '.' || c == 'e'; }))
+    end = std::copy_n(".0", 2, end);
+  literal({digits.data(), end});
 }
 
 void JsonWriter::literal(std::string_view text) {
-  if (std::exchange(needsComma_, true)) out_ << ',';
+  if (std::exchange(needsComma_, true)) out_.put(',');
   out_ << text;
 }
 
