@@ -125,11 +125,11 @@ class Benchmark:
                 ours = self.cli("channels", name, flags=[tensor, "--axis", axis, "--json"])
                 race(f"channels along axis {axis} in {name}", ours, peer, "stats", 1.5)
         model = self.files["bf16.safetensors"]
-        for tensor in (EMBEDDING, "model.layers.0.mlp.up_proj.weight"):
+        # The peer's vectors and rounds. The second pair brings it within 1e-3; on the embedding, far fewer
+        # rounds already take it longer than us.
+        for tensor, settings in ((EMBEDDING, (128, 8)), ("model.layers.0.mlp.up_proj.weight", (128, 28))):
             command = [self.program, "spectrum", model, tensor, "--json"]
             values = json.loads(run(command, keep_output=True).output)["singular_values"]
-            # On noise, the peer would need several times these vectors and rounds to be as accurate.
-            settings = (128, 8)
             error, peers_error = spectrum_errors(model, tensor, values, settings)
             race(
                 f"spectrum of {tensor}, within {error:.1g}",
