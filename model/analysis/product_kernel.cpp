@@ -17,8 +17,8 @@ template <class Real, class Lanes>
 HWY_INLINE void addTile(Lanes d, const Product<Real>& product, const Real* left, const Real* right,
                         Real* sums, int64_t depth) {
   const auto lanes = static_cast<int64_t>(hn::Lanes(d));
-  hn::Vec<Lanes> tile[Product<Real>::kRowUnit]
-                     [2];  // NOLINT(*-avoid-c-arrays): a template would drop a vector's attributes
+  // NOLINTNEXTLINE(*-avoid-c-arrays): a template would drop a vector's attributes
+  hn::Vec<Lanes> tile[Product<Real>::kRowUnit][2];
   for (auto& row : tile) row[0] = row[1] = hn::Zero(d);
   for (int64_t k = 0; k < depth; ++k, left += product.leftDepthStep, right += product.rightStep) {
     const auto first = hn::LoadU(d, right);

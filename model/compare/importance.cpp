@@ -60,8 +60,9 @@ void Importance::readLegacy(const SourceFilePtr& file) {
 
 std::vector<double> Importance::weightsFor(const Pair& pair) const {
   for (const PairSide& side : pair.sides) {
-    const auto found = side.tensor ? entries_.find(side.tensor->name) : entries_.end();
-    if (found == entries_.end() || side.tensor->shape.size() < 2) continue;
+    if (!side.tensor || side.tensor->shape.size() < 2) continue;
+    const auto found = entries_.find(side.tensor->name);
+    if (found == entries_.end()) continue;
     const auto& [sums, counts] = found->second;
     const int64_t columns = side.tensor->shape.back();
     const int64_t experts = side.tensor->shape.size() == 3 ? side.tensor->shape.front() : 1;

@@ -202,7 +202,11 @@ private:
     return !isConversion_ || (after.model == "gpt2" && !becameControl && now.type != TokenType::Unknown);
   }
 
-  void compareTokens(const Tokenizer& before, const Tokenizer& after) {
+  struct Tallies {
+    Tally changed, lost, madePlain, retyped;
+  };
+
+  Tallies tallyTokens(const Tokenizer& before, const Tokenizer& after) const {
     // A token past the embedding's rows has no place in a GGUF.
     const auto rows = isConversion_ ? before_.hyperparameters().size(Size::Vocabulary) : std::nullopt;
     const int64_t count = std::min(before.size, rows ? std::max(rows->value, after.size) : before.size);
@@ -221,6 +225,11 @@ private:
     }
     for (int64_t id = count; !isConversion_ && id < after.size; ++id)
       if (after.at(id).type != TokenType::Unused) changed.add(id, {}, quoted(after, id));
+    return {changed, lost, madePlain, retyped};
+  }
+
+  void compareTokens(const Tokenizer& before, const Tokenizer& after) {
+    const auto [changed, lost, madePlain, retyped] = tallyTokens(before, after);
     const auto report = [&](const Tally& tally, Severity severity, std::string_view noun,
                             std::string_view what, std::string_view effect) {
       if (tally.count > 0)

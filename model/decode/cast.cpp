@@ -21,9 +21,9 @@ float roundedToOdd(double value) {
 }
 
 uint64_t checkedBits(const Scalar& value, const DTypeTraits& traits) {
-  const int64_t bits = traits.dtype == DType::BOOL ? 1 : 8 * traits.blockBytes;
   const bool isSigned = traits.kind == ValueKind::Signed;
-  const uint64_t most = UINT64_MAX >> (64 - bits + (isSigned ? 1 : 0));
+  const uint64_t most =
+      traits.dtype == DType::BOOL ? 1 : UINT64_MAX >> (64 - 8 * traits.blockBytes + (isSigned ? 1 : 0));
   const auto* whole = std::get_if<int64_t>(&value);
   const uint64_t pattern = whole ? static_cast<uint64_t>(*whole) : std::get<uint64_t>(value);
   if (whole && *whole < 0 ? !isSigned || ~pattern > most : pattern > most)

@@ -18,7 +18,7 @@ const MetadataEntry* entryNamed(const Checkpoint& checkpoint, std::string_view k
 }
 
 std::string shownValue(const Checkpoint& checkpoint, const MetadataEntry& entry) {
-  const std::string text = explainedText(checkpoint, entry.key, entry.value, 60);
+  std::string text = explainedText(checkpoint, entry.key, entry.value, 60);
   const auto* string = std::get_if<std::string>(&entry.value);
   if (!string) return text;
   return fmt::format("'{}'{}", text,

@@ -57,8 +57,7 @@ QStringList ChannelTable::headings() {
           "× median\nIts RMS over the median of all",
           "Mean",
           "Largest\nThe largest magnitude in it",
-          "From mean\nThe RMS of its distance from the mean of all tokens. An untrained one may have next to "
-          "none",
+          "From mean\nThe RMS of its distance from the mean of all tokens. An untrained one has little",
           "Importance\nHow strongly the importance matrix's text drives this input",
           "Share\nIts part of the whole sum of squares, weighted by the importance if that is shown",
           "NaN, Inf"};

@@ -96,6 +96,18 @@ bool isDetail(int column) {
          column != Column::kError && column != Column::kWeighted && column != Column::kNotes;
 }
 
+QString toolTipOf(const Pair& pair, int column) {
+  const bool addsNotes =
+      (column == PairsModel::kNameA || column == PairsModel::kStatus) && !pair.notes().empty();
+  const std::string text = column == PairsModel::kNameA ? pair.mainSide().label() : textOf(pair, column);
+  return plainToolTip(qt(addsNotes ? text + "\n" + pair.notes() : text));
+}
+
+roles::Emphasis emphasisOf(const Pair& pair, int column) {
+  const bool isFaint = isDetail(column) || (column == PairsModel::kStatus && !isDifference(pair.status));
+  return isFaint ? roles::Emphasis::Faint : roles::Emphasis::Normal;
+}
+
 }  // namespace
 
 PairsModel::PairsModel(const LiveComparison& live, QObject* parent)
@@ -175,15 +187,8 @@ QVariant PairsModel::data(const QModelIndex& index, int role) const {
       const auto measure = numberOf(pair, column);
       return qt(measure ? exactText(*measure) : textOf(pair, column));
     }
-    case Qt::ToolTipRole: {
-      const bool addsNotes = (column == kNameA || column == kStatus) && !pair.notes().empty();
-      const std::string text = column == kNameA ? pair.mainSide().label() : textOf(pair, column);
-      return plainToolTip(qt(addsNotes ? text + "\n" + pair.notes() : text));
-    }
-    case roles::kEmphasis: {
-      const bool isFaint = isDetail(column) || (column == kStatus && !isDifference(pair.status));
-      return static_cast<int>(isFaint ? roles::Emphasis::Faint : roles::Emphasis::Normal);
-    }
+    case Qt::ToolTipRole: return toolTipOf(pair, column);
+    case roles::kEmphasis: return static_cast<int>(emphasisOf(pair, column));
     case roles::kSeverity: {
       const auto severity = column == kStatus ? severityOf(pair) : std::nullopt;
       return severity ? QVariant(static_cast<int>(*severity)) : QVariant();

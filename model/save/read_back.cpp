@@ -46,8 +46,9 @@ void checkTensors(const SavePlan& plan, const Checkpoint& copy, Shares& shares) 
   std::unordered_map<std::string_view, const TensorInfo*> byName;
   for (const TensorInfo& tensor : copy.tensors) byName.emplace(tensor.name, &tensor);
   for (const TensorInfo& wanted : tensors) {
-    const TensorInfo* found = byName[wanted.name];
-    requireOfCopy(found && found->dtypeName() == wanted.dtypeName() && found->shape == wanted.shape &&
+    requireOfCopy(byName.contains(wanted.name), wanted.name);
+    const TensorInfo* found = byName.at(wanted.name);
+    requireOfCopy(found->dtypeName() == wanted.dtypeName() && found->shape == wanted.shape &&
                       found->bytes == wanted.bytes,
                   wanted.name);
     if (plan.options.readsDataBack)

@@ -78,7 +78,8 @@ int64_t parseShardSize(std::string_view text) {
                                           : std::string::npos;
   const double bytes =
       parseNumber<double>(lower.substr(0, digits)).value_or(0) * std::pow(isBinary ? 1024 : 1000, power);
-  if (power == std::string::npos || !(bytes >= 1 && bytes < 1e18))
+  const bool isInRange = bytes >= 1 && bytes < 1e18;
+  if (power == std::string::npos || !isInRange)
     throw Error("'{}' is no size for a shard; write it as 2G, 500M or 20K", printable(text, 40));
   return std::llround(bytes);
 }

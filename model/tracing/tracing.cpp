@@ -251,8 +251,8 @@ private:
       if (!best.empty() && stage_.isWide() && stage_.likeness != Likeness::Loose) break;
     }
     // Parts of one weight may have factors of their own, and samples would miss a small part.
-    const bool isScaled =
-        !best.empty() && best.front().fit.change && best.front().fit.change->kind == Transform::Kind::Scale;
+    const auto change = best.empty() ? std::nullopt : best.front().fit.change;
+    const bool isScaled = change && change->kind == Transform::Kind::Scale;
     if (stage_.isWide() && (best.empty() || isScaled))
       if (Stretches followed = attempt.follow(stage_.method == Method::Anywhere); !followed.empty())
         best = std::move(followed);

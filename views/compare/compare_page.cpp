@@ -169,22 +169,26 @@ void ComparePage::chooseImatrix() {
   if (!path.isEmpty()) live_.setImatrix(QFile::encodeName(path).toStdString());
 }
 
-void ComparePage::refreshHeading() {
+void ComparePage::refreshVerdict() {
   const Comparison& comparison = live_.comparison();
+  const auto& verdict = live_.verdict();
+  const bool isOfModels = !live_.sources()[kA].tensor;
   const auto& failure = live_.failure();
   if (failure && !failure->cancelled)
     headline_->setFacts({{{}, asSentence(failure->message), true}});
-  else if (const auto& verdict = live_.verdict(); verdict && !live_.sources()[kA].tensor)
+  else if (verdict && isOfModels)
     headline_->setFacts({{{}, qt(verdict->title()), verdict->kind == Verdict::Kind::Faulty}});
   else
     headline_->setText(comparison.checkpoints[kA] ? qt(comparison.counts()) : tr("Not paired yet"));
   // The line stays, so that the page does not jump when the verdict comes.
-  const QString counts = live_.verdict() ? qt(comparison.counts()) : QString();
-  const QString details =
-      live_.verdict() && !live_.sources()[kA].tensor ? qt(live_.verdict()->details()) : QString();
-  reasons_->setText(details);
-  reasons_->setVisible(!live_.sources()[kA].tensor);
+  reasons_->setText(verdict && isOfModels ? qt(verdict->details()) : QString());
+  reasons_->setVisible(isOfModels);
   resume_->setVisible(failure && failure->cancelled);
+}
+
+void ComparePage::refreshHeading() {
+  refreshVerdict();
+  const Comparison& comparison = live_.comparison();
 
   if (const auto pair = table_->currentPair()) pair_->describe(comparison.pairs[*pair]);
 
@@ -208,7 +212,8 @@ void ComparePage::refreshHeading() {
   if (const auto& path = live_.imatrix())
     facts.append({tr("weighted by"), qt(printable(Path(*path).filename().string()))});
 
-  if (!(headline_->text() + details).contains(counts)) facts.append({counts});
+  const QString counts = live_.verdict() ? qt(comparison.counts()) : QString();
+  if (!(headline_->text() + reasons_->text()).contains(counts)) facts.append({counts});
   if (adapters == 1)
     facts.append({{}, tr("To see whether an adapter fits, use its Adapter tab under Files")});
   facts.append(settingsFacts_);

@@ -50,6 +50,7 @@ private:
   void chooseProjector();
   void chooseImatrix();
   void applyTolerance();
+  void refreshVerdict();
   void refreshHeading();
 
   Session& session_;

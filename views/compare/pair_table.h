@@ -8,6 +8,8 @@
 #include "views/pages/history.h"
 #include "views/widgets/filter_box.h"
 
+class QVBoxLayout;
+
 namespace loupe {
 
 class Columns;

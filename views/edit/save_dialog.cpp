@@ -27,6 +27,7 @@ QWidget* sideBySide(QWidget* first, QWidget* second) {
 std::vector<std::string> linesOfPlan(const SavePlan& plan) {
   constexpr size_t kMostFiles = 200;
   std::vector<std::string> lines;
+  lines.reserve(plan.files.size());
   for (const PlannedFile& file : plan.files)
     lines.push_back(fmt::format("    {}, {}", printable(file.name), humanBytes(file.bytes())));
   std::ranges::sort(lines);

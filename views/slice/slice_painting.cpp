@@ -1,5 +1,6 @@
 #include "views/slice/slice_painting.h"
 
+#include <QObject>
 #include <QPainter>
 #include <QPalette>
 

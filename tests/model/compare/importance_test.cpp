@@ -55,6 +55,7 @@ private slots:
   void flagsKeepTheOtherLayersAsTheyAre() {
     const auto withTypes = [&](const char* name, std::array<uint32_t, 4> types) {
       std::vector<GgufTensor> tensors;
+      tensors.reserve(types.size());
       for (const uint32_t type : types)
         tensors.push_back({fmt::format("blk.{}.attn_v.weight", tensors.size()),
                            type,
