@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/analysis/raster.h"
 #include "model/analysis/scan.h"
 #include "model/decode/derived_tensors.h"
 #include "model/tensor/limits.h"
@@ -29,7 +28,7 @@ public:
     const std::span<const Real> values = reader_.read(tile);
     const Range& range = tile[axis_];
     const int64_t length = valueCount({tile.begin() + axis_ + 1, tile.end()});
-    if (length == 1 && addAsColumns(values, range)) return;
+    if (length == 1) return addColumns(values, columnsIn(range));
     for (int64_t line = 0; line * length < std::ssize(values); ++line)
       addLine(values.subspan(line * length, length), range.start + line % range.count);
   }
@@ -40,23 +39,17 @@ public:
   std::vector<int64_t> notFinite;
 
 private:
-  bool addAsColumns(std::span<const Real> values, const Range& range) {
-    lows_.resize(range.count);
-    highs_.resize(range.count);
-    if (!findColumnExtremes(values, lows_, highs_)) return false;
-    addColumns(values, std::span(sums).subspan(range.start, range.count),
-               std::span(squares).subspan(range.start, range.count));
-    for (int64_t i = 0; i < range.count; ++i)
-      largest[range.start + i] = std::max<double>(largest[range.start + i], std::max(-lows_[i], highs_[i]));
-    return true;
+  ColumnSums columnsIn(const Range& range) {
+    const auto part = [&](auto& all) { return std::span(all).subspan(range.start, range.count); };
+    return {part(sums), part(squares), part(largest), part(notFinite)};
   }
 
   void addLine(std::span<const Real> values, int64_t channel) {
     LineSums line = sumLine(values);
     if (!std::isfinite(line.sum)) {
-      lows_.assign(values.begin(), values.end());
-      notFinite[channel] += std::erase_if(lows_, [](Real value) { return !std::isfinite(value); });
-      line = sumLine(std::span<const Real>(lows_));
+      finite_.assign(values.begin(), values.end());
+      notFinite[channel] += std::erase_if(finite_, [](Real value) { return !std::isfinite(value); });
+      line = sumLine(std::span<const Real>(finite_));
     }
     sums[channel] += line.sum;
     squares[channel] += line.squares;
@@ -65,16 +58,16 @@ private:
 
   TileReader<Real> reader_;
   size_t axis_;
-  std::vector<Real> lows_;
-  std::vector<Real> highs_;
+  std::vector<Real> finite_;
 };
 
 template <class Real>
 Channels measureAs(const Tensor& tensor, size_t axis, const Work& work) {
   // The sums of columns are loaded and stored once for each tile, so those want more rows in one.
+  // Many more would push each other out of the first cache.
   const bool areColumns = axis + 1 == tensor.shape().size();
   const auto parts = forEachTile(
-      tensor.tiling(kScanTileValues * (areColumns ? 4 : 1)), work,
+      tensor.tiling(kScanTileValues * (areColumns ? 2 : 1)), work,
       [&] { return ChannelSums<Real>(tensor, axis, work.stop); },
       [](ChannelSums<Real>& sums, const Region& tile, int64_t /*chunk*/) { sums.add(tile); });
   Channels channels(tensor.shape()[axis]);

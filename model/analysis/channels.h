@@ -23,9 +23,17 @@ Channels measureChannels(const Tensor& tensor, size_t axis, const Work& work);
 /// For each row or column of a matrix, the root mean square of its distance from the mean of them all.
 std::vector<double> distancesFromMean(const Tensor& matrix, size_t axis, const Work& work);
 
-/// Adds each column of `rows`, which are as long as `sums`, and its squares.
-void addColumns(std::span<const float> rows, std::span<double> sums, std::span<double> squares);
-void addColumns(std::span<const double> rows, std::span<double> sums, std::span<double> squares);
+/// One entry for each column.
+struct ColumnSums {
+  std::span<double> sums;
+  std::span<double> squares;
+  std::span<double> largest;
+  std::span<int64_t> notFinite;
+};
+
+/// Adds the finite values of each column of `rows`, and counts the others.
+void addColumns(std::span<const float> rows, const ColumnSums& columns);
+void addColumns(std::span<const double> rows, const ColumnSums& columns);
 
 struct LineSums {
   double sum = 0;

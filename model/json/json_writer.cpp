@@ -60,8 +60,9 @@ void JsonWriter::value(double number) {
 }
 
 void JsonWriter::literal(std::string_view text) {
-  if (std::exchange(needsComma_, true)) out_.put(',');
-  out_ << text;
+  // The stream's checks cost more than a comma does. The write that follows makes them.
+  if (std::exchange(needsComma_, true)) out_.rdbuf()->sputc(',');
+  out_.write(text.data(), std::ssize(text));
 }
 
 void JsonWriter::open(char bracket) {
