@@ -62,7 +62,7 @@ void JsonWriter::value(double number) {
 void JsonWriter::literal(std::string_view text) {
   // The stream's checks cost more than a comma does. The write that follows makes them.
   if (std::exchange(needsComma_, true)) out_.rdbuf()->sputc(',');
-  out_.write(text.data(), std::ssize(text));
+  out_.write(text.data(), static_cast<std::streamsize>(text.size()));
 }
 
 void JsonWriter::open(char bracket) {
