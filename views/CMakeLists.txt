@@ -20,3 +20,4 @@ loupe_layer(tensor NAME tensor_page QT
 loupe_layer(file NAME file_page QT USES adapter_view findings_view metadata_view shapes_view timing_view)
 loupe_layer(compare NAME compare_page QT USES tensor_page)
 loupe_layer(explore NAME explore_page QT USES edit_view file_page tensor_page tree_view)
+loupe_layer(run NAME run_page QT USES pages plot)

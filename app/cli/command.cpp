@@ -4,6 +4,7 @@
 #include <ostream>
 #include <utility>
 
+#include "model/formats/numpy/lost_types.h"
 #include "model/tensor/text.h"
 
 namespace loupe::cli {
@@ -11,6 +12,7 @@ namespace loupe::cli {
 Invocation::Invocation(const Arguments& arguments, const Console& console)
     : arguments_(arguments), console_(console) {
   work_.threads = arguments.count("threads", 256).value_or(availableCores());
+  if (const auto names = arguments.text("read-as")) lostTypes_ = parseLostTypes(*names);
   if (console.showsProgress) work_.progress = [this](double share) { showProgress(share); };
 }
 
@@ -21,7 +23,7 @@ std::ostream& Invocation::out() {
 
 ModelPtr Invocation::open(const std::string& path) {
   subject_ = path;
-  return openModel(path, work_);
+  return withLostTypesAs(openModel(path, work_), lostTypes_);
 }
 
 bool Invocation::matches(const std::string& name) const {

@@ -19,6 +19,7 @@ public:
   const Arguments& arguments() const { return arguments_; }
   bool wantsJson() const { return arguments_.has("json"); }
   const Work& work() const { return work_; }
+  const std::vector<DType>& lostTypes() const { return lostTypes_; }
   /// Erases the progress line first, since both may share a terminal.
   std::ostream& out();
 
@@ -43,11 +44,11 @@ public:
     std::erase_if(items, std::not_fn(isMatch));
     if (items.empty()) refuseEmptyMatch();
   }
+  void refuseEmptyMatch() const;
   /// The tensors that --match selects, or all of them.
   TensorIds matchingTensors(const Checkpoint& checkpoint) const;
 
 private:
-  void refuseEmptyMatch() const;
   void showProgress(double share);
   void eraseProgress();
 
@@ -55,6 +56,7 @@ private:
   const Console& console_;
   std::string subject_;
   Work work_;
+  std::vector<DType> lostTypes_;
   std::mutex progressMutex_;
   Stopwatch sinceProgress_;
   bool progressShown_ = false;
@@ -65,7 +67,7 @@ const TensorInfo& findTensor(const Model& model, const Checkpoint& checkpoint, c
 
 struct Command {
   std::string_view name;
-  std::string_view operands;  ///< as help shows them; those in brackets are optional
+  std::string_view operands;  ///< as help shows them; one in brackets is optional, and one with dots repeats
   std::string_view summary;
   std::vector<Flag> flags;
   /// Returns the exit code. An Error gives exit code 2.
@@ -87,5 +89,6 @@ Command spectrumCommand();
 Command profileCommand();
 Command familiesCommand();
 Command editCommand();
+Command seriesCommand();
 
 }  // namespace loupe::cli

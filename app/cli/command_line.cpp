@@ -13,19 +13,22 @@ namespace {
 constexpr int kCouldNotRun = 2;
 
 std::vector<Command> allCommands() {
-  std::vector<Command> commands{infoCommand(),     dumpCommand(),    statsCommand(),    checkCommand(),
-                                compareCommand(),  profileCommand(), channelsCommand(), spectrumCommand(),
-                                familiesCommand(), editCommand()};
+  std::vector<Command> commands{infoCommand(),    dumpCommand(),     statsCommand(),    checkCommand(),
+                                compareCommand(), profileCommand(),  channelsCommand(), spectrumCommand(),
+                                seriesCommand(),  familiesCommand(), editCommand()};
   for (Command& command : commands) {
     command.flags.insert(command.flags.end(), {{"json", "", "print one JSON object instead of text"},
                                                {"threads", "N", "use N threads (default: every core)"},
                                                {"help", "", "show this text"}});
+    if (!command.operands.empty() && command.name != "series")
+      command.flags.push_back(
+          {"read-as", "DTYPE", "read arrays whose type NumPy lost as this, such as BF16"});
   }
   return commands;
 }
 
 void printOverview(const std::vector<Command>& commands, std::ostream& out) {
-  out << "Looks inside and mends GGUF, safetensors and PyTorch checkpoints.\n\nUsage: tensorloupe-cli "
+  out << "Looks inside and mends GGUF, safetensors, PyTorch, NumPy and ONNX files.\n\nUsage: tensorloupe-cli "
          "COMMAND ...\n\n";
   TextTable table("<<");
   for (const Command& command : commands)
@@ -56,7 +59,7 @@ int runCommand(const Command& command, const std::vector<std::string>& words, co
       std::ranges::count_if(operands, [](auto operand) { return !operand.starts_with('['); });
   const size_t given = arguments.operands().size();
   if (given < required) throw UsageError("{} is missing", operands[given]);
-  if (given > operands.size())
+  if (given > operands.size() && !command.operands.ends_with("..."))
     throw UsageError("unexpected argument '{}'", printable(arguments.operands()[operands.size()]));
   Invocation invocation(arguments, console);
   try {

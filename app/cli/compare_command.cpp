@@ -57,6 +57,7 @@ CompareOptions optionsFrom(Invocation& invocation) {
                          !arguments.has("no-transforms"),
                          arguments.has("unpack") || arguments.has("adapter") || arguments.has("verdict")};
   options.infers = !arguments.has("no-infer");
+  options.ordersByTime = arguments.has("file-times");
   if (const auto path = arguments.text("map")) {
     invocation.setSubject(*path);
     options.rules = readMapFile(*path);
@@ -203,7 +204,8 @@ Command compareCommand() {
            {"no-infer", "", "pair by names and rules alone, and not by values"},
            {"save-map", "FILE", "write the rules that were inferred, as --map reads them"},
            {"projector", "PATH", "take this projector together with the GGUF model"},
-           {"imatrix", "FILE", "also weight each error by this importance matrix of llama-imatrix"}},
+           {"imatrix", "FILE", "also weight each error by this importance matrix of llama-imatrix"},
+           {"file-times", "", "order folders of activations by the times of their files"}},
           runCompare};
 }
 

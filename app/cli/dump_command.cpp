@@ -166,6 +166,15 @@ void dumpAll(Invocation& invocation, const Model& model) {
   });
 }
 
+void refuseOwnFile(const Checkpoint& checkpoint, const std::string& path) {
+  const std::optional<FileStamp> target = FileStamp::of(path);
+  for (const CheckpointFile& file : checkpoint.files)
+    if (target && FileStamp::of(file.path) == target)
+      throw Error("cannot write {}: it is a checkpoint that is being read, and is never overwritten; choose "
+                  "another name",
+                  printable(path));
+}
+
 int runDump(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
   const bool named = arguments.operands().size() > 1;
@@ -175,12 +184,13 @@ int runDump(Invocation& invocation) {
   const Checkpoint& checkpoint = invocation.tensorsOf(*model);
   if (named) {
     const TensorInfo& info = findTensor(*model, checkpoint, arguments.operands()[1]);
+    if (const auto out = arguments.text("npy")) refuseOwnFile(checkpoint, *out);
     std::vector<Finding> notes;
-    std::ranges::copy_if(model->findingsOf(checkpoint), std::back_inserter(notes),
-                         [&](const Finding& finding) {
-                           return finding.code == codes::kBadSideFile ||
-                                  (finding.code == codes::kPacked && finding.tensor == info.name);
-                         });
+    std::ranges::copy_if(
+        model->findingsOf(checkpoint), std::back_inserter(notes), [&](const Finding& finding) {
+          return finding.code == codes::kBadSideFile || finding.code == codes::kAssumedType ||
+                 (finding.code == codes::kPacked && finding.tensor == info.name);
+        });
     dumpOne(invocation, select(info, arguments), notes);
   } else {
     dumpAll(invocation, *model);

@@ -95,7 +95,7 @@ int launch(const QStringList& arguments) {
   QGuiApplication::setDesktopFileName("tensorloupe");
   QApplication::setStyle(new ContrastStyle);
   QCommandLineParser parser;
-  parser.setApplicationDescription("Looks inside GGUF, safetensors and PyTorch checkpoints.");
+  parser.setApplicationDescription("Looks inside GGUF, safetensors, PyTorch, NumPy and ONNX files.");
   parser.addHelpOption();
   parser.addVersionOption();
   Request::addOptions(parser);

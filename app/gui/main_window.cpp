@@ -7,6 +7,7 @@
 #include <QScreen>
 #include <QWindow>
 
+#include "app/gui/lost_type_bar.h"
 #include "app/gui/menu_bar.h"
 #include "app/gui/start_page.h"
 #include "app/gui/status_bar.h"
@@ -17,6 +18,7 @@
 #include "views/edit/unsaved_edits.h"
 #include "views/explore/explore_page.h"
 #include "views/pages/history.h"
+#include "views/run/run_page.h"
 #include "views/tree/navigator.h"
 #include "views/widgets/focus_order.h"
 #include "views/widgets/layouts.h"
@@ -51,6 +53,7 @@ MainWindow::MainWindow(Preferences::Use use)
   setCentralWidget(new QWidget);
   QVBoxLayout* column = flushColumn(centralWidget());
   column->addWidget(pages_, 1);
+  column->addWidget(lostTypes_ = new LostTypeBar(session_));
   column->addWidget(changes_);
   setMenuBar(menus_ = new MenuBar(*this));
   setStatusBar(status_ = new StatusBar(session_.jobs(), menus_->scanAction()));
@@ -72,9 +75,7 @@ MainWindow::MainWindow(Preferences::Use use)
   connect(&session_, &Session::editRefused, this, &MainWindow::showFailure);
   connect(&workspace_->files(), &WorkPage::editWanted, &editor_, &Editor::editKey);
   connect(&workspace_->files(), &WorkPage::fixWanted, &editor_, &Editor::offerFix);
-  connect(&session_, &Session::closed, this, [this] {
-    if (session_.documents().empty()) showStartPage();
-  });
+  connect(workspace_, &Workspace::emptied, this, &MainWindow::showStartPage);
   connect(&workspace_->files().navigator(), &Navigator::locationChanged, this, &MainWindow::refresh);
   connect(workspace_, &Workspace::currentChanged, this, &MainWindow::refresh);
   connect(workspace_, &Workspace::comparisonAdded, this, [this](ComparePage* page) {
@@ -82,6 +83,10 @@ MainWindow::MainWindow(Preferences::Use use)
     connect(page, &ComparePage::exportWanted, &exporter_, &Exporter::start);
     connect(page, &WorkPage::fixWanted, &editor_, &Editor::offerFix);
     connect(&page->live(), &LiveComparison::paired, this, &MainWindow::refresh);
+  });
+  connect(workspace_, &Workspace::runAdded, this, [this](RunPage* page) {
+    preferences_.keep(*page);
+    connect(page, &RunPage::openingWanted, &opener_, &Opener::openSteps);
   });
   refresh();
 }
@@ -112,7 +117,7 @@ void MainWindow::resizeForNow(QSize size) {
 
 void MainWindow::showStartPage() {
   pages_->setCurrentWidget(start_);
-  start_->refresh(!session_.documents().empty());
+  start_->refresh(!workspace_->isEmpty());
   start_->setFocus();
   refresh();
 }
@@ -142,6 +147,7 @@ void MainWindow::refresh() {
   saver_.refresh();
   const Document* edited = editor_.document();
   changes_->display(edited, edited ? qt(session_.titleOf(*edited)) : QString());
+  lostTypes_->display(showsWorkspace() ? workspace_->page().documents() : std::vector<int>());
   status_->setVisible(showsWorkspace() || exporter_.isWriting() || saver_.isWriting());
   status_->showHealth(currentHealth());
   const QStringList topics = showsWorkspace() ? topicsAround(workspace_->page()) : QStringList();

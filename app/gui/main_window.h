@@ -14,6 +14,7 @@
 namespace loupe {
 
 class ChangesBar;
+class LostTypeBar;
 class MenuBar;
 class Setting;
 class StartPage;
@@ -69,6 +70,7 @@ private:
   Exporter exporter_;
   Editor editor_{*this};
   Saver saver_{*this, editor_};
+  LostTypeBar* lostTypes_ = nullptr;
   ChangesBar* changes_ = nullptr;
   StartPage* start_;
   QStackedWidget* pages_ = new QStackedWidget;

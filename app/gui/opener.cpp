@@ -10,13 +10,14 @@
 #include "model/tensor/error.h"
 #include "views/compare/compare_page.h"
 #include "views/pages/work_page.h"
+#include "views/run/run_page.h"
 
 namespace loupe {
 namespace {
 
 QString checkpointFilter() {
-  return Opener::tr(
-      "Checkpoints (*.gguf *.safetensors *.sft *.pt *.pth *.ckpt *.bin *.index.json);;All files (*)");
+  return Opener::tr("Checkpoints (*.gguf *.safetensors *.sft *.pt *.pth *.ckpt *.bin *.index.json *.npy "
+                    "*.npz *.onnx *.distcp);;All files (*)");
 }
 
 }  // namespace
@@ -28,6 +29,10 @@ Opener::Opener(Session& session, Preferences& preferences, Workspace& workspace)
   connect(&session, &Session::loaded, this, [this](int id) {
     if (session_.find(id)->checkpoint) noteAsRecent(id);
   });
+  connect(&session, &Session::runFound, this, [this](int id) {
+    noteAsRecent(id);
+    workspace_.showRun(session_.find(id)->path);
+  });
   // A folder of several models gives way to them. So does a shard to its set, which is noted once already.
   connect(&session, &Session::superseded, this, [this](int id) {
     if (session_.find(id)->isFolder) noteAsRecent(id);
@@ -36,10 +41,11 @@ Opener::Opener(Session& session, Preferences& preferences, Workspace& workspace)
 
 void Opener::open(const Request& request) {
   std::vector<int> ids;
+  for (const DType type : request.lostTypes) session_.readLostTypeAs(type);
   try {
     for (const QString& path : request.paths) {
       const QString file = samples_.fileOf(path);
-      const int id = ids.emplace_back(session_.open(pathOf(file)));
+      const int id = ids.emplace_back(session_.open(pathOf(file), !request.compares));
       if (file == path) asked_.insert(id);
       if (session_.find(id)->checkpoint) noteAsRecent(id);
     }
@@ -61,6 +67,12 @@ void Opener::open(const Request& request) {
   waiting_.start();
 }
 
+void Opener::openSteps(const std::vector<std::string>& paths, const Location& location) {
+  Request request{.compares = paths.size() == 2, .location = location};
+  for (const std::string& path : paths) request.paths << pathArgument(path);
+  open(request);
+}
+
 void Opener::goOnceReady() {
   if (!workspace_.page().isReady() && !session_.jobs().isIdle()) return;
   waiting_.stop();
@@ -79,8 +91,15 @@ std::optional<Request> Opener::currentRequest() const {
   const std::optional<Location> location = workspace_.page().location();
   if (!location) return std::nullopt;
   Request request{.location = *location};
-  for (const int id : workspace_.page().documents())
-    request.paths << samples_.pathOf(pathArgument(session_.find(id)->path));
+  if (const auto* run = qobject_cast<RunPage*>(&workspace_.page()))
+    request.paths << pathArgument(run->folder());
+  std::set<int> lostTypeSizes;
+  for (const int id : workspace_.page().documents()) {
+    const Document& document = *session_.find(id);
+    request.paths << samples_.pathOf(pathArgument(document.path));
+    lostTypeSizes.insert(document.lostTypeSizes.begin(), document.lostTypeSizes.end());
+  }
+  for (const int size : lostTypeSizes) request.lostTypes.push_back(session_.lostTypes()[size - 1]);
   request.compares = request.paths.size() == 2;
   return request;
 }

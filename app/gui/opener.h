@@ -22,6 +22,8 @@ public:
 
   /// Selects the first of the paths, and goes to the location once they are open.
   void open(const Request& request);
+  /// Opens one step of a run, or compares two.
+  void openSteps(const std::vector<std::string>& paths, const Location& location);
   bool isWaiting() const { return waiting_.isActive(); }
   /// What would open the page in front again, if anything.
   std::optional<Request> currentRequest() const;

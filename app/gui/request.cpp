@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "app/gui/samples.h"
+#include "model/formats/numpy/lost_types.h"
 #include "model/items/qt_text.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
@@ -48,6 +49,7 @@ void refuseContradictions(const Request& request) {
   if (location.projector && (!request.compares || location.against))
     throw Error("--projector needs --compare, and does not go with --against");
   if (location.imatrix && !request.compares) throw Error("--imatrix needs --compare");
+  if (location.ordersByTime && !request.compares) throw Error("--file-times needs --compare");
   if (location.view == View::Rules && !request.compares) throw Error("--view rules needs --compare");
   if (location.against && (!request.compares || !location.tensor || location.rawCodes))
     throw Error("--against needs --compare and --tensor, and does not go with --raw-codes");
@@ -90,6 +92,8 @@ void Request::addOptions(QCommandLineParser& parser) {
        {"plane", "Cut the tensor this way, such as 3,columns,rows.", "PLANE"},
        {"at", "Go to this cell of the tensor, such as 3,70,12.", "INDEX"},
        {"raw-codes", "Show or compare the stored codes of packed weights."},
+       {"read-as", "Read arrays whose type NumPy lost as this, such as BF16.", "DTYPE"},
+       {"file-times", "With --compare, order folders of activations by the times of their files."},
        {"base", "Fit the LoRA adapter to this model.", "PATH"},
        {"merged", "Check that this model has the adapter merged into it.", "PATH"},
        {"projector", "With --compare, take this projector together with the GGUF model.", "PATH"},
@@ -108,6 +112,8 @@ Request Request::from(const QCommandLineParser& parser) {
   for (const auto field : kPathOptions)
     if (std::optional<std::string>& path = request.location.*field) path = pathOf(qt(*path));
   request.location.rawCodes = parser.isSet("raw-codes");
+  request.location.ordersByTime = parser.isSet("file-times");
+  if (parser.isSet("read-as")) request.lostTypes = parseLostTypes(parser.value("read-as").toStdString());
   request.location.view = viewTitled(parser.value("view"));
   if (parser.isSet("view") && !request.location.view)
     throw Error("--view takes one of " + viewNames().toStdString());
@@ -137,6 +143,10 @@ QStringList Request::arguments() const {
     if (value) words << QString("--%1=%2").arg(name, isPath ? pathArgument(*value) : qt(printable(*value)));
   }
   if (location.rawCodes) words << "--raw-codes";
+  if (location.ordersByTime) words << "--file-times";
+  QStringList types;
+  for (const DType type : lostTypes) types << qt(std::string(traitsOf(type).name));
+  if (!types.isEmpty()) words << "--read-as=" + types.join(',');
   if (location.view) words << "--view=" + titleOf(*location.view).toLower();
   return words;
 }

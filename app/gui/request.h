@@ -25,6 +25,8 @@ struct Request {
   QStringList paths;
   bool compares = false;
   Location location;
+  /// For the arrays whose type NumPy lost.
+  std::vector<DType> lostTypes;
 
   static void addOptions(QCommandLineParser& parser);
   /// Throws an Error if the options make no sense.

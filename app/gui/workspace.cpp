@@ -8,6 +8,7 @@
 #include "views/compare/compare_page.h"
 #include "views/edit/unsaved_edits.h"
 #include "views/explore/explore_page.h"
+#include "views/run/run_page.h"
 #include "views/tree/navigator.h"
 
 namespace loupe {
@@ -20,12 +21,30 @@ Workspace::Workspace(Session& session) : session_(session), files_(new ExplorePa
   addTab(files_, tr("Files"));
   tabBar()->setAccessibleName(tr("Files and comparisons"));
   tabBar()->setTabButton(0, QTabBar::RightSide, nullptr);
-  connect(this, &QTabWidget::tabCloseRequested, this, &Workspace::closeComparison);
+  connect(this, &QTabWidget::tabCloseRequested, this, &Workspace::closeTab);
 
+  connect(&session, &Session::opened, this, [this] { setTabVisible(0, true); });
   connect(&session, &Session::closed, this, [this](int id) {
     for (int tab = count() - 1; tab > 0; --tab)
-      if (std::ranges::count(comparisonAt(tab)->documents(), id) > 0) closeComparison(tab);
+      if (comparisonAt(tab) && std::ranges::count(comparisonAt(tab)->documents(), id) > 0) closeTab(tab);
+    if (!session_.documents().empty()) return;
+    if (isEmpty()) return emit emptied();
+    if (currentWidget() == files_) setCurrentWidget(findChild<RunPage*>());
+    setTabVisible(0, false);
   });
+}
+
+bool Workspace::isEmpty() const {
+  return session_.documents().empty() && findChild<RunPage*>() == nullptr;
+}
+
+void Workspace::showRun(const std::string& folder) {
+  for (RunPage* page : findChildren<RunPage*>())
+    if (page->folder() == folder) return setCurrentWidget(page);
+  auto* page = new RunPage(session_.jobs(), folder);
+  emit runAdded(page);
+  setCurrentIndex(addTab(page, withoutMnemonic(page->title())));
+  page->list().setFocus();
 }
 
 WorkPage& Workspace::page() const {
@@ -43,7 +62,7 @@ void Workspace::showDocument(int id) {
 
 ComparePage& Workspace::compare(const LiveComparison::Sources& sources) {
   for (int tab = 1; tab < count(); ++tab) {
-    if (comparisonAt(tab)->live().sources() != sources) continue;
+    if (!comparisonAt(tab) || comparisonAt(tab)->live().sources() != sources) continue;
     setCurrentIndex(tab);
     return *comparisonAt(tab);
   }
@@ -74,12 +93,13 @@ void Workspace::compareSelected() {
 }
 
 void Workspace::reloadCurrent() {
+  if (auto* run = qobject_cast<RunPage*>(currentWidget())) return run->reload();
   reloadAsking(this, session_, page().documents());
 }
 
 void Workspace::closeCurrent() {
   const Document* document = currentDocument();
-  if (!document) return closeComparison(currentIndex());
+  if (!document) return closeTab(currentIndex());
   if (const int id = document->id; mayDropEdits(this, session_, {id})) session_.close(id);
 }
 
@@ -92,15 +112,19 @@ QString Workspace::titleOf(const LiveComparison& live) const {
   for (const Location& source : live.sources())
     if (const Document* document = session_.find(source.document))
       names << qt(printable(source.tensor.value_or(session_.titleOf(*document)), 40));
+    else
+      names << "?";
   return withoutMnemonic(names.join(" ↔ "));
 }
 
-void Workspace::closeComparison(int tab) {
-  ComparePage* page = comparisonAt(tab);
-  if (!page) return;
+void Workspace::closeTab(int tab) {
+  if (tab == 0) return;
+  const QWidget* closed = widget(tab);
+  if (count() == 2) setTabVisible(0, true);
   removeTab(tab);
-  delete page;
-  this->page().list().setFocus();
+  delete closed;
+  page().list().setFocus();
+  if (isEmpty()) emit emptied();
 }
 
 }  // namespace loupe

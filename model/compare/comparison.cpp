@@ -121,7 +121,7 @@ std::vector<MetadataDifference> Comparison::differingKeys(bool describing) const
                 [&](const MetadataDifference& each) { return sideFiles.convertedKeys.contains(each.key); });
   // Across formats, every key is on one side alone, and that says nothing.
   std::erase_if(keys, [&](const MetadataDifference& each) {
-    return (crossesFormats() || onlyDescribes(each)) != describing;
+    return (crossesFormats() || isOnnxExport() || onlyDescribes(each)) != describing;
   });
   std::ranges::copy_if(sideFiles.keys, std::back_inserter(keys),
                        [&](const MetadataDifference& each) { return onlyDescribes(each) == describing; });

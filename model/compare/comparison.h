@@ -67,6 +67,8 @@ struct Pair {
   std::optional<Difference> difference;
   /// The relative RMSE that the two dtypes normally cost. Nothing if they are the same plain one.
   std::optional<double> usualError;
+  /// In dumps of activations: the error of the coarsest type that a side's values fit, by a sample of them.
+  double rounding = 0;
   /// The relative RMSE with each input column weighted by its importance, if that is known.
   std::optional<double> weightedError;
   /// Whether the other pairs of its dtypes show that those cost nothing here.
@@ -108,6 +110,23 @@ struct CompareOptions {
   /// Stands beside the GGUF model, as a part of its side.
   ModelPtr projector;
   std::shared_ptr<const Importance> importance;
+  /// Dumps of activations ran in the order in which their files were written.
+  bool ordersByTime = false;
+};
+
+/// How the error between two dumps of activations grows as the model runs.
+struct Divergence {
+  enum class Order : uint8_t { Stored, Names, FileTimes };
+
+  Order order = Order::Names;
+  /// The numbers of the pairs that could be measured, as they ran.
+  std::vector<int> pairs;
+  /// That of the first whose error jumps.
+  std::optional<int> jump;
+  /// The largest error before the jump, or of all if there is none.
+  double calmError = 0;
+  /// As much as rounding may come to.
+  double harmlessError = 0;
 };
 
 /// The head counts that the converted side states. Zero where it does not.
@@ -121,7 +140,7 @@ struct Comparison {
   /// Stored or unpacked, as the options say.
   std::array<CheckpointPtr, 2> checkpoints;
   CompareOptions options;
-  /// The side that the other may have been made from: B only if A alone is GGUF.
+  /// The side that the other may have been made from: B only if A alone is GGUF, or an ONNX export.
   size_t source = kA;
   /// The converted side's architecture, if the rules of its family have paired anything.
   std::string family;
@@ -133,10 +152,16 @@ struct Comparison {
   bool reachedLimit = false;
   /// Whether pairs have been left out on request.
   bool isPartial = false;
+  /// Whether the sides are taken for dumps of activations, rather than weights.
+  bool isOfDumps = false;
   std::vector<Pair> pairs;
   std::vector<MetadataDifference> metadata;
   SideFileDifferences sideFiles;
+  /// Set for two dumps of activations, once they are measured.
+  std::optional<Divergence> divergence;
 
+  /// Whether an ONNX model stands against the checkpoint that it may have been exported from.
+  bool isOnnxExport() const { return checkpoints[converted()]->isOnnx() && !checkpoints[source]->isOnnx(); }
   size_t converted() const { return 1 - source; }
   /// Whether just one side is GGUF.
   bool crossesFormats() const { return checkpoints[kA]->isGguf() != checkpoints[kB]->isGguf(); }

@@ -34,6 +34,10 @@ std::optional<Transforms> placeFor(const Transforms& steps, const Shape& piece, 
   return place;
 }
 
+bool areTransposedByExport(const TensorInfo& a, const TensorInfo& b) {
+  return a.isTransposedByExport() != b.isTransposedByExport() && a.shape == reversed(b.shape);
+}
+
 double storageNoiseOf(const TensorInfo& tensor) {
   // As much as four bits cost, where the cost is not known.
   constexpr double kUnknownNoise = 0.15;
@@ -94,7 +98,10 @@ void Matcher::pairByName(bool exactly) {
     if (!sides_[kA].isUntouched(tensor)) continue;
     for (const TensorInfo* partner : sides_[kB].named(tensor.name)) {
       if (!sides_[kB].isUntouched(*partner) || (exactly && partner->name != tensor.name)) continue;
-      add(kA, {&tensor}, {partner}, PairedBy::Name);
+      std::array<PairSide, 2> sides{PairSide{&tensor}, PairSide{partner}};
+      const bool turns = comparison_.options.appliesTransforms && areTransposedByExport(tensor, *partner);
+      if (turns) sides[comparison_.source].transforms.push_back({Step::Transpose});
+      add(kA, sides[kA], sides[kB], turns ? PairedBy::Family : PairedBy::Name);
       break;
     }
   }
@@ -124,6 +131,7 @@ void Matcher::pairByRules(const Family& family, size_t from, PairedBy by) {
 
 bool Matcher::follow(size_t from, const TensorInfo& tensor, const Renaming& renaming, PairedBy by) {
   PairSide source{&tensor};
+  if (by == PairedBy::Family && tensor.isTransposedByExport()) source.transforms.push_back({Step::Transpose});
   std::string hint = renaming.leftOut.empty()
                          ? ""
                          : renaming.leftOut.front() + " was left out, since no setting gives its numbers";

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/compare/divergence.h"
 #include "model/compare/importance.h"
 #include "model/compare/known_mistakes.h"
 #include "model/compare/misplaced.h"
@@ -44,7 +45,8 @@ void markUnpaired(Pair& pair, std::string hint) {
 /// A head that is no copy of the embedding was really lost, or really added.
 void checkTie(Pair& pair, const Work& work) {
   const TensorInfo& head = *pair.mainSide().tensor;
-  const Difference difference = measureDifference(*openTensor(*pair.tiedTo), *openTensor(head), work);
+  const Difference difference =
+      measureDifference(*openTensor(*pair.tiedTo), *openSide(pair.mainSide()), work);
   const bool isCopy = difference.unequalNotFinite == 0 &&
                       difference.relativeRmse() <= 2 * usualError(head, *pair.tiedTo).value_or(0);
   const std::string embedding = printable(pair.tiedTo->name, 200);
@@ -67,6 +69,8 @@ void measure(Pair& pair, const Comparison& comparison, const Work& work) {
     return;
   }
   const Difference& difference = pair.difference.emplace(measureDifference(*tensors[kA], *tensors[kB], work));
+  if (comparison.isOfDumps)
+    pair.rounding = std::max(sampledRounding(*tensors[kA], work), sampledRounding(*tensors[kB], work));
   if (const auto& importance = comparison.options.importance)
     pair.weightedError = weightedError(tensors, importance->weightsFor(pair), work.withoutProgress());
   if (pair.status == PairStatus::SameShape) pair.status = statusOf(pair, difference, comparison.options);
@@ -119,9 +123,14 @@ void measurePairs(Comparison& comparison, const Work& work, const std::function<
                         announce);
 }
 
+void judgeErrors(Comparison& comparison) {
+  if (comparison.isOfDumps) return traceDivergence(comparison);
+  flagOutliers(comparison.pairs);
+}
+
 void measureAll(Comparison& comparison, const Work& work) {
   measurePairs(comparison, work, [](size_t /*number*/) {});
-  flagOutliers(comparison.pairs);
+  judgeErrors(comparison);
 }
 
 }  // namespace loupe

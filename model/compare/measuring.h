@@ -14,7 +14,9 @@ std::array<TensorPtr, 2> openSides(const Pair& pair);
 /// calling thread. A pair comes again if it turns out to hold another's values. Outliers are not flagged.
 void measurePairs(Comparison& comparison, const Work& work, const std::function<void(size_t)>& announce);
 
-/// Measures the pending pairs, and flags the outliers.
+/// Measures the pending pairs, and judges their errors.
 void measureAll(Comparison& comparison, const Work& work);
+/// Flags the outliers among measured weights, or the first divergence of activations.
+void judgeErrors(Comparison& comparison);
 
 }  // namespace loupe

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/compare/divergence.h"
 #include "model/compare/unpaired.h"
 #include "model/families/map_file.h"
 #include "model/families/names.h"
@@ -27,7 +28,8 @@ Comparison emptyComparison(const ModelPair& models, CompareOptions options) {
   for (const size_t side : {kA, kB})
     comparison.checkpoints[side] =
         comparison.options.unpacks ? models[side]->unpacked() : models[side]->stored();
-  if (comparison.crossesFormats() && comparison.checkpoints[kA]->isGguf()) comparison.source = kB;
+  const auto& [a, b] = comparison.checkpoints;
+  if (!b->isGguf() && (a->isGguf() || (a->isOnnx() && !b->isOnnx()))) comparison.source = kB;
   if (const ModelPtr& projector = comparison.options.projector) {
     if (!comparison.crossesFormats())
       throw Error("a projector goes with a GGUF model that is compared with its source");
@@ -45,6 +47,7 @@ Comparison emptyComparison(const ModelPair& models, CompareOptions options) {
 /// knows only buffers.
 std::vector<Family> familiesOf(const Comparison& comparison) {
   const Checkpoint& converted = *comparison.models[comparison.converted()]->stored();
+  if (comparison.isOnnxExport()) return {readMap("use onnx-export", Sizes())};
   if (!comparison.crossesFormats())
     return {readMap("use buffers", {.gguf = converted.isGguf() ? &converted : nullptr})};
   const JsonTree& config = comparison.models[comparison.source]->sideFiles().settings("config.json");
@@ -90,7 +93,7 @@ Comparison pairModels(const ModelPair& models, CompareOptions options, const Wor
     families.push_back(&family);
   }
   if (std::ranges::count(comparison.pairs, PairedBy::Family, &Pair::pairedBy) > 0)
-    comparison.family = builtIn.front().architecture;
+    comparison.family = comparison.crossesFormats() ? builtIn.front().architecture : "ONNX";
   if (comparison.options.infers && !comparison.options.headersOnly)
     matcher.pairByValues(
         [&](const TensorInfo& tensor) { return !statedReasonFor(tensor, families).empty(); });
@@ -100,6 +103,7 @@ Comparison pairModels(const ModelPair& models, CompareOptions options, const Wor
 
   std::ranges::stable_sort(comparison.pairs, naturalLess,
                            [](const Pair& pair) { return unwrapped(pair.mainSide().tensor->name); });
+  comparison.isOfDumps = looksLikeDumps(comparison);
   const auto& [a, b] = comparison.checkpoints;
   comparison.metadata =
       findMetadataDifferences({MetadataList(a, &a->metadata), MetadataList(b, &b->metadata)});

@@ -53,6 +53,9 @@ void writeComparisonJson(const Comparison& comparison, std::ostream& out) {
 void writeComparisonFields(const Comparison& comparison, JsonWriter& json) {
   json.field("verdict", unlessEmpty(std::string(verdictOf(comparison).name())));
   json.field("counts", comparison.counts());
+  const auto jump = comparison.divergence ? comparison.divergence->jump : std::nullopt;
+  json.field("first_divergence",
+             jump ? std::optional(comparison.pairs[*jump].sides[kA].tensor->name) : std::nullopt);
   json.objects("pairs", comparison.pairs, [&](const Pair& pair) { writePair(json, pair); });
   const auto writeDifference = [&](const MetadataDifference& difference) {
     json.field("key", difference.label());

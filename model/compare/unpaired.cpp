@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/families/names.h"
+#include "model/tensor/graph_use.h"
 #include "model/tensor/text.h"
 
 namespace loupe {
@@ -69,9 +70,10 @@ private:
   }
 
   void listWhole(const TensorInfo& tensor) {
-    Pair& pair = add({&tensor});
+    Pair& pair = add(
+        {&tensor, tensor.isTransposedByExport() ? Transforms{{Transform::Kind::Transpose}} : Transforms()});
     pair.hint = reasonFor(tensor);
-    const bool mayBeTied = embedding_ != nullptr && embedding_->shape == tensor.shape &&
+    const bool mayBeTied = embedding_ != nullptr && embedding_->shape == pair.sides[side_].shape() &&
                            (isNameless_ || isOutputHead(tensor.name) || isTokenEmbedding(tensor.name));
     if (pair.hint.empty() && mayBeTied) {
       pair.tiedTo = embedding_;
@@ -97,6 +99,8 @@ private:
 
   std::string reasonFor(const TensorInfo& tensor) {
     if (std::string reason = statedReasonFor(tensor, families_); !reason.empty()) return reason;
+    if (comparison_.isOnnxExport() && tensor.graphUse && tensor.graphUse->isGenerated)
+      return "computed by the exporter, and not checked";
     const auto viewOf = [](const TensorInfo& view) {
       return std::tie(view.sourceOffset, view.shape, view.strides, view.dtype);
     };
@@ -128,6 +132,7 @@ private:
 }  // namespace
 
 std::string statedReasonFor(const TensorInfo& tensor, std::span<const Family* const> families) {
+  if (tensor.isGraphConstant()) return "a constant of the graph";
   for (const Family* family : families)
     if (const Rule* rule = family->rules.find(Rule::Verb::Unpaired, tensor.name)) return rule->reason;
   return {};

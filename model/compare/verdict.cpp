@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "model/compare/divergence.h"
 #include "model/compare/faults.h"
+#include "model/compare/onnx_export.h"
 #include "model/compare/usual_error.h"
 #include "model/families/names.h"
 #include "model/tensor/text.h"
@@ -147,7 +149,8 @@ std::string doubtAbout(std::vector<double> excesses) {
 Verdict soundVerdict(const Comparison& comparison, const Evidence& evidence) {
   if (std::string stray = strayLayerIn(comparison); !stray.empty() && !comparison.family.empty())
     return {Ruling::Faulty, {std::move(stray)}};
-  const std::string settings = settingsText(comparison);
+  const std::string settings =
+      comparison.isOnnxExport() ? omissionsOfExport(comparison) : settingsText(comparison);
   if (evidence.inferred + evidence.added > 0) {
     return {
         Ruling::Traced,
@@ -196,8 +199,12 @@ std::string hindranceTo(const Comparison& comparison) {
   if (anyPair(&Pair::pending)) return "not every pair has been measured";
   if (comparison.reachedLimit) return "pairing by values reached its limit";
   if (!anyPair([](const Pair& pair) { return isDifference(pair.status); })) return {};
-  if (!comparison.options.appliesTransforms && comparison.crossesFormats())
+  if (!comparison.options.appliesTransforms && (comparison.crossesFormats() || comparison.isOnnxExport()))
     return "the transforms are switched off";
+  if (std::string folding = foldingIn(comparison); !folding.empty()) return folding;
+  const auto hasRawBits = [](const PairSide& side) { return side.tensor && side.tensor->isRawBits(); };
+  if (anyPair([&](const Pair& pair) { return std::ranges::any_of(pair.sides, hasRawBits); }))
+    return "the type that NumPy lost has not been chosen";
   if (!comparison.options.infers && comparison.crossesFormats() && comparison.family.empty() &&
       anyPair([](const Pair& pair) {
         return pair.status == PairStatus::OnlyA || pair.status == PairStatus::OnlyB;
@@ -240,7 +247,8 @@ Verdict verdictOnAll(const Comparison& comparison) {
   if (const std::string hindrance = hindranceTo(comparison); !hindrance.empty())
     return {Ruling::NotJudged, {hindrance, comparison.counts(), changes}};
 
-  Evidence evidence{.isConversion = comparison.crossesFormats()};
+  if (auto verdict = verdictOnDumps(comparison)) return *std::move(verdict);
+  Evidence evidence{.isConversion = comparison.crossesFormats() || comparison.isOnnxExport()};
   for (const Pair& pair : comparison.pairs) weigh(pair, comparison, evidence);
   if (!evidence.faulty.empty()) return verdictOnFaults(comparison, evidence, changes);
   // With the same block types on both sides, neither was made from the other.

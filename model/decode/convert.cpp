@@ -47,6 +47,14 @@ void lookUpNibbles(const uint8_t* bytes, int64_t count, float* out) {
   }
 }
 
+template <int Bits, bool IsSigned>
+void spreadFields(const uint8_t* bytes, int64_t count, float* out) {
+  constexpr int kSign = IsSigned ? 1 << (Bits - 1) : 0;
+  for (const uint8_t byte : std::span(bytes, count))
+    for (int shift = 0; shift < 8; shift += Bits)
+      *out++ = static_cast<float>(((byte >> shift & ((1 << Bits) - 1)) ^ kSign) - kSign);
+}
+
 void copyFloats(const uint8_t* bytes, int64_t count, float* out) {
   std::copy_n(bytes, count * sizeof(float), reinterpret_cast<uint8_t*>(out));
 }
@@ -60,6 +68,10 @@ Decoder floatDecoder(DType dtype) {
     case DType::F8_E5M2FNUZ: return lookUpBytes<kE5M2FnuzValues>;
     case DType::F8_E8M0: return lookUpBytes<kE8M0Values>;
     case DType::F4: return lookUpNibbles;
+    case DType::I4: return spreadFields<4, true>;
+    case DType::U4: return spreadFields<4, false>;
+    case DType::I2: return spreadFields<2, true>;
+    case DType::U2: return spreadFields<2, false>;
     default: break;
   }
   for (const auto family : {halfDecoder, linearBlockDecoder, kBlockDecoder, codebookBlockDecoder})

@@ -1,5 +1,6 @@
 #include "model/decode/stored_tensor.h"
 
+#include "model/decode/chunked_tensor.h"
 #include "model/decode/convert.h"
 #include "model/decode/derived_tensors.h"
 #include "model/decode/gatherer.h"
@@ -121,6 +122,7 @@ bool isWithinSource(const TensorInfo& info, int64_t bytes) {
 TensorPtr openTensor(const TensorInfo& info) {
   if (info.fault) throw Error(info.fault->message);
   if (info.recipe) return info.recipe->open();
+  if (info.chunks) return chunkedTensor(info);
   if (info.count() > 0 && !isWithinSource(info, info.extent())) throw Error("its data lies outside its file");
   TensorPtr stored = std::make_shared<StoredTensor>(info);
   if (!info.affine) return stored;

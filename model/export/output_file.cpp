@@ -9,6 +9,15 @@
 #include "model/tensor/text.h"
 
 namespace loupe {
+namespace {
+
+/// A lone array does not count, since an earlier export is one.
+bool holdsCheckpoint(const std::string& path) {
+  const SourceFilePtr file = localFiles().open(path);
+  return hasIndexName(path) || (detectFormat(file->bytes()) && !isNpy(file->bytes()));
+}
+
+}  // namespace
 
 void writeOutputFile(const std::string& path, const std::function<void(std::ostream&)>& write) {
   const auto failure = [&](std::string_view cause) {
@@ -16,7 +25,7 @@ void writeOutputFile(const std::string& path, const std::function<void(std::ostr
   };
   std::error_code ignored;
   const bool replaces = std::filesystem::is_regular_file(path, ignored);
-  if (replaces && (hasIndexName(path) || detectFormat(localFiles().open(path)->bytes())))
+  if (replaces && holdsCheckpoint(path))
     throw failure("it is a checkpoint, and those are never overwritten; choose another name");
   try {
     // A pipe or a device cannot be replaced, only written to.

@@ -7,8 +7,6 @@
 namespace loupe {
 namespace {
 
-using namespace std::string_view_literals;
-
 struct Signature {
   size_t offset;
   std::string_view magic;
@@ -31,18 +29,11 @@ constexpr auto kSignatures = std::to_array<Signature>({
     {0, "BZh", "it is compressed with bzip2; decompress it first"},
     {257, "ustar",
      "it is a tar archive; unpack it first or, if PyTorch wrote it before 2017, load and save it again"},
-    {0, "\x93NUMPY", "it is a NumPy .npy array, which is not read; save it with safetensors or torch.save"},
     {4, "PTMF",
      "it is a PyTorch mobile flatbuffer, which is not read; open the checkpoint that it was made from"},
     {4, "TFL3",
      "it is a TensorFlow Lite model, which is not read; open the checkpoint that it was made from"},
 });
-
-/// An ONNX model starts with its IR version (protobuf field 1), then one of its other top-level fields.
-bool looksLikeOnnx(std::string_view head) {
-  return head.size() > 3 && head[0] == 0x08 && head[1] > 0 && head[1] < 32 &&
-         "\x12\x1A\x22\x28\x32\x3A\x42"sv.find(head[2]) != std::string_view::npos;
-}
 
 std::string explainLfsPointer(std::string_view text) {
   std::string stated;
@@ -65,8 +56,6 @@ std::string explainForeignFile(Bytes file) {
   for (const Signature& signature : kSignatures)
     if (head.substr(std::min(signature.offset, head.size())).starts_with(signature.magic))
       return std::string(signature.explanation);
-  if (looksLikeOnnx(head))
-    return "it is an ONNX model, which is not read; open the checkpoint that it was made from";
   const std::string text = lowerCase(trimmed(withoutByteOrderMark(head)));
   if (text.starts_with("version https://git-lfs")) return explainLfsPointer(text);
   if (text.starts_with('<') &&
@@ -78,7 +67,7 @@ std::string explainForeignFile(Bytes file) {
     return "it is a JSON file with no weight_map; open the model's weights or its folder";
   if (file.size() < 10)
     return fmt::format("it has only {}, so it is truncated", plural(std::ssize(file), "byte"));
-  return "it is not a GGUF, safetensors or PyTorch checkpoint";
+  return "it is not a GGUF, safetensors, PyTorch, NumPy or ONNX file";
 }
 
 }  // namespace loupe

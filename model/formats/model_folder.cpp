@@ -31,6 +31,15 @@ std::string lowerName(const Path& path) {
   return lowerCase(path.filename().string());
 }
 
+bool hasExtension(const Path& path, std::string_view extensions) {
+  return path.has_extension() && isAmong(lowerCase(path.extension().string()), extensions);
+}
+
+bool isTrainerState(const Path& path) {
+  const std::string name = lowerName(path);
+  return std::ranges::any_of(kTrainerState, [&](auto start) { return name.starts_with(start); });
+}
+
 bool holdsWeights(const Repository& repository, const Path& path) {
   const std::string extension = lowerCase(path.extension().string());
   if (std::ranges::count(kWeightExtensions, extension) > 0) return true;
@@ -82,9 +91,7 @@ void dropCompanions(std::vector<Path>& models) {
     const std::string name = lowerName(path);
     const bool isCopy = (preference(path) != kMainWeights.end() && !name.starts_with("adapter")) ||
                         name.starts_with("consolidated.") || name == "adapter_model.bin";
-    return path.filename() != main && (isCopy || std::ranges::any_of(kTrainerState, [&](auto start) {
-                                         return name.starts_with(start);
-                                       }));
+    return path.filename() != main && (isCopy || isTrainerState(path));
   });
 }
 
@@ -92,7 +99,11 @@ class FolderSearch {
 public:
   explicit FolderSearch(const Repository& repository) : repository_(repository) {}
 
-  std::vector<std::string> models;
+  /// GGUF, safetensors and PyTorch.
+  std::vector<Path> weights;
+  /// ONNX and distributed checkpoints.
+  std::vector<Path> others;
+  std::vector<Path> arrays;
 
   void search(const Path& folder, int depth) {
     const FileStamp stamp = repository_.stamp(folder).value_or(FileStamp());
@@ -104,9 +115,19 @@ public:
     const std::vector<Path> subfolders(folders.begin(), folders.end());
     files.resize(files.size() - subfolders.size());
 
+    for (const Path& file : files) {
+      if (hasExtension(file, ".npy .npz")) arrays.push_back(file);
+      if (hasExtension(file, ".onnx")) others.push_back(file);
+    }
+    if (const auto index = distributedIndexIn(repository_, folder)) {
+      // transformers' trainer keeps the optimizer's state in such a folder, beside the model's.
+      if (depth == 0 || !lowerName(folder).starts_with("optimizer")) others.push_back(*index);
+      // Megatron keeps there what is not sharded.
+      std::erase(files, folder / "common.pt");
+    }
     std::vector<Path> found = distinctModels(repository_, std::move(files));
     dropCompanions(found);
-    models.insert(models.end(), found.begin(), found.end());
+    weights.insert(weights.end(), found.begin(), found.end());
     // In the Hugging Face cache, the blobs are the snapshots' files once more.
     const bool isHubCache = std::ranges::any_of(subfolders, [](const Path& each) {
       return each.filename() == "snapshots" || lowerName(each).starts_with("models--");
@@ -122,14 +143,62 @@ private:
   uint64_t entries_ = 0;
 };
 
+/// An unreadable file says nothing either way.
+bool holdOneTensorEach(const Repository& repository, const std::vector<Path>& files) {
+  const Work work;
+  size_t unreadable = 0;
+  for (const Path& file : files) {
+    if (hasIndexName(file) || !numberedSiblings(repository, file).empty()) return false;
+    try {
+      const Checkpoint read = readHeaders(repository.open(file), {repository, work});
+      if (read.tensors.size() != 1 || read.isGguf()) return false;
+    } catch (const Error&) {
+      ++unreadable;
+    }
+  }
+  return 2 * unreadable < files.size();
+}
+
+/// The whole checkpoint that one rank's file belongs to.
+std::string modelOfFile(const Path& file, const Repository& repository) {
+  if (!hasExtension(file, ".distcp") || !repository.stamp(file)) return file;
+  if (const auto index = distributedIndexIn(repository, file.parent_path())) return *index;
+  throw Error(
+      "it is one rank's part of a distributed checkpoint, but the hidden file .metadata is not beside "
+      "it; the save did not finish, or a copy left that file out");
+}
+
 }  // namespace
 
+std::vector<Path> findTensorFiles(const Path& folder, const Repository& repository) {
+  FolderSearch search(repository);
+  search.search(folder, 0);
+  search.arrays.insert(search.arrays.end(), search.weights.begin(), search.weights.end());
+  return std::move(search.arrays);
+}
+
 std::vector<std::string> findModels(const std::string& path, const Repository& repository) {
-  if (!repository.isFolder(path)) return {path};
+  if (!repository.isFolder(path)) return {modelOfFile(path, repository)};
   FolderSearch search(repository);
   search.search(path, 0);
-  if (search.models.empty()) throw Error("the folder holds no GGUF, safetensors or PyTorch file");
-  return search.models;
+  const std::vector<Path>& weights = search.weights;
+  const std::vector<Path>& arrays = search.arrays;
+  const auto listOf = [](const std::vector<Path>& paths) {
+    return std::vector<std::string>(paths.begin(), paths.end());
+  };
+  // Beside a model's weights, its exports and stray arrays are not further models.
+  if (!search.others.empty() && std::ranges::all_of(weights, isTrainerState)) return listOf(search.others);
+  if (!weights.empty())
+    return weights.size() > 1 && holdOneTensorEach(repository, weights) ? std::vector{path} : listOf(weights);
+  if (std::ranges::any_of(arrays, [](const Path& file) { return hasExtension(file, ".npy"); }) ||
+      (arrays.size() > 1 && holdOneTensorEach(repository, arrays)))
+    return {path};
+  if (!arrays.empty()) return listOf(arrays);
+  if (std::ranges::any_of(repository.list(path),
+                          [](const Path& file) { return hasExtension(file, ".distcp"); }))
+    throw Error("it holds the parts of a distributed checkpoint, but not the hidden file .metadata; the save "
+                "did not finish, or a copy left that file out");
+  throw Error("the folder holds no GGUF, safetensors, PyTorch, NumPy or ONNX file");
 }
 
 }  // namespace loupe

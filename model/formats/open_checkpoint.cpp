@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "model/formats/folder_of_tensors.h"
 #include "model/formats/format.h"
 #include "model/formats/model_folder.h"
 #include "model/formats/shard_set.h"
@@ -49,9 +50,11 @@ bool holdsJust(const Checkpoint& part, const std::vector<std::string>& sortedNam
 
 class ShardMerger {
 public:
-  ShardMerger(const Repository& repository, FileWatch* watch) : repository_(repository), watch_(watch) {}
-  Checkpoint open(const std::string& path, const Work& work) {
-    whole_.path = onlyModelIn(repository_, path);
+  explicit ShardMerger(const FurtherFiles& further) : further_(further) {}
+
+  Checkpoint open(const std::string& path) {
+    const Work& work = further_.work;
+    whole_.path = path;
     set_ = findShardSet(repository_, whole_.path);
     if (isWholeGguf()) set_ = {.files = {whole_.path}};
     whole_.findings = std::move(set_.findings);
@@ -76,15 +79,7 @@ private:
   Checkpoint readFile(const Path& path) {
     const std::shared_ptr<SourceFile> file = repository_.open(path);
     whole_.openTimes[Phase::Open] += clock_.lap();
-    file->header().fetch(file->bytes().first(std::min<size_t>(file->size(), 1)));
-    const Format* format = detectFormat(file->bytes());
-    if (!format) throw Error(explainForeignFile(file->bytes()));
-    Checkpoint part;
-    part.format = format->id;
-    part.files.push_back({path, file->size(), 0, file});
-    format->read(file, part);
-    file->releaseHeader();
-    file->verifyUnchanged();
+    Checkpoint part = readHeaders(file, further_);
     whole_.openTimes[Phase::Header] += clock_.lap();
     return part;
   }
@@ -103,7 +98,7 @@ private:
 
   void addShard(int shard) {
     const Path& path = set_.files[shard];
-    if (watch_) watch_->add(path);
+    if (further_.watch) further_.watch->add(path);
     try {
       Checkpoint part = readFile(path);
       // Shard by shard this stays in the cache, where one table of all the names would not.
@@ -139,7 +134,7 @@ private:
       whole_.variant = part.variant;
     }
     if (part.format != whole_.format) throw Error("it is a {} file, unlike the others", nameOf(part.format));
-    for (TensorInfo& tensor : part.tensors) tensor.file = static_cast<int>(whole_.files.size());
+    for (TensorInfo& tensor : part.tensors) tensor.file += static_cast<int>(whole_.files.size());
     // Shards repeat keys such as `format` and `split.no`; the first shard's values stand.
     for (int position = 0; MetadataEntry & entry : part.metadata)
       entry.place = {static_cast<int>(whole_.files.size()), position++};
@@ -226,8 +221,8 @@ private:
                                            parts)});
   }
 
-  const Repository& repository_;
-  FileWatch* watch_;
+  const FurtherFiles& further_;
+  const Repository& repository_ = further_.repository;
   Stopwatch clock_;
   ShardSet set_;
   Checkpoint whole_;
@@ -241,7 +236,9 @@ private:
 
 Checkpoint openCheckpoint(const std::string& path, const Work& work, const Repository& repository,
                           FileWatch* watch) {
-  return ShardMerger(repository, watch).open(path, work);
+  const FurtherFiles further{repository, work, watch};
+  const std::string model = onlyModelIn(repository, path);
+  return repository.isFolder(model) ? openFolderOfTensors(model, further) : ShardMerger(further).open(model);
 }
 
 void verifyUnchanged(const Checkpoint& checkpoint) {

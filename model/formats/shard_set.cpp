@@ -8,6 +8,7 @@
 
 #include "model/formats/format.h"
 #include "model/formats/ollama_manifest.h"
+#include "model/formats/validation.h"
 #include "model/json/json_document.h"
 #include "model/tensor/error.h"
 #include "model/tensor/limits.h"
@@ -17,8 +18,7 @@ namespace loupe {
 namespace {
 
 void checkShardName(std::string_view name) {
-  const Path path(name);
-  if (name.empty() || path.is_absolute() || std::ranges::count(path, Path("..")) > 0)
+  if (!staysInFolder(name))
     throw Error("its weight_map names '{}', which is outside the index's folder", printable(name, 200));
 }
 

@@ -79,6 +79,12 @@ void limitExpansion(Checkpoint& checkpoint) {
 
 }  // namespace
 
+bool staysInFolder(std::string_view name) {
+  const std::filesystem::path path(name);
+  return !name.empty() && name.find('\0') == std::string_view::npos && !path.is_absolute() &&
+         std::ranges::count(path, std::filesystem::path("..")) == 0;
+}
+
 void markCutTensors(Checkpoint& checkpoint) {
   for (TensorInfo& tensor : checkpoint.tensors) {
     if (!tensor.source || tensor.bytes == 0 || endOf(tensor) <= tensor.source->size()) continue;

@@ -52,6 +52,14 @@ private:
   int64_t done_ = 0;
 };
 
+std::optional<ByteRun> claimOf(const TensorInfo& piece, TensorId tensor) {
+  int64_t end = 0;
+  if (!piece.offset || piece.bytes <= 0 ||
+      __builtin_add_overflow(*piece.offset, piece.fault ? piece.bytes : piece.extent(), &end))
+    return std::nullopt;
+  return ByteRun{Use::Tensor, piece.file, *piece.offset, end, tensor};
+}
+
 }  // namespace
 
 std::vector<ByteRun> byteLayoutOf(const Checkpoint& checkpoint) {
@@ -64,11 +72,9 @@ std::vector<ByteRun> byteLayoutOf(const Checkpoint& checkpoint) {
       int64_t& reach = lost[tensor.file][*tensor.storage];
       reach = std::max(reach, tensor.sourceOffset + tensor.extent());
     }
-    int64_t end = 0;
-    if (!tensor.offset || tensor.bytes <= 0 ||
-        __builtin_add_overflow(*tensor.offset, tensor.fault ? tensor.bytes : tensor.extent(), &end))
-      continue;
-    claims[tensor.file].push_back({Use::Tensor, tensor.file, *tensor.offset, end, tensor.owner.value_or(id)});
+    for (const TensorInfo* piece : tensor.storedPieces())
+      if (const auto claim = claimOf(*piece, tensor.owner.value_or(id)))
+        claims[piece->file].push_back(*claim);
   }
   std::vector<ByteRun> runs;
   for (int file = 0; file < std::ssize(claims); ++file) {

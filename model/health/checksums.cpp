@@ -155,13 +155,15 @@ private:
   void recordBadEntry(const Task& task) {
     if (byStorage_.empty())
       for (const TensorInfo& tensor : checkpoint_.tensors)
-        byStorage_.emplace(std::pair(tensor.file, tensor.storage.value_or(-1)), &tensor);
+        for (const TensorInfo* piece : tensor.storedPieces())
+          byStorage_.emplace(std::pair(piece->file, piece->storage.value_or(-1)), &tensor);
     const auto [first, last] = byStorage_.equal_range({task.file.value_or(0), task.entry->storage});
     for (auto each = first; each != last; ++each)
-      result_.findings.push_back({codes::kBadChecksum,
-                                  "its zip entry fails its CRC, so some of its values may be wrong, though "
-                                  "torch.load does not notice",
-                                  each->second->name});
+      result_.findings.push_back(
+          {codes::kBadChecksum,
+           fmt::format("its zip entry fails its CRC, so some of its values may be wrong{}",
+                       checkpoint_.format == FileFormat::Numpy ? "" : ", though torch.load does not notice"),
+           each->second->name});
     if (first == last)
       result_.findings.push_back(
           {codes::kBadChecksum, fmt::format("in {}, the zip entry {} fails its CRC", task.name,

@@ -65,7 +65,7 @@ public:
          !error && entry != std::filesystem::directory_iterator(); entry.increment(error)) {
       if (std::string name = entry->path().filename(); !name.starts_with('.'))
         names.push_back(std::move(name));
-      if (std::ssize(names) == limits::kFolderEntries.most) break;
+      if (std::ssize(names) > limits::kFolderEntries.most) break;
     }
     throwIfMachineLimit(error.value());
     std::ranges::sort(names, naturalLess);
@@ -78,6 +78,10 @@ public:
     return std::make_shared<MappedFile>(path, headerIo_);
   }
   std::optional<FileStamp> stamp(const Path& path) const override { return FileStamp::of(path); }
+  Path resolved(const Path& path) const override {
+    std::error_code ignored;
+    return std::filesystem::weakly_canonical(Path(".") / path, ignored);
+  }
 
 private:
   Io headerIo_;

@@ -17,12 +17,15 @@ struct Mapping::Guard {
   std::atomic<size_t> size = 0;
   std::atomic<bool> lostPages = false;
   Guard* next = nullptr;
+  Guard* nextFree = nullptr;
 };
 
 namespace {
 
 const auto kPageBytes = static_cast<size_t>(::sysconf(_SC_PAGESIZE));
 std::atomic<Mapping::Guard*> guards = nullptr;
+std::mutex guardsMutex;
+Mapping::Guard* freeGuards = nullptr;
 struct sigaction previousAction{};
 
 void onBusError(int /*signal*/, siginfo_t* info, void* /*context*/) {
@@ -47,17 +50,17 @@ void* mapAt(void* wanted, size_t size, int protection, int flags, int descriptor
 }
 
 Mapping::Guard* claimGuard(uint8_t* begin, size_t size) {
-  static std::mutex mutex;
-  const std::scoped_lock lock(mutex);
+  const std::scoped_lock lock(guardsMutex);
   if (!guards) {
     struct sigaction action{};
     action.sa_sigaction = onBusError;
     action.sa_flags = SA_SIGINFO;
     ::sigaction(SIGBUS, &action, &previousAction);
   }
-  Mapping::Guard* guard = guards;
-  while (guard && guard->begin) guard = guard->next;
-  if (!guard) {
+  Mapping::Guard* guard = freeGuards;
+  if (guard) {
+    freeGuards = guard->nextFree;
+  } else {
     guard = new Mapping::Guard{.next = guards};
     guards = guard;
   }
@@ -80,7 +83,11 @@ Mapping::Mapping(const File& file, int64_t size) {
 }
 
 Mapping::~Mapping() {
-  if (guard_) ::munmap(guard_->begin.exchange(nullptr), bytes_.size());
+  if (!guard_) return;
+  ::munmap(guard_->begin.exchange(nullptr), bytes_.size());
+  const std::scoped_lock lock(guardsMutex);
+  guard_->nextFree = freeGuards;
+  freeGuards = guard_;
 }
 
 void Mapping::release(Bytes part) const {

@@ -34,6 +34,9 @@ public:
   /// Nothing if there is no such file or folder.
   virtual std::optional<FileStamp> stamp(const Path& path) const = 0;
 
+  /// Where it leads, with every link followed.
+  virtual Path resolved(const Path& path) const { return path; }
+
   bool isFolder(const Path& path) const { return stamp(path).value_or(FileStamp()).isFolder; }
 };
 

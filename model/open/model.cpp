@@ -1,5 +1,6 @@
 #include "model/open/model.h"
 
+#include "model/formats/numpy/lost_types.h"
 #include "model/formats/open_checkpoint.h"
 #include "model/formats/shard_set.h"
 
@@ -19,6 +20,14 @@ ModelPtr Model::with(Checkpoint stored, SideTexts sideTexts) const {
   std::erase_if(stored.findings, [](const Finding& finding) { return finding.code == codes::kPacked; });
   for (TensorInfo& tensor : stored.tensors) tensor.caveat.clear();
   return std::make_shared<const Model>(std::move(stored), watch_, repository_, std::move(sideTexts));
+}
+
+ModelPtr withLostTypesAs(ModelPtr model, const std::vector<DType>& types) {
+  if (types.empty() || std::ranges::none_of(model->stored()->tensors, &TensorInfo::lostTypeBytes))
+    return model;
+  Checkpoint stored = *model->stored();
+  assumeLostTypes(stored, types);
+  return model->with(std::move(stored), {});
 }
 
 const Model::Logical& Model::logical() const {
@@ -74,7 +83,10 @@ void Model::verifyUnchanged() const {
 ModelPtr openModel(const std::string& location, const Work& work, const Repository& repository) {
   FileWatch watch(repository);
   Checkpoint stored = openCheckpoint(location, work, repository, &watch);
-  if (!stored.isGguf())
+  // The other formats describe themselves, or hold no model that a config could describe.
+  const bool hasSideFiles =
+      !stored.isGguf() && !stored.isOnnx() && stored.format != FileFormat::Numpy && !stored.isFolderOfTensors;
+  if (hasSideFiles)
     watch.addFolder(Path(stored.path).parent_path(),
                     [](const Path& path) { return SideFiles::isKnown(path) || hasIndexName(path); });
   return std::make_shared<const Model>(std::move(stored), std::move(watch), repository);

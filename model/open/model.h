@@ -47,7 +47,7 @@ public:
   /// Its ids are those of `unpacked`.
   const std::optional<Adapter>& adapter() const { return logical().adapter; }
 
-  /// A GGUF model has none: it describes itself.
+  /// GGUF, ONNX and NumPy files have none.
   const SideFiles& sideFiles() const { return sideFiles_; }
   const Hyperparameters& hyperparameters() const;
   /// By this model's own settings alone.
@@ -92,5 +92,8 @@ using ModelPtr = std::shared_ptr<const Model>;
 /// an Error means that there is nothing to list. The repository must outlive the model.
 ModelPtr openModel(const std::string& location, const Work& work = {},
                    const Repository& repository = localFiles());
+
+/// Each tensor whose type NumPy lost is read as the one of these that has its size.
+ModelPtr withLostTypesAs(ModelPtr model, const std::vector<DType>& types);
 
 }  // namespace loupe

@@ -95,7 +95,8 @@ const TensorInfo* Candidate::takeNamed(std::string_view name) {
   weight.recipe.parts.push_back(found->second);
   const DTypeTraits& traits = traitsOf(part->dtype);
   const bool isPlain = part->count() > 0 && part->isContiguous() && !part->bigEndian && !part->negated &&
-                       !part->affine && traits.kind != ValueKind::Opaque && !traits.hasBlocks();
+                       !part->affine && !part->chunks && traits.kind != ValueKind::Opaque &&
+                       !traits.hasBlocks();
   if (!isPlain) throw Error("its {} is not a plain run of numbers", shortNameOf(*part));
   return part;
 }

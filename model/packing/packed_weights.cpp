@@ -6,6 +6,7 @@
 #include "model/decode/stored_tensor.h"
 #include "model/families/names.h"
 #include "model/packing/candidate.h"
+#include "model/packing/onnx_schemes.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
 
@@ -125,7 +126,10 @@ TensorInfo assemble(const PackedWeight& weight, size_t tensors, Checkpoint& mode
   for (TensorId& id : recipe.parts) {
     TensorInfo& part = model.extras.emplace_back(model.stored->tensor(id));
     part.owner = TensorId(model.tensors.size());
-    if (&id == recipe.parts.data()) whole.file = part.file;
+    if (&id == recipe.parts.data()) {
+      whole.file = part.file;
+      whole.graphUse = part.graphUse;
+    }
     if (part.fault)
       whole.setFault(part.fault->code,
                      fmt::format("in {}, {}", printable(part.name, 200), part.fault->message));
@@ -139,6 +143,7 @@ TensorInfo assemble(const PackedWeight& weight, size_t tensors, Checkpoint& mode
 }  // namespace
 
 std::vector<PackedWeight> findPackedWeights(const Checkpoint& stored, const SideFiles& files) {
+  if (stored.isOnnx()) return findOnnxWeights(stored);
   const bool isGguf = stored.isGguf();
   const auto mayBePacked = [&](const TensorInfo& tensor) {
     return schemeNamedBy(tensor, isGguf) || mayHoldCodes(tensor);

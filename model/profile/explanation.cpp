@@ -44,7 +44,9 @@ bool dominate(const LoadProfile& profile, Phase phase, const auto& matches) {
 }
 
 std::string readingText(const Checkpoint& checkpoint, const LoadProfile& profile) {
-  const auto isExpanded = [&](const TensorLoad& load) { return !checkpoint.tensor(load.tensor).offset; };
+  const auto isExpanded = [&](const TensorLoad& load) {
+    return !checkpoint.tensor(load.tensor).storedPieces().front()->offset;
+  };
   if (dominate(profile, Phase::Read, isExpanded)) return "expanding tensors that are compressed or encoded";
   if (!profile.cachedShare) return "reading from the disk or the page cache";
   if (profile.cachedShare < kMostlyCached) return "reading from the disk";

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "model/decode/stored_tensor.h"
+#include "model/formats/numpy/lost_types.h"
 #include "model/formats/open_checkpoint.h"
 #include "model/io/mapping.h"
 #include "model/profile/tensor_loader.h"
@@ -27,11 +28,12 @@ std::optional<double> cachedShareOf(const Checkpoint& checkpoint, std::span<cons
   // By file: the length of each range, by its offset.
   std::map<int, std::map<int64_t, int64_t>> ranges;
   for (const TensorLoad& load : loads) {
-    const TensorInfo& info = checkpoint.tensor(load.tensor);
-    if (info.count() == 0) continue;
-    // A deflated tensor's place is not known, so its whole file stands for it.
-    int64_t& length = ranges[info.file][info.offset.value_or(0)];
-    length = std::max(length, info.offset ? info.extent() : checkpoint.files[info.file].bytes);
+    for (const TensorInfo* piece : checkpoint.tensor(load.tensor).storedPieces()) {
+      if (piece->count() == 0) continue;
+      // A deflated tensor's place is not known, so its whole file stands for it.
+      int64_t& length = ranges[piece->file][piece->offset.value_or(0)];
+      length = std::max(length, piece->offset ? piece->extent() : checkpoint.files[piece->file].bytes);
+    }
   }
   double all = 0;
   double cached = 0;
@@ -52,6 +54,7 @@ std::optional<double> cachedShareOf(const Checkpoint& checkpoint, std::span<cons
 Checkpoint openAgain(const Checkpoint& first, Io io, const Work& work) {
   verifyUnchanged(first);
   Checkpoint again = openCheckpoint(first.path, {work.stop}, localFiles(io));
+  assumeLostTypes(again, first.assumedTypes);
   if (again.tensors.size() != first.tensors.size())
     throw FileChanged("the model's files changed after it was opened");
   return again;
@@ -109,7 +112,10 @@ LoadProfile profileLoad(const Checkpoint& checkpoint, std::span<const TensorId> 
                 const TensorInfo& info = fresh.tensor(load.tensor);
                 load.thread = worker;
                 load.startMilliseconds = clock.milliseconds();
-                const std::string error = errorIn([&] { load.phases = loaders[worker].load(info); });
+                const std::string error = errorIn([&] {
+                  for (const TensorInfo* piece : info.storedPieces())
+                    load.phases += loaders[worker].load(*piece);
+                });
                 if (error.empty()) return;
                 const std::scoped_lock lock(findingsMutex);
                 profile.findings.push_back({codes::kBadData, error, info.name});

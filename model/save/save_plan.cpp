@@ -116,13 +116,16 @@ std::vector<TensorList> divideIntoShards(SavePlan& plan, int64_t firstHeader, in
   const auto most = plan.options.shardBytes;
   int64_t filled = firstHeader;
   int64_t oversized = 0;
+  // The files of the other formats are no shards: their tensors do not come file by file.
+  const bool keepsFiles = !plan.options.joins && !checkpoint.isFolderOfTensors && !checkpoint.isOnnx() &&
+                          checkpoint.format != FileFormat::Distributed;
   for (int file = checkpoint.isGguf() || checkpoint.tensors.empty() ? 0 : checkpoint.tensors.front().file;
        const TensorInfo& tensor : checkpoint.tensors) {
     const int64_t bytes = most ? bytesOf(tensor) : 0;
     // A GGUF's first shard may be filled by its keys alone.
     const bool hasContents = !shards.back().empty() || filled > laterHeader;
     if (most ? filled + bytes > *most && hasContents
-             : !plan.options.joins && std::exchange(file, tensor.file) != tensor.file) {
+             : keepsFiles && std::exchange(file, tensor.file) != tensor.file) {
       shards.emplace_back();
       filled = laterHeader;
     }
@@ -168,7 +171,8 @@ SavePlan planSave(EditedModel edited, SaveOptions options) {
   refuseDamage(plan.edited, keepsFormat && !writesGguf);
 
   if (checkpoint.files.size() == 1) plan.options.joins = false;
-  plan.isExactCopy = keepsFormat && !checkpoint.edited && !plan.options.shardBytes && !plan.options.joins;
+  plan.isExactCopy = keepsFormat && !checkpoint.edited && !checkpoint.isFolderOfTensors &&
+                     !plan.options.shardBytes && !plan.options.joins;
   if (writesGguf)
     layOutGguf(plan);
   else

@@ -3,7 +3,6 @@
 #include "model/compare/importance.h"
 #include "model/compare/measuring.h"
 #include "model/compare/pairing.h"
-#include "model/compare/usual_error.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
 
@@ -46,6 +45,13 @@ LiveComparison::LiveComparison(Session& session, Sources sources)
   connect(&session, &Session::loaded, this, [this](int id) {
     if (std::ranges::count(sources_, id, &Location::document) > 0) pairAgain();
   });
+  connect(&session, &Session::split, this, [this](int id, const std::vector<int>& documents) {
+    for (const size_t side : {kA, kB}) {
+      if (sources_[side].document != id) continue;
+      folders_[side] = {session_.find(id)->path, documents};
+      choose(side, 0);
+    }
+  });
   connect(&session, &Session::superseded, this, [this](int id, int successor) {
     for (Location& source : sources_) {
       if (source.document != id) continue;
@@ -56,7 +62,17 @@ LiveComparison::LiveComparison(Session& session, Sources sources)
   pairAgain();
 }
 
+void LiveComparison::choose(size_t side, int document) {
+  sources_[side].document = document;
+  pairAgain();
+}
+
+void LiveComparison::setOrdersByTime(bool ordersByTime) {
+  if (std::exchange(options_.ordersByTime, ordersByTime) != ordersByTime) pairAgain();
+}
+
 void LiveComparison::swapSides() {
+  std::swap(folders_[kA], folders_[kB]);
   std::swap(sources_[kA], sources_[kB]);
   pairAgain();
 }
@@ -101,6 +117,10 @@ void LiveComparison::pairAgain() {
   replace({});
   ModelPair models;
   for (const size_t side : {kA, kB}) {
+    if (sources_[side].document == 0)
+      return finish(JobFailure{tr("%1 holds %2 models; choose which to compare")
+                                   .arg(side == kA ? "A" : "B")
+                                   .arg(folders_[side].documents.size())});
     const Document* document = session_.find(sources_[side].document);
     if (document && !document->error.isEmpty())
       return finish(JobFailure{QString("%1: %2").arg(side == kA ? "A" : "B", document->error)});
@@ -160,7 +180,7 @@ void LiveComparison::collect() {
 void LiveComparison::finish(std::optional<JobFailure> failure) {
   collecting_.stop();
   collect();
-  flagOutliers(comparison_.pairs);
+  judgeErrors(comparison_);
   if (!failure) verdict_ = verdictOf(comparison_);
   failure_ = std::move(failure);
   emit measured();

@@ -20,6 +20,12 @@ public:
   /// packed weight of the same name.
   using Sources = std::array<Location, 2>;
 
+  /// A side that turned out to hold several models. Its source has no document until one is chosen.
+  struct Folder {
+    std::string path;
+    std::vector<int> documents;
+  };
+
   LiveComparison(Session& session, Sources sources);
 
   const Sources& sources() const { return sources_; }
@@ -31,6 +37,10 @@ public:
   /// Why the comparison is not complete and will not be, if so.
   const std::optional<JobFailure>& failure() const { return failure_; }
 
+  const std::array<Folder, 2>& folders() const { return folders_; }
+  void choose(size_t side, int document);
+  bool ordersByTime() const { return options_.ordersByTime; }
+  void setOrdersByTime(bool ordersByTime);
   void swapSides();
   void setRules(std::string rules, bool appliesTransforms);
   /// Compares the stored tensors of packed weights, in place of the weights.
@@ -65,6 +75,7 @@ private:
 
   Session& session_;
   Sources sources_;
+  std::array<Folder, 2> folders_;
   CompareOptions options_{.unpacks = true};
   std::optional<std::string> projector_;
   std::optional<std::string> imatrix_;

@@ -67,6 +67,8 @@ struct Location {
   /// In a comparison of just two tensors, that of B.
   std::optional<std::string> against;
   bool rawCodes = false;
+  /// In a comparison of activations.
+  bool ordersByTime = false;
   /// One of the two headings under a file.
   Section section = Section::None;
   /// These tell namesakes apart. Each counts only if it has the name, or if no name is given.

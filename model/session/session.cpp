@@ -9,6 +9,7 @@
 #include "model/formats/model_stores.h"
 #include "model/io/system.h"
 #include "model/save/in_place.h"
+#include "model/series/steps.h"
 #include "model/session/live_health.h"
 #include "model/session/result_cache.h"
 #include "model/tensor/error.h"
@@ -29,10 +30,14 @@ std::string absolutePath(const std::string& path) {
   return tidy.has_filename() ? tidy : tidy.parent_path();
 }
 
+const std::string& identityOf(const Checkpoint& checkpoint) {
+  return checkpoint.isFolderOfTensors ? checkpoint.path : checkpoint.files.front().path;
+}
+
 /// Whether every model's folder has a file of this name.
 bool isCommonName(const std::string& name) {
   static const re2::RE2 kName(
-      R"((|pytorch_|adapter_|diffusion_pytorch_)model(-\d+-of-\d+)?\..*|consolidated\..*)");
+      R"((|pytorch_|adapter_|diffusion_pytorch_)model(-\d+-of-\d+)?\..*|consolidated\..*|.*\.metadata)");
   return re2::RE2::FullMatch(name, kName);
 }
 
@@ -46,8 +51,12 @@ struct Session::Load {
   std::shared_ptr<Outline> outline;
   std::string storedName;
   bool canBeOverwritten = false;
+  bool isRun = false;
+  std::set<int> lostTypeSizes;
 
   void take(EditedModel made) {
+    for (const TensorInfo& tensor : made.model->stored()->tensors)
+      if (tensor.lostTypeBytes > 0) lostTypeSizes.insert(tensor.lostTypeBytes);
     checkpoint = made.model->unpacked();
     outline = std::make_shared<Outline>(made.model);
     canBeOverwritten = checkpoint->edited && errorIn([&] { planInPlace(made); }).empty();
@@ -64,18 +73,29 @@ Session::Session() : cache_(std::make_shared<ResultCache>(kCacheBytes)) {
 
 Session::~Session() = default;
 
-int Session::open(const std::string& path) {
+int Session::open(const std::string& path, bool findsRuns) {
   const std::string absolute = absolutePath(path);
   if (const auto same = std::ranges::find(documents_, absolute, &Document::path); same != documents_.end()) {
     reloadIfChanged((*same)->id);
     return (*same)->id;
   }
   const int id = ++lastNumber_;
-  documents_.push_back(std::make_unique<Document>(
-      Document{.id = id, .path = absolute, .loading = std::make_unique<JobSlot>(jobs_, tr("Opening"))}));
+  documents_.push_back(
+      std::make_unique<Document>(Document{.id = id,
+                                          .path = absolute,
+                                          .mayBeRun = findsRuns,
+                                          .loading = std::make_unique<JobSlot>(jobs_, tr("Opening"))}));
   reload(id);
   emit opened(id);
   return id;
+}
+
+void Session::readLostTypeAs(DType type) {
+  const int size = traitsOf(type).blockBytes;
+  if (std::exchange(lostTypes_[size - 1], type) == type) return;
+  for (const auto& document : documents_)
+    if (document->lostTypeSizes.contains(size) || (document->isOpening() && !document->model))
+      reload(document->id);
 }
 
 Document* Session::findToChange(int id) {
@@ -91,10 +111,11 @@ void Session::reload(int id) {
   document.savedEdits.clear();
   document.copyPath.clear();
   document.loading->start(
-      [path = document.path](const Work& work) {
+      [path = document.path, mayBeRun = document.mayBeRun, lostTypes = lostTypes_](const Work& work) {
+        if (mayBeRun && findSteps(path, StepNames::Worded).size() > 1) return Load{.isRun = true};
         Load load{findModels(path), localFiles().isFolder(path)};
         if (load.models.size() > 1) return load;
-        load.take(applyEdits(openModel(load.models.front(), work)));
+        load.take(applyEdits(withLostTypesAs(openModel(load.models.front(), work), lostTypes)));
         load.storedName = storedNameOf(path);
         return load;
       },
@@ -150,18 +171,25 @@ void Session::reloadIfChanged(int id) {
 }
 
 void Session::finishLoad(Document& document, Load load) {
+  if (load.isRun) {
+    emit runFound(document.id);
+    return close(document.id);
+  }
   document.isFolder = load.isFolder;
+  document.mayBeRun = false;
   std::optional<int> successor;
   if (load.models.size() > 1) {
-    for (const std::string& model : load.models) open(model);
-    successor = open(load.models.front());
+    std::vector<int> ids(load.models.size());
+    std::ranges::transform(load.models, ids.begin(),
+                           [this](const std::string& model) { return open(model); });
+    emit split(document.id, ids);
+    successor = ids.front();
   }
   for (const auto& other : documents_) {
     // The shards of one set, dropped together, all name the same model.
     const bool comparable = load.checkpoint && !document.edited && other.get() != &document &&
                             other->checkpoint && other->staleness.isEmpty();
-    if (comparable && other->checkpoint->files.front().path == load.checkpoint->files.front().path)
-      successor = other->id;
+    if (comparable && identityOf(*other->checkpoint) == identityOf(*load.checkpoint)) successor = other->id;
   }
   if (successor) {
     if (load.edited) reloadIfChanged(*successor);
@@ -177,6 +205,7 @@ void Session::finishLoad(Document& document, Load load) {
   hasDropped_ |= std::exchange(document.model, load.edited ? load.edited->model : nullptr) != nullptr;
   document.edited = std::move(load.edited);
   document.canBeOverwritten = load.canBeOverwritten;
+  document.lostTypeSizes = std::move(load.lostTypeSizes);
   document.checkpoint = std::move(load.checkpoint);
   document.outline = std::move(load.outline);
   startChecking(document);

@@ -22,6 +22,9 @@ struct Document {
   int id = 0;
   std::string path;
   bool isFolder = false;
+  bool mayBeRun = false;
+  /// The sizes of the types that NumPy lost, in bytes.
+  std::set<int> lostTypeSizes;
   /// What Hugging Face or Ollama calls it, if it lies in a folder of theirs.
   std::string storedName;
   /// Changes with each load, and so keeps cached results of different contents apart.
@@ -64,8 +67,13 @@ public:
   ~Session() override;
 
   /// Returns the document's id at once; it fills in later. A folder of several models becomes several
-  /// documents. One that is open already is reloaded if it has changed.
-  int open(const std::string& path);
+  /// documents. One that is open already is reloaded if it has changed. With `findsRuns`, a folder of steps
+  /// is announced by `runFound` instead.
+  int open(const std::string& path, bool findsRuns = false);
+  /// What arrays are read as whose type NumPy lost: one type for each size.
+  const std::vector<DType>& lostTypes() const { return lostTypes_; }
+  /// Reloads the documents that it affects.
+  void readLostTypeAs(DType type);
   /// These two drop the document's edits.
   void reload(int id);
   void close(int id);
@@ -101,6 +109,9 @@ signals:
   /// Findings or statistics have arrived.
   void healthChanged(int id);
   void scanEnded(int id);
+  /// These come just before the document closes: it is a folder of steps, or of the models in `documents`.
+  void runFound(int id);
+  void split(int id, const std::vector<int>& documents);
   /// The document is about to close, since another shows the same thing.
   void superseded(int id, int successor);
   void closed(int id);
@@ -117,6 +128,7 @@ private:
   std::shared_ptr<ResultCache> cache_;
   std::vector<std::unique_ptr<Document>> documents_;
   int lastNumber_ = 0;
+  std::vector<DType> lostTypes_{DType::U8, DType::U16};
   /// To be reloaded, should the running check find them changed.
   std::set<int> reopened_;
   QTimer changeTimer_;

@@ -4,6 +4,7 @@
 #include <limits>
 #include <tuple>
 
+#include "model/tensor/graph_use.h"
 #include "model/tensor/text.h"
 
 namespace loupe {
@@ -45,7 +46,8 @@ TensorIds firstIds(size_t count) {
 }  // namespace
 
 std::string_view nameOf(FileFormat format) {
-  return std::array{"safetensors", "gguf", "pytorch"}[static_cast<size_t>(format)];
+  return std::array{
+      "safetensors", "gguf", "pytorch", "numpy", "onnx", "distributed"}[static_cast<size_t>(format)];
 }
 
 std::string Totals::text() const {
@@ -64,6 +66,9 @@ std::optional<TensorId> Checkpoint::findTensor(std::string_view name) const {
   auto found = std::ranges::find_if(ids, [&](TensorId id) { return tensor(id).name == name; });
   if (found == ids.end())
     found = std::ranges::find(ids, name, [&](TensorId id) { return printable(tensor(id).name); });
+  if (found == ids.end())
+    found = std::ranges::find_if(
+        ids, [&](TensorId id) { return tensor(id).graphUse && tensor(id).graphUse->storedName == name; });
   return found == ids.end() ? std::nullopt : std::optional(*found);
 }
 
@@ -91,7 +96,8 @@ std::string Checkpoint::sharersText(const TensorInfo& tensor) const {
 }
 
 std::string Checkpoint::formatText() const {
-  std::vector<std::string> parts{std::array{"safetensors", "GGUF", "PyTorch"}[static_cast<size_t>(format)]};
+  constexpr std::array kTitles{"safetensors", "GGUF", "PyTorch", "NumPy", "ONNX", "PyTorch distributed"};
+  std::vector<std::string> parts{kTitles[static_cast<size_t>(format)]};
   if (!variant.empty()) parts.push_back(variant);
   if (files.size() > 1) parts.push_back(plural(std::ssize(files), "file"));
   return joined(parts, ", ");

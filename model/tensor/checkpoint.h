@@ -32,6 +32,7 @@ struct CheckpointFile {
   int64_t headerPadding = 0;  ///< between the header and the data section
   int64_t alignment = 1;      ///< of each tensor within the data section
   std::vector<EntryChecksum> checksums;
+  int64_t modifiedNanoseconds = 0;  ///< known in a folder of tensors
 };
 
 struct Totals {
@@ -43,7 +44,7 @@ struct Totals {
   std::string text() const;
 };
 
-enum class FileFormat : uint8_t { Safetensors, Gguf, PyTorch };
+enum class FileFormat : uint8_t { Safetensors, Gguf, PyTorch, Numpy, Onnx, Distributed };
 
 /// As JSON spells it.
 std::string_view nameOf(FileFormat format);
@@ -62,6 +63,8 @@ struct Checkpoint {
   std::string path;  ///< opens it again
   FileFormat format = FileFormat::Safetensors;
   std::string variant;  ///< of the format: "version 3", "TorchScript"
+  /// Whether `path` is a folder whose files each gave a tensor. `format` is then that of the first.
+  bool isFolderOfTensors = false;
   std::vector<CheckpointFile> files;
   std::string indexPath;  ///< of the index that lists the files, if one does
   /// In the files' order.
@@ -79,14 +82,17 @@ struct Checkpoint {
   std::set<std::string> pickleGlobals;
   /// The tensors on each storage that several share, by file and storage number.
   std::map<std::pair<int, int>, TensorIds> sharedStorages;
+  /// What the user chose for tensors whose type was lost.
+  std::vector<DType> assumedTypes;
   PhaseTimes openTimes;
   /// Set if it has been edited. `files` are then still those that it was read from.
   std::optional<EditedNames> edited;
 
   bool isGguf() const { return format == FileFormat::Gguf; }
+  bool isOnnx() const { return format == FileFormat::Onnx; }
   bool isExtra(TensorId id) const { return positionOf(id) >= std::ssize(tensors); }
   const TensorInfo& tensor(TensorId id) const;
-  /// Accepts the name's printable form too, and that of an extra.
+  /// Accepts the name's printable form too, that of an extra, and the one that an ONNX file stores.
   std::optional<TensorId> findTensor(std::string_view name) const;
   /// Whether it is the codes of a packed weight that has taken its name.
   bool isShadowed(TensorId id) const { return isExtra(id) && findTensor(tensor(id).name) != id; }

@@ -43,6 +43,8 @@ inline constexpr FindingCode kMissingShard{"missing_shard", Severity::Error};
 inline constexpr FindingCode kBadShape{"bad_shape", Severity::Error};
 inline constexpr FindingCode kBadHeader{"bad_header", Severity::Error};
 inline constexpr FindingCode kBadData{"bad_data", Severity::Error};
+inline constexpr FindingCode kMissingChunk{"missing_chunk", Severity::Error};
+inline constexpr FindingCode kOutsideFolder{"outside_folder", Severity::Error};
 inline constexpr FindingCode kUnknownType{"unknown_type", Severity::Warning};
 inline constexpr FindingCode kTrailingBytes{"trailing_bytes", Severity::Warning};
 inline constexpr FindingCode kDuplicateKey{"duplicate_key", Severity::Warning};
@@ -59,6 +61,7 @@ inline constexpr FindingCode kPickleGlobal{"pickle_global", Severity::Note};
 inline constexpr FindingCode kGgmlRefuses{"ggml_refuses", Severity::Note};
 inline constexpr FindingCode kSafetensorsRefuses{"safetensors_refuses", Severity::Note};
 inline constexpr FindingCode kAssumedByteOrder{"assumed_byte_order", Severity::Note};
+inline constexpr FindingCode kAssumedType{"assumed_type", Severity::Note};
 inline constexpr FindingCode kMetadataCut{"metadata_cut", Severity::Note};
 }  // namespace codes
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/tensor/graph_use.h"
 #include "model/tensor/limits.h"
 #include "model/tensor/text.h"
 
@@ -39,6 +40,13 @@ bool TensorInfo::isContiguous() const {
   return true;
 }
 
+TensorList TensorInfo::storedPieces() const {
+  if (!chunks) return {this};
+  TensorList pieces(chunks->size());
+  std::ranges::transform(*chunks, pieces.begin(), [](const Chunk& chunk) { return &chunk.values; });
+  return pieces;
+}
+
 void TensorInfo::setShape(Shape newShape) {
   limits::kRank.enforce(newShape.size());
   shape = std::move(newShape);
@@ -53,6 +61,14 @@ void TensorInfo::setShape(Shape newShape) {
 
 void TensorInfo::setFault(FindingCode code, std::string message) {
   if (!fault) fault = std::make_shared<Finding>(Finding{code, std::move(message)});
+}
+
+bool TensorInfo::isTransposedByExport() const {
+  return graphUse && graphUse->isTransposed && shape.size() == 2;
+}
+
+bool TensorInfo::isGraphConstant() const {
+  return graphUse && graphUse->isConstant;
 }
 
 }  // namespace loupe

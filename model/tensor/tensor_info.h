@@ -41,6 +41,8 @@ private:
 class ByteSource;
 class Tensor;
 struct AffineCoding;
+struct Chunk;
+struct GraphUse;
 
 /// What the codes of a packed weight are, where that alone sets their usual error.
 enum class Coding : uint8_t { Other, Nf4, Fp4, Mxfp4, Nvfp4, Int8, Fp8E4M3, Fp8E5M2 };
@@ -62,6 +64,8 @@ struct TensorInfo {
   std::string name;
   DType dtype = DType::Unknown;
   std::string unknownTypeName;  ///< what the file calls a DType::Unknown
+  /// The bytes of each element, if the file tells nothing else of its type.
+  int lostTypeBytes = 0;
   Shape shape;
   Strides strides;
   int64_t bytes = 0;
@@ -71,6 +75,11 @@ struct TensorInfo {
   std::optional<int64_t> offset;  ///< of the first element in its file, if it has a place there
   int file = 0;                   ///< into Checkpoint::files
   std::optional<int> storage;     ///< tensors of one file that have the same number share their bytes
+
+  /// Set if it is stored in several pieces. It then has no source or offset of its own.
+  std::shared_ptr<const std::vector<Chunk>> chunks;
+  /// Set for every tensor of an ONNX model.
+  std::shared_ptr<const GraphUse> graphUse;
 
   bool bigEndian = false;
   bool conjugated = false;
@@ -95,7 +104,14 @@ struct TensorInfo {
   /// The bytes from the first element to the end of the last.
   int64_t extent() const;
   bool isContiguous() const;
+  /// Whether an ONNX exporter turned a module's weight into [inputs, outputs].
+  bool isTransposedByExport() const;
+  /// Whether it is a shape, an index or the like in an ONNX graph, rather than a weight.
+  bool isGraphConstant() const;
+  bool isRawBits() const { return lostTypeBytes > 0 && (dtype == DType::U8 || dtype == DType::U16); }
   bool isPackedWeight() const { return recipe && !recipe->parts.empty(); }
+  /// Itself, or its chunks.
+  std::vector<const TensorInfo*> storedPieces() const;
   double bitsPerValue() const { return 8.0 * bytes / count(); }
 
   /// Sets the shape, with contiguous strides and the size that the dtype gives it.
@@ -105,6 +121,13 @@ struct TensorInfo {
 };
 
 using TensorList = std::vector<const TensorInfo*>;
+
+/// A box of a tensor that is stored apart from the rest. Chunks do not overlap, and have their tensor's
+/// dtype.
+struct Chunk {
+  Index start;
+  TensorInfo values;
+};
 
 /// PyTorch's quantisation: value = (code - zero point) x scale. Both are broadcast to the tensor's shape.
 struct AffineCoding {

@@ -1,4 +1,4 @@
-set(parsers gguf safetensors zip pickle index settings compare)
+set(parsers gguf safetensors zip pickle numpy onnx distributed index settings compare)
 if(NOT LOUPE_FUZZ)
   # Compiled but not linked, so that an ordinary build keeps the target from rotting.
   add_library(fuzz_parser OBJECT fuzz_parser.cpp)

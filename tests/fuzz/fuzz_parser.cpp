@@ -13,12 +13,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Has shards for an index to name, and an adapter.
+/// Has the further files that an index or an ONNX model may name, and an adapter.
 class Folder {
 public:
   Folder() {
     fs::create_directory(path_);
     for (const char* shard : {"a", "b"}) fs::copy_file(LOUPE_TEST_DATA "/dtypes.safetensors", path_ / shard);
+    for (const char* file : {"external/weights.data", "sharded/__0_0.distcp", "sharded/__1_0.distcp"})
+      fs::copy(fs::path(LOUPE_TEST_DATA "/sources") / file, path_);
     fs::copy(LOUPE_TEST_DATA "/merges/bf16/adapter", path_ / "adapter");
   }
   ~Folder() { fs::remove_all(path_); }

@@ -6,7 +6,7 @@ source packaging/dependencies.sh
 
 seconds=${1:-600}
 parsers=("${@:2}")
-((${#parsers[@]})) || parsers=(gguf safetensors zip pickle index settings compare)
+((${#parsers[@]})) || parsers=(gguf safetensors zip pickle numpy onnx distributed index settings compare)
 
 install_missing build fuzz
 cmake --preset fuzz >/dev/null

@@ -10,8 +10,10 @@
 #include "model/session/live_health.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
+#include "views/compare/divergence_view.h"
 #include "views/compare/layer_map.h"
 #include "views/compare/metadata_diff.h"
+#include "views/compare/model_choice.h"
 #include "views/compare/pair_page.h"
 #include "views/compare/rules_editor.h"
 #include "views/theme/theme.h"
@@ -29,10 +31,9 @@ ComparePage::ComparePage(Session& session, LiveComparison::Sources sources)
   headline_->setObjectName("headline");
   reasons_->setObjectName("reasons");
   names_->setObjectName("names");
-  auto* legend = new Legend;
-  map_ = new LayerMap(live_, *legend);
   auto* rules = new RulesEditor(live_, session.jobs());
-  pair_ = new PairPage(session, live_, {map_->makePage(), new MetadataDiff(live_, session.jobs()), rules});
+  pair_ = new PairPage(session, live_,
+                       {makeOverview(*new Legend), new MetadataDiff(live_, session.jobs()), rules});
   pair_->showView(live_.sources()[kA].tensor ? View::Slice : View::Overview);
 
   QVBoxLayout* column = flushColumn(this);
@@ -44,10 +45,6 @@ ComparePage::ComparePage(Session& session, LiveComparison::Sources sources)
   connect(table_, &PairTable::currentPairChanged, this, &ComparePage::showPair);
   connect(table_, &PairTable::pairingWanted, rules,
           [rules](const std::string& a, const std::string& b) { rules->addRule(ruleForNames(a, b)); });
-  connect(map_, &LayerMap::itemClicked, this, [this](int pair) {
-    table_->select(pair);
-    pair_->showView(View::Slice);
-  });
   connect(&live_, &LiveComparison::paired, this, &ComparePage::noteSettings);
   for (const auto signal : {&LiveComparison::paired, &LiveComparison::measured})
     connect(&live_, signal, this, &ComparePage::refreshHeading);
@@ -62,6 +59,27 @@ ComparePage::~ComparePage() {
   table_->disconnect(this);
   delete pair_;
   delete table_;
+}
+
+QWidget* ComparePage::makeOverview(Legend& legend) {
+  map_ = new LayerMap(live_, legend);
+  divergence_ = new DivergenceView(live_);
+  auto* overview = new QWidget;
+  QVBoxLayout* column = flushColumn(overview);
+  column->addWidget(divergence_, 1);
+  column->addWidget(map_->makePage(), 1);
+  const auto open = [this](int pair) {
+    table_->select(pair);
+    pair_->showView(View::Slice);
+  };
+  connect(map_, &LayerMap::itemClicked, this, open);
+  connect(divergence_, &DivergenceView::pairClicked, this, open);
+  connect(&live_, &LiveComparison::finished, this, [this] {
+    const auto& divergence = live_.comparison().divergence;
+    if (divergence && divergence->jump && pair_->currentView() == View::Overview)
+      table_->select(*divergence->jump);
+  });
+  return overview;
 }
 
 QLayout* ComparePage::makeHeading() {
@@ -81,6 +99,7 @@ QLayout* ComparePage::makeHeading() {
   auto* heading = new QHBoxLayout;
   heading->setSpacing(6);
   heading->addWidget(names_, 1);
+  lines->addWidget(new ModelChoice(session_, live_));
   lines->addLayout(heading);
 
   tolerance_->setObjectName("tolerance");
@@ -112,10 +131,12 @@ void ComparePage::setSides(const Location& location) {
   rawCodes_->setChecked(location.rawCodes);
   live_.setProjector(location.projector);
   live_.setImatrix(location.imatrix);
+  live_.setOrdersByTime(location.ordersByTime);
 }
 
 void ComparePage::showPair() {
   map_->setCurrentPair(table_->currentPair());
+  divergence_->setCurrentPair(table_->currentPair());
   pair_->display(table_->currentPair());
 }
 
@@ -231,7 +252,9 @@ ExportFormats ComparePage::exportedTable() const {
 }
 
 std::vector<int> ComparePage::documents() const {
-  return {live_.sources()[kA].document, live_.sources()[kB].document};
+  std::vector ids{live_.sources()[kA].document, live_.sources()[kB].document};
+  std::erase(ids, 0);
+  return ids;
 }
 
 bool ComparePage::isReady() const {
@@ -260,7 +283,7 @@ void ComparePage::goTo(const Location& location) {
 
 std::optional<Location> ComparePage::location() const {
   const auto& sources = live_.sources();
-  if (std::ranges::any_of(sources, &Location::rawCodes)) return std::nullopt;
+  if (std::ranges::any_of(sources, &Location::rawCodes) || documents().size() < 2) return std::nullopt;
   Location location = pair_->location();
   if (const auto pair = table_->currentPair())
     location.tensor = live_.comparison().pairs[*pair].mainSide().label();
@@ -271,6 +294,7 @@ std::optional<Location> ComparePage::location() const {
   location.rawCodes = rawCodes_->isChecked();
   location.projector = live_.projector();
   location.imatrix = live_.imatrix();
+  location.ordersByTime = live_.ordersByTime();
   return location;
 }
 

@@ -13,7 +13,9 @@ class QToolButton;
 
 namespace loupe {
 
+class DivergenceView;
 class LayerMap;
+class Legend;
 class PairPage;
 
 /// Two checkpoints side by side: the verdict, and under it the pairs beside their views.
@@ -44,6 +46,7 @@ protected:
 private:
   QLayout* makeHeading();
   ExportFormats exportedTable() const;
+  QWidget* makeOverview(Legend& legend);
   void showPair();
   void noteSettings();
   void offerFix();
@@ -67,6 +70,7 @@ private:
   QCheckBox* rawCodes_ = new QCheckBox(tr("Raw codes"));
   PairTable* table_ = new PairTable(live_);
   LayerMap* map_ = nullptr;
+  DivergenceView* divergence_ = nullptr;
   PairPage* pair_ = nullptr;
 };
 

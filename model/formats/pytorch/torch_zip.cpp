@@ -2,8 +2,8 @@
 
 #include "model/formats/format.h"
 #include "model/formats/pytorch/pickled_objects.h"
-#include "model/formats/pytorch/zip_archive.h"
 #include "model/formats/validation.h"
+#include "model/formats/zip/zip_archive.h"
 #include "model/tensor/error.h"
 #include "model/tensor/limits.h"
 #include "model/tensor/text.h"
@@ -29,7 +29,7 @@ std::string explainOtherZip(const std::vector<ZipEntry>& entries) {
     return "it is TorchScript from before PyTorch 1.3, which is not read; save it again";
   if (holds(".data/version")) return "it is a torch.package archive, which is not read; save a state_dict";
   if (holds(".npy"))
-    return "it is a NumPy .npz archive, which is not read; save it with safetensors or torch.save";
+    return "it is a zip archive with NumPy arrays among other files; unzip it and open the folder";
   if (holds("model.weights.h5")) return "it is a Keras archive, which is not read; export it as safetensors";
   const std::string first = entries.empty() ? "nothing" : printable(entries.front().name, 200);
   return fmt::format("it is a zip archive with no data.pkl (it holds {}); unzip it and open what is inside",
@@ -142,7 +142,7 @@ private:
     entries_ = walkZipEntries(*file_, knownSize, [](auto /*name*/) { return false; });
     for (const ZipEntry& entry : entries_)
       if (const auto size = sizes.find(entry.name); size != sizes.end())
-        size->second -= std::min(size->second, file_->size() - entry.offset);
+        size->second -= entry.deflated ? size->second : std::min(size->second, file_->size() - entry.offset);
     int64_t missing = 0;
     for (const auto& [name, bytes] : sizes) missing = std::min(missing + bytes, kLargestOffset);
     const std::string name = printable(std::filesystem::path(file_->path()).filename().string());

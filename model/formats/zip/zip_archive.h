@@ -27,13 +27,18 @@ struct ZipEntry {
 /// absent.
 std::optional<std::vector<ZipEntry>> readZipDirectory(const SourceFile& file);
 
-/// Walks the stored entries of an archive that has lost its end. PyTorch leaves the sizes out of the local
+/// Walks the entries of an archive that has lost its end. PyTorch leaves the sizes out of the local
 /// headers, so `knownSize` supplies those of large entries; the walk ends after a name that `isLast` accepts.
-/// The last entry may reach past the end of the file.
+/// The last entry may reach past the end of the file, if it is not deflated.
 std::vector<ZipEntry> walkZipEntries(const SourceFile& file,
                                      const std::function<std::optional<int64_t>(std::string_view)>& knownSize,
                                      const std::function<bool(std::string_view)>& isLast);
 
+/// A field that holds its largest value has its true one in the zip64 extra, in the order of `fields`.
+void widenZipFields(std::span<uint64_t> fields, Bytes extras);
+
+/// At least the first `count` bytes of a deflated entry, or all that it has.
+std::string inflatedStart(const SourceFile& file, const ZipEntry& entry, size_t count);
 /// The inflated bytes of a deflated entry.
 std::shared_ptr<const ByteSource> inflatedSource(const SourceFilePtr& file, const ZipEntry& entry);
 

@@ -1,6 +1,6 @@
 // Read here rather than by a library: Debian 12's minizip misreads zip64 fields, so it fails on any archive
 // past 4 GiB, and the other libraries do not tell where an entry's bytes lie.
-#include "model/formats/pytorch/zip_archive.h"
+#include "model/formats/zip/zip_archive.h"
 #include "model/io/byte_reader.h"
 #include "model/io/page_budget.h"
 #include "model/tensor/error.h"
@@ -37,23 +37,19 @@ std::optional<Directory> findDirectory(const Buffer& file) {
   if (!end) return std::nullopt;
   Directory directory{loadNumber<uint16_t>(end + 10), loadNumber<uint32_t>(end + 16)};
   const uint8_t* locator = recordAt(file, tail + found - kLocatorBytes, "PK\6\7", kLocatorBytes);
+  // The record that a locator names lies just before it, so the difference is where their archive starts.
+  if (const uint64_t start =
+          locator ? tail + found - kLocatorBytes - 56 - loadNumber<uint64_t>(locator + 8) : 0;
+      start != 0 && recordAt(file, start, kZipLocalHeader, kZipLocalHeaderBytes))
+    throw Error(
+        "it holds several zip archives in a row, as one rank's part of a distributed checkpoint does; "
+        "open the folder that has its .metadata");
   if (const uint8_t* wide =
           locator ? recordAt(file, loadNumber<uint64_t>(locator + 8), "PK\6\6", 56) : nullptr) {
     directory = {loadNumber<uint64_t>(wide + 32), loadNumber<uint64_t>(wide + 48)};
   }
   // In a cut file, tensor data can happen to look like an end record.
   return recordAt(file, directory.offset, "PK\1\2", 4) ? std::optional(directory) : std::nullopt;
-}
-
-/// A field that holds its largest value has its true one in the zip64 extra, in this order.
-void widen(std::array<uint64_t, 3>& fields, Bytes extras) {
-  for (ByteReader reader(extras, kSubject); reader.rest().size() >= 4;) {
-    const auto id = reader.read<uint16_t>();
-    const size_t size = reader.read<uint16_t>();
-    ByteReader extra(reader.take(std::min(size, reader.rest().size())), kSubject);
-    for (uint64_t& field : fields)
-      if (id == 1 && field == UINT32_MAX) field = extra.read<uint64_t>();
-  }
 }
 
 ZipEntry readEntry(ByteReader& directory, const Buffer& file, PageBudget& pages) {
@@ -67,7 +63,7 @@ ZipEntry readEntry(ByteReader& directory, const Buffer& file, PageBudget& pages)
                  .crc = loadNumber<uint32_t>(&header[16])};
   std::ranges::replace(entry.name, '\\', '/');
   std::array fields{wideAt(24), wideAt(20), wideAt(42)};
-  widen(fields, directory.take(narrowAt(30)));
+  widenZipFields(fields, directory.take(narrowAt(30)));
   directory.take(narrowAt(32));
   const auto [bytes, storedBytes, localOffset] = fields;
 
@@ -98,6 +94,16 @@ bool isLitter(const std::string& name) {
 }
 
 }  // namespace
+
+void widenZipFields(std::span<uint64_t> fields, Bytes extras) {
+  for (ByteReader reader(extras, kSubject); reader.rest().size() >= 4;) {
+    const auto id = reader.read<uint16_t>();
+    const size_t size = reader.read<uint16_t>();
+    ByteReader extra(reader.take(std::min(size, reader.rest().size())), kSubject);
+    for (uint64_t& field : fields)
+      if (id == 1 && field == UINT32_MAX) field = extra.read<uint64_t>();
+  }
+}
 
 std::optional<std::vector<ZipEntry>> readZipDirectory(const SourceFile& file) {
   const auto directory = findDirectory(file.header());

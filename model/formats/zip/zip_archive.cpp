@@ -1,8 +1,9 @@
-#include "model/formats/pytorch/zip_archive.h"
+#include "model/formats/zip/zip_archive.h"
 
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "model/formats/validation.h"
 #include "model/io/byte_reader.h"
 #include "model/io/expanded_source.h"
 #include "model/io/page_budget.h"
@@ -24,15 +25,15 @@ std::optional<int64_t> sizeFromDescriptor(std::string_view data) {
   return std::nullopt;
 }
 
-void inflateTo(const ByteSink& sink, const ByteView& deflated) {
+void inflateTo(const ByteSink& sink, const ByteView& deflated, size_t enough = SIZE_MAX) {
   constexpr size_t kStepBytes = 1 << 18;
   z_stream stream{};
   if (inflateInit2(&stream, -MAX_WBITS) != Z_OK) throw std::bad_alloc();
   const std::unique_ptr<z_stream, decltype(&inflateEnd)> cleanup(&stream, inflateEnd);
   PageBudget pages(deflated.buffer);
   Bytes input = deflated.bytes;
-  std::vector<uint8_t> part(std::min(kStepBytes, 64 + 4 * input.size()));
-  for (int status = Z_OK; status != Z_STREAM_END;) {
+  std::vector<uint8_t> part(std::min({kStepBytes, enough, 64 + 4 * input.size()}));
+  for (int status = Z_OK; status != Z_STREAM_END && stream.total_out < enough;) {
     const Bytes offered = input.first(std::min(input.size(), kStepBytes));
     pages.touch(offered.data(), std::ssize(offered));
     stream.next_in = offered.data();
@@ -46,6 +47,21 @@ void inflateTo(const ByteSink& sink, const ByteView& deflated) {
     sink(Bytes(part.data(), stream.next_out));
     input = input.subspan(offered.size() - stream.avail_in);
   }
+}
+
+/// What the header before an entry's bytes says.
+ZipEntry localEntry(std::string_view header, size_t nameBytes) {
+  const uint8_t* start = asBytes(header).data();
+  const auto method = loadNumber<uint16_t>(start + 8);
+  std::array<uint64_t, 2> sizes{loadNumber<uint32_t>(start + 22), loadNumber<uint32_t>(start + 18)};
+  widenZipFields(sizes, asBytes(header.substr(kZipLocalHeaderBytes + nameBytes)));
+  ZipEntry entry{.name = std::string(header.substr(kZipLocalHeaderBytes, nameBytes)),
+                 .storedBytes = static_cast<int64_t>(std::min<uint64_t>(sizes[1], kLargestOffset)),
+                 .deflated = method == Z_DEFLATED,
+                 .isDamaged = method != 0 && method != Z_DEFLATED};
+  if (entry.deflated) limits::kInflatedBytes.enforce(sizes[0]);
+  entry.bytes = entry.deflated ? static_cast<int64_t>(sizes[0]) : entry.storedBytes;
+  return entry;
 }
 
 }  // namespace
@@ -62,26 +78,33 @@ std::vector<ZipEntry> walkZipEntries(const SourceFile& file,
     file.header().fetch({header, kZipLocalHeaderBytes});
     const size_t nameBytes = loadNumber<uint16_t>(header + 26);
     const size_t dataAt = kZipLocalHeaderBytes + nameBytes + loadNumber<uint16_t>(header + 28);
-    const bool isStored = loadNumber<uint16_t>(header + 8) == 0;
-    if (dataAt > rest.size() || !isStored || nameBytes > 1024) break;
-    ZipEntry entry{.name = std::string(rest.substr(kZipLocalHeaderBytes, nameBytes))};
+    if (dataAt > rest.size() || nameBytes > 1024) break;
+    ZipEntry entry = localEntry(rest.substr(0, dataAt), nameBytes);
     rest.remove_prefix(dataAt);
 
     const bool hasDescriptor = (loadNumber<uint16_t>(header + 6) & 8) != 0;
-    auto size = hasDescriptor ? knownSize(entry.name) : loadNumber<uint32_t>(header + 18);
-    if (!size) size = sizeFromDescriptor(rest);
+    if (entry.isDamaged || (entry.deflated && (hasDescriptor || entry.storedBytes > std::ssize(rest)))) break;
+    if (hasDescriptor) {
+      const auto size = knownSize(entry.name);
+      entry.bytes = entry.storedBytes = size ? *size : sizeFromDescriptor(rest).value_or(std::ssize(rest));
+    }
     entry.offset = file.size() - std::ssize(rest);
-    entry.bytes = entry.storedBytes = size.value_or(std::ssize(rest));
     entries.push_back(entry);
     limits::kZipEntries.enforce(entries.size());
-    if (entry.bytes > std::ssize(rest) || isLast(entry.name)) break;
-    rest.remove_prefix(entry.bytes);
+    if (entry.storedBytes > std::ssize(rest) || isLast(entry.name)) break;
+    rest.remove_prefix(entry.storedBytes);
     // A descriptor has 16 bytes, or 24 with zip64 sizes.
     if (hasDescriptor) rest.remove_prefix(std::min<size_t>(16, rest.size()));
     if (hasDescriptor && !rest.starts_with(kZipLocalHeader))
       rest.remove_prefix(std::min<size_t>(8, rest.size()));
   }
   return entries;
+}
+
+std::string inflatedStart(const SourceFile& file, const ZipEntry& entry, size_t count) {
+  std::string start;
+  inflateTo([&](Bytes part) { start += asText(part); }, file.view({entry.offset, entry.storedBytes}), count);
+  return start;
 }
 
 std::shared_ptr<const ByteSource> inflatedSource(const SourceFilePtr& file, const ZipEntry& entry) {

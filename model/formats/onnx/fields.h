@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+
+#include "model/io/byte_source.h"
+
+/// Protobuf, read in place.
+namespace loupe::onnx {
+
+struct Field {
+  uint32_t number = 0;
+  /// Of a varint.
+  uint64_t value = 0;
+  /// Of anything else: a text, a message, packed numbers or one of a fixed width.
+  std::string_view bytes;
+  bool isVarint = false;
+  /// How many of its bytes lie past the end of the message.
+  uint64_t lacking = 0;
+};
+
+/// A message that is cut short gives what it has, so that a truncated file still lists its first tensors.
+/// Returns whether it was whole. Throws an Error if the bytes are no message.
+bool forEachField(std::string_view message, const std::function<void(const Field&)>& visit);
+
+/// The field's own value, or those packed in it.
+void forEachVarint(const Field& field, const std::function<void(uint64_t)>& visit);
+
+}  // namespace loupe::onnx
