@@ -5,6 +5,7 @@
 #include "app/cli/findings_report.h"
 #include "app/cli/text_table.h"
 #include "model/json/json_writer.h"
+#include "model/tensor/graph_use.h"
 #include "model/tensor/text.h"
 #include "model/tokenizer/tokenizer.h"
 
@@ -25,6 +26,7 @@ int64_t sharerNamesInAll(const Checkpoint& checkpoint) {
 void writeTensor(JsonWriter& json, const Checkpoint& checkpoint, const TensorInfo& tensor,
                  int64_t mostSharers) {
   json.field("name", tensor.name);
+  if (tensor.graphUse) json.field("stored_name", tensor.graphUse->storedName);
   json.field("dtype", tensor.dtypeName());
   json.field("shape", tensor.shape);
   json.field("ne", ggmlOrder(tensor.shape));
@@ -107,12 +109,15 @@ void writeInfo(std::ostream& out, const Model& model, bool full) {
 
 std::string remarksOn(const Checkpoint& checkpoint, const TensorInfo& tensor) {
   std::vector<std::string> remarks;
-  if (checkpoint.files.size() > 1) {
+  if (checkpoint.files.size() > 1 && !tensor.chunks) {
     remarks.push_back(
         printable(std::filesystem::path(checkpoint.files[tensor.file].path).filename().string()));
   }
   if (tensor.fault) remarks.emplace_back(tensor.fault->code.name);
   if (!tensor.caveat.empty()) remarks.push_back(tensor.caveat);
+  if (tensor.graphUse && tensor.graphUse->storedName != tensor.name)
+    remarks.push_back(fmt::format("stored as {}{}", printable(tensor.graphUse->storedName, 200), tensor.isTransposedByExport() ? ", transposed" : ""));
+  if (tensor.chunks) remarks.push_back(plural(std::ssize(*tensor.chunks), "chunk"));
   if (!tensor.isContiguous()) remarks.push_back(fmt::format("strides {}", bracketed(tensor.strides)));
   if (const std::string sharers = checkpoint.sharersText(tensor); !sharers.empty())
     remarks.push_back(fmt::format("shares storage with {}", sharers));

@@ -99,7 +99,7 @@ void showAbout(QWidget* parent) {
   QMessageBox::about(
       parent, QObject::tr("About Tensorloupe"),
       QObject::tr("<h3>Tensorloupe " LOUPE_VERSION "</h3>"
-                  "<p>Looks inside GGUF, safetensors and PyTorch checkpoints. It never changes one "
+                  "<p>Looks inside GGUF, safetensors, PyTorch, NumPy and ONNX files. It never changes one "
                   "unless told to, in so many words, and never runs anything in one.</p>"
                   "<p>Free software under the GNU General Public License, version 3. "
                   "The IQ codebooks are ggml's.</p>"));

@@ -64,7 +64,7 @@ QWidget* StartPage::makeSide(Opener& opener) {
   QLabel* title = centredLabel("Tensorloupe");
   title->setFont(theme::titleFont(theme::titleFont(font())));
   for (QLabel* label :
-       {logo, title, centredLabel(tr("Look inside GGUF, safetensors and PyTorch checkpoints"))})
+       {logo, title, centredLabel(tr("Look inside GGUF, safetensors, PyTorch, NumPy and ONNX files"))})
     column->addWidget(label);
   column->addSpacing(2 * theme::kMargin);
 

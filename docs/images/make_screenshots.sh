@@ -1,5 +1,5 @@
 #!/bin/bash
-# Takes the manual's screenshots again, with no display. It downloads SmolLM2-135M-Instruct (270 MB).
+# Takes the manual's screenshots again, with no display. It downloads SmolLM2-135M-Instruct and GPT-2 (820 MB).
 # Usage: docs/images/make_screenshots.sh [FOLDER]. The folder keeps the models, and shows in the pictures.
 set -euo pipefail
 folder=$(realpath -m "${1:-/tmp/models}")
@@ -12,9 +12,11 @@ root=$PWD
 mkdir -p "$folder"
 cd "$folder"
 [[ -x python/bin/pip ]] || python3 -m venv python
-python/bin/pip install --quiet --disable-pip-version-check gguf huggingface_hub ml_dtypes numpy safetensors
+python/bin/pip install --quiet --disable-pip-version-check gguf huggingface_hub ml_dtypes numpy safetensors \
+  torch transformers
 export HF_HUB_CACHE=$folder/hub XDG_CONFIG_HOME=$folder/config QT_QPA_PLATFORM=offscreen
 python/bin/python "$root/docs/images/make_models.py"
+python/bin/python "$root/docs/images/make_runs.py"
 
 # Usage: shoot NAME ARGUMENT...
 shoot() {
@@ -23,5 +25,7 @@ shoot() {
 shoot slice SmolLM2-Q4_0.gguf --tensor blk.1.attn_q.weight --view slice
 shoot timing SmolLM2-Q4_0.gguf --view timing
 shoot compare --compare SmolLM2 SmolLM2-damaged.gguf
+shoot divergence --compare reference port --file-times
+shoot run run
 shoot shapes SmolLM2-transposed --view shapes
 shoot adapter SmolLM2-lora --base SmolLM2 --merged SmolLM2-merged.safetensors --view adapter --colours dark

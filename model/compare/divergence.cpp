@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <ranges>
 
 #include "model/compare/usual_error.h"
 #include "model/families/names.h"
@@ -16,21 +17,33 @@ namespace {
 constexpr double kJumpFactor = 5;
 /// What a pass through a model makes of one rounding.
 constexpr double kRoundingsOfPass = 10;
+/// No layer shrinks the error of its input by this much.
+constexpr double kOutputFactor = 100;
 /// Programs differ by this much in F32, since they sum in other orders.
 constexpr double kFloatNoise = 1e-6;
 /// Until some pair has differed, there is nothing to tell a program's own noise by.
 constexpr double kFirstHarmlessError = 1e-4;
 
-bool isNamedAsParameter(std::string_view name) {
-  const std::string last = lowerCase(name.substr(name.find_last_of("./") + 1));
-  return containsAny(last, "weight bias kernel scale gamma beta exp_avg momentum running_") ||
-         isAmong(last, "w b");
-}
-
 bool keepsOrder(const Checkpoint& checkpoint) {
   const bool may = checkpoint.format == FileFormat::Numpy || checkpoint.format == FileFormat::PyTorch;
   return may && checkpoint.files.size() == 1 &&
          !std::ranges::is_sorted(checkpoint.tensors, {}, &TensorInfo::name);
+}
+
+/// What has no layer's number, and errs far more than the first layer after it, cannot have fed that layer.
+void putOutputsLast(std::vector<int>& numbers, const Comparison& comparison) {
+  std::vector<int> kept;
+  std::vector<int> outputs;
+  std::optional<double> nextError;
+  for (const int number : numbers | std::views::reverse) {
+    const Pair& pair = comparison.pairs[number];
+    const bool isNumbered = containsAny(pair.mainSide().tensor->name, "0 1 2 3 4 5 6 7 8 9");
+    const bool isOutput = !isNumbered && nextError && pair.error() > std::max(kOutputFactor * *nextError, kFirstHarmlessError);
+    (isOutput ? outputs : kept).push_back(number);
+    if (isNumbered) nextError = pair.error();
+  }
+  numbers.assign(kept.rbegin(), kept.rend());
+  numbers.insert(numbers.end(), outputs.rbegin(), outputs.rend());
 }
 
 /// Orders the pairs, and says by what.
@@ -57,6 +70,7 @@ Divergence::Order putInOrder(std::vector<int>& numbers, const Comparison& compar
       return Divergence::Order::Stored;
     }
   }
+  putOutputsLast(numbers, comparison);
   return Divergence::Order::Names;
 }
 

@@ -103,6 +103,8 @@ Comparison pairModels(const ModelPair& models, CompareOptions options, const Wor
 
   std::ranges::stable_sort(comparison.pairs, naturalLess,
                            [](const Pair& pair) { return unwrapped(pair.mainSide().tensor->name); });
+  std::ranges::stable_partition(comparison.pairs,
+                                [](const Pair& pair) { return !pair.mainSide().tensor->isGraphConstant(); });
   comparison.isOfDumps = looksLikeDumps(comparison);
   const auto& [a, b] = comparison.checkpoints;
   comparison.metadata =

@@ -81,6 +81,10 @@ void SideFileDifferences::add(FindingCode code, Severity severity, std::string s
 SideFileDifferences compareSideFiles(const ModelPair& models, std::span<const Family> families,
                                      std::span<const MetadataDifference> metadata) {
   SideFileDifferences found;
+  const auto haveNone = [](const ModelPtr& model) {
+    return !model->stored()->isGguf() && !model->stored()->mayHaveSideFiles();
+  };
+  if (std::ranges::any_of(models, haveNone)) return found;
   models[kA]->readSideFiles();
   // Parsing a tokenizer takes longer than pairing, and most fine-tunes keep theirs.
   const bool withTokens = !models[kA]->sideFiles().faults().empty() || !haveOneTokenizerFile(models);

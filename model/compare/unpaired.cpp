@@ -37,7 +37,7 @@ public:
       return;
     for (const TensorInfo& tensor : tensors_) {
       if (inventory_.isUntouched(tensor)) continue;
-      if (comparison_.crossesFormats() && side_ == comparison_.source)
+      if ((comparison_.crossesFormats() || comparison_.isOnnxExport()) && side_ == comparison_.source)
         pairedParts_.insert(partOf(tensor, families_));
       if (!embedding_ && isTokenEmbedding(tensor.name)) embedding_ = &tensor;
     }
@@ -97,10 +97,18 @@ private:
     pair.hint = "your rules give " + pair.hint;
   }
 
+  /// A distributed checkpoint usually holds that beside the weights, and other files hold the weights alone.
+  bool isOnlyTrainingState(const TensorInfo& tensor) const {
+    const auto isDistributed = [&](size_t side) { return comparison_.checkpoints[side]->format == FileFormat::Distributed; };
+    return isDistributed(side_) && !isDistributed(1 - side_) &&
+           std::ranges::any_of(split(tensor.name, '.'), [](auto part) { return isAmong(part, "optim optimizer optimizers"); });
+  }
+
   std::string reasonFor(const TensorInfo& tensor) {
     if (std::string reason = statedReasonFor(tensor, families_); !reason.empty()) return reason;
     if (comparison_.isOnnxExport() && tensor.graphUse && tensor.graphUse->isGenerated)
       return "computed by the exporter, and not checked";
+    if (isOnlyTrainingState(tensor)) return "an optimizer's state, which only training uses";
     const auto viewOf = [](const TensorInfo& view) {
       return std::tie(view.sourceOffset, view.shape, view.strides, view.dtype);
     };

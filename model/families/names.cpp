@@ -10,7 +10,7 @@ namespace {
 
 constexpr auto kWrappers =
     std::to_array<std::string_view>({"state_dict.", "module.", "model.", "_orig_mod.", "transformer.",
-                                     "language_model.", "gpt_neox.", "bert.", "roberta."});
+                                     "language_model.", "gpt_neox.", "bert.", "roberta.", "app."});
 
 bool isWeightOf(std::string_view name, std::initializer_list<std::string_view> modules) {
   const auto parts = split(unwrapped(name), '.');
@@ -59,6 +59,12 @@ std::vector<NumberInName> numbersIn(std::string_view name) {
 std::string_view Role::module() const {
   constexpr std::string_view kEnding = ".weight";
   return std::string_view(name).substr(0, name.size() - (name.ends_with(kEnding) ? kEnding.size() : 0));
+}
+
+bool isNamedAsParameter(std::string_view name) {
+  const std::string last = lowerCase(name.substr(name.find_last_of("./") + 1));
+  return containsAny(last, "weight bias kernel scale gamma beta exp_avg momentum running_") ||
+         isAmong(last, "w b");
 }
 
 Role roleOf(std::string_view tensorName) {

@@ -11,6 +11,8 @@ namespace loupe {
 std::string_view unwrapped(std::string_view name);
 bool isTokenEmbedding(std::string_view name);
 bool isOutputHead(std::string_view name);
+/// As a weight or an optimizer's state is, and an activation is not.
+bool isNamedAsParameter(std::string_view name);
 /// Whether GPT-2 stores a module of this name as [inputs, outputs].
 bool isConv1dModule(std::string_view name);
 

@@ -9,19 +9,19 @@
 namespace loupe {
 namespace {
 
-enum class Stage : uint8_t { Input, Encoder, Layers, Rest, Output };
+enum class Stage : uint8_t { Input, Encoder, EncoderEnd, DecoderInput, Layers, Rest, Output };
 
 constexpr std::string_view kDigits = "0123456789";
 
 Stage stageOf(const std::string& name) {
   const size_t digit = name.find_first_of(kDigits);
   const std::string_view start = std::string_view(name).substr(0, digit);
-  const bool isLayer = digit != std::string::npos;
-  if (isLayer) return containsAny(start, "encoder vision visual audio") ? Stage::Encoder : Stage::Layers;
-  if (containsAny(name, "logits head result_output")) return Stage::Output;
-  return containsAny(name, "inp embed embd wte wpe token pixel patch rotary rope mask position")
-             ? Stage::Input
-             : Stage::Rest;
+  const bool isOfEncoder = containsAny(start, "encoder vision visual audio");
+  if (digit != std::string::npos || name.starts_with("mid")) return isOfEncoder ? Stage::Encoder : Stage::Layers;
+  if (containsAny(name, "logits head result_output sentence last pooled text_embeds image_embeds")) return Stage::Output;
+  if (containsAny(name, "inp embed embd wte wpe token pixel patch rotary rope mask position stem conv_in"))
+    return name.find("decoder") == std::string::npos ? Stage::Input : Stage::DecoderInput;
+  return isOfEncoder ? Stage::EncoderEnd : Stage::Rest;
 }
 
 /// Where every number ends its name, as in llama.cpp's "ffn_out-3", it has to be put first.

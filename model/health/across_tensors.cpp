@@ -155,6 +155,7 @@ private:
 }  // namespace
 
 std::vector<Finding> checkAcrossTensors(const Examination& examined, const StatisticsOf& statisticsOf) {
+  if (examined.isDump) return {};
   return AcrossCheck(examined, statisticsOf).run();
 }
 

@@ -56,6 +56,7 @@ std::string_view adviceFor(FindingCode code) {
       {kBadPositions, "Set the positions to 0, 1, 2 and so on, or drop the tensor."},
       {kProjectorShape, "Use the projector that was converted with this text model."},
       {kBadChecksum, "Download or copy the file again."},
+      {kMissingChunk, "Copy the files of every rank into the folder, or save again from all ranks."},
       {kOverlap, "The writer computed its offsets wrongly. Write the file again."},
       {kUnsafeGlobal, "Do not open this file with torch.load unless you trust its source."},
   });

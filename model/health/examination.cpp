@@ -2,10 +2,32 @@
 
 #include <algorithm>
 
+#include "model/families/names.h"
 #include "model/health/checks.h"
 #include "model/tensor/text.h"
 
 namespace loupe {
+namespace {
+
+bool isDumpOfActivations(const Checkpoint& checkpoint) {
+  return (checkpoint.format == FileFormat::Numpy || checkpoint.isFolderOfTensors) &&
+         4 * std::ranges::count_if(checkpoint.tensors, isNamedAsParameter, &TensorInfo::name) <
+             std::ssize(checkpoint.tensors);
+}
+
+void checkStructure(Examination& examined, const Work& work) {
+  if (examined.adapter) checkFactors(examined, *examined.adapter);
+  // An adapter may leave out any layer, and give each its own rank.
+  if (!examined.adapter) {
+    checkAgainstFamily(examined, work);
+    checkAgainstSiblings(examined);
+  }
+  checkVocabulary(examined);
+  checkTokenizer(examined);
+  checkForBotchedSave(examined);
+}
+
+}  // namespace
 
 Examination examine(ModelPtr model, const Work& work) {
   Examination examined{std::move(model)};
@@ -19,15 +41,9 @@ Examination examine(ModelPtr model, const Work& work) {
 
   examined.expectedShapes.resize(examined.checkpoint->tensors.size());
 
-  if (examined.adapter) checkFactors(examined, *examined.adapter);
-  // An adapter may leave out any layer, and give each its own rank.
-  if (!examined.adapter) {
-    checkAgainstFamily(examined, work);
-    checkAgainstSiblings(examined);
-  }
-  checkVocabulary(examined);
-  checkTokenizer(examined);
-  checkForBotchedSave(examined);
+  examined.isDump = isDumpOfActivations(*examined.checkpoint);
+  // An ONNX graph states for itself which tensors it needs, and in what shapes.
+  if (!examined.isDump && !examined.checkpoint->isOnnx()) checkStructure(examined, work);
   examined.identity = identityOf(examined);
   return examined;
 }

@@ -18,6 +18,8 @@ struct Examination {
   const std::optional<Tokenizer>& tokenizer = model->tokenizer();
   const std::optional<Adapter>& adapter = model->adapter();
 
+  /// Whether it is taken for a dump of activations, of which nothing is expected that holds for weights.
+  bool isDump = false;
   TokenUses tokenUses;
   LayerGrid grid;
   /// For each tensor; null where its family does not say.

@@ -36,6 +36,7 @@ constexpr std::array kZeroReasons{"as in a LoRA that has not been trained", "as 
 
 /// Why the tensor may be zero in a sound model, if it may.
 std::optional<ZeroReason> reasonForZeros(const Examination& examined, const TensorInfo& info) {
+  if (examined.isDump) return ZeroReason::Buffer;
   if (startsAtZero(info.name)) return ZeroReason::UntrainedLora;
   if (isBias(info.name)) return ZeroReason::Bias;
   if (isInteger(traitsOf(info.dtype).kind) || containsAny(info.name, kOftenZero)) return ZeroReason::Buffer;
@@ -60,6 +61,13 @@ public:
         findings_(findings) {}
 
   Statistics run() {
+    if (!info_.isGraphConstant()) check();
+    statistics_.valueCounts = std::vector<ValueCount>();
+    return statistics_;
+  }
+
+private:
+  void check() {
     if (statistics_.nan > 0)
       reportNotFinite(codes::kNan, "NaN", statistics_.nan, findValue(*tensor_, NAN, work_));
     if (statistics_.inf > 0) checkInfinities();
@@ -74,11 +82,8 @@ public:
                         std::back_inserter(findings_));
     }
     if (info_.name.ends_with("embeddings.position_ids")) checkPositions();
-    statistics_.valueCounts = std::vector<ValueCount>();
-    return statistics_;
   }
 
-private:
   void report(FindingCode code, std::string message, std::optional<Index> index = std::nullopt) {
     findings_.push_back({code, std::move(message), info_.name, std::move(index)});
   }
@@ -98,7 +103,8 @@ private:
     const auto index = findValue(*tensor_, INFINITY, work_);
     const bool isNegative = index && toDouble(readExactly(*tensor_, regionAt(*index)).front()) < 0;
     const bool isMask =
-        isNegative && (containsAny(info_.name, "mask attn.bias attention.bias") ||
+        isNegative && (containsAny(info_.name, examined_.isDump ? "mask attn attention score kq"
+                                                                : "mask attn.bias attention.bias") ||
                        (statistics_.zeros > 0 && statistics_.zeros == statistics_.finiteCount()));
     const bool isBound = info_.shape.empty() || containsAny(info_.name, "min_val max_val");
     if (!isMask && !isBound) return reportNotFinite(codes::kInf, "infinity", statistics_.inf, index);
@@ -113,7 +119,7 @@ private:
     if ((kind != ValueKind::Float && kind != ValueKind::Double) || std::abs(toDouble(extreme)) < kF16Overflow)
       return;
     const auto index = findValue(*tensor_, extreme, work_);
-    if (std::abs(toDouble(extreme)) >= kHugeValue && isLearnt(info_) &&
+    if (std::abs(toDouble(extreme)) >= kHugeValue && isLearnt(info_) && !examined_.isDump &&
         !containsAny(info_.name, kOftenZero) && info_.caveat.empty())
       return report(
           codes::kHugeValues,

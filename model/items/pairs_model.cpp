@@ -51,7 +51,7 @@ std::string textOf(const Pair& pair, int column) {
 
 /// Its name as far as the layer's number.
 QString layerTitle(const Pair& pair, int layer) {
-  const std::string name = "." + pair.mainSide().tensor->name;
+  const std::string name = "." + pair.mainSide().tensor->name + ".";
   return qt(printable(
       fmt::format("{}.{}", name.substr(0, name.find(fmt::format(".{}.", layer))), layer).substr(1), 200));
 }

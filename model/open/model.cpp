@@ -83,10 +83,7 @@ void Model::verifyUnchanged() const {
 ModelPtr openModel(const std::string& location, const Work& work, const Repository& repository) {
   FileWatch watch(repository);
   Checkpoint stored = openCheckpoint(location, work, repository, &watch);
-  // The other formats describe themselves, or hold no model that a config could describe.
-  const bool hasSideFiles =
-      !stored.isGguf() && !stored.isOnnx() && stored.format != FileFormat::Numpy && !stored.isFolderOfTensors;
-  if (hasSideFiles)
+  if (stored.mayHaveSideFiles())
     watch.addFolder(Path(stored.path).parent_path(),
                     [](const Path& path) { return SideFiles::isKnown(path) || hasIndexName(path); });
   return std::make_shared<const Model>(std::move(stored), std::move(watch), repository);

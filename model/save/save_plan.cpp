@@ -4,6 +4,8 @@
 #include <cmath>
 #include <ranges>
 #include <utility>
+
+#include "model/decode/derived_tensors.h"
 #include "model/health/examination.h"
 #include "model/save/destination.h"
 #include "model/save/layouts.h"
@@ -12,6 +14,32 @@
 
 namespace loupe {
 namespace {
+
+void transposeInPlace(TensorInfo& tensor) {
+  std::ranges::reverse(tensor.shape);
+  std::ranges::reverse(tensor.strides);
+  if (!tensor.recipe) return;
+  Recipe recipe = *tensor.recipe;
+  for (auto* open : {&recipe.open, &recipe.openUnrounded})
+    if (*open) *open = [inner = *open] { return transposed(inner()); };
+  tensor.recipe = std::make_shared<Recipe>(std::move(recipe));
+}
+
+/// Under its module's name, a weight that an ONNX exporter transposed would load wrongly and with no error.
+void restoreLayoutOfModules(SavePlan& plan) {
+  if (!plan.edited.model->stored()->isOnnx()) return;
+  Checkpoint checkpoint = *plan.edited.model->stored();
+  int64_t turned = 0;
+  for (TensorInfo& tensor : checkpoint.tensors) {
+    if (!tensor.isTransposedByExport() || (!tensor.recipe && !tensor.caveat.empty())) continue;
+    transposeInPlace(tensor);
+    tensor.graphUse.reset();
+    ++turned;
+  }
+  if (turned == 0) return;
+  plan.edited.model = plan.edited.model->with(std::move(checkpoint), {});
+  plan.remarks.push_back(fmt::format("The copy has {} transposed back to [outputs, inputs], as in PyTorch.", plural(turned, "weight")));
+}
 
 /// A copy would hide such damage, since its own structure is sound.
 void refuseDamage(const EditedModel& edited, bool staysSafetensors) {
@@ -159,6 +187,7 @@ Path aimAtFile(SavePlan& plan) {
 
 SavePlan planSave(EditedModel edited, SaveOptions options) {
   SavePlan plan{.edited = std::move(edited), .options = std::move(options)};
+  restoreLayoutOfModules(plan);
   const Checkpoint& checkpoint = *plan.edited.model->stored();
   if (plan.options.path.empty()) throw Error("the copy needs a name");
   const std::string extension = lowerCase(Path(plan.options.path).extension().string());

@@ -1,7 +1,7 @@
 #include "model/series/histograms.h"
 
 #include <algorithm>
-#include <cfloat>
+#include <cmath>
 #include <numeric>
 
 #include "model/analysis/histogram.h"
@@ -12,36 +12,53 @@ namespace {
 
 constexpr int kBinsOverTime = 63;
 
-/// How far from zero the values go, leaving out the steps at which they go much further than at most.
-double reachOf(const Series::Track& track) {
-  std::vector<double> reaches;
-  for (const auto& values : track.values)
-    if (values && values->maxAbs > 0) reaches.push_back(std::min(values->maxAbs, 6 * values->rms));
-  if (reaches.empty()) return 1;
-  std::ranges::sort(reaches);
-  const double usual = reaches[reaches.size() / 4];
-  return std::min(1.1 * std::ranges::upper_bound(reaches, 3 * usual)[-1], DBL_MAX);
+/// Calls `use` with the tensor at that step, unless the step has been deleted or lacks it.
+void withTensorAt(const Series::Step& step, const std::string& name, const Work& work,
+                  const std::function<void(const Tensor&)>& use) {
+  faultIn([&] {
+    const ModelPtr model = openModel(step.model, work);
+    if (const auto id = model->unpacked()->findTensor(name)) use(*openTensor(model->unpacked()->tensor(*id)));
+  });
+}
+
+/// Covers the bulk of the values, but for the steps at which they spread much further than at most.
+Interval rangeOver(const std::vector<Statistics>& steps) {
+  std::vector<Interval> ranges;
+  for (const Statistics& step : steps)
+    if (const auto& finite = step.finite)
+      ranges.push_back({std::max(finite->range().low, finite->mean - 5 * finite->std),
+                        std::min(finite->range().high, finite->mean + 5 * finite->std)});
+  if (ranges.empty()) return {-1, 1};
+  const auto widthOf = [](const Interval& range) { return range.high - range.low; };
+  std::ranges::sort(ranges, {}, widthOf);
+  const double usual = widthOf(ranges[(ranges.size() - 1) / 2]);
+  Interval all = ranges.front();
+  for (const Interval& range : ranges)
+    if (usual == 0 || widthOf(range) <= 3 * usual)
+      all = {std::min(all.low, range.low), std::max(all.high, range.high)};
+  const double margin = all.low < all.high ? 0 : std::max(std::abs(all.low) / 2, 1.0);
+  return {all.low - margin, all.high + margin};
 }
 
 }  // namespace
 
 HistogramsOverTime histogramsOf(const Series& series, const Series::Track& track, const Work& work) {
-  const double reach = reachOf(track);
-  HistogramsOverTime all{{-reach, reach}};
-  const auto steps = static_cast<double>(series.steps.size());
-  for (const Series::Step& step : series.steps) {
-    work.report(static_cast<double>(all.columns.size()) / steps);
-    HistogramsOverTime::Column& column = all.columns.emplace_back();
-    // A step that has been deleted stays empty.
-    faultIn([&] {
-      const ModelPtr model = openModel(step.model, work.withoutProgress());
-      const auto id = model->unpacked()->findTensor(track.name);
-      if (!id) return;
-      const TensorPtr tensor = openTensor(model->unpacked()->tensor(*id));
-      const Statistics statistics = computeStatistics(*tensor, work.withoutProgress());
-      column.counts =
-          computeHistogram(*tensor, statistics, kBinsOverTime, all.range, work.withoutProgress()).counts;
-      column.outside = statistics.finiteCount() - std::reduce(column.counts.begin(), column.counts.end());
+  const size_t steps = series.steps.size();
+  const Work quiet = work.withoutProgress();
+  std::vector<Statistics> statistics(steps);
+  for (size_t step = 0; step < steps; ++step) {
+    work.report(0.5 * static_cast<double>(step) / static_cast<double>(steps));
+    withTensorAt(series.steps[step], track.name, quiet,
+                 [&](const Tensor& tensor) { statistics[step] = computeStatistics(tensor, quiet); });
+    statistics[step].valueCounts = std::vector<ValueCount>();
+  }
+  HistogramsOverTime all{rangeOver(statistics), std::vector<HistogramsOverTime::Column>(steps)};
+  for (size_t step = 0; step < steps; ++step) {
+    work.report(0.5 + 0.5 * static_cast<double>(step) / static_cast<double>(steps));
+    withTensorAt(series.steps[step], track.name, quiet, [&](const Tensor& tensor) {
+      std::vector<int64_t>& counts = all.columns[step].counts;
+      counts = computeHistogram(tensor, statistics[step], kBinsOverTime, all.range, quiet).counts;
+      all.columns[step].outside = statistics[step].finiteCount() - std::reduce(counts.begin(), counts.end());
     });
   }
   return all;

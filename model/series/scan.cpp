@@ -3,6 +3,7 @@
 
 #include "model/decode/stored_tensor.h"
 #include "model/families/running_order.h"
+#include "model/formats/model_folder.h"
 #include "model/formats/open_checkpoint.h"
 #include "model/series/loss.h"
 #include "model/series/series.h"
@@ -95,6 +96,7 @@ private:
     const ModelPtr model = opens(path);
     if (!model) return;
     Series::Step step{path, model->stored()->path};
+    faultIn([&] { step.hasOtherModels = findModels(path.path).size() > 1; });
     for (const CheckpointFile& file : model->stored()->files)
       step.stamps.emplace_back(file.path, FileStamp::of(file.path));
     group_.push_back({std::move(step), model});

@@ -5,11 +5,21 @@
 #include "model/tensor/text.h"
 
 namespace loupe {
+namespace {
+
+/// Empty unless a step holds several models.
+std::string onlyModelReadIn(const Series& series) {
+  const auto step = std::ranges::find_if(series.steps, &Series::Step::hasOtherModels);
+  return step == series.steps.end() ? "" : printable(Path(step->model).lexically_relative(step->path).string(), 200);
+}
+
+}  // namespace
 
 std::string Series::headline() const {
   if (steps.empty()) return "No step is complete yet";
+  const std::string model = onlyModelReadIn(*this);
   if (!trouble)
-    return fmt::format("No NaN, blow-up or collapse in {} over {}", plural(std::ssize(tensors), "tensor"),
+    return fmt::format("No NaN, blow-up or collapse in {}{} over {}", plural(std::ssize(tensors), "tensor"), model.empty() ? "" : " of " + model,
                        plural(std::ssize(steps), "step"));
   return fmt::format(
       "Trouble at step {}: {} {}{}", steps[trouble->step].number,
@@ -27,6 +37,8 @@ std::vector<std::string> Series::remarks() const {
   });
   if (gaps > 0)
     lines.push_back(fmt::format("{} could not be measured at every step", plural(gaps, "tensor")));
+  if (const std::string model = onlyModelReadIn(*this); !model.empty())
+    lines.push_back(fmt::format("a step holds several models, and only {} was read", model));
   if (!lossFault.empty()) lines.push_back(lossFault);
   return lines;
 }

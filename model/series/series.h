@@ -14,6 +14,8 @@ struct Series {
   struct Step : StepPath {
     /// What opens the model within `path`.
     std::string model;
+    /// Whether `path` holds further models, which are not read.
+    bool hasOtherModels = false;
     /// Of its files, when they were read.
     std::vector<StampedFile> stamps;
     /// Whether the trainer has deleted it since.

@@ -32,23 +32,38 @@ bool mayBeStep(const Path& entry, const std::string& name) {
          localFiles().isFolder(entry);
 }
 
-/// A folder may hold several files for each step, such as a model's and an optimizer's.
+/// 0 if its name has none.
+int64_t epochOf(const StepPath& step) {
+  static const re2::RE2 kEpoch(R"((?i)ep(?:och)?[-_=.]?(\d+))", re2::RE2::Latin1);
+  std::string digits;
+  re2::RE2::PartialMatch(Path(step.path).filename().string(), kEpoch, &digits);
+  return parseNumber<int64_t>(digits).value_or(0);
+}
+
+/// Of several files for one step, such as a model's and its average's, the one with the shortest name is taken.
+/// Where the numbers start again with each epoch, the steps are counted instead.
+void putInOrder(std::vector<StepPath>& steps) {
+  const auto placeOf = [](const StepPath& step) { return std::pair(epochOf(step), step.number); };
+  std::ranges::stable_sort(steps, {}, [&](const StepPath& step) { return std::pair(placeOf(step), step.path.size()); });
+  const auto twins = std::ranges::unique(steps, {}, placeOf);
+  steps.erase(twins.begin(), twins.end());
+  if (std::ranges::adjacent_find(steps, std::greater_equal(), &StepPath::number) == steps.end()) return;
+  for (int64_t count = 0; StepPath & step : steps) step.number = ++count;
+}
+
+/// Names of one kind agree up to their first number. What follows may be a loss, and so even "nan".
 std::vector<StepPath> stepsDirectlyIn(const Path& folder, StepNames names) {
-  static const re2::RE2 kNumber(R"(\d+)", re2::RE2::Latin1);
-  std::map<std::string, std::vector<StepPath>> byPattern;
+  std::map<std::pair<bool, std::string>, std::vector<StepPath>> byKind;
   for (const Path& entry : localFiles().list(folder)) {
-    std::string name = lowerCase(entry.filename().string());
+    const std::string name = lowerCase(entry.filename().string());
     const auto number = stepNumberIn(name, names);
-    if (!number || !mayBeStep(entry, name)) continue;
-    re2::RE2::GlobalReplace(&name, kNumber, "#");
-    byPattern[name].push_back({entry, *number});
+    if (number && mayBeStep(entry, name))
+      byKind[{!containsAny(name, "optim sched rng"), name.substr(0, name.find_first_of("0123456789"))}].push_back({entry, *number});
   }
-  const auto best = std::ranges::max_element(byPattern, {}, [](const auto& each) {
-    return std::pair(!containsAny(each.first, "optim sched rng"), each.second.size());
-  });
-  if (best == byPattern.end()) return {};
+  const auto best = std::ranges::max_element(byKind, {}, [](const auto& kind) { return std::pair(kind.first.first, kind.second.size()); });
+  if (best == byKind.end()) return {};
   limits::kSteps.enforce(best->second.size());
-  std::ranges::stable_sort(best->second, {}, &StepPath::number);
+  putInOrder(best->second);
   return best->second;
 }
 

@@ -11,6 +11,9 @@ namespace {
 constexpr double kMostRmsFactor = 5;
 constexpr double kMostLargestFactor = 20;
 constexpr double kMostChangeFactor = 10;
+constexpr double kMostDriftFactor = 100;
+/// Hardly any weight is trained beyond this.
+constexpr double kMostLearntRms = 10;
 /// A tensor that has changed by this much has little left of what it was.
 constexpr double kUpheaval = 0.5;
 
@@ -35,20 +38,24 @@ public:
     if (!now) return std::nullopt;
     if (now->nan > 0) return Symptom{HUGE_VAL, "has " + plural(now->nan, "NaN")};
     const auto before = step_ > 0 ? track.values[step_ - 1] : std::nullopt;
-    if (!before) return std::nullopt;
-    // A mask has infinities from the start.
-    if (now->inf > before->inf) return Symptom{HUGE_VAL, "has " + plural(now->inf, "infinite value")};
-    if (!shouldBeSteady(track, *now) || before->rms == 0 || isGrowingFromZero(track, *before, *now))
+    // A mask or an observer's bound has infinities from the start.
+    const bool mayBeInfinite = containsAny(lowerCase(track.name), "mask attn.bias attention.bias min_val max_val best");
+    if (now->inf > (mayBeInfinite ? before.value_or(*now).inf : 0))
+      return Symptom{HUGE_VAL, "has " + plural(now->inf, "infinite value")};
+    if (!before || !shouldBeSteady(track, *now) || now->rms == before->rms || isGrowingFromZero(track, *before, *now))
       return std::nullopt;
     const auto moves = [](std::string_view deed, std::string_view measure, double from, double to) {
       return fmt::format("{}, its {} going from {} to {}", deed, measure, rounded(from, 3), rounded(to, 3));
     };
     const double growth = now->rms / before->rms;
-    if (growth > kMostRmsFactor) return Symptom{growth, moves("blows up", "RMS", before->rms, now->rms)};
+    if (growth > kMostRmsFactor) return Symptom{std::min(growth, 1e300), moves("blows up", "RMS", before->rms, now->rms)};
     if (growth < 1 / kMostRmsFactor)
       return Symptom{std::min(1 / growth, 1e300), moves("collapses", "RMS", before->rms, now->rms)};
     if (now->maxAbs > kMostLargestFactor * before->maxAbs)
       return Symptom{kMostRmsFactor, moves("has a spike", "largest value", before->maxAbs, now->maxAbs)};
+    const double first = track.values.front().value_or(*now).rms;
+    if (now->rms > kMostLearntRms && first > 0 && now->rms > kMostDriftFactor * first)
+      return Symptom{kMostRmsFactor, moves("runs away", "RMS", first, now->rms) + " since the first step"};
     return upheavalOf(track, now->change.value_or(0));
   }
 
@@ -61,7 +68,8 @@ private:
     const bool mayStartAtZero = before.rms < kLeastRandomStart ||
                                 track.values.front().value_or(before).rms == 0 ||
                                 containsAny(lowerCase(track.name), "bias lora_b lora_up");
-    if (now.rms < before.rms || !mayStartAtZero) return false;
+    if (now.rms < before.rms || now.rms > kMostLearntRms || !mayStartAtZero) return false;
+    if (before.rms == 0 || numberAt(step_ - 1) == 0) return true;
     const double later = numberAt(step_) / numberAt(step_ - 1);
     return now.rms <= kMostRmsFactor * later * later * before.rms;
   }

@@ -30,6 +30,19 @@ std::string absolutePath(const std::string& path) {
   return tidy.has_filename() ? tidy : tidy.parent_path();
 }
 
+/// A finished run has its final model there.
+std::vector<std::string> modelsBesideSteps(const std::string& run) {
+  std::vector<std::string> models;
+  faultIn([&] { models = findModels(run); });
+  const std::vector<StepPath> steps = findSteps(run, StepNames::Worded);
+  std::erase_if(models, [&](const std::string& model) {
+    return Path(model).parent_path() != run || std::ranges::count(steps, model, &StepPath::path) > 0;
+  });
+  // Any more are further files of the steps.
+  if (models.size() >= steps.size()) models.clear();
+  return models;
+}
+
 const std::string& identityOf(const Checkpoint& checkpoint) {
   return checkpoint.isFolderOfTensors ? checkpoint.path : checkpoint.files.front().path;
 }
@@ -112,7 +125,8 @@ void Session::reload(int id) {
   document.copyPath.clear();
   document.loading->start(
       [path = document.path, mayBeRun = document.mayBeRun, lostTypes = lostTypes_](const Work& work) {
-        if (mayBeRun && findSteps(path, StepNames::Worded).size() > 1) return Load{.isRun = true};
+        if (mayBeRun && findSteps(path, StepNames::Worded).size() > 1) 
+          return Load{.models = modelsBesideSteps(path), .isRun = true};
         Load load{findModels(path), localFiles().isFolder(path)};
         if (load.models.size() > 1) return load;
         load.take(applyEdits(withLostTypesAs(openModel(load.models.front(), work), lostTypes)));
@@ -172,6 +186,7 @@ void Session::reloadIfChanged(int id) {
 
 void Session::finishLoad(Document& document, Load load) {
   if (load.isRun) {
+    for (const std::string& model : load.models) open(model);
     emit runFound(document.id);
     return close(document.id);
   }

@@ -90,6 +90,10 @@ struct Checkpoint {
 
   bool isGguf() const { return format == FileFormat::Gguf; }
   bool isOnnx() const { return format == FileFormat::Onnx; }
+  /// The other formats describe themselves, or hold no model that a config could describe.
+  bool mayHaveSideFiles() const {
+    return !isGguf() && !isOnnx() && format != FileFormat::Numpy && !isFolderOfTensors;
+  }
   bool isExtra(TensorId id) const { return positionOf(id) >= std::ssize(tensors); }
   const TensorInfo& tensor(TensorId id) const;
   /// Accepts the name's printable form too, that of an extra, and the one that an ONNX file stores.

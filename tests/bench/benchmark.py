@@ -164,6 +164,17 @@ class Benchmark:
         show("edit --no-verify of one key", unverified, copying, "cp and sync", 1.3)
         show("edit of one key", verified, python, "gguf-new-metadata", 0.2)
 
+    def runs(self):
+        steps = sorted(self.files["run"].iterdir())
+
+        def stats_of_each():
+            results = [run([self.program, "stats", step]) for step in steps]
+            return sum(result.milliseconds for result in results), results[0].megabytes
+
+        race("series of ten steps", self.cli("series", "run"), stats_of_each, "stats of each", 1.5, rounds=7)
+        ours, tenth = (self.cli("stats", name) for name in ("20k-dumps", "2k-dumps"))
+        race("stats on 20,000 dumps", ours, tenth, "a tenth", 12, rounds=7)
+
     def transposed(self):
         export = [EMBEDDING, "--npy", self.files.folder / "exported.npy"]
         for *command, flags in (("stats", []), ("compare", "bf16.safetensors", []), ("dump", export)):
@@ -244,6 +255,7 @@ PARTS = (
     "checks",
     "inside",
     "editing",
+    "runs",
     "transposed",
     "packed",
     "decoders",

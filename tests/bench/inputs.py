@@ -65,6 +65,22 @@ def write_model(path, seed):
     write_safetensors(path, llama_shapes(LAYERS, TOKENS), map(stored_bytes, noise(seed).values()))
 
 
+def write_run(folder):
+    """Ten steps, each a little larger than the last."""
+    weights = noise(0)
+    for step in range(1, 11):
+        path = folder / f"checkpoint-{step}/model.safetensors"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        chunks = (stored_bytes(tensor * (1 + step / 50)) for tensor in weights.values())
+        write_safetensors(path, llama_shapes(LAYERS, TOKENS), chunks)
+
+
+def write_dumps(folder, count):
+    folder.mkdir(exist_ok=True)
+    for number in range(count):
+        np.save(folder / f"layers.{number // 20}.out{number % 20}.npy", np.full((8, 64), number, np.float32))
+
+
 def write_tenfold(path):
     """Ten times the layers, and ten times the rows in the embedding."""
     embedding, *body, norm = map(stored_bytes, noise(0).values())
@@ -170,6 +186,9 @@ class Inputs:
             "fp8": lambda path: write_packed(path, "fp8"),
             "100k-tensors": lambda path: write_shards(path, 160),
             "10k-tensors": lambda path: write_shards(path, 16),
+            "run": write_run,
+            "20k-dumps": lambda path: write_dumps(path, 20_000),
+            "2k-dumps": lambda path: write_dumps(path, 2_000),
             "1tb.safetensors": lambda path: write_safetensors(path, {"w": (2**29, 1024)}),
             "2kb.safetensors": lambda path: write_safetensors(path, {"w": (1, 1024)}),
         }

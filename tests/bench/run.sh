@@ -1,5 +1,5 @@
 #!/bin/bash
-# Installs the peers, makes the inputs and runs the benchmark. Needs micromamba, 24 GB of disk and 16 GB of memory.
+# Installs the peers, makes the inputs and runs the benchmark. Needs micromamba, 34 GB of disk and 16 GB of memory.
 # Usage: tests/bench/run.sh [FOLDER [PART...]]. The folder keeps the peers and the inputs for later runs.
 set -euo pipefail
 folder=$(realpath -m "${1:-${XDG_CACHE_HOME:-$HOME/.cache}/tensorloupe/bench}")

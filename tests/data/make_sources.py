@@ -153,13 +153,27 @@ class Encoder(torch.nn.Module):
         return x
 
 
+class Tied(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.embed_tokens = torch.nn.Embedding(20, 8)
+        self.lm_head = torch.nn.Linear(8, 20, bias=False)
+        self.lm_head.weight = self.embed_tokens.weight
+
+    def forward(self, tokens):
+        return self.lm_head(self.embed_tokens(tokens))
+
+
 def export(module, example, name):
-    save_file(module.state_dict(), f"{name}.safetensors")
+    # As transformers does, this saves a tied weight under its first name alone.
+    weights = {key: value.detach() for key, value in [*module.named_parameters(), *module.named_buffers()]}
+    save_file(weights, f"{name}.safetensors")
     torch.onnx.export(module.eval(), (example,), f"{name}.onnx", dynamo=False)
 
 
 def write_exports():
     export(Encoder(), torch.zeros(1, 3, dtype=torch.long), "encoder")
+    export(Tied(), torch.zeros(1, 3, dtype=torch.long), "tied")
     quantize_dynamic("encoder.onnx", "encoder-int8.onnx", weight_type=QuantType.QInt8)
     network = torch.nn.Sequential(torch.nn.Conv2d(3, 4, 3), torch.nn.BatchNorm2d(4))
     network(torch.randn(2, 3, 5, 5))

@@ -50,6 +50,13 @@ std::string safetensorsFile(const std::vector<StoredTensor>& tensors, std::strin
   return safetensorsFile(header + "}", data);
 }
 
+std::string npyFile(const Shape& shape, const std::vector<float>& values) {
+  std::string sizes;
+  for (const int64_t size : shape) sizes += std::to_string(size) + ",";
+  const std::string header = "{'descr': '<f4', 'fortran_order': False, 'shape': (" + sizes + "), }\n";
+  return "\x93NUMPY" + bytesOf(uint16_t{1}, static_cast<uint16_t>(header.size())) + header + bytesOf(values);
+}
+
 std::string ggufString(std::string_view text) {
   return fmt::format("{}{}", bytesOf(text.size()), text);
 }

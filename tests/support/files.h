@@ -49,6 +49,9 @@ struct StoredTensor {
 std::string safetensorsFile(std::string_view header, std::string_view data);
 std::string safetensorsFile(const std::vector<StoredTensor>& tensors, std::string_view metadataJson = "{}");
 
+/// Version 1, in row-major order.
+std::string npyFile(const Shape& shape, const std::vector<float>& values);
+
 struct GgufTensor {
   std::string name;
   uint32_t type = 0;

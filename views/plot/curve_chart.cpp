@@ -57,7 +57,7 @@ Ticks CurveChart::valueAxis() const {
   if (hasZeroLine_) ticks.push_back({0, "0"});
   for (int below = 0; below <= span - (hasZeroLine_ ? every : 0); below += every)
     ticks.push_back(
-        {shareOf(range_.high - below, range_), qt(rounded(std::pow(10, range_.high - below), 1))});
+        {shareOf(range_.high - below, range_), qt(rounded(std::pow(10, range_.high - below), 4))});
   return ticks;
 }
 

@@ -58,7 +58,9 @@ void GridMap::setGrid(LayerGrid grid) {
 void GridMap::addLines(const QString& heading, const LayerGrid::Stack* stack,
                        const std::vector<LayerGrid::Row>& rows) {
   lines_.push_back({heading, stack, nullptr});
-  for (const LayerGrid::Row& row : rows) lines_.push_back({qt(printable(row.role, 200)), stack, &row});
+  for (const LayerGrid::Row& row : rows)
+    lines_.push_back(
+        {row.role.empty() && stack ? tr("(the layer)") : qt(printable(row.role, 200)), stack, &row});
 }
 
 int GridMap::lineHeight() const {

@@ -12,7 +12,7 @@
 namespace loupe {
 
 HistogramStrip::HistogramStrip() : ColumnChart(tr("Histograms over time")) {
-  setTitle(tr("Histograms, each as wide as its fullest bin"));
+  setTitle(tr("Histograms"));
 }
 
 void HistogramStrip::display(std::shared_ptr<const Series> series, HistogramsOverTime histograms) {
@@ -32,7 +32,10 @@ void HistogramStrip::drawColumn(QPainter& painter, int step) const {
   const std::vector<int64_t>& counts = histograms_.columns[step].counts;
   const QRectF cell = columnRect(step);
   if (counts.empty()) return painter.fillRect(cell, QBrush(theme::rule(palette()), Qt::BDiagPattern));
-  const auto fullest = static_cast<double>(std::ranges::max(counts));
+  // Each fills its column, less the share of its values that lie outside.
+  const auto inside = static_cast<double>(std::reduce(counts.begin(), counts.end()));
+  const double fullest = static_cast<double>(std::ranges::max(counts)) *
+                         (inside + static_cast<double>(histograms_.columns[step].outside)) / inside;
   const double height = cell.height() / static_cast<double>(counts.size());
   for (double top = cell.bottom() - height; const int64_t count : counts) {
     const double width = std::max(0.9 * cell.width() * static_cast<double>(count) / fullest, 1.0);

@@ -144,7 +144,7 @@ void RunMap::drawPlot(QPainter& painter) const {
     if (label.top() < freeFrom) continue;
     painter.drawText(label, Qt::AlignRight,
                      fontMetrics().elidedText(rows_[row].title, Qt::ElideLeft, label.width() + 1));
-    freeFrom = label.bottom() - 2;
+    freeFrom = label.bottom();
   }
   painter.setPen(QPen(theme::severityColour(Severity::Error, palette()), 3, Qt::SolidLine, Qt::SquareCap,
                       Qt::MiterJoin));

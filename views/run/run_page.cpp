@@ -162,8 +162,11 @@ void RunPage::listTensors() {
   table_->setRows(std::ssize(rows_), [series, rows = rows_](int row, int column) {
     return cellOfTrack(*series, rows[row], column);
   });
-  if (const auto row = rowOf(current_)) return table_->selectRow(*row);
-  views_->showTensor(std::nullopt);
+  const auto row = rowOf(current_);
+  if (!row) return views_->showTensor(std::nullopt);
+  table_->setCurrentIndex(table_->model()->index(*row, kNameColumn));
+  table_->doItemsLayout();
+  table_->scrollTo(table_->currentIndex(), QAbstractItemView::PositionAtCenter);
 }
 
 std::optional<int> RunPage::rowOf(const std::optional<std::string>& name) const {

@@ -44,7 +44,7 @@ RunViews::RunViews(JobQueue& jobs)
     : TabbedPage({View::Overview, View::Values}), counting_(jobs, tr("Counting values")) {
   auto* pages = new QStackedWidget;
   pages->addWidget(makeOverview());
-  pages->addWidget(makeCurves());
+  pages->addWidget(scrolled(makeCurves(), tr("Curves")));
   QVBoxLayout* column = flushColumn(this);
   column->addWidget(tabs());
   column->addWidget(pages, 1);
@@ -57,6 +57,7 @@ RunViews::RunViews(JobQueue& jobs)
 CurveChart* RunViews::addLoss(QWidget* page) {
   auto* loss = new CurveChart(tr("Loss"));
   loss->setObjectName("loss");
+  loss->setMinimumHeight(5 * fontMetrics().height());
   loss->hide();
   qobject_cast<QVBoxLayout*>(page->layout())->addWidget(loss, 1);
   connect(loss, &TileMap::itemClicked, this,
@@ -79,7 +80,7 @@ QWidget* RunViews::makeOverview() {
   controls->addStretch();
   column->addWidget(map_, 3);
   lossUnderMap_ = addLoss(page);
-  column->addWidget(legend);
+  addControlRow(column)->addWidget(legend);
   offerPicture(page, tr("Map"), {{map_, lossUnderMap_, legend}});
   connect(measure_, &QComboBox::currentIndexChanged, this, &RunViews::refreshMap);
   connect(map_, &RunMap::cellClicked, this, &RunViews::stepClicked);
@@ -92,6 +93,7 @@ QWidget* RunViews::makeCurves() {
   addControlRow(column)->addWidget(name_ = new TextLine, 1);
   QList<QWidget*> charts;
   const auto add = [&](ColumnChart* chart, int stretch) {
+    chart->setMinimumHeight((3 + 2 * stretch) * fontMetrics().height());
     column->addWidget(charts.emplace_back(chart), stretch);
     connect(chart, &TileMap::itemClicked, this,
             [this](int step) { emit stepClicked(step, tensor_.value_or(0)); });

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "model/items/qt_text.h"
+#include "model/tensor/graph_use.h"
 #include "model/tensor/text.h"
 #include "views/plot/axes.h"
 #include "views/theme/theme.h"
@@ -82,6 +83,9 @@ void TensorHeader::setTensor(const Checkpoint& checkpoint, const TensorInfo& ten
   if (const std::string sharers = checkpoint.sharersText(tensor); !sharers.empty())
     facts.append({tr("shares storage with"), qt(sharers)});
 
+  if (tensor.graphUse && tensor.graphUse->storedName != tensor.name)
+    facts.append({tensor.isTransposedByExport() ? tr("stored transposed as") : tr("stored as"), qt(printable(tensor.graphUse->storedName, 200))});
+  if (tensor.chunks) facts.append({tr("put together from"), qt(plural(std::ssize(*tensor.chunks), "chunk"))});
   if (tensor.bigEndian) facts.append({tr("big-endian")});
   storage_->setFacts(facts);
 }

@@ -22,7 +22,9 @@ class DamageTest : public QObject {
 
   static void addFixtureRows() {
     QTest::addColumn<QString>("path");
-    for (const QFileInfo& file : QDir(LOUPE_TEST_DATA).entryInfoList({"*.gguf", "*.safetensors", "*.pt"}))
+    for (const QFileInfo& file :
+         QDir(LOUPE_TEST_DATA).entryInfoList({"*.gguf", "*.safetensors", "*.pt"}) +
+             QDir(LOUPE_TEST_DATA "/sources").entryInfoList({"*.npy", "*.npz", "*.onnx"}))
       QTest::newRow(qPrintable(file.fileName())) << file.filePath();
   }
 
