@@ -5,14 +5,12 @@
 #include "model/session/session.h"
 #include "views/edit/unsaved_edits.h"
 #include "views/widgets/layouts.h"
-#include "views/widgets/text_line.h"
 
 namespace loupe {
 
-LostTypeBar::LostTypeBar(Session& session) : session_(session), question_(new TextLine) {
-  question_->setText(tr("NumPy kept only the size of some arrays' type. Read them as"));
+LostTypeBar::LostTypeBar(Session& session) : session_(session) {
   QHBoxLayout* row = addControlRow(flushColumn(this));
-  row->addWidget(question_);
+  row->addWidget(new QLabel(tr("NumPy kept only the size of some arrays' type. Read them as")));
   for (int size = 1; QComboBox * box : boxes_) {
     box->setObjectName(QString("lostType%1").arg(size));
     explain(box, tr("Type of V%1 arrays").arg(size),
@@ -47,7 +45,6 @@ void LostTypeBar::display(const std::vector<int>& documents) {
     box->setVisible(sizes.contains(size));
     box->setCurrentIndex(box->findData(static_cast<int>(session_.lostTypes()[size++ - 1])));
   }
-  question_->setMinimumWidth(fontMetrics().horizontalAdvance(question_->text()) + 4);
 }
 
 }  // namespace loupe

@@ -6,7 +6,6 @@
 namespace loupe {
 
 class Session;
-class TextLine;
 
 /// Asks what to read arrays as whose type NumPy lost. It shows only for documents that have some.
 class LostTypeBar : public QWidget {
@@ -19,7 +18,6 @@ public:
 
 private:
   Session& session_;
-  TextLine* question_;
   /// For types of one byte, and of two.
   std::array<QComboBox*, 2> boxes_{new QComboBox, new QComboBox};
 };

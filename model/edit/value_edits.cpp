@@ -7,6 +7,7 @@
 #include "model/edit/key_values.h"
 #include "model/formats/numpy/npy_array.h"
 #include "model/packing/packed_weights.h"
+#include "model/tensor/graph_use.h"
 #include "model/tensor/text.h"
 
 namespace loupe {
@@ -19,6 +20,11 @@ void giveValues(Editing& editing, TensorInfo& tensor, const TensorInfo& values, 
   const bool wasRounded = values.recipe && values.recipe->openUnrounded;
   TensorInfo made{.name = tensor.name, .dtype = dtype, .file = tensor.file, .fault = values.fault};
   made.setShape(tensor.shape);
+  if (tensor.graphUse) {
+    GraphUse use = *tensor.graphUse;
+    use.scaling.reset();
+    made.graphUse = std::make_shared<GraphUse>(std::move(use));
+  }
   made.recipe =
       std::make_shared<Recipe>(Recipe{.typeName = std::string(traitsOf(dtype).name),
                                       .description = std::move(description),
@@ -153,7 +159,7 @@ void unpackTensors(Editing& editing) {
   checkpoint.tensors = editing.result.original->unpacked()->tensors;
   std::map<std::string, int64_t> counts;
   for (TensorInfo& tensor : checkpoint.tensors) {
-    if (!tensor.caveat.empty())
+    if (!tensor.caveat.empty() && !tensor.isRawBits())
       throw Error("{} is packed in a way that is not decoded", printable(tensor.name, 200));
     if (!tensor.isPackedWeight() && !traitsOf(tensor.dtype).hasBlocks() && !tensor.affine) continue;
     editing.result.isUnpacked |= tensor.isPackedWeight();

@@ -17,8 +17,10 @@ Stage stageOf(const std::string& name) {
   const size_t digit = name.find_first_of(kDigits);
   const std::string_view start = std::string_view(name).substr(0, digit);
   const bool isOfEncoder = containsAny(start, "encoder vision visual audio");
-  if (digit != std::string::npos || name.starts_with("mid")) return isOfEncoder ? Stage::Encoder : Stage::Layers;
-  if (containsAny(name, "logits head result_output sentence last pooled text_embeds image_embeds")) return Stage::Output;
+  if (digit != std::string::npos || name.starts_with("mid"))
+    return isOfEncoder ? Stage::Encoder : Stage::Layers;
+  if (containsAny(name, "logits head result_output sentence last pooled text_embeds image_embeds"))
+    return Stage::Output;
   if (containsAny(name, "inp embed embd wte wpe token pixel patch rotary rope mask position stem conv_in"))
     return name.find("decoder") == std::string::npos ? Stage::Input : Stage::DecoderInput;
   return isOfEncoder ? Stage::EncoderEnd : Stage::Rest;
@@ -26,7 +28,7 @@ Stage stageOf(const std::string& name) {
 
 /// Where every number ends its name, as in llama.cpp's "ffn_out-3", it has to be put first.
 void putLayersFirst(std::vector<std::string>& keys) {
-  static const re2::RE2 kTrailing(R"((\D*[-_.])(\d+))", re2::RE2::Latin1);
+  static const re2::RE2 kTrailing(R"((\D*[-_])(\d+))", re2::RE2::Latin1);
   const auto fits = [](const std::string& key) {
     return key.find_first_of(kDigits) == std::string::npos || re2::RE2::FullMatch(key, kTrailing);
   };

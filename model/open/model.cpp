@@ -18,7 +18,8 @@ Model::Model(Checkpoint stored, FileWatch watch, const Repository& repository, S
 ModelPtr Model::with(Checkpoint stored, SideTexts sideTexts) const {
   // The new model finds its own packed weights.
   std::erase_if(stored.findings, [](const Finding& finding) { return finding.code == codes::kPacked; });
-  for (TensorInfo& tensor : stored.tensors) tensor.caveat.clear();
+  for (TensorInfo& tensor : stored.tensors)
+    if (!tensor.isRawBits()) tensor.caveat.clear();
   return std::make_shared<const Model>(std::move(stored), watch_, repository_, std::move(sideTexts));
 }
 

@@ -53,7 +53,7 @@ private slots:
       QCOMPARE(run({"dump", lost, "lost", "--read-as", "BF16", "--npy", out}), 0);
     QCOMPARE(run({"dump", out, "out", "--slice=:1", "--npy", out}), 2);
     QCOMPARE(run({"dump", out, "out", "--json"}), 0);
-    QVERIFY(nlohmann::json::parse(printed_)["values"] == std::vector({1, -2.5, 0.15625}));
+    QVERIFY(nlohmann::json::parse(printed_)["values"] == std::vector({1.0, -2.5, 0.15625}));
   }
 };
 

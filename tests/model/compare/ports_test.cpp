@@ -61,7 +61,7 @@ private slots:
 
   void aTiedHeadOfAnExportIsChecked() {
     const Folder folder;
-    QVERIFY(headlineOf(compared(source("tied.safetensors"), source("tied.onnx"))).startsWith("Faithful"));
+    QVERIFY(headlineOf(compared(source("tied.safetensors"), source("tied.onnx"))).startsWith("Identical"));
     const ModelPtr model = openModel(source("tied.onnx"));
     const auto head = std::ranges::find(model->stored()->tensors, "lm_head.weight", &TensorInfo::name);
     const std::string path = folder.write("changed.onnx", readFile(source("tied.onnx")));
@@ -74,8 +74,14 @@ private slots:
     for (const Edits& edits : {Edits(), Edits{{Edit::Kind::Cast, "F16"}}}) {
       const std::string path = folder.path(fmt::format("{}.safetensors", edits.size()));
       save(planSave(applyEdits(openModel(source("encoder.onnx")), edits), {.path = path}), {});
-      const Comparison comparison = compared(source("encoder.safetensors"), path, {.largestRelativeRmse = 1e-3});
-      QCOMPARE(std::ranges::count_if(comparison.pairs, [](const Pair& pair) { return pair.hasBothSides() && !isDifference(pair.status) && pair.transformTexts().empty(); }), 7);
+      const Comparison comparison =
+          compared(source("encoder.safetensors"), path, {.largestRelativeRmse = 1e-3});
+      QCOMPARE(std::ranges::count_if(comparison.pairs,
+                                     [](const Pair& pair) {
+                                       return pair.hasBothSides() && !isDifference(pair.status) &&
+                                              pair.transformTexts().empty();
+                                     }),
+               7);
     }
   }
 
@@ -140,6 +146,8 @@ private slots:
     const std::vector<std::string_view> names{"ffn_out-0", "result_output", "attn_out-1", "attn_out-0",
                                               "inp_embd"};
     QCOMPARE(runningOrderOf(names), std::vector({4, 3, 0, 2, 1}));
+    const std::vector<std::string_view> stacks{"up_blocks.0", "mid_block", "down_blocks.1", "down_blocks.0"};
+    QCOMPARE(runningOrderOf(stacks), std::vector({3, 2, 1, 0}));
   }
 };
 

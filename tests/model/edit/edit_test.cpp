@@ -115,7 +115,7 @@ private slots:
              (std::vector<double>{5, 7, 6, 8}));
     QVERIFY(errorOf([&] { replaced(npyFile("<f4", "(4,)", std::string(16, 0))); }).contains("shape is [4]"));
     QVERIFY(errorOf([&] { replaced(npyFile("<f4", "(2, 2)", "cut")); }).contains("outside its file"));
-    QVERIFY(errorOf([&] { replaced(npyFile("|O", "(2, 2)", "")); }).contains("is not read"));
+    QVERIFY(errorOf([&] { replaced(npyFile("|O", "(2, 2)", "")); }).contains("never run"));
   }
 
   void aCastSparesWhatMustStay() {

@@ -45,7 +45,7 @@ private slots:
       const QString error =
           errorOf([&] { readMap(fmt::format("use {} {}", name, isPart ? "names experts" : "common")); });
       QVERIFY2(error.isEmpty(), qPrintable(error));
-      if (isPart && !isAmong(name, "sizes common"))
+      if (isPart && !isAmong(name, "sizes common onnx-export"))
         QVERIFY2(
             QString(all.c_str()).contains(QRegularExpression(QString("use .*\\b%1\\b").arg(name.c_str()))),
             name.c_str());

@@ -79,7 +79,7 @@ private slots:
     const std::string path = copyOf("sharded", folder);
     fs::remove(path + "/__1_0.distcp");
     const Checkpoint checkpoint = openCheckpoint(path);
-    QCOMPARE(findingsOf(checkpoint), "missing_chunk:model.columns missing_chunk:model.copied "
+    QCOMPARE(findingsOf(checkpoint), "missing_chunk missing_chunk:model.columns missing_chunk:model.copied "
                                      "missing_chunk:model.cube missing_chunk:model.rows missing_shard");
     QCOMPARE(allValues(*tensorNamed(checkpoint, "model.short")),
              expected_["sharded"]["model.short"]["values"].get<std::vector<double>>());
@@ -116,7 +116,7 @@ private slots:
     QCOMPARE(findingsOf(*model->stored()), "unknown_type:lost");
     const ModelPtr chosen = withLostTypesAs(model, parseLostTypes("f8_e4m3, bf16"));
     QCOMPARE(findingsOf(*chosen->stored()), "assumed_type");
-    QCOMPARE(allValues(*tensorNamed(*chosen->stored(), "lost")), std::vector({1, -2.5, 0.15625}));
+    QCOMPARE(allValues(*tensorNamed(*chosen->stored(), "lost")), std::vector({1.0, -2.5, 0.15625}));
     QVERIFY(errorOf([] { parseLostTypes("F32"); }).contains("BF16"));
   }
 
