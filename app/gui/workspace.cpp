@@ -109,11 +109,13 @@ ComparePage* Workspace::comparisonAt(int tab) const {
 
 QString Workspace::titleOf(const LiveComparison& live) const {
   QStringList names;
-  for (const Location& source : live.sources())
-    if (const Document* document = session_.find(source.document))
-      names << qt(printable(source.tensor.value_or(session_.titleOf(*document)), 40));
-    else
-      names << "?";
+  for (const size_t side : {kA, kB}) {
+    const Location& source = live.sources()[side];
+    const Document* document = session_.find(source.document);
+    const std::string title =
+        document ? session_.titleOf(*document) : Path(live.folders()[side].path).filename().string();
+    names << qt(printable(source.tensor.value_or(title), 40));
+  }
   return withoutMnemonic(names.join(" ↔ "));
 }
 

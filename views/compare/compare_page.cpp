@@ -196,7 +196,7 @@ void ComparePage::refreshVerdict() {
   const bool isOfModels = !live_.sources()[kA].tensor;
   const auto& failure = live_.failure();
   if (failure && !failure->cancelled)
-    headline_->setFacts({{{}, asSentence(failure->message), true}});
+    headline_->setFacts({{{}, asSentence(failure->message), documents().size() == 2}});
   else if (verdict && isOfModels)
     headline_->setFacts({{{}, qt(verdict->title()), verdict->kind == Verdict::Kind::Faulty}});
   else

@@ -31,7 +31,7 @@ TableModel::Cell cellOfTrack(const Series& series, int tensor, int column) {
     return {qt(printable(track.name, 300)), isTrouble ? QVariant::fromValue(Severity::Error) : QVariant()};
   const bool hasNan =
       std::ranges::any_of(track.values, [](const auto& values) { return values && values->nan > 0; });
-  return {hasNan ? "NaN" : qt(rounded(mostChangeOf(track), 2))};
+  return {hasNan ? "NaN" : qt(rounded(mostChangeOf(track), 3))};
 }
 
 }  // namespace
