@@ -35,6 +35,7 @@ void writeSeries(const Series& series, std::ostream& out) {
   };
   json.document([&] {
     json.field("headline", series.headline());
+    json.field("remarks", series.remarks());
     json.objects("steps", series.steps, [&](const Series::Step& step) {
       writePath(step);
       json.field("model", step.model);
