@@ -116,7 +116,8 @@ std::string remarksOn(const Checkpoint& checkpoint, const TensorInfo& tensor) {
   if (tensor.fault) remarks.emplace_back(tensor.fault->code.name);
   if (!tensor.caveat.empty()) remarks.push_back(tensor.caveat);
   if (tensor.graphUse && tensor.graphUse->storedName != tensor.name)
-    remarks.push_back(fmt::format("stored as {}{}", printable(tensor.graphUse->storedName, 200), tensor.isTransposedByExport() ? ", transposed" : ""));
+    remarks.push_back(fmt::format("stored as {}{}", printable(tensor.graphUse->storedName, 200),
+                                  tensor.isTransposedByExport() ? ", transposed" : ""));
   if (tensor.chunks) remarks.push_back(plural(std::ssize(*tensor.chunks), "chunk"));
   if (!tensor.isContiguous()) remarks.push_back(fmt::format("strides {}", bracketed(tensor.strides)));
   if (const std::string sharers = checkpoint.sharersText(tensor); !sharers.empty())

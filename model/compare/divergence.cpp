@@ -38,7 +38,8 @@ void putOutputsLast(std::vector<int>& numbers, const Comparison& comparison) {
   for (const int number : numbers | std::views::reverse) {
     const Pair& pair = comparison.pairs[number];
     const bool isNumbered = containsAny(pair.mainSide().tensor->name, "0 1 2 3 4 5 6 7 8 9");
-    const bool isOutput = !isNumbered && nextError && pair.error() > std::max(kOutputFactor * *nextError, kFirstHarmlessError);
+    const bool isOutput =
+        !isNumbered && nextError && pair.error() > std::max(kOutputFactor * *nextError, kFirstHarmlessError);
     (isOutput ? outputs : kept).push_back(number);
     if (isNumbered) nextError = pair.error();
   }

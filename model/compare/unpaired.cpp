@@ -99,9 +99,12 @@ private:
 
   /// A distributed checkpoint usually holds that beside the weights, and other files hold the weights alone.
   bool isOnlyTrainingState(const TensorInfo& tensor) const {
-    const auto isDistributed = [&](size_t side) { return comparison_.checkpoints[side]->format == FileFormat::Distributed; };
+    const auto isDistributed = [&](size_t side) {
+      return comparison_.checkpoints[side]->format == FileFormat::Distributed;
+    };
     return isDistributed(side_) && !isDistributed(1 - side_) &&
-           std::ranges::any_of(split(tensor.name, '.'), [](auto part) { return isAmong(part, "optim optimizer optimizers"); });
+           std::ranges::any_of(split(tensor.name, '.'),
+                               [](auto part) { return isAmong(part, "optim optimizer optimizers"); });
   }
 
   std::string reasonFor(const TensorInfo& tensor) {

@@ -189,7 +189,8 @@ std::vector<std::string> findModels(const std::string& path, const Repository& r
   // Beside a model's weights, its exports and stray arrays are not further models.
   if (!search.others.empty() && std::ranges::all_of(weights, isTrainerState)) return listOf(search.others);
   if (!weights.empty())
-    return weights.size() + arrays.size() > 1 && holdOneTensorEach(repository, weights) ? std::vector{path} : listOf(weights);
+    return weights.size() + arrays.size() > 1 && holdOneTensorEach(repository, weights) ? std::vector{path}
+                                                                                        : listOf(weights);
   if (std::ranges::any_of(arrays, [](const Path& file) { return hasExtension(file, ".npy"); }) ||
       (arrays.size() > 1 && holdOneTensorEach(repository, arrays)))
     return {path};

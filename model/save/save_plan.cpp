@@ -38,7 +38,8 @@ void restoreLayoutOfModules(SavePlan& plan) {
   }
   if (turned == 0) return;
   plan.edited.model = plan.edited.model->with(std::move(checkpoint), {});
-  plan.remarks.push_back(fmt::format("The copy has {} transposed back to [outputs, inputs], as in PyTorch.", plural(turned, "weight")));
+  plan.remarks.push_back(fmt::format("The copy has {} transposed back to [outputs, inputs], as in PyTorch.",
+                                     plural(turned, "weight")));
 }
 
 /// A copy would hide such damage, since its own structure is sound.

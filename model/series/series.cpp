@@ -10,7 +10,9 @@ namespace {
 /// Empty unless a step holds several models.
 std::string onlyModelReadIn(const Series& series) {
   const auto step = std::ranges::find_if(series.steps, &Series::Step::hasOtherModels);
-  return step == series.steps.end() ? "" : printable(Path(step->model).lexically_relative(step->path).string(), 200);
+  return step == series.steps.end()
+             ? ""
+             : printable(Path(step->model).lexically_relative(step->path).string(), 200);
 }
 
 }  // namespace
@@ -19,8 +21,8 @@ std::string Series::headline() const {
   if (steps.empty()) return "No step is complete yet";
   const std::string model = onlyModelReadIn(*this);
   if (!trouble)
-    return fmt::format("No NaN, blow-up or collapse in {}{} over {}", plural(std::ssize(tensors), "tensor"), model.empty() ? "" : " of " + model,
-                       plural(std::ssize(steps), "step"));
+    return fmt::format("No NaN, blow-up or collapse in {}{} over {}", plural(std::ssize(tensors), "tensor"),
+                       model.empty() ? "" : " of " + model, plural(std::ssize(steps), "step"));
   return fmt::format(
       "Trouble at step {}: {} {}{}", steps[trouble->step].number,
       printable(tensors[trouble->tensor].name, 200), trouble->what,

@@ -40,11 +40,12 @@ int64_t epochOf(const StepPath& step) {
   return parseNumber<int64_t>(digits).value_or(0);
 }
 
-/// Of several files for one step, such as a model's and its average's, the one with the shortest name is taken.
-/// Where the numbers start again with each epoch, the steps are counted instead.
+/// Of several files for one step, such as a model's and its average's, the one with the shortest name is
+/// taken. Where the numbers start again with each epoch, the steps are counted instead.
 void putInOrder(std::vector<StepPath>& steps) {
   const auto placeOf = [](const StepPath& step) { return std::pair(epochOf(step), step.number); };
-  std::ranges::stable_sort(steps, {}, [&](const StepPath& step) { return std::pair(placeOf(step), step.path.size()); });
+  std::ranges::stable_sort(steps, {},
+                           [&](const StepPath& step) { return std::pair(placeOf(step), step.path.size()); });
   const auto twins = std::ranges::unique(steps, {}, placeOf);
   steps.erase(twins.begin(), twins.end());
   if (std::ranges::adjacent_find(steps, std::greater_equal(), &StepPath::number) == steps.end()) return;
@@ -58,9 +59,11 @@ std::vector<StepPath> stepsDirectlyIn(const Path& folder, StepNames names) {
     const std::string name = lowerCase(entry.filename().string());
     const auto number = stepNumberIn(name, names);
     if (number && mayBeStep(entry, name))
-      byKind[{!containsAny(name, "optim sched rng"), name.substr(0, name.find_first_of("0123456789"))}].push_back({entry, *number});
+      byKind[{!containsAny(name, "optim sched rng"), name.substr(0, name.find_first_of("0123456789"))}]
+          .push_back({entry, *number});
   }
-  const auto best = std::ranges::max_element(byKind, {}, [](const auto& kind) { return std::pair(kind.first.first, kind.second.size()); });
+  const auto best = std::ranges::max_element(
+      byKind, {}, [](const auto& kind) { return std::pair(kind.first.first, kind.second.size()); });
   if (best == byKind.end()) return {};
   limits::kSteps.enforce(best->second.size());
   putInOrder(best->second);

@@ -39,16 +39,19 @@ public:
     if (now->nan > 0) return Symptom{HUGE_VAL, "has " + plural(now->nan, "NaN")};
     const auto before = step_ > 0 ? track.values[step_ - 1] : std::nullopt;
     // A mask or an observer's bound has infinities from the start.
-    const bool mayBeInfinite = containsAny(lowerCase(track.name), "mask attn.bias attention.bias min_val max_val best");
+    const bool mayBeInfinite =
+        containsAny(lowerCase(track.name), "mask attn.bias attention.bias min_val max_val best");
     if (now->inf > (mayBeInfinite ? before.value_or(*now).inf : 0))
       return Symptom{HUGE_VAL, "has " + plural(now->inf, "infinite value")};
-    if (!before || !shouldBeSteady(track, *now) || now->rms == before->rms || isGrowingFromZero(track, *before, *now))
+    if (!before || !shouldBeSteady(track, *now) || now->rms == before->rms ||
+        isGrowingFromZero(track, *before, *now))
       return std::nullopt;
     const auto moves = [](std::string_view deed, std::string_view measure, double from, double to) {
       return fmt::format("{}, its {} going from {} to {}", deed, measure, rounded(from, 3), rounded(to, 3));
     };
     const double growth = now->rms / before->rms;
-    if (growth > kMostRmsFactor) return Symptom{std::min(growth, 1e300), moves("blows up", "RMS", before->rms, now->rms)};
+    if (growth > kMostRmsFactor)
+      return Symptom{std::min(growth, 1e300), moves("blows up", "RMS", before->rms, now->rms)};
     if (growth < 1 / kMostRmsFactor)
       return Symptom{std::min(1 / growth, 1e300), moves("collapses", "RMS", before->rms, now->rms)};
     if (now->maxAbs > kMostLargestFactor * before->maxAbs)

@@ -125,7 +125,7 @@ void Session::reload(int id) {
   document.copyPath.clear();
   document.loading->start(
       [path = document.path, mayBeRun = document.mayBeRun, lostTypes = lostTypes_](const Work& work) {
-        if (mayBeRun && findSteps(path, StepNames::Worded).size() > 1) 
+        if (mayBeRun && findSteps(path, StepNames::Worded).size() > 1)
           return Load{.models = modelsBesideSteps(path), .isRun = true};
         Load load{findModels(path), localFiles().isFolder(path)};
         if (load.models.size() > 1) return load;

@@ -70,10 +70,14 @@ def model_of(nodes, initializers, inputs=(), outputs=()):
 
 def write_onnx_types():
     tensors = []
-    for name in "FLOAT DOUBLE FLOAT16 BFLOAT16 FLOAT8E4M3FN INT64 INT32 INT8 UINT16 UINT64 INT4 UINT4 BOOL".split():
+    for (
+        name
+    ) in "FLOAT DOUBLE FLOAT16 BFLOAT16 FLOAT8E4M3FN INT64 INT32 INT8 UINT16 UINT64 INT4 UINT4 BOOL".split():
         kind = getattr(TensorProto, name)
         values = 3 * noise(3, 3)
-        array = (abs(values) if name.startswith("U") else values).astype(helper.tensor_dtype_to_np_dtype(kind))
+        array = (abs(values) if name.startswith("U") else values).astype(
+            helper.tensor_dtype_to_np_dtype(kind)
+        )
         tensors.append(numpy_helper.from_array(array, f"raw.{name}"))
         tensors.append(helper.make_tensor(f"listed.{name}", kind, array.shape, array.ravel()))
     constant = numpy_helper.from_array(noise(2, 5), "constant")
@@ -89,7 +93,9 @@ def write_onnx_types():
 
     Path("external").mkdir()
     model = model_of([], [numpy_helper.from_array(noise(6, 4), name) for name in "ab"])
-    onnx.save(model, "external/model.onnx", save_as_external_data=True, location="weights.data", size_threshold=0)
+    onnx.save(
+        model, "external/model.onnx", save_as_external_data=True, location="weights.data", size_threshold=0
+    )
     for tensor in onnx.load("external/model.onnx").graph.initializer:
         record("external/model.onnx", tensor.name, numpy_helper.to_array(tensor))
 

@@ -84,7 +84,8 @@ void TensorHeader::setTensor(const Checkpoint& checkpoint, const TensorInfo& ten
     facts.append({tr("shares storage with"), qt(sharers)});
 
   if (tensor.graphUse && tensor.graphUse->storedName != tensor.name)
-    facts.append({tensor.isTransposedByExport() ? tr("stored transposed as") : tr("stored as"), qt(printable(tensor.graphUse->storedName, 200))});
+    facts.append({tensor.isTransposedByExport() ? tr("stored transposed as") : tr("stored as"),
+                  qt(printable(tensor.graphUse->storedName, 200))});
   if (tensor.chunks) facts.append({tr("put together from"), qt(plural(std::ssize(*tensor.chunks), "chunk"))});
   if (tensor.bigEndian) facts.append({tr("big-endian")});
   storage_->setFacts(facts);

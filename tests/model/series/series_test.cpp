@@ -99,7 +99,9 @@ private slots:
     for (const char* name :
          {"a/checkpoint-1000/x", "a/checkpoint-500/x", "a/tmp-checkpoint-1500/x", "a/runs/x",
           "b/checkpoints/epoch=1-step=40.ckpt", "b/checkpoints/epoch=0-step=20.ckpt", "c/model_10.pt",
-          "c/model_9.pt", "c/optim_9.pt", "c/model_9_ema.pt", "e/epoch=1-loss=0.5.ckpt", "e/epoch=2-loss=0.4.ckpt", "e/epoch=3-loss=nan.ckpt", "f/epoch1_step10.pt", "f/epoch1_step20.pt", "f/epoch2_step10.pt", "d/model-00001-of-00002.safetensors"})
+          "c/model_9.pt", "c/optim_9.pt", "c/model_9_ema.pt", "e/epoch=1-loss=0.5.ckpt",
+          "e/epoch=2-loss=0.4.ckpt", "e/epoch=3-loss=nan.ckpt", "f/epoch1_step10.pt", "f/epoch1_step20.pt",
+          "f/epoch2_step10.pt", "d/model-00001-of-00002.safetensors"})
       folder.write(name, "");
     QCOMPARE(numbersOf(stepsIn(folder.path("a"))), std::vector<int64_t>({500, 1000}));
     QCOMPARE(numbersOf(stepsIn(folder.path("b"))), std::vector<int64_t>({20, 40}));
@@ -143,7 +145,8 @@ private slots:
     const Folder folder;
     const std::string run = saveStep(folder, 1);
     folder.write("run/checkpoint-1/unet/model.safetensors", safetensorsFile({{"a"}, {"b"}}));
-    QCOMPARE(scanned(run).headline(), "No NaN, blow-up or collapse in 2 tensors of model.safetensors over 1 step");
+    QCOMPARE(scanned(run).headline(),
+             "No NaN, blow-up or collapse in 2 tensors of model.safetensors over 1 step");
   }
 
   void theLossComesFromTheLatestState() {
