@@ -1,6 +1,9 @@
-"""Runs clang-tidy on each source file, unless it has passed before with the very same inputs.
+"""Runs clang-tidy on every source file, unless it has passed before with the very same inputs.
 
-Usage: tidy.py BUILD_FOLDER CACHE_FOLDER
+The checks spend most of their time in the libraries' headers, so they take a target's files together, as the
+build does. With --alone each of those files is also parsed by itself, which shows a missing include.
+
+Usage: tidy.py BUILD_FOLDER CACHE_FOLDER [--alone]
 """
 
 import functools
@@ -12,9 +15,12 @@ import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
 TIDY = "clang-tidy-19"
+PARSE_ONLY = "--checks=-*,misc-misleading-bidirectional"
+WITH_INCLUDED_SOURCES = r"--header-filter=/(app|model|views|tests)/([a-z_/]+(-inl)?\.h|[a-z0-9_/]+\.cpp)$"
 ROOT = Path(__file__).resolve().parent.parent
 
 
@@ -27,15 +33,36 @@ def digest_of(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
-def flags_by_source(build: Path) -> dict[Path, list[str]]:
-    """The build compiles a target's files as one unit. Here each stands alone, so a missing include shows."""
-    flags = {}
+@dataclass
+class Job:
+    source: Path
+    flags: list[str]
+    options: list[str]
+
+
+def jobs_for(build: Path, parses_alone: bool) -> list[Job]:
+    sources = {ROOT / name for name in output_of("git", "-C", ROOT, "ls-files", "*.cpp").splitlines()}
+    unchecked = set(sources)
+    checking, parsing = [], []
     for entry in json.loads((build / "compile_commands.json").read_text()):
         unit = Path(entry["file"])
-        words = shlex.split(re.sub(r" -Winvalid-pch -include \S+| -o \S+ -c .*", "", entry["command"]))
-        members = re.findall(r'#include "(.*)"', unit.read_text()) if unit.parent.name == "Unity" else [unit]
-        flags.update({Path(member): words[1:] for member in members})
-    return flags
+        flags = shlex.split(re.sub(r" -Winvalid-pch -include \S+| -o \S+ -c .*", "", entry["command"]))[1:]
+        names = re.findall(r'#include "(.*)"', unit.read_text()) if unit.parent.name == "Unity" else [unit]
+        members = [Path(name) for name in names if Path(name) in unchecked]
+        unchecked -= set(members)
+        if len(members) == 1:
+            checking.append(Job(members[0], flags, []))
+        elif members:
+            # The analyzer looks into included sources only under this name.
+            together = unit.with_name("UnifiedSource.cpp")
+            together.write_text("".join(f'#include "{member}"  // NOLINT\n' for member in members))
+            checking.append(Job(together, flags, [WITH_INCLUDED_SOURCES]))
+            parsing += [Job(member, flags, [PARSE_ONLY]) for member in members]
+    if unchecked:
+        sys.exit(f"The build leaves out {min(unchecked)}")
+    # The longest go first, so that no core is left idle at the end.
+    checking.sort(key=lambda job: not job.options)
+    return checking + parsing if parses_alone else checking
 
 
 def inputs_of(source: Path, flags: list[str]) -> list[Path]:
@@ -43,19 +70,19 @@ def inputs_of(source: Path, flags: list[str]) -> list[Path]:
     return [Path(name) for name in shlex.split(rule)[1:]]
 
 
-def main(build: Path, cache: Path) -> int:
+def main(build: Path, cache: Path, parses_alone: bool) -> int:
     cache.mkdir(parents=True, exist_ok=True)
-    flags = flags_by_source(build)
     version = output_of(TIDY, "--version").splitlines()[0]
 
-    def passes(source: Path) -> bool:
+    def passes(job: Job) -> bool:
+        source = job.source
         settings = [folder / ".clang-tidy" for folder in source.parents if folder.is_relative_to(ROOT)]
-        digests = [digest_of(path) for path in inputs_of(source, flags[source]) + settings if path.exists()]
-        key = " ".join([version, *flags[source], *digests]).replace(str(ROOT), "")
+        digests = [digest_of(path) for path in inputs_of(source, job.flags) + settings if path.exists()]
+        key = " ".join([version, *job.flags, *digests]).replace(str(ROOT), "")
         stamp = cache / hashlib.sha256(key.encode()).hexdigest()
         if stamp.exists():
             return True
-        command = [TIDY, "--quiet", "--extra-arg=-w", str(source), "--", *flags[source]]
+        command = [TIDY, "--quiet", "--extra-arg=-w", *job.options, str(source), "--", *job.flags]
         result = subprocess.run(command, capture_output=True, text=True, check=False)
         if result.returncode != 0:
             print(result.stdout or result.stderr, flush=True)
@@ -63,12 +90,12 @@ def main(build: Path, cache: Path) -> int:
         stamp.touch()
         return True
 
-    sources = [ROOT / name for name in output_of("git", "-C", ROOT, "ls-files", "*.cpp").splitlines()]
+    jobs = jobs_for(build, parses_alone)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        failures = list(pool.map(passes, sources)).count(False)
-    print(f"clang-tidy: {failures} of {len(sources)} files have warnings")
+        failures = list(pool.map(passes, jobs)).count(False)
+    print(f"clang-tidy: {failures} of {len(jobs)} runs gave warnings")
     return 1 if failures else 0
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1]).resolve(), Path(sys.argv[2])))
+    sys.exit(main(Path(sys.argv[1]).resolve(), Path(sys.argv[2]), "--alone" in sys.argv[3:]))

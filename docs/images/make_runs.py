@@ -1,9 +1,8 @@
-"""Writes two dumps of GPT-2's activations and a small training run into the current folder, each with a fault."""
+"""Writes dumps of GPT-2's activations and a small training run, with faults, into the current folder."""
 
 import json
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -13,13 +12,15 @@ GPT2 = "openai-community/gpt2"
 TEXT = (Path(__file__).parent.parent / "architecture.md").read_text()
 
 
-def save_output(path: Path, _module: Any, _inputs: Any, output: Any) -> None:
+def save_output(
+    path: Path, _module: object, _inputs: object, output: torch.Tensor | tuple[torch.Tensor, ...]
+) -> None:
     first = output[0] if isinstance(output, tuple) else output
     if torch.is_tensor(first):
         np.save(path, first.numpy())
 
 
-def dump(model: Any, folder: Path) -> None:
+def dump(model: torch.nn.Module, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     for name, module in model.named_modules():
         if name and "drop" not in name:

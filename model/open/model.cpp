@@ -1,5 +1,7 @@
 #include "model/open/model.h"
 
+#include <algorithm>
+
 #include "model/formats/numpy/lost_types.h"
 #include "model/formats/open_checkpoint.h"
 #include "model/formats/shard_set.h"

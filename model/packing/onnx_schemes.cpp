@@ -172,7 +172,7 @@ std::vector<PackedWeight> findOnnxWeights(const Checkpoint& stored) {
   OnnxWeightFinder finder(stored);
   std::vector<PackedWeight> weights;
   for (const TensorId id : stored.allTensors())
-    if (const auto& use = stored.tensor(id).graphUse; use && use->scaling)
+    if (const GraphUse* use = stored.tensor(id).graphUse.get(); use && use->scaling)
       weights.push_back(finder.weightOf(id, *use->scaling));
   return weights;
 }

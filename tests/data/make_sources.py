@@ -70,9 +70,8 @@ def model_of(nodes, initializers, inputs=(), outputs=()):
 
 def write_onnx_types():
     tensors = []
-    for (
-        name
-    ) in "FLOAT DOUBLE FLOAT16 BFLOAT16 FLOAT8E4M3FN INT64 INT32 INT8 UINT16 UINT64 INT4 UINT4 BOOL".split():
+    floats = ["FLOAT", "DOUBLE", "FLOAT16", "BFLOAT16", "FLOAT8E4M3FN"]
+    for name in [*floats, "INT64", "INT32", "INT8", "UINT16", "UINT64", "INT4", "UINT4", "BOOL"]:
         kind = getattr(TensorProto, name)
         values = 3 * noise(3, 3)
         array = (abs(values) if name.startswith("U") else values).astype(

@@ -112,7 +112,7 @@ void RunPage::refresh() {
 }
 
 void RunPage::refreshHeading() {
-  const auto& series = live_.series();
+  const Series* series = live_.series().get();
   const auto& failure = live_.failure();
   openTrouble_->setVisible(series && series->trouble);
   QList<TextLine::Fact> facts{{tr("Run"), title()}};

@@ -66,12 +66,14 @@ void expandList(std::string_view message, uint32_t number, DType dtype, int64_t 
   constexpr size_t kStepBytes = 1 << 20;
   std::string step;
   const auto flush = [&] {
-    if ((bytes -= std::ssize(step)) < 0) throw Error("it lists more values than its shape has");
+    bytes -= std::ssize(step);
+    if (bytes < 0) throw Error("it lists more values than its shape has");
     sink(asBytes(step));
     step.clear();
   };
   const auto add = [&](std::string_view part) {
-    if ((step += part).size() >= kStepBytes) flush();
+    step += part;
+    if (step.size() >= kStepBytes) flush();
   };
   forEachField(message, [&](const Field& field) {
     if (field.number != number) return;
