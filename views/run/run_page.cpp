@@ -105,9 +105,9 @@ QWidget* RunPage::makeList() {
 
 void RunPage::refresh() {
   refreshHeading();
-  const auto& series = live_.series();
+  const Series* series = live_.series().get();
   if (series && !current_ && !series->tensors.empty())
-    current_ = series->tensors[series->trouble ? series->trouble->tensor : 0].name;
+    current_ = series->tensors[series->trouble.value_or(Series::Trouble()).tensor].name;
   listTensors();
 }
 
