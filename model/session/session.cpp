@@ -104,7 +104,7 @@ int Session::open(const std::string& path, bool findsRuns) {
 }
 
 void Session::readLostTypeAs(DType type) {
-  const int size = traitsOf(type).blockBytes;
+  const auto size = static_cast<int>(traitsOf(type).blockBytes);
   if (std::exchange(lostTypes_[size - 1], type) == type) return;
   for (const auto& document : documents_)
     if (document->lostTypeSizes.contains(size) || (document->isOpening() && !document->model))
