@@ -1,9 +1,14 @@
+#include <algorithm>
+
 #include "app/cli/command.h"
 #include "app/cli/findings_report.h"
+#include "app/cli/text_table.h"
 #include "model/health/adapter_fit.h"
 #include "model/health/checksums.h"
+#include "model/health/summary.h"
 #include "model/health/value_check.h"
 #include "model/packing/packed_weights.h"
+#include "model/tensor/text.h"
 
 namespace loupe::cli {
 namespace {
@@ -29,6 +34,45 @@ void writeTargets(JsonWriter& json, const Adapter& adapter, const std::optional<
   });
 }
 
+void writeLineage(JsonWriter& json, const Examination& examined) {
+  const Lineage lineage = examined.lineage.value_or(Lineage());
+  json.field("family", lineage.family());
+  if (!examined.lineage) return;
+  std::vector<std::string> candidates(lineage.matches.size());
+  std::ranges::transform(lineage.matches, candidates.begin(), &Lineage::Match::family);
+  json.field("candidates", candidates);
+  json.field("evidence", lineage.evidence);
+  if (const auto& pipeline = examined.checkpoint->pipeline) json.field("variants", pipeline->variants);
+  if (!examined.diffusion) return;
+  json.objects("parts", examined.diffusion->parts, [&](const Part& part) {
+    const Totals totals = examined.checkpoint->totalsOf(part.tensors);
+    json.field("role", unlessEmpty(part.role));
+    json.field("prefix", part.prefix);
+    json.field("description", unlessEmpty(part.description()));
+    json.field("layout", unlessEmpty(std::string(part.layout())));
+    json.field("tensors", totals.tensors);
+    json.field("parameters", totals.parameters);
+    json.field("bytes", totals.bytes);
+    json.field("dtypes", dtypesOf(part, *examined.checkpoint));
+  });
+}
+
+void printLineage(std::ostream& out, const Examination& examined) {
+  for (const auto& [caption, text] : lineageSummaryOf(examined)) out << caption << ": " << text << '\n';
+  if (!examined.diffusion || examined.diffusion->parts.size() < 2) return;
+  TextTable table("<<<<>>");
+  table.add({"part", "prefix", "is", "dtypes", "parameters", "size"});
+  for (const Part& part : examined.diffusion->parts) {
+    const Totals totals = examined.checkpoint->totalsOf(part.tensors);
+    table.add({nounOfRole(part.role), printable(part.prefix), part.description(),
+               someOf(dtypesOf(part, *examined.checkpoint), 3), humanCount(totals.parameters),
+               humanBytes(totals.bytes)});
+  }
+  out << '\n';
+  table.print(out);
+  out << '\n';
+}
+
 int runCheck(Invocation& invocation) {
   const Examination examined = examine(invocation.open(), invocation.work());
   std::vector<Finding> findings = examined.findings;
@@ -51,6 +95,7 @@ int runCheck(Invocation& invocation) {
     JsonWriter json(out);
     json.document([&] {
       json.field("identity", examined.identity);
+      writeLineage(json, examined);
       if (examined.adapter) writeTargets(json, *examined.adapter, fit);
       if (verification) {
         json.field("checksums_right", verification->passed);
@@ -60,6 +105,7 @@ int runCheck(Invocation& invocation) {
     });
   } else {
     out << examined.identity << '\n';
+    printLineage(out, examined);
     if (verification) out << verification->text() << '\n';
     if (fit && examined.adapter) out << "Against the base: " << fit->headline() << '\n';
     printFindings(out, findings);

@@ -1,54 +1,18 @@
 #include "model/adapter/adapter.h"
 
-#include <re2/re2.h>
 #include <algorithm>
 #include <cmath>
 #include <set>
-#include <utility>
 
 #include "model/adapter/adapter_settings.h"
-#include "model/decode/derived_tensors.h"
+#include "model/adapter/dialects.h"
+#include "model/adapter/updates.h"
 #include "model/decode/stored_tensor.h"
 #include "model/families/names.h"
-#include "model/tensor/limits.h"
 #include "model/tensor/text.h"
 
 namespace loupe {
 namespace {
-
-constexpr std::string_view kPeftWrapper = "base_model.model.";
-
-std::string_view withoutPeftWrapper(std::string_view name) {
-  return name.substr(name.starts_with(kPeftWrapper) ? kPeftWrapper.size() : 0);
-}
-
-struct Factor {
-  std::string module;
-  std::string marker;
-
-  bool isUp() const { return marker.ends_with('B') || marker.ends_with('b') || marker.ends_with("up"); }
-};
-
-std::optional<Factor> factorNamed(std::string_view name) {
-  // PEFT may put the adapter's name after the marker.
-  static const re2::RE2 kFactor(
-      R"((.+?)(?:\.weight)?\.(lora_[ABab]|lora_embedding_[AB]|lora[._]down|lora[._]up)(?:\.\w+\.weight|\.weight|\.default)?)",
-      re2::RE2::Latin1);
-  Factor factor;
-  const bool matches =
-      name.find("lora") != std::string_view::npos &&
-      re2::RE2::FullMatch({name.data(), name.size()}, kFactor, &factor.module, &factor.marker);
-  return matches ? std::optional(factor) : std::nullopt;
-}
-
-std::optional<std::string> replacedName(std::string_view name) {
-  if (!name.starts_with(kPeftWrapper) || containsAny(name, "lora_ .original_module. trainable_tokens"))
-    return std::nullopt;
-  static const re2::RE2 kInserted(R"(\.(?:base_layer|modules_to_save(?:\.default)?)\.)", re2::RE2::Latin1);
-  std::string plain(name.substr(kPeftWrapper.size()));
-  re2::RE2::GlobalReplace(&plain, kInserted, ".");
-  return plain;
-}
 
 /// Matrices multiply; stacks of experts do so one by one; a convolution's kernel is in A.
 void multiplyShapes(Adapter::Target& target, Shape down, const Shape& up, bool isGguf) {
@@ -72,47 +36,6 @@ std::optional<double> onlyValueOf(const TensorInfo& info) {
   return value;
 }
 
-/// The base's tensor that this one changes, where that is by no factor and no replacement.
-std::optional<std::string> otherwiseChangedName(std::string_view name) {
-  static const re2::RE2 kChange(
-      R"((?:base_model\.model\.)?(.+?)\.(?:lora_B(?:\.\w+)?\.(bias)|(?:token_adapter\.)?trainable_tokens_delta.*|(?:hada|lokr|oft)_.*|diff|diff_(b)))",
-      re2::RE2::Latin1);
-  std::array<std::string, 3> parts;
-  if (!re2::RE2::FullMatch({name.data(), name.size()}, kChange, parts.data(), &parts[1], &parts[2]))
-    return std::nullopt;
-  return parts[0] + (parts[1].empty() && parts[2].empty() ? ".weight" : ".bias");
-}
-
-Adapter::Scheme schemeOf(std::string_view name, const Factor& factor) {
-  if (containsAny(factor.marker, "_up _down")) return Adapter::Scheme::Kohya;
-  return name.ends_with(".lora_a") || name.ends_with(".lora_b") ? Adapter::Scheme::Mlx
-                                                                : Adapter::Scheme::Peft;
-}
-
-/// Fills in what the names alone tell.
-Adapter gatherFactors(const Checkpoint& checkpoint) {
-  Adapter adapter;
-  std::map<std::string, Adapter::Target, decltype(&naturalLess)> targets(naturalLess);
-  for (const TensorId id : checkpoint.allTensors()) {
-    const TensorInfo& tensor = checkpoint.tensor(id);
-    if (const auto name = replacedName(tensor.name)) adapter.replacements.emplace(*name, id);
-    if (const auto name = otherwiseChangedName(tensor.name)) adapter.otherChanges.emplace(*name, id);
-    const auto factor = factorNamed(tensor.name);
-    if (!factor) continue;
-    Adapter::Target& target = targets[factor->module];
-    target.module = factor->module;
-    target.isEmbedding = factor->marker.starts_with("lora_embedding");
-    if (std::exchange(factor->isUp() ? target.up : target.down, id))
-      target.obstacle = "the file holds several adapters for it";
-    if (tensor.isPackedWeight() || traitsOf(tensor.dtype).blockBytes == 1)
-      target.obstacle = "its factors are quantised";
-    adapter.scheme = schemeOf(tensor.name, *factor);
-  }
-  if (checkpoint.isGguf()) adapter.scheme = Adapter::Scheme::Gguf;
-  for (auto& [module, target] : targets) adapter.targets.push_back(std::move(target));
-  return adapter;
-}
-
 /// Fills in what follows from a target's shapes, the tensors beside its factors, and the settings.
 class TargetCompleter {
 public:
@@ -134,8 +57,10 @@ public:
   }
 
   void complete(Adapter::Target& target) const {
-    const auto part = settings_.find(split(target.module, '.').front());
-    const AdapterSettings& settings = part == settings_.end() ? settings_.at("") : part->second;
+    const AdapterSettings& settings = settingsOf(target);
+    if (target.isDifference()) return completeDifference(target);
+    if (const auto core = companionNamed(target, "lora_mid"); core && target.kind == Adapter::Kind::Lora)
+      target.factors.emplace("lora_mid", *core);
     findShape(target);
     if (const std::string variant = settings.unknownVariant(); !variant.empty()) {
       target.obstacle = fmt::format("adapters with {} are not known here", variant);
@@ -148,16 +73,56 @@ public:
     if (target.isOfStackedParameter)
       target.obstacle = "its factors are those of several experts side by side";
     if (settings.isAdaLora() && !target.diagonal) target.obstacle = "its lora_E is absent";
+    findCaveat(target);
+  }
 
-    if (!target.scale)
+  void findCaveat(Adapter::Target& target) const {
+    const auto magnitude = companionNamed(target, "lora_magnitude_vector dora_scale");
+    target.caveat.clear();
+    if (!target.scale) {
       target.caveat = "not scaled: alpha is unknown";
-    else if (hasMagnitudes_)
-      target.caveat = "before DoRA's rescaling";
-    else if (const std::string change = settings.changeOfBase(); !change.empty())
+    } else if (const std::string change = settingsOf(target).changeOfBase(); !change.empty()) {
       target.caveat = fmt::format("for a base that {} changes on loading", change);
+    } else if (magnitude || (hasMagnitudes_ && adapter_.scheme == Adapter::Scheme::Peft)) {
+      target.caveat = "before DoRA's rescaling";
+      target.magnitude = magnitude;
+    }
+  }
+
+  /// diffusers and ComfyUI take alpha for the rank where nothing states it. PEFT's own files need their
+  /// config.
+  bool mayLeaveOutAlpha(const Adapter::Target& target) const {
+    return target.module == withoutPeftWrapper(target.module) && settings_.at("").isEmpty() &&
+           !checkpoint_.findMetadata("lora_adapter_metadata") && !ids_.contains(target.module + ".alpha");
   }
 
 private:
+  const AdapterSettings& settingsOf(const Adapter::Target& target) const {
+    const auto part = settings_.find(split(target.module, '.').front());
+    return part == settings_.end() ? settings_.at("") : part->second;
+  }
+
+  void completeDifference(Adapter::Target& target) const {
+    target.shape = checkpoint_.tensor(target.anyFactor()).shape;
+    target.scale = 1;
+    if (target.shape.empty()) target.obstacle = "its difference is a single number";
+  }
+
+  /// The tensors whose names go on from the module's, each with its next word.
+  std::vector<std::pair<std::string_view, TensorId>> companionsOf(const Adapter::Target& target) const {
+    std::vector<std::pair<std::string_view, TensorId>> found;
+    const std::string prefix = target.module + ".";
+    for (auto each = ids_.lower_bound(prefix); each != ids_.end() && each->first.starts_with(prefix); ++each)
+      found.emplace_back(split(each->first.substr(prefix.size()), '.').front(), each->second);
+    return found;
+  }
+
+  std::optional<TensorId> companionNamed(const Adapter::Target& target, std::string_view words) const {
+    for (const auto& [word, id] : companionsOf(target))
+      if (isAmong(word, words)) return id;
+    return std::nullopt;
+  }
+
   /// PEFT stores the factors of such a parameter side by side, at a multiple of the rank.
   bool isOfStackedParameter(const Adapter::Target& target, const AdapterSettings& settings) const {
     const auto& parameters = settings["target_parameters"].items;
@@ -172,6 +137,12 @@ private:
   }
 
   void findShape(Adapter::Target& target) const {
+    if (!target.isPlainLora()) {
+      Formula formula = formulaOf(target, checkpoint_).value_or(Formula());
+      target.shape = std::move(formula.shape);
+      target.rank = formula.rank;
+      return;
+    }
     if (!target.down || !target.up) return;
     const Shape& down = checkpoint_.tensor(*target.down).shape;
     const Shape& up = checkpoint_.tensor(*target.up).shape;
@@ -188,6 +159,12 @@ private:
       target.scale = statedNumber(settings["lora_parameters"]["scale"].value);
       return;
     }
+    const bool isUnfactored = target.kind == Adapter::Kind::Lokr && target.rank == 0;
+    // LyCORIS then ignores the alpha that it stores, and PEFT divides its own by the rank that was asked for.
+    if (isUnfactored && !settings.isLycoris()) {
+      target.scale = adapter_.scheme == Adapter::Scheme::Peft ? std::nullopt : std::optional(1.0);
+      return;
+    }
     const Scalar* common = std::get_if<Scalar>(checkpoint_.findMetadata("adapter.lora.alpha"));
     if (const auto own = ids_.find(target.module + ".alpha"); own != ids_.end())
       target.alpha = onlyValueOf(checkpoint_.tensor(own->second));
@@ -195,27 +172,26 @@ private:
       target.alpha = common ? toDouble(*common) : settings.alphaOf(withoutPeftWrapper(target.module));
     if (std::isnan(target.alpha.value_or(0))) target.alpha.reset();
     // kohya and llama.cpp take a missing or zero alpha for the rank.
-    if (adapter_.scheme != Adapter::Scheme::Peft && target.alpha.value_or(0) == 0)
+    if (adapter_.scheme != Adapter::Scheme::Peft && !settings.isLycoris() && target.alpha.value_or(0) == 0)
       target.scale = 1;
     else if (target.alpha)
-      target.scale = settings.scaleOf(*target.alpha, target.rank);
+      target.scale =
+          settings.scaleOf(*target.alpha, isUnfactored ? adapter_.statedRank.value_or(0) : target.rank);
   }
 
   /// A tensor beside the factors that is not understood may be a part of the update.
   void findCompanions(Adapter::Target& target) const {
     constexpr std::string_view kHarmless =
-        "alpha weight bias base_layer lora_B lora_magnitude_vector dora_scale diff_b ranknum";
-    const std::string prefix = target.module + ".";
-    for (auto each = ids_.lower_bound(prefix); each != ids_.end() && each->first.starts_with(prefix);
-         ++each) {
-      const auto& [name, id] = *each;
-      const std::string_view word = split(name.substr(prefix.size()), '.').front();
+        "alpha weight bias base_layer lora_B lora_magnitude_vector dora_scale ranknum";
+    for (const auto& [word, id] : companionsOf(target)) {
       const TensorInfo& tensor = checkpoint_.tensor(id);
       if (isAmong(word, "lora_E lora_diag") && tensor.count() == target.rank && tensor.count() > 0 &&
           !tensor.fault && !tensor.shape.empty() && tensor.shape.front() == target.rank &&
-          target.stackAxes == 0 && !target.isEmbedding)
+          target.stackAxes == 0 && !target.isEmbedding && target.isPlainLora())
         target.diagonal = id;
-      else if (!isAmong(word, kHarmless) && !tensor.owner && !isLoraFactor(name))
+      else if (!isAmong(word, kHarmless) && !tensor.owner && !namesDifference(word) &&
+               !target.factors.contains(word) &&
+               (target.kind != Adapter::Kind::Lora || !isLoraFactor(tensor.name)))
         target.obstacle = fmt::format("it is not known what its {} does", printable(word, 60));
     }
   }
@@ -232,54 +208,72 @@ std::string spanText(std::string_view noun, const std::set<double>& values) {
                      values.size() > 1 ? " to " + rounded(*values.rbegin(), 6) : "");
 }
 
-bool canMultiply(const Adapter::Target& target, const TensorInfo& down, const TensorInfo& up) {
-  if (target.shape.empty() || down.count() == 0 || up.count() == 0 || !isSoundShape(target.shape))
-    return false;
-  const size_t stackAxes = target.stackAxes;
-  const bool hasOneKernel = elementCount(Shape(up.shape.begin() + stackAxes + 2, up.shape.end())) == 1;
-  const bool stacksAgree = stackAxes == 0 || up.shape[0] == down.shape[0];
-  const bool areMatrices = down.shape.size() == 2 && up.shape.size() == 2;
-  return hasOneKernel && stacksAgree && (areMatrices || !target.isEmbedding) &&
-         elementCount(target.shape) <= limits::kUpdateValues.most;
+/// Whether its name alone says that it is for a diffusion model, given that a family has such modules or not.
+bool isPlacedInDiffusion(const Place& place, bool hasKnownNames) {
+  if (hasKnownNames) return !place.prefix.empty() || containsAny(place.inner, "_blocks. _block.");
+  return !place.prefix.empty() && place.prefix != "transformer." &&
+         place.prefix == withoutPeftWrapper(place.prefix);
 }
 
-TensorInfo updateOf(const Adapter::Target& target, const TensorInfo& down, const TensorInfo& up,
-                    const std::optional<TensorInfo>& diagonal, Adapter::Scheme scheme) {
-  const auto open = [=, scale = static_cast<float>(target.scale.value_or(1))] {
-    TensorPtr a = openTensor(down);
-    TensorPtr b = openTensor(up);
-    // MLX stores both the other way round, and GGUF an embedding's A.
-    if (scheme == Adapter::Scheme::Mlx || (scheme == Adapter::Scheme::Gguf && target.isEmbedding))
-      a = transposed(a);
-    if (scheme == Adapter::Scheme::Mlx) b = transposed(b);
-    if (diagonal) a = scaledAlongFirstAxis(a, openTensor(*diagonal));
-    return target.isEmbedding ? scaledProduct(transposed(a), transposed(b), 0, scale)
-                              : scaledProduct(b, a, target.stackAxes, scale);
+void findDiffusionBase(Adapter& adapter) {
+  std::vector<Place> places;
+  std::vector<NamedShape> updates;
+  for (const Adapter::Target& target : adapter.targets) {
+    const Place& place = places.emplace_back(placeOf(dotted(target.module)));
+    const bool isInDenoiser = place.slot.empty() || roleOfSlot(place.slot) == kDenoiser;
+    if (target.kind != Adapter::Kind::BiasDifference)
+      updates.push_back({target.module, place.inner + ".weight", target.shape,
+                         std::string(isInDenoiser ? "" : withoutPeftWrapper(place.prefix))});
+  }
+  Lineage lineage = recogniseBase(updates);
+  const auto isPlaced = [&](const Place& place) {
+    return isPlacedInDiffusion(place, !lineage.lookalikes.empty());
   };
-  TensorInfo update{.name = target.module + ".lora_update",
-                    .dtype = DType::F32,
-                    .file = down.file,
-                    .fault = down.fault ? down.fault : up.fault};
-  update.setShape(target.shape);
-  update.bytes = 0;
-  const std::string scale = target.scale ? rounded(*target.scale, 6) + " × " : "";
-  update.recipe = std::make_shared<Recipe>(
-      Recipe{"update",
-             fmt::format("{}B × {}A, of rank {}", scale, diagonal ? "a diagonal × " : "", target.rank),
-             {},
-             open});
-  update.caveat = target.caveat;
-  return update;
+  if (lineage.matches.empty() && std::ranges::none_of(places, isPlaced)) return;
+  adapter.base = std::move(lineage);
+  for (size_t number = 0; number < places.size(); ++number)
+    adapter.targets[number].place = std::move(places[number]);
+}
+
+std::string_view kindTitleOf(const Adapter::Target& target) {
+  if (target.kind == Adapter::Kind::Lora && target.stackAxes == 0 && withoutOnes(target.shape).size() > 2)
+    return "LoCon";
+  return std::array{"LoRA", "LoHa", "LoKr", "plain", "plain"}[static_cast<size_t>(target.kind)];
 }
 
 }  // namespace
 
-std::string Adapter::Target::weightName() const {
-  return fmt::format("{}.weight", withoutPeftWrapper(module));
+TensorIds Adapter::Target::allFactors() const {
+  TensorIds ids;
+  for (const std::optional<TensorId>& id : {down, up, diagonal})
+    if (id) ids.push_back(*id);
+  for (const auto& [word, id] : factors) ids.push_back(id);
+  return ids;
 }
 
-bool isLoraFactor(std::string_view name) {
-  return factorNamed(name).has_value();
+std::string Adapter::Target::weightName() const {
+  return fmt::format("{}{}", withoutPeftWrapper(module), ending());
+}
+
+std::string_view Adapter::title() const {
+  const auto isMost = [&](Kind kind) {
+    return 2 * std::ranges::count(targets, kind, &Target::kind) > std::ssize(targets);
+  };
+  if (std::ranges::all_of(targets, &Target::isDifference)) return "Difference";
+  return isMost(Kind::Loha) ? "LoHa" : isMost(Kind::Lokr) ? "LoKr" : "LoRA";
+}
+
+std::string Adapter::kindsText() const {
+  std::map<std::string_view, int64_t> counts;
+  for (const Target& target : targets) ++counts[kindTitleOf(target)];
+  std::vector<std::string> parts;
+  parts.reserve(counts.size() + 1);
+  for (const auto& [kind, count] : counts)
+    parts.push_back(kind == "plain" ? plural(count, "plain difference")
+                                    : fmt::format("{} {}", groupDigits(count), kind));
+  if (std::ranges::any_of(targets, [](const Target& target) { return target.magnitude.has_value(); }))
+    parts.emplace_back("with DoRA");
+  return joined(parts, ", ");
 }
 
 std::string Adapter::settingsText() const {
@@ -289,9 +283,13 @@ std::string Adapter::settingsText() const {
     if (target.rank > 0) ranks.insert(static_cast<double>(target.rank));
     if (const auto& number = scheme == Scheme::Mlx ? target.scale : target.alpha) alphas.insert(*number);
   }
+  const auto hasNoRank = [](const Target& target) { return target.rank == 0 && !target.shape.empty(); };
+  if (std::ranges::all_of(targets, hasNoRank)) return "full rank";
   const std::string noun = scheme == Scheme::Mlx ? "scale" : "alpha";
   return fmt::format("{}, {}", ranks.empty() ? "rank unknown" : spanText("rank", ranks),
-                     alphas.empty() ? noun + " unknown" : spanText(noun, alphas));
+                     !alphas.empty()                 ? spanText(noun, alphas)
+                     : base && targets.front().scale ? "no alpha"
+                                                     : noun + " unknown");
 }
 
 std::optional<Adapter> readAdapter(const Checkpoint& checkpoint, const SideFiles& files) {
@@ -300,27 +298,13 @@ std::optional<Adapter> readAdapter(const Checkpoint& checkpoint, const SideFiles
   const TargetCompleter completer(adapter, checkpoint, files);
   adapter.statedRank = completer.statedRank();
   for (Adapter::Target& target : adapter.targets) completer.complete(target);
-  return adapter;
-}
-
-bool startsAtZero(std::string_view name) {
-  if (name.ends_with(".lora_E")) return true;
-  const auto factor = factorNamed(name);
-  if (!factor) return false;
-  const bool isEmbedding = factor->marker.starts_with("lora_embedding") || factor->module == "token_embd";
-  return factor->isUp() != isEmbedding;
-}
-
-void addUpdates(Adapter& adapter, Checkpoint& checkpoint) {
+  if (hasDiffusionClue(checkpoint.tensors)) findDiffusionBase(adapter);
   for (Adapter::Target& target : adapter.targets) {
-    if (!target.down || !target.up || !target.obstacle.empty()) continue;
-    const TensorInfo& down = checkpoint.tensor(*target.down);
-    const TensorInfo& up = checkpoint.tensor(*target.up);
-    if (!canMultiply(target, down, up)) continue;
-    target.update = TensorId(checkpoint.tensors.size() + checkpoint.extras.size());
-    const auto diagonal = target.diagonal ? std::optional(checkpoint.tensor(*target.diagonal)) : std::nullopt;
-    checkpoint.extras.push_back(updateOf(target, down, up, diagonal, adapter.scheme));
+    if (!adapter.base || target.scale || !completer.mayLeaveOutAlpha(target)) continue;
+    target.scale = 1;
+    completer.findCaveat(target);
   }
+  return adapter;
 }
 
 }  // namespace loupe

@@ -42,12 +42,16 @@ bool AdapterSettings::isAdaLora() const {
   return lowerCase(config_["peft_type"].text()) == "adalora";
 }
 
+bool AdapterSettings::isLycoris() const {
+  return isAmong(lowerCase(config_["peft_type"].text()), "loha lokr");
+}
+
 std::optional<double> AdapterSettings::alphaOf(std::string_view module) const {
   const std::vector<double>& alphas = patterns_->alphas;
   if (!patterns_->isUsable) return std::nullopt;
   std::vector<int> matches;
   if (alphas.empty() || !patterns_->set.Match({module.data(), module.size()}, &matches))
-    return statedNumber(config_["lora_alpha"].value);
+    return statedNumber(config_[isLycoris() ? "alpha" : "lora_alpha"].value);
   const bool agree =
       std::ranges::all_of(matches, [&](int match) { return alphas[match] == alphas[matches.front()]; });
   return agree ? std::optional(alphas[matches.front()]) : std::nullopt;
@@ -65,9 +69,10 @@ std::optional<double> AdapterSettings::scaleOf(double alpha, int64_t rank) const
 
 std::string AdapterSettings::unknownVariant() const {
   constexpr std::string_view kKnown = "use_rslora use_dora kasa_config eva_config loftq_config corda_config "
-                                      "astra_config lora_ga_config megatron_config runtime_config";
+                                      "astra_config lora_ga_config megatron_config runtime_config "
+                                      "use_effective_conv2d";
   if (const std::string_view type = config_["peft_type"].text();
-      !type.empty() && !isAmong(lowerCase(type), "lora adalora"))
+      !type.empty() && !isAmong(lowerCase(type), "lora adalora loha lokr"))
     return printable(type, 40);
   // PEFT names its variants' options in these ways. MLX's file also lists a trainer's, which mean nothing
   // here.

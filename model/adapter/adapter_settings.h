@@ -15,7 +15,10 @@ public:
   ~AdapterSettings();
 
   const JsonTree& operator[](std::string_view key) const { return config_[key]; }
+  bool isEmpty() const { return config_.items.empty(); }
   bool isAdaLora() const;
+  /// Whether it is PEFT's config of a LoHa or a LoKr.
+  bool isLycoris() const;
   /// Nothing if it is not stated, or if several patterns match the module and disagree.
   std::optional<double> alphaOf(std::string_view module) const;
   /// Of B x A. Nothing if the settings do not tell.

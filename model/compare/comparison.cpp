@@ -39,6 +39,9 @@ std::string pieceText(const Transform& piece) {
   using enum Transform::Kind;
   if (piece.kind == Expert) return fmt::format("[{}]", piece.whole(0));
   if (piece.kind == Half) return piece.whole(0) == 0 ? " (first half)" : " (second half)";
+  if (piece.kind == Part && piece.arguments.size() > 3)
+    return fmt::format(" ({} to {} of {})", piece.whole(1) + 1, piece.whole(1) + piece.whole(3),
+                       piece.whole(2));
   if (piece.kind == Part || piece.kind == Every)
     return fmt::format(" ({} of {})", piece.whole(1) + 1, piece.whole(2));
   if (piece.kind == Pick)

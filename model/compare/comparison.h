@@ -142,12 +142,17 @@ struct Comparison {
   CompareOptions options;
   /// The side that the other may have been made from: B only if A alone is GGUF, or an ONNX export.
   size_t source = kA;
-  /// The converted side's architecture, if the rules of its family have paired anything.
+  /// The converted side's architecture or a diffusion model's family, if the rules of its family have paired
+  /// anything.
   std::string family;
   std::string builtInRules;
   HeadCounts headCounts;
   /// Whether tensors of the source belong in a file that is not being compared, such as a projector.
   bool lacksAPart = false;
+  /// "B has nothing for vae", where a part of a diffusion model was left out of the comparison.
+  std::vector<std::string> omissions;
+  /// Of tensors in diffusers' layout that are still named as in the original one.
+  std::vector<std::string> unconvertedNames;
   /// Whether pairing by values gave up at its limit.
   bool reachedLimit = false;
   /// Whether pairs have been left out on request.

@@ -122,13 +122,4 @@ std::vector<std::string> describeFaults(const Comparison& comparison, std::span<
   return clauses;
 }
 
-std::string listed(std::vector<std::string> items, size_t most) {
-  if (items.size() > most) {
-    items[most] = groupDigits(std::ssize(items) - most) + " more";
-    items.resize(most + 1);
-  }
-  if (items.size() < 2) return joined(items, "");
-  return fmt::format("{} and {}", joined({items.begin(), items.end() - 1}, ", "), items.back());
-}
-
 }  // namespace loupe

@@ -64,7 +64,7 @@ std::vector<Transform> shufflesFor(const Shape& shape, const HeadCounts& counts)
   for (const int64_t headSize : {8, 16, 32, 64, 80, 96, 128, 256})
     for (const int64_t heads : {shape.front() / headSize, shape.front() / headSize / 3})
       if (std::ranges::count(headCounts, heads) == 0) headCounts.push_back(heads);
-  std::vector<Transform> shuffles{{Kind::Transpose}};
+  std::vector<Transform> shuffles{{Kind::Transpose}, {Kind::Swap}};
   for (const Kind kind : {Kind::Permute, Kind::Unpermute, Kind::Regroup, Kind::Ungroup})
     for (const int64_t heads : headCounts) shuffles.push_back(Transform::of(kind, heads));
   std::erase_if(shuffles, [&](const Transform& shuffle) { return shuffle.shapeAfter(shape) != shape; });
@@ -88,6 +88,12 @@ Mistake describe(const Transform& shuffle, const Pair& pair, size_t source) {
     if (expects(pair.sides[source], Kind::Transpose))
       return {"the transpose was forgotten", "not transposed"};
     return {"B is A transposed", "transposed"};
+  }
+  if (shuffle.kind == Kind::Swap) {
+    if (expects(pair.sides[source], Kind::Swap))
+      return {"the swap of its halves, the scale and the shift, was forgotten",
+              "left with the halves unswapped"};
+    return {"B is A with its halves swapped", "stored with the halves swapped"};
   }
   const bool isRotary = shuffle.kind <= Kind::Unpermute;
   const bool undoes = shuffle.kind == Kind::Unpermute || shuffle.kind == Kind::Ungroup;

@@ -109,11 +109,17 @@ void Matcher::pairByName(bool exactly) {
 
 void Matcher::pairByRules(const Family& family, size_t from, PairedBy by) {
   if (family.rules.empty()) return;
+  pairByRenamings([&](const TensorInfo& tensor) { return family.rules.renamings(tensor.name, family.sizes); },
+                  from, by);
+}
+
+void Matcher::pairByRenamings(const std::function<std::vector<Renaming>(const TensorInfo&)>& renamingsOf,
+                              size_t from, PairedBy by) {
   const CompareOptions& options = comparison_.options;
   for (const TensorInfo& tensor : sides_[from].checkpoint().tensors) {
     work_.throwIfStopped();
     if (!sides_[from].isUntouched(tensor)) continue;
-    for (Renaming& renaming : family.rules.renamings(tensor.name, family.sizes)) {
+    for (Renaming& renaming : renamingsOf(tensor)) {
       const bool onlySelects = by == PairedBy::Family && !options.appliesTransforms;
       if (onlySelects) std::erase_if(renaming.transforms, std::not_fn(&Transform::selects));
       // Where a tensor should have been cut or padded, the shapes will tell.

@@ -18,6 +18,8 @@ public:
   void pairByName(bool exactly);
   /// The patterns are tried on the side `from`.
   void pairByRules(const Family& family, size_t from, PairedBy by);
+  void pairByRenamings(const std::function<std::vector<Renaming>(const TensorInfo&)>& renamingsOf,
+                       size_t from, PairedBy by);
   /// Leaves out the tensors for which `isExplained` holds.
   void pairByValues(const std::function<bool(const TensorInfo&)>& isExplained);
 

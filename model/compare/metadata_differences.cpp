@@ -68,7 +68,8 @@ bool onlyDescribes(const MetadataDifference& difference) {
       "dtype "
       "use_cache architectures auto_map initializer_range gradient_checkpointing "
       "_attn_implementation_autoset "
-      "unsloth_version base_model_name_or_path peft_version revision inference_mode target_modules";
+      "_diffusers_version unsloth_version base_model_name_or_path peft_version revision inference_mode "
+      "target_modules";
   const auto parts = split(difference.key, '.');
   return difference.key != "general.architecture" &&
          (isAmong(parts.front(), kGroups) || isAmong(parts.back(), kKeys));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/compare/diffusion_pairing.h"
 #include "model/compare/divergence.h"
 #include "model/compare/unpaired.h"
 #include "model/families/map_file.h"
@@ -48,7 +49,7 @@ Comparison emptyComparison(const ModelPair& models, CompareOptions options) {
 std::vector<Family> familiesOf(const Comparison& comparison) {
   const Checkpoint& converted = *comparison.models[comparison.converted()]->stored();
   if (comparison.isOnnxExport()) return {readMap("use onnx-export", Sizes())};
-  if (!comparison.crossesFormats())
+  if (!comparison.crossesFormats() || areDiffusionModels(comparison.models))
     return {readMap("use buffers", {.gguf = converted.isGguf() ? &converted : nullptr})};
   const JsonTree& config = comparison.models[comparison.source]->sideFiles().settings("config.json");
   std::vector families{familyOf(&converted, &config)};
@@ -85,19 +86,22 @@ Comparison pairModels(const ModelPair& models, CompareOptions options, const Wor
 
   Matcher matcher(comparison, work);
   for (const size_t from : {kA, kB}) matcher.pairByRules(own, from, PairedBy::OwnRule);
+  const bool isOfDiffusion = areDiffusionModels(models);
+  const Family ofDiffusion = isOfDiffusion ? pairDiffusionModels(matcher, comparison) : Family();
   for (const bool exactly : {true, false}) matcher.pairByName(exactly);
-  std::vector<const Family*> families{&own};
+  std::vector<const Family*> families{&own, &ofDiffusion};
   for (const Family& family : builtIn) {
     matcher.pairByRules(family, comparison.source, PairedBy::Family);
     comparison.builtInRules += family.text;
     families.push_back(&family);
   }
-  if (std::ranges::count(comparison.pairs, PairedBy::Family, &Pair::pairedBy) > 0)
+  if (!isOfDiffusion && std::ranges::count(comparison.pairs, PairedBy::Family, &Pair::pairedBy) > 0)
     comparison.family = comparison.crossesFormats() ? builtIn.front().architecture : "ONNX";
   if (comparison.options.infers && !comparison.options.headersOnly)
     matcher.pairByValues(
         [&](const TensorInfo& tensor) { return !statedReasonFor(tensor, families).empty(); });
-  else if (comparison.options.infers && comparison.crossesFormats() && comparison.family.empty())
+  else if (comparison.options.infers && comparison.crossesFormats() && comparison.family.empty() &&
+           !isOfDiffusion)
     guessByUsualNames(matcher, comparison, builtIn.front());
   for (const size_t side : {kA, kB}) listUnpaired(comparison, matcher.inventory(side), side, families);
 

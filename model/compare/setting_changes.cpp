@@ -132,14 +132,16 @@ void compareArchitectures(const Family& family, const Sizes& before, SideFileDif
 void compareStatedKey(const MetadataDifference& key, bool isGguf, SideFileDifferences& found) {
   const auto isStated = [&](size_t side) { return key.values[side] && key.values[side]->index() != 0; };
   const bool isSetting =
-      isGguf ? !key.key.starts_with("tokenizer.") : isAmong(key.file, "config.json adapter_config.json");
+      isGguf ? !key.key.starts_with("tokenizer.")
+             : isAmong(key.file, "config.json adapter_config.json") || containsAny(key.file, "/");
   if (!isSetting || onlyDescribes(key) || (!isGguf && !(isStated(kA) && isStated(kB)))) return;
   const auto textOf = [&](size_t side) {
     return isStated(side) ? summaryText(*key.values[side], 60) : "absent";
   };
   const std::string_view deed = !isStated(kA) ? "was added" : isStated(kB) ? "changed" : "was lost";
   found.add(codes::kSettingChanged, isStated(kA) ? Severity::Warning : Severity::Note,
-            fmt::format("{} {}", printable(key.key, 100), deed),
+            fmt::format("{}{} {}", printable(key.key, 100),
+                        containsAny(key.file, "/") ? " in " + printable(key.file, 100) : "", deed),
             fmt::format("it is {} in A, and {} in B", textOf(kA), textOf(kB)));
 }
 

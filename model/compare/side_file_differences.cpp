@@ -34,7 +34,12 @@ void addDifferences(const ModelPair& models, const std::string& file, std::strin
 }
 
 void compareFiles(const ModelPair& models, bool withTokens, SideFileDifferences& found) {
-  for (const char* name : kSettingsFiles)
+  // A single file has no settings to set against a pipeline's.
+  if (models[kA]->stored()->pipeline.has_value() != models[kB]->stored()->pipeline.has_value()) return;
+  std::vector<std::string> names = models[kA]->sideFiles().settingsNames();
+  for (const std::string& name : models[kB]->sideFiles().settingsNames())
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
+  for (const std::string& name : names)
     addDifferences(
         models, name, name, [&](const Model& model) { return flattened(model.sideFiles().settings(name)); },
         found);
@@ -92,7 +97,9 @@ SideFileDifferences compareSideFiles(const ModelPair& models, std::span<const Fa
   const size_t gguf = models[kA]->stored()->isGguf() ? kA : kB;
   const bool isConversion = models[kA]->stored()->isGguf() != models[kB]->stored()->isGguf();
   if (!models[gguf]->stored()->isGguf()) compareFiles(models, withTokens, found);
-  for (const Family& family : isConversion ? families : std::span<const Family>())
+  // The GGUF of a diffusion model has no settings.
+  const bool statesSettings = isConversion && !models[gguf]->diffusion();
+  for (const Family& family : statesSettings ? families : std::span<const Family>())
     compareConvertedSettings(family, gguf, found);
   if (!isConversion) compareSettings(models, models[gguf]->stored()->isGguf() ? metadata : found.keys, found);
   found.mendedSide = isConversion ? gguf : kB;

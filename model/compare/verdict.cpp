@@ -149,6 +149,10 @@ std::string doubtAbout(std::vector<double> excesses) {
 Verdict soundVerdict(const Comparison& comparison, const Evidence& evidence) {
   if (std::string stray = strayLayerIn(comparison); !stray.empty() && !comparison.family.empty())
     return {Ruling::Faulty, {std::move(stray)}};
+  if (const auto& names = comparison.unconvertedNames; !names.empty())
+    return {Ruling::Faulty,
+            {fmt::format("{} kept {} of the original layout, which diffusers does not load", listed(names, 2),
+                         names.size() == 1 ? "the name" : "the names")}};
   const std::string settings =
       comparison.isOnnxExport() ? omissionsOfExport(comparison) : settingsText(comparison);
   if (evidence.inferred + evidence.added > 0) {
@@ -163,7 +167,7 @@ Verdict soundVerdict(const Comparison& comparison, const Evidence& evidence) {
   const bool isEqual = std::ranges::all_of(comparison.pairs, [](const Pair& pair) {
     return pair.status == PairStatus::Identical || pair.status == PairStatus::Explained;
   });
-  if (isEqual && !evidence.hasOwnRules && comparison.family.empty())
+  if (isEqual && !evidence.hasOwnRules && comparison.family.empty() && comparison.omissions.empty())
     return {Ruling::Identical, {"every value is the same", comparison.counts(), settings}};
   const bool leavesAPart = std::ranges::any_of(
       comparison.pairs, [](const Pair& pair) { return pair.hint.starts_with("your rules give no partner"); });
@@ -199,7 +203,8 @@ std::string hindranceTo(const Comparison& comparison) {
   if (anyPair(&Pair::pending)) return "not every pair has been measured";
   if (comparison.reachedLimit) return "pairing by values reached its limit";
   if (!anyPair([](const Pair& pair) { return isDifference(pair.status); })) return {};
-  if (!comparison.options.appliesTransforms && (comparison.crossesFormats() || comparison.isOnnxExport()))
+  if (!comparison.options.appliesTransforms &&
+      (comparison.crossesFormats() || !comparison.family.empty() || comparison.isOnnxExport()))
     return "the transforms are switched off";
   if (std::string folding = foldingIn(comparison); !folding.empty()) return folding;
   const auto hasRawBits = [](const PairSide& side) { return side.tensor && side.tensor->isRawBits(); };
@@ -292,6 +297,8 @@ std::string Verdict::headline() const {
 
 Verdict verdictOf(const Comparison& comparison) {
   Verdict verdict = verdictOnAll(comparison);
+  for (const std::string& omission : comparison.omissions)
+    verdict.reasons.push_back(omission + ", so that was not compared");
   std::erase(verdict.reasons, "");
   if (comparison.isPartial) verdict.reasons.emplace_back("only the pairs that match were judged");
   return verdict;

@@ -4,47 +4,11 @@
 #include <cmath>
 #include <numeric>
 
-#include "model/decode/tile_reader.h"
+#include "model/decode/deriving.h"
 #include "model/decode/transpose.h"
 
 namespace loupe {
 namespace {
-
-using Readers = std::vector<std::unique_ptr<Tensor::Reader>>;
-
-/// `Compute` is called with the sources' readers, a region and a span of any of the three value types.
-template <class Compute>
-class DerivedReader final : public GenericReader<DerivedReader<Compute>> {
-public:
-  DerivedReader(const std::vector<TensorPtr>& sources, const Compute& compute, const std::stop_token& stop)
-      : compute_(compute) {
-    for (const TensorPtr& source : sources) readers_.push_back(source->reader(stop));
-  }
-
-  template <class Out>
-  void readAs(const Region& region, std::span<Out> out) {
-    compute_(readers_, region, out);
-  }
-
-private:
-  const Compute& compute_;
-  Readers readers_;
-};
-
-template <class Compute>
-TensorPtr derive(const Tensor::Layout& layout, const std::vector<TensorPtr>& sources,
-                 const Compute& compute) {
-  return computedTensor(layout, sources, [=](const std::stop_token& stop) {
-    return std::make_unique<DerivedReader<Compute>>(sources, compute, stop);
-  });
-}
-
-template <class Value>
-std::vector<Value> readAll(Tensor::Reader& reader, const Region& region) {
-  std::vector<Value> values(valueCount(region));
-  reader.read(region, values);
-  return values;
-}
 
 /// The source's positions for `wanted`, from its number `first` on and for as long as they rise evenly.
 Range evenRunAt(const Range& wanted, int64_t first, const std::function<int64_t(int64_t)>& sourcePosition) {
@@ -63,79 +27,6 @@ Real realDifference(Real a, Real b) {
   const bool bothNan = std::isnan(static_cast<double>(a)) && std::isnan(static_cast<double>(b));
   return a == b || bothNan ? Real() : b - a;
 }
-
-/// The most of either factor that is held at once.
-constexpr int64_t kMostFactorValues = 1 << 21;
-
-using Row = Eigen::Map<Eigen::ArrayXf>;
-using Terms = Eigen::Map<const Eigen::ArrayXXf>;
-
-/// Term by term rather than by a matrix product, whose order of sums would make a value depend on the tile it
-/// is in.
-void addTerms(Row row, std::span<const float> weights, const Terms& terms) {
-  int64_t k = 0;
-  for (; k + 4 <= terms.cols(); k += 4)
-    row = row + weights[k] * terms.col(k) + weights[k + 1] * terms.col(k + 1) +
-          weights[k + 2] * terms.col(k + 2) + weights[k + 3] * terms.col(k + 3);
-  for (; k < terms.cols(); ++k) row += weights[k] * terms.col(k);
-}
-
-struct Factors {
-  TensorPtr left;
-  TensorPtr right;
-  size_t rowAxis;
-  float scale;
-};
-
-class ProductReader final : public GenericReader<ProductReader> {
-public:
-  ProductReader(const Factors& factors, const std::stop_token& stop)
-      : factors_(factors), left_(*factors.left, stop), right_(*factors.right, stop) {}
-
-  template <class Out>
-  void readAs(const Region& region, std::span<Out> out) {
-    product_.setZero(std::ssize(out));
-    const Region stack(region.begin(), region.begin() + factors_.rowAxis);
-    const size_t perMatrix = out.size() / valueCount(stack);
-    Region matrix = region;
-    for (int64_t number = 0; number < valueCount(stack); ++number) {
-      std::ranges::copy(regionAt(indexAt(stack, number)), matrix.begin());
-      multiply(matrix, product_.data() + number * perMatrix);
-    }
-    product_ *= factors_.scale;
-    std::ranges::copy(product_, out.begin());
-  }
-
-private:
-  void multiply(const Region& matrix, float* out) {
-    const size_t axis = factors_.rowAxis;
-    const int64_t rank = factors_.right->shape()[axis];
-    const int64_t rows = matrix[axis].count;
-    const int64_t columns = valueCount(matrix) / rows;
-    Region ofLeft(matrix.begin(), matrix.begin() + axis + 1);
-    ofLeft.resize(factors_.left->shape().size());
-    Region ofRight = matrix;
-    const int64_t step = std::max<int64_t>(kMostFactorValues / std::max(rows, columns), 1);
-    for (int64_t done = 0; done < rank; done += step) {
-      const int64_t count = std::min(step, rank - done);
-      ofLeft[axis + 1] = ofRight[axis] = {done, count};
-      // Tile after tile of a scan needs the same part of the right factor.
-      if (ofRight != lastOfRight_) terms_ = right_.read(ofRight);
-      lastOfRight_ = ofRight;
-      const auto weights = left_.read(ofLeft);
-      for (int64_t row = 0; row < rows; ++row)
-        addTerms(Row(out + row * columns, columns), weights.subspan(row * count),
-                 Terms(terms_.data(), columns, count));
-    }
-  }
-
-  const Factors& factors_;
-  TileReader<float> left_;
-  TileReader<float> right_;
-  Region lastOfRight_;
-  std::span<const float> terms_;
-  Eigen::ArrayXf product_;
-};
 
 }  // namespace
 
@@ -246,6 +137,23 @@ TensorPtr withPositionsFrom(TensorPtr source, size_t axis, int64_t count,
   return derive(layout, {std::move(source)}, read);
 }
 
+TensorPtr joinedRows(std::vector<TensorPtr> sources) {
+  if (sources.size() == 1) return sources.front();
+  Shape shape = sources.front()->shape();
+  std::vector<int64_t> starts{0};
+  for (const TensorPtr& source : sources) starts.push_back(starts.back() + source->shape().front());
+  shape.front() = starts.back();
+  return derive({shape, contiguousStrides(shape)}, sources, [=](Readers& readers, Region region, auto out) {
+    const Range rows = region.front();
+    const size_t each = out.size() / rows.count;
+    for (int64_t row = 0; row < rows.count; ++row) {
+      const size_t source = std::ranges::upper_bound(starts, rows.at(row)) - starts.begin() - 1;
+      region.front() = {rows.at(row) - starts[source], 1};
+      readers[source]->read(region, out.subspan(row * each, each));
+    }
+  });
+}
+
 TensorPtr scaledAndShifted(TensorPtr source, float factor, float offset) {
   const Tensor::Layout layout{source->shape(), source->layout().strides};
   return derive(layout, {std::move(source)}, [=](Readers& readers, const Region& region, auto out) {
@@ -313,15 +221,6 @@ TensorPtr difference(TensorPtr a, TensorPtr b) {
                   if (bothFloats) return subtract(realDifference<double>, float());
                   subtract(differenceOf, Scalar());
                 });
-}
-
-TensorPtr scaledProduct(TensorPtr left, TensorPtr right, size_t stackAxes, float scale) {
-  Shape shape = right->shape();
-  shape[stackAxes] = left->shape()[stackAxes];
-  const Factors factors{std::move(left), std::move(right), stackAxes, scale};
-  return computedTensor(
-      {shape, contiguousStrides(shape)}, {factors.left, factors.right},
-      [factors](const std::stop_token& stop) { return std::make_unique<ProductReader>(factors, stop); });
 }
 
 }  // namespace loupe

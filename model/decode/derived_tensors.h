@@ -22,6 +22,9 @@ inline constexpr int64_t kNoPosition = -1;
 TensorPtr withPositionsFrom(TensorPtr source, size_t axis, int64_t count,
                             std::function<int64_t(int64_t)> sourcePosition);
 
+/// One after the other along the first axis. They agree in the other axes.
+TensorPtr joinedRows(std::vector<TensorPtr> sources);
+
 /// value x factor + offset, in floats, as converters compute it.
 TensorPtr scaledAndShifted(TensorPtr source, float factor, float offset);
 /// Each position along the first axis times a factor of its own, or all times the only one, in floats.
@@ -36,9 +39,5 @@ TensorPtr dequantised(const TensorPtr& codes, TensorPtr scales, TensorPtr zeroPo
 Wide differenceOf(const Scalar& a, const Scalar& b);
 /// The same for each value of two tensors of one shape.
 TensorPtr difference(TensorPtr a, TensorPtr b);
-
-/// scale x left x right, in F32. After `stackAxes` axes that they share, `left` is [rows, rank] and maybe
-/// axes of size 1, and `right` is [rank] and any further axes.
-TensorPtr scaledProduct(TensorPtr left, TensorPtr right, size_t stackAxes, float scale);
 
 }  // namespace loupe

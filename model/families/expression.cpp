@@ -21,6 +21,7 @@ MaybeQuantity combined(const MaybeQuantity& a, char operation, const MaybeQuanti
   const double number = operation == '+'   ? a->number + b->number
                         : operation == '-' ? a->number - b->number
                         : operation == '*' ? a->number * b->number
+                        : operation == '%' ? std::fmod(a->number, b->number)
                                            : a->number / b->number;
   if (!std::isfinite(number)) return std::nullopt;
   const auto operand = [&](const Quantity& each) {
@@ -73,7 +74,7 @@ private:
 
   MaybeQuantity product() {
     MaybeQuantity value = operand();
-    while (const char operation = take("*/")) value = combined(value, operation, operand());
+    while (const char operation = take("*/%")) value = combined(value, operation, operand());
     return value;
   }
 
@@ -91,7 +92,7 @@ private:
     const auto [afterNumber, error] = std::from_chars(std::to_address(rest_.begin()), end, number);
     if (!isName && (error != std::errc() || !std::isfinite(number))) refuse();
     const std::string_view token =
-        rest_.substr(0, isName ? rest_.find_first_of("+-*/|()") : afterNumber - rest_.data());
+        rest_.substr(0, isName ? rest_.find_first_of("+-*/%|()") : afterNumber - rest_.data());
     rest_.remove_prefix(token.size());
     return isName ? lookUp_(token) : Quantity{.number = number, .source = std::string(token)};
   }

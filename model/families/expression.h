@@ -22,7 +22,7 @@ struct Quantity {
 
 using QuantityLookup = std::function<std::optional<Quantity>(std::string_view name)>;
 
-/// Evaluates numbers and names under + - * / and brackets. "a|b" is a where that is known, and otherwise b.
+/// Evaluates numbers and names under + - * / % and brackets. "a|b" is a where that is known, and otherwise b.
 /// Gives nothing if a name that it needs is unknown, and throws an Error if the text is no such expression.
 std::optional<Quantity> evaluate(std::string_view expression, const QuantityLookup& lookUp);
 

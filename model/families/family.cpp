@@ -16,6 +16,7 @@ Family familyOf(const Checkpoint* gguf, const JsonTree* config) {
   std::optional<Finding> fault;
   for (const FamilyFile& file : familyFiles()) {
     if (std::ranges::count(gguf ? file.architectures() : file.modelTypes(), name) == 0) continue;
+    if (!file.clues().empty()) continue;
     try {
       Family family = readMap(file.read() + "\nuse common", stated);
       family.architecture = gguf ? name : file.name;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/families/portrait.h"
 #include "model/families/rules.h"
 
 namespace loupe {
@@ -28,6 +29,7 @@ struct Family {
   std::vector<std::string> modelNeeds;
   /// Tensors that a converter must compute from the config.
   std::vector<std::string> generated;
+  Portrait portrait;
   /// Set if the user's file for this family cannot be used.
   std::optional<Finding> fault;
 

@@ -25,7 +25,9 @@ std::vector<FamilyFile> userFilesIn(const Path& folder) {
 std::vector<std::string> listedAfter(std::string_view keyword, const FamilyFile& file) {
   std::vector<std::string> names;
   try {
-    for (const std::string& line : linesOfMap(file.read())) {
+    const std::string text = file.read();
+    if (text.find(keyword) == std::string::npos) return {};
+    for (const std::string& line : linesOfMap(text)) {
       if (!trimmed(line).starts_with(keyword)) continue;
       const std::vector<std::string> words = wordsOfLine(line);
       if (words.size() > 1 && words.front() == keyword && !Rule::verbOf(words[1]))
@@ -51,6 +53,14 @@ std::vector<std::string> FamilyFile::architectures() const {
 
 std::vector<std::string> FamilyFile::modelTypes() const {
   return listedAfter("model_types", *this);
+}
+
+std::vector<std::string> FamilyFile::clues() const {
+  return listedAfter("clues", *this);
+}
+
+std::vector<std::string> FamilyFile::statedNames() const {
+  return listedAfter("called", *this);
 }
 
 std::string userFamilyFolder() {

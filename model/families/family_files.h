@@ -19,6 +19,11 @@ struct FamilyFile {
   /// Its name, and any that its `architecture` lines add.
   std::vector<std::string> architectures() const;
   std::vector<std::string> modelTypes() const;
+  /// A file for a part of a diffusion model has some, in lower case. One of them occurs in such a part's
+  /// names.
+  std::vector<std::string> clues() const;
+  /// What such a family's name starts with in metadata.
+  std::vector<std::string> statedNames() const;
 };
 
 std::string userFamilyFolder();

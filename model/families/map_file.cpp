@@ -39,7 +39,7 @@ std::string checkedExpression(std::string text) {
 /// Reads in two passes, since a rule may use a size that a later line defines.
 class MapReader {
 public:
-  explicit MapReader(const Sizes& known) : family_{.sizes = known} {}
+  MapReader(const Sizes& known, Words names) : family_{.sizes = known}, names_(names) {}
 
   Family read(std::string_view text) {
     // Any file may use the sizes that every family has.
@@ -97,7 +97,9 @@ private:
       }
     } else if (std::ranges::count(kDefinitionWords, keyword) > 0) {
       define(words, applies);
-    } else if (!isAmong(keyword, "architecture model_types")) {
+    } else if (isAmong(keyword, "first last")) {
+      defineByNames(words, applies);
+    } else if (!isAmong(keyword, "architecture model_types clues called")) {
       describe(keyword, words, applies ? family_ : unused);
       if (isAmong(keyword, "shape axis"))
         shapeLines_.emplace_back(
@@ -127,6 +129,19 @@ private:
       all.push_back({.name = definition.name, .inConfig = "-", .inGguf = "-"});
   }
 
+  /// The least or the greatest number that the pattern's group takes from a name.
+  void defineByNames(Words words, bool applies) {
+    requireForm(words, 3, "NAME PATTERN");
+    const Trait numbered{.pattern = compiledPattern(words[2])};
+    std::set<int> numbers;
+    for (const std::string& name : names_)
+      if (const auto number = numbered.numberIn(name); number >= 0) numbers.insert(number.value_or(0));
+    const std::string value =
+        numbers.empty() ? "-"
+                        : std::to_string(words.front() == "first" ? *numbers.begin() : *numbers.rbegin());
+    define(std::array<std::string, 4>{"value", words[1], value, value}, applies);
+  }
+
   static void describe(const std::string& keyword, Words words, Family& family) {
     if (keyword == "axis") {
       requireForm(words, 5, "NAME SIZE GROUPS MEANING");
@@ -142,7 +157,7 @@ private:
                    : keyword == "needs_once" ? family.modelNeeds
                                              : family.generated;
       list.insert(list.end(), words.begin() + 1, words.end());
-    } else {
+    } else if (keyword.empty() || !family.portrait.read(words)) {
       throw Error("write 'PATTERN -> NAME' or 'PATTERN unpaired REASON'");
     }
   }
@@ -169,6 +184,7 @@ private:
   }
 
   Family family_;
+  Words names_;
   std::vector<PendingRule> pending_;
   /// The place of each line that gives axes, and those.
   std::vector<std::pair<std::string, std::vector<std::string>>> shapeLines_;
@@ -179,8 +195,8 @@ private:
 
 }  // namespace
 
-Family readMap(std::string_view text, const Sizes& known) {
-  return MapReader(known).read(text);
+Family readMap(std::string_view text, const Sizes& known, std::span<const std::string> names) {
+  return MapReader(known, names).read(text);
 }
 
 std::string readMapFile(const std::string& path) {

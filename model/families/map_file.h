@@ -6,8 +6,9 @@
 namespace loupe {
 
 /// `known` has the model's settings, by which conditions are decided, and any definitions that rank below the
-/// text's own. Throws an Error that names the line at fault, whether its condition holds or not.
-Family readMap(std::string_view text, const Sizes& known = {});
+/// text's own. `first` and `last` lines look among the names. Throws an Error that names the line at fault,
+/// whether its condition holds or not.
+Family readMap(std::string_view text, const Sizes& known = {}, std::span<const std::string> names = {});
 
 /// Throws an Error if the file cannot be a map file.
 std::string readMapFile(const std::string& path);

@@ -86,8 +86,7 @@ std::optional<Verb> Rule::verbOf(std::string_view word) {
 }
 
 Rule Rule::from(std::span<const std::string> words, const Sizes& sizes) {
-  Rule rule{verbOf(words[1]).value_or(Verb::Becomes), std::make_shared<RE2>(words[0], patternOptions())};
-  if (!rule.pattern->ok()) throw Error("the pattern is not valid: {}", printable(rule.pattern->error(), 200));
+  Rule rule{verbOf(words[1]).value_or(Verb::Becomes), compiledPattern(words[0])};
   const auto rest = words.subspan(2);
   if (rule.verb >= Verb::Unpaired) {
     rule.reason = printable(joined({rest.begin(), rest.end()}, " "));
@@ -198,6 +197,12 @@ std::vector<std::string> Rules::likelyNames(int layer) const {
     addSpellings(std::move(pattern), names);
   }
   return names;
+}
+
+std::shared_ptr<const RE2> compiledPattern(const std::string& text) {
+  auto pattern = std::make_shared<const RE2>(text, patternOptions());
+  if (!pattern->ok()) throw Error("the pattern is not valid: {}", printable(pattern->error(), 200));
+  return pattern;
 }
 
 std::optional<std::string> withSizesFilledIn(std::string text, const Sizes& sizes) {

@@ -71,6 +71,8 @@ private:
   std::shared_ptr<Index> index_;
 };
 
+/// Throws an Error that says why it is no regular expression.
+std::shared_ptr<const re2::RE2> compiledPattern(const std::string& text);
 /// Puts the value of each "${EXPRESSION}" in its place. Nothing if one is not known.
 std::optional<std::string> withSizesFilledIn(std::string text, const Sizes& sizes);
 

@@ -30,6 +30,7 @@ constexpr auto kForms = std::to_array<Form>({
     {"unpermute", 1, 2, "1"},
     {"regroup", 1, 1, "1"},
     {"ungroup", 1, 1, "1"},
+    {"swap", 0, 0, ""},
     {"reorder", 4, 4, "0,2,3,64", true},
     {"add", 1, 1, "1", true},
     {"scale", 1, 1, "1", true},
@@ -38,7 +39,7 @@ constexpr auto kForms = std::to_array<Form>({
     {"trim", 1, 2, "512"},
     {"pad", 1, 1, "512"},
     {"half", 1, 1, "1"},
-    {"part", 3, 3, "0,1,3", true},
+    {"part", 3, 4, "0,1,3", true},
     {"every", 3, 3, "-1,0,2", true},
     {"pick", 4, 4, "0,8,0,64", true},
     {"slice", 3, 64, "0,128,64", true},
@@ -81,6 +82,8 @@ std::optional<int64_t> partSize(int64_t length, int64_t parts) {
 
 std::optional<Positions> positionsOfRows(const Transform& transform, const Shape& shape) {
   const int64_t rows = shape.front();
+  if (transform.kind == Kind::Swap)
+    return partSize(rows, 2) ? along(shape, 0, {rows / 2, {{2, -rows / 2}, {rows / 2, 1}}}) : std::nullopt;
   const int64_t first = transform.whole(0);
   const auto second = transform.arguments.size() > 1 ? std::optional(transform.whole(1)) : std::nullopt;
   if (transform.kind == Kind::Trim)
@@ -111,9 +114,10 @@ std::optional<Positions> positionsOnAxis(const Transform& transform, const Shape
   const int64_t b = transform.whole(2);
   if (transform.kind == Kind::Part || transform.kind == Kind::Every) {
     const auto size = partSize(length, b);
-    if (!size || a < 0 || a >= b) return std::nullopt;
+    const int64_t parts = transform.arguments.size() > 3 ? transform.whole(3) : 1;
+    if (!size || a < 0 || a + parts > b) return std::nullopt;
     return along(shape, *axis,
-                 transform.kind == Kind::Part ? Walk::run(a * *size, *size) : Walk{a, {{*size, b}}});
+                 transform.kind == Kind::Part ? Walk::run(a * *size, parts * *size) : Walk{a, {{*size, b}}});
   }
   if (transform.kind == Kind::Pick) {
     const auto size = partSize(length, a);

@@ -12,7 +12,7 @@ namespace loupe {
 struct Transform {
   // clang-format off
   enum class Kind : uint8_t {
-    Transpose, Permute, Unpermute, Regroup, Ungroup, Reorder,  // move values
+    Transpose, Permute, Unpermute, Regroup, Ungroup, Swap, Reorder,  // move values
     Add, Scale, NegExp,                                        // change them
     Reshape, Trim, Pad,                                        // change the shape
     Half, Part, Every, Pick, Slice,                            // take a piece

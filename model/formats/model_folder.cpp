@@ -4,6 +4,7 @@
 #include <set>
 
 #include "model/formats/format.h"
+#include "model/formats/pipeline.h"
 #include "model/formats/shard_set.h"
 #include "model/tensor/error.h"
 #include "model/tensor/limits.h"
@@ -95,6 +96,16 @@ void dropCompanions(std::vector<Path>& models) {
   });
 }
 
+/// In a component of a pipeline, they are a choice rather than further models.
+void dropVariants(std::vector<Path>& models, const Repository& repository) {
+  const std::map<std::string, Path> variants = weightsByVariant(models);
+  if (variants.empty()) return;
+  const Path& first = variants.begin()->second;
+  if (lowerName(first).starts_with("diffusion_") ||
+      repository.stamp(first.parent_path() / ".." / kPipelineIndex))
+    std::erase_if(models, [&](const Path& path) { return path != first && variantOf(path); });
+}
+
 class FolderSearch {
 public:
   explicit FolderSearch(const Repository& repository) : repository_(repository) {}
@@ -110,6 +121,7 @@ public:
     if (!visited_.emplace(stamp.device, stamp.inode).second) return;
     std::vector<Path> files = repository_.list(folder);
     limits::kFolderEntries.enforce(entries_ += files.size());
+    if (const auto pipeline = pipelineAt(folder, repository_)) return weights.push_back(*pipeline);
     const auto folders =
         std::ranges::stable_partition(files, [&](const Path& path) { return !repository_.isFolder(path); });
     const std::vector<Path> subfolders(folders.begin(), folders.end());
@@ -127,6 +139,7 @@ public:
     }
     std::vector<Path> found = distinctModels(repository_, std::move(files));
     dropCompanions(found);
+    dropVariants(found, repository_);
     weights.insert(weights.end(), found.begin(), found.end());
     // In the Hugging Face cache, the blobs are the snapshots' files once more.
     const bool isHubCache = std::ranges::any_of(subfolders, [](const Path& each) {
@@ -178,7 +191,8 @@ std::vector<Path> findTensorFiles(const Path& folder, const Repository& reposito
 }
 
 std::vector<std::string> findModels(const std::string& path, const Repository& repository) {
-  if (!repository.isFolder(path)) return {modelOfFile(path, repository)};
+  if (!repository.isFolder(path))
+    return {pipelineAt(path, repository).value_or(modelOfFile(path, repository))};
   FolderSearch search(repository);
   search.search(path, 0);
   const std::vector<Path>& weights = search.weights;

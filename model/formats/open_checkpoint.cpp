@@ -7,6 +7,7 @@
 #include "model/formats/folder_of_tensors.h"
 #include "model/formats/format.h"
 #include "model/formats/model_folder.h"
+#include "model/formats/pipeline.h"
 #include "model/formats/shard_set.h"
 #include "model/formats/validation.h"
 #include "model/tensor/error.h"
@@ -70,7 +71,6 @@ public:
     if (set_.index) whole_.indexPath = set_.index->path;
     if (set_.index && !agreesWithIndex_) reconcileWithIndex(*set_.index);
     checkGgufSplit();
-    finishCheckpoint(whole_);
     whole_.openTimes[Phase::Process] += clock_.lap();
     return std::move(whole_);
   }
@@ -238,7 +238,14 @@ Checkpoint openCheckpoint(const std::string& path, const Work& work, const Repos
                           FileWatch* watch) {
   const FurtherFiles further{repository, work, watch};
   const std::string model = onlyModelIn(repository, path);
-  return repository.isFolder(model) ? openFolderOfTensors(model, further) : ShardMerger(further).open(model);
+  if (repository.isFolder(model)) return openFolderOfTensors(model, further);
+  const auto readShards = [&](const std::string& file) { return ShardMerger(further).open(file); };
+  Checkpoint whole =
+      pipelineAt(model, repository) ? readPipeline(model, further, readShards) : readShards(model);
+  Stopwatch clock;
+  finishCheckpoint(whole);
+  whole.openTimes[Phase::Process] += clock.lap();
+  return whole;
 }
 
 void verifyUnchanged(const Checkpoint& checkpoint) {

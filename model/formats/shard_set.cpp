@@ -8,6 +8,7 @@
 
 #include "model/formats/format.h"
 #include "model/formats/ollama_manifest.h"
+#include "model/formats/pipeline.h"
 #include "model/formats/validation.h"
 #include "model/json/json_document.h"
 #include "model/tensor/error.h"
@@ -52,6 +53,8 @@ ShardSet followIndex(const Repository& repository, const Path& indexPath, ShardI
   const std::set<Path> listed(set.files.begin(), set.files.end());
   for (const Path& sibling : siblings) {
     if (sibling.extension() != set.files.front().extension() || listed.contains(sibling)) continue;
+    const auto variant = variantOf(sibling);
+    if (variant && variant != variantOf(set.files.front()).value_or(*variant)) continue;
     set.findings.push_back(
         {codes::kUnlistedFile, fmt::format("{} lies beside the shards, but the index does not list it",
                                            printable(sibling.filename().string()))});

@@ -55,12 +55,12 @@ private:
   }
 
   void checkTraining(const Adapter& adapter) {
-    const auto isZero = [&](const std::optional<TensorId>& id) {
-      const auto finite = id ? finiteOf(*id) : std::nullopt;
+    const auto isZero = [&](TensorId id) {
+      const auto finite = finiteOf(id);
       return finite && finite->range() == Interval();
     };
     if (!std::ranges::all_of(adapter.targets, [&](const Adapter::Target& target) {
-          return isZero(target.up) || isZero(target.down) || isZero(target.diagonal);
+          return std::ranges::any_of(target.allFactors(), isZero);
         }))
       return;
     findings_.push_back(

@@ -2,13 +2,15 @@
 
 #include <algorithm>
 #include <array>
+#include <deque>
 #include <ranges>
-#include <unordered_map>
 
+#include "model/decode/derived_tensors.h"
+#include "model/decode/stored_tensor.h"
 #include "model/families/names.h"
+#include "model/health/base_weights.h"
 #include "model/health/checks.h"
 #include "model/health/codes.h"
-#include "model/tensor/error.h"
 #include "model/tensor/text.h"
 
 namespace loupe {
@@ -16,180 +18,145 @@ namespace {
 
 using Status = AdapterFit::Status;
 
-/// With underscores for dots, as kohya writes them.
-constexpr std::string_view kWrappers =
-    "base_model_ state_dict_ module_ model_ _orig_mod_ language_model_ gpt_neox_ bert_ roberta_ lora_unet_ "
-    "lora_transformer_ lora_te_ lora_te1_ lora_te2_ lora_te3_ unet_ diffusion_model_ text_encoder_2_ "
-    "text_encoder_ "
-    "cond_stage_model_ conditioner_embedders_0_ transformer_";
-constexpr std::string_view kTextEncoders =
-    "lora_te_ lora_te1_ lora_te2_ lora_te3_ text_encoder_2. text_encoder.";
-
-struct Scheme {
-  std::string_view title;
-  std::string_view marks;
-  bool isOfDiffusion = true;
-};
-
-constexpr auto kSchemes = std::to_array<Scheme>({
-    {"diffusers' U-Net names", "down_blocks up_blocks mid_block"},
-    {"the original Stable Diffusion names", "input_blocks output_blocks middle_block"},
-    {"diffusers' transformer names", "single_transformer_blocks add_k_proj"},
-    {"the original Flux or SD3 names", "double_blocks single_blocks joint_blocks"},
-    {"GGUF names", "blk.", false},
-    {"Hugging Face names", "self_attn attention. .attn. .mlp. .mixer.", false},
-});
-
-/// The same for a module's name in any of the wrappers, with dots or with underscores.
-std::string keyOf(std::string_view module) {
-  static const auto kPrefixes = split(kWrappers, ' ');
-  std::string key(module);
-  std::ranges::replace(key, '.', '_');
-  std::string_view rest = key;
-  while (true) {
-    const auto prefix =
-        std::ranges::find_if(kPrefixes, [&](std::string_view each) { return rest.starts_with(each); });
-    if (prefix == kPrefixes.end()) return std::string(rest);
-    rest.remove_prefix(prefix->size());
-  }
+bool isMisfit(const AdapterFit::Match& match) {
+  return match.status == Status::WrongShape || match.status == Status::Unmatched;
 }
 
-std::string_view partOf(std::string_view module) {
-  for (const std::string_view prefix : split(kTextEncoders, ' '))
-    if (module.starts_with(prefix)) return prefix;
-  return {};
-}
-
-const Scheme* schemeOf(const std::vector<std::string_view>& names) {
-  const auto* scheme = std::ranges::find_if(kSchemes, [&](const Scheme& each) {
-    return std::ranges::any_of(names, [&](std::string_view name) { return containsAny(name, each.marks); });
-  });
-  return scheme == kSchemes.end() ? nullptr : scheme;
-}
-
-/// Finds a module among the base's weights, through GGUF's names if just one side has those.
-class BaseWeights {
+/// Gives each part of an adapter, such as its targets in a text encoder, the part of the base that suits it.
+class PartFitter {
 public:
-  BaseWeights(const Model& adapter, const Model& base) {
-    const bool baseIsGguf = base.stored()->isGguf();
-    if (baseIsGguf != adapter.stored()->isGguf())
-      (baseIsGguf ? adapterNames_ : baseNames_) = withUsualNames((baseIsGguf ? base : adapter).family());
-    for (const TensorInfo& tensor : base.unpacked()->tensors) add(tensor);
+  PartFitter(const Examination& examined, const Adapter& adapter, AdapterFit& fit)
+      : examined_(examined), adapter_(adapter), base_(*fit.base), fit_(fit) {
+    for (size_t number = 0; number < adapter.targets.size(); ++number)
+      targetsBySlot_[adapter.targets[number].place.slot].push_back(number);
+    if (const auto& diffusion = base_.diffusion())
+      for (const Part& part : diffusion->parts) parts_.push_back(&part);
+    else
+      parts_.push_back(nullptr);
+    for (const Part* part : parts_) weights_.emplace_back(*examined.model, base_, part);
+    fit.matches.assign(adapter.targets.size(), {Status::OtherPart});
   }
 
-  AdapterFit::Match match(const Adapter::Target& target) const {
-    std::string_view module = target.module;
-    if (module.starts_with("base_model.")) module.remove_prefix(std::string_view("base_model.").size());
-    const auto renamed = adapterNames_.firstRenaming(fmt::format("{}.weight", unwrapped(module)));
-    auto found =
-        weights_.find(keyOf(renamed ? renamed->target.substr(0, renamed->target.rfind('.')) : target.module));
-    if (found == weights_.end() && isOutputHead(fmt::format("{}.weight", module)))
-      found = weights_.find(embeddingKey_);
-    if (found == weights_.end()) return {};
-
-    const auto& [tensor, stacked] = found->second;
-    Shape shape = tensor->shape;
-    if (renamed && shape.size() == 3 && target.shape.size() == 2) shape.erase(shape.begin());
-    if (isConv1dModule(tensor->name) && reversed(shape) == target.shape) shape = target.shape;
-    const Shape update = stacked && target.shape.size() == 3
-                             ? Shape(target.shape.begin() + 1, target.shape.end())
-                             : target.shape;
-    if (isPackedCodes(*tensor) || update.empty()) return {Status::Unchecked, tensor->name};
-    return {withoutOnes(shape) == withoutOnes(update) ? Status::Fits : Status::WrongShape, tensor->name,
-            shape, tensor};
+  void run(const Work& work) {
+    std::vector<Trial> trials;
+    for (const auto& [slot, targets] : targetsBySlot_) {
+      for (size_t part = 0; part < parts_.size(); ++part) {
+        work.throwIfStopped();
+        if (canServe(parts_[part], slot)) trials.push_back(tryPart(slot, part));
+      }
+    }
+    std::ranges::stable_sort(trials, std::greater(), &Trial::merit);
+    std::set<size_t> taken;
+    for (Trial& trial : trials) {
+      const Part* part = parts_[trial.part];
+      const bool areDenoisers = part != nullptr && part->role == kDenoiser && isForDenoiser(trial.slot);
+      // A text encoder serves one of the adapter's, and a denoiser's targets may come under two prefixes.
+      if (fitted_.contains(trial.slot) ||
+          (!areDenoisers && (trial.merit[1] == 0 || taken.contains(trial.part))))
+        continue;
+      taken.insert(trial.part);
+      accept(trial);
+    }
+    const bool areUnrelated = fitted_.empty() && (!adapter_.base || !base_.diffusion());
+    for (const auto& [slot, targets] : targetsBySlot_) {
+      if (areUnrelated) {
+        Trial trial = tryPart(slot, 0);
+        accept(trial);
+      } else if (!fitted_.contains(slot)) {
+        reportUnchecked(codes::kAdapterUnchecked, std::ssize(targets),
+                        fmt::format("the base does not hold the {} that they are for",
+                                    nounOfRole(slot.empty() ? kDenoiser : roleOfSlot(slot))));
+      }
+    }
   }
 
 private:
-  struct Weight {
-    const TensorInfo* tensor;
-    bool isOneOfStack;
+  struct Trial {
+    std::string_view slot;
+    size_t part;
+    std::vector<AdapterFit::Match> matches;
+    /// How many fit, how many were found, and whether the slots agree.
+    std::array<int64_t, 3> merit{};
   };
 
-  void add(const TensorInfo& tensor) {
-    const size_t dot = tensor.name.rfind('.');
-    if (dot == std::string::npos || !isAmong(tensor.name.substr(dot + 1), "weight qweight weight_packed"))
-      return;
-    const std::string module = tensor.name.substr(0, dot);
-    const auto renamed = baseNames_.firstRenaming(fmt::format("{}.weight", unwrapped(module)));
-    const std::string key = keyOf(renamed ? renamed->target.substr(0, renamed->target.rfind('.')) : module);
-    weights_.try_emplace(
-        key, Weight{&tensor, renamed && std::ranges::any_of(renamed->transforms, &Transform::takesPiece)});
-    if (isTokenEmbedding(tensor.name)) embeddingKey_ = key;
+  static bool isForDenoiser(std::string_view slot) { return slot.empty() || roleOfSlot(slot) == kDenoiser; }
+
+  static bool canServe(const Part* part, std::string_view slot) {
+    return !part || slot.empty() || part->role.empty() || part->role == roleOfSlot(slot);
   }
 
-  Family adapterNames_;
-  Family baseNames_;
-  std::unordered_map<std::string, Weight> weights_;
-  /// A tied output has no weight of its own.
-  std::string embeddingKey_;
-};
-
-/// The targets of one part of a pipeline, such as its U-Net.
-struct Part {
-  std::vector<size_t> targets;
-  std::vector<std::string_view> modules;
-  bool anyFits = false;
-  bool anyUnmatched = false;
-};
-
-/// Says why none or only some of a part's targets could be looked for, if the names are the reason.
-std::optional<std::string> translationGap(const Part& part, const Checkpoint& adapter,
-                                          const Checkpoint& base) {
-  std::vector<std::string_view> baseNames(base.tensors.size());
-  std::ranges::transform(base.tensors, baseNames.begin(), &TensorInfo::name);
-  const Scheme* ours = schemeOf(part.modules);
-  const Scheme* theirs = schemeOf(baseNames);
-  if (!part.anyUnmatched || !ours || !theirs || ours == theirs) return std::nullopt;
-
-  const Checkpoint& named = base.isGguf() ? base : adapter;
-  if (ours->isOfDiffusion != theirs->isOfDiffusion || (named.isGguf() && familyOf(&named, nullptr).isKnown()))
-    return std::nullopt;
-  return fmt::format(
-      "the adapter has {} and the base has {}, and there is no translation between them for this model",
-      ours->title, theirs->title);
-}
-
-/// Gives one finding for a part that cannot be checked, in place of one for each of its targets.
-void markUncheckableParts(AdapterFit& fit, const Adapter& adapter, const Checkpoint& own,
-                          const Checkpoint& base) {
-  std::map<std::string_view, Part> parts;
-  for (size_t number = 0; number < fit.matches.size(); ++number) {
-    Part& part = parts[partOf(adapter.targets[number].module)];
-    part.targets.push_back(number);
-    part.modules.push_back(adapter.targets[number].module);
-    part.anyFits |= fit.matches[number].status == Status::Fits;
-    part.anyUnmatched |= fit.matches[number].status == Status::Unmatched;
-  }
-  std::map<std::string_view, std::optional<std::string>> gaps;
-  for (const auto& [prefix, part] : parts)
-    gaps[prefix] = prefix.empty() ? translationGap(part, own, base) : std::nullopt;
-  const bool baseIsAPart =
-      std::ranges::any_of(parts, [&](const auto& part) { return part.second.anyFits || gaps[part.first]; });
-  for (const auto& [prefix, part] : parts) {
-    const auto& gap = gaps[prefix];
-    if (!gap && (part.anyFits || !baseIsAPart)) continue;
-    int64_t count = 0;
-    for (const size_t number : part.targets) {
-      if (gap && fit.matches[number].status != Status::Unmatched) continue;
-      fit.matches[number] = {gap ? Status::Untranslated : Status::OtherPart};
-      ++count;
+  Trial tryPart(std::string_view slot, size_t part) const {
+    Trial trial{slot, part};
+    for (const size_t number : targetsBySlot_.at(slot)) {
+      const Adapter::Target& target = adapter_.targets[number];
+      AdapterFit::Match& match = trial.matches.emplace_back(weights_[part].match(target));
+      trial.merit[0] += match.status == Status::Fits ? 1 : 0;
+      trial.merit[1] += match.status == Status::Unmatched ? 0 : 1;
+      // Such a target may be for a layer that the adapter adds, or for experts that the base names otherwise.
+      if ((target.isUnknownVariant || target.isOfStackedParameter) && match.status != Status::Fits)
+        match = {Status::Unchecked, match.baseName};
     }
-    fit.findings.push_back(
-        {gap ? codes::kAdapterUntranslated : codes::kAdapterUnchecked,
-         fmt::format("{} could not be checked: {}", plural(count, "target"),
-                     gap.value_or(fmt::format("the base does not hold the {} that they are for",
-                                              prefix.empty() ? "denoiser" : "text encoder")))});
+    trial.merit[2] = parts_[part] != nullptr && parts_[part]->slot == slot ? 1 : 0;
+    return trial;
   }
-}
 
-std::string partnerOf(std::string name) {
-  constexpr auto kEndings = std::to_array<std::string_view>({"A", "B", "a", "b", "down", "up"});
-  const size_t marker = name.rfind("lora");
-  const size_t start = marker + (name.compare(marker, 15, "lora_embedding_") == 0 ? 15 : 5);
-  for (size_t i = 0; i < kEndings.size() && start < name.size(); ++i)
-    if (name.compare(start, kEndings[i].size(), kEndings[i]) == 0)
-      return name.replace(start, kEndings[i].size(), kEndings[i ^ 1]);
-  return name;
+  /// Why a target that was not found may yet be there, under a name that no rule leads to. Empty if it
+  /// cannot.
+  std::string translationGapFor(const Part* part) const {
+    const Checkpoint& base = *base_.unpacked();
+    const Checkpoint& named = base.isGguf() ? base : *examined_.checkpoint;
+    const auto isOfLanguage = [&] {
+      return std::ranges::any_of(base.tensors, isTokenEmbedding, &TensorInfo::name);
+    };
+    if (adapter_.base)
+      return (part ? !part->family : !isOfLanguage())
+                 ? "the base names its modules otherwise, and its family is not known here"
+                 : "";
+    if (part || base.isGguf() == examined_.checkpoint->isGguf() || familyOf(&named, nullptr).isKnown())
+      return {};
+    return "just one of the two has GGUF names, and there is no translation between them for this model";
+  }
+
+  void accept(Trial& trial) {
+    fitted_.insert(trial.slot);
+    const std::string gap = translationGapFor(parts_[trial.part]);
+    int64_t untranslated = 0;
+    for (size_t i = 0; const size_t number : targetsBySlot_.at(trial.slot)) {
+      AdapterFit::Match& match = fit_.matches[number] = std::move(trial.matches[i++]);
+      if (gap.empty() || match.status != Status::Unmatched ||
+          weights_[trial.part].hasRoleOf(adapter_.targets[number]))
+        continue;
+      match.status = Status::Untranslated;
+      ++untranslated;
+    }
+    if (untranslated > 0) reportUnchecked(codes::kAdapterUntranslated, untranslated, gap);
+  }
+
+  void reportUnchecked(FindingCode code, int64_t count, const std::string& reason) {
+    fit_.findings.push_back(
+        {code, fmt::format("{} could not be checked: {}", plural(count, "target"), reason)});
+  }
+
+  const Examination& examined_;
+  const Adapter& adapter_;
+  const Model& base_;
+  AdapterFit& fit_;
+  std::map<std::string_view, std::vector<size_t>> targetsBySlot_;
+  /// A base that is no diffusion model has one, which is null.
+  std::vector<const Part*> parts_;
+  std::deque<BaseWeights> weights_;
+  std::set<std::string_view> fitted_;
+};
+
+/// Empty unless both are known, and no model is both.
+std::string misfitOf(const Adapter& adapter, const Model& base) {
+  if (!adapter.base || adapter.base->matches.empty()) return {};
+  std::string theirs = printable(base.hyperparameters().modelType(), 60);
+  if (const auto& diffusion = base.diffusion()) {
+    const Lineage& lineage = diffusion->main().lineage;
+    theirs = lineage.overlaps(*adapter.base) ? "" : Lineage{lineage.matches}.title();
+  }
+  return theirs.empty() ? "" : fmt::format("made for {}; this is {}", adapter.base->title(), theirs);
 }
 
 }  // namespace
@@ -205,7 +172,32 @@ std::string_view wordsFor(Status status) {
                     "not translated", "for another part", "not checked"}[static_cast<size_t>(status)];
 }
 
+bool AdapterFit::Match::add(WeightPiece piece) {
+  Shape shape = piece.tensor->shape;
+  for (const Transform& transform : piece.transforms) shape = transform.shapeAfter(shape).value_or(Shape());
+  if (shape.empty() || !isSoundShape(shape)) return false;
+  if (pieces.empty()) {
+    baseName = piece.tensor->name;
+    baseShape = shape;
+  } else {
+    if (!std::ranges::equal(shape | std::views::drop(1), baseShape | std::views::drop(1))) return false;
+    baseShape.front() += shape.front();
+  }
+  pieces.push_back(std::move(piece));
+  return true;
+}
+
+TensorPtr AdapterFit::Match::open() const {
+  std::vector<TensorPtr> tensors;
+  for (const WeightPiece& piece : pieces) {
+    TensorPtr& tensor = tensors.emplace_back(openTensor(*piece.tensor));
+    for (const Transform& transform : piece.transforms) tensor = transform.apply(tensor);
+  }
+  return joinedRows(std::move(tensors));
+}
+
 std::string AdapterFit::headline() const {
+  if (!misfit.empty()) return misfit;
   std::map<Status, int64_t> byStatus;
   for (const Match& match : matches) ++byStatus[match.status];
   std::vector<std::string> counts;
@@ -222,19 +214,17 @@ AdapterFit fitToBase(const Examination& examined, const ModelPtr& base, const Wo
 
 AdapterFit fitAdapter(const Examination& examined, const ModelPtr& base, const Work& work) {
   if (!examined.adapter)
-    throw Error(
-        "it has no LoRA factors in PEFT's, kohya's or GGUF's names, so it cannot be fitted to a base");
+    throw Error("it has no LoRA factors in any names that are known here, so it cannot be fitted to a base");
   const Adapter& adapter = *examined.adapter;
-  const BaseWeights weights(*examined.model, *base);
   AdapterFit fit{base};
-  for (const Adapter::Target& target : adapter.targets) {
-    work.throwIfStopped();
-    AdapterFit::Match& match = fit.matches.emplace_back(weights.match(target));
-    // Such a target may be for a layer that the adapter adds, or for experts that the base names otherwise.
-    if ((target.isUnknownVariant || target.isOfStackedParameter) && match.status != Status::Fits)
-      match = {Status::Unchecked, match.baseName};
+  PartFitter(examined, adapter, fit).run(work);
+  if (std::ranges::any_of(fit.matches, isMisfit)) fit.misfit = misfitOf(adapter, *base);
+  if (!fit.misfit.empty()) {
+    const bool isOfShape =
+        std::ranges::count(fit.matches, Status::WrongShape, &AdapterFit::Match::status) > 0;
+    fit.findings = {{isOfShape ? codes::kAdapterShape : codes::kAdapterUnmatched, fit.misfit}};
+    return fit;
   }
-  markUncheckableParts(fit, adapter, *examined.checkpoint, *base->unpacked());
 
   for (size_t number = 0; number < fit.matches.size(); ++number) {
     const Adapter::Target& target = adapter.targets[number];
@@ -262,38 +252,6 @@ AdapterFit fitAdapter(const Examination& examined, const ModelPtr& base, const W
     }
   }
   return fit;
-}
-
-void checkFactors(Examination& examined, const Adapter& adapter) {
-  for (const Adapter::Target& target : adapter.targets) {
-    const TensorInfo& tensor = examined.tensor(target.anyFactor());
-    if (!target.obstacle.empty())
-      examined.findings.push_back(
-          {codes::kAdapterUnchecked.because(target.obstacle),
-           fmt::format("its {} not checked: {}",
-                       target.isUnknownVariant ? "shape and update are" : "update is", target.obstacle),
-           tensor.name});
-    if (target.isUnknownVariant) continue;
-    if (!target.down || !target.up) {
-      if (!isIncomplete(*examined.checkpoint))
-        examined.findings.push_back({codes::kMissingTensor,
-                                     "it is absent, though the update's other factor is there",
-                                     partnerOf(tensor.name)});
-    } else if (target.shape.empty()) {
-      examined.findings.push_back(
-          {codes::kAdapterShape,
-           fmt::format("its shape is {} and the other factor's is {}, so their ranks differ",
-                       bracketed(tensor.shape), bracketed(examined.tensor(*target.up).shape)),
-           tensor.name});
-    } else if (adapter.statedRank && adapter.statedRank != target.rank &&
-               target.module.find("experts") == std::string::npos) {
-      // PEFT stores the factors of stacked experts side by side, at a multiple of the rank.
-      examined.findings.push_back({codes::kConfigMismatch,
-                                   fmt::format("its rank is {}, but adapter_config.json gives {} (r)",
-                                               target.rank, *adapter.statedRank),
-                                   tensor.name});
-    }
-  }
 }
 
 }  // namespace loupe

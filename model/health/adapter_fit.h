@@ -4,6 +4,12 @@
 
 namespace loupe {
 
+/// A tensor of a base, or what these transforms make of it.
+struct WeightPiece {
+  const TensorInfo* tensor = nullptr;
+  Transforms transforms;
+};
+
 /// How an adapter's targets fit a base model, from the headers of both.
 struct AdapterFit {
   enum class Status : uint8_t {
@@ -20,8 +26,14 @@ struct AdapterFit {
     std::string baseName;
     /// In the update's orientation.
     Shape baseShape;
-    /// Into the base, if the shapes were compared.
-    const TensorInfo* base = nullptr;
+    /// What the update is added to, if the shapes were compared. Where the base keeps Q, K and V apart and
+    /// the adapter does not, there are several, whose rows follow each other.
+    std::vector<WeightPiece> pieces;
+
+    /// False if it does not go with those before it.
+    bool add(WeightPiece piece);
+    /// The pieces as one tensor.
+    TensorPtr open() const;
   };
 
   ModelPtr base;
@@ -29,7 +41,10 @@ struct AdapterFit {
   std::vector<Match> matches;
   std::vector<Finding> findings;
 
-  /// "6 matched, 2 wrongly shaped"
+  /// "made for SD 2; this is SD 1.5", if that is why it does not fit.
+  std::string misfit;
+
+  /// That, or else "6 matched, 2 wrongly shaped".
   std::string headline() const;
 };
 

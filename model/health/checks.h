@@ -15,6 +15,10 @@ void checkAgainstSiblings(Examination& examined);
 /// Also finds the embedding and the output.
 void checkVocabulary(Examination& examined);
 void checkFactors(Examination& examined, const Adapter& adapter);
+/// Sets what a diffusion model's or adapter's metadata says against its shapes.
+void checkStatedFacts(Examination& examined, const Lineage& lineage);
+/// Examines each component of a pipeline as a model of its own, with its own config.
+void checkComponents(Examination& examined, const Work& work);
 /// Also finds the uses of the tokens.
 void checkTokenizer(Examination& examined);
 /// Replaces the findings on shapes that follow from what it finds.

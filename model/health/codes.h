@@ -35,6 +35,7 @@ inline constexpr FindingCode kTiedWeightsDiffer{"tied_weights_differ", Severity:
 inline constexpr FindingCode kScaleOutlier{"scale_outlier", Severity::Warning};
 inline constexpr FindingCode kUntrainedRows{"untrained_rows", Severity::Warning};
 inline constexpr FindingCode kBadPositions{"bad_positions", Severity::Warning};
+inline constexpr FindingCode kMetadataMismatch{"metadata_mismatch", Severity::Warning};
 inline constexpr FindingCode kF16Overflow{"f16_overflow", Severity::Note};
 inline constexpr FindingCode kUsualZeros{"usual_zeros", Severity::Note};
 inline constexpr FindingCode kUsualInf{"usual_inf", Severity::Note};

@@ -16,7 +16,9 @@ bool isDumpOfActivations(const Checkpoint& checkpoint) {
 }
 
 void checkStructure(Examination& examined, const Work& work) {
+  if (examined.checkpoint->pipeline && !examined.checkpoint->edited) return checkComponents(examined, work);
   if (examined.adapter) checkFactors(examined, *examined.adapter);
+  if (examined.lineage) checkStatedFacts(examined, *examined.lineage);
   // An adapter may leave out any layer, and give each its own rank.
   if (!examined.adapter) {
     checkAgainstFamily(examined, work);
@@ -41,6 +43,13 @@ Examination examine(ModelPtr model, const Work& work) {
 
   examined.expectedShapes.resize(examined.checkpoint->tensors.size());
 
+  if (examined.diffusion) {
+    examined.lineage = examined.diffusion->lineage();
+  } else if (examined.adapter && examined.adapter->base) {
+    examined.lineage = examined.adapter->base;
+    examined.blocks = arrangeInBlocks(*examined.adapter);
+  }
+  if (examined.lineage) examined.record = readTrainerRecord(*examined.checkpoint);
   examined.isDump = isDumpOfActivations(*examined.checkpoint);
   // An ONNX graph states for itself which tensors it needs, and in what shapes.
   if (!examined.isDump && !examined.checkpoint->isOnnx()) checkStructure(examined, work);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "model/adapter/block_grid.h"
+#include "model/diffusion/trainer_record.h"
 #include "model/families/expected_shapes.h"
 #include "model/families/layer_grid.h"
 #include "model/health/byte_layout.h"
@@ -17,11 +19,17 @@ struct Examination {
   const Hyperparameters& hyperparameters = model->hyperparameters();
   const std::optional<Tokenizer>& tokenizer = model->tokenizer();
   const std::optional<Adapter>& adapter = model->adapter();
+  const std::optional<DiffusionModel>& diffusion = model->diffusion();
 
   /// Whether it is taken for a dump of activations, of which nothing is expected that holds for weights.
   bool isDump = false;
   TokenUses tokenUses;
   LayerGrid grid;
+  /// Set for a diffusion model or its adapter.
+  std::optional<Lineage> lineage;
+  TrainerRecord record;
+  /// Of such an adapter.
+  BlockGrid blocks;
   /// For each tensor; null where its family does not say.
   PerTensor<std::shared_ptr<const ExpectedShape>> expectedShapes;
 

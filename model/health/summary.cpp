@@ -91,6 +91,17 @@ std::vector<SummaryLine> summaryOf(const Examination& examined) {
   return lines;
 }
 
+std::vector<SummaryLine> lineageSummaryOf(const Examination& examined) {
+  if (!examined.lineage) return {};
+  std::vector<SummaryLine> lines;
+  const Lineage& lineage = examined.diffusion ? examined.diffusion->main().lineage : *examined.lineage;
+  if (!lineage.evidence.empty()) lines.emplace_back("Evidence", joined(lineage.evidence, "; "));
+  if (examined.diffusion && !examined.diffusion->main().layout().empty())
+    lines.emplace_back("Layout", examined.diffusion->main().layout());
+  if (examined.adapter) lines.emplace_back("Updates", examined.adapter->kindsText());
+  return lines;
+}
+
 std::optional<int64_t> contextLengthOf(const Examination& examined) {
   return statedSize(examined, "context");
 }

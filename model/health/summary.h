@@ -10,6 +10,9 @@ using SummaryLine = std::pair<std::string, std::string>;
 /// Its context length, quantisation, special tokens and template, as far as it states them.
 std::vector<SummaryLine> summaryOf(const Examination& examined);
 
+/// Of a diffusion model or its adapter: why it is taken for what it is, and how it is stored.
+std::vector<SummaryLine> lineageSummaryOf(const Examination& examined);
+
 std::optional<int64_t> contextLengthOf(const Examination& examined);
 /// What each token of context adds to a KV cache in F16. Nothing unless the family is known to keep plain
 /// keys and values.

@@ -10,6 +10,7 @@
 #include "model/decode/stored_tensor.h"
 #include "model/families/family.h"
 #include "model/families/names.h"
+#include "model/merge/true_update.h"
 #include "model/merge/update_fit.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
@@ -48,11 +49,10 @@ private:
   Family family_;
 };
 
-void judge(const UpdateFit& fit, const Pair& pair, TargetMerge& target) {
+void judge(const UpdateFit& fit, const TensorInfo& base, const TensorInfo& merged, TargetMerge& target) {
+  target.squaredChange = std::pow(std::hypot(fit.leftover, fit.plain.factor * fit.update), 2);
   if (fit.notFinite > 0) throw Error("there is NaN or infinity in {}", plural(fit.notFinite, "place"));
   if (fit.update == 0) throw Error("its update is zero");
-  const TensorInfo& base = *pair.sides[kA].tensor;
-  const TensorInfo& merged = *pair.sides[kB].tensor;
   const auto roundingOfMerged = roundingErrorOf(merged);
   const double rounding = std::hypot(roundingOfMerged.value_or(0), roundingErrorOf(base).value_or(0));
   target.factor = fit.plain.factor;
@@ -67,7 +67,7 @@ void judge(const UpdateFit& fit, const Pair& pair, TargetMerge& target) {
   const UpdateFit::Estimate estimate = onlyRounded ? fit.relative : fit.plain;
   // Where rounding has swallowed the whole update, nothing scatters, though nothing is known either.
   const double leastError =
-      rounding * (onlyRounded ? fit.resolution : fit.merged / fit.update / std::sqrt(merged.count()));
+      rounding * (onlyRounded ? fit.resolution : fit.merged / fit.update / std::sqrt(fit.count));
   target.tolerance =
       std::max(kStandardErrors * std::max(estimate.standardError, leastError), kLeastTolerance);
   // Amid other noise, what rounding swallowed cannot be measured, so it is allowed for.
@@ -84,19 +84,27 @@ void judge(const UpdateFit& fit, const Pair& pair, TargetMerge& target) {
 
 class MergeChecker {
 public:
-  MergeChecker(const Examination& adapter, const Comparison& comparison)
+  MergeChecker(const Examination& adapter, const AdapterFit& fit, const Comparison& comparison)
       : adapter_(adapter),
+        fit_(fit),
+        fitOfMerged_(fit.base->diffusion() ? std::optional(fitAdapter(adapter, comparison.models[kB]))
+                                           : std::nullopt),
         pairsAreConverted_(comparison.checkpoints[kA]->isGguf() || comparison.checkpoints[kB]->isGguf()),
         converter_(convertedOne(adapter, comparison), *comparison.models[comparison.source]) {}
 
-  void check(const Adapter::Target& target, const AdapterFit::Match& match, const Pair* pair,
-             TargetMerge& result, const Work& work) const {
-    if (!target.obstacle.empty()) throw Error(target.obstacle);
-    if (match.status != AdapterFit::Status::Fits)
+  void check(const Adapter::Target& target, size_t number, const Pair* pair, TargetMerge& result,
+             const Work& work) const {
+    const AdapterFit::Match& match = fit_.matches[number];
+    if (target.obstacle.empty() && match.status != AdapterFit::Status::Fits)
       throw Error("in the base, it is {}", wordsFor(match.status));
-    if (!target.update) throw Error("its update is not just B × A of two plain factors");
-    const TensorInfo& info = adapter_.tensor(*target.update);
-    if (!info.caveat.empty()) throw Error("its update is {}", info.caveat);
+    const TensorInfo& info = updateInfoOf(adapter_, target);
+    if (!info.caveat.empty() && !target.magnitude) throw Error("its update is {}", info.caveat);
+    TensorPtr update = target.magnitude ? doraUpdate(adapter_, target, fit_, match, work.withoutProgress())
+                                        : openTensor(info);
+    if (!target.isPlainLora() && update->shape() != match.baseShape &&
+        update->count() == elementCount(match.baseShape))
+      update = reshaped(update, match.baseShape);
+    if (fitOfMerged_) return checkInPieces(update, match, fitOfMerged_->matches[number], result, work);
     if (!pair || !pair->hasBothSides()) throw Error("the merged model has no such weight");
     for (const PairSide& side : pair->sides)
       if (!side.tensor->caveat.empty()) throw Error("its weight is {}", side.tensor->caveat);
@@ -106,18 +114,19 @@ public:
     for (TensorPtr& side : sides)
       side = squeezed(adapterIsConverted && !pairsAreConverted_ ? converter_.convert(match.baseName, side)
                                                                 : side);
-    std::vector updates{openTensor(info)};
+    std::vector updates{update};
     // GPT-2 stores these as [inputs, outputs] and others do not. For a square one, only the values tell.
     if (!adapterIsConverted && target.shape.size() == 2 && isConv1dModule(target.module))
       updates.push_back(transposed(updates.front()));
     std::vector<UpdateFit> fits;
     for (const TensorPtr& asStored : updates) {
-      const TensorPtr update = asInThePairs(target.weightName(), asStored);
-      if (sides[kA]->shape() == update->shape() && sides[kB]->shape() == update->shape())
-        fits.push_back(fitUpdate(*sides[kA], *sides[kB], *update, work));
+      const TensorPtr added = asInThePairs(target.weightName(), asStored);
+      if (sides[kA]->shape() == added->shape() && sides[kB]->shape() == added->shape())
+        fits.push_back(fitUpdate(*sides[kA], *sides[kB], *added, work));
     }
     if (fits.empty()) throw Error("the shapes of the three differ");
-    judge(std::ranges::min(fits, {}, &UpdateFit::leftover), *pair, result);
+    judge(std::ranges::min(fits, {}, &UpdateFit::leftover), *pair->sides[kA].tensor, *pair->sides[kB].tensor,
+          result);
   }
 
   /// Of a tensor that the adapter holds whole. Nothing if it is the base's own.
@@ -140,6 +149,18 @@ public:
   }
 
 private:
+  /// Each model's weight is put together as the adapter sees it, whichever layouts the three have.
+  static void checkInPieces(const TensorPtr& update, const AdapterFit::Match& base,
+                            const AdapterFit::Match& merged, TargetMerge& result, const Work& work) {
+    if (merged.status != AdapterFit::Status::Fits)
+      throw Error("in the merged model, it is {}", wordsFor(merged.status));
+    const std::array tensors{squeezed(base.open()), squeezed(merged.open()), squeezed(update)};
+    if (tensors[0]->shape() != tensors[2]->shape() || tensors[1]->shape() != tensors[2]->shape())
+      throw Error("the shapes of the three differ");
+    judge(fitUpdate(*tensors[0], *tensors[1], *tensors[2], work), *base.pieces.front().tensor,
+          *merged.pieces.front().tensor, result);
+  }
+
   TensorPtr asInThePairs(std::string_view name, const TensorPtr& ofAdapter) const {
     return squeezed(pairsAreConverted_ && !adapter_.checkpoint->isGguf() ? converter_.convert(name, ofAdapter)
                                                                          : ofAdapter);
@@ -152,6 +173,9 @@ private:
   }
 
   const Examination& adapter_;
+  const AdapterFit& fit_;
+  /// Set for a diffusion model.
+  std::optional<AdapterFit> fitOfMerged_;
   bool pairsAreConverted_;
   Converter converter_;
 };
@@ -183,7 +207,7 @@ bool isSurprising(const Pair& pair) {
 
 /// False if one is of a tensor that was not found, so that it may be any of those that differ.
 bool listOtherChanges(const Examination& examined, const Adapter& adapter, const PairsByBaseName& pairs,
-                      std::multiset<std::string_view>& targeted, MergeReport& report) {
+                      std::set<std::string_view>& targeted, MergeReport& report) {
   bool foundAll = true;
   for (const auto& [name, id] : adapter.otherChanges) {
     const Pair* pair = pairs.find(name);
@@ -198,12 +222,46 @@ bool listOtherChanges(const Examination& examined, const Adapter& adapter, const
   return foundAll;
 }
 
-int64_t countOtherDifferences(const Comparison& comparison, const std::multiset<std::string_view>& targeted) {
+int64_t countOtherDifferences(const Comparison& comparison, const std::set<std::string_view>& targeted) {
   const bool changesTiedPair = comparison.models[kA]->hyperparameters().tiesOutput() &&
                                std::ranges::any_of(targeted, isTokenEmbedding);
   return std::ranges::count_if(comparison.pairs, [&](const Pair& pair) {
     const std::string& name = pair.mainSide().tensor->name;
     return isSurprising(pair) && !targeted.contains(name) && (!changesTiedPair || !isOutputHead(name));
+  });
+}
+
+/// The same for two targets only if they change the same values.
+std::string placeText(const AdapterFit::Match& match) {
+  std::string text = match.baseName;
+  for (const Transform& transform : match.pieces.empty() ? Transforms() : match.pieces.front().transforms)
+    if (transform.takesPiece()) text += ' ' + transform.text();
+  return text;
+}
+
+/// An adapter may change Q alone in a weight that also holds K and V. Counts such weights whose rest differs
+/// too.
+int64_t countChangedRests(const Comparison& comparison, const AdapterFit& fit, const MergeReport& report) {
+  // The change that is left, and as much as rounding explains.
+  std::map<std::string_view, std::pair<double, double>> rests;
+  std::set<std::string_view> unknown;
+  for (size_t number = 0; number < fit.matches.size(); ++number) {
+    const AdapterFit::Match& match = fit.matches[number];
+    const auto& change = report.targets[number].squaredChange;
+    if (!change) unknown.insert(match.baseName);
+    if (change && match.pieces.size() == 1 && placeText(match) != match.baseName)
+      rests[match.baseName].first -= *change;
+  }
+  for (const Pair& pair : comparison.pairs) {
+    const auto rest = pair.hasBothSides() ? rests.find(pair.sides[kA].tensor->name) : rests.end();
+    if (rest == rests.end() || !pair.difference) continue;
+    const auto squares = static_cast<double>(pair.difference->squares);
+    rest->second.first += squares;
+    rest->second.second += 1e-6 * squares + std::pow(3 * pair.usualError.value_or(0), 2) *
+                                                static_cast<double>(pair.difference->squaresOfA);
+  }
+  return std::ranges::count_if(rests, [&](const auto& rest) {
+    return !unknown.contains(rest.first) && rest.second.first > rest.second.second;
   });
 }
 
@@ -217,19 +275,22 @@ MergeReport checkMerge(const Examination& adapter, const AdapterFit& fit, const 
 
   MergeReport report;
   std::vector<int64_t> sizes;
-  std::multiset<std::string_view> targeted;
+  std::set<std::string_view> targeted;
+  std::multiset<std::string> places;
   for (size_t number = 0; number < targets.size(); ++number) {
     report.targets.push_back({targets[number].module, fit.matches[number].baseName});
     sizes.push_back(targets[number].update ? elementCount(targets[number].shape) : 0);
     targeted.insert(fit.matches[number].baseName);
+    for (const WeightPiece& piece : fit.matches[number].pieces) targeted.insert(piece.tensor->name);
+    places.insert(placeText(fit.matches[number]));
   }
-  const MergeChecker checker(adapter, comparison);
+  const MergeChecker checker(adapter, fit, comparison);
   const auto check = [&](size_t number, const Work& part) {
     TargetMerge& result = report.targets[number];
     result.obstacle = errorIn([&] {
-      if (!result.baseName.empty() && targeted.count(result.baseName) > 1)
+      if (!result.baseName.empty() && places.count(placeText(fit.matches[number])) > 1)
         throw Error("another target changes the same weight");
-      checker.check(targets[number], fit.matches[number], pairs.find(result.baseName), result, part);
+      checker.check(targets[number], number, pairs.find(result.baseName), result, part);
     });
   };
   runInBatches(sizes, work, check, [](size_t /*number*/) {});
@@ -247,9 +308,10 @@ MergeReport checkMerge(const Examination& adapter, const AdapterFit& fit, const 
     result.verdict = *verdict;
     report.targets.push_back(std::move(result));
   }
-  report.otherDifferences = listOtherChanges(adapter, *adapter.adapter, pairs, targeted, report)
-                                ? countOtherDifferences(comparison, targeted)
-                                : 0;
+  report.otherDifferences =
+      listOtherChanges(adapter, *adapter.adapter, pairs, targeted, report)
+          ? countOtherDifferences(comparison, targeted) + countChangedRests(comparison, fit, report)
+          : 0;
   return report;
 }
 

@@ -20,6 +20,8 @@ struct TargetMerge {
   double tolerance = 0;
   /// What `factor` leaves unexplained, over the size of the update.
   std::optional<double> leftover;
+  /// The sum of the squares of merged - base.
+  std::optional<double> squaredChange;
   /// More is left over than the dtypes explain.
   bool differsOtherwise = false;
   /// Why the verdict is unclear, if it is.

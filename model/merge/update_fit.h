@@ -1,7 +1,6 @@
 #pragma once
 
 #include "model/decode/tensor.h"
-#include "model/health/adapter_fit.h"
 #include "model/work/work.h"
 
 namespace loupe {
@@ -27,24 +26,10 @@ struct UpdateFit {
   double merged = 0;
   double leftover = 0;  ///< after the plain factor
   int64_t notFinite = 0;
+  int64_t count = 0;
 };
 
 /// The three have one shape.
 UpdateFit fitUpdate(const Tensor& base, const Tensor& merged, const Tensor& update, const Work& work);
-
-/// Roots of mean squares.
-struct UpdateSize {
-  std::optional<double> update;
-  std::optional<double> base;
-  /// Why one of them is missing.
-  std::string obstacle;
-
-  std::optional<double> relative() const {
-    return update && base > 0.0 ? std::optional(*update / base.value_or(1)) : std::nullopt;
-  }
-};
-
-/// One for each of the adapter's targets. The fit may be null.
-std::vector<UpdateSize> measureUpdates(const Examination& adapter, const AdapterFit* fit, const Work& work);
 
 }  // namespace loupe

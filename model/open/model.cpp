@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/adapter/updates.h"
 #include "model/formats/numpy/lost_types.h"
 #include "model/formats/open_checkpoint.h"
 #include "model/formats/shard_set.h"
@@ -11,7 +12,8 @@ namespace loupe {
 Model::Model(Checkpoint stored, FileWatch watch, const Repository& repository, SideTexts sideTexts)
     : repository_(repository),
       watch_(std::move(watch)),
-      sideFiles_(repository, watch_.paths(), std::move(sideTexts)),
+      sideFiles_(repository, watch_.paths(), std::move(sideTexts),
+                 stored.pipeline ? std::optional(Path(stored.path).parent_path()) : std::nullopt),
       packedWeights_(findPackedWeights(stored, sideFiles_)) {
   notePackedCodes(stored, packedWeights_);
   stored_ = std::make_shared<const Checkpoint>(std::move(stored));
@@ -43,6 +45,14 @@ const Model::Logical& Model::logical() const {
   });
 }
 
+const std::optional<DiffusionModel>& Model::diffusion() const {
+  return diffusion_.get([this] {
+    // A whole model may have a few factors left in it.
+    const bool isAdapter = adapter() && 8 * adapter()->targets.size() > unpacked()->tensors.size();
+    return isAdapter || family().isKnown() ? std::nullopt : readDiffusionModel(*unpacked());
+  });
+}
+
 const Hyperparameters& Model::hyperparameters() const {
   return hyperparameters_.get([this] { return Hyperparameters(*stored_, family()); });
 }
@@ -67,7 +77,7 @@ const std::vector<MetadataEntry>& Model::keys() const {
 }
 
 void Model::readSideFiles() const {
-  for (const char* name : kSettingsFiles) sideFiles_.settings(name);
+  for (const std::string& name : sideFiles_.settingsNames()) sideFiles_.settings(name);
   sideFiles_.read(kTemplateFile, [](std::string_view /*text*/) {});
   tokenizer();
 }
@@ -89,6 +99,11 @@ ModelPtr openModel(const std::string& location, const Work& work, const Reposito
   if (stored.mayHaveSideFiles())
     watch.addFolder(Path(stored.path).parent_path(),
                     [](const Path& path) { return SideFiles::isKnown(path) || hasIndexName(path); });
+  const Pipeline pipeline = stored.pipeline.value_or(Pipeline());
+  for (const Pipeline::Component& component : pipeline.components)
+    for (const char* name : {"config.json", "scheduler_config.json"})
+      if (const Path path = Path(stored.path).parent_path() / component.name / name; repository.stamp(path))
+        watch.add(path);
   return std::make_shared<const Model>(std::move(stored), std::move(watch), repository);
 }
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "model/adapter/adapter.h"
-
+#include "model/diffusion/parts.h"
 #include "model/families/hyperparameters.h"
 #include "model/io/file_watch.h"
 #include "model/packing/packed_weights.h"
@@ -47,6 +47,9 @@ public:
   /// Its ids are those of `unpacked`.
   const std::optional<Adapter>& adapter() const { return logical().adapter; }
 
+  /// Its ids are those of `unpacked` too. An adapter is none.
+  const std::optional<DiffusionModel>& diffusion() const;
+
   /// GGUF, ONNX and NumPy files have none.
   const SideFiles& sideFiles() const { return sideFiles_; }
   const Hyperparameters& hyperparameters() const;
@@ -80,6 +83,7 @@ private:
   std::vector<PackedWeight> packedWeights_;
   CheckpointPtr stored_;
   Once<Logical> logical_;
+  Once<std::optional<DiffusionModel>> diffusion_;
   Once<Family> family_;
   Once<std::vector<MetadataEntry>> keys_;
   Once<Hyperparameters> hyperparameters_;

@@ -127,12 +127,16 @@ void layOutSafetensors(SavePlan& plan) {
   const Model& model = *plan.edited.model;
   const Checkpoint& checkpoint = *model.stored();
   const bool isFolder = plan.isFolder = goesToFolder(plan);
+  if (isFolder && checkpoint.pipeline)
+    throw Error("a pipeline is saved as one file, so end the name with .safetensors; to change a component "
+                "within it, open that component's folder");
   const Path name = isFolder ? aimAtFolder(plan) : aimAtFile(plan);
   if (!isFolder && !model.sideFiles().edited().empty())
     throw Error("{} has been edited, so the model needs a folder; give a name without .safetensors",
                 model.sideFiles().edited().begin()->first);
   if (!isFolder && !model.sideFiles().empty())
-    plan.remarks.emplace_back("the files beside the weights are left out; to keep them, name a folder");
+    plan.remarks.push_back(fmt::format("the files beside the weights are left out{}",
+                                       checkpoint.pipeline ? "" : "; to keep them, name a folder"));
   if (!isFolder && checkpoint.files.size() > 1 && !plan.options.shardBytes) {
     plan.options.joins = true;
     plan.isExactCopy = false;

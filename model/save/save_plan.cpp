@@ -202,7 +202,7 @@ SavePlan planSave(EditedModel edited, SaveOptions options) {
 
   if (checkpoint.files.size() == 1) plan.options.joins = false;
   plan.isExactCopy = keepsFormat && !checkpoint.edited && !checkpoint.isFolderOfTensors &&
-                     !plan.options.shardBytes && !plan.options.joins;
+                     !checkpoint.pipeline && !plan.options.shardBytes && !plan.options.joins;
   if (writesGguf)
     layOutGguf(plan);
   else

@@ -3,7 +3,7 @@
 #include <QObject>
 
 #include "model/merge/merge_check.h"
-#include "model/merge/update_fit.h"
+#include "model/merge/update_sizes.h"
 #include "model/session/job_queue.h"
 
 namespace loupe {

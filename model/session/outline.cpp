@@ -54,8 +54,10 @@ Outline::Outline(ModelPtr model) : model_(std::move(model)), nodes_(1) {
   longest_ = longestTextsOf(*checkpoint_);
   if (!keys_->empty()) addKeys(addNode(nodes_.front(), Kind::MetadataSection));
   TensorIds ids = checkpoint_->allWithUpdates();
-  std::ranges::stable_sort(ids, naturalLess,
-                           [&](TensorId id) -> std::string_view { return checkpoint_->tensor(id).name; });
+  if (const auto& adapter = model_->adapter(); adapter && adapter->base)
+    for (const TensorId id : checkpoint_->allWithExtras())
+      paths_.push_back(dotted(checkpoint_->tensor(id).name));
+  std::ranges::stable_sort(ids, naturalLess, [this](TensorId id) { return pathOf(id); });
   addTensors(addNode(nodes_.front(), Kind::TensorSection), ids, 0, 0);
 }
 
@@ -107,22 +109,26 @@ void Outline::addKeys(Node& section) {
   std::ranges::stable_sort(section.members, naturalLess, &Node::name);
 }
 
+std::string_view Outline::pathOf(TensorId id) const {
+  return paths_.empty() ? checkpoint_->tensor(id).name : paths_[id];
+}
+
 /// The names are in natural order, so those that share a prefix are neighbours.
 void Outline::addTensors(Node& group, std::span<const TensorId> ids, size_t prefixLength, int depth) {
-  const auto nameOf = [&](TensorId id) -> std::string_view { return checkpoint_->tensor(id).name; };
   while (!ids.empty()) {
-    const std::string_view first = nameOf(ids.front());
+    const std::string_view first = pathOf(ids.front());
     const size_t dot = depth < kDeepestGroup ? first.find('.', prefixLength) : std::string_view::npos;
-    const auto isSibling = [&](TensorId id) { return nameOf(id).starts_with(first.substr(0, dot + 1)); };
+    const auto isSibling = [&](TensorId id) { return pathOf(id).starts_with(first.substr(0, dot + 1)); };
     const size_t count =
         dot == std::string_view::npos ? 1 : std::ranges::find_if_not(ids, isSibling) - ids.begin();
     if (count == 1) {
       tensorNodes_.push_back(&addTensor(group, ids.front(), prefixLength));
     } else {
       // A chain of groups with one member each is one row.
-      const size_t common = std::ranges::mismatch(first, nameOf(ids[count - 1])).in1 - first.begin();
+      const size_t common = std::ranges::mismatch(first, pathOf(ids[count - 1])).in1 - first.begin();
       const size_t lastDot = first.rfind('.', common - 1);
-      Node& inner = addNode(group, Kind::Group, first.substr(0, lastDot));
+      Node& inner = addNode(group, Kind::Group,
+                            std::string_view(checkpoint_->tensor(ids.front()).name).substr(0, lastDot));
       inner.inheritedLength = prefixLength;
       addTensors(inner, ids.first(count), lastDot + 1, depth + 1);
     }

@@ -134,6 +134,8 @@ public:
 private:
   Node& addNode(Node& parent, Kind kind, std::string_view name = {});
   void addKeys(Node& section);
+  /// Its name, with dots wherever the tree divides it.
+  std::string_view pathOf(TensorId id) const;
   void addTensors(Node& group, std::span<const TensorId> ids, size_t prefixLength, int depth);
   Node& addTensor(Node& parent, TensorId id, size_t prefixLength);
   void arrangeBelow(Node& node, const Arrangement& arrangement);
@@ -144,6 +146,8 @@ private:
   CheckpointPtr checkpoint_;
   const std::vector<MetadataEntry>* keys_ = nullptr;
   std::shared_ptr<const PerTensor<TensorHealth>> health_;
+  /// Empty unless kohya's underscores stand for dots.
+  PerTensor<std::string> paths_;
   std::deque<Node> nodes_;
   std::vector<Node*> tensorNodes_;
   Longest longest_;

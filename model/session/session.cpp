@@ -7,6 +7,7 @@
 #include "model/decode/stored_tensor.h"
 #include "model/formats/model_folder.h"
 #include "model/formats/model_stores.h"
+#include "model/formats/pipeline.h"
 #include "model/io/system.h"
 #include "model/save/in_place.h"
 #include "model/series/steps.h"
@@ -43,14 +44,17 @@ std::vector<std::string> modelsBesideSteps(const std::string& run) {
   return models;
 }
 
-const std::string& identityOf(const Checkpoint& checkpoint) {
-  return checkpoint.isFolderOfTensors ? checkpoint.path : checkpoint.files.front().path;
+std::string identityOf(const Checkpoint& checkpoint) {
+  if (checkpoint.pipeline && checkpoint.pipeline->variant == checkpoint.pipeline->variants.front())
+    return pathOfVariant(checkpoint, "");
+  return checkpoint.isFolderOfTensors || checkpoint.pipeline ? checkpoint.path
+                                                             : checkpoint.files.front().path;
 }
 
 /// Whether every model's folder has a file of this name.
 bool isCommonName(const std::string& name) {
   static const re2::RE2 kName(
-      R"((|pytorch_|adapter_|diffusion_pytorch_)model(-\d+-of-\d+)?\..*|consolidated\..*|.*\.metadata)");
+      R"((|pytorch_|adapter_|diffusion_pytorch_)model(-\d+-of-\d+)?\..*|consolidated\..*|.*\.metadata|model_index\..*)");
   return re2::RE2::FullMatch(name, kName);
 }
 
@@ -267,6 +271,8 @@ std::string Session::titleOf(const Document& document) const {
   while (slash != std::string::npos && slash > 0 && std::ranges::any_of(documents_, endsAlike))
     slash = path.rfind('/', slash - 1);
   std::string title = path.substr(slash + 1);
+  static const re2::RE2 kPipelineIndexName(R"(/model_index\.json(#\w+)?$)");
+  re2::RE2::Replace(&title, kPipelineIndexName, R"(\1)");
   // One shard opens them all.
   static const re2::RE2 kShardNumber(R"(-\d+(-of-\d+\.\w+)$)");
   if (document.checkpoint && document.checkpoint->files.size() > 1)

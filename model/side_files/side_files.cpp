@@ -28,11 +28,14 @@ void addSettings(const JsonTree& object, const std::string& prefix, Settings& se
 
 }  // namespace
 
-SideFiles::SideFiles(const Repository& repository, std::span<const Path> paths, SideTexts edited)
+SideFiles::SideFiles(const Repository& repository, std::span<const Path> paths, SideTexts edited,
+                     const std::optional<Path>& pipelineFolder)
     : repository_(repository), edited_(std::move(edited)) {
   for (const Path& path : paths) {
     const std::string lower = lowerCase(path.filename().string());
-    if (isKnown(path) && (path.filename() == lower || !paths_.contains(lower))) paths_[lower] = path;
+    const bool isOfComponent = pipelineFolder && path.parent_path() != *pipelineFolder;
+    const std::string name = isOfComponent ? (path.parent_path().filename() / lower).string() : lower;
+    if (isKnown(path) && (path.filename() == lower || !paths_.contains(name))) paths_[name] = path;
   }
 }
 
@@ -40,7 +43,17 @@ bool SideFiles::isKnown(const Path& path) {
   const std::string name = lowerCase(path.filename().string());
   return name == kTemplateFile || std::ranges::count(kSettingsFiles, name) > 0 ||
          isAmong(name, "tokenizer.json vocab.json vocab.txt added_tokens.json chat_template.json "
-                       "tokenizer.model spiece.model special_tokens_map.json hf_quant_config.json");
+                       "tokenizer.model spiece.model special_tokens_map.json hf_quant_config.json "
+                       "model_index.json scheduler_config.json");
+}
+
+std::vector<std::string> SideFiles::settingsNames() const {
+  std::vector<std::string> names(kSettingsFiles.begin(), kSettingsFiles.end());
+  for (const auto& [name, path] : paths_)
+    if (name == "model_index.json" || name.ends_with("/config.json") ||
+        name.ends_with("/scheduler_config.json"))
+      names.push_back(name);
+  return names;
 }
 
 bool SideFiles::read(const std::string& name, const std::function<void(std::string_view)>& parse) const {
@@ -83,7 +96,7 @@ std::vector<Finding> SideFiles::faults() const {
   const std::scoped_lock lock(mutex_);
   std::vector<Finding> findings;
   findings.reserve(faults_.size());
-  for (const auto& [name, cause] : faults_) findings.push_back(badSideFile(name, cause));
+  for (const auto& [name, cause] : faults_) findings.push_back(badSideFile(printable(name), cause));
   return findings;
 }
 
@@ -93,7 +106,7 @@ std::string sideKey(std::string_view file, std::string_view key) {
 
 std::vector<MetadataEntry> SideFiles::entries() const {
   std::vector<MetadataEntry> all;
-  for (const char* file : kSettingsFiles) {
+  for (const std::string& file : settingsNames()) {
     for (auto& [key, value] : flattened(settings(file))) {
       constexpr std::array kTypes{"null", "bool", "number", "string", "list"};
       // There may be thousands of these, and they are listed with the tokens.

@@ -21,13 +21,17 @@ using SideTexts = std::map<std::string, std::optional<std::string>>;
 /// any case. Any thread may use it.
 class SideFiles {
 public:
-  /// Takes those of the paths that it knows.
-  SideFiles(const Repository& repository, std::span<const Path> paths, SideTexts edited = {});
+  /// Takes those of the paths that it knows. In a pipeline's folder, their names are such as
+  /// "unet/config.json".
+  SideFiles(const Repository& repository, std::span<const Path> paths, SideTexts edited = {},
+            const std::optional<Path>& pipelineFolder = {});
   static bool isKnown(const Path& path);
   const SideTexts& edited() const { return edited_; }
   /// Whether there is none.
   bool empty() const { return paths_.empty() && edited_.empty(); }
 
+  /// `kSettingsFiles`, and those that a pipeline adds.
+  std::vector<std::string> settingsNames() const;
   /// True if the file is there and `parse` threw no Error.
   bool read(const std::string& name, const std::function<void(std::string_view)>& parse) const;
   /// Parsed once. Null if the file is absent or faulty.

@@ -55,6 +55,19 @@ struct EditedNames {
   std::set<std::string, std::less<>> tensors;
 };
 
+/// A diffusers folder. Each tensor's name starts with that of its component.
+struct Pipeline {
+  struct Component {
+    std::string name;
+    std::string path;  ///< opens it alone; empty if it has no weights, as a scheduler has none
+  };
+
+  std::vector<Component> components;
+  /// Such as "fp16". The plain files are the variant with no name.
+  std::string variant;
+  std::vector<std::string> variants;
+};
+
 struct Checkpoint;
 using CheckpointPtr = std::shared_ptr<const Checkpoint>;
 
@@ -65,6 +78,7 @@ struct Checkpoint {
   std::string variant;  ///< of the format: "version 3", "TorchScript"
   /// Whether `path` is a folder whose files each gave a tensor. `format` is then that of the first.
   bool isFolderOfTensors = false;
+  std::optional<Pipeline> pipeline;
   std::vector<CheckpointFile> files;
   std::string indexPath;  ///< of the index that lists the files, if one does
   /// In the files' order.

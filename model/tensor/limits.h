@@ -27,6 +27,8 @@ inline constexpr Limit kTokens{1'500'000, "tokens"};
 inline constexpr Limit kRank{32, "dimensions"};
 inline constexpr Limit kElements{int64_t{1} << 56, "elements in one tensor"};
 inline constexpr Limit kUpdateValues{int64_t{1} << 34, "values in the update of a LoRA"};
+inline constexpr Limit kThumbnailBytes{4'000'000, "bytes of thumbnail"};
+inline constexpr Limit kThumbnailPixels{4096 * int64_t{4096}, "pixels in a thumbnail"};
 inline constexpr Limit kNesting{200, "levels of nesting"};
 inline constexpr Limit kShards{10'000, "shards"};
 inline constexpr Limit kFolderEntries{100'000, "entries in a folder"};

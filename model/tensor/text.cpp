@@ -144,6 +144,15 @@ std::string someOf(std::vector<std::string> names, size_t most) {
   return fmt::format("{} and {} more", joined(names, ", "), groupDigits(unnamed));
 }
 
+std::string listed(std::vector<std::string> items, size_t most, std::string_view conjunction) {
+  if (items.size() > most) {
+    items[most] = groupDigits(std::ssize(items) - most) + " more";
+    items.resize(most + 1);
+  }
+  if (items.size() < 2) return joined(items, "");
+  return fmt::format("{} {} {}", joined({items.begin(), items.end() - 1}, ", "), conjunction, items.back());
+}
+
 bool isUtf8(std::string_view text) {
   return simdjson::validate_utf8(text.data(), text.size());
 }

@@ -22,6 +22,8 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 std::string joined(const std::vector<std::string>& parts, std::string_view separator);
 /// "a, b and 3 more"
 std::string someOf(std::vector<std::string> names, size_t most);
+/// "a, b and c", or past `most` of them "a, b and 3 more".
+std::string listed(std::vector<std::string> items, size_t most, std::string_view conjunction = "and");
 std::string_view trimmed(std::string_view text);
 std::string lowerCase(std::string_view text);
 /// Whether `word` is among the words of a list that spaces separate.
