@@ -17,6 +17,7 @@
 #include "views/edit/preview_dialog.h"
 #include "views/edit/unsaved_edits.h"
 #include "views/explore/explore_page.h"
+#include "views/file/diffusion_panel.h"
 #include "views/pages/history.h"
 #include "views/run/run_page.h"
 #include "views/tree/navigator.h"
@@ -75,6 +76,8 @@ MainWindow::MainWindow(Preferences::Use use)
   connect(&session_, &Session::editRefused, this, &MainWindow::showFailure);
   connect(&workspace_->files(), &WorkPage::editWanted, &editor_, &Editor::editKey);
   connect(&workspace_->files(), &WorkPage::fixWanted, &editor_, &Editor::offerFix);
+  connect(workspace_->findChild<DiffusionPanel*>(), &DiffusionPanel::extractionWanted, &editor_,
+          &Editor::extractionWanted);
   connect(workspace_, &Workspace::emptied, this, &MainWindow::showStartPage);
   connect(&workspace_->files().navigator(), &Navigator::locationChanged, this, &MainWindow::refresh);
   connect(workspace_, &Workspace::currentChanged, this, &MainWindow::refresh);

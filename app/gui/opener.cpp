@@ -16,8 +16,9 @@ namespace loupe {
 namespace {
 
 QString checkpointFilter() {
-  return Opener::tr("Checkpoints (*.gguf *.safetensors *.sft *.pt *.pth *.ckpt *.bin *.index.json *.npy "
-                    "*.npz *.onnx *.distcp);;All files (*)");
+  return Opener::tr(
+      "Checkpoints (*.gguf *.safetensors *.sft *.pt *.pth *.ckpt *.bin *.index.json model_index.json *.npy "
+      "*.npz *.onnx *.distcp);;All files (*)");
 }
 
 }  // namespace

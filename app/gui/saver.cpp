@@ -30,7 +30,9 @@ QString suggestedCopyOf(const Document& document, bool isPart) {
     path = QDir::home().filePath(qt(document.storedName).replace(kUnsafe, "-"));
   path += isPart ? "-part" : checkpoint.edited ? "-edited" : "-copy";
   if (checkpoint.isGguf()) return path + ".gguf";
-  return (needsFolder || checkpoint.files.size() > 1) && !isPart ? path : path + ".safetensors";
+  return (needsFolder || checkpoint.files.size() > 1) && !isPart && !checkpoint.pipeline
+             ? path
+             : path + ".safetensors";
 }
 
 }  // namespace

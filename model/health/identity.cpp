@@ -61,7 +61,7 @@ std::string layersText(const LayerGrid& grid) {
 std::string forBase(const Lineage& lineage) {
   if (!lineage.matches.empty()) return " for " + lineage.title();
   return lineage.lookalikes.empty()
-             ? " for a diffusion model that is not known here"
+             ? " for a base that is not known here"
              : fmt::format(" for a model laid out like {}", listed(lineage.lookalikes, 3, "or"));
 }
 
@@ -74,7 +74,7 @@ std::string titleOfDiffusion(const DiffusionModel& model, bool isPipeline) {
     if (!part.role.empty() && counts[nounOfRole(part.role)]++ == 0) others.push_back(nounOfRole(part.role));
   for (std::string& noun : others)
     if (counts[noun] > 1) noun = plural(counts[noun], noun);
-  const std::string with = others.empty() ? "" : " with " + listed(others, 4);
+  const std::string with = others.empty() ? "" : ", with " + listed(others, 4);
   const std::string description = main.description();
   if (main.role == kDenoiser || isPipeline)
     return fmt::format("Diffusion {}: {}{}", isPipeline ? "pipeline" : "model",

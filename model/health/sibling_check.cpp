@@ -38,7 +38,8 @@ public:
     }
     if (!isIncomplete(*examined_.checkpoint)) findAbsentLayers();
     for (const Row& row : stack_.rows) checkExperts(row);
-    if (byDesign_.empty()) return;
+    // In these families, unlike blocks are the rule.
+    if (byDesign_.empty() || examined_.diffusion) return;
     examined_.findings.push_back(
         {codes::kLayersDiffer,
          fmt::format("in {}*, {}{}{} from the others in a way that looks designed",

@@ -11,6 +11,7 @@
 #include "model/session/live_health.h"
 #include "model/session/session.h"
 #include "model/tensor/text.h"
+#include "views/adapter/block_map.h"
 #include "views/adapter/update_map.h"
 #include "views/widgets/layouts.h"
 #include "views/widgets/list_table.h"
@@ -33,7 +34,8 @@ QString verdictOn(const AdapterFit& fit) {
   const auto count = [&](Status status) {
     return std::ranges::count(fit.matches, status, &AdapterFit::Match::status);
   };
-  if (count(Status::Fits) == std::ssize(fit.matches)) return AdapterView::tr("It fits: ");
+  if (count(Status::Fits) > 0 && count(Status::Fits) + count(Status::OtherPart) == std::ssize(fit.matches))
+    return AdapterView::tr("It fits: ");
   if (count(Status::WrongShape) + count(Status::Unmatched) == 0) return {};
   return count(Status::WrongShape) == 0 && isIncomplete(*fit.base->stored())
              ? AdapterView::tr("A part of the base is missing: ")
@@ -103,6 +105,9 @@ QString targetText(const Adapter::Target& target, int column) {
 
 AdapterView::AdapterView(Session& session)
     : session_(session),
+      layerMap_(new UpdateMap),
+      blockMap_(new BlockMap),
+      legend_(new Legend),
       table_(new SearchTable(session.jobs(), tr("Targets"),
                              {tr("Target"), tr("In the base"), tr("In the merged model"),
                               tr("RMS\nOf the update; with a base, as a share of its weight's"),
@@ -136,9 +141,14 @@ AdapterView::AdapterView(Session& session)
   addChoice(mergeVerdict_, mergeRemark_, tr("Check a Merge"),
             [this](const std::string& path) { health_->updates().checkMergeIn(path); });
 
-  auto* legend = new Legend;
-  map_ = new UpdateMap(*legend);
-  column->addWidget(new Divider(mapOverLegend(map_, legend), table_, Qt::Vertical, 0.55, "adapter/mapShare"),
+  strongest_->setObjectName("strongest");
+  auto* maps = new QWidget;
+  maps->setAccessibleName(layerMap_->accessibleName());
+  QVBoxLayout* mapColumn = flushColumn(maps);
+  addControlRow(mapColumn)->addWidget(strongest_);
+  mapColumn->addWidget(layerMap_, 1);
+  mapColumn->addWidget(blockMap_, 1);
+  column->addWidget(new Divider(mapOverLegend(maps, legend_), table_, Qt::Vertical, 0.65, "adapter/mapShare"),
                     1);
 
   const auto open = [this](int item) {
@@ -147,7 +157,8 @@ AdapterView::AdapterView(Session& session)
     const Adapter::Target& target = adapter->targets[item];
     emit locationWanted({.tensorId = target.update.value_or(target.anyFactor())});
   };
-  connect(map_, &TileMap::itemClicked, this, open);
+  connect(layerMap_, &TileMap::itemClicked, this, open);
+  connect(blockMap_, &TileMap::itemClicked, this, open);
   connect(table_, &SearchTable::itemActivated, this, [this, open](int row) { open(order_[row]); });
 }
 
@@ -163,7 +174,8 @@ void AdapterView::display(LiveHealth& health, const TensorIds& /*tensors*/) {
 void AdapterView::suspend() {
   disconnect(following_);
   searching_.abandon();
-  map_->clear();
+  layerMap_->clear();
+  blockMap_->clear();
   table_->setItems({});
   health_ = nullptr;
 }
@@ -207,7 +219,10 @@ void AdapterView::lookForTheBase() {
         for (const auto& model : models) {
           const AdapterFit fit = fitAdapter(*adapter, model, work);
           const int64_t fitting = std::ranges::count(fit.matches, Status::Fits, &AdapterFit::Match::status);
-          if (2 * fitting > std::ssize(fit.matches)) byFitting.emplace(fitting, model->stored()->path);
+          const int64_t elsewhere =
+              std::ranges::count(fit.matches, Status::OtherPart, &AdapterFit::Match::status);
+          if (fit.misfit.empty() && 2 * fitting > std::ssize(fit.matches) - elsewhere)
+            byFitting.emplace(fitting, model->stored()->path);
         }
         return !byFitting.empty() && byFitting.count(byFitting.begin()->first) == 1
                    ? byFitting.begin()->second
@@ -234,7 +249,7 @@ void AdapterView::list() {
   order_.resize(faults.size());
   std::iota(order_.begin(), order_.end(), 0);
   std::ranges::stable_partition(order_, [&](int target) -> bool { return faults[target]; });
-  map_->display(model, sizes, std::move(faults));
+  drawMap(*adapter, std::move(faults));
   const auto cellAt = [=, order = order_](int row, int column) -> TableModel::Cell {
     const int item = order[row];
     if (column == kSize && sizes) return sizeCell((*sizes)[item], !fit->matches.empty());
@@ -259,6 +274,18 @@ void AdapterView::list() {
                                              cellAt(row, kMerge).wholeText().toStdString()};
                         },
                     .areNumbered = false});
+}
+
+void AdapterView::drawMap(const Adapter& adapter, std::vector<bool> faults) {
+  const auto colours =
+      std::make_shared<const UpdateColours>(adapter, health_->updates().sizes(), std::move(faults));
+  colours->explainIn(*legend_);
+  layerMap_->setHidden(adapter.base.has_value());
+  blockMap_->setVisible(adapter.base.has_value());
+  strongest_->setVisible(adapter.base.has_value());
+  if (!adapter.base) return layerMap_->display(adapter, colours);
+  blockMap_->display(health_->examination()->blocks, colours);
+  strongest_->setText(blockMap_->strongestText());
 }
 
 void AdapterView::describeMerge() {
@@ -298,7 +325,7 @@ void AdapterView::describeFit() {
                        std::ranges::any_of(fit->matches, isFault, &AdapterFit::Match::status)}});
   // A finding with no tensor says why targets could not be looked for.
   for (const Finding& finding : fit->findings)
-    if (!finding.tensor) remark_->setText(asSentence(qt(finding.message)));
+    if (!finding.tensor && fit->misfit.empty()) remark_->setText(asSentence(qt(finding.message)));
 }
 
 }  // namespace loupe

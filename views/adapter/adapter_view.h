@@ -8,6 +8,8 @@ class QPushButton;
 
 namespace loupe {
 
+class BlockMap;
+class Legend;
 class SearchTable;
 class Session;
 class UpdateMap;
@@ -29,6 +31,7 @@ private:
   QPushButton* makeChooser(const QString& title, const Choose& choose);
   void lookForTheBase();
   void list();
+  void drawMap(const Adapter& adapter, std::vector<bool> faults);
   void describeFit();
   void describeMerge();
 
@@ -37,7 +40,11 @@ private:
   TextLine* remark_ = new TextLine;
   TextLine* mergeVerdict_ = new TextLine;
   TextLine* mergeRemark_ = new TextLine;
-  UpdateMap* map_ = nullptr;
+  /// One of the two is shown.
+  UpdateMap* layerMap_;
+  BlockMap* blockMap_;
+  TextLine* strongest_ = new TextLine;
+  Legend* legend_;
   SearchTable* table_;
   /// The target in each row of the table: those with a fault come first.
   std::vector<int> order_;

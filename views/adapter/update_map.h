@@ -1,39 +1,27 @@
 #pragma once
 
-#include "model/merge/update_fit.h"
+#include "views/adapter/update_colours.h"
 #include "views/plot/grid_map.h"
 
 namespace loupe {
-
-/// "1.2%" of the base weight, or without a base the root mean square itself.
-QString updateSizeText(const UpdateSize& size);
 
 /// A LoRA's updates by layer and role, coloured by their size. Its items are the targets.
 class UpdateMap : public GridMap {
   Q_OBJECT
 
 public:
-  explicit UpdateMap(Legend& legend);
+  UpdateMap() : GridMap(tr("Updates by layer")) {}
 
-  /// The sizes are null until they have been measured.
-  void display(const std::shared_ptr<const Examination>& model,
-               std::shared_ptr<const std::vector<UpdateSize>> sizes, std::vector<bool> faults);
+  void display(const Adapter& adapter, UpdateColoursPtr colours);
   void clear();
 
 protected:
-  int representativeOf(Items targets) const override;
-  Swatch swatchOf(int target) const override;
-  QString describe(int target) const override;
+  int representativeOf(Items targets) const override { return colours_->representativeOf(targets); }
+  Swatch swatchOf(int target) const override { return colours_->swatchOf(target, palette()); }
+  QString describe(int target) const override { return colours_->describe(target); }
 
 private:
-  std::optional<double> measureOf(int target) const;
-
-  Legend& legend_;
-  std::vector<TensorInfo> weights_;
-  std::shared_ptr<const std::vector<UpdateSize>> sizes_;
-  bool isRelative_ = false;
-  std::vector<bool> faults_;
-  ColourScale scale_;
+  UpdateColoursPtr colours_;
 };
 
 }  // namespace loupe

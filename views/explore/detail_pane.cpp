@@ -97,7 +97,7 @@ QWidget* DetailPane::pageFor(const Document& document) {
 }
 
 void DetailPane::follow(Location wanted) {
-  wanted.document = location_.document;
+  if (wanted.document == Location().document) wanted.document = location_.document;
   if (wanted.view) tensorPage_->showView(*wanted.view);
   emit locationWanted(wanted);
   if (wanted.index && location_.tensorId == wanted.tensorId) locate({.index = wanted.index});

@@ -25,7 +25,7 @@ FilePage::FilePage(Session& session)
     : TabbedPage({View::Overview, View::Findings, View::Metadata, View::Shapes, View::Timing, View::Tokenizer,
                   View::Adapter}),
       tokenizer_(new TokenizerView(session.jobs())),
-      views_{{View::Overview, new Overview},
+      views_{{View::Overview, new Overview(session)},
              {View::Findings, new FindingsView},
              {View::Shapes, new ShapesView},
              {View::Tokenizer, tokenizer_},
@@ -110,8 +110,8 @@ void FilePage::showExamination() {
     offerView(View::Tokenizer, model->tokenizer.has_value());
     offerView(View::Adapter, model->adapter.has_value());
     // A whole model with leftover factors is no adapter to its user.
-    if (model->adapter && !model->embedding && introduced_.insert(checkpoint.path).second &&
-        currentView() == View::Overview)
+    if (model->adapter && !model->embedding && !model->diffusion &&
+        introduced_.insert(checkpoint.path).second && currentView() == View::Overview)
       showView(View::Adapter);
   }
   refresh();

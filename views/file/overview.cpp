@@ -98,8 +98,12 @@ Html factTable(const Checkpoint& checkpoint, const QPalette& palette) {
 
 }  // namespace
 
-Overview::Overview()
-    : errors_(richLabel()), soundness_(richLabel()), types_(richLabel()), facts_(richLabel()) {
+Overview::Overview(Session& session)
+    : errors_(richLabel()),
+      soundness_(richLabel()),
+      diffusion_(new DiffusionPanel(session)),
+      types_(richLabel()),
+      facts_(richLabel()) {
   types_->setObjectName("types");
   soundness_->setObjectName("soundness");
   errors_->setObjectName("errors");
@@ -120,6 +124,7 @@ Overview::Overview()
   sheet->addWidget(errors_);
   sheet->addWidget(soundness_);
   sheet->addWidget(summary_);
+  sheet->addWidget(diffusion_);
   sheet->addWidget(verify_);
   sheet->addWidget(types_);
   sheet->addWidget(treemap_, 1000);
@@ -128,6 +133,9 @@ Overview::Overview()
 
   connect(errors_, &QLabel::linkActivated, this,
           [this](const QString& tensor) { emit locationWanted({.tensorId = TensorId(tensor.toInt())}); });
+  connect(diffusion_, &DiffusionPanel::dropWanted, this, &FileView::fixWanted);
+  connect(diffusion_, &DiffusionPanel::documentWanted, this,
+          [this](int document) { emit locationWanted({.document = document}); });
   for (const TileMap* map : std::initializer_list<TileMap*>{treemap_, strip_})
     connect(map, &TileMap::itemClicked, this,
             [this](int tensor) { emit locationWanted({.tensorId = TensorId(tensor)}); });
@@ -152,6 +160,7 @@ void Overview::display(LiveHealth& health, const TensorIds& tensors) {
   filePart_->setVisible(isWhole && !checkpoint.edited);
   verify_->setVisible(isWhole);
   summary_->setVisible(isWhole);
+  diffusion_->display(isWhole ? health.examination() : nullptr);
   if (!isWhole) return;
   summary_->display(*health.examination());
   strip_->display(health.examination(), colours);
@@ -191,6 +200,7 @@ void Overview::follow() {
 void Overview::suspend() {
   health_ = nullptr;
   verify_->display(nullptr);
+  diffusion_->display(nullptr);
   treemap_->clear();
   strip_->clear();
 }

@@ -4,6 +4,7 @@
 
 #include "views/file/byte_strip.h"
 #include "views/file/byte_treemap.h"
+#include "views/file/diffusion_panel.h"
 #include "views/file/summary_panel.h"
 #include "views/file/verify_panel.h"
 #include "views/pages/view.h"
@@ -18,7 +19,7 @@ class Overview : public FileView {
   Q_OBJECT
 
 public:
-  Overview();
+  explicit Overview(Session& session);
 
   void display(LiveHealth& health, const TensorIds& tensors) override;
   void follow() override;
@@ -28,6 +29,7 @@ private:
   QLabel* errors_;
   QLabel* soundness_;
   SummaryPanel* summary_ = new SummaryPanel;
+  DiffusionPanel* diffusion_;
   VerifyPanel* verify_ = new VerifyPanel;
   QLabel* types_;
   ByteTreemap* treemap_ = new ByteTreemap;
