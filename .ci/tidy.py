@@ -21,6 +21,7 @@ from pathlib import Path
 TIDY = "clang-tidy-19"
 PARSE_ONLY = "--checks=-*,misc-misleading-bidirectional"
 WITH_INCLUDED_SOURCES = r"--header-filter=/(app|model|views|tests)/([a-z_/]+(-inl)?\.h|[a-z0-9_/]+\.cpp)$"
+TESTS_AT_ONCE = 10
 ROOT = Path(__file__).resolve().parent.parent
 
 
@@ -40,26 +41,61 @@ class Job:
     options: list[str]
 
 
+def together(members: list[Path], unit: Path, flags: list[str]) -> Job:
+    """Each test program has a main of its own, which must not clash with the others."""
+    lines = []
+    for member in members:
+        include = f'#include "{member}"  // NOLINT\n'
+        renaming = f"#define main {member.stem}_main  // NOLINT\n"
+        lines += [renaming, include, "#undef main\n"] if is_test(member) else [include]
+    # The analyzer looks into included sources only under this name.
+    source = unit / "UnifiedSource.cpp"
+    source.write_text("".join(lines))
+    return Job(source, flags, [WITH_INCLUDED_SOURCES])
+
+
+def is_test(source: Path) -> bool:
+    return source.stem.endswith("_test")
+
+
+def join_tests(tests: list[Job], build: Path) -> list[Job]:
+    """Those of one folder have the same flags, but for where their generated files are."""
+    jobs = []
+    by_folder: dict[tuple[str, ...], list[Job]] = {}
+    for test in sorted(tests, key=lambda test: test.source):
+        parts = test.source.relative_to(ROOT).parts
+        by_folder.setdefault(parts[:3] if parts[1] == "app" else parts[:2], []).append(test)
+    for group in by_folder.values():
+        for start in range(0, len(group), TESTS_AT_ONCE):
+            some = group[start : start + TESTS_AT_ONCE]
+            own = [flag for test in some[1:] for flag in test.flags if flag.startswith(("-I", "-D"))]
+            flags = some[0].flags + [flag for flag in dict.fromkeys(own) if flag not in some[0].flags]
+            unit = build / "tidy" / some[0].source.stem
+            unit.mkdir(parents=True, exist_ok=True)
+            jobs.append(together([test.source for test in some], unit, flags))
+    return jobs
+
+
 def jobs_for(build: Path, parses_alone: bool) -> list[Job]:
     sources = {ROOT / name for name in output_of("git", "-C", ROOT, "ls-files", "*.cpp").splitlines()}
     unchecked = set(sources)
-    checking, parsing = [], []
+    checking, parsing, tests = [], [], []
     for entry in json.loads((build / "compile_commands.json").read_text()):
         unit = Path(entry["file"])
         flags = shlex.split(re.sub(r" -Winvalid-pch -include \S+| -o \S+ -c .*", "", entry["command"]))[1:]
         names = re.findall(r'#include "(.*)"', unit.read_text()) if unit.parent.name == "Unity" else [unit]
         members = [Path(name) for name in names if Path(name) in unchecked]
         unchecked -= set(members)
-        if len(members) == 1:
+        if len(members) == 1 and is_test(members[0]):
+            tests.append(Job(members[0], flags, [PARSE_ONLY]))
+        elif len(members) == 1:
             checking.append(Job(members[0], flags, []))
         elif members:
-            # The analyzer looks into included sources only under this name.
-            together = unit.with_name("UnifiedSource.cpp")
-            together.write_text("".join(f'#include "{member}"  // NOLINT\n' for member in members))
-            checking.append(Job(together, flags, [WITH_INCLUDED_SOURCES]))
+            checking.append(together(members, unit.parent, flags))
             parsing += [Job(member, flags, [PARSE_ONLY]) for member in members]
     if unchecked:
         sys.exit(f"The build leaves out {min(unchecked)}")
+    checking = join_tests(tests, build) + checking
     # The longest go first, so that no core is left idle at the end.
     checking.sort(key=lambda job: not job.options)
     return checking + parsing if parses_alone else checking

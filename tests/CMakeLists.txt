@@ -8,8 +8,8 @@ if(NOT LOUPE_TESTS)
   return()
 endif()
 
-add_library(loupe_test_support STATIC support/conversions.cpp support/edits.cpp support/files.cpp support/models.cpp
-  support/runs.cpp support/tensors.cpp)
+add_library(loupe_test_support STATIC support/conversions.cpp support/diffusion.cpp support/edits.cpp support/files.cpp
+  support/models.cpp support/runs.cpp support/tensors.cpp)
 target_link_libraries(loupe_test_support PUBLIC loupe_exercise loupe_save Qt6::Test PRIVATE hwy::hwy)
 loupe_compile_as_one(loupe_test_support precompiled_qt OFF)
 if(LOUPE_WINDOW)

@@ -13,10 +13,11 @@ mkdir -p "$folder"
 cd "$folder"
 [[ -x python/bin/pip ]] || python3 -m venv python
 python/bin/pip install --quiet --disable-pip-version-check gguf huggingface_hub ml_dtypes numpy safetensors \
-  torch transformers
+  diffusers torch transformers
 export HF_HUB_CACHE=$folder/hub XDG_CONFIG_HOME=$folder/config QT_QPA_PLATFORM=offscreen
 python/bin/python "$root/docs/images/make_models.py"
 python/bin/python "$root/docs/images/make_runs.py"
+python/bin/python "$root/docs/images/make_lora.py"
 
 # Usage: shoot NAME ARGUMENT...
 shoot() {
@@ -27,5 +28,6 @@ shoot timing SmolLM2-Q4_0.gguf --view timing
 shoot compare --compare SmolLM2 SmolLM2-damaged.gguf
 shoot divergence --compare reference port --file-times
 shoot run run
+shoot blocks inkwash.safetensors
 shoot shapes SmolLM2-transposed --view shapes
 shoot adapter SmolLM2-lora --base SmolLM2 --merged SmolLM2-merged.safetensors --view adapter --colours dark

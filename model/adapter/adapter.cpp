@@ -235,6 +235,21 @@ void findDiffusionBase(Adapter& adapter) {
     adapter.targets[number].place = std::move(places[number]);
 }
 
+/// A control LoRA, for one, also holds whole weights, which replace those of the base.
+void noteWholeTensors(Adapter& adapter, const Checkpoint& checkpoint) {
+  std::set<TensorId> known;
+  for (const Adapter::Target& target : adapter.targets)
+    for (const TensorId id : target.allFactors()) known.insert(id);
+  for (const auto* list : {&adapter.replacements, &adapter.otherChanges})
+    for (const auto& [name, id] : *list) known.insert(id);
+  for (const TensorId id : checkpoint.allTensors()) {
+    const std::string& name = checkpoint.tensor(id).name;
+    if (!known.contains(id) && !name.ends_with(".alpha") &&
+        !containsAny(name, "dora_scale lora_magnitude_vector"))
+      adapter.otherChanges.emplace(name, id);
+  }
+}
+
 std::string_view kindTitleOf(const Adapter::Target& target) {
   if (target.kind == Adapter::Kind::Lora && target.stackAxes == 0 && withoutOnes(target.shape).size() > 2)
     return "LoCon";
@@ -299,6 +314,7 @@ std::optional<Adapter> readAdapter(const Checkpoint& checkpoint, const SideFiles
   adapter.statedRank = completer.statedRank();
   for (Adapter::Target& target : adapter.targets) completer.complete(target);
   if (hasDiffusionClue(checkpoint.tensors)) findDiffusionBase(adapter);
+  if (adapter.base) noteWholeTensors(adapter, checkpoint);
   for (Adapter::Target& target : adapter.targets) {
     if (!adapter.base || target.scale || !completer.mayLeaveOutAlpha(target)) continue;
     target.scale = 1;

@@ -151,8 +151,8 @@ struct Comparison {
   bool lacksAPart = false;
   /// "B has nothing for vae", where a part of a diffusion model was left out of the comparison.
   std::vector<std::string> omissions;
-  /// Of tensors in diffusers' layout that are still named as in the original one.
-  std::vector<std::string> unconvertedNames;
+  /// What is wrong with the names in a diffusion model, though each tensor has found its partner.
+  std::vector<std::string> layoutFaults;
   /// Whether pairing by values gave up at its limit.
   bool reachedLimit = false;
   /// Whether pairs have been left out on request.

@@ -14,6 +14,9 @@ using Kind = Transform::Kind;
 
 /// Two numbers are always a constant or a factor apart.
 constexpr int64_t kFewestValues = 4;
+constexpr int64_t kManyValues = 32;
+/// The most that rounding to BF16 changes a value by.
+constexpr double kHalfRounding = 0.004;
 /// Moving values about changes them by much more than this.
 constexpr double kLeastShuffleError = 0.05;
 
@@ -23,7 +26,7 @@ bool isAccountedForRoughly(const Pair& pair, const Wide& remainingSquares, const
   const auto remaining = static_cast<double>(sqrt(std::max(remainingSquares, Wide()) / size));
   const auto before = static_cast<double>(sqrt(difference.squares / size));
   return before > 1e-5 &&
-         (isAccountedFor(pair, remaining, before) || (remaining < 0.004 && remaining < before / 20));
+         (isAccountedFor(pair, remaining, before) || (remaining < kHalfRounding && remaining < before / 20));
 }
 
 bool expects(const PairSide& side, Kind kind) {
@@ -138,10 +141,12 @@ bool isAccountedFor(const Pair& pair, double remaining, double before) {
 Mistake findMistake(const Pair& pair, const Difference& difference, const std::array<TensorPtr, 2>& tensors,
                     const Comparison& comparison, const Work& work) {
   if (difference.finite < kFewestValues || tensors[kA]->layout().kind == ValueKind::Complex) return {};
-  if (Mistake mistake = findArithmeticMistake(pair, difference, comparison.source); !mistake.hint.empty())
-    return mistake;
   const double error = difference.relativeRmse();
   const double usual = pair.usualError.value_or(0);
+  // A few values, or many equal ones, may all happen to round the same way.
+  if (error <= 3 * usual && (difference.finite < kManyValues || error < kHalfRounding)) return {};
+  if (Mistake mistake = findArithmeticMistake(pair, difference, comparison.source); !mistake.hint.empty())
+    return mistake;
   if (error < std::max(kLeastShuffleError, std::min(2 * usual, 1.0))) return {};
 
   const size_t source = std::ranges::all_of(pair.sides[kB].transforms, &Transform::selects) ? kA : kB;

@@ -13,7 +13,7 @@ inline constexpr size_t kB = 1;
 struct MetadataDifference {
   std::string key;
   std::array<std::shared_ptr<const MetadataValue>, 2> values;  ///< null where the key is absent
-  std::string_view file;                                       ///< the side file that has the key
+  std::string file;                                            ///< the side file that has the key
   std::string convertedKey;  ///< what a setting of config.json became in a GGUF
 
   /// "config.json: rope_theta"

@@ -149,10 +149,7 @@ std::string doubtAbout(std::vector<double> excesses) {
 Verdict soundVerdict(const Comparison& comparison, const Evidence& evidence) {
   if (std::string stray = strayLayerIn(comparison); !stray.empty() && !comparison.family.empty())
     return {Ruling::Faulty, {std::move(stray)}};
-  if (const auto& names = comparison.unconvertedNames; !names.empty())
-    return {Ruling::Faulty,
-            {fmt::format("{} kept {} of the original layout, which diffusers does not load", listed(names, 2),
-                         names.size() == 1 ? "the name" : "the names")}};
+  if (!comparison.layoutFaults.empty()) return {Ruling::Faulty, comparison.layoutFaults};
   const std::string settings =
       comparison.isOnnxExport() ? omissionsOfExport(comparison) : settingsText(comparison);
   if (evidence.inferred + evidence.added > 0) {

@@ -14,8 +14,7 @@ void recognise(Part& part, const Checkpoint& checkpoint) {
   for (const TensorId id : part.tensors) {
     const TensorInfo& tensor = checkpoint.tensor(id);
     // The shape of codes says nothing of their weight's.
-    tensors.push_back({tensor.name,
-                       std::string(innerName(std::string_view(tensor.name).substr(part.prefix.size()))),
+    tensors.push_back({tensor.name, std::string(part.innerNameOf(tensor.name)),
                        tensor.caveat.empty() ? tensor.shape : Shape()});
   }
   static_cast<Recognition&>(part) = recognisePart(tensors);
@@ -102,6 +101,18 @@ std::optional<DiffusionModel> readDiffusionModel(const Checkpoint& checkpoint) {
   if (!makeADiffusionModel(parts, checkpoint)) return std::nullopt;
   std::ranges::stable_sort(parts, {}, rankOfRole);
   return DiffusionModel{std::move(parts)};
+}
+
+std::string layoutFaultOf(const Part& part, const DiffusionModel& model, const Checkpoint& checkpoint) {
+  if (checkpoint.pipeline && part.isOriginal)
+    return fmt::format("the {} has the original names, which diffusers does not load from a pipeline",
+                       nounOfRole(part.role));
+  // A denoiser alone may be in either layout.
+  const bool isAllInOne = part.prefix.ends_with("model.diffusion_model.") &&
+                          std::ranges::count(model.parts, "vae", &Part::role) > 0;
+  return isAllInOne && part.layout() == "diffusers"
+             ? "the denoiser has the names of diffusers, in a file that is otherwise in the original layout"
+             : "";
 }
 
 std::vector<std::string> dtypesOf(const Part& part, const Checkpoint& checkpoint) {

@@ -16,6 +16,8 @@ struct Part : Recognition {
   std::string_view layout() const;
   /// "SD 1.5", "CLIP ViT-L" or "for SD3, Flux.1 or Z-Image". Empty if nothing is known.
   std::string description() const;
+  /// The name must be one of its own.
+  std::string_view innerNameOf(std::string_view name) const { return innerName(name.substr(prefix.size())); }
   bool isDenoiser() const { return role == kDenoiser || role == "controlnet"; }
 };
 
@@ -34,6 +36,8 @@ struct DiffusionModel {
 /// Nothing unless it is one.
 std::optional<DiffusionModel> readDiffusionModel(const Checkpoint& checkpoint);
 
+/// Says so if the part has the names of one layout in the other's kind of checkpoint. Empty if it has not.
+std::string layoutFaultOf(const Part& part, const DiffusionModel& model, const Checkpoint& checkpoint);
 /// Printable, the one with the most bytes first.
 std::vector<std::string> dtypesOf(const Part& part, const Checkpoint& checkpoint);
 

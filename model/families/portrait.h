@@ -26,7 +26,21 @@ struct Release {
 
 /// A line that speaks of the tensors whose names match its pattern.
 struct Trait {
-  enum class Kind : uint8_t { Part, Sign, Variant, Serves, Sized, Below, Modules, Prefix, Row, Block };
+  enum class Kind : uint8_t {
+    Part,
+    Sign,
+    Variant,
+    Serves,
+    Sized,
+    Below,
+    Modules,
+    Shared,
+    Whole,
+    Configured,
+    Prefix,
+    Row,
+    Block
+  };
 
   Kind kind = Kind::Sign;
   std::string label;

@@ -40,6 +40,13 @@ public:
     for (const auto& [name, files] : weights_)
       for (const auto& [each, file] : files) variants.insert(each);
     if (variants.empty()) throw Error("none of the components that {} lists has weights", kPipelineIndex);
+    // diffusers takes the plain files of a component that lacks the variant, and no others.
+    const auto canBeLoaded = [&](const std::string& each) {
+      return std::ranges::all_of(weights_, [&](const auto& component) {
+        return component.second.empty() || component.second.contains(each) || component.second.contains("");
+      });
+    };
+    if (std::ranges::any_of(variants, canBeLoaded)) std::erase_if(variants, std::not_fn(canBeLoaded));
     pipeline_ = {{}, variant.value_or(*variants.begin()), {variants.begin(), variants.end()}};
     if (variants.contains(pipeline_.variant)) return;
     variants.erase("");
@@ -54,9 +61,12 @@ public:
         noteIfLost(name);
         continue;
       }
-      // As diffusers does, a component that lacks the variant is taken as it is.
       const Path& file =
           files.contains(pipeline_.variant) ? files.at(pipeline_.variant) : files.begin()->second;
+      if (!files.contains(pipeline_.variant) && !files.contains(""))
+        whole_.findings.push_back(
+            {codes::kUnlistedFile, fmt::format("no variant has every component, so {} was read from {}",
+                                               printable(name, 100), printable(file.filename().string()))});
       try {
         add(name, readShards(file));
         component.path = file;

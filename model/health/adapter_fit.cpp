@@ -22,6 +22,15 @@ bool isMisfit(const AdapterFit::Match& match) {
   return match.status == Status::WrongShape || match.status == Status::Unmatched;
 }
 
+/// Such as T5's encoder, which is a model in its own right.
+bool isTextEncoder(const Checkpoint& base) {
+  const auto isInEncoder = [](const std::string& name) {
+    return name.starts_with("encoder.") || name.starts_with("enc.");
+  };
+  return 5 * std::ranges::count_if(base.tensors, isInEncoder, &TensorInfo::name) >
+         4 * std::ssize(base.tensors);
+}
+
 /// Gives each part of an adapter, such as its targets in a text encoder, the part of the base that suits it.
 class PartFitter {
 public:
@@ -52,12 +61,13 @@ public:
       const bool areDenoisers = part != nullptr && part->role == kDenoiser && isForDenoiser(trial.slot);
       // A text encoder serves one of the adapter's, and a denoiser's targets may come under two prefixes.
       if (fitted_.contains(trial.slot) ||
-          (!areDenoisers && (trial.merit[1] == 0 || taken.contains(trial.part))))
+          (!areDenoisers && (!isPlausible(trial) || taken.contains(trial.part))))
         continue;
       taken.insert(trial.part);
       accept(trial);
     }
-    const bool areUnrelated = fitted_.empty() && (!adapter_.base || !base_.diffusion());
+    const bool areUnrelated =
+        fitted_.empty() && (!adapter_.base || (!base_.diffusion() && !isTextEncoder(*base_.unpacked())));
     for (const auto& [slot, targets] : targetsBySlot_) {
       if (areUnrelated) {
         Trial trial = tryPart(slot, 0);
@@ -83,6 +93,15 @@ private:
 
   static bool canServe(const Part* part, std::string_view slot) {
     return !part || slot.empty() || part->role.empty() || part->role == roleOfSlot(slot);
+  }
+
+  /// One of several text encoders that fits no target is another of them, rather than a wrong one.
+  bool isPlausible(const Trial& trial) const {
+    const Part* part = parts_[trial.part];
+    const Place& place = adapter_.targets[targetsBySlot_.at(trial.slot).front()].place;
+    const bool isOneOfSeveral =
+        roleOfSlot(trial.slot) == kTextEncoder && place.prefix.find_first_of("123") != std::string::npos;
+    return trial.merit[isOneOfSeveral && (!part || part->slot != trial.slot) ? 0 : 1] > 0;
   }
 
   Trial tryPart(std::string_view slot, size_t part) const {
@@ -152,6 +171,8 @@ private:
 std::string misfitOf(const Adapter& adapter, const Model& base) {
   if (!adapter.base || adapter.base->matches.empty()) return {};
   std::string theirs = printable(base.hyperparameters().modelType(), 60);
+  if (theirs.empty() && std::ranges::any_of(base.unpacked()->tensors, isTokenEmbedding, &TensorInfo::name))
+    theirs = "a language model";
   if (const auto& diffusion = base.diffusion()) {
     const Lineage& lineage = diffusion->main().lineage;
     theirs = lineage.overlaps(*adapter.base) ? "" : Lineage{lineage.matches}.title();

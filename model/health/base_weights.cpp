@@ -60,9 +60,7 @@ BaseWeights::BaseWeights(const Model& adapter, const Model& base, const Part* pa
 }
 
 void BaseWeights::add(const TensorInfo& tensor) {
-  const std::string name =
-      asWeightName(part_ ? std::string(innerName(std::string_view(tensor.name).substr(part_->prefix.size())))
-                         : tensor.name);
+  const std::string name = asWeightName(part_ ? std::string(part_->innerNameOf(tensor.name)) : tensor.name);
   const auto renamed = baseNames_.firstRenaming(unwrapped(name));
   const std::string key = keyOf(renamed ? renamed->target : name);
   weights_.try_emplace(

@@ -17,6 +17,8 @@ void checkVocabulary(Examination& examined);
 void checkFactors(Examination& examined, const Adapter& adapter);
 /// Sets what a diffusion model's or adapter's metadata says against its shapes.
 void checkStatedFacts(Examination& examined, const Lineage& lineage);
+/// Whether each part of a diffusion model is whole, and goes with its config and the other parts.
+void checkParts(Examination& examined, const DiffusionModel& model);
 /// Examines each component of a pipeline as a model of its own, with its own config.
 void checkComponents(Examination& examined, const Work& work);
 /// Also finds the uses of the tokens.

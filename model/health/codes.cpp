@@ -28,6 +28,8 @@ std::string_view adviceFor(FindingCode code) {
       {kAdapterUnmatched,
        "Some loaders skip such targets silently. Use the whole of the base that the adapter was trained on."},
       {kMetadataMismatch, "Go by the shapes. A program that goes by the metadata may offer the wrong base."},
+      {kWrongLayout, "Convert that part as the others were converted."},
+      {kPartsDisagree, "Use the VAE that came with the denoiser."},
       {kAdapterUntranslated, "Check against a copy of the base that has the adapter's naming."},
       {kF16Overflow, "Convert this model to BF16 or F32, not to F16."},
       {kNoMerges, "Convert again with a current converter, from a folder that has tokenizer.json."},

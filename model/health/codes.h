@@ -21,6 +21,7 @@ inline constexpr FindingCode kNoTensors{"no_tensors", Severity::Error};
 inline constexpr FindingCode kHugeValues{"huge_values", Severity::Error};
 inline constexpr FindingCode kProjectorShape{"projector_shape", Severity::Error};
 inline constexpr FindingCode kBadChecksum{"bad_checksum", Severity::Error};
+inline constexpr FindingCode kWrongLayout{"wrong_layout", Severity::Error};
 inline constexpr FindingCode kInf{"inf", Severity::Warning};
 inline constexpr FindingCode kAllZero{"all_zero", Severity::Warning};
 inline constexpr FindingCode kZeroRows{"zero_rows", Severity::Warning};
@@ -35,6 +36,7 @@ inline constexpr FindingCode kTiedWeightsDiffer{"tied_weights_differ", Severity:
 inline constexpr FindingCode kScaleOutlier{"scale_outlier", Severity::Warning};
 inline constexpr FindingCode kUntrainedRows{"untrained_rows", Severity::Warning};
 inline constexpr FindingCode kBadPositions{"bad_positions", Severity::Warning};
+inline constexpr FindingCode kPartsDisagree{"parts_disagree", Severity::Warning};
 inline constexpr FindingCode kMetadataMismatch{"metadata_mismatch", Severity::Warning};
 inline constexpr FindingCode kF16Overflow{"f16_overflow", Severity::Note};
 inline constexpr FindingCode kUsualZeros{"usual_zeros", Severity::Note};

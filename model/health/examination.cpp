@@ -16,6 +16,7 @@ bool isDumpOfActivations(const Checkpoint& checkpoint) {
 }
 
 void checkStructure(Examination& examined, const Work& work) {
+  if (examined.diffusion) checkParts(examined, *examined.diffusion);
   if (examined.checkpoint->pipeline && !examined.checkpoint->edited) return checkComponents(examined, work);
   if (examined.adapter) checkFactors(examined, *examined.adapter);
   if (examined.lineage) checkStatedFacts(examined, *examined.lineage);

@@ -273,7 +273,7 @@ MergeReport checkMerge(const Examination& adapter, const AdapterFit& fit, const 
   const std::vector<Adapter::Target>& targets = adapter.adapter->targets;
   const PairsByBaseName pairs(comparison);
 
-  MergeReport report;
+  MergeReport report{.omissions = comparison.omissions};
   std::vector<int64_t> sizes;
   std::set<std::string_view> targeted;
   std::multiset<std::string> places;

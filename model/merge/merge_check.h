@@ -39,6 +39,8 @@ struct MergeReport {
   std::vector<TargetMerge> targets;
   /// Of the tensors that the adapter leaves alone, those that differ by more than their dtypes explain.
   int64_t otherDifferences = 0;
+  /// Those of the comparison.
+  std::vector<std::string> omissions;
 
   /// "merged correctly", or "12 merged correctly, 2 not merged; 1 other tensor differs"
   std::string headline(bool withReason = true) const;

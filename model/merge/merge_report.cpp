@@ -73,6 +73,7 @@ std::string MergeReport::headline(bool withReason) const {
   if (otherDifferences > 0)
     text += fmt::format("; {}{}", plural(otherDifferences, "other tensor"),
                         otherDifferences == 1 ? " differs" : " differ");
+  for (const std::string& omission : omissions) text += "; " + omission;
   return text;
 }
 

@@ -45,10 +45,8 @@ std::vector<std::string> modelsBesideSteps(const std::string& run) {
 }
 
 std::string identityOf(const Checkpoint& checkpoint) {
-  if (checkpoint.pipeline && checkpoint.pipeline->variant == checkpoint.pipeline->variants.front())
-    return pathOfVariant(checkpoint, "");
-  return checkpoint.isFolderOfTensors || checkpoint.pipeline ? checkpoint.path
-                                                             : checkpoint.files.front().path;
+  if (checkpoint.pipeline) return pathOfVariant(checkpoint, checkpoint.pipeline->variant);
+  return checkpoint.isFolderOfTensors ? checkpoint.path : checkpoint.files.front().path;
 }
 
 /// Whether every model's folder has a file of this name.
@@ -75,6 +73,8 @@ struct Session::Load {
     for (const TensorInfo& tensor : made.model->stored()->tensors)
       if (tensor.lostTypeBytes > 0) lostTypeSizes.insert(tensor.lostTypeBytes);
     checkpoint = made.model->unpacked();
+    // The tree asks for it on the UI thread.
+    made.model->diffusion();
     outline = std::make_shared<Outline>(made.model);
     canBeOverwritten = checkpoint->edited && errorIn([&] { planInPlace(made); }).empty();
     edited = std::make_shared<const EditedModel>(std::move(made));

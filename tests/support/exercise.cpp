@@ -48,6 +48,7 @@ void exerciseChecks(const ModelPtr& opened) {
   const Work work{.threads = 1};
   const Examination model = examine(opened, work);
   summaryOf(model);
+  lineageSummaryOf(model);
   cacheBytesPerToken(model);
   if (model.adapter || isProjector(*model.checkpoint)) fitToBase(model, opened, work);
   for (const ChatTemplate& each : chatTemplatesOf(*model.checkpoint, opened->sideFiles()))

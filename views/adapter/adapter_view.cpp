@@ -94,7 +94,9 @@ TableModel::Cell mergeCell(const TargetMerge& merge, int column) {
 
 QString targetText(const Adapter::Target& target, int column) {
   switch (column) {
-    case kTarget: return qt(printable(target.module, 200)).remove("base_model.model.");
+    case kTarget:
+      if (target.kind == Adapter::Kind::BiasDifference) return qt(printable(target.weightName(), 200));
+      return qt(printable(target.module, 200)).remove("base_model.model.");
     case kRank: return target.rank > 0 ? QString::number(target.rank) : "";
     case kAlpha: return target.alpha ? qt(exactText(*target.alpha)) : "";
     default: return column == kUpdate && !target.shape.empty() ? qt(bracketed(target.shape)) : "";
@@ -274,6 +276,8 @@ void AdapterView::list() {
                                              cellAt(row, kMerge).wholeText().toStdString()};
                         },
                     .areNumbered = false});
+  // Such names are long, and differ mostly at their ends.
+  if (adapter->base && !merge) rows.setColumnWidth(kTarget, width() * 11 / 20);
 }
 
 void AdapterView::drawMap(const Adapter& adapter, std::vector<bool> faults) {

@@ -12,7 +12,7 @@ namespace {
 
 constexpr int kGroupGap = 8;
 constexpr int kNarrowestBlock = 2;
-constexpr int kWidestBlock = 64;
+constexpr int kWidestBlock = 32;
 constexpr int kLowestRow = 9;
 /// Blocks of one LoRA commonly differ by this much.
 constexpr double kNotableFactor = 2;
@@ -26,11 +26,15 @@ void BlockMap::display(BlockGrid grid, UpdateColoursPtr colours) {
   groups_.assign(grid_.blocks.size(), 0);
   for (size_t i = 1; i < groups_.size(); ++i)
     groups_[i] = groups_[i - 1] + (grid_.blocks[i].group == grid_.blocks[i - 1].group ? 0 : 1);
+  // A text encoder has many layers, and matters less.
+  edges_.assign(1, 0);
+  for (const BlockGrid::Block& block : grid_.blocks)
+    edges_.push_back(edges_.back() + (roleOfSlot(block.slot) == kTextEncoder ? 1 : 2));
   titleWidth_ = fontMetrics().horizontalAdvance(tr("Whole block"));
   for (const std::string& row : grid_.rows)
     titleWidth_ = std::max(titleWidth_, fontMetrics().horizontalAdvance(qt(row)));
   titleWidth_ += theme::kMargin + theme::kSpacing;
-  setMinimumSize(titleWidth_ + kNarrowestBlock * static_cast<int>(groups_.size()) + theme::kMargin +
+  setMinimumSize(titleWidth_ + kNarrowestBlock * edges_.back() + theme::kMargin +
                      (groups_.empty() ? 0 : groups_.back() * kGroupGap),
                  3 * lineHeight() + kGroupGap + kLowestRow * static_cast<int>(grid_.rows.size()));
   redraw();
@@ -51,8 +55,9 @@ int BlockMap::rowHeight() const {
 
 QRect BlockMap::rectAt(size_t block, int row) const {
   const int room = width() - titleWidth_ - theme::kMargin - groups_.back() * kGroupGap;
-  const int each = std::clamp(room / static_cast<int>(groups_.size()), kNarrowestBlock, kWidestBlock);
-  const int left = titleWidth_ + static_cast<int>(block) * each + groups_[block] * kGroupGap;
+  const double unit = std::clamp<double>(1.0 * room / edges_.back(), kNarrowestBlock, kWidestBlock);
+  const int each = qRound(edges_[block + 1] * unit) - qRound(edges_[block] * unit);
+  const int left = titleWidth_ + qRound(edges_[block] * unit) + groups_[block] * kGroupGap;
   if (row == kWhole) return {left, 2 * lineHeight() + 2, each - 1, lineHeight()};
   return {left, 3 * lineHeight() + kGroupGap + row * rowHeight(), each - 1, rowHeight() - 1};
 }

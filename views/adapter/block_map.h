@@ -39,6 +39,8 @@ private:
   BlockStrengths strengths_;
   /// For each block, the number of its group.
   std::vector<int> groups_;
+  /// Where each block starts and the last ends, in widths of a text encoder's layer.
+  std::vector<int> edges_;
   int titleWidth_ = 0;
 };
 

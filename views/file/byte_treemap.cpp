@@ -57,7 +57,15 @@ void ByteTreemap::display(const Examination& model, const TensorIds& tensors, co
     if (!role.parts.empty()) roles_.push_back(std::move(role));
   };
   bytes_ = static_cast<double>(checkpoint_->totalsOf(tensors).bytes);
-  const LayerGrid grid = restrictedTo(model.grid, tensors);
+  LayerGrid grid;
+  if (model.diffusion && model.diffusion->parts.size() > 1 && tensors.size() == checkpoint_->tensors.size()) {
+    for (const loupe::Part& part : model.diffusion->parts) {
+      std::vector<int>& items = grid.outside.emplace_back(LayerGrid::Row{nounOfRole(part.role)}).cells[0];
+      std::ranges::transform(part.tensors, std::back_inserter(items), positionOf);
+    }
+  } else {
+    grid = restrictedTo(model.grid, tensors);
+  }
   for (const LayerGrid::Row& row : grid.outside) add(row.role, row);
   for (const LayerGrid::Stack& stack : grid.stacks)
     for (const LayerGrid::Row& row : stack.rows)

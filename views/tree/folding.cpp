@@ -36,6 +36,8 @@ void Folding::expandUsualRows(const QModelIndex& file) {
   tree_->expand(tensors);
   // Its layers would push the other files out of sight.
   if (session_.documents().size() > 1) return;
+  // The parts of a diffusion model are peers.
+  if (const auto& diffusion = document->model->diffusion(); diffusion && diffusion->parts.size() > 1) return;
   // Most models are a few names around one stack of layers, which is what people came to see.
   const auto holdsMost = [&](const QModelIndex& row) {
     const Location location = model_->locationOf(row);

@@ -1,34 +1,25 @@
 #include <QTest>
 #include <nlohmann/json.hpp>
-#include <sstream>
-#include "app/cli/command_line.h"
+#include "command_runner.h"
 #include "tests/support/edits.h"
 
 namespace loupe::test {
 
-class EditCommandTest : public QObject {
+class EditCommandTest : public QObject, CommandRunner {
   Q_OBJECT
 
   Folder folder_;
   const std::string path_ = folder_.write("chat.gguf", ChatGguf{.eos = 9}.bytes());
-  std::string printed_;
-
-  int run(const std::vector<std::string>& arguments) {
-    std::ostringstream out;
-    const int exitCode = cli::run(arguments, {out, out});
-    printed_ = out.str();
-    return exitCode;
-  }
 
 private slots:
   void aFindingsFixIsWhatEditTakes() {
     QCOMPARE(run({"check", path_, "--json"}), 1);
     std::vector<std::string> words{"edit", path_, "-o", folder_.path("fixed.gguf"), "--json"};
-    const auto findings = nlohmann::json::parse(printed_)["findings"];
+    const auto findings = nlohmann::json::parse(printed())["findings"];
     for (const auto& finding : findings)
       for (const auto& word : finding.value("fix", nlohmann::json::array())) words.push_back(word);
     QCOMPARE(run(words), 0);
-    const auto report = nlohmann::json::parse(printed_);
+    const auto report = nlohmann::json::parse(printed());
     QVERIFY(report["changes"][0]["subject"] == "tokenizer.ggml.eos_token_id");
     QVERIFY(report["files"][0]["bytes"] == ChatGguf().bytes().size());
     QCOMPARE(readFile(report["files"][0]["path"]), ChatGguf().bytes());
@@ -46,7 +37,7 @@ private slots:
     const auto before = contentsOf(folder_.path());
     const std::string out = folder_.path("never.gguf");
     QCOMPARE(run({"edit", path_, "-o", out, "--cast", "F16", "--dry-run"}), 0);
-    QVERIFY(printed_.find("Would write") != std::string::npos);
+    QVERIFY(printed().find("Would write") != std::string::npos);
     QCOMPARE(run({"edit", path_, "--in-place", "--set", "llama.block_count=1", "--dry-run"}), 0);
     QCOMPARE(run({"edit", path_, "--set", "llama.block_count=1"}), 2);
     QCOMPARE(run({"edit", path_, "--in", "--set", "llama.block_count=1"}), 2);
@@ -59,8 +50,8 @@ private slots:
   void inPlacePrintsItsUndoing() {
     QCOMPARE(run({"edit", path_, "--in-place", "--set", "tokenizer.ggml.eos_token_id=2"}), 0);
     QCOMPARE(readFile(path_), ChatGguf().bytes());
-    QVERIFY(printed_.ends_with("tensorloupe-cli edit " + path_ +
-                               " --in-place --set tokenizer.ggml.eos_token_id=9\n"));
+    QVERIFY(printed().ends_with("tensorloupe-cli edit " + path_ +
+                                " --in-place --set tokenizer.ggml.eos_token_id=9\n"));
   }
 };
 

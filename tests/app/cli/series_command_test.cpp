@@ -1,24 +1,15 @@
 #include <QTest>
 #include <nlohmann/json.hpp>
-#include <sstream>
 
-#include "app/cli/command_line.h"
+#include "command_runner.h"
 #include "tests/support/runs.h"
 
 namespace loupe::test {
 
-class SeriesCommandTest : public QObject {
+class SeriesCommandTest : public QObject, CommandRunner {
   Q_OBJECT
 
   Folder folder_;
-  std::string printed_;
-
-  int run(const std::vector<std::string>& arguments) {
-    std::ostringstream out;
-    const int exitCode = cli::run(arguments, {out, out});
-    printed_ = out.str();
-    return exitCode;
-  }
 
 private slots:
   void aRunGivesAnEntryForEachStep() {
@@ -26,7 +17,7 @@ private slots:
     saveStep(folder_, 10, 9);
     folder_.write("run/trainer_state.json", "");
     QCOMPARE(run({"series", path, "--json"}), 1);
-    const auto report = nlohmann::json::parse(printed_);
+    const auto report = nlohmann::json::parse(printed());
     QVERIFY(report["remarks"][0].get<std::string>().starts_with("the loss cannot be read"));
     QCOMPARE(
         report["tensors"][1].dump(),
@@ -34,7 +25,7 @@ private slots:
     QVERIFY(report["first_trouble"]["step"] == 10 && report["first_trouble"]["tensor"] == "layers.1.weight");
     QCOMPARE(run({"series", path + "/checkpoint-10", path + "/checkpoint-9", "--match", "*.0.*", "--json"}),
              0);
-    QVERIFY(nlohmann::json::parse(printed_)["steps"][0]["step"] == 9);
+    QVERIFY(nlohmann::json::parse(printed())["steps"][0]["step"] == 9);
     QCOMPARE(run({"series", path, "--match", "none"}), 2);
     QCOMPARE(run({"series", path + "/checkpoint-9"}), 2);
   }
@@ -43,9 +34,9 @@ private slots:
     const std::string a = Dump().write(folder_, "a");
     const std::string b = Dump().withError(0.5, "layers.2.self_attn").write(folder_, "b");
     QCOMPARE(run({"compare", a, b, "--file-times", "--json"}), 1);
-    QVERIFY(nlohmann::json::parse(printed_)["first_divergence"] == "layers.2.self_attn");
+    QVERIFY(nlohmann::json::parse(printed())["first_divergence"] == "layers.2.self_attn");
     QCOMPARE(run({"compare", a, a, "--json"}), 0);
-    QVERIFY(nlohmann::json::parse(printed_).at("first_divergence").is_null());
+    QVERIFY(nlohmann::json::parse(printed()).at("first_divergence").is_null());
   }
 
   void anArrayReplacesAnEarlierExportButNotItsSource() {
@@ -55,7 +46,7 @@ private slots:
       QCOMPARE(run({"dump", lost, "lost", "--read-as", "BF16", "--npy", out}), 0);
     QCOMPARE(run({"dump", out, "out", "--slice=:1", "--npy", out}), 2);
     QCOMPARE(run({"dump", out, "out", "--json"}), 0);
-    QVERIFY(nlohmann::json::parse(printed_)["values"] == std::vector({1.0, -2.5, 0.15625}));
+    QVERIFY(nlohmann::json::parse(printed())["values"] == std::vector({1.0, -2.5, 0.15625}));
   }
 };
 

@@ -45,7 +45,7 @@ private slots:
       const QString error =
           errorOf([&] { readMap(fmt::format("use {} {}", name, isPart ? "names experts" : "common")); });
       QVERIFY2(error.isEmpty(), qPrintable(error));
-      if (isPart && !isAmong(name, "sizes common onnx-export"))
+      if (isPart && !isAmong(name, "sizes common onnx-export diffusion"))
         QVERIFY2(
             QString(all.c_str()).contains(QRegularExpression(QString("use .*\\b%1\\b").arg(name.c_str()))),
             name.c_str());
@@ -65,8 +65,9 @@ private slots:
   void theManualListsTheFamilies() {
     std::string table = "|---|---|\n";
     for (const FamilyFile& file : familyFiles())
-      table +=
-          fmt::format("| {} | {} |\n", joined(file.architectures(), ", "), joined(file.modelTypes(), ", "));
+      if (file.clues().empty())
+        table +=
+            fmt::format("| {} | {} |\n", joined(file.architectures(), ", "), joined(file.modelTypes(), ", "));
     if (readFile(fixturePath("../../docs/families.md")).find(table + '\n') == std::string::npos) {
       fmt::print("{}", table);
       QFAIL("docs/families.md should hold the table above");

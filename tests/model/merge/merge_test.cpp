@@ -8,7 +8,7 @@
 #include "model/decode/stored_tensor.h"
 #include "model/formats/open_checkpoint.h"
 #include "model/merge/merge_check.h"
-#include "model/merge/update_fit.h"
+#include "model/merge/update_sizes.h"
 #include "model/tensor/text.h"
 #include "tests/support/files.h"
 #include "tests/support/tensors.h"
