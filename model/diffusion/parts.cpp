@@ -17,7 +17,8 @@ void recognise(Part& part, const Checkpoint& checkpoint) {
     tensors.push_back({tensor.name, std::string(part.innerNameOf(tensor.name)),
                        tensor.caveat.empty() ? tensor.shape : Shape()});
   }
-  static_cast<Recognition&>(part) = recognisePart(tensors);
+  // An EMA copy that keeps the denoiser's names is no second denoiser.
+  if (part.slot != "ema") static_cast<Recognition&>(part) = recognisePart(tensors);
   if (!part.family) part.role = roleOfSlot(part.slot);
 }
 

@@ -170,7 +170,8 @@ private slots:
     Weights kohya = loraOf({{"lora_te_model_layers_3_mlp_down_proj", {16, 24}}}, true);
     kohya.shapes["lora_te_model_layers_3_mlp_down_proj.alpha"] = {};
     const Examination model = examined(folder.write("kohya.safetensors", kohya.safetensors()));
-    QVERIFY(model.identity.starts_with("LoRA adapter: 1 target, rank 2, alpha 1"));
+    QVERIFY(model.identity.starts_with(
+        "LoRA adapter for a base that is not known here: 1 target, rank 2, alpha 1"));
     QCOMPARE(fitAdapter(model, base).headline(), "1 matched");
   }
 
