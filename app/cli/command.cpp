@@ -5,15 +5,36 @@
 #include <utility>
 
 #include "model/formats/numpy/lost_types.h"
+#include "model/remote/settings.h"
+#include "model/remote/transfer.h"
 #include "model/tensor/text.h"
 
 namespace loupe::cli {
 
+namespace {
+
+void refuseDownload(Errand::Need need) {
+  throw NetworkFailure(fmt::format("this needs to download {}{}; give --download to allow that",
+                                   need.isKnown ? "" : "more than ", humanBytes(need.bytes)));
+}
+
+}  // namespace
+
 Invocation::Invocation(const Arguments& arguments, const Console& console)
-    : arguments_(arguments), console_(console) {
+    : arguments_(arguments),
+      console_(console),
+      errand_({},
+              [allows = arguments.has("download")](Errand::Need need) {
+                if (!allows) refuseDownload(need);
+              }),
+      fetchedBefore_(loupe::bytesFetched()) {
   work_.threads = arguments.count("threads", 256).value_or(availableCores());
   if (const auto names = arguments.text("read-as")) lostTypes_ = parseLostTypes(*names);
   if (console.showsProgress) work_.progress = [this](double share) { showProgress(share); };
+}
+
+int64_t Invocation::bytesFetched() const {
+  return loupe::bytesFetched() - fetchedBefore_;
 }
 
 std::ostream& Invocation::out() {

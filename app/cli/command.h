@@ -6,6 +6,7 @@
 
 #include "app/cli/arguments.h"
 #include "app/cli/command_line.h"
+#include "model/io/errand.h"
 #include "model/open/model.h"
 
 namespace loupe::cli {
@@ -34,6 +35,8 @@ public:
   const Checkpoint& tensorsOf(const Model& model) const {
     return arguments_.has("unpack") ? *model.unpacked() : *model.stored();
   }
+  /// From the network, since the command began.
+  int64_t bytesFetched() const;
   std::ostream& err() { return console_.err; }
 
   /// True without --match.
@@ -57,6 +60,9 @@ private:
   std::string subject_;
   Work work_;
   std::vector<DType> lostTypes_;
+  Errand errand_;
+  Errand::Scope errandScope_{&errand_};
+  int64_t fetchedBefore_;
   std::mutex progressMutex_;
   Stopwatch sinceProgress_;
   bool progressShown_ = false;
@@ -90,5 +96,6 @@ Command profileCommand();
 Command familiesCommand();
 Command editCommand();
 Command seriesCommand();
+Command cacheCommand();
 
 }  // namespace loupe::cli

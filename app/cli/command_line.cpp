@@ -15,14 +15,15 @@ constexpr int kCouldNotRun = 2;
 std::vector<Command> allCommands() {
   std::vector<Command> commands{infoCommand(),    dumpCommand(),     statsCommand(),    checkCommand(),
                                 compareCommand(), profileCommand(),  channelsCommand(), spectrumCommand(),
-                                seriesCommand(),  familiesCommand(), editCommand()};
+                                seriesCommand(),  familiesCommand(), editCommand(),     cacheCommand()};
   for (Command& command : commands) {
     command.flags.insert(command.flags.end(), {{"json", "", "print one JSON object instead of text"},
                                                {"threads", "N", "use N threads (default: every core)"},
                                                {"help", "", "show this text"}});
     if (!command.operands.empty() && command.name != "series")
-      command.flags.push_back(
-          {"read-as", "DTYPE", "read arrays whose type NumPy lost as this, such as BF16"});
+      command.flags.insert(command.flags.end(),
+                           {{"read-as", "DTYPE", "read arrays whose type NumPy lost as this, such as BF16"},
+                            {"download", "", "allow more than 256 MB to be fetched from an address"}});
   }
   return commands;
 }
@@ -35,6 +36,8 @@ void printOverview(const std::vector<Command>& commands, std::ostream& out) {
     table.add({fmt::format("{} {}", command.name, command.operands), std::string(command.summary)});
   table.print(out, "  ");
   out << "\nPATH, A or B is a file, any shard of a set, an index file or a model's folder.\n"
+         "It may also be hf://ORG/NAME[@REVISION][/FILE], or the http(s) address of a file or of a page on "
+         "the Hub.\n"
          "'tensorloupe-cli COMMAND --help' lists a command's flags; '--version' prints the version.\n";
 }
 

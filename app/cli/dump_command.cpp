@@ -10,6 +10,7 @@
 #include "model/export/npy.h"
 #include "model/export/output_file.h"
 #include "model/export/value_stream.h"
+#include "model/io/errand.h"
 #include "model/tensor/text.h"
 #include "model/work/work.h"
 
@@ -116,6 +117,9 @@ void writeFields(JsonWriter& json, const Selection& selection, const Work& work)
 const Work kQuietly;
 
 void dumpOne(Invocation& invocation, const Selection& selection, std::span<const Finding> notes) {
+  const double share = static_cast<double>(valueCount(selection.slice.region)) /
+                       std::max<double>(selection.tensor->count(), 1);
+  Errand::announce(static_cast<int64_t>(share * selection.tensor->missingBytes()));
   // Beside the values, a note would be taken for one of them.
   if (!invocation.wantsJson()) printFindings(invocation.err(), notes);
   JsonWriter json(invocation.out());

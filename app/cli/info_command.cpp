@@ -5,6 +5,7 @@
 #include "app/cli/findings_report.h"
 #include "app/cli/text_table.h"
 #include "model/json/json_writer.h"
+#include "model/remote/address.h"
 #include "model/tensor/graph_use.h"
 #include "model/tensor/text.h"
 #include "model/tokenizer/tokenizer.h"
@@ -78,10 +79,10 @@ void printLogicalTensors(std::ostream& out, const Checkpoint& unpacked) {
   if (!logical.empty()) table.print(out << '\n');
 }
 
-void writeInfo(std::ostream& out, const Model& model, bool full) {
+void writeInfo(Invocation& invocation, const Model& model, bool full) {
   const Checkpoint& checkpoint = *model.stored();
   const Checkpoint& unpacked = *model.unpacked();
-  JsonWriter json(out);
+  JsonWriter json(invocation.out());
   json.document([&] {
     json.field("format", nameOf(checkpoint.format));
     json.field("parameters", checkpoint.totalsOf(checkpoint.allTensors()).parameters);
@@ -104,6 +105,7 @@ void writeInfo(std::ostream& out, const Model& model, bool full) {
                  [&](const TensorInfo* tensor) { writeLogicalTensor(json, unpacked, *tensor); });
     json.field("pickle_globals", checkpoint.pickleGlobals);
     writeFindings(json, model.findingsOf(checkpoint));
+    if (isAddress(checkpoint.path)) json.field("bytes_fetched", invocation.bytesFetched());
   });
 }
 
@@ -157,8 +159,14 @@ void printInfo(std::ostream& out, const Model& model, bool full) {
 
 int runInfo(Invocation& invocation) {
   const ModelPtr model = invocation.open();
-  (invocation.wantsJson() ? writeInfo : printInfo)(invocation.out(), *model,
-                                                   invocation.arguments().has("full"));
+  const bool full = invocation.arguments().has("full");
+  if (invocation.wantsJson()) {
+    writeInfo(invocation, *model, full);
+  } else {
+    printInfo(invocation.out(), *model, full);
+    if (isAddress(model->stored()->path))
+      invocation.err() << "Fetched " << humanBytes(invocation.bytesFetched()) << '\n';
+  }
   return exitCodeFor(model->stored()->findings);
 }
 

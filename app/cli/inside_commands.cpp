@@ -10,6 +10,7 @@
 #include "model/decode/derived_tensors.h"
 #include "model/decode/stored_tensor.h"
 #include "model/health/tensor_axes.h"
+#include "model/io/errand.h"
 #include "model/json/json_writer.h"
 #include "model/tensor/text.h"
 
@@ -77,6 +78,7 @@ std::vector<std::string> tokensAlong(const Subject& subject, size_t axis) {
 
 int runChannels(Invocation& invocation) {
   const Subject subject = openSubject(invocation);
+  Errand::announce(subject.tensor->missingBytes());
   const size_t axis = axisFrom(invocation.arguments(), subject.tensor->shape());
   const Channels channels = measureChannels(*subject.tensor, axis, invocation.work());
   const std::vector<std::string> labels = tokensAlong(subject, axis);
@@ -108,6 +110,7 @@ int runSpectrum(Invocation& invocation) {
   const int wanted =
       invocation.arguments().count("top", kMostSingularValues).value_or(kDefaultSingularValues);
   const Subject subject = openSubject(invocation);
+  Errand::announce(subject.tensor->missingBytes());
   const Statistics statistics = computeStatistics(*subject.tensor, invocation.work().part(0, 0.05));
   const Spectrum spectrum =
       computeSpectrum(*subject.tensor, statistics, wanted, invocation.work().part(0.05, 1));

@@ -4,6 +4,7 @@
 #include "app/cli/findings_report.h"
 #include "app/cli/text_table.h"
 #include "model/analysis/survey.h"
+#include "model/decode/stored_tensor.h"
 #include "model/tensor/text.h"
 
 namespace loupe::cli {
@@ -63,6 +64,7 @@ int runStats(Invocation& invocation) {
   const ModelPtr model = invocation.open();
   const Checkpoint& checkpoint = invocation.tensorsOf(*model);
   const TensorIds tensors = invocation.matchingTensors(checkpoint);
+  announceReading(checkpoint, tensors);
   std::vector<Finding> findings = model->findingsOf(checkpoint);
   const auto survey = [&](const auto& receive) {
     std::ranges::move(surveyTensors(checkpoint, tensors, bins, invocation.work(), receive),

@@ -9,6 +9,8 @@
 #include "model/formats/format.h"
 #include "model/formats/open_checkpoint.h"
 #include "model/io/byte_reader.h"
+#include "model/remote/address.h"
+#include "model/remote/repositories.h"
 #include "model/tensor/limits.h"
 #include "model/tensor/text.h"
 
@@ -24,11 +26,12 @@ std::vector<double> doublesIn(const TensorPtr& tensor) {
 
 }  // namespace
 
-Importance::Importance(const std::string& path) {
-  const SourceFilePtr file = localFiles().open(path);
+Importance::Importance(const std::string& location) {
+  const std::string path = normalLocation(location);
+  const SourceFilePtr file = repositoryOf(path).open(path);
   if (isGguf(file->bytes())) {
     constexpr std::string_view kSums = ".in_sum2";
-    const Checkpoint stored = openCheckpoint(path);
+    const Checkpoint stored = openCheckpoint(path, {}, repositoryOf(path));
     std::map<std::string_view, const TensorInfo*> byName;
     for (const TensorInfo& tensor : stored.tensors) byName[tensor.name] = &tensor;
     for (const auto& [name, tensor] : byName) {

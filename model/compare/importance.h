@@ -10,7 +10,7 @@ namespace loupe {
 class Importance {
 public:
   /// In GGUF or the legacy format. Throws an Error if the file is neither.
-  explicit Importance(const std::string& path);
+  explicit Importance(const std::string& location);
 
   /// For each column of the pair, and in a stack for each expert in turn. Empty if the file has none.
   std::vector<double> weightsFor(const Pair& pair) const;

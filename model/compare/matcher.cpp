@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "model/compare/usual_error.h"
+#include "model/decode/stored_tensor.h"
+#include "model/io/errand.h"
 #include "model/tensor/text.h"
 #include "model/tracing/tracing.h"
 
@@ -171,6 +173,9 @@ void Matcher::pairByValues(const std::function<bool(const TensorInfo&)>& isExpla
     if (left[side].empty()) return;
     std::ranges::stable_sort(left[side], naturalLess, &TensorInfo::name);
   }
+  // Tracing reads bits from all over, and measuring will read the rest.
+  Errand::announce(missingBytesOf(sides_[kA].checkpoint(), left[kA]) +
+                   missingBytesOf(sides_[kB].checkpoint(), left[kB]));
   Tracing tracing =
       traceValues(left[comparison_.source], left[comparison_.converted()], {storageNoiseOf}, work_);
   comparison_.reachedLimit = tracing.reachedLimit;

@@ -8,10 +8,12 @@
 #include "model/compare/known_mistakes.h"
 #include "model/compare/misplaced.h"
 #include "model/compare/pairing.h"
+#include "model/compare/same_files.h"
 #include "model/compare/usual_error.h"
 #include "model/decode/derived_tensors.h"
 #include "model/decode/stored_tensor.h"
 #include "model/families/names.h"
+#include "model/io/errand.h"
 #include "model/tensor/text.h"
 #include "model/work/work.h"
 
@@ -82,6 +84,19 @@ void measure(Pair& pair, const Comparison& comparison, const Work& work) {
   }
 }
 
+int64_t missingBytesOfPending(const Comparison& comparison) {
+  int64_t missing = 0;
+  for (const size_t side : {kA, kB}) {
+    TensorList tensors;
+    for (const Pair& pair : comparison.pairs)
+      if (pair.pending && pair.sides[side].tensor) tensors.push_back(pair.sides[side].tensor);
+    std::ranges::sort(tensors);
+    tensors.erase(std::ranges::unique(tensors).begin(), tensors.end());
+    missing += missingBytesOf(*comparison.checkpoints[side], tensors);
+  }
+  return missing;
+}
+
 }  // namespace
 
 TensorPtr openSide(const PairSide& side) {
@@ -102,6 +117,8 @@ std::array<TensorPtr, 2> openSides(const Pair& pair) {
 }
 
 void measurePairs(Comparison& comparison, const Work& work, const std::function<void(size_t)>& announce) {
+  settleByHashes(comparison, announce);
+  Errand::announce(missingBytesOfPending(comparison));
   std::vector<size_t> numbers;
   std::vector<int64_t> sizes;
   for (size_t number = 0; number < comparison.pairs.size(); ++number) {

@@ -4,6 +4,7 @@
 
 #include "model/compare/diffusion_pairing.h"
 #include "model/compare/divergence.h"
+#include "model/compare/same_files.h"
 #include "model/compare/unpaired.h"
 #include "model/families/map_file.h"
 #include "model/families/names.h"
@@ -79,6 +80,7 @@ void guessByUsualNames(Matcher& matcher, Comparison& comparison, const Family& u
 
 Comparison pairModels(const ModelPair& models, CompareOptions options, const Work& work) {
   Comparison comparison = emptyComparison(models, std::move(options));
+  if (!comparison.options.headersOnly) shareEqualFiles(models, work);
   const std::vector<Family> builtIn = familiesOf(comparison);
   const Family own = readMap(comparison.options.rules, builtIn.front().sizes);
 

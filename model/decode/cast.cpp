@@ -102,6 +102,7 @@ public:
         source_(std::move(source)),
         dtype_(dtype) {}
   void verifyUnchanged() const override { source_->verifyUnchanged(); }
+  int64_t missingBytes() const override { return source_->missingBytes(); }
 
 private:
   std::unique_ptr<Reader> makeReader(const std::stop_token& stop) const override {

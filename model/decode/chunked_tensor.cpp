@@ -50,6 +50,7 @@ public:
   void verifyUnchanged() const override {
     for (const TensorPtr& piece : pieces) piece->verifyUnchanged();
   }
+  int64_t missingBytes() const override { return missingBytesOf(pieces); }
 
   std::shared_ptr<const std::vector<Chunk>> chunks;
   std::vector<TensorPtr> pieces;

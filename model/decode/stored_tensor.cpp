@@ -4,6 +4,7 @@
 #include "model/decode/convert.h"
 #include "model/decode/derived_tensors.h"
 #include "model/decode/gatherer.h"
+#include "model/io/errand.h"
 #include "model/tensor/error.h"
 
 namespace loupe {
@@ -26,8 +27,8 @@ public:
   StoredReader(const TensorInfo& info, const std::stop_token& stop)
       : info_(info),
         traits_(traitsOf(info.dtype)),
-        gatherer_(info.source->view({info.sourceOffset, info.extent()}, stop), info.sourceOffset, info.dtype,
-                  info.bigEndian, info.source.get()) {}
+        gatherer_(info.source->lazyView({info.sourceOffset, info.extent()}, stop), info.sourceOffset,
+                  info.dtype, info.bigEndian, info.source.get()) {}
 
   Bytes gather(const Region& region) override {
     return gatherer_.scattered(Runs(region, info_.strides), valueCount(region));
@@ -107,6 +108,9 @@ public:
   void verifyUnchanged() const override {
     if (info_.source) info_.source->verifyUnchanged();
   }
+  int64_t missingBytes() const override {
+    return count() > 0 ? info_.source->missingBytes({info_.sourceOffset, info_.extent()}) : 0;
+  }
 
 private:
   TensorInfo info_;
@@ -154,6 +158,22 @@ TensorInfo inStorageOrder(const TensorInfo& info) {
     }
   }
   return ordered;
+}
+
+int64_t missingBytesOf(const Checkpoint& checkpoint, std::span<const TensorInfo* const> tensors) {
+  int64_t inFiles = 0;
+  for (const CheckpointFile& file : checkpoint.files) inFiles += file.source->missingBytes({0, file.bytes});
+  if (inFiles == 0) return 0;
+  int64_t missing = 0;
+  for (const TensorInfo* tensor : tensors) errorIn([&] { missing += openTensor(*tensor)->missingBytes(); });
+  // Tensors may share their bytes.
+  return std::min(missing, inFiles);
+}
+
+void announceReading(const Checkpoint& checkpoint, std::span<const TensorId> tensors) {
+  TensorList infos(tensors.size());
+  std::ranges::transform(tensors, infos.begin(), [&](TensorId id) { return &checkpoint.tensor(id); });
+  Errand::announce(missingBytesOf(checkpoint, infos));
 }
 
 std::string errorIn(const std::function<void()>& read) {

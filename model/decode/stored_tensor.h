@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "model/decode/tensor.h"
+#include "model/tensor/checkpoint.h"
 #include "model/tensor/tensor_info.h"
 
 namespace loupe {
@@ -17,6 +18,11 @@ TensorPtr openRawBytes(const TensorInfo& info);
 
 /// The same elements with the axes in the order of storage, and merged where no gap lies between them.
 TensorInfo inStorageOrder(const TensorInfo& info);
+
+/// How much must be downloaded to read these tensors of the checkpoint.
+int64_t missingBytesOf(const Checkpoint& checkpoint, std::span<const TensorInfo* const> tensors);
+/// Tells the thread's errand that much.
+void announceReading(const Checkpoint& checkpoint, std::span<const TensorId> tensors);
 
 /// Some damage, such as a bad deflate stream, shows only on reading. This returns its message, or else
 /// nothing, so that a job can go on to the other tensors. A file that has changed still ends the job.

@@ -15,6 +15,7 @@ public:
   void verifyUnchanged() const override {
     for (const TensorPtr& source : sources_) source->verifyUnchanged();
   }
+  int64_t missingBytes() const override { return missingBytesOf(sources_); }
 
 private:
   std::unique_ptr<Reader> makeReader(const std::stop_token& stop) const override { return make_(stop); }
@@ -46,6 +47,12 @@ std::vector<size_t> Tensor::axesInStorageOrder() const {
   std::vector<size_t> axes = axesByStride(layout_.strides);
   std::erase_if(axes, [&](size_t axis) { return layout_.shape[axis] <= 1; });
   return axes;
+}
+
+int64_t missingBytesOf(std::span<const TensorPtr> tensors) {
+  int64_t missing = 0;
+  for (const TensorPtr& tensor : tensors) missing += tensor->missingBytes();
+  return missing;
 }
 
 std::vector<Scalar> readExactly(const Tensor& tensor, const Region& region, const std::stop_token& stop) {

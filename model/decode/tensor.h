@@ -73,6 +73,8 @@ public:
   virtual TensorPtr unordered() const { return shared_from_this(); }
   /// Throws FileChanged if values read so far may be stale. Call it before showing any result.
   virtual void verifyUnchanged() const = 0;
+  /// How much must be downloaded to read all that it is made from.
+  virtual int64_t missingBytes() const = 0;
 
 private:
   virtual std::unique_ptr<Reader> makeReader(const std::stop_token& stop) const = 0;
@@ -96,6 +98,8 @@ using MakeReader = std::function<std::unique_ptr<Tensor::Reader>(const std::stop
 
 /// A tensor whose values are computed from `sources`, which it keeps open.
 TensorPtr computedTensor(Tensor::Layout layout, std::vector<TensorPtr> sources, MakeReader make);
+
+int64_t missingBytesOf(std::span<const TensorPtr> tensors);
 
 /// The exact values of a small region, checked to be current.
 std::vector<Scalar> readExactly(const Tensor& tensor, const Region& region, const std::stop_token& stop = {});

@@ -161,7 +161,8 @@ bool holdOneTensorEach(const Repository& repository, const std::vector<Path>& fi
   const Work work;
   size_t unreadable = 0;
   for (const Path& file : files) {
-    if (hasIndexName(file) || !numberedSiblings(repository, file).empty()) return false;
+    if (hasIndexName(file) || hasExtension(file, ".gguf") || !numberedSiblings(repository, file).empty())
+      return false;
     try {
       const Checkpoint read = readHeaders(repository.open(file), {repository, work});
       if (read.tensors.size() != 1 || read.isGguf()) return false;
@@ -182,6 +183,20 @@ std::string modelOfFile(const Path& file, const Repository& repository) {
 }
 
 }  // namespace
+
+int64_t bytesOfModel(const Path& model, const Repository& repository) {
+  std::vector<Path> files =
+      hasIndexName(model) ? findShardSet(repository, model).files : numberedSiblings(repository, model);
+  if (pipelineAt(model, repository))
+    for (const Path& entry : repository.list(model.parent_path()))
+      if (const auto variants = weightsByVariant(repository.list(entry)); !variants.empty())
+        std::ranges::move(findShardSet(repository, variants.begin()->second).files,
+                          std::back_inserter(files));
+  if (files.empty()) files = {model};
+  int64_t bytes = 0;
+  for (const Path& file : files) bytes += repository.stamp(file).value_or(FileStamp()).size;
+  return bytes;
+}
 
 std::vector<Path> findTensorFiles(const Path& folder, const Repository& repository) {
   FolderSearch search(repository);

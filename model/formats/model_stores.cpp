@@ -9,6 +9,7 @@
 #include "model/formats/ollama_manifest.h"
 #include "model/formats/shard_set.h"
 #include "model/io/repository.h"
+#include "model/io/user_folders.h"
 #include "model/json/json_document.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
@@ -19,16 +20,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kHubPrefix = "models--";
-
-/// `below` the folder that the variable names, if it is set.
-std::optional<Path> folderIn(const char* variable, const char* below = "") {
-  const char* value = std::getenv(variable);
-  if (value == nullptr || *value == '\0') return std::nullopt;
-  const std::string_view path = value;
-  // No shell expands it in a service's or a desktop's settings, but huggingface_hub does.
-  const char* home = path == "~" || path.starts_with("~/") ? std::getenv("HOME") : nullptr;
-  return Path(home ? fmt::format("{}{}", home, path.substr(1)) : value) / below;
-}
 
 /// What `read` gives, or nothing if a file is absent or damaged.
 template <class Read>
@@ -140,14 +131,7 @@ std::vector<StoredModel> measuredAndSorted(std::vector<StoredModel> models) {
 }  // namespace
 
 std::vector<StoredModel> findHubModels(const Work& work) {
-  std::optional<Path> store;
-  for (const auto& [variable, below] : {std::pair{"HF_HUB_CACHE", ""},
-                                        {"HUGGINGFACE_HUB_CACHE", ""},
-                                        {"HF_HOME", "hub"},
-                                        {"XDG_CACHE_HOME", "huggingface/hub"},
-                                        {"HOME", ".cache/huggingface/hub"}}) {
-    if (!store) store = folderIn(variable, below);
-  }
+  const std::optional<Path> store = huggingFaceCache();
   if (!store) return {};
   std::vector<StoredModel> models;
   std::set<std::string> names;

@@ -40,7 +40,7 @@ std::vector<OllamaLayer> readOllamaManifest(const Repository& repository, const 
 
 std::vector<Path> tensorBlobsOf(const Repository& repository, const Path& manifest) {
   const Path store = ollamaStoreOf(manifest);
-  if (store.empty() || !repository.isFolder(store / "blobs")) return {};
+  if (store.empty() || repository.isRemote() || !repository.isFolder(store / "blobs")) return {};
   std::vector<Path> blobs;
   for (OllamaLayer& layer : readOllamaManifest(repository, manifest))
     if (layer.type == "tensor") blobs.push_back(std::move(layer.blob));

@@ -1,6 +1,7 @@
 #include "model/formats/open_checkpoint.h"
 
 #include <algorithm>
+#include <mutex>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -32,7 +33,10 @@ std::string onlyModelIn(const Repository& repository, const std::string& path) {
   const std::vector<std::string> models = findModels(path, repository);
   if (models.size() == 1) return models.front();
   std::string message = fmt::format("the folder holds {} models; name one of them:", models.size());
-  for (const std::string& model : models) message += fmt::format("\n  {}", printable(model));
+  for (const std::string& model : models)
+    message += fmt::format("\n  {}{}", printable(model),
+                           repository.isRemote() ? "  " + humanBytes(bytesOfModel(model, repository)) : "");
+  if (repository.isRemote()) throw Error(message);
   // A sound index might have made them one.
   try {
     for (const Finding& finding : findShardSet(repository, models.front()).findings)
@@ -61,6 +65,7 @@ public:
     whole_.findings = std::move(set_.findings);
     whole_.openTimes[Phase::Open] += clock_.lap();
 
+    if (set_.files.size() > 1 && repository_.isRemote()) readAllAtOnce();
     for (int shard = 0; shard < std::ssize(set_.files); ++shard) {
       work.throwIfStopped();
       addShard(shard);
@@ -76,7 +81,25 @@ public:
   }
 
 private:
+  /// The time goes to waiting for replies, so there are more threads than cores.
+  void readAllAtOnce() {
+    constexpr int kRequestsAtOnce = 48;
+    const Work& work = further_.work;
+    std::mutex mutex;
+    parallelFor(std::ssize(set_.files), {work.stop, kRequestsAtOnce, work.progress},
+                [&](int /*worker*/, int64_t shard) {
+                  const Path& path = set_.files[shard];
+                  try {
+                    Checkpoint part = readHeaders(repository_.open(path), {repository_, work});
+                    const std::scoped_lock lock(mutex);
+                    readEarly_.emplace(path, std::move(part));
+                  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): its own turn will give the cause
+                  }
+                });
+  }
+
   Checkpoint readFile(const Path& path) {
+    if (auto early = readEarly_.extract(path)) return std::move(early.mapped());
     const std::shared_ptr<SourceFile> file = repository_.open(path);
     whole_.openTimes[Phase::Open] += clock_.lap();
     Checkpoint part = readHeaders(file, further_);
@@ -225,6 +248,7 @@ private:
   const Repository& repository_ = further_.repository;
   Stopwatch clock_;
   ShardSet set_;
+  std::map<Path, Checkpoint> readEarly_;
   Checkpoint whole_;
   std::vector<int> shardOfFile_;
   bool agreesWithIndex_ = true;

@@ -128,7 +128,7 @@ ShardSet findShardSet(const Repository& repository, const Path& path) {
   if (!set) set = {numberedSiblings(repository, path)};
   if (set->files.empty()) set->files = {path};
   if (const Path index = path.string() + ".index.json";
-      !set->index && faults.empty() && repository.stamp(index))
+      !set->index && faults.empty() && !repository.isRemote() && repository.stamp(index))
     faults.push_back({codes::kUnlistedFile,
                       fmt::format("{} lies beside it and names other files; transformers loads this one",
                                   printable(index.filename().string()))});

@@ -1,6 +1,5 @@
 #include "model/health/checksums.h"
 
-#include <openssl/evp.h>
 #include <zlib.h>
 #include <algorithm>
 #include <atomic>
@@ -8,30 +7,13 @@
 #include "model/decode/stored_tensor.h"
 #include "model/formats/stated_hash.h"
 #include "model/health/codes.h"
+#include "model/io/digest.h"
+#include "model/io/errand.h"
 #include "model/io/page_budget.h"
 #include "model/tensor/text.h"
 
 namespace loupe {
 namespace {
-
-class Digest {
-public:
-  explicit Digest(const EVP_MD* kind) {
-    expect(context_ && EVP_DigestInit_ex(context_.get(), kind, nullptr) == 1, "OpenSSL to offer its hashes");
-  }
-
-  void add(Bytes bytes) { EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()); }
-
-  std::string finish() {
-    std::array<uint8_t, EVP_MAX_MD_SIZE> bytes{};
-    unsigned size = 0;
-    EVP_DigestFinal_ex(context_.get(), bytes.data(), &size);
-    return fmt::format("{:02x}", fmt::join(std::span(bytes).first(size), ""));
-  }
-
-private:
-  std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
-};
 
 /// A file to hash, or a zip entry to sum.
 struct Task {
@@ -52,7 +34,10 @@ public:
       : checkpoint_(*model.stored()), hashesAll_(hashesAll), work_(work) {
     for (int number = 0; const CheckpointFile& file : checkpoint_.files) {
       const std::string name = printable(Path(file.path).filename().string());
-      const auto stated = currentHashOf(file.path);
+      const std::string fromHub = file.source->knownHash();
+      std::optional<StatedHash> stated =
+          model.repository().isRemote() ? std::nullopt : currentHashOf(file.path);
+      if (!fromHub.empty()) stated = {fromHub, "the Hub"};
       if (stated || hashesAll) tasks_.push_back({name, file.source, {0, file.bytes}, number, stated});
       for (const EntryChecksum& entry : file.checksums)
         tasks_.push_back({name, entry.source, {entry.offset, entry.bytes}, number, {}, &entry});
@@ -62,10 +47,15 @@ public:
     std::set<Path> weights;
     for (const CheckpointFile& file : checkpoint_.files) weights.insert(file.path);
     for (const Path& path : model.paths())
-      if (!weights.contains(path)) addSideFile(path);
+      if (!weights.contains(path) && !model.repository().isRemote()) addSideFile(path);
   }
 
   Verification run() {
+    int64_t missing = 0;
+    for (const CheckpointFile& file : checkpoint_.files)
+      if (hashesAll_ || !file.checksums.empty() || !file.source->knownHash().empty())
+        missing += file.source->missingBytes({0, file.bytes});
+    Errand::announce(missing);
     std::vector<Task*> longestFirst;
     for (Task& task : tasks_) {
       longestFirst.push_back(&task);
@@ -101,7 +91,7 @@ private:
 
   void readThrough(const Task& task, const std::function<void(Bytes)>& take) {
     constexpr size_t kStepBytes = 2 << 20;
-    const ByteView view = task.source->view(task.range, work_.stop);
+    const ByteView view = task.source->lazyView(task.range, work_.stop);
     PageBudget pages(view.buffer);
     for (size_t done = 0; done < view.bytes.size(); done += kStepBytes) {
       work_.throwIfStopped();
@@ -113,7 +103,7 @@ private:
     }
   }
 
-  std::string hashOf(const Task& task, const EVP_MD* kind, bool asGitBlob) {
+  std::string hashOf(const Task& task, Digest::Kind kind, bool asGitBlob) {
     Digest digest(kind);
     if (asGitBlob) digest.add(asBytes(fmt::format("blob {}{}", task.range.size, '\0')));
     readThrough(task, [&](Bytes step) { digest.add(step); });
@@ -131,11 +121,11 @@ private:
     // The Hub keeps larger files out of git.
     constexpr int64_t kLargestGitBlob = 16 << 20;
     const std::string wanted = task.stated.value_or(StatedHash()).digits;
-    if (wanted.size() == 64 || hashesAll_) task.sha256 = hashOf(task, EVP_sha256(), false);
+    if (wanted.size() == 64 || hashesAll_) task.sha256 = hashOf(task, Digest::Kind::Sha256, false);
     if (wanted.empty() || wanted == task.sha256) return;
     const bool mayBeOfGit = wanted.size() == 40 || task.range.size <= kLargestGitBlob;
-    task.isRight =
-        mayBeOfGit && hashOf(task, wanted.size() == 40 ? EVP_sha1() : EVP_sha256(), true) == wanted;
+    task.isRight = mayBeOfGit && hashOf(task, wanted.size() == 40 ? Digest::Kind::Sha1 : Digest::Kind::Sha256,
+                                        true) == wanted;
   }
 
   void record(const Task& task) {

@@ -175,6 +175,7 @@ private:
 
 void checkValues(const Examination& examined, std::span<const TensorId> tensors, const Work& work,
                  const std::function<void(CheckedTensor)>& receive) {
+  announceReading(*examined.checkpoint, tensors);
   std::vector<CheckedTensor> results;
   std::vector<int64_t> sizes;
   for (const TensorId id : tensors) {

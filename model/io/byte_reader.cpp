@@ -7,9 +7,13 @@ namespace loupe {
 std::string_view ByteReader::takeLine() {
   // Bounded, so that a missing newline does not pull a whole file into memory.
   constexpr size_t kLongestLine = 16 << 20;
-  const size_t length = asText(rest()).substr(0, kLongestLine).find('\n');
-  if (length == std::string_view::npos) throwTruncated();
-  return asText(take(length + 1)).substr(0, length);
+  while (true) {
+    const size_t ready = std::min(ready_ - position_, kLongestLine);
+    if (const size_t length = asText(rest().first(ready)).find('\n'); length != std::string_view::npos)
+      return asText(take(length + 1)).substr(0, length);
+    if (ready == std::min(rest().size(), kLongestLine)) throwTruncated();
+    fetch(std::min(2 * ready + 1, rest().size()));
+  }
 }
 
 void ByteReader::fetch(uint64_t count) {

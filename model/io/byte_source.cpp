@@ -23,6 +23,12 @@ private:
 }  // namespace
 
 ByteView ByteSource::view(ByteRange range, const std::stop_token& stop) const {
+  ByteView made = lazyView(range, stop);
+  if (made.buffer->isLazy()) made.buffer->fetch(made.bytes);
+  return made;
+}
+
+ByteView ByteSource::lazyView(ByteRange range, const std::stop_token& stop) const {
   expect(range.offset >= 0 && range.size >= 0 && range.size <= size() - range.offset,
          "a range within its source");
   return makeView(range, stop);

@@ -21,6 +21,11 @@ inline Bytes asBytes(std::string_view text) {
   return {reinterpret_cast<const uint8_t*>(text.data()), text.size()};
 }
 
+struct ByteRange {
+  int64_t offset = 0;
+  int64_t size = 0;
+};
+
 /// Bytes that can be addressed for as long as this object lives.
 class Buffer {
 public:
@@ -30,11 +35,10 @@ public:
   virtual Bytes fetch(Bytes part) const { return bytes().subspan(part.data() - bytes().data()); }
   /// Lets a part leave resident memory. It stays readable.
   virtual void release(Bytes /*part*/) const {}
-};
-
-struct ByteRange {
-  int64_t offset = 0;
-  int64_t size = 0;
+  /// Whether a part holds its bytes only once it has been fetched.
+  virtual bool isLazy() const { return false; }
+  /// For a parser that knows where it will go next. It still fetches each part.
+  virtual void prepare(std::span<const ByteRange> /*parts*/) const {}
 };
 
 /// A range of a source. It may lie within a larger buffer, such as the mapping of a whole file.
@@ -44,7 +48,8 @@ struct ByteView {
   std::shared_ptr<const Buffer> buffer;
 };
 
-/// Where a tensor's bytes come from: a file, a deflated zip entry or the program's own memory.
+/// Where a tensor's bytes come from: a file here or on a server, a deflated zip entry or the program's own
+/// memory.
 class ByteSource {
 public:
   virtual ~ByteSource() = default;
@@ -52,7 +57,11 @@ public:
 
   /// May take long, so never call it on the UI thread. The range lies within the source.
   ByteView view(ByteRange range, const std::stop_token& stop = {}) const;
+  /// For a reader that may not need all of it, and that reaches each part through a PageBudget or `fetch`.
+  ByteView lazyView(ByteRange range, const std::stop_token& stop = {}) const;
   ByteView viewAll() const { return view({0, size()}); }
+  /// The buffer of all its bytes, for a PageBudget.
+  std::shared_ptr<const Buffer> pages() const { return lazyView({0, size()}).buffer; }
   /// While the result lives, what was costly to view is kept for the next view. Asking costs nothing.
   virtual std::shared_ptr<const void> hold() const { return nullptr; }
 
@@ -60,6 +69,13 @@ public:
   virtual std::shared_ptr<const File> openFile() const { return nullptr; }
   /// Throws FileChanged unless all that was read so far came from the file as it was opened.
   virtual void verifyUnchanged() const {}
+
+  /// How much of a range is yet to be downloaded.
+  virtual int64_t missingBytes(ByteRange /*range*/) const { return 0; }
+  /// The SHA-256 that its repository gives for all its bytes. Empty if there is none.
+  virtual std::string knownHash() const { return {}; }
+  /// Offers a source with the very same bytes, to spare their download.
+  virtual void offerCopy(const std::shared_ptr<const ByteSource>& /*copy*/) const {}
 
 protected:
   /// For a source that has all its bytes in one buffer.

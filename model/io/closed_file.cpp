@@ -17,6 +17,10 @@ public:
   std::shared_ptr<const void> hold() const override { return slot(); }
   std::shared_ptr<const File> openFile() const override { return open()->openFile(); }
 
+  int64_t missingBytes(ByteRange range) const override {
+    return repository_.isRemote() ? open()->missingBytes(range) : 0;
+  }
+
   void verifyUnchanged() const override {
     if (const auto now = repository_.stamp(path_); now != stamp_)
       throw FileChanged(fmt::format("{} {} after it was opened", printable(Path(path_).filename().string()),
@@ -49,7 +53,7 @@ private:
   }
 
   ByteView makeView(ByteRange range, const std::stop_token& stop) const override {
-    return open()->view(range, stop);
+    return open()->lazyView(range, stop);
   }
 
   const Repository& repository_;

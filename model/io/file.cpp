@@ -57,6 +57,21 @@ File File::open(const std::string& path) {
 }
 
 File File::temporary() {
+  return File(temporaryDescriptor());
+}
+
+File File::scratch(const std::string& path, int64_t size) {
+  const int descriptor = path.empty() ? temporaryDescriptor()
+                                      : ::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+  // A new time of writing shows that it is in use.
+  if (descriptor >= 0 && ::ftruncate(descriptor, size) == 0 && ::futimens(descriptor, nullptr) == 0)
+    return File(descriptor);
+  const std::string reason = systemReason();
+  if (descriptor >= 0) ::close(descriptor);
+  throw MachineLimit(fmt::format("no room could be made for the download ({})", reason));
+}
+
+int File::temporaryDescriptor() {
   // /tmp is often held in memory, which is what a temporary file is meant to spare.
   const char* folder = std::getenv("TMPDIR");
   std::string path = fmt::format("{}/tensorloupe-XXXXXX", folder ? folder : "/var/tmp");
@@ -64,7 +79,7 @@ File File::temporary() {
   if (descriptor < 0)
     throw MachineLimit(fmt::format("no temporary file could be made ({}); set TMPDIR", systemReason()));
   ::unlink(path.c_str());
-  return File(descriptor);
+  return descriptor;
 }
 
 File::~File() {
@@ -87,6 +102,21 @@ size_t File::read(int64_t offset, std::span<uint8_t> out) const {
     filled += got;
   }
   return filled;
+}
+
+void File::write(int64_t offset, Bytes bytes) const {
+  for (size_t done = 0; done < bytes.size();) {
+    const ssize_t written =
+        ::pwrite(descriptor_, &bytes[done], bytes.size() - done, offset + static_cast<off_t>(done));
+    if (written < 0) throw MachineLimit(fmt::format("the download could not be stored ({})", systemReason()));
+    done += written;
+  }
+}
+
+int64_t diskBytesOf(const std::string& path) {
+  constexpr int64_t kUnitBytes = 512;
+  struct stat status{};
+  return ::lstat(path.c_str(), &status) == 0 ? status.st_blocks * kUnitBytes : 0;
 }
 
 void File::append(Bytes bytes) const {

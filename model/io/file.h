@@ -35,6 +35,10 @@ public:
   /// A nameless file for writing and reading, which vanishes with its last use.
   static File temporary();
 
+  /// For writing and reading, by this user alone. It has at least that size, and what it lacked reads as
+  /// zeros. With no path it is a temporary one.
+  static File scratch(const std::string& path, int64_t size);
+
   File(const File&) = delete;
   File& operator=(const File&) = delete;
   ~File();
@@ -44,12 +48,17 @@ public:
   /// Returns how many bytes there were to read.
   size_t read(int64_t offset, std::span<uint8_t> out) const;
   void append(Bytes bytes) const;
+  void write(int64_t offset, Bytes bytes) const;
 
 private:
   explicit File(int descriptor) : descriptor_(descriptor) {}
+  static int temporaryDescriptor();
 
   int descriptor_;
 };
+
+/// What a file takes on its disk, without its holes. 0 if it is not there.
+int64_t diskBytesOf(const std::string& path);
 
 /// The system's reason for the last failed call, in lower case.
 std::string systemReason();

@@ -5,7 +5,10 @@ namespace {
 
 class FilePart final : public SourceFile, public Buffer, public std::enable_shared_from_this<FilePart> {
 public:
-  FilePart(SourceFilePtr file, ByteRange range) : file_(std::move(file)), bytes_(file_->view(range).bytes) {}
+  FilePart(SourceFilePtr file, ByteRange range)
+      : file_(std::move(file)), bytes_(file_->bytes().subspan(range.offset, range.size)) {
+    file_->header().fetch(bytes_.first(std::min<size_t>(bytes_.size(), kTellingBytes)));
+  }
 
   const std::string& path() const override { return file_->path(); }
   int64_t size() const override { return std::ssize(bytes_); }
@@ -17,6 +20,7 @@ public:
     const Bytes ready = file_->header().fetch(part);
     return ready.first(std::min<size_t>(ready.size(), bytes_.data() + bytes_.size() - part.data()));
   }
+  bool isLazy() const override { return file_->header().isLazy(); }
   void release(Bytes part) const override { file_->header().release(part); }
 
 private:

@@ -8,7 +8,8 @@
 
 namespace loupe {
 
-/// Mapped pages count as resident memory. This releases them behind one reader, a few megabytes at a time.
+/// Mapped pages count as resident memory. This releases them behind one reader, a few megabytes at a time. It
+/// also fetches those of a lazy buffer.
 class PageBudget {
 public:
   explicit PageBudget(std::shared_ptr<const Buffer> buffer) : buffer_(std::move(buffer)) {}
@@ -22,6 +23,8 @@ public:
   /// Call before reading `count` bytes at `begin`.
   void touch(const uint8_t* begin, int64_t count) {
     if (!buffer_) return;
+    if (isLazy_ && (begin < ready_.data() || begin + count > ready_.data() + ready_.size()))
+      ready_ = buffer_->fetch({begin, static_cast<size_t>(count)});
     const int64_t first = begin - bytes_.data();
     const int64_t end = first + count;
     if (first >= window_.first && end <= window_.end) return;
@@ -53,6 +56,8 @@ private:
 
   std::shared_ptr<const Buffer> buffer_;
   Bytes bytes_ = buffer_ ? buffer_->bytes() : Bytes();
+  bool isLazy_ = buffer_ && buffer_->isLazy();
+  Bytes ready_ = bytes_.first(0);
   Span window_;
   Span touched_;
   int64_t spent_ = 0;

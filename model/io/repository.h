@@ -9,12 +9,17 @@ namespace loupe {
 
 using Path = std::filesystem::path;
 
+/// The start of a file tells its format within this many bytes.
+inline constexpr int64_t kTellingBytes = 4096 + 8;
+
 class SourceFile : public ByteSource {
 public:
   virtual const std::string& path() const = 0;
-  /// The whole file for parsers, which fetch from it what they read.
+  /// The whole file for parsers, which fetch from it what they read. Enough to tell its format is always
+  /// there.
   virtual const Buffer& header() const = 0;
   Bytes bytes() const { return header().bytes(); }
+
   /// Gives back the memory that parsing took.
   virtual void releaseHeader() {}
 };
@@ -36,6 +41,9 @@ public:
 
   /// Where it leads, with every link followed.
   virtual Path resolved(const Path& path) const { return path; }
+
+  /// Whether each file there costs a request, so that it pays to open many at once.
+  virtual bool isRemote() const { return false; }
 
   bool isFolder(const Path& path) const { return stamp(path).value_or(FileStamp()).isFolder; }
 };

@@ -1,11 +1,13 @@
 #include "model/io/system.h"
 
+#include <dlfcn.h>
 #include <fnmatch.h>
 #include <malloc.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <algorithm>
+#include <cstdlib>
 #include <memory>
 #include <thread>
 
@@ -22,6 +24,16 @@ int availableCores() {
 
 bool isErrorStreamATerminal() {
   return ::isatty(STDERR_FILENO) == 1;
+}
+
+std::optional<std::string> environmentValue(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr && *value != '\0' ? std::optional<std::string>(value) : std::nullopt;
+}
+
+void* functionIn(const char* library, const char* name) {
+  void* loaded = ::dlopen(library, RTLD_LAZY | RTLD_LOCAL);
+  return loaded ? ::dlsym(loaded, name) : nullptr;
 }
 
 bool matchesGlob(const std::string& glob, const std::string& name) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 namespace loupe {
@@ -10,6 +11,11 @@ namespace loupe {
 int availableCores();
 
 bool isErrorStreamATerminal();
+
+/// Nothing if the variable is absent or empty.
+std::optional<std::string> environmentValue(const char* name);
+/// Loads the library for good, if that has not been done. Null if either is not there.
+void* functionIn(const char* library, const char* name);
 
 /// As a shell matches a whole name.
 bool matchesGlob(const std::string& glob, const std::string& name);

@@ -6,6 +6,7 @@
 #include "model/analysis/statistics.h"
 #include "model/decode/stored_tensor.h"
 #include "model/decode/tile_reader.h"
+#include "model/io/errand.h"
 #include "model/merge/true_update.h"
 #include "model/tensor/text.h"
 
@@ -86,6 +87,13 @@ void measureTarget(const Examination& adapter, const Adapter::Target& target, co
 std::vector<UpdateSize> measureUpdates(const Examination& adapter, const AdapterFit* fit, const Work& work) {
   if (!adapter.adapter) return {};
   const std::vector<Adapter::Target>& targets = adapter.adapter->targets;
+  TensorList weights;
+  for (const AdapterFit::Match& match : fit ? std::span(fit->matches) : std::span<const AdapterFit::Match>())
+    for (const WeightPiece& piece : match.pieces) weights.push_back(piece.tensor);
+  // The tab starts this by itself, so even a moderate download is asked for.
+  Errand::announce(missingBytesOf(*adapter.checkpoint, pointersTo(adapter.checkpoint->tensors)) +
+                       (fit ? missingBytesOf(*fit->base->unpacked(), weights) : 0),
+                   kUnaskedDownloadBytes);
   std::vector<int64_t> counts(targets.size());
   std::ranges::transform(targets, counts.begin(), [&](const Adapter::Target& target) {
     if (!target.update) return int64_t{0};

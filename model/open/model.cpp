@@ -6,6 +6,8 @@
 #include "model/formats/numpy/lost_types.h"
 #include "model/formats/open_checkpoint.h"
 #include "model/formats/shard_set.h"
+#include "model/remote/address.h"
+#include "model/remote/repositories.h"
 
 namespace loupe {
 
@@ -91,6 +93,11 @@ std::vector<Finding> Model::findingsOf(const Checkpoint& checkpoint) const {
 void Model::verifyUnchanged() const {
   loupe::verifyUnchanged(*stored_);
   watch_.verifyUnchanged();
+}
+
+ModelPtr openModel(const std::string& location, const Work& work) {
+  const std::string normal = normalLocation(location);
+  return openModel(normal, work, repositoryOf(normal));
 }
 
 ModelPtr openModel(const std::string& location, const Work& work, const Repository& repository) {

@@ -92,10 +92,11 @@ private:
 
 using ModelPtr = std::shared_ptr<const Model>;
 
-/// The location is a file, any shard of a set, an index, or a folder with one model. Damage becomes findings;
-/// an Error means that there is nothing to list. The repository must outlive the model.
-ModelPtr openModel(const std::string& location, const Work& work = {},
-                   const Repository& repository = localFiles());
+/// The location is a file, any shard of a set, an index, or a folder with one model, here or at an address.
+/// Damage becomes findings; an Error means that there is nothing to list. The repository must outlive the
+/// model.
+ModelPtr openModel(const std::string& location, const Work& work = {});
+ModelPtr openModel(const std::string& location, const Work& work, const Repository& repository);
 
 /// Each tensor whose type NumPy lost is read as the one of these that has its size.
 ModelPtr withLostTypesAs(ModelPtr model, const std::vector<DType>& types);

@@ -10,6 +10,7 @@
 #include "model/formats/open_checkpoint.h"
 #include "model/io/mapping.h"
 #include "model/profile/tensor_loader.h"
+#include "model/remote/address.h"
 #include "model/tensor/error.h"
 
 namespace loupe {
@@ -88,6 +89,8 @@ double millisecondsPerLap() {
 
 LoadProfile profileLoad(const Checkpoint& checkpoint, std::span<const TensorId> tensors,
                         const LoadOptions& options, const Work& work) {
+  if (isAddress(checkpoint.path))
+    throw Error("only the load of a model on this computer can be timed; download it");
   LoadProfile profile{.options = options, .isOfAPart = tensors.size() < checkpoint.tensors.size()};
   for (const TensorId id : tensors) {
     const TensorInfo& info = checkpoint.tensor(id);

@@ -4,6 +4,7 @@
 #include "model/formats/gguf/gguf.h"
 #include "model/formats/gguf/gguf_writer.h"
 #include "model/formats/stated_hash.h"
+#include "model/remote/address.h"
 #include "model/tensor/text.h"
 
 namespace loupe {
@@ -36,6 +37,7 @@ InPlacePlan planInPlace(EditedModel edited) {
   const Checkpoint& before = *edited.original->stored();
   const Checkpoint& after = *edited.model->stored();
   if (!before.isGguf()) throw Error("only a GGUF can be changed in place; save a copy");
+  if (isAddress(before.path)) throw Error("a file on a server cannot be changed in place; save a copy");
   InPlacePlan plan{.path = before.files.front().path};
   if (isNamedByHash(plan.path))
     throw Error("the file is named by its hash, as in the Hugging Face cache or Ollama, and would no longer "

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+#include "model/decode/stored_tensor.h"
 #include "model/health/checksums.h"
 #include "model/io/new_file.h"
 #include "model/io/staging.h"
@@ -60,6 +61,10 @@ private:
 
 /// The copy has no checksums, so damage that the source's show would go unseen in it.
 void refuseBadChecksums(const EditedModel& edited, const Work& work) {
+  // Verifying would download all that is being left out.
+  if (edited.original->repository().isRemote() &&
+      edited.model->stored()->tensors.size() < edited.original->stored()->tensors.size())
+    return;
   for (const Finding& finding : verifyChecksums(*edited.original, false, work).findings) {
     const auto dropsIt = [&](const Effect& effect) {
       const Edit::Kind kind = edited.edits[effect.edit].kind;
@@ -75,6 +80,7 @@ void saveInSteps(const SavePlan& plan, const Work& work, const SaveObserver& obs
   const double checked = plan.options.readsDataBack ? 0.1 : 0;
   const double written = plan.options.readsDataBack ? 0.8 : 1;
   checkDestination(plan);
+  announceReading(*plan.edited.model->stored(), plan.edited.model->stored()->allTensors());
   if (plan.options.readsDataBack) refuseBadChecksums(plan.edited, work.part(0, checked));
   Staging staging(plan.folder);
   PlanWriter writer(plan, work.part(checked, written), observer);

@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "model/io/errand.h"
+
 namespace loupe {
 namespace {
 
@@ -95,7 +97,8 @@ void parallelFor(int64_t count, const Work& work, const std::function<void(int, 
   };
   const auto door = std::make_shared<Door>();
   for (int worker = 1; worker < std::min<int64_t>(work.threads, count); ++worker) {
-    const auto help = [door, worker, &drain] {
+    const auto help = [door, worker, &drain, errand = Errand::current()] {
+      const Errand::Scope scope(errand);
       const std::shared_lock lock(door->inside);
       if (!door->isShut) drain(worker);
     };

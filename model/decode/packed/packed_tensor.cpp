@@ -61,7 +61,7 @@ private:
 
 PartReader::PartReader(const TensorInfo& part, const std::stop_token& stop)
     : dtype_(part.dtype),
-      gatherer_(part.source->view({part.sourceOffset, part.bytes}, stop), part.sourceOffset, DType::U8,
+      gatherer_(part.source->lazyView({part.sourceOffset, part.bytes}, stop), part.sourceOffset, DType::U8,
                 false) {}
 
 void PartReader::decode(int64_t first, std::span<float> out) {

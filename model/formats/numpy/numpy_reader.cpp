@@ -124,13 +124,14 @@ private:
 }  // namespace
 
 void readNpy(const SourceFilePtr& file, Checkpoint& checkpoint) {
-  TensorInfo& array = checkpoint.tensors.emplace_back(readNpyHeader(file->bytes()));
+  const ByteView header = file->view({0, std::min(npyHeaderSize(file->bytes()), file->size())});
+  TensorInfo& array = checkpoint.tensors.emplace_back(readNpyHeader(header.bytes));
   array.name = Path(file->path()).stem();
   placeArray(array, file, {0, file->size()});
   array.offset = checkpoint.files.front().dataOffset = array.sourceOffset;
   checkpoint.variant = fmt::format(".npy version {}", file->bytes()[6]);
   if (array.unknownTypeName == kNumpyObjects)
-    noteGlobalsOfObjects(file->bytes().subspan(array.sourceOffset), checkpoint);
+    noteGlobalsOfObjects(file->viewAll().bytes.subspan(array.sourceOffset), checkpoint);
   judgePickleGlobals(checkpoint);
   if (isSoundShape(array.shape)) checkFileEnd(checkpoint, array.sourceOffset + array.bytes, 1);
 }

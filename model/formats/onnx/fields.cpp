@@ -45,12 +45,27 @@ bool forEachField(std::string_view message, const std::function<void(const Field
   while (!message.empty()) {
     try {
       field = takeField(message);
+      field.end = message.data();
     } catch (const protozero::end_of_buffer_exception&) {
       return false;
     }
     visit(field);
   }
   return field.lacking == 0;
+}
+
+void fetchAllBut(const Buffer& buffer, std::string_view message, std::span<const uint32_t> numbers) {
+  constexpr size_t kLongestFieldHeader = 20;
+  const auto fetchHeaderAt = [&](const char* start) {
+    buffer.fetch(asBytes(message.substr(start - message.data(), kLongestFieldHeader)));
+  };
+  fetchHeaderAt(message.data());
+  forEachField(message, [&](const Field& field) {
+    if (!field.isVarint && field.number != numbers.front()) buffer.fetch(asBytes(field.bytes));
+    if (!field.isVarint && field.number == numbers.front() && numbers.size() > 1)
+      fetchAllBut(buffer, field.bytes, numbers.subspan(1));
+    fetchHeaderAt(field.end);
+  });
 }
 
 void forEachVarint(const Field& field, const std::function<void(uint64_t)>& visit) {

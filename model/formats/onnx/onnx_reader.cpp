@@ -54,6 +54,10 @@ public:
       : file_(file), checkpoint_(checkpoint), work_(further.work), tensors_(file, checkpoint, further) {}
 
   void read() {
+    constexpr uint32_t kRawData = 9;
+    if (file_->header().isLazy())
+      fetchAllBut(file_->header(), asText(file_->bytes()),
+                  std::array<uint32_t, 3>{kGraph, kInitializer, kRawData});
     uint64_t lacking = 0;
     const bool isWhole = forEachField(asText(file_->bytes()), [&](const Field& field) {
       lacking = field.lacking;
@@ -226,7 +230,7 @@ private:
   Checkpoint& checkpoint_;
   const Work& work_;
   TensorReader tensors_;
-  PageBudget pages_{file_->viewAll().buffer};
+  PageBudget pages_{file_->pages()};
   std::vector<Node> nodes_;
   /// For each tensor: the attribute or the function that its graph is in.
   std::vector<std::string> scopes_;

@@ -14,7 +14,7 @@ std::optional<int64_t> locateStorages(const pickle::Heap& heap, std::span<const 
   for (const pickle::Object* id : heap.persistentIds())
     if (const auto storage = StorageReference::from(*id)) references.emplace(storage->key, *storage);
   const Bytes file = context.pickleBytes;
-  const auto buffer = context.file->viewAll().buffer;
+  const auto buffer = context.file->pages();
   PageBudget pages(buffer);
   for (const pickle::Value& key : keys) {
     const auto found = references.find(pickle::textOf(key));

@@ -96,7 +96,10 @@ private:
     const ZipEntry* entry = entryNamed("byteorder");
     if (!entry || entry->bytes > 16) return false;
     const StoragePlace place = placeOf(*entry);
-    return asText(place.source->viewAll().bytes).substr(place.offset, place.bytes).starts_with("big");
+    return asText(
+               place.source->view({place.offset, std::min(place.bytes, place.source->size() - place.offset)})
+                   .bytes)
+        .starts_with("big");
   }
 
   void readPickle(const ZipEntry& entry, std::string_view storageFolder, std::string_view prefix) {
@@ -104,7 +107,7 @@ private:
       throw Error("the zip entry {} is damaged; get the file again", printable(entry.name, 200));
     if (entry.deflated) limits::kInflatedPickleBytes.enforce(entry.bytes);
     const StoragePlace place = placeOf(entry);
-    const ByteView all = place.source->viewAll();
+    const ByteView all = place.source->lazyView({0, place.source->size()});
     ByteReader reader(*all.buffer, all.bytes.subspan(place.offset, place.bytes), "its pickle");
     pickle::Heap heap;
     const pickle::Value root = heap.load(reader);

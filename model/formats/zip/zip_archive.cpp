@@ -17,7 +17,6 @@ constexpr std::string_view kDataDescriptor = "PK\x07\x08";
 
 /// An entry ends at the data descriptor that states its length.
 std::optional<int64_t> sizeFromDescriptor(std::string_view data) {
-  data = data.substr(0, limits::kInflatedPickleBytes.most);
   for (size_t at = data.find(kDataDescriptor); at != std::string_view::npos;
        at = data.find(kDataDescriptor, at + 1)) {
     if (at + 12 <= data.size() && loadNumber<uint32_t>(asBytes(data).data() + at + 8) == at) return at;
@@ -69,24 +68,33 @@ ZipEntry localEntry(std::string_view header, size_t nameBytes) {
 std::vector<ZipEntry> walkZipEntries(const SourceFile& file,
                                      const std::function<std::optional<int64_t>(std::string_view)>& knownSize,
                                      const std::function<bool(std::string_view)>& isLast) {
-  PageBudget pages(file.viewAll().buffer);
+  PageBudget pages(file.pages());
+  const auto fetched = [&](std::string_view rest, size_t count) {
+    file.header().fetch(asBytes(rest.substr(0, count)));
+    return rest.substr(0, count);
+  };
+  const auto startsEntry = [&](std::string_view rest) {
+    return fetched(rest, kZipLocalHeaderBytes).starts_with(kZipLocalHeader);
+  };
   std::vector<ZipEntry> entries;
   for (std::string_view rest = asText(file.bytes());
-       rest.starts_with(kZipLocalHeader) && rest.size() >= kZipLocalHeaderBytes;) {
+       startsEntry(rest) && rest.size() >= kZipLocalHeaderBytes;) {
     const uint8_t* header = asBytes(rest).data();
     pages.touch(header, kZipLocalHeaderBytes);
-    file.header().fetch({header, kZipLocalHeaderBytes});
     const size_t nameBytes = loadNumber<uint16_t>(header + 26);
     const size_t dataAt = kZipLocalHeaderBytes + nameBytes + loadNumber<uint16_t>(header + 28);
     if (dataAt > rest.size() || nameBytes > 1024) break;
-    ZipEntry entry = localEntry(rest.substr(0, dataAt), nameBytes);
+    ZipEntry entry = localEntry(fetched(rest, dataAt), nameBytes);
     rest.remove_prefix(dataAt);
 
     const bool hasDescriptor = (loadNumber<uint16_t>(header + 6) & 8) != 0;
     if (entry.isDamaged || (entry.deflated && (hasDescriptor || entry.storedBytes > std::ssize(rest)))) break;
     if (hasDescriptor) {
       const auto size = knownSize(entry.name);
-      entry.bytes = entry.storedBytes = size ? *size : sizeFromDescriptor(rest).value_or(std::ssize(rest));
+      entry.bytes = entry.storedBytes =
+          size ? *size
+               : sizeFromDescriptor(fetched(rest, limits::kInflatedPickleBytes.most))
+                     .value_or(std::ssize(rest));
     }
     entry.offset = file.size() - std::ssize(rest);
     entries.push_back(entry);
@@ -95,22 +103,23 @@ std::vector<ZipEntry> walkZipEntries(const SourceFile& file,
     rest.remove_prefix(entry.storedBytes);
     // A descriptor has 16 bytes, or 24 with zip64 sizes.
     if (hasDescriptor) rest.remove_prefix(std::min<size_t>(16, rest.size()));
-    if (hasDescriptor && !rest.starts_with(kZipLocalHeader))
-      rest.remove_prefix(std::min<size_t>(8, rest.size()));
+    if (hasDescriptor && !startsEntry(rest)) rest.remove_prefix(std::min<size_t>(8, rest.size()));
   }
   return entries;
 }
 
 std::string inflatedStart(const SourceFile& file, const ZipEntry& entry, size_t count) {
   std::string start;
-  inflateTo([&](Bytes part) { start += asText(part); }, file.view({entry.offset, entry.storedBytes}), count);
+  inflateTo([&](Bytes part) { start += asText(part); }, file.lazyView({entry.offset, entry.storedBytes}),
+            count);
   return start;
 }
 
 std::shared_ptr<const ByteSource> inflatedSource(const SourceFilePtr& file, const ZipEntry& entry) {
   const ByteRange deflated{entry.offset, entry.storedBytes};
-  return makeExpandedSource(
-      file, entry.bytes, [file, deflated](const ByteSink& sink) { inflateTo(sink, file->view(deflated)); });
+  return makeExpandedSource(file, entry.bytes, [file, deflated](const ByteSink& sink) {
+    inflateTo(sink, file->lazyView(deflated));
+  });
 }
 
 }  // namespace loupe

@@ -88,6 +88,24 @@ ZipEntry readEntry(ByteReader& directory, const Buffer& file, PageBudget& pages)
   return entry;
 }
 
+/// They lie all over the file, and one request after another would take long.
+std::vector<ByteRange> localHeadersIn(ByteReader directory, uint64_t entries) {
+  std::vector<ByteRange> places;
+  while (places.size() < entries && directory.rest().size() >= 46) {
+    const Bytes header = directory.take(46);
+    if (!asText(header).starts_with("PK\1\2")) break;
+    const auto narrowAt = [&](size_t offset) { return loadNumber<uint16_t>(&header[offset]); };
+    std::array<uint64_t, 3> fields{loadNumber<uint32_t>(&header[24]), loadNumber<uint32_t>(&header[20]),
+                                   loadNumber<uint32_t>(&header[42])};
+    directory.take(narrowAt(28));
+    widenZipFields(fields, directory.take(narrowAt(30)));
+    directory.take(narrowAt(32));
+    places.push_back(
+        {static_cast<int64_t>(std::min<uint64_t>(fields[2], kLargestOffset)), kZipLocalHeaderBytes});
+  }
+  return places;
+}
+
 bool isLitter(const std::string& name) {
   return name.ends_with('/') || name.starts_with("__MACOSX/") || name.starts_with("._") ||
          name.find("/._") != std::string::npos;
@@ -110,7 +128,8 @@ std::optional<std::vector<ZipEntry>> readZipDirectory(const SourceFile& file) {
   if (!directory) return std::nullopt;
   limits::kZipEntries.enforce(directory->entries);
   ByteReader reader(file.header(), file.bytes().subspan(directory->offset), kSubject);
-  PageBudget pages(file.viewAll().buffer);
+  if (file.header().isLazy()) file.header().prepare(localHeadersIn(reader, directory->entries));
+  PageBudget pages(file.pages());
   std::vector<ZipEntry> entries;
   uint64_t nameBytes = 0;
   for (uint64_t i = 0; i < directory->entries; ++i) {
