@@ -33,6 +33,8 @@ Html tableOf(const std::vector<KeyGroup>& groups, const QPalette& palette) {
 void showKeys(QWidget* parent) {
   const std::vector<KeyGroup> left{{"Files",
                                     {{"Ctrl+O, Ctrl+Shift+O", "open files, or a folder"},
+                                     {"Ctrl+U, Ctrl+V", "open an address, or the clipboard's"},
+                                     {"Ctrl+Enter", "allow a download"},
                                      {"Ctrl+T", "start page"},
                                      {"F5, Ctrl+W", "reload, close"},
                                      {"Ctrl+R", "scan all values"},

@@ -55,7 +55,7 @@ void takeScreenshot(const QCommandLineParser& parser, const Request& request) {
   writeOutputFile(pathOf(parser.value("screenshot")),
                   [&](std::ostream& out) { writePng(window.grab().toImage(), out); });
   for (const auto& document : window.session().documents())
-    if (!document->checkpoint)
+    if (!document->error.isEmpty())
       throw Error("{}: {}", printable(document->path), document->error.toStdString());
 }
 

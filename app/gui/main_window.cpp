@@ -3,10 +3,11 @@
 #include <QDropEvent>
 #include <QEventLoop>
 #include <QMessageBox>
-#include <QMimeData>
 #include <QScreen>
 #include <QWindow>
 
+#include "app/gui/download_bar.h"
+#include "app/gui/dropped.h"
 #include "app/gui/lost_type_bar.h"
 #include "app/gui/menu_bar.h"
 #include "app/gui/start_page.h"
@@ -26,16 +27,6 @@
 #include "views/widgets/setting.h"
 
 namespace loupe {
-namespace {
-
-QStringList localPaths(const QMimeData& dragged) {
-  QStringList paths;
-  for (const QUrl& url : dragged.urls())
-    if (url.isLocalFile()) paths << url.toString(QUrl::FullyEncoded);
-  return paths;
-}
-
-}  // namespace
 
 MainWindow::MainWindow(Preferences::Use use)
     : preferences_(use),
@@ -56,6 +47,7 @@ MainWindow::MainWindow(Preferences::Use use)
   column->addWidget(pages_, 1);
   column->addWidget(lostTypes_ = new LostTypeBar(session_));
   column->addWidget(changes_);
+  column->addWidget(new DownloadBar(session_.jobs()));
   setMenuBar(menus_ = new MenuBar(*this));
   setStatusBar(status_ = new StatusBar(session_.jobs(), menus_->scanAction()));
   geometry_ = new Setting(this, "window/geometry", [this](const QVariant& value) {
@@ -72,6 +64,7 @@ MainWindow::MainWindow(Preferences::Use use)
           [this] { workspace_->files().goTo({.view = View::Findings}); });
   connect(&session_, &Session::healthChanged, this, &MainWindow::refresh);
   connect(&session_, &Session::loaded, this, &MainWindow::refresh);
+  connect(&session_, &Session::timed, this, &MainWindow::refresh);
   connect(&session_, &Session::copyNoted, this, &MainWindow::refresh);
   connect(&session_, &Session::editRefused, this, &MainWindow::showFailure);
   connect(&workspace_->files(), &WorkPage::editWanted, &editor_, &Editor::editKey);
@@ -152,7 +145,7 @@ void MainWindow::refresh() {
   changes_->display(edited, edited ? qt(session_.titleOf(*edited)) : QString());
   lostTypes_->display(showsWorkspace() ? workspace_->page().documents() : std::vector<int>());
   status_->setVisible(showsWorkspace() || exporter_.isWriting() || saver_.isWriting());
-  status_->showHealth(currentHealth());
+  status_->showDocument(showsWorkspace() ? workspace_->currentDocument() : nullptr);
   const QStringList topics = showsWorkspace() ? topicsAround(workspace_->page()) : QStringList();
   // Qt takes "[*]" in a title for a placeholder, unless it is doubled.
   setWindowTitle((topics + QStringList{"Tensorloupe"}).join(" – ").replace("[*]", "[*][*]"));
@@ -227,14 +220,14 @@ void MainWindow::contextMenuEvent(QContextMenuEvent* event) {
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
-  if (localPaths(*event->mimeData()).isEmpty()) return;
+  if (locationsIn(*event->mimeData()).isEmpty()) return;
   // Never a move, after which the source would delete the file.
   event->setDropAction(Qt::CopyAction);
   event->accept();
 }
 
 void MainWindow::dropEvent(QDropEvent* event) {
-  opener_.open({localPaths(*event->mimeData())});
+  opener_.open({locationsIn(*event->mimeData())});
   event->setDropAction(Qt::CopyAction);
   event->accept();
 }

@@ -13,6 +13,7 @@
 #include "app/gui/request.h"
 #include "model/formats/model_stores.h"
 #include "model/items/qt_text.h"
+#include "model/remote/range_cache.h"
 #include "model/session/live_health.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
@@ -26,7 +27,11 @@
 
 namespace loupe {
 
-MenuBar::MenuBar(MainWindow& window) : QMenuBar(&window), window_(window), naming_(window.session().jobs()) {
+MenuBar::MenuBar(MainWindow& window)
+    : QMenuBar(&window),
+      window_(window),
+      naming_(window.session().jobs()),
+      clearing_(window.session().jobs()) {
   addFileMenu();
   addEditMenu();
   addViewMenu();
@@ -41,6 +46,8 @@ void MenuBar::addFileMenu() {
   QMenu* menu = addMenu(tr("&File"));
   menu->addAction(tr("&Open…"), QKeySequence::Open, opener, &Opener::chooseFiles);
   menu->addAction(tr("Open &Folder…"), Qt::CTRL | Qt::SHIFT | Qt::Key_O, opener, &Opener::chooseFolder);
+  menu->addAction(tr("Open A&ddress…"), Qt::CTRL | Qt::Key_U, opener, &Opener::askForAddress);
+  menu->addAction(tr("Open from the Clip&board"), QKeySequence::Paste, opener, &Opener::openPasted);
   QMenu* recent = menu->addMenu(tr("Open Rece&nt"));
   connect(recent, &QMenu::aboutToShow, this, [this, recent] {
     window_.preferences().refresh();
@@ -77,6 +84,12 @@ void MenuBar::addFileMenu() {
   pageActions_ << fileActions;
   workspace->files().list().addActions(fileActions);
   menu->addSeparator();
+  menu->addAction(tr("C&lear the Download Cache"), this, [this] {
+    clearing_.start([](const Work& /*work*/) { return trimRangeCache(0); },
+                    [this](int64_t freed) {
+                      window_.showNotice(tr("Cleared %1 that had been fetched").arg(qt(humanBytes(freed))));
+                    });
+  });
   menu->addAction(tr("&Quit"), Qt::CTRL | Qt::Key_Q, &window_, &QWidget::close);
 }
 

@@ -35,6 +35,7 @@ private:
   /// What Hugging Face or Ollama calls the recent paths. Finding out reads files.
   QMap<QString, std::string> storedNames_;
   JobSlot naming_;
+  JobSlot clearing_;
   QAction* scan_ = nullptr;
   QAction* copyCommand_ = nullptr;
   QMenu* go_ = nullptr;

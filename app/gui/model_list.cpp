@@ -7,6 +7,7 @@
 #include "app/gui/samples.h"
 #include "model/items/qt_text.h"
 #include "model/items/roles.h"
+#include "model/remote/address.h"
 #include "model/tensor/text.h"
 #include "views/export/offers.h"
 #include "views/theme/theme.h"
@@ -104,10 +105,11 @@ ModelList::ModelList() {
 void ModelList::setModels(Section section, const std::vector<StoredModel>& models, const QString& remark) {
   qDeleteAll(topLevelItem(section)->takeChildren());
   for (const StoredModel& model : models) {
-    addRow(section,
-           {qt(printable(model.name)), model.bytes ? qt(humanBytes(*model.bytes)) : tr("missing"),
-            folderText(model)},
-           {pathArgument(model.path)});
+    const QString absence = isAddress(model.path) ? tr("online") : tr("missing");
+    addRow(
+        section,
+        {qt(printable(model.name)), model.bytes ? qt(humanBytes(*model.bytes)) : absence, folderText(model)},
+        {pathArgument(model.path)});
   }
   if (models.empty()) {
     auto* row = new QTreeWidgetItem(topLevelItem(section), {remark});
@@ -133,7 +135,7 @@ void ModelList::setFilter(const QString& text) {
   filter_ = text;
   const QStringList words = filterWords(text);
   const QString path = text.startsWith("~/") ? QDir::homePath() + text.mid(1) : text;
-  const bool isPath = path.startsWith('/');
+  const bool isPath = path.startsWith('/') || isAddress(path.trimmed().toStdString());
   bool anyMatches = false;
   for (const Section section : {kRecent, kHub, kOllama, kSamples}) {
     QTreeWidgetItem& heading = *topLevelItem(section);

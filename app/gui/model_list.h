@@ -18,7 +18,7 @@ public:
 
   /// `remark` stands in for an empty list.
   void setModels(Section section, const std::vector<StoredModel>& models, const QString& remark);
-  /// Keeps the models whose name or path has every word. A path is offered in their place.
+  /// Keeps the models whose name or path has every word. A path or an address is offered in their place.
   void setFilter(const QString& text);
   void goToFirst(bool thenOpen);
 

@@ -1,12 +1,17 @@
 #include "app/gui/opener.h"
 
+#include <QClipboard>
 #include <QFileDialog>
+#include <QGuiApplication>
+#include <QInputDialog>
 #include <QUrl>
 
+#include "app/gui/dropped.h"
 #include "app/gui/preferences.h"
 #include "app/gui/request.h"
 #include "app/gui/workspace.h"
 #include "model/items/qt_text.h"
+#include "model/remote/address.h"
 #include "model/tensor/error.h"
 #include "views/compare/compare_page.h"
 #include "views/pages/work_page.h"
@@ -21,6 +26,12 @@ QString checkpointFilter() {
       "*.npz *.onnx *.distcp);;All files (*)");
 }
 
+/// People leave out the start of a URL, and name a repository as transformers does.
+QString addressFrom(const QString& typed) {
+  if (typed.contains("://")) return typed;
+  return (typed.startsWith("huggingface.co/") || typed.startsWith("hf.co/") ? "https://" : "hf://") + typed;
+}
+
 }  // namespace
 
 Opener::Opener(Session& session, Preferences& preferences, Workspace& workspace)
@@ -28,7 +39,7 @@ Opener::Opener(Session& session, Preferences& preferences, Workspace& workspace)
   waiting_.setInterval(5);
   connect(&waiting_, &QTimer::timeout, this, &Opener::goOnceReady);
   connect(&session, &Session::loaded, this, [this](int id) {
-    if (session_.find(id)->checkpoint) noteAsRecent(id);
+    if (session_.find(id)->error.isEmpty()) noteAsRecent(id);
   });
   connect(&session, &Session::runFound, this, [this](int id) {
     noteAsRecent(id);
@@ -106,7 +117,9 @@ std::optional<Request> Opener::currentRequest() const {
 }
 
 QString Opener::startFolder() const {
-  return QFileInfo(QUrl::fromUserInput(preferences_.recentPaths().value(0)).toLocalFile()).path();
+  QStringList paths = preferences_.recentPaths();
+  paths.removeIf([](const QString& path) { return isAddress(path.toStdString()); });
+  return QFileInfo(QUrl::fromUserInput(paths.value(0)).toLocalFile()).path();
 }
 
 void Opener::chooseFiles() {
@@ -118,6 +131,26 @@ void Opener::chooseFolder() {
   const QString folder =
       QFileDialog::getExistingDirectory(&workspace_, tr("Open a Folder of Checkpoints"), startFolder());
   if (!folder.isEmpty()) open({{folder}});
+}
+
+void Opener::askForAddress() {
+  auto* dialog = new QInputDialog(workspace_.window());
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  dialog->setWindowTitle(tr("Open an Address"));
+  dialog->setLabelText(tr("A repository such as openai-community/gpt2, a page of the Hub, or the URL of a "
+                          "file.\nOnly what you look at is fetched."));
+  dialog->setOkButtonText(tr("Open"));
+  connect(dialog, &QInputDialog::textValueSelected, this, [this](const QString& typed) {
+    if (const QString text = typed.trimmed(); !text.isEmpty()) open({{addressFrom(text)}});
+  });
+  dialog->open();
+}
+
+void Opener::openPasted() {
+  const QMimeData* data = QGuiApplication::clipboard()->mimeData();
+  const QStringList locations = data ? locationsIn(*data) : QStringList();
+  if (locations.isEmpty()) return emit failed(tr("the clipboard holds no file and no address"));
+  open({locations});
 }
 
 void Opener::chooseTwoToCompare() {

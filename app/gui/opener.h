@@ -30,6 +30,8 @@ public:
 
   void chooseFiles();
   void chooseFolder();
+  void askForAddress();
+  void openPasted();
   void chooseTwoToCompare();
   void chooseOneToCompareWith(int document);
 

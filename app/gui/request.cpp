@@ -9,6 +9,7 @@
 #include "app/gui/samples.h"
 #include "model/formats/numpy/lost_types.h"
 #include "model/items/qt_text.h"
+#include "model/remote/address.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
 
@@ -58,6 +59,7 @@ void refuseContradictions(const Request& request) {
 }  // namespace
 
 QString pathArgument(const std::string& path) {
+  if (isAddress(path)) return qt(printable(path));
   return printable(path) == path
              ? qt(path)
              : "file://" + QString(QByteArray::fromStdString(absolute(path)).toPercentEncoding("/"));
@@ -70,6 +72,13 @@ QString argumentOf(const std::string& word) {
 }
 
 std::string pathOf(const QString& argument) {
+  if (const std::string address = argument.trimmed().toStdString(); isAddress(address)) {
+    try {
+      return normalLocation(address);
+    } catch (const Error& error) {
+      throw Error("that address cannot be opened: {}", error.what());
+    }
+  }
   if (!argument.startsWith("file:/", Qt::CaseInsensitive)) return absolute(argument.toStdString());
   const QUrl url(argument);
   if (!url.isValid() || (!url.host().isEmpty() && url.host() != "localhost" &&
@@ -79,8 +88,8 @@ std::string pathOf(const QString& argument) {
 }
 
 void Request::addOptions(QCommandLineParser& parser) {
-  parser.addPositionalArgument("PATH", "A file, a shard, an index file or a folder, or its file:// URL.",
-                               "[PATH...]");
+  parser.addPositionalArgument(
+      "PATH", "A file, a shard, an index file or a folder; or hf://ORG/NAME, or a URL.", "[PATH...]");
   parser.addOptions(
       {{"sample", "Open the built-in sample models."},
        {"compare", "Compare the two PATHs."},

@@ -15,8 +15,8 @@ namespace loupe {
 QString pathArgument(const std::string& path);
 /// A word of the command line. Bytes that are not UTF-8 can only be a path, alone or as the value of a flag.
 QString argumentOf(const std::string& word);
-/// The reverse of `pathArgument`. A relative path becomes absolute. Throws an Error for the URL of another
-/// computer's file.
+/// The reverse of `pathArgument`. A relative path becomes absolute, and an address normal. Throws an Error
+/// for the URL of another computer's file.
 std::string pathOf(const QString& argument);
 
 /// What a command line asks a window to show.

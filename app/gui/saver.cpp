@@ -9,6 +9,7 @@
 #include "app/gui/editor.h"
 #include "app/gui/main_window.h"
 #include "model/items/qt_text.h"
+#include "model/remote/address.h"
 #include "model/save/in_place.h"
 #include "model/save/save.h"
 #include "model/tensor/text.h"
@@ -24,9 +25,11 @@ QString suggestedCopyOf(const Document& document, bool isPart) {
   static const QRegularExpression kUnsafe(R"([^\w.]+)");
   const Checkpoint& checkpoint = *document.checkpoint;
   const bool needsFolder = !checkpoint.isGguf() && !document.model->sideFiles().empty();
-  const QFileInfo file(qt(checkpoint.path));
+  const QFileInfo file(qt(std::string(withoutQuery(checkpoint.path))));
   QString path = needsFolder ? file.path() : file.dir().filePath(file.fileName().remove(kEnding));
-  if (!document.storedName.empty())
+  if (isAddress(checkpoint.path))
+    path = QDir::home().filePath(QFileInfo(path).fileName().replace(kUnsafe, "-"));
+  else if (!document.storedName.empty())
     path = QDir::home().filePath(qt(document.storedName).replace(kUnsafe, "-"));
   path += isPart ? "-part" : checkpoint.edited ? "-edited" : "-copy";
   if (checkpoint.isGguf()) return path + ".gguf";

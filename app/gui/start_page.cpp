@@ -5,6 +5,7 @@
 #include "app/gui/opener.h"
 #include "app/gui/preferences.h"
 #include "app/gui/request.h"
+#include "model/remote/address.h"
 #include "views/theme/theme.h"
 #include "views/widgets/layouts.h"
 
@@ -79,13 +80,15 @@ QWidget* StartPage::makeSide(Opener& opener) {
   addButton(tr("Open Files…"), tr("Checkpoints, shards or indexes (Ctrl+O)"), &opener, &Opener::chooseFiles);
   addButton(tr("Open a Folder…"), tr("A model's folder, or one with several (Ctrl+Shift+O)"), &opener,
             &Opener::chooseFolder);
+  addButton(tr("Open an Address…"), tr("Look at a model on the Hub before you download it (Ctrl+U)"), &opener,
+            &Opener::askForAddress);
   addButton(tr("Compare Two Files…"), tr("See what a conversion, a quantisation or a fine-tune did"), &opener,
             &Opener::chooseTwoToCompare);
   return_ = addButton(tr("Back to the Open Files"), tr("Leave the start page (Esc)"), this,
                       &StartPage::returnWanted);
   return_->setShortcut(Qt::Key_Escape);
   column->addStretch();
-  QLabel* hint = centredLabel(tr("Or drop files anywhere on this window. Press F1 for the keys."));
+  QLabel* hint = centredLabel(tr("Or drop files or links anywhere on this window. Press F1 for the keys."));
   hint->setForegroundRole(QPalette::PlaceholderText);
   column->addWidget(hint);
   return side;
@@ -108,8 +111,11 @@ void StartPage::listRecent() {
   listingRecent_.start(
       [paths = preferences_.recentPaths()](const Work& /*work*/) {
         std::vector<StoredModel> models(paths.size());
-        std::ranges::transform(paths, models.begin(),
-                               [](const QString& path) { return describeModel(pathOf(path)); });
+        std::ranges::transform(paths, models.begin(), [](const QString& path) {
+          const std::string plain = path.toStdString();
+          return isAddress(plain) ? StoredModel{std::string(withoutQuery(plain)), plain}
+                                  : describeModel(pathOf(path));
+        });
         return models;
       },
       [this](const std::vector<StoredModel>& models) {

@@ -34,7 +34,7 @@ private:
 
   Preferences& preferences_;
   QPushButton* return_ = nullptr;
-  FilterBox* filter_ = new FilterBox(tr("Search the models on this computer, or type a path"));
+  FilterBox* filter_ = new FilterBox(tr("Search the models on this computer, or type a path or an address"));
   ModelList* list_ = new ModelList;
   /// Apart, so that a slow disk holds up only its own section.
   JobSlot listingRecent_;

@@ -1,7 +1,9 @@
 #include "app/gui/status_bar.h"
 
 #include "model/items/qt_text.h"
+#include "model/remote/transfer.h"
 #include "model/session/live_health.h"
+#include "model/session/session.h"
 #include "model/tensor/text.h"
 #include "views/theme/theme.h"
 #include "views/widgets/layouts.h"
@@ -21,6 +23,10 @@ StatusBar::StatusBar(JobQueue& jobs, QAction* scan) : jobs_(jobs) {
   cancel_->setToolTip(tr("Cancel the running work (Ctrl+.)"));
   progress_->setAccessibleName(tr("Progress"));
   openTime_->setContentsMargins(theme::kMargin, 0, theme::kMargin, 0);
+  openTime_->setObjectName("openTime");
+  fetched_->setObjectName("fetched");
+  fetched_->setToolTip(tr("From the network, since this window opened"));
+  fetched_->setContentsMargins(theme::kMargin, 0, 0, 0);
   addWidget(findings_);
   QToolButton* scanButton = buttonFor(scan);
   scanButton->setObjectName("scan");
@@ -31,7 +37,7 @@ StatusBar::StatusBar(JobQueue& jobs, QAction* scan) : jobs_(jobs) {
   noticeTimer_.setSingleShot(true);
   connect(&noticeTimer_, &QTimer::timeout, notice_, [this] { notice_->setFacts({}); });
   connect(scan, &QAction::enabledChanged, scanButton, &QWidget::setVisible);
-  for (QWidget* widget : std::initializer_list<QWidget*>{activity_, progress_, cancel_, openTime_})
+  for (QWidget* widget : std::initializer_list<QWidget*>{activity_, progress_, cancel_, fetched_, openTime_})
     addPermanentWidget(widget);
 
   refresh_.setInterval(50);
@@ -42,10 +48,11 @@ StatusBar::StatusBar(JobQueue& jobs, QAction* scan) : jobs_(jobs) {
   showActivity();
 }
 
-void StatusBar::showHealth(const LiveHealth* health) {
+void StatusBar::showDocument(const Document* document) {
+  const LiveHealth* health = document ? document->health.get() : nullptr;
   findings_->setVisible(health != nullptr);
-  openTime_->setText(
-      health ? tr("Opened in %1").arg(qt(humanMilliseconds(health->checkpoint()->openTimes.total()))) : "");
+  openTime_->setText(health ? tr("Opened in %1").arg(qt(humanMilliseconds(document->openingMilliseconds)))
+                            : "");
   if (!health) return;
   const std::optional<Severity> worst = health->counts().worst();
   findings_->setIcon(worst ? theme::severityIcon(*worst, palette()) : QIcon());
@@ -65,6 +72,8 @@ void StatusBar::showNotice(const QString& text, bool isAlarming) {
 void StatusBar::showActivity() {
   // Quicker work would only flash.
   constexpr double kShownAfterMilliseconds = 150;
+  fetched_->setVisible(bytesFetched() > 0);
+  fetched_->setText(tr("Fetched %1").arg(qt(humanBytes(bytesFetched()))));
   const auto activity = jobs_.activity();
   if (!activity) refresh_.stop();
   if (activity && !refresh_.isActive()) refresh_.start();

@@ -11,9 +11,9 @@
 namespace loupe {
 
 class JobQueue;
-class LiveHealth;
+struct Document;
 
-/// The selected file's findings and opening time, and the progress of running work.
+/// The selected file's findings and opening time, the progress of running work, and what has been fetched.
 class StatusBar : public QStatusBar {
   Q_OBJECT
 
@@ -22,7 +22,7 @@ public:
   StatusBar(JobQueue& jobs, QAction* scan);
 
   /// Null if no open file is selected.
-  void showHealth(const LiveHealth* health);
+  void showDocument(const Document* document);
   void showNotice(const QString& text, bool isAlarming);
 
 signals:
@@ -37,6 +37,7 @@ private:
   TextLine* notice_ = new TextLine;
   QProgressBar* progress_ = new QProgressBar;
   QToolButton* cancel_ = new QToolButton;
+  QLabel* fetched_ = new QLabel;
   QLabel* openTime_ = new QLabel;
   QTimer refresh_;
   QTimer noticeTimer_;

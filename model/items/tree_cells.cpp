@@ -134,6 +134,7 @@ QString spanningText(const TreeRow& row, SortKey column) {
   if (row.node.kind != Kind::File || !row.document) return {};
   if (!row.document->staleness.isEmpty()) return "changed on disk";
   if (row.checkpoint) return (row.checkpoint->edited ? "edited; " : "") + qt(row.checkpoint->formatText());
+  if (!row.document->choices.empty()) return qt(plural(std::ssize(row.document->choices), "model"));
   return row.document->error.isEmpty() ? "opening…" : row.document->error.section('\n', 0, 0);
 }
 

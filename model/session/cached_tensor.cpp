@@ -2,6 +2,7 @@
 
 #include "model/analysis/percentiles.h"
 #include "model/decode/derived_tensors.h"
+#include "model/io/errand.h"
 #include "model/session/result_cache.h"
 #include "model/tensor/text.h"
 
@@ -46,13 +47,15 @@ std::string keyOf(const Plane& plane, const Patch& patch) {
 }  // namespace
 
 template <class Compute>
-auto CachedTensor::cached(const std::string& question, const Compute& compute) const {
+auto CachedTensor::cached(const std::string& question, const Compute& compute, int64_t values) const {
   using Result = std::invoke_result_t<Compute>;
   const std::string key = fmt::format("{} {}", key_, question);
   std::shared_ptr<const Result> result = cache_->find<Result>(key);
   if (result) {
     tensor_->verifyUnchanged();
   } else {
+    const double share = values < 0 ? 1 : static_cast<double>(values) / std::max<double>(tensor_->count(), 1);
+    Errand::announce(static_cast<int64_t>(share * tensor_->missingBytes()), kUnaskedDownloadBytes);
     result = std::make_shared<const Result>(compute());
     cache_->insert(key, result, bytesOf(*result) + kEntryOverheadBytes);
   }
@@ -78,9 +81,11 @@ std::shared_ptr<const std::vector<double>> CachedTensor::percentiles(const Work&
 
 std::shared_ptr<const Picture> CachedTensor::picture(const Plane& plane, const Raster::Request& request,
                                                      const Work& work) const {
-  return cached(fmt::format("picture {}{} {}", keyOf(plane, request.patch), request.rowsPerBucket,
-                            request.columnsPerBucket),
-                [&] { return pictureOf(reduceToRaster(*tensor_, plane, request, work)); });
+  return cached(
+      fmt::format("picture {}{} {}", keyOf(plane, request.patch), request.rowsPerBucket,
+                  request.columnsPerBucket),
+      [&] { return pictureOf(reduceToRaster(*tensor_, plane, request, work)); },
+      valueCount(plane.regionOf(request.patch)));
 }
 
 std::pair<TensorPtr, size_t> CachedTensor::matrixOf(const Plane& plane, bool ofRows) const {
@@ -119,8 +124,10 @@ std::shared_ptr<const Spectrum> CachedTensor::spectrum(const Plane& plane, int w
 
 std::shared_ptr<const Picture> CachedTensor::sampledPicture(const Plane& plane, const Patch& patch,
                                                             const Work& work) const {
-  return cached(fmt::format("sample {}", keyOf(plane, patch)),
-                [&] { return pictureOf(sampleToRaster(*tensor_, plane, patch, work)); });
+  return cached(
+      fmt::format("sample {}", keyOf(plane, patch)),
+      [&] { return pictureOf(sampleToRaster(*tensor_, plane, patch, work)); },
+      valueCount(plane.regionOf(patch)));
 }
 
 }  // namespace loupe

@@ -53,8 +53,9 @@ public:
 private:
   /// With its axes in the tensor's order, and the axis of that which has the rows or the columns.
   std::pair<TensorPtr, size_t> matrixOf(const Plane& plane, bool ofRows) const;
+  /// `values` says how many the answer reads, if not all.
   template <class Compute>
-  auto cached(const std::string& question, const Compute& compute) const;
+  auto cached(const std::string& question, const Compute& compute, int64_t values = -1) const;
 
   TensorPtr tensor_;
   std::string key_;

@@ -5,6 +5,8 @@
 #include <atomic>
 #include <ranges>
 
+#include "model/remote/settings.h"
+#include "model/tensor/error.h"
 #include "model/tensor/phases.h"
 
 namespace loupe {
@@ -20,14 +22,23 @@ struct JobQueue::Job {
   bool awaited = true;
   bool isStarted = false;
   Stopwatch age;
+  bool hasNetworkFailed = false;
+  /// What it has asked to download, if anything.
+  std::optional<Errand::Need> need;
+  std::atomic<bool> mayDownload = false;
 
-  void run() {
+  bool isAsking() const { return need && !mayDownload && !stop.stop_requested(); }
+
+  void run(JobQueue& queue) {
+    Errand errand(stop.get_token(), [&](Errand::Need wanted) { queue.waitForLeave(*this, wanted); });
+    const Errand::Scope scope(&errand);
     try {
       const Work work{.stop = stop.get_token(), .progress = [this](double share) { progress = share; }};
       work.throwIfStopped();
       compute(work);
     } catch (const std::exception& failure) {
       error = messageOf(failure);
+      hasNetworkFailed = dynamic_cast<const NetworkFailure*>(&failure) != nullptr;
     }
   }
 
@@ -36,7 +47,7 @@ struct JobQueue::Job {
     if (!error && !stop.stop_requested()) return onSuccess();
     const bool cancelled = stop.stop_requested();
     const JobFailure failure{cancelled ? tr("it was cancelled") : QString::fromStdString(error.value_or("")),
-                             cancelled};
+                             cancelled, hasNetworkFailed};
     if (onFailure) return onFailure(failure);
     if (!cancelled) emit queue.failed(failure.message);
   }
@@ -54,9 +65,13 @@ JobQueue::~JobQueue() {
       lock, [this] { return std::ssize(finished_) == std::ranges::count(jobs_, true, &Job::isStarted); });
 }
 
+bool JobQueue::isIdle() const {
+  return std::ranges::all_of(jobs_, &Job::isAsking);
+}
+
 std::optional<JobQueue::Activity> JobQueue::activity() const {
   for (const auto& job : jobs_)
-    if (job->awaited && !job->label.isEmpty())
+    if (job->awaited && !job->label.isEmpty() && !job->isAsking())
       return Activity{job->label, job->progress, job->age.milliseconds()};
   return std::nullopt;
 }
@@ -64,6 +79,48 @@ std::optional<JobQueue::Activity> JobQueue::activity() const {
 void JobQueue::cancelAll() {
   for (const auto& job : jobs_)
     if (!job->label.isEmpty()) job->stop.request_stop();
+}
+
+std::optional<JobQueue::Question> JobQueue::question() const {
+  std::optional<Question> largest;
+  for (const auto& job : jobs_)
+    if (const auto need = job->need;
+        need && job->isAsking() && (!largest || need->bytes > largest->need.bytes))
+      largest = {job->label, *need};
+  return largest;
+}
+
+void JobQueue::answer(bool allows) {
+  for (const auto& job : jobs_) {
+    if (!job->isAsking()) continue;
+    if (!allows) job->stop.request_stop();
+    const std::scoped_lock lock(mutex_);
+    job->mayDownload = allows;
+  }
+  hasAllowed_.notify_all();
+  emit activityChanged();
+}
+
+void JobQueue::waitForLeave(Job& job, Errand::Need need) {
+  // The job's end is posted after this, so it is still there.
+  QMetaObject::invokeMethod(this, [this, &job, need] { takeQuestion(job, need); }, Qt::QueuedConnection);
+  std::unique_lock lock(mutex_);
+  if (!hasAllowed_.wait(lock, job.stop.get_token(), [&] { return job.mayDownload.load(); }))
+    throw Cancelled();
+}
+
+void JobQueue::takeQuestion(Job& job, Errand::Need need) {
+  job.need = need;
+  // A picture starts again with each change of size, while the tensor that was allowed is still on its way.
+  const auto covers = [&](const auto& other) {
+    return other->awaited && other->mayDownload && other->need && other->need->bytes >= need.bytes;
+  };
+  if (need.isKnown && need.bytes <= kFreeDownloadBytes && std::ranges::any_of(jobs_, covers)) {
+    const std::scoped_lock lock(mutex_);
+    job.mayDownload = true;
+    hasAllowed_.notify_all();
+  }
+  emit activityChanged();
 }
 
 void JobQueue::submit(const std::shared_ptr<Job>& job) {
@@ -88,7 +145,7 @@ void JobQueue::startWaitingJobs(bool withLabels) {
     job->isStarted = true;
     ++runningByLabel_[job->label];
     if (!isStopped && startOnPool([this, job = job.get()] {
-          job->run();
+          job->run(*this);
           finish(job);
         }))
       continue;
@@ -129,6 +186,11 @@ void JobSlot::abandon() {
 bool JobSlot::isBusy() const {
   const auto job = job_.lock();
   return job && job->awaited;
+}
+
+bool JobSlot::isAsking() const {
+  const auto job = job_.lock();
+  return job && job->isAsking();
 }
 
 void JobSlot::submit(std::function<void(const Work&)> compute, std::function<void()> onSuccess,

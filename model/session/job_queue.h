@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "model/io/errand.h"
 #include "model/work/work.h"
 
 namespace loupe {
@@ -18,6 +19,8 @@ namespace loupe {
 struct JobFailure {
   QString message;
   bool cancelled = false;
+  /// Then it is worth trying again.
+  bool isOfNetwork = false;
 };
 
 /// Runs jobs on the thread pool, the newest first, and reports back on the thread that owns it. Only jobs
@@ -37,14 +40,25 @@ public:
     double milliseconds = 0;
   };
 
+  /// A job waits for leave to download.
+  struct Question {
+    QString label;
+    Errand::Need need;
+  };
+
   JobQueue();
   ~JobQueue() override;
 
-  bool isIdle() const { return jobs_.empty(); }
+  /// Whether no job can go on by itself.
+  bool isIdle() const;
   /// The oldest labelled job that someone still waits for.
   std::optional<Activity> activity() const;
   /// Stops the labelled jobs. Their owners are told that they were cancelled.
   void cancelAll();
+  /// Of the job that needs most.
+  std::optional<Question> question() const;
+  /// Lets the jobs that wait go on, or cancels them.
+  void answer(bool allows);
 
 signals:
   void activityChanged();
@@ -60,12 +74,15 @@ private:
   void submit(const std::shared_ptr<Job>& job);
   void startWaitingJobs(bool withLabels);
   void finish(Job* job);
+  void waitForLeave(Job& job, Errand::Need need);
+  void takeQuestion(Job& job, Errand::Need need);
 
   std::vector<std::shared_ptr<Job>> jobs_;
   std::map<QString, int> runningByLabel_;
   QTimer holding_;
   std::mutex mutex_;
   std::condition_variable hasFinished_;
+  std::condition_variable_any hasAllowed_;
   std::vector<Job*> finished_;
 };
 
@@ -91,6 +108,8 @@ public:
 
   void abandon();
   bool isBusy() const;
+  /// Whether its job waits for leave to download.
+  bool isAsking() const;
 
 private:
   void submit(std::function<void(const Work&)> compute, std::function<void()> onSuccess, OnFailure onFailure);

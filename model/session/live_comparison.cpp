@@ -117,10 +117,17 @@ void LiveComparison::pairAgain() {
   replace({});
   ModelPair models;
   for (const size_t side : {kA, kB}) {
+    if (const Document* listing = session_.find(sources_[side].document);
+        listing && !listing->choices.empty()) {
+      folders_[side] = {listing->path, {}, listing->choices};
+      sources_[side].document = 0;
+    }
+  }
+  for (const size_t side : {kA, kB}) {
     if (sources_[side].document == 0)
       return finish(JobFailure{tr("%1 holds %2 models; choose which to compare")
                                    .arg(side == kA ? "A" : "B")
-                                   .arg(folders_[side].documents.size())});
+                                   .arg(folders_[side].documents.size() + folders_[side].unopened.size())});
     const Document* document = session_.find(sources_[side].document);
     if (document && !document->error.isEmpty())
       return finish(JobFailure{QString("%1: %2").arg(side == kA ? "A" : "B", document->error)});

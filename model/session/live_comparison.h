@@ -24,6 +24,8 @@ public:
   struct Folder {
     std::string path;
     std::vector<int> documents;
+    /// In their place, at an address.
+    std::vector<StoredModel> unopened;
   };
 
   LiveComparison(Session& session, Sources sources);

@@ -9,6 +9,8 @@
 #include "model/formats/model_stores.h"
 #include "model/formats/pipeline.h"
 #include "model/io/system.h"
+#include "model/remote/address.h"
+#include "model/remote/repositories.h"
 #include "model/save/in_place.h"
 #include "model/series/steps.h"
 #include "model/session/live_health.h"
@@ -23,6 +25,7 @@ constexpr int64_t kCacheBytes = 192 << 20;
 constexpr int kChangeCheckMilliseconds = 1000;
 
 std::string absolutePath(const std::string& path) {
+  if (isAddress(path)) return path;
   std::error_code ignored;
   const std::filesystem::path absolute = std::filesystem::absolute(path, ignored);
   // Normalising ".." away could step out of a linked folder by the wrong door.
@@ -68,6 +71,7 @@ struct Session::Load {
   bool canBeOverwritten = false;
   bool isRun = false;
   std::set<int> lostTypeSizes;
+  std::vector<StoredModel> choices;
 
   void take(EditedModel made) {
     for (const TensorInfo& tensor : made.model->stored()->tensors)
@@ -80,6 +84,23 @@ struct Session::Load {
     edited = std::make_shared<const EditedModel>(std::move(made));
   }
 };
+
+Session::Load Session::loadAt(const std::string& path, bool mayBeRun, const std::vector<DType>& lostTypes,
+                              const Work& work) {
+  const Repository& repository = repositoryOf(path);
+  if (mayBeRun && !repository.isRemote() && findSteps(path, StepNames::Worded).size() > 1)
+    return {.models = modelsBesideSteps(path), .isRun = true};
+  Load load{findModels(path, repository), repository.isFolder(path)};
+  if (load.models.size() == 1) {
+    load.take(applyEdits(withLostTypesAs(openModel(load.models.front(), work), lostTypes)));
+    load.storedName = repository.isRemote() && load.isFolder ? path : storedNameOf(path);
+  } else if (repository.isRemote()) {
+    for (const std::string& model : std::exchange(load.models, {}))
+      load.choices.push_back({model.substr(path.size() + 1), model, bytesOfModel(model, repository)});
+    load.outline = std::make_shared<Outline>();
+  }
+  return load;
+}
 
 Session::Session() : cache_(std::make_shared<ResultCache>(kCacheBytes)) {
   connect(&changeTimer_, &QTimer::timeout, this, [this] {
@@ -123,25 +144,24 @@ Document* Session::findToChange(int id) {
 void Session::reload(int id) {
   if (!find(id)) return;
   Document& document = *findToChange(id);
+  if (document.revision != 0) forgetAddress(document.path);
   document.nextHistory.reset();
   document.history = {};
   document.savedEdits.clear();
   document.copyPath.clear();
-  document.loading->start(
-      [path = document.path, mayBeRun = document.mayBeRun, lostTypes = lostTypes_](const Work& work) {
-        if (mayBeRun && findSteps(path, StepNames::Worded).size() > 1)
-          return Load{.models = modelsBesideSteps(path), .isRun = true};
-        Load load{findModels(path), localFiles().isFolder(path)};
-        if (load.models.size() > 1) return load;
-        load.take(applyEdits(withLostTypesAs(openModel(load.models.front(), work), lostTypes)));
-        load.storedName = storedNameOf(path);
-        return load;
-      },
-      [this, &document](Load load) { finishLoad(document, std::move(load)); },
-      [this, &document](const JobFailure& failure) {
-        document.error = failure.cancelled ? tr("opening was cancelled") : failure.message;
-        finishLoad(document, {.outline = std::make_shared<Outline>()});
-      });
+  document.loading->start([path = document.path, mayBeRun = document.mayBeRun, lostTypes = lostTypes_](
+                              const Work& work) { return loadAt(path, mayBeRun, lostTypes, work); },
+                          [this, &document, id, waited = Stopwatch()](Load load) {
+                            finishLoad(document, std::move(load));
+                            if (!find(id)) return;
+                            document.openingMilliseconds = waited.milliseconds();
+                            emit timed();
+                          },
+                          [this, &document](const JobFailure& failure) {
+                            document.error =
+                                failure.cancelled ? tr("opening was cancelled") : failure.message;
+                            finishLoad(document, {.outline = std::make_shared<Outline>()});
+                          });
 }
 
 void Session::edit(int id, const std::function<void(EditHistory&)>& change, bool reopens) {
@@ -215,7 +235,8 @@ void Session::finishLoad(Document& document, Load load) {
     emit superseded(document.id, *successor);
     return close(document.id);
   }
-  if (load.checkpoint) {
+  document.choices = std::move(load.choices);
+  if (load.checkpoint || !document.choices.empty()) {
     document.error.clear();
     document.storedName = std::move(load.storedName);
   }
@@ -247,6 +268,7 @@ void Session::startChecking(Document& document) {
 }
 
 void Session::close(int id) {
+  if (const Document* document = find(id)) forgetAddress(document->path);
   hasDropped_ = true;
   if (std::erase_if(documents_, [&](const auto& document) { return document->id == id; }) > 0)
     emit closed(id);
@@ -261,12 +283,12 @@ std::string Session::titleOf(const Document& document) const {
   if (!document.storedName.empty() &&
       std::ranges::count(documents_, document.storedName, &Document::storedName) == 1)
     return printable(document.storedName);
-  const std::string& path = document.path;
+  const std::string path(withoutQuery(document.path));
   size_t slash = path.rfind('/');
   if (slash != std::string::npos && slash > 0 && isCommonName(path.substr(slash + 1)))
     slash = path.rfind('/', slash - 1);
   const auto endsAlike = [&](const auto& other) {
-    return other->path != path && other->path.ends_with(path.substr(slash));
+    return withoutQuery(other->path) != path && withoutQuery(other->path).ends_with(path.substr(slash));
   };
   while (slash != std::string::npos && slash > 0 && std::ranges::any_of(documents_, endsAlike))
     slash = path.rfind('/', slash - 1);
@@ -313,6 +335,8 @@ void Session::lookForChanges() {
     if (const ModelPtr& merged = document->health->updates().mergedModel())
       watched.push_back({document->revision, merged, "in the merged model, "});
   }
+  // A server is asked only for what the user looks at.
+  std::erase_if(watched, [](const Watched& each) { return each.model->repository().isRemote(); });
   if (watched.empty() && reopened_.empty() && !hasDropped_) return;
   using Changes = std::map<int, std::string>;
   changeCheck_.start(

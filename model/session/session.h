@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/edit/edited_model.h"
+#include "model/formats/model_stores.h"
 #include "model/open/model.h"
 #include "model/session/cached_tensor.h"
 #include "model/session/edit_history.h"
@@ -46,10 +47,14 @@ struct Document {
   /// Null whenever the checkpoint is.
   std::shared_ptr<LiveHealth> health;
   QString error;
+  /// The models at an address that has several. Each costs a download, so none is opened until it is chosen.
+  std::vector<StoredModel> choices;
   /// Says how the files have changed since they were opened, if they have.
   QString staleness;
   /// An adapter's base and merged model, kept over a reload.
   std::pair<std::string, std::string> partnerPaths;
+  /// From asking for it until the window had it on display.
+  double openingMilliseconds = 0;
   std::unique_ptr<JobSlot> loading;
 
   bool isOpening() const { return loading->isBusy(); }
@@ -66,7 +71,8 @@ public:
   Session();
   ~Session() override;
 
-  /// Returns the document's id at once; it fills in later. A folder of several models becomes several
+  /// Returns the document's id at once; it fills in later. A folder of several models on this machine becomes
+  /// several
   /// documents. One that is open already is reloaded if it has changed. With `findsRuns`, a folder of steps
   /// is announced by `runFound` instead.
   int open(const std::string& path, bool findsRuns = false);
@@ -103,6 +109,8 @@ signals:
   void opened(int id);
   /// A load has ended, well or not, or an edit has been made.
   void loaded(int id);
+  /// A document has its opening time.
+  void timed();
   void editRefused(const QString& cause);
   void copyNoted();
   void becameStale(int id);
@@ -118,6 +126,8 @@ signals:
 
 private:
   struct Load;
+  static Load loadAt(const std::string& path, bool mayBeRun, const std::vector<DType>& lostTypes,
+                     const Work& work);
   Document* findToChange(int id);
   void finishLoad(Document& document, Load load);
   void startChecking(Document& document);

@@ -6,7 +6,7 @@
 
 namespace loupe {
 
-ModelChoice::ModelChoice(const Session& session, LiveComparison& live) : session_(session), live_(live) {
+ModelChoice::ModelChoice(Session& session, LiveComparison& live) : session_(session), live_(live) {
   auto* row = new QHBoxLayout(this);
   row->setContentsMargins(0, 2, 0, 2);
   for (const size_t side : {kA, kB}) {
@@ -37,17 +37,26 @@ void ModelChoice::refresh() {
       if (const Document* document = session_.find(id))
         box.addItem(qt(printable(Path(document->path).lexically_relative(folder.path).string())), id);
     box.setCurrentIndex(box.findData(live_.sources()[side].document));
-    parts_[side]->setHidden(folder.documents.empty());
+    const Document* current = session_.find(live_.sources()[side].document);
+    for (const StoredModel& model : folder.unopened)
+      box.addItem(QString("%1 (%2)").arg(qt(printable(model.name)), qt(humanBytes(model.bytes.value_or(0)))));
+    if (const auto chosen =
+            std::ranges::find(folder.unopened, current ? current->path : "", &StoredModel::path);
+        chosen != folder.unopened.end())
+      box.setCurrentIndex(static_cast<int>(chosen - folder.unopened.begin()));
+    parts_[side]->setHidden(box.count() == 0);
   }
   setHidden(parts_[kA]->isHidden() && parts_[kB]->isHidden());
 }
 
 void ModelChoice::choose(size_t side) {
+  if (const std::vector<StoredModel>& unopened = live_.folders()[side].unopened; !unopened.empty())
+    return live_.choose(side, session_.open(unopened[boxes_[side]->currentIndex()].path));
   const QComboBox& other = *boxes_[1 - side];
   // The namesake in the other folder is nearly always what is meant.
   const int namesake = other.findText(boxes_[side]->currentText());
   const int chosen = boxes_[side]->currentData().toInt();
-  if (side == kA && namesake >= 0 && other.itemData(namesake) != chosen)
+  if (side == kA && namesake >= 0 && other.itemData(namesake).isValid() && other.itemData(namesake) != chosen)
     live_.choose(kB, other.itemData(namesake).toInt());
   live_.choose(side, chosen);
 }

@@ -12,13 +12,13 @@ class ModelChoice : public QWidget {
   Q_OBJECT
 
 public:
-  ModelChoice(const Session& session, LiveComparison& live);
+  ModelChoice(Session& session, LiveComparison& live);
 
 private:
   void refresh();
   void choose(size_t side);
 
-  const Session& session_;
+  Session& session_;
   LiveComparison& live_;
   std::array<QComboBox*, 2> boxes_{new QComboBox, new QComboBox};
   std::array<QWidget*, 2> parts_{new QWidget, new QWidget};

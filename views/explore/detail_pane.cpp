@@ -5,6 +5,7 @@
 #include "model/items/qt_text.h"
 #include "model/tensor/text.h"
 #include "views/edit/unsaved_edits.h"
+#include "views/explore/choice_page.h"
 #include "views/file/file_page.h"
 #include "views/metadata/key_page.h"
 #include "views/tensor/tensor_page.h"
@@ -17,7 +18,8 @@ DetailPane::DetailPane(Session& session)
     : session_(session),
       filePage_(new FilePage(session)),
       tensorPage_(new TensorPage(session)),
-      keyPage_(new KeyPage(session.jobs())) {
+      keyPage_(new KeyPage(session.jobs())),
+      choicePage_(new ChoicePage) {
   auto* reload = new QPushButton(tr("Reload"));
   reload->setObjectName("reload");
   QHBoxLayout* bannerRow = addControlRow(flushColumn(banner_));
@@ -27,7 +29,7 @@ DetailPane::DetailPane(Session& session)
   banner_->setAutoFillBackground(true);
   pane_->setObjectName("documentPane");
 
-  for (QWidget* page : std::initializer_list<QWidget*>{filePage_, tensorPage_, keyPage_})
+  for (QWidget* page : std::initializer_list<QWidget*>{filePage_, tensorPage_, keyPage_, choicePage_})
     pages_->addWidget(page);
   QVBoxLayout* column = flushColumn(this);
   column->addWidget(banner_);
@@ -41,6 +43,7 @@ DetailPane::DetailPane(Session& session)
   connect(keyPage_, &KeyPage::editWanted, this, [this](std::optional<int> item) {
     emit editWanted({.key = location_.key, .index = std::to_string(item.value_or(0))});
   });
+  connect(choicePage_, &ChoicePage::chosen, this, &DetailPane::openingWanted);
   connect(&session, &Session::becameStale, this, &DetailPane::showStaleness);
   connect(filePage_, &FilePage::locationWanted, this, &DetailPane::follow);
   connect(tensorPage_, &TensorPage::tokenWanted, this, [this](int64_t token) {
@@ -66,6 +69,10 @@ void DetailPane::display(const Location& location) {
   const QString title = qt(session_.titleOf(*document));
   if (document->checkpoint) {
     pages_->setCurrentWidget(pageFor(*document));
+    pane_->showContent();
+  } else if (!document->choices.empty()) {
+    choicePage_->display(*document);
+    pages_->setCurrentWidget(choicePage_);
     pane_->showContent();
   } else if (document->error.isEmpty()) {
     pane_->showWaiting(tr("Opening %1…").arg(title));

@@ -11,6 +11,7 @@
 
 namespace loupe {
 
+class ChoicePage;
 class FilePage;
 class KeyPage;
 
@@ -37,6 +38,7 @@ signals:
   void locationWanted(const Location& location);
   /// A link has led to a tensor, and taken away whatever had the keyboard.
   void followed();
+  void openingWanted(const std::string& address);
   void editWanted(const loupe::Location& location);
   void fixWanted(int document, const loupe::Edits& fix);
 
@@ -51,6 +53,7 @@ private:
   FilePage* filePage_;
   TensorPage* tensorPage_;
   KeyPage* keyPage_;
+  ChoicePage* choicePage_;
   QStackedWidget* pages_ = new QStackedWidget;
   StatePane* pane_ = new StatePane(pages_);
   Location location_;

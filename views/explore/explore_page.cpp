@@ -39,6 +39,10 @@ ExplorePage::ExplorePage(Session& session)
   connect(detail_, &DetailPane::locationWanted, navigator_, &Navigator::select);
   connect(detail_, &DetailPane::editWanted, this, &WorkPage::editWanted);
   connect(detail_, &DetailPane::fixWanted, this, &WorkPage::fixWanted);
+  connect(detail_, &DetailPane::openingWanted, this, [this](const std::string& address) {
+    navigator_->showDocument(session_.open(address));
+    list().setFocus();
+  });
   connect(detail_, &DetailPane::followed, this, [this] {
     if (!list().hasFocus()) focusView();
   });

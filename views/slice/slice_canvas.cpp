@@ -119,11 +119,11 @@ Interval SliceCanvas::lineRange() const {
 void SliceCanvas::paintTopLine(const SlicePainter& paint) const {
   const QRectF area = viewport_.coveredArea();
   const int line = fontMetrics().height();
-  // A narrow picture lends it the room to either side.
+  // A narrow picture lends it the room to its left. To its right is a profile's label.
   QRectF room(area.left(), area.top() - line - 4, area.width(), line);
   if (const QRect whole = rect().marginsRemoved(margins_.room(fontMetrics()));
       area.width() < whole.width() / 2.0)
-    room = {static_cast<double>(whole.left()), room.top(), static_cast<double>(whole.width()), room.height()};
+    room.setLeft(whole.left());
   QFont bold = font();
   bold.setBold(true);
   paint.painter.setFont(bold);

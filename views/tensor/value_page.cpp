@@ -34,6 +34,7 @@ ValuePage::ValuePage(JobQueue& jobs, QWidget* heading, const std::vector<std::pa
       transpose_(buttonFor(addAction(tr("Transpose"), planeBar_, &PlaneBar::transpose))),
       axes_(buttonFor(addAction(tr("Axes"), this, &ValuePage::refresh))),
       tensorOffer_(offerTensor(this, &state_)),
+      jobs_(jobs),
       scanning_(jobs, tr("Scanning")) {
   for (const auto& [name, view] : views) stack_->addWidget(views_.emplace_back(view));
 
@@ -71,9 +72,18 @@ ValuePage::ValuePage(JobQueue& jobs, QWidget* heading, const std::vector<std::pa
     findChild<SliceView*>()->setColourRange(range);
     showView(View::Slice);
   });
+  connect(&jobs, &JobQueue::activityChanged, this, [this] {
+    if (isAsking_ == scanning_.isAsking()) return;
+    isAsking_ = !isAsking_;
+    if (isAsking_)
+      emit scanFailed(tr("The statistics wait for the download"));
+    else if (scanning_.isBusy())
+      emit scanStarted();
+    refresh();
+  });
   for (const StatePane* pane : findChildren<StatePane*>()) {
     connect(pane, &StatePane::restarted, this, [this] {
-      if (!failure_ || !failure_->cancelled) return;
+      if (!failure_ || (!failure_->cancelled && !failure_->isOfNetwork)) return;
       failure_.reset();
       requestStatistics();
     });
@@ -194,7 +204,17 @@ void ValuePage::refresh() {
   const bool isOfPlane = showsPlane(currentView()) || currentView() == View::Channels;
   offerPlane(isOfPlane || (currentView() == View::Spectrum && planeBar_->plane().shape.size() == 3));
   if (failure_ && (!failure_->cancelled || !isOfPlane))
-    return pane_->showFailure(*failure_, [this] { refresh(); });
+    return pane_->showFailure(*failure_, [this] {
+      // The view behind has often failed for the same reason.
+      views_[stack_->currentIndex()]->suspend();
+      refresh();
+    });
+  // The table needs only the rows that are in view.
+  if (scanning_.isAsking() && currentView() != View::Values) {
+    return pane_->showMessage({tr("These values are not on this computer yet"),
+                               tr("The Values tab fetches only the cells that you look at"),
+                               tr("Download the Tensor"), [this] { jobs_.answer(true); }});
+  }
   pane_->showContent();
   state_.plane = planeBar_->plane();
   frontView()->display(state_);

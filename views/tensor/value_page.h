@@ -77,7 +77,9 @@ private:
   std::optional<StatePane::Message> obstacle_;
   /// Why there are no statistics.
   std::optional<JobFailure> failure_;
+  JobQueue& jobs_;
   JobSlot scanning_;
+  bool isAsking_ = false;
 };
 
 }  // namespace loupe

@@ -61,6 +61,9 @@ void StatePane::showMessage(const Message& message) {
 }
 
 void StatePane::showFailure(const JobFailure& failure, std::function<void()> retry) {
+  if (failure.isOfNetwork && !failure.cancelled)
+    return showMessage(
+        {tr("The values cannot be fetched"), failure.message, tr("Try Again"), std::move(retry)});
   showMessage(failure.cancelled ? Message{tr("Cancelled"), {}, tr("Start Again"), std::move(retry)}
                                 : Message{tr("The values cannot be read"), failure.message});
 }
