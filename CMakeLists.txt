@@ -34,7 +34,6 @@ include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 # With a version asked for, Eigen accepts only that major one, and both 3.4 and 5 serve.
 find_package(Eigen3 REQUIRED NO_MODULE)
-find_package(hwy 1.0 REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(fmt 9 REQUIRED)
@@ -51,6 +50,7 @@ if(LOUPE_TESTS)
   find_package(Qt6 6.4 REQUIRED COMPONENTS Core Network Test)
 endif()
 
+include(cmake/highway.cmake)
 include(cmake/layers.cmake)
 
 add_subdirectory(model)

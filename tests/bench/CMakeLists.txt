@@ -1,5 +1,5 @@
 add_executable(decode_bench decode_bench.cpp)
-target_link_libraries(decode_bench PRIVATE loupe_decode hwy::hwy ${CMAKE_DL_LIBS})
+target_link_libraries(decode_bench PRIVATE loupe_decode highway ${CMAKE_DL_LIBS})
 
 add_executable(window_bench window_bench.cpp)
 target_link_libraries(window_bench PRIVATE loupe_window_driver loupe_resources)

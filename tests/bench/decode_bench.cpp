@@ -104,6 +104,6 @@ int main(int argc, char** argv) {
     return 2;
   }
   // Better targets have lower bits.
-  if (argc > 2) hwy::DisableTargets(HWY_AVX2 - 1);
+  if (argc > 2) hwy::SetSupportedTargetsForTest(hwy::SupportedTargets() & ~(HWY_AVX2 - 1));
   loupe::raceAll(loupe::Ggml(library));
 }
