@@ -19,6 +19,7 @@ constexpr int64_t kManyValues = 32;
 constexpr double kHalfRounding = 0.004;
 /// Moving values about changes them by much more than this.
 constexpr double kLeastShuffleError = 0.05;
+constexpr int64_t kFewToMeasureAgain = 1 << 16;
 
 /// Rounding to the stored dtype remains, even where both sides have the same one.
 bool isAccountedForRoughly(const Pair& pair, const Wide& remainingSquares, const Difference& difference) {
@@ -74,16 +75,49 @@ std::vector<Transform> shufflesFor(const Shape& shape, const HeadCounts& counts)
   return shuffles;
 }
 
-/// A few rows, enough to rule most shuffles out without reading the tensors again.
-TensorPtr probeOf(const TensorPtr& tensor) {
-  Region region = wholeRegion(tensor->shape());
+enum class Probe : uint8_t { Middle, AllOver };
+
+/// The error in the start of a few rows.
+double errorAt(Probe probe, const std::array<TensorPtr, 2>& tensors, const Work& work) {
+  Region region = wholeRegion(tensors[kA]->shape());
   for (Range& range : region)
     range.count = std::min<int64_t>(range.count, &range == &region.back() ? 256 : 1);
   if (region.size() > 1) {
-    const int64_t rows = std::min<int64_t>(tensor->shape().front(), 12);
-    region.front() = {(tensor->shape().front() - rows) / 2, rows};
+    const int64_t all = tensors[kA]->shape().front();
+    const int64_t rows = std::min<int64_t>(all, 12);
+    // An odd step does not keep to one place in each head.
+    const int64_t step = probe == Probe::Middle ? 1 : (all / rows - 1) | 1;
+    region.front() = {(all - 1 - (rows - 1) * step) / 2, rows, step};
   }
-  return cutOut(tensor, region, [](size_t /*axis*/) { return true; });
+  const auto keepsAll = [](size_t /*axis*/) { return true; };
+  return measureDifference(*cutOut(tensors[kA], region, keepsAll), *cutOut(tensors[kB], region, keepsAll),
+                           work)
+      .relativeRmse();
+}
+
+/// Moving values about keeps their norm, so what remains is at least the gap between the norms.
+bool mayBeShuffled(const Pair& pair, const Difference& difference, int64_t values) {
+  const double gap = std::abs(static_cast<double>(sqrt(difference.squaresOfB / difference.squaresOfA)) - 1);
+  return difference.finite < values || isAccountedFor(pair, gap, difference.relativeRmse());
+}
+
+/// A few rows rule most shuffles out, without reading the tensors again.
+std::optional<Transform> findShuffle(const Pair& pair, const Difference& difference,
+                                     const std::array<TensorPtr, 2>& tensors, size_t source,
+                                     const HeadCounts& heads, const Work& work) {
+  if (!mayBeShuffled(pair, difference, tensors[kA]->count())) return std::nullopt;
+  for (const Transform& shuffle : shufflesFor(tensors[source]->shape(), heads)) {
+    std::array<TensorPtr, 2> shuffled = tensors;
+    shuffled[source] = shuffle.apply(tensors[source]);
+    if (errorAt(Probe::Middle, shuffled, work) > 0.7) continue;
+    // Some shuffles leave the middle rows where they are.
+    if (tensors[kA]->count() > kFewToMeasureAgain &&
+        errorAt(Probe::AllOver, shuffled, work) > 0.9 * errorAt(Probe::AllOver, tensors, work))
+      continue;
+    const double remaining = measureDifference(*shuffled[kA], *shuffled[kB], work).relativeRmse();
+    if (isAccountedFor(pair, remaining, difference.relativeRmse())) return shuffle;
+  }
+  return std::nullopt;
 }
 
 Mistake describe(const Transform& shuffle, const Pair& pair, size_t source) {
@@ -151,14 +185,8 @@ Mistake findMistake(const Pair& pair, const Difference& difference, const std::a
 
   const size_t source = std::ranges::all_of(pair.sides[kB].transforms, &Transform::selects) ? kA : kB;
   const Work quietly(work.withoutProgress());
-  for (const Transform& shuffle : shufflesFor(tensors[source]->shape(), comparison.headCounts)) {
-    std::array<TensorPtr, 2> shuffled = tensors;
-    shuffled[source] = shuffle.apply(tensors[source]);
-    if (measureDifference(*probeOf(shuffled[kA]), *probeOf(shuffled[kB]), quietly).relativeRmse() > 0.7)
-      continue;
-    if (isAccountedFor(pair, measureDifference(*shuffled[kA], *shuffled[kB], quietly).relativeRmse(), error))
-      return describe(shuffle, pair, source);
-  }
+  if (const auto shuffle = findShuffle(pair, difference, tensors, source, comparison.headCounts, quietly))
+    return describe(*shuffle, pair, source);
   return findForgottenStep(pair, source, error, quietly);
 }
 
