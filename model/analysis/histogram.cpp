@@ -38,7 +38,8 @@ public:
       : edges_(edges),
         ruler_(rulerFor<Real>(edges)),
         counts_(ruler_.above + 1),
-        pairs_(counts_.size() <= kMostPairedSlots && expected >= kLeastPairedValues
+        pairs_(std::same_as<Real, float> && counts_.size() <= kMostPairedSlots &&
+                       expected >= kLeastPairedValues
                    ? counts_.size() * counts_.size()
                    : 0) {}
 
@@ -52,8 +53,8 @@ public:
   }
 
   void add(std::span<const Real> values) {
-    for (size_t done = 0; done < values.size(); done += kBatch)
-      addBatch(values.subspan(done, std::min(kBatch, values.size() - done)));
+    for (size_t done = 0; done < values.size(); done += kSlotBatch)
+      addBatch(values.subspan(done, std::min(kSlotBatch, values.size() - done)));
   }
 
   void addTo(std::vector<int64_t>& bins) const {
@@ -68,29 +69,27 @@ public:
   }
 
 private:
-  /// Few enough that their slots stay in the first-level cache.
-  static constexpr size_t kBatch = 1024;
   static constexpr size_t kMostPairedSlots = slots::countFor(kDefaultBins);
   static constexpr int64_t kLeastPairedValues = 1 << 20;
 
   void addBatch(std::span<const Real> values) {
     using Slot = BinRuler<Real>::Bits;
-    alignas(64) std::array<Slot, kBatch> found;
-    std::array<Real, kBatch> unsure;
+    alignas(64) std::array<Slot, kSlotBatch> found;
+    std::array<Real, kSlotBatch> unsure;
     const size_t doubts = findSlots(values, ruler_, found.data(), unsure.data());
     for (const Real value : std::span(unsure).first(doubts)) add(value, 1);
-    if (pairs_.size() == 0 || values.size() < kBatch) {
-      for (const Slot slot : std::span(found).first(values.size())) ++counts_[slot];
-      return;
-    }
-    // A processor does one increment a cycle at best, and that is most of a scan's time. So one counts two
-    // values.
-    const auto slotCount = static_cast<Slot>(counts_.size());
+    if constexpr (std::same_as<Real, float>)
+      if (pairs_.size() > 0 && values.size() == kSlotBatch) return countInPairs(found);
+    for (const Slot slot : std::span(found).first(values.size())) ++counts_[slot];
+  }
 
-    uint32_t* pairs = pairs_.withRoomFor(kBatch / 2);
+  /// A processor does one increment a cycle at best, and that is most of a scan's time. So one counts two
+  /// values.
+  void countInPairs(std::span<int32_t, kSlotBatch> found) {
+    pairSlots(found, static_cast<int32_t>(counts_.size()));
+    uint32_t* pairs = pairs_.withRoomFor(kSlotBatch / 2);
 #pragma GCC unroll 16
-    for (size_t i = 0; i < kBatch / 2; ++i)
-      ++pairs[static_cast<uint32_t>(found[i] * slotCount + found[i + kBatch / 2])];
+    for (size_t i = 0; i < kSlotBatch / 2; ++i) ++pairs[static_cast<uint32_t>(found[i])];
   }
 
   const std::vector<double>& edges_;

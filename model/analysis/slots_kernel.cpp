@@ -63,6 +63,14 @@ size_t doubleSlots(std::span<const double> values, const BinRuler<double>& ruler
   return anySlots(values, ruler, found, unsure);
 }
 
+void pairedSlots(std::span<int32_t, kSlotBatch> found, int32_t slotCount) {
+  const hn::ScalableTag<int32_t> d;
+  for (size_t i = 0; i < kSlotBatch / 2; i += hn::Lanes(d)) {
+    const auto first = hn::Mul(hn::LoadU(d, &found[i]), hn::Set(d, slotCount));
+    hn::StoreU(hn::Add(first, hn::LoadU(d, &found[i + kSlotBatch / 2])), d, &found[i]);
+  }
+}
+
 }  // namespace
 }  // namespace loupe::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -72,6 +80,7 @@ namespace loupe {
 
 HWY_EXPORT(floatSlots);
 HWY_EXPORT(doubleSlots);
+HWY_EXPORT(pairedSlots);
 
 template <class Real>
 BinRuler<Real>::BinRuler(double low, double high, int bins, int exactSlotOfZero)
@@ -107,6 +116,10 @@ size_t findSlots(std::span<const float> values, const BinRuler<float>& ruler, in
 size_t findSlots(std::span<const double> values, const BinRuler<double>& ruler, int64_t* found,
                  double* unsure) {
   return HWY_DYNAMIC_DISPATCH(doubleSlots)(values, ruler, found, unsure);
+}
+
+void pairSlots(std::span<int32_t, kSlotBatch> found, int32_t slotCount) {
+  HWY_DYNAMIC_DISPATCH(pairedSlots)(found, slotCount);
 }
 
 }  // namespace loupe

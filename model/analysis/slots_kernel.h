@@ -44,4 +44,10 @@ size_t findSlots(std::span<const float> values, const BinRuler<float>& ruler, in
 size_t findSlots(std::span<const double> values, const BinRuler<double>& ruler, int64_t* found,
                  double* unsure);
 
+/// Few enough that their slots stay in the first-level cache.
+inline constexpr size_t kSlotBatch = 1024;
+
+/// Leaves in the first half of a batch one number for each two slots: the first x `slotCount` + the second.
+void pairSlots(std::span<int32_t, kSlotBatch> found, int32_t slotCount);
+
 }  // namespace loupe

@@ -13,6 +13,8 @@ namespace loupe {
 namespace {
 
 constexpr int64_t kCountedTileValues = 1 << 18;
+/// Merging a tile's moments costs as much as measuring a thousand values.
+constexpr int64_t kMomentTileValues = 1 << 15;
 
 template <class Pattern>
 void tallyPatterns(Bytes bytes, Tally& tally) {
@@ -76,7 +78,7 @@ Moments scanMoments(const Tensor& tensor, const Work& work) {
     return needsWideNumbers(moments, tensor.layout().kind) ? wideMoments(reader.source(), tile) : moments;
   };
   const auto whole = reduceTiles<Moments>(
-      values->tiling(kScanTileValues), work, [&] { return TileReader<Real>(*values, work.stop); }, measure);
+      values->tiling(kMomentTileValues), work, [&] { return TileReader<Real>(*values, work.stop); }, measure);
   values->verifyUnchanged();
   return whole;
 }

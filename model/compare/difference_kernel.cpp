@@ -14,33 +14,40 @@ namespace {
 
 using Doubles = hn::Vec<DoubleLanes>;
 
-/// Takes `count` pairs, which `feed(add)` hands over a vector at a time.
+/// Takes `count` pairs, which `feed(add)` hands over two vectors at a time, so that sums do not wait for each
+/// other.
 template <class Feed>
 HWY_INLINE Difference sumUp(size_t count, const Feed& feed) {
   const DoubleLanes d;
+  const hn::RebindToSigned<DoubleLanes> whole;
   auto largest = hn::Zero(d);
   auto sum = hn::Zero(d);
-  auto squares = hn::Zero(d);
-  auto squaresOfA = hn::Zero(d);
-  auto squaresOfB = hn::Zero(d);
-  size_t unequal = 0;
-  feed([&](Doubles x, Doubles y) HWY_ATTR {
+  auto unequal = hn::Zero(whole);
+  std::array<Doubles, 2> squares{hn::Zero(d), hn::Zero(d)};
+  std::array<Doubles, 2> squaresOfA = squares;
+  std::array<Doubles, 2> squaresOfB = squares;
+  const auto gapOf = [&](size_t turn, Doubles x, Doubles y) HWY_ATTR {
     const auto gap = hn::Sub(y, x);
-    unequal += hn::CountTrue(d, hn::Ne(x, y));
-    largest = hn::Max(largest, hn::Abs(gap));
-    sum = hn::Add(sum, gap);
-    squares = hn::MulAdd(gap, gap, squares);
-    squaresOfA = hn::MulAdd(x, x, squaresOfA);
-    squaresOfB = hn::MulAdd(y, y, squaresOfB);
+    unequal = hn::Sub(unequal, hn::BitCast(whole, hn::VecFromMask(d, hn::Ne(x, y))));
+    squares[turn] = hn::MulAdd(gap, gap, squares[turn]);
+    squaresOfA[turn] = hn::MulAdd(x, x, squaresOfA[turn]);
+    squaresOfB[turn] = hn::MulAdd(y, y, squaresOfB[turn]);
+    return gap;
+  };
+  feed([&](Doubles x, Doubles y, Doubles nextX, Doubles nextY) HWY_ATTR {
+    const auto gap = gapOf(0, x, y);
+    const auto nextGap = gapOf(1, nextX, nextY);
+    largest = hn::Max(largest, hn::Max(hn::Abs(gap), hn::Abs(nextGap)));
+    sum = hn::Add(sum, hn::Add(gap, nextGap));
   });
   return {static_cast<int64_t>(count),
-          static_cast<int64_t>(unequal),
+          hn::GetLane(hn::SumOfLanes(whole, unequal)),
           0,
           hn::GetLane(hn::MaxOfLanes(d, largest)),
           sumOf(sum),
-          sumOf(squares),
-          sumOf(squaresOfA),
-          sumOf(squaresOfB)};
+          sumOf(hn::Add(squares[0], squares[1])),
+          sumOf(hn::Add(squaresOfA[0], squaresOfA[1])),
+          sumOf(hn::Add(squaresOfB[0], squaresOfB[1]))};
 }
 
 /// Zeros on both sides add nothing, so they pad a last value.
@@ -53,8 +60,9 @@ HWY_FLATTEN Difference anySums(std::span<const Real> a, std::span<const Real> b)
   return sumUp(a.size(), [&](const auto& add) HWY_ATTR {
     const size_t lanes = hn::Lanes(DoubleLanes());
     size_t i = 0;
-    for (; i + lanes <= a.size(); i += lanes) add(loadDoubles(&a[i]), loadDoubles(&b[i]));
-    for (; i < a.size(); ++i) add(alone(a[i]), alone(b[i]));
+    for (; i + 2 * lanes <= a.size(); i += 2 * lanes)
+      add(loadDoubles(&a[i]), loadDoubles(&b[i]), loadDoubles(&a[i + lanes]), loadDoubles(&b[i + lanes]));
+    for (; i < a.size(); ++i) add(alone(a[i]), alone(b[i]), alone(0), alone(0));
   });
 }
 
@@ -74,13 +82,13 @@ HWY_FLATTEN Difference brainFloatSums(Bytes a, Bytes b) {
     for (; i + 4 * hn::Lanes(words) <= a.size(); i += 4 * hn::Lanes(words)) {
       const auto x = load(&a[i]);
       const auto y = load(&b[i]);
-      add(widen(hn::ShiftLeft<16>(x)), widen(hn::ShiftLeft<16>(y)));
-      add(widen(hn::And(x, upperHalf)), widen(hn::And(y, upperHalf)));
+      add(widen(hn::ShiftLeft<16>(x)), widen(hn::ShiftLeft<16>(y)), widen(hn::And(x, upperHalf)),
+          widen(hn::And(y, upperHalf)));
     }
     const auto one = [](const uint8_t* bytes) HWY_ATTR {
       return alone(std::bit_cast<float>(uint32_t{loadNumber<uint16_t>(bytes)} << 16));
     };
-    for (; i < a.size(); i += 2) add(one(&a[i]), one(&b[i]));
+    for (; i < a.size(); i += 2) add(one(&a[i]), one(&b[i]), alone(0), alone(0));
   });
 }
 
