@@ -47,15 +47,14 @@ void writeTensor(JsonWriter& json, const Checkpoint& checkpoint, const TensorInf
   json.field("shares_with_count", sharers.empty() ? 0 : sharers.size() - 1);
 }
 
-/// The packed weights that can be decoded, and a LoRA's updates.
-std::vector<const TensorInfo*> logicalTensorsOf(const Checkpoint& unpacked) {
-  std::vector<const TensorInfo*> logical;
-  for (const TensorId id : unpacked.allWithUpdates())
-    if (unpacked.tensor(id).recipe) logical.push_back(&unpacked.tensor(id));
-  return logical;
+/// They are copied only if there is something to add, as a large packed model has a note on each weight.
+template <class Report>
+void reportFindings(const Model& model, const Report& report) {
+  if (model.sideFiles().faults().empty()) return report(model.stored()->findings);
+  report(model.findingsOf(*model.stored()));
 }
 
-void writeLogicalTensor(JsonWriter& json, const Checkpoint& unpacked, const TensorInfo& tensor) {
+void writeLogicalTensor(JsonWriter& json, const Checkpoint& holder, const TensorInfo& tensor) {
   json.field("name", tensor.name);
   json.field("scheme", tensor.dtypeName());
   json.field("description", tensor.recipe->description);
@@ -64,24 +63,21 @@ void writeLogicalTensor(JsonWriter& json, const Checkpoint& unpacked, const Tens
   json.field("bits_per_weight",
              tensor.isPackedWeight() ? std::optional(tensor.bitsPerValue()) : std::nullopt);
   json.key("stored").array([&] {
-    for (const TensorId part : tensor.recipe->parts) json.value(unpacked.tensor(part).name);
+    for (const TensorId part : tensor.recipe->parts) json.value(holder.tensor(part).name);
   });
 }
 
-void printLogicalTensors(std::ostream& out, const Checkpoint& unpacked) {
-  const std::vector<const TensorInfo*> logical = logicalTensorsOf(unpacked);
-  TextTable table("<<<><");
-  table.add({"with --unpack", "scheme", "shape", "bits each"});
-  for (const TensorInfo* tensor : logical)
-    table.add({printable(tensor->name), tensor->typeText(), bracketed(tensor->shape),
-               tensor->isPackedWeight() ? rounded(tensor->bitsPerValue(), 3) : "",
-               tensor->recipe->description});
-  if (!logical.empty()) table.print(out << '\n');
+void printLogicalTensors(std::ostream& out, const Model& model) {
+  TextTable::stream(out, "<<<><", {"with --unpack", "scheme", "shape", "bits each"}, [&](const auto& add) {
+    model.forEachComputed([&](const TensorInfo& tensor, const Checkpoint& /*holder*/) {
+      add({printable(tensor.name), tensor.typeText(), bracketed(tensor.shape),
+           tensor.isPackedWeight() ? rounded(tensor.bitsPerValue(), 3) : "", tensor.recipe->description});
+    });
+  });
 }
 
 void writeInfo(Invocation& invocation, const Model& model, bool full) {
   const Checkpoint& checkpoint = *model.stored();
-  const Checkpoint& unpacked = *model.unpacked();
   JsonWriter json(invocation.out());
   json.document([&] {
     json.field("format", nameOf(checkpoint.format));
@@ -101,10 +97,13 @@ void writeInfo(Invocation& invocation, const Model& model, bool full) {
     const int64_t mostSharers = sharerNamesInAll(checkpoint) > kMostSharerNames ? kAbridgedItems : INT64_MAX;
     json.objects("tensors", checkpoint.tensors,
                  [&](const TensorInfo& tensor) { writeTensor(json, checkpoint, tensor, mostSharers); });
-    json.objects("logical_tensors", logicalTensorsOf(unpacked),
-                 [&](const TensorInfo* tensor) { writeLogicalTensor(json, unpacked, *tensor); });
+    json.key("logical_tensors").array([&] {
+      model.forEachComputed([&](const TensorInfo& tensor, const Checkpoint& holder) {
+        json.object([&] { writeLogicalTensor(json, holder, tensor); });
+      });
+    });
     json.field("pickle_globals", checkpoint.pickleGlobals);
-    writeFindings(json, model.findingsOf(checkpoint));
+    reportFindings(model, [&](const auto& findings) { writeFindings(json, findings); });
     if (isAddress(checkpoint.path)) json.field("bytes_fetched", invocation.bytesFetched());
   });
 }
@@ -127,9 +126,18 @@ std::string remarksOn(const Checkpoint& checkpoint, const TensorInfo& tensor) {
   return joined(remarks, "; ");
 }
 
+void printStoredTensors(std::ostream& out, const Checkpoint& checkpoint) {
+  TextTable::stream(
+      out, "<<<<>><", {"tensor", "dtype", "shape", "ne", "offset", "size"}, [&](const auto& add) {
+        for (const TensorInfo& tensor : checkpoint.tensors)
+          add({printable(tensor.name), printable(tensor.dtypeName()), bracketed(tensor.shape),
+               bracketed(ggmlOrder(tensor.shape)), tensor.offset ? std::to_string(*tensor.offset) : "-",
+               humanBytes(tensor.bytes), remarksOn(checkpoint, tensor)});
+      });
+}
+
 void printInfo(std::ostream& out, const Model& model, bool full) {
   const Checkpoint& checkpoint = *model.stored();
-  const Checkpoint& unpacked = *model.unpacked();
   out << printable(checkpoint.path) << '\n'
       << checkpoint.formatText() << "; " << checkpoint.totalsOf(checkpoint.allTensors()).text() << '\n';
 
@@ -141,20 +149,12 @@ void printInfo(std::ostream& out, const Model& model, bool full) {
   }
   if (!checkpoint.metadata.empty()) metadata.print(out << '\n');
 
-  TextTable tensors("<<<<>><");
-  tensors.add({"tensor", "dtype", "shape", "ne", "offset", "size"});
-  for (const TensorInfo& tensor : checkpoint.tensors) {
-    tensors.add({printable(tensor.name), printable(tensor.dtypeName()), bracketed(tensor.shape),
-                 bracketed(ggmlOrder(tensor.shape)), tensor.offset ? std::to_string(*tensor.offset) : "-",
-                 humanBytes(tensor.bytes), remarksOn(checkpoint, tensor)});
-  }
-  if (!checkpoint.tensors.empty()) tensors.print(out << '\n');
-
-  printLogicalTensors(out, unpacked);
+  printStoredTensors(out, checkpoint);
+  printLogicalTensors(out, model);
 
   if (!checkpoint.pickleGlobals.empty()) out << "\npickle globals (none was imported or called)\n";
   for (const std::string& global : checkpoint.pickleGlobals) out << "  " << printable(global) << '\n';
-  printFindings(out, model.findingsOf(checkpoint));
+  reportFindings(model, [&](const auto& findings) { printFindings(out, findings); });
 }
 
 int runInfo(Invocation& invocation) {

@@ -73,7 +73,7 @@ public:
     }
     if (whole_.files.empty())
       throw Error("none of its shards can be read: {}", whole_.findings.back().message);
-    if (set_.index) whole_.indexPath = set_.index->path;
+    if (set_.index) whole_.indexPath = set_.index->path.string();
     if (set_.index && !agreesWithIndex_) reconcileWithIndex(*set_.index);
     checkGgufSplit();
     whole_.openTimes[Phase::Process] += clock_.lap();
@@ -172,6 +172,7 @@ private:
     });
     moveAppend(whole_.files, part.files);
     moveAppend(whole_.metadata, part.metadata);
+    if (set_.index && whole_.files.size() == 2) whole_.tensors.reserve(set_.index->tensors);
     moveAppend(whole_.tensors, part.tensors);
     moveAppend(whole_.findings, part.findings);
     whole_.pickleGlobals.merge(part.pickleGlobals);

@@ -78,7 +78,7 @@ std::optional<ShardSet> followSiblingIndex(const Repository& repository, const P
       regrouped = std::move(set);
     } catch (const Error& error) {
       // An index is named for the kind of its shards, as model.safetensors.index.json is.
-      const std::string name = sibling.filename();
+      const std::string name = sibling.filename().string();
       if (lowerCase(name).find(lowerCase(shard.extension().string()) + ".index.") != std::string::npos)
         faults.push_back(badSideFile(name, error.what()));
     }
@@ -113,8 +113,9 @@ std::optional<ShardIndex> ShardIndex::read(const Repository& repository, const P
       tensorsByFile.begin(), tensorsByFile.end(), naturalLess);
   for (const auto& [name, tensors] : inOrder) {
     checkShardName(name);
+    index.tensors += tensors.size();
     std::ranges::sort(index.tensorsOfFile.emplace_back(tensors.begin(), tensors.end()));
-    index.files.push_back(Path(name).lexically_normal());
+    index.files.push_back(Path(name).lexically_normal().string());
   }
   return index;
 }
@@ -139,7 +140,7 @@ ShardSet findShardSet(const Repository& repository, const Path& path) {
 std::vector<Path> numberedSiblings(const Repository& repository, const Path& shard) {
   constexpr std::string_view kDigits = "0123456789";
   constexpr std::string_view kOf = "-of-";
-  const std::string name = shard.filename();
+  const std::string name = shard.filename().string();
   const size_t of = lowerCase(name).rfind(kOf);
   if (of == std::string::npos || of == 0) return {};
   const size_t numberAt = name.find_last_not_of(kDigits, of - 1) + 1;

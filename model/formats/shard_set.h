@@ -14,6 +14,7 @@ struct ShardIndex {
   Path path;
   std::vector<std::string> files;
   std::vector<std::vector<std::string>> tensorsOfFile;  ///< each sorted
+  size_t tensors = 0;
 
   /// Nothing if the file is not an index. Throws an Error if it is a broken one, or only named like one.
   static std::optional<ShardIndex> read(const Repository& repository, const Path& path);

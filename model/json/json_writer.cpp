@@ -25,6 +25,12 @@ JsonWriter& JsonWriter::key(std::string_view name) {
 }
 
 void JsonWriter::value(std::string_view text) {
+  // Names are most of a listing, and few need escaping.
+  if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; })) {
+    literal("\"");
+    out_ << text << '"';
+    return;
+  }
   // JSON lets some characters through that would drive a terminal.
   const bool onlyAscii = printable(text) != text;
   literal(nlohmann::json(text).dump(-1, ' ', onlyAscii, nlohmann::json::error_handler_t::replace));

@@ -47,6 +47,17 @@ const Model::Logical& Model::logical() const {
   });
 }
 
+void Model::forEachComputed(const std::function<void(const TensorInfo&, const Checkpoint&)>& visit) const {
+  std::vector<const PackedWeight*> decoded;
+  for (const PackedWeight& weight : packedWeights_)
+    if (weight.obstacle.empty()) decoded.push_back(&weight);
+  std::ranges::sort(decoded, {}, [](const PackedWeight* weight) { return weight->recipe.parts.front(); });
+  for (const PackedWeight* weight : decoded) visit(wholeOf(*weight, *stored_), *stored_);
+  if (!packedWeights_.empty() && !readAdapter(*stored_, sideFiles_)) return;
+  for (const TensorInfo& extra : unpacked()->extras)
+    if (extra.recipe && !extra.owner) visit(extra, *unpacked());
+}
+
 const std::optional<DiffusionModel>& Model::diffusion() const {
   return diffusion_.get([this] {
     // A whole model may have a few factors left in it.

@@ -47,6 +47,10 @@ public:
   /// Its ids are those of `unpacked`.
   const std::optional<Adapter>& adapter() const { return logical().adapter; }
 
+  /// Shows each tensor that `unpacked` adds, with the checkpoint that has its parts. For a list of them, this
+  /// takes half the memory that `unpacked` does.
+  void forEachComputed(const std::function<void(const TensorInfo&, const Checkpoint&)>& visit) const;
+
   /// Its ids are those of `unpacked` too. An adapter is none.
   const std::optional<DiffusionModel>& diffusion() const;
 

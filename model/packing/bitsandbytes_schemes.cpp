@@ -47,11 +47,11 @@ void recogniseBitsAndBytes4(Candidate& candidate) {
           fmt::format("its codes do not fill the shape {} of its quant_state", bracketed(state.shape)));
 
   const int64_t blocks = divideRoundingUp(count, state.blockSize);
-  NibbleCodes layout{
-      state.shape, codes,          candidate.need(".absmax"), tableOf(candidate.need(".quant_map"), 16),
-      true,        state.blockSize};
+  const TensorInfo& scales = candidate.need(".absmax");
+  NibbleCodes layout{state.shape, codes,          scales, tableOf(candidate.need(".quant_map"), 16),
+                     true,        state.blockSize};
   const TensorInfo* nested = candidate.takeIfThere(".nested_absmax");
-  requireShape(layout.scales, {blocks}, nested ? std::optional(DType::U8) : std::nullopt);
+  requireShape(scales, {blocks}, nested ? std::optional(DType::U8) : std::nullopt);
   if (nested) {
     require(state.nestedBlockSize > 0 && state.nestedOffset,
             "its quant_state lacks the settings of its nested scales");

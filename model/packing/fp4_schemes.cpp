@@ -20,20 +20,23 @@ void assembleNvfp4(Candidate& candidate, const TensorInfo& codes, Nvfp4Maker mak
   const bool divides = maker == Nvfp4Maker::CompressedTensors;
   Shape shape = codes.shape;
   shape.back() *= 2;
-  NibbleCodes layout = fp4Codes(shape, codes, candidate.need(".weight_scale"), kBlock);
-  layout.globalScale = {candidate.need(divides ? ".weight_global_scale" : ".weight_scale_2"), divides};
-  require(layout.globalScale->scale.count() == 1, "it has more than one global scale");
-  requireShape(layout.globalScale->scale, layout.globalScale->scale.shape);
+  TensorInfo scales = candidate.need(".weight_scale");
+  const TensorInfo& globalScale = candidate.need(divides ? ".weight_global_scale" : ".weight_scale_2");
+  require(globalScale.count() == 1, "it has more than one global scale");
+  requireShape(globalScale, globalScale.shape);
 
-  Shape scales = shape;
-  scales.back() /= kBlock;
-  if (maker == Nvfp4Maker::ComfyUi) {
+  const bool isTiled = maker == Nvfp4Maker::ComfyUi;
+  Shape blocks = shape;
+  blocks.back() /= kBlock;
+  if (isTiled) {
     require(shape.size() == 2, "its codes are no matrix");
-    layout.highNibbleFirst = layout.tilesScales = true;
-    scales = {divideRoundingUp(scales[0], 128) * 128, divideRoundingUp(scales[1], 4) * 4};
-    if (layout.scales.dtype == DType::U8) layout.scales.dtype = DType::F8_E4M3;
+    blocks = {roundedUp(blocks[0], 128), roundedUp(blocks[1], 4)};
+    if (scales.dtype == DType::U8) scales.dtype = DType::F8_E4M3;
   }
-  requireShape(layout.scales, scales, DType::F8_E4M3);
+  requireShape(scales, blocks, DType::F8_E4M3);
+  NibbleCodes layout = fp4Codes(shape, codes, scales, kBlock);
+  layout.globalScale = {globalScale, divides};
+  layout.highNibbleFirst = layout.tilesScales = isTiled;
   candidate.weight.recipe.coding = Coding::Nvfp4;
   candidate.finish(shape, "E2M1 codes with an E4M3 scale for each 16 values, and one for the tensor",
                    std::move(layout));

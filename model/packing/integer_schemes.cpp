@@ -63,7 +63,8 @@ void requireStatedWidth(const PackingContext& context, int bits, int64_t fields,
           "its shapes do not tell whether its codes cross words");
 }
 
-void assembleGptq(Candidate& candidate, IntegerCodes& layout, BitFields& zeroPoints) {
+void assembleGptq(Candidate& candidate, const TensorInfo& codes, IntegerCodes& layout,
+                  BitFields& zeroPoints) {
   std::string format = candidate.context.word("checkpoint_format");
   if (format.empty()) format = candidate.context.word("format");
   if (candidate.context.isSet("is_marlin_format")) format = "marlin";
@@ -73,9 +74,9 @@ void assembleGptq(Candidate& candidate, IntegerCodes& layout, BitFields& zeroPoi
   require(bits <= 4 || bits == 8, fmt::format("there is no decoder for codes of {} bits", bits));
   if (format != "gptq_v2") undoZeroPointShift(candidate.context, layout, zeroPoints);
   layout.codes.packsRows = true;
-  const int64_t rows = layout.codes.words.shape[0];
+  const int64_t rows = codes.shape[0];
   layout.shape = {rows * 32 / layout.codes.bits, layout.scales.shape[1]};
-  requireShape(layout.codes.words, {rows, layout.shape[1]}, DType::I32);
+  requireShape(codes, {rows, layout.shape[1]}, DType::I32);
   if (const TensorInfo* groups = candidate.takeIfThere(".g_idx")) {
     requireShape(*groups, {layout.shape[0]}, DType::I32);
     layout.groups = *groups;
@@ -84,14 +85,15 @@ void assembleGptq(Candidate& candidate, IntegerCodes& layout, BitFields& zeroPoi
           "its g_idx is absent, though desc_act is set");
 }
 
-void assembleAwq(const Candidate& candidate, IntegerCodes& layout, BitFields& zeroPoints) {
+void assembleAwq(const Candidate& candidate, const TensorInfo& codes, IntegerCodes& layout,
+                 BitFields& zeroPoints) {
   const std::string version = candidate.context.word("version");
   require(version.empty() || version == "gemm",
           fmt::format("there is no decoder for the version {}", printable(version, 40)));
   require(layout.codes.bits == 4, "AutoAWQ defines only 4-bit codes");
   layout.codes.interleaves = zeroPoints.interleaves = true;
-  layout.shape = {layout.codes.words.shape[0], layout.scales.shape[1]};
-  requireShape(layout.codes.words, {layout.shape[0], zeroPoints.words.shape[1]}, DType::I32);
+  layout.shape = {codes.shape[0], layout.scales.shape[1]};
+  requireShape(codes, {layout.shape[0], zeroPoints.words.shape[1]}, DType::I32);
 }
 
 }  // namespace
@@ -112,8 +114,8 @@ void recogniseQWeight(Candidate& candidate) {
   const int bits = bitsOf(scales.shape[1], zeros.shape[1]);
   BitFields zeroPoints{zeros, bits};
   IntegerCodes layout{.inputsAreRows = true, .codes = {codes, bits}, .scales = scales};
-  if (method == "gptq") assembleGptq(candidate, layout, zeroPoints);
-  if (method == "awq") assembleAwq(candidate, layout, zeroPoints);
+  if (method == "gptq") assembleGptq(candidate, codes, layout, zeroPoints);
+  if (method == "awq") assembleAwq(candidate, codes, layout, zeroPoints);
   layout.zeroPoints = zeroPoints;
   if (!layout.groups) layout.groupSize = statedGroupSize(candidate.context, layout.shape[0], groups);
 

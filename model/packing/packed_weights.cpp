@@ -119,21 +119,10 @@ Finding noteOn(const PackedWeight& weight, const TensorInfo& codes) {
 
 /// The parts become extras, whose ids follow those of all the `tensors` that the model will have.
 TensorInfo assemble(const PackedWeight& weight, size_t tensors, Checkpoint& model) {
-  TensorInfo whole{.name = weight.name, .dtype = DType::F32};
-  whole.setShape(weight.shape);
-  whole.bytes = 0;
+  TensorInfo whole = wholeOf(weight, *model.stored);
   Recipe recipe = weight.recipe;
   for (TensorId& id : recipe.parts) {
-    TensorInfo& part = model.extras.emplace_back(model.stored->tensor(id));
-    part.owner = TensorId(model.tensors.size());
-    if (&id == recipe.parts.data()) {
-      whole.file = part.file;
-      whole.graphUse = part.graphUse;
-    }
-    if (part.fault)
-      whole.setFault(part.fault->code,
-                     fmt::format("in {}, {}", printable(part.name, 200), part.fault->message));
-    whole.bytes += part.bytes;
+    model.extras.emplace_back(model.stored->tensor(id)).owner = TensorId(model.tensors.size());
     id = model.idsOfStored[id] = TensorId(tensors + model.extras.size() - 1);
   }
   whole.recipe = std::make_shared<Recipe>(std::move(recipe));
@@ -152,6 +141,8 @@ std::vector<PackedWeight> findPackedWeights(const Checkpoint& stored, const Side
 
   const PackingContext context(stored, files);
   std::vector<PackedWeight> weights;
+  weights.reserve(std::ranges::count_if(
+      stored.tensors, [&](const TensorInfo& tensor) { return schemeNamedBy(tensor, isGguf) != nullptr; }));
   PerTensor<bool> isTaken(stored.tensors.size());
   const auto keep = [&](PackedWeight weight) {
     const TensorIds& parts = weight.recipe.parts;
@@ -177,6 +168,22 @@ std::vector<PackedWeight> findPackedWeights(const Checkpoint& stored, const Side
   return weights;
 }
 
+TensorInfo wholeOf(const PackedWeight& weight, const Checkpoint& stored) {
+  const TensorInfo& codes = stored.tensor(weight.recipe.parts.front());
+  TensorInfo whole{.name = weight.name, .dtype = DType::F32, .file = codes.file, .graphUse = codes.graphUse};
+  whole.setShape(weight.shape);
+  whole.bytes = 0;
+  for (const TensorId id : weight.recipe.parts) {
+    const TensorInfo& part = stored.tensor(id);
+    if (part.fault)
+      whole.setFault(part.fault->code,
+                     fmt::format("in {}, {}", printable(part.name, 200), part.fault->message));
+    whole.bytes += part.bytes;
+  }
+  whole.recipe = std::make_shared<Recipe>(weight.recipe);
+  return whole;
+}
+
 Checkpoint withWeightsUnpacked(CheckpointPtr source, std::span<const PackedWeight> weights) {
   const Checkpoint& stored = *source;
   Checkpoint model = stored;
@@ -189,6 +196,7 @@ Checkpoint withWeightsUnpacked(CheckpointPtr source, std::span<const PackedWeigh
     tensors -= weight.recipe.parts.size() - 1;
   }
   model.tensors.clear();
+  model.extras.reserve(model.extras.size() + stored.tensors.size() - tensors + weights.size());
   model.idsOfStored.resize(stored.tensors.size());
   for (const TensorId id : stored.allTensors()) {
     const PackedWeight* weight = weightOf[id];
@@ -206,6 +214,7 @@ Checkpoint withWeightsUnpacked(CheckpointPtr source, std::span<const PackedWeigh
 }
 
 void notePackedCodes(Checkpoint& stored, std::span<const PackedWeight> weights) {
+  stored.findings.reserve(stored.findings.size() + weights.size());
   for (const PackedWeight& weight : weights) {
     TensorInfo& codes = stored.tensors[positionOf(weight.recipe.parts.front())];
     codes.caveat = weight.obstacle.empty() ? weight.recipe.typeName + " codes" : std::string(kCodesCaveat);

@@ -21,6 +21,9 @@ std::vector<PackedWeight> findPackedWeights(const Checkpoint& stored, const Side
 /// Leaves the stored tensors as they are, with a caveat and a `packed` note for each that holds codes.
 void notePackedCodes(Checkpoint& stored, std::span<const PackedWeight> weights);
 
+/// A weight that can be decoded, as one tensor. The ids of its parts are those of `stored`.
+TensorInfo wholeOf(const PackedWeight& weight, const Checkpoint& stored);
+
 /// A copy in which each weight that can be decoded stands in place of its parts.
 Checkpoint withWeightsUnpacked(CheckpointPtr source, std::span<const PackedWeight> weights);
 

@@ -63,9 +63,9 @@ struct Recipe {
 struct TensorInfo {
   std::string name;
   DType dtype = DType::Unknown;
-  std::string unknownTypeName;  ///< what the file calls a DType::Unknown
   /// The bytes of each element, if the file tells nothing else of its type.
   int lostTypeBytes = 0;
+  std::string unknownTypeName;  ///< what the file calls a DType::Unknown
   Shape shape;
   Strides strides;
   int64_t bytes = 0;
@@ -75,15 +75,16 @@ struct TensorInfo {
   std::optional<int64_t> offset;  ///< of the first element in its file, if it has a place there
   int file = 0;                   ///< into Checkpoint::files
   std::optional<int> storage;     ///< tensors of one file that have the same number share their bytes
+  bool bigEndian = false;
+  bool conjugated = false;
+  bool negated = false;
 
   /// Set if it is stored in several pieces. It then has no source or offset of its own.
   std::shared_ptr<const std::vector<Chunk>> chunks;
   /// Set for every tensor of an ONNX model.
   std::shared_ptr<const GraphUse> graphUse;
 
-  bool bigEndian = false;
-  bool conjugated = false;
-  bool negated = false;
+  /// Set for a quantised tensor of PyTorch's.
   std::shared_ptr<const AffineCoding> affine;
 
   /// Set if it has no bytes of its own. `bytes` is then that of its parts.

@@ -115,6 +115,8 @@ std::string printable(std::string_view text) {
 }
 
 std::string printable(std::string_view text, size_t maxBytes) {
+  if (text.size() <= maxBytes && std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; }))
+    return std::string(text);
   std::string safe;
   while (!text.empty() && safe.size() < maxBytes) {
     const size_t length = safeCharacterLength(text);

@@ -2,8 +2,7 @@
 
 #include <optional>
 
-#include "model/decode/tensor.h"
-#include "model/tensor/tensor_info.h"
+#include "model/decode/packed/packed_tensor.h"
 
 /// The ways in which codes and scales make a weight. The caller has checked that the shapes fit each other,
 /// and that every part is sound, contiguous and little-endian. Products are taken in F32.
@@ -11,8 +10,8 @@ namespace loupe {
 
 /// code x scale x `factor`, with a scale for each block of the last two axes.
 struct ScaledCodes {
-  TensorInfo codes;
-  TensorInfo scales;
+  PlainPart codes;
+  PlainPart scales;
   int64_t blockRows = 1;
   int64_t blockColumns = 1;
   float factor = 1;
@@ -27,20 +26,20 @@ struct NibbleCodes {
   /// Scales that are themselves codes: table[code] x scale + `offset`.
   struct CodedScales {
     std::vector<float> table;
-    TensorInfo scales;
+    PlainPart scales;
     int64_t blockSize = 1;
     float offset = 0;
   };
 
   /// NVFP4's one scale for all its scales.
   struct GlobalScale {
-    TensorInfo scale;
+    PlainPart scale;
     bool divides = false;
   };
 
   Shape shape;
-  TensorInfo codes;
-  TensorInfo scales;
+  PlainPart codes;
+  PlainPart scales;
   std::vector<float> table;
   bool highNibbleFirst = false;
   int64_t blockSize = 1;
@@ -54,7 +53,7 @@ struct NibbleCodes {
 
 /// A matrix of small integers in 32-bit words, lowest bits first. One may go on in the next word.
 struct BitFields {
-  TensorInfo words;
+  PlainPart words;
   int bits = 4;
   /// Whether a word holds successive rows of one column, rather than successive columns of one row.
   bool packsRows = false;
@@ -71,7 +70,7 @@ struct IntegerCodes {
   Shape shape;
   bool inputsAreRows = false;
   BitFields codes;
-  TensorInfo scales;
+  PlainPart scales;
   std::optional<BitFields> zeroPoints;
   /// Added to each zero point. With none, it is the zero point.
   int zeroOffset = 0;
@@ -79,9 +78,9 @@ struct IntegerCodes {
   /// Whether a zero point wraps around to the width of a code once `zeroOffset` is added.
   bool wrapsZeroPoints = false;
   /// MLX's, which is added to the product for each group.
-  std::optional<TensorInfo> biases;
+  std::optional<PlainPart> biases;
   /// The group of each row, in place of `groupSize`. Only if `inputsAreRows`.
-  std::optional<TensorInfo> groups;
+  std::optional<PlainPart> groups;
 
   TensorPtr open() const;
 };

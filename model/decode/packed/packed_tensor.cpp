@@ -59,10 +59,17 @@ private:
 
 }  // namespace
 
-PartReader::PartReader(const TensorInfo& part, const std::stop_token& stop)
+TensorPtr PlainPart::open() const {
+  TensorInfo info{.dtype = dtype, .source = source, .sourceOffset = offset};
+  info.setShape(shape);
+  return openTensor(info);
+}
+
+PartReader::PartReader(const PlainPart& part, const std::stop_token& stop)
     : dtype_(part.dtype),
-      gatherer_(part.source->lazyView({part.sourceOffset, part.bytes}, stop), part.sourceOffset, DType::U8,
-                false) {}
+      gatherer_(
+          part.source->lazyView({part.offset, elementCount(part.shape) * traitsOf(dtype_).blockBytes}, stop),
+          part.offset, DType::U8, false) {}
 
 void PartReader::decode(int64_t first, std::span<float> out) {
   const int64_t width = traitsOf(dtype_).blockBytes;
@@ -80,9 +87,9 @@ std::span<const float> PartReader::floats(int64_t first, int64_t count) {
   return floats_;
 }
 
-TensorPtr makePackedTensor(const Shape& shape, std::vector<const TensorInfo*> parts, MakeUnpacker make) {
+TensorPtr makePackedTensor(const Shape& shape, std::vector<const PlainPart*> parts, MakeUnpacker make) {
   std::vector<TensorPtr> sources(parts.size());
-  std::ranges::transform(parts, sources.begin(), [](const TensorInfo* part) { return openTensor(*part); });
+  std::ranges::transform(parts, sources.begin(), &PlainPart::open);
   const Tensor::Layout layout{shape, contiguousStrides(shape)};
   return computedTensor(layout, std::move(sources),
                         [layout, make = std::move(make)](const std::stop_token& stop) {

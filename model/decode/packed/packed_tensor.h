@@ -9,10 +9,24 @@
 /// Weights whose codes and scales are stored as separate tensors.
 namespace loupe {
 
-/// Reads runs of one of the stored tensors, which is contiguous. What it returns lasts until the next call.
+/// A stored tensor that is a plain run of numbers. It is a fifth the size of a TensorInfo, and a model with
+/// experts has a hundred thousand.
+struct PlainPart {
+  PlainPart(const TensorInfo& info)
+      : dtype(info.dtype), shape(info.shape), source(info.source), offset(info.sourceOffset) {}
+
+  TensorPtr open() const;
+
+  DType dtype;
+  Shape shape;
+  std::shared_ptr<const ByteSource> source;
+  int64_t offset;
+};
+
+/// Reads runs of a part. What it returns lasts until the next call.
 class PartReader {
 public:
-  PartReader(const TensorInfo& part, const std::stop_token& stop);
+  PartReader(const PlainPart& part, const std::stop_token& stop);
 
   Bytes bytes(int64_t first, int64_t count) { return gatherer_.contiguous(first, count); }
   void decode(int64_t first, std::span<float> out);
@@ -35,7 +49,7 @@ public:
 
 using MakeUnpacker = std::function<std::unique_ptr<Unpacker>(const std::stop_token&)>;
 
-TensorPtr makePackedTensor(const Shape& shape, std::vector<const TensorInfo*> parts, MakeUnpacker make);
+TensorPtr makePackedTensor(const Shape& shape, std::vector<const PlainPart*> parts, MakeUnpacker make);
 
 /// Multiplies each run of `groupSize` values by its own scale. The first value is the `first` of all, and the
 /// first scale is that of its group.

@@ -18,7 +18,7 @@ public:
     const int64_t block =
         band * divideRoundingUp(columns_, layout_.blockColumns) + column / layout_.blockColumns;
     // One scale for a whole stack of matrices serves each.
-    const int64_t firstScale = layout_.scales.count() == 1 ? 0 : block;
+    const int64_t firstScale = hasOneScale_ ? 0 : block;
     const auto scales =
         scales_.floats(firstScale, groupsUnder(column, std::ssize(out), layout_.blockColumns));
     if (layout_.divides) {
@@ -34,6 +34,7 @@ private:
   const ScaledCodes& layout_;
   int64_t columns_ = layout_.codes.shape.back();
   int64_t rows_ = layout_.codes.shape.end()[-2];
+  bool hasOneScale_ = elementCount(layout_.scales.shape) == 1;
   PartReader codes_;
   PartReader scales_;
 };
