@@ -85,9 +85,13 @@ QModelIndex TreeModel::indexOf(const Location& location) const {
   return node ? indexOfNode(*node) : QModelIndex();
 }
 
+void TreeModel::adopt(Outline& outline) const {
+  if (outline.arrangement() != arrangement_) outline.arrange(arrangement_);
+}
+
 void TreeModel::add(int id) {
   const Document& document = *session_.find(id);
-  document.outline->arrange(arrangement_);
+  adopt(*document.outline);
   beginInsertRows({}, rowCount(), rowCount());
   entries_.push_back({id, document.outline, document.checkpoint});
   endInsertRows();
@@ -104,7 +108,7 @@ void TreeModel::fill(int id) {
     endRemoveRows();
   }
   const Document& document = *session_.find(id);
-  document.outline->arrange(arrangement_);
+  adopt(*document.outline);
   const Entry previous = std::exchange(entry, {id, document.outline, document.checkpoint, false});
   if (const auto rows = static_cast<int>(entry.outline->root().shown.size()); rows > 0) {
     beginInsertRows(file, 0, rows - 1);
@@ -154,7 +158,7 @@ const Outline::Node& TreeModel::nodeOf(const QModelIndex& index) const {
 
 QModelIndex TreeModel::indexOfNode(const Outline::Node& node, int column) const {
   if (node.kind != Outline::Kind::File)
-    return node.isShown ? createIndex(node.row, column, &node) : QModelIndex();
+    return Outline::isShown(node) ? createIndex(node.row, column, &node) : QModelIndex();
   const auto entry =
       std::ranges::find(entries_, &node, [](const Entry& each) { return &each.outline->root(); });
   return entry == entries_.end() ? QModelIndex()

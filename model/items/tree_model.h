@@ -45,6 +45,7 @@ private:
     bool hasRows = true;
   };
 
+  void adopt(Outline& outline) const;
   void add(int id);
   void fill(int id);
   void remove(int id);

@@ -1,7 +1,7 @@
 #include "model/session/outline.h"
 
 #include <algorithm>
-#include <limits>
+#include <functional>
 
 #include "model/tensor/text.h"
 
@@ -40,8 +40,17 @@ bool isLeaf(const Outline::Node& node) {
   return node.kind == Outline::Kind::Key || node.kind == Outline::Kind::Tensor;
 }
 
+std::string searchTextOf(const Outline::Node& node, const Checkpoint& checkpoint) {
+  std::string text = fmt::format("{} {} ", node.name, checkpoint.tensor(node.tensor).typeText());
+  for (const Outline::Node* part : node.members) text += searchTextOf(*part, checkpoint);
+  return text;
+}
+
 void collectTensors(const Outline::Node& node, TensorIds& ids) {
-  if (node.kind == Outline::Kind::Tensor && !node.isExtra) ids.push_back(node.tensor);
+  if (node.kind == Outline::Kind::Tensor) {
+    if (!node.isExtra) ids.push_back(node.tensor);
+    return;
+  }
   for (const Outline::Node* child : node.shown) collectTensors(*child, ids);
 }
 
@@ -59,6 +68,9 @@ Outline::Outline(ModelPtr model) : model_(std::move(model)), nodes_(1) {
       paths_.push_back(dotted(checkpoint_->tensor(id).name));
   std::ranges::stable_sort(ids, naturalLess, [this](TensorId id) { return pathOf(id); });
   addTensors(addNode(nodes_.front(), Kind::TensorSection), ids, 0, 0);
+  arrange({});
+  summaryOf(root());
+  summaryOf(*root().members.back());
 }
 
 std::string Outline::typeLabelOf(const TensorInfo& tensor) {
@@ -73,14 +85,20 @@ Outline::Node& Outline::addTensor(Node& parent, TensorId id, size_t prefixLength
   node.tensor = id;
   node.isExtra = checkpoint_->isExtra(id);
   node.inheritedLength = prefixLength;
-  node.searchText = lowerCase(fmt::format("{} {}", tensor.name, tensor.typeText()));
+  if (tensor.fault) node.fault = tensor.fault->code.severity;
+  node.summary = summaryOf(std::span(&id, 1));
   for (const TensorId part : tensor.isPackedWeight() ? tensor.recipe->parts : TensorIds()) {
     const bool extendsTheName = checkpoint_->tensor(part).name.starts_with(tensor.name + ".");
-    node.searchText +=
-        " " +
-        addTensor(node, part, (extendsTheName ? tensor.name.size() : tensor.name.rfind('.')) + 1).searchText;
+    addTensor(node, part, (extendsTheName ? tensor.name.size() : tensor.name.rfind('.')) + 1);
   }
+  node.shown = node.members;
+  settleRows(node);
   return node;
+}
+
+void Outline::addLeaf(Node& node, std::string_view text) {
+  searchText_.append(lowerCase(text)).push_back('\n');
+  leaves_.push_back({&node, searchText_.size()});
 }
 
 Outline::Node& Outline::addNode(Node& parent, Kind kind, std::string_view name) {
@@ -104,7 +122,7 @@ void Outline::addKeys(Node& section) {
     Node& node = addNode(colon == std::string::npos ? section : *sideFiles[file], Kind::Key, entry.key);
     node.inheritedLength = colon == std::string::npos ? 0 : colon + 2;
     node.keyNumber = number++;
-    node.searchText = lowerCase(entry.key);
+    addLeaf(node, entry.key);
   }
   std::ranges::stable_sort(section.members, naturalLess, &Node::name);
 }
@@ -122,7 +140,8 @@ void Outline::addTensors(Node& group, std::span<const TensorId> ids, size_t pref
     const size_t count =
         dot == std::string_view::npos ? 1 : std::ranges::find_if_not(ids, isSibling) - ids.begin();
     if (count == 1) {
-      tensorNodes_.push_back(&addTensor(group, ids.front(), prefixLength));
+      Node& node = *tensorNodes_.emplace_back(&addTensor(group, ids.front(), prefixLength));
+      addLeaf(node, searchTextOf(node, *checkpoint_));
     } else {
       // A chain of groups with one member each is one row.
       const size_t common = std::ranges::mismatch(first, pathOf(ids[count - 1])).in1 - first.begin();
@@ -137,48 +156,82 @@ void Outline::addTensors(Node& group, std::span<const TensorId> ids, size_t pref
 }
 
 void Outline::arrange(const Arrangement& arrangement) {
-  shownLeaves_ = 0;
-  for (Node& node : nodes_) {
-    const auto occurs = [&](const std::string& word) {
-      return node.searchText.find(word) != std::string::npos;
-    };
-    node.isShown = isLeaf(node) && std::ranges::all_of(arrangement.filter, occurs);
-    shownLeaves_ += node.isShown ? 1 : 0;
-    node.shown.clear();
-    node.summary.reset();
-    node.health.reset();
+  const bool keepsOrder =
+      arrangement.sortKey == arrangement_.sortKey && arrangement.descending == arrangement_.descending;
+  arrangement_ = arrangement;
+  healthOfGroups_.clear();
+  filter(arrangement.filter);
+  arrangeBelow(nodes_.front());
+  if (keepsOrder) return;
+  for (Node* weight : tensorNodes_) {
+    weight->shown = weight->members;
+    settleRows(*weight);
   }
-  arrangeBelow(nodes_.front(), arrangement);
 }
 
-void Outline::arrangeBelow(Node& node, const Arrangement& arrangement) {
-  for (Node* member : node.kind == Kind::TensorSection && arrangement.flat ? tensorNodes_ : node.members) {
-    // A packed weight brings all its parts, or none.
-    if (node.kind == Kind::Tensor) member->isShown = node.isShown;
-    if (!member->members.empty() || !isLeaf(*member)) arrangeBelow(*member, arrangement);
-    if (member->isShown) node.shown.push_back(member);
+void Outline::filter(const std::vector<std::string>& words) {
+  std::vector<bool> matches(leaves_.size(), true);
+  for (const std::string& word : words) {
+    const std::boyer_moore_horspool_searcher searcher(word.begin(), word.end());
+    const auto searchFrom = [&](size_t start) -> size_t {
+      return std::search(searchText_.begin() + start, searchText_.end(), searcher) - searchText_.begin();
+    };
+    size_t found = searchFrom(0);
+    for (size_t leaf = 0; leaf < leaves_.size(); ++leaf) {
+      const size_t end = leaves_[leaf].textEnd;
+      if (found < end)
+        found = searchFrom(end);
+      else
+        matches[leaf] = false;
+    }
   }
-  node.isShown = !node.shown.empty() || node.kind == Kind::File || node.kind == Kind::TensorSection;
-  if (node.kind != Kind::File) sort(node.shown, arrangement);
+  shownLeaves_ = 0;
+  for (size_t leaf = 0; leaf < leaves_.size(); ++leaf) {
+    Node& node = *leaves_[leaf].node;
+    node.isShown = matches[leaf];
+    if (node.isShown) shownLeaves_ += 1 + std::ssize(node.members);
+  }
+}
+
+void Outline::arrangeBelow(Node& group) {
+  group.shown.clear();
+  for (Node* member : group.kind == Kind::TensorSection && arrangement_.flat ? tensorNodes_ : group.members) {
+    if (!isLeaf(*member)) arrangeBelow(*member);
+    if (member->isShown) group.shown.push_back(member);
+  }
+  group.isShown = !group.shown.empty() || group.kind == Kind::File || group.kind == Kind::TensorSection;
+  if (group.kind != Kind::File) group.summary.reset();
+  settleRows(group);
+}
+
+void Outline::settleRows(Node& node) const {
+  if (node.kind != Kind::File) sort(node.shown);
   for (int row = 0; Node * child : node.shown) {
     child->parent = &node;
     child->row = row++;
   }
 }
 
-void Outline::sort(std::vector<Node*>& nodes, const Arrangement& arrangement) const {
+bool Outline::isShown(const Node& node) {
+  if (!node.isShown || node.parent == nullptr) return node.isShown;
+  // A flat list leaves the groups as they were.
+  const std::vector<Node*>& rows = node.parent->shown;
+  return node.row < std::ssize(rows) && rows[node.row] == &node && isShown(*node.parent);
+}
+
+void Outline::sort(std::vector<Node*>& nodes) const {
   const auto by = [&](auto keyOf) {
     std::ranges::stable_sort(nodes, [&](const Node* a, const Node* b) {
-      return arrangement.descending ? keyOf(*b) < keyOf(*a) : keyOf(*a) < keyOf(*b);
+      return arrangement_.descending ? keyOf(*b) < keyOf(*a) : keyOf(*a) < keyOf(*b);
     });
   };
   const TensorInfo none;
   const auto infoOf = [&](const Node& node) -> const TensorInfo& {
     return node.kind == Kind::Tensor ? checkpoint_->tensor(node.tensor) : none;
   };
-  switch (arrangement.sortKey) {
+  switch (arrangement_.sortKey) {
     case SortKey::Name:
-      if (arrangement.descending) std::ranges::reverse(nodes);
+      if (arrangement_.descending) std::ranges::reverse(nodes);
       return;
     case SortKey::DType: return by([&](const Node& node) { return infoOf(node).dtypeName(); });
     case SortKey::Ne: return by([&](const Node& node) { return ReversedShape{infoOf(node).shape}; });
@@ -187,7 +240,7 @@ void Outline::sort(std::vector<Node*>& nodes, const Arrangement& arrangement) co
     case SortKey::Size: return by([&](const Node& node) { return summaryOf(node).totals.bytes; });
     case SortKey::Offset: return by([&](const Node& node) { return summaryOf(node).start; });
     default: {
-      const auto valueOf = [&](const Node* node) { return statisticOf(*node, arrangement.sortKey); };
+      const auto valueOf = [&](const Node* node) { return statisticOf(*node, arrangement_.sortKey); };
       by([&](const Node& node) { return toDouble(valueOf(&node).value_or(0.0)); });
       std::ranges::stable_partition(nodes, [&](const Node* node) { return valueOf(node).has_value(); });
     }
@@ -239,33 +292,49 @@ Location Outline::locationOf(const Node& node, int document) {
 
 const Outline::Summary& Outline::summaryOf(const Node& node) const {
   if (node.summary) return *node.summary;
-  const TensorIds ids = node.kind == Kind::File ? checkpoint_->allTensors()
-                        : node.isExtra          ? std::vector{node.tensor}
-                                                : tensorsShownBelow(node);
-  Summary summary{checkpoint_->totalsOf(ids), {std::numeric_limits<int>::max(), 0}};
+  if (node.kind == Kind::File) return node.summary.emplace(summaryOf(checkpoint_->allTensors()));
+  // Tensors that share bytes do not add up.
+  return node.summary.emplace(checkpoint_->sharedStorages.empty() ? summaryOfMembers(node)
+                                                                  : summaryOf(tensorsShownBelow(node)));
+}
+
+Outline::Summary Outline::summaryOf(std::span<const TensorId> ids) const {
+  Summary summary{checkpoint_->totalsOf(ids)};
   for (const TensorId id : ids) {
     const TensorInfo& tensor = checkpoint_->tensor(id);
     if (tensor.offset) summary.start = std::min(summary.start, {tensor.file, *tensor.offset});
   }
-  return node.summary.emplace(summary);
+  return summary;
+}
+
+Outline::Summary Outline::summaryOfMembers(const Node& group) const {
+  Summary all;
+  for (const Node* member : group.shown) {
+    if (member->isExtra) continue;
+    const Summary& part = summaryOf(*member);
+    for (const auto count : {&Totals::tensors, &Totals::parameters, &Totals::bytes})
+      all.totals.*count += std::min(part.totals.*count, INT64_MAX - all.totals.*count);
+    all.start = std::min(all.start, part.start);
+  }
+  return all;
 }
 
 void Outline::setHealth(std::shared_ptr<const PerTensor<TensorHealth>> tensors) {
   health_ = std::move(tensors);
-  for (const Node& node : nodes_) node.health.reset();
+  healthOfGroups_.clear();
 }
 
-Outline::Health Outline::healthOfTensor(TensorId id) const {
-  const TensorHealth known = health_ && !checkpoint_->isExtra(id) ? (*health_)[id] : TensorHealth();
-  const auto& fault = checkpoint_->tensor(id).fault;
-  const auto severity = worseOf(known.severity, fault ? std::optional(fault->code.severity) : std::nullopt);
-  if (!known.statistics) return {severity, false};
+Outline::Health Outline::healthOfTensor(const Node& node) const {
+  if (!health_ || node.isExtra) return {node.fault, false};
+  const TensorHealth& known = (*health_)[node.tensor];
+  const auto severity = worseOf(known.severity, node.fault);
+  if (!known.isScanned || !known.statistics) return {severity, false};
   return {severity, true, known.statistics->nan, known.statistics->finite};
 }
 
 Outline::Health Outline::healthOf(const Node& node) const {
-  if (node.health) return *node.health;
-  if (node.kind == Kind::Tensor) return node.health.emplace(healthOfTensor(node.tensor));
+  if (node.kind == Kind::Tensor) return healthOfTensor(node);
+  if (const auto known = healthOfGroups_.find(&node); known != healthOfGroups_.end()) return known->second;
   Health all{.isComplete = !node.shown.empty()};
   for (const Node* member : node.shown) {
     if (member->isExtra) continue;
@@ -278,7 +347,7 @@ Outline::Health Outline::healthOf(const Node& node) const {
     if (partsOf(part.finite->min) < partsOf(all.finite->min)) all.finite->min = part.finite->min;
     if (partsOf(part.finite->max) > partsOf(all.finite->max)) all.finite->max = part.finite->max;
   }
-  return node.health.emplace(all);
+  return healthOfGroups_[&node] = all;
 }
 
 std::optional<Scalar> Outline::statisticOf(const Node& node, SortKey key) const {

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <deque>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "model/analysis/statistics.h"
@@ -54,6 +56,8 @@ struct Arrangement {
   bool flat = false;
   SortKey sortKey = SortKey::Name;
   bool descending = false;
+
+  bool operator==(const Arrangement&) const = default;
 };
 
 /// A checkpoint's metadata and tensors as a tree. Building it is the slow part and is done once, on a worker;
@@ -66,7 +70,7 @@ public:
   struct Summary {
     Totals totals;
     /// The file and offset of the first.
-    std::pair<int, int64_t> start;
+    std::pair<int, int64_t> start{std::numeric_limits<int>::max(), 0};
   };
 
   /// Of the tensors shown below a node, as far as the checks have come.
@@ -79,23 +83,23 @@ public:
     std::optional<Statistics::Finite> finite;
   };
 
+  /// Arranging visits one for each tensor, so it is kept small.
   struct Node {
     Kind kind = Kind::File;
+    bool isExtra = false;  ///< it does not count among the tensors of its group
+    bool isShown = true;   ///< a packed weight's parts go by the weight's
+    std::optional<Severity> fault;
+    int row = 0;
     TensorId tensor{};
     int keyNumber = 0;
-    bool isExtra = false;  ///< it does not count among the tensors of its group
+    Node* parent = nullptr;
+    /// A tensor's is fixed. A group's is made when it is asked for.
+    mutable std::optional<Summary> summary;
+    std::vector<Node*> members;  ///< in natural order
+    std::vector<Node*> shown;
     /// The whole name; for a group, the part that its tensors share.
     std::string_view name;
     size_t inheritedLength = 0;  ///< of the part of the name that the enclosing groups show
-    std::string searchText;
-    std::vector<Node*> members;  ///< in natural order
-
-    Node* parent = nullptr;
-    int row = 0;
-    bool isShown = true;
-    std::vector<Node*> shown;
-    mutable std::optional<Summary> summary;
-    mutable std::optional<Health> health;
   };
 
   /// The longest text of each kind among the tensors, to size columns by.
@@ -107,12 +111,13 @@ public:
     std::string offset;
   };
 
-  /// With no model there is only the root.
+  /// With no model there is only the root. It starts in the default arrangement.
   explicit Outline(ModelPtr model = nullptr);
   Outline(const Outline&) = delete;
   Outline& operator=(const Outline&) = delete;
 
   void arrange(const Arrangement& arrangement);
+  const Arrangement& arrangement() const { return arrangement_; }
   /// Call it again whenever they change.
   void setHealth(std::shared_ptr<const PerTensor<TensorHealth>> tensors);
 
@@ -125,6 +130,7 @@ public:
   Health healthOf(const Node& node) const;
   /// Nothing if the node has no such statistic, or not yet.
   std::optional<Scalar> statisticOf(const Node& node, SortKey key) const;
+  static bool isShown(const Node& node);
   static TensorIds tensorsShownBelow(const Node& node);
   /// The dtype, or a packed weight's scheme and bits a weight.
   static std::string typeLabelOf(const TensorInfo& tensor);
@@ -132,15 +138,26 @@ public:
   int64_t shownLeaves() const { return shownLeaves_; }
 
 private:
+  /// A key, or a tensor that is no part of another.
+  struct Leaf {
+    Node* node;
+    size_t textEnd;  ///< in `searchText_`
+  };
+
+  void addLeaf(Node& node, std::string_view text);
+  void filter(const std::vector<std::string>& words);
+  Summary summaryOfMembers(const Node& group) const;
+  Summary summaryOf(std::span<const TensorId> ids) const;
   Node& addNode(Node& parent, Kind kind, std::string_view name = {});
   void addKeys(Node& section);
   /// Its name, with dots wherever the tree divides it.
   std::string_view pathOf(TensorId id) const;
   void addTensors(Node& group, std::span<const TensorId> ids, size_t prefixLength, int depth);
   Node& addTensor(Node& parent, TensorId id, size_t prefixLength);
-  void arrangeBelow(Node& node, const Arrangement& arrangement);
-  Health healthOfTensor(TensorId id) const;
-  void sort(std::vector<Node*>& nodes, const Arrangement& arrangement) const;
+  void arrangeBelow(Node& group);
+  void settleRows(Node& node) const;
+  Health healthOfTensor(const Node& node) const;
+  void sort(std::vector<Node*>& nodes) const;
 
   ModelPtr model_;
   CheckpointPtr checkpoint_;
@@ -150,6 +167,11 @@ private:
   PerTensor<std::string> paths_;
   std::deque<Node> nodes_;
   std::vector<Node*> tensorNodes_;
+  std::vector<Leaf> leaves_;
+  /// A line for each leaf, so that one search runs through them all.
+  std::string searchText_;
+  Arrangement arrangement_;
+  mutable std::unordered_map<const Node*, Health> healthOfGroups_;
   Longest longest_;
   int64_t shownLeaves_ = 0;
 };

@@ -35,10 +35,8 @@ ByteTreemap::ByteTreemap() : TileMap(tr("Where the bytes go")) {
   setMinimumHeight(13 * fontMetrics().height());
 }
 
-void ByteTreemap::display(const Examination& model, const TensorIds& tensors, const DTypeColours& colours) {
-  clear();
-  checkpoint_ = model.checkpoint;
-  colours_ = colours;
+ByteTreemap::Contents ByteTreemap::contentsOf(const Examination& model, const TensorIds& tensors) {
+  std::vector<Role> roles;
   std::set<std::tuple<int, int, int64_t, int64_t>> shared;
   const auto add = [&](const std::string& name, const LayerGrid::Row& row) {
     Role role{qt(printable(name, 200))};
@@ -49,16 +47,17 @@ void ByteTreemap::display(const Examination& model, const TensorIds& tensors, co
             tensor.storage &&
             !shared.emplace(tensor.file, *tensor.storage, tensor.sourceOffset, tensor.bytes).second;
         if (tensor.bytes <= 0 || isTied) continue;
-        role.bytes += role.parts.emplace_back(Part{item, static_cast<double>(tensor.bytes)}).bytes;
+        role.bytes +=
+            role.parts.emplace_back(Part{item, static_cast<double>(tensor.bytes), tensor.dtypeName()}).bytes;
       }
     }
     std::ranges::stable_sort(role.parts, std::greater(), &Part::bytes);
 
-    if (!role.parts.empty()) roles_.push_back(std::move(role));
+    if (!role.parts.empty()) roles.push_back(std::move(role));
   };
-  bytes_ = static_cast<double>(checkpoint_->totalsOf(tensors).bytes);
   LayerGrid grid;
-  if (model.diffusion && model.diffusion->parts.size() > 1 && tensors.size() == checkpoint_->tensors.size()) {
+  if (model.diffusion && model.diffusion->parts.size() > 1 &&
+      tensors.size() == model.checkpoint->tensors.size()) {
     for (const loupe::Part& part : model.diffusion->parts) {
       std::vector<int>& items = grid.outside.emplace_back(LayerGrid::Row{nounOfRole(part.role)}).cells[0];
       std::ranges::transform(part.tensors, std::back_inserter(items), positionOf);
@@ -70,7 +69,16 @@ void ByteTreemap::display(const Examination& model, const TensorIds& tensors, co
   for (const LayerGrid::Stack& stack : grid.stacks)
     for (const LayerGrid::Row& row : stack.rows)
       add(fmt::format("{}{}{}", stack.prefix, row.role.empty() ? "*" : "*.", row.role), row);
-  std::ranges::stable_sort(roles_, std::greater(), &Role::bytes);
+  std::ranges::stable_sort(roles, std::greater(), &Role::bytes);
+  return {model.checkpoint, std::move(roles), static_cast<double>(model.checkpoint->totalsOf(tensors).bytes)};
+}
+
+void ByteTreemap::display(Contents contents, const DTypeColours& colours) {
+  checkpoint_ = std::move(contents.checkpoint);
+  roles_ = std::move(contents.roles);
+  bytes_ = contents.bytes;
+  colours_ = colours;
+  laidSize_ = {};
   redraw();
 }
 
@@ -118,11 +126,17 @@ std::optional<TileMap::Tile> ByteTreemap::tileAt(QPoint point) const {
 void ByteTreemap::draw(QPainter& painter, const QRect& dirty) const {
   for (const Role& role : laidRoles()) {
     if (role.rect.isEmpty() || !role.rect.intersects(dirty)) continue;
-    for (const Part& part : role.parts) {
-      if (part.rect.isEmpty()) continue;
-      const QColor colour = colours_.of(checkpoint_->tensors[part.tensor].dtypeName(), palette());
-      painter.fillRect(part.rect, theme::blend(colour, palette().base().color(), 0.35));
-      painter.fillRect(parted(part.rect, 1), colour);
+    // Neighbours mostly have one dtype.
+    for (auto first = role.parts.begin(); first != role.parts.end();) {
+      const QColor colour = colours_.of(first->dtype, palette());
+      const QColor edge = theme::blend(colour, palette().base().color(), 0.35);
+      for (const std::string_view dtype = first->dtype; first != role.parts.end() && first->dtype == dtype;
+           ++first) {
+        if (first->rect.isEmpty()) continue;
+        const QRect inside = parted(first->rect, 1);
+        if (inside != first->rect) painter.fillRect(first->rect, edge);
+        painter.fillRect(inside, colour);
+      }
     }
     drawName(painter, role);
   }

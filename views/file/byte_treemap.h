@@ -11,20 +11,10 @@ class ByteTreemap : public TileMap {
   Q_OBJECT
 
 public:
-  ByteTreemap();
-
-  void display(const Examination& model, const TensorIds& tensors, const DTypeColours& colours);
-  void clear();
-  QRect rectOf(int tensor) const;
-  std::optional<Tile> tileAt(QPoint point) const override;
-
-protected:
-  void draw(QPainter& painter, const QRect& dirty) const override;
-
-private:
   struct Part {
     int tensor;
     double bytes;
+    std::string_view dtype;
     QRect rect;
   };
 
@@ -35,6 +25,26 @@ private:
     QRect rect;
   };
 
+  struct Contents {
+    CheckpointPtr checkpoint;
+    std::vector<Role> roles;
+    double bytes = 0;
+  };
+
+  /// It visits every tensor, so it is for a worker.
+  static Contents contentsOf(const Examination& model, const TensorIds& tensors);
+
+  ByteTreemap();
+
+  void display(Contents contents, const DTypeColours& colours);
+  void clear();
+  QRect rectOf(int tensor) const;
+  std::optional<Tile> tileAt(QPoint point) const override;
+
+protected:
+  void draw(QPainter& painter, const QRect& dirty) const override;
+
+private:
   const std::vector<Role>& laidRoles() const;
   QString shareText(double bytes) const;
   void drawName(QPainter& painter, const Role& role) const;

@@ -6,6 +6,7 @@
 
 #include "model/items/qt_text.h"
 #include "model/session/live_health.h"
+#include "model/session/session.h"
 #include "model/tensor/text.h"
 #include "views/theme/theme.h"
 #include "views/widgets/html.h"
@@ -15,12 +16,14 @@ namespace loupe {
 namespace {
 
 constexpr size_t kLongestList = 200;
+/// Qt lays a table out again and again, at milliseconds a row.
+constexpr size_t kMostListedFiles = 4;
 constexpr size_t kLongestText = 80;
 
-void abridge(std::vector<Html::Row>& rows) {
-  if (rows.size() <= kLongestList) return;
-  rows[kLongestList] = {"", fmt::format("and {} more", rows.size() - kLongestList)};
-  rows.resize(kLongestList + 1);
+void abridge(std::vector<Html::Row>& rows, size_t most = kLongestList) {
+  if (rows.size() <= most + 1) return;
+  rows[most] = {"", fmt::format("and {} more", rows.size() - most)};
+  rows.resize(most + 1);
 }
 
 Html::Row typeRow(const Html& title, const Totals& totals, const Totals& all) {
@@ -66,12 +69,13 @@ Html remarkOnViews(const Checkpoint& checkpoint, std::span<const TensorId> tenso
 
 Html factTable(const Checkpoint& checkpoint, const QPalette& palette) {
   std::vector<Html::Row> rows;
-  const auto add = [&](const char* caption, const std::vector<std::string>& lines) {
+  const auto add = [&](const char* caption, const std::vector<std::string>& lines,
+                       size_t most = kLongestList) {
     std::vector<Html::Row> part;
     part.reserve(lines.size());
     for (const std::string& line : lines)
       part.push_back({Html(part.empty() ? caption : "").coloured(theme::faintText(palette)), line});
-    abridge(part);
+    abridge(part, most);
     rows.insert(rows.end(), part.begin(), part.end());
   };
   if (const MetadataValue* name = checkpoint.findMetadata("general.name"))
@@ -84,7 +88,7 @@ Html factTable(const Checkpoint& checkpoint, const QPalette& palette) {
         "{}, {}{}", printable(std::filesystem::path(file.path).filename().string(), kLongestText),
         plural(file.bytes, "byte"), file.dataOffset > 0 ? ", data from " + groupDigits(file.dataOffset) : "");
   });
-  add(files.size() > 1 ? "Files" : "File", files);
+  add(files.size() > 1 ? "Files" : "File", files, kMostListedFiles);
 
   if (countOf(checkpoint.findings, Severity::Error) == 0)
     add("Length", {"full; damage within shows only on verifying or in a scan"});
@@ -98,12 +102,20 @@ Html factTable(const Checkpoint& checkpoint, const QPalette& palette) {
 
 }  // namespace
 
+/// What takes a pass over all the tensors.
+struct Overview::Breakdown {
+  DTypeColours colours;
+  QString types;
+  ByteTreemap::Contents treemap;
+};
+
 Overview::Overview(Session& session)
     : errors_(richLabel()),
       soundness_(richLabel()),
       diffusion_(new DiffusionPanel(session)),
       types_(richLabel()),
-      facts_(richLabel()) {
+      facts_(richLabel()),
+      counting_(session.jobs()) {
   types_->setObjectName("types");
   soundness_->setObjectName("soundness");
   errors_->setObjectName("errors");
@@ -143,16 +155,19 @@ Overview::Overview(Session& session)
 
 void Overview::display(LiveHealth& health, const TensorIds& tensors) {
   const Checkpoint& checkpoint = *health.checkpoint();
-  const DTypeColours colours(checkpoint);
   health_ = &health;
 
   follow();
-  types_->setText((Html("Where the bytes go").bold().paragraph(0) +
-                   typeTable(checkpoint, tensors, colours, palette()) +
-                   remarkOnViews(checkpoint, tensors, palette()))
-                      .markup());
+  counting_.start(
+      [model = health.examination(), tensors, palette = palette()](const Work& /*work*/) {
+        const DTypeColours colours(*model->checkpoint);
+        const Html types = Html("Where the bytes go").bold().paragraph(0) +
+                           typeTable(*model->checkpoint, tensors, colours, palette) +
+                           remarkOnViews(*model->checkpoint, tensors, palette);
+        return Breakdown{colours, types.markup(), ByteTreemap::contentsOf(*model, tensors)};
+      },
+      [this](Breakdown breakdown) { showBreakdown(std::move(breakdown)); });
   types_->setVisible(!tensors.empty());
-  treemap_->display(*health.examination(), tensors, colours);
   treemap_->setVisible(!tensors.empty());
 
   const bool isWhole = tensors.size() == checkpoint.tensors.size();
@@ -163,9 +178,15 @@ void Overview::display(LiveHealth& health, const TensorIds& tensors) {
   diffusion_->display(isWhole ? health.examination() : nullptr);
   if (!isWhole) return;
   summary_->display(*health.examination());
-  strip_->display(health.examination(), colours);
-  stripLegend_->display(strip_->legendEntries());
   facts_->setText(factTable(checkpoint, palette()).markup());
+}
+
+void Overview::showBreakdown(Breakdown breakdown) {
+  types_->setText(breakdown.types);
+  treemap_->display(std::move(breakdown.treemap), breakdown.colours);
+  if (filePart_->isHidden()) return;
+  strip_->display(health_->examination(), breakdown.colours);
+  stripLegend_->display(strip_->legendEntries());
 }
 
 /// What is wrong comes before what is there.
@@ -198,6 +219,7 @@ void Overview::follow() {
 }
 
 void Overview::suspend() {
+  counting_.abandon();
   health_ = nullptr;
   verify_->display(nullptr);
   diffusion_->display(nullptr);

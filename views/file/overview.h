@@ -2,6 +2,7 @@
 
 #include <QWidget>
 
+#include "model/session/job_queue.h"
 #include "views/file/byte_strip.h"
 #include "views/file/byte_treemap.h"
 #include "views/file/diffusion_panel.h"
@@ -26,6 +27,10 @@ public:
   void suspend() override;
 
 private:
+  struct Breakdown;
+
+  void showBreakdown(Breakdown breakdown);
+
   QLabel* errors_;
   QLabel* soundness_;
   SummaryPanel* summary_ = new SummaryPanel;
@@ -39,6 +44,7 @@ private:
   Legend* stripLegend_ = new Legend;
   QLabel* facts_;
   LiveHealth* health_ = nullptr;
+  JobSlot counting_;
 };
 
 }  // namespace loupe

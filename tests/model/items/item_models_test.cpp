@@ -66,6 +66,27 @@ private slots:
     QCOMPARE(last.row(), 0);
   }
 
+  void aPackedWeightsPartsGoWithIt() {
+    const StoredTensor codes{"a.weight", "F8_E4M3", {2, 2}, "abcd"};
+    Session session;
+    TreeModel model(session);
+    const QAbstractItemModelTester tester(&model);
+    const int id =
+        session.open(folder_.write("p.safetensors", safetensorsFile({codes, {"a.weight_scale"}, {"b"}})));
+    QTRY_COMPARE(outline(model), "p.safetensors {Tensors (2) {a.weight {weight, weight_scale}, b}}");
+    const QPersistentModelIndex scale = model.indexOf({.document = id, .tensor = "a.weight_scale"});
+    QCOMPARE(scale.parent().parent().siblingAtColumn(static_cast<int>(SortKey::Size)).data(), "12 B");
+
+    model.setFilter("SCALE a.");
+    model.sort(0, Qt::DescendingOrder);
+    QCOMPARE(outline(model), "p.safetensors {Tensors (1 of 2) {a.weight {weight_scale, weight}}}");
+    QCOMPARE(scale.row(), 0);
+    QCOMPARE(scale.parent().parent().siblingAtColumn(static_cast<int>(SortKey::Size)).data(), "8 B");
+    model.setFilter("b");
+    QCOMPARE(outline(model), "p.safetensors {Tensors (1 of 2) {b}}");
+    QVERIFY(!scale.isValid());
+  }
+
   void documentsComeReloadAndGo() {
     Session session;
     TreeModel model(session);
