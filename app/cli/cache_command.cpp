@@ -12,7 +12,7 @@ namespace {
 int runCache(Invocation& invocation) {
   const bool clears = invocation.arguments().has("clear");
   const int64_t freed = clears ? trimRangeCache(0) : 0;
-  const std::string folder = rangeCacheFolder().value_or(Path());
+  const std::string folder = rangeCacheFolder().value_or(Path()).string();
   const int64_t limit = networkTuning().cacheBytes;
   if (invocation.wantsJson()) {
     JsonWriter json(invocation.out());

@@ -82,7 +82,7 @@ void editInPlace(Invocation& invocation, EditedModel edited) {
   if (!invocation.arguments().has("dry-run")) overwrite(plan);
   Outcome outcome{plan.edited};
   if (!plan.patches.empty()) {
-    outcome.files.emplace_back(plan.path, plan.edited.original->stored()->files.front().bytes);
+    outcome.files.emplace_back(plan.path.string(), plan.edited.original->stored()->files.front().bytes);
     outcome.undoCommand = plan.undoCommand();
   }
   printOutcome(invocation, outcome);
@@ -102,7 +102,8 @@ int runEdit(Invocation& invocation) {
   else
     save(plan, invocation.work());
   Outcome outcome{.edited = plan.edited, .remarks = plan.remarks};
-  for (const PlannedFile& file : plan.files) outcome.files.emplace_back(plan.pathOf(file), file.bytes());
+  for (const PlannedFile& file : plan.files)
+    outcome.files.emplace_back(plan.pathOf(file).string(), file.bytes());
   std::ranges::sort(outcome.files);
   printOutcome(invocation, outcome);
   return 0;
@@ -113,7 +114,7 @@ int runEdit(Invocation& invocation) {
 Command editCommand() {
   return {"edit",
           "PATH",
-          "Saves a copy with changed keys or tensors, in other shards or as safetensors",
+          "Save a copy with changed keys or tensors, in other shards or as safetensors",
           {{"output", "OUT", "(or -o) the file or folder to write"},
            {"set", "KEY[:TYPE]=VALUE", "set a key, or with KEY[INDEX] an item of an array"},
            {"set-file", "KEY=FILE", "set a key to a file's text"},

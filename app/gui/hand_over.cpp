@@ -2,6 +2,7 @@
 
 #include <QCryptographicHash>
 #include <QDeadlineTimer>
+#include <QFileOpenEvent>
 #include <QGuiApplication>
 #include <QLocalSocket>
 #include <QStandardPaths>
@@ -29,6 +30,13 @@ QString socketPath() {
 HandOver::HandOver() : path_(socketPath()), lock_(path_ + ".lock") {
   lock_.setStaleLockTime(0);
   connect(&server_, &QLocalServer::newConnection, this, &HandOver::accept);
+  qApp->installEventFilter(this);
+}
+
+bool HandOver::eventFilter(QObject* /*watched*/, QEvent* event) {
+  if (event->type() != QEvent::FileOpen) return false;
+  emit received({static_cast<QFileOpenEvent*>(event)->url().toString(QUrl::FullyEncoded)});
+  return true;
 }
 
 bool HandOver::send(const QStringList& arguments) {

@@ -6,7 +6,7 @@
 namespace loupe {
 
 /// Lets later launches give their arguments to the first window of one user on one display. The socket is in
-/// the user's runtime folder, which nobody else can enter.
+/// the user's runtime folder, which nobody else can enter. On macOS, the system sends events instead.
 class HandOver : public QObject {
   Q_OBJECT
 
@@ -20,6 +20,9 @@ public:
 
 signals:
   void received(const QStringList& arguments);
+
+protected:
+  bool eventFilter(QObject* watched, QEvent* event) override;
 
 private:
   void accept();

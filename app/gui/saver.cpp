@@ -81,7 +81,7 @@ void Saver::askForCopy(const Edits& keeping) {
         return window_.showNotice(tr("Saving was cancelled, and nothing was written"));
       if (!*saved) return tell(tr("Nothing Was Saved"), asSentence(failure.message), true);
       const SavePlan& plan = **saved;
-      const std::string path = plan.isFolder ? plan.folder : plan.pathOf(plan.files.back());
+      const std::string path = (plan.isFolder ? plan.folder : plan.pathOf(plan.files.back())).string();
       if (keeping.empty()) window_.session().noteCopy(id, edits, path);
       window_.showNotice(tr("Saved %1, %2; %3")
                              .arg(qt(printable(path)), qt(humanBytes(plan.bytes())),

@@ -5,6 +5,7 @@
 
 #include "model/families/map_file.h"
 #include "model/io/repository.h"
+#include "model/io/user_folders.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
 
@@ -17,7 +18,7 @@ std::vector<FamilyFile> userFilesIn(const Path& folder) {
   std::vector<FamilyFile> files;
   for (const Path& path : localFiles().list(folder))
     if (lowerCase(path.extension().string()) == ".map")
-      files.push_back({lowerCase(path.stem().string()), path});
+      files.push_back({lowerCase(path.stem().string()), path.string()});
   return files;
 }
 
@@ -64,10 +65,7 @@ std::vector<std::string> FamilyFile::statedNames() const {
 }
 
 std::string userFamilyFolder() {
-  const char* data = std::getenv("XDG_DATA_HOME");
-  const char* home = std::getenv("HOME");
-  return (data && Path(data).is_absolute() ? Path(data) : Path(home ? home : "/") / ".local/share") /
-         "tensorloupe/families";
+  return (userDataFolder() / "tensorloupe/families").string();
 }
 
 std::vector<FamilyFile> familyFiles() {

@@ -60,7 +60,7 @@ private:
     const auto opened = std::exchange(file.source, closedFile(further_.repository, file.path, stamp));
     for (EntryChecksum& checksum : file.checksums)
       if (checksum.source == opened) checksum.source = file.source;
-    std::string stem = Path(file.path).lexically_relative(folder_).replace_extension();
+    std::string stem = Path(file.path).lexically_relative(folder_).replace_extension().string();
     std::ranges::replace(stem, '/', '.');
     for (TensorInfo& tensor : part.tensors) {
       tensor.file = static_cast<int>(whole_.files.size());
@@ -86,7 +86,7 @@ private:
 
   const Path& folder_;
   const FurtherFiles& further_;
-  Checkpoint whole_{.path = folder_, .variant = "a folder of tensors", .isFolderOfTensors = true};
+  Checkpoint whole_{.path = folder_.string(), .variant = "a folder of tensors", .isFolderOfTensors = true};
   std::vector<std::string> namesByFile_;
   std::unordered_set<std::string> messages_;
   bool hasNumpy_ = false;

@@ -87,7 +87,7 @@ void dropCompanions(std::vector<Path>& models) {
       models, {}, [&](const Path& path) { return std::pair(preference(path), hasIndexName(path)); });
   if (best == models.end() || preference(*best) == kMainWeights.end()) return;
   // A copy of the name, since erasing moves the paths.
-  const std::string main = best->filename();
+  const std::string main = best->filename().string();
   std::erase_if(models, [&](const Path& path) {
     const std::string name = lowerName(path);
     const bool isCopy = (preference(path) != kMainWeights.end() && !name.starts_with("adapter")) ||
@@ -121,7 +121,7 @@ public:
     if (!visited_.emplace(stamp.device, stamp.inode).second) return;
     std::vector<Path> files = repository_.list(folder);
     limits::kFolderEntries.enforce(entries_ += files.size());
-    if (const auto pipeline = pipelineAt(folder, repository_)) return weights.push_back(*pipeline);
+    if (const auto pipeline = pipelineAt(folder.string(), repository_)) return weights.push_back(*pipeline);
     const auto folders =
         std::ranges::stable_partition(files, [&](const Path& path) { return !repository_.isFolder(path); });
     const std::vector<Path> subfolders(folders.begin(), folders.end());
@@ -175,8 +175,8 @@ bool holdOneTensorEach(const Repository& repository, const std::vector<Path>& fi
 
 /// The whole checkpoint that one rank's file belongs to.
 std::string modelOfFile(const Path& file, const Repository& repository) {
-  if (!hasExtension(file, ".distcp") || !repository.stamp(file)) return file;
-  if (const auto index = distributedIndexIn(repository, file.parent_path())) return *index;
+  if (!hasExtension(file, ".distcp") || !repository.stamp(file)) return file.string();
+  if (const auto index = distributedIndexIn(repository, file.parent_path())) return index->string();
   throw Error(
       "it is one rank's part of a distributed checkpoint, but the hidden file .metadata is not beside "
       "it; the save did not finish, or a copy left that file out");
@@ -187,7 +187,7 @@ std::string modelOfFile(const Path& file, const Repository& repository) {
 int64_t bytesOfModel(const Path& model, const Repository& repository) {
   std::vector<Path> files =
       hasIndexName(model) ? findShardSet(repository, model).files : numberedSiblings(repository, model);
-  if (pipelineAt(model, repository))
+  if (pipelineAt(model.string(), repository))
     for (const Path& entry : repository.list(model.parent_path()))
       if (const auto variants = weightsByVariant(repository.list(entry)); !variants.empty())
         std::ranges::move(findShardSet(repository, variants.begin()->second).files,
@@ -213,7 +213,9 @@ std::vector<std::string> findModels(const std::string& path, const Repository& r
   const std::vector<Path>& weights = search.weights;
   const std::vector<Path>& arrays = search.arrays;
   const auto listOf = [](const std::vector<Path>& paths) {
-    return std::vector<std::string>(paths.begin(), paths.end());
+    std::vector<std::string> texts(paths.size());
+    std::ranges::transform(paths, texts.begin(), [](const Path& each) { return each.string(); });
+    return texts;
   };
   // Beside a model's weights, its exports and stray arrays are not further models.
   if (!search.others.empty() && std::ranges::all_of(weights, isTrainerState)) return listOf(search.others);

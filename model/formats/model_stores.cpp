@@ -38,7 +38,7 @@ std::string textOf(const Path& path) {
 }
 
 std::vector<std::string> modelsIn(const Path& path) {
-  return unlessUnreadable([&] { return findModels(path); });
+  return unlessUnreadable([&] { return findModels(path.string()); });
 }
 
 std::optional<int64_t> bytesOf(const Path& path) {
@@ -60,7 +60,8 @@ std::optional<int64_t> bytesOf(const Path& path) {
 
 /// ".../models--org--name/snapshots/COMMIT/file" is "org/name/file".
 std::string hubNameOf(const Path& path) {
-  const std::vector<std::string> parts(path.begin(), path.end());
+  std::vector<std::string> parts;
+  for (const Path& part : path) parts.push_back(part.string());
   for (size_t i = 0; i + 2 < parts.size(); ++i) {
     if (!parts[i].starts_with(kHubPrefix) || parts[i + 1] != "snapshots") continue;
     std::string name = parts[i].substr(kHubPrefix.size());
@@ -95,13 +96,14 @@ std::vector<StoredModel> layersOf(const Path& store, const Path& manifest) {
   std::vector<StoredModel> models;
   try {
     const std::vector<OllamaLayer> layers = readOllamaManifest(localFiles(), manifest);
-    if (std::ranges::count(layers, "tensor", &OllamaLayer::type) > 0) models.push_back({name, manifest});
+    if (std::ranges::count(layers, "tensor", &OllamaLayer::type) > 0)
+      models.push_back({name, manifest.string()});
     for (const auto& [type, blob] : layers)
       if (type != "tensor")
-        models.push_back({type == "model" ? name : fmt::format("{} ({})", name, type), blob});
+        models.push_back({type == "model" ? name : fmt::format("{} ({})", name, type), blob.string()});
   } catch (const Error&) {
     // Opening it gives the cause.
-    models.push_back({name + " (invalid manifest)", manifest});
+    models.push_back({name + " (invalid manifest)", manifest.string()});
   }
   return models;
 }
@@ -156,12 +158,10 @@ std::vector<StoredModel> findHubModels(const Work& work) {
 std::vector<StoredModel> findOllamaModels(const Work& work) {
   std::vector<StoredModel> models;
   std::set<Path> seen;
-  // Its service has a folder of its own, and its environment is not ours.
-  for (const std::optional<Path>& store : {folderIn("OLLAMA_MODELS"), folderIn("HOME", ".ollama/models"),
-                                           std::optional<Path>("/usr/share/ollama/.ollama/models")}) {
+  for (const Path& store : ollamaStores()) {
     std::error_code error;
-    if (store && seen.insert(fs::canonical(*store, error)).second)
-      std::ranges::move(ollamaModelsIn(*store, work), back_inserter(models));
+    if (seen.insert(fs::canonical(store, error)).second)
+      std::ranges::move(ollamaModelsIn(store, work), back_inserter(models));
   }
   return measuredAndSorted(std::move(models));
 }

@@ -68,8 +68,8 @@ public:
             {codes::kUnlistedFile, fmt::format("no variant has every component, so {} was read from {}",
                                                printable(name, 100), printable(file.filename().string()))});
       try {
-        add(name, readShards(file));
-        component.path = file;
+        add(name, readShards(file.string()));
+        component.path = file.string();
       } catch (const Error& error) {
         noteLoss(name, fmt::format("cannot be read: {}", error.what()));
       }
@@ -100,7 +100,7 @@ private:
     }
     limits::kShards.enforce(names.size());
     for (const Path& entry : names.empty() ? repository_.list(folder_) : std::vector<Path>())
-      if (repository_.isFolder(entry)) names.push_back(entry.filename());
+      if (repository_.isFolder(entry)) names.push_back(entry.filename().string());
     return names;
   }
 
@@ -195,8 +195,8 @@ std::optional<std::string> pipelineAt(const std::string& path, const Repository&
 
 std::string pathOfVariant(const Checkpoint& pipeline, std::string_view variant) {
   const Path path = pipeline.path;
-  const std::string name = path.filename();
-  const std::string index = path.parent_path() / name.substr(0, name.find(kVariantSign));
+  const std::string name = path.filename().string();
+  const std::string index = (path.parent_path() / name.substr(0, name.find(kVariantSign))).string();
   return variant.empty() ? index : fmt::format("{}{}{}", index, kVariantSign, variant);
 }
 

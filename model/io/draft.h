@@ -47,7 +47,7 @@ public:
 private:
   Path target_;
   Path path_;
-  RemovedOnSignal removal_{path_};
+  RemovedOnSignal removal_{path_.string()};
 };
 
 }  // namespace loupe

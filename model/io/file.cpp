@@ -42,7 +42,7 @@ void throwSystemError(fmt::format_string<std::string> pattern) {
   throw Error(fmt::format(pattern, systemReason()));
 }
 
-std::optional<FileStamp> FileStamp::of(const std::string& path) {
+std::optional<FileStamp> FileStamp::of(const std::filesystem::path& path) {
   struct stat status{};
   return ::stat(path.c_str(), &status) == 0 ? std::optional(stampFrom(status)) : std::nullopt;
 }
@@ -113,7 +113,7 @@ void File::write(int64_t offset, Bytes bytes) const {
   }
 }
 
-int64_t diskBytesOf(const std::string& path) {
+int64_t diskBytesOf(const std::filesystem::path& path) {
   constexpr int64_t kUnitBytes = 512;
   struct stat status{};
   return ::lstat(path.c_str(), &status) == 0 ? status.st_blocks * kUnitBytes : 0;

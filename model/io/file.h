@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include <filesystem>
 #include "model/io/byte_source.h"
 
 namespace loupe {
@@ -20,7 +21,7 @@ struct FileStamp {
   bool isFolder = false;
 
   /// Follows links. Nothing if there is no such file.
-  static std::optional<FileStamp> of(const std::string& path);
+  static std::optional<FileStamp> of(const std::filesystem::path& path);
   bool operator==(const FileStamp&) const = default;
 };
 
@@ -58,7 +59,7 @@ private:
 };
 
 /// What a file takes on its disk, without its holes. 0 if it is not there.
-int64_t diskBytesOf(const std::string& path);
+int64_t diskBytesOf(const std::filesystem::path& path);
 
 /// The system's reason for the last failed call, in lower case.
 std::string systemReason();

@@ -31,8 +31,8 @@ std::optional<std::string> environmentValue(const char* name) {
   return value != nullptr && *value != '\0' ? std::optional<std::string>(value) : std::nullopt;
 }
 
-void* functionIn(const char* library, const char* name) {
-  void* loaded = ::dlopen(library, RTLD_LAZY | RTLD_LOCAL);
+void* functionOfCurl(const char* name) {
+  void* loaded = ::dlopen("libcurl.so.4", RTLD_LAZY | RTLD_LOCAL);
   return loaded ? ::dlsym(loaded, name) : nullptr;
 }
 

@@ -14,8 +14,8 @@ bool isErrorStreamATerminal();
 
 /// Nothing if the variable is absent or empty.
 std::optional<std::string> environmentValue(const char* name);
-/// Loads the library for good, if that has not been done. Null if either is not there.
-void* functionIn(const char* library, const char* name);
+/// Loads libcurl for good, if that has not been done. Null if it or the function is not there.
+void* functionOfCurl(const char* name);
 
 /// As a shell matches a whole name.
 bool matchesGlob(const std::string& glob, const std::string& name);

@@ -13,6 +13,24 @@ std::optional<Path> folderIn(const char* variable, const char* below) {
   return Path(home ? fmt::format("{}{}", home, path.substr(1)) : value) / below;
 }
 
+Path userDataFolder() {
+  const auto data = folderIn("XDG_DATA_HOME");
+  return data && data->is_absolute() ? *data : folderIn("HOME").value_or("/") / ".local/share";
+}
+
+std::optional<Path> userCacheFolder() {
+  const auto cache = folderIn("XDG_CACHE_HOME");
+  return cache && cache->is_absolute() ? cache : folderIn("HOME", ".cache");
+}
+
+std::vector<Path> ollamaStores() {
+  std::vector<Path> stores;
+  for (const auto& store : {folderIn("OLLAMA_MODELS"), folderIn("HOME", ".ollama/models")})
+    if (store) stores.push_back(*store);
+  stores.emplace_back("/usr/share/ollama/.ollama/models");
+  return stores;
+}
+
 std::optional<Path> huggingFaceHome() {
   if (auto home = folderIn("HF_HOME")) return home;
   if (auto home = folderIn("XDG_CACHE_HOME", "huggingface")) return home;

@@ -33,7 +33,7 @@ std::string cachePathFor(const std::string& identity, int64_t size) {
   if (error) return {};
   Digest digest;
   digest.add(asBytes(fmt::format("{} {} {}", size, networkTuning().blockBytes, identity)));
-  return *folder / (digest.finish() += kRangesEnding);
+  return (*folder / (digest.finish() += kRangesEnding)).string();
 }
 
 /// The cache is trimmed when its last file closes.
@@ -100,8 +100,8 @@ void CachedRanges::store(int64_t firstBlock, Bytes bytes) const {
 }
 
 std::optional<Path> rangeCacheFolder() {
-  const auto folder = folderIn("XDG_CACHE_HOME", "tensorloupe/ranges");
-  return folder && folder->is_absolute() ? folder : folderIn("HOME", ".cache/tensorloupe/ranges");
+  const auto folder = userCacheFolder();
+  return folder ? std::optional(*folder / "tensorloupe/ranges") : std::nullopt;
 }
 
 int64_t rangeCacheBytes() {

@@ -97,11 +97,11 @@ public:
     const HubListing::Entry& file = found->second;
     const std::string sha256 = file.hasSha256 ? file.hash : "";
     if (file.downloaded)
-      return std::make_shared<DownloadedFile>(path, localFiles().open(*file.downloaded), sha256);
+      return std::make_shared<DownloadedFile>(path.string(), localFiles().open(*file.downloaded), sha256);
     const std::string url = urlOfFile(address, listing->commit, address.path);
     // With the server in it, no other can plant bytes under this one's hash.
     const std::string identity = file.hash.empty() ? url : hubEndpoint() + ' ' + file.hash;
-    return openRemoteFile({path,
+    return openRemoteFile({path.string(),
                            std::make_shared<RangedUrl>(url, RangedUrl::Expected{file.size, file.hash, true}),
                            file.size, identity, sha256});
   }
@@ -112,9 +112,9 @@ public:
 
 private:
   static HubAddress addressOf(const Path& path) {
-    if (!path.native().starts_with("hf://")) return {};
+    if (!path.string().starts_with("hf://")) return {};
     HubAddress address = HubAddress::from(path.string()).value_or(HubAddress());
-    address.path = Path(address.path).lexically_normal();
+    address.path = Path(address.path).lexically_normal().string();
     if (address.path == "." || address.path.ends_with('/')) address.path.pop_back();
     return address;
   }
@@ -143,18 +143,18 @@ public:
   std::vector<Path> list(const Path& /*folder*/) const override { return {}; }
 
   std::optional<FileStamp> stamp(const Path& path) const override {
-    if (originOf(path.native()).empty()) return std::nullopt;
-    const auto file = files_.get(path, [&] { return reach(path, false); });
+    if (originOf(path.string()).empty()) return std::nullopt;
+    const auto file = files_.get(path.string(), [&] { return reach(path.string(), false); });
     return file ? std::optional(file->stamp) : std::nullopt;
   }
 
   std::shared_ptr<SourceFile> open(const Path& path) const override {
-    if (originOf(path.native()).empty()) throw Error("it is not on that server");
-    const auto file = files_.get(path, [&] { return reach(path, false); });
+    if (originOf(path.string()).empty()) throw Error("it is not on that server");
+    const auto file = files_.get(path.string(), [&] { return reach(path.string(), false); });
     if (file) return file->source;
     // Once more, for the server's own reason.
     try {
-      return reach(path, true)->source;
+      return reach(path.string(), true)->source;
     } catch (const NetworkFailure& failure) {
       throw Error(std::string(failure.what()));
     }

@@ -21,7 +21,7 @@ std::atomic<int64_t> fetchedInAll = 0;
 
 template <class Function>
 Function* curlFunction(const char* name) {
-  void* function = functionIn("libcurl.so.4", name);
+  void* function = functionOfCurl(name);
   if (!function) throw NetworkFailure("an address needs libcurl, which is not installed");
   return reinterpret_cast<Function*>(function);
 }

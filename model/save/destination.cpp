@@ -48,12 +48,12 @@ std::vector<Path> filesInTheWay(const SavePlan& plan) {
   const std::string stem = modelStemOf(plan.files.back().name);
   const std::vector<Path> present = isLoneFile ? std::vector<Path>() : localFiles().list(plan.folder);
   const auto isOlderWeights = [&](const Path& path) {
-    return !stem.empty() && modelStemOf(path.filename()) == stem;
+    return !stem.empty() && modelStemOf(path.filename().string()) == stem;
   };
   const bool replacesSideFiles = plan.isFolder && !plan.edited.model->sideFiles().empty() &&
                                  std::ranges::any_of(present, isOlderWeights);
   for (const Path& path : present)
-    if (!names.contains(path.filename()) &&
+    if (!names.contains(path.filename().string()) &&
         (isOlderWeights(path) || (replacesSideFiles && SideFiles::isKnown(path))))
       paths.push_back(path.lexically_normal());
   std::ranges::stable_partition(paths, hasIndexName);

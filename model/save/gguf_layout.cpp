@@ -19,7 +19,7 @@ std::vector<MetadataEntry> withSplitKeys(std::vector<MetadataEntry> keys, size_t
 
 /// So that the name of a first part may be given too.
 std::string stemOfSet(const Path& name) {
-  const std::string stem = lowerCase(name.extension().string()) == ".gguf" ? name.stem() : name;
+  const std::string stem = (lowerCase(name.extension().string()) == ".gguf" ? name.stem() : name).string();
   const size_t numberAt = stem.size() - std::min(stem.size(), shardName("", 0, 1, "").size());
   return stem.substr(numberAt).starts_with("-00001-of-") ? stem.substr(0, numberAt) : stem;
 }
@@ -73,7 +73,7 @@ void layOutGguf(SavePlan& plan) {
   TensorList tensors;
   for (const TensorInfo& tensor : checkpoint.tensors) tensors.push_back(&tensor);
   plan.files.push_back(
-      {name, makeOwnedSource(writer.header(plan.metadata, tensors)), tensors, writer.alignment()});
+      {name.string(), makeOwnedSource(writer.header(plan.metadata, tensors)), tensors, writer.alignment()});
 }
 
 }  // namespace loupe

@@ -28,7 +28,8 @@ void addPatches(std::vector<BytePatch>& patches, int64_t offset, const std::stri
 
 std::vector<std::string> InPlacePlan::undoCommand() const {
   std::vector<std::string> words{"tensorloupe-cli", "edit",
-                                 std::filesystem::absolute(edited.original->stored()->path), "--in-place"};
+                                 std::filesystem::absolute(edited.original->stored()->path).string(),
+                                 "--in-place"};
   std::ranges::move(argumentsOf(edited.undoing), std::back_inserter(words));
   return words;
 }

@@ -69,7 +69,7 @@ void readBack(const SavePlan& plan, const Path& folder, const Work& work) {
                   expecting(*file, 0, planned.name));
   }
   if (plan.isExactCopy) return;
-  const Checkpoint copy = openCheckpoint(folder / plan.files.back().name, work.withoutProgress());
+  const Checkpoint copy = openCheckpoint((folder / plan.files.back().name).string(), work.withoutProgress());
   for (const Finding& finding : copy.findings)
     if (finding.code.severity == Severity::Error || finding.code == codes::kStaleIndex)
       throw Error("the copy did not read back as it should: {}", findingText(finding));

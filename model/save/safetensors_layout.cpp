@@ -87,10 +87,10 @@ bool addExactShards(SavePlan& plan) {
   const auto isPlain = [&](const Path& path) { return path.parent_path() == folder && path.has_extension(); };
   if (!std::ranges::all_of(checkpoint.files, isPlain, &CheckpointFile::path)) return false;
   for (const CheckpointFile& file : checkpoint.files)
-    plan.files.push_back({Path(file.path).filename(), file.source});
+    plan.files.push_back({Path(file.path).filename().string(), file.source});
   if (!checkpoint.indexPath.empty())
     plan.files.push_back(
-        {Path(checkpoint.indexPath).filename(), model.repository().open(checkpoint.indexPath)});
+        {Path(checkpoint.indexPath).filename().string(), model.repository().open(checkpoint.indexPath)});
   return true;
 }
 
@@ -142,7 +142,7 @@ void layOutSafetensors(SavePlan& plan) {
     plan.isExactCopy = false;
   }
   if (plan.isExactCopy && checkpoint.files.size() == 1)
-    return plan.files.push_back({name, checkpoint.files.front().source});
+    return plan.files.push_back({name.string(), checkpoint.files.front().source});
   plan.isExactCopy = plan.isExactCopy && addExactShards(plan);
   if (plan.isExactCopy) return;
   refuseForeignTensors(checkpoint);

@@ -66,11 +66,12 @@ void addSideFiles(SavePlan& plan) {
   for (const CheckpointFile& file : checkpoint.files) weights.insert(Path(file.path).filename());
   std::vector<std::string> leftOut;
   for (const Path& path : repository.list(Path(checkpoint.path).parent_path())) {
-    const std::string name = path.filename();
+    const std::string name = path.filename().string();
     if (weights.contains(name) || texts.contains(lowerCase(name))) continue;
     const std::vector<Path> files = filesToCopy(repository, path);
     for (const Path& file : files)
-      plan.files.push_back({file == path ? Path(name) : name / file.filename(), repository.open(file)});
+      plan.files.push_back(
+          {(file == path ? Path(name) : name / file.filename()).string(), repository.open(file)});
     if (files.empty()) leftOut.push_back(printable(name, 100));
   }
   for (auto& [name, text] : texts)

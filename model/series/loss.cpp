@@ -30,7 +30,8 @@ StampedFile lossFileOf(const Series& series) {
   for (const Series::Step& step : series.steps | std::views::reverse) folders.emplace_back(step.path);
   folders.push_back(folders.front().parent_path());
   for (const Path& folder : folders)
-    if (const auto stamp = FileStamp::of(folder / kTrainerState)) return {folder / kTrainerState, stamp};
+    if (const auto stamp = FileStamp::of(folder / kTrainerState))
+      return {(folder / kTrainerState).string(), stamp};
   return {};
 }
 

@@ -60,7 +60,7 @@ std::vector<StepPath> stepsDirectlyIn(const Path& folder, StepNames names) {
     const auto number = stepNumberIn(name, names);
     if (number && mayBeStep(entry, name))
       byKind[{!containsAny(name, "optim sched rng"), name.substr(0, name.find_first_of("0123456789"))}]
-          .push_back({entry, *number});
+          .push_back({entry.string(), *number});
   }
   const auto best = std::ranges::max_element(
       byKind, {}, [](const auto& kind) { return std::pair(kind.first.first, kind.second.size()); });

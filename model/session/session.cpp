@@ -31,7 +31,7 @@ std::string absolutePath(const std::string& path) {
   // Normalising ".." away could step out of a linked folder by the wrong door.
   const bool climbs = std::ranges::find(absolute, "..") != absolute.end();
   const std::filesystem::path tidy = climbs ? absolute : absolute.lexically_normal();
-  return tidy.has_filename() ? tidy : tidy.parent_path();
+  return (tidy.has_filename() ? tidy : tidy.parent_path()).string();
 }
 
 /// A finished run has its final model there.

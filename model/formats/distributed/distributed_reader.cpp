@@ -13,7 +13,7 @@ namespace {
 
 /// Ranks that save without talking to each other write one each.
 bool isIndexOfRank(const Path& path) {
-  const std::string name = path.filename();
+  const std::string name = path.filename().string();
   return name.starts_with("__") && name.ends_with(".metadata");
 }
 
@@ -63,7 +63,7 @@ private:
     try {
       const SourceFilePtr file = further_.open(path);
       index_.add(*file);
-      checkpoint_.files.push_back({path, file->size(), 0, file});
+      checkpoint_.files.push_back({path.string(), file->size(), 0, file});
     } catch (const Error& error) {
       checkpoint_.findings.push_back(
           {codes::kMissingShard, fmt::format("{}: {}", printable(path.filename().string()), error.what())});
@@ -84,7 +84,7 @@ private:
     try {
       rank.file = further_.open(folder_ / name);
       rank.number = static_cast<int>(checkpoint_.files.size());
-      checkpoint_.files.push_back({folder_ / name, rank.file->size(), 0, rank.file});
+      checkpoint_.files.push_back({(folder_ / name).string(), rank.file->size(), 0, rank.file});
     } catch (const Error& error) {
       checkpoint_.findings.push_back(
           {codes::kMissingShard, fmt::format("{} {}; copy it from the machine on which its rank ran",

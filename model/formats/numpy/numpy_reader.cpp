@@ -126,7 +126,7 @@ private:
 void readNpy(const SourceFilePtr& file, Checkpoint& checkpoint) {
   const ByteView header = file->view({0, std::min(npyHeaderSize(file->bytes()), file->size())});
   TensorInfo& array = checkpoint.tensors.emplace_back(readNpyHeader(header.bytes));
-  array.name = Path(file->path()).stem();
+  array.name = Path(file->path()).stem().string();
   placeArray(array, file, {0, file->size()});
   array.offset = checkpoint.files.front().dataOffset = array.sourceOffset;
   checkpoint.variant = fmt::format(".npy version {}", file->bytes()[6]);

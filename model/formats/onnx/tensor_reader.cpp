@@ -244,7 +244,7 @@ TensorReader::ExternalFile& TensorReader::externalFile(std::string_view location
   try {
     external.file = further_.open(path);
     external.number = static_cast<int>(checkpoint_.files.size());
-    checkpoint_.files.push_back({path, external.file->size(), 0, external.file});
+    checkpoint_.files.push_back({path.string(), external.file->size(), 0, external.file});
   } catch (const Error& error) {
     external.fault = {codes::kMissingShard, fmt::format("its data is in {}, which {}", name, error.what())};
   }

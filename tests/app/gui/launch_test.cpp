@@ -164,6 +164,16 @@ private slots:
     QVERIFY(received.isEmpty());
   }
 
+  void aFileFromTheSystemIsTakenLikeAHandOver() {
+    const HandOver first;
+    QSignalSpy received(&first, &HandOver::received);
+    const std::string path = folder_.path("-100%25 é #1.gguf");
+    QFileOpenEvent event(QString::fromStdString(path));
+    QCoreApplication::sendEvent(qApp, &event);
+    QCOMPARE(received.size(), 1);
+    QCOMPARE(pathOf(Request::from(received.front().front().toStringList()).paths.value(0)), path);
+  }
+
   void aKilledWindowLeavesNothingInTheWay() {
     std::optional<Launched> window(std::in_place, folder_, std::vector<std::string>());
     QTRY_VERIFY_WITH_TIMEOUT(!QDir(folder_.path().c_str()).entryList(QDir::System).isEmpty(),
@@ -189,4 +199,5 @@ private slots:
 }  // namespace loupe::test
 
 QTEST_MAIN(loupe::test::LaunchTest)
+#include <QFileOpenEvent>
 #include "launch_test.moc"
