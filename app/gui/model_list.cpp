@@ -82,13 +82,13 @@ ModelList::ModelList() {
   noMatch_->setFlags(Qt::ItemIsEnabled);
   noMatch_->setHidden(true);
   emphasise(*noMatch_, kName, roles::Emphasis::Faint);
-  for (int number = 0; const QString& path : Samples::pair()) {
+  for (const auto& [paths, remark, title] : Samples::offers()) {
+    const bool isOne = paths.size() == 1;
     addRow(kSamples,
-           {path.section(':', 1), qt(humanBytes(Samples::bytesOf(path))),
-            number++ == 0 ? tr("a tiny trained Llama") : tr("the same, converted and quantised")},
-           {path});
+           {isOne ? paths.front().section(':', 1) : title,
+            isOne ? qt(humanBytes(Samples::bytesOf(paths.front()))) : "", remark},
+           paths);
   }
-  addRow(kSamples, {tr("Compare the two"), "", tr("what the quantising did")}, Samples::pair());
 
   new CopyOffer(this, [this] {
     const QStringList paths = pathsOf(currentItem());

@@ -58,7 +58,7 @@ void Opener::open(const Request& request) {
     for (const QString& path : request.paths) {
       const QString file = samples_.fileOf(path);
       const int id = ids.emplace_back(session_.open(pathOf(file), !request.compares));
-      if (file == path) asked_.insert(id);
+      if (!samples_.holds(file)) asked_.insert(id);
       if (session_.find(id)->checkpoint) noteAsRecent(id);
     }
   } catch (const Error& error) {
@@ -104,7 +104,7 @@ std::optional<Request> Opener::currentRequest() const {
   if (!location) return std::nullopt;
   Request request{.location = *location};
   if (const auto* run = qobject_cast<RunPage*>(&workspace_.page()))
-    request.paths << pathArgument(run->folder());
+    request.paths << samples_.pathOf(pathArgument(run->folder()));
   std::set<int> lostTypeSizes;
   for (const int id : workspace_.page().documents()) {
     const Document& document = *session_.find(id);

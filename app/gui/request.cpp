@@ -19,7 +19,7 @@ namespace {
 std::string absolute(const std::string& path) {
   // Tidying ".." away could lead elsewhere after a link.
   std::error_code error;
-  return std::filesystem::absolute(path, error);
+  return std::filesystem::absolute(path, error).string();
 }
 
 constexpr auto kTextOptions = std::to_array<std::pair<const char*, std::optional<std::string> Location::*>>(
@@ -112,7 +112,7 @@ void Request::addOptions(QCommandLineParser& parser) {
 Request Request::from(const QCommandLineParser& parser) {
   Request request{.compares = parser.isSet("compare")};
   for (const QString& argument : parser.positionalArguments())
-    request.paths << (Samples::paths().contains(argument) ? argument : pathArgument(pathOf(argument)));
+    request.paths << (Samples::has(argument) ? argument : pathArgument(pathOf(argument)));
   if (parser.isSet("sample") && !request.compares) request.paths << Samples::paths();
   if (parser.isSet("sample") && request.paths.isEmpty()) request.paths = Samples::pair();
   if (request.compares && request.paths.size() != 2) throw Error("--compare takes two paths");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QCoreApplication>
 #include <QStringList>
 #include <list>
 #include <memory>
@@ -13,20 +14,33 @@ namespace loupe {
 /// The built-in models. Their paths are "sample:NAME". They go to disk while the window lasts, so that they
 /// are mapped, watched and timed like any other file.
 class Samples {
+  Q_DECLARE_TR_FUNCTIONS(Samples)
+
 public:
+  /// A row of the start page: one sample, or two to compare under a title.
+  struct Offer {
+    QStringList paths;
+    QString remark;
+    QString title;
+  };
+
   Samples();
   ~Samples();
 
-  /// The quantised one, then the original.
+  /// Those of --sample: the quantised Llama, then its original.
   static QStringList paths();
   /// The other way round, as A and B.
   static QStringList pair();
+  static QList<Offer> offers();
+  static bool has(const QString& path);
   static int64_t bytesOf(const QString& path);
 
   /// Any other path stays as it is. Throws an Error if the sample cannot be written.
   QString fileOf(const QString& path);
   /// The reverse.
   QString pathOf(const QString& file) const;
+  /// Whether it is a sample on disk, or a part of one.
+  bool holds(const QString& file) const;
 
 private:
   std::list<RemovedOnSignal> removals_;

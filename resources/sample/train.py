@@ -18,24 +18,24 @@ from transformers import LlamaConfig, LlamaForCausalLM
 FOLDER = Path(__file__).parent
 STEPS, BATCH, CONTEXT = 1500, 16, 128
 LAYERS, HIDDEN, FEED_FORWARD, HEADS, KV_HEADS, VOCABULARY = 4, 128, 256, 4, 2, 256
+CONFIG = LlamaConfig(
+    vocab_size=VOCABULARY,
+    hidden_size=HIDDEN,
+    intermediate_size=FEED_FORWARD,
+    num_hidden_layers=LAYERS,
+    num_attention_heads=HEADS,
+    num_key_value_heads=KV_HEADS,
+    max_position_embeddings=CONTEXT,
+    tie_word_embeddings=True,
+    initializer_range=0.005,  # small, so that what is learnt stands out from the noise
+)
 
 
 def train() -> tuple[dict[str, torch.Tensor], float]:
     """Return the weights and the last batch's loss."""
     torch.manual_seed(0)
     text = torch.tensor(list("\n".join(topics.values()).encode()))
-    config = LlamaConfig(
-        vocab_size=VOCABULARY,
-        hidden_size=HIDDEN,
-        intermediate_size=FEED_FORWARD,
-        num_hidden_layers=LAYERS,
-        num_attention_heads=HEADS,
-        num_key_value_heads=KV_HEADS,
-        max_position_embeddings=CONTEXT,
-        tie_word_embeddings=True,
-        initializer_range=0.005,  # small, so that what is learnt stands out from the noise
-    )
-    model = LlamaForCausalLM(config)
+    model = LlamaForCausalLM(CONFIG)
     optimizer = torch.optim.AdamW(model.parameters(), lr=2e-3, weight_decay=0.1)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 2e-3, total_steps=STEPS)
     last_loss = math.nan
