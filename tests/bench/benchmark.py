@@ -6,14 +6,17 @@ Usage: benchmark.py BUILD_FOLDER FOLDER [PART...]
 import json
 import math
 import os
+import shutil
 import statistics
 import sys
 from pathlib import Path
 
+from hub import Server
 from inputs import EMBEDDING, Inputs
 from measure import ROUNDS, medians, printed, run, whole
 from peers import spectrum_errors
 
+PEERS = Path(__file__).with_name("peers.py")
 SLOW_ROUNDS = 3
 FRAME_MILLISECONDS = 1000 / 60
 
@@ -45,7 +48,7 @@ class Benchmark:
         return whole("cat", *(self.files[name] for name in names))
 
     def peer(self, work, *operands):
-        return printed(sys.executable, Path(__file__).with_name("peers.py"), work, *operands)
+        return printed(sys.executable, PEERS, work, *operands)
 
     def window(self, mode, name, operand):
         return printed(self.benches / "window_bench", mode, self.files[name], operand)
@@ -66,37 +69,27 @@ class Benchmark:
             self.cli("info", "2kb.safetensors"),
             "2 kB",
         )
+        race("--help", whole(self.program, "--help"), whole("cat", "--help"), "that of cat")
 
     def scans(self):
-        one, both = ("bf16.safetensors",), ("bf16.safetensors", "other.safetensors")
-        for name, target in (
-            ("bf16.safetensors", 1.6),
-            ("bf16.pt", 1.6),
-            ("q4_k_m.gguf", 3),
-            ("q8_0.gguf", None),
-        ):
-            race(
-                f"stats on {name}",
-                self.cli("stats", name),
-                self.cat(name if "bf16" in name else one[0]),
-                "cat of BF16",
-                target,
-            )
-        race(
-            "stats --json on q4_k_m.gguf",
-            self.cli("stats", "q4_k_m.gguf", flags=["--json"]),
-            self.cat(*one),
-            "cat of BF16",
-            3,
-        )
-        race("compare of two BF16", self.cli("compare", *both), self.cat(*both), "cat of both", 1)
-        race(
-            "compare of Q8_0 and Q4_K_M",
-            self.cli("compare", "q8_0.gguf", "q4_k_m.gguf"),
-            self.cat(*one),
-            "cat of BF16",
-            2.5,
-        )
+        model, as_json = "bf16.safetensors", ["--json"]
+        for name, target in ((model, 1.6), ("bf16.pt", 1.6), ("q4_k_m.gguf", 3), ("q8_0.gguf", None)):
+            peer = self.cat(name if "bf16" in name else model)
+            race(f"stats on {name}", self.cli("stats", name, flags=as_json), peer, "cat of BF16", target)
+        for other in ("tuned.safetensors", "other.safetensors"):
+            ours = self.cli("compare", model, other, flags=as_json)
+            race(f"compare of BF16 with {other}", ours, self.cat(model, other), "cat of both", 1)
+        ours = self.cli("compare", "q8_0.gguf", "q4_k_m.gguf", flags=as_json)
+        race("compare of Q8_0 and Q4_K_M", ours, self.cat(model), "cat of BF16", 2.5)
+
+    def experts(self):
+        large, usual = (self.cli("info", name, flags=["--json"]) for name in ("deepseek-tenfold", "deepseek"))
+        large, usual = medians(large, usual, rounds=SLOW_ROUNDS)
+        print(f"info on DeepSeek-V3's shapes: {usual[0]:.0f} ms, {usual[-1]:.0f} MB; the target is 100 MB")
+        show("info on ten times those tensors", large, usual, "a tenth", 12)
+        [(*stalls, megabytes)] = medians(self.window("filter", "deepseek", "experts.17 up"), rounds=5)
+        for action, stall in zip(("opens", "is filtered"), stalls, strict=True):
+            show(f"longest stall while it {action}", (stall, megabytes), (FRAME_MILLISECONDS,), "a frame", 3)
 
     def checks(self):
         unverified = ["--no-checksums"]
@@ -175,6 +168,39 @@ class Benchmark:
         ours, tenth = (self.cli("stats", name) for name in ("20k-dumps", "2k-dumps"))
         race("stats on 20,000 dumps", ours, tenth, "a tenth", 12, rounds=7)
 
+    def network(self):
+        storage = Server(self.files.folder)
+        hub = Server(self.files.folder, storage)
+        cache = self.files.folder / "network-cache"
+        variables = {
+            "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
+            "HF_HOME": cache,
+            "XDG_CACHE_HOME": cache,
+            "NO_PROXY": "127.0.0.1",
+        }
+        setting = ["env", "-i", *(f"{name}={value}" for name, value in variables.items())]
+
+        def afresh(measure):
+            def measure_afresh():
+                shutil.rmtree(cache, ignore_errors=True)
+                storage.bytes_sent = 0
+                return measure()
+
+            return measure_afresh
+
+        repository = f"bench/{self.files['deepseek'].name}"
+        ours = whole(*setting, self.program, "info", f"hf://{repository}")
+        peer = printed(*setting, sys.executable, PEERS, "get_safetensors_metadata", repository)
+        race("info on 163 remote shards", afresh(ours), afresh(peer), "huggingface_hub", 1, SLOW_ROUNDS)
+        for name, tensor in (
+            ("bf16.safetensors", EMBEDDING),
+            ("bf16.pt", EMBEDDING),
+            ("bf16.gguf", "token_embd.weight"),
+        ):
+            url = f"http://127.0.0.1:{storage.server_port}/storage/{self.files[name].name}"
+            afresh(whole(*setting, self.program, "dump", url, tensor, "--slice", "70000:70002"))()
+            print(f"two rows of a remote {name}: {storage.bytes_sent / 1e6:.2f} MB fetched")
+
     def transposed(self):
         export = [EMBEDDING, "--npy", self.files.folder / "exported.npy"]
         for *command, flags in (("stats", []), ("compare", "bf16.safetensors", []), ("dump", export)):
@@ -252,10 +278,12 @@ class Benchmark:
 PARTS = (
     "headers",
     "scans",
+    "experts",
     "checks",
     "inside",
     "editing",
     "runs",
+    "network",
     "transposed",
     "packed",
     "decoders",

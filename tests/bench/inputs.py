@@ -47,12 +47,13 @@ def stored_bytes(tensor):
     return tensor.view(torch.uint8).numpy()
 
 
-def write_safetensors(path, shapes, chunks=()):
-    """All in BF16. With no chunks of data, the file is sparse."""
+def write_safetensors(path, shapes, chunks=(), type_of=lambda _: ("BF16", 2)):
+    """With no chunks of data, the file is sparse."""
     header, end = {}, 0
     for name, shape in shapes.items():
-        start, end = end, end + 2 * math.prod(shape)
-        header[name] = {"dtype": "BF16", "shape": shape, "data_offsets": [start, end]}
+        dtype, width = type_of(name)
+        start, end = end, end + width * math.prod(shape)
+        header[name] = {"dtype": dtype, "shape": shape, "data_offsets": [start, end]}
     text = json.dumps(header).encode()
     text += b" " * (-len(text) % 8)
     with open(path, "wb") as file:
@@ -156,6 +157,72 @@ def write_shards(folder, shards):
     (folder / "model.safetensors.index.json").write_text(json.dumps({"weight_map": weight_map}))
 
 
+def deepseek_shapes(layers):
+    """DeepSeek-V3's, whose 62 layers have 92,000 tensors."""
+    width, vocabulary = 7168, 129_280
+    shapes = {
+        EMBEDDING: (vocabulary, width),
+        "lm_head.weight": (vocabulary, width),
+        "model.norm.weight": (width,),
+    }
+    for layer in range(layers):
+        plain = {
+            "input_layernorm.weight": (width,),
+            "post_attention_layernorm.weight": (width,),
+            "self_attn.q_a_layernorm.weight": (1536,),
+            "self_attn.kv_a_layernorm.weight": (512,),
+        }
+        packed = {
+            "self_attn.q_a_proj": (1536, width),
+            "self_attn.q_b_proj": (24_576, 1536),
+            "self_attn.kv_a_proj_with_mqa": (576, width),
+            "self_attn.kv_b_proj": (32_768, 512),
+            "self_attn.o_proj": (width, 16_384),
+        }
+        modules, inner = ["mlp"], 18_432
+        if layer >= 3:
+            modules, inner = ["mlp.shared_experts", *(f"mlp.experts.{i}" for i in range(256))], 2048
+            plain |= {"mlp.gate.weight": (256, width), "mlp.gate.e_score_correction_bias": (256,)}
+        for module in modules:
+            packed |= {f"{module}.{name}_proj": (inner, width) for name in ("gate", "up")}
+            packed[f"{module}.down_proj"] = (width, inner)
+        for name, shape in packed.items():
+            plain[f"{name}.weight"] = shape
+            plain[f"{name}.weight_scale_inv"] = tuple(math.ceil(size / 128) for size in shape)
+        shapes |= {f"model.layers.{layer}.{name}": shape for name, shape in plain.items()}
+    return shapes
+
+
+def write_deepseek(folder, layers, shards):
+    """In FP8 with block scales, as sparse files."""
+    folder.mkdir(exist_ok=True)
+    shapes = deepseek_shapes(layers)
+
+    def type_of(name):
+        if name.endswith("_inv"):
+            return "F32", 4
+        return ("F8_E4M3", 1) if f"{name}_scale_inv" in shapes else ("BF16", 2)
+
+    weight_map = {}
+    for shard, names in enumerate(np.array_split(list(shapes), shards)):
+        file = f"model-{shard + 1:05}-of-{shards:06}.safetensors"
+        write_safetensors(folder / file, {name: shapes[name] for name in names.tolist()}, type_of=type_of)
+        weight_map |= dict.fromkeys(names.tolist(), file)
+    (folder / "model.safetensors.index.json").write_text(json.dumps({"weight_map": weight_map}, indent=2))
+    packing = {"quant_method": "fp8", "fmt": "e4m3", "weight_block_size": [128, 128]}
+    config = {"model_type": "deepseek_v3", "num_hidden_layers": layers, "quantization_config": packing}
+    (folder / "config.json").write_text(json.dumps(config))
+
+
+def write_fine_tune(path, share):
+    """Each weight moves by that share of its size."""
+    base, change = noise(0), noise(1)
+    save_file(
+        {name: (weight.float() + share * change[name].float()).bfloat16() for name, weight in base.items()},
+        path,
+    )
+
+
 @dataclass
 class Inputs:
     """Each file is made on first use, and kept for later runs."""
@@ -175,6 +242,9 @@ class Inputs:
         return {
             "bf16.safetensors": lambda path: write_model(path, 0),
             "other.safetensors": lambda path: write_model(path, 1),
+            "tuned.safetensors": lambda path: write_fine_tune(path, 0.05),
+            "deepseek": lambda path: write_deepseek(path, 62, 163),
+            "deepseek-tenfold": lambda path: write_deepseek(path, 593, 1630),
             "tenfold.safetensors": write_tenfold,
             "bf16.pt": lambda path: torch.save(noise(0), path),
             "transposed.pt": write_transposed,

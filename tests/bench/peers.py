@@ -9,6 +9,7 @@ import time
 
 import gguf
 import torch
+from huggingface_hub import get_safetensors_metadata
 from safetensors import safe_open
 
 
@@ -64,7 +65,15 @@ def ggml_header(library, path):
 def main(work, *operands):
     if work == "ggml_header":
         operands = ctypes.CDLL(operands[0]), operands[1]
-    works = (safetensors_stats, gguf_stats, torch_compare, svd_lowrank, ggml_header, gguf.GGUFReader)
+    works = (
+        safetensors_stats,
+        gguf_stats,
+        torch_compare,
+        svd_lowrank,
+        ggml_header,
+        gguf.GGUFReader,
+        get_safetensors_metadata,
+    )
     function = next(each for each in works if each.__name__ == work)
     start = time.perf_counter()
     function(*operands)

@@ -1,14 +1,15 @@
 // Times the real window. Usage:
-//   window_bench launch PATH           exits once the tree has been painted with the file's rows
-//   window_bench picture PATH TENSOR   prints the milliseconds to the first picture, and to the end of all
-//   work window_bench stall PATH VIEW       prints the longest stall while Down is held during a scan of all
-//   values
+//   window_bench launch PATH          exits once the tree has been painted with the file's rows
+//   window_bench picture PATH TENSOR  prints the milliseconds to the first picture and to the last job
+//   window_bench stall PATH VIEW      prints the longest stall while Down is held during a scan
+//   window_bench filter PATH WORDS    prints the longest stall while it opens, and while the words are typed
 #include <QApplication>
 #include <QTest>
 #include <QTreeView>
 #include <algorithm>
 #include <iostream>
 
+#include <QLineEdit>
 #include "app/gui/launch.h"
 #include "model/session/live_health.h"
 #include "tests/support/window_driver.h"
@@ -42,6 +43,23 @@ protected:
 private:
   std::function<bool(QObject*)> matches_;
   std::function<void()> then_;
+};
+
+/// The longest time for which the UI thread took no events.
+class StallWatch {
+public:
+  StallWatch() {
+    pulse_.setTimerType(Qt::PreciseTimer);
+    pulse_.callOnTimeout([this] { longest_ = std::max(longest_, sincePulse_.lap()); });
+    pulse_.start(1);
+  }
+
+  double longest() { return std::max(longest_, sincePulse_.lap()); }
+
+private:
+  QTimer pulse_;
+  Stopwatch sincePulse_;
+  double longest_ = 0;
 };
 
 int timeLaunch(const QString& path) {
@@ -84,15 +102,32 @@ void timeStalls(test::WindowDriver& driver, const QString& viewTitle) {
     QTest::keyPress(&tree, Qt::Key_Down);
     if (++presses == kKeyPresses) loop.quit();
   });
-  QTimer pulse;
-  Stopwatch sincePulse;
-  double longest = 0;
-  pulse.setTimerType(Qt::PreciseTimer);
-  pulse.callOnTimeout([&] { longest = std::max(longest, sincePulse.lap()); });
+  StallWatch watch;
   keys.start(kKeyRepeatMilliseconds);
-  pulse.start(1);
   loop.exec();
-  std::cout << longest << '\n';
+  std::cout << watch.longest() << '\n';
+}
+
+void timeFilter(const QString& path, const QString& words) {
+  constexpr int kTypingMilliseconds = 120;
+  test::WindowDriver driver;
+  StallWatch opening;
+  driver.window().opener().open({{path}});
+  driver.settle();
+  std::cout << opening.longest() << ' ';
+
+  auto& filter = driver.find<QLineEdit>("filter");
+  StallWatch typing;
+  for (qsizetype key = 0; key < 2 * words.size(); ++key) {
+    if (key < words.size())
+      QTest::keyClicks(&filter, words.mid(key, 1));
+    else
+      QTest::keyClick(&filter, Qt::Key_Backspace);
+    QEventLoop pause;
+    QTimer::singleShot(kTypingMilliseconds, &pause, &QEventLoop::quit);
+    pause.exec();
+  }
+  std::cout << typing.longest() << '\n';
 }
 
 }  // namespace
@@ -102,6 +137,10 @@ int main(int argc, char** argv) try {
   const QApplication application(argc, argv);
   const QStringList arguments = QApplication::arguments();
   if (arguments.value(1) == "launch") return loupe::timeLaunch(arguments.value(2));
+  if (arguments.value(1) == "filter") {
+    loupe::timeFilter(arguments.value(2), arguments.value(3));
+    return 0;
+  }
   loupe::test::WindowDriver driver({arguments.value(2).toStdString()});
   arguments.value(1) == "picture" ? loupe::timePicture(driver, arguments.value(3).toStdString())
                                   : loupe::timeStalls(driver, arguments.value(3));

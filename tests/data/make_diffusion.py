@@ -77,7 +77,9 @@ def published_models():
         "Flux.1 (dev-like)": diffusers.FluxTransformer2DModel(guidance_embeds=True),
         "Flux.1 (schnell-like)": diffusers.FluxTransformer2DModel(),
         "Flux.2 dev": flux2(),
-        "Flux.2 klein 4B": flux2(num_layers=5, num_single_layers=20, num_attention_heads=24, joint_attention_dim=7680),
+        "Flux.2 klein 4B": flux2(
+            num_layers=5, num_single_layers=20, num_attention_heads=24, joint_attention_dim=7680
+        ),
         "Wan 1.3B": wan(num_attention_heads=12, ffn_dim=8960, num_layers=30),
         "Wan 14B (image-to-video)": wan(in_channels=36, image_dim=1280, added_kv_proj_dim=5120),
         "Qwen-Image": diffusers.QwenImageTransformer2DModel(),
@@ -102,7 +104,9 @@ def write_headers():
             title: {"diffusers": shapes(model.state_dict()), "original": shapes(original_of(model))}
             for title, model in published_models().items()
         }
-        encoder = CLIPTextModel(CLIPTextConfig(hidden_size=768, intermediate_size=3072, num_attention_heads=12))
+        encoder = CLIPTextModel(
+            CLIPTextConfig(hidden_size=768, intermediate_size=3072, num_attention_heads=12)
+        )
         headers["CLIP"] = {"diffusers": shapes(encoder.state_dict())}
     text = json.dumps(headers, separators=(",", ":")).encode()
     # Qt's qUncompress wants the length first.
@@ -136,7 +140,9 @@ def tiny_denoisers():
         "flux1": diffusers.FluxTransformer2DModel(
             **joint, num_single_layers=2, pooled_projection_dim=6, guidance_embeds=True
         ),
-        "flux2": diffusers.Flux2Transformer2DModel(**joint, num_single_layers=2, timestep_guidance_channels=4),
+        "flux2": diffusers.Flux2Transformer2DModel(
+            **joint, num_single_layers=2, timestep_guidance_channels=4
+        ),
         "wan": diffusers.WanTransformer3DModel(
             **heads, num_layers=2, text_dim=6, freq_dim=4, ffn_dim=12, image_dim=4, added_kv_proj_dim=8
         ),
@@ -196,7 +202,8 @@ def write_pipeline(folder):
         "model.diffusion_model.": original_of(pipeline.unet),
         "first_stage_model.": original_of(pipeline.vae),
         "conditioner.embedders.0.transformer.": first,
-        "conditioner.embedders.1.model.": open_clip_of(pipeline.text_encoder_2) | {"logit_scale": torch.ones(())},
+        "conditioner.embedders.1.model.": open_clip_of(pipeline.text_encoder_2)
+        | {"logit_scale": torch.ones(())},
     }
     single = {prefix + name: tensor for prefix, part in parts.items() for name, tensor in part.items()}
     save(single, folder / "single.safetensors")
@@ -206,11 +213,19 @@ def write_crossing_merges(model, folder):
     """Adapters in the original's names and in XLabs', each with the merged model in diffusers' layout."""
     original = original_of(model)
     kohya, merged = {}, dict(original)
-    for module in ["double_blocks.1.img_attn.qkv", "single_blocks.0.linear1", "final_layer.adaLN_modulation.1"]:
+    for module in [
+        "double_blocks.1.img_attn.qkv",
+        "single_blocks.0.linear1",
+        "final_layer.adaLN_modulation.1",
+    ]:
         rows, columns = original[f"{module}.weight"].shape
         down, up = torch.randn(2, columns) / 4, torch.randn(rows, 2) / 4
         name = "lora_unet_" + module.replace(".", "_")
-        kohya |= {f"{name}.lora_down.weight": down, f"{name}.lora_up.weight": up, f"{name}.alpha": torch.ones(())}
+        kohya |= {
+            f"{name}.lora_down.weight": down,
+            f"{name}.lora_up.weight": up,
+            f"{name}.alpha": torch.ones(()),
+        }
         merged[f"{module}.weight"] = original[f"{module}.weight"] + up @ down / 2
     save(kohya, folder / "kohya.safetensors")
     save(load_flux(merged, model.config), folder / "kohya-merged.safetensors")
@@ -241,7 +256,9 @@ def write_layouts(folder):
 def write_lycoris(base, name, folder, **settings):
     model = copy.deepcopy(base)
     lycoris.LycorisNetwork.apply_preset({"target_module": ["Linear", "Conv2d"]})
-    network = lycoris.create_lycoris(model, 1.0, linear_dim=2, linear_alpha=1, conv_dim=2, conv_alpha=3, **settings)
+    network = lycoris.create_lycoris(
+        model, 1.0, linear_dim=2, linear_alpha=1, conv_dim=2, conv_alpha=3, **settings
+    )
     network.apply_to()
     for weight in network.parameters():
         weight.data = weight.data + torch.randn_like(weight) / 4
@@ -266,7 +283,10 @@ def write_peft(base, name, folder, config):
 
 
 def write_adapters(folder):
-    layers = {"linear": torch.nn.Linear(24, 36, bias=False), "conv": torch.nn.Conv2d(12, 36, (2, 2), bias=False)}
+    layers = {
+        "linear": torch.nn.Linear(24, 36, bias=False),
+        "conv": torch.nn.Conv2d(12, 36, (2, 2), bias=False),
+    }
     base = noisy(torch.nn.ModuleDict(layers))
     save(base.state_dict(), folder / "base.safetensors")
     for name, settings in {

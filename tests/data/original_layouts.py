@@ -1,4 +1,4 @@
-"""Renames diffusers' weights to the original layouts, and has diffusers' single-file loader confirm each result."""
+"""Renames diffusers' weights to the original layouts, and has its single-file loader confirm each result."""
 
 import re
 from unittest import mock
@@ -60,7 +60,10 @@ def unet(weights, config):
                 r"^down_blocks\.(\d)\.(resnets|attentions)\.(\d)",
                 lambda m: f"input_blocks.{period * int(m[1]) + int(m[3]) + 1}.{child[m[2]]}",
             ),
-            (r"^down_blocks\.(\d)\.downsamplers.0.conv", lambda m: f"input_blocks.{period * (int(m[1]) + 1)}.0.op"),
+            (
+                r"^down_blocks\.(\d)\.downsamplers.0.conv",
+                lambda m: f"input_blocks.{period * (int(m[1]) + 1)}.0.op",
+            ),
             (
                 r"^up_blocks\.(\d)\.(resnets|attentions)\.(\d)",
                 lambda m: f"output_blocks.{period * int(m[1]) + int(m[3])}.{child[m[2]]}",
@@ -147,7 +150,10 @@ def sd3(weights, config):
             ("ff_context.net", "context_block.mlp"),
             ("mlp.0.proj", "mlp.fc1"),
             (r"mlp\.2", "mlp.fc2"),
-            (r"time_text_embed.timestep_embedder.linear_(\d)", lambda m: f"t_embedder.mlp.{2 * int(m[1]) - 2}"),
+            (
+                r"time_text_embed.timestep_embedder.linear_(\d)",
+                lambda m: f"t_embedder.mlp.{2 * int(m[1]) - 2}",
+            ),
             (r"time_text_embed.text_embedder.linear_(\d)", lambda m: f"y_embedder.mlp.{2 * int(m[1]) - 2}"),
             ("^pos_embed.proj", "x_embedder.proj"),
             ("^pos_embed.pos_embed", "pos_embed"),
@@ -164,7 +170,10 @@ def flux(weights, _config):
         weights,
         [
             *FINAL,
-            (r"^single_transformer_blocks(.\d+.)attn.norm_(.).weight", lambda m: f"single_blocks{m[1]}{norm[m[2]]}"),
+            (
+                r"^single_transformer_blocks(.\d+.)attn.norm_(.).weight",
+                lambda m: f"single_blocks{m[1]}{norm[m[2]]}",
+            ),
             (r"^single_transformer_blocks(.\d+.)(proj_out|attn.to_out)", r"single_blocks\1linear2"),
             ("^single_transformer_blocks", "single_blocks"),
             ("attn.to_qkv_mlp_proj", "linear1"),
@@ -195,7 +204,10 @@ def wan(weights, _config):
     return renamed(
         weights,
         [
-            (r"^condition_embedder.(\w+)_embedder.linear_(\d)", lambda m: f"{m[1]}_embedding.{2 * int(m[2]) - 2}"),
+            (
+                r"^condition_embedder.(\w+)_embedder.linear_(\d)",
+                lambda m: f"{m[1]}_embedding.{2 * int(m[2]) - 2}",
+            ),
             ("^condition_embedder.time_proj", "time_projection.1"),
             ("^condition_embedder.image_embedder.norm1", "img_emb.proj.0"),
             ("^condition_embedder.image_embedder.ff.net.0.proj", "img_emb.proj.1"),
@@ -219,7 +231,9 @@ def wan(weights, _config):
 
 def z_image(weights, _config):
     weights = fused(weights, "", [f"attention.to_{each}" for each in "qkv"], "attention.qkv")
-    return renamed(weights, [(r"^all_(\w+).2-1", r"\1"), ("to_out.0", "out"), (r"norm_([qk])\.", r"\1_norm.")])
+    return renamed(
+        weights, [(r"^all_(\w+).2-1", r"\1"), ("to_out.0", "out"), (r"norm_([qk])\.", r"\1_norm.")]
+    )
 
 
 def open_clip(weights):
