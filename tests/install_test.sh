@@ -31,6 +31,8 @@ for name in model.pt model.pth last.ckpt best.pth.tar pytorch_model-00001-of-000
   expect_type "$data/views.pt" "$name" application/x-pytorch-checkpoint
 done
 expect_type "$data/legacy.pt" older.bin application/x-pytorch-checkpoint
+expect_type "$data/legacy.pt" older.pth application/x-pytorch-checkpoint
+expect_type <(echo "import _virtualenv") _virtualenv.pth text/plain
 cmake -E tar cf plain --format=zip window.png
 expect_type plain pictures.zip application/zip
 expect_type plain pictures.bin application/zip
@@ -53,6 +55,8 @@ expect_documented() {
   done
 }
 expect_documented "$window_help" tensorloupe
-for command in info dump stats check compare profile; do
+commands=$("$prefix/bin/tensorloupe-cli" --help | sed -n 's/^  \([a-z]\+\) .*/\1/p')
+grep -qx series <<<"$commands"
+for command in $commands; do
   expect_documented "$("$prefix/bin/tensorloupe-cli" "$command" --help)" tensorloupe-cli
 done

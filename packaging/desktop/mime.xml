@@ -21,8 +21,8 @@
   <mime-type type="application/x-pytorch-checkpoint">
     <comment>PyTorch checkpoint</comment>
     <icon name="tensorloupe"/>
+    <!-- Python's path files end in .pth too, so a checkpoint of that name is known by its content. -->
     <glob pattern="*.pt"/>
-    <glob pattern="*.pth"/>
     <glob pattern="*.ckpt"/>
     <glob pattern="*.pth.tar"/>
     <glob pattern="pytorch_model*.bin"/>
