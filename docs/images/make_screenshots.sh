@@ -1,23 +1,20 @@
 #!/bin/bash
-# Takes the manual's screenshots again, with no display. It downloads SmolLM2-135M-Instruct and GPT-2 (820 MB).
-# Usage: docs/images/make_screenshots.sh [FOLDER]. The folder keeps the models, and shows in the pictures.
+# Takes the manual's screenshots again, with no display. It needs llama.cpp's programs on the PATH.
+# Usage: docs/images/make_screenshots.sh [FOLDER]. The folder keeps the examples, and shows in the pictures.
 set -euo pipefail
 folder=$(realpath -m "${1:-/tmp/models}")
 cd "$(dirname "$0")/../.."
 source packaging/dependencies.sh
-install_missing build docs
+install_missing build
 build_programs
 root=$PWD
 
-mkdir -p "$folder"
+[[ -f $folder/calibration.txt ]] || docs/examples/make.sh "$folder"
 cd "$folder"
-[[ -x python/bin/pip ]] || python3 -m venv python
-python/bin/pip install --quiet --disable-pip-version-check gguf huggingface_hub ml_dtypes numpy safetensors \
-  diffusers torch transformers
-export HF_HUB_CACHE=$folder/hub XDG_CONFIG_HOME=$folder/config QT_QPA_PLATFORM=offscreen
-python/bin/python "$root/docs/images/make_models.py"
-python/bin/python "$root/docs/images/make_runs.py"
-python/bin/python "$root/docs/images/make_lora.py"
+[[ -f imatrix.gguf ]] || llama-imatrix -m SmolLM2-BF16.gguf -f calibration.txt -o imatrix.gguf --chunks 4
+[[ -f first.gguf ]] || llama-quantize --imatrix imatrix.gguf SmolLM2-BF16.gguf first.gguf Q4_0
+rm -rf cache
+export XDG_CACHE_HOME=$folder/cache HF_HOME=$folder/cache XDG_CONFIG_HOME=$folder/config QT_QPA_PLATFORM=offscreen
 
 # Usage: shoot NAME ARGUMENT...
 shoot() {
@@ -26,8 +23,11 @@ shoot() {
 shoot slice SmolLM2-Q4_0.gguf --tensor blk.1.attn_q.weight --view slice
 shoot timing SmolLM2-Q4_0.gguf --view timing
 shoot compare --compare SmolLM2 SmolLM2-damaged.gguf
+shoot fault SmolLM2-endless --view findings
+shoot importance --compare SmolLM2-BF16.gguf first.gguf --imatrix imatrix.gguf
 shoot divergence --compare reference port --file-times
-shoot run run
+shoot run training-run
 shoot blocks inkwash.safetensors
+shoot remote hf://google-bert/bert-base-uncased --tensor bert.embeddings.word_embeddings.weight
 shoot shapes SmolLM2-transposed --view shapes
 shoot adapter SmolLM2-lora --base SmolLM2 --merged SmolLM2-merged.safetensors --view adapter --colours dark

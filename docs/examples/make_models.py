@@ -1,4 +1,4 @@
-"""Makes the models that the screenshots show, in the current folder, from SmolLM2-135M-Instruct."""
+"""Makes the examples that come from SmolLM2-135M-Instruct, in the current folder."""
 
 import json
 import shutil
@@ -8,6 +8,7 @@ from typing import Any
 import gguf
 import ml_dtypes  # noqa: F401 (teaches NumPy to read BF16)
 import numpy as np
+from gguf import GGMLQuantizationType as Quant
 from huggingface_hub import snapshot_download
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
@@ -34,11 +35,18 @@ def add_tokenizer(writer: gguf.GGUFWriter) -> None:
     gguf.SpecialVocab(ORIGINAL, load_merges=True).add_to_gguf(writer)
 
 
-def write_gguf(path: str, weights: Weights, config: dict[str, Any]) -> None:
+def type_for(role: str, usual: Quant) -> Quant:
+    if "norm" in role:
+        return Quant.F32
+    return Quant.Q8_0 if usual == Quant.Q4_0 and role in ("embed_tokens", "v_proj") else usual
+
+
+def write_gguf(path: str, weights: Weights, config: dict[str, Any], usual: Quant = Quant.Q4_0) -> None:
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
     writer = gguf.GGUFWriter(path, "llama")
     writer.add_name("SmolLM2 135M Instruct")
     writer.add_block_count(config["num_hidden_layers"])
+    writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
     writer.add_feed_forward_length(config["intermediate_size"])
     writer.add_head_count(heads["q_proj"])
@@ -47,19 +55,12 @@ def write_gguf(path: str, weights: Weights, config: dict[str, Any]) -> None:
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
     add_tokenizer(writer)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    kinds = gguf.GGMLQuantizationType
     for name, stored in weights.items():
         role = name.split(".")[-2]
         weight = stored.astype(np.float32)
         if role in heads:
             weight = interleave_halves(weight, heads[role])
-        kind = (
-            kinds.F32
-            if weight.ndim == 1
-            else kinds.Q8_0
-            if role in ("embed_tokens", "v_proj")
-            else kinds.Q4_0
-        )
+        kind = type_for(role, usual)
         writer.add_tensor(names.get_name(name, (".weight",)), gguf.quantize(weight, kind), raw_dtype=kind)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
@@ -71,6 +72,13 @@ def write_transposed(folder: Path, weights: Weights) -> None:
     shutil.copytree(ORIGINAL, folder, dirs_exist_ok=True)
     name = "model.layers.7.self_attn.v_proj.weight"
     save_file({**weights, name: weights[name].T.copy()}, folder / "model.safetensors")
+
+
+def write_endless(folder: Path) -> None:
+    """It stops only where the base model did, and not at the end of its turn in a chat."""
+    shutil.copytree(ORIGINAL, folder, dirs_exist_ok=True)
+    settings = folder / "generation_config.json"
+    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"eos_token_id": 0}, indent=2))
 
 
 def write_lora(folder: Path, merged_path: str, weights: Weights) -> None:
@@ -96,18 +104,20 @@ def write_lora(folder: Path, merged_path: str, weights: Weights) -> None:
 
 
 def main() -> None:
-    files = ["model.safetensors", "config.json", "tokenizer.json"]
+    files = ["model.safetensors", "*config.json", "tokenizer.json"]
     snapshot = snapshot_download("HuggingFaceTB/SmolLM2-135M-Instruct", allow_patterns=files)
     shutil.copytree(snapshot, ORIGINAL, dirs_exist_ok=True)
     weights = load_file(ORIGINAL / "model.safetensors")
     config = json.loads((ORIGINAL / "config.json").read_text())
 
+    write_gguf("SmolLM2-BF16.gguf", weights, config, Quant.BF16)
     write_gguf("SmolLM2-Q4_0.gguf", weights, config)
     name = "model.layers.17.mlp.up_proj.weight"
     damaged = weights[name].copy()
     damaged[:128] = 0
     write_gguf("SmolLM2-damaged.gguf", {**weights, name: damaged}, config)
     write_transposed(Path("SmolLM2-transposed"), weights)
+    write_endless(Path("SmolLM2-endless"))
     write_lora(Path("SmolLM2-lora"), "SmolLM2-merged.safetensors", weights)
 
 

@@ -1,4 +1,4 @@
-"""Writes a LoRA for SD 1.5 with kohya's names and no metadata. Its values are noise, and one block is strong."""
+"""Writes a LoRA of noise for SD 1.5, with kohya's names and no metadata. One block is far stronger."""
 
 import torch
 from diffusers import UNet2DConditionModel
