@@ -48,11 +48,14 @@ void ByteStrip::lay() {
   shown_.clear();
   double all = 0;
   for (const ByteRun& run : model_->layout) all += run.end - run.start;
+  // The marks of many shards would otherwise hide their tensors.
+  const int headerWidth = std::min(kLeastMarkWidth, width() / 8 / static_cast<int>(model_->checkpoint->files.size() + 1));
   double done = 0;
   for (const ByteRun& run : model_->layout) {
     const int left = qRound(done / all * width());
     done += run.end - run.start;
-    const int span = std::max(qRound(done / all * width()) - left, isMarked(run) ? kLeastMarkWidth : 0);
+    const int markWidth = run.use == Use::Header ? headerWidth : kLeastMarkWidth;
+    const int span = std::max(qRound(done / all * width()) - left, isMarked(run) ? markWidth : 0);
     if (span > 0) shown_.emplace_back(QRect(std::min(left, width() - span), 0, span, height()), &run);
   }
   std::ranges::stable_sort(
