@@ -29,9 +29,13 @@ bool areAtOnePlace(const TensorInfo& a, const TensorInfo& b) {
   const auto placeOf = [](const TensorInfo& each) {
     return std::tie(each.name, each.sourceOffset, each.dtype, each.shape, each.strides);
   };
+  // Bytes that are here may be damaged, whatever hash they should have.
+  const auto isAway = [](const TensorInfo& each) {
+    return each.source->missingBytes({each.sourceOffset, each.extent()}) > 0;
+  };
   return a.source && b.source && !a.recipe && !b.recipe && placeOf(a) == placeOf(b) &&
-         !a.source->knownHash().empty() && a.source->knownHash() == b.source->knownHash() &&
-         a.source->missingBytes({a.sourceOffset, a.extent()}) > 0;
+         !a.source->knownHash().empty() && a.source->knownHash() == b.source->knownHash() && isAway(a) &&
+         isAway(b);
 }
 
 }  // namespace

@@ -18,7 +18,12 @@ namespace loupe {
 namespace {
 
 std::string fileNameOf(const Path& path) {
-  return printable(path.filename().string());
+  // A URL's query may hold slashes, and a secret.
+  const std::string text = path.string();
+  return printable(
+      Path(text.substr(0, text.find("://") < text.find('/') ? text.find('?') : std::string::npos))
+          .filename()
+          .string());
 }
 
 template <class Item>
@@ -131,8 +136,9 @@ private:
       shardOfFile_.push_back(shard);
     } catch (const Error& error) {
       if (set_.files.size() == 1 && path == whole_.path) throw;
-      const std::string cause =
-          repository_.stamp(path) ? fmt::format("cannot be read: {}", error.what()) : "is missing";
+      const std::string cause = repository_.isRemote() || repository_.stamp(path)
+                                    ? fmt::format("cannot be read: {}", error.what())
+                                    : "is missing";
       whole_.findings.push_back(
           {codes::kMissingShard, fmt::format("the shard {} {}", fileNameOf(path), cause)});
     }

@@ -44,7 +44,7 @@ std::optional<ShardSet> regroupByNames(const Repository& repository, const std::
 ShardSet followIndex(const Repository& repository, const Path& indexPath, ShardIndex index) {
   const Path folder = indexPath.parent_path();
   ShardSet set;
-  for (const std::string& name : index.files) set.files.push_back(folder / name);
+  for (const std::string& name : index.files) set.files.push_back(repository.beside(indexPath, name));
   const std::vector<Path> siblings = repository.list(folder);
   if (std::ranges::none_of(set.files, [&](const Path& file) { return repository.stamp(file).has_value(); })) {
     if (auto regrouped = regroupByNames(repository, siblings, set.files.front()))

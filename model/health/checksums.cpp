@@ -133,6 +133,7 @@ private:
     if (!task.entry && !task.stated) return;
     ++(task.isRight ? result_.passed : result_.failed);
     if (task.isRight) return;
+    task.source->distrustFetched();
     if (task.entry) return recordBadEntry(task);
     const std::string_view keeper = task.stated.value_or(StatedHash()).keeper;
     result_.findings.push_back(

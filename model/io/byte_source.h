@@ -76,6 +76,8 @@ public:
   virtual std::string knownHash() const { return {}; }
   /// Offers a source with the very same bytes, to spare their download.
   virtual void offerCopy(const std::shared_ptr<const ByteSource>& /*copy*/) const {}
+  /// Keeps what was downloaded of it from being used again, once that has failed its hash.
+  virtual void distrustFetched() const {}
 
 protected:
   /// For a source that has all its bytes in one buffer.

@@ -39,6 +39,8 @@ public:
   /// Nothing if there is no such file or folder.
   virtual std::optional<FileStamp> stamp(const Path& path) const = 0;
 
+  /// The file that another one names, as an index names its shards.
+  virtual Path beside(const Path& file, std::string_view name) const { return file.parent_path() / name; }
   /// Where it leads, with every link followed.
   virtual Path resolved(const Path& path) const { return path; }
 

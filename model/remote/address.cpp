@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 #include <algorithm>
 
+#include "model/io/repository.h"
 #include "model/remote/settings.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
@@ -66,7 +67,9 @@ std::optional<HubAddress> HubAddress::from(std::string_view location) {
   if (!place || !re2::RE2::FullMatch({place->data(), place->size()}, kPage, &kind, &name, &revision, &path))
     return std::nullopt;
   // A mirror may serve plain files too.
-  if (revision.empty() && location.starts_with(hubEndpoint()) && containsAny(name, ".gguf .safetensors"))
+  if (revision.empty() && location.starts_with(hubEndpoint()) &&
+      isAmong(Path(name).extension().string(),
+              ".gguf .safetensors .sft .pt .pth .ckpt .bin .npy .npz .onnx .json"))
     return std::nullopt;
   return hubAddressOf(kind, name, revision, percentDecoded(path));
 }
@@ -86,7 +89,9 @@ std::string normalLocation(const std::string& location) {
   if (originOf(bare).empty()) throw Error("it names no server");
   if (containsAny(originOf(bare), "@"))
     throw Error("an address with a password in it is not opened, since it would be remembered");
-  return bare.substr(0, bare.find('#'));
+  std::string url = bare.substr(0, bare.find('#'));
+  re2::RE2::GlobalReplace(&url, " ", "%20");
+  return url;
 }
 
 std::string_view withoutQuery(std::string_view location) {

@@ -71,8 +71,14 @@ CachedRanges::CachedRanges(const std::string& identity, int64_t size)
       blockBytes_(networkTuning().blockBytes),
       blocks_(divideRoundingUp(size, blockBytes_)),
       use_(useOfCache()),
-      file_(File::scratch(cachePathFor(identity, size), size + blocks_ * kSumBytes)),
+      path_(cachePathFor(identity, size)),
+      file_(File::scratch(path_, size + blocks_ * kSumBytes)),
       mapping_(file_, size + blocks_ * kSumBytes) {}
+
+void CachedRanges::remove() const {
+  std::error_code absent;
+  std::filesystem::remove(path_, absent);
+}
 
 uint32_t CachedRanges::storedSumOf(int64_t block) const {
   return loadNumber<uint32_t>(&mapping_.bytes()[size_ + block * kSumBytes]);

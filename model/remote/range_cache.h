@@ -24,6 +24,8 @@ public:
   bool has(int64_t block) const;
   /// Whole blocks, or up to the end of the file.
   void store(int64_t firstBlock, Bytes bytes) const;
+  /// Later openings start afresh.
+  void remove() const;
 
 private:
   uint32_t storedSumOf(int64_t block) const;
@@ -33,6 +35,7 @@ private:
   int64_t blocks_;
   /// While any file holds it, the cache is in use.
   std::shared_ptr<void> use_;
+  std::string path_;
   File file_;
   Mapping mapping_;
 };

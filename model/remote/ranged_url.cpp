@@ -30,9 +30,9 @@ int64_t RangedUrl::size() const {
   return expected_.size.value_or(0);
 }
 
-std::string RangedUrl::version() const {
+std::string RangedUrl::strongTag() const {
   const std::scoped_lock lock(mutex_);
-  return version_;
+  return isVersionStrong_ ? version_ : "";
 }
 
 std::string RangedUrl::read(ByteRange range, const std::stop_token& stop) {
@@ -114,7 +114,9 @@ void RangedUrl::requireSameFile(const Answer& answer, int64_t size) {
       (!version.empty() && !version_.empty() && version != version_))
     throwChangedOnServer();
   expected_.size = size;
-  if (version_.empty()) version_ = version;
+  if (!version_.empty()) return;
+  version_ = version;
+  isVersionStrong_ = !tag.empty() && !answer.header("etag").starts_with("W/");
 }
 
 }  // namespace loupe

@@ -25,9 +25,9 @@ public:
   /// The same, but nothing if the server says that there is no such file, or none for us.
   std::optional<std::string> readIfThere(ByteRange range, const std::stop_token& stop);
 
-  /// These are known after a read. The version is empty if the server gives none.
+  /// These are known after a read. The tag is empty unless the server promises another for other bytes.
   int64_t size() const;
-  std::string version() const;
+  std::string strongTag() const;
 
 private:
   Answer request(ByteRange range, const std::stop_token& stop);
@@ -40,6 +40,7 @@ private:
   /// Where the last request ended, which is often a signed URL that will expire.
   std::string shortcut_;
   std::string version_;
+  bool isVersionStrong_ = false;
 };
 
 }  // namespace loupe

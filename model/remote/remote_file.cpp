@@ -169,6 +169,7 @@ public:
   const Buffer& header() const override { return header_; }
   void releaseHeader() override { header_.release(bytes()); }
   std::string knownHash() const override { return origin_.sha256; }
+  void distrustFetched() const override { store_->ranges.remove(); }
 
   int64_t missingBytes(ByteRange range) const override {
     if (copy()) return 0;

@@ -142,6 +142,14 @@ public:
   bool isRemote() const override { return true; }
   std::vector<Path> list(const Path& /*folder*/) const override { return {}; }
 
+  /// A query may be the key to the whole folder.
+  Path beside(const Path& file, std::string_view name) const override {
+    const std::string url = file.string();
+    const std::string_view bare = withoutQuery(url);
+    return fmt::format("{}{}{}", bare.substr(0, bare.rfind('/') + 1), percentEncoded(name, true),
+                       url.substr(bare.size()));
+  }
+
   std::optional<FileStamp> stamp(const Path& path) const override {
     if (originOf(path.string()).empty()) return std::nullopt;
     const auto file = files_.get(path.string(), [&] { return reach(path.string(), false); });
@@ -177,9 +185,9 @@ private:
     auto start = mustBeThere ? url->read(first, Errand::currentStop())
                              : url->readIfThere(first, Errand::currentStop());
     if (!start) return nullptr;
-    // Two versions may have one time, so the header must agree as well.
+    // Some servers make the tag of the file's time, so the header must agree as well.
     const std::string identity =
-        url->version().empty() ? "" : fmt::format("{} {} {}", path, url->version(), *start);
+        url->strongTag().empty() ? "" : fmt::format("{} {} {}", path, url->strongTag(), *start);
     return std::make_shared<const Reached>(
         Reached{openRemoteFile({path, url, url->size(), identity, "", *std::move(start)}),
                 stampFor(identity, url->size())});

@@ -43,8 +43,8 @@ std::string hubToken() {
   for (const char* variable : {"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"})
     if (token.empty()) token = trimmed(environmentValue(variable).value_or(""));
   if (token.empty()) token = trimmed(storedToken());
-  // A line break would start a header of its own.
-  std::erase_if(token, [](unsigned char letter) { return letter < ' '; });
+  // A token is ASCII, and a line break would start a header of its own.
+  std::erase_if(token, [](unsigned char letter) { return letter < ' ' || letter > '~'; });
   return token;
 }
 

@@ -233,7 +233,7 @@ TensorReader::ExternalFile& TensorReader::externalFile(std::string_view location
   ExternalFile& external = found->second;
   if (!isNew) return external;
   limits::kShards.enforce(externalFiles_.size());
-  const Path path = Path(file_->path()).parent_path() / location;
+  const Path path = further_.repository.beside(file_->path(), location);
   const std::string name = printable(location, 200);
   if (!staysInFolder(location) || leadsOutside(path)) {
     external.fault = {

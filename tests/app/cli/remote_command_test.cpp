@@ -4,6 +4,8 @@
 #include <nlohmann/json.hpp>
 
 #include "command_runner.h"
+#include "model/compare/measuring.h"
+#include "model/compare/pairing.h"
 #include "model/remote/range_cache.h"
 #include "model/remote/settings.h"
 #include "model/tensor/text.h"
@@ -181,6 +183,26 @@ private slots:
     hub.meddleWithStorage([](const HttpRequest& /*request*/, HttpReply& reply) { reply.body.back() ^= 1; });
     QCOMPARE(run({"check", FakeHub::kAddress}), 1);
     QVERIFY_HAS(said(), "the Hub");
+    hub.meddleWithStorage({});
+    hub.restart();
+    QCOMPARE(run({"check", FakeHub::kAddress}), 0);
+  }
+
+  void aDamagedDownloadIsNotEqualByItsHashEitherWay() {
+    const FakeHub hub;
+    std::string bytes = countingFile();
+    hub.files.write("model.safetensors", bytes);
+    const std::string blob = "hf/hub/models--org--model/blobs/" + sha256Of(bytes);
+    bytes.back() ^= 1;
+    const ModelPtr sound = openModel(FakeHub::kAddress);
+    hub.home.write(blob, bytes);
+    hub.restart();
+    const ModelPtr damaged = openModel(FakeHub::kAddress);
+    for (const ModelPair& models : {ModelPair{sound, damaged}, ModelPair{damaged, sound}}) {
+      Comparison comparison = pairModels(models, {}, {});
+      measureAll(comparison, {});
+      QCOMPARE(comparison.pairs.at(0).status, PairStatus::Changed);
+    }
   }
 
   void theCacheSparesADownloadUnlessItIsDamagedOrCleared() {

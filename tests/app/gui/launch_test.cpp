@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 #include <QDir>
+#include <QFileOpenEvent>
 #include <QSignalSpy>
 #include <QTest>
 #include <QTreeView>
@@ -199,5 +200,4 @@ private slots:
 }  // namespace loupe::test
 
 QTEST_MAIN(loupe::test::LaunchTest)
-#include <QFileOpenEvent>
 #include "launch_test.moc"

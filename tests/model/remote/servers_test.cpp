@@ -107,6 +107,35 @@ private slots:
     QCOMPARE(lastValueOf(*openModel(hub.storage.url("/plain/model.safetensors"))), kLast + 5);
   }
 
+  void aDateAloneDoesNotVouchForTheCache() {
+    FakeHub hub;
+    hub.meddleWithStorage([](const HttpRequest& /*request*/, HttpReply& reply) {
+      reply.headers.erase("ETag");
+      reply.headers["Last-Modified"] = "Thu, 01 Jan 1970 00:00:01 GMT";
+    });
+    std::string file = countingFile();
+    hub.files.write("model.safetensors", file);
+    QCOMPARE(lastValueOf(*openModel(hub.storage.url("/plain/model.safetensors"))), kLast);
+    hub.files.write("model.safetensors", file.replace(file.size() - 4, 4, bytesOf(-1.0F)));
+    hub.restart();
+    QCOMPARE(lastValueOf(*openModel(hub.storage.url("/plain/model.safetensors"))), -1);
+  }
+
+  void aWebIndexLeadsToShardsOfAnyNameWithItsQuery() {
+    FakeHub hub;
+    hub.files.write("my model/a #1.safetensors", countingFile());
+    hub.files.write(
+        "my model/model.safetensors.index.json",
+        fmt::format(R"({{"weight_map":{{"w":"{}","x":"locked.safetensors"}}}})", "a #1.safetensors"));
+    hub.meddleWithStorage([](const HttpRequest& request, HttpReply& reply) {
+      if (!request.target.ends_with("?key=a/b") || containsAny(request.target, "locked")) reply = {403};
+    });
+    const ModelPtr model = openModel(hub.storage.url("/plain/my model/model.safetensors.index.json?key=a/b"));
+    QCOMPARE(lastValueOf(*model), kLast);
+    QVERIFY_HAS(model->stored()->findings.at(0).message.c_str(), "does not allow access");
+    QVERIFY(!containsAny(model->stored()->findings.at(0).message, "key="));
+  }
+
   void anExpiredSignatureIsRenewedAtTheSameCommit() {
     FakeHub hub;
     const ModelPtr model = openCounting(hub);
@@ -181,6 +210,8 @@ private slots:
     QCOMPARE(hubToken().c_str(), "");
     hub.home.write("hf/token", "\xEF\xBB\xBFhf_stored\r\n");
     QCOMPARE(hubToken().c_str(), "hf_stored");
+    hub.home.write("hf/token", std::string("\xFF\xFEh\0f\0\r\0\n\0", 10));
+    QCOMPARE(hubToken().c_str(), "hf");
     qputenv("HF_TOKEN_PATH", hub.home.write("elsewhere", "hf_named\n").c_str());
     QCOMPARE(hubToken().c_str(), "hf_named");
     qputenv("HUGGING_FACE_HUB_TOKEN", "hf_old");
