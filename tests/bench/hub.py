@@ -38,8 +38,10 @@ class Handler(BaseHTTPRequestHandler):
             self.reply(200, {}, json.dumps(items).encode())
         elif resolved := re.fullmatch(r"/bench/([^/]+)/resolve/\w+/(.+)", path):
             self.resolve(f"{resolved[1]}/{resolved[2]}")
-        else:
+        elif path.startswith("/storage/"):
             self.send_part(top / path.removeprefix("/storage/"))
+        else:
+            self.reply(404, {}, b"")
 
     do_HEAD = do_GET
 
