@@ -49,7 +49,8 @@ void ByteStrip::lay() {
   double all = 0;
   for (const ByteRun& run : model_->layout) all += run.end - run.start;
   // The marks of many shards would otherwise hide their tensors.
-  const int headerWidth = std::min(kLeastMarkWidth, width() / 8 / static_cast<int>(model_->checkpoint->files.size() + 1));
+  const int headerWidth =
+      std::min(kLeastMarkWidth, width() / 8 / static_cast<int>(model_->checkpoint->files.size() + 1));
   double done = 0;
   for (const ByteRun& run : model_->layout) {
     const int left = qRound(done / all * width());
