@@ -100,7 +100,8 @@ void CachedRanges::store(int64_t firstBlock, Bytes bytes) const {
               {reinterpret_cast<const uint8_t*>(sums.data()), sums.size() * kSumBytes});
 
   static std::atomic<int64_t> sinceTrimming = 0;
-  if ((sinceTrimming += std::ssize(bytes)) < networkTuning().cacheBytes / 16) return;
+  sinceTrimming += std::ssize(bytes);
+  if (sinceTrimming < networkTuning().cacheBytes / 16) return;
   sinceTrimming = 0;
   trimRangeCache(networkTuning().cacheBytes);
 }

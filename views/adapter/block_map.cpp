@@ -64,6 +64,7 @@ QRect BlockMap::rectAt(size_t block, int row) const {
 
 int BlockMap::strongestIn(const BlockGrid::Block& block) const {
   std::vector<int> all;
+  all.reserve(block.cells.size());
   for (const auto& [row, targets] : block.cells) all.push_back(colours_->representativeOf(targets));
   return colours_->representativeOf(all);
 }

@@ -65,7 +65,7 @@ Html partTable(const DiffusionModel& model, const Checkpoint& checkpoint, const 
 
 /// Throws an Error for anything but a PNG, a JPEG or a WebP within the limit.
 QImage decodeThumbnail(std::string_view base64, int side) {
-  QByteArray bytes = QByteArray::fromBase64(QByteArrayView(base64.data(), std::ssize(base64)).toByteArray());
+  QByteArray bytes = QByteArray::fromBase64(QByteArray::fromStdString(std::string(base64)));
   QBuffer buffer(&bytes);
   QImageReader reader(&buffer);
   if (!isAmong(reader.format().toStdString(), "png jpeg webp") || !reader.size().isValid())

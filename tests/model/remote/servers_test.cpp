@@ -248,8 +248,7 @@ private slots:
       qputenv("HF_TOKEN", each.token);
       hub.meddleWithHub([&](const HttpRequest& /*request*/, HttpReply& reply) { reply = each.reply; });
       const QString failure = failureOf([] { openModel(FakeHub::kAddress); });
-      QVERIFY_HAS(failure, each.cause);
-      QVERIFY(!failure.contains("hf_secret"));
+      QVERIFY2(failure.contains(each.cause) && !failure.contains("hf_secret"), qPrintable(failure));
     }
     const FakeHub hub;
     QVERIFY_HAS(failureOf([] { openModel("hf://org/model@v9"); }), "no such revision");
