@@ -91,7 +91,7 @@ void Request::addOptions(QCommandLineParser& parser) {
   parser.addPositionalArgument(
       "PATH", "A file, a shard, an index file or a folder; or hf://ORG/NAME, or a URL.", "[PATH...]");
   parser.addOptions(
-      {{"sample", "Open the built-in sample models."},
+      {{"sample", "Open two built-in samples. The start page has more."},
        {"compare", "Compare the two PATHs."},
        {"tensor", "Select this tensor.", "NAME"},
        {"against", "Compare just --tensor of the first PATH with this tensor of the second.", "NAME"},
