@@ -45,6 +45,7 @@ std::optional<int64_t> bytesOf(const Path& path) {
   std::optional<int64_t> total;
   for (const std::string& model : modelsIn(path)) {
     std::vector<Path> files = unlessUnreadable([&] {
+      if (localFiles().isFolder(model)) return findTensorFiles(model, localFiles());
       return hasIndexName(model) || !ollamaStoreOf(model).empty() ? findShardSet(localFiles(), model).files
                                                                   : numberedSiblings(localFiles(), model);
     });

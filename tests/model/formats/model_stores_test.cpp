@@ -116,6 +116,13 @@ private slots:
     QCOMPARE(listed({describeModel(store.path("outside")), describeModel(store.path("gone.pt"))}),
              "outside 1; gone.pt -1");
   }
+
+  void aFolderOfArraysHasTheSizeOfItsFiles() {
+    const Folder folder;
+    const std::string array = npyFile({2}, {1, 2});
+    for (const char* name : {"dump/a.npy", "dump/b.npy"}) folder.write(name, array);
+    QCOMPARE(describeModel(folder.path("dump")).bytes, 2 * std::ssize(array));
+  }
 };
 
 }  // namespace loupe::test
