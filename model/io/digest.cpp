@@ -1,12 +1,19 @@
 #include "model/io/digest.h"
 
 #include <fmt/ranges.h>
+#include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <array>
 
 #include "model/tensor/error.h"
 
 namespace loupe {
+namespace {
+
+/// At exit, OpenSSL would otherwise shut down while the pool's threads still have state in it.
+[[maybe_unused]] const int kOpenSslStays = OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
+
+}  // namespace
 
 Digest::Digest(Kind kind) : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
   expect(context_ &&
