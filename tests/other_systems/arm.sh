@@ -21,6 +21,8 @@ if [[ ! -d $folder/root ]]; then
   done
   mv "$folder/unfinished" "$folder/root"
   find "$folder/root" -lname '/*' -printf '%l\0%p\0' | xargs -0 -n2 sh -c 'ln -sfn "$0$1" "$2"' "$folder/root"
+  # The build runs moc, so it must be this machine's.
+  ln -sf /usr/lib/qt6/libexec/moc "$folder/root/usr/lib/qt6/libexec/moc"
 fi
 
 cmake --preset arm >/dev/null

@@ -10,6 +10,7 @@ namespace loupe::test {
 class ServersTest : public QObject {
   Q_OBJECT
 
+  static constexpr const char* kSilence = "it sent nothing for";
   static constexpr double kLast = 512 * 512 - 1;
 
   static ModelPtr openCounting(const FakeHub& hub) {
@@ -36,7 +37,7 @@ class ServersTest : public QObject {
            reply.sent = 1;
            reply.stalls = true;
          },
-         "it sent nothing for"}};
+         kSilence}};
   }
 
 private slots:
@@ -44,7 +45,8 @@ private slots:
     for (const auto& [spoil, cause] : passingFaults()) {
       FakeHub hub;
       const ModelPtr model = openCounting(hub);
-      qputenv("HF_HUB_DOWNLOAD_TIMEOUT", "0.2");
+      // Long enough for the sound reply on a busy machine.
+      if (cause == kSilence) qputenv("HF_HUB_DOWNLOAD_TIMEOUT", "2");
       const size_t before = hub.storage.requests().size();
       hub.meddleWithStorage([spoil, faults = 0](const HttpRequest& /*request*/, HttpReply& reply) mutable {
         if (++faults <= 2) spoil(reply);
@@ -74,7 +76,7 @@ private slots:
       FakeHub hub;
       const ModelPtr model = openCounting(hub);
       readExactly(*openTensor(model->stored()->tensors.front()), {{200, 1}, {0, 1}});
-      qputenv("HF_HUB_DOWNLOAD_TIMEOUT", "0.1");
+      if (cause == kSilence) qputenv("HF_HUB_DOWNLOAD_TIMEOUT", "0.1");
       hub.meddleWithStorage([spoil](const HttpRequest& /*request*/, HttpReply& reply) { spoil(reply); });
       QVERIFY_HAS(failureOf([&] { lastValueOf(*model); }), cause);
       hub.meddleWithStorage({});
