@@ -30,4 +30,4 @@ cmake --build --preset arm
 printf '#!/bin/sh\nexec qemu-aarch64 -L %q %q "$@"\n' "$folder/root" "$folder/bin/tensorloupe-cli" \
   >"$folder/tensorloupe-cli"
 chmod +x "$folder/tensorloupe-cli"
-ctest --preset arm --parallel "$(nproc)" "$@"
+QT_PLUGIN_PATH=$folder/root/usr/lib/aarch64-linux-gnu/qt6/plugins ctest --preset arm --parallel "$(nproc)" "$@"

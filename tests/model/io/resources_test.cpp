@@ -59,6 +59,8 @@ private slots:
     rlim_t pages = 0;
     std::ifstream("/proc/self/statm") >> pages;
     const auto limit = limited(RLIMIT_AS, pages * ::getpagesize() + (rlim_t{8} << 30));
+    if (rlimit now{}; ::getrlimit(RLIMIT_AS, &now) == 0 && now.rlim_cur == RLIM_INFINITY)
+      QSKIP("qemu-user ignores a limit on the address space");
     QVERIFY_THROWS_EXCEPTION(MachineLimit, openModel(folder.path()));
   }
 
