@@ -1,5 +1,5 @@
 #!/bin/bash
-# Parses all code outside model/io with MinGW's compiler for Windows. Nothing is linked or run.
+# Parses the code outside model/io and the vector kernels with MinGW's compiler for Windows. Nothing is linked or run.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 source packaging/dependencies.sh
@@ -13,7 +13,7 @@ ln -s /usr/include/{CLI,eigen3/Eigen,fmt,hwy,nlohmann,protozero,re2,simdjson.h,z
   "$own"/qt6/Qt*/ "$headers"
 
 parse() {
-  git ls-files "$1/*.cpp" ':!*_kernel.cpp' ':!*/kernels/*' | sed 's/.*/#include "&"/' |
+  find "$1" -name '*.cpp' | grep -v '_kernel\|/kernels/' | sed 's/.*/#include "&"/' |
     x86_64-w64-mingw32-g++-posix -std=c++20 -fsyntax-only -w -DLOUPE_VERSION='""' -I. -I"$headers" \
       -I"$headers"/Qt{Core,Gui,Widgets,Charts,Network} -xc++ -
 }
