@@ -73,23 +73,17 @@ private:
   static constexpr int64_t kLeastPairedValues = 1 << 20;
 
   void addBatch(std::span<const Real> values) {
-    using Slot = BinRuler<Real>::Bits;
-    alignas(64) std::array<Slot, kSlotBatch> found;
     std::array<Real, kSlotBatch> unsure;
-    const size_t doubts = findSlots(values, ruler_, found.data(), unsure.data());
+    const size_t doubts = countWhereSure(values, unsure.data());
     for (const Real value : std::span(unsure).first(doubts)) add(value, 1);
-    if constexpr (std::same_as<Real, float>)
-      if (pairs_.size() > 0 && values.size() == kSlotBatch) return countInPairs(found);
-    for (const Slot slot : std::span(found).first(values.size())) ++counts_[slot];
   }
 
-  /// A processor does one increment a cycle at best, and that is most of a scan's time. So one counts two
-  /// values.
-  void countInPairs(std::span<int32_t, kSlotBatch> found) {
-    pairSlots(found, static_cast<int32_t>(counts_.size()));
-    uint32_t* pairs = pairs_.withRoomFor(kSlotBatch / 2);
-#pragma GCC unroll 16
-    for (size_t i = 0; i < kSlotBatch / 2; ++i) ++pairs[static_cast<uint32_t>(found[i])];
+  size_t countWhereSure(std::span<const Real> values, Real* unsure) {
+    if constexpr (std::same_as<Real, float>)
+      if (pairs_.size() > 0 && values.size() == kSlotBatch)
+        return countSlotPairs(values.template first<kSlotBatch>(), ruler_, pairs_.withRoomFor(kSlotBatch / 2),
+                              unsure);
+    return countSlots(values, ruler_, counts_.data(), unsure);
   }
 
   const std::vector<double>& edges_;
@@ -103,8 +97,8 @@ private:
 template <class Real>
 void scanInto(Histogram& histogram, const Tensor& tensor, const Work& work) {
   const auto count = [](auto& counter, auto& reader, const Region& tile) { counter.add(reader.read(tile)); };
-  for (const auto& counter :
-       countInTiles<Real>(tensor, work, BinCounter<Real>(histogram.edges, tensor.count()), count))
+  const auto makeCounter = [&] { return BinCounter<Real>(histogram.edges, tensor.count()); };
+  for (const auto& counter : countInTiles<Real>(tensor, work, makeCounter, count))
     counter.addTo(histogram.counts);
 }
 

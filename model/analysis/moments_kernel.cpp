@@ -17,29 +17,15 @@ namespace {
 /// Values are taken this many at a time: two of the widest vectors, so that sums do not wait for each other.
 constexpr size_t kStep = 32;
 
-/// The extremes and the zeros, in the values' own type. Only right if they are all finite.
-template <class Real>
-void measureRange(std::span<const Real> values, Moments& moments) {
-  const hn::CappedTag<Real, kStep / 2> d;
-
-  auto low = hn::Set(d, values.front());
-  auto high = low;
-  size_t zeros = 0;
-  for (size_t i = 0; i < values.size(); i += 2 * hn::Lanes(d)) {
-    const auto first = hn::LoadU(d, &values[i]);
-    const auto second = hn::LoadU(d, &values[i + hn::Lanes(d)]);
-    low = hn::Min(low, hn::Min(first, second));
-    high = hn::Max(high, hn::Max(first, second));
-    zeros += hn::CountTrue(d, hn::Eq(first, hn::Zero(d))) + hn::CountTrue(d, hn::Eq(second, hn::Zero(d)));
-  }
-  moments.min = hn::GetLane(hn::MinOfLanes(d, low));
-  moments.max = hn::GetLane(hn::MaxOfLanes(d, high));
-  moments.zeros = static_cast<int64_t>(zeros);
-}
-
 /// Measures from a pivot within the range, so that a mean far from zero cancels before anything is squared.
+/// The extremes and the zeros are found in the values' own type, while the sums wait for each other.
 template <class Real>
-HWY_INLINE void measureSpread(std::span<const Real> values, double pivotValue, Moments& moments) {
+HWY_INLINE void measureFrom(double pivotValue, std::span<const Real> values, Moments& moments) {
+  const hn::CappedTag<Real, kStep / 2> stored;
+  const hn::RebindToSigned<decltype(stored)> whole;
+  auto low = hn::Set(stored, values.front());
+  auto high = low;
+  auto zeros = hn::Zero(whole);
   const DoubleLanes d;
   const auto pivot = hn::Set(d, pivotValue);
   auto sum = hn::Zero(d);
@@ -49,6 +35,13 @@ HWY_INLINE void measureSpread(std::span<const Real> values, double pivotValue, M
   auto fourths = hn::Zero(d);
   auto otherFourths = hn::Zero(d);
   for (size_t i = 0; i < values.size(); i += 2 * hn::Lanes(d)) {
+    for (size_t lane = 0; lane < 2 * hn::Lanes(d); lane += hn::Lanes(stored)) {
+      const auto value = hn::LoadU(stored, &values[i + lane]);
+      low = hn::Min(low, value);
+      high = hn::Max(high, value);
+      // A true lane is -1.
+      zeros = hn::Sub(zeros, hn::BitCast(whole, hn::VecFromMask(stored, hn::Eq(value, hn::Zero(stored)))));
+    }
     const auto first = hn::Sub(loadDoubles(&values[i]), pivot);
     const auto second = hn::Sub(loadDoubles(&values[i + hn::Lanes(d)]), pivot);
     sum = hn::Add(sum, hn::Add(first, second));
@@ -60,6 +53,9 @@ HWY_INLINE void measureSpread(std::span<const Real> values, double pivotValue, M
     fourths = hn::MulAdd(firstSquare, firstSquare, fourths);
     otherFourths = hn::MulAdd(secondSquare, secondSquare, otherFourths);
   }
+  moments.min = hn::GetLane(hn::MinOfLanes(stored, low));
+  moments.max = hn::GetLane(hn::MaxOfLanes(stored, high));
+  moments.zeros = hn::GetLane(hn::SumOfLanes(whole, zeros));
   const double total = sumOf(sum);
   moments.sum = Wide(pivotValue) * values.size() + total;
   const double mean = total / values.size();
@@ -77,11 +73,11 @@ Moments momentsIfFinite(std::span<const Real> values) {
   const auto body = values.first(values.size() - values.size() % kStep);
   Moments moments{.finite = std::ssize(body)};
   if (!body.empty()) {
-    measureRange(body, moments);
-    // Zero, as a constant, saves the subtraction.
-    const bool spansZero = moments.min <= 0 && moments.max >= 0;
-    if (spansZero) measureSpread(body, 0, moments);
-    if (!spansZero) measureSpread(body, body.front(), moments);
+    // Zero, as a constant, saves the subtraction. The first few values nearly always show that it will do.
+    const auto [low, high] = std::ranges::minmax(body.first(kStep));
+    const bool startsAroundZero = low <= 0 && high >= 0;
+    if (!startsAroundZero) measureFrom(body.front(), body, moments);
+    if (startsAroundZero || (moments.min <= 0 && moments.max >= 0)) measureFrom(0, body, moments);
   }
   for (const Real value : values.subspan(body.size())) moments.add(value);
   return moments;

@@ -79,8 +79,8 @@ private:
         if (table < prefixes.size()) ++digits[table * kDigits + (key >> shift) % kDigits];
       }
     };
-    const auto counts =
-        countInTiles<Real>(tensor, work, std::vector<int64_t>(prefixes.size() * kDigits), countDigits);
+    const auto makeTables = [&] { return std::vector<int64_t>(prefixes.size() * kDigits); };
+    const auto counts = countInTiles<Real>(tensor, work, makeTables, countDigits);
 
     for (Wanted& wanted : wanted_) {
       const size_t table = tableOf(wanted.key);

@@ -8,17 +8,17 @@ namespace loupe {
 /// Few enough that they stay in the first-level cache.
 inline constexpr int64_t kScanTileValues = 1 << 13;
 
-/// Calls `count(counter, tileReader, tile)` for all values, in no particular order. Each thread counts in a
-/// copy of `empty`, and those are returned.
-template <class Real, class Counter, class Count>
-std::vector<Counter> countInTiles(const Tensor& tensor, const Work& work, const Counter& empty,
-                                  const Count& count, int64_t tileValues = kScanTileValues) {
+/// Calls `count(counter, tileReader, tile)` for all values, in no particular order. Each thread has a counter
+/// of its own, from `makeCounter()`, and those are returned.
+template <class Real, class MakeCounter, class Count>
+auto countInTiles(const Tensor& tensor, const Work& work, const MakeCounter& makeCounter, const Count& count,
+                  int64_t tileValues = kScanTileValues) {
   const TensorPtr values = tensor.unordered();
-  const auto makeState = [&] { return std::pair(empty, TileReader<Real>(*values, work.stop)); };
+  const auto makeState = [&] { return std::pair(makeCounter(), TileReader<Real>(*values, work.stop)); };
   const auto visit = [&](auto& state, const Region& tile, int64_t /*chunk*/) {
     count(state.first, state.second, tile);
   };
-  std::vector<Counter> counters;
+  std::vector<decltype(makeCounter())> counters;
   for (const auto& state : forEachTile(values->tiling(tileValues), work, makeState, visit))
     counters.push_back(std::move(state->first));
   values->verifyUnchanged();

@@ -6,6 +6,7 @@
 #include <hwy/highway.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include "model/tensor/wide.h"
@@ -16,59 +17,91 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-template <class Real, class Bits>
-size_t anySlots(std::span<const Real> values, const BinRuler<Real>& ruler, Bits* found, Real* unsure) {
-  const hn::ScalableTag<Real> d;
-  const hn::RebindToSigned<decltype(d)> whole;
-  const auto bitsOf = [&](Real position)
-                          HWY_ATTR { return hn::BitCast(whole, hn::Set(d, ruler.origin + position)); };
-  const auto scale = hn::Set(d, ruler.scale);
-  const auto offset = hn::Set(d, ruler.offset);
-  const auto origin = bitsOf(0);
-  const auto lowest = bitsOf(slots::kBelow + Real{0.5});
-  const auto highest = bitsOf(ruler.above + Real{0.5});
-  const auto sureBits = hn::Set(whole, ruler.sureBits);
-  const int fractionBits = ruler.fractionBits;
-  size_t doubts = 0;
-  size_t i = 0;
-  for (; i + hn::Lanes(d) <= values.size(); i += hn::Lanes(d)) {
-    const auto value = hn::LoadU(d, &values[i]);
+/// Finds the slots of one vector after another, and keeps a copy of each unsure value.
+template <class Real>
+class SlotFinder {
+public:
+  using RealLanes = hn::CappedTag<Real, 16>;
+  using WholeLanes = hn::RebindToSigned<RealLanes>;
+
+  SlotFinder(const BinRuler<Real>& ruler, Real* unsure) : ruler_(ruler), unsure_(unsure) {}
+
+  HWY_INLINE hn::Vec<WholeLanes> slotsAt(const Real* values) {
+    const RealLanes d;
+    const WholeLanes whole;
+    const auto bitsOf = [&](Real position)
+                            HWY_ATTR { return hn::BitCast(whole, hn::Set(d, ruler_.origin + position)); };
+    const auto value = hn::LoadU(d, values);
     // As integers, negative numbers and NaN are out of range too.
-    const auto measured = hn::BitCast(whole, hn::MulAdd(value, scale, offset));
-    const auto position = hn::Sub(hn::Min(hn::Max(measured, lowest), highest), origin);
-    auto slot = hn::ShiftRightSame(position, fractionBits);
-    const auto nearEdge = hn::Eq(hn::And(position, sureBits), hn::Zero(whole));
-    if (HWY_UNLIKELY(!hn::AllFalse(whole, nearEdge))) {
-      const auto isZero = hn::Eq(value, hn::Zero(d));
-      doubts += hn::CompressStore(value, hn::AndNot(isZero, hn::RebindMask(d, nearEdge)), d, unsure + doubts);
-      slot = hn::IfThenElse(hn::RebindMask(whole, isZero), hn::Set(whole, ruler.slotOfZero),
-                            hn::IfThenZeroElse(nearEdge, slot));
-    }
-    hn::StoreU(slot, whole, found + i);
+    const auto measured =
+        hn::BitCast(whole, hn::MulAdd(value, hn::Set(d, ruler_.scale), hn::Set(d, ruler_.offset)));
+    const auto inRange =
+        hn::Min(hn::Max(measured, bitsOf(slots::kBelow + Real{0.5})), bitsOf(ruler_.above + Real{0.5}));
+    const auto position = hn::Sub(inRange, bitsOf(0));
+    const auto slot = hn::ShiftRightSame(position, ruler_.fractionBits);
+    const auto nearEdge = hn::Eq(hn::And(position, hn::Set(whole, ruler_.sureBits)), hn::Zero(whole));
+    if (HWY_LIKELY(hn::AllFalse(whole, nearEdge))) return slot;
+
+    const auto isZero = hn::RebindMask(whole, hn::Eq(value, hn::Zero(d)));
+    // CompressStore would copy a table of a kilobyte on each call.
+    uint64_t lanes = 0;
+    hn::StoreMaskBits(whole, hn::AndNot(isZero, nearEdge), reinterpret_cast<uint8_t*>(&lanes));
+    for (; lanes != 0; lanes &= lanes - 1) doubt(values[std::countr_zero(lanes)]);
+    return hn::IfThenElse(isZero, hn::Set(whole, ruler_.slotOfZero), hn::IfThenZeroElse(nearEdge, slot));
   }
-  for (; i < values.size(); ++i) {
-    found[i] = slots::kUnsure;
-    unsure[doubts++] = values[i];
-  }
-  return doubts;
+
+  void doubt(Real value) { unsure_[doubts_++] = value; }
+  size_t doubts() const { return doubts_; }
+
+private:
+  BinRuler<Real> ruler_;  ///< a copy, which no counter can alias
+  Real* unsure_;
+  size_t doubts_ = 0;
+};
+
+template <class Real>
+size_t countSingly(std::span<const Real> values, const BinRuler<Real>& ruler, int64_t* counts, Real* unsure) {
+  SlotFinder finder(ruler, unsure);
+  const typename SlotFinder<Real>::WholeLanes whole;
+  alignas(64) std::array<typename BinRuler<Real>::Bits, kSlotBatch> found;
+  size_t i = 0;
+  for (; i + hn::Lanes(whole) <= values.size(); i += hn::Lanes(whole))
+    hn::Store(finder.slotsAt(&values[i]), whole, &found[i]);
+  for (const auto slot : std::span(found).first(i)) ++counts[slot];
+  for (const Real value : values.subspan(i)) finder.doubt(value);
+  return finder.doubts();
 }
 
-size_t floatSlots(std::span<const float> values, const BinRuler<float>& ruler, int32_t* found,
-                  float* unsure) {
-  return anySlots(values, ruler, found, unsure);
+size_t countFloats(std::span<const float> values, const BinRuler<float>& ruler, int64_t* counts,
+                   float* unsure) {
+  return countSingly(values, ruler, counts, unsure);
 }
 
-size_t doubleSlots(std::span<const double> values, const BinRuler<double>& ruler, int64_t* found,
-                   double* unsure) {
-  return anySlots(values, ruler, found, unsure);
+size_t countDoubles(std::span<const double> values, const BinRuler<double>& ruler, int64_t* counts,
+                    double* unsure) {
+  return countSingly(values, ruler, counts, unsure);
 }
 
-void pairedSlots(std::span<int32_t, kSlotBatch> found, int32_t slotCount) {
-  const hn::ScalableTag<int32_t> d;
-  for (size_t i = 0; i < kSlotBatch / 2; i += hn::Lanes(d)) {
-    const auto first = hn::Mul(hn::LoadU(d, &found[i]), hn::Set(d, slotCount));
-    hn::StoreU(hn::Add(first, hn::LoadU(d, &found[i + kSlotBatch / 2])), d, &found[i]);
+/// The vector units find the next slots while the increments wait for memory.
+size_t countFloatPairs(std::span<const float, kSlotBatch> values, const BinRuler<float>& ruler,
+                       uint32_t* pairs, float* unsure) {
+  SlotFinder finder(ruler, unsure);
+  const SlotFinder<float>::WholeLanes whole;
+  const auto slotCount = hn::Set(whole, ruler.above + 1);
+  alignas(64) std::array<int32_t, kSlotBatch / 2> found;
+  constexpr size_t kLag = 32;  // long enough that no increment waits for its slot to be stored
+  const auto find = [&](size_t i) HWY_ATTR {
+    const auto first = hn::Mul(finder.slotsAt(&values[2 * i]), slotCount);
+    hn::Store(hn::Add(first, finder.slotsAt(&values[2 * i + hn::Lanes(whole)])), whole, &found[i]);
+  };
+  for (size_t i = 0; i < found.size() + kLag; i += hn::Lanes(whole)) {
+    if (i < found.size()) find(i);
+    if (i < kLag) continue;
+#pragma GCC unroll 16
+    for (size_t lane = 0; lane < hn::Lanes(whole); ++lane)
+      ++pairs[static_cast<uint32_t>(found[i - kLag + lane])];
   }
+  return finder.doubts();
 }
 
 }  // namespace
@@ -78,9 +111,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace loupe {
 
-HWY_EXPORT(floatSlots);
-HWY_EXPORT(doubleSlots);
-HWY_EXPORT(pairedSlots);
+HWY_EXPORT(countFloats);
+HWY_EXPORT(countDoubles);
+HWY_EXPORT(countFloatPairs);
 
 template <class Real>
 BinRuler<Real>::BinRuler(double low, double high, int bins, int exactSlotOfZero)
@@ -109,17 +142,19 @@ BinRuler<Real>::BinRuler(double low, double high, int bins, int exactSlotOfZero)
 template struct BinRuler<float>;
 template struct BinRuler<double>;
 
-size_t findSlots(std::span<const float> values, const BinRuler<float>& ruler, int32_t* found, float* unsure) {
-  return HWY_DYNAMIC_DISPATCH(floatSlots)(values, ruler, found, unsure);
+size_t countSlots(std::span<const float> values, const BinRuler<float>& ruler, int64_t* counts,
+                  float* unsure) {
+  return HWY_DYNAMIC_DISPATCH(countFloats)(values, ruler, counts, unsure);
 }
 
-size_t findSlots(std::span<const double> values, const BinRuler<double>& ruler, int64_t* found,
-                 double* unsure) {
-  return HWY_DYNAMIC_DISPATCH(doubleSlots)(values, ruler, found, unsure);
+size_t countSlots(std::span<const double> values, const BinRuler<double>& ruler, int64_t* counts,
+                  double* unsure) {
+  return HWY_DYNAMIC_DISPATCH(countDoubles)(values, ruler, counts, unsure);
 }
 
-void pairSlots(std::span<int32_t, kSlotBatch> found, int32_t slotCount) {
-  HWY_DYNAMIC_DISPATCH(pairedSlots)(found, slotCount);
+size_t countSlotPairs(std::span<const float, kSlotBatch> values, const BinRuler<float>& ruler,
+                      uint32_t* pairs, float* unsure) {
+  return HWY_DYNAMIC_DISPATCH(countFloatPairs)(values, ruler, pairs, unsure);
 }
 
 }  // namespace loupe

@@ -38,16 +38,19 @@ struct BinRuler {
   int slotOfZero = 0;
 };
 
-/// Writes a slot for each value, and a copy of each unsure one. Returns how many those are. A NaN gets no
-/// bin.
-size_t findSlots(std::span<const float> values, const BinRuler<float>& ruler, int32_t* found, float* unsure);
-size_t findSlots(std::span<const double> values, const BinRuler<double>& ruler, int64_t* found,
-                 double* unsure);
-
 /// Few enough that their slots stay in the first-level cache.
 inline constexpr size_t kSlotBatch = 1024;
 
-/// Leaves in the first half of a batch one number for each two slots: the first x `slotCount` + the second.
-void pairSlots(std::span<int32_t, kSlotBatch> found, int32_t slotCount);
+/// Counts at most a batch of values by their slots, and writes a copy of each unsure one. Returns how many
+/// those are. A NaN gets no bin.
+size_t countSlots(std::span<const float> values, const BinRuler<float>& ruler, int64_t* counts,
+                  float* unsure);
+size_t countSlots(std::span<const double> values, const BinRuler<double>& ruler, int64_t* counts,
+                  double* unsure);
+
+/// The same with a counter for each two slots: the first x the number of slots + the second. A processor does
+/// one increment a cycle at best, and that is most of a scan's time.
+size_t countSlotPairs(std::span<const float, kSlotBatch> values, const BinRuler<float>& ruler,
+                      uint32_t* pairs, float* unsure);
 
 }  // namespace loupe

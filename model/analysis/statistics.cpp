@@ -23,8 +23,13 @@ void tallyPatterns(Bytes bytes, Tally& tally) {
   const uint8_t* end = next + bytes.size();
   for (; end - next >= 64; next += 64) {
     fetchAhead<64>(next);
-#pragma GCC unroll 64
-    for (size_t i = 0; i < 64; i += sizeof(Pattern)) ++counts[loadNumber<Pattern>(next + i)];
+#pragma GCC unroll 8
+    for (size_t i = 0; i < 64; i += sizeof(uint64_t)) {
+      // One load serves several counters, since their own loads and stores are what the loop waits for.
+      const auto word = loadNumber<uint64_t>(next + i);
+#pragma GCC unroll 8
+      for (size_t bit = 0; bit < 64; bit += 8 * sizeof(Pattern)) ++counts[static_cast<Pattern>(word >> bit)];
+    }
   }
   for (; next != end; next += sizeof(Pattern)) ++counts[loadNumber<Pattern>(next)];
 }
@@ -35,16 +40,20 @@ std::vector<ValueCount> countPatterns(const Tensor& tensor, DType dtype, const W
   const auto tallyTile = [](Tally& tally, auto& reader, const Region& tile) {
     tallyPatterns<Pattern>(reader.source().elements(tile), tally);
   };
-  const auto tallies = countInTiles<float>(tensor, work, Tally(kPatterns), tallyTile, kCountedTileValues);
+  const auto tallies =
+      countInTiles<float>(tensor, work, [] { return Tally(kPatterns); }, tallyTile, kCountedTileValues);
 
   std::vector<Pattern> patterns;
   std::vector<ValueCount> counts;
-  for (size_t pattern = 0; pattern < kPatterns; ++pattern) {
-    int64_t count = 0;
-    for (const Tally& tally : tallies) count += tally[pattern];
-    if (count == 0) continue;
-    patterns.push_back(pattern);
-    counts.push_back({.count = count});
+  for (size_t run = 0; run < kPatterns; run += Tally::kRun) {
+    if (std::ranges::all_of(tallies, [&](const Tally& tally) { return tally.isZeroFrom(run); })) continue;
+    for (size_t pattern = run; pattern < run + Tally::kRun; ++pattern) {
+      int64_t count = 0;
+      for (const Tally& tally : tallies) count += tally[pattern];
+      if (count == 0) continue;
+      patterns.push_back(pattern);
+      counts.push_back({.count = count});
+    }
   }
   std::vector<float> values(patterns.size());
   convert(dtype, reinterpret_cast<const uint8_t*>(patterns.data()), values);

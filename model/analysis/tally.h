@@ -18,6 +18,14 @@ public:
     return recent_[counter] + (carried_.empty() ? 0 : carried_[counter]);
   }
 
+  /// Whether a run of counters is certainly zero. Weights use few of their type's bit patterns.
+  static constexpr size_t kRun = 64;
+  bool isZeroFrom(size_t first) const {
+    uint32_t any = 0;
+    for (size_t i = 0; i < kRun; ++i) any |= recent_[first + i];
+    return any == 0 && carried_.empty();
+  }
+
   /// The counters, with room for this many more increments.
   uint32_t* withRoomFor(size_t increments) {
     if (pending_ + increments > std::numeric_limits<uint32_t>::max()) carry();
