@@ -92,9 +92,7 @@ HubListing listFiles(const HubAddress& address, std::string_view revision) {
     const Answer answer = send(request, Errand::currentStop());
     if (!answer.isSuccess()) throwRefusal(answer);
     if (answer.isOverlong || page == kMostPages) throw Error("it does not end");
-    const JsonTree items = JsonTree::parse(fmt::format(R"({{"items":{}}})", answer.body), "it");
-    if (items["items"].kind != JsonTree::Kind::List) throw Error("it is no list");
-    for (const JsonTree& item : items["items"].items) addListed(listing, item, cache);
+    addListedPage(listing, answer.body, cache);
     request.url = nextPageOf(answer);
     // Another server must not be able to steer the token back to the Hub either.
     request.mayHaveToken = request.mayHaveToken && originOf(answer.url) == originOf(hubEndpoint());
@@ -146,6 +144,12 @@ HubListing listDownloaded(const HubAddress& address) {
 }
 
 }  // namespace
+
+void addListedPage(HubListing& listing, std::string_view page, const std::optional<Path>& cache) {
+  const JsonTree items = JsonTree::parse(fmt::format(R"({{"items":{}}})", page), "it");
+  if (items["items"].kind != JsonTree::Kind::List) throw Error("it is no list");
+  for (const JsonTree& item : items["items"].items) addListed(listing, item, cache);
+}
 
 std::string urlOfFile(const HubAddress& address, std::string_view revision, std::string_view path) {
   return fmt::format("{}/{}/resolve/{}/{}", hubEndpoint(), address.repository,

@@ -31,6 +31,10 @@ struct HubListing {
 /// cannot.
 HubListing listRepository(const HubAddress& address);
 
+/// Adds the files on one page of the Hub's answer. `cache` is the repository's folder in the Hugging Face
+/// cache.
+void addListedPage(HubListing& listing, std::string_view page, const std::optional<Path>& cache);
+
 std::string urlOfFile(const HubAddress& address, std::string_view revision, std::string_view path);
 
 }  // namespace loupe

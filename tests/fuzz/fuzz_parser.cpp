@@ -1,11 +1,16 @@
-// A libFuzzer target for the parser that LOUPE_FUZZ_PARSER names. It goes on to use what was parsed.
-#include <unistd.h>
+// A libFuzzer target for the parser that $LOUPE_FUZZ_PARSER names. It goes on to use what was parsed.
 #include <cstdlib>
-#include <filesystem>
 #include <fstream>
+#include <mutex>
+#include <sstream>
 
+#include "model/compare/importance.h"
+#include "model/decode/stored_tensor.h"
 #include "model/formats/format.h"
+#include "model/remote/hub_listing.h"
+#include "model/series/loss.h"
 #include "model/tensor/text.h"
+#include "tests/fuzz/scratch_folder.h"
 #include "tests/support/exercise.h"
 
 namespace loupe::test {
@@ -13,58 +18,77 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Has the further files that an index or an ONNX model may name, and an adapter.
-class Folder {
-public:
-  Folder() {
-    fs::create_directory(path_);
-    for (const char* shard : {"a", "b"}) fs::copy_file(LOUPE_TEST_DATA "/dtypes.safetensors", path_ / shard);
-    for (const char* file : {"external/weights.data", "sharded/__0_0.distcp", "sharded/__1_0.distcp"})
-      fs::copy(fs::path(LOUPE_TEST_DATA "/sources") / file, path_);
-    fs::copy(LOUPE_TEST_DATA "/merges/bf16/adapter", path_ / "adapter");
-  }
-  ~Folder() { fs::remove_all(path_); }
+std::string textOf(const fs::path& file) {
+  std::ostringstream text;
+  text << std::ifstream(file, std::ios::binary).rdbuf();
+  return text.str();
+}
 
-  fs::path path(const char* name) const { return path_ / name; }
-  fs::path write(const char* name, Bytes bytes) const {
-    std::ofstream(path_ / name, std::ios::binary) << asText(bytes);
-    return path_ / name;
+/// The parsers that opening a model does not reach, each by the name that the seeds give its file.
+void readIfLone(const fs::path& file) {
+  if (file.filename() == "imatrix.dat") {
+    const Importance importance(file.string());
+  } else if (file.filename() == "trainer_state.json") {
+    Series series{.steps = {{{file.parent_path().string()}}}};
+    readLoss(series);
+  } else if (file.filename() == "hub-page.json") {
+    HubListing listing;
+    addListedPage(listing, textOf(file), std::nullopt);
+  } else if (file.filename() == "address.txt") {
+    originOf(withoutQuery(normalLocation(textOf(file))));
   }
+}
 
-private:
-  fs::path path_ = fs::temp_directory_path() / fmt::format("tensorloupe-fuzz-{}", ::getpid());
-};
+/// The first file is opened, and paired with the model in the folder "b" or else with a GGUF.
+void exerciseFolder(const ScratchFolder& folder, std::string_view input) {
+  // The input may then hold family files too.
+  ::setenv("XDG_DATA_HOME", folder.path().c_str(), 1);
+  const std::vector<fs::path> files = folder.unpack(input);
+  if (files.empty()) return;
+  for (const fs::path& file : files) errorIn([&] { readIfLone(file); });
+  exercise(files.front().string());
+  const fs::path other = folder.path() / "b";
+  exercisePairing(
+      files.front().string(),
+      fs::exists(other) ? other.string() : LOUPE_TEST_DATA "/../../resources/sample/tiny-llama-q4_0.gguf",
+      textOf(folder.path() / "rules.map"));
+}
+
+/// Adds the further files that an ONNX model, a distributed checkpoint or an adapter needs.
+void addCompanions(const ScratchFolder& folder) {
+  for (const char* file : {"external/weights.data", "sharded/__0_0.distcp", "sharded/__1_0.distcp"})
+    fs::copy(fs::path(LOUPE_TEST_DATA "/sources") / file, folder.path(), fs::copy_options::skip_existing);
+  fs::copy(LOUPE_TEST_DATA "/merges/bf16/adapter", folder.path() / "adapter");
+}
 
 std::string_view parserFor(Bytes input) {
   const Format* format = detectFormat(input);
-  if (!format) return "index";
+  if (!format) return {};
   if (format->id != FileFormat::PyTorch) return nameOf(format->id);
   return asText(input).starts_with("PK") ? "zip" : "pickle";
+}
+
+/// False if the input is another parser's.
+bool fuzz(std::string_view parser, Bytes input) {
+  static const ScratchFolder kFolder;
+  static std::once_flag hasCompanions;
+  std::call_once(hasCompanions, [] { addCompanions(kFolder); });
+  if (isAmong(parser, "listings settings tokenizer map"))
+    exerciseFolder(kFolder, asText(input));
+  else if (parser == "compare")
+    exerciseMerging(kFolder.write("adapter/adapter_model.safetensors", asText(input)).string());
+  else if (parserFor(input) == parser)
+    exercise(kFolder.write("input", asText(input)).string());
+  else
+    return false;
+  return true;
 }
 
 }  // namespace
 }  // namespace loupe::test
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  static const loupe::test::Folder folder;
-  static const std::string_view parser = LOUPE_FUZZ_PARSER;
-  using namespace loupe::test;
-  const loupe::Bytes input(data, size);
-  if (parser == "settings") {
-    // As each kind of side file at once, and as a map file.
-    for (const char* name : {"adapter/config.json", "adapter/adapter_config.json", "adapter/tokenizer.json",
-                             "adapter/tokenizer.model", "adapter/tokenizer_config.json",
-                             "adapter/generation_config.json", "adapter/chat_template.jinja"})
-      folder.write(name, input);
-    exercise(folder.path("adapter"));
-    exerciseComparing(folder.path("adapter"));
-    exerciseComparing(LOUPE_TEST_DATA "/merges/bf16/twice.safetensors", std::string(loupe::asText(input)));
-  } else if (parser == "compare") {
-    exerciseComparing(folder.write("adapter/adapter_model.safetensors", input));
-  } else if (parserFor(input) == parser) {
-    exercise(folder.write(parser == "index" ? "model.safetensors.index.json" : "input", input));
-  } else {
-    return -1;
-  }
-  return 0;
+  static const char* parser = std::getenv("LOUPE_FUZZ_PARSER");
+  if (!parser) throw std::invalid_argument("LOUPE_FUZZ_PARSER is not set");
+  return loupe::test::fuzz(parser, {data, size}) ? 0 : -1;
 }

@@ -69,7 +69,11 @@ ModelPtr openIfPossible(const std::string& path) {
   }
 }
 
-Comparison compared(const ModelPair& models, const std::string& rules) {
+bool isSmall(const Model& model) {
+  return model.unpacked()->totalsOf(model.unpacked()->allWithExtras()).parameters <= 4 * kLongestScan;
+}
+
+Comparison compared(const ModelPair& models, const std::string& rules = {}) {
   const Work work{.threads = 1};
   Comparison comparison = pairModels(models, {.unpacks = true, .rules = rules}, work);
   measureAll(comparison, work);
@@ -82,25 +86,30 @@ Comparison compared(const ModelPair& models, const std::string& rules) {
 
 }  // namespace
 
-void exerciseComparing(const std::string& path, const std::string& rules) {
-  const ModelPtr model = openIfPossible(path);
-  if (!model || model->unpacked()->totalsOf(model->unpacked()->allWithExtras()).parameters > 4 * kLongestScan)
-    return;
-  static const ModelPtr kBase = openModel(LOUPE_TEST_DATA "/merges/bf16/base.safetensors");
-  static const ModelPtr kMerged = openModel(LOUPE_TEST_DATA "/merges/bf16/once.safetensors");
-  static const Examination kAdapter = examine(openModel(LOUPE_TEST_DATA "/merges/bf16/adapter"));
-  const auto checkMergeOf = [&](const Examination& adapter, const ModelPair& models) {
-    checkMerge(adapter, fitAdapter(adapter, models[kA]), compared(models, rules), {.threads = 1}).headline();
-  };
+void exercisePairing(const std::string& pathOfA, const std::string& pathOfB, const std::string& rules) {
+  const ModelPair models{openIfPossible(pathOfA), openIfPossible(pathOfB)};
+  if (!models[kA] || !models[kB] || !isSmall(*models[kA])) return;
   try {
     readMap(rules);
   } catch (const Error&) {
     return;
   }
+  compared(models, rules);
+}
+
+void exerciseMerging(const std::string& path) {
+  const ModelPtr model = openIfPossible(path);
+  if (!model || !isSmall(*model)) return;
+  static const ModelPtr kBase = openModel(LOUPE_TEST_DATA "/merges/bf16/base.safetensors");
+  static const ModelPtr kMerged = openModel(LOUPE_TEST_DATA "/merges/bf16/once.safetensors");
+  static const Examination kAdapter = examine(openModel(LOUPE_TEST_DATA "/merges/bf16/adapter"));
+  const auto checkMergeOf = [&](const Examination& adapter, const ModelPair& models) {
+    checkMerge(adapter, fitAdapter(adapter, models[kA]), compared(models), {.threads = 1}).headline();
+  };
   checkMergeOf(kAdapter, {kBase, model});
   checkMergeOf(kAdapter, {model, kMerged});
   if (model->adapter()) checkMergeOf(examine(model), {kBase, kMerged});
-  for (const Pair& pair : compared({model, model}, "").pairs)
+  for (const Pair& pair : compared({model, model}).pairs)
     if (pair.status == PairStatus::Changed) throw std::logic_error("a model differs from itself");
 }
 

@@ -8,7 +8,10 @@ namespace loupe::test {
 /// so only a crash, a hang or an exception of another kind gets out.
 void exercise(const std::string& path);
 
-/// The same for pairing and merge checks, with the file as a base, as a merged model and as an adapter.
-void exerciseComparing(const std::string& path, const std::string& rules = {});
+/// The same for a comparison under the rules of a map file.
+void exercisePairing(const std::string& pathOfA, const std::string& pathOfB, const std::string& rules);
+
+/// The same for merge checks, with the file as a base, as a merged model and as an adapter.
+void exerciseMerging(const std::string& path);
 
 }  // namespace loupe::test
