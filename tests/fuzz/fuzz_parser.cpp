@@ -6,6 +6,7 @@
 
 #include "model/compare/importance.h"
 #include "model/decode/stored_tensor.h"
+#include "model/families/map_file.h"
 #include "model/formats/format.h"
 #include "model/remote/hub_listing.h"
 #include "model/series/loss.h"
@@ -24,6 +25,11 @@ std::string textOf(const fs::path& file) {
   return text.str();
 }
 
+/// Checking and comparing take far longer than parsing, so only one input in eight goes that far.
+bool goesDeep(std::string_view input) {
+  return input.size() % 8 == 0;
+}
+
 /// The parsers that opening a model does not reach, each by the name that the seeds give its file.
 void readIfLone(const fs::path& file) {
   if (file.filename() == "imatrix.dat") {
@@ -34,6 +40,8 @@ void readIfLone(const fs::path& file) {
   } else if (file.filename() == "hub-page.json") {
     HubListing listing;
     addListedPage(listing, textOf(file), std::nullopt);
+  } else if (file.extension() == ".map") {
+    readMap(textOf(file));
   } else if (file.filename() == "address.txt") {
     originOf(withoutQuery(normalLocation(textOf(file))));
   }
@@ -46,6 +54,7 @@ void exerciseFolder(const ScratchFolder& folder, std::string_view input) {
   const std::vector<fs::path> files = folder.unpack(input);
   if (files.empty()) return;
   for (const fs::path& file : files) errorIn([&] { readIfLone(file); });
+  if (!goesDeep(input)) return exerciseParsing(files.front().string());
   exercise(files.front().string());
   const fs::path other = folder.path() / "b";
   exercisePairing(
@@ -78,7 +87,7 @@ bool fuzz(std::string_view parser, Bytes input) {
   else if (parser == "compare")
     exerciseMerging(kFolder.write("adapter/adapter_model.safetensors", asText(input)).string());
   else if (parserFor(input) == parser)
-    exercise(kFolder.write("input", asText(input)).string());
+    (goesDeep(asText(input)) ? exercise : exerciseParsing)(kFolder.write("input", asText(input)).string());
   else
     return false;
   return true;

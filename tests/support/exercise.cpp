@@ -51,14 +51,21 @@ void exerciseChecks(const ModelPtr& opened) {
   lineageSummaryOf(model);
   cacheBytesPerToken(model);
   if (model.adapter || isProjector(*model.checkpoint)) fitToBase(model, opened, work);
-  for (const ChatTemplate& each : chatTemplatesOf(*model.checkpoint, opened->sideFiles()))
-    styledTemplate(each.text, true);
-  if (model.tokenizer && model.tokenizer->size > 0)
-    model.tokenizer->spelling(model.tokenizer->at(model.tokenizer->size - 1));
   TensorIds tensors = model.checkpoint->allWithUpdates();
   tensors.resize(std::min(tensors.size(), kMostTensors));
   std::erase_if(tensors, [&](TensorId id) { return model.tensor(id).count() > kLongestScan; });
   checkValues(model, tensors, work, [](const CheckedTensor& /*tensor*/) {});
+}
+
+void exerciseTexts(const Model& model) {
+  model.readSideFiles();
+  for (const ChatTemplate& each : chatTemplatesOf(*model.stored(), model.sideFiles())) {
+    styledTemplate(each.text, true);
+    imbalanceIn(each.text);
+  }
+  if (const auto& tokenizer = model.tokenizer(); tokenizer && tokenizer->size > 0)
+    tokenizer->spelling(tokenizer->at(tokenizer->size - 1));
+  for (const MetadataEntry& entry : model.keys()) explainedText(*model.stored(), entry.key, entry.value, 200);
 }
 
 ModelPtr openIfPossible(const std::string& path) {
@@ -113,13 +120,16 @@ void exerciseMerging(const std::string& path) {
     if (pair.status == PairStatus::Changed) throw std::logic_error("a model differs from itself");
 }
 
+void exerciseParsing(const std::string& path) {
+  if (const ModelPtr model = openIfPossible(path)) exerciseTexts(*model);
+}
+
 void exercise(const std::string& path) {
   const ModelPtr model = openIfPossible(path);
   if (!model) return;
   Checkpoint checkpoint = *model->stored();
   checkpoint.totalsOf(checkpoint.allTensors()).text();
-  for (const MetadataEntry& entry : checkpoint.metadata)
-    explainedText(checkpoint, entry.key, entry.value, 200);
+  exerciseTexts(*model);
   exerciseChecks(model);
   for (const TensorInfo& info :
        std::span(checkpoint.tensors).first(std::min(checkpoint.tensors.size(), kMostTensors))) {

@@ -8,7 +8,10 @@ namespace loupe::test {
 /// so only a crash, a hang or an exception of another kind gets out.
 void exercise(const std::string& path);
 
-/// The same for a comparison under the rules of a map file.
+/// Only opens it, and reads its side files.
+void exerciseParsing(const std::string& path);
+
+/// Like `exercise`, for a comparison under the rules of a map file.
 void exercisePairing(const std::string& pathOfA, const std::string& pathOfB, const std::string& rules);
 
 /// The same for merge checks, with the file as a base, as a merged model and as an adapter.
