@@ -75,9 +75,10 @@ Moments momentsIfFinite(std::span<const Real> values) {
   if (!body.empty()) {
     // Zero, as a constant, saves the subtraction. The first few values nearly always show that it will do.
     const auto [low, high] = std::ranges::minmax(body.first(kStep));
-    const bool startsAroundZero = low <= 0 && high >= 0;
-    if (!startsAroundZero) measureFrom(body.front(), body, moments);
-    if (startsAroundZero || (moments.min <= 0 && moments.max >= 0)) measureFrom(0, body, moments);
+    if (low <= 0 && high >= 0)
+      measureFrom(0, body, moments);
+    else
+      measureFrom(body.front(), body, moments);
   }
   for (const Real value : values.subspan(body.size())) moments.add(value);
   return moments;

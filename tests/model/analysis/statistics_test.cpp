@@ -47,6 +47,9 @@ class StatisticsTest : public QObject {
     for (const double value : sorted) squares += (value - pivot - shift) * (value - pivot - shift);
     const double mean = pivot + shift;
     const double deviation = std::sqrt(squares / sorted.size());
+    double kurtosis = -3;
+    for (const double value : sorted)
+      kurtosis += std::pow((value - pivot - shift) / deviation, 4) / sorted.size();
 
     forEachVectorTarget([&](const char* target) {
       const Statistics statistics = computeStatistics(tensor, {});
@@ -56,7 +59,10 @@ class StatisticsTest : public QObject {
       QVERIFY2(finite.range() == Interval({sorted.front(), sorted.back()}), target);
       QVERIFY2(std::abs(finite.mean - mean) <= 1e-12 * deviation + 1e-15 * std::abs(mean), target);
       QVERIFY2(std::abs(finite.std - deviation) <= 1e-10 * deviation, target);
-      checkHistogram(computeHistogram(tensor, statistics, 100, std::nullopt, {}), sorted);
+      if (std::isfinite(deviation) && deviation > 0)
+        QVERIFY2(std::abs(finite.kurtosis.value_or(NAN) - kurtosis) <= 1e-9 * (kurtosis + 3), target);
+      for (const int bins : {100, kDefaultBins})
+        checkHistogram(computeHistogram(tensor, statistics, bins, std::nullopt, {}), sorted);
       checkHistogram(computeHistogram(tensor, statistics, 7,
                                       Interval{sorted[sorted.size() / 3], sorted[sorted.size() / 2]}, {}),
                      sorted);
@@ -105,6 +111,12 @@ private slots:
     checkAgainstPlainVersion(*tensorInMemory(DType::F32, {50'000}, bytesOf(Random().normal(50'000, 1e6))));
   }
 
+  void aFewZerosAmongLargeValuesCostNoDigits() {
+    std::vector<float> values = Random().normal(1 << 16, 1e4);
+    values[1000] = 0;
+    checkAgainstPlainVersion(*tensorInMemory(DType::F32, {std::ssize(values)}, bytesOf(values)));
+  }
+
   void valuesOnEdgesLandOnTheirRightSide() {
     std::vector<double> tenths(1001);
     std::ranges::generate(tenths, [i = 0]() mutable { return i++ * 0.1; });
@@ -128,6 +140,8 @@ private slots:
   void aLargeTensorWithZerosAndNanMatchesThePlainVersion() {
     std::vector<float> values = Random().normal((1 << 20) + 77);
     for (size_t i = 0; i < values.size(); i += 13) values[i] = 0;
+    // These lie on the edges of the default bins.
+    for (size_t i = 1; i < values.size(); i += 101) values[i] = std::round(values[i] * 16) / 16;
     std::ranges::copy(std::array{-8.0F, 8.0F, NAN, -NAN, INFINITY, -INFINITY}, &values[5000]);
     checkAgainstPlainVersion(*tensorInMemory(DType::F32, {std::ssize(values)}, bytesOf(values)));
   }
@@ -137,6 +151,14 @@ private slots:
     Tally tally(2);
     for (int round = 0; round < 3; ++round) tally.withRoomFor(kStep)[1] += kStep;
     QCOMPARE(tally[1], int64_t{3} * kStep);
+  }
+
+  void aRunThatWasCarriedIsNotTakenForZero() {
+    Tally tally(Tally::kRun);
+    QVERIFY(tally.isZeroFrom(0));
+    ++tally.withRoomFor(1)[5];
+    tally.withRoomFor(UINT32_MAX);
+    QVERIFY(!tally.isZeroFrom(0));
   }
 
   void aStridedViewCountsOnlyItsOwnValues() {
