@@ -1,7 +1,6 @@
 #include "model/session/outline.h"
 
 #include <algorithm>
-#include <functional>
 
 #include "model/tensor/text.h"
 
@@ -97,14 +96,13 @@ Outline::Node& Outline::addTensor(Node& parent, TensorId id, size_t prefixLength
 }
 
 void Outline::addLeaf(Node& node, std::string_view text) {
-  searchText_.append(lowerCase(text)).push_back('\n');
+  searchText_ += lowerCase(text);
   leaves_.push_back({&node, searchText_.size()});
 }
 
 Outline::Node& Outline::addNode(Node& parent, Kind kind, std::string_view name) {
   Node& node = nodes_.emplace_back();
   node.kind = kind;
-
   node.name = name;
   parent.members.push_back(&node);
   return node;
@@ -159,7 +157,6 @@ void Outline::arrange(const Arrangement& arrangement) {
   const bool keepsOrder =
       arrangement.sortKey == arrangement_.sortKey && arrangement.descending == arrangement_.descending;
   arrangement_ = arrangement;
-  healthOfGroups_.clear();
   filter(arrangement.filter);
   arrangeBelow(nodes_.front());
   if (keepsOrder) return;
@@ -170,38 +167,31 @@ void Outline::arrange(const Arrangement& arrangement) {
 }
 
 void Outline::filter(const std::vector<std::string>& words) {
-  std::vector<bool> matches(leaves_.size(), true);
-  for (const std::string& word : words) {
-    const std::boyer_moore_horspool_searcher searcher(word.begin(), word.end());
-    const auto searchFrom = [&](size_t start) -> size_t {
-      return std::search(searchText_.begin() + start, searchText_.end(), searcher) - searchText_.begin();
-    };
-    size_t found = searchFrom(0);
-    for (size_t leaf = 0; leaf < leaves_.size(); ++leaf) {
-      const size_t end = leaves_[leaf].textEnd;
-      if (found < end)
-        found = searchFrom(end);
-      else
-        matches[leaf] = false;
-    }
-  }
   shownLeaves_ = 0;
-  for (size_t leaf = 0; leaf < leaves_.size(); ++leaf) {
-    Node& node = *leaves_[leaf].node;
-    node.isShown = matches[leaf];
-    if (node.isShown) shownLeaves_ += 1 + std::ssize(node.members);
+  for (size_t start = 0; const auto& [node, end] : leaves_) {
+    const std::string_view text = std::string_view(searchText_).substr(start, end - start);
+    start = end;
+    node->isShown =
+        std::ranges::all_of(words, [&](const std::string& word) { return text.find(word) != text.npos; });
+    if (node->isShown) shownLeaves_ += 1 + std::ssize(node->members);
   }
 }
 
 void Outline::arrangeBelow(Node& group) {
   group.shown.clear();
+  bool isWhole = true;
   for (Node* member : group.kind == Kind::TensorSection && arrangement_.flat ? tensorNodes_ : group.members) {
     if (!isLeaf(*member)) arrangeBelow(*member);
     if (member->isShown) group.shown.push_back(member);
+    isWhole = isWhole && member->isShown && member->wasWhole;
   }
   group.isShown = !group.shown.empty() || group.kind == Kind::File || group.kind == Kind::TensorSection;
-  if (group.kind != Kind::File) group.summary.reset();
   settleRows(group);
+  // A filter leaves most groups whole or hides them, and their sums need not be made again.
+  if (!group.isShown || (isWhole && group.wasWhole)) return;
+  group.wasWhole = isWhole;
+  if (group.kind != Kind::File) group.summary.reset();
+  healthOfGroups_.erase(&group);
 }
 
 void Outline::settleRows(Node& node) const {
@@ -291,6 +281,8 @@ Location Outline::locationOf(const Node& node, int document) {
 }
 
 const Outline::Summary& Outline::summaryOf(const Node& node) const {
+  static const Summary kNothing;
+  if (!node.isShown && !isLeaf(node)) return kNothing;
   if (node.summary) return *node.summary;
   if (node.kind == Kind::File) return node.summary.emplace(summaryOf(checkpoint_->allTensors()));
   // Tensors that share bytes do not add up.
@@ -334,8 +326,9 @@ Outline::Health Outline::healthOfTensor(const Node& node) const {
 
 Outline::Health Outline::healthOf(const Node& node) const {
   if (node.kind == Kind::Tensor) return healthOfTensor(node);
+  if (node.shown.empty()) return {.isComplete = false};
   if (const auto known = healthOfGroups_.find(&node); known != healthOfGroups_.end()) return known->second;
-  Health all{.isComplete = !node.shown.empty()};
+  Health all;
   for (const Node* member : node.shown) {
     if (member->isExtra) continue;
     const Health part = healthOf(*member);

@@ -88,6 +88,7 @@ public:
     Kind kind = Kind::File;
     bool isExtra = false;  ///< it does not count among the tensors of its group
     bool isShown = true;   ///< a packed weight's parts go by the weight's
+    bool wasWhole = true;  ///< the filter hid nothing below it when it was last shown
     std::optional<Severity> fault;
     int row = 0;
     TensorId tensor{};
@@ -168,7 +169,7 @@ private:
   std::deque<Node> nodes_;
   std::vector<Node*> tensorNodes_;
   std::vector<Leaf> leaves_;
-  /// A line for each leaf, so that one search runs through them all.
+  /// That of all the leaves, in one piece so that a search reads memory in order.
   std::string searchText_;
   Arrangement arrangement_;
   mutable std::unordered_map<const Node*, Health> healthOfGroups_;

@@ -7,6 +7,7 @@
 #include "model/items/table_model.h"
 #include "model/items/tree_model.h"
 #include "model/items/values_model.h"
+#include "model/session/live_health.h"
 #include "tests/support/files.h"
 #include "tests/support/tensors.h"
 
@@ -64,6 +65,34 @@ private slots:
     QCOMPARE(outline(model), "m.safetensors {Tensors (3 of 4) {net.blk.10.w, net.blk.2.w, out.w}}");
     model.sort(0, Qt::DescendingOrder);
     QCOMPARE(last.row(), 0);
+  }
+
+  void aGroupSumsUpWhatTheFilterShows() {
+    const auto holding = [](const char* name, char value) { return StoredTensor{name, "I8", {1}, {value}}; };
+    Session session;
+    TreeModel model(session);
+    const int id = session.open(folder_.write(
+        "g.safetensors",
+        safetensorsFile({holding("g.in.p", 1), holding("g.in.q", 9), holding("g.pr", 5), holding("z", 20)})));
+    QTRY_VERIFY(session.find(id)->health);
+    session.find(id)->health->scan();
+    QTRY_VERIFY(session.jobs().isIdle());
+    const auto sizeAndMaxUnder = [&](const QString& filter) {
+      model.setFilter(filter);
+      const QModelIndex group = model.indexOf({.document = id, .group = "g"});
+      const auto cell = [&](SortKey key) {
+        return group.siblingAtColumn(static_cast<int>(key)).data().toString();
+      };
+      return group.isValid() ? cell(SortKey::Size) + ", " + cell(SortKey::Max) : "hidden";
+    };
+    QTRY_COMPARE(sizeAndMaxUnder(""), "3 B, 9");
+    QCOMPARE(sizeAndMaxUnder("z"), "hidden");
+    QCOMPARE(sizeAndMaxUnder(".p"), "2 B, 5");
+    QCOMPARE(sizeAndMaxUnder(".pr"), "1 B, 5");
+    QCOMPARE(sizeAndMaxUnder(".in"), "2 B, 9");
+    QCOMPARE(sizeAndMaxUnder(".p"), "2 B, 5");
+    QCOMPARE(sizeAndMaxUnder("z"), "hidden");
+    QCOMPARE(sizeAndMaxUnder("g"), "3 B, 9");
   }
 
   void aPackedWeightsPartsGoWithIt() {
