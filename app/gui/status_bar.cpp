@@ -42,7 +42,10 @@ StatusBar::StatusBar(JobQueue& jobs, QAction* scan) : jobs_(jobs) {
 
   refresh_.setInterval(50);
   connect(&refresh_, &QTimer::timeout, this, &StatusBar::showActivity);
-  connect(&jobs, &JobQueue::activityChanged, this, &StatusBar::showActivity);
+  connect(&jobs, &JobQueue::activityChanged, this, [this] {
+    // Moving the bar paints the whole window at once, so it waits for the timer while work goes on.
+    if (!refresh_.isActive() || !jobs_.activity()) showActivity();
+  });
   connect(cancel_, &QToolButton::clicked, &jobs, &JobQueue::cancelAll);
   connect(findings_, &QToolButton::clicked, this, &StatusBar::findingsWanted);
   showActivity();

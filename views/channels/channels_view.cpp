@@ -121,7 +121,7 @@ void ChannelsView::display(const TensorState& state) {
 void ChannelsView::suspend() {
   measuring_.abandon();
   searching_.abandon();
-  table_->setItems({});
+  if (state_.subject) table_->setItems({});
   measured_.reset();
   wanted_.reset();
   state_ = {};
