@@ -254,8 +254,8 @@ class Benchmark:
             ("q4_k_m.gguf", "token_embd.weight"),
             ("transposed.pt", EMBEDDING),
         ):
-            [(first, last, megabytes)] = medians(self.window("picture", name, tensor))
-            show(f"first picture in {name}", (first, megabytes), (last,), "its full scan", 0.1)
+            [(first, exact, megabytes)] = medians(self.window("picture", name, tensor))
+            show(f"first picture in {name}", (first, megabytes), (exact,), "the exact one", 0.1)
 
     def stalls(self):
         views = ("Slice", "Histogram", "Values", "Shapes", "Timing")
@@ -269,10 +269,10 @@ class Benchmark:
                 self.cli(command, *[name] * count) for name in ("tenfold.safetensors", "bf16.safetensors")
             )
             race(f"{command} at ten times the size", large, small, "the model", rounds=5)
-        [(first, last, megabytes)] = medians(
+        [(first, exact, megabytes)] = medians(
             self.window("picture", "tenfold.safetensors", EMBEDDING), rounds=5
         )
-        show("first picture at ten times the size", (first, megabytes), (last,), "its full scan", 0.1)
+        show("first picture at ten times the size", (first, megabytes), (exact,), "the exact one", 0.1)
 
 
 PARTS = (

@@ -1,6 +1,6 @@
 // Times the real window. Usage:
 //   window_bench launch PATH          exits once the tree has been painted with the file's rows
-//   window_bench picture PATH TENSOR  prints the milliseconds to the first picture and to the last job
+//   window_bench picture PATH TENSOR  prints the milliseconds to the first picture and to the exact one
 //   window_bench stall PATH VIEW      prints the longest stall while Down is held during a scan
 //   window_bench filter PATH WORDS    prints the longest stall while it opens, and while the words are typed
 #include <QApplication>
@@ -76,15 +76,18 @@ void timePicture(test::WindowDriver& driver, const std::string& tensor) {
     const auto* canvas = qobject_cast<SliceCanvas*>(widget);
     return canvas && canvas->frame();
   };
+  const auto isExactCanvas = [](QObject* widget) {
+    const auto* canvas = qobject_cast<SliceCanvas*>(widget);
+    return canvas && canvas->isSharp();
+  };
   const Stopwatch clock;
   double firstPicture = 0;
-  double lastJob = 0;
+  double exactPicture = 0;
   const AfterPaint first(isFilledCanvas, [&] { firstPicture = clock.milliseconds(); });
-  QObject::connect(&driver.window().session().jobs(), &JobQueue::activityChanged, &first,
-                   [&] { lastJob = clock.milliseconds(); });
+  const AfterPaint exact(isExactCanvas, [&] { exactPicture = clock.milliseconds(); });
   driver.goTo({.tensor = tensor, .view = View::Slice});
   driver.settle();
-  std::cout << firstPicture << ' ' << lastJob << '\n';
+  std::cout << firstPicture << ' ' << exactPicture << '\n';
 }
 
 void timeStalls(test::WindowDriver& driver, const QString& viewTitle) {
