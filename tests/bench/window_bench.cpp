@@ -20,6 +20,7 @@ namespace {
 
 constexpr int kKeyRepeatMilliseconds = 30;
 constexpr int kKeyPresses = 100;
+constexpr int kPauseMilliseconds = 200;
 
 /// Calls `then` once the first paint of a widget that `matches` has reached the screen.
 class AfterPaint : public QObject {
@@ -80,6 +81,8 @@ void timePicture(test::WindowDriver& driver, const std::string& tensor) {
     const auto* canvas = qobject_cast<SliceCanvas*>(widget);
     return canvas && canvas->isSharp();
   };
+  // The Overview is still being laid out when the opening's last job ends.
+  QTest::qWait(kPauseMilliseconds);
   const Stopwatch clock;
   double firstPicture = 0;
   double exactPicture = 0;
