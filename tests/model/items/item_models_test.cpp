@@ -74,7 +74,7 @@ private slots:
     const int id = session.open(folder_.write(
         "g.safetensors",
         safetensorsFile({holding("g.in.p", 1), holding("g.in.q", 9), holding("g.pr", 5), holding("z", 20)})));
-    QTRY_VERIFY(session.find(id)->health);
+    QTRY_VERIFY(session.find(id)->health && session.find(id)->health->canScan());
     session.find(id)->health->scan();
     QTRY_VERIFY(session.jobs().isIdle());
     const auto sizeAndMaxUnder = [&](const QString& filter) {
