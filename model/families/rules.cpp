@@ -1,12 +1,12 @@
 #include "model/families/rules.h"
 
 #include <re2/re2.h>
-#include <re2/set.h>
 #include <algorithm>
 #include <mutex>
 #include <numeric>
 
 #include "model/families/names.h"
+#include "model/families/pattern_index.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
 
@@ -112,24 +112,18 @@ Rule Rule::from(std::span<const std::string> words, const Sizes& sizes) {
   return rule;
 }
 
-/// Tries all the patterns in one pass over a name.
+/// It is made on first use, since most families are read only to see whether they apply.
 struct Rules::Index {
   std::once_flag made;
-  std::optional<RE2::Set> set;
+  std::optional<PatternIndex> patterns;
 
   std::vector<int> candidates(const std::vector<Rule>& rules, const std::string& name) {
     std::call_once(made, [&] {
-      set.emplace(patternOptions(), RE2::ANCHOR_BOTH);
-      for (const Rule& rule : rules) set->Add(rule.pattern->pattern(), nullptr);
-      if (!set->Compile()) set.reset();
+      std::vector<const RE2*> all(rules.size());
+      std::ranges::transform(rules, all.begin(), [](const Rule& rule) { return rule.pattern.get(); });
+      patterns.emplace(std::move(all));
     });
-    std::vector<int> found;
-    RE2::Set::ErrorInfo error{};
-    if (set && (set->Match(name, &found, &error) || error.kind == RE2::Set::kNoError)) return found;
-    // Thousands of patterns can be too many for one automaton.
-    for (int number = 0; number < std::ssize(rules); ++number)
-      if (RE2::FullMatch(name, *rules[number].pattern)) found.push_back(number);
-    return found;
+    return patterns->matching(name);
   }
 };
 
