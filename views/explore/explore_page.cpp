@@ -7,6 +7,7 @@
 #include "views/explore/detail_pane.h"
 #include "views/export/offers.h"
 #include "views/pages/tabbed_page.h"
+#include "views/tree/checkpoint_tree.h"
 #include "views/tree/navigator.h"
 #include "views/widgets/layouts.h"
 
@@ -33,7 +34,9 @@ Location findRow(const Session& session, int firstDocument, Location location) {
 
 ExplorePage::ExplorePage(Session& session)
     : session_(session), navigator_(new Navigator(session)), detail_(new DetailPane(session)) {
-  flushColumn(this)->addWidget(new Divider(navigator_, detail_, Qt::Horizontal, 0.34, "window/treeShare"));
+  auto* divider = new Divider(navigator_, detail_, Qt::Horizontal, 0.4, "window/treeShare");
+  flushColumn(this)->addWidget(divider);
+  connect(&navigator_->tree(), &CheckpointTree::widthWanted, divider, &Divider::suggestFirstWidth);
   setParts(navigator_->tree(), *detail_);
   connect(navigator_, &Navigator::locationChanged, this, &ExplorePage::redisplay);
   connect(detail_, &DetailPane::locationWanted, navigator_, &Navigator::select);

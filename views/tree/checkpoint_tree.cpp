@@ -15,6 +15,13 @@
 #include "views/widgets/columns.h"
 
 namespace loupe {
+namespace {
+
+std::vector<int> columnsFor(auto... keys) {
+  return {static_cast<int>(keys)...};
+}
+
+}  // namespace
 
 CheckpointTree::CheckpointTree(QAbstractItemModel* model) {
   setModel(model);
@@ -32,6 +39,7 @@ CheckpointTree::CheckpointTree(QAbstractItemModel* model) {
   for (int column = 0; column < model->columnCount(); ++column)
     titles << model->headerData(column, Qt::Horizontal).toString();
   columns_ = new Columns(this, "tree", titles);
+  columns_->makeAlternatives(static_cast<int>(SortKey::Ne), static_cast<int>(SortKey::Shape));
   showStatistics(false);
   fitColumns({}, false);
 }
@@ -58,6 +66,9 @@ void CheckpointTree::fitColumns(const std::vector<Outline::Longest>& documents, 
   setTextElideMode(flat ? Qt::ElideLeft : Qt::ElideMiddle);
   leastNameWidth_ = widthOf("position_embd.weight", flat ? &Longest::name : nullptr, 60) + 5 * indentation();
   fitNameColumn();
+  using enum SortKey;
+  emit widthWanted(leastNameWidth_ + columns_->widthOf(columnsFor(DType, Ne, Shape, Offset, Nan, Std)) +
+                   style()->pixelMetric(QStyle::PM_ScrollBarExtent));
 }
 
 void CheckpointTree::showStatistics(bool shown) {
@@ -104,13 +115,16 @@ void CheckpointTree::resizeEvent(QResizeEvent* event) {
 
 void CheckpointTree::fitNameColumn() {
   using enum SortKey;
-  const auto group = [](auto... keys) { return std::vector{static_cast<int>(keys)...}; };
-  const std::vector byWorth{group(DType),    group(Nan),      group(Std),    group(Shape),
-                            group(Kurtosis), group(Min, Max), group(Peak),   group(Ne),
-                            group(Size),     group(Mean),     group(Offset), group(Parameters)};
+  const std::vector byWorth{columnsFor(DType), columnsFor(Ne, Shape), columnsFor(Offset),    columnsFor(Nan),
+                            columnsFor(Std),   columnsFor(Kurtosis),  columnsFor(Min, Max),  columnsFor(Peak),
+                            columnsFor(Size),  columnsFor(Mean),      columnsFor(Parameters)};
   // With room for the scroll bar, so that no column comes and goes as rows unfold.
   const int room = width() - style()->pixelMetric(QStyle::PM_ScrollBarExtent);
-  const int leastName = std::min(leastNameWidth_, room * (showsStatistics_ ? 5 : 6) / 10);
+  // A long name is shortened in the middle before one of these is left out, but only so far.
+  const int besideFirstColumns = room - columns_->widthOf(columnsFor(DType, Ne, Shape, Offset, Nan, Std));
+  const int shortestName =
+      std::min(fontMetrics().horizontalAdvance("attn_norm.weight") + 5 * indentation(), room / 2);
+  const int leastName = std::min(leastNameWidth_, std::max(besideFirstColumns, shortestName));
   columns_->fitInto(room - leastName, byWorth);
   const int spare = viewport()->width() - (header()->length() - columnWidth(0));
   columns_->suggestWidth(0, std::max(spare, leastName));

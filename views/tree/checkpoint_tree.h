@@ -26,6 +26,10 @@ public:
   /// Letters are left to the window's shortcuts; the filter box is the way to search.
   void keyboardSearch(const QString& /*search*/) override {}
 
+signals:
+  /// The width that shows the name, dtype, sizes and offset uncut, and after a scan the first statistics.
+  void widthWanted(int width);
+
 protected:
   void drawRow(QPainter* painter, const QStyleOptionViewItem& option,
                const QModelIndex& index) const override;

@@ -104,10 +104,6 @@ std::vector<Location> Navigator::selectedLocations() const {
   return locations;
 }
 
-QWidget& Navigator::tree() const {
-  return *tree_;
-}
-
 void Navigator::follow(const QModelIndex& current) {
   if (rearranging_ || !current.isValid()) return;
   location_ = model_->locationOf(current);

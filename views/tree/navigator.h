@@ -25,7 +25,7 @@ public:
   void showDocument(int id);
   /// In the order in which they were selected.
   std::vector<Location> selectedLocations() const;
-  QWidget& tree() const;
+  CheckpointTree& tree() const { return *tree_; }
   QAction* flatAction() const { return flat_; }
   /// Below the tree.
   void addButtonFor(QAction* action);

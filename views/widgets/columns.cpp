@@ -59,15 +59,46 @@ void Columns::fitInto(int width, const std::vector<std::vector<int>>& groups) {
     if (state.isDecided() && state.isShown()) width -= state.width();
   }
   for (const std::vector<int>& group : groups) {
+    for (const int column : group)
+      if (showsIfItFits(columns_[column])) width -= columns_[column].width();
     for (const int column : group) {
-      const Column& state = columns_[column];
-      if (!state.isDecided() && !state.isEmpty) width -= state.width();
-    }
-    for (const int column : group) {
-      columns_[column].fits = width >= 0;
+      columns_[column].fits = width >= 0 && showsIfItFits(columns_[column]);
       apply(column);
     }
   }
+}
+
+void Columns::makeAlternatives(int first, int second) {
+  columns_[first].alternative = second;
+  columns_[second].alternative = first;
+  columns_[second].isSecondChoice = true;
+}
+
+int Columns::widthOf(const std::vector<int>& columns) const {
+  int width = 0;
+  for (const int column : columns) {
+    const Column& state = columns_[column];
+    if (state.isDecided() ? state.isShown() : showsIfItFits(state)) width += state.width();
+  }
+  return width;
+}
+
+bool Columns::showsIfItFits(const Column& column) const {
+  const bool givesWay =
+      column.isSecondChoice && column.alternative && columns_[*column.alternative].isWanted();
+  return !column.isDecided() && !column.isEmpty && !givesWay;
+}
+
+void Columns::choose(int column, bool isShown) {
+  columns_[column].chosenShown = isShown;
+  apply(column);
+  if (const std::optional<int> other = columns_[column].alternative) {
+    // Either takes the other's place, and gives it back when it is hidden.
+    columns_[*other].chosenShown = isShown ? std::optional(false) : std::nullopt;
+    apply(*other);
+  }
+  store();
+  emit refitWanted();
 }
 
 void Columns::setEmpty(int column, bool isEmpty) {
@@ -99,12 +130,8 @@ void Columns::fillChoiceMenu() {
   isDragging_ = false;
   choiceMenu_->clear();
   for (int column = 1; column < std::ssize(columns_); ++column) {
-    QAction* action = choiceMenu_->addAction(columns_[column].title, this, [this, column](bool shown) {
-      columns_[column].chosenShown = shown;
-      apply(column);
-      store();
-      emit refitWanted();
-    });
+    QAction* action = choiceMenu_->addAction(columns_[column].title, this,
+                                             [this, column](bool shown) { choose(column, shown); });
     action->setCheckable(true);
     action->setChecked(!tree_->isColumnHidden(column));
     action->setEnabled(!columns_[column].isEmpty);

@@ -25,6 +25,10 @@ public:
   /// Shows the first groups of columns that fit, so that the edge cuts no number short. What the user has
   /// shown, sized, sorted by or hidden stays so.
   void fitInto(int width, const std::vector<std::vector<int>>& groups);
+  /// Two columns say the same in two ways, so the second shows only in place of the first, or by choice.
+  void makeAlternatives(int first, int second);
+  /// What these take together, of those that show if there is room.
+  int widthOf(const std::vector<int>& columns) const;
   /// A column with nothing to show is hidden, whatever was chosen.
   void setEmpty(int column, bool isEmpty);
   bool isEmpty(int column) const { return columns_[column].isEmpty; }
@@ -46,6 +50,8 @@ private:
     bool fits = true;
     bool isEmpty = false;
     bool isSorted = false;
+    std::optional<int> alternative;
+    bool isSecondChoice = false;
 
     int width() const { return chosenWidth.value_or(suggestedWidth); }
     /// Whether the user has asked for it, or against it, in any way.
@@ -54,6 +60,9 @@ private:
     bool isShown() const { return isWanted() && (fits || isDecided()); }
   };
 
+  /// Whether it takes a part of the room that is not given to the columns which the user has decided on.
+  bool showsIfItFits(const Column& column) const;
+  void choose(int column, bool isShown);
   void fillChoiceMenu();
   void fillSortMenu();
   void apply(int column);

@@ -100,21 +100,43 @@ QToolButton* buttonFor(QAction* action) {
 
 Divider::Divider(QWidget* first, QWidget* second, Qt::Orientation orientation, double share,
                  const QString& key)
-    : QSplitter(orientation) {
+    : QSplitter(orientation), usualShare_(share) {
   setChildrenCollapsible(false);
   addWidget(first);
   addWidget(second);
+  setShare(share);
   auto* setting = new Setting(this, key, [this](const QVariant& value) {
-    // More than any screen has, so that Qt takes the sizes as proportions.
-    constexpr int kWhole = 100'000;
-    const double wanted = value.toDouble();
-    if (wanted > 0 && wanted < 1) setSizes({qRound(wanted * kWhole), qRound((1 - wanted) * kWhole)});
+    const double stored = value.toDouble();
+    isPlacedByUser_ = stored > 0 && stored < 1;
+    if (isPlacedByUser_) setShare(stored);
   });
-  setting->restore(share);
   connect(this, &QSplitter::splitterMoved, setting, [this, setting] {
+    isPlacedByUser_ = true;
     const QList<int> room = sizes();
     emit setting->changed(QString::number(static_cast<double>(room[0]) / (room[0] + room[1]), 'f', 4));
   });
+}
+
+void Divider::suggestFirstWidth(int width) {
+  if (std::exchange(suggestedWidth_, width) != width) followSuggestion();
+}
+
+void Divider::resizeEvent(QResizeEvent* event) {
+  QSplitter::resizeEvent(event);
+  followSuggestion();
+}
+
+void Divider::setShare(double share) {
+  // More than any screen has, so that Qt takes the sizes as proportions.
+  constexpr int kWhole = 100'000;
+  setSizes({qRound(share * kWhole), qRound((1 - share) * kWhole)});
+}
+
+void Divider::followSuggestion() {
+  const int room = width() - handleWidth();
+  if (isPlacedByUser_ || suggestedWidth_ == 0 || room <= 0) return;
+  const int first = std::max(qRound(usualShare_ * room), std::min(suggestedWidth_, room / 2));
+  setSizes({first, room - first});
 }
 
 void Divider::growPaneOf(QWidget* widget, int steps) {

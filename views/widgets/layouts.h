@@ -41,6 +41,19 @@ public:
 
   /// Gives the innermost pane around `widget` more room, or less if `steps` is negative.
   static void growPaneOf(QWidget* widget, int steps);
+  /// The first pane gets at least this, up to half of the room, unless the user has placed the bar.
+  void suggestFirstWidth(int width);
+
+protected:
+  void resizeEvent(QResizeEvent* event) override;
+
+private:
+  void setShare(double share);
+  void followSuggestion();
+
+  double usualShare_;
+  int suggestedWidth_ = 0;
+  bool isPlacedByUser_ = false;
 };
 
 }  // namespace loupe

@@ -1,3 +1,4 @@
+#include <QHeaderView>
 #include <QLabel>
 #include <QLineEdit>
 #include <QMimeData>
@@ -95,6 +96,40 @@ private slots:
       const QModelIndex index = tree.currentIndex().siblingAtColumn(column);
       QVERIFY(tree.visualRect(index).width() >
               tree.fontMetrics().horizontalAdvance(index.data().toString()) + 6);
+    }
+  }
+
+  void nameDTypeNeAndOffsetShowFromTheStart() {
+    const Folder folder;
+    // It is as long as a large model's file, and all a hole.
+    const int64_t bytes = int64_t{256} * 7168 * 20'480;
+    const std::string header = safetensorsFile(
+        fmt::format(
+            R"({{"a":{{"dtype":"U8","shape":[{0}],"data_offsets":[0,{0}]}},"blk.0.ffn_down_exps.weight":)"
+            R"({{"dtype":"F8_E4M3","shape":[256,7168,20480],"data_offsets":[{0},{1}]}}}})",
+            bytes, 2 * bytes),
+        "");
+    WindowDriver ui;
+    ui.window().resize(1280, 800);
+    folder.write("m.safetensors", header);
+    folder.writeAt("m.safetensors", std::ssize(header) + 2 * bytes - 1, "x");
+    ui.window().opener().open({{QString::fromStdString(folder.path("m.safetensors"))}});
+    ui.settle();
+    const auto& tree = ui.find<QTreeView>();
+    const auto headings = [&] {
+      QStringList shown;
+      for (int column = 0; column < tree.model()->columnCount(); ++column)
+        if (!tree.isColumnHidden(column))
+          shown << tree.model()->headerData(column, Qt::Horizontal).toString();
+      return shown.join(' ');
+    };
+    QCOMPARE(headings(), "Name dtype ne Offset");
+    QVERIFY(tree.header()->length() <= tree.viewport()->width());
+    for (const auto& [choice, expected] :
+         {std::pair{"Shape", "Name dtype Shape Offset"}, {"ne", "Name dtype ne Offset"}}) {
+      emit tree.header()->customContextMenuRequested({});
+      ui.trigger(choice);
+      QCOMPARE(headings(), expected);
     }
   }
 
