@@ -169,6 +169,20 @@ class Tied(torch.nn.Module):
         return self.lm_head(self.embed_tokens(tokens))
 
 
+class Namesakes(torch.nn.Module):
+    """Its nodes and its bias suggest wrong names."""
+
+    def __init__(self):
+        super().__init__()
+        self.encoder = torch.nn.ModuleDict({"proj": torch.nn.Linear(4, 4, bias=False)})
+        self.proj, self.twice, self.first = (torch.nn.Linear(4, 4, bias=False) for _ in range(3))
+        self.shift = torch.nn.Linear(4, 4)
+
+    def forward(self, x):
+        x = self.twice(self.twice(self.proj(self.encoder.proj(x))))
+        return self.shift(self.first(x) + self.shift.bias)
+
+
 def export(module, example, name):
     # As transformers does, this saves a tied weight under its first name alone.
     weights = {key: value.detach() for key, value in [*module.named_parameters(), *module.named_buffers()]}
@@ -183,6 +197,18 @@ def write_exports():
     network = torch.nn.Sequential(torch.nn.Conv2d(3, 4, 3), torch.nn.BatchNorm2d(4))
     network(torch.randn(2, 3, 5, 5))
     export(network, torch.zeros(1, 3, 5, 5), "folded")
+
+
+def write_misleading_names():
+    torch.manual_seed(0)
+    export(Namesakes(), torch.zeros(1, 3, 4), "namesakes")
+    quantization = torch.ao.quantization
+    layers = [quantization.QuantStub(), torch.nn.Conv2d(2, 2, 1), torch.nn.Flatten(), torch.nn.Linear(8, 4)]
+    network = torch.nn.Sequential(*layers).eval()
+    network.qconfig = quantization.get_default_qconfig("x86")
+    observed = quantization.prepare(network)
+    observed(torch.randn(1, 2, 2, 2))
+    torch.save(quantization.convert(observed).state_dict(), "quantised.pt")
 
 
 def save_shard(rank, meeting):
@@ -217,4 +243,5 @@ if __name__ == "__main__":
     write_onnx_packed()
     write_exports()
     write_distributed()
+    write_misleading_names()
     Path("expected.json").write_text(json.dumps(expected, separators=(",", ":")) + "\n")

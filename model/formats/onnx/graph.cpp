@@ -19,23 +19,40 @@ std::string_view generatedPartOf(std::string_view name) {
   return name.substr(0, part.size());
 }
 
-/// "/layers.0/mlp/mlp.0/MatMul" is in "layers.0.mlp.0". Empty if the node does not tell, or is not the first
-/// of its kind in its module.
-std::string moduleOf(const Node& node) {
-  if (const auto scopes = split(node.scopes, '\'');
-      scopes.size() >= 5 && scopes.end()[-2].starts_with("linear"))
-    return std::string(scopes.end()[-4]);
-  std::vector<std::string_view> parts = split(node.name, '/');
-  if (parts.size() < 3 || !parts.front().empty() ||
-      !isAmong(parts.back(), "MatMul MatMul_quant MatMul_Q2 MatMul_Q4 MatMul_Q8"))
-    return {};
+/// "/layers.0/mlp" for the node "/layers.0/mlp/MatMul", as PyTorch's older exporter names them. Empty if the
+/// node has no such name.
+std::string_view scopeOf(const Node& node) {
+  return node.name.starts_with('/') ? node.name.substr(0, node.name.rfind('/')) : "";
+}
+
+/// The exporter adds "_1" and so on to a scope that it meets again. Empty if there is no such ending.
+std::string_view withoutRepeatNumber(std::string_view scope) {
+  const size_t mark = scope.find_last_not_of("0123456789");
+  const bool isNumbered = mark != std::string_view::npos && scope[mark] == '_' && mark + 1 < scope.size();
+  return isNumbered ? scope.substr(0, mark) : "";
+}
+
+/// "/layers.0/mlp/mlp.0" is "layers.0.mlp.0".
+std::string moduleInScope(std::string_view scope) {
   std::vector<std::string> modules;
-  for (size_t i = 1; i + 1 < parts.size(); ++i) {
+  for (const std::string_view part : split(scope.substr(1), '/')) {
     // A member of a Sequential repeats the name of that.
-    if (!modules.empty() && parts[i].starts_with(modules.back() + '.')) modules.pop_back();
-    modules.emplace_back(parts[i]);
+    if (!modules.empty() && part.starts_with(modules.back() + '.')) modules.pop_back();
+    modules.emplace_back(part);
   }
   return joined(modules, ".");
+}
+
+/// The newer exporter gives the whole name. Empty if it gives none.
+std::string statedModuleOf(const Node& node) {
+  const auto scopes = split(node.scopes, '\'');
+  return scopes.size() >= 5 && scopes.end()[-2].starts_with("linear") ? std::string(scopes.end()[-4]) : "";
+}
+
+/// Whether its name says that it is the first product in its scope.
+bool isFirstProduct(const Node& node) {
+  return isAmong(node.name.substr(node.name.rfind('/') + 1),
+                 "MatMul MatMul_quant MatMul_Q2 MatMul_Q4 MatMul_Q8");
 }
 
 class Interpreter {
@@ -51,7 +68,9 @@ public:
     for (const Node& node : nodes) {
       producers_.emplace(node.output, &node);
       for (const std::string_view input : node.inputs) consumers_.emplace(input, &node);
+      scopes_.insert(scopeOf(node));
     }
+    findSharedScopes();
   }
 
   void run() {
@@ -121,26 +140,67 @@ private:
     }
   }
 
+  /// The input of the node that gives the value, if that has this operation. Otherwise the value itself.
+  std::string_view before(std::string_view operation, std::string_view value) const {
+    const Node* producer = producerOf(value);
+    return producer && producer->operation == operation ? producer->input(0) : value;
+  }
+
+  std::string_view weightOf(const Node& product) const {
+    return before("DequantizeLinear", product.input(1));
+  }
+
+  /// The scope as the exporter first met it.
+  std::string_view firstScopeOf(const Node& node) const {
+    const std::string_view first = withoutRepeatNumber(scopeOf(node));
+    return !first.empty() && scopes_.contains(first) ? first : scopeOf(node);
+  }
+
+  /// A scope lists only the modules that were called, so encoder.proj(x) and proj(x) both run in "/proj". The
+  /// later one gets a number, but so does a second call of one module, which has the same weight.
+  void findSharedScopes() {
+    std::unordered_map<std::string_view, std::string_view> weights;
+    for (const Node& node : nodes_) {
+      if (!isFirstProduct(node)) continue;
+      const std::string_view scope = firstScopeOf(node);
+      const std::string_view weight = before("Identity", weightOf(node));
+      if (weights.try_emplace(scope, weight).first->second != weight) sharedScopes_.insert(scope);
+    }
+  }
+
+  /// Empty if the node does not tell, or may belong to either of two modules.
+  std::string moduleOf(const Node& node) const {
+    if (std::string stated = statedModuleOf(node); !stated.empty()) return stated;
+    const std::string_view scope = firstScopeOf(node);
+    return scope.empty() || !isFirstProduct(node) || sharedScopes_.contains(scope) ? ""
+                                                                                   : moduleInScope(scope);
+  }
+
   /// The bias keeps its name, which has any prefix that the node's own name lacks.
   std::string weightBesideBias(const Node& product, const std::string& module) {
     constexpr std::string_view kBias = "bias";
     const auto next = consumers_.find(product.output);
     if (next == consumers_.end() || next->second->operation != "Add") return {};
+    // A linear layer adds its own bias itself.
+    if (scopeOf(*next->second) != scopeOf(product)) return {};
+    const std::string stated = statedModuleOf(product);
     for (const std::string_view input : next->second->inputs) {
       if (!input.ends_with(kBias) || !useOf(input)) continue;
       const std::string stem(input.substr(0, input.size() - kBias.size()));
       const bool isOfParent = module.starts_with(stem);
-      if (!isOfParent) return stem + "weight";
+      // The newer exporter stores equal biases once, under the name of one of them.
+      if (!isOfParent && stem.starts_with(stated)) return stem + "weight";
     }
     return {};
   }
 
   void noteWeightOfProduct(const Node& node) {
-    std::string_view weight = node.input(1);
-    if (const Node* producer = producerOf(weight); producer && producer->operation == "DequantizeLinear")
-      weight = producer->input(0);
+    const std::string_view weight = weightOf(node);
     GraphUse* use = useOf(weight);
     if (!use || !use->isGenerated) return;
+    // The first call gives the weight its name.
+    const bool isSecondCall = firstScopeOf(node) != scopeOf(node) && before("Identity", weight) != weight;
+    if (isSecondCall) return;
     const std::string module = moduleOf(node);
     std::string name = weightBesideBias(node, module);
     if (name.empty() && !module.empty()) name = module + ".weight";
@@ -187,6 +247,9 @@ private:
   std::unordered_map<std::string_view, const Node*> producers_;
   /// The first of each value.
   std::unordered_map<std::string_view, const Node*> consumers_;
+  std::unordered_set<std::string_view> scopes_;
+  /// Those in which more than one module ran.
+  std::unordered_set<std::string_view> sharedScopes_;
   /// Scales and zero points.
   std::unordered_set<std::string> parts_;
   /// By the generated part of the stored name.
