@@ -48,6 +48,12 @@ std::string explainLfsPointer(std::string_view text) {
 
 }  // namespace
 
+bool isWebPage(Bytes file) {
+  const std::string text = lowerCase(trimmed(withoutByteOrderMark(asText(file).substr(0, 4096))));
+  return text.starts_with('<') &&
+         (text.find("<html") != std::string::npos || text.starts_with("<!doctype html"));
+}
+
 std::string explainForeignFile(Bytes file) {
   const std::string_view head = asText(file).substr(0, 4096);
   if (head.empty()) return "the file is empty; its download or save did not finish";
@@ -58,8 +64,7 @@ std::string explainForeignFile(Bytes file) {
       return std::string(signature.explanation);
   const std::string text = lowerCase(trimmed(withoutByteOrderMark(head)));
   if (text.starts_with("version https://git-lfs")) return explainLfsPointer(text);
-  if (text.starts_with('<') &&
-      (text.find("<html") != std::string::npos || text.starts_with("<!doctype html"))) {
+  if (isWebPage(file)) {
     return "it is a saved web page (HTML), not the weights; the link needs a login or leads to a page about "
            "the file";
   }

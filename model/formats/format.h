@@ -34,6 +34,7 @@ Checkpoint readHeaders(const std::shared_ptr<SourceFile>& file, const FurtherFil
 
 /// Says what a file that is no checkpoint is instead, and what to do about it.
 std::string explainForeignFile(Bytes file);
+bool isWebPage(Bytes file);
 
 bool isGguf(Bytes file);
 void readGguf(const SourceFilePtr& file, Checkpoint& checkpoint);

@@ -6,6 +6,7 @@
 #include "model/formats/format.h"
 #include "model/formats/pipeline.h"
 #include "model/formats/shard_set.h"
+#include "model/formats/weights_names.h"
 #include "model/tensor/error.h"
 #include "model/tensor/limits.h"
 #include "model/tensor/text.h"
@@ -20,11 +21,7 @@ constexpr auto kWeightExtensions =
 /// Other things have these too, so the content decides.
 constexpr auto kVagueExtensions = std::to_array<std::string_view>({".bin", ".tar", ""});
 
-/// What Hugging Face's libraries load from a folder, in their order of preference.
-constexpr auto kMainWeights = std::to_array<std::string_view>(
-    {"model.safetensors", "diffusion_pytorch_model.safetensors", "adapter_model.safetensors",
-     "pytorch_model.bin", "diffusion_pytorch_model.bin", "adapter_model.bin"});
-/// What a trainer saves beside them.
+/// What a trainer saves beside a model's weights.
 constexpr auto kTrainerState =
     std::to_array<std::string_view>({"training_args.", "optimizer.", "scheduler.", "scaler.", "rng_state"});
 
@@ -34,23 +31,6 @@ std::string lowerName(const Path& path) {
 
 bool hasExtension(const Path& path, std::string_view extensions) {
   return path.has_extension() && isAmong(lowerCase(path.extension().string()), extensions);
-}
-
-bool isTrainerState(const Path& path) {
-  const std::string name = lowerName(path);
-  return std::ranges::any_of(kTrainerState, [&](auto start) { return name.starts_with(start); });
-}
-
-bool holdsWeights(const Repository& repository, const Path& path) {
-  const std::string extension = lowerCase(path.extension().string());
-  if (std::ranges::count(kWeightExtensions, extension) > 0) return true;
-  if (std::ranges::count(kVagueExtensions, extension) == 0) return false;
-  try {
-    return lowerName(path).find("model") != std::string::npos ||
-           detectFormat(repository.open(path)->bytes()) != nullptr;
-  } catch (const Error&) {
-    return false;
-  }
 }
 
 /// The first file of each set. Indexes come first, and claim their shards.
@@ -74,26 +54,28 @@ std::vector<Path> distinctModels(const Repository& repository, std::vector<Path>
   return models;
 }
 
-/// Beside a model's main weights, their second copy and the trainer's state are not further models.
+/// The file that a loader takes from a folder when it is asked for no variant.
+std::optional<Path> mainWeightsAmong(const std::vector<Path>& models) {
+  std::map<std::tuple<bool, int, Loader>, Path> inOrder;
+  for (const Path& path : models)
+    if (const auto name = WeightsName::of(path);
+        name && name->variant.empty() && name->form != WeightsName::Form::Shard)
+      inOrder.try_emplace({name->loader == Loader::Peft, name->rank(), name->loader}, path);
+  return inOrder.empty() ? std::nullopt : std::optional(inOrder.begin()->second);
+}
+
+/// Beside a model's main weights, their other copies and the trainer's state are not further models.
 void dropCompanions(std::vector<Path>& models) {
-  const auto preference = [](const Path& path) {
-    const std::string name = lowerName(path);
-    return std::ranges::find_if(kMainWeights, [&](std::string_view main) {
-      return name == main || name == fmt::format("{}.index.json", main);
-    });
+  const std::optional<Path> main = mainWeightsAmong(models);
+  if (!main) return;
+  const auto isOtherCopy = [](const Path& path) {
+    const auto name = WeightsName::of(path);
+    if (!name) return lowerName(path).starts_with("consolidated.");
+    const bool isLoadable = name->variant.empty() && name->form != WeightsName::Form::Shard;
+    return isLoadable && (name->loader != Loader::Peft || name->isPickle);
   };
-  // transformers takes the whole file before an index, which an earlier save may have left.
-  const auto best = std::ranges::min_element(
-      models, {}, [&](const Path& path) { return std::pair(preference(path), hasIndexName(path)); });
-  if (best == models.end() || preference(*best) == kMainWeights.end()) return;
-  // A copy of the name, since erasing moves the paths.
-  const std::string main = best->filename().string();
-  std::erase_if(models, [&](const Path& path) {
-    const std::string name = lowerName(path);
-    const bool isCopy = (preference(path) != kMainWeights.end() && !name.starts_with("adapter")) ||
-                        name.starts_with("consolidated.") || name == "adapter_model.bin";
-    return path.filename() != main && (isCopy || isTrainerState(path));
-  });
+  std::erase_if(
+      models, [&](const Path& path) { return path != main && (isOtherCopy(path) || isTrainerState(path)); });
 }
 
 /// In a component of a pipeline, they are a choice rather than further models.
@@ -115,6 +97,8 @@ public:
   /// ONNX and distributed checkpoints.
   std::vector<Path> others;
   std::vector<Path> arrays;
+  /// Whatever they hold.
+  std::vector<Path> namedAsModels;
 
   void search(const Path& folder, int depth) {
     const FileStamp stamp = repository_.stamp(folder).value_or(FileStamp());
@@ -130,6 +114,8 @@ public:
     for (const Path& file : files) {
       if (hasExtension(file, ".npy .npz")) arrays.push_back(file);
       if (hasExtension(file, ".onnx")) others.push_back(file);
+      if (hasExtension(file, ".bin .tar") && containsAny(lowerName(file), "model"))
+        namedAsModels.push_back(file);
     }
     if (const auto index = distributedIndexIn(repository_, folder)) {
       // transformers' trainer keeps the optimizer's state in such a folder, beside the model's.
@@ -184,6 +170,24 @@ std::string modelOfFile(const Path& file, const Repository& repository) {
 
 }  // namespace
 
+bool isTrainerState(const Path& file) {
+  const std::string name = lowerName(file);
+  return std::ranges::any_of(kTrainerState, [&](auto start) { return name.starts_with(start); });
+}
+
+bool holdsWeights(const Repository& repository, const Path& file) {
+  const std::string extension = lowerCase(file.extension().string());
+  // A file with such a name counts even if it cannot be read, so that its damage gets reported.
+  if (std::ranges::count(kWeightExtensions, extension) > 0) return true;
+  if (WeightsName::of(file) && !hasIndexName(file)) return true;
+  if (std::ranges::count(kVagueExtensions, extension) == 0) return false;
+  try {
+    return detectFormat(repository.open(file)->bytes()) != nullptr;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 int64_t bytesOfModel(const Path& model, const Repository& repository) {
   std::vector<Path> files =
       hasIndexName(model) ? findShardSet(repository, model).files : numberedSiblings(repository, model);
@@ -230,6 +234,8 @@ std::vector<std::string> findModels(const std::string& path, const Repository& r
                           [](const Path& file) { return hasExtension(file, ".distcp"); }))
     throw Error("it holds the parts of a distributed checkpoint, but not the hidden file .metadata; the save "
                 "did not finish, or a copy left that file out");
+  // Opening it will say what it is instead.
+  if (!search.namedAsModels.empty()) return {search.namedAsModels.front().string()};
   throw Error("the folder holds no GGUF, safetensors, PyTorch, NumPy or ONNX file");
 }
 

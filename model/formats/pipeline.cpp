@@ -1,9 +1,9 @@
 #include "model/formats/pipeline.h"
 
-#include <re2/re2.h>
 #include <algorithm>
 
 #include "model/formats/shard_set.h"
+#include "model/formats/weights_names.h"
 #include "model/json/json_document.h"
 #include "model/json/json_tree.h"
 #include "model/tensor/limits.h"
@@ -155,31 +155,6 @@ private:
 };
 
 }  // namespace
-
-std::optional<std::string> variantOf(const Path& file) {
-  // Versions of the libraries differ in where they put it.
-  static const re2::RE2 kName(
-      R"((?:diffusion_pytorch_|pytorch_)?model(?:-\d+-of-\d+)?(?:\.(\w+))?(?:-\d+-of-\d+)?)"
-      R"(\.(?:safetensors|bin)(?:(?:\.(\w+))?\.index(?:\.(\w+))?\.json)?)");
-  std::string inStem, beforeIndex, afterIndex;
-  if (!re2::RE2::FullMatch(lowerCase(file.filename().string()), kName, &inStem, &beforeIndex, &afterIndex))
-    return std::nullopt;
-  return inStem + beforeIndex + afterIndex;
-}
-
-std::map<std::string, Path> weightsByVariant(const std::vector<Path>& files) {
-  const auto preference = [](const Path& file) {
-    return std::pair(containsAny(lowerCase(file.filename().string()), ".bin"), !hasIndexName(file));
-  };
-  std::map<std::string, Path> best;
-  for (const Path& file : files) {
-    if (const auto variant = variantOf(file)) {
-      Path& kept = best.try_emplace(*variant, file).first->second;
-      if (preference(file) < preference(kept)) kept = file;
-    }
-  }
-  return best;
-}
 
 std::optional<std::string> pipelineAt(const std::string& path, const Repository& repository) {
   const auto [place, variant] = splitOffVariant(path, repository);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <map>
 
 #include "model/formats/format.h"
 
@@ -9,12 +8,6 @@
 namespace loupe {
 
 inline constexpr const char* kPipelineIndex = "model_index.json";
-
-/// "fp16" for diffusion_pytorch_model.fp16.safetensors, its shards and its index, and empty for the plain
-/// files. Nothing for a name that diffusers does not load.
-std::optional<std::string> variantOf(const Path& file);
-/// A file that opens each variant among these. The one that diffusers would take comes first.
-std::map<std::string, Path> weightsByVariant(const std::vector<Path>& files);
 
 /// The path that opens a pipeline, from that of its folder or its index. Either may end in "#VARIANT".
 /// Nothing if it is no pipeline.

@@ -8,8 +8,8 @@
 
 #include "model/formats/format.h"
 #include "model/formats/ollama_manifest.h"
-#include "model/formats/pipeline.h"
 #include "model/formats/validation.h"
+#include "model/formats/weights_names.h"
 #include "model/json/json_document.h"
 #include "model/tensor/error.h"
 #include "model/tensor/limits.h"
@@ -86,6 +86,18 @@ std::optional<ShardSet> followSiblingIndex(const Repository& repository, const P
   return regrouped;
 }
 
+/// For a whole file, beside which another save has left its shards' index.
+Finding noteOnIndexBeside(const Path& whole) {
+  const std::string index = printable(whole.filename().string()) + ".index.json";
+  const auto name = WeightsName::of(whole);
+  if (name && name->loader == Loader::Diffusers)
+    return {codes::kUnlistedFile.as(Severity::Warning),
+            fmt::format("{} lies beside it and names other files; diffusers loads those, and not this one",
+                        index)};
+  return {codes::kUnlistedFile,
+          fmt::format("{} lies beside it and names other files; transformers loads this one", index)};
+}
+
 }  // namespace
 
 std::optional<ShardIndex> ShardIndex::read(const Repository& repository, const Path& path) {
@@ -128,11 +140,9 @@ ShardSet findShardSet(const Repository& repository, const Path& path) {
   std::optional<ShardSet> set = followSiblingIndex(repository, path, faults);
   if (!set) set = {numberedSiblings(repository, path)};
   if (set->files.empty()) set->files = {path};
-  if (const Path index = path.string() + ".index.json";
-      !set->index && faults.empty() && !repository.isRemote() && repository.stamp(index))
-    faults.push_back({codes::kUnlistedFile,
-                      fmt::format("{} lies beside it and names other files; transformers loads this one",
-                                  printable(index.filename().string()))});
+  if (!set->index && faults.empty() && !repository.isRemote() &&
+      repository.stamp(path.string() + ".index.json"))
+    faults.push_back(noteOnIndexBeside(path));
   set->findings.insert(set->findings.end(), faults.begin(), faults.end());
   return std::move(*set);
 }

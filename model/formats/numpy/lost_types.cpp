@@ -18,6 +18,12 @@ std::vector<DType> parseLostTypes(std::string_view names) {
   return types;
 }
 
+std::string lostTypesText(const std::vector<DType>& types) {
+  std::vector<std::string> names(types.size());
+  std::ranges::transform(types, names.begin(), [](DType type) { return traitsOf(type).name; });
+  return joined(names, ",");
+}
+
 void assumeLostTypes(Checkpoint& checkpoint, const std::vector<DType>& types) {
   checkpoint.assumedTypes = types;
   std::map<DType, int64_t> counts;

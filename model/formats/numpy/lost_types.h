@@ -14,6 +14,8 @@ inline constexpr std::array kLostTypes{DType::BF16,    DType::F16,         DType
 
 /// From names that commas separate. Throws an Error for any other text.
 std::vector<DType> parseLostTypes(std::string_view names);
+/// The reverse.
+std::string lostTypesText(const std::vector<DType>& types);
 
 /// Gives each tensor with a lost type the one of `types` that has its size, and a note that says so.
 void assumeLostTypes(Checkpoint& checkpoint, const std::vector<DType>& types);

@@ -74,6 +74,25 @@ private slots:
     QCOMPARE(findingsOf(openCheckpoint(folder_.path("both"))), "unlisted_file");
   }
 
+  void butDiffusersTakesTheIndexFirst() {
+    for (const auto& [component, stem] :
+         {std::pair{"vae", "diffusion_pytorch_model"}, {"text_encoder", "model"}}) {
+      const std::string shard = fmt::format("{}-00001-of-00001.safetensors", stem);
+      const std::string start = fmt::format("pipeline/{}/", component);
+      folder_.write(start + stem + ".safetensors.index.json",
+                    fmt::format(R"({{"weight_map": {{"shard": "{}"}}}})", shard));
+      folder_.write(start + shard, safetensorsFile({{"shard"}}));
+      folder_.write(start + stem + ".safetensors", safetensorsFile({{"whole"}}));
+    }
+    QCOMPARE(namesOf(openCheckpoint(folder_.path("pipeline/vae"))), "shard");
+    folder_.write("pipeline/model_index.json",
+                  R"({"vae": ["diffusers", "A"], "text_encoder": ["transformers", "B"]})");
+    QCOMPARE(namesOf(openCheckpoint(folder_.path("pipeline"))), "text_encoder.whole vae.shard");
+    const Checkpoint passedOver =
+        openCheckpoint(folder_.path("pipeline/vae/diffusion_pytorch_model.safetensors"));
+    QCOMPARE(countOf(passedOver.findings, Severity::Warning), 1);
+  }
+
   void aTensorInTwoShardsIsNamed() {
     folder_.write("two/m-1-of-2.safetensors", safetensorsFile({{"a"}}));
     folder_.write("two/m-2-of-2.safetensors", safetensorsFile({{"a"}, {"b"}}));

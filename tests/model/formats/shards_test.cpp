@@ -83,6 +83,21 @@ private slots:
              "a b");
   }
 
+  void aFileWithAVagueNameIsAModelByItsContent() {
+    const Folder folder;
+    const std::string weights = folder.write("model.safetensors", safetensorsFile({{"a"}}));
+    for (const char* name : {"LICENSE-MODEL", "Modelfile", "model.bin", "old_model.tar"})
+      folder.write(name, "Some words of a text.");
+    QCOMPARE(findModels(folder.path()), std::vector{weights});
+    folder.write("blob", ggufFile({}, {{"a"}}));
+    QCOMPARE(findModels(folder.path()).size(), 2U);
+    // With nothing else there, its fault is named.
+    for (const char* name : {"a/pytorch_model.bin", "b/my_model.bin"}) {
+      const Path pointer = folder.write(name, "version https://git-lfs.github.com/spec/v1\n");
+      QVERIFY(errorOf([&] { openCheckpoint(pointer.parent_path().string()); }).contains("Git LFS"));
+    }
+  }
+
   void aFolderOfSeveralModelsListsThem() {
     const Folder folder;
     const std::vector models{folder.write("run-2/model.safetensors", safetensorsFile({{"a"}})),
