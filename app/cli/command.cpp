@@ -23,10 +23,12 @@ void refuseDownload(Errand::Need need) {
 Invocation::Invocation(const Arguments& arguments, const Console& console)
     : arguments_(arguments),
       console_(console),
-      errand_({},
-              [allows = arguments.has("download")](Errand::Need need) {
-                if (!allows) refuseDownload(need);
-              }),
+      errand_(
+          {},
+          [allows = arguments.has("download")](Errand::Need need) {
+            if (!allows) refuseDownload(need);
+          },
+          [this](const Errand::Wait& wait) { showWait(wait); }),
       fetchedBefore_(loupe::bytesFetched()) {
   work_.threads = arguments.count("threads", 256).value_or(availableCores());
   if (const auto names = arguments.text("read-as")) lostTypes_ = parseLostTypes(*names);
@@ -44,7 +46,11 @@ std::ostream& Invocation::out() {
 
 ModelPtr Invocation::open(const std::string& path) {
   subject_ = path;
-  return withLostTypesAs(openModel(path, work_), lostTypes_);
+  ModelPtr model = withLostTypesAs(openModel(path, work_), lostTypes_);
+  // Not every command prints the notes, and this one bears on all that it says.
+  for (const Finding& finding : model->stored()->findings)
+    if (finding.code == codes::kServerFailed) err() << "Note: " << finding.message << '\n';
+  return model;
 }
 
 bool Invocation::matches(const std::string& name) const {
@@ -69,6 +75,19 @@ void Invocation::showProgress(double share) {
   sinceProgress_.lap();
   progressShown_ = true;
   console_.err << "\rworking " << static_cast<int>(100 * share) << "% " << std::flush;
+}
+
+void Invocation::showWait(const Errand::Wait& wait) {
+  const std::scoped_lock lock(progressMutex_);
+  const bool wasWaiting = std::exchange(isWaiting_, wait.secondsLeft > 0);
+  if (console_.showsProgress) {
+    eraseProgress();
+    progressShown_ = isWaiting_;
+    if (isWaiting_) console_.err << wait.text() << std::flush;
+  } else if (!wasWaiting && wait.secondsLeft == wait.seconds) {
+    // A script's log gets one line, so that minutes of silence do not look like a hang.
+    console_.err << wait.text() << '\n' << std::flush;
+  }
 }
 
 void Invocation::eraseProgress() {

@@ -53,6 +53,7 @@ public:
 
 private:
   void showProgress(double share);
+  void showWait(const Errand::Wait& wait);
   void eraseProgress();
 
   const Arguments& arguments_;
@@ -66,6 +67,7 @@ private:
   std::mutex progressMutex_;
   Stopwatch sinceProgress_;
   bool progressShown_ = false;
+  bool isWaiting_ = false;
 };
 
 /// Throws an Error with advice if there is none.

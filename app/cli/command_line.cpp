@@ -103,6 +103,7 @@ int dispatch(const std::vector<std::string>& arguments, const Console& console) 
 }  // namespace
 
 int run(const std::vector<std::string>& arguments, const Console& console) {
+  surviveFileSizeLimit();
   try {
     const int exitCode = dispatch(arguments, console);
     if (!console.out.flush()) throw Error("the output could not be written");

@@ -9,7 +9,8 @@ namespace loupe {
 
 QStringList locationsIn(const QMimeData& data) {
   // As a URL, an organisation's name would lose its capitals.
-  if (const QString text = data.text().trimmed(); isAddress(text.toStdString()) && !text.contains('\n'))
+  if (const QString text = data.text().trimmed();
+      isAddress(withSchemeOfHub(text.toStdString())) && !text.contains('\n'))
     return {text};
   QStringList locations;
   for (const QUrl& url : data.urls())

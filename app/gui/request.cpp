@@ -72,7 +72,7 @@ QString argumentOf(const std::string& word) {
 }
 
 std::string pathOf(const QString& argument) {
-  if (const std::string address = argument.trimmed().toStdString(); isAddress(address)) {
+  if (const std::string address = withSchemeOfHub(argument.trimmed().toStdString()); isAddress(address)) {
     try {
       return normalLocation(address);
     } catch (const Error& error) {
@@ -153,9 +153,7 @@ QStringList Request::arguments() const {
   }
   if (location.rawCodes) words << "--raw-codes";
   if (location.ordersByTime) words << "--file-times";
-  QStringList types;
-  for (const DType type : lostTypes) types << qt(std::string(traitsOf(type).name));
-  if (!types.isEmpty()) words << "--read-as=" + types.join(',');
+  if (!lostTypes.empty()) words << "--read-as=" + qt(lostTypesText(lostTypes));
   if (location.view) words << "--view=" + titleOf(*location.view).toLower();
   return words;
 }

@@ -34,7 +34,7 @@ public:
       : checkpoint_(*model.stored()), hashesAll_(hashesAll), work_(work) {
     for (int number = 0; const CheckpointFile& file : checkpoint_.files) {
       const std::string name = printable(Path(file.path).filename().string());
-      const std::string fromHub = file.source->knownHash();
+      const std::string fromHub = file.source->listedHash();
       std::optional<StatedHash> stated =
           model.repository().isRemote() ? std::nullopt : currentHashOf(file.path);
       if (!fromHub.empty()) stated = {fromHub, "the Hub"};
@@ -53,7 +53,7 @@ public:
   Verification run() {
     int64_t missing = 0;
     for (const CheckpointFile& file : checkpoint_.files)
-      if (hashesAll_ || !file.checksums.empty() || !file.source->knownHash().empty())
+      if (hashesAll_ || !file.checksums.empty() || !file.source->listedHash().empty())
         missing += file.source->missingBytes({0, file.bytes});
     Errand::announce(missing);
     std::vector<Task*> longestFirst;
@@ -105,7 +105,7 @@ private:
 
   std::string hashOf(const Task& task, Digest::Kind kind, bool asGitBlob) {
     Digest digest(kind);
-    if (asGitBlob) digest.add(asBytes(fmt::format("blob {}{}", task.range.size, '\0')));
+    if (asGitBlob) digest.startGitBlob(task.range.size);
     readThrough(task, [&](Bytes step) { digest.add(step); });
     return digest.finish();
   }

@@ -74,6 +74,8 @@ public:
   virtual int64_t missingBytes(ByteRange /*range*/) const { return 0; }
   /// The SHA-256 that its repository gives for all its bytes. Empty if there is none.
   virtual std::string knownHash() const { return {}; }
+  /// That, or else git's hash if the repository gives one.
+  virtual std::string listedHash() const { return knownHash(); }
   /// Offers a source with the very same bytes, to spare their download.
   virtual void offerCopy(const std::shared_ptr<const ByteSource>& /*copy*/) const {}
   /// Keeps what was downloaded of it from being used again, once that has failed its hash.

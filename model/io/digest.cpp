@@ -21,6 +21,10 @@ Digest::Digest(Kind kind) : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
          "OpenSSL to offer its hashes");
 }
 
+void Digest::startGitBlob(int64_t size) {
+  add(asBytes("blob " + std::to_string(size) + '\0'));
+}
+
 void Digest::add(Bytes bytes) {
   EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size());
 }

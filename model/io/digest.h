@@ -12,6 +12,8 @@ public:
 
   explicit Digest(Kind kind = Kind::Sha256);
 
+  /// Adds what git puts before a file of that size.
+  void startGitBlob(int64_t size);
   void add(Bytes bytes);
   /// In lower-case hexadecimal digits.
   std::string finish();

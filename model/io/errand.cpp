@@ -1,5 +1,6 @@
 #include "model/io/errand.h"
 
+#include <fmt/format.h>
 #include <utility>
 
 namespace loupe {
@@ -35,6 +36,14 @@ void Errand::spend(int64_t bytes) {
   Errand* errand = currentErrand;
   if (errand && errand->spent_.fetch_add(bytes) + bytes > kFreeDownloadBytes + kSlackBytes)
     errand->require({kFreeDownloadBytes, false});
+}
+
+void Errand::tellOfWait(const Wait& wait) {
+  if (currentErrand) currentErrand->showWait_(wait);
+}
+
+std::string Errand::Wait::text() const {
+  return fmt::format("Waiting {} s, as {} asks", secondsLeft, server);
 }
 
 void Errand::require(Need need) {

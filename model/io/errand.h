@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <stop_token>
+#include <string>
 
 namespace loupe {
 
@@ -23,9 +24,21 @@ public:
     bool isKnown = true;
   };
 
-  /// `ask` returns if the download may go ahead, and otherwise throws something that is no Error.
-  Errand(std::stop_token stop, std::function<void(Need)> ask)
-      : stop_(std::move(stop)), ask_(std::move(ask)) {}
+  /// A server has asked for a pause, as under a rate limit.
+  struct Wait {
+    std::string server;
+    int64_t seconds = 0;
+    /// 0 once it is over.
+    int64_t secondsLeft = 0;
+
+    /// "Waiting 42 s, as huggingface.co asks"
+    std::string text() const;
+  };
+
+  /// `ask` returns if the download may go ahead, and otherwise throws something that is no Error. Any of the
+  /// job's threads may call either function.
+  Errand(std::stop_token stop, std::function<void(Need)> ask, std::function<void(const Wait&)> showWait)
+      : stop_(std::move(stop)), ask_(std::move(ask)), showWait_(std::move(showWait)) {}
 
   /// While it lives, the thread works for the errand, which may be null.
   class Scope {
@@ -46,12 +59,14 @@ public:
   static void announce(int64_t bytes, int64_t freeBytes = kFreeDownloadBytes);
   /// Counts what is about to be requested. It asks if nobody announced that much.
   static void spend(int64_t bytes);
+  static void tellOfWait(const Wait& wait);
 
 private:
   void require(Need need);
 
   std::stop_token stop_;
   std::function<void(Need)> ask_;
+  std::function<void(const Wait&)> showWait_;
   std::atomic<int64_t> spent_ = 0;
   std::atomic<bool> isAllowed_ = false;
 };

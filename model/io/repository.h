@@ -41,11 +41,17 @@ public:
 
   /// The file that another one names, as an index names its shards.
   virtual Path beside(const Path& file, std::string_view name) const { return file.parent_path() / name; }
+  /// The last part of its path, without the query of a URL.
+  virtual std::string nameOf(const Path& file) const { return file.filename().string(); }
   /// Where it leads, with every link followed.
   virtual Path resolved(const Path& path) const { return path; }
 
   /// Whether each file there costs a request, so that it pays to open many at once.
   virtual bool isRemote() const { return false; }
+  /// Otherwise `list` gives nothing, and only asking for a file tells whether it is there.
+  virtual bool listsFolders() const { return true; }
+  /// Why its list of the files there may be out of date or incomplete. Empty if it is neither.
+  virtual std::string caveatOn(const Path& /*path*/) const { return {}; }
 
   bool isFolder(const Path& path) const { return stamp(path).value_or(FileStamp()).isFolder; }
 };

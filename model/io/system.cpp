@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 #include <algorithm>
+#include <csignal>
 #include <cstdlib>
 #include <memory>
 #include <thread>
@@ -24,6 +25,10 @@ int availableCores() {
 
 bool isErrorStreamATerminal() {
   return ::isatty(STDERR_FILENO) == 1;
+}
+
+void surviveFileSizeLimit() {
+  std::signal(SIGXFSZ, SIG_IGN);
 }
 
 std::optional<std::string> environmentValue(const char* name) {

@@ -12,6 +12,9 @@ int availableCores();
 
 bool isErrorStreamATerminal();
 
+/// From now on, a write past the limit of `ulimit -f` fails as on a full disk. Otherwise it ends the program.
+void surviveFileSizeLimit();
+
 /// Nothing if the variable is absent or empty.
 std::optional<std::string> environmentValue(const char* name);
 /// Loads libcurl for good, if that has not been done. Null if it or the function is not there.

@@ -1,8 +1,26 @@
 #include "model/io/user_folders.h"
 
+#include <re2/re2.h>
 #include <cstdlib>
 
 namespace loupe {
+namespace {
+
+/// As Python's os.path.expandvars gives it: $NAME and ${NAME} stay as they are if there is no such variable.
+Path withVariablesExpanded(const Path& path) {
+  static const re2::RE2 kVariable(R"((?s)(.*?)(\$(\w+)|\$\{([^}]*)\}))", re2::RE2::Latin1);
+  const std::string text = path.string();
+  re2::StringPiece rest(text);
+  std::string expanded;
+  for (std::string before, whole, bare, braced;
+       re2::RE2::Consume(&rest, kVariable, &before, &whole, &bare, &braced);) {
+    const char* value = std::getenv((bare + braced).c_str());
+    expanded += before + (value ? value : whole);
+  }
+  return expanded.append(rest.data(), rest.size());
+}
+
+}  // namespace
 
 std::optional<Path> folderIn(const char* variable, const char* below) {
   const char* value = std::getenv(variable);
@@ -32,14 +50,21 @@ std::vector<Path> ollamaStores() {
 }
 
 std::optional<Path> huggingFaceHome() {
-  if (auto home = folderIn("HF_HOME")) return home;
-  if (auto home = folderIn("XDG_CACHE_HOME", "huggingface")) return home;
+  if (auto home = folderIn("HF_HOME")) return withVariablesExpanded(*home);
+  if (auto home = folderIn("XDG_CACHE_HOME", "huggingface")) return withVariablesExpanded(*home);
   return folderIn("HOME", ".cache/huggingface");
+}
+
+std::optional<Path> huggingFaceTokenFile() {
+  // `folderIn` ends the path with a slash.
+  if (const auto named = folderIn("HF_TOKEN_PATH")) return withVariablesExpanded(named->parent_path());
+  const auto home = huggingFaceHome();
+  return home ? std::optional(*home / "token") : std::nullopt;
 }
 
 std::optional<Path> huggingFaceCache() {
   for (const char* variable : {"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"})
-    if (auto cache = folderIn(variable)) return cache;
+    if (auto cache = folderIn(variable)) return withVariablesExpanded(*cache);
   const auto home = huggingFaceHome();
   return home ? std::optional(*home / "hub") : std::nullopt;
 }

@@ -17,5 +17,6 @@ std::vector<Path> ollamaStores();
 /// As huggingface_hub finds them. Nothing if there is not even a home.
 std::optional<Path> huggingFaceHome();
 std::optional<Path> huggingFaceCache();
+std::optional<Path> huggingFaceTokenFile();
 
 }  // namespace loupe

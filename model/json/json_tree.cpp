@@ -85,6 +85,13 @@ JsonTree JsonTree::parse(std::string_view text, std::string_view subject) {
   return tree;
 }
 
+JsonTree JsonTree::parseList(std::string_view text, std::string_view subject) {
+  JsonTree around = parse(fmt::format(R"({{"":{}}})", withoutByteOrderMark(text)), subject);
+  if (around.items.size() != 1 || around.items.front().kind != Kind::List)
+    throw Error("{} is no list", subject);
+  return std::move(around.items.front());
+}
+
 const JsonTree& JsonTree::operator[](std::string_view name) const {
   static const JsonTree kNull;
   const auto found = std::ranges::find(items.rbegin(), items.rend(), name, &JsonTree::key);

@@ -15,6 +15,8 @@ struct JsonTree {
 
   /// The text must be an object. An Error names `subject`.
   static JsonTree parse(std::string_view text, std::string_view subject);
+  /// The same for a list.
+  static JsonTree parseList(std::string_view text, std::string_view subject);
 
   /// Null where there is no such key. Of two, the last counts, as in Python.
   const JsonTree& operator[](std::string_view name) const;

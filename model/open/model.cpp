@@ -6,6 +6,7 @@
 #include "model/formats/numpy/lost_types.h"
 #include "model/formats/open_checkpoint.h"
 #include "model/formats/shard_set.h"
+#include "model/open/unlisted_side_files.h"
 #include "model/remote/address.h"
 #include "model/remote/repositories.h"
 
@@ -89,6 +90,12 @@ const std::vector<MetadataEntry>& Model::keys() const {
   });
 }
 
+std::vector<Path> Model::filesOfWeights() const {
+  std::vector<Path> paths(stored_->files.size());
+  std::ranges::transform(stored_->files, paths.begin(), &CheckpointFile::path);
+  return paths;
+}
+
 void Model::readSideFiles() const {
   for (const std::string& name : sideFiles_.settingsNames()) sideFiles_.settings(name);
   sideFiles_.read(kTemplateFile, [](std::string_view /*text*/) {});
@@ -107,13 +114,17 @@ void Model::verifyUnchanged() const {
 }
 
 ModelPtr openModel(const std::string& location, const Work& work) {
-  const std::string normal = normalLocation(location);
+  const std::string normal = withTagResolved(normalLocation(location));
   return openModel(normal, work, repositoryOf(normal));
 }
 
 ModelPtr openModel(const std::string& location, const Work& work, const Repository& repository) {
   FileWatch watch(repository);
   Checkpoint stored = openCheckpoint(location, work, repository, &watch);
+  if (std::string caveat = repository.caveatOn(location); !caveat.empty())
+    stored.findings.push_back({codes::kServerFailed, std::move(caveat)});
+  if (stored.mayHaveSideFiles() && !repository.listsFolders())
+    findUnlistedSideFiles(stored, repository, watch, work);
   if (stored.mayHaveSideFiles())
     watch.addFolder(Path(stored.path).parent_path(),
                     [](const Path& path) { return SideFiles::isKnown(path) || hasIndexName(path); });

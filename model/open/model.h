@@ -44,6 +44,8 @@ public:
   /// As users think of them: each packed weight that can be decoded stands in place of its parts, and a
   /// LoRA's updates are among the extras. With neither, they are the stored ones.
   const CheckpointPtr& unpacked() const { return logical().checkpoint; }
+  /// Their parts are tensors of `stored`.
+  const std::vector<PackedWeight>& packedWeights() const { return packedWeights_; }
   /// Its ids are those of `unpacked`.
   const std::optional<Adapter>& adapter() const { return logical().adapter; }
 
@@ -63,6 +65,8 @@ public:
   /// The metadata, and after it what the side files say.
   const std::vector<MetadataEntry>& keys() const;
   const Repository& repository() const { return repository_; }
+  /// Those that hold its tensors.
+  std::vector<Path> filesOfWeights() const;
   /// Of the shards, the index and the side files. Some may be absent.
   std::vector<Path> paths() const { return watch_.paths(); }
 

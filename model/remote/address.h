@@ -8,12 +8,16 @@ namespace loupe {
 /// Whether it starts with hf://, http:// or https://. Nothing here uses the network.
 bool isAddress(std::string_view location);
 
+bool hasExtensionOfWeights(std::string_view path);
+
 /// A file or folder in a repository of the Hub.
 struct HubAddress {
   /// "org/name", after "datasets/" or "spaces/" if it is no model's.
   std::string repository;
   std::string revision = "main";
   std::string path;
+  /// In place of a path, it names the GGUF of one quantisation, such as Q8_0.
+  std::string tag;
 
   /// From hf:// or a page of the Hub. Nothing for any other location. Throws an Error if it names no
   /// repository.
@@ -21,6 +25,9 @@ struct HubAddress {
   /// With hf://, and with no slash in the revision, so that its folders are those of a path.
   std::string text() const;
 };
+
+/// Puts https:// before "hf.co/…" and "huggingface.co/…", unless there is such a file on this machine.
+std::string withSchemeOfHub(const std::string& location);
 
 /// One form for all the addresses of one thing. Any other location stays as it is. Throws an Error for an
 /// address that cannot be used.

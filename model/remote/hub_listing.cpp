@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 #include <algorithm>
+#include <ranges>
 
 #include "model/io/errand.h"
 #include "model/io/user_folders.h"
@@ -13,6 +14,8 @@
 
 namespace loupe {
 namespace {
+
+enum class Patience : uint8_t { TriesAgain, TriesOnce };
 
 constexpr int kMostPages = 1000;
 /// Far more than the Hub allows, and within what can be mapped.
@@ -101,10 +104,12 @@ HubListing listFiles(const HubAddress& address, std::string_view revision) {
 }
 
 /// The Hub names it in each answer about a file, even one that is not there. Empty if it does not.
-std::string commitNamedFor(const HubAddress& address, std::string_view path) {
-  const Answer answer =
-      send({.url = urlOfFile(address, address.revision, path), .mayHaveToken = true, .wantsBody = false},
-           Errand::currentStop());
+std::string commitNamedFor(const HubAddress& address, std::string_view path, Patience patience) {
+  const Answer answer = send({.url = urlOfFile(address, address.revision, path),
+                              .mayHaveToken = true,
+                              .wantsBody = false,
+                              .isTriedAgain = patience == Patience::TriesAgain},
+                             Errand::currentStop());
   const bool isOnlyAbsent =
       answer.status == 404 && !containsAny(answer.header("x-error-code"), "Repo Revision");
   if (answer.status >= 400 && !isOnlyAbsent) throwRefusal(answer);
@@ -112,11 +117,11 @@ std::string commitNamedFor(const HubAddress& address, std::string_view path) {
   return isHexHash(commit) ? commit : "";
 }
 
-std::string commitOf(const HubAddress& address) {
-  if (std::string commit = commitNamedFor(address, "config.json"); !commit.empty()) return commit;
+std::string commitOf(const HubAddress& address, Patience patience) {
+  if (std::string commit = commitNamedFor(address, "config.json", patience); !commit.empty()) return commit;
   const HubListing unpinned = listFiles(address, address.revision);
   if (unpinned.files.empty()) throw NetworkFailure("the repository is empty");
-  std::string commit = commitNamedFor(address, unpinned.files.begin()->first);
+  std::string commit = commitNamedFor(address, unpinned.files.begin()->first, patience);
   if (commit.empty())
     throw NetworkFailure("the server does not say which commit its files are of; is HF_ENDPOINT a Hub?");
   return commit;
@@ -131,6 +136,7 @@ void addDownloaded(HubListing& listing, const Path& folder, const std::string& p
   }
 }
 
+/// It has no files if there is no such snapshot.
 HubListing listDownloaded(const HubAddress& address) {
   const Path cache = cacheFolderOf(address).value_or("/nonexistent");
   HubListing listing{address.revision};
@@ -138,17 +144,32 @@ HubListing listDownloaded(const HubAddress& address) {
       isPlainPath(address.revision) && localFiles().stamp(reference))
     listing.commit = trimmed(asText(localFiles().open(reference)->viewAll().bytes).substr(0, 100));
   if (isHexHash(listing.commit)) addDownloaded(listing, cache / "snapshots" / listing.commit, "", 0);
-  if (listing.files.empty())
-    throw NetworkFailure("it is not in the Hugging Face cache, and HF_HUB_OFFLINE forbids the network");
+  return listing;
+}
+
+/// A snapshot has only the files that some program has asked for, which may be just a config or a tokenizer.
+bool hasWeightsAt(const HubListing& snapshot, const HubAddress& address) {
+  const std::string place = address.path.substr(0, address.path.find('#'));
+  if (snapshot.files.contains(place)) return true;
+  return std::ranges::any_of(std::views::keys(snapshot.files), [&](const std::string& path) {
+    const bool isWanted = (place.empty() || path.starts_with(place + '/')) &&
+                          lowerCase(path).find(lowerCase(address.tag)) != std::string::npos;
+    return isWanted && hasExtensionOfWeights(path);
+  });
+}
+
+HubListing listFromHub(const HubAddress& address, Patience patience) {
+  const std::string commit = commitOf(address, patience);
+  HubListing listing = listFiles(address, commit);
+  listing.commit = commit;
   return listing;
 }
 
 }  // namespace
 
 void addListedPage(HubListing& listing, std::string_view page, const std::optional<Path>& cache) {
-  const JsonTree items = JsonTree::parse(fmt::format(R"({{"items":{}}})", page), "it");
-  if (items["items"].kind != JsonTree::Kind::List) throw Error("it is no list");
-  for (const JsonTree& item : items["items"].items) addListed(listing, item, cache);
+  const JsonTree list = JsonTree::parseList(page, "it");
+  for (const JsonTree& item : list.items) addListed(listing, item, cache);
 }
 
 std::string urlOfFile(const HubAddress& address, std::string_view revision, std::string_view path) {
@@ -157,11 +178,17 @@ std::string urlOfFile(const HubAddress& address, std::string_view revision, std:
 }
 
 HubListing listRepository(const HubAddress& address) try {
-  if (isHubOffline()) return listDownloaded(address);
-  const std::string commit = commitOf(address);
-  HubListing listing = listFiles(address, commit);
-  listing.commit = commit;
-  return listing;
+  HubListing snapshot = listDownloaded(address);
+  if (isHubOffline() && snapshot.files.empty())
+    throw NetworkFailure("it is not in the Hugging Face cache, and HF_HUB_OFFLINE forbids the network");
+  if (isHubOffline()) return snapshot;
+  if (!hasWeightsAt(snapshot, address)) return listFromHub(address, Patience::TriesAgain);
+  try {
+    return listFromHub(address, Patience::TriesOnce);
+  } catch (const ServerUnavailable& failure) {
+    snapshot.hubFailure = failure.what();
+    return snapshot;
+  }
 } catch (const Error& error) {
   throw NetworkFailure(fmt::format("the repository's list of files cannot be used: {}", error.what()));
 }

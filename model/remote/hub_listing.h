@@ -25,10 +25,12 @@ struct HubListing {
   std::map<std::string, Entry, std::less<>> files;
   /// What lies right in each folder. The top one has an empty path.
   std::map<std::string, std::set<std::string>, std::less<>> folders{{"", {}}};
+  /// Why the Hub could not be asked, if this lists a snapshot in the Hugging Face cache for that reason.
+  std::string hubFailure;
 };
 
-/// With HF_HUB_OFFLINE, it lists what the Hugging Face cache has. Throws a NetworkFailure that says why it
-/// cannot.
+/// With HF_HUB_OFFLINE, or if the Hub is down, it lists what the Hugging Face cache has. Throws a
+/// NetworkFailure that says why it cannot.
 HubListing listRepository(const HubAddress& address);
 
 /// Adds the files on one page of the Hub's answer. `cache` is the repository's folder in the Hugging Face

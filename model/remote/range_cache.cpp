@@ -15,6 +15,8 @@ namespace loupe {
 namespace {
 
 constexpr std::string_view kRangesEnding = ".ranges";
+/// Files of another layout get other names, and so grow old and are removed.
+constexpr int kCacheLayout = 2;
 constexpr int64_t kSumBytes = sizeof(uint32_t);
 
 /// Never 0, which a hole reads as.
@@ -32,7 +34,7 @@ std::string cachePathFor(const std::string& identity, int64_t size) {
   if (!error) std::filesystem::permissions(*folder, std::filesystem::perms::owner_all, error);
   if (error) return {};
   Digest digest;
-  digest.add(asBytes(fmt::format("{} {} {}", size, networkTuning().blockBytes, identity)));
+  digest.add(asBytes(fmt::format("{} {} {} {}", kCacheLayout, size, networkTuning().blockBytes, identity)));
   return (*folder / (digest.finish() += kRangesEnding)).string();
 }
 
@@ -72,8 +74,8 @@ CachedRanges::CachedRanges(const std::string& identity, int64_t size)
       blocks_(divideRoundingUp(size, blockBytes_)),
       use_(useOfCache()),
       path_(cachePathFor(identity, size)),
-      file_(File::scratch(path_, size + blocks_ * kSumBytes)),
-      mapping_(file_, size + blocks_ * kSumBytes) {}
+      file_(File::scratch(path_, size + (blocks_ + 1) * kSumBytes)),
+      mapping_(file_, size + (blocks_ + 1) * kSumBytes) {}
 
 void CachedRanges::remove() const {
   std::error_code absent;
@@ -89,6 +91,15 @@ bool CachedRanges::has(int64_t block) const {
   // A read call leaves no pages behind in this program's memory.
   std::vector<uint8_t> copy(std::min(blockBytes_, size_ - block * blockBytes_));
   return file_.read(block * blockBytes_, copy) == copy.size() && sumOfBlock(copy) == storedSumOf(block);
+}
+
+bool CachedRanges::acceptsVersion(const std::string& version) const {
+  if (version.empty()) return true;
+  const uint32_t sum = sumOfBlock(asBytes(version));
+  // Its place is after the sum of the last block.
+  if (storedSumOf(blocks_) == 0)
+    file_.write(size_ + blocks_ * kSumBytes, {reinterpret_cast<const uint8_t*>(&sum), kSumBytes});
+  return storedSumOf(blocks_) == sum;
 }
 
 void CachedRanges::store(int64_t firstBlock, Bytes bytes) const {

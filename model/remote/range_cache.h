@@ -6,8 +6,8 @@
 namespace loupe {
 
 /// What has been fetched of one remote file. On the disk it is a file with holes, and after that a checksum
-/// for each block that is there. So a block is trusted only if it is intact, and any number of programs can
-/// share, trim or clear the cache with no lock.
+/// for each block that is there, and one of the version that they came from. So a block is trusted only if it
+/// is intact, and any number of programs can share, trim or clear the cache with no lock.
 class CachedRanges {
 public:
   /// `identity` must differ for different contents. With none, nothing outlives this object.
@@ -24,6 +24,8 @@ public:
   bool has(int64_t block) const;
   /// Whole blocks, or up to the end of the file.
   void store(int64_t firstBlock, Bytes bytes) const;
+  /// Whether its blocks came from that version of the file. The first version that is offered is remembered.
+  bool acceptsVersion(const std::string& version) const;
   /// Later openings start afresh.
   void remove() const;
 

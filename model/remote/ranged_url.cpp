@@ -19,15 +19,20 @@ std::string bareTag(std::string tag) {
   return tag;
 }
 
-[[noreturn]] void throwChangedOnServer() {
+}  // namespace
+
+void throwChangedOnServer() {
   throw FileChanged("the file changed on its server after it was opened");
 }
-
-}  // namespace
 
 int64_t RangedUrl::size() const {
   const std::scoped_lock lock(mutex_);
   return expected_.size.value_or(0);
+}
+
+std::string RangedUrl::version() const {
+  const std::scoped_lock lock(mutex_);
+  return version_;
 }
 
 std::string RangedUrl::strongTag() const {
@@ -41,7 +46,8 @@ std::string RangedUrl::read(ByteRange range, const std::stop_token& stop) {
 
 std::optional<std::string> RangedUrl::readIfThere(ByteRange range, const std::stop_token& stop) {
   Answer answer = request(range, stop);
-  if (answer.status == 401 || answer.status == 403 || answer.status == 404 || answer.status == 410)
+  if (answer.status == 400 || answer.status == 401 || answer.status == 403 || answer.status == 404 ||
+      answer.status == 410)
     return std::nullopt;
   return bytesIn(std::move(answer), range);
 }

@@ -28,6 +28,8 @@ public:
   /// These are known after a read. The tag is empty unless the server promises another for other bytes.
   int64_t size() const;
   std::string strongTag() const;
+  /// Any ETag, or else the date. Empty if the server gives neither.
+  std::string version() const;
 
 private:
   Answer request(ByteRange range, const std::stop_token& stop);
@@ -42,5 +44,7 @@ private:
   std::string version_;
   bool isVersionStrong_ = false;
 };
+
+[[noreturn]] void throwChangedOnServer();
 
 }  // namespace loupe

@@ -4,10 +4,12 @@
 #include <condition_variable>
 #include <list>
 
+#include "model/io/digest.h"
 #include "model/io/errand.h"
 #include "model/remote/range_cache.h"
 #include "model/remote/settings.h"
 #include "model/tensor/shape.h"
+#include "model/tensor/text.h"
 #include "model/work/work.h"
 
 namespace loupe {
@@ -24,6 +26,7 @@ public:
   explicit BlockStore(const RemoteOrigin& origin)
       : ranges(origin.identity, origin.size), url_(origin.url), isReady_(ranges.blocks()) {
     if (!origin.start.empty()) ranges.store(0, asBytes(origin.start));
+    if (origin.isFetchedWhole) fillWhole(origin);
   }
 
   const CachedRanges ranges;
@@ -61,6 +64,30 @@ public:
   }
 
 private:
+  void fillWhole(const RemoteOrigin& origin) {
+    if (!origin.hash.matches(ranges.bytes())) {
+      Errand::spend(origin.size);
+      const std::string whole = url_->read({0, origin.size}, Errand::currentStop());
+      if (!origin.hash.matches(asBytes(whole)))
+        throw NetworkFailure(fmt::format(
+            "what the server sent for {} does not have the hash that the Hub lists, so it was not kept",
+            printable(Path(origin.path).filename().string())));
+      ranges.store(0, asBytes(whole));
+    }
+    std::fill(isReady_.begin(), isReady_.end(), true);
+  }
+
+  /// The blocks in the cache may have come to another opening of the file, or to another program.
+  std::string readSameVersion(ByteRange range, const std::stop_token& stop) const try {
+    std::string bytes = url_->read(range, stop);
+    if (!ranges.acceptsVersion(url_->version())) throwChangedOnServer();
+    return bytes;
+  } catch (const FileChanged&) {
+    // Which of the two versions is the right one is not known.
+    ranges.remove();
+    throw;
+  }
+
   bool isOnItsWay(int64_t block) const {
     return std::ranges::any_of(onTheirWay_,
                                [block](const Blocks& run) { return block >= run.first && block < run.end; });
@@ -83,7 +110,7 @@ private:
       const ByteRange range{offset,
                             std::min(run.end * ranges.blockBytes(), std::ssize(ranges.bytes())) - offset};
       Errand::spend(range.size);
-      ranges.store(run.first, asBytes(url_->read(range, stop)));
+      ranges.store(run.first, asBytes(readSameVersion(range, stop)));
     } catch (...) {
       failure = std::current_exception();
     }
@@ -168,7 +195,8 @@ public:
   int64_t size() const override { return origin_.size; }
   const Buffer& header() const override { return header_; }
   void releaseHeader() override { header_.release(bytes()); }
-  std::string knownHash() const override { return origin_.sha256; }
+  std::string knownHash() const override { return origin_.hash.isOfGit ? "" : origin_.hash.digits; }
+  std::string listedHash() const override { return origin_.hash.digits; }
   void distrustFetched() const override { store_->ranges.remove(); }
 
   int64_t missingBytes(ByteRange range) const override {
@@ -210,6 +238,14 @@ private:
 };
 
 }  // namespace
+
+bool ListedHash::matches(Bytes file) const {
+  constexpr size_t kDigitsOfSha1 = 40;
+  Digest digest(digits.size() == kDigitsOfSha1 ? Digest::Kind::Sha1 : Digest::Kind::Sha256);
+  if (isOfGit) digest.startGitBlob(std::ssize(file));
+  digest.add(file);
+  return digest.finish() == digits;
+}
 
 std::shared_ptr<SourceFile> openRemoteFile(RemoteOrigin origin) {
   return std::make_shared<RemoteFile>(std::move(origin));

@@ -5,6 +5,16 @@
 
 namespace loupe {
 
+/// What the Hub lists for a file.
+struct ListedHash {
+  /// Empty if there is none.
+  std::string digits;
+  /// Otherwise it is the SHA-256 of the file's bytes.
+  bool isOfGit = false;
+
+  bool matches(Bytes file) const;
+};
+
 struct RemoteOrigin {
   /// What the file is called here.
   std::string path;
@@ -12,7 +22,9 @@ struct RemoteOrigin {
   int64_t size = 0;
   /// For the cache. It is empty if nothing tells this version of the file from another.
   std::string identity;
-  std::string sha256;
+  ListedHash hash;
+  /// Whether it comes in one piece, which is kept only if it has that hash.
+  bool isFetchedWhole = false;
   /// Its first bytes, if they have been read already.
   std::string start;
 };

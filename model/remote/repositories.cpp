@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <functional>
 #include <mutex>
+#include <utility>
 
 #include "model/io/errand.h"
 #include "model/remote/hub_listing.h"
+#include "model/remote/quantisation_tag.h"
 #include "model/remote/remote_file.h"
 #include "model/remote/settings.h"
 #include "model/tensor/error.h"
+#include "model/tensor/limits.h"
 #include "model/tensor/shape.h"
 #include "model/tensor/text.h"
 
@@ -66,6 +69,14 @@ private:
   std::string sha256_;
 };
 
+/// A hash covers a whole file. Side files are read whole anyway, but of weights often only the header is.
+bool isVerifiedOnArrival(const std::string& path, const HubListing::Entry& file) {
+  if (file.hash.empty() || file.size == 0 || file.size > limits::kHeaderBytes.most) return false;
+  const std::string extension = lowerCase(Path(path).extension().string());
+  if (isAmong(extension, ".json .jinja .txt .model .spm .tiktoken .codes .py .md .yaml .yml")) return true;
+  return !file.hasSha256 && file.size <= networkTuning().firstBytes;
+}
+
 class HubFiles final : public Repository {
 public:
   bool isRemote() const override { return true; }
@@ -93,6 +104,8 @@ public:
   std::shared_ptr<SourceFile> open(const Path& path) const override {
     const auto [address, listing] = find(path);
     const auto found = listing->files.find(address.path);
+    if (found == listing->files.end() && !listing->hubFailure.empty())
+      throw Error("it is not in the Hugging Face cache, and {}", listing->hubFailure);
     if (found == listing->files.end()) throw Error("the repository has no such file");
     const HubListing::Entry& file = found->second;
     const std::string sha256 = file.hasSha256 ? file.hash : "";
@@ -101,9 +114,28 @@ public:
     const std::string url = urlOfFile(address, listing->commit, address.path);
     // With the server in it, no other can plant bytes under this one's hash.
     const std::string identity = file.hash.empty() ? url : hubEndpoint() + ' ' + file.hash;
-    return openRemoteFile({path.string(),
-                           std::make_shared<RangedUrl>(url, RangedUrl::Expected{file.size, file.hash, true}),
-                           file.size, identity, sha256});
+    return openRemoteFile(
+        {.path = path.string(),
+         .url = std::make_shared<RangedUrl>(url, RangedUrl::Expected{file.size, file.hash, true}),
+         .size = file.size,
+         .identity = identity,
+         .hash = {file.hash, !file.hasSha256},
+         .isFetchedWhole = isVerifiedOnArrival(address.path, file)});
+  }
+
+  std::string caveatOn(const Path& path) const override {
+    const auto [address, listing] = find(path);
+    if (listing->hubFailure.empty()) return {};
+    return fmt::format(
+        "this is the snapshot {} in the Hugging Face cache, which may be out of date or lack files, "
+        "since {}",
+        listing->commit.substr(0, 7), listing->hubFailure);
+  }
+
+  std::string addressOfTagged(const std::string& location) const {
+    auto [address, listing] = find(location);
+    address.path = fileWithTag(*listing, std::exchange(address.tag, {}));
+    return address.text();
   }
 
   void forget(const std::string& location) const {
@@ -135,12 +167,15 @@ private:
   mutable Memo<const HubListing> listings_;
 };
 
-/// A server does not list its files, so there are no side files. Only asking for one tells whether it is
-/// there.
+/// Files on any other web server.
 class WebFiles final : public Repository {
 public:
   bool isRemote() const override { return true; }
   std::vector<Path> list(const Path& /*folder*/) const override { return {}; }
+  bool listsFolders() const override { return false; }
+  std::string nameOf(const Path& file) const override {
+    return Path(withoutQuery(file.string())).filename().string();
+  }
 
   /// A query may be the key to the whole folder.
   Path beside(const Path& file, std::string_view name) const override {
@@ -188,9 +223,12 @@ private:
     // Some servers make the tag of the file's time, so the header must agree as well.
     const std::string identity =
         url->strongTag().empty() ? "" : fmt::format("{} {} {}", path, url->strongTag(), *start);
-    return std::make_shared<const Reached>(
-        Reached{openRemoteFile({path, url, url->size(), identity, "", *std::move(start)}),
-                stampFor(identity, url->size())});
+    return std::make_shared<const Reached>(Reached{openRemoteFile({.path = path,
+                                                                   .url = url,
+                                                                   .size = url->size(),
+                                                                   .identity = identity,
+                                                                   .start = *std::move(start)}),
+                                                   stampFor(identity, url->size())});
   }
 
   mutable Memo<const Reached> files_;
@@ -212,6 +250,11 @@ const Repository& repositoryOf(const std::string& location) {
   if (!isAddress(location)) return localFiles();
   if (location.starts_with("hf:")) return hubFiles();
   return webFiles();
+}
+
+std::string withTagResolved(const std::string& location) {
+  const auto address = location.starts_with("hf:") ? HubAddress::from(location) : std::nullopt;
+  return address && !address->tag.empty() ? hubFiles().addressOfTagged(location) : location;
 }
 
 void forgetAddress(const std::string& location) {

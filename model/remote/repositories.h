@@ -9,6 +9,10 @@ namespace loupe {
 /// Hub stays at the commit that it had when it was first reached.
 const Repository& repositoryOf(const std::string& location);
 
+/// For an address with a tag, such as hf://ORG/NAME:Q8_0, it asks the Hub for that of the file. Any other
+/// location stays as it is.
+std::string withTagResolved(const std::string& location);
+
 /// The next to reach that address finds it as it is then. What is open goes on with what it has.
 void forgetAddress(const std::string& location);
 

@@ -5,6 +5,7 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "model/io/errand.h"
 #include "model/remote/address.h"
 #include "model/remote/settings.h"
 #include "model/tensor/error.h"
@@ -15,7 +16,8 @@ namespace {
 
 constexpr int kMostRedirects = 10;
 constexpr int kRetries = 5;
-constexpr int64_t kLongestWaitSeconds = 60;
+/// The Hub counts requests over five minutes.
+constexpr int64_t kLongestWaitSeconds = 900;
 
 /// The rest of a URL may be a signature, which is as good as a password.
 std::string hostOf(std::string_view url) {
@@ -27,6 +29,18 @@ void pause(std::chrono::milliseconds time, const std::stop_token& stop) {
   std::mutex mutex;
   std::unique_lock lock(mutex);
   std::condition_variable_any().wait_for(lock, stop, time, [] { return false; });
+}
+
+/// Tells the user each second how long is left.
+void waitAsAsked(const std::string& server, std::chrono::milliseconds time, const std::stop_token& stop) {
+  constexpr std::chrono::seconds kTick(1);
+  const int64_t seconds = time / kTick;
+  for (int64_t left = seconds; left > 0 && !stop.stop_requested(); --left) {
+    Errand::tellOfWait({server, seconds, left});
+    pause(kTick, stop);
+  }
+  if (seconds > 0) Errand::tellOfWait({server, seconds, 0});
+  pause(time % kTick, stop);
 }
 
 Answer followRedirects(const WebRequest& request, const std::stop_token& stop) {
@@ -100,14 +114,17 @@ Answer send(const WebRequest& request, const std::stop_token& stop) {
     const std::string fault = passingFaultOf(answer, request);
     if (fault.empty()) return answer;
     const std::string failure = fmt::format("the request to {} failed: {}", hostOf(answer.url), fault);
-    if (!answer.isPassing) throw NetworkFailure(failure);
+    if (!answer.isPassing || !request.isTriedAgain) throw ServerUnavailable(failure);
     if (retries == kRetries)
-      throw NetworkFailure(fmt::format("{}; it was tried {} times", failure, kRetries + 1));
-    const auto seconds = secondsToWait(answer);
-    if (seconds > kLongestWaitSeconds)
-      throw NetworkFailure(
-          fmt::format("{}; it asks to wait {}", failure, plural(seconds.value_or(0), "second")));
-    pause(networkTuning().firstRetry * seconds.value_or(std::min(1 << retries, 8)), stop);
+      throw ServerUnavailable(fmt::format("{}; it was tried {} times", failure, kRetries + 1));
+    const std::chrono::milliseconds second = networkTuning().firstRetry;
+    const auto asked = secondsToWait(answer);
+    if (!asked)
+      pause(second * std::min(1 << retries, 8), stop);
+    else if (*asked <= kLongestWaitSeconds)
+      waitAsAsked(hostOf(answer.url), second * *asked, stop);
+    else
+      throw ServerUnavailable(fmt::format("{}; it asks to wait {}", failure, plural(*asked, "second")));
   }
 }
 

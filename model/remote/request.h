@@ -16,6 +16,8 @@ struct WebRequest {
   bool wantsBody = true;
   std::optional<ByteRange> range;
   int64_t mostBytes = 0;
+  /// After a passing fault.
+  bool isTriedAgain = true;
 };
 
 struct Answer : Reply {
@@ -29,7 +31,7 @@ struct Answer : Reply {
   std::string hubHeader(std::string_view name) const;
 };
 
-/// Throws a NetworkFailure unless a whole reply comes that is no passing fault. It may be a refusal.
+/// Throws ServerUnavailable unless a whole reply comes that is no passing fault. It may be a refusal.
 Answer send(const WebRequest& request, const std::stop_token& stop);
 
 /// Throws the NetworkFailure that explains a refusal.

@@ -16,9 +16,7 @@ bool isSwitchedOn(const char* variable) {
 }
 
 std::string storedToken() {
-  auto path = environmentValue("HF_TOKEN_PATH") ? folderIn("HF_TOKEN_PATH") : std::nullopt;
-  if (path) path = path->parent_path();
-  if (const auto home = huggingFaceHome(); !path && home) path = *home / "token";
+  const auto path = huggingFaceTokenFile();
   if (!path || !localFiles().stamp(*path)) return {};
   try {
     return std::string(

@@ -13,6 +13,12 @@ public:
   using std::runtime_error::runtime_error;
 };
 
+/// The server gave no answer, or only that it is busy or broken.
+class ServerUnavailable : public NetworkFailure {
+public:
+  using NetworkFailure::NetworkFailure;
+};
+
 /// Without a slash at its end.
 std::string hubEndpoint();
 /// Empty if there is none. Never put it in a message.

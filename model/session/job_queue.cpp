@@ -26,11 +26,15 @@ struct JobQueue::Job {
   /// What it has asked to download, if anything.
   std::optional<Errand::Need> need;
   std::atomic<bool> mayDownload = false;
+  /// Set while a server makes it wait.
+  std::optional<Errand::Wait> wait;
 
   bool isAsking() const { return need && !mayDownload && !stop.stop_requested(); }
 
   void run(JobQueue& queue) {
-    Errand errand(stop.get_token(), [&](Errand::Need wanted) { queue.waitForLeave(*this, wanted); });
+    Errand errand(
+        stop.get_token(), [&](Errand::Need wanted) { queue.waitForLeave(*this, wanted); },
+        [&](const Errand::Wait& asked) { queue.noteWait(*this, asked); });
     const Errand::Scope scope(&errand);
     try {
       const Work work{.stop = stop.get_token(), .progress = [this](double share) { progress = share; }};
@@ -70,6 +74,12 @@ bool JobQueue::isIdle() const {
 }
 
 std::optional<JobQueue::Activity> JobQueue::activity() const {
+  for (const auto& job : jobs_) {
+    const std::optional<Errand::Wait>& wait = job->wait;
+    if (!job->awaited || !wait) continue;
+    const double waited = 1 - static_cast<double>(wait->secondsLeft) / static_cast<double>(wait->seconds);
+    return Activity{QString::fromStdString(wait->text()), waited, job->age.milliseconds()};
+  }
   for (const auto& job : jobs_)
     if (job->awaited && !job->label.isEmpty() && !job->isAsking())
       return Activity{job->label, job->progress, job->age.milliseconds()};
@@ -78,7 +88,7 @@ std::optional<JobQueue::Activity> JobQueue::activity() const {
 
 void JobQueue::cancelAll() {
   for (const auto& job : jobs_)
-    if (!job->label.isEmpty()) job->stop.request_stop();
+    if (!job->label.isEmpty() || job->wait) job->stop.request_stop();
 }
 
 std::optional<JobQueue::Question> JobQueue::question() const {
@@ -107,6 +117,14 @@ void JobQueue::waitForLeave(Job& job, Errand::Need need) {
   std::unique_lock lock(mutex_);
   if (!hasAllowed_.wait(lock, job.stop.get_token(), [&] { return job.mayDownload.load(); }))
     throw Cancelled();
+}
+
+void JobQueue::noteWait(Job& job, const Errand::Wait& wait) {
+  const auto note = [this, &job, wait] {
+    job.wait = wait.secondsLeft > 0 ? std::optional(wait) : std::nullopt;
+    emit activityChanged();
+  };
+  QMetaObject::invokeMethod(this, note, Qt::QueuedConnection);
 }
 
 void JobQueue::takeQuestion(Job& job, Errand::Need need) {

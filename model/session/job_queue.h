@@ -51,9 +51,10 @@ public:
 
   /// Whether no job can go on by itself.
   bool isIdle() const;
-  /// The oldest labelled job that someone still waits for.
+  /// A job that a server makes wait, or else the oldest labelled job that someone still waits for.
   std::optional<Activity> activity() const;
-  /// Stops the labelled jobs. Their owners are told that they were cancelled.
+  /// Stops the labelled jobs, and those that wait for a server. Their owners are told that they were
+  /// cancelled.
   void cancelAll();
   /// Of the job that needs most.
   std::optional<Question> question() const;
@@ -75,6 +76,7 @@ private:
   void startWaitingJobs(bool withLabels);
   void finish(Job* job);
   void waitForLeave(Job& job, Errand::Need need);
+  void noteWait(Job& job, const Errand::Wait& wait);
   void takeQuestion(Job& job, Errand::Need need);
 
   std::vector<std::shared_ptr<Job>> jobs_;

@@ -26,16 +26,25 @@ void addSettings(const JsonTree& object, const std::string& prefix, Settings& se
   }
 }
 
+void readText(const Repository& repository, const Path& path,
+              const std::function<void(std::string_view)>& take) {
+  const SourceFilePtr file = repository.open(path);
+  limits::kHeaderBytes.enforce(file->size());
+  take(withoutByteOrderMark(asText(file->viewAll().bytes)));
+  file->verifyUnchanged();
+}
+
 }  // namespace
 
 SideFiles::SideFiles(const Repository& repository, std::span<const Path> paths, SideTexts edited,
                      const std::optional<Path>& pipelineFolder)
     : repository_(repository), edited_(std::move(edited)) {
   for (const Path& path : paths) {
-    const std::string lower = lowerCase(path.filename().string());
+    const std::string own = repository.nameOf(path);
+    const std::string lower = lowerCase(own);
     const bool isOfComponent = pipelineFolder && path.parent_path() != *pipelineFolder;
     const std::string name = isOfComponent ? (path.parent_path().filename() / lower).string() : lower;
-    if (isKnown(path) && (path.filename() == lower || !paths_.contains(name))) paths_[name] = path;
+    if (isKnown(own) && (own == lower || !paths_.contains(name))) paths_[name] = path;
   }
 }
 
@@ -65,10 +74,7 @@ bool SideFiles::read(const std::string& name, const std::function<void(std::stri
       parse(edited->second.value_or(""));
       return true;
     }
-    const SourceFilePtr file = repository_.open(path->second);
-    limits::kHeaderBytes.enforce(file->size());
-    parse(withoutByteOrderMark(asText(file->viewAll().bytes)));
-    file->verifyUnchanged();
+    readText(repository_, path->second, parse);
     return true;
   } catch (const Error& error) {
     const std::scoped_lock lock(mutex_);
@@ -98,6 +104,12 @@ std::vector<Finding> SideFiles::faults() const {
   findings.reserve(faults_.size());
   for (const auto& [name, cause] : faults_) findings.push_back(badSideFile(printable(name), cause));
   return findings;
+}
+
+std::string textOfFile(const Repository& repository, const Path& path) {
+  std::string text;
+  readText(repository, path, [&](std::string_view read) { text = read; });
+  return text;
 }
 
 std::string sideKey(std::string_view file, std::string_view key) {

@@ -51,6 +51,9 @@ private:
   mutable std::map<std::string, std::string> faults_;
 };
 
+/// Without a byte order mark. Throws an Error if it cannot be read, or is too long for a side file.
+std::string textOfFile(const Repository& repository, const Path& path);
+
 /// "config.json: hidden_size"
 std::string sideKey(std::string_view file, std::string_view key);
 

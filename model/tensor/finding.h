@@ -57,6 +57,7 @@ inline constexpr FindingCode kNoData{"no_data", Severity::Note};
 inline constexpr FindingCode kNotDecoded{"not_decoded", Severity::Note};
 inline constexpr FindingCode kPacked{"packed", Severity::Note};
 inline constexpr FindingCode kUnlistedFile{"unlisted_file", Severity::Note};
+inline constexpr FindingCode kServerFailed{"server_failed", Severity::Note};
 inline constexpr FindingCode kPickleGlobal{"pickle_global", Severity::Note};
 inline constexpr FindingCode kGgmlRefuses{"ggml_refuses", Severity::Note};
 inline constexpr FindingCode kSafetensorsRefuses{"safetensors_refuses", Severity::Note};

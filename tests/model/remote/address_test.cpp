@@ -17,6 +17,11 @@ private slots:
         {" HF://models/org/name/\r\n", "hf://org/name"},
         {"hf://org/name@main/a b.gguf", "hf://org/name/a b.gguf"},
         {"hf://org/name@refs/pr/3/x.gguf", "hf://org/name@refs%2Fpr%2F3/x.gguf"},
+        {"hf://org/name:Q8_0", "hf://org/name:Q8_0"},
+        {"hf.co/org/name:UD-Q4_K_XL", "hf://org/name:UD-Q4_K_XL"},
+        {"hf.co/org/name:latest", "hf://org/name"},
+        {"huggingface.co/org/name/blob/main/x.gguf", "hf://org/name/x.gguf"},
+        {"./hf.co/org/name", "./hf.co/org/name"},
         {"hf://gpt2", "hf://gpt2@main"},
         {"https://huggingface.co/org/name", "hf://org/name"},
         {"https://HF.co/org/name/tree/v2/unet?x=1", "hf://org/name@v2/unet"},
@@ -36,6 +41,8 @@ private slots:
   void unusableOnesAreRefused() {
     for (const auto& [address, cause] : {std::pair{"hf://", "names no repository"},
                                          {"hf://../x", "names no repository"},
+                                         {"hf://org/na me", "names no repository"},
+                                         {"hf://org/name:Q8_0/x.gguf", "both a tag and a file"},
                                          {"https://", "names no server"},
                                          {"https://me:secret@example.org/x", "password"}}) {
       const QString error = errorOf([address] { normalLocation(address); });

@@ -349,7 +349,7 @@ private slots:
       const size_t before = proxy.requests().size();
       hub.restart();
       QCOMPARE(lastValueOf(*openModel(url)), kLast);
-      QVERIFY(proxy.requests().size() > before && proxy.requests().back().target == url);
+      QVERIFY(proxy.requests().size() > before && proxy.requests()[before].target == url);
       qunsetenv(variable);
     }
     QVERIFY(hub.storage.requests().empty());
