@@ -176,6 +176,16 @@ void announceReading(const Checkpoint& checkpoint, std::span<const TensorId> ten
   Errand::announce(missingBytesOf(checkpoint, infos));
 }
 
+void swapLastAxes(TensorInfo& tensor) {
+  std::swap(tensor.shape.end()[-2], tensor.shape.back());
+  std::swap(tensor.strides.end()[-2], tensor.strides.back());
+  if (!tensor.recipe) return;
+  Recipe recipe = *tensor.recipe;
+  for (auto* open : {&recipe.open, &recipe.openUnrounded})
+    if (*open) *open = [inner = *open] { return transposed(inner()); };
+  tensor.recipe = std::make_shared<Recipe>(std::move(recipe));
+}
+
 std::string errorIn(const std::function<void()>& read) {
   try {
     read();

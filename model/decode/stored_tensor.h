@@ -24,6 +24,9 @@ int64_t missingBytesOf(const Checkpoint& checkpoint, std::span<const TensorInfo*
 /// Tells the thread's errand that much.
 void announceReading(const Checkpoint& checkpoint, std::span<const TensorId> tensors);
 
+/// Makes it describe its transpose, whether it is stored in one piece or computed.
+void swapLastAxes(TensorInfo& tensor);
+
 /// Some damage, such as a bad deflate stream, shows only on reading. This returns its message, or else
 /// nothing, so that a job can go on to the other tensors. A file that has changed still ends the job.
 std::string errorIn(const std::function<void()>& read);

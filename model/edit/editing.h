@@ -28,6 +28,7 @@ public:
 /// "KEY=VALUE" or "KEY:TYPE=VALUE", where the key may end in "[INDEX]". With `isFile`, VALUE is a path.
 void setKey(Editing& editing, const std::string& assignment, bool isFile = false);
 void putKey(Editing& editing, MetadataEntry entry);
+void removeKeys(Editing& editing, const std::function<bool(const std::string&)>& goes);
 void deleteKeys(Editing& editing, const std::string& glob);
 void setTokenType(Editing& editing, const std::string& assignment);
 void takeTokenizer(Editing& editing, const std::string& path, const Work& work);
@@ -39,6 +40,9 @@ void deleteSideKeys(Editing& editing, const std::string& glob);
 
 void renameTensors(Editing& editing, const std::string& assignment);
 void dropTensors(Editing& editing, std::span<const std::string> globs, bool keepsThem);
+/// Gives the tensor the values of `values`, as a dtype. It then has no place in a file.
+void giveValues(Editing& editing, TensorInfo& tensor, const TensorInfo& values, DType dtype,
+                std::string description);
 void replaceValues(Editing& editing, const std::string& assignment);
 void resetPositions(Editing& editing, const std::string& name);
 void castTensors(Editing& editing, const std::string& dtypeName);

@@ -134,16 +134,6 @@ void setWholeKey(Editing& editing, const std::string& key, std::string type, con
     editing.result.effects.back().message += fmt::format("; llama.cpp demands the type {}", standard);
 }
 
-void removeKeys(Editing& editing, const std::function<bool(const std::string&)>& goes) {
-  std::erase_if(editing.checkpoint.metadata, [&](const MetadataEntry& entry) {
-    if (!goes(entry.key)) return false;
-    editing.changed();
-    editing.report(entry.key, "deleted");
-    forgetFindingsOn(editing.checkpoint, entry.key);
-    return true;
-  });
-}
-
 ModelPtr openSoundTokenizer(const std::string& path, const Work& work) {
   ModelPtr donor = openModel(path, work);
   if (!donor->stored()->isGguf() || !donor->tokenizer()) throw Error("it is no GGUF with a tokenizer");
@@ -193,6 +183,16 @@ void setKey(Editing& editing, const std::string& assignment, bool isFile) {
       return setItem(editing, *array, *index, text);
   }
   setWholeKey(editing, key, type, text, isFile);
+}
+
+void removeKeys(Editing& editing, const std::function<bool(const std::string&)>& goes) {
+  std::erase_if(editing.checkpoint.metadata, [&](const MetadataEntry& entry) {
+    if (!goes(entry.key)) return false;
+    editing.changed();
+    editing.report(entry.key, "deleted");
+    forgetFindingsOn(editing.checkpoint, entry.key);
+    return true;
+  });
 }
 
 void deleteKeys(Editing& editing, const std::string& glob) {

@@ -38,16 +38,13 @@ bool PackingContext::hasAsymmetricWeights() const {
 }
 
 const TensorInfo* PackingContext::strangerBeside(std::string_view weightName, const TensorIds& parts) const {
-  constexpr std::string_view kHarmless =
-      "bias input_scale input_global_scale input_zero_point input_amax scale_input qscale_act "
-      "activation_scale output_scale "
-      "output_zero_point k_scale v_scale k_bias v_bias kv_scale input_scale_ub";
   if (!weightName.ends_with(".weight")) return nullptr;
   const std::string_view module = weightName.substr(0, weightName.rfind('.') + 1);
   for (auto each = ids.lower_bound(module); each != ids.end() && each->first.starts_with(module); ++each) {
     const std::string_view rest = each->first.substr(module.size());
     const bool isOwn = rest.starts_with("weight.") || rest.find('.') == std::string_view::npos;
-    if (isOwn && !isAmong(rest, kHarmless) && std::ranges::count(parts, each->second) == 0)
+    const bool isHarmless = rest == "bias" || isAmong(rest, kActivationScales);
+    if (isOwn && !isHarmless && std::ranges::count(parts, each->second) == 0)
       return &checkpoint.tensor(each->second);
   }
   return nullptr;

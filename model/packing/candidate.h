@@ -8,6 +8,11 @@
 
 namespace loupe {
 
+/// What quantisers store beside a weight in order to round its input, its output or the KV cache.
+inline constexpr std::string_view kActivationScales =
+    "input_scale input_global_scale input_zero_point input_amax input_scale_ub scale_input qscale_act "
+    "activation_scale output_scale output_zero_point k_scale v_scale k_bias v_bias kv_scale";
+
 /// The stored tensors by name, and the model's quantisation settings.
 struct PackingContext {
   PackingContext(const Checkpoint& stored, const SideFiles& files);

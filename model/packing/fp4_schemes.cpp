@@ -54,6 +54,8 @@ void recogniseMicroscaled(Candidate& candidate, std::string_view separator) {
   requireShape(scales, shape, scales.dtype == DType::F8_E8M0 ? DType::F8_E8M0 : DType::U8);
   scales.dtype = DType::F8_E8M0;
   shape.back() *= 32;
+  // These are transformers' names for gpt-oss's experts. OpenAI's own have dots, and keep one layout.
+  candidate.weight.recipe.isTransposedWhenDense = separator == "_" && shape.size() == 3;
   candidate.finish(shape, "E2M1 codes with a power of two for each 32 values",
                    fp4Codes(shape, *blocks, scales, 32));
 }

@@ -55,6 +55,8 @@ void recogniseScaled(Candidate& candidate, std::string_view weightEnding, std::s
   if (!codes || codes->shape.size() < 2 || traitsOf(codes->dtype).blockBytes != 1 ||
       codes->dtype == DType::BOOL)
     return;
+  // PyTorch's quantised tensors carry their own scales. The one beside them is for the module's output.
+  if (codes->affine) return;
   const bool isFloat = isFp8(codes->dtype);
   candidate.claim(weightEnding, isFloat ? "FP8" : "scaled codes", weightEnding);
   const TensorInfo& scales = candidate.need(scaleEnding);

@@ -57,6 +57,8 @@ struct Recipe {
   Coding coding = Coding::Other;
   /// Of a tensor whose dtype an edit has set: gives its values from before any rounding.
   std::function<std::shared_ptr<const Tensor>()> openUnrounded = nullptr;
+  /// Of a packed weight: whether the model that is not quantised keeps it as [inputs, outputs].
+  bool isTransposedWhenDense = false;
 };
 
 /// The one description of a tensor, whatever its format.
