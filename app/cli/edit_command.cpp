@@ -15,6 +15,9 @@ struct Outcome {
   std::vector<std::pair<std::string, int64_t>> files;
   std::vector<std::string> remarks;
   std::vector<std::string> undoCommand;
+  /// The files of an older output.
+  std::vector<std::string> replaced;
+  std::vector<std::string> removed;
 };
 
 Edits editsIn(const Arguments& arguments) {
@@ -54,9 +57,16 @@ void writeOutcome(JsonWriter& json, const Outcome& outcome, bool isDryRun) {
     json.field("path", file.first);
     json.field("bytes", file.second);
   });
+  json.field("replaced", outcome.replaced);
+  json.field("removed", outcome.removed);
   json.field("remarks", outcome.remarks);
   json.field("undo",
              outcome.undoCommand.empty() ? std::nullopt : std::optional(shellCommand(outcome.undoCommand)));
+}
+
+void printPaths(std::ostream& out, std::string_view heading, std::span<const std::string> paths) {
+  if (!paths.empty()) out << heading << '\n';
+  for (const std::string& path : paths) out << "  " << printable(path) << '\n';
 }
 
 void printOutcome(Invocation& invocation, const Outcome& outcome) {
@@ -69,6 +79,8 @@ void printOutcome(Invocation& invocation, const Outcome& outcome) {
   }
   for (const std::string& line : abridged(outcome.edited.effects, kMostLinesOfEdit)) out << line << '\n';
   for (const std::string& remark : outcome.remarks) out << "Note: " << remark << '\n';
+  printPaths(out, isDryRun ? "Would replace:" : "Replaced:", outcome.replaced);
+  printPaths(out, isDryRun ? "Would remove:" : "Removed:", outcome.removed);
   if (outcome.files.empty()) out << "Nothing needs to be written.\n";
   if (!outcome.files.empty()) out << (isDryRun ? "Would write:\n" : "Wrote:\n");
   TextTable table("<>");
@@ -105,6 +117,8 @@ int runEdit(Invocation& invocation) {
   for (const PlannedFile& file : plan.files)
     outcome.files.emplace_back(plan.pathOf(file).string(), file.bytes());
   std::ranges::sort(outcome.files);
+  for (const Path& path : plan.replaced()) outcome.replaced.push_back(path.string());
+  for (const Path& path : plan.removed()) outcome.removed.push_back(path.string());
   printOutcome(invocation, outcome);
   return 0;
 }

@@ -1,9 +1,7 @@
 #include "model/io/new_file.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
-#include <csignal>
 #include "model/io/draft.h"
 #include "model/tensor/error.h"
 
@@ -19,11 +17,6 @@ void writeAt(int descriptor, int64_t offset, Bytes bytes) {
   }
 }
 
-mode_t modeForCopyOf(const Path& source) {
-  struct stat status{};
-  return ::stat(source.c_str(), &status) == 0 ? (status.st_mode & 0666) | 0600 : 0666;
-}
-
 void syncFile(int descriptor) {
   if (::fsync(descriptor) != 0) throwSystemError("writing failed: {}");
 }
@@ -36,11 +29,9 @@ void expectBytes(int descriptor, int64_t offset, const std::string& wanted) {
 
 }  // namespace
 
-NewFile::NewFile(const Path& path, const Path& source)
-    : descriptor_(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, modeForCopyOf(source))) {
+NewFile::NewFile(const Path& path)
+    : descriptor_(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
   if (descriptor_ < 0) throwSystemError("writing failed: {}");
-  // A limit on the size of files then gives an error, as a full disk does.
-  std::signal(SIGXFSZ, SIG_IGN);
 }
 
 NewFile::~NewFile() {

@@ -8,8 +8,8 @@ namespace loupe {
 /// A file that is written from start to end. Failures throw an Error with the system's reason.
 class NewFile {
 public:
-  /// There must be no file of that name. It is no more open to others than its `source`.
-  NewFile(const Path& path, const Path& source);
+  /// There must be no file of that name.
+  explicit NewFile(const Path& path);
   NewFile(const NewFile&) = delete;
   NewFile& operator=(const NewFile&) = delete;
   ~NewFile();

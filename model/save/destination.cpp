@@ -1,9 +1,8 @@
 #include "model/save/destination.h"
 
-#include <re2/re2.h>
-#include <algorithm>
-#include <ranges>
-#include "model/formats/shard_set.h"
+#include "model/formats/weights_names.h"
+#include "model/save/older_output.h"
+#include "model/side_files/side_file_names.h"
 #include "model/tensor/text.h"
 
 namespace loupe {
@@ -17,77 +16,105 @@ using FileIdentity = std::pair<uint64_t, uint64_t>;
 std::set<FileIdentity> sourcesOf(const SavePlan& plan) {
   std::vector<Path> paths = plan.edited.original->paths();
   paths.emplace_back(plan.edited.original->stored()->path);
-  for (const auto& input : plan.edited.inputs) paths.emplace_back(input->path());
+  std::ranges::move(plan.originalsOfWeights(), std::back_inserter(paths));
   for (const PlannedFile& file : plan.files)
-    if (const auto* copied = dynamic_cast<const SourceFile*>(file.start.get()))
-      paths.emplace_back(copied->path());
+    paths.insert(paths.end(), file.originals.begin(), file.originals.end());
   std::set<FileIdentity> sources;
   for (const Path& path : paths)
     if (const auto stamp = FileStamp::of(path)) sources.emplace(stamp->device, stamp->inode);
   return sources;
 }
 
-/// The name without what tells the files of one model apart. Empty for any other file.
-std::string modelStemOf(const std::string& name) {
-  static const re2::RE2 kName(
-      R"((.*?)(?:-\d+-of-\d+\.(gguf)|(?:-\d+-of-\d+)?\.safetensors(?:\.index\.json)?))", re2::RE2::Latin1);
-  std::string stem, format;
-  return re2::RE2::FullMatch(name, kName, &stem, &format) ? stem + '.' + format : "";
+void refuseToReplaceSources(const SavePlan& plan, std::span<const Path> older) {
+  const std::set<FileIdentity> sources = sourcesOf(plan);
+  for (const Path& path : older) {
+    const auto stamp = FileStamp::of(path);
+    if (!stamp) continue;
+    if (sources.contains({stamp->device, stamp->inode}))
+      throw Error("{} is a source, which is never written over, removed or hidden; choose another name",
+                  printable(path.string()));
+    if (std::error_code error; !fs::is_regular_file(path, error))
+      throw Error("{} is in the way, and is no plain file", printable(path.string()));
+  }
 }
 
-/// Beside the new files, a loader would take an older model's other shards, index or side files for theirs.
-std::vector<Path> filesInTheWay(const SavePlan& plan) {
-  std::vector<Path> paths;
-  std::set<std::string> names;
-  for (const PlannedFile& file : plan.files | std::views::reverse) {
-    names.insert(file.name);
-    if (std::error_code absent; fs::exists(fs::symlink_status(plan.pathOf(file), absent)))
-      paths.push_back(plan.pathOf(file));
+bool isSameFolder(const Path& a, const Path& b) {
+  std::error_code absent;
+  return fs::equivalent(Path(".") / a, Path(".") / b, absent);
+}
+
+bool liesWithin(const Path& inner, const Path& folder) {
+  for (Path each = localFiles().resolved(inner); each.has_relative_path(); each = each.parent_path())
+    if (isSameFolder(each, folder)) return true;
+  return false;
+}
+
+/// New files alone can change what a source opens or loads as.
+void refuseToChangeSource(const SavePlan& plan) {
+  const Checkpoint& source = *plan.edited.original->stored();
+  if (source.isFolderOfTensors && liesWithin(plan.folder, source.path))
+    throw Error("every file within {} counts as a part of the source, so the copy would change that; save it "
+                "outside",
+                printable(source.path));
+
+  const auto copy = WeightsName::of(plan.files.back().name);
+  // safetensors beside the pickle that they were made from stand for the same model.
+  const bool isSameModel = !plan.edited.model->stored()->edited && !source.pipeline;
+  for (const CheckpointFile& file : source.files) {
+    if (!isSameFolder(Path(file.path).parent_path(), plan.folder)) continue;
+    const auto original = WeightsName::of(file.path);
+    // A pipeline that lacks a variant for one component takes the plain file.
+    const bool isTakenInstead =
+        copy && original &&
+        (source.pipeline ? copy->loader == original->loader : copy->competesWith(*original));
+    if (isTakenInstead && !isSameModel)
+      throw Error("loaders would take the copy instead of its source, {}; choose another folder or name",
+                  printable(file.path));
+    for (const PlannedFile& planned : plan.files)
+      if (source.mayHaveSideFiles() && isReadByLoaders(purposeOf(planned.name)))
+        throw Error("loaders would read {} with the source too; choose another folder",
+                    printable(planned.name));
   }
-  const bool isLoneFile = plan.files.size() == 1 && !plan.isFolder;
-  const std::string stem = modelStemOf(plan.files.back().name);
-  const std::vector<Path> present = isLoneFile ? std::vector<Path>() : localFiles().list(plan.folder);
-  const auto isOlderWeights = [&](const Path& path) {
-    return !stem.empty() && modelStemOf(path.filename().string()) == stem;
-  };
-  const bool replacesSideFiles = plan.isFolder && !plan.edited.model->sideFiles().empty() &&
-                                 std::ranges::any_of(present, isOlderWeights);
-  for (const Path& path : present)
-    if (!names.contains(path.filename().string()) &&
-        (isOlderWeights(path) || (replacesSideFiles && SideFiles::isKnown(path))))
-      paths.push_back(path.lexically_normal());
-  std::ranges::stable_partition(paths, hasIndexName);
-  return paths;
+}
+
+/// A line for each.
+std::string listOf(std::string_view heading, std::span<const Path> paths) {
+  std::string lines = paths.empty() ? "" : fmt::format("\n{}:", heading);
+  for (const Path& path : paths) lines += "\n  " + printable(path.string());
+  return lines;
 }
 
 }  // namespace
 
-std::vector<Path> olderOutputOf(const SavePlan& plan) {
+void claimDestination(SavePlan& plan) {
   const auto folder = FileStamp::of(plan.folder);
   if (std::error_code absent; folder ? !folder->isFolder : fs::is_symlink(plan.folder, absent))
     throw Error("the model needs a folder, but {} is none",
                 printable(plan.folder.lexically_normal().string()));
-  const std::set<FileIdentity> sources = sourcesOf(plan);
-  std::vector<Path> older = filesInTheWay(plan);
-  std::error_code error;
-  for (const Path& path : older) {
-    const auto stamp = FileStamp::of(path);
-    if (stamp && sources.contains({stamp->device, stamp->inode}))
-      throw Error("{} is a source, which is never written over; choose another name",
-                  printable(path.string()));
-    if (stamp && !fs::is_regular_file(path, error))
-      throw Error("{} is in the way, and is no plain file", printable(path.string()));
-  }
-  if (!older.empty() && !plan.options.replacesOlder)
-    throw Error("{} exists; choose another name, or ask to replace an older output (--force)",
-                printable(older.front().string()));
+  spareFilesOfOthers(plan);
+  plan.older = findOlderOutput(plan);
+  refuseToReplaceSources(plan, plan.older);
+  refuseToChangeSource(plan);
+  if (!plan.older.empty() && !plan.options.replacesOlder)
+    throw Error("{} exists; choose another name, or ask to replace an older output (--force).{}{}",
+                printable(plan.older.front().string()), listOf("That would replace", plan.replaced()),
+                listOf("That would remove", plan.removed()));
+  remarkOnNeighbours(plan);
+}
 
+std::vector<Path> olderOutputNow(const SavePlan& plan) {
+  std::vector<Path> older = findOlderOutput(plan);
+  refuseToReplaceSources(plan, older);
+  // The user has agreed to lose only the files that the plan names.
+  const std::set<Path> agreed(plan.older.begin(), plan.older.end());
+  for (const Path& path : older)
+    if (!agreed.contains(path))
+      throw Error("{} exists now, though it did not when the save began; another program may be saving there",
+                  printable(path.string()));
   return older;
 }
 
-void checkDestination(const SavePlan& plan) {
-  verifySourcesUnchanged(plan);
-  olderOutputOf(plan);
+void requireFreeSpace(const SavePlan& plan) {
   std::error_code error;
   const fs::space_info space =
       fs::space(FileStamp::of(plan.folder) ? plan.folder : plan.folder.parent_path(), error);

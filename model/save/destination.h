@@ -4,12 +4,14 @@
 
 namespace loupe {
 
-/// The files that a save replaces or removes, the one that opens them first. Throws an Error if one is a
-/// source, or if the options do not allow it.
-std::vector<Path> olderOutputOf(const SavePlan& plan);
-/// The same, and throws an Error if a source has changed or the disk lacks the room.
-void checkDestination(const SavePlan& plan);
+/// Settles which files the plan replaces or removes. Throws an Error if that would harm a source or another
+/// model, or if the options do not allow it.
+void claimDestination(SavePlan& plan);
 
+/// Those files, as far as they are still there. Throws an Error if others have come in the way.
+std::vector<Path> olderOutputNow(const SavePlan& plan);
+
+void requireFreeSpace(const SavePlan& plan);
 /// Throws FileChanged unless all that the plan reads is as it was opened.
 void verifySourcesUnchanged(const SavePlan& plan);
 

@@ -10,6 +10,8 @@ void layOutSafetensors(SavePlan& plan);
 
 /// Adds the files that lie beside the weights, and remarks on those that are left out.
 void addSideFiles(SavePlan& plan);
+/// For a copy that is no folder.
+void leaveOutSideFiles(SavePlan& plan);
 
 /// The tensors of each shard. `firstHeader` and `laterHeader` are what a shard takes when it is empty, and
 /// `bytesOf` what a tensor adds at most.

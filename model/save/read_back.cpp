@@ -5,7 +5,9 @@
 #include <unordered_map>
 #include "model/edit/gguf_facts.h"
 #include "model/formats/open_checkpoint.h"
+#include "model/health/examination.h"
 #include "model/save/byte_stream.h"
+#include "model/save/header_checks.h"
 #include "model/tensor/text.h"
 
 namespace loupe {
@@ -26,6 +28,12 @@ ByteSink expecting(const ByteSource& file, int64_t offset, std::string what) {
     const int64_t from = std::max<int64_t>(found.offset - (2 << 20), 0);
     found.buffer->release(file.view({from, offset - from}).bytes);
   };
+}
+
+void checkStructure(const Checkpoint& copy) {
+  for (const Finding& finding : copy.findings)
+    if (finding.code.severity == Severity::Error || finding.code == codes::kStaleIndex)
+      throw Error("the copy did not read back as it should: {}", findingText(finding));
 }
 
 void checkKeys(const SavePlan& plan, const Checkpoint& copy) {
@@ -68,14 +76,15 @@ void readBack(const SavePlan& plan, const Path& folder, const Work& work) {
       streamRange(*planned.start, {0, planned.start->size()}, shares.next(planned.start->size()),
                   expecting(*file, 0, planned.name));
   }
-  if (plan.isExactCopy) return;
-  const Checkpoint copy = openCheckpoint((folder / plan.files.back().name).string(), work.withoutProgress());
-  for (const Finding& finding : copy.findings)
-    if (finding.code.severity == Severity::Error || finding.code == codes::kStaleIndex)
-      throw Error("the copy did not read back as it should: {}", findingText(finding));
-  checkKeys(plan, copy);
-  checkTensors(plan, copy, shares);
-
+  const ModelPtr model =
+      openModel((folder / plan.files.back().name).string(), work.withoutProgress(), localFiles());
+  const Checkpoint& copy = *model->stored();
+  if (!plan.isExactCopy) {
+    checkStructure(copy);
+    checkKeys(plan, copy);
+    checkTensors(plan, copy, shares);
+  }
+  refuseNewErrors(plan, examine(model, work.withoutProgress()).findings);
   verifyUnchanged(copy);
 }
 

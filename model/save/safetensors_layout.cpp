@@ -9,6 +9,8 @@
 namespace loupe {
 namespace {
 
+constexpr const char* kAdapterStem = "adapter_model";
+
 void refuseForeignTensors(const Checkpoint& checkpoint) {
   for (const TensorInfo& tensor : checkpoint.tensors) {
     if (!isUtf8(tensor.name) || tensor.name == "__metadata__")
@@ -48,7 +50,7 @@ std::vector<MetadataEntry> keysAsStrings(SavePlan& plan) {
 /// What the libraries look for in a folder.
 std::string usualStemOf(const Checkpoint& checkpoint) {
   const std::string name = lowerCase(Path(checkpoint.path).filename().string());
-  for (const char* stem : {"adapter_model", "diffusion_pytorch_model"})
+  for (const char* stem : {kAdapterStem, "diffusion_pytorch_model"})
     if (name.starts_with(stem)) return stem;
   return "model";
 }
@@ -73,7 +75,7 @@ Path aimAtFolder(SavePlan& plan) {
   if (!localFiles().isFolder(plan.folder.parent_path()))
     throw Error("there is no folder {}", printable(plan.folder.parent_path().lexically_normal().string()));
   addSideFiles(plan);
-  const Path own = Path(checkpoint.files.front().path).filename();
+  const Path own = plan.edited.model->repository().nameOf(checkpoint.files.front().path);
   return checkpoint.files.size() == 1 && own.extension() == ".safetensors"
              ? own
              : Path(usualStemOf(checkpoint) + ".safetensors");
@@ -87,10 +89,10 @@ bool addExactShards(SavePlan& plan) {
   const auto isPlain = [&](const Path& path) { return path.parent_path() == folder && path.has_extension(); };
   if (!std::ranges::all_of(checkpoint.files, isPlain, &CheckpointFile::path)) return false;
   for (const CheckpointFile& file : checkpoint.files)
-    plan.files.push_back({Path(file.path).filename().string(), file.source});
+    plan.files.push_back({model.repository().nameOf(file.path), file.source});
   if (!checkpoint.indexPath.empty())
     plan.files.push_back(
-        {Path(checkpoint.indexPath).filename().string(), model.repository().open(checkpoint.indexPath)});
+        {model.repository().nameOf(checkpoint.indexPath), model.repository().open(checkpoint.indexPath)});
   return true;
 }
 
@@ -100,6 +102,8 @@ void addShards(SavePlan& plan, const Path& name, const std::string& stem) {
       divideIntoShards(plan, emptySize, emptySize, [&](const TensorInfo& tensor) {
         return std::ssize(safetensorsEntry(tensor, plan.options.shardBytes.value_or(0))) + 1 + tensor.bytes;
       });
+  if (shards.size() > 1 && stem == kAdapterStem)
+    throw Error("PEFT loads an adapter only from one file, so it cannot be split");
   std::vector<std::pair<std::string, TensorList>> listed;
   for (TensorList& tensors : shards) {
     sortAsSafetensors(tensors);
@@ -134,6 +138,7 @@ void layOutSafetensors(SavePlan& plan) {
   if (!isFolder && !model.sideFiles().edited().empty())
     throw Error("{} has been edited, so the model needs a folder; give a name without .safetensors",
                 model.sideFiles().edited().begin()->first);
+  if (!isFolder) leaveOutSideFiles(plan);
   if (!isFolder && !model.sideFiles().empty())
     plan.remarks.push_back(fmt::format("the files beside the weights are left out{}",
                                        checkpoint.pipeline ? "" : "; to keep them, name a folder"));

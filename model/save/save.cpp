@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <utility>
 #include "model/decode/stored_tensor.h"
-#include "model/health/checksums.h"
 #include "model/io/new_file.h"
 #include "model/io/staging.h"
 #include "model/save/byte_stream.h"
 #include "model/save/destination.h"
 #include "model/save/read_back.h"
+#include "model/save/source_checksums.h"
 #include "model/tensor/text.h"
 
 namespace loupe {
@@ -21,7 +21,7 @@ public:
 
   void write(const PlannedFile& planned, const Path& path) {
     observer_(SaveStep::Create, path);
-    NewFile file(path, plan_.edited.original->stored()->files.front().path);
+    NewFile file(path);
     observer_(SaveStep::Write, path);
     copy(*planned.start, {0, planned.start->size()}, file);
     for (const TensorInfo* tensor : planned.tensors) {
@@ -59,38 +59,24 @@ private:
   std::shared_ptr<const File> lastFile_;
 };
 
-/// The copy has no checksums, so damage that the source's show would go unseen in it.
-void refuseBadChecksums(const EditedModel& edited, const Work& work) {
-  // Verifying would download all that is being left out.
-  if (edited.original->repository().isRemote() &&
-      edited.model->stored()->tensors.size() < edited.original->stored()->tensors.size())
-    return;
-  for (const Finding& finding : verifyChecksums(*edited.original, false, work).findings) {
-    const auto dropsIt = [&](const Effect& effect) {
-      const Edit::Kind kind = edited.edits[effect.edit].kind;
-      return effect.subject == finding.tensor && (kind == Edit::Kind::Drop || kind == Edit::Kind::Keep);
-    };
-    if (finding.code.severity == Severity::Error && std::ranges::none_of(edited.effects, dropsIt))
-      throw Error("a model that fails its checksum is saved only unverified (--no-verify): {}",
-                  findingText(finding));
-  }
-}
-
 void saveInSteps(const SavePlan& plan, const Work& work, const SaveObserver& observer) {
   const double checked = plan.options.readsDataBack ? 0.1 : 0;
   const double written = plan.options.readsDataBack ? 0.8 : 1;
-  checkDestination(plan);
+  verifySourcesUnchanged(plan);
+  olderOutputNow(plan);
+  requireFreeSpace(plan);
   announceReading(*plan.edited.model->stored(), plan.edited.model->stored()->allTensors());
-  if (plan.options.readsDataBack) refuseBadChecksums(plan.edited, work.part(0, checked));
+  refuseBadChecksums(plan, work.part(0, checked));
   Staging staging(plan.folder);
   PlanWriter writer(plan, work.part(checked, written), observer);
-  for (const PlannedFile& file : plan.files) writer.write(file, staging.add(file.name));
+  const std::vector<Path> originalsOfWeights = plan.originalsOfWeights();
+  for (const PlannedFile& file : plan.files)
+    writer.write(file, staging.add(file.name, file.originals.empty() ? originalsOfWeights : file.originals));
   observer(SaveStep::ReadBack, staging.path());
   readBack(plan, staging.path(), work.part(written, 1));
   verifySourcesUnchanged(plan);
   work.throwIfStopped();
-  // Something may have come in the way meanwhile.
-  staging.publish(olderOutputOf(plan), [&] { observer(SaveStep::Move, plan.folder); });
+  staging.publish([&] { return olderOutputNow(plan); }, [&] { observer(SaveStep::Move, plan.folder); });
 }
 
 }  // namespace

@@ -2,44 +2,44 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 #include <utility>
 
-#include "model/decode/derived_tensors.h"
-#include "model/health/examination.h"
+#include "model/decode/stored_tensor.h"
+#include "model/formats/numpy/lost_types.h"
 #include "model/save/destination.h"
+#include "model/save/header_checks.h"
 #include "model/save/layouts.h"
+#include "model/save/source_checksums.h"
+#include "model/tensor/graph_use.h"
 #include "model/tensor/limits.h"
 #include "model/tensor/text.h"
 
 namespace loupe {
 namespace {
 
-void transposeInPlace(TensorInfo& tensor) {
-  std::ranges::reverse(tensor.shape);
-  std::ranges::reverse(tensor.strides);
-  if (!tensor.recipe) return;
-  Recipe recipe = *tensor.recipe;
-  for (auto* open : {&recipe.open, &recipe.openUnrounded})
-    if (*open) *open = [inner = *open] { return transposed(inner()); };
-  tensor.recipe = std::make_shared<Recipe>(std::move(recipe));
-}
-
 /// Under its module's name, a weight that an ONNX exporter transposed would load wrongly and with no error.
 void restoreLayoutOfModules(SavePlan& plan) {
   if (!plan.edited.model->stored()->isOnnx()) return;
   Checkpoint checkpoint = *plan.edited.model->stored();
   int64_t turned = 0;
+  int64_t nameless = 0;
   for (TensorInfo& tensor : checkpoint.tensors) {
+    if (tensor.graphUse && tensor.graphUse->isGenerated && !tensor.isGraphConstant()) ++nameless;
     if (!tensor.isTransposedByExport() || (!tensor.recipe && !tensor.caveat.empty())) continue;
-    transposeInPlace(tensor);
+    swapLastAxes(tensor);
     tensor.graphUse.reset();
     ++turned;
   }
+  if (nameless > 0)
+    plan.remarks.push_back(
+        fmt::format("the graph does not tell the module of {}, so the exporter's name and layout stay",
+                    plural(nameless, "tensor")));
   if (turned == 0) return;
   plan.edited.model = plan.edited.model->with(std::move(checkpoint), {});
-  plan.remarks.push_back(fmt::format("The copy has {} transposed back to [outputs, inputs], as in PyTorch.",
-                                     plural(turned, "weight")));
+  plan.remarks.push_back(
+      fmt::format("the copy has {} transposed back to [outputs, inputs], as in PyTorch, under "
+                  "names that are inferred from the graph",
+                  plural(turned, "weight")));
 }
 
 /// A copy would hide such damage, since its own structure is sound.
@@ -71,27 +71,17 @@ void weighFindings(SavePlan& plan) {
     if (isLost || finding.code == codes::kTrailingBytes || finding.code == codes::kMetadataCut)
       plan.remarks.push_back(fmt::format("{}; the copy goes without that", findingText(finding)));
   }
-  const Examination examined = examine(plan.edited.model);
-  const std::vector<FindingGroup> groups = groupFindings(examined.findings);
-  for (const FindingGroup& group : groups | std::views::take(3)) {
-    const FindingCode& code = group.first().code;
-    if (code.severity != Severity::Note &&
-        std::ranges::count(plan.edited.model->stored()->findings, code, &Finding::code) == 0)
-      plan.remarks.push_back(fmt::format("the model has {} {}: {}",
-                                         code.severity == Severity::Error ? "an" : "a",
-                                         severityName(code.severity), findingText(group.first())));
-  }
 }
 
-void remarkOnOlderOutput(SavePlan& plan) {
+/// Those that the plan writes a file in place of, or the others.
+std::vector<Path> olderFilesWhere(const SavePlan& plan, const std::function<bool(bool isWritten)>& isWanted) {
   std::set<Path> written;
   for (const PlannedFile& file : plan.files) written.insert(plan.pathOf(file));
-  std::map<std::string_view, std::vector<std::string>> names;
-  for (const Path& path : olderOutputOf(plan))
-    names[written.contains(path) ? "replaces" : "removes"].push_back(
-        printable(path.filename().string(), 100));
-  for (const auto& [verb, those] : names)
-    plan.remarks.push_back(fmt::format("this {} the older {}", verb, someOf(those, 8)));
+  std::vector<Path> wanted;
+  std::ranges::copy_if(plan.older, std::back_inserter(wanted),
+                       [&](const Path& path) { return isWanted(written.contains(path)); });
+  std::ranges::sort(wanted);
+  return wanted;
 }
 
 }  // namespace
@@ -113,9 +103,14 @@ int64_t parseShardSize(std::string_view text) {
   return std::llround(bytes);
 }
 
-std::vector<std::string> saveCommand(const std::string& source, const Edits& edits,
+std::vector<std::string> saveCommand(const Checkpoint& source, const Edits& edits,
                                      const SaveOptions& options) {
-  std::vector<std::string> words{"tensorloupe-cli", "edit", source, "-o", options.path};
+  std::vector<std::string> words{"tensorloupe-cli", "edit", source.path, "-o", options.path};
+  std::set<DType> lostTypes;
+  for (const TensorInfo& tensor : source.tensors)
+    if (tensor.lostTypeBytes > 0 && !tensor.fault) lostTypes.insert(tensor.dtype);
+  if (!lostTypes.empty())
+    words.insert(words.end(), {"--read-as", lostTypesText({lostTypes.begin(), lostTypes.end()})});
   std::ranges::move(argumentsOf(edits), std::back_inserter(words));
   if (options.shardBytes) words.insert(words.end(), {"--split", std::to_string(*options.shardBytes)});
   for (const auto& [isOn, flag] : {std::pair(options.joins, "--join"),
@@ -136,6 +131,20 @@ int64_t SavePlan::bytes() const {
   int64_t total = 0;
   for (const PlannedFile& file : files) total += file.bytes();
   return total;
+}
+
+std::vector<Path> SavePlan::originalsOfWeights() const {
+  std::vector<Path> paths = edited.original->filesOfWeights();
+  for (const auto& input : edited.inputs) paths.emplace_back(input->path());
+  return paths;
+}
+
+std::vector<Path> SavePlan::replaced() const {
+  return olderFilesWhere(*this, std::identity());
+}
+
+std::vector<Path> SavePlan::removed() const {
+  return olderFilesWhere(*this, std::logical_not());
 }
 
 std::vector<TensorList> divideIntoShards(SavePlan& plan, int64_t firstHeader, int64_t laterHeader,
@@ -208,8 +217,11 @@ SavePlan planSave(EditedModel edited, SaveOptions options) {
   else
     layOutSafetensors(plan);
   if (!plan.isExactCopy) weighFindings(plan);
-  checkDestination(plan);
-  remarkOnOlderOutput(plan);
+  checkPlannedHeaders(plan);
+  remarkOnUnverifiedDownload(plan);
+  verifySourcesUnchanged(plan);
+  claimDestination(plan);
+  requireFreeSpace(plan);
   return plan;
 }
 

@@ -19,7 +19,7 @@ struct SaveOptions {
 /// an Error for any other text.
 int64_t parseShardSize(std::string_view text);
 /// The words of the command that saves the same.
-std::vector<std::string> saveCommand(const std::string& source, const Edits& edits,
+std::vector<std::string> saveCommand(const Checkpoint& source, const Edits& edits,
                                      const SaveOptions& options);
 
 struct PlannedFile {
@@ -29,6 +29,8 @@ struct PlannedFile {
   TensorList tensors;
   /// Each tensor is padded to this.
   int64_t alignment = 1;
+  /// Of a side file: those that it is made from. It is empty for a file of the weights.
+  std::vector<Path> originals;
 
   int64_t bytes() const;
 };
@@ -47,11 +49,20 @@ struct SavePlan {
   bool isBigEndian = false;
   /// What the copy will have, besides the keys that number its shards.
   std::vector<MetadataEntry> metadata;
+  /// How the copy's side files differ from those of the source.
+  SideTexts sideTexts;
+  /// The files of an older output that will be replaced or removed.
+  std::vector<Path> older;
   /// What else the user must know, such as files that are left out. They are printable.
   std::vector<std::string> remarks;
 
   Path pathOf(const PlannedFile& file) const { return (folder / file.name).lexically_normal(); }
   int64_t bytes() const;
+  /// The source's files of weights, and those that the edits read.
+  std::vector<Path> originalsOfWeights() const;
+  /// The `older` files that the copy has one in place of, and the rest of them.
+  std::vector<Path> replaced() const;
+  std::vector<Path> removed() const;
 };
 
 /// Writes nothing. Throws an Error if the model cannot be saved that way.

@@ -1,54 +1,91 @@
 #include <algorithm>
+#include "model/decode/stored_tensor.h"
 #include "model/formats/shard_set.h"
-#include "model/json/json_splice.h"
+#include "model/formats/weights_names.h"
 #include "model/save/layouts.h"
+#include "model/save/settings_updates.h"
+#include "model/side_files/side_file_names.h"
 #include "model/tensor/text.h"
 
 namespace loupe {
 namespace {
 
 /// Settings, tokenizers, a model's own code and its papers; no weights.
-bool belongsInCopy(const Path& path) {
-  const std::string name = lowerCase(path.filename().string());
-  if (name.starts_with("tokenizer.") || name == "bpe.codes") return true;
-  if (!path.has_extension()) return isAmong(name, "license licence notice");
-  return isAmong(lowerCase(path.extension().string()),
-                 ".json .jinja .txt .model .spm .tiktoken .py .md .yaml") &&
-         !hasIndexName(path);
+bool isOfKindToCopy(const Path& name) {
+  const std::string lower = lowerCase(name.string());
+  if (lower.starts_with("tokenizer.") || lower == "bpe.codes" || purposeOf(name) == Purpose::Paper)
+    return true;
+  return name.has_extension() && !hasIndexName(name) &&
+         isAmong(Path(lower).extension().string(), ".json .jinja .txt .model .spm .tiktoken .py .yaml .yml");
 }
 
-/// The file itself, or those of a folder that holds nothing else, as sentence-transformers' 1_Pooling does.
-std::vector<Path> filesToCopy(const Repository& repository, const Path& path) {
-  const std::vector<Path> files = repository.isFolder(path) ? repository.list(path) : std::vector{path};
-  const auto canBeCopied = [&](const Path& file) {
-    return belongsInCopy(file) && repository.stamp(file) && !repository.isFolder(file);
-  };
-  return std::ranges::all_of(files, canBeCopied) ? files : std::vector<Path>();
-}
+/// What lies beside a model's weights.
+class SourceFolder {
+public:
+  explicit SourceFolder(const Model& model) : model_(model), repository_(model.repository()) {
+    const Checkpoint& checkpoint = *model.stored();
+    entries_ =
+        repository_.listsFolders() ? repository_.list(Path(checkpoint.path).parent_path()) : model.paths();
+    std::set<std::string> own{repository_.nameOf(checkpoint.indexPath), repository_.nameOf(checkpoint.path)};
+    for (const CheckpointFile& file : checkpoint.files) own.insert(repository_.nameOf(file.path));
+    std::erase_if(entries_, [&](const Path& entry) { return own.contains(repository_.nameOf(entry)); });
+  }
 
-/// Loaders go by these settings, so they must follow the tensors.
-void updateConfig(SavePlan& plan, SideTexts& texts) {
-  const EditedModel& edited = plan.edited;
-  std::string text;
-  const SideFiles& files = edited.model->sideFiles();
-  if (files.settings("config.json").items.empty()) return;
-  files.read("config.json", [&](std::string_view read) { text = read; });
-  const auto update = [&](const std::string& key, const std::optional<std::string>& value) {
-    for (const std::vector<std::string>& path : {std::vector{key}, {"text_config", key}}) {
-      if (const auto before = jsonAt(text, path); !before || before == value) continue;
-      texts["config.json"] = text = withJsonAt(text, path, value);
-      plan.remarks.push_back(
-          fmt::format("config.json: {} {}", joined(path, "."), value ? "becomes " + *value : "is deleted"));
+  /// All but the model's own weights.
+  const std::vector<Path>& entries() const { return entries_; }
+
+  /// The file itself, or those of a folder. Empty if it is left out.
+  std::vector<Path> filesToCopy(const Path& entry) const {
+    const auto isFile = [this](const Path& path) {
+      return repository_.stamp(path) && !repository_.isFolder(path);
+    };
+    const auto canBeCopied = [&](const Path& path) {
+      return isFile(path) && isOfKindToCopy(repository_.nameOf(path));
+    };
+    if (!repository_.isFolder(entry))
+      return canBeCopied(entry) && !describesOtherWeights(entry) ? std::vector{entry} : std::vector<Path>();
+    const std::vector<Path> files = repository_.list(entry);
+    const bool isCopied =
+        isModuleOfModel(entry) ? std::ranges::all_of(files, isFile) : std::ranges::all_of(files, canBeCopied);
+    return isCopied ? files : std::vector<Path>();
+  }
+
+private:
+  bool hasWeightsFor(Loader loader) const {
+    return std::ranges::any_of(entries_, [&](const Path& entry) {
+      const auto name = WeightsName::of(repository_.nameOf(entry));
+      return name && name->loader == loader;
+    });
+  }
+
+  /// In the copy, such a file would send a loader after weights that are not there.
+  bool describesOtherWeights(const Path& file) const {
+    const auto own = WeightsName::of(repository_.nameOf(model_.stored()->path));
+    const bool isPeftAdapter = own && own->loader == Loader::Peft;
+    switch (purposeOf(repository_.nameOf(file))) {
+      case Purpose::Pipeline: return true;
+      case Purpose::Adapter: return !isPeftAdapter && (hasWeightsFor(Loader::Peft) || !model_.adapter());
+      case Purpose::Settings:
+        return isPeftAdapter && (hasWeightsFor(Loader::Transformers) || hasWeightsFor(Loader::Diffusers));
+      default: return false;
     }
-  };
-  if (edited.isUnpacked)
-    for (const char* key : {"quantization_config", "quantization"}) update(key, std::nullopt);
-  if (const auto type = edited.castType)
-    for (const char* key : {"dtype", "torch_dtype"})
-      update(key, *type == DType::F32   ? R"("float32")"
-                  : *type == DType::F16 ? R"("float16")"
-                                        : R"("bfloat16")");
-}
+  }
+
+  /// sentence-transformers runs the modules that modules.json lists after the model, and some have weights.
+  bool isModuleOfModel(const Path& folder) const {
+    const Path listing = folder.parent_path() / "modules.json";
+    if (!repository_.stamp(listing) || describesOtherWeights(listing)) return false;
+    JsonTree modules;
+    errorIn([&] { modules = JsonTree::parseList(textOfFile(repository_, listing), "it"); });
+    return std::ranges::any_of(modules.items, [&](const JsonTree& module) {
+      return module["path"].text() == folder.filename().string();
+    });
+  }
+
+  const Model& model_;
+  const Repository& repository_;
+  std::vector<Path> entries_;
+};
 
 }  // namespace
 
@@ -56,28 +93,45 @@ void addSideFiles(SavePlan& plan) {
   const Model& model = *plan.edited.model;
   if (model.sideFiles().empty()) return;
   const Repository& repository = model.repository();
-  const Checkpoint& checkpoint = *model.stored();
-  SideTexts texts = model.sideFiles().edited();
-  updateConfig(plan, texts);
-  if (plan.edited.isUnpacked)
-    for (const char* name : {"quantize_config.json", "hf_quant_config.json"}) texts[name] = std::nullopt;
+  const SourceFolder folder(model);
+  SideTexts& texts = plan.sideTexts = model.sideFiles().edited();
+  updateSettings(plan, folder.entries());
 
-  std::set<Path> weights{Path(checkpoint.indexPath).filename()};
-  for (const CheckpointFile& file : checkpoint.files) weights.insert(Path(file.path).filename());
   std::vector<std::string> leftOut;
-  for (const Path& path : repository.list(Path(checkpoint.path).parent_path())) {
-    const std::string name = path.filename().string();
-    if (weights.contains(name) || texts.contains(lowerCase(name))) continue;
-    const std::vector<Path> files = filesToCopy(repository, path);
-    for (const Path& file : files)
-      plan.files.push_back(
-          {(file == path ? Path(name) : name / file.filename()).string(), repository.open(file)});
-    if (files.empty()) leftOut.push_back(printable(name, 100));
+  std::map<std::string, Path> originalsOfTexts;
+  for (const Path& entry : folder.entries()) {
+    const std::string name = repository.nameOf(entry);
+    const std::vector<Path> files = folder.filesToCopy(entry);
+    if (texts.contains(lowerCase(name))) {
+      originalsOfTexts[lowerCase(name)] = entry;
+      continue;
+    }
+    for (const Path& file : files) {
+      const Path inCopy = file == entry ? Path(name) : name / file.filename();
+      plan.files.push_back({.name = inCopy.string(), .start = repository.open(file), .originals = {file}});
+    }
+    if (files.empty()) leftOut.push_back(name);
   }
-  for (auto& [name, text] : texts)
-    if (text) plan.files.push_back({name, makeOwnedSource(std::move(*text))});
+  for (const auto& [name, text] : texts) {
+    if (!text) continue;
+    std::vector<Path> originals = plan.originalsOfWeights();
+    if (originalsOfTexts.contains(name)) originals.push_back(originalsOfTexts.at(name));
+    plan.files.push_back({.name = name, .start = makeOwnedSource(*text), .originals = std::move(originals)});
+  }
+
+  for (std::string& name : leftOut) {
+    texts.try_emplace(lowerCase(name));
+    name = printable(name);
+  }
   if (!leftOut.empty())
-    plan.remarks.push_back("of what lies beside the model, this is left out: " + someOf(leftOut, 5));
+    plan.remarks.push_back("of what lies beside the model, this is left out: " + joined(leftOut, ", "));
+  if (!repository.listsFolders())
+    plan.remarks.emplace_back(
+        "the server does not list its files, so only side files with the usual names are copied");
+}
+
+void leaveOutSideFiles(SavePlan& plan) {
+  for (const std::string& name : usualSideFileNames()) plan.sideTexts[name] = std::nullopt;
 }
 
 }  // namespace loupe

@@ -24,7 +24,7 @@ QWidget* sideBySide(QWidget* first, QWidget* second) {
   return both;
 }
 
-std::vector<std::string> linesOfPlan(const SavePlan& plan) {
+std::vector<std::string> linesOfNewFiles(const SavePlan& plan) {
   constexpr size_t kMostFiles = 200;
   std::vector<std::string> lines;
   lines.reserve(plan.files.size());
@@ -39,6 +39,22 @@ std::vector<std::string> linesOfPlan(const SavePlan& plan) {
                fmt::format("This writes {} with {} in {}:", plural(std::ssize(plan.files), "file"),
                            plural(std::ssize(plan.edited.model->stored()->tensors), "tensor"),
                            printable(plan.folder.lexically_normal().string())));
+  return lines;
+}
+
+/// What will be lost comes first, and whole, so that nobody has to scroll to learn of it.
+std::vector<std::string> linesOfPlan(const SavePlan& plan) {
+  std::vector<std::string> lines;
+  const auto addOlder = [&](std::string_view verb, const std::vector<Path>& paths) {
+    std::vector<std::string> names(paths.size());
+    std::ranges::transform(paths, names.begin(), [&](const Path& path) {
+      return printable(path.lexically_relative(plan.folder.lexically_normal()).string());
+    });
+    if (!names.empty()) lines.push_back(fmt::format("This {} {}.", verb, listed(names, names.size())));
+  };
+  addOlder("removes", plan.removed());
+  addOlder("replaces", plan.replaced());
+  std::ranges::move(linesOfNewFiles(plan), std::back_inserter(lines));
   for (const std::string& remark : plan.remarks) lines.push_back(fmt::format("Note: {}.", remark));
   return lines;
 }
@@ -143,7 +159,7 @@ void SaveDialog::browse() {
 
 void SaveDialog::copyCommand() {
   QGuiApplication::clipboard()->setText(
-      qt(shellCommand(saveCommand(edited_->original->stored()->path, allEdits(), options()))));
+      qt(shellCommand(saveCommand(*edited_->original->stored(), allEdits(), options()))));
 }
 
 }  // namespace loupe

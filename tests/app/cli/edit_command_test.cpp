@@ -47,6 +47,16 @@ private slots:
     QVERIFY(contentsOf(folder_.path()) == before);
   }
 
+  void whatAnOlderOutputLosesIsListed() {
+    const std::string out = folder_.path("set.gguf");
+    const std::string stray = folder_.write("set-00001-of-00009.gguf", "");
+    QCOMPARE(run({"edit", path_, "-o", out, "--split", "1M", "--force", "--dry-run"}), 0);
+    QVERIFY(printed().find("Would remove:\n  " + stray) != std::string::npos);
+    QCOMPARE(run({"edit", path_, "-o", out, "--split", "1M", "--force", "--json"}), 0);
+    const auto report = nlohmann::json::parse(printed());
+    QVERIFY(report["removed"] == std::vector{stray} && report["replaced"].empty());
+  }
+
   void inPlacePrintsItsUndoing() {
     QCOMPARE(run({"edit", path_, "--in-place", "--set", "tokenizer.ggml.eos_token_id=2"}), 0);
     QCOMPARE(readFile(path_), ChatGguf().bytes());

@@ -126,6 +126,7 @@ private slots:
     const Folder folder;
     const SavePlan plan = plansIn(folder)[2];
     const auto before = contentsOf(folder.path());
+    surviveFileSizeLimit();
     rlimit usual{};
     getrlimit(RLIMIT_FSIZE, &usual);
     const rlimit small{5000, usual.rlim_max};

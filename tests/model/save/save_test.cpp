@@ -145,10 +145,9 @@ private slots:
     folder.write("llama/1_Pooling/config.json", "{}");
     for (const char* name : {"out/model.safetensors", "out/tokenizer.json", "out/notes.txt"})
       folder.write(name, "old");
-    for (const char* remark : {"this removes the older tokenizer.json",
-                               "this replaces the older model.safetensors, config.json, config.json"}) {
+    for (const auto& [replaced, removed] : {std::pair(1U, 1U), {3U, 0U}}) {
       const SavePlan plan = planSave(edit(source, {}), {.path = folder.path("out"), .replacesOlder = true});
-      QCOMPARE(plan.remarks.at(0), remark);
+      QVERIFY(plan.replaced().size() == replaced && plan.removed().size() == removed);
       save(plan);
       QCOMPARE(namesIn(folder.path("out")),
                "1_Pooling 1_Pooling/config.json config.json model.safetensors notes.txt");
