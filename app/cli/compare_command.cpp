@@ -6,12 +6,11 @@
 #include "app/cli/findings_report.h"
 #include "app/cli/text_table.h"
 #include "model/compare/importance.h"
-#include "model/compare/learned_rules.h"
+#include "model/compare/map_export.h"
 #include "model/compare/measuring.h"
 #include "model/compare/pairing.h"
 #include "model/compare/report.h"
 #include "model/compare/verdict.h"
-#include "model/export/output_file.h"
 #include "model/families/map_file.h"
 #include "model/json/json_writer.h"
 #include "model/merge/merge_check.h"
@@ -142,15 +141,6 @@ void printComparison(const Comparison& comparison, const std::optional<MergeRepo
   out << headline << '\n';
 }
 
-void saveMap(const Comparison& comparison, const std::string& path, Invocation& invocation) {
-  const std::string rules = learnedRules(comparison);
-  invocation.setSubject(path);
-  writeOutputFile(path, [&](std::ostream& out) {  // The user's own rules did their part too.
-    if (!comparison.options.rules.empty()) out << comparison.options.rules << '\n';
-    out << (rules.empty() ? "# Nothing was inferred from the values.\n" : rules);
-  });
-}
-
 int runCompare(Invocation& invocation) {
   CompareOptions options = optionsFrom(invocation);
   const Arguments& arguments = invocation.arguments();
@@ -175,7 +165,10 @@ int runCompare(Invocation& invocation) {
     });
   });
   measureAll(comparison, invocation.work());
-  if (const auto path = arguments.text("save-map")) saveMap(comparison, *path, invocation);
+  if (const auto path = arguments.text("save-map")) {
+    invocation.setSubject(*path);
+    saveLearnedMap(comparison, *path);
+  }
   if (adapter) printFindings(invocation.err(), adapter->model->sideFiles().faults());
   const auto merge =
       adapter ? std::optional(checkMerge(*adapter, fit, comparison, invocation.work())) : std::nullopt;

@@ -116,7 +116,8 @@ void writeFields(JsonWriter& json, const Selection& selection, const Work& work)
 /// With no progress, which would garble the values on a terminal.
 const Work kQuietly;
 
-void dumpOne(Invocation& invocation, const Selection& selection, std::span<const Finding> notes) {
+void dumpOne(Invocation& invocation, const Model& model, const Selection& selection,
+             std::span<const Finding> notes) {
   const double share = static_cast<double>(valueCount(selection.slice.region)) /
                        std::max<double>(selection.tensor->count(), 1);
   Errand::announce(static_cast<int64_t>(share * selection.tensor->missingBytes()));
@@ -124,7 +125,7 @@ void dumpOne(Invocation& invocation, const Selection& selection, std::span<const
   if (!invocation.wantsJson()) printFindings(invocation.err(), notes);
   JsonWriter json(invocation.out());
   if (const auto path = invocation.arguments().text("npy")) {
-    writeOutputFile(*path, [&](std::ostream& out) {
+    writeOutputFile(*path, exportKindOf("npy"), model.filesOfWeights(), [&](std::ostream& out) {
       writeNpy(*selection.tensor, selection.slice, out, invocation.work());
     });
     if (!invocation.wantsJson()) return;
@@ -195,7 +196,7 @@ int runDump(Invocation& invocation) {
           return finding.code == codes::kBadSideFile || finding.code == codes::kAssumedType ||
                  (finding.code == codes::kPacked && finding.tensor == info.name);
         });
-    dumpOne(invocation, select(info, arguments), notes);
+    dumpOne(invocation, *model, select(info, arguments), notes);
   } else {
     dumpAll(invocation, *model);
   }

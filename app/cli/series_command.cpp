@@ -44,6 +44,10 @@ void writeSeries(const Series& series, std::ostream& out) {
       writePath(step);
       json.field("message", step.reason);
     });
+    json.objects("left_out", series.leftOut, [&](const LeftOut& entry) {
+      json.field("path", entry.path);
+      json.field("message", entry.reason());
+    });
     json.objects("tensors", series.tensors, [&](const Series::Track& track) { writeTrack(json, track); });
     json.objects("loss", series.loss, [&](const Series::Loss& loss) {
       json.field("step", loss.step);
@@ -92,12 +96,12 @@ int runSeries(Invocation& invocation) {
     invocation.setSubject(path);
     if (!FileStamp::of(path)) throw Error("there is no such file or folder");
   }
-  const std::vector<StepPath> paths =
-      operands.size() > 1 ? stepsAt(operands) : findSteps(operands.front(), StepNames::Numbered);
-  if (paths.empty())
+  const RunListing run =
+      operands.size() > 1 ? RunListing{stepsAt(operands)} : listRun(operands.front(), StepNames::Numbered);
+  if (run.steps.empty())
     throw Error("it is no folder of steps, such as checkpoint-500; give one, or each step's path");
   const Series series = scanSeries(
-      paths, {}, [&](const std::string& name) { return invocation.matches(name); }, invocation.work());
+      run, {}, [&](const std::string& name) { return invocation.matches(name); }, invocation.work());
   if (series.steps.empty()) {
     invocation.setSubject(series.skipped.front().path);
     throw Error(series.skipped.front().reason);

@@ -101,7 +101,8 @@ const Document* Editor::document() const {
   for (const int id :
        window_.showsWorkspace() ? window_.workspace().page().documents() : std::vector<int>()) {
     const Document* each = window_.session().find(id);
-    if (each && each->edited && (!found || found->history.isEmpty() || each->hasUnsavedEdits())) found = each;
+    if (each && each->edited && (!found || found->chosen.history.isEmpty() || each->hasUnsavedEdits()))
+      found = each;
   }
   return found;
 }
@@ -114,8 +115,8 @@ void Editor::refresh() {
   const Document* edited = document();
   const bool showsTree = edited != nullptr && window_.workspace().currentDocument() == edited;
   const Location location = showsTree ? selected() : Location();
-  undo_->setEnabled(edited && edited->history.steps() > 0);
-  redo_->setEnabled(edited && edited->history.canRedo());
+  undo_->setEnabled(edited && edited->chosen.history.steps() > 0);
+  redo_->setEnabled(edited && edited->chosen.history.canRedo());
   editValue_->setEnabled(location.key.has_value());
   rename_->setEnabled(showsTree && !location.key && location.section != Location::Section::Metadata);
   replace_->setEnabled(location.tensor.has_value());
@@ -149,7 +150,7 @@ void Editor::offerFix(int document, const Edits& fix) {
 
 void Editor::chooseFile(const QString& title, const QString& filter,
                         const std::function<Edit(const std::string&)>& editFor) {
-  auto* files = new QFileDialog(&window_, title, QFileInfo(qt(document()->path)).path(),
+  auto* files = new QFileDialog(&window_, title, QFileInfo(qt(document()->chosen.path)).path(),
                                 filter + tr(";;All files (*)"));
   files->setAttribute(Qt::WA_DeleteOnClose);
   files->setFileMode(QFileDialog::ExistingFile);
@@ -182,7 +183,7 @@ void Editor::removeSelected() {
     if (location.key && location.document == document()->id)
       edits.push_back({Edit::Kind::Delete, globFor(*location.key)});
   if (edits.empty()) return window_.showFailure(tr("Nothing that is selected is stored in the file"));
-  window_.session().edit(document()->id, [&](EditHistory& history) { history.add(edits); });
+  window_.session().edit(document()->id, [edits](EditHistory& history) { history.add(edits); });
 }
 
 }  // namespace loupe

@@ -77,16 +77,11 @@ void Exporter::write(const QString& path, const ExportFormat& format, bool mayRe
   writing_.remove_if(std::not_fn(&JobSlot::isBusy));
   writing_.emplace_back(session_.jobs(), tr("Exporting"))
       .start(
-          [file, format, mayReplace, openPaths = session_.openPaths()](const Work& work) {
-            const auto existing = localFiles().stamp(file);
-            if (existing && !mayReplace)
+          [file, format, mayReplace, openFiles = session_.openFiles()](const Work& work) {
+            if (!mayReplace && localFiles().stamp(file))
               throw Error("{} exists; to replace it, give its whole name", printable(file));
-            if (existing && std::ranges::any_of(openPaths, [&](const std::string& open) {
-                  return localFiles().stamp(open) == existing;
-                }))
-              throw Error("{} is open here, and checkpoints are never overwritten; choose another name",
-                          printable(file));
-            writeOutputFile(file, [&](std::ostream& out) { format.write(out, work); });
+            writeOutputFile(file, exportKindOf(format.suffix.toStdString()), openFiles,
+                            [&](std::ostream& out) { format.write(out, work); });
             return QFileInfo(qt(file)).size();
           },
           [this, file](qint64 bytes) {

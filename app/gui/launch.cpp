@@ -52,11 +52,11 @@ void takeScreenshot(const QCommandLineParser& parser, const Request& request) {
   showAsAsked(window, parser, request);
   window.waitUntilSettled();
   if (!failure.isEmpty()) throw Error(failure.toStdString());
-  writeOutputFile(pathOf(parser.value("screenshot")),
+  writeOutputFile(pathOf(parser.value("screenshot")), exportKindOf("png"), {},
                   [&](std::ostream& out) { writePng(window.grab().toImage(), out); });
   for (const auto& document : window.session().documents())
     if (!document->error.isEmpty())
-      throw Error("{}: {}", printable(document->path), document->error.toStdString());
+      throw Error("{}: {}", printable(document->chosen.path), document->error.toStdString());
 }
 
 void receive(MainWindow& window, const QStringList& arguments) {
@@ -90,6 +90,7 @@ int runWindow(const QCommandLineParser& parser, const Request& request) {
 }  // namespace
 
 int launch(const QStringList& arguments) {
+  surviveFileSizeLimit();
   QApplication::setApplicationName("Tensorloupe");
   QApplication::setApplicationVersion(LOUPE_VERSION);
   QGuiApplication::setDesktopFileName("tensorloupe");

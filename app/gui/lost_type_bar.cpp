@@ -3,7 +3,6 @@
 #include "model/formats/numpy/lost_types.h"
 #include "model/items/qt_text.h"
 #include "model/session/session.h"
-#include "views/edit/unsaved_edits.h"
 #include "views/widgets/layouts.h"
 
 namespace loupe {
@@ -21,14 +20,8 @@ LostTypeBar::LostTypeBar(Session& session) : session_(session) {
         box->addItem(isInteger(traits.kind) ? tr("raw %1 bits").arg(8 * size) : qt(std::string(traits.name)),
                      static_cast<int>(type));
     }
-    connect(box, &QComboBox::activated, this, [this, box, size] {
-      std::vector<int> affected;
-      for (const auto& document : session_.documents())
-        if (document->lostTypeSizes.contains(size)) affected.push_back(document->id);
-      if (mayDropEdits(this, session_, affected))
-        session_.readLostTypeAs(static_cast<DType>(box->currentData().toInt()));
-      box->setCurrentIndex(box->findData(static_cast<int>(session_.lostTypes()[size - 1])));
-    });
+    connect(box, &QComboBox::activated, this,
+            [this, box] { session_.readLostTypeAs(static_cast<DType>(box->currentData().toInt())); });
     row->addWidget(box);
     ++size;
   }
@@ -36,14 +29,16 @@ LostTypeBar::LostTypeBar(Session& session) : session_(session) {
 }
 
 void LostTypeBar::display(const std::vector<int>& documents) {
-  std::set<int> sizes;
+  std::map<int, DType> typeOfSize;
   for (const int id : documents)
     if (const Document* document = session_.find(id))
-      sizes.insert(document->lostTypeSizes.begin(), document->lostTypeSizes.end());
-  setVisible(!sizes.empty());
+      for (const int size : document->lostTypeSizes)
+        typeOfSize.emplace(size, document->chosen.lostTypes[size - 1]);
+  setVisible(!typeOfSize.empty());
   for (int size = 1; QComboBox * box : boxes_) {
-    box->setVisible(sizes.contains(size));
-    box->setCurrentIndex(box->findData(static_cast<int>(session_.lostTypes()[size++ - 1])));
+    const auto chosen = typeOfSize.find(size++);
+    box->setVisible(chosen != typeOfSize.end());
+    if (chosen != typeOfSize.end()) box->setCurrentIndex(box->findData(static_cast<int>(chosen->second)));
   }
 }
 

@@ -67,6 +67,7 @@ MainWindow::MainWindow(Preferences::Use use)
   connect(&session_, &Session::timed, this, &MainWindow::refresh);
   connect(&session_, &Session::copyNoted, this, &MainWindow::refresh);
   connect(&session_, &Session::editRefused, this, &MainWindow::showFailure);
+  connect(&session_, &Session::editRefused, this, &MainWindow::refresh);
   connect(&workspace_->files(), &WorkPage::editWanted, &editor_, &Editor::editKey);
   connect(&workspace_->files(), &WorkPage::fixWanted, &editor_, &Editor::offerFix);
   connect(workspace_->findChild<DiffusionPanel*>(), &DiffusionPanel::extractionWanted, &editor_,

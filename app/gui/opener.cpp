@@ -28,8 +28,8 @@ QString checkpointFilter() {
 
 /// People leave out the start of a URL, and name a repository as transformers does.
 QString addressFrom(const QString& typed) {
-  if (typed.contains("://")) return typed;
-  return (typed.startsWith("huggingface.co/") || typed.startsWith("hf.co/") ? "https://" : "hf://") + typed;
+  const QString address = qt(withSchemeOfHub(typed.toStdString()));
+  return address.contains("://") ? address : "hf://" + address;
 }
 
 }  // namespace
@@ -43,7 +43,7 @@ Opener::Opener(Session& session, Preferences& preferences, Workspace& workspace)
   });
   connect(&session, &Session::runFound, this, [this](int id) {
     noteAsRecent(id);
-    workspace_.showRun(session_.find(id)->path);
+    workspace_.showRun(session_.find(id)->chosen.path);
   });
   // A folder of several models gives way to them. So does a shard to its set, which is noted once already.
   connect(&session, &Session::superseded, this, [this](int id) {
@@ -96,7 +96,7 @@ void Opener::goOnceReady() {
 }
 
 void Opener::noteAsRecent(int document) {
-  if (asked_.erase(document) > 0) preferences_.addRecent(pathArgument(session_.find(document)->path));
+  if (asked_.erase(document) > 0) preferences_.addRecent(pathArgument(session_.find(document)->chosen.path));
 }
 
 std::optional<Request> Opener::currentRequest() const {
@@ -105,13 +105,13 @@ std::optional<Request> Opener::currentRequest() const {
   Request request{.location = *location};
   if (const auto* run = qobject_cast<RunPage*>(&workspace_.page()))
     request.paths << samples_.pathOf(pathArgument(run->folder()));
-  std::set<int> lostTypeSizes;
+  std::set<DType> lostTypes;
   for (const int id : workspace_.page().documents()) {
     const Document& document = *session_.find(id);
-    request.paths << samples_.pathOf(pathArgument(document.path));
-    lostTypeSizes.insert(document.lostTypeSizes.begin(), document.lostTypeSizes.end());
+    request.paths << samples_.pathOf(pathArgument(document.chosen.path));
+    for (const int size : document.lostTypeSizes) lostTypes.insert(document.chosen.lostTypes[size - 1]);
   }
-  for (const int size : lostTypeSizes) request.lostTypes.push_back(session_.lostTypes()[size - 1]);
+  request.lostTypes.assign(lostTypes.begin(), lostTypes.end());
   request.compares = request.paths.size() == 2;
   return request;
 }
@@ -162,7 +162,7 @@ void Opener::chooseTwoToCompare() {
 void Opener::chooseOneToCompareWith(int document) {
   const Document* first = session_.find(document);
   if (!first) return chooseTwoToCompare();
-  chooseSecond(samples_.pathOf(pathArgument(first->path)), startFolder());
+  chooseSecond(samples_.pathOf(pathArgument(first->chosen.path)), startFolder());
 }
 
 void Opener::chooseSecond(const QString& a, const QString& folder) {

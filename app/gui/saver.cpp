@@ -48,13 +48,14 @@ Saver::Saver(MainWindow& window, const Editor& editor) : window_(window), editor
   connect(saveCopy_, &QAction::triggered, this, [this] { askForCopy({}); });
   connect(&editor, &Editor::extractionWanted, this, &Saver::askForCopy);
   connect(overwrite_, &QAction::triggered, this, &Saver::askToOverwrite);
-  connect(openCopy_, &QAction::triggered, this,
-          [this] { window_.opener().open({{qt(editor_.document()->copyPath)}}); });
+  connect(openCopy_, &QAction::triggered, this, [this] {
+    if (const auto& copy = editor_.document()->copy) window_.opener().open({{qt(copy->path)}});
+  });
 }
 
 void Saver::refresh() {
   const Document* document = editor_.document();
-  const bool isSaved = document && !document->copyPath.empty() && !document->hasUnsavedEdits();
+  const bool isSaved = document && document->copy && !document->hasUnsavedEdits();
   saveCopy_->setEnabled(document != nullptr);
   overwrite_->setEnabled(document && document->canBeOverwritten);
   openCopy_->setEnabled(isSaved);
@@ -73,7 +74,7 @@ void Saver::askForCopy(const Edits& keeping) {
   const Document& document = *editor_.document();
   auto* dialog = new SaveDialog(&window_, window_.session().jobs(), document.edited, keeping,
                                 suggestedCopyOf(document, !keeping.empty()));
-  connect(dialog, &QDialog::accepted, this, [=, this, id = document.id, edits = document.edited->edits] {
+  connect(dialog, &QDialog::accepted, this, [=, this, id = document.id, chosen = document.chosen] {
     // A cancel may come too late, so it is the worker who says whether the copy is there.
     const auto saved = std::make_shared<std::optional<SavePlan>>();
     const auto finish = [=, this](const JobFailure& failure) {
@@ -82,7 +83,7 @@ void Saver::askForCopy(const Edits& keeping) {
       if (!*saved) return tell(tr("Nothing Was Saved"), asSentence(failure.message), true);
       const SavePlan& plan = **saved;
       const std::string path = (plan.isFolder ? plan.folder : plan.pathOf(plan.files.back())).string();
-      if (keeping.empty()) window_.session().noteCopy(id, edits, path);
+      if (keeping.empty()) window_.session().noteCopy(id, {path, chosen});
       window_.showNotice(tr("Saved %1, %2; %3")
                              .arg(qt(printable(path)), qt(humanBytes(plan.bytes())),
                                   plan.options.readsDataBack ? tr("it read back as it should")
@@ -118,7 +119,12 @@ void Saver::askToOverwrite() {
     const auto undoing = std::make_shared<std::string>();
     const auto finish = [=, this](const JobFailure& failure) {
       if (undoing->empty()) return tell(tr("Nothing Was Overwritten"), asSentence(failure.message), true);
-      window_.session().reload(id);
+      // Edits that were made while the file was being written are not in it.
+      const Document* now = window_.session().find(id);
+      if (now && now->waiting.empty() && now->edited == edited)
+        window_.session().reload(id);
+      else
+        window_.session().reloadKeepingEdits(id);
       tell(tr("The File Was Changed"),
            tr("The file has its new values. This command puts the old ones back:\n\n%1").arg(qt(*undoing)),
            false);

@@ -1,5 +1,6 @@
 #include "model/export/npy.h"
 
+#include <re2/re2.h>
 #include <ostream>
 
 #include "model/export/value_stream.h"
@@ -8,13 +9,14 @@
 namespace loupe {
 namespace {
 
+constexpr std::string_view kMagic("\x93NUMPY\1\0", 8);
+
 template <class Number>
 void writeRaw(std::ostream& out, std::span<Number> numbers) {
   out.write(reinterpret_cast<const char*>(numbers.data()), numbers.size_bytes());
 }
 
 void writeHeader(std::ostream& out, std::string_view typeCode, const Shape& shape, bool transposes) {
-  constexpr std::string_view kMagic("\x93NUMPY\1\0", 8);
   std::string sizes;
   for (const int64_t size : transposes ? reversed(shape) : shape) sizes += fmt::format("{},", size);
   std::string header = fmt::format("{{'descr': '<{}', 'fortran_order': {}, 'shape': ({})}}", typeCode,
@@ -34,6 +36,15 @@ DType dtypeOfScalars(ValueKind kind) {
 }
 
 }  // namespace
+
+bool isExportedNpy(std::string_view content) {
+  static const re2::RE2 kHeader(
+      R"((?s)..\{'descr': '<\w+', 'fortran_order': \w+, 'shape': \((\d+,)*\)\} *\n)", re2::RE2::Latin1);
+  if (!content.starts_with(kMagic)) return false;
+  re2::StringPiece rest(content.data() + kMagic.size(),
+                        std::min<size_t>(content.size() - kMagic.size(), 4096));
+  return re2::RE2::Consume(&rest, kHeader);
+}
 
 void writeNpy(const Tensor& tensor, const Slice& slice, std::ostream& out, const Work& work,
               bool transposes) {

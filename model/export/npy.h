@@ -11,4 +11,7 @@ namespace loupe {
 void writeNpy(const Tensor& tensor, const Slice& slice, std::ostream& out, const Work& work,
               bool transposes = false);
 
+/// Whether a file has the header that `writeNpy` gives one, which NumPy's own writer spells otherwise.
+bool isExportedNpy(std::string_view content);
+
 }  // namespace loupe

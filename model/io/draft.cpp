@@ -9,6 +9,8 @@
 #include <mutex>
 #include <random>
 
+#include "model/io/privacy.h"
+
 namespace loupe {
 
 /// Entries are never freed, so the signal handler can walk their list without a lock.
@@ -37,7 +39,7 @@ void removeAndEnd(int signal) {
 }
 
 void catchEndingSignals() {
-  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGXCPU, SIGXFSZ}) {
+  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGXCPU}) {
     // One that is ignored, as under nohup, stays so.
     if (struct sigaction action{}; ::sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_DFL)
       std::signal(signal, removeAndEnd);
@@ -71,12 +73,16 @@ std::string draftName() {
 }
 
 // The name is its own, since the target's may already be as long as a name can be.
-Draft::Draft(Path target) : target_(std::move(target)), path_(Path(target_).replace_filename(draftName())) {
+Draft::Draft(Path target, std::vector<Path> originals)
+    : target_(std::move(target)),
+      originals_(std::move(originals)),
+      path_(Path(target_).replace_filename(draftName())) {
   // What replaces a file may be as private as that was.
   const int descriptor =
       ::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FileStamp::of(target_) ? 0600 : 0666);
   if (descriptor < 0) throw std::system_error(errno, std::generic_category());
   ::close(descriptor);
+  for (const Path& original : originals_) makeAsPrivateAs(path_, original);
 }
 
 Draft::~Draft() {
@@ -91,6 +97,7 @@ void Draft::commit() const {
     const bool keepsGroup =
         ::chown(path_.c_str(), old.st_uid, old.st_gid) == 0 || ::chown(path_.c_str(), -1, old.st_gid) == 0;
     ::chmod(path_.c_str(), old.st_mode & (keepsGroup ? 0777 : 0707));
+    for (const Path& original : originals_) makeAsPrivateAs(path_, original);
   }
   if (::rename(path_.c_str(), target_.c_str()) != 0) throw std::system_error(errno, std::generic_category());
 }

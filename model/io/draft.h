@@ -36,8 +36,9 @@ std::string draftName();
 /// An empty file that will take the place of another. Unless it does, it is removed.
 class Draft {
 public:
-  /// Failures here and in `commit` throw std::system_error.
-  explicit Draft(Path target);
+  /// It is no more public than the files that it is made from. Failures here and in `commit` throw
+  /// std::system_error.
+  Draft(Path target, std::vector<Path> originals);
   ~Draft();
 
   const Path& path() const { return path_; }
@@ -46,6 +47,7 @@ public:
 
 private:
   Path target_;
+  std::vector<Path> originals_;
   Path path_;
   RemovedOnSignal removal_{path_.string()};
 };

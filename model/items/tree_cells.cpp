@@ -134,7 +134,8 @@ QString spanningText(const TreeRow& row, SortKey column) {
   if (row.node.kind != Kind::File || !row.document) return {};
   if (!row.document->staleness.isEmpty()) return "changed on disk";
   if (row.checkpoint) return (row.checkpoint->edited ? "edited; " : "") + qt(row.checkpoint->formatText());
-  if (!row.document->choices.empty()) return qt(plural(std::ssize(row.document->choices), "model"));
+  if (!row.document->modelsOnOffer.empty())
+    return qt(plural(std::ssize(row.document->modelsOnOffer), "model"));
   return row.document->error.isEmpty() ? "opening…" : row.document->error.section('\n', 0, 0);
 }
 
@@ -143,7 +144,7 @@ QString toolTip(const TreeRow& row, SortKey column) {
   if (row.node.kind == Kind::Key && column > SortKey::DType) return spanningText(row, kKeyValueColumn);
   if (isStatistic(column)) return qt(statisticText(row, column, true));
   if (column != SortKey::Name) return qt(displayText(row, column)) + spanningText(row, column);
-  if (row.node.kind == Kind::File) return row.document ? qt(printable(row.document->path)) : QString();
+  if (row.node.kind == Kind::File) return row.document ? qt(printable(row.document->chosen.path)) : QString();
   QString text = qt(printable(row.node.name, kLongestText)) +
                  (isEdited(row) ? "\nEdited here; the file is as it was." : "");
   if (row.node.kind != Kind::Tensor || !row.document || !row.document->health) return text;

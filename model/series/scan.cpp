@@ -187,17 +187,18 @@ private:
 
 }  // namespace
 
-Series scanSeries(std::span<const StepPath> paths, Series known, const TensorFilter& wants,
-                  const Work& work) {
-  return Scanner(std::move(known), wants, work).scan(paths);
+Series scanSeries(const RunListing& run, Series known, const TensorFilter& wants, const Work& work) {
+  known.leftOut = run.leftOut;
+  return Scanner(std::move(known), wants, work).scan(run.steps);
 }
 
-bool isUpToDate(const Series& series, std::span<const StepPath> paths, const Work& work) {
+bool isUpToDate(const Series& series, const RunListing& run, const Work& work) {
+  if (run.leftOut != series.leftOut) return false;
   const auto isAsKnown = [](const Series::Step& step) {
     return step.isGone ? isDeleted(step) : isUnchanged(step);
   };
   size_t skipped = 0;
-  for (const StepPath& path : paths) {
+  for (const StepPath& path : run.steps) {
     if (std::ranges::count(series.steps, path.path, &Series::Step::path) > 0) continue;
     if (faultIn([&] { openStep(path.path, work); }).empty()) return false;
     ++skipped;

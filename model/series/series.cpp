@@ -15,14 +15,37 @@ std::string onlyModelReadIn(const Series& series) {
              : printable(Path(step->model).lexically_relative(step->path).string(), 200);
 }
 
+/// An all-clear must not seem to cover these.
+std::string checkpointsNotRead(const Series& series) {
+  const int64_t count =
+      std::ssize(series.skipped) + std::ranges::count_if(series.leftOut, &LeftOut::mayBeCheckpoint);
+  return count == 0 ? ""
+                    : fmt::format("; {} not read",
+                                  plural(count, "other checkpoint") + (count == 1 ? " was" : " were"));
+}
+
+/// One line for each cause.
+std::vector<std::string> remarksOnLeftOut(std::span<const LeftOut> entries) {
+  std::vector<std::string> lines;
+  std::vector<std::string> names;
+  for (size_t i = 0; i < entries.size(); ++i) {
+    names.push_back(printable(Path(entries[i].path).filename().string()));
+    if (i + 1 < entries.size() && entries[i + 1].cause == entries[i].cause) continue;
+    lines.push_back(fmt::format("left out, since {}: {}", entries[i].reason(), joined(names, ", ")));
+    names.clear();
+  }
+  return lines;
+}
+
 }  // namespace
 
 std::string Series::headline() const {
   if (steps.empty()) return "No step is complete yet";
   const std::string model = onlyModelReadIn(*this);
   if (!trouble)
-    return fmt::format("No NaN, blow-up or collapse in {}{} over {}", plural(std::ssize(tensors), "tensor"),
-                       model.empty() ? "" : " of " + model, plural(std::ssize(steps), "step"));
+    return fmt::format("No NaN, blow-up or collapse in {}{} over {}{}", plural(std::ssize(tensors), "tensor"),
+                       model.empty() ? "" : " of " + model, plural(std::ssize(steps), "step"),
+                       checkpointsNotRead(*this));
   return fmt::format(
       "Trouble at step {}: {} {}{}", steps[trouble->step].number,
       printable(tensors[trouble->tensor].name, 200), trouble->what,
@@ -42,6 +65,7 @@ std::vector<std::string> Series::remarks() const {
   if (const std::string model = onlyModelReadIn(*this); !model.empty())
     lines.push_back(fmt::format("a step holds several models, and only {} was read", model));
   if (!lossFault.empty()) lines.push_back(lossFault);
+  std::ranges::move(remarksOnLeftOut(leftOut), std::back_inserter(lines));
   return lines;
 }
 

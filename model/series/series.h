@@ -53,6 +53,8 @@ struct Series {
   /// In the order in which they run.
   std::vector<Track> tensors;
   std::vector<Skipped> skipped;
+  /// The entries of the run's folder that were not taken for steps, grouped by their cause.
+  std::vector<LeftOut> leftOut;
   std::vector<Loss> loss;
   /// The trainer_state.json that it comes from, as it was then.
   StampedFile lossFile;
@@ -70,9 +72,9 @@ struct Series {
 using TensorFilter = std::function<bool(const std::string&)>;
 
 /// Measures the steps that `known` lacks, or whose files have changed, and keeps the rest of it.
-Series scanSeries(std::span<const StepPath> paths, Series known, const TensorFilter& wants, const Work& work);
+Series scanSeries(const RunListing& run, Series known, const TensorFilter& wants, const Work& work);
 
 /// Whether `scanSeries` would find nothing new. It reads headers at most.
-bool isUpToDate(const Series& series, std::span<const StepPath> paths, const Work& work);
+bool isUpToDate(const Series& series, const RunListing& run, const Work& work);
 
 }  // namespace loupe

@@ -25,58 +25,108 @@ std::optional<int64_t> stepNumberIn(const std::string& name, StepNames names) {
   return parseNumber<int64_t>(digits);
 }
 
-bool mayBeStep(const Path& entry, const std::string& name) {
-  // Trainers write under such a name, and rename it when they are done.
-  if (name.starts_with("tmp") || name.ends_with("tmp") || name.ends_with(".part")) return false;
+/// Trainers write under such a name, and rename it when they are done.
+bool isTemporary(const std::string& name) {
+  return name.starts_with("tmp") || name.ends_with("tmp") || name.ends_with(".part");
+}
+
+bool mayHoldModel(const Path& entry, const std::string& name) {
   return isAmong(Path(name).extension().string(), ".safetensors .pt .pth .ckpt .bin .gguf .npz") ||
          localFiles().isFolder(entry);
 }
 
-/// 0 if its name has none.
-int64_t epochOf(const StepPath& step) {
-  static const re2::RE2 kEpoch(R"((?i)ep(?:och)?[-_=.]?(\d+))", re2::RE2::Latin1);
-  std::string digits;
-  re2::RE2::PartialMatch(Path(step.path).filename().string(), kEpoch, &digits);
-  return parseNumber<int64_t>(digits).value_or(0);
+/// 0 if its name has none. It may have a fraction, as in "epoch-1.5".
+double epochOf(const StepPath& step) {
+  static const re2::RE2 kEpoch(R"((?i)ep(?:och)?[-_=.]?(\d+(?:\.\d+)?))", re2::RE2::Latin1);
+  std::string number;
+  re2::RE2::PartialMatch(Path(step.path).filename().string(), kEpoch, &number);
+  return parseNumber<double>(number).value_or(0);
 }
 
 /// Of several files for one step, such as a model's and its average's, the one with the shortest name is
-/// taken. Where the numbers start again with each epoch, the steps are counted instead.
-void putInOrder(std::vector<StepPath>& steps) {
+/// taken. Where the numbers do not keep rising, as when they start again with each epoch, the steps are
+/// counted instead.
+void addInOrder(std::vector<StepPath> candidates, RunListing& run) {
   const auto placeOf = [](const StepPath& step) { return std::pair(epochOf(step), step.number); };
-  std::ranges::stable_sort(steps, {},
+  std::ranges::stable_sort(candidates, {},
                            [&](const StepPath& step) { return std::pair(placeOf(step), step.path.size()); });
-  const auto twins = std::ranges::unique(steps, {}, placeOf);
-  steps.erase(twins.begin(), twins.end());
+  std::vector<StepPath>& steps = run.steps;
+  for (StepPath& candidate : candidates)
+    if (!steps.empty() && placeOf(steps.back()) == placeOf(candidate))
+      run.leftOut.push_back({candidate.path, LeftOut::Cause::SameNumber});
+    else
+      steps.push_back(std::move(candidate));
   if (std::ranges::adjacent_find(steps, std::greater_equal(), &StepPath::number) == steps.end()) return;
   for (int64_t count = 0; StepPath & step : steps) step.number = ++count;
 }
 
 /// Names of one kind agree up to their first number. What follows may be a loss, and so even "nan".
-std::vector<StepPath> stepsDirectlyIn(const Path& folder, StepNames names) {
-  std::map<std::pair<bool, std::string>, std::vector<StepPath>> byKind;
+struct NameKind {
+  bool isOfModel = true;
+  std::string start;
+
+  auto operator<=>(const NameKind&) const = default;
+};
+
+RunListing listDirectly(const Path& folder, StepNames names) {
+  RunListing run;
+  std::map<NameKind, std::vector<StepPath>> byKind;
   for (const Path& entry : localFiles().list(folder)) {
     const std::string name = lowerCase(entry.filename().string());
     const auto number = stepNumberIn(name, names);
-    if (number && mayBeStep(entry, name))
+    if (number && isTemporary(name))
+      run.leftOut.push_back({entry.string(), LeftOut::Cause::Temporary});
+    else if (!number || !mayHoldModel(entry, name))
+      run.leftOut.push_back({entry.string(), LeftOut::Cause::NoStep});
+    else
       byKind[{!containsAny(name, "optim sched rng"), name.substr(0, name.find_first_of("0123456789"))}]
           .push_back({entry.string(), *number});
   }
   const auto best = std::ranges::max_element(
-      byKind, {}, [](const auto& kind) { return std::pair(kind.first.first, kind.second.size()); });
+      byKind, {}, [](const auto& kind) { return std::pair(kind.first.isOfModel, kind.second.size()); });
   if (best == byKind.end()) return {};
   limits::kSteps.enforce(best->second.size());
-  putInOrder(best->second);
-  return best->second;
+  addInOrder(std::move(byKind.extract(best).mapped()), run);
+  for (const auto& [kind, others] : byKind)
+    for (const StepPath& other : others)
+      run.leftOut.push_back(
+          {other.path, kind.isOfModel ? LeftOut::Cause::OtherNaming : LeftOut::Cause::TrainerState});
+  return run;
+}
+
+/// For a run whose steps lie in a subfolder.
+void addEntriesBeside(const Path& subfolder, StepNames names, RunListing& run) {
+  for (const Path& entry : localFiles().list(subfolder.parent_path())) {
+    if (entry == subfolder) continue;
+    const std::string name = lowerCase(entry.filename().string());
+    const bool isNamedAsStep = stepNumberIn(name, names) && mayHoldModel(entry, name);
+    run.leftOut.push_back(
+        {entry.string(), isNamedAsStep ? LeftOut::Cause::OtherNaming : LeftOut::Cause::NoStep});
+  }
 }
 
 }  // namespace
 
-std::vector<StepPath> findSteps(const std::string& folder, StepNames names) {
+std::string_view LeftOut::reason() const {
+  switch (cause) {
+    case Cause::SameNumber: return "another step has the same number";
+    case Cause::OtherNaming: return "the steps are named otherwise";
+    case Cause::TrainerState: return "the name is that of a trainer's state";
+    case Cause::Temporary: return "the name is that of an unfinished save";
+    case Cause::NoStep: break;
+  }
+  return "the name is no step's";
+}
+
+RunListing listRun(const std::string& folder, StepNames names) {
+  const Path subfolder = Path(folder) / "checkpoints";
   for (const StepNames kind : {StepNames::Worded, names}) {
-    for (const Path& place : {Path(folder), Path(folder) / "checkpoints"}) {
-      if (!localFiles().isFolder(place)) continue;
-      if (std::vector<StepPath> steps = stepsDirectlyIn(place, kind); !steps.empty()) return steps;
+    for (const Path& place : {Path(folder), subfolder}) {
+      RunListing run = listDirectly(place, kind);
+      if (run.steps.empty()) continue;
+      if (place == subfolder) addEntriesBeside(subfolder, names, run);
+      std::ranges::stable_sort(run.leftOut, {}, &LeftOut::cause);
+      return run;
     }
   }
   return {};

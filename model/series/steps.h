@@ -19,8 +19,29 @@ struct StepPath {
 /// "model_5.pt".
 enum class StepNames : uint8_t { Worded, Numbered };
 
-/// The steps in a run's folder, in order. Empty if there are none.
-std::vector<StepPath> findSteps(const std::string& folder, StepNames names);
+/// An entry of a run's folder that is no step.
+struct LeftOut {
+  enum class Cause : uint8_t { SameNumber, OtherNaming, TrainerState, Temporary, NoStep };
+
+  std::string path;
+  Cause cause = Cause::NoStep;
+
+  /// Whether it is named as a checkpoint is, so that trouble may hide in it.
+  bool mayBeCheckpoint() const { return cause == Cause::SameNumber || cause == Cause::OtherNaming; }
+  /// "another step has the same number"
+  std::string_view reason() const;
+  bool operator==(const LeftOut&) const = default;
+};
+
+/// Each entry of a run's folder is in one of the two.
+struct RunListing {
+  /// In order.
+  std::vector<StepPath> steps;
+  std::vector<LeftOut> leftOut;
+};
+
+/// It is empty if the folder has no steps.
+RunListing listRun(const std::string& folder, StepNames names);
 
 /// In the order of the numbers in their names if each has its own. Otherwise as given, and numbered from 0.
 std::vector<StepPath> stepsAt(std::span<const std::string> paths);

@@ -48,7 +48,7 @@ LiveComparison::LiveComparison(Session& session, Sources sources)
   connect(&session, &Session::split, this, [this](int id, const std::vector<int>& documents) {
     for (const size_t side : {kA, kB}) {
       if (sources_[side].document != id) continue;
-      folders_[side] = {session_.find(id)->path, documents};
+      folders_[side] = {session_.find(id)->chosen.path, documents};
       choose(side, 0);
     }
   });
@@ -118,8 +118,8 @@ void LiveComparison::pairAgain() {
   ModelPair models;
   for (const size_t side : {kA, kB}) {
     if (const Document* listing = session_.find(sources_[side].document);
-        listing && !listing->choices.empty()) {
-      folders_[side] = {listing->path, {}, listing->choices};
+        listing && !listing->modelsOnOffer.empty()) {
+      folders_[side] = {listing->chosen.path, {}, listing->modelsOnOffer};
       sources_[side].document = 0;
     }
   }

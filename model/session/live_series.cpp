@@ -15,7 +15,7 @@ void LiveSeries::scan() {
   scanning_.start(
       [folder = folder_, known = series_](const Work& work) {
         return std::make_shared<const Series>(
-            scanSeries(findSteps(folder, StepNames::Worded), known ? *known : Series(), {}, work));
+            scanSeries(listRun(folder, StepNames::Worded), known ? *known : Series(), {}, work));
       },
       [this](std::shared_ptr<const Series> series) {
         series_ = std::move(series);
@@ -32,7 +32,7 @@ void LiveSeries::lookForNews() {
   if (!series_ || failure_ || looking_.isBusy() || scanning_.isBusy()) return;
   looking_.start(
       [folder = folder_, series = series_](const Work& work) {
-        return isUpToDate(*series, findSteps(folder, StepNames::Worded), work);
+        return isUpToDate(*series, listRun(folder, StepNames::Worded), work);
       },
       [this](bool isCurrent) {
         if (!isCurrent) scan();

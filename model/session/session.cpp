@@ -4,16 +4,12 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "model/decode/stored_tensor.h"
-#include "model/formats/model_folder.h"
-#include "model/formats/model_stores.h"
 #include "model/formats/pipeline.h"
 #include "model/io/system.h"
 #include "model/remote/address.h"
 #include "model/remote/repositories.h"
-#include "model/save/in_place.h"
-#include "model/series/steps.h"
 #include "model/session/live_health.h"
+#include "model/session/load.h"
 #include "model/session/result_cache.h"
 #include "model/tensor/error.h"
 #include "model/tensor/text.h"
@@ -34,19 +30,6 @@ std::string absolutePath(const std::string& path) {
   return (tidy.has_filename() ? tidy : tidy.parent_path()).string();
 }
 
-/// A finished run has its final model there.
-std::vector<std::string> modelsBesideSteps(const std::string& run) {
-  std::vector<std::string> models;
-  faultIn([&] { models = findModels(run); });
-  const std::vector<StepPath> steps = findSteps(run, StepNames::Worded);
-  std::erase_if(models, [&](const std::string& model) {
-    return Path(model).parent_path() != run || std::ranges::count(steps, model, &StepPath::path) > 0;
-  });
-  // Any more are further files of the steps.
-  if (models.size() >= steps.size()) models.clear();
-  return models;
-}
-
 std::string identityOf(const Checkpoint& checkpoint) {
   if (checkpoint.pipeline) return pathOfVariant(checkpoint, checkpoint.pipeline->variant);
   return checkpoint.isFolderOfTensors ? checkpoint.path : checkpoint.files.front().path;
@@ -61,45 +44,13 @@ bool isCommonName(const std::string& name) {
 
 }  // namespace
 
-struct Session::Load {
-  std::vector<std::string> models;
-  bool isFolder = false;
-  std::shared_ptr<const EditedModel> edited;
-  CheckpointPtr checkpoint;
-  std::shared_ptr<Outline> outline;
-  std::string storedName;
-  bool canBeOverwritten = false;
-  bool isRun = false;
-  std::set<int> lostTypeSizes;
-  std::vector<StoredModel> choices;
-
-  void take(EditedModel made) {
-    for (const TensorInfo& tensor : made.model->stored()->tensors)
-      if (tensor.lostTypeBytes > 0) lostTypeSizes.insert(tensor.lostTypeBytes);
-    checkpoint = made.model->unpacked();
-    // The tree asks for it on the UI thread.
-    made.model->diffusion();
-    outline = std::make_shared<Outline>(made.model);
-    canBeOverwritten = checkpoint->edited && errorIn([&] { planInPlace(made); }).empty();
-    edited = std::make_shared<const EditedModel>(std::move(made));
-  }
-};
-
-Session::Load Session::loadAt(const std::string& path, bool mayBeRun, const std::vector<DType>& lostTypes,
-                              const Work& work) {
-  const Repository& repository = repositoryOf(path);
-  if (mayBeRun && !repository.isRemote() && findSteps(path, StepNames::Worded).size() > 1)
-    return {.models = modelsBesideSteps(path), .isRun = true};
-  Load load{findModels(path, repository), repository.isFolder(path)};
-  if (load.models.size() == 1) {
-    load.take(applyEdits(withLostTypesAs(openModel(load.models.front(), work), lostTypes)));
-    load.storedName = repository.isRemote() && load.isFolder ? path : storedNameOf(path);
-  } else if (repository.isRemote()) {
-    for (const std::string& model : std::exchange(load.models, {}))
-      load.choices.push_back({model.substr(path.size() + 1), model, bytesOfModel(model, repository)});
-    load.outline = std::make_shared<Outline>();
-  }
-  return load;
+bool Document::hasUnsavedEdits() const {
+  Choices latest = chosen;
+  for (const Change& change : waiting) change.make(latest);
+  if (copy && copy->chosen.giveSameModelAs(latest)) return false;
+  const Edits edits = latest.history.edits();
+  // An edit may change nothing, but that is known only once it has been made.
+  return edits == chosen.history.edits() ? checkpoint && checkpoint->edited : !edits.empty();
 }
 
 Session::Session() : cache_(std::make_shared<ResultCache>(kCacheBytes)) {
@@ -113,14 +64,15 @@ Session::~Session() = default;
 
 int Session::open(const std::string& path, bool findsRuns) {
   const std::string absolute = absolutePath(path);
-  if (const auto same = std::ranges::find(documents_, absolute, &Document::path); same != documents_.end()) {
+  const auto pathOf = [](const auto& document) { return document->chosen.path; };
+  if (const auto same = std::ranges::find(documents_, absolute, pathOf); same != documents_.end()) {
     reloadIfChanged((*same)->id);
     return (*same)->id;
   }
   const int id = ++lastNumber_;
   documents_.push_back(
       std::make_unique<Document>(Document{.id = id,
-                                          .path = absolute,
+                                          .chosen = {.path = absolute, .lostTypes = lostTypes_},
                                           .mayBeRun = findsRuns,
                                           .loading = std::make_unique<JobSlot>(jobs_, tr("Opening"))}));
   reload(id);
@@ -130,10 +82,19 @@ int Session::open(const std::string& path, bool findsRuns) {
 
 void Session::readLostTypeAs(DType type) {
   const auto size = static_cast<int>(traitsOf(type).blockBytes);
-  if (std::exchange(lostTypes_[size - 1], type) == type) return;
-  for (const auto& document : documents_)
-    if (document->lostTypeSizes.contains(size) || (document->isOpening() && !document->model))
+  lostTypes_[size - 1] = type;
+  const auto choose = [=](Choices& choices) { choices.lostTypes[size - 1] = type; };
+  for (const auto& document : documents_) {
+    const bool mayBeAffected = document->lostTypeSizes.contains(size) || document->isOpening();
+    if (!mayBeAffected) {
+      choose(document->chosen);
+    } else if (!document->model) {
+      choose(document->chosen);
       reload(document->id);
+    } else if (document->chosen.lostTypes[size - 1] != type || !document->waiting.empty()) {
+      change(document->id, {.make = choose, .readsFilesAgain = true});
+    }
+  }
 }
 
 Document* Session::findToChange(int id) {
@@ -144,59 +105,80 @@ Document* Session::findToChange(int id) {
 void Session::reload(int id) {
   if (!find(id)) return;
   Document& document = *findToChange(id);
-  if (document.revision != 0) forgetAddress(document.path);
-  document.nextHistory.reset();
-  document.history = {};
-  document.savedEdits.clear();
-  document.copyPath.clear();
-  document.loading->start([path = document.path, mayBeRun = document.mayBeRun, lostTypes = lostTypes_](
-                              const Work& work) { return loadAt(path, mayBeRun, lostTypes, work); },
+  if (document.revision != 0) forgetAddress(document.chosen.path);
+  for (const Document::Change& change : std::exchange(document.waiting, {})) change.make(document.chosen);
+  document.chosen.history = {};
+  document.copy.reset();
+  document.loading->start([choices = document.chosen, mayBeRun = document.mayBeRun](
+                              const Work& work) { return loadFromFiles(choices, mayBeRun, work); },
                           [this, &document, id, waited = Stopwatch()](Load load) {
                             finishLoad(document, std::move(load));
                             if (!find(id)) return;
                             document.openingMilliseconds = waited.milliseconds();
                             emit timed();
+                            makeNextChange(document);
                           },
                           [this, &document](const JobFailure& failure) {
                             document.error =
                                 failure.cancelled ? tr("opening was cancelled") : failure.message;
                             finishLoad(document, {.outline = std::make_shared<Outline>()});
+                            makeNextChange(document);
                           });
 }
 
-void Session::edit(int id, const std::function<void(EditHistory&)>& change, bool reopens) {
+void Session::reloadKeepingEdits(int id) {
+  if (const Document* document = find(id)) forgetAddress(document->chosen.path);
+  change(id, {.make = [](Choices& /*choices*/) {}, .readsFilesAgain = true});
+}
+
+void Session::edit(int id, const std::function<void(EditHistory&)>& change) {
+  this->change(id, {.make = [change](Choices& choices) { change(choices.history); }});
+}
+
+void Session::change(int id, Document::Change change) {
   Document* document = findToChange(id);
-  if (!document || !document->edited || (document->isOpening() && !document->nextHistory)) return;
-  EditHistory history = document->nextHistory.value_or(document->history);
-  change(history);
-  document->nextHistory = history;
-  document->loading->start(
-      [load = Load{.isFolder = document->isFolder, .storedName = document->storedName},
-       original = document->edited->original, edits = history.edits(), reopens](const Work& work) {
-        Load made = load;
-        made.take(applyEdits(reopens ? openModel(original->stored()->path, work) : original, edits, work));
-        return made;
+  if (!document) return;
+  document->waiting.push_back(std::move(change));
+  makeNextChange(*document);
+}
+
+void Session::makeNextChange(Document& document) {
+  if (document.waiting.empty() || document.isOpening()) return;
+  if (!document.edited) {
+    document.waiting.clear();
+    return emit editRefused(tr("the change was not made, since the model is not open"));
+  }
+  Choices choices = document.chosen;
+  document.waiting.front().make(choices);
+  document.loading->start(
+      [choices, original = document.edited->original,
+       readsFilesAgain = document.waiting.front().readsFilesAgain](const Work& work) {
+        return loadEdited(readsFilesAgain ? openAsChosen(original->stored()->path, choices, work) : original,
+                          choices, work);
       },
-      [this, document, history](Load load) {
+      [this, &document, choices](Load load) {
         // What a scan found must not seem mended just because it is forgotten.
-        const bool scansAgain = document->health->hasStatistics() || document->health->isScanning();
-        document->history = history;
-        document->nextHistory.reset();
-        finishLoad(*document, std::move(load));
-        if (LiveHealth* health = document->health.get(); scansAgain)
+        const bool scansAgain = document.health->hasStatistics() || document.health->isScanning();
+        document.chosen = choices;
+        document.waiting.pop_front();
+        load.isFolder = document.isFolder;
+        load.storedName = document.storedName;
+        finishLoad(document, std::move(load));
+        if (LiveHealth* health = document.health.get(); scansAgain)
           connect(health, &LiveHealth::examined, health, &LiveHealth::scan);
+        makeNextChange(document);
       },
-      [this, document](const JobFailure& failure) {
-        document->nextHistory.reset();
+      [this, &document](const JobFailure& failure) {
+        document.waiting.pop_front();
         emit editRefused(failure.message);
+        makeNextChange(document);
       });
 }
 
-void Session::noteCopy(int id, Edits edits, std::string path) {
+void Session::noteCopy(int id, Document::Copy copy) {
   Document* document = findToChange(id);
   if (!document) return;
-  document->savedEdits = std::move(edits);
-  document->copyPath = std::move(path);
+  document->copy = std::move(copy);
   emit copyNoted();
 }
 
@@ -235,8 +217,8 @@ void Session::finishLoad(Document& document, Load load) {
     emit superseded(document.id, *successor);
     return close(document.id);
   }
-  document.choices = std::move(load.choices);
-  if (load.checkpoint || !document.choices.empty()) {
+  document.modelsOnOffer = std::move(load.modelsOnOffer);
+  if (load.checkpoint || !document.modelsOnOffer.empty()) {
     document.error.clear();
     document.storedName = std::move(load.storedName);
   }
@@ -253,13 +235,15 @@ void Session::finishLoad(Document& document, Load load) {
 }
 
 void Session::startChecking(Document& document) {
-  if (document.health)
-    document.partnerPaths = {document.health->basePath(), document.health->updates().mergedPath()};
+  if (document.health) {
+    document.chosen.base = document.health->basePath();
+    document.chosen.merged = document.health->updates().mergedPath();
+  }
   document.health = document.model ? std::make_shared<LiveHealth>(jobs_, document.model) : nullptr;
   LiveHealth* health = document.health.get();
   if (!health) return;
-  health->fitTo(document.partnerPaths.first);
-  health->updates().checkMergeIn(document.partnerPaths.second);
+  health->fitTo(document.chosen.base);
+  health->updates().checkMergeIn(document.chosen.merged);
   connect(health, &LiveHealth::changed, this, [this, health, id = document.id, outline = document.outline] {
     outline->setHealth(health->tensors());
     emit healthChanged(id);
@@ -268,7 +252,7 @@ void Session::startChecking(Document& document) {
 }
 
 void Session::close(int id) {
-  if (const Document* document = find(id)) forgetAddress(document->path);
+  if (const Document* document = find(id)) forgetAddress(document->chosen.path);
   hasDropped_ = true;
   if (std::erase_if(documents_, [&](const auto& document) { return document->id == id; }) > 0)
     emit closed(id);
@@ -283,12 +267,13 @@ std::string Session::titleOf(const Document& document) const {
   if (!document.storedName.empty() &&
       std::ranges::count(documents_, document.storedName, &Document::storedName) == 1)
     return printable(document.storedName);
-  const std::string path(withoutQuery(document.path));
+  const std::string path(withoutQuery(document.chosen.path));
   size_t slash = path.rfind('/');
   if (slash != std::string::npos && slash > 0 && isCommonName(path.substr(slash + 1)))
     slash = path.rfind('/', slash - 1);
   const auto endsAlike = [&](const auto& other) {
-    return withoutQuery(other->path) != path && withoutQuery(other->path).ends_with(path.substr(slash));
+    return withoutQuery(other->chosen.path) != path &&
+           withoutQuery(other->chosen.path).ends_with(path.substr(slash));
   };
   while (slash != std::string::npos && slash > 0 && std::ranges::any_of(documents_, endsAlike))
     slash = path.rfind('/', slash - 1);
@@ -302,13 +287,10 @@ std::string Session::titleOf(const Document& document) const {
   return printable(title);
 }
 
-std::vector<std::string> Session::openPaths() const {
-  std::vector<std::string> paths;
-  for (const auto& document : documents_) {
-    paths.push_back(document->path);
-    if (document->checkpoint)
-      std::ranges::transform(document->checkpoint->files, std::back_inserter(paths), &CheckpointFile::path);
-  }
+std::vector<Path> Session::openFiles() const {
+  std::vector<Path> paths;
+  for (const auto& document : documents_)
+    if (document->model) std::ranges::move(document->model->filesOfWeights(), std::back_inserter(paths));
   return paths;
 }
 
@@ -358,7 +340,8 @@ void Session::lookForChanges() {
           if (!changes.contains(document->revision)) continue;
           document->staleness = QString::fromStdString(changes.at(document->revision));
           emit becameStale(document->id);
-          if (reopened.contains(document->id)) reload(document->id);
+          // An edit may have been made while the files were being looked at.
+          if (reopened.contains(document->id) && !document->hasUnsavedEdits()) reload(document->id);
         }
       });
 }

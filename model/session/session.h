@@ -2,6 +2,7 @@
 
 #include <QObject>
 #include <QTimer>
+#include <deque>
 #include <memory>
 #include <string>
 #include <vector>
@@ -10,18 +11,38 @@
 #include "model/formats/model_stores.h"
 #include "model/open/model.h"
 #include "model/session/cached_tensor.h"
-#include "model/session/edit_history.h"
+#include "model/session/choices.h"
 #include "model/session/job_queue.h"
 #include "model/session/outline.h"
 
 namespace loupe {
 
 class LiveHealth;
+struct Load;
 
 /// A checkpoint in the session: opening, open, or refused.
 struct Document {
+  /// Something that the user has asked for.
+  struct Change {
+    std::function<void(Choices&)> make;
+    /// Otherwise it starts from the headers as they were read.
+    bool readsFilesAgain = false;
+  };
+  /// The last whole copy.
+  struct Copy {
+    /// What opens it.
+    std::string path;
+    Choices chosen;
+  };
+
   int id = 0;
-  std::string path;
+  /// Those that the model was made from.
+  Choices chosen;
+  /// These are made one at a time, so that one which is refused takes no other with it. The first is under
+  /// way.
+  std::deque<Change> waiting;
+  std::optional<Copy> copy;
+
   bool isFolder = false;
   bool mayBeRun = false;
   /// The sizes of the types that NumPy lost, in bytes.
@@ -34,13 +55,7 @@ struct Document {
   ModelPtr model;
   /// Null whenever the model is.
   std::shared_ptr<const EditedModel> edited;
-  EditHistory history;
-  /// Set while the model is being made for it.
-  std::optional<EditHistory> nextHistory;
   bool canBeOverwritten = false;
-  /// What the last whole copy holds, and what opens it.
-  Edits savedEdits;
-  std::string copyPath;
   /// Its unpacked tensors. Null whenever the model is.
   CheckpointPtr checkpoint;
   std::shared_ptr<Outline> outline = std::make_shared<Outline>();
@@ -48,19 +63,15 @@ struct Document {
   std::shared_ptr<LiveHealth> health;
   QString error;
   /// The models at an address that has several. Each costs a download, so none is opened until it is chosen.
-  std::vector<StoredModel> choices;
+  std::vector<StoredModel> modelsOnOffer;
   /// Says how the files have changed since they were opened, if they have.
   QString staleness;
-  /// An adapter's base and merged model, kept over a reload.
-  std::pair<std::string, std::string> partnerPaths;
   /// From asking for it until the window had it on display.
   double openingMilliseconds = 0;
   std::unique_ptr<JobSlot> loading;
 
   bool isOpening() const { return loading->isBusy(); }
-  bool hasUnsavedEdits() const {
-    return nextHistory || (checkpoint && checkpoint->edited && history.edits() != savedEdits);
-  }
+  bool hasUnsavedEdits() const;
 };
 
 /// The open checkpoints, and the workers and cache that their views share.
@@ -72,21 +83,20 @@ public:
   ~Session() override;
 
   /// Returns the document's id at once; it fills in later. A folder of several models on this machine becomes
-  /// several
-  /// documents. One that is open already is reloaded if it has changed. With `findsRuns`, a folder of steps
-  /// is announced by `runFound` instead.
+  /// several documents. One that is open already is reloaded if it has changed. With `findsRuns`, a folder of
+  /// steps is announced by `runFound` instead.
   int open(const std::string& path, bool findsRuns = false);
-  /// What arrays are read as whose type NumPy lost: one type for each size.
-  const std::vector<DType>& lostTypes() const { return lostTypes_; }
-  /// Reloads the documents that it affects.
+  /// For the arrays whose type NumPy lost, in the open documents and in later ones. Edits are kept.
   void readLostTypeAs(DType type);
   /// These two drop the document's edits.
   void reload(int id);
   void close(int id);
-  /// Lets `change` add, undo or redo steps, and then shows the model with those that stand. With `reopens`,
-  /// they are made to the files as those are now.
-  void edit(int id, const std::function<void(EditHistory&)>& change, bool reopens = false);
-  void noteCopy(int id, Edits edits, std::string path);
+  /// Makes the edits again, to the files as those are now. If that is refused, the document stays as it is.
+  void reloadKeepingEdits(int id);
+  /// Lets `change` add, undo or redo steps, and then shows the model with those that stand. It is
+  /// called later and more than once, so it must own what it uses.
+  void edit(int id, const std::function<void(EditHistory&)>& change);
+  void noteCopy(int id, Document::Copy copy);
 
   const std::vector<std::unique_ptr<Document>>& documents() const { return documents_; }
   /// Null if it has been closed.
@@ -94,8 +104,8 @@ public:
   /// A name that tells the document from the others: its file's, with folders if need be.
   std::string titleOf(const Document& document) const;
 
-  /// Of every open file.
-  std::vector<std::string> openPaths() const;
+  /// Those that hold the tensors of any document.
+  std::vector<Path> openFiles() const;
   /// Whether each document has been opened and examined, or refused.
   bool isReady() const;
 
@@ -125,10 +135,9 @@ signals:
   void closed(int id);
 
 private:
-  struct Load;
-  static Load loadAt(const std::string& path, bool mayBeRun, const std::vector<DType>& lostTypes,
-                     const Work& work);
   Document* findToChange(int id);
+  void change(int id, Document::Change change);
+  void makeNextChange(Document& document);
   void finishLoad(Document& document, Load load);
   void startChecking(Document& document);
   void reloadIfChanged(int id);
@@ -138,6 +147,7 @@ private:
   std::shared_ptr<ResultCache> cache_;
   std::vector<std::unique_ptr<Document>> documents_;
   int lastNumber_ = 0;
+  /// For documents that are yet to be opened.
   std::vector<DType> lostTypes_{DType::U8, DType::U16};
   /// To be reloaded, should the running check find them changed.
   std::set<int> reopened_;

@@ -194,10 +194,10 @@ QPushButton* AdapterView::makeChooser(const QString& title, const Choose& choose
     menu->clear();
     for (const auto& document : session_.documents()) {
       if (!document->health || document->health.get() == health_) continue;
-      if (health_->basePath() == document->path || health_->basePath() == document->checkpoint->path)
+      if (health_->basePath() == document->chosen.path || health_->basePath() == document->checkpoint->path)
         continue;
       menu->addAction(withoutMnemonic(qt(session_.titleOf(*document))), this,
-                      [take, path = document->path] { take(path); });
+                      [take, path = document->chosen.path] { take(path); });
     }
     menu->addSeparator();
     menu->addAction(tr("A File…"), this, [=, this] {

@@ -35,13 +35,13 @@ void ModelChoice::refresh() {
     box.clear();
     for (const int id : folder.documents)
       if (const Document* document = session_.find(id))
-        box.addItem(qt(printable(Path(document->path).lexically_relative(folder.path).string())), id);
+        box.addItem(qt(printable(Path(document->chosen.path).lexically_relative(folder.path).string())), id);
     box.setCurrentIndex(box.findData(live_.sources()[side].document));
     const Document* current = session_.find(live_.sources()[side].document);
     for (const StoredModel& model : folder.unopened)
       box.addItem(QString("%1 (%2)").arg(qt(printable(model.name)), qt(humanBytes(model.bytes.value_or(0)))));
     if (const auto chosen =
-            std::ranges::find(folder.unopened, current ? current->path : "", &StoredModel::path);
+            std::ranges::find(folder.unopened, current ? current->chosen.path : "", &StoredModel::path);
         chosen != folder.unopened.end())
       box.setCurrentIndex(static_cast<int>(chosen - folder.unopened.begin()));
     parts_[side]->setHidden(box.count() == 0);

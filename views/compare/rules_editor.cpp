@@ -3,10 +3,9 @@
 #include <QAction>
 #include <QFileDialog>
 #include <QFontDatabase>
-#include <ostream>
 
 #include "model/compare/learned_rules.h"
-#include "model/export/output_file.h"
+#include "model/compare/map_export.h"
 #include "model/families/map_file.h"
 #include "model/items/qt_text.h"
 #include "model/tensor/error.h"
@@ -97,7 +96,7 @@ void RulesEditor::save(const QString& path) {
   if (path.isEmpty()) return;
   saving_.start(
       [path, text = own_->toPlainText().toStdString()](const Work& /*work*/) {
-        writeOutputFile(path.toStdString(), [&](std::ostream& out) { out << text; });
+        saveTypedMap(text, path.toStdString());
         return true;
       },
       [this](bool /*done*/) {

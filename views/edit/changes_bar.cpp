@@ -44,7 +44,7 @@ ChangesBar::ChangesBar(const QList<QAction*>& actions, const QList<QAction*>& op
 
 void ChangesBar::display(const Document* document, const QString& title) {
   constexpr size_t kMostLinesOfEdit = 200;
-  const bool isShown = document != nullptr && document->edited && !document->history.isEmpty();
+  const bool isShown = document != nullptr && document->edited && !document->chosen.history.isEmpty();
   setVisible(isShown);
   if (!isShown) return;
   const QPalette plain = parentWidget()->palette();
@@ -55,8 +55,8 @@ void ChangesBar::display(const Document* document, const QString& title) {
   const std::vector<Effect>& effects = document->edited->effects;
   const int64_t count = std::ssize(document->edited->edits);
   QList<TextLine::Fact> facts{{{}, tr("No changes to %1").arg(title)}};
-  if (count > 0 && !document->hasUnsavedEdits() && !document->copyPath.empty())
-    facts = {{{}, tr("Saved as %1").arg(qt(printable(Path(document->copyPath).filename().string())))},
+  if (count > 0 && !document->hasUnsavedEdits() && document->copy)
+    facts = {{{}, tr("Saved as %1").arg(qt(printable(Path(document->copy->path).filename().string())))},
              {tr("%1 itself is as it was").arg(title)}};
   else if (count > 0)
     facts = {{{}, tr("%1 to %2").arg(qt(plural(count, "unsaved change")), title)},

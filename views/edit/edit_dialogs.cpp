@@ -15,10 +15,10 @@ namespace loupe {
 EditDialog::EditDialog(QWidget* parent, Session& session, const Document& document, const QString& title)
     : PreviewDialog(parent, session.jobs(), title, tr("Apply")),
       edited_(document.edited),
-      folder_(QFileInfo(qt(document.path)).path()) {
+      folder_(QFileInfo(qt(document.chosen.path)).path()) {
   buttons().button(QDialogButtonBox::Ok)->setToolTip(tr("Nothing is written until you save"));
   connect(this, &QDialog::accepted, &session, [this, &session, id = document.id] {
-    session.edit(id, [this](EditHistory& history) { history.add(proposed_); });
+    session.edit(id, [edits = proposed_](EditHistory& history) { history.add(edits); });
   });
 }
 

@@ -36,7 +36,7 @@ void reloadAsking(QWidget* parent, Session& session, const std::vector<int>& doc
   for (const int id : documents) {
     const Document* document = session.find(id);
     if (answer == QMessageBox::Apply && document && document->hasUnsavedEdits())
-      session.edit(id, [](EditHistory& /*history*/) {}, true);
+      session.reloadKeepingEdits(id);
     else if (answer == QMessageBox::Apply || answer == QMessageBox::Discard)
       session.reload(id);
   }

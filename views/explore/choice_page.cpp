@@ -27,8 +27,8 @@ ChoicePage::ChoicePage()
 }
 
 void ChoicePage::display(const Document& document) {
-  listed_ = document.choices;
-  title_->setText(qt(printable(document.path)));
+  listed_ = document.modelsOnOffer;
+  title_->setText(qt(printable(document.chosen.path)));
   summary_->setHint(tr("%1. Double-click one to look inside it; only its header is fetched.")
                         .arg(qt(plural(std::ssize(listed_), "model"))));
   showRows();

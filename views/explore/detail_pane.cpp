@@ -70,7 +70,7 @@ void DetailPane::display(const Location& location) {
   if (document->checkpoint) {
     pages_->setCurrentWidget(pageFor(*document));
     pane_->showContent();
-  } else if (!document->choices.empty()) {
+  } else if (!document->modelsOnOffer.empty()) {
     choicePage_->display(*document);
     pages_->setCurrentWidget(choicePage_);
     pane_->showContent();

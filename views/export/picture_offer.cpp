@@ -1,9 +1,11 @@
 #include "views/export/picture_offer.h"
 
 #include <QBuffer>
+#include <QImageWriter>
 #include <QPainter>
 #include <ostream>
 
+#include "model/export/output_file.h"
 #include "model/tensor/error.h"
 #include "views/export/offers.h"
 #include "views/theme/theme.h"
@@ -61,7 +63,9 @@ QImage pictureOf(const QWidget& owner, const PartColumns& columns) {
 
 void writePng(const QImage& image, std::ostream& out) {
   QBuffer png;
-  if (!image.save(&png, "PNG")) throw Error("the picture cannot be encoded");
+  QImageWriter writer(&png, "PNG");
+  writer.setText("Software", kPictureSoftware);
+  if (!writer.write(image)) throw Error("the picture cannot be encoded");
   out.write(png.data().constData(), png.size());
 }
 

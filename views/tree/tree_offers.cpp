@@ -19,7 +19,7 @@ QString valueText(const MetadataValue& value) {
 
 Copies copiesOf(const QTreeView& tree, const Location& location, const Document& document) {
   const auto& name = location.tensor ? location.tensor : location.key ? location.key : location.group;
-  if (!name) return {{QObject::tr("Path"), qt(printable(document.path))}};
+  if (!name) return {{QObject::tr("Path"), qt(printable(document.chosen.path))}};
   Copies copies{{QObject::tr("Name"), qt(printable(*name))}};
   if (location.keyNumber) {
     copies.push_back({QObject::tr("Value"), valueText(document.outline->key(*location.keyNumber).value)});

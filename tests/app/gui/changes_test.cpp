@@ -101,7 +101,7 @@ private slots:
       WindowDriver ui({}, Preferences::Use::Full);
       ui.window().opener().open(Request::from(arguments));
       ui.settle();
-      QCOMPARE(documentOf(ui).path, path);
+      QCOMPARE(documentOf(ui).chosen.path, path);
       QCOMPARE(documentOf(ui).error, "");
       arguments = ui.window().opener().currentRequest().value_or(Request()).arguments();
     }

@@ -9,6 +9,7 @@
 #include <QTest>
 #include <QTimer>
 #include <QTreeView>
+#include "app/gui/request.h"
 #include "model/session/live_health.h"
 #include "model/tensor/text.h"
 #include "tests/support/edits.h"
@@ -114,7 +115,7 @@ private slots:
     ui.find<QPlainTextEdit>("value").setPlainText("64");
     ui.clickButton("Apply");
 
-    QCOMPARE(QString::fromStdString(joined(argumentsOf(documentOf(ui).history.edits()), " ")),
+    QCOMPARE(QString::fromStdString(joined(argumentsOf(documentOf(ui).chosen.history.edits()), " ")),
              "--set llama.block_count=12 --set general.file_type=7 --set tokenizer.ggml.eos_token_id=1 --set "
              "tokenizer.chat_template=one\ntwo\u00A0three --set tokenizer.ggml.token_type[1]=5 --set "
              "llama.context_length=64");
@@ -187,6 +188,51 @@ private slots:
              "absent, f32 7");
     QVERIFY(answer(ui, QMessageBox::Discard, "Reload"));
     QCOMPARE(valueOf(*documentOf(ui).model, "general.file_type"), "u32 0");
+  }
+
+  void editsAndTheTypeToReadAsOutlastEachOther() {
+    WindowDriver ui({fixturePath("sources/lost.npy")});
+    const auto shown = [&] {
+      const TensorInfo& tensor = documentOf(ui).checkpoint->tensors.front();
+      return QString::fromStdString(tensor.name + ' ' + tensor.typeText());
+    };
+    ui.window().session().edit(
+        documentOf(ui).id, [](EditHistory& history) { history.add({{Edit::Kind::Rename, "lost=found"}}); });
+    ui.window().opener().open(Request::from(QStringList{"--read-as", "BF16"}));
+    ui.settle();
+    QCOMPARE(shown(), "found BF16");
+    QVERIFY(answer(ui, QMessageBox::Apply, "Reload"));
+    QCOMPARE(shown(), "found BF16");
+    ui.clickButton("Save a Copy…");
+    ui.clickButton("Copy the Command");
+    QVERIFY2(QApplication::clipboard()->text().contains("--read-as BF16 "),
+             qPrintable(QApplication::clipboard()->text()));
+  }
+
+  void aRefusedEditTakesNoOtherWithIt() {
+    const Folder folder;
+    WindowDriver ui({folder.write("m.safetensors", safetensorsFile({{"a"}, {"b"}, {"c"}}))});
+    for (const char* name : {"a", "absent", "b"})
+      ui.window().session().edit(documentOf(ui).id,
+                                 [name](EditHistory& history) { history.add({{Edit::Kind::Drop, name}}); });
+    QVERIFY(documentOf(ui).hasUnsavedEdits());
+    ui.settle();
+    QCOMPARE(namesOf(*documentOf(ui).checkpoint), "c");
+    QVERIFY(ui.line("notice").contains("absent"));
+  }
+
+  void theDialogNamesWhatASaveWouldRemove() {
+    const Folder folder;
+    folder.write("m/config.json", "{}");
+    for (const char* name : {"out/model.safetensors", "out/tokenizer.model"}) folder.write(name, "older");
+    WindowDriver ui({folder.write("m/model.safetensors", safetensorsFile({{"a"}, {"b"}}))});
+    ui.goTo({.tensor = "b"});
+    ui.trigger("Delete");
+    ui.clickButton("Save a Copy…");
+    fill(ui, "path", QString::fromStdString(folder.path("out")));
+    QVERIFY(outcomeIn(ui).contains("tokenizer.model") && !canAccept(ui));
+    ui.clickButton("Replace an older output");
+    QVERIFY(outcomeIn(ui).startsWith("This removes tokenizer.model.\nThis replaces model.safetensors."));
   }
 
   void aComparisonMendsFromItsSource() {

@@ -12,6 +12,7 @@
 #include "app/gui/download_bar.h"
 #include "app/gui/model_list.h"
 #include "model/remote/range_cache.h"
+#include "model/remote/settings.h"
 #include "model/tensor/text.h"
 #include "tests/support/remote_model.h"
 #include "tests/support/window_driver.h"
@@ -26,7 +27,7 @@ class RemoteTest : public QObject {
   static QStringList openPaths(WindowDriver& ui) {
     QStringList paths;
     for (const auto& document : ui.window().session().documents())
-      if (document->checkpoint) paths << QString::fromStdString(document->path);
+      if (document->checkpoint) paths << QString::fromStdString(document->chosen.path);
     return paths;
   }
 
@@ -140,6 +141,27 @@ private slots:
     hub.meddleWithStorage({});
     ui.clickButton("Try Again");
     QCOMPARE(ui.message(), "");
+  }
+
+  void aRateLimitShowsItsTimeAndCanBeCancelled() {
+    FakeHub hub;
+    networkTuning().firstRetry = std::chrono::seconds(1);
+    hub.meddleWithHub(
+        [](const HttpRequest& /*request*/, HttpReply& reply) { reply = {429, {{"Retry-After", "300"}}}; });
+    WindowDriver ui;
+    ui.window().opener().open({{FakeHub::kAddress}});
+    const JobQueue& jobs = ui.window().session().jobs();
+    QTRY_VERIFY(jobs.activity().value_or(JobQueue::Activity()).progress > 0);
+    QVERIFY_HAS(jobs.activity().value_or(JobQueue::Activity()).label, "s, as 127.0.0.1");
+    ui.clickButton("Cancel");
+    QVERIFY_HAS(ui.message(), "cancelled");
+  }
+
+  void aTagOpensItsGguf() {
+    const FakeHub hub;
+    for (const char* name : {"m-Q4_0.gguf", "m-Q8_0.gguf"}) hub.files.write(name, ggufFile({}, {{name}}));
+    WindowDriver ui({"hf.co/org/model:Q8_0"});
+    QCOMPARE(namesOf(*ui.window().session().documents().at(0)->checkpoint), "m-Q8_0.gguf");
   }
 
   void ofSeveralModelsOnlyTheChosenOneIsOpened() {

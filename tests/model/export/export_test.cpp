@@ -70,9 +70,12 @@ private slots:
 
   void aFileAppearsWholeOrNotAtAll() {
     const Folder folder;
+    const auto writeTable = [](const std::string& path, const std::function<void(std::ostream&)>& write) {
+      writeOutputFile(path, exportKindOf("csv"), {}, write);
+    };
     const std::string path = folder.write(std::string(250, 'n') + ".csv", "before");
     QCOMPARE(errorOf([&] {
-               writeOutputFile(path, [](std::ostream& out) {
+               writeTable(path, [](std::ostream& out) {
                  out << std::string(100'000, 'x');
                  throw Error("halfway");
                });
@@ -80,14 +83,23 @@ private slots:
              "halfway");
     QCOMPARE(readFile(path), "before");
     const auto write = [](std::ostream& out) { out << "after"; };
-    writeOutputFile(path, write);
+    writeTable(path, write);
     QCOMPARE(readFile(path), "after");
     QCOMPARE(QDir(folder.path().c_str()).entryList(QDir::Files).size(), 1);
-    QVERIFY(errorOf([&] { writeOutputFile("/dev/full", write); }).contains("no space"));
-    QVERIFY(errorOf([&] { writeOutputFile(folder.path("absent/a"), write); }).contains("no such file"));
+    QVERIFY(errorOf([&] { writeTable("/dev/full", write); }).contains("no space"));
+    QVERIFY(errorOf([&] { writeTable(folder.path("absent/a"), write); }).contains("no such file"));
     QVERIFY(errorOf([&] {
-              writeOutputFile(folder.write("m.safetensors.index.json", "{}"), write);
+              writeTable(folder.write("m.safetensors.index.json", "{}"), write);
             }).contains("never overwritten"));
+  }
+
+  void eachKindKnowsOnlyItsOwn() {
+    const std::string ours = std::string("\x89PNG tEXtSoftware") + '\0' + "Tensorloupe";
+    QVERIFY(exportKindOf("png").recognises("a.png", ours));
+    QVERIFY(!exportKindOf("png").recognises("a.png", "\x89PNG of a holiday"));
+    QVERIFY(exportKindOf("json").recognises("a.json", R"({"schema":1,"headline":"Identical"})"));
+    QVERIFY(!exportKindOf("json").recognises("config.json", R"({"model_type":"llama"})"));
+    QVERIFY(!exportKindOf("csv").recognises("a.csv", safetensorsFile({{"a"}})));
   }
 };
 

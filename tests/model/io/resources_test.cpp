@@ -76,9 +76,9 @@ private slots:
     namespace fs = std::filesystem;
     const Folder folder;
     for (const int mode : {0600, 0664, 0444}) {
-      const std::string path = folder.write(std::to_string(mode), "old");
+      const std::string path = folder.write(std::to_string(mode) + ".csv", "old");
       fs::permissions(path, static_cast<fs::perms>(mode));
-      writeOutputFile(path, [](std::ostream& out) { out << "new"; });
+      writeOutputFile(path, exportKindOf("csv"), {}, [](std::ostream& out) { out << "new"; });
       QCOMPARE(readFile(path), "new");
       QCOMPARE(static_cast<int>(fs::status(path).permissions()), mode);
     }
@@ -86,11 +86,11 @@ private slots:
 
   void anInterruptLeavesNoDraft() {
     const Folder folder;
-    const std::string path = folder.write("out.npy", "old");
+    const std::string path = folder.write("out.csv", "old");
     for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
       if (::fork() == 0) {
         std::signal(signal, SIG_DFL);
-        writeOutputFile(path, [&](std::ostream& /*out*/) {
+        writeOutputFile(path, exportKindOf("csv"), {}, [&](std::ostream& /*out*/) {
           std::raise(signal);
           // ThreadSanitizer holds back a forked child's signal until its next atomic operation.
           std::atomic_flag().test_and_set();

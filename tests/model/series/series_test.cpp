@@ -12,9 +12,10 @@ namespace loupe::test {
 class SeriesTest : public QObject {
   Q_OBJECT
 
-  static std::vector<StepPath> stepsIn(const std::string& run) { return findSteps(run, StepNames::Numbered); }
+  static RunListing listed(const std::string& run) { return listRun(run, StepNames::Numbered); }
+  static std::vector<StepPath> stepsIn(const std::string& run) { return listed(run).steps; }
   static Series scanned(const std::string& run, Series known = {}) {
-    return scanSeries(stepsIn(run), std::move(known), {}, {});
+    return scanSeries(listed(run), std::move(known), {}, {});
   }
 
   static std::vector<int64_t> numbersOf(const auto& steps) {
@@ -106,13 +107,42 @@ private slots:
     QCOMPARE(numbersOf(stepsIn(folder.path("a"))), std::vector<int64_t>({500, 1000}));
     QCOMPARE(numbersOf(stepsIn(folder.path("b"))), std::vector<int64_t>({20, 40}));
     QCOMPARE(numbersOf(stepsIn(folder.path("c"))), std::vector<int64_t>({9, 10}));
-    QVERIFY(findSteps(folder.path("c"), StepNames::Worded).empty());
+    QVERIFY(listRun(folder.path("c"), StepNames::Worded).steps.empty());
     QVERIFY(stepsIn(folder.path("d")).empty());
     QCOMPARE(stepsIn(folder.path("e")).size(), 3U);
     QCOMPARE(stepsIn(folder.path("f")).back().path, folder.path("f/epoch2_step10.pt"));
     QCOMPARE(numbersOf(stepsAt(std::vector<std::string>{"step_10/model.pt", "step_9/"})),
              std::vector<int64_t>({9, 10}));
     QCOMPARE(stepsAt(std::vector<std::string>{"late", "early"}).front().path, "late");
+  }
+
+  void eachEntryIsAStepOrIsNamedAsLeftOut() {
+    const Folder folder;
+    const std::string run = saveStep(folder, 100);
+    saveStep(folder, 200);
+    const std::vector<std::string> others{"checkpoint-200-resumed", "second-step-300", "optimizer_step_200",
+                                          "tmp-checkpoint-300", "final"};
+    for (const std::string& name : others) folder.write(fmt::format("run/{}/model.safetensors", name), "");
+    const Series series = scanned(run);
+    QCOMPARE(series.leftOut.size(), others.size());
+    QVERIFY(series.headline().ends_with("over 2 steps; 2 other checkpoints were not read"));
+    const std::string remarks = joined(series.remarks(), "\n");
+    for (const std::string& name : others) QVERIFY2(containsAny(remarks, name), name.c_str());
+    folder.write("run/notes.txt", "");
+    QVERIFY(!isUpToDate(series, listed(run), {}));
+
+    for (const char* name : {"b/checkpoints/epoch=0.ckpt", "b/checkpoints/last.ckpt", "b/hparams.yaml"})
+      folder.write(name, "");
+    QCOMPARE(listed(folder.path("b")).leftOut.size(), 2U);
+  }
+
+  void aFractionOfAnEpochIsAStep() {
+    const Folder folder;
+    for (const char* name : {"epoch-1.5/x", "epoch-0.5/x", "epoch-1.0/x", "epoch-1.25/x"})
+      folder.write(name, "");
+    std::vector<std::string> names;
+    for (const StepPath& step : stepsIn(folder.path())) names.push_back(Path(step.path).filename());
+    QCOMPARE(joined(names, " "), "epoch-0.5 epoch-1.0 epoch-1.25 epoch-1.5");
   }
 
   void aStepJoinsOnceItIsCompleteAndMayThenGo() {
@@ -123,13 +153,13 @@ private slots:
     std::filesystem::resize_file(run + "/checkpoint-3/model.safetensors", 170);
     Series series = scanned(run);
     QCOMPARE(numbersOf(series.skipped), std::vector<int64_t>{3});
-    QVERIFY(isUpToDate(series, stepsIn(run), {}));
+    QVERIFY(isUpToDate(series, listed(run), {}));
 
     saveStep(folder, 3, 3);
     std::filesystem::remove_all(run + "/checkpoint-1");
-    QVERIFY(!isUpToDate(series, stepsIn(run), {}));
+    QVERIFY(!isUpToDate(series, listed(run), {}));
     series = scanned(run, series);
-    QVERIFY(isUpToDate(series, stepsIn(run), {}));
+    QVERIFY(isUpToDate(series, listed(run), {}));
     QCOMPARE(numbersOf(series.steps), std::vector<int64_t>({1, 2, 3}));
     QVERIFY(series.steps[0].isGone && series.skipped.empty());
     QCOMPARE(valuesAt(series, 1, 0).rms, 1);
