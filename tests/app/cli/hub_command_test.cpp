@@ -98,7 +98,7 @@ private slots:
     const int ofExport = run({"dump", hub.files.path(), "w", "--npy", hub.home.path("w.npy")});
     setrlimit(RLIMIT_FSIZE, &usual);
     QVERIFY(ofDownload == 2 && ofExport == 2);
-    QVERIFY_HAS(message, "file too large");
+    QVERIFY2(message.contains("file too large"), qPrintable(message));
     QVERIFY_HAS(said(), "file too large");
   }
 
