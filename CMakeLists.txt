@@ -4,6 +4,7 @@ set(LOUPE_RELEASE_DATE 2026-12-26)
 
 option(LOUPE_WINDOW "Build the window, which needs Qt" ON)
 option(LOUPE_TESTS "Build the tests, which need Qt Core and Qt Test" ${LOUPE_WINDOW})
+option(LOUPE_UNITY "Compile each folder as one unit, which is quicker for a whole build and slower after an edit" ON)
 option(LOUPE_FUZZ "Build the libFuzzer targets, which need Clang" OFF)
 set(LOUPE_SANITIZERS "" CACHE STRING "A list for -fsanitize, such as address,undefined")
 

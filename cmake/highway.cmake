@@ -4,7 +4,7 @@ add_library(highway INTERFACE)
 if(hwy_VERSION VERSION_GREATER 1.0.3)
   target_link_libraries(highway INTERFACE hwy::hwy)
 else()
-  # model/decode/kernels/vector_targets.cpp says why.
+  # model/reading/decode/kernels/vector_targets.cpp says why.
   target_include_directories(highway SYSTEM INTERFACE $<TARGET_PROPERTY:hwy::hwy,INTERFACE_INCLUDE_DIRECTORIES>)
   target_compile_definitions(highway INTERFACE LOUPE_WITHOUT_HIGHWAY_LIBRARY)
 endif()

@@ -15,12 +15,13 @@ function(loupe_precompiled name)
     <fmt/format.h> ${arg_HEADERS})
 endfunction()
 
-# Most of a file's compile time goes to templates that its neighbours use too, so a target compiles as one unit.
+# Most of a file's compile time goes to templates that its neighbours use too, so a target compiles as one unit,
+# unless LOUPE_UNITY is off.
 function(loupe_compile_as_one target precompiled uses_moc)
   target_precompile_headers(${target} REUSE_FROM ${precompiled})
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  if(uses_moc)
-    set_target_properties(${target} PROPERTIES AUTOMOC ON AUTOGEN_ORIGIN_DEPENDS OFF)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${LOUPE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+  set_target_properties(${target} PROPERTIES AUTOMOC ${uses_moc} AUTOGEN_ORIGIN_DEPENDS OFF)
+  if(uses_moc AND LOUPE_UNITY)
     # CMake would add it only after it has made the unit.
     set(moc_output ${CMAKE_CURRENT_BINARY_DIR}/${target}_autogen/mocs_compilation.cpp)
     set_source_files_properties(${moc_output} PROPERTIES GENERATED ON SKIP_AUTOGEN ON)
@@ -33,17 +34,19 @@ endfunction()
 function(loupe_offer_headers target folder)
   set(root ${PROJECT_BINARY_DIR}/layers/${target})
   file(RELATIVE_PATH parent ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
-  file(MAKE_DIRECTORY ${root}/${parent})
+  get_filename_component(tier ${folder} DIRECTORY)
+  file(MAKE_DIRECTORY ${root}/${parent}/${tier})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${folder} ${root}/${parent}/${folder} SYMBOLIC)
   target_include_directories(${target} PUBLIC ${root})
 endfunction()
 
-# Builds a folder as the library loupe_FOLDER, or loupe_NAME. It USES other layers, which must have been declared
-# before it, so that there can be no circle. LINK and PRIVATE name the libraries of its headers and of its sources.
+# Builds the folder TIER/NAME as the library loupe_NAME, unless it is given another NAME. It USES other layers, which
+# must have been declared before it, so that there can be no circle. LINK and PRIVATE name the libraries of its headers
+# and of its sources.
 function(loupe_layer folder)
   cmake_parse_arguments(PARSE_ARGV 1 arg "QT" "NAME" "USES;LINK;PRIVATE")
   if(NOT arg_NAME)
-    set(arg_NAME ${folder})
+    get_filename_component(arg_NAME ${folder} NAME)
   endif()
   set(target loupe_${arg_NAME})
   list(TRANSFORM arg_USES PREPEND loupe_)

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Installs what is missing, builds, and runs the tests with no display.
-# Usage: packaging/test.sh [release|asan|tsan] [CTEST_OPTION...]
+# Usage: packaging/test.sh [release|dev|asan|tsan] [CTEST_OPTION...]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source packaging/dependencies.sh

@@ -2,22 +2,22 @@ loupe_precompiled(precompiled_widgets LINK Qt6::Widgets HEADERS ${LOUPE_WIDGET_H
 set(LOUPE_PRECOMPILED precompiled_widgets)
 
 # What the views are made of.
-loupe_layer(theme USES tensor LINK Qt6::Widgets)
-loupe_layer(export NAME offers QT USES theme items)
-loupe_layer(widgets QT USES offers)
-loupe_layer(plot QT USES widgets LINK Qt6::Charts)
-loupe_layer(pages QT USES widgets)
+loupe_layer(parts/theme USES tensor LINK Qt6::Widgets)
+loupe_layer(parts/export NAME offers QT USES theme items)
+loupe_layer(parts/widgets QT USES offers)
+loupe_layer(parts/plot QT USES widgets LINK Qt6::Charts)
+loupe_layer(parts/pages QT USES widgets)
 
 # The views. None knows another.
 foreach(view adapter channels edit findings histogram metadata shapes slice spectrum tree values)
-  loupe_layer(${view} NAME ${view}_view QT USES pages plot)
+  loupe_layer(views/${view} NAME ${view}_view QT USES pages plot)
 endforeach()
-loupe_layer(timing NAME timing_view QT USES pages plot profile)
+loupe_layer(views/timing NAME timing_view QT USES pages plot profile)
 
 # The pages, which arrange the views.
-loupe_layer(tensor NAME tensor_page QT
+loupe_layer(pages/tensor NAME tensor_page QT
   USES channels_view histogram_view shapes_view slice_view spectrum_view timing_view values_view)
-loupe_layer(file NAME file_page QT USES adapter_view findings_view metadata_view shapes_view timing_view)
-loupe_layer(compare NAME compare_page QT USES tensor_page)
-loupe_layer(explore NAME explore_page QT USES edit_view file_page tensor_page tree_view)
-loupe_layer(run NAME run_page QT USES pages plot)
+loupe_layer(pages/file NAME file_page QT USES adapter_view findings_view metadata_view shapes_view timing_view)
+loupe_layer(pages/compare NAME compare_page QT USES tensor_page)
+loupe_layer(pages/explore NAME explore_page QT USES edit_view file_page tensor_page tree_view)
+loupe_layer(pages/run NAME run_page QT USES pages plot)

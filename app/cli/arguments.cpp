@@ -7,7 +7,7 @@
 #include <ranges>
 #include <set>
 
-#include "model/tensor/text.h"
+#include "model/base/text/text.h"
 
 namespace loupe::cli {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "model/tensor/error.h"
+#include "model/base/tensor/error.h"
 
 namespace loupe::cli {
 

@@ -1,10 +1,10 @@
 #include <ostream>
 
 #include "app/cli/command.h"
-#include "model/json/json_writer.h"
-#include "model/remote/range_cache.h"
-#include "model/remote/settings.h"
-#include "model/tensor/text.h"
+#include "model/base/json/json_writer.h"
+#include "model/base/text/text.h"
+#include "model/reading/remote/range_cache.h"
+#include "model/reading/remote/settings.h"
 
 namespace loupe::cli {
 namespace {

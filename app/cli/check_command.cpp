@@ -3,12 +3,12 @@
 #include "app/cli/command.h"
 #include "app/cli/findings_report.h"
 #include "app/cli/text_table.h"
-#include "model/health/adapter_fit.h"
-#include "model/health/checksums.h"
-#include "model/health/summary.h"
-#include "model/health/value_check.h"
-#include "model/packing/packed_weights.h"
-#include "model/tensor/text.h"
+#include "model/answers/health/adapter_fit.h"
+#include "model/answers/health/checksums.h"
+#include "model/answers/health/summary.h"
+#include "model/answers/health/value_check.h"
+#include "model/base/text/text.h"
+#include "model/meaning/packing/packed_weights.h"
 
 namespace loupe::cli {
 namespace {

@@ -4,10 +4,10 @@
 #include <ostream>
 #include <utility>
 
-#include "model/formats/numpy/lost_types.h"
-#include "model/remote/settings.h"
-#include "model/remote/transfer.h"
-#include "model/tensor/text.h"
+#include "model/base/text/text.h"
+#include "model/reading/formats/numpy/lost_types.h"
+#include "model/reading/remote/settings.h"
+#include "model/reading/remote/transfer.h"
 
 namespace loupe::cli {
 

@@ -6,8 +6,8 @@
 
 #include "app/cli/arguments.h"
 #include "app/cli/command_line.h"
-#include "model/io/errand.h"
-#include "model/open/model.h"
+#include "model/base/io/errand.h"
+#include "model/meaning/open/model.h"
 
 namespace loupe::cli {
 

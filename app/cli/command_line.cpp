@@ -5,7 +5,7 @@
 
 #include "app/cli/command.h"
 #include "app/cli/text_table.h"
-#include "model/tensor/text.h"
+#include "model/base/text/text.h"
 
 namespace loupe::cli {
 namespace {

@@ -5,14 +5,14 @@
 #include "app/cli/command.h"
 #include "app/cli/findings_report.h"
 #include "app/cli/text_table.h"
-#include "model/decode/stored_tensor.h"
-#include "model/decode/tensor.h"
-#include "model/export/npy.h"
-#include "model/export/output_file.h"
-#include "model/export/value_stream.h"
-#include "model/io/errand.h"
-#include "model/tensor/text.h"
-#include "model/work/work.h"
+#include "model/answers/export/npy.h"
+#include "model/answers/export/output_file.h"
+#include "model/answers/export/value_stream.h"
+#include "model/base/io/errand.h"
+#include "model/base/text/text.h"
+#include "model/base/work/work.h"
+#include "model/reading/decode/stored_tensor.h"
+#include "model/reading/decode/tensor.h"
 
 namespace loupe::cli {
 namespace {

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include "app/cli/command.h"
 #include "app/cli/text_table.h"
-#include "model/json/json_writer.h"
-#include "model/save/in_place.h"
-#include "model/save/save.h"
-#include "model/tensor/text.h"
+#include "model/base/json/json_writer.h"
+#include "model/base/text/text.h"
+#include "model/writing/save/in_place.h"
+#include "model/writing/save/save.h"
 
 namespace loupe::cli {
 namespace {

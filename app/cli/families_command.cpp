@@ -2,10 +2,10 @@
 
 #include "app/cli/command.h"
 #include "app/cli/text_table.h"
-#include "model/families/family_files.h"
-#include "model/families/map_file.h"
-#include "model/json/json_writer.h"
-#include "model/tensor/text.h"
+#include "model/base/json/json_writer.h"
+#include "model/base/text/text.h"
+#include "model/meaning/families/family_files.h"
+#include "model/meaning/families/map_file.h"
 
 namespace loupe::cli {
 namespace {

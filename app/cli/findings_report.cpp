@@ -4,7 +4,7 @@
 #include <ranges>
 
 #include "app/cli/text_table.h"
-#include "model/tensor/text.h"
+#include "model/base/text/text.h"
 
 namespace loupe::cli {
 

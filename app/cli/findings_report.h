@@ -2,8 +2,8 @@
 
 #include <span>
 
-#include "model/json/json_writer.h"
-#include "model/tensor/finding.h"
+#include "model/base/json/json_writer.h"
+#include "model/base/tensor/finding.h"
 
 namespace loupe::cli {
 

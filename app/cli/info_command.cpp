@@ -4,11 +4,11 @@
 #include "app/cli/command.h"
 #include "app/cli/findings_report.h"
 #include "app/cli/text_table.h"
-#include "model/json/json_writer.h"
-#include "model/remote/address.h"
-#include "model/tensor/graph_use.h"
-#include "model/tensor/text.h"
-#include "model/tokenizer/tokenizer.h"
+#include "model/base/json/json_writer.h"
+#include "model/base/tensor/graph_use.h"
+#include "model/base/text/text.h"
+#include "model/meaning/tokenizer/tokenizer.h"
+#include "model/reading/remote/address.h"
 
 namespace loupe::cli {
 namespace {

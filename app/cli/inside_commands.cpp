@@ -3,16 +3,16 @@
 
 #include "app/cli/command.h"
 #include "app/cli/text_table.h"
-#include "model/analysis/channels.h"
-#include "model/analysis/spectrum.h"
-#include "model/compare/measuring.h"
-#include "model/compare/pairing.h"
-#include "model/decode/derived_tensors.h"
-#include "model/decode/stored_tensor.h"
-#include "model/health/tensor_axes.h"
-#include "model/io/errand.h"
-#include "model/json/json_writer.h"
-#include "model/tensor/text.h"
+#include "model/answers/analysis/channels.h"
+#include "model/answers/analysis/spectrum.h"
+#include "model/answers/compare/measuring.h"
+#include "model/answers/compare/pairing.h"
+#include "model/answers/health/tensor_axes.h"
+#include "model/base/io/errand.h"
+#include "model/base/json/json_writer.h"
+#include "model/base/text/text.h"
+#include "model/reading/decode/derived_tensors.h"
+#include "model/reading/decode/stored_tensor.h"
 
 namespace loupe::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include <iostream>
 
 #include "app/cli/command_line.h"
-#include "model/io/system.h"
+#include "model/base/io/system.h"
 
 int main(int argc, char** argv) {
   std::ios::sync_with_stdio(false);

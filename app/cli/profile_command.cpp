@@ -3,8 +3,8 @@
 #include "app/cli/command.h"
 #include "app/cli/findings_report.h"
 #include "app/cli/text_table.h"
-#include "model/profile/explanation.h"
-#include "model/tensor/text.h"
+#include "model/answers/profile/explanation.h"
+#include "model/base/text/text.h"
 
 namespace loupe::cli {
 namespace {

@@ -3,9 +3,9 @@
 
 #include "app/cli/command.h"
 #include "app/cli/text_table.h"
-#include "model/json/json_writer.h"
-#include "model/series/series.h"
-#include "model/tensor/text.h"
+#include "model/answers/series/series.h"
+#include "model/base/json/json_writer.h"
+#include "model/base/text/text.h"
 
 namespace loupe::cli {
 namespace {

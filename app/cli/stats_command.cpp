@@ -3,9 +3,9 @@
 #include "app/cli/command.h"
 #include "app/cli/findings_report.h"
 #include "app/cli/text_table.h"
-#include "model/analysis/survey.h"
-#include "model/decode/stored_tensor.h"
-#include "model/tensor/text.h"
+#include "model/answers/analysis/survey.h"
+#include "model/base/text/text.h"
+#include "model/reading/decode/stored_tensor.h"
 
 namespace loupe::cli {
 namespace {

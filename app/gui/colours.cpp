@@ -6,8 +6,8 @@
 #include <QStyleOption>
 #include <QToolTip>
 
-#include "views/theme/theme.h"
-#include "views/widgets/setting.h"
+#include "views/parts/theme/theme.h"
+#include "views/parts/widgets/setting.h"
 
 namespace loupe {
 namespace {

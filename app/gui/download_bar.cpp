@@ -1,10 +1,10 @@
 #include "app/gui/download_bar.h"
 
-#include "model/items/qt_text.h"
-#include "model/session/job_queue.h"
-#include "model/tensor/text.h"
-#include "views/theme/theme.h"
-#include "views/widgets/layouts.h"
+#include "model/base/text/text.h"
+#include "model/live/items/qt_text.h"
+#include "model/live/session/job_queue.h"
+#include "views/parts/theme/theme.h"
+#include "views/parts/widgets/layouts.h"
 
 namespace loupe {
 

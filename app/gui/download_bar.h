@@ -2,7 +2,7 @@
 
 #include <QPushButton>
 
-#include "views/widgets/text_line.h"
+#include "views/parts/widgets/text_line.h"
 
 namespace loupe {
 

@@ -3,7 +3,7 @@
 #include <QMimeData>
 #include <QUrl>
 
-#include "model/remote/address.h"
+#include "model/reading/remote/address.h"
 
 namespace loupe {
 

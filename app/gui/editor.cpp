@@ -3,11 +3,11 @@
 #include <QFileDialog>
 #include <algorithm>
 #include "app/gui/main_window.h"
-#include "model/items/qt_text.h"
-#include "model/tensor/text.h"
-#include "views/edit/edit_dialogs.h"
-#include "views/explore/explore_page.h"
-#include "views/tree/navigator.h"
+#include "model/base/text/text.h"
+#include "model/live/items/qt_text.h"
+#include "views/pages/explore/explore_page.h"
+#include "views/views/edit/edit_dialogs.h"
+#include "views/views/tree/navigator.h"
 
 namespace loupe {
 namespace {

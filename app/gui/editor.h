@@ -2,8 +2,8 @@
 
 #include <QAction>
 #include <QObject>
-#include "model/session/location.h"
-#include "model/tensor/edit.h"
+#include "model/base/tensor/edit.h"
+#include "model/live/session/location.h"
 
 namespace loupe {
 

@@ -5,11 +5,11 @@
 #include <QRegularExpression>
 
 #include "app/gui/preferences.h"
-#include "model/export/output_file.h"
-#include "model/items/qt_text.h"
-#include "model/session/session.h"
-#include "model/tensor/error.h"
-#include "model/tensor/text.h"
+#include "model/answers/export/output_file.h"
+#include "model/base/tensor/error.h"
+#include "model/base/text/text.h"
+#include "model/live/items/qt_text.h"
+#include "model/live/session/session.h"
 
 namespace loupe {
 namespace {

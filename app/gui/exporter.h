@@ -3,8 +3,8 @@
 #include <QObject>
 #include <list>
 
-#include "model/session/job_queue.h"
-#include "views/export/offers.h"
+#include "model/live/session/job_queue.h"
+#include "views/parts/export/offers.h"
 
 namespace loupe {
 

@@ -5,8 +5,8 @@
 #include <QLabel>
 #include <QMessageBox>
 
-#include "views/theme/theme.h"
-#include "views/widgets/html.h"
+#include "views/parts/theme/theme.h"
+#include "views/parts/widgets/html.h"
 
 namespace loupe {
 

@@ -9,11 +9,11 @@
 #include "app/gui/hand_over.h"
 #include "app/gui/main_window.h"
 #include "app/gui/request.h"
-#include "model/export/output_file.h"
-#include "model/items/qt_text.h"
-#include "model/tensor/error.h"
-#include "model/tensor/text.h"
-#include "views/export/picture_offer.h"
+#include "model/answers/export/output_file.h"
+#include "model/base/tensor/error.h"
+#include "model/base/text/text.h"
+#include "model/live/items/qt_text.h"
+#include "views/parts/export/picture_offer.h"
 
 namespace loupe {
 namespace {

@@ -1,9 +1,9 @@
 #include "app/gui/lost_type_bar.h"
 
-#include "model/formats/numpy/lost_types.h"
-#include "model/items/qt_text.h"
-#include "model/session/session.h"
-#include "views/widgets/layouts.h"
+#include "model/live/items/qt_text.h"
+#include "model/live/session/session.h"
+#include "model/reading/formats/numpy/lost_types.h"
+#include "views/parts/widgets/layouts.h"
 
 namespace loupe {
 

@@ -9,7 +9,7 @@
 #include "app/gui/preferences.h"
 #include "app/gui/saver.h"
 #include "app/gui/workspace.h"
-#include "model/session/session.h"
+#include "model/live/session/session.h"
 
 namespace loupe {
 

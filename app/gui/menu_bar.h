@@ -2,7 +2,7 @@
 
 #include <QMenuBar>
 
-#include "model/session/job_queue.h"
+#include "model/live/session/job_queue.h"
 
 namespace loupe {
 

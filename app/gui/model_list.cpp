@@ -5,13 +5,13 @@
 
 #include "app/gui/request.h"
 #include "app/gui/samples.h"
-#include "model/items/qt_text.h"
-#include "model/items/roles.h"
-#include "model/remote/address.h"
-#include "model/tensor/text.h"
-#include "views/export/offers.h"
-#include "views/theme/theme.h"
-#include "views/widgets/cell_delegate.h"
+#include "model/base/text/text.h"
+#include "model/live/items/qt_text.h"
+#include "model/live/items/roles.h"
+#include "model/reading/remote/address.h"
+#include "views/parts/export/offers.h"
+#include "views/parts/theme/theme.h"
+#include "views/parts/widgets/cell_delegate.h"
 
 namespace loupe {
 namespace {

@@ -3,7 +3,7 @@
 #include <QTreeWidget>
 
 #include "app/gui/request.h"
-#include "model/formats/model_stores.h"
+#include "model/reading/formats/model_stores.h"
 
 namespace loupe {
 

@@ -10,12 +10,12 @@
 #include "app/gui/preferences.h"
 #include "app/gui/request.h"
 #include "app/gui/workspace.h"
-#include "model/items/qt_text.h"
-#include "model/remote/address.h"
-#include "model/tensor/error.h"
-#include "views/compare/compare_page.h"
-#include "views/pages/work_page.h"
-#include "views/run/run_page.h"
+#include "model/base/tensor/error.h"
+#include "model/live/items/qt_text.h"
+#include "model/reading/remote/address.h"
+#include "views/pages/compare/compare_page.h"
+#include "views/pages/run/run_page.h"
+#include "views/parts/pages/work_page.h"
 
 namespace loupe {
 namespace {

@@ -3,7 +3,7 @@
 #include <QSettings>
 #include <QStandardPaths>
 
-#include "views/widgets/setting.h"
+#include "views/parts/widgets/setting.h"
 
 namespace loupe {
 namespace {

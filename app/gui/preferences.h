@@ -3,7 +3,7 @@
 #include <QTimer>
 #include <QVariantMap>
 
-#include "model/session/job_queue.h"
+#include "model/live/session/job_queue.h"
 
 namespace loupe {
 

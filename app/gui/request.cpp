@@ -7,11 +7,11 @@
 #include <filesystem>
 
 #include "app/gui/samples.h"
-#include "model/formats/numpy/lost_types.h"
-#include "model/items/qt_text.h"
-#include "model/remote/address.h"
-#include "model/tensor/error.h"
-#include "model/tensor/text.h"
+#include "model/base/tensor/error.h"
+#include "model/base/text/text.h"
+#include "model/live/items/qt_text.h"
+#include "model/reading/formats/numpy/lost_types.h"
+#include "model/reading/remote/address.h"
 
 namespace loupe {
 namespace {

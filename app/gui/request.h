@@ -4,7 +4,7 @@
 #include <QStringList>
 #include <string>
 
-#include "model/session/location.h"
+#include "model/live/session/location.h"
 
 class QCommandLineParser;
 

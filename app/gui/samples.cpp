@@ -4,7 +4,7 @@
 #include <QTemporaryDir>
 #include <algorithm>
 
-#include "model/tensor/error.h"
+#include "model/base/tensor/error.h"
 
 namespace loupe {
 namespace {

@@ -5,7 +5,7 @@
 #include <list>
 #include <memory>
 
-#include "model/io/draft.h"
+#include "model/base/io/draft.h"
 
 class QTemporaryDir;
 

@@ -8,12 +8,12 @@
 #include <algorithm>
 #include "app/gui/editor.h"
 #include "app/gui/main_window.h"
-#include "model/items/qt_text.h"
-#include "model/remote/address.h"
-#include "model/save/in_place.h"
-#include "model/save/save.h"
-#include "model/tensor/text.h"
-#include "views/edit/save_dialog.h"
+#include "model/base/text/text.h"
+#include "model/live/items/qt_text.h"
+#include "model/reading/remote/address.h"
+#include "model/writing/save/in_place.h"
+#include "model/writing/save/save.h"
+#include "views/views/edit/save_dialog.h"
 
 namespace loupe {
 namespace {

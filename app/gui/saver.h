@@ -3,8 +3,8 @@
 #include <QAction>
 #include <QObject>
 #include <list>
-#include "model/session/job_queue.h"
-#include "model/tensor/edit.h"
+#include "model/base/tensor/edit.h"
+#include "model/live/session/job_queue.h"
 
 namespace loupe {
 

@@ -5,9 +5,9 @@
 #include "app/gui/opener.h"
 #include "app/gui/preferences.h"
 #include "app/gui/request.h"
-#include "model/remote/address.h"
-#include "views/theme/theme.h"
-#include "views/widgets/layouts.h"
+#include "model/reading/remote/address.h"
+#include "views/parts/theme/theme.h"
+#include "views/parts/widgets/layouts.h"
 
 namespace loupe {
 namespace {

@@ -3,8 +3,8 @@
 #include <QWidget>
 
 #include "app/gui/model_list.h"
-#include "model/session/job_queue.h"
-#include "views/widgets/filter_box.h"
+#include "model/live/session/job_queue.h"
+#include "views/parts/widgets/filter_box.h"
 
 class QPushButton;
 

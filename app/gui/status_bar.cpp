@@ -1,12 +1,12 @@
 #include "app/gui/status_bar.h"
 
-#include "model/items/qt_text.h"
-#include "model/remote/transfer.h"
-#include "model/session/live_health.h"
-#include "model/session/session.h"
-#include "model/tensor/text.h"
-#include "views/theme/theme.h"
-#include "views/widgets/layouts.h"
+#include "model/base/text/text.h"
+#include "model/live/items/qt_text.h"
+#include "model/live/session/live_health.h"
+#include "model/live/session/session.h"
+#include "model/reading/remote/transfer.h"
+#include "views/parts/theme/theme.h"
+#include "views/parts/widgets/layouts.h"
 
 namespace loupe {
 

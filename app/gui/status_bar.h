@@ -6,7 +6,7 @@
 #include <QTimer>
 #include <QToolButton>
 
-#include "views/widgets/text_line.h"
+#include "views/parts/widgets/text_line.h"
 
 namespace loupe {
 

@@ -2,14 +2,14 @@
 
 #include <QTabBar>
 
-#include "model/items/qt_text.h"
-#include "model/tensor/error.h"
-#include "model/tensor/text.h"
-#include "views/compare/compare_page.h"
-#include "views/edit/unsaved_edits.h"
-#include "views/explore/explore_page.h"
-#include "views/run/run_page.h"
-#include "views/tree/navigator.h"
+#include "model/base/tensor/error.h"
+#include "model/base/text/text.h"
+#include "model/live/items/qt_text.h"
+#include "views/pages/compare/compare_page.h"
+#include "views/pages/explore/explore_page.h"
+#include "views/pages/run/run_page.h"
+#include "views/views/edit/unsaved_edits.h"
+#include "views/views/tree/navigator.h"
 
 namespace loupe {
 

@@ -2,7 +2,7 @@
 
 #include <QTabWidget>
 
-#include "model/session/live_comparison.h"
+#include "model/live/session/live_comparison.h"
 
 namespace loupe {
 

@@ -8,8 +8,8 @@
 #include <random>
 #include <vector>
 
-#include "model/decode/convert.h"
-#include "model/tensor/phases.h"
+#include "model/base/tensor/phases.h"
+#include "model/reading/decode/convert.h"
 
 namespace loupe {
 namespace {

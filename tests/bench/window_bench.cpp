@@ -11,9 +11,9 @@
 
 #include <QLineEdit>
 #include "app/gui/launch.h"
-#include "model/session/live_health.h"
+#include "model/live/session/live_health.h"
 #include "tests/support/window_driver.h"
-#include "views/slice/slice_canvas.h"
+#include "views/views/slice/slice_canvas.h"
 
 namespace loupe {
 namespace {

@@ -4,13 +4,13 @@
 #include <mutex>
 #include <sstream>
 
-#include "model/compare/importance.h"
-#include "model/decode/stored_tensor.h"
-#include "model/families/map_file.h"
-#include "model/formats/format.h"
-#include "model/remote/hub_listing.h"
-#include "model/series/loss.h"
-#include "model/tensor/text.h"
+#include "model/answers/compare/importance.h"
+#include "model/answers/series/loss.h"
+#include "model/base/text/text.h"
+#include "model/meaning/families/map_file.h"
+#include "model/reading/decode/stored_tensor.h"
+#include "model/reading/formats/format.h"
+#include "model/reading/remote/hub_listing.h"
 #include "tests/fuzz/scratch_folder.h"
 #include "tests/support/exercise.h"
 

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Parses the code outside model/io and the vector kernels with MinGW's compiler for Windows. Nothing is linked or run.
+# Parses the code outside model/base/io and the vector kernels with MinGW's compiler for Windows. Nothing is linked or run.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 source packaging/dependencies.sh
@@ -19,5 +19,5 @@ parse() {
 }
 export -f parse
 export headers
-printf '%s\n' {model,views,app}/*/ | grep -vx model/io/ | sed 's,/$,,' |
+printf '%s\n' {model,views}/*/*/ app/*/ | grep -vx model/base/io/ | sed 's,/$,,' |
   xargs -P "$(nproc)" -n1 bash -o pipefail -c 'parse "$0"'

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "model/compare/measuring.h"
-#include "model/compare/pairing.h"
-#include "model/compare/verdict.h"
+#include "model/answers/compare/measuring.h"
+#include "model/answers/compare/pairing.h"
+#include "model/answers/compare/verdict.h"
 
 namespace loupe::test {
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "model/compare/comparison.h"
+#include "model/answers/compare/comparison.h"
 #include "tests/support/files.h"
 #include "tests/support/tensors.h"
 

@@ -7,9 +7,9 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "model/decode/stored_tensor.h"
-#include "model/formats/open_checkpoint.h"
-#include "model/tensor/text.h"
+#include "model/base/text/text.h"
+#include "model/reading/decode/stored_tensor.h"
+#include "model/reading/formats/open_checkpoint.h"
 
 namespace loupe::test {
 namespace {

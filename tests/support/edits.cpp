@@ -1,6 +1,6 @@
 #include "tests/support/edits.h"
 
-#include "model/tensor/text.h"
+#include "model/base/text/text.h"
 
 namespace loupe::test {
 

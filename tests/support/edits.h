@@ -1,7 +1,7 @@
 #pragma once
 
 #include <map>
-#include "model/save/save.h"
+#include "model/writing/save/save.h"
 #include "tests/support/files.h"
 
 namespace loupe::test {

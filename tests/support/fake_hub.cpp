@@ -7,9 +7,9 @@
 #include <QJsonObject>
 #include <QUrlQuery>
 
-#include "model/remote/repositories.h"
-#include "model/remote/settings.h"
-#include "model/tensor/text.h"
+#include "model/base/text/text.h"
+#include "model/reading/remote/repositories.h"
+#include "model/reading/remote/settings.h"
 
 namespace loupe::test {
 namespace {

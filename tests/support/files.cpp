@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <fstream>
 
-#include "model/tensor/error.h"
-#include "model/tensor/text.h"
+#include "model/base/tensor/error.h"
+#include "model/base/text/text.h"
 
 namespace loupe::test {
 

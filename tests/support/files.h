@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "model/tensor/checkpoint.h"
+#include "model/base/tensor/checkpoint.h"
 
 /// Writes checkpoints byte by byte, so that a test can damage them as it likes.
 namespace loupe::test {

@@ -12,7 +12,7 @@
 #include <future>
 #include <mutex>
 
-#include "model/tensor/text.h"
+#include "model/base/text/text.h"
 
 namespace loupe::test {
 namespace {

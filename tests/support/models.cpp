@@ -3,7 +3,7 @@
 #include <QStringList>
 #include <algorithm>
 
-#include "model/tensor/text.h"
+#include "model/base/text/text.h"
 
 namespace loupe::test {
 

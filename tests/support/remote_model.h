@@ -3,8 +3,8 @@
 #include <QString>
 #include <numeric>
 
-#include "model/decode/stored_tensor.h"
-#include "model/open/model.h"
+#include "model/meaning/open/model.h"
+#include "model/reading/decode/stored_tensor.h"
 #include "tests/support/fake_hub.h"
 
 namespace loupe::test {

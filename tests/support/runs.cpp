@@ -3,7 +3,7 @@
 #include <chrono>
 #include <filesystem>
 
-#include "model/tensor/text.h"
+#include "model/base/text/text.h"
 #include "tests/support/tensors.h"
 
 namespace loupe::test {

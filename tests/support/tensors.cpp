@@ -3,8 +3,8 @@
 #include <hwy/targets.h>
 #include <algorithm>
 
-#include "model/decode/stored_tensor.h"
-#include "model/tensor/error.h"
+#include "model/base/tensor/error.h"
+#include "model/reading/decode/stored_tensor.h"
 
 namespace loupe::test {
 

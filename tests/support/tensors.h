@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "model/decode/tensor.h"
-#include "model/tensor/checkpoint.h"
+#include "model/base/tensor/checkpoint.h"
+#include "model/reading/decode/tensor.h"
 
 namespace loupe::test {
 

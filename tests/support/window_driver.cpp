@@ -13,9 +13,9 @@
 #include <QTextBrowser>
 #include <QTextDocumentFragment>
 
-#include "views/pages/work_page.h"
-#include "views/widgets/state_pane.h"
-#include "views/widgets/text_line.h"
+#include "views/parts/pages/work_page.h"
+#include "views/parts/widgets/state_pane.h"
+#include "views/parts/widgets/text_line.h"
 
 namespace loupe::test {
 namespace {

@@ -1,9 +1,9 @@
 #include <QTest>
 #include <cfloat>
 
-#include "views/plot/axes.h"
-#include "views/plot/colour_scale.h"
-#include "views/slice/viewport.h"
+#include "views/parts/plot/axes.h"
+#include "views/parts/plot/colour_scale.h"
+#include "views/views/slice/viewport.h"
 
 namespace loupe::test {
 

@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "model/tensor/text.h"
+#include "model/base/text/text.h"
 #include "tests/support/conversions.h"
 #include "tests/support/files.h"
 

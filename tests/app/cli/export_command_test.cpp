@@ -2,7 +2,7 @@
 #include <QTest>
 
 #include "command_runner.h"
-#include "model/tensor/text.h"
+#include "model/base/text/text.h"
 #include "tests/support/edits.h"
 #include "tests/support/remote_model.h"
 #include "tests/support/tensors.h"

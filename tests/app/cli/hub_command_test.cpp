@@ -4,9 +4,9 @@
 #include <QTest>
 
 #include "command_runner.h"
-#include "model/io/user_folders.h"
-#include "model/remote/settings.h"
-#include "model/tensor/text.h"
+#include "model/base/io/user_folders.h"
+#include "model/base/text/text.h"
+#include "model/reading/remote/settings.h"
 #include "tests/support/edits.h"
 #include "tests/support/remote_model.h"
 

@@ -4,11 +4,11 @@
 #include <nlohmann/json.hpp>
 
 #include "command_runner.h"
-#include "model/compare/measuring.h"
-#include "model/compare/pairing.h"
-#include "model/remote/range_cache.h"
-#include "model/remote/settings.h"
-#include "model/tensor/text.h"
+#include "model/answers/compare/measuring.h"
+#include "model/answers/compare/pairing.h"
+#include "model/base/text/text.h"
+#include "model/reading/remote/range_cache.h"
+#include "model/reading/remote/settings.h"
 #include "tests/support/remote_model.h"
 
 namespace loupe::test {

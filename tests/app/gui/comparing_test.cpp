@@ -8,18 +8,18 @@
 #include <QTreeView>
 
 #include "app/gui/workspace.h"
-#include "model/items/pairs_model.h"
-#include "model/tensor/text.h"
+#include "model/base/text/text.h"
+#include "model/live/items/pairs_model.h"
 #include "tests/support/conversions.h"
 #include "tests/support/files.h"
 #include "tests/support/window_driver.h"
-#include "views/compare/compare_page.h"
-#include "views/compare/layer_map.h"
-#include "views/compare/pair_table.h"
-#include "views/compare/rules_editor.h"
-#include "views/slice/slice_canvas.h"
-#include "views/tensor/value_page.h"
-#include "views/widgets/filter_box.h"
+#include "views/pages/compare/compare_page.h"
+#include "views/pages/compare/layer_map.h"
+#include "views/pages/compare/pair_table.h"
+#include "views/pages/compare/rules_editor.h"
+#include "views/pages/tensor/value_page.h"
+#include "views/parts/widgets/filter_box.h"
+#include "views/views/slice/slice_canvas.h"
 
 namespace loupe::test {
 

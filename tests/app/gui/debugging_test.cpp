@@ -10,13 +10,13 @@
 #include <QTreeView>
 #include <cmath>
 
-#include "model/session/live_health.h"
-#include "model/tensor/text.h"
+#include "model/base/text/text.h"
+#include "model/live/session/live_health.h"
 #include "tests/support/models.h"
 #include "tests/support/window_driver.h"
-#include "views/file/byte_strip.h"
-#include "views/file/byte_treemap.h"
-#include "views/shapes/shape_map.h"
+#include "views/pages/file/byte_strip.h"
+#include "views/pages/file/byte_treemap.h"
+#include "views/views/shapes/shape_map.h"
 
 namespace loupe::test {
 

@@ -4,11 +4,11 @@
 #include <QTreeView>
 #include <filesystem>
 
-#include "model/tensor/text.h"
+#include "model/base/text/text.h"
 #include "tests/support/diffusion.h"
 #include "tests/support/window_driver.h"
-#include "views/adapter/block_map.h"
-#include "views/edit/preview_dialog.h"
+#include "views/views/adapter/block_map.h"
+#include "views/views/edit/preview_dialog.h"
 
 namespace loupe::test {
 

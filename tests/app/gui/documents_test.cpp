@@ -8,7 +8,7 @@
 #include <QTreeView>
 
 #include "app/gui/start_page.h"
-#include "model/session/live_health.h"
+#include "model/live/session/live_health.h"
 #include "tests/support/files.h"
 #include "tests/support/window_driver.h"
 

@@ -10,11 +10,11 @@
 #include <QTimer>
 #include <QTreeView>
 #include "app/gui/request.h"
-#include "model/session/live_health.h"
-#include "model/tensor/text.h"
+#include "model/base/text/text.h"
+#include "model/live/session/live_health.h"
 #include "tests/support/edits.h"
 #include "tests/support/window_driver.h"
-#include "views/edit/preview_dialog.h"
+#include "views/views/edit/preview_dialog.h"
 
 namespace loupe::test {
 

@@ -8,7 +8,7 @@
 
 #include "tests/support/files.h"
 #include "tests/support/window_driver.h"
-#include "views/slice/slice_canvas.h"
+#include "views/views/slice/slice_canvas.h"
 
 namespace loupe::test {
 

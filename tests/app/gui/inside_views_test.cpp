@@ -6,13 +6,13 @@
 #include <QTest>
 #include <QTreeView>
 
-#include "model/items/channel_table.h"
-#include "model/items/pairs_model.h"
+#include "model/live/items/channel_table.h"
+#include "model/live/items/pairs_model.h"
 #include "tests/support/conversions.h"
 #include "tests/support/window_driver.h"
-#include "views/plot/legend.h"
-#include "views/slice/slice_canvas.h"
-#include "views/tensor/value_page.h"
+#include "views/pages/tensor/value_page.h"
+#include "views/parts/plot/legend.h"
+#include "views/views/slice/slice_canvas.h"
 
 namespace loupe::test {
 

@@ -11,12 +11,12 @@
 
 #include "tests/support/files.h"
 #include "tests/support/window_driver.h"
-#include "views/histogram/histogram_chart.h"
-#include "views/pages/history.h"
-#include "views/pages/work_page.h"
-#include "views/timing/timing_chart.h"
-#include "views/widgets/filter_box.h"
-#include "views/widgets/focus_order.h"
+#include "views/parts/pages/history.h"
+#include "views/parts/pages/work_page.h"
+#include "views/parts/widgets/filter_box.h"
+#include "views/parts/widgets/focus_order.h"
+#include "views/views/histogram/histogram_chart.h"
+#include "views/views/timing/timing_chart.h"
 
 namespace loupe::test {
 namespace {

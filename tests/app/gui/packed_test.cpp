@@ -4,7 +4,7 @@
 
 #include "tests/support/files.h"
 #include "tests/support/window_driver.h"
-#include "views/timing/timing_chart.h"
+#include "views/views/timing/timing_chart.h"
 
 namespace loupe::test {
 

@@ -8,14 +8,14 @@
 #include <QTest>
 
 #include "app/gui/model_list.h"
-#include "model/items/pairs_model.h"
-#include "model/session/outline.h"
+#include "model/live/items/pairs_model.h"
+#include "model/live/session/outline.h"
 #include "tests/support/files.h"
 #include "tests/support/window_driver.h"
-#include "views/histogram/histogram_chart.h"
-#include "views/slice/slice_view.h"
-#include "views/theme/theme.h"
-#include "views/widgets/setting.h"
+#include "views/parts/theme/theme.h"
+#include "views/parts/widgets/setting.h"
+#include "views/views/histogram/histogram_chart.h"
+#include "views/views/slice/slice_view.h"
 
 namespace loupe::test {
 namespace {

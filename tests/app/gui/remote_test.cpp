@@ -11,12 +11,12 @@
 
 #include "app/gui/download_bar.h"
 #include "app/gui/model_list.h"
-#include "model/remote/range_cache.h"
-#include "model/remote/settings.h"
-#include "model/tensor/text.h"
+#include "model/base/text/text.h"
+#include "model/reading/remote/range_cache.h"
+#include "model/reading/remote/settings.h"
 #include "tests/support/remote_model.h"
 #include "tests/support/window_driver.h"
-#include "views/widgets/list_table.h"
+#include "views/parts/widgets/list_table.h"
 
 namespace loupe::test {
 

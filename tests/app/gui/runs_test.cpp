@@ -4,13 +4,13 @@
 #include <filesystem>
 
 #include "app/gui/workspace.h"
-#include "model/tensor/text.h"
+#include "model/base/text/text.h"
 #include "tests/support/runs.h"
 #include "tests/support/window_driver.h"
-#include "views/plot/curve_chart.h"
-#include "views/run/histogram_strip.h"
-#include "views/run/run_map.h"
-#include "views/run/run_page.h"
+#include "views/pages/run/histogram_strip.h"
+#include "views/pages/run/run_map.h"
+#include "views/pages/run/run_page.h"
+#include "views/parts/plot/curve_chart.h"
 
 namespace loupe::test {
 

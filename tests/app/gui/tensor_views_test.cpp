@@ -11,9 +11,9 @@
 #include "tests/support/files.h"
 #include "tests/support/tensors.h"
 #include "tests/support/window_driver.h"
-#include "views/histogram/histogram_chart.h"
-#include "views/slice/slice_canvas.h"
-#include "views/widgets/text_line.h"
+#include "views/parts/widgets/text_line.h"
+#include "views/views/histogram/histogram_chart.h"
+#include "views/views/slice/slice_canvas.h"
 
 namespace loupe::test {
 

@@ -4,8 +4,8 @@
 
 #include "tests/support/files.h"
 #include "tests/support/window_driver.h"
-#include "views/timing/timeline.h"
-#include "views/timing/timing_chart.h"
+#include "views/views/timing/timeline.h"
+#include "views/views/timing/timing_chart.h"
 
 namespace loupe::test {
 

@@ -1,0 +1,131 @@
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "model/answers/analysis/moments_kernel.cpp"
+#include "model/answers/analysis/moments.h"
+
+#include <hwy/foreach_target.h>
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "model/answers/analysis/double_lanes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace loupe::HWY_NAMESPACE {
+namespace {
+
+/// Values are taken this many at a time: two of the widest vectors, so that sums do not wait for each other.
+constexpr size_t kStep = 32;
+
+/// Measures from a pivot within the range, so that a mean far from zero cancels before anything is squared.
+/// The extremes and the zeros are found in the values' own type, while the sums wait for each other.
+template <class Real>
+HWY_INLINE void measureFrom(double pivotValue, std::span<const Real> values, Moments& moments) {
+  const hn::CappedTag<Real, kStep / 2> stored;
+  const hn::RebindToSigned<decltype(stored)> whole;
+  auto low = hn::Set(stored, values.front());
+  auto high = low;
+  auto zeros = hn::Zero(whole);
+  const DoubleLanes d;
+  const auto pivot = hn::Set(d, pivotValue);
+  auto sum = hn::Zero(d);
+  auto squares = hn::Zero(d);
+  auto cubes = hn::Zero(d);
+  auto otherCubes = hn::Zero(d);
+  auto fourths = hn::Zero(d);
+  auto otherFourths = hn::Zero(d);
+  for (size_t i = 0; i < values.size(); i += 2 * hn::Lanes(d)) {
+    for (size_t lane = 0; lane < 2 * hn::Lanes(d); lane += hn::Lanes(stored)) {
+      const auto value = hn::LoadU(stored, &values[i + lane]);
+      low = hn::Min(low, value);
+      high = hn::Max(high, value);
+      // A true lane is -1.
+      zeros = hn::Sub(zeros, hn::BitCast(whole, hn::VecFromMask(stored, hn::Eq(value, hn::Zero(stored)))));
+    }
+    const auto first = hn::Sub(loadDoubles(&values[i]), pivot);
+    const auto second = hn::Sub(loadDoubles(&values[i + hn::Lanes(d)]), pivot);
+    sum = hn::Add(sum, hn::Add(first, second));
+    const auto firstSquare = hn::Mul(first, first);
+    const auto secondSquare = hn::Mul(second, second);
+    squares = hn::Add(squares, hn::Add(firstSquare, secondSquare));
+    cubes = hn::MulAdd(firstSquare, first, cubes);
+    otherCubes = hn::MulAdd(secondSquare, second, otherCubes);
+    fourths = hn::MulAdd(firstSquare, firstSquare, fourths);
+    otherFourths = hn::MulAdd(secondSquare, secondSquare, otherFourths);
+  }
+  moments.min = hn::GetLane(hn::MinOfLanes(stored, low));
+  moments.max = hn::GetLane(hn::MaxOfLanes(stored, high));
+  moments.zeros = hn::GetLane(hn::SumOfLanes(whole, zeros));
+  const double total = sumOf(sum);
+  moments.sum = Wide(pivotValue) * values.size() + total;
+  const double mean = total / values.size();
+  const double second = sumOf(squares);
+  const double third = sumOf(hn::Add(cubes, otherCubes));
+  moments.spread = std::max(second - total * mean, 0.0);
+  moments.cubes = third - mean * (3 * second - 2 * mean * total);
+  moments.fourths =
+      sumOf(hn::Add(fourths, otherFourths)) - mean * (4 * third - mean * (6 * second - 3 * mean * total));
+}
+
+/// The sum is not finite if a value is not.
+template <class Real>
+Moments momentsIfFinite(std::span<const Real> values) {
+  const auto body = values.first(values.size() - values.size() % kStep);
+  Moments moments{.finite = std::ssize(body)};
+  if (!body.empty()) {
+    // Zero, as a constant, saves the subtraction. The first few values nearly always show that it will do.
+    const auto [low, high] = std::ranges::minmax(body.first(kStep));
+    if (low <= 0 && high >= 0)
+      measureFrom(0, body, moments);
+    else
+      measureFrom(body.front(), body, moments);
+  }
+  for (const Real value : values.subspan(body.size())) moments.add(value);
+  return moments;
+}
+
+template <class Real>
+Moments anyMoments(std::span<const Real> values) {
+  if (const Moments moments = momentsIfFinite(values); moments.sum.isFinite()) return moments;
+  std::vector<Real> finite(values.size());
+  size_t kept = 0;
+  int64_t nan = 0;
+  for (const Real value : values) {
+    finite[kept] = value;
+    kept += std::isfinite(value) ? 1 : 0;
+    nan += std::isnan(value) ? 1 : 0;
+  }
+  Moments moments = momentsIfFinite(std::span<const Real>(finite).first(kept));
+  moments.nan = nan;
+  moments.infinite = static_cast<int64_t>(values.size() - kept) - nan;
+  return moments;
+}
+
+Moments floatMoments(std::span<const float> values) {
+  return anyMoments(values);
+}
+
+Moments doubleMoments(std::span<const double> values) {
+  return anyMoments(values);
+}
+
+}  // namespace
+}  // namespace loupe::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace loupe {
+
+HWY_EXPORT(floatMoments);
+HWY_EXPORT(doubleMoments);
+
+Moments momentsOf(std::span<const float> values) {
+  return HWY_DYNAMIC_DISPATCH(floatMoments)(values);
+}
+
+Moments momentsOf(std::span<const double> values) {
+  return HWY_DYNAMIC_DISPATCH(doubleMoments)(values);
+}
+
+}  // namespace loupe
+#endif

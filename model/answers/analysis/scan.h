@@ -1,0 +1,28 @@
+#pragma once
+
+#include "model/base/work/reduction.h"
+#include "model/reading/decode/tile_reader.h"
+
+namespace loupe {
+
+/// Few enough that they stay in the first-level cache.
+inline constexpr int64_t kScanTileValues = 1 << 13;
+
+/// Calls `count(counter, tileReader, tile)` for all values, in no particular order. Each thread has a counter
+/// of its own, from `makeCounter()`, and those are returned.
+template <class Real, class MakeCounter, class Count>
+auto countInTiles(const Tensor& tensor, const Work& work, const MakeCounter& makeCounter, const Count& count,
+                  int64_t tileValues = kScanTileValues) {
+  const TensorPtr values = tensor.unordered();
+  const auto makeState = [&] { return std::pair(makeCounter(), TileReader<Real>(*values, work.stop)); };
+  const auto visit = [&](auto& state, const Region& tile, int64_t /*chunk*/) {
+    count(state.first, state.second, tile);
+  };
+  std::vector<decltype(makeCounter())> counters;
+  for (const auto& state : forEachTile(values->tiling(tileValues), work, makeState, visit))
+    counters.push_back(std::move(state->first));
+  values->verifyUnchanged();
+  return counters;
+}
+
+}  // namespace loupe

@@ -1,0 +1,39 @@
+#include "model/answers/compare/onnx_export.h"
+
+#include <algorithm>
+
+#include "model/base/tensor/graph_use.h"
+#include "model/base/text/text.h"
+
+namespace loupe {
+
+std::string foldingIn(const Comparison& comparison) {
+  if (!comparison.isOnnxExport()) return {};
+  bool leavesOut = false;
+  int64_t computed = 0;
+  for (const Pair& pair : comparison.pairs) {
+    if (pair.hasBothSides()) continue;
+    const TensorInfo& tensor = *pair.mainSide().tensor;
+    const bool isOfSource = pair.sides[comparison.source].tensor != nullptr;
+    if (isOfSource && tensor.name.ends_with("running_var"))
+      return "the exporter has folded the batch norms into other weights, and that is not checked";
+    leavesOut = leavesOut || (isOfSource && isDifference(pair.status));
+    computed += tensor.graphUse && tensor.graphUse->isGenerated && !tensor.isGraphConstant() ? 1 : 0;
+  }
+  if (!leavesOut || computed == 0) return {};
+  return fmt::format("the exporter has computed {} that may hold the weights that have no partner",
+                     plural(computed, "tensor"));
+}
+
+std::string omissionsOfExport(const Comparison& comparison) {
+  if (!comparison.isOnnxExport()) return {};
+  std::vector<std::string> names;
+  for (const Pair& pair : comparison.pairs) {
+    const TensorInfo* tensor = pair.sides[comparison.source].tensor;
+    if (pair.status == PairStatus::Explained && tensor && !pair.tiedTo && tensor->name.ends_with("weight"))
+      names.push_back(printable(tensor->name, 100));
+  }
+  return names.empty() ? "" : "the export leaves out " + someOf(std::move(names), 2);
+}
+
+}  // namespace loupe

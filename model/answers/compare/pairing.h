@@ -1,0 +1,18 @@
+#pragma once
+
+#include "model/answers/compare/comparison.h"
+
+namespace loupe {
+
+/// Pairs the tensors and compares the settings. It reads samples of the tensors that names and rules leave
+/// unpaired, and no other values. Throws an Error for a bad rule.
+Comparison pairModels(const ModelPair& models, CompareOptions options, const Work& work);
+
+/// A comparison of just these two of the unpacked tensors.
+Comparison pairTensors(const ModelPair& models, std::array<TensorId, 2> tensors);
+
+/// The shape in which two sides are compared: without axes of size 1 if need be, and cut to the rows that
+/// both have. Nothing if they differ in any other way.
+std::optional<Shape> commonShape(const Pair& pair);
+
+}  // namespace loupe

@@ -1,0 +1,140 @@
+#include "model/answers/health/base_weights.h"
+
+#include <algorithm>
+
+#include "model/answers/health/checks.h"
+#include "model/base/text/text.h"
+#include "model/meaning/families/names.h"
+
+namespace loupe {
+namespace {
+
+using FitStatus = AdapterFit::Status;
+
+/// The same for a name in any of the wrappers, with dots or with underscores.
+std::string keyOf(std::string_view name) {
+  static const auto kPrefixes =
+      split("base_model_ state_dict_ module_ model_ _orig_mod_ language_model_ gpt_neox_ "
+            "bert_ roberta_ text_model_ transformer_",
+            ' ');
+  std::string key(name);
+  std::ranges::replace(key, '.', '_');
+  std::string_view rest = key;
+  while (true) {
+    const auto prefix =
+        std::ranges::find_if(kPrefixes, [&](std::string_view each) { return rest.starts_with(each); });
+    if (prefix == kPrefixes.end()) return std::string(rest);
+    rest.remove_prefix(prefix->size());
+  }
+}
+
+std::string withoutDigits(std::string key) {
+  std::erase_if(key, [](char letter) { return letter >= '0' && letter <= '9'; });
+  return key;
+}
+
+/// Packed codes go by their weight's name.
+std::string asWeightName(std::string name) {
+  const size_t dot = name.rfind('.');
+  if (dot != std::string::npos && isAmong(name.substr(dot + 1), "qweight weight_packed"))
+    name.replace(dot + 1, std::string::npos, "weight");
+  return name;
+}
+
+FitStatus statusOf(const Adapter::Target& target, const Shape& update, const Shape& weight) {
+  const bool mayBeFlat =
+      !target.isPlainLora() && !target.isDifference() && update.size() == 2 && weight.size() > 2;
+  const bool fits = mayBeFlat ? update[0] == weight[0] && elementCount(update) == elementCount(weight)
+                              : withoutOnes(weight) == withoutOnes(update);
+  return fits ? FitStatus::Fits : FitStatus::WrongShape;
+}
+
+}  // namespace
+
+BaseWeights::BaseWeights(const Model& adapter, const Model& base, const Part* part) : part_(part) {
+  const Checkpoint& checkpoint = *base.unpacked();
+  if (!part && checkpoint.isGguf() != adapter.stored()->isGguf())
+    (checkpoint.isGguf() ? adapterNames_ : baseNames_) =
+        withUsualNames((checkpoint.isGguf() ? base : adapter).family());
+  for (const TensorId id : part ? part->tensors : checkpoint.allTensors()) add(checkpoint.tensor(id));
+}
+
+void BaseWeights::add(const TensorInfo& tensor) {
+  const std::string name = asWeightName(part_ ? std::string(part_->innerNameOf(tensor.name)) : tensor.name);
+  const auto renamed = baseNames_.firstRenaming(unwrapped(name));
+  const std::string key = keyOf(renamed ? renamed->target : name);
+  weights_.try_emplace(
+      key, Weight{{&tensor}, renamed && std::ranges::any_of(renamed->transforms, &Transform::takesPiece)});
+  roles_.insert(withoutDigits(key));
+  if (isTokenEmbedding(tensor.name)) embeddingKey_ = key;
+  if (!part_ || !part_->family) return;
+  for (Renaming& renaming : inDiffusersNames(part_->family.get(), name))
+    inDiffusersNames_.try_emplace(keyOf(renaming.target),
+                                  WeightPiece{&tensor, std::move(renaming.transforms)});
+}
+
+std::string BaseWeights::moduleOf(const Adapter::Target& target) const {
+  if (!target.place.inner.empty()) return target.place.inner;
+  return part_ ? placeOf(target.module).inner : target.module;
+}
+
+bool BaseWeights::hasRoleOf(const Adapter::Target& target) const {
+  return roles_.contains(withoutDigits(keyOf(fmt::format("{}{}", moduleOf(target), target.ending()))));
+}
+
+AdapterFit::Match BaseWeights::match(const Adapter::Target& target) const {
+  AdapterFit::Match found = matchByName(target);
+  return found.status == FitStatus::Unmatched && !inDiffusersNames_.empty() ? matchAcrossLayouts(target)
+                                                                            : found;
+}
+
+AdapterFit::Match BaseWeights::matchByName(const Adapter::Target& target) const {
+  const std::string module = moduleOf(target);
+  const std::string name =
+      fmt::format("{}{}", module.substr(module.starts_with("base_model.") ? 11 : 0), target.ending());
+  const auto renamed = adapterNames_.firstRenaming(unwrapped(name));
+  auto found = weights_.find(keyOf(renamed ? renamed->target : name));
+  // A difference may be for a parameter that is no module's weight.
+  if (found == weights_.end() && target.kind == Adapter::Kind::Difference)
+    found = weights_.find(keyOf(module));
+  if (found == weights_.end() && isOutputHead(name)) found = weights_.find(embeddingKey_);
+  if (found == weights_.end()) return {};
+
+  const auto& [piece, stacked] = found->second;
+  const TensorInfo& tensor = *piece.tensor;
+  Shape shape = tensor.shape;
+  if (renamed && shape.size() == 3 && target.shape.size() == 2) shape.erase(shape.begin());
+  if (isConv1dModule(tensor.name) && !part_ && reversed(shape) == target.shape) shape = target.shape;
+  const Shape update = stacked && target.shape.size() == 3
+                           ? Shape(target.shape.begin() + 1, target.shape.end())
+                           : target.shape;
+  if (isPackedCodes(tensor) || update.empty()) return {FitStatus::Unchecked, tensor.name};
+  return {statusOf(target, update, shape), tensor.name, shape, {piece}};
+}
+
+AdapterFit::Match BaseWeights::matchAcrossLayouts(const Adapter::Target& target) const {
+  const std::string module = moduleOf(target);
+  const Family* family = part_->family.get();
+  std::vector<Renaming> renamings = inDiffusersNames(family, fmt::format("{}{}", module, target.ending()));
+  if (target.kind == Adapter::Kind::Difference)
+    std::ranges::move(inDiffusersNames(family, module), std::back_inserter(renamings));
+  AdapterFit::Match match;
+  for (const Renaming& renaming : renamings) {
+    const auto found = inDiffusersNames_.find(keyOf(renaming.target));
+    const bool isOneOfSeveral = std::ranges::any_of(renaming.transforms, &Transform::takesPiece);
+    if (found == inDiffusersNames_.end() && isOneOfSeveral) return {};
+    if (found == inDiffusersNames_.end() || (!isOneOfSeveral && !match.pieces.empty())) continue;
+    WeightPiece piece = found->second;
+    if (isPackedCodes(*piece.tensor) || target.shape.empty())
+      return {FitStatus::Unchecked, piece.tensor->name};
+    // Each move between the layouts is its own inverse.
+    std::ranges::remove_copy_if(renaming.transforms, std::back_inserter(piece.transforms),
+                                &Transform::takesPiece);
+    if (!match.add(std::move(piece)))
+      return {FitStatus::WrongShape, found->second.tensor->name, found->second.tensor->shape};
+  }
+  if (!match.pieces.empty()) match.status = statusOf(target, target.shape, match.baseShape);
+  return match;
+}
+
+}  // namespace loupe

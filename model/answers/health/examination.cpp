@@ -1,0 +1,88 @@
+#include "model/answers/health/examination.h"
+
+#include <algorithm>
+
+#include "model/answers/health/checks.h"
+#include "model/base/text/text.h"
+#include "model/meaning/families/names.h"
+
+namespace loupe {
+namespace {
+
+bool isDumpOfActivations(const Checkpoint& checkpoint) {
+  return (checkpoint.format == FileFormat::Numpy || checkpoint.isFolderOfTensors) &&
+         4 * std::ranges::count_if(checkpoint.tensors, isNamedAsParameter, &TensorInfo::name) <
+             std::ssize(checkpoint.tensors);
+}
+
+void checkStructure(Examination& examined, const Work& work) {
+  if (examined.diffusion) checkParts(examined, *examined.diffusion);
+  if (examined.checkpoint->pipeline && !examined.checkpoint->edited) return checkComponents(examined, work);
+  if (examined.adapter) checkFactors(examined, *examined.adapter);
+  if (examined.lineage) checkStatedFacts(examined, *examined.lineage);
+  // An adapter may leave out any layer, and give each its own rank.
+  if (!examined.adapter) {
+    checkAgainstFamily(examined, work);
+    checkAgainstSiblings(examined);
+  }
+  checkVocabulary(examined);
+  checkTokenizer(examined);
+  checkForBotchedSave(examined);
+}
+
+}  // namespace
+
+Examination examine(ModelPtr model, const Work& work) {
+  Examination examined{std::move(model)};
+  examined.model->readSideFiles();
+  examined.findings = examined.model->findingsOf(*examined.checkpoint);
+  std::ranges::move(examined.hyperparameters.unusableSizes(), std::back_inserter(examined.findings));
+  if (const auto& fault = examined.hyperparameters.family().fault) examined.findings.push_back(*fault);
+  work.throwIfStopped();
+  examined.grid = arrangeInLayers(pointersTo(examined.checkpoint->tensors));
+  examined.layout = byteLayoutOf(*examined.checkpoint);
+
+  examined.expectedShapes.resize(examined.checkpoint->tensors.size());
+
+  if (examined.diffusion) {
+    examined.lineage = examined.diffusion->lineage();
+  } else if (examined.adapter && examined.adapter->base) {
+    examined.lineage = examined.adapter->base;
+    examined.blocks = arrangeInBlocks(*examined.adapter);
+  }
+  if (examined.lineage) examined.record = readTrainerRecord(*examined.checkpoint);
+  examined.isDump = isDumpOfActivations(*examined.checkpoint);
+  // An ONNX graph states for itself which tensors it needs, and in what shapes.
+  if (!examined.isDump && !examined.checkpoint->isOnnx()) checkStructure(examined, work);
+  examined.identity = identityOf(examined);
+  return examined;
+}
+
+bool isIncomplete(const Checkpoint& checkpoint) {
+  return std::ranges::any_of(checkpoint.findings, [](const Finding& finding) {
+    return finding.code == codes::kMissingShard || finding.code == codes::kBadHeader;
+  });
+}
+
+bool isPackedCodes(const TensorInfo& tensor) {
+  if (tensor.recipe || !tensor.caveat.empty()) return !tensor.recipe;
+  // bitsandbytes flattens its codes to one column, of whichever dtype the trainer wanted.
+  const bool isColumn = tensor.shape.size() == 2 && tensor.shape[1] == 1;
+  return isColumn || (isInteger(traitsOf(tensor.dtype).kind) && tensor.dtype != DType::I8);
+}
+
+bool isLearnt(const TensorInfo& tensor) {
+  const std::string_view name = tensor.name;
+  if (name.starts_with("rope_") || containsAny(name, "mask exp_avg square_avg momentum optimizer"))
+    return false;
+  if (name.ends_with("bias")) return tensor.shape.size() == 1;
+  return name.ends_with("weight") || name.ends_with("_proj") || name.ends_with("kernel") ||
+         isLoraFactor(name);
+}
+
+std::string shapeText(const Shape& shape, bool withNe) {
+  return bracketed(shape) +
+         (withNe && shape.size() > 1 ? fmt::format(" (ne {})", bracketed(reversed(shape))) : "");
+}
+
+}  // namespace loupe

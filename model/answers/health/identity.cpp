@@ -1,0 +1,136 @@
+#include <algorithm>
+
+#include "model/answers/health/checks.h"
+#include "model/answers/health/codes.h"
+#include "model/base/text/text.h"
+
+namespace loupe {
+namespace {
+
+constexpr size_t kMostStacksNamed = 4;
+
+enum class Content : uint8_t {
+  Vocabulary,
+  Metadata,
+  Training,
+  Adapter,
+  Importance,
+  Projector,
+  Model,
+  Tensors
+};
+constexpr std::array kContentTitles{
+    "Vocabulary", "Metadata only", "Training checkpoint", "LoRA adapter", "Importance matrix", "Projector",
+    "Model",      "Tensors"};
+
+bool isTrainingState(std::string_view name) {
+  return containsAny(name, "exp_avg momentum_buffer square_avg optimizer");
+}
+
+Content kindOf(const Examination& examined) {
+  const Checkpoint& checkpoint = *examined.checkpoint;
+  const auto* type = std::get_if<std::string>(checkpoint.findMetadata("general.type"));
+  const auto anyName = [&](const auto& holds) {
+    return std::ranges::any_of(checkpoint.tensors, holds, &TensorInfo::name);
+  };
+  if (checkpoint.tensors.empty())
+    return checkpoint.findMetadata("tokenizer.ggml.tokens") ? Content::Vocabulary : Content::Metadata;
+  if (anyName(isTrainingState)) return Content::Training;
+  if (examined.diffusion) return Content::Model;
+  if (examined.adapter && std::ranges::count(examined.findings, codes::kUnmergedAdapter, &Finding::code) == 0)
+    return Content::Adapter;
+  if (type != nullptr && *type == "imatrix") return Content::Importance;
+  if (isProjector(checkpoint)) return Content::Projector;
+  const auto isWeight = [](std::string_view name) { return containsAny(name, "weight kernel"); };
+  return anyName(isWeight) || !examined.hyperparameters.modelType().empty() ? Content::Model
+                                                                            : Content::Tensors;
+}
+
+/// "6 + 6 layers". Empty where the stacks are too many or too unlike for a count to mean much.
+std::string layersText(const LayerGrid& grid) {
+  std::vector<std::string> counts;
+  for (const LayerGrid::Stack& stack : grid.stacks) {
+    const auto isModule = [](const LayerGrid::Row& row) { return row.role.find('.') != std::string::npos; };
+    if (std::ranges::count_if(stack.rows, isModule) > 2 && stack.layers.size() > 1 &&
+        !isTrainingState(stack.prefix))
+      counts.push_back(std::to_string(stack.layers.size()));
+  }
+  return counts.empty() || counts.size() > kMostStacksNamed ? "" : joined(counts, " + ") + " layers";
+}
+
+std::string forBase(const Lineage& lineage) {
+  if (!lineage.matches.empty()) return " for " + lineage.title();
+  return lineage.lookalikes.empty()
+             ? " for a base that is not known here"
+             : fmt::format(" for a model laid out like {}", listed(lineage.lookalikes, 3, "or"));
+}
+
+/// "Diffusion model: SD 1.5 with VAE and text encoder", or "ControlNet for SDXL".
+std::string titleOfDiffusion(const DiffusionModel& model, bool isPipeline) {
+  const Part& main = model.main();
+  std::map<std::string, int64_t> counts;
+  std::vector<std::string> others;
+  for (const Part& part : std::span(model.parts).subspan(1))
+    if (!part.role.empty() && counts[nounOfRole(part.role)]++ == 0) others.push_back(nounOfRole(part.role));
+  for (std::string& noun : others)
+    if (counts[noun] > 1) noun = plural(counts[noun], noun);
+  const std::string with = others.empty() ? "" : ", with " + listed(others, 4);
+  const std::string description = main.description();
+  if (main.role == kDenoiser || isPipeline)
+    return fmt::format("Diffusion {}: {}{}", isPipeline ? "pipeline" : "model",
+                       main.isDenoiser() && !description.empty() ? description : "family not known", with);
+  std::string noun = nounOfRole(main.role);
+  noun.front() = static_cast<char>(std::toupper(noun.front()));
+  const bool isFor = main.isDenoiser() && !main.lineage.matches.empty();
+  const std::string_view joint = description.empty() || description.starts_with("for ") ? " "
+                                 : isFor                                                ? " for "
+                                                                                        : ": ";
+  return std::string(trimmed(fmt::format("{}{}{}", noun, joint, description))) + with;
+}
+
+std::string titleOf(const Examination& examined, Content kind) {
+  if (examined.diffusion && kind != Content::Training)
+    return titleOfDiffusion(*examined.diffusion, examined.checkpoint->pipeline.has_value());
+  if (kind != Content::Adapter || !examined.adapter) return kContentTitles[static_cast<size_t>(kind)];
+  return fmt::format("{} adapter{}", examined.adapter->title(),
+                     examined.lineage ? forBase(*examined.lineage) : "");
+}
+
+}  // namespace
+
+std::string identityOf(const Examination& examined) {
+  const Content kind = kindOf(examined);
+  const Totals totals = examined.checkpoint->totalsOf(examined.checkpoint->allTensors());
+  std::vector<std::string> facts{examined.lineage ? "" : printable(examined.hyperparameters.modelType(), 60)};
+  if (kind == Content::Vocabulary && examined.tokenizer)
+    facts.push_back(plural(examined.tokenizer->size, "token"));
+  facts.push_back(examined.adapter && kind != Content::Model
+                      ? fmt::format("{}, {}", plural(std::ssize(examined.adapter->targets), "target"),
+                                    examined.adapter->settingsText())
+                  : examined.diffusion ? ""
+                                       : layersText(examined.grid));
+  if (totals.parameters > 0) {
+    // Packed codes and an optimizer's state are values in the file, but not the model's parameters.
+    const std::vector<TensorInfo>& tensors = examined.checkpoint->tensors;
+    const bool hasCodes = !std::ranges::all_of(tensors, &std::string::empty, &TensorInfo::caveat) ||
+                          (examined.hyperparameters.isQuantised() &&
+                           std::ranges::none_of(tensors, &TensorInfo::isPackedWeight));
+    const bool areWeights =
+        kind == Content::Model || kind == Content::Projector ? !hasCodes : kind == Content::Adapter;
+    facts.push_back(
+        fmt::format("{}{}", humanCount(totals.parameters), areWeights ? " parameters" : " stored values"));
+    facts.push_back(fmt::format("{}{}", rounded(8.0 * totals.bytes / totals.parameters, 3),
+                                areWeights ? " bits a weight" : " bits each"));
+  }
+  std::erase(facts, "");
+  const bool lacksShards =
+      std::ranges::count(examined.checkpoint->findings, codes::kMissingShard, &Finding::code) > 0;
+  const std::string title = titleOf(examined, kind);
+  return fmt::format("{}{}{}{}", title, lacksShards ? ", without its missing shards" : "",
+                     facts.empty()             ? ""
+                     : containsAny(title, ":") ? ", "
+                                               : ": ",
+                     joined(facts, ", "));
+}
+
+}  // namespace loupe

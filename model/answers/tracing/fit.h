@@ -1,0 +1,36 @@
+#pragma once
+
+#include <span>
+
+#include "model/meaning/families/transform.h"
+
+namespace loupe {
+
+/// Values of a source, and those of a target that they may have become, in groups such as the windows of
+/// lines.
+struct Samples {
+  std::span<const float> source;
+  std::span<const float> target;
+  size_t groupSize = 1;
+  /// Judges by the typical group and not by the worst, so that damage to a part does not count.
+  bool forgives = false;
+};
+
+/// The arithmetic, if any, that leads from the one to the other, and the relative error that it leaves.
+struct Fit {
+  std::optional<Transform> change;
+  double error = 0;
+};
+
+/// An error that is only the rounding of floats.
+inline constexpr double kExactError = 2e-6;
+
+double errorAfter(const std::optional<Transform>& change, const Samples& samples);
+/// The simplest that is about as good as any.
+Fit bestFit(const Samples& samples);
+/// With as few digits in its factor or offset as fit as well.
+Fit withRoundNumber(Fit fit, const Samples& samples);
+
+bool isConstant(std::span<const float> values);
+
+}  // namespace loupe

@@ -1,0 +1,124 @@
+#include "model/answers/tracing/stretch_transforms.h"
+
+#include <algorithm>
+
+namespace loupe {
+namespace {
+
+using enum Transform::Kind;
+
+bool walksAlike(const Transform& transform, const Shape& shape, size_t axis, const Walk& walk) {
+  const auto positions = transform.positionsIn(shape);
+  if (!positions || positions->axis != axis || positions->count != walk.size()) return false;
+  for (int64_t number = 0; number < positions->count; ++number)
+    if (positions->at(number) != walk.at(number)) return false;
+  return true;
+}
+
+/// The transforms that people know by name, with the numbers that the walk suggests.
+Transforms namedTransformsLike(const Walk& walk, size_t axis) {
+  const auto& loops = walk.loops;
+  const int64_t outer = loops.empty() ? 1 : loops.front().count;
+  const int64_t middle = loops.size() > 1 ? loops[1].count : 1;
+  const int64_t inner = loops.size() > 2 ? loops[2].count : 1;
+  Transforms named{Transform::of(Half, 0), Transform::of(Half, 1)};
+  for (const int64_t heads : {outer, int64_t{1}})
+    for (const Transform::Kind kind : {Permute, Unpermute}) named.push_back(Transform::of(kind, heads));
+  if (inner > 1) named.insert(named.end(), {Transform::of(Regroup, middle), Transform::of(Ungroup, outer)});
+  named.push_back(Transform::of(Reorder, axis, middle, outer, inner));
+  if (loops.size() == 1 && loops.front().step > 1)
+    named.push_back(Transform::of(Every, axis, walk.start, loops.front().step));
+  if (loops.size() == 2) named.push_back(Transform::of(Pick, axis, outer, walk.start, middle));
+  return named;
+}
+
+void addWalk(const Walk& walk, const Shape& shape, size_t axis, Transforms& transforms) {
+  if (walk.isRun() && walk.size() == shape[axis]) return;
+  const Transforms named = namedTransformsLike(walk, axis);
+  const auto found =
+      std::ranges::find_if(named, [&](const Transform& each) { return walksAlike(each, shape, axis, walk); });
+  Transform slice = Transform::of(Slice, axis, walk.start);
+  for (const Walk::Loop& loop : walk.loops.empty() ? Walk::run(0, 1).loops : walk.loops)
+    slice.arguments.insert(slice.arguments.end(),
+                           {static_cast<double>(loop.count), static_cast<double>(loop.step)});
+  if (slice.arguments.back() == 1) slice.arguments.pop_back();
+  transforms.push_back(found == named.end() ? slice : *found);
+}
+
+/// The transforms that select these lines of the target, and the shape that the lines have as rows.
+std::optional<std::pair<Transforms, Shape>> placeIn(const TensorInfo& target, const Sheet& sheet,
+                                                    int64_t first, int64_t count) {
+  if (count == sheet.count) {
+    const Shape shape = sheet.rank > 0 ? withoutOnes(target.shape) : Shape{1};
+    return {{{}, sheet.isTransposed() ? shapeAfter({{Transpose}}, shape) : shape}};
+  }
+  if (sheet.rank <= 2)
+    return {{{Transform::of(Into, sheet.lineAxis.value_or(0), first, count)}, {count, sheet.width}}};
+  if (target.shape.size() != 3) return std::nullopt;
+  const Transform expert = Transform::of(Expert, first / sheet.perMatrix);
+  const int64_t within = first % sheet.perMatrix;
+  if (count == sheet.perMatrix && within == 0) return {{{expert}, {count, sheet.width}}};
+  if (within + count <= sheet.perMatrix)
+    return {
+        {{expert, Transform::of(Into, sheet.isTransposed() ? 1 : 0, within, count)}, {count, sheet.width}}};
+  if (within != 0 || count % sheet.perMatrix != 0) return std::nullopt;
+  return {{{Transform::of(Into, 0, first / sheet.perMatrix, count / sheet.perMatrix)},
+           {count / sheet.perMatrix, sheet.perMatrix, sheet.width}}};
+}
+
+/// Where lines change their direction or their matrix, so that no single axis says it.
+Transforms throughRows(Walk walk, const Shape& stored, const Sheet& from, const Shape& wanted,
+                       const Sheet& to) {
+  Transforms transforms;
+  const auto now = [&] { return shapeAfter(transforms, stored); };
+  const auto reshapeTo = [&](const Shape& shape) {
+    if (now() != shape) transforms.push_back({Reshape, {shape.begin(), shape.end()}});
+  };
+  if (from.isTransposed()) {
+    reshapeTo(withoutOnes(stored));
+    transforms.push_back({Transpose});
+  }
+  const bool isAlikeInEachMatrix =
+      from.rank == 3 && now().size() == 3 && walk.loops.size() > 1 &&
+      walk.loops.front().step == from.perMatrix && walk.loops.front().count == now().front() &&
+      walk.loops[1].count * std::abs(walk.loops[1].step) <= from.perMatrix && walk.loops.size() == 2;
+  if (isAlikeInEachMatrix) {
+    walk.loops.erase(walk.loops.begin());
+    addWalk(walk, now(), 1, transforms);
+  } else if (!walk.isRun() || walk.size() != from.count) {
+    reshapeTo({from.count, from.width});
+    addWalk(walk, now(), 0, transforms);
+  }
+  if (to.isTransposed() || withoutOnes(now()) != withoutOnes(wanted)) reshapeTo(wanted);
+  if (to.isTransposed()) transforms.push_back({Transpose});
+  return transforms;
+}
+
+std::optional<Shape> shapeIfAllFit(const Transforms& transforms, Shape shape) {
+  for (const Transform& transform : transforms) {
+    const auto after = transform.shapeAfter(shape);
+    if (!after) return std::nullopt;
+    shape = *after;
+  }
+  return withoutOnes(shape);
+}
+
+}  // namespace
+
+std::optional<TracedPiece> pieceOf(const Stretch& stretch, const TensorInfo& source, Lines ofSource,
+                                   const TensorInfo& target, Lines ofTarget, int64_t targetLine) {
+  const Sheet from = Sheet::of(source.shape, ofSource);
+  const Sheet to = Sheet::of(target.shape, ofTarget);
+  const auto place = placeIn(target, to, targetLine, stretch.walk.size());
+  if (!place) return std::nullopt;
+  TracedPiece piece{&source, {}, &target, place->first};
+  if (ofSource != ofTarget || ofSource == Lines::Values || from.rank != to.rank || from.rank > 2)
+    piece.transforms = throughRows(stretch.walk, source.shape, from, place->second, to);
+  else if (from.lineAxis)
+    addWalk(stretch.walk, source.shape, *from.lineAxis, piece.transforms);
+  if (stretch.fit.change) piece.transforms.push_back(*stretch.fit.change);
+  const auto shape = shapeIfAllFit(piece.transforms, source.shape);
+  return shape && shape == shapeIfAllFit(piece.place, target.shape) ? std::optional(piece) : std::nullopt;
+}
+
+}  // namespace loupe

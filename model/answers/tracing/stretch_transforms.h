@@ -1,0 +1,13 @@
+#pragma once
+
+#include "model/answers/tracing/attempt.h"
+#include "model/answers/tracing/tracing.h"
+
+namespace loupe {
+
+/// Says in transforms, as plainly as it can, that a stretch of the source fills the target from `targetLine`
+/// on. Nothing if no transforms can say it.
+std::optional<TracedPiece> pieceOf(const Stretch& stretch, const TensorInfo& source, Lines ofSource,
+                                   const TensorInfo& target, Lines ofTarget, int64_t targetLine);
+
+}  // namespace loupe

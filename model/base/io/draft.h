@@ -1,0 +1,55 @@
+#pragma once
+
+#include <string>
+
+#include "model/base/io/repository.h"
+
+namespace loupe {
+
+/// While it lives, a signal that ends the program, such as Ctrl+C's, first removes a file or an empty folder.
+/// The newest go first.
+class RemovedOnSignal {
+public:
+  explicit RemovedOnSignal(const std::string& path);
+  RemovedOnSignal(const RemovedOnSignal&) = delete;
+  RemovedOnSignal& operator=(const RemovedOnSignal&) = delete;
+  ~RemovedOnSignal();
+
+  struct Entry;
+
+private:
+  Entry* entry_;
+};
+
+/// While it lives, those signals wait.
+class SignalsHeld {
+public:
+  SignalsHeld();
+  SignalsHeld(const SignalsHeld&) = delete;
+  SignalsHeld& operator=(const SignalsHeld&) = delete;
+  ~SignalsHeld();
+};
+
+/// A name that nothing else has.
+std::string draftName();
+
+/// An empty file that will take the place of another. Unless it does, it is removed.
+class Draft {
+public:
+  /// It is no more public than the files that it is made from. Failures here and in `commit` throw
+  /// std::system_error.
+  Draft(Path target, std::vector<Path> originals);
+  ~Draft();
+
+  const Path& path() const { return path_; }
+  /// A file that is replaced hands on its permissions, and its owner where the system allows that.
+  void commit() const;
+
+private:
+  Path target_;
+  std::vector<Path> originals_;
+  Path path_;
+  RemovedOnSignal removal_{path_.string()};
+};
+
+}  // namespace loupe

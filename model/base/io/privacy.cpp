@@ -1,0 +1,42 @@
+#include "model/base/io/privacy.h"
+
+#include <sys/stat.h>
+
+namespace loupe {
+namespace {
+
+constexpr mode_t kGroupAndOthers = S_IRWXG | S_IRWXO;
+
+/// The permissions that the original would leave to the copy's group and to others.
+mode_t permissionsLeftBy(const struct stat& original, const struct stat& copy) {
+  mode_t left = original.st_mode & kGroupAndOthers;
+  if (S_ISDIR(original.st_mode) && !S_ISDIR(copy.st_mode))
+    left = ((left & S_IXGRP) != 0 ? S_IRWXG : 0) | ((left & S_IXOTH) != 0 ? S_IRWXO : 0);
+  // To the original, the members of another group are just others.
+  if (original.st_gid != copy.st_gid) left = (left & S_IRWXO) | (left & S_IRWXO) << 3;
+  return left;
+}
+
+/// Those of the copy's permissions that the original denies.
+mode_t excessPermissions(const Path& copy, const Path& original) {
+  struct stat ofCopy{};
+  struct stat ofOriginal{};
+  if (::stat(copy.c_str(), &ofCopy) != 0 || ::stat(original.c_str(), &ofOriginal) != 0) return 0;
+  return ofCopy.st_mode & kGroupAndOthers & ~permissionsLeftBy(ofOriginal, ofCopy);
+}
+
+}  // namespace
+
+void makeAsPrivateAs(const Path& copy, const Path& original) {
+  namespace fs = std::filesystem;
+  // Some file systems, such as FAT, have no permissions to set.
+  std::error_code ignored;
+  if (const mode_t excess = excessPermissions(copy, original); excess != 0)
+    fs::permissions(copy, static_cast<fs::perms>(excess), fs::perm_options::remove, ignored);
+}
+
+bool isMoreOpenThan(const Path& folder, const Path& original) {
+  return (excessPermissions(folder, original) & (S_IXGRP | S_IXOTH)) != 0;
+}
+
+}  // namespace loupe

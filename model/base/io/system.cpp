@@ -1,0 +1,60 @@
+#include "model/base/io/system.h"
+
+#include <dlfcn.h>
+#include <fnmatch.h>
+#include <malloc.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <algorithm>
+#include <csignal>
+#include <cstdlib>
+#include <memory>
+#include <thread>
+
+namespace loupe {
+
+int availableCores() {
+  static const int cores = [] {
+    cpu_set_t allowed{};
+    const bool known = ::sched_getaffinity(0, sizeof(allowed), &allowed) == 0;
+    return std::max(1, known ? CPU_COUNT(&allowed) : static_cast<int>(std::thread::hardware_concurrency()));
+  }();
+  return cores;
+}
+
+bool isErrorStreamATerminal() {
+  return ::isatty(STDERR_FILENO) == 1;
+}
+
+void surviveFileSizeLimit() {
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+std::optional<std::string> environmentValue(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr && *value != '\0' ? std::optional<std::string>(value) : std::nullopt;
+}
+
+void* functionOfCurl(const char* name) {
+  void* loaded = ::dlopen("libcurl.so.4", RTLD_LAZY | RTLD_LOCAL);
+  return loaded ? ::dlsym(loaded, name) : nullptr;
+}
+
+bool matchesGlob(const std::string& glob, const std::string& name) {
+  return ::fnmatch(glob.c_str(), name.c_str(), 0) == 0;
+}
+
+void giveBackFreeMemory() {
+#ifdef __GLIBC__
+  ::malloc_trim(0);
+#endif
+}
+
+void claimPages(void* memory, size_t bytes) {
+  constexpr size_t kLargestPage = 64 << 10;
+  if (!std::align(kLargestPage, kLargestPage, memory, bytes)) return;
+  for (const int advice : {MADV_HUGEPAGE, MADV_POPULATE_WRITE}) ::madvise(memory, bytes, advice);
+}
+
+}  // namespace loupe

@@ -1,0 +1,199 @@
+#include "model/live/session/live_health.h"
+
+#include <algorithm>
+
+#include "model/answers/health/codes.h"
+#include "model/base/text/text.h"
+
+namespace loupe {
+
+struct LiveHealth::Examined {
+  std::shared_ptr<const Examination> examination;
+  std::unordered_map<std::string_view, TensorId> tensorsByName;
+};
+
+LiveHealth::LiveHealth(JobQueue& jobs, const ModelPtr& model)
+    : model_(model),
+      checkpoint_(model->unpacked()),
+      tensors_(std::make_shared<PerTensor<TensorHealth>>(checkpoint_->tensors.size())),
+      findings_(checkpoint_->findings),
+      scannable_(std::ranges::count(checkpoint_->tensors, nullptr, &TensorInfo::fault)),
+      examining_(jobs),
+      scanning_(jobs, tr("Scanning all values")),
+      verifying_(jobs, tr("Verifying the files")),
+      fitting_(jobs, tr("Opening the base")),
+      updates_(jobs) {
+  collecting_.setInterval(200);
+  connect(&collecting_, &QTimer::timeout, this, &LiveHealth::collect);
+  for (const auto signal : {&LiveHealth::findingsChanged, &LiveHealth::examined, &LiveHealth::scanEnded})
+    connect(this, signal, this, &LiveHealth::changed);
+
+  examining_.start(
+      [model, checkpoint = checkpoint_](const Work& work) {
+        Examined result{std::make_shared<const Examination>(examine(model, work))};
+        for (const TensorId id : checkpoint->allTensors())
+          result.tensorsByName.try_emplace(checkpoint->tensor(id).name, id);
+        for (const TensorInfo& part : checkpoint->extras)
+          if (part.owner) result.tensorsByName.try_emplace(part.name, *part.owner);
+        return result;
+      },
+      [this](Examined result) {
+        examination_ = std::move(result.examination);
+        tensorsByName_ = std::move(result.tensorsByName);
+        updates_.setSubject(examination_, fit_);
+        gatherFindings();
+        emit examined();
+        if (!basePath_.empty()) fitTo(basePath_);
+      },
+      [this](const JobFailure& failure) {
+        examinationError_ = failure.message;
+        emit examined();
+      });
+}
+
+std::optional<TensorId> LiveHealth::tensorOf(const Finding& finding) const {
+  if (finding.tensorId) return finding.tensorId;
+  const auto found = finding.tensor ? tensorsByName_.find(*finding.tensor) : tensorsByName_.end();
+  return found == tensorsByName_.end() ? std::nullopt : std::optional(found->second);
+}
+
+void LiveHealth::scan() {
+  if (!canScan()) return;
+  TensorIds waiting = checkpoint_->allTensors();
+  std::erase_if(waiting, [&](TensorId id) { return (*tensors_)[id].isScanned; });
+  scanFailure_.reset();
+  collecting_.start();
+  scanning_.start(
+      [examination = examination_, waiting, inbox = inbox_](const Work& work) {
+        checkValues(*examination, waiting, work,
+                    [&](CheckedTensor tensor) { inbox->put(std::move(tensor)); });
+        return true;
+      },
+      [this](bool /*done*/) { endScan(std::nullopt); },
+      [this](const JobFailure& failure) { endScan(failure); });
+  emit changed();
+}
+
+void LiveHealth::collect() {
+  const size_t known = findings_.size();
+  for (CheckedTensor& tensor : inbox_->takeAll()) {
+    TensorHealth& health = (*tensors_)[tensor.id];
+    health.isScanned = true;
+    health.statistics = std::move(tensor.statistics);
+    valueFindings_ += tensor.findings.size();
+    std::ranges::move(tensor.findings, std::back_inserter(findings_));
+    ++scanned_;
+  }
+  if (findings_.size() > known) return takeNoteOf(std::span(findings_).subspan(known));
+  emit changed();
+}
+
+void LiveHealth::endScan(std::optional<JobFailure> failure) {
+  collecting_.stop();
+  scanFailure_ = std::move(failure);
+  collect();
+  if (scanned_ == scannable_) {
+    const size_t known = findings_.size();
+    const auto statisticsOf = [this](TensorId id) {
+      const std::optional<Statistics>& statistics = (*tensors_)[id].statistics;
+      return statistics ? &*statistics : nullptr;
+    };
+    std::ranges::move(checkAcrossTensors(*examination_, statisticsOf), std::back_inserter(findings_));
+    valueFindings_ += findings_.size() - known;
+    takeNoteOf(std::span(findings_).subspan(known));
+  }
+  emit scanEnded();
+}
+
+QString LiveHealth::scanText() const {
+  const int64_t all = std::ssize(checkpoint_->tensors);
+  const QString count =
+      QString::fromStdString(fmt::format("{} of {}", groupDigits(scanned_), plural(all, "tensor")));
+  if (isScanning()) return tr("Scanning: %1 so far").arg(count);
+  if (scanFailure_ && !scanFailure_->cancelled)
+    return tr("The scan stopped after %1: %2").arg(count, scanFailure_->message);
+  const std::vector<CheckpointFile>& files = checkpoint_->files;
+  const std::string covered = files.size() == 1 ? printable(Path(files.front().path).filename().string(), 60)
+                                                : "its " + plural(std::ssize(files), "file");
+  if (scanned_ == all) return tr("Every value of %1 has been read").arg(QString::fromStdString(covered));
+  if (scanned_ == scannable_) return tr("%1 scanned; the others cannot be decoded").arg(count);
+  return scanFailure_ ? tr("The scan was cancelled after %1").arg(count)
+                      : tr("From the headers and shapes; the values have not been read");
+}
+
+QString LiveHealth::blankEndText() const {
+  const bool endsInZeros = std::ranges::any_of(findings_, [&](const Finding& finding) {
+    const auto id = finding.code == codes::kAllZero ? tensorOf(finding) : std::nullopt;
+    if (!id) return false;
+    const TensorInfo& tensor = checkpoint_->tensor(*id);
+    const CheckpointFile& file = checkpoint_->files[tensor.file];
+    return tensor.offset && file.bytes - *tensor.offset - tensor.bytes < std::max<int64_t>(file.alignment, 1);
+  });
+  return endsInZeros ? tr("The file ends in zeros, as an unfinished download does.") : QString();
+}
+
+void LiveHealth::verify() {
+  if (!examination_ || isVerifying()) return;
+  verifyFailure_.reset();
+  verifying_.start([model = model_](const Work& work) { return verifyChecksums(*model, true, work); },
+                   [this](Verification verification) {
+                     verification_ = std::move(verification);
+                     gatherFindings();
+                   },
+                   [this](const JobFailure& failure) {
+                     verifyFailure_ = failure;
+                     emit changed();
+                   });
+  emit changed();
+}
+
+QString LiveHealth::verificationText() const {
+  if (isVerifying()) return tr("Verifying the files…");
+  if (verifyFailure_ && !verifyFailure_->cancelled)
+    return tr("Verifying stopped: %1").arg(verifyFailure_->message);
+  return verification_ ? QString::fromStdString(verification_->text()) : tr("No checksum has been verified");
+}
+
+void LiveHealth::fitTo(const std::string& basePath) {
+  basePath_ = basePath;
+  if (!examination_) return;
+  setFit(std::nullopt, {});
+  fitting_.start([examination = examination_, path = basePath_](
+                     const Work& work) { return fitToBase(*examination, openModel(path, work), work); },
+                 [this](AdapterFit fit) { setFit(std::move(fit), {}); },
+                 [this](const JobFailure& failure) {
+                   setFit(std::nullopt, failure.cancelled ? tr("opening was cancelled") : failure.message);
+                 });
+}
+
+void LiveHealth::setFit(std::optional<AdapterFit> fit, const QString& error) {
+  fit_ = std::move(fit);
+  fitError_ = error;
+  updates_.setSubject(examination_, fit_);
+
+  gatherFindings();
+}
+
+void LiveHealth::gatherFindings() {
+  findings_.erase(findings_.begin(), findings_.end() - valueFindings_);
+  if (verification_)
+    findings_.insert(findings_.begin(), verification_->findings.begin(), verification_->findings.end());
+  if (fit_) findings_.insert(findings_.begin(), fit_->findings.begin(), fit_->findings.end());
+  findings_.insert(findings_.begin(), examination_->findings.begin(), examination_->findings.end());
+  for (TensorHealth& tensor : *tensors_) tensor.severity.reset();
+  counts_ = SeverityCounts();
+  takeNoteOf(findings_);
+}
+
+void LiveHealth::takeNoteOf(std::span<const Finding> added) {
+  counts_.add(added);
+  for (const Finding& finding : added) {
+    const auto id = tensorOf(finding);
+    if (!id || finding.code.severity == Severity::Note) continue;
+    std::optional<Severity>& severity = (*tensors_)[*id].severity;
+    severity = worseOf(severity, finding.code.severity);
+  }
+  emit findingsChanged();
+}
+
+}  // namespace loupe

@@ -1,0 +1,119 @@
+#include "model/meaning/families/expression.h"
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+
+#include "model/base/tensor/error.h"
+#include "model/base/tensor/limits.h"
+#include "model/base/tensor/scalar.h"
+#include "model/base/text/text.h"
+
+namespace loupe {
+namespace {
+
+using MaybeQuantity = std::optional<Quantity>;
+
+MaybeQuantity combined(const MaybeQuantity& a, char operation, const MaybeQuantity& b) {
+  if (!a || !b || !a->word.empty() || !b->word.empty()) return std::nullopt;
+  const bool isSum = operation == '+' || operation == '-';
+  if (isSum && b->number == 0) return a;
+  const double number = operation == '+'   ? a->number + b->number
+                        : operation == '-' ? a->number - b->number
+                        : operation == '*' ? a->number * b->number
+                        : operation == '%' ? std::fmod(a->number, b->number)
+                                           : a->number / b->number;
+  if (!std::isfinite(number)) return std::nullopt;
+  const auto operand = [&](const Quantity& each) {
+    return !isSum && containsAny(each.source, "+ -") ? fmt::format("({})", each.source) : each.source;
+  };
+  return Quantity{
+      number,
+      {},
+      fmt::format("{} {} {}", operand(*a), operation == '*' ? "×" : std::string(1, operation), operand(*b)),
+      a->isStated || b->isStated,
+      a->variesByLayer || b->variesByLayer};
+}
+
+class Evaluation {
+public:
+  Evaluation(std::string_view text, const QuantityLookup& lookUp)
+      : text_(text), rest_(text), lookUp_(lookUp) {}
+
+  MaybeQuantity whole() {
+    MaybeQuantity value = choice();
+    if (!rest_.empty()) refuse();
+    return value;
+  }
+
+private:
+  [[noreturn]] void refuse() const {
+    throw Error("'{}' is no number, name or formula", printable(text_, 100));
+  }
+
+  /// The next character if it is one of these, and otherwise 0.
+  char take(std::string_view signs) {
+    if (rest_.empty() || signs.find(rest_.front()) == std::string_view::npos) return 0;
+    const char sign = rest_.front();
+    rest_.remove_prefix(1);
+    return sign;
+  }
+
+  MaybeQuantity choice() {
+    MaybeQuantity value = sum();
+    while (take("|") != 0)
+      if (MaybeQuantity other = sum(); !value) value = std::move(other);
+    return value;
+  }
+
+  MaybeQuantity sum() {
+    MaybeQuantity value = product();
+    while (const char operation = take("+-")) value = combined(value, operation, product());
+    return value;
+  }
+
+  MaybeQuantity product() {
+    MaybeQuantity value = operand();
+    while (const char operation = take("*/%")) value = combined(value, operation, operand());
+    return value;
+  }
+
+  MaybeQuantity operand() {
+    if (take("(") != 0) {
+      limits::kNesting.enforce(++brackets_);
+      MaybeQuantity value = choice();
+      if (take(")") == 0) refuse();
+      return value;
+    }
+    if (rest_.empty()) refuse();
+    const bool isName = std::isalpha(static_cast<unsigned char>(rest_.front())) != 0;
+    double number = 0;
+    const char* end = rest_.data() + rest_.size();
+    const auto [afterNumber, error] = std::from_chars(std::to_address(rest_.begin()), end, number);
+    if (!isName && (error != std::errc() || !std::isfinite(number))) refuse();
+    const std::string_view token =
+        rest_.substr(0, isName ? rest_.find_first_of("+-*/%|()") : afterNumber - rest_.data());
+    rest_.remove_prefix(token.size());
+    return isName ? lookUp_(token) : Quantity{.number = number, .source = std::string(token)};
+  }
+
+  std::string_view text_;
+  std::string_view rest_;
+  const QuantityLookup& lookUp_;
+  int brackets_ = 0;
+};
+
+}  // namespace
+
+std::string Quantity::text() const {
+  if (!word.empty()) return printable(word, 60);
+  // A float would print as 1e+05.
+  const bool isWhole = std::abs(number) < 1e12 && number == std::trunc(number);
+  return isWhole ? fmt::to_string(static_cast<int64_t>(number)) : exactText(static_cast<float>(number));
+}
+
+std::optional<Quantity> evaluate(std::string_view expression, const QuantityLookup& lookUp) {
+  return Evaluation(expression, lookUp).whole();
+}
+
+}  // namespace loupe

@@ -1,0 +1,253 @@
+#include "model/meaning/families/map_file.h"
+
+#include <re2/re2.h>
+#include <algorithm>
+
+#include "model/base/io/repository.h"
+#include "model/base/json/json_document.h"
+#include "model/base/tensor/error.h"
+#include "model/base/tensor/limits.h"
+#include "model/base/text/text.h"
+#include "model/meaning/families/family_files.h"
+
+namespace loupe {
+namespace {
+
+using re2::RE2;
+using Words = std::span<const std::string>;
+
+/// In the order of Definition::Kind.
+constexpr auto kDefinitionWords = std::to_array<std::string_view>({"size", "setting", "remark", "value"});
+
+bool isRule(Words words) {
+  return words.size() >= 2 && Rule::verbOf(words[1]);
+}
+
+std::string restOf(Words words, size_t first) {
+  return printable(joined({words.begin() + std::min(first, words.size()), words.end()}, " "));
+}
+
+void requireForm(Words words, size_t fewest, std::string_view form) {
+  if (words.size() < fewest) throw Error("write '{} {}'", words.front(), form);
+}
+
+std::string checkedExpression(std::string text) {
+  if (text != "-" && text != "=") evaluate(text, [](std::string_view /*name*/) { return std::nullopt; });
+  return text;
+}
+
+/// Reads in two passes, since a rule may use a size that a later line defines.
+class MapReader {
+public:
+  MapReader(const Sizes& known, Words names) : family_{.sizes = known}, names_(names) {}
+
+  Family read(std::string_view text) {
+    // Any file may use the sizes that every family has.
+    if (family_.sizes.definitions.empty()) readDefinitions(usedFileText("sizes"));
+    ownDefinitions_ = lines_ = 0;
+    readDefinitions(text);
+    std::vector<Rule> rules;
+    for (const PendingRule& line : pending_) atPlace(line.place, [&] { addRule(line, rules); });
+    for (const auto& line : shapeLines_) atPlace(line.first, [&] { checkAxes(line.second); });
+    family_.rules = Rules(std::move(rules));
+    return std::move(family_);
+  }
+
+private:
+  struct PendingRule {
+    std::string place;
+    std::vector<std::string> words;
+    bool applies;
+  };
+
+  static void atPlace(const std::string& place, const std::function<void()>& read) {
+    try {
+      read();
+    } catch (const Error& error) {
+      throw Error("{}: {}", place, error.what());
+    }
+  }
+
+  void readDefinitions(std::string_view text, const std::string& file = {}) {
+    for (int number = 0; const std::string& line : linesOfMap(text)) {
+      ++number;
+      if (trimmed(line).empty() || trimmed(line).starts_with('#')) continue;
+      const std::string place =
+          fmt::format("line {}{}{}", number, file.empty() ? "" : " of ", printable(file, 100));
+      atPlace(place, [&] {
+        limits::kRules.enforce(++lines_);
+        readLine(wordsOfLine(line), place);
+      });
+    }
+  }
+
+  void readLine(Words words, const std::string& place) {
+    bool applies = true;
+    for (; !isRule(words) && words.size() > 2 && isAmong(words.front(), "if unless");
+         words = words.subspan(2))
+      applies = holds(words[1]) == (words.front() == "if") && applies;
+    if (isRule(words) && words.size() > 2)
+      return pending_.push_back({place, {words.begin(), words.end()}, applies});
+    Family unused;
+    const std::string keyword = words.size() < 2 || isRule(words) ? "" : words.front();
+    if (keyword == "use") {
+      for (const std::string& name : words.subspan(1)) {
+        const std::string text = usedFileText(lowerCase(name));
+        if (applies && used_.insert(lowerCase(name)).second) readDefinitions(text, name);
+      }
+    } else if (std::ranges::count(kDefinitionWords, keyword) > 0) {
+      define(words, applies);
+    } else if (isAmong(keyword, "first last")) {
+      defineByNames(words, applies);
+    } else if (!isAmong(keyword, "architecture model_types clues called")) {
+      describe(keyword, words, applies ? family_ : unused);
+      if (isAmong(keyword, "shape axis"))
+        shapeLines_.emplace_back(
+            place, std::vector(words.begin() + 2, keyword == "axis" ? words.begin() + 4 : words.end()));
+    }
+  }
+
+  /// "NAME" holds if that is stated and is not 0, and "NAME=a|b" if it is one of those.
+  bool holds(std::string_view condition) const {
+    const size_t sign = condition.find('=');
+    const auto value = family_.sizes.evaluate(condition.substr(0, sign));
+    if (!value || sign == std::string_view::npos) return value && value->text() != "0";
+    const std::string choices = lowerCase(condition.substr(sign + 1));
+    return std::ranges::count(split(choices, '|'), value->text()) > 0;
+  }
+
+  void define(Words words, bool applies) {
+    requireForm(words, 4, "NAME IN_CONFIG IN_GGUF [MEANING]");
+    const auto kind = static_cast<Definition::Kind>(std::ranges::find(kDefinitionWords, words.front()) -
+                                                    kDefinitionWords.begin());
+    Definition definition{kind, lowerCase(words[1]), checkedExpression(words[2]), checkedExpression(words[3]),
+                          restOf(words, 4)};
+    std::vector<Definition>& all = family_.sizes.definitions;
+    if (applies)
+      all.insert(all.begin() + ownDefinitions_++, std::move(definition));
+    else
+      all.push_back({.name = definition.name, .inConfig = "-", .inGguf = "-"});
+  }
+
+  /// The least or the greatest number that the pattern's group takes from a name.
+  void defineByNames(Words words, bool applies) {
+    requireForm(words, 3, "NAME PATTERN");
+    const Trait numbered{.pattern = compiledPattern(words[2])};
+    std::set<int> numbers;
+    for (const std::string& name : names_)
+      if (const auto number = numbered.numberIn(name); number >= 0) numbers.insert(number.value_or(0));
+    const std::string value =
+        numbers.empty() ? "-"
+                        : std::to_string(words.front() == "first" ? *numbers.begin() : *numbers.rbegin());
+    define(std::array<std::string, 4>{"value", words[1], value, value}, applies);
+  }
+
+  static void describe(const std::string& keyword, Words words, Family& family) {
+    if (keyword == "axis") {
+      requireForm(words, 5, "NAME SIZE GROUPS MEANING");
+      family.axes.push_back(
+          {words[1], checkedExpression(words[2]), checkedExpression(words[3]), restOf(words, 4)});
+    } else if (keyword == "shape") {
+      requireForm(words, 3, "MODULE AXIS...");
+      std::ranges::for_each(words.subspan(2), checkedExpression);
+      for (const std::string_view module : split(words[1], '|'))
+        family.shapes.try_emplace(std::string(module), words.begin() + 2, words.end());
+    } else if (isAmong(keyword, "needs needs_once generates")) {
+      auto& list = keyword == "needs"        ? family.layerNeeds
+                   : keyword == "needs_once" ? family.modelNeeds
+                                             : family.generated;
+      list.insert(list.end(), words.begin() + 1, words.end());
+    } else if (keyword.empty() || !family.portrait.read(words)) {
+      throw Error("write 'PATTERN -> NAME' or 'PATTERN unpaired REASON'");
+    }
+  }
+
+  /// A misspelt size would otherwise just never be known.
+  void checkAxes(const std::vector<std::string>& axes) const {
+    for (const std::string& axis : axes) {
+      if (axis == "-" || std::ranges::count(family_.axes, axis, &AxisDefinition::name) > 0) continue;
+      evaluate(axis, [this](std::string_view name) { return family_.sizes.requireDefinition(name); });
+    }
+  }
+
+  void addRule(const PendingRule& line, std::vector<Rule>& rules) {
+    std::vector<std::string> words = line.words;
+    const auto pattern = withSizesFilledIn(words.front(), family_.sizes);
+    if (!pattern) return;
+    words.front() = *pattern;
+    Rule rule = Rule::from(words, family_.sizes);
+    if (!line.applies) return;
+    const size_t quoted = rule.reason.empty() ? words.size() : 1;
+    std::transform(words.begin(), words.begin() + quoted, words.begin(), asMapWord);
+    family_.text += joined(words, " ") + '\n';
+    rules.push_back(std::move(rule));
+  }
+
+  Family family_;
+  Words names_;
+  std::vector<PendingRule> pending_;
+  /// The place of each line that gives axes, and those.
+  std::vector<std::pair<std::string, std::vector<std::string>>> shapeLines_;
+  std::set<std::string> used_;
+  int64_t ownDefinitions_ = 0;
+  int64_t lines_ = 0;
+};
+
+}  // namespace
+
+Family readMap(std::string_view text, const Sizes& known, std::span<const std::string> names) {
+  return MapReader(known, names).read(text);
+}
+
+std::string readMapFile(const std::string& path) {
+  const ByteView file = localFiles().open(path)->viewAll();
+  limits::kRuleBytes.enforce(file.bytes.size());
+  if (asText(file.bytes).find('\0') != std::string_view::npos)
+    throw Error("it is not UTF-8 text; save it as that");
+  return std::string(withoutByteOrderMark(asText(file.bytes)));
+}
+
+std::vector<std::string> linesOfMap(std::string_view text) {
+  static const RE2 kLineEnd("\r\n?", RE2::Latin1);
+  std::string clean(withoutByteOrderMark(text));
+  RE2::GlobalReplace(&clean, kLineEnd, "\n");
+  const auto lines = split(clean, '\n');
+  return {lines.begin(), lines.end()};
+}
+
+std::vector<std::string> wordsOfLine(std::string_view line) {
+  static const RE2 kWord(R"re(\s*(?:"((?:[^"]|"")*)"|(\S+)))re", RE2::Latin1);
+  static const RE2 kTwoQuotes("\"\"", RE2::Latin1);
+  re2::StringPiece rest(line.data(), line.size());
+  std::vector<std::string> words;
+  for (std::string quoted, bare; RE2::Consume(&rest, kWord, &quoted, &bare);) {
+    RE2::GlobalReplace(&quoted, kTwoQuotes, "\"");
+    // A comment may end a whole line. Within a reason, "#12" is no comment.
+    const bool isWhole = words.size() >= (isRule(words) ? 3 : 2);
+    if (isWhole && (bare == "#" || (bare.starts_with('#') && words[1] == "->"))) break;
+    words.push_back(quoted + bare);
+  }
+  return words;
+}
+
+std::string asMapWord(std::string text) {
+  if (!text.empty() && text.find_first_of(" \t\"#") == std::string::npos) return text;
+  RE2::GlobalReplace(&text, "\"", "\"\"");
+  return fmt::format("\"{}\"", text);
+}
+
+std::string literalPattern(std::string_view text) {
+  return RE2::QuoteMeta({text.data(), text.size()});
+}
+
+std::string literalTarget(std::string_view text) {
+  std::string target(text);
+  RE2::GlobalReplace(&target, R"(\\)", R"(\\\\)");
+  return target;
+}
+
+std::string ruleForNames(std::string_view from, std::string_view to) {
+  return fmt::format("{} -> {}", asMapWord(literalPattern(from)), asMapWord(literalTarget(to)));
+}
+
+}  // namespace loupe

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "model/base/json/json_tree.h"
+#include "model/base/tensor/checkpoint.h"
+#include "model/meaning/families/expression.h"
+
+namespace loupe {
+
+/// A line of a family file that says where a config, and where a GGUF, states something.
+struct Definition {
+  enum class Kind : uint8_t {
+    Size,     ///< a whole number above 0, compared where both sides give it
+    Setting,  ///< changes the output but no shape, so a conversion must keep it
+    Remark,   ///< is compared, but converters are known to change it
+    Value,    ///< is only used by other lines
+  };
+
+  Kind kind = Kind::Value;
+  std::string name;
+  /// Expressions. "-" means that it is not known, and "=" that a later definition says.
+  std::string inConfig;
+  std::string inGguf;
+  std::string meaning;
+};
+
+/// The definitions of a family, applied to a model's config, to its GGUF keys or to both. It keeps pointers
+/// to those.
+struct Sizes {
+  const JsonTree* config = nullptr;
+  const Checkpoint* gguf = nullptr;
+  /// Of several with one name, the first counts.
+  std::vector<Definition> definitions;
+
+  /// With each "=" filled in.
+  std::optional<Definition> definitionOf(std::string_view name) const;
+  /// A lookup for checking an expression: it knows no value, and throws an Error for a name that is not
+  /// defined.
+  std::optional<Quantity> requireDefinition(std::string_view name) const;
+  /// By the GGUF's keys if they give it, and otherwise by the config. A list has an item for each layer.
+  std::optional<Quantity> find(std::string_view name, int layer = 0) const;
+  std::optional<Quantity> evaluate(std::string_view expression, int layer = 0) const;
+  /// A key's full name, and its value as it is stated. A config's text model has its keys under
+  /// `text_config`.
+  std::pair<std::string, MetadataValue> inConfig(std::string_view key) const;
+  std::pair<std::string, MetadataValue> inGguf(std::string_view key) const;
+};
+
+/// Of `general.architecture`, in lower case. Empty if there is none.
+std::string architectureOf(const Checkpoint& checkpoint);
+/// Whether it is the GGUF of a vision or audio part.
+bool isProjector(const Checkpoint& checkpoint);
+
+}  // namespace loupe

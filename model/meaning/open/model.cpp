@@ -1,0 +1,139 @@
+#include "model/meaning/open/model.h"
+
+#include <algorithm>
+
+#include "model/meaning/adapter/updates.h"
+#include "model/meaning/open/unlisted_side_files.h"
+#include "model/reading/formats/numpy/lost_types.h"
+#include "model/reading/formats/open_checkpoint.h"
+#include "model/reading/formats/shard_set.h"
+#include "model/reading/remote/address.h"
+#include "model/reading/remote/repositories.h"
+
+namespace loupe {
+
+Model::Model(Checkpoint stored, FileWatch watch, const Repository& repository, SideTexts sideTexts)
+    : repository_(repository),
+      watch_(std::move(watch)),
+      sideFiles_(repository, watch_.paths(), std::move(sideTexts),
+                 stored.pipeline ? std::optional(Path(stored.path).parent_path()) : std::nullopt),
+      packedWeights_(findPackedWeights(stored, sideFiles_)) {
+  notePackedCodes(stored, packedWeights_);
+  stored_ = std::make_shared<const Checkpoint>(std::move(stored));
+}
+
+ModelPtr Model::with(Checkpoint stored, SideTexts sideTexts) const {
+  // The new model finds its own packed weights.
+  std::erase_if(stored.findings, [](const Finding& finding) { return finding.code == codes::kPacked; });
+  for (TensorInfo& tensor : stored.tensors)
+    if (!tensor.isRawBits()) tensor.caveat.clear();
+  return std::make_shared<const Model>(std::move(stored), watch_, repository_, std::move(sideTexts));
+}
+
+ModelPtr withLostTypesAs(ModelPtr model, const std::vector<DType>& types) {
+  if (types.empty() || std::ranges::none_of(model->stored()->tensors, &TensorInfo::lostTypeBytes))
+    return model;
+  Checkpoint stored = *model->stored();
+  assumeLostTypes(stored, types);
+  return model->with(std::move(stored), {});
+}
+
+const Model::Logical& Model::logical() const {
+  return logical_.get([this]() -> Logical {
+    std::optional<Checkpoint> copy;
+    if (!packedWeights_.empty()) copy = withWeightsUnpacked(stored_, packedWeights_);
+    std::optional<Adapter> adapter = readAdapter(copy ? *copy : *stored_, sideFiles_);
+    if (adapter) addUpdates(*adapter, copy ? *copy : copy.emplace(withWeightsUnpacked(stored_, {})));
+    return {copy ? std::make_shared<const Checkpoint>(std::move(*copy)) : stored_, std::move(adapter)};
+  });
+}
+
+void Model::forEachComputed(const std::function<void(const TensorInfo&, const Checkpoint&)>& visit) const {
+  std::vector<const PackedWeight*> decoded;
+  for (const PackedWeight& weight : packedWeights_)
+    if (weight.obstacle.empty()) decoded.push_back(&weight);
+  std::ranges::sort(decoded, {}, [](const PackedWeight* weight) { return weight->recipe.parts.front(); });
+  for (const PackedWeight* weight : decoded) visit(wholeOf(*weight, *stored_), *stored_);
+  if (!packedWeights_.empty() && !readAdapter(*stored_, sideFiles_)) return;
+  for (const TensorInfo& extra : unpacked()->extras)
+    if (extra.recipe && !extra.owner) visit(extra, *unpacked());
+}
+
+const std::optional<DiffusionModel>& Model::diffusion() const {
+  return diffusion_.get([this] {
+    // A whole model may have a few factors left in it.
+    const bool isAdapter = adapter() && 8 * adapter()->targets.size() > unpacked()->tensors.size();
+    return isAdapter || family().isKnown() ? std::nullopt : readDiffusionModel(*unpacked());
+  });
+}
+
+const Hyperparameters& Model::hyperparameters() const {
+  return hyperparameters_.get([this] { return Hyperparameters(*stored_, family()); });
+}
+
+const Family& Model::family() const {
+  return family_.get([this] {
+    return stored_->isGguf() ? familyOf(stored_.get(), nullptr)
+                             : familyOf(nullptr, &sideFiles_.settings("config.json"));
+  });
+}
+
+const std::optional<Tokenizer>& Model::tokenizer() const {
+  return tokenizer_.get([this] { return readTokenizer(*stored_, sideFiles_); });
+}
+
+const std::vector<MetadataEntry>& Model::keys() const {
+  return keys_.get([this] {
+    std::vector<MetadataEntry> keys = stored_->metadata;
+    std::ranges::move(sideFiles_.entries(), std::back_inserter(keys));
+    return keys;
+  });
+}
+
+std::vector<Path> Model::filesOfWeights() const {
+  std::vector<Path> paths(stored_->files.size());
+  std::ranges::transform(stored_->files, paths.begin(), &CheckpointFile::path);
+  return paths;
+}
+
+void Model::readSideFiles() const {
+  for (const std::string& name : sideFiles_.settingsNames()) sideFiles_.settings(name);
+  sideFiles_.read(kTemplateFile, [](std::string_view /*text*/) {});
+  tokenizer();
+}
+
+std::vector<Finding> Model::findingsOf(const Checkpoint& checkpoint) const {
+  std::vector<Finding> findings = checkpoint.findings;
+  std::ranges::move(sideFiles_.faults(), std::back_inserter(findings));
+  return findings;
+}
+
+void Model::verifyUnchanged() const {
+  loupe::verifyUnchanged(*stored_);
+  watch_.verifyUnchanged();
+}
+
+ModelPtr openModel(const std::string& location, const Work& work) {
+  const std::string normal = withTagResolved(normalLocation(location));
+  return openModel(normal, work, repositoryOf(normal));
+}
+
+ModelPtr openModel(const std::string& location, const Work& work, const Repository& repository) {
+  FileWatch watch(repository);
+  Checkpoint stored = openCheckpoint(location, work, repository, &watch);
+  if (std::string caveat = repository.caveatOn(location); !caveat.empty())
+    stored.findings.push_back({codes::kServerFailed, std::move(caveat)});
+  if (stored.mayHaveSideFiles() && !repository.listsFolders())
+    findUnlistedSideFiles(stored, repository, watch, work);
+  if (stored.mayHaveSideFiles())
+    watch.addFolder(Path(stored.path).parent_path(),
+                    [](const Path& path) { return SideFiles::isKnown(path) || hasIndexName(path); });
+  const Pipeline pipeline = stored.pipeline.value_or(Pipeline());
+  for (const Pipeline::Component& component : pipeline.components)
+    for (const char* name : {"config.json", "scheduler_config.json"})
+      if (const Path path = Path(stored.path).parent_path() / component.name / name; repository.stamp(path))
+        watch.add(path);
+  return std::make_shared<const Model>(std::move(stored), std::move(watch), repository);
+}
+
+}  // namespace loupe

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "model/base/tensor/checkpoint.h"
+#include "model/meaning/side_files/side_files.h"
+
+namespace loupe {
+
+/// Stored tensors that together stand for one weight.
+struct PackedWeight {
+  std::string name;
+  Shape shape;
+  /// Its parts are ids of the stored tensors. It cannot be opened if there is an obstacle.
+  Recipe recipe;
+  /// Why it is not decoded, if it is not.
+  std::string obstacle;
+};
+
+/// From names, shapes and config.json. It also reads the few small tensors that hold a scheme's settings.
+std::vector<PackedWeight> findPackedWeights(const Checkpoint& stored, const SideFiles& files);
+
+/// Leaves the stored tensors as they are, with a caveat and a `packed` note for each that holds codes.
+void notePackedCodes(Checkpoint& stored, std::span<const PackedWeight> weights);
+
+/// A weight that can be decoded, as one tensor. The ids of its parts are those of `stored`.
+TensorInfo wholeOf(const PackedWeight& weight, const Checkpoint& stored);
+
+/// A copy in which each weight that can be decoded stands in place of its parts.
+Checkpoint withWeightsUnpacked(CheckpointPtr source, std::span<const PackedWeight> weights);
+
+/// A `packed` note for each weight that has been unpacked.
+std::vector<Finding> notesOnDecodedWeights(const Checkpoint& model);
+
+}  // namespace loupe

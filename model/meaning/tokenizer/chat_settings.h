@@ -1,0 +1,45 @@
+#pragma once
+
+#include "model/meaning/tokenizer/tokenizer.h"
+
+namespace loupe {
+
+/// A token with a part to play.
+struct TokenRole {
+  std::string_view title;    ///< "EOS"
+  std::string_view inFiles;  ///< as in "eos_token" and "eos_token_id"
+  std::string_view inGguf;   ///< as in "tokenizer.ggml.eos_token_id"
+
+  std::string ggufKey() const;
+};
+
+inline constexpr TokenRole kBos{"BOS", "bos", "bos"};
+inline constexpr TokenRole kEos{"EOS", "eos", "eos"};
+inline constexpr std::array kTokenRoles{kBos,
+                                        kEos,
+                                        TokenRole{"padding", "pad", "padding"},
+                                        TokenRole{"unknown", "unk", "unknown"},
+                                        TokenRole{"separator", "sep", "seperator"},
+                                        TokenRole{"end-of-turn", "eot", "eot"}};
+
+struct StatedToken {
+  int64_t id = 0;
+  std::string source;  ///< "eos_token in tokenizer_config.json"
+};
+
+/// Every id that the model gives that role. The first is the one that a converter takes.
+std::vector<StatedToken> tokensFor(const TokenRole& role, const Checkpoint& checkpoint,
+                                   const SideFiles& files, const Tokenizer& tokenizer);
+
+struct ChatTemplate {
+  std::string text;  ///< with plain line ends
+  std::string source;
+
+  /// Under which it is listed as metadata.
+  std::string key() const { return source.ends_with(".json") ? sideKey(source, "chat_template") : source; }
+};
+
+/// Each copy of the default template. The first is the one that a converter takes.
+std::vector<ChatTemplate> chatTemplatesOf(const Checkpoint& checkpoint, const SideFiles& files);
+
+}  // namespace loupe

@@ -1,0 +1,81 @@
+#include "model/writing/save/header_checks.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "model/answers/health/examination.h"
+#include "model/base/text/text.h"
+
+namespace loupe {
+namespace {
+
+/// A finding's code and tensor. Its words may differ from one format to another.
+using ErrorKey = std::pair<std::string_view, std::optional<std::string>>;
+
+ErrorKey keyOfError(const Finding& finding) {
+  return {finding.code.name, finding.tensor};
+}
+
+std::set<ErrorKey> errorsOf(const ModelPtr& model) {
+  std::set<ErrorKey> errors;
+  for (const Finding& finding : examine(model).findings)
+    if (finding.code.severity == Severity::Error) errors.insert(keyOfError(finding));
+  return errors;
+}
+
+/// These change only how a model is stored, so nobody asks for an error by them.
+bool keepsMeaning(const Edit& edit) {
+  return edit.kind == Edit::Kind::Unpack || edit.kind == Edit::Kind::Cast || edit.kind == Edit::Kind::Reindex;
+}
+
+/// Those of the source, and those that the other edits bring.
+std::set<ErrorKey> expectedErrors(const EditedModel& edited) {
+  std::set<ErrorKey> expected = errorsOf(edited.original);
+  if (std::ranges::all_of(edited.edits, keepsMeaning)) return expected;
+  std::set<ErrorKey> ofUnpacking;
+  if (edited.isUnpacked) ofUnpacking = errorsOf(applyEdits(edited.original, {{Edit::Kind::Unpack}}).model);
+  std::ranges::set_difference(errorsOf(edited.model), ofUnpacking, std::inserter(expected, expected.end()));
+  return expected;
+}
+
+/// As it will open: under its new name, and with its own side files.
+ModelPtr plannedCopyOf(const SavePlan& plan) {
+  Checkpoint copy = *plan.edited.model->stored();
+  copy.path = plan.pathOf(plan.files.back()).string();
+  return plan.edited.model->with(std::move(copy), plan.sideTexts);
+}
+
+void remarkOnFaults(SavePlan& plan, std::span<const Finding> findings) {
+  constexpr int kMostRemarks = 3;
+  const std::vector<Finding>& ofHeaders = plan.edited.model->stored()->findings;
+  const std::vector<FindingGroup> groups = groupFindings(findings);
+  for (const FindingGroup& group : groups | std::views::take(kMostRemarks)) {
+    const FindingCode& code = group.first().code;
+    if (code.severity == Severity::Note || std::ranges::count(ofHeaders, code, &Finding::code) > 0) continue;
+    plan.remarks.push_back(fmt::format("the model has {} {}: {}",
+                                       code.severity == Severity::Error ? "an" : "a",
+                                       severityName(code.severity), findingText(group.first())));
+  }
+}
+
+}  // namespace
+
+void refuseNewErrors(const SavePlan& plan, std::span<const Finding> ofCopy) {
+  if (countOf(ofCopy, Severity::Error) == 0) return;
+  const std::set<ErrorKey> expected = expectedErrors(plan.edited);
+  for (const Finding& finding : ofCopy) {
+    if (finding.code.severity != Severity::Error || expected.contains(keyOfError(finding))) continue;
+    const std::string advice =
+        finding.fix.empty() ? "" : "; to mend it, add " + shellCommand(argumentsOf(finding.fix));
+    throw Error("the copy would have an error that its source has not: {}{}", findingText(finding), advice);
+  }
+}
+
+void checkPlannedHeaders(SavePlan& plan) {
+  if (plan.isExactCopy) return;
+  const Examination examined = examine(plannedCopyOf(plan));
+  refuseNewErrors(plan, examined.findings);
+  remarkOnFaults(plan, examined.findings);
+}
+
+}  // namespace loupe

@@ -1,0 +1,157 @@
+// ONNX exports against their sources, and dumps of activations against each other.
+#include <QTest>
+#include <bit>
+
+#include "model/answers/compare/measuring.h"
+#include "model/answers/compare/pairing.h"
+#include "model/answers/compare/verdict.h"
+#include "model/base/text/text.h"
+#include "model/meaning/families/running_order.h"
+#include "model/writing/save/save.h"
+#include "tests/support/runs.h"
+
+namespace loupe::test {
+
+class PortsTest : public QObject {
+  Q_OBJECT
+
+  static Comparison compared(const std::string& a, const std::string& b, CompareOptions options = {}) {
+    options.unpacks = true;
+    Comparison comparison = pairModels({openModel(a), openModel(b)}, std::move(options), {});
+    measureAll(comparison, {});
+    return comparison;
+  }
+
+  static QString headlineOf(const Comparison& comparison) {
+    return QString::fromStdString(verdictOf(comparison).headline());
+  }
+  static std::string source(const std::string& name) { return fixturePath("sources/" + name); }
+
+  static Comparison compared(const Dump& a, const Dump& b, CompareOptions options = {}) {
+    const Folder folder;
+    return compared(a.write(folder, "a"), b.write(folder, "b"), std::move(options));
+  }
+
+  static QString jumpIn(const Comparison& comparison) {
+    const auto jump = comparison.divergence.value_or(Divergence()).jump;
+    return jump ? QString::fromStdString(comparison.pairs[*jump].mainSide().label()) : "none";
+  }
+
+private slots:
+  void anExportIsFaithfulFromEitherSide() {
+    const std::array paths{source("encoder.safetensors"), source("encoder.onnx")};
+    for (const size_t first : {kA, kB}) {
+      const QString headline = headlineOf(compared(paths[first], paths[1 - first]));
+      QVERIFY2(headline.startsWith("Faithful: the conversion kept the model; 7 identical"),
+               qPrintable(headline));
+      QVERIFY(headline.endsWith("the export leaves out pooler.weight"));
+    }
+  }
+
+  void aChangedWeightOfAnExportIsNamed() {
+    const Folder folder;
+    const ModelPtr model = openModel(source("encoder.onnx"));
+    const TensorInfo& weight =
+        model->stored()->tensor(model->stored()->findTensor("layers.1.up.weight").value_or(TensorId()));
+    const std::string path = folder.write("changed.onnx", readFile(source("encoder.onnx")));
+    folder.writeAt("changed.onnx", weight.offset.value_or(0), bytesOf(9.0F, 9.0F));
+    const QString headline = headlineOf(compared(source("encoder.safetensors"), path));
+    QVERIFY2(headline.startsWith("Faulty: layers.1.up.weight"), qPrintable(headline));
+  }
+
+  void aTiedHeadOfAnExportIsChecked() {
+    const Folder folder;
+    QVERIFY(headlineOf(compared(source("tied.safetensors"), source("tied.onnx"))).startsWith("Identical"));
+    const ModelPtr model = openModel(source("tied.onnx"));
+    const auto head = std::ranges::find(model->stored()->tensors, "lm_head.weight", &TensorInfo::name);
+    const std::string path = folder.write("changed.onnx", readFile(source("tied.onnx")));
+    folder.writeAt("changed.onnx", head->offset.value_or(0), bytesOf(9.0F));
+    QCOMPARE(headlineOf(compared(source("tied.safetensors"), path)), "Faulty: lm_head.weight has no source");
+  }
+
+  void aCopyOfAnExportHasTheLayoutOfItsSource() {
+    const Folder folder;
+    for (const Edits& edits : {Edits(), Edits{{Edit::Kind::Cast, "F16"}}}) {
+      const std::string path = folder.path(fmt::format("{}.safetensors", edits.size()));
+      save(planSave(applyEdits(openModel(source("encoder.onnx")), edits), {.path = path}), {});
+      const Comparison comparison =
+          compared(source("encoder.safetensors"), path, {.largestRelativeRmse = 1e-3});
+      QCOMPARE(std::ranges::count_if(comparison.pairs,
+                                     [](const Pair& pair) {
+                                       return pair.hasBothSides() && !isDifference(pair.status) &&
+                                              pair.transformTexts().empty();
+                                     }),
+               7);
+    }
+  }
+
+  void foldedWeightsAreNotJudged() {
+    QVERIFY(headlineOf(compared(source("folded.safetensors"), source("folded.onnx")))
+                .startsWith("Not judged: the exporter has folded the batch norms"));
+  }
+
+  void theFirstJumpIsNamed() {
+    const Comparison comparison = compared(Dump(), Dump().withError(1e-6).withError(0.25, "layers.2.mlp"));
+    QCOMPARE(jumpIn(comparison), "layers.2.mlp");
+    QVERIFY(headlineOf(comparison).startsWith("Different: they first diverge at layers.2.mlp"));
+    QVERIFY(headlineOf(comparison).contains("to 0.25;"));
+    QCOMPARE(
+        std::ranges::count_if(comparison.pairs, [](const Pair& pair) { return !pair.suspicion.empty(); }), 1);
+    QCOMPARE(jumpIn(compared(Dump(), Dump().withError(0.25, "layers.10"))), "layers.10");
+    QCOMPARE(jumpIn(compared(Dump(), Dump().withError(0.25, "final_norm"))), "final_norm");
+    QCOMPARE(jumpIn(compared(Dump(), Dump().withError(NAN, "layers.7.mlp"))), "layers.7.mlp");
+  }
+
+  void anOutputThatIsNamedLikeAnInputComesLast() {
+    Dump dump;
+    dump.arrays.back().first = "my_embedding";
+    QCOMPARE(jumpIn(compared(dump, dump.withError(0.25, "layers.2.mlp"))), "layers.2.mlp");
+    QCOMPARE(jumpIn(compared(dump, dump.withError(0.25))), "embed_tokens");
+  }
+
+  void fileTimesTellTheOrderWithinALayer() {
+    const Dump port = Dump().withError(0.25, "layers.2.self_attn");
+    QCOMPARE(jumpIn(compared(Dump(), port)), "layers.2.mlp");
+    QCOMPARE(jumpIn(compared(Dump(), port, {.ordersByTime = true})), "layers.2.self_attn");
+  }
+
+  void anArchiveKeepsItsOrder() {
+    const Comparison comparison = compared(source("stored.npz"), source("deflated.npz"));
+    const Divergence divergence = comparison.divergence.value_or(Divergence());
+    QVERIFY(divergence.order == Divergence::Order::Stored);
+    QCOMPARE(comparison.pairs[divergence.pairs.front()].mainSide().label(), "rows");
+    QVERIFY(headlineOf(comparison).startsWith("Identical"));
+  }
+
+  void roundingIsNoJump() {
+    QVERIFY(headlineOf(compared(Dump(), Dump().withError(1e-6))).startsWith("Faithful: no error is above"));
+    // A model that ran in BF16, and was dumped in F32.
+    Dump rounded;
+    for (auto& [name, values] : rounded.arrays)
+      for (float& value : values)
+        value = std::bit_cast<float>((std::bit_cast<uint32_t>(value) + 0x8000) & 0xFFFF0000);
+    QCOMPARE(jumpIn(compared(Dump(), rounded)), "none");
+    QCOMPARE(jumpIn(compared(Dump(), rounded.withError(0.25, "layers.9.mlp"))), "layers.9.mlp");
+    QCOMPARE(jumpIn(compared(Dump(), Dump().withError(0.01, "layers.2"), {.largestRelativeRmse = 0.02})),
+             "none");
+  }
+
+  void weightsInArraysAreNoActivations() {
+    Dump weights;
+    for (auto& [name, values] : weights.arrays) name += ".weight";
+    QVERIFY(!compared(weights, weights.withError(0.25, "layers.2.mlp.weight")).divergence);
+  }
+
+  void aLayersNumberMayEndItsName() {
+    const std::vector<std::string_view> names{"ffn_out-0", "result_output", "attn_out-1", "attn_out-0",
+                                              "inp_embd"};
+    QCOMPARE(runningOrderOf(names), std::vector({4, 3, 0, 2, 1}));
+    const std::vector<std::string_view> stacks{"up_blocks.0", "mid_block", "down_blocks.1", "down_blocks.0"};
+    QCOMPARE(runningOrderOf(stacks), std::vector({3, 2, 1, 0}));
+  }
+};
+
+}  // namespace loupe::test
+
+QTEST_GUILESS_MAIN(loupe::test::PortsTest)
+#include "ports_test.moc"

@@ -1,0 +1,112 @@
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <QScopeGuard>
+#include <QTest>
+#include <atomic>
+#include <csignal>
+#include <fstream>
+
+#include "model/answers/export/output_file.h"
+#include "model/base/io/expanded_source.h"
+#include "model/meaning/open/model.h"
+#include "model/reading/decode/stored_tensor.h"
+#include "tests/support/files.h"
+
+namespace loupe::test {
+
+class ResourcesTest : public QObject {
+  Q_OBJECT
+
+  /// A tensor of zeros that counts how often it is expanded.
+  static TensorInfo expandedTensor(int64_t bytes, int& expansions) {
+    TensorInfo info{
+        .dtype = DType::U8,
+        .source = makeExpandedSource(makeOwnedSource(""), bytes, [bytes, &expansions](const ByteSink& sink) {
+          ++expansions;
+          sink(asBytes(std::string(bytes, 0)));
+        })};
+    info.setShape({bytes});
+    return info;
+  }
+
+  static auto limited(decltype(RLIMIT_AS) resource, rlim_t most) {
+    rlimit usual{};
+    ::getrlimit(resource, &usual);
+    const rlimit lower{most, usual.rlim_max};
+    ::setrlimit(resource, &lower);
+    return qScopeGuard([=] { ::setrlimit(resource, &usual); });
+  }
+
+private slots:
+  void openTensorsAreExpandedOnceAndClosedOnesGivenBack() {
+    int expansions = 0;
+    std::vector<TensorInfo> infos{expandedTensor(9, expansions), expandedTensor(9, expansions)};
+    std::vector tensors{openTensor(infos[0]), openTensor(infos[1])};
+    for (int hover = 0; hover < 6; ++hover) readExactly(*tensors[hover % 2], regionAt({hover}));
+    QCOMPARE(expansions, 2);
+    const std::weak_ptr last = infos[1].source->viewAll().buffer;
+    tensors.clear();
+    infos.clear();
+    QVERIFY(last.expired());
+  }
+
+  void aLackOfAddressSpaceIsNoMissingShard() {
+    const Folder folder;
+    folder.write("m-1-of-2.safetensors", safetensorsFile({{"a"}}));
+    folder.write("m-2-of-2.safetensors", safetensorsFile({{"b"}}));
+    folder.writeAt("m-2-of-2.safetensors", int64_t{64} << 30, "x");
+    rlim_t pages = 0;
+    std::ifstream("/proc/self/statm") >> pages;
+    const auto limit = limited(RLIMIT_AS, pages * ::getpagesize() + (rlim_t{8} << 30));
+    if (rlimit now{}; ::getrlimit(RLIMIT_AS, &now) == 0 && now.rlim_cur == RLIM_INFINITY)
+      QSKIP("qemu-user ignores a limit on the address space");
+    QVERIFY_THROWS_EXCEPTION(MachineLimit, openModel(folder.path()));
+  }
+
+  void aFullTemporaryFolderIsNoBadData() {
+    int expansions = 0;
+    const TensorPtr tensor = openTensor(expandedTensor(9 << 20, expansions));
+    std::signal(SIGXFSZ, SIG_IGN);
+    const auto limit = limited(RLIMIT_FSIZE, 8 << 20);
+    QVERIFY_THROWS_EXCEPTION(MachineLimit, errorIn([&] { readExactly(*tensor, regionAt({0})); }));
+  }
+
+  void aReplacedFileKeepsItsMode() {
+    namespace fs = std::filesystem;
+    const Folder folder;
+    for (const int mode : {0600, 0664, 0444}) {
+      const std::string path = folder.write(std::to_string(mode) + ".csv", "old");
+      fs::permissions(path, static_cast<fs::perms>(mode));
+      writeOutputFile(path, exportKindOf("csv"), {}, [](std::ostream& out) { out << "new"; });
+      QCOMPARE(readFile(path), "new");
+      QCOMPARE(static_cast<int>(fs::status(path).permissions()), mode);
+    }
+  }
+
+  void anInterruptLeavesNoDraft() {
+    const Folder folder;
+    const std::string path = folder.write("out.csv", "old");
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+      if (::fork() == 0) {
+        std::signal(signal, SIG_DFL);
+        writeOutputFile(path, exportKindOf("csv"), {}, [&](std::ostream& /*out*/) {
+          std::raise(signal);
+          // ThreadSanitizer holds back a forked child's signal until its next atomic operation.
+          std::atomic_flag().test_and_set();
+        });
+        ::_exit(0);
+      }
+      int status = 0;
+      ::wait(&status);
+      QVERIFY(WIFSIGNALED(status) && WTERMSIG(status) == signal);
+      QVERIFY(localFiles().list(folder.path()) == std::vector<Path>{path});
+      QCOMPARE(readFile(path), "old");
+    }
+  }
+};
+
+}  // namespace loupe::test
+
+QTEST_APPLESS_MAIN(loupe::test::ResourcesTest)
+#include "resources_test.moc"

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <QCheckBox>
+#include <QLineEdit>
+
+#include "model/live/session/live_comparison.h"
+#include "views/pages/compare/pair_table.h"
+#include "views/parts/export/offers.h"
+#include "views/parts/pages/work_page.h"
+#include "views/parts/widgets/text_line.h"
+
+class QToolButton;
+
+namespace loupe {
+
+class DivergenceView;
+class LayerMap;
+class Legend;
+class PairPage;
+
+/// Two checkpoints side by side: the verdict, and under it the pairs beside their views.
+class ComparePage : public WorkPage {
+  Q_OBJECT
+
+public:
+  ComparePage(Session& session, LiveComparison::Sources sources);
+  ~ComparePage() override;
+
+  const LiveComparison& live() const { return live_; }
+  /// Takes its choice of raw codes, its projector and its importance matrix.
+  void setSides(const Location& location);
+
+  std::vector<int> documents() const override;
+  bool isReady() const override;
+  void goTo(const Location& location) override;
+  std::optional<Location> location() const override;
+  void showTab(size_t position) override;
+  QStringList tabTitles() const override;
+
+signals:
+  void exportWanted(const loupe::ExportOffer& offer);
+
+protected:
+  void redisplay() override;
+
+private:
+  QLayout* makeHeading();
+  ExportFormats exportedTable() const;
+  QWidget* makeOverview(Legend& legend);
+  void showPair();
+  void noteSettings();
+  void offerFix();
+  void chooseProjector();
+  void chooseImatrix();
+  void applyTolerance();
+  void refreshVerdict();
+  void refreshHeading();
+
+  Session& session_;
+  LiveComparison live_;
+  TextLine* headline_ = new TextLine;
+  TextLine* reasons_ = new TextLine;
+  TextLine* names_ = new TextLine;
+  QList<TextLine::Fact> settingsFacts_;
+  QToolButton* fix_;
+  QToolButton* resume_;
+  QToolButton* projector_;
+  QToolButton* imatrix_;
+  QLineEdit* tolerance_ = new QLineEdit;
+  QCheckBox* rawCodes_ = new QCheckBox(tr("Raw codes"));
+  PairTable* table_ = new PairTable(live_);
+  LayerMap* map_ = nullptr;
+  DivergenceView* divergence_ = nullptr;
+  PairPage* pair_ = nullptr;
+};
+
+}  // namespace loupe

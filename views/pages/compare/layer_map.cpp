@@ -1,0 +1,172 @@
+#include "views/pages/compare/layer_map.h"
+
+#include <QPainter>
+#include <cfloat>
+#include <cmath>
+
+#include "model/base/text/text.h"
+#include "model/live/items/qt_text.h"
+#include "views/parts/plot/axes.h"
+#include "views/parts/theme/theme.h"
+#include "views/parts/widgets/layouts.h"
+#include "views/parts/widgets/setting.h"
+
+namespace loupe {
+namespace {
+
+enum MapMeasure : uint8_t { kPlainError, kOverUsual, kWeightedError, kLargestDifference };
+
+bool isUnmatched(const Pair& pair) {
+  return isDifference(pair.status) && pair.status != PairStatus::Changed;
+}
+
+/// The error leaves such places out, so its colour would understate the pair.
+bool differsInNan(const Pair& pair) {
+  return pair.difference && pair.difference->unequalNotFinite > 0;
+}
+
+Swatch unmeasuredSwatch(const QPalette& palette) {
+  return {{theme::faintText(palette), Qt::BDiagPattern}};
+}
+
+Swatch unmatchedSwatch(const QPalette& palette) {
+  return {{theme::severityColour(Severity::Warning, palette), Qt::Dense3Pattern}};
+}
+
+}  // namespace
+
+LayerMap::LayerMap(const LiveComparison& live, Legend& legend)
+    : GridMap(tr("Errors by layer")), live_(live), legend_(legend) {
+  connect(&live, &LiveComparison::paired, this, &LayerMap::arrange);
+  connect(&live, &LiveComparison::measured, this, &LayerMap::rescale);
+}
+
+QWidget* LayerMap::makePage() {
+  measure_->setObjectName("mapMeasure");
+  measure_->addItems(
+      {tr("Error"), tr("Error ÷ usual error"), tr("Weighted error"), tr("Largest difference")});
+  logarithmic_->setToolTip(tr("Spread the colours so that small errors differ too"));
+  remember(measure_, "compare/mapMeasure", kWeightedError);
+  remember(logarithmic_, "compare/mapLogarithmic");
+  connect(measure_, &QComboBox::currentIndexChanged, this, &LayerMap::rescale);
+  connect(logarithmic_, &QCheckBox::toggled, this, &LayerMap::rescale);
+  auto* page = new QWidget;
+  QVBoxLayout* column = flushColumn(page);
+  QHBoxLayout* controls = addControlRow(column);
+  addCaptioned(controls, tr("Colour by"), measure_,
+               tr("The error is the relative RMSE. The usual one is what the dtypes cost on normal noise, "
+                  "and the weighted one needs an importance matrix"));
+  controls->addWidget(logarithmic_);
+  controls->addStretch();
+  column->addWidget(mapOverLegend(this, &legend_), 1);
+  return page;
+}
+
+std::optional<double> LayerMap::measureOf(const Pair& pair) const {
+  if (!pair.difference || !isDifference(pair.status)) return std::nullopt;
+  switch (measure_->currentIndex()) {
+    case kOverUsual:
+      return pair.usualError > 0 ? std::optional(pair.error() / pair.usualError.value_or(1)) : std::nullopt;
+    case kWeightedError: return pair.weightedError;
+    case kLargestDifference: return pair.difference->maxAbs();
+    default: return pair.error();
+  }
+}
+
+double LayerMap::scaled(double value) const {
+  return logarithmic_->isChecked() ? std::log(std::max(value, DBL_MIN)) : value;
+}
+
+void LayerMap::arrange() {
+  const std::vector<Pair>& pairs = live_.comparison().pairs;
+  std::vector<const TensorInfo*> tensors(pairs.size());
+  std::ranges::transform(pairs, tensors.begin(), [](const Pair& pair) { return pair.mainSide().tensor; });
+  setGrid(arrangeInLayers(tensors));
+  rescale();
+}
+
+void LayerMap::rescale() {
+  Interval range{INFINITY, 0};
+  bool isAnyUnmeasured = false;
+  for (const Pair& pair : live_.comparison().pairs) {
+    const double value = measureOf(pair).value_or(0);
+    if (value > 0 && std::isfinite(value)) range = {std::min(range.low, value), std::max(range.high, value)};
+    isAnyUnmeasured = isAnyUnmeasured || (pair.status == PairStatus::Changed && !measureOf(pair));
+  }
+  if (!logarithmic_->isChecked() || range.high == 0) range.low = 0;
+  scale_ = {{.map = ColourMap::Viridis, .range = Interval{scaled(range.low), scaled(range.high)}}, {}, false};
+  const Legend::Ramp ramp{measure_->currentText(), scale_, qt(rounded(range.low, 3)),
+                          qt(rounded(range.high, 3))};
+  // Only what occurs, so that the line fits.
+  std::vector<Legend::Entry> entries;
+  const auto explainIf = [&](bool occurs, const Swatch& swatch, const QString& meaning) {
+    if (occurs) entries.push_back({swatch, meaning});
+  };
+  const auto any = [&](const auto& test) { return std::ranges::any_of(live_.comparison().pairs, test); };
+  explainIf(any([](const Pair& pair) { return !pair.suspicion.empty(); }),
+            {Qt::NoBrush, theme::severityColour(Severity::Error, palette())}, tr("stands out"));
+  explainIf(any(differsInNan), {QColor(ColourScale::kNan)}, tr("NaN or Inf on one side"));
+  explainIf(any(isUnmatched), unmatchedSwatch(palette()), tr("unpaired, unreadable or other shape"));
+  explainIf(isAnyUnmeasured, unmeasuredSwatch(palette()), tr("has no such measure"));
+  explainIf(any([](const Pair& pair) { return !isDifference(pair.status); }), {theme::rule(palette())},
+            tr("identical, close or explained"));
+  legend_.display(entries, range.high > 0 ? std::optional(ramp) : std::nullopt);
+  update();
+}
+
+void LayerMap::setCurrentPair(std::optional<int> pair) {
+  current_ = pair;
+  update();
+}
+
+void LayerMap::draw(QPainter& painter, const QRect& dirty) const {
+  GridMap::draw(painter, dirty);
+  const QRect cell = current_ ? rectOf(*current_) : QRect();
+  if (cell.isEmpty() || coveredArea().contains(cell.center())) return;
+  painter.save();
+  painter.setRenderHint(QPainter::Antialiasing);
+  painter.setPen(QPen(Qt::black, 1.5));
+  painter.setBrush(Qt::white);
+  // In a corner, if the cell has room for a number.
+  const bool isWide = cell.width() >= fontMetrics().horizontalAdvance("0.0000");
+  painter.drawEllipse(isWide ? QRectF(cell).topLeft() + QPointF(4, 4) : QRectF(cell).center(), 3.5, 3.5);
+  painter.restore();
+}
+
+int LayerMap::representativeOf(Items pairs) const {
+  return std::ranges::max(pairs, {}, [&](int number) {
+    const Pair& pair = live_.comparison().pairs[number];
+    return std::tuple(!pair.suspicion.empty(), isUnmatched(pair), pair.pending, measureOf(pair));
+  });
+}
+
+Swatch LayerMap::swatchOf(int pair) const {
+  const Pair& shown = live_.comparison().pairs[pair];
+  if (isUnmatched(shown)) return unmatchedSwatch(palette());
+  if (shown.pending) return {{theme::faintText(palette()), Qt::Dense7Pattern}};
+  if (!isDifference(shown.status)) return {theme::rule(palette())};
+  Swatch swatch = unmeasuredSwatch(palette());
+  if (const auto value = measureOf(shown))
+    swatch = {QColor(scale_.colourAt(shareOf(scaled(*value), scale_.range())))};
+  if (differsInNan(shown)) swatch = {QColor(ColourScale::kNan)};
+  if (!shown.suspicion.empty()) swatch.outline = theme::severityColour(Severity::Error, palette());
+  return swatch;
+}
+
+QString LayerMap::numberOf(int pair) const {
+  const Pair& shown = live_.comparison().pairs[pair];
+  const std::optional<double> value = measureOf(shown);
+  return value && !isUnmatched(shown) ? qt(rounded(*value, 2)) : QString();
+}
+
+QString LayerMap::describe(int pair) const {
+  const Pair& shown = live_.comparison().pairs[pair];
+  return qt(fmt::format(
+      "{}\n{}{}{}{}", shown.mainSide().label(), shown.pending ? "not yet measured" : statusText(shown.status),
+      measureOf(shown) ? fmt::format(", {} {}", measure_->currentText().toLower().toStdString(),
+                                     rounded(measureOf(shown).value_or(0), 3))
+                       : "",
+      shown.remarks().empty() ? "" : "\n", shown.remarks()));
+}
+
+}  // namespace loupe

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <QCheckBox>
+#include <QComboBox>
+
+#include "model/live/session/live_comparison.h"
+#include "views/parts/plot/grid_map.h"
+
+namespace loupe {
+
+/// The whole model at a glance, coloured by a measure of each pair. Its items are the pairs.
+class LayerMap : public GridMap {
+  Q_OBJECT
+
+public:
+  LayerMap(const LiveComparison& live, Legend& legend);
+
+  /// Returns the map with its controls and its legend.
+  QWidget* makePage();
+
+  /// Fits the colours and the legend to the measures so far.
+  void rescale();
+
+  void setCurrentPair(std::optional<int> pair);
+
+protected:
+  int representativeOf(Items pairs) const override;
+  Swatch swatchOf(int pair) const override;
+  QString describe(int pair) const override;
+  QString numberOf(int pair) const override;
+
+  void draw(QPainter& painter, const QRect& dirty) const override;
+
+private:
+  void arrange();
+  std::optional<double> measureOf(const Pair& pair) const;
+  /// On the scale of the colours.
+  double scaled(double value) const;
+
+  const LiveComparison& live_;
+  Legend& legend_;
+  QComboBox* measure_ = new QComboBox;
+  QCheckBox* logarithmic_ = new QCheckBox(tr("Log scale"));
+  ColourScale scale_;
+  std::optional<int> current_;
+};
+
+}  // namespace loupe
