@@ -9,6 +9,7 @@
 #include "model/answers/export/output_file.h"
 #include "model/answers/export/value_stream.h"
 #include "model/base/io/errand.h"
+#include "model/base/io/folders.h"
 #include "model/base/text/text.h"
 #include "model/base/work/work.h"
 #include "model/reading/decode/stored_tensor.h"
@@ -128,6 +129,7 @@ void dumpOne(Invocation& invocation, const Model& model, const Selection& select
     writeOutputFile(*path, exportKindOf("npy"), model.filesOfWeights(), [&](std::ostream& out) {
       writeNpy(*selection.tensor, selection.slice, out, invocation.work());
     });
+    if (model.repository().isRemote()) invocation.err() << "note: " << kUnverifiedExport << '\n';
     if (!invocation.wantsJson()) return;
   }
   if (invocation.wantsJson()) {
@@ -172,6 +174,9 @@ void dumpAll(Invocation& invocation, const Model& model) {
 }
 
 void refuseOwnFile(const Checkpoint& checkpoint, const std::string& path) {
+  if (checkpoint.isFolderOfTensors && liesWithin(path, checkpoint.path))
+    throw Error("cannot write {}: every file within {} counts as a part of the source; save it outside",
+                printable(path), printable(checkpoint.path));
   const std::optional<FileStamp> target = FileStamp::of(path);
   for (const CheckpointFile& file : checkpoint.files)
     if (target && FileStamp::of(file.path) == target)

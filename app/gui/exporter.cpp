@@ -10,6 +10,7 @@
 #include "model/base/text/text.h"
 #include "model/live/items/qt_text.h"
 #include "model/live/session/session.h"
+#include "model/reading/remote/address.h"
 
 namespace loupe {
 namespace {
@@ -74,6 +75,9 @@ bool Exporter::isWriting() const {
 
 void Exporter::write(const QString& path, const ExportFormat& format, bool mayReplace) {
   const std::string file = path.toStdString();
+  const auto isOnServer = [](const Path& each) { return isAddress(each.string()); };
+  const bool isUnverified = exportKindOf(format.suffix.toStdString()).holdsValues &&
+                            std::ranges::any_of(session_.openFiles(), isOnServer);
   writing_.remove_if(std::not_fn(&JobSlot::isBusy));
   writing_.emplace_back(session_.jobs(), tr("Exporting"))
       .start(
@@ -84,9 +88,10 @@ void Exporter::write(const QString& path, const ExportFormat& format, bool mayRe
                             [&](std::ostream& out) { format.write(out, work); });
             return QFileInfo(qt(file)).size();
           },
-          [this, file](qint64 bytes) {
+          [this, file, isUnverified](qint64 bytes) {
             preferences_.setExportFolder(QFileInfo(qt(file)).path());
-            emit ended(tr("Saved %1, %2").arg(qt(printable(file)), qt(humanBytes(bytes))));
+            const QString saved = tr("Saved %1, %2").arg(qt(printable(file)), qt(humanBytes(bytes)));
+            emit ended(isUnverified ? tr("%1; %2").arg(saved, kUnverifiedExport) : saved);
           },
           [this](const JobFailure& failure) {
             if (!failure.cancelled) return complain(failure.message);

@@ -7,6 +7,9 @@
 
 namespace loupe {
 
+inline constexpr const char* kUnverifiedExport =
+    "values that come from a server are not verified, since a hash covers only a whole file";
+
 struct ExportKind {
   /// "a picture that Tensorloupe exported"
   std::string_view description;

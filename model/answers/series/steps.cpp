@@ -27,11 +27,11 @@ std::optional<int64_t> stepNumberIn(const std::string& name, StepNames names) {
 
 /// Trainers write under such a name, and rename it when they are done.
 bool isTemporary(const std::string& name) {
-  return name.starts_with("tmp") || name.ends_with("tmp") || name.ends_with(".part");
+  return name.starts_with('.') || name.starts_with("tmp") || name.ends_with("tmp") || name.ends_with(".part");
 }
 
 bool mayHoldModel(const Path& entry, const std::string& name) {
-  return isAmong(Path(name).extension().string(), ".safetensors .pt .pth .ckpt .bin .gguf .npz") ||
+  return isAmong(Path(name).extension().string(), ".safetensors .sft .pt .pth .ckpt .bin .gguf .npz") ||
          localFiles().isFolder(entry);
 }
 
@@ -68,10 +68,22 @@ struct NameKind {
   auto operator<=>(const NameKind&) const = default;
 };
 
+/// With the hidden ones that are named like a step.
+std::vector<Path> entriesOfRun(const Path& folder) {
+  std::vector<Path> entries = localFiles().list(folder);
+  if (std::ssize(entries) > limits::kFolderEntries.most) return entries;
+  std::error_code absent;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, absent)) {
+    const std::string name = lowerCase(entry.path().filename().string());
+    if (name.starts_with('.') && stepNumberIn(name, StepNames::Worded)) entries.push_back(entry.path());
+  }
+  return entries;
+}
+
 RunListing listDirectly(const Path& folder, StepNames names) {
   RunListing run;
   std::map<NameKind, std::vector<StepPath>> byKind;
-  for (const Path& entry : localFiles().list(folder)) {
+  for (const Path& entry : entriesOfRun(folder)) {
     const std::string name = lowerCase(entry.filename().string());
     const auto number = stepNumberIn(name, names);
     if (number && isTemporary(name))

@@ -82,7 +82,14 @@ Draft::Draft(Path target, std::vector<Path> originals)
       ::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FileStamp::of(target_) ? 0600 : 0666);
   if (descriptor < 0) throw std::system_error(errno, std::generic_category());
   ::close(descriptor);
-  for (const Path& original : originals_) makeAsPrivateAs(path_, original);
+  restrictPermissions();
+}
+
+void Draft::restrictPermissions() const {
+  for (const Path& original : originals_) {
+    makeAsPrivateAs(path_, original);
+    makeAsPrivateAsFoldersOf(path_, target_.parent_path(), original);
+  }
 }
 
 Draft::~Draft() {
@@ -97,7 +104,7 @@ void Draft::commit() const {
     const bool keepsGroup =
         ::chown(path_.c_str(), old.st_uid, old.st_gid) == 0 || ::chown(path_.c_str(), -1, old.st_gid) == 0;
     ::chmod(path_.c_str(), old.st_mode & (keepsGroup ? 0777 : 0707));
-    for (const Path& original : originals_) makeAsPrivateAs(path_, original);
+    restrictPermissions();
   }
   if (::rename(path_.c_str(), target_.c_str()) != 0) throw std::system_error(errno, std::generic_category());
 }

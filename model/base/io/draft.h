@@ -46,6 +46,8 @@ public:
   void commit() const;
 
 private:
+  void restrictPermissions() const;
+
   Path target_;
   std::vector<Path> originals_;
   Path path_;

@@ -2,6 +2,8 @@
 
 #include <sys/stat.h>
 
+#include "model/base/io/folders.h"
+
 namespace loupe {
 namespace {
 
@@ -25,6 +27,11 @@ mode_t excessPermissions(const Path& copy, const Path& original) {
   return ofCopy.st_mode & kGroupAndOthers & ~permissionsLeftBy(ofOriginal, ofCopy);
 }
 
+/// Whether someone who cannot enter the `original` folder can enter this one.
+bool isMoreOpenThan(const Path& folder, const Path& original) {
+  return (excessPermissions(folder, original) & (S_IXGRP | S_IXOTH)) != 0;
+}
+
 }  // namespace
 
 void makeAsPrivateAs(const Path& copy, const Path& original) {
@@ -35,8 +42,15 @@ void makeAsPrivateAs(const Path& copy, const Path& original) {
     fs::permissions(copy, static_cast<fs::perms>(excess), fs::perm_options::remove, ignored);
 }
 
-bool isMoreOpenThan(const Path& folder, const Path& original) {
-  return (excessPermissions(folder, original) & (S_IXGRP | S_IXOTH)) != 0;
+void makeAsPrivateAsFoldersOf(const Path& copy, const Path& destination, const Path& original) {
+  if (!FileStamp::of(original)) return;
+  for (const Path& name : {original, localFiles().resolved(original)}) {
+    for (const Path& folder : foldersUpFrom(name.parent_path())) {
+      const bool shieldsCopyToo =
+          !isMoreOpenThan(Path(".") / destination, folder) || liesWithin(destination, folder);
+      if (!shieldsCopyToo) makeAsPrivateAs(copy, folder);
+    }
+  }
 }
 
 }  // namespace loupe

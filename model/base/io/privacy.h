@@ -8,7 +8,8 @@ namespace loupe {
 /// that they cannot enter denies them everything. An original that is not on this machine denies nothing.
 void makeAsPrivateAs(const Path& copy, const Path& original);
 
-/// Whether someone who cannot enter the `original` folder can enter this one.
-bool isMoreOpenThan(const Path& folder, const Path& original);
+/// Takes from the copy what any folder around the original denies, unless the copy's `destination` lies
+/// within that folder or is as closed itself.
+void makeAsPrivateAsFoldersOf(const Path& copy, const Path& destination, const Path& original);
 
 }  // namespace loupe

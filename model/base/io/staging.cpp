@@ -1,6 +1,7 @@
 #include "model/base/io/staging.h"
 
 #include <ranges>
+#include <set>
 #include "model/base/io/folder_lock.h"
 #include "model/base/io/new_file.h"
 #include "model/base/io/privacy.h"
@@ -40,15 +41,13 @@ void Staging::restrictPermissions(const Path& destination) const {
     const Path staged = path_ / file.name;
     // What it replaces may have been more private still.
     makeAsPrivateAs(staged, folder_ / file.name);
+    std::set<Path> foldersSeen;
     for (const Path& original : file.originals) {
       makeAsPrivateAs(staged, original);
-      Path originalFolder = (Path(".") / original).parent_path();
-      if (file.name.has_parent_path()) {
-        makeAsPrivateAs(staged.parent_path(), originalFolder);
-        makeAsPrivateAs(staged, originalFolder);
-        originalFolder /= "..";
-      }
-      if (isMoreOpenThan(destination, originalFolder)) makeAsPrivateAs(staged, originalFolder);
+      if (!foldersSeen.insert(original.parent_path()).second) continue;
+      if (file.name.has_parent_path())
+        makeAsPrivateAs(staged.parent_path(), (Path(".") / original).parent_path());
+      makeAsPrivateAsFoldersOf(staged, destination, original);
     }
   }
 }
@@ -57,8 +56,10 @@ bool Staging::becomeFolder(const std::function<void()>& beforeMove) {
   restrictPermissions(path_);
   std::error_code error;
   fs::permissions(path_, usualPermissions_, error);
-  for (const Path& original : files_.back().originals)
+  for (const Path& original : files_.back().originals) {
     makeAsPrivateAs(path_, (Path(".") / original).parent_path());
+    makeAsPrivateAsFoldersOf(path_, folder_.parent_path(), original);
+  }
   syncFolder(path_);
 
   const SignalsHeld held;

@@ -56,10 +56,16 @@ bool rotatesActivations(const JsonTree& transforms) {
 
 }  // namespace
 
+bool hasQuantisedModulesOfPyTorch(const Checkpoint& stored) {
+  // A module that is quantised to F16 keeps float weights, under the names of packed ones.
+  return std::ranges::any_of(stored.tensors, [](const TensorInfo& tensor) {
+    return tensor.affine || nameInFloatModule(tensor.name) != tensor.name;
+  });
+}
+
 std::set<std::string> namesForQuantisedLoader(const Checkpoint& stored, std::span<const PackedWeight> weights,
                                               const SideFiles& files) {
-  const bool isQuantisedByPyTorch =
-      std::ranges::any_of(stored.tensors, [](const TensorInfo& tensor) { return tensor.affine != nullptr; });
+  const bool isQuantisedByPyTorch = hasQuantisedModulesOfPyTorch(stored);
   std::set<std::string> names;
   if (weights.empty() && !isQuantisedByPyTorch) return names;
   const PackingContext context(stored, files);
@@ -83,6 +89,10 @@ void requireDenseEquivalent(const Checkpoint& stored, const SideFiles& files) {
     throw Error("there is no decoder for its sparse weights, whose format is {}", printable(format, 40));
   for (const TensorInfo& tensor : stored.tensors) {
     const auto [module, member] = moduleAndMemberOf(tensor.name);
+    if (tensor.name.find("_all_weight_values.") != std::string::npos)
+      throw Error(
+          "{} is of a quantised recurrent module, whose weights have no names for a float one to load",
+          printable(tensor.name, 200));
     if (context.method == "awq" && member == "scales" &&
         !context.ids.contains(std::string(module) + ".qweight"))
       throw Error("AWQ divides an activation by {}, which a dense model does not",

@@ -5,6 +5,8 @@
 /// What else differs between a quantised model and the dense one that it stands for, besides the weights.
 namespace loupe {
 
+bool hasQuantisedModulesOfPyTorch(const Checkpoint& stored);
+
 /// The names of the tensors that only a loader of quantised weights reads: its markers, and the scales by
 /// which it rounds activations and the KV cache.
 std::set<std::string> namesForQuantisedLoader(const Checkpoint& stored, std::span<const PackedWeight> weights,

@@ -77,13 +77,22 @@ std::string obstacleBeside(std::string_view weightName, const TensorIds& parts,
                   : "";
 }
 
+/// A model that is made of others has a config for each, often under the name that its tensors start with.
+bool belongsToModelWithConv1d(const std::string& name, const JsonTree& config) {
+  const auto hasConv1d = [](const JsonTree& model) {
+    return isAmong(lowerCase(model["model_type"].text()), "gpt2 openai-gpt imagegpt decision_transformer");
+  };
+  const JsonTree& ofPart = config[name.substr(0, name.find('.'))];
+  if (!ofPart["model_type"].text().empty()) return hasConv1d(ofPart);
+  return hasConv1d(config) || std::ranges::any_of(config.items, hasConv1d);
+}
+
 /// Quantisers take a Conv1D for a linear layer, and so store it the other way round.
 void restoreConv1d(PackedWeight& weight, const PackingContext& context) {
-  const bool hasConv1d = isAmong(lowerCase(context.files.settings("config.json")["model_type"].text()),
-                                 "gpt2 openai-gpt imagegpt");
-  if (!hasConv1d || weight.shape.size() != 2 || !isConv1dModule(weight.name) ||
+  if (weight.shape.size() != 2 || !isConv1dModule(weight.name) ||
       !isAmong(context.method, "bitsandbytes gptq"))
     return;
+  if (!belongsToModelWithConv1d(weight.name, context.files.settings("config.json"))) return;
   weight.shape = reversed(weight.shape);
   weight.recipe.open = [open = weight.recipe.open] { return transposed(open()); };
 }

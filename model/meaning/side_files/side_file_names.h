@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,9 @@ namespace loupe {
 enum class Purpose : uint8_t { Settings, Tokenizer, Processor, Adapter, Pipeline, Paper, Other };
 
 inline constexpr const char* kFurtherTemplatesFolder = "additional_chat_templates";
+inline constexpr const char* kCustomGenerateFolder = "custom_generate";
+/// Lists the modules that sentence-transformers runs after the model. Some have weights.
+inline constexpr const char* kModulesFile = "modules.json";
 
 /// By its path from the model's folder, in any letter case.
 Purpose purposeOf(const Path& name);
@@ -21,5 +25,7 @@ inline bool isReadByLoaders(Purpose purpose) {
 
 /// The names that loaders look for beside a model's weights.
 std::vector<std::string> usualSideFileNames();
+/// The subfolders that such a listing names. Empty if it cannot be read.
+std::set<std::string> moduleFoldersIn(const Repository& repository, const Path& listing);
 
 }  // namespace loupe

@@ -111,7 +111,9 @@ void unpackTensors(Editing& editing) {
   Checkpoint& checkpoint = editing.checkpoint;
   if (checkpoint.edited) return;
   const Model& original = *editing.result.original;
-  if (!original.packedWeights().empty()) requireDenseEquivalent(*original.stored(), original.sideFiles());
+  const bool isQuantisedByPyTorch = hasQuantisedModulesOfPyTorch(*original.stored());
+  if (isQuantisedByPyTorch || !original.packedWeights().empty())
+    requireDenseEquivalent(*original.stored(), original.sideFiles());
   checkpoint.tensors = original.unpacked()->tensors;
   std::map<std::string, int64_t> counts;
   for (TensorInfo& tensor : checkpoint.tensors) {
@@ -124,7 +126,7 @@ void unpackTensors(Editing& editing) {
   }
   for (const auto& [scheme, count] : counts)
     editing.report({}, fmt::format("{} decoded from {} to F32", plural(count, "tensor"), printable(scheme)));
-  if (counts.empty()) return editing.report({}, "there is no tensor to unpack");
+  if (counts.empty() && !isQuantisedByPyTorch) return editing.report({}, "there is no tensor to unpack");
   removeTracesOfQuantising(editing);
   updateFileType(editing, DType::F32);
 }

@@ -1,5 +1,6 @@
 #include "model/writing/save/destination.h"
 
+#include "model/base/io/folders.h"
 #include "model/base/text/text.h"
 #include "model/meaning/side_files/side_file_names.h"
 #include "model/reading/formats/weights_names.h"
@@ -38,15 +39,12 @@ void refuseToReplaceSources(const SavePlan& plan, std::span<const Path> older) {
   }
 }
 
-bool isSameFolder(const Path& a, const Path& b) {
-  std::error_code absent;
-  return fs::equivalent(Path(".") / a, Path(".") / b, absent);
-}
-
-bool liesWithin(const Path& inner, const Path& folder) {
-  for (Path each = localFiles().resolved(inner); each.has_relative_path(); each = each.parent_path())
-    if (isSameFolder(each, folder)) return true;
-  return false;
+/// As they were opened, and where that leads if it is a link.
+std::vector<Path> namesOfWeights(const Model& model) {
+  std::vector<Path> names;
+  for (const Path& file : model.filesOfWeights())
+    names.insert(names.end(), {file, model.repository().resolved(file)});
+  return names;
 }
 
 /// New files alone can change what a source opens or loads as.
@@ -60,16 +58,16 @@ void refuseToChangeSource(const SavePlan& plan) {
   const auto copy = WeightsName::of(plan.files.back().name);
   // safetensors beside the pickle that they were made from stand for the same model.
   const bool isSameModel = !plan.edited.model->stored()->edited && !source.pipeline;
-  for (const CheckpointFile& file : source.files) {
-    if (!isSameFolder(Path(file.path).parent_path(), plan.folder)) continue;
-    const auto original = WeightsName::of(file.path);
+  for (const Path& file : namesOfWeights(*plan.edited.original)) {
+    if (!isSameFolder(file.parent_path(), plan.folder)) continue;
+    const auto original = WeightsName::of(file);
     // A pipeline that lacks a variant for one component takes the plain file.
     const bool isTakenInstead =
         copy && original &&
         (source.pipeline ? copy->loader == original->loader : copy->competesWith(*original));
     if (isTakenInstead && !isSameModel)
       throw Error("loaders would take the copy instead of its source, {}; choose another folder or name",
-                  printable(file.path));
+                  printable(file.string()));
     for (const PlannedFile& planned : plan.files)
       if (source.mayHaveSideFiles() && isReadByLoaders(purposeOf(planned.name)))
         throw Error("loaders would read {} with the source too; choose another folder",

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <ranges>
 
+#include "model/answers/health/codes.h"
 #include "model/answers/health/examination.h"
+#include "model/base/tensor/error.h"
 #include "model/base/text/text.h"
+#include "model/reading/formats/weights_names.h"
 
 namespace loupe {
 namespace {
@@ -39,10 +42,10 @@ std::set<ErrorKey> expectedErrors(const EditedModel& edited) {
 }
 
 /// As it will open: under its new name, and with its own side files.
-ModelPtr plannedCopyOf(const SavePlan& plan) {
+ModelPtr plannedCopyOf(const SavePlan& plan, SideTexts sideTexts) {
   Checkpoint copy = *plan.edited.model->stored();
   copy.path = plan.pathOf(plan.files.back()).string();
-  return plan.edited.model->with(std::move(copy), plan.sideTexts);
+  return plan.edited.model->with(std::move(copy), std::move(sideTexts));
 }
 
 void remarkOnFaults(SavePlan& plan, std::span<const Finding> findings) {
@@ -73,9 +76,26 @@ void refuseNewErrors(const SavePlan& plan, std::span<const Finding> ofCopy) {
 
 void checkPlannedHeaders(SavePlan& plan) {
   if (plan.isExactCopy) return;
-  const Examination examined = examine(plannedCopyOf(plan));
+  const Examination examined = examine(plannedCopyOf(plan, plan.sideTexts));
   refuseNewErrors(plan, examined.findings);
   remarkOnFaults(plan, examined.findings);
+}
+
+void refuseMisfitWithStayingConfig(const SavePlan& plan) {
+  const Path config = (plan.folder / "config.json").lexically_normal();
+  const bool isTakenByLoader = variantOf(plan.files.back().name).has_value();
+  if (!isTakenByLoader || std::ranges::count(plan.older, config) > 0) return;
+  SideTexts texts = plan.sideTexts;
+  if (!errorIn([&] { texts["config.json"] = textOfFile(localFiles(), config); }).empty()) return;
+
+  for (const Finding& finding : examine(plannedCopyOf(plan, std::move(texts))).findings) {
+    const bool isMisfit = finding.code == codes::kConfigMismatch && finding.code.severity == Severity::Error;
+    if (!isMisfit) continue;
+    if (expectedErrors(plan.edited).contains(keyOfError(finding))) return;
+    throw Error(
+        "loaders would take the copy with {}, which is another model's: {}; choose another folder or name",
+        printable(config.string()), findingText(finding));
+  }
 }
 
 }  // namespace loupe

@@ -11,4 +11,8 @@ void refuseNewErrors(const SavePlan& plan, std::span<const Finding> ofCopy);
 /// It remarks on the faults that it lets pass.
 void checkPlannedHeaders(SavePlan& plan);
 
+/// A loader takes a copy that brings no config.json with the one that stays in its folder. Throws an Error if
+/// the two do not fit. The plan must know its older files.
+void refuseMisfitWithStayingConfig(const SavePlan& plan);
+
 }  // namespace loupe

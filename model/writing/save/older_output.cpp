@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "model/base/io/folders.h"
 #include "model/base/tensor/limits.h"
 #include "model/base/text/text.h"
 #include "model/meaning/side_files/side_file_names.h"
@@ -45,6 +46,10 @@ std::vector<Path> shardsListedBy(const Path& index) {
   return shards;
 }
 
+bool isVariant(const Path& weights) {
+  return !variantOf(weights).value_or("").empty();
+}
+
 /// The folder that a plan writes to, as it is now.
 class TargetFolder {
 public:
@@ -67,8 +72,9 @@ public:
   std::vector<Path> sideFiles() const {
     std::vector<Path> names;
     for (const Path& entry : entries_) names.push_back(entry.filename());
-    for (const Path& entry : localFiles().list(plan_.folder / kFurtherTemplatesFolder))
-      names.push_back(kFurtherTemplatesFolder / entry.filename());
+    for (const char* subfolder : {kFurtherTemplatesFolder, kCustomGenerateFolder})
+      for (const Path& entry : localFiles().list(plan_.folder / subfolder))
+        names.push_back(subfolder / entry.filename());
     std::erase_if(names, [](const Path& name) { return !isReadByLoaders(purposeOf(name)); });
     return names;
   }
@@ -126,7 +132,7 @@ private:
   bool isInPlaceOfCopy(const Path& weights) const {
     const auto theirs = WeightsName::of(weights);
     const auto ours = WeightsName::of(plan_.files.back().name);
-    return olderWeights_.contains(weights) || (theirs && ours && theirs->loader == ours->loader);
+    return olderWeights_.contains(weights) || (theirs && ours && theirs->competesWith(*ours));
   }
 
   /// Side files belong to the weights that a loader would take with them.
@@ -142,6 +148,8 @@ private:
         ofOtherNames.push_back(file);
     }
     if (purpose == Purpose::Adapter) return ofPeft.empty() ? ofOtherNames : ofPeft;
+    // A loader takes the plain weights unless it is asked for a variant, so the side files are first theirs.
+    if (!std::ranges::all_of(ofLoaders, isVariant)) std::erase_if(ofLoaders, isVariant);
     if (!ofLoaders.empty()) return ofLoaders;
     const bool hasConfig = isThere(plan_.folder / "config.json");
     return ofPeft.empty() || (hasConfig && !ofOtherNames.empty()) ? ofOtherNames : ofPeft;
@@ -170,6 +178,29 @@ std::vector<Path> olderSideFiles(const SavePlan& plan, const TargetFolder& folde
   return older;
 }
 
+/// sentence-transformers prefers a module's safetensors to its pickle, so an older one could overrule the
+/// copy's.
+std::vector<Path> olderFilesOfModules(const SavePlan& plan, std::span<const Path> older) {
+  std::vector<Path> files;
+  const Path listing = plan.folder / kModulesFile;
+  const bool losesListing = std::ranges::count(older, listing) > 0;
+  for (const std::string& module :
+       losesListing ? moduleFoldersIn(localFiles(), listing) : std::set<std::string>()) {
+    if (std::error_code absent; std::filesystem::is_symlink(plan.folder / module, absent)) continue;
+    std::ranges::copy_if(localFiles().list(plan.folder / module), std::back_inserter(files),
+                         [](const Path& file) {
+                           return WeightsName::of(file) || isReadByLoaders(purposeOf(file.filename()));
+                         });
+  }
+  for (const PlannedFile& planned : plan.files) {
+    const Path name = planned.name;
+    if (!name.has_parent_path() || !WeightsName::of(name)) continue;
+    std::ranges::copy_if(localFiles().list(plan.folder / name.parent_path()), std::back_inserter(files),
+                         [](const Path& file) { return WeightsName::of(file).has_value(); });
+  }
+  return files;
+}
+
 void refuseToTakeFromOthers(const SavePlan& plan, const TargetFolder& folder, std::span<const Path> older) {
   const auto refusal = [](const Path& file, const Path& owner) {
     return Error("{} belongs to {}, which this save does not replace; choose another folder", shownName(file),
@@ -190,7 +221,11 @@ void refuseToTakeFromOthers(const SavePlan& plan, const TargetFolder& folder, st
 void refuseAdapterOnTop(const SavePlan& plan, const TargetFolder& folder) {
   const Path adapterSettings = plan.folder / "adapter_config.json";
   const auto name = WeightsName::of(plan.files.back().name);
-  if (name && name->loader == Loader::Transformers && !folder.brings(Purpose::Adapter) &&
+  const bool isLoadedByTransformers = name && name->loader == Loader::Transformers;
+  // The adapter is applied to a source in that folder just the same.
+  const bool isBesideSource =
+      isSameFolder(Path(plan.edited.original->stored()->path).parent_path(), plan.folder);
+  if (isLoadedByTransformers && !isBesideSource && !folder.brings(Purpose::Adapter) &&
       isThere(adapterSettings))
     throw Error("transformers would apply the adapter of {} on top of the copy; move that adapter away, or "
                 "choose another folder",
@@ -216,11 +251,10 @@ std::vector<Path> findOlderOutput(const SavePlan& plan) {
   for (const PlannedFile& file : plan.files | std::views::reverse)
     if (isThere(plan.folder / file.name)) add(plan.folder / file.name);
   std::ranges::for_each(folder.olderWeights(), add);
-  if (plan.isFolder) {
-    refuseAdapterOnTop(plan, folder);
-    std::ranges::for_each(olderSideFiles(plan, folder), add);
-  }
+  refuseAdapterOnTop(plan, folder);
+  if (plan.isFolder) std::ranges::for_each(olderSideFiles(plan, folder), add);
   refuseToTakeFromOthers(plan, folder, older);
+  std::ranges::for_each(olderFilesOfModules(plan, older), add);
 
   std::ranges::stable_partition(older, hasIndexName);
   for (Path& path : older) path = path.lexically_normal();
@@ -255,6 +289,7 @@ void remarkOnNeighbours(SavePlan& plan) {
   const auto ours = WeightsName::of(plan.files.back().name);
   if (!ours) return;
   const TargetFolder folder(plan);
+  const Path settings = (plan.folder / "config.json").lexically_normal();
   for (const Path& entry : folder.entries()) {
     const auto theirs = WeightsName::of(entry);
     if (!theirs || theirs->form == WeightsName::Form::Shard || folder.olderWeights().contains(entry))
@@ -262,6 +297,8 @@ void remarkOnNeighbours(SavePlan& plan) {
     const std::string name = printable(entry.filename().string());
     if (ours->competesWith(*theirs))
       plan.remarks.push_back(fmt::format("{} stays, but loaders will take the copy instead of it", name));
+    else if (ours->loader == theirs->loader && std::ranges::count(plan.older, settings) > 0)
+      plan.remarks.push_back(fmt::format("{} stays, and will be loaded with the copy's config.json", name));
     else if (folder.brings(Purpose::Adapter) && theirs->loader == Loader::Transformers)
       plan.remarks.push_back(fmt::format("transformers will load {} with this adapter on top", name));
   }

@@ -2,6 +2,7 @@
 #include <ranges>
 #include "model/base/text/text.h"
 #include "model/reading/formats/safetensors/safetensors_writer.h"
+#include "model/reading/formats/weights_names.h"
 #include "model/writing/edit/gguf_facts.h"
 #include "model/writing/edit/key_values.h"
 #include "model/writing/save/layouts.h"
@@ -47,12 +48,21 @@ std::vector<MetadataEntry> keysAsStrings(SavePlan& plan) {
   return keys;
 }
 
-/// What the libraries look for in a folder.
-std::string usualStemOf(const Checkpoint& checkpoint) {
-  const std::string name = lowerCase(Path(checkpoint.path).filename().string());
+/// What the libraries look for in a folder, such as "model" or "diffusion_pytorch_model.fp16".
+std::string usualStemOf(const Model& model) {
+  const std::string name = lowerCase(model.repository().nameOf(model.stored()->path));
+  const std::string variant = variantOf(name).value_or("");
+  const std::string ending = variant.empty() ? "" : '.' + variant;
   for (const char* stem : {kAdapterStem, "diffusion_pytorch_model"})
-    if (name.starts_with(stem)) return stem;
-  return "model";
+    if (name.starts_with(stem)) return stem + ending;
+  return "model" + ending;
+}
+
+/// The libraries put the variant at the end of an index's name.
+std::string indexNameFor(const std::string& stem) {
+  if (variantOf(stem + ".safetensors").value_or("").empty()) return stem + ".safetensors.index.json";
+  return fmt::format("{}.safetensors.index{}.json", Path(stem).stem().string(),
+                     Path(stem).extension().string());
 }
 
 bool goesToFolder(const SavePlan& plan) {
@@ -78,7 +88,7 @@ Path aimAtFolder(SavePlan& plan) {
   const Path own = plan.edited.model->repository().nameOf(checkpoint.files.front().path);
   return checkpoint.files.size() == 1 && own.extension() == ".safetensors"
              ? own
-             : Path(usualStemOf(checkpoint) + ".safetensors");
+             : Path(usualStemOf(*plan.edited.model) + ".safetensors");
 }
 
 /// False for a set whose files could not keep their names in one folder.
@@ -113,7 +123,7 @@ void addShards(SavePlan& plan, const Path& name, const std::string& stem) {
     listed.emplace_back(own, tensors);
   }
   if (shards.size() > 1)
-    plan.files.push_back({stem + ".safetensors.index.json", makeOwnedSource(safetensorsIndex(listed))});
+    plan.files.push_back({indexNameFor(stem), makeOwnedSource(safetensorsIndex(listed))});
 }
 
 void remarkOnTies(SavePlan& plan) {
@@ -153,7 +163,7 @@ void layOutSafetensors(SavePlan& plan) {
   refuseForeignTensors(checkpoint);
   plan.metadata = keysAsStrings(plan);
   remarkOnTies(plan);
-  addShards(plan, name, isFolder ? usualStemOf(checkpoint) : name.stem().string());
+  addShards(plan, name, isFolder ? usualStemOf(model) : name.stem().string());
 }
 
 }  // namespace loupe

@@ -221,6 +221,7 @@ SavePlan planSave(EditedModel edited, SaveOptions options) {
   remarkOnUnverifiedDownload(plan);
   verifySourcesUnchanged(plan);
   claimDestination(plan);
+  refuseMisfitWithStayingConfig(plan);
   requireFreeSpace(plan);
   return plan;
 }

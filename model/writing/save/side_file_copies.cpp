@@ -2,6 +2,7 @@
 #include "model/base/text/text.h"
 #include "model/meaning/side_files/side_file_names.h"
 #include "model/reading/decode/stored_tensor.h"
+#include "model/reading/formats/format.h"
 #include "model/reading/formats/shard_set.h"
 #include "model/reading/formats/weights_names.h"
 #include "model/writing/save/layouts.h"
@@ -29,6 +30,9 @@ public:
     std::set<std::string> own{repository_.nameOf(checkpoint.indexPath), repository_.nameOf(checkpoint.path)};
     for (const CheckpointFile& file : checkpoint.files) own.insert(repository_.nameOf(file.path));
     std::erase_if(entries_, [&](const Path& entry) { return own.contains(repository_.nameOf(entry)); });
+    for (const Path& entry : entries_)
+      if (repository_.nameOf(entry) == kModulesFile && !describesOtherWeights(entry))
+        modules_ = moduleFoldersIn(repository_, entry);
   }
 
   /// All but the model's own weights.
@@ -45,9 +49,25 @@ public:
     if (!repository_.isFolder(entry))
       return canBeCopied(entry) && !describesOtherWeights(entry) ? std::vector{entry} : std::vector<Path>();
     const std::vector<Path> files = repository_.list(entry);
+    const bool isModule = modules_.contains(entry.filename().string());
     const bool isCopied =
-        isModuleOfModel(entry) ? std::ranges::all_of(files, isFile) : std::ranges::all_of(files, canBeCopied);
+        isModule ? std::ranges::all_of(files, isFile) : std::ranges::all_of(files, canBeCopied);
     return isCopied ? files : std::vector<Path>();
+  }
+
+  /// A server that lists no folders has to be asked for the files that a module may have.
+  std::vector<PlannedFile> unlistedFilesOfModules() const {
+    if (repository_.listsFolders()) return {};
+    std::vector<PlannedFile> files;
+    for (const std::string& module : modules_) {
+      for (const char* usualName : {"config.json", "model.safetensors", "pytorch_model.bin"}) {
+        const std::string name = fmt::format("{}/{}", module, usualName);
+        const Path path = repository_.beside(model_.stored()->path, name);
+        if (!repository_.stamp(path) || isWebPage(repository_.open(path)->bytes())) continue;
+        files.push_back({.name = name, .start = repository_.open(path), .originals = {path}});
+      }
+    }
+    return files;
   }
 
 private:
@@ -71,20 +91,10 @@ private:
     }
   }
 
-  /// sentence-transformers runs the modules that modules.json lists after the model, and some have weights.
-  bool isModuleOfModel(const Path& folder) const {
-    const Path listing = folder.parent_path() / "modules.json";
-    if (!repository_.stamp(listing) || describesOtherWeights(listing)) return false;
-    JsonTree modules;
-    errorIn([&] { modules = JsonTree::parseList(textOfFile(repository_, listing), "it"); });
-    return std::ranges::any_of(modules.items, [&](const JsonTree& module) {
-      return module["path"].text() == folder.filename().string();
-    });
-  }
-
   const Model& model_;
   const Repository& repository_;
   std::vector<Path> entries_;
+  std::set<std::string> modules_;
 };
 
 }  // namespace
@@ -112,6 +122,7 @@ void addSideFiles(SavePlan& plan) {
     }
     if (files.empty()) leftOut.push_back(name);
   }
+  std::ranges::move(folder.unlistedFilesOfModules(), std::back_inserter(plan.files));
   for (const auto& [name, text] : texts) {
     if (!text) continue;
     std::vector<Path> originals = plan.originalsOfWeights();

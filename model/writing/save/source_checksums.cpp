@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "model/answers/health/checksums.h"
+#include "model/base/io/digest.h"
 #include "model/base/text/text.h"
+#include "model/writing/save/byte_stream.h"
 
 namespace loupe {
 namespace {
@@ -27,6 +29,24 @@ bool isPartOfDownload(const EditedModel& edited) {
   return !droppedTensors(edited).empty() && std::ranges::any_of(edited.original->stored()->files, isOnServer);
 }
 
+bool hasListedHash(const ByteSource& file, const Work& work) {
+  constexpr size_t kSha1Digits = 40;
+  Digest digest(file.listedHash().size() == kSha1Digits ? Digest::Kind::Sha1 : Digest::Kind::Sha256);
+  if (file.knownHash().empty()) digest.startGitBlob(file.size());
+  streamRange(file, {0, file.size()}, work, [&](Bytes bytes) { digest.add(bytes); });
+  return digest.finish() == file.listedHash();
+}
+
+/// Side files are copied whole, so their hashes count even where only a part of the weights is saved.
+void refuseBadSideFiles(const SavePlan& plan, const Work& work) {
+  for (const PlannedFile& file : plan.files) {
+    const bool isSideFile = !file.originals.empty();
+    if (!isSideFile || file.start->listedHash().empty() || hasListedHash(*file.start, work)) continue;
+    file.start->distrustFetched();
+    throw Error("{} does not have the hash that the Hub gives for it; try again", printable(file.name));
+  }
+}
+
 /// Empty if it is verified.
 std::string whyUnverified(const SavePlan& plan) {
   const auto hasHash = [](const CheckpointFile& file) { return !file.source->listedHash().empty(); };
@@ -39,7 +59,9 @@ std::string whyUnverified(const SavePlan& plan) {
 }  // namespace
 
 void refuseBadChecksums(const SavePlan& plan, const Work& work) {
-  if (!plan.options.readsDataBack || isPartOfDownload(plan.edited)) return;
+  if (!plan.options.readsDataBack) return;
+  refuseBadSideFiles(plan, work.withoutProgress());
+  if (isPartOfDownload(plan.edited)) return;
   const std::set<std::string> dropped = droppedTensors(plan.edited);
   for (const Finding& finding : verifyChecksums(*plan.edited.original, false, work).findings) {
     const bool isDropped = finding.tensor && dropped.contains(*finding.tensor);

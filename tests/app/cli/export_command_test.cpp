@@ -67,6 +67,13 @@ private slots:
     QVERIFY(!FileStamp::of(folder_.path("long.map")));
   }
 
+  void anArrayIsNotAddedToItsOwnSource() {
+    for (const char* name : {"arrays/x.npy", "arrays/y.npy"})
+      folder_.write(name, npyFile("<f4", "(1,)", bytesOf(1.F)));
+    QCOMPARE(run({"dump", folder_.path("arrays"), "x", "--npy", folder_.path("arrays/z.npy")}), 2);
+    QCOMPARE(namesIn(folder_.path("arrays")), "x.npy y.npy");
+  }
+
   void anArrayIsNoMorePublicThanItsModel() {
     ::chmod(a_.c_str(), 0600);
     for (const std::string& path : {folder_.path("private.npy"), folder_.write("public.npy", "")}) {

@@ -24,6 +24,16 @@ class HubCommandTest : public QObject, CommandRunner {
     hub.home.write(fmt::format("hf/hub/models--org--model/snapshots/{}/{}", hub.commit(), name), bytes);
   }
 
+  /// Returns the bytes of its module's weights.
+  static std::string writeSentenceTransformer(const Folder& folder) {
+    std::string ofModule = safetensorsFile({{"linear.weight", "F32", {2}, bytesOf(1.F) + bytesOf(2.F)}});
+    folder.write("model.safetensors", safetensorsFile({{"w"}}));
+    folder.write("config.json", "{}");
+    folder.write("modules.json", R"([{"path": "2_Dense"}])");
+    folder.write("2_Dense/model.safetensors", ofModule);
+    return ofModule;
+  }
+
 private slots:
   void aSideFileWithAnotherHashIsNotKept() {
     // The one has git's hash, and the other a SHA-256.
@@ -84,6 +94,36 @@ private slots:
     hub.meddleWithStorage([](const HttpRequest& /*request*/, HttpReply& reply) { reply.body.back() ^= 1; });
     QCOMPARE(run({"edit", FakeHub::kAddress, "--unpack", "-o", hub.home.path("copy.safetensors")}), 2);
     QVERIFY_HAS(said(), "fails its checksum");
+  }
+
+  void theWeightsOfAModuleAreVerifiedToo() {
+    FakeHub hub;
+    const std::string ofModule = writeSentenceTransformer(hub.files);
+    hub.meddleWithStorage([&](const HttpRequest& /*request*/, HttpReply& reply) {
+      if (std::ssize(reply.body) == std::ssize(ofModule)) reply.body.back() ^= 1;
+    });
+    const std::vector<std::string> command{"edit", FakeHub::kAddress + std::string("/model.safetensors"),
+                                           "-o", hub.home.path("out")};
+    QCOMPARE(run(command), 2);
+    QVERIFY_HAS(said(), "2_Dense/model.safetensors does not have the hash");
+    hub.meddleWithStorage({});
+    hub.restart();
+    QCOMPARE(run(command), 0);
+    QCOMPARE(readFile(hub.home.path("out/2_Dense/model.safetensors")), ofModule);
+  }
+
+  void aPlainServerIsAskedForTheFilesOfModules() {
+    const FakeHub hub;
+    const std::string ofModule = writeSentenceTransformer(hub.files);
+    QCOMPARE(run({"edit", hub.storage.url("/plain/model.safetensors"), "-o", hub.home.path("out/")}), 0);
+    QCOMPARE(readFile(hub.home.path("out/2_Dense/model.safetensors")), ofModule);
+  }
+
+  void anExportedArraySaysThatItIsNotVerified() {
+    const FakeHub hub;
+    hub.files.write("model.safetensors", safetensorsFile({{"w"}}));
+    QCOMPARE(run({"dump", FakeHub::kAddress, "w", "--npy", hub.home.path("w.npy")}), 0);
+    QVERIFY_HAS(said(), "not verified");
   }
 
   void aLimitOnTheSizeOfFilesGivesAMessage() {

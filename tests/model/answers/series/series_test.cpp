@@ -121,7 +121,7 @@ private slots:
     const std::string run = saveStep(folder, 100);
     saveStep(folder, 200);
     const std::vector<std::string> others{"checkpoint-200-resumed", "second-step-300", "optimizer_step_200",
-                                          "tmp-checkpoint-300", "final"};
+                                          "tmp-checkpoint-300",     ".checkpoint-400", "final"};
     for (const std::string& name : others) folder.write(fmt::format("run/{}/model.safetensors", name), "");
     const Series series = scanned(run);
     QCOMPARE(series.leftOut.size(), others.size());

@@ -189,15 +189,20 @@ private slots:
   }
 
   void aConv1dKeepsItsOrientation() {
-    const Folder folder;
-    folder.write("config.json",
-                 R"({"model_type":"gpt2","quantization_config":{"quant_method":"bitsandbytes"}})");
-    const auto model = modelAt(folder.write(
-        "model.safetensors", safetensorsFile({{"h.0.mlp.c_fc.weight", "I8", {2, 1}, "\x7F\x81"},
-                                              {"h.0.mlp.c_fc.SCB", "F32", {2}, bytesOf(1.0F, 2.0F)}})));
-    const TensorPtr weight = tensorNamed(*model, "h.0.mlp.c_fc.weight");
-    QCOMPARE(weight->shape(), Shape({1, 2}));
-    QCOMPARE(allValues(*weight), std::vector<double>({1, -2}));
+    for (const auto& [type, shape] :
+         {std::pair(R"("model_type": "gpt2")", Shape{1, 2}),
+          {R"("decoder": {"model_type": "gpt2"})", {1, 2}},
+          {R"("decoder": {"model_type": "clip"}, "other": {"model_type": "gpt2"})", {2, 1}}}) {
+      const Folder folder;
+      folder.write("config.json",
+                   fmt::format(R"({{{}, "quantization_config": {{"quant_method": "bitsandbytes"}}}})", type));
+      const auto model = modelAt(folder.write(
+          "model.safetensors", safetensorsFile({{"decoder.mlp.c_fc.weight", "I8", {2, 1}, "\x7F\x81"},
+                                                {"decoder.mlp.c_fc.SCB", "F32", {2}, bytesOf(1.0F, 2.0F)}})));
+      const TensorPtr weight = tensorNamed(*model, "decoder.mlp.c_fc.weight");
+      QCOMPARE(weight->shape(), shape);
+      QCOMPARE(allValues(*weight), std::vector<double>({1, -2}));
+    }
   }
 
   void theShapeChecksSeeTheWeight() {

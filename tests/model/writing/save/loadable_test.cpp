@@ -137,6 +137,16 @@ private slots:
     QCOMPARE(copy->keys().size(), 1U);
   }
 
+  void soDoesAModuleThatItQuantisedToF16() {
+    const Folder folder;
+    folder.write("m/m.safetensors",
+                 safetensorsFile({{"0.scale"}, {"0.zero_point"}, {"0._packed_params._packed_params.0"}}));
+    QCOMPARE(namesOf(*unpacked(folder)->stored()), "0.weight");
+    folder.write("m/m.safetensors", safetensorsFile({{"lstm._all_weight_values.0.param.0.1.0"},
+                                                     {"0._packed_params._packed_params.0"}}));
+    QVERIFY_HAS(errorOf([&] { unpacked(folder); }), "recurrent module");
+  }
+
   void aCastLeavesWhatAQuantisedLoaderReads() {
     const Folder folder;
     const EditedModel edited =
@@ -195,6 +205,17 @@ private slots:
     saveCopy(source + "/model.safetensors", {}, {.path = folder.path("out")});
     QCOMPARE(namesIn(folder.path("out")),
              "2_Dense 2_Dense/model.safetensors config.json model.safetensors modules.json");
+  }
+
+  void aCopyMustFitTheConfigThatStaysBesideIt() {
+    const Folder folder;
+    const std::string older = writeLlama(folder, llamaWeights());
+    const std::string fitting = saveCopy(older, {}, {.path = folder.path("fitting.safetensors")});
+    const std::string wider = folder.write(
+        "wider.safetensors", safetensorsFile({{"model.norm.weight", "F32", {999}, std::string(3996, 0)}}));
+    const SaveOptions overOlder{.path = older + "/model.safetensors", .replacesOlder = true};
+    QVERIFY_HAS(errorOf([&] { saveCopy(wider, {}, overOlder); }), "which is another model's");
+    QCOMPARE(errorOf([&] { saveCopy(fitting, {}, overOlder); }), "");
   }
 
   void noOnnxWeightTakesAnotherModulesName() {

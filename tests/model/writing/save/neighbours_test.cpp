@@ -104,6 +104,54 @@ private slots:
     QVERIFY(contentsOf(folder.path()) == before);
   }
 
+  void norIsItUnderTheNameOfAFile() {
+    const Folder folder;
+    const std::string out = write(folder, "a", {adapter("a")}) + "/model.safetensors";
+    QVERIFY_HAS(errorOf([&] { saveCopy(write(folder, "new", {model("new")}), {}, forced(out)); }),
+                "on top of the copy");
+  }
+
+  void aVariantDoesNotTakeThePlainModelsConfig() {
+    const Folder folder;
+    const Contents variant{{"model.fp16.safetensors", weightsOf(2)}, {"config.json", jsonOf("variant")}};
+    const std::string source = write(folder, "new", {variant});
+    for (const std::string& out :
+         {write(folder, "a", {model("a")}), write(folder, "b", {variant, model("b")})})
+      QVERIFY_HAS(errorOf([&] { saveCopy(source, {}, forced(out)); }), "belongs to model.safetensors");
+    QVERIFY_HAS(errorOf([&] { saveCopy(folder.path("a"), {}, forced(source)); }),
+                "belongs to model.fp16.safetensors");
+  }
+
+  void theShardsOfAVariantKeepItsName() {
+    const Folder folder;
+    const std::string source = write(folder, "m", {{{"model.fp16.safetensors", weightsOf(2)}}});
+    saveCopy(source, {}, {.path = folder.path("out"), .shardBytes = 2500});
+    QCOMPARE(namesIn(folder.path("out")),
+             "model.fp16-00001-of-00002.safetensors "
+             "model.fp16-00002-of-00002.safetensors model.safetensors.index.fp16.json");
+    saveCopy(folder.path("out"), {}, {.path = folder.path("joined"), .joins = true});
+    QCOMPARE(namesIn(folder.path("joined")), "model.fp16.safetensors");
+  }
+
+  void theOlderModulesOfASentenceTransformerGo() {
+    const Folder folder;
+    const std::string source = write(
+        folder, "new",
+        {model("new"), {{"modules.json", R"([{"path": "2_Dense"}])"}, {"2_Dense/pytorch_model.bin", "new"}}});
+    const std::string out =
+        write(folder, "out",
+              {model("old"),
+               {{"modules.json", R"([{"path": "2_Dense"}, {"path": "3_Dense"}, {"path": "../new"}])"},
+                {"2_Dense/model.safetensors", weightsOf(2)},
+                {"3_Dense/config.json", "{}"},
+                {"3_Dense/notes.txt", "mine"},
+                {"custom_generate/generate.py", "older"},
+                {"tokenizer.model.v3", "older"}}});
+    saveCopy(source + "/model.safetensors", {}, forced(out));
+    QCOMPARE(namesIn(out), "2_Dense 2_Dense/pytorch_model.bin 3_Dense 3_Dense/notes.txt config.json "
+                           "custom_generate model.safetensors modules.json");
+  }
+
   void theRefusalNamesEveryFileThatWouldGo() {
     const Folder folder;
     const std::string source = write(folder, "new", {model("new")});
@@ -222,13 +270,15 @@ private slots:
         write(folder, "pickled", {{{"pytorch_model.bin", readFile(fixturePath("views.pt"))}}});
     const std::string arrays =
         write(folder, "arrays", {{{"w0.npy", npyFile({1}, {1.F})}, {"sub/w1.npy", npyFile({1}, {2.F})}}});
+    const std::string link = folder.path("latest.bin");
+    std::filesystem::create_symlink(pickled + "/pytorch_model.bin", link);
     const Contents before = contentsOf(folder.path());
     QVERIFY_HAS(errorOf([&] { saveCopy(shards, part, forced(shards + "/model.safetensors")); }),
                 "is a source");
-    QVERIFY_HAS(errorOf([&] {
-                  saveCopy(pickled, {{Edit::Kind::Cast, "F16"}}, forced(pickled + "/model.safetensors"));
-                }),
-                "instead of its source");
+    const Edits cast{{Edit::Kind::Cast, "F16"}};
+    for (const std::string& source : {pickled, link})
+      QVERIFY_HAS(errorOf([&] { saveCopy(source, cast, forced(pickled + "/model.safetensors")); }),
+                  "instead of its source");
     QVERIFY_HAS(errorOf([&] { saveCopy(arrays, part, forced(arrays + "/sub/all.safetensors")); }),
                 "part of the source");
     QVERIFY(contentsOf(folder.path()) == before);
@@ -306,6 +356,18 @@ private slots:
     QCOMPARE(modeOf(folder.path("closed")), 0700);
     QCOMPARE(modeOf(saveCopy(source, {}, {.path = out + "/alone.safetensors"})), 0600);
     QCOMPARE(modeOf(saveCopy(source, {}, {.path = source + "/beside.safetensors"})), 0644);
+  }
+
+  void aPrivateFolderFurtherUpCountsToo() {
+    const Folder folder;
+    ::chmod(folder.path().c_str(), 0755);
+    const std::string source = write(folder, "closed/unet", {model("m")});
+    ::chmod(folder.path("closed").c_str(), 0700);
+    QCOMPARE(modeOf(saveCopy(source, {}, {.path = folder.path("alone.safetensors")})), 0600);
+    saveCopy(source, {}, {.path = folder.path("outside")});
+    QCOMPARE(modeOf(folder.path("outside")), 0700);
+    saveCopy(source, {}, {.path = folder.path("closed/inside")});
+    QCOMPARE(modeOf(folder.path("closed/inside")), 0755);
   }
 
   void aJoinedCopyIsAsPrivateAsAnyShard() {
