@@ -1,6 +1,7 @@
 #include "model/base/json/json_tree.h"
 
 #include <simdjson.h>
+#include <map>
 #include <sstream>
 
 #include "model/base/json/json_document.h"
@@ -56,12 +57,17 @@ void writeTree(JsonWriter& json, const JsonTree& tree) {
   if (const auto* real = std::get_if<double>(std::get_if<Scalar>(&tree.value)); real && std::isfinite(*real))
     return json.literal(fmt::to_string(*real));
   if (tree.kind == JsonTree::Kind::Plain) return json.metadata(tree.value);
-  const bool isList = tree.kind == JsonTree::Kind::List;
-  const auto writeItems = [&] {
-    for (const JsonTree& item : tree.items) writeTree(isList ? json : json.key(item.key), item);
-  };
-  if (isList) return json.array(writeItems);
-  json.object(writeItems);
+  if (tree.kind == JsonTree::Kind::List) {
+    return json.array([&] {
+      for (const JsonTree& item : tree.items) writeTree(json, item);
+    });
+  }
+  // So objects that differ only in the order of their keys give one text.
+  std::map<std::string_view, const JsonTree*> byKey;
+  for (const JsonTree& item : tree.items) byKey[item.key] = &item;
+  json.object([&] {
+    for (const auto& [key, item] : byKey) writeTree(json.key(key), *item);
+  });
 }
 
 }  // namespace

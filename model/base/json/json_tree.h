@@ -22,7 +22,7 @@ struct JsonTree {
   const JsonTree& operator[](std::string_view name) const;
   /// Empty unless it is a string.
   std::string_view text() const;
-  /// Its value, or its JSON text if it has items.
+  /// Its value, or its JSON text if it has items. In that text, the keys are sorted.
   MetadataValue flat() const;
 };
 
