@@ -14,10 +14,13 @@ loupe_layer(reading/formats USES work json PRIVATE simdjson::simdjson ZLIB::ZLIB
 target_include_directories(loupe_formats SYSTEM PRIVATE ${PROTOZERO_HEADERS})
 loupe_layer(reading/decode USES work PRIVATE Eigen3::Eigen highway)
 
+loupe_layer(meaning/facts USES tensor PRIVATE ${RE2_LIBRARY})
+loupe_embed_folder(loupe_facts ${PROJECT_SOURCE_DIR}/resources/facts txt builtInFactFiles)
+loupe_layer(meaning/names USES facts io PRIVATE ${RE2_LIBRARY})
 loupe_layer(meaning/side_files USES io json)
-loupe_layer(meaning/tokenizer USES side_files PRIVATE simdjson::simdjson ${RE2_LIBRARY})
+loupe_layer(meaning/tokenizer USES side_files facts PRIVATE simdjson::simdjson ${RE2_LIBRARY})
 target_include_directories(loupe_tokenizer SYSTEM PRIVATE ${PROTOZERO_HEADERS})
-loupe_layer(meaning/families USES side_files decode PRIVATE ${RE2_LIBRARY})
+loupe_layer(meaning/families USES side_files names decode PRIVATE ${RE2_LIBRARY})
 loupe_embed_folder(loupe_families ${PROJECT_SOURCE_DIR}/resources/families map builtInMapFiles)
 loupe_layer(meaning/diffusion USES families PRIVATE ${RE2_LIBRARY})
 loupe_layer(meaning/adapter USES diffusion PRIVATE ${RE2_LIBRARY})
@@ -34,7 +37,6 @@ loupe_layer(answers/series USES open analysis PRIVATE Eigen3::Eigen highway ${RE
 loupe_layer(answers/merge USES compare health PRIVATE Eigen3::Eigen)
 
 loupe_layer(writing/edit USES health PRIVATE simdjson::simdjson ${RE2_LIBRARY})
-loupe_embed_folder(loupe_edit ${PROJECT_SOURCE_DIR}/resources/gguf txt ggufFactFiles)
 loupe_layer(writing/save USES edit export PRIVATE simdjson::simdjson ${RE2_LIBRARY})
 
 if(TARGET Qt6::Core)

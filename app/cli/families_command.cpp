@@ -21,7 +21,7 @@ int runFamilies(Invocation& invocation) {
   for (const FamilyFile& file : familyFiles()) {
     ListedFamily& family = families.emplace_back(ListedFamily{file});
     try {
-      readMap(file.read() + "\nuse common");
+      readLanguageFamily(file);
     } catch (const Error& error) {
       family.fault = error.what();
       exitCode = 1;

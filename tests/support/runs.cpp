@@ -18,6 +18,13 @@ Dump::Dump() {
   add("head");
 }
 
+Dump Dump::withAttentionNamed(const std::string& name) const {
+  Dump renamed = *this;
+  for (auto& [array, values] : renamed.arrays)
+    if (array.ends_with(".self_attn")) array.replace(array.rfind('.') + 1, std::string::npos, name);
+  return renamed;
+}
+
 Dump Dump::withError(double error, std::string_view from) const {
   Dump changed = *this;
   for (bool isReached = false; auto& [name, values] : changed.arrays) {

@@ -11,6 +11,8 @@ struct Dump {
   Dump();
   /// Gives that relative RMSE to the named array and all after it.
   Dump withError(double error, std::string_view from = "embed_tokens") const;
+  /// For a name by which the order of running cannot be told.
+  Dump withAttentionNamed(const std::string& name) const;
   /// Each file is a second younger than the last. Returns the folder.
   std::string write(const Folder& folder, const std::string& name) const;
 };

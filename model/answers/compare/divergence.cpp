@@ -7,8 +7,7 @@
 
 #include "model/answers/compare/usual_error.h"
 #include "model/base/text/text.h"
-#include "model/meaning/families/names.h"
-#include "model/meaning/families/running_order.h"
+#include "model/meaning/names/running_order.h"
 
 namespace loupe {
 namespace {
@@ -109,27 +108,6 @@ std::string jumpText(const Pair& pair, double before) {
 }
 
 }  // namespace
-
-bool looksLikeDumps(const Comparison& comparison) {
-  bool areArrays = false;
-  for (const CheckpointPtr& checkpoint : comparison.checkpoints) {
-    if (checkpoint->isGguf() || checkpoint->isOnnx()) return false;
-    areArrays = areArrays || checkpoint->format == FileFormat::Numpy || checkpoint->isFolderOfTensors;
-  }
-  int64_t paired = 0;
-  int64_t parameters = 0;
-  int64_t layered = 0;
-  for (const Pair& pair : comparison.pairs) {
-    if (!pair.hasBothSides()) continue;
-    ++paired;
-    const TensorInfo& tensor = *pair.sides[kA].tensor;
-    const auto& other = pair.sides[kB].tensor->name;
-    parameters += isNamedAsParameter(tensor.name) || isNamedAsParameter(other) ? 1 : 0;
-    layered +=
-        pair.pairedBy == PairedBy::Name && tensor.shape.size() > 1 && roleOf(tensor.name).layer ? 1 : 0;
-  }
-  return paired > 1 && 4 * parameters < paired && (areArrays || 2 * layered > paired);
-}
 
 double sampledRounding(const Tensor& tensor, const Work& work) {
   constexpr int64_t kSampleValues = 4096;

@@ -5,9 +5,6 @@
 /// Where a port first goes wrong, from two dumps of its activations.
 namespace loupe {
 
-/// By the formats and the names of the pairs.
-bool looksLikeDumps(const Comparison& comparison);
-
 /// Dumps are often widened before they are saved, so their dtype does not tell how the model rounded.
 double sampledRounding(const Tensor& tensor, const Work& work);
 

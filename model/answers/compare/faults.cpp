@@ -6,7 +6,7 @@
 #include "model/answers/compare/misplaced.h"
 #include "model/answers/compare/usual_error.h"
 #include "model/base/text/text.h"
-#include "model/meaning/families/names.h"
+#include "model/meaning/names/names.h"
 
 namespace loupe {
 namespace {
@@ -47,7 +47,7 @@ const TensorInfo& blamedIn(const Pair& pair, size_t source) {
   return *pair.sides[pair.sides[1 - source].tensor ? 1 - source : source].tensor;
 }
 
-std::string moduleText(const Role& role) {
+std::string moduleText(const SplitName& role) {
   for (const auto& [module, letter] : {std::pair{"attn_q", "Q"}, {"attn_k", "K"}, {"attn_v", "V"}})
     if (role.module() == module) return letter;
   return printable(role.module(), 60);
@@ -55,12 +55,12 @@ std::string moduleText(const Role& role) {
 
 /// "layers 1 and 4", among those that have one of the roles.
 std::string layersText(const Comparison& comparison, const std::set<int>& layers,
-                       const std::set<std::pair<std::string, std::string>>& roles) {
+                       const std::set<std::pair<std::string_view, std::string>>& roles) {
   std::set<int> all;
   for (const Pair& pair : comparison.pairs) {
     for (const PairSide& side : pair.sides) {
-      const Role role = side.tensor ? roleOf(side.tensor->name) : Role();
-      if (role.layer && roles.contains({role.stack, role.name})) all.insert(*role.layer);
+      const SplitName role = side.tensor ? splitAtLayer(side.tensor->name) : SplitName();
+      if (role.layer && roles.contains({role.stack, role.rest})) all.insert(*role.layer);
     }
   }
   if (layers == all && all.size() > 2) return "all " + plural(std::ssize(all), "layer");
@@ -74,7 +74,7 @@ std::string clauseFor(const Comparison& comparison, const std::vector<const Pair
                       const Predicate& predicate) {
   std::vector<std::string> names;
   std::vector<std::string> modules;
-  std::set<std::pair<std::string, std::string>> roles;
+  std::set<std::pair<std::string_view, std::string>> roles;
   std::set<int> layers;
   std::set<const TensorInfo*> seen;
   bool allInLayers = true;
@@ -82,10 +82,10 @@ std::string clauseFor(const Comparison& comparison, const std::vector<const Pair
     const TensorInfo& tensor = blamedIn(*pair, comparison.source);
     if (!seen.insert(&tensor).second) continue;
     names.push_back(printable(tensor.name, 100));
-    const Role role = roleOf(tensor.name);
+    const SplitName role = splitAtLayer(tensor.name);
     allInLayers = allInLayers && role.layer;
     layers.insert(role.layer.value_or(0));
-    if (roles.emplace(role.stack, role.name).second && std::ranges::count(modules, moduleText(role)) == 0)
+    if (roles.emplace(role.stack, role.rest).second && std::ranges::count(modules, moduleText(role)) == 0)
       modules.push_back(moduleText(role));
   }
   if (names.size() == 1) return fmt::format("{} {}", names.front(), predicate.first);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/meaning/families/names.h"
+#include "model/meaning/names/names.h"
 
 namespace loupe {
 namespace {

@@ -5,7 +5,8 @@
 
 #include "model/base/text/text.h"
 #include "model/meaning/families/map_file.h"
-#include "model/meaning/families/names.h"
+#include "model/meaning/names/names.h"
+#include "model/meaning/names/role.h"
 
 namespace loupe {
 namespace {

@@ -13,7 +13,7 @@
 #include "model/base/io/errand.h"
 #include "model/base/text/text.h"
 #include "model/base/work/work.h"
-#include "model/meaning/families/names.h"
+#include "model/meaning/names/role.h"
 #include "model/reading/decode/derived_tensors.h"
 #include "model/reading/decode/stored_tensor.h"
 

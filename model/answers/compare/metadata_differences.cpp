@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "model/base/text/text.h"
+#include "model/meaning/facts/facts.h"
 
 namespace loupe {
 namespace {
@@ -62,17 +63,10 @@ std::string MetadataDifference::label() const {
 }
 
 bool onlyDescribes(const MetadataDifference& difference) {
-  constexpr std::string_view kGroups = "general quantize split quantization_config quantization";
-  constexpr std::string_view kKeys =
-      "format _name_or_path name_or_path _from_model_config _commit_hash transformers_version torch_dtype "
-      "dtype "
-      "use_cache architectures auto_map initializer_range gradient_checkpointing "
-      "_attn_implementation_autoset "
-      "_diffusers_version unsloth_version base_model_name_or_path peft_version revision inference_mode "
-      "target_modules";
   const auto parts = split(difference.key, '.');
   return difference.key != "general.architecture" &&
-         (isAmong(parts.front(), kGroups) || isAmong(parts.back(), kKeys));
+         (facts("models", "describing groups").lists(parts.front()) ||
+          facts("models", "describing keys").lists(parts.back()));
 }
 
 std::vector<MetadataDifference> findMetadataDifferences(const std::array<MetadataList, 2>& sides) {

@@ -8,7 +8,8 @@
 #include "model/answers/compare/measuring.h"
 #include "model/answers/tracing/sheet.h"
 #include "model/base/text/text.h"
-#include "model/meaning/families/names.h"
+#include "model/meaning/names/names.h"
+#include "model/meaning/names/role.h"
 #include "model/reading/decode/stored_tensor.h"
 
 namespace loupe {
@@ -122,17 +123,16 @@ std::vector<size_t> explainMisplaced(std::vector<Pair>& pairs, size_t source, co
 }
 
 std::string placeInModel(const TensorInfo& tensor, const TensorInfo& beside) {
-  const Role role = roleOf(tensor.name);
+  const SplitName role = splitAtLayer(tensor.name);
   if (!role.layer) return printable(tensor.name, 200);
-  std::string_view module =
-      std::string_view(tensor.name).substr(tensor.name.size() - unwrapped(tensor.name).size());
-  module.remove_prefix(std::min(numbersIn(module).front().end + 1, module.size()));
-  if (module.ends_with(".weight")) module.remove_suffix(std::string_view(".weight").size());
+  std::string_view module = withoutWeightEnding(tensor.name);
+  module.remove_prefix(std::min(numbersIn(tensor.name).front().end + 1, module.size()));
   // "mlp.up_proj" needs no "mlp".
-  if (module.ends_with("_proj") && numbersIn(module).empty() && std::ranges::count(module, '.') == 1)
+  if (Tags(tensor.name).has(Tag::Matrix) && numbersIn(module).empty() && std::ranges::count(module, '.') == 1)
     module.remove_prefix(module.find('.') + 1);
   const std::string name = printable(module, 100);
-  return role.layer == roleOf(beside.name).layer ? name : fmt::format("layer {}'s {}", *role.layer, name);
+  return role.layer == splitAtLayer(beside.name).layer ? name
+                                                       : fmt::format("layer {}'s {}", *role.layer, name);
 }
 
 }  // namespace loupe

@@ -4,6 +4,7 @@
 
 #include "model/base/tensor/graph_use.h"
 #include "model/base/text/text.h"
+#include "model/meaning/names/role.h"
 
 namespace loupe {
 
@@ -15,7 +16,7 @@ std::string foldingIn(const Comparison& comparison) {
     if (pair.hasBothSides()) continue;
     const TensorInfo& tensor = *pair.mainSide().tensor;
     const bool isOfSource = pair.sides[comparison.source].tensor != nullptr;
-    if (isOfSource && tensor.name.ends_with("running_var"))
+    if (isOfSource && Tags(tensor.name).has(Tag::BatchNormVariance))
       return "the exporter has folded the batch norms into other weights, and that is not checked";
     leavesOut = leavesOut || (isOfSource && isDifference(pair.status));
     computed += tensor.graphUse && tensor.graphUse->isGenerated && !tensor.isGraphConstant() ? 1 : 0;
@@ -30,7 +31,7 @@ std::string omissionsOfExport(const Comparison& comparison) {
   std::vector<std::string> names;
   for (const Pair& pair : comparison.pairs) {
     const TensorInfo* tensor = pair.sides[comparison.source].tensor;
-    if (pair.status == PairStatus::Explained && tensor && !pair.tiedTo && tensor->name.ends_with("weight"))
+    if (pair.status == PairStatus::Explained && tensor && !pair.tiedTo && Tags(tensor->name).has(Tag::Weight))
       names.push_back(printable(tensor->name, 100));
   }
   return names.empty() ? "" : "the export leaves out " + someOf(std::move(names), 2);

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "model/answers/compare/diffusion_pairing.h"
-#include "model/answers/compare/divergence.h"
 #include "model/answers/compare/same_files.h"
 #include "model/answers/compare/unpaired.h"
 #include "model/base/text/text.h"
 #include "model/meaning/families/map_file.h"
-#include "model/meaning/families/names.h"
+#include "model/meaning/names/activations.h"
+#include "model/meaning/names/names.h"
 
 namespace loupe {
 namespace {
@@ -49,9 +49,9 @@ Comparison emptyComparison(const ModelPair& models, CompareOptions options) {
 /// knows only buffers.
 std::vector<Family> familiesOf(const Comparison& comparison) {
   const Checkpoint& converted = *comparison.models[comparison.converted()]->stored();
-  if (comparison.isOnnxExport()) return {readMap("use onnx-export", Sizes())};
+  if (comparison.isOnnxExport()) return {readBuiltInParts("onnx-export")};
   if (!comparison.crossesFormats() || areDiffusionModels(comparison.models))
-    return {readMap("use buffers", {.gguf = converted.isGguf() ? &converted : nullptr})};
+    return {readBuiltInParts("buffers", {.gguf = converted.isGguf() ? &converted : nullptr})};
   const JsonTree& config = comparison.models[comparison.source]->sideFiles().settings("config.json");
   std::vector families{familyOf(&converted, &config)};
   if (const ModelPtr& projector = comparison.options.projector)
@@ -111,8 +111,9 @@ Comparison pairModels(const ModelPair& models, CompareOptions options, const Wor
                            [](const Pair& pair) { return unwrapped(pair.mainSide().tensor->name); });
   std::ranges::stable_partition(comparison.pairs,
                                 [](const Pair& pair) { return !pair.mainSide().tensor->isGraphConstant(); });
-  comparison.isOfDumps = looksLikeDumps(comparison);
   const auto& [a, b] = comparison.checkpoints;
+  comparison.isOfDumps =
+      std::ranges::count_if(comparison.pairs, &Pair::hasBothSides) > 1 && areActivations({a.get(), b.get()});
   comparison.metadata =
       findMetadataDifferences({MetadataList(a, &a->metadata), MetadataList(b, &b->metadata)});
   comparison.sideFiles = compareSideFiles(models, builtIn, comparison.metadata);

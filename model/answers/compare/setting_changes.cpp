@@ -129,19 +129,38 @@ void compareArchitectures(const Family& family, const Sizes& before, SideFileDif
                           printable(usual)));
 }
 
-void compareStatedKey(const MetadataDifference& key, bool isGguf, SideFileDifferences& found) {
-  const auto isStated = [&](size_t side) { return key.values[side] && key.values[side]->index() != 0; };
-  const bool isSetting =
-      isGguf ? !key.key.starts_with("tokenizer.")
-             : isAmong(key.file, "config.json adapter_config.json") || containsAny(key.file, "/");
-  if (!isSetting || onlyDescribes(key) || (!isGguf && !(isStated(kA) && isStated(kB)))) return;
+/// What a side's loader takes for a key that differs. Nothing if that is not known.
+std::optional<MetadataValue> valueInForce(const MetadataDifference& key, const Model& model, size_t side) {
+  if (const auto& stated = key.values[side])
+    return stated->index() != 0 ? std::optional(*stated) : std::nullopt;
+  SettingValue setting;
+  if (key.file == "config.json") setting = configSetting(model.sideFiles().settings(key.file), key.key);
+  if (key.file == "adapter_config.json") setting = peftSetting(model.sideFiles().settings(key.file), key.key);
+  return setting.isDefault() ? std::optional(setting.value) : std::nullopt;
+}
+
+void compareStatedKey(const MetadataDifference& key, const ModelPair& models, SideFileDifferences& found) {
+  const bool isGguf = models[kA]->stored()->isGguf();
+  const bool isOfComponent = key.file.find('/') != std::string::npos;
+  const bool isSetting = isGguf ? !key.key.starts_with("tokenizer.")
+                                : isAmong(key.file, "config.json adapter_config.json") || isOfComponent;
+  if (!isSetting || onlyDescribes(key)) return;
+  const std::array values{valueInForce(key, *models[kA], kA), valueInForce(key, *models[kB], kB)};
+  const auto& [ofA, ofB] = values;
+  // Saving a config again writes its defaults out, so a key on one side alone says nothing.
+  if (!isGguf && (!ofA || !ofB || areEqual(*ofA, *ofB))) return;
+
   const auto textOf = [&](size_t side) {
-    return isStated(side) ? summaryText(*key.values[side], 60) : "absent";
+    const std::optional<MetadataValue>& value = values[side];
+    if (!value) return std::string("absent");
+    return summaryText(*value, 60) + (key.values[side] ? "" : " by default");
   };
-  const std::string_view deed = !isStated(kA) ? "was added" : isStated(kB) ? "changed" : "was lost";
-  found.add(codes::kSettingChanged, isStated(kA) ? Severity::Warning : Severity::Note,
+  std::string_view deed = "changed";
+  if (!ofB) deed = "was lost";
+  if (!ofA) deed = "was added";
+  found.add(codes::kSettingChanged, ofA ? Severity::Warning : Severity::Note,
             fmt::format("{}{} {}", printable(key.key, 100),
-                        containsAny(key.file, "/") ? " in " + printable(key.file, 100) : "", deed),
+                        isOfComponent ? " in " + printable(key.file, 100) : "", deed),
             fmt::format("it is {} in A, and {} in B", textOf(kA), textOf(kB)));
 }
 
@@ -182,6 +201,8 @@ void compareConvertedSettings(const Family& family, size_t gguf, SideFileDiffere
     } else if (!isWholeModel || !mustBeKept(definition, after)) {
       continue;
     }
+    // What the config leaves to its default cannot be lost. It only counts against another value.
+    if (!converted && stated->isLoadersDefault) continue;
     if (converted && !differ(values)) continue;
     // In any family, converters copy the RoPE settings.
     const bool isSure =
@@ -227,7 +248,7 @@ void compareSettings(const ModelPair& models, std::span<const MetadataDifference
     const auto isWithin = [&](const std::string& name) {
       return name == key.key || name.starts_with(key.key + ".");
     };
-    if (std::ranges::none_of(judged, isWithin)) compareStatedKey(key, a.gguf != nullptr, found);
+    if (std::ranges::none_of(judged, isWithin)) compareStatedKey(key, models, found);
   }
 }
 

@@ -17,7 +17,7 @@ bool haveOneTokenizerFile(const ModelPair& models) {
   return same;
 }
 
-/// `settingsOf` gives a model's Settings, from `file`. The `label` stands before their keys.
+/// `settingsOf` gives a model's FlatSettings, from `file`. The `label` stands before their keys.
 void addDifferences(const ModelPair& models, const std::string& file, std::string_view label,
                     const auto& settingsOf, SideFileDifferences& found) {
   const auto listOf = [&](size_t side) {
@@ -44,7 +44,7 @@ void compareFiles(const ModelPair& models, bool withTokens, SideFileDifferences&
         models, name, name, [&](const Model& model) { return flattened(model.sideFiles().settings(name)); },
         found);
   const auto templateOf = [](const Model& model) {
-    Settings texts;
+    FlatSettings texts;
     model.sideFiles().read(kTemplateFile,
                            [&](std::string_view text) { texts[kTemplateFile] = std::string(text); });
     return texts;
@@ -52,7 +52,7 @@ void compareFiles(const ModelPair& models, bool withTokens, SideFileDifferences&
   addDifferences(models, kTemplateFile, {}, templateOf, found);
   const auto tokensOf = [](const Model& model) {
     const auto& tokenizer = model.tokenizer();
-    return tokenizer ? Settings{{"tokens", tokenTextsOf(*tokenizer)}} : Settings();
+    return tokenizer ? FlatSettings{{"tokens", tokenTextsOf(*tokenizer)}} : FlatSettings();
   };
   if (withTokens) addDifferences(models, "tokenizer.json", {}, tokensOf, found);
 }

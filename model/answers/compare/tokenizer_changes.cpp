@@ -208,7 +208,7 @@ private:
 
   Tallies tallyTokens(const Tokenizer& before, const Tokenizer& after) const {
     // A token past the embedding's rows has no place in a GGUF.
-    const auto rows = isConversion_ ? before_.hyperparameters().size(Size::Vocabulary) : std::nullopt;
+    const auto rows = isConversion_ ? before_.settings().size(Size::Vocabulary) : std::nullopt;
     const int64_t count = std::min(before.size, rows ? std::max(rows->value, after.size) : before.size);
 
     Tally changed, lost, madePlain, retyped;

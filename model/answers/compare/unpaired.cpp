@@ -4,7 +4,7 @@
 
 #include "model/base/tensor/graph_use.h"
 #include "model/base/text/text.h"
-#include "model/meaning/families/names.h"
+#include "model/meaning/names/role.h"
 
 namespace loupe {
 namespace {
@@ -102,9 +102,7 @@ private:
     const auto isDistributed = [&](size_t side) {
       return comparison_.checkpoints[side]->format == FileFormat::Distributed;
     };
-    return isDistributed(side_) && !isDistributed(1 - side_) &&
-           std::ranges::any_of(split(tensor.name, '.'),
-                               [](auto part) { return isAmong(part, "optim optimizer optimizers"); });
+    return isDistributed(side_) && !isDistributed(1 - side_) && Tags(tensor.name).has(Tag::OptimizerState);
   }
 
   std::string reasonFor(const TensorInfo& tensor) {

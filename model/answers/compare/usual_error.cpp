@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "model/base/text/text.h"
-#include "model/meaning/families/names.h"
+#include "model/meaning/names/names.h"
 
 namespace loupe {
 namespace {
@@ -138,7 +138,7 @@ bool isBeyondDTypes(const Pair& pair) {
 }
 
 void flagOutliers(std::vector<Pair>& pairs) {
-  std::map<std::tuple<std::string, std::string, bool>, std::vector<Pair*>> byRole;
+  std::map<std::tuple<std::string_view, std::string, bool>, std::vector<Pair*>> byRole;
   for (Pair& pair : pairs) {
     pair.suspicion.clear();
     if (!pair.difference) continue;
@@ -150,8 +150,8 @@ void flagOutliers(std::vector<Pair>& pairs) {
     } else if (pair.usualError && pair.status == PairStatus::Changed && isPartlyWrecked(pair)) {
       pair.suspicion = "a part of it is nothing like its source";
     }
-    const Role role = roleOf(pair.mainSide().tensor->name);
-    if (role.layer) byRole[{role.stack, role.name, pair.usualError.has_value()}].push_back(&pair);
+    const SplitName role = splitAtLayer(pair.mainSide().tensor->name);
+    if (role.layer) byRole[{role.stack, role.rest, pair.usualError.has_value()}].push_back(&pair);
   }
   for (auto& [role, peers] : byRole) flagAmongPeers(peers);
   flagAmongExact(pairs);

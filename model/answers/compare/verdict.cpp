@@ -7,7 +7,8 @@
 #include "model/answers/compare/onnx_export.h"
 #include "model/answers/compare/usual_error.h"
 #include "model/base/text/text.h"
-#include "model/meaning/families/names.h"
+#include "model/meaning/names/names.h"
+#include "model/meaning/names/role.h"
 
 namespace loupe {
 namespace {
@@ -98,8 +99,8 @@ std::string strayLayerIn(const Comparison& comparison) {
   std::vector<const Pair*> straying;
   for (const Pair& pair : comparison.pairs) {
     if (!pair.hasBothSides() || pair.mainSide().tensor->shape.size() < 2) continue;
-    const auto from = roleOf(pair.sides[kA].tensor->name).layer;
-    const auto to = roleOf(pair.sides[kB].tensor->name).layer;
+    const auto from = splitAtLayer(pair.sides[kA].tensor->name).layer;
+    const auto to = splitAtLayer(pair.sides[kB].tensor->name).layer;
     if (from && to && from != to && pair.pairedBy == PairedBy::Values) straying.push_back(&pair);
     keeping += from && from == to ? 1 : 0;
   }

@@ -38,7 +38,7 @@ public:
     if (const auto& adapter = examined_.adapter)
       checkTraining(*adapter);
     else
-      for (const LayerGrid::Stack& stack : examined_.grid.stacks) checkScales(stack);
+      for (const LayerGrid::Stack& stack : examined_.roles.grid().stacks) checkScales(stack);
     if (examined_.embedding && examined_.output) checkTie(*examined_.embedding, *examined_.output);
     return std::move(findings_);
   }
@@ -76,13 +76,12 @@ private:
     const TensorInfo& b = examined_.tensor(output);
     const auto ofA = finiteOf(embedding);
     const auto ofB = finiteOf(output);
-    if (examined_.hyperparameters.isGguf() || !examined_.hyperparameters.tiesOutput() || a.shape != b.shape ||
-        !ofA || !ofB || isPackedCodes(a) || isPackedCodes(b))
+    if (examined_.settings.isGguf() || !examined_.settings.tiesOutput() || a.shape != b.shape || !ofA ||
+        !ofB || isPackedCodes(a) || isPackedCodes(b))
       return;
     const double tolerance = (a.dtypeName() == b.dtypeName() ? 1e-9 : 0.05) * ofA->std;
     if (std::abs(ofA->std - ofB->std) <= tolerance && std::abs(ofA->mean - ofB->mean) <= tolerance) return;
-    // Some classes that use only the decoder of an encoder-decoder do not tie the two.
-    const bool isDoubtful = a.name.ends_with("decoder.embed_tokens.weight");
+    const bool isDoubtful = examined_.roles[embedding].tags.has(Tag::DecoderEmbedding);
     report(codes::kTiedWeightsDiffer.as(isDoubtful ? Severity::Note : Severity::Warning),
            fmt::format("it differs from {}, but by tie_word_embeddings the two are one; a loader may use the "
                        "embedding for both, and lose this weight's training",
@@ -98,8 +97,10 @@ private:
         const TensorInfo& tensor = examined_.tensor(TensorId(item));
         const auto finite = finiteOf(TensorId(item));
         const double rms = finite ? std::hypot(finite->mean, finite->std) : 0;
-        if (rms > 0 && tensor.count() >= 8 && isLearnt(tensor) && !tensor.name.ends_with("bias") &&
-            !isPackedCodes(tensor) && !isInteger(traitsOf(tensor.dtype).kind))
+        const Role role = examined_.roles[TensorId(item)];
+        const bool isWeight = isLearnt(tensor, role) && !role.tags.has(Tag::Bias);
+        const bool holdsCodes = isPackedCodes(tensor) || isInteger(traitsOf(tensor.dtype).kind);
+        if (rms > 0 && tensor.count() >= 8 && isWeight && !holdsCodes)
           sizes[tensor.shape].push_back({rms, TensorId(item)});
       }
     }

@@ -9,7 +9,7 @@
 #include "model/answers/health/checks.h"
 #include "model/answers/health/codes.h"
 #include "model/base/text/text.h"
-#include "model/meaning/families/names.h"
+#include "model/meaning/names/role.h"
 #include "model/reading/decode/derived_tensors.h"
 #include "model/reading/decode/stored_tensor.h"
 
@@ -24,9 +24,7 @@ bool isMisfit(const AdapterFit::Match& match) {
 
 /// Such as T5's encoder, which is a model in its own right.
 bool isTextEncoder(const Checkpoint& base) {
-  const auto isInEncoder = [](const std::string& name) {
-    return name.starts_with("encoder.") || name.starts_with("enc.");
-  };
+  const auto isInEncoder = [](const std::string& name) { return Tags(name).has(Tag::TextEncoder); };
   return 5 * std::ranges::count_if(base.tensors, isInEncoder, &TensorInfo::name) >
          4 * std::ssize(base.tensors);
 }
@@ -170,7 +168,7 @@ private:
 /// Empty unless both are known, and no model is both.
 std::string misfitOf(const Adapter& adapter, const Model& base) {
   if (!adapter.base || adapter.base->matches.empty()) return {};
-  std::string theirs = printable(base.hyperparameters().modelType(), 60);
+  std::string theirs = printable(base.settings().modelType(), 60);
   if (theirs.empty() && std::ranges::any_of(base.unpacked()->tensors, isTokenEmbedding, &TensorInfo::name))
     theirs = "a language model";
   if (const auto& diffusion = base.diffusion()) {

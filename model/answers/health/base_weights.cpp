@@ -4,28 +4,34 @@
 
 #include "model/answers/health/checks.h"
 #include "model/base/text/text.h"
-#include "model/meaning/families/names.h"
+#include "model/meaning/adapter/dialects.h"
+#include "model/meaning/facts/facts.h"
+#include "model/meaning/names/names.h"
+#include "model/meaning/names/role.h"
 
 namespace loupe {
 namespace {
 
 using FitStatus = AdapterFit::Status;
 
-/// The same for a name in any of the wrappers, with dots or with underscores.
+std::string underscored(std::string_view name) {
+  std::string text(name);
+  std::ranges::replace(text, '.', '_');
+  return text;
+}
+
+std::vector<std::string> underscoredWrappers() {
+  std::vector<std::string> wrappers;
+  for (const Facts* some : {&facts("names", "wrappers"), &facts("names", "wrappers of adapters")})
+    std::ranges::transform(some->words(), std::back_inserter(wrappers), underscored);
+  return wrappers;
+}
+
+/// The same for a name in any of the wrappers, and with dots or, as kohya writes them, with underscores.
 std::string keyOf(std::string_view name) {
-  static const auto kPrefixes =
-      split("base_model_ state_dict_ module_ model_ _orig_mod_ language_model_ gpt_neox_ "
-            "bert_ roberta_ text_model_ transformer_",
-            ' ');
-  std::string key(name);
-  std::ranges::replace(key, '.', '_');
-  std::string_view rest = key;
-  while (true) {
-    const auto prefix =
-        std::ranges::find_if(kPrefixes, [&](std::string_view each) { return rest.starts_with(each); });
-    if (prefix == kPrefixes.end()) return std::string(rest);
-    rest.remove_prefix(prefix->size());
-  }
+  static const std::vector<std::string> kWrappers = underscoredWrappers();
+  static const std::vector<std::string_view> kViews(kWrappers.begin(), kWrappers.end());
+  return std::string(withoutPrefixes(underscored(name), kViews));
 }
 
 std::string withoutDigits(std::string key) {
@@ -90,8 +96,7 @@ AdapterFit::Match BaseWeights::match(const Adapter::Target& target) const {
 
 AdapterFit::Match BaseWeights::matchByName(const Adapter::Target& target) const {
   const std::string module = moduleOf(target);
-  const std::string name =
-      fmt::format("{}{}", module.substr(module.starts_with("base_model.") ? 11 : 0), target.ending());
+  const std::string name = fmt::format("{}{}", withoutPeftWrapper(module), target.ending());
   const auto renamed = adapterNames_.firstRenaming(unwrapped(name));
   auto found = weights_.find(keyOf(renamed ? renamed->target : name));
   // A difference may be for a parameter that is no module's weight.
@@ -104,7 +109,7 @@ AdapterFit::Match BaseWeights::matchByName(const Adapter::Target& target) const 
   const TensorInfo& tensor = *piece.tensor;
   Shape shape = tensor.shape;
   if (renamed && shape.size() == 3 && target.shape.size() == 2) shape.erase(shape.begin());
-  if (isConv1dModule(tensor.name) && !part_ && reversed(shape) == target.shape) shape = target.shape;
+  if (Tags(tensor.name).has(Tag::Conv1d) && !part_ && reversed(shape) == target.shape) shape = target.shape;
   const Shape update = stacked && target.shape.size() == 3
                            ? Shape(target.shape.begin() + 1, target.shape.end())
                            : target.shape;

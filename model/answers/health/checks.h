@@ -34,7 +34,7 @@ bool isIncomplete(const Checkpoint& checkpoint);
 /// Whether the shape is that of codes or scales, such as GPTQ's, and not of a weight.
 bool isPackedCodes(const TensorInfo& tensor);
 /// Whether its name says that training sets its values, unlike a mask's, a bound's or a table's.
-bool isLearnt(const TensorInfo& tensor);
+bool isLearnt(const TensorInfo& tensor, const Role& role);
 /// "[2, 3]", and for those who think in ggml's order "[2, 3] (ne [3, 2])".
 std::string shapeText(const Shape& shape, bool withNe);
 

@@ -3,7 +3,7 @@
 #include "model/answers/health/checks.h"
 #include "model/answers/health/codes.h"
 #include "model/base/text/text.h"
-#include "model/meaning/families/names.h"
+#include "model/meaning/names/names.h"
 
 namespace loupe {
 namespace {
@@ -34,7 +34,7 @@ public:
     for (const TensorId id : part.tensors)
       for (const Renaming& renaming :
            inDiffusersNames(part.family.get(), part.innerNameOf(examined.tensor(id).name)))
-        modules_.emplace_back(Role{.name = renaming.target}.module(), &examined.tensor(id));
+        modules_.emplace_back(withoutWeightEnding(renaming.target), &examined.tensor(id));
   }
 
   void findAbsentModules() {

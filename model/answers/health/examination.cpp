@@ -4,16 +4,10 @@
 
 #include "model/answers/health/checks.h"
 #include "model/base/text/text.h"
-#include "model/meaning/families/names.h"
+#include "model/meaning/names/activations.h"
 
 namespace loupe {
 namespace {
-
-bool isDumpOfActivations(const Checkpoint& checkpoint) {
-  return (checkpoint.format == FileFormat::Numpy || checkpoint.isFolderOfTensors) &&
-         4 * std::ranges::count_if(checkpoint.tensors, isNamedAsParameter, &TensorInfo::name) <
-             std::ssize(checkpoint.tensors);
-}
 
 void checkStructure(Examination& examined, const Work& work) {
   if (examined.diffusion) checkParts(examined, *examined.diffusion);
@@ -36,10 +30,9 @@ Examination examine(ModelPtr model, const Work& work) {
   Examination examined{std::move(model)};
   examined.model->readSideFiles();
   examined.findings = examined.model->findingsOf(*examined.checkpoint);
-  std::ranges::move(examined.hyperparameters.unusableSizes(), std::back_inserter(examined.findings));
-  if (const auto& fault = examined.hyperparameters.family().fault) examined.findings.push_back(*fault);
+  std::ranges::move(examined.settings.unusableSizes(), std::back_inserter(examined.findings));
+  if (const auto& fault = examined.settings.family().fault) examined.findings.push_back(*fault);
   work.throwIfStopped();
-  examined.grid = arrangeInLayers(pointersTo(examined.checkpoint->tensors));
   examined.layout = byteLayoutOf(*examined.checkpoint);
 
   examined.expectedShapes.resize(examined.checkpoint->tensors.size());
@@ -51,7 +44,7 @@ Examination examine(ModelPtr model, const Work& work) {
     examined.blocks = arrangeInBlocks(*examined.adapter);
   }
   if (examined.lineage) examined.record = readTrainerRecord(*examined.checkpoint);
-  examined.isDump = isDumpOfActivations(*examined.checkpoint);
+  examined.isDump = !examined.settings.family().isKnown() && areActivations({examined.checkpoint.get()});
   // An ONNX graph states for itself which tensors it needs, and in what shapes.
   if (!examined.isDump && !examined.checkpoint->isOnnx()) checkStructure(examined, work);
   examined.identity = identityOf(examined);
@@ -71,13 +64,10 @@ bool isPackedCodes(const TensorInfo& tensor) {
   return isColumn || (isInteger(traitsOf(tensor.dtype).kind) && tensor.dtype != DType::I8);
 }
 
-bool isLearnt(const TensorInfo& tensor) {
-  const std::string_view name = tensor.name;
-  if (name.starts_with("rope_") || containsAny(name, "mask exp_avg square_avg momentum optimizer"))
-    return false;
-  if (name.ends_with("bias")) return tensor.shape.size() == 1;
-  return name.ends_with("weight") || name.ends_with("_proj") || name.ends_with("kernel") ||
-         isLoraFactor(name);
+bool isLearnt(const TensorInfo& tensor, const Role& role) {
+  if (role.tags.has(Tag::RotaryTable, Tag::Mask, Tag::OptimizerState)) return false;
+  if (role.tags.has(Tag::Weight) || isLoraFactor(tensor.name)) return true;
+  return role.tags.has(Tag::Bias) && tensor.shape.size() == 1;
 }
 
 std::string shapeText(const Shape& shape, bool withNe) {

@@ -5,7 +5,6 @@
 #include "model/meaning/adapter/block_grid.h"
 #include "model/meaning/diffusion/trainer_record.h"
 #include "model/meaning/families/expected_shapes.h"
-#include "model/meaning/families/layer_grid.h"
 #include "model/meaning/open/model.h"
 #include "model/meaning/tokenizer/token_uses.h"
 
@@ -16,7 +15,8 @@ struct Examination {
   ModelPtr model;
   /// These parts of it have been read, so the UI thread may use them.
   CheckpointPtr checkpoint = model->unpacked();
-  const Hyperparameters& hyperparameters = model->hyperparameters();
+  const Settings& settings = model->settings();
+  const Roles& roles = model->roles();
   const std::optional<Tokenizer>& tokenizer = model->tokenizer();
   const std::optional<Adapter>& adapter = model->adapter();
   const std::optional<DiffusionModel>& diffusion = model->diffusion();
@@ -24,7 +24,6 @@ struct Examination {
   /// Whether it is taken for a dump of activations, of which nothing is expected that holds for weights.
   bool isDump = false;
   TokenUses tokenUses;
-  LayerGrid grid;
   /// Set for a diffusion model or its adapter.
   std::optional<Lineage> lineage;
   TrainerRecord record;

@@ -4,7 +4,7 @@
 #include "model/answers/health/checks.h"
 #include "model/answers/health/codes.h"
 #include "model/base/text/text.h"
-#include "model/meaning/families/names.h"
+#include "model/meaning/names/names.h"
 
 namespace loupe {
 namespace {
@@ -17,8 +17,7 @@ struct Contents {
   TensorId firstTensor{};
 };
 
-std::optional<Finding> mismatchOf(const Shape& shape, const ExpectedShape& expected,
-                                  const Hyperparameters& given) {
+std::optional<Finding> mismatchOf(const Shape& shape, const ExpectedShape& expected, const Settings& given) {
   const auto aligned = alignedWith(shape, expected);
   Shape wanted;
   std::vector<std::string> reasons;
@@ -45,14 +44,14 @@ std::optional<Finding> mismatchOf(const Shape& shape, const ExpectedShape& expec
 class FamilyCheck {
 public:
   explicit FamilyCheck(Examination& examined)
-      : examined_(examined), given_(examined.hyperparameters), family_(given_.family()), shapes_(family_) {}
+      : examined_(examined), given_(examined.settings), family_(given_.family()), shapes_(family_) {}
 
   void checkShape(TensorId id) {
     const TensorInfo& tensor = examined_.tensor(id);
     const auto role = shapes_.knownRoleOf(tensor.name);
     if (!role) {
       if (!family_.rules.find(Rule::Verb::Unpaired, tensor.name))
-        contentsOf(roleOf(tensor.name).layer).hasUnknownNames = true;
+        contentsOf(splitAtLayer(tensor.name).layer).hasUnknownNames = true;
       return;
     }
     Contents& contents = contentsOf(role->layer);
@@ -106,7 +105,7 @@ private:
       if (contents.hasUnknownNames || std::ranges::any_of(choices, isHeld)) continue;
       const auto name = shapes_.nameOf(choices.front(), layer, inALayer_);
       const std::string reason =
-          need == "output" ? "config.json says that the output is not tied to the embedding"
+          need == "output" ? "by config.json the output is not tied to the embedding"
                            : fmt::format("every {} model has it", printable(given_.modelType(), 50));
       if (name)
         examined_.findings.push_back(
@@ -115,7 +114,7 @@ private:
   }
 
   Examination& examined_;
-  const Hyperparameters& given_;
+  const Settings& given_;
   const Family& family_;
   FamilyShapes shapes_;
   std::map<int, Contents> layers_;
@@ -126,14 +125,15 @@ private:
 }  // namespace
 
 void checkAgainstFamily(Examination& examined, const Work& work) {
-  if (examined.hyperparameters.family().shapes.empty()) return;
+  if (examined.settings.family().shapes.empty()) return;
   FamilyCheck check(examined);
   for (const TensorId id : examined.checkpoint->allTensors()) {
     work.throwIfStopped();
     check.checkShape(id);
   }
   // A file that states no sizes is rather a part of a model, or a companion to one.
-  if (examined.hyperparameters.size(Size::Layers)) check.checkCompleteness();
+  if (const auto layers = examined.settings.size(Size::Layers); layers && !layers->isDefault)
+    check.checkCompleteness();
 }
 
 }  // namespace loupe

@@ -3,6 +3,7 @@
 #include "model/answers/health/checks.h"
 #include "model/answers/health/codes.h"
 #include "model/base/text/text.h"
+#include "model/meaning/names/role.h"
 
 namespace loupe {
 namespace {
@@ -23,8 +24,8 @@ constexpr std::array kContentTitles{
     "Vocabulary", "Metadata only", "Training checkpoint", "LoRA adapter", "Importance matrix", "Projector",
     "Model",      "Tensors"};
 
-bool isTrainingState(std::string_view name) {
-  return containsAny(name, "exp_avg momentum_buffer square_avg optimizer");
+bool isOptimizerState(std::string_view name) {
+  return Tags(name).has(Tag::OptimizerState);
 }
 
 Content kindOf(const Examination& examined) {
@@ -35,15 +36,14 @@ Content kindOf(const Examination& examined) {
   };
   if (checkpoint.tensors.empty())
     return checkpoint.findMetadata("tokenizer.ggml.tokens") ? Content::Vocabulary : Content::Metadata;
-  if (anyName(isTrainingState)) return Content::Training;
+  if (anyName(isOptimizerState)) return Content::Training;
   if (examined.diffusion) return Content::Model;
   if (examined.adapter && std::ranges::count(examined.findings, codes::kUnmergedAdapter, &Finding::code) == 0)
     return Content::Adapter;
   if (type != nullptr && *type == "imatrix") return Content::Importance;
   if (isProjector(checkpoint)) return Content::Projector;
-  const auto isWeight = [](std::string_view name) { return containsAny(name, "weight kernel"); };
-  return anyName(isWeight) || !examined.hyperparameters.modelType().empty() ? Content::Model
-                                                                            : Content::Tensors;
+  const auto isWeight = [](std::string_view name) { return Tags(name).has(Tag::Weight); };
+  return anyName(isWeight) || !examined.settings.modelType().empty() ? Content::Model : Content::Tensors;
 }
 
 /// "6 + 6 layers". Empty where the stacks are too many or too unlike for a count to mean much.
@@ -52,11 +52,17 @@ std::string layersText(const LayerGrid& grid) {
   for (const LayerGrid::Stack& stack : grid.stacks) {
     const auto isModule = [](const LayerGrid::Row& row) { return row.role.find('.') != std::string::npos; };
     if (std::ranges::count_if(stack.rows, isModule) > 2 && stack.layers.size() > 1 &&
-        !isTrainingState(stack.prefix))
+        !isOptimizerState(stack.prefix))
       counts.push_back(std::to_string(stack.layers.size()));
   }
   return counts.empty() || counts.size() > kMostStacksNamed ? "" : joined(counts, " + ") + " layers";
 }
+
+/// What a model is, as a noun and what may follow it after a colon.
+struct Title {
+  std::string noun;
+  std::string detail;
+};
 
 std::string forBase(const Lineage& lineage) {
   if (!lineage.matches.empty()) return " for " + lineage.title();
@@ -66,7 +72,7 @@ std::string forBase(const Lineage& lineage) {
 }
 
 /// "Diffusion model: SD 1.5 with VAE and text encoder", or "ControlNet for SDXL".
-std::string titleOfDiffusion(const DiffusionModel& model, bool isPipeline) {
+Title titleOfDiffusion(const DiffusionModel& model, bool isPipeline) {
   const Part& main = model.main();
   std::map<std::string, int64_t> counts;
   std::vector<std::string> others;
@@ -76,24 +82,34 @@ std::string titleOfDiffusion(const DiffusionModel& model, bool isPipeline) {
     if (counts[noun] > 1) noun = plural(counts[noun], noun);
   const std::string with = others.empty() ? "" : ", with " + listed(others, 4);
   const std::string description = main.description();
-  if (main.role == kDenoiser || isPipeline)
-    return fmt::format("Diffusion {}: {}{}", isPipeline ? "pipeline" : "model",
-                       main.isDenoiser() && !description.empty() ? description : "family not known", with);
+  if (main.role == kDenoiser || isPipeline) {
+    const bool isKnown = main.isDenoiser() && !description.empty();
+    return {isPipeline ? "Diffusion pipeline" : "Diffusion model",
+            (isKnown ? description : "family not known") + with};
+  }
   std::string noun = nounOfRole(main.role);
   noun.front() = static_cast<char>(std::toupper(noun.front()));
-  const bool isFor = main.isDenoiser() && !main.lineage.matches.empty();
-  const std::string_view joint = description.empty() || description.starts_with("for ") ? " "
-                                 : isFor                                                ? " for "
-                                                                                        : ": ";
-  return std::string(trimmed(fmt::format("{}{}{}", noun, joint, description))) + with;
+  if (description.empty()) return {noun + with};
+  if (main.isDenoiser() && !main.lineage.matches.empty())
+    return {fmt::format("{} for {}{}", noun, description, with)};
+  if (main.describesWhatItServes()) return {fmt::format("{} {}{}", noun, description, with)};
+  return {noun, description + with};
 }
 
-std::string titleOf(const Examination& examined, Content kind) {
+Title titleOf(const Examination& examined, Content kind) {
   if (examined.diffusion && kind != Content::Training)
     return titleOfDiffusion(*examined.diffusion, examined.checkpoint->pipeline.has_value());
-  if (kind != Content::Adapter || !examined.adapter) return kContentTitles[static_cast<size_t>(kind)];
-  return fmt::format("{} adapter{}", examined.adapter->title(),
-                     examined.lineage ? forBase(*examined.lineage) : "");
+  if (kind != Content::Adapter || !examined.adapter) return {kContentTitles[static_cast<size_t>(kind)]};
+  return {fmt::format("{} adapter{}", examined.adapter->title(),
+                      examined.lineage ? forBase(*examined.lineage) : "")};
+}
+
+/// How many layers or targets it has. Empty where that means little.
+std::string extentOf(const Examination& examined, Content kind) {
+  if (examined.adapter && kind != Content::Model)
+    return fmt::format("{}, {}", plural(std::ssize(examined.adapter->targets), "target"),
+                       examined.adapter->settingsText());
+  return examined.diffusion ? "" : layersText(examined.roles.grid());
 }
 
 }  // namespace
@@ -101,20 +117,16 @@ std::string titleOf(const Examination& examined, Content kind) {
 std::string identityOf(const Examination& examined) {
   const Content kind = kindOf(examined);
   const Totals totals = examined.checkpoint->totalsOf(examined.checkpoint->allTensors());
-  std::vector<std::string> facts{examined.lineage ? "" : printable(examined.hyperparameters.modelType(), 60)};
+  std::vector<std::string> facts{examined.lineage ? "" : printable(examined.settings.modelType(), 60)};
   if (kind == Content::Vocabulary && examined.tokenizer)
     facts.push_back(plural(examined.tokenizer->size, "token"));
-  facts.push_back(examined.adapter && kind != Content::Model
-                      ? fmt::format("{}, {}", plural(std::ssize(examined.adapter->targets), "target"),
-                                    examined.adapter->settingsText())
-                  : examined.diffusion ? ""
-                                       : layersText(examined.grid));
+  facts.push_back(extentOf(examined, kind));
   if (totals.parameters > 0) {
     // Packed codes and an optimizer's state are values in the file, but not the model's parameters.
     const std::vector<TensorInfo>& tensors = examined.checkpoint->tensors;
-    const bool hasCodes = !std::ranges::all_of(tensors, &std::string::empty, &TensorInfo::caveat) ||
-                          (examined.hyperparameters.isQuantised() &&
-                           std::ranges::none_of(tensors, &TensorInfo::isPackedWeight));
+    const bool hasCodes =
+        !std::ranges::all_of(tensors, &std::string::empty, &TensorInfo::caveat) ||
+        (examined.settings.isQuantised() && std::ranges::none_of(tensors, &TensorInfo::isPackedWeight));
     const bool areWeights =
         kind == Content::Model || kind == Content::Projector ? !hasCodes : kind == Content::Adapter;
     facts.push_back(
@@ -125,12 +137,11 @@ std::string identityOf(const Examination& examined) {
   std::erase(facts, "");
   const bool lacksShards =
       std::ranges::count(examined.checkpoint->findings, codes::kMissingShard, &Finding::code) > 0;
-  const std::string title = titleOf(examined, kind);
-  return fmt::format("{}{}{}{}", title, lacksShards ? ", without its missing shards" : "",
-                     facts.empty()             ? ""
-                     : containsAny(title, ":") ? ", "
-                                               : ": ",
-                     joined(facts, ", "));
+  const Title title = titleOf(examined, kind);
+  const std::string_view lack = lacksShards ? ", without its missing shards" : "";
+  if (!title.detail.empty()) facts.insert(facts.begin(), fmt::format("{}{}", title.detail, lack));
+  const std::string heading = fmt::format("{}{}", title.noun, title.detail.empty() ? lack : "");
+  return facts.empty() ? heading : fmt::format("{}: {}", heading, joined(facts, ", "));
 }
 
 }  // namespace loupe

@@ -3,7 +3,7 @@
 #include "model/answers/health/checks.h"
 #include "model/answers/health/codes.h"
 #include "model/base/text/text.h"
-#include "model/meaning/families/names.h"
+#include "model/meaning/names/names.h"
 
 namespace loupe {
 namespace {
@@ -20,7 +20,8 @@ ProjectorWidth outputWidthOf(const Checkpoint& projector) {
     if (tensor.shape.size() == 2 && (tensor.name.starts_with("mm.") || tensor.name.starts_with("resampler.")))
       matrices.push_back(&tensor);
   const auto isOfChain = [](const TensorInfo* tensor) {
-    return roleOf(tensor->name).stack == "mm" && roleOf(tensor->name).name == "weight";
+    const SplitName name = splitAtLayer(tensor->name);
+    return name.stack == "mm" && name.rest == "weight";
   };
   if (!matrices.empty() && std::ranges::all_of(matrices, isOfChain)) {
     const TensorInfo* last = std::ranges::max(matrices, naturalLess, &TensorInfo::name);
@@ -39,7 +40,7 @@ ProjectorWidth outputWidthOf(const Checkpoint& projector) {
 
 Finding fitProjector(const Checkpoint& projector, const Model& text) {
   const auto [width, tensor] = outputWidthOf(projector);
-  const auto hidden = text.hyperparameters().size(Size::Hidden);
+  const auto hidden = text.settings().size(Size::Hidden);
   if (isProjector(*text.stored()) || !hidden)
     return {codes::kProjectorUnchecked,
             "the projector was not checked: the base states no hidden size of a text model"};

@@ -6,7 +6,7 @@
 #include "model/answers/analysis/find_value.h"
 #include "model/answers/health/codes.h"
 #include "model/base/text/text.h"
-#include "model/meaning/families/names.h"
+#include "model/meaning/facts/facts.h"
 #include "model/reading/decode/tile_reader.h"
 
 namespace loupe {
@@ -21,9 +21,14 @@ constexpr double kNearMean = 0.15;
 
 class RowCheck {
 public:
-  RowCheck(const Examination& examined, const TensorInfo& info, const Tensor& tensor,
+  RowCheck(const Examination& examined, const TensorInfo& info, const Role& role, const Tensor& tensor,
            const Statistics& statistics, const Work& work)
-      : examined_(examined), info_(info), tensor_(tensor), statistics_(statistics), work_(work) {}
+      : examined_(examined),
+        info_(info),
+        role_(role),
+        tensor_(tensor),
+        statistics_(statistics),
+        work_(work) {}
 
   std::vector<Finding> run() {
     if (statistics_.zeros >= info_.shape.back()) checkZeroRows();
@@ -39,22 +44,21 @@ private:
   }
 
   bool hasTokenRows() const {
-    const bool isOfTokens = isTokenEmbedding(info_.name) || (examined_.embedding && isOutputHead(info_.name));
+    const bool isOfTokens = role_.isTokenEmbedding() || (examined_.embedding && role_.isOutputHead());
     return isOfTokens && info_.shape.size() == 2;
   }
 
   /// Whether no text ever leads to the row.
   bool isPadding(int64_t row) const {
-    const auto stated = examined_.hyperparameters.size(Size::Vocabulary);
-    if (row == examined_.hyperparameters.paddingToken() || (stated && row >= stated->value)) return true;
+    const auto stated = examined_.settings.size(Size::Vocabulary);
+    if (row == examined_.settings.paddingToken() || (stated && row >= stated->value)) return true;
     if (!examined_.tokenizer) return false;
     if (row >= examined_.tokenizer->size) return true;
     const Token token = examined_.tokenizer->at(row);
     const TokenUses& uses = examined_.tokenUses;
     const bool isReserved = token.isSpecial() && !uses.labels.contains(row) &&
-                            (uses.chatTemplate || containsAny(token.text, "reserved unused"));
-    return isReserved || token.type == TokenType::Unused || token.text.starts_with("[PAD") ||
-           token.text == "<pad>";
+                            (uses.chatTemplate || facts("tokens", "reserved").matches(token.text));
+    return isReserved || token.type == TokenType::Unused || facts("tokens", "padding").matches(token.text);
   }
 
   std::string rowText(const Index& start) const {
@@ -70,7 +74,7 @@ private:
   bool looksLikePadding(const Index& first, int64_t count) const {
     const int64_t rows = info_.shape[0];
     if (count == 1 && first[0] < 4)
-      return hasTokenRows() ? !examined_.hyperparameters.paddingToken() : containsAny(info_.name, "emb");
+      return hasTokenRows() ? !examined_.settings.paddingToken() : role_.tags.has(Tag::Embedding);
     return hasTokenRows() && !examined_.tokenizer && first[0] + count == rows && rows % 64 == 0 &&
            count * 32 <= rows && rows >= 1024;
   }
@@ -153,6 +157,7 @@ private:
 
   const Examination& examined_;
   const TensorInfo& info_;
+  const Role& role_;
   const Tensor& tensor_;
   const Statistics& statistics_;
   const Work& work_;
@@ -161,9 +166,9 @@ private:
 
 }  // namespace
 
-std::vector<Finding> checkRowsOf(const Examination& examined, const TensorInfo& info, const Tensor& tensor,
-                                 const Statistics& statistics, const Work& work) {
-  return RowCheck(examined, info, tensor, statistics, work).run();
+std::vector<Finding> checkRowsOf(const Examination& examined, const TensorInfo& info, const Role& role,
+                                 const Tensor& tensor, const Statistics& statistics, const Work& work) {
+  return RowCheck(examined, info, role, tensor, statistics, work).run();
 }
 
 }  // namespace loupe

@@ -5,33 +5,12 @@
 #include "model/answers/health/checks.h"
 #include "model/answers/health/codes.h"
 #include "model/base/text/text.h"
-#include "model/meaning/families/names.h"
+#include "model/meaning/adapter/dialects.h"
+#include "model/meaning/facts/facts.h"
+#include "model/meaning/names/names.h"
 
 namespace loupe {
 namespace {
-
-/// A prefix that a trainer's wrapper gives to names.
-struct Wrapper {
-  std::string_view text;
-  std::string_view maker;
-  /// Otherwise it is a sign only at the start of most names.
-  bool isSignAnywhere;
-  /// The part of the text that belongs in the names.
-  std::string_view rightful = {};
-};
-
-constexpr auto kTrainerWrappers = std::to_array<Wrapper>({
-    {"_orig_mod.", "torch.compile", true},
-    {"_fsdp_wrapped_module.", "FSDP", true},
-    {"_checkpoint_wrapped_module.", "activation checkpointing", true},
-    {"_forward_module.", "Lightning", true},
-    {"base_model.model.base_model.model.", "PEFT, applied twice", true, "base_model.model."},
-    {"base_model.model.module.", "DistributedDataParallel", true, "base_model.model."},
-    {"base_model.model.", "PEFT", false},
-    {"module.", "DistributedDataParallel", false},
-    {"state_dict.", "a trainer's checkpoint", false},
-    {"model_state_dict.", "a trainer's checkpoint", false},
-});
 
 class SaveCheck {
 public:
@@ -74,9 +53,9 @@ private:
   /// The same, into a class of its own library. A class that comes with the model may name its parts anyhow.
   bool isModelFile() const { return isLoadedFile() && config()["auto_map"].items.empty(); }
 
-  bool showsWrapper(const Wrapper& wrapper, int64_t count) const {
-    if (wrapper.isSignAnywhere) return count > 0;
-    const bool isOwn = isAdapterFile() ? wrapper.maker == "PEFT" : !isModelFile();
+  bool showsWrapper(const TrainerWrapper& wrapper, int64_t count) const {
+    if (wrapper.isFaultAnywhere) return count > 0;
+    const bool isOwn = isAdapterFile() ? withoutPeftWrapper(wrapper.text).empty() : !isModelFile();
     return !isOwn && 2 * count > std::ssize(tensors_);
   }
 
@@ -100,31 +79,32 @@ private:
   }
 
   /// Nothing if two tensors would get one name.
-  Edits fixFor(const Wrapper& wrapper) const {
+  Edits fixFor(const TrainerWrapper& wrapper) const {
     std::set<std::string> names;
     size_t mostTimes = 0;
     for (const TensorInfo& tensor : examined_.model->stored()->tensors) {
       std::string name = tensor.name;
       size_t times = 0;
       for (size_t at = 0;
-           (at = name.find(wrapper.text)) != std::string::npos && (at == 0 || wrapper.isSignAnywhere);
+           (at = name.find(wrapper.text)) != std::string::npos && (at == 0 || wrapper.isFaultAnywhere);
            ++times)
-        name.replace(at, wrapper.text.size(), wrapper.rightful);
+        name.replace(at, wrapper.text.size(), wrapper.rightfulPart);
       mostTimes = std::max(mostTimes, times);
       if (!names.insert(std::move(name)).second) return {};
     }
     const std::string text = fmt::format("{}", fmt::join(split(wrapper.text, '.'), "\\."));
-    return Edits(mostTimes, {Edit::Kind::Rename, wrapper.isSignAnywhere ? fmt::format(R"((.*?){}(.*)=\1{}\2)",
-                                                                                      text, wrapper.rightful)
-                                                                        : fmt::format(R"({}(.*)=\1)", text)});
+    return Edits(mostTimes,
+                 {Edit::Kind::Rename, wrapper.isFaultAnywhere
+                                          ? fmt::format(R"((.*?){}(.*)=\1{}\2)", text, wrapper.rightfulPart)
+                                          : fmt::format(R"({}(.*)=\1)", text)});
   }
 
   void checkWrappers() {
     if (!isLoadedFile() && !isAdapterFile()) return;
-    for (const Wrapper& wrapper : kTrainerWrappers) {
+    for (const TrainerWrapper& wrapper : trainerWrappers()) {
       const auto isWrapped = [&](const TensorInfo& tensor) {
-        return wrapper.isSignAnywhere ? tensor.name.find(wrapper.text) != std::string::npos
-                                      : tensor.name.starts_with(wrapper.text);
+        return wrapper.isFaultAnywhere ? tensor.name.find(wrapper.text) != std::string::npos
+                                       : tensor.name.starts_with(wrapper.text);
       };
       const int64_t count = std::ranges::count_if(tensors_, isWrapped);
       if (!showsWrapper(wrapper, count)) continue;
@@ -161,14 +141,20 @@ private:
     }
   }
 
+  bool isCountedByConfig(const LayerGrid::Stack& stack) const {
+    const std::string_view name =
+        examined_.roles[TensorId(stack.rows.front().cells.begin()->second.front())].name.stack;
+    return facts("names", "plain stacks").lists(name) || facts("names", "counted stacks").lists(name);
+  }
+
   /// For a model that no family knows, where there is one stack of layers that the stated number can mean.
   void checkLayerCount() {
-    const Hyperparameters& given = examined_.hyperparameters;
+    const Settings& given = examined_.settings;
     const auto stated = given.size(Size::Layers);
     if (!stated || !given.family().modelNeeds.empty() || examined_.adapter || !examined_.embedding ||
-        examined_.grid.stacks.size() != 1 || isIncomplete(*examined_.checkpoint))
+        examined_.roles.grid().stacks.size() != 1 || isIncomplete(*examined_.checkpoint))
       return;
-    const LayerGrid::Stack& stack = examined_.grid.stacks.front();
+    const LayerGrid::Stack& stack = examined_.roles.grid().stacks.front();
     const int64_t layers = std::ssize(stack.layers);
     const auto countsThem = [&](const JsonTree& setting) {
       return containsAny(setting.key, "layer block") && statedWhole(setting.value) == layers;
@@ -177,8 +163,7 @@ private:
         given.isGguf() ? given.size(Size::PredictionLayers).value_or(StatedSize()).value : 0;
     // A recurrent model runs its layers several times over, and counts each run.
     const bool mayLoop = stated->value % layers == 0 && stated->value > 2 * layers;
-    if (mayLoop || layers >= stated->value - further ||
-        !isAmong(unwrapped(stack.prefix), "layers. blk. h. encoder.layer. decoder.layers.") ||
+    if (mayLoop || layers >= stated->value - further || !isCountedByConfig(stack) ||
         std::ranges::any_of(config().items, countsThem))
       return;
     examined_.findings.push_back(
@@ -192,8 +177,8 @@ private:
     const std::string& name = examined_.tensor(id).name;
     if (const auto& expected = examined_.expectedShapes[id])
       return std::ranges::count_if(*expected, [](const Dimension& each) { return each.size != 1; }) > 1;
-    return isTokenEmbedding(name) || isLoraFactor(name) || name.ends_with("lm_head.weight") ||
-           name.ends_with("_proj.weight") || name.ends_with("_flat_param");
+    const Role role = examined_.roles[id];
+    return role.isTokenEmbedding() || role.tags.has(Tag::Matrix) || isLoraFactor(name);
   }
 
   std::optional<Finding> lostShapeOf(TensorId id) const {

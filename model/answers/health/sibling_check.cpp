@@ -4,6 +4,7 @@
 #include "model/answers/health/checks.h"
 #include "model/answers/health/codes.h"
 #include "model/base/text/text.h"
+#include "model/meaning/names/role.h"
 
 namespace loupe {
 namespace {
@@ -15,9 +16,8 @@ std::string_view moduleOf(std::string_view role) {
   return role.substr(0, role.rfind('.'));
 }
 
-/// Counters, masks and quantisers' scales come and go with how a model was saved.
 bool isParameter(std::string_view role) {
-  return !containsAny(role, "inv_freq num_batches_tracked masked_bias scale zero_point absmax quant_");
+  return !Tags(role).has(Tag::Bookkeeping);
 }
 
 /// Compares the layers of one stack. A difference is a fault only if it has the marks of an accident: it is
@@ -63,10 +63,9 @@ private:
   };
 
   int64_t layerCount() const { return std::ssize(stack_.layers); }
-  const TensorInfo& sampleOf(const Row& row) const { return *tensors_[row.cells.begin()->second.front()]; }
   /// Whether a family whose layers are all alike has this row.
   bool isKnown(const Row& row) const {
-    return !examined_.hyperparameters.family().layerNeeds.empty() &&
+    return !examined_.settings.family().layerNeeds.empty() &&
            examined_.expectedShapes[TensorId(row.cells.begin()->second.front())] != nullptr;
   }
 
@@ -110,8 +109,8 @@ private:
     const TensorInfo& tensor = *tensors_[oddity.tensor];
     if (isJudged(oddity.tensor) || isPackedCodes(tensor) != isPackedCodes(*oddity.usualTensor)) return;
     // A table of relative positions is as long as the window that its layer attends to.
-    const bool isPattern =
-        std::ssize(oddity.row->cells) - oddity.usualCount > 1 || containsAny(tensor.name, "rel_pos");
+    const bool isPattern = std::ssize(oddity.row->cells) - oddity.usualCount > 1 ||
+                           Tags(tensor.name).has(Tag::RelativePositions);
     const bool adaptsChannels =
         isAtAnEnd(layer) && (tensor.shape.size() > 3 || oddities.extras > 1 || oddities.absent.size() > 1);
     if (tensor.shape != reversed(oddity.usualTensor->shape) &&
@@ -130,7 +129,7 @@ private:
   }
 
   void reportOutlier(const TensorInfo& tensor, const Shape& usual, const std::string& others) {
-    const bool withNe = examined_.hyperparameters.isGguf();
+    const bool withNe = examined_.settings.isGguf();
     report(codes::kShapeOutlier.because(tensor.shape == reversed(usual)), tensor.name,
            fmt::format("its shape is {}, but {} in {}{}", shapeText(tensor.shape, withNe),
                        shapeText(usual, withNe), others,
@@ -141,11 +140,11 @@ private:
     std::set<std::string_view> modules;
     for (const Row* row : oddities.absent) modules.insert(moduleOf(row->role));
     for (const Row* row : oddities.absent) {
-      const bool isNormOfInput = layer == stack_.layers.front() && sampleOf(*row).shape.size() == 1 &&
-                                 containsAny(row->role, "attn_norm");
+      const bool isNormOfInput =
+          layer == stack_.layers.front() && Tags(row->role).has(Tag::SkippedInFirstLayer);
       const bool isAccident = std::ssize(row->cells) + 1 == layerCount() && !isNormOfInput &&
                               (modules.size() == 1 || (modules.size() == 2 && !isAtAnEnd(layer)));
-      const bool isRequired = isKnown(*row) && !examined_.hyperparameters.variesByLayer();
+      const bool isRequired = isKnown(*row) && !examined_.settings.variesByLayer();
       if (oddities.extras < 2 && (isAccident || isRequired))
         reportAbsent(layer, *row);
       else
@@ -170,7 +169,7 @@ private:
   /// Wide gaps in the numbers are a design, such as attention in every fourth layer.
   void findAbsentLayers() {
     const int64_t stated =
-        hasFamily_ ? examined_.hyperparameters.size(Size::Layers).value_or(StatedSize()).value : 0;
+        hasFamily_ ? examined_.settings.size(Size::Layers).value_or(StatedSize()).value : 0;
     const int64_t first = stated > 0 ? 0 : stack_.layers.front();
     const int64_t end = std::max<int64_t>(stated, stack_.layers.back() + int64_t{1});
     if (end - first - layerCount() > (stated > 0 ? layerCount() : layerCount() / 3)) return;
@@ -230,7 +229,7 @@ void checkAgainstSiblings(Examination& examined) {
   for (const Finding& finding : examined.findings)
     if (finding.tensor && finding.code.severity != Severity::Note) judged.insert(*finding.tensor);
   const auto tensors = pointersTo(examined.checkpoint->tensors);
-  for (const Stack& stack : examined.grid.stacks) StackCheck(examined, stack, tensors, judged).run();
+  for (const Stack& stack : examined.roles.grid().stacks) StackCheck(examined, stack, tensors, judged).run();
 }
 
 }  // namespace loupe

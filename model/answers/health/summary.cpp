@@ -3,12 +3,14 @@
 #include <algorithm>
 
 #include "model/base/text/text.h"
+#include "model/meaning/facts/facts.h"
+#include "model/meaning/names/role.h"
 
 namespace loupe {
 namespace {
 
 std::optional<int64_t> statedSize(const Examination& examined, std::string_view name, int layer = 0) {
-  const auto size = examined.hyperparameters.family().sizes.find(name, layer);
+  const auto size = examined.settings.family().sizes.find(name, layer);
   return size && size->number >= 1 && size->number < 1e9 ? std::optional(static_cast<int64_t>(size->number))
                                                          : std::nullopt;
 }
@@ -58,12 +60,13 @@ std::string specialTokensOf(const Tokenizer& tokenizer, const TokenUses& uses) {
 /// The layers that have a weight for keys. A hybrid model's other layers may have one named like the fused
 /// one.
 std::vector<int> attendingLayersOf(const Examination& examined) {
-  for (const char* roles : {"attn_k.weight k_proj.weight wk.weight",
-                            "attn_qkv.weight qkv_proj.weight c_attn.weight query_key_value.weight"}) {
-    for (const LayerGrid::Stack& stack : examined.grid.stacks) {
-      const auto row = std::ranges::find_if(
-          stack.rows, [&](const LayerGrid::Row& each) { return containsAny(each.role, roles); });
-      if (row == stack.rows.end() || containsAny(stack.prefix, "vis audio mtp")) continue;
+  for (const ModuleKind kind : {ModuleKind::Key, ModuleKind::QueryKeyValue}) {
+    const auto isOfKind = [&](const LayerGrid::Row& row) {
+      return examined.roles[TensorId(row.cells.begin()->second.front())].kind == kind;
+    };
+    for (const LayerGrid::Stack& stack : examined.roles.grid().stacks) {
+      const auto row = std::ranges::find_if(stack.rows, isOfKind);
+      if (row == stack.rows.end() || Tags(stack.prefix).has(Tag::SideTower)) continue;
       std::vector<int> layers;
       layers.reserve(row->cells.size());
       for (const auto& [layer, items] : row->cells) layers.push_back(layer);
@@ -108,10 +111,10 @@ std::optional<int64_t> contextLengthOf(const Examination& examined) {
 
 std::optional<int64_t> cacheBytesPerToken(const Examination& examined) {
   constexpr size_t kMostLayers = 1024;
-  const Hyperparameters& given = examined.hyperparameters;
+  const Settings& given = examined.settings;
   const std::vector<int> layers = attendingLayersOf(examined);
   // An encoder keeps no cache, and latent attention keeps another kind.
-  if (!given.family().isKnown() || containsAny(given.modelType(), "bert t5 embed") ||
+  if (!given.family().isKnown() || facts("models", "keep no cache").matches(given.modelType()) ||
       statedSize(examined, "kv_rank") || layers.empty() || layers.size() > kMostLayers)
     return std::nullopt;
   double values = 0;

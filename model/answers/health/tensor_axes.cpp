@@ -1,6 +1,6 @@
 #include "model/answers/health/tensor_axes.h"
 
-#include "model/meaning/families/names.h"
+#include "model/meaning/names/role.h"
 
 namespace loupe {
 

@@ -4,6 +4,7 @@
 #include "model/answers/health/checks.h"
 #include "model/answers/health/codes.h"
 #include "model/base/text/text.h"
+#include "model/meaning/facts/facts.h"
 #include "model/meaning/tokenizer/template_text.h"
 
 namespace loupe {
@@ -64,9 +65,8 @@ private:
 
   void checkPairEncoding() {
     const auto* splitter = std::get_if<std::string>(checkpoint_.findMetadata("tokenizer.ggml.pre"));
-    // Kimi K2's tokenizer goes by its tokens alone.
     const bool needsMerges = isAmong(tokenizer_.model, "gpt2 gemma4") && !tokenizer_.model.empty() &&
-                             (!splitter || *splitter != "kimi-k2");
+                             (!splitter || !facts("llama_cpp", "need no merges").lists(*splitter));
     if (needsMerges && (!tokenizer_.merges || tokenizer_.merges->size() == 0))
       report(codes::kNoMerges,
              "the tokenizer is a BPE, but tokenizer.ggml.merges is absent or empty, so llama.cpp refuses the "
@@ -163,9 +163,8 @@ private:
     // A tokenizer's class may add tokens of its own, which the embedding has rows for.
     const int64_t tokens = std::max(tokenizer_.size, examined_.tensor(*examined_.embedding).shape.front());
     const bool hasOwnFile = settings("generation_config.json")["eos_token_id"].flat().index() != 0;
-    const bool writesText = containsAny(summaryText(settings("config.json")["architectures"].flat(), 200),
-                                        "ForCausalLM LMHeadModel");
-    const bool isInForce = std::string_view(file) == "config.json" ? writesText && !hasOwnFile : true;
+    const bool isInForce =
+        std::string_view(file) != "config.json" || (examined_.settings.writesText() && !hasOwnFile);
     for (const std::string name : {"bos_token_id", "eos_token_id", "pad_token_id"}) {
       const JsonTree& ids = settings(file)[name];
       for (const JsonTree& each :
@@ -181,11 +180,10 @@ private:
     bool lacksATurnMarker = false;
     for (const Marker& marker : uses_.markers) {
       if (isNamedAsSpecial(marker.text) && (marker.id || tokenizer_.origin != "tokenizer.json")) continue;
-      // Zephyr's and Tulu's formats spell these out as text by design.
-      if (!marker.id && !isAmong(marker.text, "<|user|> <|assistant|> <|system|>")) {
+      if (!marker.id && !facts("tokens", "need no token").lists(marker.text)) {
         lacking.push_back(printable(marker.text, 60));
         lacksATurnMarker = lacksATurnMarker || endsATurn(marker.text) ||
-                           containsAny(marker.text, "im_start start_of_turn _header_id");
+                           facts("tokens", "start a turn").matches(marker.text);
       }
       if (marker.id && tokenizer_.at(*marker.id).type == TokenType::Normal)
         report(codes::kPlainTurnToken,
@@ -213,10 +211,11 @@ private:
     const std::string name =
         lowerCase(stated ? summaryText(*stated, 200)
                          : Path(settings("config.json")["_name_or_path"].text()).filename().string());
-    if (containsAny(name, "instruct chat") || name.ends_with("-it")) return false;
+    if (facts("models", "names of chat models").matches(name)) return false;
     const JsonTree& generation = settings("generation_config.json");
-    return name.ends_with("base") || (statedWhole(generation["max_new_tokens"].value) &&
-                                      statedFlag(generation["do_sample"].value) != true);
+    return facts("models", "names of base models").matches(name) ||
+           (statedWhole(generation["max_new_tokens"].value) &&
+            statedFlag(generation["do_sample"].value) != true);
   }
 
   /// Embedders, rerankers and reward models keep the template of the model that they were made from.
@@ -224,9 +223,10 @@ private:
     const JsonTree& config = settings("config.json");
     return std::ranges::none_of(config["architectures"].items, [&](const JsonTree& each) {
       const std::string_view name = each.text();
-      const bool isHeadless =
-          name.ends_with("Model") && !containsAny(name, "LMHead") && config["auto_map"].items.empty();
-      return isHeadless || containsAny(name, "Classification QuestionAnswering Reward");
+      const bool isHeadless = name.ends_with("Model") &&
+                              !facts("models", "classes that write text").matches(name) &&
+                              config["auto_map"].items.empty();
+      return isHeadless || facts("models", "classes that only score").matches(name);
     });
   }
 

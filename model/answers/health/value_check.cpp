@@ -9,7 +9,6 @@
 #include "model/answers/health/row_check.h"
 #include "model/base/text/text.h"
 #include "model/base/work/work.h"
-#include "model/meaning/families/names.h"
 #include "model/reading/decode/stored_tensor.h"
 
 namespace loupe {
@@ -20,14 +19,8 @@ constexpr double kF16Overflow = 65520;
 /// A shorter row is all zero by chance, or holds settings rather than weights.
 constexpr int64_t kShortestRow = 4;
 
-/// Words in the names of tensors that are not learnt, or that start at zero and often stay there.
-constexpr std::string_view kOftenZero =
-    "mask cls_token register_tokens running_ num_batches_tracked exp_avg momentum optimizer cache zero_conv "
-    "zero_point qzeros controlnet_ token_type token_types position_ids in_sum2 counts";
-
-bool isBias(std::string_view name) {
-  const std::string_view last = name.substr(name.rfind('.') + 1);
-  return containsAny(last, "bias beta") || last == "b";
+bool isOftenZero(const Role& role) {
+  return role.tags.has(Tag::OftenZero, Tag::Mask, Tag::OptimizerState, Tag::RunningStatistic);
 }
 
 enum class ZeroReason : uint8_t { UntrainedLora, Bias, Buffer, UntrainedNorm };
@@ -35,27 +28,26 @@ constexpr std::array kZeroReasons{"as in a LoRA that has not been trained", "as 
                                   "as such a tensor often is", "as this kind of norm is before training"};
 
 /// Why the tensor may be zero in a sound model, if it may.
-std::optional<ZeroReason> reasonForZeros(const Examination& examined, const TensorInfo& info) {
+std::optional<ZeroReason> reasonForZeros(const Examination& examined, const TensorInfo& info,
+                                         const Role& role) {
   if (examined.isDump) return ZeroReason::Buffer;
   if (startsAtZero(info.name)) return ZeroReason::UntrainedLora;
-  if (isBias(info.name)) return ZeroReason::Bias;
-  if (isInteger(traitsOf(info.dtype).kind) || containsAny(info.name, kOftenZero)) return ZeroReason::Buffer;
+  if (role.tags.has(Tag::Bias)) return ZeroReason::Bias;
+  if (isInteger(traitsOf(info.dtype).kind) || isOftenZero(role)) return ZeroReason::Buffer;
   if (std::ranges::count_if(info.shape, [](int64_t size) { return size > 1; }) > 1) return std::nullopt;
-  if (info.count() == 1 || !(info.name.ends_with("weight") || info.name.ends_with("gamma")))
-    return ZeroReason::Buffer;
-  // Hugging Face's Gemma scales by 1 + weight, and a residual block may start with its last batch norm shut.
-  const bool addsOne = !examined.hyperparameters.isGguf() &&
-                       containsAny(examined.hyperparameters.modelType(), "gemma qwen3_next nemotron");
-  return addsOne || containsAny(info.name, ".bn") ? std::optional(ZeroReason::UntrainedNorm) : std::nullopt;
+  if (info.count() == 1 || !role.tags.has(Tag::Gain)) return ZeroReason::Buffer;
+  // A residual block may start with its last batch norm shut.
+  if (role.isStoredLessOne || role.tags.has(Tag::BatchNorm)) return ZeroReason::UntrainedNorm;
+  return std::nullopt;
 }
 
 class TensorCheck {
 public:
-  TensorCheck(const Examination& examined, const TensorInfo& info, const Work& work,
-              std::vector<Finding>& findings)
+  TensorCheck(const Examination& examined, TensorId id, const Work& work, std::vector<Finding>& findings)
       : examined_(examined),
-        info_(info),
-        tensor_(openTensor(info)),
+        info_(examined.tensor(id)),
+        role_(examined.roles[id]),
+        tensor_(openTensor(info_)),
         statistics_(computeStatistics(*tensor_, work)),
         work_(work.withoutProgress()),
         findings_(findings) {}
@@ -73,15 +65,15 @@ private:
     if (statistics_.inf > 0) checkInfinities();
     if (statistics_.finite) checkRange(*statistics_.finite);
     if (statistics_.count > 0 && statistics_.zeros == statistics_.count) {
-      const auto reason = reasonForZeros(examined_, info_);
+      const auto reason = reasonForZeros(examined_, info_, role_);
       report(reason ? codes::kUsualZeros.because(*reason) : codes::kAllZero,
              fmt::format("every value is zero{}{}", reason ? ", " : "",
                          reason ? kZeroReasons[static_cast<size_t>(*reason)] : ""));
     } else if (hasRowsOfWeights()) {
-      std::ranges::move(checkRowsOf(examined_, info_, *tensor_, statistics_, work_),
+      std::ranges::move(checkRowsOf(examined_, info_, role_, *tensor_, statistics_, work_),
                         std::back_inserter(findings_));
     }
-    if (info_.name.ends_with("embeddings.position_ids")) checkPositions();
+    if (role_.tags.has(Tag::PositionIds)) checkPositions();
   }
 
   void report(FindingCode code, std::string message, std::optional<Index> index = std::nullopt) {
@@ -102,11 +94,11 @@ private:
   void checkInfinities() {
     const auto index = findValue(*tensor_, INFINITY, work_);
     const bool isNegative = index && toDouble(readExactly(*tensor_, regionAt(*index)).front()) < 0;
-    const bool isMask =
-        isNegative && (containsAny(info_.name, examined_.isDump ? "mask attn attention score kq"
-                                                                : "mask attn.bias attention.bias") ||
-                       (statistics_.zeros > 0 && statistics_.zeros == statistics_.finiteCount()));
-    const bool isBound = info_.shape.empty() || containsAny(info_.name, "min_val max_val");
+    const bool isNamedAsMask =
+        role_.tags.has(Tag::Mask) || (examined_.isDump && role_.tags.has(Tag::AttentionScores));
+    const bool isOtherwiseZero = statistics_.zeros > 0 && statistics_.zeros == statistics_.finiteCount();
+    const bool isMask = isNegative && (isNamedAsMask || isOtherwiseZero);
+    const bool isBound = info_.shape.empty() || role_.tags.has(Tag::Bound);
     if (!isMask && !isBound) return reportNotFinite(codes::kInf, "infinity", statistics_.inf, index);
     reportNotFinite(
         codes::kUsualInf.because(isMask), "infinity", statistics_.inf, index,
@@ -119,8 +111,9 @@ private:
     if ((kind != ValueKind::Float && kind != ValueKind::Double) || std::abs(toDouble(extreme)) < kF16Overflow)
       return;
     const auto index = findValue(*tensor_, extreme, work_);
-    if (std::abs(toDouble(extreme)) >= kHugeValue && isLearnt(info_) && !examined_.isDump &&
-        !containsAny(info_.name, kOftenZero) && info_.caveat.empty())
+    const bool isTrainedWeight =
+        isLearnt(info_, role_) && !examined_.isDump && !isOftenZero(role_) && info_.caveat.empty();
+    if (isTrainedWeight && std::abs(toDouble(extreme)) >= kHugeValue)
       return report(
           codes::kHugeValues,
           fmt::format(
@@ -157,13 +150,14 @@ private:
 
   bool hasRowsOfWeights() const {
     const bool isMatrices =
-        info_.shape.size() == 2 || (info_.shape.size() == 3 && containsAny(info_.name, "exps experts"));
+        info_.shape.size() == 2 || (info_.shape.size() == 3 && role_.tags.has(Tag::StackedExperts));
     return isMatrices && statistics_.count > 0 && info_.shape.back() >= kShortestRow &&
-           !reasonForZeros(examined_, info_);
+           !reasonForZeros(examined_, info_, role_);
   }
 
   const Examination& examined_;
   const TensorInfo& info_;
+  Role role_;
   TensorPtr tensor_;
   Statistics statistics_;
   /// The statistics take nearly all the time, so what follows them reports no progress.
@@ -186,8 +180,9 @@ void checkValues(const Examination& examined, std::span<const TensorId> tensors,
   const auto check = [&](size_t item, const Work& part) {
     CheckedTensor& result = results[item];
     const TensorInfo& info = examined.tensor(result.id);
-    recordingBadData(result.findings, info.name,
-                     [&] { result.statistics = TensorCheck(examined, info, part, result.findings).run(); });
+    recordingBadData(result.findings, info.name, [&] {
+      result.statistics = TensorCheck(examined, result.id, part, result.findings).run();
+    });
     for (Finding& finding : result.findings) finding.tensorId = result.id;
   };
   runInBatches(sizes, work, check, [&](size_t item) { receive(std::move(results[item])); });

@@ -3,17 +3,18 @@
 #include "model/answers/health/checks.h"
 #include "model/answers/health/codes.h"
 #include "model/base/text/text.h"
-#include "model/meaning/families/names.h"
+#include "model/meaning/facts/facts.h"
 
 namespace loupe {
 namespace {
 
 /// Of several, such as an encoder's and a decoder's, the one with the most rows.
-std::optional<TensorId> tallestMatrix(const Examination& examined, bool (*isWanted)(std::string_view)) {
+std::optional<TensorId> tallestMatrix(const Examination& examined, ModuleKind kind) {
   std::optional<TensorId> tallest;
   for (const TensorId id : examined.checkpoint->allTensors()) {
     const TensorInfo& tensor = examined.tensor(id);
-    if (tensor.shape.size() != 2 || tensor.shape[1] == 1 || tensor.count() == 0 || !isWanted(tensor.name))
+    if (tensor.shape.size() != 2 || tensor.shape[1] == 1 || tensor.count() == 0 ||
+        examined.roles.kindOf(id) != kind)
       continue;
     if (!tallest || tensor.shape[0] > examined.tensor(*tallest).shape[0]) tallest = id;
   }
@@ -36,7 +37,7 @@ bool onlyUnusedTokensLackRows(const Examination& examined, int64_t rows,
       (counts.size() > 1 && counts.back().tokens > rows))
     return false;
   for (int64_t id = rows; id < tokenizer->size; ++id)
-    if (!tokenizer->at(id).text.ends_with("_soft_token>")) return false;
+    if (!facts("tokens", "stand for pictures or sound").matches(tokenizer->at(id).text)) return false;
   return true;
 }
 
@@ -75,11 +76,11 @@ bool areOneTensor(const TensorInfo& a, const TensorInfo& b) {
 }  // namespace
 
 void checkVocabulary(Examination& examined) {
-  const Hyperparameters& given = examined.hyperparameters;
-  const auto embeddingNumber = examined.embedding = tallestMatrix(examined, isTokenEmbedding);
+  const Settings& given = examined.settings;
+  const auto embeddingNumber = examined.embedding = tallestMatrix(examined, ModuleKind::TokenEmbedding);
   if (!embeddingNumber) return;
   const TensorInfo& embedding = examined.tensor(*embeddingNumber);
-  const auto outputNumber = examined.output = tallestMatrix(examined, isOutputHead);
+  const auto outputNumber = examined.output = tallestMatrix(examined, ModuleKind::OutputHead);
 
   std::vector<TokenCount> counts;
   if (examined.tokenizer) counts.push_back({examined.tokenizer->size, examined.tokenizer->origin});

@@ -12,7 +12,8 @@
 #include "model/base/text/text.h"
 #include "model/base/work/work.h"
 #include "model/meaning/families/family.h"
-#include "model/meaning/families/names.h"
+#include "model/meaning/names/names.h"
+#include "model/meaning/names/role.h"
 #include "model/reading/decode/derived_tensors.h"
 #include "model/reading/decode/stored_tensor.h"
 
@@ -116,7 +117,7 @@ public:
                                                                 : side);
     std::vector updates{update};
     // GPT-2 stores these as [inputs, outputs] and others do not. For a square one, only the values tell.
-    if (!adapterIsConverted && target.shape.size() == 2 && isConv1dModule(target.module))
+    if (!adapterIsConverted && target.shape.size() == 2 && Tags(target.module).has(Tag::Conv1d))
       updates.push_back(transposed(updates.front()));
     std::vector<UpdateFit> fits;
     for (const TensorPtr& asStored : updates) {
@@ -223,8 +224,8 @@ bool listOtherChanges(const Examination& examined, const Adapter& adapter, const
 }
 
 int64_t countOtherDifferences(const Comparison& comparison, const std::set<std::string_view>& targeted) {
-  const bool changesTiedPair = comparison.models[kA]->hyperparameters().tiesOutput() &&
-                               std::ranges::any_of(targeted, isTokenEmbedding);
+  const bool changesTiedPair =
+      comparison.models[kA]->settings().tiesOutput() && std::ranges::any_of(targeted, isTokenEmbedding);
   return std::ranges::count_if(comparison.pairs, [&](const Pair& pair) {
     const std::string& name = pair.mainSide().tensor->name;
     return isSurprising(pair) && !targeted.contains(name) && (!changesTiedPair || !isOutputHead(name));

@@ -4,7 +4,7 @@
 
 #include "model/answers/analysis/channels.h"
 #include "model/base/text/text.h"
-#include "model/meaning/families/names.h"
+#include "model/meaning/names/role.h"
 #include "model/reading/decode/derived_tensors.h"
 #include "model/reading/decode/products.h"
 #include "model/reading/decode/stored_tensor.h"
@@ -22,7 +22,7 @@ TensorPtr doraUpdate(const Examination& adapter, const Adapter::Target& target, 
   const TensorInfo& info = updateInfoOf(adapter, target);
   // The norms are along other axes there, or the rows in another order.
   const bool isTurned =
-      !fit.base->diffusion() && (isConv1dModule(target.module) || fit.base->stored()->isGguf());
+      !fit.base->diffusion() && (Tags(target.module).has(Tag::Conv1d) || fit.base->stored()->isGguf());
   if (!target.magnitude || target.isEmbedding || isTurned) throw Error("its update is {}", info.caveat);
   const TensorInfo& magnitude = adapter.tensor(*target.magnitude);
   const TensorPtr base = match.open();

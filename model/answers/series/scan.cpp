@@ -4,7 +4,7 @@
 #include "model/answers/series/loss.h"
 #include "model/answers/series/series.h"
 #include "model/answers/series/trouble.h"
-#include "model/meaning/families/running_order.h"
+#include "model/meaning/names/running_order.h"
 #include "model/reading/decode/stored_tensor.h"
 #include "model/reading/formats/model_folder.h"
 #include "model/reading/formats/open_checkpoint.h"

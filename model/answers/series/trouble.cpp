@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "model/base/text/text.h"
+#include "model/meaning/adapter/adapter.h"
+#include "model/meaning/names/role.h"
 
 namespace loupe {
 namespace {
@@ -26,7 +28,7 @@ struct Symptom {
 /// An optimizer's moments and a batch norm's statistics swing widely in a sound run.
 bool shouldBeSteady(const Series::Track& track, const StepValues& values) {
   return track.isReal && values.finite > 1 &&
-         !containsAny(lowerCase(track.name), "optim exp_avg momentum running_ scaler");
+         !Tags(track.name).has(Tag::OptimizerState, Tag::RunningStatistic);
 }
 
 class StepJudge {
@@ -39,8 +41,7 @@ public:
     if (now->nan > 0) return Symptom{HUGE_VAL, "has " + plural(now->nan, "NaN")};
     const auto before = step_ > 0 ? track.values[step_ - 1] : std::nullopt;
     // A mask or an observer's bound has infinities from the start.
-    const bool mayBeInfinite =
-        containsAny(lowerCase(track.name), "mask attn.bias attention.bias min_val max_val best");
+    const bool mayBeInfinite = Tags(track.name).has(Tag::Mask, Tag::Bound);
     if (now->inf > (mayBeInfinite ? before.value_or(*now).inf : 0))
       return Symptom{HUGE_VAL, "has " + plural(now->inf, "infinite value")};
     if (!before || !shouldBeSteady(track, *now) || now->rms == before->rms ||
@@ -70,7 +71,7 @@ private:
     constexpr double kLeastRandomStart = 1e-3;
     const bool mayStartAtZero = before.rms < kLeastRandomStart ||
                                 track.values.front().value_or(before).rms == 0 ||
-                                containsAny(lowerCase(track.name), "bias lora_b lora_up");
+                                Tags(track.name).has(Tag::Bias) || startsAtZero(track.name);
     if (now.rms < before.rms || now.rms > kMostLearntRms || !mayStartAtZero) return false;
     if (before.rms == 0 || numberAt(step_ - 1) == 0) return true;
     const double later = numberAt(step_) / numberAt(step_ - 1);

@@ -6,7 +6,8 @@
 #include "model/base/text/text.h"
 #include "model/live/items/qt_text.h"
 #include "model/live/items/roles.h"
-#include "model/meaning/families/names.h"
+#include "model/meaning/facts/facts.h"
+#include "model/meaning/names/names.h"
 
 namespace loupe {
 namespace {
@@ -58,24 +59,25 @@ QString layerTitle(const Pair& pair, int layer) {
 
 /// Under its layer's row, a name need not repeat the layer. A partner from another layer keeps its number.
 std::string withoutLayer(const std::string& name, const Pair& pair) {
-  const std::string layer = fmt::format(".{}.", roleOf(pair.mainSide().tensor->name).layer.value_or(-1));
+  const std::string layer =
+      fmt::format(".{}.", splitAtLayer(pair.mainSide().tensor->name).layer.value_or(-1));
   const size_t start = name.find(layer);
   return start == std::string::npos ? name : name.substr(start + layer.size());
 }
 
 /// Without what all its neighbours' names have too. With no tensor in A, it is B's.
 std::string shortNameOf(const Pair& pair, bool isUnderLayer) {
-  constexpr std::string_view kEnding = ".weight";
   std::string name = pair.mainSide().label();
-  const Role role = roleOf(pair.mainSide().tensor->name);
-  const std::string stack = isAmong(role.stack, "layers blk h") ? "" : printable(role.stack) + ".";
+  const SplitName role = splitAtLayer(pair.mainSide().tensor->name);
+  const std::string stack =
+      facts("names", "plain stacks").lists(role.stack) ? "" : printable(role.stack) + ".";
   if (!role.layer)
     name = std::string(unwrapped(name));
   else if (isUnderLayer)
     name = withoutLayer(name, pair);
   else
     name = fmt::format("{}{}.{}", stack, *role.layer, withoutLayer(name, pair));
-  return name.substr(0, name.size() - (name.ends_with(kEnding) ? kEnding.size() : 0));
+  return std::string(withoutWeightEnding(name));
 }
 
 std::optional<Severity> severityOf(const Pair& pair) {
@@ -272,8 +274,9 @@ void PairsModel::fillGroups() {
   if (descending_) std::ranges::reverse(rows);
 
   groups_.clear();
-  for (Role previous; const Row& row : rows) {
-    const Role role = sortColumn_ == kNameA ? roleOf(pairs()[row.pair].mainSide().tensor->name) : Role();
+  for (SplitName previous; const Row& row : rows) {
+    const SplitName role =
+        sortColumn_ == kNameA ? splitAtLayer(pairs()[row.pair].mainSide().tensor->name) : SplitName();
     if (!role.layer || groups_.empty() ||
         std::tie(role.stack, role.layer) != std::tie(previous.stack, previous.layer))
       groups_.push_back({role.layer ? layerTitle(pairs()[row.pair], *role.layer) : QString()});

@@ -8,7 +8,7 @@
 #include "model/meaning/adapter/adapter_settings.h"
 #include "model/meaning/adapter/dialects.h"
 #include "model/meaning/adapter/updates.h"
-#include "model/meaning/families/names.h"
+#include "model/meaning/names/role.h"
 #include "model/reading/decode/stored_tensor.h"
 
 namespace loupe {

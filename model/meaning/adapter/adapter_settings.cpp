@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "model/base/text/text.h"
+#include "model/meaning/families/setting_value.h"
 #include "model/reading/decode/stored_tensor.h"
 
 namespace loupe {
@@ -51,7 +52,7 @@ std::optional<double> AdapterSettings::alphaOf(std::string_view module) const {
   if (!patterns_->isUsable) return std::nullopt;
   std::vector<int> matches;
   if (alphas.empty() || !patterns_->set.Match({module.data(), module.size()}, &matches))
-    return statedNumber(config_[isLycoris() ? "alpha" : "lora_alpha"].value);
+    return statedNumber(peftSetting(config_, isLycoris() ? "alpha" : "lora_alpha").value);
   const bool agree =
       std::ranges::all_of(matches, [&](int match) { return alphas[match] == alphas[matches.front()]; });
   return agree ? std::optional(alphas[matches.front()]) : std::nullopt;
@@ -60,7 +61,7 @@ std::optional<double> AdapterSettings::alphaOf(std::string_view module) const {
 std::optional<double> AdapterSettings::scaleOf(double alpha, int64_t rank) const {
   if (isAdaLora()) {
     // Pruning lowers the rank, and leaves the scale as it was.
-    const auto first = statedNumber(config_["init_r"].value);
+    const auto first = statedNumber(peftSetting(config_, "init_r").value);
     return first && alpha > 0 ? std::optional(alpha / (*first + 1e-5)) : std::nullopt;
   }
   if (rank <= 0) return std::nullopt;

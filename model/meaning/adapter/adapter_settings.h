@@ -19,7 +19,7 @@ public:
   bool isAdaLora() const;
   /// Whether it is PEFT's config of a LoHa or a LoKr.
   bool isLycoris() const;
-  /// Nothing if it is not stated, or if several patterns match the module and disagree.
+  /// Nothing if it is not known, or if several patterns match the module and disagree.
   std::optional<double> alphaOf(std::string_view module) const;
   /// Of B x A. Nothing if the settings do not tell.
   std::optional<double> scaleOf(double alpha, int64_t rank) const;

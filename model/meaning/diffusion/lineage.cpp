@@ -6,7 +6,7 @@
 #include "model/meaning/diffusion/places.h"
 #include "model/meaning/families/family_files.h"
 #include "model/meaning/families/map_file.h"
-#include "model/meaning/families/names.h"
+#include "model/meaning/names/names.h"
 #include "model/reading/decode/stored_tensor.h"
 
 namespace loupe {
@@ -28,7 +28,7 @@ bool anyHolds(std::span<const std::string> lowerNames, const std::vector<std::st
 std::shared_ptr<const Family> readPortrayed(const FamilyFile& file, std::span<const std::string> names = {}) {
   static const JsonTree kNoConfig;
   std::shared_ptr<Family> family;
-  errorIn([&] { family = std::make_shared<Family>(readMap(file.read(), {&kNoConfig}, names)); });
+  errorIn([&] { family = std::make_shared<Family>(readDiffusionFamily(file, {&kNoConfig}, names)); });
   if (family) family->architecture = file.name;
   return family;
 }
@@ -50,9 +50,9 @@ public:
       for (const Renaming& renaming :
            inDiffusersNames(tensor.outside.empty() ? &family : nullptr, tensor.name)) {
         renamed_ += renaming.target == tensor.name ? 0 : 1;
-        const Role role{.name = tensor.outside + renaming.target};
+        const std::string name = tensor.outside + renaming.target;
         modules_.push_back(
-            {&tensor, std::string(role.module()), shapeAfter(renaming.transforms, tensor.shape)});
+            {&tensor, std::string(withoutWeightEnding(name)), shapeAfter(renaming.transforms, tensor.shape)});
       }
     }
   }

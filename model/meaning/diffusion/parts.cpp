@@ -76,8 +76,13 @@ std::string_view Part::layout() const {
   return isOriginal ? "original" : "diffusers";
 }
 
+bool Part::describesWhatItServes() const {
+  return !lineage.matches.empty() && !isDenoiser() && role != kTextEncoder;
+}
+
 std::string Part::description() const {
-  if (!lineage.matches.empty()) return (isDenoiser() || role == kTextEncoder ? "" : "for ") + lineage.title();
+  if (describesWhatItServes()) return "for " + lineage.title();
+  if (!lineage.matches.empty()) return lineage.title();
   if (lineage.lookalikes.empty()) return {};
   return fmt::format("laid out like {}, at other sizes", listed(lineage.lookalikes, 8, "or"));
 }

@@ -16,6 +16,8 @@ struct Part : Recognition {
   std::string_view layout() const;
   /// "SD 1.5", "CLIP ViT-L" or "for SD3, Flux.1 or Z-Image". Empty if nothing is known.
   std::string description() const;
+  /// Whether that names the families that it goes with, as a VAE's does, and not its own.
+  bool describesWhatItServes() const;
   /// The name must be one of its own.
   std::string_view innerNameOf(std::string_view name) const { return innerName(name.substr(prefix.size())); }
   bool isDenoiser() const { return role == kDenoiser || role == "controlnet"; }

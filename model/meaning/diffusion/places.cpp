@@ -4,8 +4,9 @@
 #include <algorithm>
 
 #include "model/base/text/text.h"
+#include "model/meaning/facts/facts.h"
 #include "model/meaning/families/map_file.h"
-#include "model/meaning/families/names.h"
+#include "model/meaning/names/names.h"
 
 namespace loupe {
 namespace {
@@ -21,18 +22,24 @@ size_t firstWordLength(std::string_view text) {
   return length;
 }
 
+/// Null if the name starts with none.
+const TrainerWrapper* wrapperAtStartOf(std::string_view name) {
+  for (const TrainerWrapper& wrapper : trainerWrappers())
+    if (!wrapper.isFaultAnywhere && name.starts_with(wrapper.text)) return &wrapper;
+  return nullptr;
+}
+
 }  // namespace
 
 const Family& diffusionConventions() {
-  static const Family kConventions = readMap("use diffusion");
+  static const Family kConventions = readBuiltInParts("diffusion");
   return kConventions;
 }
 
 Place placeOf(std::string_view name) {
   static const auto kPrefixes = diffusionConventions().portrait.all(Trait::Kind::Prefix);
   std::string_view bare = name;
-  for (const std::string_view wrapper : {"state_dict.", "base_model.model."})
-    if (bare.starts_with(wrapper)) bare.remove_prefix(wrapper.size());
+  while (const TrainerWrapper* wrapper = wrapperAtStartOf(bare)) bare.remove_prefix(wrapper->text.size());
   for (const Trait* prefix : kPrefixes) {
     re2::StringPiece rest(bare.data(), bare.size());
     if (!re2::RE2::Consume(&rest, *prefix->pattern)) continue;
@@ -43,10 +50,7 @@ Place placeOf(std::string_view name) {
 }
 
 std::string_view innerName(std::string_view rest) {
-  // transformers 5 leaves this one out.
-  constexpr std::string_view kTextModel = "text_model.";
-  rest = unwrapped(rest);
-  return rest.substr(rest.starts_with(kTextModel) ? kTextModel.size() : 0);
+  return withoutPrefixes(unwrapped(rest), facts("names", "wrappers of adapters").words());
 }
 
 std::string_view roleOfSlot(std::string_view slot) {

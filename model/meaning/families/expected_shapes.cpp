@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "model/base/text/text.h"
-#include "model/meaning/families/names.h"
+#include "model/meaning/names/names.h"
 
 namespace loupe {
 namespace {
@@ -115,18 +115,18 @@ std::optional<KnownRole> FamilyShapes::knownRoleOf(std::string_view name) {
   const bool isGguf = family_.sizes.gguf != nullptr;
   const auto renaming = isGguf ? Renaming{std::string(name)} : family_.firstRenaming(name);
   if (!renaming) return std::nullopt;
-  const Role converted = roleOf(renaming->target);
-  const auto [module, ending] = splitAtModule(family_, converted.name);
+  const SplitName converted = splitAtLayer(renaming->target);
+  const auto [module, ending] = splitAtModule(family_, converted.rest);
   if (!family_.shapes.contains(module) || (converted.layer && !converted.stack.ends_with("blk")))
     return std::nullopt;
   KnownRole role{converted.layer, std::string(module)};
   if (ending != "weight" && ending != "bias") return role;
 
-  const Role own = roleOf(name);
-  const auto [known, isNew] = shapes_.try_emplace(fmt::format("{} {}", renaming->target, own.name));
+  const SplitName own = splitAtLayer(name);
+  const auto [known, isNew] = shapes_.try_emplace(fmt::format("{} {}", renaming->target, own.rest));
   if (isNew) {
     // A family gives the source's shape where its transforms cannot be undone.
-    const auto ofSource = family_.shapes.find(splitAtModule(family_, own.name).first);
+    const auto ofSource = family_.shapes.find(splitAtModule(family_, own.rest).first);
     const bool hasOwnShape =
         !isGguf && ofSource != family_.shapes.end() && ofSource->first.find('.') != std::string::npos;
     ExpectedShape shape;
@@ -154,7 +154,7 @@ std::optional<std::string> FamilyShapes::nameOf(std::string_view module, std::op
   for (const std::string& name : family_.rules.likelyNames(layer.value_or(0))) {
     const auto role = knownRoleOf(name);
     if (role && role->module == module && name.ends_with("weight") &&
-        (!layer || roleOf(name).stack == roleOf(neighbour).stack))
+        (!layer || splitAtLayer(name).stack == splitAtLayer(neighbour).stack))
       return fmt::format("{}{}", module == "output" ? "" : wrapper, name);
   }
   return std::nullopt;

@@ -32,7 +32,8 @@ MaybeQuantity combined(const MaybeQuantity& a, char operation, const MaybeQuanti
       {},
       fmt::format("{} {} {}", operand(*a), operation == '*' ? "×" : std::string(1, operation), operand(*b)),
       a->isStated || b->isStated,
-      a->variesByLayer || b->variesByLayer};
+      a->variesByLayer || b->variesByLayer,
+      a->isLoadersDefault || b->isLoadersDefault};
 }
 
 class Evaluation {

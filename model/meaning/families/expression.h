@@ -15,6 +15,8 @@ struct Quantity {
   /// False for a default, which rests on no key.
   bool isStated = false;
   bool variesByLayer = false;
+  /// Whether it is what the loader takes for a key that is absent, and not a number in a formula.
+  bool isLoadersDefault = false;
 
   /// Numbers are rounded to F32, as GGUF stores them.
   std::string text() const;

@@ -8,17 +8,27 @@
 
 namespace loupe {
 
+namespace {
+
+std::string statedFamilyName(const Checkpoint* gguf, const JsonTree* config) {
+  if (gguf) return architectureOf(*gguf);
+  return config ? lowerCase(summaryText(textModelSetting(*config, "model_type").value, 100)) : "";
+}
+
+}  // namespace
+
 Family familyOf(const Checkpoint* gguf, const JsonTree* config) {
   const Sizes stated{config, gguf};
-  const std::string name = gguf     ? architectureOf(*gguf)
-                           : config ? lowerCase(summaryText(stated.inConfig("model_type").second, 100))
-                                    : "";
+  const std::string name = statedFamilyName(gguf, config);
   std::optional<Finding> fault;
   for (const FamilyFile& file : familyFiles()) {
     if (std::ranges::count(gguf ? file.architectures() : file.modelTypes(), name) == 0) continue;
     if (!file.clues().empty()) continue;
     try {
-      Family family = readMap(file.read() + "\nuse common", stated);
+      Family family = readLanguageFamily(file, stated);
+      // The line that names the model may have a condition, which only the model's settings decide.
+      const bool isClaimed = (gguf && name == file.name) || std::ranges::count(family.claimedNames, name) > 0;
+      if (!isClaimed) continue;
       family.architecture = gguf ? name : file.name;
       family.fault = fault;
       return family;
@@ -26,14 +36,14 @@ Family familyOf(const Checkpoint* gguf, const JsonTree* config) {
       fault = badSideFile(printable(file.path), error.what());
     }
   }
-  Family unknown = readMap("use common", stated);
+  Family unknown = readBuiltInParts("common", stated);
   unknown.fault = fault;
   return unknown;
 }
 
 Family withUsualNames(Family family) {
   if (family.isKnown() || !family.sizes.gguf) return family;
-  return readMap("use names ffn_norm experts common", family.sizes);
+  return readBuiltInParts("names ffn_norm experts common", family.sizes);
 }
 
 }  // namespace loupe

@@ -17,7 +17,9 @@ struct AxisDefinition {
 struct Family {
   /// As GGUF names it. Empty if no file knows the model.
   std::string architecture;
-  /// The lines that apply.
+  /// The architectures and model types in those of its lines that apply.
+  std::vector<std::string> claimedNames;
+  /// The rules that apply.
   std::string text;
   Rules rules;
   Sizes sizes;

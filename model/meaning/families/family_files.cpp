@@ -29,8 +29,10 @@ std::vector<std::string> listedAfter(std::string_view keyword, const FamilyFile&
     const std::string text = file.read();
     if (text.find(keyword) == std::string::npos) return {};
     for (const std::string& line : linesOfMap(text)) {
-      if (!trimmed(line).starts_with(keyword)) continue;
-      const std::vector<std::string> words = wordsOfLine(line);
+      if (line.find(keyword) == std::string::npos) continue;
+      const std::vector<std::string> withConditions = wordsOfLine(line);
+      std::span words(withConditions);
+      while (startsWithCondition(words)) words = words.subspan(2);
       if (words.size() > 1 && words.front() == keyword && !Rule::verbOf(words[1]))
         std::transform(words.begin() + 1, words.end(), std::back_inserter(names), lowerCase);
     }
@@ -43,7 +45,7 @@ std::vector<std::string> listedAfter(std::string_view keyword, const FamilyFile&
 }  // namespace
 
 std::string FamilyFile::read() const {
-  return path.empty() ? std::string(builtInText) : readMapFile(path);
+  return isBuiltIn() ? std::string(builtInText) : readMapFile(path);
 }
 
 std::vector<std::string> FamilyFile::architectures() const {
@@ -75,14 +77,18 @@ std::vector<FamilyFile> familyFiles() {
   return files;
 }
 
-std::string usedFileText(const std::string& name) {
+std::optional<FamilyFile> builtInFileNamed(const std::string& name) {
   for (const std::string& wanted : {fmt::format("{}{}", kPartsFolder, name), name})
     for (const auto& [builtIn, text] : builtInMapFiles())
-      if (builtIn == wanted) return std::string(text);
+      if (builtIn == wanted) return FamilyFile{.name = wanted, .builtInText = text};
+  return std::nullopt;
+}
+
+std::optional<FamilyFile> userFileNamed(const std::string& name) {
   for (const Path& folder : {Path(userFamilyFolder()) / kPartsFolder, Path(userFamilyFolder())})
     for (const FamilyFile& file : userFilesIn(folder))
-      if (file.name == name) return file.read();
-  throw Error("there is no part or family '{}' to use", printable(name, 100));
+      if (file.name == name) return file;
+  return std::nullopt;
 }
 
 }  // namespace loupe

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -14,9 +15,11 @@ struct FamilyFile {
   std::string path;
   std::string_view builtInText;
 
+  bool isBuiltIn() const { return path.empty(); }
   /// Throws an Error if it cannot be read.
   std::string read() const;
-  /// Its name, and any that its `architecture` lines add.
+  /// Its name, and any that its `architecture` lines add. Here and below, a line counts whatever its
+  /// condition.
   std::vector<std::string> architectures() const;
   std::vector<std::string> modelTypes() const;
   /// A file for a part of a diffusion model has some, in lower case. One of them occurs in such a part's
@@ -29,9 +32,9 @@ struct FamilyFile {
 std::string userFamilyFolder();
 /// The user's own come first. There are no shared parts among them.
 std::vector<FamilyFile> familyFiles();
-/// The text of the built-in part or family of that name, or else of the user's. Throws an Error if there is
-/// none.
-std::string usedFileText(const std::string& name);
+/// The part of that name, or else the family. Nothing if there is neither.
+std::optional<FamilyFile> builtInFileNamed(const std::string& name);
+std::optional<FamilyFile> userFileNamed(const std::string& name);
 
 /// The build writes these into the program.
 std::span<const std::pair<std::string_view, std::string_view>> builtInMapFiles();

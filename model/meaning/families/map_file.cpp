@@ -31,9 +31,36 @@ void requireForm(Words words, size_t fewest, std::string_view form) {
   if (words.size() < fewest) throw Error("write '{} {}'", words.front(), form);
 }
 
+/// A plain word with no arrow after it was meant as a keyword. A pattern nearly always has a dot or a
+/// bracket.
+[[noreturn]] void refuseLine(Words words) {
+  static const RE2 kPlainWord("[A-Za-z_]+");
+  const bool startsWithWord = words.size() > 1 && !isRule(words) && RE2::FullMatch(words.front(), kPlainWord);
+  if (startsWithWord)
+    throw Error("'{}' is no keyword; for a rule, write 'PATTERN -> NAME'", printable(words.front(), 50));
+  const bool hasWordAsVerb = words.size() > 2 && RE2::FullMatch(words[1], kPlainWord);
+  throw Error("{}write 'PATTERN -> NAME' or 'PATTERN unpaired REASON'",
+              hasWordAsVerb ? fmt::format("'{}' is no keyword; ", printable(words[1], 50)) : "");
+}
+
 std::string checkedExpression(std::string text) {
   if (text != "-" && text != "=") evaluate(text, [](std::string_view /*name*/) { return std::nullopt; });
   return text;
+}
+
+struct MapText {
+  std::string text;
+  bool isBuiltIn = false;
+  /// Set for a file in the user's folder of families.
+  std::string path;
+};
+
+MapText textOf(const FamilyFile& file) {
+  return {file.read(), file.isBuiltIn(), file.path};
+}
+
+MapText textUsing(std::string_view builtInNames) {
+  return {.text = fmt::format("use {}", builtInNames), .isBuiltIn = true};
 }
 
 /// Reads in two passes, since a rule may use a size that a later line defines.
@@ -41,11 +68,11 @@ class MapReader {
 public:
   MapReader(const Sizes& known, Words names) : family_{.sizes = known}, names_(names) {}
 
-  Family read(std::string_view text) {
+  Family read(std::span<const MapText> texts) {
     // Any file may use the sizes that every family has.
-    if (family_.sizes.definitions.empty()) readDefinitions(usedFileText("sizes"));
+    if (family_.sizes.definitions.empty()) readDefinitions(textOf(fileToUse("sizes")), "sizes");
     ownDefinitions_ = lines_ = 0;
-    readDefinitions(text);
+    for (const MapText& text : texts) readDefinitions(text, "");
     std::vector<Rule> rules;
     for (const PendingRule& line : pending_) atPlace(line.place, [&] { addRule(line, rules); });
     for (const auto& line : shapeLines_) atPlace(line.first, [&] { checkAxes(line.second); });
@@ -68,42 +95,66 @@ private:
     }
   }
 
-  void readDefinitions(std::string_view text, const std::string& file = {}) {
-    for (int number = 0; const std::string& line : linesOfMap(text)) {
+  /// `title` names the file in errors, unless it is the one that was asked for.
+  void readDefinitions(const MapText& file, const std::string& title) {
+    const std::string ofFile = title.empty() ? "" : " of " + printable(title, 100);
+    openFiles_.push_back(&file);
+    for (int number = 0; const std::string& line : linesOfMap(file.text)) {
       ++number;
       if (trimmed(line).empty() || trimmed(line).starts_with('#')) continue;
-      const std::string place =
-          fmt::format("line {}{}{}", number, file.empty() ? "" : " of ", printable(file, 100));
+      const std::string place = fmt::format("line {}{}", number, ofFile);
       atPlace(place, [&] {
         limits::kRules.enforce(++lines_);
         readLine(wordsOfLine(line), place);
       });
     }
+    openFiles_.pop_back();
+  }
+
+  /// A user's file takes the user's own first. By its own name it means the built-in one that it extends.
+  FamilyFile fileToUse(const std::string& name) const {
+    const bool isForUser = !openFiles_.empty() && !openFiles_.back()->isBuiltIn;
+    const std::optional<FamilyFile> own = isForUser ? userFileNamed(name) : std::nullopt;
+    const bool isOpen = own && std::ranges::count(openFiles_, own->path, &MapText::path) > 0;
+    if (own && !isOpen) return *own;
+    if (const std::optional<FamilyFile> builtIn = builtInFileNamed(name)) return *builtIn;
+    if (own) return *own;
+    throw Error("there is no part or family '{}' to use", printable(name, 100));
+  }
+
+  void use(Words names, bool applies) {
+    for (const std::string& name : names) {
+      const FamilyFile file = fileToUse(lowerCase(name));
+      if (applies && used_.insert(file.isBuiltIn() ? file.name : file.path).second)
+        readDefinitions(textOf(file), name);
+    }
   }
 
   void readLine(Words words, const std::string& place) {
     bool applies = true;
-    for (; !isRule(words) && words.size() > 2 && isAmong(words.front(), "if unless");
-         words = words.subspan(2))
+    for (; startsWithCondition(words); words = words.subspan(2))
       applies = holds(words[1]) == (words.front() == "if") && applies;
     if (isRule(words) && words.size() > 2)
       return pending_.push_back({place, {words.begin(), words.end()}, applies});
-    Family unused;
-    const std::string keyword = words.size() < 2 || isRule(words) ? "" : words.front();
+    if (words.size() < 2 || isRule(words)) refuseLine(words);
+
+    const std::string& keyword = words.front();
     if (keyword == "use") {
-      for (const std::string& name : words.subspan(1)) {
-        const std::string text = usedFileText(lowerCase(name));
-        if (applies && used_.insert(lowerCase(name)).second) readDefinitions(text, name);
-      }
+      use(words.subspan(1), applies);
     } else if (std::ranges::count(kDefinitionWords, keyword) > 0) {
       define(words, applies);
     } else if (isAmong(keyword, "first last")) {
       defineByNames(words, applies);
-    } else if (!isAmong(keyword, "architecture model_types clues called")) {
-      describe(keyword, words, applies ? family_ : unused);
-      if (isAmong(keyword, "shape axis"))
-        shapeLines_.emplace_back(
-            place, std::vector(words.begin() + 2, keyword == "axis" ? words.begin() + 4 : words.end()));
+    } else if (isAmong(keyword, "architecture model_types")) {
+      if (applies)
+        std::ranges::transform(words.subspan(1), std::back_inserter(family_.claimedNames), lowerCase);
+    } else if (!isAmong(keyword, "clues called")) {
+      // A line that does not apply is still read, so that its mistakes show.
+      Family unused;
+      describe(words, applies ? family_ : unused);
+      if (keyword == "shape") shapeLines_.emplace_back(place, std::vector(words.begin() + 2, words.end()));
+      if (keyword == "axis")
+        shapeLines_.emplace_back(place, std::vector(words.begin() + 2, words.begin() + 4));
     }
   }
 
@@ -142,7 +193,8 @@ private:
     define(std::array<std::string, 4>{"value", words[1], value, value}, applies);
   }
 
-  static void describe(const std::string& keyword, Words words, Family& family) {
+  static void describe(Words words, Family& family) {
+    const std::string& keyword = words.front();
     if (keyword == "axis") {
       requireForm(words, 5, "NAME SIZE GROUPS MEANING");
       family.axes.push_back(
@@ -152,13 +204,14 @@ private:
       std::ranges::for_each(words.subspan(2), checkedExpression);
       for (const std::string_view module : split(words[1], '|'))
         family.shapes.try_emplace(std::string(module), words.begin() + 2, words.end());
-    } else if (isAmong(keyword, "needs needs_once generates")) {
-      auto& list = keyword == "needs"        ? family.layerNeeds
-                   : keyword == "needs_once" ? family.modelNeeds
-                                             : family.generated;
-      list.insert(list.end(), words.begin() + 1, words.end());
-    } else if (keyword.empty() || !family.portrait.read(words)) {
-      throw Error("write 'PATTERN -> NAME' or 'PATTERN unpaired REASON'");
+    } else if (keyword == "needs") {
+      family.layerNeeds.insert(family.layerNeeds.end(), words.begin() + 1, words.end());
+    } else if (keyword == "needs_once") {
+      family.modelNeeds.insert(family.modelNeeds.end(), words.begin() + 1, words.end());
+    } else if (keyword == "generates") {
+      family.generated.insert(family.generated.end(), words.begin() + 1, words.end());
+    } else if (!family.portrait.read(words)) {
+      refuseLine(words);
     }
   }
 
@@ -188,6 +241,8 @@ private:
   std::vector<PendingRule> pending_;
   /// The place of each line that gives axes, and those.
   std::vector<std::pair<std::string, std::vector<std::string>>> shapeLines_;
+  /// Each uses the next.
+  std::vector<const MapText*> openFiles_;
   std::set<std::string> used_;
   int64_t ownDefinitions_ = 0;
   int64_t lines_ = 0;
@@ -195,8 +250,24 @@ private:
 
 }  // namespace
 
-Family readMap(std::string_view text, const Sizes& known, std::span<const std::string> names) {
-  return MapReader(known, names).read(text);
+Family readMap(std::string_view text, const Sizes& known) {
+  return MapReader(known, {}).read(std::array{MapText{std::string(text)}});
+}
+
+Family readLanguageFamily(const FamilyFile& file, const Sizes& known) {
+  return MapReader(known, {}).read(std::array{textOf(file), textUsing("common")});
+}
+
+Family readDiffusionFamily(const FamilyFile& file, const Sizes& known, std::span<const std::string> names) {
+  return MapReader(known, names).read(std::array{textOf(file)});
+}
+
+Family readBuiltInParts(std::string_view names, const Sizes& known) {
+  return MapReader(known, {}).read(std::array{textUsing(names)});
+}
+
+bool startsWithCondition(std::span<const std::string> words) {
+  return words.size() > 2 && !isRule(words) && isAmong(words.front(), "if unless");
 }
 
 std::string readMapFile(const std::string& path) {

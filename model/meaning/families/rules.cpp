@@ -7,8 +7,8 @@
 
 #include "model/base/tensor/error.h"
 #include "model/base/text/text.h"
-#include "model/meaning/families/names.h"
 #include "model/meaning/families/pattern_index.h"
+#include "model/meaning/names/names.h"
 
 namespace loupe {
 namespace {
@@ -49,7 +49,7 @@ std::optional<std::string> targetOf(const Rule& rule, const std::string& name, c
 bool addTransforms(const Rule& rule, const std::string& name, const Sizes& sizes, Renaming& renaming) {
   const auto lookUp = [&](std::string_view size) {
     sizes.requireDefinition(size);
-    return sizes.find(size, roleOf(renaming.target).layer.value_or(0));
+    return sizes.find(size, splitAtLayer(renaming.target).layer.value_or(0));
   };
   try {
     for (const std::string& text : rule.transforms)

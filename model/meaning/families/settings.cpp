@@ -1,4 +1,4 @@
-#include "model/meaning/families/hyperparameters.h"
+#include "model/meaning/families/settings.h"
 
 #include <algorithm>
 #include <array>
@@ -6,6 +6,7 @@
 #include <set>
 
 #include "model/base/text/text.h"
+#include "model/meaning/facts/facts.h"
 
 namespace loupe {
 namespace {
@@ -17,7 +18,7 @@ constexpr auto kSizeNames =
 
 }  // namespace
 
-Hyperparameters::Hyperparameters(const Checkpoint& checkpoint, const Family& family)
+Settings::Settings(const Checkpoint& checkpoint, const Family& family)
     : family_(family), modelType_(isGguf() ? architectureOf(checkpoint) : "") {
   for (const std::string_view key : {"model_type", "architecture", "_class_name"})
     if (modelType_.empty()) modelType_ = lowerCase(inConfig(key).text());
@@ -30,16 +31,21 @@ Hyperparameters::Hyperparameters(const Checkpoint& checkpoint, const Family& fam
   // A size that the first layer lacks is stated as 0.
   for (const std::string_view key :
        {"feed_forward_length", "attention.head_count", "attention.head_count_kv"})
-    variesByLayer_ = variesByLayer_ ||
-                     (isGguf() && std::holds_alternative<MetadataArrayPtr>(family.sizes.inGguf(key).second));
+    variesByLayer_ =
+        variesByLayer_ || (isGguf() && std::holds_alternative<MetadataArrayPtr>((*this)[key].value));
 }
 
-const JsonTree& Hyperparameters::inConfig(std::string_view key) const {
+SettingValue Settings::operator[](std::string_view key) const {
+  if (isGguf()) return ggufSetting(*family_.sizes.gguf, key);
+  return family_.sizes.config ? textModelSetting(*family_.sizes.config, key) : SettingValue();
+}
+
+const JsonTree& Settings::inConfig(std::string_view key) const {
   static const JsonTree kNone;
   return (family_.sizes.config ? *family_.sizes.config : kNone)[key];
 }
 
-std::vector<Finding> Hyperparameters::unusableSizes() const {
+std::vector<Finding> Settings::unusableSizes() const {
   if (isGguf() || !family_.isKnown()) return {};
   std::set<std::string> keys;
   for (const Definition& each : family_.sizes.definitions)
@@ -47,7 +53,7 @@ std::vector<Finding> Hyperparameters::unusableSizes() const {
       for (const std::string_view key : split(each.inConfig, '|')) keys.emplace(key);
   std::vector<Finding> findings;
   for (const std::string& key : keys) {
-    const auto [name, value] = family_.sizes.inConfig(key);
+    const auto [origin, name, value] = (*this)[key];
     if (!statedWhole(value) && !std::holds_alternative<std::monostate>(value) &&
         !std::holds_alternative<MetadataArrayPtr>(value))
       findings.push_back(badSideFile(name + " in config.json",
@@ -56,24 +62,35 @@ std::vector<Finding> Hyperparameters::unusableSizes() const {
   return findings;
 }
 
-std::optional<StatedSize> Hyperparameters::size(Size which) const {
+std::optional<StatedSize> Settings::size(Size which) const {
   const auto size = family_.sizes.find(kSizeNames[static_cast<size_t>(which)]);
   const int64_t value = size ? statedWhole(Scalar(size->number)).value_or(0) : 0;
-  return size && value > 0 && value <= (1 << 28) ? std::optional(StatedSize{value, size->source})
-                                                 : std::nullopt;
+  return size && value > 0 && value <= (1 << 28)
+             ? std::optional(StatedSize{value, size->source, !size->isStated})
+             : std::nullopt;
 }
 
-bool Hyperparameters::needsOwnOutput() const {
-  return statedFlag(inConfig("tie_word_embeddings").value) == false &&
-         containsAny(summaryText(inConfig("architectures").flat(), 200), "ForCausalLM LMHeadModel");
+std::optional<bool> Settings::tieSetting() const {
+  // The outermost class ties the weights, so this key is not the text model's.
+  if (isGguf() || !family_.sizes.config) return std::nullopt;
+  return statedFlag(configSetting(*family_.sizes.config, "tie_word_embeddings").value);
 }
 
-bool Hyperparameters::tiesOutput() const {
-  const auto byDefault = family_.sizes.find("ties_output");
-  return statedFlag(inConfig("tie_word_embeddings").value).value_or(byDefault && byDefault->number != 0);
+bool Settings::needsOwnOutput() const {
+  return tieSetting() == false && writesText();
 }
 
-bool Hyperparameters::isQuantised() const {
+bool Settings::tiesOutput() const {
+  const auto inFamily = family_.sizes.find("ties_output");
+  return tieSetting().value_or(inFamily && inFamily->number != 0);
+}
+
+bool Settings::writesText() const {
+  return facts("models", "classes that write text")
+      .matches(summaryText(inConfig("architectures").flat(), 200));
+}
+
+bool Settings::isQuantised() const {
   return inConfig("quantization_config")["quant_method"].value.index() != 0 ||
          inConfig("quantization")["bits"].value.index() != 0;
 }

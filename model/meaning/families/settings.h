@@ -21,13 +21,14 @@ struct StatedSize {
   int64_t value = 0;
   /// The key that states it, or the keys that it follows from.
   std::string source;
+  bool isDefault = false;
 };
 
-/// What config.json or the GGUF keys say of a model, under one set of names.
-class Hyperparameters {
+/// What a loader makes of config.json or of the GGUF keys: what they state, and else its own defaults.
+class Settings {
 public:
   /// The family must be the checkpoint's own, and outlive this.
-  Hyperparameters(const Checkpoint& checkpoint, const Family& family);
+  Settings(const Checkpoint& checkpoint, const Family& family);
 
   const Family& family() const { return family_; }
   bool isGguf() const { return family_.sizes.gguf != nullptr; }
@@ -36,12 +37,17 @@ public:
   /// As the model names itself. Empty if it does not.
   const std::string& modelType() const { return modelType_; }
 
+  /// By its name in config.json, or in a GGUF without the architecture's name.
+  SettingValue operator[](std::string_view key) const;
+  /// Under one set of names for both.
   std::optional<StatedSize> size(Size which) const;
   bool variesByLayer() const { return variesByLayer_; }
   std::optional<int64_t> paddingToken() const { return paddingToken_; }
   /// Whether the config is of a language model whose output weight is not its embedding.
   bool needsOwnOutput() const;
   bool tiesOutput() const;
+  /// Whether the config names a class that generates text.
+  bool writesText() const;
   bool isQuantised() const;
   /// For each size that config.json gives as something that is no whole number.
   std::vector<Finding> unusableSizes() const;
@@ -49,6 +55,8 @@ public:
 private:
   /// At its top level. Null for a GGUF.
   const JsonTree& inConfig(std::string_view key) const;
+  /// Nothing if that is not known.
+  std::optional<bool> tieSetting() const;
 
   const Family& family_;
   std::string modelType_;

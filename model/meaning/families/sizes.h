@@ -3,6 +3,7 @@
 #include "model/base/json/json_tree.h"
 #include "model/base/tensor/checkpoint.h"
 #include "model/meaning/families/expression.h"
+#include "model/meaning/families/setting_value.h"
 
 namespace loupe {
 
@@ -39,14 +40,8 @@ struct Sizes {
   /// By the GGUF's keys if they give it, and otherwise by the config. A list has an item for each layer.
   std::optional<Quantity> find(std::string_view name, int layer = 0) const;
   std::optional<Quantity> evaluate(std::string_view expression, int layer = 0) const;
-  /// A key's full name, and its value as it is stated. A config's text model has its keys under
-  /// `text_config`.
-  std::pair<std::string, MetadataValue> inConfig(std::string_view key) const;
-  std::pair<std::string, MetadataValue> inGguf(std::string_view key) const;
 };
 
-/// Of `general.architecture`, in lower case. Empty if there is none.
-std::string architectureOf(const Checkpoint& checkpoint);
 /// Whether it is the GGUF of a vision or audio part.
 bool isProjector(const Checkpoint& checkpoint);
 

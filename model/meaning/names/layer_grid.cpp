@@ -1,10 +1,10 @@
-#include "model/meaning/families/layer_grid.h"
+#include "model/meaning/names/layer_grid.h"
 
 #include <algorithm>
 #include <set>
 
 #include "model/base/text/text.h"
-#include "model/meaning/families/names.h"
+#include "model/meaning/names/names.h"
 
 namespace loupe {
 namespace {
@@ -18,17 +18,6 @@ using NaturalMap =
 /// Of a stack's cells. One odd layer among three stays below it, if the layer has a few tensors.
 constexpr double kMostOddShare = 0.15;
 constexpr int kDeepestStack = 3;
-
-std::string roleAfter(std::string_view name, std::span<const NumberInName> numbers) {
-  std::string role;
-  size_t done = std::min(numbers.front().end + 1, name.size());
-  for (const NumberInName& number : numbers.subspan(1)) {
-    if (!number.countsExperts) continue;
-    role += fmt::format("{}*", name.substr(done, number.start - done));
-    done = number.end;
-  }
-  return fmt::format("{}{}", role, name.substr(done));
-}
 
 class Arranger {
 public:
@@ -75,11 +64,11 @@ private:
     NaturalMap<std::map<int, std::vector<int>>> cellsByRole;
     std::set<int> layers;
     for (const int item : items) {
-      const auto numbers = std::span(numbers_[item]).subspan(depth);
-      cellsByRole[roleAfter(tensors_[item]->name, numbers)][numbers.front().value].push_back(item);
-      layers.insert(numbers.front().value);
+      const SplitName name = splitAtLayer(tensors_[item]->name, depth);
+      cellsByRole[name.rest][name.layer.value_or(0)].push_back(item);
+      layers.insert(name.layer.value_or(0));
     }
-    LayerGrid::Stack stack{prefix, {layers.begin(), layers.end()}};
+    LayerGrid::Stack stack{prefix, depth, {layers.begin(), layers.end()}};
     int64_t cells = 0;
     int64_t odd = 0;
     for (auto& [role, cellsByLayer] : cellsByRole) {

@@ -21,6 +21,7 @@ struct LayerGrid {
   /// A numbered run of layers, such as an encoder's.
   struct Stack {
     std::string prefix;  ///< what precedes the layer's number
+    size_t depth = 0;    ///< how many other numbers that has
     std::vector<int> layers;
     std::vector<Row> rows;
     /// Whether nearly all its layers are alike, as a transformer's are and a U-Net's are not.

@@ -1,45 +1,49 @@
-#include "model/meaning/families/names.h"
+#include "model/meaning/names/names.h"
 
+#include <fmt/ranges.h>
 #include <algorithm>
-#include <array>
 
 #include "model/base/text/text.h"
+#include "model/meaning/facts/facts.h"
 
 namespace loupe {
 namespace {
 
-constexpr auto kWrappers =
-    std::to_array<std::string_view>({"state_dict.", "module.", "model.", "_orig_mod.", "transformer.",
-                                     "language_model.", "gpt_neox.", "bert.", "roberta.", "app."});
-
-bool isWeightOf(std::string_view name, std::initializer_list<std::string_view> modules) {
-  const auto parts = split(unwrapped(name), '.');
-  return parts.size() >= 2 && parts.back() == "weight" && numbersIn(name).empty() &&
-         std::ranges::count(modules, parts[parts.size() - 2]) > 0;
+std::vector<TrainerWrapper> readTrainerWrappers() {
+  std::vector<TrainerWrapper> wrappers;
+  for (const Facts::Row& row : facts("names", "wrappers of trainers").rows())
+    wrappers.push_back({.text = row[0],
+                        .isFaultAnywhere = row[1] == "anywhere",
+                        .rightfulPart = row[2] == "-" ? "" : row[2],
+                        .maker = fmt::format("{}", fmt::join(std::span(row).subspan(3), " "))});
+  return wrappers;
 }
 
 }  // namespace
 
-std::string_view unwrapped(std::string_view name) {
+std::string_view withoutPrefixes(std::string_view name, std::span<const std::string_view> prefixes) {
   while (true) {
-    const auto* wrapper =
-        std::ranges::find_if(kWrappers, [&](std::string_view prefix) { return name.starts_with(prefix); });
-    if (wrapper == kWrappers.end()) return name;
-    name.remove_prefix(wrapper->size());
+    const auto found =
+        std::ranges::find_if(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
+    if (found == prefixes.end()) return name;
+    name.remove_prefix(found->size());
   }
 }
 
-bool isTokenEmbedding(std::string_view name) {
-  return isWeightOf(
-      name, {"token_embd", "embed_tokens", "wte", "embed_in", "word_embeddings", "tok_embeddings", "shared"});
+std::string_view unwrapped(std::string_view name) {
+  static const Facts& wrappers = facts("names", "wrappers");
+  return withoutPrefixes(name, wrappers.words());
 }
 
-bool isOutputHead(std::string_view name) {
-  return isWeightOf(name, {"output", "lm_head", "embed_out", "decoder"});
+std::string_view withoutWeightEnding(std::string_view name) {
+  constexpr std::string_view kEnding = ".weight";
+  if (name.ends_with(kEnding)) name.remove_suffix(kEnding.size());
+  return name;
 }
 
-bool isConv1dModule(std::string_view name) {
-  return containsAny(name, "c_attn q_attn c_proj c_fc");
+const std::vector<TrainerWrapper>& trainerWrappers() {
+  static const std::vector<TrainerWrapper> kWrappers = readTrainerWrappers();
+  return kWrappers;
 }
 
 std::vector<NumberInName> numbersIn(std::string_view name) {
@@ -47,8 +51,9 @@ std::vector<NumberInName> numbersIn(std::string_view name) {
   std::string_view previous;
   for (const std::string_view part : split(name, '.')) {
     const auto start = static_cast<size_t>(part.data() - name.data());
-    if (const int value = parseNumber<int>(part).value_or(-1);
-        value >= 0 && (part.size() == 1 || part[0] != '0'))
+    const int value = parseNumber<int>(part).value_or(-1);
+    const bool hasLeadingZero = part.size() > 1 && part.front() == '0';
+    if (value >= 0 && !hasLeadingZero)
       numbers.push_back(
           {start, start + part.size(), value, !numbers.empty() && previous.ends_with("experts")});
     previous = part;
@@ -56,31 +61,24 @@ std::vector<NumberInName> numbersIn(std::string_view name) {
   return numbers;
 }
 
-std::string_view Role::module() const {
-  constexpr std::string_view kEnding = ".weight";
-  return std::string_view(name).substr(0, name.size() - (name.ends_with(kEnding) ? kEnding.size() : 0));
-}
-
-bool isNamedAsParameter(std::string_view name) {
-  const std::string last = lowerCase(name.substr(name.find_last_of("./") + 1));
-  return containsAny(last, "weight bias kernel scale gamma beta exp_avg momentum running_") ||
-         isAmong(last, "w b");
-}
-
-Role roleOf(std::string_view tensorName) {
-  const std::string_view name = unwrapped(tensorName);
+SplitName splitAtLayer(std::string_view name, size_t depth) {
   const std::vector<NumberInName> numbers = numbersIn(name);
-  if (numbers.empty()) return {.name = std::string(name)};
-  const NumberInName& layer = numbers.front();
-  Role role{std::string(name.substr(0, std::max<size_t>(layer.start, 1) - 1)), layer.value};
+  if (numbers.size() <= depth) return {.rest = std::string(unwrapped(name))};
+
+  const NumberInName& layer = numbers[depth];
+  SplitName parts{.prefix = name.substr(0, layer.start), .layer = layer.value};
+  parts.stack = unwrapped(parts.prefix);
+  if (parts.stack.ends_with('.')) parts.stack.remove_suffix(1);
+
   size_t done = std::min(layer.end + 1, name.size());
-  for (const NumberInName& number : numbers) {
-    if (number.start < done) continue;
-    role.name += fmt::format("{}*", name.substr(done, number.start - done));
+  for (const NumberInName& number : std::span(numbers).subspan(depth + 1)) {
+    if (!number.countsExperts) continue;
+    parts.expert = number.value;
+    parts.rest.append(name.substr(done, number.start - done)).push_back('*');
     done = number.end;
   }
-  role.name += name.substr(done);
-  return role;
+  parts.rest += name.substr(done);
+  return parts;
 }
 
 }  // namespace loupe

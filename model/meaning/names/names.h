@@ -1,20 +1,31 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
-/// What a tensor's name tells in any family.
+/// How a tensor's name is built, in any family.
 namespace loupe {
 
 /// Without the prefixes that trainers and wrapper classes add.
 std::string_view unwrapped(std::string_view name);
-bool isTokenEmbedding(std::string_view name);
-bool isOutputHead(std::string_view name);
-/// As a weight or an optimizer's state is, and an activation is not.
-bool isNamedAsParameter(std::string_view name);
-/// Whether GPT-2 stores a module of this name as [inputs, outputs].
-bool isConv1dModule(std::string_view name);
+/// Takes off any of the prefixes, for as long as one is there.
+std::string_view withoutPrefixes(std::string_view name, std::span<const std::string_view> prefixes);
+/// The name of a weight's module. Any other name stays as it is.
+std::string_view withoutWeightEnding(std::string_view name);
+
+/// A prefix that keeps a loader from finding a weight.
+struct TrainerWrapper {
+  std::string_view text;
+  /// Otherwise it shows that fault only at the start of most names.
+  bool isFaultAnywhere = false;
+  /// The part of the text that belongs in the names.
+  std::string_view rightfulPart;
+  std::string maker;
+};
+
+const std::vector<TrainerWrapper>& trainerWrappers();
 
 /// A part of a name, between dots, that is a plainly written number.
 struct NumberInName {
@@ -26,18 +37,22 @@ struct NumberInName {
 
 std::vector<NumberInName> numbersIn(std::string_view name);
 
-/// A name taken apart at its first number: "blk.3.attn_q.weight" is role "attn_q.weight" in layer 3 of stack
-/// "blk".
-struct Role {
-  std::string stack;
+/// A name taken apart at its layer's number. "model.layers.3.mlp.experts.7.up_proj.weight" is
+/// "mlp.experts.*.up_proj.weight" in layer 3 of the stack "layers". It points into the name.
+struct SplitName {
+  /// All that precedes the layer's number, with the wrappers and the dot.
+  std::string_view prefix;
+  /// The same without those.
+  std::string_view stack;
   std::optional<int> layer;
-  /// Any further numbers, such as an expert's, become '*'.
-  std::string name;
+  std::optional<int> expert;
+  /// What is the same in each layer. Outside the layers, it is the whole name without its wrappers.
+  std::string rest;
 
-  /// The name without ".weight".
-  std::string_view module() const;
+  std::string_view module() const { return withoutWeightEnding(rest); }
 };
 
-Role roleOf(std::string_view tensorName);
+/// `depth` says how many numbers precede the layer's, as a stage's does in a ResNet.
+SplitName splitAtLayer(std::string_view name, size_t depth = 0);
 
 }  // namespace loupe

@@ -1,10 +1,13 @@
-#include "model/meaning/families/running_order.h"
+#include "model/meaning/names/running_order.h"
 
 #include <re2/re2.h>
 #include <algorithm>
+#include <deque>
 #include <numeric>
 
 #include "model/base/text/text.h"
+#include "model/meaning/facts/facts.h"
+#include "model/meaning/names/names.h"
 
 namespace loupe {
 namespace {
@@ -13,27 +16,48 @@ enum class Stage : uint8_t { Input, Encoder, EncoderEnd, DecoderInput, Layers, R
 
 constexpr std::string_view kDigits = "0123456789";
 
-Stage stageOf(const std::string& name) {
+Stage stageOf(std::string_view name) {
   const size_t digit = name.find_first_of(kDigits);
-  const std::string_view start = std::string_view(name).substr(0, digit);
-  const bool isOfEncoder = containsAny(start, "encoder vision visual audio");
-  if (digit != std::string::npos || name.starts_with("mid"))
+  const bool isOfEncoder = facts("names", "encoders").matches(name.substr(0, digit));
+  if (digit != std::string::npos || facts("names", "unnumbered layers").matches(name))
     return isOfEncoder ? Stage::Encoder : Stage::Layers;
-  if (containsAny(name, "logits head result_output sentence last pooled text_embeds image_embeds"))
-    return Stage::Output;
-  if (containsAny(name, "inp embed embd wte wpe token pixel patch rotary rope mask position stem conv_in"))
-    return name.find("decoder") == std::string::npos ? Stage::Input : Stage::DecoderInput;
+  if (facts("names", "outputs").matches(name)) return Stage::Output;
+  if (facts("names", "inputs").matches(name))
+    return facts("names", "decoders").matches(name) ? Stage::DecoderInput : Stage::Input;
   return isOfEncoder ? Stage::EncoderEnd : Stage::Rest;
 }
 
+std::deque<Facts> readSteps() {
+  std::deque<Facts> steps;
+  for (const Facts::Row& row : facts("names", "steps").rows())
+    steps.emplace_back(std::vector<Facts::Row>{row});
+  return steps;
+}
+
+int64_t stepWithinLayer(std::string_view rest) {
+  static const std::deque<Facts> kSteps = readSteps();
+  return std::ranges::find_if(kSteps, [&](const Facts& step) { return step.matches(rest); }) - kSteps.begin();
+}
+
 /// Where every number ends its name, as in llama.cpp's "ffn_out-3", it has to be put first.
-void putLayersFirst(std::vector<std::string>& keys) {
+void putLayersFirst(std::vector<std::string>& names) {
   static const re2::RE2 kTrailing(R"((\D*[-_])(\d+))", re2::RE2::Latin1);
-  const auto fits = [](const std::string& key) {
-    return key.find_first_of(kDigits) == std::string::npos || re2::RE2::FullMatch(key, kTrailing);
+  const auto fits = [](const std::string& name) {
+    return name.find_first_of(kDigits) == std::string::npos || re2::RE2::FullMatch(name, kTrailing);
   };
-  if (std::ranges::all_of(keys, fits))
-    for (std::string& key : keys) re2::RE2::Replace(&key, kTrailing, R"(\2.\1)");
+  if (std::ranges::all_of(names, fits))
+    for (std::string& name : names) re2::RE2::Replace(&name, kTrailing, R"(\2.\1)");
+}
+
+/// Within a stage, such keys are in natural order as their modules run.
+std::string sortKeyOf(std::string name) {
+  std::ranges::replace(name, '_', '.');
+  if (const SplitName parts = splitAtLayer(name); parts.layer)
+    name =
+        fmt::format("{}{}.{}.{}", parts.prefix, *parts.layer, stepWithinLayer(parts.rest),
+                    std::string_view(name).substr(parts.prefix.size() + std::to_string(*parts.layer).size()));
+  // This sorts after every name of a part.
+  return name + ".~";
 }
 
 }  // namespace
@@ -44,11 +68,8 @@ std::vector<int> runningOrderOf(std::span<const std::string_view> names) {
   std::vector<Stage> stages(names.size());
   std::ranges::transform(keys, stages.begin(), stageOf);
   putLayersFirst(keys);
-  for (std::string& key : keys) {
-    std::ranges::replace(key, '_', '.');
-    // This sorts after every name of a part.
-    key += ".~";
-  }
+  std::ranges::transform(keys, keys.begin(), sortKeyOf);
+
   std::vector<int> order(names.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, [&](int a, int b) {

@@ -67,8 +67,12 @@ const std::optional<DiffusionModel>& Model::diffusion() const {
   });
 }
 
-const Hyperparameters& Model::hyperparameters() const {
-  return hyperparameters_.get([this] { return Hyperparameters(*stored_, family()); });
+const Settings& Model::settings() const {
+  return settings_.get([this] { return Settings(*stored_, family()); });
+}
+
+const Roles& Model::roles() const {
+  return roles_.get([this] { return Roles(*unpacked(), family()); });
 }
 
 const Family& Model::family() const {

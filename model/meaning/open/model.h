@@ -7,7 +7,8 @@
 #include "model/base/work/work.h"
 #include "model/meaning/adapter/adapter.h"
 #include "model/meaning/diffusion/parts.h"
-#include "model/meaning/families/hyperparameters.h"
+#include "model/meaning/families/roles.h"
+#include "model/meaning/families/settings.h"
 #include "model/meaning/packing/packed_weights.h"
 #include "model/meaning/tokenizer/tokenizer.h"
 
@@ -44,21 +45,25 @@ public:
   /// As users think of them: each packed weight that can be decoded stands in place of its parts, and a
   /// LoRA's updates are among the extras. With neither, they are the stored ones.
   const CheckpointPtr& unpacked() const { return logical().checkpoint; }
-  /// Their parts are tensors of `stored`.
+  /// They name their codes and scales by the ids of those in `stored`.
   const std::vector<PackedWeight>& packedWeights() const { return packedWeights_; }
-  /// Its ids are those of `unpacked`.
+  /// Set if the model holds a LoRA or the like. It names its tensors by their ids in `unpacked`.
   const std::optional<Adapter>& adapter() const { return logical().adapter; }
 
   /// Shows each tensor that `unpacked` adds, with the checkpoint that has its parts. For a list of them, this
   /// takes half the memory that `unpacked` does.
   void forEachComputed(const std::function<void(const TensorInfo&, const Checkpoint&)>& visit) const;
 
-  /// Its ids are those of `unpacked` too. An adapter is none.
+  /// Set for a diffusion model, but not for an adapter of one. It names its tensors by their ids in
+  /// `unpacked`.
   const std::optional<DiffusionModel>& diffusion() const;
 
   /// GGUF, ONNX and NumPy files have none.
   const SideFiles& sideFiles() const { return sideFiles_; }
-  const Hyperparameters& hyperparameters() const;
+  /// Each as its loader takes it.
+  const Settings& settings() const;
+  /// What each tensor of `unpacked` is.
+  const Roles& roles() const;
   /// By this model's own settings alone.
   const Family& family() const;
   const std::optional<Tokenizer>& tokenizer() const;
@@ -94,7 +99,8 @@ private:
   Once<std::optional<DiffusionModel>> diffusion_;
   Once<Family> family_;
   Once<std::vector<MetadataEntry>> keys_;
-  Once<Hyperparameters> hyperparameters_;
+  Once<Settings> settings_;
+  Once<Roles> roles_;
   Once<std::optional<Tokenizer>> tokenizer_;
 };
 

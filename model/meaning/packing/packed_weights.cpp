@@ -4,7 +4,8 @@
 
 #include "model/base/tensor/error.h"
 #include "model/base/text/text.h"
-#include "model/meaning/families/names.h"
+#include "model/meaning/facts/facts.h"
+#include "model/meaning/names/role.h"
 #include "model/meaning/packing/candidate.h"
 #include "model/meaning/packing/onnx_schemes.h"
 #include "model/reading/decode/derived_tensors.h"
@@ -80,7 +81,7 @@ std::string obstacleBeside(std::string_view weightName, const TensorIds& parts,
 /// A model that is made of others has a config for each, often under the name that its tensors start with.
 bool belongsToModelWithConv1d(const std::string& name, const JsonTree& config) {
   const auto hasConv1d = [](const JsonTree& model) {
-    return isAmong(lowerCase(model["model_type"].text()), "gpt2 openai-gpt imagegpt decision_transformer");
+    return facts("models", "have conv1d").lists(lowerCase(model["model_type"].text()));
   };
   const JsonTree& ofPart = config[name.substr(0, name.find('.'))];
   if (!ofPart["model_type"].text().empty()) return hasConv1d(ofPart);
@@ -89,7 +90,7 @@ bool belongsToModelWithConv1d(const std::string& name, const JsonTree& config) {
 
 /// Quantisers take a Conv1D for a linear layer, and so store it the other way round.
 void restoreConv1d(PackedWeight& weight, const PackingContext& context) {
-  if (weight.shape.size() != 2 || !isConv1dModule(weight.name) ||
+  if (weight.shape.size() != 2 || !Tags(weight.name).has(Tag::Conv1d) ||
       !isAmong(context.method, "bitsandbytes gptq"))
     return;
   if (!belongsToModelWithConv1d(weight.name, context.files.settings("config.json"))) return;

@@ -1,6 +1,7 @@
 // Codes with a scale for the tensor, each row or each block.
 
 #include "model/base/text/text.h"
+#include "model/meaning/facts/facts.h"
 #include "model/meaning/families/sizes.h"
 #include "model/meaning/packing/candidate.h"
 #include "model/reading/decode/derived_tensors.h"
@@ -92,8 +93,9 @@ void recogniseGgufScale(Candidate& candidate) {
   const bool needsScale = codes->dtype == DType::NVFP4 || isFp8(codes->dtype);
   const bool fits =
       stored.count() == 1 || (codes->shape.size() == 3 && stored.shape == Shape{codes->shape[0]});
-  // Gemma 4 has learnt vectors of this name, which its source has too.
-  if (!needsScale && (!fits || architectureOf(candidate.context.checkpoint).starts_with("gemma4"))) return;
+  const bool mayBeLearnt =
+      facts("models", "have learnt scales").matches(architectureOf(candidate.context.checkpoint));
+  if (!needsScale && (!fits || mayBeLearnt)) return;
 
   Recipe& recipe = candidate.weight.recipe;
   candidate.weight.name = codes->name;

@@ -10,7 +10,7 @@
 namespace loupe {
 namespace {
 
-void addSettings(const JsonTree& object, const std::string& prefix, Settings& settings) {
+void addSettings(const JsonTree& object, const std::string& prefix, FlatSettings& settings) {
   constexpr size_t kLongestKey = 100;
   for (const JsonTree& setting : object.items) {
     const std::string name = prefix + setting.key.substr(0, kLongestKey);
@@ -133,8 +133,8 @@ std::vector<MetadataEntry> SideFiles::entries() const {
   return all;
 }
 
-Settings flattened(const JsonTree& settings) {
-  Settings flat;
+FlatSettings flattened(const JsonTree& settings) {
+  FlatSettings flat;
   addSettings(settings, "", flat);
   return flat;
 }

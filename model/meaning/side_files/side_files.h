@@ -58,8 +58,8 @@ std::string textOfFile(const Repository& repository, const Path& path);
 std::string sideKey(std::string_view file, std::string_view key);
 
 /// Values by their dotted paths, such as "text_config.hidden_size". What lies deeper stays JSON text.
-using Settings = std::map<std::string, MetadataValue, std::less<>>;
+using FlatSettings = std::map<std::string, MetadataValue, std::less<>>;
 
-Settings flattened(const JsonTree& settings);
+FlatSettings flattened(const JsonTree& settings);
 
 }  // namespace loupe

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "model/base/text/text.h"
+#include "model/meaning/facts/facts.h"
 #include "model/meaning/tokenizer/template_text.h"
 
 namespace loupe {
@@ -71,16 +72,11 @@ TokenUses findTokenUses(const Checkpoint& checkpoint, const SideFiles& files, co
 }
 
 bool alwaysStopsGgml(std::string_view text) {
-  return isAmong(text,
-                 "<|eot_id|> <|eot|> <|eom_id|> <|im_end|> <|end|> <|return|> <|call|> <end_of_turn> <turn|> "
-                 "<end_of_utterance> <|endoftext|> <|end_of_text|> <｜end▁of▁sentence｜> </s> <eos>");
+  return facts("tokens", "stop llama.cpp").lists(text);
 }
 
 bool endsATurn(std::string_view marker) {
-  return isAmong(lowerCase(marker),
-                 "<|im_end|> <|eot_id|> <|eot|> <|end|> <end_of_turn> <turn|> <|end_of_turn|> <|endofturn|> "
-                 "<|end_of_turn_token|> <|turn_end|> <|end_turn|> <|assistant_end|> <|role_end|> "
-                 "<end_of_utterance> <｜end▁of▁sentence｜>");
+  return facts("tokens", "end a turn").lists(lowerCase(marker));
 }
 
 }  // namespace loupe

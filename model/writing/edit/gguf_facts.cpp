@@ -3,29 +3,18 @@
 #include <algorithm>
 #include "model/base/io/system.h"
 #include "model/base/text/text.h"
+#include "model/meaning/facts/facts.h"
 #include "model/meaning/families/sizes.h"
 
 namespace loupe {
 
-/// The build makes this from resources/gguf.
-std::span<const std::pair<std::string_view, std::string_view>> ggufFactFiles();
-
 namespace {
-
-std::vector<std::string_view> linesOfFacts(std::string_view name) {
-  const auto files = ggufFactFiles();
-  auto lines =
-      split(std::ranges::find(files, name, [](const auto& file) { return file.first; })->second, '\n');
-  std::erase_if(lines, [](std::string_view line) { return line.empty() || line.starts_with('#'); });
-  return lines;
-}
 
 /// Each key, which may be a glob, with its type.
 std::map<std::string, std::string_view> standardKeysOf(const Checkpoint& checkpoint) {
   const std::string architecture = architectureOf(checkpoint);
   std::map<std::string, std::string_view> types;
-  for (const std::string_view line : linesOfFacts("key_types")) {
-    const auto words = split(line, ' ');
+  for (const Facts::Row& words : facts("llama_cpp", "key types").rows()) {
     for (const std::string_view key : std::span(words).subspan(1))
       if (!key.starts_with('@'))
         types.emplace(key, words.front());
@@ -41,20 +30,18 @@ bool isWeightMatrix(const TensorInfo& tensor) {
 }
 
 bool hasFixedDType(const TensorInfo& tensor) {
-  static const std::vector<std::string_view> kLines = linesOfFacts("fixed_dtype");
-  return std::ranges::any_of(kLines, [&](std::string_view line) { return containsAny(tensor.name, line); });
+  return std::ranges::any_of(facts("llama_cpp", "fixed dtype").words(), [&](std::string_view part) {
+    return tensor.name.find(part) != std::string::npos;
+  });
 }
 
 bool takesAnyDType(const TensorInfo& tensor) {
-  static const std::vector<std::string_view> kLines = linesOfFacts("any_dtype");
   // A projector has convolutions under the same names as its linear layers.
   const size_t mostAxes = tensor.name.starts_with("blk.") ? 3 : 2;
   if (!isWeightMatrix(tensor) || tensor.shape.size() > mostAxes) return false;
   const std::string module = tensor.name.substr(0, tensor.name.rfind(".weight"));
-  for (const std::string_view line : kLines)
-    for (const std::string_view glob : split(line, ' '))
-      if (matchesGlob(std::string(glob), module)) return true;
-  return false;
+  return std::ranges::any_of(facts("llama_cpp", "any dtype").words(),
+                             [&](std::string_view glob) { return matchesGlob(std::string(glob), module); });
 }
 
 }  // namespace

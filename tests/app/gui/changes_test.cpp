@@ -64,7 +64,7 @@ private slots:
       ui.window().opener().open({{folder.path(path).c_str()}});
       ui.settle();
       QCOMPARE(ui.window().session().documents().size(), 1U);
-      QCOMPARE(documentOf(ui).model->hyperparameters().modelType(), "x" + path);
+      QCOMPARE(documentOf(ui).model->settings().modelType(), "x" + path);
     }
   }
 

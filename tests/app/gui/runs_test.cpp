@@ -70,10 +70,11 @@ private slots:
   void theFirstJumpHeadsThePage() {
     const Folder folder;
     WindowDriver ui;
-    compare(ui, Dump().write(folder, "a"), Dump().withError(0.25, "layers.2.self_attn").write(folder, "b"));
+    const Dump reference = Dump().withAttentionNamed("mixer");
+    compare(ui, reference.write(folder, "a"), reference.withError(0.25, "layers.2.mixer").write(folder, "b"));
     QVERIFY(ui.line("headline").contains("first diverge at layers.2.mlp"));
     pick(ui, "order", "File times");
-    QVERIFY(ui.line("headline").contains("first diverge at layers.2.self_attn"));
+    QVERIFY(ui.line("headline").contains("first diverge at layers.2.mixer"));
     auto& curve = ui.find<CurveChart>("divergence");
     ui.click(curve, {curve.width() - 15, curve.height() / 2});
     const Request place = ui.window().opener().currentRequest().value_or(Request());

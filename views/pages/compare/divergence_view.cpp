@@ -6,7 +6,7 @@
 #include "model/answers/compare/divergence.h"
 #include "model/base/text/text.h"
 #include "model/live/items/qt_text.h"
-#include "model/meaning/families/names.h"
+#include "model/meaning/names/names.h"
 #include "views/parts/export/picture_offer.h"
 #include "views/parts/plot/curve_chart.h"
 #include "views/parts/widgets/layouts.h"
@@ -19,7 +19,7 @@ QStringList labelsAlong(const Comparison& comparison, const std::vector<int>& pa
   QStringList labels;
   std::optional<int> last;
   for (const int pair : pairs) {
-    const std::optional<int> layer = roleOf(comparison.pairs[pair].mainSide().tensor->name).layer;
+    const std::optional<int> layer = splitAtLayer(comparison.pairs[pair].mainSide().tensor->name).layer;
     labels << (layer && layer != last ? QString(last ? "%1" : "layer %1").arg(*layer) : QString());
     if (layer) last = layer;
   }

@@ -63,7 +63,7 @@ ByteTreemap::Contents ByteTreemap::contentsOf(const Examination& model, const Te
       std::ranges::transform(part.tensors, std::back_inserter(items), positionOf);
     }
   } else {
-    grid = restrictedTo(model.grid, tensors);
+    grid = restrictedTo(model.roles.grid(), tensors);
   }
   for (const LayerGrid::Row& row : grid.outside) add(row.role, row);
   for (const LayerGrid::Stack& stack : grid.stacks)

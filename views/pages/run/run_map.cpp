@@ -6,7 +6,7 @@
 
 #include "model/base/text/text.h"
 #include "model/live/items/qt_text.h"
-#include "model/meaning/families/names.h"
+#include "model/meaning/names/names.h"
 #include "views/parts/theme/theme.h"
 
 namespace loupe {
@@ -14,7 +14,7 @@ namespace {
 
 /// Its layer, or outside the layers its module.
 std::string rowTitleOf(const std::string& name) {
-  const Role role = roleOf(name);
+  const SplitName role = splitAtLayer(name);
   return role.layer ? fmt::format("{}.{}", role.stack, *role.layer) : name.substr(0, name.rfind('.'));
 }
 

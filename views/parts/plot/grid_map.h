@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "model/meaning/families/layer_grid.h"
+#include "model/meaning/names/layer_grid.h"
 #include "views/parts/plot/legend.h"
 #include "views/parts/plot/tile_map.h"
 

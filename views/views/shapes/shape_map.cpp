@@ -33,8 +33,8 @@ void ShapeMap::display(const LiveHealth& health, const TensorIds& tensors) {
   tensors_.resize(tensors.size());
   std::ranges::transform(tensors, tensors_.begin(), positionOf);
   dtypeColours_ = DTypeColours(*checkpoint_);
-  classifyShapes(health.examination()->grid);
-  setGrid(restrictedTo(health.examination()->grid, tensors));
+  classifyShapes(health.examination()->roles.grid());
+  setGrid(restrictedTo(health.examination()->roles.grid(), tensors));
 }
 
 void ShapeMap::clear() {

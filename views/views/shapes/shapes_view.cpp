@@ -15,7 +15,7 @@ namespace {
 
 using Facts = QList<TextLine::Fact>;
 
-Facts statedSizes(const Hyperparameters& given) {
+Facts statedSizes(const Settings& given) {
   Facts facts;
   for (const auto& [size, caption] : {std::pair{Size::Layers, "layers"},
                                       {Size::Hidden, "hidden"},
@@ -36,8 +36,8 @@ Facts statedSizes(const Hyperparameters& given) {
 Facts vocabularySizes(const Examination& model) {
   Facts facts;
   if (const auto& tokenizer = model.tokenizer) facts.append({"tokenizer", qt(groupDigits(tokenizer->size))});
-  if (const auto stated = model.hyperparameters.size(Size::Vocabulary))
-    facts.append({model.hyperparameters.isGguf() ? "metadata" : "config", qt(groupDigits(stated->value))});
+  if (const auto stated = model.settings.size(Size::Vocabulary))
+    facts.append({model.settings.isGguf() ? "metadata" : "config", qt(groupDigits(stated->value))});
   for (const auto& [number, caption] : {std::pair{model.embedding, "embedding"}, {model.output, "output"}}) {
     if (!number) continue;
     const TensorInfo& tensor = model.tensor(*number);
@@ -96,7 +96,7 @@ ShapesView::ShapesView() {
 
 void ShapesView::display(LiveHealth& health, const TensorIds& tensors) {
   health_ = &health;
-  for (const auto& [line, facts] : {std::pair{sizes_, statedSizes(health.examination()->hyperparameters)},
+  for (const auto& [line, facts] : {std::pair{sizes_, statedSizes(health.examination()->settings)},
                                     {vocabulary_, vocabularySizes(*health.examination())}}) {
     line->setFacts(facts);
     line->setVisible(!facts.isEmpty());

@@ -6,7 +6,7 @@
 #include "model/answers/compare/pairing.h"
 #include "model/answers/compare/verdict.h"
 #include "model/base/text/text.h"
-#include "model/meaning/families/running_order.h"
+#include "model/meaning/names/running_order.h"
 #include "model/writing/save/save.h"
 #include "tests/support/runs.h"
 
@@ -110,9 +110,11 @@ private slots:
   }
 
   void fileTimesTellTheOrderWithinALayer() {
-    const Dump port = Dump().withError(0.25, "layers.2.self_attn");
-    QCOMPARE(jumpIn(compared(Dump(), port)), "layers.2.mlp");
-    QCOMPARE(jumpIn(compared(Dump(), port, {.ordersByTime = true})), "layers.2.self_attn");
+    QCOMPARE(jumpIn(compared(Dump(), Dump().withError(0.25, "layers.2.self_attn"))), "layers.2.self_attn");
+    const Dump reference = Dump().withAttentionNamed("mixer");
+    const Dump port = reference.withError(0.25, "layers.2.mixer");
+    QCOMPARE(jumpIn(compared(reference, port)), "layers.2.mlp");
+    QCOMPARE(jumpIn(compared(reference, port, {.ordersByTime = true})), "layers.2.mixer");
   }
 
   void anArchiveKeepsItsOrder() {

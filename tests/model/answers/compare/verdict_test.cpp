@@ -188,8 +188,8 @@ private slots:
              "the RoPE scaling factor changed from 1 to 4");
 
     const auto scaled = [&](const char* scaling) {
-      llama_.files["config.json"] =
-          fmt::format(R"({{"model_type": "llama", "rope_parameters": {{"rope_theta": 5e5, {}}}}})", scaling);
+      llama_.files["config.json"] = Conversion::ofLlama().files["config.json"].insert(
+          1, fmt::format(R"("rope_parameters": {{"rope_theta": 5e5, {}}},)", scaling));
       return llama_.headline();
     };
     QVERIFY(scaled(R"("rope_type": "llama3", "factor": 8)").ends_with("the RoPE scaling was lost"));

@@ -112,7 +112,7 @@ private slots:
       for (const int expert : {0, 1, 2})
         weights.shapes[fmt::format("decoder.{}.experts.{}.w", layer, expert)] = {2, 2};
     }
-    const LayerGrid grid = examinedAlone(weights).grid;
+    const LayerGrid grid = examinedAlone(weights).roles.grid();
     QCOMPARE(grid.stacks.size(), 2U);
     QCOMPARE(grid.stacks[0].layers, (std::vector{0, 1, 10}));
     QCOMPARE(grid.stacks[0].rows.at(0).role, "experts.*.w");

@@ -9,6 +9,7 @@
 #include "model/meaning/families/map_file.h"
 #include "tests/support/conversions.h"
 #include "tests/support/models.h"
+#include "tests/support/remote_model.h"
 
 namespace loupe::test {
 
@@ -50,6 +51,33 @@ private slots:
             QString(all.c_str()).contains(QRegularExpression(QString("use .*\\b%1\\b").arg(name.c_str()))),
             name.c_str());
     }
+  }
+
+  void aMisspeltKeywordIsNamed() {
+    QVERIFY_HAS(errorOf([] { readMap("\nsise heads n_head ="); }), "line 2: 'sise' is no keyword");
+    QVERIFY_HAS(errorOf([] { readMap("if heads model_type llama"); }), "'model_type' is no keyword");
+    QVERIFY_HAS(errorOf([] { readMap("a.b unpared a buffer"); }), "'unpared' is no keyword");
+  }
+
+  void aConditionDecidesWhichModelsAFileIsFor() {
+    data_->write("tensorloupe/families/mine.map", "if hidden=8 model_types llama\n");
+    const auto familyAt = [](int width) {
+      const JsonTree config =
+          JsonTree::parse(fmt::format(R"({{"model_type": "llama", "hidden_size": {}}})", width), "it");
+      return familyOf(nullptr, &config).architecture;
+    };
+    QCOMPARE(familyAt(8), "mine");
+    QCOMPARE(familyAt(16), "llama");
+  }
+
+  void aUsersFileUsesTheUsersOwnFirst() {
+    data_->write("tensorloupe/families/parts/names.map", "mine -> ours\n");
+    data_->write("tensorloupe/families/qwen2.map", "extra -> ours\nuse qwen2\n");
+    QVERIFY(readMap("use names").firstRenaming("mine"));
+    // By its own name a file means the built-in one, and that keeps to the built-in parts.
+    const Family extended = readMap("use qwen2");
+    QVERIFY(extended.firstRenaming("extra") && extended.firstRenaming("embed_tokens.weight"));
+    QVERIFY(!extended.firstRenaming("mine"));
   }
 
   void noTwoFilesClaimOneName() {
