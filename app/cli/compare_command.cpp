@@ -5,12 +5,13 @@
 #include "app/cli/command.h"
 #include "app/cli/findings_report.h"
 #include "app/cli/text_table.h"
-#include "model/answers/compare/importance.h"
-#include "model/answers/compare/map_export.h"
-#include "model/answers/compare/measuring.h"
-#include "model/answers/compare/pairing.h"
-#include "model/answers/compare/report.h"
-#include "model/answers/compare/verdict.h"
+#include "model/answers/compare/judge/judging.h"
+#include "model/answers/compare/judge/verdict.h"
+#include "model/answers/compare/measure/importance.h"
+#include "model/answers/compare/pair/pairing.h"
+#include "model/answers/compare/report/map_export.h"
+#include "model/answers/compare/report/report.h"
+#include "model/answers/compare/results/pair_text.h"
 #include "model/answers/merge/merge_check.h"
 #include "model/base/json/json_writer.h"
 #include "model/base/text/text.h"
@@ -71,25 +72,25 @@ CompareOptions optionsFrom(Invocation& invocation) {
 }
 
 std::vector<std::string> rowOf(const Pair& pair) {
-  std::vector<std::string> row{std::string(statusText(pair.status))};
-  for (const PairSide& side : pair.sides) {
+  std::vector<std::string> row{std::string(statusText(pair.status()))};
+  for (const PairSide& side : pair.sides()) {
     row.push_back(side.tensor ? side.label() : "-");
     row.push_back(side.tensor ? printable(side.tensor->dtypeName()) : "");
   }
   const auto cell = [](std::optional<double> number, int digits) {
     return number ? rounded(*number, digits) : "";
   };
-  if (pair.difference && pair.difference->unequal > 0) {
-    row.insert(row.end(), {cell(pair.difference->relativeRmse(), 3), cell(pair.usualError, 2),
-                           cell(pair.difference->maxAbs(), 3), cell(pair.difference->cosine(), 6)});
+  if (pair.difference() && pair.difference()->unequal > 0) {
+    row.insert(row.end(), {cell(pair.errorFromA(), 3), cell(pair.usualError, 2),
+                           cell(pair.difference()->maxAbs(), 3), cell(pair.difference()->cosine(), 6)});
   }
   row.resize(9);
   std::vector<std::string> notes;
-  if (pair.weightedError) notes.push_back("weighted " + rounded(*pair.weightedError, 3));
-  if (pair.status == PairStatus::OtherShape)
+  if (pair.weightedError()) notes.push_back("weighted " + rounded(*pair.weightedError(), 3));
+  if (pair.status() == PairStatus::OtherShape)
     notes.push_back(
-        fmt::format("{} against {}", bracketed(pair.sides[kA].shape()), bracketed(pair.sides[kB].shape())));
-  if (!pair.notes().empty()) notes.push_back(pair.notes());
+        fmt::format("{} against {}", bracketed(pair.side(kA).shape()), bracketed(pair.side(kB).shape())));
+  if (!notesOf(pair).empty()) notes.push_back(notesOf(pair));
   row.push_back(joined(notes, "; "));
   return row;
 }
@@ -160,11 +161,11 @@ int runCompare(Invocation& invocation) {
   Comparison comparison = pairModels(models, std::move(options), invocation.work());
   comparison.isPartial = arguments.has("match");
   invocation.keepMatching(comparison.pairs, [&](const Pair& pair) {
-    return std::ranges::any_of(pair.sides, [&](const PairSide& side) {
+    return std::ranges::any_of(pair.sides(), [&](const PairSide& side) {
       return side.tensor && invocation.matches(side.tensor->name);
     });
   });
-  measureAll(comparison, invocation.work());
+  measureAndJudge(comparison, invocation.work());
   if (const auto path = arguments.text("save-map")) {
     invocation.setSubject(*path);
     saveLearnedMap(comparison, *path);
@@ -175,7 +176,7 @@ int runCompare(Invocation& invocation) {
   (invocation.wantsJson() ? writeComparison : printComparison)(comparison, merge, invocation.out());
   if (merge) return merge->isCorrect() ? 0 : 1;
   if (arguments.has("verdict")) return verdictOf(comparison).isSound() ? 0 : 1;
-  return std::ranges::any_of(comparison.pairs, isDifference, &Pair::status) ? 1 : 0;
+  return std::ranges::any_of(comparison.pairs, &Pair::differs) ? 1 : 0;
 }
 
 }  // namespace

@@ -5,8 +5,7 @@
 #include "app/cli/text_table.h"
 #include "model/answers/analysis/channels.h"
 #include "model/answers/analysis/spectrum.h"
-#include "model/answers/compare/measuring.h"
-#include "model/answers/compare/pairing.h"
+#include "model/answers/compare/pair/pairing.h"
 #include "model/answers/health/tensor_axes.h"
 #include "model/base/io/errand.h"
 #include "model/base/json/json_writer.h"
@@ -28,14 +27,14 @@ struct Subject {
 TensorPtr differenceFromBase(const Subject& subject, const ModelPtr& base, const Work& work) {
   const Comparison comparison = pairModels({base, subject.model}, {.unpacks = true}, work);
   const auto isOfSubject = [&](const Pair& pair) {
-    return pair.hasBothSides() && pair.sides[kB].tensor->name == subject.info->name;
+    return pair.hasBothSides() && pair.side(kB).tensor->name == subject.info->name;
   };
   const int64_t count = std::ranges::count_if(comparison.pairs, isOfSubject);
   if (count != 1)
     throw Error("{} has {} in the base", printable(subject.info->name),
                 count == 0 ? "no partner" : "a partner for each of its pieces, and no single one,");
   const Pair& pair = *std::ranges::find_if(comparison.pairs, isOfSubject);
-  const auto [a, b] = openSides(pair);
+  const auto [a, b] = pair.inOrderOfSides(pair.open());
   if (a->shape() != b->shape())
     throw Error("the shapes differ: {} in the base, and {}", bracketed(a->shape()), bracketed(b->shape()));
   return difference(a, b);

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <sstream>
 
-#include "model/answers/compare/importance.h"
+#include "model/answers/compare/measure/importance.h"
 #include "model/answers/series/loss.h"
 #include "model/base/text/text.h"
 #include "model/meaning/families/map_file.h"

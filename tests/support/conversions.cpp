@@ -1,13 +1,14 @@
 #include "tests/support/conversions.h"
 
+#include <QTest>
 #include <algorithm>
 #include <atomic>
 #include <cmath>
 #include <numeric>
 
-#include "model/answers/compare/measuring.h"
-#include "model/answers/compare/pairing.h"
-#include "model/answers/compare/verdict.h"
+#include "model/answers/compare/judge/judging.h"
+#include "model/answers/compare/judge/verdict.h"
+#include "model/answers/compare/pair/pairing.h"
 
 namespace loupe::test {
 
@@ -188,8 +189,16 @@ std::string Conversion::headline(const CompareOptions& options) const {
 }
 
 Comparison compareFiles(const std::string& a, const std::string& b, const CompareOptions& options) {
-  Comparison comparison = pairModels({openModel(a), openModel(b)}, options, {});
-  measureAll(comparison, {});
+  const auto compare = [&](const std::string& first, const std::string& second) {
+    Comparison comparison = pairModels({openModel(first), openModel(second)}, options, {});
+    measureAndJudge(comparison, {});
+    return comparison;
+  };
+  Comparison comparison = compare(a, b);
+  const Verdict verdict = verdictOf(comparison);
+  const Verdict swapped = verdictOf(compare(b, a));
+  QTest::qVerify(verdict.kind == swapped.kind, "swapping the sides keeps the verdict",
+                 (verdict.headline() + " | " + swapped.headline()).c_str(), __FILE__, __LINE__);
   return comparison;
 }
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "model/answers/compare/comparison.h"
+#include "model/answers/compare/results/comparison.h"
 #include "tests/support/files.h"
 #include "tests/support/tensors.h"
 
@@ -60,6 +60,7 @@ struct Conversion {
   std::string headline(const CompareOptions& options = {}) const;
 };
 
+/// Measured and judged. The test fails unless the sides give the same verdict the other way round.
 Comparison compareFiles(const std::string& a, const std::string& b, const CompareOptions& options = {});
 
 }  // namespace loupe::test

@@ -8,10 +8,10 @@
 #include "model/answers/analysis/histogram.h"
 #include "model/answers/analysis/raster.h"
 #include "model/answers/analysis/spectrum.h"
-#include "model/answers/compare/learned_rules.h"
-#include "model/answers/compare/measuring.h"
-#include "model/answers/compare/pairing.h"
-#include "model/answers/compare/report.h"
+#include "model/answers/compare/judge/judging.h"
+#include "model/answers/compare/pair/pairing.h"
+#include "model/answers/compare/report/learned_rules.h"
+#include "model/answers/compare/report/report.h"
 #include "model/answers/health/adapter_fit.h"
 #include "model/answers/health/summary.h"
 #include "model/answers/health/value_check.h"
@@ -83,7 +83,7 @@ bool isSmall(const Model& model) {
 Comparison compared(const ModelPair& models, const std::string& rules = {}) {
   const Work work{.threads = 1};
   Comparison comparison = pairModels(models, {.unpacks = true, .rules = rules}, work);
-  measureAll(comparison, work);
+  measureAndJudge(comparison, work);
   std::ostringstream out;
   writeComparisonJson(comparison, out);
   out << learnedRules(comparison);
@@ -117,7 +117,7 @@ void exerciseMerging(const std::string& path) {
   checkMergeOf(kAdapter, {model, kMerged});
   if (model->adapter()) checkMergeOf(examine(model), {kBase, kMerged});
   for (const Pair& pair : compared({model, model}).pairs)
-    if (pair.status == PairStatus::Changed) throw std::logic_error("a model differs from itself");
+    if (pair.status() == PairStatus::Changed) throw std::logic_error("a model differs from itself");
 }
 
 void exerciseParsing(const std::string& path) {

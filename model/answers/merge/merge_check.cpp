@@ -4,8 +4,7 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "model/answers/compare/measuring.h"
-#include "model/answers/compare/usual_error.h"
+#include "model/answers/compare/results/usual_error.h"
 #include "model/answers/merge/true_update.h"
 #include "model/answers/merge/update_fit.h"
 #include "model/base/tensor/error.h"
@@ -107,10 +106,10 @@ public:
       update = reshaped(update, match.baseShape);
     if (fitOfMerged_) return checkInPieces(update, match, fitOfMerged_->matches[number], result, work);
     if (!pair || !pair->hasBothSides()) throw Error("the merged model has no such weight");
-    for (const PairSide& side : pair->sides)
+    for (const PairSide& side : pair->sides())
       if (!side.tensor->caveat.empty()) throw Error("its weight is {}", side.tensor->caveat);
 
-    std::array<TensorPtr, 2> sides = openSides(*pair);
+    std::array<TensorPtr, 2> sides = pair->inOrderOfSides(pair->open());
     const bool adapterIsConverted = adapter_.checkpoint->isGguf();
     for (TensorPtr& side : sides)
       side = squeezed(adapterIsConverted && !pairsAreConverted_ ? converter_.convert(match.baseName, side)
@@ -126,7 +125,7 @@ public:
         fits.push_back(fitUpdate(*sides[kA], *sides[kB], *added, work));
     }
     if (fits.empty()) throw Error("the shapes of the three differ");
-    judge(std::ranges::min(fits, {}, &UpdateFit::leftover), *pair->sides[kA].tensor, *pair->sides[kB].tensor,
+    judge(std::ranges::min(fits, {}, &UpdateFit::leftover), *pair->side(kA).tensor, *pair->side(kB).tensor,
           result);
   }
 
@@ -135,14 +134,14 @@ public:
                                                const Work& work) const {
     if (!pair || !pair->hasBothSides())
       throw Error("the adapter replaces this tensor, which was not found in both models");
-    const std::array<TensorPtr, 2> sides = openSides(*pair);
-    const TensorPtr wanted = asInThePairs(pair->sides[kA].tensor->name, openTensor(saved));
+    const std::array<TensorPtr, 2> sides = pair->inOrderOfSides(pair->open());
+    const TensorPtr wanted = asInThePairs(pair->side(kA).tensor->name, openTensor(saved));
     const auto isHeldBy = [&](size_t side) {
       const TensorPtr held = squeezed(sides[side]);
       if (held->shape() != wanted->shape())
         throw Error("the adapter replaces this tensor by one of another shape");
       return measureDifference(*wanted, *held, work).relativeRmse() <=
-             3 * usualError(saved, *pair->sides[side].tensor).value_or(0);
+             3 * usualError(saved, *pair->side(side).tensor).value_or(0);
     };
     const bool wasMerged = isHeldBy(kB);
     if (isHeldBy(kA)) return std::nullopt;
@@ -185,9 +184,9 @@ class PairsByBaseName {
 public:
   explicit PairsByBaseName(const Comparison& comparison) {
     for (const Pair& pair : comparison.pairs) {
-      if (!pair.sides[kA].tensor) continue;
-      pairs_[pair.sides[kA].tensor->name] = &pair;
-      pairs_.try_emplace(unwrapped(pair.sides[kA].tensor->name), &pair);
+      if (!pair.side(kA).tensor) continue;
+      pairs_[pair.side(kA).tensor->name] = &pair;
+      pairs_.try_emplace(unwrapped(pair.side(kA).tensor->name), &pair);
     }
   }
 
@@ -202,8 +201,8 @@ private:
 };
 
 bool isSurprising(const Pair& pair) {
-  const bool isAsUsual = pair.status == PairStatus::Changed && pair.usualError && pair.suspicion.empty();
-  return isDifference(pair.status) && !isAsUsual;
+  const bool isAsUsual = pair.status() == PairStatus::Changed && pair.usualError && !pair.suspicion;
+  return pair.differs() && !isAsUsual;
 }
 
 /// False if one is of a tensor that was not found, so that it may be any of those that differ.
@@ -213,11 +212,11 @@ bool listOtherChanges(const Examination& examined, const Adapter& adapter, const
   for (const auto& [name, id] : adapter.otherChanges) {
     const Pair* pair = pairs.find(name);
     foundAll = foundAll && pair != nullptr;
-    if (pair) targeted.insert(pair->sides[kA].tensor->name);
+    if (pair) targeted.insert(pair->side(kA).tensor->name);
     const std::string& own = examined.tensor(id).name;
     report.targets.push_back(
         {.module = own,
-         .baseName = pair ? pair->sides[kA].tensor->name : "",
+         .baseName = pair ? pair->side(kA).tensor->name : "",
          .obstacle = fmt::format("what {} does is not followed here", printable(own, 200))});
   }
   return foundAll;
@@ -254,12 +253,12 @@ int64_t countChangedRests(const Comparison& comparison, const AdapterFit& fit, c
       rests[match.baseName].first -= *change;
   }
   for (const Pair& pair : comparison.pairs) {
-    const auto rest = pair.hasBothSides() ? rests.find(pair.sides[kA].tensor->name) : rests.end();
-    if (rest == rests.end() || !pair.difference) continue;
-    const auto squares = static_cast<double>(pair.difference->squares);
+    const auto rest = pair.hasBothSides() ? rests.find(pair.side(kA).tensor->name) : rests.end();
+    if (rest == rests.end() || !pair.difference()) continue;
+    const auto squares = static_cast<double>(pair.difference()->squares);
     rest->second.first += squares;
     rest->second.second += 1e-6 * squares + std::pow(3 * pair.usualError.value_or(0), 2) *
-                                                static_cast<double>(pair.difference->squaresOfA);
+                                                static_cast<double>(pair.difference()->referenceSquares);
   }
   return std::ranges::count_if(rests, [&](const auto& rest) {
     return !unknown.contains(rest.first) && rest.second.first > rest.second.second;
@@ -298,14 +297,14 @@ MergeReport checkMerge(const Examination& adapter, const AdapterFit& fit, const 
 
   for (const auto& [name, id] : adapter.adapter->replacements) {
     const Pair* pair = pairs.find(name);
-    TargetMerge result{name, pair ? pair->sides[kA].tensor->name : ""};
+    TargetMerge result{name, pair ? pair->side(kA).tensor->name : ""};
     if (pair && targeted.contains(result.baseName)) continue;
     std::optional<MergeVerdict> verdict = MergeVerdict::Unclear;
     result.obstacle = errorIn([&, saved = id] {
       verdict = checker.checkReplacement(adapter.tensor(saved), pair, work.withoutProgress());
     });
     if (!verdict) continue;
-    if (pair) targeted.insert(pair->sides[kA].tensor->name);
+    if (pair) targeted.insert(pair->side(kA).tensor->name);
     result.verdict = *verdict;
     report.targets.push_back(std::move(result));
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/answers/compare/comparison.h"
+#include "model/answers/compare/results/comparison.h"
 #include "model/answers/health/adapter_fit.h"
 
 namespace loupe {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/answers/compare/results/pair_text.h"
 #include "model/base/text/text.h"
 #include "model/live/items/qt_text.h"
 #include "model/live/items/roles.h"
@@ -15,33 +16,33 @@ namespace {
 using Column = PairsModel::Column;
 
 std::optional<double> numberOf(const Pair& pair, int column) {
-  if (!pair.difference || pair.difference->unequal == 0) return std::nullopt;
+  if (!pair.difference() || pair.difference()->unequal == 0) return std::nullopt;
   switch (column) {
-    case Column::kError: return pair.difference->relativeRmse();
-    case Column::kWeighted: return pair.weightedError;
+    case Column::kError: return pair.errorFromA();
+    case Column::kWeighted: return pair.weightedError();
     case Column::kUsual: return pair.usualError;
-    case Column::kLargest: return pair.difference->maxAbs();
-    case Column::kCosine: return pair.difference->cosine();
+    case Column::kLargest: return pair.difference()->maxAbs();
+    case Column::kCosine: return pair.difference()->cosine();
     default: return std::nullopt;
   }
 }
 
 /// A pair that is too unlike to measure sorts as the worst, and any other without a measure as the best.
 double sortValueOf(const Pair& pair, int column) {
-  const bool isWorst = (pair.status == PairStatus::OtherShape || pair.status == PairStatus::Unreadable) &&
+  const bool isWorst = (pair.status() == PairStatus::OtherShape || pair.status() == PairStatus::Unreadable) &&
                        column >= Column::kError && column <= Column::kCosine;
   if (column == Column::kCosine) return numberOf(pair, column).value_or(isWorst ? -1 : 1);
   return numberOf(pair, column).value_or(isWorst ? INFINITY : 0);
 }
 
 std::string textOf(const Pair& pair, int column) {
-  if (column == Column::kStatus) return std::string(pair.pending ? "…" : statusText(pair.status));
-  if (column == Column::kNotes) return pair.notes();
+  if (column == Column::kStatus) return std::string(pair.isPending() ? "…" : statusText(pair.status()));
+  if (column == Column::kNotes) return notesOf(pair);
   if (column > Column::kStatus) {
     const auto number = numberOf(pair, column);
     return number ? rounded(*number, column == Column::kCosine && *number > 0.9 ? 6 : 3) : "";
   }
-  const PairSide& side = pair.sides[column / Column::kNameB];
+  const PairSide& side = pair.side(column / Column::kNameB);
   if (!side.tensor) return {};
   switch (column % Column::kNameB) {
     case Column::kNameA: return side.label();
@@ -81,9 +82,9 @@ std::string shortNameOf(const Pair& pair, bool isUnderLayer) {
 }
 
 std::optional<Severity> severityOf(const Pair& pair) {
-  if (!pair.suspicion.empty() || pair.status == PairStatus::Unreadable) return Severity::Error;
-  const bool isNotable =
-      isDifference(pair.status) && (pair.status != PairStatus::Changed || !pair.hint.empty());
+  if (pair.suspicion.has_value() || pair.status() == PairStatus::Unreadable) return Severity::Error;
+  const bool isPlainChange = pair.status() == PairStatus::Changed && !pair.mistake() && !pair.isUnsure;
+  const bool isNotable = pair.differs() && !isPlainChange;
   return isNotable ? std::optional(Severity::Warning) : std::nullopt;
 }
 
@@ -100,13 +101,13 @@ bool isDetail(int column) {
 
 QString toolTipOf(const Pair& pair, int column) {
   const bool addsNotes =
-      (column == PairsModel::kNameA || column == PairsModel::kStatus) && !pair.notes().empty();
+      (column == PairsModel::kNameA || column == PairsModel::kStatus) && !notesOf(pair).empty();
   const std::string text = column == PairsModel::kNameA ? pair.mainSide().label() : textOf(pair, column);
-  return plainToolTip(qt(addsNotes ? text + "\n" + pair.notes() : text));
+  return plainToolTip(qt(addsNotes ? text + "\n" + notesOf(pair) : text));
 }
 
 roles::Emphasis emphasisOf(const Pair& pair, int column) {
-  const bool isFaint = isDetail(column) || (column == PairsModel::kStatus && !isDifference(pair.status));
+  const bool isFaint = isDetail(column) || (column == PairsModel::kStatus && !pair.differs());
   return isFaint ? roles::Emphasis::Faint : roles::Emphasis::Normal;
 }
 
@@ -165,7 +166,7 @@ std::optional<int> PairsModel::nextDifference(const QModelIndex& after, bool pro
   if (const auto current = std::ranges::find(order, pairAt(after).value_or(-1)); current != order.end())
     std::ranges::rotate(order, current + 1);
   const auto next = std::ranges::find_if(order, [&](int pair) {
-    return problemsOnly ? severityOf(pairs()[pair]).has_value() : isDifference(pairs()[pair].status);
+    return problemsOnly ? severityOf(pairs()[pair]).has_value() : pairs()[pair].differs();
   });
   return next == order.end() ? std::nullopt : std::optional(*next);
 }
@@ -208,10 +209,10 @@ QVariant PairsModel::groupCell(const Group& group, int column, int role) const {
     return static_cast<int>(column == kNameA ? roles::Emphasis::Strong : roles::Emphasis::Faint);
   if (role != Qt::DisplayRole) return {};
   if (column != kStatus) return column == kNameA ? group.name : QString();
-  if (std::ranges::any_of(group.pairs, [&](int pair) { return pairs()[pair].pending; })) return "…";
+  if (std::ranges::any_of(group.pairs, [&](int pair) { return pairs()[pair].isPending(); })) return "…";
   if (differencesOnly_) return tr("%1 shown").arg(group.pairs.size());
   return tr("%1 of %2 differ")
-      .arg(std::ranges::count_if(group.pairs, [&](int pair) { return isDifference(pairs()[pair].status); }))
+      .arg(std::ranges::count_if(group.pairs, [&](int pair) { return pairs()[pair].differs(); }))
       .arg(group.pairs.size());
 }
 
@@ -260,8 +261,8 @@ void PairsModel::fillGroups() {
   for (int number = 0; number < std::ssize(pairs()); ++number) {
     const Pair& pair = pairs()[number];
     const auto isNamed = [&](const PairSide& side) { return hasAll(qt(side.label()), filter_); };
-    if ((differencesOnly_ && !pair.pending && !isDifference(pair.status)) ||
-        (!filter_.empty() && std::ranges::none_of(pair.sides, isNamed)))
+    if ((differencesOnly_ && !pair.isPending() && !pair.differs()) ||
+        (!filter_.empty() && std::ranges::none_of(pair.sides(), isNamed)))
       continue;
     rows.push_back(
         {number, sortValueOf(pair, sortColumn_), sortColumn_ == kNameA ? "" : textOf(pair, sortColumn_)});

@@ -1,8 +1,9 @@
 #include "model/live/session/live_comparison.h"
 
-#include "model/answers/compare/importance.h"
-#include "model/answers/compare/measuring.h"
-#include "model/answers/compare/pairing.h"
+#include "model/answers/compare/judge/judging.h"
+#include "model/answers/compare/measure/importance.h"
+#include "model/answers/compare/measure/measuring.h"
+#include "model/answers/compare/pair/pairing.h"
 #include "model/base/tensor/error.h"
 #include "model/base/text/text.h"
 

@@ -3,7 +3,7 @@
 #include <QObject>
 #include <QTimer>
 
-#include "model/answers/compare/verdict.h"
+#include "model/answers/compare/judge/verdict.h"
 #include "model/live/session/job_queue.h"
 #include "model/live/session/location.h"
 #include "model/live/session/session.h"

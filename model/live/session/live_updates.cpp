@@ -1,7 +1,7 @@
 #include "model/live/session/live_updates.h"
 
-#include "model/answers/compare/measuring.h"
-#include "model/answers/compare/pairing.h"
+#include "model/answers/compare/judge/judging.h"
+#include "model/answers/compare/pair/pairing.h"
 #include "model/base/tensor/error.h"
 
 namespace loupe {
@@ -49,7 +49,7 @@ void LiveUpdates::checkMergeIn(const std::string& path) {
         if (merged->stored()->files.front().path == fit.base->stored()->files.front().path)
           throw Error("it is the model that is chosen as the base");
         Comparison comparison = pairModels({fit.base, merged}, {.unpacks = true}, work);
-        measureAll(comparison, work.part(0, 0.2));
+        measureAndJudge(comparison, work.part(0, 0.2));
         return std::pair(merged, checkMerge(*adapter, fit, comparison, work.part(0.2, 1)));
       },
       [this](std::pair<ModelPtr, MergeReport> result) {

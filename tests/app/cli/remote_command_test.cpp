@@ -4,8 +4,8 @@
 #include <nlohmann/json.hpp>
 
 #include "command_runner.h"
-#include "model/answers/compare/measuring.h"
-#include "model/answers/compare/pairing.h"
+#include "model/answers/compare/judge/judging.h"
+#include "model/answers/compare/pair/pairing.h"
 #include "model/base/text/text.h"
 #include "model/reading/remote/range_cache.h"
 #include "model/reading/remote/settings.h"
@@ -200,7 +200,7 @@ private slots:
     const ModelPtr damaged = openModel(FakeHub::kAddress);
     for (const ModelPair& models : {ModelPair{sound, damaged}, ModelPair{damaged, sound}}) {
       Comparison comparison = pairModels(models, {}, {});
-      measureAll(comparison, {});
+      measureAndJudge(comparison, {});
       QCOMPARE(comparison.pairs.at(0).status, PairStatus::Changed);
     }
   }

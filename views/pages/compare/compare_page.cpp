@@ -4,7 +4,7 @@
 #include <QFileDialog>
 #include <QRegularExpressionValidator>
 
-#include "model/answers/compare/report.h"
+#include "model/answers/compare/report/report.h"
 #include "model/base/tensor/error.h"
 #include "model/base/text/text.h"
 #include "model/live/items/qt_text.h"
@@ -243,7 +243,7 @@ void ComparePage::refreshHeading() {
 }
 
 ExportFormats ComparePage::exportedTable() const {
-  if (!isReady() || std::ranges::any_of(live_.comparison().pairs, &Pair::pending))
+  if (!isReady() || std::ranges::any_of(live_.comparison().pairs, &Pair::isPending))
     throw Error("the table can be exported once every pair is measured");
   const auto writerOf = [comparison = std::make_shared<const Comparison>(live_.comparison())](auto* write) {
     return [=](std::ostream& out, const Work& /*work*/) { write(*comparison, out); };
@@ -272,7 +272,7 @@ void ComparePage::goTo(const Location& location) {
       return side.tensor != nullptr && (side.tensor->name == *tensor || side.label() == *tensor);
     };
     const auto found = std::ranges::find_if(
-        pairs, [&](const Pair& pair) { return std::ranges::any_of(pair.sides, isNamed); });
+        pairs, [&](const Pair& pair) { return std::ranges::any_of(pair.sides(), isNamed); });
     if (found == pairs.end()) throw Error("there is no tensor '{}' on either side", printable(*tensor));
     table_->select(static_cast<int>(found - pairs.begin()));
   }

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/answers/compare/divergence.h"
+#include "model/answers/compare/judge/divergence.h"
+#include "model/answers/compare/results/pair_text.h"
 #include "model/base/text/text.h"
 #include "model/live/items/qt_text.h"
 #include "model/meaning/names/names.h"
@@ -73,15 +74,16 @@ void DivergenceView::refresh() {
   std::vector<CurveChart::Point> points;
   for (const int number : pairs_) {
     const Pair& pair = comparison.pairs[number];
-    const bool hasError = pair.difference && pair.difference->unequalNotFinite == 0;
-    points.push_back({static_cast<double>(points.size()) + 0.5, hasError ? pair.error() : NAN});
+    const bool hasError = pair.difference() && pair.difference()->unequalNotFinite == 0;
+    points.push_back({static_cast<double>(points.size()) + 0.5, hasError ? pair.errorFromA() : NAN});
   }
   chart_->setTitle(tr("Error, %1").arg(qt(std::string(orderText(divergence.order)))));
   chart_->setColumns(labelsAlong(comparison, pairs_));
   chart_->setCurve(std::move(points), CurveChart::Scale::Logarithmic, [this](int column) {
     const Pair& pair = live_.comparison().pairs[pairs_[column]];
-    return qt(fmt::format("{}\n{}{}\n{}", pair.mainSide().label(), statusText(pair.status),
-                          pair.error() > 0 ? ", error " + rounded(pair.error(), 3) : "", pair.remarks()))
+    return qt(fmt::format("{}\n{}{}\n{}", pair.mainSide().label(), statusText(pair.status()),
+                          pair.errorFromA() > 0 ? ", error " + rounded(pair.errorFromA(), 3) : "",
+                          remarksOf(pair)))
         .trimmed();
   });
   chart_->setMarked(columnOf(divergence.jump));

@@ -4,6 +4,7 @@
 #include <cfloat>
 #include <cmath>
 
+#include "model/answers/compare/results/pair_text.h"
 #include "model/base/text/text.h"
 #include "model/live/items/qt_text.h"
 #include "views/parts/plot/axes.h"
@@ -17,12 +18,12 @@ namespace {
 enum MapMeasure : uint8_t { kPlainError, kOverUsual, kWeightedError, kLargestDifference };
 
 bool isUnmatched(const Pair& pair) {
-  return isDifference(pair.status) && pair.status != PairStatus::Changed;
+  return pair.differs() && pair.status() != PairStatus::Changed;
 }
 
 /// The error leaves such places out, so its colour would understate the pair.
 bool differsInNan(const Pair& pair) {
-  return pair.difference && pair.difference->unequalNotFinite > 0;
+  return pair.hasNanOnOneSide();
 }
 
 Swatch unmeasuredSwatch(const QPalette& palette) {
@@ -63,13 +64,14 @@ QWidget* LayerMap::makePage() {
 }
 
 std::optional<double> LayerMap::measureOf(const Pair& pair) const {
-  if (!pair.difference || !isDifference(pair.status)) return std::nullopt;
+  if (!pair.difference() || !pair.differs()) return std::nullopt;
   switch (measure_->currentIndex()) {
     case kOverUsual:
-      return pair.usualError > 0 ? std::optional(pair.error() / pair.usualError.value_or(1)) : std::nullopt;
-    case kWeightedError: return pair.weightedError;
-    case kLargestDifference: return pair.difference->maxAbs();
-    default: return pair.error();
+      return pair.usualError > 0 ? std::optional(pair.errorFromA() / pair.usualError.value_or(1))
+                                 : std::nullopt;
+    case kWeightedError: return pair.weightedError();
+    case kLargestDifference: return pair.difference()->maxAbs();
+    default: return pair.errorFromA();
   }
 }
 
@@ -91,7 +93,7 @@ void LayerMap::rescale() {
   for (const Pair& pair : live_.comparison().pairs) {
     const double value = measureOf(pair).value_or(0);
     if (value > 0 && std::isfinite(value)) range = {std::min(range.low, value), std::max(range.high, value)};
-    isAnyUnmeasured = isAnyUnmeasured || (pair.status == PairStatus::Changed && !measureOf(pair));
+    isAnyUnmeasured = isAnyUnmeasured || (pair.status() == PairStatus::Changed && !measureOf(pair));
   }
   if (!logarithmic_->isChecked() || range.high == 0) range.low = 0;
   scale_ = {{.map = ColourMap::Viridis, .range = Interval{scaled(range.low), scaled(range.high)}}, {}, false};
@@ -103,12 +105,12 @@ void LayerMap::rescale() {
     if (occurs) entries.push_back({swatch, meaning});
   };
   const auto any = [&](const auto& test) { return std::ranges::any_of(live_.comparison().pairs, test); };
-  explainIf(any([](const Pair& pair) { return !pair.suspicion.empty(); }),
+  explainIf(any([](const Pair& pair) { return pair.suspicion.has_value(); }),
             {Qt::NoBrush, theme::severityColour(Severity::Error, palette())}, tr("stands out"));
   explainIf(any(differsInNan), {QColor(ColourScale::kNan)}, tr("NaN or Inf on one side"));
   explainIf(any(isUnmatched), unmatchedSwatch(palette()), tr("unpaired, unreadable or other shape"));
   explainIf(isAnyUnmeasured, unmeasuredSwatch(palette()), tr("has no such measure"));
-  explainIf(any([](const Pair& pair) { return !isDifference(pair.status); }), {theme::rule(palette())},
+  explainIf(any([](const Pair& pair) { return !pair.differs(); }), {theme::rule(palette())},
             tr("identical, close or explained"));
   legend_.display(entries, range.high > 0 ? std::optional(ramp) : std::nullopt);
   update();
@@ -136,20 +138,20 @@ void LayerMap::draw(QPainter& painter, const QRect& dirty) const {
 int LayerMap::representativeOf(Items pairs) const {
   return std::ranges::max(pairs, {}, [&](int number) {
     const Pair& pair = live_.comparison().pairs[number];
-    return std::tuple(!pair.suspicion.empty(), isUnmatched(pair), pair.pending, measureOf(pair));
+    return std::tuple(pair.suspicion.has_value(), isUnmatched(pair), pair.isPending(), measureOf(pair));
   });
 }
 
 Swatch LayerMap::swatchOf(int pair) const {
   const Pair& shown = live_.comparison().pairs[pair];
   if (isUnmatched(shown)) return unmatchedSwatch(palette());
-  if (shown.pending) return {{theme::faintText(palette()), Qt::Dense7Pattern}};
-  if (!isDifference(shown.status)) return {theme::rule(palette())};
+  if (shown.isPending()) return {{theme::faintText(palette()), Qt::Dense7Pattern}};
+  if (!shown.differs()) return {theme::rule(palette())};
   Swatch swatch = unmeasuredSwatch(palette());
   if (const auto value = measureOf(shown))
     swatch = {QColor(scale_.colourAt(shareOf(scaled(*value), scale_.range())))};
   if (differsInNan(shown)) swatch = {QColor(ColourScale::kNan)};
-  if (!shown.suspicion.empty()) swatch.outline = theme::severityColour(Severity::Error, palette());
+  if (shown.suspicion.has_value()) swatch.outline = theme::severityColour(Severity::Error, palette());
   return swatch;
 }
 
@@ -161,12 +163,13 @@ QString LayerMap::numberOf(int pair) const {
 
 QString LayerMap::describe(int pair) const {
   const Pair& shown = live_.comparison().pairs[pair];
-  return qt(fmt::format(
-      "{}\n{}{}{}{}", shown.mainSide().label(), shown.pending ? "not yet measured" : statusText(shown.status),
-      measureOf(shown) ? fmt::format(", {} {}", measure_->currentText().toLower().toStdString(),
-                                     rounded(measureOf(shown).value_or(0), 3))
-                       : "",
-      shown.remarks().empty() ? "" : "\n", shown.remarks()));
+  return qt(fmt::format("{}\n{}{}{}{}", shown.mainSide().label(),
+                        shown.isPending() ? "not yet measured" : statusText(shown.status()),
+                        measureOf(shown)
+                            ? fmt::format(", {} {}", measure_->currentText().toLower().toStdString(),
+                                          rounded(measureOf(shown).value_or(0), 3))
+                            : "",
+                        remarksOf(shown).empty() ? "" : "\n", remarksOf(shown)));
 }
 
 }  // namespace loupe

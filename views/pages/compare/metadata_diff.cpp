@@ -4,7 +4,7 @@
 #include <QTextBlock>
 #include <numeric>
 
-#include "model/answers/compare/metadata_differences.h"
+#include "model/answers/compare/settings/metadata_differences.h"
 #include "model/base/text/text.h"
 #include "model/live/items/qt_text.h"
 #include "model/meaning/tokenizer/tokenizer.h"
@@ -39,7 +39,7 @@ MetadataDiff::MetadataDiff(const LiveComparison& live, JobQueue& jobs)
 void MetadataDiff::listKeys() {
   const Comparison& comparison = live_.comparison();
   differences_ = comparison.checkpoints[kA] ? comparison.differingKeys() : std::vector<MetadataDifference>();
-  const auto folded = comparison.checkpoints[kA] ? comparison.differingKeys(true) : differences_;
+  const auto folded = comparison.checkpoints[kA] ? comparison.describingKeys() : differences_;
   describing_->setText(
       qt(comparison.checkpoints[kA] && comparison.crossesFormats()
              ? fmt::format("Show {} that only one format has", plural(std::ssize(folded), "more key"))

@@ -3,8 +3,8 @@
 #include <QAction>
 #include <QGridLayout>
 
-#include "model/answers/compare/importance.h"
-#include "model/answers/compare/measuring.h"
+#include "model/answers/compare/measure/importance.h"
+#include "model/answers/compare/results/pair_text.h"
 #include "model/base/tensor/error.h"
 #include "model/base/text/text.h"
 #include "model/live/items/qt_text.h"
@@ -67,7 +67,7 @@ public:
 
 /// Each from its first position, as far as both reach. Nothing unless they have as many axes.
 std::optional<std::array<TensorPtr, 2>> commonPartsOf(const Pair& pair) {
-  std::array<TensorPtr, 2> tensors = openSides(pair);
+  std::array<TensorPtr, 2> tensors = pair.inOrderOfSides(pair.open());
   Shape common = tensors[kA]->shape();
   if (common == tensors[kB]->shape()) return tensors;
   if (common.size() != tensors[kB]->shape().size()) return std::nullopt;
@@ -79,8 +79,8 @@ std::optional<std::array<TensorPtr, 2>> commonPartsOf(const Pair& pair) {
 
 std::optional<std::pair<Side, int64_t>> extraRowsOf(const Pair& pair) {
   if (!pair.hasBothSides()) return std::nullopt;
-  const Shape a = pair.sides[kA].shape();
-  const Shape b = pair.sides[kB].shape();
+  const Shape a = pair.side(kA).shape();
+  const Shape b = pair.side(kB).shape();
   if (a.empty() || a.size() != b.size() || a[0] == b[0] || std::min(a[0], b[0]) == 0 ||
       !std::equal(a.begin() + 1, a.end(), b.begin() + 1))
     return std::nullopt;
@@ -205,16 +205,16 @@ void PairPage::presentPair(int number) {
   setTopic(*this, qt(pair.mainSide().label()));
   describe(pair);
   areUnlike_ =
-      !pair.hasBothSides() || withoutOnes(pair.sides[kA].shape()) != withoutOnes(pair.sides[kB].shape());
+      !pair.hasBothSides() || withoutOnes(pair.side(kA).shape()) != withoutOnes(pair.side(kB).shape());
   extra_ = extraRowsOf(pair);
   const auto subject = [&](TensorPtr tensor, std::string_view part) {
     return session_.subject(std::move(tensor), fmt::format("pair {}/{} {}", live_.revision(), number, part));
   };
   TensorState state{.side = side_, .axes = axesOf(pair)};
-  if (!pair.hasBothSides()) state.side = pair.sides[kA].tensor ? Side::A : Side::B;
+  if (!pair.hasBothSides()) state.side = pair.side(kA).tensor ? Side::A : Side::B;
   if (areUnlike_ && state.side <= Side::B) {
     const size_t alone = state.side == Side::A ? kA : kB;
-    state.subject = subject(openSide(pair.sides[alone]), alone == kA ? "whole a" : "whole b");
+    state.subject = subject(pair.side(alone).open(), alone == kA ? "whole a" : "whole b");
     if (extra_ && extra_->first == state.side) state.firstExtraRow = extra_->second;
   } else if (const auto parts = commonPartsOf(pair)) {
     const auto& [a, b] = *parts;
@@ -238,7 +238,7 @@ void PairPage::presentPair(int number) {
 TensorAxes PairPage::axesOf(const Pair& pair) const {
   TensorAxes axes;
   for (const size_t side : {kA, kB}) {
-    const auto& [tensor, transforms] = pair.sides[side];
+    const auto& [tensor, transforms] = pair.side(side);
     const Document* document = session_.find(live_.sources()[side].document);
     if (!tensor || !transforms.empty() || !document || !document->health) continue;
     const auto id = document->checkpoint->findTensor(tensor->name);
@@ -256,21 +256,21 @@ void PairPage::describe(const Pair& pair) {
   name_->setText(qt(pair.mainSide().label()));
   QList<TextLine::Fact> facts{
 
-      {{}, pair.pending ? tr("not yet measured") : qt(statusText(pair.status))}};
-  if (pair.difference && pair.difference->unequal > 0) {
-    facts.append({tr("error"), qt(rounded(pair.difference->relativeRmse(), 4))});
-    if (pair.weightedError) facts.append({tr("weighted"), qt(rounded(*pair.weightedError, 4))});
+      {{}, pair.isPending() ? tr("not yet measured") : qt(statusText(pair.status()))}};
+  if (pair.difference() && pair.difference()->unequal > 0) {
+    facts.append({tr("error"), qt(rounded(pair.errorFromA(), 4))});
+    if (pair.weightedError()) facts.append({tr("weighted"), qt(rounded(*pair.weightedError(), 4))});
   }
-  if (pair.status == PairStatus::OtherShape)
+  if (pair.status() == PairStatus::OtherShape)
     facts.append({qt(fmt::format("{} against {}; B − A is of their common part",
-                                 bracketed(pair.sides[kA].shape()), bracketed(pair.sides[kB].shape())))});
-  if (!pair.remarks().empty()) facts.append({{}, qt(pair.remarks()), !pair.suspicion.empty()});
-  if (pair.difference && pair.difference->unequal > 0)
-    facts.append({tr("unequal"), qt(plural(pair.difference->unequal, "value"))});
+                                 bracketed(pair.side(kA).shape()), bracketed(pair.side(kB).shape())))});
+  if (!remarksOf(pair).empty()) facts.append({{}, qt(remarksOf(pair)), pair.suspicion.has_value()});
+  if (pair.difference() && pair.difference()->unequal > 0)
+    facts.append({tr("unequal"), qt(plural(pair.difference()->unequal, "value"))});
   if (pair.pairedBy == PairedBy::Values) facts.append({tr("inferred from the values")});
-  if (!pair.transformTexts().empty()) facts.append({tr("after"), qt(joined(pair.transformTexts(), ", "))});
-  if (pair.hasBothSides() && pair.sides[kA].label() != pair.sides[kB].label())
-    facts.append({tr("in B"), qt(pair.sides[kB].label())});
+  if (!transformTextsOf(pair).empty()) facts.append({tr("after"), qt(joined(transformTextsOf(pair), ", "))});
+  if (pair.hasBothSides() && pair.side(kA).label() != pair.side(kB).label())
+    facts.append({tr("in B"), qt(pair.side(kB).label())});
   measures_->setFacts(facts);
 }
 

@@ -3,6 +3,7 @@
 #include <QAction>
 #include <QHeaderView>
 
+#include "model/answers/compare/results/pair_text.h"
 #include "views/pages/compare/requantise_bar.h"
 #include "views/parts/export/offers.h"
 #include "views/parts/widgets/cell_delegate.h"
@@ -163,7 +164,7 @@ void PairTable::findCurrentAgain() {
 std::optional<int> PairTable::pairLabelled(const std::string& label) const {
   const std::vector<Pair>& pairs = live_.comparison().pairs;
   const auto found = std::ranges::find_if(
-      pairs, [&](const Pair& pair) { return std::ranges::count(pair.sides, label, &PairSide::label) > 0; });
+      pairs, [&](const Pair& pair) { return std::ranges::count(pair.sides(), label, &PairSide::label) > 0; });
   return found == pairs.end() || label.empty() ? std::nullopt : std::optional<int>(found - pairs.begin());
 }
 
@@ -175,7 +176,7 @@ void PairTable::measureColumns() {
         tree_->sizeHintForIndex(cell).width() + indent + fontMetrics().averageCharWidth();
   }
   hasNotes_ = std::ranges::any_of(live_.comparison().pairs, [](const Pair& pair) {
-    return !pair.remarks().empty() || !pair.transformTexts().empty();
+    return !remarksOf(pair).empty() || !transformTextsOf(pair).empty();
   });
   fitColumns();
 }
@@ -199,7 +200,7 @@ void PairTable::fitColumns() {
   std::vector<std::vector<int>> byWorth{{kWeighted}, {kError}, {kStatus}, {kTypeB},   {kUsual},
                                         {kTypeA},    {kNotes}, {kNameB},  {kLargest}, {kCosine}};
   const bool hasOddPairs = std::ranges::any_of(pairs, [](const Pair& pair) {
-    return !pair.suspicion.empty() || (isDifference(pair.status) && pair.status != PairStatus::Changed);
+    return pair.suspicion.has_value() || (pair.differs() && pair.status() != PairStatus::Changed);
   });
   if (hasOddPairs) std::swap(byWorth[1], byWorth[2]);
   const bool shapesDiffer = std::ranges::count(pairs, PairStatus::OtherShape, &Pair::status) > 0;
@@ -224,14 +225,14 @@ void PairTable::pairSelected() {
   for (const int pair : selectedPairs()) chosen.push_back(&live_.comparison().pairs[pair]);
   if (chosen.size() != 2) return;
   const auto offersBoth = [&] {
-    return chosen[kA]->sides[kA].tensor != nullptr && chosen[kB]->sides[kB].tensor != nullptr;
+    return chosen[kA]->side(kA).tensor != nullptr && chosen[kB]->side(kB).tensor != nullptr;
   };
   if (!offersBoth()) std::ranges::reverse(chosen);
   if (!offersBoth()) return;
-  currentLabel_ = chosen[kA]->sides[kA].label();
+  currentLabel_ = chosen[kA]->side(kA).label();
   // Copies, since the answer replaces the pairs.
-  emit pairingWanted(std::string(chosen[kA]->sides[kA].tensor->name),
-                     std::string(chosen[kB]->sides[kB].tensor->name));
+  emit pairingWanted(std::string(chosen[kA]->side(kA).tensor->name),
+                     std::string(chosen[kB]->side(kB).tensor->name));
 }
 
 }  // namespace loupe

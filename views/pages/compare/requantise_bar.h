@@ -3,7 +3,7 @@
 #include <QComboBox>
 #include <QWidget>
 
-#include "model/answers/compare/quantise_flags.h"
+#include "model/answers/compare/report/quantise_flags.h"
 #include "model/live/session/live_comparison.h"
 #include "views/parts/widgets/text_line.h"
 

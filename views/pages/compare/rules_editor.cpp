@@ -4,8 +4,8 @@
 #include <QFileDialog>
 #include <QFontDatabase>
 
-#include "model/answers/compare/learned_rules.h"
-#include "model/answers/compare/map_export.h"
+#include "model/answers/compare/report/learned_rules.h"
+#include "model/answers/compare/report/map_export.h"
 #include "model/base/tensor/error.h"
 #include "model/live/items/qt_text.h"
 #include "model/meaning/families/map_file.h"

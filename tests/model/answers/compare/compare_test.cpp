@@ -3,10 +3,11 @@
 #include <cmath>
 #include <sstream>
 
-#include "model/answers/compare/measuring.h"
-#include "model/answers/compare/metadata_differences.h"
-#include "model/answers/compare/pairing.h"
-#include "model/answers/compare/report.h"
+#include "model/answers/compare/judge/judging.h"
+#include "model/answers/compare/pair/pairing.h"
+#include "model/answers/compare/report/report.h"
+#include "model/answers/compare/results/pair_text.h"
+#include "model/answers/compare/settings/metadata_differences.h"
 #include "model/base/text/text.h"
 #include "model/meaning/families/map_file.h"
 #include "tests/support/conversions.h"
@@ -29,7 +30,7 @@ class CompareTest : public QObject {
       return openModel(folder_.write(fmt::to_string(++files_), bytes));
     };
     Comparison comparison = pairModels({open(a), open(b)}, options, {});
-    measureAll(comparison, {});
+    measureAndJudge(comparison, {});
     return comparison;
   }
 
@@ -51,7 +52,7 @@ class CompareTest : public QObject {
   static QString statuses(const Comparison& comparison) {
     std::vector<std::string> names(comparison.pairs.size());
     std::ranges::transform(comparison.pairs, names.begin(),
-                           [](const Pair& pair) { return statusName(pair.status); });
+                           [](const Pair& pair) { return statusName(pair.status()); });
     return joined(names, " ").c_str();
   }
 
@@ -59,12 +60,12 @@ private slots:
   void measuresMatchPlainSumsOnEveryTarget() {
     const Values a = random_.normal(10'007);
     const Values b = random_.normal(a.size(), 0.5);
-    double squares = 0, squaresOfA = 0, squaresOfB = 0, dot = 0, largest = 0;
+    double squares = 0, referenceSquares = 0, otherSquares = 0, dot = 0, largest = 0;
     for (size_t i = 0; i < a.size(); ++i) {
       const double x = a[i], y = b[i];
       squares += (y - x) * (y - x);
-      squaresOfA += x * x;
-      squaresOfB += y * y;
+      referenceSquares += x * x;
+      otherSquares += y * y;
       dot += x * y;
       largest = std::max(largest, std::abs(y - x));
     }
@@ -73,9 +74,10 @@ private slots:
                                                  *tensorInMemory(DType::F32, {10'007}, bytesOf(b)), {});
       QCOMPARE(found.maxAbs(), largest);
       QCOMPARE(found.rmse(), std::sqrt(squares / 10'007));
-      QCOMPARE(found.relativeRmse(), std::sqrt(squares / squaresOfA));
-      QVERIFY2(std::abs(found.cosine().value_or(9) - dot / std::sqrt(squaresOfA * squaresOfB)) < 1e-12,
-               target);
+      QCOMPARE(found.relativeRmse(), std::sqrt(squares / referenceSquares));
+      QVERIFY2(
+          std::abs(found.cosine().value_or(9) - dot / std::sqrt(referenceSquares * otherSquares)) < 1e-12,
+          target);
     });
   }
 
@@ -96,7 +98,7 @@ private slots:
                                            {"rows", "U8", {3, 2}, "abcfzz"}});
     const Comparison plain = compare(a, b);
     QCOMPARE(statuses(plain), "changed identical only_a changed identical only_b unreadable shape");
-    QCOMPARE(plain.pairs.back().difference.value_or(Difference()).maxAbs(), 2.0);
+    QCOMPARE(plain.pairs.back().differenceFromA().value_or(Difference()).maxAbs(), 2.0);
     QCOMPARE(statuses(compare(a, b, {.absoluteTolerance = 1, .strict = true})),
              "close shape only_a changed identical only_b unreadable shape");
     QVERIFY(statuses(compare(a, b, {.headersOnly = true})).startsWith("same_shape same_shape only_a"));
@@ -158,10 +160,10 @@ private slots:
   void slipsAreNamedThroughQuantising() {
     const Values v = random_.normal(size_t{12} * 32);
     const auto hintFor = [&](const Values& stored) {
-      return compare(safetensorsFile({{"layers.0.self_attn.q_proj.weight", "F32", {12, 32}, bytesOf(v)}}),
-                     converted("llama", {{"blk.0.attn_q.weight", 8, {32, 12}, asQ8Blocks(stored)}}))
-          .pairs.front()
-          .hint;
+      return hintOf(
+          compare(safetensorsFile({{"layers.0.self_attn.q_proj.weight", "F32", {12, 32}, bytesOf(v)}}),
+                  converted("llama", {{"blk.0.attn_q.weight", 8, {32, 12}, asQ8Blocks(stored)}}))
+              .pairs.front());
     };
     const std::vector<size_t> order{0, 3, 1, 4, 2, 5, 6, 9, 7, 10, 8, 11};
     Values right = picked(v, order, 32);
@@ -173,10 +175,9 @@ private slots:
     QVERIFY(hintFor(right).find("B is A - 0.") != std::string::npos);
 
     const auto against = [&](const Shape& shape, const std::string& bytes) {
-      return compare(safetensorsFile({{"w", "I8", {2, 3}, "\1\2\3\4\5\7"}}),
-                     safetensorsFile({{"w", "I8", shape, bytes}}))
-          .pairs.front()
-          .hint;
+      return hintOf(compare(safetensorsFile({{"w", "I8", {2, 3}, "\1\2\3\4\5\7"}}),
+                            safetensorsFile({{"w", "I8", shape, bytes}}))
+                        .pairs.front());
     };
     QCOMPARE(against({3, 2}, "\1\4\2\5\3\7"), "B is A transposed");
     QCOMPARE(against({2, 3}, "\2\4\6\10\12\16"), "B is A times 2");
@@ -255,7 +256,7 @@ private slots:
       QCOMPARE(summaryText(*keys[0].values[side], 20), "3");
       QCOMPARE(keys[1].label(), "rope_theta ↔ llama.rope.freq_base");
       QCOMPARE(keys.size(), 2U);
-      QCOMPARE(comparison.differingKeys(true).front().key, "general.architecture");
+      QCOMPARE(comparison.describingKeys().front().key, "general.architecture");
       QVERIFY(pairModels({gguf, openModel(fixturePath("blocks.gguf"))}, {}, {}).sideFiles.keys.empty());
       QCOMPARE(summaryText(*keys[1].values[side], 20), "100000");
     }

@@ -1,4 +1,4 @@
-#include "model/answers/compare/difference.h"
+#include "model/answers/compare/results/difference.h"
 
 #include <QTest>
 #include <algorithm>
@@ -43,7 +43,7 @@ class DifferenceTest : public QObject {
       const Difference found = measureDifference(a, b, {});
       QVERIFY2(std::tie(found.finite, found.unequal, found.largest) == std::tie(finite, unequal, largest),
                target);
-      const std::array foundSums{found.sum, found.squares, found.squaresOfA, found.squaresOfB};
+      const std::array foundSums{found.sum, found.squares, found.referenceSquares, found.otherSquares};
       for (size_t i = 0; i < sums.size(); ++i)
         QVERIFY2(abs(foundSums[i] - sums[i]) < 1e-12 * sums[1], target);
     });

@@ -1,8 +1,8 @@
 #include <QTest>
 #include <cmath>
 
-#include "model/answers/compare/importance.h"
-#include "model/answers/compare/quantise_flags.h"
+#include "model/answers/compare/measure/importance.h"
+#include "model/answers/compare/report/quantise_flags.h"
 #include "tests/support/conversions.h"
 
 namespace loupe::test {
@@ -19,7 +19,7 @@ class ImportanceTest : public QObject {
   static std::optional<double> errorOfW(const std::string& a, const std::string& b,
                                         const std::string& imatrix) {
     const Comparison comparison = compareFiles(a, b, {.importance = std::make_shared<Importance>(imatrix)});
-    return comparison.pairs.front().weightedError;
+    return comparison.pairs.front().weightedError();
   }
 
 private slots:

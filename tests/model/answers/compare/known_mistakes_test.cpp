@@ -1,4 +1,4 @@
-#include "model/answers/compare/known_mistakes.h"
+#include "model/answers/compare/measure/known_mistakes.h"
 
 #include <QTest>
 #include <atomic>
@@ -31,17 +31,15 @@ class KnownMistakesTest : public QObject {
   const Array base_ = Array::random(random_, {1536, 512});
   std::atomic<int64_t> readOfBase_ = 0;
 
-  std::string hintFor(const Array& other, std::optional<double> usualError) {
+  std::optional<Mistake> mistakeIn(const Array& other, std::optional<double> usualError) {
     const TensorPtr a = tensorInMemory(DType::F32, base_.shape, bytesOf(base_.values));
     const TensorPtr b = tensorInMemory(DType::F32, other.shape, bytesOf(other.values));
     const TensorPtr counted =
         computedTensor({a->shape(), a->layout().strides}, {a}, [this, a](const std::stop_token& stop) {
           return std::make_unique<CountingReader>(a->reader(stop), readOfBase_);
         });
-    Pair pair;
-    pair.usualError = usualError;
     readOfBase_ = 0;
-    return findMistake(pair, measureDifference(*a, *b, {}), {counted, b}, Comparison(), {}).hint;
+    return findMistake({.usualError = usualError}, measureDifference(*a, *b, {}), {counted, b}, {}, {});
   }
 
   Array withNoise(Array array, float share) {
@@ -52,17 +50,18 @@ class KnownMistakesTest : public QObject {
 
 private slots:
   void aFineTuneIsNotReadAgain() {
-    QCOMPARE(hintFor(withNoise(base_, 0.06F), std::nullopt), "");
+    QVERIFY(!mistakeIn(withNoise(base_, 0.06F), std::nullopt));
     QCOMPARE(readOfBase_.load(), 0);
-    QCOMPARE(hintFor(withNoise(base_, 0.25F), 0.07), "");
+    QVERIFY(!mistakeIn(withNoise(base_, 0.25F), 0.07));
     QVERIFY(readOfBase_ > 0 && readOfBase_ < std::ssize(base_.values));
   }
 
   void aLargeWeightsShuffleIsNamedThroughNoise() {
-    QCOMPARE(hintFor(base_.permuted(12), std::nullopt),
-             "the rotary permutation of the rows was done to B only (12 heads)");
-    QCOMPARE(hintFor(withNoise(base_.permuted(24), 0.3F), 0.3),
-             "the rotary permutation of the rows was done to B only (24 heads)");
+    const auto stepOf = [](const std::optional<Mistake>& mistake) {
+      return mistake ? mistake->step.text() : "";
+    };
+    QCOMPARE(stepOf(mistakeIn(base_.permuted(12), std::nullopt)), "permute(12)");
+    QCOMPARE(stepOf(mistakeIn(withNoise(base_.permuted(24), 0.3F), 0.3)), "permute(24)");
   }
 };
 

@@ -2,9 +2,9 @@
 #include <QTest>
 #include <bit>
 
-#include "model/answers/compare/measuring.h"
-#include "model/answers/compare/pairing.h"
-#include "model/answers/compare/verdict.h"
+#include "model/answers/compare/judge/judging.h"
+#include "model/answers/compare/judge/verdict.h"
+#include "model/answers/compare/pair/pairing.h"
 #include "model/base/text/text.h"
 #include "model/meaning/names/running_order.h"
 #include "model/writing/save/save.h"
@@ -18,7 +18,7 @@ class PortsTest : public QObject {
   static Comparison compared(const std::string& a, const std::string& b, CompareOptions options = {}) {
     options.unpacks = true;
     Comparison comparison = pairModels({openModel(a), openModel(b)}, std::move(options), {});
-    measureAll(comparison, {});
+    measureAndJudge(comparison, {});
     return comparison;
   }
 
@@ -78,8 +78,8 @@ private slots:
           compared(source("encoder.safetensors"), path, {.largestRelativeRmse = 1e-3});
       QCOMPARE(std::ranges::count_if(comparison.pairs,
                                      [](const Pair& pair) {
-                                       return pair.hasBothSides() && !isDifference(pair.status) &&
-                                              pair.transformTexts().empty();
+                                       return pair.hasBothSides() && !pair.differs() &&
+                                              transformTextsOf(pair).empty();
                                      }),
                7);
     }
@@ -96,7 +96,8 @@ private slots:
     QVERIFY(headlineOf(comparison).startsWith("Different: they first diverge at layers.2.mlp"));
     QVERIFY(headlineOf(comparison).contains("to 0.25;"));
     QCOMPARE(
-        std::ranges::count_if(comparison.pairs, [](const Pair& pair) { return !pair.suspicion.empty(); }), 1);
+        std::ranges::count_if(comparison.pairs, [](const Pair& pair) { return pair.suspicion.has_value(); }),
+        1);
     QCOMPARE(jumpIn(compared(Dump(), Dump().withError(0.25, "layers.10"))), "layers.10");
     QCOMPARE(jumpIn(compared(Dump(), Dump().withError(0.25, "final_norm"))), "final_norm");
     QCOMPARE(jumpIn(compared(Dump(), Dump().withError(NAN, "layers.7.mlp"))), "layers.7.mlp");

@@ -1,8 +1,10 @@
 #include <QTest>
 #include <cmath>
 
-#include "model/answers/compare/usual_error.h"
-#include "model/answers/compare/verdict.h"
+#include "model/answers/compare/judge/outliers.h"
+#include "model/answers/compare/judge/verdict.h"
+#include "model/answers/compare/results/pair_text.h"
+#include "model/answers/compare/results/usual_error.h"
 #include "tests/support/conversions.h"
 #include "tests/support/models.h"
 
@@ -101,13 +103,14 @@ private slots:
   void unrelatedValuesAreBeyondEvenTheCoarsestType() {
     const TensorInfo source{.dtype = DType::F32};
     const TensorInfo ternary{.dtype = DType::TQ2_0};
-    const Difference unrelated{.finite = 9, .unequal = 9, .squares = 2, .squaresOfA = 1, .squaresOfB = 1};
-    Pair pair;
-    pair.difference = unrelated;
-    pair.usualError = usualError(source, ternary);
-    QVERIFY(isBeyondDTypes(pair));
-    pair.difference->squares = 0.7;
-    QVERIFY(!isBeyondDTypes(pair));
+    const auto isBeyondAt = [&](double squares) {
+      const Difference difference{
+          .finite = 9, .unequal = 9, .squares = squares, .referenceSquares = 1, .otherSquares = 1};
+      return isBeyondDTypes(
+          {{.usualError = usualError(source, ternary)}, Measurement{.difference = difference}});
+    };
+    QVERIFY(isBeyondAt(2));
+    QVERIFY(!isBeyondAt(0.7));
   }
 
   void aWrongPairingIsExplained() {
@@ -116,8 +119,7 @@ private slots:
     const Comparison comparison = llama_.compare();
     QCOMPARE(verdictOf(comparison).headline(),
              "Faulty: blk.0.ffn_up.weight holds the values of layer 2's up_proj");
-    QCOMPARE(std::ranges::count(comparison.pairs, "this holds the values of layer 2's up_proj", &Pair::hint),
-             1);
+    QCOMPARE(std::ranges::count(comparison.pairs, "this holds the values of layer 2's up_proj", hintOf), 1);
 
     init();
     inEachLayer([&](const std::string& /*from*/, const std::string& to) {
@@ -232,7 +234,7 @@ private slots:
     llama_.keys["name"] = textKey("general.name", "Renamed");
     const Comparison renamed = compareFiles(sound, llama_.write(folder_)[1]);
     QCOMPARE(verdictOf(renamed).name(), "identical");
-    QVERIFY(renamed.differingKeys().empty() && renamed.differingKeys(true).size() == 1);
+    QVERIFY(renamed.differingKeys().empty() && renamed.describingKeys().size() == 1);
     llama_.keys["eos"] = wholeKey("tokenizer.ggml.eos_token_id", 3);
     llama_.keys.erase("template");
     QCOMPARE(verdictOf(compareFiles(sound, llama_.write(folder_)[1])).headline(),

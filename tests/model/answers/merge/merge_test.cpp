@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/answers/compare/measuring.h"
-#include "model/answers/compare/pairing.h"
+#include "model/answers/compare/judge/judging.h"
+#include "model/answers/compare/pair/pairing.h"
 #include "model/answers/merge/merge_check.h"
 #include "model/answers/merge/update_sizes.h"
 #include "model/base/text/text.h"
@@ -26,7 +26,7 @@ class MergeTest : public QObject {
                               const std::string& adapterPath) {
     const Examination adapter = examine(openModel(adapterPath));
     Comparison comparison = pairModels({openModel(base), openModel(merged)}, {.unpacks = true}, {});
-    measureAll(comparison, {});
+    measureAndJudge(comparison, {});
     return checkMerge(adapter, fitAdapter(adapter, comparison.models[kA]), comparison, {});
   }
 

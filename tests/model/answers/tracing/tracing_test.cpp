@@ -1,8 +1,8 @@
 #include <QTest>
 #include <cmath>
 
-#include "model/answers/compare/learned_rules.h"
-#include "model/answers/compare/verdict.h"
+#include "model/answers/compare/judge/verdict.h"
+#include "model/answers/compare/report/learned_rules.h"
 #include "model/answers/tracing/tracing.h"
 #include "model/base/text/text.h"
 #include "tests/support/conversions.h"
@@ -24,10 +24,9 @@ class TracingTest : public QObject {
   static std::string pairsOf(const Comparison& comparison) {
     std::vector<std::string> texts;
     for (const Pair& pair : comparison.pairs) {
-      std::vector<std::string> words = pair.transformTexts();
-      words.insert(words.begin(),
-                   fmt::format("{}>{}", pair.sides[kA].tensor ? pair.sides[kA].tensor->name : "",
-                               pair.sides[kB].tensor ? pair.sides[kB].tensor->name : ""));
+      std::vector<std::string> words = transformTextsOf(pair);
+      words.insert(words.begin(), fmt::format("{}>{}", pair.side(kA).tensor ? pair.side(kA).tensor->name : "",
+                                              pair.side(kB).tensor ? pair.side(kB).tensor->name : ""));
       texts.push_back(joined(words, " "));
     }
     std::ranges::sort(texts);
@@ -42,7 +41,7 @@ class TracingTest : public QObject {
       const Comparison inferred = conversion.compare();
       QCOMPARE(pairsOf(inferred), wanted);
       QCOMPARE(verdictOf(inferred).name(), "traced");
-      QVERIFY(isQuantised || std::ranges::none_of(inferred.pairs, isDifference, &Pair::status));
+      QVERIFY(isQuantised || std::ranges::none_of(inferred.pairs, &Pair::differs));
       QCOMPARE(pairsOf(conversion.compare({.rules = learnedRules(inferred), .infers = false})), wanted);
     }
   }

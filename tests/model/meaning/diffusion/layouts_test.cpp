@@ -4,7 +4,7 @@
 #include <cmath>
 #include <filesystem>
 
-#include "model/answers/compare/verdict.h"
+#include "model/answers/compare/judge/verdict.h"
 #include "model/answers/merge/merge_check.h"
 #include "model/answers/merge/true_update.h"
 #include "model/answers/merge/update_sizes.h"
@@ -217,7 +217,7 @@ private slots:
         const Difference error = measureDifference(*expected, *reshaped(update, expected->shape()), {});
         QVERIFY2(error.relativeRmse() < 1e-5, path.c_str());
         const double rms =
-            std::sqrt(static_cast<double>(error.squaresOfA) / static_cast<double>(expected->count()));
+            std::sqrt(static_cast<double>(error.referenceSquares) / static_cast<double>(expected->count()));
         QVERIFY2(std::abs(sizes[i++].update.value_or(0) / rms - 1) < 1e-5, path.c_str());
       }
       QCOMPARE(mergeHeadline(base->stored()->path, mergedPath, path), "merged correctly");

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <set>
 
-#include "model/answers/compare/verdict.h"
+#include "model/answers/compare/judge/verdict.h"
 #include "model/meaning/families/family_files.h"
 #include "tests/support/conversions.h"
 

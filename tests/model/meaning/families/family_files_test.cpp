@@ -2,7 +2,7 @@
 #include <QRegularExpression>
 #include <QTest>
 
-#include "model/answers/compare/learned_rules.h"
+#include "model/answers/compare/report/learned_rules.h"
 #include "model/answers/health/examination.h"
 #include "model/base/text/text.h"
 #include "model/meaning/families/family_files.h"

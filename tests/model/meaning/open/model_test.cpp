@@ -1,6 +1,6 @@
 #include <QTest>
 
-#include "model/answers/compare/pairing.h"
+#include "model/answers/compare/pair/pairing.h"
 #include "model/answers/health/examination.h"
 #include "model/base/text/text.h"
 #include "tests/support/models.h"

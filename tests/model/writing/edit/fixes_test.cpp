@@ -1,6 +1,6 @@
 #include <QTest>
-#include "model/answers/compare/comparison.h"
-#include "model/answers/compare/pairing.h"
+#include "model/answers/compare/pair/pairing.h"
+#include "model/answers/compare/results/comparison.h"
 #include "model/answers/health/value_check.h"
 #include "model/base/text/text.h"
 #include "tests/support/edits.h"

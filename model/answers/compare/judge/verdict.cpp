@@ -1,0 +1,251 @@
+#include "model/answers/compare/judge/verdict.h"
+
+#include <algorithm>
+
+#include "model/answers/compare/judge/divergence.h"
+#include "model/answers/compare/judge/evidence.h"
+#include "model/answers/compare/judge/faults.h"
+#include "model/answers/compare/judge/onnx_export.h"
+#include "model/base/text/text.h"
+#include "model/meaning/names/names.h"
+#include "model/meaning/names/role.h"
+
+namespace loupe {
+namespace {
+
+using Ruling = Verdict::Kind;
+
+/// Values cannot tell whether a tensor is in its right place, but a layer's number that strays is a sign.
+std::string strayLayerIn(const Comparison& comparison) {
+  int64_t keeping = 0;
+  std::vector<const Pair*> straying;
+  for (const Pair& pair : comparison.pairs) {
+    if (!pair.hasBothSides() || pair.mainSide().tensor->shape.size() < 2) continue;
+    const auto from = splitAtLayer(pair.source.tensor->name).layer;
+    const auto to = splitAtLayer(pair.converted.tensor->name).layer;
+    if (from && to && from != to && pair.pairedBy == PairedBy::Values) straying.push_back(&pair);
+    keeping += from && from == to ? 1 : 0;
+  }
+  if (straying.empty() || keeping < 4 * std::ssize(straying)) return {};
+  return fmt::format("{} holds the values of {}, from another layer", straying.front()->converted.label(),
+                     straying.front()->source.label());
+}
+
+std::string settingsText(const Comparison& comparison) {
+  std::vector<std::string> kept;
+  if (comparison.sideFiles.comparedSettings) kept.emplace_back("settings");
+  if (comparison.sideFiles.comparedTokenizer) kept.emplace_back("tokenizer");
+  if (kept.empty()) return comparison.crossesFormats() ? "there were no settings to compare" : "";
+  const std::string_view verb = comparison.sideFiles.comparedSettings ? "agree" : "agrees";
+  std::string text = fmt::format("the {} {}", listed(kept, 2), verb);
+  if (const int64_t notes = std::ssize(comparison.sideFiles.changes); notes > 0)
+    text += ", but for " + plural(notes, "note");
+  return text;
+}
+
+/// An inferred factor or cut makes a pair equal, but may be the very fault that the user is after.
+std::string inferredChangesIn(const Comparison& comparison) {
+  int64_t count = 0;
+  std::string first;
+  for (const Pair& pair : comparison.pairs) {
+    const PairSide& source = pair.source;
+    const auto step = std::ranges::find_if(source.transforms, [](const Transform& each) {
+      return each.kind == Transform::Kind::Scale || each.kind == Transform::Kind::Trim;
+    });
+    if (pair.pairedBy != PairedBy::Values || step == source.transforms.end()) continue;
+    if (count++ == 0) first = fmt::format("{} takes {}", printable(source.tensor->name, 100), step->text());
+  }
+  return count == 0 ? ""
+                    : fmt::format("the conversion scaled or cut {} ({})", plural(count, "tensor"), first);
+}
+
+/// Real weights cost a block type up to about 1.3 times what noise does. Empty if the errors are like that.
+std::string doubtAbout(std::vector<double> excesses) {
+  constexpr double kMostTypicalExcess = 1.6;
+  std::ranges::sort(excesses);
+  const double median = excesses.size() < 4 ? 0 : excesses[excesses.size() / 2];
+  if (median <= kMostTypicalExcess) return {};
+  return fmt::format("the errors are {} times the usual, as after a light fine-tune or quantising twice",
+                     rounded(median, 2));
+}
+
+Verdict tracedVerdict(const Comparison& comparison, const Evidence& evidence, const std::string& settings) {
+  const std::string inferred = fmt::format(
+      "{} of {} had to be inferred from the values, so whether a loader wants this layout is not known",
+      groupDigits(evidence.inferred), plural(evidence.paired, "pair"));
+  const std::string added =
+      evidence.addedVectors > 0 ? "there is no source for " + plural(evidence.addedVectors, "vector") : "";
+  return {Ruling::Traced,
+          {"every weight was found", strayLayerIn(comparison), inferredChangesIn(comparison), inferred, added,
+           settings}};
+}
+
+Verdict faithfulVerdict(const Comparison& comparison, const Evidence& evidence, const std::string& settings) {
+  std::string counts = comparison.counts();
+  if (evidence.hasOwnRules)
+    counts += ", by your rules";
+  else if (!comparison.family.empty())
+    counts += ", by the rules for " + printable(comparison.family, 50);
+  const bool leavesAPart =
+      std::ranges::count(comparison.pairs, Match::Kind::LeftByOwnRules, &Match::kind) > 0;
+  return {Ruling::Faithful,
+          {evidence.isConversion ? "the conversion kept the model" : "the values agree within the tolerance",
+           counts, leavesAPart ? "those leave a part of a tensor without a partner" : "", settings}};
+}
+
+/// For a comparison in which no pair and no setting is at fault.
+Verdict soundVerdict(const Comparison& comparison, const Evidence& evidence) {
+  if (std::string stray = strayLayerIn(comparison); !stray.empty() && !comparison.family.empty())
+    return {Ruling::Faulty, {std::move(stray)}};
+  if (!comparison.layoutFaults.empty()) return {Ruling::Faulty, comparison.layoutFaults};
+
+  const std::string settings =
+      comparison.isOnnxExport() ? omissionsOfExport(comparison) : settingsText(comparison);
+  if (evidence.inferred + evidence.addedVectors > 0) return tracedVerdict(comparison, evidence, settings);
+  const bool isEqual = std::ranges::all_of(comparison.pairs, [](const Pair& pair) {
+    return pair.status() == PairStatus::Identical || pair.status() == PairStatus::Explained;
+  });
+  const bool neededRules = evidence.hasOwnRules || !comparison.family.empty();
+  if (isEqual && !neededRules && comparison.omissions.empty())
+    return {Ruling::Identical, {"every value is the same", comparison.counts(), settings}};
+  return faithfulVerdict(comparison, evidence, settings);
+}
+
+/// A fine-tune moves many tensors a little, and another model has little in common.
+bool isAnotherModel(const Evidence& evidence) {
+  constexpr int64_t kFewestTrained = 3;
+  const auto isOfTokens = [](const Pair* pair) {
+    if (!pair->hasBothSides() || pair->mistake()) return false;
+    const std::string& name = pair->source.tensor->name;
+    return isTokenEmbedding(name) || isOutputHead(name);
+  };
+  // A common recipe adds tokens, and trains only the embedding and the output.
+  if (evidence.faulty.size() > 1 && std::ranges::all_of(evidence.faulty, isOfTokens)) return true;
+  if (evidence.paired == 0 || 2 * evidence.unrelated > evidence.paired) return true;
+  return evidence.likeFineTuned >= std::min(kFewestTrained, evidence.paired);
+}
+
+bool hasRawBits(const Pair& pair) {
+  return std::ranges::any_of(pair.sides(),
+                             [](const PairSide& side) { return side.tensor && side.tensor->isRawBits(); });
+}
+
+bool lacksItsPartner(const Pair& pair) {
+  return !pair.hasBothSides() && pair.status() != PairStatus::Unreadable && pair.differs();
+}
+
+/// Codes can only be told from codes of their own kind.
+bool setsCodesAgainstWeights(const Pair& pair) {
+  if (!pair.differs()) return false;
+  if (!pair.hasBothSides()) return !pair.mainSide().tensor->caveat.empty();
+  return pair.source.tensor->caveat != pair.converted.tensor->caveat;
+}
+
+/// Why no verdict can be given, whatever the pairs say. Empty if one can.
+std::string hindranceTo(const Comparison& comparison) {
+  const auto anyPair = [&](const auto& holds) { return std::ranges::any_of(comparison.pairs, holds); };
+  if (comparison.pairs.empty()) return "there are no tensors";
+  if (comparison.options.headersOnly) return "only the headers were compared";
+  if (anyPair(&Pair::isPending)) return "not every pair has been measured";
+  if (comparison.reachedLimit) return "pairing by values reached its limit";
+  if (!anyPair(&Pair::differs)) return {};
+
+  const bool mayNeedTransforms = comparison.knowsItsSource() || !comparison.family.empty();
+  if (mayNeedTransforms && !comparison.options.appliesTransforms) return "the transforms are switched off";
+  if (std::string folding = foldingIn(comparison); !folding.empty()) return folding;
+  if (anyPair(hasRawBits)) return "the type that NumPy lost has not been chosen";
+  const bool isFamilyUnknown = comparison.crossesFormats() && comparison.family.empty();
+  if (isFamilyUnknown && !comparison.options.infers && anyPair(lacksItsPartner))
+    return "the family is not known, and pairing by values is switched off";
+  return anyPair(setsCodesAgainstWeights) ? "packed weights were compared as their stored codes" : "";
+}
+
+bool mayBeQuantisedTwice(const Evidence& evidence) {
+  const auto isQuantised = [](const Pair* pair) {
+    return traitsOf(pair->converted.tensor->dtype).hasBlocks() || pair->isSourceQuantisedCopy;
+  };
+  return evidence.isConversion && evidence.likeFineTuned == std::ssize(evidence.faulty) &&
+         std::ranges::all_of(evidence.faulty, isQuantised);
+}
+
+Verdict verdictOnFaults(const Comparison& comparison, const Evidence& evidence, const std::string& changes) {
+  const auto allFaulty = [&](const auto& holds) { return std::ranges::all_of(evidence.faulty, holds); };
+  const bool isDamaged = allFaulty([](const Pair* pair) { return pair->status() == PairStatus::Unreadable; });
+  if (!isDamaged && (!evidence.isConversion || isAnotherModel(evidence))) {
+    const char* guess =
+        mayBeQuantisedTwice(evidence) ? "it may be a fine-tune, or have been quantised twice" : "";
+    return {Ruling::Different, {comparison.counts(), guess, changes}};
+  }
+
+  Verdict verdict{Ruling::Faulty, describeFaults(comparison, evidence.faulty)};
+  const bool areAllLeftOut = allFaulty([](const Pair* pair) { return !pair->converted.tensor; });
+  if (areAllLeftOut && comparison.crossesFormats() && comparison.family.empty())
+    verdict.reasons.emplace_back("the family is not known, so that may be by design");
+  verdict.reasons.push_back(changes);
+  return verdict;
+}
+
+/// For a comparison in which no pair is at fault, but a setting or the tokenizer is.
+Verdict verdictOnChanges(const Evidence& evidence, const std::string& changes) {
+  const Ruling ruling = evidence.isConversion ? Ruling::Faulty : Ruling::Different;
+  if (!evidence.obstacle.empty()) return {ruling, {changes}};
+  return {
+      ruling,
+      {fmt::format("the weights {}, but {}", evidence.isConversion ? "were kept" : "are the same", changes)}};
+}
+
+Verdict verdictOnAll(const Comparison& comparison) {
+  std::vector<std::string> summaries;
+  for (const Change& change : comparison.sideFiles.changes)
+    if (change.isGrave()) summaries.push_back(change.summary);
+  const std::string changes = listed(summaries, 3);
+  if (const std::string hindrance = hindranceTo(comparison); !hindrance.empty())
+    return {Ruling::NotJudged, {hindrance, comparison.counts(), changes}};
+  if (auto verdict = verdictOnDumps(comparison)) return *std::move(verdict);
+
+  Evidence evidence = weighPairs(comparison);
+  if (!evidence.faulty.empty()) return verdictOnFaults(comparison, evidence, changes);
+  // With the same block types on both sides, neither was made from the other.
+  if (!evidence.isConversion && !evidence.quantisingExcesses.empty())
+    return {Ruling::Different, {comparison.counts(), "they may be two quantisations of one model", changes}};
+  if (evidence.obstacle.empty()) evidence.obstacle = doubtAbout(evidence.quantisingExcesses);
+  if (!changes.empty()) return verdictOnChanges(evidence, changes);
+
+  for (const std::vector<Finding>& faults : comparison.sideFiles.faults)
+    if (evidence.obstacle.empty() && !faults.empty()) evidence.obstacle = faults.front().message;
+  if (!evidence.obstacle.empty()) return {Ruling::NotJudged, {evidence.obstacle, comparison.counts()}};
+  return soundVerdict(comparison, evidence);
+}
+
+}  // namespace
+
+std::string_view Verdict::name() const {
+  constexpr auto kNames =
+      std::to_array<std::string_view>({"identical", "faithful", "traced", "different", "faulty", ""});
+  return kNames[static_cast<size_t>(kind)];
+}
+
+std::string Verdict::title() const {
+  constexpr auto kTitles = std::to_array<std::string_view>(
+      {"Identical", "Faithful", "Traced", "Different", "Faulty", "Not judged"});
+  return fmt::format("{}: {}", kTitles[static_cast<size_t>(kind)], reasons.front());
+}
+
+std::string Verdict::details() const {
+  return joined({reasons.begin() + 1, reasons.end()}, "; ");
+}
+
+std::string Verdict::headline() const {
+  return reasons.size() > 1 ? fmt::format("{}; {}", title(), details()) : title();
+}
+
+Verdict verdictOf(const Comparison& comparison) {
+  Verdict verdict = verdictOnAll(comparison);
+  for (const std::string& omission : comparison.omissions)
+    verdict.reasons.push_back(omission + ", so that was not compared");
+  std::erase(verdict.reasons, "");
+  if (comparison.isPartial) verdict.reasons.emplace_back("only the pairs that match were judged");
+  return verdict;
+}
+
+}  // namespace loupe

@@ -1,0 +1,153 @@
+#include "model/answers/compare/measure/measuring.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "model/answers/compare/measure/casts.h"
+#include "model/answers/compare/measure/importance.h"
+#include "model/answers/compare/measure/known_mistakes.h"
+#include "model/answers/compare/measure/misplaced.h"
+#include "model/answers/compare/results/usual_error.h"
+#include "model/base/io/errand.h"
+#include "model/base/work/work.h"
+#include "model/reading/decode/stored_tensor.h"
+
+namespace loupe {
+namespace {
+
+using Found = Measurement::Kind;
+
+/// No two programs round an exponential or a product of factors alike.
+bool roundsItsOwnWay(const Transform& step) {
+  const bool addsWholeNumber =
+      step.kind == Transform::Kind::Add && step.arguments[0] == std::round(step.arguments[0]);
+  return step.calculates() && !addsWholeNumber;
+}
+
+bool isWithinTolerance(const Match& match, const Difference& difference, const CompareOptions& options) {
+  constexpr double kFloatRounding = 3e-7;
+  if (difference.unequalNotFinite > 0) return false;
+  if (difference.maxAbs() <= options.absoluteTolerance.value_or(-1)) return true;
+  // The user's limit is for the number that is shown, which is relative to A.
+  const double shown = (match.sourceSide == kA ? difference : difference.reversed()).relativeRmse();
+  if (shown <= options.largestRelativeRmse.value_or(-1)) return true;
+  const bool mayRoundOtherwise = std::ranges::any_of(match.source.transforms, roundsItsOwnWay) ||
+                                 std::ranges::any_of(match.converted.transforms, roundsItsOwnWay);
+  return mayRoundOtherwise && difference.relativeRmse() <= kFloatRounding;
+}
+
+/// Dumps are often widened before they are saved, so their dtype does not tell how the model rounded.
+double sampledRounding(const Tensor& tensor, const Work& work) {
+  constexpr int64_t kSampleValues = 4096;
+  if (tensor.count() == 0 || tensor.layout().kind != ValueKind::Float) return 0;
+  const Region sample = tensor.tiling(kSampleValues).tile(0);
+  std::vector<float> values(valueCount(sample));
+  tensor.reader(work.stop)->read(sample, values);
+  uint32_t bits = 0;
+  for (const float value : values) bits |= std::isfinite(value) ? std::bit_cast<uint32_t>(value) : 0;
+  // BF16 leaves the last 16 bits of a float clear, and F16 the last 13. More than that says nothing.
+  const int clear = std::countr_zero(bits);
+  if (clear < 13 || clear > 16) return 0;
+  return roundingErrorOf({.dtype = clear == 16 ? DType::BF16 : DType::F16}).value_or(0);
+}
+
+/// A head that is no copy of the embedding was really lost, or really added.
+Measurement measureTie(const Match& match, const Work& work) {
+  const PairSide& head = match.mainSide();
+  const Difference difference = measureDifference(*openTensor(*match.tiedTo), *head.open(), work);
+  const bool isCopy = difference.unequalNotFinite == 0 &&
+                      difference.relativeRmse() <= 2 * usualError(*head.tensor, *match.tiedTo).value_or(0);
+  return {isCopy ? Found::TiedCopy : Found::NoTiedCopy};
+}
+
+Measurement measure(const Match& match, const Comparison& comparison, const Work& work) {
+  if (match.kind == Match::Kind::MayBeTied) return measureTie(match, work);
+  const TensorPair tensors = match.open();
+  if (tensors.source->shape() != tensors.converted->shape())
+    return {.kind = Found::Incomparable,
+            .mistake = match.isUnsure ? std::nullopt : findShapeMistake(match, tensors, work)};
+
+  const Difference difference = measureDifference(*tensors.source, *tensors.converted, work);
+  Measurement found{.difference = difference};
+  if (difference.unequal == 0)
+    found.kind = Found::Identical;
+  else if (isWithinTolerance(match, difference, comparison.options))
+    found.kind = Found::Close;
+
+  if (comparison.isOfDumps)
+    found.rounding =
+        std::max(sampledRounding(*tensors.source, work), sampledRounding(*tensors.converted, work));
+  if (const auto& importance = comparison.options.importance)
+    found.weightedError =
+        weightedError(match.inOrderOfSides(tensors), importance->weightsFor(match), work.withoutProgress());
+  const bool coversAllValues = elementCount(match.source.shape()) == elementCount(match.converted.shape());
+  if (found.kind == Found::Changed && coversAllValues)
+    found.mistake = findMistake(match, difference, tensors, comparison.headCounts, work);
+  return found;
+}
+
+/// Whether the two lie at the same place in remote files for which the Hub gives one hash.
+bool areEqualByHash(const Match& match) {
+  if (match.kind != Match::Kind::SameShape || match.hasTransforms()) return false;
+  const TensorInfo& before = *match.source.tensor;
+  const TensorInfo& after = *match.converted.tensor;
+  if (!before.source || !after.source || before.recipe || after.recipe) return false;
+  const std::string hash = before.source->knownHash();
+  if (hash.empty() || hash != after.source->knownHash()) return false;
+
+  const auto placeOf = [](const TensorInfo& each) {
+    return std::tie(each.name, each.sourceOffset, each.dtype, each.shape, each.strides);
+  };
+  // Bytes that are here may be damaged, whatever hash they should have.
+  const auto isAway = [](const TensorInfo& each) {
+    return each.source->missingBytes({each.sourceOffset, each.extent()}) > 0;
+  };
+  return placeOf(before) == placeOf(after) && isAway(before) && isAway(after);
+}
+
+int64_t missingBytesOfPending(const Comparison& comparison) {
+  int64_t missing = 0;
+  for (const size_t side : {kA, kB}) {
+    TensorList tensors;
+    for (const Pair& pair : comparison.pairs)
+      if (pair.isPending() && pair.side(side).tensor) tensors.push_back(pair.side(side).tensor);
+    std::ranges::sort(tensors);
+    tensors.erase(std::ranges::unique(tensors).begin(), tensors.end());
+    missing += missingBytesOf(*comparison.checkpoints[side], tensors);
+  }
+  return missing;
+}
+
+}  // namespace
+
+void measurePairs(Comparison& comparison, const Work& work, const std::function<void(size_t)>& announce) {
+  std::vector<size_t> numbers;
+  std::vector<int64_t> sizes;
+  for (size_t number = 0; number < comparison.pairs.size(); ++number) {
+    Pair& pair = comparison.pairs[number];
+    if (!pair.isPending()) continue;
+    if (areEqualByHash(pair)) {
+      pair.measurement = Measurement{Found::IdenticalByHash};
+      announce(number);
+      continue;
+    }
+    numbers.push_back(number);
+    sizes.push_back(elementCount(pair.mainSide().shape()));
+  }
+  Errand::announce(missingBytesOfPending(comparison));
+
+  const auto compute = [&](size_t item, const Work& part) {
+    Pair& pair = comparison.pairs[numbers[item]];
+    std::string failure = errorIn([&] { pair.measurement = measure(pair, comparison, part); });
+    if (!failure.empty())
+      pair.measurement = Measurement{.kind = Found::Unreadable, .failure = std::move(failure)};
+  };
+  runInBatches(sizes, work, compute, [&](size_t item) { announce(numbers[item]); });
+
+  std::ranges::for_each(explainMisplaced(comparison.pairs, work.withoutProgress()), announce);
+  if (!comparison.isOfDumps)
+    std::ranges::for_each(checkDoubtfulCasts(comparison, work.withoutProgress()), announce);
+}
+
+}  // namespace loupe

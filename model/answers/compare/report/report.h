@@ -1,0 +1,17 @@
+#pragma once
+
+#include <iosfwd>
+
+#include "model/answers/compare/results/comparison.h"
+
+namespace loupe {
+
+class JsonWriter;
+
+void writeComparisonJson(const Comparison& comparison, std::ostream& out);
+/// All but the headline and the findings.
+void writeComparisonFields(const Comparison& comparison, JsonWriter& json);
+/// A row for each pair.
+void writeComparisonCsv(const Comparison& comparison, std::ostream& out);
+
+}  // namespace loupe

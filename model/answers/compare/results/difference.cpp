@@ -1,0 +1,184 @@
+#include "model/answers/compare/results/difference.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/base/work/reduction.h"
+#include "model/reading/decode/derived_tensors.h"
+#include "model/reading/decode/tile_reader.h"
+
+namespace loupe {
+namespace {
+
+constexpr int64_t kTileValues = 1 << 12;
+/// Values that are not decoded need no room in the cache.
+constexpr int64_t kUndecodedTileValues = 1 << 15;
+/// A larger tile with a NaN in it is cut up, so that most of it still takes the quick way.
+constexpr int64_t kMostExactValues = 1 << 16;
+/// Of the squares of the smaller side. No dtype of three bits or more loses as much.
+constexpr double kDamagedShare = 0.3;
+/// Each holds tens of megabytes.
+constexpr int kMostCrossingThreads = 4;
+
+bool areBrainFloats(const Tensor& a, const Tensor& b) {
+  return a.layout().elementType == DType::BF16 && b.layout().elementType == DType::BF16;
+}
+
+using AxisPair = std::array<size_t, 2>;
+
+/// The axes along which the two are cheapest to read, if those differ.
+std::optional<AxisPair> crossingAxes(const Tensor& a, const Tensor& b) {
+  const std::vector<size_t> ofA = a.axesInStorageOrder();
+  const std::vector<size_t> ofB = b.axesInStorageOrder();
+  if (ofA.empty() || ofA.back() == ofB.back()) return std::nullopt;
+  return AxisPair{ofA.back(), ofB.back()};
+}
+
+/// Where one side is stored across the other, a tile is short runs on both sides. The system maps pages
+/// around each run, which is wasted least if both sides' runs are the same share of what it maps.
+Tiling crossingTiling(const Shape& shape, AxisPair axes, int64_t valueBytes) {
+  constexpr double kTileBytes = 8 << 20;
+  constexpr double kShortestRun = 512;
+  const auto mapped = [&](size_t axis) {
+    return static_cast<double>(std::min<int64_t>(shape[axis], (64 << 10) / valueBytes));
+  };
+  const double share =
+      std::min(std::sqrt(kTileBytes / valueBytes / mapped(axes[0]) / mapped(axes[1])), 1 / 3.0);
+  Shape tileShape(shape.size(), 1);
+  for (const size_t axis : axes)
+    tileShape[axis] = static_cast<int64_t>(std::max(std::ceil(mapped(axis) * share), kShortestRun));
+  return {wholeRegion(shape), tileShape};
+}
+
+/// Whether sums in doubles lost something: to a NaN or an infinity, to rounded integers, or to their range.
+bool needsExactValues(const Difference& sums, const Tensor& a, const Tensor& b) {
+  const Wide size = sums.referenceSquares + sums.otherSquares;
+  if (!size.isFinite() || !sums.squares.isFinite()) return true;
+  if (a.layout().fitsFloat && b.layout().fitsFloat) return false;
+  return size >= 0x1p106 || size < 1e-200 || (sums.largest > 0 && sums.largest < 1e-100);
+}
+
+template <class Real>
+class TileComparer {
+public:
+  TileComparer(const Tensor& a, const Tensor& b, const std::stop_token& stop)
+      : a_(a), b_(b), readerA_(a, stop), readerB_(b, stop) {}
+
+  Difference compare(const Region& tile) {
+    if (a_.layout().kind != ValueKind::Complex && b_.layout().kind != ValueKind::Complex) {
+      const Difference sums =
+          areBrainFloats(a_, b_)
+              ? sumBrainFloatDifferences(readerA_.source().elements(tile), readerB_.source().elements(tile))
+              : sumDifferences(readerA_.read(tile), readerB_.read(tile));
+      if (!needsExactValues(sums, a_, b_)) return sums;
+    }
+    if (valueCount(tile) > kMostExactValues) return compareHalves(tile);
+    std::vector<Scalar> valuesA(valueCount(tile));
+    std::vector<Scalar> valuesB(valuesA.size());
+    readerA_.source().read(tile, valuesA);
+    readerB_.source().read(tile, valuesB);
+    Difference exact;
+    for (size_t i = 0; i < valuesA.size(); ++i) exact.add(valuesA[i], valuesB[i]);
+    return exact;
+  }
+
+private:
+  Difference compareHalves(Region tile) {
+    Range& longest = *std::ranges::max_element(tile, {}, &Range::count);
+    const Range whole = longest;
+    longest.count /= 2;
+    Difference sums = compare(tile);
+    longest = {whole.at(longest.count), whole.count - longest.count};
+    sums.merge(compare(tile));
+    return sums;
+  }
+
+  const Tensor& a_;
+  const Tensor& b_;
+  TileReader<Real> readerA_;
+  TileReader<Real> readerB_;
+};
+
+template <class Real>
+Difference compareAll(const Tensor& a, const Tensor& b, Work work) {
+  const bool undecoded = areBrainFloats(a, b);
+  const auto crossing = crossingAxes(a, b);
+  if (crossing) work.threads = std::min(work.threads, kMostCrossingThreads);
+  const Tiling tiling = crossing ? crossingTiling(a.shape(), *crossing, undecoded ? 2 : sizeof(Real))
+                                 : a.tiling(undecoded ? kUndecodedTileValues : kTileValues);
+  return reduceTiles<Difference>(
+      tiling, work, [&] { return TileComparer<Real>(a, b, work.stop); },
+      [](TileComparer<Real>& comparer, const Region& tile) {
+        Difference sums = comparer.compare(tile);
+        if (const auto squares = static_cast<double>(sums.squares);
+            squares >
+            kDamagedShare * static_cast<double>(std::min(sums.referenceSquares, sums.otherSquares))) {
+          sums.damagedValues = sums.finite;
+          sums.damagedSquares = squares;
+        }
+        return sums;
+      });
+}
+
+Wide squareOf(const Scalar& value) {
+  const auto [real, imaginary] = partsOf(value);
+  return real * real + imaginary * imaginary;
+}
+
+}  // namespace
+
+void Difference::add(const Scalar& a, const Scalar& b) {
+  const Wide gap = differenceOf(a, b);
+  const int64_t differs = gap == 0 ? 0 : 1;
+  const Difference one{1, differs, 0, abs(gap), gap, gap * gap, squareOf(a), squareOf(b)};
+  merge(one.referenceSquares.isFinite() && one.otherSquares.isFinite() ? one
+                                                                       : Difference{0, differs, differs});
+}
+
+void Difference::merge(const Difference& other) {
+  damagedValues += other.damagedValues;
+  damagedSquares += other.damagedSquares;
+  finite += other.finite;
+  unequal += other.unequal;
+  unequalNotFinite += other.unequalNotFinite;
+  largest = std::max(largest, other.largest);
+  sum += other.sum;
+  squares += other.squares;
+  referenceSquares += other.referenceSquares;
+  otherSquares += other.otherSquares;
+}
+
+Difference Difference::reversed() const {
+  Difference other = *this;
+  std::swap(other.referenceSquares, other.otherSquares);
+  other.sum = Wide() - sum;
+  return other;
+}
+
+double Difference::maxAbs() const {
+  return unequalNotFinite > 0 ? INFINITY : static_cast<double>(largest);
+}
+
+double Difference::rmse() const {
+  return finite > 0 ? static_cast<double>(sqrt(squares / finite)) : 0;
+}
+
+double Difference::relativeRmse() const {
+  return squares > 0 ? static_cast<double>(sqrt(squares / referenceSquares)) : 0;
+}
+
+std::optional<double> Difference::cosine() const {
+  if (referenceSquares == 0 || otherSquares == 0) return std::nullopt;
+  return std::clamp(static_cast<double>(dotProduct() / sqrt(referenceSquares * otherSquares)), -1.0, 1.0);
+}
+
+Difference measureDifference(const Tensor& a, const Tensor& b, const Work& work) {
+  if (a.count() == 0) return {};
+  const Difference whole = a.layout().fitsFloat && b.layout().fitsFloat ? compareAll<float>(a, b, work)
+                                                                        : compareAll<double>(a, b, work);
+  a.verifyUnchanged();
+  b.verifyUnchanged();
+  return whole;
+}
+
+}  // namespace loupe

@@ -1,0 +1,53 @@
+#include "model/answers/compare/results/usual_error.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace loupe {
+namespace {
+
+using enum DType;
+
+/// Relative RMSE on normal noise, as tests/bench/usual_errors.py measures it.
+// clang-format off
+constexpr auto kCosts = std::to_array<std::pair<DType, double>>({
+    {F64, 0}, {F32, 2.5e-08}, {F16, 0.00021}, {BF16, 0.0017}, {F8_E4M3, 0.026}, {F8_E5M2, 0.053},
+    {Q4_0, 0.086}, {Q4_1, 0.078}, {Q5_0, 0.043}, {Q5_1, 0.038}, {Q8_0, 0.0054}, {Q2_K, 0.3}, {Q3_K, 0.15},
+    {Q4_K, 0.071}, {Q5_K, 0.036}, {Q6_K, 0.018}, {TQ1_0, 0.81}, {TQ2_0, 0.81}, {MXFP4, 0.11},
+    {NVFP4, 0.095}, {IQ2_XXS, 0.34}, {IQ2_XS, 0.3}, {IQ2_S, 0.27}, {IQ3_XXS, 0.21}, {IQ3_S, 0.17},
+    {IQ1_S, 0.49}, {IQ1_M, 0.58}, {IQ4_NL, 0.076}, {IQ4_XS, 0.077},
+});
+// clang-format on
+
+/// The same for packed weights. GPTQ and AWQ have none: they trade error in the weights for less in the
+/// outputs.
+constexpr auto kSchemeCosts = std::to_array<std::pair<Coding, double>>({{Coding::Nf4, 0.092},
+                                                                        {Coding::Fp4, 0.12},
+                                                                        {Coding::Int8, 0.0087},
+                                                                        {Coding::Mxfp4, 0.11},
+                                                                        {Coding::Nvfp4, 0.095},
+                                                                        {Coding::Fp8E4M3, 0.026},
+                                                                        {Coding::Fp8E5M2, 0.053}});
+
+}  // namespace
+
+std::optional<double> roundingErrorOf(const TensorInfo& tensor) {
+  const auto lookUp = [](const auto& table, const auto& key) {
+    const auto* row = std::ranges::find_if(table, [&](const auto& each) { return each.first == key; });
+    return row == table.end() ? std::nullopt : std::optional(row->second);
+  };
+  if (!tensor.caveat.empty()) return std::nullopt;
+  return tensor.isPackedWeight() ? lookUp(kSchemeCosts, tensor.recipe->coding) : lookUp(kCosts, tensor.dtype);
+}
+
+std::optional<double> usualError(const TensorInfo& a, const TensorInfo& b) {
+  const auto costA = roundingErrorOf(a);
+  const auto costB = roundingErrorOf(b);
+  const bool isSamePlainType =
+      a.dtypeName() == b.dtypeName() && !traitsOf(a.dtype).hasBlocks() && !a.isPackedWeight();
+  if (!costA || !costB || isSamePlainType) return std::nullopt;
+  return std::hypot(*costA, *costB);
+}
+
+}  // namespace loupe

@@ -1,0 +1,145 @@
+#include "model/answers/compare/settings/side_file_differences.h"
+
+#include <algorithm>
+
+#include "model/answers/compare/settings/setting_changes.h"
+#include "model/answers/compare/settings/tokenizer_changes.h"
+#include "model/base/text/text.h"
+
+namespace loupe {
+namespace {
+
+bool haveOneTokenizerFile(const ModelPair& models) {
+  bool same = false;
+  models[kA]->sideFiles().read("tokenizer.json", [&](std::string_view ofA) {
+    models[kB]->sideFiles().read("tokenizer.json", [&](std::string_view ofB) { same = ofA == ofB; });
+  });
+  return same;
+}
+
+/// `settingsOf` gives a model's FlatSettings, from `file`. The `label` stands before their keys.
+void addDifferences(const ModelPair& models, const std::string& file, std::string_view label,
+                    const auto& settingsOf, SideFileDifferences& found) {
+  const auto listOf = [&](size_t side) {
+    auto entries = std::make_shared<std::vector<MetadataEntry>>();
+    for (auto& [key, value] : settingsOf(*models[side]))
+      entries->push_back({.key = key, .value = std::move(value)});
+    return entries;
+  };
+  auto differences = findMetadataDifferences({listOf(kA), listOf(kB)});
+  // What an unreadable file holds is unknown, not absent.
+  if (models[kA]->sideFiles().hasFailed(file) || models[kB]->sideFiles().hasFailed(file)) return;
+  for (MetadataDifference& difference : differences)
+    found.keys.emplace_back(std::move(difference)).file = label;
+}
+
+void compareFiles(const ModelPair& models, bool withTokens, SideFileDifferences& found) {
+  // A single file has no settings to set against a pipeline's.
+  if (models[kA]->stored()->pipeline.has_value() != models[kB]->stored()->pipeline.has_value()) return;
+  std::vector<std::string> names = models[kA]->sideFiles().settingsNames();
+  for (const std::string& name : models[kB]->sideFiles().settingsNames())
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
+  for (const std::string& name : names)
+    addDifferences(
+        models, name, name, [&](const Model& model) { return flattened(model.sideFiles().settings(name)); },
+        found);
+  const auto templateOf = [](const Model& model) {
+    FlatSettings texts;
+    model.sideFiles().read(kTemplateFile,
+                           [&](std::string_view text) { texts[kTemplateFile] = std::string(text); });
+    return texts;
+  };
+  addDifferences(models, kTemplateFile, {}, templateOf, found);
+  const auto tokensOf = [](const Model& model) {
+    const auto& tokenizer = model.tokenizer();
+    return tokenizer ? FlatSettings{{"tokens", tokenTextsOf(*tokenizer)}} : FlatSettings();
+  };
+  if (withTokens) addDifferences(models, "tokenizer.json", {}, tokensOf, found);
+}
+
+SideFileDifferences compareOneWay(const ModelPair& models, std::span<const Family> families,
+                                  std::span<const MetadataDifference> metadata) {
+  SideFileDifferences found;
+  const auto haveNone = [](const ModelPtr& model) {
+    return !model->stored()->isGguf() && !model->stored()->mayHaveSideFiles();
+  };
+  if (std::ranges::any_of(models, haveNone)) return found;
+  models[kA]->readSideFiles();
+  // Parsing a tokenizer takes longer than pairing, and most fine-tunes keep theirs.
+  const bool withTokens = !models[kA]->sideFiles().faults().empty() || !haveOneTokenizerFile(models);
+  if (withTokens) models[kB]->readSideFiles();
+  const size_t gguf = models[kA]->stored()->isGguf() ? kA : kB;
+  const bool isConversion = models[kA]->stored()->isGguf() != models[kB]->stored()->isGguf();
+  if (!models[gguf]->stored()->isGguf()) compareFiles(models, withTokens, found);
+  // The GGUF of a diffusion model has no settings.
+  const bool statesSettings = isConversion && !models[gguf]->diffusion();
+  for (const Family& family : statesSettings ? families : std::span<const Family>())
+    compareConvertedSettings(family, gguf, found);
+  if (!isConversion) compareSettings(models, models[gguf]->stored()->isGguf() ? metadata : found.keys, found);
+  found.mendedSide = isConversion ? gguf : kB;
+  compareTokenizers(models, 1 - found.mendedSide, withTokens, found);
+  if (!isConversion && architectureOf(*models[kA]->stored()) != architectureOf(*models[kB]->stored()))
+    found.areUnrelated = true;
+  for (Change& change : found.changes)
+    if (found.areUnrelated) change.finding.fix.clear();
+  std::ranges::stable_partition(found.keys,
+                                [](const MetadataDifference& key) { return key.values[kA] != nullptr; });
+  for (const size_t side : {kA, kB}) {
+    found.faults[side] = models[side]->findingsOf(*models[side]->stored());
+    std::erase_if(found.faults[side],
+                  [](const Finding& finding) { return finding.code != codes::kBadSideFile; });
+  }
+  for (const Family& family : families)
+    if (family.fault) found.faults[gguf].push_back(*family.fault);
+  return found;
+}
+
+/// Within one format, B may just as well be the source. So what A lacks counts as much as what B lacks.
+void addWhatOnlyBHas(const ModelPair& models, std::span<const Family> families,
+                     std::span<const MetadataDifference> metadata, SideFileDifferences& found) {
+  std::vector<MetadataDifference> swapped(metadata.begin(), metadata.end());
+  for (MetadataDifference& key : swapped) std::swap(key.values[kA], key.values[kB]);
+  for (const Change& change : compareOneWay({models[kB], models[kA]}, families, swapped).changes) {
+    if (!change.isGrave()) continue;
+    const FindingCode& code = change.finding.code;
+    found.add(code, code.severity, change.summary + " on the way from B to A", "swap the sides to see more");
+  }
+}
+
+}  // namespace
+
+std::vector<Finding> SideFileDifferences::findings() const {
+  std::vector<Finding> both(changes.size());
+  std::ranges::transform(changes, both.begin(), &Change::finding);
+  for (const size_t side : {kA, kB})
+    for (const Finding& fault : faults[side])
+      both.push_back({fault.code, fmt::format("in {}, {}", side == kA ? "A" : "B", fault.message)});
+  return both;
+}
+
+Edits SideFileDifferences::fixes() const {
+  FindingGroup grave;
+  for (const Change& change : changes)
+    if (change.isGrave()) grave.members.push_back(&change.finding);
+  return grave.fixes();
+}
+
+void SideFileDifferences::add(FindingCode code, Severity severity, std::string summary,
+                              const std::string& detail, Edits fix) {
+  code.severity = severity;
+  changes.push_back(
+      {{code.because(changes.size()), fmt::format("{}: {}", summary, detail)}, std::move(summary)});
+  changes.back().finding.fix = std::move(fix);
+}
+
+SideFileDifferences compareSideFiles(const ModelPair& models, std::span<const Family> families,
+                                     std::span<const MetadataDifference> metadata) {
+  SideFileDifferences found = compareOneWay(models, families, metadata);
+  const bool areOfOneFormat = models[kA]->stored()->isGguf() == models[kB]->stored()->isGguf();
+  const bool haveOtherKeys = !found.keys.empty() || !metadata.empty();
+  if (areOfOneFormat && haveOtherKeys && std::ranges::none_of(found.changes, &Change::isGrave))
+    addWhatOnlyBHas(models, families, metadata, found);
+  return found;
+}
+
+}  // namespace loupe

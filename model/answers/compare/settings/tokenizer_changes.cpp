@@ -1,0 +1,348 @@
+#include "model/answers/compare/settings/tokenizer_changes.h"
+
+#include <algorithm>
+
+#include "model/base/text/text.h"
+#include "model/meaning/tokenizer/chat_settings.h"
+
+namespace loupe {
+namespace {
+
+/// How many tokens something holds for, and the first of them.
+struct Tally {
+  int64_t count = 0;
+  std::string first;
+  Edits fix;
+
+  void add(int64_t id, const Token& before, std::string_view after) {
+    if (count++ == 0) first = fmt::format("token {}, '{}', is now {}", id, printable(before.text, 60), after);
+  }
+};
+
+std::string quoted(const Tokenizer& tokenizer, int64_t id) {
+  return id < tokenizer.size ? fmt::format("'{}'", printable(tokenizer.at(id).text, 60)) : "absent";
+}
+
+/// A lone file of weights has no place for one.
+bool couldHaveTemplate(const Model& model) {
+  return model.stored()->isGguf() || !model.sideFiles().settings("tokenizer_config.json").items.empty();
+}
+
+/// Those of the templates besides the default one, such as "tool_use".
+std::set<std::string> furtherTemplatesOf(const Model& model) {
+  constexpr std::string_view kPrefix = "tokenizer.chat_template.";
+  std::set<std::string> names;
+  for (const MetadataEntry& entry : model.stored()->metadata)
+    if (entry.key.starts_with(kPrefix)) names.insert(entry.key.substr(kPrefix.size()));
+  for (const JsonTree& each : model.sideFiles().settings("tokenizer_config.json")["chat_template"].items)
+    if (isAmong(each["name"].text(), "tool_use rag")) names.emplace(each["name"].text());
+  return names;
+}
+
+class TokenizerComparer {
+public:
+  TokenizerComparer(const ModelPair& models, size_t source, SideFileDifferences& found)
+      : before_(*models[source]),
+        after_(*models[1 - source]),
+        source_(source),
+        isConversion_(before_.stored()->isGguf() != after_.stored()->isGguf()),
+        found_(found) {}
+
+  void compareVocabularies() {
+    const auto& before = before_.tokenizer();
+    const auto& after = after_.tokenizer();
+    if (before && !after && after_.stored()->isGguf())
+      change(Severity::Error, "the tokenizer was lost",
+             fmt::format("{} has {}, and the GGUF has none, so it cannot read or write text", before->origin,
+                         plural(before->size, "token")),
+             wholeTokenizer());
+    if (!before || !after) return;
+    if (isConversion_ && !isAmong(after->model, "gpt2 llama bert t5 gemma4")) {
+      change(
+          Severity::Note, "the tokens were not compared",
+          fmt::format("it is not known how converters write a '{}' tokenizer", printable(after->model, 50)));
+    } else {
+      found_.comparedTokenizer = true;
+      if (isConversion_ && before->isByteLevel && !after->isByteLevel)
+        change(
+            Severity::Error, "the kind of tokenizer changed",
+            fmt::format("the source's is a byte-level BPE, but tokenizer.ggml.model is '{}'", after->model));
+      compareTokens(*before, *after);
+      compareMerges(*before, *after);
+    }
+    if (!after_.stored()->isGguf()) return;
+    for (const TokenRole& role : kTokenRoles) compareRole(role, *before, *after);
+    if (isConversion_) compareFirstToken(*before, *after);
+  }
+
+  void compareTemplates() {
+    const auto before = chatTemplatesOf(*before_.stored(), before_.sideFiles());
+    const auto after = chatTemplatesOf(*after_.stored(), after_.sideFiles());
+
+    for (const std::string& name : furtherTemplatesOf(before_))
+      if (after_.stored()->isGguf() && !after.empty() && !furtherTemplatesOf(after_).contains(name))
+        found_.add(codes::kTemplateLost, Severity::Warning,
+                   fmt::format("the template for {} was lost", printable(name, 50)),
+                   "programs will use the default one in its place");
+    if (before.empty() && !after.empty() && !isConversion_ && couldHaveTemplate(before_))
+      change(Severity::Warning, "a chat template was added",
+             "A has none, so programs fall back on one of their own");
+    const auto isKept = [&](const ChatTemplate& each) {
+      return trimmed(each.text) == trimmed(after.front().text);
+    };
+    if (before.empty() || !couldHaveTemplate(after_) ||
+        (!after.empty() &&
+         std::any_of(before.begin(), isConversion_ ? before.end() : before.begin() + 1, isKept)))
+      return;
+    const Edits fix = ifTokensAgree({Edit::set(
+        after_.stored()->isGguf() ? "tokenizer.chat_template" : kTemplateFile, before.front().text)});
+    if (after.empty()) {
+      found_.add(
+          codes::kTemplateLost, Severity::Warning, "the chat template was lost",
+          fmt::format(
+              "the source has one in {}. Programs will fall back on another, and the model will answer worse",
+              before.front().source),
+          fix);
+    } else {
+      change(Severity::Warning, "the chat template changed",
+             fmt::format("it is not that of the source's {}, so prompts will be put together otherwise",
+                         before.front().source),
+             fix);
+    }
+    showKey(before.front().source, "tokenizer.chat_template", before.front().text,
+            after.empty() ? MetadataValue() : after.front().text);
+  }
+
+  /// For two of one format: what the lines above have no eye for.
+  void compareOtherKeys() {
+    constexpr std::string_view kInGguf = "model pre scores add_bos_token add_eos_token add_sep_token "
+                                         "add_space_prefix remove_extra_whitespaces eom_token_id";
+    for (const std::string_view name :
+         before_.stored()->isGguf() ? split(kInGguf, ' ') : std::vector<std::string_view>()) {
+      const auto listOf = [key = fmt::format("tokenizer.ggml.{}", name)](const Model& model) {
+        const MetadataValue* value = model.stored()->findMetadata(key);
+        return std::make_shared<std::vector<MetadataEntry>>(
+            value ? 1 : 0, MetadataEntry{.key = key, .value = value ? *value : MetadataValue()});
+      };
+      for (const MetadataDifference& key : findMetadataDifferences({listOf(before_), listOf(after_)}))
+        changeKey(key);
+    }
+    for (const MetadataDifference& key : std::vector(found_.keys))
+      if (key.file != "config.json" && key.values[kA] && key.values[kB] &&
+          isAmong(key.key, "bos_token eos_token eos_token_id add_bos_token add_eos_token"))
+        changeKey(key);
+  }
+
+private:
+  void change(Severity severity, std::string summary, const std::string& detail, Edits fix = {}) {
+    found_.add(codes::kTokenizerChanged, severity, std::move(summary), detail, std::move(fix));
+  }
+
+  /// Tokens as a converter writes them can be had only from another GGUF.
+  Edits wholeTokenizer() const {
+    const auto rowsOf = [](const Model& model) {
+      const auto embedding = model.stored()->findTensor("token_embd.weight");
+      return embedding ? model.stored()->tensor(*embedding).shape : Shape();
+    };
+    if (!before_.stored()->isGguf() || !after_.stored()->isGguf() || rowsOf(before_) != rowsOf(after_))
+      return {};
+    return {{Edit::Kind::TokenizerFrom, before_.stored()->path}};
+  }
+
+  /// With other tokens, the source's ids and template would mean something else.
+  Edits ifTokensAgree(Edits fix) const { return haveOtherTokens_ ? Edits() : std::move(fix); }
+
+  void addRetyped(Tally& tally, int64_t id, const Token& was, const Token& now) const {
+    constexpr size_t kMostEdits = 1000;
+    tally.add(id, was, nameOf(now.type));
+    if (after_.stored()->findMetadata(kTokenTypesKey) && tally.fix.size() < kMostEdits)
+      tally.fix.push_back({Edit::Kind::TokenType, fmt::format("{}={}", id, nameOf(was.type))});
+  }
+
+  void changeKey(const MetadataDifference& key) {
+    const auto textOf = [&](size_t side) {
+      return key.values[side] ? summaryText(*key.values[side], 60) : "absent";
+    };
+    const bool addsLastToken = key.key.ends_with("add_eos_token") && textOf(kB) == "true";
+    change(key.values[kA] || addsLastToken ? Severity::Warning : Severity::Note,
+           fmt::format("{} {}", key.key,
+                       !key.values[kA]  ? "was added"
+                       : key.values[kB] ? "changed"
+                                        : "was lost"),
+           fmt::format("it is {} in A, and {} in B", textOf(kA), textOf(kB)));
+  }
+
+  /// Two of one format have their keys listed already.
+  void showKey(std::string key, const std::string& convertedKey, MetadataValue before, MetadataValue after) {
+    if (!isConversion_) return;
+    MetadataDifference& difference =
+        found_.keys.emplace_back(MetadataDifference{.key = std::move(key), .convertedKey = convertedKey});
+    found_.convertedKeys.insert(convertedKey);
+    difference.values[source_] = std::make_shared<MetadataValue>(std::move(before));
+    if (after.index() != 0)
+      difference.values[1 - source_] = std::make_shared<MetadataValue>(std::move(after));
+  }
+
+  bool isSameToken(const Token& was, const Token& now, const Tokenizer& before,
+                   const Tokenizer& after) const {
+    if (was.text == now.text) return true;
+    if (!isConversion_) return false;
+    // WordPiece marks a word's later pieces, and GGUF its first.
+    if (after.model == "bert")
+      return now.text == (was.text.starts_with("##") ? was.text.substr(2) : "▁" + was.text);
+    const Tokenizer plain;
+    return plain.spelling({was.text}) == plain.spelling({now.text}) ||
+           before.spelling(was) == after.spelling(now);
+  }
+
+  bool isRetyped(const Token& was, const Token& now, const Tokenizer& before, const Tokenizer& after) const {
+    if (was.type == now.type || !isAmong(before.origin, "tokenizer.json tokenizer.ggml.tokens")) return false;
+    const bool becameControl = was.type == TokenType::UserDefined && now.type == TokenType::Control;
+    // Only from tokenizer.json does a converter take all the added tokens and their types as they are.
+    return !isConversion_ || (after.model == "gpt2" && !becameControl && now.type != TokenType::Unknown);
+  }
+
+  struct Tallies {
+    Tally changed, lost, madePlain, retyped;
+  };
+
+  Tallies tallyTokens(const Tokenizer& before, const Tokenizer& after) const {
+    // A token past the embedding's rows has no place in a GGUF.
+    const auto rows = isConversion_ ? before_.settings().size(Size::Vocabulary) : std::nullopt;
+    const int64_t count = std::min(before.size, rows ? std::max(rows->value, after.size) : before.size);
+
+    Tally changed, lost, madePlain, retyped;
+    for (int64_t id = 0; id < count; ++id) {
+      const Token was = before.at(id);
+      const Token now = id < after.size ? after.at(id) : Token{.type = TokenType::Unused};
+      if (was.type == TokenType::Unused && (isConversion_ || now.type == TokenType::Unused)) continue;
+      if (!isSameToken(was, now, before, after))
+        (now.type == TokenType::Unused && was.isSpecial() ? lost : changed).add(id, was, quoted(after, id));
+      else if (was.type == TokenType::Control && now.type == TokenType::Normal)
+        addRetyped(madePlain, id, was, now);
+      else if (isRetyped(was, now, before, after))
+        addRetyped(retyped, id, was, now);
+    }
+    for (int64_t id = count; !isConversion_ && id < after.size; ++id)
+      if (after.at(id).type != TokenType::Unused) changed.add(id, {}, quoted(after, id));
+    return {changed, lost, madePlain, retyped};
+  }
+
+  void compareTokens(const Tokenizer& before, const Tokenizer& after) {
+    const auto [changed, lost, madePlain, retyped] = tallyTokens(before, after);
+    const auto report = [&](const Tally& tally, Severity severity, std::string_view noun,
+                            std::string_view what, std::string_view effect) {
+      if (tally.count > 0)
+        change(severity, fmt::format("{} {}", plural(tally.count, noun), what),
+               fmt::format("{}. {}", tally.first, effect), tally.fix.empty() ? wholeTokenizer() : tally.fix);
+    };
+    haveOtherTokens_ = changed.count > 0;
+    report(changed, Severity::Error, "token", "changed", "Text will be read and written wrongly");
+    // The converter reads T5's spiece.model, which lacks the tokens that only its pre-training used.
+    report(lost, isConversion_ && after.model == "t5" ? Severity::Note : Severity::Error, "added token",
+           "went missing", "Such a token will be spelled out as ordinary text");
+    report(madePlain, Severity::Error, "special token", "became ordinary text",
+           "Such a token will be split into pieces in a prompt, and printed in an answer");
+    report(retyped, Severity::Warning, "token", "changed type",
+           "That decides whether a token is matched whole and whether it is printed");
+    if (changed.count > 0)
+      showKey(before.origin, "tokenizer.ggml.tokens", tokenTextsOf(before), tokenTextsOf(after));
+  }
+
+  void compareMerges(const Tokenizer& before, const Tokenizer& after) {
+    // A SentencePiece tokenizer goes by scores.
+    if (!before.merges || (isConversion_ && !isAmong(after.model, "gpt2 gemma4")) ||
+        (!after.merges && !after_.stored()->isGguf()))
+      return;
+    const int64_t count = after.merges ? after.merges->size() : 0;
+    const auto textAt = [](const Tokenizer& tokenizer, int64_t number) {
+      MetadataValue merge = tokenizer.merges->at(number);
+      auto* text = std::get_if<std::string>(&merge);
+      return text ? std::move(*text) : "";
+    };
+    int64_t same = 0;
+    while (same < std::min(before.merges->size(), count) && textAt(before, same) == textAt(after, same))
+      ++same;
+    if (same == count && count == before.merges->size()) return;
+    change(Severity::Error, count == 0 ? "the merges were lost" : "the merges changed",
+           fmt::format("there were {} and are {}{}. Text will be cut into other tokens than in training",
+                       groupDigits(before.merges->size()), groupDigits(count),
+                       count == 0 ? "" : fmt::format(", which differ from number {} on", same)),
+           wholeTokenizer());
+    showKey("merges", "tokenizer.ggml.merges", before.merges,
+            after.merges ? MetadataValue(after.merges) : MetadataValue());
+  }
+
+  void compareRole(const TokenRole& role, const Tokenizer& before, const Tokenizer& after) {
+    const auto stated = tokensFor(role, *before_.stored(), before_.sideFiles(), before);
+    const auto converted = tokensFor(role, *after_.stored(), after_.sideFiles(), after);
+    if (stated.empty() || (!converted.empty() && converted.front().id == stated.front().id)) return;
+    const bool isEos = role.title == kEos.title;
+    const bool matters = isEos || role.title == kBos.title || role.inGguf == "eot";
+    // Converters pass over the lists of ids in a config, and generation_config.json.
+    if (converted.empty() && isConversion_ &&
+        (!matters || !stated.front().source.ends_with("tokenizer_config.json") || after.model == "bert"))
+      return;
+    const auto textOf = [](int64_t id, const Tokenizer& tokenizer) {
+      return id >= 0 && id < tokenizer.size
+                 ? fmt::format("{} ('{}')", id, printable(tokenizer.at(id).text, 60))
+                 : fmt::to_string(id);
+    };
+    const bool isAlsoStated =
+        !converted.empty() && std::ranges::count(stated, converted.front().id, &StatedToken::id) > 0;
+    const MetadataValue* endOfTurn = after_.stored()->findMetadata("tokenizer.ggml.eot_token_id");
+    const bool isHarmless =
+        !matters || (isAlsoStated && (!isEos || !stated.front().source.ends_with("tokenizer_config.json") ||
+                                      (endOfTurn && wholeNumber(*endOfTurn) == stated.front().id)));
+    change(isHarmless ? Severity::Note : Severity::Error,
+           fmt::format("the {} token {}", role.title, converted.empty() ? "was lost" : "changed"),
+           fmt::format("{} is {}, but {} {}{}", stated.front().source, textOf(stated.front().id, before),
+                       isConversion_ ? "in the GGUF it is" : "in B it is",
+                       converted.empty() ? "absent" : textOf(converted.front().id, after),
+                       isEos && !isHarmless ? ". Answers may never end, or end too soon" : ""),
+           stated.front().id < after.size && stated.front().id >= 0
+               ? ifTokensAgree({Edit::set(role.ggufKey(), std::to_string(stated.front().id))})
+               : Edits());
+    showKey(stated.front().source, role.ggufKey(), Scalar(stated.front().id),
+            converted.empty() ? MetadataValue() : Scalar(converted.front().id));
+  }
+
+  void compareFirstToken(const Tokenizer& before, const Tokenizer& after) {
+    const auto* adds = std::get_if<bool>(after_.stored()->findMetadata("tokenizer.ggml.add_bos_token"));
+    const auto inConfig =
+        statedFlag(before_.sideFiles().settings("tokenizer_config.json")["add_bos_token"].value);
+    const auto stated = before.addsFirstToken ? before.addsFirstToken : inConfig;
+    // Gemma 4's converter always adds it.
+    if (!adds || !stated || *adds == *stated || *adds == inConfig || !isAmong(after.model, "gpt2 llama"))
+      return;
+    change(Severity::Warning,
+           fmt::format("a BOS token is {} put before each text", *adds ? "now" : "no longer"),
+           "tokenizer.ggml.add_bos_token is the opposite of what the source's tokenizer does",
+           {Edit::set("tokenizer.ggml.add_bos_token", *stated ? "true" : "false")});
+    showKey("add_bos_token", "tokenizer.ggml.add_bos_token", *stated, *adds);
+  }
+
+  const Model& before_;
+  const Model& after_;
+  size_t source_;
+  bool isConversion_;
+  SideFileDifferences& found_;
+  bool haveOtherTokens_ = false;
+};
+
+}  // namespace
+
+void compareTokenizers(const ModelPair& models, size_t source, bool withTokens, SideFileDifferences& found) {
+  const Checkpoint& converted = *models[1 - source]->stored();
+  const auto* type = std::get_if<std::string>(converted.findMetadata("general.type"));
+  if (isProjector(converted) || (type && isAmong(*type, "adapter imatrix"))) return;
+  TokenizerComparer comparer(models, source, found);
+  if (withTokens)
+    comparer.compareVocabularies();
+  else
+    found.comparedTokenizer = true;
+  comparer.compareTemplates();
+  if (converted.isGguf() == models[source]->stored()->isGguf()) comparer.compareOtherKeys();
+}
+
+}  // namespace loupe
