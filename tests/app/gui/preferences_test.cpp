@@ -2,6 +2,7 @@
 #include <QComboBox>
 #include <QHeaderView>
 #include <QLineEdit>
+#include <QLockFile>
 #include <QMenu>
 #include <QSpinBox>
 #include <QSplitter>
@@ -181,6 +182,23 @@ private slots:
     ui.type(ui.find<QLineEdit>("modelFilter"), "ORG/");
     QCOMPARE(ui.window().windowTitle(), "org/tiny – Tensorloupe");
     QVERIFY(ui.richText("types").contains("F32"));
+  }
+
+  void theWindowGoesOnWhileItsSettingsAreLocked() {
+    const Folder folder;
+    qputenv("XDG_CONFIG_HOME", folder.path().c_str());
+    const std::string file = folder.write("tensorloupe/tensorloupe.conf", "");
+    Preferences preferences(Preferences::Use::Full);
+    QLockFile lock((file + ".lock").c_str());
+    QVERIFY(lock.lock());
+    preferences.addRecent("/a");
+    preferences.refresh();
+    QTest::qWait(500);
+    preferences.addRecent("/b");
+    QCOMPARE(preferences.recentPaths(), QStringList({"/b", "/a"}));
+    QCOMPARE(readFile(file), "");
+    lock.unlock();
+    QTRY_VERIFY(QString::fromStdString(readFile(file)).contains("recent=/b, /a"));
   }
 };
 
