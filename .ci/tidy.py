@@ -1,9 +1,9 @@
 """Runs clang-tidy on every source file, unless it has passed before with the very same inputs.
 
 The checks spend most of their time in the libraries' headers, so they take a target's files together, as the
-build does. With --alone each of those files is also parsed by itself, which shows a missing include.
+build does. That would hide a missing include, so the compiler also parses each of those files by itself.
 
-Usage: tidy.py BUILD_FOLDER CACHE_FOLDER [--alone]
+Usage: tidy.py BUILD_FOLDER CACHE_FOLDER
 """
 
 import functools
@@ -15,11 +15,10 @@ import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 TIDY = "clang-tidy-19"
-PARSE_ONLY = "--checks=-*,misc-misleading-bidirectional"
 WITH_INCLUDED_SOURCES = r"--header-filter=/(app|model|views|tests)/([a-z_/]+(-inl)?\.h|[a-z0-9_/]+\.cpp)$"
 TESTS_AT_ONCE = 10
 ROOT = Path(__file__).resolve().parent.parent
@@ -38,7 +37,13 @@ def digest_of(path: Path) -> str:
 class Job:
     source: Path
     flags: list[str]
-    options: list[str]
+    options: list[str] = field(default_factory=list)
+    only_parses: bool = False
+
+    def command(self) -> list[str]:
+        if self.only_parses:
+            return ["c++", "-fsyntax-only", "-w", *self.flags, str(self.source)]
+        return [TIDY, "--quiet", "--extra-arg=-w", *self.options, str(self.source), "--", *self.flags]
 
 
 def together(members: list[Path], unit: Path, flags: list[str]) -> Job:
@@ -76,7 +81,7 @@ def join_tests(tests: list[Job], build: Path) -> list[Job]:
     return jobs
 
 
-def jobs_for(build: Path, parses_alone: bool) -> list[Job]:
+def jobs_for(build: Path) -> list[Job]:
     sources = {ROOT / name for name in output_of("git", "-C", ROOT, "ls-files", "*.cpp").splitlines()}
     unchecked = set(sources)
     checking, parsing, tests = [], [], []
@@ -87,18 +92,20 @@ def jobs_for(build: Path, parses_alone: bool) -> list[Job]:
         members = [Path(name) for name in names if Path(name) in unchecked]
         unchecked -= set(members)
         if len(members) == 1 and is_test(members[0]):
-            tests.append(Job(members[0], flags, [PARSE_ONLY]))
+            tests.append(Job(members[0], flags))
         elif len(members) == 1:
-            checking.append(Job(members[0], flags, []))
+            checking.append(Job(members[0], flags))
         elif members:
             checking.append(together(members, unit.parent, flags))
-            parsing += [Job(member, flags, [PARSE_ONLY]) for member in members]
+            # Without the precompiled headers of the libraries, this would take three times as long.
+            precompiled = [f"-include{name}" for name in re.findall(r" -include (\S+)", entry["command"])]
+            parsing += [Job(member, flags + precompiled, only_parses=True) for member in members]
     if unchecked:
         sys.exit(f"The build leaves out {min(unchecked)}")
     checking = join_tests(tests, build) + checking
     # The longest go first, so that no core is left idle at the end.
     checking.sort(key=lambda job: not job.options)
-    return checking + parsing if parses_alone else checking
+    return checking + parsing
 
 
 def inputs_of(source: Path, flags: list[str]) -> list[Path]:
@@ -106,32 +113,35 @@ def inputs_of(source: Path, flags: list[str]) -> list[Path]:
     return [Path(name) for name in shlex.split(rule)[1:]]
 
 
-def main(build: Path, cache: Path, parses_alone: bool) -> int:
+def main(build: Path, cache: Path) -> int:
     cache.mkdir(parents=True, exist_ok=True)
     version = output_of(TIDY, "--version").splitlines()[0]
 
-    def passes(job: Job) -> bool:
+    def stamp_of(job: Job) -> Path:
         source = job.source
         settings = [folder / ".clang-tidy" for folder in source.parents if folder.is_relative_to(ROOT)]
         digests = [digest_of(path) for path in inputs_of(source, job.flags) + settings if path.exists()]
         key = " ".join([version, *job.flags, *digests]).replace(str(ROOT), "")
-        stamp = cache / hashlib.sha256(key.encode()).hexdigest()
-        if stamp.exists():
+        return cache / hashlib.sha256(key.encode()).hexdigest()
+
+    def passes(job: Job) -> bool:
+        # Listing a file's inputs takes about as long as parsing it.
+        stamp = None if job.only_parses else stamp_of(job)
+        if stamp and stamp.exists():
             return True
-        command = [TIDY, "--quiet", "--extra-arg=-w", *job.options, str(source), "--", *job.flags]
-        result = subprocess.run(command, capture_output=True, text=True, check=False)
+        result = subprocess.run(job.command(), capture_output=True, text=True, check=False)
         if result.returncode != 0:
             print(result.stdout or result.stderr, flush=True)
-            return False
-        stamp.touch()
-        return True
+        elif stamp:
+            stamp.touch()
+        return result.returncode == 0
 
-    jobs = jobs_for(build, parses_alone)
+    jobs = jobs_for(build)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         failures = list(pool.map(passes, jobs)).count(False)
-    print(f"clang-tidy: {failures} of {len(jobs)} runs gave warnings")
+    print(f"clang-tidy and the parses: {failures} of {len(jobs)} runs gave warnings")
     return 1 if failures else 0
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1]).resolve(), Path(sys.argv[2]), "--alone" in sys.argv[3:]))
+    sys.exit(main(Path(sys.argv[1]).resolve(), Path(sys.argv[2])))
