@@ -83,7 +83,8 @@ int runCheck(Invocation& invocation) {
   const bool verifies = readsValues && !invocation.arguments().has("no-checksums");
   std::optional<Verification> verification;
   if (verifies) {
-    verification = verifyChecksums(*examined.model, false, invocation.work().part(0, 0.5));
+    verification =
+        verifyChecksums(*examined.model, Hashing::WhereOneIsStated, invocation.work().part(0, 0.5));
     findings.insert(findings.end(), verification->findings.begin(), verification->findings.end());
   }
   if (readsValues)

@@ -13,7 +13,7 @@ namespace loupe::cli {
 
 namespace {
 
-void refuseDownload(Errand::Need need) {
+void refuseDownload(DownloadContext::Need need) {
   throw NetworkFailure(fmt::format("this needs to download {}{}; give --download to allow that",
                                    need.isKnown ? "" : "more than ", humanBytes(need.bytes)));
 }
@@ -23,12 +23,12 @@ void refuseDownload(Errand::Need need) {
 Invocation::Invocation(const Arguments& arguments, const Console& console)
     : arguments_(arguments),
       console_(console),
-      errand_(
+      downloads_(
           {},
-          [allows = arguments.has("download")](Errand::Need need) {
+          [allows = arguments.has("download")](DownloadContext::Need need) {
             if (!allows) refuseDownload(need);
           },
-          [this](const Errand::Wait& wait) { showWait(wait); }),
+          [this](const DownloadContext::Wait& wait) { showWait(wait); }),
       fetchedBefore_(loupe::bytesFetched()) {
   work_.threads = arguments.count("threads", 256).value_or(availableCores());
   if (const auto names = arguments.text("read-as")) lostTypes_ = parseLostTypes(*names);
@@ -77,7 +77,7 @@ void Invocation::showProgress(double share) {
   console_.err << "\rworking " << static_cast<int>(100 * share) << "% " << std::flush;
 }
 
-void Invocation::showWait(const Errand::Wait& wait) {
+void Invocation::showWait(const DownloadContext::Wait& wait) {
   const std::scoped_lock lock(progressMutex_);
   const bool wasWaiting = std::exchange(isWaiting_, wait.secondsLeft > 0);
   if (console_.showsProgress) {

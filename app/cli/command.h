@@ -6,7 +6,7 @@
 
 #include "app/cli/arguments.h"
 #include "app/cli/command_line.h"
-#include "model/base/io/errand.h"
+#include "model/base/io/download_context.h"
 #include "model/meaning/open/model.h"
 
 namespace loupe::cli {
@@ -53,7 +53,7 @@ public:
 
 private:
   void showProgress(double share);
-  void showWait(const Errand::Wait& wait);
+  void showWait(const DownloadContext::Wait& wait);
   void eraseProgress();
 
   const Arguments& arguments_;
@@ -61,8 +61,8 @@ private:
   std::string subject_;
   Work work_;
   std::vector<DType> lostTypes_;
-  Errand errand_;
-  Errand::Scope errandScope_{&errand_};
+  DownloadContext downloads_;
+  DownloadContext::Scope errandScope_{&downloads_};
   int64_t fetchedBefore_;
   std::mutex progressMutex_;
   Stopwatch sinceProgress_;

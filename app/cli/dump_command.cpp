@@ -8,7 +8,7 @@
 #include "model/answers/export/npy.h"
 #include "model/answers/export/output_file.h"
 #include "model/answers/export/value_stream.h"
-#include "model/base/io/errand.h"
+#include "model/base/io/download_context.h"
 #include "model/base/io/folders.h"
 #include "model/base/text/text.h"
 #include "model/base/work/work.h"
@@ -121,7 +121,7 @@ void dumpOne(Invocation& invocation, const Model& model, const Selection& select
              std::span<const Finding> notes) {
   const double share = static_cast<double>(valueCount(selection.slice.region)) /
                        std::max<double>(selection.tensor->count(), 1);
-  Errand::announce(static_cast<int64_t>(share * selection.tensor->missingBytes()));
+  DownloadContext::announce(static_cast<int64_t>(share * selection.tensor->missingBytes()));
   // Beside the values, a note would be taken for one of them.
   if (!invocation.wantsJson()) printFindings(invocation.err(), notes);
   JsonWriter json(invocation.out());

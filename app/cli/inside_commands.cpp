@@ -7,7 +7,7 @@
 #include "model/answers/analysis/spectrum.h"
 #include "model/answers/compare/pair/pairing.h"
 #include "model/answers/health/tensor_axes.h"
-#include "model/base/io/errand.h"
+#include "model/base/io/download_context.h"
 #include "model/base/json/json_writer.h"
 #include "model/base/text/text.h"
 #include "model/reading/decode/derived_tensors.h"
@@ -77,7 +77,7 @@ std::vector<std::string> tokensAlong(const Subject& subject, size_t axis) {
 
 int runChannels(Invocation& invocation) {
   const Subject subject = openSubject(invocation);
-  Errand::announce(subject.tensor->missingBytes());
+  DownloadContext::announce(subject.tensor->missingBytes());
   const size_t axis = axisFrom(invocation.arguments(), subject.tensor->shape());
   const Channels channels = measureChannels(*subject.tensor, axis, invocation.work());
   const std::vector<std::string> labels = tokensAlong(subject, axis);
@@ -109,7 +109,7 @@ int runSpectrum(Invocation& invocation) {
   const int wanted =
       invocation.arguments().count("top", kMostSingularValues).value_or(kDefaultSingularValues);
   const Subject subject = openSubject(invocation);
-  Errand::announce(subject.tensor->missingBytes());
+  DownloadContext::announce(subject.tensor->missingBytes());
   const Statistics statistics = computeStatistics(*subject.tensor, invocation.work().part(0, 0.05));
   const Spectrum spectrum =
       computeSpectrum(*subject.tensor, statistics, wanted, invocation.work().part(0.05, 1));

@@ -125,10 +125,9 @@ private:
     const auto isOfLanguage = [&] {
       return std::ranges::any_of(base.tensors, isTokenEmbedding, &TensorInfo::name);
     };
+    const bool isBaseKnown = part ? part->family != nullptr : isOfLanguage();
     if (adapter_.base)
-      return (part ? !part->family : !isOfLanguage())
-                 ? "the base names its modules otherwise, and its family is not known here"
-                 : "";
+      return isBaseKnown ? "" : "the base names its modules otherwise, and its family is not known here";
     if (part || base.isGguf() == examined_.checkpoint->isGguf() || familyOf(&named, nullptr).isKnown())
       return {};
     return "just one of the two has GGUF names, and there is no translation between them for this model";

@@ -59,9 +59,10 @@ FitStatus statusOf(const Adapter::Target& target, const Shape& update, const Sha
 
 BaseWeights::BaseWeights(const Model& adapter, const Model& base, const Part* part) : part_(part) {
   const Checkpoint& checkpoint = *base.unpacked();
-  if (!part && checkpoint.isGguf() != adapter.stored()->isGguf())
-    (checkpoint.isGguf() ? adapterNames_ : baseNames_) =
-        withUsualNames((checkpoint.isGguf() ? base : adapter).family());
+  // Where just one of the two is a GGUF, the other's names are turned into GGUF names.
+  const bool isAdapterGguf = adapter.stored()->isGguf();
+  if (!part && checkpoint.isGguf() && !isAdapterGguf) adapterNames_ = withUsualNames(base.family());
+  if (!part && !checkpoint.isGguf() && isAdapterGguf) baseNames_ = withUsualNames(adapter.family());
   for (const TensorId id : part ? part->tensors : checkpoint.allTensors()) add(checkpoint.tensor(id));
 }
 

@@ -35,7 +35,8 @@ private:
   bool hasDataSection() const { return file_.dataOffset > 0; }
 
   void addSpaceUpTo(int64_t end) {
-    addUpTo(end, !hasDataSection() ? Use::Header : end - done_ < file_.alignment ? Use::Padding : Use::Gap);
+    if (!hasDataSection()) return addUpTo(end, Use::Header);
+    addUpTo(end, end - done_ < file_.alignment ? Use::Padding : Use::Gap);
   }
 
   void addUpTo(int64_t end, Use use, std::optional<TensorId> tensor = std::nullopt) {

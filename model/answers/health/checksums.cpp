@@ -6,7 +6,7 @@
 
 #include "model/answers/health/codes.h"
 #include "model/base/io/digest.h"
-#include "model/base/io/errand.h"
+#include "model/base/io/download_context.h"
 #include "model/base/io/page_budget.h"
 #include "model/base/text/text.h"
 #include "model/reading/decode/stored_tensor.h"
@@ -30,15 +30,15 @@ struct Task {
 
 class Verifier {
 public:
-  Verifier(const Model& model, bool hashesAll, const Work& work)
-      : checkpoint_(*model.stored()), hashesAll_(hashesAll), work_(work) {
+  Verifier(const Model& model, Hashing hashing, const Work& work)
+      : checkpoint_(*model.stored()), hashesAll_(hashing == Hashing::EveryFile), work_(work) {
     for (int number = 0; const CheckpointFile& file : checkpoint_.files) {
       const std::string name = printable(Path(file.path).filename().string());
       const std::string fromHub = file.source->listedHash();
       std::optional<StatedHash> stated =
           model.repository().isRemote() ? std::nullopt : currentHashOf(file.path);
       if (!fromHub.empty()) stated = {fromHub, "the Hub"};
-      if (stated || hashesAll) tasks_.push_back({name, file.source, {0, file.bytes}, number, stated});
+      if (stated || hashesAll_) tasks_.push_back({name, file.source, {0, file.bytes}, number, stated});
       for (const EntryChecksum& entry : file.checksums)
         tasks_.push_back({name, entry.source, {entry.offset, entry.bytes}, number, {}, &entry});
       result_.uncovered += !stated && file.checksums.empty() ? 1 : 0;
@@ -55,7 +55,7 @@ public:
     for (const CheckpointFile& file : checkpoint_.files)
       if (hashesAll_ || !file.checksums.empty() || !file.source->listedHash().empty())
         missing += file.source->missingBytes({0, file.bytes});
-    Errand::announce(missing);
+    DownloadContext::announce(missing);
     std::vector<Task*> longestFirst;
     for (Task& task : tasks_) {
       longestFirst.push_back(&task);
@@ -103,9 +103,13 @@ private:
     }
   }
 
-  std::string hashOf(const Task& task, Digest::Kind kind, bool asGitBlob) {
+  std::string gitHashOf(const Task& task, Digest::Kind kind) {
     Digest digest(kind);
-    if (asGitBlob) digest.startGitBlob(task.range.size);
+    digest.startGitBlob(task.range.size);
+    return hashOf(task, std::move(digest));
+  }
+
+  std::string hashOf(const Task& task, Digest digest) {
     readThrough(task, [&](Bytes step) { digest.add(step); });
     return digest.finish();
   }
@@ -121,11 +125,11 @@ private:
     // The Hub keeps larger files out of git.
     constexpr int64_t kLargestGitBlob = 16 << 20;
     const std::string wanted = task.stated.value_or(StatedHash()).digits;
-    if (wanted.size() == 64 || hashesAll_) task.sha256 = hashOf(task, Digest::Kind::Sha256, false);
+    if (wanted.size() == 64 || hashesAll_) task.sha256 = hashOf(task, Digest(Digest::Kind::Sha256));
     if (wanted.empty() || wanted == task.sha256) return;
     const bool mayBeOfGit = wanted.size() == 40 || task.range.size <= kLargestGitBlob;
-    task.isRight = mayBeOfGit && hashOf(task, wanted.size() == 40 ? Digest::Kind::Sha1 : Digest::Kind::Sha256,
-                                        true) == wanted;
+    const Digest::Kind kindOfGit = wanted.size() == 40 ? Digest::Kind::Sha1 : Digest::Kind::Sha256;
+    task.isRight = mayBeOfGit && gitHashOf(task, kindOfGit) == wanted;
   }
 
   void record(const Task& task) {
@@ -176,16 +180,17 @@ private:
 std::string Verification::text() const {
   const int64_t all = passed + failed;
   if (all == 0) return "No checksum came with the files";
-  const std::string verdict = failed > 0 ? fmt::format("{} of {} {} wrong", groupDigits(failed),
-                                                       plural(all, "checksum"), failed == 1 ? "is" : "are")
-                              : all == 1 ? "The checksum is right"
-                                         : fmt::format("All {} are right", plural(all, "checksum"));
+  std::string verdict =
+      all == 1 ? "The checksum is right" : fmt::format("All {} are right", plural(all, "checksum"));
+  if (failed > 0)
+    verdict = fmt::format("{} of {} {} wrong", groupDigits(failed), plural(all, "checksum"),
+                          failed == 1 ? "is" : "are");
   return verdict +
          (uncovered > 0 ? fmt::format("; {} of weights came with none", plural(uncovered, "file")) : "");
 }
 
-Verification verifyChecksums(const Model& model, bool hashesAll, const Work& work) {
-  return Verifier(model, hashesAll, work).run();
+Verification verifyChecksums(const Model& model, Hashing hashing, const Work& work) {
+  return Verifier(model, hashing, work).run();
 }
 
 }  // namespace loupe

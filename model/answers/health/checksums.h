@@ -23,8 +23,11 @@ struct Verification {
   std::string text() const;
 };
 
+/// Which files of weights get their SHA-256 worked out.
+enum class Hashing : uint8_t { WhereOneIsStated, EveryFile };
+
 /// Verifies the CRCs of zip entries, and the hashes that the Hugging Face cache, --local-dir folders and
-/// Ollama keep. With `hashesAll`, it also works out the SHA-256 of weights that came with none.
-Verification verifyChecksums(const Model& model, bool hashesAll, const Work& work = {});
+/// Ollama keep.
+Verification verifyChecksums(const Model& model, Hashing hashing, const Work& work = {});
 
 }  // namespace loupe

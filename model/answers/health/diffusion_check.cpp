@@ -30,7 +30,7 @@ void checkStatedRank(Examination& examined, const Adapter& adapter) {
 class PartCheck {
 public:
   PartCheck(Examination& examined, const Part& part)
-      : examined_(examined), part_(part), portrait_(part.family->portrait) {
+      : examined_(examined), part_(part), portrait_(part.family->signature) {
     for (const TensorId id : part.tensors)
       for (const Renaming& renaming :
            inDiffusersNames(part.family.get(), part.innerNameOf(examined.tensor(id).name)))
@@ -38,10 +38,10 @@ public:
   }
 
   void findAbsentModules() {
-    for (const Trait* trait : portrait_.all(Trait::Kind::Whole))
-      if (std::ranges::none_of(modules_, [&](const auto& module) { return trait->matches(module.first); }))
+    for (const SignatureLine* each : portrait_.all(SignatureLine::Kind::Whole))
+      if (std::ranges::none_of(modules_, [&](const auto& module) { return each->matches(module.first); }))
         examined_.findings.push_back(
-            {codes::kMissingTensor, fmt::format("the denoiser lacks its {}", trait->label)});
+            {codes::kMissingTensor, fmt::format("the denoiser lacks its {}", each->label)});
   }
 
   void countBlocks() {
@@ -49,11 +49,11 @@ public:
     if (matches.size() != 1 || matches.front().releases.size() != 1) return;
     const Release& release =
         *std::ranges::find(portrait_.releases, matches.front().releases.front(), &Release::title);
-    for (const Trait* trait : portrait_.all(Trait::Kind::Below)) {
+    for (const SignatureLine* each : portrait_.all(SignatureLine::Kind::Below)) {
       int64_t blocks = 0;
       for (const auto& [name, tensor] : modules_)
-        blocks = std::max<int64_t>(blocks, trait->numberIn(name).value_or(-1) + int64_t{1});
-      const int64_t usual = release.sizeOf(trait->label).value_or(0);
+        blocks = std::max<int64_t>(blocks, each->numberIn(name).value_or(-1) + int64_t{1});
+      const int64_t usual = release.sizeOf(each->label).value_or(0);
       // Pruning takes many away, and an accident few.
       if (blocks < usual)
         examined_.findings.push_back(
@@ -68,11 +68,11 @@ public:
     Release stated;
     for (const JsonTree& setting : config.items)
       if (const auto size = statedWhole(setting.value)) stated.sizes[setting.key] = *size;
-    for (const Trait* trait : portrait_.all(Trait::Kind::Configured)) {
-      std::vector<std::string> keys = trait->axes;
+    for (const SignatureLine* each : portrait_.all(SignatureLine::Kind::Configured)) {
+      std::vector<std::string> keys = each->axes;
       std::erase(keys, "-");
       for (const auto& [name, tensor] : modules_)
-        if (trait->matches(name) && !isPackedCodes(*tensor) && !trait->allows(tensor->shape, stated))
+        if (each->matches(name) && !isPackedCodes(*tensor) && !each->allows(tensor->shape, stated))
           examined_.findings.push_back(
               {codes::kConfigMismatch,
                fmt::format("its shape is {}, which does not go with {} in config.json",
@@ -84,7 +84,7 @@ public:
 private:
   Examination& examined_;
   const Part& part_;
-  const Portrait& portrait_;
+  const Signature& portrait_;
   /// By their names in diffusers.
   std::vector<std::pair<std::string, const TensorInfo*>> modules_;
 };

@@ -27,7 +27,8 @@ std::optional<Finding> mismatchOf(const Shape& shape, const ExpectedShape& expec
     // In a transposed embedding, the tokens are along the other axis.
     const bool isFlipped = shape.size() == 2 && expected.size() == 2 &&
                            expected[1 - axis].size == shape[axis] && shape[0] != shape[1];
-    const int64_t actual = axis < shape.size() ? shape[isFlipped && !dimension.size ? 1 - axis : axis] : 1;
+    const size_t ownAxis = isFlipped && !dimension.size ? 1 - axis : axis;
+    const int64_t actual = axis < shape.size() ? shape[ownAxis] : 1;
     wanted.push_back(dimension.size.value_or(actual));
     if (!dimension.size || (aligned && dimension.size == actual)) continue;
     code = code.because(dimension.source);

@@ -241,9 +241,11 @@ private:
         std::ranges::any_of(uses_.stops, isWritten))
       return;
     const bool isCaught = checkpoint_.isGguf() && alwaysStopsGgml(end->text);
-    const std::string_view effect = isCaught ? "llama.cpp stops there anyway, but other programs may run on"
-                                    : isBaseModel() ? "that is usual for a base model, which this seems to be"
-                                                    : "a chat model's answers run on";
+    std::string_view effect = "a chat model's answers run on";
+    if (isCaught)
+      effect = "llama.cpp stops there anyway, but other programs may run on";
+    else if (isBaseModel())
+      effect = "that is usual for a base model, which this seems to be";
     report(codes::kNoStopToken.as(isCaught || isBaseModel() ? Severity::Note : Severity::Warning),
            fmt::format("the chat template ends a turn with {} (token {}), but {} stops at {}; {}",
                        printable(end->text, 60), end->id.value_or(0), uses_.stopSource,

@@ -5,7 +5,7 @@
 
 #include "model/answers/analysis/statistics.h"
 #include "model/answers/merge/true_update.h"
-#include "model/base/io/errand.h"
+#include "model/base/io/download_context.h"
 #include "model/base/text/text.h"
 #include "model/reading/decode/stored_tensor.h"
 #include "model/reading/decode/tile_reader.h"
@@ -91,9 +91,9 @@ std::vector<UpdateSize> measureUpdates(const Examination& adapter, const Adapter
   for (const AdapterFit::Match& match : fit ? std::span(fit->matches) : std::span<const AdapterFit::Match>())
     for (const WeightPiece& piece : match.pieces) weights.push_back(piece.tensor);
   // The tab starts this by itself, so even a moderate download is asked for.
-  Errand::announce(missingBytesOf(*adapter.checkpoint, pointersTo(adapter.checkpoint->tensors)) +
-                       (fit ? missingBytesOf(*fit->base->unpacked(), weights) : 0),
-                   kUnaskedDownloadBytes);
+  DownloadContext::announce(missingBytesOf(*adapter.checkpoint, pointersTo(adapter.checkpoint->tensors)) +
+                                (fit ? missingBytesOf(*fit->base->unpacked(), weights) : 0),
+                            kUnaskedDownloadBytes);
   std::vector<int64_t> counts(targets.size());
   std::ranges::transform(targets, counts.begin(), [&](const Adapter::Target& target) {
     if (!target.update) return int64_t{0};

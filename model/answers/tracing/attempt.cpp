@@ -7,10 +7,10 @@ namespace loupe {
 namespace {
 
 /// A converter's layout has a few; rows in no order would have one for every two.
-constexpr size_t kMostStretches = 256;
+constexpr size_t kMostSegments = 256;
 /// Each has a bit while it is followed.
 constexpr int64_t kMostFollowedLines = 1 << 24;
-/// In units of Effort.
+/// In units of SearchBudget.
 constexpr int64_t kCostOfReading = 300;
 constexpr int64_t kCostOfLine = 15;
 
@@ -24,52 +24,52 @@ int64_t spread(int64_t sample, int64_t samples, int64_t count) {
 
 }  // namespace
 
-double toleranceFor(Likeness likeness, const Stock& source, const Stock& target) {
-  if (likeness == Likeness::Exact) return kExactError;
+double toleranceFor(Strictness strictness, const LineUsage& source, const LineUsage& target) {
+  if (strictness == Strictness::Exact) return kExactError;
   // A window's error strays further from the usual one than a whole tensor's. Unrelated values give 1.4.
   const double ofDTypes = std::clamp(4 * std::hypot(source.noise, target.noise), kExactError, 0.75);
-  return likeness == Likeness::Loose ? std::max(ofDTypes, 0.5) : ofDTypes;
+  return strictness == Strictness::Loose ? std::max(ofDTypes, 0.5) : ofDTypes;
 }
 
-Attempt::Attempt(const Stock& source, Lines ofSource, const Stock& target, Lines ofTarget, Likeness likeness,
-                 Effort& effort)
-    : sourceStock_(source),
-      source_(*source.tensor, ofSource, effort.stop()),
-      target_(*target.tensor, ofTarget, effort.stop()),
+Attempt::Attempt(const LineUsage& source, Lines ofSource, const LineUsage& target, Lines ofTarget,
+                 Strictness strictness, SearchBudget& budget)
+    : sourceUsage_(source),
+      source_(*source.tensor, ofSource, budget.stop()),
+      target_(*target.tensor, ofTarget, budget.stop()),
       first_(target.firstFree),
-      length_(std::min(source_.sheet().count - source.takenLines, target_.sheet().count - first_)),
-      forgives_(likeness == Likeness::Loose),
-      tolerance_(toleranceFor(likeness, source, target)),
-      effort_(effort) {}
+      length_(std::min(source_.geometry().count - source.takenLines, target_.geometry().count - first_)),
+      ignoresDamage_(strictness == Strictness::Loose),
+      tolerance_(toleranceFor(strictness, source, target)),
+      budget_(budget) {}
 
-Stretches Attempt::test(std::span<const Walk> walks) {
-  Stretches stretches;
+Segments Attempt::test(std::span<const Walk> walks) {
+  Segments segments;
   int64_t done = 0;
   for (const Walk& walk : walks) {
     if (done + walk.size() > length_) return {};
-    const bool isSurelyFree = sourceStock_.takenLines == 0 ||
-                              (sourceStock_.taken.empty() && walk.isRun() && sourceStock_.isFree(walk.start));
+    const bool isSurelyFree = sourceUsage_.takenLines == 0 ||
+                              (sourceUsage_.taken.empty() && walk.isRun() && sourceUsage_.isFree(walk.start));
     for (int64_t number = 0; !isSurelyFree && number < walk.size(); ++number)
-      if (!sourceStock_.isFree(walk.at(number))) return {};
-    const auto stretch = probe(walk, first_ + done);
-    if (!stretch) return {};
-    stretches.push_back(*stretch);
+      if (!sourceUsage_.isFree(walk.at(number))) return {};
+    const auto segment = probe(walk, first_ + done);
+    if (!segment) return {};
+    segments.push_back(*segment);
     done += walk.size();
   }
-  return done == length_ ? stretches : Stretches();
+  return done == length_ ? segments : Segments();
 }
 
-std::optional<Stretch> Attempt::probe(const Walk& walk, int64_t targetLine) {
-  const Sheet& sheet = source_.sheet();
-  const int64_t count = sheet.isWide() ? 17 : std::min<int64_t>(walk.size(), 512);
-  effort_.spend(17 * kCostOfReading);
+std::optional<Segment> Attempt::probe(const Walk& walk, int64_t targetLine) {
+  const LineGeometry& geometry = source_.geometry();
+  const int64_t count = geometry.isWide() ? 17 : std::min<int64_t>(walk.size(), 512);
+  budget_.spend(17 * kCostOfReading);
   std::vector<float> source;
   std::vector<float> target;
   for (int64_t sample = 0; sample < count; ++sample) {
     const int64_t number = spread(sample, count, walk.size());
-    if (sheet.isWide()) {
+    if (geometry.isWide()) {
       // Windows from all along the lines show whether their values kept their order.
-      const int64_t from = spread(sample * 5 % count, count, sheet.width - sheet.window() + 1);
+      const int64_t from = spread(sample * 5 % count, count, geometry.width - geometry.window() + 1);
       source_.append(walk.at(number), from, source);
       target_.append(targetLine + number, from, target);
     } else {
@@ -77,27 +77,27 @@ std::optional<Stretch> Attempt::probe(const Walk& walk, int64_t targetLine) {
       std::ranges::copy(target_.start(targetLine + number), std::back_inserter(target));
     }
   }
-  const Samples samples{source, target, static_cast<size_t>(sheet.isWide() ? sheet.window() : kWindow),
-                        forgives_};
+  const Samples samples{source, target, static_cast<size_t>(geometry.isWide() ? geometry.window() : kWindow),
+                        ignoresDamage_};
   const Fit fit = bestFit(samples);
   if (fit.error > tolerance_) return std::nullopt;
-  return Stretch{walk, withRoundNumber(fit, samples), isConstant(target)};
+  return Segment{walk, withRoundNumber(fit, samples), isConstant(target)};
 }
 
 Samples Attempt::samplesOf(int64_t sourceLine, int64_t targetLine) {
-  effort_.spend(kCostOfLine);
+  budget_.spend(kCostOfLine);
   return {source_.start(sourceLine), target_.start(targetLine), kWindow};
 }
 
-std::optional<int64_t> Attempt::findSource(int64_t targetLine, const Stock& stock,
+std::optional<int64_t> Attempt::findSource(int64_t targetLine, const LineUsage& usage,
                                            const std::optional<Fit>& fit) {
   // Trained lines can be much alike, so the first that will do may not be the best.
   constexpr int64_t kLinesPastTheFirst = 256;
   std::optional<int64_t> best;
   double least = fit ? fit->error : tolerance_;
-  int64_t end = source_.sheet().count;
-  for (int64_t line = stock.firstFree; line < end; ++line) {
-    if (!stock.isFree(line)) continue;
+  int64_t end = source_.geometry().count;
+  for (int64_t line = usage.firstFree; line < end; ++line) {
+    if (!usage.isFree(line)) continue;
     const Samples samples = samplesOf(line, targetLine);
     const double error = fit ? errorAfter(fit->change, samples) : bestFit(samples).error;
     if (error > least || (best && error == least)) continue;
@@ -109,35 +109,35 @@ std::optional<int64_t> Attempt::findSource(int64_t targetLine, const Stock& stoc
   return best;
 }
 
-bool Attempt::holds(const Walk& walk, int64_t targetLine, const Stock& stock, const Fit& fit) {
+bool Attempt::holds(const Walk& walk, int64_t targetLine, const LineUsage& usage, const Fit& fit) {
   for (int64_t number = 0, size = walk.size(); number < size; ++number) {
     const int64_t line = walk.at(number);
-    if (line >= source_.sheet().count || !stock.isFree(line) ||
+    if (line >= source_.geometry().count || !usage.isFree(line) ||
         errorAfter(fit.change, samplesOf(line, targetLine + number)) > fit.error)
       return false;
   }
   return true;
 }
 
-Walk Attempt::walkFrom(int64_t sourceLine, int64_t targetLine, Stock& stock) {
+Walk Attempt::walkFrom(int64_t sourceLine, int64_t targetLine, LineUsage& usage) {
   // From here on, its error is the most that a line may have.
-  const Samples opening = samplesOf(sourceLine, targetLine);
-  Fit fit = bestFit(opening);
-  const bool isExact = fit.error <= kExactError && !isConstant(opening.target) && fit.change;
+  const Samples start = samplesOf(sourceLine, targetLine);
+  Fit fit = bestFit(start);
+  const bool isExact = fit.error <= kExactError && !isConstant(start.target) && fit.change;
   fit.error = isExact ? 10 * kExactError : tolerance_;
 
   Walk walk{sourceLine};
-  stock.take(source_.sheet(), walk);
+  usage.take(source_.geometry(), walk);
   const int64_t room = first_ + length_ - targetLine;
   // Each round asks where the next copy of the walk so far starts, and how many follow at that distance.
   for (int64_t size = 1; 2 * size <= room; size = walk.size()) {
-    const auto next = findSource(targetLine + size, stock, fit);
+    const auto next = findSource(targetLine + size, usage, fit);
     if (!next) break;
     Walk::Loop loop{1, *next - sourceLine};
     for (Walk copy = walk; (loop.count + 1) * size <= room; ++loop.count) {
       copy.start += loop.step;
-      if (!holds(copy, targetLine + loop.count * size, stock, fit)) break;
-      stock.take(source_.sheet(), copy);
+      if (!holds(copy, targetLine + loop.count * size, usage, fit)) break;
+      usage.take(source_.geometry(), copy);
     }
     if (loop.count == 1) break;
     walk.loops.insert(walk.loops.begin(), loop);
@@ -145,21 +145,22 @@ Walk Attempt::walkFrom(int64_t sourceLine, int64_t targetLine, Stock& stock) {
   return walk;
 }
 
-Stretches Attempt::follow(bool fromAnywhere) {
-  if (source_.sheet().count > kMostFollowedLines) return {};
-  if (!fromAnywhere && bestFit(samplesOf(sourceStock_.firstFree, first_)).error > tolerance_) return {};
-  Stock stock = sourceStock_;
-  Stretches stretches;
-  for (int64_t line = first_; line < first_ + length_; line += stretches.back().walk.size()) {
-    const auto start =
-        line == first_ && !fromAnywhere ? stock.firstFree : findSource(line, stock, std::nullopt);
-    const auto stretch = start && stretches.size() < kMostStretches
-                             ? probe(walkFrom(*start, line, stock), line)
-                             : std::nullopt;
-    if (!stretch) return {};
-    stretches.push_back(*stretch);
+Segments Attempt::follow(Start start) {
+  if (source_.geometry().count > kMostFollowedLines) return {};
+  const bool knowsFirstLine = start == Start::AtFirstFreeLine;
+  if (knowsFirstLine && bestFit(samplesOf(sourceUsage_.firstFree, first_)).error > tolerance_) return {};
+
+  LineUsage usage = sourceUsage_;
+  Segments segments;
+  for (int64_t line = first_; line < first_ + length_; line += segments.back().walk.size()) {
+    const auto sourceLine =
+        line == first_ && knowsFirstLine ? usage.firstFree : findSource(line, usage, std::nullopt);
+    if (!sourceLine || segments.size() == kMostSegments) return {};
+    const auto segment = probe(walkFrom(*sourceLine, line, usage), line);
+    if (!segment) return {};
+    segments.push_back(*segment);
   }
-  return stretches;
+  return segments;
 }
 
 }  // namespace loupe

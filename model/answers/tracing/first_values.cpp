@@ -1,4 +1,4 @@
-#include "model/answers/tracing/opening.h"
+#include "model/answers/tracing/first_values.h"
 
 #include <algorithm>
 
@@ -7,18 +7,18 @@
 
 namespace loupe {
 
-Opening Opening::of(const Stock& stock, Lines lines, const std::stop_token& stop) {
+FirstValues FirstValues::of(const LineUsage& usage, Lines lines, const std::stop_token& stop) {
   // An embedding may start with padding tokens, whose rows are zeros.
   constexpr int64_t kMostConstantLines = 8;
-  Opening opening;
-  std::vector<float>& values = opening.values;
+  FirstValues first;
+  std::vector<float>& values = first.values;
   errorIn([&] {
-    SheetReader reader(*stock.tensor, lines, stop);
-    const Sheet& sheet = reader.sheet();
-    const int64_t count =
-        std::min(sheet.count - stock.firstFree, sheet.isWide() ? kMostConstantLines : kWindow / sheet.width);
-    for (int64_t line = stock.firstFree; line < stock.firstFree + count; ++line) {
-      if (!sheet.isWide()) {
+    LineReader reader(*usage.tensor, lines, stop);
+    const LineGeometry& geometry = reader.geometry();
+    const int64_t count = std::min(geometry.count - usage.firstFree,
+                                   geometry.isWide() ? kMostConstantLines : kWindow / geometry.width);
+    for (int64_t line = usage.firstFree; line < usage.firstFree + count; ++line) {
+      if (!geometry.isWide()) {
         std::ranges::copy(reader.start(line), std::back_inserter(values));
       } else if (isConstant(values)) {
         values.clear();
@@ -26,11 +26,11 @@ Opening Opening::of(const Stock& stock, Lines lines, const std::stop_token& stop
       }
     }
   });
-  if (isConstant(values)) return opening;
+  if (isConstant(values)) return first;
   const Eigen::ArrayXd given =
       Eigen::Map<const Eigen::ArrayXf>(values.data(), std::ssize(values)).cast<double>();
-  opening.direction.head(given.size()) = (given - given.mean()).matrix().normalized().cast<float>();
-  return opening;
+  first.direction.head(given.size()) = (given - given.mean()).matrix().normalized().cast<float>();
+  return first;
 }
 
 }  // namespace loupe

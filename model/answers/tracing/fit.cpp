@@ -47,7 +47,7 @@ bool hasFreeNumber(const std::optional<Transform>& change) {
 
 double errorAfter(const std::optional<Transform>& change, const Samples& samples) {
   // Any two norms are nearly a factor apart, so there only the values' spread is evidence.
-  const double centre = samples.forgives || hasFreeNumber(change) ? meanOf(samples.target) : 0;
+  const double centre = samples.ignoresDamage || hasFreeNumber(change) ? meanOf(samples.target) : 0;
   const double usual = squaresAround(centre, samples.target) / samples.target.size();
   std::vector<double> errors;
   for (size_t done = 0; done < samples.source.size(); done += samples.groupSize) {
@@ -56,16 +56,17 @@ double errorAfter(const std::optional<Transform>& change, const Samples& samples
     const double missed = missedSquares(change, group);
     // A quantiser's steps follow the larger values around a group of small ones.
     const double size = std::max(squaresAround(centre, group.target), usual * count / 4);
-    errors.push_back(missed == 0 ? 0 : std::isfinite(missed) ? std::sqrt(missed / size) : INFINITY);
+    const double error = missed == 0 ? 0 : std::sqrt(missed / size);
+    errors.push_back(std::isfinite(missed) ? error : INFINITY);
   }
   std::ranges::sort(errors);
-  return samples.forgives ? errors[errors.size() / 2] : errors.back();
+  return samples.ignoresDamage ? errors[errors.size() / 2] : errors.back();
 }
 
 Fit bestFit(const Samples& samples) {
   Fit best{std::nullopt, errorAfter(std::nullopt, samples)};
   const auto consider = [&](Transform change) {
-    const double gain = samples.source.size() >= 128 && !samples.forgives ? 1.3 : 3;
+    const double gain = samples.source.size() >= 128 && !samples.ignoresDamage ? 1.3 : 3;
     if (best.error < 1e-7) return;
     if (const double error = errorAfter(change, samples); error * gain < best.error)
       best = {std::move(change), error};

@@ -13,7 +13,7 @@ struct Samples {
   std::span<const float> target;
   size_t groupSize = 1;
   /// Judges by the typical group and not by the worst, so that damage to a part does not count.
-  bool forgives = false;
+  bool ignoresDamage = false;
 };
 
 /// The arithmetic, if any, that leads from the one to the other, and the relative error that it leaves.

@@ -14,7 +14,7 @@ enum class Lines : uint8_t { Rows, Columns, Values };
 inline constexpr int64_t kWindow = 32;
 
 /// A tensor as a list of lines of one width. The matrices of a stack follow each other.
-struct Sheet {
+struct LineGeometry {
   Lines lines = Lines::Rows;
   size_t rank = 0;  ///< without axes of size 1
   int64_t count = 1;
@@ -24,7 +24,7 @@ struct Sheet {
   std::optional<size_t> lineAxis;
   std::optional<size_t> valueAxis;
 
-  static Sheet of(const Shape& shape, Lines lines);
+  static LineGeometry of(const Shape& shape, Lines lines);
 
   /// Whether one line has enough values to be told from others.
   bool isWide() const { return width >= 8; }
@@ -33,11 +33,11 @@ struct Sheet {
 };
 
 /// Gives a few values of any line. NaN and the infinities read as 0.
-class SheetReader {
+class LineReader {
 public:
-  SheetReader(const TensorInfo& tensor, Lines lines, const std::stop_token& stop);
+  LineReader(const TensorInfo& tensor, Lines lines, const std::stop_token& stop);
 
-  const Sheet& sheet() const { return sheet_; }
+  const LineGeometry& geometry() const { return geometry_; }
   /// The first window of a line, until the next call. Its neighbours are read with it.
   std::span<const float> start(int64_t line);
   /// Reads just this window.
@@ -47,7 +47,7 @@ private:
   /// The lines lie in one matrix.
   std::vector<float> read(Range lines, int64_t from);
 
-  Sheet sheet_;
+  LineGeometry geometry_;
   TensorPtr tensor_;
   std::unique_ptr<Tensor::Reader> reader_;
   /// By their first line.

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "model/answers/tracing/sheet.h"
+#include "model/answers/tracing/line_geometry.h"
 #include "model/meaning/families/walk.h"
 
 namespace loupe {
 
-/// A tensor in the search, and which of its lines have found a partner.
-struct Stock {
+/// Which lines of a tensor have found a partner. The others are free.
+struct LineUsage {
   const TensorInfo* tensor = nullptr;
   /// The relative error that storing it costs.
   double noise = 0;
@@ -16,33 +16,33 @@ struct Stock {
   int64_t firstFree = 0;
   /// Empty unless there are taken lines past the first free one.
   std::vector<bool> taken;
-  bool isSpent = false;
+  bool isUsedUp = false;
 
-  bool offers(Lines wanted) const { return !isSpent && lines.value_or(wanted) == wanted; }
+  bool offers(Lines wanted) const { return !isUsedUp && lines.value_or(wanted) == wanted; }
   bool isFree(int64_t line) const { return line >= firstFree && (taken.empty() || !taken[line]); }
 
-  void take(const Sheet& sheet, const Walk& walk) {
+  void take(const LineGeometry& geometry, const Walk& walk) {
     const int64_t size = walk.size();
-    lines = sheet.lines;
+    lines = geometry.lines;
     takenLines += size;
-    isSpent = takenLines == sheet.count;
-    if (isSpent || (taken.empty() && walk.start == firstFree && walk.isRun())) {
+    isUsedUp = takenLines == geometry.count;
+    if (isUsedUp || (taken.empty() && walk.start == firstFree && walk.isRun())) {
       firstFree = takenLines;
       taken = {};
       return;
     }
-    taken.resize(sheet.count);
+    taken.resize(geometry.count);
     for (int64_t number = 0; number < size; ++number) taken[walk.at(number)] = true;
     while (taken[firstFree]) ++firstFree;
   }
 };
 
 /// Bounds the search. Its unit is one comparison of two windows that are in memory.
-class Effort {
+class SearchBudget {
 public:
   struct Spent {};
 
-  Effort(int64_t allowed, std::stop_token stop) : left_(allowed), stop_(std::move(stop)) {}
+  SearchBudget(int64_t allowed, std::stop_token stop) : left_(allowed), stop_(std::move(stop)) {}
 
   const std::stop_token& stop() const { return stop_; }
   /// Throws Spent at the limit, and Cancelled if the job is to stop.

@@ -1,4 +1,4 @@
-#include "model/answers/tracing/stretch_transforms.h"
+#include "model/answers/tracing/segment_transforms.h"
 
 #include <algorithm>
 
@@ -46,29 +46,29 @@ void addWalk(const Walk& walk, const Shape& shape, size_t axis, Transforms& tran
 }
 
 /// The transforms that select these lines of the target, and the shape that the lines have as rows.
-std::optional<std::pair<Transforms, Shape>> placeIn(const TensorInfo& target, const Sheet& sheet,
+std::optional<std::pair<Transforms, Shape>> placeIn(const TensorInfo& target, const LineGeometry& geometry,
                                                     int64_t first, int64_t count) {
-  if (count == sheet.count) {
-    const Shape shape = sheet.rank > 0 ? withoutOnes(target.shape) : Shape{1};
-    return {{{}, sheet.isTransposed() ? shapeAfter({{Transpose}}, shape) : shape}};
+  if (count == geometry.count) {
+    const Shape shape = geometry.rank > 0 ? withoutOnes(target.shape) : Shape{1};
+    return {{{}, geometry.isTransposed() ? shapeAfter({{Transpose}}, shape) : shape}};
   }
-  if (sheet.rank <= 2)
-    return {{{Transform::of(Into, sheet.lineAxis.value_or(0), first, count)}, {count, sheet.width}}};
+  if (geometry.rank <= 2)
+    return {{{Transform::of(Into, geometry.lineAxis.value_or(0), first, count)}, {count, geometry.width}}};
   if (target.shape.size() != 3) return std::nullopt;
-  const Transform expert = Transform::of(Expert, first / sheet.perMatrix);
-  const int64_t within = first % sheet.perMatrix;
-  if (count == sheet.perMatrix && within == 0) return {{{expert}, {count, sheet.width}}};
-  if (within + count <= sheet.perMatrix)
-    return {
-        {{expert, Transform::of(Into, sheet.isTransposed() ? 1 : 0, within, count)}, {count, sheet.width}}};
-  if (within != 0 || count % sheet.perMatrix != 0) return std::nullopt;
-  return {{{Transform::of(Into, 0, first / sheet.perMatrix, count / sheet.perMatrix)},
-           {count / sheet.perMatrix, sheet.perMatrix, sheet.width}}};
+  const Transform expert = Transform::of(Expert, first / geometry.perMatrix);
+  const int64_t within = first % geometry.perMatrix;
+  if (count == geometry.perMatrix && within == 0) return {{{expert}, {count, geometry.width}}};
+  if (within + count <= geometry.perMatrix)
+    return {{{expert, Transform::of(Into, geometry.isTransposed() ? 1 : 0, within, count)},
+             {count, geometry.width}}};
+  if (within != 0 || count % geometry.perMatrix != 0) return std::nullopt;
+  return {{{Transform::of(Into, 0, first / geometry.perMatrix, count / geometry.perMatrix)},
+           {count / geometry.perMatrix, geometry.perMatrix, geometry.width}}};
 }
 
 /// Where lines change their direction or their matrix, so that no single axis says it.
-Transforms throughRows(Walk walk, const Shape& stored, const Sheet& from, const Shape& wanted,
-                       const Sheet& to) {
+Transforms throughRows(Walk walk, const Shape& stored, const LineGeometry& from, const Shape& wanted,
+                       const LineGeometry& to) {
   Transforms transforms;
   const auto now = [&] { return shapeAfter(transforms, stored); };
   const auto reshapeTo = [&](const Shape& shape) {
@@ -105,18 +105,18 @@ std::optional<Shape> shapeIfAllFit(const Transforms& transforms, Shape shape) {
 
 }  // namespace
 
-std::optional<TracedPiece> pieceOf(const Stretch& stretch, const TensorInfo& source, Lines ofSource,
+std::optional<TracedPiece> pieceOf(const Segment& segment, const TensorInfo& source, Lines ofSource,
                                    const TensorInfo& target, Lines ofTarget, int64_t targetLine) {
-  const Sheet from = Sheet::of(source.shape, ofSource);
-  const Sheet to = Sheet::of(target.shape, ofTarget);
-  const auto place = placeIn(target, to, targetLine, stretch.walk.size());
+  const LineGeometry from = LineGeometry::of(source.shape, ofSource);
+  const LineGeometry to = LineGeometry::of(target.shape, ofTarget);
+  const auto place = placeIn(target, to, targetLine, segment.walk.size());
   if (!place) return std::nullopt;
   TracedPiece piece{&source, {}, &target, place->first};
   if (ofSource != ofTarget || ofSource == Lines::Values || from.rank != to.rank || from.rank > 2)
-    piece.transforms = throughRows(stretch.walk, source.shape, from, place->second, to);
+    piece.transforms = throughRows(segment.walk, source.shape, from, place->second, to);
   else if (from.lineAxis)
-    addWalk(stretch.walk, source.shape, *from.lineAxis, piece.transforms);
-  if (stretch.fit.change) piece.transforms.push_back(*stretch.fit.change);
+    addWalk(segment.walk, source.shape, *from.lineAxis, piece.transforms);
+  if (segment.fit.change) piece.transforms.push_back(*segment.fit.change);
   const auto shape = shapeIfAllFit(piece.transforms, source.shape);
   return shape && shape == shapeIfAllFit(piece.place, target.shape) ? std::optional(piece) : std::nullopt;
 }

@@ -5,8 +5,8 @@
 #include <map>
 #include <set>
 
-#include "model/answers/tracing/opening.h"
-#include "model/answers/tracing/stretch_transforms.h"
+#include "model/answers/tracing/first_values.h"
+#include "model/answers/tracing/segment_transforms.h"
 #include "model/reading/decode/stored_tensor.h"
 
 namespace loupe {
@@ -21,7 +21,8 @@ constexpr auto kDirections = std::to_array<Directions>({{Lines::Rows, Lines::Row
                                                         {Lines::Values, Lines::Values}});
 
 enum class Method : uint8_t {
-  WideLines,  ///< finds a target's source by their openings, and follows its lines if no known layout fits
+  WideLines,      ///< finds a target's source by their first values, and follows its lines if no known layout
+                  ///< fits
   NarrowInOrder,  ///< tries each source as it is
   NarrowLearned,  ///< and in the layouts that wide lines have shown, as a bias follows its weight
   Anywhere,       ///< looks for a target's first line among all the lines of each source
@@ -30,38 +31,45 @@ enum class Method : uint8_t {
 
 struct Stage {
   Method method;
-  Likeness likeness;
+  Strictness strictness;
 
   bool isWide() const { return method == Method::WideLines || method == Method::Anywhere; }
 };
 
 /// From the surest to the least sure.
-constexpr auto kStages = std::to_array<Stage>({{Method::WideLines, Likeness::AsDTypesAllow},
-                                               {Method::NarrowInOrder, Likeness::Exact},
-                                               {Method::NarrowLearned, Likeness::Exact},
-                                               {Method::NarrowLearned, Likeness::AsDTypesAllow},
-                                               {Method::Anywhere, Likeness::AsDTypesAllow},
-                                               {Method::WideLines, Likeness::Loose},
-                                               {Method::NarrowLearned, Likeness::Loose},
-                                               {Method::ByPosition, Likeness::AsDTypesAllow}});
+constexpr auto kStages = std::to_array<Stage>({{Method::WideLines, Strictness::AsDTypesAllow},
+                                               {Method::NarrowInOrder, Strictness::Exact},
+                                               {Method::NarrowLearned, Strictness::Exact},
+                                               {Method::NarrowLearned, Strictness::AsDTypesAllow},
+                                               {Method::Anywhere, Strictness::AsDTypesAllow},
+                                               {Method::WideLines, Strictness::Loose},
+                                               {Method::NarrowLearned, Strictness::Loose},
+                                               {Method::ByPosition, Strictness::AsDTypesAllow}});
 
 /// Fewer agree by chance.
 constexpr int64_t kFewestTellingValues = 4;
 constexpr int64_t kFewestLooseValues = 16;
 
-struct Entry : Stock {
+struct Entry : LineUsage {
   /// By Lines, as they are needed.
-  std::array<std::unique_ptr<Opening>, 3> openings;
+  std::array<std::unique_ptr<FirstValues>, 3> firstValues;
 };
 
 struct Candidate {
   Entry* entry;
-  Sheet sheet;
+  LineGeometry geometry;
 };
+
+/// A tensor, its first free line and which way its lines run.
+using StartOfLines = std::tuple<const Entry*, int64_t, Lines>;
+
+StartOfLines startOf(const Candidate& candidate) {
+  return {candidate.entry, candidate.entry->firstFree, candidate.geometry.lines};
+}
 
 struct Proposal {
   const Candidate* source = nullptr;
-  Stretches stretches;
+  Segments segments;
   double error = INFINITY;
 };
 
@@ -72,7 +80,7 @@ public:
       : sources_(entriesOf(sources, options)),
         targets_(entriesOf(targets, options)),
         work_(work),
-        effort_(options.comparisons + static_cast<int64_t>(std::min(valuesOf(targets_) / 8, 1e18)),
+        budget_(options.comparisons + static_cast<int64_t>(std::min(valuesOf(targets_) / 8, 1e18)),
                 work.stop),
         total_(valuesOf(targets_)) {}
 
@@ -85,7 +93,7 @@ public:
         // A piece that is found uncovers the next, perhaps for a target that has had its turn.
         for (size_t next = 0; next < kDirections.size();) next = pass(kDirections[next]) ? 0 : next + 1;
       }
-    } catch (const Effort::Spent&) {
+    } catch (const SearchBudget::Spent&) {
       found_.reachedLimit = true;
     }
     return std::move(found_);
@@ -107,12 +115,12 @@ private:
   }
 
   std::vector<Candidate> candidatesAmong(std::vector<Entry>& entries, Lines lines) {
-    effort_.spend(std::ssize(entries));
+    budget_.spend(std::ssize(entries));
     std::vector<Candidate> candidates;
     for (Entry& entry : entries) {
       if (!entry.offers(lines)) continue;
-      const Sheet sheet = Sheet::of(entry.tensor->shape, lines);
-      if (sheet.isWide() == stage_.isWide()) candidates.push_back({&entry, sheet});
+      const LineGeometry geometry = LineGeometry::of(entry.tensor->shape, lines);
+      if (geometry.isWide() == stage_.isWide()) candidates.push_back({&entry, geometry});
     }
     return candidates;
   }
@@ -122,34 +130,35 @@ private:
     if (stage_.method == Method::ByPosition && directions.first != Lines::Values) return false;
     std::map<int64_t, std::vector<Candidate>> sourcesByWidth;
     for (const Candidate& source : candidatesAmong(sources_, directions.first))
-      sourcesByWidth[source.sheet.width].push_back(source);
+      sourcesByWidth[source.geometry.width].push_back(source);
     const size_t before = found_.pieces.size();
     for (const Candidate& target : candidatesAmong(targets_, directions.second)) {
-      std::vector<Candidate>& sources = sourcesByWidth[target.sheet.width];
-      while (!target.entry->isSpent && accept(propose(sources, target), target))
-        std::erase_if(sources, [](const Candidate& source) { return source.entry->isSpent; });
+      std::vector<Candidate>& sources = sourcesByWidth[target.geometry.width];
+      while (!target.entry->isUsedUp && accept(propose(sources, target), target))
+        std::erase_if(sources, [](const Candidate& source) { return source.entry->isUsedUp; });
     }
     return found_.pieces.size() > before;
   }
 
-  const Opening& openingOf(const Candidate& candidate) {
-    auto& opening = candidate.entry->openings[static_cast<size_t>(candidate.sheet.lines)];
-    if (!opening)
-      opening = std::make_unique<Opening>(Opening::of(*candidate.entry, candidate.sheet.lines, work_.stop));
-    return *opening;
+  const FirstValues& firstValuesOf(const Candidate& candidate) {
+    auto& first = candidate.entry->firstValues[static_cast<size_t>(candidate.geometry.lines)];
+    if (!first)
+      first = std::make_unique<FirstValues>(
+          FirstValues::of(*candidate.entry, candidate.geometry.lines, work_.stop));
+    return *first;
   }
 
   Proposal propose(const std::vector<Candidate>& sources, const Candidate& target) {
-    effort_.spend(std::ssize(sources));
+    budget_.spend(std::ssize(sources));
     Proposal best;
     const auto consider = [&](const Candidate& source) {
       Proposal proposal{&source};
-      errorIn([&] { proposal.stretches = stretchesOf(source, target); });
-      if (proposal.stretches.empty()) return false;
-      proposal.error = std::ranges::max(proposal.stretches, {}, [](const Stretch& each) {
+      errorIn([&] { proposal.segments = segmentsOf(source, target); });
+      if (proposal.segments.empty()) return false;
+      proposal.error = std::ranges::max(proposal.segments, {}, [](const Segment& each) {
                          return each.fit.error;
                        }).fit.error;
-      const bool isPlain = !proposal.stretches.front().fit.change;
+      const bool isPlain = !proposal.segments.front().fit.change;
       // Of two that fit as well, the one that needs no arithmetic.
       if (!isPlain) proposal.error += kExactError;
       if (proposal.error < best.error) best = std::move(proposal);
@@ -160,15 +169,18 @@ private:
                           [&](const Candidate* source) { return consider(*source); });
       return best;
     }
-    // This reads a little of every line, so it goes on only while it pays.
-    constexpr int kMostVainSearches = 4;
-    if (stage_.method == Method::Anywhere &&
-        (vainSearches_ >= kMostVainSearches || sources.empty() || target.sheet.rank < 2))
+    if (stage_.method != Method::Anywhere) {
+      std::ranges::any_of(
+          sources, [&](const Candidate& source) { return mayFit(source, target) && consider(source); });
       return best;
-    for (const Candidate& source : sources)
-      if (mayFit(source, target) && (consider(source) || (best.source && stage_.method == Method::Anywhere)))
-        break;
-    if (stage_.method == Method::Anywhere) vainSearches_ = best.source ? 0 : vainSearches_ + 1;
+    }
+
+    // Searching anywhere reads a little of every line, so it goes on only while it pays.
+    constexpr int kMostVainSearches = 4;
+    if (vainSearches_ >= kMostVainSearches || sources.empty() || target.geometry.rank < 2) return best;
+    for (auto source = sources.begin(); source != sources.end() && !best.source; ++source)
+      if (mayFit(*source, target)) consider(*source);
+    vainSearches_ = best.source ? 0 : vainSearches_ + 1;
     return best;
   }
 
@@ -179,84 +191,88 @@ private:
     constexpr float kNearly = 0.05F;
     std::vector<std::pair<float, const Candidate*>> ranked;
     for (const Candidate& source : sources) {
-      if (source.sheet.rank < 2 && target.sheet.rank < 2) continue;
-      const float correlation = openingOf(source).correlationWith(openingOf(target));
+      if (source.geometry.rank < 2 && target.geometry.rank < 2) continue;
+      const float correlation = firstValuesOf(source).correlationWith(firstValuesOf(target));
       if (correlation < (ranked.size() == kMostRivals ? ranked.back().first : kLeastCorrelation)) continue;
       ranked.emplace(std::ranges::find_if(ranked, [&](const auto& each) { return each.first < correlation; }),
                      correlation, &source);
       ranked.resize(std::min(ranked.size(), kMostRivals));
     }
     std::vector<const Candidate*> rivals;
-    for (const auto& [correlation, source] : ranked)
-      if (correlation > ranked.front().first - kNearly &&
-          tried_
-              .insert({source->entry, source->entry->firstFree, source->sheet.lines, target.entry,
-                       target.entry->firstFree, target.sheet.lines})
-              .second)
-        rivals.push_back(source);
+    for (const auto& [correlation, source] : ranked) {
+      if (correlation <= ranked.front().first - kNearly) break;
+      if (tried_.emplace(startOf(*source), startOf(target)).second) rivals.push_back(source);
+    }
     return rivals;
   }
 
   /// Rules out most narrow sources without reading any more.
   bool mayFit(const Candidate& source, const Candidate& target) {
-    if (stage_.method == Method::Anywhere) return source.sheet.rank > 1;
+    if (stage_.method == Method::Anywhere) return source.geometry.rank > 1;
     const Shape& shape = source.entry->tensor->shape;
-    const int64_t values = source.sheet.width * std::min(source.sheet.count - source.entry->takenLines,
-                                                         target.sheet.count - target.entry->firstFree);
-    if (source.sheet.lines == Lines::Values && source.sheet.count != target.sheet.count) return false;
-    if (stage_.method == Method::ByPosition
-            ? withoutOnes(shape) != withoutOnes(target.entry->tensor->shape)
-            : values < (stage_.likeness == Likeness::Loose ? kFewestLooseValues : kFewestTellingValues))
+    const int64_t values = source.geometry.width * std::min(source.geometry.count - source.entry->takenLines,
+                                                            target.geometry.count - target.entry->firstFree);
+    if (source.geometry.lines == Lines::Values && source.geometry.count != target.geometry.count)
       return false;
+    if (stage_.method == Method::ByPosition) {
+      if (withoutOnes(shape) != withoutOnes(target.entry->tensor->shape)) return false;
+    } else if (values <
+               (stage_.strictness == Strictness::Loose ? kFewestLooseValues : kFewestTellingValues)) {
+      return false;
+    }
     const bool isWhole =
-        source.sheet.count == target.sheet.count && !source.entry->lines && !target.entry->lines;
-    if (stage_.likeness == Likeness::Loose && !isWhole) return false;
+        source.geometry.count == target.geometry.count && !source.entry->lines && !target.entry->lines;
+    if (stage_.strictness == Strictness::Loose && !isWhole) return false;
     if (layoutsFor(source, target).size() > 1) return true;
 
-    effort_.spend(40);
-    const std::span ofSource(openingOf(source).values);
-    const std::span ofTarget(openingOf(target).values);
+    budget_.spend(40);
+    const std::span ofSource(firstValuesOf(source).values);
+    const std::span ofTarget(firstValuesOf(target).values);
     const size_t count = std::min(ofSource.size(), ofTarget.size());
-    if (count == 0 || (stage_.method != Method::ByPosition && isWhole &&
-                       count == static_cast<size_t>(values) && isConstant(ofTarget)))
-      return false;
+    if (count == 0) return false;
+    // One constant is as good a source as another, so only the last stage pairs them.
+    const bool isAllConstant = isWhole && std::cmp_equal(count, values) && isConstant(ofTarget);
+    if (isAllConstant && stage_.method != Method::ByPosition) return false;
     const Samples samples{ofSource.first(count), ofTarget.first(count), kWindow,
-                          stage_.likeness == Likeness::Loose};
-    return bestFit(samples).error <= 1.5 * toleranceFor(stage_.likeness, *source.entry, *target.entry);
+                          stage_.strictness == Strictness::Loose};
+    return bestFit(samples).error <= 1.5 * toleranceFor(stage_.strictness, *source.entry, *target.entry);
   }
 
   /// The lines in their order, and then what has served for as many lines before.
   std::vector<std::vector<Walk>> layoutsFor(const Candidate& source, const Candidate& target) const {
     const int64_t first = source.entry->firstFree;
-    const int64_t length =
-        std::min(source.sheet.count - source.entry->takenLines, target.sheet.count - target.entry->firstFree);
+    const int64_t length = std::min(source.geometry.count - source.entry->takenLines,
+                                    target.geometry.count - target.entry->firstFree);
     std::vector<std::vector<Walk>> layouts{{Walk::run(first, length)}};
-    if (stage_.method == Method::NarrowInOrder || source.sheet.lines == Lines::Values) return layouts;
-    if (source.sheet.count == 2 * length && first < 2 && !stage_.isWide() && source.sheet.rank > 1)
+    if (stage_.method == Method::NarrowInOrder || source.geometry.lines == Lines::Values) return layouts;
+    if (source.geometry.count == 2 * length && first < 2 && !stage_.isWide() && source.geometry.rank > 1)
       layouts.push_back({{first, {{length, 2}}}});
-    for (auto [each, end] = learned_.equal_range({source.sheet.count, first, length}); each != end; ++each)
+    for (auto [each, end] = learned_.equal_range({source.geometry.count, first, length}); each != end; ++each)
       layouts.push_back(each->second);
     return layouts;
   }
 
-  Stretches stretchesOf(const Candidate& source, const Candidate& target) {
-    Attempt attempt(*source.entry, source.sheet.lines, *target.entry, target.sheet.lines, stage_.likeness,
-                    effort_);
-    Stretches best;
+  Segments segmentsOf(const Candidate& source, const Candidate& target) {
+    Attempt attempt(*source.entry, source.geometry.lines, *target.entry, target.geometry.lines,
+                    stage_.strictness, budget_);
+    Segments best;
     for (const std::vector<Walk>& layout :
          stage_.method == Method::Anywhere ? std::vector<std::vector<Walk>>() : layoutsFor(source, target)) {
-      Stretches stretches = attempt.test(layout);
-      if (!stretches.empty() && (best.empty() || 2 * stretches.front().fit.error < best.front().fit.error))
-        best = std::move(stretches);
-      if (!best.empty() && stage_.isWide() && stage_.likeness != Likeness::Loose) break;
+      Segments segments = attempt.test(layout);
+      if (!segments.empty() && (best.empty() || 2 * segments.front().fit.error < best.front().fit.error))
+        best = std::move(segments);
+      if (!best.empty() && stage_.isWide() && stage_.strictness != Strictness::Loose) break;
     }
     // Parts of one weight may have factors of their own, and samples would miss a small part.
     const auto change = best.empty() ? std::nullopt : best.front().fit.change;
     const bool isScaled = change && change->kind == Transform::Kind::Scale;
-    if (stage_.isWide() && (best.empty() || isScaled))
-      if (Stretches followed = attempt.follow(stage_.method == Method::Anywhere); !followed.empty())
-        best = std::move(followed);
-    if (stage_.method != Method::ByPosition && std::ranges::all_of(best, &Stretch::isConstant)) return {};
+    if (stage_.isWide() && (best.empty() || isScaled)) {
+      using Start = Attempt::Start;
+      Segments followed =
+          attempt.follow(stage_.method == Method::Anywhere ? Start::Anywhere : Start::AtFirstFreeLine);
+      if (!followed.empty()) best = std::move(followed);
+    }
+    if (stage_.method != Method::ByPosition && std::ranges::all_of(best, &Segment::isConstant)) return {};
     return best;
   }
 
@@ -266,21 +282,21 @@ private:
     std::vector<TracedPiece> pieces;
     std::vector<Walk> layout;
     int64_t length = 0;
-    for (const Stretch& stretch : proposal.stretches) {
-      auto piece = pieceOf(stretch, *source.entry->tensor, source.sheet.lines, *target.entry->tensor,
-                           target.sheet.lines, target.entry->firstFree + length);
+    for (const Segment& segment : proposal.segments) {
+      auto piece = pieceOf(segment, *source.entry->tensor, source.geometry.lines, *target.entry->tensor,
+                           target.geometry.lines, target.entry->firstFree + length);
       if (!piece) return false;
       pieces.push_back(std::move(*piece));
-      layout.push_back(stretch.walk);
-      length += stretch.walk.size();
+      layout.push_back(segment.walk);
+      length += segment.walk.size();
     }
-    learn({source.sheet.count, source.entry->firstFree, length}, layout);
-    for (const Walk& walk : layout) source.entry->take(source.sheet, walk);
-    target.entry->take(target.sheet, Walk::run(target.entry->firstFree, length));
-    source.entry->openings = {};
-    target.entry->openings = {};
+    learn({source.geometry.count, source.entry->firstFree, length}, layout);
+    for (const Walk& walk : layout) source.entry->take(source.geometry, walk);
+    target.entry->take(target.geometry, Walk::run(target.entry->firstFree, length));
+    source.entry->firstValues = {};
+    target.entry->firstValues = {};
     std::ranges::move(pieces, std::back_inserter(found_.pieces));
-    work_.report((done_ += length * target.sheet.width) / total_);
+    work_.report((done_ += length * target.geometry.width) / total_);
     return true;
   }
 
@@ -299,12 +315,12 @@ private:
   std::vector<Entry> sources_;
   std::vector<Entry> targets_;
   const Work& work_;
-  Effort effort_;
+  SearchBudget budget_;
   double total_;
   double done_ = 0;
   Stage stage_{};
   std::multimap<LayoutKey, std::vector<Walk>> learned_;
-  std::set<std::tuple<const Entry*, int64_t, Lines, const Entry*, int64_t, Lines>> tried_;
+  std::set<std::pair<StartOfLines, StartOfLines>> tried_;
   int vainSearches_ = 0;
   Tracing found_;
 };

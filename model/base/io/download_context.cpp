@@ -1,4 +1,4 @@
-#include "model/base/io/errand.h"
+#include "model/base/io/download_context.h"
 
 #include <fmt/format.h>
 #include <utility>
@@ -6,47 +6,48 @@
 namespace loupe {
 namespace {
 
-thread_local Errand* currentErrand = nullptr;
+thread_local DownloadContext* currentErrand = nullptr;
 
 }  // namespace
 
-Errand::Scope::Scope(Errand* errand) : earlier_(std::exchange(currentErrand, errand)) {}
+DownloadContext::Scope::Scope(DownloadContext* downloads)
+    : earlier_(std::exchange(currentErrand, downloads)) {}
 
-Errand::Scope::~Scope() {
+DownloadContext::Scope::~Scope() {
   currentErrand = earlier_;
 }
 
-Errand* Errand::current() {
+DownloadContext* DownloadContext::current() {
   return currentErrand;
 }
 
-std::stop_token Errand::currentStop() {
+std::stop_token DownloadContext::currentStop() {
   return currentErrand ? currentErrand->stop_ : std::stop_token();
 }
 
-void Errand::announce(int64_t bytes, int64_t freeBytes) {
-  Errand* errand = currentErrand;
-  if (errand && bytes > 0 && (bytes > freeBytes || errand->spent_ + bytes > kFreeDownloadBytes))
-    errand->require({bytes});
+void DownloadContext::announce(int64_t bytes, int64_t freeBytes) {
+  DownloadContext* downloads = currentErrand;
+  if (downloads && bytes > 0 && (bytes > freeBytes || downloads->spent_ + bytes > kFreeDownloadBytes))
+    downloads->require({bytes});
 }
 
-void Errand::spend(int64_t bytes) {
+void DownloadContext::spend(int64_t bytes) {
   // Reading ahead may take a job a little past what it announced.
   constexpr int64_t kSlackBytes = 4 << 20;
-  Errand* errand = currentErrand;
-  if (errand && errand->spent_.fetch_add(bytes) + bytes > kFreeDownloadBytes + kSlackBytes)
-    errand->require({kFreeDownloadBytes, false});
+  DownloadContext* downloads = currentErrand;
+  if (downloads && downloads->spent_.fetch_add(bytes) + bytes > kFreeDownloadBytes + kSlackBytes)
+    downloads->require({kFreeDownloadBytes, false});
 }
 
-void Errand::tellOfWait(const Wait& wait) {
+void DownloadContext::tellOfWait(const Wait& wait) {
   if (currentErrand) currentErrand->showWait_(wait);
 }
 
-std::string Errand::Wait::text() const {
+std::string DownloadContext::Wait::text() const {
   return fmt::format("Waiting {} s, as {} asks", secondsLeft, server);
 }
 
-void Errand::require(Need need) {
+void DownloadContext::require(Need need) {
   if (isAllowed_) return;
   ask_(need);
   isAllowed_ = true;

@@ -16,7 +16,7 @@ inline constexpr int64_t kUnaskedDownloadBytes = 8 << 20;
 
 /// One job's dealings with the network. A parser or a decoder reaches a remote file through plain views of
 /// bytes, so that file finds the job by the thread that it runs on.
-class Errand {
+class DownloadContext {
 public:
   struct Need {
     int64_t bytes = 0;
@@ -37,23 +37,24 @@ public:
 
   /// `ask` returns if the download may go ahead, and otherwise throws something that is no Error. Any of the
   /// job's threads may call either function.
-  Errand(std::stop_token stop, std::function<void(Need)> ask, std::function<void(const Wait&)> showWait)
+  DownloadContext(std::stop_token stop, std::function<void(Need)> ask,
+                  std::function<void(const Wait&)> showWait)
       : stop_(std::move(stop)), ask_(std::move(ask)), showWait_(std::move(showWait)) {}
 
-  /// While it lives, the thread works for the errand, which may be null.
+  /// While it lives, the thread downloads in that context, which may be null.
   class Scope {
   public:
-    explicit Scope(Errand* errand);
+    explicit Scope(DownloadContext* downloads);
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
     ~Scope();
 
   private:
-    Errand* earlier_;
+    DownloadContext* earlier_;
   };
 
-  /// Null on a thread that works for none.
-  static Errand* current();
+  /// Null on a thread that has none.
+  static DownloadContext* current();
   static std::stop_token currentStop();
   /// Says how much the work that follows will download, so that the question comes before any of it.
   static void announce(int64_t bytes, int64_t freeBytes = kFreeDownloadBytes);

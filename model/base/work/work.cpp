@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "model/base/io/errand.h"
+#include "model/base/io/download_context.h"
 
 namespace loupe {
 namespace {
@@ -97,8 +97,8 @@ void parallelFor(int64_t count, const Work& work, const std::function<void(int, 
   };
   const auto door = std::make_shared<Door>();
   for (int worker = 1; worker < std::min<int64_t>(work.threads, count); ++worker) {
-    const auto help = [door, worker, &drain, errand = Errand::current()] {
-      const Errand::Scope scope(errand);
+    const auto help = [door, worker, &drain, downloads = DownloadContext::current()] {
+      const DownloadContext::Scope scope(downloads);
       const std::shared_lock lock(door->inside);
       if (!door->isShut) drain(worker);
     };

@@ -1,7 +1,7 @@
 #include "model/live/session/cached_tensor.h"
 
 #include "model/answers/analysis/percentiles.h"
-#include "model/base/io/errand.h"
+#include "model/base/io/download_context.h"
 #include "model/base/text/text.h"
 #include "model/live/session/result_cache.h"
 #include "model/reading/decode/derived_tensors.h"
@@ -55,7 +55,7 @@ auto CachedTensor::cached(const std::string& question, const Compute& compute, i
     tensor_->verifyUnchanged();
   } else {
     const double share = values < 0 ? 1 : static_cast<double>(values) / std::max<double>(tensor_->count(), 1);
-    Errand::announce(static_cast<int64_t>(share * tensor_->missingBytes()), kUnaskedDownloadBytes);
+    DownloadContext::announce(static_cast<int64_t>(share * tensor_->missingBytes()), kUnaskedDownloadBytes);
     result = std::make_shared<const Result>(compute());
     cache_->insert(key, result, bytesOf(*result) + kEntryOverheadBytes);
   }

@@ -24,18 +24,18 @@ struct JobQueue::Job {
   Stopwatch age;
   bool hasNetworkFailed = false;
   /// What it has asked to download, if anything.
-  std::optional<Errand::Need> need;
+  std::optional<DownloadContext::Need> need;
   std::atomic<bool> mayDownload = false;
   /// Set while a server makes it wait.
-  std::optional<Errand::Wait> wait;
+  std::optional<DownloadContext::Wait> wait;
 
   bool isAsking() const { return need && !mayDownload && !stop.stop_requested(); }
 
   void run(JobQueue& queue) {
-    Errand errand(
-        stop.get_token(), [&](Errand::Need wanted) { queue.waitForLeave(*this, wanted); },
-        [&](const Errand::Wait& asked) { queue.noteWait(*this, asked); });
-    const Errand::Scope scope(&errand);
+    DownloadContext downloads(
+        stop.get_token(), [&](DownloadContext::Need wanted) { queue.waitForLeave(*this, wanted); },
+        [&](const DownloadContext::Wait& asked) { queue.noteWait(*this, asked); });
+    const DownloadContext::Scope scope(&downloads);
     try {
       const Work work{.stop = stop.get_token(), .progress = [this](double share) { progress = share; }};
       work.throwIfStopped();
@@ -59,7 +59,7 @@ struct JobQueue::Job {
 
 JobQueue::JobQueue() {
   holding_.setSingleShot(true);
-  connect(&holding_, &QTimer::timeout, this, [this] { startWaitingJobs(true); });
+  connect(&holding_, &QTimer::timeout, this, [this] { startWaitingJobs(Starting::AllJobs); });
 }
 
 JobQueue::~JobQueue() {
@@ -75,7 +75,7 @@ bool JobQueue::isIdle() const {
 
 std::optional<JobQueue::Activity> JobQueue::activity() const {
   for (const auto& job : jobs_) {
-    const std::optional<Errand::Wait>& wait = job->wait;
+    const std::optional<DownloadContext::Wait>& wait = job->wait;
     if (!job->awaited || !wait) continue;
     const double waited = 1 - static_cast<double>(wait->secondsLeft) / static_cast<double>(wait->seconds);
     return Activity{QString::fromStdString(wait->text()), waited, job->age.milliseconds()};
@@ -111,7 +111,7 @@ void JobQueue::answer(bool allows) {
   emit activityChanged();
 }
 
-void JobQueue::waitForLeave(Job& job, Errand::Need need) {
+void JobQueue::waitForLeave(Job& job, DownloadContext::Need need) {
   // The job's end is posted after this, so it is still there.
   QMetaObject::invokeMethod(this, [this, &job, need] { takeQuestion(job, need); }, Qt::QueuedConnection);
   std::unique_lock lock(mutex_);
@@ -119,7 +119,7 @@ void JobQueue::waitForLeave(Job& job, Errand::Need need) {
     throw Cancelled();
 }
 
-void JobQueue::noteWait(Job& job, const Errand::Wait& wait) {
+void JobQueue::noteWait(Job& job, const DownloadContext::Wait& wait) {
   const auto note = [this, &job, wait] {
     job.wait = wait.secondsLeft > 0 ? std::optional(wait) : std::nullopt;
     emit activityChanged();
@@ -127,7 +127,7 @@ void JobQueue::noteWait(Job& job, const Errand::Wait& wait) {
   QMetaObject::invokeMethod(this, note, Qt::QueuedConnection);
 }
 
-void JobQueue::takeQuestion(Job& job, Errand::Need need) {
+void JobQueue::takeQuestion(Job& job, DownloadContext::Need need) {
   job.need = need;
   // A picture starts again with each change of size, while the tensor that was allowed is still on its way.
   const auto covers = [&](const auto& other) {
@@ -143,11 +143,11 @@ void JobQueue::takeQuestion(Job& job, Errand::Need need) {
 
 void JobQueue::submit(const std::shared_ptr<Job>& job) {
   jobs_.push_back(job);
-  startWaitingJobs(false);
+  startWaitingJobs(Starting::QuickJobs);
   emit activityChanged();
 }
 
-void JobQueue::startWaitingJobs(bool withLabels) {
+void JobQueue::startWaitingJobs(Starting starting) {
   constexpr int kMostOfOneLabel = 8;
   constexpr double kHeadStartMilliseconds = 40;
   const auto isYoung = [&](const Job& job) { return job.age.milliseconds() < kHeadStartMilliseconds; };
@@ -156,8 +156,10 @@ void JobQueue::startWaitingJobs(bool withLabels) {
   for (const auto& job : jobs_ | std::views::reverse) {
     const bool isStopped = job->stop.stop_requested();
     if (job->isStarted || (!isStopped && runningByLabel_[job->label] >= kMostOfOneLabel)) continue;
-    if (!job->label.isEmpty() && (!withLabels || (anyIsAhead && isYoung(*job)))) {
-      holding_.start(withLabels ? 1 : 0);
+    const bool isLong = !job->label.isEmpty();
+    const bool yieldsToQuickJob = anyIsAhead && isYoung(*job);
+    if (isLong && (starting == Starting::QuickJobs || yieldsToQuickJob)) {
+      holding_.start(starting == Starting::QuickJobs ? 0 : 1);
       continue;
     }
     job->isStarted = true;
@@ -187,7 +189,7 @@ void JobQueue::customEvent(QEvent* /*event*/) {
   const std::shared_ptr<Job> job = std::move(*found);
   jobs_.erase(found);
   --runningByLabel_[job->label];
-  startWaitingJobs(false);
+  startWaitingJobs(Starting::QuickJobs);
   job->report(*this);
   // What a quick job brought is painted before long ones take the cores.
   if (job->label.isEmpty() && holding_.isActive()) holding_.start(2);

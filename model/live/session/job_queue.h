@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "model/base/io/errand.h"
+#include "model/base/io/download_context.h"
 #include "model/base/work/work.h"
 
 namespace loupe {
@@ -43,7 +43,7 @@ public:
   /// A job waits for leave to download.
   struct Question {
     QString label;
-    Errand::Need need;
+    DownloadContext::Need need;
   };
 
   JobQueue();
@@ -73,11 +73,14 @@ private:
   friend class JobSlot;
 
   void submit(const std::shared_ptr<Job>& job);
-  void startWaitingJobs(bool withLabels);
+  /// A long job has a label. It starts only once the event loop has had a turn, in which quick ones may be
+  /// asked for.
+  enum class Starting : uint8_t { QuickJobs, AllJobs };
+  void startWaitingJobs(Starting starting);
   void finish(Job* job);
-  void waitForLeave(Job& job, Errand::Need need);
-  void noteWait(Job& job, const Errand::Wait& wait);
-  void takeQuestion(Job& job, Errand::Need need);
+  void waitForLeave(Job& job, DownloadContext::Need need);
+  void noteWait(Job& job, const DownloadContext::Wait& wait);
+  void takeQuestion(Job& job, DownloadContext::Need need);
 
   std::vector<std::shared_ptr<Job>> jobs_;
   std::map<QString, int> runningByLabel_;

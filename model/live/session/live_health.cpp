@@ -135,15 +135,16 @@ QString LiveHealth::blankEndText() const {
 void LiveHealth::verify() {
   if (!examination_ || isVerifying()) return;
   verifyFailure_.reset();
-  verifying_.start([model = model_](const Work& work) { return verifyChecksums(*model, true, work); },
-                   [this](Verification verification) {
-                     verification_ = std::move(verification);
-                     gatherFindings();
-                   },
-                   [this](const JobFailure& failure) {
-                     verifyFailure_ = failure;
-                     emit changed();
-                   });
+  verifying_.start(
+      [model = model_](const Work& work) { return verifyChecksums(*model, Hashing::EveryFile, work); },
+      [this](Verification verification) {
+        verification_ = std::move(verification);
+        gatherFindings();
+      },
+      [this](const JobFailure& failure) {
+        verifyFailure_ = failure;
+        emit changed();
+      });
   emit changed();
 }
 

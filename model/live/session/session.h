@@ -28,15 +28,15 @@ struct Document {
     /// Otherwise it starts from the headers as they were read.
     bool readsFilesAgain = false;
   };
-  /// The last whole copy.
+  /// The last copy of the whole model that was saved. Its edits no longer count as unsaved.
   struct Copy {
-    /// What opens it.
+    /// The file by which the copy opens.
     std::string path;
     Choices chosen;
   };
 
   int id = 0;
-  /// Those that the model was made from.
+  /// The choices that `model` was made from.
   Choices chosen;
   /// These are made one at a time, so that one which is refused takes no other with it. The first is under
   /// way.
@@ -51,12 +51,12 @@ struct Document {
   std::string storedName;
   /// Changes with each load, and so keeps cached results of different contents apart.
   int revision = 0;
-  /// With the edits made to it.
+  /// It has the chosen edits made to it, and is null while the document first opens or if that failed.
   ModelPtr model;
   /// Null whenever the model is.
   std::shared_ptr<const EditedModel> edited;
   bool canBeOverwritten = false;
-  /// Its unpacked tensors. Null whenever the model is.
+  /// The model's unpacked tensors. Null whenever the model is.
   CheckpointPtr checkpoint;
   std::shared_ptr<Outline> outline = std::make_shared<Outline>();
   /// Null whenever the checkpoint is.

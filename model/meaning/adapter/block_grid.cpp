@@ -21,7 +21,7 @@ struct BlockKey {
   auto operator<=>(const BlockKey&) const = default;
 };
 
-BlockKey blockKeyOf(const Place& place, const std::vector<const Trait*>& lines) {
+BlockKey blockKeyOf(const Place& place, const std::vector<const SignatureLine*>& lines) {
   BlockKey key{roleOfSlot(place.slot) != kTextEncoder,
                place.slot.empty() ? std::string(kDenoiser) : place.slot};
   std::array<re2::StringPiece, 8> groups;
@@ -37,7 +37,7 @@ BlockKey blockKeyOf(const Place& place, const std::vector<const Trait*>& lines) 
   return key;
 }
 
-BlockGrid::Block blockFor(const BlockKey& key, const std::vector<const Trait*>& lines) {
+BlockGrid::Block blockFor(const BlockKey& key, const std::vector<const SignatureLine*>& lines) {
   if (key.line == lines.size()) return {.group = "Rest", .isOutside = true};
   const std::string number = key.slot.substr(roleOfSlot(key.slot).size());
   return {lines[key.line]->label + (number.empty() ? "" : ' ' + number.substr(1)),
@@ -47,8 +47,8 @@ BlockGrid::Block blockFor(const BlockKey& key, const std::vector<const Trait*>& 
 }  // namespace
 
 BlockGrid arrangeInBlocks(const Adapter& adapter) {
-  const auto rows = diffusionConventions().portrait.all(Trait::Kind::Row);
-  const auto blocks = diffusionConventions().portrait.all(Trait::Kind::Block);
+  const auto rows = diffusionConventions().signature.all(SignatureLine::Kind::Row);
+  const auto blocks = diffusionConventions().signature.all(SignatureLine::Kind::Block);
   std::map<BlockKey, std::map<size_t, std::vector<int>>> cells;
   std::map<size_t, int> usedRows;
   for (int number = 0; const Adapter::Target& target : adapter.targets) {

@@ -4,6 +4,7 @@
 
 #include "model/base/text/text.h"
 #include "model/meaning/diffusion/places.h"
+#include "model/meaning/facts/facts.h"
 #include "model/meaning/families/family_files.h"
 #include "model/meaning/families/map_file.h"
 #include "model/meaning/names/names.h"
@@ -12,7 +13,7 @@
 namespace loupe {
 namespace {
 
-using TraitKind = Trait::Kind;
+using LineKind = SignatureLine::Kind;
 
 /// SDXL with its EMA copy has about 4,200.
 constexpr size_t kMostDiffusionTensors = 20'000;
@@ -25,7 +26,7 @@ bool anyHolds(std::span<const std::string> lowerNames, const std::vector<std::st
 }
 
 /// Null for a faulty file of the user's, which the command `families` explains.
-std::shared_ptr<const Family> readPortrayed(const FamilyFile& file, std::span<const std::string> names = {}) {
+std::shared_ptr<const Family> readIfSound(const FamilyFile& file, std::span<const std::string> names = {}) {
   static const JsonTree kNoConfig;
   std::shared_ptr<Family> family;
   errorIn([&] { family = std::make_shared<Family>(readDiffusionFamily(file, {&kNoConfig}, names)); });
@@ -34,7 +35,7 @@ std::shared_ptr<const Family> readPortrayed(const FamilyFile& file, std::span<co
 }
 
 /// A user's file hides the built-in one of its name.
-std::vector<FamilyFile> portrayedFiles() {
+std::vector<FamilyFile> diffusionFamilyFiles() {
   std::vector<FamilyFile> files = familyFiles();
   std::set<std::string> seen;
   std::erase_if(
@@ -42,10 +43,10 @@ std::vector<FamilyFile> portrayedFiles() {
   return files;
 }
 
-/// Sets names and shapes against one family's portrait.
-class Likeness {
+/// Sets names and shapes against one family's signature.
+class SignatureMatcher {
 public:
-  Likeness(const Family& family, std::span<const NamedShape> tensors) : family_(family) {
+  SignatureMatcher(const Family& family, std::span<const NamedShape> tensors) : family_(family) {
     for (const NamedShape& tensor : tensors) {
       for (const Renaming& renaming :
            inDiffusersNames(tensor.outside.empty() ? &family : nullptr, tensor.name)) {
@@ -61,36 +62,40 @@ public:
   bool isOriginal() const { return 5 * renamed_ > modules_.size(); }
 
   bool hasSigns() const {
-    const auto signs = portrait().all(TraitKind::Sign);
-    return !signs.empty() && std::ranges::all_of(signs, [&](const Trait* sign) { return holds(*sign); });
+    const auto signs = signature().all(LineKind::Sign);
+    return !signs.empty() &&
+           std::ranges::all_of(signs, [&](const SignatureLine* sign) { return holds(*sign); });
   }
 
   bool hasOnlyItsModules() const {
-    const auto known = portrait().all(TraitKind::Modules);
+    const auto known = signature().all(LineKind::Modules);
     return !modules_.empty() && std::ranges::all_of(modules_, [&](const Module& module) {
-      return std::ranges::any_of(known, [&](const Trait* trait) { return trait->matches(module.name); });
+      return std::ranges::any_of(known,
+                                 [&](const SignatureLine* each) { return each->matches(module.name); });
     });
   }
 
-  std::vector<const Trait*> holding(TraitKind kind) const {
-    std::vector<const Trait*> traits = portrait().all(kind);
-    std::erase_if(traits, [&](const Trait* trait) { return !holds(*trait); });
-    return traits;
+  std::vector<const SignatureLine*> holding(LineKind kind) const {
+    std::vector<const SignatureLine*> lines = signature().all(kind);
+    std::erase_if(lines, [&](const SignatureLine* each) { return !holds(*each); });
+    return lines;
   }
 
-  /// A model may be pruned or grown, but an adapter's blocks must be there in its base.
-  Lineage::Match match(bool countsBlocks) const {
-    Lineage::Match found{family_.architecture, portrait().title};
-    for (const Release& release : portrait().releases)
-      if (hasSizesOf(release) && (!countsBlocks || staysWithin(release)))
-        found.releases.push_back(release.title);
-    return found;
+  /// A model may have been pruned or grown, so only its sizes count.
+  Lineage::Match matchOfModel() const {
+    return matchWhere([this](const Release& release) { return hasSizesOf(release); });
+  }
+
+  /// An adapter's blocks must also be there in its base.
+  Lineage::Match matchOfAdapter() const {
+    return matchWhere([this](const Release& release) { return hasSizesOf(release) && staysWithin(release); });
   }
 
   /// Adds a tensor for each of the first few lines that speak of one.
-  void cite(const std::vector<const Trait*>& traits, size_t most, std::vector<std::string>& evidence) const {
-    for (const Trait* trait : traits) {
-      const Module* example = exampleOf(*trait);
+  void cite(const std::vector<const SignatureLine*>& lines, size_t most,
+            std::vector<std::string>& evidence) const {
+    for (const SignatureLine* each : lines) {
+      const Module* example = exampleOf(*each);
       if (!example) continue;
       std::string line =
           fmt::format("{} is {}", printable(example->tensor->stored, 200), bracketed(example->tensor->shape));
@@ -107,36 +112,44 @@ private:
     Shape shape;
   };
 
-  const Portrait& portrait() const { return family_.portrait; }
+  const Signature& signature() const { return family_.signature; }
 
-  const Module* exampleOf(const Trait& trait) const {
+  Lineage::Match matchWhere(const std::function<bool(const Release&)>& fits) const {
+    Lineage::Match found{family_.architecture, signature().title};
+    for (const Release& release : signature().releases)
+      if (fits(release)) found.releases.push_back(release.title);
+    return found;
+  }
+
+  const Module* exampleOf(const SignatureLine& each) const {
     const auto found = std::ranges::find_if(modules_, [&](const Module& module) {
-      return trait.matches(module.name) && trait.allows(module.shape, {});
+      return each.matches(module.name) && each.allows(module.shape, {});
     });
     return found == modules_.end() ? nullptr : &*found;
   }
 
-  bool holds(const Trait& trait) const { return (exampleOf(trait) == nullptr) == trait.isAbsence; }
+  bool holds(const SignatureLine& each) const { return (exampleOf(each) == nullptr) == each.isAbsence; }
 
   /// Most of a line's tensors are enough, so that a damaged one does not hide the family.
   bool hasSizesOf(const Release& release) const {
     bool anyMeasured = false;
-    for (const Trait* trait : portrait().all(TraitKind::Sized)) {
-      std::array<int64_t, 2> votes{};
+    for (const SignatureLine* each : signature().all(LineKind::Sized)) {
+      int64_t fitting = 0;
+      int64_t misfits = 0;
       for (const Module& module : modules_)
-        if (!module.shape.empty() && trait->matches(module.name))
-          ++votes[trait->allows(module.shape, release) ? 1 : 0];
-      if (votes[0] > 0 && votes[0] >= votes[1]) return false;
-      anyMeasured = anyMeasured || votes[1] > 0;
+        if (!module.shape.empty() && each->matches(module.name))
+          ++(each->allows(module.shape, release) ? fitting : misfits);
+      if (misfits > 0 && misfits >= fitting) return false;
+      anyMeasured = anyMeasured || fitting > 0;
     }
     return anyMeasured;
   }
 
   bool staysWithin(const Release& release) const {
-    return std::ranges::all_of(portrait().all(TraitKind::Below), [&](const Trait* trait) {
-      const int64_t count = release.sizeOf(trait->label).value_or(INT_MAX);
+    return std::ranges::all_of(signature().all(LineKind::Below), [&](const SignatureLine* each) {
+      const int64_t count = release.sizeOf(each->label).value_or(INT_MAX);
       return std::ranges::all_of(
-          modules_, [&](const Module& module) { return trait->numberIn(module.name).value_or(0) < count; });
+          modules_, [&](const Module& module) { return each->numberIn(module.name).value_or(0) < count; });
     });
   }
 
@@ -146,29 +159,30 @@ private:
 };
 
 /// A VAE or an embedding is of no family itself, but goes with some.
-void addServedFamilies(const Likeness& likeness, Lineage& lineage) {
-  const auto served = likeness.holding(TraitKind::Serves);
+void addServedFamilies(const SignatureMatcher& matcher, Lineage& lineage) {
+  const auto served = matcher.holding(LineKind::Serves);
   if (served.empty()) return;
-  likeness.cite(served, 1, lineage.evidence);
-  const std::vector<FamilyFile> files = portrayedFiles();
+  matcher.cite(served, 1, lineage.evidence);
+  const std::vector<FamilyFile> files = diffusionFamilyFiles();
   for (const std::string_view name : split(served.front()->label, '|')) {
     const auto file = std::ranges::find(files, name, &FamilyFile::name);
-    if (const auto family = file == files.end() ? nullptr : readPortrayed(*file))
-      lineage.matches.push_back({file->name, family->portrait.title});
+    if (const auto family = file == files.end() ? nullptr : readIfSound(*file))
+      lineage.matches.push_back({file->name, family->signature.title});
   }
 }
 
-void addOwnFamily(const Family& family, const Likeness& likeness, Lineage& lineage) {
-  const Portrait& portrait = family.portrait;
-  Lineage::Match match = likeness.match(false);
-  if (match.releases.empty() && !portrait.isKnownByNames) return lineage.lookalikes.push_back(portrait.title);
+void addOwnFamily(const Family& family, const SignatureMatcher& matcher, Lineage& lineage) {
+  const Signature& signature = family.signature;
+  Lineage::Match match = matcher.matchOfModel();
+  if (match.releases.empty() && !signature.isKnownByNames)
+    return lineage.lookalikes.push_back(signature.title);
   if (lineage.matches.empty()) {
     lineage.evidence.clear();
-    likeness.cite(portrait.all(TraitKind::Sign), 1, lineage.evidence);
-    likeness.cite(portrait.all(TraitKind::Sized), 1, lineage.evidence);
-    const auto variants = likeness.holding(TraitKind::Variant);
-    likeness.cite(variants, variants.size(), lineage.evidence);
-    for (const Trait* variant : variants) lineage.variants.push_back(variant->label);
+    matcher.cite(signature.all(LineKind::Sign), 1, lineage.evidence);
+    matcher.cite(signature.all(LineKind::Sized), 1, lineage.evidence);
+    const auto variants = matcher.holding(LineKind::Variant);
+    matcher.cite(variants, variants.size(), lineage.evidence);
+    for (const SignatureLine* variant : variants) lineage.variants.push_back(variant->label);
     if (match.releases.empty()) lineage.variants.emplace_back("at the size of no release");
   }
   lineage.matches.push_back(std::move(match));
@@ -204,8 +218,9 @@ bool hasDiffusionClue(std::span<const TensorInfo> tensors) {
   if (tensors.size() > kMostDiffusionTensors) return false;
   std::vector<std::string> names(tensors.size());
   std::ranges::transform(tensors, names.begin(), lowerCase, &TensorInfo::name);
-  return anyHolds(names, {"diffusion_model.", "unet.", "lora_unet_", "lora_t", "lycoris_", "text_encoder"}) ||
-         std::ranges::any_of(portrayedFiles(),
+  const Facts& clues = facts("names", "clues of diffusion");
+  return std::ranges::any_of(names, [&](const std::string& name) { return clues.matches(name); }) ||
+         std::ranges::any_of(diffusionFamilyFiles(),
                              [&](const FamilyFile& file) { return anyHolds(names, file.clues()); });
 }
 
@@ -215,19 +230,19 @@ Recognition recognisePart(std::span<const NamedShape> tensors) {
   std::vector<std::string> lowerNames(names.size());
   std::ranges::transform(names, lowerNames.begin(), lowerCase);
   Recognition found;
-  for (const FamilyFile& file : portrayedFiles()) {
-    const auto family = anyHolds(lowerNames, file.clues()) ? readPortrayed(file, names) : nullptr;
+  for (const FamilyFile& file : diffusionFamilyFiles()) {
+    const auto family = anyHolds(lowerNames, file.clues()) ? readIfSound(file, names) : nullptr;
     if (!family) continue;
-    const Likeness likeness(*family, tensors);
-    const auto roles = likeness.holding(TraitKind::Part);
-    if (!likeness.hasSigns() || roles.empty()) continue;
+    const SignatureMatcher matcher(*family, tensors);
+    const auto roles = matcher.holding(LineKind::Part);
+    if (!matcher.hasSigns() || roles.empty()) continue;
     const bool wasSettled = !found.lineage.matches.empty();
-    if (family->portrait.releases.empty())
-      addServedFamilies(likeness, found.lineage);
+    if (family->signature.releases.empty())
+      addServedFamilies(matcher, found.lineage);
     else
-      addOwnFamily(*family, likeness, found.lineage);
+      addOwnFamily(*family, matcher, found.lineage);
     if (!found.family || (!wasSettled && !found.lineage.matches.empty()))
-      found = {family, roles.front()->label, likeness.isOriginal(), std::move(found.lineage)};
+      found = {family, roles.front()->label, matcher.isOriginal(), std::move(found.lineage)};
   }
   if (!found.lineage.matches.empty()) found.lineage.lookalikes.clear();
   return found;
@@ -235,17 +250,17 @@ Recognition recognisePart(std::span<const NamedShape> tensors) {
 
 Lineage recogniseBase(std::span<const NamedShape> updates) {
   Lineage lineage;
-  for (const FamilyFile& file : portrayedFiles()) {
-    const auto family = readPortrayed(file);
+  for (const FamilyFile& file : diffusionFamilyFiles()) {
+    const auto family = readIfSound(file);
     if (!family) continue;
-    const Likeness likeness(*family, updates);
-    if (!likeness.hasOnlyItsModules()) continue;
-    Lineage::Match match = likeness.match(true);
+    const SignatureMatcher matcher(*family, updates);
+    if (!matcher.hasOnlyItsModules()) continue;
+    Lineage::Match match = matcher.matchOfAdapter();
     if (match.releases.empty()) {
       lineage.lookalikes.push_back(match.title);
       continue;
     }
-    if (lineage.matches.empty()) likeness.cite(family->portrait.all(TraitKind::Sized), 2, lineage.evidence);
+    if (lineage.matches.empty()) matcher.cite(family->signature.all(LineKind::Sized), 2, lineage.evidence);
     lineage.matches.push_back(std::move(match));
   }
   if (lineage.matches.empty()) return lineage;
@@ -259,10 +274,10 @@ Lineage recogniseBase(std::span<const NamedShape> updates) {
 
 std::optional<Lineage::Match> familyCalled(std::string_view words) {
   const std::string lower = lowerCase(trimmed(words));
-  for (const FamilyFile& file : portrayedFiles())
+  for (const FamilyFile& file : diffusionFamilyFiles())
     if (std::ranges::any_of(file.statedNames(),
                             [&](const std::string& start) { return lower.starts_with(start); }))
-      if (const auto family = readPortrayed(file)) return Lineage::Match{file.name, family->portrait.title};
+      if (const auto family = readIfSound(file)) return Lineage::Match{file.name, family->signature.title};
   return std::nullopt;
 }
 

@@ -13,8 +13,8 @@ namespace {
 
 /// Of the longest known word at the start of the text, or else of what precedes an underscore.
 size_t firstWordLength(std::string_view text) {
-  static const std::set<std::string_view> kWords(diffusionConventions().portrait.words.begin(),
-                                                 diffusionConventions().portrait.words.end());
+  static const std::set<std::string_view> kWords(diffusionConventions().signature.words.begin(),
+                                                 diffusionConventions().signature.words.end());
   constexpr size_t kLongestWord = 40;
   size_t length = std::min(text.find('_'), text.size());
   for (size_t end = length + 1; end <= std::min(text.size(), kLongestWord); ++end)
@@ -37,10 +37,10 @@ const Family& diffusionConventions() {
 }
 
 Place placeOf(std::string_view name) {
-  static const auto kPrefixes = diffusionConventions().portrait.all(Trait::Kind::Prefix);
+  static const auto kPrefixes = diffusionConventions().signature.all(SignatureLine::Kind::Prefix);
   std::string_view bare = name;
   while (const TrainerWrapper* wrapper = wrapperAtStartOf(bare)) bare.remove_prefix(wrapper->text.size());
-  for (const Trait* prefix : kPrefixes) {
+  for (const SignatureLine* prefix : kPrefixes) {
     re2::StringPiece rest(bare.data(), bare.size());
     if (!re2::RE2::Consume(&rest, *prefix->pattern)) continue;
     const size_t length = name.size() - rest.size();

@@ -47,9 +47,8 @@ private:
       if (end == std::string::npos) break;
       const auto parts = split(std::string_view(text).substr(start + 1, end - start - 1), ':');
       const auto size = wholeSizeOf(family_.sizes.find(parts.front(), layer_));
-      const std::string words = !size              ? meaningOf(parts.front())
-                                : parts.size() > 1 ? plural(*size, parts[1])
-                                                   : fmt::to_string(*size);
+      std::string words = meaningOf(parts.front());
+      if (size) words = parts.size() > 1 ? plural(*size, parts[1]) : fmt::to_string(*size);
       text.replace(start, end + 1 - start, words);
       start += words.size();
     }
@@ -69,9 +68,8 @@ bool undo(const Transform& transform, ExpectedShape& shape) {
   } else if (transform.kind == Expert && shape.size() > 1) {
     shape.erase(shape.begin());
   } else if (isPiece) {
-    const auto axis = axisIn(Shape(shape.size()), transform.kind != Half ? transform.whole(0)
-                                                  : shape.size() > 1     ? -2
-                                                                         : 0);
+    const int64_t axisOfRows = shape.size() > 1 ? -2 : 0;
+    const auto axis = axisIn(Shape(shape.size()), transform.kind == Half ? axisOfRows : transform.whole(0));
     const int64_t parts = transform.kind == Half ? 2 : transform.whole(2);
     if (!axis || parts < 1 || parts > 64) return false;
     Dimension& piece = shape[*axis];

@@ -14,15 +14,21 @@ namespace {
 
 using MaybeQuantity = std::optional<Quantity>;
 
+double calculate(double a, char operation, double b) {
+  switch (operation) {
+    case '+': return a + b;
+    case '-': return a - b;
+    case '*': return a * b;
+    case '%': return std::fmod(a, b);
+    default: return a / b;
+  }
+}
+
 MaybeQuantity combined(const MaybeQuantity& a, char operation, const MaybeQuantity& b) {
   if (!a || !b || !a->word.empty() || !b->word.empty()) return std::nullopt;
   const bool isSum = operation == '+' || operation == '-';
   if (isSum && b->number == 0) return a;
-  const double number = operation == '+'   ? a->number + b->number
-                        : operation == '-' ? a->number - b->number
-                        : operation == '*' ? a->number * b->number
-                        : operation == '%' ? std::fmod(a->number, b->number)
-                                           : a->number / b->number;
+  const double number = calculate(a->number, operation, b->number);
   if (!std::isfinite(number)) return std::nullopt;
   const auto operand = [&](const Quantity& each) {
     return !isSum && containsAny(each.source, "+ -") ? fmt::format("({})", each.source) : each.source;

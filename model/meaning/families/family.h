@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/meaning/families/portrait.h"
 #include "model/meaning/families/rules.h"
+#include "model/meaning/families/signature.h"
 
 namespace loupe {
 
@@ -31,7 +31,7 @@ struct Family {
   std::vector<std::string> modelNeeds;
   /// Tensors that a converter must compute from the config.
   std::vector<std::string> generated;
-  Portrait portrait;
+  Signature signature;
   /// Set if the user's file for this family cannot be used.
   std::optional<Finding> fault;
 

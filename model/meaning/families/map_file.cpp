@@ -183,13 +183,13 @@ private:
   /// The least or the greatest number that the pattern's group takes from a name.
   void defineByNames(Words words, bool applies) {
     requireForm(words, 3, "NAME PATTERN");
-    const Trait numbered{.pattern = compiledPattern(words[2])};
+    const SignatureLine numbered{.pattern = compiledPattern(words[2])};
     std::set<int> numbers;
     for (const std::string& name : names_)
       if (const auto number = numbered.numberIn(name); number >= 0) numbers.insert(number.value_or(0));
-    const std::string value =
-        numbers.empty() ? "-"
-                        : std::to_string(words.front() == "first" ? *numbers.begin() : *numbers.rbegin());
+    std::string value = "-";
+    if (!numbers.empty())
+      value = std::to_string(words.front() == "first" ? *numbers.begin() : *numbers.rbegin());
     define(std::array<std::string, 4>{"value", words[1], value, value}, applies);
   }
 
@@ -210,7 +210,7 @@ private:
       family.modelNeeds.insert(family.modelNeeds.end(), words.begin() + 1, words.end());
     } else if (keyword == "generates") {
       family.generated.insert(family.generated.end(), words.begin() + 1, words.end());
-    } else if (!family.portrait.read(words)) {
+    } else if (!family.signature.read(words)) {
       refuseLine(words);
     }
   }

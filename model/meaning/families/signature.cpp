@@ -1,4 +1,4 @@
-#include "model/meaning/families/portrait.h"
+#include "model/meaning/families/signature.h"
 
 #include <re2/re2.h>
 #include <algorithm>
@@ -9,39 +9,39 @@
 namespace loupe {
 namespace {
 
-struct TraitForm {
+struct LineForm {
   std::string_view keyword;
   /// What the word after it is, unless that is the pattern.
   std::string_view label;
 };
 
-/// In the order of Trait::Kind.
-constexpr auto kTraitForms = std::to_array<TraitForm>({{"part", "ROLE "},
-                                                       {"sign", ""},
-                                                       {"variant", "TITLE "},
-                                                       {"serves", "FAMILIES "},
-                                                       {"sized", ""},
-                                                       {"below", "SIZE "},
-                                                       {"modules", ""},
-                                                       {"shared", ""},
-                                                       {"whole", "TITLE "},
-                                                       {"configured", ""},
-                                                       {"prefix", "PART "},
-                                                       {"row", "TITLE "},
-                                                       {"block", "TITLE "}});
+/// In the order of SignatureLine::Kind.
+constexpr auto kLineForms = std::to_array<LineForm>({{"part", "ROLE "},
+                                                     {"sign", ""},
+                                                     {"variant", "TITLE "},
+                                                     {"serves", "FAMILIES "},
+                                                     {"sized", ""},
+                                                     {"below", "SIZE "},
+                                                     {"modules", ""},
+                                                     {"shared", ""},
+                                                     {"whole", "TITLE "},
+                                                     {"configured", ""},
+                                                     {"prefix", "PART "},
+                                                     {"row", "TITLE "},
+                                                     {"block", "TITLE "}});
 
-Trait traitFrom(const TraitForm& form, std::span<const std::string> words) {
-  Trait trait{static_cast<Trait::Kind>(&form - kTraitForms.data())};
+SignatureLine lineFrom(const LineForm& form, std::span<const std::string> words) {
+  SignatureLine parsed{static_cast<SignatureLine::Kind>(&form - kLineForms.data())};
   const size_t labels = form.label.empty() ? 0 : 1;
   if (words.size() <= labels) throw Error("write '{} {}PATTERN'", form.keyword, form.label);
-  if (labels > 0) trait.label = printable(words.front(), 60);
-  trait.isAbsence = words.size() > labels + 1 && words[labels] == "without";
-  words = words.subspan(labels + (trait.isAbsence ? 1 : 0));
-  trait.pattern = compiledPattern(words.front());
-  trait.axes.assign(words.begin() + 1, words.end());
-  for (const std::string& axis : trait.axes) Release().sizeOf(axis);
-  if (trait.kind == Trait::Kind::Below) Release().sizeOf(trait.label);
-  return trait;
+  if (labels > 0) parsed.label = printable(words.front(), 60);
+  parsed.isAbsence = words.size() > labels + 1 && words[labels] == "without";
+  words = words.subspan(labels + (parsed.isAbsence ? 1 : 0));
+  parsed.pattern = compiledPattern(words.front());
+  parsed.axes.assign(words.begin() + 1, words.end());
+  for (const std::string& axis : parsed.axes) Release().sizeOf(axis);
+  if (parsed.kind == SignatureLine::Kind::Below) Release().sizeOf(parsed.label);
+  return parsed;
 }
 
 Release releaseFrom(std::span<const std::string> words) {
@@ -67,28 +67,27 @@ std::optional<int64_t> Release::sizeOf(std::string_view formula) const {
                                                  : std::nullopt;
 }
 
-bool Trait::matches(std::string_view name) const {
+bool SignatureLine::matches(std::string_view name) const {
   return re2::RE2::FullMatch({name.data(), name.size()}, *pattern);
 }
 
-bool Trait::allows(const Shape& shape, const Release& release) const {
+bool SignatureLine::allows(const Shape& shape, const Release& release) const {
   for (size_t axis = 0; axis < axes.size(); ++axis)
     if (axis >= shape.size() || release.sizeOf(axes[axis]).value_or(shape[axis]) != shape[axis]) return false;
   return true;
 }
 
-std::optional<int> Trait::numberIn(std::string_view name) const {
+std::optional<int> SignatureLine::numberIn(std::string_view name) const {
   int number = 0;
   return re2::RE2::FullMatch({name.data(), name.size()}, *pattern, &number) ? std::optional(number)
                                                                             : std::nullopt;
 }
 
-bool Portrait::read(std::span<const std::string> line) {
+bool Signature::read(std::span<const std::string> line) {
   const std::string& keyword = line.front();
   const auto rest = line.subspan(1);
-  if (const auto* form = std::ranges::find(kTraitForms, keyword, &TraitForm::keyword);
-      form != kTraitForms.end())
-    traits.push_back(traitFrom(*form, rest));
+  if (const auto* form = std::ranges::find(kLineForms, keyword, &LineForm::keyword); form != kLineForms.end())
+    lines.push_back(lineFrom(*form, rest));
   else if (keyword == "release")
     releases.push_back(releaseFrom(rest));
   else if (keyword == "title" && title.empty())
@@ -102,10 +101,10 @@ bool Portrait::read(std::span<const std::string> line) {
   return true;
 }
 
-std::vector<const Trait*> Portrait::all(Trait::Kind kind) const {
-  std::vector<const Trait*> found;
-  for (const Trait& trait : traits)
-    if (trait.kind == kind) found.push_back(&trait);
+std::vector<const SignatureLine*> Signature::all(SignatureLine::Kind kind) const {
+  std::vector<const SignatureLine*> found;
+  for (const SignatureLine& parsed : lines)
+    if (parsed.kind == kind) found.push_back(&parsed);
   return found;
 }
 

@@ -24,8 +24,8 @@ struct Release {
   std::optional<int64_t> sizeOf(std::string_view formula) const;
 };
 
-/// A line that speaks of the tensors whose names match its pattern.
-struct Trait {
+/// A line of a family file that speaks of the tensors whose names match its pattern.
+struct SignatureLine {
   enum class Kind : uint8_t {
     Part,
     Sign,
@@ -57,18 +57,18 @@ struct Trait {
 };
 
 /// How a part of a diffusion model is known by its names and shapes, since no setting says what it is.
-struct Portrait {
+struct Signature {
   std::string title;
-  std::vector<Trait> traits;
+  std::vector<SignatureLine> lines;
   std::vector<Release> releases;
   /// Whether its signs name the family even at a size that no release has.
   bool isKnownByNames = false;
   /// Those in modules' names that hold an underscore.
   std::vector<std::string> words;
 
-  /// False if the line is not one of a portrait. Throws an Error if it is a faulty one.
+  /// False if the line is not one of a signature. Throws an Error if it is a faulty one.
   bool read(std::span<const std::string> line);
-  std::vector<const Trait*> all(Trait::Kind kind) const;
+  std::vector<const SignatureLine*> all(SignatureLine::Kind kind) const;
 };
 
 }  // namespace loupe

@@ -34,7 +34,10 @@ std::optional<Quantity> quantityOf(const SettingValue& setting, int layer) {
 /// Follows names through the definitions of one side.
 class Resolver {
 public:
-  Resolver(const Sizes& sizes, bool inGguf, int layer) : sizes_(sizes), inGguf_(inGguf), layer_(layer) {}
+  enum class Side : uint8_t { Config, Gguf };
+
+  Resolver(const Sizes& sizes, Side side, int layer)
+      : sizes_(sizes), inGguf_(side == Side::Gguf), layer_(layer) {}
 
   std::optional<Quantity> find(std::string_view name, bool isSize = false) {
     // Definitions may refer to each other in a circle.
@@ -103,8 +106,8 @@ std::optional<Quantity> Sizes::requireDefinition(std::string_view name) const {
 }
 
 std::optional<Quantity> Sizes::find(std::string_view name, int layer) const {
-  auto value = gguf ? Resolver(*this, true, layer).find(name) : std::nullopt;
-  return value || !config ? value : Resolver(*this, false, layer).find(name);
+  auto value = gguf ? Resolver(*this, Resolver::Side::Gguf, layer).find(name) : std::nullopt;
+  return value || !config ? value : Resolver(*this, Resolver::Side::Config, layer).find(name);
 }
 
 std::optional<Quantity> Sizes::evaluate(std::string_view expression, int layer) const {

@@ -1,6 +1,6 @@
 #include "model/reading/decode/stored_tensor.h"
 
-#include "model/base/io/errand.h"
+#include "model/base/io/download_context.h"
 #include "model/base/tensor/error.h"
 #include "model/reading/decode/chunked_tensor.h"
 #include "model/reading/decode/convert.h"
@@ -173,7 +173,7 @@ int64_t missingBytesOf(const Checkpoint& checkpoint, std::span<const TensorInfo*
 void announceReading(const Checkpoint& checkpoint, std::span<const TensorId> tensors) {
   TensorList infos(tensors.size());
   std::ranges::transform(tensors, infos.begin(), [&](TensorId id) { return &checkpoint.tensor(id); });
-  Errand::announce(missingBytesOf(checkpoint, infos));
+  DownloadContext::announce(missingBytesOf(checkpoint, infos));
 }
 
 void swapLastAxes(TensorInfo& tensor) {

@@ -21,7 +21,7 @@ TensorInfo inStorageOrder(const TensorInfo& info);
 
 /// How much must be downloaded to read these tensors of the checkpoint.
 int64_t missingBytesOf(const Checkpoint& checkpoint, std::span<const TensorInfo* const> tensors);
-/// Tells the thread's errand that much.
+/// Tells the thread's DownloadContext that much.
 void announceReading(const Checkpoint& checkpoint, std::span<const TensorId> tensors);
 
 /// Makes it describe its transpose, whether it is stored in one piece or computed.

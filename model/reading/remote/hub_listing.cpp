@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "model/base/io/errand.h"
+#include "model/base/io/download_context.h"
 #include "model/base/io/user_folders.h"
 #include "model/base/json/json_tree.h"
 #include "model/base/tensor/limits.h"
@@ -92,7 +92,7 @@ HubListing listFiles(const HubAddress& address, std::string_view revision) {
                      .mayHaveToken = true,
                      .mostBytes = limits::kHeaderBytes.most};
   for (int page = 0; !request.url.empty(); ++page) {
-    const Answer answer = send(request, Errand::currentStop());
+    const Answer answer = send(request, DownloadContext::currentStop());
     if (!answer.isSuccess()) throwRefusal(answer);
     if (answer.isOverlong || page == kMostPages) throw Error("it does not end");
     addListedPage(listing, answer.body, cache);
@@ -109,7 +109,7 @@ std::string commitNamedFor(const HubAddress& address, std::string_view path, Pat
                               .mayHaveToken = true,
                               .wantsBody = false,
                               .isTriedAgain = patience == Patience::TriesAgain},
-                             Errand::currentStop());
+                             DownloadContext::currentStop());
   const bool isOnlyAbsent =
       answer.status == 404 && !containsAny(answer.header("x-error-code"), "Repo Revision");
   if (answer.status >= 400 && !isOnlyAbsent) throwRefusal(answer);

@@ -5,7 +5,7 @@
 #include <list>
 
 #include "model/base/io/digest.h"
-#include "model/base/io/errand.h"
+#include "model/base/io/download_context.h"
 #include "model/base/tensor/shape.h"
 #include "model/base/text/text.h"
 #include "model/base/work/work.h"
@@ -66,8 +66,8 @@ public:
 private:
   void fillWhole(const RemoteOrigin& origin) {
     if (!origin.hash.matches(ranges.bytes())) {
-      Errand::spend(origin.size);
-      const std::string whole = url_->read({0, origin.size}, Errand::currentStop());
+      DownloadContext::spend(origin.size);
+      const std::string whole = url_->read({0, origin.size}, DownloadContext::currentStop());
       if (!origin.hash.matches(asBytes(whole)))
         throw NetworkFailure(fmt::format(
             "what the server sent for {} does not have the hash that the Hub lists, so it was not kept",
@@ -109,7 +109,7 @@ private:
       const int64_t offset = run.first * ranges.blockBytes();
       const ByteRange range{offset,
                             std::min(run.end * ranges.blockBytes(), std::ssize(ranges.bytes())) - offset};
-      Errand::spend(range.size);
+      DownloadContext::spend(range.size);
       ranges.store(run.first, asBytes(readSameVersion(range, stop)));
     } catch (...) {
       failure = std::current_exception();
@@ -172,7 +172,7 @@ public:
   }
 
 private:
-  std::stop_token stopToken() const { return stop_.stop_possible() ? stop_ : Errand::currentStop(); }
+  std::stop_token stopToken() const { return stop_.stop_possible() ? stop_ : DownloadContext::currentStop(); }
 
   std::shared_ptr<BlockStore> store_;
   int64_t limit_;

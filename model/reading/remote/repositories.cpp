@@ -5,7 +5,7 @@
 #include <mutex>
 #include <utility>
 
-#include "model/base/io/errand.h"
+#include "model/base/io/download_context.h"
 #include "model/base/tensor/error.h"
 #include "model/base/tensor/limits.h"
 #include "model/base/tensor/shape.h"
@@ -217,8 +217,8 @@ private:
   static std::shared_ptr<const Reached> reach(const std::string& path, bool mustBeThere) {
     const auto url = std::make_shared<RangedUrl>(path, RangedUrl::Expected());
     const ByteRange first{0, roundedUp(networkTuning().firstBytes, networkTuning().blockBytes)};
-    auto start = mustBeThere ? url->read(first, Errand::currentStop())
-                             : url->readIfThere(first, Errand::currentStop());
+    auto start = mustBeThere ? url->read(first, DownloadContext::currentStop())
+                             : url->readIfThere(first, DownloadContext::currentStop());
     if (!start) return nullptr;
     // Some servers make the tag of the file's time, so the header must agree as well.
     const std::string identity =

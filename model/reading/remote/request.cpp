@@ -5,7 +5,7 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "model/base/io/errand.h"
+#include "model/base/io/download_context.h"
 #include "model/base/tensor/error.h"
 #include "model/base/text/text.h"
 #include "model/reading/remote/address.h"
@@ -36,10 +36,10 @@ void waitAsAsked(const std::string& server, std::chrono::milliseconds time, cons
   constexpr std::chrono::seconds kTick(1);
   const int64_t seconds = time / kTick;
   for (int64_t left = seconds; left > 0 && !stop.stop_requested(); --left) {
-    Errand::tellOfWait({server, seconds, left});
+    DownloadContext::tellOfWait({server, seconds, left});
     pause(kTick, stop);
   }
-  if (seconds > 0) Errand::tellOfWait({server, seconds, 0});
+  if (seconds > 0) DownloadContext::tellOfWait({server, seconds, 0});
   pause(time % kTick, stop);
 }
 

@@ -31,18 +31,18 @@ void keepTensors(Editing& editing) {
   std::vector<std::string> globs;
   for (const Edit& edit : edits)
     if (edit.kind == Kind::Keep) globs.push_back(edit.value);
-  dropTensors(editing, globs, true);
+  keepOnlyTensors(editing, globs);
 }
 
 void applyOne(Editing& editing, const Edit& edit, const Work& work) try {
   switch (edit.kind) {
-    case Kind::Set: return setKey(editing, edit.value);
-    case Kind::SetFile: return setKey(editing, edit.value, true);
+    case Kind::Set: return setKey(editing, edit.value, ValueGiven::AsText);
+    case Kind::SetFile: return setKey(editing, edit.value, ValueGiven::AsPathOfFile);
     case Kind::Delete: return deleteKeys(editing, edit.value);
     case Kind::TokenType: return setTokenType(editing, edit.value);
     case Kind::TokenizerFrom: return takeTokenizer(editing, edit.value, work);
     case Kind::Rename: return renameTensors(editing, edit.value);
-    case Kind::Drop: return dropTensors(editing, {&edit.value, 1}, false);
+    case Kind::Drop: return dropTensors(editing, edit.value);
     case Kind::Keep: return keepTensors(editing);
     case Kind::Replace: return replaceValues(editing, edit.value);
     case Kind::Cast: return castTensors(editing, edit.value);

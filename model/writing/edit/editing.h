@@ -25,8 +25,10 @@ public:
   SourceFilePtr openInput(const std::string& path);
 };
 
-/// "KEY=VALUE" or "KEY:TYPE=VALUE", where the key may end in "[INDEX]". With `isFile`, VALUE is a path.
-void setKey(Editing& editing, const std::string& assignment, bool isFile = false);
+enum class ValueGiven : uint8_t { AsText, AsPathOfFile };
+
+/// "KEY=VALUE" or "KEY:TYPE=VALUE", where the key may end in "[INDEX]".
+void setKey(Editing& editing, const std::string& assignment, ValueGiven given);
 void putKey(Editing& editing, MetadataEntry entry);
 void removeKeys(Editing& editing, const std::function<bool(const std::string&)>& goes);
 void deleteKeys(Editing& editing, const std::string& glob);
@@ -39,7 +41,8 @@ void setSideKey(Editing& editing, const std::string& key, const std::string& tex
 void deleteSideKeys(Editing& editing, const std::string& glob);
 
 void renameTensors(Editing& editing, const std::string& assignment);
-void dropTensors(Editing& editing, std::span<const std::string> globs, bool keepsThem);
+void dropTensors(Editing& editing, const std::string& glob);
+void keepOnlyTensors(Editing& editing, std::span<const std::string> globs);
 /// Gives the tensor the values of `values`, as a dtype. It then has no place in a file.
 void giveValues(Editing& editing, TensorInfo& tensor, const TensorInfo& values, DType dtype,
                 std::string description);

@@ -164,7 +164,8 @@ void putKey(Editing& editing, MetadataEntry entry) {
   storeEntry(editing, std::move(entry));
 }
 
-void setKey(Editing& editing, const std::string& assignment, bool isFile) {
+void setKey(Editing& editing, const std::string& assignment, ValueGiven given) {
+  const bool isFile = given == ValueGiven::AsPathOfFile;
   const Checkpoint& checkpoint = editing.checkpoint;
   auto [key, text] = splitAssignment(assignment, isFile ? "KEY=FILE" : "KEY=VALUE", checkpoint.metadata,
                                      &MetadataEntry::key);

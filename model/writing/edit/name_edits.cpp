@@ -68,6 +68,40 @@ void refuseBadName(const std::string& name, bool isGguf) {
     throw Error("'{}' is longer than the {} bytes that ggml allows", printable(name, 200), kLongestGgufName);
 }
 
+/// Throws an Error for a glob that matches none.
+std::set<std::string_view> namesMatching(std::span<const std::string> globs,
+                                         const std::vector<TensorInfo>& tensors) {
+  std::set<std::string_view> all;
+  for (const TensorInfo& tensor : tensors) all.insert(tensor.name);
+  std::set<std::string_view> matched;
+  for (const std::string& glob : globs) {
+    // A glob with no wildcard is looked up, since the window gives one for each tensor.
+    if (glob == globFor(glob) && all.contains(glob)) {
+      matched.insert(glob);
+      continue;
+    }
+    bool isMatched = false;
+    for (const TensorInfo& tensor : tensors) {
+      if (!matchesGlob(glob, tensor.name)) continue;
+      isMatched = true;
+      matched.insert(tensor.name);
+    }
+    if (!isMatched) throw Error("'{}' matches the whole name of no tensor", printable(glob, 200));
+  }
+  return matched;
+}
+
+void dropWhere(Editing& editing, const std::function<bool(const TensorInfo&)>& goes) {
+  NewNames names;
+  for (const TensorInfo& tensor : editing.checkpoint.tensors) {
+    if (!goes(tensor)) continue;
+    names.emplace(tensor.name, std::nullopt);
+    editing.report(tensor.name, "dropped");
+  }
+  if (names.empty()) return editing.report({}, "every tensor is kept");
+  applyNames(editing, names);
+}
+
 }  // namespace
 
 void renameTensors(Editing& editing, const std::string& assignment) {
@@ -97,30 +131,14 @@ void renameTensors(Editing& editing, const std::string& assignment) {
   applyNames(editing, names);
 }
 
-void dropTensors(Editing& editing, std::span<const std::string> globs, bool keepsThem) {
-  const std::vector<TensorInfo>& tensors = editing.checkpoint.tensors;
-  // A glob with no wildcard is looked up, since the window gives one for each tensor.
-  std::set<std::string_view> all;
-  for (const TensorInfo& tensor : tensors) all.insert(tensor.name);
-  std::set<std::string_view> matched;
-  for (const std::string& glob : globs) {
-    bool isMatched = glob == globFor(glob) && all.contains(glob);
-    if (isMatched) matched.insert(glob);
-    for (const TensorInfo& tensor : std::span(tensors).first(isMatched ? 0 : tensors.size())) {
-      if (!matchesGlob(glob, tensor.name)) continue;
-      isMatched = true;
-      matched.insert(tensor.name);
-    }
-    if (!isMatched) throw Error("'{}' matches the whole name of no tensor", printable(glob, 200));
-  }
-  NewNames names;
-  for (const TensorInfo& tensor : tensors) {
-    if (matched.contains(tensor.name) == keepsThem) continue;
-    names.emplace(tensor.name, std::nullopt);
-    editing.report(tensor.name, "dropped");
-  }
-  if (names.empty()) return editing.report({}, "every tensor is kept");
-  applyNames(editing, names);
+void dropTensors(Editing& editing, const std::string& glob) {
+  const std::set<std::string_view> matched = namesMatching({&glob, 1}, editing.checkpoint.tensors);
+  dropWhere(editing, [&](const TensorInfo& tensor) { return matched.contains(tensor.name); });
+}
+
+void keepOnlyTensors(Editing& editing, std::span<const std::string> globs) {
+  const std::set<std::string_view> matched = namesMatching(globs, editing.checkpoint.tensors);
+  dropWhere(editing, [&](const TensorInfo& tensor) { return !matched.contains(tensor.name); });
 }
 
 }  // namespace loupe

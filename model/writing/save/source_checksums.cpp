@@ -63,7 +63,8 @@ void refuseBadChecksums(const SavePlan& plan, const Work& work) {
   refuseBadSideFiles(plan, work.withoutProgress());
   if (isPartOfDownload(plan.edited)) return;
   const std::set<std::string> dropped = droppedTensors(plan.edited);
-  for (const Finding& finding : verifyChecksums(*plan.edited.original, false, work).findings) {
+  for (const Finding& finding :
+       verifyChecksums(*plan.edited.original, Hashing::WhereOneIsStated, work).findings) {
     const bool isDropped = finding.tensor && dropped.contains(*finding.tensor);
     if (finding.code.severity == Severity::Error && !isDropped)
       throw Error("a model that fails its checksum is saved only unverified (--no-verify): {}",

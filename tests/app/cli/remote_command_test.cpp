@@ -201,7 +201,7 @@ private slots:
     for (const ModelPair& models : {ModelPair{sound, damaged}, ModelPair{damaged, sound}}) {
       Comparison comparison = pairModels(models, {}, {});
       measureAndJudge(comparison, {});
-      QCOMPARE(comparison.pairs.at(0).status, PairStatus::Changed);
+      QCOMPARE(comparison.pairs.at(0).status(), PairStatus::Changed);
     }
   }
 

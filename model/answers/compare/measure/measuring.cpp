@@ -9,7 +9,7 @@
 #include "model/answers/compare/measure/known_mistakes.h"
 #include "model/answers/compare/measure/misplaced.h"
 #include "model/answers/compare/results/usual_error.h"
-#include "model/base/io/errand.h"
+#include "model/base/io/download_context.h"
 #include "model/base/work/work.h"
 #include "model/reading/decode/stored_tensor.h"
 
@@ -135,7 +135,7 @@ void measurePairs(Comparison& comparison, const Work& work, const std::function<
     numbers.push_back(number);
     sizes.push_back(elementCount(pair.mainSide().shape()));
   }
-  Errand::announce(missingBytesOfPending(comparison));
+  DownloadContext::announce(missingBytesOfPending(comparison));
 
   const auto compute = [&](size_t item, const Work& part) {
     Pair& pair = comparison.pairs[numbers[item]];

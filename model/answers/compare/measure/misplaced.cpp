@@ -5,7 +5,7 @@
 #include <map>
 
 #include "model/answers/compare/measure/known_mistakes.h"
-#include "model/answers/tracing/sheet.h"
+#include "model/answers/tracing/line_geometry.h"
 #include "model/reading/decode/stored_tensor.h"
 
 namespace loupe {

@@ -139,12 +139,12 @@ std::string rulesForSpareTensors(const SidePart& part) {
 bool isOfOtherLayout(const Part& part, std::string_view inner) {
   if (!part.isOriginal) return part.family->firstRenaming(inner).has_value();
   const std::string_view module = inner.substr(0, inner.rfind('.'));
-  const auto isListed = [&](Trait::Kind kind) {
-    return std::ranges::any_of(part.family->portrait.all(kind),
-                               [&](const Trait* trait) { return trait->matches(module); });
+  const auto isListed = [&](SignatureLine::Kind kind) {
+    return std::ranges::any_of(part.family->signature.all(kind),
+                               [&](const SignatureLine* each) { return each->matches(module); });
   };
-  return !part.family->firstRenaming(inner) && isListed(Trait::Kind::Modules) &&
-         !isListed(Trait::Kind::Shared);
+  return !part.family->firstRenaming(inner) && isListed(SignatureLine::Kind::Modules) &&
+         !isListed(SignatureLine::Kind::Shared);
 }
 
 /// These leave every value intact, but a loader does not find it.

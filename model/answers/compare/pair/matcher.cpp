@@ -4,7 +4,7 @@
 
 #include "model/answers/compare/results/usual_error.h"
 #include "model/answers/tracing/tracing.h"
-#include "model/base/io/errand.h"
+#include "model/base/io/download_context.h"
 #include "model/base/text/text.h"
 #include "model/reading/decode/stored_tensor.h"
 
@@ -189,8 +189,8 @@ void Matcher::pairByValues(const std::function<bool(const TensorInfo&)>& isExpla
     std::ranges::stable_sort(left[side], naturalLess, &TensorInfo::name);
   }
   // Tracing reads bits from all over, and measuring will read the rest.
-  Errand::announce(missingBytesOf(sides_[kA].checkpoint(), left[kA]) +
-                   missingBytesOf(sides_[kB].checkpoint(), left[kB]));
+  DownloadContext::announce(missingBytesOf(sides_[kA].checkpoint(), left[kA]) +
+                            missingBytesOf(sides_[kB].checkpoint(), left[kB]));
   Tracing tracing =
       traceValues(left[comparison_.source], left[comparison_.converted()], {storageNoiseOf}, work_);
   comparison_.reachedLimit = tracing.reachedLimit;

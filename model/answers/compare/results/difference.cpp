@@ -104,8 +104,9 @@ Difference compareAll(const Tensor& a, const Tensor& b, Work work) {
   const bool undecoded = areBrainFloats(a, b);
   const auto crossing = crossingAxes(a, b);
   if (crossing) work.threads = std::min(work.threads, kMostCrossingThreads);
-  const Tiling tiling = crossing ? crossingTiling(a.shape(), *crossing, undecoded ? 2 : sizeof(Real))
-                                 : a.tiling(undecoded ? kUndecodedTileValues : kTileValues);
+  const int64_t valueBytes = undecoded ? 2 : sizeof(Real);
+  const int64_t tileValues = undecoded ? kUndecodedTileValues : kTileValues;
+  const Tiling tiling = crossing ? crossingTiling(a.shape(), *crossing, valueBytes) : a.tiling(tileValues);
   return reduceTiles<Difference>(
       tiling, work, [&] { return TileComparer<Real>(a, b, work.stop); },
       [](TileComparer<Real>& comparer, const Region& tile) {

@@ -62,6 +62,11 @@ std::string MetadataDifference::label() const {
   return file.empty() ? key : fmt::format("{}: {}", file, key);
 }
 
+std::string_view MetadataDifference::fate() const {
+  if (!values[kA]) return "was added";
+  return values[kB] ? "changed" : "was lost";
+}
+
 bool onlyDescribes(const MetadataDifference& difference) {
   const auto parts = split(difference.key, '.');
   return difference.key != "general.architecture" &&

@@ -18,6 +18,8 @@ struct MetadataDifference {
 
   /// "config.json: rope_theta"
   std::string label() const;
+  /// On the way from A to B: "was added", "was lost" or "changed".
+  std::string_view fate() const;
 };
 
 /// Whether it only tells of a file, as a name, a licence or a way of storing does, and so changes no output.

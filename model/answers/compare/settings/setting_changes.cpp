@@ -155,9 +155,7 @@ void compareStatedKey(const MetadataDifference& key, const ModelPair& models, Si
     if (!value) return std::string("absent");
     return summaryText(*value, 60) + (key.values[side] ? "" : " by default");
   };
-  std::string_view deed = "changed";
-  if (!ofB) deed = "was lost";
-  if (!ofA) deed = "was added";
+  const std::string_view deed = ofA && ofB ? "changed" : key.fate();
   found.add(codes::kSettingChanged, ofA ? Severity::Warning : Severity::Note,
             fmt::format("{}{} {}", printable(key.key, 100),
                         isOfComponent ? " in " + printable(key.file, 100) : "", deed),

@@ -165,10 +165,7 @@ private:
     };
     const bool addsLastToken = key.key.ends_with("add_eos_token") && textOf(kB) == "true";
     change(key.values[kA] || addsLastToken ? Severity::Warning : Severity::Note,
-           fmt::format("{} {}", key.key,
-                       !key.values[kA]  ? "was added"
-                       : key.values[kB] ? "changed"
-                                        : "was lost"),
+           fmt::format("{} {}", key.key, key.fate()),
            fmt::format("it is {} in A, and {} in B", textOf(kA), textOf(kB)));
   }
 

@@ -5,6 +5,7 @@
 #include "model/answers/compare/judge/judging.h"
 #include "model/answers/compare/judge/verdict.h"
 #include "model/answers/compare/pair/pairing.h"
+#include "model/answers/compare/results/pair_text.h"
 #include "model/base/text/text.h"
 #include "model/meaning/names/running_order.h"
 #include "model/writing/save/save.h"

@@ -20,7 +20,9 @@ class ChecksumsTest : public QObject {
     return QCryptographicHash::hash(QByteArray::fromStdString(bytes), kind).toHex().toStdString();
   }
 
-  static Verification verified(const std::string& path) { return verifyChecksums(*openModel(path), false); }
+  static Verification verified(const std::string& path) {
+    return verifyChecksums(*openModel(path), Hashing::WhereOneIsStated);
+  }
 
 private slots:
   void aBlobOfTheHubCacheIsNamedByItsHash() {
@@ -57,7 +59,7 @@ private slots:
     };
     const std::string path = folder.write("unet/m.safetensors", damaged_);
     QCOMPARE(verified(path).text(), "No checksum came with the files");
-    QCOMPARE(verifyChecksums(*openModel(path), true).files.at(0).sha256, hashOf(damaged_));
+    QCOMPARE(verifyChecksums(*openModel(path), Hashing::EveryFile).files.at(0).sha256, hashOf(damaged_));
     record(0);
     QCOMPARE(codesOf(verified(path).findings), "bad_checksum");
     record(-1000);
@@ -68,7 +70,8 @@ private slots:
     QCOMPARE(verified(fixturePath("deflated.pt")).failed, 0);
     const ModelPtr sound = openModel(fixturePath("module.pt"));
     const TensorInfo& victim = sound->stored()->tensors.back();
-    QVERIFY(verifyChecksums(*sound, false).passed > 1 && verifyChecksums(*sound, false).findings.empty());
+    QVERIFY(verifyChecksums(*sound, Hashing::WhereOneIsStated).passed > 1 &&
+            verifyChecksums(*sound, Hashing::WhereOneIsStated).findings.empty());
     const Folder folder;
     std::string bytes = readFile(fixturePath("module.pt"));
     bytes[victim.sourceOffset] ^= 1;

@@ -3,6 +3,7 @@
 
 #include "model/answers/compare/judge/verdict.h"
 #include "model/answers/compare/report/learned_rules.h"
+#include "model/answers/compare/results/pair_text.h"
 #include "model/answers/tracing/tracing.h"
 #include "model/base/text/text.h"
 #include "tests/support/conversions.h"
