@@ -1,6 +1,7 @@
 """Writes transformers.txt and peft.txt: what those libraries take for a key that a config leaves out.
 
-It covers the model types that the family files name, and those that have one as their text model.
+It covers the model types that the family files name, and those that have a text model within them. Of the
+other types it gives only the RoPE base.
 Needs transformers and peft.
 """
 
@@ -35,7 +36,7 @@ def types_of_families() -> set[str]:
     return {name for line in re.findall(r"^model_types (.*)", text, re.MULTILINE) for name in line.split()}
 
 
-def instance_of(config_class: ConfigClass, **settings: int) -> PreTrainedConfig | None:
+def instance_of(config_class: ConfigClass, **settings: object) -> PreTrainedConfig | None:
     try:
         return config_class(**settings)
     except Exception:  # Each class refuses in a way of its own.
@@ -52,22 +53,44 @@ def declared_defaults(config_class: ConfigClass) -> Defaults:
     }
 
 
+def rope_defaults(config: PreTrainedConfig) -> Defaults:
+    theta = config.default_theta
+    if isinstance(theta, dict) and "local" in theta:
+        return {"rope_theta": theta["global"], "rope_local_base_freq": theta["local"]}
+    rope = vars(config).get("rope_parameters") or {}
+    base = (rope.get("full_attention") or rope).get("rope_theta")
+    return {"rope_theta": base} if base else {}
+
+
 def model_defaults(config_class: ConfigClass, config: PreTrainedConfig) -> Defaults:
     of_any_model = declared_defaults(PreTrainedConfig)
-    declared = declared_defaults(config_class)
-    # A class may overrule what it declares.
-    defaults = {
-        key: value
-        for key, value in declared.items()
-        if key not in of_any_model and vars(config).get(key) == value
+    declared = {
+        key: value for key, value in declared_defaults(config_class).items() if key not in of_any_model
     }
-    theta = config_class.default_theta
-    rope = vars(config).get("rope_parameters") or {}
-    if isinstance(theta, dict) and "local" in theta:
-        defaults |= {"rope_theta": theta["global"], "rope_local_base_freq": theta["local"]}
-    elif rope.get("rope_theta") == theta:
-        defaults["rope_theta"] = theta
-    return defaults
+    # A class may overrule what it declares, or work it out from another size.
+    defaults = {key: value for key, value in declared.items() if vars(config).get(key) == value}
+    for size in (key for key, value in declared.items() if type(value) is int):
+        if grown := instance_of(config_class, **{size: 2 * declared[size]}):
+            defaults = {
+                key: value for key, value in defaults.items() if key == size or vars(grown).get(key) == value
+            }
+    return defaults | rope_defaults(config)
+
+
+def text_model_defaults(config_class: ConfigClass, text_type: str) -> Defaults:
+    """Those that the class around a text model gives it in place of its own."""
+    outer = instance_of(config_class, text_config={"model_type": text_type})
+    alone = instance_of(CONFIG_MAPPING[text_type]) if text_type in CONFIG_MAPPING else None
+    if outer is None or alone is None:
+        return {}
+    within = vars(outer.text_config) | rope_defaults(outer.text_config)
+    own = vars(alone) | rope_defaults(alone)
+    imposed = {key: value for key, value in within.items() if key in own and value != own[key]}
+    return {
+        f"text_config.{key}": json.dumps(value, separators=(",", ":"))
+        for key, value in imposed.items()
+        if isinstance(value, int | float) or key.endswith("_token_id")
+    }
 
 
 def aliases_of(config_class: ConfigClass, defaults: Defaults) -> Iterator[tuple[str, str]]:
@@ -93,13 +116,18 @@ def section(name: str, defaults: Defaults, aliases: dict[str, str]) -> str:
 def sections_of_transformers() -> Iterator[str]:
     wanted = types_of_families()
     for name, config_class in sorted(CONFIG_MAPPING.items()):
-        may_wrap = "text_config" in config_class.sub_configs
-        config = instance_of(config_class) if name in wanted or may_wrap else None
-        text_type = getattr(getattr(config, "text_config", None), "model_type", None)
-        if config is None or wanted.isdisjoint({name, text_type}):
+        config = instance_of(config_class)
+        if config is None:
             continue
-        defaults = model_defaults(config_class, config)
-        yield section(name, defaults, dict(aliases_of(config_class, defaults)))
+        text_type = getattr(vars(config).get("text_config"), "model_type", None)
+        if name in wanted or text_type in wanted:
+            defaults = model_defaults(config_class, config)
+        else:
+            defaults = rope_defaults(config)
+        if text_type:
+            defaults |= {"text_config.model_type": text_type} | text_model_defaults(config_class, text_type)
+        if defaults:
+            yield section(name, defaults, dict(aliases_of(config_class, defaults)))
 
 
 def write(library: ModuleType, key_of_type: str, sections: list[str]) -> None:

@@ -47,6 +47,6 @@ inline void writeHollowFile(const Folder& folder, const std::string& name, int64
 
 #define QVERIFY_HAS(text, part)                                             \
   do {                                                                      \
-    const QString whole = (text);                                           \
+    const QString& whole = (text);                                          \
     QVERIFY2(whole.contains(part), qPrintable(whole + " lacks " + (part))); \
   } while (false)

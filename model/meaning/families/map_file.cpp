@@ -31,16 +31,23 @@ void requireForm(Words words, size_t fewest, std::string_view form) {
   if (words.size() < fewest) throw Error("write '{} {}'", words.front(), form);
 }
 
-/// A plain word with no arrow after it was meant as a keyword. A pattern nearly always has a dot or a
-/// bracket.
-[[noreturn]] void refuseLine(Words words) {
+/// The word that was meant as a keyword or as a rule's verb. Null if none was.
+const std::string* misspeltWordIn(Words words) {
   static const RE2 kPlainWord("[A-Za-z_]+");
-  const bool startsWithWord = words.size() > 1 && !isRule(words) && RE2::FullMatch(words.front(), kPlainWord);
-  if (startsWithWord)
-    throw Error("'{}' is no keyword; for a rule, write 'PATTERN -> NAME'", printable(words.front(), 50));
-  const bool hasWordAsVerb = words.size() > 2 && RE2::FullMatch(words[1], kPlainWord);
-  throw Error("{}write 'PATTERN -> NAME' or 'PATTERN unpaired REASON'",
-              hasWordAsVerb ? fmt::format("'{}' is no keyword; ", printable(words[1], 50)) : "");
+  static const RE2 kLikeVerb("(?:unp|opt|sep|als)[a-z]*");
+  if (words.size() < 2 || isRule(words)) return nullptr;
+  const bool mayHaveVerb = words.size() > 2 && RE2::FullMatch(words[1], kPlainWord);
+  if (mayHaveVerb && RE2::FullMatch(words[1], kLikeVerb)) return &words[1];
+  // A pattern nearly always has a dot or a bracket.
+  if (RE2::FullMatch(words[0], kPlainWord)) return words.data();
+  return mayHaveVerb ? &words[1] : nullptr;
+}
+
+[[noreturn]] void refuseLine(Words words) {
+  constexpr std::string_view kForms = "'PATTERN -> NAME' or 'PATTERN unpaired REASON'";
+  if (const std::string* word = misspeltWordIn(words))
+    throw Error("'{}' is no keyword; for a rule, write {}", printable(*word, 50), kForms);
+  throw Error("write {}", kForms);
 }
 
 std::string checkedExpression(std::string text) {
@@ -130,6 +137,13 @@ private:
     }
   }
 
+  /// A file that is only used claims no model for the one that uses it.
+  void claimNames(Words words) {
+    const bool isOfThisFormat = words.front() == (family_.sizes.gguf ? "architecture" : "model_types");
+    if (isOfThisFormat && openFiles_.size() == 1)
+      std::ranges::transform(words.subspan(1), std::back_inserter(family_.claimedNames), lowerCase);
+  }
+
   void readLine(Words words, const std::string& place) {
     bool applies = true;
     for (; startsWithCondition(words); words = words.subspan(2))
@@ -146,8 +160,7 @@ private:
     } else if (isAmong(keyword, "first last")) {
       defineByNames(words, applies);
     } else if (isAmong(keyword, "architecture model_types")) {
-      if (applies)
-        std::ranges::transform(words.subspan(1), std::back_inserter(family_.claimedNames), lowerCase);
+      if (applies) claimNames(words);
     } else if (!isAmong(keyword, "clues called")) {
       // A line that does not apply is still read, so that its mistakes show.
       Family unused;

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "model/meaning/facts/facts.h"
+
 namespace loupe {
 
 Roles::Roles(const Checkpoint& checkpoint, const Family& family)
@@ -23,6 +25,10 @@ Roles::Roles(const Checkpoint& checkpoint, const Family& family)
 
 Roles::Known Roles::knownOf(std::string_view name, const Family& family) {
   Known known{.kind = moduleKindOf(name)};
+  if (!family.isKnown() && family.sizes.config) {
+    const std::string_view type = (*family.sizes.config)["model_type"].text();
+    known.isStoredLessOne = facts("models", "store norms less one").matches(type);
+  }
   // The rules lead from a source to its GGUF, so they say nothing of a GGUF's own tensors.
   if (!family.isKnown() || family.sizes.gguf) return known;
   if (const Rule* also = family.rules.find(Rule::Verb::Also, name))

@@ -115,13 +115,13 @@ Rule Rule::from(std::span<const std::string> words, const Sizes& sizes) {
 /// It is made on first use, since most families are read only to see whether they apply.
 struct Rules::Index {
   std::once_flag made;
-  std::optional<PatternIndex> patterns;
+  std::unique_ptr<const PatternIndex> patterns;
 
   std::vector<int> candidates(const std::vector<Rule>& rules, const std::string& name) {
     std::call_once(made, [&] {
       std::vector<const RE2*> all(rules.size());
       std::ranges::transform(rules, all.begin(), [](const Rule& rule) { return rule.pattern.get(); });
-      patterns.emplace(std::move(all));
+      patterns = std::make_unique<const PatternIndex>(std::move(all));
     });
     return patterns->matching(name);
   }

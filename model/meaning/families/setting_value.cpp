@@ -36,9 +36,12 @@ SettingValue statedAt(const JsonTree& root, std::string_view path) {
   return {Origin::Stated, std::string(path), makeMetadataArray(std::move(items))};
 }
 
-bool hasKeyAtAnyDepth(const JsonTree& tree, std::string_view key) {
-  return std::ranges::any_of(
-      tree.items, [&](const JsonTree& item) { return item.key == key || hasKeyAtAnyDepth(item, key); });
+/// At any depth. Older configs spell the RoPE base in such ways as "global_rope_theta".
+bool mentionsKey(const JsonTree& tree, std::string_view key) {
+  return std::ranges::any_of(tree.items, [&](const JsonTree& item) {
+    const bool isIt = key == "rope_theta" ? item.key.ends_with(key) : item.key == key;
+    return isIt || mentionsKey(item, key);
+  });
 }
 
 MetadataValue valueOfWord(std::string_view word) {
@@ -79,22 +82,36 @@ private:
   std::span<const Facts::Row> rows_;
 };
 
+const Facts* factsOf(const JsonTree& model) {
+  return findFacts("transformers", lowerCase(model["model_type"].text()));
+}
+
+/// The class around a text model may give it other defaults than its own.
+SettingValue defaultOfTextModel(const JsonTree& config, std::string_view key) {
+  const Facts* ofOuterClass = factsOf(config);
+  if (!ofOuterClass) return {.key = std::string(key)};
+  SettingValue imposed = Defaults(ofOuterClass).find(fmt::format("{}.{}", kTextConfig, key));
+  imposed.key = key;
+  return imposed.isDefault() ? imposed : Defaults(factsOf(config[kTextConfig])).find(key);
+}
+
 /// `model` is the config itself, or its text model's.
 SettingValue settingOfModel(const JsonTree& config, const JsonTree& model, std::string_view path) {
   SettingValue stated = statedAt(model, path);
   // A model that brings its own config class has defaults that only running its code would show.
   if (stated.isStated() || !config["auto_map"]["AutoConfig"].text().empty()) return stated;
 
-  const Defaults defaults(findFacts("transformers", lowerCase(model["model_type"].text())));
+  const Defaults defaults(factsOf(model));
   const std::vector<std::string_view> names = defaults.namesOf(path);
   for (const std::string_view name : names)
     if (SettingValue underAlias = statedAt(model, name); underAlias.isStated()) return underAlias;
   // Classes move keys into nested objects and down to their text models, so such a value may be the one in
   // force.
   const auto isStatedElsewhere = [&](std::string_view name) {
-    return hasKeyAtAnyDepth(model, name) || nodeAt(config, name) != nullptr;
+    return mentionsKey(model, name) || nodeAt(config, name) != nullptr;
   };
-  return std::ranges::any_of(names, isStatedElsewhere) ? stated : defaults.find(names.front());
+  if (std::ranges::any_of(names, isStatedElsewhere)) return stated;
+  return &model == &config ? defaults.find(names.front()) : defaultOfTextModel(config, names.front());
 }
 
 SettingValue underTextConfig(const JsonTree& config, std::string_view path) {

@@ -73,7 +73,9 @@ std::optional<StatedSize> Settings::size(Size which) const {
 std::optional<bool> Settings::tieSetting() const {
   // The outermost class ties the weights, so this key is not the text model's.
   if (isGguf() || !family_.sizes.config) return std::nullopt;
-  return statedFlag(configSetting(*family_.sizes.config, "tie_word_embeddings").value);
+  const SettingValue tie = configSetting(*family_.sizes.config, "tie_word_embeddings");
+  // An encoder has no output to tie, and a class with several parts may leave the tie to its text model.
+  return tie.isDefault() && !writesText() ? std::nullopt : statedFlag(tie.value);
 }
 
 bool Settings::needsOwnOutput() const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/base/text/text.h"
+#include "model/meaning/facts/facts.h"
 #include "model/meaning/families/family_files.h"
 
 namespace loupe {
@@ -139,6 +140,25 @@ std::optional<MetadataValue> valueInForce(const MetadataDifference& key, const M
   return setting.isDefault() ? std::optional(setting.value) : std::nullopt;
 }
 
+/// Whether llama.cpp would run the model just the same without that key.
+bool isRedundant(const std::string& key, const MetadataValue& value, const Model& model) {
+  const std::string ownPrefix = architectureOf(*model.stored()) + '.';
+  if (!key.starts_with(ownPrefix))
+    return !facts("llama_cpp", "groups of keys").lists(split(key, '.').front());
+
+  const std::string_view name = std::string_view(key).substr(ownPrefix.size());
+  if (const SettingValue absent = ggufSetting(Checkpoint(), name); absent.isDefault())
+    return statedNumber(absent.value) == statedNumber(value);
+  for (const Facts::Row& row : facts("llama_cpp", "redundant values").rows()) {
+    if (row.front() != name) continue;
+    const std::optional<double> number = statedNumber(value);
+    if (!number) return lowerCase(summaryText(value, 20)) == row.back();
+    const std::optional<Quantity> implied = model.family().sizes.evaluate(row.back());
+    return implied && implied->number == *number;
+  }
+  return false;
+}
+
 void compareStatedKey(const MetadataDifference& key, const ModelPair& models, SideFileDifferences& found) {
   const bool isGguf = models[kA]->stored()->isGguf();
   const bool isOfComponent = key.file.find('/') != std::string::npos;
@@ -149,6 +169,7 @@ void compareStatedKey(const MetadataDifference& key, const ModelPair& models, Si
   const auto& [ofA, ofB] = values;
   // Saving a config again writes its defaults out, so a key on one side alone says nothing.
   if (!isGguf && (!ofA || !ofB || areEqual(*ofA, *ofB))) return;
+  if (ofA && !ofB && isRedundant(key.key, *ofA, *models[kA])) return;
 
   const auto textOf = [&](size_t side) {
     const std::optional<MetadataValue>& value = values[side];
@@ -170,8 +191,15 @@ std::string ropeScalingOf(const Model& model) {
   return isAmong(kind, "default mrope") || kind.empty() ? "none" : printable(kind, 50);
 }
 
-/// Saving again writes the defaults out, so a setting that only B states says nothing.
-void compareOneSided(const Definition& definition, const Values& values, SideFileDifferences& found) {
+/// Where B's class is not known, a setting that it lacks is taken to have the value that most models default
+/// to.
+void compareOneSided(const Definition& definition, const Values& values, const JsonTree& configOfB,
+                     SideFileDifferences& found) {
+  const auto isKnownClass = [](const JsonTree& model) {
+    return findFacts("transformers", lowerCase(model["model_type"].text())) != nullptr;
+  };
+  const bool hasOwnClass = !configOfB["auto_map"]["AutoConfig"].text().empty();
+  if (!hasOwnClass && (isKnownClass(configOfB) || isKnownClass(configOfB["text_config"]))) return;
   const Checkpoint blank;
   const auto usual = Sizes{nullptr, &blank, {definition}}.find(definition.name);
   if (definition.kind == Definition::Kind::Setting && values[0].value_or(Quantity()).isStated &&
@@ -235,7 +263,7 @@ void compareSettings(const ModelPair& models, std::span<const MetadataDifference
        found.comparedSettings ? comparedDefinitions(a) : std::vector<Definition>()) {
     const Values values = valuesOf(definition.name, a, b);
     const auto& [ofA, ofB] = values;
-    if (!ofB && !a.gguf) compareOneSided(definition, values, found);
+    if (!ofB && !a.gguf) compareOneSided(definition, values, *b.config, found);
     if (!ofA || !ofB) continue;
     if (judged.insert(ofA->source).second && differ(values))
       addDifference(definition, values, Severity::Error, {"A", "B"}, b.gguf, found);

@@ -99,8 +99,11 @@ void addWhatOnlyBHas(const ModelPair& models, std::span<const Family> families,
                      std::span<const MetadataDifference> metadata, SideFileDifferences& found) {
   std::vector<MetadataDifference> swapped(metadata.begin(), metadata.end());
   for (MetadataDifference& key : swapped) std::swap(key.values[kA], key.values[kB]);
-  for (const Change& change : compareOneWay({models[kB], models[kA]}, families, swapped).changes) {
-    if (!change.isGrave()) continue;
+  std::vector<Change> backwards = compareOneWay({models[kB], models[kA]}, families, swapped).changes;
+  std::erase_if(backwards, std::not_fn(&Change::isGrave));
+  // The notes on what was added would say the same again.
+  if (!backwards.empty()) found.changes.clear();
+  for (const Change& change : backwards) {
     const FindingCode& code = change.finding.code;
     found.add(code, code.severity, change.summary + " on the way from B to A", "swap the sides to see more");
   }

@@ -76,6 +76,20 @@ private slots:
     QCOMPARE(verdictOf(comparison).kind, Kind::Faulty);
   }
 
+  void aKeyOfOneGgufCountsOnlyIfLlamaCppWouldRunOtherwise() {
+    const std::string plain = Conversion::ofLlama().write(folder_)[1];
+    for (const auto& [key, kind] : {std::pair(textKey("my.note", "hello"), Kind::Identical),
+                                    {textKey("llama.rope.scaling.type", "none"), Kind::Identical},
+                                    {wholeKey("llama.vocab_size", 6), Kind::Identical},
+                                    {wholeKey("llama.rope.dimension_count", 32 / 4), Kind::Identical},
+                                    {wholeKey("llama.rope.dimension_count", 4), Kind::Different},
+                                    {wholeKey("llama.unheard_of", 1), Kind::Different}}) {
+      Conversion llama = Conversion::ofLlama();
+      llama.keys["further"] = key;
+      QCOMPARE(verdictOf(compareFiles(plain, llama.write(folder_)[1])).kind, kind);
+    }
+  }
+
   void aTemplateThatOnlyOneGgufHasIsADifference() {
     Conversion llama = Conversion::ofLlama();
     const std::string with = llama.write(folder_)[1];

@@ -56,11 +56,11 @@ private slots:
   void aMisspeltKeywordIsNamed() {
     QVERIFY_HAS(errorOf([] { readMap("\nsise heads n_head ="); }), "line 2: 'sise' is no keyword");
     QVERIFY_HAS(errorOf([] { readMap("if heads model_type llama"); }), "'model_type' is no keyword");
-    QVERIFY_HAS(errorOf([] { readMap("a.b unpared a buffer"); }), "'unpared' is no keyword");
+    QVERIFY_HAS(errorOf([] { readMap("output unpared a buffer"); }), "'unpared' is no keyword");
   }
 
   void aConditionDecidesWhichModelsAFileIsFor() {
-    data_->write("tensorloupe/families/mine.map", "if hidden=8 model_types llama\n");
+    data_->write("tensorloupe/families/mine.map", "if hidden=8 model_types llama\nuse llama\n");
     const auto familyAt = [](int width) {
       const JsonTree config =
           JsonTree::parse(fmt::format(R"({{"model_type": "llama", "hidden_size": {}}})", width), "it");

@@ -71,6 +71,7 @@ private slots:
                                         {"qwen3_5_text", true},
                                         {"qwen3_next", true},
                                         {"nemotron", true},
+                                        {"vaultgemma", true},
                                         {"gemma3n_text", false},
                                         {"gemma4_text", false},
                                         {"nemotron_h", false},

@@ -40,6 +40,27 @@ private slots:
              "default 256");
   }
 
+  void theClassAroundATextModelMayOverruleItsDefaults() {
+    const auto epsilonWithin = [](std::string_view type) {
+      return taken(fmt::format(R"({{"model_type": "{}", "text_config": {{"model_type": "llama"}}}})", type),
+                   "rms_norm_eps");
+    };
+    QCOMPARE(epsilonWithin("llava"), "default 1e-06");
+    QCOMPARE(epsilonWithin("voxtral"), "default 1e-05");
+    QCOMPARE(epsilonWithin("unheard_of"), "unknown");
+  }
+
+  void savingAConfigInANewerFormChangesNothing() {
+    const Folder older;
+    const Folder newer;
+    const Comparison comparison = compareFiles(
+        writeLlama(older, llamaWeights(), R"({"model_type": "modernbert", "global_rope_theta": 20000})"),
+        writeLlama(
+            newer, llamaWeights(),
+            R"({"model_type": "modernbert", "rope_parameters": {"full_attention": {"rope_theta": 20000}}})"));
+    QVERIFY(comparison.sideFiles.changes.empty());
+  }
+
   void aKeyMayBeStatedUnderAnotherName() {
     QCOMPARE(taken(R"({"model_type": "gpt2", "n_embd": 8})", "hidden_size"), "stated 8");
     QCOMPARE(taken(R"({"model_type": "bloom", "n_embed": 1024})", "hidden_size"), "stated 1024");
