@@ -86,7 +86,7 @@ std::vector<std::string> rowOf(const Pair& pair) {
   }
   row.resize(9);
   std::vector<std::string> notes;
-  if (pair.weightedError()) notes.push_back("weighted " + rounded(*pair.weightedError(), 3));
+  if (const auto weighted = pair.weightedError()) notes.push_back("weighted " + rounded(*weighted, 3));
   if (pair.status() == PairStatus::OtherShape)
     notes.push_back(
         fmt::format("{} against {}", bracketed(pair.side(kA).shape()), bracketed(pair.side(kB).shape())));

@@ -302,14 +302,19 @@ bool Session::isReady() const {
          });
 }
 
-void Session::lookForChanges() {
-  struct Watched {
-    int revision;
-    ModelPtr model;
-    std::string_view role;
-  };
+namespace {
+
+/// A model whose files a document depends on.
+struct Watched {
+  int revision;
+  ModelPtr model;
+  /// Starts the message if they change.
+  std::string_view role;
+};
+
+std::vector<Watched> modelsToWatch(const std::vector<std::unique_ptr<Document>>& documents) {
   std::vector<Watched> watched;
-  for (const auto& document : documents_) {
+  for (const auto& document : documents) {
     if (!document->model || !document->staleness.isEmpty()) continue;
     watched.push_back({document->revision, document->model});
     if (const auto& fit = document->health->fit())
@@ -319,6 +324,13 @@ void Session::lookForChanges() {
   }
   // A server is asked only for what the user looks at.
   std::erase_if(watched, [](const Watched& each) { return each.model->repository().isRemote(); });
+  return watched;
+}
+
+}  // namespace
+
+void Session::lookForChanges() {
+  const std::vector<Watched> watched = modelsToWatch(documents_);
   if (watched.empty() && reopened_.empty() && !hasDropped_) return;
   using Changes = std::map<int, std::string>;
   changeCheck_.start(

@@ -4,8 +4,8 @@
 #include <re2/re2.h>
 #include <algorithm>
 #include <map>
+#include <stdexcept>
 
-#include "model/base/tensor/error.h"
 #include "model/base/text/text.h"
 
 namespace loupe {
@@ -54,7 +54,8 @@ const Facts* findFacts(std::string_view file, std::string_view heading) {
 
 const Facts& facts(std::string_view file, std::string_view heading) {
   const Facts* found = findFacts(file, heading);
-  expect(found != nullptr, "a section that the files of facts have");
+  if (!found)
+    throw std::logic_error(fmt::format("a fault in Tensorloupe: {}.txt has no [{}]", file, heading));
   return *found;
 }
 

@@ -7,6 +7,7 @@
 #include "model/base/io/download_context.h"
 #include "model/base/io/user_folders.h"
 #include "model/base/json/json_tree.h"
+#include "model/base/tensor/error.h"
 #include "model/base/tensor/limits.h"
 #include "model/base/text/text.h"
 #include "model/reading/remote/request.h"

@@ -5,6 +5,7 @@
 #include "model/base/io/system.h"
 #include "model/base/io/user_folders.h"
 #include "model/base/json/json_document.h"
+#include "model/base/tensor/error.h"
 #include "model/base/text/text.h"
 
 namespace loupe {

@@ -7,6 +7,7 @@
 #include "model/answers/health/examination.h"
 #include "model/base/tensor/error.h"
 #include "model/base/text/text.h"
+#include "model/reading/decode/stored_tensor.h"
 #include "model/reading/formats/weights_names.h"
 
 namespace loupe {

@@ -70,8 +70,8 @@ public:
 
   /// Those that loaders read, by their paths from the folder.
   std::vector<Path> sideFiles() const {
-    std::vector<Path> names;
-    for (const Path& entry : entries_) names.push_back(entry.filename());
+    std::vector<Path> names(entries_.size());
+    std::ranges::transform(entries_, names.begin(), [](const Path& entry) { return entry.filename(); });
     for (const char* subfolder : {kFurtherTemplatesFolder, kCustomGenerateFolder})
       for (const Path& entry : localFiles().list(plan_.folder / subfolder))
         names.push_back(subfolder / entry.filename());

@@ -259,7 +259,7 @@ void PairPage::describe(const Pair& pair) {
       {{}, pair.isPending() ? tr("not yet measured") : qt(statusText(pair.status()))}};
   if (pair.difference() && pair.difference()->unequal > 0) {
     facts.append({tr("error"), qt(rounded(pair.errorFromA(), 4))});
-    if (pair.weightedError()) facts.append({tr("weighted"), qt(rounded(*pair.weightedError(), 4))});
+    if (const auto weighted = pair.weightedError()) facts.append({tr("weighted"), qt(rounded(*weighted, 4))});
   }
   if (pair.status() == PairStatus::OtherShape)
     facts.append({qt(fmt::format("{} against {}; B − A is of their common part",

@@ -86,8 +86,9 @@ void writeComparisonCsv(const Comparison& comparison, std::ostream& out) {
       out << csvCell(text) << ',';
     std::vector<std::string> numbers;
     for (const auto& measure : measuresOf(pair)) numbers.push_back(measure ? exactText(*measure) : "");
+    const std::optional<double> weighted = pair.weightedError();
     out << joined(numbers, ",") << ',' << nameOf(pair.pairedBy) << ','
-        << (pair.weightedError() ? exactText(*pair.weightedError()) : "") << kCsvLineEnd;
+        << (weighted ? exactText(*weighted) : "") << kCsvLineEnd;
   }
 }
 

@@ -5,6 +5,7 @@
 #include "model/base/tensor/error.h"
 #include "model/base/tensor/limits.h"
 #include "model/base/text/text.h"
+#include "model/reading/formats/validation.h"
 #include "model/reading/formats/zip/zip_archive.h"
 
 namespace loupe {
