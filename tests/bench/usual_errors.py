@@ -1,4 +1,4 @@
-"""Measures what each dtype costs on normal noise, for model/answers/compare/usual_error.cpp.
+"""Measures what each dtype costs on normal noise, for model/answers/compare/results/usual_error.cpp.
 
 Usage: usual_errors.py LIBGGML_BASE_SO. Needs numpy, torch, gguf, bitsandbytes, and llama.cpp's ggml.
 """
