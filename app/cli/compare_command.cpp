@@ -135,11 +135,14 @@ void printComparison(const Comparison& comparison, const std::optional<MergeRepo
       printFindings(out << '\n' << printable(checkpoint->path) << " is damaged:", checkpoint->findings);
   printFindings(out, notesOf(comparison));
   if (merge) printMerge(out << '\n', *merge);
-  const std::string headline = merge ? merge->headline() : verdictOf(comparison).headline();
   out << '\n';
-  if (const std::string counts = comparison.counts(); !merge && headline.find(counts) == std::string::npos)
-    out << counts << '\n';
-  out << headline << '\n';
+  if (merge) {
+    out << merge->headline() << '\n';
+    return;
+  }
+  const Verdict verdict = verdictOf(comparison);
+  if (!verdict.statesCounts) out << comparison.counts() << '\n';
+  out << verdict.headline() << '\n';
 }
 
 int runCompare(Invocation& invocation) {

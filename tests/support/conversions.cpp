@@ -184,8 +184,23 @@ Comparison Conversion::compare(const CompareOptions& options) const {
   return compareFiles(a, b, options);
 }
 
-std::string Conversion::headline(const CompareOptions& options) const {
-  return verdictOf(compare(options)).headline();
+Verdict Conversion::verdict(const CompareOptions& options) const {
+  return verdictOf(compare(options));
+}
+
+Fault mistakeIn(std::string tensor, Mistake::Kind mistake) {
+  return {Fault::Kind::KnownMistake, std::move(tensor), mistake};
+}
+
+Items graveChangesIn(const Comparison& comparison) {
+  Items items;
+  for (const Change& change : comparison.sideFiles.changes)
+    if (change.isGrave()) items.push_back(change.item);
+  return items;
+}
+
+int64_t pairsThatAre(const Comparison& comparison, PairStatus status) {
+  return std::ranges::count(comparison.pairs, status, &Pair::status);
 }
 
 Comparison compareFiles(const std::string& a, const std::string& b, const CompareOptions& options) {

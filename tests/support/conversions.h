@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "model/answers/compare/results/comparison.h"
+#include "model/answers/compare/judge/verdict.h"
 #include "tests/support/files.h"
 #include "tests/support/tensors.h"
 
@@ -57,10 +57,18 @@ struct Conversion {
   std::array<std::string, 2> write(const Folder& folder) const;
   /// Measured.
   Comparison compare(const CompareOptions& options = {}) const;
-  std::string headline(const CompareOptions& options = {}) const;
+  Verdict verdict(const CompareOptions& options = {}) const;
 };
 
 /// Measured and judged. The test fails unless the sides give the same verdict the other way round.
 Comparison compareFiles(const std::string& a, const std::string& b, const CompareOptions& options = {});
+
+using Faults = std::vector<Fault>;
+using Items = std::vector<std::string>;
+
+Fault mistakeIn(std::string tensor, Mistake::Kind mistake);
+/// The items of the changes that are more than notes.
+Items graveChangesIn(const Comparison& comparison);
+int64_t pairsThatAre(const Comparison& comparison, PairStatus status);
 
 }  // namespace loupe::test

@@ -18,10 +18,15 @@ struct Patch {
 
 /// A two-dimensional cut through a tensor. Without a row axis it has one row; likewise for columns.
 struct Plane {
+  enum class Lines : uint8_t { Rows, Columns };
+
   Shape shape;
   std::optional<size_t> rowAxis;
   std::optional<size_t> columnAxis;
   Index fixed;  ///< the position along each of the other axes
+
+  /// The axis of the tensor that numbers those lines.
+  std::optional<size_t> axisOf(Lines lines) const { return lines == Lines::Rows ? rowAxis : columnAxis; }
 
   /// The cut that shows most: the last two axes, or the longest two if those are as small as a convolution's
   /// kernel.

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "model/answers/health/checks.h"
+#include "model/base/facts/facts.h"
 #include "model/base/text/text.h"
 #include "model/meaning/adapter/dialects.h"
-#include "model/meaning/facts/facts.h"
 #include "model/meaning/names/names.h"
 #include "model/meaning/names/role.h"
 

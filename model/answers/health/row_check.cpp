@@ -5,8 +5,8 @@
 
 #include "model/answers/analysis/find_value.h"
 #include "model/answers/health/codes.h"
+#include "model/base/facts/facts.h"
 #include "model/base/text/text.h"
-#include "model/meaning/facts/facts.h"
 #include "model/reading/decode/tile_reader.h"
 
 namespace loupe {

@@ -4,9 +4,9 @@
 #include <fmt/ranges.h>
 #include "model/answers/health/checks.h"
 #include "model/answers/health/codes.h"
+#include "model/base/facts/facts.h"
 #include "model/base/text/text.h"
 #include "model/meaning/adapter/dialects.h"
-#include "model/meaning/facts/facts.h"
 #include "model/meaning/names/names.h"
 
 namespace loupe {

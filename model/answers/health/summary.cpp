@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "model/base/facts/facts.h"
 #include "model/base/text/text.h"
-#include "model/meaning/facts/facts.h"
 #include "model/meaning/names/role.h"
 
 namespace loupe {

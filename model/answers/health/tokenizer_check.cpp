@@ -3,8 +3,8 @@
 #include <fmt/ranges.h>
 #include "model/answers/health/checks.h"
 #include "model/answers/health/codes.h"
+#include "model/base/facts/facts.h"
 #include "model/base/text/text.h"
-#include "model/meaning/facts/facts.h"
 #include "model/meaning/tokenizer/template_text.h"
 
 namespace loupe {

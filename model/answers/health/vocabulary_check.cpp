@@ -2,8 +2,8 @@
 
 #include "model/answers/health/checks.h"
 #include "model/answers/health/codes.h"
+#include "model/base/facts/facts.h"
 #include "model/base/text/text.h"
-#include "model/meaning/facts/facts.h"
 
 namespace loupe {
 namespace {

@@ -41,6 +41,9 @@ struct Series {
 
   /// `step` and `tensor` are positions in `steps` and `tensors`.
   struct Trouble {
+    enum class Kind : uint8_t { Nan, Infinity, BlowUp, Collapse, Spike, Runaway, Upheaval };
+
+    Kind kind = Kind::Nan;
     int step = 0;
     int tensor = 0;
     /// It follows the tensor's name: "has 12 NaNs".

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 
+#include "model/base/facts/facts.h"
 #include "model/base/tensor/limits.h"
 #include "model/base/text/text.h"
 #include "model/reading/decode/stored_tensor.h"
@@ -68,6 +69,11 @@ struct NameKind {
   auto operator<=>(const NameKind&) const = default;
 };
 
+NameKind nameKindOf(const std::string& name) {
+  return {.isOfModel = !facts("files", "state of trainers").matches(name),
+          .start = name.substr(0, name.find_first_of("0123456789"))};
+}
+
 /// With the hidden ones that are named like a step.
 std::vector<Path> entriesOfRun(const Path& folder) {
   std::vector<Path> entries = localFiles().list(folder);
@@ -85,14 +91,15 @@ RunListing listDirectly(const Path& folder, StepNames names) {
   std::map<NameKind, std::vector<StepPath>> byKind;
   for (const Path& entry : entriesOfRun(folder)) {
     const std::string name = lowerCase(entry.filename().string());
+    // The run's losses are read from it, so it is not left out.
+    if (name == "trainer_state.json") continue;
     const auto number = stepNumberIn(name, names);
     if (number && isTemporary(name))
       run.leftOut.push_back({entry.string(), LeftOut::Cause::Temporary});
     else if (!number || !mayHoldModel(entry, name))
       run.leftOut.push_back({entry.string(), LeftOut::Cause::NoStep});
     else
-      byKind[{!containsAny(name, "optim sched rng"), name.substr(0, name.find_first_of("0123456789"))}]
-          .push_back({entry.string(), *number});
+      byKind[nameKindOf(name)].push_back({entry.string(), *number});
   }
   const auto best = std::ranges::max_element(
       byKind, {}, [](const auto& kind) { return std::pair(kind.first.isOfModel, kind.second.size()); });

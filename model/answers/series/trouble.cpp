@@ -19,7 +19,10 @@ constexpr double kMostLearntRms = 10;
 /// A tensor that has changed by this much has little left of what it was.
 constexpr double kUpheaval = 0.5;
 
+using enum Series::Trouble::Kind;
+
 struct Symptom {
+  Series::Trouble::Kind kind = Nan;
   /// Infinite for NaN and Inf.
   double gravity = 0;
   std::string what;
@@ -38,12 +41,12 @@ public:
   std::optional<Symptom> symptomOf(const Series::Track& track) const {
     const auto& now = track.values[step_];
     if (!now) return std::nullopt;
-    if (now->nan > 0) return Symptom{HUGE_VAL, "has " + plural(now->nan, "NaN")};
+    if (now->nan > 0) return Symptom{Nan, HUGE_VAL, "has " + plural(now->nan, "NaN")};
     const auto before = step_ > 0 ? track.values[step_ - 1] : std::nullopt;
     // A mask or an observer's bound has infinities from the start.
     const bool mayBeInfinite = Tags(track.name).has(Tag::Mask, Tag::Bound);
     if (now->inf > (mayBeInfinite ? before.value_or(*now).inf : 0))
-      return Symptom{HUGE_VAL, "has " + plural(now->inf, "infinite value")};
+      return Symptom{Infinity, HUGE_VAL, "has " + plural(now->inf, "infinite value")};
     if (!before || !shouldBeSteady(track, *now) || now->rms == before->rms ||
         isGrowingFromZero(track, *before, *now))
       return std::nullopt;
@@ -52,14 +55,16 @@ public:
     };
     const double growth = now->rms / before->rms;
     if (growth > kMostRmsFactor)
-      return Symptom{std::min(growth, 1e300), moves("blows up", "RMS", before->rms, now->rms)};
+      return Symptom{BlowUp, std::min(growth, 1e300), moves("blows up", "RMS", before->rms, now->rms)};
     if (growth < 1 / kMostRmsFactor)
-      return Symptom{std::min(1 / growth, 1e300), moves("collapses", "RMS", before->rms, now->rms)};
+      return Symptom{Collapse, std::min(1 / growth, 1e300), moves("collapses", "RMS", before->rms, now->rms)};
     if (now->maxAbs > kMostLargestFactor * before->maxAbs)
-      return Symptom{kMostRmsFactor, moves("has a spike", "largest value", before->maxAbs, now->maxAbs)};
+      return Symptom{Spike, kMostRmsFactor,
+                     moves("has a spike", "largest value", before->maxAbs, now->maxAbs)};
     const double first = track.values.front().value_or(*now).rms;
     if (now->rms > kMostLearntRms && first > 0 && now->rms > kMostDriftFactor * first)
-      return Symptom{kMostRmsFactor, moves("runs away", "RMS", first, now->rms) + " since the first step"};
+      return Symptom{Runaway, kMostRmsFactor,
+                     moves("runs away", "RMS", first, now->rms) + " since the first step"};
     return upheavalOf(track, now->change.value_or(0));
   }
 
@@ -89,7 +94,7 @@ private:
       if (const auto earlier = track.values[step].value_or(StepValues()).change)
         fastest = std::max(fastest.value_or(0), paceAt(step, *earlier));
     if (!fastest || paceAt(step_, change) <= kMostChangeFactor * *fastest) return std::nullopt;
-    return Symptom{std::min(change, kMostRmsFactor),
+    return Symptom{Upheaval, std::min(change, kMostRmsFactor),
                    fmt::format("changes by {} times its size, far more than before", rounded(change, 2))};
   }
 
@@ -110,6 +115,7 @@ std::optional<Series::Trouble> firstTroubleIn(const Series& series) {
       ++trouble.others;
       if (symptom->gravity <= gravest) continue;
       gravest = symptom->gravity;
+      trouble.kind = symptom->kind;
       trouble.tensor = tensor;
       trouble.what = std::move(symptom->what);
     }

@@ -42,38 +42,38 @@ Attempt::Attempt(const LineUsage& source, Lines ofSource, const LineUsage& targe
       tolerance_(toleranceFor(strictness, source, target)),
       budget_(budget) {}
 
-Segments Attempt::test(std::span<const Walk> walks) {
+Segments Attempt::test(std::span<const StridedRange> ranges) {
   Segments segments;
   int64_t done = 0;
-  for (const Walk& walk : walks) {
-    if (done + walk.size() > length_) return {};
-    const bool isSurelyFree = sourceUsage_.takenLines == 0 ||
-                              (sourceUsage_.taken.empty() && walk.isRun() && sourceUsage_.isFree(walk.start));
-    for (int64_t number = 0; !isSurelyFree && number < walk.size(); ++number)
-      if (!sourceUsage_.isFree(walk.at(number))) return {};
-    const auto segment = probe(walk, first_ + done);
+  for (const StridedRange& range : ranges) {
+    if (done + range.size() > length_) return {};
+    const bool isSurelyFree = sourceUsage_.takenLines == 0 || (sourceUsage_.taken.empty() && range.isRun() &&
+                                                               sourceUsage_.isFree(range.start));
+    for (int64_t number = 0; !isSurelyFree && number < range.size(); ++number)
+      if (!sourceUsage_.isFree(range.at(number))) return {};
+    const auto segment = probe(range, first_ + done);
     if (!segment) return {};
     segments.push_back(*segment);
-    done += walk.size();
+    done += range.size();
   }
   return done == length_ ? segments : Segments();
 }
 
-std::optional<Segment> Attempt::probe(const Walk& walk, int64_t targetLine) {
+std::optional<Segment> Attempt::probe(const StridedRange& range, int64_t targetLine) {
   const LineGeometry& geometry = source_.geometry();
-  const int64_t count = geometry.isWide() ? 17 : std::min<int64_t>(walk.size(), 512);
+  const int64_t count = geometry.isWide() ? 17 : std::min<int64_t>(range.size(), 512);
   budget_.spend(17 * kCostOfReading);
   std::vector<float> source;
   std::vector<float> target;
   for (int64_t sample = 0; sample < count; ++sample) {
-    const int64_t number = spread(sample, count, walk.size());
+    const int64_t number = spread(sample, count, range.size());
     if (geometry.isWide()) {
       // Windows from all along the lines show whether their values kept their order.
       const int64_t from = spread(sample * 5 % count, count, geometry.width - geometry.window() + 1);
-      source_.append(walk.at(number), from, source);
+      source_.append(range.at(number), from, source);
       target_.append(targetLine + number, from, target);
     } else {
-      std::ranges::copy(source_.start(walk.at(number)), std::back_inserter(source));
+      std::ranges::copy(source_.start(range.at(number)), std::back_inserter(source));
       std::ranges::copy(target_.start(targetLine + number), std::back_inserter(target));
     }
   }
@@ -81,7 +81,7 @@ std::optional<Segment> Attempt::probe(const Walk& walk, int64_t targetLine) {
                         ignoresDamage_};
   const Fit fit = bestFit(samples);
   if (fit.error > tolerance_) return std::nullopt;
-  return Segment{walk, withRoundNumber(fit, samples), isConstant(target)};
+  return Segment{range, withRoundNumber(fit, samples), isConstant(target)};
 }
 
 Samples Attempt::samplesOf(int64_t sourceLine, int64_t targetLine) {
@@ -109,9 +109,9 @@ std::optional<int64_t> Attempt::findSource(int64_t targetLine, const LineUsage& 
   return best;
 }
 
-bool Attempt::holds(const Walk& walk, int64_t targetLine, const LineUsage& usage, const Fit& fit) {
-  for (int64_t number = 0, size = walk.size(); number < size; ++number) {
-    const int64_t line = walk.at(number);
+bool Attempt::holds(const StridedRange& range, int64_t targetLine, const LineUsage& usage, const Fit& fit) {
+  for (int64_t number = 0, size = range.size(); number < size; ++number) {
+    const int64_t line = range.at(number);
     if (line >= source_.geometry().count || !usage.isFree(line) ||
         errorAfter(fit.change, samplesOf(line, targetLine + number)) > fit.error)
       return false;
@@ -119,30 +119,30 @@ bool Attempt::holds(const Walk& walk, int64_t targetLine, const LineUsage& usage
   return true;
 }
 
-Walk Attempt::walkFrom(int64_t sourceLine, int64_t targetLine, LineUsage& usage) {
+StridedRange Attempt::rangeFrom(int64_t sourceLine, int64_t targetLine, LineUsage& usage) {
   // From here on, its error is the most that a line may have.
   const Samples start = samplesOf(sourceLine, targetLine);
   Fit fit = bestFit(start);
   const bool isExact = fit.error <= kExactError && !isConstant(start.target) && fit.change;
   fit.error = isExact ? 10 * kExactError : tolerance_;
 
-  Walk walk{sourceLine};
-  usage.take(source_.geometry(), walk);
+  StridedRange range{sourceLine};
+  usage.take(source_.geometry(), range);
   const int64_t room = first_ + length_ - targetLine;
-  // Each round asks where the next copy of the walk so far starts, and how many follow at that distance.
-  for (int64_t size = 1; 2 * size <= room; size = walk.size()) {
+  // Each round asks where the next copy of the range so far starts, and how many follow at that distance.
+  for (int64_t size = 1; 2 * size <= room; size = range.size()) {
     const auto next = findSource(targetLine + size, usage, fit);
     if (!next) break;
-    Walk::Loop loop{1, *next - sourceLine};
-    for (Walk copy = walk; (loop.count + 1) * size <= room; ++loop.count) {
+    StridedRange::Loop loop{1, *next - sourceLine};
+    for (StridedRange copy = range; (loop.count + 1) * size <= room; ++loop.count) {
       copy.start += loop.step;
       if (!holds(copy, targetLine + loop.count * size, usage, fit)) break;
       usage.take(source_.geometry(), copy);
     }
     if (loop.count == 1) break;
-    walk.loops.insert(walk.loops.begin(), loop);
+    range.loops.insert(range.loops.begin(), loop);
   }
-  return walk;
+  return range;
 }
 
 Segments Attempt::follow(Start start) {
@@ -152,11 +152,11 @@ Segments Attempt::follow(Start start) {
 
   LineUsage usage = sourceUsage_;
   Segments segments;
-  for (int64_t line = first_; line < first_ + length_; line += segments.back().walk.size()) {
+  for (int64_t line = first_; line < first_ + length_; line += segments.back().range.size()) {
     const auto sourceLine =
         line == first_ && knowsFirstLine ? usage.firstFree : findSource(line, usage, std::nullopt);
     if (!sourceLine || segments.size() == kMostSegments) return {};
-    const auto segment = probe(walkFrom(*sourceLine, line, usage), line);
+    const auto segment = probe(rangeFrom(*sourceLine, line, usage), line);
     if (!segment) return {};
     segments.push_back(*segment);
   }

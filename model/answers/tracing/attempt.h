@@ -7,7 +7,7 @@ namespace loupe {
 
 /// Lines of a source that became the next lines of a target.
 struct Segment {
-  Walk walk;
+  StridedRange range;
   Fit fit;
   bool isConstant = false;
 };
@@ -31,21 +31,21 @@ public:
           Strictness strictness, SearchBudget& budget);
 
   int64_t length() const { return length_; }
-  /// Empty unless the samples bear these walks out.
-  Segments test(std::span<const Walk> walks);
+  /// Empty unless the samples bear these ranges out.
+  Segments test(std::span<const StridedRange> ranges);
   enum class Start : uint8_t { AtFirstFreeLine, Anywhere };
   /// Follows the lines one by one. Empty if a line has no source, or their order has no pattern.
   Segments follow(Start start);
 
 private:
-  std::optional<Segment> probe(const Walk& walk, int64_t targetLine);
+  std::optional<Segment> probe(const StridedRange& range, int64_t targetLine);
   Samples samplesOf(int64_t sourceLine, int64_t targetLine);
   /// With no `fit` to hold to, any arithmetic will do.
   std::optional<int64_t> findSource(int64_t targetLine, const LineUsage& usage,
                                     const std::optional<Fit>& fit);
-  bool holds(const Walk& walk, int64_t targetLine, const LineUsage& usage, const Fit& fit);
+  bool holds(const StridedRange& range, int64_t targetLine, const LineUsage& usage, const Fit& fit);
   /// The longest that starts at these lines. Its lines are marked as taken.
-  Walk walkFrom(int64_t sourceLine, int64_t targetLine, LineUsage& usage);
+  StridedRange rangeFrom(int64_t sourceLine, int64_t targetLine, LineUsage& usage);
 
   const LineUsage& sourceUsage_;
   LineReader source_;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/answers/tracing/line_geometry.h"
-#include "model/meaning/families/walk.h"
+#include "model/meaning/families/strided_range.h"
 
 namespace loupe {
 
@@ -21,18 +21,18 @@ struct LineUsage {
   bool offers(Lines wanted) const { return !isUsedUp && lines.value_or(wanted) == wanted; }
   bool isFree(int64_t line) const { return line >= firstFree && (taken.empty() || !taken[line]); }
 
-  void take(const LineGeometry& geometry, const Walk& walk) {
-    const int64_t size = walk.size();
+  void take(const LineGeometry& geometry, const StridedRange& range) {
+    const int64_t size = range.size();
     lines = geometry.lines;
     takenLines += size;
     isUsedUp = takenLines == geometry.count;
-    if (isUsedUp || (taken.empty() && walk.start == firstFree && walk.isRun())) {
+    if (isUsedUp || (taken.empty() && range.start == firstFree && range.isRun())) {
       firstFree = takenLines;
       taken = {};
       return;
     }
     taken.resize(geometry.count);
-    for (int64_t number = 0; number < size; ++number) taken[walk.at(number)] = true;
+    for (int64_t number = 0; number < size; ++number) taken[range.at(number)] = true;
     while (taken[firstFree]) ++firstFree;
   }
 };

@@ -7,17 +7,17 @@ namespace {
 
 using enum Transform::Kind;
 
-bool walksAlike(const Transform& transform, const Shape& shape, size_t axis, const Walk& walk) {
+bool selectsAlike(const Transform& transform, const Shape& shape, size_t axis, const StridedRange& range) {
   const auto positions = transform.positionsIn(shape);
-  if (!positions || positions->axis != axis || positions->count != walk.size()) return false;
+  if (!positions || positions->axis != axis || positions->count != range.size()) return false;
   for (int64_t number = 0; number < positions->count; ++number)
-    if (positions->at(number) != walk.at(number)) return false;
+    if (positions->at(number) != range.at(number)) return false;
   return true;
 }
 
-/// The transforms that people know by name, with the numbers that the walk suggests.
-Transforms namedTransformsLike(const Walk& walk, size_t axis) {
-  const auto& loops = walk.loops;
+/// The transforms that people know by name, with the numbers that the range suggests.
+Transforms namedTransformsLike(const StridedRange& range, size_t axis) {
+  const auto& loops = range.loops;
   const int64_t outer = loops.empty() ? 1 : loops.front().count;
   const int64_t middle = loops.size() > 1 ? loops[1].count : 1;
   const int64_t inner = loops.size() > 2 ? loops[2].count : 1;
@@ -27,18 +27,18 @@ Transforms namedTransformsLike(const Walk& walk, size_t axis) {
   if (inner > 1) named.insert(named.end(), {Transform::of(Regroup, middle), Transform::of(Ungroup, outer)});
   named.push_back(Transform::of(Reorder, axis, middle, outer, inner));
   if (loops.size() == 1 && loops.front().step > 1)
-    named.push_back(Transform::of(Every, axis, walk.start, loops.front().step));
-  if (loops.size() == 2) named.push_back(Transform::of(Pick, axis, outer, walk.start, middle));
+    named.push_back(Transform::of(Every, axis, range.start, loops.front().step));
+  if (loops.size() == 2) named.push_back(Transform::of(Pick, axis, outer, range.start, middle));
   return named;
 }
 
-void addWalk(const Walk& walk, const Shape& shape, size_t axis, Transforms& transforms) {
-  if (walk.isRun() && walk.size() == shape[axis]) return;
-  const Transforms named = namedTransformsLike(walk, axis);
-  const auto found =
-      std::ranges::find_if(named, [&](const Transform& each) { return walksAlike(each, shape, axis, walk); });
-  Transform slice = Transform::of(Slice, axis, walk.start);
-  for (const Walk::Loop& loop : walk.loops.empty() ? Walk::run(0, 1).loops : walk.loops)
+void addRange(const StridedRange& range, const Shape& shape, size_t axis, Transforms& transforms) {
+  if (range.isRun() && range.size() == shape[axis]) return;
+  const Transforms named = namedTransformsLike(range, axis);
+  const auto found = std::ranges::find_if(
+      named, [&](const Transform& each) { return selectsAlike(each, shape, axis, range); });
+  Transform slice = Transform::of(Slice, axis, range.start);
+  for (const StridedRange::Loop& loop : range.loops.empty() ? StridedRange::run(0, 1).loops : range.loops)
     slice.arguments.insert(slice.arguments.end(),
                            {static_cast<double>(loop.count), static_cast<double>(loop.step)});
   if (slice.arguments.back() == 1) slice.arguments.pop_back();
@@ -67,7 +67,7 @@ std::optional<std::pair<Transforms, Shape>> placeIn(const TensorInfo& target, co
 }
 
 /// Where lines change their direction or their matrix, so that no single axis says it.
-Transforms throughRows(Walk walk, const Shape& stored, const LineGeometry& from, const Shape& wanted,
+Transforms throughRows(StridedRange range, const Shape& stored, const LineGeometry& from, const Shape& wanted,
                        const LineGeometry& to) {
   Transforms transforms;
   const auto now = [&] { return shapeAfter(transforms, stored); };
@@ -79,15 +79,15 @@ Transforms throughRows(Walk walk, const Shape& stored, const LineGeometry& from,
     transforms.push_back({Transpose});
   }
   const bool isAlikeInEachMatrix =
-      from.rank == 3 && now().size() == 3 && walk.loops.size() > 1 &&
-      walk.loops.front().step == from.perMatrix && walk.loops.front().count == now().front() &&
-      walk.loops[1].count * std::abs(walk.loops[1].step) <= from.perMatrix && walk.loops.size() == 2;
+      from.rank == 3 && now().size() == 3 && range.loops.size() > 1 &&
+      range.loops.front().step == from.perMatrix && range.loops.front().count == now().front() &&
+      range.loops[1].count * std::abs(range.loops[1].step) <= from.perMatrix && range.loops.size() == 2;
   if (isAlikeInEachMatrix) {
-    walk.loops.erase(walk.loops.begin());
-    addWalk(walk, now(), 1, transforms);
-  } else if (!walk.isRun() || walk.size() != from.count) {
+    range.loops.erase(range.loops.begin());
+    addRange(range, now(), 1, transforms);
+  } else if (!range.isRun() || range.size() != from.count) {
     reshapeTo({from.count, from.width});
-    addWalk(walk, now(), 0, transforms);
+    addRange(range, now(), 0, transforms);
   }
   if (to.isTransposed() || withoutOnes(now()) != withoutOnes(wanted)) reshapeTo(wanted);
   if (to.isTransposed()) transforms.push_back({Transpose});
@@ -109,13 +109,13 @@ std::optional<TracedPiece> pieceOf(const Segment& segment, const TensorInfo& sou
                                    const TensorInfo& target, Lines ofTarget, int64_t targetLine) {
   const LineGeometry from = LineGeometry::of(source.shape, ofSource);
   const LineGeometry to = LineGeometry::of(target.shape, ofTarget);
-  const auto place = placeIn(target, to, targetLine, segment.walk.size());
+  const auto place = placeIn(target, to, targetLine, segment.range.size());
   if (!place) return std::nullopt;
   TracedPiece piece{&source, {}, &target, place->first};
   if (ofSource != ofTarget || ofSource == Lines::Values || from.rank != to.rank || from.rank > 2)
-    piece.transforms = throughRows(segment.walk, source.shape, from, place->second, to);
+    piece.transforms = throughRows(segment.range, source.shape, from, place->second, to);
   else if (from.lineAxis)
-    addWalk(segment.walk, source.shape, *from.lineAxis, piece.transforms);
+    addRange(segment.range, source.shape, *from.lineAxis, piece.transforms);
   if (segment.fit.change) piece.transforms.push_back(*segment.fit.change);
   const auto shape = shapeIfAllFit(piece.transforms, source.shape);
   return shape && shape == shapeIfAllFit(piece.place, target.shape) ? std::optional(piece) : std::nullopt;

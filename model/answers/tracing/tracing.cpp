@@ -239,11 +239,11 @@ private:
   }
 
   /// The lines in their order, and then what has served for as many lines before.
-  std::vector<std::vector<Walk>> layoutsFor(const Candidate& source, const Candidate& target) const {
+  std::vector<std::vector<StridedRange>> layoutsFor(const Candidate& source, const Candidate& target) const {
     const int64_t first = source.entry->firstFree;
     const int64_t length = std::min(source.geometry.count - source.entry->takenLines,
                                     target.geometry.count - target.entry->firstFree);
-    std::vector<std::vector<Walk>> layouts{{Walk::run(first, length)}};
+    std::vector<std::vector<StridedRange>> layouts{{StridedRange::run(first, length)}};
     if (stage_.method == Method::NarrowInOrder || source.geometry.lines == Lines::Values) return layouts;
     if (source.geometry.count == 2 * length && first < 2 && !stage_.isWide() && source.geometry.rank > 1)
       layouts.push_back({{first, {{length, 2}}}});
@@ -256,8 +256,9 @@ private:
     Attempt attempt(*source.entry, source.geometry.lines, *target.entry, target.geometry.lines,
                     stage_.strictness, budget_);
     Segments best;
-    for (const std::vector<Walk>& layout :
-         stage_.method == Method::Anywhere ? std::vector<std::vector<Walk>>() : layoutsFor(source, target)) {
+    for (const std::vector<StridedRange>& layout : stage_.method == Method::Anywhere
+                                                       ? std::vector<std::vector<StridedRange>>()
+                                                       : layoutsFor(source, target)) {
       Segments segments = attempt.test(layout);
       if (!segments.empty() && (best.empty() || 2 * segments.front().fit.error < best.front().fit.error))
         best = std::move(segments);
@@ -280,19 +281,19 @@ private:
     if (!proposal.source) return false;
     const Candidate& source = *proposal.source;
     std::vector<TracedPiece> pieces;
-    std::vector<Walk> layout;
+    std::vector<StridedRange> layout;
     int64_t length = 0;
     for (const Segment& segment : proposal.segments) {
       auto piece = pieceOf(segment, *source.entry->tensor, source.geometry.lines, *target.entry->tensor,
                            target.geometry.lines, target.entry->firstFree + length);
       if (!piece) return false;
       pieces.push_back(std::move(*piece));
-      layout.push_back(segment.walk);
-      length += segment.walk.size();
+      layout.push_back(segment.range);
+      length += segment.range.size();
     }
     learn({source.geometry.count, source.entry->firstFree, length}, layout);
-    for (const Walk& walk : layout) source.entry->take(source.geometry, walk);
-    target.entry->take(target.geometry, Walk::run(target.entry->firstFree, length));
+    for (const StridedRange& range : layout) source.entry->take(source.geometry, range);
+    target.entry->take(target.geometry, StridedRange::run(target.entry->firstFree, length));
     source.entry->firstValues = {};
     target.entry->firstValues = {};
     std::ranges::move(pieces, std::back_inserter(found_.pieces));
@@ -303,7 +304,7 @@ private:
   /// The source's lines, its first free one, and how many are taken.
   using LayoutKey = std::array<int64_t, 3>;
 
-  void learn(const LayoutKey& key, const std::vector<Walk>& layout) {
+  void learn(const LayoutKey& key, const std::vector<StridedRange>& layout) {
     constexpr int64_t kMostLayouts = 8;
     const auto [first, end] = learned_.equal_range(key);
     const bool isPlain = layout.size() == 1 && layout.front().isRun() && layout.front().start == key[1];
@@ -319,7 +320,7 @@ private:
   double total_;
   double done_ = 0;
   Stage stage_{};
-  std::multimap<LayoutKey, std::vector<Walk>> learned_;
+  std::multimap<LayoutKey, std::vector<StridedRange>> learned_;
   std::set<std::pair<StartOfLines, StartOfLines>> tried_;
   int vainSearches_ = 0;
   Tracing found_;

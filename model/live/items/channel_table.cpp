@@ -24,10 +24,10 @@ double finiteMedianOf(std::vector<double> values) {
 
 }  // namespace
 
-ChannelTable ChannelTable::measure(const CachedTensor& subject, const Plane& plane, bool ofRows,
+ChannelTable ChannelTable::measure(const CachedTensor& subject, const Plane& plane, Plane::Lines lines,
                                    const TensorAxes& axes, std::vector<double> importance, const Work& work) {
-  const bool areTokens = axes.hasTokensAlong(ofRows ? plane.rowAxis : plane.columnAxis);
-  ChannelTable table{.channels = subject.channels(plane, ofRows, work.part(0, areTokens ? 0.3 : 1)),
+  const bool areTokens = axes.hasTokensAlong(plane.axisOf(lines));
+  ChannelTable table{.channels = subject.channels(plane, lines, work.part(0, areTokens ? 0.3 : 1)),
                      .importance = std::move(importance)};
   std::vector<double> sizes;
   for (const Channel& channel : *table.channels) {
@@ -44,7 +44,7 @@ ChannelTable ChannelTable::measure(const CachedTensor& subject, const Plane& pla
       std::ranges::count_if(sizes, [&](double size) { return size > kOutlierFactor * table.medianRms; });
   if (!areTokens) return table;
   table.tokenizer = axes.tokenizer;
-  table.distances = subject.distancesFromMean(plane, ofRows, work.part(0.3, 1));
+  table.distances = subject.distancesFromMean(plane, lines, work.part(0.3, 1));
   const double near = kAtMeanShare * finiteMedianOf(*table.distances);
   table.atMean = std::ranges::count_if(*table.distances, [&](double distance) { return distance < near; });
   return table;

@@ -22,7 +22,7 @@ struct ChannelTable {
   };
 
   /// Measures them, and so is for workers. `importance` has a number for each channel, or none.
-  static ChannelTable measure(const CachedTensor& subject, const Plane& plane, bool ofRows,
+  static ChannelTable measure(const CachedTensor& subject, const Plane& plane, Plane::Lines lines,
                               const TensorAxes& axes, std::vector<double> importance, const Work& work);
   static QStringList headings();
 

@@ -4,10 +4,10 @@
 #include <cmath>
 
 #include "model/answers/compare/results/pair_text.h"
+#include "model/base/facts/facts.h"
 #include "model/base/text/text.h"
 #include "model/live/items/qt_text.h"
 #include "model/live/items/roles.h"
-#include "model/meaning/facts/facts.h"
 #include "model/meaning/names/names.h"
 
 namespace loupe {

@@ -88,27 +88,29 @@ std::shared_ptr<const Picture> CachedTensor::picture(const Plane& plane, const R
       valueCount(plane.regionOf(request.patch)));
 }
 
-std::pair<TensorPtr, size_t> CachedTensor::matrixOf(const Plane& plane, bool ofRows) const {
+std::pair<TensorPtr, size_t> CachedTensor::matrixOf(const Plane& plane, Plane::Lines lines) const {
   if (plane.shape.empty()) throw Error("it is a single value");
   const TensorPtr cut = cutOut(tensor_, plane.regionOf(plane.whole()), [&](size_t axis) {
     return axis == plane.rowAxis || axis == plane.columnAxis;
   });
-  if (cut->shape().size() < 2) return {reshaped(cut, {plane.rows(), plane.columns()}), ofRows ? 0 : 1};
-  return {plane.shape.size() == 2 ? tensor_ : cut, ofRows == plane.isTransposed() ? 1 : 0};
+  const bool areRows = lines == Plane::Lines::Rows;
+  if (cut->shape().size() < 2) return {reshaped(cut, {plane.rows(), plane.columns()}), areRows ? 0 : 1};
+  return {plane.shape.size() == 2 ? tensor_ : cut, areRows == plane.isTransposed() ? 1 : 0};
 }
 
-std::shared_ptr<const Channels> CachedTensor::channels(const Plane& plane, bool ofRows,
+std::shared_ptr<const Channels> CachedTensor::channels(const Plane& plane, Plane::Lines lines,
                                                        const Work& work) const {
-  return cached(fmt::format("channels {}{}", keyOf(plane, plane.whole()), ofRows), [&] {
-    const auto [matrix, axis] = matrixOf(plane, ofRows);
+  return cached(fmt::format("channels {}{}", keyOf(plane, plane.whole()), fmt::underlying(lines)), [&] {
+    const auto [matrix, axis] = matrixOf(plane, lines);
     return measureChannels(*matrix, axis, work);
   });
 }
 
-std::shared_ptr<const std::vector<double>> CachedTensor::distancesFromMean(const Plane& plane, bool ofRows,
+std::shared_ptr<const std::vector<double>> CachedTensor::distancesFromMean(const Plane& plane,
+                                                                           Plane::Lines lines,
                                                                            const Work& work) const {
-  return cached(fmt::format("distances {}{}", keyOf(plane, plane.whole()), ofRows), [&] {
-    const auto [matrix, axis] = matrixOf(plane, ofRows);
+  return cached(fmt::format("distances {}{}", keyOf(plane, plane.whole()), fmt::underlying(lines)), [&] {
+    const auto [matrix, axis] = matrixOf(plane, lines);
     return loupe::distancesFromMean(*matrix, axis, work);
   });
 }
@@ -116,7 +118,7 @@ std::shared_ptr<const std::vector<double>> CachedTensor::distancesFromMean(const
 std::shared_ptr<const Spectrum> CachedTensor::spectrum(const Plane& plane, int wanted,
                                                        const Work& work) const {
   return cached(fmt::format("spectrum {}{}", keyOf(plane, plane.whole()), wanted), [&] {
-    const TensorPtr matrix = plane.shape.size() > 3 ? tensor_ : matrixOf(plane, true).first;
+    const TensorPtr matrix = plane.shape.size() > 3 ? tensor_ : matrixOf(plane, Plane::Lines::Rows).first;
     return computeSpectrum(*matrix, matrix == tensor_ ? *statistics(work) : computeStatistics(*matrix, work),
                            wanted, work);
   });

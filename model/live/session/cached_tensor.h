@@ -21,11 +21,11 @@ struct Picture {
 };
 
 /// A tensor that views ask about. Answers are cached, but never outlive the file's contents.
-/// Those functions that take a Work are for worker threads.
+/// The functions that take a Work read values, so call them only on a worker.
 class CachedTensor {
 public:
   CachedTensor() = default;
-  /// Subjects with the same key must have the same values.
+  /// Tensors with the same key share their cached results, so they must have the same values.
   CachedTensor(TensorPtr tensor, std::string key, std::shared_ptr<ResultCache> cache)
       : tensor_(std::move(tensor)), key_(std::move(key)), cache_(std::move(cache)) {}
 
@@ -43,16 +43,16 @@ public:
   std::shared_ptr<const Picture> sampledPicture(const Plane& plane, const Patch& patch,
                                                 const Work& work) const;
 
-  /// Of the plane's rows, or of its columns.
-  std::shared_ptr<const Channels> channels(const Plane& plane, bool ofRows, const Work& work) const;
-  std::shared_ptr<const std::vector<double>> distancesFromMean(const Plane& plane, bool ofRows,
+  /// The statistics of each of the plane's rows, or of each of its columns.
+  std::shared_ptr<const Channels> channels(const Plane& plane, Plane::Lines lines, const Work& work) const;
+  std::shared_ptr<const std::vector<double>> distancesFromMean(const Plane& plane, Plane::Lines lines,
                                                                const Work& work) const;
-  /// Of the plane. Those of a convolution's whole kernel, if it has more than three axes.
+  /// The singular values of the plane, or of a convolution's whole kernel if it has more than three axes.
   std::shared_ptr<const Spectrum> spectrum(const Plane& plane, int wanted, const Work& work) const;
 
 private:
-  /// With its axes in the tensor's order, and the axis of that which has the rows or the columns.
-  std::pair<TensorPtr, size_t> matrixOf(const Plane& plane, bool ofRows) const;
+  /// The plane as a matrix whose axes are in the tensor's order, and the axis of it that numbers the lines.
+  std::pair<TensorPtr, size_t> matrixOf(const Plane& plane, Plane::Lines lines) const;
   /// `values` says how many the answer reads, if not all.
   template <class Compute>
   auto cached(const std::string& question, const Compute& compute, int64_t values = -1) const;

@@ -19,7 +19,7 @@ struct Choices {
   std::string merged;
   EditHistory history;
 
-  /// Whether a copy of the one would hold the same as a copy of the other.
+  /// Whether a model saved with these choices would equal one saved with the others.
   bool giveSameModelAs(const Choices& other) const {
     return lostTypes == other.lostTypes && history.edits() == other.history.edits();
   }

@@ -7,7 +7,7 @@ namespace loupe {
 /// What the user has done to a document, in steps that can be undone. A step may take several edits.
 class EditHistory {
 public:
-  /// Those of the steps that stand.
+  /// The edits of the steps that have not been undone.
   Edits edits() const {
     Edits all;
     for (const Edits& step : std::span(steps_).first(done_)) all.insert(all.end(), step.begin(), step.end());

@@ -112,7 +112,7 @@ void JobQueue::answer(bool allows) {
 }
 
 void JobQueue::waitForLeave(Job& job, DownloadContext::Need need) {
-  // The job's end is posted after this, so it is still there.
+  // The job's end is posted after this message, so the job still exists when the message arrives.
   QMetaObject::invokeMethod(this, [this, &job, need] { takeQuestion(job, need); }, Qt::QueuedConnection);
   std::unique_lock lock(mutex_);
   if (!hasAllowed_.wait(lock, job.stop.get_token(), [&] { return job.mayDownload.load(); }))

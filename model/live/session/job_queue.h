@@ -19,7 +19,7 @@ namespace loupe {
 struct JobFailure {
   QString message;
   bool cancelled = false;
-  /// Then it is worth trying again.
+  /// A cancelled job is worth trying again, unlike one that failed.
   bool isOfNetwork = false;
 };
 
@@ -40,7 +40,7 @@ public:
     double milliseconds = 0;
   };
 
-  /// A job waits for leave to download.
+  /// A job waits for the user to allow its download.
   struct Question {
     QString label;
     DownloadContext::Need need;
@@ -56,7 +56,7 @@ public:
   /// Stops the labelled jobs, and those that wait for a server. Their owners are told that they were
   /// cancelled.
   void cancelAll();
-  /// Of the job that needs most.
+  /// The download of the waiting job that needs the most bytes.
   std::optional<Question> question() const;
   /// Lets the jobs that wait go on, or cancels them.
   void answer(bool allows);
@@ -113,7 +113,7 @@ public:
 
   void abandon();
   bool isBusy() const;
-  /// Whether its job waits for leave to download.
+  /// Whether its job waits for the user to allow a download.
   bool isAsking() const;
 
 private:

@@ -24,7 +24,7 @@ public:
   struct Folder {
     std::string path;
     std::vector<int> documents;
-    /// In their place, at an address.
+    /// The models of that side if it is at an address, where none is opened until it is chosen.
     std::vector<StoredModel> unopened;
   };
 
@@ -36,7 +36,7 @@ public:
   const std::optional<Verdict>& verdict() const { return verdict_; }
   /// Changes with each pairing, and so keeps the cached pictures of different ones apart.
   int revision() const { return revision_; }
-  /// Why the comparison is not complete and will not be, if so.
+  /// Set if the comparison has failed or was cancelled, and so will not finish.
   const std::optional<JobFailure>& failure() const { return failure_; }
 
   const std::array<Folder, 2>& folders() const { return folders_; }

@@ -21,11 +21,11 @@ public:
   LiveHealth(JobQueue& jobs, const ModelPtr& model);
 
   const CheckpointPtr& checkpoint() const { return checkpoint_; }
-  /// Its keys have been read.
+  /// Whether the model's keys have been read, so that the UI thread may ask for them.
   const ModelPtr& model() const { return model_; }
-  /// Null until it has been made.
+  /// Null until the headers and side files have been examined.
   const std::shared_ptr<const Examination>& examination() const { return examination_; }
-  /// Why there will be no examination, if so.
+  /// Set if the examination has failed or was cancelled.
   const QString& examinationError() const { return examinationError_; }
   const std::vector<Finding>& findings() const { return findings_; }
   const SeverityCounts& counts() const { return counts_; }
@@ -59,7 +59,7 @@ public:
   LiveUpdates& updates() { return updates_; }
 
 signals:
-  /// Anything has, the progress of a scan included.
+  /// Any finding or statistic has changed, or a scan has made progress.
   void changed();
   void findingsChanged();
   /// The examination has ended, well or not.

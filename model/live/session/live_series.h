@@ -21,7 +21,7 @@ public:
   /// Set if the last scan failed or was cancelled. No further one starts by itself.
   const std::optional<JobFailure>& failure() const { return failure_; }
 
-  /// Measures what is new.
+  /// Measures the steps that have appeared or changed since the last scan.
   void scan();
 
 signals:

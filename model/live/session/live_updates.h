@@ -19,11 +19,11 @@ public:
 
   /// Computes every update, unless that has been done or begun.
   void measureSizes();
-  /// Null until then.
+  /// Null until the updates have been computed.
   const std::shared_ptr<const std::vector<UpdateSize>>& sizes() const { return sizes_; }
   const QString& sizesError() const { return sizesError_; }
 
-  /// It waits for a base.
+  /// Null until the adapter has been fitted to a base.
   void checkMergeIn(const std::string& path);
   const std::string& mergedPath() const { return mergedPath_; }
   const std::shared_ptr<const MergeReport>& merge() const { return merge_; }

@@ -11,7 +11,7 @@
 namespace loupe {
 namespace {
 
-/// A finished run has its final model there.
+/// A finished run has its final model at the top of its folder, beside the steps.
 std::vector<std::string> modelsBesideSteps(const std::string& run, const std::vector<StepPath>& steps) {
   std::vector<std::string> models;
   faultIn([&] { models = findModels(run); });
@@ -59,7 +59,7 @@ Load loadEdited(ModelPtr original, const Choices& choices, const Work& work) {
   Load load{.edited = edited, .checkpoint = edited->model->unpacked()};
   for (const TensorInfo& tensor : edited->original->stored()->tensors)
     if (tensor.lostTypeBytes > 0) load.lostTypeSizes.insert(tensor.lostTypeBytes);
-  // The tree asks for it on the UI thread.
+  // Read here, since the tree will ask for it on the UI thread, which must not touch files.
   edited->model->diffusion();
   load.outline = std::make_shared<Outline>(edited->model);
   load.canBeOverwritten = load.checkpoint->edited && errorIn([&] { planInPlace(*edited); }).empty();

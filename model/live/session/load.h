@@ -9,7 +9,7 @@
 namespace loupe {
 
 struct Load {
-  /// Those in a folder on this machine, if it has several or is a run.
+  /// The models in a folder on this machine, if it has several or is a run.
   std::vector<std::string> models;
   bool isFolder = false;
   std::shared_ptr<const EditedModel> edited;
@@ -22,7 +22,7 @@ struct Load {
   std::vector<StoredModel> modelsOnOffer;
 };
 
-/// Of whatever lies at the chosen path, which may also be a run or several models.
+/// Opens whatever lies at the chosen path, which may also be a run or several models.
 Load loadFromFiles(const Choices& choices, bool mayBeRun, const Work& work);
 
 /// One model, before any edit.

@@ -64,14 +64,14 @@ struct Location {
   std::optional<std::string> imatrix;
   /// The part of their names that some tensors share.
   std::optional<std::string> group;
-  /// In a comparison of just two tensors, that of B.
+  /// In a comparison of just two tensors: B's tensor.
   std::optional<std::string> against;
   bool rawCodes = false;
   /// In a comparison of activations.
   bool ordersByTime = false;
   /// One of the two headings under a file.
   Section section = Section::None;
-  /// These tell namesakes apart. Each counts only if it has the name, or if no name is given.
+  /// These tell apart items of one name. Each is used only if its item has that name, or if no name is given.
   std::optional<TensorId> tensorId;
   std::optional<int> keyNumber;
   /// In the Tokenizer tab.

@@ -18,10 +18,10 @@ namespace loupe {
 
 /// What the checks have learnt of one tensor so far.
 struct TensorHealth {
-  /// Of its worst finding. Notes do not count.
+  /// The severity of the tensor's worst finding. Notes do not count.
   std::optional<Severity> severity;
   bool isScanned = false;
-  /// A scan gives none if the data is damaged.
+  /// A scan gives no statistics for a tensor whose data is damaged.
   std::optional<Statistics> statistics;
 };
 
@@ -66,24 +66,24 @@ class Outline {
 public:
   enum class Kind : uint8_t { File, MetadataSection, Key, TensorSection, Group, Tensor };
 
-  /// Of the tensors shown below a node.
+  /// Totals over the tensors that are shown below a node.
   struct Summary {
     Totals totals;
-    /// The file and offset of the first.
+    /// The file and offset of the first of those tensors.
     std::pair<int, int64_t> start{std::numeric_limits<int>::max(), 0};
   };
 
-  /// Of the tensors shown below a node, as far as the checks have come.
+  /// The results of the checks so far, over the tensors that are shown below a node.
   struct Health {
     std::optional<Severity> severity;
-    /// Whether each has statistics. If not, the numbers here would mislead.
+    /// Whether each of those tensors has statistics. Until then, the totals would mislead.
     bool isComplete = true;
     int64_t nan = 0;
     /// A mean and a deviation across different tensors say nothing, so only a tensor's own count.
     std::optional<Statistics::Finite> finite;
   };
 
-  /// Arranging visits one for each tensor, so it is kept small.
+  /// There is a node for each tensor, and each change of the filter visits them all, so a node is kept small.
   struct Node {
     Kind kind = Kind::File;
     bool isExtra = false;  ///< it does not count among the tensors of its group
@@ -94,7 +94,7 @@ public:
     TensorId tensor{};
     int keyNumber = 0;
     Node* parent = nullptr;
-    /// A tensor's is fixed. A group's is made when it is asked for.
+    /// A tensor's summary is fixed. A group's is summed when it is asked for.
     mutable std::optional<Summary> summary;
     std::vector<Node*> members;  ///< in natural order
     std::vector<Node*> shown;
@@ -119,7 +119,7 @@ public:
 
   void arrange(const Arrangement& arrangement);
   const Arrangement& arrangement() const { return arrangement_; }
-  /// Call it again whenever they change.
+  /// Call it again whenever the results of the checks change.
   void setHealth(std::shared_ptr<const PerTensor<TensorHealth>> tensors);
 
   const MetadataEntry& key(int number) const { return (*keys_)[number]; }
@@ -169,7 +169,7 @@ private:
   std::deque<Node> nodes_;
   std::vector<Node*> tensorNodes_;
   std::vector<Leaf> leaves_;
-  /// That of all the leaves, in one piece so that a search reads memory in order.
+  /// The text to search of all the leaves, in one piece so that a filter reads memory in order.
   std::string searchText_;
   Arrangement arrangement_;
   mutable std::unordered_map<const Node*, Health> healthOfGroups_;

@@ -24,7 +24,7 @@ std::string absolutePath(const std::string& path) {
   if (isAddress(path)) return path;
   std::error_code ignored;
   const std::filesystem::path absolute = std::filesystem::absolute(path, ignored);
-  // Normalising ".." away could step out of a linked folder by the wrong door.
+  // Dropping ".." by its text would name the wrong folder where the one before it is a link.
   const bool climbs = std::ranges::find(absolute, "..") != absolute.end();
   const std::filesystem::path tidy = climbs ? absolute : absolute.lexically_normal();
   return (tidy.has_filename() ? tidy : tidy.parent_path()).string();
@@ -308,7 +308,7 @@ namespace {
 struct Watched {
   int revision;
   ModelPtr model;
-  /// Starts the message if they change.
+  /// Starts the message that is shown if those files change.
   std::string_view role;
 };
 

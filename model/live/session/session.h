@@ -25,7 +25,7 @@ struct Document {
   /// Something that the user has asked for.
   struct Change {
     std::function<void(Choices&)> make;
-    /// Otherwise it starts from the headers as they were read.
+    /// Whether the files are read again. Otherwise the request starts from the headers as they were read.
     bool readsFilesAgain = false;
   };
   /// The last copy of the whole model that was saved. Its edits no longer count as unsaved.
@@ -53,20 +53,20 @@ struct Document {
   int revision = 0;
   /// It has the chosen edits made to it, and is null while the document first opens or if that failed.
   ModelPtr model;
-  /// Null whenever the model is.
+  /// Null whenever `model` is null.
   std::shared_ptr<const EditedModel> edited;
   bool canBeOverwritten = false;
-  /// The model's unpacked tensors. Null whenever the model is.
+  /// The model's unpacked tensors. Null whenever `model` is null.
   CheckpointPtr checkpoint;
   std::shared_ptr<Outline> outline = std::make_shared<Outline>();
-  /// Null whenever the checkpoint is.
+  /// Null whenever `checkpoint` is null.
   std::shared_ptr<LiveHealth> health;
   QString error;
   /// The models at an address that has several. Each costs a download, so none is opened until it is chosen.
   std::vector<StoredModel> modelsOnOffer;
   /// Says how the files have changed since they were opened, if they have.
   QString staleness;
-  /// From asking for it until the window had it on display.
+  /// The time from asking for the document until the window showed it.
   double openingMilliseconds = 0;
   std::unique_ptr<JobSlot> loading;
 
@@ -147,9 +147,9 @@ private:
   std::shared_ptr<ResultCache> cache_;
   std::vector<std::unique_ptr<Document>> documents_;
   int lastNumber_ = 0;
-  /// For documents that are yet to be opened.
+  /// The choices that new documents start with.
   std::vector<DType> lostTypes_{DType::U8, DType::U16};
-  /// To be reloaded, should the running check find them changed.
+  /// The documents to reload if the running check finds that their files have changed.
   std::set<int> reopened_;
   QTimer changeTimer_;
   JobSlot changeCheck_{jobs_};

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "model/base/facts/facts.h"
 #include "model/base/text/text.h"
 #include "model/meaning/adapter/adapter_settings.h"
 #include "model/meaning/adapter/dialects.h"
@@ -127,7 +128,7 @@ private:
   bool isOfStackedParameter(const Adapter::Target& target, const AdapterSettings& settings) const {
     const auto& parameters = settings["target_parameters"].items;
     if (parameters.empty()) return false;
-    if (containsAny(target.module, "experts")) return true;
+    if (facts("names", "lists of experts").matches(target.module)) return true;
     if (adapter_.statedRank) return adapter_.statedRank != target.rank;
     return std::ranges::any_of(parameters, [&](const JsonTree& parameter) {
       const size_t dot = parameter.text().rfind('.');
@@ -210,7 +211,8 @@ std::string spanText(std::string_view noun, const std::set<double>& values) {
 
 /// Whether its name alone says that it is for a diffusion model, given that a family has such modules or not.
 bool isPlacedInDiffusion(const Place& place, bool hasKnownNames) {
-  if (hasKnownNames) return !place.prefix.empty() || containsAny(place.inner, "_blocks. _block.");
+  if (hasKnownNames)
+    return !place.prefix.empty() || facts("names", "blocks of denoisers").matches(place.inner);
   return !place.prefix.empty() && place.prefix != "transformer." &&
          place.prefix == withoutPeftWrapper(place.prefix);
 }

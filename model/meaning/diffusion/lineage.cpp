@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "model/base/facts/facts.h"
 #include "model/base/text/text.h"
 #include "model/meaning/diffusion/places.h"
-#include "model/meaning/facts/facts.h"
 #include "model/meaning/families/family_files.h"
 #include "model/meaning/families/map_file.h"
 #include "model/meaning/names/names.h"

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "model/meaning/facts/facts.h"
+#include "model/base/facts/facts.h"
 
 namespace loupe {
 

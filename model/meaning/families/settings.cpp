@@ -5,8 +5,8 @@
 #include <cmath>
 #include <set>
 
+#include "model/base/facts/facts.h"
 #include "model/base/text/text.h"
-#include "model/meaning/facts/facts.h"
 
 namespace loupe {
 namespace {

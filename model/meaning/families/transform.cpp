@@ -6,7 +6,7 @@
 #include "model/base/tensor/error.h"
 #include "model/base/tensor/limits.h"
 #include "model/base/text/text.h"
-#include "model/meaning/families/walk.h"
+#include "model/meaning/families/strided_range.h"
 #include "model/reading/decode/derived_tensors.h"
 
 namespace loupe {
@@ -48,30 +48,30 @@ constexpr auto kForms = std::to_array<Form>({
     {"into", 2, 3, "0,128", true},
 });
 
-/// Nothing if the walk is empty, is longer than the axis or leaves it.
-std::optional<Positions> along(const Shape& shape, size_t axis, const Walk& walk) {
+/// Nothing if the range is empty, is longer than the axis or leaves it.
+std::optional<Positions> along(const Shape& shape, size_t axis, const StridedRange& range) {
   double size = 1;
-  auto lowest = static_cast<double>(walk.start);
+  auto lowest = static_cast<double>(range.start);
   double highest = lowest;
-  for (const Walk::Loop& loop : walk.loops) {
+  for (const StridedRange::Loop& loop : range.loops) {
     if (loop.count < 1 || loop.step == 0) return std::nullopt;
     size *= loop.count;
     (loop.step < 0 ? lowest : highest) += (loop.count - 1.0) * loop.step;
   }
   if (size > shape[axis] || lowest < 0 || highest >= shape[axis]) return std::nullopt;
-  return Positions{axis, walk.size(), [walk](int64_t number) { return walk.at(number); }};
+  return Positions{axis, range.size(), [range](int64_t number) { return range.at(number); }};
 }
 
 /// Sees the positions as [first, second, inner], and swaps the first two.
-Walk swapping(int64_t first, int64_t second, int64_t inner) {
+StridedRange swapping(int64_t first, int64_t second, int64_t inner) {
   return {0, {{second, inner}, {first, second * inner}, {inner, 1}}};
 }
 
-/// In each `period` of the axis, the walk rearranges the positions from its start on, and the others stay.
-Positions rearranging(const Shape& shape, size_t axis, int64_t period, const Walk& walk) {
-  return {axis, shape[axis], [=, size = walk.size()](int64_t position) {
-            const int64_t number = position % period - walk.start;
-            return number < 0 || number >= size ? position : position - position % period + walk.at(number);
+/// In each `period` of the axis, the range rearranges the positions from its start on, and the others stay.
+Positions rearranging(const Shape& shape, size_t axis, int64_t period, const StridedRange& range) {
+  return {axis, shape[axis], [=, size = range.size()](int64_t position) {
+            const int64_t number = position % period - range.start;
+            return number < 0 || number >= size ? position : position - position % period + range.at(number);
           }};
 }
 
@@ -87,7 +87,7 @@ std::optional<Positions> positionsOfRows(const Transform& transform, const Shape
   const int64_t first = transform.whole(0);
   const auto second = transform.arguments.size() > 1 ? std::optional(transform.whole(1)) : std::nullopt;
   if (transform.kind == Kind::Trim)
-    return along(shape, 0, Walk::run(second.value_or(0), std::min(first, rows - second.value_or(0))));
+    return along(shape, 0, StridedRange::run(second.value_or(0), std::min(first, rows - second.value_or(0))));
   if (transform.kind == Kind::Pad)
     return Positions{0, std::max(first, rows),
                      [rows](int64_t row) { return row < rows ? row : kNoPosition; }};
@@ -117,7 +117,8 @@ std::optional<Positions> positionsOnAxis(const Transform& transform, const Shape
     const int64_t parts = transform.arguments.size() > 3 ? transform.whole(3) : 1;
     if (!size || a < 0 || a + parts > b) return std::nullopt;
     return along(shape, *axis,
-                 transform.kind == Kind::Part ? Walk::run(a * *size, parts * *size) : Walk{a, {{*size, b}}});
+                 transform.kind == Kind::Part ? StridedRange::run(a * *size, parts * *size)
+                                              : StridedRange{a, {{*size, b}}});
   }
   if (transform.kind == Kind::Pick) {
     const auto size = partSize(length, a);
@@ -125,16 +126,16 @@ std::optional<Positions> positionsOnAxis(const Transform& transform, const Shape
     return along(shape, *axis, {b, {{a, *size}, {transform.whole(3), 1}}});
   }
   if (transform.kind == Kind::Reorder) {
-    Walk walk = swapping(a, b, transform.whole(3));
-    if (!along(shape, *axis, walk)) return std::nullopt;
-    walk.start = length - walk.size();
-    return rearranging(shape, *axis, length, walk);
+    StridedRange range = swapping(a, b, transform.whole(3));
+    if (!along(shape, *axis, range)) return std::nullopt;
+    range.start = length - range.size();
+    return rearranging(shape, *axis, length, range);
   }
-  Walk walk{a};
+  StridedRange range{a};
   for (size_t i = 2; i < transform.arguments.size(); i += 2)
-    walk.loops.push_back(
+    range.loops.push_back(
         {transform.whole(i), i + 1 < transform.arguments.size() ? transform.whole(i + 1) : 1});
-  return along(shape, *axis, walk);
+  return along(shape, *axis, range);
 }
 
 /// One size may be -1, for what the others leave.
@@ -207,7 +208,7 @@ std::string Transform::text() const {
 std::optional<Positions> Transform::positionsIn(const Shape& shape) const {
   if (shape.empty() || kind == Kind::Transpose || kind == Kind::Reshape || kind == Kind::Join || calculates())
     return std::nullopt;
-  if (kind == Kind::Expert) return along(shape, 0, Walk::run(whole(0), 1));
+  if (kind == Kind::Expert) return along(shape, 0, StridedRange::run(whole(0), 1));
   if (kind == Kind::Half)
     return positionsOnAxis(of(Kind::Part, shape.size() > 1 ? -2 : 0, whole(0), 2), shape);
   const bool isOfRows = kind < Kind::Reorder || kind == Kind::Trim || kind == Kind::Pad;

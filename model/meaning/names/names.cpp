@@ -3,8 +3,8 @@
 #include <fmt/ranges.h>
 #include <algorithm>
 
+#include "model/base/facts/facts.h"
 #include "model/base/text/text.h"
-#include "model/meaning/facts/facts.h"
 
 namespace loupe {
 namespace {
@@ -46,6 +46,12 @@ const std::vector<TrainerWrapper>& trainerWrappers() {
   return kWrappers;
 }
 
+bool holdsExperts(std::string_view module) {
+  static const Facts& kEndings = facts("names", "lists of experts");
+  return std::ranges::any_of(kEndings.words(),
+                             [&](std::string_view ending) { return module.ends_with(ending); });
+}
+
 std::vector<NumberInName> numbersIn(std::string_view name) {
   std::vector<NumberInName> numbers;
   std::string_view previous;
@@ -54,8 +60,7 @@ std::vector<NumberInName> numbersIn(std::string_view name) {
     const int value = parseNumber<int>(part).value_or(-1);
     const bool hasLeadingZero = part.size() > 1 && part.front() == '0';
     if (value >= 0 && !hasLeadingZero)
-      numbers.push_back(
-          {start, start + part.size(), value, !numbers.empty() && previous.ends_with("experts")});
+      numbers.push_back({start, start + part.size(), value, !numbers.empty() && holdsExperts(previous)});
     previous = part;
   }
   return numbers;

@@ -6,9 +6,9 @@
 #include <array>
 #include <unordered_map>
 
+#include "model/base/facts/facts.h"
 #include "model/base/tensor/error.h"
 #include "model/base/text/text.h"
-#include "model/meaning/facts/facts.h"
 
 namespace loupe {
 namespace {

@@ -5,8 +5,8 @@
 #include <deque>
 #include <numeric>
 
+#include "model/base/facts/facts.h"
 #include "model/base/text/text.h"
-#include "model/meaning/facts/facts.h"
 #include "model/meaning/names/names.h"
 
 namespace loupe {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "model/base/facts/facts.h"
 #include "model/base/tensor/error.h"
 #include "model/base/text/text.h"
-#include "model/meaning/facts/facts.h"
 #include "model/meaning/names/role.h"
 #include "model/meaning/packing/candidate.h"
 #include "model/meaning/packing/onnx_schemes.h"

@@ -1,7 +1,7 @@
 // Codes with a scale for the tensor, each row or each block.
 
+#include "model/base/facts/facts.h"
 #include "model/base/text/text.h"
-#include "model/meaning/facts/facts.h"
 #include "model/meaning/families/sizes.h"
 #include "model/meaning/packing/candidate.h"
 #include "model/reading/decode/derived_tensors.h"

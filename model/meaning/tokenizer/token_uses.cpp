@@ -3,8 +3,8 @@
 #include <re2/re2.h>
 #include <algorithm>
 
+#include "model/base/facts/facts.h"
 #include "model/base/text/text.h"
-#include "model/meaning/facts/facts.h"
 #include "model/meaning/tokenizer/template_text.h"
 
 namespace loupe {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "model/base/facts/facts.h"
 #include "model/base/tensor/error.h"
 #include "model/base/text/text.h"
 
@@ -15,7 +16,7 @@ bool opensModel(const std::string& path) {
   static const re2::RE2 kLaterPart(R"(-0*(?:[2-9]|[1-9]\d+)-of-\d+\.gguf$)", re2::RE2::Latin1);
   const std::string name = lowerCase(Path(path).filename().string());
   return name.ends_with(".gguf") && !re2::RE2::PartialMatch(name, kLaterPart) &&
-         !containsAny(name, "imatrix mmproj mtp- dflash- eagle3- dspark-");
+         !facts("files", "companions of a GGUF").matches(name);
 }
 
 /// As a whole word, so that F16 does not name a BF16 file, nor Q4_K a Q4_K_M one.

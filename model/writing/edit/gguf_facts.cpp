@@ -1,9 +1,9 @@
 #include "model/writing/edit/gguf_facts.h"
 
 #include <algorithm>
+#include "model/base/facts/facts.h"
 #include "model/base/io/system.h"
 #include "model/base/text/text.h"
-#include "model/meaning/facts/facts.h"
 #include "model/meaning/families/sizes.h"
 
 namespace loupe {

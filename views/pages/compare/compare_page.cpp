@@ -233,8 +233,9 @@ void ComparePage::refreshHeading() {
   if (const auto& path = live_.imatrix())
     facts.append({tr("weighted by"), qt(printable(Path(*path).filename().string()))});
 
-  const QString counts = live_.verdict() ? qt(comparison.counts()) : QString();
-  if (!(headline_->text() + reasons_->text()).contains(counts)) facts.append({counts});
+  const auto& verdict = live_.verdict();
+  const bool isOfModels = !live_.sources()[kA].tensor;
+  if (verdict && isOfModels && !verdict->statesCounts) facts.append({qt(comparison.counts())});
   if (adapters == 1)
     facts.append({{}, tr("To see whether an adapter fits, use its Adapter tab under Files")});
   facts.append(settingsFacts_);

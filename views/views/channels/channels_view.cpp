@@ -17,10 +17,10 @@ namespace {
 using ChannelColumn = ChannelTable::Column;
 
 /// Of the plane's rows or columns. Empty unless they are the inputs.
-std::vector<double> importanceAlong(const TensorState& state, bool ofRows) {
+std::vector<double> importanceAlong(const TensorState& state, Plane::Lines lines) {
   const Plane& plane = state.plane;
   const size_t last = plane.shape.size() - 1;
-  if (!state.importance || (ofRows ? plane.rowAxis : plane.columnAxis) != last) return {};
+  if (!state.importance || plane.axisOf(lines) != last) return {};
   const bool isStack = plane.shape.size() == 3;
   const std::vector<double> all = state.importance();
   if (std::ssize(all) != plane.shape[last] * (isStack ? plane.shape[0] : 1) ||
@@ -142,9 +142,9 @@ void ChannelsView::measure() {
   summary_->setFacts({});
   pane_->showWaiting(tr("Measuring…"));
   measuring_.start(
-      [state = state_, ofRows = listsRows()](const Work& work) {
+      [state = state_, lines = listsRows() ? Plane::Lines::Rows : Plane::Lines::Columns](const Work& work) {
         return std::make_shared<const ChannelTable>(ChannelTable::measure(
-            state.shown(), state.plane, ofRows, state.axes, importanceAlong(state, ofRows), work));
+            state.shown(), state.plane, lines, state.axes, importanceAlong(state, lines), work));
       },
       [this](std::shared_ptr<const ChannelTable> measured) {
         measured_ = std::move(measured);

@@ -55,8 +55,8 @@ void SlicePane::requestProfiles() {
   if (!measure_ || !subject_ || std::exchange(hasAskedForProfiles_, true)) return;
   profiling_.start(
       [subject = subject_, plane = plane_](const Work& work) {
-        return std::array{subject.channels(plane, true, work.part(0, 0.5)),
-                          subject.channels(plane, false, work.part(0.5, 1))};
+        return std::array{subject.channels(plane, Plane::Lines::Rows, work.part(0, 0.5)),
+                          subject.channels(plane, Plane::Lines::Columns, work.part(0.5, 1))};
       },
       [this](const std::array<std::shared_ptr<const Channels>, 2>& channels) {
         channels_ = channels;

@@ -133,6 +133,7 @@ std::optional<Verdict> verdictOnDumps(const Comparison& comparison) {
   if (found.jump) {
     const Pair& pair = comparison.pairs[*found.jump];
     return Verdict{Verdict::Kind::Different,
+                   Verdict::Ground::Divergence,
                    {fmt::format("they first diverge at {}, where {}", pair.source.label(),
                                 jumpText(pair, found.calmError)),
                     basis}};
@@ -143,9 +144,13 @@ std::optional<Verdict> verdictOnDumps(const Comparison& comparison) {
   const std::string largest = rounded(found.calmError, 2);
   if (isComplete && found.calmError <= found.harmlessError)
     return Verdict{Verdict::Kind::Faithful,
+                   Verdict::Ground::Divergence,
                    {fmt::format("no error is above {}, which rounding explains", largest), basis}};
-  return Verdict{Verdict::Kind::Different,
-                 {fmt::format("no error jumps, and the largest is {}", largest), comparison.counts(), basis}};
+  return Verdict{
+      .kind = Verdict::Kind::Different,
+      .ground = Verdict::Ground::Divergence,
+      .reasons = {fmt::format("no error jumps, and the largest is {}", largest), comparison.counts(), basis},
+      .statesCounts = true};
 }
 
 }  // namespace loupe

@@ -18,13 +18,6 @@ Predicate wasOrWere(std::string_view deed) {
   return {fmt::format("was {}", deed), fmt::format("were {}", deed)};
 }
 
-Predicate predicateOfUnpaired(const Pair& pair) {
-  const bool isRest = pair.kind == Match::Kind::UnpairedInPart;
-  if (pair.source.tensor) return wasOrWere(isRest ? "left out in part" : "left out");
-  if (isRest) return {"has values with no source", "have values with no source"};
-  return {"has no source", "have no source"};
-}
-
 Predicate predicateOfMistake(const Mistake& mistake, const Pair& pair) {
   if (mistake.kind != Mistake::Kind::Misplaced) return wasOrWere(deedOf(mistake, pair));
   const TensorInfo& held = *mistake.heldInstead.tensor;
@@ -33,13 +26,32 @@ Predicate predicateOfMistake(const Mistake& mistake, const Pair& pair) {
   return {"holds the values of " + other, "hold the values of " + other};
 }
 
+Fault::Kind kindOfFault(const Pair& pair) {
+  using enum Fault::Kind;
+  const bool isRest = pair.kind == Match::Kind::UnpairedInPart;
+  if (!pair.converted.tensor) return isRest ? LeftOutInPart : LeftOut;
+  if (!pair.source.tensor) return isRest ? NoSourceInPart : NoSource;
+  if (pair.status() == PairStatus::Unreadable) return Unreadable;
+  if (pair.mistake()) return KnownMistake;
+  if (pair.status() == PairStatus::OtherShape) return WrongShape;
+  if (pair.hasNanOnOneSide()) return NotFinite;
+  return isPartlyDamaged(pair) ? PartlyDamaged : BeyondDTypes;
+}
+
 Predicate predicateOf(const Pair& pair) {
-  if (!pair.hasBothSides()) return predicateOfUnpaired(pair);
-  if (pair.status() == PairStatus::Unreadable) return {"cannot be read", "cannot be read"};
-  if (const Mistake* mistake = pair.mistake()) return predicateOfMistake(*mistake, pair);
-  if (pair.status() == PairStatus::OtherShape) return {"has the wrong shape", "have the wrong shape"};
-  if (pair.hasNanOnOneSide()) return {"has NaN or Inf on one side only", "have NaN or Inf on one side only"};
-  if (isPartlyDamaged(pair)) return {"is damaged in part", "are damaged in part"};
+  using enum Fault::Kind;
+  switch (kindOfFault(pair)) {
+    case LeftOut: return wasOrWere("left out");
+    case LeftOutInPart: return wasOrWere("left out in part");
+    case NoSource: return {"has no source", "have no source"};
+    case NoSourceInPart: return {"has values with no source", "have values with no source"};
+    case Unreadable: return {"cannot be read", "cannot be read"};
+    case KnownMistake: return predicateOfMistake(*pair.mistake(), pair);
+    case WrongShape: return {"has the wrong shape", "have the wrong shape"};
+    case NotFinite: return {"has NaN or Inf on one side only", "have NaN or Inf on one side only"};
+    case PartlyDamaged: return {"is damaged in part", "are damaged in part"};
+    case BeyondDTypes: break;
+  }
   return {"differs more than the dtypes explain", "differ more than the dtypes explain"};
 }
 
@@ -101,6 +113,12 @@ std::string clauseFor(const Comparison& comparison, const std::vector<const Pair
 }
 
 }  // namespace
+
+Fault faultOf(const Pair& faulty) {
+  Fault fault{kindOfFault(faulty), blamedIn(faulty).name};
+  if (const Mistake* mistake = faulty.mistake()) fault.mistake = mistake->kind;
+  return fault;
+}
 
 std::vector<std::string> describeFaults(const Comparison& comparison, std::span<const Pair* const> faulty) {
   constexpr size_t kMostClauses = 2;

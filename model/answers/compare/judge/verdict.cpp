@@ -14,6 +14,13 @@ namespace loupe {
 namespace {
 
 using Ruling = Verdict::Kind;
+using Ground = Verdict::Ground;
+
+/// One of its reasons must give the counts of the pairs.
+Verdict withCounts(Verdict verdict) {
+  verdict.statesCounts = true;
+  return verdict;
+}
 
 /// Values cannot tell whether a tensor is in its right place, but a layer's number that strays is a sign.
 std::string strayLayerIn(const Comparison& comparison) {
@@ -76,6 +83,7 @@ Verdict tracedVerdict(const Comparison& comparison, const Evidence& evidence, co
   const std::string added =
       evidence.addedVectors > 0 ? "there is no source for " + plural(evidence.addedVectors, "vector") : "";
   return {Ruling::Traced,
+          Ground::Values,
           {"every weight was found", strayLayerIn(comparison), inferredChangesIn(comparison), inferred, added,
            settings}};
 }
@@ -88,16 +96,18 @@ Verdict faithfulVerdict(const Comparison& comparison, const Evidence& evidence, 
     counts += ", by the rules for " + printable(comparison.family, 50);
   const bool leavesAPart =
       std::ranges::count(comparison.pairs, Match::Kind::LeftByOwnRules, &Match::kind) > 0;
-  return {Ruling::Faithful,
-          {evidence.isConversion ? "the conversion kept the model" : "the values agree within the tolerance",
-           counts, leavesAPart ? "those leave a part of a tensor without a partner" : "", settings}};
+  return withCounts(
+      {Ruling::Faithful,
+       Ground::Values,
+       {evidence.isConversion ? "the conversion kept the model" : "the values agree within the tolerance",
+        counts, leavesAPart ? "those leave a part of a tensor without a partner" : "", settings}});
 }
 
 /// For a comparison in which no pair and no setting is at fault.
 Verdict soundVerdict(const Comparison& comparison, const Evidence& evidence) {
   if (std::string stray = strayLayerIn(comparison); !stray.empty() && !comparison.family.empty())
-    return {Ruling::Faulty, {std::move(stray)}};
-  if (!comparison.layoutFaults.empty()) return {Ruling::Faulty, comparison.layoutFaults};
+    return {Ruling::Faulty, Ground::WrongNames, {std::move(stray)}};
+  if (!comparison.layoutFaults.empty()) return {Ruling::Faulty, Ground::WrongNames, comparison.layoutFaults};
 
   const std::string settings =
       comparison.isOnnxExport() ? omissionsOfExport(comparison) : settingsText(comparison);
@@ -107,7 +117,8 @@ Verdict soundVerdict(const Comparison& comparison, const Evidence& evidence) {
   });
   const bool neededRules = evidence.hasOwnRules || !comparison.family.empty();
   if (isEqual && !neededRules && comparison.omissions.empty())
-    return {Ruling::Identical, {"every value is the same", comparison.counts(), settings}};
+    return withCounts(
+        {Ruling::Identical, Ground::Values, {"every value is the same", comparison.counts(), settings}});
   return faithfulVerdict(comparison, evidence, settings);
 }
 
@@ -174,10 +185,12 @@ Verdict verdictOnFaults(const Comparison& comparison, const Evidence& evidence, 
   if (!isDamaged && (!evidence.isConversion || isAnotherModel(evidence))) {
     const char* guess =
         mayBeQuantisedTwice(evidence) ? "it may be a fine-tune, or have been quantised twice" : "";
-    return {Ruling::Different, {comparison.counts(), guess, changes}};
+    return withCounts({Ruling::Different, Ground::Values, {comparison.counts(), guess, changes}});
   }
 
-  Verdict verdict{Ruling::Faulty, describeFaults(comparison, evidence.faulty)};
+  Verdict verdict{Ruling::Faulty, Ground::FaultyPairs, describeFaults(comparison, evidence.faulty)};
+  verdict.faults.reserve(evidence.faulty.size());
+  for (const Pair* pair : evidence.faulty) verdict.faults.push_back(faultOf(*pair));
   const bool areAllLeftOut = allFaulty([](const Pair* pair) { return !pair->converted.tensor; });
   if (areAllLeftOut && comparison.crossesFormats() && comparison.family.empty())
     verdict.reasons.emplace_back("the family is not known, so that may be by design");
@@ -188,9 +201,10 @@ Verdict verdictOnFaults(const Comparison& comparison, const Evidence& evidence, 
 /// For a comparison in which no pair is at fault, but a setting or the tokenizer is.
 Verdict verdictOnChanges(const Evidence& evidence, const std::string& changes) {
   const Ruling ruling = evidence.isConversion ? Ruling::Faulty : Ruling::Different;
-  if (!evidence.obstacle.empty()) return {ruling, {changes}};
+  if (!evidence.obstacle.empty()) return {ruling, Ground::Settings, {changes}};
   return {
       ruling,
+      Ground::Settings,
       {fmt::format("the weights {}, but {}", evidence.isConversion ? "were kept" : "are the same", changes)}};
 }
 
@@ -200,20 +214,23 @@ Verdict verdictOnAll(const Comparison& comparison) {
     if (change.isGrave()) summaries.push_back(change.summary);
   const std::string changes = listed(summaries, 3);
   if (const std::string hindrance = hindranceTo(comparison); !hindrance.empty())
-    return {Ruling::NotJudged, {hindrance, comparison.counts(), changes}};
+    return withCounts({Ruling::NotJudged, Ground::NotComparable, {hindrance, comparison.counts(), changes}});
   if (auto verdict = verdictOnDumps(comparison)) return *std::move(verdict);
 
   Evidence evidence = weighPairs(comparison);
   if (!evidence.faulty.empty()) return verdictOnFaults(comparison, evidence, changes);
   // With the same block types on both sides, neither was made from the other.
   if (!evidence.isConversion && !evidence.quantisingExcesses.empty())
-    return {Ruling::Different, {comparison.counts(), "they may be two quantisations of one model", changes}};
+    return withCounts({Ruling::Different,
+                       Ground::Values,
+                       {comparison.counts(), "they may be two quantisations of one model", changes}});
   if (evidence.obstacle.empty()) evidence.obstacle = doubtAbout(evidence.quantisingExcesses);
   if (!changes.empty()) return verdictOnChanges(evidence, changes);
 
   for (const std::vector<Finding>& faults : comparison.sideFiles.faults)
     if (evidence.obstacle.empty() && !faults.empty()) evidence.obstacle = faults.front().message;
-  if (!evidence.obstacle.empty()) return {Ruling::NotJudged, {evidence.obstacle, comparison.counts()}};
+  if (!evidence.obstacle.empty())
+    return withCounts({Ruling::NotJudged, Ground::NotComparable, {evidence.obstacle, comparison.counts()}});
   return soundVerdict(comparison, evidence);
 }
 

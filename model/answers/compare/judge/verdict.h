@@ -1,16 +1,29 @@
 #pragma once
 
-#include "model/answers/compare/results/comparison.h"
+#include "model/answers/compare/judge/faults.h"
 
 namespace loupe {
 
 /// The answer to "did the conversion keep the model?". docs/compare.md defines each kind.
 struct Verdict {
   enum class Kind : uint8_t { Identical, Faithful, Traced, Different, Faulty, NotJudged };
+  /// What decided the kind.
+  enum class Ground : uint8_t {
+    Values,         ///< how far the values of the pairs differ
+    FaultyPairs,    ///< those in `faults`
+    WrongNames,     ///< the values are all there, but under names that a loader will misread
+    Settings,       ///< the grave changes among the settings and the tokenizer
+    Divergence,     ///< the errors of two dumps of activations, in the order in which they ran
+    NotComparable,  ///< the options or the files allow no verdict
+  };
 
   Kind kind = Kind::NotJudged;
-  /// The first says what matters most.
+  Ground ground = Ground::NotComparable;
+  /// For people to read. The first says what matters most.
   std::vector<std::string> reasons;
+  /// Whether one of the reasons gives `Comparison::counts`, which then need not be shown again.
+  bool statesCounts = false;
+  std::vector<Fault> faults;
 
   bool isSound() const { return kind <= Kind::Traced; }
   /// As JSON spells it. Empty for NotJudged.

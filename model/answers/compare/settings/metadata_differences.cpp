@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "model/base/facts/facts.h"
 #include "model/base/text/text.h"
-#include "model/meaning/facts/facts.h"
 
 namespace loupe {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "model/base/facts/facts.h"
 #include "model/base/text/text.h"
-#include "model/meaning/facts/facts.h"
 #include "model/meaning/families/family_files.h"
 
 namespace loupe {
@@ -74,7 +74,7 @@ void addDifference(const Definition& definition, const Values& values, Severity 
   const bool isLost = !after || !after->isStated;
   found.areUnrelated |= definition.kind == Definition::Kind::Size && !isLost;
   found.add(
-      codes::kSettingChanged, severity,
+      definition.name, codes::kSettingChanged, severity,
       isLost ? subjectOf(definition) + " was lost"
              : fmt::format("{} changed from {} to {}", subjectOf(definition), before->text(), after->text()),
       fmt::format("{}, but {}. {}", statement(*before, places[0]),
@@ -124,16 +124,30 @@ void compareArchitectures(const Family& family, const Sizes& before, SideFileDif
   }
   found.areUnrelated |= !usual.empty();
   if (!usual.empty())
-    found.add(codes::kSettingChanged, Severity::Error,
+    found.add("architecture", codes::kSettingChanged, Severity::Error,
               fmt::format("a {} was written as {}", printable(type), family.architecture),
               fmt::format("its architecture should be {}, and llama.cpp will run it as another model",
                           printable(usual)));
 }
 
+/// Whether null is a value of this key that switches a feature off. For most keys it only asks the class to
+/// work the value out.
+bool isSwitchedOffByNull(std::string_view key, const Model& model) {
+  for (const Facts::Row& row : facts("models", "switched off by null").rows()) {
+    if (row.front() != split(key, '.').back()) continue;
+    const bool hasOwnSwitch = row.size() > 1;
+    return !hasOwnSwitch || statedFlag(model.settings()[row.back()].value) != false;
+  }
+  return false;
+}
+
 /// What a side's loader takes for a key that differs. Nothing if that is not known.
 std::optional<MetadataValue> valueInForce(const MetadataDifference& key, const Model& model, size_t side) {
-  if (const auto& stated = key.values[side])
-    return stated->index() != 0 ? std::optional(*stated) : std::nullopt;
+  const bool mayBeNull = key.file == "config.json" && isSwitchedOffByNull(key.key, model);
+  if (const auto& stated = key.values[side]) {
+    const bool isNull = std::holds_alternative<std::monostate>(*stated);
+    return !isNull || mayBeNull ? std::optional(*stated) : std::nullopt;
+  }
   SettingValue setting;
   if (key.file == "config.json") setting = configSetting(model.sideFiles().settings(key.file), key.key);
   if (key.file == "adapter_config.json") setting = peftSetting(model.sideFiles().settings(key.file), key.key);
@@ -166,18 +180,18 @@ void compareStatedKey(const MetadataDifference& key, const ModelPair& models, Si
                                 : isAmong(key.file, "config.json adapter_config.json") || isOfComponent;
   if (!isSetting || onlyDescribes(key)) return;
   const std::array values{valueInForce(key, *models[kA], kA), valueInForce(key, *models[kB], kB)};
-  const auto& [ofA, ofB] = values;
+  const auto& [before, after] = values;
   // Saving a config again writes its defaults out, so a key on one side alone says nothing.
-  if (!isGguf && (!ofA || !ofB || areEqual(*ofA, *ofB))) return;
-  if (ofA && !ofB && isRedundant(key.key, *ofA, *models[kA])) return;
+  if (!isGguf && (!before || !after || areEqual(*before, *after))) return;
+  if (before && !after && isRedundant(key.key, *before, *models[kA])) return;
 
   const auto textOf = [&](size_t side) {
     const std::optional<MetadataValue>& value = values[side];
     if (!value) return std::string("absent");
     return summaryText(*value, 60) + (key.values[side] ? "" : " by default");
   };
-  const std::string_view deed = ofA && ofB ? "changed" : key.fate();
-  found.add(codes::kSettingChanged, ofA ? Severity::Warning : Severity::Note,
+  const std::string_view deed = before && after ? "changed" : key.fate();
+  found.add(key.key, codes::kSettingChanged, before ? Severity::Warning : Severity::Note,
             fmt::format("{}{} {}", printable(key.key, 100),
                         isOfComponent ? " in " + printable(key.file, 100) : "", deed),
             fmt::format("it is {} in A, and {} in B", textOf(kA), textOf(kB)));
@@ -191,15 +205,15 @@ std::string ropeScalingOf(const Model& model) {
   return isAmong(kind, "default mrope") || kind.empty() ? "none" : printable(kind, 50);
 }
 
-/// Where B's class is not known, a setting that it lacks is taken to have the value that most models default
-/// to.
-void compareOneSided(const Definition& definition, const Values& values, const JsonTree& configOfB,
+/// Where the converted side's class is not known, a setting that it lacks is taken to have the value that
+/// most models default to.
+void compareOneSided(const Definition& definition, const Values& values, const JsonTree& convertedConfig,
                      SideFileDifferences& found) {
   const auto isKnownClass = [](const JsonTree& model) {
     return findFacts("transformers", lowerCase(model["model_type"].text())) != nullptr;
   };
-  const bool hasOwnClass = !configOfB["auto_map"]["AutoConfig"].text().empty();
-  if (!hasOwnClass && (isKnownClass(configOfB) || isKnownClass(configOfB["text_config"]))) return;
+  const bool hasOwnClass = !convertedConfig["auto_map"]["AutoConfig"].text().empty();
+  if (!hasOwnClass && (isKnownClass(convertedConfig) || isKnownClass(convertedConfig["text_config"]))) return;
   const Checkpoint blank;
   const auto usual = Sizes{nullptr, &blank, {definition}}.find(definition.name);
   if (definition.kind == Definition::Kind::Setting && values[0].value_or(Quantity()).isStated &&
@@ -240,7 +254,7 @@ void compareConvertedSettings(const Family& family, size_t gguf, SideFileDiffere
   const auto lost = std::ranges::find_if(
       family.generated, [&](const std::string& name) { return !after.gguf->findTensor(name); });
   if (isWholeModel && lost != family.generated.end())
-    found.add(codes::kSettingChanged, Severity::Error, "the RoPE scaling was lost",
+    found.add("rope_scaling", codes::kSettingChanged, Severity::Error, "the RoPE scaling was lost",
               fmt::format("the rope_scaling of config.json becomes the tensor {}, which the GGUF lacks. Long "
                           "texts will go wrong",
                           printable(*lost)));
@@ -248,26 +262,26 @@ void compareConvertedSettings(const Family& family, size_t gguf, SideFileDiffere
 
 void compareSettings(const ModelPair& models, std::span<const MetadataDifference> differences,
                      SideFileDifferences& found) {
-  const Sizes& a = models[kA]->family().sizes;
-  const Sizes& b = models[kB]->family().sizes;
-  found.comparedSettings =
-      a.gguf ? a.find("layers") && b.find("layers") : !a.config->items.empty() && !b.config->items.empty();
+  const Sizes& source = models[kA]->family().sizes;
+  const Sizes& converted = models[kB]->family().sizes;
+  found.comparedSettings = source.gguf ? source.find("layers") && converted.find("layers")
+                                       : !source.config->items.empty() && !converted.config->items.empty();
   const std::array scalings{ropeScalingOf(*models[kA]), ropeScalingOf(*models[kB])};
   if (found.comparedSettings && scalings[kA] != scalings[kB])
-    found.add(codes::kSettingChanged, Severity::Error,
+    found.add("rope_scaling", codes::kSettingChanged, Severity::Error,
               scalings[kB] == "none" ? "the RoPE scaling was lost" : "the RoPE scaling changed",
               fmt::format("it is {} in A, and {} in B", scalings[kA], scalings[kB]));
   // These may be stated under other keys on the two sides, or left to a default.
   std::set<std::string> judged;
   for (const Definition& definition :
-       found.comparedSettings ? comparedDefinitions(a) : std::vector<Definition>()) {
-    const Values values = valuesOf(definition.name, a, b);
-    const auto& [ofA, ofB] = values;
-    if (!ofB && !a.gguf) compareOneSided(definition, values, *b.config, found);
-    if (!ofA || !ofB) continue;
-    if (judged.insert(ofA->source).second && differ(values))
-      addDifference(definition, values, Severity::Error, {"A", "B"}, b.gguf, found);
-    judged.insert(ofB->source);
+       found.comparedSettings ? comparedDefinitions(source) : std::vector<Definition>()) {
+    const Values values = valuesOf(definition.name, source, converted);
+    const auto& [before, after] = values;
+    if (!after && !source.gguf) compareOneSided(definition, values, *converted.config, found);
+    if (!before || !after) continue;
+    if (judged.insert(before->source).second && differ(values))
+      addDifference(definition, values, Severity::Error, {"A", "B"}, converted.gguf, found);
+    judged.insert(after->source);
   }
   for (const MetadataDifference& key : differences) {
     // A config's JSON text may hold a judged key among others.

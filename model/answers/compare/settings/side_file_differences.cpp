@@ -105,7 +105,8 @@ void addWhatOnlyBHas(const ModelPair& models, std::span<const Family> families,
   if (!backwards.empty()) found.changes.clear();
   for (const Change& change : backwards) {
     const FindingCode& code = change.finding.code;
-    found.add(code, code.severity, change.summary + " on the way from B to A", "swap the sides to see more");
+    found.add(change.item, code, code.severity, change.summary + " on the way from B to A",
+              "swap the sides to see more");
   }
 }
 
@@ -127,11 +128,12 @@ Edits SideFileDifferences::fixes() const {
   return grave.fixes();
 }
 
-void SideFileDifferences::add(FindingCode code, Severity severity, std::string summary,
+void SideFileDifferences::add(std::string item, FindingCode code, Severity severity, std::string summary,
                               const std::string& detail, Edits fix) {
   code.severity = severity;
-  changes.push_back(
-      {{code.because(changes.size()), fmt::format("{}: {}", summary, detail)}, std::move(summary)});
+  changes.push_back({std::move(item),
+                     {code.because(changes.size()), fmt::format("{}: {}", summary, detail)},
+                     std::move(summary)});
   changes.back().finding.fix = std::move(fix);
 }
 

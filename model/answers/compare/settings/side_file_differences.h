@@ -15,6 +15,8 @@ inline constexpr FindingCode kTokenizerChanged{"tokenizer_changed", Severity::Er
 
 /// Something besides the weights that was lost or changed. As a note, it may do no harm.
 struct Change {
+  /// A family's name for a setting, a key, or a part of the tokenizer: "rope_base", "chat_template".
+  std::string item;
   Finding finding;
   /// For a headline: "the chat template was lost".
   std::string summary;
@@ -44,8 +46,8 @@ struct SideFileDifferences {
   std::vector<Finding> findings() const;
   /// Those of the changes that are more than notes.
   Edits fixes() const;
-  void add(FindingCode code, Severity severity, std::string summary, const std::string& detail,
-           Edits fix = {});
+  void add(std::string item, FindingCode code, Severity severity, std::string summary,
+           const std::string& detail, Edits fix = {});
 };
 
 /// `families` are those of the GGUF files of a conversion, with the source's config. `metadata` are the keys

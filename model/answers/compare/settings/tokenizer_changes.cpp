@@ -52,20 +52,20 @@ public:
     const auto& before = before_.tokenizer();
     const auto& after = after_.tokenizer();
     if (before && !after && after_.stored()->isGguf())
-      change(Severity::Error, "the tokenizer was lost",
+      change("tokenizer", Severity::Error, "the tokenizer was lost",
              fmt::format("{} has {}, and the GGUF has none, so it cannot read or write text", before->origin,
                          plural(before->size, "token")),
              wholeTokenizer());
     if (!before || !after) return;
     if (isConversion_ && !isAmong(after->model, "gpt2 llama bert t5 gemma4")) {
       change(
-          Severity::Note, "the tokens were not compared",
+          "tokens", Severity::Note, "the tokens were not compared",
           fmt::format("it is not known how converters write a '{}' tokenizer", printable(after->model, 50)));
     } else {
       found_.comparedTokenizer = true;
       if (isConversion_ && before->isByteLevel && !after->isByteLevel)
         change(
-            Severity::Error, "the kind of tokenizer changed",
+            "tokenizer_kind", Severity::Error, "the kind of tokenizer changed",
             fmt::format("the source's is a byte-level BPE, but tokenizer.ggml.model is '{}'", after->model));
       compareTokens(*before, *after);
       compareMerges(*before, *after);
@@ -81,11 +81,11 @@ public:
 
     for (const std::string& name : furtherTemplatesOf(before_))
       if (after_.stored()->isGguf() && !after.empty() && !furtherTemplatesOf(after_).contains(name))
-        found_.add(codes::kTemplateLost, Severity::Warning,
+        found_.add("chat_template." + name, codes::kTemplateLost, Severity::Warning,
                    fmt::format("the template for {} was lost", printable(name, 50)),
                    "programs will use the default one in its place");
     if (before.empty() && !after.empty() && !isConversion_ && couldHaveTemplate(before_))
-      change(Severity::Warning, "a chat template was added",
+      change("chat_template", Severity::Warning, "a chat template was added",
              "A has none, so programs fall back on one of their own");
     const auto isKept = [&](const ChatTemplate& each) {
       return trimmed(each.text) == trimmed(after.front().text);
@@ -98,13 +98,13 @@ public:
         after_.stored()->isGguf() ? "tokenizer.chat_template" : kTemplateFile, before.front().text)});
     if (after.empty()) {
       found_.add(
-          codes::kTemplateLost, Severity::Warning, "the chat template was lost",
+          "chat_template", codes::kTemplateLost, Severity::Warning, "the chat template was lost",
           fmt::format(
               "the source has one in {}. Programs will fall back on another, and the model will answer worse",
               before.front().source),
           fix);
     } else {
-      change(Severity::Warning, "the chat template changed",
+      change("chat_template", Severity::Warning, "the chat template changed",
              fmt::format("it is not that of the source's {}, so prompts will be put together otherwise",
                          before.front().source),
              fix);
@@ -134,8 +134,10 @@ public:
   }
 
 private:
-  void change(Severity severity, std::string summary, const std::string& detail, Edits fix = {}) {
-    found_.add(codes::kTokenizerChanged, severity, std::move(summary), detail, std::move(fix));
+  void change(std::string item, Severity severity, std::string summary, const std::string& detail,
+              Edits fix = {}) {
+    found_.add(std::move(item), codes::kTokenizerChanged, severity, std::move(summary), detail,
+               std::move(fix));
   }
 
   /// Tokens as a converter writes them can be had only from another GGUF.
@@ -164,7 +166,7 @@ private:
       return key.values[side] ? summaryText(*key.values[side], 60) : "absent";
     };
     const bool addsLastToken = key.key.ends_with("add_eos_token") && textOf(kB) == "true";
-    change(key.values[kA] || addsLastToken ? Severity::Warning : Severity::Note,
+    change(key.key, key.values[kA] || addsLastToken ? Severity::Warning : Severity::Note,
            fmt::format("{} {}", key.key, key.fate()),
            fmt::format("it is {} in A, and {} in B", textOf(kA), textOf(kB)));
   }
@@ -227,20 +229,20 @@ private:
 
   void compareTokens(const Tokenizer& before, const Tokenizer& after) {
     const auto [changed, lost, madePlain, retyped] = tallyTokens(before, after);
-    const auto report = [&](const Tally& tally, Severity severity, std::string_view noun,
+    const auto report = [&](const char* item, const Tally& tally, Severity severity, std::string_view noun,
                             std::string_view what, std::string_view effect) {
       if (tally.count > 0)
-        change(severity, fmt::format("{} {}", plural(tally.count, noun), what),
+        change(item, severity, fmt::format("{} {}", plural(tally.count, noun), what),
                fmt::format("{}. {}", tally.first, effect), tally.fix.empty() ? wholeTokenizer() : tally.fix);
     };
     haveOtherTokens_ = changed.count > 0;
-    report(changed, Severity::Error, "token", "changed", "Text will be read and written wrongly");
+    report("tokens", changed, Severity::Error, "token", "changed", "Text will be read and written wrongly");
     // The converter reads T5's spiece.model, which lacks the tokens that only its pre-training used.
-    report(lost, isConversion_ && after.model == "t5" ? Severity::Note : Severity::Error, "added token",
-           "went missing", "Such a token will be spelled out as ordinary text");
-    report(madePlain, Severity::Error, "special token", "became ordinary text",
+    report("added_tokens", lost, isConversion_ && after.model == "t5" ? Severity::Note : Severity::Error,
+           "added token", "went missing", "Such a token will be spelled out as ordinary text");
+    report("token_types", madePlain, Severity::Error, "special token", "became ordinary text",
            "Such a token will be split into pieces in a prompt, and printed in an answer");
-    report(retyped, Severity::Warning, "token", "changed type",
+    report("token_types", retyped, Severity::Warning, "token", "changed type",
            "That decides whether a token is matched whole and whether it is printed");
     if (changed.count > 0)
       showKey(before.origin, "tokenizer.ggml.tokens", tokenTextsOf(before), tokenTextsOf(after));
@@ -261,7 +263,7 @@ private:
     while (same < std::min(before.merges->size(), count) && textAt(before, same) == textAt(after, same))
       ++same;
     if (same == count && count == before.merges->size()) return;
-    change(Severity::Error, count == 0 ? "the merges were lost" : "the merges changed",
+    change("merges", Severity::Error, count == 0 ? "the merges were lost" : "the merges changed",
            fmt::format("there were {} and are {}{}. Text will be cut into other tokens than in training",
                        groupDigits(before.merges->size()), groupDigits(count),
                        count == 0 ? "" : fmt::format(", which differ from number {} on", same)),
@@ -291,7 +293,7 @@ private:
     const bool isHarmless =
         !matters || (isAlsoStated && (!isEos || !stated.front().source.ends_with("tokenizer_config.json") ||
                                       (endOfTurn && wholeNumber(*endOfTurn) == stated.front().id)));
-    change(isHarmless ? Severity::Note : Severity::Error,
+    change(std::string(role.title), isHarmless ? Severity::Note : Severity::Error,
            fmt::format("the {} token {}", role.title, converted.empty() ? "was lost" : "changed"),
            fmt::format("{} is {}, but {} {}{}", stated.front().source, textOf(stated.front().id, before),
                        isConversion_ ? "in the GGUF it is" : "in B it is",
@@ -312,7 +314,7 @@ private:
     // Gemma 4's converter always adds it.
     if (!adds || !stated || *adds == *stated || *adds == inConfig || !isAmong(after.model, "gpt2 llama"))
       return;
-    change(Severity::Warning,
+    change("add_bos_token", Severity::Warning,
            fmt::format("a BOS token is {} put before each text", *adds ? "now" : "no longer"),
            "tokenizer.ggml.add_bos_token is the opposite of what the source's tokenizer does",
            {Edit::set("tokenizer.ggml.add_bos_token", *stated ? "true" : "false")});

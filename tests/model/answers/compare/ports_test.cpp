@@ -3,12 +3,14 @@
 #include <bit>
 
 #include "model/answers/compare/judge/judging.h"
+#include "model/answers/compare/judge/onnx_export.h"
 #include "model/answers/compare/judge/verdict.h"
 #include "model/answers/compare/pair/pairing.h"
 #include "model/answers/compare/results/pair_text.h"
 #include "model/base/text/text.h"
 #include "model/meaning/names/running_order.h"
 #include "model/writing/save/save.h"
+#include "tests/support/conversions.h"
 #include "tests/support/runs.h"
 
 namespace loupe::test {
@@ -23,9 +25,6 @@ class PortsTest : public QObject {
     return comparison;
   }
 
-  static QString headlineOf(const Comparison& comparison) {
-    return QString::fromStdString(verdictOf(comparison).headline());
-  }
   static std::string source(const std::string& name) { return fixturePath("sources/" + name); }
 
   static Comparison compared(const Dump& a, const Dump& b, CompareOptions options = {}) {
@@ -42,10 +41,10 @@ private slots:
   void anExportIsFaithfulFromEitherSide() {
     const std::array paths{source("encoder.safetensors"), source("encoder.onnx")};
     for (const size_t first : {kA, kB}) {
-      const QString headline = headlineOf(compared(paths[first], paths[1 - first]));
-      QVERIFY2(headline.startsWith("Faithful: the conversion kept the model; 7 identical"),
-               qPrintable(headline));
-      QVERIFY(headline.endsWith("the export leaves out pooler.weight"));
+      const Comparison comparison = compared(paths[first], paths[1 - first]);
+      QCOMPARE(verdictOf(comparison).name(), "faithful");
+      QCOMPARE(pairsThatAre(comparison, PairStatus::Identical), 7);
+      QCOMPARE(omissionsOfExport(comparison), "the export leaves out pooler.weight");
     }
   }
 
@@ -56,18 +55,20 @@ private slots:
         model->stored()->tensor(model->stored()->findTensor("layers.1.up.weight").value_or(TensorId()));
     const std::string path = folder.write("changed.onnx", readFile(source("encoder.onnx")));
     folder.writeAt("changed.onnx", weight.offset.value_or(0), bytesOf(9.0F, 9.0F));
-    const QString headline = headlineOf(compared(source("encoder.safetensors"), path));
-    QVERIFY2(headline.startsWith("Faulty: layers.1.up.weight"), qPrintable(headline));
+    const Faults faults = verdictOf(compared(source("encoder.safetensors"), path)).faults;
+    QCOMPARE(std::ssize(faults), 1);
+    QCOMPARE(faults.front().tensor, "layers.1.up.weight");
   }
 
   void aTiedHeadOfAnExportIsChecked() {
     const Folder folder;
-    QVERIFY(headlineOf(compared(source("tied.safetensors"), source("tied.onnx"))).startsWith("Identical"));
+    QCOMPARE(verdictOf(compared(source("tied.safetensors"), source("tied.onnx"))).name(), "identical");
     const ModelPtr model = openModel(source("tied.onnx"));
     const auto head = std::ranges::find(model->stored()->tensors, "lm_head.weight", &TensorInfo::name);
     const std::string path = folder.write("changed.onnx", readFile(source("tied.onnx")));
     folder.writeAt("changed.onnx", head->offset.value_or(0), bytesOf(9.0F));
-    QCOMPARE(headlineOf(compared(source("tied.safetensors"), path)), "Faulty: lm_head.weight has no source");
+    QCOMPARE(verdictOf(compared(source("tied.safetensors"), path)).faults,
+             (Faults{{Fault::Kind::NoSource, "lm_head.weight"}}));
   }
 
   void aCopyOfAnExportHasTheLayoutOfItsSource() {
@@ -87,15 +88,16 @@ private slots:
   }
 
   void foldedWeightsAreNotJudged() {
-    QVERIFY(headlineOf(compared(source("folded.safetensors"), source("folded.onnx")))
-                .startsWith("Not judged: the exporter has folded the batch norms"));
+    const Comparison comparison = compared(source("folded.safetensors"), source("folded.onnx"));
+    QVERIFY(verdictOf(comparison).kind == Verdict::Kind::NotJudged);
+    QVERIFY(!foldingIn(comparison).empty());
   }
 
   void theFirstJumpIsNamed() {
     const Comparison comparison = compared(Dump(), Dump().withError(1e-6).withError(0.25, "layers.2.mlp"));
     QCOMPARE(jumpIn(comparison), "layers.2.mlp");
-    QVERIFY(headlineOf(comparison).startsWith("Different: they first diverge at layers.2.mlp"));
-    QVERIFY(headlineOf(comparison).contains("to 0.25;"));
+    QCOMPARE(verdictOf(comparison).name(), "different");
+    QVERIFY(verdictOf(comparison).ground == Verdict::Ground::Divergence);
     QCOMPARE(
         std::ranges::count_if(comparison.pairs, [](const Pair& pair) { return pair.suspicion.has_value(); }),
         1);
@@ -124,11 +126,11 @@ private slots:
     const Divergence divergence = comparison.divergence.value_or(Divergence());
     QVERIFY(divergence.order == Divergence::Order::Stored);
     QCOMPARE(comparison.pairs[divergence.pairs.front()].mainSide().label(), "rows");
-    QVERIFY(headlineOf(comparison).startsWith("Identical"));
+    QCOMPARE(verdictOf(comparison).name(), "identical");
   }
 
   void roundingIsNoJump() {
-    QVERIFY(headlineOf(compared(Dump(), Dump().withError(1e-6))).startsWith("Faithful: no error is above"));
+    QCOMPARE(verdictOf(compared(Dump(), Dump().withError(1e-6))).name(), "faithful");
     // A model that ran in BF16, and was dumped in F32.
     Dump rounded;
     for (auto& [name, values] : rounded.arrays)

@@ -23,27 +23,71 @@ class VerdictTest : public QObject {
       change(fmt::format("model.layers.{}.", layer), fmt::format("blk.{}.", layer));
   }
 
-  /// The headline of the sound model with one key replaced, or left out if `key` is empty.
-  static std::string withKey(const std::string& name, const std::string& key, const char* code) {
+  /// What is found changed in the sound model with one key replaced, or left out if `key` is empty.
+  static Items changedByKey(const std::string& name, const std::string& key, const char* code) {
     Conversion llama = Conversion::ofLlama();
     llama.keys[name] = key;
     if (key.empty()) llama.keys.erase(name);
     const Comparison comparison = llama.compare();
-    const QString codes = codesOf(comparison.sideFiles.findings());
-    if (codes != code) return "the findings are " + codes.toStdString();
-    const std::string start = "Faulty: the weights were kept, but ";
-    const std::string headline = verdictOf(comparison).headline();
-    return headline.starts_with(start) ? headline.substr(start.size()) : headline;
+    const Verdict verdict = verdictOf(comparison);
+    const bool isBlamed =
+        verdict.kind == Verdict::Kind::Faulty && verdict.ground == Verdict::Ground::Settings;
+    if (!isBlamed || codesOf(comparison.sideFiles.findings()) != code) return {verdict.headline()};
+    return graveChangesIn(comparison);
+  }
+
+  /// The sound model with one tensor of the GGUF changed, or left out if nothing remains of it.
+  static Verdict verdictOnSpoilt(const std::string& name, const std::function<Array(Array)>& spoil) {
+    Conversion llama = Conversion::ofLlama();
+    llama.converted[name] = spoil(llama.converted[name]);
+    if (llama.converted[name].values.empty()) llama.converted.erase(name);
+    return llama.verdict();
+  }
+
+  void forgetPermutations() {
+    inEachLayer([&](const std::string& from, const std::string& to) {
+      llama_.converted[to + "attn_q.weight"] = llama_.source[from + "self_attn.q_proj.weight"];
+      llama_.converted[to + "attn_k.weight"] = llama_.source[from + "self_attn.k_proj.weight"];
+    });
+  }
+
+  void swapGateAndUp() {
+    inEachLayer([&](const std::string& /*from*/, const std::string& to) {
+      std::swap(llama_.converted[to + "ffn_gate.weight"], llama_.converted[to + "ffn_up.weight"]);
+    });
+  }
+
+  static int64_t countMistakes(const Verdict& verdict, Mistake::Kind kind) {
+    return std::ranges::count(verdict.faults, std::optional(kind), &Fault::mistake);
   }
 
 private slots:
   void init() { llama_ = Conversion::ofLlama(); }
 
+  void headlinesSayWhatIsWrongAndWhere() {
+    QCOMPARE(llama_.verdict().headline(),
+             "Faithful: the conversion kept the model; 26 identical, by the rules "
+             "for llama; the settings and tokenizer agree");
+    llama_.keys["rope"] = realKey("llama.rope.freq_base", 1e4);
+    QCOMPARE(llama_.verdict().headline(),
+             "Faulty: the weights were kept, but the RoPE base changed from 500000 to 10000");
+    init();
+    forgetPermutations();
+    QCOMPARE(llama_.verdict().headline(), "Faulty: Q and K were not permuted, in all 3 layers");
+    init();
+    swapGateAndUp();
+    QCOMPARE(llama_.verdict().headline(), "Faulty: ffn_up holds the values of gate_proj, in all 3 layers; "
+                                          "ffn_gate holds the values of up_proj, in all 3 layers");
+    QCOMPARE(verdictOnSpoilt("blk.1.ffn_up.weight", &Array::transposed).headline(),
+             "Faulty: blk.1.ffn_up.weight was transposed");
+  }
+
   void aSoundConversionIsFaithfulWithNoNoise() {
     const auto [source, gguf] = llama_.write(folder_);
     for (const Comparison& comparison : {compareFiles(source, gguf), compareFiles(gguf, source)}) {
-      QCOMPARE(verdictOf(comparison).headline(), "Faithful: the conversion kept the model; 26 identical, by "
-                                                 "the rules for llama; the settings and tokenizer agree");
+      QCOMPARE(verdictOf(comparison).name(), "faithful");
+      QCOMPARE(pairsThatAre(comparison, PairStatus::Identical), 26);
+      QVERIFY(comparison.sideFiles.comparedSettings && comparison.sideFiles.comparedTokenizer);
       QVERIFY(comparison.differingKeys().empty() && comparison.sideFiles.findings().empty());
     }
     QCOMPARE(verdictOf(compareFiles(gguf, gguf)).name(), "identical");
@@ -54,31 +98,29 @@ private slots:
   }
 
   void aForgottenPermutationIsNamedEvenWhenQuantised() {
-    inEachLayer([&](const std::string& from, const std::string& to) {
-      llama_.converted[to + "attn_q.weight"] = llama_.source[from + "self_attn.q_proj.weight"];
-      llama_.converted[to + "attn_k.weight"] = llama_.source[from + "self_attn.k_proj.weight"];
-    });
+    forgetPermutations();
     for (const bool isQuantised : {false, true}) {
       llama_.isQuantised = isQuantised;
-      QCOMPARE(llama_.headline(), "Faulty: Q and K were not permuted, in all 3 layers");
+      const Verdict verdict = llama_.verdict();
+      QCOMPARE(std::ssize(verdict.faults), 6);
+      QCOMPARE(countMistakes(verdict, Mistake::Kind::Shuffle), 6);
     }
   }
 
   void aLostSizeOrAnotherArchitectureIsAFault() {
     llama_.files["config.json"].replace(llama_.files["config.json"].find("llama"), 5, "granite");
-    QCOMPARE(llama_.headline(), "Faulty: the weights were kept, but a granite was written as llama");
-    llama_ = Conversion::ofLlama();
-    std::erase_if(llama_.keys,
-                  [](const auto& key) { return key.second.find("block_count") != std::string::npos; });
-    QCOMPARE(llama_.headline(), "Faulty: the weights were kept, but the number of layers was lost");
+    QCOMPARE(llama_.verdict().name(), "faulty");
+    QCOMPARE(graveChangesIn(llama_.compare()), Items{"architecture"});
+    QCOMPARE(changedByKey("layers", "", "setting_changed"), Items{"main_layers"});
   }
 
   void aTensorUnderAnotherLayersNumberIsAFault() {
     auto tensor = llama_.converted.extract("blk.1.ffn_up.weight");
     tensor.key() = "blk.9.ffn_up.weight";
     llama_.converted.insert(std::move(tensor));
-    QCOMPARE(llama_.headline(), "Faulty: blk.9.ffn_up.weight holds the values of "
-                                "model.layers.1.mlp.up_proj.weight, from another layer");
+    const Verdict verdict = llama_.verdict();
+    QCOMPARE(verdict.name(), "faulty");
+    QVERIFY(verdict.ground == Verdict::Ground::WrongNames);
   }
 
   void ropeScalingIsMissedBetweenTwoOfOneFormat() {
@@ -87,9 +129,27 @@ private slots:
     llama_.converted["rope_freqs.weight"] = Array::random(random_, {4});
     llama_.files["config.json"].insert(1, R"("rope_scaling": {"rope_type": "llama3"},)");
     const auto scaled = llama_.write(folder_);
-    for (const size_t format : {0, 1})
-      QCOMPARE(verdictOf(compareFiles(scaled[format], plain[format])).headline(),
-               "Different: the weights are the same, but the RoPE scaling was lost");
+    for (const size_t format : {0, 1}) {
+      const Comparison comparison = compareFiles(scaled[format], plain[format]);
+      QCOMPARE(verdictOf(comparison).name(), "different");
+      QCOMPARE(graveChangesIn(comparison), Items{"rope_scaling"});
+    }
+  }
+
+  void nullSwitchesAWindowOffUnlessItsSwitchHasDoneSo() {
+    const auto changesBetween = [&](const std::string& type, const char* before, const char* after) {
+      const auto modelWith = [&](const char* keys) {
+        llama_.files["config.json"] =
+            fmt::format(R"({{"model_type": "{}", "num_hidden_layers": 3{}}})", type, keys);
+        return llama_.write(folder_)[0];
+      };
+      return graveChangesIn(compareFiles(modelWith(before), modelWith(after)));
+    };
+    // Mistral's class has a window of 4096 by default.
+    QCOMPARE(changesBetween("mistral", R"(, "sliding_window": null)", ""), Items{"sliding_window"});
+    QCOMPARE(changesBetween("mistral", R"(, "sliding_window": 4096)", R"(, "sliding_window": null)"),
+             Items{"sliding_window"});
+    QCOMPARE(changesBetween("qwen2", R"(, "sliding_window": 4096)", R"(, "sliding_window": null)"), Items());
   }
 
   void trainingOnlyTheTokensIsNoFault() {
@@ -117,42 +177,39 @@ private slots:
     llama_.isQuantised = true;
     llama_.converted["blk.0.ffn_up.weight"] = llama_.converted["blk.2.ffn_up.weight"];
     const Comparison comparison = llama_.compare();
-    QCOMPARE(verdictOf(comparison).headline(),
-             "Faulty: blk.0.ffn_up.weight holds the values of layer 2's up_proj");
+    QCOMPARE(verdictOf(comparison).faults,
+             Faults{mistakeIn("blk.0.ffn_up.weight", Mistake::Kind::Misplaced)});
     QCOMPARE(std::ranges::count(comparison.pairs, "this holds the values of layer 2's up_proj", hintOf), 1);
 
     init();
-    inEachLayer([&](const std::string& /*from*/, const std::string& to) {
-      std::swap(llama_.converted[to + "ffn_gate.weight"], llama_.converted[to + "ffn_up.weight"]);
-    });
-    QCOMPARE(llama_.headline(), "Faulty: ffn_up holds the values of gate_proj, in all 3 layers; ffn_gate "
-                                "holds the values of up_proj, in all 3 layers");
+    swapGateAndUp();
+    QCOMPARE(countMistakes(llama_.verdict(), Mistake::Kind::Misplaced), 6);
   }
 
   void otherFaultsAreNamedAndPlaced() {
-    const auto spoilt = [](const std::string& name, const std::function<Array(Array)>& spoil) {
-      Conversion llama = Conversion::ofLlama();
-      llama.converted[name] = spoil(llama.converted[name]);
-      if (llama.converted[name].values.empty()) llama.converted.erase(name);
-      return llama.headline();
+    const auto faultsOf = [](const std::string& name, const std::function<Array(Array)>& spoil) {
+      return verdictOnSpoilt(name, spoil).faults;
     };
+    const auto eachValue = [](const std::function<float(float)>& change) {
+      return [change](const Array& array) { return array.mapped(change); };
+    };
+    const auto only = [](Fault::Kind kind, const std::string& tensor) { return Faults{{kind, tensor}}; };
     const std::string up = "blk.1.ffn_up.weight";
-    QCOMPARE(spoilt(up, [](const Array& /*array*/) { return Array(); }),
-             "Faulty: model.layers.1.mlp.up_proj.weight was left out");
-    QCOMPARE(spoilt(up, &Array::transposed), "Faulty: blk.1.ffn_up.weight was transposed");
-    QCOMPARE(spoilt(up, [](const Array& a) { return a.mapped([](float v) { return 2 * v; }); }),
-             "Faulty: blk.1.ffn_up.weight was multiplied by 2");
-    QCOMPARE(spoilt(up, [](const Array& a) { return a.mapped([](float /*v*/) { return 0; }); }),
-             "Faulty: blk.1.ffn_up.weight was left as zeros");
-    QCOMPARE(spoilt(up, [](const Array& a) { return a.mapped([](float v) { return v > 2 ? NAN : v; }); }),
-             "Faulty: blk.1.ffn_up.weight has NaN or Inf on one side only");
-    QCOMPARE(spoilt(up, [](const Array& a) { return a.rows(60, std::identity()); }),
-             "Faulty: blk.1.ffn_up.weight has the wrong shape");
-    QCOMPARE(
-        spoilt("output_norm.weight", [](const Array& a) { return a.mapped([](float v) { return v + 1; }); }),
-        "Faulty: output_norm.weight was raised by 1");
-    QCOMPARE(spoilt("extra", [&](const Array& /*none*/) { return Array::random(random_, {4, 4}); }),
-             "Faulty: extra has no source");
+    QCOMPARE(faultsOf(up, [](const Array& /*array*/) { return Array(); }),
+             only(Fault::Kind::LeftOut, "model.layers.1.mlp.up_proj.weight"));
+    QCOMPARE(faultsOf(up, &Array::transposed), Faults{mistakeIn(up, Mistake::Kind::Shuffle)});
+    QCOMPARE(faultsOf(up, eachValue([](float value) { return 2 * value; })),
+             Faults{mistakeIn(up, Mistake::Kind::Factor)});
+    QCOMPARE(faultsOf(up, eachValue([](float /*value*/) { return 0.0F; })),
+             Faults{mistakeIn(up, Mistake::Kind::ConvertedIsZero)});
+    QCOMPARE(faultsOf(up, eachValue([](float value) { return value > 2 ? NAN : value; })),
+             only(Fault::Kind::NotFinite, up));
+    QCOMPARE(faultsOf(up, [](const Array& array) { return array.rows(60, std::identity()); }),
+             only(Fault::Kind::WrongShape, up));
+    QCOMPARE(faultsOf("output_norm.weight", eachValue([](float value) { return value + 1; })),
+             Faults{mistakeIn("output_norm.weight", Mistake::Kind::Offset)});
+    QCOMPARE(faultsOf("extra", [&](const Array& /*none*/) { return Array::random(random_, {4, 4}); }),
+             only(Fault::Kind::NoSource, "extra"));
   }
 
   void damageThatBarelyMovesTheErrorIsFound() {
@@ -166,9 +223,9 @@ private slots:
                    true};
     for (float& value : std::span(big.source["w"].values).first(4096)) value /= 10;
     big.converted = big.source;
-    QVERIFY(big.headline().starts_with("Faithful"));
+    QCOMPARE(big.verdict().name(), "faithful");
     std::fill_n(big.converted["w"].values.begin(), 4096, 0);
-    QCOMPARE(big.headline(), "Faulty: w is damaged in part");
+    QCOMPARE(big.verdict().faults, (Faults{{Fault::Kind::PartlyDamaged, "w"}}));
   }
 
   void aFineTuneIsDifferent() {
@@ -176,57 +233,57 @@ private slots:
       for (float& value : llama_.converted[to + "attn_v.weight"].values)
         value += 0.02F * random_.normal(1)[0];
     });
-    QCOMPARE(llama_.headline(), "Different: 23 identical, 3 changed");
+    QCOMPARE(llama_.verdict().name(), "different");
+    QCOMPARE(pairsThatAre(llama_.compare(), PairStatus::Changed), 3);
   }
 
   void lostAndChangedSettingsAreFindings() {
-    QCOMPARE(withKey("rope", "", "setting_changed"), "the RoPE base was lost");
-    QCOMPARE(withKey("rope", realKey("llama.rope.freq_base", 1e4), "setting_changed"),
-             "the RoPE base changed from 500000 to 10000");
-    QCOMPARE(withKey("epsilon", "", "setting_changed"), "the epsilon of the norms was lost");
-    QCOMPARE(withKey("layers", wholeKey("llama.block_count", 2), "setting_changed"),
-             "the number of layers changed from 3 to 2");
-    QCOMPARE(withKey("factor", realKey("llama.rope.scaling.factor", 4), "setting_changed"),
-             "the RoPE scaling factor changed from 1 to 4");
+    QCOMPARE(changedByKey("rope", "", "setting_changed"), Items{"rope_base"});
+    QCOMPARE(changedByKey("rope", realKey("llama.rope.freq_base", 1e4), "setting_changed"),
+             Items{"rope_base"});
+    QCOMPARE(changedByKey("epsilon", "", "setting_changed"), Items{"epsilon"});
+    QCOMPARE(changedByKey("layers", wholeKey("llama.block_count", 2), "setting_changed"),
+             Items{"main_layers"});
+    QCOMPARE(changedByKey("factor", realKey("llama.rope.scaling.factor", 4), "setting_changed"),
+             Items{"rope_factor"});
 
     const auto scaled = [&](const char* scaling) {
       llama_.files["config.json"] = Conversion::ofLlama().files["config.json"].insert(
           1, fmt::format(R"("rope_parameters": {{"rope_theta": 5e5, {}}},)", scaling));
-      return llama_.headline();
+      return graveChangesIn(llama_.compare());
     };
-    QVERIFY(scaled(R"("rope_type": "llama3", "factor": 8)").ends_with("the RoPE scaling was lost"));
-    QVERIFY(scaled(R"("rope_type": "linear", "factor": 8)")
-                .ends_with("the kind of RoPE scaling was lost and the RoPE scaling factor was lost"));
+    QCOMPARE(scaled(R"("rope_type": "llama3", "factor": 8)"), Items{"rope_scaling"});
+    QCOMPARE(scaled(R"("rope_type": "linear", "factor": 8)"), (Items{"rope_scaling_type", "rope_factor"}));
     llama_.converted["rope_freqs.weight"] = Array::random(random_, {4});
-    QVERIFY(scaled(R"("rope_type": "llama3", "factor": 8)").starts_with("Faithful"));
+    QCOMPARE(scaled(R"("rope_type": "llama3", "factor": 8)"), Items());
   }
 
   void theTokenizerIsCompared() {
     const auto tokens = [](const std::vector<std::string>& texts) {
       return textsKey("tokenizer.ggml.tokens", texts);
     };
-    QCOMPARE(withKey("template", "", "template_lost"), "the chat template was lost");
-    QCOMPARE(withKey("template", textKey("tokenizer.chat_template", "{{ y }}"), "tokenizer_changed"),
-             "the chat template changed");
-    QCOMPARE(withKey("tokens", "", "tokenizer_changed"), "the tokenizer was lost");
-    QCOMPARE(withKey("tokens", tokens({"b", "a", "ab", "<s>", "<end>"}), "tokenizer_changed"),
-             "2 tokens changed");
-    QCOMPARE(
-        withKey("types", wholesKey("tokenizer.ggml.token_type", {1, 1, 1, 3, 1, 5}), "tokenizer_changed"),
-        "1 special token became ordinary text");
-    QCOMPARE(withKey("merges", "", "tokenizer_changed"), "the merges were lost");
-    QCOMPARE(withKey("merges", textsKey("tokenizer.ggml.merges", {"b a"}), "tokenizer_changed"),
-             "the merges changed");
-    QCOMPARE(withKey("eos", wholeKey("tokenizer.ggml.eos_token_id", 3), "tokenizer_changed"),
-             "the EOS token changed");
-    QCOMPARE(withKey("bos", "", "tokenizer_changed"), "the BOS token was lost");
+    QCOMPARE(changedByKey("template", "", "template_lost"), Items{"chat_template"});
+    QCOMPARE(changedByKey("template", textKey("tokenizer.chat_template", "{{ y }}"), "tokenizer_changed"),
+             Items{"chat_template"});
+    QCOMPARE(changedByKey("tokens", "", "tokenizer_changed"), Items{"tokenizer"});
+    QCOMPARE(changedByKey("tokens", tokens({"b", "a", "ab", "<s>", "<end>"}), "tokenizer_changed"),
+             Items{"tokens"});
+    QCOMPARE(changedByKey("types", wholesKey("tokenizer.ggml.token_type", {1, 1, 1, 3, 1, 5}),
+                          "tokenizer_changed"),
+             Items{"token_types"});
+    QCOMPARE(changedByKey("merges", "", "tokenizer_changed"), Items{"merges"});
+    QCOMPARE(changedByKey("merges", textsKey("tokenizer.ggml.merges", {"b a"}), "tokenizer_changed"),
+             Items{"merges"});
+    QCOMPARE(changedByKey("eos", wholeKey("tokenizer.ggml.eos_token_id", 3), "tokenizer_changed"),
+             Items{"EOS"});
+    QCOMPARE(changedByKey("bos", "", "tokenizer_changed"), Items{"BOS"});
 
     llama_.files["chat_template.jinja"] = "\xEF\xBB\xBF{{ x }}\r\n<end>";
     llama_.files["tokenizer_config.json"] = "{}";
     llama_.files["tokenizer.json"] = R"({"model": {"vocab": {"a": 0, "##b": 1}}})";
     llama_.keys["model"] = textKey("tokenizer.ggml.model", "bert");
     llama_.keys["tokens"] = tokens({"▁a", "b"});
-    QVERIFY(llama_.headline().ends_with("the settings and tokenizer agree"));
+    QVERIFY(llama_.compare().sideFiles.comparedTokenizer && llama_.compare().sideFiles.changes.empty());
   }
 
   void equalWeightsUnderOtherSettingsAreNotIdentical() {
@@ -237,8 +294,9 @@ private slots:
     QVERIFY(renamed.differingKeys().empty() && renamed.describingKeys().size() == 1);
     llama_.keys["eos"] = wholeKey("tokenizer.ggml.eos_token_id", 3);
     llama_.keys.erase("template");
-    QCOMPARE(verdictOf(compareFiles(sound, llama_.write(folder_)[1])).headline(),
-             "Different: the weights are the same, but the EOS token changed and the chat template was lost");
+    const Comparison changed = compareFiles(sound, llama_.write(folder_)[1]);
+    QCOMPARE(verdictOf(changed).name(), "different");
+    QCOMPARE(graveChangesIn(changed), (Items{"EOS", "chat_template"}));
   }
 
   void fusedWeightsPairPieceByPiece() {
@@ -254,9 +312,10 @@ private slots:
               Array::random(random_, {4, 32}));
     llama_.converted["blk.0.ffn_gate_up_exps.weight"] = {
         {2, 8, 32}, experts[0].over(experts[1]).over(experts[2]).over(experts[3]).values};
-    QVERIFY(llama_.headline().starts_with("Faithful: the conversion kept the model; 30 identical"));
+    QCOMPARE(llama_.verdict().name(), "faithful");
+    QCOMPARE(pairsThatAre(llama_.compare(), PairStatus::Identical), 30);
     llama_.source.erase("model.layers.2.self_attn.k_proj.weight");
-    QCOMPARE(llama_.headline(), "Faulty: blk.2.attn_qkv.weight has values with no source");
+    QCOMPARE(llama_.verdict().faults, (Faults{{Fault::Kind::NoSourceInPart, "blk.2.attn_qkv.weight"}}));
   }
 
   void aPieceThatWasLeftOutIsMissed() {
@@ -264,7 +323,8 @@ private slots:
         Array::random(random_, {1, 8, 4});
     llama_.converted["blk.0.ffn_gate_exps.weight"] = {{1, 4, 4},
                                                       {both.values.begin(), both.values.begin() + 16}};
-    QCOMPARE(llama_.headline(), "Faulty: model.layers.0.mlp.experts.gate_up_proj was left out in part");
+    QCOMPARE(llama_.verdict().faults,
+             (Faults{{Fault::Kind::LeftOutInPart, "model.layers.0.mlp.experts.gate_up_proj"}}));
   }
 
   void aModelAndItsProjectorExplainEachOther() {
@@ -279,16 +339,15 @@ private slots:
     const auto [source, text] = llama_.write(folder_);
     const std::string projector = tower.write(folder_)[1];
     QCOMPARE(compareFiles(source, text).counts(), "26 identical, 2 explained");
-    QVERIFY(verdictOf(compareFiles(source, projector))
-                .headline()
-                .starts_with("Faithful: the conversion kept the model; 2 identical, 26 explained"));
+    QCOMPARE(verdictOf(compareFiles(source, projector)).name(), "faithful");
+    QCOMPARE(pairsThatAre(compareFiles(source, projector), PairStatus::Explained), 26);
     QCOMPARE(compareFiles(source, text, {.projector = openModel(projector)}).counts(), "28 identical");
     QVERIFY(errorOf([&] {
               llama_.compare({.projector = openModel(llama_.write(folder_)[1])});
             }).endsWith("is no projector"));
     tower.converted.erase("mm.model.fc.weight");
-    QCOMPARE(verdictOf(compareFiles(source, tower.write(folder_)[1])).headline(),
-             "Faulty: visual.merger.proj.weight was left out");
+    QCOMPARE(verdictOf(compareFiles(source, tower.write(folder_)[1])).faults,
+             (Faults{{Fault::Kind::LeftOut, "visual.merger.proj.weight"}}));
   }
 
   void anUnknownFamilyIsNotGivenLlamasRules() {

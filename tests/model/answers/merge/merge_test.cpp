@@ -141,7 +141,8 @@ private slots:
     merged[1] -= 1;
     const MergeReport report =
         reportOn(model("base", std::vector<float>(400, 3), 1), model("merged", merged, 2), adapter);
-    QCOMPARE(report.headline(), "merged correctly; 1 target changed in other ways; 1 other tensor differs");
+    QVERIFY(report.targets[0].verdict == MergeVerdict::Correct && report.targets[0].differsOtherwise);
+    QCOMPARE(report.otherDifferences, 1);
     QCOMPARE(report.targets[0].leftover.value_or(0), std::sqrt(2.0 / 400));
     QVERIFY(!report.isCorrect());
   }
@@ -153,7 +154,7 @@ private slots:
     const std::string adapter =
         folder.write("lora", safetensorsFile({floats("m.lora_down.weight", {1, 2}, {1, 1}),
                                               floats("m.lora_up.weight", {2, 1}, {1e-5, 1e-5})}));
-    QVERIFY(reportOn(base, base, adapter).headline().starts_with("not checked (its update is too small"));
+    QVERIFY(reportOn(base, base, adapter).targets[0].verdict == MergeVerdict::Unclear);
   }
 
   void aQuantisedBaseDoesNotPassRoundingOffAsAWrongFactor() {
@@ -184,7 +185,7 @@ private slots:
                                                    floats("base_model.model.m.lora_B.weight", {1, 1}, {1}),
                                                    floats("base_model.model.head.weight", {1}, {7})}));
     const std::string base = model("base", 1, 5);
-    QCOMPARE(reportOn(base, model("whole", 2, 7), adapter).headline(), "merged correctly");
+    QVERIFY(reportOn(base, model("whole", 2, 7), adapter).isCorrect());
     QCOMPARE(reportOn(base, model("lost", 2, 5), adapter).headline(),
              "1 target merged correctly, 1 target not merged");
     QCOMPARE(reportOn(base, model("spoilt", NAN, 7), adapter).targets[0].obstacle,
@@ -245,7 +246,7 @@ private slots:
         ggufFile({ggufString("general.architecture") + bytesOf(8) + ggufString("llama"),
                   ggufString("llama.attention.head_count") + bytesOf(4, 1)},
                  {{"blk.0.attn_q.weight", 0, {2, 4}, bytesOf(std::vector<float>{1, 2, 3, 6, 2, 4, 4, 8})}}));
-    QCOMPARE(reportOn(base, merged, adapter).headline(), "merged correctly");
+    QVERIFY(reportOn(base, merged, adapter).isCorrect());
   }
 };
 

@@ -29,10 +29,19 @@ class SeriesTest : public QObject {
   }
 
   /// Of a run whose second layer has these factors at steps 100, 200 and so on.
-  static QString headlineWith(const std::vector<float>& factors) {
+  static Series runWith(const std::vector<float>& factors) {
     const Folder folder;
     for (int step = 0; const float factor : factors) saveStep(folder, step += 100, factor);
-    return QString::fromStdString(scanned(folder.path("run")).headline());
+    return scanned(folder.path("run"));
+  }
+
+  using Kind = Series::Trouble::Kind;
+
+  static bool troubles(const std::vector<float>& factors, Kind kind, int64_t step) {
+    const Series series = runWith(factors);
+    const auto& trouble = series.trouble;
+    return trouble && trouble->kind == kind && series.steps[trouble->step].number == step &&
+           series.tensors[trouble->tensor].name == "layers.1.weight";
   }
 
 private slots:
@@ -82,17 +91,26 @@ private slots:
   }
 
   void theFirstTroubleIsNamed() {
-    QCOMPARE(headlineWith({1, 1, 50, NAN}),
+    QCOMPARE(runWith({1, 1, 50, NAN}).headline(),
              "Trouble at step 300: layers.1.weight blows up, its RMS going from 1 to 50");
-    QCOMPARE(headlineWith({1, NAN}), "Trouble at step 200: layers.1.weight has 4 NaNs");
-    QVERIFY(headlineWith({1, INFINITY}).endsWith("4 infinite values"));
-    QVERIFY(headlineWith({INFINITY, INFINITY}).startsWith("Trouble at step 100"));
-    QVERIFY(headlineWith({0, 1e6}).contains("200: layers.1.weight blows up"));
-    QVERIFY(headlineWith({1, 4, 16, 64, 256}).contains("500: layers.1.weight runs away"));
-    QVERIFY(headlineWith({1, 1, 0}).contains("300: layers.1.weight collapses"));
-    QVERIFY(headlineWith({1, 1.01F, -1}).contains("300: layers.1.weight changes by 2 times"));
-    QVERIFY(headlineWith({0, 1e-4F, 6e-4F, 1e-3F}).startsWith("No NaN"));
-    QVERIFY(headlineWith({0, 1e-4F, 2e-4F, 1}).contains("400: layers.1.weight blows up"));
+    QVERIFY(troubles({1, NAN}, Kind::Nan, 200));
+    QVERIFY(troubles({1, INFINITY}, Kind::Infinity, 200));
+    QVERIFY(troubles({INFINITY, INFINITY}, Kind::Infinity, 100));
+    QVERIFY(troubles({0, 1e6}, Kind::BlowUp, 200));
+    QVERIFY(troubles({1, 4, 16, 64, 256}, Kind::Runaway, 500));
+    QVERIFY(troubles({1, 1, 0}, Kind::Collapse, 300));
+    QVERIFY(troubles({1, 1.01F, -1}, Kind::Upheaval, 300));
+    QVERIFY(!runWith({0, 1e-4F, 6e-4F, 1e-3F}).trouble);
+    QVERIFY(troubles({0, 1e-4F, 2e-4F, 1}, Kind::BlowUp, 400));
+  }
+
+  void theFileOfLossesIsNotCalledLeftOut() {
+    const Folder folder;
+    for (const int step : {100, 200}) saveStep(folder, step, 1);
+    folder.write("run/trainer_state.json", R"({"log_history": [{"step": 100, "loss": 2}]})");
+    const Series series = scanned(folder.path("run"));
+    QCOMPARE(std::ssize(series.loss), 1);
+    QVERIFY(series.leftOut.empty());
   }
 
   void stepsAreFoundByTheirNames() {

@@ -125,9 +125,9 @@ private slots:
     conversion.converted["z"].values[150 * 64 + 63] += 9;
     const Comparison comparison = conversion.compare();
     QCOMPARE(pairsOf(comparison), "a>z permute(3); b>y");
-    QCOMPARE(verdictOf(comparison).headline(), "Faulty: z is damaged in part");
+    QCOMPARE(verdictOf(comparison).faults, (Faults{{Fault::Kind::PartlyDamaged, "z"}}));
     conversion.converted.erase("z");
-    QVERIFY(conversion.headline().starts_with("Faulty: a was left out"));
+    QCOMPARE(conversion.verdict().faults, (Faults{{Fault::Kind::LeftOut, "a"}}));
   }
 
   void aFineTuneOrAnotherModelIsNeverTraced() {
@@ -140,9 +140,12 @@ private slots:
     }
     shuffled.converted = {
         {"a", shuffled.source["b"]}, {"b", shuffled.source["a"]}, {"c", shuffled.source["c"]}};
-    QCOMPARE(tuned.headline(), "Different: 3 changed");
-    QCOMPARE(other.headline(), "Different: 3 only in A, 3 only in B");
-    QCOMPARE(shuffled.headline(), "Faulty: b holds the values of a; a holds the values of b");
+    QCOMPARE(tuned.verdict().name(), "different");
+    QCOMPARE(pairsThatAre(tuned.compare(), PairStatus::Changed), 3);
+    QCOMPARE(other.verdict().name(), "different");
+    QCOMPARE(pairsThatAre(other.compare(), PairStatus::OnlyB), 3);
+    QCOMPARE(shuffled.verdict().faults,
+             (Faults{mistakeIn("a", Mistake::Kind::Misplaced), mistakeIn("b", Mistake::Kind::Misplaced)}));
   }
 
   void aWholeModelPairsUnderMeaninglessNames() {
@@ -158,7 +161,7 @@ private slots:
     const Comparison comparison = llama.compare();
     QCOMPARE(std::ranges::count(comparison.pairs, PairedBy::Values, &Pair::pairedBy), 26);
     QCOMPARE(verdictOf(comparison).name(), "traced");
-    QVERIFY(llama.headline({.infers = false}).starts_with("Not judged"));
+    QVERIFY(llama.verdict({.infers = false}).kind == Verdict::Kind::NotJudged);
   }
 
   void theSearchReportsStopsAndHasALimit() {

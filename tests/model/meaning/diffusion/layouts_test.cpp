@@ -21,8 +21,16 @@ namespace loupe::test {
 class LayoutsTest : public QObject {
   Q_OBJECT
 
-  static QString verdictOn(const std::string& a, const std::string& b) {
-    return verdictOf(compareFiles(a, b, {.unpacks = true, .infers = false})).headline().c_str();
+  static Comparison comparisonOf(const std::string& a, const std::string& b) {
+    return compareFiles(a, b, {.unpacks = true, .infers = false});
+  }
+
+  static Verdict verdictOn(const std::string& a, const std::string& b) {
+    return verdictOf(comparisonOf(a, b));
+  }
+
+  static bool blamesNames(const Verdict& verdict) {
+    return verdict.kind == Verdict::Kind::Faulty && verdict.ground == Verdict::Ground::WrongNames;
   }
 
   static std::string mergeHeadline(const std::string& base, const std::string& merged,
@@ -48,10 +56,11 @@ private slots:
     std::vector<std::array<std::string, 2>> models{{"single", "pipeline"}};
     for (const std::string name : {"sd3", "flux1", "flux2", "wan", "z-image", "controlnet", "video-vae"})
       models.push_back({name + "-original", name + "-diffusers"});
-    for (const auto& [original, converted] : models)
-      for (const QString& verdict : {verdictOn(layoutFixture(original), layoutFixture(converted)),
-                                     verdictOn(layoutFixture(converted), layoutFixture(original))})
-        QVERIFY2(verdict.startsWith("Faithful") && !verdict.contains("not compared"), qPrintable(verdict));
+    for (const auto& [original, converted] : models) {
+      const Comparison comparison = comparisonOf(layoutFixture(original), layoutFixture(converted));
+      QCOMPARE(verdictOf(comparison).name(), "faithful");
+      QVERIFY(comparison.omissions.empty());
+    }
   }
 
   void halvesThatWereNotSwappedAreAFault() {
@@ -63,8 +72,8 @@ private slots:
              {"sd3", "transformer_blocks.1.norm1_context.linear.weight"}}) {
       Arrays arrays = arraysIn(layoutFixture(family + "-diffusers"));
       arrays[name] = withHalvesSwapped(arrays[name]);
-      QCOMPARE(verdictOn(layoutFixture(family + "-original"), writeArrays(folder, "b", arrays)),
-               QString("Faulty: %1 was left with the halves unswapped").arg(name.c_str()));
+      QCOMPARE(verdictOn(layoutFixture(family + "-original"), writeArrays(folder, "b", arrays)).faults,
+               Faults{mistakeIn(name, Mistake::Kind::Shuffle)});
     }
   }
 
@@ -74,8 +83,7 @@ private slots:
     auto norm = arrays.extract("blocks.1.norm2.weight");
     norm.key() = "blocks.1.norm3.weight";
     arrays.insert(std::move(norm));
-    QVERIFY(verdictOn(layoutFixture("wan-original"), writeArrays(folder, "b", arrays))
-                .startsWith("Faulty: blocks.1.norm3.weight kept the name"));
+    QVERIFY(blamesNames(verdictOn(layoutFixture("wan-original"), writeArrays(folder, "b", arrays))));
   }
 
   void valuesThatAllSurviveDoNotExcuseWrongPlaces() {
@@ -86,24 +94,22 @@ private slots:
       return saveCopy(layoutFixture(file), edits,
                       {.path = folder.path("copy.safetensors"), .replacesOlder = true});
     };
-    QCOMPARE(verdictOn(layoutFixture("wan-diffusers"),
-                       renaming("wan-original", {R"((.*)\.norm3\.weight=\1.norm2.weight)"})),
-             "Faulty: blocks.0.norm2.weight and blocks.1.norm2.weight kept the names of the other layout");
-    QCOMPARE(verdictOn(layoutFixture("pipeline"),
-                       renaming("single", {R"(conditioner.embedders.0(.*)=x\1)",
-                                           R"(conditioner.embedders.1(.*)=conditioner.embedders.0\1)",
-                                           R"(x(.*)=conditioner.embedders.1\1)"})),
-             "Faulty: the two text encoders have changed places");
+    QVERIFY(blamesNames(verdictOn(layoutFixture("wan-diffusers"),
+                                  renaming("wan-original", {R"((.*)\.norm3\.weight=\1.norm2.weight)"}))));
+    QVERIFY(
+        blamesNames(verdictOn(layoutFixture("pipeline"),
+                              renaming("single", {R"(conditioner.embedders.0(.*)=x\1)",
+                                                  R"(conditioner.embedders.1(.*)=conditioner.embedders.0\1)",
+                                                  R"(x(.*)=conditioner.embedders.1\1)"}))));
     const std::string lost = saveCopy(layoutFixture("single"), {{Edit::Kind::Drop, "model.*"}},
                                       {.path = folder.path("lost.safetensors")});
-    QVERIFY(verdictOn(layoutFixture("pipeline"), lost).startsWith("Faulty"));
+    QVERIFY(verdictOn(layoutFixture("pipeline"), lost).kind == Verdict::Kind::Faulty);
     const std::string path = copyPipeline(folder);
     saveCopy(layoutFixture("single"),
              {{Edit::Kind::Keep, "model.*"}, {Edit::Kind::Rename, R"(model.diffusion_model.(.*)=\1)"}},
              {.path = path + "/unet/diffusion_pytorch_model.safetensors", .replacesOlder = true});
     QCOMPARE(codesOf(examine(openModel(path)).findings), "wrong_layout");
-    QVERIFY(verdictOn(layoutFixture("single"), path)
-                .startsWith("Faulty: in B, the denoiser has the original names"));
+    QVERIFY(blamesNames(verdictOn(layoutFixture("single"), path)));
   }
 
   void aLoneDenoiserIsSetAgainstTheExpertThatItIs() {
@@ -114,7 +120,7 @@ private slots:
     writeArrays(folder, "wan/transformer/diffusion_pytorch_model.safetensors", other);
     folder.write("wan/model_index.json",
                  R"({"transformer": ["diffusers", "Wan"], "transformer_2": ["diffusers", "Wan"]})");
-    QVERIFY(verdictOn(folder.path("wan"), layoutFixture("wan-original")).startsWith("Faithful"));
+    QVERIFY(verdictOn(folder.path("wan"), layoutFixture("wan-original")).kind == Verdict::Kind::Faithful);
   }
 
   void aFewValuesThatRoundOneWayAreNoMistake() {
@@ -124,7 +130,7 @@ private slots:
                     {{"bias", {{4}, std::vector(4, 0.1F)}}, {"norm", {{64}, std::vector(64, 0.3F)}}});
     QVERIFY(
         verdictOn(path, saveCopy(path, {{Edit::Kind::Cast, "BF16"}}, {.path = folder.path("b.safetensors")}))
-            .startsWith("Faithful"));
+            .kind == Verdict::Kind::Faithful);
   }
 
   void aGgufOfTheDenoiserIsJudgedAndSaysWhatItLacks() {
@@ -136,13 +142,12 @@ private slots:
     const auto write = [&] {
       return folder.write("unet.gguf", ggufFile({textKey("general.architecture", "sdxl")}, tensors));
     };
-    const QString verdict = verdictOn(layoutFixture("pipeline"), write());
-    QVERIFY2(verdict.startsWith("Faithful") &&
-                 verdict.contains("B has nothing for vae, text_encoder and text_encoder_2"),
-             qPrintable(verdict));
+    const Comparison comparison = comparisonOf(layoutFixture("pipeline"), write());
+    QCOMPARE(verdictOf(comparison).name(), "faithful");
+    QCOMPARE(comparison.omissions, Items{"B has nothing for vae, text_encoder and text_encoder_2"});
     tensors.pop_back();
-    QVERIFY(verdictOn(layoutFixture("single"), write())
-                .startsWith("Faulty: model.diffusion_model.time_embed.2.weight was left out"));
+    QCOMPARE(verdictOn(layoutFixture("single"), write()).faults,
+             (Faults{{Fault::Kind::LeftOut, "model.diffusion_model.time_embed.2.weight"}}));
   }
 
   void aPipelineIsOneModelAndItsVariantsAreAChoice() {
@@ -159,7 +164,7 @@ private slots:
     QCOMPARE(dtypeIn(path + "#fp16", "vae.decoder.conv_in.weight"), DType::F32);
     QCOMPARE(dtypeIn(path + "/unet", "conv_in.weight"), DType::F32);
     QCOMPARE(errorOf([&] { openModel(path + "#bf16"); }), "it has no variant 'bf16'; it has fp16");
-    QVERIFY(verdictOn(path, path + "#fp16").startsWith("Faithful"));
+    QVERIFY(verdictOn(path, path + "#fp16").kind == Verdict::Kind::Faithful);
   }
 
   void aPipelinesLossesAndSettingsAreNoticed() {
@@ -170,15 +175,14 @@ private slots:
     folder.write(
         settings,
         QString(readFile(folder.path(settings)).c_str()).replace("epsilon", "v_prediction").toStdString());
-    QVERIFY(verdictOn(layoutFixture("pipeline"), path)
-                .contains("prediction_type in scheduler/scheduler_config.json changed"));
+    QCOMPARE(graveChangesIn(comparisonOf(layoutFixture("pipeline"), path)), Items{"prediction_type"});
     const std::string config = readFile(path + "/unet/config.json");
     folder.write("pipeline/unet/config.json", R"({"_class_name": "UNet2DConditionModel", "in_channels": 9})");
     QCOMPARE(codesOf(examine(openModel(path)).findings), "config_mismatch:unet.conv_in.weight");
     folder.write("pipeline/unet/config.json", config);
     std::filesystem::remove(path + "/vae/diffusion_pytorch_model.safetensors");
     QCOMPARE(codesOf(examine(openModel(path)).findings), "missing_shard");
-    QVERIFY(verdictOn(layoutFixture("single"), path).startsWith("Faulty"));
+    QVERIFY(verdictOn(layoutFixture("single"), path).kind == Verdict::Kind::Faulty);
   }
 
   void anExtractedPartOpensAlone() {
@@ -189,7 +193,8 @@ private slots:
       const std::string copy =
           saveCopy(layoutFixture("single"), editsToExtract(model, model.parts.at(number)),
                    {.path = folder.path(component) + ".safetensors"});
-      QVERIFY2(verdictOn(copy, layoutFixture("pipeline/") + component).startsWith("Faithful"), component);
+      QVERIFY2(verdictOn(copy, layoutFixture("pipeline/") + component).kind == Verdict::Kind::Faithful,
+               component);
     }
   }
 

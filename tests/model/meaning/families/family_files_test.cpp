@@ -103,18 +103,18 @@ private slots:
   }
 
   void aUsersFileAddsAFamily() {
-    QVERIFY(novel().headline().starts_with("Traced"));
+    QCOMPARE(novel().verdict().name(), "traced");
     data_->write("tensorloupe/families/Mine.MAP",
                  "\xEF\xBB\xBF"
                  "architecture unheard-of\r\nmodel_types novel  # as its config says\r\nsize hidden width "
                  "=\r\nuse shapes\r\nsize head_size 8 =\r\n"
                  "net\\.(\\d+)\\.q -> blk.\\1.attn_q.weight permute(heads)\r\n");
-    QVERIFY(novel().headline().starts_with(
-        "Faithful: the conversion kept the model; 2 identical, by the rules for unheard-of"));
+    QCOMPARE(novel().verdict().name(), "faithful");
+    QCOMPARE(novel().compare().family, "unheard-of");
 
     Conversion wrong = novel();
     wrong.converted["blk.1.attn_q.weight"] = wrong.source["net.1.q"];
-    QCOMPARE(wrong.headline(), "Faulty: blk.1.attn_q.weight was not permuted");
+    QCOMPARE(wrong.verdict().faults, Faults{mistakeIn("blk.1.attn_q.weight", Mistake::Kind::Shuffle)});
     wrong.source["net.1.q"].shape = {32, 4};
     QCOMPARE(codesOf(examine(openModel(wrong.write(*data_)[0])).findings), "config_mismatch:net.1.q");
   }
@@ -124,7 +124,7 @@ private slots:
     QVERIFY(rules.ends_with(
         "architecture unheard-of\nnet\\.(\\d+)\\.q -> blk.\\1.attn_q.weight permute(heads)\n"));
     data_->write("tensorloupe/families/any.map", rules);
-    QVERIFY(novel().headline({.infers = false}).starts_with("Faithful"));
+    QCOMPARE(novel().verdict({.infers = false}).name(), "faithful");
   }
 
   void aFaultyFileIsNamedWithItsLine() {

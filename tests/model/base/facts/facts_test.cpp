@@ -2,7 +2,7 @@
 #include <QRegularExpression>
 #include <QTest>
 
-#include "model/meaning/facts/facts.h"
+#include "model/base/facts/facts.h"
 #include "tests/support/files.h"
 
 namespace loupe::test {

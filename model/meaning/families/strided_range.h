@@ -6,7 +6,7 @@
 namespace loupe {
 
 /// Positions along an axis, in the order in which nested loops reach them.
-struct Walk {
+struct StridedRange {
   struct Loop {
     int64_t count = 1;
     int64_t step = 1;
@@ -17,8 +17,8 @@ struct Walk {
   int64_t start = 0;
   std::vector<Loop> loops;  ///< the outermost first
 
-  bool operator==(const Walk&) const = default;
-  static Walk run(int64_t start, int64_t count) { return {start, {{count, 1}}}; }
+  bool operator==(const StridedRange&) const = default;
+  static StridedRange run(int64_t start, int64_t count) { return {start, {{count, 1}}}; }
 
   bool isRun() const { return loops.empty() || (loops.size() == 1 && loops.front().step == 1); }
 

@@ -1,4 +1,4 @@
-#include "model/meaning/facts/facts.h"
+#include "model/base/facts/facts.h"
 
 #include <fmt/ranges.h>
 #include <re2/re2.h>
