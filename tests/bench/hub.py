@@ -1,5 +1,6 @@
 """Serves the folders within a folder as the Hub serves repositories, with a delay before each reply."""
 
+import functools
 import hashlib
 import json
 import re
@@ -10,11 +11,14 @@ from urllib.parse import urlsplit
 
 COMMIT = "1" * 40
 DELAY_SECONDS = 0.05
+LARGEST_HASHED = 100_000_000
 
 
+@functools.cache
 def hash_of(path):
-    """Nothing here verifies it, and the files are large."""
-    return hashlib.sha256(str(path).encode()).hexdigest()
+    """Only a file that is fetched whole is verified, and hashing the sparse shards would take minutes."""
+    is_small = path.stat().st_size < LARGEST_HASHED
+    return hashlib.sha256(path.read_bytes() if is_small else str(path).encode()).hexdigest()
 
 
 class Handler(BaseHTTPRequestHandler):
