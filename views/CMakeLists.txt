@@ -7,17 +7,20 @@ loupe_layer(parts/export NAME offers QT USES theme items)
 loupe_layer(parts/widgets QT USES offers)
 loupe_layer(parts/plot QT USES widgets LINK Qt6::Charts)
 loupe_layer(parts/pages QT USES widgets)
+loupe_layer(parts/prompt NAME prompt_parts QT USES widgets)
 
 # The views. None knows another.
-foreach(view adapter channels edit findings histogram metadata shapes slice spectrum tree values)
+foreach(view adapter channels findings histogram metadata shapes slice spectrum tree values)
   loupe_layer(views/${view} NAME ${view}_view QT USES pages plot)
 endforeach()
+loupe_layer(views/edit NAME edit_view QT USES pages prompt_parts)
+loupe_layer(views/prompt NAME prompt_view QT USES pages prompt_parts)
 loupe_layer(views/timing NAME timing_view QT USES pages plot profile)
 
 # The pages, which arrange the views.
 loupe_layer(pages/tensor NAME tensor_page QT
   USES channels_view histogram_view shapes_view slice_view spectrum_view timing_view values_view)
-loupe_layer(pages/file NAME file_page QT USES adapter_view findings_view metadata_view shapes_view timing_view)
-loupe_layer(pages/compare NAME compare_page QT USES tensor_page)
+loupe_layer(pages/file NAME file_page QT USES adapter_view findings_view metadata_view prompt_view shapes_view timing_view)
+loupe_layer(pages/compare NAME compare_page QT USES prompt_view tensor_page)
 loupe_layer(pages/explore NAME explore_page QT USES edit_view file_page tensor_page tree_view)
 loupe_layer(pages/run NAME run_page QT USES pages plot)

@@ -98,6 +98,7 @@ Command profileCommand();
 Command familiesCommand();
 Command editCommand();
 Command seriesCommand();
+Command promptCommand();
 Command cacheCommand();
 
 }  // namespace loupe::cli

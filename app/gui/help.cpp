@@ -44,7 +44,7 @@ void showKeys(QWidget* parent) {
                                     {{"Ctrl+F", "filter; Enter goes to the first match"},
                                      {"Up, Down", "step through the list; the tab stays put"},
                                      {"Alt+Left, Alt+Right", "back, forward"},
-                                     {"Ctrl+1 to Ctrl+8", "choose a view"},
+                                     {"Ctrl+1 to Ctrl+9", "choose a view"},
                                      {"F6", "between the list and the view"},
                                      {"Ctrl+Tab", "between the files and the comparisons"},
                                      {"Ctrl+], Ctrl+[", "enlarge or shrink this pane"},
@@ -102,7 +102,7 @@ void showAbout(QWidget* parent) {
       parent, QObject::tr("About Tensorloupe"),
       QObject::tr("<h3>Tensorloupe " LOUPE_VERSION "</h3>"
                   "<p>Looks inside GGUF, safetensors, PyTorch, NumPy and ONNX files. It never changes one "
-                  "unless told to, in so many words, and never runs anything in one.</p>"
+                  "unless told to, in so many words, and never runs its Python or its pickles.</p>"
                   "<p>Free software under the GNU General Public License, version 3. "
                   "The IQ codebooks are ggml's.</p>"));
 }

@@ -148,7 +148,7 @@ void MenuBar::addEditMenu() {
 }
 
 void MenuBar::addViewMenu() {
-  constexpr int kMostTabs = 8;
+  constexpr int kMostTabs = 9;
   Workspace* workspace = &window_.workspace();
   QMenu* menu = addMenu(tr("&View"));
   QList<QAction*> tabs;

@@ -23,12 +23,12 @@ def interleave_halves(weight: NDArray[np.float32], heads: int) -> NDArray[np.flo
     return weight.reshape(heads, 2, -1, weight.shape[1]).swapaxes(1, 2).reshape(weight.shape)
 
 
-def add_tokenizer(writer: gguf.GGUFWriter) -> None:
+def add_tokenizer(writer: gguf.GGUFWriter, pre_tokenizer: str) -> None:
     tokenizer = json.loads((ORIGINAL / "tokenizer.json").read_text())
     ids = tokenizer["model"]["vocab"]
     special = {token["id"] for token in tokenizer["added_tokens"]}
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(pre_tokenizer)
     writer.add_token_list(sorted(ids, key=ids.get))
     kinds = gguf.TokenType
     writer.add_token_types([kinds.CONTROL if i in special else kinds.NORMAL for i in range(len(ids))])
@@ -41,7 +41,13 @@ def type_for(role: str, usual: Quant) -> Quant:
     return Quant.Q8_0 if usual == Quant.Q4_0 and role in ("embed_tokens", "v_proj") else usual
 
 
-def write_gguf(path: str, weights: Weights, config: dict[str, Any], usual: Quant = Quant.Q4_0) -> None:
+def write_gguf(
+    path: str,
+    weights: Weights,
+    config: dict[str, Any],
+    usual: Quant = Quant.Q4_0,
+    pre_tokenizer: str = "smollm",
+) -> None:
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
     writer = gguf.GGUFWriter(path, "llama")
     writer.add_name("SmolLM2 135M Instruct")
@@ -53,7 +59,7 @@ def write_gguf(path: str, weights: Weights, config: dict[str, Any], usual: Quant
     writer.add_head_count_kv(heads["k_proj"])
     writer.add_rope_freq_base(config["rope_theta"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
-    add_tokenizer(writer)
+    add_tokenizer(writer, pre_tokenizer)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     for name, stored in weights.items():
         role = name.split(".")[-2]
@@ -112,6 +118,7 @@ def main() -> None:
 
     write_gguf("SmolLM2-BF16.gguf", weights, config, Quant.BF16)
     write_gguf("SmolLM2-Q4_0.gguf", weights, config)
+    write_gguf("SmolLM2-split.gguf", weights, config, pre_tokenizer="llama-bpe")
     name = "model.layers.17.mlp.up_proj.weight"
     damaged = weights[name].copy()
     damaged[:128] = 0

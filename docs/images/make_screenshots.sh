@@ -23,6 +23,8 @@ shoot() {
 shoot slice SmolLM2-Q4_0.gguf --tensor blk.1.attn_q.weight --view slice
 shoot timing SmolLM2-Q4_0.gguf --view timing
 shoot compare --compare SmolLM2 SmolLM2-damaged.gguf
+shoot prompt SmolLM2 --view prompt
+shoot splitting --compare SmolLM2 SmolLM2-split.gguf
 shoot fault SmolLM2-endless --view findings
 shoot importance --compare SmolLM2-BF16.gguf first.gguf --imatrix imatrix.gguf
 shoot divergence --compare reference port --file-times

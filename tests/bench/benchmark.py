@@ -11,6 +11,7 @@ import statistics
 import sys
 from pathlib import Path
 
+import prompt_inputs
 from hub import Server
 from inputs import EMBEDDING, Inputs
 from measure import ROUNDS, medians, printed, run, whole
@@ -90,6 +91,29 @@ class Benchmark:
         [(*stalls, megabytes)] = medians(self.window("filter", "deepseek", "experts.17 up"), rounds=5)
         for action, stall in zip(("opens", "is filtered"), stalls, strict=True):
             show(f"longest stall while it {action}", (stall, megabytes), (FRAME_MILLISECONDS,), "a frame", 3)
+
+    def prompts(self):
+        folder = prompt_inputs.make(self.files.folder / "prompts")
+        model, vocabulary = folder / "model", folder / "vocabulary.gguf"
+
+        def tokenise(name):
+            return whole(
+                self.program, "prompt", model, "--text-file", folder / name, "--json", "--threads", 1
+            )
+
+        peer = self.peer("tokenizers_encode", model / "tokenizer.json", folder / "text.txt")
+        race("prompt on 1 MB", tokenise("text.txt"), peer, "tokenizers' encode alone", 1, 7)
+        ours = whole(self.program, "prompt", vocabulary, "--text", "Hello")
+        peer = whole(self.ggml.parents[1] / "bin/llama-tokenize", "-m", vocabulary, "-p", "Hello")
+        race("the first prompt of 150,000 tokens", ours, peer, "llama-tokenize", 1, 7)
+        race(
+            "prompt on one word of 1 MB",
+            tokenise("word.txt"),
+            tokenise("tenth-of-word.txt"),
+            "a tenth",
+            12,
+            7,
+        )
 
     def checks(self):
         unverified = ["--no-checksums"]
@@ -279,6 +303,7 @@ PARTS = (
     "headers",
     "scans",
     "experts",
+    "prompts",
     "checks",
     "inside",
     "editing",

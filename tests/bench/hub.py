@@ -42,8 +42,8 @@ class Handler(BaseHTTPRequestHandler):
             self.reply(200, {}, json.dumps(items).encode())
         elif resolved := re.fullmatch(r"/bench/([^/]+)/resolve/\w+/(.+)", path):
             self.resolve(f"{resolved[1]}/{resolved[2]}")
-        elif path.startswith("/storage/"):
-            self.send_part(top / path.removeprefix("/storage/"))
+        elif path.startswith("/storage/") and (stored := top / path.removeprefix("/storage/")).exists():
+            self.send_part(stored)
         else:
             self.reply(404, {}, b"")
 

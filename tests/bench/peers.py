@@ -6,11 +6,13 @@ Usage: peers.py WORK PATH... The imports are not timed.
 import ctypes
 import sys
 import time
+from pathlib import Path
 
 import gguf
 import torch
 from huggingface_hub import get_safetensors_metadata
 from safetensors import safe_open
+from tokenizers import Tokenizer
 
 
 def describe(values):
@@ -62,10 +64,17 @@ def ggml_header(library, path):
     assert library.gguf_init_from_file(path.encode(), GgufInitParams(no_alloc=True))
 
 
+def tokenizers_encode(tokenizer, text):
+    tokenizer.encode(text)
+
+
 def main(work, *operands):
     if work == "ggml_header":
         operands = ctypes.CDLL(operands[0]), operands[1]
+    if work == "tokenizers_encode":
+        operands = Tokenizer.from_file(operands[0]), Path(operands[1]).read_text()
     works = (
+        tokenizers_encode,
         safetensors_stats,
         gguf_stats,
         torch_compare,

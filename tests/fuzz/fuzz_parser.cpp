@@ -8,6 +8,7 @@
 #include "model/answers/series/loss.h"
 #include "model/base/text/text.h"
 #include "model/meaning/families/map_file.h"
+#include "model/meaning/open/model.h"
 #include "model/reading/decode/stored_tensor.h"
 #include "model/reading/formats/format.h"
 #include "model/reading/remote/hub_listing.h"
@@ -63,6 +64,12 @@ void exerciseFolder(const ScratchFolder& folder, std::string_view input) {
       textOf(folder.path() / "rules.map"));
 }
 
+/// The first file is the model, and the whole input is also the text that it tokenises.
+void exerciseEncoder(const ScratchFolder& folder, std::string_view input) {
+  const std::vector<fs::path> files = folder.unpack(input);
+  if (!files.empty()) errorIn([&] { openModel(files.front().string())->encoder().encodeFramed(input); });
+}
+
 /// Adds the further files that an ONNX model, a distributed checkpoint or an adapter needs.
 void addCompanions(const ScratchFolder& folder) {
   for (const char* file : {"external/weights.data", "sharded/__0_0.distcp", "sharded/__1_0.distcp"})
@@ -84,6 +91,10 @@ bool fuzz(std::string_view parser, Bytes input) {
   std::call_once(hasCompanions, [] { addCompanions(kFolder); });
   if (isAmong(parser, "listings settings tokenizer map"))
     exerciseFolder(kFolder, asText(input));
+  else if (parser == "template")
+    exerciseTemplate(asText(input));
+  else if (parser == "encoder")
+    exerciseEncoder(kFolder, asText(input));
   else if (parser == "compare")
     exerciseMerging(kFolder.write("adapter/adapter_model.safetensors", asText(input)).string());
   else if (parserFor(input) == parser)

@@ -8,7 +8,7 @@ export seconds=${1:-600}
 parsers=("${@:2}")
 # Those that have a folder in tests/fuzz/seeds take several files as one input.
 ((${#parsers[@]})) ||
-  parsers=(listings settings tokenizer map compare gguf safetensors zip pickle numpy onnx distributed)
+  parsers=(listings settings tokenizer template encoder map compare gguf safetensors zip pickle numpy onnx distributed)
 
 fuzz() {
   local seeds=(tests/data resources/sample) log=build/fuzz/$1.log

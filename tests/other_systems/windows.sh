@@ -9,7 +9,7 @@ install_missing build windows
 headers=$(mktemp -d)
 trap 'rm -rf "$headers"' EXIT
 own=/usr/include/$(cc -dumpmachine)
-ln -s /usr/include/{CLI,eigen3/Eigen,fmt,hwy,nlohmann,protozero,re2,simdjson.h,zconf.h,zlib.h} "$own/curl" \
+ln -s /usr/include/{CLI,eigen3/Eigen,fmt,hwy,nlohmann,oniguruma.h,protozero,re2,simdjson.h,utf8proc.h,zconf.h,zlib.h} "$own/curl" \
   "$own"/qt6/Qt*/ "$headers"
 
 parse() {

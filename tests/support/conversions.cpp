@@ -90,6 +90,10 @@ std::string wholeKey(std::string_view name, uint32_t number) {
   return ggufString(name) + bytesOf(4, number);
 }
 
+std::string flagKey(std::string_view name, bool flag) {
+  return ggufString(name) + bytesOf(7U, flag);
+}
+
 std::string realKey(std::string_view name, float number) {
   return ggufString(name) + bytesOf(6, number);
 }
@@ -134,7 +138,8 @@ Conversion Conversion::ofLlama() {
        R"({"model_type": "llama", "num_hidden_layers": 3, "hidden_size": 32, "num_attention_heads": 4,
                           "num_key_value_heads": 2, "rope_theta": 500000, "rms_norm_eps": 1e-5})"},
       {"tokenizer.json",
-       R"({"model": {"vocab": {"a": 0, "b": 1, "ab": 2}, "merges": [["a", "b"]]}, "added_tokens":
+       R"({"model": {"vocab": {"a": 0, "b": 1, "ab": 2}, "merges": [["a", "b"]], "byte_fallback": true},
+           "pre_tokenizer": {"type": "ByteLevel", "add_prefix_space": false}, "added_tokens":
                              [{"id": 3, "content": "<s>", "special": true}, {"id": 4, "content": "<end>", "special": true}]})"},
       {"tokenizer_config.json",
        R"({"bos_token": "<s>", "eos_token": {"content": "<end>"}, "chat_template": "{{ x }}\n<end>"})"}};
@@ -147,6 +152,7 @@ Conversion Conversion::ofLlama() {
                 {"rope", realKey("llama.rope.freq_base", 500000)},
                 {"epsilon", realKey("llama.attention.layer_norm_rms_epsilon", 1e-5F)},
                 {"model", textKey("tokenizer.ggml.model", "gpt2")},
+                {"pre", textKey("tokenizer.ggml.pre", "gpt-2")},
                 {"tokens", textsKey("tokenizer.ggml.tokens", {"a", "b", "ab", "<s>", "<end>", "[PAD5]"})},
                 {"types", wholesKey("tokenizer.ggml.token_type", {1, 1, 1, 3, 3, 5})},
                 {"merges", textsKey("tokenizer.ggml.merges", {"a b"})},

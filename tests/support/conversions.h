@@ -35,6 +35,7 @@ std::string asQ8Blocks(const std::vector<float>& values);
 
 std::string textKey(std::string_view name, std::string_view text);
 std::string wholeKey(std::string_view name, uint32_t number);
+std::string flagKey(std::string_view name, bool flag);
 std::string realKey(std::string_view name, float number);
 std::string textsKey(std::string_view name, const std::vector<std::string>& texts);
 std::string wholesKey(std::string_view name, const std::vector<int32_t>& numbers);

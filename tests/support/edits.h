@@ -6,11 +6,13 @@
 
 namespace loupe::test {
 
+inline constexpr const char* kEndsEachTurn = "{% for m in messages %}{{ m.content }}<|im_end|>{% endfor %}";
+
 /// A GGUF llama with the tokens "a", "<eos>" and "<|im_end|>", the last of the given type.
 struct ChatGguf {
   uint32_t eos = 2;
   int32_t lastType = 3;
-  std::string chatTemplate = "{{ text }}<|im_end|>";  ///< left out if empty
+  std::string chatTemplate = kEndsEachTurn;  ///< left out if empty
   float ropeBase = 5e5;
 
   std::string bytes() const;

@@ -16,9 +16,11 @@
 #include "model/answers/health/summary.h"
 #include "model/answers/health/value_check.h"
 #include "model/answers/merge/merge_check.h"
+#include "model/answers/prompts/prompt.h"
 #include "model/base/tensor/error.h"
 #include "model/meaning/families/map_file.h"
-#include "model/meaning/tokenizer/template_text.h"
+#include "model/meaning/jinja/coverage.h"
+#include "model/meaning/jinja/highlighting.h"
 #include "model/meaning/tokenizer/tokenizer.h"
 #include "model/reading/decode/stored_tensor.h"
 
@@ -59,10 +61,9 @@ void exerciseChecks(const ModelPtr& opened) {
 
 void exerciseTexts(const Model& model) {
   model.readSideFiles();
-  for (const ChatTemplate& each : chatTemplatesOf(*model.stored(), model.sideFiles())) {
-    styledTemplate(each.text, true);
-    imbalanceIn(each.text);
-  }
+  for (const auto& [name, each] : namedTemplatesOf(*model.stored(), model.sideFiles()))
+    exerciseTemplate(each.text);
+  for (const char* text : {"In 2026,  it's <s>cafe\u0301</s>\n東京 🙂", "a"}) promptOf(model, {text}, {});
   if (const auto& tokenizer = model.tokenizer(); tokenizer && tokenizer->size > 0)
     tokenizer->spelling(tokenizer->at(tokenizer->size - 1));
   for (const MetadataEntry& entry : model.keys()) explainedText(*model.stored(), entry.key, entry.value, 200);
@@ -122,6 +123,19 @@ void exerciseMerging(const std::string& path) {
 
 void exerciseParsing(const std::string& path) {
   if (const ModelPtr model = openIfPossible(path)) exerciseTexts(*model);
+}
+
+void exerciseTemplate(std::string_view source) {
+  std::string shown;
+  for (const jinja::TemplateSpan& span : jinja::highlighted(source)) shown += span.text;
+  if (shown != source) throw std::logic_error("highlighting has changed the template");
+  jinja::highlightedAndIndented(source);
+  errorIn([&] {
+    const jinja::Template parsed(source);
+    jinja::Coverage coverage;
+    render(parsed, readyChat("Tool calls"), {}, &coverage);
+    parsed.untriedParts(coverage, "");
+  });
 }
 
 void exercise(const std::string& path) {

@@ -17,4 +17,7 @@ void exercisePairing(const std::string& pathOfA, const std::string& pathOfB, con
 /// The same for merge checks, with the file as a base, as a merged model and as an adapter.
 void exerciseMerging(const std::string& path);
 
+/// Highlights, parses and renders a chat template.
+void exerciseTemplate(std::string_view source);
+
 }  // namespace loupe::test

@@ -31,6 +31,10 @@ inline constexpr FindingCode kAdapterUntranslated{"adapter_untranslated", Severi
 inline constexpr FindingCode kNoPreTokenizer{"no_pre_tokenizer", Severity::Warning};
 inline constexpr FindingCode kPlainTurnToken{"plain_turn_token", Severity::Warning};
 inline constexpr FindingCode kNoStopToken{"no_stop_token", Severity::Warning};
+inline constexpr FindingCode kTemplateRaises{"template_raises", Severity::Warning};
+inline constexpr FindingCode kTemplateDrops{"template_drops_input", Severity::Note};
+inline constexpr FindingCode kUnstableHistory{"unstable_history", Severity::Note};
+inline constexpr FindingCode kTemplateNotChecked{"template_not_checked", Severity::Note};
 inline constexpr FindingCode kUntrainedAdapter{"untrained_adapter", Severity::Warning};
 inline constexpr FindingCode kTiedWeightsDiffer{"tied_weights_differ", Severity::Warning};
 inline constexpr FindingCode kScaleOutlier{"scale_outlier", Severity::Warning};

@@ -3,30 +3,15 @@
 #include <fmt/ranges.h>
 #include "model/answers/health/checks.h"
 #include "model/answers/health/codes.h"
+#include "model/answers/health/template_check.h"
 #include "model/base/facts/facts.h"
 #include "model/base/text/text.h"
-#include "model/meaning/tokenizer/template_text.h"
+#include "model/meaning/jinja/python_text.h"
 
 namespace loupe {
 namespace {
 
 using Marker = TokenUses::Marker;
-
-void checkTemplates(Examination& examined) {
-  std::vector<ChatTemplate> templates = chatTemplatesOf(*examined.checkpoint, examined.model->sideFiles());
-  // Only the first copy is ever used.
-  templates.resize(std::min<size_t>(templates.size(), 1));
-  for (const MetadataEntry& entry : examined.checkpoint->metadata)
-    if (const auto* text = std::get_if<std::string>(&entry.value);
-        text && entry.key.starts_with("tokenizer.chat_template."))
-      templates.push_back({*text, entry.key});
-  for (const ChatTemplate& each : templates)
-    if (const std::string fault = imbalanceIn(each.text); !fault.empty())
-      examined.findings.push_back({.code = codes::kBadTemplate,
-                                   .message = fmt::format("the chat template in {} cannot be rendered: {}",
-                                                          printable(each.source, 100), fault),
-                                   .key = each.key()});
-}
 
 class TokenizerCheck {
 public:
@@ -36,7 +21,7 @@ public:
         tokenizer_(tokenizer),
         uses_(examined.tokenUses) {}
 
-  void run() {
+  void run(const RenderedTurns& turns) {
     if (checkpoint_.isGguf()) {
       checkPairEncoding();
       checkGgufIds();
@@ -47,7 +32,8 @@ public:
     // A file that cannot be read may be the one that names the token.
     if (!examined_.model->sideFiles().faults().empty()) return;
     checkMarkers(*uses_.chatTemplate);
-    if (mayWriteText()) checkTurnEnd(*uses_.chatTemplate);
+    checkTokensInContext(turns.whole);
+    if (mayWriteText()) checkTurnEnd(turns.afterAnswer);
   }
 
 private:
@@ -117,7 +103,7 @@ private:
   }
 
   Edits fixForStop(int64_t end) const {
-    if (isBaseModel() || endOfTurn() != end) return {};
+    if (isBaseModel() || endOfTurn().value_or(end) != end) return {};
     if (checkpoint_.isGguf()) return {Edit::set(kEos.ggufKey(), std::to_string(end))};
     const char* file =
         settings("generation_config.json").items.empty() ? "config.json" : "generation_config.json";
@@ -230,17 +216,45 @@ private:
     });
   }
 
-  void checkTurnEnd(const ChatTemplate& chat) {
-    const std::string literals = literalTextOf(chat.text);
+  /// An added token may be typed as special, and still be missed where the template puts it.
+  void checkTokensInContext(const std::string& prompt) try {
+    for (const auto& [id, labels] : uses_.labels) {
+      const Token token = tokenizer_.at(id);
+      if (!token.needsContext || token.type != TokenType::Control) continue;
+      const int64_t written = std::ssize(jinja::splitFromLeft(prompt, token.text, -1)) - 1;
+      if (written == 0 || std::ranges::count(examined_.model->encoder().encode(prompt), id) >= written)
+        continue;
+      report(codes::kPlainTurnToken.because(id),
+             fmt::format(
+                 "the chat template uses {}, but tokenizer.json marks it as normalized or single_word, so "
+                 "it splits into several tokens where the template puts it",
+                 textOf(id)),
+             std::nullopt, id);
+    }
+  } catch (const Error& error) {
+    report(codes::kTemplateNotChecked,
+           fmt::format("the chat template's tokens were not checked: {}", error.what()), std::nullopt);
+  }
+
+  /// Of the special tokens after an answer: one that is known to end turns, or else the first.
+  std::optional<int64_t> tokenEnding(std::string_view afterAnswer) const {
+    std::map<std::pair<bool, size_t>, int64_t> byRank;
+    for (const auto& [id, labels] : uses_.labels) {
+      const Token token = tokenizer_.at(id);
+      const size_t position = afterAnswer.find(token.text);
+      if (position != std::string_view::npos && (endsATurn(token.text) || token.type == TokenType::Control))
+        byRank[{!endsATurn(token.text), position}] = id;
+    }
+    return byRank.empty() ? std::nullopt : std::optional(byRank.begin()->second);
+  }
+
+  void checkTurnEnd(std::string_view afterAnswer) {
     const auto isWritten = [&](int64_t id) {
-      return !isOrdinary(id) && literals.find(tokenizer_.at(id).text) != std::string::npos;
+      return !isOrdinary(id) && afterAnswer.find(tokenizer_.at(id).text) != std::string::npos;
     };
-    const auto end = std::ranges::find_if(
-        uses_.markers, [](const Marker& marker) { return marker.id && endsATurn(marker.text); });
-    if (end == uses_.markers.end() || uses_.stops.empty() || usesVariable(chat.text, "eos_token") ||
-        std::ranges::any_of(uses_.stops, isWritten))
-      return;
-    const bool isCaught = checkpoint_.isGguf() && alwaysStopsGgml(end->text);
+    const std::optional<int64_t> end = tokenEnding(afterAnswer);
+    if (!end || uses_.stops.empty() || std::ranges::any_of(uses_.stops, isWritten)) return;
+    const bool isCaught = checkpoint_.isGguf() && alwaysStopsGgml(tokenizer_.at(*end).text);
     std::string_view effect = "a chat model's answers run on";
     if (isCaught)
       effect = "llama.cpp stops there anyway, but other programs may run on";
@@ -248,9 +262,8 @@ private:
       effect = "that is usual for a base model, which this seems to be";
     report(codes::kNoStopToken.as(isCaught || isBaseModel() ? Severity::Note : Severity::Warning),
            fmt::format("the chat template ends a turn with {} (token {}), but {} stops at {}; {}",
-                       printable(end->text, 60), end->id.value_or(0), uses_.stopSource,
-                       textOf(uses_.stops.front()), effect),
-           std::nullopt, end->id, fixForStop(end->id.value_or(0)));
+                       textOf(*end), *end, uses_.stopSource, textOf(uses_.stops.front()), effect),
+           std::nullopt, end, fixForStop(*end));
   }
 
   Examination& examined_;
@@ -262,11 +275,12 @@ private:
 }  // namespace
 
 void checkTokenizer(Examination& examined) {
-  checkTemplates(examined);
+  const RenderedTurns turns = checkTemplates(examined);
   const std::optional<Tokenizer>& tokenizer = examined.tokenizer;
   if (!tokenizer) return;
-  examined.tokenUses = findTokenUses(*examined.checkpoint, examined.model->sideFiles(), *tokenizer);
-  TokenizerCheck(examined, *tokenizer).run();
+  examined.tokenUses =
+      findTokenUses(*examined.checkpoint, examined.model->sideFiles(), *tokenizer, turns.whole);
+  TokenizerCheck(examined, *tokenizer).run(turns);
 }
 
 }  // namespace loupe

@@ -6,6 +6,7 @@
 #include <map>
 #include <stdexcept>
 
+#include "model/base/tensor/error.h"
 #include "model/base/text/text.h"
 
 namespace loupe {
@@ -33,6 +34,12 @@ Sections readSections() {
 
 Facts::Facts(std::vector<Row> rows) : rows_(std::move(rows)) {
   for (const Row& row : rows_) words_.insert(words_.end(), row.begin(), row.end());
+}
+
+const Facts::Row& Facts::rowOf(std::string_view first) const {
+  const auto found = std::ranges::find(rows_, first, [](const Row& row) { return row.front(); });
+  expect(found != rows_.end(), "a row of that name among the facts");
+  return *found;
 }
 
 bool Facts::lists(std::string_view word) const {

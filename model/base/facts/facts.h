@@ -20,6 +20,8 @@ public:
   explicit Facts(std::vector<Row> rows);
 
   const std::vector<Row>& rows() const { return rows_; }
+  /// The row that starts with this word, which must be there.
+  const Row& rowOf(std::string_view first) const;
   /// Those of all rows.
   const std::vector<std::string_view>& words() const { return words_; }
   bool lists(std::string_view word) const;

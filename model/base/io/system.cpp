@@ -41,6 +41,13 @@ void* functionOfCurl(const char* name) {
   return loaded ? ::dlsym(loaded, name) : nullptr;
 }
 
+std::tm localTimeNow() {
+  const std::time_t seconds = std::time(nullptr);
+  std::tm now{};
+  localtime_r(&seconds, &now);
+  return now;
+}
+
 bool matchesGlob(const std::string& glob, const std::string& name) {
   return ::fnmatch(glob.c_str(), name.c_str(), 0) == 0;
 }

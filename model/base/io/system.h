@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <ctime>
 #include <optional>
 #include <string>
 
@@ -19,6 +20,8 @@ void surviveFileSizeLimit();
 std::optional<std::string> environmentValue(const char* name);
 /// Loads libcurl for good, if that has not been done. Null if it or the function is not there.
 void* functionOfCurl(const char* name);
+
+std::tm localTimeNow();
 
 /// As a shell matches a whole name.
 bool matchesGlob(const std::string& glob, const std::string& name);

@@ -47,6 +47,15 @@ inline constexpr Limit kInflatedPickleBytes{64'000'000, "bytes of inflated pickl
 inline constexpr Limit kInflatedBytes{int64_t{8} << 30, "bytes in one inflated zip entry"};
 inline constexpr Limit kRules{10'000, "rules"};
 inline constexpr Limit kRuleBytes{4'000'000, "bytes of rules"};
+inline constexpr Limit kTemplateSource{1'000'000, "bytes of template"};
+inline constexpr Limit kTemplateSteps{5'000'000, "steps in a template"};
+inline constexpr Limit kTemplateDepth{400, "levels of nesting in a template"};
+inline constexpr Limit kTemplateBytes{16'000'000, "bytes in a template's output or in one of its values"};
+inline constexpr Limit kTemplateItems{500'000, "items in a template's list"};
+inline constexpr Limit kPromptBytes{16'000'000, "bytes of text to tokenise"};
+inline constexpr Limit kNormalisedBytes{128'000'000, "bytes of text within a tokenizer"};
+inline constexpr Limit kTokenizerSteps{100, "steps in a tokenizer"};
+inline constexpr Limit kPatternBytes{100'000, "bytes in a tokenizer's pattern"};
 
 /// Zero strides and shared storage let tensors hold more values than their files have bytes. A checkpoint
 /// may hold this many values, and so many more for each byte on disk.

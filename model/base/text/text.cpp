@@ -74,7 +74,11 @@ std::string_view trimmed(std::string_view text) {
 }
 
 bool isAmong(std::string_view word, std::string_view list) {
-  return std::ranges::count(split(list, ' '), word) > 0;
+  for (size_t start = 0, end = 0; start <= list.size(); start = end + 1) {
+    end = std::min(list.find(' ', start), list.size());
+    if (list.substr(start, end - start) == word) return true;
+  }
+  return false;
 }
 
 bool containsAny(std::string_view text, std::string_view list) {

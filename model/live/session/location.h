@@ -24,13 +24,14 @@ enum class View : uint8_t {
   Findings,
   Tokenizer,
   Adapter,
-  Rules
+  Rules,
+  Prompt
 };
 
 /// As the tabs show them; --view takes them in lower case.
 inline constexpr std::array kViewTitles{"Slice",     "Histogram", "Values",   "Channels", "Spectrum",
                                         "Timing",    "Shapes",    "Overview", "Metadata", "Findings",
-                                        "Tokenizer", "Adapter",   "Rules"};
+                                        "Tokenizer", "Adapter",   "Rules",    "Prompt"};
 
 inline QString titleOf(View view) {
   return kViewTitles[static_cast<size_t>(view)];

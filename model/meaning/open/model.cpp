@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include "model/base/text/text.h"
 #include "model/meaning/adapter/updates.h"
+#include "model/meaning/encoding/folder_encoder.h"
 #include "model/meaning/open/unlisted_side_files.h"
+#include "model/meaning/side_files/side_file_names.h"
 #include "model/reading/formats/numpy/lost_types.h"
 #include "model/reading/formats/open_checkpoint.h"
 #include "model/reading/formats/shard_set.h"
@@ -11,6 +14,18 @@
 #include "model/reading/remote/repositories.h"
 
 namespace loupe {
+namespace {
+
+void watchSideFiles(const Path& folder, const Repository& repository, FileWatch& watch) {
+  watch.addFolder(folder, [](const Path& path) { return SideFiles::isKnown(path) || hasIndexName(path); });
+  for (const Path& entry : repository.list(folder)) {
+    if (lowerCase(entry.filename().string()) != kFurtherTemplatesFolder) continue;
+    for (const Path& file : repository.list(entry))
+      if (SideFiles::isFurtherTemplate(file)) watch.add(file);
+  }
+}
+
+}  // namespace
 
 Model::Model(Checkpoint stored, FileWatch watch, const Repository& repository, SideTexts sideTexts)
     : repository_(repository),
@@ -86,6 +101,16 @@ const std::optional<Tokenizer>& Model::tokenizer() const {
   return tokenizer_.get([this] { return readTokenizer(*stored_, sideFiles_); });
 }
 
+const Encoder& Model::encoder() const {
+  return encoder_.get([this] {
+    const std::optional<Tokenizer>& tokens = tokenizer();
+    if (const std::vector<Finding> faults = sideFiles_.faults(); !tokens)
+      throw Error(faults.empty() ? "the model has no tokenizer" : faults.front().message);
+    return stored_->isGguf() ? ggufEncoder(*stored_, std::make_shared<const Vocabulary>(*tokens))
+                             : folderEncoder(*tokens, *stored_, sideFiles_);
+  });
+}
+
 const std::vector<MetadataEntry>& Model::keys() const {
   return keys_.get([this] {
     std::vector<MetadataEntry> keys = stored_->metadata;
@@ -129,9 +154,7 @@ ModelPtr openModel(const std::string& location, const Work& work, const Reposito
     stored.findings.push_back({codes::kServerFailed, std::move(caveat)});
   if (stored.mayHaveSideFiles() && !repository.listsFolders())
     findUnlistedSideFiles(stored, repository, watch, work);
-  if (stored.mayHaveSideFiles())
-    watch.addFolder(Path(stored.path).parent_path(),
-                    [](const Path& path) { return SideFiles::isKnown(path) || hasIndexName(path); });
+  if (stored.mayHaveSideFiles()) watchSideFiles(Path(stored.path).parent_path(), repository, watch);
   const Pipeline pipeline = stored.pipeline.value_or(Pipeline());
   for (const Pipeline::Component& component : pipeline.components)
     for (const char* name : {"config.json", "scheduler_config.json"})

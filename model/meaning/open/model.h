@@ -7,6 +7,7 @@
 #include "model/base/work/work.h"
 #include "model/meaning/adapter/adapter.h"
 #include "model/meaning/diffusion/parts.h"
+#include "model/meaning/encoding/gguf_encoder.h"
 #include "model/meaning/families/roles.h"
 #include "model/meaning/families/settings.h"
 #include "model/meaning/packing/packed_weights.h"
@@ -67,6 +68,9 @@ public:
   /// By this model's own settings alone.
   const Family& family() const;
   const std::optional<Tokenizer>& tokenizer() const;
+  /// Turns text into ids as this model's loader does. Throws an Error if it has no tokenizer or a faulty one,
+  /// and UnknownTokenizer if that is not known here.
+  const Encoder& encoder() const;
   /// The metadata, and after it what the side files say.
   const std::vector<MetadataEntry>& keys() const;
   const Repository& repository() const { return repository_; }
@@ -102,6 +106,7 @@ private:
   Once<Settings> settings_;
   Once<Roles> roles_;
   Once<std::optional<Tokenizer>> tokenizer_;
+  Once<Encoder> encoder_;
 };
 
 using ModelPtr = std::shared_ptr<const Model>;

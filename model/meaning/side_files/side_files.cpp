@@ -6,6 +6,7 @@
 #include "model/base/tensor/error.h"
 #include "model/base/tensor/limits.h"
 #include "model/base/text/text.h"
+#include "model/meaning/side_files/side_file_names.h"
 
 namespace loupe {
 namespace {
@@ -44,7 +45,10 @@ SideFiles::SideFiles(const Repository& repository, std::span<const Path> paths, 
     const std::string lower = lowerCase(own);
     const bool isOfComponent = pipelineFolder && path.parent_path() != *pipelineFolder;
     const std::string name = isOfComponent ? (path.parent_path().filename() / lower).string() : lower;
-    if (isKnown(own) && (own == lower || !paths_.contains(name))) paths_[name] = path;
+    if (isFurtherTemplate(path))
+      paths_[fmt::format("{}/{}", kFurtherTemplatesFolder, own)] = path;
+    else if (isKnown(own) && (own == lower || !paths_.contains(name)))
+      paths_[name] = path;
   }
 }
 
@@ -54,6 +58,19 @@ bool SideFiles::isKnown(const Path& path) {
          isAmong(name, "tokenizer.json vocab.json vocab.txt added_tokens.json chat_template.json "
                        "tokenizer.model spiece.model special_tokens_map.json hf_quant_config.json "
                        "model_index.json scheduler_config.json");
+}
+
+bool SideFiles::isFurtherTemplate(const Path& path) {
+  return lowerCase(path.parent_path().filename().string()) == kFurtherTemplatesFolder &&
+         lowerCase(path.extension().string()) == ".jinja";
+}
+
+std::vector<std::string> SideFiles::furtherTemplateNames() const {
+  std::set<std::string> names;
+  for (const auto& [name, path] : paths_) names.insert(name);
+  for (const auto& [name, text] : edited_) names.insert(name);
+  std::erase_if(names, std::not_fn(isFurtherTemplate));
+  return {names.begin(), names.end()};
 }
 
 std::vector<std::string> SideFiles::settingsNames() const {
@@ -128,8 +145,10 @@ std::vector<MetadataEntry> SideFiles::entries() const {
   }
   if (const std::string_view text = settings("chat_template.json")["chat_template"].text(); !text.empty())
     all.push_back({sideKey("chat_template.json", "chat_template"), "string", std::string(text)});
-  read(kTemplateFile,
-       [&](std::string_view text) { all.push_back({kTemplateFile, "string", std::string(text)}); });
+  std::vector<std::string> templates = furtherTemplateNames();
+  templates.emplace_back(kTemplateFile);
+  for (const std::string& file : templates)
+    read(file, [&](std::string_view text) { all.push_back({file, "string", std::string(text)}); });
   return all;
 }
 

@@ -26,12 +26,15 @@ public:
   SideFiles(const Repository& repository, std::span<const Path> paths, SideTexts edited = {},
             const std::optional<Path>& pipelineFolder = {});
   static bool isKnown(const Path& path);
+  static bool isFurtherTemplate(const Path& path);
   const SideTexts& edited() const { return edited_; }
   /// Whether there is none.
   bool empty() const { return paths_.empty() && edited_.empty(); }
 
   /// `kSettingsFiles`, and those that a pipeline adds.
   std::vector<std::string> settingsNames() const;
+  /// Such as "additional_chat_templates/tool_use.jinja".
+  std::vector<std::string> furtherTemplateNames() const;
   /// True if the file is there and `parse` threw no Error.
   bool read(const std::string& name, const std::function<void(std::string_view)>& parse) const;
   /// Parsed once. Null if the file is absent or faulty.

@@ -5,6 +5,28 @@
 #include "model/base/text/text.h"
 
 namespace loupe {
+namespace {
+
+std::string_view textOfToken(const JsonTree& named) {
+  return named.kind == JsonTree::Kind::Object ? named["content"].text() : named.text();
+}
+
+ChatTemplate templateFrom(std::string_view text, std::string source) {
+  static const re2::RE2 kLineEnd("\r\n?", re2::RE2::Latin1);
+  ChatTemplate made{std::string(text), std::move(source)};
+  re2::RE2::GlobalReplace(&made.text, kLineEnd, "\n");
+  return made;
+}
+
+}  // namespace
+
+std::string_view specialTokenText(const SideFiles& files, std::string_view key) {
+  const JsonTree& settings = files.settings("tokenizer_config.json");
+  // transformers reads the older file only for a tokenizer that was saved before it listed its added tokens.
+  const bool isOlder = settings["added_tokens_decoder"].kind == JsonTree::Kind::Plain;
+  const std::string_view text = isOlder ? textOfToken(files.settings("special_tokens_map.json")[key]) : "";
+  return text.empty() ? textOfToken(settings[key]) : text;
+}
 
 std::string TokenRole::ggufKey() const {
   return fmt::format("tokenizer.ggml.{}_token_id", inGguf);
@@ -16,8 +38,7 @@ std::vector<StatedToken> tokensFor(const TokenRole& role, const Checkpoint& chec
   if (const MetadataValue* value = checkpoint.findMetadata(role.ggufKey()); value && wholeNumber(*value))
     found.push_back({wholeNumber(*value).value_or(0), role.ggufKey()});
   const std::string key = fmt::format("{}_token", role.inFiles);
-  const JsonTree& named = files.settings("tokenizer_config.json")[key];
-  const std::string_view text = named.kind == JsonTree::Kind::Object ? named["content"].text() : named.text();
+  const std::string_view text = textOfToken(files.settings("tokenizer_config.json")[key]);
   for (int64_t id = 0; !text.empty() && found.empty() && id < tokenizer.size; ++id)
     if (tokenizer.at(id).text == text) found.push_back({id, key + " in tokenizer_config.json"});
   for (const char* file : {"config.json", "generation_config.json"}) {
@@ -34,10 +55,7 @@ std::vector<StatedToken> tokensFor(const TokenRole& role, const Checkpoint& chec
 std::vector<ChatTemplate> chatTemplatesOf(const Checkpoint& checkpoint, const SideFiles& files) {
   std::vector<ChatTemplate> found;
   const auto add = [&](std::string_view text, const char* source) {
-    static const re2::RE2 kLineEnd("\r\n?", re2::RE2::Latin1);
-    if (!text.empty())
-      re2::RE2::GlobalReplace(&found.emplace_back(ChatTemplate{std::string(text), source}).text, kLineEnd,
-                              "\n");
+    if (!text.empty()) found.push_back(templateFrom(text, source));
   };
   if (const auto* text = std::get_if<std::string>(checkpoint.findMetadata("tokenizer.chat_template")))
     add(*text, "tokenizer.chat_template");
@@ -49,6 +67,29 @@ std::vector<ChatTemplate> chatTemplatesOf(const Checkpoint& checkpoint, const Si
       if (variant["name"].text() == "default") add(variant["template"].text(), file);
   }
   return found;
+}
+
+NamedTemplates namedTemplatesOf(const Checkpoint& checkpoint, const SideFiles& files) {
+  NamedTemplates templates;
+  const auto add = [&](std::string name, std::string_view text, std::string source) {
+    static const re2::RE2 kSign(R"(\W)");
+    re2::RE2::GlobalReplace(&name, kSign, "_");
+    if (!text.empty()) templates.emplace(std::move(name), templateFrom(text, std::move(source)));
+  };
+  constexpr std::string_view kPrefix = "tokenizer.chat_template.";
+  for (const MetadataEntry& entry : checkpoint.metadata)
+    if (const auto* text = std::get_if<std::string>(&entry.value); text && entry.key.starts_with(kPrefix))
+      add(entry.key.substr(kPrefix.size()), *text, entry.key);
+  for (const std::string& file : files.furtherTemplateNames())
+    files.read(file, [&](std::string_view text) { add(Path(file).stem().string(), text, file); });
+
+  const std::vector<ChatTemplate> copies = chatTemplatesOf(checkpoint, files);
+  const bool hasFiles = !templates.empty() || (!copies.empty() && copies.front().source == kTemplateFile);
+  if (!copies.empty()) templates.emplace(kDefaultTemplate, copies.front());
+  if (hasFiles) return templates;
+  for (const JsonTree& each : files.settings("tokenizer_config.json")["chat_template"].items)
+    add(std::string(each["name"].text()), each["template"].text(), "tokenizer_config.json");
+  return templates;
 }
 
 }  // namespace loupe

@@ -31,6 +31,9 @@ struct StatedToken {
 std::vector<StatedToken> tokensFor(const TokenRole& role, const Checkpoint& checkpoint,
                                    const SideFiles& files, const Tokenizer& tokenizer);
 
+/// The text that a folder's settings give a token such as "eos_token". Empty if they give none.
+std::string_view specialTokenText(const SideFiles& files, std::string_view key);
+
 struct ChatTemplate {
   std::string text;  ///< with plain line ends
   std::string source;
@@ -41,5 +44,20 @@ struct ChatTemplate {
 
 /// Each copy of the default template. The first is the one that a converter takes.
 std::vector<ChatTemplate> chatTemplatesOf(const Checkpoint& checkpoint, const SideFiles& files);
+
+/// Whether a text under this key of a GGUF or a side file is a template.
+inline bool holdsChatTemplate(std::string_view key) {
+  return key.find("chat_template") != std::string_view::npos;
+}
+
+inline constexpr const char* kDefaultTemplate = "default";
+/// A chat with tools gets this one, if there is one.
+inline constexpr const char* kToolTemplate = "tool_use";
+
+/// A name has only letters, digits and underscores, as in a GGUF's key.
+using NamedTemplates = std::map<std::string, ChatTemplate>;
+
+/// The templates that are in force. In a folder, any file of a template overrules all those in the settings.
+NamedTemplates namedTemplatesOf(const Checkpoint& checkpoint, const SideFiles& files);
 
 }  // namespace loupe

@@ -5,7 +5,7 @@
 
 #include "model/base/facts/facts.h"
 #include "model/base/text/text.h"
-#include "model/meaning/tokenizer/template_text.h"
+#include "model/meaning/jinja/highlighting.h"
 
 namespace loupe {
 namespace {
@@ -41,7 +41,8 @@ void findTemplateTokens(TokenUses& uses, const std::string& literals, const Toke
 
 }  // namespace
 
-TokenUses findTokenUses(const Checkpoint& checkpoint, const SideFiles& files, const Tokenizer& tokenizer) {
+TokenUses findTokenUses(const Checkpoint& checkpoint, const SideFiles& files, const Tokenizer& tokenizer,
+                        std::string_view rendered) {
   TokenUses uses;
   const auto statedFor = [&](const TokenRole& role) {
     std::vector<StatedToken> tokens = tokensFor(role, checkpoint, files, tokenizer);
@@ -66,7 +67,7 @@ TokenUses findTokenUses(const Checkpoint& checkpoint, const SideFiles& files, co
   }
   if (const std::vector<ChatTemplate> templates = chatTemplatesOf(checkpoint, files); !templates.empty()) {
     uses.chatTemplate = templates.front();
-    findTemplateTokens(uses, literalTextOf(templates.front().text), tokenizer);
+    findTemplateTokens(uses, jinja::literalTextOf(templates.front().text).append(rendered), tokenizer);
   }
   return uses;
 }

@@ -24,7 +24,9 @@ struct TokenUses {
   std::map<int64_t, std::vector<std::string>> labels;
 };
 
-TokenUses findTokenUses(const Checkpoint& checkpoint, const SideFiles& files, const Tokenizer& tokenizer);
+/// `rendered` is a prompt from its template, which may put markers together from their parts.
+TokenUses findTokenUses(const Checkpoint& checkpoint, const SideFiles& files, const Tokenizer& tokenizer,
+                        std::string_view rendered);
 
 /// Whether llama.cpp stops at a token of this text, whatever the settings say.
 bool alwaysStopsGgml(std::string_view text);

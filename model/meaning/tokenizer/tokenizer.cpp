@@ -8,6 +8,7 @@
 #include "model/base/tensor/error.h"
 #include "model/base/tensor/limits.h"
 #include "model/base/text/text.h"
+#include "model/base/text/unicode.h"
 #include "model/meaning/tokenizer/sentencepiece.h"
 
 namespace loupe {
@@ -86,18 +87,14 @@ private:
 /// Many short texts in one allocation.
 class MergeList final : public MetadataArray {
 public:
-  /// A space within a token is written as GGUF writes it.
   void add(std::string_view left, std::string_view right) {
-    for (const std::string_view token : {left, right}) {
-      for (const char byte : token) text_ += byte == ' ' ? std::string_view("Ġ") : std::string_view(&byte, 1);
-      text_ += ' ';
-    }
+    appendMerge(text_, left, right);
     ends_.push_back(text_.size());
   }
 
   int64_t size() const override { return std::ssize(ends_) - 1; }
   MetadataValue at(int64_t index) const override {
-    return text_.substr(ends_[index], ends_[index + 1] - ends_[index] - 1);
+    return text_.substr(ends_[index], ends_[index + 1] - ends_[index]);
   }
 
 private:
@@ -120,15 +117,16 @@ public:
     addVocabulary(vocabulary, TokenType::Normal);
     isByteLevel = valueOr<std::string_view>(root["decoder"]["type"], "") == "ByteLevel";
     readMerges(root["model"]["merges"]);
-    addsFirstToken_ = false;
-    readFirstToken(root["post_processor"]);
-    if (simdjson::dom::array steps; root["post_processor"]["processors"].get(steps) == SUCCESS)
-      for (const Json step : steps) readFirstToken(Json(step));
+    steps_ = std::make_shared<const std::string>(withoutVocabulary(root));
     simdjson::dom::array added;
     if (root["added_tokens"].get(added) != SUCCESS) return;
+    const bool normalises = root["normalizer"].is_object();
     for (const Json entry : added) {
-      Token& token = add(valueOr<int64_t>(entry["id"], -1), valueOr<std::string_view>(entry["content"], ""));
+      Token& token =
+          addOnTop(valueOr<int64_t>(entry["id"], -1), valueOr<std::string_view>(entry["content"], ""));
       token.type = valueOr(entry["special"], false) ? TokenType::Control : TokenType::UserDefined;
+      token.needsContext =
+          valueOr(entry["single_word"], false) || (normalises && valueOr(entry["normalized"], false));
     }
   }
 
@@ -156,7 +154,7 @@ public:
     for (const JsonTree& entry : byId.items) {
       const int64_t id = parseNumber<int64_t>(entry.key).value_or(-1);
       if (id < 0 || id > limits::kTokens.most) continue;
-      Token& token = add(id, entry["content"].text());
+      Token& token = addOnTop(id, entry["content"].text());
       if (token.type != TokenType::Unknown)
         token.type = statedFlag(entry["special"].value) == true ? TokenType::Control : TokenType::UserDefined;
     }
@@ -168,7 +166,7 @@ public:
       const auto found = tokens->find(id);
       return found == tokens->end() ? Token{.type = TokenType::Unused} : found->second;
     };
-    return Tokenizer{std::move(origin), size_, isByteLevel, hasScores_, at, merges_, {}, addsFirstToken_};
+    return Tokenizer{std::move(origin), size_, isByteLevel, hasScores_, at, merges_, {}, steps_};
   }
 
 private:
@@ -189,6 +187,13 @@ private:
     return token;
   }
 
+  Token& addOnTop(int64_t id, std::string_view text) {
+    const bool isNew = !tokens_.contains(id);
+    Token& token = add(id, text);
+    token.isOnlyAdded = token.isOnlyAdded || isNew;
+    return token;
+  }
+
   /// Each is "a b", or in newer files ["a", "b"].
   void readMerges(simdjson::simdjson_result<Json> listed) {
     simdjson::dom::array merges;
@@ -201,18 +206,25 @@ private:
         merges_->add(valueOr<std::string_view>(merge.at(0), ""), valueOr<std::string_view>(merge.at(1), ""));
   }
 
-  void readFirstToken(simdjson::simdjson_result<Json> processor) {
-    const auto type = valueOr<std::string_view>(processor["type"], "");
-    if (isAmong(type, "RobertaProcessing BertProcessing")) addsFirstToken_ = true;
-    if (type == "TemplateProcessing")
-      addsFirstToken_ = processor["single"].at(0)["SpecialToken"].error() == SUCCESS;
+  /// The JSON text of tokenizer.json or of its model, without the two large members.
+  static std::string withoutVocabulary(simdjson::dom::object object) {
+    std::vector<std::string> members;
+    for (const auto [key, value] : object) {
+      // No key that the library reads needs an escape.
+      if (isAmong(key, "vocab merges") || printable(key) != key || containsAny(key, "\" \\")) continue;
+      const bool isModel = key == "model" && value.is_object();
+      members.push_back(
+          fmt::format(R"("{}":{})", key, isModel ? withoutVocabulary(value) : simdjson::minify(value)));
+    }
+    return "{" + joined(members, ",") + "}";
   }
 
   /// BPE and WordPiece map tokens to ids; Unigram lists them with their scores.
   void addVocabulary(Json vocabulary, TokenType type) {
     if (simdjson::dom::object ids; vocabulary.get(ids) == SUCCESS) {
       for (const auto [text, value] : ids)
-        if (int64_t id = 0; value.get(id) == SUCCESS) add(id, text).type = type;
+        if (int64_t id = 0; value.get(id) == SUCCESS)
+          (type == TokenType::Normal ? add(id, text) : addOnTop(id, text)).type = type;
     } else if (simdjson::dom::array pieces; vocabulary.get(pieces) == SUCCESS) {
       hasScores_ = true;
       for (const Json piece : pieces)
@@ -224,7 +236,7 @@ private:
   int64_t size_ = 0;
   bool hasScores_ = false;
   std::shared_ptr<MergeList> merges_;
-  std::optional<bool> addsFirstToken_;
+  std::shared_ptr<const std::string> steps_;
 };
 
 struct Enumeration {
@@ -268,19 +280,48 @@ std::optional<Tokenizer> readTokenizer(const Checkpoint& checkpoint, const SideF
   if (auto stored = tokenizerInMetadata(checkpoint)) return stored;
   if (TokenList list; files.read("tokenizer.json", [&](auto text) { list.readTokenizerJson(text); }))
     return list.finish("tokenizer.json");
-  for (const std::string name : {"vocab.json", "vocab.txt", "tokenizer.model", "spiece.model"}) {
-    TokenList list;
-    const auto parse = [&](std::string_view text) {
-      if (name.ends_with(".model")) return list.readPieces(text);
-      if (name.ends_with(".txt")) return list.readLines(text);
-      list.readIdsByToken(text, TokenType::Normal);
-    };
-    if (!files.read(name, parse) || list.isEmpty()) continue;
-    files.read("added_tokens.json", [&](auto text) { list.readIdsByToken(text, TokenType::UserDefined); });
-    list.addListedTokens(files.settings("tokenizer_config.json")["added_tokens_decoder"]);
-    return list.finish(name);
-  }
+  for (const char* name : {"vocab.json", "vocab.txt", "tokenizer.model", "spiece.model"})
+    if (auto tokenizer = readLoneTokenizer(files, name)) return tokenizer;
   return std::nullopt;
+}
+
+std::optional<Tokenizer> readLoneTokenizer(const SideFiles& files, const std::string& name) {
+  TokenList list;
+  const auto parse = [&](std::string_view text) {
+    if (name.ends_with(".model")) return list.readPieces(text);
+    if (name.ends_with(".txt")) return list.readLines(text);
+    list.readIdsByToken(text, TokenType::Normal);
+  };
+  if (!files.read(name, parse) || list.isEmpty()) return std::nullopt;
+  files.read("added_tokens.json", [&](auto text) { list.readIdsByToken(text, TokenType::UserDefined); });
+  list.addListedTokens(files.settings("tokenizer_config.json")["added_tokens_decoder"]);
+  return list.finish(name);
+}
+
+std::string withStandIns(std::string_view bytes) {
+  static const auto kStandIns = [] {
+    std::array<std::string, 256> standIns;
+    // A byte that has a later entry does not stand for itself.
+    for (char32_t code = 0; code < kByteOfStandIn.size(); ++code)
+      standIns[kByteOfStandIn[code]] = utf8Of(code);
+    return standIns;
+  }();
+  std::string text;
+  for (const char byte : bytes) text += kStandIns[static_cast<uint8_t>(byte)];
+  return text;
+}
+
+void appendMerge(std::string& text, std::string_view left, std::string_view right) {
+  const auto appendToken = [&](std::string_view token) {
+    for (size_t space = token.find(' '); space != std::string_view::npos; space = token.find(' ')) {
+      text.append(token.substr(0, space)).append("Ġ");
+      token.remove_prefix(space + 1);
+    }
+    text += token;
+  };
+  appendToken(left);
+  text += ' ';
+  appendToken(right);
 }
 
 MetadataArrayPtr tokenTextsOf(const Tokenizer& tokenizer) {

@@ -14,6 +14,10 @@ struct Token {
   std::string text;  ///< as stored
   TokenType type = TokenType::Normal;
   std::optional<Scalar> score;
+  /// Whether only a list of added tokens has it, so that no word is ever cut into it.
+  bool isOnlyAdded = false;
+  /// Whether it is an added token that is found in a text only where its neighbours allow.
+  bool needsContext = false;
 
   bool isSpecial() const { return type >= TokenType::Unknown && type <= TokenType::UserDefined; }
 };
@@ -29,8 +33,8 @@ struct Tokenizer {
   MetadataArrayPtr merges;
   /// As GGUF names it: "gpt2", "llama". Empty for a side file.
   std::string model;
-  /// Whether tokenizer.json puts a special token before each text. Nothing for any other origin.
-  std::optional<bool> addsFirstToken;
+  /// The text of tokenizer.json without its vocabulary and merges. Null for any other origin.
+  std::shared_ptr<const std::string> steps;
 
   /// The bytes that the token adds to a text.
   std::string spelling(const Token& token) const;
@@ -39,6 +43,14 @@ struct Tokenizer {
 /// From GGUF's keys, else tokenizer.json, else vocab.json, vocab.txt or a SentencePiece model, with the
 /// tokens that are added to it.
 std::optional<Tokenizer> readTokenizer(const Checkpoint& checkpoint, const SideFiles& files);
+
+/// From one of those files besides tokenizer.json. Nothing if it is absent or faulty.
+std::optional<Tokenizer> readLoneTokenizer(const SideFiles& files, const std::string& name);
+
+/// Each byte as the character that stands for it in a byte-level vocabulary.
+std::string withStandIns(std::string_view bytes);
+/// Writes a merge as GGUF does: with a space between the tokens, and a stand-in for any within them.
+void appendMerge(std::string& text, std::string_view left, std::string_view right);
 
 MetadataArrayPtr tokenTextsOf(const Tokenizer& tokenizer);
 

@@ -2,10 +2,16 @@
 #include "model/base/json/json_splice.h"
 #include "model/base/json/json_writer.h"
 #include "model/base/text/text.h"
+#include "model/meaning/side_files/side_file_names.h"
 #include "model/writing/edit/editing.h"
 
 namespace loupe {
 namespace {
+
+bool isTemplateFile(std::string_view key) {
+  const bool isInItsFolder = Path(key).parent_path() == kFurtherTemplatesFolder;
+  return key == kTemplateFile || (isInItsFolder && SideFiles::isFurtherTemplate(key));
+}
 
 /// Empty unless the key is of a file of settings.
 std::string fileOfSideKey(std::string_view key) {
@@ -19,7 +25,7 @@ std::optional<std::string> textOfSideFile(const Editing& editing, const std::str
   const SideFiles files = editing.sideFiles();
   std::optional<std::string> text;
   files.read(file, [&](std::string_view read) {
-    if (file != kTemplateFile) JsonTree::parse(read, "it");
+    if (!isTemplateFile(file)) JsonTree::parse(read, "it");
     text = read;
   });
   if (files.hasFailed(file)) throw Error(files.faults().front().message);
@@ -83,15 +89,15 @@ std::string jsonForSetting(const std::string& text, std::string_view before, boo
 }  // namespace
 
 bool isSideKey(const Editing& editing, std::string_view key) {
-  return !editing.checkpoint.isGguf() && (key == kTemplateFile || !fileOfSideKey(key).empty());
+  return !editing.checkpoint.isGguf() && (isTemplateFile(key) || !fileOfSideKey(key).empty());
 }
 
 void setSideKey(Editing& editing, const std::string& key, const std::string& text, bool isString) {
-  const std::string file = key == kTemplateFile ? key : fileOfSideKey(key);
+  const std::string file = isTemplateFile(key) ? key : fileOfSideKey(key);
   std::optional<std::string> before = textOfSideFile(editing, file);
   std::string whole = text;
   std::string after = text;
-  if (key != kTemplateFile) {
+  if (!isTemplateFile(key)) {
     whole = before.value_or("{}\n");
     const auto path = pathOfSetting(whole, key.substr(sideKey(file, "").size()));
     before = jsonAt(whole, path);
@@ -102,7 +108,7 @@ void setSideKey(Editing& editing, const std::string& key, const std::string& tex
   editing.report(key,
                  before ? fmt::format("{} becomes {}", printable(*before, 60), printable(after, 60))
                         : fmt::format("added as {}{}", printable(after, 60),
-                                      key == kTemplateFile
+                                      isTemplateFile(key)
                                           ? ""
                                           : namesakeOf(editing, file, key.substr(sideKey(file, "").size()))));
   editing.sideTexts[file] = std::move(whole);

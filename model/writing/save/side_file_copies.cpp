@@ -118,7 +118,10 @@ void addSideFiles(SavePlan& plan) {
     }
     for (const Path& file : files) {
       const Path inCopy = file == entry ? Path(name) : name / file.filename();
-      plan.files.push_back({.name = inCopy.string(), .start = repository.open(file), .originals = {file}});
+      if (texts.contains(inCopy.generic_string()))
+        originalsOfTexts[inCopy.generic_string()] = file;
+      else
+        plan.files.push_back({.name = inCopy.string(), .start = repository.open(file), .originals = {file}});
     }
     if (files.empty()) leftOut.push_back(name);
   }

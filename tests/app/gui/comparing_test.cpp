@@ -83,7 +83,7 @@ private slots:
     ui.openTab("Metadata (1)");
     QVERIFY(ui.find<QPlainTextEdit>().toPlainText().startsWith("The chat template was lost"));
     QCOMPARE(ui.find<QTableView>().model()->rowCount(), 1);
-    ui.clickButton("Show 8 more keys that only one format has");
+    ui.clickButton("Show 9 more keys that only one format has");
     QCOMPARE(ui.find<QTableView>().model()->rowCount(), 9);
   }
 

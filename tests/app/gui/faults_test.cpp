@@ -8,6 +8,7 @@
 #include <QTest>
 #include <QTreeView>
 
+#include "tests/support/edits.h"
 #include "tests/support/models.h"
 #include "tests/support/window_driver.h"
 
@@ -28,8 +29,8 @@ class FaultsTest : public QObject {
 private slots:
   void aFindingLeadsToItsToken() {
     const Folder folder;
-    WindowDriver ui({chatModel(folder, "<|im_end|>")});
-    ui.clickButton("1 warning, 2 notes");
+    WindowDriver ui({chatModel(folder, kEndsEachTurn)});
+    ui.clickButton("1 warning, 3 notes");
     ui.clickLink("Show token 2");
     QCOMPARE(ui.find<QTableView>().currentIndex().row(), 2);
     QCOMPARE(ui.cell(1, 5) + "; " + ui.cell(2, 5), "EOS, stop; in the template");

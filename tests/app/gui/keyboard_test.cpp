@@ -30,15 +30,15 @@ void tourViews(WindowDriver& ui, const std::function<void()>& visit) {
   };
   open({});
   const QString gguf = Samples::paths().front();
-  for (const View view :
-       {View::Overview, View::Findings, View::Metadata, View::Shapes, View::Timing, View::Tokenizer})
+  for (const View view : {View::Overview, View::Findings, View::Metadata, View::Shapes, View::Timing,
+                          View::Tokenizer, View::Prompt})
     open({{gguf}, false, {.view = view}});
   open({{gguf}, false, {.key = "general.architecture"}});
   for (const View view : {View::Slice, View::Histogram, View::Values, View::Channels, View::Spectrum,
                           View::Shapes, View::Timing})
     open({{fixturePath("dtypes.safetensors").c_str()}, false, {.tensor = "F32", .view = view}});
   open({Samples::pair(), true});
-  for (size_t tab = 0; tab < 8; ++tab) {
+  for (size_t tab = 0; tab < 9; ++tab) {
     ui.window().workspace().page().showTab(tab);
     open({});
   }
@@ -114,7 +114,7 @@ private slots:
     QVERIFY(ui.find<QDialog>().height() < 680);
     for (const QAction* action : ui.window().findChildren<QAction*>()) {
       const QString keys = action->shortcut().toString();
-      if (keys < "Ctrl+2" || keys > "Ctrl+7") QVERIFY2(sheet.contains(keys), qPrintable(keys));
+      if (keys < "Ctrl+2" || keys > "Ctrl+8") QVERIFY2(sheet.contains(keys), qPrintable(keys));
     }
   }
 

@@ -18,12 +18,25 @@
 #include "views/pages/compare/rules_editor.h"
 #include "views/parts/theme/theme.h"
 #include "views/parts/widgets/layouts.h"
+#include "views/views/prompt/prompt_view.h"
 
 namespace loupe {
+namespace {
+
+/// A heading that names just a change has room under it for what that change is.
+std::string reasonsFor(const Verdict& verdict, const Comparison& comparison) {
+  const std::vector<Change>& changes = comparison.sideFiles.changes;
+  const auto first = std::ranges::find_if(changes, &Change::isGrave);
+  const bool hasRoom = verdict.ground == Verdict::Ground::Settings && verdict.reasons.size() == 1;
+  return hasRoom && first != changes.end() ? first->detail : verdict.details();
+}
+
+}  // namespace
 
 ComparePage::ComparePage(Session& session, LiveComparison::Sources sources)
     : session_(session),
       live_(session, std::move(sources)),
+      example_(buttonFor(addAction(tr("Show Example"), this, &ComparePage::showExample))),
       fix_(buttonFor(addAction(tr("Fix…"), this, &ComparePage::offerFix))),
       resume_(buttonFor(addAction(tr("Resume"), &live_, &LiveComparison::resume))),
       projector_(buttonFor(addAction({}, this, &ComparePage::chooseProjector))),
@@ -32,8 +45,9 @@ ComparePage::ComparePage(Session& session, LiveComparison::Sources sources)
   reasons_->setObjectName("reasons");
   names_->setObjectName("names");
   auto* rules = new RulesEditor(live_, session.jobs());
+  prompts_ = new PromptView(session.jobs(), {"A", "B"});
   pair_ = new PairPage(session, live_,
-                       {makeOverview(*new Legend), new MetadataDiff(live_, session.jobs()), rules});
+                       {makeOverview(*new Legend), new MetadataDiff(live_, session.jobs()), rules, prompts_});
   pair_->showView(live_.sources()[kA].tensor ? View::Slice : View::Overview);
 
   QVBoxLayout* column = flushColumn(this);
@@ -46,6 +60,14 @@ ComparePage::ComparePage(Session& session, LiveComparison::Sources sources)
   connect(table_, &PairTable::pairingWanted, rules,
           [rules](const std::string& a, const std::string& b) { rules->addRule(ruleForNames(a, b)); });
   connect(&live_, &LiveComparison::paired, this, &ComparePage::noteSettings);
+  connect(pair_, &TabbedPage::viewChanged, this, &ComparePage::followPromptTab);
+  connect(pair_, &TabbedPage::viewChosen, this, [this] { hasChosenTab_ = true; });
+  connect(prompts_, &PromptView::tokenActivated, this, &ComparePage::showRowOfToken);
+  connect(&live_, &LiveComparison::finished, this, [this] {
+    const auto& verdict = live_.verdict();
+    const bool isAboutSettings = verdict && verdict->ground == Verdict::Ground::Settings;
+    if (isAboutSettings && !hasChosenTab_ && pair_->currentView() == View::Overview) showExample();
+  });
   for (const auto signal : {&LiveComparison::paired, &LiveComparison::measured})
     connect(&live_, signal, this, &ComparePage::refreshHeading);
   for (const auto signal : {&Session::becameStale, &Session::healthChanged})
@@ -57,6 +79,7 @@ ComparePage::ComparePage(Session& session, LiveComparison::Sources sources)
 ComparePage::~ComparePage() {
   // They use the comparison, which as a member would otherwise go first.
   table_->disconnect(this);
+  pair_->disconnect(this);
   delete pair_;
   delete table_;
 }
@@ -92,6 +115,7 @@ QLayout* ComparePage::makeHeading() {
   lines->removeWidget(headline_);
   auto* answer = new QHBoxLayout;
   answer->addWidget(headline_, 1);
+  answer->addWidget(example_);
   answer->addWidget(fix_);
   lines->insertLayout(0, answer);
   lines->setContentsMargins(theme::kMargin, 6, theme::kMargin, 2);
@@ -148,6 +172,11 @@ void ComparePage::noteSettings() {
     if (finding.code == codes::kBadSideFile)
       settingsFacts_.append({{}, asSentence(qt(finding.message)), true});
 
+  // The tab stays put while the pairs are made again.
+  if (isReady()) pair_->offerPrompts(comparison.sideFiles.hasTokenizer && !live_.sources()[kA].tensor);
+  followPromptTab();
+  example_->setVisible(example() != nullptr);
+  example_->defaultAction()->setToolTip(tr("See an input for which the two get other tokens"));
   fix_->setVisible(!comparison.sideFiles.fixes().empty());
   fix_->defaultAction()->setToolTip(tr("See how what was lost or changed can be put back from the source"));
   const bool mayHaveOne =
@@ -167,6 +196,38 @@ void ComparePage::noteSettings() {
 void ComparePage::offerFix() {
   const SideFileDifferences& differences = live_.comparison().sideFiles;
   emit fixWanted(live_.sources()[differences.mendedSide].document, differences.fixes());
+}
+
+const PromptInput* ComparePage::example() const {
+  for (const Change& change : live_.comparison().sideFiles.changes)
+    if (const auto& input = change.example; input && change.isGrave()) return &*input;
+  return nullptr;
+}
+
+void ComparePage::showExample() {
+  const PromptInput* input = example();
+  if (!input) return;
+  hasChosenTab_ = true;
+  prompts_->setInput(*input);
+  pair_->showView(View::Prompt);
+}
+
+void ComparePage::followPromptTab() {
+  const ModelPair& models = live_.comparison().models;
+  const bool isInFront = pair_->currentView() == View::Prompt && models[kA] && models[kB];
+  prompts_->setModels(isInFront ? std::vector{models[kA], models[kB]} : std::vector<ModelPtr>());
+}
+
+void ComparePage::showRowOfToken(size_t side, TokenId token) {
+  const Document* document = session_.find(live_.sources()[side].document);
+  const auto examined = document && document->health ? document->health->examination() : nullptr;
+  const std::optional<Location> row = examined ? rowOfToken(*examined, token) : std::nullopt;
+  const auto holdsRow = [&](const Pair& pair) {
+    const TensorInfo* tensor = pair.side(side).tensor;
+    return row && tensor && tensor->name == row->tensor &&
+           token < pair.commonShape().value_or(Shape{0}).front();
+  };
+  if (row && std::ranges::any_of(live_.comparison().pairs, holdsRow)) goTo(*row);
 }
 
 void ComparePage::chooseProjector() {
@@ -202,7 +263,7 @@ void ComparePage::refreshVerdict() {
   else
     headline_->setText(comparison.checkpoints[kA] ? qt(comparison.counts()) : tr("Not paired yet"));
   // The line stays, so that the page does not jump when the verdict comes.
-  reasons_->setText(verdict && isOfModels ? qt(verdict->details()) : QString());
+  reasons_->setText(verdict && isOfModels ? qt(reasonsFor(*verdict, comparison)) : QString());
   reasons_->setVisible(isOfModels);
   resume_->setVisible(failure && failure->cancelled);
 }
@@ -277,6 +338,7 @@ void ComparePage::goTo(const Location& location) {
     if (found == pairs.end()) throw Error("there is no tensor '{}' on either side", printable(*tensor));
     table_->select(static_cast<int>(found - pairs.begin()));
   }
+  hasChosenTab_ = hasChosenTab_ || view || tensor;
   if (view) pair_->showView(*view);
   if (!view && tensor && pair_->currentView() > View::Timing) pair_->showView(View::Slice);
   pair_->locate(location);

@@ -17,6 +17,7 @@ class DivergenceView;
 class LayerMap;
 class Legend;
 class PairPage;
+class PromptView;
 
 /// Two checkpoints side by side: the verdict, and under it the pairs beside their views.
 class ComparePage : public WorkPage {
@@ -50,6 +51,12 @@ private:
   void showPair();
   void noteSettings();
   void offerFix();
+  /// The input that shows the first grave change that has one. Null if none has.
+  const PromptInput* example() const;
+  void showExample();
+  /// The prompts are worked out only while their tab is in front.
+  void followPromptTab();
+  void showRowOfToken(size_t side, TokenId token);
   void chooseProjector();
   void chooseImatrix();
   void applyTolerance();
@@ -62,6 +69,7 @@ private:
   TextLine* reasons_ = new TextLine;
   TextLine* names_ = new TextLine;
   QList<TextLine::Fact> settingsFacts_;
+  QToolButton* example_;
   QToolButton* fix_;
   QToolButton* resume_;
   QToolButton* projector_;
@@ -71,7 +79,10 @@ private:
   PairTable* table_ = new PairTable(live_);
   LayerMap* map_ = nullptr;
   DivergenceView* divergence_ = nullptr;
+  PromptView* prompts_ = nullptr;
   PairPage* pair_ = nullptr;
+  /// Whether a tab has been chosen, by the user or for them.
+  bool hasChosenTab_ = false;
 };
 
 }  // namespace loupe

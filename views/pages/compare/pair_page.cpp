@@ -89,10 +89,10 @@ std::optional<std::pair<Side, int64_t>> extraRowsOf(const Pair& pair) {
 
 }  // namespace
 
-PairPage::PairPage(Session& session, const LiveComparison& live, const std::array<QWidget*, 3>& further)
+PairPage::PairPage(Session& session, const LiveComparison& live, const std::array<QWidget*, 4>& further)
     : PairPage(session, live, further, new QWidget) {}
 
-PairPage::PairPage(Session& session, const LiveComparison& live, const std::array<QWidget*, 3>& further,
+PairPage::PairPage(Session& session, const LiveComparison& live, const std::array<QWidget*, 4>& further,
                    QWidget* heading)
     : ValuePage(session.jobs(), heading,
                 {{View::Slice, new SliceView(session.jobs(), SliceView::Panes::PairAndDifference)},
@@ -102,7 +102,8 @@ PairPage::PairPage(Session& session, const LiveComparison& live, const std::arra
                  {View::Spectrum, new SpectrumView(session.jobs())},
                  {View::Overview, new WholeComparison(further[0])},
                  {View::Metadata, new WholeComparison(further[1])},
-                 {View::Rules, new WholeComparison(further[2])}}),
+                 {View::Rules, new WholeComparison(further[2])},
+                 {View::Prompt, new WholeComparison(further[3])}}),
       session_(session),
       live_(live),
       extraRows_(buttonFor(addAction(tr("Extra Rows"), this, [this] {
@@ -129,6 +130,10 @@ PairPage::PairPage(Session& session, const LiveComparison& live, const std::arra
   addLine(1, {measures_, tools()});
   findButton().setSearchesDifference();
   connect(this, &TabbedPage::viewChanged, this, &PairPage::offerSides);
+  connect(this, &TabbedPage::viewChanged, this, [this] {
+    if (number_) describe(live_.comparison().pairs[*number_]);
+  });
+  offerPrompts(false);
   display(std::nullopt);
 }
 
@@ -253,6 +258,10 @@ TensorAxes PairPage::axesOf(const Pair& pair) const {
 }
 
 void PairPage::describe(const Pair& pair) {
+  if (currentView() == View::Prompt) {
+    name_->setText(tr("What A and B are given"));
+    return measures_->setHint(tr("Each side renders and tokenises the same input, as its own loader would"));
+  }
   name_->setText(qt(pair.mainSide().label()));
   QList<TextLine::Fact> facts{
 

@@ -16,6 +16,7 @@
 #include "views/views/adapter/adapter_view.h"
 #include "views/views/findings/findings_view.h"
 #include "views/views/metadata/tokenizer_view.h"
+#include "views/views/prompt/prompt_view.h"
 #include "views/views/shapes/shapes_view.h"
 #include "views/views/timing/timing_view.h"
 
@@ -23,13 +24,14 @@ namespace loupe {
 
 FilePage::FilePage(Session& session)
     : TabbedPage({View::Overview, View::Findings, View::Metadata, View::Shapes, View::Timing, View::Tokenizer,
-                  View::Adapter}),
+                  View::Adapter, View::Prompt}),
       tokenizer_(new TokenizerView(session.jobs())),
       views_{{View::Overview, new Overview(session)},
              {View::Findings, new FindingsView},
              {View::Shapes, new ShapesView},
              {View::Tokenizer, tokenizer_},
-             {View::Adapter, new AdapterView(session)}},
+             {View::Adapter, new AdapterView(session)},
+             {View::Prompt, new ModelPromptView(session.jobs())}},
       metadata_(new SearchTable(session.jobs(), tr("Metadata"), {tr("Key"), tr("Type"), tr("Value")},
                                 tr("Search the keys and values"))),
       timing_(new TimingView(session.jobs())) {
@@ -45,6 +47,7 @@ FilePage::FilePage(Session& session)
   stack_->addWidget(timing_);
   offerView(View::Tokenizer, false);
   offerView(View::Adapter, false);
+  offerView(View::Prompt, false);
   QVBoxLayout* column = flushColumn(this);
   column->addLayout(headingColumn({title_, identity_, path_}));
   column->addWidget(tabs());
@@ -108,6 +111,7 @@ void FilePage::showExamination() {
       qt(model != nullptr && isWhole ? model->identity : checkpoint.totalsOf(tensors_).text()));
   if (model) {
     offerView(View::Tokenizer, model->tokenizer.has_value());
+    offerView(View::Prompt, model->tokenizer.has_value());
     offerView(View::Adapter, model->adapter.has_value());
     // A whole model with leftover factors is no adapter to its user.
     if (model->adapter && !model->embedding && !model->diffusion &&

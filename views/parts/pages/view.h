@@ -61,6 +61,9 @@ public:
   virtual void goTo(const Index& /*index*/) {}
 };
 
+/// The token's row of the embedding. Nothing if the model has none for it.
+std::optional<Location> rowOfToken(const Examination& examined, int64_t token);
+
 class LiveHealth;
 
 /// A view of a checkpoint that has been examined, or of a group of its tensors.

@@ -4,6 +4,7 @@
 #include <QAction>
 #include <QLineEdit>
 #include <QScrollArea>
+#include <QTextDocument>
 
 #include "views/parts/export/picture_offer.h"
 #include "views/parts/theme/theme.h"
@@ -54,6 +55,10 @@ QVBoxLayout* headingColumn(std::initializer_list<QWidget*> lines) {
   QWidget* title = *lines.begin();
   title->setFont(theme::titleFont(title->font()));
   return column;
+}
+
+std::string exactTextOf(const QTextDocument& document) {
+  return document.toRawText().replace(QChar::ParagraphSeparator, '\n').toStdString();
 }
 
 QWidget* scrolled(QWidget* content, const QString& name) {

@@ -6,6 +6,7 @@
 #include <QToolButton>
 
 class QLineEdit;
+class QTextDocument;
 
 namespace loupe {
 
@@ -18,6 +19,8 @@ void addCaptioned(QHBoxLayout* row, const QString& caption, QWidget* control, co
 /// Gives a control that has no text of its own a name for screen readers, and a tooltip.
 void explain(QWidget* control, const QString& name, const QString& toolTip);
 void makeSearchBox(QLineEdit* box, const QString& hint);
+/// toPlainText would turn no-break spaces into plain ones.
+std::string exactTextOf(const QTextDocument& document);
 /// The content fills the area, and scrolls if it needs more.
 QWidget* scrolled(QWidget* content, const QString& name);
 

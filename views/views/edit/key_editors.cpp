@@ -13,9 +13,11 @@
 #include "model/live/session/session.h"
 #include "model/writing/edit/gguf_facts.h"
 #include "model/writing/edit/key_values.h"
+#include "views/parts/widgets/layouts.h"
 #include "views/parts/widgets/list_table.h"
 #include "views/parts/widgets/search_table.h"
 #include "views/views/edit/edit_dialogs.h"
+#include "views/views/edit/template_preview.h"
 
 namespace loupe {
 namespace {
@@ -48,18 +50,25 @@ ShowValue addLine(EditDialog& dialog, const OnText& onText) {
   };
 }
 
-ShowValue addTextPane(EditDialog& dialog, const OnText& onText, const OnText& onFile) {
+/// Makes what stands beside a text's editor.
+using MakePreview = std::function<QWidget*(QPlainTextEdit& editor)>;
+
+ShowValue addTextPane(EditDialog& dialog, const OnText& onText, const OnText& onFile,
+                      const MakePreview& makePreview = {}) {
   auto* pane = new QPlainTextEdit;
   pane->setObjectName("value");
   pane->setAccessibleName(QObject::tr("Value"));
   pane->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
   pane->setTabChangesFocus(true);
-  dialog.addMainControl(pane);
+  if (makePreview) {
+    dialog.addMainControl(new Divider(pane, makePreview(*pane), Qt::Horizontal, 0.5, "edit/templateShare"));
+    dialog.resize(dialog.parentWidget()->window()->size() * 0.85);
+  } else {
+    dialog.addMainControl(pane);
+  }
   pane->setFocus();
-  // toPlainText would turn no-break spaces into plain ones.
-  QObject::connect(pane, &QPlainTextEdit::textChanged, &dialog, [=] {
-    onText(pane->document()->toRawText().replace(QChar::ParagraphSeparator, '\n').toStdString());
-  });
+  QObject::connect(pane, &QPlainTextEdit::textChanged, &dialog,
+                   [=] { onText(exactTextOf(*pane->document())); });
   QPushButton* choose = dialog.buttons().addButton(QObject::tr("From a File…"), QDialogButtonBox::ResetRole);
   choose->setToolTip(QObject::tr("Take the text of a file, such as chat_template.jinja"));
   QObject::connect(choose, &QPushButton::clicked, &dialog, [=, &dialog] {
@@ -108,6 +117,10 @@ ShowValue addEditor(EditDialog& dialog, JobQueue& jobs, const Document& document
                     const MetadataValue& value, const OnText& onText, const OnText& onFile) {
   if (std::holds_alternative<bool>(value))
     return addChoice(dialog, {{"true", "true"}, {"false", "false"}}, onText);
+  if (std::holds_alternative<std::string>(value) && holdsChatTemplate(key))
+    return addTextPane(dialog, onText, onFile, [&](QPlainTextEdit& editor) {
+      return new TemplatePreview(jobs, document.model, editor);
+    });
   if (std::holds_alternative<std::string>(value)) return addTextPane(dialog, onText, onFile);
   std::vector<std::pair<QString, std::string>> choices;
   for (int number = 0; const std::string_view name : enumerationOf(key)) {

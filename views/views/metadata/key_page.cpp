@@ -5,6 +5,7 @@
 #include <QPushButton>
 #include "model/base/text/text.h"
 #include "model/live/items/qt_text.h"
+#include "model/meaning/tokenizer/chat_settings.h"
 #include "model/meaning/tokenizer/tokenizer.h"
 #include "views/parts/export/offers.h"
 #include "views/parts/theme/theme.h"
@@ -65,8 +66,7 @@ void KeyPage::display(const CheckpointPtr& checkpoint, const MetadataEntry& entr
     facts.append({qt(plural(std::ssize(*text), "byte"))});
     if (text->size() > kLongestShownText)
       facts.append({{}, tr("only the start is shown; tensorloupe-cli info --full prints all"), true});
-    text_->display(std::string_view(*text).substr(0, kLongestShownText),
-                   entry.key.find("chat_template") != std::string::npos);
+    text_->display(std::string_view(*text).substr(0, kLongestShownText), holdsChatTemplate(entry.key));
   } else {
     text_->display(explainedText(*checkpoint, entry.key, entry.value, kLongestItem));
   }

@@ -8,7 +8,7 @@
 #include "model/base/json/json_document.h"
 #include "model/base/text/text.h"
 #include "model/live/items/qt_text.h"
-#include "model/meaning/tokenizer/template_text.h"
+#include "model/meaning/jinja/highlighting.h"
 #include "views/parts/theme/theme.h"
 #include "views/parts/widgets/layouts.h"
 #include "views/parts/widgets/setting.h"
@@ -65,12 +65,13 @@ void TextPane::fill() {
 }
 
 void TextPane::fillWithTemplate() {
-  using Style = TemplateSpan::Style;
+  using Style = jinja::TemplateSpan::Style;
   std::string source = stored_;
   if (indents_->isChecked()) std::erase(source, '\r');
   QTextCursor cursor(editor_->document());
   cursor.beginEditBlock();
-  for (const auto& [style, text] : styledTemplate(source, indents_->isChecked())) {
+  for (const auto& [style, text] :
+       indents_->isChecked() ? jinja::highlightedAndIndented(source) : jinja::highlighted(source)) {
     QTextCharFormat format;
     // What goes into the prompt has the colour, since that is what people look for.
     if (style == Style::Text || style == Style::Literal) format.setForeground(theme::link(palette()));

@@ -3,7 +3,6 @@
 #include <QBoxLayout>
 #include <QHeaderView>
 
-#include "model/base/tensor/region.h"
 #include "model/base/text/text.h"
 #include "model/live/items/qt_text.h"
 #include "model/live/session/live_health.h"
@@ -111,11 +110,7 @@ void TokenizerView::goTo(int64_t token) {
 }
 
 void TokenizerView::showRowOf(int token) {
-  const std::optional<TensorId> embedding = model_->embedding;
-  if (!embedding) return;
-  const Shape& shape = model_->tensor(*embedding).shape;
-  if (shape.size() == 2 && token < shape[0] && shape[1] > 0)
-    emit locationWanted({.view = View::Channels, .index = indexText(Index{token, 0}), .tensorId = embedding});
+  if (const auto row = rowOfToken(*model_, token)) emit locationWanted(*row);
 }
 
 void TokenizerView::suspend() {

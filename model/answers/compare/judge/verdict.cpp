@@ -41,7 +41,8 @@ std::string strayLayerIn(const Comparison& comparison) {
 std::string settingsText(const Comparison& comparison) {
   std::vector<std::string> kept;
   if (comparison.sideFiles.comparedSettings) kept.emplace_back("settings");
-  if (comparison.sideFiles.comparedTokenizer) kept.emplace_back("tokenizer");
+  if (comparison.sideFiles.comparedTokenizer && comparison.sideFiles.unchecked.empty())
+    kept.emplace_back("tokenizer");
   if (kept.empty()) return comparison.crossesFormats() ? "there were no settings to compare" : "";
   const std::string_view verb = comparison.sideFiles.comparedSettings ? "agree" : "agrees";
   std::string text = fmt::format("the {} {}", listed(kept, 2), verb);
@@ -85,7 +86,7 @@ Verdict tracedVerdict(const Comparison& comparison, const Evidence& evidence, co
   return {Ruling::Traced,
           Ground::Values,
           {"every weight was found", strayLayerIn(comparison), inferredChangesIn(comparison), inferred, added,
-           settings}};
+           settings, comparison.sideFiles.unchecked}};
 }
 
 Verdict faithfulVerdict(const Comparison& comparison, const Evidence& evidence, const std::string& settings) {
@@ -112,6 +113,10 @@ Verdict soundVerdict(const Comparison& comparison, const Evidence& evidence) {
   const std::string settings =
       comparison.isOnnxExport() ? omissionsOfExport(comparison) : settingsText(comparison);
   if (evidence.inferred + evidence.addedVectors > 0) return tracedVerdict(comparison, evidence, settings);
+  if (const std::string& unchecked = comparison.sideFiles.unchecked; !unchecked.empty())
+    return withCounts({Ruling::Traced,
+                       Ground::Values,
+                       {"the weights were kept, but " + unchecked, comparison.counts(), settings}});
   const bool isEqual = std::ranges::all_of(comparison.pairs, [](const Pair& pair) {
     return pair.status() == PairStatus::Identical || pair.status() == PairStatus::Explained;
   });
@@ -229,6 +234,7 @@ Verdict verdictOnAll(const Comparison& comparison) {
 
   for (const std::vector<Finding>& faults : comparison.sideFiles.faults)
     if (evidence.obstacle.empty() && !faults.empty()) evidence.obstacle = faults.front().message;
+  if (evidence.obstacle.empty()) evidence.obstacle = comparison.sideFiles.doubt;
   if (!evidence.obstacle.empty())
     return withCounts({Ruling::NotJudged, Ground::NotComparable, {evidence.obstacle, comparison.counts()}});
   return soundVerdict(comparison, evidence);

@@ -107,6 +107,7 @@ void addWhatOnlyBHas(const ModelPair& models, std::span<const Family> families,
     const FindingCode& code = change.finding.code;
     found.add(change.item, code, code.severity, change.summary + " on the way from B to A",
               "swap the sides to see more");
+    found.changes.back().example = change.example;
   }
 }
 
@@ -133,7 +134,8 @@ void SideFileDifferences::add(std::string item, FindingCode code, Severity sever
   code.severity = severity;
   changes.push_back({std::move(item),
                      {code.because(changes.size()), fmt::format("{}: {}", summary, detail)},
-                     std::move(summary)});
+                     std::move(summary),
+                     detail});
   changes.back().finding.fix = std::move(fix);
 }
 
@@ -141,7 +143,7 @@ SideFileDifferences compareSideFiles(const ModelPair& models, std::span<const Fa
                                      std::span<const MetadataDifference> metadata) {
   SideFileDifferences found = compareOneWay(models, families, metadata);
   const bool areOfOneFormat = models[kA]->stored()->isGguf() == models[kB]->stored()->isGguf();
-  const bool haveOtherKeys = !found.keys.empty() || !metadata.empty();
+  const bool haveOtherKeys = !found.keys.empty() || !metadata.empty() || !found.changes.empty();
   if (areOfOneFormat && haveOtherKeys && std::ranges::none_of(found.changes, &Change::isGrave))
     addWhatOnlyBHas(models, families, metadata, found);
   return found;

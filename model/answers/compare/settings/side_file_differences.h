@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/answers/compare/settings/metadata_differences.h"
+#include "model/answers/prompts/prompt.h"
 #include "model/meaning/open/model.h"
 
 namespace loupe {
@@ -20,6 +21,10 @@ struct Change {
   Finding finding;
   /// For a headline: "the chat template was lost".
   std::string summary;
+  /// What follows that in the finding's message.
+  std::string detail;
+  /// An input for which the two models get other prompts, if the change shows in one.
+  std::optional<PromptInput> example;
 
   bool isGrave() const { return finding.code.severity != Severity::Note; }
 };
@@ -37,6 +42,12 @@ struct SideFileDifferences {
   /// Whether both sides had any to compare.
   bool comparedSettings = false;
   bool comparedTokenizer = false;
+  /// Whether either side has one.
+  bool hasTokenizer = false;
+  /// What could not be checked, though nothing suggests that it differs. Empty if there is no such thing.
+  std::string unchecked;
+  /// What does differ, with an effect that is not known. Empty if there is no such thing.
+  std::string doubt;
   /// The side that the fixes of the changes are for.
   size_t mendedSide = kB;
   /// If their architectures or sizes differ, nothing of one can mend the other.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/answers/compare/settings/prompt_changes.h"
 #include "model/base/text/text.h"
 #include "model/meaning/tokenizer/chat_settings.h"
 
@@ -23,20 +24,27 @@ std::string quoted(const Tokenizer& tokenizer, int64_t id) {
   return id < tokenizer.size ? fmt::format("'{}'", printable(tokenizer.at(id).text, 60)) : "absent";
 }
 
-/// A lone file of weights has no place for one.
-bool couldHaveTemplate(const Model& model) {
-  return model.stored()->isGguf() || !model.sideFiles().settings("tokenizer_config.json").items.empty();
+/// The tokenizer that has the scores which a converter would take, if the model has any.
+std::optional<Tokenizer> scoredTokenizerOf(const Model& model, const Tokenizer& tokenizer) {
+  if (tokenizer.hasScores) return tokenizer;
+  std::optional<Tokenizer> pieces = readLoneTokenizer(model.sideFiles(), "tokenizer.model");
+  return pieces && pieces->hasScores ? pieces : std::nullopt;
 }
 
-/// Those of the templates besides the default one, such as "tool_use".
-std::set<std::string> furtherTemplatesOf(const Model& model) {
-  constexpr std::string_view kPrefix = "tokenizer.chat_template.";
-  std::set<std::string> names;
-  for (const MetadataEntry& entry : model.stored()->metadata)
-    if (entry.key.starts_with(kPrefix)) names.insert(entry.key.substr(kPrefix.size()));
-  for (const JsonTree& each : model.sideFiles().settings("tokenizer_config.json")["chat_template"].items)
-    if (isAmong(each["name"].text(), "tool_use rag")) names.emplace(each["name"].text());
-  return names;
+/// Whether both are GGUF files with the same keys for their tokenizers, so that there is no need to run
+/// those.
+bool haveOneSetOfKeys(const Checkpoint& first, const Checkpoint& second) {
+  const auto keysOf = [](const Checkpoint& gguf) {
+    auto keys = std::make_shared<std::vector<MetadataEntry>>();
+    // llama.cpp also goes by these two in what it strips around special tokens.
+    std::ranges::copy_if(gguf.metadata, std::back_inserter(*keys), [](const MetadataEntry& entry) {
+      return entry.key.starts_with("tokenizer.ggml.") ||
+             isAmong(entry.key, "general.name general.architecture");
+    });
+    return keys;
+  };
+  return first.isGguf() && second.isGguf() &&
+         findMetadataDifferences({keysOf(first), keysOf(second)}).empty();
 }
 
 class TokenizerComparer {
@@ -69,56 +77,36 @@ public:
             fmt::format("the source's is a byte-level BPE, but tokenizer.ggml.model is '{}'", after->model));
       compareTokens(*before, *after);
       compareMerges(*before, *after);
+      compareScores(*before, *after);
     }
-    if (!after_.stored()->isGguf()) return;
-    for (const TokenRole& role : kTokenRoles) compareRole(role, *before, *after);
-    if (isConversion_) compareFirstToken(*before, *after);
+    if (after_.stored()->isGguf())
+      for (const TokenRole& role : kTokenRoles) compareRole(role, *before, *after);
+    // With other tokens, other ids go without saying.
+    const bool haveOtherVocabularies = std::ranges::any_of(found_.changes, [](const Change& change) {
+      return change.isGrave() && isAmong(change.item, "tokenizer_kind tokens merges scores");
+    });
+    if (!haveOtherVocabularies && !haveOneSetOfKeys(*before_.stored(), *after_.stored()))
+      ranEncoders_ = compareEncoders(before_, after_, found_);
   }
 
-  void compareTemplates() {
+  void compareChatTemplates() {
+    const size_t earlier = found_.changes.size();
+    compareTemplates(before_, after_, !haveOtherTokens_, found_);
+    if (found_.changes.size() == earlier) return;
     const auto before = chatTemplatesOf(*before_.stored(), before_.sideFiles());
     const auto after = chatTemplatesOf(*after_.stored(), after_.sideFiles());
-
-    for (const std::string& name : furtherTemplatesOf(before_))
-      if (after_.stored()->isGguf() && !after.empty() && !furtherTemplatesOf(after_).contains(name))
-        found_.add("chat_template." + name, codes::kTemplateLost, Severity::Warning,
-                   fmt::format("the template for {} was lost", printable(name, 50)),
-                   "programs will use the default one in its place");
-    if (before.empty() && !after.empty() && !isConversion_ && couldHaveTemplate(before_))
-      change("chat_template", Severity::Warning, "a chat template was added",
-             "A has none, so programs fall back on one of their own");
-    const auto isKept = [&](const ChatTemplate& each) {
-      return trimmed(each.text) == trimmed(after.front().text);
-    };
-    if (before.empty() || !couldHaveTemplate(after_) ||
-        (!after.empty() &&
-         std::any_of(before.begin(), isConversion_ ? before.end() : before.begin() + 1, isKept)))
-      return;
-    const Edits fix = ifTokensAgree({Edit::set(
-        after_.stored()->isGguf() ? "tokenizer.chat_template" : kTemplateFile, before.front().text)});
-    if (after.empty()) {
-      found_.add(
-          "chat_template", codes::kTemplateLost, Severity::Warning, "the chat template was lost",
-          fmt::format(
-              "the source has one in {}. Programs will fall back on another, and the model will answer worse",
-              before.front().source),
-          fix);
-    } else {
-      change("chat_template", Severity::Warning, "the chat template changed",
-             fmt::format("it is not that of the source's {}, so prompts will be put together otherwise",
-                         before.front().source),
-             fix);
-    }
-    showKey(before.front().source, "tokenizer.chat_template", before.front().text,
-            after.empty() ? MetadataValue() : after.front().text);
+    if (!before.empty() && (after.empty() || before.front().text != after.front().text))
+      showKey(before.front().source, "tokenizer.chat_template", before.front().text,
+              after.empty() ? MetadataValue() : after.front().text);
   }
 
   /// For two of one format: what the lines above have no eye for.
   void compareOtherKeys() {
-    constexpr std::string_view kInGguf = "model pre scores add_bos_token add_eos_token add_sep_token "
-                                         "add_space_prefix remove_extra_whitespaces eom_token_id";
+    // Running the tokenizers has shown what the second group does.
+    std::string names = "model add_sep_token eom_token_id";
+    if (!ranEncoders_) names += " pre add_bos_token add_eos_token add_space_prefix remove_extra_whitespaces";
     for (const std::string_view name :
-         before_.stored()->isGguf() ? split(kInGguf, ' ') : std::vector<std::string_view>()) {
+         before_.stored()->isGguf() ? split(names, ' ') : std::vector<std::string_view>()) {
       const auto listOf = [key = fmt::format("tokenizer.ggml.{}", name)](const Model& model) {
         const MetadataValue* value = model.stored()->findMetadata(key);
         return std::make_shared<std::vector<MetadataEntry>>(
@@ -306,19 +294,28 @@ private:
             converted.empty() ? MetadataValue() : Scalar(converted.front().id));
   }
 
-  void compareFirstToken(const Tokenizer& before, const Tokenizer& after) {
-    const auto* adds = std::get_if<bool>(after_.stored()->findMetadata("tokenizer.ggml.add_bos_token"));
-    const auto inConfig =
-        statedFlag(before_.sideFiles().settings("tokenizer_config.json")["add_bos_token"].value);
-    const auto stated = before.addsFirstToken ? before.addsFirstToken : inConfig;
-    // Gemma 4's converter always adds it.
-    if (!adds || !stated || *adds == *stated || *adds == inConfig || !isAmong(after.model, "gpt2 llama"))
-      return;
-    change("add_bos_token", Severity::Warning,
-           fmt::format("a BOS token is {} put before each text", *adds ? "now" : "no longer"),
-           "tokenizer.ggml.add_bos_token is the opposite of what the source's tokenizer does",
-           {Edit::set("tokenizer.ggml.add_bos_token", *stated ? "true" : "false")});
-    showKey("add_bos_token", "tokenizer.ggml.add_bos_token", *stated, *adds);
+  void compareScores(const Tokenizer& before, const Tokenizer& after) {
+    const bool goesByScores = isAmong(after.model, "llama t5") || (after.model.empty() && after.hasScores);
+    const std::optional<Tokenizer> scored =
+        goesByScores && !haveOtherTokens_ ? scoredTokenizerOf(before_, before) : std::nullopt;
+    if (!scored) return;
+    const auto scoreOf = [](const Token& token) {
+      return static_cast<float>(toDouble(token.score.value_or(Scalar(0.0))));
+    };
+    Tally changed;
+    for (int64_t id = 0; id < std::min(scored->size, after.size); ++id) {
+      const Token was = scored->at(id);
+      const Token now = after.at(id);
+      // Converters give added tokens scores of their own, which nothing reads.
+      const bool isCompared =
+          was.type == TokenType::Normal && now.type == TokenType::Normal && was.text == now.text;
+      if (isCompared && scoreOf(was) != scoreOf(now))
+        changed.add(id, was, fmt::format("scored {} and not {}", scoreOf(now), scoreOf(was)));
+    }
+    if (changed.count > 0)
+      change("scores", Severity::Error,
+             fmt::format("the scores of {} changed", plural(changed.count, "token")),
+             changed.first + ". They decide how a word is cut into tokens", wholeTokenizer());
   }
 
   const Model& before_;
@@ -327,6 +324,7 @@ private:
   bool isConversion_;
   SideFileDifferences& found_;
   bool haveOtherTokens_ = false;
+  bool ranEncoders_ = false;
 };
 
 }  // namespace
@@ -335,12 +333,13 @@ void compareTokenizers(const ModelPair& models, size_t source, bool withTokens, 
   const Checkpoint& converted = *models[1 - source]->stored();
   const auto* type = std::get_if<std::string>(converted.findMetadata("general.type"));
   if (isProjector(converted) || (type && isAmong(*type, "adapter imatrix"))) return;
+  found.hasTokenizer = !withTokens || models[kA]->tokenizer() || models[kB]->tokenizer();
   TokenizerComparer comparer(models, source, found);
   if (withTokens)
     comparer.compareVocabularies();
   else
     found.comparedTokenizer = true;
-  comparer.compareTemplates();
+  comparer.compareChatTemplates();
   if (converted.isGguf() == models[source]->stored()->isGguf()) comparer.compareOtherKeys();
 }
 

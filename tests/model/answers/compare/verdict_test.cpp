@@ -283,7 +283,7 @@ private slots:
     llama_.files["tokenizer.json"] = R"({"model": {"vocab": {"a": 0, "##b": 1}}})";
     llama_.keys["model"] = textKey("tokenizer.ggml.model", "bert");
     llama_.keys["tokens"] = tokens({"▁a", "b"});
-    QVERIFY(llama_.compare().sideFiles.comparedTokenizer && llama_.compare().sideFiles.changes.empty());
+    QVERIFY(llama_.compare().sideFiles.comparedTokenizer && graveChangesIn(llama_.compare()).empty());
   }
 
   void equalWeightsUnderOtherSettingsAreNotIdentical() {

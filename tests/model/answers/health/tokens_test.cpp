@@ -2,7 +2,6 @@
 
 #include "model/answers/health/examination.h"
 #include "model/base/text/text.h"
-#include "model/meaning/tokenizer/template_text.h"
 #include "tests/support/conversions.h"
 #include "tests/support/models.h"
 
@@ -14,7 +13,7 @@ class TokensTest : public QObject {
   using Changes = std::map<std::string, std::string>;
 
   static constexpr auto kChatMl =
-      "{% for m in messages %}<|im_start|>{{ m.content + '<|im_end|>' }}{% endfor %}";
+      "{{ tools }}{% for m in messages %}<|im_start|>{{ m.content + '<|im_end|>' }}{% endfor %}";
 
   /// Of a sound vocabulary with some keys replaced, or left out if they are empty.
   static std::vector<Finding> findingsOnGguf(Changes keys) {
@@ -45,12 +44,6 @@ class TokensTest : public QObject {
     return examine(openModel(path)).findings;
   }
 
-  static std::string indented(std::string_view source) {
-    std::string text;
-    for (const TemplateSpan& span : styledTemplate(source, true)) text += span.text;
-    return text;
-  }
-
 private slots:
   void eachFaultOfAGgufsTokenizerIsNamed() {
     QCOMPARE(codesOf(findingsOnGguf({}), true), "");
@@ -74,7 +67,7 @@ private slots:
     QCOMPARE(codesOf(findingsOnFolder({})), "");
     const Changes::value_type endOfText{"generation_config.json", R"({"eos_token_id": 3})"};
     QCOMPARE(codesOf(findingsOnFolder({endOfText})), "no_stop_token");
-    QCOMPARE(codesOf(findingsOnFolder({endOfText, {"chat_template.jinja", "<|im_end|>{{ eos_token }}"}})),
+    QCOMPARE(codesOf(findingsOnFolder({endOfText, {"chat_template.jinja", std::string(kChatMl) + "<eos>"}})),
              "");
     QCOMPARE(codesOf(findingsOnFolder({endOfText, {"chat_template.jinja", ""}})), "");
     const auto codesWith = [&](const char* file, const char* text) {
@@ -111,26 +104,6 @@ private slots:
     QCOMPARE(codesOf(findingsOnFolder({{"chat_template.jinja", "{# <|eot_id|> #}<|im_end|><|image_pad|>"}})),
              "");
     QCOMPARE(codesOf(findingsOnFolder({{"chat_template.jinja", "{% if m %}<|im_end|>"}})), "bad_template");
-  }
-
-  void blocksMustBalance() {
-    for (const char* sound : {kChatMl, "chatml", "{% if a %}{%\u00a0endif %}", "{{ {'a': {'b': '}}'}} }}",
-                              "{%- raw %}{% if {% endraw -%}", "{% set a = 1 %}{% set b %}x{% endset %}",
-                              "{% for a in b %}{% else %}{% endfor %}{% generation %}{% endgeneration %}",
-                              R"({{ 'it\'s {% if %}' }})", "{"})
-      QCOMPARE(imbalanceIn(sound), "");
-    QCOMPARE(imbalanceIn("a\n{% if b %}"), "the {% if %} on line 2 is never closed");
-    QCOMPARE(imbalanceIn("{% endif %}"), "the {% endif %} on line 1 is in no block");
-    QCOMPARE(imbalanceIn("{% for a in b %}{% if a %}\n{% endfor %}"),
-             "the {% endfor %} on line 2 comes while the {% if %} on line 1 is open");
-    QCOMPARE(imbalanceIn("{{ a } {{ b }}"), "the {{ on line 1 is never closed");
-  }
-
-  void indentingKeepsTheLineBreaksThatReachThePrompt() {
-    QCOMPARE(indented("{{ 'a\nb' }}"), "{{ 'a↵b' }}");
-    QCOMPARE(indented("{% for m in a %}\n  {% if m %}x\n{{ m -}} \n{% else %}y{% endif %}{% endfor %}"),
-             "{% for m in a %}\n  {% if m %}\n    x↵\n    {{ m -}}\n  {% else %}\n    y\n  {% endif %}\n{% "
-             "endfor %}\n");
   }
 
   void aSentencePieceModelIsRead() {

@@ -65,7 +65,7 @@ private slots:
         "{\"model\": {\"vocab\": {\"a\": 0}}, \"added_tokens\": [{\"id\": 1, \"content\": \"<eos>\", "
         "\"special\": true}, {\"id\": 2, \"content\": \"<|im_end|>\", \"special\": true}]}");
     folder.write("llama/generation_config.json", "{\"eos_token_id\": 1}");
-    folder.write("llama/chat_template.jinja", "<|im_end|>");
+    folder.write("llama/chat_template.jinja", kEndsEachTurn);
     QCOMPARE(valueOf(*mend(writeLlama(folder, llamaWeights()), "no_stop_token", "stops"),
                      "generation_config.json: eos_token_id"),
              "list [1, 2]");

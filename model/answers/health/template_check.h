@@ -1,0 +1,18 @@
+#pragma once
+
+#include "model/answers/health/examination.h"
+
+namespace loupe {
+
+/// What the default template makes of a plain conversation. All is empty if it makes nothing of one.
+struct RenderedTurns {
+  /// Of a question, an answer and another question.
+  std::string whole;
+  /// What follows an answer: at the end of a conversation, and then before the next question.
+  std::string afterAnswer;
+};
+
+/// Renders the built-in conversations, and adds the findings that need no vocabulary.
+RenderedTurns checkTemplates(Examination& examined);
+
+}  // namespace loupe

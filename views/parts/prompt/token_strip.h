@@ -1,0 +1,57 @@
+#pragma once
+
+#include <QAbstractScrollArea>
+
+#include "views/parts/prompt/shown_prompt.h"
+
+namespace loupe {
+
+/// Tokens in lines, each on a colour and over its id.
+class TokenStrip : public QAbstractScrollArea {
+  Q_OBJECT
+
+public:
+  using Pieces = std::vector<ShownPrompt::Piece>;
+
+  TokenStrip();
+
+  /// `marked` may be one past the last, where the other side goes on.
+  void setPieces(Pieces pieces, std::optional<int> marked);
+  const Pieces& pieces() const { return pieces_; }
+  std::optional<int> marked() const { return marked_; }
+  /// In the viewport.
+  QRect rectOf(int piece) const;
+
+signals:
+  /// By the pointer or the keyboard.
+  void pointedAt(int piece);
+  void activated(int piece);
+
+protected:
+  void paintEvent(QPaintEvent* event) override;
+  void resizeEvent(QResizeEvent* event) override;
+  void mouseMoveEvent(QMouseEvent* event) override;
+  void mousePressEvent(QMouseEvent* event) override;
+  void mouseDoubleClickEvent(QMouseEvent* event) override;
+  void keyPressEvent(QKeyEvent* event) override;
+
+private:
+  void layOut();
+  void paintPiece(QPainter& painter, int piece) const;
+  QColor fillOf(int piece) const;
+  std::optional<int> pieceAt(QPoint position) const;
+  /// The one nearest to the current one, that many lines on.
+  int pieceLinesAway(int lines) const;
+  void makeCurrent(int piece);
+  void scrollTo(int piece);
+
+  QFont textFont_;
+  QFont idFont_;
+  Pieces pieces_;
+  /// One for each piece, and a last one for the place after them.
+  std::vector<QRect> boxes_;
+  std::optional<int> marked_;
+  int current_ = 0;
+};
+
+}  // namespace loupe
