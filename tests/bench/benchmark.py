@@ -106,13 +106,13 @@ class Benchmark:
         ours = whole(self.program, "prompt", vocabulary, "--text", "Hello")
         peer = whole(self.ggml.parents[1] / "bin/llama-tokenize", "-m", vocabulary, "-p", "Hello")
         race("the first prompt of 150,000 tokens", ours, peer, "llama-tokenize", 1, 7)
-        race(
-            "prompt on one word of 1 MB",
-            tokenise("word.txt"),
-            tokenise("tenth-of-word.txt"),
+        loading = whole(self.program, "prompt", model, "--text", "", "--json")
+        long, short, empty = medians(tokenise("word.txt"), tokenise("tenth-of-word.txt"), loading, rounds=7)
+        show(
+            "one word of 1 MB, less loading",
+            (long[0] - empty[0], long[-1]),
+            (short[0] - empty[0],),
             "a tenth",
-            12,
-            7,
         )
 
     def checks(self):

@@ -1,4 +1,4 @@
-"""A byte-level BPE of 150,000 tokens, trained on Python's own library, as a folder and as a GGUF."""
+"""A byte-level BPE of 150,000 tokens, trained on the installed Python packages, as a folder and as a GGUF."""
 
 import json
 import sysconfig
@@ -47,14 +47,15 @@ def make(folder):
     if (folder / "vocabulary.gguf").exists():
         return folder
     (folder / "model").mkdir(parents=True, exist_ok=True)
-    files = sorted(Path(sysconfig.get_path("stdlib")).rglob("*.py"))
-    texts = [file.read_text(errors="ignore") for file in files if "site-packages" not in file.parts]
+    files = sorted(Path(sysconfig.get_path("purelib")).rglob("*.py"))
+    texts = [file.read_text(errors="ignore") for file in files]
     text = "".join(texts).encode("ascii", "ignore")
     (folder / "text.txt").write_bytes(text[:TEXT_BYTES])
     word = bytes(filter(lambda byte: chr(byte).isalpha(), text[: 4 * TEXT_BYTES]))
     (folder / "word.txt").write_bytes(word[:TEXT_BYTES])
     (folder / "tenth-of-word.txt").write_bytes(word[: TEXT_BYTES // 10])
     tokenizer = train(texts)
+    assert tokenizer.get_vocab_size() == VOCABULARY
     tokenizer.save(str(folder / "model/tokenizer.json"))
     save_file({"weight": np.zeros(1, np.float32)}, folder / "model/model.safetensors")
     write_gguf(tokenizer, folder / "vocabulary.gguf")

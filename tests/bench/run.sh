@@ -12,7 +12,8 @@ if [[ ! -x $folder/llama/bin/llama-quantize ]]; then
   micromamba create --yes --quiet --prefix "$folder/llama" --channel conda-forge 'llama.cpp=9222=cpu*'
 fi
 [[ -x $folder/python/bin/pip ]] || python3 -m venv "$folder/python"
-"$folder/python/bin/pip" install --quiet --disable-pip-version-check bitsandbytes gguf huggingface_hub numpy safetensors tokenizers torch
+"$folder/python/bin/pip" install --quiet --disable-pip-version-check bitsandbytes gguf huggingface_hub numpy safetensors torch \
+  'tokenizers<1'
 
 cmake --preset release >/dev/null
 cmake --build --preset release --target tensorloupe-cli decode_bench window_bench empty_window

@@ -8,6 +8,9 @@
 namespace loupe {
 namespace {
 
+constexpr std::string_view kChatOfParts =
+    R"({"messages": [{"role": "user", "content": [{"type": "text", "text": "Hi"}]}]})";
+
 std::string_view contentOf(const Chat& chat, size_t message) {
   return trimmed(chat.json()["messages"].items[message]["content"].text());
 }
@@ -67,6 +70,15 @@ private:
           codes::kTemplateRaises.as(Severity::Note),
           fmt::format("takes the conversation \"{}\", but stops on a plain one; {}", taken->title, cause));
 
+    // Speech and music models keep their rules for reading a text in this place.
+    if (stored_.text.find("assistant") == std::string::npos &&
+        !parsed_.inputs().contains("add_generation_prompt"))
+      return report(codes::kTemplateRaises.as(Severity::Note), "does not seem to be for chats; " + cause);
+    if (const auto withParts = rendered(Chat::parse(kChatOfParts, "it")).error;
+        error.kind == jinja::TemplateError::Kind::Raised && withParts && withParts->line > error.line)
+      return report(codes::kTemplateRaises.as(Severity::Note),
+                    "wants each message in parts of its own kind; " + cause);
+
     // It may be meant for a program that gives it further variables.
     Chat chat = readyChat("System message");
     std::vector<std::string> variables;
@@ -88,6 +100,7 @@ private:
     if (asked.text != rendered(readyChat("One turn").with("add_generation_prompt", false)).text) return;
     const Chat& training = readyChat("For training");
     const std::string answered = rendered(training).text;
+    if (facts("tokens", "end an answer that heads itself").matches(answered)) return;
     const Facts& roles = facts("tokens", "name the assistant");
     const std::string beforeAnswer =
         lowerCase(textBetween(answered, contentOf(training, 0), contentOf(training, 1)));

@@ -71,6 +71,19 @@ std::string_view withoutStart(std::string_view text, std::string_view start) {
   return text.substr(text.starts_with(start) ? start.size() : 0);
 }
 
+/// For two that cannot be run: whether they differ only in comments, white space that is dropped, and the
+/// like.
+bool haveOneTree(const std::array<TriedTemplate, 2>& templates) {
+  const auto& [first, second] = templates;
+  return first.parsed && second.parsed &&
+         first.parsed->untriedParts({}, "") == second.parsed->untriedParts({}, "");
+}
+
+TemplateTrial notRun(const std::array<TriedTemplate, 2>& templates, std::string reason) {
+  return haveOneTree(templates) ? TemplateTrial()
+                                : TemplateTrial{.outcome = Outcome::NotChecked, .detail = std::move(reason)};
+}
+
 /// Empty if there is none.
 std::string untriedDifference(const std::array<TriedTemplate, 2>& templates, std::string_view seen) {
   std::array<std::set<std::string>, 2> untried;
@@ -96,7 +109,7 @@ TemplateTrial tryTemplates(std::string_view source, std::string_view converted, 
     const Rendering after = templates[1].run(each.chat, context);
     for (const Rendering* rendering : {&before, &after})
       if (const auto& error = rendering->error; error && !error->stopsJinjaToo())
-        return {.outcome = Outcome::NotChecked, .detail = printable(error->withLine(), 200)};
+        return notRun(templates, printable(error->withLine(), 200));
     // To take a conversation that the source refuses does no harm.
     if (before.error) continue;
     if (after.error)
@@ -106,8 +119,7 @@ TemplateTrial tryTemplates(std::string_view source, std::string_view converted, 
     hasRendered = true;
     if (seen.size() < limits::kTemplateSource.most) seen += before.text + each.chat.text();
   }
-  if (!hasRendered)
-    return {.outcome = Outcome::NotChecked, .detail = "the source's renders no built-in conversation"};
+  if (!hasRendered) return notRun(templates, "the source's renders no built-in conversation");
   std::string untried = untriedDifference(templates, seen);
   return {.outcome = untried.empty() ? Outcome::Alike : Outcome::Untried, .detail = std::move(untried)};
 }

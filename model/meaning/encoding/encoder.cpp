@@ -1,5 +1,8 @@
 #include "model/meaning/encoding/encoder.h"
 
+#include <algorithm>
+#include <unordered_map>
+
 #include "model/base/tensor/limits.h"
 #include "model/base/text/unicode.h"
 
@@ -19,6 +22,7 @@ void Encoder::encodeWords(Word whole, TokenIds& ids, const Work& work) const {
   words.push_back(std::move(whole));
   for (const Splitter& splitter : splitters) {
     Words finer;
+    finer.reserve(words.size());
     for (const Word& word : words) {
       work.throwIfStopped();
       splitter(word, finer);
@@ -28,9 +32,19 @@ void Encoder::encodeWords(Word whole, TokenIds& ids, const Work& work) const {
     for (const Word& word : words) bytes += word.text.size();
     limits::kNormalisedBytes.enforce(bytes);
   }
+  // Most words of a long text have come before. For each, this has where its ids start and end.
+  std::unordered_map<std::string_view, std::pair<size_t, size_t>> known;
   for (const Word& word : words) {
     work.throwIfStopped();
-    model(word.text, ids);
+    const auto [entry, isNew] = known.try_emplace(word.text, ids.size(), 0);
+    auto& [start, end] = entry->second;
+    if (isNew) {
+      model(word.text, ids);
+      end = ids.size();
+    } else {
+      ids.resize(ids.size() + end - start);
+      std::copy_n(ids.data() + start, end - start, ids.data() + ids.size() - (end - start));
+    }
   }
 }
 

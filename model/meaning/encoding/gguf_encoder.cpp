@@ -183,20 +183,14 @@ private:
     return tokens;
   }
 
-  /// A GGUF has no key for this, so llama.cpp goes by the model's names.
   void markStripping(std::vector<AddedToken>& tokens) const {
-    for (const Facts::Row& row : facts("tokens", "strip spaces in llama.cpp").rows()) {
-      const auto* stated = std::get_if<std::string>(gguf_.findMetadata(row[0]));
-      const auto isNamed = [&](std::string_view part) {
-        return lowerCase(*stated).find(part) != std::string::npos;
-      };
-      if (!stated || std::ranges::none_of(split(row[1], '|'), isNamed)) continue;
-      for (AddedToken& token : tokens) {
-        const bool isListed = std::count(row.begin() + 3, row.end(), token.text) > 0;
-        token.stripsLeft = row[2] == "before" && isListed;
-        token.stripsRight = row[2] == "after-all-but" && !isListed;
-      }
-      return;
+    const Facts::Row* rule = strippingRuleOf(gguf_);
+    if (!rule) return;
+    const std::string_view side = (*rule)[2];
+    for (AddedToken& token : tokens) {
+      const bool isListed = std::count(rule->begin() + 3, rule->end(), token.text) > 0;
+      token.stripsLeft = side == "before" && isListed;
+      token.stripsRight = side == "after-all-but" && !isListed;
     }
   }
 
@@ -221,6 +215,16 @@ std::optional<TokenId> ggufTokenFor(const Checkpoint& gguf, std::string_view rol
     if (kind && row[0] == *kind && row[1] == role && id < tokens) return id;
   }
   return std::nullopt;
+}
+
+const Facts::Row* strippingRuleOf(const Checkpoint& gguf) {
+  for (const Facts::Row& row : facts("tokens", "strip spaces in llama.cpp").rows()) {
+    const auto* stated = std::get_if<std::string>(gguf.findMetadata(row[0]));
+    const std::string value = stated ? lowerCase(*stated) : "";
+    const auto isNamed = [&](std::string_view part) { return value.find(part) != std::string::npos; };
+    if (std::ranges::any_of(split(row[1], '|'), isNamed)) return &row;
+  }
+  return nullptr;
 }
 
 std::vector<std::vector<std::string_view>> preTokenizerNames() {

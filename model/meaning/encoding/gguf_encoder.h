@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "model/base/facts/facts.h"
 #include "model/meaning/encoding/encoder.h"
 
 namespace loupe {
@@ -20,6 +21,10 @@ Encoder ggufEncoder(const Checkpoint& gguf, VocabularyPtr vocabulary, const Toke
 /// tokenizer. An id past the vocabulary counts as absent.
 std::optional<TokenId> ggufTokenFor(const Checkpoint& gguf, std::string_view role, int64_t tokens,
                                     const TokenizerKeys& instead = {});
+
+/// A GGUF has no key for the white space that special tokens take with them, so llama.cpp goes by the model's
+/// names. This is the row of resources/facts/tokens.txt that applies, or null.
+const Facts::Row* strippingRuleOf(const Checkpoint& gguf);
 
 /// The values of tokenizer.ggml.pre that are known, in groups that split text alike.
 std::vector<std::vector<std::string_view>> preTokenizerNames();

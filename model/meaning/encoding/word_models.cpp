@@ -1,6 +1,7 @@
 #include "model/meaning/encoding/word_models.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <queue>
 #include <ranges>
@@ -24,50 +25,51 @@ std::string_view together(std::string_view left, std::string_view right) {
   return {left.data(), left.size() + right.size()};
 }
 
-/// Merges neighbours while `costOf(left, right)` has a value: the cheapest first, and of those the leftmost.
-void mergeNeighbours(Symbols& symbols, const auto& costOf) {
-  struct Candidate {
-    double cost = 0;
-    int left = 0;
-    /// Of both together. If they are longer by the time that it comes up, one has merged otherwise.
-    uint32_t length = 0;
+/// The lower it is, the sooner a merge is made.
+using Cost = uint32_t;
+constexpr Cost kNoMerge = UINT32_MAX;
 
-    bool operator<(const Candidate& other) const {
-      return std::tie(cost, left) > std::tie(other.cost, other.left);
-    }
-  };
-  struct Links {
+/// A float's bits sort as its value does, once those of a negative one are turned round.
+Cost costOfScore(double score) {
+  const auto bits = std::bit_cast<uint32_t>(0.0F - static_cast<float>(score));
+  return (bits >> 31U) != 0 ? ~bits : bits | 0x8000'0000U;
+}
+
+/// Merges neighbours while `costOf(left, right)` allows: the cheapest first, and of those the leftmost.
+void mergeNeighbours(Symbols& symbols, const auto& costOf) {
+  struct Node {
     int previous = 0;
     int next = 0;
+    /// Of a merge with the next, as the two are now.
+    Cost cost = kNoMerge;
   };
 
   const int count = static_cast<int>(symbols.size());
   if (count < 2) return;
-  std::vector<Links> links(count);
-  std::priority_queue<Candidate> queue;
-  const auto consider = [&](int left, int right) {
-    if (left < 0 || right >= count) return;
-    if (const auto cost = costOf(symbols[left], symbols[right]))
-      queue.push(Candidate{static_cast<double>(*cost), left,
-                           static_cast<uint32_t>(symbols[left].size() + symbols[right].size())});
+  std::vector<Node> nodes(count);
+  // Each entry is a cost and a position in one number, which keeps the queue of a long word in the cache.
+  std::priority_queue<uint64_t, std::vector<uint64_t>, std::greater<>> queue;
+  const auto reconsider = [&](int left) {
+    Node& node = nodes[left];
+    node.cost = node.next < count ? costOf(symbols[left], symbols[node.next]) : kNoMerge;
+    if (node.cost != kNoMerge) queue.push(uint64_t{node.cost} << 32U | static_cast<uint32_t>(left));
   };
   for (int number = 0; number < count; ++number) {
-    links[number] = {number - 1, number + 1};
-    consider(number, number + 1);
+    nodes[number] = {number - 1, number + 1};
+    reconsider(number);
   }
   while (!queue.empty()) {
-    const Candidate best = queue.top();
+    const auto left = static_cast<int>(queue.top() & UINT32_MAX);
+    const bool isOutOfDate = nodes[left].cost != queue.top() >> 32U;
     queue.pop();
-    const int left = best.left;
-    const int right = links[left].next;
-    if (symbols[left].empty() || right == count ||
-        symbols[left].size() + symbols[right].size() != best.length)
-      continue;
+    if (isOutOfDate) continue;
+    const int right = nodes[left].next;
     symbols[left] = together(symbols[left], std::exchange(symbols[right], {}));
-    links[left].next = links[right].next;
-    if (links[left].next < count) links[links[left].next].previous = left;
-    consider(links[left].previous, left);
-    consider(left, links[left].next);
+    nodes[right].cost = kNoMerge;
+    nodes[left].next = nodes[right].next;
+    if (nodes[left].next < count) nodes[nodes[left].next].previous = left;
+    if (nodes[left].previous >= 0) reconsider(nodes[left].previous);
+    reconsider(left);
   }
   std::erase(symbols, "");
 }
@@ -130,8 +132,9 @@ void encodeByRank(std::string_view word, const Vocabulary& vocabulary, const Pai
     return (symbol.data() == text.data() ? "" : options.prefix) + std::string(symbol);
   };
   mergeNeighbours(symbols, [&](std::string_view left, std::string_view right) {
-    return options.prefix.empty() ? vocabulary.rankOfMerge(left, right)
-                                  : vocabulary.rankOfMerge(nameOf(left), nameOf(right));
+    const auto rank = options.prefix.empty() ? vocabulary.rankOfMerge(left, right)
+                                             : vocabulary.rankOfMerge(nameOf(left), nameOf(right));
+    return rank ? static_cast<Cost>(*rank) : kNoMerge;
   });
   for (const std::string_view symbol : symbols) writer.write(nameOf(symbol));
 }
@@ -237,7 +240,7 @@ WordModel mergeByScore(VocabularyPtr vocabulary, Fallback fallback) {
     Symbols symbols = charactersOf(word);
     mergeNeighbours(symbols, [&](std::string_view left, std::string_view right) {
       const auto id = vocabulary->find(together(left, right));
-      return id ? std::optional(-vocabulary->scoreOf(*id)) : std::nullopt;
+      return id ? costOfScore(vocabulary->scoreOf(*id)) : kNoMerge;
     });
     PieceWriter writer(*vocabulary, fallback, ids);
     for (const std::string_view symbol : symbols) writer.write(symbol);

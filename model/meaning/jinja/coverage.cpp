@@ -1,5 +1,6 @@
 #include "model/meaning/jinja/coverage.h"
 
+#include "model/meaning/jinja/methods.h"
 #include "model/meaning/jinja/python_text.h"
 #include "model/meaning/jinja/value_text.h"
 
@@ -11,7 +12,8 @@ std::string memberNameOf(const Expression& expression) {
   if (expression.kind == Expression::Kind::Attribute) return expression.name;
   const std::string* key =
       expression.kind == Expression::Kind::Item ? expression.operands[1].value.text() : nullptr;
-  return key ? *key : "";
+  // `a.items` is a method, and `a['items']` an item.
+  return key && !findMethod(Dict(), *key) ? *key : "";
 }
 
 /// A text that is the same for two expressions that differ only in how they are spelt.

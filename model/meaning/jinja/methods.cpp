@@ -290,7 +290,6 @@ std::optional<Value> bound(const Methods<Object>& methods, std::string_view name
 
 /// The names of Python's other members, which are not undefined and so must not be taken for that.
 std::string_view unknownMembersOf(const Value& object) {
-  if (object.dict()) return "fromkeys";
   if (object.number()) return "real imag conjugate numerator denominator bit_length is_integer hex";
   if (!object.text()) return object.typeName() == "range" ? "start stop step" : "";
   return "casefold center encode expandtabs format_map isascii isdecimal isidentifier isnumeric isprintable "

@@ -106,7 +106,7 @@ private:
     };
     if (trial.outcome == Outcome::Alike)
       return add(Severity::Note, subject + " is in other words",
-                 "it renders each built-in conversation as the source's does");
+                 "no built-in conversation shows a difference");
     if (const auto& example = trial.example) {
       add(Severity::Warning, subject + " changed",
           fmt::format("for the conversation \"{}\", {}", example->title, trial.detail));

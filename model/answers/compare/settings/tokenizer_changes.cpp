@@ -31,16 +31,12 @@ std::optional<Tokenizer> scoredTokenizerOf(const Model& model, const Tokenizer& 
   return pieces && pieces->hasScores ? pieces : std::nullopt;
 }
 
-/// Whether both are GGUF files with the same keys for their tokenizers, so that there is no need to run
-/// those.
+/// Whether both are GGUF files with the same keys for their tokenizers.
 bool haveOneSetOfKeys(const Checkpoint& first, const Checkpoint& second) {
   const auto keysOf = [](const Checkpoint& gguf) {
     auto keys = std::make_shared<std::vector<MetadataEntry>>();
-    // llama.cpp also goes by these two in what it strips around special tokens.
-    std::ranges::copy_if(gguf.metadata, std::back_inserter(*keys), [](const MetadataEntry& entry) {
-      return entry.key.starts_with("tokenizer.ggml.") ||
-             isAmong(entry.key, "general.name general.architecture");
-    });
+    std::ranges::copy_if(gguf.metadata, std::back_inserter(*keys),
+                         [](const MetadataEntry& entry) { return entry.key.starts_with("tokenizer.ggml."); });
     return keys;
   };
   return first.isGguf() && second.isGguf() &&
@@ -65,6 +61,13 @@ public:
                          plural(before->size, "token")),
              wholeTokenizer());
     if (!before || !after) return;
+    // Two quantisations of one model usually have, and that is quicker to see than to go through the tokens.
+    if (haveOneSetOfKeys(*before_.stored(), *after_.stored())) {
+      found_.comparedTokenizer = true;
+      if (strippingRuleOf(*before_.stored()) != strippingRuleOf(*after_.stored()))
+        compareEncoders(before_, after_, found_);
+      return;
+    }
     if (isConversion_ && !isAmong(after->model, "gpt2 llama bert t5 gemma4")) {
       change(
           "tokens", Severity::Note, "the tokens were not compared",
@@ -85,8 +88,7 @@ public:
     const bool haveOtherVocabularies = std::ranges::any_of(found_.changes, [](const Change& change) {
       return change.isGrave() && isAmong(change.item, "tokenizer_kind tokens merges scores");
     });
-    if (!haveOtherVocabularies && !haveOneSetOfKeys(*before_.stored(), *after_.stored()))
-      ranEncoders_ = compareEncoders(before_, after_, found_);
+    if (!haveOtherVocabularies) ranEncoders_ = compareEncoders(before_, after_, found_);
   }
 
   void compareChatTemplates() {

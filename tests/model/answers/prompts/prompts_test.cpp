@@ -113,6 +113,12 @@ private slots:
     QCOMPARE(graveChangesIn(compareFiles(sound, chat_.write(folder_)[1])), Items{"splitting"});
   }
 
+  void aNameByWhichLlamaCppStripsSpacesIsAChange() {
+    const std::string sound = chat_.write(folder_)[1];
+    chat_.keys["name"] = textKey("general.name", "Distilled from Phi-3");
+    QCOMPARE(graveChangesIn(compareFiles(sound, chat_.write(folder_)[1])), Items{"splitting"});
+  }
+
   void anUnknownPreTokenizerIsNotChecked() {
     chat_.keys["pre"] = textKey("tokenizer.ggml.pre", "smollm9");
     QCOMPARE(chat_.verdict().name(), "traced");
@@ -190,6 +196,12 @@ private slots:
           old);
   }
 
+  void templatesThatCannotBeRunAreAlikeOnlyIfTheirTreesAre() {
+    QCOMPARE(verdictOnTemplates("{{ spell(a['b']) }}", "{# tidied #}{{spell(a.b)}}").name(), "faithful");
+    QVERIFY(verdictOnTemplates("{{ spell(a['items']) }}", "{{ spell(a.items) }}").kind ==
+            Verdict::Kind::NotJudged);
+  }
+
   void aBosThatLlamaCppAddsNeedNotBeInTheTemplate() {
     chat_.files["tokenizer.json"].insert(1,
                                          "\"post_processor\": {\"type\": \"TemplateProcessing\", \"single\": "
@@ -243,6 +255,7 @@ private slots:
     for (const std::string& source :
          {chatMlWith("if add_generation_prompt", "if true"),
           "{{ tools | length }}" + std::string(kChatMlTemplate),
+          std::string("{{ spell(messages[0].content) }}"),
           "{{ 'Today is ' + date }}" + std::string(kChatMlTemplate),
           std::string("{% for m in messages %}{{ '[INST]' + m.content + '[/INST]' if m.role == 'user' else "
                       "m.content + eos_token }}{% endfor %}")})
