@@ -89,7 +89,7 @@ private:
            output);
   }
 
-  /// Those of a role that have weights, by their shapes.
+  /// The tensors of one role that hold weights, grouped by their shapes.
   std::map<Shape, std::vector<SizedTensor>> sizesIn(const LayerGrid::Row& row) const {
     std::map<Shape, std::vector<SizedTensor>> sizes;
     for (const auto& [layer, items] : row.cells) {
@@ -135,7 +135,7 @@ private:
     for (const auto& [rms, id] : tensors) {
       if (rms <= bounds.above * usual && rms >= bounds.below * usual) continue;
       const bool isLarger = rms > usual;
-      // That has a finding of its own.
+      // A huge value has a finding of its own.
       const Interval range = finiteOf(id).value_or(Statistics::Finite()).range();
       if (std::max(-range.low, range.high) >= kHugeValue) continue;
       report(codes::kScaleOutlier.because(isLarger),

@@ -24,7 +24,7 @@ struct AdapterFit {
   struct Match {
     Status status = Status::Unmatched;
     std::string baseName;
-    /// In the update's orientation.
+    /// The shape of the base's weight, with its axes in the order of the update's.
     Shape baseShape;
     /// What the update is added to, if the shapes were compared. Where the base keeps Q, K and V apart and
     /// the adapter does not, there are several, whose rows follow each other.

@@ -133,7 +133,7 @@ AdapterFit::Match BaseWeights::matchAcrossLayouts(const Adapter::Target& target)
     WeightPiece piece = found->second;
     if (isPackedCodes(*piece.tensor) || target.shape.empty())
       return {FitStatus::Unchecked, piece.tensor->name};
-    // Each move between the layouts is its own inverse.
+    // Each transform between the two layouts is its own inverse, so it also serves for the way back.
     std::ranges::remove_copy_if(renaming.transforms, std::back_inserter(piece.transforms),
                                 &Transform::takesPiece);
     if (!match.add(std::move(piece)))

@@ -80,7 +80,7 @@ private:
   }
 
   void addSideFile(const Path& path) {
-    // One that cannot be opened has a finding already.
+    // A file that cannot be opened has a finding already.
     errorIn([&] {
       const SourceFilePtr file = localFiles().open(path);
       if (auto stated = currentHashOf(path))

@@ -30,7 +30,7 @@ void checkStatedRank(Examination& examined, const Adapter& adapter) {
 class PartCheck {
 public:
   PartCheck(Examination& examined, const Part& part)
-      : examined_(examined), part_(part), portrait_(part.family->signature) {
+      : examined_(examined), part_(part), signature_(part.family->signature) {
     for (const TensorId id : part.tensors)
       for (const Renaming& renaming :
            inDiffusersNames(part.family.get(), part.innerNameOf(examined.tensor(id).name)))
@@ -38,7 +38,7 @@ public:
   }
 
   void findAbsentModules() {
-    for (const SignatureLine* each : portrait_.all(SignatureLine::Kind::Whole))
+    for (const SignatureLine* each : signature_.all(SignatureLine::Kind::Whole))
       if (std::ranges::none_of(modules_, [&](const auto& module) { return each->matches(module.first); }))
         examined_.findings.push_back(
             {codes::kMissingTensor, fmt::format("the denoiser lacks its {}", each->label)});
@@ -48,8 +48,8 @@ public:
     const auto& matches = part_.lineage.matches;
     if (matches.size() != 1 || matches.front().releases.size() != 1) return;
     const Release& release =
-        *std::ranges::find(portrait_.releases, matches.front().releases.front(), &Release::title);
-    for (const SignatureLine* each : portrait_.all(SignatureLine::Kind::Below)) {
+        *std::ranges::find(signature_.releases, matches.front().releases.front(), &Release::title);
+    for (const SignatureLine* each : signature_.all(SignatureLine::Kind::Below)) {
       int64_t blocks = 0;
       for (const auto& [name, tensor] : modules_)
         blocks = std::max<int64_t>(blocks, each->numberIn(name).value_or(-1) + int64_t{1});
@@ -68,7 +68,7 @@ public:
     Release stated;
     for (const JsonTree& setting : config.items)
       if (const auto size = statedWhole(setting.value)) stated.sizes[setting.key] = *size;
-    for (const SignatureLine* each : portrait_.all(SignatureLine::Kind::Configured)) {
+    for (const SignatureLine* each : signature_.all(SignatureLine::Kind::Configured)) {
       std::vector<std::string> keys = each->axes;
       std::erase(keys, "-");
       for (const auto& [name, tensor] : modules_)
@@ -84,8 +84,8 @@ public:
 private:
   Examination& examined_;
   const Part& part_;
-  const Signature& portrait_;
-  /// By their names in diffusers.
+  const Signature& signature_;
+  /// The weights of the denoiser's modules, under the names that diffusers gives them.
   std::vector<std::pair<std::string, const TensorInfo*>> modules_;
 };
 

@@ -27,7 +27,7 @@ struct Examination {
   /// Set for a diffusion model or its adapter.
   std::optional<Lineage> lineage;
   TrainerRecord record;
-  /// Of such an adapter.
+  /// The blocks that an adapter for a diffusion model changes.
   BlockGrid blocks;
   /// For each tensor; null where its family does not say.
   PerTensor<std::shared_ptr<const ExpectedShape>> expectedShapes;

@@ -6,7 +6,7 @@ namespace loupe {
 
 /// What a tensor's axes stand for, as far as its model says.
 struct TensorAxes {
-  /// One for each axis, or none.
+  /// The meaning of each axis. Empty if the family does not say.
   ExpectedShape dimensions;
   /// Set if the first axis has a position for each token.
   std::shared_ptr<const Tokenizer> tokenizer;

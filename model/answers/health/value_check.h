@@ -22,7 +22,7 @@ using StatisticsOf = std::function<const Statistics*(TensorId)>;
 
 /// What shows only when tensors are set side by side, once all have been checked. It reads no data.
 std::vector<Finding> checkAcrossTensors(const Examination& examined, const StatisticsOf& statisticsOf);
-/// Both steps, for all tensors.
+/// Checks the values of every tensor, each by itself and then against the others.
 std::vector<Finding> checkAllValues(const Examination& examined, const Work& work = {});
 
 }  // namespace loupe

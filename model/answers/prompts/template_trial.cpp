@@ -99,6 +99,7 @@ std::string untriedDifference(const std::array<TriedTemplate, 2>& templates, std
 
 TemplateTrial tryTemplates(std::string_view source, std::string_view converted, const ChatContext& context,
                            std::string_view addedStart) {
+  constexpr size_t kMostSeenBytes = 300'000;
   std::array templates{TriedTemplate(source), TriedTemplate(converted)};
   // All that went in or came out. A template's literal that is not among it may guard a case that never came
   // up.
@@ -117,7 +118,7 @@ TemplateTrial tryTemplates(std::string_view source, std::string_view converted, 
     if (withoutStart(before.text, addedStart) != withoutStart(after.text, addedStart))
       return {Outcome::Differs, each, differenceBetween(before.text, after.text)};
     hasRendered = true;
-    if (seen.size() < limits::kTemplateSource.most) seen += before.text + each.chat.text();
+    if (seen.size() + before.text.size() < kMostSeenBytes) seen += before.text + each.chat.text();
   }
   if (!hasRendered) return notRun(templates, "the source's renders no built-in conversation");
   std::string untried = untriedDifference(templates, seen);

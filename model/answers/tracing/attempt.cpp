@@ -8,7 +8,7 @@ namespace {
 
 /// A converter's layout has a few; rows in no order would have one for every two.
 constexpr size_t kMostSegments = 256;
-/// Each has a bit while it is followed.
+/// Following lines one by one takes a bit of memory for each.
 constexpr int64_t kMostFollowedLines = 1 << 24;
 /// In units of SearchBudget.
 constexpr int64_t kCostOfReading = 300;

@@ -28,7 +28,7 @@ inline constexpr double kExactError = 2e-6;
 double errorAfter(const std::optional<Transform>& change, const Samples& samples);
 /// The simplest that is about as good as any.
 Fit bestFit(const Samples& samples);
-/// With as few digits in its factor or offset as fit as well.
+/// The same fit, with its factor or offset rounded to as few digits as still fit the samples.
 Fit withRoundNumber(Fit fit, const Samples& samples);
 
 bool isConstant(std::span<const float> values);

@@ -50,7 +50,7 @@ private:
   LineGeometry geometry_;
   TensorPtr tensor_;
   std::unique_ptr<Tensor::Reader> reader_;
-  /// By their first line.
+  /// The blocks of samples that have been read, by the number of their first line.
   std::unordered_map<int64_t, std::vector<float>> blocks_;
 };
 

@@ -12,7 +12,7 @@
 namespace loupe {
 namespace {
 
-/// Of the source, then of the target.
+/// Whether rows or columns are followed in the source, and then in the target.
 using Directions = std::pair<Lines, Lines>;
 constexpr auto kDirections = std::to_array<Directions>({{Lines::Rows, Lines::Rows},
                                                         {Lines::Columns, Lines::Rows},
@@ -51,7 +51,7 @@ constexpr int64_t kFewestTellingValues = 4;
 constexpr int64_t kFewestLooseValues = 16;
 
 struct Entry : LineUsage {
-  /// By Lines, as they are needed.
+  /// One for each kind of Lines. Each is read when it is first needed.
   std::array<std::unique_ptr<FirstValues>, 3> firstValues;
 };
 

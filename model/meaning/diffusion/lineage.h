@@ -9,7 +9,7 @@ struct Lineage {
   struct Match {
     std::string family;  ///< as JSON spells it
     std::string title;
-    /// Those whose sizes it has.
+    /// The published releases whose sizes the model has.
     std::vector<std::string> releases;
   };
 
@@ -31,7 +31,7 @@ struct Lineage {
 
 /// A weight, or the update of one.
 struct NamedShape {
-  /// As the file has it, for the evidence.
+  /// The name as the file has it, to quote as evidence.
   std::string_view stored;
   /// Without its part's prefix.
   std::string name;

@@ -31,11 +31,11 @@ struct DiffusionModel {
   const Part& main() const { return parts.front(); }
   /// That of its main part. A text encoder alone goes with no family in particular.
   Lineage lineage() const { return main().role == kTextEncoder ? Lineage() : main().lineage; }
-  /// Null if the name is in none.
+  /// The part that a tensor of that name belongs to, or null.
   const Part* partOf(std::string_view name) const;
 };
 
-/// Nothing unless it is one.
+/// Nothing unless the checkpoint is a diffusion model.
 std::optional<DiffusionModel> readDiffusionModel(const Checkpoint& checkpoint);
 
 /// Says so if the part has the names of one layout in the other's kind of checkpoint. Empty if it has not.

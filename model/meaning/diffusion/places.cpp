@@ -22,7 +22,7 @@ size_t firstWordLength(std::string_view text) {
   return length;
 }
 
-/// Null if the name starts with none.
+/// The trainer's prefix that the name starts with, or null.
 const TrainerWrapper* wrapperAtStartOf(std::string_view name) {
   for (const TrainerWrapper& wrapper : trainerWrappers())
     if (!wrapper.isFaultAnywhere && name.starts_with(wrapper.text)) return &wrapper;

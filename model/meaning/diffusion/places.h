@@ -9,7 +9,7 @@ inline constexpr std::string_view kDenoiser = "denoiser";
 inline constexpr std::string_view kTextEncoder = "text_encoder";
 
 struct Place {
-  /// With its last dot. Empty if the name does not tell its part.
+  /// The start of the name that tells its part, with its last dot. Empty if nothing does.
   std::string prefix;
   /// Such as "vae" or "text_encoder_2".
   std::string slot;
@@ -20,7 +20,7 @@ struct Place {
 const Family& diffusionConventions();
 
 Place placeOf(std::string_view name);
-/// Of what follows a part's prefix.
+/// The name that a tensor has within its part. `rest` is what follows the part's prefix.
 std::string_view innerName(std::string_view rest);
 /// The slot without its number.
 std::string_view roleOfSlot(std::string_view slot);

@@ -7,7 +7,7 @@ namespace loupe {
 /// What kohya's scripts and their like write into a header. Nothing here has been checked against the
 /// weights.
 struct TrainerRecord {
-  /// Each a caption and a printable text.
+  /// Each line is a caption and a printable text.
   std::vector<std::pair<std::string, std::string>> lines;
   /// A picture's file, in base64. It lies within the checkpoint's metadata.
   std::string_view thumbnail;

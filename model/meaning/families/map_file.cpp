@@ -254,7 +254,7 @@ private:
   std::vector<PendingRule> pending_;
   /// The place of each line that gives axes, and those.
   std::vector<std::pair<std::string, std::vector<std::string>>> shapeLines_;
-  /// Each uses the next.
+  /// The files that are being read, where each has a `use` of the next.
   std::vector<const MapText*> openFiles_;
   std::set<std::string> used_;
   int64_t ownDefinitions_ = 0;

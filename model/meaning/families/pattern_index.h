@@ -28,7 +28,7 @@ private:
   struct Literal {
     /// In lower case.
     std::string text;
-    /// As the filter numbers them.
+    /// The number by which RE2's prefilter knows this pattern.
     int number = 0;
   };
 

@@ -63,7 +63,7 @@ struct Signature {
   std::vector<Release> releases;
   /// Whether its signs name the family even at a size that no release has.
   bool isKnownByNames = false;
-  /// Those in modules' names that hold an underscore.
+  /// The parts of modules' names that hold an underscore themselves.
   std::vector<std::string> words;
 
   /// False if the line is not one of a signature. Throws an Error if it is a faulty one.

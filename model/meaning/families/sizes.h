@@ -32,7 +32,7 @@ struct Sizes {
   /// Of several with one name, the first counts.
   std::vector<Definition> definitions;
 
-  /// With each "=" filled in.
+  /// The definition of that name, with each "=" replaced by what it stands for.
   std::optional<Definition> definitionOf(std::string_view name) const;
   /// A lookup for checking an expression: it knows no value, and throws an Error for a name that is not
   /// defined.

@@ -65,6 +65,9 @@ private:
     const std::string* literal = expression.value.text();
     const std::string word = literal ? *literal : memberNameOf(expression);
     if (!isOfJinja(expression) && findText(seen_, word) == std::string_view::npos) parts.insert(reprOf(word));
+    // It may be a threshold, such as a length, that no conversation passes.
+    constexpr double kLargestReached = 4;
+    if (expression.value.number() > kLargestReached) parts.insert(reprOf(expression.value));
     for (const Expression& operand : expression.operands) {
       const bool isMethod =
           expression.kind == Expression::Kind::Call && &operand == expression.operands.data();

@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "model/meaning/jinja/syntax_tree.h"
+#include "model/meaning/jinja/arguments.h"
 
 namespace loupe::jinja {
 
@@ -10,6 +11,7 @@ namespace loupe::jinja {
 struct Coverage {
   std::unordered_set<const Statement*> statements;
   std::unordered_set<const Expression*> expressions;
+  Budget budget;
 };
 
 /// See Template::untriedParts.

@@ -14,7 +14,9 @@ struct Scope {
 /// Works out expressions, and keeps the count of steps and levels for one rendering.
 class Evaluator {
 public:
-  Budget budget;
+  Evaluator(Budget& budget, Coverage* coverage) : budget(budget), coverage(coverage) {}
+
+  Budget& budget;
   int depth = 0;
   /// Of what is being worked out.
   int line = 0;

@@ -23,7 +23,8 @@ ScopePtr scopeWithin(std::shared_ptr<const Scope> outer) {
 /// Carries out the statements of one rendering.
 class Renderer {
 public:
-  explicit Renderer(Coverage* coverage) { evaluator_.coverage = coverage; }
+  /// The renderings that share a coverage also share one limit on their steps.
+  explicit Renderer(Coverage* coverage) : evaluator_(coverage ? coverage->budget : ownBudget_, coverage) {}
 
   std::string render(const SyntaxTree& tree, const Namespace& variables, const std::tm& now) try {
     const ScopePtr top =
@@ -224,6 +225,7 @@ private:
   }
 
   std::deque<Namespace> namespaces_;
+  Budget ownBudget_;
   Evaluator evaluator_;
 };
 

@@ -91,6 +91,7 @@ PromptView::PromptView(JobQueue& jobs, const QStringList& sides) : listing_(jobs
     hasChosen_ = true;
     refresh();
   };
+  connect(text_, &QPlainTextEdit::textChanged, this, [this] { givenText_.reset(); });
   connect(text_, &QPlainTextEdit::textChanged, this, followEdit);
   connect(chat_, &ChatEditor::edited, this, followEdit);
   chat_->setChat(readyChats().front().chat);
@@ -138,10 +139,12 @@ void PromptView::setInput(const PromptInput& input) {
   if (templateName_->findData(qt(input.templateName)) < 0)
     templateName_->addItem(qt(input.templateName), qt(input.templateName));
   templateName_->setCurrentIndex(templateName_->findData(qt(input.templateName)));
-  if (input.chat)
+  if (input.chat) {
     chat_->setChat(*input.chat);
-  else
+  } else {
     text_->setPlainText(qt(input.text));
+    givenText_ = input.text;
+  }
   refresh();
 }
 
@@ -151,7 +154,7 @@ void PromptView::followChoice() {
 }
 
 PromptInput PromptView::input() const {
-  if (!isChat()) return {exactTextOf(*text_->document())};
+  if (!isChat()) return {givenText_.value_or(exactTextOf(*text_->document()))};
   return {.chat = chat_->chat(), .templateName = templateName_->currentData().toString().toStdString()};
 }
 

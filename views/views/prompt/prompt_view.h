@@ -47,6 +47,8 @@ private:
   NamedTemplates templates_;
   /// Until then, the input follows whether the model has a template.
   bool hasChosen_ = false;
+  /// An example as it was given, until the user edits it. The editor would turn its "\r" into a line break.
+  std::optional<std::string> givenText_;
   QHBoxLayout* controls_;
   QComboBox* choice_ = new QComboBox;
   QComboBox* templateName_ = new QComboBox;

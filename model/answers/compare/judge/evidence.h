@@ -7,7 +7,7 @@ namespace loupe {
 /// The pairs of a comparison, by what they say of the whole.
 struct Evidence {
   int64_t paired = 0;
-  /// Of those, by their values or by a guess.
+  /// How many pairs were found by their values or by a guess at the names, and not by a rule.
   int64_t inferred = 0;
   bool hasOwnRules = false;
   /// Whether a name, a layout or a dtype differs, so that some conversion has taken place.

@@ -22,7 +22,7 @@ bool isWayOff(const Pair& pair) {
   return pair.error() > std::max(least, 3 * pair.usualError.value_or(0));
 }
 
-/// Those of the first row, which no reordering of heads moves.
+/// The values of the first row, which stays in place however the heads are reordered.
 std::vector<float> firstValuesOf(const PairSide& side, const Work& work) {
   std::vector<float> values;
   errorIn([&] {

@@ -41,7 +41,7 @@ bool areTransposedByExport(const TensorInfo& a, const TensorInfo& b) {
 }
 
 double storageNoiseOf(const TensorInfo& tensor) {
-  // As much as four bits cost, where the cost is not known.
+  // Where a dtype's usual error is not known, that of a 4-bit type is assumed.
   constexpr double kUnknownNoise = 0.15;
   return roundingErrorOf(tensor).value_or(
       tensor.recipe || !isInteger(traitsOf(tensor.dtype).kind) ? kUnknownNoise : 0);

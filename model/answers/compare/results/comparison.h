@@ -41,7 +41,7 @@ struct Divergence {
   Order order = Order::Names;
   /// The numbers of the pairs that could be measured, as they ran.
   std::vector<int> pairs;
-  /// That of the first whose error jumps.
+  /// The number of the first pair whose error jumps.
   std::optional<int> jump;
   /// The largest error before the jump, or of all if there is none.
   double calmError = 0;

@@ -17,7 +17,7 @@ constexpr int64_t kUndecodedTileValues = 1 << 15;
 constexpr int64_t kMostExactValues = 1 << 16;
 /// Of the squares of the smaller side. No dtype of three bits or more loses as much.
 constexpr double kDamagedShare = 0.3;
-/// Each holds tens of megabytes.
+/// A thread that reads across the order of storage holds tens of megabytes, so there are few of them.
 constexpr int kMostCrossingThreads = 4;
 
 bool areBrainFloats(const Tensor& a, const Tensor& b) {

@@ -123,7 +123,7 @@ struct Measurement {
   };
 
   Kind kind = Kind::Changed;
-  /// Its reference is the source.
+  /// Its relative measures are relative to the source.
   std::optional<Difference> difference;
   std::optional<Mistake> mistake;
   /// The relative RMSE with each input column weighted by its importance, if that is known.
@@ -184,7 +184,7 @@ struct Pair : Match {
   /// The RMSE relative to the original weights, by which a pair is judged. It is 0 if nothing was measured.
   double error() const;
 
-  /// Its reference is A, as in every number that is shown.
+  /// The difference relative to A, as every number that is shown is.
   std::optional<Difference> differenceFromA() const;
   double errorFromA() const { return differenceFromA().value_or(Difference()).relativeRmse(); }
   std::optional<double> weightedError() const {

@@ -14,7 +14,7 @@ std::string_view nameOf(PairedBy by);
 
 /// A's, and then B's.
 std::vector<std::string> transformTextsOf(const Pair& pair);
-/// Those of its tensors: "B: packed, not decoded".
+/// The caveats of the pair's tensors, such as "B: packed, not decoded".
 std::string caveatOf(const Pair& pair);
 /// What explains its status: "B is A transposed".
 std::string hintOf(const Pair& pair);

@@ -102,7 +102,7 @@ public:
               after.empty() ? MetadataValue() : after.front().text);
   }
 
-  /// For two of one format: what the lines above have no eye for.
+  /// For two models of one format: the tokenizer's keys that no other step compares.
   void compareOtherKeys() {
     // Running the tokenizers has shown what the second group does.
     std::string names = "model add_sep_token eom_token_id";

@@ -196,6 +196,11 @@ private slots:
           old);
   }
 
+  void aThresholdThatNoConversationPassesIsNotTakenOnTrust() {
+    const auto keeping = [](int count) { return chatMlWith("in messages", fmt::format("in messages[-{}:]", count)); };
+    QVERIFY(verdictOnTemplates(keeping(200), keeping(20)).kind == Verdict::Kind::NotJudged);
+  }
+
   void templatesThatCannotBeRunAreAlikeOnlyIfTheirTreesAre() {
     QCOMPARE(verdictOnTemplates("{{ spell(a['b']) }}", "{# tidied #}{{spell(a.b)}}").name(), "faithful");
     QVERIFY(verdictOnTemplates("{{ spell(a['items']) }}", "{{ spell(a.items) }}").kind ==
