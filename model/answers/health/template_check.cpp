@@ -39,18 +39,23 @@ public:
       reportRefusal(*plain.error);
       return {};
     }
-    // Some models are no chat models, and their templates only wrap a text or expect other input.
-    if (!plain.has(contentOf(readyChat("One turn"), 0))) return {};
+    if (!plain.has(contentOf(readyChat("One turn"), 0))) {
+      reportLostQuestion();
+      return {};
+    }
     checkGenerationPrompt(plain);
     checkSystemMessage();
     if (!hasToolTemplate) checkTools();
     checkHistory();
 
     const Chat& several = readyChat("Several turns");
-    RenderedTurns turns{rendered(several).text};
-    turns.afterAnswer = textBetween(rendered(readyChat("For training")).text, contentOf(several, 1));
-    turns.afterAnswer += textBetween(turns.whole, contentOf(several, 1), contentOf(several, 2));
-    return turns;
+    const Rendering whole = rendered(several);
+    if (!whole.error && whole.has(contentOf(several, 0)) && !whole.has(contentOf(several, 1)))
+      report(codes::kBadTemplate.as(Severity::Warning).because(2),
+             "leaves the model's earlier answers out of a prompt");
+    return {whole.text,
+            std::string(textBetween(rendered(readyChat("For training")).text, contentOf(several, 1))),
+            std::string(textBetween(whole.text, contentOf(several, 1), contentOf(several, 2)))};
   }
 
 private:
@@ -59,6 +64,21 @@ private:
   void report(FindingCode code, const std::string& deed) {
     examined_.findings.push_back(
         {.code = code, .message = "the chat template " + deed, .key = stored_.key()});
+  }
+
+  /// Speech and music models keep their rules for reading a text in this place.
+  bool isForChats() const {
+    return stored_.text.find("assistant") != std::string::npos ||
+           parsed_.inputs().contains("add_generation_prompt");
+  }
+
+  void reportLostQuestion() {
+    if (!isForChats()) return;
+    if (rendered(readyChat("Picture")).has(contentOf(readyChat("One turn"), 0)))
+      report(codes::kTemplateDrops.because(3), "leaves a message out unless its content is a list of parts");
+    else
+      report(codes::kBadTemplate.as(Severity::Warning).because(3),
+             "leaves the user's message out of the prompt");
   }
 
   void reportRefusal(const jinja::TemplateError& error) {
@@ -70,9 +90,7 @@ private:
           codes::kTemplateRaises.as(Severity::Note),
           fmt::format("takes the conversation \"{}\", but stops on a plain one; {}", taken->title, cause));
 
-    // Speech and music models keep their rules for reading a text in this place.
-    if (stored_.text.find("assistant") == std::string::npos &&
-        !parsed_.inputs().contains("add_generation_prompt"))
+    if (!isForChats())
       return report(codes::kTemplateRaises.as(Severity::Note), "does not seem to be for chats; " + cause);
     if (const auto withParts = rendered(Chat::parse(kChatOfParts, "it")).error;
         error.kind == jinja::TemplateError::Kind::Raised && withParts && withParts->line > error.line)

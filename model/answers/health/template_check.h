@@ -8,8 +8,10 @@ namespace loupe {
 struct RenderedTurns {
   /// Of a question, an answer and another question.
   std::string whole;
-  /// What follows an answer: at the end of a conversation, and then before the next question.
-  std::string afterAnswer;
+  /// What follows an answer at the end of a conversation.
+  std::string afterLastAnswer;
+  /// What lies between an answer and the next question.
+  std::string afterEarlierAnswer;
 };
 
 /// Renders the built-in conversations, and adds the findings that need no vocabulary.

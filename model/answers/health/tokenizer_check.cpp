@@ -33,7 +33,7 @@ public:
     if (!examined_.model->sideFiles().faults().empty()) return;
     checkMarkers(*uses_.chatTemplate);
     checkTokensInContext(turns.whole);
-    if (mayWriteText()) checkTurnEnd(turns.afterAnswer);
+    if (mayWriteText()) checkTurnEnd(turns);
   }
 
 private:
@@ -236,23 +236,28 @@ private:
            fmt::format("the chat template's tokens were not checked: {}", error.what()), std::nullopt);
   }
 
-  /// Of the special tokens after an answer: one that is known to end turns, or else the first.
-  std::optional<int64_t> tokenEnding(std::string_view afterAnswer) const {
+  /// The first token after an answer that is known to end turns, or else the first control token that closes
+  /// the last answer.
+  std::optional<int64_t> tokenEnding(const RenderedTurns& turns) const {
+    const std::string afterAnswers = turns.afterLastAnswer + turns.afterEarlierAnswer;
     std::map<std::pair<bool, size_t>, int64_t> byRank;
     for (const auto& [id, labels] : uses_.labels) {
       const Token token = tokenizer_.at(id);
-      const size_t position = afterAnswer.find(token.text);
-      if (position != std::string_view::npos && (endsATurn(token.text) || token.type == TokenType::Control))
-        byRank[{!endsATurn(token.text), position}] = id;
+      const bool isKnown = endsATurn(token.text);
+      const bool mayEnd =
+          token.type == TokenType::Control && !facts("tokens", "start a turn").matches(token.text);
+      const size_t position = (isKnown ? afterAnswers : turns.afterLastAnswer).find(token.text);
+      if (position != std::string::npos && (isKnown || mayEnd)) byRank[{!isKnown, position}] = id;
     }
     return byRank.empty() ? std::nullopt : std::optional(byRank.begin()->second);
   }
 
-  void checkTurnEnd(std::string_view afterAnswer) {
+  void checkTurnEnd(const RenderedTurns& turns) {
+    const std::string afterAnswers = turns.afterLastAnswer + turns.afterEarlierAnswer;
     const auto isWritten = [&](int64_t id) {
-      return !isOrdinary(id) && afterAnswer.find(tokenizer_.at(id).text) != std::string::npos;
+      return !isOrdinary(id) && afterAnswers.find(tokenizer_.at(id).text) != std::string::npos;
     };
-    const std::optional<int64_t> end = tokenEnding(afterAnswer);
+    const std::optional<int64_t> end = tokenEnding(turns);
     if (!end || uses_.stops.empty() || std::ranges::any_of(uses_.stops, isWritten)) return;
     const bool isCaught = checkpoint_.isGguf() && alwaysStopsGgml(tokenizer_.at(*end).text);
     std::string_view effect = "a chat model's answers run on";

@@ -143,11 +143,7 @@ const Chat& readyChat(std::string_view title) {
 ChatContext ChatContext::of(const Model& model) {
   ChatContext context{.now = localTimeNow()};
   if (!model.stored()->isGguf()) {
-    for (const std::string_view role : split("bos eos unk sep pad cls mask", ' ')) {
-      const std::string name = fmt::format("{}_token", role);
-      if (const std::string_view text = specialTokenText(model.sideFiles(), name); !text.empty())
-        context.specialTokens[name] = text;
-    }
+    for (const auto& [name, text] : specialTokensOf(model.sideFiles())) context.specialTokens[name] = text;
     return context;
   }
   // llama.cpp gives a template just these two.

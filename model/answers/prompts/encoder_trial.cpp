@@ -19,18 +19,24 @@ struct Sample {
 };
 
 std::vector<Sample> samplesFor(const Encoder& source, const Encoder& converted) {
-  constexpr size_t kMostSpecials = 8;
+  constexpr size_t kMostSpecialsOfGguf = 8;
+  constexpr size_t kMostSpecialsOfFolders = 20'000;
+  constexpr size_t kLongestSpecial = 200;
   std::vector<Sample> samples;
   for (const JsonTree& group : builtInPrompts("texts").items)
     for (const JsonTree& text : group.items)
       samples.push_back({std::string(text.text()), group.key == "plain"});
-  // Whether a token is special on both sides is compared with the vocabulary.
-  const size_t most = samples.size() + kMostSpecials;
+  // Each token of a tokenizer.json has its own rules for what stands beside it. In a GGUF, nearly all are
+  // alike.
+  const bool areBothFolders =
+      source.library != Encoder::Library::LlamaCpp && converted.library != Encoder::Library::LlamaCpp;
+  const size_t most = samples.size() + (areBothFolders ? kMostSpecialsOfFolders : kMostSpecialsOfGguf);
   for (const auto& [id, token] : source.vocabulary->specials()) {
+    // Whether a token is special on both sides is compared with the vocabulary.
     const bool isOnBoth =
-        id < converted.vocabulary->size() && converted.vocabulary->typeOf(id) == TokenType::Control;
-    if (isOnBoth && samples.size() < most)
-      samples.push_back({fmt::format("{0}user\nHi{0} there {0}\n", printable(token.text, 100))});
+        id < converted.vocabulary->size() && Token{.type = converted.vocabulary->typeOf(id)}.isSpecial();
+    if (isOnBoth && samples.size() < most && token.text.size() <= kLongestSpecial)
+      samples.push_back({fmt::format("{0}user\nHi{0} there {0}\n", token.text)});
   }
   for (Sample& sample : samples) sample.wanted = source.encode(sample.text);
   return samples;
@@ -57,6 +63,8 @@ std::string shortened(std::string_view text, const Shows& stillShows) {
 /// The shortest that people can read and type: in ASCII if any is, and with no blanks at its ends if any has
 /// none.
 std::string plainestExample(std::span<const Sample* const> samples, const Shows& shows) {
+  constexpr size_t kMostTried = 30;
+  samples = samples.first(std::min(samples.size(), kMostTried));
   std::vector<std::string> examples;
   examples.reserve(samples.size());
   for (const Sample* sample : samples) examples.push_back(shortened(sample->text, shows));

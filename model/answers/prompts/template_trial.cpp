@@ -5,6 +5,7 @@
 #include "model/base/text/text.h"
 #include "model/base/text/unicode.h"
 #include "model/meaning/jinja/coverage.h"
+#include "model/meaning/jinja/value_text.h"
 
 namespace loupe {
 namespace {
@@ -13,32 +14,32 @@ using Outcome = TemplateTrial::Outcome;
 
 /// One of the two templates, and what has been seen of it.
 struct TriedTemplate {
+  ChatContext context;
   std::optional<jinja::Template> parsed;
   std::optional<jinja::TemplateError> error;
   jinja::Coverage coverage;
 
-  explicit TriedTemplate(std::string_view source) {
+  explicit TriedTemplate(const LoadedTemplate& loaded) : context(loaded.context) {
     try {
-      parsed.emplace(source);
+      parsed.emplace(loaded.text);
     } catch (const jinja::TemplateError& refusal) {
       error = refusal;
     }
   }
 
-  Rendering run(const Chat& chat, const ChatContext& context) {
+  Rendering run(const Chat& chat) {
     return parsed ? render(*parsed, chat, context, &coverage) : Rendering{.error = error};
   }
 };
 
 /// The built-in conversations, and then some with each further variable that a template asks for.
-std::vector<ReadyChat> chatsFor(const std::array<TriedTemplate, 2>& templates, const ChatContext& context) {
+std::vector<ReadyChat> chatsFor(const std::array<TriedTemplate, 2>& templates) {
   constexpr size_t kMostVariables = 12;
   std::set<std::string> variables;
   for (const TriedTemplate& each : templates)
     if (each.parsed) variables.merge(each.parsed->inputs());
   std::erase_if(variables, [&](const std::string& name) {
-    return context.specialTokens.contains(name) || name.ends_with("_token") ||
-           isAmong(name, "messages tools documents");
+    return name.ends_with("_token") || isAmong(name, "messages tools documents");
   });
 
   std::vector<ReadyChat> chats = readyChats();
@@ -97,17 +98,29 @@ std::string untriedDifference(const std::array<TriedTemplate, 2>& templates, std
 
 }  // namespace
 
-TemplateTrial tryTemplates(std::string_view source, std::string_view converted, const ChatContext& context,
+std::map<std::string, std::string> tokensThatDiffer(const LoadedTemplate& source, const ChatContext& other) {
+  const auto textIn = [](const ChatContext& context, const std::string& name) {
+    return context.specialTokens.contains(name) ? jinja::textOf(context.specialTokens.at(name)) : "";
+  };
+  std::map<std::string, std::string> tokens;
+  const TriedTemplate tried(source);
+  for (const std::string& name : tried.parsed ? tried.parsed->inputs() : std::set<std::string>())
+    if (textIn(source.context, name) != textIn(other, name)) tokens[name] = textIn(source.context, name);
+  return tokens;
+}
+
+TemplateTrial tryTemplates(const LoadedTemplate& source, const LoadedTemplate& converted,
                            std::string_view addedStart) {
   constexpr size_t kMostSeenBytes = 300'000;
   std::array templates{TriedTemplate(source), TriedTemplate(converted)};
+  templates[1].context.now = source.context.now;
   // All that went in or came out. A template's literal that is not among it may guard a case that never came
   // up.
   std::string seen;
   bool hasRendered = false;
-  for (const ReadyChat& each : chatsFor(templates, context)) {
-    const Rendering before = templates[0].run(each.chat, context);
-    const Rendering after = templates[1].run(each.chat, context);
+  for (const ReadyChat& each : chatsFor(templates)) {
+    const Rendering before = templates[0].run(each.chat);
+    const Rendering after = templates[1].run(each.chat);
     for (const Rendering* rendering : {&before, &after})
       if (const auto& error = rendering->error; error && !error->stopsJinjaToo())
         return notRun(templates, printable(error->withLine(), 200));

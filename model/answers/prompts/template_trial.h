@@ -19,8 +19,18 @@ struct TemplateTrial {
   std::string detail;
 };
 
+/// A template, and what its own loader gives it.
+struct LoadedTemplate {
+  std::string_view text;
+  ChatContext context;
+};
+
 /// `addedStart` is the BOS that the converted side's loader puts before a prompt that lacks it, if it does.
-TemplateTrial tryTemplates(std::string_view source, std::string_view converted, const ChatContext& context,
+TemplateTrial tryTemplates(const LoadedTemplate& source, const LoadedTemplate& converted,
                            std::string_view addedStart = {});
+
+/// The special tokens that a template reads and that the other context gives otherwise, with the template's
+/// own texts for them. A text is empty where its loader gives none.
+std::map<std::string, std::string> tokensThatDiffer(const LoadedTemplate& source, const ChatContext& other);
 
 }  // namespace loupe

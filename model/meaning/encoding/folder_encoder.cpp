@@ -138,9 +138,9 @@ public:
 
   void followVocabTxt(Encoder& encoder) const {
     rowOfClass(facts("pre_tokenizers", "classes of vocab.txt"));
+    const std::map<std::string, std::string> stated = specialTokensOf(files_);
     const auto idOf = [&](const char* key, std::string_view usual) {
-      const std::string_view stated = specialTokenText(files_, key);
-      const auto id = encoder.vocabulary->find(stated.empty() ? usual : stated);
+      const auto id = encoder.vocabulary->find(stated.contains(key) ? stated.at(key) : usual);
       if (!id) throw UnknownTokenizer("vocab.txt has no {}, so it is not known how it is used", key);
       return *id;
     };
@@ -181,13 +181,12 @@ public:
 private:
   /// Null if no file names a class or a type. Other classes than those listed may do anything to a text.
   const Facts::Row* rowOfClass(const Facts& classes) const {
-    std::string name = lowerCase(settings_["tokenizer_class"].text());
+    std::string name = tokenizerClassOf(files_);
     if (name.empty()) name = lowerCase(files_.settings("config.json")["model_type"].text());
     if (name.empty()) return nullptr;
-    const std::string_view stem = std::string_view(name).substr(0, name.find("tokenizer"));
     for (const Facts::Row& row : classes.rows())
-      if (row.front() == stem) return &row;
-    throw UnknownTokenizer("there is no tokenizer.json, and it is not known how {} uses {}",
+      if (row.front() == name) return &row;
+    throw UnknownTokenizer("there is no tokenizer.json, and it is not known how the class for {} uses {}",
                            printable(name, 50), tokenizer_.origin);
   }
 
@@ -201,13 +200,17 @@ private:
     return {*usual};
   }
 
-  /// SentencePiece itself finds its user-defined pieces, after it has normalised the text.
+  /// SentencePiece finds its user-defined pieces in the normalised text, and so does BERT's class its added
+  /// words.
   static void addSpecialTokens(Encoder& encoder, std::initializer_list<const char*> usual) {
     std::vector<AddedToken> plain;
     std::vector<AddedToken> normalised;
     for (const auto& [id, token] : encoder.vocabulary->specials()) {
-      const bool isOwnPiece = token.type == TokenType::UserDefined && !token.isOnlyAdded;
-      (isOwnPiece ? normalised : plain).push_back({id, token.text});
+      const bool isWord = token.type == TokenType::UserDefined;
+      if (isWord && encoder.library == Encoder::Library::Tokenizers)
+        normalised.push_back({id, encoder.normalise(token.text)});
+      else
+        (isWord && !token.isOnlyAdded ? normalised : plain).push_back({id, token.text});
     }
     for (const char* text : usual)
       if (const auto id = encoder.vocabulary->find(text)) plain.push_back({*id, text});

@@ -69,9 +69,11 @@ Value makeNamespace(std::deque<Namespace>& namespaces, const Arguments& argument
 
 /// One directive, such as "%d". The names are English, as in Python unless a program asks for others.
 std::string timeField(std::string_view directive, const std::tm& now) {
-  static const re2::RE2 kKnown("%(-?[deHIjmMSy]|[aAbBDFhnpRtTuUVwWY%])");
+  static const re2::RE2 kKnown("%(-?[deHIjmMSy]|[aAbBcDFhnpRtTuUVwWxXYzZ%])");
   if (!re2::RE2::FullMatch(std::string(directive), kKnown))
     unsupported(fmt::format("the time format '{}'", printable(directive)));
+  // Python's datetime.now() knows of no time zone.
+  if (directive == "%z" || directive == "%Z") return "";
   const std::string pattern{'%', directive.back()};
   std::ostringstream field;
   field.imbue(std::locale::classic());

@@ -218,12 +218,13 @@ Value viewOfDict(const Dict& dict, const Arguments& arguments) {
   arguments.bind();
   Values items(dict.entries.size());
   std::ranges::transform(dict.entries, items.begin(), kPart);
-  return List{std::move(items), List::Kind::View};
+  return List{std::move(items), List::Kind::View,
+              kPart == &std::pair<Value, Value>::first ? "dict_keys" : "dict_values"};
 }
 
 Value itemsOfDict(const Dict& dict, const Arguments& arguments) {
   arguments.bind();
-  return List{pairsOf(dict), List::Kind::View};
+  return List{pairsOf(dict), List::Kind::View, "dict_items"};
 }
 
 template <class Object>

@@ -172,6 +172,8 @@ private:
 
   /// Notes that the template gives these variables their values itself.
   void bind(const Expression& target) {
+    if (isInLoop_ && target.kind == Expression::Kind::Name && target.name == "loop")
+      refuseSyntax("'loop' cannot be set within a loop", target.line);
     if (target.kind == Expression::Kind::Tuple)
       for (const Expression& part : target.operands) bind(part);
     else if (target.kind != Expression::Kind::Attribute && code_.timesRead(target.name) == 0)

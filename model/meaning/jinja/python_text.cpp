@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
-#include <functional>
+#include <ranges>
 
 #include "model/base/text/text.h"
 #include "model/base/text/unicode.h"
@@ -28,6 +28,22 @@ private:
   bool isOfSpaces_;
   std::vector<char32_t> codes_;
 };
+
+/// Knuth, Morris and Pratt's search. The standard's searchers take quadratic time on repetitive text.
+size_t endOfFirstMatch(const auto& text, const auto& wanted) {
+  if (wanted.size() > text.size()) return kNotFound;
+  std::vector<uint32_t> fallbacks(wanted.size());
+  const auto advance = [&](uint32_t matched, char byte) {
+    while (matched > 0 && wanted[matched] != byte) matched = fallbacks[matched - 1];
+    return wanted[matched] == byte ? matched + 1 : 0;
+  };
+  for (uint32_t at = 1; at < wanted.size(); ++at) fallbacks[at] = advance(fallbacks[at - 1], wanted[at]);
+  for (uint32_t at = 0, matched = 0; at < text.size(); ++at) {
+    matched = advance(matched, text[at]);
+    if (matched == wanted.size()) return at + 1;
+  }
+  return kNotFound;
+}
 
 void addPiece(Pieces& pieces, std::string_view piece) {
   enforce(limits::kTemplateItems, std::ssize(pieces));
@@ -128,17 +144,15 @@ std::string_view stripped(std::string_view text, StrippedSet characters) {
 size_t findText(std::string_view text, std::string_view wanted, size_t from) {
   constexpr size_t kLongestPlainSearch = 64;
   if (wanted.size() <= kLongestPlainSearch) return text.find(wanted, from);
-  if (from + wanted.size() > text.size()) return kNotFound;
-  const auto found =
-      std::search(text.begin() + from, text.end(), std::boyer_moore_searcher(wanted.begin(), wanted.end()));
-  return found == text.end() ? kNotFound : found - text.begin();
+  if (from > text.size()) return kNotFound;
+  const size_t end = endOfFirstMatch(text.substr(from), wanted);
+  return end == kNotFound ? kNotFound : from + end - wanted.size();
 }
 
 size_t findLastText(std::string_view text, std::string_view wanted) {
   if (wanted.empty()) return text.size();
-  const auto found =
-      std::search(text.rbegin(), text.rend(), std::boyer_moore_searcher(wanted.rbegin(), wanted.rend()));
-  return found == text.rend() ? kNotFound : text.rend() - found - wanted.size();
+  const size_t end = endOfFirstMatch(text | std::views::reverse, wanted | std::views::reverse);
+  return end == kNotFound ? kNotFound : text.size() - end;
 }
 
 std::string replaced(std::string_view text, std::string_view old, std::string_view with, int64_t most) {

@@ -110,6 +110,8 @@ struct List {
 
   Values items;
   Kind kind = Kind::List;
+  /// For a view: as Python prints it, such as "dict_keys".
+  std::string_view nameOfView;
   /// For a generator: what stops it after those items, if anything does.
   std::exception_ptr failure;
   /// For a generator: how many items have been taken.

@@ -47,6 +47,7 @@ std::string reprOfList(const List& list) {
   std::string items;
   for (const Value& item : list.items) append(items, (items.empty() ? "" : ", ") + reprOf(item));
   if (list.kind == List::Kind::List) return "[" + items + "]";
+  if (list.kind == List::Kind::View) return fmt::format("{}([{}])", list.nameOfView, items);
   return fmt::format("({}{})", items, list.items.size() == 1 ? "," : "");
 }
 
@@ -134,27 +135,42 @@ private:
   int depth_ = 0;
 };
 
+/// `specification` is what follows the colon in a field such as "{:05.2f}". {fmt} took its language from
+/// Python.
+std::string formattedBy(const std::string& specification, const Value& value) {
+  static const re2::RE2 kKnown(R"((?:[<>^]\d{0,2}|0?[1-9]?\d?)(?:[dx]|(?:\.\d{1,2})?f)|[<>^]?[1-9]?\d?s)");
+  if (specification.empty()) return textOf(value);
+  const std::string field = "{:" + specification + "}";
+  const bool padsWideText = value.text() && countCharacters(*value.text()) != std::ssize(*value.text());
+  if (!re2::RE2::FullMatch(specification, kKnown) || specification.starts_with("00") || padsWideText)
+    unsupported(fmt::format("the format '{}'", printable(specification, 20)));
+  try {
+    if (const std::string* text = value.defined().text(); text && specification.ends_with('s'))
+      return fmt::format(fmt::runtime(field), *text);
+    if (const auto number = value.number(); number && specification.ends_with('f'))
+      return fmt::format(fmt::runtime(field), *number);
+    if (const auto whole = value.integer(); whole && !specification.ends_with('s'))
+      return fmt::format(fmt::runtime(field), *whole);
+  } catch (const fmt::format_error&) {
+    unsupported(fmt::format("the format '{}'", specification));
+  }
+  fail("the format '{}' does not take a {}", specification, value.typeName());
+}
+
 /// `conversion` is a field of a pattern such as "%5.2f", without its "%".
-std::string convertedByPercent(const std::string& conversion, const Value& value) {
-  static const re2::RE2 kOfReal(R"((?:\.(\d{1,2}))?f)");
-  static const re2::RE2 kOfInteger(R"((0?)(\d{0,2})[di])");
+std::string convertedByPercent(std::string conversion, const Value& value) {
   if (conversion == "s") return textOf(value);
   if (conversion == "r") return reprOf(value);
-  std::string digits;
-  std::string zero;
-  const bool isOfReal = re2::RE2::FullMatch(conversion, kOfReal, &digits);
-  const bool isOfInteger = !isOfReal && re2::RE2::FullMatch(conversion, kOfInteger, &zero, &digits);
-  if (!isOfReal && !isOfInteger) unsupported(fmt::format("the format '%{}'", printable(conversion, 20)));
-  const auto number = value.defined().number();
-  if (!number) fail("'%{}' needs a number, and not a {}", conversion, value.typeName());
-  if (isOfReal) return fmt::format("{:.{}f}", *number, parseNumber<int>(digits).value_or(6));
-  const int64_t whole = value.integer().value_or(truncated(*number));
-  const int width = parseNumber<int>(digits).value_or(0);
-  return zero.empty() ? fmt::format("{:{}}", whole, width) : fmt::format("{:0{}}", whole, width);
+  if (conversion.ends_with('i')) conversion.back() = 'd';
+  if (conversion.starts_with('-')) conversion.front() = '<';
+  if (conversion.ends_with('s'))
+    return formattedBy((conversion.starts_with('<') ? "" : ">") + conversion, textOf(value));
+  const bool truncates = conversion.ends_with('d') && value.is<double>();
+  return formattedBy(conversion, truncates ? Value(truncated(value.number().value_or(0))) : value);
 }
 
 const Value& argumentFor(std::string_view field, size_t& nextPosition, const Arguments& arguments) {
-  if (field.find_first_of(".[!:{") != std::string_view::npos)
+  if (field.find_first_of(".[!{") != std::string_view::npos)
     unsupported(fmt::format("the format '{{{}}}'", printable(field, 20)));
   const auto position = field.empty() ? std::optional(nextPosition++) : parseNumber<size_t>(field);
   if (position && *position < arguments.positional.size()) return arguments.positional[*position];
@@ -181,7 +197,8 @@ std::string reprOf(const Value& value) {
   if (const Dict* dict = value.dict()) return reprOfDict(*dict);
   const List* list = value.list();
   // Python prints most of the others with their addresses.
-  if (!list || list->kind > List::Kind::Tuple) unsupported(fmt::format("printing a {}", value.typeName()));
+  if (!list || list->kind == List::Kind::Range || list->kind == List::Kind::Generator)
+    unsupported(fmt::format("printing a {}", value.typeName()));
   return reprOfList(*list);
 }
 
@@ -206,8 +223,11 @@ Value valueOf(const JsonTree& json) {
   if (const auto* flag = std::get_if<bool>(&json.value)) return *flag;
   const auto* number = std::get_if<Scalar>(&json.value);
   if (!number) return Value::None();
-  const auto* whole = std::get_if<int64_t>(number);
-  return whole ? Value(*whole) : Value(toDouble(*number));
+  if (const auto* whole = std::get_if<int64_t>(number)) return *whole;
+  // The reader of JSON has made a float of it, which would print otherwise.
+  const double real = toDouble(*number);
+  if (std::abs(real) >= 0x1p63 && std::abs(real) < 1e30) unsupported("an integer of more than 64 bits", 1);
+  return real;
 }
 
 std::string percentFormatted(std::string_view pattern, const Value& values) {
@@ -244,7 +264,10 @@ std::string braceFormatted(std::string_view pattern, const Arguments& arguments)
     }
     const size_t end = pattern.find('}');
     if (end == 0 || end == std::string_view::npos) fail("a format has a single '{}'", pattern.front());
-    append(text, textOf(argumentFor(pattern.substr(1, end - 1), nextPosition, arguments)));
+    const std::string_view field = pattern.substr(1, end - 1);
+    const size_t colon = field.find(':');
+    const std::string specification(colon == std::string_view::npos ? "" : field.substr(colon + 1));
+    append(text, formattedBy(specification, argumentFor(field.substr(0, colon), nextPosition, arguments)));
     pattern.remove_prefix(end + 1);
   }
   return text.append(pattern);

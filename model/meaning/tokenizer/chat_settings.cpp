@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include "model/base/facts/facts.h"
 #include "model/base/text/text.h"
 
 namespace loupe {
@@ -20,12 +21,31 @@ ChatTemplate templateFrom(std::string_view text, std::string source) {
 
 }  // namespace
 
-std::string_view specialTokenText(const SideFiles& files, std::string_view key) {
+std::string tokenizerClassOf(const SideFiles& files) {
+  const std::string name = lowerCase(files.settings("tokenizer_config.json")["tokenizer_class"].text());
+  return name.substr(0, name.find("tokenizer", 1));
+}
+
+std::map<std::string, std::string> specialTokensOf(const SideFiles& files) {
+  std::map<std::string, std::string> tokens;
+  for (const Facts::Row& row : facts("tokens", "defaults of classes").rows()) {
+    if (row.front() != tokenizerClassOf(files)) continue;
+    for (size_t word = 1; word + 1 < row.size(); word += 2)
+      tokens[fmt::format("{}_token", row[word])] = row[word + 1];
+  }
+  const auto takeFrom = [&](const JsonTree& object) {
+    for (const JsonTree& entry : object.items)
+      if (entry.key.ends_with("_token")) tokens[entry.key] = textOfToken(entry);
+  };
   const JsonTree& settings = files.settings("tokenizer_config.json");
+  for (const JsonTree* object :
+       {&settings, &settings["extra_special_tokens"], &settings["model_specific_special_tokens"]})
+    takeFrom(*object);
   // transformers reads the older file only for a tokenizer that was saved before it listed its added tokens.
-  const bool isOlder = settings["added_tokens_decoder"].kind == JsonTree::Kind::Plain;
-  const std::string_view text = isOlder ? textOfToken(files.settings("special_tokens_map.json")[key]) : "";
-  return text.empty() ? textOfToken(settings[key]) : text;
+  if (settings["added_tokens_decoder"].kind == JsonTree::Kind::Plain)
+    takeFrom(files.settings("special_tokens_map.json"));
+  std::erase_if(tokens, [](const auto& token) { return token.second.empty(); });
+  return tokens;
 }
 
 std::string TokenRole::ggufKey() const {

@@ -31,8 +31,12 @@ struct StatedToken {
 std::vector<StatedToken> tokensFor(const TokenRole& role, const Checkpoint& checkpoint,
                                    const SideFiles& files, const Tokenizer& tokenizer);
 
-/// The text that a folder's settings give a token such as "eos_token". Empty if they give none.
-std::string_view specialTokenText(const SideFiles& files, std::string_view key);
+/// The class of transformers that tokenizer_config.json names, in lower case and without "Tokenizer": "gpt2".
+std::string tokenizerClassOf(const SideFiles& files);
+
+/// The texts of a folder's special tokens as transformers takes them, by names such as "eos_token" and
+/// "image_token".
+std::map<std::string, std::string> specialTokensOf(const SideFiles& files);
 
 struct ChatTemplate {
   std::string text;  ///< with plain line ends

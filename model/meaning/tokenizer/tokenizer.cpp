@@ -160,6 +160,20 @@ public:
     }
   }
 
+  /// transformers adds the listed tokens that tokenizer.json lacks.
+  void addMissingTokens(JsonTree byId) {
+    std::erase_if(byId.items, [&](const JsonTree& entry) {
+      return tokens_.contains(parseNumber<int64_t>(entry.key).value_or(-1));
+    });
+    addListedTokens(byId);
+  }
+
+  /// T5's class adds them after the pieces, counting down.
+  void addSentinels(int64_t count) {
+    limits::kTokens.enforce(std::max<int64_t>(count, 0));
+    while (count-- > 0) addOnTop(size_, fmt::format("<extra_id_{}>", count)).type = TokenType::Control;
+  }
+
   std::optional<Tokenizer> finish(std::string origin) {
     if (size_ == 0) return std::nullopt;
     const auto at = [tokens = std::make_shared<const Tokens>(std::move(tokens_))](int64_t id) {
@@ -278,8 +292,11 @@ std::string Tokenizer::spelling(const Token& token) const {
 
 std::optional<Tokenizer> readTokenizer(const Checkpoint& checkpoint, const SideFiles& files) {
   if (auto stored = tokenizerInMetadata(checkpoint)) return stored;
-  if (TokenList list; files.read("tokenizer.json", [&](auto text) { list.readTokenizerJson(text); }))
+  if (TokenList list; files.read("tokenizer.json", [&](auto text) { list.readTokenizerJson(text); })) {
+    if (!list.isEmpty())
+      list.addMissingTokens(files.settings("tokenizer_config.json")["added_tokens_decoder"]);
     return list.finish("tokenizer.json");
+  }
   for (const char* name : {"vocab.json", "vocab.txt", "tokenizer.model", "spiece.model"})
     if (auto tokenizer = readLoneTokenizer(files, name)) return tokenizer;
   return std::nullopt;
@@ -293,6 +310,8 @@ std::optional<Tokenizer> readLoneTokenizer(const SideFiles& files, const std::st
     list.readIdsByToken(text, TokenType::Normal);
   };
   if (!files.read(name, parse) || list.isEmpty()) return std::nullopt;
+  if (name == "spiece.model")
+    list.addSentinels(statedWhole(files.settings("tokenizer_config.json")["extra_ids"].value).value_or(0));
   files.read("added_tokens.json", [&](auto text) { list.readIdsByToken(text, TokenType::UserDefined); });
   list.addListedTokens(files.settings("tokenizer_config.json")["added_tokens_decoder"]);
   return list.finish(name);

@@ -84,7 +84,7 @@ private slots:
     QVERIFY(ui.find<QPlainTextEdit>().toPlainText().startsWith("The chat template was lost"));
     QCOMPARE(ui.find<QTableView>().model()->rowCount(), 1);
     ui.clickButton("Show 9 more keys that only one format has");
-    QCOMPARE(ui.find<QTableView>().model()->rowCount(), 9);
+    QCOMPARE(ui.find<QTableView>().model()->rowCount(), 10);
   }
 
   void aProjectorJoinsItsModel() {

@@ -5,6 +5,7 @@
 #include "model/answers/prompts/encoder_trial.h"
 #include "model/answers/prompts/template_trial.h"
 #include "model/base/text/text.h"
+#include "model/meaning/jinja/value_text.h"
 #include "model/meaning/side_files/side_file_names.h"
 #include "model/meaning/tokenizer/chat_settings.h"
 
@@ -61,20 +62,48 @@ private:
     return name == kDefaultTemplate ? "the chat template" : "the template for " + printable(name, 50);
   }
 
+  /// What each side's loader gives its template.
+  std::array<ChatContext, 2> contexts() const {
+    std::array both{ChatContext::of(source_), ChatContext::of(converted_)};
+    auto& [before, after] = both;
+    for (const TokenRole& role : {kBos, kEos}) {
+      const std::string key = fmt::format("{}_token", role.inFiles);
+      const auto isOfRole = [&](const Change& change) {
+        return change.isGrave() && change.item == role.title;
+      };
+      // A change of that token has a finding and a fix of its own.
+      if (before.specialTokens.contains(key) && std::ranges::any_of(found_.changes, isOfRole))
+        after.specialTokens[key] = before.specialTokens[key];
+      // A class may have a default that is not known here, which the converter will have taken.
+      const auto& stated = source_.sideFiles().settings("tokenizer_config.json").items;
+      if (converted_.stored()->isGguf() && std::ranges::count(stated, key, &JsonTree::key) == 0)
+        before.specialTokens.emplace(key, after.specialTokens[key]);
+    }
+    return both;
+  }
+
+  /// The source's template, after lines that set each token that the converted side's loader gives otherwise.
+  std::string withOwnTokens(const ChatTemplate& original) const {
+    const auto [before, after] = contexts();
+    std::string lines;
+    for (const auto& [name, text] : tokensThatDiffer({original.text, before}, after))
+      lines += fmt::format("{{% set {} = {} %}}\n", name, jinja::reprOf(text));
+    return lines + original.text;
+  }
+
   Edits fixWith(const std::string& name, const ChatTemplate& original) const {
-    if (offersFix_ && converted_.stored()->isGguf())
-      return {Edit::set("tokenizer." + itemOf(name), original.text)};
+    const std::string text = withOwnTokens(original);
+    if (offersFix_ && converted_.stored()->isGguf()) return {Edit::set("tokenizer." + itemOf(name), text)};
     // A file for one template would overrule all those that the settings list.
     const auto isListed = [](const auto& each) {
       return each.first != kDefaultTemplate && each.second.source.ends_with(".json");
     };
     if (!offersFix_ || std::ranges::any_of(after_, isListed)) return {};
-    if (name == kDefaultTemplate) return {Edit::set(kTemplateFile, original.text)};
+    if (name == kDefaultTemplate) return {Edit::set(kTemplateFile, text)};
     const bool hasFiles =
         after_.contains(kDefaultTemplate) && after_.at(kDefaultTemplate).source == kTemplateFile;
-    return hasFiles
-               ? Edits{Edit::set(fmt::format("{}/{}.jinja", kFurtherTemplatesFolder, name), original.text)}
-               : Edits();
+    return hasFiles ? Edits{Edit::set(fmt::format("{}/{}.jinja", kFurtherTemplatesFolder, name), text)}
+                    : Edits();
   }
 
   void reportLoss(const std::string& name, const ChatTemplate& original) {
@@ -97,18 +126,29 @@ private:
 
   void compare(const std::string& name, const ChatTemplate& original, const ChatTemplate& copy) {
     using Outcome = TemplateTrial::Outcome;
-    if (original.text == copy.text || isOtherCopyInForce(original, copy)) return;
-    const TemplateTrial trial =
-        tryTemplates(original.text, copy.text, ChatContext::of(source_), startAddedBy(converted_));
+    const bool isSameText = original.text == copy.text || isOtherCopyInForce(original, copy);
+    const auto [before, after] = contexts();
+    const auto otherTokens =
+        isSameText ? tokensThatDiffer({copy.text, before}, after) : std::map<std::string, std::string>();
+    if (isSameText && otherTokens.empty()) return;
+    const TemplateTrial trial = tryTemplates({isSameText ? copy.text : original.text, before},
+                                             {copy.text, after}, startAddedBy(converted_));
     const std::string subject = subjectOf(name);
     const auto add = [&](Severity severity, const std::string& summary, const std::string& detail) {
       found_.add(itemOf(name), codes::kTokenizerChanged, severity, summary, detail, fixWith(name, original));
     };
-    if (trial.outcome == Outcome::Alike)
-      return add(Severity::Note, subject + " is in other words",
-                 "no built-in conversation shows a difference");
+    if (trial.outcome == Outcome::Alike) {
+      if (!isSameText)
+        add(Severity::Note, subject + " is in other words", "no built-in conversation shows a difference");
+      return;
+    }
     if (const auto& example = trial.example) {
-      add(Severity::Warning, subject + " changed",
+      // llama.cpp puts a picture into a prompt in a way of its own, and never asks the template for its
+      // token.
+      const bool isHarmless = isSameText && converted_.stored()->isGguf() && example->title == "Picture";
+      add(isHarmless ? Severity::Note : Severity::Warning,
+          isSameText ? fmt::format("{} gets another {}", subject, printable(otherTokens.begin()->first, 50))
+                     : subject + " changed",
           fmt::format("for the conversation \"{}\", {}", example->title, trial.detail));
       found_.changes.back().example = {.chat = example->chat,
                                        .templateName = before_.contains(name) ? name : ""};

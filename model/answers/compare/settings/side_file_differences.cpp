@@ -10,6 +10,10 @@ namespace loupe {
 namespace {
 
 bool haveOneTokenizerFile(const ModelPair& models) {
+  const auto listedTokensOf = [](const ModelPtr& model) {
+    return model->sideFiles().settings("tokenizer_config.json")["added_tokens_decoder"].flat();
+  };
+  if (!areEqual(listedTokensOf(models[kA]), listedTokensOf(models[kB]))) return false;
   bool same = false;
   models[kA]->sideFiles().read("tokenizer.json", [&](std::string_view ofA) {
     models[kB]->sideFiles().read("tokenizer.json", [&](std::string_view ofB) { same = ofA == ofB; });

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/answers/compare/settings/prompt_changes.h"
+#include "model/base/facts/facts.h"
 #include "model/base/text/text.h"
 #include "model/meaning/tokenizer/chat_settings.h"
 
@@ -117,10 +118,7 @@ public:
       for (const MetadataDifference& key : findMetadataDifferences({listOf(before_), listOf(after_)}))
         changeKey(key);
     }
-    for (const MetadataDifference& key : std::vector(found_.keys))
-      if (key.file != "config.json" && key.values[kA] && key.values[kB] &&
-          isAmong(key.key, "bos_token eos_token eos_token_id add_bos_token add_eos_token"))
-        changeKey(key);
+    if (!before_.stored()->isGguf()) compareSettingsOfFolders();
   }
 
 private:
@@ -128,6 +126,32 @@ private:
               Edits fix = {}) {
     found_.add(std::move(item), codes::kTokenizerChanged, severity, std::move(summary), detail,
                std::move(fix));
+  }
+
+  /// The classes of transformers go by these, whatever tokenizer.json says.
+  void compareSettingsOfFolders() {
+    for (const MetadataDifference& key : std::vector(found_.keys)) {
+      const auto flagOf = [&](size_t side) {
+        return key.values[side] ? statedFlag(*key.values[side]) : std::nullopt;
+      };
+      const bool isSwitch =
+          key.file == "tokenizer_config.json" && facts("tokens", "switches of classes").lists(key.key);
+      const bool isSwitched = key.key == "split_special_tokens"
+                                  ? (flagOf(kA) == true) != (flagOf(kB) == true)
+                                  : flagOf(kA) && flagOf(kB) && flagOf(kA) != flagOf(kB);
+      const bool namesStops =
+          key.file != "config.json" && key.key == "eos_token_id" && key.values[kA] && key.values[kB];
+      if ((isSwitch && isSwitched) || namesStops) changeKey(key);
+    }
+    const auto before = specialTokensOf(before_.sideFiles());
+    const auto after = specialTokensOf(after_.sideFiles());
+    for (const TokenRole& role : {kBos, kEos}) {
+      const std::string key = fmt::format("{}_token", role.inFiles);
+      if (before.contains(key) && after.contains(key) && before.at(key) != after.at(key))
+        change(std::string(role.title), Severity::Warning, key + " changed",
+               fmt::format("it is {} in A, and {} in B", printable(before.at(key), 60),
+                           printable(after.at(key), 60)));
+    }
   }
 
   /// Tokens as a converter writes them can be had only from another GGUF.
@@ -187,8 +211,12 @@ private:
   bool isRetyped(const Token& was, const Token& now, const Tokenizer& before, const Tokenizer& after) const {
     if (was.type == now.type || !isAmong(before.origin, "tokenizer.json tokenizer.ggml.tokens")) return false;
     const bool becameControl = was.type == TokenType::UserDefined && now.type == TokenType::Control;
+    if (!isConversion_) return true;
     // Only from tokenizer.json does a converter take all the added tokens and their types as they are.
-    return !isConversion_ || (after.model == "gpt2" && !becameControl && now.type != TokenType::Unknown);
+    if (after.model == "gpt2") return !becameControl && now.type != TokenType::Unknown;
+    // From SentencePiece it takes further special tokens, which have brackets or are white space.
+    return !was.isSpecial() && now.type == TokenType::Control && !containsAny(was.text, "< [") &&
+           !trimmed(before.spelling(was)).empty();
   }
 
   struct Tallies {
@@ -207,7 +235,7 @@ private:
       if (was.type == TokenType::Unused && (isConversion_ || now.type == TokenType::Unused)) continue;
       if (!isSameToken(was, now, before, after))
         (now.type == TokenType::Unused && was.isSpecial() ? lost : changed).add(id, was, quoted(after, id));
-      else if (was.type == TokenType::Control && now.type == TokenType::Normal)
+      else if (was.isSpecial() && !now.isSpecial())
         addRetyped(madePlain, id, was, now);
       else if (isRetyped(was, now, before, after))
         addRetyped(retyped, id, was, now);
@@ -341,8 +369,8 @@ void compareTokenizers(const ModelPair& models, size_t source, bool withTokens, 
     comparer.compareVocabularies();
   else
     found.comparedTokenizer = true;
-  comparer.compareChatTemplates();
   if (converted.isGguf() == models[source]->stored()->isGguf()) comparer.compareOtherKeys();
+  comparer.compareChatTemplates();
 }
 
 }  // namespace loupe

@@ -196,8 +196,63 @@ private slots:
           old);
   }
 
+  void whatATemplateDoesWithSeveralToolsAndCallsIsTried() {
+    const std::string source =
+        "{{ tools | tojson }}" + chatMlWith("{{ m['content'] }}", "{{ m.content }}{{ m.tool_calls }}");
+    for (const auto& [old, with] : {std::pair{"tools |", "(tools and tools[:1]) |"},
+                                    {"m.tool_calls", "m.tool_calls and m.tool_calls[:1]"},
+                                    {"m.content", "m.content if loop.first or m.role != 'system'"}})
+      QVERIFY2(verdictOnTemplates(source, jinja::replaced(source, old, with)).kind == Verdict::Kind::Faulty,
+               old);
+  }
+
+  void aTokenThatLlamaCppDoesNotGiveATemplateIsAFault() {
+    const std::string source = chatMlWith("<|im_end|>", "{{ eot_token }}");
+    setSourceTemplate(chat_, source);
+    chat_.files["tokenizer_config.json"].insert(
+        1, "\"extra_special_tokens\": {\"eot_token\": \"<|im_end|>\"}, ");
+    QCOMPARE(chat_.verdict().name(), "faithful");
+    chat_.keys["template"] = textKey("tokenizer.chat_template", source);
+    QCOMPARE(graveChangesIn(chat_.compare()), Items{"chat_template"});
+    QCOMPARE(verdictOnMended().name(), "faithful");
+  }
+
+  void foldersDifferByWhatTheirClassesGoBy() {
+    setSourceTemplate(chat_, "{{ bos_token }}" + std::string(kChatMlTemplate));
+    chat_.files["tokenizer_config.json"].insert(1, "\"do_lower_case\": false, ");
+    const std::string plain = chat_.write(folder_)[0];
+    for (const auto& [file, old, with] : std::vector<std::array<const char*, 3>>{
+             {"tokenizer_config.json", "false", "true"},
+             {"tokenizer_config.json", "\"do_", "\"split_special_tokens\": true, \"do_"},
+             {"tokenizer_config.json", "\"bos_token\"", "\"cls_token\""},
+             {"tokenizer_config.json", "\"do_",
+              "\"added_tokens_decoder\": {\"268\": {\"content\": \"<x>\"}}, \"do_"},
+             {"special_tokens_map.json", "", "{\"eos_token\": \"<|im_start|>\"}"},
+             {"tokenizer.json", "\"<|im_end|>\"", "\"<|im_end|>\", \"rstrip\": true"}}) {
+      Conversion other = chat_;
+      other.files[file] = jinja::replaced(other.files[file], old, with);
+      QVERIFY2(verdictOf(compareFiles(plain, other.write(folder_)[0])).kind == Verdict::Kind::Different,
+               with);
+    }
+  }
+
+  void aSpecialTokenMustStaySpecialInAnyKindOfTokenizer() {
+    chat_.files["tokenizer.json"] =
+        jinja::replaced(chat_.files["tokenizer.json"], "\"decoder\"", "\"unread\"");
+    chat_.keys["model"] = textKey("tokenizer.ggml.model", "llama");
+    for (const int32_t type : {1, 5, 6}) {
+      std::vector<int32_t> types(268, 1);
+      types[266] = type;
+      types[267] = 3;
+      chat_.keys["types"] = wholesKey("tokenizer.ggml.token_type", types);
+      QCOMPARE(std::ranges::count(graveChangesIn(chat_.compare()), "token_types"), 1);
+    }
+  }
+
   void aThresholdThatNoConversationPassesIsNotTakenOnTrust() {
-    const auto keeping = [](int count) { return chatMlWith("in messages", fmt::format("in messages[-{}:]", count)); };
+    const auto keeping = [](int count) {
+      return chatMlWith("in messages", fmt::format("in messages[-{}:]", count));
+    };
     QVERIFY(verdictOnTemplates(keeping(200), keeping(20)).kind == Verdict::Kind::NotJudged);
   }
 
@@ -254,6 +309,15 @@ private slots:
     QCOMPARE(countWith(chatMlWith("m['content']", "m.content | wordwrap"), codes::kTemplateNotChecked,
                        Severity::Note),
              1);
+  }
+
+  void aTemplateThatLosesTheConversationIsFaulty() {
+    QCOMPARE(countWith(chatMlWith("m['content']", "m.contnet"), codes::kBadTemplate, Severity::Warning), 1);
+    QCOMPARE(countWith(chatMlWith("in messages", "in messages if m.role == 'user'"), codes::kBadTemplate,
+                       Severity::Warning),
+             1);
+    // The next turn's start is not taken for the end of this one.
+    QCOMPARE(countWith(chatMlWith("<|im_end|>", ""), codes::kNoStopToken, Severity::Warning), 0);
   }
 
   void templatesForOtherUsesGetNoWarning() {

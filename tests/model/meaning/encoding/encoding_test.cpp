@@ -106,6 +106,24 @@ private slots:
     QVERIFY_THROWS_EXCEPTION(UnknownTokenizer, openModel(chat.write(folder_)[0])->encoder());
   }
 
+  void aLoneVocabularyFindsAddedWordsInAnyCase() {
+    Conversion chat = chatConversion();
+    chat.files = {{"vocab.txt", "[UNK]\n[CLS]\n[SEP]"}, {"added_tokens.json", "{\"covid\": 3}"}};
+    QCOMPARE(openModel(chat.write(folder_)[0])->encoder().encodeFramed("COVID"), (TokenIds{1, 3, 2}));
+  }
+
+  void t5sSentinelsCountDownAfterItsPieces() {
+    const auto piece = [](const std::string& text) {
+      const std::string message = "\n" + std::string(1, static_cast<char>(text.size())) + text;
+      return "\n" + std::string(1, static_cast<char>(message.size())) + message;
+    };
+    Conversion chat = chatConversion();
+    chat.files = {{"spiece.model", piece("a") + piece("</s>")},
+                  {"tokenizer_config.json", "{\"tokenizer_class\": \"T5Tokenizer\", \"extra_ids\": 3}"}};
+    QCOMPARE(openModel(chat.write(folder_)[0])->encoder().encodeFramed("<extra_id_0><extra_id_2>"),
+             (TokenIds{4, 2, 1}));
+  }
+
   void faultyPatternsAndMapsAreErrors() {
     const auto errorWith = [&](const std::string& pattern) {
       const std::string step =
