@@ -164,7 +164,8 @@ private:
   std::set<std::string_view> fitted_;
 };
 
-/// Says that the adapter is for another family than the base's. Empty unless both families are known, and differ.
+/// Says that the adapter is for another family than the base's. Empty unless both families are known, and
+/// differ.
 std::string misfitOf(const Adapter& adapter, const Model& base) {
   if (!adapter.base || adapter.base->matches.empty()) return {};
   std::string theirs = printable(base.settings().modelType(), 60);

@@ -2,8 +2,8 @@
 
 #include <unordered_set>
 
-#include "model/meaning/jinja/syntax_tree.h"
 #include "model/meaning/jinja/arguments.h"
+#include "model/meaning/jinja/syntax_tree.h"
 
 namespace loupe::jinja {
 
