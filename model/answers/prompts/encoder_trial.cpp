@@ -45,7 +45,7 @@ std::vector<Sample> samplesFor(const Encoder& source, const Encoder& converted) 
 using Shows = std::function<bool(const std::string&)>;
 
 /// Cuts characters off its end and then off its start, in ever smaller runs, while it still shows the
-/// difference.
+/// difference. Blanks at either end cannot be seen, so they keep the character next to them.
 std::string shortened(std::string_view text, const Shows& stillShows) {
   const std::vector<std::string_view> all = graphemesOf(text);
   const auto textOf = [](std::span<const std::string_view> part) {
@@ -57,7 +57,13 @@ std::string shortened(std::string_view text, const Shows& stillShows) {
       kept = kept.first(kept.size() - run);
   for (size_t run = std::bit_floor(kept.size()); run > 0; run /= 2)
     while (run < kept.size() && stillShows(textOf(kept.subspan(run)))) kept = kept.subspan(run);
-  return textOf(kept);
+
+  auto first = static_cast<size_t>(kept.data() - all.data());
+  size_t last = first + kept.size() - 1;
+  while (first > 0 && trimmed(all[first]).empty()) --first;
+  while (last + 1 < all.size() && trimmed(all[last]).empty()) ++last;
+  const std::string framed = textOf(std::span(all).subspan(first, last - first + 1));
+  return stillShows(framed) ? framed : textOf(kept);
 }
 
 /// The shortest that people can read and type: in ASCII if any is, and with no blanks at its ends if any has

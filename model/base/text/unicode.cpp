@@ -122,6 +122,7 @@ std::string normalised(std::string_view text, NormalForm form) {
   CodePoints codes = decomposed(text, UTF8PROC_DECOMPOSE | (isCompatible ? UTF8PROC_COMPAT : 0));
   sortAccents(codes);
   if (form == NormalForm::Nfc || form == NormalForm::Nfkc) {
+    // NOLINTNEXTLINE(*EnumCastOutOfRange): the library's options are flags
     const auto composing = static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | UTF8PROC_STABLE);
     codes.resize(utf8proc_normalize_utf32(codes.data(), std::ssize(codes), composing));
   }

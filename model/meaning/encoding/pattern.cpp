@@ -88,13 +88,14 @@ void Pattern::forEachMatch(std::string_view text, const std::function<void(std::
 
 std::string Pattern::replaceAll(std::string_view text, std::string_view with) const {
   std::string result;
-  const char* done = text.data();
+  std::string_view rest = text;
   forEachMatch(text, [&](std::string_view match) {
-    result.append(done, match.data()).append(with);
+    const auto skipped = static_cast<size_t>(match.data() - rest.data());
+    result.append(rest.substr(0, skipped)).append(with);
     limits::kNormalisedBytes.enforce(result.size());
-    done = match.data() + match.size();
+    rest.remove_prefix(skipped + match.size());
   });
-  return result.append(done, text.data() + text.size());
+  return result.append(rest);
 }
 
 }  // namespace loupe

@@ -13,13 +13,14 @@ struct Part {
 /// The matches and what lies between them. The matches are the delimiters.
 std::vector<Part> partsOf(std::string_view text, const Pattern& pattern) {
   std::vector<Part> parts;
-  const char* done = text.data();
+  std::string_view rest = text;
   pattern.forEachMatch(text, [&](std::string_view match) {
-    if (match.data() != done) parts.push_back({{done, match.data()}});
+    const auto skipped = static_cast<size_t>(match.data() - rest.data());
+    if (skipped > 0) parts.push_back({rest.substr(0, skipped)});
     parts.push_back({match, true});
-    done = match.data() + match.size();
+    rest.remove_prefix(skipped + match.size());
   });
-  if (const char* end = text.data() + text.size(); done != end) parts.push_back({{done, end}});
+  if (!rest.empty()) parts.push_back({rest});
   return parts;
 }
 

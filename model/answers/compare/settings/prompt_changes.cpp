@@ -173,7 +173,7 @@ std::string tokensText(const Model& model, const TokenIds& ids) {
   constexpr size_t kMostShown = 8;
   std::vector<std::string> texts;
   for (const TokenId id : ids | std::views::take(kMostShown))
-    texts.push_back(fmt::format("'{}'", printable(spellingOf(model, id), 30)));
+    texts.push_back(fmt::format("[{}]", printable(spellingOf(model, id), 30)));
   if (ids.size() > kMostShown) texts.emplace_back("…");
   return ids.empty() ? "no token" : joined(texts, " ");
 }
