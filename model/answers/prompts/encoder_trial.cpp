@@ -1,5 +1,6 @@
 #include "model/answers/prompts/encoder_trial.h"
 
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <bit>
 
@@ -49,7 +50,7 @@ using Shows = std::function<bool(const std::string&)>;
 std::string shortened(std::string_view text, const Shows& stillShows) {
   const std::vector<std::string_view> all = graphemesOf(text);
   const auto textOf = [](std::span<const std::string_view> part) {
-    return std::string(part.front().data(), part.back().data() + part.back().size());
+    return fmt::to_string(fmt::join(part, ""));
   };
   std::span kept(all);
   for (size_t run = std::bit_floor(kept.size()); run > 0; run /= 2)

@@ -1,6 +1,7 @@
 #include "model/answers/prompts/template_trial.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "model/base/text/text.h"
 #include "model/base/text/unicode.h"

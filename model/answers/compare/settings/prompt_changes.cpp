@@ -1,6 +1,7 @@
 #include "model/answers/compare/settings/prompt_changes.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "model/answers/prompts/encoder_trial.h"
 #include "model/answers/prompts/template_trial.h"
