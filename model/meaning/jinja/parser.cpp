@@ -1,6 +1,7 @@
 #include "model/meaning/jinja/parser.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "model/base/text/text.h"
 #include "model/meaning/jinja/expression_parser.h"

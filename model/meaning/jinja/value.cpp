@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "model/base/text/unicode.h"
 #include "model/meaning/jinja/template_error.h"
