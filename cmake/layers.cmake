@@ -75,7 +75,7 @@ function(loupe_embed_folder target folder extension function)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${name})
     file(READ ${folder}/${name} text)
     string(REGEX REPLACE "\\.${extension}$" "" name ${name})
-    string(APPEND rows "    {\"${name}\", R\"file(${text})file\"},\n")
+    string(APPEND rows "    {\"${name}\", R\"file(${text})file\"sv},\n")
   endforeach()
   set(source ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
   file(CONFIGURE OUTPUT ${source} @ONLY CONTENT [[
@@ -84,6 +84,7 @@ function(loupe_embed_folder target folder extension function)
 
 namespace loupe {
 std::span<const std::pair<std::string_view, std::string_view>> @function@() {
+  using std::operator""sv;
   static constexpr std::pair<std::string_view, std::string_view> kFiles[]{
 @rows@  };
   return kFiles;

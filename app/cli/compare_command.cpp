@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <iosfwd>
 #include <ostream>
+#include <ranges>
 
 #include "app/cli/command.h"
 #include "app/cli/findings_report.h"
@@ -95,6 +96,7 @@ std::vector<std::string> rowOf(const Pair& pair) {
   return row;
 }
 
+/// Those that are not of one pair.
 std::vector<Finding> notesOf(const Comparison& comparison) {
   std::vector<Finding> notes = comparison.sideFiles.findings();
   for (const auto& checkpoint : comparison.checkpoints)
@@ -103,46 +105,105 @@ std::vector<Finding> notesOf(const Comparison& comparison) {
   return notes;
 }
 
-void writeComparison(const Comparison& comparison, const std::optional<MergeReport>& merge,
-                     std::ostream& out) {
+struct Answer {
+  const Comparison& comparison;
+  Verdict verdict;
+  std::optional<MergeReport> merge;
+
+  std::string headline() const { return merge ? merge->headline() : verdict.headline(); }
+};
+
+void writeAnswer(const Answer& answer, std::ostream& out) {
+  std::vector<Finding> findings = notesOf(answer.comparison);
+  if (!answer.merge) std::ranges::copy(answer.verdict.findings, std::back_inserter(findings));
   JsonWriter json(out);
   json.document([&] {
-    json.field("headline", merge ? merge->headline() : verdictOf(comparison).headline());
-    if (merge) writeMerge(json, *merge);
-    writeComparisonFields(comparison, json);
-    writeFindings(json, notesOf(comparison));
+    json.field("headline", answer.headline());
+    if (answer.merge) writeMerge(json, *answer.merge);
+    writeComparisonFields(answer.comparison, answer.verdict, json);
+    writeFindings(json, findings);
   });
 }
 
-void printComparison(const Comparison& comparison, const std::optional<MergeReport>& merge,
-                     std::ostream& out) {
-  TextTable pairs("<<<<<>>>><");
-  pairs.add({"status", "A", "", "B", "", "rel_rmse", "usual", "max_abs", "cosine"});
-  for (const Pair& pair : comparison.pairs) pairs.add(rowOf(pair));
-  pairs.print(out);
+void printPairs(std::span<const Pair* const> pairs, std::ostream& out) {
+  TextTable table("<<<<<>>>><");
+  table.add({"status", "A", "", "B", "", "rel_rmse", "usual", "max_abs", "cosine"});
+  for (const Pair* pair : pairs) table.add(rowOf(*pair));
+  table.print(out);
+}
 
-  TextTable metadata("<<<");
-  metadata.add({"key", "A", "B"});
+void printKeys(const Comparison& comparison, std::ostream& out) {
+  TextTable table("<<<");
+  table.add({"key", "A", "B"});
   const std::vector<MetadataDifference> keys = comparison.differingKeys();
   for (const MetadataDifference& key : keys) {
     const auto& values = key.values;
-    metadata.add({printable(key.label()), values[kA] ? summaryText(*values[kA], 40) : "-",
-                  values[kB] ? summaryText(*values[kB], 40) : "-"});
+    table.add({printable(key.label()), values[kA] ? summaryText(*values[kA], 40) : "-",
+               values[kB] ? summaryText(*values[kB], 40) : "-"});
   }
-  if (!keys.empty()) metadata.print(out << '\n');
+  if (!keys.empty()) table.print(out << '\n');
+}
+
+void printNotes(const Comparison& comparison, std::ostream& out) {
   for (const auto& checkpoint : comparison.checkpoints)
     if (exitCodeFor(checkpoint->findings) != 0)
       printFindings(out << '\n' << printable(checkpoint->path) << " is damaged:", checkpoint->findings);
   printFindings(out, notesOf(comparison));
-  if (merge) printMerge(out << '\n', *merge);
+}
+
+void printTallies(const Account& account, std::ostream& out) {
+  TextTable table("<<");
+  for (const AccountPart part : kAccountParts)
+    if (!account.of(part).isEmpty()) table.add({std::string(titleOf(part)), account.of(part).text()});
+  table.print(out);
+}
+
+/// A line for each reason, so that a thousand inferred pairs take one.
+void printUnchecked(const Account& account, std::ostream& out) {
+  constexpr size_t kMostReasons = 12;
+  std::map<std::string_view, std::vector<std::string>> byReason;
+  for (const UncheckedItem& item : account.unchecked)
+    byReason[item.reason].push_back(printable(item.name, 100));
+  if (!byReason.empty()) out << "\nNot checked:\n";
+  for (const auto& [reason, names] : byReason | std::views::take(kMostReasons))
+    out << "  " << someOf(names, 4) << ": " << reason << '\n';
+  if (byReason.size() > kMostReasons) out << "  and more, which --json lists\n";
+}
+
+void printEveryPair(const Answer& answer, std::ostream& out) {
+  const Comparison& comparison = answer.comparison;
+  std::vector<const Pair*> pairs(comparison.pairs.size());
+  std::ranges::transform(comparison.pairs, pairs.begin(), [](const Pair& pair) { return &pair; });
+  printPairs(pairs, out);
+  printKeys(comparison, out);
+  printNotes(comparison, out);
+  if (answer.merge) printMerge(out << '\n', *answer.merge);
+  if (!answer.merge) printTallies(answer.verdict.account, out << '\n');
   out << '\n';
-  if (merge) {
-    out << merge->headline() << '\n';
-    return;
-  }
-  const Verdict verdict = verdictOf(comparison);
-  if (!verdict.statesCounts) out << comparison.counts() << '\n';
-  out << verdict.headline() << '\n';
+  if (!answer.merge && !answer.verdict.statesCounts) out << comparison.counts() << '\n';
+  out << answer.headline() << '\n';
+}
+
+bool isProblem(const Pair& pair) {
+  return pair.suspicion || pair.mistake() != nullptr || (pair.differs() && !pair.usualError) ||
+         pair.status() == PairStatus::OtherShape;
+}
+
+/// The account, and only the pairs that are problems.
+void printVerdict(const Answer& answer, std::ostream& out) {
+  constexpr size_t kMostPairs = 10;
+  printTallies(answer.verdict.account, out);
+  std::vector<const Pair*> problems;
+  for (const Pair& pair : answer.comparison.pairs)
+    if (isProblem(pair)) problems.push_back(&pair);
+  if (!problems.empty())
+    printPairs(std::span(problems).first(std::min(problems.size(), kMostPairs)), out << '\n');
+  if (problems.size() > kMostPairs)
+    out << "and " << groupDigits(std::ssize(problems) - kMostPairs)
+        << " more; without --verdict, all are listed\n";
+  printNotes(answer.comparison, out);
+  printUnchecked(answer.verdict.account, out);
+  out << '\n' << answer.headline() << '\n';
 }
 
 int runCompare(Invocation& invocation) {
@@ -174,11 +235,15 @@ int runCompare(Invocation& invocation) {
     saveLearnedMap(comparison, *path);
   }
   if (adapter) printFindings(invocation.err(), adapter->model->sideFiles().faults());
-  const auto merge =
-      adapter ? std::optional(checkMerge(*adapter, fit, comparison, invocation.work())) : std::nullopt;
-  (invocation.wantsJson() ? writeComparison : printComparison)(comparison, merge, invocation.out());
-  if (merge) return merge->isCorrect() ? 0 : 1;
-  if (arguments.has("verdict")) return verdictOf(comparison).isSound() ? 0 : 1;
+  Answer answer{comparison, verdictOf(comparison)};
+  if (adapter) answer.merge = checkMerge(*adapter, fit, comparison, invocation.work());
+  const bool wantsVerdict = arguments.has("verdict") && !answer.merge;
+  if (invocation.wantsJson())
+    writeAnswer(answer, invocation.out());
+  else
+    (wantsVerdict ? printVerdict : printEveryPair)(answer, invocation.out());
+  if (answer.merge) return answer.merge->isCorrect() ? 0 : 1;
+  if (wantsVerdict) return answer.verdict.isSound() ? 0 : 1;
   return std::ranges::any_of(comparison.pairs, &Pair::differs) ? 1 : 0;
 }
 
@@ -197,7 +262,8 @@ Command compareCommand() {
            {"adapter", "PATH", "say whether B is A with this LoRA merged into it; implies --unpack"},
            kUnpackFlag,
            kMatchFlag,
-           {"verdict", "", "exit 0 for identical, faithful or traced, and otherwise 1; implies --unpack"},
+           {"verdict", "",
+            "list only the problems, and exit 0 for identical, faithful or traced; implies --unpack"},
            {"no-infer", "", "pair by names and rules alone, and not by values"},
            {"save-map", "FILE", "write the rules that were inferred, as --map reads them"},
            {"projector", "PATH", "take this projector together with the GGUF model"},

@@ -1,7 +1,5 @@
 """Writes transformers.txt and peft.txt: what those libraries take for a key that a config leaves out.
 
-It covers the model types that the family files name, and those that have a text model within them. Of the
-other types it gives only the RoPE base.
 Needs transformers and peft.
 """
 
@@ -18,7 +16,7 @@ import transformers
 from transformers import CONFIG_MAPPING, PreTrainedConfig
 
 ConfigClass = type[PreTrainedConfig]
-Defaults = dict[str, int | float | str]
+Defaults = dict[str, object]
 
 FOLDER = Path(__file__).parent
 PEFT_CLASSES = {
@@ -29,11 +27,9 @@ PEFT_CLASSES = {
 }
 # No default has this value, and most numbers of heads divide it.
 MARKER = 71 * 7680
-
-
-def types_of_families() -> set[str]:
-    text = "\n".join(path.read_text() for path in (FOLDER.parent / "families").glob("*.map"))
-    return {name for line in re.findall(r"^model_types (.*)", text, re.MULTILINE) for name in line.split()}
+UNKNOWN = "?"
+# Older configs have these at the top, and newer ones in rope_parameters.
+ROPE_KEYS_AT_TOP = ("rope_theta", "partial_rotary_factor")
 
 
 def instance_of(config_class: ConfigClass, **settings: object) -> PreTrainedConfig | None:
@@ -43,23 +39,70 @@ def instance_of(config_class: ConfigClass, **settings: object) -> PreTrainedConf
         return None
 
 
-def declared_defaults(config_class: ConfigClass) -> Defaults:
-    """Only numbers, flags and words. A class works out the others from what is stated."""
+def is_word(value: object) -> bool:
+    """Whether a row can hold it. An object is compared key by key, and so has no default as a whole."""
+    try:
+        return not isinstance(value, dict) and " " not in word_of(value)
+    except TypeError:
+        return False
+
+
+def word_of(value: object) -> str:
+    return value if isinstance(value, str) and value else json.dumps(value, separators=(",", ":"))
+
+
+def declared_defaults(config_class: type) -> Defaults:
     plain = {field.name: field.default for field in dataclasses.fields(config_class)}
-    return {
-        key: value
-        for key, value in plain.items()
-        if isinstance(value, int | float) or (isinstance(value, str) and re.fullmatch(r"\S+", value))
-    }
+    return {key: value if is_word(value) else UNKNOWN for key, value in plain.items()}
+
+
+def modeling_source(config_class: ConfigClass) -> str:
+    folder = Path(inspect.getfile(config_class)).parent
+    return "".join(path.read_text() for path in folder.glob("modeling_*.py"))
+
+
+def keys_read_by_code(config_class: ConfigClass) -> set[str]:
+    """Besides those that it declares, a class may take keys that its code merely asks for."""
+    own = inspect.getsource(config_class)
+    asked_of_config = r'(?:get|has)attr\(\s*(?:self\.)?\w*config,\s*"(\w+)"'
+    asked_of_self = r'(?:kwargs\.(?:pop|get)\(\s*|(?:get|has)attr\(self, )"(\w+)"'
+    keys = {*re.findall(asked_of_config, modeling_source(config_class)), *re.findall(asked_of_self, own)}
+    keys |= {*re.findall(r'"(\w+)" in kwargs', own)}
+    keys |= {key for key in ROPE_KEYS_AT_TOP if key in own + modeling_source(config_class)}
+    return {key for key in keys if not key.startswith("_")} - set(config_class.attribute_map)
 
 
 def rope_defaults(config: PreTrainedConfig) -> Defaults:
+    rope = vars(config).get("rope_parameters") or {}
     theta = config.default_theta
     if isinstance(theta, dict) and "local" in theta:
         return {"rope_theta": theta["global"], "rope_local_base_freq": theta["local"]}
-    rope = vars(config).get("rope_parameters") or {}
-    base = (rope.get("full_attention") or rope).get("rope_theta")
-    return {"rope_theta": base} if base else {}
+    of_full_layers = rope.get("full_attention") or rope
+    defaults = {key: of_full_layers[key] for key in ROPE_KEYS_AT_TOP if of_full_layers.get(key)}
+    if "full_attention" in rope and "partial_rotary_factor" in defaults:
+        # It holds only as a part of the class's own rope_parameters.
+        share = defaults.pop("partial_rotary_factor")
+        defaults["rope_parameters.full_attention.partial_rotary_factor"] = share
+    if rope.get("rope_type", "default") != "default":
+        scaling = {key: value for key, value in rope.items() if key not in ROPE_KEYS_AT_TOP}
+        defaults |= {f"rope_parameters.{key}": value for key, value in scaling.items()}
+    return defaults
+
+
+def worked_out_keys(config_class: ConfigClass, declared: Defaults, defaults: Defaults) -> set[str]:
+    """Those whose value follows that of a size or a flag."""
+    keys = set()
+    for changed, value in declared.items():
+        if not isinstance(value, int):
+            continue
+        is_flag = isinstance(value, bool)
+        variant = instance_of(config_class, **{changed: not value if is_flag else 2 * value})
+        if variant is None:
+            continue
+        moved = {key for key in defaults if key != changed and vars(variant).get(key) != defaults[key]}
+        # A flag such as use_sliding_window only switches a declared default off.
+        keys |= {key for key in moved if not is_flag or declared.get(key) is None}
+    return keys
 
 
 def model_defaults(config_class: ConfigClass, config: PreTrainedConfig) -> Defaults:
@@ -67,14 +110,18 @@ def model_defaults(config_class: ConfigClass, config: PreTrainedConfig) -> Defau
     declared = {
         key: value for key, value in declared_defaults(config_class).items() if key not in of_any_model
     }
-    # A class may overrule what it declares, or work it out from another size.
-    defaults = {key: value for key, value in declared.items() if vars(config).get(key) == value}
-    for size in (key for key, value in declared.items() if type(value) is int):
-        if grown := instance_of(config_class, **{size: 2 * declared[size]}):
-            defaults = {
-                key: value for key, value in defaults.items() if key == size or vars(grown).get(key) == value
-            }
-    return defaults | rope_defaults(config)
+    defaults = {
+        key: value
+        for key, value in vars(config).items()
+        if key not in of_any_model and not key.startswith("_") and is_word(value)
+    }
+    for key in worked_out_keys(config_class, declared, defaults):
+        del defaults[key]
+    switched_off = [key for key, value in defaults.items() if value is None and declared.get(key)]
+    defaults |= {key: declared[key] for key in switched_off}
+    taken = {*declared, *keys_read_by_code(config_class), *vars(config)} - set(of_any_model)
+    unknown = {key: UNKNOWN for key in sorted(taken) if not key.startswith("_")}
+    return unknown | defaults | rope_defaults(config)
 
 
 def text_model_defaults(config_class: ConfigClass, text_type: str) -> Defaults:
@@ -87,7 +134,7 @@ def text_model_defaults(config_class: ConfigClass, text_type: str) -> Defaults:
     own = vars(alone) | rope_defaults(alone)
     imposed = {key: value for key, value in within.items() if key in own and value != own[key]}
     return {
-        f"text_config.{key}": json.dumps(value, separators=(",", ":"))
+        f"text_config.{key}": value
         for key, value in imposed.items()
         if isinstance(value, int | float) or key.endswith("_token_id")
     }
@@ -106,35 +153,29 @@ def aliases_of(config_class: ConfigClass, defaults: Defaults) -> Iterator[tuple[
 
 
 def section(name: str, defaults: Defaults, aliases: dict[str, str]) -> str:
-    rows = [
-        f"{key} {value if isinstance(value, str) else json.dumps(value)}" for key, value in defaults.items()
-    ]
+    rows = [f"{key} {word_of(value)}" for key, value in defaults.items() if key not in aliases]
     rows += [f"{alias} = {key}" for alias, key in aliases.items() if key in defaults]
     return "\n".join([f"[{name}]", *rows, ""])
 
 
 def sections_of_transformers() -> Iterator[str]:
-    wanted = types_of_families()
     for name, config_class in sorted(CONFIG_MAPPING.items()):
         config = instance_of(config_class)
         if config is None:
             continue
         text_type = getattr(vars(config).get("text_config"), "model_type", None)
-        if name in wanted or text_type in wanted:
-            defaults = model_defaults(config_class, config)
-        else:
-            defaults = rope_defaults(config)
+        defaults = model_defaults(config_class, config)
         if text_type:
             defaults |= {"text_config.model_type": text_type} | text_model_defaults(config_class, text_type)
-        if defaults:
-            yield section(name, defaults, dict(aliases_of(config_class, defaults)))
+        yield section(name, defaults, dict(aliases_of(config_class, defaults)))
 
 
 def write(library: ModuleType, key_of_type: str, sections: list[str]) -> None:
     source = f"{library.__name__} {library.__version__}"
     heading = (
         f"# Written by make_defaults.py from {source}, with a section for each {key_of_type}.\n"
-        '# A row gives a key and its default. "A = B" says that A is another name for the key B.\n'
+        '# A row gives a key that the class takes and its default, or "?" where that is worked out.\n'
+        '# "A = B" says that A is another name for the key B.\n'
     )
     (FOLDER / f"{library.__name__}.txt").write_text("\n".join([heading, *sections]))
 

@@ -89,6 +89,8 @@ GRANITE_SCALES = {
 }
 # For converters that lose any other RoPE base, which is rightly judged a fault.
 FIXED_BASE = {"rope_theta": 10000.0}
+# Published configs state it, and the converter has no other way to know.
+SIGMOID = {"scoring_func": "sigmoid"}
 
 
 @dataclass
@@ -238,7 +240,7 @@ def llama_like_cases():
         Case(
             "mistral3/ministral3",
             "Ministral3ForCausalLM",
-            DECODER | {"rope_parameters": yarn | {"llama_4_scaling_beta": 0.1, "mscale_all_dim": 1.0}},
+            DECODER | {"rope_parameters": yarn | {"llama_4_scaling_beta": 0.1, "mscale": 1.0, "mscale_all_dim": 1.0}},
         ),
         Case("arcee/arcee", "ArceeForCausalLM", DECODER),
         Case("smollm3/smollm3", "SmolLM3ForCausalLM", DIVIDED),
@@ -357,14 +359,14 @@ def expert_cases():
             "deepseek2/deepseek_v3",
             "DeepseekV3ForCausalLM",
             deepseek,
-            published_keys=predicting,
+            published_keys=predicting | SIGMOID,
             relayout=with_prediction_layer,
             keeps_prediction_layers=True,
         ),
-        Case("deepseek32/deepseek_v32", "DeepseekV32ForCausalLM", indexed),
-        Case("dots1/dots1", "Dots1ForCausalLM", DECODER | GROUPED_EXPERTS),
+        Case("deepseek32/deepseek_v32", "DeepseekV32ForCausalLM", indexed, published_keys=SIGMOID),
+        Case("dots1/dots1", "Dots1ForCausalLM", DECODER | GROUPED_EXPERTS, published_keys=SIGMOID),
         Case("ernie4_5-moe/ernie4_5_moe", "Ernie4_5_MoeForCausalLM", DECODER | ernie),
-        Case("exaone-moe/exaone_moe", "ExaoneMoeForCausalLM", DECODER | EXPERTS | SLIDING_THEN_FULL | shared),
+        Case("exaone-moe/exaone_moe", "ExaoneMoeForCausalLM", DECODER | EXPERTS | SLIDING_THEN_FULL | shared, published_keys=SIGMOID),
         Case("glm-dsa/glm_moe_dsa", "GlmMoeDsaForCausalLM", indexed),
         Case(
             "glm4moe/glm4_moe",
@@ -416,7 +418,7 @@ def expert_cases():
         ),
         Case("llama4/llama4_text", "Llama4ForCausalLM", LLAMA4),
         Case("mellum/mellum", "MellumForCausalLM", TWO_ROPES | LOCAL_EXPERTS | {"moe_intermediate_size": 5}),
-        Case("minimax-m2/minimax_m2", "MiniMaxM2ForCausalLM", DECODER | LOCAL_EXPERTS | {"rotary_dim": 4}),
+        Case("minimax-m2/minimax_m2", "MiniMaxM2ForCausalLM", DECODER | LOCAL_EXPERTS | {"rotary_dim": 4}, published_keys=SIGMOID),
         Case("olmoe/olmoe", "OlmoeForCausalLM", DIVIDED | ROUTING | {"num_experts": 3}),
         Case("qwen2moe/qwen2_moe", "Qwen2MoeForCausalLM", DECODER | EXPERTS | SHARED_EXPERT),
         Case("qwen3moe/qwen3_moe", "Qwen3MoeForCausalLM", DECODER | EXPERTS),
@@ -428,12 +430,13 @@ def gemma_cases():
     # The converter cuts off the embedding's rows that have no token.
     spare_rows = {"vocab_size": TOKENS + 2}
     own_inputs = {"hidden_size_per_layer_input": 3, "vocab_size_per_layer_input": TOKENS}
+    gemma3 = {"query_pre_attn_scalar": DECODER["head_dim"], "layer_types": ["sliding_attention"] * 2}
     gemma3n = {
         # The converter pads this embedding to the number of tokens.
         "vocab_size_per_layer_input": TOKENS - 2,
         "laurel_rank": 5,
         "num_kv_shared_layers": 0,
-        "activation_sparsity_pattern": [0.95, 0.0],
+        "activation_sparsity_pattern": [0.95, 0.95],
     }
     gemma4 = without(TWO_ROPES, "rope_parameters") | {"global_head_dim": 16, "num_attention_heads": 4}
     experts = {"enable_moe_block": True, "num_experts": 3, "top_k_experts": 2, "moe_intermediate_size": 5}
@@ -447,7 +450,7 @@ def gemma_cases():
     return [
         Case("gemma/gemma", "GemmaForCausalLM", DECODER | FIXED_BASE),
         Case("gemma2/gemma2", "Gemma2ForCausalLM", DECODER | FIXED_BASE | SLIDING_THEN_FULL | caps),
-        Case("gemma3/gemma3_text", "Gemma3ForCausalLM", TWO_ROPES | spare_rows),
+        Case("gemma3/gemma3_text", "Gemma3ForCausalLM", TWO_ROPES | spare_rows | gemma3),
         Case("gemma3n/gemma3n_text", "Gemma3nForCausalLM", TWO_ROPES | own_inputs | gemma3n),
         Case("gemma4/gemma4_text", "Gemma4ForCausalLM", gemma4 | own_inputs | experts),
         Case("gemma4-assistant/assistant", "Gemma4UnifiedAssistantForCausalLM", assistant),
@@ -566,7 +569,7 @@ def recurrent_cases():
             relayout=with_mtp_module,
             keeps_prediction_layers=True,
         ),
-        Case("qwen35moe/qwen3_5_moe_text", "Qwen3_5MoeForCausalLM", qwen_experts),
+        Case("qwen35moe/qwen3_5_moe_text", "Qwen3_5MoeForCausalLM", without(qwen_experts, "intermediate_size")),
     ]
 
 

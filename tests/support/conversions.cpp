@@ -1,5 +1,6 @@
 #include "tests/support/conversions.h"
 
+#include <QFloat16>
 #include <QTest>
 #include <algorithm>
 #include <atomic>
@@ -11,6 +12,13 @@
 #include "model/answers/compare/pair/pairing.h"
 
 namespace loupe::test {
+namespace {
+
+float furthestFromZero(std::span<const float> block) {
+  return std::ranges::max(block, {}, [](float value) { return std::abs(value); });
+}
+
+}  // namespace
 
 Array Array::random(Random& random, Shape shape) {
   const int64_t count = elementCount(shape);
@@ -70,14 +78,23 @@ std::string asQ8Blocks(const std::vector<float>& values) {
   std::string bytes;
   for (size_t start = 0; start < values.size(); start += 32) {
     const auto block = std::span(values).subspan(start, 32);
-    const float largest = std::abs(std::ranges::max(block, {}, [](float value) { return std::abs(value); }));
-    // The least of these F16 values that reaches it.
-    uint16_t bits = 0x2400;
-    float scale = 1 / 64.0F;
-    for (; 127 * scale < largest && bits < 0x2800; bits += 0x100) scale += 1 / 256.0F;
-    bytes += bytesOf(bits);
-    for (const float value : block)
-      bytes += static_cast<char>(std::clamp(std::lround(value / scale), -127L, 127L));
+    const float scale = std::abs(furthestFromZero(block)) / 127;
+    bytes += bytesOf(qfloat16(scale));
+    for (const float value : block) bytes += static_cast<char>(scale == 0 ? 0 : std::lround(value / scale));
+  }
+  return bytes;
+}
+
+std::string asQ4Blocks(const std::vector<float>& values) {
+  std::string bytes;
+  for (size_t start = 0; start < values.size(); start += 32) {
+    const auto block = std::span(values).subspan(start, 32);
+    const float scale = furthestFromZero(block) / -8;
+    const auto codeOf = [&](float value) {
+      return scale == 0 ? 8 : std::min(std::lround(value / scale) + 8, 15L);
+    };
+    bytes += bytesOf(qfloat16(scale));
+    for (size_t i = 0; i < 16; ++i) bytes += static_cast<char>(codeOf(block[i]) + 16 * codeOf(block[i + 16]));
   }
   return bytes;
 }
@@ -112,10 +129,7 @@ Conversion Conversion::ofLlama() {
   Random random;
   Conversion llama;
   const auto add = [&](const std::string& from, const std::string& to, Shape shape, int64_t heads = 0) {
-    // Within the range of the Q8_0 blocks above.
-    const Array array = Array::random(random, std::move(shape)).mapped([](float value) {
-      return std::clamp(value, -3.0F, 3.0F);
-    });
+    const Array array = Array::random(random, std::move(shape));
     llama.source[from + ".weight"] = array;
     llama.converted[to + ".weight"] = heads > 0 ? array.permuted(heads) : array;
   };
@@ -136,7 +150,8 @@ Conversion Conversion::ofLlama() {
   llama.files = {
       {"config.json",
        R"({"model_type": "llama", "num_hidden_layers": 3, "hidden_size": 32, "num_attention_heads": 4,
-                          "num_key_value_heads": 2, "rope_theta": 500000, "rms_norm_eps": 1e-5})"},
+                          "num_key_value_heads": 2, "rope_theta": 500000, "rms_norm_eps": 1e-5,
+                          "intermediate_size": 64, "max_position_embeddings": 128})"},
       {"tokenizer.json",
        R"({"model": {"vocab": {"a": 0, "b": 1, "ab": 2}, "merges": [["a", "b"]], "byte_fallback": true},
            "pre_tokenizer": {"type": "ByteLevel", "add_prefix_space": false}, "added_tokens":
@@ -147,6 +162,8 @@ Conversion Conversion::ofLlama() {
                 {"name", textKey("general.name", "Tiny")},
                 {"layers", wholeKey("llama.block_count", 3)},
                 {"hidden", wholeKey("llama.embedding_length", 32)},
+                {"context", wholeKey("llama.context_length", 128)},
+                {"feed-forward", wholeKey("llama.feed_forward_length", 64)},
                 {"heads", wholeKey("llama.attention.head_count", 4)},
                 {"kv heads", wholeKey("llama.attention.head_count_kv", 2)},
                 {"rope", realKey("llama.rope.freq_base", 500000)},
@@ -175,8 +192,10 @@ std::array<std::string, 2> Conversion::write(const Folder& folder) const {
   std::vector<GgufTensor> tensors;
   for (const auto& [tensor, array] : converted) {
     const bool isInBlocks = isQuantised && array.shape.size() > 1 && array.shape.back() % 32 == 0;
-    tensors.push_back({tensor, isInBlocks ? 8U : 0U, reversed(array.shape),
-                       isInBlocks ? asQ8Blocks(array.values) : bytesOf(array.values)});
+    const auto inBlocks = blockType == DType::Q4_0 ? asQ4Blocks : asQ8Blocks;
+    const auto type = static_cast<uint32_t>(traitsOf(isInBlocks ? blockType : DType::F32).ggmlId);
+    tensors.push_back(
+        {tensor, type, reversed(array.shape), isInBlocks ? inBlocks(array.values) : bytesOf(array.values)});
   }
   std::vector<std::string> entries;
   entries.reserve(keys.size());

@@ -30,8 +30,9 @@ struct Array {
 
 using Arrays = std::map<std::string, Array>;
 
-/// Q8_0 blocks, with scales from 1/64 to 1/32.
+/// As ggml rounds to Q8_0 and to Q4_0.
 std::string asQ8Blocks(const std::vector<float>& values);
+std::string asQ4Blocks(const std::vector<float>& values);
 
 std::string textKey(std::string_view name, std::string_view text);
 std::string wholeKey(std::string_view name, uint32_t number);
@@ -48,8 +49,9 @@ struct Conversion {
   std::map<std::string, std::string> files;
   /// By a name that only the test uses.
   std::map<std::string, std::string> keys{{"architecture", textKey("general.architecture", "unheard-of")}};
-  /// Stores the matrices whose rows allow it as Q8_0.
+  /// Stores the matrices whose rows allow it as `blockType`, which is Q8_0 or Q4_0.
   bool isQuantised = false;
+  DType blockType = DType::Q8_0;
 
   /// Three layers, a hidden size of 32, 4 heads, 2 KV heads, a feed-forward size of 64, and 6 tokens.
   static Conversion ofLlama();

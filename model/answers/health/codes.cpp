@@ -14,6 +14,8 @@ std::string_view adviceFor(FindingCode code) {
              "the training diverged, or it is a mask."},
       {kConfigMismatch,
        "Loaders refuse this. If every layer is listed, suspect the config; if one is, the tensor."},
+      {kMissingKey,
+       "Convert again with a current converter, or add the key with the value that the source has."},
       {kVocabMismatch,
        "Resize the embedding after adding tokens, or use the tokenizer that it was trained with."},
       {kAllZero, "It was probably never loaded or never written. Many at the end of a file mean an "

@@ -7,6 +7,7 @@ namespace loupe::codes {
 
 inline constexpr FindingCode kNan{"nan", Severity::Error};
 inline constexpr FindingCode kConfigMismatch{"config_mismatch", Severity::Error};
+inline constexpr FindingCode kMissingKey{"missing_key", Severity::Error};
 inline constexpr FindingCode kVocabMismatch{"vocab_mismatch", Severity::Error};
 inline constexpr FindingCode kAdapterShape{"adapter_shape", Severity::Error};
 inline constexpr FindingCode kAdapterUnmatched{"adapter_unmatched", Severity::Error};

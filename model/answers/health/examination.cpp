@@ -3,11 +3,21 @@
 #include <algorithm>
 
 #include "model/answers/health/checks.h"
+#include "model/answers/health/codes.h"
 #include "model/base/text/text.h"
+#include "model/meaning/families/llama_cpp_keys.h"
 #include "model/meaning/names/activations.h"
 
 namespace loupe {
 namespace {
+
+void checkRequiredKeys(Examination& examined) {
+  // The shard that has the keys may be the one that is lost.
+  if (isIncomplete(*examined.checkpoint)) return;
+  for (const std::string& key : missingKeysOf(*examined.checkpoint))
+    examined.findings.push_back({codes::kMissingKey.because(key),
+                                 printable(key) + " is absent, and llama.cpp refuses the model without it"});
+}
 
 void checkStructure(Examination& examined, const Work& work) {
   if (examined.diffusion) checkParts(examined, *examined.diffusion);
@@ -16,6 +26,7 @@ void checkStructure(Examination& examined, const Work& work) {
   if (examined.lineage) checkStatedFacts(examined, *examined.lineage);
   // An adapter may leave out any layer, and give each its own rank.
   if (!examined.adapter) {
+    checkRequiredKeys(examined);
     checkAgainstFamily(examined, work);
     checkAgainstSiblings(examined);
   }

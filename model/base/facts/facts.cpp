@@ -12,21 +12,42 @@
 namespace loupe {
 namespace {
 
-/// By file and heading.
-using Sections = std::map<std::pair<std::string_view, std::string_view>, Facts>;
+/// The rows under a heading. Few of a file's sections are ever asked for, so each is split up only then.
+class Section {
+public:
+  explicit Section(std::string_view text) : text_(text) {}
 
-Sections readSections() {
-  std::map<Sections::key_type, std::vector<Facts::Row>> rows;
-  for (const auto& [file, text] : builtInFactFiles()) {
-    std::string_view heading;
-    for (const std::string_view line : split(text, '\n'))
-      if (line.starts_with('['))
-        heading = line.substr(1, line.size() - 2);
-      else if (!line.empty() && !line.starts_with('#'))
-        rows[{file, heading}].push_back(split(line, ' '));
+  const Facts& facts() const {
+    std::call_once(splitting_, [this] {
+      std::vector<Facts::Row> rows;
+      for (const std::string_view line : split(text_, '\n'))
+        if (!line.empty() && !line.starts_with('#')) rows.push_back(split(line, ' '));
+      facts_ = std::make_unique<const Facts>(std::move(rows));
+    });
+    return *facts_;
   }
+
+private:
+  std::string_view text_;
+  mutable std::once_flag splitting_;
+  mutable std::unique_ptr<const Facts> facts_;
+};
+
+/// By file and heading.
+using Sections = std::map<std::pair<std::string_view, std::string_view>, Section>;
+
+Sections findSections() {
+  constexpr std::string_view kBeforeHeading = "\n[";
   Sections sections;
-  for (auto& [place, ofSection] : rows) sections.try_emplace(place, std::move(ofSection));
+  for (const auto& [file, text] : builtInFactFiles()) {
+    for (size_t start = text.find(kBeforeHeading); start != std::string_view::npos;) {
+      const size_t heading = start + kBeforeHeading.size();
+      const size_t bracket = text.find(']', heading);
+      start = text.find(kBeforeHeading, bracket);
+      sections.try_emplace({file, text.substr(heading, bracket - heading)},
+                           text.substr(bracket + 1, start - bracket - 1));
+    }
+  }
   return sections;
 }
 
@@ -53,10 +74,20 @@ bool Facts::matches(std::string_view text) const {
   return re2::RE2::PartialMatch({text.data(), text.size()}, *pattern_);
 }
 
+const Facts::Row* Facts::rowMatching(std::string_view text) const {
+  std::call_once(compilingRows_, [this] {
+    for (const Row& row : rows_)
+      rowPatterns_.push_back(std::make_shared<const re2::RE2>(std::string(row.front()), re2::RE2::Latin1));
+  });
+  for (size_t row = 0; row < rows_.size(); ++row)
+    if (re2::RE2::FullMatch({text.data(), text.size()}, *rowPatterns_[row])) return &rows_[row];
+  return nullptr;
+}
+
 const Facts* findFacts(std::string_view file, std::string_view heading) {
-  static const Sections kSections = readSections();
+  static const Sections kSections = findSections();
   const auto found = kSections.find({file, heading});
-  return found == kSections.end() ? nullptr : &found->second;
+  return found == kSections.end() ? nullptr : &found->second.facts();
 }
 
 const Facts& facts(std::string_view file, std::string_view heading) {

@@ -27,12 +27,16 @@ public:
   bool lists(std::string_view word) const;
   /// Takes the words for regular expressions, and says whether one of them occurs in the text.
   bool matches(std::string_view text) const;
+  /// Takes the first word of each row for a regular expression. Null if none matches the whole text.
+  const Row* rowMatching(std::string_view text) const;
 
 private:
   std::vector<Row> rows_;
   std::vector<std::string_view> words_;
   mutable std::once_flag compiling_;
   mutable std::shared_ptr<const re2::RE2> pattern_;
+  mutable std::once_flag compilingRows_;
+  mutable std::vector<std::shared_ptr<const re2::RE2>> rowPatterns_;
 };
 
 /// `file` is without ".txt". The section must be there.

@@ -94,6 +94,8 @@ struct Checkpoint {
   PerTensor<TensorId> idsOfStored;
   std::vector<Finding> findings;
   std::set<std::string> pickleGlobals;
+  /// Of an ONNX model: two with the same nodes have the same one.
+  size_t graphHash = 0;
   /// The tensors on each storage that several share, by file and storage number.
   std::map<std::pair<int, int>, TensorIds> sharedStorages;
   /// What the user chose for tensors whose type was lost.

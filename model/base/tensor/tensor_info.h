@@ -45,7 +45,7 @@ struct Chunk;
 struct GraphUse;
 
 /// What the codes of a packed weight are, where that alone sets their usual error.
-enum class Coding : uint8_t { Other, Nf4, Fp4, Mxfp4, Nvfp4, Int8, Fp8E4M3, Fp8E5M2 };
+enum class Coding : uint8_t { Other, Nf4, Fp4, Mxfp4, Nvfp4, Int8, Fp8E4M3, Fp8E5M2, MinToMax };
 
 /// How a tensor that is not stored as such is computed.
 struct Recipe {
@@ -59,6 +59,10 @@ struct Recipe {
   std::function<std::shared_ptr<const Tensor>()> openUnrounded = nullptr;
   /// Of a packed weight: whether the model that is not quantised keeps it as [inputs, outputs].
   bool isTransposedWhenDense = false;
+  /// Of a packed weight that is rounded to the nearest code: how many neighbours in a row share a scale.
+  int64_t valuesPerScale = 0;
+  /// Of each code, for Coding::MinToMax.
+  int bits = 0;
 };
 
 /// The one description of a tensor, whatever its format.

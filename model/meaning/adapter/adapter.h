@@ -82,6 +82,8 @@ struct Adapter {
 std::optional<Adapter> readAdapter(const Checkpoint& checkpoint, const SideFiles& files);
 
 bool isLoraFactor(std::string_view name);
+/// Of a LoRA or any of its relatives.
+bool isFactor(std::string_view name);
 
 /// Whether a tensor may be the factor that starts at zero, so that an untrained adapter changes nothing.
 bool startsAtZero(std::string_view name);

@@ -137,6 +137,10 @@ bool isLoraFactor(std::string_view name) {
   return loraFactorNamed(name).has_value();
 }
 
+bool isFactor(std::string_view name) {
+  return isLoraFactor(name) || otherFactorNamed(name);
+}
+
 bool startsAtZero(std::string_view name) {
   // PEFT and LyCORIS start different factors at zero.
   if (name.ends_with(".lora_E") || otherFactorNamed(name)) return true;

@@ -20,18 +20,32 @@ double calculate(double a, char operation, double b) {
     case '-': return a - b;
     case '*': return a * b;
     case '%': return std::fmod(a, b);
+    case '^': return std::pow(a, b);
+    case '<': return a < b ? 1 : 0;
     default: return a / b;
   }
+}
+
+bool isZeroOrOne(const Quantity& value) {
+  return value.number == 0 || value.number == 1;
 }
 
 MaybeQuantity combined(const MaybeQuantity& a, char operation, const MaybeQuantity& b) {
   if (!a || !b || !a->word.empty() || !b->word.empty()) return std::nullopt;
   const bool isSum = operation == '+' || operation == '-';
-  if (isSum && b->number == 0) return a;
+  const bool isProduct = operation == '*' || operation == '/';
+  const bool isLiteral = !b->isStated && !b->isLoadersDefault && !b->variesByLayer;
+  // Such a step would only clutter the formula that people are shown.
+  const bool changesNothing = (isSum && b->number == 0) || (isProduct && isLiteral && b->number == 1);
+  if (changesNothing && !b->variesByLayer) {
+    Quantity same = *a;
+    same.hasFallback |= b->hasFallback;
+    return same;
+  }
   const double number = calculate(a->number, operation, b->number);
   if (!std::isfinite(number)) return std::nullopt;
   const auto operand = [&](const Quantity& each) {
-    return !isSum && containsAny(each.source, "+ -") ? fmt::format("({})", each.source) : each.source;
+    return !isSum && containsAny(each.source, "+ - <") ? fmt::format("({})", each.source) : each.source;
   };
   return Quantity{
       number,
@@ -39,7 +53,9 @@ MaybeQuantity combined(const MaybeQuantity& a, char operation, const MaybeQuanti
       fmt::format("{} {} {}", operand(*a), operation == '*' ? "×" : std::string(1, operation), operand(*b)),
       a->isStated || b->isStated,
       a->variesByLayer || b->variesByLayer,
-      a->isLoadersDefault || b->isLoadersDefault};
+      a->isLoadersDefault || b->isLoadersDefault,
+      a->hasFallback || b->hasFallback,
+      operation == '<' || ((a->isFlag || b->isFlag) && isZeroOrOne(*a) && isZeroOrOne(*b))};
 }
 
 class Evaluation {
@@ -67,9 +83,32 @@ private:
   }
 
   MaybeQuantity choice() {
+    MaybeQuantity value = test();
+    while (take("|") != 0) {
+      MaybeQuantity other = test();
+      // A choice lists spellings of one key, and any that is stated outranks the default of another.
+      const bool isOutranked =
+          value && !value->isStated && value->isLoadersDefault && other && other->isStated;
+      if (!value && other && !other->isStated && !other->isLoadersDefault) other->hasFallback = true;
+      if (!value || isOutranked) value = std::move(other);
+    }
+    return value;
+  }
+
+  MaybeQuantity test() {
     MaybeQuantity value = sum();
-    while (take("|") != 0)
-      if (MaybeQuantity other = sum(); !value) value = std::move(other);
+    if (take("<") != 0) return combined(value, '<', sum());
+    if (take("=") == 0) return value;
+    const std::string_view wanted = rest_.substr(0, rest_.find_first_of("|)"));
+    if (wanted.empty()) refuse();
+    rest_.remove_prefix(wanted.size());
+    if (!value) return value;
+    const bool holds =
+        value->word.empty() ? parseNumber<double>(wanted) == value->number : value->word == wanted;
+    value->number = holds ? 1 : 0;
+    value->word.clear();
+    value->isFlag = true;
+    value->source = fmt::format("({} = {})", value->source, wanted);
     return value;
   }
 
@@ -80,9 +119,14 @@ private:
   }
 
   MaybeQuantity product() {
-    MaybeQuantity value = operand();
-    while (const char operation = take("*/%")) value = combined(value, operation, operand());
+    MaybeQuantity value = power();
+    while (const char operation = take("*/%")) value = combined(value, operation, power());
     return value;
+  }
+
+  MaybeQuantity power() {
+    MaybeQuantity value = operand();
+    return take("^") != 0 ? combined(value, '^', operand()) : value;
   }
 
   MaybeQuantity operand() {
@@ -99,7 +143,7 @@ private:
     const auto [afterNumber, error] = std::from_chars(std::to_address(rest_.begin()), end, number);
     if (!isName && (error != std::errc() || !std::isfinite(number))) refuse();
     const std::string_view token =
-        rest_.substr(0, isName ? rest_.find_first_of("+-*/%|()") : afterNumber - rest_.data());
+        rest_.substr(0, isName ? rest_.find_first_of("+-*/%^<=|()") : afterNumber - rest_.data());
     rest_.remove_prefix(token.size());
     return isName ? lookUp_(token) : Quantity{.number = number, .source = std::string(token)};
   }

@@ -1,5 +1,6 @@
 #include "model/meaning/families/family.h"
 
+#include <re2/re2.h>
 #include <algorithm>
 
 #include "model/base/text/text.h"
@@ -16,6 +17,10 @@ std::string statedFamilyName(const Checkpoint* gguf, const JsonTree* config) {
 }
 
 }  // namespace
+
+bool Family::rulesUse(std::string_view size) const {
+  return re2::RE2::PartialMatch(text, fmt::format(R"([(,*/+-]{}[),*/+-])", literalPattern(size)));
+}
 
 Family familyOf(const Checkpoint* gguf, const JsonTree* config) {
   const Sizes stated{config, gguf};

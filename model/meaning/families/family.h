@@ -36,6 +36,8 @@ struct Family {
   std::optional<Finding> fault;
 
   bool isKnown() const { return !architecture.empty(); }
+  /// Whether a rule that applies has that size among its arguments.
+  bool rulesUse(std::string_view size) const;
   std::optional<Renaming> firstRenaming(std::string_view name) const {
     return rules.firstRenaming(name, sizes);
   }

@@ -268,7 +268,9 @@ Family readMap(std::string_view text, const Sizes& known) {
 }
 
 Family readLanguageFamily(const FamilyFile& file, const Sizes& known) {
-  return MapReader(known, {}).read(std::array{textOf(file), textUsing("common")});
+  const bool isOfProjector = known.gguf != nullptr && isProjector(*known.gguf);
+  const std::string_view sharedParts = isOfProjector ? "common" : "common text_settings";
+  return MapReader(known, {}).read(std::array{textOf(file), textUsing(sharedParts)});
 }
 
 Family readDiffusionFamily(const FamilyFile& file, const Sizes& known, std::span<const std::string> names) {

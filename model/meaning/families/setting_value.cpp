@@ -4,6 +4,9 @@
 
 #include "model/base/facts/facts.h"
 #include "model/base/text/text.h"
+#include "model/meaning/families/config_class.h"
+#include "model/meaning/families/defaults.h"
+#include "model/meaning/families/llama_cpp_keys.h"
 
 namespace loupe {
 namespace {
@@ -28,12 +31,15 @@ const JsonTree* nodeAt(const JsonTree& root, std::string_view path) {
 }
 
 SettingValue statedAt(const JsonTree& root, std::string_view path) {
+  constexpr std::string_view kLength = ".length";
+  if (path.ends_with(kLength)) {
+    const std::string_view ofList = path.substr(0, path.size() - kLength.size());
+    if (const JsonTree* list = nodeAt(root, ofList); list && list->kind == JsonTree::Kind::List)
+      return {Origin::Stated, std::string(ofList), Scalar(std::ssize(list->items))};
+  }
   const JsonTree* node = nodeAt(root, path);
   if (!node) return {.key = std::string(path)};
-  if (node->kind != JsonTree::Kind::List) return {Origin::Stated, std::string(path), node->flat()};
-  std::vector<MetadataValue> items(node->items.size());
-  std::ranges::transform(node->items, items.begin(), &JsonTree::flat);
-  return {Origin::Stated, std::string(path), makeMetadataArray(std::move(items))};
+  return {Origin::Stated, std::string(path), settingValueOf(*node)};
 }
 
 /// At any depth. Older configs spell the RoPE base in such ways as "global_rope_theta".
@@ -44,43 +50,11 @@ bool mentionsKey(const JsonTree& tree, std::string_view key) {
   });
 }
 
-MetadataValue valueOfWord(std::string_view word) {
-  if (word == "true" || word == "false") return word == "true";
-  if (const auto whole = parseNumber<int64_t>(word)) return Scalar(*whole);
-  if (const auto real = parseNumber<double>(word)) return Scalar(*real);
-  return std::string(word);
+/// A class's own RoPE scaling holds only if the config has none, in either spelling.
+bool replacesDefaultScaling(const JsonTree& model, std::string_view key) {
+  const bool hasScaling = !model["rope_parameters"].items.empty() || !model["rope_scaling"].items.empty();
+  return hasScaling && key.starts_with("rope_parameters.");
 }
-
-/// A section of rows "KEY DEFAULT" and "ALIAS = KEY".
-class Defaults {
-public:
-  /// Null stands for a loader whose defaults are not known.
-  explicit Defaults(const Facts* section) {
-    if (section) rows_ = section->rows();
-  }
-
-  /// All the names under which the loader takes it, its own first.
-  std::vector<std::string_view> namesOf(std::string_view key) const {
-    for (const Facts::Row& row : rows_)
-      if (isAlias(row) && row.front() == key) key = row.back();
-    std::vector names{key};
-    for (const Facts::Row& row : rows_)
-      if (isAlias(row) && row.back() == key) names.push_back(row.front());
-    return names;
-  }
-
-  SettingValue find(std::string_view key) const {
-    for (const Facts::Row& row : rows_)
-      if (!isAlias(row) && row.front() == key)
-        return {Origin::Default, std::string(key), valueOfWord(row.back())};
-    return {.key = std::string(key)};
-  }
-
-private:
-  static bool isAlias(const Facts::Row& row) { return row.size() == 3; }
-
-  std::span<const Facts::Row> rows_;
-};
 
 const Facts* factsOf(const JsonTree& model) {
   return findFacts("transformers", lowerCase(model["model_type"].text()));
@@ -99,7 +73,7 @@ SettingValue defaultOfTextModel(const JsonTree& config, std::string_view key) {
 SettingValue settingOfModel(const JsonTree& config, const JsonTree& model, std::string_view path) {
   SettingValue stated = statedAt(model, path);
   // A model that brings its own config class has defaults that only running its code would show.
-  if (stated.isStated() || !config["auto_map"]["AutoConfig"].text().empty()) return stated;
+  if (stated.isStated() || bringsOwnClass(config)) return stated;
 
   const Defaults defaults(factsOf(model));
   const std::vector<std::string_view> names = defaults.namesOf(path);
@@ -108,7 +82,7 @@ SettingValue settingOfModel(const JsonTree& config, const JsonTree& model, std::
   // Classes move keys into nested objects and down to their text models, so such a value may be the one in
   // force.
   const auto isStatedElsewhere = [&](std::string_view name) {
-    return mentionsKey(model, name) || nodeAt(config, name) != nullptr;
+    return mentionsKey(model, name) || nodeAt(config, name) != nullptr || replacesDefaultScaling(model, name);
   };
   if (std::ranges::any_of(names, isStatedElsewhere)) return stated;
   return &model == &config ? defaults.find(names.front()) : defaultOfTextModel(config, names.front());
@@ -129,7 +103,12 @@ SettingValue configSetting(const JsonTree& config, std::string_view path) {
                        : settingOfModel(config, config, path);
 }
 
-SettingValue textModelSetting(const JsonTree& config, std::string_view path) {
+SettingValue textModelSetting(const JsonTree& config, std::string_view path, UnreadKeys unread) {
+  if (unread == UnreadKeys::AreAbsent && ConfigClass::ofTextModel(config).ignores(path)) {
+    const bool isOfOuterClass =
+        !config[kTextConfig].items.empty() && !ConfigClass(config, config).ignores(path);
+    return isOfOuterClass ? statedAt(config, path) : SettingValue{.key = std::string(path), .isRead = false};
+  }
   if (config[kTextConfig]["model_type"].text().empty()) return configSetting(config, path);
   SettingValue setting = underTextConfig(config, path);
   // A path may also lead to another part of the model, such as "vision_config.depth".
@@ -142,21 +121,33 @@ SettingValue peftSetting(const JsonTree& config, std::string_view key) {
   return Defaults(findFacts("peft", lowerCase(config["peft_type"].text()))).find(key);
 }
 
-SettingValue ggufSetting(const Checkpoint& gguf, std::string_view key) {
-  constexpr std::string_view kLength = ".length";
-  const bool wantsLength = key.ends_with(kLength);
-  if (wantsLength) key.remove_suffix(kLength.size());
-  const std::string name =
-      key.starts_with("tokenizer.") ? std::string(key) : fmt::format("{}.{}", architectureOf(gguf), key);
+SettingValue generationSetting(const JsonTree& ofGeneration, const JsonTree& config, std::string_view key) {
+  const bool hasOwnFile = ofGeneration.kind == JsonTree::Kind::Object;
+  SettingValue stated = hasOwnFile ? statedAt(ofGeneration, key) : statedAt(config, key);
+  if (stated.value.index() != 0) return stated;
+  return Defaults(&facts("models", "defaults of generate")).find(key);
+}
 
-  const MetadataValue* value = gguf.findMetadata(name);
+SettingValue ggufSetting(const Checkpoint& gguf, std::string_view key, UnreadKeys unread) {
+  const std::string_view ending = split(key, '.').back();
+  const std::optional<int64_t> item = parseNumber<int64_t>(ending);
+  const bool asksOfList = (item || ending == "length") && ending != key;
+  if (asksOfList) key.remove_suffix(ending.size() + 1);
+  const std::string architecture = architectureOf(gguf);
+  const std::string name = fullGgufKey(architecture, key);
+
+  const bool isRead = unread == UnreadKeys::Count || !LlamaCppKeys(architecture).ignores(name);
+  const MetadataValue* value = isRead ? gguf.findMetadata(name) : nullptr;
   if (!value) {
     SettingValue byDefault = Defaults(&facts("llama_cpp", "defaults")).find(key);
     byDefault.key = name;
+    byDefault.isRead = isRead;
     return byDefault;
   }
+  if (!asksOfList) return {Origin::Stated, name, *value};
   const auto* list = std::get_if<MetadataArrayPtr>(value);
-  return {Origin::Stated, name, wantsLength && list ? Scalar((*list)->size()) : *value};
+  if (!list || item >= (*list)->size() || item.value_or(0) < 0) return {.key = name};
+  return {Origin::Stated, name, item ? (*list)->at(*item) : Scalar((*list)->size())};
 }
 
 std::string architectureOf(const Checkpoint& checkpoint) {

@@ -53,7 +53,7 @@ std::vector<Finding> Settings::unusableSizes() const {
       for (const std::string_view key : split(each.inConfig, '|')) keys.emplace(key);
   std::vector<Finding> findings;
   for (const std::string& key : keys) {
-    const auto [origin, name, value] = (*this)[key];
+    const auto [origin, name, value, isRead] = (*this)[key];
     if (!statedWhole(value) && !std::holds_alternative<std::monostate>(value) &&
         !std::holds_alternative<MetadataArrayPtr>(value))
       findings.push_back(badSideFile(name + " in config.json",

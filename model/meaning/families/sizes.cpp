@@ -19,7 +19,8 @@ std::optional<Quantity> quantityOf(const SettingValue& setting, int layer) {
   Quantity quantity{.source = printable(setting.key, 200) + (setting.isDefault() ? " by default" : ""),
                     .isStated = setting.isStated(),
                     .variesByLayer = list != nullptr,
-                    .isLoadersDefault = setting.isDefault()};
+                    .isLoadersDefault = setting.isDefault(),
+                    .isFlag = std::holds_alternative<bool>(value)};
   if (const auto number = statedNumber(value))
     quantity.number = *number;
   else if (const auto flag = statedFlag(value))
@@ -39,38 +40,38 @@ public:
   Resolver(const Sizes& sizes, Side side, int layer)
       : sizes_(sizes), inGguf_(side == Side::Gguf), layer_(layer) {}
 
+  /// The keys that it has looked for so far, whether they are there or not.
+  const std::set<std::string>& askedKeys() const { return askedKeys_; }
+
   std::optional<Quantity> find(std::string_view name, bool isSize = false) {
     // Definitions may refer to each other in a circle.
     constexpr int kMostSteps = 500;
     if (++steps_ > kMostSteps) return std::nullopt;
     const auto definition = sizes_.definitionOf(name);
-    if (!definition) return valueOf(settingAt(name), isSize);
+    if (!definition) return valueOfKey(name, isSize);
     const std::string& expression = inGguf_ ? definition->inGguf : definition->inConfig;
     if (expression == "-" || expression == "=") return std::nullopt;
     isSize = definition->kind == Definition::Kind::Size;
 
-    // An expression lists several spellings of a key, and any that is stated outranks the default of another.
-    bool takesDefaults = false;
-    const auto lookUp = [&](std::string_view inner) -> std::optional<Quantity> {
-      const bool isKey =
-          inner == name || std::ranges::count(sizes_.definitions, inner, &Definition::name) == 0;
-      if (!isKey) return find(inner, isSize);
-      const SettingValue setting = settingAt(inner);
-      if (setting.isDefault() && !takesDefaults) return std::nullopt;
-      return valueOf(setting, isSize);
-    };
-    std::optional<Quantity> value = evaluate(expression, lookUp);
-    takesDefaults = true;
-    if (!value) value = evaluate(expression, lookUp);
-
+    std::optional<Quantity> value = evaluate(expression, [&](std::string_view inner) {
+      return inner == name ? valueOfKey(inner, isSize) : find(inner, isSize);
+    });
     if (!value || !isSize) return value;
     value->number = std::floor(value->number);
     return value->number >= 1 && value->number <= kLargestSize ? value : std::nullopt;
   }
 
 private:
-  SettingValue settingAt(std::string_view key) const {
-    return inGguf_ ? ggufSetting(*sizes_.gguf, key) : textModelSetting(*sizes_.config, key);
+  std::optional<Quantity> valueOfKey(std::string_view key, bool isSize) {
+    if (key == "layer")
+      return Quantity{.number = static_cast<double>(layer_), .source = "layer", .variesByLayer = true};
+    if (key.starts_with(kRowsOf) || key.starts_with(kValueOf) || key.starts_with(kInProcessor))
+      return sizes_.lookBeyondKeys ? sizes_.lookBeyondKeys(key, layer_) : std::nullopt;
+    const UnreadKeys unread = sizes_.unreadKeys;
+    const SettingValue setting =
+        inGguf_ ? ggufSetting(*sizes_.gguf, key, unread) : textModelSetting(*sizes_.config, key, unread);
+    if (setting.isRead) askedKeys_.insert(setting.key);
+    return valueOf(setting, isSize);
   }
 
   std::optional<Quantity> valueOf(const SettingValue& setting, bool isSize) const {
@@ -83,6 +84,7 @@ private:
   bool inGguf_;
   int layer_;
   int steps_ = 0;
+  std::set<std::string> askedKeys_;
 };
 
 }  // namespace
@@ -108,6 +110,12 @@ std::optional<Quantity> Sizes::requireDefinition(std::string_view name) const {
 std::optional<Quantity> Sizes::find(std::string_view name, int layer) const {
   auto value = gguf ? Resolver(*this, Resolver::Side::Gguf, layer).find(name) : std::nullopt;
   return value || !config ? value : Resolver(*this, Resolver::Side::Config, layer).find(name);
+}
+
+std::set<std::string> Sizes::keysBehind(std::string_view name) const {
+  Resolver resolver(*this, gguf ? Resolver::Side::Gguf : Resolver::Side::Config, 0);
+  resolver.find(name);
+  return resolver.askedKeys();
 }
 
 std::optional<Quantity> Sizes::evaluate(std::string_view expression, int layer) const {

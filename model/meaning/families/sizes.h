@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "model/base/json/json_tree.h"
 #include "model/base/tensor/checkpoint.h"
 #include "model/meaning/families/expression.h"
@@ -24,6 +26,12 @@ struct Definition {
   std::string meaning;
 };
 
+/// In a formula, these start the name of a layer's GGUF module for its rows, that of a layer's tensor in the
+/// source for its one value, and a key of the source's image processor.
+inline constexpr std::string_view kRowsOf = "rows.";
+inline constexpr std::string_view kValueOf = "value.";
+inline constexpr std::string_view kInProcessor = "processor.";
+
 /// The definitions of a family, applied to a model's config, to its GGUF keys or to both. It keeps pointers
 /// to those.
 struct Sizes {
@@ -31,6 +39,9 @@ struct Sizes {
   const Checkpoint* gguf = nullptr;
   /// Of several with one name, the first counts.
   std::vector<Definition> definitions;
+  UnreadKeys unreadKeys = UnreadKeys::Count;
+  /// Gives the names that start in those three ways. Only a comparison has what that takes.
+  std::function<std::optional<Quantity>(std::string_view name, int layer)> lookBeyondKeys = nullptr;
 
   /// The definition of that name, with each "=" replaced by what it stands for.
   std::optional<Definition> definitionOf(std::string_view name) const;
@@ -40,6 +51,8 @@ struct Sizes {
   /// By the GGUF's keys if they give it, and otherwise by the config. A list has an item for each layer.
   std::optional<Quantity> find(std::string_view name, int layer = 0) const;
   std::optional<Quantity> evaluate(std::string_view expression, int layer = 0) const;
+  /// In full, every key that its formula asks for: of the GGUF if there is one, and otherwise of the config.
+  std::set<std::string> keysBehind(std::string_view name) const;
 };
 
 /// Whether it is the GGUF of a vision or audio part.

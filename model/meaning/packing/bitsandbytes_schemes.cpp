@@ -59,6 +59,7 @@ void recogniseBitsAndBytes4(Candidate& candidate) {
     layout.codedScales = {tableOf(candidate.need(".nested_quant_map"), 256), *nested, state.nestedBlockSize,
                           static_cast<float>(state.nestedOffset.value_or(0))};
   }
+  candidate.weight.recipe.valuesPerScale = state.blockSize;
   candidate.finish(state.shape,
                    fmt::format("bitsandbytes, with a scale for each {} values{}", state.blockSize,
                                nested ? ", double quantised" : ""),
@@ -74,6 +75,7 @@ void recogniseBitsAndBytes8(Candidate& candidate) {
   const TensorInfo* format = candidate.takeIfThere(".weight_format");
   require(!format || floatsOf(*format) == std::vector{0.0F}, "its codes are in a GPU's tiled order");
   requireShape(scales, {codes->shape[0]});
+  candidate.weight.recipe.valuesPerScale = codes->shape[1];
   candidate.finish(codes->shape, "bitsandbytes, with a scale for each row",
                    ScaledCodes{*codes, scales, 1, codes->shape[1], 1 / 127.0F});
 }

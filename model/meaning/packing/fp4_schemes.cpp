@@ -38,6 +38,7 @@ void assembleNvfp4(Candidate& candidate, const TensorInfo& codes, Nvfp4Maker mak
   layout.globalScale = {globalScale, divides};
   layout.highNibbleFirst = layout.tilesScales = isTiled;
   candidate.weight.recipe.coding = Coding::Nvfp4;
+  candidate.weight.recipe.valuesPerScale = 16;
   candidate.finish(shape, "E2M1 codes with an E4M3 scale for each 16 values, and one for the tensor",
                    std::move(layout));
 }
@@ -49,6 +50,7 @@ void recogniseMicroscaled(Candidate& candidate, std::string_view separator) {
   if (!blocks || blocks->dtype != DType::U8 || blocks->shape.size() < 2 || blocks->shape.back() != 16) return;
   candidate.claim("", "MXFP4", fmt::format("{}blocks", separator));
   candidate.weight.recipe.coding = Coding::Mxfp4;
+  candidate.weight.recipe.valuesPerScale = 32;
   Shape shape(blocks->shape.begin(), blocks->shape.end() - 1);
   TensorInfo scales = candidate.need(fmt::format("{}scales", separator));
   requireShape(scales, shape, scales.dtype == DType::F8_E8M0 ? DType::F8_E8M0 : DType::U8);

@@ -153,6 +153,9 @@ void recogniseMlx(Candidate& candidate) {
   requireShape(scales, groups);
   requireShape(biases, groups);
   candidate.weight.recipe.typeName = fmt::format("MLX INT{}", bits);
+  candidate.weight.recipe.coding = Coding::MinToMax;
+  candidate.weight.recipe.bits = static_cast<int>(bits);
+  candidate.weight.recipe.valuesPerScale = groupSize;
   candidate.finish(shape, fmt::format("a scale and a bias for each {} values", groupSize),
                    IntegerCodes{.shape = shape,
                                 .codes = {*codes, static_cast<int>(bits)},

@@ -82,6 +82,7 @@ void recogniseScaled(Candidate& candidate, std::string_view weightEnding, std::s
   const bool isE5M2 = codes->dtype == DType::F8_E5M2 || codes->dtype == DType::F8_E5M2FNUZ;
   candidate.weight.recipe.coding = isInt8 ? Coding::Int8 : isE5M2 ? Coding::Fp8E5M2 : Coding::Fp8E4M3;
   const auto [block, words] = blockOf(codes->shape, scales.shape, candidate.context);
+  candidate.weight.recipe.valuesPerScale = block[1];
   candidate.finish(codes->shape, fmt::format("{} with {}", codes->dtypeName(), words),
                    ScaledCodes{*codes, scales, block[0], block[1], 1, semantics == "inverse"});
 }
@@ -104,6 +105,7 @@ void recogniseGgufScale(Candidate& candidate) {
   require(fits, fmt::format("its scale has the shape {}", bracketed(stored.shape)));
   requireShape(stored, stored.shape);
   if (needsScale) recipe.coding = codes->dtype == DType::NVFP4 ? Coding::Nvfp4 : Coding::Fp8E4M3;
+  recipe.valuesPerScale = codes->dtype == DType::NVFP4 ? 16 : codes->shape.back();
   candidate.weight.shape = codes->shape;
   recipe.description = fmt::format("{} with {}", recipe.typeName,
                                    stored.count() == 1 ? "one scale" : "a scale for each expert");

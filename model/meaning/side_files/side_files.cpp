@@ -1,6 +1,7 @@
 #include "model/meaning/side_files/side_files.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "model/base/json/json_document.h"
 #include "model/base/tensor/error.h"
@@ -11,19 +12,17 @@
 namespace loupe {
 namespace {
 
-void addSettings(const JsonTree& object, const std::string& prefix, FlatSettings& settings) {
+constexpr int kDeepestLeaf = 6;
+
+/// Opens objects within objects to that many levels.
+void addSettings(const JsonTree& object, const std::string& prefix, int levels, FlatSettings& settings) {
   constexpr size_t kLongestKey = 100;
   for (const JsonTree& setting : object.items) {
     const std::string name = prefix + setting.key.substr(0, kLongestKey);
-    if (prefix.empty() && setting.kind == JsonTree::Kind::Object) {
-      addSettings(setting, name + ".", settings);
-    } else if (setting.kind == JsonTree::Kind::List) {
-      std::vector<MetadataValue> items(setting.items.size());
-      std::ranges::transform(setting.items, items.begin(), &JsonTree::flat);
-      settings[name] = makeMetadataArray(std::move(items));
-    } else {
-      settings[name] = setting.flat();
-    }
+    if (levels > 0 && setting.kind == JsonTree::Kind::Object)
+      addSettings(setting, name + ".", levels - 1, settings);
+    else
+      settings[name] = settingValueOf(setting);
   }
 }
 
@@ -152,9 +151,26 @@ std::vector<MetadataEntry> SideFiles::entries() const {
   return all;
 }
 
+MetadataValue settingValueOf(const JsonTree& setting) {
+  // transformers writes an infinity as an object, since JSON has none.
+  if (setting["__float__"].text() == "Infinity") return Scalar(std::numeric_limits<double>::infinity());
+  if (setting.kind != JsonTree::Kind::List) return setting.flat();
+  std::vector<MetadataValue> items(setting.items.size());
+  std::ranges::transform(setting.items, items.begin(), [](const JsonTree& item) {
+    return item.kind == JsonTree::Kind::List ? item.flat() : settingValueOf(item);
+  });
+  return makeMetadataArray(std::move(items));
+}
+
+FlatSettings settingLeaves(const JsonTree& settings) {
+  FlatSettings leaves;
+  addSettings(settings, "", kDeepestLeaf, leaves);
+  return leaves;
+}
+
 FlatSettings flattened(const JsonTree& settings) {
   FlatSettings flat;
-  addSettings(settings, "", flat);
+  addSettings(settings, "", 1, flat);
   return flat;
 }
 

@@ -64,5 +64,9 @@ std::string sideKey(std::string_view file, std::string_view key);
 using FlatSettings = std::map<std::string, MetadataValue, std::less<>>;
 
 FlatSettings flattened(const JsonTree& settings);
+/// The same with the deeper objects opened too.
+FlatSettings settingLeaves(const JsonTree& settings);
+/// A list becomes an array, and an object its JSON text.
+MetadataValue settingValueOf(const JsonTree& setting);
 
 }  // namespace loupe

@@ -47,7 +47,8 @@ private slots:
     WindowDriver ui;
     ui.trigger("Open the Samples");
     ui.trigger("Compare Selected");
-    QCOMPARE(ui.line("headline"), "Faithful: the conversion kept the model");
+    QCOMPARE(ui.line("headline"),
+             "Traced: the weights were kept, but 6 settings and the tokenizer were not checked");
     QVERIFY(ui.line("reasons").startsWith("9 identical, 29 changed (as usual for their dtypes)"));
     const QAbstractItemModelTester tester(ui.find<QTreeView>().model());
     ui.trigger("Swap Sides");
@@ -71,7 +72,7 @@ private slots:
     QVERIFY(ui.find<QPlainTextEdit>("ownRules")
                 .toPlainText()
                 .contains(R"(-> blk.\1.attn_q.weight permute(heads))"));
-    QVERIFY(ui.line("reasons").startsWith("26 identical, by your rules"));
+    QVERIFY(ui.line("reasons").startsWith("26 identical"));
   }
 
   void keysThatOnlyDescribeAreFoldedAway() {
@@ -85,6 +86,26 @@ private slots:
     QCOMPARE(ui.find<QTableView>().model()->rowCount(), 1);
     ui.clickButton("Show 9 more keys that only one format has");
     QCOMPARE(ui.find<QTableView>().model()->rowCount(), 10);
+  }
+
+  void eachPartOfTheAccountLeadsToItsEvidence() {
+    Conversion llama = Conversion::ofLlama();
+    llama.isQuantised = true;
+    std::fill_n(llama.converted["blk.1.ffn_up.weight"].values.begin(), 32, 0);
+    llama.keys["novel"] = wholeKey("llama.novel_key", 1);
+    const auto [source, gguf] = llama.write(folder_);
+    WindowDriver ui({source, gguf});
+    ui.trigger("Compare Selected");
+    QCOMPARE(ui.line("headline"), "Faulty: row 0 in model.layers.1.mlp.up_proj.weight is zero");
+    ui.clickButton("Weights: 1 changed, 25 kept");
+    QCOMPARE(ui.window().findChild<ComparePage*>()->location().value_or(Location()).tensor,
+             "model.layers.1.mlp.up_proj.weight");
+    const auto buttons = ui.window().findChildren<QToolButton*>();
+    const auto settings = std::ranges::find_if(
+        buttons, [](const QToolButton* each) { return each->text().startsWith("Settings: 1 not checked"); });
+    QVERIFY(settings != buttons.end());
+    (*settings)->click();
+    QVERIFY(ui.find<QPlainTextEdit>().toPlainText().contains("llama.novel_key"));
   }
 
   void aProjectorJoinsItsModel() {

@@ -10,6 +10,7 @@
 #include "model/live/items/qt_text.h"
 #include "model/live/session/live_health.h"
 #include "model/meaning/families/map_file.h"
+#include "views/pages/compare/account_bar.h"
 #include "views/pages/compare/divergence_view.h"
 #include "views/pages/compare/layer_map.h"
 #include "views/pages/compare/metadata_diff.h"
@@ -36,6 +37,7 @@ std::string reasonsFor(const Verdict& verdict, const Comparison& comparison) {
 ComparePage::ComparePage(Session& session, LiveComparison::Sources sources)
     : session_(session),
       live_(session, std::move(sources)),
+      account_(new AccountBar),
       example_(buttonFor(addAction(tr("Show Example"), this, &ComparePage::showExample))),
       fix_(buttonFor(addAction(tr("Fix…"), this, &ComparePage::offerFix))),
       resume_(buttonFor(addAction(tr("Resume"), &live_, &LiveComparison::resume))),
@@ -62,6 +64,7 @@ ComparePage::ComparePage(Session& session, LiveComparison::Sources sources)
   connect(&live_, &LiveComparison::paired, this, &ComparePage::noteSettings);
   connect(pair_, &TabbedPage::viewChanged, this, &ComparePage::followPromptTab);
   connect(pair_, &TabbedPage::viewChosen, this, [this] { hasChosenTab_ = true; });
+  connect(account_, &AccountBar::partChosen, this, &ComparePage::showEvidenceOf);
   connect(prompts_, &PromptView::tokenActivated, this, &ComparePage::showRowOfToken);
   connect(&live_, &LiveComparison::finished, this, [this] {
     const auto& verdict = live_.verdict();
@@ -123,6 +126,7 @@ QLayout* ComparePage::makeHeading() {
   auto* heading = new QHBoxLayout;
   heading->setSpacing(6);
   heading->addWidget(names_, 1);
+  lines->addWidget(account_);
   lines->addWidget(new ModelChoice(session_, live_));
   lines->addLayout(heading);
 
@@ -212,6 +216,18 @@ void ComparePage::showExample() {
   pair_->showView(View::Prompt);
 }
 
+void ComparePage::showEvidenceOf(AccountPart part) {
+  hasChosenTab_ = true;
+  if (part == AccountPart::Settings) return pair_->showView(View::Metadata);
+  if (part == AccountPart::Prompt) return example() ? showExample() : pair_->showView(View::Prompt);
+  const std::vector<Pair>& pairs = live_.comparison().pairs;
+  const auto suspect =
+      std::ranges::find_if(pairs, [](const Pair& pair) { return pair.suspicion || pair.mistake(); });
+  if (suspect == pairs.end()) return pair_->showView(View::Overview);
+  table_->select(static_cast<int>(suspect - pairs.begin()));
+  pair_->showView(View::Slice);
+}
+
 void ComparePage::followPromptTab() {
   const ModelPair& models = live_.comparison().models;
   const bool isInFront = pair_->currentView() == View::Prompt && models[kA] && models[kB];
@@ -265,6 +281,8 @@ void ComparePage::refreshVerdict() {
   // The line stays, so that the page does not jump when the verdict comes.
   reasons_->setText(verdict && isOfModels ? qt(reasonsFor(*verdict, comparison)) : QString());
   reasons_->setVisible(isOfModels);
+  account_->display(verdict ? &verdict->account : nullptr);
+  account_->setVisible(isOfModels && !comparison.isOfDumps);
   resume_->setVisible(failure && failure->cancelled);
 }
 

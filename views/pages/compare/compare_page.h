@@ -13,6 +13,7 @@ class QToolButton;
 
 namespace loupe {
 
+class AccountBar;
 class DivergenceView;
 class LayerMap;
 class Legend;
@@ -54,6 +55,7 @@ private:
   /// The input that shows the first grave change that has one. Null if none has.
   const PromptInput* example() const;
   void showExample();
+  void showEvidenceOf(AccountPart part);
   /// The prompts are worked out only while their tab is in front.
   void followPromptTab();
   void showRowOfToken(size_t side, TokenId token);
@@ -69,6 +71,7 @@ private:
   TextLine* reasons_ = new TextLine;
   TextLine* names_ = new TextLine;
   QList<TextLine::Fact> settingsFacts_;
+  AccountBar* account_;
   QToolButton* example_;
   QToolButton* fix_;
   QToolButton* resume_;

@@ -69,6 +69,17 @@ void MetadataDiff::listKeys() {
   showKey(-1);
 }
 
+void MetadataDiff::listUnchecked() {
+  constexpr int kMostItems = 200;
+  int shown = 0;
+  for (const auto& [name, outcome] : live_.comparison().sideFiles.ledger.items()) {
+    if (outcome.standing != Standing::Unchecked) continue;
+    if (shown == 0) lines_->appendPlainText(tr("Not checked:"));
+    if (++shown > kMostItems) return lines_->appendPlainText(tr("and more, which the exported JSON lists"));
+    lines_->appendPlainText(qt(fmt::format("{} ({})", printable(name, 200), outcome.reason)));
+  }
+}
+
 void MetadataDiff::showKey(int row) {
   constexpr int64_t kMostEntries = 1000;
   diffing_.abandon();
@@ -77,6 +88,7 @@ void MetadataDiff::showKey(int row) {
   if (row < 0) {
     for (const Change& change : live_.comparison().sideFiles.changes)
       lines_->appendPlainText(asSentence(qt(change.finding.message)) + "\n");
+    listUnchecked();
     lines_->moveCursor(QTextCursor::Start);
     return;
   }

@@ -19,6 +19,7 @@ public:
 
 private:
   void listKeys();
+  void listUnchecked();
   void showKey(int row);
 
   const LiveComparison& live_;

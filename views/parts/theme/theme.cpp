@@ -62,6 +62,20 @@ QIcon severityIcon(Severity severity, const QPalette& palette) {
   return pixmap;
 }
 
+QIcon soundIcon(const QPalette& palette) {
+  QPixmap pixmap(64, 64);
+  pixmap.fill(Qt::transparent);
+  QPainter painter(&pixmap);
+  painter.setRenderHint(QPainter::Antialiasing);
+  painter.setPen(Qt::NoPen);
+  painter.setBrush(isDark(palette) ? QColor(0x4AC26B) : QColor(0x1A7F37));
+  painter.drawEllipse(4, 4, 56, 56);
+  painter.setPen(QPen(palette.color(QPalette::Base), 8, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
+  painter.drawPolyline(QPolygon({{19, 33}, {28, 42}, {45, 23}}));
+  painter.end();
+  return pixmap;
+}
+
 QFont titleFont(QFont base) {
   base.setBold(true);
   base.setPointSizeF(base.pointSizeF() * 1.3);

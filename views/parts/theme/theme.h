@@ -24,6 +24,8 @@ QColor accent(const QPalette& palette);
 QColor link(const QPalette& palette);
 QColor severityColour(Severity severity, const QPalette& palette);
 QIcon severityIcon(Severity severity, const QPalette& palette);
+/// A tick, for what has been checked and is as it should be.
+QIcon soundIcon(const QPalette& palette);
 
 QFont titleFont(QFont base);
 

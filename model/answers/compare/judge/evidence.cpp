@@ -1,5 +1,6 @@
 #include "model/answers/compare/judge/evidence.h"
 
+#include "model/answers/compare/judge/onnx_export.h"
 #include "model/answers/compare/judge/outliers.h"
 #include "model/answers/compare/results/usual_error.h"
 #include "model/base/text/text.h"
@@ -29,6 +30,11 @@ std::string obstacleTo(const Pair& pair, const Comparison& comparison) {
         isDamaged(pair.converted) || (isDamaged(pair.source) && !comparison.knowsItsSource());
     return isFault ? "" : fmt::format("{} cannot be read", pair.mainSide().label());
   }
+  const bool isFamilyUnknown = comparison.crossesFormats() && comparison.family.empty();
+  if (isFamilyUnknown && pair.converted.tensor == nullptr)
+    return fmt::format("{} has no partner, and the family is not known, so that may be by design",
+                       pair.source.label());
+  if (std::string folding = foldingOf(pair, comparison); !folding.empty()) return folding;
   if (pair.status() != PairStatus::Changed || pair.mistake()) return {};
   if (pair.isUnsure) return fmt::format("for {}, {}", pair.mainSide().label(), pair.note);
   if (!areAlike(pair) || pair.hasNanOnOneSide() || pair.haveOneDType()) return {};
@@ -57,6 +63,15 @@ void countPairing(const Pair& pair, Evidence& evidence) {
   if (pair.pairedBy != PairedBy::Name || !pair.haveOneDType()) evidence.isConversion = true;
 }
 
+void countRounding(const Pair& pair, Evidence& evidence) {
+  if (pair.difference()->unequal == 0) return;
+  const bool isInBlocks = hasBlocks(pair.source) || hasBlocks(pair.converted);
+  if (isInBlocks) evidence.quantisingExcesses.push_back(pair.error() / pair.usualError.value_or(1));
+  if (!pair.isQuantised()) return;
+  const bool wasTested = pair.survey() != nullptr && pair.survey()->groups > 0;
+  (wasTested ? evidence.inOrder : evidence.ofUntestedOrder).push_back(&pair);
+}
+
 void countFault(const Pair& pair, Evidence& evidence) {
   evidence.faulty.push_back(&pair);
   const bool hasKnownCause =
@@ -73,15 +88,14 @@ void countFault(const Pair& pair, Evidence& evidence) {
 Evidence weighPairs(const Comparison& comparison) {
   Evidence evidence{.isConversion = comparison.knowsItsSource()};
   for (const Pair& pair : comparison.pairs) {
-    if (pair.hasBothSides()) countPairing(pair, evidence);
-    if (!pair.differs()) continue;
+    if (pair.hasBothSides() && !pair.isSetting) countPairing(pair, evidence);
+    if (!pair.differs() || pair.isSetting) continue;
 
     if (std::string obstacle = obstacleTo(pair, comparison); !obstacle.empty()) {
-      if (evidence.obstacle.empty()) evidence.obstacle = std::move(obstacle);
+      if (evidence.obstacle.empty()) evidence.obstacle = obstacle;
+      evidence.unjudged.emplace(&pair, std::move(obstacle));
     } else if (isExplainedByDTypes(pair)) {
-      const bool isQuantised =
-          pair.difference()->unequal > 0 && (hasBlocks(pair.source) || hasBlocks(pair.converted));
-      if (isQuantised) evidence.quantisingExcesses.push_back(pair.error() / pair.usualError.value_or(1));
+      countRounding(pair, evidence);
     } else if (mayBeComputedByConverter(pair, comparison)) {
       ++evidence.addedVectors;
     } else {

@@ -23,7 +23,12 @@ struct Evidence {
   int64_t addedVectors = 0;
   /// For each changed pair that its block types explain: its error over their usual one.
   std::vector<double> quantisingExcesses;
-  /// Why a pair cannot be judged, if one cannot.
+  /// The quantised pairs that are sound as far as can be seen, by whether their order could be tested.
+  std::vector<const Pair*> inOrder;
+  std::vector<const Pair*> ofUntestedOrder;
+  /// Each pair that cannot be judged, and why.
+  std::map<const Pair*, std::string> unjudged;
+  /// The first of those reasons, or another why no verdict can be given.
   std::string obstacle;
 };
 

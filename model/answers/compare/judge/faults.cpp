@@ -35,7 +35,12 @@ Fault::Kind kindOfFault(const Pair& pair) {
   if (pair.mistake()) return KnownMistake;
   if (pair.status() == PairStatus::OtherShape) return WrongShape;
   if (pair.hasNanOnOneSide()) return NotFinite;
-  return isPartlyDamaged(pair) ? PartlyDamaged : BeyondDTypes;
+  if (isPartlyDamaged(pair)) return PartlyDamaged;
+  const auto isSuspected = [&](Suspicion::Kind kind) {
+    return pair.suspicion && pair.suspicion->kind == kind;
+  };
+  if (isSuspected(Suspicion::Kind::OutOfOrder)) return OutOfOrder;
+  return isSuspected(Suspicion::Kind::ScaledRow) ? ScaledRow : BeyondDTypes;
 }
 
 Predicate predicateOf(const Pair& pair) {
@@ -50,6 +55,8 @@ Predicate predicateOf(const Pair& pair) {
     case WrongShape: return {"has the wrong shape", "have the wrong shape"};
     case NotFinite: return {"has NaN or Inf on one side only", "have NaN or Inf on one side only"};
     case PartlyDamaged: return {"is damaged in part", "are damaged in part"};
+    case ScaledRow: return {"has a row that was scaled", "have rows that were scaled"};
+    case OutOfOrder: return {"is no rounding of its source", "are no roundings of their sources"};
     case BeyondDTypes: break;
   }
   return {"differs more than the dtypes explain", "differ more than the dtypes explain"};
@@ -58,6 +65,11 @@ Predicate predicateOf(const Pair& pair) {
 /// The converted side's, unless there is only the source's.
 const TensorInfo& blamedIn(const Pair& pair) {
   return pair.converted.tensor ? *pair.converted.tensor : *pair.source.tensor;
+}
+
+/// The list of pairs shows A's name, unless only B has the tensor.
+std::string nameInList(const Pair& pair) {
+  return printable(pair.mainSide().tensor->name, 100);
 }
 
 std::string moduleText(const SplitName& role) {
@@ -83,8 +95,15 @@ std::string layersText(const Comparison& comparison, const std::set<int>& layers
   return fmt::format("layer{} {}", layers.size() > 1 ? "s" : "", listed(numbers, 3));
 }
 
-std::string clauseFor(const Comparison& comparison, const std::vector<const Pair*>& pairs,
-                      const Predicate& predicate) {
+/// What some pairs are called as the subject of a sentence.
+struct Subject {
+  std::string text;
+  bool isPlural = false;
+  /// ", in all 30 layers"
+  std::string layers;
+};
+
+Subject subjectOfPairs(const Comparison& comparison, std::span<const Pair* const> pairs) {
   std::vector<std::string> names;
   std::vector<std::string> modules;
   std::set<std::pair<std::string_view, std::string>> roles;
@@ -94,22 +113,48 @@ std::string clauseFor(const Comparison& comparison, const std::vector<const Pair
   for (const Pair* pair : pairs) {
     const TensorInfo& tensor = blamedIn(*pair);
     if (!seen.insert(&tensor).second) continue;
-    names.push_back(printable(tensor.name, 100));
+    names.push_back(nameInList(*pair));
     const SplitName role = splitAtLayer(tensor.name);
     allInLayers = allInLayers && role.layer;
     layers.insert(role.layer.value_or(0));
     if (roles.emplace(role.stack, role.rest).second && std::ranges::count(modules, moduleText(role)) == 0)
       modules.push_back(moduleText(role));
   }
-  if (names.size() == 1) return fmt::format("{} {}", names.front(), predicate.first);
-  if (!allInLayers || (layers.size() == 1 && names.size() == 2))
-    return fmt::format("{} {}", listed(names, 2), predicate.second);
+  if (names.size() == 1 || !allInLayers || (layers.size() == 1 && names.size() == 2))
+    return {listed(names, 2), names.size() > 1};
 
   // People say "Q and K", and files have them the other way round.
   std::ranges::stable_partition(modules, [](const std::string& module) { return module == "Q"; });
-  return fmt::format("{} {}, in {}", listed(modules, 3),
-                     modules.size() > 1 ? predicate.second : predicate.first,
-                     layersText(comparison, layers, roles));
+  return {listed(modules, 3), modules.size() > 1, ", in " + layersText(comparison, layers, roles)};
+}
+
+std::string clauseFor(const Comparison& comparison, const std::vector<const Pair*>& pairs,
+                      const Predicate& predicate) {
+  const Pair& first = *pairs.front();
+  if (pairs.size() == 1 && kindOfFault(first) == Fault::Kind::PartlyDamaged)
+    return damageText(first, nameInList(first));
+  if (const auto row = scaledRowOf(first);
+      row && pairs.size() == 1 && kindOfFault(first) == Fault::Kind::ScaledRow)
+    return fmt::format("row {} in {} was multiplied by {}", row->row, nameInList(first),
+                       rounded(row->factor, 3));
+  const Subject subject = subjectOfPairs(comparison, pairs);
+  return fmt::format("{} {}{}", subject.text, subject.isPlural ? predicate.second : predicate.first,
+                     subject.layers);
+}
+
+FindingCode codeOf(const Pair& pair) {
+  using enum Fault::Kind;
+  switch (kindOfFault(pair)) {
+    case LeftOut:
+    case LeftOutInPart: return codes::kTensorLost;
+    case NoSource:
+    case NoSourceInPart: return codes::kTensorAdded;
+    case WrongShape: return codes::kWrongTransform;
+    case KnownMistake:
+      return pair.mistake()->kind == Mistake::Kind::ConvertedIsZero ? codes::kValuesChanged
+                                                                    : codes::kWrongTransform;
+    default: return codes::kValuesChanged;
+  }
 }
 
 }  // namespace
@@ -118,6 +163,20 @@ Fault faultOf(const Pair& faulty) {
   Fault fault{kindOfFault(faulty), blamedIn(faulty).name};
   if (const Mistake* mistake = faulty.mistake()) fault.mistake = mistake->kind;
   return fault;
+}
+
+Finding findingOf(const Pair& faulty) {
+  const std::string name = nameInList(faulty);
+  const std::string predicate = predicateOf(faulty).first;
+  const bool isLocated = kindOfFault(faulty) == Fault::Kind::PartlyDamaged;
+  return {codeOf(faulty).because(predicate),
+          isLocated ? damageText(faulty, name) : fmt::format("{} {}", name, predicate),
+          faulty.mainSide().tensor->name};
+}
+
+std::string placesOf(const Comparison& comparison, std::span<const Pair* const> pairs) {
+  const Subject subject = subjectOfPairs(comparison, pairs);
+  return subject.text + subject.layers;
 }
 
 std::vector<std::string> describeFaults(const Comparison& comparison, std::span<const Pair* const> faulty) {

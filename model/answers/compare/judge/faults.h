@@ -16,6 +16,8 @@ struct Fault {
     WrongShape,
     NotFinite,
     PartlyDamaged,
+    ScaledRow,
+    OutOfOrder,
     BeyondDTypes,
   };
 
@@ -27,7 +29,18 @@ struct Fault {
   bool operator==(const Fault&) const = default;
 };
 
+namespace codes {
+inline constexpr FindingCode kTensorLost{"tensor_lost", Severity::Error};
+inline constexpr FindingCode kTensorAdded{"tensor_added", Severity::Error};
+inline constexpr FindingCode kWrongTransform{"wrong_transform", Severity::Error};
+inline constexpr FindingCode kValuesChanged{"values_changed", Severity::Error};
+}  // namespace codes
+
 Fault faultOf(const Pair& faulty);
+Finding findingOf(const Pair& faulty);
+
+/// The tensors of these pairs, by their roles and layers where they have those: "Q and V, in all 30 layers".
+std::string placesOf(const Comparison& comparison, std::span<const Pair* const> pairs);
 
 /// Says what is wrong with these pairs of a conversion and where, a clause for each cause. The cause with the
 /// most pairs comes first.

@@ -26,6 +26,17 @@ std::string foldingIn(const Comparison& comparison) {
                      plural(computed, "tensor"));
 }
 
+std::string foldingOf(const Pair& pair, const Comparison& comparison) {
+  const Mistake* mistake = pair.mistake();
+  if (!comparison.isOnnxExport() || !mistake || mistake->kind != Mistake::Kind::Factor) return {};
+  const auto& use = pair.converted.tensor->graphUse;
+  // A weight that the exporter has only copied keeps its own name in the file.
+  if (!use || use->storedName == pair.converted.tensor->name) return {};
+  return fmt::format(
+      "the exporter has computed {} as {} times its source, which may be a constant that it folded in",
+      pair.mainSide().label(), rounded(mistake->amount, 4));
+}
+
 std::string omissionsOfExport(const Comparison& comparison) {
   if (!comparison.isOnnxExport()) return {};
   std::vector<std::string> names;

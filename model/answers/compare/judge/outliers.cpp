@@ -1,6 +1,7 @@
 #include "model/answers/compare/judge/outliers.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "model/meaning/names/names.h"
@@ -32,8 +33,10 @@ double mostExcessOf(const Pair& pair) {
 std::optional<Suspicion> suspicionOnItsOwn(const Pair& pair) {
   if (pair.hasNanOnOneSide()) return Suspicion{Cause::NotFinite};
   if (!pair.usualError || pair.status() == PairStatus::Close) return std::nullopt;
+  if (!pair.mistake() && isPartlyDamaged(pair)) return Suspicion{Cause::PartlyDamaged};
   if (excessOf(&pair) > mostExcessOf(pair)) return Suspicion{Cause::AboveUsual, excessOf(&pair)};
-  if (pair.status() == PairStatus::Changed && isPartlyDamaged(pair)) return Suspicion{Cause::PartlyDamaged};
+  if (isOutOfOrder(pair)) return Suspicion{Cause::OutOfOrder, pair.survey()->reversedShare()};
+  if (const std::optional<RowFactor> row = scaledRowOf(pair)) return Suspicion{Cause::ScaledRow, row->factor};
   if (pair.measurement && pair.measurement->isNoCast) return Suspicion{Cause::OthersAreExact};
   return std::nullopt;
 }
@@ -64,26 +67,49 @@ void flagAmongPeers(std::vector<Pair*>& peers) {
 }  // namespace
 
 bool isPartlyDamaged(const Pair& pair) {
-  constexpr double kCoarsestError = 0.2;
-  // Rows that are next to nothing may be rounded to zeros.
-  constexpr double kLeastDamagedShare = 1e-4;
-  const Difference* found = pair.difference();
-  if (!found || found->unequal == 0 || pair.usualError.value_or(0) > kCoarsestError) return false;
+  const RoundingSurvey* survey = pair.survey();
+  if (!survey || survey->damage.values == 0) return false;
+  // After training, some blocks are beyond the rule and the others out of order.
+  const bool isRestSound =
+      survey->reversedGroups == 0 && 2 * survey->damage.values < pair.difference()->finite;
+  return isRestSound || (survey->damage.isZeros() && survey->damage.values < pair.difference()->finite);
+}
 
-  const auto size = static_cast<double>(found->referenceSquares);
-  const bool areFewTiles = 2 * found->damagedValues < found->finite;
-  if (areFewTiles && found->damagedSquares > kLeastDamagedShare * size) return true;
+bool isOutOfOrder(const Pair& pair) {
+  return pair.survey() != nullptr && pair.survey()->reversedGroups + pair.survey()->damage.reordered > 0;
+}
 
-  const bool areFewValues = 2 * found->unequal < found->finite;
-  const double meanSquareOfChanges = static_cast<double>(found->squares) / found->unequal;
-  const double meanSquareOfValues = size / found->finite;
-  return areFewValues && meanSquareOfChanges > meanSquareOfValues / 4;
+std::optional<RowFactor> scaledRowOf(const Pair& pair) {
+  const RoundingSurvey* survey = pair.survey();
+  if (!survey || !survey->lowestRow || !survey->highestRow || !pair.usualError || !pair.isQuantised())
+    return std::nullopt;
+  // Real rows stray by up to 0.2 of the usual error. With clipping it is 0.5 upwards, and much more
+  // downwards.
+  const double usual = *pair.usualError;
+  const double mostAbove = (survey->mayClip ? 1.2 : 0.7) * usual;
+  const double mostBelow = survey->mayClip ? 0.3 + 1.5 * usual : mostAbove;
+  const double mean = survey->factors.mean();
+  if (survey->highestRow->factor > mean + mostAbove)
+    return RowFactor{survey->highestRow->factor / mean, survey->highestRow->row};
+  if (survey->lowestRow->factor < mean - mostBelow)
+    return RowFactor{survey->lowestRow->factor / mean, survey->lowestRow->row};
+  return std::nullopt;
+}
+
+double smallestSeenChangeOf(const Pair& pair) {
+  const double limit = mostExcessOf(pair) * pair.usualError.value_or(0);
+  return std::sqrt(std::max(limit * limit - pair.error() * pair.error(), 0.0));
 }
 
 bool isBeyondDTypes(const Pair& pair) {
   if (!pair.usualError || pair.hasNanOnOneSide() || isPartlyDamaged(pair)) return true;
   if (!pair.suspicion) return excessOf(&pair) > mostExcessOf(pair);
-  return pair.suspicion->kind != Cause::AbovePeers || excessOf(&pair) > kAboveQuantisedPeers;
+  if (pair.suspicion->kind != Cause::AbovePeers) return true;
+  // Outliers can make one layer much dearer than the others, and its order then shows that it was only
+  // rounded.
+  const bool isShownSound =
+      pair.survey() != nullptr && pair.survey()->groups > 0 && pair.survey()->damage.values == 0;
+  return !isShownSound && excessOf(&pair) > kAboveQuantisedPeers;
 }
 
 void flagOutliers(std::vector<Pair>& pairs) {

@@ -5,7 +5,9 @@
 #include "model/answers/compare/judge/divergence.h"
 #include "model/answers/compare/judge/evidence.h"
 #include "model/answers/compare/judge/faults.h"
+#include "model/answers/compare/judge/losses.h"
 #include "model/answers/compare/judge/onnx_export.h"
+#include "model/answers/compare/judge/outliers.h"
 #include "model/base/text/text.h"
 #include "model/meaning/names/names.h"
 #include "model/meaning/names/role.h"
@@ -38,13 +40,14 @@ std::string strayLayerIn(const Comparison& comparison) {
                      straying.front()->source.label());
 }
 
-std::string settingsText(const Comparison& comparison) {
+std::string settingsText(const Comparison& comparison, const Account& account) {
   std::vector<std::string> kept;
-  if (comparison.sideFiles.comparedSettings) kept.emplace_back("settings");
-  if (comparison.sideFiles.comparedTokenizer && comparison.sideFiles.unchecked.empty())
+  if (comparison.sideFiles.comparedSettings && account.of(AccountPart::Settings).unchecked == 0)
+    kept.emplace_back("settings");
+  if (comparison.sideFiles.comparedTokenizer && account.of(AccountPart::Prompt).unchecked == 0)
     kept.emplace_back("tokenizer");
-  if (kept.empty()) return comparison.crossesFormats() ? "there were no settings to compare" : "";
-  const std::string_view verb = comparison.sideFiles.comparedSettings ? "agree" : "agrees";
+  if (kept.empty()) return {};
+  const std::string_view verb = kept.front() == "settings" ? "agree" : "agrees";
   std::string text = fmt::format("the {} {}", listed(kept, 2), verb);
   if (const int64_t notes = std::ssize(comparison.sideFiles.changes); notes > 0)
     text += ", but for " + plural(notes, "note");
@@ -77,7 +80,8 @@ std::string doubtAbout(std::vector<double> excesses) {
                      rounded(median, 2));
 }
 
-Verdict tracedVerdict(const Comparison& comparison, const Evidence& evidence, const std::string& settings) {
+Verdict tracedVerdict(const Comparison& comparison, const Evidence& evidence, const Account& account,
+                      const std::string& settings) {
   const std::string inferred = fmt::format(
       "{} of {} had to be inferred from the values, so whether a loader wants this layout is not known",
       groupDigits(evidence.inferred), plural(evidence.paired, "pair"));
@@ -86,7 +90,7 @@ Verdict tracedVerdict(const Comparison& comparison, const Evidence& evidence, co
   return {Ruling::Traced,
           Ground::Values,
           {"every weight was found", strayLayerIn(comparison), inferredChangesIn(comparison), inferred, added,
-           settings, comparison.sideFiles.unchecked}};
+           settings, account.uncheckedText(), lossText(comparison), limitsOfTestText(evidence)}};
 }
 
 Verdict faithfulVerdict(const Comparison& comparison, const Evidence& evidence, const std::string& settings) {
@@ -97,26 +101,32 @@ Verdict faithfulVerdict(const Comparison& comparison, const Evidence& evidence, 
     counts += ", by the rules for " + printable(comparison.family, 50);
   const bool leavesAPart =
       std::ranges::count(comparison.pairs, Match::Kind::LeftByOwnRules, &Match::kind) > 0;
-  return withCounts(
-      {Ruling::Faithful,
-       Ground::Values,
-       {evidence.isConversion ? "the conversion kept the model" : "the values agree within the tolerance",
-        counts, leavesAPart ? "those leave a part of a tensor without a partner" : "", settings}});
+  return withCounts({Ruling::Faithful,
+                     Ground::Values,
+                     {evidence.isConversion ? "the conversion kept the model, " + lossText(comparison)
+                                            : "the values agree within the tolerance",
+                      counts, leavesAPart ? "those leave a part of a tensor without a partner" : "", settings,
+                      importanceText(comparison), limitsOfTestText(evidence)}});
 }
 
 /// For a comparison in which no pair and no setting is at fault.
-Verdict soundVerdict(const Comparison& comparison, const Evidence& evidence) {
+Verdict soundVerdict(const Comparison& comparison, const Evidence& evidence, const Account& account) {
   if (std::string stray = strayLayerIn(comparison); !stray.empty() && !comparison.family.empty())
     return {Ruling::Faulty, Ground::WrongNames, {std::move(stray)}};
   if (!comparison.layoutFaults.empty()) return {Ruling::Faulty, Ground::WrongNames, comparison.layoutFaults};
 
   const std::string settings =
-      comparison.isOnnxExport() ? omissionsOfExport(comparison) : settingsText(comparison);
-  if (evidence.inferred + evidence.addedVectors > 0) return tracedVerdict(comparison, evidence, settings);
-  if (const std::string& unchecked = comparison.sideFiles.unchecked; !unchecked.empty())
-    return withCounts({Ruling::Traced,
-                       Ground::Values,
-                       {"the weights were kept, but " + unchecked, comparison.counts(), settings}});
+      comparison.isOnnxExport() ? omissionsOfExport(comparison) : settingsText(comparison, account);
+  if (evidence.inferred + evidence.addedVectors > 0)
+    return tracedVerdict(comparison, evidence, account, settings);
+  if (!account.unchecked.empty())
+    return withCounts(
+        {Ruling::Traced,
+         Ground::Values,
+         {fmt::format("the weights {}, but {}", evidence.isConversion ? "were kept" : "are the same",
+                      account.uncheckedText()),
+          comparison.counts(), settings, evidence.isConversion ? lossText(comparison) : "",
+          importanceText(comparison), limitsOfTestText(evidence)}});
   const bool isEqual = std::ranges::all_of(comparison.pairs, [](const Pair& pair) {
     return pair.status() == PairStatus::Identical || pair.status() == PairStatus::Explained;
   });
@@ -132,6 +142,7 @@ bool isAnotherModel(const Evidence& evidence) {
   constexpr int64_t kFewestTrained = 3;
   const auto isOfTokens = [](const Pair* pair) {
     if (!pair->hasBothSides() || pair->mistake()) return false;
+    if (isPartlyDamaged(*pair) && pair->survey()->damage.isZeros()) return false;
     const std::string& name = pair->source.tensor->name;
     return isTokenEmbedding(name) || isOutputHead(name);
   };
@@ -176,29 +187,79 @@ std::string hindranceTo(const Comparison& comparison) {
   return anyPair(setsCodesAgainstWeights) ? "packed weights were compared as their stored codes" : "";
 }
 
-bool mayBeQuantisedTwice(const Evidence& evidence) {
-  const auto isQuantised = [](const Pair* pair) {
-    return traitsOf(pair->converted.tensor->dtype).hasBlocks() || pair->isSourceQuantisedCopy;
+bool isQuantised(const Pair* pair) {
+  return pair->hasBothSides() &&
+         (traitsOf(pair->converted.tensor->dtype).hasBlocks() || pair->isSourceQuantisedCopy);
+}
+
+bool isInOrder(const Pair* pair) {
+  return pair->survey() != nullptr && !isOutOfOrder(*pair) &&
+         !(isPartlyDamaged(*pair) && pair->survey()->damage.isZeros());
+}
+
+bool isOnlyOutOfOrder(const Pair* pair) {
+  return faultOf(*pair).kind == Fault::Kind::OutOfOrder;
+}
+
+/// Many quantised tensors differ more than one rounding explains, while all others are as they should be.
+/// That is seldom damage, and the order of the values tells the other causes apart. Nothing if it is not so.
+std::optional<Verdict> verdictOnFurtherChange(const Comparison& comparison, const Evidence& evidence,
+                                              const std::string& changes) {
+  constexpr int64_t kFewest = 3;
+  const std::vector<const Pair*>& faulty = evidence.faulty;
+  const auto hasNoKnownCause = [](const Pair* pair) {
+    return pair->survey() != nullptr && !pair->mistake() && !pair->hasNanOnOneSide();
   };
-  return evidence.isConversion && evidence.likeFineTuned == std::ssize(evidence.faulty) &&
-         std::ranges::all_of(evidence.faulty, isQuantised);
+  if (!evidence.isConversion || std::ssize(faulty) < kFewest || evidence.unrelated > 0 ||
+      !std::ranges::all_of(faulty, hasNoKnownCause))
+    return std::nullopt;
+  const auto verdictOf = [&](Ruling ruling, std::string first, std::string second) {
+    return withCounts(
+        {ruling, Ground::Values, {std::move(first), std::move(second), comparison.counts(), changes}});
+  };
+
+  const int64_t all =
+      std::ssize(faulty) + std::ssize(evidence.inOrder) + std::ssize(evidence.ofUntestedOrder);
+  const bool isWidespread = evidence.likeFineTuned >= kFewest || 10 * std::ssize(faulty) > all;
+  if (isWidespread && std::ranges::all_of(faulty, isQuantised) && std::ranges::all_of(faulty, isInOrder))
+    return verdictOf(Ruling::NotJudged,
+                     "the errors are larger than one rounding gives, as after quantising twice",
+                     "it may also be a fine-tune that is too coarse to tell");
+  if (!std::ranges::all_of(faulty, [](const Pair* pair) { return isOutOfOrder(*pair); }) ||
+      evidence.likeFineTuned < kFewest)
+    return std::nullopt;
+
+  const auto isInALayer = [](const Pair* pair) {
+    return splitAtLayer(pair->source.tensor->name).layer.has_value();
+  };
+  const bool areOthersRounded = 10 * std::ranges::count_if(evidence.inOrder, isInALayer) >= all;
+  if (areOthersRounded)
+    return verdictOf(Ruling::Different,
+                     "it was rounded from a near relative of its source, not from the source itself",
+                     fmt::format("the changes are in {}, as after merging an adapter or removing a direction",
+                                 placesOf(comparison, faulty)));
+  if (!std::ranges::all_of(faulty, isOnlyOutOfOrder)) return std::nullopt;
+  return verdictOf(
+      Ruling::NotJudged, "the errors are usual, but the weights are no plain rounding of their source",
+      fmt::format("it is a copy of a near relative, or was quantised by a method such as GPTQ; {}",
+                  unseenChangeText(faulty)));
 }
 
 Verdict verdictOnFaults(const Comparison& comparison, const Evidence& evidence, const std::string& changes) {
   const auto allFaulty = [&](const auto& holds) { return std::ranges::all_of(evidence.faulty, holds); };
   const bool isDamaged = allFaulty([](const Pair* pair) { return pair->status() == PairStatus::Unreadable; });
-  if (!isDamaged && (!evidence.isConversion || isAnotherModel(evidence))) {
-    const char* guess =
-        mayBeQuantisedTwice(evidence) ? "it may be a fine-tune, or have been quantised twice" : "";
-    return withCounts({Ruling::Different, Ground::Values, {comparison.counts(), guess, changes}});
-  }
+  if (std::optional<Verdict> verdict = verdictOnFurtherChange(comparison, evidence, changes))
+    return *std::move(verdict);
+  if (!isDamaged && (!evidence.isConversion || isAnotherModel(evidence)))
+    return withCounts({Ruling::Different, Ground::Values, {comparison.counts(), changes}});
 
   Verdict verdict{Ruling::Faulty, Ground::FaultyPairs, describeFaults(comparison, evidence.faulty)};
   verdict.faults.reserve(evidence.faulty.size());
-  for (const Pair* pair : evidence.faulty) verdict.faults.push_back(faultOf(*pair));
-  const bool areAllLeftOut = allFaulty([](const Pair* pair) { return !pair->converted.tensor; });
-  if (areAllLeftOut && comparison.crossesFormats() && comparison.family.empty())
-    verdict.reasons.emplace_back("the family is not known, so that may be by design");
+  verdict.findings.reserve(evidence.faulty.size());
+  for (const Pair* pair : evidence.faulty) {
+    verdict.faults.push_back(faultOf(*pair));
+    verdict.findings.push_back(findingOf(*pair));
+  }
   verdict.reasons.push_back(changes);
   return verdict;
 }
@@ -213,7 +274,7 @@ Verdict verdictOnChanges(const Evidence& evidence, const std::string& changes) {
       {fmt::format("the weights {}, but {}", evidence.isConversion ? "were kept" : "are the same", changes)}};
 }
 
-Verdict verdictOnAll(const Comparison& comparison) {
+Verdict verdictOnAll(const Comparison& comparison, Evidence evidence, const Account& account) {
   std::vector<std::string> summaries;
   for (const Change& change : comparison.sideFiles.changes)
     if (change.isGrave()) summaries.push_back(change.summary);
@@ -222,7 +283,6 @@ Verdict verdictOnAll(const Comparison& comparison) {
     return withCounts({Ruling::NotJudged, Ground::NotComparable, {hindrance, comparison.counts(), changes}});
   if (auto verdict = verdictOnDumps(comparison)) return *std::move(verdict);
 
-  Evidence evidence = weighPairs(comparison);
   if (!evidence.faulty.empty()) return verdictOnFaults(comparison, evidence, changes);
   // With the same block types on both sides, neither was made from the other.
   if (!evidence.isConversion && !evidence.quantisingExcesses.empty())
@@ -237,7 +297,7 @@ Verdict verdictOnAll(const Comparison& comparison) {
   if (evidence.obstacle.empty()) evidence.obstacle = comparison.sideFiles.doubt;
   if (!evidence.obstacle.empty())
     return withCounts({Ruling::NotJudged, Ground::NotComparable, {evidence.obstacle, comparison.counts()}});
-  return soundVerdict(comparison, evidence);
+  return soundVerdict(comparison, evidence, account);
 }
 
 }  // namespace
@@ -263,7 +323,10 @@ std::string Verdict::headline() const {
 }
 
 Verdict verdictOf(const Comparison& comparison) {
-  Verdict verdict = verdictOnAll(comparison);
+  const Evidence evidence = weighPairs(comparison);
+  Account account = accountOf(comparison, evidence);
+  Verdict verdict = verdictOnAll(comparison, evidence, account);
+  verdict.account = std::move(account);
   for (const std::string& omission : comparison.omissions)
     verdict.reasons.push_back(omission + ", so that was not compared");
   std::erase(verdict.reasons, "");

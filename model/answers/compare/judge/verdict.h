@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/answers/compare/judge/account.h"
 #include "model/answers/compare/judge/faults.h"
 
 namespace loupe {
@@ -24,6 +25,9 @@ struct Verdict {
   /// Whether one of the reasons gives `Comparison::counts`, which then need not be shown again.
   bool statesCounts = false;
   std::vector<Fault> faults;
+  /// One for each of those.
+  std::vector<Finding> findings;
+  Account account;
 
   bool isSound() const { return kind <= Kind::Traced; }
   /// As JSON spells it. Empty for NotJudged.

@@ -28,18 +28,25 @@ bool isAccountedForRoughly(const Match& match, const Wide& remainingSquares, con
          (isAccountedFor(match, remaining, before) || (remaining < kHalfRounding && remaining < before / 20));
 }
 
+/// A norm's values are all near one, so a factor looks much like an offset. The one that fits better counts.
 std::optional<Mistake> findArithmeticMistake(const Match& match, const Difference& difference) {
-  const Wide offset = difference.sum / difference.finite;
-  if (isAccountedForRoughly(match, difference.squares - offset * difference.sum, difference))
-    return Mistake{Mistake::Kind::Offset, static_cast<double>(offset)};
   if (difference.otherSquares == 0) return Mistake{Mistake::Kind::ConvertedIsZero};
-  if (difference.referenceSquares == 0) return std::nullopt;
+  const Wide offset = difference.sum / difference.finite;
+  const Wide leftByOffset = difference.squares - offset * difference.sum;
+  const bool isOffset = isAccountedForRoughly(match, leftByOffset, difference);
+  const Mistake byOffset{Mistake::Kind::Offset, static_cast<double>(offset)};
+  if (difference.referenceSquares == 0) return isOffset ? std::optional(byOffset) : std::nullopt;
 
   const Wide factor = difference.dotProduct() / difference.referenceSquares;
-  const Wide remainingShare = 1 - factor * difference.dotProduct() / difference.otherSquares;
+  const Wide leftByFactor = difference.otherSquares - factor * difference.dotProduct();
   const Wide size = std::max(difference.referenceSquares, difference.otherSquares);
-  if (!isAccountedForRoughly(match, remainingShare * size, difference)) return std::nullopt;
-  return Mistake{Mistake::Kind::Factor, static_cast<double>(factor)};
+  const bool isFactor =
+      isAccountedForRoughly(match, leftByFactor / difference.otherSquares * size, difference);
+  // Both fit a constant exactly, and an offset is the commoner mistake.
+  const bool fitsBetter = leftByFactor + difference.squares * 1e-9 < leftByOffset;
+  if (isFactor && (fitsBetter || !isOffset))
+    return Mistake{Mistake::Kind::Factor, static_cast<double>(factor)};
+  return isOffset ? std::optional(byOffset) : std::nullopt;
 }
 
 std::vector<Transform> shufflesFor(const Shape& shape, const HeadCounts& counts) {
@@ -147,6 +154,29 @@ std::optional<Mistake> findMistake(const Match& match, const Difference& differe
   const Work quietly(work.withoutProgress());
   if (auto mistake = findShuffle(match, difference, tensors, heads, quietly)) return mistake;
   return findForgottenStep(match, error, quietly);
+}
+
+std::optional<Mistake> findFactorWithinRounding(const Match& match, const Difference& difference,
+                                                const RoundingSurvey& survey) {
+  constexpr int64_t kFewestBlocks = 32;
+  // Weights with few distinct values may all round one way, but then cost no more than others.
+  constexpr double kLeastExcess = 1.05;
+  const double usual = match.usualError.value_or(0);
+  const bool isRoundedSoundly = survey.reversedGroups == 0 && survey.damage.values == 0;
+  if (!match.isQuantised() || !isRoundedSoundly || survey.factors.blocks < kFewestBlocks ||
+      difference.relativeRmse() < kLeastExcess * usual)
+    return std::nullopt;
+
+  // A quantiser that fits its scales shrinks the values by about the square of its error, and more if it
+  // clips.
+  const double shrinking =
+      survey.mayClip ? 2 * usual * usual + std::max(0.3 * usual, 0.04) : usual * usual + 0.15 * usual;
+  // The codebook types, whose order is not tested, enlarge their scales a little.
+  const double growth = (survey.groups > 0 ? 0.1 : 0.3) * usual;
+  const double noise = 2 * usual / std::sqrt(static_cast<double>(survey.factors.blocks));
+  const double factor = survey.factors.mean();
+  if (factor >= 1 - shrinking - noise && factor <= 1 + growth + noise) return std::nullopt;
+  return Mistake{Mistake::Kind::Factor, match.isSourceQuantisedCopy ? 1 / factor : factor};
 }
 
 std::optional<Mistake> findShapeMistake(const Match& match, const TensorPair& tensors, const Work& work) {

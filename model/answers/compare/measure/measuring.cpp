@@ -8,9 +8,12 @@
 #include "model/answers/compare/measure/importance.h"
 #include "model/answers/compare/measure/known_mistakes.h"
 #include "model/answers/compare/measure/misplaced.h"
+#include "model/answers/compare/measure/rounding_rules.h"
 #include "model/answers/compare/results/usual_error.h"
 #include "model/base/io/download_context.h"
+#include "model/base/text/text.h"
 #include "model/base/work/work.h"
+#include "model/meaning/names/role.h"
 #include "model/reading/decode/stored_tensor.h"
 
 namespace loupe {
@@ -61,6 +64,50 @@ Measurement measureTie(const Match& match, const Work& work) {
   return {isCopy ? Found::TiedCopy : Found::NoTiedCopy};
 }
 
+/// In any other pair of one dtype, the rest of the values would be equal or all a little off.
+bool mayBeDamagedInPart(const Difference& difference) {
+  if (difference.unequal == 0 || 2 * difference.unequal >= difference.finite) return false;
+  const Wide meanSquareOfChanges = difference.squares / difference.unequal;
+  const Wide meanSquareOfValues = difference.referenceSquares / difference.finite;
+  return meanSquareOfChanges > meanSquareOfValues / 4;
+}
+
+Measurement measureValues(const Match& match, const TensorPair& tensors, const Comparison& comparison,
+                          const Work& work) {
+  const bool isOfDumps = comparison.isOfDumps;
+  const auto surveyBy = [&](const RoundingRule& rule, const Work& part) {
+    const auto [difference, survey] = surveyDifference(*tensors.source, *tensors.converted, rule, part);
+    return Measurement{.difference = difference, .survey = survey};
+  };
+  std::optional<RoundingRule> rule = isOfDumps ? std::nullopt : roundingRuleOf(match, comparison);
+  if (!rule) {
+    const Difference difference = measureDifference(*tensors.source, *tensors.converted, work);
+    const bool isWorthLocating = !isOfDumps && mayBeDamagedInPart(difference) && !match.usualError;
+    return isWorthLocating ? surveyBy(kExactCopy, work.withoutProgress())
+                           : Measurement{.difference = difference};
+  }
+  Measurement found = surveyBy(*rule, work);
+  const bool isDamaged = found.survey && found.survey->damage.values > 0;
+  if (!isDamaged || !found.difference || !hasScaleForWholeTensor(match)) return found;
+  // Such a scale makes small values coarse, in a measure that only the whole tensor tells.
+  constexpr double kFloorOverRms = 0.05;
+  const Difference& sums = *found.difference;
+  rule->floor = kFloorOverRms * static_cast<double>(sqrt(sums.referenceSquares / sums.finite));
+  return surveyBy(*rule, work.withoutProgress());
+}
+
+/// Empty unless the damage is in one row of a tensor that has a row for each token.
+std::string tokenOfDamage(const Match& match, const Damage& damage, const Comparison& comparison) {
+  const std::string& name = match.source.tensor->name;
+  if (damage.rows != 1 || match.source.shape().size() != 2 ||
+      (!isTokenEmbedding(name) && !isOutputHead(name)))
+    return {};
+  for (const ModelPtr& model : comparison.models)
+    if (const auto& tokenizer = model->tokenizer(); tokenizer && damage.firstRow < tokenizer->size)
+      return printable(tokenizer->at(damage.firstRow).text, 60);
+  return {};
+}
+
 Measurement measure(const Match& match, const Comparison& comparison, const Work& work) {
   if (match.kind == Match::Kind::MayBeTied) return measureTie(match, work);
   const TensorPair tensors = match.open();
@@ -68,8 +115,8 @@ Measurement measure(const Match& match, const Comparison& comparison, const Work
     return {.kind = Found::Incomparable,
             .mistake = match.isUnsure ? std::nullopt : findShapeMistake(match, tensors, work)};
 
-  const Difference difference = measureDifference(*tensors.source, *tensors.converted, work);
-  Measurement found{.difference = difference};
+  Measurement found = measureValues(match, tensors, comparison, work);
+  const Difference difference = found.difference.value_or(Difference());
   if (difference.unequal == 0)
     found.kind = Found::Identical;
   else if (isWithinTolerance(match, difference, comparison.options))
@@ -84,6 +131,9 @@ Measurement measure(const Match& match, const Comparison& comparison, const Work
   const bool coversAllValues = elementCount(match.source.shape()) == elementCount(match.converted.shape());
   if (found.kind == Found::Changed && coversAllValues)
     found.mistake = findMistake(match, difference, tensors, comparison.headCounts, work);
+  if (found.kind == Found::Changed && found.survey && !found.mistake)
+    found.mistake = findFactorWithinRounding(match, difference, *found.survey);
+  if (found.survey) found.damagedToken = tokenOfDamage(match, found.survey->damage, comparison);
   return found;
 }
 

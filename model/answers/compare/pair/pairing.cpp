@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "model/answers/compare/pair/adapter_pairing.h"
 #include "model/answers/compare/pair/diffusion_pairing.h"
 #include "model/answers/compare/pair/same_files.h"
 #include "model/answers/compare/pair/unpaired.h"
+#include "model/answers/compare/settings/diffusion_marks.h"
 #include "model/base/text/text.h"
 #include "model/meaning/families/map_file.h"
 #include "model/meaning/names/activations.h"
@@ -27,9 +29,10 @@ CheckpointPtr joinedWith(const Checkpoint& model, const Checkpoint& projector) {
 
 Comparison emptyComparison(const ModelPair& models, CompareOptions options) {
   Comparison comparison{.models = models, .options = std::move(options)};
+  // Updates are among the extras of an unpacked checkpoint.
+  const bool unpacks = comparison.options.unpacks || areAdapters(models);
   for (const size_t side : {kA, kB})
-    comparison.checkpoints[side] =
-        comparison.options.unpacks ? models[side]->unpacked() : models[side]->stored();
+    comparison.checkpoints[side] = unpacks ? models[side]->unpacked() : models[side]->stored();
   const auto& [a, b] = comparison.checkpoints;
   if (!b->isGguf() && (a->isGguf() || (a->isOnnx() && !b->isOnnx()))) comparison.source = kB;
   if (const ModelPtr& projector = comparison.options.projector) {
@@ -76,6 +79,21 @@ void guessByUsualNames(Matcher& matcher, Comparison& comparison, const Family& u
   }
 }
 
+/// A tensor that only states a setting is judged with the settings. It needs no partner if that setting was
+/// kept.
+void setSettingsApart(Comparison& comparison) {
+  for (Pair& pair : comparison.pairs) {
+    const std::string& name = pair.mainSide().tensor->name;
+    const auto& items = comparison.sideFiles.ledger.items();
+    const auto item = items.find(name);
+    if (item == items.end() || (!isSchedulerMark(name) && !name.ends_with(".alpha"))) continue;
+    pair.isSetting = true;
+    if (pair.hasBothSides() || item->second.standing != Standing::Kept) continue;
+    pair.kind = Match::Kind::Explained;
+    pair.note = "a setting, which the other side states in another way";
+  }
+}
+
 }  // namespace
 
 Comparison pairModels(const ModelPair& models, CompareOptions options, const Work& work) {
@@ -91,21 +109,28 @@ Comparison pairModels(const ModelPair& models, CompareOptions options, const Wor
   const bool isOfDiffusion = areDiffusionModels(models);
   const Family ofDiffusion = isOfDiffusion ? pairDiffusionModels(matcher, comparison) : Family();
   matcher.pairByName();
+  if (areAdapters(models)) pairFactors(matcher, comparison, builtIn.front());
   std::vector<const Family*> families{&own, &ofDiffusion};
   for (const Family& family : builtIn) {
     matcher.pairByRules(family, comparison.source, PairedBy::Family);
     comparison.builtInRules += family.text;
     families.push_back(&family);
   }
-  if (!isOfDiffusion && std::ranges::count(comparison.pairs, PairedBy::Family, &Pair::pairedBy) > 0)
+  const bool usedRules = std::ranges::count(comparison.pairs, PairedBy::Family, &Pair::pairedBy) > 0;
+  if (usedRules && !isOfDiffusion && comparison.knowsItsSource())
     comparison.family = comparison.crossesFormats() ? builtIn.front().architecture : "ONNX";
+  const auto isSetting = [&](const TensorInfo& tensor) {
+    return isSchedulerMark(tensor.name) || (tensor.name.ends_with(".alpha") && areAdapters(models));
+  };
   if (comparison.options.infers && !comparison.options.headersOnly)
-    matcher.pairByValues(
-        [&](const TensorInfo& tensor) { return !statedReasonFor(tensor, families).empty(); });
+    matcher.pairByValues([&](const TensorInfo& tensor) {
+      return !statedReasonFor(tensor, families).empty() || isSetting(tensor);
+    });
   else if (comparison.options.infers && comparison.crossesFormats() && comparison.family.empty() &&
            !isOfDiffusion)
     guessByUsualNames(matcher, comparison, builtIn.front());
   for (const size_t side : {kA, kB}) listUnpaired(comparison, matcher.inventory(side), side, families);
+  if (areAdapters(models)) compareScales(comparison, work);
 
   std::ranges::stable_sort(comparison.pairs, naturalLess,
                            [](const Pair& pair) { return unwrapped(pair.mainSide().tensor->name); });
@@ -116,7 +141,8 @@ Comparison pairModels(const ModelPair& models, CompareOptions options, const Wor
       std::ranges::count_if(comparison.pairs, &Pair::hasBothSides) > 1 && areActivations({a.get(), b.get()});
   comparison.metadata =
       findMetadataDifferences({MetadataList(a, &a->metadata), MetadataList(b, &b->metadata)});
-  comparison.sideFiles = compareSideFiles(models, builtIn, comparison.metadata);
+  compareSideFiles(models, builtIn, comparison.metadata, comparison.sideFiles);
+  setSettingsApart(comparison);
   return comparison;
 }
 

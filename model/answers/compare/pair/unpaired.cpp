@@ -4,7 +4,9 @@
 
 #include "model/base/tensor/graph_use.h"
 #include "model/base/text/text.h"
+#include "model/meaning/families/config_class.h"
 #include "model/meaning/names/role.h"
+#include "model/reading/decode/stored_tensor.h"
 
 namespace loupe {
 namespace {
@@ -13,6 +15,19 @@ const Rule* partOf(const TensorInfo& tensor, std::span<const Family* const> fami
   for (const Family* family : families)
     if (const Rule* rule = family->rules.partOf(tensor.name)) return rule;
   return nullptr;
+}
+
+/// Empty if it cannot be read.
+std::vector<double> firstValuesIn(const TensorInfo& tensor) {
+  constexpr int64_t kValues = 16;
+  std::vector<double> values;
+  if (tensor.count() == 0) return values;
+  errorIn([&] {
+    const TensorPtr opened = openTensor(tensor);
+    std::ranges::transform(readExactly(*opened, Tiling(wholeRegion(tensor.shape), kValues).tile(0)),
+                           std::back_inserter(values), [](const Scalar& value) { return toDouble(value); });
+  });
+  return values;
 }
 
 class UnpairedLister {
@@ -73,6 +88,18 @@ private:
     return isNameless_ || isOutputHead(alone.tensor->name) || isTokenEmbedding(alone.tensor->name);
   }
 
+  /// An ONNX exporter stores equal tensors once. This finds one that it has kept, and that starts alike.
+  const TensorInfo* equalTensorInExport(const TensorInfo& tensor) const {
+    if (!comparison_.isOnnxExport() || side_ != comparison_.source || comparison_.options.headersOnly)
+      return nullptr;
+    const std::vector<double> start = firstValuesIn(tensor);
+    const auto isTwin = [&](const TensorInfo& other) {
+      return other.shape == tensor.shape && !inventory_.isUntouched(other) && firstValuesIn(other) == start;
+    };
+    const auto twin = start.empty() ? tensors_.end() : std::ranges::find_if(tensors_, isTwin);
+    return twin == tensors_.end() ? nullptr : &*twin;
+  }
+
   void listWhole(const TensorInfo& tensor) {
     PairSide alone{&tensor};
     if (tensor.isTransposedByExport()) alone.transforms.push_back({Transform::Kind::Transpose});
@@ -82,6 +109,10 @@ private:
       Match& match = add(Match::Kind::MayBeTied, std::move(alone), {});
       match.tiedTo = embedding_;
       match.needsValues = !comparison_.options.headersOnly;
+    } else if (const TensorInfo* twin = equalTensorInExport(tensor)) {
+      Match& match = add(Match::Kind::MayBeTied, std::move(alone), {});
+      match.tiedTo = twin;
+      match.needsValues = true;
     } else {
       add(Match::Kind::Unpaired, std::move(alone), {});
     }
@@ -115,6 +146,9 @@ private:
     if (std::string reason = statedReasonFor(tensor, families_); !reason.empty()) return reason;
     if (comparison_.isOnnxExport() && tensor.graphUse && tensor.graphUse->isGenerated)
       return "computed by the exporter, and not checked";
+    const JsonTree& config = comparison_.models[side_]->sideFiles().settings("config.json");
+    if (!comparison_.knowsItsSource() && isDroppedOnLoading(config, tensor.name))
+      return "transformers does not load it";
     if (isOnlyTrainingState(tensor)) return "an optimizer's state, which only training uses";
     const auto viewOf = [](const TensorInfo& view) {
       return std::tie(view.sourceOffset, view.shape, view.strides, view.dtype);

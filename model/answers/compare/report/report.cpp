@@ -2,6 +2,7 @@
 
 #include <ostream>
 
+#include "model/answers/compare/judge/losses.h"
 #include "model/answers/compare/judge/verdict.h"
 #include "model/answers/compare/results/pair_text.h"
 #include "model/answers/export/csv.h"
@@ -34,6 +35,28 @@ void writePair(JsonWriter& json, const Pair& pair) {
   json.field("caveat", unlessEmpty(caveatOf(pair)));
   for (size_t i = 0; const auto& measure : measuresOf(pair)) json.field(kMeasureNames[i++], measure);
   json.field("weighted_rel_rmse", pair.weightedError());
+  const RoundingSurvey* survey = pair.survey();
+  const int64_t groups = survey ? survey->groups : 0;
+  json.field("sampled_groups", groups);
+  json.field("reversed_share", groups > 0 ? std::optional(survey->reversedShare()) : std::nullopt);
+}
+
+void writeAccount(JsonWriter& json, const Account& account) {
+  json.key("account").object([&] {
+    for (const AccountPart part : kAccountParts) {
+      const AccountTally& tally = account.of(part);
+      json.key(lowerCase(titleOf(part))).object([&] {
+        json.field("kept", tally.kept);
+        json.field("harmless", tally.harmless);
+        json.field("changed", tally.changed);
+        json.field("unchecked", tally.unchecked);
+      });
+    }
+  });
+  json.objects("unchecked", account.unchecked, [&](const UncheckedItem& item) {
+    json.field("item", item.name);
+    json.field("reason", item.reason);
+  });
 }
 
 std::string hintWithCaveat(const Pair& pair) {
@@ -47,14 +70,18 @@ std::string hintWithCaveat(const Pair& pair) {
 void writeComparisonJson(const Comparison& comparison, std::ostream& out) {
   JsonWriter json(out);
   json.document([&] {
-    json.field("headline", verdictOf(comparison).headline());
-    writeComparisonFields(comparison, json);
+    const Verdict verdict = verdictOf(comparison);
+    json.field("headline", verdict.headline());
+    writeComparisonFields(comparison, verdict, json);
   });
 }
 
-void writeComparisonFields(const Comparison& comparison, JsonWriter& json) {
-  json.field("verdict", unlessEmpty(std::string(verdictOf(comparison).name())));
+void writeComparisonFields(const Comparison& comparison, const Verdict& verdict, JsonWriter& json) {
+  json.field("verdict", unlessEmpty(std::string(verdict.name())));
   json.field("counts", comparison.counts());
+  json.field("rel_rmse", overallErrorOf(comparison));
+  json.field("weighted_rel_rmse", overallWeightedErrorOf(comparison));
+  writeAccount(json, verdict.account);
   const auto jump = comparison.divergence ? comparison.divergence->jump : std::nullopt;
   json.field("first_divergence",
              jump ? std::optional(comparison.pairs[*jump].side(kA).tensor->name) : std::nullopt);

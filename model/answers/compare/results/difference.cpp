@@ -15,8 +15,6 @@ constexpr int64_t kTileValues = 1 << 12;
 constexpr int64_t kUndecodedTileValues = 1 << 15;
 /// A larger tile with a NaN in it is cut up, so that most of it still takes the quick way.
 constexpr int64_t kMostExactValues = 1 << 16;
-/// Of the squares of the smaller side. No dtype of three bits or more loses as much.
-constexpr double kDamagedShare = 0.3;
 /// A thread that reads across the order of storage holds tens of megabytes, so there are few of them.
 constexpr int kMostCrossingThreads = 4;
 
@@ -39,6 +37,8 @@ std::optional<AxisPair> crossingAxes(const Tensor& a, const Tensor& b) {
 Tiling crossingTiling(const Shape& shape, AxisPair axes, int64_t valueBytes) {
   constexpr double kTileBytes = 8 << 20;
   constexpr double kShortestRun = 512;
+  // A survey of the rounding needs whole blocks.
+  constexpr double kLargestBlock = 256;
   const auto mapped = [&](size_t axis) {
     return static_cast<double>(std::min<int64_t>(shape[axis], (64 << 10) / valueBytes));
   };
@@ -46,7 +46,8 @@ Tiling crossingTiling(const Shape& shape, AxisPair axes, int64_t valueBytes) {
       std::min(std::sqrt(kTileBytes / valueBytes / mapped(axes[0]) / mapped(axes[1])), 1 / 3.0);
   Shape tileShape(shape.size(), 1);
   for (const size_t axis : axes)
-    tileShape[axis] = static_cast<int64_t>(std::max(std::ceil(mapped(axis) * share), kShortestRun));
+    tileShape[axis] = static_cast<int64_t>(
+        std::max(std::ceil(mapped(axis) * share / kLargestBlock) * kLargestBlock, kShortestRun));
   return {wholeRegion(shape), tileShape};
 }
 
@@ -61,9 +62,28 @@ bool needsExactValues(const Difference& sums, const Tensor& a, const Tensor& b) 
 template <class Real>
 class TileComparer {
 public:
-  TileComparer(const Tensor& a, const Tensor& b, const std::stop_token& stop)
-      : a_(a), b_(b), readerA_(a, stop), readerB_(b, stop) {}
+  /// The rule may be null.
+  TileComparer(const Tensor& a, const Tensor& b, const RoundingRule* rule, const std::stop_token& stop)
+      : a_(a), b_(b), readerA_(a, stop), readerB_(b, stop) {
+    if (rule) surveyor_.emplace(*rule, a.shape());
+  }
 
+  SurveyedDifference survey(const Region& tile) {
+    if constexpr (std::is_same_v<Real, float>) {
+      // The survey sums in floats.
+      constexpr double kLargestSum = 1e30;
+      if (surveyor_) {
+        const std::span<const float> valuesA = readerA_.read(tile);
+        const std::span<const float> valuesB = readerB_.read(tile);
+        const Difference sums = sumDifferences(valuesA, valuesB);
+        if (!needsExactValues(sums, a_, b_) && sums.referenceSquares + sums.otherSquares < kLargestSum)
+          return {sums, surveyor_->survey(tile, valuesA, valuesB)};
+      }
+    }
+    return {compare(tile)};
+  }
+
+private:
   Difference compare(const Region& tile) {
     if (a_.layout().kind != ValueKind::Complex && b_.layout().kind != ValueKind::Complex) {
       const Difference sums =
@@ -82,7 +102,6 @@ public:
     return exact;
   }
 
-private:
   Difference compareHalves(Region tile) {
     Range& longest = *std::ranges::max_element(tile, {}, &Range::count);
     const Range whole = longest;
@@ -97,28 +116,30 @@ private:
   const Tensor& b_;
   TileReader<Real> readerA_;
   TileReader<Real> readerB_;
+  std::optional<RoundingSurveyor> surveyor_;
 };
 
 template <class Real>
-Difference compareAll(const Tensor& a, const Tensor& b, Work work) {
-  const bool undecoded = areBrainFloats(a, b);
+SurveyedDifference compareAll(const Tensor& a, const Tensor& b, const RoundingRule* rule, Work work) {
+  const bool undecoded = areBrainFloats(a, b) && rule == nullptr;
   const auto crossing = crossingAxes(a, b);
   if (crossing) work.threads = std::min(work.threads, kMostCrossingThreads);
   const int64_t valueBytes = undecoded ? 2 : sizeof(Real);
   const int64_t tileValues = undecoded ? kUndecodedTileValues : kTileValues;
   const Tiling tiling = crossing ? crossingTiling(a.shape(), *crossing, valueBytes) : a.tiling(tileValues);
-  return reduceTiles<Difference>(
-      tiling, work, [&] { return TileComparer<Real>(a, b, work.stop); },
-      [](TileComparer<Real>& comparer, const Region& tile) {
-        Difference sums = comparer.compare(tile);
-        if (const auto squares = static_cast<double>(sums.squares);
-            squares >
-            kDamagedShare * static_cast<double>(std::min(sums.referenceSquares, sums.otherSquares))) {
-          sums.damagedValues = sums.finite;
-          sums.damagedSquares = squares;
-        }
-        return sums;
-      });
+  return reduceTiles<SurveyedDifference>(
+      tiling, work, [&] { return TileComparer<Real>(a, b, rule, work.stop); }, &TileComparer<Real>::survey);
+}
+
+SurveyedDifference compareWhole(const Tensor& a, const Tensor& b, const RoundingRule* rule,
+                                const Work& work) {
+  if (a.count() == 0) return {};
+  const SurveyedDifference whole = a.layout().fitsFloat && b.layout().fitsFloat
+                                       ? compareAll<float>(a, b, rule, work)
+                                       : compareAll<double>(a, b, rule, work);
+  a.verifyUnchanged();
+  b.verifyUnchanged();
+  return whole;
 }
 
 Wide squareOf(const Scalar& value) {
@@ -137,8 +158,6 @@ void Difference::add(const Scalar& a, const Scalar& b) {
 }
 
 void Difference::merge(const Difference& other) {
-  damagedValues += other.damagedValues;
-  damagedSquares += other.damagedSquares;
   finite += other.finite;
   unequal += other.unequal;
   unequalNotFinite += other.unequalNotFinite;
@@ -174,12 +193,17 @@ std::optional<double> Difference::cosine() const {
 }
 
 Difference measureDifference(const Tensor& a, const Tensor& b, const Work& work) {
-  if (a.count() == 0) return {};
-  const Difference whole = a.layout().fitsFloat && b.layout().fitsFloat ? compareAll<float>(a, b, work)
-                                                                        : compareAll<double>(a, b, work);
-  a.verifyUnchanged();
-  b.verifyUnchanged();
-  return whole;
+  return compareWhole(a, b, nullptr, work).difference;
+}
+
+void SurveyedDifference::merge(const SurveyedDifference& later) {
+  difference.merge(later.difference);
+  survey.merge(later.survey);
+}
+
+SurveyedDifference surveyDifference(const Tensor& a, const Tensor& b, const RoundingRule& rule,
+                                    const Work& work) {
+  return compareWhole(a, b, &rule, work);
 }
 
 }  // namespace loupe

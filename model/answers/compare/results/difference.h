@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "model/answers/compare/results/rounding.h"
 #include "model/base/work/work.h"
 #include "model/reading/decode/tensor.h"
 
@@ -19,9 +20,6 @@ struct Difference {
   Wide squares = 0;
   Wide referenceSquares = 0;
   Wide otherSquares = 0;
-  /// Of the tiles in which the two are nothing alike: their values, and their share of `squares`.
-  int64_t damagedValues = 0;
-  double damagedSquares = 0;
 
   void add(const Scalar& a, const Scalar& b);
   void merge(const Difference& other);
@@ -39,6 +37,17 @@ struct Difference {
 
 /// Reads every value of two tensors of one shape. The first is the reference.
 Difference measureDifference(const Tensor& a, const Tensor& b, const Work& work);
+
+struct SurveyedDifference {
+  Difference difference;
+  RoundingSurvey survey;
+
+  void merge(const SurveyedDifference& later);
+};
+
+/// The same, and in that one pass sets each block and row against the rule. The values must fit floats.
+SurveyedDifference surveyDifference(const Tensor& a, const Tensor& b, const RoundingRule& rule,
+                                    const Work& work);
 
 /// Sums in doubles and takes every value for finite. If one is not, neither are the sums.
 Difference sumDifferences(std::span<const float> a, std::span<const float> b);

@@ -58,6 +58,12 @@ TensorPtr PairSide::open() const {
   return values;
 }
 
+bool Match::isQuantised() const {
+  return std::ranges::any_of(sides(), [](const PairSide& side) {
+    return side.tensor && (traitsOf(side.tensor->dtype).hasBlocks() || side.tensor->isPackedWeight());
+  });
+}
+
 bool Match::isCalculated() const {
   return std::ranges::any_of(source.transforms, &Transform::calculates) ||
          std::ranges::any_of(converted.transforms, &Transform::calculates);
@@ -121,6 +127,10 @@ const Difference* Pair::difference() const {
 
 const Mistake* Pair::mistake() const {
   return measurement && measurement->mistake ? &*measurement->mistake : nullptr;
+}
+
+const RoundingSurvey* Pair::survey() const {
+  return measurement && measurement->survey ? &*measurement->survey : nullptr;
 }
 
 double Pair::error() const {

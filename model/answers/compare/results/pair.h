@@ -58,6 +58,8 @@ struct Match {
   PairedBy pairedBy = PairedBy::Nothing;
   /// Whether it rests on a guess at the names, or lacks a step of its rule.
   bool isUnsure = false;
+  /// Whether it is no weight but states a setting, as a LoRA's alpha does.
+  bool isSetting = false;
   /// Whether its values are to be measured.
   bool needsValues = false;
   /// Between files of one format, A is the source only by convention, and may well be the quantised one.
@@ -72,6 +74,8 @@ struct Match {
   bool hasBothSides() const { return source.tensor != nullptr && converted.tensor != nullptr; }
   bool haveOneDType() const { return source.tensor->dtypeName() == converted.tensor->dtypeName(); }
   bool hasTransforms() const { return !source.transforms.empty() || !converted.transforms.empty(); }
+  /// Whether a side has scales, and so is more than a cast.
+  bool isQuantised() const;
   /// Whether a transform rounds the values.
   bool isCalculated() const;
   /// The shape in which the sides are compared: without axes of size 1 if need be, and cut to the rows that
@@ -126,6 +130,10 @@ struct Measurement {
   /// Its relative measures are relative to the source.
   std::optional<Difference> difference;
   std::optional<Mistake> mistake;
+  /// Set where the dtypes round, or where a few values have changed a lot.
+  std::optional<RoundingSurvey> survey;
+  /// If the damage is in one row of an embedding or an output: that row's token.
+  std::string damagedToken;
   /// The relative RMSE with each input column weighted by its importance, if that is known.
   std::optional<double> weightedError;
   /// In dumps of activations: the error of the coarsest type that a side's values fit, by a sample of them.
@@ -142,6 +150,8 @@ struct Suspicion {
     NotFinite,        ///< NaN or Inf on one side only
     AboveUsual,       ///< its error is `amount` times the usual one
     PartlyDamaged,    ///< a part is nothing like its source, while the rest is
+    ScaledRow,        ///< one row is `amount` times its source
+    OutOfOrder,       ///< in a share `amount` of its groups, two values have changed places
     AbovePeers,       ///< its error is `amount` times that of its role in other layers
     OthersAreExact,   ///< most pairs of its dtypes are identical
     FirstDivergence,  ///< the error jumps here, from `amount`
@@ -180,6 +190,7 @@ struct Pair : Match {
   /// These are null if there is none.
   const Difference* difference() const;
   const Mistake* mistake() const;
+  const RoundingSurvey* survey() const;
   bool hasNanOnOneSide() const { return difference() != nullptr && difference()->unequalNotFinite > 0; }
   /// The RMSE relative to the original weights, by which a pair is judged. It is 0 if nothing was measured.
   double error() const;

@@ -206,7 +206,12 @@ std::string suspicionOf(const Pair& pair) {
                          plural(pair.difference()->unequalNotFinite, "place"));
     case Suspicion::Kind::AboveUsual:
       return fmt::format("{} times the usual error of these dtypes", timesText(amount));
-    case Suspicion::Kind::PartlyDamaged: return "a part of it is nothing like its source";
+    case Suspicion::Kind::PartlyDamaged: return damageText(pair, "");
+    case Suspicion::Kind::ScaledRow: return fmt::format("one row is {} times its source", rounded(amount, 3));
+    case Suspicion::Kind::OutOfOrder:
+      return fmt::format(
+          "it is no rounding of its source: values have changed places in {}% of a sample of groups",
+          rounded(100 * amount, 2));
     case Suspicion::Kind::AbovePeers:
       return fmt::format("{} times the error of this role in other layers", timesText(amount));
     case Suspicion::Kind::OthersAreExact:
@@ -215,6 +220,23 @@ std::string suspicionOf(const Pair& pair) {
     case Suspicion::Kind::FirstDivergence: break;
   }
   return "the first divergence: " + jumpText(pair, amount);
+}
+
+std::string damageText(const Pair& pair, std::string_view tensor) {
+  const Damage& damage = pair.survey()->damage;
+  const std::string token = pair.measurement ? pair.measurement->damagedToken : "";
+  const Shape shape = pair.commonShape().value_or(Shape{1});
+  const bool areWholeRows = shape.size() > 1 && 10 * damage.values >= 9 * damage.rows * shape.back();
+  const std::string within = tensor.empty() ? "" : fmt::format(" in {}", tensor);
+  const std::string_view state = damage.isZeros() ? "zero" : "damaged";
+  const std::string row = token.empty() ? fmt::format("row {}", damage.firstRow) : "the row of " + token;
+
+  if (shape.size() < 2)
+    return fmt::format("a part{} is {}", tensor.empty() ? "" : fmt::format(" of {}", tensor), state);
+  if (damage.rows == 1 && areWholeRows) return fmt::format("{}{} is {}", row, within, state);
+  if (damage.rows == 1) return fmt::format("a part of {}{} is {}", row, within, state);
+  return fmt::format("{}{}{} are {}, from row {} on", areWholeRows ? "" : "parts of ",
+                     plural(damage.rows, "row"), within, state, damage.firstRow);
 }
 
 std::string jumpText(const Pair& pair, double errorBefore) {

@@ -20,6 +20,9 @@ std::string caveatOf(const Pair& pair);
 std::string hintOf(const Pair& pair);
 /// Why its error stands out. Empty if it does not.
 std::string suspicionOf(const Pair& pair);
+/// Where a pair is damaged in part: "the row of <|im_end|> in token_embd.weight is zero". The tensor's name
+/// may be left empty.
+std::string damageText(const Pair& pair, std::string_view tensor);
 /// What happens at the first divergence of two dumps: "the error jumps from 0.001 to 0.25".
 std::string jumpText(const Pair& pair, double errorBefore);
 /// The caveat, the hint and the suspicion.

@@ -30,6 +30,15 @@ constexpr auto kSchemeCosts = std::to_array<std::pair<Coding, double>>({{Coding:
                                                                         {Coding::Fp8E4M3, 0.026},
                                                                         {Coding::Fp8E5M2, 0.053}});
 
+/// MLX spreads its codes evenly from a group's least value to its greatest, with a scale in half precision.
+double errorOfEvenSteps(int bits, int64_t groupValues) {
+  // In standard deviations. The expected range of normal noise grows by about this for each doubling.
+  const double range = 4.14 + 0.525 * std::log2(static_cast<double>(std::max<int64_t>(groupValues, 8)) / 32);
+  const double step = range / (std::exp2(bits) - 1);
+  constexpr double kErrorOfScale = 0.001;
+  return std::hypot(step / std::sqrt(12), range * kErrorOfScale);
+}
+
 }  // namespace
 
 std::optional<double> roundingErrorOf(const TensorInfo& tensor) {
@@ -38,6 +47,8 @@ std::optional<double> roundingErrorOf(const TensorInfo& tensor) {
     return row == table.end() ? std::nullopt : std::optional(row->second);
   };
   if (!tensor.caveat.empty()) return std::nullopt;
+  if (tensor.isPackedWeight() && tensor.recipe->coding == Coding::MinToMax)
+    return errorOfEvenSteps(tensor.recipe->bits, tensor.recipe->valuesPerScale);
   return tensor.isPackedWeight() ? lookUp(kSchemeCosts, tensor.recipe->coding) : lookUp(kCosts, tensor.dtype);
 }
 

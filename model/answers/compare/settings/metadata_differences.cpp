@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "model/base/facts/facts.h"
+#include "model/answers/compare/settings/harmless.h"
 #include "model/base/text/text.h"
 
 namespace loupe {
@@ -68,10 +68,7 @@ std::string_view MetadataDifference::fate() const {
 }
 
 bool onlyDescribes(const MetadataDifference& difference) {
-  const auto parts = split(difference.key, '.');
-  return difference.key != "general.architecture" &&
-         (facts("models", "describing groups").lists(parts.front()) ||
-          facts("models", "describing keys").lists(parts.back()));
+  return harmlessBy("keys", difference.key).has_value();
 }
 
 std::vector<MetadataDifference> findMetadataDifferences(const std::array<MetadataList, 2>& sides) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "model/answers/compare/settings/digit_splitting.h"
 #include "model/answers/prompts/encoder_trial.h"
 #include "model/answers/prompts/template_trial.h"
 #include "model/base/text/text.h"
@@ -158,6 +159,7 @@ private:
     found_.doubt = subject + (trial.outcome == Outcome::Untried
                                   ? " differs in a part that no built-in conversation reaches"
                                   : " differs, and the two could not be run");
+    found_.templateDoubt = found_.doubt;
     add(Severity::Note, found_.doubt, trial.detail);
   }
 
@@ -209,7 +211,11 @@ public:
       : source_(source), converted_(converted), found_(found) {}
 
   void run() {
-    if (const auto difference = tryEncoders(source_, converted_)) report(*difference);
+    const std::optional<TokenisingDifference> difference = tryEncoders(source_, converted_);
+    if (difference && differOnlyByDroppedDigits(source_, converted_))
+      reportDroppedDigits(*difference);
+    else if (difference)
+      report(*difference);
     const std::optional<Framing>& before = source_.encoder().framing;
     const std::optional<Framing>& after = converted_.encoder().framing;
     if (!before || !after) return;
@@ -223,6 +229,19 @@ private:
     return ggufEncoder(*converted_.stored(), converted_.encoder().vocabulary, keys).framing;
   } catch (const Error&) {
     return std::nullopt;
+  }
+
+  void reportDroppedDigits(const TokenisingDifference& difference) {
+    // It also drops the step as it loads the older folder, so to it the two are the same.
+    const bool hasGguf = source_.stored()->isGguf() || converted_.stored()->isGguf();
+    if (hasGguf)
+      found_.unchecked = "it is not known which way of splitting digits the model was trained with";
+    found_.add("splitting", codes::kTokenizerChanged, Severity::Note,
+               "transformers 5 has saved a tokenizer without its step that splits digits",
+               fmt::format("so in other libraries, \"{}\" becomes {} in place of {}",
+                           printable(difference.example, 100), tokensText(source_, difference.convertedIds),
+                           tokensText(source_, difference.sourceIds)));
+    found_.changes.back().example = {difference.example};
   }
 
   void report(const TokenisingDifference& difference) {
@@ -318,8 +337,9 @@ bool compareEncoders(const Model& source, const Model& converted, SideFileDiffer
 } catch (const FileChanged&) {
   throw;
 } catch (const Error& error) {
-  found.unchecked = "how text is split into tokens was not checked";
-  found.add("splitting", codes::kTokenizerChanged, Severity::Note, found.unchecked, error.what());
+  found.unchecked = error.what();
+  found.add("splitting", codes::kTokenizerChanged, Severity::Note,
+            "how text is split into tokens was not checked", error.what());
   return false;
 }
 

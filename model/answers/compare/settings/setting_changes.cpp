@@ -2,133 +2,14 @@
 
 #include <algorithm>
 
-#include "model/base/facts/facts.h"
+#include "model/answers/compare/settings/defined_settings.h"
+#include "model/answers/compare/settings/harmless.h"
+#include "model/answers/compare/settings/remaining_keys.h"
 #include "model/base/text/text.h"
-#include "model/meaning/families/family_files.h"
+#include "model/meaning/families/config_class.h"
 
 namespace loupe {
 namespace {
-
-using Values = std::array<std::optional<Quantity>, 2>;
-
-/// Each name once, with the definition that counts.
-std::vector<Definition> comparedDefinitions(const Sizes& sizes) {
-  std::set<std::string> names;
-  std::vector<Definition> compared;
-  for (const Definition& each : sizes.definitions)
-    if (names.insert(each.name).second && each.kind != Definition::Kind::Value)
-      compared.push_back(sizes.definitionOf(each.name).value_or(each));
-  return compared;
-}
-
-bool differ(const Values& values) {
-  const auto& [before, after] = values;
-  return before && after &&
-         (before->word != after->word ||
-          static_cast<float>(before->number) != static_cast<float>(after->number));
-}
-
-/// In the first layer in which they differ, if there is one.
-Values valuesOf(const std::string& name, const Sizes& before, const Sizes& after) {
-  constexpr double kMostLayers = 1024;
-  Values values{before.find(name), after.find(name)};
-  const auto& [first, second] = values;
-  const bool mayVary = first && (!second || first->variesByLayer || second->variesByLayer);
-  const double layers =
-      mayVary ? std::min(before.find("layers").value_or(Quantity()).number, kMostLayers) : 0;
-  for (int layer = 1; layer < layers && !differ(values); ++layer)
-    if (Values here{before.find(name, layer), after.find(name, layer)}; here[0] && here[1])
-      values = std::move(here);
-  return values;
-}
-
-std::string subjectOf(const Definition& definition) {
-  const std::string meaning = definition.meaning.empty() ? printable(definition.name) : definition.meaning;
-  const bool isPlural =
-      meaning.substr(0, std::min(meaning.find(" of "), meaning.find(" for "))).ends_with('s');
-  return fmt::format("the {}{}", isPlural ? "number of " : "", meaning);
-}
-
-std::string statement(const Quantity& value, std::string_view where) {
-  return value.isStated ? fmt::format("{} is {} in {}", value.source, value.text(), where)
-                        : fmt::format("{} states none, which means {}", where, value.text());
-}
-
-/// Other settings may go with the shapes of tensors, so only a RoPE base is safe to copy.
-Edits fixFor(const Definition& definition, const Quantity& before, const Checkpoint* gguf) {
-  const std::string key = definition.inGguf.substr(0, definition.inGguf.find('|'));
-  if (!gguf || !key.starts_with("rope.freq_base") || !before.word.empty()) return {};
-  return {Edit::set(fmt::format("{}.{}", architectureOf(*gguf), key),
-                    exactText(static_cast<float>(before.number)))};
-}
-
-/// `gguf` is the changed side, if it is one.
-void addDifference(const Definition& definition, const Values& values, Severity severity,
-                   std::array<std::string_view, 2> places, const Checkpoint* gguf,
-                   SideFileDifferences& found) {
-  const auto& [before, after] = values;
-  if (!before) return;
-  const std::string_view effect = severity == Severity::Note
-                                      ? "It is not known whether the converter meant that"
-                                      : "The two will not give the same output";
-  const bool isLost = !after || !after->isStated;
-  found.areUnrelated |= definition.kind == Definition::Kind::Size && !isLost;
-  found.add(
-      definition.name, codes::kSettingChanged, severity,
-      isLost ? subjectOf(definition) + " was lost"
-             : fmt::format("{} changed from {} to {}", subjectOf(definition), before->text(), after->text()),
-      fmt::format("{}, but {}. {}", statement(*before, places[0]),
-                  after ? statement(*after, places[1]) : fmt::format("{} states none", places[1]), effect),
-      fixFor(definition, *before, gguf));
-}
-
-std::shared_ptr<const MetadataValue> asMetadata(const std::optional<Quantity>& value) {
-  if (!value || !value->isStated) return nullptr;
-  if (!value->word.empty()) return std::make_shared<MetadataValue>(value->word);
-  const auto whole = statedWhole(Scalar(value->number));
-  return std::make_shared<MetadataValue>(whole ? Scalar(*whole) : Scalar(static_cast<float>(value->number)));
-}
-
-/// A GGUF may leave out the other sizes, which its tensors show or which have a default.
-bool mustBeKept(const Definition& definition, const Sizes& gguf) {
-  if (definition.inGguf == "-" || definition.kind == Definition::Kind::Remark) return false;
-  return definition.kind == Definition::Kind::Setting || isAmong(definition.name, "hidden context") ||
-         (definition.name == "main_layers" && !gguf.find("layers")) ||
-         (definition.name == "experts_used" && gguf.find("experts"));
-}
-
-void listKey(const Definition& definition, const Values& values, size_t gguf, SideFileDifferences& found) {
-  const auto sourceOf = [](const std::optional<Quantity>& value, const std::string& otherwise) {
-    return value && value->isStated ? value->source : otherwise;
-  };
-  MetadataDifference key{.key = sourceOf(values[0], definition.name),
-                         .file = "config.json",
-                         .convertedKey = sourceOf(values[1], "")};
-  key.values[1 - gguf] = asMetadata(values[0]);
-  key.values[gguf] = asMetadata(values[1]);
-  if (std::ranges::count(found.keys, key.label(), &MetadataDifference::label) == 0)
-    found.keys.push_back(std::move(key));
-}
-
-/// The GGUF's own family has no eye for the settings of another.
-void compareArchitectures(const Family& family, const Sizes& before, SideFileDifferences& found) {
-  const std::string type = lowerCase((*before.config)["model_type"].text());
-  std::string usual;
-  for (const FamilyFile& file : familyFiles()) {
-    if (std::ranges::count(file.modelTypes(), type) == 0) continue;
-    // A variant, such as "nemotron_h_moe", goes on from the plain name.
-    if (std::ranges::count(file.architectures(), family.architecture) > 0 ||
-        family.architecture.starts_with(file.name))
-      return;
-    usual = file.name;
-  }
-  found.areUnrelated |= !usual.empty();
-  if (!usual.empty())
-    found.add("architecture", codes::kSettingChanged, Severity::Error,
-              fmt::format("a {} was written as {}", printable(type), family.architecture),
-              fmt::format("its architecture should be {}, and llama.cpp will run it as another model",
-                          printable(usual)));
-}
 
 /// Whether null is a value of this key that switches a feature off. For most keys it only asks the class to
 /// work the value out.
@@ -141,60 +22,44 @@ bool isSwitchedOffByNull(std::string_view key, const Model& model) {
   return false;
 }
 
+/// A key of a config, with the class that reads it: that of the nearest object around it with a `model_type`.
+struct KeyOfClass {
+  ConfigClass owner;
+  std::string key;
+};
+
+KeyOfClass ownerOf(const JsonTree& config, const std::string& path) {
+  const size_t dot = path.find('.');
+  const JsonTree& part = config[path.substr(0, dot)];
+  if (dot != std::string::npos && !part["model_type"].text().empty())
+    return {{config, part}, path.substr(dot + 1)};
+  const bool isFlat = config["text_config"].items.empty();
+  const ConfigClass outer(config, config);
+  // Older configs of a model with several parts have the text model's keys at the top.
+  return {isFlat && outer.ignores(path) ? ConfigClass::ofTextModel(config) : outer, path};
+}
+
 /// What a side's loader takes for a key that differs. Nothing if that is not known.
 std::optional<MetadataValue> valueInForce(const MetadataDifference& key, const Model& model, size_t side) {
-  const bool mayBeNull = key.file == "config.json" && isSwitchedOffByNull(key.key, model);
-  if (const auto& stated = key.values[side]) {
-    const bool isNull = std::holds_alternative<std::monostate>(*stated);
-    return !isNull || mayBeNull ? std::optional(*stated) : std::nullopt;
-  }
+  const JsonTree& file = model.sideFiles().settings(key.file);
   SettingValue setting;
-  if (key.file == "config.json") setting = configSetting(model.sideFiles().settings(key.file), key.key);
-  if (key.file == "adapter_config.json") setting = peftSetting(model.sideFiles().settings(key.file), key.key);
-  return setting.isDefault() ? std::optional(setting.value) : std::nullopt;
-}
-
-/// Whether llama.cpp would run the model just the same without that key.
-bool isRedundant(const std::string& key, const MetadataValue& value, const Model& model) {
-  const std::string ownPrefix = architectureOf(*model.stored()) + '.';
-  if (!key.starts_with(ownPrefix))
-    return !facts("llama_cpp", "groups of keys").lists(split(key, '.').front());
-
-  const std::string_view name = std::string_view(key).substr(ownPrefix.size());
-  if (const SettingValue absent = ggufSetting(Checkpoint(), name); absent.isDefault())
-    return statedNumber(absent.value) == statedNumber(value);
-  for (const Facts::Row& row : facts("llama_cpp", "redundant values").rows()) {
-    if (row.front() != name) continue;
-    const std::optional<double> number = statedNumber(value);
-    if (!number) return lowerCase(summaryText(value, 20)) == row.back();
-    const std::optional<Quantity> implied = model.family().sizes.evaluate(row.back());
-    return implied && implied->number == *number;
+  if (key.file == "adapter_config.json") setting = peftSetting(file, key.key);
+  if (key.file.ends_with("config.json") && setting.key.empty()) setting = configSetting(file, key.key);
+  const auto& stated = key.values[side];
+  if (!stated && (setting.isDefault() || setting.isStated())) return setting.value;
+  if (!stated) {
+    const auto [owner, ownKey] = ownerOf(file, key.key);
+    const SettingValue ofPart =
+        ownKey != key.key && owner.hasKnownDefaults() ? owner.defaultOf(ownKey) : setting;
+    return ofPart.isDefault() && !key.key.starts_with("text_config.") ? std::optional(ofPart.value)
+                                                                      : std::nullopt;
   }
-  return false;
-}
-
-void compareStatedKey(const MetadataDifference& key, const ModelPair& models, SideFileDifferences& found) {
-  const bool isGguf = models[kA]->stored()->isGguf();
-  const bool isOfComponent = key.file.find('/') != std::string::npos;
-  const bool isSetting = isGguf ? !key.key.starts_with("tokenizer.")
-                                : isAmong(key.file, "config.json adapter_config.json") || isOfComponent;
-  if (!isSetting || onlyDescribes(key)) return;
-  const std::array values{valueInForce(key, *models[kA], kA), valueInForce(key, *models[kB], kB)};
-  const auto& [before, after] = values;
-  // Saving a config again writes its defaults out, so a key on one side alone says nothing.
-  if (!isGguf && (!before || !after || areEqual(*before, *after))) return;
-  if (before && !after && isRedundant(key.key, *before, *models[kA])) return;
-
-  const auto textOf = [&](size_t side) {
-    const std::optional<MetadataValue>& value = values[side];
-    if (!value) return std::string("absent");
-    return summaryText(*value, 60) + (key.values[side] ? "" : " by default");
-  };
-  const std::string_view deed = before && after ? "changed" : key.fate();
-  found.add(key.key, codes::kSettingChanged, before ? Severity::Warning : Severity::Note,
-            fmt::format("{}{} {}", printable(key.key, 100),
-                        isOfComponent ? " in " + printable(key.file, 100) : "", deed),
-            fmt::format("it is {} in A, and {} in B", textOf(kA), textOf(kB)));
+  if (stated->index() != 0) return *stated;
+  const auto [owner, ownKey] = ownerOf(file, key.key);
+  const bool isNullAValue =
+      isSwitchedOffByNull(key.key, model) || key.file == "adapter_config.json" ||
+      (owner.defaultOf(ownKey).isDefault() && owner.defaultOf(ownKey).value.index() == 0);
+  return isNullAValue ? std::optional(*stated) : std::nullopt;
 }
 
 /// A config names its kind of scaling. A GGUF holds some kinds as tensors.
@@ -205,91 +70,180 @@ std::string ropeScalingOf(const Model& model) {
   return isAmong(kind, "default mrope") || kind.empty() ? "none" : printable(kind, 50);
 }
 
-/// Where the converted side's class is not known, a setting that it lacks is taken to have the value that
-/// most models default to.
-void compareOneSided(const Definition& definition, const Values& values, const JsonTree& convertedConfig,
-                     SideFileDifferences& found) {
-  const auto isKnownClass = [](const JsonTree& model) {
-    return findFacts("transformers", lowerCase(model["model_type"].text())) != nullptr;
-  };
-  const bool hasOwnClass = !convertedConfig["auto_map"]["AutoConfig"].text().empty();
-  if (!hasOwnClass && (isKnownClass(convertedConfig) || isKnownClass(convertedConfig["text_config"]))) return;
-  const Checkpoint blank;
-  const auto usual = Sizes{nullptr, &blank, {definition}}.find(definition.name);
-  if (definition.kind == Definition::Kind::Setting && values[0].value_or(Quantity()).isStated &&
-      differ({values[0], usual}))
-    addDifference(definition, values, Severity::Warning, {"A", "B"}, nullptr, found);
+Sizes asLoaderReads(Sizes sizes) {
+  sizes.unreadKeys = UnreadKeys::AreAbsent;
+  return sizes;
 }
+
+class SettingsComparer {
+public:
+  SettingsComparer(const ModelPair& models, SideFileDifferences& found)
+      : models_(models),
+        before_(asLoaderReads(models[kA]->family().sizes)),
+        after_(asLoaderReads(models[kB]->family().sizes)),
+        found_(found) {}
+
+  /// These may be stated under other keys on the two sides, or left to a default.
+  void compareDefinitions() {
+    found_.comparedSettings = isGguf() ? before_.find("layers") && after_.find("layers")
+                                       : !before_.config->items.empty() && !after_.config->items.empty();
+    if (!found_.comparedSettings) return;
+    compareKindsOfScaling();
+    std::set<std::string> reported;
+    for (const SettingPair& pair : settingPairsOf(before_, after_)) {
+      if (!pair.after && !isGguf()) compareOneSided(pair);
+      if (!pair.before || !pair.after || !restsOnKnownValues(pair)) continue;
+      const bool isNews = pair.differs() && !followsFromChangedKey(pair.definition);
+      if (isNews) addSettingChange(pair, Severity::Error, {"A", "B"}, after_.gguf, found_);
+      for (const Sizes* side : {&before_, &after_})
+        for (std::string key : side->keysBehind(pair.definition.name))
+          (pair.differs() ? changedKeys_ : equalKeys_).insert(std::move(key));
+    }
+  }
+
+  void compareKey(const MetadataDifference& key) {
+    if (isGguf() ? isComparedWithTokenizer(key.key) : !isOfSettingsFile(key)) return;
+    const std::string item = key.file.empty() ? key.key : sideKey(key.file, key.key);
+    if (!found_.ledger.has(item))
+      found_.ledger.settle(item, isGguf() ? outcomeInGgufs(key) : outcomeInFiles(key));
+  }
+
+private:
+  bool isGguf() const { return before_.gguf != nullptr; }
+
+  /// Whether it is of a file of settings that both sides have.
+  bool isOfSettingsFile(const MetadataDifference& key) const {
+    const auto hasFile = [&](const ModelPtr& model) {
+      return !model->sideFiles().settings(key.file).items.empty();
+    };
+    const bool holdsSettings =
+        isAmong(key.file, "config.json adapter_config.json model_index.json") || isOfComponent(key);
+    return holdsSettings && std::ranges::all_of(models_, hasFile);
+  }
+
+  static bool isOfComponent(const MetadataDifference& key) { return key.file.find('/') != std::string::npos; }
+
+  /// A formula ends in the value that most classes take, which is a guess for a class of unknown defaults.
+  bool restsOnKnownValues(const SettingPair& pair) const {
+    const auto isKnown = [&](const std::optional<Quantity>& value, const Sizes& side) {
+      return isGguf() || (value && !value->hasFallback) ||
+             ConfigClass::ofTextModel(*side.config).hasKnownDefaults();
+    };
+    return isKnown(pair.before, before_) && isKnown(pair.after, after_);
+  }
+
+  /// Another number of heads also gives them another size, which needs no finding of its own.
+  bool followsFromChangedKey(const Definition& definition) const {
+    return std::ranges::any_of(before_.keysBehind(definition.name), [&](const std::string& key) {
+      return changedKeys_.contains(key) && !equalKeys_.contains(key);
+    });
+  }
+
+  void compareKindsOfScaling() {
+    const std::array scalings{ropeScalingOf(*models_[kA]), ropeScalingOf(*models_[kB])};
+    const bool differ = scalings[kA] != scalings[kB];
+    if (differ)
+      found_.add("rope_scaling", codes::kSettingChanged, Severity::Error,
+                 scalings[kB] == "none" ? "the RoPE scaling was lost" : "the RoPE scaling changed",
+                 fmt::format("it is {} in A, and {} in B", scalings[kA], scalings[kB]));
+    for (const Sizes* side : {&before_, &after_})
+      for (std::string key : side->keysBehind("rope_kind"))
+        (differ ? changedKeys_ : equalKeys_).insert(std::move(key));
+  }
+
+  /// Where B's class is not known, a setting that it lacks is taken to have the value that most models
+  /// default to.
+  void compareOneSided(const SettingPair& pair) {
+    if (ConfigClass::ofTextModel(*after_.config).hasKnownDefaults()) return;
+    const Checkpoint blank;
+    SettingPair withUsual = pair;
+    withUsual.after = Sizes{nullptr, &blank, {pair.definition}}.find(pair.definition.name);
+    const bool isStated = pair.before && pair.before->isStated;
+    if (pair.definition.kind != Definition::Kind::Setting || !isStated || !withUsual.differs()) return;
+    addSettingChange(pair, Severity::Warning, {"A", "B"}, nullptr, found_);
+    changedKeys_.merge(before_.keysBehind(pair.definition.name));
+  }
+
+  Outcome report(const MetadataDifference& key, const std::array<std::optional<MetadataValue>, 2>& values) {
+    const auto textOf = [&](size_t side) {
+      const std::optional<MetadataValue>& value = values[side];
+      if (!value) return std::string("absent");
+      return summaryText(*value, 60) + (key.values[side] ? "" : " by default");
+    };
+    const std::string_view deed = values[kA] && values[kB] ? "changed" : key.fate();
+    found_.add(key.key, codes::kSettingChanged, Severity::Warning,
+               fmt::format("{}{} {}", printable(key.key, 100),
+                           isOfComponent(key) ? " in " + printable(key.file, 100) : "", deed),
+               fmt::format("it is {} in A, and {} in B", textOf(kA), textOf(kB)));
+    return Outcome::changed();
+  }
+
+  Outcome outcomeInGgufs(const MetadataDifference& key) {
+    if (changedKeys_.contains(key.key)) return Outcome::changed();
+    const size_t holder = key.values[kA] ? kA : kB;
+    const Checkpoint& gguf = *models_[holder]->stored();
+    if (key.values[kA] && key.values[kB]) {
+      if (std::optional<Outcome> idle = idleKeyOf(gguf, key.key)) return *std::move(idle);
+    } else {
+      if (equalKeys_.contains(key.key)) return Outcome::kept();
+      if (std::optional<Outcome> needless = needlessKeyOf(gguf, holder == kA ? before_ : after_, key.key))
+        return *std::move(needless);
+    }
+    const auto valueOf = [&](size_t side) {
+      return key.values[side] ? std::optional(*key.values[side]) : std::nullopt;
+    };
+    return report(key, {valueOf(kA), valueOf(kB)});
+  }
+
+  /// Whether a definition reads it. The key may be an object, whose JSON text holds such keys among others.
+  static bool isAmongKeys(const MetadataDifference& key, const std::set<std::string>& keys) {
+    const auto next = keys.lower_bound(key.key + ".");
+    return key.file == "config.json" &&
+           (keys.contains(key.key) || (next != keys.end() && next->starts_with(key.key + ".")));
+  }
+
+  bool isIgnoredByBoth(const MetadataDifference& key) const {
+    return std::ranges::all_of(models_, [&](const ModelPtr& model) {
+      const auto [owner, ownKey] = ownerOf(model->sideFiles().settings(key.file), key.key);
+      return owner.ignores(ownKey) || owner.hasNoUseFor(ownKey);
+    });
+  }
+
+  Outcome outcomeInFiles(const MetadataDifference& key) {
+    if (std::optional<Outcome> harmless = harmlessBy("keys", key.key)) return *std::move(harmless);
+    if (isAmongKeys(key, changedKeys_)) return Outcome::changed();
+    const std::array values{valueInForce(key, *models_[kA], kA), valueInForce(key, *models_[kB], kB)};
+    const auto& [before, after] = values;
+    if (before && after && meanTheSame(*before, *after, Loader::Transformers)) return Outcome::kept();
+    if (isIgnoredByBoth(key)) return Outcome::harmless("transformers does not read it");
+    // Saving a config again respells keys, and writes out what its class has worked out.
+    const bool isOnBothSides = key.values[kA] && key.values[kB] && before && after;
+    if (!isOnBothSides && isAmongKeys(key, equalKeys_)) return Outcome::kept();
+    if (before && after) return report(key, values);
+
+    const std::optional<MetadataValue>& known = before ? before : after;
+    if (!known || known->index() == 0) return Outcome::kept();
+    const auto [owner, ownKey] = ownerOf(models_[kA]->sideFiles().settings(key.file), key.key);
+    if (owner.effectOf(ownKey) == ConfigClass::Effect::OtherTensors) return Outcome::kept();
+    return Outcome::unchecked(onlyOneStatesIt(before ? kA : kB));
+  }
+
+  const ModelPair& models_;
+  Sizes before_;
+  Sizes after_;
+  /// The keys that the definitions read, by whether those came out equal.
+  std::set<std::string> equalKeys_;
+  std::set<std::string> changedKeys_;
+  SideFileDifferences& found_;
+};
 
 }  // namespace
 
-void compareConvertedSettings(const Family& family, size_t gguf, SideFileDifferences& found) {
-  const Sizes before{family.sizes.config, nullptr, family.sizes.definitions};
-  const Sizes after{nullptr, family.sizes.gguf, family.sizes.definitions};
-  if (before.config->items.empty()) return;
-  // An adapter, for one, leaves the settings to its base.
-  const bool isWholeModel =
-      family.isKnown() && (after.find("layers") || after.gguf->findTensor("token_embd.weight"));
-  if (isWholeModel) compareArchitectures(family, before, found);
-  for (const Definition& definition : comparedDefinitions(family.sizes)) {
-    const Values values = valuesOf(definition.name, before, after);
-    const auto& [stated, converted] = values;
-    if (!stated) continue;
-    if (converted && converted->isStated) {
-      found.convertedKeys.insert(converted->source);
-      found.comparedSettings |= stated->isStated;
-    } else if (!isWholeModel || !mustBeKept(definition, after)) {
-      continue;
-    }
-    // What the config leaves to its default cannot be lost. It only counts against another value.
-    if (!converted && stated->isLoadersDefault) continue;
-    if (converted && !differ(values)) continue;
-    // In any family, converters copy the RoPE settings.
-    const bool isSure =
-        family.isKnown() ? definition.kind != Definition::Kind::Remark : definition.name.starts_with("rope_");
-    addDifference(definition, values, isSure ? Severity::Error : Severity::Note, {"config.json", "the GGUF"},
-                  after.gguf, found);
-    listKey(definition, values, gguf, found);
-  }
-  const auto lost = std::ranges::find_if(
-      family.generated, [&](const std::string& name) { return !after.gguf->findTensor(name); });
-  if (isWholeModel && lost != family.generated.end())
-    found.add("rope_scaling", codes::kSettingChanged, Severity::Error, "the RoPE scaling was lost",
-              fmt::format("the rope_scaling of config.json becomes the tensor {}, which the GGUF lacks. Long "
-                          "texts will go wrong",
-                          printable(*lost)));
-}
-
 void compareSettings(const ModelPair& models, std::span<const MetadataDifference> differences,
                      SideFileDifferences& found) {
-  const Sizes& source = models[kA]->family().sizes;
-  const Sizes& converted = models[kB]->family().sizes;
-  found.comparedSettings = source.gguf ? source.find("layers") && converted.find("layers")
-                                       : !source.config->items.empty() && !converted.config->items.empty();
-  const std::array scalings{ropeScalingOf(*models[kA]), ropeScalingOf(*models[kB])};
-  if (found.comparedSettings && scalings[kA] != scalings[kB])
-    found.add("rope_scaling", codes::kSettingChanged, Severity::Error,
-              scalings[kB] == "none" ? "the RoPE scaling was lost" : "the RoPE scaling changed",
-              fmt::format("it is {} in A, and {} in B", scalings[kA], scalings[kB]));
-  // These may be stated under other keys on the two sides, or left to a default.
-  std::set<std::string> judged;
-  for (const Definition& definition :
-       found.comparedSettings ? comparedDefinitions(source) : std::vector<Definition>()) {
-    const Values values = valuesOf(definition.name, source, converted);
-    const auto& [before, after] = values;
-    if (!after && !source.gguf) compareOneSided(definition, values, *converted.config, found);
-    if (!before || !after) continue;
-    if (judged.insert(before->source).second && differ(values))
-      addDifference(definition, values, Severity::Error, {"A", "B"}, converted.gguf, found);
-    judged.insert(after->source);
-  }
-  for (const MetadataDifference& key : differences) {
-    // A config's JSON text may hold a judged key among others.
-    const auto isWithin = [&](const std::string& name) {
-      return name == key.key || name.starts_with(key.key + ".");
-    };
-    if (std::ranges::none_of(judged, isWithin)) compareStatedKey(key, models, found);
-  }
+  SettingsComparer comparer(models, found);
+  comparer.compareDefinitions();
+  for (const MetadataDifference& key : differences) comparer.compareKey(key);
 }
 
 }  // namespace loupe

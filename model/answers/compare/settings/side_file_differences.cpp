@@ -2,8 +2,13 @@
 
 #include <algorithm>
 
+#include "model/answers/compare/settings/closing.h"
+#include "model/answers/compare/settings/converted_settings.h"
+#include "model/answers/compare/settings/diffusion_marks.h"
+#include "model/answers/compare/settings/generation_changes.h"
 #include "model/answers/compare/settings/setting_changes.h"
 #include "model/answers/compare/settings/tokenizer_changes.h"
+#include "model/base/facts/facts.h"
 #include "model/base/text/text.h"
 
 namespace loupe {
@@ -61,41 +66,51 @@ void compareFiles(const ModelPair& models, bool withTokens, SideFileDifferences&
   if (withTokens) addDifferences(models, "tokenizer.json", {}, tokensOf, found);
 }
 
-SideFileDifferences compareOneWay(const ModelPair& models, std::span<const Family> families,
-                                  std::span<const MetadataDifference> metadata) {
-  SideFileDifferences found;
+bool isConversion(const ModelPair& models) {
+  return models[kA]->stored()->isGguf() != models[kB]->stored()->isGguf();
+}
+
+/// Of the GGUF in a conversion, and otherwise B.
+size_t changedSideOf(const ModelPair& models) {
+  return isConversion(models) && models[kA]->stored()->isGguf() ? kA : kB;
+}
+
+void compareOneWay(const ModelPair& models, std::span<const Family> families,
+                   std::span<const MetadataDifference> metadata, SideFileDifferences& found) {
   const auto haveNone = [](const ModelPtr& model) {
     return !model->stored()->isGguf() && !model->stored()->mayHaveSideFiles();
   };
-  if (std::ranges::any_of(models, haveNone)) return found;
+  if (std::ranges::any_of(models, haveNone)) return;
   models[kA]->readSideFiles();
   // Parsing a tokenizer takes longer than pairing, and most fine-tunes keep theirs.
   const bool withTokens = !models[kA]->sideFiles().faults().empty() || !haveOneTokenizerFile(models);
   if (withTokens) models[kB]->readSideFiles();
-  const size_t gguf = models[kA]->stored()->isGguf() ? kA : kB;
-  const bool isConversion = models[kA]->stored()->isGguf() != models[kB]->stored()->isGguf();
-  if (!models[gguf]->stored()->isGguf()) compareFiles(models, withTokens, found);
-  // The GGUF of a diffusion model has no settings.
-  const bool statesSettings = isConversion && !models[gguf]->diffusion();
-  for (const Family& family : statesSettings ? families : std::span<const Family>())
-    compareConvertedSettings(family, gguf, found);
-  if (!isConversion) compareSettings(models, models[gguf]->stored()->isGguf() ? metadata : found.keys, found);
-  found.mendedSide = isConversion ? gguf : kB;
-  compareTokenizers(models, 1 - found.mendedSide, withTokens, found);
-  if (!isConversion && architectureOf(*models[kA]->stored()) != architectureOf(*models[kB]->stored()))
-    found.areUnrelated = true;
-  for (Change& change : found.changes)
-    if (found.areUnrelated) change.finding.fix.clear();
-  std::ranges::stable_partition(found.keys,
-                                [](const MetadataDifference& key) { return key.values[kA] != nullptr; });
+  found.mendedSide = changedSideOf(models);
+  const size_t source = 1 - found.mendedSide;
+
+  if (isConversion(models)) {
+    // The GGUF of a diffusion model has no settings.
+    if (!models[found.mendedSide]->diffusion())
+      for (const Family& family : families) compareConvertedSettings(family, models, source, found);
+  } else if (models[kA]->stored()->isGguf()) {
+    compareSettings(models, metadata, found);
+  } else {
+    compareFiles(models, withTokens, found);
+    compareGenerationOfFolders(models, found);
+    compareSettings(models, found.keys, found);
+  }
+  compareTokenizers(models, source, withTokens, found);
+}
+
+void noteUnreadableFiles(const ModelPair& models, std::span<const Family> families,
+                         SideFileDifferences& found) {
   for (const size_t side : {kA, kB}) {
     found.faults[side] = models[side]->findingsOf(*models[side]->stored());
     std::erase_if(found.faults[side],
                   [](const Finding& finding) { return finding.code != codes::kBadSideFile; });
   }
   for (const Family& family : families)
-    if (family.fault) found.faults[gguf].push_back(*family.fault);
-  return found;
+    if (family.fault) found.faults[changedSideOf(models)].push_back(*family.fault);
 }
 
 /// Within one format, B may just as well be the source. So what A lacks counts as much as what B lacks.
@@ -103,7 +118,9 @@ void addWhatOnlyBHas(const ModelPair& models, std::span<const Family> families,
                      std::span<const MetadataDifference> metadata, SideFileDifferences& found) {
   std::vector<MetadataDifference> swapped(metadata.begin(), metadata.end());
   for (MetadataDifference& key : swapped) std::swap(key.values[kA], key.values[kB]);
-  std::vector<Change> backwards = compareOneWay({models[kB], models[kA]}, families, swapped).changes;
+  SideFileDifferences fromB{.ledger = found.ledger};
+  compareOneWay({models[kB], models[kA]}, families, swapped, fromB);
+  std::vector<Change>& backwards = fromB.changes;
   std::erase_if(backwards, std::not_fn(&Change::isGrave));
   // The notes on what was added would say the same again.
   if (!backwards.empty()) found.changes.clear();
@@ -143,14 +160,38 @@ void SideFileDifferences::add(std::string item, FindingCode code, Severity sever
   changes.back().finding.fix = std::move(fix);
 }
 
-SideFileDifferences compareSideFiles(const ModelPair& models, std::span<const Family> families,
-                                     std::span<const MetadataDifference> metadata) {
-  SideFileDifferences found = compareOneWay(models, families, metadata);
-  const bool areOfOneFormat = models[kA]->stored()->isGguf() == models[kB]->stored()->isGguf();
+void compareSideFiles(const ModelPair& models, std::span<const Family> families,
+                      std::span<const MetadataDifference> metadata, SideFileDifferences& found) {
+  compareSchedulerMarks(models, found);
+  compareOneWay(models, families, metadata, found);
+  if (!isConversion(models) && architectureOf(*models[kA]->stored()) != architectureOf(*models[kB]->stored()))
+    found.areUnrelated = true;
+  for (Change& change : found.changes)
+    if (found.areUnrelated) change.finding.fix.clear();
+  std::ranges::stable_partition(found.keys,
+                                [](const MetadataDifference& key) { return key.values[kA] != nullptr; });
+  noteUnreadableFiles(models, families, found);
+  if (isConversion(models)) return settleRestOfConversion(models, 1 - changedSideOf(models), families, found);
+
   const bool haveOtherKeys = !found.keys.empty() || !metadata.empty() || !found.changes.empty();
-  if (areOfOneFormat && haveOtherKeys && std::ranges::none_of(found.changes, &Change::isGrave))
+  if (haveOtherKeys && std::ranges::none_of(found.changes, &Change::isGrave))
     addWhatOnlyBHas(models, families, metadata, found);
-  return found;
+  settleRestOfOneFormat(models, metadata, found);
+}
+
+std::string onlyOneHasIt(size_t side) {
+  return fmt::format("only {} has it", side == kA ? "A" : "B");
+}
+
+std::string onlyOneStatesIt(size_t side) {
+  return fmt::format("only {} states it, and its default is not known", side == kA ? "A" : "B");
+}
+
+bool isComparedWithTokenizer(std::string_view key) {
+  constexpr std::string_view kOfTokens = "tokenizer.ggml.";
+  if (key.starts_with("tokenizer.chat_template")) return true;
+  return key.starts_with(kOfTokens) &&
+         facts("llama_cpp", "compared keys of tokenizers").lists(key.substr(kOfTokens.size()));
 }
 
 }  // namespace loupe

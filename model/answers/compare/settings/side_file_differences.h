@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/answers/compare/settings/ledger.h"
 #include "model/answers/compare/settings/metadata_differences.h"
 #include "model/answers/prompts/prompt.h"
 #include "model/meaning/open/model.h"
@@ -39,15 +40,18 @@ struct SideFileDifferences {
   std::array<std::vector<Finding>, 2> faults;
 
   std::vector<Change> changes;
+  Ledger ledger;
   /// Whether both sides had any to compare.
   bool comparedSettings = false;
   bool comparedTokenizer = false;
   /// Whether either side has one.
   bool hasTokenizer = false;
-  /// What could not be checked, though nothing suggests that it differs. Empty if there is no such thing.
+  /// What of the tokenizers could not be checked, though nothing suggests that it differs. Empty if nothing.
   std::string unchecked;
   /// What does differ, with an effect that is not known. Empty if there is no such thing.
   std::string doubt;
+  /// The same for the chat templates alone.
+  std::string templateDoubt;
   /// The side that the fixes of the changes are for.
   size_t mendedSide = kB;
   /// If their architectures or sizes differ, nothing of one can mend the other.
@@ -62,8 +66,16 @@ struct SideFileDifferences {
 };
 
 /// `families` are those of the GGUF files of a conversion, with the source's config. `metadata` are the keys
-/// of the checkpoints that differ.
-SideFileDifferences compareSideFiles(const ModelPair& models, std::span<const Family> families,
-                                     std::span<const MetadataDifference> metadata);
+/// of the checkpoints that differ. It adds to what pairing has `found` in tensors that are settings.
+void compareSideFiles(const ModelPair& models, std::span<const Family> families,
+                      std::span<const MetadataDifference> metadata, SideFileDifferences& found);
+
+/// The reason for an item that only that side has.
+std::string onlyOneHasIt(size_t side);
+/// The same for a key, if it is not known what the other side's loader takes in its place.
+std::string onlyOneStatesIt(size_t side);
+
+/// Whether it is a key of a GGUF that the comparison of tokenizers and templates covers.
+bool isComparedWithTokenizer(std::string_view key);
 
 }  // namespace loupe

@@ -106,7 +106,7 @@ public:
   /// For two models of one format: the tokenizer's keys that no other step compares.
   void compareOtherKeys() {
     // Running the tokenizers has shown what the second group does.
-    std::string names = "model add_sep_token eom_token_id";
+    std::string names = "model add_sep_token";
     if (!ranEncoders_) names += " pre add_bos_token add_eos_token add_space_prefix remove_extra_whitespaces";
     for (const std::string_view name :
          before_.stored()->isGguf() ? split(names, ' ') : std::vector<std::string_view>()) {
@@ -139,9 +139,7 @@ private:
       const bool isSwitched = key.key == "split_special_tokens"
                                   ? (flagOf(kA) == true) != (flagOf(kB) == true)
                                   : flagOf(kA) && flagOf(kB) && flagOf(kA) != flagOf(kB);
-      const bool namesStops =
-          key.file != "config.json" && key.key == "eos_token_id" && key.values[kA] && key.values[kB];
-      if ((isSwitch && isSwitched) || namesStops) changeKey(key);
+      if (isSwitch && isSwitched) changeKey(key);
     }
     const auto before = specialTokensOf(before_.sideFiles());
     const auto after = specialTokensOf(after_.sideFiles());

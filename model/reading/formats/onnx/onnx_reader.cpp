@@ -136,11 +136,17 @@ private:
     limits::kGraphNameBytes.enforce(nameBytes_ += nameBytes + sizeof(std::string));
   }
 
+  void addToGraphHash(const Field& field) {
+    const size_t part = field.isVarint ? field.value : std::hash<std::string_view>()(field.bytes);
+    checkpoint_.graphHash = 31 * checkpoint_.graphHash + part + field.number;
+  }
+
   void readNode(const Field& message, const std::string& scope, int depth) {
     Node node;
     std::vector<Field> attributes;
     forEachField(message.bytes, [&](const Field& field) {
       spend(field.number <= kOpType ? field.bytes.size() : 0);
+      if (field.number == kInput || field.number == kOutput || field.number == kOpType) addToGraphHash(field);
       if (field.number == kInput) node.inputs.push_back(field.bytes);
       if (field.number == kOutput && node.output.empty()) node.output = field.bytes;
       if (field.number == kNodeName) node.name = field.bytes;
@@ -157,8 +163,12 @@ private:
   void readAttribute(const Field& message, Node& node, const std::string& scope, int depth) {
     const std::string_view name = firstTwoOf(message.bytes)[0].bytes;
     const bool isConstant = node.operation == "Constant";
+    constexpr size_t kLongestPlainAttribute = 4096;
     forEachField(message.bytes, [&](const Field& field) {
       spend(0);
+      // A constant's value is compared as a tensor, and a subgraph's nodes are read by themselves.
+      const bool isPlain = field.number != kSubgraph && field.number != kSubgraphs && !isConstant;
+      if (isPlain && field.bytes.size() <= kLongestPlainAttribute) addToGraphHash(field);
       if (field.number == kInteger) node.integers.emplace_back(name, field.value);
       if (field.number == kSubgraph || field.number == kSubgraphs)
         readGraph(field.bytes,

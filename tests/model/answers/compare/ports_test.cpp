@@ -38,11 +38,13 @@ class PortsTest : public QObject {
   }
 
 private slots:
-  void anExportIsFaithfulFromEitherSide() {
+  void anExportIsTracedFromEitherSide() {
     const std::array paths{source("encoder.safetensors"), source("encoder.onnx")};
     for (const size_t first : {kA, kB}) {
       const Comparison comparison = compared(paths[first], paths[1 - first]);
-      QCOMPARE(verdictOf(comparison).name(), "faithful");
+      const Verdict verdict = verdictOf(comparison);
+      QCOMPARE(verdict.name(), "traced");
+      QVERIFY(verdict.account.unchecked.size() == 1 && verdict.account.unchecked.front().name == "the graph");
       QCOMPARE(pairsThatAre(comparison, PairStatus::Identical), 7);
       QCOMPARE(omissionsOfExport(comparison), "the export leaves out pooler.weight");
     }
@@ -62,7 +64,8 @@ private slots:
 
   void aTiedHeadOfAnExportIsChecked() {
     const Folder folder;
-    QCOMPARE(verdictOf(compared(source("tied.safetensors"), source("tied.onnx"))).name(), "identical");
+    QCOMPARE(verdictOf(compared(source("tied.safetensors"), source("tied.onnx"))).name(), "traced");
+    QCOMPARE(verdictOf(compared(source("tied.onnx"), source("tied.onnx"))).name(), "identical");
     const ModelPtr model = openModel(source("tied.onnx"));
     const auto head = std::ranges::find(model->stored()->tensors, "lm_head.weight", &TensorInfo::name);
     const std::string path = folder.write("changed.onnx", readFile(source("tied.onnx")));
@@ -85,6 +88,26 @@ private slots:
                                      }),
                7);
     }
+  }
+
+  void whatAnExporterFoldsOrStoresOnceIsNoFault() {
+    const Folder folder;
+    Conversion model;
+    const ModelPtr stored = openModel(source("encoder.safetensors"));
+    for (const TensorInfo& tensor : stored->stored()->tensors) {
+      const std::vector<double> values = allValues(*tensorNamed(*stored->stored(), tensor.name));
+      model.source[tensor.name] = {tensor.shape, {values.begin(), values.end()}};
+    }
+    const auto verdict = [&] { return verdictOf(compared(model.write(folder)[0], source("encoder.onnx"))); };
+    Array& up = model.source["layers.1.up.weight"];
+    Array& twin = model.source["twin.weight"] = up;
+    QVERIFY(verdict().isSound());
+    twin.values.back() += 1;
+    QCOMPARE(verdict().faults, (Faults{{Fault::Kind::LeftOut, "twin.weight"}}));
+
+    model.source.erase("twin.weight");
+    up = up.mapped([](float value) { return 4 * value; });
+    QVERIFY(verdict().kind == Verdict::Kind::NotJudged);
   }
 
   void foldedWeightsAreNotJudged() {

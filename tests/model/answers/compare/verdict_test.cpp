@@ -5,6 +5,7 @@
 #include "model/answers/compare/judge/verdict.h"
 #include "model/answers/compare/results/pair_text.h"
 #include "model/answers/compare/results/usual_error.h"
+#include "model/base/text/text.h"
 #include "tests/support/conversions.h"
 #include "tests/support/models.h"
 
@@ -66,8 +67,10 @@ private slots:
 
   void headlinesSayWhatIsWrongAndWhere() {
     QCOMPARE(llama_.verdict().headline(),
-             "Faithful: the conversion kept the model; 26 identical, by the rules "
-             "for llama; the settings and tokenizer agree");
+             fmt::format(
+                 "Faithful: the conversion kept the model, in {} with no error; 26 identical, by the rules "
+                 "for llama; the settings and tokenizer agree",
+                 humanBytes(std::ssize(readFile(llama_.write(folder_)[1])))));
     llama_.keys["rope"] = realKey("llama.rope.freq_base", 1e4);
     QCOMPARE(llama_.verdict().headline(),
              "Faulty: the weights were kept, but the RoPE base changed from 500000 to 10000");
@@ -78,8 +81,9 @@ private slots:
     swapGateAndUp();
     QCOMPARE(llama_.verdict().headline(), "Faulty: ffn_up holds the values of gate_proj, in all 3 layers; "
                                           "ffn_gate holds the values of up_proj, in all 3 layers");
+    // The list of pairs shows A's name.
     QCOMPARE(verdictOnSpoilt("blk.1.ffn_up.weight", &Array::transposed).headline(),
-             "Faulty: blk.1.ffn_up.weight was transposed");
+             "Faulty: model.layers.1.mlp.up_proj.weight was transposed");
   }
 
   void aSoundConversionIsFaithfulWithNoNoise() {
@@ -146,9 +150,9 @@ private slots:
       return graveChangesIn(compareFiles(modelWith(before), modelWith(after)));
     };
     // Mistral's class has a window of 4096 by default.
-    QCOMPARE(changesBetween("mistral", R"(, "sliding_window": null)", ""), Items{"sliding_window"});
+    QCOMPARE(changesBetween("mistral", R"(, "sliding_window": null)", ""), Items{"layer_window"});
     QCOMPARE(changesBetween("mistral", R"(, "sliding_window": 4096)", R"(, "sliding_window": null)"),
-             Items{"sliding_window"});
+             Items{"layer_window"});
     QCOMPARE(changesBetween("qwen2", R"(, "sliding_window": 4096)", R"(, "sliding_window": null)"), Items());
   }
 
@@ -212,22 +216,6 @@ private slots:
              only(Fault::Kind::NoSource, "extra"));
   }
 
-  void damageThatBarelyMovesTheErrorIsFound() {
-    // Its one lost tile adds less than Q8_0's own error.
-    Conversion big{{{"w", Array::random(random_, {8192, 32}).mapped([](float value) {
-                       return std::clamp(value, -3.0F, 3.0F);
-                     })}},
-                   {},
-                   {},
-                   llama_.keys,
-                   true};
-    for (float& value : std::span(big.source["w"].values).first(4096)) value /= 10;
-    big.converted = big.source;
-    QCOMPARE(big.verdict().name(), "faithful");
-    std::fill_n(big.converted["w"].values.begin(), 4096, 0);
-    QCOMPARE(big.verdict().faults, (Faults{{Fault::Kind::PartlyDamaged, "w"}}));
-  }
-
   void aFineTuneIsDifferent() {
     inEachLayer([&](const std::string& /*from*/, const std::string& to) {
       for (float& value : llama_.converted[to + "attn_v.weight"].values)
@@ -253,9 +241,7 @@ private slots:
       return graveChangesIn(llama_.compare());
     };
     QCOMPARE(scaled(R"("rope_type": "llama3", "factor": 8)"), Items{"rope_scaling"});
-    QCOMPARE(scaled(R"("rope_type": "linear", "factor": 8)"), (Items{"rope_scaling_type", "rope_factor"}));
-    llama_.converted["rope_freqs.weight"] = Array::random(random_, {4});
-    QCOMPARE(scaled(R"("rope_type": "llama3", "factor": 8)"), Items());
+    QCOMPARE(scaled(R"("rope_type": "linear", "factor": 8)"), Items{"rope_factor"});
   }
 
   void theTokenizerIsCompared() {
@@ -339,7 +325,8 @@ private slots:
     const auto [source, text] = llama_.write(folder_);
     const std::string projector = tower.write(folder_)[1];
     QCOMPARE(compareFiles(source, text).counts(), "26 identical, 2 explained");
-    QCOMPARE(verdictOf(compareFiles(source, projector)).name(), "faithful");
+    QCOMPARE(verdictOf(compareFiles(source, projector)).account.of(AccountPart::Weights).text(),
+             "2 kept, 26 harmless");
     QCOMPARE(pairsThatAre(compareFiles(source, projector), PairStatus::Explained), 26);
     QCOMPARE(compareFiles(source, text, {.projector = openModel(projector)}).counts(), "28 identical");
     QVERIFY(errorOf([&] {

@@ -2,8 +2,10 @@
 #include <nlohmann/json.hpp>
 
 #include "model/answers/health/adapter_fit.h"
+#include "model/answers/health/codes.h"
 #include "model/base/text/text.h"
 #include "model/reading/formats/open_checkpoint.h"
+#include "tests/support/conversions.h"
 #include "tests/support/models.h"
 
 namespace loupe::test {
@@ -68,6 +70,19 @@ private slots:
                             {"blk.0.ffn_down.weight", 0, {4, 6}, std::string(96, 1)}})));
     QCOMPARE(codesOf(model.findings), "config_mismatch:blk.0.ffn_down.weight");
     QVERIFY(model.findings[0].message.find("(ne [6, 4]), so it looks transposed") != std::string::npos);
+  }
+
+  void aKeyThatLlamaCppNeedsIsMissed() {
+    const Folder folder;
+    const auto missingWithout = [&](const char* key) {
+      Conversion llama = Conversion::ofLlama();
+      llama.keys.erase(key);
+      return std::ranges::count(examine(openModel(llama.write(folder)[1])).findings, codes::kMissingKey,
+                                &Finding::code);
+    };
+    for (const char* needed : {"context", "epsilon", "heads", "feed-forward"})
+      QCOMPARE(missingWithout(needed), 1);
+    QCOMPARE(missingWithout("rope"), 0);
   }
 
   void withNoConfigSiblingsAreTheMeasure() {

@@ -127,7 +127,10 @@ private slots:
     QCOMPARE(pairsOf(comparison), "a>z permute(3); b>y");
     QCOMPARE(verdictOf(comparison).faults, (Faults{{Fault::Kind::PartlyDamaged, "z"}}));
     conversion.converted.erase("z");
-    QCOMPARE(conversion.verdict().faults, (Faults{{Fault::Kind::LeftOut, "a"}}));
+    // The converter of an unknown family may mean to leave it out.
+    const Verdict verdict = conversion.verdict();
+    QVERIFY(verdict.kind == Verdict::Kind::NotJudged);
+    QCOMPARE(verdict.account.unchecked.front().name, "a");
   }
 
   void aFineTuneOrAnotherModelIsNeverTraced() {

@@ -19,7 +19,7 @@ private slots:
 
   /// The compiler cannot see a misspelt heading.
   void everySectionThatTheCodeAsksForIsThere() {
-    const QRegularExpression call("facts\\(.(\\w+).,\\s+.([\\w .]+).\\)");
+    const QRegularExpression call("facts\\(\\W(\\w+)\\W,\\s+\\W([\\w .']+)\\W\\)");
     int calls = 0;
     for (QDirIterator files(LOUPE_TEST_DATA "/../../model", {"*.cpp"}, QDir::Files,
                             QDirIterator::Subdirectories);

@@ -51,6 +51,11 @@ class LayoutsTest : public QObject {
     return folder.path("pipeline");
   }
 
+  /// A single file has no configs to set against a folder's, so those are not checked.
+  static bool keepsEveryWeight(const Verdict& verdict) {
+    return verdict.isSound() && verdict.account.of(AccountPart::Weights).standing() == Standing::Kept;
+  }
+
 private slots:
   void theTwoLayoutsAreFaithfulToEachOther() {
     std::vector<std::array<std::string, 2>> models{{"single", "pipeline"}};
@@ -58,7 +63,7 @@ private slots:
       models.push_back({name + "-original", name + "-diffusers"});
     for (const auto& [original, converted] : models) {
       const Comparison comparison = comparisonOf(layoutFixture(original), layoutFixture(converted));
-      QCOMPARE(verdictOf(comparison).name(), "faithful");
+      QVERIFY(keepsEveryWeight(verdictOf(comparison)));
       QVERIFY(comparison.omissions.empty());
     }
   }
@@ -120,7 +125,7 @@ private slots:
     writeArrays(folder, "wan/transformer/diffusion_pytorch_model.safetensors", other);
     folder.write("wan/model_index.json",
                  R"({"transformer": ["diffusers", "Wan"], "transformer_2": ["diffusers", "Wan"]})");
-    QVERIFY(verdictOn(folder.path("wan"), layoutFixture("wan-original")).kind == Verdict::Kind::Faithful);
+    QVERIFY(keepsEveryWeight(verdictOn(folder.path("wan"), layoutFixture("wan-original"))));
   }
 
   void aFewValuesThatRoundOneWayAreNoMistake() {
@@ -193,8 +198,7 @@ private slots:
       const std::string copy =
           saveCopy(layoutFixture("single"), editsToExtract(model, model.parts.at(number)),
                    {.path = folder.path(component) + ".safetensors"});
-      QVERIFY2(verdictOn(copy, layoutFixture("pipeline/") + component).kind == Verdict::Kind::Faithful,
-               component);
+      QVERIFY2(keepsEveryWeight(verdictOn(copy, layoutFixture("pipeline/") + component)), component);
     }
   }
 

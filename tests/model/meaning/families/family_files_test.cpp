@@ -46,7 +46,7 @@ private slots:
       const QString error =
           errorOf([&] { readMap(fmt::format("use {} {}", name, isPart ? "names experts" : "common")); });
       QVERIFY2(error.isEmpty(), qPrintable(error));
-      if (isPart && !isAmong(name, "sizes common onnx-export diffusion"))
+      if (isPart && !isAmong(name, "sizes common text_settings onnx-export diffusion"))
         QVERIFY2(
             QString(all.c_str()).contains(QRegularExpression(QString("use .*\\b%1\\b").arg(name.c_str()))),
             name.c_str());
@@ -109,7 +109,7 @@ private slots:
                  "architecture unheard-of\r\nmodel_types novel  # as its config says\r\nsize hidden width "
                  "=\r\nuse shapes\r\nsize head_size 8 =\r\n"
                  "net\\.(\\d+)\\.q -> blk.\\1.attn_q.weight permute(heads)\r\n");
-    QCOMPARE(novel().verdict().name(), "faithful");
+    QCOMPARE(novel().verdict().account.of(AccountPart::Weights).text(), "2 kept");
     QCOMPARE(novel().compare().family, "unheard-of");
 
     Conversion wrong = novel();
@@ -124,7 +124,7 @@ private slots:
     QVERIFY(rules.ends_with(
         "architecture unheard-of\nnet\\.(\\d+)\\.q -> blk.\\1.attn_q.weight permute(heads)\n"));
     data_->write("tensorloupe/families/any.map", rules);
-    QCOMPARE(novel().verdict({.infers = false}).name(), "faithful");
+    QCOMPARE(novel().verdict({.infers = false}).account.of(AccountPart::Weights).text(), "2 kept");
   }
 
   void aFaultyFileIsNamedWithItsLine() {

@@ -77,6 +77,18 @@ private slots:
     QCOMPARE(taken(R"({"model_type": "mistral", "sliding_window": null})", "sliding_window"), "stated None");
   }
 
+  void aFormulaMayTestAndRaise() {
+    const JsonTree config = JsonTree::parse(R"({"kinds": ["a", "b"], "width": 16})", "it");
+    const auto valueOf = [&](std::string_view formula, int layer) {
+      return Sizes{&config}.evaluate(formula, layer).value_or(Quantity{-1}).number;
+    };
+    QCOMPARE(valueOf("kinds=b", 0), 0);
+    QCOMPARE(valueOf("kinds=b", 1), 1);
+    QCOMPARE(valueOf("(width=16)*3*width^0.5", 0), 12);
+    QCOMPARE(valueOf("0<(layer+1)%2", 3), 0);
+    QCOMPARE(valueOf("absent<1|kinds.length", 0), 2);
+  }
+
   void peftHasItsDefaultsToo() {
     QCOMPARE(statedWhole(peftSetting(JsonTree::parse(R"({"peft_type": "LORA"})", "it"), "lora_alpha").value),
              8);
@@ -94,10 +106,10 @@ private slots:
   }
 
   void theOrderOfKeysMeansNothing() {
-    QCOMPARE(changesBetween(R"("x": [{"a": 1, "b": {"c": 2, "d": 3}}])",
-                            R"("x": [{"b": {"d": 3, "c": 2}, "a": 1}])"),
+    QCOMPARE(changesBetween(R"("hidden_act": [{"a": 1, "b": {"c": 2, "d": 3}}])",
+                            R"("hidden_act": [{"b": {"d": 3, "c": 2}, "a": 1}])"),
              0U);
-    QCOMPARE(changesBetween(R"("x": [1, 2])", R"("x": [2, 1])"), 1U);
+    QCOMPARE(changesBetween(R"("hidden_act": [1, 2])", R"("hidden_act": [2, 1])"), 1U);
   }
 
   void llamasOutputIsItsOwnByDefault() {

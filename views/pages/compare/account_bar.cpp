@@ -1,0 +1,60 @@
+#include "views/pages/compare/account_bar.h"
+
+#include <QEvent>
+#include <QHBoxLayout>
+#include <QToolButton>
+
+#include "model/live/items/qt_text.h"
+#include "views/parts/theme/theme.h"
+
+namespace loupe {
+
+AccountBar::AccountBar() {
+  const std::array toolTips{tr("See the error of each layer"),
+                            tr("See what differs, and what was not checked"),
+                            tr("See what each model makes of a text or a chat")};
+  auto* row = new QHBoxLayout(this);
+  row->setContentsMargins(0, 2, 0, 0);
+  row->setSpacing(theme::kSpacing);
+  for (size_t number = 0; number < buttons_.size(); ++number) {
+    QToolButton* button = buttons_[number] = new QToolButton;
+    button->setAutoRaise(true);
+    button->setFocusPolicy(Qt::NoFocus);
+    button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    button->setToolTip(toolTips[number]);
+    connect(button, &QToolButton::clicked, this, [this, number] { emit partChosen(kAccountParts[number]); });
+    row->addWidget(button);
+  }
+  row->addStretch();
+  // Long counts must not widen the window.
+  setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+  paintIcons();
+  setFixedHeight(buttons_.front()->sizeHint().height() + row->contentsMargins().top());
+  display(nullptr);
+}
+
+void AccountBar::display(const Account* account) {
+  for (size_t number = 0; number < buttons_.size(); ++number) {
+    const AccountTally tally = account ? account->tallies[number] : AccountTally();
+    buttons_[number]->setText(qt(fmt::format("{}: {}", titleOf(kAccountParts[number]), tally.text())));
+    buttons_[number]->setVisible(!tally.isEmpty());
+    standings_[number] = tally.standing();
+  }
+  if (account) paintIcons();
+}
+
+void AccountBar::changeEvent(QEvent* event) {
+  if (event->type() == QEvent::PaletteChange) paintIcons();
+  QWidget::changeEvent(event);
+}
+
+void AccountBar::paintIcons() {
+  for (size_t number = 0; number < buttons_.size(); ++number) {
+    QIcon icon = theme::soundIcon(palette());
+    if (standings_[number] == Standing::Changed) icon = theme::severityIcon(Severity::Error, palette());
+    if (standings_[number] == Standing::Unchecked) icon = theme::severityIcon(Severity::Note, palette());
+    buttons_[number]->setIcon(icon);
+  }
+}
+
+}  // namespace loupe

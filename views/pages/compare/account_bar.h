@@ -1,0 +1,35 @@
+#pragma once
+
+#include <QWidget>
+#include <array>
+
+#include "model/answers/compare/judge/account.h"
+
+class QToolButton;
+
+namespace loupe {
+
+/// The parts of a verdict's account in a row. Each is a way in to its evidence.
+class AccountBar : public QWidget {
+  Q_OBJECT
+
+public:
+  AccountBar();
+
+  /// Null while there is no verdict. The row then keeps its height, so that the page does not jump.
+  void display(const Account* account);
+
+signals:
+  void partChosen(loupe::AccountPart part);
+
+protected:
+  void changeEvent(QEvent* event) override;
+
+private:
+  void paintIcons();
+
+  std::array<QToolButton*, kAccountParts.size()> buttons_{};
+  std::array<Standing, kAccountParts.size()> standings_{};
+};
+
+}  // namespace loupe
