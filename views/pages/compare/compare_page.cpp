@@ -29,7 +29,8 @@ std::string reasonsFor(const Verdict& verdict, const Comparison& comparison) {
   const std::vector<Change>& changes = comparison.sideFiles.changes;
   const auto first = std::ranges::find_if(changes, &Change::isGrave);
   const bool hasRoom = verdict.ground == Verdict::Ground::Settings && verdict.reasons.size() == 1;
-  return hasRoom && first != changes.end() ? first->detail : verdict.details();
+  if (hasRoom && first != changes.end()) return first->detail;
+  return verdict.reasons.size() == 1 && !verdict.statesCounts ? comparison.counts() : verdict.details();
 }
 
 }  // namespace
@@ -69,7 +70,8 @@ ComparePage::ComparePage(Session& session, LiveComparison::Sources sources)
   connect(&live_, &LiveComparison::finished, this, [this] {
     const auto& verdict = live_.verdict();
     const bool isAboutSettings = verdict && verdict->ground == Verdict::Ground::Settings;
-    if (isAboutSettings && !hasChosenTab_ && pair_->currentView() == View::Overview) showExample();
+    if (isAboutSettings && !hasChosenTab_ && pair_->currentView() == View::Overview)
+      showEvidenceOf(example() ? AccountPart::Prompt : AccountPart::Settings);
   });
   for (const auto signal : {&LiveComparison::paired, &LiveComparison::measured})
     connect(&live_, signal, this, &ComparePage::refreshHeading);
@@ -314,7 +316,8 @@ void ComparePage::refreshHeading() {
 
   const auto& verdict = live_.verdict();
   const bool isOfModels = !live_.sources()[kA].tensor;
-  if (verdict && isOfModels && !verdict->statesCounts) facts.append({qt(comparison.counts())});
+  const QString counts = verdict && isOfModels && !verdict->statesCounts ? qt(comparison.counts()) : "";
+  if (!counts.isEmpty() && counts != reasons_->text()) facts.append({counts});
   if (adapters == 1)
     facts.append({{}, tr("To see whether an adapter fits, use its Adapter tab under Files")});
   facts.append(settingsFacts_);

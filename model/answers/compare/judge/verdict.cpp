@@ -238,7 +238,13 @@ std::optional<Verdict> verdictOnFurtherChange(const Comparison& comparison, cons
                      "it was rounded from a near relative of its source, not from the source itself",
                      fmt::format("the changes are in {}, as after merging an adapter or removing a direction",
                                  placesOf(comparison, faulty)));
-  if (!std::ranges::all_of(faulty, isOnlyOutOfOrder)) return std::nullopt;
+  if (!std::ranges::all_of(faulty, isOnlyOutOfOrder)) {
+    if (!std::ranges::all_of(faulty, isQuantised)) return std::nullopt;
+    return withCounts(
+        {Ruling::Different,
+         Ground::Values,
+         {comparison.counts(), "it may be a fine-tune, or have been quantised twice", changes}});
+  }
   return verdictOf(
       Ruling::NotJudged, "the errors are usual, but the weights are no plain rounding of their source",
       fmt::format("it is a copy of a near relative, or was quantised by a method such as GPTQ; {}",

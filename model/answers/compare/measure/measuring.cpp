@@ -87,11 +87,11 @@ Measurement measureValues(const Match& match, const TensorPair& tensors, const C
                            : Measurement{.difference = difference};
   }
   Measurement found = surveyBy(*rule, work);
-  const bool isDamaged = found.survey && found.survey->damage.values > 0;
-  if (!isDamaged || !found.difference || !hasScaleForWholeTensor(match)) return found;
+  const int64_t damaged = found.survey ? found.survey->damage.values : 0;
+  const Difference sums = found.difference.value_or(Difference());
+  if (damaged == 0 || 2 * damaged >= sums.finite || !hasScaleForWholeTensor(match)) return found;
   // Such a scale makes small values coarse, in a measure that only the whole tensor tells.
   constexpr double kFloorOverRms = 0.05;
-  const Difference& sums = *found.difference;
   rule->floor = kFloorOverRms * static_cast<double>(sqrt(sums.referenceSquares / sums.finite));
   return surveyBy(*rule, work.withoutProgress());
 }

@@ -42,7 +42,8 @@ class AccountTest : public QObject {
       case 0: return spoilValues(*anyOf(model.converted));
       case 1: {
         const std::string name = anyOf(model.keys)->first;
-        if (random_.between(0, 1) == 0)
+        // These lists end in a spare row, which no text is made of.
+        if (random_.between(0, 1) == 0 || isAmong(name, "tokens types"))
           model.keys.erase(name);
         else
           model.keys[name].rbegin()[model.keys[name].back() == 0 ? 3 : 0] ^= 1;
@@ -89,8 +90,8 @@ private slots:
       model.isQuantised = trial % 3 > 0;
       model.blockType = trial % 3 == 1 ? DType::Q8_0 : DType::Q4_0;
       const std::string change = spoilAtRandom(model);
-      // With these six tokens every way of splitting gives the same ids, and the last type is a spare row's.
-      if (isAmong(change.substr(4), "name pre types")) continue;
+      // With these six tokens every way of splitting gives the same ids.
+      if (isAmong(change.substr(4), "name pre")) continue;
       const Verdict verdict = model.verdict();
       // Another architecture or kind of tokenizer may be one of a newer llama.cpp, and is named as not
       // checked.
