@@ -75,8 +75,17 @@ def other_values(value: object) -> list[object]:
     if isinstance(value, float):
         return [value * 2 + 0.5, value / 2, 1e-9]
     if isinstance(value, list | tuple):
-        return [list(value[::-1]), [*value[1:], 0], [2 * each for each in value], list(value[:1]) * len(value)]
-    return ["relu", "silu", "group_limited_greedy", "sum", "softmax", "sigmoid", "none"] if isinstance(value, str) else []
+        return [
+            list(value[::-1]),
+            [*value[1:], 0],
+            [2 * each for each in value],
+            list(value[:1]) * len(value),
+        ]
+    return (
+        ["relu", "silu", "group_limited_greedy", "sum", "softmax", "sigmoid", "none"]
+        if isinstance(value, str)
+        else []
+    )
 
 
 class Trial:

@@ -77,7 +77,9 @@ class Source:
     def classes(self) -> dict[str, str]:
         """By the name of each architecture."""
         found = {}
-        for cases, name in re.findall(r"((?:case LLM_ARCH_\w+:\s*)+)return new (llama_model_\w+)", self.common):
+        for cases, name in re.findall(
+            r"((?:case LLM_ARCH_\w+:\s*)+)return new (llama_model_\w+)", self.common
+        ):
             found |= {self.architectures[symbol]: name for symbol in re.findall(r"LLM_ARCH_\w+", cases)}
         # A projector is loaded by another library.
         del found["clip"]

@@ -240,7 +240,8 @@ def llama_like_cases():
         Case(
             "mistral3/ministral3",
             "Ministral3ForCausalLM",
-            DECODER | {"rope_parameters": yarn | {"llama_4_scaling_beta": 0.1, "mscale": 1.0, "mscale_all_dim": 1.0}},
+            DECODER
+            | {"rope_parameters": yarn | {"llama_4_scaling_beta": 0.1, "mscale": 1.0, "mscale_all_dim": 1.0}},
         ),
         Case("arcee/arcee", "ArceeForCausalLM", DECODER),
         Case("smollm3/smollm3", "SmolLM3ForCausalLM", DIVIDED),
@@ -366,7 +367,12 @@ def expert_cases():
         Case("deepseek32/deepseek_v32", "DeepseekV32ForCausalLM", indexed, published_keys=SIGMOID),
         Case("dots1/dots1", "Dots1ForCausalLM", DECODER | GROUPED_EXPERTS, published_keys=SIGMOID),
         Case("ernie4_5-moe/ernie4_5_moe", "Ernie4_5_MoeForCausalLM", DECODER | ernie),
-        Case("exaone-moe/exaone_moe", "ExaoneMoeForCausalLM", DECODER | EXPERTS | SLIDING_THEN_FULL | shared, published_keys=SIGMOID),
+        Case(
+            "exaone-moe/exaone_moe",
+            "ExaoneMoeForCausalLM",
+            DECODER | EXPERTS | SLIDING_THEN_FULL | shared,
+            published_keys=SIGMOID,
+        ),
         Case("glm-dsa/glm_moe_dsa", "GlmMoeDsaForCausalLM", indexed),
         Case(
             "glm4moe/glm4_moe",
@@ -418,7 +424,12 @@ def expert_cases():
         ),
         Case("llama4/llama4_text", "Llama4ForCausalLM", LLAMA4),
         Case("mellum/mellum", "MellumForCausalLM", TWO_ROPES | LOCAL_EXPERTS | {"moe_intermediate_size": 5}),
-        Case("minimax-m2/minimax_m2", "MiniMaxM2ForCausalLM", DECODER | LOCAL_EXPERTS | {"rotary_dim": 4}, published_keys=SIGMOID),
+        Case(
+            "minimax-m2/minimax_m2",
+            "MiniMaxM2ForCausalLM",
+            DECODER | LOCAL_EXPERTS | {"rotary_dim": 4},
+            published_keys=SIGMOID,
+        ),
         Case("olmoe/olmoe", "OlmoeForCausalLM", DIVIDED | ROUTING | {"num_experts": 3}),
         Case("qwen2moe/qwen2_moe", "Qwen2MoeForCausalLM", DECODER | EXPERTS | SHARED_EXPERT),
         Case("qwen3moe/qwen3_moe", "Qwen3MoeForCausalLM", DECODER | EXPERTS),
@@ -569,7 +580,9 @@ def recurrent_cases():
             relayout=with_mtp_module,
             keeps_prediction_layers=True,
         ),
-        Case("qwen35moe/qwen3_5_moe_text", "Qwen3_5MoeForCausalLM", without(qwen_experts, "intermediate_size")),
+        Case(
+            "qwen35moe/qwen3_5_moe_text", "Qwen3_5MoeForCausalLM", without(qwen_experts, "intermediate_size")
+        ),
     ]
 
 
