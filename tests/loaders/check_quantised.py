@@ -1,4 +1,4 @@
-"""Quantises a real model in many ways, and asks that each copy be faithful to it, with the sides both ways round.
+"""Quantises a real model in many ways, and asks that each copy be faithful to it, both ways round.
 
 Usage: check_quantised.py PATH/TO/tensorloupe-cli SOURCE_FOLDER ITS_BF16_GGUF IMATRIX
 

@@ -14,6 +14,8 @@ namespace {
 
 using MaybeQuantity = std::optional<Quantity>;
 
+constexpr std::string_view kSigns = "+-*/%^<=|()";
+
 double calculate(double a, char operation, double b) {
   switch (operation) {
     case '+': return a + b;
@@ -85,10 +87,13 @@ private:
   MaybeQuantity choice() {
     MaybeQuantity value = test();
     while (take("|") != 0) {
+      const std::string_view start = rest_;
       MaybeQuantity other = test();
+      const bool isOneName =
+          start.substr(0, start.size() - rest_.size()).find_first_of(kSigns) == std::string_view::npos;
       // A choice lists spellings of one key, and any that is stated outranks the default of another.
       const bool isOutranked =
-          value && !value->isStated && value->isLoadersDefault && other && other->isStated;
+          isOneName && value && !value->isStated && value->isLoadersDefault && other && other->isStated;
       if (!value && other && !other->isStated && !other->isLoadersDefault) other->hasFallback = true;
       if (!value || isOutranked) value = std::move(other);
     }
@@ -143,7 +148,7 @@ private:
     const auto [afterNumber, error] = std::from_chars(std::to_address(rest_.begin()), end, number);
     if (!isName && (error != std::errc() || !std::isfinite(number))) refuse();
     const std::string_view token =
-        rest_.substr(0, isName ? rest_.find_first_of("+-*/%^<=|()") : afterNumber - rest_.data());
+        rest_.substr(0, isName ? rest_.find_first_of(kSigns) : afterNumber - rest_.data());
     rest_.remove_prefix(token.size());
     return isName ? lookUp_(token) : Quantity{.number = number, .source = std::string(token)};
   }

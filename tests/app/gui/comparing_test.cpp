@@ -277,7 +277,7 @@ private slots:
       tree.selectionModel()->select(tree.model()->index(row, 0),
                                     QItemSelectionModel::Select | QItemSelectionModel::Rows);
     ui.clickButton("Pair by Hand");
-    QVERIFY(ui.line("names").endsWith("2 identical, 1 changed"));
+    QVERIFY(ui.line("reasons").startsWith("2 identical, 1 changed"));
     ui.window().findChild<RulesEditor*>()->save(folder_.path("saved.map").c_str());
     ui.settle();
     QCOMPARE(readFile(folder_.path("saved.map")), "old -> new\n");

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "model/answers/compare/measure/rounding_rules.h"
 #include "model/meaning/names/names.h"
 
 namespace loupe {
@@ -86,8 +87,9 @@ std::optional<RowFactor> scaledRowOf(const Pair& pair) {
   // Real rows stray by up to 0.2 of the usual error. With clipping it is 0.5 upwards, and much more
   // downwards.
   const double usual = *pair.usualError;
-  const double mostAbove = (survey->mayClip ? 1.2 : 0.7) * usual;
-  const double mostBelow = survey->mayClip ? 0.3 + 1.5 * usual : mostAbove;
+  const double mostBelow = survey->mayClip ? 0.3 + 1.5 * usual : 0.7 * usual;
+  // A scale that is quantised itself may err either way.
+  const double mostAbove = survey->mayClip && !hasScaleForWholeTensor(pair) ? 1.2 * usual : mostBelow;
   const double mean = survey->factors.mean();
   if (survey->highestRow->factor > mean + mostAbove)
     return RowFactor{survey->highestRow->factor / mean, survey->highestRow->row};

@@ -5,6 +5,7 @@
 #include "model/answers/compare/judge/divergence.h"
 #include "model/answers/compare/judge/evidence.h"
 #include "model/answers/compare/judge/faults.h"
+#include "model/answers/compare/judge/further_change.h"
 #include "model/answers/compare/judge/losses.h"
 #include "model/answers/compare/judge/onnx_export.h"
 #include "model/answers/compare/judge/outliers.h"
@@ -187,75 +188,13 @@ std::string hindranceTo(const Comparison& comparison) {
   return anyPair(setsCodesAgainstWeights) ? "packed weights were compared as their stored codes" : "";
 }
 
-bool isQuantised(const Pair* pair) {
-  return pair->hasBothSides() &&
-         (traitsOf(pair->converted.tensor->dtype).hasBlocks() || pair->isSourceQuantisedCopy);
-}
-
-bool isInOrder(const Pair* pair) {
-  return pair->survey() != nullptr && !isOutOfOrder(*pair) &&
-         !(isPartlyDamaged(*pair) && pair->survey()->damage.isZeros());
-}
-
-bool isOnlyOutOfOrder(const Pair* pair) {
-  return faultOf(*pair).kind == Fault::Kind::OutOfOrder;
-}
-
-/// Many quantised tensors differ more than one rounding explains, while all others are as they should be.
-/// That is seldom damage, and the order of the values tells the other causes apart. Nothing if it is not so.
-std::optional<Verdict> verdictOnFurtherChange(const Comparison& comparison, const Evidence& evidence,
-                                              const std::string& changes) {
-  constexpr int64_t kFewest = 3;
-  const std::vector<const Pair*>& faulty = evidence.faulty;
-  const auto hasNoKnownCause = [](const Pair* pair) {
-    return pair->survey() != nullptr && !pair->mistake() && !pair->hasNanOnOneSide();
-  };
-  if (!evidence.isConversion || std::ssize(faulty) < kFewest || evidence.unrelated > 0 ||
-      !std::ranges::all_of(faulty, hasNoKnownCause))
-    return std::nullopt;
-  const auto verdictOf = [&](Ruling ruling, std::string first, std::string second) {
-    return withCounts(
-        {ruling, Ground::Values, {std::move(first), std::move(second), comparison.counts(), changes}});
-  };
-
-  const int64_t all =
-      std::ssize(faulty) + std::ssize(evidence.inOrder) + std::ssize(evidence.ofUntestedOrder);
-  const bool isWidespread = evidence.likeFineTuned >= kFewest || 10 * std::ssize(faulty) > all;
-  if (isWidespread && std::ranges::all_of(faulty, isQuantised) && std::ranges::all_of(faulty, isInOrder))
-    return verdictOf(Ruling::NotJudged,
-                     "the errors are larger than one rounding gives, as after quantising twice",
-                     "it may also be a fine-tune that is too coarse to tell");
-  if (!std::ranges::all_of(faulty, [](const Pair* pair) { return isOutOfOrder(*pair); }) ||
-      evidence.likeFineTuned < kFewest)
-    return std::nullopt;
-
-  const auto isInALayer = [](const Pair* pair) {
-    return splitAtLayer(pair->source.tensor->name).layer.has_value();
-  };
-  const bool areOthersRounded = 10 * std::ranges::count_if(evidence.inOrder, isInALayer) >= all;
-  if (areOthersRounded)
-    return verdictOf(Ruling::Different,
-                     "it was rounded from a near relative of its source, not from the source itself",
-                     fmt::format("the changes are in {}, as after merging an adapter or removing a direction",
-                                 placesOf(comparison, faulty)));
-  if (!std::ranges::all_of(faulty, isOnlyOutOfOrder)) {
-    if (!std::ranges::all_of(faulty, isQuantised)) return std::nullopt;
-    return withCounts(
-        {Ruling::Different,
-         Ground::Values,
-         {comparison.counts(), "it may be a fine-tune, or have been quantised twice", changes}});
-  }
-  return verdictOf(
-      Ruling::NotJudged, "the errors are usual, but the weights are no plain rounding of their source",
-      fmt::format("it is a copy of a near relative, or was quantised by a method such as GPTQ; {}",
-                  unseenChangeText(faulty)));
-}
-
 Verdict verdictOnFaults(const Comparison& comparison, const Evidence& evidence, const std::string& changes) {
   const auto allFaulty = [&](const auto& holds) { return std::ranges::all_of(evidence.faulty, holds); };
   const bool isDamaged = allFaulty([](const Pair* pair) { return pair->status() == PairStatus::Unreadable; });
-  if (std::optional<Verdict> verdict = verdictOnFurtherChange(comparison, evidence, changes))
-    return *std::move(verdict);
+  if (std::optional<Verdict> verdict = verdictOnFurtherChange(comparison, evidence)) {
+    verdict->reasons.push_back(changes);
+    return withCounts(*std::move(verdict));
+  }
   if (!isDamaged && (!evidence.isConversion || isAnotherModel(evidence)))
     return withCounts({Ruling::Different, Ground::Values, {comparison.counts(), changes}});
 

@@ -74,8 +74,15 @@ bool keepsBlocksWhole(const PairSide& side, const Shape& common) {
   return side.tensor->shape.back() == common.back() && std::ranges::none_of(side.transforms, movesColumns);
 }
 
+/// INT8 has one scale for a whole row, and the 4-bit floats may have scales that are quantised themselves.
+bool hasCoarseScales(const Recipe& recipe) {
+  using enum Coding;
+  return recipe.coding == Int8 || recipe.coding == Nf4 || recipe.coding == Fp4 || recipe.coding == Nvfp4;
+}
+
 bool mayClip(const TensorInfo& tensor, const Checkpoint& checkpoint) {
   // These give up values whether or not there is such a matrix.
+  if (tensor.isPackedWeight()) return hasCoarseScales(*tensor.recipe);
   if (hasCodebook(tensor) || roundingErrorOf(tensor).value_or(0) > kErrorOfTernary) return true;
   return namesImportanceMatrix(checkpoint) && gainsFromImportance(tensor);
 }
@@ -105,13 +112,15 @@ std::optional<RoundingRule> roundingRuleOf(const Match& match, const Comparison&
     return std::nullopt;
 
   const auto blockOf = [](const TensorInfo& tensor) {
-    return tensor.isPackedWeight() ? 128 : traitsOf(tensor.dtype).blockValues;
+    constexpr int64_t kUsualPackedBlock = 128;
+    if (!tensor.isPackedWeight()) return traitsOf(tensor.dtype).blockValues;
+    return tensor.recipe->coding == Coding::Int8 ? tensor.recipe->valuesPerScale : kUsualPackedBlock;
   };
   // A step in F32 rounds too.
   const double usual = *match.usualError + (match.isCalculated() ? 1e-7 : 0);
   const bool isClipped = mayClip(before, *comparison.checkpoints[comparison.source]) ||
                          mayClip(after, *comparison.checkpoints[comparison.converted()]);
-  return RoundingRule{.blockValues = std::max<int64_t>({32, blockOf(before), blockOf(after)}),
+  return RoundingRule{.blockValues = divideRoundingUp(std::max(blockOf(before), blockOf(after)), 32) * 32,
                       .suspectError = std::min(kSuspectExcess * usual, kMostSuspectError),
                       .mostBlockError = isClipped ? kMostClippedError : kMostBlockExcess * usual,
                       .mostRowError = isClipped ? kMostClippedError : kMostRowExcess * usual,

@@ -10,8 +10,12 @@ bool areAdapters(const ModelPair& models);
 /// Pairs the factors of the targets that are one module under two names. `family` is that of a GGUF side.
 void pairFactors(Matcher& matcher, Comparison& comparison, const Family& family);
 
-/// Needs the factors paired. Where they differ but their updates agree, the updates are paired in their
-/// place. Any other difference of scale becomes a change of the settings.
-void compareScales(Comparison& comparison, const Work& work);
+/// Empty if that side is no adapter.
+const std::vector<Adapter::Target>& targetsOf(const Comparison& comparison, size_t side);
+
+/// The relative RMSE in the start of the first rows. Infinite if the sides cannot be set against each other.
+double sampledError(const Match& match, const Work& work);
+/// Far above any rounding of factors, and far below what another factoring or order of rows gives.
+inline constexpr double kAlikeError = 0.05;
 
 }  // namespace loupe

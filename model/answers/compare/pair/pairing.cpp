@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/answers/compare/pair/adapter_pairing.h"
+#include "model/answers/compare/pair/adapter_scales.h"
 #include "model/answers/compare/pair/diffusion_pairing.h"
 #include "model/answers/compare/pair/same_files.h"
 #include "model/answers/compare/pair/unpaired.h"

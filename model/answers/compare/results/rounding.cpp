@@ -93,7 +93,8 @@ void RoundingSurveyor::judgeBlocks(const Run& run, RoundingSurvey& found) {
   damagedBlocks_.clear();
 
   const auto suspectShare = static_cast<float>(square(rule_.suspectError));
-  const auto floor = static_cast<float>(square(rule_.floor) * static_cast<double>(rule_.blockValues));
+  const auto floor =
+      static_cast<float>(square(rule_.floor) * static_cast<double>(std::min(rule_.blockValues, length)));
   // Rounding to the floor would show in the factor of a block that is not far above it.
   const float leastForFactor = 100 * floor;
   Damage damage{.rows = 1, .firstRow = run.row, .lastRow = run.row};
@@ -118,7 +119,7 @@ void RoundingSurveyor::judgeBlocks(const Run& run, RoundingSurvey& found) {
   if (damage.values > 0) return;
   found.factors.sum += factorSum;
   found.factors.blocks += factorBlocks;
-  if (factorBlocks * rule_.blockValues >= kShortestJudgedRow)
+  if (std::min(length, factorBlocks * rule_.blockValues) >= kShortestJudgedRow)
     keepExtremes({factorSum / static_cast<double>(factorBlocks), run.row}, found);
 }
 

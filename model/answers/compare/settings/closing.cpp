@@ -72,8 +72,22 @@ void settleUnreadableFiles(SideFileDifferences& found) {
                           Outcome::unchecked(found.faults[side].front().message));
 }
 
+/// PEFT applies only the modules that its config names, and llama.cpp all that a file has.
+bool namesEveryTarget(const JsonTree& names, const Model& source) {
+  const std::optional<Adapter>& adapter = source.adapter();
+  const auto isNamed = [&](const Adapter::Target& target) {
+    return std::ranges::any_of(names.items, [&](const JsonTree& name) {
+      return target.module.ends_with(fmt::format(".{}", name.text()));
+    });
+  };
+  return adapter && std::ranges::all_of(adapter->targets, isNamed);
+}
+
 /// A GGUF adapter has only factors and an alpha, so any other option must be as PEFT has it by default.
-void settleAdapterKeysOfSource(const JsonTree& config, Ledger& ledger) {
+void settleAdapterKeysOfSource(const Model& source, Ledger& ledger) {
+  const JsonTree& config = source.sideFiles().settings(kAdapterFile);
+  if (!config.items.empty() && namesEveryTarget(config["target_modules"], source))
+    ledger.settle(sideKey(kAdapterFile, "target_modules"), Outcome::kept());
   for (const auto& [key, value] : flattened(config)) {
     const std::string item = sideKey(kAdapterFile, key);
     if (ledger.has(item)) continue;
@@ -83,7 +97,8 @@ void settleAdapterKeysOfSource(const JsonTree& config, Ledger& ledger) {
     const bool isUsual = usual.origin != SettingValue::Origin::Unknown
                              ? meanTheSame(usual.value, value, Loader::Transformers)
                              : value.index() == 0;
-    const Outcome otherwise = Outcome::unchecked("no rule says what becomes of it in a GGUF");
+    const Outcome otherwise = harmlessBy("keys of a source", key)
+                                  .value_or(Outcome::unchecked("no rule says what becomes of it in a GGUF"));
     ledger.settle(item, isUsual ? Outcome::kept() : harmlessBy("keys", key).value_or(otherwise));
   }
 }
@@ -155,7 +170,7 @@ void settleRestOfConversion(const ModelPair& models, size_t source, std::span<co
   compareGenerationOfConversion(before, gguf, found);
   settleOtherFilesOfSource(before, gguf, parts.hasProjector, found);
   settleKeysOfSource(before.sideFiles().settings("config.json"), parts, found);
-  settleAdapterKeysOfSource(before.sideFiles().settings(kAdapterFile), found.ledger);
+  settleAdapterKeysOfSource(before, found.ledger);
   for (const Family& family : families)
     settleKeysOfGguf(*family.sizes.gguf, family.sizes, whyKeyOfGgufIsUnchecked(family), found.ledger);
   settlePrompt(models, found);

@@ -89,7 +89,7 @@ private:
   }
 
   void compare(const SettingPair& pair) {
-    const auto& [definition, before, after, layer] = pair;
+    const auto& [definition, before, after, layer, isBuiltIn] = pair;
     if (!before) return;
     const bool isInGguf = after && after->isStated;
     if (isInGguf) {

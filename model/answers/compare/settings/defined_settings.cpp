@@ -81,6 +81,7 @@ std::vector<SettingPair> settingPairsOf(const Sizes& before, const Sizes& after)
     SettingPair& pair =
         pairs.emplace_back(pairOf(before.definitionOf(each.name).value_or(each), before, after));
     if (!pair.differs()) continue;
+    pair.isBuiltIn = after.gguf != nullptr && pair.after && after.keysBehind(each.name).empty();
     nameKeysInPlaceOfFormula(pair.before, each.name, before);
     nameKeysInPlaceOfFormula(pair.after, each.name, after);
   }
@@ -105,7 +106,7 @@ void settleKeysBehind(std::string_view name, const Sizes& side, const Outcome& o
 
 void addSettingChange(const SettingPair& pair, Severity severity, std::array<std::string_view, 2> places,
                       const Checkpoint* gguf, SideFileDifferences& found) {
-  const auto& [definition, before, after, layer] = pair;
+  const auto& [definition, before, after, layer, isBuiltIn] = pair;
   if (!before) return;
   const std::string_view effect = severity == Severity::Note
                                       ? "It is not known whether the converter meant that"
@@ -118,12 +119,16 @@ void addSettingChange(const SettingPair& pair, Severity severity, std::array<std
     return std::string(value.number == 0 ? "off" : "on");
   };
   std::string summary = pair.subject() + " was lost";
-  if (isSwitch)
+  if (isBuiltIn)
+    summary = "a GGUF cannot carry " + pair.subject();
+  else if (isSwitch)
     summary = fmt::format("{} was switched {}", pair.subject(), textOf(*after));
   else if (!isLost)
     summary = fmt::format("{} changed from {} to {}", pair.subject(), before->text(), after->text());
-  const std::string otherSide =
-      after ? statementOf(*after, textOf(*after), places[1]) : fmt::format("{} states none", places[1]);
+  std::string otherSide = fmt::format("{} states none", places[1]);
+  if (after)
+    otherSide = isBuiltIn ? "llama.cpp always runs the model as if it were " + textOf(*after)
+                          : statementOf(*after, textOf(*after), places[1]);
   found.add(
       definition.name, codes::kSettingChanged, severity, summary,
       fmt::format("{}, but {}. {}", statementOf(*before, textOf(*before), places[0]), otherSide, effect),

@@ -12,6 +12,8 @@ struct SettingPair {
   std::optional<Quantity> after;
   /// Set if it varies by layer and differs in that one.
   std::optional<int> layer;
+  /// Whether llama.cpp has the value built in, so that no key of a GGUF can change it.
+  bool isBuiltIn = false;
 
   bool differs() const;
   /// "the RoPE base"

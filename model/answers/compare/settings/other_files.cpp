@@ -178,6 +178,7 @@ void settleOtherFilesOfSource(const Model& source, const Checkpoint& gguf, bool 
   for (const auto& entry : otherFilesOf(source)) {
     const std::string& name = entry.first;
     std::optional<Outcome> outcome = harmlessBy("files", name);
+    if (!outcome) outcome = harmlessBy("files of a source", name);
     if (purposeOf(name) == Purpose::Processor && !hasProjector)
       outcome = Outcome::harmless("it is of a part that is converted to a file of its own");
     if (isCode(name)) outcome = Outcome::unchecked("it is the model's own code, which is never run");

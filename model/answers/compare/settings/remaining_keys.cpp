@@ -31,7 +31,7 @@ private:
 
   Outcome outcomeOf(std::string_view path, const MetadataValue& value) {
     const std::string_view key = path.substr(path.starts_with(kInTextConfig) ? kInTextConfig.size() : 0);
-    for (const std::string_view section : {"keys", "keys of a source"})
+    for (const std::string_view section : {"keys", "keys of a source", "sizes that are worked out"})
       if (std::optional<Outcome> harmless = harmlessBy(section, key)) return *std::move(harmless);
     const bool isOfText = isOfTextModel(path);
     if (!(isOfText ? parts_.hasTextModel : parts_.hasProjector))

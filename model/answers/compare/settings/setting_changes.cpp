@@ -4,6 +4,7 @@
 
 #include "model/answers/compare/settings/defined_settings.h"
 #include "model/answers/compare/settings/harmless.h"
+#include "model/answers/compare/settings/keys_in_force.h"
 #include "model/answers/compare/settings/remaining_keys.h"
 #include "model/base/text/text.h"
 #include "model/meaning/families/config_class.h"
@@ -11,68 +12,38 @@
 namespace loupe {
 namespace {
 
-/// Whether null is a value of this key that switches a feature off. For most keys it only asks the class to
-/// work the value out.
-bool isSwitchedOffByNull(std::string_view key, const Model& model) {
-  for (const Facts::Row& row : facts("models", "switched off by null").rows()) {
-    if (row.front() != split(key, '.').back()) continue;
-    const bool hasOwnSwitch = row.size() > 1;
-    return !hasOwnSwitch || statedFlag(model.settings()[row.back()].value) != false;
-  }
-  return false;
-}
-
-/// A key of a config, with the class that reads it: that of the nearest object around it with a `model_type`.
-struct KeyOfClass {
-  ConfigClass owner;
-  std::string key;
-};
-
-KeyOfClass ownerOf(const JsonTree& config, const std::string& path) {
-  const size_t dot = path.find('.');
-  const JsonTree& part = config[path.substr(0, dot)];
-  if (dot != std::string::npos && !part["model_type"].text().empty())
-    return {{config, part}, path.substr(dot + 1)};
-  const bool isFlat = config["text_config"].items.empty();
-  const ConfigClass outer(config, config);
-  // Older configs of a model with several parts have the text model's keys at the top.
-  return {isFlat && outer.ignores(path) ? ConfigClass::ofTextModel(config) : outer, path};
-}
-
-/// What a side's loader takes for a key that differs. Nothing if that is not known.
-std::optional<MetadataValue> valueInForce(const MetadataDifference& key, const Model& model, size_t side) {
-  const JsonTree& file = model.sideFiles().settings(key.file);
-  SettingValue setting;
-  if (key.file == "adapter_config.json") setting = peftSetting(file, key.key);
-  if (key.file.ends_with("config.json") && setting.key.empty()) setting = configSetting(file, key.key);
-  const auto& stated = key.values[side];
-  if (!stated && (setting.isDefault() || setting.isStated())) return setting.value;
-  if (!stated) {
-    const auto [owner, ownKey] = ownerOf(file, key.key);
-    const SettingValue ofPart =
-        ownKey != key.key && owner.hasKnownDefaults() ? owner.defaultOf(ownKey) : setting;
-    return ofPart.isDefault() && !key.key.starts_with("text_config.") ? std::optional(ofPart.value)
-                                                                      : std::nullopt;
-  }
-  if (stated->index() != 0) return *stated;
-  const auto [owner, ownKey] = ownerOf(file, key.key);
-  const bool isNullAValue =
-      isSwitchedOffByNull(key.key, model) || key.file == "adapter_config.json" ||
-      (owner.defaultOf(ownKey).isDefault() && owner.defaultOf(ownKey).value.index() == 0);
-  return isNullAValue ? std::optional(*stated) : std::nullopt;
-}
-
 /// A config names its kind of scaling. A GGUF holds some kinds as tensors.
 std::string ropeScalingOf(const Model& model) {
   for (const TensorInfo& tensor : model.stored()->tensors)
     if (model.stored()->isGguf() && tensor.name.starts_with("rope_")) return "in its rope_ tensors";
   const std::string kind = model.family().sizes.find("rope_kind").value_or(Quantity()).word;
+  if (kind == "su") return "longrope";
   return isAmong(kind, "default mrope") || kind.empty() ? "none" : printable(kind, 50);
 }
 
 Sizes asLoaderReads(Sizes sizes) {
   sizes.unreadKeys = UnreadKeys::AreAbsent;
   return sizes;
+}
+
+/// Without a word of it in the config, a loader takes the codes for the weights.
+bool hasUnannouncedPacking(const Model& model) {
+  const SideFiles& files = model.sideFiles();
+  const bool hasOwnFile = !files.settings("quantize_config.json").items.empty() ||
+                          !files.settings("hf_quant_config.json").items.empty();
+  return !model.packedWeights().empty() && !model.settings().isQuantised() && !hasOwnFile &&
+         !files.settings("config.json")["model_type"].text().empty();
+}
+
+void compareStatedPacking(const ModelPair& models, SideFileDifferences& found) {
+  const bool isInA = hasUnannouncedPacking(*models[kA]);
+  if (isInA == hasUnannouncedPacking(*models[kB])) return;
+  found.add(
+      "quantization_config", codes::kSettingChanged, Severity::Error, "the quantization_config was lost",
+      fmt::format(
+          "{} has packed weights, but its config.json does not say so. A loader will refuse them, or take "
+          "their codes for the weights",
+          isInA ? "A" : "B"));
 }
 
 class SettingsComparer {
@@ -98,6 +69,28 @@ public:
       for (const Sizes* side : {&before_, &after_})
         for (std::string key : side->keysBehind(pair.definition.name))
           (pair.differs() ? changedKeys_ : equalKeys_).insert(std::move(key));
+    }
+  }
+
+  /// Those that no definition has found changed. They end as one, since one key may hold them all as JSON
+  /// text.
+  void compareRopeKeys() {
+    if (isGguf() || !found_.comparedSettings) return;
+    const std::array sides{ropeKeysOf(*before_.config), ropeKeysOf(*after_.config)};
+    for (const size_t side : {kA, kB}) {
+      for (const auto& [name, leaf] : sides[side]) {
+        const auto& [path, value] = leaf;
+        const auto other = sides[1 - side].find(name);
+        Outcome outcome;
+        if (changedKeys_.contains(path) || ropeOutcome_.standing == Standing::Changed)
+          outcome = Outcome::changed();
+        else if (other == sides[1 - side].end() && !equalKeys_.contains(path))
+          outcome = Outcome::unchecked(onlyOneStatesIt(side));
+        else if (other != sides[1 - side].end() &&
+                 !meanTheSame(value, other->second.second, Loader::Transformers))
+          outcome = reportRopeKey(name, value, other->second.second);
+        if (outcome.standing > ropeOutcome_.standing) ropeOutcome_ = std::move(outcome);
+      }
     }
   }
 
@@ -178,6 +171,19 @@ private:
     return Outcome::changed();
   }
 
+  Outcome reportRopeKey(const std::string& name, const MetadataValue& before, const MetadataValue& after) {
+    const auto stated = std::make_shared<const MetadataValue>();
+    return report({.key = name, .values = {stated, stated}}, {before, after});
+  }
+
+  /// The settings that are used for decoding show in the values, but others change how a loader computes.
+  bool areQuantisedByOneMethod() const {
+    const auto methodOf = [](const Sizes& side) {
+      return (*side.config)["quantization_config"]["quant_method"].text();
+    };
+    return !methodOf(before_).empty() && methodOf(before_) == methodOf(after_);
+  }
+
   Outcome outcomeInGgufs(const MetadataDifference& key) {
     if (changedKeys_.contains(key.key)) return Outcome::changed();
     const size_t holder = key.values[kA] ? kA : kB;
@@ -210,6 +216,11 @@ private:
   }
 
   Outcome outcomeInFiles(const MetadataDifference& key) {
+    if (key.file == "config.json" && isOfRope(key.key)) return ropeOutcome_;
+    if (key.key.starts_with("quantization_config.") && areQuantisedByOneMethod())
+      return harmlessBy("keys of packing", key.key)
+          .value_or(
+              Outcome::unchecked("it differs, and may change how a loader computes with the same weights"));
     if (std::optional<Outcome> harmless = harmlessBy("keys", key.key)) return *std::move(harmless);
     if (isAmongKeys(key, changedKeys_)) return Outcome::changed();
     const std::array values{valueInForce(key, *models_[kA], kA), valueInForce(key, *models_[kB], kB)};
@@ -225,7 +236,8 @@ private:
     if (!known || known->index() == 0) return Outcome::kept();
     const auto [owner, ownKey] = ownerOf(models_[kA]->sideFiles().settings(key.file), key.key);
     if (owner.effectOf(ownKey) == ConfigClass::Effect::OtherTensors) return Outcome::kept();
-    return Outcome::unchecked(onlyOneStatesIt(before ? kA : kB));
+    return harmlessBy("sizes that are worked out", ownKey)
+        .value_or(Outcome::unchecked(onlyOneStatesIt(before ? kA : kB)));
   }
 
   const ModelPair& models_;
@@ -234,6 +246,7 @@ private:
   /// The keys that the definitions read, by whether those came out equal.
   std::set<std::string> equalKeys_;
   std::set<std::string> changedKeys_;
+  Outcome ropeOutcome_;
   SideFileDifferences& found_;
 };
 
@@ -243,6 +256,8 @@ void compareSettings(const ModelPair& models, std::span<const MetadataDifference
                      SideFileDifferences& found) {
   SettingsComparer comparer(models, found);
   comparer.compareDefinitions();
+  comparer.compareRopeKeys();
+  compareStatedPacking(models, found);
   for (const MetadataDifference& key : differences) comparer.compareKey(key);
 }
 

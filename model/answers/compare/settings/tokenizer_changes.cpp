@@ -44,6 +44,26 @@ bool haveOneSetOfKeys(const Checkpoint& first, const Checkpoint& second) {
          findMetadataDifferences({keysOf(first), keysOf(second)}).empty();
 }
 
+/// Of tokenizer_config.json. Nothing if it is not stated, and the class's default is not known.
+std::optional<bool> switchOf(const Model& model, std::string_view key) {
+  const JsonTree& settings = model.sideFiles().settings("tokenizer_config.json");
+  if (const std::optional<bool> stated = statedFlag(settings[key].value)) return stated;
+  if (settings["tokenizer_class"].text().find("BertTokenizer") == std::string_view::npos) return std::nullopt;
+  for (const Facts::Row& row : facts("tokens", "defaults of BERT's switches").rows())
+    if (row.front() == key) return row.back() == "true" ? true : switchOf(model, row.back());
+  return std::nullopt;
+}
+
+/// transformers adds these as it loads the tokenizer, if tokenizer.json lacks them.
+std::set<std::string> furtherSpecialTokensOf(const Model& model) {
+  std::set<std::string> texts;
+  for (const char* file : {"tokenizer_config.json", "special_tokens_map.json"})
+    for (const char* key : {"additional_special_tokens", "extra_special_tokens"})
+      for (const JsonTree& token : model.sideFiles().settings(file)[key].items)
+        texts.emplace(token.kind == JsonTree::Kind::Object ? token["content"].text() : token.text());
+  return texts;
+}
+
 class TokenizerComparer {
 public:
   TokenizerComparer(const ModelPair& models, size_t source, SideFileDifferences& found)
@@ -131,9 +151,7 @@ private:
   /// The classes of transformers go by these, whatever tokenizer.json says.
   void compareSettingsOfFolders() {
     for (const MetadataDifference& key : std::vector(found_.keys)) {
-      const auto flagOf = [&](size_t side) {
-        return key.values[side] ? statedFlag(*key.values[side]) : std::nullopt;
-      };
+      const auto flagOf = [&](size_t side) { return switchOf(side == kA ? before_ : after_, key.key); };
       const bool isSwitch =
           key.file == "tokenizer_config.json" && facts("tokens", "switches of classes").lists(key.key);
       const bool isSwitched = key.key == "split_special_tokens"
@@ -143,13 +161,31 @@ private:
     }
     const auto before = specialTokensOf(before_.sideFiles());
     const auto after = specialTokensOf(after_.sideFiles());
-    for (const TokenRole& role : {kBos, kEos}) {
-      const std::string key = fmt::format("{}_token", role.inFiles);
+    for (const auto& [key, item] : {std::pair{"bos_token", kBos.title},
+                                    {"eos_token", kEos.title},
+                                    {"cls_token", "cls_token"},
+                                    {"sep_token", "sep_token"},
+                                    {"unk_token", "unk_token"}})
       if (before.contains(key) && after.contains(key) && before.at(key) != after.at(key))
-        change(std::string(role.title), Severity::Warning, key + " changed",
+        change(std::string(item), Severity::Warning, fmt::format("{} changed", key),
                fmt::format("it is {} in A, and {} in B", printable(before.at(key), 60),
                            printable(after.at(key), 60)));
-    }
+    findLostSpecialTokens();
+  }
+
+  /// One that is listed only in A, and that B's tokenizer does not match whole anyway.
+  void findLostSpecialTokens() {
+    std::set<std::string> lost = furtherSpecialTokensOf(before_);
+    for (const std::string& text : furtherSpecialTokensOf(after_)) lost.erase(text);
+    if (lost.empty()) return;
+    const std::optional<Tokenizer>& tokenizer = after_.tokenizer();
+    if (!tokenizer) return;
+    for (int64_t id = 0; id < tokenizer->size; ++id)
+      if (const Token token = tokenizer->at(id); token.isSpecial()) lost.erase(token.text);
+    if (!lost.empty())
+      change("added_tokens", Severity::Warning, "a special token went missing",
+             fmt::format("only one side lists '{}' as special, so only that side takes it whole",
+                         printable(*lost.begin(), 60)));
   }
 
   /// Tokens as a converter writes them can be had only from another GGUF.

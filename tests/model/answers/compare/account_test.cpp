@@ -218,6 +218,59 @@ private slots:
              verdictOf(comparison).headline().c_str());
   }
 
+  void ropeScalingIsComparedAcrossItsSpellings() {
+    constexpr const char* kKeys =
+        R"("low_freq_factor": 1, "high_freq_factor": 4, "original_max_position_embeddings": 64)";
+    const Conversion plain = llama_;
+    addToConfig(llama_, fmt::format(R"("rope_scaling": {{"type": "llama3", "factor": 8, {}}})", kKeys));
+    const auto savedWith = [&](int factor) {
+      return againstCopy([&](Conversion& copy) {
+        copy = plain;
+        addToConfig(
+            copy, fmt::format(
+                      R"("rope_parameters": {{"rope_type": "llama3", "rope_theta": 5e5, "factor": {}, {}}})",
+                      factor, kKeys));
+      });
+    };
+    QCOMPARE(verdictOf(savedWith(8)).name(), "identical");
+    QCOMPARE(graveChangesIn(savedWith(32)), Items{"rope_parameters.factor"});
+  }
+
+  void whatAClassFillsInOrRewritesIsNoChange() {
+    const auto verdictBetween = [&](const char* before, const char* after) {
+      llama_.files["config.json"] = before;
+      return verdictOf(againstCopy([&](Conversion& copy) { copy.files["config.json"] = after; })).name();
+    };
+    QCOMPARE(
+        verdictBetween(
+            R"({"model_type": "gemma", "hidden_size": 32, "num_attention_heads": 4, "hidden_act": "gelu"})",
+            R"({"model_type": "gemma", "hidden_size": 32, "num_attention_heads": 4, "head_dim": 256,
+                                "hidden_act": "gelu_pytorch_tanh"})"),
+        "identical");
+    const char* untied =
+        R"({"model_type": "t5", "feed_forward_proj": "gated-gelu", "tie_word_embeddings": false})";
+    QCOMPARE(verdictBetween(untied,
+                            R"({"model_type": "t5", "feed_forward_proj": "gated-gelu", "is_gated_act": true,
+                                        "tie_word_embeddings": true, "scale_decoder_outputs": false})"),
+             "identical");
+    QCOMPARE(verdictBetween(untied, R"({"model_type": "t5", "feed_forward_proj": "gated-gelu"})"),
+             "different");
+  }
+
+  void whatATokenizersClassAddsCounts() {
+    const auto changesWith = [&](const char* keys) {
+      llama_.files["tokenizer_config.json"] = R"({"tokenizer_class": "BertTokenizer", "cls_token": "<s>"})";
+      return graveChangesIn(againstCopy([&](Conversion& copy) {
+        std::string& settings = copy.files["tokenizer_config.json"];
+        settings.insert(settings.rfind('}'), fmt::format(", {}", keys));
+      }));
+    };
+    QCOMPARE(changesWith(R"("strip_accents": true, "extra_special_tokens": ["<end>"])"), Items());
+    QCOMPARE(changesWith(R"("strip_accents": false)"), Items{"strip_accents"});
+    QCOMPARE(changesWith(R"("cls_token": "<end>")"), Items{"cls_token"});
+    QCOMPARE(changesWith(R"("additional_special_tokens": ["ab"])"), Items{"added_tokens"});
+  }
+
   void aTensorThatTransformersDropsNeedsNoPartner() {
     const std::string unused = "decoder.block.0.layer.1.EncDecAttention.relative_attention_bias.weight";
     llama_.source[unused] = Array::random(random_, {4, 4});

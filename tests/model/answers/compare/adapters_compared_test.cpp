@@ -87,6 +87,21 @@ private slots:
     QCOMPARE(graveChangesIn(lora_.compare()), Items{"alpha"});
   }
 
+  void aConfigDecidesWhatIsApplied() {
+    setConfig(lora_, R"("lora_alpha": 16, "target_modules": ["q_proj", "k_proj", "v_proj"])");
+    const auto changesWith = [&](std::string_view keys) {
+      Conversion copy = lora_;
+      setConfig(copy, fmt::format(R"("lora_alpha": 16, "target_modules": {})", keys));
+      return graveChangesIn(compareFiles(lora_.write(folder_)[0], copy.write(folder_)[0]));
+    };
+    QCOMPARE(changesWith(R"(["v_proj", "q_proj", "k_proj"], "init_lora_weights": "gaussian")"), Items());
+    QCOMPARE(changesWith(R"(["q_proj"])"), Items{"target_modules"});
+    QCOMPARE(changesWith(R"(["q_proj", "k_proj", "v_proj"], "layers_to_transform": [1])"),
+             Items{"layers_to_transform"});
+    QCOMPARE(changesWith(R"(["q_proj", "k_proj", "v_proj"], "init_lora_weights": "pissa")"),
+             Items{"variant"});
+  }
+
   void anAlphaTensorIsASetting() {
     const std::string plain = kohyaFile(std::nullopt, 1);
     QCOMPARE(verdictOf(compareFiles(plain, kohyaFile(kRank, 1))).name(), "identical");

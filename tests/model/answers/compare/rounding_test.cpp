@@ -161,6 +161,35 @@ private slots:
     QCOMPARE(model_.verdict().faults, faultOfUp(Fault::Kind::PartlyDamaged));
   }
 
+  /// bitsandbytes gives a row one scale, so an outlier leaves few codes for the rest.
+  void aRowOfInt8WithAnOutlierIsSound() {
+    const Folder folder;
+    Array weight = Array::random(random_, {1024, kColumns});
+    weight.values[0] = 60;
+    std::string codes;
+    std::vector<float> scales(1024);
+    for (size_t number = 0; number < scales.size(); ++number) {
+      const std::span<const float> values = std::span(weight.values).subspan(number * kColumns, kColumns);
+      scales[number] = std::max(std::ranges::max(values), -std::ranges::min(values));
+      for (const float value : values) codes += static_cast<char>(std::lround(127 * value / scales[number]));
+    }
+    const auto verdictWith = [&](const char* packedConfig) {
+      folder.write("a/model.safetensors",
+                   safetensorsFile({{"up.weight", "F32", weight.shape, bytesOf(weight.values)}}));
+      folder.write("a/config.json", R"({"model_type": "llama"})");
+      folder.write("b/model.safetensors", safetensorsFile({{"up.weight", "I8", weight.shape, codes},
+                                                           {"up.SCB", "F32", {1024}, bytesOf(scales)}}));
+      folder.write("b/config.json", packedConfig);
+      return verdictOf(compareFiles(folder.path("a"), folder.path("b"), {.unpacks = true}));
+    };
+    const char* announced =
+        R"({"model_type": "llama", "quantization_config": {"quant_method": "bitsandbytes"}})";
+    QCOMPARE(verdictWith(announced).name(), "faithful");
+    QVERIFY(verdictWith(R"({"model_type": "llama"})").ground == Verdict::Ground::Settings);
+    std::fill_n(codes.begin() + kColumns, kColumns, 0);
+    QCOMPARE(verdictWith(announced).faults, (Faults{{Fault::Kind::PartlyDamaged, "up.weight"}}));
+  }
+
   void theOverallErrorIsThatOfAllValuesTogether() {
     model_ = {{{"a", {{2}, {3, 0}}}, {"b", {{1}, {4}}}}, {{"a", {{2}, {3, 1}}}, {"b", {{1}, {4}}}}};
     QCOMPARE(overallErrorOf(model_.compare()).value_or(0), 0.2);
