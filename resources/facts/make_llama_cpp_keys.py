@@ -76,7 +76,7 @@ class Source:
 
     def classes(self) -> dict[str, str]:
         """By the name of each architecture."""
-        found = {}
+        found: dict[str, str] = {}
         for cases, name in re.findall(
             r"((?:case LLM_ARCH_\w+:\s*)+)return new (llama_model_\w+)", self.common
         ):
