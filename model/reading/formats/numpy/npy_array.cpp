@@ -98,7 +98,12 @@ TensorInfo readNpyHeader(Bytes start) {
 
   TensorInfo array{.sourceOffset = reader.position()};
   const std::string descr = kDescr.in(header);
-  setNumpyType(array, descr == "[" ? "records" : descr.substr(1, descr.size() - 2));
+  // np.save pickles the whole array if any field of its records holds objects.
+  static const re2::RE2 kFieldOfObjects(R"(,\s*['"][<>|=]?O\d*['"])", re2::RE2::Latin1);
+  if (descr != "[")
+    setNumpyType(array, descr.substr(1, descr.size() - 2));
+  else
+    setNumpyType(array, re2::RE2::PartialMatch(std::string(header), kFieldOfObjects) ? "O" : "records");
   array.setShape(npyShape(kShape.in(header)));
   if (array.lostTypeBytes > 0) array.bytes = array.count() * array.lostTypeBytes;
   if (kOrder.in(header) == "True" && isSoundShape(array.shape))

@@ -120,6 +120,18 @@ private slots:
     QVERIFY(errorOf([] { parseLostTypes("F32"); }).contains("BF16"));
   }
 
+  void recordsWithAFieldOfObjectsAreAPickle() {
+    const Folder folder;
+    const auto globalsOf = [&](const std::string& fields) {
+      const std::string header = "{'descr': [" + fields + "], 'fortran_order': False, 'shape': (1,), }\n";
+      const std::string start =
+          "\x93NUMPY" + bytesOf(uint16_t{1}, static_cast<uint16_t>(header.size())) + header;
+      return openCheckpoint(folder.write("records.npy", start + "cposix\ngetcwd\n.")).pickleGlobals;
+    };
+    QVERIFY(globalsOf("('weight', '<f4'), ('more', [('extra', '|O')])").contains("posix.getcwd"));
+    QVERIFY(globalsOf("('O', '<f4')").empty());
+  }
+
   void objectsAreNamedAndNotRun() {
     const Checkpoint checkpoint = openCheckpoint(source("objects.npy"));
     QCOMPARE(codesOf(checkpoint.findings), "unsafe_global");
