@@ -70,15 +70,16 @@ std::vector<double> Importance::weightsFor(const Match& match) const {
     const int64_t columns = side.tensor->shape.back();
     const int64_t experts = side.tensor->shape.size() == 3 ? side.tensor->shape.front() : 1;
     if (sums.count() != experts * columns || sums.count() == 0 || side.shape().back() != columns ||
-        (counts && counts->count() != experts))
+        (counts && counts->count() != experts && counts->count() != 1))
       return {};
     const auto expert = std::ranges::find(side.transforms, Transform::Kind::Expert, &Transform::kind);
     const Range wanted = expert == side.transforms.end() ? Range{0, experts} : Range{expert->whole(0), 1};
     std::vector<double> weights =
         doublesIn(cutOut(reshaped(openTensor(sums), {experts, columns}), {wanted, {0, columns}},
                          [](size_t /*axis*/) { return true; }));
-    const std::vector<double> calls =
-        counts ? doublesIn(openTensor(*counts)) : std::vector<double>(experts, 1);
+    std::vector<double> calls = counts ? doublesIn(openTensor(*counts)) : std::vector{1.0};
+    // A stack that is no experts, such as MLA's matrices for each head, has one count for all.
+    calls.resize(experts, double(calls.front()));
     for (int64_t i = 0; double& weight : weights) {
       const double count = calls[wanted.at(i++ / columns)];
       weight = count > 0 ? weight / count : 1;

@@ -45,6 +45,15 @@ private slots:
              std::sqrt((4 + 5 * 4.0) / (4 + 1 + 3 + 5)));
   }
 
+  void aStackThatIsNoExpertsHasOneCount() {
+    const std::string imatrix =
+        folder_.write("i.gguf", ggufFile({}, {{"w.in_sum2", 0, {4, 1}, bytesOf(8.0F, 2.0F, 3.0F, 5.0F)},
+                                              {"w.counts", 0, {1, 1}, bytesOf(2.0F)}}));
+    QCOMPARE(errorOfW(model("a", {2, 1, 2}, {1, 1, 1, 1}), model("b", {2, 1, 2}, {2, 1, 1, 3}), imatrix)
+                 .value_or(0),
+             std::sqrt((8 + 5 * 4.0) / (8 + 2 + 3 + 5)));
+  }
+
   void anotherFileIsRefused() {
     for (const std::string& path :
          {model("a", {1}, {1}), folder_.write("empty", ""), folder_.write("text", "a few words of text"),
