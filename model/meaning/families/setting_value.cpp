@@ -7,6 +7,7 @@
 #include "model/meaning/families/config_class.h"
 #include "model/meaning/families/defaults.h"
 #include "model/meaning/families/llama_cpp_keys.h"
+#include "model/meaning/side_files/side_files.h"
 
 namespace loupe {
 namespace {

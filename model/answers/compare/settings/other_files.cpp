@@ -184,11 +184,9 @@ void settleOtherFilesOfSource(const Model& source, const Checkpoint& gguf, bool 
     if (isCode(name)) outcome = Outcome::unchecked("it is the model's own code, which is never run");
     if (!outcome) {
       std::string text;
-      std::string failure = name.ends_with(".json")
-                                ? errorIn([&] { text = textOfFile(source.repository(), entry.second); })
-                                : "";
-      outcome = failure.empty() ? outcomeOfSourceFile(name, text, gguf, found)
-                                : Outcome::unchecked(std::move(failure));
+      const auto read = [&] { text = textOfFile(source.repository(), entry.second); };
+      const std::string failure = name.ends_with(".json") ? errorIn(read) : "";
+      outcome = failure.empty() ? outcomeOfSourceFile(name, text, gguf, found) : Outcome::unchecked(failure);
     }
     found.ledger.settle(name, *std::move(outcome));
   }
