@@ -3,6 +3,7 @@
 
 #include "app/cli/command.h"
 #include "app/cli/text_table.h"
+#include "model/answers/series/log_jumps.h"
 #include "model/answers/series/series.h"
 #include "model/base/json/json_writer.h"
 #include "model/base/text/text.h"
@@ -27,6 +28,13 @@ void writeTrack(JsonWriter& json, const Series::Track& track) {
   write("change", &StepValues::change, true);
 }
 
+void writeLogged(JsonWriter& json, std::string_view name, const std::vector<Series::Logged>& log) {
+  json.objects(name, log, [&](const Series::Logged& entry) {
+    json.field("step", entry.step);
+    json.field(name, entry.value);
+  });
+}
+
 void writeSeries(const Series& series, std::ostream& out) {
   JsonWriter json(out);
   const auto writePath = [&](const StepPath& step) {
@@ -49,15 +57,20 @@ void writeSeries(const Series& series, std::ostream& out) {
       json.field("message", entry.reason());
     });
     json.objects("tensors", series.tensors, [&](const Series::Track& track) { writeTrack(json, track); });
-    json.objects("loss", series.loss, [&](const Series::Loss& loss) {
-      json.field("step", loss.step);
-      json.field("loss", loss.value);
+    writeLogged(json, "loss", series.log.loss);
+    writeLogged(json, "learning_rate", series.log.learningRate);
+    writeLogged(json, "grad_norm", series.log.gradientNorm);
+    json.objects("jumps", jumpsIn(series), [&](const LogJump& jump) {
+      json.field("step", jump.step);
+      json.field("message", jump.text);
     });
     if (!series.trouble) return json.key("first_trouble").null();
     json.key("first_trouble").object([&] {
       json.field("step", series.steps[series.trouble->step].number);
       json.field("tensor", series.tensors[series.trouble->tensor].name);
       json.field("message", series.headline());
+      const std::optional<int> sound = stepToResumeFrom(series);
+      json.field("resume_from", sound ? std::optional(series.steps[*sound].number) : std::nullopt);
     });
   });
 }
@@ -87,6 +100,7 @@ void printSeries(const Series& series, std::ostream& out) {
   table.print(out);
   out << '\n';
   for (const std::string& remark : series.remarks()) out << remark << '\n';
+  if (const std::string advice = adviceOn(series); !advice.empty()) out << advice << '\n';
   out << series.headline() << '\n';
 }
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "model/answers/series/loss.h"
 #include "model/answers/series/series.h"
+#include "model/answers/series/trainer_log.h"
 #include "model/answers/series/trouble.h"
 #include "model/meaning/names/running_order.h"
 #include "model/reading/decode/stored_tensor.h"
@@ -44,7 +44,7 @@ public:
       measureGroup(work_.part(std::exchange(done, share), share));
     }
     putTracksInOrder();
-    readLoss(series_);
+    readLog(series_);
     series_.trouble = firstTroubleIn(series_);
     return std::move(series_);
   }
@@ -204,7 +204,7 @@ bool isUpToDate(const Series& series, const RunListing& run, const Work& work) {
     ++skipped;
   }
   return skipped == series.skipped.size() && std::ranges::all_of(series.steps, isAsKnown) &&
-         lossFileOf(series) == series.lossFile;
+         logFileOf(series) == series.logFile;
 }
 
 }  // namespace loupe

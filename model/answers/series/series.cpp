@@ -64,7 +64,7 @@ std::vector<std::string> Series::remarks() const {
     lines.push_back(fmt::format("{} could not be measured at every step", plural(gaps, "tensor")));
   if (const std::string model = onlyModelReadIn(*this); !model.empty())
     lines.push_back(fmt::format("a step holds several models, and only {} was read", model));
-  if (!lossFault.empty()) lines.push_back(lossFault);
+  if (!logFault.empty()) lines.push_back(logFault);
   std::ranges::move(remarksOnLeftOut(leftOut), std::back_inserter(lines));
   return lines;
 }

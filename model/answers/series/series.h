@@ -34,9 +34,16 @@ struct Series {
     std::string reason;
   };
 
-  struct Loss {
+  struct Logged {
     int64_t step = 0;
     double value = 0;
+  };
+
+  /// From trainer_state.json. Each is in the order of its steps.
+  struct Log {
+    std::vector<Logged> loss;
+    std::vector<Logged> learningRate;
+    std::vector<Logged> gradientNorm;
   };
 
   /// `step` and `tensor` are positions in `steps` and `tensors`.
@@ -58,11 +65,11 @@ struct Series {
   std::vector<Skipped> skipped;
   /// The entries of the run's folder that were not taken for steps, grouped by their cause.
   std::vector<LeftOut> leftOut;
-  std::vector<Loss> loss;
+  Log log;
   /// The trainer_state.json that it comes from, as it was then.
-  StampedFile lossFile;
+  StampedFile logFile;
   /// Why trainer_state.json cannot be read, if it cannot.
-  std::string lossFault;
+  std::string logFault;
   std::optional<Trouble> trouble;
 
   /// "Trouble at step 600: ...", or that there is none.

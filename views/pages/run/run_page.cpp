@@ -4,6 +4,7 @@
 #include <QHeaderView>
 #include <algorithm>
 
+#include "model/answers/series/log_jumps.h"
 #include "model/base/text/text.h"
 #include "model/live/items/qt_text.h"
 #include "views/pages/run/run_views.h"
@@ -64,6 +65,7 @@ QString RunPage::title() const {
 
 QLayout* RunPage::makeHeading() {
   headline_->setObjectName("headline");
+  advice_->setObjectName("advice");
   facts_->setObjectName("facts");
   QAction* open = addAction(tr("Open That Step"), this, [this] {
     if (const auto& trouble = live_.series()->trouble) openStep(trouble->step, trouble->tensor);
@@ -72,7 +74,7 @@ QLayout* RunPage::makeHeading() {
   openTrouble_ = buttonFor(open);
   openTrouble_->setObjectName("openTrouble");
   openTrouble_->setAutoRaise(false);
-  QVBoxLayout* lines = headingColumn({headline_, facts_});
+  QVBoxLayout* lines = headingColumn({headline_, advice_, facts_});
   auto* heading = new QHBoxLayout;
   lines->setContentsMargins({});
   heading->setContentsMargins(theme::kMargin, 6, theme::kMargin, 6);
@@ -115,6 +117,8 @@ void RunPage::refreshHeading() {
   const Series* series = live_.series().get();
   const auto& failure = live_.failure();
   openTrouble_->setVisible(series && series->trouble);
+  advice_->setText(series ? qt(adviceOn(*series)) : QString());
+  advice_->setHidden(advice_->text().isEmpty());
   QList<TextLine::Fact> facts{{tr("Run"), title()}};
   if (failure)
     facts.append({{},

@@ -50,6 +50,7 @@ private:
 
   LiveSeries live_;
   TextLine* headline_ = new TextLine;
+  TextLine* advice_ = new TextLine;
   TextLine* facts_ = new TextLine;
   QToolButton* openTrouble_ = nullptr;
   FilterBox* filter_ = new FilterBox(tr("Filter by name"));

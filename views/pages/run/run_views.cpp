@@ -54,15 +54,15 @@ RunViews::RunViews(JobQueue& jobs)
   });
 }
 
-CurveChart* RunViews::addLoss(QWidget* page) {
-  auto* loss = new CurveChart(tr("Loss"));
-  loss->setObjectName("loss");
-  loss->setMinimumHeight(5 * fontMetrics().height());
-  loss->hide();
-  qobject_cast<QVBoxLayout*>(page->layout())->addWidget(loss, 1);
-  connect(loss, &TileMap::itemClicked, this,
+CurveChart* RunViews::addLogged(QWidget* page, LoggedMeasure measure) {
+  auto* chart = new CurveChart(titleOf(measure));
+  chart->setObjectName(titleOf(measure).toLower());
+  chart->setMinimumHeight(5 * fontMetrics().height());
+  chart->hide();
+  qobject_cast<QVBoxLayout*>(page->layout())->addWidget(chart, 1);
+  connect(chart, &TileMap::itemClicked, this,
           [this](int step) { emit stepClicked(step, tensor_.value_or(0)); });
-  return loss;
+  return chart;
 }
 
 QWidget* RunViews::makeOverview() {
@@ -79,9 +79,12 @@ QWidget* RunViews::makeOverview() {
       tr("RMS and NaNs cover all of a layer's values; the others are those of its most extreme tensor"));
   controls->addStretch();
   column->addWidget(map_, 3);
-  lossUnderMap_ = addLoss(page);
   addControlRow(column)->addWidget(legend);
-  offerPicture(page, tr("Map"), {{map_, lossUnderMap_, legend}});
+  QList<QWidget*> parts{map_, legend};
+  for (const LoggedMeasure measure :
+       {LoggedMeasure::Loss, LoggedMeasure::LearningRate, LoggedMeasure::GradientNorm})
+    parts << (logsUnderMap_[measure] = addLogged(page, measure));
+  offerPicture(page, tr("Map"), {parts});
   connect(measure_, &QComboBox::currentIndexChanged, this, &RunViews::refreshMap);
   connect(map_, &RunMap::cellClicked, this, &RunViews::stepClicked);
   return page;
@@ -104,7 +107,7 @@ QWidget* RunViews::makeCurves() {
     add(chart, 1);
   }
   add(histograms_ = new HistogramStrip, 2);
-  charts << (lossUnderCurves_ = addLoss(page));
+  charts << (lossUnderCurves_ = addLogged(page, LoggedMeasure::Loss));
   offerPicture(page, tr("Curves"), {QList<QWidget*>{name_} + charts});
   return page;
 }
@@ -112,7 +115,8 @@ QWidget* RunViews::makeCurves() {
 void RunViews::display(std::shared_ptr<const Series> series, std::vector<int> tensors) {
   series_ = std::move(series);
   tensors_ = std::move(tensors);
-  for (CurveChart* loss : {lossUnderMap_, lossUnderCurves_}) showLoss(*loss, series_);
+  for (const auto& [measure, chart] : logsUnderMap_) showLogged(*chart, series_, measure);
+  showLogged(*lossUnderCurves_, series_, LoggedMeasure::Loss);
   refreshMap();
 }
 
@@ -125,7 +129,7 @@ void RunViews::refreshMap() {
   if (!series_) return;
   map_->display(series_, tensors_, kStepMeasures[measure_->currentIndex()]);
   map_->setMargin(map_->labelWidth());
-  lossUnderMap_->setMargin(map_->labelWidth());
+  for (const auto& [measure, chart] : logsUnderMap_) chart->setMargin(map_->labelWidth());
 }
 
 void RunViews::refreshCurves() {

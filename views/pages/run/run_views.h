@@ -31,7 +31,7 @@ signals:
 private:
   QWidget* makeOverview();
   QWidget* makeCurves();
-  CurveChart* addLoss(QWidget* page);
+  CurveChart* addLogged(QWidget* page, LoggedMeasure measure);
   void refreshMap();
   void refreshCurves();
 
@@ -40,7 +40,7 @@ private:
   std::optional<int> tensor_;
   QComboBox* measure_ = new QComboBox;
   RunMap* map_ = nullptr;
-  CurveChart* lossUnderMap_ = nullptr;
+  std::map<LoggedMeasure, CurveChart*> logsUnderMap_;
   CurveChart* lossUnderCurves_ = nullptr;
   TextLine* name_ = nullptr;
   std::map<StepMeasure, CurveChart*> curves_;

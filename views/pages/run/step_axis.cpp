@@ -27,6 +27,11 @@ QString titleOf(StepMeasure measure) {
   return kTitles[static_cast<size_t>(measure)];
 }
 
+QString titleOf(LoggedMeasure measure) {
+  constexpr std::array kTitles{"Loss", "Learning rate", "Gradient norm"};
+  return kTitles[static_cast<size_t>(measure)];
+}
+
 std::optional<double> valueOf(const std::optional<StepValues>& values, StepMeasure measure) {
   if (!values) return std::nullopt;
   if (measure == StepMeasure::Nans) return static_cast<double>(values->nan);
@@ -45,24 +50,27 @@ void setStepColumns(ColumnChart& chart, const Series& series) {
   QStringList labels;
   for (const Series::Step& step : series.steps) labels << QString::number(step.number);
   chart.setColumns(labels);
-  chart.setMarked(series.trouble ? std::optional(series.trouble->step) : std::nullopt);
+  const std::optional<int> bad = series.trouble ? std::optional(series.trouble->step) : std::nullopt;
+  chart.setMarked(bad, ColumnChart::Shade::SinceColumnBefore);
 }
 
-void showLoss(CurveChart& chart, const std::shared_ptr<const Series>& series) {
+void showLogged(CurveChart& chart, const std::shared_ptr<const Series>& series, LoggedMeasure measure) {
+  constexpr std::array kLogs{&Series::Log::loss, &Series::Log::learningRate, &Series::Log::gradientNorm};
+  const std::vector<Series::Logged>& log = series->log.*kLogs[static_cast<size_t>(measure)];
   std::vector<CurveChart::Point> points;
-  for (const Series::Loss& loss : series->loss) {
-    const double position = series->steps.size() > 1 ? positionAmong(series->steps, loss.step) : -1;
+  for (const auto& [step, value] : log) {
+    const double position = series->steps.size() > 1 ? positionAmong(series->steps, step) : -1;
     if (position >= 0 && position <= static_cast<double>(series->steps.size()))
-      points.push_back({position, loss.value});
+      points.push_back({position, value});
   }
   chart.setHidden(points.empty());
-  chart.setTitle(CurveChart::tr("Loss"));
+  chart.setTitle(titleOf(measure));
   setStepColumns(chart, *series);
-  chart.setCurve(std::move(points), CurveChart::Scale::Linear, [series](int step) {
-    const auto after =
-        std::ranges::upper_bound(series->loss, series->steps[step].number, {}, &Series::Loss::step);
-    if (after == series->loss.begin()) return stepText(*series, step);
-    return qt(fmt::format("loss {} at step {}", rounded(after[-1].value, 4), after[-1].step));
+  chart.setCurve(std::move(points), CurveChart::Scale::Linear, [series, &log, measure](int step) {
+    const auto after = std::ranges::upper_bound(log, series->steps[step].number, {}, &Series::Logged::step);
+    if (after == log.begin()) return stepText(*series, step);
+    return titleOf(measure).toLower() +
+           qt(fmt::format(" {} at step {}", rounded(after[-1].value, 4), after[-1].step));
   });
 }
 

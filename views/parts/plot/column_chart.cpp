@@ -23,9 +23,16 @@ void ColumnChart::setTitle(const QString& title) {
   update();
 }
 
-void ColumnChart::setMarked(std::optional<int> column) {
+void ColumnChart::setMarked(std::optional<int> column, Shade shade) {
   marked_ = column;
+  shade_ = shade;
   update();
+}
+
+QRect ColumnChart::shadedRect() const {
+  if (!marked_) return {};
+  const QRect column = columnRect(*marked_).adjusted(-1, 0, 1, 0);
+  return shade_ == Shade::Column ? column : column.translated(-column.width() / 2, 0) & plotArea();
 }
 
 QRect ColumnChart::plotArea() const {

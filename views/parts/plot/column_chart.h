@@ -11,6 +11,9 @@ class ColumnChart : public TileMap {
   Q_OBJECT
 
 public:
+  /// Where the fault may have come about. The second runs from the middle of one column to that of the next.
+  enum class Shade : uint8_t { Column, SinceColumnBefore };
+
   using TileMap::TileMap;
 
   /// Labels are left out where they would collide, and an empty one always.
@@ -19,11 +22,12 @@ public:
   void setMargin(int margin);
   void setTitle(const QString& title);
   /// The one that is at fault.
-  void setMarked(std::optional<int> column);
+  void setMarked(std::optional<int> column, Shade shade = Shade::Column);
 
 protected:
   int columnCount() const { return static_cast<int>(labels_.size()); }
-  std::optional<int> marked() const { return marked_; }
+  /// Empty if no column is marked.
+  QRect shadedRect() const;
   QRect plotArea() const;
   /// Column 0 spans the positions from 0 to 1.
   double xOf(double position) const;
@@ -41,6 +45,7 @@ private:
   QString title_;
   int margin_ = fontMetrics().horizontalAdvance("0.000000") + 12;
   std::optional<int> marked_;
+  Shade shade_ = Shade::Column;
 };
 
 }  // namespace loupe

@@ -62,13 +62,11 @@ Ticks CurveChart::valueAxis() const {
 }
 
 void CurveChart::drawBands(QPainter& painter) const {
-  const auto fill = [&](std::optional<int> column, const QColor& colour, double share) {
-    if (column)
-      painter.fillRect(columnRect(*column).adjusted(-1, 0, 1, 0),
-                       theme::blend(palette().color(QPalette::Base), colour, share));
+  const auto fill = [&](const QRect& band, const QColor& colour, double share) {
+    painter.fillRect(band, theme::blend(palette().color(QPalette::Base), colour, share));
   };
-  fill(current_, theme::accent(palette()), 0.2);
-  fill(marked(), theme::severityColour(Severity::Error, palette()), 0.18);
+  if (current_) fill(columnRect(*current_).adjusted(-1, 0, 1, 0), theme::accent(palette()), 0.2);
+  fill(shadedRect(), theme::severityColour(Severity::Error, palette()), 0.18);
 }
 
 void CurveChart::drawPlot(QPainter& painter) const {

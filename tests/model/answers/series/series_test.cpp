@@ -109,7 +109,7 @@ private slots:
     for (const int step : {100, 200}) saveStep(folder, step, 1);
     folder.write("run/trainer_state.json", R"({"log_history": [{"step": 100, "loss": 2}]})");
     const Series series = scanned(folder.path("run"));
-    QCOMPARE(std::ssize(series.loss), 1);
+    QCOMPARE(std::ssize(series.log.loss), 1);
     QVERIFY(series.leftOut.empty());
   }
 
@@ -205,8 +205,8 @@ private slots:
                  "\xEF\xBB\xBF{\"log_history\": [{\"step\": 1, \"loss\": 2.5},\r\n{\"step\": 1, "
                  "\"eval_loss\": 3}, {\"step\": 2, \"loss\": NaN}]}");
     const Series series = scanned(run);
-    QCOMPARE(series.loss.size(), 2U);
-    QVERIFY(series.loss[0].value == 2.5 && std::isnan(series.loss[1].value));
+    QCOMPARE(series.log.loss.size(), 2U);
+    QVERIFY(series.log.loss[0].value == 2.5 && std::isnan(series.log.loss[1].value));
     folder.write("run/checkpoint-2/trainer_state.json", "{");
     QVERIFY(scanned(run).remarks().front().starts_with("the loss cannot be read"));
   }

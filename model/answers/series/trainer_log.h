@@ -5,9 +5,9 @@
 namespace loupe {
 
 /// The latest trainer_state.json, which has the whole history. Its path is empty if there is none.
-StampedFile lossFileOf(const Series& series);
+StampedFile logFileOf(const Series& series);
 
-/// Sets the series' loss from that file.
-void readLoss(Series& series);
+/// Sets the series' log from that file.
+void readLog(Series& series);
 
 }  // namespace loupe
