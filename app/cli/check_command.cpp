@@ -98,6 +98,12 @@ int runCheck(Invocation& invocation) {
       json.field("identity", examined.identity);
       writeLineage(json, examined);
       if (examined.adapter) writeTargets(json, *examined.adapter, fit);
+      if (const auto& base = examined.namedBase) {
+        json.key("named_base").object([&] {
+          json.field("name", base->name);
+          json.field("path", unlessEmpty(base->path));
+        });
+      }
       if (verification) {
         json.field("checksums_right", verification->passed);
         json.field("checksums_wrong", verification->failed);
@@ -108,6 +114,7 @@ int runCheck(Invocation& invocation) {
     out << examined.identity << '\n';
     printLineage(out, examined);
     if (verification) out << verification->text() << '\n';
+    if (const auto& base = examined.namedBase) out << "Its settings name the base " << base->text() << '\n';
     if (fit && examined.adapter) out << "Against the base: " << fit->headline() << '\n';
     printFindings(out, findings);
     out << '\n'

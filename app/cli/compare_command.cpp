@@ -26,6 +26,10 @@ void writeMerge(JsonWriter& json, const MergeReport& report) {
   json.key("merge").object([&] {
     json.field("correct", report.isCorrect());
     json.field("other_differences", report.otherDifferences);
+    const std::optional<MergeReport::Survival> survival = report.survival();
+    json.field("survived", survival ? std::optional(survival->share) : std::nullopt);
+    json.field("unchanged", survival ? std::optional(survival->unchangedShare) : std::nullopt);
+    json.field("advice", unlessEmpty(report.advice()));
     json.objects("targets", report.targets, [&](const TargetMerge& target) {
       json.field("module", target.module);
       json.field("base", unlessEmpty(target.baseName));
@@ -47,6 +51,7 @@ void printMerge(std::ostream& out, const MergeReport& report) {
     table.add({printable(target.baseName.empty() ? target.module : target.baseName), cell(target.factor),
                cell(target.appliedFactor), cell(target.leftover), target.text()});
   table.print(out);
+  if (const std::string advice = report.advice(); !advice.empty()) out << '\n' << advice << '\n';
 }
 
 CompareOptions optionsFrom(Invocation& invocation) {
@@ -206,17 +211,22 @@ void printVerdict(const Answer& answer, std::ostream& out) {
   out << '\n' << answer.headline() << '\n';
 }
 
-int runCompare(Invocation& invocation) {
-  CompareOptions options = optionsFrom(invocation);
-  const Arguments& arguments = invocation.arguments();
-  const auto adapterPath = arguments.text("adapter");
-  if (adapterPath && (options.headersOnly || arguments.has("match") || !options.appliesTransforms))
+void refuseClashingFlags(const Arguments& arguments, const CompareOptions& options) {
+  if (arguments.has("adapter") &&
+      (options.headersOnly || arguments.has("match") || !options.appliesTransforms))
     throw UsageError(
         "--adapter needs every value, so it does not go with --headers-only, --match or --no-transforms");
   if (options.headersOnly && (arguments.has("verdict") || arguments.has("save-map")))
     throw UsageError("--verdict and --save-map need the values, so they do not go with --headers-only");
   if (!options.infers && arguments.has("save-map"))
     throw UsageError("--save-map saves what is inferred, so it does not go with --no-infer");
+}
+
+int runCompare(Invocation& invocation) {
+  CompareOptions options = optionsFrom(invocation);
+  const Arguments& arguments = invocation.arguments();
+  const auto adapterPath = arguments.text("adapter");
+  refuseClashingFlags(arguments, options);
   const ModelPair models{invocation.open(arguments.operands()[kA]),
                          invocation.open(arguments.operands()[kB])};
   const auto adapter = adapterPath ? std::optional(examine(invocation.open(*adapterPath))) : std::nullopt;

@@ -27,7 +27,7 @@ shoot prompt SmolLM2 --view prompt
 shoot splitting --compare SmolLM2 SmolLM2-split.gguf
 shoot fault SmolLM2-endless --view findings
 shoot importance --compare SmolLM2-BF16.gguf first.gguf --imatrix imatrix.gguf
-shoot divergence --compare reference port --file-times
+shoot divergence --compare reference port
 shoot run training-run
 shoot blocks inkwash.safetensors
 shoot remote hf://google-bert/bert-base-uncased --tensor bert.embeddings.word_embeddings.weight

@@ -5,7 +5,7 @@
 #include <sstream>
 
 #include "model/answers/compare/measure/importance.h"
-#include "model/answers/series/loss.h"
+#include "model/answers/series/trainer_log.h"
 #include "model/base/text/text.h"
 #include "model/meaning/families/map_file.h"
 #include "model/meaning/open/model.h"
@@ -37,7 +37,7 @@ void readIfLone(const fs::path& file) {
     const Importance importance(file.string());
   } else if (file.filename() == "trainer_state.json") {
     Series series{.steps = {{{file.parent_path().string()}}}};
-    readLoss(series);
+    readLog(series);
   } else if (file.filename() == "hub-page.json") {
     HubListing listing;
     addListedPage(listing, textOf(file), std::nullopt);

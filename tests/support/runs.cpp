@@ -1,5 +1,6 @@
 #include "tests/support/runs.h"
 
+#include <algorithm>
 #include <chrono>
 #include <filesystem>
 
@@ -8,12 +9,12 @@
 
 namespace loupe::test {
 
-Dump::Dump() {
+Dump::Dump(const std::vector<std::string>& modules) {
   Random random;
   const auto add = [&](const std::string& name) { arrays.emplace_back(name, random.normal(256)); };
   add("embed_tokens");
   for (int layer = 0; layer < 12; ++layer)
-    for (const char* module : {".self_attn", ".mlp", ""}) add(fmt::format("layers.{}{}", layer, module));
+    for (const std::string& module : modules) add(fmt::format("layers.{}{}", layer, module));
   add("final_norm");
   add("head");
 }
@@ -32,6 +33,12 @@ Dump Dump::withError(double error, std::string_view from) const {
     for (float& value : values) value *= static_cast<float>(isReached ? 1 + error : 1);
   }
   return changed;
+}
+
+Dump Dump::inOrderOfNames() const {
+  Dump sorted = *this;
+  std::ranges::sort(sorted.arrays, naturalLess, [](const auto& array) { return array.first + ".npy"; });
+  return sorted;
 }
 
 std::string Dump::write(const Folder& folder, const std::string& name) const {

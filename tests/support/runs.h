@@ -8,11 +8,14 @@ namespace loupe::test {
 struct Dump {
   std::vector<std::pair<std::string, std::vector<float>>> arrays;
 
-  Dump();
+  /// Each layer has these modules.
+  explicit Dump(const std::vector<std::string>& modules = {".self_attn", ".mlp", ""});
   /// Gives that relative RMSE to the named array and all after it.
   Dump withError(double error, std::string_view from = "embed_tokens") const;
   /// For a name by which the order of running cannot be told.
   Dump withAttentionNamed(const std::string& name) const;
+  /// As a copy writes them.
+  Dump inOrderOfNames() const;
   /// Each file is a second younger than the last. Returns the folder.
   std::string write(const Folder& folder, const std::string& name) const;
 };

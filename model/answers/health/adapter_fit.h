@@ -29,6 +29,8 @@ struct AdapterFit {
     /// What the update is added to, if the shapes were compared. Where the base keeps Q, K and V apart and
     /// the adapter does not, there are several, whose rows follow each other.
     std::vector<WeightPiece> pieces;
+    /// Whether transformers makes the weight from the stored one in a way that is not followed here.
+    bool isAssembled = false;
 
     /// False if it does not go with those before it.
     bool add(WeightPiece piece);
@@ -44,7 +46,13 @@ struct AdapterFit {
   /// "made for SD 2; this is SD 1.5", if that is why it does not fit.
   std::string misfit;
 
-  /// That, or else "6 matched, 2 wrongly shaped".
+  /// How many of the tensors that the adapter holds whole have another shape than the base's.
+  int64_t wrongWholeTensors = 0;
+  /// Whether the base is the one that the adapter's settings name.
+  bool isToNamedBase = false;
+
+  bool hasMisfits() const;
+  /// `misfit`, or else "6 matched, 2 wrongly shaped".
   std::string headline() const;
 };
 

@@ -39,6 +39,14 @@ std::string withoutDigits(std::string key) {
   return key;
 }
 
+/// PEFT puts that word into the name of a module that lies within another target.
+std::string withoutBaseLayers(std::string module) {
+  constexpr std::string_view kWord = ".base_layer";
+  for (size_t at = module.find(kWord); at != std::string::npos; at = module.find(kWord, at))
+    module.erase(at, kWord.size());
+  return module;
+}
+
 /// Packed codes go by their weight's name.
 std::string asWeightName(std::string name) {
   const size_t dot = name.rfind('.');
@@ -64,6 +72,23 @@ BaseWeights::BaseWeights(const Model& adapter, const Model& base, const Part* pa
   if (!part && checkpoint.isGguf() && !isAdapterGguf) adapterNames_ = withUsualNames(base.family());
   if (!part && !checkpoint.isGguf() && isAdapterGguf) baseNames_ = withUsualNames(adapter.family());
   for (const TensorId id : part ? part->tensors : checkpoint.allTensors()) add(checkpoint.tensor(id));
+  if (part || isAdapterGguf) return;
+  const LoadedNames loadedNames(base.sideFiles().settings("config.json"));
+  // Experts are stacked as they are loaded, and no update of a stack is computed.
+  for (const TensorInfo& tensor : checkpoint.tensors)
+    if (!splitAtLayer(tensor.name).expert) addLoadedNames(tensor, loadedNames);
+}
+
+void BaseWeights::addLoadedNames(const TensorInfo& tensor, const LoadedNames& names) {
+  for (LoadedName& loaded : names.of(asWeightName(tensor.name))) {
+    const bool isRearranged = loaded.isRearranged();
+    const Weight weight{.piece = {&tensor, std::move(loaded.piece)}, .isAssembled = loaded.isAssembled};
+    Weight& known = inMemory_.try_emplace(keyOf(loaded.name), weight).first->second;
+    if (known.piece.tensor != &tensor)
+      known.isAssembled = true;
+    else if (isRearranged && known.piece.transforms.empty() && !known.isAssembled)
+      known = weight;
+  }
 }
 
 void BaseWeights::add(const TensorInfo& tensor) {
@@ -73,6 +98,7 @@ void BaseWeights::add(const TensorInfo& tensor) {
   weights_.try_emplace(
       key, Weight{{&tensor}, renamed && std::ranges::any_of(renamed->transforms, &Transform::takesPiece)});
   roles_.insert(withoutDigits(key));
+  if (Tags(name).has(Tag::SharedByLayers)) sharedByLayers_.try_emplace(splitAtLayer(name).rest, key);
   if (isTokenEmbedding(tensor.name)) embeddingKey_ = key;
   if (!part_ || !part_->family) return;
   for (Renaming& renaming : inDiffusersNames(part_->family.get(), name))
@@ -95,27 +121,54 @@ AdapterFit::Match BaseWeights::match(const Adapter::Target& target) const {
                                                                             : found;
 }
 
-AdapterFit::Match BaseWeights::matchByName(const Adapter::Target& target) const {
-  const std::string module = moduleOf(target);
-  const std::string name = fmt::format("{}{}", withoutPeftWrapper(module), target.ending());
-  const auto renamed = adapterNames_.firstRenaming(unwrapped(name));
-  auto found = weights_.find(keyOf(renamed ? renamed->target : name));
+const BaseWeights::Weight* BaseWeights::storedWeightOf(const Adapter::Target& target,
+                                                       const std::string& key) const {
+  const std::string module = withoutBaseLayers(moduleOf(target));
+  std::vector<std::string> keys{key};
   // A difference may be for a parameter that is no module's weight.
-  if (found == weights_.end() && target.kind == Adapter::Kind::Difference)
-    found = weights_.find(keyOf(module));
-  if (found == weights_.end() && isOutputHead(name)) found = weights_.find(embeddingKey_);
-  if (found == weights_.end()) return {};
+  if (target.kind == Adapter::Kind::Difference) keys.push_back(keyOf(module));
+  // That is what nn.MultiheadAttention calls its Q, K and V.
+  keys.push_back(keyOf(fmt::format("{}.in_proj_weight", module)));
+  if (isOutputHead(target.weightName())) keys.push_back(embeddingKey_);
+  if (const auto shared = sharedByLayers_.find(splitAtLayer(target.weightName()).rest);
+      shared != sharedByLayers_.end())
+    keys.push_back(shared->second);
+  for (const std::string& each : keys)
+    if (const auto found = weights_.find(each); found != weights_.end()) return &found->second;
+  return nullptr;
+}
 
-  const auto& [piece, stacked] = found->second;
-  const TensorInfo& tensor = *piece.tensor;
-  Shape shape = tensor.shape;
-  if (renamed && shape.size() == 3 && target.shape.size() == 2) shape.erase(shape.begin());
+AdapterFit::Match BaseWeights::matchByName(const Adapter::Target& target) const {
+  const std::string name = fmt::format(
+      "{}{}", withoutBaseLayers(std::string(withoutPeftWrapper(moduleOf(target)))), target.ending());
+  const auto renamed = adapterNames_.firstRenaming(unwrapped(name));
+  const std::string key = keyOf(renamed ? renamed->target : name);
+  const Weight* stored = storedWeightOf(target, key);
+  AdapterFit::Match match = stored ? matchWith(target, *stored) : AdapterFit::Match();
+
+  // An adapter has the names in memory, unless it is from before transformers changed them.
+  const auto loaded = inMemory_.find(key);
+  if (loaded == inMemory_.end()) return match;
+  const bool isOwnName = weights_.contains(key);
+  if (match.status != FitStatus::Fits || !isOwnName) match = matchWith(target, loaded->second);
+  match.isAssembled =
+      loaded->second.isAssembled && (!isOwnName || loaded->second.piece.tensor->name == match.baseName);
+  return match;
+}
+
+AdapterFit::Match BaseWeights::matchWith(const Adapter::Target& target, const Weight& weight) const {
+  const TensorInfo& tensor = *weight.piece.tensor;
+  Shape shape = shapeAfter(weight.piece.transforms, tensor.shape);
+  const bool isOfGgufStack = adapterNames_.firstRenaming(unwrapped(target.weightName())) &&
+                             shape.size() == 3 && target.shape.size() == 2;
+  if (isOfGgufStack) shape.erase(shape.begin());
   if (Tags(tensor.name).has(Tag::Conv1d) && !part_ && reversed(shape) == target.shape) shape = target.shape;
-  const Shape update = stacked && target.shape.size() == 3
+  const Shape update = weight.isOneOfStack && target.shape.size() == 3
                            ? Shape(target.shape.begin() + 1, target.shape.end())
                            : target.shape;
-  if (isPackedCodes(tensor) || update.empty()) return {FitStatus::Unchecked, tensor.name};
-  return {statusOf(target, update, shape), tensor.name, shape, {piece}};
+  if (isPackedCodes(tensor) || update.empty() || weight.isAssembled)
+    return {FitStatus::Unchecked, tensor.name};
+  return {statusOf(target, update, shape), tensor.name, shape, {weight.piece}};
 }
 
 AdapterFit::Match BaseWeights::matchAcrossLayouts(const Adapter::Target& target) const {

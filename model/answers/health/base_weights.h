@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "model/answers/health/adapter_fit.h"
+#include "model/answers/health/loaded_names.h"
 
 namespace loupe {
 
@@ -21,9 +22,14 @@ private:
   struct Weight {
     WeightPiece piece;
     bool isOneOfStack = false;
+    bool isAssembled = false;
   };
 
   void add(const TensorInfo& tensor);
+  void addLoadedNames(const TensorInfo& tensor, const LoadedNames& names);
+  /// Null if there is none.
+  const Weight* storedWeightOf(const Adapter::Target& target, const std::string& key) const;
+  AdapterFit::Match matchWith(const Adapter::Target& target, const Weight& weight) const;
   /// Without the prefix of its part.
   std::string moduleOf(const Adapter::Target& target) const;
   AdapterFit::Match matchByName(const Adapter::Target& target) const;
@@ -34,7 +40,11 @@ private:
   Family baseNames_;
   std::unordered_map<std::string, Weight> weights_;
   std::unordered_map<std::string, WeightPiece> inDiffusersNames_;
+  /// By the names that transformers gives them as it loads.
+  std::unordered_map<std::string, Weight> inMemory_;
   std::set<std::string> roles_;
+  /// The keys of the weights that several layers run, by their names within a layer.
+  std::map<std::string, std::string> sharedByLayers_;
   /// A tied output has no weight of its own.
   std::string embeddingKey_;
 };

@@ -23,12 +23,28 @@ void checkParts(Examination& examined, const DiffusionModel& model);
 void checkComponents(Examination& examined, const Work& work);
 /// Also finds the uses of the tokens.
 void checkTokenizer(Examination& examined);
+/// Needs the uses of the tokens.
+void checkTokenList(Examination& examined);
+/// Lists that should have an item for each layer, and the settings of sampling.
+void checkSettings(Examination& examined);
+/// Sets quantization_config against the tensors.
+void checkQuantisation(Examination& examined);
+/// The part of that which packed weights tell by their shapes.
+void checkPackedShapes(Examination& examined);
+/// An adapter's names and settings, or an adapter beside a model. Needs the findings on botched saves.
+void checkAsPeftLoads(Examination& examined);
 /// Replaces the findings on shapes that follow from what it finds.
 void checkForBotchedSave(Examination& examined);
 std::string identityOf(const Examination& examined);
 
 Finding fitProjector(const Checkpoint& projector, const Model& text);
 
+/// Whether it is the file that from_pretrained would load from its folder.
+bool isLoadedFile(const Examination& examined);
+/// The same for PEFT.
+bool isAdapterFile(const Examination& examined);
+/// Embedders, rerankers and reward models keep the template of the model that they were made from.
+bool mayWriteText(const Examination& examined);
 /// Whether a shard or a header's entry is lost, which is reason enough for any tensor to be absent.
 bool isIncomplete(const Checkpoint& checkpoint);
 /// Whether the shape is that of codes or scales, such as GPTQ's, and not of a weight.

@@ -5,7 +5,8 @@
 
 namespace loupe::codes {
 
-std::string_view adviceFor(FindingCode code) {
+std::string_view adviceFor(const Finding& finding) {
+  if (!finding.advice.empty()) return finding.advice;
   using Advice = std::pair<FindingCode, std::string_view>;
   constexpr auto kAdvice = std::to_array<Advice>({
       {kNan, "One NaN spreads to every output. Convert again from the source, or go back to an "
@@ -29,6 +30,14 @@ std::string_view adviceFor(FindingCode code) {
       {kAdapterShape, "The adapter was trained on a base of another size, or its factors were mixed up."},
       {kAdapterUnmatched,
        "Some loaders skip such targets silently. Use the whole of the base that the adapter was trained on."},
+      {kAdapterNames,
+       "Save the adapter with save_pretrained, or give it the names and settings that PEFT expects."},
+      {kStrayAdapter, "Move adapter_config.json and the adapter's weights into a folder of their own."},
+      {kDuplicateToken,
+       "Give one of the two another text in the source's tokenizer, and save or convert again."},
+      {kTruncatingTokenizer, "Training or calibration left it there. Set truncation to null."},
+      {kSamplingIgnored, "Set do_sample to true, or delete the settings of sampling."},
+      {kNoTemplate, "Set tokenizer.chat_template to the template of the model that this one came from."},
       {kMetadataMismatch, "Go by the shapes. A program that goes by the metadata may offer the wrong base."},
       {kWrongLayout, "Convert that part as the others were converted."},
       {kPartsDisagree, "Use the VAE that came with the denoiser."},
@@ -72,7 +81,7 @@ std::string_view adviceFor(FindingCode code) {
       {kOverlap, "The writer computed its offsets wrongly. Write the file again."},
       {kUnsafeGlobal, "Do not open this file with torch.load unless you trust its source."},
   });
-  const auto* found = std::ranges::find(kAdvice, code, &Advice::first);
+  const auto* found = std::ranges::find(kAdvice, finding.code, &Advice::first);
   return found == kAdvice.end() ? "" : found->second;
 }
 

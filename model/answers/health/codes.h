@@ -23,6 +23,11 @@ inline constexpr FindingCode kHugeValues{"huge_values", Severity::Error};
 inline constexpr FindingCode kProjectorShape{"projector_shape", Severity::Error};
 inline constexpr FindingCode kBadChecksum{"bad_checksum", Severity::Error};
 inline constexpr FindingCode kWrongLayout{"wrong_layout", Severity::Error};
+inline constexpr FindingCode kAdapterNames{"adapter_names", Severity::Error};
+inline constexpr FindingCode kDuplicateToken{"duplicate_token", Severity::Error};
+inline constexpr FindingCode kStrayAdapter{"stray_adapter", Severity::Warning};
+inline constexpr FindingCode kTruncatingTokenizer{"truncating_tokenizer", Severity::Warning};
+inline constexpr FindingCode kSamplingIgnored{"sampling_ignored", Severity::Warning};
 inline constexpr FindingCode kInf{"inf", Severity::Warning};
 inline constexpr FindingCode kAllZero{"all_zero", Severity::Warning};
 inline constexpr FindingCode kZeroRows{"zero_rows", Severity::Warning};
@@ -52,9 +57,11 @@ inline constexpr FindingCode kLayersDiffer{"layers_differ", Severity::Note};
 inline constexpr FindingCode kProjectorFits{"projector_fits", Severity::Note};
 inline constexpr FindingCode kProjectorUnchecked{"projector_unchecked", Severity::Note};
 inline constexpr FindingCode kChecksumOutdated{"checksum_outdated", Severity::Note};
+inline constexpr FindingCode kNoTemplate{"no_template", Severity::Note};
+inline constexpr FindingCode kQuantisationUnchecked{"quantisation_unchecked", Severity::Note};
 inline constexpr FindingCode kAdapterUnchecked{"adapter_unchecked", Severity::Note};
 
-/// What to do about a kind of finding. Empty if its message says all, or nothing needs doing.
-std::string_view adviceFor(FindingCode code);
+/// What to do about it. Empty if its message says all, or nothing needs doing.
+std::string_view adviceFor(const Finding& finding);
 
 }  // namespace loupe::codes

@@ -4,6 +4,7 @@
 
 #include "model/answers/health/checks.h"
 #include "model/answers/health/codes.h"
+#include "model/base/facts/facts.h"
 #include "model/base/text/text.h"
 #include "model/meaning/families/llama_cpp_keys.h"
 #include "model/meaning/names/activations.h"
@@ -32,7 +33,15 @@ void checkStructure(Examination& examined, const Work& work) {
   }
   checkVocabulary(examined);
   checkTokenizer(examined);
+  checkTokenList(examined);
   checkForBotchedSave(examined);
+  checkAsPeftLoads(examined);
+  checkQuantisation(examined);
+  checkSettings(examined);
+}
+
+std::string fileNameOf(const Examination& examined) {
+  return lowerCase(Path(examined.checkpoint->path).filename().string());
 }
 
 }  // namespace
@@ -54,12 +63,35 @@ Examination examine(ModelPtr model, const Work& work) {
     examined.lineage = examined.adapter->base;
     examined.blocks = arrangeInBlocks(*examined.adapter);
   }
+  if (examined.adapter) examined.namedBase = namedBaseOf(*examined.model);
   if (examined.lineage) examined.record = readTrainerRecord(*examined.checkpoint);
   examined.isDump = !examined.settings.family().isKnown() && areActivations({examined.checkpoint.get()});
   // An ONNX graph states for itself which tensors it needs, and in what shapes.
   if (!examined.isDump && !examined.checkpoint->isOnnx()) checkStructure(examined, work);
   examined.identity = identityOf(examined);
   return examined;
+}
+
+bool isLoadedFile(const Examination& examined) {
+  const JsonTree& config = examined.model->sideFiles().settings("config.json");
+  const std::string name = fileNameOf(examined);
+  const bool hasClass = !config["model_type"].text().empty() || !config["_class_name"].text().empty();
+  return hasClass && (name.starts_with("model") || name.find("pytorch_model") != std::string::npos);
+}
+
+bool isAdapterFile(const Examination& examined) {
+  return fileNameOf(examined).starts_with("adapter_model.");
+}
+
+bool mayWriteText(const Examination& examined) {
+  const JsonTree& config = examined.model->sideFiles().settings("config.json");
+  return std::ranges::none_of(config["architectures"].items, [&](const JsonTree& each) {
+    const std::string_view name = each.text();
+    const bool isHeadless = name.ends_with("Model") &&
+                            !facts("models", "classes that write text").matches(name) &&
+                            config["auto_map"].items.empty();
+    return isHeadless || facts("models", "classes that only score").matches(name);
+  });
 }
 
 bool isIncomplete(const Checkpoint& checkpoint) {

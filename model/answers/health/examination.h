@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/answers/health/byte_layout.h"
+#include "model/answers/health/named_base.h"
 #include "model/base/work/work.h"
 #include "model/meaning/adapter/block_grid.h"
 #include "model/meaning/diffusion/trainer_record.h"
@@ -24,6 +25,7 @@ struct Examination {
   /// Whether it is taken for a dump of activations, of which nothing is expected that holds for weights.
   bool isDump = false;
   TokenUses tokenUses;
+  std::optional<NamedBase> namedBase;
   /// Set for a diffusion model or its adapter.
   std::optional<Lineage> lineage;
   TrainerRecord record;

@@ -40,29 +40,21 @@ public:
 
 private:
   const JsonTree& config() const { return examined_.model->sideFiles().settings("config.json"); }
-  std::string fileName() const { return lowerCase(Path(examined_.checkpoint->path).filename().string()); }
-  bool isAdapterFile() const { return fileName().starts_with("adapter_model."); }
 
-  /// Whether from_pretrained would load this file.
-  bool isLoadedFile() const {
-    const std::string name = fileName();
-    const bool hasClass = !config()["model_type"].text().empty() || !config()["_class_name"].text().empty();
-    return hasClass && (name.starts_with("model") || name.find("pytorch_model") != std::string::npos);
-  }
-
-  /// The same, into a class of its own library. A class that comes with the model may name its parts anyhow.
-  bool isModelFile() const { return isLoadedFile() && config()["auto_map"].items.empty(); }
+  /// Whether from_pretrained would load it into a class of its own library. A class that comes with the model
+  /// may name its parts anyhow.
+  bool isModelFile() const { return isLoadedFile(examined_) && config()["auto_map"].items.empty(); }
 
   bool showsWrapper(const TrainerWrapper& wrapper, int64_t count) const {
     if (wrapper.isFaultAnywhere) return count > 0;
-    const bool isOwn = isAdapterFile() ? withoutPeftWrapper(wrapper.text).empty() : !isModelFile();
+    const bool isOwn = isAdapterFile(examined_) ? withoutPeftWrapper(wrapper.text).empty() : !isModelFile();
     return !isOwn && 2 * count > std::ssize(tensors_);
   }
 
   void checkAdapterType() {
     const std::string_view type =
         examined_.model->sideFiles().settings("adapter_config.json")["peft_type"].text();
-    if (examined_.adapter || !isAdapterFile() || type.empty()) return;
+    if (examined_.adapter || !isAdapterFile(examined_) || type.empty()) return;
     examined_.findings.push_back(
         {codes::kAdapterUnchecked,
          fmt::format(
@@ -71,9 +63,9 @@ private:
   }
 
   void checkEmptyFile() {
-    if (isIncomplete(*examined_.checkpoint) || (!isAdapterFile() && !isModelFile())) return;
+    if (isIncomplete(*examined_.checkpoint) || (!isAdapterFile(examined_) && !isModelFile())) return;
     examined_.findings.push_back(
-        {codes::kNoTensors, isAdapterFile()
+        {codes::kNoTensors, isAdapterFile(examined_)
                                 ? "the adapter holds no tensor, so loading it leaves the base as it is"
                                 : "the file holds no tensor, so a loader fills every weight with noise"});
   }
@@ -100,7 +92,7 @@ private:
   }
 
   void checkWrappers() {
-    if (!isLoadedFile() && !isAdapterFile()) return;
+    if (!isLoadedFile(examined_) && !isAdapterFile(examined_)) return;
     for (const TrainerWrapper& wrapper : trainerWrappers()) {
       const auto isWrapped = [&](const TensorInfo& tensor) {
         return wrapper.isFaultAnywhere ? tensor.name.find(wrapper.text) != std::string::npos

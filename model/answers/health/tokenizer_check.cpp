@@ -33,7 +33,7 @@ public:
     if (!examined_.model->sideFiles().faults().empty()) return;
     checkMarkers(*uses_.chatTemplate);
     checkTokensInContext(turns.whole);
-    if (mayWriteText()) checkTurnEnd(turns);
+    if (mayWriteText(examined_)) checkTurnEnd(turns);
   }
 
 private:
@@ -105,11 +105,12 @@ private:
   Edits fixForStop(int64_t end) const {
     if (isBaseModel() || endOfTurn().value_or(end) != end) return {};
     if (checkpoint_.isGguf()) return {Edit::set(kEos.ggufKey(), std::to_string(end))};
-    const char* file =
-        settings("generation_config.json").items.empty() ? "config.json" : "generation_config.json";
-    return {
-        Edit::set(sideKey(file, "eos_token_id"), fmt::format("[{}, {}]", fmt::join(uses_.stops, ", "), end))};
+    std::vector<int64_t> stops = uses_.stops;
+    stops.push_back(end);
+    return {Edit::set(sideKey(fileOfStops(), "eos_token_id"), fmt::format("[{}]", fmt::join(stops, ", ")))};
   }
+
+  std::string fileOfStops() const { return fileOfGenerationSettings(examined_.model->sideFiles()); }
 
   void checkId(int64_t id, const std::string& key, const std::string& place, int64_t tokens, bool decidesEnds,
                bool isOneOfMany = false) {
@@ -148,9 +149,8 @@ private:
     if (!examined_.embedding) return;
     // A tokenizer's class may add tokens of its own, which the embedding has rows for.
     const int64_t tokens = std::max(tokenizer_.size, examined_.tensor(*examined_.embedding).shape.front());
-    const bool hasOwnFile = settings("generation_config.json")["eos_token_id"].flat().index() != 0;
     const bool isInForce =
-        std::string_view(file) != "config.json" || (examined_.settings.writesText() && !hasOwnFile);
+        file == fileOfStops() && (fileOfStops() != "config.json" || examined_.settings.writesText());
     for (const std::string name : {"bos_token_id", "eos_token_id", "pad_token_id"}) {
       const JsonTree& ids = settings(file)[name];
       for (const JsonTree& each :
@@ -204,18 +204,6 @@ private:
             statedFlag(generation["do_sample"].value) != true);
   }
 
-  /// Embedders, rerankers and reward models keep the template of the model that they were made from.
-  bool mayWriteText() const {
-    const JsonTree& config = settings("config.json");
-    return std::ranges::none_of(config["architectures"].items, [&](const JsonTree& each) {
-      const std::string_view name = each.text();
-      const bool isHeadless = name.ends_with("Model") &&
-                              !facts("models", "classes that write text").matches(name) &&
-                              config["auto_map"].items.empty();
-      return isHeadless || facts("models", "classes that only score").matches(name);
-    });
-  }
-
   /// An added token may be typed as special, and still be missed where the template puts it.
   void checkTokensInContext(const std::string& prompt) try {
     for (const auto& [id, labels] : uses_.labels) {
@@ -252,13 +240,27 @@ private:
     return byRank.empty() ? std::nullopt : std::optional(byRank.begin()->second);
   }
 
+  /// An id that is out of range has its own finding.
+  void checkLackOfStops(int64_t end) {
+    const std::string file = fileOfStops();
+    if (file.empty() || !examined_.settings.writesText() ||
+        settings(file.c_str())["eos_token_id"].flat().index() != 0)
+      return;
+    report(codes::kNoStopToken.because(file),
+           fmt::format("the chat template ends a turn with {} (token {}), but {} has no eos_token_id, and "
+                       "generate() looks nowhere else; answers run on",
+                       textOf(end), end, file),
+           std::nullopt, end, fixForStop(end));
+  }
+
   void checkTurnEnd(const RenderedTurns& turns) {
     const std::string afterAnswers = turns.afterLastAnswer + turns.afterEarlierAnswer;
     const auto isWritten = [&](int64_t id) {
       return !isOrdinary(id) && afterAnswers.find(tokenizer_.at(id).text) != std::string::npos;
     };
     const std::optional<int64_t> end = tokenEnding(turns);
-    if (!end || uses_.stops.empty() || std::ranges::any_of(uses_.stops, isWritten)) return;
+    if (!end || std::ranges::any_of(uses_.stops, isWritten)) return;
+    if (uses_.stops.empty()) return checkLackOfStops(*end);
     const bool isCaught = checkpoint_.isGguf() && alwaysStopsGgml(tokenizer_.at(*end).text);
     std::string_view effect = "a chat model's answers run on";
     if (isCaught)

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "model/answers/compare/results/usual_error.h"
+#include "model/answers/health/loaded_names.h"
 #include "model/answers/merge/true_update.h"
 #include "model/answers/merge/update_fit.h"
 #include "model/base/tensor/error.h"
@@ -56,6 +57,10 @@ void judge(const UpdateFit& fit, const TensorInfo& base, const TensorInfo& merge
   const auto roundingOfMerged = roundingErrorOf(merged);
   const double rounding = std::hypot(roundingOfMerged.value_or(0), roundingErrorOf(base).value_or(0));
   target.factor = fit.plain.factor;
+  target.squaredUpdate = fit.update * fit.update;
+  target.targetedValues = fit.targeted;
+  target.unchangedValues = fit.unchanged;
+  target.mergedDtype = merged.dtypeName();
   target.leftover = fit.leftover / fit.update;
   target.differsOtherwise =
       roundingOfMerged &&
@@ -82,13 +87,18 @@ void judge(const UpdateFit& fit, const TensorInfo& base, const TensorInfo& merge
                                : MergeVerdict::OtherFactor;
 }
 
+bool isOfPiece(const AdapterFit::Match& match) {
+  return !match.pieces.empty() && !match.pieces.front().transforms.empty();
+}
+
 class MergeChecker {
 public:
   MergeChecker(const Examination& adapter, const AdapterFit& fit, const Comparison& comparison)
       : adapter_(adapter),
         fit_(fit),
-        fitOfMerged_(fit.base->diffusion() ? std::optional(fitAdapter(adapter, comparison.models[kB]))
-                                           : std::nullopt),
+        fitOfMerged_(fit.base->diffusion() || std::ranges::any_of(fit.matches, isOfPiece)
+                         ? std::optional(fitAdapter(adapter, comparison.models[kB]))
+                         : std::nullopt),
         pairsAreConverted_(comparison.checkpoints[kA]->isGguf() || comparison.checkpoints[kB]->isGguf()),
         converter_(convertedOne(adapter, comparison), *comparison.models[comparison.source]) {}
 
@@ -104,7 +114,8 @@ public:
     if (!target.isPlainLora() && update->shape() != match.baseShape &&
         update->count() == elementCount(match.baseShape))
       update = reshaped(update, match.baseShape);
-    if (fitOfMerged_) return checkInPieces(update, match, fitOfMerged_->matches[number], result, work);
+    if (fitOfMerged_ && (fit_.base->diffusion() || isOfPiece(match)))
+      return checkInPieces(update, match, fitOfMerged_->matches[number], result, work);
     if (!pair || !pair->hasBothSides()) throw Error("the merged model has no such weight");
     for (const PairSide& side : pair->sides())
       if (!side.tensor->caveat.empty()) throw Error("its weight is {}", side.tensor->caveat);
@@ -174,7 +185,7 @@ private:
 
   const Examination& adapter_;
   const AdapterFit& fit_;
-  /// Set for a diffusion model.
+  /// Set for a diffusion model, and where a target is a piece of a stored tensor.
   std::optional<AdapterFit> fitOfMerged_;
   bool pairsAreConverted_;
   Converter converter_;
@@ -231,6 +242,24 @@ int64_t countOtherDifferences(const Comparison& comparison, const std::set<std::
   });
 }
 
+/// An update of stacked experts changes each of them, and an assembled weight may come from several tensors.
+void addPossiblyTargeted(const Adapter& adapter, const AdapterFit& fit,
+                         std::set<std::string_view>& targeted) {
+  std::set<std::optional<int>> layersOfExperts;
+  for (const Adapter::Target& target : adapter.targets)
+    if (target.isOfStackedParameter) layersOfExperts.insert(splitAtLayer(target.module).layer);
+  const bool hasAssembled = std::ranges::any_of(fit.matches, &AdapterFit::Match::isAssembled);
+  if (layersOfExperts.empty() && !hasAssembled) return;
+  const LoadedNames loadedNames(fit.base->sideFiles().settings("config.json"));
+  for (const TensorInfo& tensor : fit.base->unpacked()->tensors) {
+    const SplitName name = splitAtLayer(tensor.name);
+    const bool isOfExperts = name.expert || Tags(name.rest).has(Tag::StackedExperts);
+    const bool isAssembled = hasAssembled && !name.expert &&
+                             std::ranges::any_of(loadedNames.of(tensor.name), &LoadedName::isAssembled);
+    if (isAssembled || (isOfExperts && layersOfExperts.contains(name.layer))) targeted.insert(tensor.name);
+  }
+}
+
 /// The same for two targets only if they change the same values.
 std::string placeText(const AdapterFit::Match& match) {
   std::string text = match.baseName;
@@ -273,7 +302,8 @@ MergeReport checkMerge(const Examination& adapter, const AdapterFit& fit, const 
   const std::vector<Adapter::Target>& targets = adapter.adapter->targets;
   const PairsByBaseName pairs(comparison);
 
-  MergeReport report{.omissions = comparison.omissions};
+  MergeReport report{.omissions = comparison.omissions,
+                     .otherNamedBase = fit.isToNamedBase ? std::nullopt : adapter.namedBase};
   std::vector<int64_t> sizes;
   std::set<std::string_view> targeted;
   std::multiset<std::string> places;
@@ -288,6 +318,7 @@ MergeReport checkMerge(const Examination& adapter, const AdapterFit& fit, const 
   const auto check = [&](size_t number, const Work& part) {
     TargetMerge& result = report.targets[number];
     result.obstacle = errorIn([&] {
+      if (fit.matches[number].isAssembled) throw Error("transformers rearranges its weight as it loads");
       if (!result.baseName.empty() && places.count(placeText(fit.matches[number])) > 1)
         throw Error("another target changes the same weight");
       checker.check(targets[number], number, pairs.find(result.baseName), result, part);
@@ -308,6 +339,7 @@ MergeReport checkMerge(const Examination& adapter, const AdapterFit& fit, const 
     result.verdict = *verdict;
     report.targets.push_back(std::move(result));
   }
+  addPossiblyTargeted(*adapter.adapter, fit, targeted);
   report.otherDifferences =
       listOtherChanges(adapter, *adapter.adapter, pairs, targeted, report)
           ? countOtherDifferences(comparison, targeted) + countChangedRests(comparison, fit, report)

@@ -22,6 +22,12 @@ struct TargetMerge {
   std::optional<double> leftover;
   /// The sum of the squares of merged - base.
   std::optional<double> squaredChange;
+  /// The same for the update.
+  double squaredUpdate = 0;
+  /// The values that the update is to change, and those of them that are still the base's.
+  int64_t targetedValues = 0;
+  int64_t unchangedValues = 0;
+  std::string mergedDtype;
   /// More is left over than the dtypes explain.
   bool differsOtherwise = false;
   /// Why the verdict is unclear, if it is.
@@ -35,16 +41,33 @@ struct TargetMerge {
 };
 
 struct MergeReport {
+  /// What rounding left of the updates that were added once. A float swallows a change that is less than half
+  /// the way to its neighbour.
+  struct Survival {
+    double share = 1;
+    double unchangedShare = 0;
+    std::string dtype;
+
+    bool isPoor() const { return share < 0.9; }
+  };
+
   /// For each of the adapter's targets, then for each tensor that it replaces whole.
   std::vector<TargetMerge> targets;
   /// Of the tensors that the adapter leaves alone, those that differ by more than their dtypes explain.
   int64_t otherDifferences = 0;
   /// Those of the comparison.
   std::vector<std::string> omissions;
+  /// Set if the adapter names a base that is not the one of the comparison.
+  std::optional<NamedBase> otherNamedBase;
 
   /// "merged correctly", or "12 merged correctly, 2 not merged; 1 other tensor differs"
   std::string headline(bool withReason = true) const;
+  /// Sentences on what the headline means, and what to do. Empty if it needs none.
+  std::string advice() const;
+  /// Whether each update was added once, and nothing else changed.
   bool isCorrect() const;
+  /// Nothing unless some target was merged correctly.
+  std::optional<Survival> survival() const;
 };
 
 /// As JSON spells it.

@@ -36,6 +36,8 @@ struct Sums {
   double changes = 0;
   double merged = 0;
   int64_t notFinite = 0;
+  int64_t targeted = 0;
+  int64_t unchanged = 0;
 
   void merge(const Sums& other) {
     plain.sums += other.plain.sums;
@@ -43,6 +45,8 @@ struct Sums {
     changes += other.changes;
     merged += other.merged;
     notFinite += other.notFinite;
+    targeted += other.targeted;
+    unchanged += other.unchanged;
   }
 };
 
@@ -75,6 +79,8 @@ private:
     sums.relative.add(ofUpdate_ *= weights_, ofChange_ *= weights_);
     sums.changes += (merged - base).square().sum();
     sums.merged += merged.square().sum();
+    sums.targeted = (update != 0).count();
+    sums.unchanged = (update != 0 && merged == base).count();
     return sums;
   }
 
@@ -99,7 +105,9 @@ UpdateFit fitUpdate(const Tensor& base, const Tensor& merged, const Tensor& upda
           .merged = std::sqrt(all.merged),
           .leftover = std::sqrt(std::max(all.changes - plain.factor * all.plain.sums[1], 0.0)),
           .notFinite = all.notFinite,
-          .count = merged.count()};
+          .count = merged.count(),
+          .targeted = all.targeted,
+          .unchanged = all.unchanged};
 }
 
 }  // namespace loupe

@@ -27,6 +27,9 @@ struct UpdateFit {
   double leftover = 0;  ///< after the plain factor
   int64_t notFinite = 0;
   int64_t count = 0;
+  /// The places where the update is not zero, and those of them where the merged value is the base's.
+  int64_t targeted = 0;
+  int64_t unchanged = 0;
 };
 
 /// The three have one shape.

@@ -74,6 +74,8 @@ struct Finding {
   std::optional<TensorId> tensorId = std::nullopt;  ///< tells namesakes apart, where values were read
   std::optional<std::string> key = std::nullopt;    ///< a side file's is named as by `sideKey`
   std::optional<int64_t> token = std::nullopt;
+  /// Takes the place of its code's usual advice. It must be a literal.
+  std::string_view advice = {};
   Edits fix = {};  ///< empty unless there is a safe repair
 };
 

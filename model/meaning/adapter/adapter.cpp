@@ -125,16 +125,17 @@ private:
   }
 
   /// PEFT stores the factors of such a parameter side by side, at a multiple of the rank.
-  bool isOfStackedParameter(const Adapter::Target& target, const AdapterSettings& settings) const {
-    const auto& parameters = settings["target_parameters"].items;
-    if (parameters.empty()) return false;
-    if (facts("names", "lists of experts").matches(target.module)) return true;
-    if (adapter_.statedRank) return adapter_.statedRank != target.rank;
-    return std::ranges::any_of(parameters, [&](const JsonTree& parameter) {
-      const size_t dot = parameter.text().rfind('.');
-      return dot == std::string_view::npos ||
-             target.module.find(parameter.text().substr(0, dot)) != std::string::npos;
-    });
+  static bool isOfStackedParameter(const Adapter::Target& target, const AdapterSettings& settings) {
+    if (settings["target_parameters"].items.empty()) return false;
+    const auto namesIt = [&](const JsonTree& entry) {
+      return target.module.ends_with(fmt::format(".{}", entry.text()));
+    };
+    if (std::ranges::any_of(settings["target_modules"].items, namesIt)) return false;
+    // For each further parameter of a module, PEFT wraps it once more.
+    const std::string_view module =
+        std::string_view(target.module).substr(0, target.module.find(".base_layer"));
+    return facts("names", "lists of experts").matches(split(module, '.').back()) ||
+           statedWhole(settings["r"].value) != target.rank;
   }
 
   void findShape(Adapter::Target& target) const {

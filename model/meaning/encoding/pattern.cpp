@@ -16,6 +16,14 @@ const OnigUChar* bytesAt(std::string_view text, size_t offset) {
   return reinterpret_cast<const OnigUChar*>(text.data()) + offset;
 }
 
+/// For the places of a match and its groups.
+auto newRegion() {
+  const auto free = [](OnigRegion* region) { onig_region_free(region, 1); };
+  std::unique_ptr<OnigRegion, decltype(free)> region(onig_region_new());
+  if (!region) throw std::bad_alloc();
+  return region;
+}
+
 /// Oniguruma keeps tables that compiling fills in.
 std::mutex& compilingLock() {
   static std::mutex lock;
@@ -60,9 +68,8 @@ void Pattern::forEachMatch(std::string_view text, const std::function<void(std::
   if (text.empty()) return;
   const std::unique_ptr<OnigMatchParam, decltype(&onig_free_match_param)> bounds(onig_new_match_param(),
                                                                                  onig_free_match_param);
-  const auto freeRegion = [](OnigRegion* region) { onig_region_free(region, 1); };
-  const std::unique_ptr<OnigRegion, decltype(freeRegion)> region(onig_region_new());
-  if (!bounds || !region) throw std::bad_alloc();
+  const auto region = newRegion();
+  if (!bounds) throw std::bad_alloc();
   const size_t retries = kFreeRetries + kRetriesPerByte * text.size();
   onig_set_retry_limit_in_match_of_match_param(bounds.get(), retries);
   onig_set_retry_limit_in_search_of_match_param(bounds.get(), retries);
@@ -96,6 +103,27 @@ std::string Pattern::replaceAll(std::string_view text, std::string_view with) co
     rest.remove_prefix(skipped + match.size());
   });
   return result.append(rest);
+}
+
+std::optional<std::string> Pattern::replaceFirst(std::string_view text, std::string_view with) const {
+  const auto region = newRegion();
+  const OnigUChar* start = bytesAt(text, 0);
+  const OnigUChar* end = bytesAt(text, text.size());
+  if (onig_search(compiled_.get(), start, end, start, end, region.get(), ONIG_OPTION_NONE) < 0)
+    return std::nullopt;
+
+  std::string result(text.substr(0, region->beg[0]));
+  for (size_t at = 0; at < with.size(); ++at) {
+    const auto group = with[at] == '\\' ? parseNumber<int>(with.substr(at + 1, 1)) : std::nullopt;
+    if (!group) {
+      result += with[at];
+      continue;
+    }
+    ++at;
+    if (*group < region->num_regs && region->beg[*group] >= 0)
+      result += text.substr(region->beg[*group], region->end[*group] - region->beg[*group]);
+  }
+  return result.append(text.substr(region->end[0]));
 }
 
 }  // namespace loupe

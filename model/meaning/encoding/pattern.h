@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -21,6 +22,9 @@ public:
   /// an Error if a search passes its limit.
   void forEachMatch(std::string_view text, const std::function<void(std::string_view)>& visit) const;
   std::string replaceAll(std::string_view text, std::string_view with) const;
+  /// In `with`, \1 stands for the first group, and so on. Nothing if there is no match. The pattern must be
+  /// one of our own, since its search has no limit.
+  std::optional<std::string> replaceFirst(std::string_view text, std::string_view with) const;
 
 private:
   std::shared_ptr<re_pattern_buffer> compiled_;

@@ -19,6 +19,17 @@ std::string typeOfTextModel(const JsonTree& config) {
   return usual.isDefault() ? summaryText(usual.value, 100) : typeOf(config);
 }
 
+bool isListedForClass(std::string_view section, const JsonTree& config, std::string_view tensor) {
+  const std::vector<JsonTree>& classes = config["architectures"].items;
+  if (classes.empty() || !config["auto_map"].items.empty()) return false;
+  for (const Facts::Row& row : facts("unloaded", section).rows()) {
+    if (row.front() != classes.front().text()) continue;
+    const std::vector<Facts::Row> patterns(1, Facts::Row(row.begin() + 1, row.end()));
+    return Facts(patterns).matches(tensor);
+  }
+  return false;
+}
+
 }  // namespace
 
 bool bringsOwnClass(const JsonTree& config) {
@@ -26,14 +37,11 @@ bool bringsOwnClass(const JsonTree& config) {
 }
 
 bool isDroppedOnLoading(const JsonTree& config, std::string_view tensor) {
-  const std::vector<JsonTree>& classes = config["architectures"].items;
-  if (classes.empty() || !config["auto_map"].items.empty()) return false;
-  for (const Facts::Row& row : facts("unloaded", "classes").rows()) {
-    if (row.front() != classes.front().text()) continue;
-    const std::vector<Facts::Row> patterns(1, Facts::Row(row.begin() + 1, row.end()));
-    return Facts(patterns).matches(tensor);
-  }
-  return false;
+  return isListedForClass("dropped", config, tensor);
+}
+
+bool isNeverQuantised(const JsonTree& config, std::string_view tensor) {
+  return isListedForClass("never quantised", config, tensor);
 }
 
 ConfigClass ConfigClass::ofTextModel(const JsonTree& config) {

@@ -10,6 +10,9 @@ bool bringsOwnClass(const JsonTree& config);
 /// Whether the model class that the config names passes over a tensor of that name.
 bool isDroppedOnLoading(const JsonTree& config, std::string_view tensor);
 
+/// Whether that class keeps the tensor's module in floats, whatever a quantisation's settings say.
+bool isNeverQuantised(const JsonTree& config, std::string_view tensor);
+
 /// What is known of the class in transformers that reads a config, or one object within it. Keys are dotted
 /// paths from there.
 class ConfigClass {

@@ -20,7 +20,8 @@ constexpr std::string_view kKindWords =
 constexpr std::string_view kTagWords =
     "parameter weight bias gain matrix stacked_experts embedding decoder_embedding position_ids "
     "relative_positions rotary_table conv1d batch_norm batch_norm_variance mask attention_scores bound "
-    "optimizer_state running_statistic often_zero bookkeeping skipped_in_first_layer text_encoder side_tower";
+    "optimizer_state running_statistic often_zero bookkeeping skipped_in_first_layer text_encoder side_tower "
+    "prediction_layer shared_by_layers quantiser_scale";
 
 template <class Enumeration>
 Enumeration enumeratorFor(std::string_view word, std::string_view allWords) {

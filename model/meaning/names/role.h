@@ -52,6 +52,9 @@ enum class Tag : uint8_t {
   SkippedInFirstLayer,
   TextEncoder,
   SideTower,
+  PredictionLayer,
+  SharedByLayers,
+  QuantiserScale,
 };
 
 class Tags {

@@ -74,6 +74,16 @@ void Model::forEachComputed(const std::function<void(const TensorInfo&, const Ch
     if (extra.recipe && !extra.owner) visit(extra, *unpacked());
 }
 
+bool Model::hasUnannouncedPacking() const {
+  const bool hasOwnFile = !sideFiles_.settings("quantize_config.json").items.empty() ||
+                          !sideFiles_.settings("hf_quant_config.json").items.empty();
+  const JsonTree& config = sideFiles_.settings("config.json");
+  const bool isStatedElsewhere = !config["text_config"]["quantization_config"].items.empty() ||
+                                 !config["compression_config"].items.empty();
+  return !packedWeights_.empty() && !settings().isQuantised() && !hasOwnFile && !isStatedElsewhere &&
+         !config["model_type"].text().empty();
+}
+
 const std::optional<DiffusionModel>& Model::diffusion() const {
   return diffusion_.get([this] {
     // A whole model may have a few factors left in it.

@@ -48,6 +48,8 @@ public:
   const CheckpointPtr& unpacked() const { return logical().checkpoint; }
   /// They name their codes and scales by the ids of those in `stored`.
   const std::vector<PackedWeight>& packedWeights() const { return packedWeights_; }
+  /// Whether it has those, but a config with no word of it. A loader then takes the codes for the weights.
+  bool hasUnannouncedPacking() const;
   /// Set if the model holds a LoRA or the like. It names its tensors by their ids in `unpacked`.
   const std::optional<Adapter>& adapter() const { return logical().adapter; }
 

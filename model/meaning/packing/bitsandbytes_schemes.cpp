@@ -31,6 +31,16 @@ std::vector<float> tableOf(const TensorInfo& part, int64_t size) {
   return floatsOf(part);
 }
 
+/// `otherFlag` is the one that asks for the other width.
+void checkStatedWidth(Candidate& candidate, int bits, std::string_view otherFlag) {
+  const std::string& method = candidate.context.method;
+  candidate.checkSetting(
+      method.empty() || method == "bitsandbytes", "quant_method",
+      fmt::format("it is packed by bitsandbytes, but the settings name {}", printable(method, 40)));
+  candidate.checkSetting(!candidate.context.isSet(otherFlag), otherFlag,
+                         fmt::format("its codes have {} bits, but the settings say {}", bits, otherFlag));
+}
+
 }  // namespace
 
 void recogniseBitsAndBytes4(Candidate& candidate) {
@@ -38,6 +48,7 @@ void recogniseBitsAndBytes4(Candidate& candidate) {
   const bool hasState = kind == "fp4" || candidate.find(".quant_state.bitsandbytes__nf4") != nullptr;
   if (!candidate.find("") || (!hasState && !candidate.find(".quant_map"))) return;
   const TensorInfo& codes = candidate.claim("", "bitsandbytes", "");
+  checkStatedWidth(candidate, 4, "load_in_8bit");
   require(hasState, "its quant_state is absent");
   candidate.weight.recipe.typeName = kind == "fp4" ? "FP4" : "NF4";
   candidate.weight.recipe.coding = kind == "fp4" ? Coding::Fp4 : Coding::Nf4;
@@ -70,6 +81,7 @@ void recogniseBitsAndBytes8(Candidate& candidate) {
   const TensorInfo* codes = candidate.find(".weight");
   if (!codes || codes->dtype != DType::I8 || codes->shape.size() != 2) return;
   candidate.claim(".weight", "INT8", ".weight");
+  checkStatedWidth(candidate, 8, "load_in_4bit");
   candidate.weight.recipe.coding = Coding::Int8;
   const TensorInfo& scales = candidate.need(".SCB");
   const TensorInfo* format = candidate.takeIfThere(".weight_format");

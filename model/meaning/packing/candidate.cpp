@@ -27,6 +27,7 @@ PackingContext::PackingContext(const Checkpoint& stored, const SideFiles& files)
   if (!settings->items.empty()) return;
   // AutoGPTQ wrote its settings to a file of their own.
   settings = &files.settings("quantize_config.json");
+  keyPrefix = sideKey("quantize_config.json", "");
   method = word("quant_method");
   if (method.empty() && !settings->items.empty()) method = "gptq";
 }
@@ -83,6 +84,19 @@ std::string Candidate::takeComfyFormat() {
     dot = module.find('.');
   }
   return {};
+}
+
+void Candidate::checkSetting(bool condition, std::string_view setting, std::string contradiction) {
+  // These give some modules settings of their own, which are not followed here.
+  const bool hasOverrides =
+      !(*context.settings)["dynamic"].items.empty() || !(*context.settings)["extra_config"].items.empty();
+  if (!condition && !hasOverrides && !weight.contradiction)
+    weight.contradiction = {fmt::format("{}{}", context.keyPrefix, setting), std::move(contradiction)};
+}
+
+void Candidate::requireSetting(bool condition, std::string_view setting, const std::string& contradiction) {
+  checkSetting(condition || (*context.settings)[setting].flat().index() == 0, setting, contradiction);
+  require(condition, contradiction);
 }
 
 const TensorInfo* Candidate::takeNamed(std::string_view name) {

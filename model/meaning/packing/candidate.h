@@ -32,6 +32,8 @@ struct PackingContext {
   std::map<std::string, std::string, std::less<>> comfyFormats;
   /// `quantization_config`, or what stands for it.
   const JsonTree* settings;
+  /// What precedes the name of one of those in a key.
+  std::string keyPrefix = sideKey("config.json", "quantization_config.");
   std::string method = word("quant_method");
 };
 
@@ -52,6 +54,12 @@ public:
   const TensorInfo* takeIfThere(std::string_view ending);
   /// What ComfyUI says of the claimed weight, such as "nvfp4". Empty if it says nothing.
   std::string takeComfyFormat();
+
+  /// Notes that the tensors contradict a setting, unless the condition holds. The setting is named as in
+  /// `settings`.
+  void checkSetting(bool condition, std::string_view setting, std::string contradiction);
+  /// The same for a setting that decoding needs, so that it also gives up.
+  void requireSetting(bool condition, std::string_view setting, const std::string& contradiction);
 
   template <class Layout>
   void finish(Shape shape, std::string description, Layout layout) {

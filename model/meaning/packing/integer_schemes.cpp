@@ -23,12 +23,25 @@ int bitsOf(int64_t fields, int64_t words) {
   return fitting[0];
 }
 
-int64_t statedGroupSize(const PackingContext& context, int64_t inputs, int64_t groups) {
+int64_t statedGroupSize(Candidate& candidate, int64_t inputs, int64_t groups) {
   if (groups == 1) return inputs;
-  const int64_t size = statedWhole((*context.settings)["group_size"].value).value_or(0);
-  require(size > 0 && size < inputs && divideRoundingUp(inputs, size) == groups,
-          "its scales do not fit the group_size in config.json");
+  const int64_t size = statedWhole((*candidate.context.settings)["group_size"].value).value_or(0);
+  candidate.requireSetting(size > 0 && size < inputs && divideRoundingUp(inputs, size) == groups,
+                           "group_size", "its scales do not fit the group_size in config.json");
   return size;
+}
+
+/// The shapes tell both, but a loader goes by the settings.
+void checkStatedSizes(Candidate& candidate, int bits, int64_t inputs, int64_t groups) {
+  const JsonTree& settings = *candidate.context.settings;
+  const int64_t statedBits = statedWhole(settings["bits"].value).value_or(bits);
+  candidate.checkSetting(
+      statedBits == bits, "bits",
+      fmt::format("its codes have {}, but the settings give {} (bits)", plural(bits, "bit"), statedBits));
+  if (const std::optional<int64_t> size = statedWhole(settings["group_size"].value))
+    candidate.checkSetting(groups == (*size > 0 ? divideRoundingUp(inputs, *size) : 1), "group_size",
+                           fmt::format("its {} lie in {}, but the settings give a group_size of {}",
+                                       plural(inputs, "input"), plural(groups, "group"), *size));
 }
 
 /// The first format stores each zero point less one, and its writers differ on what becomes of a 0.
@@ -52,13 +65,20 @@ void undoZeroPointShift(const PackingContext& context, IntegerCodes& layout, Bit
 }
 
 /// Widths that do not divide a word were once padded to whole words, so the shapes alone do not tell them.
-void requireStatedWidth(const PackingContext& context, int bits, int64_t fields, int64_t words) {
-  const std::vector<JsonTree>& groups = (*context.settings)["config_groups"].items;
+void requireStatedWidth(Candidate& candidate, int bits, int64_t fields, int64_t words) {
+  const std::vector<JsonTree>& groups = (*candidate.context.settings)["config_groups"].items;
   const auto hasIt = [&](const JsonTree& group) {
     return statedWhole(group["weights"]["num_bits"].value).value_or(bits) == bits;
   };
-  require(groups.empty() ? 32 % bits == 0 : std::ranges::any_of(groups, hasIt),
-          "its shapes do not fit the num_bits in config.json");
+  const bool fits = groups.empty() ? 32 % bits == 0 : std::ranges::any_of(groups, hasIt);
+  // A width that does not divide a word may have been padded, and then passes for another.
+  const auto dividesAWord = [](const JsonTree& group) {
+    return isAmong(summaryText(group["weights"]["num_bits"].value, 10), "2 4 8");
+  };
+  candidate.checkSetting(
+      fits || groups.empty() || !std::ranges::all_of(groups, dividesAWord), "config_groups",
+      fmt::format("its codes have {}, which is the num_bits of no group", plural(bits, "bit")));
+  require(fits, "its shapes do not fit the num_bits in config.json");
   require(32 % bits == 0 || divideRoundingUp(fields, 32 / bits) != words,
           "its shapes do not tell whether its codes cross words");
 }
@@ -81,8 +101,8 @@ void assembleGptq(Candidate& candidate, const TensorInfo& codes, IntegerCodes& l
     requireShape(*groups, {layout.shape[0]}, DType::I32);
     layout.groups = *groups;
   }
-  require(layout.groups || !candidate.context.isSet("desc_act"),
-          "its g_idx is absent, though desc_act is set");
+  candidate.requireSetting(layout.groups || !candidate.context.isSet("desc_act"), "desc_act",
+                           "its g_idx is absent, though desc_act is set");
 }
 
 void assembleAwq(const Candidate& candidate, const TensorInfo& codes, IntegerCodes& layout,
@@ -96,6 +116,22 @@ void assembleAwq(const Candidate& candidate, const TensorInfo& codes, IntegerCod
   requireShape(codes, {layout.shape[0], zeroPoints.words.shape[1]}, DType::I32);
 }
 
+/// `setting` is the key within `quantization` that gives the bits.
+void checkMlxWidth(Candidate& candidate, const TensorInfo& codes, int64_t bits, int64_t groupSize,
+                   std::string_view setting) {
+  const TensorInfo* scales = candidate.find(".scales");
+  if (!scales || codes.dtype != DType::U32 || codes.shape.empty() || scales->shape.empty() ||
+      scales->count() == 0)
+    return;
+  const double bitsOfGroup =
+      32.0 * static_cast<double>(codes.shape.back()) / static_cast<double>(scales->shape.back());
+  if (bitsOfGroup == static_cast<double>(bits) * static_cast<double>(groupSize)) return;
+  candidate.weight.contradiction = {
+      sideKey("config.json", fmt::format("quantization.{}", setting)),
+      fmt::format("config.json gives it {} in groups of {}, but in such groups its codes have {} bits",
+                  plural(bits, "bit"), groupSize, rounded(bitsOfGroup / static_cast<double>(groupSize), 3))};
+}
+
 }  // namespace
 
 void recogniseQWeight(Candidate& candidate) {
@@ -104,6 +140,9 @@ void recogniseQWeight(Candidate& candidate) {
   const std::string scheme = !isKnown ? "qweight" : method == "gptq" ? "GPTQ" : "AWQ";
   const TensorInfo codes = matrix(candidate.claim(".weight", scheme, ".qweight"));
   require(!method.empty(), "no config.json beside it says how it was packed");
+  candidate.checkSetting(
+      !isAmong(method, "bitsandbytes fp8 compressed-tensors"), "quant_method",
+      fmt::format("it is packed as by GPTQ or AWQ, but the settings name {}", printable(method, 40)));
   require(isKnown, fmt::format("there is no decoder for the method {}", printable(method, 40)));
 
   const TensorInfo scales = matrix(candidate.need(".scales"));
@@ -117,7 +156,8 @@ void recogniseQWeight(Candidate& candidate) {
   if (method == "gptq") assembleGptq(candidate, codes, layout, zeroPoints);
   if (method == "awq") assembleAwq(candidate, codes, layout, zeroPoints);
   layout.zeroPoints = zeroPoints;
-  if (!layout.groups) layout.groupSize = statedGroupSize(candidate.context, layout.shape[0], groups);
+  checkStatedSizes(candidate, bits, layout.shape[0], groups);
+  if (!layout.groups) layout.groupSize = statedGroupSize(candidate, layout.shape[0], groups);
 
   candidate.weight.recipe.typeName = fmt::format("{} INT{}", scheme, bits);
   const Shape shape = reversed(layout.shape);
@@ -140,6 +180,7 @@ void recogniseMlx(Candidate& candidate) {
           fmt::format("there is no decoder for the mode {}", printable(mode, 40)));
   require(bits >= 2 && bits <= 8 && bits != 7,
           fmt::format("there is no decoder for codes of {}", plural(bits, "bit")));
+  checkMlxWidth(candidate, *codes, bits, groupSize, &settings == &common ? "bits" : candidate.stem());
   require(codes->dtype == DType::U32 && codes->shape.size() >= 2 && codes->shape.back() * 32 % bits == 0 &&
               codes->shape.back() * 32 / bits % groupSize == 0,
           "its codes do not fit the bits and group_size in config.json");
@@ -182,7 +223,7 @@ void recogniseCompressedIntegers(Candidate& candidate) {
   requireShape(scales, {shape[0], groups});
   require(shape[1] % groups == 0, "its rows are not a whole number of groups");
   const int bits = bitsOf(shape[1], codes.shape[1]);
-  requireStatedWidth(candidate.context, bits, shape[1], codes.shape[1]);
+  requireStatedWidth(candidate, bits, shape[1], codes.shape[1]);
   IntegerCodes layout{.shape = shape,
                       .codes = {codes, bits},
                       .scales = scales,
@@ -193,7 +234,11 @@ void recogniseCompressedIntegers(Candidate& candidate) {
     layout.zeroPoints = {*zeros, bits, true};
     layout.zeroOffset = 0;
   }
-  require(layout.zeroPoints || !candidate.context.hasAsymmetricWeights(), "its zero points are absent");
+  const bool hasOneGroup = (*candidate.context.settings)["config_groups"].items.size() == 1;
+  const bool lacksZeroPoints = !layout.zeroPoints && candidate.context.hasAsymmetricWeights();
+  candidate.checkSetting(!lacksZeroPoints || !hasOneGroup, "config_groups",
+                         "it has no zero points, though the settings say that it is not symmetric");
+  require(!lacksZeroPoints, "its zero points are absent");
   candidate.weight.recipe.typeName = fmt::format("packed INT{}", bits);
   candidate.finish(shape,
                    fmt::format("compressed-tensors, with a scale for each {} values", shape[1] / groups),

@@ -7,12 +7,20 @@ namespace loupe {
 
 /// Stored tensors that together stand for one weight.
 struct PackedWeight {
+  /// A quantisation setting that its tensors do not bear out.
+  struct Contradiction {
+    /// As `sideKey` names it.
+    std::string key;
+    std::string text;
+  };
+
   std::string name;
   Shape shape;
   /// Its parts are ids of the stored tensors. It cannot be opened if there is an obstacle.
   Recipe recipe;
   /// Why it is not decoded, if it is not.
   std::string obstacle;
+  std::optional<Contradiction> contradiction;
 };
 
 /// From names, shapes and config.json. It also reads the few small tensors that hold a scheme's settings.

@@ -28,8 +28,7 @@ std::optional<Block> statedBlock(const PackingContext& context) {
 }
 
 /// The block that each scale covers, and the words for it.
-std::pair<Block, std::string> blockOf(const Shape& codes, const Shape& scales,
-                                      const PackingContext& context) {
+std::pair<Block, std::string> blockOf(const Shape& codes, const Shape& scales, Candidate& candidate) {
   const Block matrix{codes.end()[-2], codes.back()};
   const Shape stack(codes.begin(), codes.end() - 2);
   const auto has = [&](const Shape& ofEachMatrix) {
@@ -40,12 +39,13 @@ std::pair<Block, std::string> blockOf(const Shape& codes, const Shape& scales,
   if (elementCount(scales) == 1) return {matrix, "one scale"};
   if (has({}) || has({1}) || has({1, 1})) return {matrix, "a scale for each matrix"};
   if (has({matrix[0]}) || has({matrix[0], 1})) return {{1, matrix[1]}, "a scale for each row"};
-  const Block block = statedBlock(context).value_or(Block{});
+  const Block block = statedBlock(candidate.context).value_or(Block{});
   require(block[0] > 0 && block[1] > 0, "no config.json beside it gives the size of its blocks");
   const Block cut{std::min(block[0], matrix[0]), std::min(block[1], matrix[1])};
   const std::string size = fmt::format("{} × {}", block[0], block[1]);
-  require(has({divideRoundingUp(matrix[0], cut[0]), divideRoundingUp(matrix[1], cut[1])}),
-          fmt::format("its scales, of shape {}, do not fit blocks of {}", bracketed(scales), size));
+  candidate.requireSetting(
+      has({divideRoundingUp(matrix[0], cut[0]), divideRoundingUp(matrix[1], cut[1])}), "weight_block_size",
+      fmt::format("its scales, of shape {}, do not fit blocks of {}", bracketed(scales), size));
   return {cut, fmt::format("a scale for each block of {}", size)};
 }
 
@@ -81,7 +81,7 @@ void recogniseScaled(Candidate& candidate, std::string_view weightEnding, std::s
   if (isInt8) candidate.weight.recipe.typeName = "INT8";
   const bool isE5M2 = codes->dtype == DType::F8_E5M2 || codes->dtype == DType::F8_E5M2FNUZ;
   candidate.weight.recipe.coding = isInt8 ? Coding::Int8 : isE5M2 ? Coding::Fp8E5M2 : Coding::Fp8E4M3;
-  const auto [block, words] = blockOf(codes->shape, scales.shape, candidate.context);
+  const auto [block, words] = blockOf(codes->shape, scales.shape, candidate);
   candidate.weight.recipe.valuesPerScale = block[1];
   candidate.finish(codes->shape, fmt::format("{} with {}", codes->dtypeName(), words),
                    ScaledCodes{*codes, scales, block[0], block[1], 1, semantics == "inverse"});

@@ -1,5 +1,6 @@
 #include "model/meaning/side_files/side_files.h"
 
+#include <re2/re2.h>
 #include <algorithm>
 #include <limits>
 
@@ -132,6 +133,23 @@ std::string sideKey(std::string_view file, std::string_view key) {
   return fmt::format("{}: {}", file, key);
 }
 
+std::optional<std::string> SideFiles::savedTruncation() const {
+  constexpr const char* kFile = "tokenizer.json";
+  std::string start;
+  try {
+    if (const auto edited = edited_.find(kFile); edited != edited_.end())
+      start = edited->second.value_or("").substr(0, kTellingBytes);
+    else if (paths_.contains(kFile))
+      start = asText(repository_.open(paths_.at(kFile))->bytes()).substr(0, kTellingBytes);
+  } catch (const Error&) {
+    // Reading the tokenizer reports it.
+    return std::nullopt;
+  }
+  static const re2::RE2 kTruncation(R"("truncation"\s*:\s*(\{[^{}]*\}))", re2::RE2::Latin1);
+  std::string object;
+  return re2::RE2::PartialMatch(start, kTruncation, &object) ? std::optional(object) : std::nullopt;
+}
+
 std::vector<MetadataEntry> SideFiles::entries() const {
   std::vector<MetadataEntry> all;
   for (const std::string& file : settingsNames()) {
@@ -144,6 +162,7 @@ std::vector<MetadataEntry> SideFiles::entries() const {
   }
   if (const std::string_view text = settings("chat_template.json")["chat_template"].text(); !text.empty())
     all.push_back({sideKey("chat_template.json", "chat_template"), "string", std::string(text)});
+  if (auto truncation = savedTruncation()) all.push_back({kTruncationKey, "string", *std::move(truncation)});
   std::vector<std::string> templates = furtherTemplateNames();
   templates.emplace_back(kTemplateFile);
   for (const std::string& file : templates)

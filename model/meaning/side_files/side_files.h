@@ -13,6 +13,8 @@ namespace loupe {
 inline constexpr std::array kSettingsFiles{"config.json", "adapter_config.json", "generation_config.json",
                                            "tokenizer_config.json", "quantize_config.json"};
 inline constexpr const char* kTemplateFile = "chat_template.jinja";
+/// The one setting of tokenizer.json that is shown as a key.
+inline constexpr const char* kTruncationKey = "tokenizer.json: truncation";
 
 /// Texts that stand in place of side files, by their names. Nothing stands for a file that is to go.
 using SideTexts = std::map<std::string, std::optional<std::string>>;
@@ -42,6 +44,9 @@ public:
   /// One for each file that has been asked for and could not be read.
   std::vector<Finding> faults() const;
   bool hasFailed(const std::string& name) const;
+  /// As JSON text. It is looked for only at the start of tokenizer.json, where the library writes it, so
+  /// that opening a model does not read the vocabulary.
+  std::optional<std::string> savedTruncation() const;
   /// The settings and the chat template, to be shown as metadata.
   std::vector<MetadataEntry> entries() const;
 

@@ -53,13 +53,11 @@ TokenUses findTokenUses(const Checkpoint& checkpoint, const SideFiles& files, co
   for (const TokenRole& role : {kBos, kEos, TokenRole{"PAD", "pad", "padding"}})
     if (const auto tokens = statedFor(role); !tokens.empty())
       uses.labels[tokens.front().id].emplace_back(role.title);
-  // Where generation_config.json names any, transformers heeds no other file.
-  const bool isOverruled = files.settings("generation_config.json")["eos_token_id"].flat().index() != 0;
+  const std::string fileOfStops = fileOfGenerationSettings(files);
   for (const TokenRole& role : {kEos, TokenRole{"", "eot", "eot"}, TokenRole{"", "eom", "eom"}}) {
     for (const auto& [id, source] : statedFor(role)) {
-      if (std::ranges::count(uses.stops, id) > 0 ||
-          (isOverruled && !source.ends_with("generation_config.json")))
-        continue;
+      const bool isHeeded = fileOfStops.empty() || source.ends_with(fmt::format(" in {}", fileOfStops));
+      if (!isHeeded || std::ranges::count(uses.stops, id) > 0) continue;
       if (uses.stops.empty()) uses.stopSource = source;
       uses.stops.push_back(id);
       uses.labels[id].emplace_back("stop");
@@ -70,6 +68,12 @@ TokenUses findTokenUses(const Checkpoint& checkpoint, const SideFiles& files, co
     findTemplateTokens(uses, jinja::literalTextOf(templates.front().text).append(rendered), tokenizer);
   }
   return uses;
+}
+
+std::string fileOfGenerationSettings(const SideFiles& files) {
+  for (const char* file : {"generation_config.json", "config.json"})
+    if (files.settings(file).kind == JsonTree::Kind::Object) return file;
+  return {};
 }
 
 bool alwaysStopsGgml(std::string_view text) {

@@ -28,6 +28,9 @@ struct TokenUses {
 TokenUses findTokenUses(const Checkpoint& checkpoint, const SideFiles& files, const Tokenizer& tokenizer,
                         std::string_view rendered);
 
+/// generate() takes its stop tokens and its sampling from this file alone. Empty if there is none.
+std::string fileOfGenerationSettings(const SideFiles& files);
+
 /// Whether llama.cpp stops at a token of this text, whatever the settings say.
 bool alwaysStopsGgml(std::string_view text);
 /// Whether a marker is one that chat formats end a turn with.

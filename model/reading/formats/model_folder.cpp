@@ -65,14 +65,16 @@ std::optional<Path> mainWeightsAmong(const std::vector<Path>& models) {
 }
 
 /// Beside a model's main weights, their other copies and the trainer's state are not further models.
-void dropCompanions(std::vector<Path>& models) {
+/// Nor is an adapter, which transformers loads as a part of a model that has its config.
+void dropCompanions(std::vector<Path>& models, const Repository& repository) {
   const std::optional<Path> main = mainWeightsAmong(models);
   if (!main) return;
-  const auto isOtherCopy = [](const Path& path) {
+  const bool hasConfig = repository.stamp(repository.beside(*main, "config.json")).has_value();
+  const auto isOtherCopy = [&](const Path& path) {
     const auto name = WeightsName::of(path);
     if (!name) return lowerName(path).starts_with("consolidated.");
     const bool isLoadable = name->variant.empty() && name->form != WeightsName::Form::Shard;
-    return isLoadable && (name->loader != Loader::Peft || name->isPickle);
+    return isLoadable && (name->loader != Loader::Peft || name->isPickle || hasConfig);
   };
   std::erase_if(
       models, [&](const Path& path) { return path != main && (isOtherCopy(path) || isTrainerState(path)); });
@@ -124,7 +126,7 @@ public:
       std::erase(files, folder / "common.pt");
     }
     std::vector<Path> found = distinctModels(repository_, std::move(files));
-    dropCompanions(found);
+    dropCompanions(found, repository_);
     dropVariants(found, repository_);
     weights.insert(weights.end(), found.begin(), found.end());
     // In the Hugging Face cache, the blobs are the snapshots' files once more.

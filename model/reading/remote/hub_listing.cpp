@@ -178,6 +178,13 @@ std::string urlOfFile(const HubAddress& address, std::string_view revision, std:
                      percentEncoded(revision, false), percentEncoded(path, true));
 }
 
+std::optional<Path> downloadedSnapshotOf(const HubAddress& address) {
+  const HubListing snapshot = listDownloaded(address);
+  const std::optional<Path> cache = cacheFolderOf(address);
+  if (!cache || !hasWeightsAt(snapshot, address)) return std::nullopt;
+  return *cache / "snapshots" / snapshot.commit;
+}
+
 HubListing listRepository(const HubAddress& address) try {
   HubListing snapshot = listDownloaded(address);
   if (isHubOffline() && snapshot.files.empty())

@@ -33,6 +33,9 @@ struct HubListing {
 /// NetworkFailure that says why it cannot.
 HubListing listRepository(const HubAddress& address);
 
+/// Its folder in the Hugging Face cache, if that has weights. It uses no network.
+std::optional<Path> downloadedSnapshotOf(const HubAddress& address);
+
 /// Adds the files on one page of the Hub's answer. `cache` is the repository's folder in the Hugging Face
 /// cache.
 void addListedPage(HubListing& listing, std::string_view page, const std::optional<Path>& cache);

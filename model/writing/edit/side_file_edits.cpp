@@ -1,4 +1,6 @@
+#include <simdjson.h>
 #include <algorithm>
+#include "model/base/json/json_document.h"
 #include "model/base/json/json_splice.h"
 #include "model/base/json/json_writer.h"
 #include "model/base/text/text.h"
@@ -16,7 +18,8 @@ bool isTemplateFile(std::string_view key) {
 /// Empty unless the key is of a file of settings.
 std::string fileOfSideKey(std::string_view key) {
   std::string file(key.substr(0, key.find(": ")));
-  const bool isSettings = std::ranges::count(kSettingsFiles, file) > 0 || file == "chat_template.json";
+  const bool isSettings =
+      std::ranges::count(kSettingsFiles, file) > 0 || file == "chat_template.json" || key == kTruncationKey;
   return isSettings && file != key ? file : "";
 }
 
@@ -25,7 +28,11 @@ std::optional<std::string> textOfSideFile(const Editing& editing, const std::str
   const SideFiles files = editing.sideFiles();
   std::optional<std::string> text;
   files.read(file, [&](std::string_view read) {
-    if (!isTemplateFile(file)) JsonTree::parse(read, "it");
+    // A vocabulary has more values than a file of settings may.
+    if (simdjson::dom::parser parser; file == "tokenizer.json")
+      parseJson(parser, read, "it");
+    else if (!isTemplateFile(file))
+      JsonTree::parse(read, "it");
     text = read;
   });
   if (files.hasFailed(file)) throw Error(files.faults().front().message);
@@ -86,6 +93,17 @@ std::string jsonForSetting(const std::string& text, std::string_view before, boo
   throw Error("'{}' does not fit the setting, which takes {}", printable(text, 60), kindOf(before));
 }
 
+/// An object's own name is no key, since each of its members is one. False if there is no such object.
+bool deleteObject(Editing& editing, const std::string& file, const std::string& key) {
+  const std::string name = key.substr(sideKey(file, "").size());
+  const std::string text = textOfSideFile(editing, file).value_or("{}");
+  if (!jsonAt(text, {&name, 1}).value_or("").starts_with('{')) return false;
+  editing.changed();
+  editing.report(key, "deleted");
+  editing.sideTexts[file] = withJsonAt(text, {&name, 1}, std::nullopt);
+  return true;
+}
+
 }  // namespace
 
 bool isSideKey(const Editing& editing, std::string_view key) {
@@ -116,6 +134,8 @@ void setSideKey(Editing& editing, const std::string& key, const std::string& tex
 }
 
 void deleteSideKeys(Editing& editing, const std::string& glob) {
+  if (const std::string file = fileOfSideKey(glob); !file.empty() && deleteObject(editing, file, glob))
+    return;
   bool isMatched = false;
   for (const MetadataEntry& entry : editing.sideFiles().entries()) {
     if (!matchesGlob(glob, entry.key)) continue;

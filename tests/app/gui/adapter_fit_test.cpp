@@ -51,6 +51,19 @@ private slots:
     QCOMPARE(ui.line("verdict"), "A part of the base is missing: 1 matched, 1 unmatched");
   }
 
+  void theBaseThatAnAdapterNamesIsOffered() {
+    const Weights lora{{{"base_model.model.model.layers.0.mlp.up_proj.lora_A.weight", {2, 16}},
+                        {"base_model.model.model.layers.0.mlp.up_proj.lora_B.weight", {24, 2}}}};
+    const Folder folder;
+    writeLlama(folder, llamaWeights());
+    folder.write("out/adapter_config.json", R"({"base_model_name_or_path": "./llama"})");
+    WindowDriver ui({folder.write("out/adapter_model.safetensors", lora.safetensors())});
+    ui.openTab("Adapter");
+    ui.clickButton("Use llama");
+    QCOMPARE(ui.line("verdict"), "It fits: 1 matched");
+    QVERIFY(!ui.window().findChild<QPushButton*>("useNamedBase")->isVisible());
+  }
+
   void anAdapterIsFittedToAnOpenBase() {
     const Weights lora{{{"model.layers.0.mlp.up_proj.lora_A.weight", {2, 16}},
                         {"model.layers.0.mlp.up_proj.lora_B.weight", {25, 2}}}};

@@ -34,10 +34,15 @@ private slots:
     const Folder folder;
     for (int step = 1; step <= 10; ++step) saveStep(folder, 100 * step, step < 7 ? 1 : 40);
     folder.write("run/model.safetensors", safetensorsFile({{"final"}}));
-    folder.write("run/trainer_state.json", R"({"log_history": [{"step": 500, "loss": 2}]})");
+    folder.write("run/trainer_state.json",
+                 R"({"log_history": [{"step": 500, "loss": 2, "learning_rate": 0.001},
+                                                               {"step": 650, "learning_rate": 0.5}]})");
     WindowDriver ui({folder.path("run")});
     QCOMPARE(ui.line("headline"),
              "Trouble at step 700: layers.1.weight blows up, its RMS going from 1 to 40");
+    QCOMPARE(ui.line("advice"),
+             "Resume from step 600. In the log, the learning rate jumps from 0.001 to 0.5 at step 650.");
+    QVERIFY(ui.find<CurveChart>("learning rate").isVisible());
     QCOMPARE(ui.window().session().documents().size(), 1U);
     auto& map = ui.find<RunMap>();
     const QPoint last(map.width() - 20, map.height() * 2 / 3);
@@ -71,14 +76,15 @@ private slots:
     const Folder folder;
     WindowDriver ui;
     const Dump reference = Dump().withAttentionNamed("mixer");
-    compare(ui, reference.write(folder, "a"), reference.withError(0.25, "layers.2.mixer").write(folder, "b"));
-    QVERIFY(ui.line("headline").contains("first diverge at layers.2.mlp"));
+    compare(ui, reference.inOrderOfNames().write(folder, "a"),
+            reference.withError(0.25, "layers.2.mixer").inOrderOfNames().write(folder, "b"));
+    QVERIFY(ui.line("headline").contains("first diverge in layer 2, where"));
     pick(ui, "order", "File times");
-    QVERIFY(ui.line("headline").contains("first diverge at layers.2.mixer"));
+    QVERIFY(ui.line("headline").contains("first diverge at final_norm"));
     auto& curve = ui.find<CurveChart>("divergence");
     ui.click(curve, {curve.width() - 15, curve.height() / 2});
     const Request place = ui.window().opener().currentRequest().value_or(Request());
-    QCOMPARE(place.location.tensor, "head");
+    QCOMPARE(place.location.tensor, "layers.11");
     QVERIFY(place.arguments().contains("--file-times"));
   }
 

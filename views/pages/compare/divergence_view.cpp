@@ -35,10 +35,11 @@ DivergenceView::DivergenceView(LiveComparison& live)
   chart_->setObjectName("divergence");
   chart_->setMinimumHeight(8 * fontMetrics().height());
   order_->setObjectName("order");
-  order_->addItems({tr("Names"), tr("File times")});
+  order_->addItems({tr("Automatic"), tr("File times")});
   QHBoxLayout* row = addControlRow(flushColumn(controls_));
   addCaptioned(row, tr("Order by"), order_,
-               tr("The times of the files tell the order of running exactly, unless a copy has reset them"));
+               tr("Automatic takes the times of the files if they agree with the order of the layers, and "
+                  "else the names"));
   row->addStretch();
   QVBoxLayout* column = flushColumn(this);
   column->addWidget(controls_);

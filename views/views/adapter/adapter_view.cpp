@@ -34,6 +34,7 @@ QString verdictOn(const AdapterFit& fit) {
   const auto count = [&](Status status) {
     return std::ranges::count(fit.matches, status, &AdapterFit::Match::status);
   };
+  if (fit.wrongWholeTensors > 0) return AdapterView::tr("It does not fit: ");
   if (count(Status::Fits) > 0 && count(Status::Fits) + count(Status::OtherPart) == std::ssize(fit.matches))
     return AdapterView::tr("It fits: ");
   if (count(Status::WrongShape) + count(Status::Unmatched) == 0) return {};
@@ -110,6 +111,7 @@ AdapterView::AdapterView(Session& session)
       layerMap_(new UpdateMap),
       blockMap_(new BlockMap),
       legend_(new Legend),
+      useNamedBase_(new QPushButton),
       table_(new SearchTable(session.jobs(), tr("Targets"),
                              {tr("Target"), tr("In the base"), tr("In the merged model"),
                               tr("RMS\nOf the update; with a base, as a share of its weight's"),
@@ -137,9 +139,15 @@ AdapterView::AdapterView(Session& session)
     QHBoxLayout* row = addControlRow(column);
     row->addLayout(lines, 1);
     row->addWidget(makeChooser(title, choose));
+    return row;
   };
-  addChoice(verdict_, remark_, tr("Choose the Base"),
-            [this](const std::string& path) { health_->fitTo(path); });
+  addChoice(verdict_, remark_, tr("Choose the Base"), [this](const std::string& path) {
+    health_->fitTo(path);
+  })->insertWidget(1, useNamedBase_);
+  useNamedBase_->setObjectName("useNamedBase");
+  connect(useNamedBase_, &QPushButton::clicked, this, [this] {
+    if (const auto& base = health_->examination()->namedBase) health_->fitTo(base->path);
+  });
   addChoice(mergeVerdict_, mergeRemark_, tr("Check a Merge"),
             [this](const std::string& path) { health_->updates().checkMergeIn(path); });
 
@@ -241,6 +249,7 @@ void AdapterView::list() {
   if (!found) return;
   const std::shared_ptr<const Adapter> adapter(model, &*found);
   describeFit();
+  offerNamedBase();
   if (const QString& error = health_->updates().sizesError(); !error.isEmpty())
     remark_->setFacts({{tr("The updates were not measured:"), error, true}});
   const auto fit = std::make_shared<const AdapterFit>(health_->fit().value_or(AdapterFit()));
@@ -304,12 +313,27 @@ void AdapterView::describeMerge() {
     const auto unclear = std::ranges::find(merge->targets, MergeVerdict::Unclear, &TargetMerge::verdict);
     if (unclear != merge->targets.end())
       mergeRemark_->setText(tr("First reason: %1").arg(qt(unclear->obstacle)));
-    return mergeVerdict_->setFacts({{{}, asSentence(qt(merge->headline(false))), !merge->isCorrect()}});
+    if (const std::string advice = merge->advice(); !advice.empty()) mergeRemark_->setText(qt(advice));
+    const bool isAlarming =
+        !merge->isCorrect() || merge->survival().value_or(MergeReport::Survival()).isPoor();
+    return mergeVerdict_->setFacts({{{}, asSentence(qt(merge->headline(false))), isAlarming}});
   }
   mergeVerdict_->setText(updates.mergedPath().empty()
                              ? tr("Choose a merged model to see whether it holds this adapter")
                          : health_->fit() ? tr("Checking the merge…")
                                           : tr("The merge needs a base to be checked against"));
+}
+
+void AdapterView::offerNamedBase() {
+  const NamedBase base = health_->examination()->namedBase.value_or(NamedBase());
+  const bool isInUse = health_->fit() ? health_->fit()->isToNamedBase : health_->basePath() == base.path;
+  useNamedBase_->setVisible(!base.path.empty() && !isInUse);
+  const QString name = qt(base.name).section('/', -1, -1, QString::SectionSkipEmpty);
+  useNamedBase_->setText(
+      tr("Use %1").arg(withoutMnemonic(fontMetrics().elidedText(name, Qt::ElideMiddle, 240))));
+  useNamedBase_->setToolTip(tr("adapter_config.json names this base, and it is on this computer"));
+  if (!base.name.empty() && health_->basePath().empty())
+    remark_->setHint(tr("Its settings name %1").arg(qt(base.name)));
 }
 
 void AdapterView::describeFit() {
@@ -324,9 +348,7 @@ void AdapterView::describeFit() {
     return verdict_->setText(health_->basePath().empty()
                                  ? tr("Choose a base model to see whether this adapter fits it")
                                  : tr("Reading the base…"));
-  verdict_->setFacts({{{},
-                       verdictOn(*fit) + qt(fit->headline()),
-                       std::ranges::any_of(fit->matches, isFault, &AdapterFit::Match::status)}});
+  verdict_->setFacts({{{}, verdictOn(*fit) + qt(fit->headline()), fit->hasMisfits()}});
   // A finding with no tensor says why targets could not be looked for.
   for (const Finding& finding : fit->findings)
     if (!finding.tensor && fit->misfit.empty()) remark_->setText(asSentence(qt(finding.message)));

@@ -32,6 +32,7 @@ private:
   void lookForTheBase();
   void list();
   void drawMap(const Adapter& adapter, std::vector<bool> faults);
+  void offerNamedBase();
   void describeFit();
   void describeMerge();
 
@@ -45,6 +46,7 @@ private:
   BlockMap* blockMap_;
   TextLine* strongest_ = new TextLine;
   Legend* legend_;
+  QPushButton* useNamedBase_;
   SearchTable* table_;
   /// The target in each row of the table: those with a fault come first.
   std::vector<int> order_;

@@ -174,7 +174,7 @@ Html FindingsView::entryFor(const FindingGroup& group) const {
   const bool hasFix =
       std::ranges::any_of(group.members, [](const Finding* each) { return !each->fix.empty(); });
   if (first.key || first.token || hasFix) entry += linksOf(first, hasFix).paragraph(3, kIndent);
-  if (const std::string_view advice = codes::adviceFor(first.code); !advice.empty())
+  if (const std::string_view advice = codes::adviceFor(first); !advice.empty())
     entry += Html(advice).coloured(faint).paragraph(3, kIndent);
   return entry;
 }

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 
+#include "model/answers/compare/judge/dump_order.h"
 #include "model/answers/compare/results/pair_text.h"
 #include "model/answers/compare/results/usual_error.h"
 #include "model/base/text/text.h"
-#include "model/meaning/names/running_order.h"
 
 namespace loupe {
 namespace {
@@ -16,63 +15,8 @@ namespace {
 constexpr double kJumpFactor = 5;
 /// What a pass through a model makes of one rounding.
 constexpr double kRoundingsOfPass = 10;
-/// No layer shrinks the error of its input by this much.
-constexpr double kOutputFactor = 100;
 /// Programs differ by this much in F32, since they sum in other orders.
 constexpr double kFloatNoise = 1e-6;
-/// Until some pair has differed, there is nothing to tell a program's own noise by.
-constexpr double kFirstHarmlessError = 1e-4;
-
-bool keepsOrder(const Checkpoint& checkpoint) {
-  const bool may = checkpoint.format == FileFormat::Numpy || checkpoint.format == FileFormat::PyTorch;
-  return may && checkpoint.files.size() == 1 &&
-         !std::ranges::is_sorted(checkpoint.tensors, {}, &TensorInfo::name);
-}
-
-/// What has no layer's number, and errs far more than the first layer after it, cannot have fed that layer.
-void putOutputsLast(std::vector<int>& numbers, const Comparison& comparison) {
-  std::vector<int> kept;
-  std::vector<int> outputs;
-  std::optional<double> nextError;
-  for (const int number : numbers | std::views::reverse) {
-    const Pair& pair = comparison.pairs[number];
-    const bool isNumbered = pair.source.tensor->name.find_first_of("0123456789") != std::string::npos;
-    const bool isOutput =
-        !isNumbered && nextError && pair.error() > std::max(kOutputFactor * *nextError, kFirstHarmlessError);
-    (isOutput ? outputs : kept).push_back(number);
-    if (isNumbered) nextError = pair.error();
-  }
-  numbers.assign(kept.rbegin(), kept.rend());
-  numbers.insert(numbers.end(), outputs.rbegin(), outputs.rend());
-}
-
-/// Orders the pairs, and says by what.
-Divergence::Order putInOrder(std::vector<int>& numbers, const Comparison& comparison) {
-  std::vector<std::string_view> names(numbers.size());
-  std::ranges::transform(numbers, names.begin(), [&](int number) {
-    return std::string_view(comparison.pairs[number].source.tensor->name);
-  });
-  std::vector<int> order = runningOrderOf(names);
-  for (int& position : order) position = numbers[position];
-  numbers = std::move(order);
-
-  for (const size_t side : {kA, kB}) {
-    const Checkpoint& checkpoint = *comparison.checkpoints[side];
-    const auto tensorOf = [&](int number) { return comparison.pairs[number].side(side).tensor; };
-    if (comparison.options.ordersByTime && checkpoint.isFolderOfTensors) {
-      std::ranges::stable_sort(numbers, {}, [&](int number) {
-        return checkpoint.files[tensorOf(number)->file].modifiedNanoseconds;
-      });
-      return Divergence::Order::FileTimes;
-    }
-    if (!comparison.options.ordersByTime && keepsOrder(checkpoint)) {
-      std::ranges::stable_sort(numbers, {}, tensorOf);
-      return Divergence::Order::Stored;
-    }
-  }
-  putOutputsLast(numbers, comparison);
-  return Divergence::Order::Names;
-}
 
 /// The median, since inputs and embeddings often fit a coarser type than the model ran in.
 double harmlessErrorOf(const Comparison& comparison, const std::vector<int>& numbers) {
@@ -95,6 +39,22 @@ bool jumps(const Pair& pair, const Divergence& soFar) {
          pair.error() > std::max(least, soFar.harmlessError);
 }
 
+/// Blames the pair, or its layer if another pair there jumps too and may have run before it.
+void blame(int first, const DumpOrder& order, Divergence& found, Comparison& comparison) {
+  found.jump = first;
+  const std::string layer = order.layerOf(first);
+  std::vector<int> suspects{first};
+  for (const int other : found.pairs) {
+    if (other == first || layer.empty() || order.layerOf(other) != layer) continue;
+    if (jumps(comparison.pairs[other], found) && !order.isKnownToPrecede(first, other))
+      suspects.push_back(other);
+  }
+  if (suspects.size() > 1) found.onlyLayer = layer;
+  const auto kind =
+      suspects.size() > 1 ? Suspicion::Kind::InFirstDivergentLayer : Suspicion::Kind::FirstDivergence;
+  for (const int suspect : suspects) comparison.pairs[suspect].suspicion = Suspicion{kind, found.calmError};
+}
+
 }  // namespace
 
 void traceDivergence(Comparison& comparison) {
@@ -106,13 +66,14 @@ void traceDivergence(Comparison& comparison) {
       found.pairs.push_back(number);
     ++number;
   }
-  found.order = putInOrder(found.pairs, comparison);
+  const DumpOrder order(comparison, std::move(found.pairs));
+  found.order = order.basis();
+  found.pairs = order.pairs();
   found.harmlessError = harmlessErrorOf(comparison, found.pairs);
   for (const int number : found.pairs) {
-    Pair& pair = comparison.pairs[number];
+    const Pair& pair = comparison.pairs[number];
     if (jumps(pair, found)) {
-      found.jump = number;
-      pair.suspicion = Suspicion{Suspicion::Kind::FirstDivergence, found.calmError};
+      blame(number, order, found, comparison);
       break;
     }
     found.calmError = std::max(found.calmError, pair.error());
@@ -121,8 +82,9 @@ void traceDivergence(Comparison& comparison) {
 }
 
 std::string_view orderText(Divergence::Order order) {
-  constexpr auto kTexts = std::to_array<std::string_view>(
-      {"in their stored order", "in the order of their names", "in the order of their files' times"});
+  constexpr auto kTexts =
+      std::to_array<std::string_view>({"in their stored order", "in the order of their names and roles",
+                                       "in the order of their files' times"});
   return kTexts[static_cast<size_t>(order)];
 }
 
@@ -132,6 +94,12 @@ std::optional<Verdict> verdictOnDumps(const Comparison& comparison) {
   const std::string basis = fmt::format("taken as activations, {}", orderText(found.order));
   if (found.jump) {
     const Pair& pair = comparison.pairs[*found.jump];
+    if (!found.onlyLayer.empty())
+      return Verdict{Verdict::Kind::Different,
+                     Verdict::Ground::Divergence,
+                     {fmt::format("they first diverge in {}, where {}", found.onlyLayer,
+                                  jumpText(pair, found.calmError)),
+                      "it is not known which of its modules ran first", basis}};
     return Verdict{Verdict::Kind::Different,
                    Verdict::Ground::Divergence,
                    {fmt::format("they first diverge at {}, where {}", pair.source.label(),

@@ -43,6 +43,8 @@ struct Divergence {
   std::vector<int> pairs;
   /// The number of the first pair whose error jumps.
   std::optional<int> jump;
+  /// Set if other pairs of its layer jump too, and may have run before it: "layer 17".
+  std::string onlyLayer;
   /// The largest error before the jump, or of all if there is none.
   double calmError = 0;
   /// As much as rounding may come to.

@@ -147,14 +147,15 @@ struct Measurement {
 /// What judging finds, by setting a pair against its dtypes and the other pairs.
 struct Suspicion {
   enum class Kind : uint8_t {
-    NotFinite,        ///< NaN or Inf on one side only
-    AboveUsual,       ///< its error is `amount` times the usual one
-    PartlyDamaged,    ///< a part is nothing like its source, while the rest is
-    ScaledRow,        ///< one row is `amount` times its source
-    OutOfOrder,       ///< in a share `amount` of its groups, two values have changed places
-    AbovePeers,       ///< its error is `amount` times that of its role in other layers
-    OthersAreExact,   ///< most pairs of its dtypes are identical
-    FirstDivergence,  ///< the error jumps here, from `amount`
+    NotFinite,              ///< NaN or Inf on one side only
+    AboveUsual,             ///< its error is `amount` times the usual one
+    PartlyDamaged,          ///< a part is nothing like its source, while the rest is
+    ScaledRow,              ///< one row is `amount` times its source
+    OutOfOrder,             ///< in a share `amount` of its groups, two values have changed places
+    AbovePeers,             ///< its error is `amount` times that of its role in other layers
+    OthersAreExact,         ///< most pairs of its dtypes are identical
+    InFirstDivergentLayer,  ///< as the next, but another pair of its layer may be the first
+    FirstDivergence,        ///< the error jumps here, from `amount`
   };
 
   Kind kind = Kind::NotFinite;

@@ -217,6 +217,8 @@ std::string suspicionOf(const Pair& pair) {
     case Suspicion::Kind::OthersAreExact:
       return fmt::format("other {} pairs are identical, so {} does not explain this",
                          pair.source.tensor->dtypeName(), pair.haveOneDType() ? "quantising" : "rounding");
+    case Suspicion::Kind::InFirstDivergentLayer:
+      return "it may be the first divergence: " + jumpText(pair, amount);
     case Suspicion::Kind::FirstDivergence: break;
   }
   return "the first divergence: " + jumpText(pair, amount);

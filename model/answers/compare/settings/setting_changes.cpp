@@ -26,18 +26,9 @@ Sizes asLoaderReads(Sizes sizes) {
   return sizes;
 }
 
-/// Without a word of it in the config, a loader takes the codes for the weights.
-bool hasUnannouncedPacking(const Model& model) {
-  const SideFiles& files = model.sideFiles();
-  const bool hasOwnFile = !files.settings("quantize_config.json").items.empty() ||
-                          !files.settings("hf_quant_config.json").items.empty();
-  return !model.packedWeights().empty() && !model.settings().isQuantised() && !hasOwnFile &&
-         !files.settings("config.json")["model_type"].text().empty();
-}
-
 void compareStatedPacking(const ModelPair& models, SideFileDifferences& found) {
-  const bool isInA = hasUnannouncedPacking(*models[kA]);
-  if (isInA == hasUnannouncedPacking(*models[kB])) return;
+  const bool isInA = models[kA]->hasUnannouncedPacking();
+  if (isInA == models[kB]->hasUnannouncedPacking()) return;
   found.add(
       "quantization_config", codes::kSettingChanged, Severity::Error, "the quantization_config was lost",
       fmt::format(

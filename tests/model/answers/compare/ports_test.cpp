@@ -33,7 +33,9 @@ class PortsTest : public QObject {
   }
 
   static QString jumpIn(const Comparison& comparison) {
-    const auto jump = comparison.divergence.value_or(Divergence()).jump;
+    const Divergence divergence = comparison.divergence.value_or(Divergence());
+    const auto jump = divergence.jump;
+    if (jump && !divergence.onlyLayer.empty()) return QString::fromStdString(divergence.onlyLayer);
     return jump ? QString::fromStdString(comparison.pairs[*jump].mainSide().label()) : "none";
   }
 
@@ -140,8 +142,48 @@ private slots:
     QCOMPARE(jumpIn(compared(Dump(), Dump().withError(0.25, "layers.2.self_attn"))), "layers.2.self_attn");
     const Dump reference = Dump().withAttentionNamed("mixer");
     const Dump port = reference.withError(0.25, "layers.2.mixer");
-    QCOMPARE(jumpIn(compared(reference, port)), "layers.2.mlp");
-    QCOMPARE(jumpIn(compared(reference, port, {.ordersByTime = true})), "layers.2.mixer");
+    QCOMPARE(jumpIn(compared(reference, port)), "layers.2.mixer");
+    // Only one side needs to have kept its times.
+    QCOMPARE(jumpIn(compared(reference.inOrderOfNames(), port)), "layers.2.mixer");
+  }
+
+  void modulesGoByTheirRoles() {
+    // As Llama and BERT run them.
+    for (const std::string_view modules :
+         {".input_layernorm .self_attn.q_proj .self_attn.q_norm .self_attn.o_proj .self_attn "
+          ".post_attention_layernorm "
+          ".mlp.gate_proj .mlp.act_fn .mlp.down_proj .mlp",
+          ".attention.self.query .attention.self .attention.output.dense .attention.output.LayerNorm "
+          ".attention "
+          ".intermediate.dense .intermediate.intermediate_act_fn .output.dense .output.LayerNorm"}) {
+      const std::vector<std::string_view> names = split(modules, ' ');
+      const Dump reference({names.begin(), names.end()});
+      for (const std::string_view module : names) {
+        const std::string name = fmt::format("layers.7{}", module);
+        QCOMPARE(
+            jumpIn(compared(reference.inOrderOfNames(), reference.withError(0.25, name).inOrderOfNames()))
+                .toStdString(),
+            name);
+      }
+    }
+  }
+
+  void onlyTheLayerIsNamedWhereItsOrderIsNotKnown() {
+    const auto jumpWithoutTimes = [](const Dump& reference, std::string_view from) {
+      return jumpIn(compared(reference.inOrderOfNames(), reference.withError(0.25, from).inOrderOfNames()));
+    };
+    QCOMPARE(jumpWithoutTimes(Dump({".zip", ".mlp", ""}), "layers.2.zip"), "layer 2");
+    QCOMPARE(jumpWithoutTimes(Dump({".zip", ".mlp", ""}), "layers.2.mlp"), "layers.2.mlp");
+    // In this model, the norm follows attention.
+    QCOMPARE(jumpWithoutTimes(Dump({".self_attn", ".norm1"}), "layers.2.self_attn"), "layer 2");
+  }
+
+  void timesOfFilesThatWereWrittenAfterwardsAreNotBelieved() {
+    // The order in which Llama lists its modules.
+    const Dump listed({".self_attn.o_proj", ".mlp.down_proj", ".mlp.act_fn", ".input_layernorm"});
+    const Dump port = listed.withError(0.25, "layers.2.mlp.down_proj");
+    QCOMPARE(jumpIn(compared(listed, port)), "layer 2");
+    QCOMPARE(jumpIn(compared(listed, port, {.ordersByTime = true})), "layers.2.mlp.down_proj");
   }
 
   void anArchiveKeepsItsOrder() {

@@ -57,14 +57,67 @@ private slots:
 
   void eachMergeGetsItsHeadline() {
     for (const char* dtype : {"f32", "bf16"}) {
-      QCOMPARE(reportOn(dtype, "once").headline(), "merged correctly");
       QCOMPARE(reportOn(dtype, "twice").headline(), "merged twice");
       QCOMPARE(reportOn(dtype, "unmerged").headline(), "not merged");
       QCOMPARE(reportOn(dtype, "half-alpha").headline(), "merged with factor 0.5");
     }
+    QCOMPARE(reportOn("f32", "once").headline(), "merged correctly");
     QVERIFY(reportOn("bf16", "once").isCorrect() && !reportOn("bf16", "twice").isCorrect());
     // Here the plain fit alone would have called a correct merge wrong.
     QVERIFY(reportOn("bf16", "once").targets.front().factor < 0.9);
+  }
+
+  void whatRoundingSwallowsIsCounted() {
+    // Next to 1, BF16 has steps of 2^-7, so it swallows 2^-10. Next to 2^-6, it keeps that exactly.
+    constexpr int64_t kSide = 64;
+    constexpr float kUpdate = 0x1p-10F;
+    std::vector<uint16_t> base;
+    std::vector<uint16_t> merged;
+    const auto bf16 = [](float value) { return static_cast<uint16_t>(std::bit_cast<uint32_t>(value) >> 16); };
+    for (int64_t i = 0; i < kSide * kSide; ++i) {
+      const float value = i % 4 == 0 ? 0x1p-6F : 1;
+      base.push_back(bf16(value));
+      merged.push_back(bf16(value + kUpdate));
+    }
+    const Folder folder;
+    const auto modelOf = [&](const char* name, const std::vector<uint16_t>& values) {
+      return folder.write(name, safetensorsFile({{"m.weight", "BF16", {kSide, kSide}, bytesOf(values)}}));
+    };
+    const MergeReport report = reportOn(
+        modelOf("base.safetensors", base), modelOf("merged.safetensors", merged),
+        folder.write("lora.safetensors",
+                     safetensorsFile({floats("m.lora_down.weight", {1, kSide}, std::vector(kSide, 1.0F)),
+                                      floats("m.lora_up.weight", {kSide, 1}, std::vector(kSide, kUpdate))})));
+    QCOMPARE(report.headline(), "merged, but only 25% of the update survived the rounding to BF16");
+    QVERIFY(report.advice().starts_with("75% of the targeted values did not change. Merge and save in F32"));
+    QCOMPARE(reportOn("f32", "once").advice(), "");
+  }
+
+  void aMergeOntoAnotherBaseIsCalledThat() {
+    const Folder folder;
+    const auto modelOf = [&](const std::string& name, float meanOfTargets, float meanOfRest) {
+      return folder.write(name + "/model.safetensors",
+                          safetensorsFile({floats("a.weight", {8, 8}, Random().normal(64, meanOfTargets)),
+                                           floats("b.weight", {8, 8}, Random().normal(64, meanOfTargets)),
+                                           floats("c.weight", {8, 8}, Random().normal(64, meanOfRest))}));
+    };
+    std::vector<StoredTensor> factors;
+    for (const std::string module : {"base_model.model.a", "base_model.model.b"}) {
+      factors.push_back(floats(module + ".lora_A.weight", {1, 8}, Random().normal(8)));
+      factors.push_back(floats(module + ".lora_B.weight", {8, 1}, std::vector(8, 0.1F)));
+    }
+    const std::string adapter = folder.write("out/adapter_model.safetensors", safetensorsFile(factors));
+    folder.write("out/adapter_config.json",
+                 R"({"r": 1, "lora_alpha": 1, "base_model_name_or_path": "right"})");
+    folder.write("right/config.json", "{}");
+    const std::string right = modelOf("right", 1, 2);
+    const std::string merged = modelOf("merged", 3, 2);
+
+    const MergeReport ofWrongBase = reportOn(modelOf("wrong", 4, 5), merged, adapter);
+    QVERIFY(ofWrongBase.headline().starts_with("probably made from another base"));
+    QVERIFY(ofWrongBase.advice().ends_with("right, which is at " + folder.path("right")));
+    const MergeReport ofRightBase = reportOn(right, merged, adapter);
+    QVERIFY(!ofRightBase.otherNamedBase && ofRightBase.advice().starts_with("Only the targets differ"));
   }
 
   void aCorrectMergeOfAVariantIsNeverCalledWrong() {

@@ -61,7 +61,7 @@ private slots:
                         {"m/vocab.txt", "a\nb"}};
     const ModelPtr model = openModel("m", {}, repository);
     QCOMPARE(repository.opened["m/vocab.txt"], 0);
-    QCOMPARE(codesOf(examine(model).findings), "config_mismatch:model.norm.weight");
+    QCOMPARE(codesOf(examine(model).findings), "config_mismatch:model.norm.weight config_mismatch:x.weight");
     QCOMPARE(pairModels({model, model}, {.unpacks = true}, {}).pairs.size(), weights.shapes.size() + 1);
     QCOMPARE(repository.opened["m/config.json"], 1);
     QCOMPARE(repository.opened["m/vocab.txt"], 1);

@@ -207,7 +207,8 @@ private slots:
 
   void theShapeChecksSeeTheWeight() {
     const Folder folder;
-    folder.write("config.json", R"({"model_type":"llama","hidden_size":32,"intermediate_size":2})");
+    folder.write("config.json", R"({"model_type":"llama","hidden_size":32,"intermediate_size":2,
+                                    "quantization_config":{"quant_method":"mxfp4"}})");
     const std::string name = "model.layers.0.mlp.up_proj.weight";
     const auto findingsFor = [&](int64_t rows) {
       const auto model = openModel(
