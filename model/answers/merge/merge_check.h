@@ -7,6 +7,10 @@ namespace loupe {
 
 enum class MergeVerdict : uint8_t { Correct, NotMerged, Twice, OtherFactor, Unclear };
 
+/// With a smaller share of its update left after rounding, a merge is not called correct without a word on
+/// that.
+inline constexpr double kLeastSurvival = 0.9;
+
 /// What became of one of an adapter's targets in a merged model.
 struct TargetMerge {
   std::string module;
@@ -48,7 +52,7 @@ struct MergeReport {
     double unchangedShare = 0;
     std::string dtype;
 
-    bool isPoor() const { return share < 0.9; }
+    bool isPoor() const { return share < kLeastSurvival; }
   };
 
   /// For each of the adapter's targets, then for each tensor that it replaces whole.

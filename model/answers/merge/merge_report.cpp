@@ -59,6 +59,8 @@ std::string_view nameOf(MergeVerdict verdict) {
 }
 
 std::string TargetMerge::text(bool withReason) const {
+  if (verdict == MergeVerdict::Correct && !differsOtherwise && factor && *factor < kLeastSurvival)
+    return fmt::format("merged, but {} survived", percentText(*factor));
   if (!withReason) return verdictText(verdict, rounded(factorOf(this), 2));
   return fmt::format("{}{}{}{}", verdictText(verdict, rounded(factorOf(this), 2)),
                      obstacle.empty() ? "" : ": ", obstacle,
@@ -67,9 +69,8 @@ std::string TargetMerge::text(bool withReason) const {
 
 std::string MergeReport::headline(bool withReason) const {
   if (failsEverywhere(targets) && otherDifferences > 0)
-    return fmt::format(
-        "probably made from another base: all its targets and {} differ by more than the adapter explains",
-        plural(otherDifferences, "other tensor"));
+    return fmt::format("probably made from another base: every target and {} differ",
+                       plural(otherDifferences, "other tensor"));
   const Survival survived = survival().value_or(Survival());
   std::map<MergeVerdict, std::vector<const TargetMerge*>> byVerdict;
   for (const TargetMerge& target : targets) byVerdict[target.verdict].push_back(&target);

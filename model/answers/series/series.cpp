@@ -46,10 +46,11 @@ std::string Series::headline() const {
     return fmt::format("No NaN, blow-up or collapse in {}{} over {}{}", plural(std::ssize(tensors), "tensor"),
                        model.empty() ? "" : " of " + model, plural(std::ssize(steps), "step"),
                        checkpointsNotRead(*this));
-  return fmt::format(
-      "Trouble at step {}: {} {}{}", steps[trouble->step].number,
-      printable(tensors[trouble->tensor].name, 200), trouble->what,
-      trouble->others > 0 ? fmt::format(", and {} too", plural(trouble->others, "other tensor")) : "");
+  // The count comes first, since a long name may push the rest out of sight.
+  const std::string count =
+      trouble->others > 0 ? fmt::format(" in {}", plural(trouble->others + 1, "tensor")) : "";
+  return fmt::format("Trouble at step {}{}: {} {}", steps[trouble->step].number, count,
+                     printable(tensors[trouble->tensor].name, 200), trouble->what);
 }
 
 std::vector<std::string> Series::remarks() const {

@@ -66,7 +66,10 @@ void showLogged(CurveChart& chart, const std::shared_ptr<const Series>& series, 
   chart.setHidden(points.empty());
   chart.setTitle(titleOf(measure));
   setStepColumns(chart, *series);
-  chart.setCurve(std::move(points), CurveChart::Scale::Linear, [series, &log, measure](int step) {
+  // One spike of the norm would flatten all the rest.
+  const auto scale =
+      measure == LoggedMeasure::GradientNorm ? CurveChart::Scale::Logarithmic : CurveChart::Scale::Linear;
+  chart.setCurve(std::move(points), scale, [series, &log, measure](int step) {
     const auto after = std::ranges::upper_bound(log, series->steps[step].number, {}, &Series::Logged::step);
     if (after == log.begin()) return stepText(*series, step);
     return titleOf(measure).toLower() +
