@@ -8,6 +8,7 @@
 #include "model/answers/health/base_weights.h"
 #include "model/answers/health/checks.h"
 #include "model/answers/health/codes.h"
+#include "model/answers/health/peft_fit.h"
 #include "model/base/text/text.h"
 #include "model/meaning/names/role.h"
 #include "model/reading/decode/derived_tensors.h"
@@ -178,41 +179,6 @@ std::string misfitOf(const Adapter& adapter, const Model& base) {
   return theirs.empty() ? "" : fmt::format("made for {}; this is {}", adapter.base->title(), theirs);
 }
 
-/// PEFT loads each of them into the base's tensor of that name.
-void fitWholeTensors(const Examination& examined, const Adapter& adapter, AdapterFit& fit) {
-  if (adapter.replacements.empty()) return;
-  const BaseWeights weights(*examined.model, *fit.base, nullptr);
-  for (const auto& [name, id] : adapter.replacements) {
-    const TensorInfo& tensor = examined.tensor(id);
-    const bool isBias = name.ends_with(".bias");
-    const AdapterFit::Match match = weights.match(
-        {.module = isBias ? name.substr(0, name.rfind('.')) : std::string(withoutWeightEnding(name)),
-         .kind = isBias ? Adapter::Kind::BiasDifference : Adapter::Kind::Difference,
-         .shape = tensor.shape});
-    if (match.status != Status::WrongShape || isPackedCodes(tensor)) continue;
-
-    const bool isOfTokens = isTokenEmbedding(name) || isOutputHead(name);
-    Finding finding{.code = codes::kAdapterShape.because(isOfTokens),
-                    .message = fmt::format(
-                        "the adapter holds it whole, in the shape {}, but the base's {} has {}",
-                        bracketed(tensor.shape), printable(match.baseName, 200), bracketed(match.baseShape)),
-                    .tensor = tensor.name};
-    if (isOfTokens)
-      finding.advice =
-          "Tokens were added for the training. Resize the base's embedding to as many rows before "
-          "loading the adapter, and use the adapter's tokenizer.";
-    // A head for other labels is made anew whenever such an adapter is loaded.
-    if (!isOfTokens && !splitAtLayer(name).layer && !Tags(name).has(Tag::Embedding) &&
-        moduleKindOf(name) == ModuleKind::Other) {
-      finding.code = codes::kAdapterShape.as(Severity::Note);
-      finding.advice = "If it is a head for other labels, load the base with that number of labels.";
-    } else {
-      ++fit.wrongWholeTensors;
-    }
-    fit.findings.push_back(std::move(finding));
-  }
-}
-
 }  // namespace
 
 std::string_view nameOf(Status status) {
@@ -259,13 +225,16 @@ std::string AdapterFit::headline() const {
   for (const auto& [status, count] : byStatus)
     counts.push_back(fmt::format("{} {}", groupDigits(count), wordsFor(status)));
   if (wrongWholeTensors > 0) counts.push_back(plural(wrongWholeTensors, "whole tensor") + " wrongly shaped");
+  if (!unsavedModule.empty()) counts.push_back(fmt::format("{} not saved", unsavedModule));
+  if (isForOtherClass) return joined(counts, ", ") + ", but under the names of another class";
   const bool failsEverywhere = matches.size() > 1 && hasMisfits() && !byStatus.contains(Status::Fits) &&
                                !isIncomplete(*base->stored());
   return joined(counts, ", ") + (failsEverywhere ? "; it is probably for another base" : "");
 }
 
 bool AdapterFit::hasMisfits() const {
-  return wrongWholeTensors > 0 || std::ranges::any_of(matches, isMisfit);
+  return wrongWholeTensors > 0 || isForOtherClass || !unsavedModule.empty() ||
+         std::ranges::any_of(matches, isMisfit);
 }
 
 AdapterFit fitToBase(const Examination& examined, const ModelPtr& base, const Work& work) {
@@ -315,7 +284,7 @@ AdapterFit fitAdapter(const Examination& examined, const ModelPtr& base, const W
            name});
     }
   }
-  if (!base->diffusion()) fitWholeTensors(examined, adapter, fit);
+  if (!base->diffusion()) fitAsPeftLoads(examined, adapter, fit);
   return fit;
 }
 

@@ -48,6 +48,10 @@ struct AdapterFit {
 
   /// How many of the tensors that the adapter holds whole have another shape than the base's.
   int64_t wrongWholeTensors = 0;
+  /// A module of the base that the adapter's settings say it holds whole, and that it lacks.
+  std::string unsavedModule;
+  /// Whether the targets were found only by leaving out a wrapper, so that PEFT would not find them.
+  bool isForOtherClass = false;
   /// Whether the base is the one that the adapter's settings name.
   bool isToNamedBase = false;
 

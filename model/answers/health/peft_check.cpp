@@ -20,6 +20,10 @@ bool endsWithModule(std::string_view module, std::string_view word) {
   return module == word || module.ends_with(fmt::format(".{}", word));
 }
 
+bool isOfTokens(const std::string& weight) {
+  return isTokenEmbedding(weight) || isOutputHead(weight);
+}
+
 /// A list, or a single value in its place.
 std::span<const JsonTree> itemsOf(const JsonTree& setting) {
   return setting.kind == JsonTree::Kind::List ? std::span(setting.items) : std::span(&setting, 1);
@@ -55,6 +59,7 @@ public:
     checkNames();
     checkTargets();
     checkModulesToSave();
+    checkMagnitudes();
   }
 
 private:
@@ -73,19 +78,15 @@ private:
   }
 
   void checkNames() {
-    const auto isBare = [](const std::string& name) { return withoutPeftWrapper(name) == name; };
-    const auto isBareFactor = [&](const std::string& name) { return isFactor(name) && isBare(name); };
-    // A prefix that stands for something else, as diffusers' and kohya's do, cannot just be put behind
-    // PEFT's.
-    const bool canAddPrefix = adapter_.scheme == Adapter::Scheme::Peft && !adapter_.base &&
-                              std::ranges::all_of(examined_.checkpoint->tensors, isBare, &TensorInfo::name) &&
-                              !hasWrappedNames();
+    const auto isBareFactor = [](const std::string& name) {
+      return isFactor(name) && withoutPeftWrapper(name) == name;
+    };
     if (!hasWrappedNames())
       reportNames(
           codes::kAdapterNames, isBareFactor,
           "the prefix base_model.model. is absent; PeftModel loads no such factor, and the base answers as "
           "if it were not there",
-          canAddPrefix ? Edits{{Edit::Kind::Rename, R"((.*)=base_model.model.\1)"}} : Edits());
+          canAddPrefix() ? Edits{{Edit::Kind::Rename, R"((.*)=base_model.model.\1)"}} : Edits());
 
     const auto isDownOrUp = [](const std::string& name) {
       return containsAny(name, ".lora_down. .lora_up.");
@@ -106,6 +107,16 @@ private:
             : Edits());
   }
 
+  /// Only if nothing else is amiss: the names are PEFT's, and have the wrapper that a model with a head adds.
+  bool canAddPrefix() const {
+    const auto isBare = [](const std::string& name) { return withoutPeftWrapper(name) == name; };
+    const auto hasWrapper = [](const std::string& name) { return unwrapped(name) != name; };
+    const std::vector<TensorInfo>& tensors = examined_.checkpoint->tensors;
+    return adapter_.scheme == Adapter::Scheme::Peft && !adapter_.base &&
+           std::ranges::all_of(tensors, isBare, &TensorInfo::name) &&
+           std::ranges::any_of(tensors, hasWrapper, &TensorInfo::name);
+  }
+
   bool hasWrappedNames() const {
     return std::ranges::count(examined_.findings, codes::kWrappedNames, &Finding::code) > 0;
   }
@@ -117,7 +128,10 @@ private:
       return std::ranges::count(numbers, statedWhole(layer.value).value_or(-1), &NumberInName::value) > 0;
     };
     const bool choosesLayers = !layers.items.empty() || statedWhole(layers.value);
-    return !choosesLayers || numbers.empty() || std::ranges::any_of(itemsOf(layers), isItsLayer);
+    const bool isNamedInFull =
+        std::ranges::count(config_["target_modules"].items, module, &JsonTree::text) > 0;
+    return !choosesLayers || isNamedInFull || numbers.empty() ||
+           std::ranges::any_of(itemsOf(layers), isItsLayer);
   }
 
   /// `target_parameters` names a parameter, and may leave out its module.
@@ -134,10 +148,14 @@ private:
   void checkTargets() {
     const ModuleChoice targeted(config_["target_modules"]);
     const ModuleChoice excluded(config_["exclude_modules"]);
+    // PEFT then adds the output to the embedding, or the reverse.
+    const bool tiesWeights = statedFlag(config_["ensure_weight_tying"].value) == true;
     const auto keyThatLeavesOut = [&](std::string_view module) -> std::string_view {
       // A LoRA on nn.MultiheadAttention also covers the projection within it.
       const std::string_view outermost = module.substr(0, module.find(".base_layer"));
-      if (mayBeTargetedAsParameter(outermost)) return {};
+      if (mayBeTargetedAsParameter(outermost) ||
+          (tiesWeights && isOfTokens(fmt::format("{}.weight", outermost))))
+        return {};
       if (excluded.includes(outermost) == true) return "exclude_modules";
       if (targeted.includes(outermost) == false) return "target_modules";
       return isOfChosenLayer(outermost) ? "" : "layers_to_transform";
@@ -156,12 +174,27 @@ private:
     }
   }
 
+  void checkMagnitudes() {
+    const auto isMagnitude = [](const std::string& name) {
+      return name.find("lora_magnitude_vector") != std::string::npos;
+    };
+    const bool hasMagnitudes =
+        std::ranges::any_of(examined_.checkpoint->tensors, isMagnitude, &TensorInfo::name);
+    const JsonTree& setting = config_["use_dora"];
+    if (hasMagnitudes == (statedFlag(setting.value) == true) || isIncomplete(*examined_.checkpoint)) return;
+    const std::string key = sideKey(kPeftConfig, "use_dora");
+    examined_.findings.push_back(
+        {.code = codes::kAdapterNames.because(key),
+         .message = hasMagnitudes
+                        ? "it holds DoRA's magnitudes, but use_dora is not set, so PEFT does not load them"
+                        : "use_dora is set, but it holds no magnitudes, so PEFT makes up its own",
+         .key = setting.key.empty() ? sideKey(kPeftConfig, "peft_type") : key,
+         .fix = hasMagnitudes ? Edits{Edit::set(key, "true")} : Edits()});
+  }
+
   /// PEFT itself lists heads that a model may not have, so only the modules of tokens are sure to be needed.
   void checkModulesToSave() {
     if (hasWrappedNames() || isIncomplete(*examined_.checkpoint)) return;
-    const auto isOfTokens = [](const std::string& name) {
-      return isTokenEmbedding(name) || isOutputHead(name);
-    };
     // With tied weights, one of the two stands for both.
     if (std::ranges::any_of(examined_.checkpoint->tensors, [&](const TensorInfo& tensor) {
           return isOfTokens(tensor.name) || tensor.name.find(".modules_to_save.") != std::string::npos;

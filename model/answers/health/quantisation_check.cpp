@@ -52,6 +52,13 @@ public:
   bool isEmpty() const { return names_.empty() && patterns_.empty(); }
   bool names(std::string_view module) const { return names_.contains(module); }
 
+  /// Whether an entry is the first or the last parts of its name, which is enough for transformers.
+  bool namesAnEndOf(std::string_view module) const {
+    for (size_t dot = module.find('.'); dot != std::string_view::npos; dot = module.find('.', dot + 1))
+      if (names(module.substr(0, dot)) || names(module.substr(dot + 1))) return true;
+    return false;
+  }
+
   /// Whether any loader would take an entry for this module.
   bool mayMean(const std::string& module) const {
     if (!isUnderstood_ || names(module)) return true;
@@ -205,7 +212,9 @@ private:
       const SplitName name = splitAtLayer(weight.name);
       if (name.layer) packedStacks_.emplace(name.stack);
       if (name.layer) packedRoles_.emplace(name.stack, name.rest);
-      if (!skipped_.names(withoutWeightEnding(weight.name))) continue;
+      const std::string_view module = withoutWeightEnding(weight.name);
+      const bool isListed = skipped_.names(module) || (hasTrait("by-ends") && skipped_.namesAnEndOf(module));
+      if (!isListed || skipKey_.empty()) continue;
       examined_.findings.push_back(
           {.code = codes::kConfigMismatch.because(skipKey_),
            .message =
@@ -228,6 +237,8 @@ private:
     if (isDroppedOnLoading(config_, tensor.name) || isNeverQuantised(config_, tensor.name)) return false;
     if (isInPredictionLayer(role)) return false;
     if (packedRoles_.contains({std::string(role.name.stack), role.name.rest})) return true;
+    // transformers stacks the experts into parameters, which most quantisers leave alone.
+    if (role.name.expert) return false;
 
     // A model's own code, and GPT-2's Conv1D, may have modules that a quantiser does not take for linear.
     const bool isPlainLinear = isProjection(role.kind) && config_["auto_map"].items.empty() &&

@@ -89,19 +89,22 @@ void checkSampling(Examination& examined) {
   std::string firstKey;
   for (const Facts::Row& row : facts("models", "settings of sampling").rows()) {
     const std::optional<double> value = statedNumber(settings[row.front()].value);
-    if (!value || value == parseNumber<double>(row.back())) continue;
+    const auto isIdle = [&](std::string_view word) { return value == parseNumber<double>(word); };
+    // Contrastive search has a top_k too.
+    const bool servesSearch = row.front() == "top_k" && statedNumber(settings["penalty_alpha"].value) > 0;
+    if (!value || servesSearch || std::ranges::any_of(std::span(row).subspan(1), isIdle)) continue;
     tuned.push_back(fmt::format("{} {}", row.front(), rounded(*value, 4)));
     if (firstKey.empty()) firstKey = row.front();
   }
   if (tuned.empty()) return;
   // Where do_sample is false in so many words, either it or the others may be the mistake.
-  const bool isFixCertain = !samples && !isGreedyAnyway;
+  const bool isFixCertain =
+      !samples && !isGreedyAnyway && statedWhole(settings["num_beams"].value).value_or(1) == 1;
   examined.findings.push_back(
       {.code = codes::kSamplingIgnored.as(isGreedyAnyway ? Severity::Note : Severity::Warning),
-       .message =
-           fmt::format("{} sets {}, but do_sample is {}; generate() then always takes the likeliest token, "
-                       "and transformers may refuse to save the model",
-                       file, listed(tuned, 4), samples ? "false" : "absent"),
+       .message = fmt::format("{} sets {}, but do_sample is {}; generate() then ignores that, and "
+                              "transformers may refuse to save the model",
+                              file, listed(tuned, 4), samples ? "false" : "absent"),
        .key = sideKey(file, samples ? "do_sample" : firstKey),
        .fix = isFixCertain ? Edits{Edit::set(sideKey(file, "do_sample"), "true")} : Edits()});
 }

@@ -130,7 +130,7 @@ private:
   /// A model's makers also leave added tokens untrained, but they give the embedding a round number of rows.
   bool comesFromResizing(int64_t id, RowState state) {
     const int64_t rows = info_.shape[0];
-    const bool isCutToFit = examined_.tokenizer && rows == examined_.tokenizer->size && rows % 8 != 0;
+    const bool isCutToFit = examined_.tokenizer && rows == examined_.tokenizer->size && rows % 32 != 0;
     return isCutToFit || (state == RowState::NearMean && isWithin(kAtMean, rowAt(id), exactMean()));
   }
 

@@ -50,7 +50,16 @@ private:
   Family family_;
 };
 
-void judge(const UpdateFit& fit, const TensorInfo& base, const TensorInfo& merged, TargetMerge& target) {
+/// A merge may have been made in a narrower float than it was saved in.
+TensorInfo asMerged(TensorInfo saved, const UpdateFit& fit) {
+  const bool isPlainFloat = !saved.recipe && (saved.dtype == DType::F32 || saved.dtype == DType::F16);
+  if (isPlainFloat) saved.dtype = fit.narrowestFloat.value_or(saved.dtype);
+  return saved;
+}
+
+void judge(const UpdateFit& fit, const TensorInfo& base, const TensorInfo& saved, TargetMerge& target) {
+  const TensorInfo merged = asMerged(saved, fit);
+  if (merged.dtype != saved.dtype) target.hiddenRounding = roundingErrorOf(merged).value_or(0);
   target.squaredChange = std::pow(std::hypot(fit.leftover, fit.plain.factor * fit.update), 2);
   if (fit.notFinite > 0) throw Error("there is NaN or infinity in {}", plural(fit.notFinite, "place"));
   if (fit.update == 0) throw Error("its update is zero");
@@ -233,12 +242,18 @@ bool listOtherChanges(const Examination& examined, const Adapter& adapter, const
   return foundAll;
 }
 
-int64_t countOtherDifferences(const Comparison& comparison, const std::set<std::string_view>& targeted) {
+int64_t countOtherDifferences(const Comparison& comparison, const std::set<std::string_view>& targeted,
+                              const MergeReport& report) {
+  double rounding = 0;
+  for (const TargetMerge& target : report.targets) rounding = std::max(rounding, target.hiddenRounding);
   const bool changesTiedPair =
       comparison.models[kA]->settings().tiesOutput() && std::ranges::any_of(targeted, isTokenEmbedding);
   return std::ranges::count_if(comparison.pairs, [&](const Pair& pair) {
     const std::string& name = pair.mainSide().tensor->name;
-    return isSurprising(pair) && !targeted.contains(name) && (!changesTiedPair || !isOutputHead(name));
+    const bool isOnlyRounded =
+        rounding > 0 && pair.difference() && !pair.hasNanOnOneSide() && pair.error() <= 3 * rounding;
+    return isSurprising(pair) && !isOnlyRounded && !targeted.contains(name) &&
+           (!changesTiedPair || !isOutputHead(name));
   });
 }
 
@@ -342,7 +357,7 @@ MergeReport checkMerge(const Examination& adapter, const AdapterFit& fit, const 
   addPossiblyTargeted(*adapter.adapter, fit, targeted);
   report.otherDifferences =
       listOtherChanges(adapter, *adapter.adapter, pairs, targeted, report)
-          ? countOtherDifferences(comparison, targeted) + countChangedRests(comparison, fit, report)
+          ? countOtherDifferences(comparison, targeted, report) + countChangedRests(comparison, fit, report)
           : 0;
   return report;
 }

@@ -31,7 +31,10 @@ struct TargetMerge {
   /// The values that the update is to change, and those of them that are still the base's.
   int64_t targetedValues = 0;
   int64_t unchangedValues = 0;
+  /// The narrowest that the merged weight has been in.
   std::string mergedDtype;
+  /// The error of that dtype, if the weight was saved in a wider one.
+  double hiddenRounding = 0;
   /// More is left over than the dtypes explain.
   bool differsOtherwise = false;
   /// Why the verdict is unclear, if it is.

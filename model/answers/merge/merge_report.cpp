@@ -101,7 +101,8 @@ std::string MergeReport::headline(bool withReason) const {
 
 std::string MergeReport::advice() const {
   if (failsEverywhere(targets) && otherDifferences == 0)
-    return "Only the targets differ, so another adapter or another step of this one may have been merged.";
+    return "Only the targets differ: it may be a merge into a quantised copy of the base, or of another "
+           "adapter.";
   if (failsEverywhere(targets))
     return otherNamedBase ? fmt::format("Try the base that the adapter names: {}", otherNamedBase->text())
                           : "Choose the base that the adapter was merged into.";

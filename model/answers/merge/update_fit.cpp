@@ -1,6 +1,7 @@
 #include "model/answers/merge/update_fit.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "model/base/work/reduction.h"
@@ -38,6 +39,8 @@ struct Sums {
   int64_t notFinite = 0;
   int64_t targeted = 0;
   int64_t unchanged = 0;
+  /// Those that any merged value has as a float.
+  uint32_t bits = 0;
 
   void merge(const Sums& other) {
     plain.sums += other.plain.sums;
@@ -47,8 +50,18 @@ struct Sums {
     notFinite += other.notFinite;
     targeted += other.targeted;
     unchanged += other.unchanged;
+    bits |= other.bits;
   }
 };
+
+std::optional<DType> narrowestFloatWith(uint32_t bits, int64_t values) {
+  // A few values may be round by chance.
+  constexpr int64_t kFewestValues = 256;
+  constexpr int kBitsThatBf16Lacks = 16;
+  constexpr int kBitsThatF16Lacks = 13;
+  if (values < kFewestValues || std::countr_zero(bits) < kBitsThatF16Lacks) return std::nullopt;
+  return std::countr_zero(bits) >= kBitsThatBf16Lacks ? DType::BF16 : DType::F16;
+}
 
 class TileFitter {
 public:
@@ -62,7 +75,11 @@ public:
     const Values base = read(0);
     const Values merged = read(1);
     const Values update = read(2);
-    if (std::isfinite((base + merged + update).sum())) return sumsOf(base, merged, update);
+    if (std::isfinite((base + merged + update).sum())) {
+      Sums sums = sumsOf(base, merged, update);
+      for (const double value : merged) sums.bits |= std::bit_cast<uint32_t>(static_cast<float>(value));
+      return sums;
+    }
     const Eigen::ArrayX<bool> isFinite = (base + merged + update).isFinite();
     Sums sums = sumsOf(isFinite.select(base, 0), isFinite.select(merged, 0), isFinite.select(update, 0));
     sums.notFinite = (!isFinite).count();
@@ -107,7 +124,8 @@ UpdateFit fitUpdate(const Tensor& base, const Tensor& merged, const Tensor& upda
           .notFinite = all.notFinite,
           .count = merged.count(),
           .targeted = all.targeted,
-          .unchanged = all.unchanged};
+          .unchanged = all.unchanged,
+          .narrowestFloat = narrowestFloatWith(all.bits, merged.count())};
 }
 
 }  // namespace loupe

@@ -30,6 +30,8 @@ struct UpdateFit {
   /// The places where the update is not zero, and those of them where the merged value is the base's.
   int64_t targeted = 0;
   int64_t unchanged = 0;
+  /// BF16 or F16, if the merged values have no more digits than that.
+  std::optional<DType> narrowestFloat;
 };
 
 /// The three have one shape.

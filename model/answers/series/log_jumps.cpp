@@ -19,12 +19,14 @@ struct Level {
   double most = HUGE_VAL;
 };
 
-/// A warm-up rises in proportion to the step.
+/// A warm-up rises in proportion to the step, and a schedule may start again from its peak.
 Level learningRateLevel(const Log& log, size_t entry) {
   const auto [step, value] = log[entry - 1];
   if (!(value > 0) || step <= 0) return {};
-  return {value,
-          kLearningRateFactor * value * static_cast<double>(log[entry].step) / static_cast<double>(step)};
+  const double ofWarmUp = value * static_cast<double>(log[entry].step) / static_cast<double>(step);
+  if (log[entry].value <= kLearningRateFactor * ofWarmUp) return {};
+  const double peak = std::ranges::max(std::span(log).first(entry), {}, &Series::Logged::value).value;
+  return {value, std::max(kLearningRateFactor * ofWarmUp, 2 * peak)};
 }
 
 /// Gradient norms scatter, so the level is the median of the last few.
@@ -47,10 +49,11 @@ std::vector<LogJump> allJumpsIn(const Log& log, std::string_view noun, Level (*l
     const auto isUsual = [&](const Series::Logged& each) { return each.value <= level.most; };
     const auto [step, value] = log[entry];
     if (level.usual == 0 || isUsual(log[entry])) continue;
-    while (entry < log.size() && !isUsual(log[entry])) ++entry;
-    // In F16, the loss scaler skips a step whose gradient overflows. That is routine.
-    const bool wasSkipped = !std::isfinite(value) && entry < log.size() && log[entry - 1].step == step;
-    if (wasSkipped) continue;
+    bool wasEverFinite = false;
+    for (; entry < log.size() && !isUsual(log[entry]); ++entry)
+      wasEverFinite = wasEverFinite || std::isfinite(log[entry].value);
+    // In F16, the loss scaler skips the steps whose gradients overflow. That is routine.
+    if (!wasEverFinite && entry < log.size()) continue;
     jumps.push_back({step, entry < log.size() ? std::optional(log[entry].step) : std::nullopt,
                      fmt::format("the {} jumps from {} to {} at step {}", noun, rounded(level.usual, 2),
                                  rounded(value, 2), step)});
@@ -66,25 +69,33 @@ bool mayHaveCausedTrouble(const LogJump& jump, const Series& series) {
   return jump.step <= series.steps[bad].number && jump.end.value_or(INT64_MAX) > sound;
 }
 
+std::optional<LogJump> firstThatMatters(const std::vector<LogJump>& jumps, const Series& series) {
+  const auto first =
+      std::ranges::find_if(jumps, [&](const LogJump& jump) { return mayHaveCausedTrouble(jump, series); });
+  return first == jumps.end() ? std::nullopt : std::optional(*first);
+}
+
+std::optional<LogJump> learningRateJumpIn(const Series& series) {
+  return firstThatMatters(allJumpsIn(series.log.learningRate, "learning rate", learningRateLevel), series);
+}
+
 }  // namespace
 
 std::vector<LogJump> jumpsIn(const Series& series) {
   std::vector<LogJump> chosen;
-  for (const std::vector<LogJump>& jumps :
-       {allJumpsIn(series.log.learningRate, "learning rate", learningRateLevel),
-        allJumpsIn(series.log.gradientNorm, "gradient norm", gradientNormLevel)}) {
-    const auto first =
-        std::ranges::find_if(jumps, [&](const LogJump& jump) { return mayHaveCausedTrouble(jump, series); });
-    if (first != jumps.end()) chosen.push_back(*first);
-  }
+  for (const std::optional<LogJump>& jump :
+       {learningRateJumpIn(series),
+        firstThatMatters(allJumpsIn(series.log.gradientNorm, "gradient norm", gradientNormLevel), series)})
+    if (jump) chosen.push_back(*jump);
   std::ranges::stable_sort(chosen, {}, &LogJump::step);
   return chosen;
 }
 
 std::optional<int> stepToResumeFrom(const Series& series) {
   if (!series.trouble) return std::nullopt;
-  const std::vector<LogJump> jumps = jumpsIn(series);
-  const int64_t firstHarmed = jumps.empty() ? INT64_MAX : jumps.front().step;
+  // Steps that look sound were harmed by a rate that was too high, but a high norm alone says little.
+  const std::optional<LogJump> ofRate = learningRateJumpIn(series);
+  const int64_t firstHarmed = ofRate ? ofRate->step : INT64_MAX;
   for (int step = series.trouble->step - 1; step >= 0; --step)
     if (!series.steps[step].isGone && series.steps[step].number < firstHarmed) return step;
   return std::nullopt;

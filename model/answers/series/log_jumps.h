@@ -17,8 +17,8 @@ struct LogJump {
 /// they are those that may have led to it. docs/training.md says what counts.
 std::vector<LogJump> jumpsIn(const Series& series);
 
-/// The position of the last step that is still there, and precedes the trouble and any jump that lasts until
-/// it.
+/// The position of the last step that is still there, and precedes the trouble and any jump of the learning
+/// rate that lasts until it.
 std::optional<int> stepToResumeFrom(const Series& series);
 
 /// Sentences on both. Empty if there is nothing to say.

@@ -44,7 +44,7 @@ void readLog(Series& series) {
     const JsonTree state = JsonTree::parse(asText(file->bytes()), kTrainerState);
     series.log = {loggedAs("loss", state), loggedAs("learning_rate", state), loggedAs("grad_norm", state)};
   });
-  if (!error.empty()) series.logFault = "the loss cannot be read: " + error;
+  if (!error.empty()) series.logFault = "the log cannot be read: " + error;
 }
 
 }  // namespace loupe

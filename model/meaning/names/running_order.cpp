@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <map>
 #include <numeric>
@@ -63,6 +64,8 @@ void RunningOrder::placeInLayer(Module& module, std::string dotted) {
   // The tilde sorts after every name of a part.
   module.sortKey = dotted + ".~";
   const SplitName parts = splitAtLayer(dotted);
+  module.isTable = !parts.layer && facts("names", "tables").matches(module.name);
+  if (module.isTable) module.sortKey.insert(0, " ");
   if (!parts.layer) return;
   module.stack = parts.stack;
   module.layer = *parts.layer;
@@ -90,7 +93,7 @@ RunningOrder::RunningOrder(std::span<const std::string_view> names) : modules_(n
     placeInLayer(modules_[i], std::move(keys[i]));
     if (modules_[i].layer >= 0) stacks.insert(modules_[i].stack);
   }
-  hasSeveralStacks_ = stacks.size() > 1;
+  stacks_ = stacks.size();
 }
 
 std::vector<int> RunningOrder::presumed() const {
@@ -106,9 +109,15 @@ std::vector<int> RunningOrder::presumed() const {
 
 std::string RunningOrder::layerOf(int module) const {
   const Module& found = modules_[module];
-  if (found.layer < 0) return {};
-  return hasSeveralStacks_ ? fmt::format("layer {} of {}", found.layer, printable(found.stack, 100))
-                           : fmt::format("layer {}", found.layer);
+  if (found.layer < 0) {
+    constexpr auto kPlaces = std::to_array<std::string_view>(
+        {"the modules before the layers", "", "the modules after the encoder's layers",
+         "the modules before the decoder's layers", "", "the modules after the layers",
+         "the modules after the layers"});
+    return std::string(stacks_ > 0 ? kPlaces[static_cast<size_t>(found.stage)] : "");
+  }
+  return stacks_ > 1 ? fmt::format("layer {} of {}", found.layer, printable(found.stack, 100))
+                     : fmt::format("layer {}", found.layer);
 }
 
 bool RunningOrder::contains(const Module& outer, const Module& inner) {
@@ -121,9 +130,16 @@ bool RunningOrder::cannotRunAfter(int first, int second) const {
   const Module& a = modules_[first];
   const Module& b = modules_[second];
   if (contains(a, b) || contains(b, a)) return contains(b, a);
+  // Outside the layers, only a table and the last norm have a known place.
+  if (a.layer < 0) return a.isTable || (a.stage < b.stage && containsAny(a.name, "norm ln_f"));
   if (a.block == Block::Unknown || b.block == Block::Unknown) return false;
   if (a.block != b.block) return a.block < b.block;
   return a.isStepKnown && b.isStepKnown && a.step <= b.step;
+}
+
+bool RunningOrder::isStrayDropout(int module) const {
+  const Module& found = modules_[module];
+  return !found.isStepKnown && (found.name.ends_with("dropout") || found.name.ends_with("drop"));
 }
 
 bool RunningOrder::allows(std::span<const int> order) const {

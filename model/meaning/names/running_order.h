@@ -16,10 +16,13 @@ public:
   /// Inputs, the layers by their numbers, and then the rest. Within a layer they go by their roles, and a
   /// module follows its parts. Where nothing is known, they go by the alphabet.
   std::vector<int> presumed() const;
-  /// Such as "layer 3", or "layer 3 of encoder.block" if there are several stacks. Empty outside the layers.
+  /// Such as "layer 3", "layer 3 of encoder.block" or "the modules before the layers". Empty if that is not
+  /// known.
   std::string layerOf(int module) const;
   /// For two modules of a layer: whether the second is known not to feed the first.
   bool cannotRunAfter(int first, int second) const;
+  /// A dropout only passes its input on, and many run twice in a pass, so their place is seldom known.
+  bool isStrayDropout(int module) const;
   /// Whether an order of all modules has the layers by their numbers, and in each attention before the
   /// feed-forward part and a module after its parts.
   bool allows(std::span<const int> order) const;
@@ -40,6 +43,8 @@ private:
     /// Its row of [steps] in resources/facts/names.txt.
     int step = 0;
     bool isStepKnown = false;
+    /// Whether it looks up embeddings, so that no module feeds it.
+    bool isTable = false;
   };
 
   static Stage stageOf(std::string_view name);
@@ -47,7 +52,7 @@ private:
   static bool contains(const Module& outer, const Module& inner);
 
   std::vector<Module> modules_;
-  bool hasSeveralStacks_ = false;
+  size_t stacks_ = 0;
 };
 
 /// `RunningOrder::presumed`, for those who need no more.

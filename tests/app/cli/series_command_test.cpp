@@ -18,7 +18,7 @@ private slots:
     folder_.write("run/trainer_state.json", "");
     QCOMPARE(run({"series", path, "--json"}), 1);
     const auto report = nlohmann::json::parse(printed());
-    QVERIFY(report["remarks"][0].get<std::string>().starts_with("the loss cannot be read"));
+    QVERIFY(report["remarks"][0].get<std::string>().starts_with("the log cannot be read"));
     QCOMPARE(
         report["tensors"][1].dump(),
         R"({"change":[null,8.0],"inf":[0,0],"max_abs":[1.0,9.0],"name":"layers.1.weight","nan":[0,0],"rms":[1.0,9.0]})");

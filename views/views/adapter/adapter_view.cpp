@@ -34,7 +34,8 @@ QString verdictOn(const AdapterFit& fit) {
   const auto count = [&](Status status) {
     return std::ranges::count(fit.matches, status, &AdapterFit::Match::status);
   };
-  if (fit.wrongWholeTensors > 0) return AdapterView::tr("It does not fit: ");
+  if (fit.wrongWholeTensors > 0 || fit.isForOtherClass || !fit.unsavedModule.empty())
+    return AdapterView::tr("It does not fit: ");
   if (count(Status::Fits) > 0 && count(Status::Fits) + count(Status::OtherPart) == std::ssize(fit.matches))
     return AdapterView::tr("It fits: ");
   if (count(Status::WrongShape) + count(Status::Unmatched) == 0) return {};

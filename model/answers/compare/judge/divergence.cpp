@@ -45,7 +45,8 @@ void blame(int first, const DumpOrder& order, Divergence& found, Comparison& com
   const std::string layer = order.layerOf(first);
   std::vector<int> suspects{first};
   for (const int other : found.pairs) {
-    if (other == first || layer.empty() || order.layerOf(other) != layer) continue;
+    if (other == first || layer.empty() || order.isStrayDropout(other) || order.layerOf(other) != layer)
+      continue;
     if (jumps(comparison.pairs[other], found) && !order.isKnownToPrecede(first, other))
       suspects.push_back(other);
   }
@@ -70,14 +71,20 @@ void traceDivergence(Comparison& comparison) {
   found.order = order.basis();
   found.pairs = order.pairs();
   found.harmlessError = harmlessErrorOf(comparison, found.pairs);
+  std::optional<int> first;
   for (const int number : found.pairs) {
     const Pair& pair = comparison.pairs[number];
-    if (jumps(pair, found)) {
-      blame(number, order, found, comparison);
+    if (!jumps(pair, found)) {
+      found.calmError = std::max(found.calmError, pair.error());
+    } else if (!order.isStrayDropout(number)) {
+      first = number;
       break;
+    } else if (!first) {
+      // It is to blame only if nothing else is.
+      first = number;
     }
-    found.calmError = std::max(found.calmError, pair.error());
   }
+  if (first) blame(*first, order, found, comparison);
   comparison.divergence = std::move(found);
 }
 
@@ -99,7 +106,7 @@ std::optional<Verdict> verdictOnDumps(const Comparison& comparison) {
                      Verdict::Ground::Divergence,
                      {fmt::format("they first diverge in {}, where {}", found.onlyLayer,
                                   jumpText(pair, found.calmError)),
-                      "it is not known which of its modules ran first", basis}};
+                      "it is not known which module ran first there", basis}};
     return Verdict{Verdict::Kind::Different,
                    Verdict::Ground::Divergence,
                    {fmt::format("they first diverge at {}, where {}", pair.source.label(),

@@ -16,7 +16,8 @@ public:
 
   Divergence::Order basis() const { return basis_; }
   std::vector<int> pairs() const;
-  /// Empty outside the layers.
+  bool isStrayDropout(int pair) const { return roles_.isStrayDropout(moduleOf(pair)); }
+  /// Empty if that is not known.
   std::string layerOf(int pair) const { return roles_.layerOf(moduleOf(pair)); }
   /// For two pairs of a layer, which are in the order of `pairs`.
   bool isKnownToPrecede(int pair, int later) const;

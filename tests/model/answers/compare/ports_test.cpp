@@ -178,6 +178,26 @@ private slots:
     QCOMPARE(jumpWithoutTimes(Dump({".self_attn", ".norm1"}), "layers.2.self_attn"), "layer 2");
   }
 
+  void theModulesAroundTheLayersMayHaveNoKnownOrderEither() {
+    const auto jumpWith = [](const char* first, const char* second, size_t place) {
+      Dump dump;
+      dump.arrays[place].first = second;
+      dump.arrays.insert(dump.arrays.begin() + static_cast<int>(place), {first, dump.arrays[place].second});
+      return jumpIn(compared(dump.inOrderOfNames(), dump.withError(0.25, first).inOrderOfNames()));
+    };
+    QCOMPARE(jumpWith("embeddings.word_embeddings", "embeddings.LayerNorm", 0), "embeddings.word_embeddings");
+    QCOMPARE(jumpWith("ln_f", "dense", Dump().arrays.size() - 2), "the modules after the layers");
+  }
+
+  void aDropoutThatRanTwiceIsNotBlamed() {
+    // It holds what it gave the second time, but a copy puts it where it first ran.
+    Dump reference;
+    Dump port = reference.withError(0.25, "layers.2.mlp");
+    for (Dump* dump : {&reference, &port})
+      dump->arrays.insert(dump->arrays.begin(), {"dropout", dump->arrays.back().second});
+    QCOMPARE(jumpIn(compared(reference, port)), "layers.2.mlp");
+  }
+
   void timesOfFilesThatWereWrittenAfterwardsAreNotBelieved() {
     // The order in which Llama lists its modules.
     const Dump listed({".self_attn.o_proj", ".mlp.down_proj", ".mlp.act_fn", ".input_layernorm"});

@@ -79,6 +79,10 @@ private slots:
     QCOMPARE(keyAtFault(R"("exclude_modules": ["self_attn.q_proj"],)"),
              "adapter_config.json: exclude_modules");
     QCOMPARE(keyAtFault(R"("layers_to_transform": 0,)"), "adapter_config.json: layers_to_transform");
+    QCOMPARE(
+        keyAtFault(R"("layers_to_transform": 0, "target_modules": ["model.layers.1.self_attn.q_proj"],)"),
+        "");
+    QCOMPARE(keyAtFault(R"("use_dora": true,)"), "adapter_config.json: use_dora");
     QCOMPARE(keyAtFault(R"("modules_to_save": ["classifier", "score"],)"), "");
     QCOMPARE(keyAtFault(R"("modules_to_save": ["lm_head"],)"), "adapter_config.json: modules_to_save");
   }
@@ -95,6 +99,28 @@ private slots:
     QVERIFY(fitOf(adapter, base).hasMisfits());
     QCOMPARE(codesOf(fitOf(adapter, base).findings),
              "adapter_shape:base_model.model.model.embed_tokens.weight");
+  }
+
+  void peftPassesOverNoWrapper() {
+    const ModelPtr base = baseOf(llamaConfig(), llamaWeights());
+    const auto fitUnder = [&](const std::string& wrapper, std::string_view members = "") {
+      return fitOf(loraOn({{"base_model.model." + wrapper + "layers.1.self_attn.q_proj", {16, 16}}}), base,
+                   members);
+    };
+    QCOMPARE(codesOf(fitUnder("model.").findings, true), "");
+    QVERIFY(fitUnder("").hasMisfits() && fitUnder("model.model.").hasMisfits());
+    const AdapterFit ofEmbedder = fitUnder("", R"("task_type": "FEATURE_EXTRACTION",)");
+    QVERIFY(!ofEmbedder.hasMisfits() && ofEmbedder.findings.size() == 1);
+    QCOMPARE(fitUnder("model.", R"("modules_to_save": ["score", "norm"],)").unsavedModule, "norm");
+    // The prefix alone would not mend it.
+    QVERIFY(findingsOn(adapterOf(loraOn({{"layers.1.self_attn.q_proj", {16, 16}}}))).at(0).fix.empty());
+  }
+
+  void aTiedOutputNeedNotBeListed() {
+    const Weights adapter = loraOn({{"base_model.model.lm_head", {10, 16}}});
+    QCOMPARE(codesOf(findingsOn(
+                 adapterOf(adapter, R"("target_modules": ["embed_tokens"], "ensure_weight_tying": true,)"))),
+             "");
   }
 
   void anAdapterInAModelsFolderIsAWarning() {

@@ -137,7 +137,19 @@ private slots:
              "config_mismatch:lm_head.weight");
   }
 
+  void expertsMayStayDense() {
+    const Folder folder;
+    folder.write("config.json", R"({"model_type": "novel", "quantization_config": {"load_in_8bit": true}})");
+    Tensors tensors = asInt8("layers.0.self_attn.q_proj", {8, 8});
+    tensors.push_back(filled("layers.0.mlp.experts.0.up_proj.weight", "F16", {8, 8}, 2));
+    QCOMPARE(errorsIn(folder.write("model.safetensors", safetensorsFile(tensors))), 0);
+  }
+
   void aListedModuleMustBeDense() {
+    QCOMPARE(
+        errorsIn(quantised(
+            asInt8, R"("load_in_8bit": true, "llm_int8_skip_modules": ["lm_head", "model.layers.1.mlp"])")),
+        3);
     QCOMPARE(errorsIn(quantised(asFp8, compressed(R"("lm_head", "model.layers.1.mlp.up_proj")"))), 1);
   }
 

@@ -86,6 +86,8 @@ private slots:
     QCOMPARE(codesWith(generating(R"({"do_sample": true, "temperature": 0.6})")), "");
     QCOMPARE(codesWith(generating(R"({"temperature": 1.0, "top_k": 50, "top_p": 1})")), "");
     QCOMPARE(codesWith(generating(R"({"do_sample": false, "temperature": 0})")), "");
+    QCOMPARE(codesWith(generating(R"({"penalty_alpha": 0.6, "top_k": 4})")), "");
+    QCOMPARE(codesWith(generating(R"({"top_k": 0})")), "");
     QCOMPARE(codesWith(generating(R"({"do_sample": false, "min_p": 0.1})")), "sampling_ignored");
     QCOMPARE(codesWith(generating(R"({"do_sample": true, "temperature": 0})")), "config_mismatch");
     QCOMPARE(valueOf(*mended(generating(R"({"top_p": 0.9})")), "generation_config.json: do_sample"),

@@ -83,13 +83,21 @@ private slots:
     const auto modelOf = [&](const char* name, const std::vector<uint16_t>& values) {
       return folder.write(name, safetensorsFile({{"m.weight", "BF16", {kSide, kSide}, bytesOf(values)}}));
     };
-    const MergeReport report = reportOn(
-        modelOf("base.safetensors", base), modelOf("merged.safetensors", merged),
+    std::vector<uint32_t> widened(merged.size());
+    std::ranges::transform(merged, widened.begin(), [](uint32_t bits) { return bits << 16; });
+    const std::string lora =
         folder.write("lora.safetensors",
                      safetensorsFile({floats("m.lora_down.weight", {1, kSide}, std::vector(kSide, 1.0F)),
-                                      floats("m.lora_up.weight", {kSide, 1}, std::vector(kSide, kUpdate))})));
-    QCOMPARE(report.headline(), "merged, but only 25% of the update survived the rounding to BF16");
-    QVERIFY(report.advice().starts_with("75% of the targeted values did not change. Merge and save in F32"));
+                                      floats("m.lora_up.weight", {kSide, 1}, std::vector(kSide, kUpdate))}));
+    for (const std::string& saved :
+         {modelOf("merged.safetensors", merged),
+          folder.write("wide.safetensors",
+                       safetensorsFile({{"m.weight", "F32", {kSide, kSide}, bytesOf(widened)}}))}) {
+      const MergeReport report = reportOn(modelOf("base.safetensors", base), saved, lora);
+      QCOMPARE(report.headline(), "merged, but only 25% of the update survived the rounding to BF16");
+      QVERIFY(
+          report.advice().starts_with("75% of the targeted values did not change. Merge and save in F32"));
+    }
     QCOMPARE(reportOn("f32", "once").advice(), "");
   }
 

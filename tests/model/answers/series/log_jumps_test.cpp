@@ -33,7 +33,9 @@ class LogJumpsTest : public QObject {
 private slots:
   void aWarmUpAndASkippedStepAreNoJumps() {
     const Course warmUp = [](int64_t step) { return 1e-6 * static_cast<double>(step - 1); };
-    QCOMPARE(adviceOn(runWith(warmUp, raised(350, 360, INFINITY))), "Resume from step 300.");
+    QCOMPARE(adviceOn(runWith(warmUp, raised(350, 380, INFINITY))), "Resume from step 300.");
+    const Course restarting = [](int64_t step) { return 1.001 - static_cast<double>(step % 110) / 100; };
+    QCOMPARE(adviceOn(runWith(restarting, steady(1))), "Resume from step 300.");
   }
 
   void theJumpsThatLedToTheTroubleAreNamed() {
@@ -52,6 +54,7 @@ private slots:
   }
 
   void theStepToResumeFromPrecedesALastingJump() {
+    QCOMPARE(stepToResumeFrom(runWith(steady(1), raised(50, 999, 20))), 2);
     Series series = runWith(raised(250, 999, 50), steady(1));
     QCOMPARE(stepToResumeFrom(series), 1);
     series.steps[1].isGone = true;

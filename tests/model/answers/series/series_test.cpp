@@ -208,7 +208,7 @@ private slots:
     QCOMPARE(series.log.loss.size(), 2U);
     QVERIFY(series.log.loss[0].value == 2.5 && std::isnan(series.log.loss[1].value));
     folder.write("run/checkpoint-2/trainer_state.json", "{");
-    QVERIFY(scanned(run).remarks().front().starts_with("the loss cannot be read"));
+    QVERIFY(scanned(run).remarks().front().starts_with("the log cannot be read"));
   }
 };
 
