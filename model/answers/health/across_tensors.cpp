@@ -92,12 +92,13 @@ private:
   /// The tensors of one role that hold weights, grouped by their shapes.
   std::map<Shape, std::vector<SizedTensor>> sizesIn(const LayerGrid::Row& row) const {
     std::map<Shape, std::vector<SizedTensor>> sizes;
+    // Reading a name is slow beside the rest, and the window waits for this.
+    const Role role = examined_.roles[TensorId(row.cells.begin()->second.front())];
     for (const auto& [layer, items] : row.cells) {
       for (const int item : items) {
         const TensorInfo& tensor = examined_.tensor(TensorId(item));
         const auto finite = finiteOf(TensorId(item));
         const double rms = finite ? std::hypot(finite->mean, finite->std) : 0;
-        const Role role = examined_.roles[TensorId(item)];
         const bool isWeight = isLearnt(tensor, role) && !role.tags.has(Tag::Bias);
         const bool holdsCodes = isPackedCodes(tensor) || isInteger(traitsOf(tensor.dtype).kind);
         if (rms > 0 && tensor.count() >= 8 && isWeight && !holdsCodes)

@@ -15,6 +15,14 @@ std::map<int64_t, int64_t> repeatedTokensOf(const Tokenizer& tokenizer) {
   for (int64_t id = 0; id < tokenizer.size; ++id)
     if (const std::string text = tokenizer.at(id).text; !text.empty())
       hashes.emplace_back(std::hash<std::string>()(text), id);
+  // Sorting them all would take longer than the rest of the examination, so those that share no bucket go
+  // first.
+  constexpr size_t kBuckets = 1 << 22;
+  std::vector<bool> isTaken(kBuckets);
+  std::vector<bool> isShared(kBuckets);
+  for (const auto& [hash, id] : hashes)
+    (isTaken[hash % kBuckets] ? isShared : isTaken)[hash % kBuckets] = true;
+  std::erase_if(hashes, [&](const auto& token) { return !isShared[token.first % kBuckets]; });
   std::ranges::sort(hashes);
   std::map<int64_t, int64_t> repeated;
   for (size_t i = 1; i < hashes.size(); ++i) {
