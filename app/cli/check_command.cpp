@@ -73,6 +73,18 @@ void printLineage(std::ostream& out, const Examination& examined) {
   out << '\n';
 }
 
+void writeNamedBase(JsonWriter& json, const NamedBase& base) {
+  json.key("named_base").object([&] {
+    json.field("name", base.name);
+    json.field("path", unlessEmpty(base.path));
+  });
+}
+
+void printBases(std::ostream& out, const Examination& examined, const std::optional<AdapterFit>& fit) {
+  if (const auto& base = examined.namedBase) out << "Its settings name the base " << base->text() << '\n';
+  if (fit && examined.adapter) out << "Against the base: " << fit->headline() << '\n';
+}
+
 int runCheck(Invocation& invocation) {
   const Examination examined = examine(invocation.open(), invocation.work());
   std::vector<Finding> findings = examined.findings;
@@ -98,12 +110,7 @@ int runCheck(Invocation& invocation) {
       json.field("identity", examined.identity);
       writeLineage(json, examined);
       if (examined.adapter) writeTargets(json, *examined.adapter, fit);
-      if (const auto& base = examined.namedBase) {
-        json.key("named_base").object([&] {
-          json.field("name", base->name);
-          json.field("path", unlessEmpty(base->path));
-        });
-      }
+      if (examined.namedBase) writeNamedBase(json, *examined.namedBase);
       if (verification) {
         json.field("checksums_right", verification->passed);
         json.field("checksums_wrong", verification->failed);
@@ -114,8 +121,7 @@ int runCheck(Invocation& invocation) {
     out << examined.identity << '\n';
     printLineage(out, examined);
     if (verification) out << verification->text() << '\n';
-    if (const auto& base = examined.namedBase) out << "Its settings name the base " << base->text() << '\n';
-    if (fit && examined.adapter) out << "Against the base: " << fit->headline() << '\n';
+    printBases(out, examined, fit);
     printFindings(out, findings);
     out << '\n'
         << (findings.empty() ? "No findings" : SeverityCounts(findings).text())

@@ -2,6 +2,7 @@
 
 #include "model/base/text/text.h"
 #include "model/reading/remote/hub_listing.h"
+#include "model/reading/decode/stored_tensor.h"
 
 namespace loupe {
 namespace {

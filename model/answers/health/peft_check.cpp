@@ -17,7 +17,9 @@ constexpr const char* kPeftConfig = "adapter_config.json";
 
 /// Whether a module's name is that word, or ends with it after a dot.
 bool endsWithModule(std::string_view module, std::string_view word) {
-  return module == word || module.ends_with(fmt::format(".{}", word));
+  if (!module.ends_with(word)) return false;
+  module.remove_suffix(word.size());
+  return module.empty() || module.ends_with('.');
 }
 
 bool isOfTokens(const std::string& weight) {
@@ -65,7 +67,7 @@ public:
 private:
   /// One finding for all the tensors that `isAffected` picks.
   template <class Test>
-  void reportNames(FindingCode code, const Test& isAffected, std::string_view fault, Edits fix) {
+  void reportNames(FindingCode code, const Test& isAffected, std::string_view fault, const Edits& fix) {
     const std::vector<TensorInfo>& tensors = examined_.checkpoint->tensors;
     const auto first = std::ranges::find_if(tensors, isAffected, &TensorInfo::name);
     if (first == tensors.end()) return;
@@ -74,7 +76,7 @@ private:
                                   .message = fmt::format("in {} of the {}, {}", groupDigits(count),
                                                          plural(std::ssize(tensors), "name"), fault),
                                   .tensor = first->name,
-                                  .fix = std::move(fix)});
+                                  .fix = fix});
   }
 
   void checkNames() {
@@ -128,10 +130,9 @@ private:
       return std::ranges::count(numbers, statedWhole(layer.value).value_or(-1), &NumberInName::value) > 0;
     };
     const bool choosesLayers = !layers.items.empty() || statedWhole(layers.value);
-    const bool isNamedInFull =
-        std::ranges::count(config_["target_modules"].items, module, &JsonTree::text) > 0;
-    return !choosesLayers || isNamedInFull || numbers.empty() ||
-           std::ranges::any_of(itemsOf(layers), isItsLayer);
+    if (!choosesLayers || numbers.empty() || std::ranges::any_of(itemsOf(layers), isItsLayer)) return true;
+    // A module that is named in full is taken whatever its layer.
+    return std::ranges::count(config_["target_modules"].items, module, &JsonTree::text) > 0;
   }
 
   /// `target_parameters` names a parameter, and may leave out its module.

@@ -230,8 +230,8 @@ private:
   /// tell a module's class, so this goes by its role.
   bool isQuantisedByDefault(const TensorInfo& tensor, const Role& role) const {
     if (role.isOutputHead()) {
-      const bool spares = !hasTrait("head") && !(hasTrait("head-if-listing") && !skipKey_.empty());
-      return !spares && !examined_.settings.tiesOutput() && examined_.settings.writesText();
+      const bool takesHead = hasTrait("head") || (hasTrait("head-if-listing") && !skipKey_.empty());
+      return takesHead && !examined_.settings.tiesOutput() && examined_.settings.writesText();
     }
     if (!role.name.layer || hasTrait("experts-only")) return false;
     if (isDroppedOnLoading(config_, tensor.name) || isNeverQuantised(config_, tensor.name)) return false;

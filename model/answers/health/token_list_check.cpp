@@ -5,6 +5,7 @@
 #include "model/answers/health/codes.h"
 #include "model/base/facts/facts.h"
 #include "model/base/text/text.h"
+#include "model/reading/decode/stored_tensor.h"
 
 namespace loupe {
 namespace {

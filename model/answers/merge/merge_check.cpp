@@ -126,27 +126,7 @@ public:
     if (fitOfMerged_ && (fit_.base->diffusion() || isOfPiece(match)))
       return checkInPieces(update, match, fitOfMerged_->matches[number], result, work);
     if (!pair || !pair->hasBothSides()) throw Error("the merged model has no such weight");
-    for (const PairSide& side : pair->sides())
-      if (!side.tensor->caveat.empty()) throw Error("its weight is {}", side.tensor->caveat);
-
-    std::array<TensorPtr, 2> sides = pair->inOrderOfSides(pair->open());
-    const bool adapterIsConverted = adapter_.checkpoint->isGguf();
-    for (TensorPtr& side : sides)
-      side = squeezed(adapterIsConverted && !pairsAreConverted_ ? converter_.convert(match.baseName, side)
-                                                                : side);
-    std::vector updates{update};
-    // GPT-2 stores these as [inputs, outputs] and others do not. For a square one, only the values tell.
-    if (!adapterIsConverted && target.shape.size() == 2 && Tags(target.module).has(Tag::Conv1d))
-      updates.push_back(transposed(updates.front()));
-    std::vector<UpdateFit> fits;
-    for (const TensorPtr& asStored : updates) {
-      const TensorPtr added = asInThePairs(target.weightName(), asStored);
-      if (sides[kA]->shape() == added->shape() && sides[kB]->shape() == added->shape())
-        fits.push_back(fitUpdate(*sides[kA], *sides[kB], *added, work));
-    }
-    if (fits.empty()) throw Error("the shapes of the three differ");
-    judge(std::ranges::min(fits, {}, &UpdateFit::leftover), *pair->side(kA).tensor, *pair->side(kB).tensor,
-          result);
+    checkInPair(target, update, match, *pair, result, work);
   }
 
   /// Of a tensor that the adapter holds whole. Nothing if it is the base's own.
@@ -169,6 +149,30 @@ public:
   }
 
 private:
+  void checkInPair(const Adapter::Target& target, const TensorPtr& update, const AdapterFit::Match& match, const Pair& pair, TargetMerge& result, const Work& work) const {
+    for (const PairSide& side : pair.sides())
+      if (!side.tensor->caveat.empty()) throw Error("its weight is {}", side.tensor->caveat);
+
+    std::array<TensorPtr, 2> sides = pair.inOrderOfSides(pair.open());
+    const bool adapterIsConverted = adapter_.checkpoint->isGguf();
+    for (TensorPtr& side : sides)
+      side = squeezed(adapterIsConverted && !pairsAreConverted_ ? converter_.convert(match.baseName, side)
+                                                                : side);
+    std::vector updates{update};
+    // GPT-2 stores these as [inputs, outputs] and others do not. For a square one, only the values tell.
+    if (!adapterIsConverted && target.shape.size() == 2 && Tags(target.module).has(Tag::Conv1d))
+      updates.push_back(transposed(updates.front()));
+    std::vector<UpdateFit> fits;
+    for (const TensorPtr& asStored : updates) {
+      const TensorPtr added = asInThePairs(target.weightName(), asStored);
+      if (sides[kA]->shape() == added->shape() && sides[kB]->shape() == added->shape())
+        fits.push_back(fitUpdate(*sides[kA], *sides[kB], *added, work));
+    }
+    if (fits.empty()) throw Error("the shapes of the three differ");
+    judge(std::ranges::min(fits, {}, &UpdateFit::leftover), *pair.side(kA).tensor, *pair.side(kB).tensor,
+          result);
+  }
+
   /// Each model's weight is put together as the adapter sees it, whichever layouts the three have.
   static void checkInPieces(const TensorPtr& update, const AdapterFit::Match& base,
                             const AdapterFit::Match& merged, TargetMerge& result, const Work& work) {

@@ -104,7 +104,7 @@ std::optional<int> stepToResumeFrom(const Series& series) {
 std::string adviceOn(const Series& series) {
   std::vector<std::string> texts;
   for (const LogJump& jump : jumpsIn(series)) texts.push_back(jump.text);
-  const std::string ofLog = texts.empty() ? "" : fmt::format("In the log, {}.", joined(texts, ", and "));
+  std::string ofLog = texts.empty() ? "" : fmt::format("In the log, {}.", joined(texts, ", and "));
   if (!series.trouble) return ofLog;
 
   const std::optional<int> step = stepToResumeFrom(series);

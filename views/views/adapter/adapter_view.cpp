@@ -327,7 +327,8 @@ void AdapterView::describeMerge() {
 
 void AdapterView::offerNamedBase() {
   const NamedBase base = health_->examination()->namedBase.value_or(NamedBase());
-  const bool isInUse = health_->fit() ? health_->fit()->isToNamedBase : health_->basePath() == base.path;
+  const auto& fit = health_->fit();
+  const bool isInUse = fit ? fit->isToNamedBase : health_->basePath() == base.path;
   useNamedBase_->setVisible(!base.path.empty() && !isInUse);
   const QString name = qt(base.name).section('/', -1, -1, QString::SectionSkipEmpty);
   useNamedBase_->setText(

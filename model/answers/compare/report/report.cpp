@@ -82,8 +82,9 @@ void writeComparisonFields(const Comparison& comparison, const Verdict& verdict,
   json.field("rel_rmse", overallErrorOf(comparison));
   json.field("weighted_rel_rmse", overallWeightedErrorOf(comparison));
   writeAccount(json, verdict.account);
-  const auto jump = comparison.divergence ? comparison.divergence->jump : std::nullopt;
-  json.field("only_layer_known", jump && !comparison.divergence->onlyLayer.empty());
+  const auto& divergence = comparison.divergence;
+  const auto jump = divergence ? divergence->jump : std::nullopt;
+  json.field("only_layer_known", divergence && jump && !divergence->onlyLayer.empty());
   json.field("first_divergence",
              jump ? std::optional(comparison.pairs[*jump].side(kA).tensor->name) : std::nullopt);
   json.objects("pairs", comparison.pairs, [&](const Pair& pair) { writePair(json, pair); });
