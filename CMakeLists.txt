@@ -56,6 +56,13 @@ endif()
 include(cmake/highway.cmake)
 include(cmake/layers.cmake)
 
+# The programs find the probes and their script below ../share, both here and where they are installed.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/tensorloupe/packaging)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/packaging/engines.sh
+  ${PROJECT_BINARY_DIR}/share/tensorloupe/packaging/engines.sh SYMBOLIC)
+install(PROGRAMS packaging/engines.sh DESTINATION share/tensorloupe/packaging)
+install(DIRECTORY engines DESTINATION share/tensorloupe PATTERN __pycache__ EXCLUDE)
+
 add_subdirectory(model)
 if(LOUPE_WINDOW)
   add_subdirectory(views)

@@ -99,6 +99,8 @@ Command familiesCommand();
 Command editCommand();
 Command seriesCommand();
 Command promptCommand();
+Command probeCommand();
+Command enginesCommand();
 Command cacheCommand();
 
 }  // namespace loupe::cli

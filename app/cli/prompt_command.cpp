@@ -1,6 +1,7 @@
 #include <ostream>
 
 #include "app/cli/command.h"
+#include "app/cli/prompt_input.h"
 #include "app/cli/text_table.h"
 #include "model/answers/prompts/prompt.h"
 #include "model/base/io/system.h"
@@ -18,15 +19,6 @@ struct GivenPrompt {
   std::string tokenAt(int64_t position) const { return tokenWithId(*model, prompt.ids[position]).text; }
 };
 
-std::optional<std::string> fileNamedBy(Invocation& invocation, const char* flag) {
-  const auto path = invocation.arguments().text(flag);
-  if (!path) return std::nullopt;
-  invocation.setSubject(*path);
-  std::string text = textOfFile(localFiles(), *path);
-  if (!isUtf8(text)) throw Error("it is not UTF-8 text");
-  return text;
-}
-
 PromptInput inputOf(Invocation& invocation) {
   const Arguments& arguments = invocation.arguments();
   const auto flags = {"text", "text-file", "chat"};
@@ -34,11 +26,8 @@ PromptInput inputOf(Invocation& invocation) {
     throw UsageError("give one of --text, --text-file and --chat");
   if (!arguments.has("chat") && (arguments.has("template") || arguments.has("template-name")))
     throw UsageError("a template needs --chat");
-  PromptInput input{.text = arguments.text("text").value_or(""),
-                    .templateName = arguments.text("template-name").value_or("")};
-  if (!isUtf8(input.text)) throw UsageError("--text is not UTF-8");
-  if (auto text = fileNamedBy(invocation, "text-file")) input.text = *std::move(text);
-  if (const auto json = fileNamedBy(invocation, "chat")) input.chat = Chat::parse(*json, "the conversation");
+  PromptInput input = promptInputOf(invocation);
+  input.templateName = arguments.text("template-name").value_or("");
   input.chatTemplate = fileNamedBy(invocation, "template");
   return input;
 }

@@ -216,7 +216,7 @@ void MenuBar::addCompareMenu() {
 
   Navigator* navigator = &window_.workspace().files().navigator();
   auto* button = new QAction(tr("Compare…"), this);
-  button->setToolTip(tr("Compare the two selected files or tensors, or this file with one that you choose"));
+  button->setToolTip(tr("Compare the selected files or tensors, or this file with one that you choose"));
   connect(button, &QAction::triggered, this, [this, navigator, selected = pageActions_.back()] {
     if (navigator->selectedLocations().size() > 1 || window_.session().documents().size() == 2)
       return selected->trigger();

@@ -12,6 +12,7 @@
 #include "app/gui/workspace.h"
 #include "model/base/tensor/error.h"
 #include "model/live/items/qt_text.h"
+#include "model/live/session/live_lineup.h"
 #include "model/reading/remote/address.h"
 #include "views/pages/compare/compare_page.h"
 #include "views/pages/run/run_page.h"
@@ -41,6 +42,12 @@ Opener::Opener(Session& session, Preferences& preferences, Workspace& workspace)
   connect(&session, &Session::loaded, this, [this](int id) {
     if (session_.find(id)->error.isEmpty()) noteAsRecent(id);
   });
+  connect(&workspace, &Workspace::locationWanted, this, &Opener::waitToGoTo);
+  connect(&session, &Session::split, this, &Opener::noteSplit);
+  connect(&session, &Session::superseded, this,
+          [this](int id, int successor) { std::ranges::replace(candidates_, id, successor); });
+  for (const auto signal : {&Session::loaded, &Session::closed})
+    connect(&session, signal, this, &Opener::considerLineup, Qt::QueuedConnection);
   connect(&session, &Session::runFound, this, [this](int id) {
     noteAsRecent(id);
     workspace_.showRun(session_.find(id)->chosen.path);
@@ -67,16 +74,43 @@ void Opener::open(const Request& request) {
   if (!ids.empty()) {
     workspace_.showDocument(ids.front());
     const Location& location = request.location;
-    if (request.compares)
+    isLineupAskedFor_ = request.compares && ids.size() > 2;
+    const bool isPlainOpening = !request.compares && ids.size() == 1 && location == Location();
+    candidates_ = isLineupAskedFor_ || isPlainOpening ? ids : std::vector<int>();
+    considerLineup();
+    if (request.compares && ids.size() == 2)
       workspace_
           .compare({{{ids.front(), location.against ? location.tensor : std::nullopt},
                      {ids.back(), location.against}}})
           .setSides(location);
     emit opened();
   }
-  wanted_ = request.location;
+  waitToGoTo(request.location);
+}
+
+void Opener::waitToGoTo(const Location& location) {
+  wanted_ = location;
   if (wanted_ == Location()) return waiting_.stop();
   waiting_.start();
+}
+
+void Opener::noteSplit(int folder, const std::vector<int>& documents) {
+  const auto place = std::ranges::find(candidates_, folder);
+  if (place != candidates_.end())
+    candidates_.insert(candidates_.erase(place), documents.begin(), documents.end());
+}
+
+void Opener::considerLineup() {
+  std::vector<int> documents;
+  for (const int id : candidates_) {
+    const Document* document = session_.find(id);
+    if (document && document->isOpening()) return;
+    if (document && std::ranges::count(documents, id) == 0) documents.push_back(id);
+  }
+  candidates_.clear();
+  if (isLineupAskedFor_) return workspace_.lineUp(documents);
+  if (const std::vector<int> copies = copiesAmong(session_, documents); !copies.empty())
+    workspace_.lineUp(copies);
 }
 
 void Opener::openSteps(const std::vector<std::string>& paths, const Location& location) {
@@ -86,6 +120,7 @@ void Opener::openSteps(const std::vector<std::string>& paths, const Location& lo
 }
 
 void Opener::goOnceReady() {
+  if (!candidates_.empty()) return;
   if (!workspace_.page().isReady() && !session_.jobs().isIdle()) return;
   waiting_.stop();
   try {
@@ -112,7 +147,7 @@ std::optional<Request> Opener::currentRequest() const {
     for (const int size : document.lostTypeSizes) lostTypes.insert(document.chosen.lostTypes[size - 1]);
   }
   request.lostTypes.assign(lostTypes.begin(), lostTypes.end());
-  request.compares = request.paths.size() == 2;
+  request.compares = request.paths.size() >= 2;
   return request;
 }
 

@@ -24,7 +24,7 @@ public:
   void open(const Request& request);
   /// Opens one step of a run, or compares two.
   void openSteps(const std::vector<std::string>& paths, const Location& location);
-  bool isWaiting() const { return waiting_.isActive(); }
+  bool isWaiting() const { return waiting_.isActive() || candidates_.size() > 1; }
   /// What would open the page in front again, if anything.
   std::optional<Request> currentRequest() const;
 
@@ -40,7 +40,11 @@ signals:
   void failed(const QString& cause);
 
 private:
+  void waitToGoTo(const Location& location);
   void goOnceReady();
+  void noteSplit(int folder, const std::vector<int>& documents);
+  /// Lines the candidates up, once they have all opened.
+  void considerLineup();
   void noteAsRecent(int document);
   QString startFolder() const;
   void chooseSecond(const QString& a, const QString& folder);
@@ -51,6 +55,10 @@ private:
   Samples samples_;
   Location wanted_;
   QTimer waiting_;
+  /// The documents of a request for a line-up, with the source first, or those of a folder that may hold
+  /// copies.
+  std::vector<int> candidates_;
+  bool isLineupAskedFor_ = false;
   /// Those that the user named, until they have opened.
   std::set<int> asked_;
 };

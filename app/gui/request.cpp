@@ -51,6 +51,9 @@ void refuseContradictions(const Request& request) {
     throw Error("--projector needs --compare, and does not go with --against");
   if (location.imatrix && !request.compares) throw Error("--imatrix needs --compare");
   if (location.ordersByTime && !request.compares) throw Error("--file-times needs --compare");
+  if (location.runsModels && (!request.compares || location.against))
+    throw Error("--run needs --compare, and does not go with --against");
+  if (location.view == View::Outputs && !request.compares) throw Error("--view outputs needs --compare");
   if (location.view == View::Rules && !request.compares) throw Error("--view rules needs --compare");
   if (location.against && (!request.compares || !location.tensor || location.rawCodes))
     throw Error("--against needs --compare and --tensor, and does not go with --raw-codes");
@@ -92,7 +95,8 @@ void Request::addOptions(QCommandLineParser& parser) {
       "PATH", "A file, a shard, an index file or a folder; or hf://ORG/NAME, or a URL.", "[PATH...]");
   parser.addOptions(
       {{"sample", "Open two built-in samples. The start page has more."},
-       {"compare", "Compare the two PATHs."},
+       {"compare", "Compare two PATHs, or line up more against the first."},
+       {"run", "With --compare, also run the models on the built-in passage."},
        {"tensor", "Select this tensor.", "NAME"},
        {"against", "Compare just --tensor of the first PATH with this tensor of the second.", "NAME"},
        {"group", "Select this group of tensors, such as blk.3.", "NAME"},
@@ -115,12 +119,13 @@ Request Request::from(const QCommandLineParser& parser) {
     request.paths << (Samples::has(argument) ? argument : pathArgument(pathOf(argument)));
   if (parser.isSet("sample") && !request.compares) request.paths << Samples::paths();
   if (parser.isSet("sample") && request.paths.isEmpty()) request.paths = Samples::pair();
-  if (request.compares && request.paths.size() != 2) throw Error("--compare takes two paths");
+  if (request.compares && request.paths.size() < 2) throw Error("--compare takes two paths or more");
   for (const auto& [name, field] : kTextOptions)
     if (parser.isSet(name)) request.location.*field = parser.value(name).toStdString();
   for (const auto field : kPathOptions)
     if (std::optional<std::string>& path = request.location.*field) path = pathOf(qt(*path));
   request.location.rawCodes = parser.isSet("raw-codes");
+  request.location.runsModels = parser.isSet("run");
   request.location.ordersByTime = parser.isSet("file-times");
   if (parser.isSet("read-as")) request.lostTypes = parseLostTypes(parser.value("read-as").toStdString());
   request.location.view = viewTitled(parser.value("view"));
@@ -152,6 +157,7 @@ QStringList Request::arguments() const {
     if (value) words << QString("--%1=%2").arg(name, isPath ? pathArgument(*value) : qt(printable(*value)));
   }
   if (location.rawCodes) words << "--raw-codes";
+  if (location.runsModels) words << "--run";
   if (location.ordersByTime) words << "--file-times";
   if (!lostTypes.empty()) words << "--read-as=" + qt(lostTypesText(lostTypes));
   if (location.view) words << "--view=" + titleOf(*location.view).toLower();

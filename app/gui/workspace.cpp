@@ -1,5 +1,6 @@
 #include "app/gui/workspace.h"
 
+#include <QPointer>
 #include <QTabBar>
 
 #include "model/base/tensor/error.h"
@@ -7,6 +8,7 @@
 #include "model/live/items/qt_text.h"
 #include "views/pages/compare/compare_page.h"
 #include "views/pages/explore/explore_page.h"
+#include "views/pages/lineup/lineup_page.h"
 #include "views/pages/run/run_page.h"
 #include "views/views/edit/unsaved_edits.h"
 #include "views/views/tree/navigator.h"
@@ -26,7 +28,8 @@ Workspace::Workspace(Session& session) : session_(session), files_(new ExplorePa
   connect(&session, &Session::opened, this, [this] { setTabVisible(0, true); });
   connect(&session, &Session::closed, this, [this](int id) {
     for (int tab = count() - 1; tab > 0; --tab)
-      if (comparisonAt(tab) && std::ranges::count(comparisonAt(tab)->documents(), id) > 0) closeTab(tab);
+      if (std::ranges::count(qobject_cast<WorkPage*>(widget(tab))->documents(), id) > 0) closeTab(tab);
+    scratchFolders_.erase(id);
     if (!session_.documents().empty()) return;
     if (isEmpty()) return emit emptied();
     if (currentWidget() == files_) setCurrentWidget(findChild<RunPage*>());
@@ -71,15 +74,57 @@ ComparePage& Workspace::compare(const LiveComparison::Sources& sources) {
   setCurrentIndex(addTab(page, titleOf(page->live())));
   connect(&page->live(), &LiveComparison::paired, this,
           [this, page] { setTabText(indexOf(page), titleOf(page->live())); });
+  connect(page, &ComparePage::activationsWanted, this, &Workspace::compareActivations);
+  connect(page, &ComparePage::lineupWanted, this, &Workspace::lineUp);
   page->setFocus();
   return *page;
+}
+
+void Workspace::compareActivations(const LiveComparison::Runs& runs, const std::string& step) {
+  LiveComparison::Sources sources;
+  for (const size_t side : {kA, kB}) {
+    sources[side].document = session_.open(runs.of(side).folder.string());
+    scratchFolders_[sources[side].document] = runs.probe->scratch;
+  }
+  compare(sources);
+  emit locationWanted({.tensor = step, .view = View::Slice});
+}
+
+void Workspace::compareAsIn(const LiveComparison& live, const Location& location) {
+  ComparePage& page = compare(live.sources());
+  page.setSides({.imatrix = live.imatrix()});
+  if (const auto runs = live.runs()) page.setProbe(runs->probe);
+  emit locationWanted(location);
+}
+
+void Workspace::lineUp(const std::vector<int>& documents) {
+  if (documents.size() < 2) return;
+  for (LineupPage* page : findChildren<LineupPage*>())
+    if (page->documents() == documents) return setCurrentWidget(page);
+  auto* page = new LineupPage(session_, documents);
+  emit lineupAdded(page);
+  setCurrentIndex(addTab(page, withoutMnemonic(page->title())));
+  connect(page, &LineupPage::comparisonWanted, this, &Workspace::compareAsIn);
+  // The page must not go while its own control is handling the choice.
+  const auto replace = [this, page = QPointer(page)](const std::vector<int>& reordered) {
+    lineUp(reordered);
+    if (page) closeTab(indexOf(page));
+  };
+  connect(page, &LineupPage::sourceChosen, this, replace, Qt::QueuedConnection);
+  page->setFocus();
 }
 
 void Workspace::compareSelected() {
   std::vector<Location> locations = files_->navigator().selectedLocations();
   const auto& documents = session_.documents();
   if (locations.size() < 2 && documents.size() == 2) locations = {{documents[kA]->id}, {documents[kB]->id}};
-  if (locations.size() != 2) throw Error("select two files, or two tensors, with Ctrl and a click");
+  const auto isWholeFile = [](const Location& location) { return !location.tensor && !location.group; };
+  if (locations.size() > 2 && std::ranges::all_of(locations, isWholeFile)) {
+    std::set<int> ids;
+    for (const Location& location : locations) ids.insert(location.document);
+    return lineUp(withSourceFirst(session_, {ids.begin(), ids.end()}));
+  }
+  if (locations.size() != 2) throw Error("select two files or more, or two tensors, with Ctrl and a click");
   if (locations[kA].group || locations[kB].group)
     throw Error("to compare groups, compare their files and filter by the name");
   if (locations[kA].tensor.has_value() != locations[kB].tensor.has_value())

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "model/base/io/user_folders.h"
 #include "model/base/tensor/error.h"
 #include "model/base/text/text.h"
 
@@ -72,9 +73,7 @@ File File::scratch(const std::string& path, int64_t size) {
 }
 
 int File::temporaryDescriptor() {
-  // /tmp is often held in memory, which is what a temporary file is meant to spare.
-  const char* folder = std::getenv("TMPDIR");
-  std::string path = fmt::format("{}/tensorloupe-XXXXXX", folder ? folder : "/var/tmp");
+  std::string path = (temporaryFolder() / "tensorloupe-XXXXXX").string();
   const int descriptor = ::mkostemp(path.data(), O_CLOEXEC);
   if (descriptor < 0)
     throw MachineLimit(fmt::format("no temporary file could be made ({}); set TMPDIR", systemReason()));

@@ -9,10 +9,23 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
+#include <fstream>
 #include <memory>
 #include <thread>
 
 namespace loupe {
+namespace {
+
+/// The one after that word, or else the first, in a file of the kernel's.
+std::optional<int64_t> numberInFile(const std::string& path, std::string_view word = {}) {
+  std::ifstream file(path);
+  for (std::string read; !word.empty() && file >> read && read != word;) {
+  }
+  int64_t number = 0;
+  return file >> number ? std::optional(number) : std::nullopt;
+}
+
+}  // namespace
 
 int availableCores() {
   static const int cores = [] {
@@ -21,6 +34,21 @@ int availableCores() {
     return std::max(1, known ? CPU_COUNT(&allowed) : static_cast<int>(std::thread::hardware_concurrency()));
   }();
   return cores;
+}
+
+std::optional<int64_t> availableMemoryBytes() {
+  const std::optional<int64_t> kibibytes = numberInFile("/proc/meminfo", "MemAvailable:");
+  if (!kibibytes) return std::nullopt;
+  int64_t bytes = *kibibytes * 1024;
+
+  std::string group;
+  for (std::ifstream groups("/proc/self/cgroup"); std::getline(groups, group) && !group.starts_with("0::");) {
+  }
+  const std::string folder = "/sys/fs/cgroup" + (group.starts_with("0::") ? group.substr(3) : "");
+  // Cached files give way, so only the rest counts as taken.
+  if (const auto limit = numberInFile(folder + "/memory.max"))
+    bytes = std::min(bytes, *limit - numberInFile(folder + "/memory.stat", "anon").value_or(0));
+  return bytes;
 }
 
 bool isErrorStreamATerminal() {

@@ -11,6 +11,10 @@ namespace loupe {
 /// The cores that this process may use.
 int availableCores();
 
+/// What a new process could take without swapping, also within a container's limit. Nothing if that is not
+/// known.
+std::optional<int64_t> availableMemoryBytes();
+
 bool isErrorStreamATerminal();
 
 /// From now on, a write past the limit of `ulimit -f` fails as on a full disk. Otherwise it ends the program.

@@ -36,6 +36,15 @@ Path userDataFolder() {
   return data && data->is_absolute() ? *data : folderIn("HOME").value_or("/") / ".local/share";
 }
 
+Path installedDataFolder() {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "share/tensorloupe";
+}
+
+Path temporaryFolder() {
+  // /tmp is often held in memory, which is what a temporary file is meant to spare.
+  return folderIn("TMPDIR").value_or("/var/tmp");
+}
+
 std::optional<Path> userCacheFolder() {
   const auto cache = folderIn("XDG_CACHE_HOME");
   return cache && cache->is_absolute() ? cache : folderIn("HOME", ".cache");

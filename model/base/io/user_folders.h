@@ -9,6 +9,10 @@ std::optional<Path> folderIn(const char* variable, const char* below = "");
 
 /// Where programs keep what the user gave them, such as ~/.local/share.
 Path userDataFolder();
+/// What was installed with the running program, such as /usr/share/tensorloupe.
+Path installedDataFolder();
+/// For temporary files that may be large.
+Path temporaryFolder();
 /// Nothing if there is not even a home.
 std::optional<Path> userCacheFolder();
 /// That of the user, and that of Ollama's service, whose environment is not ours.

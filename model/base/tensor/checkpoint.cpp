@@ -95,6 +95,12 @@ std::string Checkpoint::sharersText(const TensorInfo& tensor) const {
   return joined(names, ", ") + (unnamed > 0 ? fmt::format(" and {} more", groupDigits(unnamed)) : "");
 }
 
+int64_t Checkpoint::fileBytes() const {
+  int64_t bytes = 0;
+  for (const CheckpointFile& file : files) bytes += file.bytes;
+  return bytes;
+}
+
 std::string Checkpoint::formatText() const {
   constexpr std::array kTitles{"safetensors", "GGUF", "PyTorch", "NumPy", "ONNX", "PyTorch distributed"};
   std::vector<std::string> parts{kTitles[static_cast<size_t>(format)]};

@@ -123,6 +123,8 @@ struct Checkpoint {
   std::string sharersText(const TensorInfo& tensor) const;
   /// "GGUF, version 3, 2 files"
   std::string formatText() const;
+  /// Of all its files, headers included.
+  int64_t fileBytes() const;
 
   TensorIds allTensors() const;
   TensorIds allWithExtras() const;

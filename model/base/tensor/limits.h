@@ -53,6 +53,7 @@ inline constexpr Limit kTemplateDepth{400, "levels of nesting in a template"};
 inline constexpr Limit kTemplateBytes{16'000'000, "bytes in a template's output or in one of its values"};
 inline constexpr Limit kTemplateItems{500'000, "items in a template's list"};
 inline constexpr Limit kPromptBytes{16'000'000, "bytes of text to tokenise"};
+inline constexpr Limit kRunTokens{32'768, "tokens to run a model on"};
 inline constexpr Limit kNormalisedBytes{128'000'000, "bytes of text within a tokenizer"};
 inline constexpr Limit kTokenizerSteps{100, "steps in a tokenizer"};
 inline constexpr Limit kPatternBytes{100'000, "bytes in a tokenizer's pattern"};

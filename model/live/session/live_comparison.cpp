@@ -162,6 +162,7 @@ void LiveComparison::replace(Comparison comparison) {
   verdict_.reset();
   revision_ = ++lastRevision;
   failure_.reset();
+  if (comparison_.models[kA] && !runs()) probe_.reset();
   emit paired();
 }
 
@@ -185,11 +186,34 @@ void LiveComparison::collect() {
   if (!arrived.empty()) emit measured();
 }
 
+void LiveComparison::setProbe(std::shared_ptr<const Probe> probe) {
+  probe_ = std::move(probe);
+  if (verdict_) judge();
+  emit probed();
+  emit measured();
+}
+
+std::optional<LiveComparison::Runs> LiveComparison::runs() const {
+  if (!probe_ || sources_[kA].tensor) return std::nullopt;
+  const std::vector<ModelRun>& all = probe_->runs;
+  const size_t side = comparison_.models[kA] == all.front().model ? kA : kB;
+  const auto other =
+      std::ranges::find(all.begin() + 1, all.end(), comparison_.models[1 - side], &ModelRun::model);
+  if (comparison_.models[side] != all.front().model || other == all.end()) return std::nullopt;
+  return Runs{probe_, static_cast<size_t>(other - all.begin()), side};
+}
+
+void LiveComparison::judge() {
+  const std::optional<Runs> both = runs();
+  comparison_.outputs = both ? std::optional(outputsOf(both->copy(), both->reference())) : std::nullopt;
+  verdict_ = verdictOf(comparison_);
+}
+
 void LiveComparison::finish(std::optional<JobFailure> failure) {
   collecting_.stop();
   collect();
   judgeErrors(comparison_);
-  if (!failure) verdict_ = verdictOf(comparison_);
+  if (!failure) judge();
   failure_ = std::move(failure);
   emit measured();
   emit finished();

@@ -4,6 +4,7 @@
 #include <QTimer>
 
 #include "model/answers/compare/judge/verdict.h"
+#include "model/answers/probe/probe.h"
 #include "model/live/session/job_queue.h"
 #include "model/live/session/location.h"
 #include "model/live/session/session.h"
@@ -59,6 +60,21 @@ public:
   /// Goes on from where the measuring was cancelled.
   void resume();
 
+  /// Those of the two models in a probe. The reference is the source, unless the sides were swapped since.
+  struct Runs {
+    std::shared_ptr<const Probe> probe;
+    size_t other = 1;
+    size_t sideOfReference = kA;
+
+    const ModelRun& reference() const { return probe->runs.front(); }
+    const ModelRun& copy() const { return probe->runs[other]; }
+    const ModelRun& of(size_t side) const { return side == sideOfReference ? reference() : copy(); }
+  };
+
+  /// It counts for as long as it is of these very models, and joins the verdict.
+  void setProbe(std::shared_ptr<const Probe> probe);
+  std::optional<Runs> runs() const;
+
 signals:
   /// Comes before the pairs are replaced, and `paired` after.
   void aboutToPair();
@@ -66,6 +82,7 @@ signals:
   void measured();
   /// The measuring has ended, well or not.
   void finished();
+  void probed();
 
 private:
   using MeasuredPair = std::pair<size_t, Pair>;
@@ -73,6 +90,7 @@ private:
   void pairAgain();
   void replace(Comparison comparison);
   void collect();
+  void judge();
   void finish(std::optional<JobFailure> failure);
 
   Session& session_;
@@ -83,6 +101,7 @@ private:
   std::optional<std::string> imatrix_;
   Comparison comparison_;
   std::optional<Verdict> verdict_;
+  std::shared_ptr<const Probe> probe_;
   int revision_ = 0;
   std::optional<JobFailure> failure_;
   std::shared_ptr<Inbox<MeasuredPair>> inbox_;

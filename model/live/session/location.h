@@ -25,13 +25,14 @@ enum class View : uint8_t {
   Tokenizer,
   Adapter,
   Rules,
-  Prompt
+  Prompt,
+  Outputs
 };
 
 /// As the tabs show them; --view takes them in lower case.
 inline constexpr std::array kViewTitles{"Slice",     "Histogram", "Values",   "Channels", "Spectrum",
                                         "Timing",    "Shapes",    "Overview", "Metadata", "Findings",
-                                        "Tokenizer", "Adapter",   "Rules",    "Prompt"};
+                                        "Tokenizer", "Adapter",   "Rules",    "Prompt",   "Outputs"};
 
 inline QString titleOf(View view) {
   return kViewTitles[static_cast<size_t>(view)];
@@ -70,6 +71,8 @@ struct Location {
   bool rawCodes = false;
   /// In a comparison of activations.
   bool ordersByTime = false;
+  /// In a comparison or a line-up: whether the models are to be run on the built-in passage.
+  bool runsModels = false;
   /// One of the two headings under a file.
   Section section = Section::None;
   /// These tell apart items of one name. Each is used only if its item has that name, or if no name is given.

@@ -9,10 +9,19 @@
 
 namespace loupe {
 
+namespace {
+
+std::string outputsText(Standing standing) {
+  if (standing == Standing::Unchecked) return "not checked";
+  return standing == Standing::Changed ? "differ" : "agree";
+}
+
+}  // namespace
+
 AccountBar::AccountBar() {
-  const std::array toolTips{tr("See the error of each layer"),
-                            tr("See what differs, and what was not checked"),
-                            tr("See what each model makes of a text or a chat")};
+  const std::array toolTips{
+      tr("See the error of each layer"), tr("See what differs, and what was not checked"),
+      tr("See what each model makes of a text or a chat"), tr("See where the answers of the two part")};
   auto* row = new QHBoxLayout(this);
   row->setContentsMargins(0, 2, 0, 0);
   row->setSpacing(theme::kSpacing);
@@ -33,10 +42,16 @@ AccountBar::AccountBar() {
   display(nullptr);
 }
 
+void AccountBar::addRunButton(QToolButton* button) {
+  qobject_cast<QHBoxLayout*>(layout())->insertWidget(static_cast<int>(buttons_.size()), button);
+}
+
 void AccountBar::display(const Account* account) {
   for (size_t number = 0; number < buttons_.size(); ++number) {
     const AccountTally tally = account ? account->tallies[number] : AccountTally();
-    buttons_[number]->setText(qt(fmt::format("{}: {}", titleOf(kAccountParts[number]), tally.text())));
+    const AccountPart part = kAccountParts[number];
+    const std::string state = part == AccountPart::Outputs ? outputsText(tally.standing()) : tally.text();
+    buttons_[number]->setText(qt(fmt::format("{}: {}", titleOf(part), state)));
     buttons_[number]->setVisible(!tally.isEmpty());
     standings_[number] = tally.standing();
   }

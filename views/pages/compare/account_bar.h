@@ -18,6 +18,8 @@ public:
 
   /// Null while there is no verdict. The row then keeps its height, so that the page does not jump.
   void display(const Account* account);
+  /// It stands where the outputs will.
+  void addRunButton(QToolButton* button);
 
 signals:
   void partChosen(loupe::AccountPart part);

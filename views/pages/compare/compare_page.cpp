@@ -10,11 +10,14 @@
 #include "model/live/items/qt_text.h"
 #include "model/live/session/live_health.h"
 #include "model/meaning/families/map_file.h"
+#include "model/meaning/names/names.h"
 #include "views/pages/compare/account_bar.h"
 #include "views/pages/compare/divergence_view.h"
+#include "views/pages/compare/imatrix_choice.h"
 #include "views/pages/compare/layer_map.h"
 #include "views/pages/compare/metadata_diff.h"
 #include "views/pages/compare/model_choice.h"
+#include "views/pages/compare/outputs_view.h"
 #include "views/pages/compare/pair_page.h"
 #include "views/pages/compare/rules_editor.h"
 #include "views/parts/theme/theme.h"
@@ -41,6 +44,7 @@ ComparePage::ComparePage(Session& session, LiveComparison::Sources sources)
       account_(new AccountBar),
       example_(buttonFor(addAction(tr("Show Example"), this, &ComparePage::showExample))),
       fix_(buttonFor(addAction(tr("Fix…"), this, &ComparePage::offerFix))),
+      run_(buttonFor(addAction(tr("Run Both"), this, &ComparePage::runBoth))),
       resume_(buttonFor(addAction(tr("Resume"), &live_, &LiveComparison::resume))),
       projector_(buttonFor(addAction({}, this, &ComparePage::chooseProjector))),
       imatrix_(buttonFor(addAction({}, this, &ComparePage::chooseImatrix))) {
@@ -49,8 +53,10 @@ ComparePage::ComparePage(Session& session, LiveComparison::Sources sources)
   names_->setObjectName("names");
   auto* rules = new RulesEditor(live_, session.jobs());
   prompts_ = new PromptView(session.jobs(), {"A", "B"});
-  pair_ = new PairPage(session, live_,
-                       {makeOverview(*new Legend), new MetadataDiff(live_, session.jobs()), rules, prompts_});
+  outputs_ = new OutputsView(live_, session.jobs(), [this] { return prompts_->input(); });
+  pair_ = new PairPage(
+      session, live_,
+      {makeOverview(*new Legend), new MetadataDiff(live_, session.jobs()), rules, prompts_, outputs_});
   pair_->showView(live_.sources()[kA].tensor ? View::Slice : View::Overview);
 
   QVBoxLayout* column = flushColumn(this);
@@ -66,6 +72,9 @@ ComparePage::ComparePage(Session& session, LiveComparison::Sources sources)
   connect(pair_, &TabbedPage::viewChanged, this, &ComparePage::followPromptTab);
   connect(pair_, &TabbedPage::viewChosen, this, [this] { hasChosenTab_ = true; });
   connect(account_, &AccountBar::partChosen, this, &ComparePage::showEvidenceOf);
+  connect(outputs_, &OutputsView::activationsWanted, this, &ComparePage::activationsWanted);
+  connect(outputs_, &OutputsView::weightsWanted, this, &ComparePage::showWeightsOf);
+  connect(outputs_, &OutputsView::stateChanged, this, &ComparePage::refreshVerdict);
   connect(prompts_, &PromptView::tokenActivated, this, &ComparePage::showRowOfToken);
   connect(&live_, &LiveComparison::finished, this, [this] {
     const auto& verdict = live_.verdict();
@@ -129,7 +138,12 @@ QLayout* ComparePage::makeHeading() {
   heading->setSpacing(6);
   heading->addWidget(names_, 1);
   lines->addWidget(account_);
-  lines->addWidget(new ModelChoice(session_, live_));
+  run_->setObjectName("runBoth");
+  run_->defaultAction()->setToolTip(tr("Run both models on one text, and compare their answers"));
+  account_->addRunButton(run_);
+  auto* choice = new ModelChoice(session_, live_);
+  connect(choice, &ModelChoice::lineupWanted, this, &ComparePage::lineupWanted);
+  lines->addWidget(choice);
   lines->addLayout(heading);
 
   tolerance_->setObjectName("tolerance");
@@ -191,12 +205,10 @@ void ComparePage::noteSettings() {
   projector_->defaultAction()->setToolTip(
       tr("The vision or audio part is converted to a file of its own, often named mmproj"));
   projector_->setVisible(mayHaveOne || live_.projector());
-  imatrix_->defaultAction()->setText(live_.imatrix() ? tr("Remove Importance") : tr("Importance…"));
-  imatrix_->defaultAction()->setToolTip(tr("Weight the errors by an importance matrix from llama-imatrix"));
+  describeImatrixChoice(*imatrix_->defaultAction(), live_.imatrix().has_value());
   const auto isGguf = [](const CheckpointPtr& side) { return side && side->isGguf(); };
   imatrix_->setVisible(live_.imatrix() || std::ranges::any_of(comparison.checkpoints, isGguf));
-  for (const QToolButton* button : {projector_, imatrix_})
-    button->defaultAction()->setIconText(button->defaultAction()->text());
+  projector_->defaultAction()->setIconText(projector_->defaultAction()->text());
 }
 
 void ComparePage::offerFix() {
@@ -221,6 +233,7 @@ void ComparePage::showExample() {
 void ComparePage::showEvidenceOf(AccountPart part) {
   hasChosenTab_ = true;
   if (part == AccountPart::Settings) return pair_->showView(View::Metadata);
+  if (part == AccountPart::Outputs) return pair_->showView(View::Outputs);
   if (part == AccountPart::Prompt) return example() ? showExample() : pair_->showView(View::Prompt);
   const std::vector<Pair>& pairs = live_.comparison().pairs;
   const auto suspect =
@@ -248,6 +261,25 @@ void ComparePage::showRowOfToken(size_t side, TokenId token) {
   if (row && std::ranges::any_of(live_.comparison().pairs, holdsRow)) goTo(*row);
 }
 
+void ComparePage::runBoth() {
+  showEvidenceOf(AccountPart::Outputs);
+  outputs_->run();
+}
+
+void ComparePage::showWeightsOf(int layer) {
+  const std::vector<Pair>& pairs = live_.comparison().pairs;
+  const auto rankOf = [&](const Pair& pair) {
+    const bool isInLayer = splitAtLayer(pair.mainSide().tensor->name).layer == layer;
+    const double excess = pair.usualError > 0 ? pair.error() / pair.usualError.value_or(1) : pair.error();
+    return std::tuple(isInLayer, pair.suspicion || pair.mistake(), pair.differs() && !pair.usualError,
+                      excess);
+  };
+  const auto worst = std::ranges::max_element(pairs, {}, rankOf);
+  if (worst == pairs.end()) return;
+  table_->select(static_cast<int>(worst - pairs.begin()));
+  pair_->showView(View::Slice);
+}
+
 void ComparePage::chooseProjector() {
   if (live_.projector()) return live_.setProjector(std::nullopt);
   const Comparison& comparison = live_.comparison();
@@ -262,11 +294,8 @@ void ComparePage::chooseImatrix() {
   if (live_.imatrix()) return live_.setImatrix(std::nullopt);
   const Comparison& comparison = live_.comparison();
   if (!comparison.checkpoints[kA]) return;
-  const QString folder = QFileInfo(qt(comparison.checkpoints[comparison.converted()]->path)).path();
-  const QString path =
-      QFileDialog::getOpenFileName(this, tr("Choose an Importance Matrix"), folder,
-                                   tr("Importance matrices (*.gguf *.dat *imatrix*);;All files (*)"));
-  if (!path.isEmpty()) live_.setImatrix(QFile::encodeName(path).toStdString());
+  if (const auto path = askForImatrix(this, comparison.checkpoints[comparison.converted()]->path))
+    live_.setImatrix(path);
 }
 
 void ComparePage::refreshVerdict() {
@@ -285,6 +314,7 @@ void ComparePage::refreshVerdict() {
   reasons_->setVisible(isOfModels);
   account_->display(verdict ? &verdict->account : nullptr);
   account_->setVisible(isOfModels && !comparison.isOfDumps);
+  run_->setVisible(comparison.sideFiles.hasTokenizer && !live_.runs() && !outputs_->isRunning());
   resume_->setVisible(failure && failure->cancelled);
 }
 
@@ -363,6 +393,7 @@ void ComparePage::goTo(const Location& location) {
   if (view) pair_->showView(*view);
   if (!view && tensor && pair_->currentView() > View::Timing) pair_->showView(View::Slice);
   pair_->locate(location);
+  if (location.runsModels) runBoth();
 }
 
 std::optional<Location> ComparePage::location() const {

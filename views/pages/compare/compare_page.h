@@ -17,6 +17,7 @@ class AccountBar;
 class DivergenceView;
 class LayerMap;
 class Legend;
+class OutputsView;
 class PairPage;
 class PromptView;
 
@@ -31,6 +32,8 @@ public:
   const LiveComparison& live() const { return live_; }
   /// Takes its choice of raw codes, its projector and its importance matrix.
   void setSides(const Location& location);
+  /// Takes the runs of its two models from a line-up.
+  void setProbe(std::shared_ptr<const Probe> probe) { live_.setProbe(std::move(probe)); }
 
   std::vector<int> documents() const override;
   bool isReady() const override;
@@ -41,6 +44,10 @@ public:
 
 signals:
   void exportWanted(const loupe::ExportOffer& offer);
+  /// The folders of activations last as long as the probe.
+  void activationsWanted(const loupe::LiveComparison::Runs& runs, const std::string& step);
+  /// The first is the source.
+  void lineupWanted(const std::vector<int>& documents);
 
 protected:
   void redisplay() override;
@@ -59,6 +66,9 @@ private:
   /// The prompts are worked out only while their tab is in front.
   void followPromptTab();
   void showRowOfToken(size_t side, TokenId token);
+  void runBoth();
+  /// The weight of that layer whose error is furthest above the usual.
+  void showWeightsOf(int layer);
   void chooseProjector();
   void chooseImatrix();
   void applyTolerance();
@@ -74,6 +84,7 @@ private:
   AccountBar* account_;
   QToolButton* example_;
   QToolButton* fix_;
+  QToolButton* run_;
   QToolButton* resume_;
   QToolButton* projector_;
   QToolButton* imatrix_;
@@ -83,6 +94,7 @@ private:
   LayerMap* map_ = nullptr;
   DivergenceView* divergence_ = nullptr;
   PromptView* prompts_ = nullptr;
+  OutputsView* outputs_ = nullptr;
   PairPage* pair_ = nullptr;
   /// Whether a tab has been chosen, by the user or for them.
   bool hasChosenTab_ = false;

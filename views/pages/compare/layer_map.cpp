@@ -89,11 +89,12 @@ void LayerMap::arrange() {
 
 void LayerMap::rescale() {
   Interval range{INFINITY, 0};
-  bool isAnyUnmeasured = false;
-  for (const Pair& pair : live_.comparison().pairs) {
-    const double value = measureOf(pair).value_or(0);
-    if (value > 0 && std::isfinite(value)) range = {std::min(range.low, value), std::max(range.high, value)};
-    isAnyUnmeasured = isAnyUnmeasured || (pair.status() == PairStatus::Changed && !measureOf(pair));
+  for (const LiveComparison* live : onScale_) {
+    for (const Pair& pair : live->comparison().pairs) {
+      const double value = measureOf(pair).value_or(0);
+      if (value > 0 && std::isfinite(value))
+        range = {std::min(range.low, value), std::max(range.high, value)};
+    }
   }
   if (!logarithmic_->isChecked() || range.high == 0) range.low = 0;
   scale_ = {{.map = ColourMap::Viridis, .range = Interval{scaled(range.low), scaled(range.high)}}, {}, false};
@@ -109,11 +110,23 @@ void LayerMap::rescale() {
             {Qt::NoBrush, theme::severityColour(Severity::Error, palette())}, tr("stands out"));
   explainIf(any(differsInNan), {QColor(ColourScale::kNan)}, tr("NaN or Inf on one side"));
   explainIf(any(isUnmatched), unmatchedSwatch(palette()), tr("unpaired, unreadable or other shape"));
-  explainIf(isAnyUnmeasured, unmeasuredSwatch(palette()), tr("has no such measure"));
+  explainIf(any([&](const Pair& pair) { return pair.status() == PairStatus::Changed && !measureOf(pair); }),
+            unmeasuredSwatch(palette()), tr("has no such measure"));
   explainIf(any([](const Pair& pair) { return !pair.differs(); }), {theme::rule(palette())},
             tr("identical, close or explained"));
   legend_.display(entries, range.high > 0 ? std::optional(ramp) : std::nullopt);
   update();
+}
+
+void LayerMap::shareScaleWith(std::vector<const LiveComparison*> others) {
+  onScale_ = std::move(others);
+  onScale_.push_back(&live_);
+  rescale();
+}
+
+void LayerMap::takeMeasureOf(const LayerMap& other) {
+  measure_->setCurrentIndex(other.measure_->currentIndex());
+  logarithmic_->setChecked(other.logarithmic_->isChecked());
 }
 
 void LayerMap::setCurrentPair(std::optional<int> pair) {

@@ -20,6 +20,9 @@ public:
 
   /// Fits the colours and the legend to the measures so far.
   void rescale();
+  /// From now on the colours span the measures of these comparisons too, which must outlive the map.
+  void shareScaleWith(std::vector<const LiveComparison*> others);
+  void takeMeasureOf(const LayerMap& other);
 
   void setCurrentPair(std::optional<int> pair);
 
@@ -38,6 +41,7 @@ private:
   double scaled(double value) const;
 
   const LiveComparison& live_;
+  std::vector<const LiveComparison*> onScale_{&live_};
   Legend& legend_;
   QComboBox* measure_ = new QComboBox;
   QCheckBox* logarithmic_ = new QCheckBox(tr("Log scale"));

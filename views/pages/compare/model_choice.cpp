@@ -1,12 +1,16 @@
 #include "views/pages/compare/model_choice.h"
 
+#include <QAction>
 #include "model/base/text/text.h"
 #include "model/live/items/qt_text.h"
 #include "views/parts/widgets/layouts.h"
 
 namespace loupe {
 
-ModelChoice::ModelChoice(Session& session, LiveComparison& live) : session_(session), live_(live) {
+ModelChoice::ModelChoice(Session& session, LiveComparison& live)
+    : session_(session),
+      live_(live),
+      lineUp_(buttonFor(addAction(tr("Line Up All"), this, &ModelChoice::lineUp))) {
   auto* row = new QHBoxLayout(this);
   row->setContentsMargins(0, 2, 0, 2);
   for (const size_t side : {kA, kB}) {
@@ -22,6 +26,8 @@ ModelChoice::ModelChoice(Session& session, LiveComparison& live) : session_(sess
     row->addWidget(parts_[side]);
     connect(boxes_[side], &QComboBox::activated, this, [this, side] { choose(side); });
   }
+  lineUp_->defaultAction()->setToolTip(tr("Compare each model in B with A, and rank them"));
+  row->addWidget(lineUp_);
   row->addStretch();
   connect(&live, &LiveComparison::paired, this, &ModelChoice::refresh);
   connect(&session, &Session::closed, this, &ModelChoice::refresh);
@@ -46,7 +52,15 @@ void ModelChoice::refresh() {
       box.setCurrentIndex(static_cast<int>(chosen - folder.unopened.begin()));
     parts_[side]->setHidden(box.count() == 0);
   }
+  lineUp_->setVisible(live_.sources()[kA].document != 0 && live_.folders()[kB].documents.size() > 1);
   setHidden(parts_[kA]->isHidden() && parts_[kB]->isHidden());
+}
+
+void ModelChoice::lineUp() {
+  std::vector<int> documents{live_.sources()[kA].document};
+  for (const int id : live_.folders()[kB].documents)
+    if (id != documents.front() && session_.find(id)) documents.push_back(id);
+  emit lineupWanted(documents);
 }
 
 void ModelChoice::choose(size_t side) {

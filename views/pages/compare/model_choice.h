@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QComboBox>
+#include <QToolButton>
 #include <array>
 
 #include "model/live/session/live_comparison.h"
@@ -14,14 +15,20 @@ class ModelChoice : public QWidget {
 public:
   ModelChoice(Session& session, LiveComparison& live);
 
+signals:
+  /// A's model, and then all of B's.
+  void lineupWanted(const std::vector<int>& documents);
+
 private:
   void refresh();
   void choose(size_t side);
+  void lineUp();
 
   Session& session_;
   LiveComparison& live_;
   std::array<QComboBox*, 2> boxes_{new QComboBox, new QComboBox};
   std::array<QWidget*, 2> parts_{new QWidget, new QWidget};
+  QToolButton* lineUp_;
 };
 
 }  // namespace loupe

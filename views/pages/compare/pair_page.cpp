@@ -89,10 +89,10 @@ std::optional<std::pair<Side, int64_t>> extraRowsOf(const Pair& pair) {
 
 }  // namespace
 
-PairPage::PairPage(Session& session, const LiveComparison& live, const std::array<QWidget*, 4>& further)
+PairPage::PairPage(Session& session, const LiveComparison& live, const std::array<QWidget*, 5>& further)
     : PairPage(session, live, further, new QWidget) {}
 
-PairPage::PairPage(Session& session, const LiveComparison& live, const std::array<QWidget*, 4>& further,
+PairPage::PairPage(Session& session, const LiveComparison& live, const std::array<QWidget*, 5>& further,
                    QWidget* heading)
     : ValuePage(session.jobs(), heading,
                 {{View::Slice, new SliceView(session.jobs(), SliceView::Panes::PairAndDifference)},
@@ -103,7 +103,8 @@ PairPage::PairPage(Session& session, const LiveComparison& live, const std::arra
                  {View::Overview, new WholeComparison(further[0])},
                  {View::Metadata, new WholeComparison(further[1])},
                  {View::Rules, new WholeComparison(further[2])},
-                 {View::Prompt, new WholeComparison(further[3])}}),
+                 {View::Prompt, new WholeComparison(further[3])},
+                 {View::Outputs, new WholeComparison(further[4])}}),
       session_(session),
       live_(live),
       extraRows_(buttonFor(addAction(tr("Extra Rows"), this, [this] {
@@ -183,6 +184,11 @@ void PairPage::offerSides() {
     button->setChecked(side == side_);
   }
   extraRows_->setVisible(extra_ && view < View::Timing);
+}
+
+void PairPage::offerPrompts(bool areOffered) {
+  offerView(View::Prompt, areOffered);
+  offerView(View::Outputs, areOffered);
 }
 
 void PairPage::setDifferingKeys(size_t count) {

@@ -12,17 +12,18 @@ class PairPage : public ValuePage {
   Q_OBJECT
 
 public:
-  /// The further views are the layer map, the metadata, the rules and the prompts.
-  PairPage(Session& session, const LiveComparison& live, const std::array<QWidget*, 4>& further);
+  /// The further views are the layer map, the metadata, the rules, the prompts and the outputs.
+  PairPage(Session& session, const LiveComparison& live, const std::array<QWidget*, 5>& further);
 
   void display(std::optional<int> number);
   /// Brings the heading up to date with the measures.
   void describe(const Pair& pair);
   void setDifferingKeys(size_t count);
-  void offerPrompts(bool areOffered) { offerView(View::Prompt, areOffered); }
+  /// The two tabs that need a tokenizer.
+  void offerPrompts(bool areOffered);
 
 private:
-  PairPage(Session& session, const LiveComparison& live, const std::array<QWidget*, 4>& further,
+  PairPage(Session& session, const LiveComparison& live, const std::array<QWidget*, 5>& further,
            QWidget* heading);
 
   QWidget* makeSideButtons();

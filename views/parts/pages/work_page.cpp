@@ -14,6 +14,7 @@ void WorkPage::setParts(QWidget& list, QWidget& details) {
 
 void WorkPage::focusFilter() {
   auto* filter = findChild<FilterBox*>();
+  if (!filter) return;
   filter->setFocus(Qt::ShortcutFocusReason);
   filter->selectAll();
 }

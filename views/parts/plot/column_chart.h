@@ -29,6 +29,7 @@ protected:
   /// Empty if no column is marked.
   QRect shadedRect() const;
   QRect plotArea() const;
+  int titleEnd() const { return plotArea().left() + fontMetrics().horizontalAdvance(title_); }
   /// Column 0 spans the positions from 0 to 1.
   double xOf(double position) const;
   /// At least a pixel wide.

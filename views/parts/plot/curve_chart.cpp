@@ -19,6 +19,13 @@ void CurveChart::setCurve(std::vector<Point> points, Scale scale, std::function<
   redraw();
 }
 
+void CurveChart::setBound(std::vector<double> values, const QString& label) {
+  bound_ = std::move(values);
+  boundLabel_ = label;
+  fitRange();
+  redraw();
+}
+
 void CurveChart::setCurrent(std::optional<int> column) {
   current_ = column;
   update();
@@ -27,8 +34,9 @@ void CurveChart::setCurrent(std::optional<int> column) {
 void CurveChart::fitRange() {
   range_ = {HUGE_VAL, -HUGE_VAL};
   hasZeroLine_ = false;
-  for (const Point& point : points_) {
-    const double value = point.value.value_or(NAN);
+  std::vector<double> values = bound_;
+  for (const Point& point : points_) values.push_back(point.value.value_or(NAN));
+  for (const double value : values) {
     hasZeroLine_ = hasZeroLine_ || (isLogarithmic_ && value == 0);
     if (const double y = isLogarithmic_ ? std::log10(value) : value; std::isfinite(y))
       range_ = {std::min(range_.low, y), std::max(range_.high, y)};
@@ -69,12 +77,33 @@ void CurveChart::drawBands(QPainter& painter) const {
   fill(shadedRect(), theme::severityColour(Severity::Error, palette()), 0.18);
 }
 
+void CurveChart::drawBound(QPainter& painter) const {
+  if (bound_.empty()) return;
+  QPolygonF line{QPointF(xOf(0), yOf(bound_.front()))};
+  for (int column = 0; column < std::ssize(bound_); ++column)
+    line << QPointF(xOf(column + 0.5), yOf(bound_[column]));
+  line << QPointF(xOf(static_cast<double>(bound_.size())), yOf(bound_.back()));
+  const QPen dashes(theme::faintText(palette()), 1.2, Qt::DashLine);
+  painter.setPen(dashes);
+  painter.drawPolyline(line);
+
+  // Its key stands in the title's line, where it hides nothing.
+  constexpr int kSampleLength = 22;
+  const int baseline = fontMetrics().ascent() + 4;
+  const int left = plotArea().right() - fontMetrics().horizontalAdvance(boundLabel_);
+  const double middle = baseline - fontMetrics().xHeight() / 2.0;
+  if (left - kSampleLength - theme::kMargin < titleEnd()) return;
+  painter.drawLine(QPointF(left - kSampleLength - 4, middle), QPointF(left - 4, middle));
+  painter.drawText(left, baseline, boundLabel_);
+}
+
 void CurveChart::drawPlot(QPainter& painter) const {
   drawBands(painter);
   const Ticks ticks = valueAxis();
   paintGrid(painter, plotArea(), {}, ticks, palette());
   paintLeftAxis(painter, plotArea(), ticks, palette());
   painter.setRenderHint(QPainter::Antialiasing);
+  drawBound(painter);
   const QColor colour = theme::accent(palette());
   const bool hasRoomForDots = plotArea().width() > 6 * std::ssize(points_);
   std::optional<QPointF> last;

@@ -24,6 +24,8 @@ public:
 
   /// On a logarithmic scale, zeros lie on the bottom edge.
   void setCurve(std::vector<Point> points, Scale scale, std::function<QString(int column)> describe);
+  /// A dashed line with a value for each column, which the curve is to be seen against. It may be empty.
+  void setBound(std::vector<double> values, const QString& label);
   void setCurrent(std::optional<int> column);
 
   std::optional<Tile> tileAt(QPoint point) const override;
@@ -36,8 +38,11 @@ private:
   double yOf(double value) const;
   Ticks valueAxis() const;
   void drawBands(QPainter& painter) const;
+  void drawBound(QPainter& painter) const;
 
   std::vector<Point> points_;
+  std::vector<double> bound_;
+  QString boundLabel_;
   bool isLogarithmic_ = false;
   bool hasZeroLine_ = false;
   /// Of the exponents, on a logarithmic scale.

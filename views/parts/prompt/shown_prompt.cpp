@@ -6,6 +6,18 @@
 namespace loupe {
 namespace {
 
+void addPieces(ShownPrompt& shown, const Model& model) {
+  const TokenIds& ids = shown.prompt.ids;
+  const int64_t count = std::min(std::ssize(ids), kMostPieces);
+  shown.firstShown =
+      std::clamp<int64_t>(shown.difference.value_or(0) - kMostPieces / 2, 0, std::ssize(ids) - count);
+  shown.pieces.reserve(count);
+  for (const TokenId id : std::span(ids).subspan(shown.firstShown, count))
+    shown.pieces.push_back(pieceOf(model, id));
+}
+
+}  // namespace
+
 ShownPrompt::Piece pieceOf(const Model& model, TokenId id) {
   const Token token = tokenWithId(model, id);
   const std::string spelling = spellingOf(model, id);
@@ -18,20 +30,6 @@ ShownPrompt::Piece pieceOf(const Model& model, TokenId id) {
           .isSpecial = token.isSpecial() && !trimmed(spelling).empty(),
           .endsLine = lines.size() > 1};
 }
-
-void addPieces(ShownPrompt& shown, const Model& model) {
-  // Laying more out would stall the window.
-  constexpr int64_t kMostPieces = 10'000;
-  const TokenIds& ids = shown.prompt.ids;
-  const int64_t count = std::min(std::ssize(ids), kMostPieces);
-  shown.firstShown =
-      std::clamp<int64_t>(shown.difference.value_or(0) - kMostPieces / 2, 0, std::ssize(ids) - count);
-  shown.pieces.reserve(count);
-  for (const TokenId id : std::span(ids).subspan(shown.firstShown, count))
-    shown.pieces.push_back(pieceOf(model, id));
-}
-
-}  // namespace
 
 std::vector<ShownPrompt> showPrompts(const std::vector<ModelPtr>& models, PromptInput input,
                                      const Work& work) {

@@ -31,6 +31,12 @@ struct ShownPrompt {
   bool hasIds() const { return refusal.isEmpty() && !prompt.templateError && prompt.obstacle.empty(); }
 };
 
+/// Laying more out would stall the window.
+inline constexpr int64_t kMostPieces = 10'000;
+
+/// A worker must have read the model's tokenizer before.
+ShownPrompt::Piece pieceOf(const Model& model, TokenId id);
+
 /// For one model or two. It is for a worker. A template in the input stands in for the first model's alone.
 std::vector<ShownPrompt> showPrompts(const std::vector<ModelPtr>& models, PromptInput input,
                                      const Work& work);

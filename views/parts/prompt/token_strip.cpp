@@ -29,28 +29,42 @@ TokenStrip::TokenStrip() : textFont_(QFontDatabase::systemFont(QFontDatabase::Fi
 
 void TokenStrip::setPieces(Pieces pieces, std::optional<int> marked) {
   pieces_ = std::move(pieces);
+  heats_.clear();
   marked_ = marked;
   current_ = std::min(marked.value_or(current_), std::max(static_cast<int>(pieces_.size()) - 1, 0));
   layOut();
   if (marked) scrollTo(*marked);
 }
 
+void TokenStrip::setHotPieces(Pieces pieces, std::vector<double> heats, int current) {
+  pieces_ = std::move(pieces);
+  heats_ = std::move(heats);
+  marked_.reset();
+  layOut();
+  if (!pieces_.empty()) makeCurrent(current);
+}
+
+QColor TokenStrip::colourOfHeat(double heat, const QPalette& palette) {
+  return theme::blend(palette.base().color(), QColor(240, 110, 20),
+                      (theme::isDark(palette) ? 0.7 : 0.85) * heat);
+}
+
 void TokenStrip::layOut() {
   const QFontMetrics text(textFont_);
   const QFontMetrics id(idFont_);
-  const int height = text.height() + id.height() + kPadding;
+  const int height = text.height() + (showsIds() ? id.height() : 0) + kPadding;
   const int room = std::max(viewport()->width() - 2 * theme::kMargin, 1);
   QPoint place(0, 0);
   const auto addBox = [&](int width) {
     if (place.x() > 0 && place.x() + width > room) place = {0, place.y() + height + kLineGap};
     boxes_.emplace_back(place + QPoint(theme::kMargin, theme::kSpacing), QSize(width, height));
-    place.rx() += width + kGap;
+    place.rx() += width + (showsIds() ? kGap : 0);
   };
   boxes_.clear();
   for (const ShownPrompt::Piece& piece : pieces_) {
-    const int content =
-        std::max(text.horizontalAdvance(piece.text), id.horizontalAdvance(QString::number(piece.id)));
-    addBox(std::min(content + 2 * kPadding, room));
+    int width = text.horizontalAdvance(piece.text);
+    if (showsIds()) width = std::max(width, id.horizontalAdvance(QString::number(piece.id))) + 2 * kPadding;
+    addBox(std::min(width + (showsIds() ? 0 : 1), room));
     if (piece.endsLine) place.rx() = room;
   }
   addBox(text.averageCharWidth());
@@ -66,6 +80,7 @@ QRect TokenStrip::rectOf(int piece) const {
 }
 
 QColor TokenStrip::fillOf(int piece) const {
+  if (!showsIds()) return colourOfHeat(heats_[piece], palette());
   // Neighbours need only be told apart. Red is kept for the difference.
   constexpr std::array kHues{205, 145, 45, 270, 175};
   const QColor base = palette().base().color();
@@ -81,9 +96,11 @@ void TokenStrip::paintPiece(QPainter& painter, int piece) const {
   painter.setBrush(fillOf(piece));
   painter.drawRoundedRect(chip, kCorner, kCorner);
   painter.setFont(textFont_);
-  painter.setPen(pieces_[piece].isSpecial ? palette().base().color() : palette().text().color());
+  painter.setPen(pieces_[piece].isSpecial && showsIds() ? palette().base().color()
+                                                        : palette().text().color());
   painter.drawText(chip, Qt::AlignCenter,
                    painter.fontMetrics().elidedText(pieces_[piece].text, Qt::ElideRight, chip.width()));
+  if (!showsIds()) return;
   painter.setFont(idFont_);
   painter.setPen(theme::faintText(palette()));
   painter.drawText(box, Qt::AlignHCenter | Qt::AlignBottom, QString::number(pieces_[piece].id));
@@ -104,7 +121,9 @@ void TokenStrip::paintEvent(QPaintEvent* /*event*/) {
     painter.drawRoundedRect(rectOf(piece).adjusted(-reach, -reach, reach, reach), kCorner, kCorner);
   };
   if (marked_) frame(*marked_, theme::severityColour(Severity::Error, palette()), 1);
-  if (hasFocus() && !pieces_.empty()) frame(current_, theme::accent(palette()), marked_ == current_ ? -1 : 1);
+  const bool showsCurrent = hasFocus() || !showsIds();
+  if (showsCurrent && !pieces_.empty())
+    frame(current_, theme::accent(palette()), marked_ == current_ ? -1 : 1);
 }
 
 void TokenStrip::resizeEvent(QResizeEvent* /*event*/) {
@@ -120,7 +139,11 @@ std::optional<int> TokenStrip::pieceAt(QPoint position) const {
 }
 
 void TokenStrip::mouseMoveEvent(QMouseEvent* event) {
-  if (const auto piece = pieceAt(event->position().toPoint())) emit pointedAt(*piece);
+  const auto piece = pieceAt(event->position().toPoint());
+  if (!piece) return;
+  if (!showsIds()) current_ = *piece;
+  viewport()->update();
+  emit pointedAt(*piece);
 }
 
 void TokenStrip::mousePressEvent(QMouseEvent* event) {

@@ -17,6 +17,9 @@ public:
 
   /// `marked` may be one past the last, where the other side goes on.
   void setPieces(Pieces pieces, std::optional<int> marked);
+  /// Shows them as running text with no ids, each as hot as its share from 0 to 1.
+  void setHotPieces(Pieces pieces, std::vector<double> heats, int current);
+  static QColor colourOfHeat(double heat, const QPalette& palette);
   const Pieces& pieces() const { return pieces_; }
   std::optional<int> marked() const { return marked_; }
   /// In the viewport.
@@ -36,6 +39,7 @@ protected:
   void keyPressEvent(QKeyEvent* event) override;
 
 private:
+  bool showsIds() const { return heats_.empty(); }
   void layOut();
   void paintPiece(QPainter& painter, int piece) const;
   QColor fillOf(int piece) const;
@@ -48,6 +52,8 @@ private:
   QFont textFont_;
   QFont idFont_;
   Pieces pieces_;
+  /// One for each piece, or none.
+  std::vector<double> heats_;
   /// One for each piece, and a last one for the place after them.
   std::vector<QRect> boxes_;
   std::optional<int> marked_;

@@ -26,6 +26,8 @@ public:
   /// One for each side. With none it rests, and lets go of them.
   void setModels(std::vector<ModelPtr> models);
   void setInput(const PromptInput& input);
+  /// Throws an Error if the conversation is no valid JSON.
+  PromptInput input() const;
   void addControl(QWidget* control) { controls_->addWidget(control); }
 
 signals:
@@ -38,7 +40,6 @@ private:
   void followChoice();
   void refresh();
   void present(std::vector<ShownPrompt> prompts);
-  PromptInput input() const;
   bool isChat() const { return choice_->currentIndex() > 0; }
 
   JobSlot listing_;

@@ -11,7 +11,8 @@ namespace loupe {
 namespace {
 
 std::string subjectOfItem(const UncheckedItem* item) {
-  return (item->part == AccountPart::Prompt ? "the " : "") + printable(item->name, 100);
+  const bool takesArticle = item->part == AccountPart::Prompt || item->part == AccountPart::Outputs;
+  return (takesArticle ? "the " : "") + printable(item->name, 100);
 }
 
 class Accountant {
@@ -35,6 +36,8 @@ public:
     for (const Change& change : comparison_.sideFiles.changes)
       if (change.isGrave() && change.finding.code == codes::kSettingChanged)
         ++tallyOf(AccountPart::Settings).changed;
+    if (const auto& outputs = comparison_.outputs)
+      add("output", {outputs->standing, outputs->reason, AccountPart::Outputs});
     return std::move(account_);
   }
 
@@ -131,7 +134,7 @@ std::string Account::uncheckedText() const {
 }
 
 std::string_view titleOf(AccountPart part) {
-  constexpr auto kTitles = std::to_array<std::string_view>({"Weights", "Settings", "Prompt"});
+  constexpr auto kTitles = std::to_array<std::string_view>({"Weights", "Settings", "Prompt", "Outputs"});
   return kTitles[static_cast<size_t>(part)];
 }
 

@@ -26,7 +26,8 @@ struct UncheckedItem {
   bool isInferred = false;
 };
 
-inline constexpr std::array kAccountParts{AccountPart::Weights, AccountPart::Settings, AccountPart::Prompt};
+inline constexpr std::array kAccountParts{AccountPart::Weights, AccountPart::Settings, AccountPart::Prompt,
+                                          AccountPart::Outputs};
 
 /// "Weights"
 std::string_view titleOf(AccountPart part);

@@ -59,11 +59,8 @@ std::optional<double> overallWeightedErrorOf(const Comparison& comparison) {
 }
 
 std::string lossText(const Comparison& comparison) {
-  int64_t bytes = 0;
-  for (const CheckpointFile& file : comparison.checkpoints[sideOfCopy(comparison)]->files)
-    bytes += file.bytes;
   const double error = overallErrorOf(comparison).value_or(0);
-  const std::string size = humanBytes(bytes);
+  const std::string size = humanBytes(comparison.checkpoints[sideOfCopy(comparison)]->fileBytes());
   if (error == 0) return fmt::format("in {} with no error", size);
   // An embedding of large values, kept in a fine type, can hide how coarse the layers are.
   const double typical = medianErrorOfMatrices(comparison);

@@ -245,6 +245,24 @@ Verdict verdictOnAll(const Comparison& comparison, Evidence evidence, const Acco
   return soundVerdict(comparison, evidence, account);
 }
 
+/// A run can take a sound verdict away, but gives none: a text tries only a few of the tokens.
+Verdict withOutputs(Verdict verdict, const Outputs& outputs, const Evidence& evidence) {
+  const bool differs = outputs.standing == Standing::Changed;
+  const bool wasCleared = verdict.isSound() || verdict.kind == Ruling::NotJudged;
+  if (differs && wasCleared) {
+    const std::string reason = verdict.isSound() ? "the weights were kept, but when run " : "when run, ";
+    return {evidence.isConversion ? Ruling::Faulty : Ruling::Different,
+            Ground::Outputs,
+            {reason + outputs.reason, outputs.measures}};
+  }
+  if (outputs.isOneRefused && verdict.isSound())
+    return {Ruling::NotJudged, Ground::Outputs, {"the weights were kept, but " + outputs.reason}};
+  if (differs) verdict.reasons.insert(verdict.reasons.begin() + 1, "when run, " + outputs.reason);
+  if (outputs.standing == Standing::Kept && verdict.isSound())
+    verdict.reasons.insert(verdict.reasons.begin() + 1, "they agree when run, with " + outputs.measures);
+  return verdict;
+}
+
 }  // namespace
 
 std::string_view Verdict::name() const {
@@ -271,6 +289,7 @@ Verdict verdictOf(const Comparison& comparison) {
   const Evidence evidence = weighPairs(comparison);
   Account account = accountOf(comparison, evidence);
   Verdict verdict = verdictOnAll(comparison, evidence, account);
+  if (const auto& outputs = comparison.outputs) verdict = withOutputs(std::move(verdict), *outputs, evidence);
   verdict.account = std::move(account);
   for (const std::string& omission : comparison.omissions)
     verdict.reasons.push_back(omission + ", so that was not compared");

@@ -14,6 +14,7 @@ struct Verdict {
     FaultyPairs,    ///< those in `faults`
     WrongNames,     ///< the values are all there, but under names that a loader will misread
     Settings,       ///< the grave changes among the settings and the tokenizer
+    Outputs,        ///< what the two gave when they were run
     Divergence,     ///< the errors of two dumps of activations, in the order in which they ran
     NotComparable,  ///< the options or the files allow no verdict
   };

@@ -57,6 +57,17 @@ struct HeadCounts {
   int64_t keyValueHeads = 0;
 };
 
+/// What came of running both models.
+struct Outputs {
+  Standing standing = Standing::Unchecked;
+  /// Whether one ran, and the other's engine refused it.
+  bool isOneRefused = false;
+  /// "they first part in layer 17's attention"
+  std::string reason;
+  /// "mean KL 0.058, the same top token at 88% of 256 positions"
+  std::string measures;
+};
+
 struct Comparison {
   ModelPair models;
   /// Stored or unpacked, as the options say.
@@ -86,6 +97,8 @@ struct Comparison {
   SideFileDifferences sideFiles;
   /// Set for two dumps of activations, once they are measured.
   std::optional<Divergence> divergence;
+  /// Set once the user has had both run.
+  std::optional<Outputs> outputs;
 
   /// Whether an ONNX model stands against the checkpoint that it may have been exported from.
   bool isOnnxExport() const { return checkpoints[converted()]->isOnnx() && !checkpoints[source]->isOnnx(); }

@@ -14,7 +14,7 @@ enum class Standing : uint8_t {
 };
 
 /// What a verdict rests on.
-enum class AccountPart : uint8_t { Weights, Settings, Prompt };
+enum class AccountPart : uint8_t { Weights, Settings, Prompt, Outputs };
 
 struct Outcome {
   Standing standing = Standing::Kept;

@@ -1,0 +1,259 @@
+#include "views/pages/compare/outputs_view.h"
+
+#include <QAction>
+
+#include "model/live/items/qt_text.h"
+#include "views/pages/compare/candidate_bars.h"
+#include "views/parts/export/picture_offer.h"
+#include "views/parts/plot/curve_chart.h"
+#include "views/parts/prompt/token_strip.h"
+#include "views/parts/theme/theme.h"
+#include "views/parts/widgets/layouts.h"
+
+namespace loupe {
+namespace {
+
+QStringList layerLabels(size_t count) {
+  QStringList labels;
+  for (size_t layer = 0; layer < count; ++layer) labels << QString::number(layer);
+  return labels;
+}
+
+/// The scale is fixed, so that a sound copy looks pale whatever its own largest KL is.
+double heatOfKl(double kl) {
+  constexpr double kFaintest = 0.01;
+  constexpr double kHottest = 3;
+  if (std::isnan(kl)) return 1;
+  return std::clamp(std::log(std::max(kl, kFaintest) / kFaintest) / std::log(kHottest / kFaintest), 0.0, 1.0);
+}
+
+std::string errorText(const ModelRun& run, int layer) {
+  const std::vector<double>& usual = run.agreement.usualErrors;
+  const std::string text = "error " + rounded(run.errors.layers[layer].whole.stream, 2);
+  return layer < std::ssize(usual) ? fmt::format("{}, usually up to {}", text, rounded(usual[layer], 2))
+                                   : text;
+}
+
+}  // namespace
+
+OutputsView::OutputsView(LiveComparison& live, JobQueue& jobs, std::function<PromptInput()> promptTab)
+    : live_(live),
+      controls_(new RunControls(jobs, tr("Run Both"), {[this] { return models(); }, std::move(promptTab)})),
+      errors_(new CurveChart(tr("Error after each layer"))),
+      largest_(new CurveChart(tr("Largest activation of each layer"))),
+      tokens_(new TokenStrip),
+      candidates_(new CandidateBars),
+      pane_(new StatePane(makeResult())) {
+  pane_->setObjectName("outputs");
+  QVBoxLayout* column = flushColumn(this);
+  QHBoxLayout* row = addControlRow(column);
+  row->addWidget(controls_);
+  row->addSpacing(theme::kMargin);
+  row->addWidget(engines_, 1);
+  column->addWidget(pane_, 1);
+
+  connect(controls_, &RunControls::ran, &live_, &LiveComparison::setProbe);
+  connect(controls_, &RunControls::stateChanged, this, &OutputsView::refresh);
+  connect(controls_, &RunControls::stateChanged, this, &OutputsView::stateChanged);
+  for (const auto signal : {&LiveComparison::paired, &LiveComparison::probed})
+    connect(&live_, signal, this, &OutputsView::refresh);
+  refresh();
+}
+
+QWidget* OutputsView::makeResult() {
+  headline_->setObjectName("outputsHeadline");
+  measures_->setObjectName("outputsMeasures");
+  auto* result = new QWidget;
+  QVBoxLayout* column = flushColumn(result);
+  QVBoxLayout* heading = headingColumn({headline_, measures_});
+  heading->setContentsMargins(theme::kMargin, 0, theme::kMargin, theme::kSpacing);
+  column->addLayout(heading);
+  column->addWidget(makeCharts(), 1);
+  column->addWidget(makeText(), 1);
+  offerPicture(result, tr("Outputs"), {{headline_, measures_, charts_}});
+  return result;
+}
+
+QWidget* OutputsView::makeCharts() {
+  errors_->setObjectName("layerErrors");
+  largest_->setObjectName("largestActivations");
+  errors_->setTitle(tr("Error after each layer"));
+  largest_->setTitle(tr("Largest activation"));
+  auto* row = new QHBoxLayout;
+  row->setSpacing(0);
+  row->addWidget(errors_, 3);
+  row->addWidget(largest_, 2);
+  for (CurveChart* chart : {errors_, largest_}) {
+    chart->setMinimumHeight(6 * fontMetrics().height());
+    connect(chart, &TileMap::itemClicked, this, [this](int layer) {
+      chooseLayer(layer);
+      openActivations();
+    });
+  }
+  QVBoxLayout* column = flushColumn(charts_);
+  column->addLayout(row, 1);
+
+  QAction* activations = addAction(tr("Open Its Activations"), this, &OutputsView::openActivations);
+  QAction* weights = addAction(tr("Open Its Weights"), this, [this] { emit weightsWanted(layer_); });
+  activations->setToolTip(tr("Compare what leaves this layer in the two models"));
+  weights->setToolTip(tr("Go to the weight of this layer whose error is furthest above the usual"));
+  layerText_->setObjectName("chosenLayer");
+  QHBoxLayout* controls = addControlRow(column);
+  controls->addWidget(layerText_, 1);
+  controls->addWidget(buttonFor(activations));
+  controls->addWidget(buttonFor(weights));
+  return charts_;
+}
+
+QWidget* OutputsView::makeText() {
+  explain(tokens_, tr("Tokens by their KL"),
+          tr("The colour is the KL of what the two expect after the token, from none at 0.01 to full at 3"));
+  auto* text = new QWidget;
+  auto* row = new QHBoxLayout(text);
+  row->setContentsMargins({});
+  row->setSpacing(1);
+  row->addWidget(tokens_, 1);
+  row->addWidget(candidates_);
+  connect(tokens_, &TokenStrip::pointedAt, this, &OutputsView::showCandidates);
+  return text;
+}
+
+std::vector<ModelPtr> OutputsView::models() const {
+  const Comparison& comparison = live_.comparison();
+  if (!comparison.models[kA] || !comparison.models[kB]) return {};
+  return {comparison.models[comparison.source], comparison.models[comparison.converted()]};
+}
+
+void OutputsView::refresh() {
+  engines_->setFacts({});
+  if (isRunning())
+    return pane_->showMessage(
+        {tr("Running both models…"), tr("Each runs in a process of its own, one after the other")});
+  if (const auto& obstacle = controls_->obstacle()) return pane_->showMessage(*obstacle);
+  const std::optional<Runs> runs = live_.runs();
+  if (!runs)
+    return pane_->showMessage(
+        {tr("Do they give the same answers?"),
+         tr("Run Both gives each model the same tokens, and finds the layer where they first part")});
+  for (const size_t side : {runs->sideOfReference, 1 - runs->sideOfReference})
+    if (!runs->of(side).hasRun())
+      return pane_->showMessage(
+          {tr("%1 did not run").arg(side == kA ? "A" : "B"), qt(runs->of(side).agreement.reason) + '\n'});
+
+  engines_->setFacts({{"A", qt(runs->of(kA).end.engine)}, {"B", qt(runs->of(kB).end.engine)}});
+  showHeading(*runs);
+  showErrors(*runs);
+  showLargestActivations(*runs);
+  showText(*runs);
+  pane_->showContent();
+}
+
+void OutputsView::showHeading(const Runs& runs) {
+  const ModelRun& copy = runs.copy();
+  headline_->setFacts({{{}, qt(copy.title()), copy.agreement.kind == Agreement::Kind::Differs}});
+  QList<TextLine::Fact> facts;
+  for (const size_t side : {kA, kB})
+    for (const Finding& finding : runs.of(side).findings)
+      facts.append({side == kA ? "A:" : "B:", qt(finding.message), true});
+  facts.append({tr("Mean KL"), qt(rounded(copy.meanKl.value_or(NAN), 2))});
+  facts.append({tr("Same top token"), qt(copy.sameTopText())});
+  const auto perplexityText = [&](size_t side) {
+    return qt(rounded(perplexityOf(runs.of(side).predictions).value_or(NAN), 4));
+  };
+  if (runs.probe->ids.size() > 1)
+    facts.append({tr("Perplexity"), perplexityText(kA) + " → " + perplexityText(kB)});
+  facts.append({tr("Tokens"), qt(groupDigits(std::ssize(runs.probe->ids)))});
+  if (runs.probe->tokensLeftOut > 0) facts.append({qt(runs.probe->cutText())});
+  measures_->setFacts(facts);
+}
+
+void OutputsView::showErrors(const Runs& runs) {
+  const ModelRun& copy = runs.copy();
+  const std::vector<LayerError>& layers = copy.errors.layers;
+  charts_->setVisible(!layers.empty());
+  if (layers.empty()) return;
+  std::vector<CurveChart::Point> points;
+  points.reserve(layers.size());
+  for (const LayerError& layer : layers)
+    points.push_back({static_cast<double>(points.size()) + 0.5, layer.whole.stream});
+  errors_->setColumns(layerLabels(layers.size()));
+  errors_->setBound(copy.agreement.usualErrors, tr("usual for the dtypes"));
+  errors_->setCurve(std::move(points), CurveChart::Scale::Logarithmic, [this](int layer) {
+    const std::optional<Runs> shown = live_.runs();
+    return shown ? tr("Layer %1\n%2").arg(layer).arg(qt(errorText(shown->copy(), layer))) : QString();
+  });
+  errors_->setMarked(copy.agreement.layer);
+  const auto worst =
+      std::ranges::max_element(layers, {}, [](const LayerError& layer) { return layer.whole.update; });
+  chooseLayer(copy.agreement.layer.value_or(worst - layers.begin()));
+}
+
+void OutputsView::showLargestActivations(const Runs& runs) {
+  const std::vector<double>& ofA = runs.of(kA).largestActivations;
+  const std::vector<double>& ofB = runs.of(kB).largestActivations;
+  if (runs.copy().errors.layers.empty()) return;
+  std::vector<CurveChart::Point> points;
+  std::optional<int> overflow;
+  for (int layer = 0; layer < std::ssize(ofA); ++layer) {
+    const double larger = std::isnan(ofB[layer]) ? NAN : std::max(ofA[layer], ofB[layer]);
+    points.push_back({layer + 0.5, larger});
+    if (!overflow && larger > kLargestF16) overflow = layer;
+  }
+  largest_->setColumns(layerLabels(ofA.size()));
+  largest_->setBound(std::vector(ofA.size(), kLargestF16), tr("F16's limit"));
+  largest_->setCurve(std::move(points), CurveChart::Scale::Logarithmic, [ofA, ofB](int layer) {
+    return qt(
+        fmt::format("Layer {}\n{} in A, {} in B", layer, rounded(ofA[layer], 5), rounded(ofB[layer], 5)));
+  });
+  largest_->setMarked(overflow);
+}
+
+void OutputsView::showText(const Runs& runs) {
+  const Probe& probe = *runs.probe;
+  TokenStrip::Pieces pieces;
+  std::vector<double> heats;
+  int worst = 0;
+  const std::vector<Prediction>& predictions = runs.copy().predictions;
+  for (int position = 0; position < std::min(std::ssize(probe.ids), kMostPieces); ++position) {
+    pieces.emplace_back(pieceOf(*probe.tokenizer, probe.ids[position])).text.replace(u'␣', ' ');
+    heats.push_back(heatOfKl(predictions[position].kl));
+    if (predictions[position].kl > predictions[worst].kl) worst = position;
+  }
+  tokens_->setHotPieces(std::move(pieces), std::move(heats), worst);
+}
+
+void OutputsView::showCandidates(int position) {
+  const std::optional<Runs> runs = live_.runs();
+  if (!runs) return;
+  const Probe& probe = *runs->probe;
+  CandidateBars::Sides sides;
+  for (const size_t side : {kA, kB}) {
+    for (const LikelyToken& token : runs->of(side).predictions[position].top) {
+      const bool isNext = position + 1 < std::ssize(probe.ids) && probe.ids[position + 1] == token.id;
+      const QString text = pieceOf(*probe.tokenizer, token.id).text;
+      sides[side].push_back({text.isEmpty() ? tr("id %1").arg(token.id) : text, token.probability, isNext});
+    }
+  }
+  const QString kl = qt(rounded(runs->copy().predictions[position].kl, 2));
+  candidates_->display(tr("KL %1 after “%2”").arg(kl, pieceOf(*probe.tokenizer, probe.ids[position]).text),
+                       std::move(sides));
+}
+
+void OutputsView::chooseLayer(int layer) {
+  const std::optional<Runs> runs = live_.runs();
+  if (!runs) return;
+  layer_ = layer;
+  layerText_->setFacts({{{}, tr("Layer %1").arg(layer)}, {qt(errorText(runs->copy(), layer))}});
+  errors_->setCurrent(layer);
+}
+
+void OutputsView::openActivations() {
+  const std::optional<Runs> runs = live_.runs();
+  if (!runs) return;
+  const Agreement& agreement = runs->copy().agreement;
+  const bool isOfAttention = agreement.layer == layer_ && agreement.place == Agreement::Place::Attention;
+  emit activationsWanted(*runs,
+                         isOfAttention ? ProbeFiles::attentionOf(layer_) : ProbeFiles::outputOf(layer_));
+}
+
+}  // namespace loupe

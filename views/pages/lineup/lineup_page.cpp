@@ -1,0 +1,254 @@
+#include "views/pages/lineup/lineup_page.h"
+
+#include <QAction>
+#include <QRegularExpression>
+
+#include "model/base/text/sizes.h"
+#include "model/live/items/qt_text.h"
+#include "views/pages/compare/imatrix_choice.h"
+#include "views/pages/compare/layer_map.h"
+#include "views/pages/compare/run_controls.h"
+#include "views/pages/lineup/lineup_table.h"
+#include "views/pages/lineup/trade_off_chart.h"
+#include "views/parts/export/picture_offer.h"
+#include "views/parts/theme/theme.h"
+#include "views/parts/widgets/layouts.h"
+
+namespace loupe {
+namespace {
+
+/// Without the words that all of them start or end with: "Q4_K_M" for "model-Q4_K_M.gguf".
+QStringList tellingPartsOf(QStringList names) {
+  static const QRegularExpression kFirstWord("^[^-./ ]*[-./ ]");
+  static const QRegularExpression kLastWord("[-./ ][^-./ ]*$");
+  for (const QRegularExpression& word : {kFirstWord, kLastWord}) {
+    const auto isShared = [&](const QString& name) {
+      const QString found = word.match(name).captured();
+      return !found.isEmpty() && found != name && found == word.match(names.front()).captured();
+    };
+    while (std::ranges::all_of(names, isShared))
+      for (QString& name : names)
+        name.remove(word.match(name).capturedStart(), word.match(name).capturedLength());
+  }
+  return names;
+}
+
+}  // namespace
+
+LineupPage::LineupPage(Session& session, std::vector<int> documents)
+    : session_(session),
+      live_(session, std::move(documents)),
+      imatrix_(buttonFor(addAction({}, this, &LineupPage::chooseImatrix))),
+      resume_(buttonFor(addAction(tr("Resume"), &live_, &LiveLineup::resume))),
+      remedy_(buttonFor(addAction({}, this,
+                                  [this] {
+                                    if (const auto& obstacle = controls_->obstacle()) obstacle->action();
+                                  }))),
+      controls_(new RunControls(session.jobs(), tr("Run All"), {[this] { return live_.models(); }})),
+      table_(new LineupTable(live_)),
+      chart_(new TradeOffChart) {
+  QVBoxLayout* column = flushColumn(this);
+  column->addLayout(makeHeading());
+  QWidget* pictures = makePictures();
+  column->addWidget(new Divider(table_, pictures, Qt::Vertical, 0.34, "lineup/tableShare"), 1);
+  setFocusProxy(table_);
+  setParts(*table_, *pictures);
+  setTopic(*this, title());
+
+  connect(&live_, &LiveLineup::changed, this, &LineupPage::refresh);
+  connect(limit_, &QLineEdit::textChanged, this, &LineupPage::refresh);
+  connect(controls_, &RunControls::ran, &live_, &LiveLineup::setProbe);
+  connect(controls_, &RunControls::stateChanged, this, &LineupPage::refresh);
+  connect(table_, &LineupTable::currentCopyChanged, this, &LineupPage::followCurrent);
+  connect(table_, &ListTable::activated, this, [this] { openCurrent({}); });
+  connect(chart_, &TileMap::itemClicked, table_, &LineupTable::select);
+  connect(history_, &History::wanted, this, [this](const Location& location) {
+    const std::vector<int>& all = live_.documents();
+    table_->select(std::ranges::find(all, location.document) - all.begin() - 1);
+  });
+  refresh();
+}
+
+LineupPage::~LineupPage() {
+  // They use the line-up, which as a member would otherwise go first.
+  table_->disconnect(this);
+  delete controls_;
+  delete mapPages_;
+  delete table_;
+}
+
+QString LineupPage::nameOf(int document) const {
+  const Document* found = session_.find(document);
+  return found ? qt(session_.titleOf(*found)) : QString();
+}
+
+QString LineupPage::title() const {
+  return tr("%1 copies of %2").arg(live_.copyCount()).arg(nameOf(live_.documents().front()));
+}
+
+QLayout* LineupPage::makeHeading() {
+  headline_->setObjectName("headline");
+  reasons_->setObjectName("reasons");
+  QVBoxLayout* lines = headingColumn({headline_});
+  auto* second = new QHBoxLayout;
+  second->addWidget(reasons_, 1);
+  second->addWidget(remedy_);
+  lines->addLayout(second);
+
+  source_->setObjectName("source");
+  source_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+  source_->setMinimumContentsLength(22);
+  for (const int id : live_.documents()) source_->addItem(nameOf(id));
+  connect(source_, &QComboBox::activated, this, [this](int chosen) {
+    std::vector<int> documents = live_.documents();
+    std::swap(documents.front(), documents[chosen]);
+    if (chosen > 0) emit sourceChosen(documents);
+  });
+  limit_->setObjectName("sizeLimit");
+  limit_->setPlaceholderText(tr("none"));
+  limit_->setFixedWidth(fontMetrics().horizontalAdvance("00000.0 MiB"));
+  QAction* open = addAction(tr("Open Comparison"), this, [this] { openCurrent({}); });
+  open->setToolTip(tr("See the selected copy against the source, tensor by tensor"));
+
+  auto* row = new QHBoxLayout;
+  row->setSpacing(6);
+  addCaptioned(row, tr("Size limit"), limit_, tr("The most that the file may take, such as 100 MB or 4 GiB"));
+  addCaptioned(row, tr("Source"), source_, tr("The model that the others are compared with"));
+  row->addWidget(controls_);
+  row->addStretch();
+  for (QToolButton* button : {resume_, imatrix_, buttonFor(open)}) row->addWidget(button);
+  lines->addSpacing(3);
+  lines->addLayout(row);
+  return lines;
+}
+
+QWidget* LineupPage::makePictures() {
+  std::vector<const LiveComparison*> all(live_.copyCount());
+  for (size_t copy = 0; copy < all.size(); ++copy) all[copy] = &live_.comparisonOf(copy);
+  for (const LiveComparison* live : all) {
+    LayerMap* map = maps_.emplace_back(new LayerMap(*live, *new Legend));
+    mapPages_->addWidget(map->makePage());
+    map->shareScaleWith(all);
+    connect(map, &LayerMap::itemClicked, this, [this, live](int pair) {
+      openCurrent({.tensor = live->comparison().pairs[pair].mainSide().label()});
+    });
+  }
+  auto* maps = new QWidget;
+  QVBoxLayout* column = flushColumn(maps);
+  addControlRow(column)->addWidget(mapTitle_);
+  column->addWidget(mapPages_, 1);
+
+  auto* legend = new Legend;
+  const QColor faint = theme::faintText(palette());
+  legend->display({{{theme::accent(palette())}, tr("best for its size")},
+                   {{Qt::NoBrush, faint}, tr("beaten by another")}});
+  auto* plot = new QWidget;
+  QVBoxLayout* plotColumn = flushColumn(plot);
+  plotColumn->addWidget(chart_, 1);
+  addControlRow(plotColumn)->addWidget(legend);
+  offerPicture(plot, tr("Size Against Loss"), {{chart_, legend}});
+  return new Divider(plot, maps, Qt::Horizontal, 0.42, "lineup/chartShare");
+}
+
+std::optional<int64_t> LineupPage::limit() const {
+  return parseBytes(limit_->text().toStdString());
+}
+
+void LineupPage::refresh() {
+  QStringList names;
+  for (const int id : std::span(live_.documents()).subspan(1)) names << nameOf(id);
+  const QStringList labels = tellingPartsOf(names);
+  // Without a limit the finest copy would win, which tells nothing.
+  const bool picks = limit() && live_.pendingCount() == 0;
+  const auto best = picks ? live_.ranking().bestWithin(limit().value_or(0)) : std::nullopt;
+  table_->display(names, labels, best);
+  chart_->display(live_.ranking(), labels, limit());
+  for (LayerMap* map : maps_) map->rescale();
+  refreshHeading(names, best);
+  refreshRunState();
+  describeImatrixChoice(*imatrix_->defaultAction(), imatrixPath().has_value());
+
+  bool isAnyCancelled = false;
+  for (size_t copy = 0; copy < live_.copyCount(); ++copy)
+    isAnyCancelled = isAnyCancelled || live_.comparisonOf(copy).failure().value_or(JobFailure()).cancelled;
+  resume_->setVisible(isAnyCancelled);
+}
+
+void LineupPage::refreshHeading(const QStringList& names, std::optional<size_t> best) {
+  const Lineup& ranking = live_.ranking();
+  const QString measure = titleOf(ranking.measure());
+  const QString within = limit_->text().trimmed().toDouble() > 0 ? qt(humanBytes(limit().value_or(0)))
+                                                                 : limit_->text().trimmed();
+  const int64_t sound = std::ranges::count(ranking.entries(), true, &LineupEntry::isSound);
+  if (live_.pendingCount() > 0)
+    headline_->setText(tr("Comparing %1 of %2 copies…").arg(live_.pendingCount()).arg(names.size()));
+  else if (best)
+    headline_->setText(tr("Best within %1: %2, at %3 with a %4 of %5")
+                           .arg(within, names[static_cast<int>(*best)],
+                                qt(humanBytes(ranking.entries()[*best].bytes)),
+                                ranking.measure() == Lineup::Measure::Error ? tr("weight error") : measure,
+                                qt(rounded(ranking.lossOf(*best).value_or(0), 2))));
+  else if (limit())
+    headline_->setText(tr("No sound copy fits within %1").arg(within));
+  else if (!within.isEmpty())
+    headline_->setFacts({{{}, tr("A size limit is a number and a unit, such as 100 MB or 4 GiB"), true}});
+  else
+    headline_->setText(tr("%1 of %2 copies kept the model; give a size limit to pick the best")
+                           .arg(sound)
+                           .arg(names.size()));
+}
+
+void LineupPage::refreshRunState() {
+  const auto& obstacle = controls_->obstacle();
+  remedy_->setVisible(obstacle && obstacle->action);
+  if (obstacle) {
+    remedy_->defaultAction()->setText(obstacle->actionText);
+    return reasons_->setFacts(
+        {{{}, obstacle->title, true}, {{}, asSentence(obstacle->detail).replace('\n', ' ')}});
+  }
+  if (controls_->isRunning()) return reasons_->setText(tr("Running each model in turn…"));
+  const auto runs = live_.comparisonOf(table_->currentCopy().value_or(0)).runs();
+  if (runs && !runs->reference().hasRun())
+    return reasons_->setFacts(
+        {{{}, tr("The source did not run"), true}, {{}, qt(runs->reference().agreement.reason)}});
+  if (runs && live_.ranking().measure() == Lineup::Measure::Kl)
+    return reasons_->setText(
+        tr("They are ranked by their answers to %1. Small gaps may turn with a longer text.")
+            .arg(qt(plural(std::ssize(runs->probe->ids), "token"))));
+  reasons_->setText(tr("They are ranked by the error in their weights, which is only a guide. Run All ranks "
+                       "them by their answers."));
+}
+
+void LineupPage::followCurrent() {
+  const std::optional<size_t> copy = table_->currentCopy();
+  if (!copy) return;
+  const int document = live_.documents()[*copy + 1];
+  maps_[*copy]->takeMeasureOf(*maps_[mapPages_->currentIndex()]);
+  mapPages_->setCurrentIndex(static_cast<int>(*copy));
+  mapTitle_->setFacts({{{}, nameOf(document)}, {tr("on the scale that all copies share")}});
+  chart_->setCurrent(copy);
+  history_->visit({document});
+}
+
+void LineupPage::openCurrent(const Location& location) {
+  if (const auto copy = table_->currentCopy()) emit comparisonWanted(live_.comparisonOf(*copy), location);
+}
+
+void LineupPage::chooseImatrix() {
+  if (imatrixPath()) return live_.setImatrix(std::nullopt);
+  const Document* copy = session_.find(live_.documents().back());
+  if (const auto path = askForImatrix(this, copy->chosen.path)) live_.setImatrix(path);
+}
+
+void LineupPage::goTo(const Location& location) {
+  if (location.tensor || location.view)
+    throw Error("a line-up has no tensors or views; compare two of its models");
+  live_.setImatrix(location.imatrix);
+  if (location.runsModels) controls_->run();
+}
+
+void LineupPage::redisplay() {
+  refresh();
+}
+
+}  // namespace loupe
