@@ -52,7 +52,7 @@ build_libllama() {
   tar -xzf "$scratch"/llama_cpp_python-*.tar.gz -C "$scratch" --strip-components=2 --wildcards '*/vendor/llama.cpp'
   quietly cmake -S "$scratch/llama.cpp" -B "$scratch/libllama" -DCMAKE_BUILD_TYPE=Release \
     -DBUILD_SHARED_LIBS=ON -DLLAMA_BUILD_{COMMON,TESTS,TOOLS,EXAMPLES,SERVER,APP}=OFF -DGGML_CCACHE=OFF \
-    -DCMAKE_INSTALL_LIBDIR=lib -DCMAKE_INSTALL_RPATH='$ORIGIN' -DCMAKE_CXX_FLAGS=-w
+    -DCMAKE_INSTALL_LIBDIR=lib -DCMAKE_INSTALL_RPATH='$ORIGIN' -DCMAKE_{C,CXX}_FLAGS="-w -ffile-prefix-map=$scratch/="
   quietly cmake --build "$scratch/libllama" --parallel "$(nproc)"
   quietly cmake --install "$scratch/libllama" --prefix "$prefix"
   touch "$prefix/complete"

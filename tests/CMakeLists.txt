@@ -9,9 +9,9 @@ if(NOT LOUPE_TESTS)
   return()
 endif()
 
-add_library(loupe_test_support STATIC support/conversions.cpp support/diffusion.cpp support/edits.cpp
+add_library(loupe_test_support STATIC support/conversions.cpp support/diffusion.cpp support/edits.cpp support/fake_engines.cpp
   support/fake_hub.cpp support/files.cpp support/loopback_server.cpp support/models.cpp support/prompts.cpp support/runs.cpp support/tensors.cpp)
-target_link_libraries(loupe_test_support PUBLIC loupe_exercise loupe_save Qt6::Test
+target_link_libraries(loupe_test_support PUBLIC loupe_exercise loupe_probe loupe_save Qt6::Test
   PRIVATE highway OpenSSL::Crypto Qt6::Network)
 loupe_compile_as_one(loupe_test_support precompiled_qt OFF)
 if(LOUPE_WINDOW)
@@ -44,6 +44,9 @@ endfunction()
 loupe_precompiled(precompiled_tests HEADERS <QTest> <random> LINK Qt6::Test)
 loupe_tests(model precompiled_tests loupe_items loupe_profile nlohmann_json::nlohmann_json)
 loupe_tests(app/cli precompiled_tests loupe_cli nlohmann_json::nlohmann_json)
+# These need the real engines, which `packaging/test.sh engines` sets up in the data folder that it names.
+loupe_tests(engines precompiled_tests loupe_cli nlohmann_json::nlohmann_json)
+set_tests_properties(real_engines_test PROPERTIES LABELS engines ENVIRONMENT "")
 if(NOT LOUPE_WINDOW)
   return()
 endif()

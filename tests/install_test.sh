@@ -14,6 +14,9 @@ cd "$HOME"
 "$prefix/bin/tensorloupe-cli" info "$data/blocks.gguf" | grep -c Q4_K
 "$prefix/bin/tensorloupe" --sample --view slice --screenshot window.png
 test -s window.png
+"$prefix/bin/tensorloupe-cli" engines | grep -F "$prefix/share/tensorloupe/packaging/engines.sh"
+"$prefix/share/tensorloupe/packaging/engines.sh" --help | grep -c Usage
+test -s "$prefix/share/tensorloupe/engines/llama_cpp/probe.cpp"
 test -s "$prefix/share/icons/hicolor/scalable/apps/tensorloupe.svg"
 desktop-file-validate "$prefix/share/applications/tensorloupe.desktop"
 appstreamcli validate --no-net "$prefix"/share/metainfo/*.xml

@@ -11,10 +11,12 @@
 #include "model/answers/compare/measure/importance.h"
 #include "model/answers/compare/pair/pairing.h"
 #include "model/answers/compare/report/map_export.h"
+#include "model/answers/compare/report/quantise_flags.h"
 #include "model/answers/compare/report/report.h"
 #include "model/answers/compare/results/pair_text.h"
 #include "model/answers/merge/merge_check.h"
 #include "model/base/json/json_writer.h"
+#include "model/base/text/sizes.h"
 #include "model/base/text/text.h"
 #include "model/meaning/families/map_file.h"
 
@@ -114,6 +116,7 @@ struct Answer {
   const Comparison& comparison;
   Verdict verdict;
   std::optional<MergeReport> merge;
+  std::optional<QuantiseFlags> flags;
 
   std::string headline() const { return merge ? merge->headline() : verdict.headline(); }
 };
@@ -125,6 +128,10 @@ void writeAnswer(const Answer& answer, std::ostream& out) {
   json.document([&] {
     json.field("headline", answer.headline());
     if (answer.merge) writeMerge(json, *answer.merge);
+    if (const auto& flags = answer.flags) {
+      json.field("quantise_flags", flags->text);
+      json.field("added_bytes", flags->addedBytes);
+    }
     writeComparisonFields(answer.comparison, answer.verdict, json);
     writeFindings(json, findings);
   });
@@ -211,6 +218,24 @@ void printVerdict(const Answer& answer, std::ostream& out) {
   out << '\n' << answer.headline() << '\n';
 }
 
+void printFlags(const QuantiseFlags& flags, std::ostream& out) {
+  if (flags.text.empty())
+    out << "\nNo tensor of a quantised GGUF can be made finer for that size\n";
+  else
+    out << "\nFor " << humanBytes(flags.addedBytes) << " more, give llama-quantize these flags:\n"
+        << flags.text << '\n';
+}
+
+std::optional<int64_t> budgetIn(const Arguments& arguments) {
+  const std::optional<std::string> text = arguments.text("spend");
+  if (!text) return std::nullopt;
+  if (arguments.has("headers-only"))
+    throw UsageError("--spend needs the values, so it does not go with --headers-only");
+  const std::optional<int64_t> bytes = parseLargeBytes(*text);
+  if (!bytes) throw UsageError("--spend takes a size, such as 2MiB or 500MB");
+  return bytes;
+}
+
 void refuseClashingFlags(const Arguments& arguments, const CompareOptions& options) {
   if (arguments.has("adapter") &&
       (options.headersOnly || arguments.has("match") || !options.appliesTransforms))
@@ -222,11 +247,18 @@ void refuseClashingFlags(const Arguments& arguments, const CompareOptions& optio
     throw UsageError("--save-map saves what is inferred, so it does not go with --no-infer");
 }
 
+void report(const Answer& answer, void (*printText)(const Answer&, std::ostream&), Invocation& invocation) {
+  if (invocation.wantsJson()) return writeAnswer(answer, invocation.out());
+  printText(answer, invocation.out());
+  if (answer.flags) printFlags(*answer.flags, invocation.out());
+}
+
 int runCompare(Invocation& invocation) {
   CompareOptions options = optionsFrom(invocation);
   const Arguments& arguments = invocation.arguments();
   const auto adapterPath = arguments.text("adapter");
   refuseClashingFlags(arguments, options);
+  const std::optional<int64_t> budget = budgetIn(arguments);
   const ModelPair models{invocation.open(arguments.operands()[kA]),
                          invocation.open(arguments.operands()[kB])};
   const auto adapter = adapterPath ? std::optional(examine(invocation.open(*adapterPath))) : std::nullopt;
@@ -247,11 +279,9 @@ int runCompare(Invocation& invocation) {
   if (adapter) printFindings(invocation.err(), adapter->model->sideFiles().faults());
   Answer answer{comparison, verdictOf(comparison)};
   if (adapter) answer.merge = checkMerge(*adapter, fit, comparison, invocation.work());
+  if (budget) answer.flags = quantiseFlagsWithin(comparison, *budget);
   const bool wantsVerdict = arguments.has("verdict") && !answer.merge;
-  if (invocation.wantsJson())
-    writeAnswer(answer, invocation.out());
-  else
-    (wantsVerdict ? printVerdict : printEveryPair)(answer, invocation.out());
+  report(answer, wantsVerdict ? printVerdict : printEveryPair, invocation);
   if (answer.merge) return answer.merge->isCorrect() ? 0 : 1;
   if (wantsVerdict) return answer.verdict.isSound() ? 0 : 1;
   return std::ranges::any_of(comparison.pairs, &Pair::differs) ? 1 : 0;
@@ -278,7 +308,8 @@ Command compareCommand() {
            {"save-map", "FILE", "write the rules that were inferred, as --map reads them"},
            {"projector", "PATH", "take this projector together with the GGUF model"},
            {"imatrix", "FILE", "also weight each error by this importance matrix of llama-imatrix"},
-           {"file-times", "", "order folders of activations by the times of their files"}},
+           {"file-times", "", "order folders of activations by the times of their files"},
+           {"spend", "SIZE", "give the flags for llama-quantize that gain most from this many more bytes"}},
           runCompare};
 }
 

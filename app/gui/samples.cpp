@@ -13,8 +13,9 @@ QString nameOf(const QString& path) {
   return path.section(':', 1);
 }
 
-/// The names of a sample's files: its own, or those in its folder.
+/// The names of a sample's files: its own, or those in its folder. The source needs its config to be run.
 QStringList filesOf(const QString& path) {
+  if (path == Samples::pair().front()) return {nameOf(path), "config.json"};
   const QDir samples(":/sample");
   QStringList names;
   for (QDirIterator file(samples.filePath(nameOf(path))); file.hasNext();)

@@ -123,6 +123,8 @@ def main() -> None:
     damaged = weights[name].copy()
     damaged[:128] = 0
     write_gguf("SmolLM2-damaged.gguf", {**weights, name: damaged}, config)
+    norm = "model.layers.17.post_attention_layernorm.weight"
+    write_gguf("SmolLM2-loud.gguf", {**weights, norm: weights[norm] * 1.5}, config, Quant.BF16)
     write_transposed(Path("SmolLM2-transposed"), weights)
     write_endless(Path("SmolLM2-endless"))
     write_lora(Path("SmolLM2-lora"), "SmolLM2-merged.safetensors", weights)

@@ -46,8 +46,13 @@ def load(folder: Path) -> Any:
     config = transformers.AutoConfig.from_pretrained(folder, **safely)
     if config.is_encoder_decoder:
         raise ValueError("a model with an encoder is not run")
+    # A model that also sees pictures is given text alone.
+    writes_text = type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING
+    if not writes_text and type(config) not in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
+        raise ValueError(f"it has no class that writes text for {config.model_type}")
+    loader = transformers.AutoModelForCausalLM if writes_text else transformers.AutoModelForImageTextToText
     # A config may name a kernel on the Hub for its attention, and only the plain one caps scores.
-    model, loading = transformers.AutoModelForCausalLM.from_pretrained(
+    model, loading = loader.from_pretrained(
         folder,
         dtype=torch.float32,
         attn_implementation="eager",

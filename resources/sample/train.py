@@ -4,6 +4,7 @@ Needs torch, transformers and gguf. The text is Python's own language reference,
 Python installation carries.
 """
 
+import json
 import math
 import re
 from pathlib import Path
@@ -18,17 +19,18 @@ from transformers import LlamaConfig, LlamaForCausalLM
 FOLDER = Path(__file__).parent
 STEPS, BATCH, CONTEXT = 1500, 16, 128
 LAYERS, HIDDEN, FEED_FORWARD, HEADS, KV_HEADS, VOCABULARY = 4, 128, 256, 4, 2, 256
-CONFIG = LlamaConfig(
-    vocab_size=VOCABULARY,
-    hidden_size=HIDDEN,
-    intermediate_size=FEED_FORWARD,
-    num_hidden_layers=LAYERS,
-    num_attention_heads=HEADS,
-    num_key_value_heads=KV_HEADS,
-    max_position_embeddings=CONTEXT,
-    tie_word_embeddings=True,
-    initializer_range=0.005,  # small, so that what is learnt stands out from the noise
-)
+SIZES = {
+    "vocab_size": VOCABULARY,
+    "hidden_size": HIDDEN,
+    "intermediate_size": FEED_FORWARD,
+    "num_hidden_layers": LAYERS,
+    "num_attention_heads": HEADS,
+    "num_key_value_heads": KV_HEADS,
+    "max_position_embeddings": CONTEXT,
+    "tie_word_embeddings": True,
+}
+# The first values are small, so that what is learnt stands out from the noise.
+CONFIG = LlamaConfig(**SIZES, initializer_range=0.005)
 
 
 def train() -> tuple[dict[str, torch.Tensor], float]:
@@ -78,8 +80,12 @@ def write_gguf(weights: dict[str, torch.Tensor], path: Path) -> None:
     writer.add_head_count_kv(KV_HEADS)
     writer.add_layer_norm_rms_eps(1e-6)
     writer.add_tokenizer_model("llama")
-    writer.add_token_list([f"<0x{byte:02X}>" for byte in range(VOCABULARY)])
-    writer.add_token_types([gguf.TokenType.BYTE] * VOCABULARY)
+    # This kind of tokenizer spells a space with a sign of its own.
+    space, kinds = ord(" "), gguf.TokenType
+    writer.add_token_list(["▁" if byte == space else f"<0x{byte:02X}>" for byte in range(VOCABULARY)])
+    writer.add_token_types([kinds.NORMAL if byte == space else kinds.BYTE for byte in range(VOCABULARY)])
+    writer.add_add_space_prefix(False)
+    writer.add_add_bos_token(False)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, LAYERS)
     for source, weight in weights.items():
         name = names.get_name(source, try_suffixes=(".weight",)) or source
@@ -92,10 +98,16 @@ def write_gguf(weights: dict[str, torch.Tensor], path: Path) -> None:
     writer.close()
 
 
+def write_config(path: Path) -> None:
+    keys = {"architectures": ["LlamaForCausalLM"], "model_type": "llama"} | SIZES
+    path.write_text(json.dumps(keys, indent=2) + "\n")
+
+
 def main() -> None:
     weights, loss = train()
     metadata = {"format": "pt", "steps": str(STEPS), "loss": f"{loss:.3f}"}
     save_file(weights, FOLDER / "tiny-llama.safetensors", metadata)
+    write_config(FOLDER / "config.json")
     write_gguf(weights, FOLDER / "tiny-llama-q4_0.gguf")
     print(f"final loss {loss:.3f} nats a byte")
 

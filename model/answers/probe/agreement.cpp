@@ -74,8 +74,8 @@ private:
     if (std::string doubt = firstDoubt(); !doubt.empty()) return notJudged(std::move(doubt));
     Agreement agreement{.kind = Kind::Agrees, .reason = "it is as near as its dtypes allow"};
     if (noiseSoFar_.empty() || noiseSoFar_.back() <= kFineNoise) return agreement;
-    agreement.reason += fmt::format(", which would hide a change of under {:.0f}% in what a layer adds",
-                                    100 * kUpdateAtMost * noiseSoFar_.back());
+    agreement.caveat = fmt::format("a change of under {:.0f}% in what a layer adds would go unseen",
+                                   100 * kUpdateAtMost * noiseSoFar_.back());
     return agreement;
   }
 
@@ -257,7 +257,10 @@ private:
 }  // namespace
 
 Agreement agreementOf(const ModelRun& run, const ModelRun& reference, const DtypeNoise& noise) {
-  return AgreementJudge(run, reference, noise).judge();
+  // A file in F16 or F32 is often made by way of BF16, which then shows in its embedding.
+  const double ofEmbedding = run.errors.embedding.value_or(0);
+  const DtypeNoise allowed = noise.atLeast(ofEmbedding <= kNoiseOfBf16 ? ofEmbedding : 0);
+  return AgreementJudge(run, reference, allowed).judge();
 }
 
 }  // namespace loupe

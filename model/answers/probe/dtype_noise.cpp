@@ -7,11 +7,12 @@ namespace loupe {
 namespace {
 
 /// transformers runs in F32, and only the order of its sums varies. llama.cpp rounds what it multiplies by a
-/// weight: to 8 bits for a quantised one, and else to as little as BF16. Any other engine is taken to do
+/// weight to that weight's type, or to 8 bits, and looks GELU up in F16. Any other engine is taken to do
 /// likewise.
 double roundingOfEngine(const Engine& engine, const TensorInfo& weight) {
   if (engine.isTransformers()) return 1e-5;
-  return traitsOf(weight.dtype).hasBlocks() || weight.isPackedWeight() ? 0.01 : 0.002;
+  if (traitsOf(weight.dtype).hasBlocks() || weight.isPackedWeight()) return 0.01;
+  return weight.dtype == DType::BF16 ? kNoiseOfBf16 : 4e-4;
 }
 
 struct MeanSquare {
@@ -64,6 +65,13 @@ DtypeNoise DtypeNoise::with(const DtypeNoise& other) const {
   for (size_t layer = 0; layer < both.layers.size(); ++layer)
     both.layers[layer] = std::hypot(ofLayer(layer), other.ofLayer(layer));
   return both;
+}
+
+DtypeNoise DtypeNoise::atLeast(double least) const {
+  DtypeNoise raised = *this;
+  for (double* part : {&raised.embedding, &raised.head}) *part = std::max(*part, least);
+  for (double& layer : raised.layers) layer = std::max(layer, least);
+  return raised;
 }
 
 double DtypeNoise::ofLayer(size_t layer) const {

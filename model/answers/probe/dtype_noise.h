@@ -4,6 +4,8 @@
 
 namespace loupe {
 
+inline constexpr double kNoiseOfBf16 = 0.002;
+
 /// The relative error that rounding brings into each part of a model when an engine runs it.
 struct DtypeNoise {
   double embedding = 0;
@@ -16,6 +18,7 @@ struct DtypeNoise {
   static DtypeNoise of(const Model& model, const Engine& engine);
   /// That between two models.
   DtypeNoise with(const DtypeNoise& other) const;
+  DtypeNoise atLeast(double least) const;
   /// For a layer that it does not know, that of the noisiest.
   double ofLayer(size_t layer) const;
 };

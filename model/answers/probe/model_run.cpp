@@ -28,8 +28,9 @@ std::string ModelRun::title() const {
 }
 
 std::string ModelRun::headline() const {
-  const std::string measures = measuresText();
-  return measures.empty() ? title() : fmt::format("{}; {}", title(), measures);
+  std::vector parts{title(), measuresText(), agreement.caveat};
+  std::erase(parts, "");
+  return joined(parts, "; ");
 }
 
 Outputs outputsOf(const ModelRun& run, const ModelRun& reference) {

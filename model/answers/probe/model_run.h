@@ -20,6 +20,8 @@ struct Agreement {
   std::optional<int64_t> position;
   /// It says what decided the kind: "they first part in layer 17's attention".
   std::string reason;
+  /// Of an agreement: how large a fault the dtypes would hide. It may be empty.
+  std::string caveat;
   /// For each layer, about the most error that rounding leaves after it. Empty if that is not known.
   std::vector<double> usualErrors;
 

@@ -1,5 +1,6 @@
 #include "model/answers/probe/readiness.h"
 
+#include "model/base/facts/facts.h"
 #include "model/base/text/text.h"
 
 namespace loupe {
@@ -41,6 +42,17 @@ int64_t productOf(std::initializer_list<int64_t> factors) {
   return static_cast<int64_t>(std::min(product, 1e17));
 }
 
+/// As an encoder or a classifier does. Where that is not stated, the engine finds out.
+bool givesNoLogits(const Model& model) {
+  const Settings& settings = model.settings();
+  if (settings.isGguf()) return statedFlag(settings["attention.causal"].value) == false;
+  const auto mayWriteText = [](const JsonTree& name) {
+    return facts("models", "classes that may write text").matches(name.text());
+  };
+  const std::vector<JsonTree>& classes = model.sideFiles().settings("config.json")["architectures"].items;
+  return !classes.empty() && !settings.writesText() && std::ranges::none_of(classes, mayWriteText);
+}
+
 }  // namespace
 
 void requireRunnable(const Model& model, const Engine& engine) {
@@ -48,6 +60,7 @@ void requireRunnable(const Model& model, const Engine& engine) {
   if (model.repository().isRemote()) throw Error("only a model on this computer can be run");
   if (checkpoint.edited) throw Error("an engine reads the files, so save the changes to a copy and run that");
   if (model.adapter()) throw Error("an adapter cannot be run by itself");
+  if (givesNoLogits(model)) throw Error("only a model that writes text can be run");
   if (engine.isLlamaCpp() && !checkpoint.isGguf()) throw Error("llama.cpp runs only a GGUF");
   if (!engine.isTransformers()) return;
   const bool isLoadable =

@@ -6,6 +6,7 @@
 
 #include "model/base/tensor/graph_use.h"
 #include "model/base/tensor/limits.h"
+#include "model/base/text/sizes.h"
 #include "model/base/text/text.h"
 #include "model/reading/decode/stored_tensor.h"
 #include "model/reading/formats/numpy/lost_types.h"
@@ -87,20 +88,8 @@ std::vector<Path> olderFilesWhere(const SavePlan& plan, const std::function<bool
 }  // namespace
 
 int64_t parseShardSize(std::string_view text) {
-  const std::string lower = lowerCase(trimmed(text));
-  const size_t digits = std::min(lower.find_first_not_of("0123456789."), lower.size());
-  std::string_view unit = trimmed(std::string_view(lower).substr(digits));
-  const bool isBinary = unit.size() == 3 && unit.ends_with("ib");
-  if (unit.ends_with('b')) unit.remove_suffix(isBinary ? 2 : 1);
-  const size_t power = unit.empty()       ? 0
-                       : unit.size() == 1 ? std::string_view("_kmgt").find(unit)
-                                          : std::string::npos;
-  const double bytes =
-      parseNumber<double>(lower.substr(0, digits)).value_or(0) * std::pow(isBinary ? 1024 : 1000, power);
-  const bool isInRange = bytes >= 1 && bytes < 1e18;
-  if (power == std::string::npos || !isInRange)
-    throw Error("'{}' is no size for a shard; write it as 2G, 500M or 20K", printable(text, 40));
-  return std::llround(bytes);
+  if (const auto bytes = parseBytes(text)) return *bytes;
+  throw Error("'{}' is no size for a shard; write it as 2G, 500M or 20K", printable(text, 40));
 }
 
 std::vector<std::string> saveCommand(const Checkpoint& source, const Edits& edits,

@@ -15,8 +15,7 @@ struct SaveOptions {
   bool allowsOverflow = false;
 };
 
-/// "2G", "500M" or "20K", which count in thousands as the formats' own tools do, or "2GiB" and so on. Throws
-/// an Error for any other text.
+/// As `parseBytes`, but throws an Error for any other text.
 int64_t parseShardSize(std::string_view text);
 /// The words of the command that saves the same.
 std::vector<std::string> saveCommand(const Checkpoint& source, const Edits& edits,

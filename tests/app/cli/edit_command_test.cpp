@@ -1,6 +1,6 @@
 #include <QTest>
 #include <nlohmann/json.hpp>
-#include "command_runner.h"
+#include "tests/support/command_runner.h"
 #include "tests/support/edits.h"
 
 namespace loupe::test {

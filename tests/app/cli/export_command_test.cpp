@@ -1,8 +1,8 @@
 #include <sys/stat.h>
 #include <QTest>
 
-#include "command_runner.h"
 #include "model/base/text/text.h"
+#include "tests/support/command_runner.h"
 #include "tests/support/edits.h"
 #include "tests/support/remote_model.h"
 #include "tests/support/tensors.h"

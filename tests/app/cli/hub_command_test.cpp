@@ -3,10 +3,10 @@
 #include <sys/resource.h>
 #include <QTest>
 
-#include "command_runner.h"
 #include "model/base/io/user_folders.h"
 #include "model/base/text/text.h"
 #include "model/reading/remote/settings.h"
+#include "tests/support/command_runner.h"
 #include "tests/support/edits.h"
 #include "tests/support/remote_model.h"
 

@@ -3,12 +3,12 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "command_runner.h"
 #include "model/answers/compare/judge/judging.h"
 #include "model/answers/compare/pair/pairing.h"
 #include "model/base/text/text.h"
 #include "model/reading/remote/range_cache.h"
 #include "model/reading/remote/settings.h"
+#include "tests/support/command_runner.h"
 #include "tests/support/remote_model.h"
 
 namespace loupe::test {

@@ -1,7 +1,7 @@
 #include <QTest>
 #include <nlohmann/json.hpp>
 
-#include "command_runner.h"
+#include "tests/support/command_runner.h"
 #include "tests/support/runs.h"
 
 namespace loupe::test {

@@ -48,7 +48,7 @@ private slots:
     ui.trigger("Open the Samples");
     ui.trigger("Compare Selected");
     QCOMPARE(ui.line("headline"),
-             "Traced: the weights were kept, but 6 settings and the tokenizer were not checked");
+             "Traced: the weights were kept, but the tokenizer was not checked: only A has it");
     QVERIFY(ui.line("reasons").startsWith("9 identical, 29 changed (as usual for their dtypes)"));
     const QAbstractItemModelTester tester(ui.find<QTreeView>().model());
     ui.trigger("Swap Sides");

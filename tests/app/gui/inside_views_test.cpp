@@ -173,9 +173,9 @@ private slots:
     compare(ui, llama.write(folder_), {.tensor = kQuery, .view = View::Channels, .imatrix = imatrix});
     QCOMPARE(ui.cell(0, ChannelTable::kIndex), "21");
     QVERIFY(!ui.find<QTreeView>().isColumnHidden(PairsModel::kWeighted));
-    QCOMPARE(ui.line("addedSize"), "no finer");
+    QCOMPARE(ui.line("addedSize"), "no finer for the selection");
     ui.find<QComboBox>("finerType").setCurrentText("F16");
-    QCOMPARE(ui.line("addedSize"), QString("+%1 B").arg(32 * (64 - 34)));
+    QCOMPARE(ui.line("addedSize"), QString("+%1 B for 1 tensor").arg(32 * (64 - 34)));
     ui.clickButton("Copy Flags");
     QCOMPARE(QGuiApplication::clipboard()->text(), "--tensor-type '^blk\\.0\\.attn_q\\.weight$=f16'");
     ui.clickButton("Remove Importance");

@@ -74,7 +74,7 @@ ComparePage::ComparePage(Session& session, LiveComparison::Sources sources)
   connect(account_, &AccountBar::partChosen, this, &ComparePage::showEvidenceOf);
   connect(outputs_, &OutputsView::activationsWanted, this, &ComparePage::activationsWanted);
   connect(outputs_, &OutputsView::weightsWanted, this, &ComparePage::showWeightsOf);
-  connect(outputs_, &OutputsView::stateChanged, this, &ComparePage::refreshVerdict);
+  connect(outputs_, &OutputsView::stateChanged, this, &ComparePage::refreshHeading);
   connect(prompts_, &PromptView::tokenActivated, this, &ComparePage::showRowOfToken);
   connect(&live_, &LiveComparison::finished, this, [this] {
     const auto& verdict = live_.verdict();
@@ -322,6 +322,7 @@ void ComparePage::refreshHeading() {
   refreshVerdict();
   const Comparison& comparison = live_.comparison();
 
+  pair_->setOutputsHeading(outputs_->title(), outputs_->measures());
   if (const auto pair = table_->currentPair()) pair_->describe(comparison.pairs[*pair]);
 
   QList<TextLine::Fact> facts;

@@ -54,23 +54,17 @@ OutputsView::OutputsView(LiveComparison& live, JobQueue& jobs, std::function<Pro
 
   connect(controls_, &RunControls::ran, &live_, &LiveComparison::setProbe);
   connect(controls_, &RunControls::stateChanged, this, &OutputsView::refresh);
-  connect(controls_, &RunControls::stateChanged, this, &OutputsView::stateChanged);
   for (const auto signal : {&LiveComparison::paired, &LiveComparison::probed})
     connect(&live_, signal, this, &OutputsView::refresh);
   refresh();
 }
 
 QWidget* OutputsView::makeResult() {
-  headline_->setObjectName("outputsHeadline");
-  measures_->setObjectName("outputsMeasures");
   auto* result = new QWidget;
   QVBoxLayout* column = flushColumn(result);
-  QVBoxLayout* heading = headingColumn({headline_, measures_});
-  heading->setContentsMargins(theme::kMargin, 0, theme::kMargin, theme::kSpacing);
-  column->addLayout(heading);
   column->addWidget(makeCharts(), 1);
   column->addWidget(makeText(), 1);
-  offerPicture(result, tr("Outputs"), {{headline_, measures_, charts_}});
+  offerPicture(charts_, tr("Errors of the Layers"), {{errors_}, {largest_}});
   return result;
 }
 
@@ -124,33 +118,42 @@ std::vector<ModelPtr> OutputsView::models() const {
   return {comparison.models[comparison.source], comparison.models[comparison.converted()]};
 }
 
-void OutputsView::refresh() {
-  engines_->setFacts({});
+std::optional<StatePane::Message> OutputsView::obstacle() const {
   if (isRunning())
-    return pane_->showMessage(
-        {tr("Running both models…"), tr("Each runs in a process of its own, one after the other")});
-  if (const auto& obstacle = controls_->obstacle()) return pane_->showMessage(*obstacle);
+    return {{tr("Running both models…"), tr("Each runs in a process of its own, one after the other")}};
+  if (controls_->obstacle()) return controls_->obstacle();
   const std::optional<Runs> runs = live_.runs();
   if (!runs)
-    return pane_->showMessage(
-        {tr("Do they give the same answers?"),
-         tr("Run Both gives each model the same tokens, and finds the layer where they first part")});
+    return {{tr("Not run yet"),
+             tr("Run Both gives each model the same tokens, and finds the layer where they first part")}};
   for (const size_t side : {runs->sideOfReference, 1 - runs->sideOfReference})
-    if (!runs->of(side).hasRun())
-      return pane_->showMessage(
-          {tr("%1 did not run").arg(side == kA ? "A" : "B"), qt(runs->of(side).agreement.reason) + '\n'});
+    if (const ModelRun& run = runs->of(side); !run.hasRun())
+      return {{tr("%1 did not run").arg(side == kA ? "A" : "B"),
+               tr("The cause is that %1").arg(qt(run.agreement.reason))}};
+  return std::nullopt;
+}
 
-  engines_->setFacts({{"A", qt(runs->of(kA).end.engine)}, {"B", qt(runs->of(kB).end.engine)}});
-  showHeading(*runs);
-  showErrors(*runs);
-  showLargestActivations(*runs);
-  showText(*runs);
-  pane_->showContent();
+void OutputsView::refresh() {
+  const std::optional<Runs> runs = live_.runs();
+  if (const auto message = obstacle(); message || !runs) {
+    title_ = {{{}, tr("Do A and B give the same answers?")}};
+    measures_ = {{tr("llama.cpp runs a GGUF, and transformers a folder")}};
+    engines_->setFacts({});
+    pane_->showMessage(message.value_or(StatePane::Message()));
+  } else {
+    engines_->setFacts({{"A", qt(runs->of(kA).end.engine)}, {"B", qt(runs->of(kB).end.engine)}});
+    showHeading(*runs);
+    showErrors(*runs);
+    showLargestActivations(*runs);
+    pane_->showContent();
+    showText(*runs);
+  }
+  emit stateChanged();
 }
 
 void OutputsView::showHeading(const Runs& runs) {
   const ModelRun& copy = runs.copy();
-  headline_->setFacts({{{}, qt(copy.title()), copy.agreement.kind == Agreement::Kind::Differs}});
+  title_ = {{{}, qt(copy.title()), copy.agreement.kind == Agreement::Kind::Differs}};
   QList<TextLine::Fact> facts;
   for (const size_t side : {kA, kB})
     for (const Finding& finding : runs.of(side).findings)
@@ -164,7 +167,8 @@ void OutputsView::showHeading(const Runs& runs) {
     facts.append({tr("Perplexity"), perplexityText(kA) + " → " + perplexityText(kB)});
   facts.append({tr("Tokens"), qt(groupDigits(std::ssize(runs.probe->ids)))});
   if (runs.probe->tokensLeftOut > 0) facts.append({qt(runs.probe->cutText())});
-  measures_->setFacts(facts);
+  if (!copy.agreement.caveat.empty()) facts.append({qt(copy.agreement.caveat)});
+  measures_ = facts;
 }
 
 void OutputsView::showErrors(const Runs& runs) {

@@ -19,6 +19,9 @@ public:
 
   void run() { controls_->run(); }
   bool isRunning() const { return controls_->isRunning(); }
+  /// The two lines that stand over it.
+  const QList<TextLine::Fact>& title() const { return title_; }
+  const QList<TextLine::Fact>& measures() const { return measures_; }
 
 signals:
   void stateChanged();
@@ -34,6 +37,8 @@ private:
   std::vector<ModelPtr> models() const;
 
   void refresh();
+  /// Why there is no result to show, if there is none.
+  std::optional<StatePane::Message> obstacle() const;
   void showHeading(const Runs& runs);
   void showErrors(const Runs& runs);
   void showLargestActivations(const Runs& runs);
@@ -45,8 +50,8 @@ private:
   LiveComparison& live_;
   RunControls* controls_;
   TextLine* engines_ = new TextLine;
-  TextLine* headline_ = new TextLine;
-  TextLine* measures_ = new TextLine;
+  QList<TextLine::Fact> title_;
+  QList<TextLine::Fact> measures_;
   TextLine* layerText_ = new TextLine;
   CurveChart* errors_;
   CurveChart* largest_;

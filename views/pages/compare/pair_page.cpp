@@ -263,7 +263,16 @@ TensorAxes PairPage::axesOf(const Pair& pair) const {
   return axes;
 }
 
+void PairPage::setOutputsHeading(QList<TextLine::Fact> title, QList<TextLine::Fact> measures) {
+  outputsTitle_ = std::move(title);
+  outputsMeasures_ = std::move(measures);
+}
+
 void PairPage::describe(const Pair& pair) {
+  if (currentView() == View::Outputs) {
+    name_->setFacts(outputsTitle_);
+    return measures_->setFacts(outputsMeasures_);
+  }
   if (currentView() == View::Prompt) {
     name_->setText(tr("What A and B are given"));
     return measures_->setHint(tr("Each side renders and tokenises the same input, as its own loader would"));

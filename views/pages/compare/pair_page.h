@@ -18,6 +18,8 @@ public:
   void display(std::optional<int> number);
   /// Brings the heading up to date with the measures.
   void describe(const Pair& pair);
+  /// What the heading says while the Outputs tab is in front.
+  void setOutputsHeading(QList<TextLine::Fact> title, QList<TextLine::Fact> measures);
   void setDifferingKeys(size_t count);
   /// The two tabs that need a tokenizer.
   void offerPrompts(bool areOffered);
@@ -37,6 +39,8 @@ private:
   const LiveComparison& live_;
   TextLine* name_ = new TextLine;
   TextLine* measures_ = new TextLine;
+  QList<TextLine::Fact> outputsTitle_;
+  QList<TextLine::Fact> outputsMeasures_;
   /// In no QButtonGroup, since the Tab key would then reach just one of them.
   std::map<Side, QToolButton*> sideButtons_;
   QToolButton* extraRows_;

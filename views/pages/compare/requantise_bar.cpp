@@ -4,6 +4,7 @@
 #include <QClipboard>
 #include <QGuiApplication>
 
+#include "model/base/text/sizes.h"
 #include "model/live/items/qt_text.h"
 #include "views/parts/widgets/layouts.h"
 
@@ -23,32 +24,57 @@ RequantiseBar::RequantiseBar(const LiveComparison& live)
   for (const DType type : kFinerTypes) type_->addItem(qt(traitsOf(type).name));
   cost_->setObjectName("addedSize");
   type_->setObjectName("finerType");
-  copy_->setToolTip(tr("Copy the flags that make llama-quantize keep the selected tensors in this type"));
-  QHBoxLayout* row = addControlRow(flushColumn(this));
+  copy_->setToolTip(tr("Copy the flags that make llama-quantize keep those tensors in finer types"));
+  QVBoxLayout* column = flushColumn(this);
+  QHBoxLayout* row = addControlRow(column);
   row->setContentsMargins(6, 4, 6, 0);
   addCaptioned(row, tr("Keep as"), type_,
                tr("A finer type for the selected tensors, for the next run of llama-quantize"));
-  row->addWidget(cost_, 1);
-  row->addWidget(buttonFor(copy_));
+  budget_->setObjectName("budget");
+  budget_->setPlaceholderText(tr("2 MiB"));
+  addCaptioned(
+      row, tr("or spend"), budget_,
+      tr("In place of the selection, choose the tensors and types that gain most from this many more bytes"));
+  QHBoxLayout* result = addControlRow(column);
+  result->setContentsMargins(6, 4, 6, 0);
+  result->addWidget(cost_, 1);
+  result->addWidget(buttonFor(copy_));
+  connect(budget_, &QLineEdit::textChanged, this, &RequantiseBar::describe);
+  for (const auto signal : {&LiveComparison::paired, &LiveComparison::finished})
+    connect(&live, signal, this, &RequantiseBar::describe);
   connect(type_, &QComboBox::currentIndexChanged, this, &RequantiseBar::describe);
   setPairs({});
 }
 
 void RequantiseBar::setPairs(std::vector<int> pairs) {
   pairs_ = std::move(pairs);
-  setHidden(quantiseFlagsFor(live_.comparison(), pairs_, DType::F16).text.empty());
   describe();
 }
 
 QuantiseFlags RequantiseBar::flags() const {
-  return quantiseFlagsFor(live_.comparison(), pairs_, kFinerTypes[type_->currentIndex()]);
+  const Comparison& comparison = live_.comparison();
+  if (!hasBudget()) return quantiseFlagsFor(comparison, pairs_, kFinerTypes[type_->currentIndex()]);
+  const std::optional<int64_t> budget = parseLargeBytes(budget_->text().toStdString());
+  return budget && live_.verdict() ? quantiseFlagsWithin(comparison, *budget) : QuantiseFlags();
 }
 
 void RequantiseBar::describe() {
-  const auto [text, addedBytes] = flags();
+  const CheckpointPtr& copy = live_.comparison().checkpoints[live_.comparison().converted()];
+  const auto isQuantised = [](const TensorInfo& tensor) { return traitsOf(tensor.dtype).hasBlocks(); };
+  setVisible(copy && copy->isGguf() && std::ranges::any_of(copy->tensors, isQuantised));
+
+  const auto [text, addedBytes, tensors] = flags();
+  type_->setEnabled(!hasBudget());
   copy_->setEnabled(!text.empty());
   copy_->setText(tr("Copy Flags"));
-  cost_->setText(text.empty() ? tr("no finer") : QString("+%1").arg(qt(humanBytes(addedBytes))));
+  if (!text.empty())
+    cost_->setText(qt(fmt::format("+{} for {}", humanBytes(addedBytes), plural(tensors, "tensor"))));
+  else if (!hasBudget())
+    cost_->setHint(tr("no finer for the selection"));
+  else if (!parseLargeBytes(budget_->text().toStdString()))
+    cost_->setHint(tr("give a size, such as 2 MiB"));
+  else
+    cost_->setHint(live_.verdict() ? tr("too little for any tensor") : tr("waiting for the errors"));
 }
 
 }  // namespace loupe

@@ -138,20 +138,12 @@ QWidget* LineupPage::makePictures() {
   addControlRow(column)->addWidget(mapTitle_);
   column->addWidget(mapPages_, 1);
 
-  auto* legend = new Legend;
-  const QColor faint = theme::faintText(palette());
-  legend->display({{{theme::accent(palette())}, tr("best for its size")},
-                   {{Qt::NoBrush, faint}, tr("beaten by another")}});
-  auto* plot = new QWidget;
-  QVBoxLayout* plotColumn = flushColumn(plot);
-  plotColumn->addWidget(chart_, 1);
-  addControlRow(plotColumn)->addWidget(legend);
-  offerPicture(plot, tr("Size Against Loss"), {{chart_, legend}});
-  return new Divider(plot, maps, Qt::Horizontal, 0.42, "lineup/chartShare");
+  offerPicture(chart_, tr("Size Against Loss"), {{chart_}});
+  return new Divider(chart_, maps, Qt::Horizontal, 0.42, "lineup/chartShare");
 }
 
 std::optional<int64_t> LineupPage::limit() const {
-  return parseBytes(limit_->text().toStdString());
+  return parseLargeBytes(limit_->text().toStdString());
 }
 
 void LineupPage::refresh() {

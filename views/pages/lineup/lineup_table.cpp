@@ -91,7 +91,7 @@ void LineupTable::display(const QStringList& names, const QStringList& labels, s
                     .emphasis = Emphasis::Faint};
     if (copy == best) row[kRank] = {.text = tr("best"), .emphasis = Emphasis::Strong};
   }
-  for (const int column : {kWeighted, kKl, kSameTop})
+  for (const int column : {kWeighted, kKl, kSameTop, kRank})
     setColumnHidden(column,
                     std::ranges::all_of(cells, [&](const auto& row) { return row[column].text.isEmpty(); }));
   cellOfCopy_ = [cells](int copy, int column) { return cells[copy][column]; };

@@ -60,7 +60,7 @@ void TradeOffChart::fitRanges() {
 QRectF TradeOffChart::plotArea() const {
   const int line = fontMetrics().height();
   return rect().adjusted(fontMetrics().horizontalAdvance("0.00000") + theme::kMargin,
-                         line + 2 * theme::kSpacing, -theme::kMargin, -line - theme::kMargin);
+                         line + 2 * theme::kSpacing, -theme::kMargin, -2 * (line + theme::kMargin));
 }
 
 double TradeOffChart::xOf(int64_t bytes) const {
@@ -102,31 +102,43 @@ void TradeOffChart::drawLimit(QPainter& painter) const {
 void TradeOffChart::drawFrontier(QPainter& painter) const {
   QPolygonF frontier;
   for (size_t copy = 0; copy < lineup_.entries().size(); ++copy)
-    if (const auto place = placeOf(copy);
-        place && lineup_.entries()[copy].isSound && !lineup_.betterThan(copy))
-      frontier << *place;
+    if (const auto place = placeOf(copy); place && markOf(copy) == Mark::Unbeaten) frontier << *place;
   std::ranges::sort(frontier, {}, &QPointF::x);
   painter.setPen(QPen(theme::blend(palette().base().color(), theme::accent(palette()), 0.45), 1.5));
   painter.drawPolyline(frontier);
 }
 
-void TradeOffChart::drawMark(QPainter& painter, size_t copy, QPointF place) const {
+TradeOffChart::Mark TradeOffChart::markOf(size_t copy) const {
+  if (!lineup_.entries()[copy].isSound) return Mark::Unsound;
+  return lineup_.betterThan(copy) ? Mark::Beaten : Mark::Unbeaten;
+}
+
+void TradeOffChart::drawMark(QPainter& painter, Mark mark, QPointF place) const {
   const QRectF box = boxAround(place, kMarkRadius);
-  if (copy == current_) {
-    painter.setPen(Qt::NoPen);
-    painter.setBrush(theme::blend(palette().base().color(), theme::accent(palette()), 0.25));
-    painter.drawEllipse(boxAround(place, 2 * kMarkRadius));
-  }
-  if (!lineup_.entries()[copy].isSound) {
+  if (mark == Mark::Unsound) {
     painter.setPen(QPen(theme::severityColour(Severity::Error, palette()), 2));
     painter.drawLine(box.topLeft(), box.bottomRight());
     painter.drawLine(box.topRight(), box.bottomLeft());
     return;
   }
-  const bool isBeaten = lineup_.betterThan(copy).has_value();
-  painter.setPen(QPen(isBeaten ? theme::faintText(palette()) : theme::accent(palette()), 1.5));
-  painter.setBrush(isBeaten ? palette().base().color() : theme::accent(palette()));
+  painter.setPen(QPen(mark == Mark::Beaten ? theme::faintText(palette()) : theme::accent(palette()), 1.5));
+  painter.setBrush(mark == Mark::Beaten ? palette().base().color() : theme::accent(palette()));
   painter.drawEllipse(box);
+}
+
+void TradeOffChart::drawKey(QPainter& painter) const {
+  std::set<Mark> marks;
+  for (size_t copy = 0; copy < lineup_.entries().size(); ++copy)
+    if (placeOf(copy)) marks.insert(markOf(copy));
+  const std::array meanings{tr("best for its size"), tr("beaten by another"), tr("not shown to be sound")};
+  QPointF place(plotArea().left() + kMarkRadius, height() - theme::kSpacing - fontMetrics().height() / 2.0);
+  for (const Mark mark : marks) {
+    const QString& meaning = meanings[static_cast<size_t>(mark)];
+    drawMark(painter, mark, place);
+    painter.setPen(theme::faintText(palette()));
+    painter.drawText(place + QPointF(theme::kMargin, fontMetrics().capHeight() / 2.0), meaning);
+    place.rx() += fontMetrics().horizontalAdvance(meaning) + 3 * theme::kMargin;
+  }
 }
 
 /// Each takes the first side of its mark that is free. One with no such side is left to its tooltip.
@@ -140,9 +152,11 @@ void TradeOffChart::drawLabels(QPainter& painter) const {
     const QString& label = labels_[static_cast<int>(copy)];
     const QSize size(fontMetrics().horizontalAdvance(label), fontMetrics().height());
     const int gap = 2 * static_cast<int>(kMarkRadius) + 2;
+    const int left = -gap - size.width();
+    const int line = size.height();
     for (const QPoint offset :
-         {QPoint(gap, -size.height() * 3 / 4), QPoint(-gap - size.width(), -size.height() / 4),
-          QPoint(gap, 0), QPoint(-gap - size.width(), -size.height())}) {
+         {QPoint(gap, -line * 3 / 4), QPoint(left, -line / 4), QPoint(gap, 0), QPoint(gap, -line * 5 / 4),
+          QPoint(left, 0), QPoint(left, -line), QPoint(gap, line / 2), QPoint(left, line / 2)}) {
       const QRect box(place->toPoint() + offset, size);
       if (taken.intersects(box) || box.left() < plotArea().left() || box.right() > width()) continue;
       painter.setPen(lineup_.betterThan(copy) ? theme::faintText(palette()) : palette().text().color());
@@ -159,8 +173,14 @@ void TradeOffChart::draw(QPainter& painter, const QRect& /*dirty*/) const {
   drawAxes(painter);
   painter.setRenderHint(QPainter::Antialiasing);
   drawFrontier(painter);
+  if (const auto place = current_ ? placeOf(*current_) : std::nullopt) {
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(theme::blend(palette().base().color(), theme::accent(palette()), 0.25));
+    painter.drawEllipse(boxAround(*place, 2 * kMarkRadius));
+  }
   for (size_t copy = 0; copy < lineup_.entries().size(); ++copy)
-    if (const auto place = placeOf(copy)) drawMark(painter, copy, *place);
+    if (const auto place = placeOf(copy)) drawMark(painter, markOf(copy), *place);
+  drawKey(painter);
   drawLabels(painter);
   painter.restore();
 }

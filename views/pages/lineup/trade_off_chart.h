@@ -29,13 +29,17 @@ protected:
   void draw(QPainter& painter, const QRect& dirty) const override;
 
 private:
+  enum class Mark : uint8_t { Unbeaten, Beaten, Unsound };
+
+  Mark markOf(size_t copy) const;
   void fitRanges();
   QRectF plotArea() const;
   double xOf(int64_t bytes) const;
   void drawAxes(QPainter& painter) const;
   void drawLimit(QPainter& painter) const;
   void drawFrontier(QPainter& painter) const;
-  void drawMark(QPainter& painter, size_t copy, QPointF place) const;
+  void drawMark(QPainter& painter, Mark mark, QPointF place) const;
+  void drawKey(QPainter& painter) const;
   void drawLabels(QPainter& painter) const;
 
   Lineup lineup_;

@@ -1,8 +1,9 @@
 #include "model/answers/compare/report/quantise_flags.h"
 
+#include <map>
 #include <set>
 
-#include <map>
+#include "model/answers/compare/report/byte_budget.h"
 #include "model/base/text/text.h"
 
 namespace loupe {
@@ -49,24 +50,39 @@ std::vector<std::string> flagsThatKeepTheMix(const Checkpoint& gguf,
   return flags;
 }
 
-}  // namespace
-
-QuantiseFlags quantiseFlagsFor(const Comparison& comparison, std::span<const int> pairs, DType wanted) {
+QuantiseFlags flagsFor(const Checkpoint& gguf, std::span<const Raise> raises) {
   std::vector<std::string> flags;
-  const CheckpointPtr& gguf = comparison.checkpoints[comparison.converted()];
   std::set<const TensorInfo*> raised;
   int64_t added = 0;
-  for (const int number : pairs) {
-    const TensorInfo* tensor = comparison.pairs[number].converted.tensor;
-    if (!tensor || !gguf->isGguf() || !canBeNamed(*tensor)) continue;
-    const DType dtype = typeForRows(wanted, tensor->shape.back());
+  for (const auto& [tensor, dtype] : raises) {
     const int64_t growth = traitsOf(dtype).bytesFor(tensor->count()) - tensor->bytes;
     if (growth <= 0 || !raised.insert(tensor).second) continue;
     flags.push_back(flagFor(tensor->name, dtype));
     added += growth;
   }
-  if (!flags.empty()) std::ranges::move(flagsThatKeepTheMix(*gguf, raised), std::back_inserter(flags));
-  return {joined(flags, " "), added};
+  if (!flags.empty()) std::ranges::move(flagsThatKeepTheMix(gguf, raised), std::back_inserter(flags));
+  return {joined(flags, " "), added, std::ssize(raised)};
+}
+
+}  // namespace
+
+QuantiseFlags quantiseFlagsFor(const Comparison& comparison, std::span<const int> pairs, DType wanted) {
+  const CheckpointPtr& gguf = comparison.checkpoints[comparison.converted()];
+  if (!gguf || !gguf->isGguf()) return {};
+  std::vector<Raise> raises;
+  for (const int number : pairs)
+    if (const TensorInfo* tensor = comparison.pairs[number].converted.tensor; tensor && canBeNamed(*tensor))
+      raises.push_back({tensor, typeForRows(wanted, tensor->shape.back())});
+  return flagsFor(*gguf, raises);
+}
+
+QuantiseFlags quantiseFlagsWithin(const Comparison& comparison, int64_t budget) {
+  const CheckpointPtr& gguf = comparison.checkpoints[comparison.converted()];
+  if (!gguf || !gguf->isGguf()) return {};
+  std::vector<const Pair*> pairs;
+  for (const Pair& pair : comparison.pairs)
+    if (pair.difference() && canBeNamed(*pair.converted.tensor)) pairs.push_back(&pair);
+  return flagsFor(*gguf, bestRaisesWithin(pairs, *gguf, budget));
 }
 
 }  // namespace loupe
