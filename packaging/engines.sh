@@ -47,7 +47,6 @@ pip() {
 build_libllama() {
   local prefix=$1
   echo "Building llama.cpp, which takes a few minutes" >&2
-  make_python
   pip download --no-deps --no-binary llama-cpp-python --dest "$scratch" "llama-cpp-python==$llama_release"
   tar -xzf "$scratch"/llama_cpp_python-*.tar.gz -C "$scratch" --strip-components=2 --wildcards '*/vendor/llama.cpp'
   quietly cmake -S "$scratch/llama.cpp" -B "$scratch/libllama" -DCMAKE_BUILD_TYPE=Release \
@@ -74,7 +73,6 @@ set_up_llama_cpp() {
 set_up_transformers() {
   if [[ -z $python ]]; then
     echo "Installing torch and transformers, which take about 6 GB" >&2
-    make_python
     pip install --no-cache-dir --no-compile torch "transformers==$transformers_release"
     python=$engines/.python/bin/python
   fi
@@ -83,6 +81,13 @@ set_up_transformers() {
   printf '#!/bin/bash\nexec %q %q "$@"\n' "$python" "$engines/transformers/probe.py" >"$scratch/launcher"
   install "$scratch/launcher" "$engines/transformers/probe"
   "$engines/transformers/probe"
+}
+
+clean_up() {
+  for job in $(jobs -pr); do
+    kill -- "-$job"
+  done
+  rm -rf "$scratch"
 }
 
 llama_cpp='' python='' wanted=''
@@ -108,7 +113,21 @@ while (($#)); do
 done
 
 scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
+trap clean_up EXIT
 mkdir -p "$engines"
-[[ ${wanted:-llama.cpp} != *llama.cpp* ]] || set_up_llama_cpp
-[[ ${wanted:-transformers} != *transformers* ]] || set_up_transformers
+wanted=${wanted:-llama.cpp transformers}
+if [[ $wanted == *llama.cpp* && -z $llama_cpp || $wanted == *transformers* && -z $python ]]; then
+  make_python
+fi
+
+# One mostly waits for the network and the other for the compiler, so they go side by side. With job control,
+# each has a process group that can be stopped as a whole.
+set -m
+started=()
+[[ $wanted != *llama.cpp* ]] || { set_up_llama_cpp & started+=($!); }
+[[ $wanted != *transformers* ]] || { set_up_transformers & started+=($!); }
+status=0
+for job in "${started[@]}"; do
+  wait "$job" || status=1
+done
+exit $status

@@ -86,7 +86,7 @@ void Workspace::compareActivations(const LiveComparison::Runs& runs, const std::
     sources[side].document = session_.open(runs.of(side).folder.string());
     scratchFolders_[sources[side].document] = runs.probe->scratch;
   }
-  compare(sources);
+  compare(sources).setJudgedRun(runs);
   emit locationWanted({.tensor = step, .view = View::Slice});
 }
 
@@ -105,10 +105,16 @@ void Workspace::lineUp(const std::vector<int>& documents) {
   emit lineupAdded(page);
   setCurrentIndex(addTab(page, withoutMnemonic(page->title())));
   connect(page, &LineupPage::comparisonWanted, this, &Workspace::compareAsIn);
+  connect(page, &LineupPage::ran, this, [this](const std::shared_ptr<const Probe>& probe) {
+    for (ComparePage* comparison : findChildren<ComparePage*>())
+      if (comparison->isReady()) comparison->setProbe(probe);
+  });
   // The page must not go while its own control is handling the choice.
   const auto replace = [this, page = QPointer(page)](const std::vector<int>& reordered) {
     lineUp(reordered);
-    if (page) closeTab(indexOf(page));
+    if (!page) return;
+    qobject_cast<LineupPage*>(currentWidget())->takeChoicesOf(*page);
+    closeTab(indexOf(page));
   };
   connect(page, &LineupPage::sourceChosen, this, replace, Qt::QueuedConnection);
   page->setFocus();

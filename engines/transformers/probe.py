@@ -142,6 +142,7 @@ def main(arguments: list[str]) -> int:
         return 0
     weights, ids_file, folder, threads = arguments
     os.environ |= {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "USE_HUB_KERNELS": "0"}
+    os.environ["TMPDIR"] = os.getcwd()
     sys.addaudithook(refuse_network)
     try:
         run(Path(weights), [int(word) for word in Path(ids_file).read_text().split()], Path(folder), int(threads))

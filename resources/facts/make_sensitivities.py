@@ -18,8 +18,9 @@ IN_LAYERS = ("attn_q", "attn_k", "attn_v", "attn_qkv", "attn_output", "ffn_gate"
 HEADING = """\
 # Written by make_sensitivities.py from {models}.
 # A row gives a kind of weight by its name in a GGUF, and the KL that those cause together for each unit of
-# their mean squared error, as a multiple of ffn_down's. It is the lower median of the models that have it.
-# An embedding that is also the output counts as `output`.
+# their mean squared error: first of the plain error, and then of the weighted one. Each is a multiple of
+# ffn_down's, and the lower median of the models that have the kind. An embedding that is also the output
+# counts as `output`.
 
 [sensitivities]
 """
@@ -41,12 +42,14 @@ class Trial:
         self.run("llama-quantize", "--imatrix", self.imatrix, *flags, self.model, self.copy, "Q8_0")
         return float(self.ask("probe", self.model, self.copy)["models"][1]["kl_mean"])
 
-    def mean_squared_error(self, pattern: str) -> float:
+    def mean_squared_errors(self, pattern: str) -> list[float]:
+        """The plain one and the weighted one. An embedding has no importance, so there they are the same."""
         pairs = self.ask("compare", self.model, self.copy, "--imatrix", self.imatrix)["pairs"]
-        errors = [pair["weighted_rel_rmse"] or pair["rel_rmse"] for pair in pairs if re.search(pattern, pair["a"])]
-        return float(statistics.mean(error**2 for error in errors))
+        chosen = [pair for pair in pairs if re.search(pattern, pair["a"])]
+        measures = ("rel_rmse", "weighted_rel_rmse")
+        return [statistics.mean((pair[each] or pair["rel_rmse"]) ** 2 for pair in chosen) for each in measures]
 
-    def sensitivities(self) -> dict[str, float]:
+    def sensitivities(self) -> dict[str, list[float]]:
         names = [tensor["name"] for tensor in self.ask("info", self.model)["tensors"]]
         cases = {kind: (rf"\.{kind}(_exps)?\.weight", "--tensor-type") for kind in IN_LAYERS}
         embedding = ("^token_embd", "--token-embedding-type")
@@ -59,18 +62,21 @@ class Trial:
         for kind, (pattern, flag) in cases.items():
             if any(re.search(pattern, name) for name in names):
                 kl = self.kl_with(flag, f"{pattern}=q4_0" if flag == "--tensor-type" else "q4_0")
-                found[kind] = (kl - calm) / self.mean_squared_error(pattern)
-        return {kind: value / found["ffn_down"] for kind, value in found.items()}
+                found[kind] = [(kl - calm) / error for error in self.mean_squared_errors(pattern)]
+        units = found["ffn_down"]
+        return {kind: [value / unit for value, unit in zip(both, units, strict=True)] for kind, both in found.items()}
 
 
 def main(cli: str, programs: str, text: str, *models: str) -> None:
-    by_kind: dict[str, list[float]] = {}
+    by_kind: dict[str, list[list[float]]] = {}
     for model in models:
         with tempfile.TemporaryDirectory() as folder:
-            for kind, value in Trial(cli, Path(programs), text, Path(model), Path(folder)).sensitivities().items():
-                print(Path(model).stem, kind, f"{value:.2g}", flush=True)
-                by_kind.setdefault(kind, []).append(value)
-    rows = [f"{kind} {statistics.median_low(values):.2g}\n" for kind, values in by_kind.items()]
+            for kind, both in Trial(cli, Path(programs), text, Path(model), Path(folder)).sensitivities().items():
+                by_kind.setdefault(kind, []).append(both)
+    rows = []
+    for kind, of_models in by_kind.items():
+        plain, weighted = map(statistics.median_low, zip(*of_models, strict=True))
+        rows.append(f"{kind} {plain:.2g} {weighted:.2g}\n")
     heading = HEADING.format(models=", ".join(Path(model).stem for model in models))
     Path(__file__).with_name("sensitivities.txt").write_text(heading + "".join(rows))
 

@@ -60,7 +60,7 @@ private slots:
 
   void aSettingThatTheWeightsDoNotShowIsFound() {
     const Json models = probe({source_, sourceWith("rope", {{"rope_theta", 100}}), "--ids",
-                               folder_.write("ids.json", "[84, 104, 101, 32, 99, 97, 116]")});
+                               folder_.write("ids.json", "[84, 104, 101, 32, 99, 97, 116, 32, 105, 115]")});
     QVERIFY2(models[1]["first_divergence"] == 0 && models[1]["diverges_in"] == "attention",
              printed().c_str());
   }

@@ -1,5 +1,6 @@
 #include "model/answers/probe/agreement.h"
 
+#include "model/answers/probe/dtype_noise.h"
 #include "model/base/text/text.h"
 
 namespace loupe {
@@ -35,6 +36,9 @@ constexpr double kMostTellingError = 0.5;
 /// That of half precision lies below this, and that of any quantised type above.
 constexpr double kFineNoise = 0.005;
 
+/// With fewer, a median follows the touchy first token, and a wrong RoPE has little to act on.
+constexpr size_t kFewestTokens = 8;
+
 Agreement notJudged(std::string reason) {
   return {.reason = std::move(reason)};
 }
@@ -57,6 +61,8 @@ public:
     if (!std::ranges::all_of(reference_.predictions, isFinite))
       return notJudged("the model that it is compared with gives NaN or Inf");
     if (!std::ranges::all_of(run_.predictions, isFinite)) return onNotFinite();
+    if (run_.predictions.size() < kFewestTokens)
+      return notJudged(fmt::format("a verdict needs at least {} tokens", kFewestTokens));
     if (!noise_.unknownDtype.empty())
       return notJudged(fmt::format("how much {} costs is not known", noise_.unknownDtype));
 
@@ -74,7 +80,7 @@ private:
     if (std::string doubt = firstDoubt(); !doubt.empty()) return notJudged(std::move(doubt));
     Agreement agreement{.kind = Kind::Agrees, .reason = "it is as near as its dtypes allow"};
     if (noiseSoFar_.empty() || noiseSoFar_.back() <= kFineNoise) return agreement;
-    agreement.caveat = fmt::format("a change of under {:.0f}% in what a layer adds would go unseen",
+    agreement.caveat = fmt::format("a layer that is under {:.0f}% wrong would pass",
                                    100 * kUpdateAtMost * noiseSoFar_.back());
     return agreement;
   }
@@ -84,9 +90,6 @@ private:
            std::min(kStreamAfterFirstLayer + kStreamGrowthByLayer * layer, kStreamAtMost);
   }
 
-  double overallNoise() const {
-    return std::max(noise_.ofLayer(SIZE_MAX), std::max(noise_.embedding, noise_.head));
-  }
   bool embeddingsDiffer() const { return run_.errors.embedding > kEmbeddingAtMost * noise_.embedding; }
 
   /// Engines may scale the embedding in different places, and what the first layer adds is then no measure.
@@ -145,8 +148,10 @@ private:
     if (place == Place::Embedding) where = "the embedding";
     if (place == Place::Attention) where += "'s attention";
     if (place == Place::FeedForward) where += "'s feed-forward part";
-    const bool isOnlyLate = layers_.back().whole.stream <= usualAfter(static_cast<int>(layers_.size()) - 1) &&
-                            layers_[layer].whole.lateStream > kLateOverAll * usualAfter(layer);
+    const auto isUsualOverAll = [&](int each) { return layers_[each].whole.stream <= usualAfter(each); };
+    const bool isOnlyLate =
+        std::ranges::all_of(std::views::iota(0, static_cast<int>(layers_.size())), isUsualOverAll) &&
+        layers_[layer].whole.lateStream > kLateOverAll * usualAfter(layer);
     const bool isGradual = layer > 0 && !isSuddenAt(layer);
     std::string reason =
         (isGradual ? "they drift apart, which first shows in " : "they first part in ") + where;
@@ -183,7 +188,7 @@ private:
   double excessOfLogits() const {
     const double ofStream = layers_.empty() ? 0 : layers_.back().whole.stream;
     return medianOf(&Prediction::logitError) /
-           (kLogitsOverStream * std::max(ofStream, kStreamAtMost * overallNoise()));
+           (kLogitsOverStream * std::max(ofStream, kStreamAtMost * noise_.largest()));
   }
 
   std::optional<Agreement> onLogits() const {
@@ -214,7 +219,7 @@ private:
 
   /// Why they cannot be said to agree, though no fault is clear. Empty if they can.
   std::string firstDoubt() const {
-    const double noise = overallNoise();
+    const double noise = noise_.largest();
     if (const double excess = std::max(largestExcess(), excessOfLogits()); excess > 1)
       return fmt::format(
           "the errors are up to {:.0f}% above the usual, which may be a fault or a sensitive model",
@@ -226,9 +231,7 @@ private:
                             [](const LayerError& layer) { return layer.whole.stream > kMostTellingError; }))
       return "its dtypes are so coarse that a fault would look the same";
     // With nothing before it, the first token is touchy even in a sound copy.
-    const auto later = std::span(run_.predictions).subspan(1);
-    const auto worst = std::ranges::max_element(later, {}, &Prediction::kl);
-    const double most = worst == later.end() ? 0 : worst->kl;
+    const double most = std::ranges::max(std::span(run_.predictions).subspan(1), {}, &Prediction::kl).kl;
     if (run_.meanKl > kMeanKlAtMost * noise * noise + kRoundingOfKl ||
         most > kOneKlAtMost * noise * noise + kRoundingOfKl)
       return fmt::format("most tokens agree, but some answers differ more than usual, up to a KL of {}",
@@ -256,11 +259,9 @@ private:
 
 }  // namespace
 
-Agreement agreementOf(const ModelRun& run, const ModelRun& reference, const DtypeNoise& noise) {
-  // A file in F16 or F32 is often made by way of BF16, which then shows in its embedding.
-  const double ofEmbedding = run.errors.embedding.value_or(0);
-  const DtypeNoise allowed = noise.atLeast(ofEmbedding <= kNoiseOfBf16 ? ofEmbedding : 0);
-  return AgreementJudge(run, reference, allowed).judge();
+Agreement agreementOf(const ModelRun& run, const ModelRun& reference) {
+  const DtypeNoise noise = DtypeNoise::between(run, reference);
+  return AgreementJudge(run, reference, noise).judge();
 }
 
 }  // namespace loupe

@@ -6,6 +6,8 @@
 namespace loupe {
 namespace {
 
+constexpr double kNoiseOfBf16 = 0.002;
+
 /// transformers runs in F32, and only the order of its sums varies. llama.cpp rounds what it multiplies by a
 /// weight to that weight's type, or to 8 bits, and looks GELU up in F16. Any other engine is taken to do
 /// likewise.
@@ -26,9 +28,18 @@ struct MeanSquare {
   double root() const { return count == 0 ? 0 : std::sqrt(sum / count); }
 };
 
-}  // namespace
+std::optional<DType> plainDtypeOfEmbedding(const Model& model) {
+  const Checkpoint& checkpoint = *model.unpacked();
+  for (const TensorId id : checkpoint.allTensors()) {
+    const TensorInfo& tensor = checkpoint.tensor(id);
+    if (model.roles().kindOf(id) == ModuleKind::TokenEmbedding && !traitsOf(tensor.dtype).hasBlocks())
+      return tensor.dtype;
+  }
+  return std::nullopt;
+}
 
-DtypeNoise DtypeNoise::of(const Model& model, const Engine& engine) {
+/// Weights in the `exact` dtype cost only what the engine rounds.
+DtypeNoise noiseOf(const Model& model, const Engine& engine, std::optional<DType> exact) {
   constexpr int kMostLayers = 10'000;
   const Checkpoint& checkpoint = *model.unpacked();
   DtypeNoise noise;
@@ -40,7 +51,8 @@ DtypeNoise DtypeNoise::of(const Model& model, const Engine& engine) {
     const TensorInfo& tensor = checkpoint.tensor(id);
     const Role role = model.roles()[id];
     if (tensor.shape.size() < 2 || role.tags.has(Tag::SideTower, Tag::Mask, Tag::PositionIds)) continue;
-    const std::optional<double> ofDtype = roundingErrorOf(tensor);
+    const std::optional<double> ofDtype =
+        tensor.dtype == exact && !tensor.recipe ? 0 : roundingErrorOf(tensor);
     if (!ofDtype) noise.unknownDtype = tensor.typeText();
     const double cost = std::hypot(ofDtype.value_or(0), roundingOfEngine(engine, tensor));
     coarsest = std::max(coarsest, cost);
@@ -57,21 +69,35 @@ DtypeNoise DtypeNoise::of(const Model& model, const Engine& engine) {
   return noise;
 }
 
-DtypeNoise DtypeNoise::with(const DtypeNoise& other) const {
-  DtypeNoise both{.embedding = std::hypot(embedding, other.embedding),
-                  .head = std::hypot(head, other.head),
-                  .unknownDtype = unknownDtype.empty() ? other.unknownDtype : unknownDtype};
-  both.layers.resize(std::max(layers.size(), other.layers.size()));
+}  // namespace
+
+DtypeNoise DtypeNoise::between(const ModelRun& run, const ModelRun& reference) {
+  // A conversion that has copied the embedding exactly has done so with the other weights of that dtype.
+  constexpr double kExact = 1e-6;
+  const double ofEmbedding = run.errors.embedding.value_or(HUGE_VAL);
+  const bool isExactCopy = ofEmbedding < kExact && run.engine != reference.engine;
+  const auto noiseOfSide = [&](const ModelRun& side) {
+    return noiseOf(*side.model, side.engine, isExactCopy ? plainDtypeOfEmbedding(*side.model) : std::nullopt);
+  };
+  const DtypeNoise own = noiseOfSide(run);
+  const DtypeNoise other = noiseOfSide(reference);
+
+  // A file in F16 or F32 is often made by way of BF16, which then shows in its embedding.
+  const double least = ofEmbedding <= kNoiseOfBf16 ? ofEmbedding : 0;
+  const auto together = [&](double first, double second) {
+    return std::max(std::hypot(first, second), least);
+  };
+  DtypeNoise both{.embedding = together(own.embedding, other.embedding),
+                  .head = together(own.head, other.head),
+                  .unknownDtype = own.unknownDtype.empty() ? other.unknownDtype : own.unknownDtype};
+  both.layers.resize(std::max(own.layers.size(), other.layers.size()));
   for (size_t layer = 0; layer < both.layers.size(); ++layer)
-    both.layers[layer] = std::hypot(ofLayer(layer), other.ofLayer(layer));
+    both.layers[layer] = together(own.ofLayer(layer), other.ofLayer(layer));
   return both;
 }
 
-DtypeNoise DtypeNoise::atLeast(double least) const {
-  DtypeNoise raised = *this;
-  for (double* part : {&raised.embedding, &raised.head}) *part = std::max(*part, least);
-  for (double& layer : raised.layers) layer = std::max(layer, least);
-  return raised;
+double DtypeNoise::largest() const {
+  return std::max({embedding, head, ofLayer(layers.size())});
 }
 
 double DtypeNoise::ofLayer(size_t layer) const {

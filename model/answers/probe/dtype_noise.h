@@ -1,10 +1,8 @@
 #pragma once
 
-#include "model/answers/probe/engines.h"
+#include "model/answers/probe/model_run.h"
 
 namespace loupe {
-
-inline constexpr double kNoiseOfBf16 = 0.002;
 
 /// The relative error that rounding brings into each part of a model when an engine runs it.
 struct DtypeNoise {
@@ -15,12 +13,11 @@ struct DtypeNoise {
   /// Set if the cost of some weight's dtype is not known: that dtype.
   std::string unknownDtype;
 
-  static DtypeNoise of(const Model& model, const Engine& engine);
-  /// That between two models.
-  DtypeNoise with(const DtypeNoise& other) const;
-  DtypeNoise atLeast(double least) const;
+  /// That of both together. `run` must have been measured against the reference.
+  static DtypeNoise between(const ModelRun& run, const ModelRun& reference);
   /// For a layer that it does not know, that of the noisiest.
   double ofLayer(size_t layer) const;
+  double largest() const;
 };
 
 }  // namespace loupe

@@ -4,6 +4,12 @@
 
 namespace loupe {
 
+std::string Agreement::stepOf(int shownLayer) const {
+  if (layer == shownLayer && place == Place::Embedding) return ProbeFiles::kEmbedding;
+  if (layer == shownLayer && place == Place::Attention) return ProbeFiles::attentionOf(shownLayer);
+  return ProbeFiles::outputOf(shownLayer);
+}
+
 std::string_view Agreement::name() const {
   constexpr auto kNames = std::to_array<std::string_view>({"agrees", "differs", "refused", ""});
   return kNames[static_cast<size_t>(kind)];
@@ -41,6 +47,7 @@ Outputs outputsOf(const ModelRun& run, const ModelRun& reference) {
             .reason = fmt::format("{} did not run, since {}", name, refused.agreement.reason)};
   }
   Outputs outputs{.reason = run.agreement.reason, .measures = run.measuresText()};
+  if (const auto layer = run.agreement.layer) outputs.firstWrongStep = run.agreement.stepOf(*layer);
   if (run.agreement.kind == Agreement::Kind::Agrees) outputs.standing = Standing::Kept;
   if (run.agreement.kind == Agreement::Kind::Differs) outputs.standing = Standing::Changed;
   return outputs;

@@ -25,6 +25,8 @@ struct Agreement {
   /// For each layer, about the most error that rounding leaves after it. Empty if that is not known.
   std::vector<double> usualErrors;
 
+  /// The step of the probe's files that shows that layer best.
+  std::string stepOf(int shownLayer) const;
   /// As JSON spells it. Empty for NotJudged.
   std::string_view name() const;
 };

@@ -57,6 +57,13 @@ std::string folderNameOf(size_t number) {
   return fmt::format("b{}", number);
 }
 
+/// The window shows it, if the activations are opened.
+std::string titleOfResults(const Model& model) {
+  const Path path = std::filesystem::absolute(model.stored()->path);
+  const Path name = model.stored()->isGguf() ? path.stem() : path.parent_path().filename();
+  return printable(name.string(), 100) + " activations";
+}
+
 void requireDisk(const ProbeRequest& request, const Probe& probe) {
   int64_t needed = 0;
   for (size_t number = 0; number < request.models.size(); ++number) {
@@ -104,9 +111,7 @@ void setAgainstReference(ModelRun& run, const ModelRun& reference, const Work& w
   run.meanKl = kl / static_cast<double>(tokens);
   run.sameTop = sameTop / static_cast<double>(tokens);
   run.errors = layerErrorsOf({reference.folder, tokens}, {run.folder, tokens}, work);
-  const DtypeNoise noise =
-      DtypeNoise::of(*reference.model, reference.engine).with(DtypeNoise::of(*run.model, run.engine));
-  run.agreement = agreementOf(run, reference, noise);
+  run.agreement = agreementOf(run, reference);
 }
 
 /// `reference` is null for the reference itself.
@@ -187,7 +192,7 @@ Probe probeModels(const ProbeRequest& request, const Work& work) {
   forEachModel([&](const Model& /*model*/, size_t number) {
     ModelRun& run = probe.runs[number];
     run = {.model = request.models[number], .engine = engines[number]};
-    run.folder = probe.scratch->path() / std::to_string(number) / folderNameOf(number);
+    run.folder = probe.scratch->path() / std::to_string(number) / titleOfResults(*run.model);
     const double share = 1 / static_cast<double>(count);
     const double start = share * static_cast<double>(number);
     runAndMeasure(run, number == 0 ? nullptr : &probe.runs.front(), probe.ids,

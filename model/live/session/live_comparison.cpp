@@ -187,20 +187,26 @@ void LiveComparison::collect() {
 }
 
 void LiveComparison::setProbe(std::shared_ptr<const Probe> probe) {
+  // While they are being paired, the models are not known here.
+  if (comparison_.models[kA] && !runsIn(probe)) return;
   probe_ = std::move(probe);
   if (verdict_) judge();
   emit probed();
   emit measured();
 }
 
-std::optional<LiveComparison::Runs> LiveComparison::runs() const {
-  if (!probe_ || sources_[kA].tensor) return std::nullopt;
-  const std::vector<ModelRun>& all = probe_->runs;
+std::optional<LiveComparison::Runs> LiveComparison::runsIn(const std::shared_ptr<const Probe>& probe) const {
+  if (!probe || sources_[kA].tensor) return std::nullopt;
+  const std::vector<ModelRun>& all = probe->runs;
   const size_t side = comparison_.models[kA] == all.front().model ? kA : kB;
   const auto other =
       std::ranges::find(all.begin() + 1, all.end(), comparison_.models[1 - side], &ModelRun::model);
   if (comparison_.models[side] != all.front().model || other == all.end()) return std::nullopt;
-  return Runs{probe_, static_cast<size_t>(other - all.begin()), side};
+  return Runs{probe, static_cast<size_t>(other - all.begin()), side};
+}
+
+void LiveComparison::setJudgedRun(const Runs& runs) {
+  if (!std::exchange(options_.judgedRun, outputsOf(runs.copy(), runs.reference()))) pairAgain();
 }
 
 void LiveComparison::judge() {

@@ -71,9 +71,11 @@ public:
     const ModelRun& of(size_t side) const { return side == sideOfReference ? reference() : copy(); }
   };
 
-  /// It counts for as long as it is of these very models, and joins the verdict.
+  /// It is taken if it is of these very models, and then joins the verdict for as long as that holds.
   void setProbe(std::shared_ptr<const Probe> probe);
-  std::optional<Runs> runs() const;
+  std::optional<Runs> runs() const { return runsIn(probe_); }
+  /// Says that the sides are the activations of those runs.
+  void setJudgedRun(const Runs& runs);
 
 signals:
   /// Comes before the pairs are replaced, and `paired` after.
@@ -91,6 +93,7 @@ private:
   void replace(Comparison comparison);
   void collect();
   void judge();
+  std::optional<Runs> runsIn(const std::shared_ptr<const Probe>& probe) const;
   void finish(std::optional<JobFailure> failure);
 
   Session& session_;

@@ -13,12 +13,25 @@ LiveLineup::LiveLineup(Session& session, std::vector<int> documents)
     for (const auto signal : {&LiveComparison::paired, &LiveComparison::finished, &LiveComparison::probed})
       connect(live, signal, this, &LiveLineup::rank);
   }
+  connect(&session, &Session::becameStale, this, &LiveLineup::changed);
   rank();
 }
 
 int64_t LiveLineup::pendingCount() const {
   return std::ranges::count_if(comparisons_,
                                [](const auto& live) { return !live->verdict() && !live->failure(); });
+}
+
+bool LiveLineup::isAnyCancelled() const {
+  return std::ranges::any_of(
+      comparisons_, [](const auto& live) { return live->failure().value_or(JobFailure()).cancelled; });
+}
+
+const Document* LiveLineup::staleDocument() const {
+  for (const int id : documents_)
+    if (const Document* document = session_.find(id); document && !document->staleness.isEmpty())
+      return document;
+  return nullptr;
 }
 
 std::vector<ModelPtr> LiveLineup::models() const {

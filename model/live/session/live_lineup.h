@@ -21,6 +21,9 @@ public:
   const Lineup& ranking() const { return ranking_; }
   /// How many comparisons have yet to end.
   int64_t pendingCount() const;
+  bool isAnyCancelled() const;
+  /// The first whose files have changed since it was opened. Null if there is none.
+  const Document* staleDocument() const;
 
   /// The source first, and then the copies that have opened. Empty while any is opening.
   std::vector<ModelPtr> models() const;

@@ -12,7 +12,7 @@ class ProbeCommandTest : public QObject, CommandRunner {
   Folder folder_;
   FakeEngines engines_;
   const std::array<std::string, 2> paths_ = Conversion::ofLlama().write(folder_);
-  const Trace trace_ = Trace::random(3);
+  const Trace trace_ = Trace::random(8);
 
   int probe(std::vector<std::string> more) {
     more.insert(more.begin(), {"probe", paths_[0], paths_[1]});
@@ -27,13 +27,13 @@ private slots:
   }
 
   void theJsonHasEachModel() {
-    QCOMPARE(probe({"--text", "abab<s>", "--json"}), 0);
+    QCOMPARE(probe({"--text", "abab<s>aaaaa", "--json"}), 0);
     const auto json = nlohmann::json::parse(printed());
-    QVERIFY(json["ids"] == nlohmann::json({2, 2, 3}));
+    QVERIFY(json["ids"] == nlohmann::json({2, 2, 3, 0, 0, 0, 0, 0}));
     const auto& models = json["models"];
     QVERIFY(models[0]["verdict"].is_null() && models[0]["kl"].empty());
     QVERIFY(models[1]["verdict"] == "agrees" && models[1]["engine"] == "llama.cpp 1.0");
-    QVERIFY(models[1]["kl"] == nlohmann::json({0, 0, 0}) && models[1]["same_top"] == 1);
+    QVERIFY(models[1]["kl"] == nlohmann::json(std::vector(8, 0)) && models[1]["same_top"] == 1);
     QVERIFY(models[1]["bytes"] == std::filesystem::file_size(paths_[1]));
     QCOMPARE(models[1]["layer_errors"].size(), Trace::kLayers);
   }
@@ -42,7 +42,8 @@ private slots:
     Trace faulty = trace_;
     faulty.feedForwardOf(4) = faulty.attentionOf(0);
     faulty.writeFor(paths_[1]);
-    QCOMPARE(probe({"--ids", folder_.write("ids.json", "\xEF\xBB\xBF[1,\r\n 2, 3]"), "--json"}), 1);
+    QCOMPARE(
+        probe({"--ids", folder_.write("ids.json", "\xEF\xBB\xBF[1,\r\n 2, 3, 4, 1, 2, 3, 4]"), "--json"}), 1);
     const auto model = nlohmann::json::parse(printed())["models"][1];
     QVERIFY(model["first_divergence"] == 4 && model["diverges_in"] == "feed_forward");
   }
@@ -59,16 +60,16 @@ private slots:
 
   void keptResultsAreNeverOverwritten() {
     const std::string kept = folder_.path("kept");
-    QCOMPARE(probe({"--text", "aaa", "--keep", kept}), 0);
+    QCOMPARE(probe({"--text", "aaaaaaaa", "--keep", kept}), 0);
     QCOMPARE(run({"compare", kept + "/a", kept + "/b"}), 0);
     QCOMPARE(std::ranges::distance(std::filesystem::directory_iterator(kept)), 2);
-    QCOMPARE(probe({"--text", "aaa", "--keep", kept}), 2);
+    QCOMPARE(probe({"--text", "aaaaaaaa", "--keep", kept}), 2);
     QVERIFY(std::filesystem::exists(kept + "/b/logits.npy"));
   }
 
   void aThirdEngineRunsTheCopies() {
     engines_.setUp("mine", "echo 'no such layer' >&2; exit 1");
-    QCOMPARE(probe({"--text", "aaa", "--engine", "mine"}), 1);
+    QCOMPARE(probe({"--text", "aaaaaaaa", "--engine", "mine"}), 1);
     QVERIFY(says("transformers 1.0") && says("mine 1.0 refused it: no such layer"));
     QCOMPARE(run({"engines"}), 0);
     QVERIFY(says("mine 1.0") && !says("engines.sh"));

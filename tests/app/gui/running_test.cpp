@@ -83,7 +83,7 @@ private slots:
       auto& chart = ui.find<CurveChart>("layerErrors");
       ui.click(chart, {chart.width() - 20, chart.height() / 2});
       QCOMPARE(ui.line("pairName"), "layers.5.output");
-      QVERIFY(ui.line("headline").contains("layers.2.attention"));
+      QCOMPARE(ui.line("headline"), "Different: they first part in layer 2's attention");
 
       emit ui.window().workspace().tabCloseRequested(1);
       ui.settle();
@@ -146,6 +146,37 @@ private slots:
     ui.press(ui.window().workspace().page().list(), Qt::Key_Down);
     ui.clickButton("Open Comparison");
     QVERIFY(ui.line("headline").startsWith("Faulty"));
+  }
+
+  void theActivationsOfASoundCopyDoNotDiverge() {
+    const std::vector<std::string> paths = writeCopies();
+    source_.writeFor(paths[0]);
+    source_.withNoise(0.01F).writeFor(paths[2]);
+    WindowDriver ui;
+    compare(ui, {paths[0], paths[2]});
+    ui.clickButton("Run Both");
+    ui.clickButton("Open Its Activations");
+    QVERIFY(ui.line("pairName").startsWith("layers.") && ui.line("headline").startsWith("Faithful"));
+  }
+
+  void aLineupPicksNothingOnceAFileHasChanged() {
+    const std::vector<std::string> paths = writeCopies();
+    WindowDriver ui;
+    compare(ui, paths);
+    ui.type(ui.find<QLineEdit>("sizeLimit"), "1 GB");
+    QVERIFY(ui.line("headline").startsWith("Best"));
+    std::filesystem::copy_file(paths[3], paths[1], std::filesystem::copy_options::overwrite_existing);
+    QTRY_VERIFY_WITH_TIMEOUT(ui.line("headline").contains("has changed on disk"), 60'000);
+  }
+
+  void aCancelledLineupPicksNothing() {
+    WindowDriver ui;
+    compare(ui, writeCopies());
+    ui.type(ui.find<QLineEdit>("sizeLimit"), "1 GB");
+    ui.window().workspace().page().goTo({.imatrix = folder_.path("imatrix")});
+    ui.window().session().jobs().cancelAll();
+    ui.settle();
+    QVERIFY(ui.line("headline").startsWith("Cancelled"));
   }
 
   void aFolderOfCopiesOpensAsALineup() {

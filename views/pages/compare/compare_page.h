@@ -34,6 +34,7 @@ public:
   void setSides(const Location& location);
   /// Takes the runs of its two models from a line-up.
   void setProbe(std::shared_ptr<const Probe> probe) { live_.setProbe(std::move(probe)); }
+  void setJudgedRun(const LiveComparison::Runs& runs) { live_.setJudgedRun(runs); }
 
   std::vector<int> documents() const override;
   bool isReady() const override;

@@ -49,7 +49,7 @@ OutputsView::OutputsView(LiveComparison& live, JobQueue& jobs, std::function<Pro
   QHBoxLayout* row = addControlRow(column);
   row->addWidget(controls_);
   row->addSpacing(theme::kMargin);
-  row->addWidget(engines_, 1);
+  row->addWidget(details_, 1);
   column->addWidget(pane_, 1);
 
   connect(controls_, &RunControls::ran, &live_, &LiveComparison::setProbe);
@@ -138,10 +138,10 @@ void OutputsView::refresh() {
   if (const auto message = obstacle(); message || !runs) {
     title_ = {{{}, tr("Do A and B give the same answers?")}};
     measures_ = {{tr("llama.cpp runs a GGUF, and transformers a folder")}};
-    engines_->setFacts({});
+    details_->setFacts({});
     pane_->showMessage(message.value_or(StatePane::Message()));
   } else {
-    engines_->setFacts({{"A", qt(runs->of(kA).end.engine)}, {"B", qt(runs->of(kB).end.engine)}});
+    showDetails(*runs);
     showHeading(*runs);
     showErrors(*runs);
     showLargestActivations(*runs);
@@ -160,15 +160,22 @@ void OutputsView::showHeading(const Runs& runs) {
       facts.append({side == kA ? "A:" : "B:", qt(finding.message), true});
   facts.append({tr("Mean KL"), qt(rounded(copy.meanKl.value_or(NAN), 2))});
   facts.append({tr("Same top token"), qt(copy.sameTopText())});
-  const auto perplexityText = [&](size_t side) {
-    return qt(rounded(perplexityOf(runs.of(side).predictions).value_or(NAN), 4));
-  };
-  if (runs.probe->ids.size() > 1)
-    facts.append({tr("Perplexity"), perplexityText(kA) + " → " + perplexityText(kB)});
-  facts.append({tr("Tokens"), qt(groupDigits(std::ssize(runs.probe->ids)))});
-  if (runs.probe->tokensLeftOut > 0) facts.append({qt(runs.probe->cutText())});
   if (!copy.agreement.caveat.empty()) facts.append({qt(copy.agreement.caveat)});
   measures_ = facts;
+}
+
+void OutputsView::showDetails(const Runs& runs) {
+  const Probe& probe = *runs.probe;
+  QList<TextLine::Fact> facts{{tr("Tokens"), qt(groupDigits(std::ssize(probe.ids)))}};
+  if (probe.tokensLeftOut > 0)
+    facts.append(
+        {tr("of %1, for lack of context").arg(qt(groupDigits(std::ssize(probe.ids) + probe.tokensLeftOut)))});
+  const auto ofA = perplexityOf(runs.of(kA).predictions);
+  const auto ofB = perplexityOf(runs.of(kB).predictions);
+  if (ofA && ofB)
+    facts.append({tr("Perplexity"), qt(fmt::format("{} → {}", rounded(*ofA, 4), rounded(*ofB, 4)))});
+  for (const size_t side : {kA, kB}) facts.append({side == kA ? "A" : "B", qt(runs.of(side).end.engine)});
+  details_->setFacts(facts);
 }
 
 void OutputsView::showErrors(const Runs& runs) {
@@ -254,10 +261,7 @@ void OutputsView::chooseLayer(int layer) {
 void OutputsView::openActivations() {
   const std::optional<Runs> runs = live_.runs();
   if (!runs) return;
-  const Agreement& agreement = runs->copy().agreement;
-  const bool isOfAttention = agreement.layer == layer_ && agreement.place == Agreement::Place::Attention;
-  emit activationsWanted(*runs,
-                         isOfAttention ? ProbeFiles::attentionOf(layer_) : ProbeFiles::outputOf(layer_));
+  emit activationsWanted(*runs, runs->copy().agreement.stepOf(layer_));
 }
 
 }  // namespace loupe

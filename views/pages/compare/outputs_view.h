@@ -40,6 +40,7 @@ private:
   /// Why there is no result to show, if there is none.
   std::optional<StatePane::Message> obstacle() const;
   void showHeading(const Runs& runs);
+  void showDetails(const Runs& runs);
   void showErrors(const Runs& runs);
   void showLargestActivations(const Runs& runs);
   void showText(const Runs& runs);
@@ -49,7 +50,7 @@ private:
 
   LiveComparison& live_;
   RunControls* controls_;
-  TextLine* engines_ = new TextLine;
+  TextLine* details_ = new TextLine;
   QList<TextLine::Fact> title_;
   QList<TextLine::Fact> measures_;
   TextLine* layerText_ = new TextLine;

@@ -58,6 +58,7 @@ LineupPage::LineupPage(Session& session, std::vector<int> documents)
   connect(&live_, &LiveLineup::changed, this, &LineupPage::refresh);
   connect(limit_, &QLineEdit::textChanged, this, &LineupPage::refresh);
   connect(controls_, &RunControls::ran, &live_, &LiveLineup::setProbe);
+  connect(controls_, &RunControls::ran, this, &LineupPage::ran);
   connect(controls_, &RunControls::stateChanged, this, &LineupPage::refresh);
   connect(table_, &LineupTable::currentCopyChanged, this, &LineupPage::followCurrent);
   connect(table_, &ListTable::activated, this, [this] { openCurrent({}); });
@@ -84,6 +85,11 @@ QString LineupPage::nameOf(int document) const {
 
 QString LineupPage::title() const {
   return tr("%1 copies of %2").arg(live_.copyCount()).arg(nameOf(live_.documents().front()));
+}
+
+void LineupPage::takeChoicesOf(const LineupPage& other) {
+  limit_->setText(other.limit_->text());
+  live_.setImatrix(other.imatrixPath());
 }
 
 QLayout* LineupPage::makeHeading() {
@@ -151,43 +157,43 @@ void LineupPage::refresh() {
   for (const int id : std::span(live_.documents()).subspan(1)) names << nameOf(id);
   const QStringList labels = tellingPartsOf(names);
   // Without a limit the finest copy would win, which tells nothing.
-  const bool picks = limit() && live_.pendingCount() == 0;
+  const bool picks = limit() && hindrance().value.isEmpty();
   const auto best = picks ? live_.ranking().bestWithin(limit().value_or(0)) : std::nullopt;
   table_->display(names, labels, best);
   chart_->display(live_.ranking(), labels, limit());
   for (LayerMap* map : maps_) map->rescale();
-  refreshHeading(names, best);
+  headline_->setFacts({hindrance().value.isEmpty() ? TextLine::Fact{{}, answer(names, best)} : hindrance()});
   refreshRunState();
   describeImatrixChoice(*imatrix_->defaultAction(), imatrixPath().has_value());
-
-  bool isAnyCancelled = false;
-  for (size_t copy = 0; copy < live_.copyCount(); ++copy)
-    isAnyCancelled = isAnyCancelled || live_.comparisonOf(copy).failure().value_or(JobFailure()).cancelled;
-  resume_->setVisible(isAnyCancelled);
+  resume_->setVisible(live_.isAnyCancelled());
 }
 
-void LineupPage::refreshHeading(const QStringList& names, std::optional<size_t> best) {
-  const Lineup& ranking = live_.ranking();
-  const QString measure = titleOf(ranking.measure());
-  const QString within = limit_->text().trimmed().toDouble() > 0 ? qt(humanBytes(limit().value_or(0)))
-                                                                 : limit_->text().trimmed();
-  const int64_t sound = std::ranges::count(ranking.entries(), true, &LineupEntry::isSound);
+TextLine::Fact LineupPage::hindrance() const {
+  if (const Document* stale = live_.staleDocument())
+    return {{}, tr("%1 has changed on disk; F5 reloads it").arg(nameOf(stale->id)), true};
   if (live_.pendingCount() > 0)
-    headline_->setText(tr("Comparing %1 of %2 copies…").arg(live_.pendingCount()).arg(names.size()));
-  else if (best)
-    headline_->setText(tr("Best within %1: %2, at %3 with a %4 of %5")
-                           .arg(within, names[static_cast<int>(*best)],
-                                qt(humanBytes(ranking.entries()[*best].bytes)),
-                                ranking.measure() == Lineup::Measure::Error ? tr("weight error") : measure,
-                                qt(rounded(ranking.lossOf(*best).value_or(0), 2))));
-  else if (limit())
-    headline_->setText(tr("No sound copy fits within %1").arg(within));
-  else if (!within.isEmpty())
-    headline_->setFacts({{{}, tr("A size limit is a number and a unit, such as 100 MB or 4 GiB"), true}});
-  else
-    headline_->setText(tr("%1 of %2 copies kept the model; give a size limit to pick the best")
-                           .arg(sound)
-                           .arg(names.size()));
+    return {{}, tr("Comparing %1 of %2 copies…").arg(live_.pendingCount()).arg(live_.copyCount())};
+  if (live_.isAnyCancelled()) return {{}, tr("Cancelled before all the copies were compared")};
+  if (!limit() && !limit_->text().trimmed().isEmpty())
+    return {{}, tr("A size limit is a number and a unit, such as 100 MB or 4 GiB"), true};
+  return {};
+}
+
+QString LineupPage::answer(const QStringList& names, std::optional<size_t> best) const {
+  const Lineup& ranking = live_.ranking();
+  const std::optional<int64_t> bytes = limit();
+  if (!bytes) {
+    const int64_t sound = std::ranges::count(ranking.entries(), true, &LineupEntry::isSound);
+    return tr("%1 of %2 copies kept the model; give a size limit to pick the best")
+        .arg(sound)
+        .arg(names.size());
+  }
+  // The limit is given in the unit of the table, whatever was typed.
+  const QString within = qt(humanBytes(*bytes));
+  if (!best) return tr("No copy that is known to be sound fits within %1").arg(within);
+  return tr("Best within %1: %2 (%3, %4 %5)")
+      .arg(within, names[static_cast<int>(*best)], qt(humanBytes(ranking.entries()[*best].bytes)),
+           titleOf(ranking.measure()), qt(rounded(ranking.lossOf(*best).value_or(0), 2)));
 }
 
 void LineupPage::refreshRunState() {

@@ -28,6 +28,8 @@ public:
 
   const LiveLineup& live() const { return live_; }
   QString title() const;
+  /// Its size limit and its importance matrix.
+  void takeChoicesOf(const LineupPage& other);
 
   std::vector<int> documents() const override { return live_.documents(); }
   bool isReady() const override { return !live_.models().empty(); }
@@ -39,6 +41,7 @@ public:
 signals:
   /// The user wants to see this one in full, and there perhaps a tensor.
   void comparisonWanted(const loupe::LiveComparison& live, const loupe::Location& location);
+  void ran(const std::shared_ptr<const loupe::Probe>& probe);
   /// The same documents with another in front.
   void sourceChosen(const std::vector<int>& documents);
 
@@ -53,7 +56,9 @@ private:
   std::optional<int64_t> limit() const;
 
   void refresh();
-  void refreshHeading(const QStringList& names, std::optional<size_t> best);
+  /// Why nothing can be said of all the copies just now. Its text is empty if something can.
+  TextLine::Fact hindrance() const;
+  QString answer(const QStringList& names, std::optional<size_t> best) const;
   void refreshRunState();
   void followCurrent();
   void openCurrent(const Location& location);

@@ -56,6 +56,15 @@ void blame(int first, const DumpOrder& order, Divergence& found, Comparison& com
   for (const int suspect : suspects) comparison.pairs[suspect].suspicion = Suspicion{kind, found.calmError};
 }
 
+Verdict verdictOfRun(const Outputs& run) {
+  Verdict::Kind kind = Verdict::Kind::NotJudged;
+  if (run.standing == Standing::Kept) kind = Verdict::Kind::Faithful;
+  if (run.standing == Standing::Changed) kind = Verdict::Kind::Different;
+  return {kind,
+          Verdict::Ground::Divergence,
+          {run.reason, "the errors here are over whole tensors, where a few tokens can outweigh the rest"}};
+}
+
 }  // namespace
 
 void traceDivergence(Comparison& comparison) {
@@ -70,6 +79,12 @@ void traceDivergence(Comparison& comparison) {
   const DumpOrder order(comparison, std::move(found.pairs));
   found.order = order.basis();
   found.pairs = order.pairs();
+  if (const auto& run = comparison.options.judgedRun) {
+    for (const int number : found.pairs)
+      if (comparison.pairs[number].source.tensor->name == run->firstWrongStep) found.jump = number;
+    comparison.divergence = std::move(found);
+    return;
+  }
   found.harmlessError = harmlessErrorOf(comparison, found.pairs);
   std::optional<int> first;
   for (const int number : found.pairs) {
@@ -97,6 +112,7 @@ std::string_view orderText(Divergence::Order order) {
 
 std::optional<Verdict> verdictOnDumps(const Comparison& comparison) {
   if (!comparison.divergence) return std::nullopt;
+  if (const auto& run = comparison.options.judgedRun) return verdictOfRun(*run);
   const Divergence& found = *comparison.divergence;
   const std::string basis = fmt::format("taken as activations, {}", orderText(found.order));
   if (found.jump) {

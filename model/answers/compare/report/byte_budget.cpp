@@ -14,10 +14,12 @@ namespace {
 constexpr std::array kLadder{DType::Q3_K, DType::IQ4_XS, DType::Q4_K, DType::IQ4_NL, DType::Q5_K,
                              DType::Q5_0, DType::Q5_1,   DType::Q6_K, DType::Q8_0};
 
-double sensitivityOf(ModuleKind kind) {
+/// Some kinds have large inputs, which a plain error misses.
+double sensitivityOf(ModuleKind kind, const Pair& pair) {
+  const size_t column = pair.weightedError() ? 2 : 1;
   for (const Facts::Row& row : facts("sensitivities", "sensitivities").rows())
     if (moduleKindOf(fmt::format("{}.weight", row[0])) == kind)
-      return parseNumber<double>(row[1]).value_or(1);
+      return parseNumber<double>(row[column]).value_or(1);
   return 1;
 }
 
@@ -58,17 +60,17 @@ std::vector<Spender> spendersOf(std::span<const Pair* const> pairs, const Checkp
     tensorsOfKind[kindOf(tensor)] += tensor.shape.size() > 1 ? 1 : 0;
 
   // A stack of experts may have a pair for each.
-  std::map<const TensorInfo*, std::vector<double>> squaredErrors;
-  for (const Pair* pair : pairs)
-    if (const double error = pair->weightedError().value_or(pair->error()); std::isfinite(error))
-      squaredErrors[pair->converted.tensor].push_back(error * error);
+  std::map<const TensorInfo*, std::vector<const Pair*>> pairsOfTensor;
+  for (const Pair* pair : pairs) pairsOfTensor[pair->converted.tensor].push_back(pair);
 
   std::vector<Spender> spenders;
-  for (const auto& [tensor, squares] : squaredErrors) {
+  for (const auto& [tensor, pieces] : pairsOfTensor) {
+    double squares = 0;
+    for (const Pair* piece : pieces) squares += std::pow(piece->weightedError().value_or(piece->error()), 2);
     const ModuleKind kind = kindOf(*tensor);
-    const double meanSquare =
-        std::reduce(squares.begin(), squares.end()) / static_cast<double>(squares.size());
-    spenders.push_back({tensor, meanSquare * sensitivityOf(kind) / tensorsOfKind[kind]});
+    const double share =
+        squares / std::ssize(pieces) * sensitivityOf(kind, *pieces.front()) / tensorsOfKind[kind];
+    if (std::isfinite(share)) spenders.push_back({tensor, share});
   }
   return spenders;
 }

@@ -14,6 +14,19 @@ namespace loupe {
 
 class Importance;
 
+/// What came of running both models.
+struct Outputs {
+  Standing standing = Standing::Unchecked;
+  /// Whether one ran, and the other's engine refused it.
+  bool isOneRefused = false;
+  /// "they first part in layer 17's attention"
+  std::string reason;
+  /// "mean KL 0.058, the same top token at 88% of 256 positions"
+  std::string measures;
+  /// The name of the activations in which they first part. It may be empty.
+  std::string firstWrongStep;
+};
+
 struct CompareOptions {
   std::optional<double> absoluteTolerance;
   std::optional<double> largestRelativeRmse;
@@ -32,6 +45,8 @@ struct CompareOptions {
   std::shared_ptr<const Importance> importance;
   /// Dumps of activations ran in the order in which their files were written.
   bool ordersByTime = false;
+  /// Set if they are the activations of a run. It has judged them token by token, which is better.
+  std::optional<Outputs> judgedRun;
 };
 
 /// How the error between two dumps of activations grows as the model runs.
@@ -55,17 +70,6 @@ struct Divergence {
 struct HeadCounts {
   int64_t heads = 0;
   int64_t keyValueHeads = 0;
-};
-
-/// What came of running both models.
-struct Outputs {
-  Standing standing = Standing::Unchecked;
-  /// Whether one ran, and the other's engine refused it.
-  bool isOneRefused = false;
-  /// "they first part in layer 17's attention"
-  std::string reason;
-  /// "mean KL 0.058, the same top token at 88% of 256 positions"
-  std::string measures;
 };
 
 struct Comparison {

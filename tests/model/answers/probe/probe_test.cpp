@@ -1,6 +1,7 @@
 #include <QTest>
 
 #include "model/answers/probe/probe.h"
+#include "tests/support/edits.h"
 #include "tests/support/fake_engines.h"
 
 namespace loupe::test {
@@ -91,6 +92,33 @@ private slots:
 
   void aLittleMoreThanUsualIsNotJudged() {
     QCOMPARE(runOf(source_.withNoise(0.04F)).agreement.kind, Kind::NotJudged);
+  }
+
+  void aFewTokensGiveNoVerdict() {
+    const Trace trace = Trace::random(2);
+    trace.writeFor(paths_[0]);
+    trace.withNoise(0.5F).writeFor(paths_[1]);
+    QCOMPARE(probeModels({.models = request().models, .ids = {1, 2}}, {}).runs[1].agreement.kind,
+             Kind::NotJudged);
+  }
+
+  void anExactConversionMayLoseOnlyWhatTheEngineDoes() {
+    paths_[1] = Conversion::ofLlama().write(folder_)[1];
+    const std::string halved = folder_.path("halved");
+    saveCopy(paths_[0], {{Edit::Kind::Cast, "BF16"}}, {.path = halved});
+    paths_[0] = halved;
+    source_.writeFor(halved);
+    Trace trace = source_;
+    scale(trace.attentionOf(3), 1.01F);
+    QCOMPARE(runOf(trace).agreement.layer, 3);
+  }
+
+  void shardsWithoutAnIndexAreNotBlamedForWhatTheyLack() {
+    folder_.write("shards/config.json", "{}");
+    folder_.write("shards/model-00002-of-00002.safetensors", safetensorsFile({{"b"}}));
+    const ModelPtr model =
+        openModel(folder_.write("shards/model-00001-of-00002.safetensors", safetensorsFile({{"a"}})));
+    QVERIFY(errorOf([&] { probeModels({.models = {model}, .ids = {1}}, {}); }).contains("needs an index"));
   }
 
   void aFaultIsFoundInItsHalfOfItsLayer() {
