@@ -82,7 +82,9 @@ def join_tests(tests: list[Job], build: Path) -> list[Job]:
 
 
 def jobs_for(build: Path) -> list[Job]:
-    sources = {ROOT / name for name in output_of("git", "-C", ROOT, "ls-files", "*.cpp", ":!engines").splitlines()}
+    sources = {
+        ROOT / name for name in output_of("git", "-C", ROOT, "ls-files", "*.cpp", ":!engines").splitlines()
+    }
     unchecked = set(sources)
     checking, parsing, tests = [], [], []
     for entry in json.loads((build / "compile_commands.json").read_text()):

@@ -101,7 +101,9 @@ class Recorder:
         if values.numel() == self.tokens * values.shape[-1]:
             np.save(self.folder / f"{name}.npy", values.reshape(self.tokens, -1).float().numpy())
 
-    def enter_layer(self, number: int, _layer: object, inputs: tuple[Any, ...], named: dict[str, Any]) -> None:
+    def enter_layer(
+        self, number: int, _layer: object, inputs: tuple[Any, ...], named: dict[str, Any]
+    ) -> None:
         self.layer_input = inputs[0] if inputs else named["hidden_states"]
         if number == 0:
             self.save("embedding", self.layer_input)
@@ -145,10 +147,20 @@ def main(arguments: list[str]) -> int:
     os.environ["TMPDIR"] = os.getcwd()
     sys.addaudithook(refuse_network)
     try:
-        run(Path(weights), [int(word) for word in Path(ids_file).read_text().split()], Path(folder), int(threads))
+        run(
+            Path(weights),
+            [int(word) for word in Path(ids_file).read_text().split()],
+            Path(folder),
+            int(threads),
+        )
     except Exception as failure:
-        cause = " ".join(str(failure).replace(str(Path("model").absolute()), str(Path(weights).parent)).split())
-        print(cause if isinstance(failure, ValueError | OSError) else f"{type(failure).__name__}: {cause}", file=sys.stderr)
+        cause = " ".join(
+            str(failure).replace(str(Path("model").absolute()), str(Path(weights).parent)).split()
+        )
+        print(
+            cause if isinstance(failure, ValueError | OSError) else f"{type(failure).__name__}: {cause}",
+            file=sys.stderr,
+        )
         return 1
     return 0
 

@@ -36,7 +36,9 @@ class Trial:
         subprocess.run([self.programs / program, *arguments], check=True, capture_output=True)
 
     def ask(self, *arguments: str | Path) -> Any:
-        return json.loads(subprocess.run([self.cli, *arguments, "--json"], capture_output=True, check=False).stdout)
+        return json.loads(
+            subprocess.run([self.cli, *arguments, "--json"], capture_output=True, check=False).stdout
+        )
 
     def kl_with(self, *flags: str) -> float:
         self.run("llama-quantize", "--imatrix", self.imatrix, *flags, self.model, self.copy, "Q8_0")
@@ -47,7 +49,9 @@ class Trial:
         pairs = self.ask("compare", self.model, self.copy, "--imatrix", self.imatrix)["pairs"]
         chosen = [pair for pair in pairs if re.search(pattern, pair["a"])]
         measures = ("rel_rmse", "weighted_rel_rmse")
-        return [statistics.mean((pair[each] or pair["rel_rmse"]) ** 2 for pair in chosen) for each in measures]
+        return [
+            statistics.mean((pair[each] or pair["rel_rmse"]) ** 2 for pair in chosen) for each in measures
+        ]
 
     def sensitivities(self) -> dict[str, list[float]]:
         names = [tensor["name"] for tensor in self.ask("info", self.model)["tensors"]]
@@ -64,14 +68,19 @@ class Trial:
                 kl = self.kl_with(flag, f"{pattern}=q4_0" if flag == "--tensor-type" else "q4_0")
                 found[kind] = [(kl - calm) / error for error in self.mean_squared_errors(pattern)]
         units = found["ffn_down"]
-        return {kind: [value / unit for value, unit in zip(both, units, strict=True)] for kind, both in found.items()}
+        return {
+            kind: [value / unit for value, unit in zip(both, units, strict=True)]
+            for kind, both in found.items()
+        }
 
 
 def main(cli: str, programs: str, text: str, *models: str) -> None:
     by_kind: dict[str, list[list[float]]] = {}
     for model in models:
         with tempfile.TemporaryDirectory() as folder:
-            for kind, both in Trial(cli, Path(programs), text, Path(model), Path(folder)).sensitivities().items():
+            for kind, both in (
+                Trial(cli, Path(programs), text, Path(model), Path(folder)).sensitivities().items()
+            ):
                 by_kind.setdefault(kind, []).append(both)
     rows = []
     for kind, of_models in by_kind.items():

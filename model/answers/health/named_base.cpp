@@ -1,8 +1,8 @@
 #include "model/answers/health/named_base.h"
 
 #include "model/base/text/text.h"
-#include "model/reading/remote/hub_listing.h"
 #include "model/reading/decode/stored_tensor.h"
+#include "model/reading/remote/hub_listing.h"
 
 namespace loupe {
 namespace {

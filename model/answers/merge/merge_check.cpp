@@ -149,7 +149,8 @@ public:
   }
 
 private:
-  void checkInPair(const Adapter::Target& target, const TensorPtr& update, const AdapterFit::Match& match, const Pair& pair, TargetMerge& result, const Work& work) const {
+  void checkInPair(const Adapter::Target& target, const TensorPtr& update, const AdapterFit::Match& match,
+                   const Pair& pair, TargetMerge& result, const Work& work) const {
     for (const PairSide& side : pair.sides())
       if (!side.tensor->caveat.empty()) throw Error("its weight is {}", side.tensor->caveat);
 
