@@ -150,7 +150,7 @@ std::vector<llama_token> readIds(const char* path, int vocabulary) {
   return ids;
 }
 
-/// Returns the logits of each token, in rows.
+/// Returns the logits of each token, in rows. These calls are deprecated, but older builds have no others.
 const float* decode(llama_context* context, std::span<llama_token> ids) {
   std::vector<int8_t> wantsLogits(ids.size(), 1);
   llama_batch batch = llama_batch_get_one(ids.data(), static_cast<int>(ids.size()));

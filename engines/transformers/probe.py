@@ -11,7 +11,12 @@ import sys
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from torch import Tensor
+    from torch.nn import Module
+    from transformers import PreTrainedModel
 
 FEED_FORWARD_NAMES = ("mlp", "feed_forward", "block_sparse_moe", "ffn")
 
@@ -22,7 +27,7 @@ def refuse_network(event: str, _arguments: tuple[object, ...]) -> None:
 
 
 def link_model(weights: Path, folder: Path) -> None:
-    """Only the config and these weights are linked. So transformers takes no other weights, and sees no code."""
+    """Links only the config and these weights, so transformers takes no others and sees no code."""
     folder.mkdir()
     (folder / "config.json").symlink_to(weights.parent / "config.json")
     is_index = weights.suffix == ".json"
@@ -36,7 +41,7 @@ def link_model(weights: Path, folder: Path) -> None:
     (folder / (f"{name}.index.json" if is_index else name)).symlink_to(weights)
 
 
-def load(folder: Path) -> Any:
+def load(folder: Path) -> PreTrainedModel:
     import torch
     import transformers
 
@@ -69,7 +74,7 @@ def load(folder: Path) -> Any:
     return model.eval()
 
 
-def layers_of(model: Any) -> list[Any]:
+def layers_of(model: PreTrainedModel) -> list[Module]:
     import torch
 
     count = getattr(model.config.get_text_config(), "num_hidden_layers", None)
@@ -81,11 +86,13 @@ def layers_of(model: Any) -> list[Any]:
 
 
 class Recorder:
-    """Saves the residual stream before the first layer, after each layer, and between a layer's two halves."""
+    """Saves the residual stream before the first layer, after each, and between a layer's two halves."""
 
-    def __init__(self, layers: list[Any], tokens: int, folder: Path) -> None:
+    def __init__(self, layers: list[Module], tokens: int, folder: Path) -> None:
         self.layer_count, self.tokens, self.folder = len(layers), tokens, folder
-        self.layer_input = self.norm_input = self.norm_output = None
+        self.layer_input: Tensor | None = None
+        self.norm_input: Tensor | None = None
+        self.norm_output: Tensor | None = None
         for number, layer in enumerate(layers):
             layer.register_forward_pre_hook(partial(self.enter_layer, number), with_kwargs=True)
             layer.register_forward_hook(partial(self.leave_layer, number))
@@ -95,31 +102,33 @@ class Recorder:
                 elif name in FEED_FORWARD_NAMES:
                     part.register_forward_pre_hook(partial(self.enter_feed_forward, number))
 
-    def save(self, name: str, values: Any) -> None:
+    def save(self, name: str, values: Tensor) -> None:
         import numpy as np
 
         if values.numel() == self.tokens * values.shape[-1]:
             np.save(self.folder / f"{name}.npy", values.reshape(self.tokens, -1).float().numpy())
 
     def enter_layer(
-        self, number: int, _layer: object, inputs: tuple[Any, ...], named: dict[str, Any]
+        self, number: int, _layer: object, inputs: tuple[Tensor, ...], named: dict[str, Any]
     ) -> None:
         self.layer_input = inputs[0] if inputs else named["hidden_states"]
         if number == 0:
             self.save("embedding", self.layer_input)
 
-    def leave_norm(self, _norm: object, inputs: tuple[Any, ...], output: Any) -> None:
+    def leave_norm(self, _norm: object, inputs: tuple[Tensor, ...], output: Tensor) -> None:
         self.norm_input, self.norm_output = inputs[0], output
 
-    def enter_feed_forward(self, number: int, _part: object, inputs: tuple[Any, ...]) -> None:
+    def enter_feed_forward(self, number: int, _part: object, inputs: tuple[Tensor, ...]) -> None:
         if not inputs:
             return
         stream = self.norm_input if inputs[0] is self.norm_output else inputs[0]
         # Where the two halves run side by side, nothing lies between them.
-        if stream is not self.layer_input:
+        if stream is not None and stream is not self.layer_input:
             self.save(f"layers.{number}.attention", stream)
 
-    def leave_layer(self, number: int, _layer: object, _inputs: object, output: Any) -> None:
+    def leave_layer(
+        self, number: int, _layer: object, _inputs: object, output: Tensor | tuple[Tensor, ...]
+    ) -> None:
         self.save(f"layers.{number}.output", output[0] if isinstance(output, tuple | list) else output)
         print((number + 1) / self.layer_count, flush=True)
 

@@ -35,10 +35,9 @@ class Trial:
     def run(self, program: str, *arguments: str | Path) -> None:
         subprocess.run([self.programs / program, *arguments], check=True, capture_output=True)
 
-    def ask(self, *arguments: str | Path) -> Any:
-        return json.loads(
-            subprocess.run([self.cli, *arguments, "--json"], capture_output=True, check=False).stdout
-        )
+    def ask(self, *arguments: str | Path) -> dict[str, Any]:
+        answer = subprocess.run([self.cli, *arguments, "--json"], capture_output=True, check=False)
+        return dict(json.loads(answer.stdout))
 
     def kl_with(self, *flags: str) -> float:
         self.run("llama-quantize", "--imatrix", self.imatrix, *flags, self.model, self.copy, "Q8_0")

@@ -48,9 +48,8 @@ def main(cli, perplexity, a, b, text):
                 )
 
             (own, disk, memory), (peer,) = medians(lambda c=command: watched(c, ours), two_passes, rounds=3)
-        print(
-            f"{tokens} tokens: {own:.0f} ms, {memory:.0f} MB, {disk:.0f} MB of disk; {own / peer:.2f}x the peer's {peer:.0f} ms"
-        )
+        print(f"{tokens} tokens: {own:.0f} ms, {memory:.0f} MB, {disk:.0f} MB of disk")
+        print(f"  {own / peer:.2f}x the peer's {peer:.0f} ms")
 
 
 if __name__ == "__main__":

@@ -67,8 +67,10 @@ public:
       return notJudged(fmt::format("how much {} costs is not known", noise_.unknownDtype));
 
     Agreement agreement = judgeErrors();
-    for (int layer = 0; layer < std::ssize(layers_); ++layer)
+    for (int layer = 0; layer < std::ssize(layers_); ++layer) {
       agreement.usualErrors.push_back(usualAfter(layer));
+      agreement.usualUpdateErrors.push_back(kUpdateAtMost * noiseSoFar_[layer]);
+    }
     return agreement;
   }
 

@@ -24,6 +24,8 @@ struct Agreement {
   std::string caveat;
   /// For each layer, about the most error that rounding leaves after it. Empty if that is not known.
   std::vector<double> usualErrors;
+  /// The same for what the layer adds to the stream.
+  std::vector<double> usualUpdateErrors;
 
   /// The step of the probe's files that shows that layer best.
   std::string stepOf(int shownLayer) const;

@@ -28,10 +28,13 @@ double heatOfKl(double kl) {
 }
 
 std::string errorText(const ModelRun& run, int layer) {
-  const std::vector<double>& usual = run.agreement.usualErrors;
-  const std::string text = "error " + rounded(run.errors.layers[layer].whole.stream, 2);
-  return layer < std::ssize(usual) ? fmt::format("{}, usually up to {}", text, rounded(usual[layer], 2))
-                                   : text;
+  const auto textOf = [&](double error, const std::vector<double>& usual) {
+    if (usual.empty()) return rounded(error, 2);
+    return fmt::format("{} (limit {})", rounded(error, 2), rounded(usual[layer], 2));
+  };
+  const StepError& error = run.errors.layers[layer].whole;
+  return fmt::format("error {}; in what it adds {}", textOf(error.stream, run.agreement.usualErrors),
+                     textOf(error.update, run.agreement.usualUpdateErrors));
 }
 
 }  // namespace

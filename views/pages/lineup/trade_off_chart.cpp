@@ -14,6 +14,21 @@ QRectF boxAround(QPointF place, double radius) {
   return {place - QPointF(radius, radius), QSizeF(2 * radius, 2 * radius)};
 }
 
+/// At 1, 2 and 5 in each decade, or only at 1 if there are many. The range is of exponents.
+Ticks logarithmicTicks(Interval range) {
+  constexpr double kMostFineDecades = 3;
+  Ticks ticks;
+  for (auto decade = static_cast<int>(std::floor(range.low)); decade <= range.high; ++decade) {
+    for (const int digit : {1, 2, 5}) {
+      const double exponent = decade + std::log10(digit);
+      const bool hasRoom = digit == 1 || range.high - range.low <= kMostFineDecades;
+      if (hasRoom && exponent >= range.low && exponent <= range.high)
+        ticks.push_back({shareOf(exponent, range), qt(rounded(std::pow(10, exponent), 4))});
+    }
+  }
+  return ticks;
+}
+
 }  // namespace
 
 QString titleOf(Lineup::Measure measure) {
@@ -47,8 +62,9 @@ void TradeOffChart::fitRanges() {
     if (const double loss = lineup_.lossOf(copy).value_or(0); loss > 0)
       losses_ = {std::min(losses_.low, std::log10(loss)), std::max(losses_.high, std::log10(loss))};
   }
-  losses_ = losses_.low > losses_.high ? Interval{-3, 0}
-                                       : Interval{std::floor(losses_.low), std::floor(losses_.high) + 1};
+  if (losses_.low > losses_.high) losses_ = {-2, -1};
+  constexpr double kRoomInDecades = 0.25;
+  losses_ = {losses_.low - kRoomInDecades, losses_.high + kRoomInDecades};
   if (bytes.high == 0) bytes = {0, 1};
   const int power = std::clamp(static_cast<int>(std::log2(bytes.high) / 10), 1, 3);
   unitBytes_ = std::exp2(10 * power);
@@ -77,9 +93,7 @@ std::optional<QPointF> TradeOffChart::placeOf(size_t copy) const {
 
 void TradeOffChart::drawAxes(QPainter& painter) const {
   const Ticks bottom = valueTicks(sizes_, std::max(2, static_cast<int>(plotArea().width() / 70)));
-  Ticks left;
-  for (auto exponent = static_cast<int>(losses_.low); exponent <= losses_.high; ++exponent)
-    left.push_back({shareOf(exponent, losses_), qt(rounded(std::pow(10, exponent), 4))});
+  const Ticks left = logarithmicTicks(losses_);
   paintGrid(painter, plotArea(), bottom, left, palette());
   paintBottomAxis(painter, plotArea(), bottom, palette());
   paintLeftAxis(painter, plotArea(), left, palette());
@@ -158,7 +172,8 @@ void TradeOffChart::drawLabels(QPainter& painter) const {
          {QPoint(gap, -line * 3 / 4), QPoint(left, -line / 4), QPoint(gap, 0), QPoint(gap, -line * 5 / 4),
           QPoint(left, 0), QPoint(left, -line), QPoint(gap, line / 2), QPoint(left, line / 2)}) {
       const QRect box(place->toPoint() + offset, size);
-      if (taken.intersects(box) || box.left() < plotArea().left() || box.right() > width()) continue;
+      if (taken.intersects(box) || box.left() < plotArea().left() || box.right() > plotArea().right())
+        continue;
       painter.setPen(lineup_.betterThan(copy) ? theme::faintText(palette()) : palette().text().color());
       painter.drawText(box, Qt::AlignLeft, label);
       taken += box;
