@@ -1,4 +1,7 @@
+#include <algorithm>
+#include <cmath>
 #include <ostream>
+#include <ranges>
 
 #include "app/cli/command.h"
 #include "app/cli/findings_report.h"

@@ -1,5 +1,6 @@
 // Runs the built-in sample in llama.cpp and in transformers.
 #include <QTest>
+#include <cstring>
 #include <nlohmann/json.hpp>
 
 #include "model/meaning/open/model.h"

@@ -1,5 +1,6 @@
 #include "tests/support/fake_engines.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 

@@ -13,7 +13,7 @@ std::optional<Path> folderNamed(const Path& name, const Model& adapter) {
   if (adapter.repository().isRemote()) return std::nullopt;
   Path folder = Path(adapter.stored()->path).parent_path();
   for (int level = 0; level < kMostLevels; ++level) {
-    const Path candidate = (folder / name).lexically_normal();
+    Path candidate = (folder / name).lexically_normal();
     if (localFiles().stamp(candidate / "config.json")) return candidate;
     folder /= "..";
   }

@@ -1,5 +1,9 @@
 #include "model/answers/probe/agreement.h"
 
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+
 #include "model/answers/probe/dtype_noise.h"
 #include "model/base/text/text.h"
 

@@ -1,5 +1,8 @@
 #include "model/answers/probe/dtype_noise.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include "model/answers/compare/results/usual_error.h"
 #include "model/base/text/text.h"
 

@@ -1,5 +1,8 @@
 #include "model/answers/probe/engines.h"
 
+#include <algorithm>
+#include <set>
+
 #include "model/base/io/child_process.h"
 #include "model/base/io/user_folders.h"
 #include "model/base/text/text.h"

@@ -1,6 +1,9 @@
 #include "model/answers/probe/layer_errors.h"
 
 #include <Eigen/Core>
+#include <algorithm>
+#include <atomic>
+#include <cmath>
 
 namespace loupe {
 namespace {

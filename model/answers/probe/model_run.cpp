@@ -1,5 +1,7 @@
 #include "model/answers/probe/model_run.h"
 
+#include <cmath>
+
 #include "model/base/text/text.h"
 
 namespace loupe {

@@ -1,6 +1,8 @@
 #include "model/answers/probe/predictions.h"
 
 #include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
 
 namespace loupe {
 namespace {

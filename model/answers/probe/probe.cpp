@@ -1,5 +1,8 @@
 #include "model/answers/probe/probe.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include "model/answers/probe/agreement.h"
 #include "model/answers/probe/readiness.h"
 #include "model/base/io/user_folders.h"

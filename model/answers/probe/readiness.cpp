@@ -1,5 +1,7 @@
 #include "model/answers/probe/readiness.h"
 
+#include <algorithm>
+
 #include "model/base/facts/facts.h"
 #include "model/base/text/text.h"
 

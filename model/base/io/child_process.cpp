@@ -6,9 +6,11 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstring>
+#include <filesystem>
 #include <utility>
 
 #include "model/base/tensor/error.h"
@@ -60,6 +62,7 @@ pid_t startChild(ChildCommand command, std::array<int, 3> streams, Lifetime life
   const rlimit noCore{};
   ::setrlimit(RLIMIT_CORE, &noCore);
   const int nowhere = ::open("/dev/null", O_RDWR | O_CLOEXEC);
+  if (nowhere < 0) ::_exit(kCouldNotStart);
   for (int stream = 0; stream < std::ssize(streams); ++stream)
     ::dup2(streams[stream] < 0 ? nowhere : streams[stream], stream);
   if (::chdir(command.folder.c_str()) == 0) ::execv(arguments.front(), arguments.data());

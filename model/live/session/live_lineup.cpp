@@ -1,5 +1,8 @@
 #include "model/live/session/live_lineup.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include "model/answers/compare/judge/losses.h"
 
 namespace loupe {

@@ -1,6 +1,8 @@
 #include "views/pages/compare/outputs_view.h"
 
 #include <QAction>
+#include <algorithm>
+#include <cmath>
 
 #include "model/live/items/qt_text.h"
 #include "views/pages/compare/candidate_bars.h"

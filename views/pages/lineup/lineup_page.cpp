@@ -2,6 +2,7 @@
 
 #include <QAction>
 #include <QRegularExpression>
+#include <algorithm>
 
 #include "model/base/text/sizes.h"
 #include "model/live/items/qt_text.h"

@@ -1,6 +1,8 @@
 #include "views/pages/lineup/lineup_table.h"
 
 #include <QHeaderView>
+#include <algorithm>
+#include <numeric>
 
 #include "model/live/items/qt_text.h"
 

@@ -1,6 +1,9 @@
 #include "views/pages/lineup/trade_off_chart.h"
 
 #include <QPainter>
+#include <algorithm>
+#include <cmath>
+#include <set>
 
 #include "model/live/items/qt_text.h"
 #include "views/parts/theme/theme.h"

@@ -1,5 +1,8 @@
 #include "model/answers/compare/report/byte_budget.h"
 
+#include <algorithm>
+#include <cmath>
+#include <map>
 #include <queue>
 
 #include "model/answers/compare/results/usual_error.h"

@@ -1,5 +1,9 @@
 #include "model/answers/compare/report/lineup.h"
 
+#include <algorithm>
+#include <cmath>
+#include <set>
+
 namespace loupe {
 
 Lineup::Lineup(std::vector<LineupEntry> entries) : entries_(std::move(entries)) {

@@ -1,4 +1,5 @@
 #include <QTest>
+#include <cmath>
 
 #include "model/answers/probe/probe.h"
 #include "tests/support/edits.h"
