@@ -1,14 +1,14 @@
 add_compile_definitions(LOUPE_VERSION="${PROJECT_VERSION}")
 
 set(LOUPE_PRECOMPILED precompiled_core)
-loupe_layer(cli USES merge probe profile save series PRIVATE CLI11::CLI11)
+loupe_layer(cli USES merge mix probe profile save series PRIVATE CLI11::CLI11)
 add_executable(tensorloupe-cli cli/main.cpp)
 target_link_libraries(tensorloupe-cli PRIVATE loupe_cli)
 install(TARGETS tensorloupe-cli)
 
 if(LOUPE_WINDOW)
   set(LOUPE_PRECOMPILED precompiled_widgets)
-  loupe_layer(gui QT USES lineup_page explore_page run_page LINK Qt6::Network)
+  loupe_layer(gui QT USES lineup_page mix_page explore_page run_page LINK Qt6::Network)
   # Nothing refers to resources by name, so from a static library the linker would drop them.
   add_library(loupe_resources OBJECT ${PROJECT_SOURCE_DIR}/resources/resources.qrc)
   set_target_properties(loupe_resources PROPERTIES AUTORCC ON)

@@ -10,8 +10,9 @@ if(NOT LOUPE_TESTS)
 endif()
 
 add_library(loupe_test_support STATIC support/conversions.cpp support/diffusion.cpp support/edits.cpp support/fake_engines.cpp
-  support/fake_hub.cpp support/files.cpp support/loopback_server.cpp support/models.cpp support/prompts.cpp support/runs.cpp support/tensors.cpp)
-target_link_libraries(loupe_test_support PUBLIC loupe_exercise loupe_probe loupe_save Qt6::Test
+  support/fake_hub.cpp support/files.cpp support/loopback_server.cpp support/models.cpp support/prompts.cpp support/relatives.cpp
+  support/runs.cpp support/tensors.cpp)
+target_link_libraries(loupe_test_support PUBLIC loupe_exercise loupe_mix loupe_probe loupe_save Qt6::Test
   PRIVATE highway OpenSSL::Crypto Qt6::Network)
 loupe_compile_as_one(loupe_test_support precompiled_qt OFF)
 if(LOUPE_WINDOW)

@@ -23,5 +23,6 @@ loupe_layer(pages/tensor NAME tensor_page QT
 loupe_layer(pages/file NAME file_page QT USES adapter_view findings_view metadata_view prompt_view shapes_view timing_view)
 loupe_layer(pages/compare NAME compare_page QT USES prompt_view tensor_page)
 loupe_layer(pages/lineup NAME lineup_page QT USES compare_page)
+loupe_layer(pages/mix NAME mix_page QT USES pages plot)
 loupe_layer(pages/explore NAME explore_page QT USES edit_view file_page tensor_page tree_view)
 loupe_layer(pages/run NAME run_page QT USES pages plot)

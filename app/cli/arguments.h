@@ -20,7 +20,7 @@ struct Flag {
   const char* name;
   std::string_view value;  ///< what help calls its value; empty if it takes none
   std::string_view help;
-  /// If so, no shortened name will do.
+  /// If so, no shortened name will do. That also keeps it from taking one that means another flag.
   bool isRisky = false;
 };
 

@@ -92,6 +92,7 @@ Command dumpCommand();
 Command statsCommand();
 Command checkCommand();
 Command compareCommand();
+Command mixCommand();
 Command channelsCommand();
 Command spectrumCommand();
 Command profileCommand();

@@ -10,6 +10,8 @@
 #include "model/answers/compare/judge/verdict.h"
 #include "model/answers/compare/measure/importance.h"
 #include "model/answers/compare/pair/pairing.h"
+#include "model/answers/compare/relate/lora_export.h"
+#include "model/answers/compare/relate/relating.h"
 #include "model/answers/compare/report/map_export.h"
 #include "model/answers/compare/report/quantise_flags.h"
 #include "model/answers/compare/report/report.h"
@@ -63,7 +65,8 @@ CompareOptions optionsFrom(Invocation& invocation) {
                          arguments.has("strict"),
                          arguments.has("headers-only"),
                          !arguments.has("no-transforms"),
-                         arguments.has("unpack") || arguments.has("adapter") || arguments.has("verdict")};
+                         arguments.has("unpack") || arguments.has("adapter") || arguments.has("verdict") ||
+                             arguments.has("save-lora")};
   options.infers = !arguments.has("no-infer");
   options.ordersByTime = arguments.has("file-times");
   if (const auto path = arguments.text("map")) {
@@ -117,6 +120,7 @@ struct Answer {
   Verdict verdict;
   std::optional<MergeReport> merge;
   std::optional<QuantiseFlags> flags;
+  std::optional<SavedLora> lora;
 
   std::string headline() const { return merge ? merge->headline() : verdict.headline(); }
 };
@@ -131,6 +135,14 @@ void writeAnswer(const Answer& answer, std::ostream& out) {
     if (const auto& flags = answer.flags) {
       json.field("quantise_flags", flags->text);
       json.field("added_bytes", flags->addedBytes);
+    }
+    if (const auto& lora = answer.lora) {
+      json.key("saved_lora").object([&] {
+        json.field("rank", lora->rank);
+        json.field("targets", lora->targets);
+        json.field("held", lora->heldShare);
+        json.field("left_out", lora->leftOut);
+      });
     }
     writeComparisonFields(answer.comparison, answer.verdict, json);
     writeFindings(json, findings);
@@ -197,6 +209,7 @@ void printEveryPair(const Answer& answer, std::ostream& out) {
 }
 
 bool isProblem(const Pair& pair) {
+  if (pair.alteration) return false;
   return pair.suspicion || pair.mistake() != nullptr || (pair.differs() && !pair.usualError) ||
          pair.status() == PairStatus::OtherShape;
 }
@@ -243,6 +256,8 @@ void refuseClashingFlags(const Arguments& arguments, const CompareOptions& optio
         "--adapter needs every value, so it does not go with --headers-only, --match or --no-transforms");
   if (options.headersOnly && (arguments.has("verdict") || arguments.has("save-map")))
     throw UsageError("--verdict and --save-map need the values, so they do not go with --headers-only");
+  if (arguments.count("rank", kHighestSavedRank) && !arguments.has("save-lora"))
+    throw UsageError("--rank needs --save-lora");
   if (!options.infers && arguments.has("save-map"))
     throw UsageError("--save-map saves what is inferred, so it does not go with --no-infer");
 }
@@ -251,6 +266,25 @@ void report(const Answer& answer, void (*printText)(const Answer&, std::ostream&
   if (invocation.wantsJson()) return writeAnswer(answer, invocation.out());
   printText(answer, invocation.out());
   if (answer.flags) printFlags(*answer.flags, invocation.out());
+  if (answer.lora) invocation.out() << "\nSaved " << answer.lora->text() << '\n';
+}
+
+std::optional<SavedLora> saveLoraIfAsked(const Comparison& comparison, Invocation& invocation) {
+  const std::optional<std::string> folder = invocation.arguments().text("save-lora");
+  if (!folder) return std::nullopt;
+  const std::optional<int> given = invocation.arguments().count("rank", kHighestSavedRank);
+  const std::optional<int64_t> rank = given ? std::optional<int64_t>(*given) : suggestedRankOf(comparison);
+  if (!rank && obstacleToLora(comparison).empty())
+    throw UsageError("the change is not of low rank, so --save-lora needs --rank");
+  return saveLora(comparison, rank.value_or(1), *folder, invocation.work());
+}
+
+int exitCodeOf(const Answer& answer, const Arguments& arguments) {
+  if (answer.merge) return answer.merge->isCorrect() ? 0 : 1;
+  if (arguments.has("verdict")) return answer.verdict.isSound() ? 0 : 1;
+  // Reordered layers are each identical to their origins.
+  const Comparison& comparison = answer.comparison;
+  return comparison.isRelationKnown() || std::ranges::any_of(comparison.pairs, &Pair::differs) ? 1 : 0;
 }
 
 int runCompare(Invocation& invocation) {
@@ -276,15 +310,17 @@ int runCompare(Invocation& invocation) {
     invocation.setSubject(*path);
     saveLearnedMap(comparison, *path);
   }
+  const bool isThorough = arguments.has("thorough") || arguments.has("save-lora");
+  const Coverage coverage = isThorough ? Coverage::EveryTensor : Coverage::FewOfEachRole;
+  if (!adapter) relate(comparison, coverage, invocation.work());
   if (adapter) printFindings(invocation.err(), adapter->model->sideFiles().faults());
   Answer answer{comparison, verdictOf(comparison)};
   if (adapter) answer.merge = checkMerge(*adapter, fit, comparison, invocation.work());
   if (budget) answer.flags = quantiseFlagsWithin(comparison, *budget);
+  answer.lora = saveLoraIfAsked(comparison, invocation);
   const bool wantsVerdict = arguments.has("verdict") && !answer.merge;
   report(answer, wantsVerdict ? printVerdict : printEveryPair, invocation);
-  if (answer.merge) return answer.merge->isCorrect() ? 0 : 1;
-  if (wantsVerdict) return answer.verdict.isSound() ? 0 : 1;
-  return std::ranges::any_of(comparison.pairs, &Pair::differs) ? 1 : 0;
+  return exitCodeOf(answer, arguments);
 }
 
 }  // namespace
@@ -309,7 +345,11 @@ Command compareCommand() {
            {"projector", "PATH", "take this projector together with the GGUF model"},
            {"imatrix", "FILE", "also weight each error by this importance matrix of llama-imatrix"},
            {"file-times", "", "order folders of activations by the times of their files"},
-           {"spend", "SIZE", "give the flags for llama-quantize that gain most from this many more bytes"}},
+           {"spend", "SIZE", "give the flags for llama-quantize that gain most from this many more bytes"},
+           {"thorough", "", "for a relative: rank the change of every weight, and list the tokens that moved",
+            true},
+           {"save-lora", "FOLDER", "for a relative: write B - A as an adapter that PEFT loads", true},
+           {"rank", "N", "give that adapter this rank, in place of the one that was found", true}},
           runCompare};
 }
 

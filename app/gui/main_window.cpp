@@ -17,6 +17,7 @@
 #include "views/pages/explore/explore_page.h"
 #include "views/pages/file/diffusion_panel.h"
 #include "views/pages/lineup/lineup_page.h"
+#include "views/pages/mix/mix_page.h"
 #include "views/pages/run/run_page.h"
 #include "views/parts/pages/history.h"
 #include "views/parts/widgets/focus_order.h"
@@ -83,6 +84,7 @@ MainWindow::MainWindow(Preferences::Use use)
     connect(&page->live(), &LiveComparison::paired, this, &MainWindow::refresh);
   });
   connect(workspace_, &Workspace::lineupAdded, this, [this](LineupPage* page) { preferences_.keep(*page); });
+  connect(workspace_, &Workspace::mixAdded, this, [this](MixPage* page) { preferences_.keep(*page); });
   connect(workspace_, &Workspace::runAdded, this, [this](RunPage* page) {
     preferences_.keep(*page);
     connect(page, &RunPage::openingWanted, &opener_, &Opener::openSteps);

@@ -204,20 +204,27 @@ void MenuBar::addGoMenu() {
 
 void MenuBar::addCompareMenu() {
   QMenu* menu = addMenu(tr("&Compare"));
-  pageActions_ << menu->addAction(tr("Compare &Selected"), Qt::CTRL | Qt::Key_D, this, [this] {
-    try {
-      window_.workspace().compareSelected();
-    } catch (const Error& error) {
-      window_.showFailure(qt(error.what()));
-    }
-  });
-  window_.workspace().files().list().addAction(pageActions_.back());
+  const auto addForSelection = [&](const QString& title, const QKeySequence& key, void (Workspace::*act)()) {
+    QAction* action = menu->addAction(title, key, this, [this, act] {
+      try {
+        (window_.workspace().*act)();
+      } catch (const Error& error) {
+        window_.showFailure(qt(error.what()));
+      }
+    });
+    window_.workspace().files().list().addAction(action);
+    pageActions_ << action;
+    return action;
+  };
+  QAction* selected =
+      addForSelection(tr("Compare &Selected"), Qt::CTRL | Qt::Key_D, &Workspace::compareSelected);
+  addForSelection(tr("Explain as a &Mix"), {}, &Workspace::findMixOfSelected);
   menu->addAction(tr("Compare Two &Files…"), &window_.opener(), &Opener::chooseTwoToCompare);
 
   Navigator* navigator = &window_.workspace().files().navigator();
   auto* button = new QAction(tr("Compare…"), this);
   button->setToolTip(tr("Compare the selected files or tensors, or this file with one that you choose"));
-  connect(button, &QAction::triggered, this, [this, navigator, selected = pageActions_.back()] {
+  connect(button, &QAction::triggered, this, [this, navigator, selected] {
     if (navigator->selectedLocations().size() > 1 || window_.session().documents().size() == 2)
       return selected->trigger();
     window_.opener().chooseOneToCompareWith(navigator->location().document);

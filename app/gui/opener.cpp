@@ -75,6 +75,7 @@ void Opener::open(const Request& request) {
     workspace_.showDocument(ids.front());
     const Location& location = request.location;
     isLineupAskedFor_ = request.compares && ids.size() > 2;
+    isMixAskedFor_ = location.findsMix;
     const bool isPlainOpening = !request.compares && ids.size() == 1 && location == Location();
     candidates_ = isLineupAskedFor_ || isPlainOpening ? ids : std::vector<int>();
     considerLineup();
@@ -108,6 +109,11 @@ void Opener::considerLineup() {
     if (document && std::ranges::count(documents, id) == 0) documents.push_back(id);
   }
   candidates_.clear();
+  if (isMixAskedFor_ && documents.size() < 3) {
+    isMixAskedFor_ = false;
+    return emit failed(tr("a mix needs three different models"));
+  }
+  if (std::exchange(isMixAskedFor_, false)) return workspace_.findMix(documents);
   if (isLineupAskedFor_) return workspace_.lineUp(documents);
   if (const std::vector<int> copies = copiesAmong(session_, documents); !copies.empty())
     workspace_.lineUp(copies);

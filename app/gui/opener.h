@@ -59,6 +59,7 @@ private:
   /// copies.
   std::vector<int> candidates_;
   bool isLineupAskedFor_ = false;
+  bool isMixAskedFor_ = false;
   /// Those that the user named, until they have opened.
   std::set<int> asked_;
 };

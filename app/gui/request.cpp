@@ -42,6 +42,8 @@ QString viewNames() {
 
 void refuseContradictions(const Request& request) {
   const Location& location = request.location;
+  if (location.findsMix && location != Location{.findsMix = true})
+    throw Error("--mix takes no flag that chooses a place or a view");
   const bool isAboutValues = request.compares || location.tensor || location.needsValues();
   if (location.key && isAboutValues)
     throw Error("--key does not go with --compare, --tensor, --plane or --at");
@@ -96,6 +98,7 @@ void Request::addOptions(QCommandLineParser& parser) {
   parser.addOptions(
       {{"sample", "Open two built-in samples. The start page has more."},
        {"compare", "Compare two PATHs, or line up more against the first."},
+       {"mix", "Explain the first PATH as a weighted sum of the others."},
        {"run", "With --compare, also run the models on the built-in passage."},
        {"tensor", "Select this tensor.", "NAME"},
        {"against", "Compare just --tensor of the first PATH with this tensor of the second.", "NAME"},
@@ -114,11 +117,13 @@ void Request::addOptions(QCommandLineParser& parser) {
 }
 
 Request Request::from(const QCommandLineParser& parser) {
-  Request request{.compares = parser.isSet("compare")};
+  Request request{.compares = parser.isSet("compare") || parser.isSet("mix")};
   for (const QString& argument : parser.positionalArguments())
     request.paths << (Samples::has(argument) ? argument : pathArgument(pathOf(argument)));
   if (parser.isSet("sample") && !request.compares) request.paths << Samples::paths();
   if (parser.isSet("sample") && request.paths.isEmpty()) request.paths = Samples::pair();
+  request.location.findsMix = parser.isSet("mix");
+  if (request.location.findsMix && request.paths.size() < 3) throw Error("--mix takes three paths or more");
   if (request.compares && request.paths.size() < 2) throw Error("--compare takes two paths or more");
   for (const auto& [name, field] : kTextOptions)
     if (parser.isSet(name)) request.location.*field = parser.value(name).toStdString();
@@ -149,7 +154,7 @@ Request Request::from(const QStringList& arguments) {
 
 QStringList Request::arguments() const {
   QStringList words;
-  if (compares) words << "--compare";
+  if (compares) words << (location.findsMix ? "--mix" : "--compare");
   for (const QString& path : paths) words << pathArgument(path.toStdString());
   for (const auto& [name, field] : kTextOptions) {
     const std::optional<std::string>& value = location.*field;

@@ -9,6 +9,7 @@
 #include "views/pages/compare/compare_page.h"
 #include "views/pages/explore/explore_page.h"
 #include "views/pages/lineup/lineup_page.h"
+#include "views/pages/mix/mix_page.h"
 #include "views/pages/run/run_page.h"
 #include "views/views/edit/unsaved_edits.h"
 #include "views/views/tree/navigator.h"
@@ -141,6 +142,31 @@ void Workspace::compareSelected() {
     return Location{.document = location.document, .tensor = location.tensor, .rawCodes = rawCodes};
   };
   compare({sourceOf(locations[kA]), sourceOf(locations[kB])});
+}
+
+void Workspace::findMix(const std::vector<int>& documents) {
+  for (MixPage* page : findChildren<MixPage*>())
+    if (page->documents() == documents) return setCurrentWidget(page);
+  auto* page = new MixPage(session_, documents);
+  emit mixAdded(page);
+  setCurrentIndex(addTab(page, withoutMnemonic(page->title())));
+  connect(&page->live(), &LiveMix::changed, this,
+          [this, page] { setTabText(indexOf(page), withoutMnemonic(page->title())); });
+  page->setFocus();
+}
+
+void Workspace::findMixOfSelected() {
+  std::vector<int> ids;
+  for (const Location& location : files_->navigator().selectedLocations())
+    if (std::ranges::count(ids, location.document) == 0) ids.push_back(location.document);
+  if (ids.size() < 2) {
+    // The one that is selected stays in front, as the target.
+    for (const auto& document : session_.documents())
+      if (std::ranges::count(ids, document->id) == 0) ids.push_back(document->id);
+  }
+  if (ids.size() < 3)
+    throw Error("select a model and two or more that it may be a mix of, with Ctrl and a click");
+  findMix(ids);
 }
 
 void Workspace::reloadCurrent() {

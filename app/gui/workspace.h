@@ -9,11 +9,12 @@ namespace loupe {
 class ComparePage;
 class ExplorePage;
 class LineupPage;
+class MixPage;
 class RunPage;
 class WorkPage;
 
-/// The open files in a first tab, and a tab for each comparison, line-up or run. With only the first, no tabs
-/// show.
+/// The open files in a first tab, and a tab for each comparison, line-up, mix or run. With only the first, no
+/// tabs show.
 class Workspace : public QTabWidget {
   Q_OBJECT
 
@@ -36,12 +37,17 @@ public:
   void lineUp(const std::vector<int>& documents);
   /// Throws an Error unless two things or several files are selected, or just two files are open.
   void compareSelected();
+  /// The first document is the target. Brings a mix of the same ones to the front, if there is one.
+  void findMix(const std::vector<int>& documents);
+  /// Throws an Error unless three files or more are selected, or open with none selected.
+  void findMixOfSelected();
   void reloadCurrent();
   void closeCurrent();
 
 signals:
   void comparisonAdded(loupe::ComparePage* page);
   void lineupAdded(loupe::LineupPage* page);
+  void mixAdded(loupe::MixPage* page);
   void runAdded(loupe::RunPage* page);
   /// The opener is to go there, once the page in front is ready.
   void locationWanted(const loupe::Location& location);

@@ -83,6 +83,16 @@ class Benchmark:
         ours = self.cli("compare", "q8_0.gguf", "q4_k_m.gguf", flags=as_json)
         race("compare of Q8_0 and Q4_K_M", ours, self.cat(model), "cat of BF16", 2.5)
 
+    def relatives(self):
+        model, tuned = "bf16.safetensors", "tuned.safetensors"
+        for other in (tuned, "other.safetensors"):
+            # A part of a model gets no relation, even if it is all of it.
+            unrelating = self.cli("compare", model, other, flags=["--json", "--match", "*"])
+            ours = self.cli("compare", model, other, flags=["--json"])
+            race(f"compare with {other}", ours, unrelating, "the same with no relation", 1.5)
+        three = ("mixed.safetensors", tuned, model)
+        race("mix of two parents", self.cli("mix", *three, flags=["--json"]), self.cat(*three), "cat of all", 1.5)
+
     def experts(self):
         large, usual = (self.cli("info", name, flags=["--json"]) for name in ("deepseek-tenfold", "deepseek"))
         large, usual = medians(large, usual, rounds=SLOW_ROUNDS)
@@ -302,6 +312,7 @@ class Benchmark:
 PARTS = (
     "headers",
     "scans",
+    "relatives",
     "experts",
     "prompts",
     "checks",

@@ -243,6 +243,7 @@ class Inputs:
             "bf16.safetensors": lambda path: write_model(path, 0),
             "other.safetensors": lambda path: write_model(path, 1),
             "tuned.safetensors": lambda path: write_fine_tune(path, 0.05),
+            "mixed.safetensors": lambda path: write_fine_tune(path, 0.03),
             "deepseek": lambda path: write_deepseek(path, 62, 163),
             "deepseek-tenfold": lambda path: write_deepseek(path, 593, 1630),
             "tenfold.safetensors": write_tenfold,

@@ -10,6 +10,7 @@
 #include "model/answers/analysis/spectrum.h"
 #include "model/answers/compare/judge/judging.h"
 #include "model/answers/compare/pair/pairing.h"
+#include "model/answers/compare/relate/relating.h"
 #include "model/answers/compare/report/learned_rules.h"
 #include "model/answers/compare/report/report.h"
 #include "model/answers/health/adapter_fit.h"
@@ -85,6 +86,7 @@ Comparison compared(const ModelPair& models, const std::string& rules = {}) {
   const Work work{.threads = 1};
   Comparison comparison = pairModels(models, {.unpacks = true, .rules = rules}, work);
   measureAndJudge(comparison, work);
+  relate(comparison, Coverage::EveryTensor, work);
   std::ostringstream out;
   writeComparisonJson(comparison, out);
   out << learnedRules(comparison);

@@ -82,6 +82,7 @@ std::string shortNameOf(const Pair& pair, bool isUnderLayer) {
 }
 
 std::optional<Severity> severityOf(const Pair& pair) {
+  if (pair.alteration) return std::nullopt;
   if (pair.suspicion.has_value() || pair.status() == PairStatus::Unreadable) return Severity::Error;
   const bool isPlainChange = pair.status() == PairStatus::Changed && !pair.mistake() && !pair.isUnsure;
   const bool isNotable = pair.differs() && !isPlainChange;
@@ -122,6 +123,7 @@ PairsModel::PairsModel(const LiveComparison& live, QObject* parent)
   });
   connect(&live, &LiveComparison::measured, this, &PairsModel::refreshCells);
   connect(&live, &LiveComparison::finished, this, [this] {
+    emit headerDataChanged(Qt::Horizontal, kError, kError);
     if (differencesOnly_ || sortColumn_ >= kStatus) rearrange();
   });
 }
@@ -221,6 +223,8 @@ QVariant PairsModel::headerData(int section, Qt::Orientation orientation, int ro
                                "Shape of B", "Status", "Error",      "Weighted",  "Usual error",
                                "Max |B−A|",  "Cosine", "   Notes"};
   if (orientation != Qt::Horizontal || section < 0 || section >= kColumns) return {};
+  if (role == Qt::DisplayRole && section == kError && live_.comparison().isRelationKnown())
+    return tr("Change");
   if (role == Qt::ToolTipRole && section == kError)
     return tr("The relative RMSE: the size of B − A over that of A");
   if (role == Qt::ToolTipRole && section == kWeighted)

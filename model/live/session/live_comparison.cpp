@@ -4,6 +4,7 @@
 #include "model/answers/compare/measure/importance.h"
 #include "model/answers/compare/measure/measuring.h"
 #include "model/answers/compare/pair/pairing.h"
+#include "model/answers/compare/relate/relating.h"
 #include "model/base/tensor/error.h"
 #include "model/base/text/text.h"
 
@@ -171,13 +172,27 @@ void LiveComparison::resume() {
   failure_.reset();
   collecting_.start();
   working_.start(
-      [comparison = std::make_shared<Comparison>(comparison_), inbox = inbox_](const Work& work) {
+      [comparison = std::make_shared<Comparison>(comparison_), inbox = inbox_,
+       isOfModels = !sources_[kA].tensor](const Work& work) {
         measurePairs(*comparison, work, [&](size_t id) { inbox->put({id, comparison->pairs[id]}); });
-        return true;
+        judgeErrors(*comparison);
+        if (isOfModels) relate(*comparison, Coverage::EveryTensor, work.withoutProgress());
+        return comparison;
       },
-      [this](bool /*done*/) { finish(std::nullopt); },
+      [this](const std::shared_ptr<Comparison>& related) {
+        takeRelation(std::move(*related));
+        finish(std::nullopt);
+      },
       [this](const JobFailure& failure) { finish(failure); });
   emit measured();
+}
+
+void LiveComparison::takeRelation(Comparison related) {
+  if (!related.relation) return;
+  // The pairs now follow the true layers.
+  if (!related.relation->layers.empty()) return replace(std::move(related));
+  inbox_->takeAll();
+  comparison_ = std::move(related);
 }
 
 void LiveComparison::collect() {

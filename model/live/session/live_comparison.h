@@ -91,6 +91,7 @@ private:
 
   void pairAgain();
   void replace(Comparison comparison);
+  void takeRelation(Comparison related);
   void collect();
   void judge();
   std::optional<Runs> runsIn(const std::shared_ptr<const Probe>& probe) const;

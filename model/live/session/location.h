@@ -73,6 +73,8 @@ struct Location {
   bool ordersByTime = false;
   /// In a comparison or a line-up: whether the models are to be run on the built-in passage.
   bool runsModels = false;
+  /// Whether the first of several models is to be fitted as a mix of the others.
+  bool findsMix = false;
   /// One of the two headings under a file.
   Section section = Section::None;
   /// These tell apart items of one name. Each is used only if its item has that name, or if no name is given.

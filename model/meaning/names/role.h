@@ -27,6 +27,14 @@ enum class ModuleKind : uint8_t {
   Norm,
 };
 
+/// Whether it is one of the matrices of that part of a layer.
+constexpr bool isOfAttention(ModuleKind kind) {
+  return kind >= ModuleKind::Query && kind <= ModuleKind::AttentionOutput;
+}
+constexpr bool isOfFeedForward(ModuleKind kind) {
+  return kind >= ModuleKind::Router && kind <= ModuleKind::Down;
+}
+
 enum class Tag : uint8_t {
   Parameter,
   Weight,

@@ -243,4 +243,8 @@ std::vector<Finding> notesOnDecodedWeights(const Checkpoint& model) {
   return notes;
 }
 
+bool isConv1dWeight(const std::string& name, const SideFiles& files) {
+  return Tags(name).has(Tag::Conv1d) && belongsToModelWithConv1d(name, files.settings("config.json"));
+}
+
 }  // namespace loupe

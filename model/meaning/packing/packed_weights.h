@@ -26,6 +26,9 @@ struct PackedWeight {
 /// From names, shapes and config.json. It also reads the few small tensors that hold a scheme's settings.
 std::vector<PackedWeight> findPackedWeights(const Checkpoint& stored, const SideFiles& files);
 
+/// Whether a weight of this name is stored as [inputs, outputs] in its model, as GPT-2's are.
+bool isConv1dWeight(const std::string& name, const SideFiles& files);
+
 /// Leaves the stored tensors as they are, with a caveat and a `packed` note for each that holds codes.
 void notePackedCodes(Checkpoint& stored, std::span<const PackedWeight> weights);
 

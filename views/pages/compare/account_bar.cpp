@@ -20,7 +20,7 @@ std::string outputsText(Standing standing) {
 
 AccountBar::AccountBar() {
   const std::array toolTips{
-      tr("See the error of each layer"), tr("See what differs, and what was not checked"),
+      tr("See how each layer differs"), tr("See what differs, and what was not checked"),
       tr("See what each model makes of a text or a chat"), tr("See where the answers of the two part")};
   auto* row = new QHBoxLayout(this);
   row->setContentsMargins(0, 2, 0, 0);
@@ -46,7 +46,9 @@ void AccountBar::addRunButton(QToolButton* button) {
   qobject_cast<QHBoxLayout*>(layout())->insertWidget(static_cast<int>(buttons_.size()), button);
 }
 
-void AccountBar::display(const Account* account) {
+void AccountBar::display(const Verdict* verdict) {
+  const Account* account = verdict ? &verdict->account : nullptr;
+  isOfRelatives_ = verdict != nullptr && verdict->ground == Verdict::Ground::Relation;
   for (size_t number = 0; number < buttons_.size(); ++number) {
     const AccountTally tally = account ? account->tallies[number] : AccountTally();
     const AccountPart part = kAccountParts[number];
@@ -66,7 +68,8 @@ void AccountBar::changeEvent(QEvent* event) {
 void AccountBar::paintIcons() {
   for (size_t number = 0; number < buttons_.size(); ++number) {
     QIcon icon = theme::soundIcon(palette());
-    if (standings_[number] == Standing::Changed) icon = theme::severityIcon(Severity::Error, palette());
+    if (standings_[number] == Standing::Changed)
+      icon = isOfRelatives_ ? theme::changeIcon(palette()) : theme::severityIcon(Severity::Error, palette());
     if (standings_[number] == Standing::Unchecked) icon = theme::severityIcon(Severity::Note, palette());
     buttons_[number]->setIcon(icon);
   }

@@ -3,7 +3,7 @@
 #include <QWidget>
 #include <array>
 
-#include "model/answers/compare/judge/account.h"
+#include "model/answers/compare/judge/verdict.h"
 
 class QToolButton;
 
@@ -17,7 +17,7 @@ public:
   AccountBar();
 
   /// Null while there is no verdict. The row then keeps its height, so that the page does not jump.
-  void display(const Account* account);
+  void display(const Verdict* verdict);
   /// It stands where the outputs will.
   void addRunButton(QToolButton* button);
 
@@ -32,6 +32,8 @@ private:
 
   std::array<QToolButton*, kAccountParts.size()> buttons_{};
   std::array<Standing, kAccountParts.size()> standings_{};
+  /// Their changes are no faults.
+  bool isOfRelatives_ = false;
 };
 
 }  // namespace loupe

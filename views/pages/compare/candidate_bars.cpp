@@ -7,7 +7,7 @@
 namespace loupe {
 namespace {
 
-QString percentText(double probability) {
+QString chanceText(double probability) {
   if (probability < 0.001) return "<0.1%";
   return QString::number(100 * probability, 'f', probability < 0.1 || probability > 0.99 ? 1 : 0) + '%';
 }
@@ -29,7 +29,7 @@ void CandidateBars::display(const QString& caption, Sides sides) {
   sides_ = std::move(sides);
   QStringList spoken{caption};
   for (const std::vector<Bar>& side : sides_)
-    if (!side.empty()) spoken << side.front().token + ' ' + percentText(side.front().probability);
+    if (!side.empty()) spoken << side.front().token + ' ' + chanceText(side.front().probability);
   setAccessibleDescription(spoken.join("; "));
   update();
 }
@@ -44,7 +44,7 @@ void CandidateBars::paintBar(QPainter& painter, const QRect& line, const Bar& ba
   painter.setFont(letters);
   painter.setPen(palette().text().color());
   const QRect inner = line.adjusted(4, 0, -4, 0);
-  const QString percent = percentText(bar.probability);
+  const QString percent = chanceText(bar.probability);
   const int room = inner.width() - painter.fontMetrics().horizontalAdvance(percent) - theme::kSpacing;
   painter.drawText(inner, Qt::AlignVCenter,
                    painter.fontMetrics().elidedText(bar.token, Qt::ElideRight, room));

@@ -4,6 +4,7 @@
 #include <QFileDialog>
 #include <QRegularExpressionValidator>
 
+#include "model/answers/compare/relate/lora_export.h"
 #include "model/answers/compare/report/report.h"
 #include "model/base/tensor/error.h"
 #include "model/base/text/text.h"
@@ -15,8 +16,11 @@
 #include "views/pages/compare/divergence_view.h"
 #include "views/pages/compare/imatrix_choice.h"
 #include "views/pages/compare/layer_map.h"
+#include "views/pages/compare/layer_origins_chart.h"
+#include "views/pages/compare/lora_dialog.h"
 #include "views/pages/compare/metadata_diff.h"
 #include "views/pages/compare/model_choice.h"
+#include "views/pages/compare/moved_tokens_table.h"
 #include "views/pages/compare/outputs_view.h"
 #include "views/pages/compare/pair_page.h"
 #include "views/pages/compare/rules_editor.h"
@@ -44,6 +48,7 @@ ComparePage::ComparePage(Session& session, LiveComparison::Sources sources)
       account_(new AccountBar),
       example_(buttonFor(addAction(tr("Show Example"), this, &ComparePage::showExample))),
       fix_(buttonFor(addAction(tr("Fix…"), this, &ComparePage::offerFix))),
+      saveLora_(buttonFor(addAction(tr("Save as a LoRA…"), this, &ComparePage::offerLora))),
       run_(buttonFor(addAction(tr("Run Both"), this, &ComparePage::runBoth))),
       resume_(buttonFor(addAction(tr("Resume"), &live_, &LiveComparison::resume))),
       projector_(buttonFor(addAction({}, this, &ComparePage::chooseProjector))),
@@ -104,7 +109,19 @@ QWidget* ComparePage::makeOverview(Legend& legend) {
   auto* overview = new QWidget;
   QVBoxLayout* column = flushColumn(overview);
   column->addWidget(divergence_, 1);
-  column->addWidget(map_->makePage(), 1);
+  auto* origins = new LayerOriginsChart;
+  auto* tokens = new MovedTokensTable;
+  column->addWidget(origins);
+  column->addWidget(new Divider(map_->makePage(), tokens, Qt::Vertical, 0.74, "compare/mapShare"), 1);
+  const auto showRelation = [this, origins, tokens] {
+    const Relation relation = live_.comparison().relation.value_or(Relation());
+    origins->display(relation.layers);
+    tokens->display(relation.movedTokens);
+  };
+  for (const auto signal : {&LiveComparison::paired, &LiveComparison::finished})
+    connect(&live_, signal, this, showRelation);
+  connect(tokens, &MovedTokensTable::tokenActivated, this,
+          [this](int64_t token) { showRowOfToken(kB, static_cast<TokenId>(token)); });
   const auto open = [this](int pair) {
     table_->select(pair);
     pair_->showView(View::Slice);
@@ -131,6 +148,8 @@ QLayout* ComparePage::makeHeading() {
   answer->addWidget(headline_, 1);
   answer->addWidget(example_);
   answer->addWidget(fix_);
+  answer->addWidget(saveLora_);
+  saveLora_->defaultAction()->setToolTip(tr("Write B − A as an adapter that PEFT loads"));
   lines->insertLayout(0, answer);
   lines->setContentsMargins(theme::kMargin, 6, theme::kMargin, 2);
   lines->setSpacing(1);
@@ -197,7 +216,6 @@ void ComparePage::noteSettings() {
   followPromptTab();
   example_->setVisible(example() != nullptr);
   example_->defaultAction()->setToolTip(tr("See an input for which the two get other tokens"));
-  fix_->setVisible(!comparison.sideFiles.fixes().empty());
   fix_->defaultAction()->setToolTip(tr("See how what was lost or changed can be put back from the source"));
   const bool mayHaveOne =
       comparison.lacksAPart && !isProjector(*comparison.checkpoints[comparison.converted()]);
@@ -214,6 +232,11 @@ void ComparePage::noteSettings() {
 void ComparePage::offerFix() {
   const SideFileDifferences& differences = live_.comparison().sideFiles;
   emit fixWanted(live_.sources()[differences.mendedSide].document, differences.fixes());
+}
+
+void ComparePage::offerLora() {
+  if (obstacleToLora(live_.comparison()).empty())
+    (new LoraDialog(live_.comparison(), session_.jobs(), this))->open();
 }
 
 const PromptInput* ComparePage::example() const {
@@ -237,7 +260,7 @@ void ComparePage::showEvidenceOf(AccountPart part) {
   if (part == AccountPart::Prompt) return example() ? showExample() : pair_->showView(View::Prompt);
   const std::vector<Pair>& pairs = live_.comparison().pairs;
   const auto suspect =
-      std::ranges::find_if(pairs, [](const Pair& pair) { return pair.suspicion || pair.mistake(); });
+      std::ranges::find_if(pairs, [](const Pair& pair) { return pair.standsOut() || pair.mistake(); });
   if (suspect == pairs.end()) return pair_->showView(View::Overview);
   table_->select(static_cast<int>(suspect - pairs.begin()));
   pair_->showView(View::Slice);
@@ -312,7 +335,10 @@ void ComparePage::refreshVerdict() {
   // The line stays, so that the page does not jump when the verdict comes.
   reasons_->setText(verdict && isOfModels ? qt(reasonsFor(*verdict, comparison)) : QString());
   reasons_->setVisible(isOfModels);
-  account_->display(verdict ? &verdict->account : nullptr);
+  account_->display(verdict ? &*verdict : nullptr);
+  // A relative's settings are its own, and not for mending from A.
+  fix_->setVisible(!comparison.sideFiles.fixes().empty() && !comparison.isRelationKnown());
+  saveLora_->setVisible(comparison.isRelationKnown() && obstacleToLora(comparison).empty());
   account_->setVisible(isOfModels && !comparison.isOfDumps);
   run_->setVisible(comparison.sideFiles.hasTokenizer && !live_.runs() && !outputs_->isRunning());
   resume_->setVisible(failure && failure->cancelled);

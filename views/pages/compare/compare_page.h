@@ -60,6 +60,7 @@ private:
   void showPair();
   void noteSettings();
   void offerFix();
+  void offerLora();
   /// The input that shows the first grave change that has one. Null if none has.
   const PromptInput* example() const;
   void showExample();
@@ -85,6 +86,7 @@ private:
   AccountBar* account_;
   QToolButton* example_;
   QToolButton* fix_;
+  QToolButton* saveLora_;
   QToolButton* run_;
   QToolButton* resume_;
   QToolButton* projector_;

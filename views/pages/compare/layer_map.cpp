@@ -17,8 +17,22 @@ namespace {
 
 enum MapMeasure : uint8_t { kPlainError, kOverUsual, kWeightedError, kLargestDifference };
 
+enum ChangeMeasure : uint8_t { kSizeOfChange, kRankOfChange, kRemovedShare };
+
 bool isUnmatched(const Pair& pair) {
-  return pair.differs() && pair.status() != PairStatus::Changed;
+  return pair.differs() && pair.status() != PairStatus::Changed && !pair.alteration;
+}
+
+bool isOfLoneLayer(const Pair& pair) {
+  return pair.alteration && !pair.hasBothSides();
+}
+
+std::optional<double> changeMeasureOf(const Pair& pair, int measure) {
+  const Alteration alteration = pair.alteration.value_or(Alteration());
+  const RankEstimate estimate = alteration.rank.value_or(RankEstimate());
+  if (measure == kRemovedShare) return alteration.removedShare;
+  if (measure == kSizeOfChange) return pair.errorFromA();
+  return estimate.isLow() ? std::optional(static_cast<double>(estimate.rank)) : std::nullopt;
 }
 
 /// The error leaves such places out, so its colour would understate the pair.
@@ -28,6 +42,10 @@ bool differsInNan(const Pair& pair) {
 
 Swatch unmeasuredSwatch(const QPalette& palette) {
   return {{theme::faintText(palette), Qt::BDiagPattern}};
+}
+
+Swatch loneLayerSwatch(const QPalette& palette) {
+  return {{theme::faintText(palette), Qt::DiagCrossPattern}};
 }
 
 Swatch unmatchedSwatch(const QPalette& palette) {
@@ -57,14 +75,45 @@ QWidget* LayerMap::makePage() {
   addCaptioned(controls, tr("Colour by"), measure_,
                tr("The error is the relative RMSE. The usual one is what the dtypes cost on normal noise, "
                   "and the weighted one needs an importance matrix"));
+  changeMeasure_->setObjectName("changeMeasure");
+  changeMeasure_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+  explain(changeMeasure_, tr("Colour by"), tr("The change is the size of B − A over that of A"));
+  connect(changeMeasure_, &QComboBox::activated, this, &LayerMap::rescale);
+  connect(&live_, &LiveComparison::paired, this, &LayerMap::offerMeasures);
+  connect(&live_, &LiveComparison::finished, this, &LayerMap::offerMeasures);
+  controls->addWidget(changeMeasure_);
+  changeMeasure_->hide();
   controls->addWidget(logarithmic_);
   controls->addStretch();
   column->addWidget(mapOverLegend(this, &legend_), 1);
   return page;
 }
 
+bool LayerMap::showsChange() const {
+  return live_.comparison().isRelationKnown() && onScale_.size() == 1;
+}
+
+QString LayerMap::titleOfMeasure() const {
+  return (showsChange() ? changeMeasure_ : measure_)->currentText();
+}
+
+void LayerMap::offerMeasures() {
+  const std::array titles{tr("Change"), tr("Rank of the change"), tr("Share of the direction removed")};
+  changeMeasure_->clear();
+  for (const int measure : {kSizeOfChange, kRankOfChange, kRemovedShare}) {
+    const auto hasIt = [&](const Pair& pair) { return changeMeasureOf(pair, measure).has_value(); };
+    if (std::ranges::any_of(live_.comparison().pairs, hasIt))
+      changeMeasure_->addItem(titles[measure], measure);
+  }
+  changeMeasure_->setCurrentIndex(std::max(changeMeasure_->findData(int{kRemovedShare}), 0));
+  changeMeasure_->setVisible(showsChange());
+  measure_->setVisible(!showsChange());
+  rescale();
+}
+
 std::optional<double> LayerMap::measureOf(const Pair& pair) const {
   if (!pair.difference() || !pair.differs()) return std::nullopt;
+  if (showsChange()) return changeMeasureOf(pair, changeMeasure_->currentData().toInt());
   switch (measure_->currentIndex()) {
     case kOverUsual:
       return pair.usualError > 0 ? std::optional(pair.errorFromA() / pair.usualError.value_or(1))
@@ -98,22 +147,22 @@ void LayerMap::rescale() {
   }
   if (!logarithmic_->isChecked() || range.high == 0) range.low = 0;
   scale_ = {{.map = ColourMap::Viridis, .range = Interval{scaled(range.low), scaled(range.high)}}, {}, false};
-  const Legend::Ramp ramp{measure_->currentText(), scale_, qt(rounded(range.low, 3)),
-                          qt(rounded(range.high, 3))};
+  const Legend::Ramp ramp{titleOfMeasure(), scale_, qt(rounded(range.low, 3)), qt(rounded(range.high, 3))};
   // Only what occurs, so that the line fits.
   std::vector<Legend::Entry> entries;
   const auto explainIf = [&](bool occurs, const Swatch& swatch, const QString& meaning) {
     if (occurs) entries.push_back({swatch, meaning});
   };
   const auto any = [&](const auto& test) { return std::ranges::any_of(live_.comparison().pairs, test); };
-  explainIf(any([](const Pair& pair) { return pair.suspicion.has_value(); }),
+  explainIf(any([](const Pair& pair) { return pair.standsOut(); }),
             {Qt::NoBrush, theme::severityColour(Severity::Error, palette())}, tr("stands out"));
   explainIf(any(differsInNan), {QColor(ColourScale::kNan)}, tr("NaN or Inf on one side"));
+  explainIf(any(isOfLoneLayer), loneLayerSwatch(palette()), tr("its layer is on one side only"));
   explainIf(any(isUnmatched), unmatchedSwatch(palette()), tr("unpaired, unreadable or other shape"));
   explainIf(any([&](const Pair& pair) { return pair.status() == PairStatus::Changed && !measureOf(pair); }),
             unmeasuredSwatch(palette()), tr("has no such measure"));
   explainIf(any([](const Pair& pair) { return !pair.differs(); }), {theme::rule(palette())},
-            tr("identical, close or explained"));
+            showsChange() ? tr("unchanged") : tr("identical, close or explained"));
   legend_.display(entries, range.high > 0 ? std::optional(ramp) : std::nullopt);
   update();
 }
@@ -151,38 +200,39 @@ void LayerMap::draw(QPainter& painter, const QRect& dirty) const {
 int LayerMap::representativeOf(Items pairs) const {
   return std::ranges::max(pairs, {}, [&](int number) {
     const Pair& pair = live_.comparison().pairs[number];
-    return std::tuple(pair.suspicion.has_value(), isUnmatched(pair), pair.isPending(), measureOf(pair));
+    return std::tuple(pair.standsOut(), isUnmatched(pair), pair.isPending(), measureOf(pair));
   });
 }
 
 Swatch LayerMap::swatchOf(int pair) const {
   const Pair& shown = live_.comparison().pairs[pair];
   if (isUnmatched(shown)) return unmatchedSwatch(palette());
+  if (isOfLoneLayer(shown)) return loneLayerSwatch(palette());
   if (shown.isPending()) return {{theme::faintText(palette()), Qt::Dense7Pattern}};
   if (!shown.differs()) return {theme::rule(palette())};
   Swatch swatch = unmeasuredSwatch(palette());
   if (const auto value = measureOf(shown))
     swatch = {QColor(scale_.colourAt(shareOf(scaled(*value), scale_.range())))};
   if (differsInNan(shown)) swatch = {QColor(ColourScale::kNan)};
-  if (shown.suspicion.has_value()) swatch.outline = theme::severityColour(Severity::Error, palette());
+  if (shown.standsOut()) swatch.outline = theme::severityColour(Severity::Error, palette());
   return swatch;
 }
 
 QString LayerMap::numberOf(int pair) const {
   const Pair& shown = live_.comparison().pairs[pair];
   const std::optional<double> value = measureOf(shown);
-  return value && !isUnmatched(shown) ? qt(rounded(*value, 2)) : QString();
+  if (!value || isUnmatched(shown)) return {};
+  return qt(rounded(*value, showsChange() && changeMeasure_->currentData() == int{kRankOfChange} ? 3 : 2));
 }
 
 QString LayerMap::describe(int pair) const {
   const Pair& shown = live_.comparison().pairs[pair];
-  return qt(fmt::format("{}\n{}{}{}{}", shown.mainSide().label(),
-                        shown.isPending() ? "not yet measured" : statusText(shown.status()),
-                        measureOf(shown)
-                            ? fmt::format(", {} {}", measure_->currentText().toLower().toStdString(),
-                                          rounded(measureOf(shown).value_or(0), 3))
-                            : "",
-                        remarksOf(shown).empty() ? "" : "\n", remarksOf(shown)));
+  QString state = qt(shown.isPending() ? "not yet measured" : statusText(shown.status()));
+  if (const std::optional<double> value = measureOf(shown))
+    state += QString(", %1 %2").arg(titleOfMeasure().toLower(), qt(rounded(*value, 3)));
+  QStringList lines{qt(shown.mainSide().label()), state, qt(alterationOf(shown)), qt(remarksOf(shown))};
+  lines.removeAll("");
+  return lines.join('\n');
 }
 
 }  // namespace loupe

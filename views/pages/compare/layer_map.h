@@ -36,6 +36,10 @@ protected:
 
 private:
   void arrange();
+  /// Between relatives it shows what has changed, unless it shares its scale with copies.
+  bool showsChange() const;
+  QString titleOfMeasure() const;
+  void offerMeasures();
   std::optional<double> measureOf(const Pair& pair) const;
   /// On the scale of the colours.
   double scaled(double value) const;
@@ -44,6 +48,7 @@ private:
   std::vector<const LiveComparison*> onScale_{&live_};
   Legend& legend_;
   QComboBox* measure_ = new QComboBox;
+  QComboBox* changeMeasure_ = new QComboBox;
   QCheckBox* logarithmic_ = new QCheckBox(tr("Log scale"));
   ColourScale scale_;
   std::optional<int> current_;

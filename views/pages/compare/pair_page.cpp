@@ -279,16 +279,17 @@ void PairPage::describe(const Pair& pair) {
   }
   name_->setText(qt(pair.mainSide().label()));
   QList<TextLine::Fact> facts{
-
       {{}, pair.isPending() ? tr("not yet measured") : qt(statusText(pair.status()))}};
   if (pair.difference() && pair.difference()->unequal > 0) {
-    facts.append({tr("error"), qt(rounded(pair.errorFromA(), 4))});
+    facts.append({live_.comparison().isRelationKnown() ? tr("change") : tr("error"),
+                  qt(rounded(pair.errorFromA(), 4))});
     if (const auto weighted = pair.weightedError()) facts.append({tr("weighted"), qt(rounded(*weighted, 4))});
   }
   if (pair.status() == PairStatus::OtherShape)
     facts.append({qt(fmt::format("{} against {}; B − A is of their common part",
                                  bracketed(pair.side(kA).shape()), bracketed(pair.side(kB).shape())))});
-  if (!remarksOf(pair).empty()) facts.append({{}, qt(remarksOf(pair)), pair.suspicion.has_value()});
+  if (!alterationOf(pair).empty()) facts.append({{}, qt(alterationOf(pair))});
+  if (!remarksOf(pair).empty()) facts.append({{}, qt(remarksOf(pair)), pair.standsOut()});
   if (pair.difference() && pair.difference()->unequal > 0)
     facts.append({tr("unequal"), qt(plural(pair.difference()->unequal, "value"))});
   if (pair.pairedBy == PairedBy::Values) facts.append({tr("inferred from the values")});

@@ -108,13 +108,15 @@ void PairTable::addSteps(QVBoxLayout& column) {
   row->setContentsMargins(6, 4, 6, 4);
   row->setSpacing(2);
   row->addWidget(buttonFor(next));
-  row->addWidget(buttonFor(problem));
+  QToolButton* toProblem = buttonFor(problem);
+  row->addWidget(toProblem);
   row->addStretch();
   row->addWidget(buttonFor(byHand));
 
-  const auto offerSteps = [this, next, problem] {
+  const auto offerSteps = [this, next, problem, toProblem] {
     next->setEnabled(model_->nextDifference({}, false).has_value());
     problem->setEnabled(model_->nextDifference({}, true).has_value());
+    toProblem->setVisible(problem->isEnabled() || !live_.comparison().isRelationKnown());
   };
   connect(model_, &PairsModel::modelReset, this, offerSteps);
   for (const auto signal : {&LiveComparison::measured, &LiveComparison::finished})
@@ -200,7 +202,7 @@ void PairTable::fitColumns() {
   std::vector<std::vector<int>> byWorth{{kWeighted}, {kError}, {kStatus}, {kTypeB},   {kUsual},
                                         {kTypeA},    {kNotes}, {kNameB},  {kLargest}, {kCosine}};
   const bool hasOddPairs = std::ranges::any_of(pairs, [](const Pair& pair) {
-    return pair.suspicion.has_value() || (pair.differs() && pair.status() != PairStatus::Changed);
+    return pair.standsOut() || (pair.differs() && pair.status() != PairStatus::Changed);
   });
   if (hasOddPairs) std::swap(byWorth[1], byWorth[2]);
   const bool shapesDiffer = std::ranges::count(pairs, PairStatus::OtherShape, &Pair::status) > 0;

@@ -61,7 +61,9 @@ QuantiseFlags RequantiseBar::flags() const {
 void RequantiseBar::describe() {
   const CheckpointPtr& copy = live_.comparison().checkpoints[live_.comparison().converted()];
   const auto isQuantised = [](const TensorInfo& tensor) { return traitsOf(tensor.dtype).hasBlocks(); };
-  setVisible(copy && copy->isGguf() && std::ranges::any_of(copy->tensors, isQuantised));
+  // What a relative differs by is not what quantising cost.
+  setVisible(copy && copy->isGguf() && std::ranges::any_of(copy->tensors, isQuantised) &&
+             !live_.comparison().isRelationKnown());
 
   const auto [text, addedBytes, tensors] = flags();
   type_->setEnabled(!hasBudget());

@@ -6,6 +6,23 @@
 #include <cmath>
 
 namespace loupe::theme {
+namespace {
+
+QIcon discWith(const QPolygon& stroke, const QColor& colour, const QPalette& palette) {
+  QPixmap pixmap(64, 64);
+  pixmap.fill(Qt::transparent);
+  QPainter painter(&pixmap);
+  painter.setRenderHint(QPainter::Antialiasing);
+  painter.setPen(Qt::NoPen);
+  painter.setBrush(colour);
+  painter.drawEllipse(4, 4, 56, 56);
+  painter.setPen(QPen(palette.color(QPalette::Base), 7, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
+  painter.drawPolyline(stroke);
+  painter.end();
+  return pixmap;
+}
+
+}  // namespace
 
 bool isDark(const QPalette& palette) {
   return palette.color(QPalette::Base).lightness() < palette.color(QPalette::Text).lightness();
@@ -63,17 +80,14 @@ QIcon severityIcon(Severity severity, const QPalette& palette) {
 }
 
 QIcon soundIcon(const QPalette& palette) {
-  QPixmap pixmap(64, 64);
-  pixmap.fill(Qt::transparent);
-  QPainter painter(&pixmap);
-  painter.setRenderHint(QPainter::Antialiasing);
-  painter.setPen(Qt::NoPen);
-  painter.setBrush(isDark(palette) ? QColor(0x4AC26B) : QColor(0x1A7F37));
-  painter.drawEllipse(4, 4, 56, 56);
-  painter.setPen(QPen(palette.color(QPalette::Base), 8, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
-  painter.drawPolyline(QPolygon({{19, 33}, {28, 42}, {45, 23}}));
-  painter.end();
-  return pixmap;
+  return discWith(QPolygon({{19, 33}, {28, 42}, {45, 23}}),
+                  isDark(palette) ? QColor(0x4AC26B) : QColor(0x1A7F37), palette);
+}
+
+QIcon changeIcon(const QPalette& palette) {
+  // The letter delta.
+  return discWith(QPolygon({{32, 18}, {45, 42}, {19, 42}, {32, 18}}),
+                  isDark(palette) ? QColor(0x58A6FF) : QColor(0x0969DA), palette);
 }
 
 QFont titleFont(QFont base) {

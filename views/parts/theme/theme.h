@@ -26,6 +26,8 @@ QColor severityColour(Severity severity, const QPalette& palette);
 QIcon severityIcon(Severity severity, const QPalette& palette);
 /// A tick, for what has been checked and is as it should be.
 QIcon soundIcon(const QPalette& palette);
+/// For what differs on purpose.
+QIcon changeIcon(const QPalette& palette);
 
 QFont titleFont(QFont base);
 

@@ -72,15 +72,15 @@ std::string nameInList(const Pair& pair) {
   return printable(pair.mainSide().tensor->name, 100);
 }
 
-std::string moduleText(const SplitName& role) {
+std::string shortModuleOf(const SplitName& role) {
   for (const auto& [module, letter] : {std::pair{"attn_q", "Q"}, {"attn_k", "K"}, {"attn_v", "V"}})
     if (role.module() == module) return letter;
   return printable(role.module(), 60);
 }
 
 /// "layers 1 and 4", among those that have one of the roles.
-std::string layersText(const Comparison& comparison, const std::set<int>& layers,
-                       const std::set<std::pair<std::string_view, std::string>>& roles) {
+std::string faultyLayersText(const Comparison& comparison, const std::set<int>& layers,
+                             const std::set<std::pair<std::string_view, std::string>>& roles) {
   std::set<int> all;
   for (const Pair& pair : comparison.pairs) {
     for (const TensorInfo* tensor : {pair.source.tensor, pair.converted.tensor}) {
@@ -117,15 +117,15 @@ Subject subjectOfPairs(const Comparison& comparison, std::span<const Pair* const
     const SplitName role = splitAtLayer(tensor.name);
     allInLayers = allInLayers && role.layer;
     layers.insert(role.layer.value_or(0));
-    if (roles.emplace(role.stack, role.rest).second && std::ranges::count(modules, moduleText(role)) == 0)
-      modules.push_back(moduleText(role));
+    if (roles.emplace(role.stack, role.rest).second && std::ranges::count(modules, shortModuleOf(role)) == 0)
+      modules.push_back(shortModuleOf(role));
   }
   if (names.size() == 1 || !allInLayers || (layers.size() == 1 && names.size() == 2))
     return {listed(names, 2), names.size() > 1};
 
   // People say "Q and K", and files have them the other way round.
   std::ranges::stable_partition(modules, [](const std::string& module) { return module == "Q"; });
-  return {listed(modules, 3), modules.size() > 1, ", in " + layersText(comparison, layers, roles)};
+  return {listed(modules, 3), modules.size() > 1, ", in " + faultyLayersText(comparison, layers, roles)};
 }
 
 std::string clauseFor(const Comparison& comparison, const std::vector<const Pair*>& pairs,

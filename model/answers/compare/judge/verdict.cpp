@@ -9,6 +9,7 @@
 #include "model/answers/compare/judge/losses.h"
 #include "model/answers/compare/judge/onnx_export.h"
 #include "model/answers/compare/judge/outliers.h"
+#include "model/answers/compare/judge/relation_text.h"
 #include "model/base/text/text.h"
 #include "model/meaning/names/names.h"
 #include "model/meaning/names/role.h"
@@ -245,6 +246,20 @@ Verdict verdictOnAll(const Comparison& comparison, Evidence evidence, const Acco
   return soundVerdict(comparison, evidence, account);
 }
 
+Verdict withRelation(Verdict verdict, const Relation& relation, const Comparison& comparison) {
+  if (comparison.isRelationKnown()) {
+    Verdict related{Ruling::Different, Ground::Relation, relationDetails(comparison)};
+    related.reasons.insert(related.reasons.begin(),
+                           {relationSentence(comparison), changesBesideRelation(comparison)});
+    return related;
+  }
+  const bool isWorthSaying = relation.doubt != Relation::Doubt::NoWeightsChanged &&
+                             relation.doubt != Relation::Doubt::NotWholeModels &&
+                             relation.doubt != Relation::Doubt::LikeDamage;
+  if (isWorthSaying) verdict.reasons.push_back(relationSentence(comparison));
+  return verdict;
+}
+
 /// A run can take a sound verdict away, but gives none: a text tries only a few of the tokens.
 Verdict withOutputs(Verdict verdict, const Outputs& outputs, const Evidence& evidence) {
   const bool differs = outputs.standing == Standing::Changed;
@@ -289,6 +304,8 @@ Verdict verdictOf(const Comparison& comparison) {
   const Evidence evidence = weighPairs(comparison);
   Account account = accountOf(comparison, evidence);
   Verdict verdict = verdictOnAll(comparison, evidence, account);
+  if (const auto& relation = comparison.relation)
+    verdict = withRelation(std::move(verdict), *relation, comparison);
   if (const auto& outputs = comparison.outputs) verdict = withOutputs(std::move(verdict), *outputs, evidence);
   verdict.account = std::move(account);
   for (const std::string& omission : comparison.omissions)

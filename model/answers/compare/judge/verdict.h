@@ -16,6 +16,7 @@ struct Verdict {
     Settings,       ///< the grave changes among the settings and the tokenizer
     Outputs,        ///< what the two gave when they were run
     Divergence,     ///< the errors of two dumps of activations, in the order in which they ran
+    Relation,       ///< how B was made from A, or that it was not
     NotComparable,  ///< the options or the files allow no verdict
   };
 

@@ -1,7 +1,6 @@
 #include "model/answers/compare/measure/measuring.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include "model/answers/compare/measure/casts.h"
@@ -47,12 +46,7 @@ double sampledRounding(const Tensor& tensor, const Work& work) {
   const Region sample = tensor.tiling(kSampleValues).tile(0);
   std::vector<float> values(valueCount(sample));
   tensor.reader(work.stop)->read(sample, values);
-  uint32_t bits = 0;
-  for (const float value : values) bits |= std::isfinite(value) ? std::bit_cast<uint32_t>(value) : 0;
-  // BF16 leaves the last 16 bits of a float clear, and F16 the last 13. More than that says nothing.
-  const int clear = std::countr_zero(bits);
-  if (clear < 13 || clear > 16) return 0;
-  return roundingErrorOf({.dtype = clear == 16 ? DType::BF16 : DType::F16}).value_or(0);
+  return roundingShownBy(values);
 }
 
 /// A head that is no copy of the embedding was really lost, or really added.

@@ -40,13 +40,6 @@ bool areTransposedByExport(const TensorInfo& a, const TensorInfo& b) {
   return a.isTransposedByExport() != b.isTransposedByExport() && a.shape == reversed(b.shape);
 }
 
-double storageNoiseOf(const TensorInfo& tensor) {
-  // Where a dtype's usual error is not known, that of a 4-bit type is assumed.
-  constexpr double kUnknownNoise = 0.15;
-  return roundingErrorOf(tensor).value_or(
-      tensor.recipe || !isInteger(traitsOf(tensor.dtype).kind) ? kUnknownNoise : 0);
-}
-
 /// Converters cut an embedding's spare rows off, or pad it with zeros. That leaves a few rows of one side
 /// with no partner, and no other piece to take them. Gives a note if it says so in the transforms.
 std::string restateAsResizing(TracedPiece& piece, const Shape& tallest) {
@@ -192,7 +185,7 @@ void Matcher::pairByValues(const std::function<bool(const TensorInfo&)>& isExpla
   DownloadContext::announce(missingBytesOf(sides_[kA].checkpoint(), left[kA]) +
                             missingBytesOf(sides_[kB].checkpoint(), left[kB]));
   Tracing tracing =
-      traceValues(left[comparison_.source], left[comparison_.converted()], {storageNoiseOf}, work_);
+      traceValues(left[comparison_.source], left[comparison_.converted()], {assumedRoundingOf}, work_);
   comparison_.reachedLimit = tracing.reachedLimit;
   std::unordered_map<const TensorInfo*, int> pieceCounts;
   for (const TracedPiece& piece : tracing.pieces)

@@ -95,12 +95,9 @@ void setSettingsApart(Comparison& comparison) {
   }
 }
 
-}  // namespace
-
-Comparison pairModels(const ModelPair& models, CompareOptions options, const Work& work) {
-  Comparison comparison = emptyComparison(models, std::move(options));
+void findPairs(Comparison& comparison, std::span<const Family> builtIn, const Work& work) {
+  const ModelPair& models = comparison.models;
   if (!comparison.options.headersOnly) shareEqualFiles(models, work);
-  const std::vector<Family> builtIn = familiesOf(comparison);
   const Family own = readMap(comparison.options.rules, builtIn.front().sizes);
 
   comparison.headCounts = headCountsOf(builtIn.front().sizes);
@@ -133,10 +130,21 @@ Comparison pairModels(const ModelPair& models, CompareOptions options, const Wor
   for (const size_t side : {kA, kB}) listUnpaired(comparison, matcher.inventory(side), side, families);
   if (areAdapters(models)) compareScales(comparison, work);
 
-  std::ranges::stable_sort(comparison.pairs, naturalLess,
-                           [](const Pair& pair) { return unwrapped(pair.mainSide().tensor->name); });
-  std::ranges::stable_partition(comparison.pairs,
-                                [](const Pair& pair) { return !pair.mainSide().tensor->isGraphConstant(); });
+  comparison.sortPairs();
+}
+
+}  // namespace
+
+Comparison pairWeights(const ModelPair& models, CompareOptions options, const Work& work) {
+  Comparison comparison = emptyComparison(models, std::move(options));
+  findPairs(comparison, familiesOf(comparison), work);
+  return comparison;
+}
+
+Comparison pairModels(const ModelPair& models, CompareOptions options, const Work& work) {
+  Comparison comparison = emptyComparison(models, std::move(options));
+  const std::vector<Family> builtIn = familiesOf(comparison);
+  findPairs(comparison, builtIn, work);
   const auto& [a, b] = comparison.checkpoints;
   comparison.isOfDumps =
       std::ranges::count_if(comparison.pairs, &Pair::hasBothSides) > 1 && areActivations({a.get(), b.get()});

@@ -3,6 +3,7 @@
 #include <ostream>
 
 #include "model/answers/compare/judge/losses.h"
+#include "model/answers/compare/judge/relation_text.h"
 #include "model/answers/compare/judge/verdict.h"
 #include "model/answers/compare/results/pair_text.h"
 #include "model/answers/export/csv.h"
@@ -39,6 +40,36 @@ void writePair(JsonWriter& json, const Pair& pair) {
   const int64_t groups = survey ? survey->groups : 0;
   json.field("sampled_groups", groups);
   json.field("reversed_share", groups > 0 ? std::optional(survey->reversedShare()) : std::nullopt);
+  const Alteration alteration = pair.alteration.value_or(Alteration());
+  const RankEstimate rank = alteration.rank.value_or(RankEstimate());
+  json.field("rank", rank.kind == RankEstimate::Kind::Exact ? std::optional(rank.rank) : std::nullopt);
+  json.field("removed_share", alteration.removedShare);
+}
+
+void writeRelation(JsonWriter& json, const Relation& relation, const Comparison& comparison) {
+  json.field("kind", unlessEmpty(nameOf(relation.kind())));
+  json.key("kinds").array([&] {
+    for (const Relation::Kind kind : relation.kinds()) json.value(nameOf(kind));
+  });
+  json.field("message", relationSentence(comparison));
+  json.field("change", relation.training ? std::optional(relation.training->change) : std::nullopt);
+  const auto& update = relation.update;
+  json.field("rank", update && !update->isBound ? std::optional(update->rank) : std::nullopt);
+  json.field("least_rank", update && update->isBound ? std::optional(update->rank) : std::nullopt);
+  json.field("layers",
+             relation.layers.empty() ? std::nullopt : std::optional(relation.layers.front().origins));
+  json.objects("stacks", relation.layers, [&](const LayerOrigins& stack) {
+    json.field("name", stack.stack);
+    json.field("layers", stack.origins);
+  });
+  json.field("added_tokens", relation.tokens.value_or(TokenChanges()).added);
+  json.objects("moved_tokens", relation.movedTokens, [&](const MovedToken& token) {
+    json.field("id", token.id);
+    json.field("text", token.text);
+    json.field("change", token.change);
+  });
+  json.field("changed_matrices", relation.changedMatrices);
+  json.field("sampled_matrices", relation.sampledMatrices);
 }
 
 void writeAccount(JsonWriter& json, const Account& account) {
@@ -82,6 +113,11 @@ void writeComparisonFields(const Comparison& comparison, const Verdict& verdict,
   json.field("rel_rmse", overallErrorOf(comparison));
   json.field("weighted_rel_rmse", overallWeightedErrorOf(comparison));
   writeAccount(json, verdict.account);
+  json.key("relation");
+  if (const auto& relation = comparison.relation)
+    json.object([&] { writeRelation(json, *relation, comparison); });
+  else
+    json.null();
   const auto& divergence = comparison.divergence;
   const auto jump = divergence ? divergence->jump : std::nullopt;
   json.field("only_layer_known", divergence && jump && !divergence->onlyLayer.empty());

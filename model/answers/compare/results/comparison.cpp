@@ -4,6 +4,7 @@
 
 #include "model/answers/compare/results/pair_text.h"
 #include "model/base/text/text.h"
+#include "model/meaning/names/names.h"
 
 namespace loupe {
 namespace {
@@ -54,6 +55,13 @@ std::vector<MetadataDifference> Comparison::describingKeys() const {
   return keysWith(KeyEffect::OnlyDescribes, *this);
 }
 
+void Comparison::sortPairs() {
+  std::ranges::stable_sort(pairs, naturalLess,
+                           [](const Pair& pair) { return unwrapped(pair.mainSide().tensor->name); });
+  std::ranges::stable_partition(pairs,
+                                [](const Pair& pair) { return !pair.mainSide().tensor->isGraphConstant(); });
+}
+
 std::string Comparison::counts() const {
   std::map<PairStatus, int64_t> totals;
   std::vector<const Pair*> suspects;
@@ -61,7 +69,7 @@ std::string Comparison::counts() const {
   bool allAsUsual = true;
   for (const Pair& pair : pairs) {
     ++(pair.isPending() ? pending : totals[pair.status()]);
-    if (pair.suspicion) suspects.push_back(&pair);
+    if (pair.standsOut()) suspects.push_back(&pair);
     if (pair.status() == PairStatus::Changed && !isAsUsualForItsDTypes(pair)) allAsUsual = false;
   }
 

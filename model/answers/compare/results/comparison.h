@@ -104,6 +104,13 @@ struct Comparison {
   /// Set once the user has had both run.
   std::optional<Outputs> outputs;
 
+  /// Set if B is another model than A, once they are related.
+  std::optional<Relation> relation;
+
+  /// Whether it is known how B was made from A, or that it was not. Its differences are then no errors.
+  bool isRelationKnown() const { return relation && relation->kind() != Relation::Kind::NotKnown; }
+  /// By their names, with the constants of a graph last.
+  void sortPairs();
   /// Whether an ONNX model stands against the checkpoint that it may have been exported from.
   bool isOnnxExport() const { return checkpoints[converted()]->isOnnx() && !checkpoints[source]->isOnnx(); }
   size_t converted() const { return 1 - source; }

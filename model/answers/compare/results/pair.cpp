@@ -145,4 +145,10 @@ std::optional<Difference> Pair::differenceFromA() const {
   return sourceSide == kA ? *found : found->reversed();
 }
 
+Wide Pair::squaresBeyondRounding() const {
+  const Difference found = differenceFromA().value_or(Difference());
+  const double usual = usualError.value_or(0);
+  return std::max(found.squares - found.referenceSquares * usual * usual, Wide());
+}
+
 }  // namespace loupe

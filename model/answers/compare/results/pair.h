@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "model/answers/compare/results/difference.h"
+#include "model/answers/compare/results/relation.h"
 #include "model/answers/compare/settings/metadata_differences.h"
 #include "model/base/tensor/checkpoint.h"
 #include "model/meaning/families/transform.h"
@@ -182,7 +183,10 @@ bool isDifference(PairStatus status);
 struct Pair : Match {
   std::optional<Measurement> measurement;
   std::optional<Suspicion> suspicion;
+  /// Set if the relation explains its difference, which is then no problem.
+  std::optional<Alteration> alteration;
 
+  bool standsOut() const { return suspicion && !alteration; }
   bool isPending() const { return needsValues && !measurement; }
   /// SameShape until the values have been measured.
   PairStatus status() const;
@@ -199,6 +203,8 @@ struct Pair : Match {
   /// The difference relative to A, as every number that is shown is.
   std::optional<Difference> differenceFromA() const;
   double errorFromA() const { return differenceFromA().value_or(Difference()).relativeRmse(); }
+  /// The sum of the squares of B - A, less what the dtypes usually cost.
+  Wide squaresBeyondRounding() const;
   std::optional<double> weightedError() const {
     return measurement ? measurement->weightedError : std::nullopt;
   }

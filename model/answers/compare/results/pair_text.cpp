@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/answers/compare/results/places.h"
 #include "model/base/text/text.h"
 #include "model/meaning/names/role.h"
 
@@ -198,7 +199,7 @@ std::string hintOf(const Pair& pair) {
 }
 
 std::string suspicionOf(const Pair& pair) {
-  if (!pair.suspicion) return {};
+  if (!pair.suspicion || pair.alteration) return {};
   const double amount = pair.suspicion->amount;
   switch (pair.suspicion->kind) {
     case Suspicion::Kind::NotFinite:
@@ -222,6 +223,20 @@ std::string suspicionOf(const Pair& pair) {
     case Suspicion::Kind::FirstDivergence: break;
   }
   return "the first divergence: " + jumpText(pair, amount);
+}
+
+std::string alterationOf(const Pair& pair) {
+  const Alteration alteration = pair.alteration.value_or(Alteration());
+  if (const std::optional<double> share = alteration.removedShare)
+    return percentText(*share) + " of the direction is gone";
+  if (!alteration.rank) return {};
+  switch (alteration.rank->kind) {
+    case RankEstimate::Kind::Exact: return fmt::format("of rank {}", alteration.rank->rank);
+    case RankEstimate::Kind::AtLeast: return fmt::format("of rank {} or more", alteration.rank->rank);
+    case RankEstimate::Kind::Hidden: return {};
+    case RankEstimate::Kind::Full: break;
+  }
+  return fmt::format("of a rank above {}", alteration.rank->rank);
 }
 
 std::string damageText(const Pair& pair, std::string_view tensor) {

@@ -20,6 +20,8 @@ std::string caveatOf(const Pair& pair);
 std::string hintOf(const Pair& pair);
 /// Why its error stands out. Empty if it does not.
 std::string suspicionOf(const Pair& pair);
+/// What the samples show of its change: "rank 16". It may be empty.
+std::string alterationOf(const Pair& pair);
 /// Where a pair is damaged in part: "the row of <|im_end|> in token_embd.weight is zero". The tensor's name
 /// may be left empty.
 std::string damageText(const Pair& pair, std::string_view tensor);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 
 namespace loupe {
@@ -50,6 +51,21 @@ std::optional<double> roundingErrorOf(const TensorInfo& tensor) {
   if (tensor.isPackedWeight() && tensor.recipe->coding == Coding::MinToMax)
     return errorOfEvenSteps(tensor.recipe->bits, tensor.recipe->valuesPerScale);
   return tensor.isPackedWeight() ? lookUp(kSchemeCosts, tensor.recipe->coding) : lookUp(kCosts, tensor.dtype);
+}
+
+double assumedRoundingOf(const TensorInfo& tensor) {
+  constexpr double kUnknownNoise = 0.15;
+  return roundingErrorOf(tensor).value_or(
+      tensor.recipe || !isInteger(traitsOf(tensor.dtype).kind) ? kUnknownNoise : 0);
+}
+
+double roundingShownBy(std::span<const float> values) {
+  uint32_t bits = 0;
+  for (const float value : values) bits |= std::isfinite(value) ? std::bit_cast<uint32_t>(value) : 0;
+  // BF16 leaves the last 16 bits of a float clear, and F16 the last 13. More than that says nothing.
+  const int clear = std::countr_zero(bits);
+  if (clear < 13 || clear > 16) return 0;
+  return roundingErrorOf({.dtype = clear == 16 ? BF16 : F16}).value_or(0);
 }
 
 std::optional<double> usualError(const TensorInfo& a, const TensorInfo& b) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "model/base/tensor/tensor_info.h"
 
@@ -11,5 +12,10 @@ namespace loupe {
 std::optional<double> usualError(const TensorInfo& a, const TensorInfo& b);
 /// What storing a tensor's values as it does normally costs by itself. Nothing if that is not known.
 std::optional<double> roundingErrorOf(const TensorInfo& tensor);
+/// The same, but where it is not known, that of a 4-bit type is assumed.
+double assumedRoundingOf(const TensorInfo& tensor);
+/// Values are often widened before they are saved. This is the error of BF16 or F16 if they have just the
+/// digits of one of those, and otherwise 0.
+double roundingShownBy(std::span<const float> values);
 
 }  // namespace loupe

@@ -254,7 +254,7 @@ private:
   }
 
   struct Tallies {
-    Tally changed, lost, madePlain, retyped;
+    Tally changed, lost, madePlain, retyped, added;
   };
 
   Tallies tallyTokens(const Tokenizer& before, const Tokenizer& after) const {
@@ -262,7 +262,7 @@ private:
     const auto rows = isConversion_ ? before_.settings().size(Size::Vocabulary) : std::nullopt;
     const int64_t count = std::min(before.size, rows ? std::max(rows->value, after.size) : before.size);
 
-    Tally changed, lost, madePlain, retyped;
+    Tally changed, lost, madePlain, retyped, added;
     for (int64_t id = 0; id < count; ++id) {
       const Token was = before.at(id);
       const Token now = id < after.size ? after.at(id) : Token{.type = TokenType::Unused};
@@ -275,20 +275,22 @@ private:
         addRetyped(retyped, id, was, now);
     }
     for (int64_t id = count; !isConversion_ && id < after.size; ++id)
-      if (after.at(id).type != TokenType::Unused) changed.add(id, {}, quoted(after, id));
-    return {changed, lost, madePlain, retyped};
+      if (after.at(id).type != TokenType::Unused) added.add(id, {}, quoted(after, id));
+    return {changed, lost, madePlain, retyped, added};
   }
 
   void compareTokens(const Tokenizer& before, const Tokenizer& after) {
-    const auto [changed, lost, madePlain, retyped] = tallyTokens(before, after);
+    const auto [changed, lost, madePlain, retyped, added] = tallyTokens(before, after);
     const auto report = [&](const char* item, const Tally& tally, Severity severity, std::string_view noun,
                             std::string_view what, std::string_view effect) {
       if (tally.count > 0)
         change(item, severity, fmt::format("{} {}", plural(tally.count, noun), what),
                fmt::format("{}. {}", tally.first, effect), tally.fix.empty() ? wholeTokenizer() : tally.fix);
     };
-    haveOtherTokens_ = changed.count > 0;
+    haveOtherTokens_ = changed.count + added.count > 0;
     report("tokens", changed, Severity::Error, "token", "changed", "Text will be read and written wrongly");
+    report("new_tokens", added, Severity::Error, "token", added.count > 1 ? "were added" : "was added",
+           "A text that has one will get other ids");
     // The converter reads T5's spiece.model, which lacks the tokens that only its pre-training used.
     report("added_tokens", lost, isConversion_ && after.model == "t5" ? Severity::Note : Severity::Error,
            "added token", "went missing", "Such a token will be spelled out as ordinary text");
@@ -296,7 +298,7 @@ private:
            "Such a token will be split into pieces in a prompt, and printed in an answer");
     report("token_types", retyped, Severity::Warning, "token", "changed type",
            "That decides whether a token is matched whole and whether it is printed");
-    if (changed.count > 0)
+    if (changed.count + added.count > 0)
       showKey(before.origin, "tokenizer.ggml.tokens", tokenTextsOf(before), tokenTextsOf(after));
   }
 

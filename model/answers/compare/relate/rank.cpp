@@ -1,0 +1,150 @@
+#include "model/answers/compare/relate/rank.h"
+
+#include <Eigen/Eigenvalues>
+#include <algorithm>
+#include <cmath>
+
+#include "model/answers/compare/relate/held_out.h"
+#include "model/answers/compare/relate/matrices.h"
+
+namespace loupe {
+namespace {
+
+/// An update that was multiplied out in BF16 has a rounding of its own, in proportion to its size.
+constexpr double kRoundingOfUpdate = 0.004;
+
+/// The singular values of a sample, largest first, beside those that noise would have.
+class SingularValues {
+public:
+  explicit SingularValues(const Matrix& sample) : length_(std::max(sample.rows(), sample.cols())) {
+    const Matrix turned = sample.transpose();
+    const Matrix gram =
+        sample.rows() < sample.cols() ? multiplied(sample, turned) : multiplied(turned, sample);
+    const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(gram, Eigen::EigenvaluesOnly);
+    values_ = solver.eigenvalues().reverse().cwiseMax(0).cwiseSqrt();
+  }
+
+  int64_t count() const { return values_.size(); }
+  /// Past this, too few are left to tell what the rest is like.
+  int64_t highestRank() const { return 2 * count() / 3; }
+  double at(int64_t position) const { return values_[position]; }
+
+  /// The deviation of the noise that would give all those after the first `rank`.
+  double noiseAfter(int64_t rank) const {
+    return values_.tail(count() - rank).norm() / std::sqrt((count() - rank) * (length_ - rank));
+  }
+  /// The largest that such noise has, by the law of Marchenko and Pastur.
+  double edgeOf(double noise, int64_t rank) const {
+    return noise * (std::sqrt(count() - rank) + std::sqrt(length_ - rank));
+  }
+  /// Whether those after the first `rank` are as flat as noise is, within a margin.
+  bool isFlatAfter(int64_t rank, double margin) const {
+    return at(rank) <= margin * edgeOf(noiseAfter(rank), rank);
+  }
+
+private:
+  int64_t length_;
+  Eigen::VectorXd values_;
+};
+
+/// A weight's size goes by its row and its column, and so does its rounding. Dividing those out makes the
+/// rounding alike everywhere, and keeps the rank.
+Sample evenedOut(const Sample& sample, bool isQuantised) {
+  Matrix sizes = (sample.a.cwiseAbs2() + sample.b.cwiseAbs2()) / 2;
+  const auto inverses = [](const Eigen::VectorXd& means) -> Eigen::VectorXd {
+    return (means.array() > 0).select(means.cwiseInverse(), 0);
+  };
+  const Eigen::VectorXd ofRows = inverses(sizes.rowwise().mean());
+  sizes = ofRows.asDiagonal() * sizes;
+  // The columns of a block share one scale, and so one rounding.
+  Eigen::VectorXd ofColumns = Eigen::VectorXd::Ones(sizes.cols());
+  if (!isQuantised) ofColumns = inverses(sizes.colwise().mean().transpose());
+  const Matrix factors = ofRows.cwiseSqrt() * ofColumns.cwiseSqrt().transpose();
+  return {sample.a.cwiseProduct(factors), sample.b.cwiseProduct(factors)};
+}
+
+/// One damaged row has a rank of 1 too.
+bool isSpreadOut(const Matrix& change) {
+  const auto isChanged = (change.array() != 0).eval();
+  return 4 * isChanged.rowwise().any().count() > change.rows() &&
+         4 * isChanged.colwise().any().count() > change.cols();
+}
+
+/// Training makes each direction weaker than the last, and the first often much stronger than the second. A
+/// fall of that kind into the rounding tells nothing of what follows, so a cliff must be steeper.
+double leastCliffAfter(const SingularValues& values, int64_t rank) {
+  constexpr double kAfterFew = 20;
+  constexpr double kAfterMany = 1.5;
+  return rank < 3 ? kAfterFew : std::max(kAfterMany, values.at(rank / 2) / values.at(rank - 1));
+}
+
+/// The steepest cliff that goes from above the rounding down to it.
+std::optional<int64_t> cliffIn(const SingularValues& values, double rounding) {
+  constexpr double kMarginOfRounding = 1.8;
+  std::optional<int64_t> found;
+  double steepest = 0;
+  for (int64_t rank = 1; rank <= values.highestRank(); ++rank) {
+    const double edge = values.edgeOf(rounding, rank);
+    const bool endsInRounding = values.at(rank) <= kMarginOfRounding * edge &&
+                                values.noiseAfter(rank) <= kMostRoundingExcess * rounding;
+    const double fall = values.at(rank - 1) / values.at(rank);
+    if (!endsInRounding || values.at(rank - 1) <= edge ||
+        fall <= std::max(steepest, leastCliffAfter(values, rank)))
+      continue;
+    steepest = fall;
+    found = rank;
+  }
+  return found;
+}
+
+/// How many values stand out from a flat rest.
+int64_t spikesIn(const SingularValues& values) {
+  constexpr double kMargin = 1.25;
+  int64_t rank = 0;
+  while (rank < values.highestRank() && !values.isFlatAfter(rank, kMargin)) ++rank;
+  return rank;
+}
+
+}  // namespace
+
+std::optional<RankEstimate> estimateRank(const Pair& pair, SampleSize size, const Work& work) {
+  constexpr int64_t kColumnsPerRow = 3;
+  const std::array<TensorPtr, 2> matrices = matricesOf(pair);
+  const Shape& shape = matrices[kA]->shape();
+  const auto rows = static_cast<int64_t>(size);
+  const Sample sample =
+      sampleOf(matrices, spreadOver(shape[0], rows), startOf(shape[1], kColumnsPerRow * rows), work);
+  const Sample evened = evenedOut(sample, pair.isQuantised());
+  const Matrix change = evened.change();
+  if (!isSpreadOut(change)) return std::nullopt;
+
+  const SingularValues values(change);
+  const double ofUpdate = kRoundingOfUpdate * values.noiseAfter(0);
+  const double ofA = roundingOf(pair.side(kA), sample.a);
+  const double ofB = roundingOf(pair.side(kB), sample.b);
+  const double ofBoth = std::hypot(ofA, ofB, ofUpdate);
+  RankEstimate estimate{.hasMainDirection = values.at(0) > 1.3 * values.at(1), .sampleSize = values.count()};
+  // The coarser side adds no rounding if the other was made from it as it is stored.
+  for (const double rounding : {std::hypot(std::min(ofA, ofB), ofUpdate), ofBoth}) {
+    const std::optional<int64_t> rank = cliffIn(values, rounding);
+    if (!rank) continue;
+    estimate.kind = RankEstimate::Kind::Exact;
+    estimate.rank = *rank;
+    return estimate;
+  }
+
+  const double rounding = pair.isQuantised() ? ofBoth : std::hypot(ofB, ofUpdate);
+  if (values.noiseAfter(spikesIn(values)) > kMostRoundingExcess * rounding) {
+    estimate.rank = values.highestRank();
+    return estimate;
+  }
+  constexpr double kLeastPredictedShare = 0.5;
+  const Prediction prediction =
+      size == SampleSize::Large ? predictHeldOutValues(evened, rounding, pair.isQuantised()) : Prediction();
+  estimate.kind =
+      prediction.share > kLeastPredictedShare ? RankEstimate::Kind::AtLeast : RankEstimate::Kind::Hidden;
+  estimate.rank = estimate.kind == RankEstimate::Kind::AtLeast ? prediction.directions : 0;
+  return estimate;
+}
+
+}  // namespace loupe

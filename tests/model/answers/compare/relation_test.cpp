@@ -1,0 +1,301 @@
+#include <QTest>
+#include <cmath>
+#include <fstream>
+
+#include "model/answers/compare/judge/relation_text.h"
+#include "model/answers/compare/relate/relating.h"
+#include "tests/support/relatives.h"
+
+namespace loupe::test {
+
+class RelationTest : public QObject {
+  Q_OBJECT
+
+  using Kind = Relation::Kind;
+  using Kinds = std::vector<Kind>;
+  using Origins = std::vector<std::optional<int>>;
+
+  Random random_;
+  const Llama base_ = Llama::random(random_);
+  const std::string folder_ = base_.writeFolder();
+
+  static Comparison related(const std::string& a, const std::string& b,
+                            Coverage coverage = Coverage::FewOfEachRole) {
+    Comparison comparison = compareFiles(a, b);
+    relate(comparison, coverage, {});
+    return comparison;
+  }
+
+  static Relation relationIn(const Comparison& comparison) {
+    return comparison.relation.value_or(Relation());
+  }
+  Relation relationTo(const std::string& b) const { return relationIn(related(folder_, b)); }
+
+  /// As a folder, and as a GGUF in F32 and in Q8_0.
+  static std::vector<std::string> everyFormOf(const Llama& llama) {
+    return {llama.writeFolder(), llama.writeGguf(DType::F32), llama.writeGguf(DType::Q8_0)};
+  }
+
+  static int64_t problemsIn(const Comparison& comparison) {
+    return std::ranges::count_if(comparison.pairs, &Pair::standsOut);
+  }
+
+private slots:
+  void aSoundConversionHasNoRelation() {
+    for (const DType type : {DType::F32, DType::Q8_0, DType::Q4_0})
+      QVERIFY(!related(folder_, base_.writeGguf(type)).relation);
+  }
+
+  void twoQuantisationsOfOneModelAreNoRelatives() {
+    QCOMPARE(relationIn(related(base_.writeGguf(DType::Q8_0), base_.writeGguf(DType::Q4_0))).kinds(),
+             Kinds());
+  }
+
+  void aFineTuneIsMeasuredWithoutItsRounding() {
+    for (const std::string& path : everyFormOf(base_.trained(random_, 0.02))) {
+      const Comparison comparison = related(folder_, path);
+      QCOMPARE(relationIn(comparison).kinds(), Kinds{Kind::FineTune});
+      QVERIFY(std::abs(relationIn(comparison).training.value_or(Training()).change - 0.02) < 2e-4);
+      QCOMPARE(problemsIn(comparison), 0);
+    }
+  }
+
+  void aFineTuneNamesWhatMovedMostAndWhatWasFrozen() {
+    const Llama tuned = base_.trained(random_, 0.01, "layers.2 layers.3 layers.4 layers.5")
+                            .trained(random_, 0.2, "4.self_attn");
+    const Comparison comparison = related(folder_, tuned.writeFolder());
+    QVERIFY(relationSentence(comparison).ends_with("most in layer 4's attention"));
+    QCOMPARE(relationDetails(comparison).back(),
+             "it left the embedding and the final norm, and layers 0 and 1 unchanged");
+    QCOMPARE(problemsIn(comparison), 0);
+  }
+
+  void aMergedAdapterHasItsRank() {
+    for (const int64_t rank : {1, 4, 16}) {
+      for (const std::string& path : everyFormOf(base_.updated(random_, rank, 0.08))) {
+        const Comparison comparison = related(folder_, path);
+        QCOMPARE(verdictOf(comparison).kind, Verdict::Kind::Different);
+        QCOMPARE(relationSentence(comparison),
+                 fmt::format("B is A with a rank-{} update in Q, V and up of all 6 layers", rank));
+      }
+    }
+  }
+
+  void anAdapterInEveryLayerIsFoundThroughQuantising() {
+    const Llama merged = base_.updated(random_, 4, 0.12, "_proj");
+    const Relation relation = relationTo(merged.writeGguf(DType::Q4_0));
+    QCOMPARE(relation.kinds(), Kinds{Kind::LowRank});
+    QCOMPARE(relation.update.value_or(LowRankUpdate()).rank, 4);
+  }
+
+  void rolesMayHaveRanksOfTheirOwn() {
+    const Llama merged = base_.updated(random_, 4, 0.05).updated(random_, 12, 0.05, "down_proj");
+    const LowRankUpdate update = relationTo(merged.writeFolder()).update.value_or(LowRankUpdate());
+    QCOMPARE(std::tuple(update.rank, update.isBound, update.highestRank), std::tuple(4, false, 12));
+  }
+
+  void aRankThatRoundingHidesIsOnlyABound() {
+    const Llama start = base_.roundedToBrainFloats();
+    Llama merged = start;
+    // Each further direction is weaker, as after real training.
+    for (int direction = 0; direction < 12; ++direction)
+      merged = merged.updated(random_, 1, 0.01 * std::pow(0.7, direction));
+    const Relation relation =
+        relationIn(related(start.writeFolder(), merged.roundedToBrainFloats().writeFolder()));
+    const LowRankUpdate update = relation.update.value_or(LowRankUpdate());
+    QVERIFY(update.isBound);
+    QVERIFY(update.rank > 1 && update.rank <= 12);
+  }
+
+  void aChangeThatRoundingHidesIsNotKnown() {
+    const Llama start = base_.roundedToBrainFloats();
+    const Llama tuned = start.trained(random_, 0.001, "_proj").roundedToBrainFloats();
+    const Relation relation = relationIn(related(start.writeFolder(), tuned.writeFolder()));
+    QCOMPARE(relation.kinds(), Kinds());
+    QCOMPARE(relation.doubt, Relation::Doubt::HiddenByRounding);
+  }
+
+  void aRemovedDirectionHasItsShare() {
+    for (const float share : {1.0F, 0.5F}) {
+      for (const std::string& path : everyFormOf(base_.abliterated(random_, share))) {
+        const Relation relation = relationTo(path);
+        QCOMPARE(relation.kinds(), Kinds{Kind::DirectionRemoved});
+        const RemovedDirection direction = relation.direction.value_or(RemovedDirection());
+        QCOMPARE(direction.weights, 2 * Llama::kLayers);
+        QVERIFY(std::abs(direction.leastShare - share) < 0.01 &&
+                std::abs(direction.mostShare - share) < 0.01);
+      }
+    }
+  }
+
+  void otherUpdatesOfRankOneAreNoRemovedDirection() {
+    QCOMPARE(relationTo(base_.updated(random_, 1, 0.1, "o_proj down_proj").writeFolder()).kinds(),
+             Kinds{Kind::LowRank});
+    const Relation reversed = relationIn(related(base_.abliterated(random_).writeFolder(), folder_));
+    QCOMPARE(reversed.kinds(), Kinds{Kind::LowRank});
+    QVERIFY(reversed.direction.value_or(RemovedDirection()).isRemovedFromA);
+  }
+
+  void addedTokensAreCountedAndListed() {
+    for (const std::string& path : everyFormOf(base_.withTokensAdded(random_, 16))) {
+      const Comparison comparison = related(folder_, path);
+      QCOMPARE(verdictOf(comparison).title(), "Different: B is A with 16 tokens added");
+      QCOMPARE(changesBesideRelation(comparison), "");
+      QCOMPARE(relationIn(comparison).movedTokens.at(0).text, " word200");
+    }
+  }
+
+  void retrainedTokensAreListedByHowFarTheyMoved() {
+    Llama tuned = base_;
+    std::vector<float>& table = tuned.weights["model.embed_tokens.weight"].values;
+    for (int64_t column = 0; column < Llama::kHidden; ++column) {
+      table[7 * Llama::kHidden + column] *= 1.25F;
+      table[150 * Llama::kHidden + column] *= 1.5F;
+    }
+    const Relation relation = relationTo(tuned.writeFolder());
+    QCOMPARE(relation.kinds(), Kinds{Kind::Tokens});
+    QCOMPARE(relation.movedTokens.size(), 2);
+    QCOMPARE(relation.movedTokens[0].text, " word150");
+    QVERIFY(std::abs(relation.movedTokens[1].change.value_or(0) - 0.25) < 1e-6);
+  }
+
+  void aLightChangeInEveryRowIsNoChangeOfAFewTokens() {
+    const Llama tuned = base_.trained(random_, 0.05, "layers").trained(random_, 0.012, "embed");
+    const Comparison comparison = related(folder_, tuned.writeGguf(DType::Q8_0));
+    QCOMPARE(relationIn(comparison).kinds(), Kinds{Kind::FineTune});
+    QCOMPARE(problemsIn(comparison), 0);
+  }
+
+  void aWeakUpdateInWiderFloatsIsNoRounding() {
+    const Llama start = base_.roundedToBrainFloats();
+    const Relation relation =
+        relationIn(related(start.writeFolder(), start.updated(random_, 8, 3e-4).writeFolder()));
+    const LowRankUpdate update = relation.update.value_or(LowRankUpdate());
+    QCOMPARE(std::pair(update.rank, update.isBound), std::pair(int64_t{8}, false));
+  }
+
+  void aLightFineTuneWithAFewStrongDirectionsIsNoAdapter() {
+    const Llama start = base_.roundedToBrainFloats();
+    const Llama tuned = start.trained(random_, 0.0016, "_proj").updated(random_, 1, 0.001, "_proj");
+    QVERIFY(!relationIn(related(start.writeFolder(), tuned.roundedToBrainFloats().writeFolder())).update);
+  }
+
+  void eachChangeOfThePromptIsNamedOnce() {
+    const auto endingWith = [](const std::string& folder, int token) {
+      std::ofstream(folder + "/generation_config.json") << fmt::format(R"({{"eos_token_id": {}}})", token);
+      std::ofstream(folder + "/tokenizer_config.json") << fmt::format(R"({{"eos_token": "Ġword{}"}})", token);
+      return folder;
+    };
+    const Comparison comparison = related(endingWith(base_.writeFolder(), 1),
+                                          endingWith(base_.trained(random_, 0.05).writeFolder(), 2));
+    QCOMPARE(changesBesideRelation(comparison), "the EOS token changed");
+  }
+
+  void pairsFollowTheTrueLayers() {
+    const std::vector<std::pair<std::vector<int>, std::string>> cases{
+        {{0, 4, 5}, "B is A without layers 1 to 3"},
+        {{0, 1, 2, 3}, "B is A without layers 4 and 5"},
+        {{0, 1, 2, 3, 2, 3, 4, 5}, "B is A with layers 2 and 3 repeated"}};
+    for (const auto& [origins, sentence] : cases) {
+      for (const std::string& path : everyFormOf(base_.withLayers(origins))) {
+        const Comparison comparison = related(folder_, path);
+        QCOMPARE(relationSentence(comparison), sentence);
+        QCOMPARE(relationIn(comparison).layers.at(0).origins, Origins(origins.begin(), origins.end()));
+        QCOMPARE(verdictOf(comparison).kind, Verdict::Kind::Different);
+        QCOMPARE(changesBesideRelation(comparison), "");
+        QVERIFY(std::ranges::all_of(comparison.pairs, [](const Pair& pair) { return pair.error() < 0.01; }));
+      }
+    }
+  }
+
+  void reorderedLayersAreNotIdentical() {
+    const Comparison comparison = related(folder_, base_.withLayers({0, 2, 1, 3, 4, 5}).writeFolder());
+    QCOMPARE(pairsThatAre(comparison, PairStatus::Identical), std::ssize(comparison.pairs));
+    QCOMPARE(verdictOf(comparison).title(), "Different: B is A with its layers reordered");
+  }
+
+  void aConversionThatSwapsLayersStaysFaulty() {
+    const Comparison comparison =
+        related(folder_, base_.withLayers({0, 2, 1, 3, 4, 5}).writeGguf(DType::F32));
+    QCOMPARE(verdictOf(comparison).kind, Verdict::Kind::Faulty);
+    QVERIFY(!comparison.relation);
+  }
+
+  void layersThatOnlyBHasComeFromNowhere() {
+    const Relation relation = relationIn(related(base_.withLayers({0, 1, 4, 5}).writeFolder(), folder_));
+    QCOMPARE(relation.layers.at(0).origins, (Origins{0, 1, std::nullopt, std::nullopt, 2, 3}));
+  }
+
+  void relationsCombine() {
+    const Llama pruned = base_.withLayers({0, 1, 4, 5});
+    QCOMPARE(relationTo(pruned.trained(random_, 0.05).writeGguf(DType::Q8_0)).kinds(),
+             (Kinds{Kind::Layers, Kind::FineTune}));
+    QCOMPARE(relationTo(base_.updated(random_, 4, 0.05).withTokensAdded(random_, 3).writeFolder()).kinds(),
+             (Kinds{Kind::LowRank, Kind::Tokens}));
+    QCOMPARE(relationTo(base_.trained(random_, 0.03).abliterated(random_).writeFolder()).kinds(),
+             (Kinds{Kind::DirectionRemoved, Kind::FineTune}));
+  }
+
+  void anotherSeedIsUnrelated() {
+    for (const std::string& path : everyFormOf(Llama::random(random_)))
+      QCOMPARE(relationTo(path).kinds(), Kinds{Kind::Unrelated});
+  }
+
+  void permutedHiddenUnitsAreNotUnrelated() {
+    const auto shifted = [](const Array& weight) {
+      return weight.rows(weight.shape[0], [&](int64_t row) { return (row + 5) % weight.shape[0]; });
+    };
+    const Llama permuted =
+        base_.with("norm o_proj down_proj", shifted)
+            .with("embed q_proj k_proj v_proj gate_proj up_proj",
+                  [&](const Array& weight) { return shifted(weight.transposed()).transposed(); });
+    for (const std::string& path : everyFormOf(permuted.trained(random_, 0.05)))
+      QCOMPARE(relationTo(path).doubt, Relation::Doubt::MayBePermuted);
+
+    // With no embedding, the lengths of the rows tell.
+    const auto bare = [](Llama llama) {
+      llama.weights.erase("model.embed_tokens.weight");
+      static const Folder kFolder;
+      return Conversion{llama.weights}.write(kFolder)[0];
+    };
+    QCOMPARE(relationIn(related(bare(base_), bare(permuted))).doubt, Relation::Doubt::MayBePermuted);
+    QVERIFY(relationIn(related(bare(base_), bare(Llama::random(random_)))).isUnrelated);
+  }
+
+  void damageIsNoRelation() {
+    const auto withFirstRow = [](float factor) {
+      return [factor](Array weight) {
+        for (float& value : std::span(weight.values).first(weight.shape[1])) value *= factor;
+        return weight;
+      };
+    };
+    for (const Llama& damaged :
+         {base_.with("embed", withFirstRow(0)), base_.with("up_proj", withFirstRow(0)),
+          base_.with("up_proj", withFirstRow(1.1F)), base_.with("up_proj", withFirstRow(NAN)),
+          base_.trained(random_, 0.1, "2.mlp.up_proj")})
+      QCOMPARE(relationTo(damaged.writeFolder()).kinds(), Kinds());
+  }
+
+  void damageInAFineTuneStillStandsOut() {
+    Llama tuned = base_.trained(random_, 0.02);
+    tuned.weights["model.layers.3.mlp.up_proj.weight"].values[9] = NAN;
+    const Comparison comparison = related(folder_, tuned.writeFolder());
+    QCOMPARE(problemsIn(comparison), 1);
+    QVERIFY(verdictOf(comparison).headline().find("layers.3.mlp.up_proj") != std::string::npos);
+  }
+
+  void onlyAThoroughLookRanksEveryWeight() {
+    const std::string merged = base_.updated(random_, 4, 0.05, "_proj").writeFolder();
+    const auto rankedIn = [](const Comparison& comparison) {
+      return std::ranges::count_if(comparison.pairs,
+                                   [](const Pair& pair) { return pair.alteration && pair.alteration->rank; });
+    };
+    QCOMPARE(rankedIn(related(folder_, merged)), 2 * 7);
+    QCOMPARE(rankedIn(related(folder_, merged, Coverage::EveryTensor)), Llama::kLayers * 7);
+  }
+};
+
+}  // namespace loupe::test
+
+QTEST_GUILESS_MAIN(loupe::test::RelationTest)
+#include "relation_test.moc"
