@@ -1,5 +1,5 @@
 #!/bin/bash
-# Makes the files that the guides use. It installs PyTorch there, and downloads SmolLM2-135M-Instruct and GPT-2.
+# Makes the files that the guides use. It installs PyTorch there, and downloads SmolLM2-135M, its Instruct form and GPT-2.
 # Usage: docs/examples/make.sh FOLDER
 set -euo pipefail
 folder=$(realpath -m "${1:?name a folder for the examples}")
@@ -13,7 +13,7 @@ cd "$folder"
 [[ -x python/bin/pip ]] || python3 -m venv python
 python/bin/pip install --quiet --disable-pip-version-check gguf huggingface_hub ml_dtypes numpy safetensors \
   diffusers torch transformers
-for script in models activations lora; do
+for script in models relatives activations lora; do
   HF_HUB_CACHE=$folder/hub python/bin/python "$root/docs/examples/make_$script.py"
 done
 cp -r "$root/resources/sample/training-run" .

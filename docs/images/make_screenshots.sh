@@ -32,6 +32,8 @@ shoot fault SmolLM2-endless --view findings
 shoot importance --compare SmolLM2-BF16.gguf copies/Q4_0.gguf --imatrix imatrix.gguf
 shoot lineup --compare SmolLM2-BF16.gguf copies/* --imatrix imatrix.gguf --run
 shoot outputs --compare SmolLM2 SmolLM2-loud.gguf --run
+shoot relative --compare SmolLM2-base SmolLM2
+shoot mix --mix SmolLM2-blend SmolLM2 SmolLM2-base
 shoot divergence --compare reference port
 shoot run training-run
 shoot blocks inkwash.safetensors
