@@ -63,6 +63,9 @@ ShareFit fitShares(const MixProducts& products, Precision precision) {
                .targetSquares = std::max(fromFirst + 2 * all(0, parents) + all(0, 0), 0.0)};
   if (fit.targetSquares == 0) return fit;
   fit.resolution = std::sqrt(relativePrecision * fromFirst / fit.targetSquares);
+  // So little is the error of the subtraction above, as when the target is one of the parents.
+  constexpr double kCancellation = 1e-13;
+  if (fit.leftSquares < kCancellation * fromFirst) fit.leftSquares = 0;
   const double variance = (toShares * inverse.matrix * toShares.transpose()).diagonal().maxCoeff();
   const int64_t freedom = products.values - parents;
   fit.standardError = freedom > 0 ? std::sqrt(variance * fit.leftSquares / freedom) : INFINITY;

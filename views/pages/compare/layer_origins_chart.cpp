@@ -135,6 +135,8 @@ void LayerOriginsChart::drawCells(QPainter& painter, size_t stack, size_t side) 
   painter.drawText(QRect(theme::kMargin, cellOf(stack, side, 0).top(), captionWidth(), cellHeight()),
                    Qt::AlignVCenter, captionOf(stack, side));
   const int widestNumber = fontMetrics().horizontalAdvance(QString::number(layers.back()));
+  // Cells differ by a pixel, so the numbers go by the first one's width.
+  const auto numberStep = static_cast<size_t>(1 + (widestNumber + 2) / cellOf(stack, side, 0).width());
   for (size_t position = 0; position < layers.size(); ++position) {
     const QRect cell = cellOf(stack, side, position);
     const int64_t uses = usesOf(stacks_[stack], side, position);
@@ -145,8 +147,8 @@ void LayerOriginsChart::drawCells(QPainter& painter, size_t stack, size_t side) 
       painter.setPen(QPen(theme::faintText(palette()), 1, Qt::DashLine));
       painter.drawRect(cell.adjusted(0, 0, -1, -1));
     }
-    if (cell.width() > widestNumber)
-      painter.drawText(cell, Qt::AlignCenter, QString::number(layers[position]));
+    if (cell.width() + 2 >= widestNumber && position % numberStep == 0)
+      painter.drawText(cell, Qt::AlignCenter | Qt::TextDontClip, QString::number(layers[position]));
   }
 }
 

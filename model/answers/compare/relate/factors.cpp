@@ -71,7 +71,7 @@ Factors factorChange(const Tensor& before, const Tensor& after, int64_t rank, co
   });
 
   const Matrix wide = projected.cast<double>();
-  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(multiplied<double>(wide.transpose(), wide));
+  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(lowerGramOf(wide.transpose()));
   const int64_t kept = std::min(rank, width);
   const Floats leading = solver.eigenvectors().rightCols(kept).rowwise().reverse().cast<float>();
   Factors factors{Floats::Zero(rows, rank), Floats::Zero(rank, columns),

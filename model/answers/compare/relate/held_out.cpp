@@ -63,7 +63,7 @@ Prediction predictHeldOutValues(const Sample& evened, double rounding, bool isQu
   const double noise = rounding * rounding / change.cwiseAbs2().mean();
   const double predictable = isQuantised ? std::max(1 - noise, kLeastSignal) : 1;
 
-  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(multiplied<double>(fitted, fitted.transpose()));
+  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(lowerGramOf(fitted));
   const int64_t tried = std::min({kMostDirections, change.rows() / 4, change.cols() / 4});
   const Matrix left = solver.eigenvectors().rightCols(tried).rowwise().reverse();
   const Matrix right = multiplied<double>(left.transpose(), fitted);

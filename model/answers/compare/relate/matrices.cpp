@@ -46,6 +46,26 @@ RowMajor<Real> multiplied(const RowMajor<Real>& left, const RowMajor<Real>& righ
 template RowMajor<float> multiplied(const RowMajor<float>& left, const RowMajor<float>& right);
 template RowMajor<double> multiplied(const RowMajor<double>& left, const RowMajor<double>& right);
 
+Matrix lowerGramOf(const Matrix& rows) {
+  constexpr int64_t kBand = Product<double>::kColumnUnit;
+  const int64_t padded = divideRoundingUp(rows.rows(), kBand) * kBand;
+  Matrix columns = Matrix::Zero(rows.cols(), padded);
+  columns.leftCols(rows.rows()) = rows.transpose();
+  Matrix sums = Matrix::Zero(padded, padded);
+  for (int64_t first = 0; first < padded; first += kBand)
+    addProduct(Product<double>{.left = &columns(0, first),
+                               .leftRowStep = 1,
+                               .leftDepthStep = padded,
+                               .right = columns.data(),
+                               .rightStep = padded,
+                               .sums = &sums(first, 0),
+                               .sumsStep = padded,
+                               .rows = kBand,
+                               .columns = first + kBand,
+                               .depth = columns.rows()});
+  return sums.topLeftCorner(rows.rows(), rows.rows());
+}
+
 bool isMatrix(const Pair& pair) {
   constexpr int64_t kShortestSide = 8;
   if (!pair.hasBothSides() || !pair.difference()) return false;
@@ -99,7 +119,9 @@ Matrix readMatrix(const Tensor& matrix, const Range& rows, const Range& columns,
   matrix.reader(work.stop)->read({rows, columns}, std::span(values.data(), values.size()));
   matrix.verifyUnchanged();
   // What is not finite is the same on both sides, or else the pair is not related at all.
-  return values.array().isFinite().select(values, 0);
+  std::replace_if(
+      values.data(), values.data() + values.size(), [](double value) { return !std::isfinite(value); }, 0.0);
+  return values;
 }
 
 Sample sampleOf(const std::array<TensorPtr, 2>& matrices, const Range& rows, const Range& columns,
@@ -108,7 +130,8 @@ Sample sampleOf(const std::array<TensorPtr, 2>& matrices, const Range& rows, con
 }
 
 double roundingOf(const PairSide& side, const Matrix& sample) {
-  const RowMajor<float> values = sample.cast<float>();
+  constexpr Eigen::Index kEnoughRows = 64;
+  const RowMajor<float> values = sample.topRows(std::min(sample.rows(), kEnoughRows)).cast<float>();
   return std::max(assumedRoundingOf(*side.tensor), roundingShownBy(std::span(values.data(), values.size())));
 }
 

@@ -18,6 +18,10 @@ using Matrix = RowMajor<double>;
 template <class Real>
 RowMajor<Real> multiplied(const RowMajor<Real>& left, const RowMajor<Real>& right);
 
+/// The products of its rows with each other, of which only the lower triangle is filled in. That is all that
+/// Eigen's symmetric solver reads.
+Matrix lowerGramOf(const Matrix& rows);
+
 /// Whether its weights are real matrices, with room for a rank that could be called low.
 bool isMatrix(const Pair& pair);
 /// Whether it has a row for each token.

@@ -17,9 +17,7 @@ constexpr double kRoundingOfUpdate = 0.004;
 class SingularValues {
 public:
   explicit SingularValues(const Matrix& sample) : length_(std::max(sample.rows(), sample.cols())) {
-    const Matrix turned = sample.transpose();
-    const Matrix gram =
-        sample.rows() < sample.cols() ? multiplied(sample, turned) : multiplied(turned, sample);
+    const Matrix gram = sample.rows() < sample.cols() ? lowerGramOf(sample) : lowerGramOf(sample.transpose());
     const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(gram, Eigen::EigenvaluesOnly);
     values_ = solver.eigenvalues().reverse().cwiseMax(0).cwiseSqrt();
   }
@@ -49,18 +47,20 @@ private:
 
 /// A weight's size goes by its row and its column, and so does its rounding. Dividing those out makes the
 /// rounding alike everywhere, and keeps the rank.
-Sample evenedOut(const Sample& sample, bool isQuantised) {
-  Matrix sizes = (sample.a.cwiseAbs2() + sample.b.cwiseAbs2()) / 2;
+void evenOut(Sample& sample, bool isQuantised) {
+  const auto sizes = (sample.a.cwiseAbs2() + sample.b.cwiseAbs2()) / 2;
   const auto inverses = [](const Eigen::VectorXd& means) -> Eigen::VectorXd {
     return (means.array() > 0).select(means.cwiseInverse(), 0);
   };
   const Eigen::VectorXd ofRows = inverses(sizes.rowwise().mean());
-  sizes = ofRows.asDiagonal() * sizes;
+  Eigen::RowVectorXd columnSums = Eigen::RowVectorXd::Zero(sizes.cols());
+  for (Eigen::Index row = 0; row < sizes.rows(); ++row) columnSums += ofRows[row] * sizes.row(row);
   // The columns of a block share one scale, and so one rounding.
-  Eigen::VectorXd ofColumns = Eigen::VectorXd::Ones(sizes.cols());
-  if (!isQuantised) ofColumns = inverses(sizes.colwise().mean().transpose());
-  const Matrix factors = ofRows.cwiseSqrt() * ofColumns.cwiseSqrt().transpose();
-  return {sample.a.cwiseProduct(factors), sample.b.cwiseProduct(factors)};
+  Eigen::RowVectorXd ofColumns = Eigen::RowVectorXd::Ones(sizes.cols());
+  if (!isQuantised) ofColumns = inverses(columnSums.transpose() / sizes.rows()).cwiseSqrt();
+  for (Matrix* side : {&sample.a, &sample.b})
+    for (Eigen::Index row = 0; row < side->rows(); ++row)
+      side->row(row).array() *= std::sqrt(ofRows[row]) * ofColumns.array();
 }
 
 /// One damaged row has a rank of 1 too.
@@ -112,16 +112,16 @@ std::optional<RankEstimate> estimateRank(const Pair& pair, SampleSize size, cons
   const std::array<TensorPtr, 2> matrices = matricesOf(pair);
   const Shape& shape = matrices[kA]->shape();
   const auto rows = static_cast<int64_t>(size);
-  const Sample sample =
+  Sample sample =
       sampleOf(matrices, spreadOver(shape[0], rows), startOf(shape[1], kColumnsPerRow * rows), work);
-  const Sample evened = evenedOut(sample, pair.isQuantised());
-  const Matrix change = evened.change();
+  const double ofA = roundingOf(pair.side(kA), sample.a);
+  const double ofB = roundingOf(pair.side(kB), sample.b);
+  evenOut(sample, pair.isQuantised());
+  const Matrix change = sample.change();
   if (!isSpreadOut(change)) return std::nullopt;
 
   const SingularValues values(change);
   const double ofUpdate = kRoundingOfUpdate * values.noiseAfter(0);
-  const double ofA = roundingOf(pair.side(kA), sample.a);
-  const double ofB = roundingOf(pair.side(kB), sample.b);
   const double ofBoth = std::hypot(ofA, ofB, ofUpdate);
   RankEstimate estimate{.hasMainDirection = values.at(0) > 1.3 * values.at(1), .sampleSize = values.count()};
   // The coarser side adds no rounding if the other was made from it as it is stored.
@@ -140,7 +140,7 @@ std::optional<RankEstimate> estimateRank(const Pair& pair, SampleSize size, cons
   }
   constexpr double kLeastPredictedShare = 0.5;
   const Prediction prediction =
-      size == SampleSize::Large ? predictHeldOutValues(evened, rounding, pair.isQuantised()) : Prediction();
+      size == SampleSize::Large ? predictHeldOutValues(sample, rounding, pair.isQuantised()) : Prediction();
   estimate.kind =
       prediction.share > kLeastPredictedShare ? RankEstimate::Kind::AtLeast : RankEstimate::Kind::Hidden;
   estimate.rank = estimate.kind == RankEstimate::Kind::AtLeast ? prediction.directions : 0;
