@@ -59,8 +59,12 @@ MixWords wordsForMisfit(const Mix& mix, std::span<const std::string> parents) {
   const auto isUnexplained = [](const TensorMix& tensor) {
     return tensor.kind == TensorMix::Kind::Unexplained;
   };
-  const bool isAnyUnexplained = std::ranges::any_of(mix.tensors, isUnexplained);
-  const std::string where = isAnyUnexplained ? "in " + placesWhere(mix, isUnexplained) : "all over";
+  const int64_t unexplained = mix.countOf(TensorMix::Kind::Unexplained);
+  std::string where = "all over";
+  if (2 * unexplained > std::ssize(mix.tensors))
+    where = fmt::format("in {} of {}", groupDigits(unexplained), plural(std::ssize(mix.tensors), "tensor"));
+  else if (unexplained > 0)
+    where = "in " + placesWhere(mix, isUnexplained);
   const std::string nearest =
       mix.areParentsTooAlike ? "the nearest mix" : "the nearest, " + sumText(mix.shares, parents) + ",";
   std::vector details{fmt::format("{} misses by {}", nearest, percentText(mix.leftover)), uncheckedText(mix)};
