@@ -84,6 +84,13 @@ const Facts::Row* Facts::rowMatching(std::string_view text) const {
   return nullptr;
 }
 
+size_t positionOfWord(std::string_view word, std::string_view allWords) {
+  const std::vector<std::string_view> words = split(allWords, ' ');
+  const auto found = std::ranges::find(words, word);
+  expect(found != words.end(), "a word among the facts that the program knows");
+  return static_cast<size_t>(found - words.begin());
+}
+
 const Facts* findFacts(std::string_view file, std::string_view heading) {
   static const Sections kSections = findSections();
   const auto found = kSections.find({file, heading});

@@ -44,6 +44,15 @@ const Facts& facts(std::string_view file, std::string_view heading);
 /// Null if the file has no such section.
 const Facts* findFacts(std::string_view file, std::string_view heading);
 
+/// The word must be in the list, which has a space after each but the last.
+size_t positionOfWord(std::string_view word, std::string_view allWords);
+
+/// For a word of a file. `allWords` spells the enumeration in its order.
+template <class Enumeration>
+Enumeration enumeratorFor(std::string_view word, std::string_view allWords) {
+  return static_cast<Enumeration>(positionOfWord(word, allWords));
+}
+
 /// The build writes these into the program, each with its name.
 std::span<const std::pair<std::string_view, std::string_view>> builtInFactFiles();
 

@@ -7,8 +7,6 @@
 #include <unordered_map>
 
 #include "model/base/facts/facts.h"
-#include "model/base/tensor/error.h"
-#include "model/base/text/text.h"
 
 namespace loupe {
 namespace {
@@ -21,15 +19,7 @@ constexpr std::string_view kTagWords =
     "parameter weight bias gain matrix stacked_experts embedding decoder_embedding position_ids "
     "relative_positions rotary_table conv1d batch_norm batch_norm_variance mask attention_scores bound "
     "optimizer_state running_statistic often_zero bookkeeping skipped_in_first_layer text_encoder side_tower "
-    "prediction_layer shared_by_layers quantiser_scale";
-
-template <class Enumeration>
-Enumeration enumeratorFor(std::string_view word, std::string_view allWords) {
-  const std::vector<std::string_view> words = split(allWords, ' ');
-  const auto found = std::ranges::find(words, word);
-  expect(found != words.end(), "a kind or a tag that the program knows");
-  return static_cast<Enumeration>(found - words.begin());
-}
+    "prediction_layer shared_by_layers quantiser_scale from_formula";
 
 std::unordered_map<std::string_view, ModuleKind> readKindsByEnding() {
   std::unordered_map<std::string_view, ModuleKind> kinds;

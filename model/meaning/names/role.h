@@ -63,6 +63,7 @@ enum class Tag : uint8_t {
   PredictionLayer,
   SharedByLayers,
   QuantiserScale,
+  FromFormula,
 };
 
 class Tags {

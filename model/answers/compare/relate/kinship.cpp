@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "model/answers/compare/relate/matrices.h"
+#include "model/meaning/names/role.h"
 
 namespace loupe {
 namespace {
@@ -65,7 +66,7 @@ bool areAlikeOnlyByChance(std::span<Pair* const> matrices) {
   // A few may be tables that a formula gives, such as those of positions.
   int64_t alike = 0;
   for (const Pair* pair : matrices) {
-    if (!isAlikeBeyondChance(pair)) continue;
+    if (!isAlikeBeyondChance(pair) || Tags(pair->source.tensor->name).has(Tag::FromFormula)) continue;
     if (isTokenTable(*pair)) return false;
     ++alike;
   }
