@@ -1,7 +1,7 @@
 add_compile_definitions(LOUPE_VERSION="${PROJECT_VERSION}")
 
 set(LOUPE_PRECOMPILED precompiled_core)
-loupe_layer(cli USES merge mix probe profile save series PRIVATE CLI11::CLI11)
+loupe_layer(cli USES memory merge mix probe profile save series PRIVATE CLI11::CLI11)
 add_executable(tensorloupe-cli cli/main.cpp)
 target_link_libraries(tensorloupe-cli PRIVATE loupe_cli)
 install(TARGETS tensorloupe-cli)

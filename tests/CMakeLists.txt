@@ -1,7 +1,7 @@
 add_compile_definitions(LOUPE_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 
 add_library(loupe_exercise STATIC support/exercise.cpp)
-target_link_libraries(loupe_exercise PUBLIC loupe_merge)
+target_link_libraries(loupe_exercise PUBLIC loupe_memory loupe_merge)
 loupe_offer_headers(loupe_exercise support)
 add_subdirectory(fuzz)
 loupe_offer_headers(fuzz_parser fuzz)

@@ -93,6 +93,7 @@ Command statsCommand();
 Command checkCommand();
 Command compareCommand();
 Command mixCommand();
+Command memoryCommand();
 Command channelsCommand();
 Command spectrumCommand();
 Command profileCommand();

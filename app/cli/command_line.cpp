@@ -13,10 +13,11 @@ namespace {
 constexpr int kCouldNotRun = 2;
 
 std::vector<Command> allCommands() {
-  std::vector<Command> commands{infoCommand(),     dumpCommand(),     statsCommand(),   checkCommand(),
-                                compareCommand(),  mixCommand(),      profileCommand(), channelsCommand(),
-                                spectrumCommand(), seriesCommand(),   promptCommand(),  probeCommand(),
-                                enginesCommand(),  familiesCommand(), editCommand(),    cacheCommand()};
+  std::vector<Command> commands{infoCommand(),     dumpCommand(),   statsCommand(),    checkCommand(),
+                                compareCommand(),  mixCommand(),    profileCommand(),  channelsCommand(),
+                                spectrumCommand(), seriesCommand(), promptCommand(),   probeCommand(),
+                                enginesCommand(),  memoryCommand(), familiesCommand(), editCommand(),
+                                cacheCommand()};
   for (Command& command : commands) {
     command.flags.insert(command.flags.end(), {{"json", "", "print one JSON object instead of text"},
                                                {"threads", "N", "use N threads (default: every core)"},

@@ -16,6 +16,7 @@
 #include "model/answers/health/adapter_fit.h"
 #include "model/answers/health/summary.h"
 #include "model/answers/health/value_check.h"
+#include "model/answers/memory/memory_need.h"
 #include "model/answers/merge/merge_check.h"
 #include "model/answers/prompts/prompt.h"
 #include "model/base/tensor/error.h"
@@ -52,7 +53,7 @@ void exerciseChecks(const ModelPtr& opened) {
   const Examination model = examine(opened, work);
   summaryOf(model);
   lineageSummaryOf(model);
-  cacheBytesPerToken(model);
+  longestContextIn(INT64_MAX, cacheLayoutOf(*opened));
   if (model.adapter || isProjector(*model.checkpoint)) fitToBase(model, opened, work);
   TensorIds tensors = model.checkpoint->allWithUpdates();
   tensors.resize(std::min(tensors.size(), kMostTensors));
