@@ -20,7 +20,8 @@ loupe_layer(views/timing NAME timing_view QT USES pages plot profile)
 # The pages, which arrange the views.
 loupe_layer(pages/tensor NAME tensor_page QT
   USES channels_view histogram_view shapes_view slice_view spectrum_view timing_view values_view)
-loupe_layer(pages/file NAME file_page QT USES adapter_view findings_view metadata_view prompt_view shapes_view timing_view)
+loupe_layer(pages/file NAME file_page QT
+  USES adapter_view findings_view memory metadata_view prompt_view shapes_view timing_view)
 loupe_layer(pages/compare NAME compare_page QT USES prompt_view tensor_page)
 loupe_layer(pages/lineup NAME lineup_page QT USES compare_page)
 loupe_layer(pages/mix NAME mix_page QT USES pages plot)

@@ -2,18 +2,10 @@
 
 #include <algorithm>
 
-#include "model/base/facts/facts.h"
 #include "model/base/text/text.h"
-#include "model/meaning/names/role.h"
 
 namespace loupe {
 namespace {
-
-std::optional<int64_t> statedSize(const Examination& examined, std::string_view name, int layer = 0) {
-  const auto size = examined.settings.family().sizes.find(name, layer);
-  return size && size->number >= 1 && size->number < 1e9 ? std::optional(static_cast<int64_t>(size->number))
-                                                         : std::nullopt;
-}
 
 /// llama-quantize takes a type with short blocks for rows that the long ones do not divide.
 std::string fallbackIn(const Checkpoint& checkpoint, const std::string& mix) {
@@ -57,31 +49,13 @@ std::string specialTokensOf(const Tokenizer& tokenizer, const TokenUses& uses) {
   return parts.empty() ? "none are named" : joined(parts, ", ");
 }
 
-/// The layers that have a weight for keys. A hybrid model's other layers may have one named like the fused
-/// one.
-std::vector<int> attendingLayersOf(const Examination& examined) {
-  for (const ModuleKind kind : {ModuleKind::Key, ModuleKind::QueryKeyValue}) {
-    const auto isOfKind = [&](const LayerGrid::Row& row) {
-      return examined.roles[TensorId(row.cells.begin()->second.front())].kind == kind;
-    };
-    for (const LayerGrid::Stack& stack : examined.roles.grid().stacks) {
-      const auto row = std::ranges::find_if(stack.rows, isOfKind);
-      if (row == stack.rows.end() || Tags(stack.prefix).has(Tag::SideTower)) continue;
-      std::vector<int> layers;
-      layers.reserve(row->cells.size());
-      for (const auto& [layer, items] : row->cells) layers.push_back(layer);
-      return layers;
-    }
-  }
-  return {};
-}
-
 }  // namespace
 
 std::vector<SummaryLine> summaryOf(const Examination& examined) {
   std::vector<SummaryLine> lines;
-  if (const auto context = contextLengthOf(examined))
-    lines.emplace_back("Context", plural(*context, "token"));
+  const auto context = examined.settings.family().sizes.find("context");
+  if (context && context->number >= 1 && context->number < 1e9)
+    lines.emplace_back("Context", plural(static_cast<int64_t>(context->number), "token"));
   if (std::string text = quantisationOf(examined); !text.empty())
     lines.emplace_back("Stored as", std::move(text));
   if (const auto& tokenizer = examined.tokenizer) {
@@ -103,28 +77,6 @@ std::vector<SummaryLine> lineageSummaryOf(const Examination& examined) {
     lines.emplace_back("Layout", examined.diffusion->main().layout());
   if (examined.adapter) lines.emplace_back("Updates", examined.adapter->kindsText());
   return lines;
-}
-
-std::optional<int64_t> contextLengthOf(const Examination& examined) {
-  return statedSize(examined, "context");
-}
-
-std::optional<int64_t> cacheBytesPerToken(const Examination& examined) {
-  constexpr size_t kMostLayers = 1024;
-  const Settings& given = examined.settings;
-  const std::vector<int> layers = attendingLayersOf(examined);
-  // An encoder keeps no cache, and latent attention keeps another kind.
-  if (!given.family().isKnown() || facts("models", "keep no cache").matches(given.modelType()) ||
-      statedSize(examined, "kv_rank") || layers.empty() || layers.size() > kMostLayers)
-    return std::nullopt;
-  double values = 0;
-  for (const int layer : layers) {
-    const auto heads = statedSize(examined, "kv_heads", layer);
-    const auto key = statedSize(examined, "head_size", layer);
-    if (!heads || !key) return std::nullopt;
-    values += static_cast<double>(*heads * (*key + statedSize(examined, "value_size", layer).value_or(*key)));
-  }
-  return values < 1e9 ? std::optional(2 * static_cast<int64_t>(values)) : std::nullopt;
 }
 
 }  // namespace loupe

@@ -13,9 +13,4 @@ std::vector<SummaryLine> summaryOf(const Examination& examined);
 /// Of a diffusion model or its adapter: why it is taken for what it is, and how it is stored.
 std::vector<SummaryLine> lineageSummaryOf(const Examination& examined);
 
-std::optional<int64_t> contextLengthOf(const Examination& examined);
-/// What each token of context adds to a KV cache in F16. Nothing unless the family is known to keep plain
-/// keys and values.
-std::optional<int64_t> cacheBytesPerToken(const Examination& examined);
-
 }  // namespace loupe
