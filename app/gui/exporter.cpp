@@ -61,7 +61,7 @@ void Exporter::start(const ExportOffer& offer) {
     const QString suffix = QFileInfo(path).suffix().toLower();
     const auto named = std::ranges::find(formats, suffix, &ExportFormat::suffix);
     if (named != formats.end()) return write(path, *named, true);
-    if (QStringList{"csv", "json", "npy", "png"}.contains(suffix))
+    if (QStringList{"csv", "json", "npy", "png", "svg"}.contains(suffix))
       return complain(tr("this is not exported as .%1, only as %2").arg(suffix, filters.join(" or ")));
     // The dialog takes whatever follows a dot for a suffix, and tensors' names are full of dots.
     write(path + '.' + filtered().suffix, filtered(), false);

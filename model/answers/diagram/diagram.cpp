@@ -77,8 +77,8 @@ public:
       stack.outputs = wired(Where::AfterLayers, stack.kinds.back().width.value_or(*width));
     }
     stack.outputs.unconnected = unconnectedBoxesOf(modules_.around, {&stack.inputs, &stack.outputs});
-    addTensors(stack.inputs, 0, modules_.around);
-    addTensors(stack.outputs, 0, modules_.around);
+    addTensors(stack.inputs, 0, modules_.around, *examined_.checkpoint);
+    addTensors(stack.outputs, 0, modules_.around, *examined_.checkpoint);
     return stack;
   }
 
@@ -102,7 +102,7 @@ private:
       }
       LayerKind& kind = kinds[found->second];
       kind.layers.push_back(layer);
-      addTensors(kind, layer, modules);
+      addTensors(kind, layer, modules, *examined_.checkpoint);
     }
     for (LayerKind& kind : kinds) addCaptions(kind, sizes_);
     return kinds;

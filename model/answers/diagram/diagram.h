@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "model/answers/health/examination.h"
 
@@ -31,9 +32,11 @@ struct Box {
   std::vector<std::string> details;
   /// The tensor whose shape stands for all.
   std::optional<TensorId> shown;
+  /// Of that tensor in each layer.
+  std::set<std::string> dtypes;
   /// How many experts have a tensor each. 0 for any other module.
   int64_t experts = 0;
-  /// With the biases. Outside the layers, the layer is 0.
+  /// The weight comes first, and the biases follow. Outside the layers, the layer is 0.
   std::map<int, TensorIds> tensorsByLayer;
   /// Whether its shape contradicts the settings or the other layers.
   bool isMisshapen = false;

@@ -78,11 +78,16 @@ std::vector<Box> unconnectedBoxesOf(const Modules& modules, std::initializer_lis
   return boxes;
 }
 
-void addTensors(Section& section, int layer, const Modules& modules) {
+void addTensors(Section& section, int layer, const Modules& modules, const Checkpoint& checkpoint) {
   std::map<std::string_view, const Module*> byName;
   for (const Module& module : modules) byName[module.name] = &module;
   const auto fill = [&](Box& box) {
-    if (box.kind == Box::Kind::Weights) box.tensorsByLayer[layer] = byName.at(box.module)->tensors;
+    if (box.kind != Box::Kind::Weights) return;
+    const Module& module = *byName.at(box.module);
+    const TensorId weight = module.shown.value_or(module.tensors.front());
+    TensorIds& tensors = box.tensorsByLayer.try_emplace(layer, module.tensors).first->second;
+    std::iter_swap(tensors.begin(), std::ranges::find(tensors, weight));
+    box.dtypes.emplace(checkpoint.tensor(weight).dtypeName());
   };
   for (Block& block : section.blocks) std::ranges::for_each(block.boxes, fill);
   std::ranges::for_each(section.unconnected, fill);

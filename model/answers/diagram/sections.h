@@ -14,6 +14,6 @@ Section wireAround(Where where, const Modules& modules, std::optional<int64_t> s
 /// For the modules that none of these sections has.
 std::vector<Box> unconnectedBoxesOf(const Modules& modules, std::initializer_list<const Section*> sections);
 /// Gives each box the tensors of its module in that layer.
-void addTensors(Section& section, int layer, const Modules& modules);
+void addTensors(Section& section, int layer, const Modules& modules, const Checkpoint& checkpoint);
 
 }  // namespace loupe::diagram

@@ -41,11 +41,12 @@ Axes axesOfMatrix(const TensorInfo& tensor, const ExpectedShape& expected, std::
   const size_t last = tensor.shape.size() - 1;
   const Axes usual{last, last - 1};
   const Axes turned{last - 1, last};
-  if (!expected.empty()) return expected[last].flow == "outputs" ? turned : usual;
+  if (!expected.empty() && expected[last].size) return expected[last].flow == "outputs" ? turned : usual;
   if (tensor.isTransposedByExport()) return turned;
-  // Models store these either way round, so only their side of the stream can tell.
+  // Outside a GGUF these are stored either way round, so only their side of the stream can tell.
   const size_t sideOfStream = node.inputs == kStreamWidth ? last : last - 1;
-  const bool mayBeTurned = Tags(tensor.name).has(Tag::Conv1d, Tag::StackedExperts);
+  const bool mayBeTurned =
+      Tags(tensor.name).has(Tag::Conv1d, Tag::StackedExperts) && !tensor.name.starts_with("blk.");
   return mayBeTurned && stream && tensor.shape[sideOfStream] != stream ? turned : usual;
 }
 
@@ -144,8 +145,9 @@ bool measureLines(Circuit& circuit, std::optional<int64_t> stream, const Examina
     if (hasWrongPort(box) && !boxes[box].isMisshapen) return false;
 
   for (Line& line : circuit.block.lines) {
-    const Port from = line.from == kStream ? Port() : ports[line.from].out;
-    const Port to = line.to == kStream ? Port() : ports[line.to].in;
+    static const Port kOfStream;
+    const Port& from = line.from == kStream ? kOfStream : ports[line.from].out;
+    const Port& to = line.to == kStream ? kOfStream : ports[line.to].in;
     line.width = from.actual ? from.actual : to.actual;
     line.fault = faultBetween(from, to);
     if (line.from != kStream && boxes[line.from].isMisshapen && !hasWrongPort(line.from))

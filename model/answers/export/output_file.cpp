@@ -20,6 +20,13 @@ bool isExportedPicture(const Path& /*path*/, std::string_view content) {
          content.substr(0, kBytesBeforePixels).find(text) != std::string::npos;
 }
 
+bool isExportedDrawing(const Path& /*path*/, std::string_view content) {
+  constexpr size_t kBytesBeforeShapes = 1024;
+  const std::string description = fmt::format("<desc>{}</desc>", kPictureSoftware);
+  return content.starts_with("<?xml") &&
+         content.substr(0, kBytesBeforeShapes).find(description) != std::string::npos;
+}
+
 /// CSV has no place for a mark, so this goes by the name. Only the window writes one, and it asks first.
 bool isTable(const Path& path, std::string_view content) {
   return lowerCase(path.extension().string()) == ".csv" && !detectFormat(asBytes(content));
@@ -53,6 +60,7 @@ ExportKind exportKindOf(std::string_view suffix) {
   if (suffix == "npy") return {"an array that Tensorloupe exported", isArray, true};
   if (suffix == "csv") return {"a CSV file", isTable, true};
   if (suffix == "json") return {"a comparison that Tensorloupe exported", isExportedComparison};
+  if (suffix == "svg") return {"a diagram that Tensorloupe exported", isExportedDrawing};
   expect(suffix == "png", "a kind of export that is known");
   return {"a picture that Tensorloupe exported", isExportedPicture};
 }

@@ -19,7 +19,7 @@ struct ExportKind {
   bool holdsValues = false;
 };
 
-/// That of "npy", "csv", "json" or "png".
+/// That of "npy", "csv", "json", "png" or "svg".
 ExportKind exportKindOf(std::string_view suffix);
 /// Each exported picture names this as its software.
 inline constexpr const char* kPictureSoftware = "Tensorloupe";

@@ -7,6 +7,7 @@
 #include "model/base/text/text.h"
 #include "model/live/items/qt_text.h"
 #include "views/parts/theme/theme.h"
+#include "views/views/diagram/colouring.h"
 
 namespace loupe {
 namespace {
@@ -29,17 +30,39 @@ QRect parted(const QRect& box, int gap) {
   return std::min(box.width(), box.height()) > 3 * gap ? box.adjusted(0, 0, -gap, -gap) : box;
 }
 
+bool hasOneDType(const ByteTreemap::Contents& contents) {
+  constexpr double kNearlyAll = 0.99;
+  std::map<std::string_view, double> bytes;
+  for (const ByteTreemap::Role& role : contents.roles)
+    for (const ByteTreemap::Part& part : role.parts) bytes[part.dtype] += part.bytes;
+  return std::ranges::any_of(bytes,
+                             [&](const auto& each) { return each.second >= kNearlyAll * contents.bytes; });
+}
+
+/// What tells roles apart is in the middle of their names, so parts go from the front. A short last part,
+/// such as "k", keeps the one before it.
+QString shortened(QString name, const QFontMetrics& metrics, int width) {
+  constexpr qsizetype kShortestAlone = 4;
+  const auto isTooLong = [&] { return metrics.horizontalAdvance(name) > width; };
+  if (isTooLong()) name.remove(".weight");
+  while (isTooLong() && name.section('.', 1).size() >= kShortestAlone &&
+         !name.section('.', 1).startsWith("lora_"))
+    name = name.section('.', 1);
+  return metrics.elidedText(name, Qt::ElideMiddle, width);
+}
+
 }  // namespace
 
 ByteTreemap::ByteTreemap() : TileMap(tr("Where the bytes go")) {
   setMinimumHeight(13 * fontMetrics().height());
 }
 
-ByteTreemap::Contents ByteTreemap::contentsOf(const Examination& model, const TensorIds& tensors) {
+ByteTreemap::Contents ByteTreemap::contentsOf(const Examination& model, const TensorIds& tensors,
+                                              const Work& work) {
   std::vector<Role> roles;
   std::set<std::tuple<int, int, int64_t, int64_t>> shared;
-  const auto add = [&](const std::string& name, const LayerGrid::Row& row) {
-    Role role{qt(printable(name, 200))};
+  const auto add = [&](const std::string& name, const LayerGrid::Row& row, std::string_view stack = {}) {
+    Role role{qt(printable(name, 200)), qt(printable(unwrapped(stack), 40)).section('.', 0, 0)};
     for (const auto& [layer, items] : row.cells) {
       for (const int item : items) {
         const TensorInfo& tensor = model.tensor(TensorId(item));
@@ -68,15 +91,22 @@ ByteTreemap::Contents ByteTreemap::contentsOf(const Examination& model, const Te
   for (const LayerGrid::Row& row : grid.outside) add(row.role, row);
   for (const LayerGrid::Stack& stack : grid.stacks)
     for (const LayerGrid::Row& row : stack.rows)
-      add(fmt::format("{}{}{}", stack.prefix, row.role.empty() ? "*" : "*.", row.role), row);
+      add(fmt::format("{}{}{}", stack.prefix, row.role.empty() ? "*" : "*.", row.role), row,
+          grid.stacks.size() > 1 ? stack.prefix : std::string());
   std::ranges::stable_sort(roles, std::greater(), &Role::bytes);
-  return {model.checkpoint, std::move(roles), static_cast<double>(model.checkpoint->totalsOf(tensors).bytes)};
+  Contents contents{model.checkpoint, std::move(roles),
+                    static_cast<double>(model.checkpoint->totalsOf(tensors).bytes)};
+  if (!hasOneDType(contents)) return contents;
+  auto drawn = std::make_shared<const diagram::Diagram>(diagram::diagramOf(model, work));
+  if (!drawn->stacks.empty()) contents.diagram = std::move(drawn);
+  return contents;
 }
 
 void ByteTreemap::display(Contents contents, const DTypeColours& colours) {
   checkpoint_ = std::move(contents.checkpoint);
   roles_ = std::move(contents.roles);
   bytes_ = contents.bytes;
+  diagram_ = std::move(contents.diagram);
   colours_ = colours;
   laidSize_ = {};
   redraw();
@@ -87,6 +117,7 @@ void ByteTreemap::clear() {
   bytes_ = 0;
   laidSize_ = {};
   checkpoint_.reset();
+  diagram_.reset();
 }
 
 /// A page is resized several times as it appears, and dividing among many tensors takes long.
@@ -103,6 +134,11 @@ QRect ByteTreemap::rectOf(int tensor) const {
     if (const auto part = std::ranges::find(role.parts, tensor, &Part::tensor); part != role.parts.end())
       return part->rect;
   return {};
+}
+
+QColor ByteTreemap::colourOf(const Part& part) const {
+  return diagram_ ? diagram::colourOf(diagram_->parts[TensorId(part.tensor)], palette())
+                  : colours_.of(part.dtype, palette());
 }
 
 QString ByteTreemap::shareText(double bytes) const {
@@ -128,7 +164,7 @@ void ByteTreemap::draw(QPainter& painter, const QRect& dirty) const {
     if (role.rect.isEmpty() || !role.rect.intersects(dirty)) continue;
     // Neighbours mostly have one dtype.
     for (auto first = role.parts.begin(); first != role.parts.end();) {
-      const QColor colour = colours_.of(first->dtype, palette());
+      const QColor colour = colourOf(*first);
       const QColor edge = theme::blend(colour, palette().base().color(), 0.35);
       for (const std::string_view dtype = first->dtype; first != role.parts.end() && first->dtype == dtype;
            ++first) {
@@ -146,14 +182,11 @@ void ByteTreemap::drawName(QPainter& painter, const Role& role) const {
   const QFontMetrics metrics = fontMetrics();
   const QRect room = role.rect.adjusted(3, 3, -5, -5);
   if (room.width() < 9 * metrics.averageCharWidth() || room.height() < metrics.height() + 2) return;
-  QString name = role.name;
-  // What tells roles apart is in the middle of their names.
-  const auto isTooLong = [&] { return metrics.horizontalAdvance(name) + 8 > room.width(); };
-  if (isTooLong()) name.remove(".weight");
-  while (isTooLong() && name.contains('.') && !name.section('.', 1).startsWith("lora_"))
-    name = name.section('.', 1);
-  QString text = metrics.elidedText(name, Qt::ElideMiddle, room.width() - 8);
-  if (room.height() > 2 * metrics.height() + 4) text += '\n' + shareText(role.bytes);
+  QString text = shortened(role.name, metrics, room.width() - 8);
+  // A shortened name no longer says which stack it is of.
+  const QString second = (shareText(role.bytes) + ' ' + (text == role.name ? "" : role.stack)).trimmed();
+  if (room.height() > 2 * metrics.height() + 4)
+    text += '\n' + metrics.elidedText(second, Qt::ElideRight, room.width() - 8);
   const QRect plate(room.topLeft(), metrics.size(0, text) + QSize(8, 2));
   painter.fillRect(plate, QColor(0, 0, 0, 120));
   painter.setPen(Qt::white);

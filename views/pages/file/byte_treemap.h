@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/answers/health/examination.h"
+#include "model/answers/diagram/diagram.h"
 #include "views/parts/plot/colour_scale.h"
 #include "views/parts/plot/tile_map.h"
 
@@ -20,6 +20,8 @@ public:
 
   struct Role {
     QString name;
+    /// The first word of its stack's name, in a model that has several.
+    QString stack;
     std::vector<Part> parts;
     double bytes = 0;
     QRect rect;
@@ -29,10 +31,12 @@ public:
     CheckpointPtr checkpoint;
     std::vector<Role> roles;
     double bytes = 0;
+    /// Set if the colours stand for roles, since nearly all the bytes have one dtype.
+    std::shared_ptr<const diagram::Diagram> diagram;
   };
 
   /// It visits every tensor, so it is for a worker.
-  static Contents contentsOf(const Examination& model, const TensorIds& tensors);
+  static Contents contentsOf(const Examination& model, const TensorIds& tensors, const Work& work);
 
   ByteTreemap();
 
@@ -46,11 +50,13 @@ protected:
 
 private:
   const std::vector<Role>& laidRoles() const;
+  QColor colourOf(const Part& part) const;
   QString shareText(double bytes) const;
   void drawName(QPainter& painter, const Role& role) const;
 
   CheckpointPtr checkpoint_;
   DTypeColours colours_;
+  std::shared_ptr<const diagram::Diagram> diagram_;
   mutable std::vector<Role> roles_;
   mutable QSize laidSize_;
   double bytes_ = 0;

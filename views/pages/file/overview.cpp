@@ -91,7 +91,7 @@ Html factTable(const Checkpoint& checkpoint, const QPalette& palette) {
   add(files.size() > 1 ? "Files" : "File", files, kMostListedFiles);
 
   if (countOf(checkpoint.findings, Severity::Error) == 0)
-    add("Length", {"full; damage within shows only on verifying or in a scan"});
+    add("Length", {"as its header says. To find damage inside, use Verify or Scan All Values"});
 
   std::vector<std::string> globals(checkpoint.pickleGlobals.size());
   std::ranges::transform(checkpoint.pickleGlobals, globals.begin(),
@@ -113,6 +113,7 @@ Overview::Overview(Session& session)
     : errors_(richLabel()),
       soundness_(richLabel()),
       diffusion_(new DiffusionPanel(session)),
+      structure_(new StructurePanel(session.jobs())),
       types_(richLabel()),
       facts_(richLabel()),
       counting_(session.jobs()) {
@@ -137,14 +138,17 @@ Overview::Overview(Session& session)
   sheet->addWidget(soundness_);
   sheet->addWidget(summary_);
   sheet->addWidget(diffusion_);
-  sheet->addWidget(verify_);
+  sheet->addWidget(structure_);
   sheet->addWidget(types_);
   sheet->addWidget(treemap_, 1000);
+  sheet->addWidget(treemapLegend_);
+  sheet->addWidget(verify_);
   sheet->addWidget(filePart_);
   sheet->addStretch(1);
 
   connect(errors_, &QLabel::linkActivated, this,
           [this](const QString& tensor) { emit locationWanted({.tensorId = TensorId(tensor.toInt())}); });
+  connect(structure_, &StructurePanel::locationWanted, this, &FileView::locationWanted);
   connect(diffusion_, &DiffusionPanel::dropWanted, this, &FileView::fixWanted);
   connect(diffusion_, &DiffusionPanel::documentWanted, this,
           [this](int document) { emit locationWanted({.document = document}); });
@@ -156,33 +160,36 @@ Overview::Overview(Session& session)
 void Overview::display(LiveHealth& health, const TensorIds& tensors) {
   const Checkpoint& checkpoint = *health.checkpoint();
   health_ = &health;
+  isWhole_ = tensors.size() == checkpoint.tensors.size();
 
   follow();
   counting_.start(
-      [model = health.examination(), tensors, palette = palette()](const Work& /*work*/) {
+      [model = health.examination(), tensors, palette = palette()](const Work& work) {
         const DTypeColours colours(*model->checkpoint);
         const Html types = Html("Where the bytes go").bold().paragraph(0) +
                            typeTable(*model->checkpoint, tensors, colours, palette) +
                            remarkOnViews(*model->checkpoint, tensors, palette);
-        return Breakdown{colours, types.markup(), ByteTreemap::contentsOf(*model, tensors)};
+        return Breakdown{colours, types.markup(), ByteTreemap::contentsOf(*model, tensors, work)};
       },
       [this](Breakdown breakdown) { showBreakdown(std::move(breakdown)); });
   types_->setVisible(!tensors.empty());
   treemap_->setVisible(!tensors.empty());
 
-  const bool isWhole = tensors.size() == checkpoint.tensors.size();
   // Edited tensors have no places in the files yet.
-  filePart_->setVisible(isWhole && !checkpoint.edited);
-  verify_->setVisible(isWhole);
-  summary_->setVisible(isWhole);
-  diffusion_->display(isWhole ? health.examination() : nullptr);
-  if (!isWhole) return;
+  filePart_->setVisible(isWhole_ && !checkpoint.edited);
+  verify_->setVisible(isWhole_);
+  summary_->setVisible(isWhole_);
+  diffusion_->display(isWhole_ ? health.examination() : nullptr);
+  if (!isWhole_) return;
   summary_->display(*health.examination());
   facts_->setText(factTable(checkpoint, palette()).markup());
 }
 
 void Overview::showBreakdown(Breakdown breakdown) {
   types_->setText(breakdown.types);
+  const auto roles = breakdown.treemap.diagram;
+  treemapLegend_->setVisible(roles != nullptr);
+  if (roles) treemapLegend_->display(diagram::legendOfParts(*roles, palette()));
   treemap_->display(std::move(breakdown.treemap), breakdown.colours);
   if (filePart_->isHidden()) return;
   strip_->display(health_->examination(), breakdown.colours);
@@ -192,6 +199,7 @@ void Overview::showBreakdown(Breakdown breakdown) {
 /// What is wrong comes before what is there.
 void Overview::follow() {
   verify_->display(health_);
+  structure_->follow(isWhole_ ? health_ : nullptr);
   const std::vector<Finding>& findings = health_->findings();
   const Severity severity = countOf(findings, Severity::Error) > 0 ? Severity::Error : Severity::Warning;
   const int64_t count = countOf(findings, severity);
@@ -223,6 +231,7 @@ void Overview::suspend() {
   health_ = nullptr;
   verify_->display(nullptr);
   diffusion_->display(nullptr);
+  structure_->follow(nullptr);
   treemap_->clear();
   strip_->clear();
 }

@@ -6,6 +6,7 @@
 #include "views/pages/file/byte_strip.h"
 #include "views/pages/file/byte_treemap.h"
 #include "views/pages/file/diffusion_panel.h"
+#include "views/pages/file/structure_panel.h"
 #include "views/pages/file/summary_panel.h"
 #include "views/pages/file/verify_panel.h"
 #include "views/parts/pages/view.h"
@@ -35,15 +36,18 @@ private:
   QLabel* soundness_;
   SummaryPanel* summary_ = new SummaryPanel;
   DiffusionPanel* diffusion_;
+  StructurePanel* structure_;
   VerifyPanel* verify_ = new VerifyPanel;
   QLabel* types_;
   ByteTreemap* treemap_ = new ByteTreemap;
+  Legend* treemapLegend_ = new Legend;
   /// Holds what is of the whole checkpoint, and so is hidden for a group.
   QWidget* filePart_ = new QWidget;
   ByteStrip* strip_ = new ByteStrip;
   Legend* stripLegend_ = new Legend;
   QLabel* facts_;
   LiveHealth* health_ = nullptr;
+  bool isWhole_ = false;
   JobSlot counting_;
 };
 

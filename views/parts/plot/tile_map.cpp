@@ -60,17 +60,14 @@ void TileMap::mousePressEvent(QMouseEvent* event) {
 void TileMap::keyPressEvent(QKeyEvent* event) {
   if (pointed_.isEmpty() || event->modifiers().testFlag(Qt::AltModifier))
     return QWidget::keyPressEvent(event);
-  const QPoint middle = pointed_.center();
-  // Rows may have cells of different widths, but all start at the same place.
-  const QPoint left(std::min(pointed_.left() + 2, middle.x()), middle.y());
   switch (event->key()) {
-    case Qt::Key_Left: return stepTo(tileBeyond(middle, {-1, 0}));
-    case Qt::Key_Right: return stepTo(tileBeyond(middle, {1, 0}));
-    case Qt::Key_Up: return stepTo(tileBeyond(left, {0, -1}));
-    case Qt::Key_Down: return stepTo(tileBeyond(left, {0, 1}));
+    case Qt::Key_Left: return stepTo(tileToward(pointed_, {-1, 0}));
+    case Qt::Key_Right: return stepTo(tileToward(pointed_, {1, 0}));
+    case Qt::Key_Up: return stepTo(tileToward(pointed_, {0, -1}));
+    case Qt::Key_Down: return stepTo(tileToward(pointed_, {0, 1}));
     case Qt::Key_Return:
     case Qt::Key_Enter:
-      if (const auto item = tileAt(middle).value_or(Tile()).item) emit itemClicked(*item);
+      if (const auto item = tileAt(pointed_.center()).value_or(Tile()).item) emit itemClicked(*item);
       return;
     default: QWidget::keyPressEvent(event);
   }
@@ -78,8 +75,19 @@ void TileMap::keyPressEvent(QKeyEvent* event) {
 
 void TileMap::focusInEvent(QFocusEvent* event) {
   if (event->reason() != Qt::TabFocusReason && event->reason() != Qt::BacktabFocusReason) return;
-  for (int y = 0; y < height() && pointed_.isEmpty(); y += fontMetrics().height())
-    stepTo(tileBeyond({0, y}, {1, 0}));
+  if (pointed_.isEmpty()) stepTo(tileToward({}, {1, 0}));
+}
+
+std::optional<TileMap::Tile> TileMap::tileToward(const QRect& from, QPoint step) const {
+  if (from.isEmpty()) {
+    for (int y = 0; y < height(); y += fontMetrics().height())
+      if (std::optional<Tile> first = tileBeyond({0, y}, step)) return first;
+    return std::nullopt;
+  }
+  const QPoint middle = from.center();
+  // Rows may have cells of different widths, but all start at the same place.
+  const QPoint left(std::min(from.left() + 2, middle.x()), middle.y());
+  return tileBeyond(step.x() != 0 ? middle : left, step);
 }
 
 std::optional<TileMap::Tile> TileMap::tileUnder(QPoint pointer) const {

@@ -29,6 +29,10 @@ protected:
   virtual void draw(QPainter& painter, const QRect& dirty) const = 0;
   /// Where something is drawn over the tiles, which the pointer then cannot reach.
   virtual QRect coveredArea() const { return {}; }
+  /// The tile that an arrow key leads to, or from an empty rectangle the first. Here it lies in a straight
+  /// line.
+  virtual std::optional<Tile> tileToward(const QRect& from, QPoint step) const;
+  void pointAt(const std::optional<Tile>& tile);
   /// Call it when the tiles have changed.
   void redraw();
 
@@ -41,7 +45,6 @@ protected:
 
 private:
   std::optional<Tile> tileUnder(QPoint pointer) const;
-  void pointAt(const std::optional<Tile>& tile);
   /// The next tile that leads somewhere, along a straight line.
   std::optional<Tile> tileBeyond(QPoint start, QPoint step) const;
   void stepTo(const std::optional<Tile>& tile);
