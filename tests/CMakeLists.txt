@@ -1,7 +1,7 @@
 add_compile_definitions(LOUPE_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 
 add_library(loupe_exercise STATIC support/exercise.cpp)
-target_link_libraries(loupe_exercise PUBLIC loupe_memory loupe_merge)
+target_link_libraries(loupe_exercise PUBLIC loupe_diagram loupe_memory loupe_merge)
 loupe_offer_headers(loupe_exercise support)
 add_subdirectory(fuzz)
 loupe_offer_headers(fuzz_parser fuzz)
@@ -10,8 +10,8 @@ if(NOT LOUPE_TESTS)
 endif()
 
 add_library(loupe_test_support STATIC support/conversions.cpp support/diffusion.cpp support/edits.cpp support/fake_engines.cpp
-  support/fake_hub.cpp support/files.cpp support/loopback_server.cpp support/models.cpp support/prompts.cpp support/relatives.cpp
-  support/runs.cpp support/tensors.cpp)
+  support/fake_hub.cpp support/family_fixtures.cpp support/files.cpp support/loopback_server.cpp support/models.cpp
+  support/prompts.cpp support/relatives.cpp support/runs.cpp support/tensors.cpp)
 target_link_libraries(loupe_test_support PUBLIC loupe_exercise loupe_mix loupe_probe loupe_save Qt6::Test
   PRIVATE highway OpenSSL::Crypto Qt6::Network)
 loupe_compile_as_one(loupe_test_support precompiled_qt OFF)

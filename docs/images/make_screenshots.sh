@@ -24,6 +24,7 @@ shoot() {
   "$root/build/release/bin/tensorloupe" --size 1440x810 --colours light --screenshot "$root/docs/images/$1.png" "${@:2}"
 }
 shoot slice SmolLM2-Q4_0.gguf --tensor blk.1.attn_q.weight --view slice
+shoot diagram SmolLM2-transposed
 shoot timing SmolLM2-Q4_0.gguf --view timing
 shoot compare --compare SmolLM2 SmolLM2-damaged.gguf
 shoot prompt SmolLM2 --view prompt

@@ -13,6 +13,7 @@
 #include "model/answers/compare/relate/relating.h"
 #include "model/answers/compare/report/learned_rules.h"
 #include "model/answers/compare/report/report.h"
+#include "model/answers/diagram/diagram.h"
 #include "model/answers/health/adapter_fit.h"
 #include "model/answers/health/summary.h"
 #include "model/answers/health/value_check.h"
@@ -53,6 +54,7 @@ void exerciseChecks(const ModelPtr& opened) {
   const Examination model = examine(opened, work);
   summaryOf(model);
   lineageSummaryOf(model);
+  diagram::diagramOf(model, work);
   longestContextIn(INT64_MAX, cacheLayoutOf(*opened));
   if (model.adapter || isProjector(*model.checkpoint)) fitToBase(model, opened, work);
   TensorIds tensors = model.checkpoint->allWithUpdates();

@@ -34,6 +34,26 @@ std::optional<std::string> choiceOfExperts(const StackSizes& sizes, int layer) {
   return fmt::format("{} of {}", *used, groupDigits(*all));
 }
 
+/// Only the first difference that is found.
+std::string distinctionOf(const LayerKind& kind, const LayerKind& usual, const Checkpoint& checkpoint) {
+  const auto weightsOf = [&](const LayerKind& each) {
+    std::map<std::string_view, std::pair<std::string, Shape>> byModule;
+    for (const Box* box : each.boxes())
+      if (const auto shown = box->shown)
+        byModule[box->module] = {printable(box->title, 40), checkpoint.tensor(*shown).shape};
+    return byModule;
+  };
+  const auto own = weightsOf(kind);
+  const auto others = weightsOf(usual);
+  for (const auto& [module, weight] : others) {
+    if (!own.contains(module)) return "without " + weight.first;
+    if (own.at(module) != weight) return "with another shape of " + weight.first;
+  }
+  for (const auto& [module, weight] : own)
+    if (!others.contains(module)) return "with " + weight.first;
+  return {};
+}
+
 /// Each value that occurs, as in "512" or "1,536 to 4,096".
 std::string rangeText(const std::set<int64_t>& values) {
   if (values.empty()) return {};
@@ -102,6 +122,17 @@ void addCaptions(LayerKind& kind, const StackSizes& sizes) {
     }
   }
   kind.title = listed(names, names.size());
+}
+
+void tellApart(std::vector<LayerKind>& kinds, const Checkpoint& checkpoint) {
+  std::map<std::string_view, const LayerKind*> commonestByTitle;
+  for (const LayerKind& kind : kinds) {
+    const LayerKind*& commonest = commonestByTitle[kind.title];
+    if (!commonest || kind.layers.size() > commonest->layers.size()) commonest = &kind;
+  }
+  for (LayerKind& kind : kinds)
+    if (!kind.title.empty())
+      kind.distinction = distinctionOf(kind, *commonestByTitle[kind.title], checkpoint);
 }
 
 std::vector<std::pair<std::string, std::string>> figuresOf(const Diagram& diagram, const Stack& main,

@@ -30,6 +30,8 @@ private:
 
 /// Gives it a title, and its steps their details.
 void addCaptions(LayerKind& kind, const StackSizes& sizes);
+/// Gives a distinction to each kind that has the title of a commoner one.
+void tellApart(std::vector<LayerKind>& kinds, const Checkpoint& checkpoint);
 /// `main` is the stack that the sizes are of.
 std::vector<std::pair<std::string, std::string>> figuresOf(const Diagram& diagram, const Stack& main,
                                                            const StackSizes& sizes);

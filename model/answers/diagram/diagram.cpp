@@ -33,9 +33,12 @@ bool hasCrossAttention(const StackModules& stack) {
 /// Whether the model's output is its token embedding, by its settings.
 bool hasTiedHead(const Examination& examined) {
   const Settings& settings = examined.settings;
-  if (!settings.tiesOutput()) return false;
-  return settings.isGguf() ? !facts("wiring", "have no head").lists(settings.modelType())
-                           : settings.writesText();
+  const JsonTree* config = settings.family().sizes.config;
+  if (settings.isGguf() || !config)
+    return settings.tiesOutput() && !facts("wiring", "have no head").lists(settings.modelType());
+  const std::string classes = summaryText((*config)["architectures"].flat(), 200);
+  return facts("wiring", "classes with a head").matches(classes) &&
+         statedFlag(configSetting(*config, "tie_word_embeddings").value).value_or(false);
 }
 
 /// Adds the modules that run with the token embedding's weight, and have none of their own.
@@ -68,6 +71,8 @@ public:
 
   Stack build(const Work& work) {
     Stack stack{modules_.kind.title, modules_.prefix};
+    if (stack.title == "Layers" && moduleIn(modules_.around, "token_embedding"))
+      stack.title = "Language model";
     applyReadings(modules_.around, circumstances_, *examined_.checkpoint);
     stack.kinds = kindsOfLayers(work);
     if (stack.kinds.empty()) {
@@ -105,6 +110,7 @@ private:
       addTensors(kind, layer, modules, *examined_.checkpoint);
     }
     for (LayerKind& kind : kinds) addCaptions(kind, sizes_);
+    tellApart(kinds, *examined_.checkpoint);
     return kinds;
   }
 
@@ -116,21 +122,26 @@ private:
 
 /// Marks the stored weights that are the same as the first token embedding.
 void linkTiedWeights(Diagram& diagram, const Examination& examined) {
-  std::vector<Box*> tables;
+  std::vector<Block*> tables;
   for (Stack& stack : diagram.stacks)
     for (Section* section : {&stack.inputs, &stack.outputs})
       for (Block& block : section->blocks)
-        for (Box& box : block.boxes)
-          if (box.slot == "token_embedding" || box.slot == "head") tables.push_back(&box);
-  const std::optional<TensorId> first = tables.empty() ? std::nullopt : tables.front()->shown;
-  if (!first) return;
-  const std::span<const TensorId> sharers = diagram.checkpoint->sharersOf(examined.tensor(*first));
+        if (isAmong(block.boxes.front().slot, "token_embedding head")) tables.push_back(&block);
+  if (tables.empty()) return;
+  Box& embedding = tables.front()->boxes.front();
+  const std::optional<TensorId> weight = embedding.shown;
+  if (!weight) return;
+  const TensorInfo& tensor = examined.tensor(*weight);
   // llama.cpp uses a head that is stored, and transformers does not if the config ties it.
   const bool isHeadTied = !examined.settings.isGguf() && hasTiedHead(examined) && tables.size() == 2;
-  for (Box* box : std::span(tables).subspan(1)) {
-    const bool sharesBytes = std::ranges::count(sharers, box->shown) > 0;
-    box->sharesEmbedding = box->sharesEmbedding || sharesBytes || (isHeadTied && box->slot == "head");
-    tables.front()->sharesEmbedding = tables.front()->sharesEmbedding || box->sharesEmbedding;
+  for (Block* block : std::span(tables).subspan(1)) {
+    Box& box = block->boxes.front();
+    const bool isHead = box.slot == "head";
+    const bool sharesBytes = std::ranges::count(diagram.checkpoint->sharersOf(tensor), box.shown) > 0;
+    box.sharesEmbedding = box.sharesEmbedding || sharesBytes || (isHead && isHeadTied);
+    embedding.sharesEmbedding = embedding.sharesEmbedding || box.sharesEmbedding;
+    if (box.kind == Box::Kind::Tied && tensor.shape.size() == 2 && !embedding.isMisshapen)
+      block->lines.back().width = tensor.shape[isHead ? 0 : 1];
   }
 }
 

@@ -84,6 +84,8 @@ struct LayerKind : Section {
   std::vector<int> layers;
   /// "attention and feed-forward". Empty if no block is known.
   std::string title;
+  /// How it differs from the commonest kind of that title, as in "with Position bias". It may be empty.
+  std::string distinction;
   std::optional<int64_t> width;
 };
 

@@ -61,7 +61,10 @@ class ModuleFinder {
 public:
   ModuleFinder(const Examination& examined, const Work& work) : examined_(examined), work_(work) {
     for (const Finding& finding : examined.findings) {
-      if (finding.tensor && finding.code == codes::kShapeOutlier) outliers_.insert(*finding.tensor);
+      const bool isOfTokens =
+          finding.code == codes::kVocabMismatch && finding.code.severity == Severity::Error;
+      if (finding.tensor && (finding.code == codes::kShapeOutlier || isOfTokens))
+        outliers_.insert(*finding.tensor);
       if (finding.tensor && finding.code == codes::kMissingTensor) missing_.push_back(*finding.tensor);
     }
   }

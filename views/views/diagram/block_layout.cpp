@@ -63,12 +63,11 @@ public:
     for (PlacedBox& each : boxes_) each.rect.translate(0, top - all.top());
     all.moveTop(top);
 
-    const bool isFed = std::ranges::count(block_.lines, kStream, &Line::from) > 0;
-    if (isFed) all.adjust(0, 0, gapAfter(lastColumn()).width() - kBend / 2, 12);
+    if (isFed()) all.adjust(0, 0, gapAfter(lastColumn()).width() - kBend / 2, 12);
     for (const Line& line : block_.lines)
       if (line.to != kStream)
         addLine(line);
-      else if (isFed)
+      else if (isFed())
         addReturn(line, all.bottomRight());
       else
         addDirectReturn(line);
@@ -78,6 +77,7 @@ public:
 
 private:
   int lastColumn() const { return std::ranges::max_element(block_.boxes, {}, &Box::column)->column; }
+  bool isFed() const { return std::ranges::count(block_.lines, kStream, &Line::from) > 0; }
   int columnOf(int box) const { return box == kStream ? -1 : block_.boxes[box].column; }
 
   /// A width stands at the weight that it is of. A step has none, so its lines are labelled where they end.
@@ -104,15 +104,18 @@ private:
   }
 
   void placeColumns() {
-    double left = kStreamX + 6;
+    // The lines of a block that nothing feeds lead left, and so are labelled there.
+    double left = kStreamX + 6 + (isFed() ? 0 : gapAfter(0).atStart);
     for (int column = 0; column <= lastColumn(); ++column) {
       left += gapAfter(column - 1).width();
       lefts_.push_back(left);
       double widest = 0;
       for (const PlacedBox& each : boxes_)
         if (each.box->column == column) widest = std::max(widest, each.rect.width());
-      for (PlacedBox& each : boxes_)
-        if (each.box->column == column) each.rect = {left, 0, widest, each.rect.height()};
+      for (PlacedBox& each : boxes_) {
+        const double width = each.box->kind == Box::Kind::Step ? each.rect.width() : widest;
+        if (each.box->column == column) each.rect = {left, 0, width, each.rect.height()};
+      }
       left += widest;
       rights_.push_back(left);
     }
@@ -171,7 +174,7 @@ private:
     QPainterPath path(start);
     path.lineTo(kStreamX, start.y());
     addWire(line, path);
-    addLabel(line, rightOf(boxes_[line.from].rect) + QPointF(kLabelInset, 8));
+    addLabel(line, {kStreamX + 16, start.y()});
     scene_.sums.emplace_back(kStreamX, start.y());
   }
 

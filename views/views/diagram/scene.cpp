@@ -161,7 +161,8 @@ private:
     const LayerKind& kind = stack.kinds[number];
     const QString what =
         kind.title.empty() ? QObject::tr("a layer whose wiring is not known") : qt(kind.title);
-    const QString layers = qt(layersText("layers", {kind.layers.begin(), kind.layers.end()}));
+    QString layers = qt(layersText("layers", {kind.layers.begin(), kind.layers.end()}));
+    if (!kind.distinction.empty()) layers += ", " + qt(kind.distinction);
     extendStream(y_);
     const size_t frame = startFrame(kind, QString("%1 × %2").arg(kind.layers.size()).arg(what), layers);
     if (stack.kinds.size() > 1) scene_.frames[frame].kind = number;

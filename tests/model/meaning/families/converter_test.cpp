@@ -1,5 +1,3 @@
-#include <QDataStream>
-#include <QMap>
 #include <QTest>
 #include <algorithm>
 #include <set>
@@ -11,6 +9,7 @@
 #include "model/meaning/families/family_files.h"
 #include "model/meaning/families/llama_cpp_keys.h"
 #include "tests/support/conversions.h"
+#include "tests/support/family_fixtures.h"
 
 namespace loupe::test {
 
@@ -21,14 +20,6 @@ class ConverterTest : public QObject {
   Folder folder_;
   /// Each is "ARCHITECTURE/CASE", a folder that holds `source` and `converted.gguf`.
   std::set<QString> fixtures_;
-
-  static QMap<QByteArray, QByteArray> archivedFiles() {
-    const QByteArray packed = QByteArray::fromStdString(readFile(fixturePath("families/conversions.z")));
-    QDataStream stream(qUncompress(packed));
-    QMap<QByteArray, QByteArray> files;
-    stream >> files;
-    return files;
-  }
 
   static QString architectureOf(const QString& fixture) { return fixture.section('/', 0, 0); }
 
@@ -81,10 +72,7 @@ private slots:
   void initTestCase() {
     // A family file of the user's would rank above the built-in one.
     qputenv("XDG_DATA_HOME", folder_.path("no-families").c_str());
-    for (const auto& [path, bytes] : archivedFiles().toStdMap()) {
-      folder_.write(path.toStdString(), bytes.toStdString());
-      fixtures_.insert(QString(path).section('/', 0, 1));
-    }
+    fixtures_ = unpackFamilyFixtures(folder_);
     QVERIFY(!fixtures_.empty());
   }
 
