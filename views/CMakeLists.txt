@@ -23,7 +23,7 @@ loupe_layer(pages/tensor NAME tensor_page QT
   USES channels_view histogram_view shapes_view slice_view spectrum_view timing_view values_view)
 loupe_layer(pages/file NAME file_page QT
   USES adapter_view diagram_view findings_view memory metadata_view prompt_view shapes_view timing_view)
-loupe_layer(pages/compare NAME compare_page QT USES prompt_view tensor_page)
+loupe_layer(pages/compare NAME compare_page QT USES diagram_view prompt_view tensor_page)
 loupe_layer(pages/lineup NAME lineup_page QT USES compare_page)
 loupe_layer(pages/mix NAME mix_page QT USES pages plot)
 loupe_layer(pages/explore NAME explore_page QT USES edit_view file_page tensor_page tree_view)

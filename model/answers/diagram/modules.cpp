@@ -144,7 +144,11 @@ private:
       const TensorInfo& tensor = examined_.tensor(id);
       return std::pair(tensor.shape.size(), tensor.name.ends_with("weight"));
     };
-    if (const auto former = found->shown; !former || rankOf(shown) > rankOf(*former)) found->shown = shown;
+    if (const auto former = found->shown; !former || rankOf(shown) > rankOf(*former)) {
+      const std::string_view name = examined_.tensor(shown).name;
+      found->shown = shown;
+      found->ending = name.substr(withoutParameterEnding(name).size());
+    }
     if (module.name.find('*') != std::string::npos)
       found->experts = std::max(found->experts, std::ssize(cell));
     found->isMisshapen = found->isMisshapen || wrong != cell.end();

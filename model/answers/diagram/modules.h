@@ -15,6 +15,8 @@ struct Module {
   TensorIds tensors;
   /// Its weight. Of experts, one that is misshapen if any is.
   std::optional<TensorId> shown;
+  /// What follows the name in that tensor's.
+  std::string_view ending;
   int64_t experts = 0;
   bool isMisshapen = false;
   /// Whether it has no tensor because it runs with the token embedding's.

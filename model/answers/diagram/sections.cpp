@@ -73,7 +73,7 @@ std::vector<Box> unconnectedBoxesOf(const Modules& modules, std::initializer_lis
     if (wired.contains(module.name) || module.isTied) continue;
     Box& box = boxes.emplace_back(boxOf(module));
     box.part = partOfUnconnected(module);
-    box.title = module.name;
+    box.title = withoutWeightEnding(module.name + std::string(module.ending));
   }
   return boxes;
 }
