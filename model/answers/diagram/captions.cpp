@@ -54,6 +54,34 @@ std::string distinctionOf(const LayerKind& kind, const LayerKind& usual, const C
   return {};
 }
 
+/// The values that occur in a stack's layers.
+struct SizesSeen {
+  std::set<int64_t> widths;
+  std::set<int64_t> inner;
+  std::set<int64_t> heads;
+  std::set<int64_t> keyValueHeads;
+  std::string experts;
+
+  void add(const LayerKind& kind, const StackSizes& sizes) {
+    const int layer = kind.layers.front();
+    note(widths, kind.width);
+    for (const Box* box : kind.boxes()) {
+      if (box->slot == "experts_sum") experts = choiceOfExperts(sizes, layer).value_or("");
+      if (box->slot != "attention") continue;
+      note(heads, sizes.heads(layer));
+      note(keyValueHeads, sizes.keyValueHeads(layer));
+    }
+    for (const Block& block : kind.blocks)
+      for (const Line& line : block.lines)
+        if (line.to != kStream && block.boxes[line.to].slot == "ffn_down" && line.fault.empty())
+          note(inner, line.width);
+  }
+
+  static void note(std::set<int64_t>& values, std::optional<int64_t> value) {
+    if (value) values.insert(*value);
+  }
+};
+
 /// Each value that occurs, as in "512" or "1,536 to 4,096".
 std::string rangeText(const std::set<int64_t>& values) {
   if (values.empty()) return {};
@@ -137,27 +165,8 @@ void tellApart(std::vector<LayerKind>& kinds, const Checkpoint& checkpoint) {
 
 std::vector<std::pair<std::string, std::string>> figuresOf(const Diagram& diagram, const Stack& main,
                                                            const StackSizes& sizes) {
-  std::set<int64_t> widths;
-  std::set<int64_t> inner;
-  std::set<int64_t> heads;
-  std::set<int64_t> keyValueHeads;
-  std::string experts;
-  const auto note = [](std::set<int64_t>& values, std::optional<int64_t> value) {
-    if (value) values.insert(*value);
-  };
-  for (const LayerKind& kind : main.kinds) {
-    const int layer = kind.layers.front();
-    note(widths, kind.width);
-    for (const Block& block : kind.blocks) {
-      for (const Line& line : block.lines) {
-        const std::string_view slot = line.to == kStream ? "" : block.boxes[line.to].slot;
-        if (slot == "ffn_down" && line.fault.empty()) note(inner, line.width);
-        if (slot == "attention") note(heads, sizes.heads(layer));
-        if (slot == "attention") note(keyValueHeads, sizes.keyValueHeads(layer));
-        if (slot == "experts_sum") experts = choiceOfExperts(sizes, layer).value_or("");
-      }
-    }
-  }
+  SizesSeen seen;
+  for (const LayerKind& kind : main.kinds) seen.add(kind, sizes);
   const int64_t parameters = diagram.checkpoint->totalsOf(diagram.checkpoint->allTensors()).parameters;
   const std::optional<int64_t> idle = idleParametersOf(diagram, main, sizes);
   // Packed codes that are not decoded are no count of parameters.
@@ -166,11 +175,11 @@ std::vector<std::pair<std::string, std::string>> figuresOf(const Diagram& diagra
   std::vector<std::pair<std::string, std::string>> figures{
       {"parameters", areCounted ? humanCount(parameters) : ""},
       {"active", idle && areCounted ? humanCount(parameters - *idle) : ""},
-      {"width", rangeText(widths)},
-      {"heads", rangeText(heads)},
-      {"KV heads", keyValueHeads == heads ? "" : rangeText(keyValueHeads)},
-      {"feed-forward", rangeText(inner)},
-      {"experts", experts}};
+      {"width", rangeText(seen.widths)},
+      {"heads", rangeText(seen.heads)},
+      {"KV heads", seen.keyValueHeads == seen.heads ? "" : rangeText(seen.keyValueHeads)},
+      {"feed-forward", rangeText(seen.inner)},
+      {"experts", seen.experts}};
   std::erase_if(figures, [](const auto& figure) { return figure.second.empty(); });
   return figures;
 }

@@ -19,7 +19,7 @@ std::string signatureOf(const Modules& modules, const StackSizes& sizes, int lay
                                       sizes.heads(layer).value_or(0), sizes.keyValueHeads(layer).value_or(0));
   for (const Module& module : modules) {
     const std::optional<TensorId> shown = module.shown;
-    signature += fmt::format("\n{} {} {} {}", printable(module.name), module.tensors.size(),
+    signature += fmt::format("\n{} {} {} {} {}", module.name.size(), module.name, module.tensors.size(),
                              module.isMisshapen, shown ? bracketed(checkpoint.tensor(*shown).shape) : "");
   }
   return signature;

@@ -78,6 +78,7 @@ public:
     if (modules > kMostModules || std::ranges::none_of(grid.stacks, hasLayers)) return {};
 
     std::vector<const LayerGrid::Row*> others;
+    others.reserve(modules);
     for (const LayerGrid::Row& row : grid.outside) others.push_back(&row);
     for (const LayerGrid::Stack& stack : grid.stacks) {
       if (hasLayers(stack)) {

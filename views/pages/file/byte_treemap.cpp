@@ -30,6 +30,19 @@ QRect parted(const QRect& box, int gap) {
   return std::min(box.width(), box.height()) > 3 * gap ? box.adjusted(0, 0, -gap, -gap) : box;
 }
 
+/// A whole diffusion model has a row for each of its parts.
+LayerGrid groupsOf(const Examination& model, const TensorIds& tensors) {
+  const std::optional<DiffusionModel>& diffusion = model.diffusion;
+  if (!diffusion || diffusion->parts.size() < 2 || tensors.size() != model.checkpoint->tensors.size())
+    return restrictedTo(model.roles.grid(), tensors);
+  LayerGrid grid;
+  for (const Part& part : diffusion->parts) {
+    std::vector<int>& items = grid.outside.emplace_back(LayerGrid::Row{nounOfRole(part.role)}).cells[0];
+    std::ranges::transform(part.tensors, std::back_inserter(items), positionOf);
+  }
+  return grid;
+}
+
 bool hasOneDType(const ByteTreemap::Contents& contents) {
   constexpr double kNearlyAll = 0.99;
   std::map<std::string_view, double> bytes;
@@ -78,16 +91,7 @@ ByteTreemap::Contents ByteTreemap::contentsOf(const Examination& model, const Te
 
     if (!role.parts.empty()) roles.push_back(std::move(role));
   };
-  LayerGrid grid;
-  if (model.diffusion && model.diffusion->parts.size() > 1 &&
-      tensors.size() == model.checkpoint->tensors.size()) {
-    for (const loupe::Part& part : model.diffusion->parts) {
-      std::vector<int>& items = grid.outside.emplace_back(LayerGrid::Row{nounOfRole(part.role)}).cells[0];
-      std::ranges::transform(part.tensors, std::back_inserter(items), positionOf);
-    }
-  } else {
-    grid = restrictedTo(model.roles.grid(), tensors);
-  }
+  const LayerGrid grid = groupsOf(model, tensors);
   for (const LayerGrid::Row& row : grid.outside) add(row.role, row);
   for (const LayerGrid::Stack& stack : grid.stacks)
     for (const LayerGrid::Row& row : stack.rows)
@@ -96,7 +100,8 @@ ByteTreemap::Contents ByteTreemap::contentsOf(const Examination& model, const Te
   std::ranges::stable_sort(roles, std::greater(), &Role::bytes);
   Contents contents{model.checkpoint, std::move(roles),
                     static_cast<double>(model.checkpoint->totalsOf(tensors).bytes)};
-  if (!hasOneDType(contents)) return contents;
+  // The boxes of a diffusion model are its parts, and not roles.
+  if (!hasOneDType(contents) || model.diffusion) return contents;
   auto drawn = std::make_shared<const diagram::Diagram>(diagram::diagramOf(model, work));
   if (!drawn->stacks.empty()) contents.diagram = std::move(drawn);
   return contents;

@@ -16,6 +16,12 @@ struct MarkedBase {
   std::map<TensorId, size_t> targets;
 };
 
+/// Null for a projector, which has a fit too.
+const AdapterFit* fitOfAdapter(const LiveHealth& health) {
+  const std::optional<AdapterFit>& fit = health.fit();
+  return fit && health.examination()->adapter ? &*fit : nullptr;
+}
+
 MarkedBase markTargets(const AdapterFit& fit, const Work& work) {
   MarkedBase base{
       std::make_shared<const diagram::Diagram>(diagram::diagramOf(examine(fit.base, work), work))};
@@ -55,9 +61,9 @@ StructurePanel::StructurePanel(JobQueue& jobs) : drawing_(jobs) {
 }
 
 void StructurePanel::follow(const LiveHealth* health) {
-  const bool drawsBase = health && health->examination()->adapter && health->fit();
+  const AdapterFit* fit = health ? fitOfAdapter(*health) : nullptr;
   ModelPtr wanted = health ? health->model() : nullptr;
-  if (drawsBase) wanted = health->fit()->base;
+  if (fit) wanted = fit->base;
   const size_t findings = health ? health->findings().size() : 0;
   if (std::exchange(findings_, findings) != findings && wanted == drawn_) recolour();
   if (wanted == drawn_) return;
@@ -67,7 +73,7 @@ void StructurePanel::follow(const LiveHealth* health) {
   drawing_.abandon();
   clear();
   if (!wanted) return;
-  if (const std::optional<AdapterFit>& fit = health->fit(); fit && drawsBase) return drawBase(*health, *fit);
+  if (fit) return drawBase(*health, *fit);
   drawing_.start(
       [examined = health->examination()](const Work& work) {
         return std::make_shared<const diagram::Diagram>(diagram::diagramOf(*examined, work));

@@ -1,6 +1,7 @@
 #include "views/views/diagram/block_layout.h"
 
 #include <QFontMetricsF>
+#include <QObject>
 #include <algorithm>
 
 #include "model/base/text/text.h"

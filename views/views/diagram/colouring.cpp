@@ -1,5 +1,6 @@
 #include "views/views/diagram/colouring.h"
 
+#include <QObject>
 #include <algorithm>
 #include <array>
 #include <cmath>

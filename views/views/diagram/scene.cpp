@@ -1,6 +1,7 @@
 #include "views/views/diagram/scene.h"
 
 #include <QFontMetricsF>
+#include <QObject>
 #include <algorithm>
 
 #include "model/answers/compare/results/places.h"
