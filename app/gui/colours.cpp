@@ -2,8 +2,6 @@
 
 #include <QActionGroup>
 #include <QApplication>
-#include <QPainter>
-#include <QStyleOption>
 #include <QToolTip>
 
 #include "views/parts/theme/theme.h"
@@ -22,7 +20,7 @@ QPalette paletteOf(const QColor& window, const QColor& base, const QColor& text,
   set({QPalette::Base, QPalette::ToolTipBase}, base);
   set({QPalette::AlternateBase}, theme::blend(base, text, 0.035));
   set({QPalette::WindowText, QPalette::Text, QPalette::ButtonText, QPalette::ToolTipText}, text);
-  set({QPalette::PlaceholderText}, theme::blend(text, base, 0.5));
+  set({QPalette::PlaceholderText}, theme::blend(text, base, 0.42));
   set({QPalette::Highlight}, accent);
   set({QPalette::HighlightedText}, Qt::white);
   set({QPalette::Link, QPalette::LinkVisited}, theme::blend(accent, text, 0.3));
@@ -34,8 +32,8 @@ QPalette paletteOf(const QColor& window, const QColor& base, const QColor& text,
 }
 
 QPalette paletteNamed(const QString& name) {
-  if (name == "Light") return paletteOf(0xF2F3F5, Qt::white, 0x1B1D21, 0x2F79B9);
-  if (name == "Dark") return paletteOf(0x2E3138, 0x1E1F24, 0xE4E6EB, 0x3780C4);
+  if (name == "Light") return paletteOf(0xF6F7F9, Qt::white, 0x1B1D21, 0x2F79B9);
+  if (name == "Dark") return paletteOf(0x282A30, 0x1E1F24, 0xE4E6EB, 0x3780C4);
   // With no colour of its own, it leaves all to the desktop.
   return {};
 }
@@ -67,22 +65,6 @@ void ColoursMenu::choose(const QString& name) {
     QApplication::setPalette(paletteNamed(action->iconText()));
     QToolTip::setPalette(QApplication::palette());
   }
-}
-
-void ContrastStyle::drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
-                                  const QWidget* widget) const {
-  QProxyStyle::drawPrimitive(element, option, painter, widget);
-  const bool isPressed = element == PE_PanelButtonTool && option->state.testFlag(State_On);
-  const bool isFaint = element == PE_IndicatorCheckBox ||
-                       (element == PE_FrameLineEdit && !option->state.testFlag(State_HasFocus));
-  if ((!isFaint && !isPressed) || !theme::isDark(option->palette)) return;
-  painter->save();
-  painter->setPen(isPressed                     ? theme::accent(option->palette)
-                  : element == PE_FrameLineEdit ? theme::rule(option->palette)
-                                                : theme::faintText(option->palette));
-  painter->setBrush(Qt::NoBrush);
-  painter->drawRect(option->rect.adjusted(0, 0, -1, -1));
-  painter->restore();
 }
 
 }  // namespace loupe

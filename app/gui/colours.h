@@ -1,7 +1,6 @@
 #pragma once
 
 #include <QMenu>
-#include <QProxyStyle>
 
 namespace loupe {
 
@@ -15,13 +14,6 @@ public:
   static bool has(const QString& name);
   /// For this window alone: the choice is not remembered.
   void choose(const QString& name);
-};
-
-/// The desktop's style, except where a dark palette would make a control's state invisible.
-class ContrastStyle : public QProxyStyle {
-public:
-  void drawPrimitive(PrimitiveElement element, const QStyleOption* option, QPainter* painter,
-                     const QWidget* widget) const override;
 };
 
 }  // namespace loupe

@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "app/gui/colours.h"
+#include "app/gui/flat_style.h"
 #include "app/gui/hand_over.h"
 #include "app/gui/main_window.h"
 #include "app/gui/request.h"
@@ -94,7 +95,7 @@ int launch(const QStringList& arguments) {
   QApplication::setApplicationName("Tensorloupe");
   QApplication::setApplicationVersion(LOUPE_VERSION);
   QGuiApplication::setDesktopFileName("tensorloupe");
-  QApplication::setStyle(new ContrastStyle);
+  QApplication::setStyle(new FlatStyle);
   QCommandLineParser parser;
   parser.setApplicationDescription("Looks inside GGUF, safetensors, PyTorch, NumPy and ONNX files.");
   parser.addHelpOption();

@@ -20,7 +20,7 @@ private slots:
     folder.write("m.safetensors", safetensorsFile({{"a"}, {"b"}, {"c"}, {"d"}}));
     ui.trigger("Reload");
     for (const char* name : {"c", "b"}) {
-      ui.trigger("←");
+      ui.trigger("Back");
       QCOMPARE(ui.window().opener().currentRequest().value_or(Request()).location.tensor, name);
     }
   }

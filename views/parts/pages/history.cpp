@@ -4,6 +4,7 @@
 #include <QBoxLayout>
 #include <QToolButton>
 
+#include "views/parts/theme/icons.h"
 #include "views/parts/widgets/layouts.h"
 
 namespace loupe {
@@ -46,10 +47,12 @@ void History::forget(int document) {
 }
 
 void History::addButtons(QHBoxLayout* row) const {
-  for (const auto& [action, arrow] : {std::pair{back_, "←"}, {forward_, "→"}}) {
+  for (const auto& [action, arrow] :
+       {std::pair{back_, theme::Icon::Back}, {forward_, theme::Icon::Forward}}) {
+    action->setIcon(theme::icon(arrow));
+    action->setIconVisibleInMenu(false);
     QToolButton* button = buttonFor(action);
-    button->setAccessibleName(action->iconText());
-    action->setIconText(arrow);
+    button->setAutoRaise(true);
     row->addWidget(button);
   }
 }
