@@ -1,5 +1,8 @@
 #include "model/live/items/tree_cells.h"
 
+#include <algorithm>
+#include <map>
+
 #include "model/base/text/text.h"
 #include "model/live/items/qt_text.h"
 #include "model/live/items/roles.h"
@@ -103,6 +106,8 @@ std::string statisticText(const TreeRow& row, SortKey column, bool exact) {
 std::string displayText(const TreeRow& row, SortKey column) {
   if (isStatistic(column)) return statisticText(row, column, false);
   if (column == SortKey::Name) return nameText(row);
+  // A file's size stands beside its name, where it shows however narrow the tree is.
+  if (column == SortKey::Size && row.node.kind == Kind::File) return "";
   if (column == SortKey::Parameters || column == SortKey::Size) return totalText(row, column, false);
   if (row.node.kind == Kind::Tensor) return tensorText(row.checkpoint->tensor(row.node.tensor), column);
   const bool isType = row.node.kind == Kind::Key && column == SortKey::DType;
@@ -123,6 +128,12 @@ std::string wholeText(const TreeRow& row, SortKey column) {
   return text;
 }
 
+QString fileText(const TreeRow& row) {
+  const QString edited = row.checkpoint->edited ? "edited; " : "";
+  return edited +
+         qt(humanBytes(row.checkpoint->fileBytes()) + (row.storage.empty() ? "" : ", " + row.storage));
+}
+
 QString spanningText(const TreeRow& row, SortKey column) {
   if (row.node.kind == Kind::Key && column == kKeyValueColumn) {
     const MetadataEntry& entry = row.outline.key(row.node.keyNumber);
@@ -133,7 +144,7 @@ QString spanningText(const TreeRow& row, SortKey column) {
     return qt(plural(row.outline.summaryOf(row.node).totals.tensors, "tensor"));
   if (row.node.kind != Kind::File || !row.document) return {};
   if (!row.document->staleness.isEmpty()) return "changed on disk";
-  if (row.checkpoint) return (row.checkpoint->edited ? "edited; " : "") + qt(row.checkpoint->formatText());
+  if (row.checkpoint) return fileText(row);
   if (!row.document->modelsOnOffer.empty())
     return qt(plural(std::ssize(row.document->modelsOnOffer), "model"));
   return row.document->error.isEmpty() ? "opening…" : row.document->error.section('\n', 0, 0);
@@ -182,6 +193,18 @@ roles::Emphasis emphasisOf(const TreeRow& row, SortKey column) {
 }
 
 }  // namespace
+
+std::string storageOf(const Checkpoint& checkpoint) {
+  constexpr std::string_view kMixKey = "general.file_type";
+  if (const MetadataValue* stated = checkpoint.findMetadata(kMixKey))
+    if (std::string mix = meaningOf(checkpoint, kMixKey, *stated); !mix.empty()) return mix;
+  // In doubles, since the sizes that a damaged header claims may overflow.
+  std::map<std::string, double> bytes;
+  for (const TensorInfo& tensor : checkpoint.tensors)
+    bytes[std::string(tensor.dtypeName())] += static_cast<double>(tensor.bytes);
+  const auto most = std::ranges::max_element(bytes, {}, [](const auto& type) { return type.second; });
+  return most == bytes.end() ? "" : printable(most->first, kLongestText);
+}
 
 QVariant treeCell(const TreeRow& row, SortKey column, int role) {
   switch (role) {

@@ -13,7 +13,11 @@ struct TreeRow {
   const Outline& outline;
   const Outline::Node& node;
   bool flat;
+  const std::string& storage;  ///< the file's, by `storageOf`
 };
+
+/// The quantisation that a GGUF states, such as "Q4_K_M", or else the type that takes the most bytes.
+std::string storageOf(const Checkpoint& checkpoint);
 
 /// What the tree says in each cell.
 QVariant treeCell(const TreeRow& row, SortKey column, int role);

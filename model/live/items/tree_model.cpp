@@ -41,9 +41,13 @@ int TreeModel::rowCount(const QModelIndex& parent) const {
 QVariant TreeModel::data(const QModelIndex& index, int role) const {
   if (!index.isValid()) return {};
   const Entry& entry = entryOf(index);
-  const TreeRow row{
-      session_,         session_.find(entry.document), entry.checkpoint.get(), *entry.outline, nodeOf(index),
-      arrangement_.flat};
+  const TreeRow row{session_,
+                    session_.find(entry.document),
+                    entry.checkpoint.get(),
+                    *entry.outline,
+                    nodeOf(index),
+                    arrangement_.flat,
+                    entry.storage};
   return treeCell(row, static_cast<SortKey>(index.column()), role);
 }
 
@@ -85,6 +89,11 @@ QModelIndex TreeModel::indexOf(const Location& location) const {
   return node ? indexOfNode(*node) : QModelIndex();
 }
 
+TreeModel::Entry TreeModel::entryFor(const Document& document, bool hasRows) {
+  return {document.id, document.outline, document.checkpoint, hasRows,
+          document.checkpoint ? storageOf(*document.checkpoint) : ""};
+}
+
 void TreeModel::adopt(Outline& outline) const {
   if (outline.arrangement() != arrangement_) outline.arrange(arrangement_);
 }
@@ -93,7 +102,7 @@ void TreeModel::add(int id) {
   const Document& document = *session_.find(id);
   adopt(*document.outline);
   beginInsertRows({}, rowCount(), rowCount());
-  entries_.push_back({id, document.outline, document.checkpoint});
+  entries_.push_back(entryFor(document, true));
   endInsertRows();
   refreshFileRows();
 }
@@ -109,7 +118,7 @@ void TreeModel::fill(int id) {
   }
   const Document& document = *session_.find(id);
   adopt(*document.outline);
-  const Entry previous = std::exchange(entry, {id, document.outline, document.checkpoint, false});
+  const Entry previous = std::exchange(entry, entryFor(document, false));
   if (const auto rows = static_cast<int>(entry.outline->root().shown.size()); rows > 0) {
     beginInsertRows(file, 0, rows - 1);
     entry.hasRows = true;

@@ -43,8 +43,11 @@ private:
     std::shared_ptr<Outline> outline;
     CheckpointPtr checkpoint;
     bool hasRows = true;
+    /// Kept, since it takes a pass over all the tensors.
+    std::string storage;
   };
 
+  static Entry entryFor(const Document& document, bool hasRows);
   void adopt(Outline& outline) const;
   void add(int id);
   void fill(int id);

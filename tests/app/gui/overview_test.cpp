@@ -46,7 +46,7 @@ private slots:
       const WindowDriver ui({folder.write(fmt::format("{}.safetensors", length), bytes.substr(0, length))});
       QCOMPARE(ui.richText("facts").contains("full;"), length == bytes.size());
       const QModelIndex size = ui.find<QTreeView>().model()->index(0, static_cast<int>(SortKey::Size));
-      QCOMPARE(size.data().toString(), length == bytes.size() ? "900 B" : "500 B");
+      QCOMPARE(size.data(Qt::EditRole).toString(), length == bytes.size() ? "900" : "500");
     }
   }
 

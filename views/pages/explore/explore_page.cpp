@@ -34,6 +34,8 @@ Location findRow(const Session& session, int firstDocument, Location location) {
 
 ExplorePage::ExplorePage(Session& session)
     : session_(session), navigator_(new Navigator(session)), detail_(new DetailPane(session)) {
+  // Left to its contents, it would push the tree and its columns about as the selection changes.
+  detail_->setMinimumWidth(37 * fontMetrics().height());
   auto* divider = new Divider(navigator_, detail_, Qt::Horizontal, 0.4, "window/treeShare");
   flushColumn(this)->addWidget(divider);
   connect(&navigator_->tree(), &CheckpointTree::widthWanted, divider, &Divider::suggestFirstWidth);

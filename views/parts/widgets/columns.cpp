@@ -45,6 +45,8 @@ Columns::Columns(QTreeView* tree, const QString& key, const QStringList& titles)
     emit sorting->changed((order == Qt::DescendingOrder ? "-" : "") + columns_[column].key);
     for (Column& each : columns_) each.isSorted = &each == &columns_[column];
     emit refitWanted();
+    // People sort to see what comes first.
+    tree_->scrollToTop();
   });
 }
 

@@ -30,8 +30,10 @@ CheckpointTree::CheckpointTree(QAbstractItemModel* model) {
   setAllColumnsShowFocus(true);
   setTextElideMode(Qt::ElideMiddle);
   setSelectionMode(ExtendedSelection);
-  setIndentation(14);
+  setIndentation(12);
   setHorizontalScrollMode(ScrollPerPixel);
+  // Otherwise the columns would shift as rows unfold. With nothing to scroll, the bar is blank.
+  setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOn);
   setFrameShape(NoFrame);
   setAccessibleName(tr("Files, metadata and tensors"));
   header()->setStretchLastSection(false);
@@ -56,8 +58,8 @@ void CheckpointTree::fitColumns(const std::vector<Outline::Longest>& documents, 
   const int statistic = widthOf("-0.00000", nullptr, 0);
   int column = 1;
   for (const int width :
-       {widthOf("000 tensors", &Longest::dtype, 26), statistic, statistic, statistic + 6, statistic,
-        statistic, statistic + 14, widthOf("00,000", nullptr, 0), widthOf("[00, 00, 1, 1]", &Longest::ne, 32),
+       {widthOf("dtype", &Longest::dtype, 26), statistic, statistic, statistic + 6, statistic, statistic,
+        statistic + 14, widthOf("00,000", nullptr, 0), widthOf("[00, 00, 1, 1]", &Longest::ne, 32),
         widthOf("[000, 000]", &Longest::shape, 32), widthOf("0000 M", nullptr, 0),
         widthOf("00.0 MiB", nullptr, 0), widthOf("000,000", &Longest::offset, 32)}) {
     columns_->suggestWidth(column++, width);
@@ -118,12 +120,11 @@ void CheckpointTree::fitNameColumn() {
   const std::vector byWorth{columnsFor(DType), columnsFor(Ne, Shape), columnsFor(Offset),    columnsFor(Nan),
                             columnsFor(Std),   columnsFor(Kurtosis),  columnsFor(Min, Max),  columnsFor(Peak),
                             columnsFor(Size),  columnsFor(Mean),      columnsFor(Parameters)};
-  // With room for the scroll bar, so that no column comes and goes as rows unfold.
   const int room = width() - style()->pixelMetric(QStyle::PM_ScrollBarExtent);
   // A long name is shortened in the middle before one of these is left out, but only so far.
   const int besideFirstColumns = room - columns_->widthOf(columnsFor(DType, Ne, Shape, Offset, Nan, Std));
   const int shortestName =
-      std::min(fontMetrics().horizontalAdvance("attn_norm.weight") + 5 * indentation(), room / 2);
+      std::min(fontMetrics().horizontalAdvance("attn_norm.weight") + 4 * indentation(), room / 2);
   const int leastName = std::min(leastNameWidth_, std::max(besideFirstColumns, shortestName));
   columns_->fitInto(room - leastName, byWorth);
   const int spare = viewport()->width() - (header()->length() - columnWidth(0));

@@ -49,10 +49,25 @@ void Folding::expandUsualRows(const QModelIndex& file) {
     const QModelIndex group = groups.back();
     groups.pop_back();
     tree_->expand(group);
+    expandFirstLayerOf(group);
     for (int row = 0; row < model_->rowCount(group) && model_->rowCount(group) <= kFewGroups; ++row)
       if (const QModelIndex member = model_->index(row, 0, group); holdsMost(member))
         groups.push_back(member);
   }
+}
+
+/// One open layer shows what all of them hold.
+void Folding::expandFirstLayerOf(const QModelIndex& group) {
+  const QModelIndex first = model_->index(0, 0, group);
+  const QString name = first.data().toString();
+  if (!name.isEmpty() && name.front().isDigit()) expandSmallGroupsFrom(first);
+}
+
+/// A long list of experts stays folded.
+void Folding::expandSmallGroupsFrom(const QModelIndex& group) {
+  if (!model_->locationOf(group).group || std::cmp_greater(model_->rowCount(group), kFewTensors)) return;
+  tree_->expand(group);
+  for (int row = 0; row < model_->rowCount(group); ++row) expandSmallGroupsFrom(model_->index(row, 0, group));
 }
 
 /// A weight and its bias are not worth a click of their own.

@@ -19,6 +19,8 @@ public:
   void restore(const QModelIndex& file);
 
 private:
+  void expandFirstLayerOf(const QModelIndex& group);
+  void expandSmallGroupsFrom(const QModelIndex& group);
   void expandPairsIn(const QModelIndex& group);
 
   const Session& session_;
