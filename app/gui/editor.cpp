@@ -71,8 +71,8 @@ Editor::Editor(MainWindow& window) : window_(window) {
                 [this] { removeSelected(); });
   addKey_ = add(tr("&Add a Key…"), tr("Add a key to the metadata or the settings"), [this] { editKey({}); });
   takeTokenizer_ =
-      add(tr("Take the &Tokenizer From…"), tr("Take the tokenizer and the chat template of a sound GGUF"),
-          [this] {
+      add(tr("Take the &Tokenizer from a GGUF…"),
+          tr("Take the tokenizer and the chat template of a sound GGUF"), [this] {
             chooseFile(tr("Take the Tokenizer"), tr("GGUF files (*.gguf)"),
                        [](const std::string& path) { return Edit{Edit::Kind::TokenizerFrom, path}; });
           });

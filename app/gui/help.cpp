@@ -33,13 +33,13 @@ Html tableOf(const std::vector<KeyGroup>& groups, const QPalette& palette) {
 void showKeys(QWidget* parent) {
   const std::vector<KeyGroup> left{{"Files",
                                     {{"Ctrl+O, Ctrl+Shift+O", "open files, or a folder"},
-                                     {"Ctrl+U, Ctrl+V", "open an address, or the clipboard's"},
+                                     {"Ctrl+U, Ctrl+V", "open an address, or what is copied"},
                                      {"Ctrl+Enter", "allow a download"},
                                      {"Ctrl+T", "start page"},
                                      {"F5, Ctrl+W", "reload, close"},
                                      {"Ctrl+R", "scan all values"},
                                      {"Ctrl+.", "cancel running work"},
-                                     {"Ctrl+N, F11, Ctrl+Q", "new window, full screen, quit this one"}}},
+                                     {"Ctrl+N, F11, Ctrl+Q", "new window, full screen, quit"}}},
                                    {"Moving about",
                                     {{"Ctrl+F", "filter; Enter goes to the first match"},
                                      {"Up, Down", "step through the list; the tab stays put"},
@@ -49,7 +49,7 @@ void showKeys(QWidget* parent) {
                                      {"Ctrl+Tab", "between the files and the comparisons"},
                                      {"Ctrl+], Ctrl+[", "enlarge or shrink this pane"},
                                      {"Ctrl+L", "flat list"},
-                                     {"F1, ?", "this sheet"}}},
+                                     {"F1, ?", "these shortcuts"}}},
                                    {"Copying and exporting",
                                     {{"Ctrl+C", "the name, the row or the values"},
                                      {"Ctrl+Shift+C", "the command that reopens this view"},
@@ -59,7 +59,7 @@ void showKeys(QWidget* parent) {
                                      {{"Wheel, +, -", "zoom"},
                                       {"Drag, arrows", "pan"},
                                       {"Double-click, Enter", "zoom to a cell"},
-                                      {"F, Ctrl+0", "fit, a pixel a cell"},
+                                      {"F, Ctrl+0", "fit the view, one pixel for each cell"},
                                       {"T, M", "transpose, colour by magnitude"},
                                       {"Ctrl+G", "go to an index, in Values"}}},
                                     {"Histogram, maps and text",
@@ -80,7 +80,7 @@ void showKeys(QWidget* parent) {
                                       {"Ctrl+Shift+S", "save a copy"}}}};
 
   auto* sheet = new QDialog(parent);
-  sheet->setWindowTitle(QObject::tr("Keys"));
+  sheet->setWindowTitle(QObject::tr("Keyboard Shortcuts"));
   sheet->setAttribute(Qt::WA_DeleteOnClose);
   auto* grid = new QGridLayout(sheet);
   grid->setContentsMargins(QMargins() + 2 * theme::kMargin);
@@ -102,7 +102,7 @@ void showAbout(QWidget* parent) {
       parent, QObject::tr("About Tensorloupe"),
       QObject::tr("<h3>Tensorloupe " LOUPE_VERSION "</h3>"
                   "<p>Looks inside GGUF, safetensors, PyTorch, NumPy and ONNX files. It never changes one "
-                  "unless told to, in so many words, and never runs its Python or its pickles.</p>"
+                  "unless you choose to overwrite it, and never runs code that a file holds.</p>"
                   "<p>Free software under the GNU General Public License, version 3. "
                   "The IQ codebooks are ggml's.</p>"));
 }

@@ -9,7 +9,7 @@ namespace loupe {
 
 LostTypeBar::LostTypeBar(Session& session) : session_(session) {
   QHBoxLayout* row = addControlRow(flushColumn(this));
-  row->addWidget(new QLabel(tr("NumPy kept only the size of some arrays' type. Read them as")));
+  row->addWidget(new QLabel(tr("NumPy saved some arrays without their dtype. Read them as")));
   for (int size = 1; QComboBox * box : boxes_) {
     box->setObjectName(QString("lostType%1").arg(size));
     explain(box, tr("Type of V%1 arrays").arg(size),

@@ -46,7 +46,8 @@ void MenuBar::addFileMenu() {
   QMenu* menu = addMenu(tr("&File"));
   menu->addAction(tr("&Open…"), QKeySequence::Open, opener, &Opener::chooseFiles);
   menu->addAction(tr("Open &Folder…"), Qt::CTRL | Qt::SHIFT | Qt::Key_O, opener, &Opener::chooseFolder);
-  menu->addAction(tr("Open A&ddress…"), Qt::CTRL | Qt::Key_U, opener, &Opener::askForAddress);
+  menu->addAction(tr("Open from &Hugging Face or a URL…"), Qt::CTRL | Qt::Key_U, opener,
+                  &Opener::askForAddress);
   menu->addAction(tr("Open from the Clip&board"), QKeySequence::Paste, opener, &Opener::openPasted);
   QMenu* recent = menu->addMenu(tr("Open Rece&nt"));
   connect(recent, &QMenu::aboutToShow, this, [this, recent] {
@@ -59,7 +60,7 @@ void MenuBar::addFileMenu() {
         if (recent->isVisible()) nameRecentModels(*recent);
       },
       Qt::QueuedConnection);
-  menu->addAction(tr("Open the &Samples"), this, [opener] { opener->open({Samples::paths()}); });
+  menu->addAction(tr("Open the &Sample Llama"), this, [opener] { opener->open({Samples::paths()}); });
   menu->addAction(tr("S&tart Page"), Qt::CTRL | Qt::Key_T, &window_, &MainWindow::showStartPage);
   menu->addAction(tr("New &Window"), QKeySequence::New, this,
                   [] { QProcess::startDetached(QCoreApplication::applicationFilePath(), {"--new-window"}); });
@@ -85,10 +86,11 @@ void MenuBar::addFileMenu() {
   workspace->files().list().addActions(fileActions);
   menu->addSeparator();
   menu->addAction(tr("C&lear the Download Cache"), this, [this] {
-    clearing_.start([](const Work& /*work*/) { return trimRangeCache(0); },
-                    [this](int64_t freed) {
-                      window_.showNotice(tr("Cleared %1 that had been fetched").arg(qt(humanBytes(freed))));
-                    });
+    clearing_.start(
+        [](const Work& /*work*/) { return trimRangeCache(0); },
+        [this](int64_t freed) {
+          window_.showNotice(tr("Deleted %1 of downloaded parts of models").arg(qt(humanBytes(freed))));
+        });
   });
   menu->addAction(tr("&Quit"), Qt::CTRL | Qt::Key_Q, &window_, &QWidget::close);
 }
@@ -126,7 +128,8 @@ void MenuBar::addEditMenu() {
       tr("Copy Command to Reopen This &View"), Qt::CTRL | Qt::SHIFT | Qt::Key_C, this, [this] {
         const auto request = window_.opener().currentRequest();
         if (!request)
-          return window_.showFailure(tr("No command compares codes that bear the name of their weight"));
+          return window_.showFailure(tr("No command can reopen this view, because the packed codes have the "
+                                        "same name as their weight"));
         QGuiApplication::clipboard()->setText(request->command());
         window_.showNotice(tr("Copied: %1").arg(request->command()));
       });
@@ -180,9 +183,9 @@ void MenuBar::addViewMenu() {
                                   &window_.session().jobs(), &JobQueue::cancelAll);
   menu->addSeparator();
   menu->addAction(workspace->files().navigator().flatAction());
-  pageActions_ << menu->addAction(tr("&Enlarge This Pane"), Qt::CTRL | Qt::Key_BracketRight, this,
+  pageActions_ << menu->addAction(tr("&Enlarge the Focused Pane"), Qt::CTRL | Qt::Key_BracketRight, this,
                                   [this] { Divider::growPaneOf(window_.focusWidget(), 1); });
-  pageActions_ << menu->addAction(tr("Shrin&k This Pane"), Qt::CTRL | Qt::Key_BracketLeft, this,
+  pageActions_ << menu->addAction(tr("Shrin&k the Focused Pane"), Qt::CTRL | Qt::Key_BracketLeft, this,
                                   [this] { Divider::growPaneOf(window_.focusWidget(), -1); });
   menu->addMenu(new ColoursMenu(this));
   menu->addAction(tr("F&ull Screen"), Qt::Key_F11, this,
@@ -192,11 +195,11 @@ void MenuBar::addViewMenu() {
 void MenuBar::addGoMenu() {
   go_ = addMenu(tr("&Go"));
   go_->addSeparator();
-  go_->addAction(tr("To the &Filter"), QKeySequence::Find, &window_, &MainWindow::focusFilter);
-  pageActions_ << go_->addAction(tr("Between the &List and the View"), Qt::Key_F6, this,
+  go_->addAction(tr("&Filter the List"), QKeySequence::Find, &window_, &MainWindow::focusFilter);
+  pageActions_ << go_->addAction(tr("Switch Between the &List and the View"), Qt::Key_F6, this,
                                  [this] { window_.workspace().page().switchFocus(); });
   // Qt knows only the Menu key, which many keyboards lack.
-  go_->addAction(tr("To the &Context Menu"), Qt::SHIFT | Qt::Key_F10, this, [this] {
+  go_->addAction(tr("Show the &Context Menu"), Qt::SHIFT | Qt::Key_F10, this, [this] {
     if (QWidget* focused = window_.focusWidget())
       showContextMenu(*focused, focused->mapToGlobal(shownPartOf(*focused).center()));
   });
@@ -218,12 +221,12 @@ void MenuBar::addCompareMenu() {
   };
   QAction* selected =
       addForSelection(tr("Compare &Selected"), Qt::CTRL | Qt::Key_D, &Workspace::compareSelected);
-  addForSelection(tr("Explain as a &Mix"), {}, &Workspace::findMixOfSelected);
-  menu->addAction(tr("Compare Two &Files…"), &window_.opener(), &Opener::chooseTwoToCompare);
+  addForSelection(tr("Explain as a &Mix of Other Models"), {}, &Workspace::findMixOfSelected);
+  menu->addAction(tr("Compare &Two Models…"), &window_.opener(), &Opener::chooseTwoToCompare);
 
   Navigator* navigator = &window_.workspace().files().navigator();
   auto* button = new QAction(tr("Compare…"), this);
-  button->setToolTip(tr("Compare the selected files or tensors, or this file with one that you choose"));
+  button->setToolTip(tr("Compare the selected files or tensors, or this model with one that you choose"));
   connect(button, &QAction::triggered, this, [this, navigator, selected] {
     if (navigator->selectedLocations().size() > 1 || window_.session().documents().size() == 2)
       return selected->trigger();
@@ -234,7 +237,7 @@ void MenuBar::addCompareMenu() {
 
 void MenuBar::addHelpMenu() {
   QMenu* menu = addMenu(tr("&Help"));
-  menu->addAction(tr("&Keys"), this, [this] { showKeys(&window_); })
+  menu->addAction(tr("&Keyboard Shortcuts"), this, [this] { showKeys(&window_); })
       ->setShortcuts({Qt::Key_F1, Qt::Key_Question});
   menu->addAction(tr("&About Tensorloupe"), this, [this] { showAbout(&window_); });
 }

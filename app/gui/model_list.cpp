@@ -1,10 +1,11 @@
 #include "app/gui/model_list.h"
 
 #include <QDir>
+#include <QHeaderView>
 #include <QKeyEvent>
+#include <QPainter>
 
 #include "app/gui/request.h"
-#include "app/gui/samples.h"
 #include "model/base/text/text.h"
 #include "model/live/items/qt_text.h"
 #include "model/live/items/roles.h"
@@ -16,23 +17,46 @@
 namespace loupe {
 namespace {
 
-enum Column : uint8_t { kName, kSize, kFolder };
-constexpr int kPathsRole = Qt::UserRole + 100;
+enum Column : uint8_t { kName, kSize };
+constexpr int kPathRole = Qt::UserRole + 100;
+constexpr int kFolderRole = kPathRole + 1;
 
+/// Draws a model's name as a link, over its folder.
 class LinkDelegate : public CellDelegate {
 public:
   using CellDelegate::CellDelegate;
 
   QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override {
-    return CellDelegate::sizeHint(option, index) + QSize(0, index.parent().isValid() ? 3 : 20);
+    const int folder = folderAt(index).isEmpty() ? 0 : option.fontMetrics.height();
+    return CellDelegate::sizeHint(option, index) + QSize(0, folder + (index.parent().isValid() ? 3 : 12));
+  }
+
+  void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+    const QString folder = folderAt(index);
+    if (folder.isEmpty()) return CellDelegate::paint(painter, option, index);
+    const bool isSelected = option.state.testFlag(QStyle::State_Selected);
+    if (isSelected) painter->fillRect(option.rect, option.palette.highlight());
+    QStyleOptionViewItem firstLine = option;
+    firstLine.rect.adjust(0, 0, 0, -option.fontMetrics.height());
+    CellDelegate::paint(painter, firstLine, index);
+    if (index.column() != kName) return;
+    const QRect room = option.rect.adjusted(3, 0, -3, -4);
+    painter->setPen(isSelected ? option.palette.highlightedText().color() : theme::faintText(option.palette));
+    painter->drawText(room, Qt::AlignBottom,
+                      option.fontMetrics.elidedText(folder, Qt::ElideLeft, room.width()));
   }
 
 protected:
   void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
     CellDelegate::initStyleOption(option, index);
-    if (index.column() != kName || !index.data(kPathsRole).isValid()) return;
+    if (!index.data(kPathRole).isValid()) return;
     option->palette.setColor(QPalette::Text, theme::link(option->palette));
     option->font.setUnderline(option->state.testFlag(QStyle::State_MouseOver));
+  }
+
+private:
+  static QString folderAt(const QModelIndex& index) {
+    return index.siblingAtColumn(kName).data(kFolderRole).toString();
   }
 };
 
@@ -40,8 +64,9 @@ void emphasise(QTreeWidgetItem& row, int column, roles::Emphasis emphasis) {
   row.setData(column, roles::kEmphasis, static_cast<int>(emphasis));
 }
 
-QStringList pathsOf(const QTreeWidgetItem* row) {
-  return row ? row->data(kName, kPathsRole).toStringList() : QStringList();
+/// Empty for a heading.
+QString pathAt(const QTreeWidgetItem* row) {
+  return row ? row->data(kName, kPathRole).toString() : QString();
 }
 
 /// Within a store, the folders say nothing that the name does not.
@@ -57,7 +82,10 @@ QString folderText(const StoredModel& model) {
 
 ModelList::ModelList() {
   setAccessibleName(tr("Models to open"));
-  setColumnCount(3);
+  setColumnCount(2);
+  header()->setStretchLastSection(false);
+  header()->setSectionResizeMode(kName, QHeaderView::Stretch);
+  setColumnWidth(kSize, fontMetrics().horizontalAdvance("0000.0 MiB"));
   setHeaderHidden(true);
   setItemDelegate(new LinkDelegate(this));
   setFrameShape(NoFrame);
@@ -68,7 +96,7 @@ ModelList::ModelList() {
   setVerticalScrollMode(ScrollPerPixel);
   setMouseTracking(true);
   viewport()->setAttribute(Qt::WA_Hover);
-  for (const QString& title : {tr("Recent"), tr("Hugging Face"), tr("Ollama"), tr("Samples")}) {
+  for (const QString& title : {tr("Recent"), tr("Hugging Face"), tr("Ollama")}) {
     auto* heading = new QTreeWidgetItem(this, {title});
     heading->setFlags(Qt::ItemIsEnabled);
     heading->setTextAlignment(kName, Qt::AlignLeft | Qt::AlignBottom);
@@ -82,79 +110,64 @@ ModelList::ModelList() {
   noMatch_->setFlags(Qt::ItemIsEnabled);
   noMatch_->setHidden(true);
   emphasise(*noMatch_, kName, roles::Emphasis::Faint);
-  for (const auto& [paths, remark, title] : Samples::offers()) {
-    const bool isOne = paths.size() == 1;
-    addRow(kSamples,
-           {isOne ? paths.front().section(':', 1) : title,
-            isOne ? qt(humanBytes(Samples::bytesOf(paths.front()))) : "", remark},
-           paths);
-  }
+  setFilter({});
 
   new CopyOffer(this, [this] {
-    const QStringList paths = pathsOf(currentItem());
-    if (paths.size() != 1) return Copies();
-    return Copies{{tr("Path"), qt(printable(paths.front().toStdString()))}};
+    const QString path = pathAt(currentItem());
+    return path.isEmpty() ? Copies() : Copies{{tr("Path"), qt(printable(path.toStdString()))}};
   });
   connect(this, &QTreeWidget::itemClicked, this, &ModelList::open);
   connect(this, &QTreeWidget::itemEntered, this, [this](QTreeWidgetItem* row) {
-    viewport()->setCursor(pathsOf(row).isEmpty() ? Qt::ArrowCursor : Qt::PointingHandCursor);
+    viewport()->setCursor(pathAt(row).isEmpty() ? Qt::ArrowCursor : Qt::PointingHandCursor);
   });
   connect(this, &QTreeWidget::viewportEntered, viewport(), &QWidget::unsetCursor);
 }
 
-void ModelList::setModels(Section section, const std::vector<StoredModel>& models, const QString& remark) {
+void ModelList::setModels(Section section, const std::vector<StoredModel>& models) {
   qDeleteAll(topLevelItem(section)->takeChildren());
-  for (const StoredModel& model : models) {
-    const QString absence = isAddress(model.path) ? tr("online") : tr("missing");
-    addRow(
-        section,
-        {qt(printable(model.name)), model.bytes ? qt(humanBytes(*model.bytes)) : absence, folderText(model)},
-        {pathArgument(model.path)});
-  }
-  if (models.empty()) {
-    auto* row = new QTreeWidgetItem(topLevelItem(section), {remark});
-    row->setFlags(Qt::ItemIsEnabled);
-    row->setFirstColumnSpanned(true);
-    emphasise(*row, kName, roles::Emphasis::Faint);
-  }
+  for (const StoredModel& model : models) addRow(section, model);
   setFilter(filter_);
 }
 
-void ModelList::addRow(Section section, const QStringList& texts, const QStringList& paths) {
-  auto* row = new QTreeWidgetItem(topLevelItem(section), texts);
-  row->setData(kName, kPathsRole, paths);
-  row->setText(kFolder, "     " + texts[kFolder]);
+void ModelList::addRow(Section section, const StoredModel& model) {
+  const QString absence = isAddress(model.path) ? tr("online") : tr("missing");
+  auto* row =
+      new QTreeWidgetItem(topLevelItem(section),
+                          {qt(printable(model.name)), model.bytes ? qt(humanBytes(*model.bytes)) : absence});
+  row->setData(kName, kPathRole, pathArgument(model.path));
+  row->setData(kName, kFolderRole, folderText(model));
   row->setTextAlignment(kSize, Qt::AlignRight | Qt::AlignVCenter);
-  for (const int column : {kSize, kFolder}) emphasise(*row, column, roles::Emphasis::Faint);
-  for (const int column : {kName, kSize, kFolder})
-    row->setToolTip(column,
-                    section == kSamples ? "" : plainToolTip(qt(printable(paths.front().toStdString()))));
+  emphasise(*row, kSize, roles::Emphasis::Faint);
+  for (const int column : {kName, kSize}) row->setToolTip(column, plainToolTip(qt(printable(model.path))));
 }
 
 void ModelList::setFilter(const QString& text) {
   filter_ = text;
   const QStringList words = filterWords(text);
-  const QString path = text.startsWith("~/") ? QDir::homePath() + text.mid(1) : text;
+  const QString path = withHomeSpeltOut(text);
   const bool isPath = path.startsWith('/') || isAddress(path.trimmed().toStdString());
   bool anyMatches = false;
-  for (const Section section : {kRecent, kHub, kOllama, kSamples}) {
+  for (const Section section : {kRecent, kHub, kOllama}) {
     QTreeWidgetItem& heading = *topLevelItem(section);
     bool sectionMatches = false;
     for (int number = 0; number < heading.childCount(); ++number) {
       QTreeWidgetItem& row = *heading.child(number);
-      const QString searched = heading.text(kName) + ' ' + row.text(kName) + row.text(kFolder);
+      const QString searched =
+          heading.text(kName) + ' ' + row.text(kName) + ' ' + row.data(kName, kFolderRole).toString();
       const bool matches = !isPath && hasAll(searched, words);
       row.setHidden(!matches);
       sectionMatches = sectionMatches || matches;
     }
-    heading.setHidden(!sectionMatches && !words.isEmpty());
+    heading.setHidden(!sectionMatches);
     anyMatches = anyMatches || sectionMatches;
   }
 
   typedPath_->setText(kName, tr("Open %1").arg(qt(printable(path.toStdString()))));
-  typedPath_->setData(kName, kPathsRole, QStringList{path});
+  typedPath_->setData(kName, kPathRole, path);
   typedPath_->setHidden(!isPath);
-  noMatch_->setHidden(anyMatches || isPath);
+  noMatch_->setHidden(anyMatches || isPath || words.isEmpty());
+  // In an empty list, nothing would show that it has the keyboard.
+  setFocusPolicy(anyMatches || isPath ? Qt::StrongFocus : Qt::NoFocus);
 }
 
 void ModelList::goToFirst(bool thenOpen) {
@@ -167,7 +180,7 @@ void ModelList::goToFirst(bool thenOpen) {
 }
 
 void ModelList::open(const QTreeWidgetItem* row) {
-  if (const QStringList paths = pathsOf(row); !paths.isEmpty()) emit wanted({paths, paths.size() == 2});
+  if (const QString path = pathAt(row); !path.isEmpty()) emit wanted({{path}});
 }
 
 void ModelList::keyPressEvent(QKeyEvent* event) {
@@ -177,7 +190,7 @@ void ModelList::keyPressEvent(QKeyEvent* event) {
   // Headings are stepped over.
   const auto next = [&](QTreeWidgetItem* row) { return key == Qt::Key_Up ? itemAbove(row) : itemBelow(row); };
   QTreeWidgetItem* row = next(currentItem());
-  while (row && pathsOf(row).isEmpty()) row = next(row);
+  while (row && pathAt(row).isEmpty()) row = next(row);
   if (row) return setCurrentItem(row);
   if (key == Qt::Key_Up) return scrollToTop();
   scrollToBottom();
@@ -189,12 +202,6 @@ void ModelList::focusInEvent(QFocusEvent* event) {
       (event->reason() == Qt::TabFocusReason || event->reason() == Qt::BacktabFocusReason))
     goToFirst(false);
   QTreeWidget::focusInEvent(event);
-}
-
-void ModelList::resizeEvent(QResizeEvent* event) {
-  QTreeWidget::resizeEvent(event);
-  setColumnWidth(kName, viewport()->width() / 2);
-  setColumnWidth(kSize, fontMetrics().horizontalAdvance("0000.0 MiB"));
 }
 
 }  // namespace loupe

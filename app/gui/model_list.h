@@ -12,12 +12,12 @@ class ModelList : public QTreeWidget {
   Q_OBJECT
 
 public:
-  enum Section : uint8_t { kRecent, kHub, kOllama, kSamples };
+  enum Section : uint8_t { kRecent, kHub, kOllama };
 
   ModelList();
 
-  /// `remark` stands in for an empty list.
-  void setModels(Section section, const std::vector<StoredModel>& models, const QString& remark);
+  /// A section with no models is hidden.
+  void setModels(Section section, const std::vector<StoredModel>& models);
   /// Keeps the models whose name or path has every word. A path or an address is offered in their place.
   void setFilter(const QString& text);
   void goToFirst(bool thenOpen);
@@ -28,10 +28,9 @@ signals:
 protected:
   void keyPressEvent(QKeyEvent* event) override;
   void focusInEvent(QFocusEvent* event) override;
-  void resizeEvent(QResizeEvent* event) override;
 
 private:
-  void addRow(Section section, const QStringList& texts, const QStringList& paths);
+  void addRow(Section section, const StoredModel& model);
   void open(const QTreeWidgetItem* row);
 
   QString filter_;

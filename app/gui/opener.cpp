@@ -6,6 +6,7 @@
 #include <QInputDialog>
 #include <QUrl>
 
+#include "app/gui/compare_dialog.h"
 #include "app/gui/dropped.h"
 #include "app/gui/preferences.h"
 #include "app/gui/request.h"
@@ -111,7 +112,7 @@ void Opener::considerLineup() {
   candidates_.clear();
   if (isMixAskedFor_ && documents.size() < 3) {
     isMixAskedFor_ = false;
-    return emit failed(tr("a mix needs three different models"));
+    return emit failed(tr("to explain a model as a mix, it takes that model and at least two others"));
   }
   if (std::exchange(isMixAskedFor_, false)) return workspace_.findMix(documents);
   if (isLineupAskedFor_) return workspace_.lineUp(documents);
@@ -195,20 +196,19 @@ void Opener::openPasted() {
 }
 
 void Opener::chooseTwoToCompare() {
-  const QString a = QFileDialog::getOpenFileName(&workspace_, tr("Choose A, the Original"), startFolder(),
-                                                 checkpointFilter());
-  if (!a.isEmpty()) chooseSecond(a, QFileInfo(a).path());
+  askWhatToCompare({});
 }
 
 void Opener::chooseOneToCompareWith(int document) {
   const Document* first = session_.find(document);
-  if (!first) return chooseTwoToCompare();
-  chooseSecond(samples_.pathOf(pathArgument(first->chosen.path)), startFolder());
+  askWhatToCompare(first ? samples_.pathOf(pathArgument(first->chosen.path)) : QString());
 }
 
-void Opener::chooseSecond(const QString& a, const QString& folder) {
-  const QString b = QFileDialog::getOpenFileName(&workspace_, tr("Choose B"), folder, checkpointFilter());
-  if (!b.isEmpty()) open({{a, b}, true});
+void Opener::askWhatToCompare(const QString& first) {
+  auto* dialog = new CompareDialog(workspace_.window(), first, startFolder(), checkpointFilter());
+  connect(dialog, &CompareDialog::chosen, this,
+          [this](const QString& a, const QString& b) { open({{a, b}, true}); });
+  dialog->open();
 }
 
 }  // namespace loupe

@@ -47,7 +47,8 @@ private:
   void considerLineup();
   void noteAsRecent(int document);
   QString startFolder() const;
-  void chooseSecond(const QString& a, const QString& folder);
+  /// `first` may be empty.
+  void askWhatToCompare(const QString& first);
 
   Session& session_;
   Preferences& preferences_;

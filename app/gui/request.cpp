@@ -1,6 +1,7 @@
 #include "app/gui/request.h"
 
 #include <QCommandLineParser>
+#include <QDir>
 #include <QRegularExpression>
 #include <QSysInfo>
 #include <QUrl>
@@ -90,6 +91,10 @@ std::string pathOf(const QString& argument) {
                          url.host().compare(QSysInfo::machineHostName(), Qt::CaseInsensitive) != 0))
     throw Error("{} is not the URL of a file on this computer", printable(argument.toStdString()));
   return QByteArray::fromPercentEncoding(url.path(QUrl::FullyEncoded).toUtf8()).toStdString();
+}
+
+QString withHomeSpeltOut(const QString& typed) {
+  return typed.startsWith("~/") ? QDir::homePath() + typed.mid(1) : typed;
 }
 
 void Request::addOptions(QCommandLineParser& parser) {

@@ -18,6 +18,8 @@ QString argumentOf(const std::string& word);
 /// The reverse of `pathArgument`. A relative path becomes absolute, and an address normal. Throws an Error
 /// for the URL of another computer's file.
 std::string pathOf(const QString& argument);
+/// For a path that was typed where no shell replaces its "~/".
+QString withHomeSpeltOut(const QString& typed);
 
 /// What a command line asks a window to show.
 struct Request {

@@ -37,25 +37,48 @@ QStringList Samples::pair() {
 }
 
 QList<Samples::Offer> Samples::offers() {
-  return {{{paths().back()}, tr("a tiny trained Llama")},
-          {{paths().front()}, tr("the same, converted and quantised")},
-          {pair(), tr("what the quantising did"), tr("Compare the two")},
-          {{"sample:tiny-llama-lora"}, tr("a LoRA for that Llama")},
-          {{"sample:botched-save"}, tr("a model with a fault to mend")},
-          {{"sample:training-run"}, tr("a run in which one weight blows up")},
-          {{"sample:reference.npz", "sample:port.npz"},
-           tr("where its activations go wrong"),
-           tr("Debug a port")}};
+  using enum QuestionPicture;
+  return {{Structure,
+           tr("What is this file, and how is it built?"),
+           tr("A tiny Llama, as a GGUF"),
+           {{paths().front()}}},
+          {Conversion,
+           tr("Did the conversion keep the model?"),
+           tr("That GGUF against its original"),
+           {pair(), true}},
+          {Prompt,
+           tr("Do both models get the same prompt?"),
+           tr("Two copies, with one template changed"),
+           {{"sample:tiny-chat", "sample:tiny-chat-copy"}, true, {.view = View::Prompt}}},
+          {Relatives,
+           tr("How was this model made from that one?"),
+           tr("A fine-tune against its base"),
+           {{"sample:tiny-chat", "sample:tiny-chat-tuned"}, true}},
+          {Adapter,
+           tr("What does this LoRA change?"),
+           tr("A LoRA for the tiny Llama"),
+           {{"sample:tiny-llama-lora"}}},
+          {Diffusion,
+           tr("Which image model is this LoRA for?"),
+           tr("A LoRA whose metadata does not say"),
+           {{"sample:watercolour-lora.safetensors"}}},
+          {Fault,
+           tr("Why does this model fail to load?"),
+           tr("A model saved with the wrong names"),
+           {{"sample:botched-save"}}},
+          {Port,
+           tr("Where does my port first go wrong?"),
+           tr("Its activations against the reference"),
+           {{"sample:reference.npz", "sample:port.npz"}, true}},
+          {Training,
+           tr("Where did my training go wrong?"),
+           tr("A run in which one weight blows up"),
+           {{"sample:training-run"}}}};
 }
 
 bool Samples::has(const QString& path) {
-  return std::ranges::any_of(offers(), [&](const Offer& offer) { return offer.paths.contains(path); });
-}
-
-int64_t Samples::bytesOf(const QString& path) {
-  int64_t bytes = 0;
-  for (const QString& name : filesOf(path)) bytes += QFileInfo(":/sample/" + name).size();
-  return bytes;
+  return std::ranges::any_of(offers(),
+                             [&](const Offer& offer) { return offer.request.paths.contains(path); });
 }
 
 QString Samples::fileOf(const QString& path) {

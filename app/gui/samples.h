@@ -5,6 +5,8 @@
 #include <list>
 #include <memory>
 
+#include "app/gui/question_pictures.h"
+#include "app/gui/request.h"
 #include "model/base/io/draft.h"
 
 class QTemporaryDir;
@@ -17,11 +19,12 @@ class Samples {
   Q_DECLARE_TR_FUNCTIONS(Samples)
 
 public:
-  /// A row of the start page: one sample, or two to compare under a title.
+  /// A card of the start page: a question, and the sample that answers it.
   struct Offer {
-    QStringList paths;
+    QuestionPicture picture;
+    QString question;
     QString remark;
-    QString title;
+    Request request;
   };
 
   Samples();
@@ -33,7 +36,6 @@ public:
   static QStringList pair();
   static QList<Offer> offers();
   static bool has(const QString& path);
-  static int64_t bytesOf(const QString& path);
 
   /// Any other path stays as it is. Throws an Error if the sample cannot be written.
   QString fileOf(const QString& path);

@@ -87,7 +87,7 @@ void Saver::askForCopy(const Edits& keeping) {
       window_.showNotice(tr("Saved %1, %2; %3")
                              .arg(qt(printable(path)), qt(humanBytes(plan.bytes())),
                                   plan.options.readsDataBack ? tr("it read back as it should")
-                                                             : tr("its data was not read back")));
+                                                             : tr("it was not read back to check it")));
     };
     newJob().start(
         [planner = dialog->planner(), saved](const Work& work) {

@@ -1,47 +1,69 @@
 #include "app/gui/start_page.h"
 
-#include <QPushButton>
+#include <QToolButton>
 
 #include "app/gui/opener.h"
 #include "app/gui/preferences.h"
+#include "app/gui/question_grid.h"
 #include "app/gui/request.h"
 #include "model/reading/remote/address.h"
+#include "views/parts/theme/icons.h"
 #include "views/parts/theme/theme.h"
 #include "views/parts/widgets/layouts.h"
 
 namespace loupe {
 namespace {
 
-constexpr int kGutter = 40;
+constexpr int kGutter = 20;
 
-QLabel* centredLabel(const QString& text) {
+QLabel* titleLabel(const QString& text) {
   auto* label = new QLabel(text);
-  label->setAlignment(Qt::AlignHCenter);
+  label->setFont(theme::titleFont(label->font()));
+  return label;
+}
+
+QLabel* hintLabel(const QString& text) {
+  auto* label = new QLabel(text);
+  label->setForegroundRole(QPalette::PlaceholderText);
   label->setWordWrap(true);
   return label;
+}
+
+QHBoxLayout* logoAndName() {
+  auto* logo = new QLabel;
+  logo->setPixmap(QIcon(":/icons/tensorloupe.png").pixmap(36));
+  auto* row = new QHBoxLayout;
+  row->setSpacing(theme::kSpacing);
+  row->addWidget(logo);
+  row->addWidget(titleLabel("Tensorloupe"), 1);
+  return row;
+}
+
+QToolButton* sideButton(theme::Icon icon, const QString& text, const QString& toolTip) {
+  auto* button = new QToolButton;
+  button->setIcon(theme::icon(icon));
+  button->setText(text);
+  button->setToolTip(toolTip);
+  button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+  button->setAutoRaise(true);
+  button->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
+  // The icon is drawn in the middle of its room, which sets the text off from it.
+  button->setIconSize({26, 16});
+  button->setMinimumHeight(button->fontMetrics().height() + 14);
+  return button;
 }
 
 }  // namespace
 
 StartPage::StartPage(JobQueue& jobs, Preferences& preferences, Opener& opener)
     : preferences_(preferences), listingRecent_(jobs), listingHub_(jobs), listingOllama_(jobs) {
-  setBackgroundRole(QPalette::Base);
-  setAutoFillBackground(true);
   filter_->setObjectName("modelFilter");
   setFocusProxy(filter_);
-
-  auto* models = new QWidget;
-  models->setMaximumWidth(130 * fontMetrics().averageCharWidth());
-  QVBoxLayout* column = flushColumn(models);
-  column->setContentsMargins(kGutter, kGutter, kGutter, theme::kMargin);
-  column->addWidget(filter_);
-  column->addWidget(list_, 1);
   auto* row = new QHBoxLayout(this);
   row->setContentsMargins({});
-  row->addWidget(makeSide(opener));
-  row->addStretch(1);
-  row->addWidget(models, 100);
-  row->addStretch(1);
+  row->setSpacing(0);
+  row->addWidget(makeSide(opener), 1);
+  row->addWidget(makeQuestions(opener), 3);
 
   connect(filter_, &QLineEdit::textChanged, list_, &ModelList::setFilter);
   connect(filter_, &FilterBox::firstMatchWanted, list_, &ModelList::goToFirst);
@@ -53,45 +75,62 @@ StartPage::StartPage(JobQueue& jobs, Preferences& preferences, Opener& opener)
 
 QWidget* StartPage::makeSide(Opener& opener) {
   auto* side = new QWidget;
-  side->setBackgroundRole(QPalette::Window);
+  side->setBackgroundRole(QPalette::Base);
   side->setAutoFillBackground(true);
-  side->setFixedWidth(fontMetrics().horizontalAdvance(tr("Back to the Open Files")) * 3 / 2 + 2 * kGutter);
-  auto* column = new QVBoxLayout(side);
+  side->setMinimumWidth(fontMetrics().horizontalAdvance(filter_->placeholderText()) + 3 * kGutter);
+  QVBoxLayout* column = flushColumn(side);
   column->setContentsMargins(QMargins() + kGutter);
-  column->setSpacing(theme::kSpacing);
+  column->addLayout(logoAndName());
+  column->addSpacing(kGutter);
 
-  QLabel* logo = centredLabel({});
-  logo->setPixmap(QIcon(":/icons/tensorloupe.png").pixmap(112));
-  QLabel* title = centredLabel("Tensorloupe");
-  title->setFont(theme::titleFont(theme::titleFont(font())));
-  for (QLabel* label :
-       {logo, title, centredLabel(tr("Look inside GGUF, safetensors, PyTorch, NumPy and ONNX files"))})
-    column->addWidget(label);
-  column->addSpacing(2 * theme::kMargin);
-
-  const auto addButton = [&](const QString& text, const QString& toolTip, auto* receiver, auto slot) {
-    auto* button = new QPushButton(text);
-    button->setToolTip(toolTip);
-    button->setMinimumHeight(button->sizeHint().height() + 10);
-    connect(button, &QPushButton::clicked, receiver, slot);
+  using enum theme::Icon;
+  const auto add = [&](QToolButton* button, auto* receiver, auto slot) {
+    connect(button, &QToolButton::clicked, receiver, slot);
     column->addWidget(button);
     return button;
   };
-  addButton(tr("Open Files…"), tr("Checkpoints, shards or indexes (Ctrl+O)"), &opener, &Opener::chooseFiles);
-  addButton(tr("Open a Folder…"), tr("A model's folder, or one with several (Ctrl+Shift+O)"), &opener,
-            &Opener::chooseFolder);
-  addButton(tr("Open an Address…"), tr("Look at a model on the Hub before you download it (Ctrl+U)"), &opener,
-            &Opener::askForAddress);
-  addButton(tr("Compare Two Files…"), tr("See what a conversion, a quantisation or a fine-tune did"), &opener,
-            &Opener::chooseTwoToCompare);
-  return_ = addButton(tr("Back to the Open Files"), tr("Leave the start page (Esc)"), this,
-                      &StartPage::returnWanted);
+  add(sideButton(File, tr("Open Files…"), tr("GGUF, safetensors, PyTorch, NumPy or ONNX (Ctrl+O)")), &opener,
+      &Opener::chooseFiles);
+  add(sideButton(Folder, tr("Open a Folder…"),
+                 tr("A model, several models, or a training run (Ctrl+Shift+O)")),
+      &opener, &Opener::chooseFolder);
+  add(sideButton(Address, tr("Open from Hugging Face or a URL…"),
+                 tr("Look at a model before you download it (Ctrl+U)")),
+      &opener, &Opener::askForAddress);
+  add(sideButton(Compare, tr("Compare Two Models…"),
+                 tr("See what a conversion, a quantisation or a fine-tune did")),
+      &opener, &Opener::chooseTwoToCompare);
+  return_ = add(sideButton(Back, tr("Back to the Open Files"), tr("Leave the start page (Esc)")), this,
+                &StartPage::returnWanted);
   return_->setShortcut(Qt::Key_Escape);
-  column->addStretch();
-  QLabel* hint = centredLabel(tr("Or drop files or links anywhere on this window. Press F1 for the keys."));
-  hint->setForegroundRole(QPalette::PlaceholderText);
-  column->addWidget(hint);
+
+  column->addSpacing(kGutter);
+  column->addWidget(filter_);
+  column->addWidget(list_, 1);
+  column->addSpacing(theme::kSpacing);
+  column->addWidget(hintLabel(tr("Drop a GGUF, safetensors, PyTorch, NumPy or ONNX file anywhere on this "
+                                 "window. F1 lists the keyboard shortcuts.")));
   return side;
+}
+
+QWidget* StartPage::makeQuestions(Opener& opener) {
+  auto* grid = new QuestionGrid;
+  connect(grid, &QuestionGrid::wanted, &opener, &Opener::open);
+  auto* sheet = new QWidget;
+  // In a large window the cards stay together, in the middle.
+  sheet->setMaximumSize(grid->sizeHint() * 1.15);
+  QVBoxLayout* column = flushColumn(sheet);
+  column->addWidget(titleLabel(tr("What do you want to know?")));
+  column->addSpacing(2);
+  column->addWidget(hintLabel(tr("Choose a question to see it answered for a small built-in sample.")));
+  column->addSpacing(theme::kMargin);
+  column->addWidget(grid, 1);
+
+  auto* questions = new QWidget;
+  auto* middle = new QHBoxLayout(questions);
+  middle->setContentsMargins(QMargins() + kGutter);
+  middle->addWidget(sheet);
+  return questions;
 }
 
 void StartPage::refresh(bool canReturn) {
@@ -100,10 +139,10 @@ void StartPage::refresh(bool canReturn) {
   preferences_.refresh();
   listRecent();
   listingHub_.start(findHubModels, [this](const std::vector<StoredModel>& models) {
-    list_->setModels(ModelList::kHub, models, tr("No models in its cache"));
+    list_->setModels(ModelList::kHub, models);
   });
   listingOllama_.start(findOllamaModels, [this](const std::vector<StoredModel>& models) {
-    list_->setModels(ModelList::kOllama, models, tr("No models in its folder"));
+    list_->setModels(ModelList::kOllama, models);
   });
 }
 
@@ -118,9 +157,7 @@ void StartPage::listRecent() {
         });
         return models;
       },
-      [this](const std::vector<StoredModel>& models) {
-        list_->setModels(ModelList::kRecent, models, tr("What you open will be listed here"));
-      });
+      [this](const std::vector<StoredModel>& models) { list_->setModels(ModelList::kRecent, models); });
 }
 
 void StartPage::focusFilter() {

@@ -6,15 +6,15 @@
 #include "model/live/session/job_queue.h"
 #include "views/parts/widgets/filter_box.h"
 
-class QPushButton;
+class QAbstractButton;
 
 namespace loupe {
 
 class Opener;
 class Preferences;
 
-/// The ways to open something: the dialogs, recent files, models that are already downloaded, and the
-/// samples.
+/// The questions that the program answers, beside the ways to open something: the dialogs, recent files and
+/// models that are already downloaded.
 class StartPage : public QWidget {
   Q_OBJECT
 
@@ -30,11 +30,12 @@ signals:
 
 private:
   QWidget* makeSide(Opener& opener);
+  static QWidget* makeQuestions(Opener& opener);
   void listRecent();
 
   Preferences& preferences_;
-  QPushButton* return_ = nullptr;
-  FilterBox* filter_ = new FilterBox(tr("Search the models on this computer, or type a path or an address"));
+  QAbstractButton* return_ = nullptr;
+  FilterBox* filter_ = new FilterBox(tr("Find a model, or type its path or address"));
   ModelList* list_ = new ModelList;
   /// Apart, so that a slow disk holds up only its own section.
   JobSlot listingRecent_;

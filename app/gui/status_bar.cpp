@@ -15,7 +15,7 @@ StatusBar::StatusBar(JobQueue& jobs, QAction* scan) : jobs_(jobs) {
   setFixedHeight(fontMetrics().height() + 16);
   findings_->setObjectName("findingsSummary");
   findings_->setAutoRaise(true);
-  findings_->setToolTip(tr("Show the findings"));
+  findings_->setToolTip(tr("Show what the checks found"));
   findings_->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
   progress_->setFixedSize(160, fontMetrics().height() + 2);
   cancel_->setObjectName("cancel");
@@ -25,7 +25,7 @@ StatusBar::StatusBar(JobQueue& jobs, QAction* scan) : jobs_(jobs) {
   openTime_->setContentsMargins(theme::kMargin, 0, theme::kMargin, 0);
   openTime_->setObjectName("openTime");
   fetched_->setObjectName("fetched");
-  fetched_->setToolTip(tr("From the network, since this window opened"));
+  fetched_->setToolTip(tr("How much this window has downloaded"));
   fetched_->setContentsMargins(theme::kMargin, 0, 0, 0);
   addWidget(findings_);
   QToolButton* scanButton = buttonFor(scan);
@@ -61,9 +61,9 @@ void StatusBar::showDocument(const Document* document) {
   findings_->setIcon(worst ? theme::severityIcon(*worst, palette()) : QIcon());
   const bool isComplete = health->examination() && !health->canScan() && !health->isScanning();
   findings_->setText(worst                     ? qt(health->counts().text())
-                     : isComplete              ? tr("No findings")
-                     : health->hasStatistics() ? tr("No findings so far")
-                                               : tr("No findings in the headers"));
+                     : isComplete              ? tr("No problems found")
+                     : health->hasStatistics() ? tr("No problems found so far")
+                                               : tr("No problems in the headers"));
 }
 
 void StatusBar::showNotice(const QString& text, bool isAlarming) {

@@ -45,7 +45,7 @@ private slots:
 
   void theSampleMatchesItsQuantisedForm() {
     WindowDriver ui;
-    ui.trigger("Open the Samples");
+    ui.trigger("Open the Sample Llama");
     ui.trigger("Compare Selected");
     QCOMPARE(ui.line("headline"),
              "Traced: the weights were kept, but the tokenizer was not checked: only A has it");

@@ -20,31 +20,9 @@ class DocumentsTest : public QObject {
   static int entries(const WindowDriver& ui) { return ui.find<QTreeView>().model()->rowCount(); }
 
 private slots:
-  void eachSampleShowsWhatItsRemarkSays() {
-    WindowDriver ui;
-    const auto open = [&](const QString& remark) {
-      const QList<Samples::Offer> offers = Samples::offers();
-      const auto offer = std::ranges::find(offers, remark, &Samples::Offer::remark);
-      QVERIFY(offer != offers.end());
-      ui.window().opener().open({offer->paths, offer->paths.size() == 2});
-      ui.settle();
-      QCOMPARE(ui.window().opener().currentRequest().value_or(Request()).paths, offer->paths);
-    };
-    open("a model with a fault to mend");
-    QVERIFY(ui.richText("errors").contains("torch.compile"));
-    open("a LoRA for that Llama");
-    QVERIFY(ui.line("identity").contains("rank 4"));
-    open("where its activations go wrong");
-    QVERIFY(ui.line("headline").contains("first diverge at model.layers.2.mlp.act_fn"));
-    open("a run in which one weight blows up");
-    QVERIFY(ui.line("headline").startsWith("Trouble at step 140: model.layers.5.mlp.down_proj.weight"));
-    ui.clickButton("Open That Step");
-    QCOMPARE(Preferences(Preferences::Use::Full).recentPaths().filter("tensorloupe-sample"), QStringList());
-  }
-
   void theSampleOpensFromTheStartPageAndCloses() {
     WindowDriver ui;
-    ui.trigger("Open the Samples");
+    ui.trigger("Open the Sample Llama");
     QCOMPARE(entries(ui), 2);
     QVERIFY(ui.richText("types").contains("Q4_0"));
     ui.trigger("Close");

@@ -108,7 +108,7 @@ private slots:
   void theSheetListsEachShortcut() {
     WindowDriver ui;
     ui.window().opener().open({Samples::pair(), true});
-    ui.trigger("Keys");
+    ui.trigger("Keyboard Shortcuts");
     QString sheet;
     for (const QLabel* label : ui.find<QDialog>().findChildren<QLabel*>()) sheet += label->text();
     QVERIFY(ui.find<QDialog>().height() < 680);
@@ -169,7 +169,7 @@ private slots:
     ui.window().activateWindow();
     ui.window().opener().open({{Samples::paths().front()}, false, {.view = View::Shapes}});
     ui.settle();
-    ui.trigger("Between the List and the View");
+    ui.trigger("Switch Between the List and the View");
     for (const Qt::Key key : {Qt::Key_Right, Qt::Key_Down, Qt::Key_Return})
       ui.press(*ui.window().focusWidget(), key);
     QVERIFY(ui.line("name").startsWith("blk.1."));
@@ -187,6 +187,9 @@ private slots:
   }
 
   void tabStopsAtTheStartPagesFirstModel() {
+    const Folder hub;
+    hub.write("models--org--tiny/snapshots/abc/model.safetensors", safetensorsFile({{"w"}}));
+    qputenv("HF_HUB_CACHE", hub.path().c_str());
     WindowDriver ui;
     ui.window().activateWindow();
     QVERIFY(QTest::qWaitForWindowActive(&ui.window()));
@@ -201,13 +204,13 @@ private slots:
     QVERIFY(QTest::qWaitForWindowActive(&ui.window()));
     ui.openTab("Findings");
     ui.find<QTreeView>().setFocus();
-    ui.trigger("Between the List and the View");
+    ui.trigger("Switch Between the List and the View");
     ui.press(*ui.window().focusWidget(), Qt::Key_Return);
     QCOMPARE(ui.line("name"), "odd");
     ui.goTo({.tensor = "w", .view = View::Values});
     ui.settle();
     ui.find<QTreeView>().setFocus();
-    ui.trigger("Between the List and the View");
+    ui.trigger("Switch Between the List and the View");
     QVERIFY(ui.window().focusWidget()->inherits("QTableView"));
   }
 
@@ -227,10 +230,10 @@ private slots:
     ui.goTo({.tensor = "Q4_K", .view = View::Values});
     const auto& tree = ui.find<QTreeView>();
     const int before = tree.width();
-    ui.trigger("Enlarge This Pane");
+    ui.trigger("Enlarge the Focused Pane");
     QVERIFY(tree.width() > before + 100);
-    ui.trigger("Between the List and the View");
-    ui.trigger("Enlarge This Pane");
+    ui.trigger("Switch Between the List and the View");
+    ui.trigger("Enlarge the Focused Pane");
     QCOMPARE(tree.width(), before);
   }
 

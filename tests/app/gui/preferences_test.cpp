@@ -174,7 +174,7 @@ private slots:
   void theStartPageOpensModelsByName() {
     home_->write("hub/models--org--tiny/snapshots/abc/model.safetensors", safetensorsFile({{"w"}}));
     WindowDriver ui({model_, home_->write("empty.pt", "")}, kFull);
-    ui.trigger("Open the Samples");
+    ui.trigger("Open the Sample Llama");
     ui.trigger("Start Page");
     const QStringList recent = rowsOf(ui.find<ModelList>(), ModelList::kRecent);
     QCOMPARE(recent.size(), 1);

@@ -105,7 +105,7 @@ private slots:
     const std::vector paths{tuned.mixedWith(base_, 0.6F).writeFolder(), tuned.writeFolder(), path_};
     // The selected one is the target, and the last to open is selected.
     WindowDriver ui({paths[1], paths[2], paths[0]});
-    ui.trigger("Explain as a Mix");
+    ui.trigger("Explain as a Mix of Other Models");
     QCOMPARE(ui.line("headline"), QString("0.6 × %1 + 0.4 × %2, and rounding explains the rest")
                                       .arg(nameOf(paths[1]), nameOf(paths[2])));
     QCOMPARE(ui.cell(0, 1), "0.6");

@@ -39,7 +39,7 @@ private slots:
     const std::vector<std::function<void(WindowDriver&)>> ways{
         [&](WindowDriver& ui) { ui.type(ui.find<QLineEdit>("modelFilter"), page); },
         [](WindowDriver& ui) {
-          ui.clickButton("Open an Address…");
+          ui.clickButton("Open from Hugging Face or a URL…");
           ui.find<QInputDialog>().setTextValue(" org/model ");
           ui.find<QInputDialog>().accept();
         },
