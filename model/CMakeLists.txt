@@ -42,7 +42,7 @@ loupe_layer(answers/compare/results NAME compare_results USES compare_settings a
 loupe_layer(answers/compare/pair NAME pairing USES compare_results tracing)
 loupe_layer(answers/compare/measure NAME measuring USES compare_results tracing PRIVATE Eigen3::Eigen)
 loupe_layer(answers/compare/judge NAME judging USES measuring)
-loupe_layer(answers/compare/relate NAME relating USES pairing judging export PRIVATE Eigen3::Eigen)
+loupe_layer(answers/compare/relate NAME relating USES pairing judging export health PRIVATE Eigen3::Eigen)
 loupe_layer(answers/compare/report NAME comparing USES relating)
 loupe_layer(answers/mix USES pairing PRIVATE Eigen3::Eigen highway)
 loupe_layer(answers/memory USES open)

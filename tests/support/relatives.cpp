@@ -84,6 +84,10 @@ const Folder& folderOfRelatives() {
 
 }  // namespace
 
+std::string writeModel(const Arrays& weights, const std::string& config) {
+  return Conversion{.source = weights, .files = {{"config.json", config}}}.write(folderOfRelatives())[0];
+}
+
 Array sumOf(const Array& a, const Array& b, float factor) {
   Array sum = a;
   std::ranges::transform(a.values, b.values, sum.values.begin(),
@@ -171,6 +175,14 @@ Llama Llama::roundedToBrainFloats() const {
     return std::bit_cast<float>((std::bit_cast<uint32_t>(value) + 0x8000) & 0xFFFF0000);
   };
   return with("weight", [&](const Array& weight) { return weight.mapped(rounded); });
+}
+
+Arrays Llama::moduleAs(std::string_view module, std::string_view name) const {
+  Arrays renamed;
+  for (int layer = 0; layer < kLayers; ++layer)
+    renamed[fmt::format(fmt::runtime(name), layer) + ".weight"] =
+        weights.at(fmt::format("model.layers.{}.{}.weight", layer, module));
+  return renamed;
 }
 
 std::string Llama::writeFolder() const {

@@ -29,10 +29,16 @@ struct Llama {
   /// Still stored in F32.
   Llama roundedToBrainFloats() const;
 
+  /// One module of each layer, under a name in which {} stands for the layer's number.
+  Arrays moduleAs(std::string_view module, std::string_view name) const;
+
   /// Each returns the path. A GGUF is in F32, Q8_0 or Q4_0.
   std::string writeFolder() const;
   std::string writeGguf(DType type) const;
 };
+
+/// A folder with just these weights and this config.json. Returns its path.
+std::string writeModel(const Arrays& weights, const std::string& config = "{}");
 
 /// a + factor x b
 Array sumOf(const Array& a, const Array& b, float factor = 1);

@@ -8,6 +8,7 @@
 #include <ranges>
 
 #include "model/answers/compare/relate/factors.h"
+#include "model/answers/compare/relate/peft_modules.h"
 #include "model/answers/compare/results/usual_error.h"
 #include "model/answers/export/output_file.h"
 #include "model/base/io/draft.h"
@@ -37,30 +38,31 @@ std::optional<Transform> inverseOf(const Transform& step) {
   return std::nullopt;
 }
 
-bool isLinearWeight(const Pair& pair) {
+bool isPlainChangedMatrix(const Pair& pair) {
   if (!pair.alteration || pair.status() != PairStatus::Changed || !isMatrix(pair) || isTokenTable(pair))
     return false;
   const TensorInfo& weight = *pair.source.tensor;
-  // transformers fuses a layer's experts as it loads them, so they are no modules.
-  const bool isModule = weight.name.ends_with(".weight") && !splitAtLayer(weight.name).expert &&
-                        !Tags(weight.name).has(Tag::Embedding);
   const auto canBeUndone = [](const Transform& step) { return inverseOf(step).has_value(); };
-  return isModule && weight.shape.size() == 2 && pair.converted.tensor->shape.size() == 2 &&
+  return weight.shape.size() == 2 && pair.converted.tensor->shape.size() == 2 &&
          pair.converted.transforms.empty() && std::ranges::all_of(pair.source.transforms, canBeUndone);
 }
 
-Target targetOf(const Pair& pair, const Comparison& comparison) {
+/// Empty if an adapter cannot hold its change.
+std::vector<LoadedName> adaptedWeightsOf(const Pair& pair, const PeftModules& modules) {
+  return isPlainChangedMatrix(pair) ? modules.of(pair.source.tensor->name) : std::vector<LoadedName>();
+}
+
+Target targetOf(const Pair& pair, const LoadedName& loaded, const Comparison& comparison) {
   const std::string& name = pair.source.tensor->name;
   TensorPair weights{openTensor(*pair.source.tensor), openTensor(*pair.converted.tensor)};
   for (const Transform& step : pair.source.transforms | std::views::reverse)
     weights.converted = inverseOf(step).value_or(step).apply(weights.converted);
-  // A bare model's file lacks the prefix that its class for a task adds, and which a trained copy has.
-  const std::string& otherName = pair.converted.tensor->name;
-  Target target{std::string(withoutWeightEnding(otherName.ends_with("." + name) ? otherName : name)),
-                pair.inOrderOfSides(weights),
+  Target target{std::string(withoutWeightEnding(loaded.name)), pair.inOrderOfSides(weights),
                 isConv1dWeight(name, comparison.models[comparison.source]->sideFiles())};
-  if (target.isStoredTransposed)
-    for (TensorPtr& weight : target.weights) weight = transposed(weight);
+  for (TensorPtr& weight : target.weights) {
+    for (const Transform& step : loaded.piece) weight = step.apply(weight);
+    if (target.isStoredTransposed) weight = transposed(weight);
+  }
   return target;
 }
 
@@ -171,8 +173,10 @@ std::string obstacleToLora(const Comparison& comparison) {
   if (!relation.layers.empty()) return "B has other layers than A, which an adapter cannot give it";
   if (comparison.checkpoints[comparison.source]->isGguf())
     return "PEFT needs the names of a transformers model, and both sides are GGUF";
-  if (std::ranges::none_of(comparison.pairs, isLinearWeight))
-    return "no changed weight is a plain linear layer's";
+  const PeftModules modules(*comparison.models[comparison.source]);
+  const auto isLeftOut = [&](const Pair& pair) { return adaptedWeightsOf(pair, modules).empty(); };
+  if (std::ranges::all_of(comparison.pairs, isLeftOut))
+    return "no changed weight is known to be that of a linear layer which PEFT can adapt";
   return {};
 }
 
@@ -188,15 +192,16 @@ SavedLora saveLora(const Comparison& comparison, int64_t rank, const std::string
   if (const std::string obstacle = obstacleToLora(comparison); !obstacle.empty())
     throw Error("no LoRA can be saved: {}", obstacle);
   SavedLora saved{.rank = rank};
+  const PeftModules modules(*comparison.models[comparison.source]);
   std::vector<Target> targets;
   Wide change = 0;
   Wide rounding = 0;
   for (const Pair& pair : comparison.pairs) {
-    const bool isTarget = isLinearWeight(pair);
-    if (isTarget) targets.push_back(targetOf(pair, comparison));
+    const std::vector<LoadedName> adapted = adaptedWeightsOf(pair, modules);
+    for (const LoadedName& loaded : adapted) targets.push_back(targetOf(pair, loaded, comparison));
     const bool isRounded = pair.status() == PairStatus::Changed && pair.usualError && !pair.suspicion;
     if (!pair.alteration && (!pair.differs() || isRounded)) continue;
-    if (!isTarget) ++saved.leftOut;
+    ++(adapted.empty() ? saved.leftOut : saved.targets);
     const Difference difference = pair.differenceFromA().value_or(Difference());
     const double usual = pair.usualError.value_or(assumedRoundingOf(*pair.mainSide().tensor));
     change += difference.squares;
@@ -211,7 +216,6 @@ SavedLora saveLora(const Comparison& comparison, int64_t rank, const std::string
                 [&](std::ostream& out) { held = writeFactors(targets, rank, out, work); });
   adapter.write("adapter_config.json", sources, [&](std::ostream& out) { writeConfig(targets, rank, out); });
   adapter.keep();
-  saved.targets = std::ssize(targets);
   saved.heldShare = std::min(held / static_cast<double>(change), 1.0);
   saved.mayRestBeRounding = 1 - saved.heldShare <= 2 * static_cast<double>(rounding / change);
   return saved;

@@ -16,6 +16,7 @@ class LoraExportTest : public QObject {
   Random random_;
   const Llama base_ = Llama::random(random_);
   Folder folder_;
+  int savedAdapters_ = 0;
 
   static Comparison related(const std::string& a, const std::string& b) {
     Comparison comparison = compareFiles(a, b);
@@ -38,6 +39,22 @@ class LoraExportTest : public QObject {
   static double missedShareOf(const Array& before, const Array& after, const Array& update) {
     const Array change = sumOf(after, before, -1);
     return normOf(sumOf(change, update, -1)) / normOf(change);
+  }
+
+  static std::string configFor(std::string_view type, std::string_view architecture) {
+    return fmt::format(R"({{"model_type": "{}", "architectures": ["{}"]}})", type, architecture);
+  }
+
+  /// Of two models that have just Q under that name, and differ in it by a rank of 2.
+  Comparison relatedAs(std::string_view name, const std::string& config) {
+    return related(writeModel(base_.moduleAs("self_attn.q_proj", name), config),
+                   writeModel(base_.updated(random_, 2, 0.05).moduleAs("self_attn.q_proj", name), config));
+  }
+
+  std::string firstTargetOf(const Comparison& comparison) {
+    const std::string folder = folder_.path(fmt::format("adapter-{}", ++savedAdapters_));
+    saveLora(comparison, 2, folder, {});
+    return nlohmann::json::parse(readFile(folder + "/adapter_config.json"))["target_modules"][0];
   }
 
 private slots:
@@ -114,6 +131,54 @@ private slots:
         !obstacleToLora(related(base_.writeFolder(), merged.withLayers({0, 1, 5}).writeFolder())).empty());
     QVERIFY(!obstacleToLora(related(base_.writeGguf(DType::F32), merged.writeGguf(DType::F32))).empty());
     QVERIFY(!obstacleToLora(related(base_.writeFolder(), Llama::random(random_).writeFolder())).empty());
+  }
+
+  void modulesAreNamedAsTransformersLoadsThem() {
+    const std::vector<std::array<std::string, 4>> cases{
+        {"gemma3", "Gemma3ForConditionalGeneration", "language_model.model.layers.{}.self_attn.q_proj",
+         "model.language_model.layers.0.self_attn.q_proj"},
+        {"llava", "LlavaForConditionalGeneration", "model.language_model.layers.{}.self_attn.q_proj",
+         "model.language_model.layers.0.self_attn.q_proj"},
+        {"qwen2_vl", "Qwen2VLForConditionalGeneration", "visual.blocks.{}.attn.proj",
+         "model.visual.blocks.0.attn.proj"},
+        {"gpt2", "GPT2LMHeadModel", "h.{}.attn.c_proj", "transformer.h.0.attn.c_proj"},
+        {"gpt2", "GPT2Model", "transformer.h.{}.attn.c_proj", "h.0.attn.c_proj"}};
+    for (const auto& [type, architecture, stored, loaded] : cases)
+      QCOMPARE(firstTargetOf(relatedAs(stored, configFor(type, architecture))), loaded);
+  }
+
+  void theNamesAreThoseOfA() {
+    const std::string bare =
+        writeModel(base_.moduleAs("self_attn.q_proj", "encoder.layer.{}.attention.self.query"),
+                   configFor("bert", "BertModel"));
+    const std::string classifier =
+        writeModel(base_.updated(random_, 2, 0.05)
+                       .moduleAs("self_attn.q_proj", "bert.encoder.layer.{}.attention.self.query"),
+                   configFor("bert", "BertForSequenceClassification"));
+    QCOMPARE(firstTargetOf(related(bare, classifier)), "encoder.layer.0.attention.self.query");
+  }
+
+  void aWeightThatTheLoaderCutsUpGetsAnUpdateForEachPiece() {
+    const Array before = Array::random(random_, {3 * Llama::kHidden, Llama::kHidden});
+    const Llama start{{{"encoder.layers.0.attn.Wqkv.weight", before}}};
+    const Llama merged = start.updated(random_, 2, 0.05, "Wqkv");
+    const std::string config = configFor("nomic_bert", "NomicBertModel");
+    saveLora(related(writeModel(start.weights, config), writeModel(merged.weights, config)), 2,
+             folder_.path("cut"), {});
+    const auto keysOf = [](const Array& fused) {
+      return fused.rows(Llama::kHidden, [](int64_t row) { return Llama::kHidden + row; });
+    };
+    QVERIFY(missedShareOf(keysOf(before), keysOf(merged.weights.begin()->second),
+                          updateIn(folder_.path("cut"), "layers.0.self_attn.k_proj")) < 1e-4);
+  }
+
+  void whatPeftWouldNotFindIsRefused() {
+    const std::vector<std::array<std::string, 3>> cases{
+        {"mamba", "MambaForCausalLM", "backbone.layers.{}.mixer.out_proj"},
+        {"llava", "UnheardOfModel", "language_model.model.layers.{}.self_attn.q_proj"},
+        {"unheard_of", "UnheardOfForCausalLM", "layers.{}.self_attn.q_proj"}};
+    for (const auto& [type, architecture, stored] : cases)
+      QVERIFY(obstacleToLora(relatedAs(stored, configFor(type, architecture))).ends_with("PEFT can adapt"));
   }
 };
 
