@@ -23,6 +23,55 @@ RowMajor<Real> paddedTo(const RowMajor<Real>& matrix, int64_t rowUnit, int64_t c
   return padded;
 }
 
+/// One step alone could leave out up to half of the axis, so the first positions take a longer one.
+std::vector<Range> stepsAlong(int64_t length, int64_t most) {
+  const Range even = spreadOver(length, most);
+  const int64_t longer = length % even.count;
+  if (longer == 0) return {even};
+  return {{0, longer, even.step + 1}, {longer * (even.step + 1), even.count - longer, even.step}};
+}
+
+/// The start, the middle and the end, which meets each of Q, K and V. Each further run would cost a read for
+/// every row.
+std::vector<Range> runsAlong(int64_t length, int64_t most) {
+  // Quantised blocks start at such places, and runs of them are cheap to decode.
+  const auto aligned = [](int64_t position) { return position / 128 * 128; };
+  const int64_t run = aligned(most / 3);
+  if (length <= most || run == 0) return {startOf(length, most)};
+  return {{0, run}, {aligned((length - run) / 2), run}, {aligned(length - run), run}};
+}
+
+int64_t positionsIn(std::span<const Range> ranges) {
+  int64_t count = 0;
+  for (const Range& range : ranges) count += range.count;
+  return count;
+}
+
+Matrix readPatches(const Tensor& matrix, std::span<const Range> rows, std::span<const Range> columns,
+                   const Work& work) {
+  Matrix values(positionsIn(rows), positionsIn(columns));
+  // One reader keeps the pages that the runs of a row share, and one patch stays in the cache.
+  const auto reader = matrix.reader(work.stop);
+  Matrix patch;
+  int64_t top = 0;
+  for (const Range& band : rows) {
+    int64_t left = 0;
+    for (const Range& run : columns) {
+      patch.resize(band.count, run.count);
+      reader->read({band, run}, std::span(patch.data(), patch.size()));
+      // What is not finite is the same on both sides, or else the pair is not related at all.
+      for (int64_t row = 0; row < band.count; ++row)
+        std::ranges::replace_copy_if(
+            std::span(&patch(row, 0), run.count), &values(top + row, left),
+            [](double value) { return !std::isfinite(value); }, 0.0);
+      left += run.count;
+    }
+    top += band.count;
+  }
+  matrix.verifyUnchanged();
+  return values;
+}
+
 }  // namespace
 
 template <class Real>
@@ -115,18 +164,20 @@ Range startOf(int64_t length, int64_t most) {
 }
 
 Matrix readMatrix(const Tensor& matrix, const Range& rows, const Range& columns, const Work& work) {
-  Matrix values(rows.count, columns.count);
-  matrix.reader(work.stop)->read({rows, columns}, std::span(values.data(), values.size()));
-  matrix.verifyUnchanged();
-  // What is not finite is the same on both sides, or else the pair is not related at all.
-  std::replace_if(
-      values.data(), values.data() + values.size(), [](double value) { return !std::isfinite(value); }, 0.0);
-  return values;
+  return readPatches(matrix, {&rows, 1}, {&columns, 1}, work);
 }
 
 Sample sampleOf(const std::array<TensorPtr, 2>& matrices, const Range& rows, const Range& columns,
                 const Work& work) {
   return {readMatrix(*matrices[kA], rows, columns, work), readMatrix(*matrices[kB], rows, columns, work)};
+}
+
+Sample sampleAllOver(const std::array<TensorPtr, 2>& matrices, int64_t rows, int64_t columns,
+                     const Work& work) {
+  const Shape& shape = matrices[kA]->shape();
+  const std::vector<Range> bands = stepsAlong(shape[0], rows);
+  const std::vector<Range> runs = runsAlong(shape[1], columns);
+  return {readPatches(*matrices[kA], bands, runs, work), readPatches(*matrices[kB], bands, runs, work)};
 }
 
 double roundingOf(const PairSide& side, const Matrix& sample) {

@@ -50,6 +50,11 @@ struct Sample {
 Sample sampleOf(const std::array<TensorPtr, 2>& matrices, const Range& rows, const Range& columns,
                 const Work& work);
 
+/// At most that many rows and columns, from end to end of each axis, since the parts of a fused weight may
+/// have changed in different ways.
+Sample sampleAllOver(const std::array<TensorPtr, 2>& matrices, int64_t rows, int64_t columns,
+                     const Work& work);
+
 /// What storing one side has cost, as a relative RMSE. A wide type may hold values that were rounded to a
 /// narrow one before, which the sample shows.
 double roundingOf(const PairSide& side, const Matrix& sample);

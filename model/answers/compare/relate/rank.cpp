@@ -109,11 +109,8 @@ int64_t spikesIn(const SingularValues& values) {
 
 std::optional<RankEstimate> estimateRank(const Pair& pair, SampleSize size, const Work& work) {
   constexpr int64_t kColumnsPerRow = 3;
-  const std::array<TensorPtr, 2> matrices = matricesOf(pair);
-  const Shape& shape = matrices[kA]->shape();
   const auto rows = static_cast<int64_t>(size);
-  Sample sample =
-      sampleOf(matrices, spreadOver(shape[0], rows), startOf(shape[1], kColumnsPerRow * rows), work);
+  Sample sample = sampleAllOver(matricesOf(pair), rows, kColumnsPerRow * rows, work);
   const double ofA = roundingOf(pair.side(kA), sample.a);
   const double ofB = roundingOf(pair.side(kB), sample.b);
   evenOut(sample, pair.isQuantised());

@@ -40,6 +40,10 @@ class RelationTest : public QObject {
     return std::ranges::count_if(comparison.pairs, &Pair::standsOut);
   }
 
+  static Comparison relatedWeights(const Llama& a, const Llama& b) {
+    return related(writeModel(a.weights), writeModel(b.weights));
+  }
+
 private slots:
   void aSoundConversionHasNoRelation() {
     for (const DType type : {DType::F32, DType::Q8_0, DType::Q4_0})
@@ -292,6 +296,28 @@ private slots:
     };
     QCOMPARE(rankedIn(related(folder_, merged)), 2 * 7);
     QCOMPARE(rankedIn(related(folder_, merged, Coverage::EveryTensor)), Llama::kLayers * 7);
+  }
+
+  void eachPartOfAFusedWeightCountsTowardsItsRank() {
+    // Each part gets an update of its own rank, and 0 leaves it as it is.
+    const auto rankFound = [&](int64_t partRows, const std::vector<int64_t>& ranks, bool isTransposed) {
+      Array before{{0, Llama::kHidden}};
+      Array after = before;
+      for (const int64_t rank : ranks) {
+        const Llama part{{{"part", Array::random(random_, {partRows, Llama::kHidden})}}};
+        before = before.over(part.weights.at("part"));
+        after = after.over((rank > 0 ? part.updated(random_, rank, 0.05, "part") : part).weights.at("part"));
+      }
+      const auto fused = [&](const Array& weight) {
+        return Llama{{{"h.0.attn.c_attn.weight", isTransposed ? weight.transposed() : weight}}};
+      };
+      return relationIn(relatedWeights(fused(before), fused(after))).update.value_or(LowRankUpdate()).rank;
+    };
+    QCOMPARE(rankFound(768, {4, 0, 4}, true), 8);
+    QCOMPARE(rankFound(768, {4, 4, 4}, true), 12);
+    QCOMPARE(rankFound(768, {0, 0, 4}, true), 4);
+    QCOMPARE(rankFound(768, {4, 0, 64}, true), 0);
+    QCOMPARE(rankFound(80, {4, 0, 4}, false), 8);
   }
 };
 
