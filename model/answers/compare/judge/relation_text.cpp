@@ -133,6 +133,7 @@ std::string_view doubtText(Relation::Doubt doubt) {
   using enum Relation::Doubt;
   switch (doubt) {
     case NoWeightsChanged: return "no weight that both have has changed";
+    case OnlyRounded: return "the weights differ only by a rounding to half precision";
     case NotWholeModels: return "these are not two whole models";
     case OtherShapes: return "their shapes differ";
     case MayBePermuted: return "it may be the same model with its hidden units permuted or rotated";
@@ -154,7 +155,8 @@ std::vector<std::string> restOfWeights(const Comparison& comparison) {
   };
   const auto isFrozen = [&](const Pair& pair) {
     const bool isKept = pair.status() == PairStatus::Identical || rounded.contains(&pair);
-    return isKept && !pair.alteration && Tags(pair.mainSide().tensor->name).has(Tag::Parameter);
+    return ((isKept && !pair.alteration) || pair.isOnlyRounded()) &&
+           Tags(pair.mainSide().tensor->name).has(Tag::Parameter);
   };
   std::vector<std::string> texts;
   const std::vector<const Pair*> open = pairsWhere(comparison, isOpen);
@@ -169,7 +171,9 @@ std::vector<std::string> restOfWeights(const Comparison& comparison) {
   }
   const std::vector<const Pair*> trained = pairsAltered(comparison, Altered::Trained);
   if (!trained.empty()) texts.push_back(whereIn(comparison, trained) + " changed too");
-  const auto isWithinRounding = [](const Pair& pair) { return pair.differs() && !pair.alteration; };
+  const auto isWithinRounding = [](const Pair& pair) {
+    return (pair.differs() && !pair.alteration) || pair.isOnlyRounded();
+  };
   if (texts.empty())
     texts.emplace_back(std::ranges::any_of(comparison.pairs, isWithinRounding)
                            ? "no other weight changed by more than rounding"
@@ -224,6 +228,7 @@ std::string tokenRoleOf(const Change& change) {
 
 std::string relationSentence(const Comparison& comparison) {
   const Relation& relation = relationOf(comparison);
+  if (relation.doubt == Relation::Doubt::OnlyRounded) return std::string(doubtText(relation.doubt));
   if (relation.kinds().empty())
     return fmt::format("how B was made from A is not known: {}", doubtText(relation.doubt));
   if (relation.isUnrelated) {

@@ -39,7 +39,8 @@ std::optional<Transform> inverseOf(const Transform& step) {
 }
 
 bool isPlainChangedMatrix(const Pair& pair) {
-  if (!pair.alteration || pair.status() != PairStatus::Changed || !isMatrix(pair) || isTokenTable(pair))
+  if (!pair.alteration || pair.isOnlyRounded() || pair.status() != PairStatus::Changed || !isMatrix(pair) ||
+      isTokenTable(pair))
     return false;
   const TensorInfo& weight = *pair.source.tensor;
   const auto canBeUndone = [](const Transform& step) { return inverseOf(step).has_value(); };
@@ -200,6 +201,7 @@ SavedLora saveLora(const Comparison& comparison, int64_t rank, const std::string
     const std::vector<LoadedName> adapted = adaptedWeightsOf(pair, modules);
     for (const LoadedName& loaded : adapted) targets.push_back(targetOf(pair, loaded, comparison));
     const bool isRounded = pair.status() == PairStatus::Changed && pair.usualError && !pair.suspicion;
+    if (pair.isOnlyRounded()) continue;
     if (!pair.alteration && (!pair.differs() || isRounded)) continue;
     ++(adapted.empty() ? saved.leftOut : saved.targets);
     const Difference difference = pair.differenceFromA().value_or(Difference());

@@ -107,12 +107,13 @@ int64_t spikesIn(const SingularValues& values) {
 
 }  // namespace
 
-std::optional<RankEstimate> estimateRank(const Pair& pair, SampleSize size, const Work& work) {
+std::optional<RankEstimate> estimateRank(const Pair& pair, SampleSize size, double unseenRounding,
+                                         const Work& work) {
   constexpr int64_t kColumnsPerRow = 3;
   const auto rows = static_cast<int64_t>(size);
   Sample sample = sampleAllOver(matricesOf(pair), rows, kColumnsPerRow * rows, work);
   const double ofA = roundingOf(pair.side(kA), sample.a);
-  const double ofB = roundingOf(pair.side(kB), sample.b);
+  const double ofB = std::max(roundingOf(pair.side(kB), sample.b), unseenRounding);
   evenOut(sample, pair.isQuantised());
   const Matrix change = sample.change();
   if (!isSpreadOut(change)) return std::nullopt;

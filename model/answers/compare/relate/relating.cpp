@@ -8,8 +8,10 @@
 #include "model/answers/compare/relate/direction.h"
 #include "model/answers/compare/relate/kinship.h"
 #include "model/answers/compare/relate/matrices.h"
+#include "model/answers/compare/relate/round_trip.h"
 #include "model/answers/compare/relate/token_rows.h"
 #include "model/answers/compare/relate/true_layers.h"
+#include "model/answers/compare/results/usual_error.h"
 #include "model/meaning/names/role.h"
 
 namespace loupe {
@@ -50,7 +52,8 @@ public:
     relation_.layers = followTrueLayers(comparison_, work_.part(0, 0.5));
     if (relation_.layers.empty() && haveLittleInCommon()) return relation_;
     sortChanges();
-    const std::vector<RankedPair> ranked = rankChanges(matrices_, coverage_, work_.part(0.5, 0.8));
+    const std::vector<RankedPair> ranked =
+        rankChanges(matrices_, roundTripError_, coverage_, work_.part(0.5, 0.8));
     relation_.changedMatrices = std::ssize(matrices_);
     relation_.sampledMatrices = std::ssize(ranked);
     if (suggestOneDirection(ranked)) explainByDirection();
@@ -93,18 +96,36 @@ private:
         pair.alteration = Alteration{Altered::Unrelated};
   }
 
+  void explainRoundTrips(const std::set<const Pair*>& changed) {
+    std::vector<std::optional<DType>> types(comparison_.pairs.size());
+    parallelFor(std::ssize(types), work_.withoutProgress(), [&](int /*worker*/, int64_t number) {
+      const Pair& pair = comparison_.pairs[number];
+      if (changed.contains(&pair)) types[number] = findRoundTrip(pair, {.stop = work_.stop, .threads = 1});
+    });
+    for (size_t number = 0; number < types.size(); ++number) {
+      const std::optional<DType> type = types[number];
+      Pair& pair = comparison_.pairs[number];
+      const bool hasOtherShape = pair.status() != PairStatus::Changed;
+      if (!type || (hasOtherShape && !isTokenTable(pair))) continue;
+      pair.alteration = Alteration{Altered::Rounded};
+      roundTripError_ = std::max(roundTripError_, assumedRoundingOf({.dtype = *type}));
+    }
+  }
+
   void sortChanges() {
     const Evidence evidence = weighPairs(comparison_);
-    std::set<const Pair*> changed(evidence.faulty.begin(), evidence.faulty.end());
+    const std::set<const Pair*> changed(evidence.faulty.begin(), evidence.faulty.end());
+    explainRoundTrips(changed);
     for (Pair& pair : comparison_.pairs) {
-      const bool isBeyondRounding = changed.contains(&pair) && pair.difference() != nullptr;
+      const bool isBeyondRounding =
+          changed.contains(&pair) && pair.difference() != nullptr && !pair.isOnlyRounded();
       if (isBeyondRounding && looksDamaged(pair))
         relation_.doubt = Doubt::LikeDamage;
       else if (isTokenTable(pair) && (isBeyondRounding || addedRowsOf(pair) != 0))
         tables_.push_back(&pair);
       else if (isBeyondRounding && pair.status() == PairStatus::Changed)
         (isMatrix(pair) ? matrices_ : vectors_).push_back(&pair);
-      else if (pair.status() == PairStatus::Changed && isMatrix(pair))
+      else if (pair.status() == PairStatus::Changed && isMatrix(pair) && !pair.isOnlyRounded())
         rounded_.push_back(&pair);
     }
   }
@@ -144,13 +165,17 @@ private:
     int64_t firstAdded = 0;
     std::vector<Pair*> changedAllOver;
     for (Pair* table : tables_) {
+      if (addedRowsOf(*table) != 0) changes.added = addedRowsOf(*table);
+      firstAdded = std::max(firstAdded, table->side(kA).tensor->shape[0]);
+      if (table->isOnlyRounded()) {
+        table->alteration = Alteration{Altered::TokenRows};
+        continue;
+      }
       const bool haveMostChanged = haveMostRowsChanged(*table, work_.withoutProgress());
       const bool readsRows = !haveMostChanged || coverage_ == Coverage::EveryTensor;
       const RowChanges rows = readsRows ? findChangedRows(*table, work_.part(0.8, 1)) : RowChanges();
       const bool isAllOver = haveMostChanged || haveOtherRowsChanged(*table, rows);
       listed.merge(rows);
-      if (addedRowsOf(*table) != 0) changes.added = addedRowsOf(*table);
-      firstAdded = std::max(firstAdded, table->side(kA).tensor->shape[0]);
       if (isAllOver) {
         if (!table->alteration) changedAllOver.push_back(table);
       } else if (rows.zeroed > 0) {
@@ -224,6 +249,8 @@ private:
       relation_.doubt = Doubt::HiddenByRounding;
     else if (unexplained > 0)
       relation_.doubt = Doubt::LikeDamage;
+    else if (relation_.kinds().empty() && rounded_.empty() && roundTripError_ > 0)
+      relation_.doubt = Doubt::OnlyRounded;
     else if (relation_.kinds().empty())
       relation_.doubt = rounded_.empty() ? Doubt::NoWeightsChanged : Doubt::HiddenByRounding;
   }
@@ -238,6 +265,8 @@ private:
   std::vector<Pair*> vectors_;
   /// The matrices that differ no more than their dtypes explain.
   std::vector<Pair*> rounded_;
+  /// If some weights went through half precision, the changed ones did too, though they no longer show it.
+  double roundTripError_ = 0;
 };
 
 bool areWholeModels(const Comparison& comparison) {

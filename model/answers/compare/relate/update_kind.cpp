@@ -34,13 +34,13 @@ std::vector<Pair*> fewOfEachRole(std::span<Pair* const> matrices) {
   return chosen;
 }
 
-void estimateEach(std::span<RankedPair> ranked, SampleSize size, const Work& work) {
+void estimateEach(std::span<RankedPair> ranked, SampleSize size, double unseenRounding, const Work& work) {
   // Each thread holds some megabytes of samples.
   constexpr int kMostThreads = 8;
   Work limited = work;
   limited.threads = std::min(work.threads, kMostThreads);
   parallelFor(std::ssize(ranked), limited, [&](int /*worker*/, int64_t number) {
-    ranked[number].estimate = estimateRank(*ranked[number].pair, size, work);
+    ranked[number].estimate = estimateRank(*ranked[number].pair, size, unseenRounding, work);
   });
 }
 
@@ -87,12 +87,13 @@ std::optional<LowRankUpdate> boundOf(std::span<const RankedPair> ranked) {
 
 }  // namespace
 
-std::vector<RankedPair> rankChanges(std::span<Pair* const> matrices, Coverage coverage, const Work& work) {
+std::vector<RankedPair> rankChanges(std::span<Pair* const> matrices, double unseenRounding, Coverage coverage,
+                                    const Work& work) {
   constexpr size_t kLargeTrials = 2;
   if (matrices.empty()) return {};
   std::vector<RankedPair> ranked;
   for (Pair* pair : fewOfEachRole(matrices)) ranked.push_back({pair});
-  estimateEach(ranked, SampleSize::Small, work);
+  estimateEach(ranked, SampleSize::Small, unseenRounding, work);
 
   // A rank that is too high for the small samples looks full, so the largest weights get another look.
   bool needsLargeSamples = !haveClearRanks(ranked);
@@ -100,11 +101,11 @@ std::vector<RankedPair> rankChanges(std::span<Pair* const> matrices, Coverage co
     std::ranges::stable_sort(ranked, std::greater(),
                              [](const RankedPair& each) { return each.pair->difference()->finite; });
     const auto largest = std::span(ranked).first(std::min(kLargeTrials, ranked.size()));
-    estimateEach(largest, SampleSize::Large, work);
+    estimateEach(largest, SampleSize::Large, unseenRounding, work);
     needsLargeSamples = !thoseThatShow(Shows::Exact, largest).empty();
   }
   const SampleSize size = needsLargeSamples ? SampleSize::Large : SampleSize::Small;
-  if (needsLargeSamples) estimateEach(ranked, size, work);
+  if (needsLargeSamples) estimateEach(ranked, size, unseenRounding, work);
   // A few stand for the rest only if they agree.
   const bool areMixed =
       !thoseThatShow(Shows::Exact, ranked).empty() && !thoseThatShow(Shows::Full, ranked).empty();
@@ -115,7 +116,7 @@ std::vector<RankedPair> rankChanges(std::span<Pair* const> matrices, Coverage co
   std::vector<RankedPair> rest;
   for (Pair* pair : matrices)
     if (std::ranges::count(ranked, pair, &RankedPair::pair) == 0) rest.push_back({pair});
-  estimateEach(rest, size, work);
+  estimateEach(rest, size, unseenRounding, work);
   ranked.insert(ranked.end(), rest.begin(), rest.end());
   return ranked;
 }
@@ -127,7 +128,7 @@ std::vector<RankedPair> findWeakerTargets(std::span<Pair* const> rounded, std::s
   std::vector<RankedPair> found;
   for (Pair* pair : rounded)
     if (roles.contains(roleOf(*pair))) found.push_back({pair});
-  estimateEach(found, SampleSize::Large, work);
+  estimateEach(found, SampleSize::Large, 0, work);
   std::erase_if(found,
                 [](const RankedPair& each) { return !each.estimate.value_or(RankEstimate()).isLow(); });
   return found;

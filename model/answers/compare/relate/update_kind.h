@@ -14,8 +14,10 @@ struct RankedPair {
   std::optional<RankEstimate> estimate;
 };
 
-/// It takes small samples first, and large ones where those may show more.
-std::vector<RankedPair> rankChanges(std::span<Pair* const> matrices, Coverage coverage, const Work& work);
+/// It takes small samples first, and large ones where those may show more. `unseenRounding` is as for
+/// `estimateRank`.
+std::vector<RankedPair> rankChanges(std::span<Pair* const> matrices, double unseenRounding, Coverage coverage,
+                                    const Work& work);
 
 /// Those of the matrices that pass for `rounded`, but have the role of a target and a change of low rank.
 std::vector<RankedPair> findWeakerTargets(std::span<Pair* const> rounded, std::span<Pair* const> targets,

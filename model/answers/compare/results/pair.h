@@ -187,6 +187,7 @@ struct Pair : Match {
   std::optional<Alteration> alteration;
 
   bool standsOut() const { return suspicion && !alteration; }
+  bool isOnlyRounded() const { return alteration && alteration->kind == Alteration::Kind::Rounded; }
   bool isPending() const { return needsValues && !measurement; }
   /// SameShape until the values have been measured.
   PairStatus status() const;

@@ -229,6 +229,7 @@ std::string alterationOf(const Pair& pair) {
   const Alteration alteration = pair.alteration.value_or(Alteration());
   if (const std::optional<double> share = alteration.removedShare)
     return percentText(*share) + " of the direction is gone";
+  if (pair.isOnlyRounded()) return "only rounded to half precision";
   if (!alteration.rank) return {};
   switch (alteration.rank->kind) {
     case RankEstimate::Kind::Exact: return fmt::format("of rank {}", alteration.rank->rank);

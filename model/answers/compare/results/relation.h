@@ -29,7 +29,15 @@ struct RankEstimate {
 
 /// The part that one pair has in the relation.
 struct Alteration {
-  enum class Kind : uint8_t { Trained, LowRank, DirectionRemoved, TokenRows, LayerOnOneSide, Unrelated };
+  enum class Kind : uint8_t {
+    Trained,
+    LowRank,
+    DirectionRemoved,
+    TokenRows,
+    LayerOnOneSide,
+    Unrelated,
+    Rounded,  ///< one side is the other after a round trip through half precision
+  };
 
   Kind kind = Kind::Trained;
   /// Set if the pair was in the sample.
@@ -97,6 +105,7 @@ struct Relation {
   enum class Doubt : uint8_t {
     None,
     NoWeightsChanged,
+    OnlyRounded,
     NotWholeModels,
     OtherShapes,
     MayBePermuted,

@@ -319,6 +319,20 @@ private slots:
     QCOMPARE(rankFound(768, {4, 0, 64}, true), 0);
     QCOMPARE(rankFound(80, {4, 0, 4}, false), 8);
   }
+
+  void aRoundTripThroughHalfPrecisionIsNoTraining() {
+    const Llama rounded = base_.roundedToBrainFloats();
+    for (const Comparison& comparison :
+         {related(folder_, rounded.writeFolder()), related(rounded.writeFolder(), folder_)}) {
+      QCOMPARE(relationIn(comparison).kinds(), Kinds());
+      QCOMPARE(relationIn(comparison).doubt, Relation::Doubt::OnlyRounded);
+    }
+    const Comparison merged = related(folder_, rounded.updated(random_, 8, 0.03).writeFolder());
+    QCOMPARE(relationSentence(merged), "B is A with a rank-8 update in Q, V and up of all 6 layers");
+    QCOMPARE(relationDetails(merged).back(), "no other weight changed by more than rounding");
+    QCOMPARE(relationSentence(related(folder_, rounded.withTokensAdded(random_, 3).writeFolder())),
+             "B is A with 3 tokens added");
+  }
 };
 
 }  // namespace loupe::test
