@@ -94,17 +94,6 @@ void describeTokens(const TokenChanges& tokens, std::vector<std::string>& phrase
                                   plural(tokens.changed, "token")));
 }
 
-/// "layer 0's attention"
-std::string blockOf(const TensorInfo& tensor) {
-  const SplitName name = splitAtLayer(tensor.name);
-  if (!name.layer) return moduleText(tensor);
-  const ModuleKind kind = moduleKindOf(tensor.name);
-  const std::string layer = layersText(name.stack, {*name.layer});
-  if (isOfAttention(kind)) return layer + "'s attention";
-  if (isOfFeedForward(kind)) return layer + "'s feed-forward part";
-  return layer;
-}
-
 /// That of the matrix that moved most. Empty unless that is clearly more than all together.
 std::string mostMovedBlock(std::span<const Pair* const> trained, double overall) {
   constexpr double kClearlyMore = 1.25;
@@ -118,7 +107,7 @@ std::string mostMovedBlock(std::span<const Pair* const> trained, double overall)
     largest = change;
     most = pair;
   }
-  return most ? blockOf(*most->mainSide().tensor) : "";
+  return most ? blockText(*most->mainSide().tensor) : "";
 }
 
 std::string trainingClause(const Training& training, const Comparison& comparison) {

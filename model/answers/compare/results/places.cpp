@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "model/answers/compare/results/module_words.h"
 #include "model/base/facts/facts.h"
 #include "model/base/text/text.h"
 #include "model/meaning/names/role.h"
@@ -12,41 +13,52 @@ namespace {
 
 constexpr size_t kMostNames = 7;
 
-std::string_view wordFor(ModuleKind kind) {
-  using enum ModuleKind;
-  switch (kind) {
-    case TokenEmbedding: return "the embedding";
-    case OutputHead: return "the output";
-    case Query: return "Q";
-    case Key: return "K";
-    case Value: return "V";
-    case QueryKeyValue: return "QKV";
-    case AttentionOutput: return "O";
-    case Router: return "the router";
-    case Gate: return "gate";
-    case Up: return "up";
-    case GateUp: return "gate-up";
-    case Down: return "down";
-    case AttentionNorm:
-    case FeedForwardNorm:
-    case Norm: return "the norms";
-    case Other: break;
-  }
-  return {};
-}
+/// Words for the modules of some tensors, which claim no other tensor among their neighbours.
+class ModuleNamer {
+public:
+  /// In the order in which they run, each once. `all` are the tensors of the same layer, or outside the
+  /// layers.
+  std::vector<std::string> namesOf(TensorList some, const TensorList& all) {
+    const bool hasCrossAttention = std::ranges::any_of(
+        all, [&](const TensorInfo* tensor) { return wordsOf(*tensor).isOfCrossAttention; });
+    std::map<std::string_view, int64_t> others;
+    for (const TensorInfo* tensor : all) ++others[wordsOf(*tensor).text];
+    for (const TensorInfo* tensor : some) --others[wordsOf(*tensor).text];
 
-/// In the order in which they run, each once.
-std::vector<std::string> modulesOf(TensorList tensors) {
-  const auto rankOf = [](const TensorInfo* tensor) {
-    const ModuleKind kind = moduleKindOf(tensor->name);
-    return std::pair(wordFor(kind).empty() || wordFor(kind) == wordFor(ModuleKind::Norm), kind);
-  };
-  std::ranges::stable_sort(tensors, {}, rankOf);
-  std::vector<std::string> modules;
-  for (const TensorInfo* tensor : tensors)
-    if (std::string module = moduleText(*tensor); std::ranges::count(modules, module) == 0)
-      modules.push_back(std::move(module));
-  return modules;
+    std::ranges::stable_sort(some, {}, [&](const TensorInfo* tensor) { return orderOf(wordsOf(*tensor)); });
+    std::vector<std::string> names;
+    for (const TensorInfo* tensor : some) {
+      const ModuleWords& words = wordsOf(*tensor);
+      std::string name = words.text;
+      if (hasCrossAttention && isOfAttention(words.kind) && !words.isOfCrossAttention)
+        name.insert(0, "self-attention ");
+      if (others[words.text] > 0) name.insert(0, name.ends_with('s') ? "some of " : "part of ");
+      if (std::ranges::count(names, name) == 0) names.push_back(std::move(name));
+    }
+    return names;
+  }
+
+private:
+  static std::tuple<bool, bool, bool, ModuleKind> orderOf(const ModuleWords& words) {
+    return {words.kind == ModuleKind::Other, isOfFeedForward(words.kind), words.isOfCrossAttention,
+            words.kind};
+  }
+
+  const ModuleWords& wordsOf(const TensorInfo& tensor) {
+    const auto [found, isNew] = known_.try_emplace(splitAtLayer(tensor.name).rest);
+    if (isNew) found->second = wordsForModuleOf(tensor.name);
+    return found->second;
+  }
+
+  /// By what a name has in every layer and expert, since a model may have many thousands of those.
+  std::map<std::string, ModuleWords> known_;
+};
+
+TensorList outsideLayers(const TensorList& tensors) {
+  TensorList outside;
+  std::ranges::copy_if(tensors, std::back_inserter(outside),
+                       [](const TensorInfo* tensor) { return !splitAtLayer(tensor->name).layer; });
+  return outside;
 }
 
 /// The tensors of one stack, by layer.
@@ -60,20 +72,32 @@ std::map<std::string_view, Layers> stacksIn(const TensorList& tensors) {
   return stacks;
 }
 
+/// " of the encoder" for "encoder.layer".
 std::string stackSuffix(std::string_view stack) {
-  return facts("names", "plain stacks").lists(stack) ? "" : " of " + printable(stack, 60);
+  if (stack.empty()) return {};
+  const std::string_view last = split(stack, '.').back();
+  if (facts("names", "words for layers").lists(last))
+    stack.remove_suffix(std::min(last.size() + 1, stack.size()));
+  if (stack.empty()) return {};
+  return fmt::format(" of {}{}", isAmong(stack, "encoder decoder") ? "the " : "", printable(stack, 60));
 }
 
 void describeStack(std::string_view stack, const Layers& some, const Layers& all,
                    std::vector<std::string>& places) {
   std::set<int> whole;
   std::set<int> partial;
-  TensorList ofPartial;
+  ModuleNamer namer;
+  std::vector<std::string> modules;
+  size_t fewestModules = SIZE_MAX;
   for (const auto& [layer, tensors] : some) {
     const auto namesakes = all.find(layer);
     const bool isWhole = namesakes == all.end() || tensors.size() >= namesakes->second.size();
     (isWhole ? whole : partial).insert(layer);
-    if (!isWhole) ofPartial.insert(ofPartial.end(), tensors.begin(), tensors.end());
+    if (isWhole) continue;
+    const std::vector<std::string> names = namer.namesOf(tensors, namesakes->second);
+    fewestModules = std::min(fewestModules, names.size());
+    for (const std::string& name : names)
+      if (std::ranges::count(modules, name) == 0) modules.push_back(name);
   }
   const auto textOf = [&](const std::set<int>& layers) {
     const bool areAll = layers.size() == all.size() && layers.size() > 2;
@@ -83,24 +107,23 @@ void describeStack(std::string_view stack, const Layers& some, const Layers& all
   if (!whole.empty()) places.push_back(textOf(whole));
   if (partial.empty()) return;
   // "Q and V of layers 1 to 3" would claim all six.
-  const std::vector<std::string> modules = modulesOf(ofPartial);
-  const bool areAlike = std::ranges::all_of(
-      partial, [&](int layer) { return modulesOf(some.at(layer)).size() == modules.size(); });
+  const bool needsHedge = fewestModules < modules.size() && !modules.front().starts_with("some of ");
   places.push_back(
-      fmt::format("{}{} of {}", areAlike ? "" : "some of ", listed(modules, kMostNames), textOf(partial)));
+      fmt::format("{}{} of {}", needsHedge ? "some of " : "", listed(modules, kMostNames), textOf(partial)));
 }
 
 }  // namespace
 
-std::string moduleText(const TensorInfo& tensor) {
+std::string blockText(const TensorInfo& tensor) {
   const SplitName name = splitAtLayer(tensor.name);
-  if (Tags(tensor.name).has(Tag::Bias) && name.layer) return "the biases";
-  const ModuleKind kind = moduleKindOf(tensor.name);
-  if (!name.layer && kind == ModuleKind::Norm && name.module().find('.') == std::string_view::npos)
-    return "the final norm";
-  const bool isTelling = name.layer ? kind != ModuleKind::Other
-                                    : kind == ModuleKind::TokenEmbedding || kind == ModuleKind::OutputHead;
-  return isTelling ? std::string(wordFor(kind)) : printable(name.module(), 60);
+  const ModuleWords words = wordsForModuleOf(tensor.name);
+  if (!name.layer) return words.text;
+  std::string layer = layersText(name.stack, {*name.layer});
+  if (!isOfAttention(words.kind) && !isOfFeedForward(words.kind)) return layer;
+  std::string_view block = isOfAttention(words.kind) ? "attention" : "feed-forward part";
+  if (words.isOfCrossAttention) block = "cross-attention";
+  return stackSuffix(name.stack).empty() ? fmt::format("{}'s {}", layer, block)
+                                         : fmt::format("the {} of {}", block, layer);
 }
 
 std::string layersText(std::string_view stack, const std::set<int>& layers) {
@@ -119,11 +142,9 @@ std::string layersText(std::string_view stack, const std::set<int>& layers) {
 }
 
 std::string placesText(const TensorList& tensors, const TensorList& all) {
-  TensorList outside;
-  std::ranges::copy_if(tensors, std::back_inserter(outside),
-                       [](const TensorInfo* tensor) { return !splitAtLayer(tensor->name).layer; });
+  const TensorList outside = outsideLayers(tensors);
   std::vector<std::string> places;
-  if (!outside.empty()) places.push_back(listed(modulesOf(outside), 3));
+  if (!outside.empty()) places.push_back(listed(ModuleNamer().namesOf(outside, outsideLayers(all)), 3));
   std::map<std::string_view, Layers> allStacks = stacksIn(all);
   for (const auto& [stack, layers] : stacksIn(tensors))
     describeStack(stack, layers, allStacks[stack], places);

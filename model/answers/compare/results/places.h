@@ -7,8 +7,8 @@
 /// Where tensors lie in a model, as people say it.
 namespace loupe {
 
-/// "Q", "up", "the embedding", or else the module's own name.
-std::string moduleText(const TensorInfo& tensor);
+/// "layer 0's attention", "the cross-attention of layer 4 of the decoder", "the embedding"
+std::string blockText(const TensorInfo& tensor);
 /// "layers 3 and 14 to 17". A stack is named unless a model has just the one.
 std::string layersText(std::string_view stack, const std::set<int>& layers);
 /// "the embedding, and Q, V and up of all 30 layers". `all` are the model's tensors.

@@ -4,6 +4,7 @@
 
 #include "model/answers/compare/judge/relation_text.h"
 #include "model/answers/compare/relate/relating.h"
+#include "model/base/text/text.h"
 #include "tests/support/relatives.h"
 
 namespace loupe::test {
@@ -42,6 +43,16 @@ class RelationTest : public QObject {
 
   static Comparison relatedWeights(const Llama& a, const Llama& b) {
     return related(writeModel(a.weights), writeModel(b.weights));
+  }
+
+  /// These modules, in each of two layers of a stack.
+  Llama modelOf(std::string_view stack, std::string_view modules) {
+    Llama model;
+    for (const int layer : {0, 1})
+      for (const std::string_view module : split(modules, ' '))
+        model.weights[fmt::format("{}.{}.{}.weight", stack, layer, module)] =
+            Array::random(random_, {Llama::kHidden, Llama::kHidden});
+    return model;
   }
 
 private slots:
@@ -332,6 +343,30 @@ private slots:
     QCOMPARE(relationDetails(merged).back(), "no other weight changed by more than rounding");
     QCOMPARE(relationSentence(related(folder_, rounded.withTokensAdded(random_, 3).writeFolder())),
              "B is A with 3 tokens added");
+  }
+
+  void whatIsCalledUnchangedHasNoChangedPart() {
+    const Llama experts = modelOf("layers", "mlp.experts.0.up_proj mlp.experts.1.up_proj self_attn.q_proj");
+    QCOMPARE(
+        relationDetails(relatedWeights(experts, experts.trained(random_, 0.05, "experts.1 q_proj"))).back(),
+        "it left part of the experts' up of layers 0 and 1 unchanged");
+    const Llama decoder = modelOf("decoder.layers", "self_attn.q_proj encoder_attn.q_proj fc1");
+    QCOMPARE(
+        relationDetails(relatedWeights(decoder, decoder.trained(random_, 0.05, "encoder_attn fc1"))).back(),
+        "it left self-attention Q of layers 0 and 1 of the decoder unchanged");
+  }
+
+  void modulesAndStacksAreNamedInPlainWords() {
+    const Llama t5 = modelOf("decoder.block",
+                             "layer.0.SelfAttention.q layer.1.EncDecAttention.q layer.2.DenseReluDense.wi");
+    QCOMPARE(relationSentence(relatedWeights(t5, t5.updated(random_, 2, 0.05, "EncDec Dense"))),
+             "B is A with a rank-2 update in cross-attention Q and up of layers 0 and 1 of the decoder");
+    const Llama tuned = t5.trained(random_, 0.01).trained(random_, 0.2, "1.layer.1");
+    QVERIFY(relationSentence(relatedWeights(t5, tuned))
+                .ends_with("most in the cross-attention of layer 1 of the decoder"));
+    const Llama bare = modelOf("layer", "attn.q attn.k");
+    QCOMPARE(relationSentence(relatedWeights(bare, bare.updated(random_, 2, 0.05, "attn.q"))),
+             "B is A with a rank-2 update in Q of layers 0 and 1");
   }
 };
 
