@@ -161,6 +161,13 @@ Llama Llama::withTokensAdded(Random& random, int64_t count) const {
               [&](const Array& table) { return table.over(Array::random(random, {count, kHidden})); });
 }
 
+Llama Llama::withPositionIds() const {
+  Llama other = *this;
+  other.weights["embeddings.position_ids"] =
+      Array::of({1, 2048}, [](const Index& index) { return static_cast<float>(index[1]); });
+  return other;
+}
+
 Llama Llama::mixedWith(const Llama& other, float share, std::string_view words) const {
   Llama mixed = *this;
   for (auto& [name, weight] : mixed.weights)

@@ -24,6 +24,8 @@ struct Llama {
   Llama abliterated(Random& random, float share = 1) const;
   Llama withLayers(const std::vector<int>& origins) const;
   Llama withTokensAdded(Random& random, int64_t count) const;
+  /// With a buffer of whole numbers, whose squares far outweigh those of the weights.
+  Llama withPositionIds() const;
   /// This one times `share`, and the other times the rest, in the weights that the words name.
   Llama mixedWith(const Llama& other, float share, std::string_view words = "weight") const;
   /// Still stored in F32.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/answers/compare/results/learnt.h"
 #include "model/answers/compare/results/usual_error.h"
 #include "model/base/io/download_context.h"
 #include "model/reading/decode/stored_tensor.h"
@@ -104,7 +105,8 @@ void summarise(Mix& mix) {
   std::vector<double> excesses;
   std::vector<double> unseenChanges;
   for (const TensorMix& tensor : mix.tensors) {
-    if (tensor.products.values == 0) continue;
+    const bool isSoundBuffer = tensor.kind == Fitted::Explained && !holdsLearntValues(*tensor.side.tensor);
+    if (tensor.products.values == 0 || isSoundBuffer) continue;
     all.merge(tensor.products);
     leftSquares += tensor.fit.leftSquares;
     if (!tensor.areParentsTooAlike) apartSquares += tensor.fit.targetSquares;

@@ -6,6 +6,7 @@
 
 #include "model/answers/compare/judge/outliers.h"
 #include "model/answers/compare/measure/rounding_rules.h"
+#include "model/answers/compare/results/learnt.h"
 #include "model/base/text/text.h"
 
 namespace loupe {
@@ -13,6 +14,10 @@ namespace {
 
 bool countsTowardsError(const Pair& pair) {
   return pair.difference() != nullptr && !pair.isSetting;
+}
+
+bool isUnchangedBuffer(const Pair& pair) {
+  return pair.status() == PairStatus::Identical && !holdsLearntValues(*pair.source.tensor);
 }
 
 /// Within one format, either side may be the copy. It is then the smaller one.
@@ -40,7 +45,7 @@ std::optional<double> overallErrorOf(const Comparison& comparison) {
   for (const Pair& pair : comparison.pairs) {
     if (!countsTowardsError(pair)) continue;
     if (!whole) whole.emplace();
-    whole->merge(pair.differenceFromA().value_or(Difference()));
+    if (!isUnchangedBuffer(pair)) whole->merge(pair.differenceFromA().value_or(Difference()));
   }
   return whole ? std::optional(whole->relativeRmse()) : std::nullopt;
 }

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <fstream>
 
+#include "model/answers/compare/judge/losses.h"
 #include "model/answers/compare/judge/relation_text.h"
 #include "model/answers/compare/relate/relating.h"
 #include "model/base/text/text.h"
@@ -367,6 +368,12 @@ private slots:
     const Llama bare = modelOf("layer", "attn.q attn.k");
     QCOMPARE(relationSentence(relatedWeights(bare, bare.updated(random_, 2, 0.05, "attn.q"))),
              "B is A with a rank-2 update in Q of layers 0 and 1");
+  }
+
+  void positionsDoNotShrinkTheOverallError() {
+    const Comparison comparison =
+        relatedWeights(base_.withPositionIds(), base_.trained(random_, 0.01).withPositionIds());
+    QVERIFY(std::abs(overallErrorOf(comparison).value_or(0) - 0.01) < 1e-5);
   }
 };
 

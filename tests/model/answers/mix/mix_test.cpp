@@ -111,6 +111,13 @@ private slots:
     const std::string target = tuned_.mixedWith(base_, 0.6F).writeGguf(DType::Q8_0);
     QVERIFY(mixOf(target, parents_, {.threads = 1}).shares == mixOf(target, parents_, {.threads = 5}).shares);
   }
+
+  void positionsDoNotShrinkWhatIsLeftOver() {
+    const Llama target = tuned_.mixedWith(base_, 0.5F).trained(random_, 0.01);
+    const Mix mix = mixOf(target.withPositionIds().writeFolder(),
+                          {tuned_.withPositionIds().writeFolder(), base_.withPositionIds().writeFolder()});
+    QVERIFY(std::abs(mix.leftover - 0.01) < 1e-4);
+  }
 };
 
 }  // namespace loupe::test
