@@ -88,7 +88,8 @@ MixWords wordsFor(const Mix& mix, std::span<const std::string> parents) {
   std::string title = sumText(mix.shares, parents) + ", and rounding explains the rest";
   std::vector<std::string> details;
   if (mix.areParentsTooAlike) {
-    title = "The parents are too alike to tell apart, so their shares are not known";
+    title = fmt::format("The parents are too alike to tell apart, {}so their shares are not known",
+                        parents.size() > 2 ? "or one is a mix of the others, " : "");
     details.emplace_back("it is a mix of them, within rounding");
   } else if (!mix.isUniform()) {
     title = "A mix whose shares vary by tensor, and rounding explains the rest";

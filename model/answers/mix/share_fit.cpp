@@ -9,8 +9,12 @@ namespace {
 
 /// The inverse of a Gram matrix, as far as it has one, and the directions in which it has none.
 struct Inverse {
-  Eigen::MatrixXd matrix;
+  /// The inverse is this times its transpose. Multiplied out, it would lose the digits of the strong
+  /// directions to a weak one, as when a parent is nearly a mix of the others.
+  Eigen::MatrixXd root;
   Eigen::MatrixXd nullSpace;
+
+  Eigen::VectorXd times(const Eigen::VectorXd& vector) const { return root * (root.transpose() * vector); }
 };
 
 Inverse inverseOf(const Eigen::MatrixXd& gram, double precision) {
@@ -22,16 +26,15 @@ Inverse inverseOf(const Eigen::MatrixXd& gram, double precision) {
   const Eigen::MatrixXd vectors = scales.asDiagonal() * solver.eigenvectors();
   const Eigen::Index nulls = (solver.eigenvalues().array() <= precision).count();
   const Eigen::Index rank = gram.rows() - nulls;
-  return {vectors.rightCols(rank) * solver.eigenvalues().tail(rank).cwiseInverse().asDiagonal() *
-              vectors.rightCols(rank).transpose(),
+  return {vectors.rightCols(rank) * solver.eigenvalues().tail(rank).cwiseSqrt().cwiseInverse().asDiagonal(),
           vectors.leftCols(nulls)};
 }
 
 /// Of all shares that fit equally well, those nearest to zero.
 Eigen::VectorXd evenedOut(const Eigen::VectorXd& shares, const Eigen::MatrixXd& freeDirections) {
   if (freeDirections.cols() == 0) return shares;
-  const Eigen::MatrixXd inverse = inverseOf(freeDirections.transpose() * freeDirections, 0).matrix;
-  return shares - freeDirections * (inverse * (freeDirections.transpose() * shares));
+  const Inverse inverse = inverseOf(freeDirections.transpose() * freeDirections, 0);
+  return shares - freeDirections * inverse.times(freeDirections.transpose() * shares);
 }
 
 }  // namespace
@@ -49,7 +52,7 @@ ShareFit fitShares(const MixProducts& products, Precision precision) {
       Eigen::Map<const Eigen::MatrixXd>(products.sums.data(), count, count).selfadjointView<Eigen::Upper>();
   const Eigen::VectorXd withTarget = all.col(parents).head(parents);
   const Inverse inverse = inverseOf(all.topLeftCorner(parents, parents), relativePrecision);
-  const Eigen::VectorXd factors = inverse.matrix * withTarget;
+  const Eigen::VectorXd factors = inverse.times(withTarget);
 
   // What is given to a further parent less the first is taken from the first.
   Eigen::MatrixXd toShares = Eigen::MatrixXd::Identity(parents, parents);
@@ -66,7 +69,7 @@ ShareFit fitShares(const MixProducts& products, Precision precision) {
   // So little is the error of the subtraction above, as when the target is one of the parents.
   constexpr double kCancellation = 1e-13;
   if (fit.leftSquares < kCancellation * fromFirst) fit.leftSquares = 0;
-  const double variance = (toShares * inverse.matrix * toShares.transpose()).diagonal().maxCoeff();
+  const double variance = (toShares * inverse.root).rowwise().squaredNorm().maxCoeff();
   const int64_t freedom = products.values - parents;
   fit.standardError = freedom > 0 ? std::sqrt(variance * fit.leftSquares / freedom) : INFINITY;
   if (inverse.nullSpace.cols() == 0) fit.parentDistance = 1 / std::sqrt(variance * fit.targetSquares);

@@ -118,6 +118,15 @@ private slots:
                           {tuned_.withPositionIds().writeFolder(), base_.withPositionIds().writeFolder()});
     QVERIFY(std::abs(mix.leftover - 0.01) < 1e-4);
   }
+
+  void aParentThatIsAMixOfTheOthersLeavesTheSharesOpen() {
+    for (const double distance : {0.01, 0.05, 0.2}) {
+      const Llama other = base_.trained(random_, distance);
+      const Mix mix = mixOf(other.mixedWith(base_, 0.7F).writeFolder(),
+                            {other.writeFolder(), parents_[1], other.mixedWith(base_, 0.5F).writeFolder()});
+      QVERIFY(mix.isExplained() && mix.areParentsTooAlike);
+    }
+  }
 };
 
 }  // namespace loupe::test
