@@ -79,6 +79,8 @@ std::string directionPhrase(const RemovedDirection& direction) {
 std::string updatePhrase(const LowRankUpdate& update, const Comparison& comparison) {
   const std::string where = whereIn(comparison, pairsAltered(comparison, Altered::LowRank));
   if (update.isBound) return fmt::format("with a low-rank update in {}", where);
+  if (update.hasSeveralRanks)
+    return fmt::format("with updates of rank {} to {} in {}", update.lowestRank, update.highestRank, where);
   return fmt::format("with a rank-{} update in {}", update.rank, where);
 }
 
@@ -183,6 +185,7 @@ std::string evidenceOfRank(const Relation& relation) {
   const LowRankUpdate update = relation.update.value_or(LowRankUpdate());
   if (update.isBound)
     return fmt::format("its rank is at least {}, and rounding hides the rest, {}", update.rank, sample);
+  if (update.hasSeveralRanks) return "the ranks were found " + sample;
   if (update.lowestRank < update.highestRank)
     return fmt::format("the ranks go from {} to {}, {}", update.lowestRank, update.highestRank, sample);
   return "the rank was found " + sample;

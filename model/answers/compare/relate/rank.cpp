@@ -12,6 +12,8 @@ namespace {
 
 /// An update that was multiplied out in BF16 has a rounding of its own, in proportion to its size.
 constexpr double kRoundingOfUpdate = 0.004;
+/// Trained directions fade more gently than this, so such a cliff is the true end of an update.
+constexpr double kSharpFall = 8;
 
 /// The singular values of a sample, largest first, beside those that noise would have.
 class SingularValues {
@@ -128,6 +130,7 @@ std::optional<RankEstimate> estimateRank(const Pair& pair, SampleSize size, doub
     if (!rank) continue;
     estimate.kind = RankEstimate::Kind::Exact;
     estimate.rank = *rank;
+    estimate.isSharp = values.at(*rank - 1) > kSharpFall * values.at(*rank);
     return estimate;
   }
 

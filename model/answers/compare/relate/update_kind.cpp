@@ -56,8 +56,28 @@ bool doMostShow(Shows kind, std::span<const RankedPair> ranked) {
   return 2 * thoseThatShow(kind, ranked).size() > ranked.size();
 }
 
-/// An adapter has one rank for a role. Where rounding has swallowed the last values, the cliffs stray.
+size_t countSharp(std::span<const RankedPair> ranked) {
+  return std::ranges::count_if(
+      ranked, [](const RankedPair& each) { return each.estimate && each.estimate->isSharp; });
+}
+
+bool doSharpRanksDiffer(std::span<const RankEstimate> estimates) {
+  std::set<int64_t> ranks;
+  for (const RankEstimate& estimate : estimates)
+    if (estimate.isSharp) ranks.insert(estimate.rank);
+  return ranks.size() > 1;
+}
+
+/// Whether at least half have a sharp rank, and the others were plainly changed in another way.
+bool areSharpOrFull(std::span<const RankedPair> ranked) {
+  const size_t plain = thoseThatShow(Shows::Exact, ranked).size() + thoseThatShow(Shows::Full, ranked).size();
+  return 2 * countSharp(ranked) >= ranked.size() && plain == ranked.size();
+}
+
+/// An adapter usually has one rank for a role. Where rounding has swallowed the last values, the cliffs
+/// stray. Sharp ones need not agree.
 bool haveClearRanks(std::span<const RankedPair> ranked) {
+  if (4 * countSharp(ranked) >= 3 * ranked.size()) return true;
   std::map<std::string, std::map<int64_t, size_t>> countsByRole;
   for (const RankedPair& each : ranked)
     if (const auto& estimate = each.estimate; estimate && estimate->kind == Shows::Exact)
@@ -71,7 +91,10 @@ LowRankUpdate updateOfRanks(std::span<const RankEstimate> estimates) {
   std::map<int64_t, int64_t> counts;
   for (const RankEstimate& estimate : estimates) ++counts[estimate.rank];
   const auto usual = std::ranges::max_element(counts, {}, [](const auto& row) { return row.second; });
-  return {.rank = usual->first, .lowestRank = counts.begin()->first, .highestRank = counts.rbegin()->first};
+  return {.rank = usual->first,
+          .lowestRank = counts.begin()->first,
+          .highestRank = counts.rbegin()->first,
+          .hasSeveralRanks = doSharpRanksDiffer(estimates)};
 }
 
 /// Nothing unless most of them are of low rank.
@@ -107,8 +130,9 @@ std::vector<RankedPair> rankChanges(std::span<Pair* const> matrices, double unse
   const SampleSize size = needsLargeSamples ? SampleSize::Large : SampleSize::Small;
   if (needsLargeSamples) estimateEach(ranked, size, unseenRounding, work);
   // A few stand for the rest only if they agree.
+  const std::vector<RankEstimate> exact = thoseThatShow(Shows::Exact, ranked);
   const bool areMixed =
-      !thoseThatShow(Shows::Exact, ranked).empty() && !thoseThatShow(Shows::Full, ranked).empty();
+      doSharpRanksDiffer(exact) || (!exact.empty() && !thoseThatShow(Shows::Full, ranked).empty());
   // Near the rounding the samples are slow, and tell little of a single weight.
   const bool areTelling = haveClearRanks(ranked) || doMostShow(Shows::Full, ranked);
   if (!areMixed && (coverage == Coverage::FewOfEachRole || !areTelling)) return ranked;
@@ -143,7 +167,8 @@ UpdateKind kindOfUpdate(std::span<const RankedPair> ranked, OtherChanges others)
     return each.estimate && each.estimate->kind != Shows::Exact &&
            2 * each.estimate->sampleSize < 3 * usualRank;
   });
-  if (!exact.empty() && haveClearRanks(telling)) return {.lowRank = updateOfRanks(exact)};
+  if (!exact.empty() && (haveClearRanks(telling) || areSharpOrFull(telling)))
+    return {.lowRank = updateOfRanks(exact)};
   if (doMostShow(Shows::Full, telling)) return {.training = Training()};
 
   // Rounding hides the rank. Adapters leave the norms alone, and most leave the embedding too.

@@ -23,6 +23,8 @@ struct RankEstimate {
   bool hasMainDirection = false;
   /// How many singular values the sample has.
   int64_t sampleSize = 0;
+  /// Whether an exact rank ends so far above the rounding that this cannot have cut it short.
+  bool isSharp = false;
 
   bool isLow() const { return kind == Kind::Exact || kind == Kind::AtLeast; }
 };
@@ -68,6 +70,8 @@ struct LowRankUpdate {
   bool isBound = false;
   int64_t lowestRank = 0;
   int64_t highestRank = 0;
+  /// Whether the targets surely differ in rank. Otherwise rounding may have spread the estimates.
+  bool hasSeveralRanks = false;
 };
 
 struct RemovedDirection {

@@ -375,6 +375,17 @@ private slots:
         relatedWeights(base_.withPositionIds(), base_.trained(random_, 0.01).withPositionIds());
     QVERIFY(std::abs(overallErrorOf(comparison).value_or(0) - 0.01) < 1e-5);
   }
+
+  void layersMayHaveRanksOfTheirOwn() {
+    const Llama merged = base_.updated(random_, 4, 0.05, "q_proj");
+    const Llama higher = merged.updated(random_, 12, 0.05, "1.self_attn.q 3.self_attn.q");
+    QCOMPARE(relationSentence(related(folder_, higher.writeFolder())),
+             "B is A with updates of rank 4 to 16 in Q of all 6 layers");
+    const Comparison partly =
+        related(folder_, merged.trained(random_, 0.05, "4.self_attn.q 5.self_attn.q").writeFolder());
+    QCOMPARE(relationSentence(partly), "B is A with a rank-4 update in Q of layers 0 to 3");
+    QCOMPARE(relationDetails(partly).back(), "2 tensors differ in another way");
+  }
 };
 
 }  // namespace loupe::test
