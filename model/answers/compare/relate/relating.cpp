@@ -42,6 +42,19 @@ double changeBeyondRounding(std::span<Pair* const> pairs) {
   return sizes > 0 ? static_cast<double>(sqrt(changes / sizes)) : 0;
 }
 
+/// Nothing unless both models have a tokenizer of that size.
+std::optional<int64_t> sharedTokenCountOf(const ModelPair& models) {
+  const auto& ofA = models[kA]->tokenizer();
+  const auto& ofB = models[kB]->tokenizer();
+  return ofA && ofB && ofA->size == ofB->size ? std::optional(ofA->size) : std::nullopt;
+}
+
+/// Whether every token has a row on both sides, and those rows have kept their places.
+bool differsBySpareRows(const Pair& table, const ModelPair& models) {
+  const int64_t commonRows = std::min(table.side(kA).tensor->shape[0], table.side(kB).tensor->shape[0]);
+  return sharedTokenCountOf(models).value_or(INT64_MAX) <= commonRows && isAkin(table);
+}
+
 /// Takes the changed pairs through one explanation after another. Each gets what those before have left.
 class Relater {
 public:
@@ -185,10 +198,9 @@ private:
         table->alteration = Alteration{Altered::TokenRows};
       }
     }
+    const auto isSpare = [&](const Pair* table) { return differsBySpareRows(*table, comparison_.models); };
+    changes.areSpareRows = changes.added != 0 && std::ranges::all_of(tables_, isSpare);
     tables_ = changedAllOver;
-    const auto& ofA = comparison_.models[kA]->tokenizer();
-    const auto& ofB = comparison_.models[kB]->tokenizer();
-    changes.areSpareRows = changes.added != 0 && ofA && ofB && ofA->size == ofB->size;
     if (changes.added != 0 || changes.changed > 0) relation_.tokens = changes;
     relation_.movedTokens = listTokens(listed, firstAdded, changes.added, comparison_.models);
   }
@@ -306,7 +318,7 @@ bool isBeyondDoubt(const Relation& relation, const Comparison& related) {
   };
   if (!relation.layers.empty()) return std::ranges::all_of(relation.layers, hasStatedCount);
   return relation.direction || (relation.update && !relation.update->isBound) ||
-         (relation.tokens && relation.tokens->added != 0 && !relation.tokens->areSpareRows);
+         (relation.tokens && relation.tokens->added != 0 && !sharedTokenCountOf(related.models));
 }
 
 }  // namespace

@@ -386,6 +386,21 @@ private slots:
     QCOMPARE(relationSentence(partly), "B is A with a rank-4 update in Q of layers 0 to 3");
     QCOMPARE(relationDetails(partly).back(), "2 tensors differ in another way");
   }
+
+  void onlyRowsWithNoTokenAreSpare() {
+    const auto withTokenizerOfA = [&](const Llama& llama) {
+      const std::string folder = llama.writeFolder();
+      std::ofstream(folder + "/tokenizer.json") << readFile(folder_ + "/tokenizer.json");
+      return relationSentence(related(folder_, folder));
+    };
+    const auto cut = [](const Array& table) { return table.rows(190, std::identity()); };
+    const auto shifted = [&](const Array& table) {
+      return Array::random(random_, {5, Llama::kHidden}).over(table);
+    };
+    QCOMPARE(withTokenizerOfA(base_.withTokensAdded(random_, 8)), "B is A with 8 spare rows added");
+    QCOMPARE(withTokenizerOfA(base_.with("embed", cut)), "B is A with 10 tokens removed");
+    QCOMPARE(withTokenizerOfA(base_.with("embed", shifted)), "B is A with 5 tokens added");
+  }
 };
 
 }  // namespace loupe::test
