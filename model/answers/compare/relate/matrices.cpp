@@ -137,20 +137,25 @@ bool isTokenTable(const Pair& pair) {
          std::ranges::any_of(pair.sides(), isNamedSo) && pair.commonShape().value_or(Shape()).size() == 2;
 }
 
-TensorPtr asMatrix(TensorPtr tensor, const TensorInfo& info) {
+int64_t expertsIn(const Pair& pair) {
+  const Shape shape = withoutOnes(pair.commonShape().value_or(Shape()));
+  return isStackOfExperts(*pair.converted.tensor, shape) ? shape.front() : 1;
+}
+
+TensorPtr asMatrix(TensorPtr tensor, const TensorInfo& info, int64_t expert) {
   if (tensor->shape().size() == 2) return tensor;
   tensor = squeezed(std::move(tensor));
   const Shape shape = tensor->shape();
   if (shape.size() < 2) return reshaped(tensor, {1, tensor->count()});
   if (!isStackOfExperts(info, shape)) return reshaped(tensor, {shape[0], tensor->count() / shape[0]});
-  Region first = wholeRegion(shape);
-  first.front().count = 1;
-  return cutOut(tensor, first, [](size_t axis) { return axis > 0; });
+  Region one = wholeRegion(shape);
+  one.front() = {expert, 1};
+  return cutOut(tensor, one, [](size_t axis) { return axis > 0; });
 }
 
-std::array<TensorPtr, 2> matricesOf(const Pair& pair) {
+std::array<TensorPtr, 2> matricesOf(const Pair& pair, int64_t expert) {
   std::array<TensorPtr, 2> sides = pair.inOrderOfSides(pair.open());
-  for (TensorPtr& side : sides) side = asMatrix(side, *pair.converted.tensor);
+  for (TensorPtr& side : sides) side = asMatrix(side, *pair.converted.tensor, expert);
   return sides;
 }
 

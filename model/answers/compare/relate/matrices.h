@@ -27,10 +27,12 @@ bool isMatrix(const Pair& pair);
 /// Whether it has a row for each token.
 bool isTokenTable(const Pair& pair);
 
-/// A kernel's axes count as columns, and a stack of experts is represented by its first.
-TensorPtr asMatrix(TensorPtr tensor, const TensorInfo& info);
+/// 1 unless it is a stack of experts.
+int64_t expertsIn(const Pair& pair);
+/// A kernel's axes count as columns, and of a stack of experts it takes one.
+TensorPtr asMatrix(TensorPtr tensor, const TensorInfo& info, int64_t expert = 0);
 /// A's and B's, in their common shape.
-std::array<TensorPtr, 2> matricesOf(const Pair& pair);
+std::array<TensorPtr, 2> matricesOf(const Pair& pair, int64_t expert = 0);
 
 /// At most that many positions, spread evenly over an axis.
 Range spreadOver(int64_t length, int64_t most);

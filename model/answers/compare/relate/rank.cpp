@@ -107,13 +107,7 @@ int64_t spikesIn(const SingularValues& values) {
   return rank;
 }
 
-}  // namespace
-
-std::optional<RankEstimate> estimateRank(const Pair& pair, SampleSize size, double unseenRounding,
-                                         const Work& work) {
-  constexpr int64_t kColumnsPerRow = 3;
-  const auto rows = static_cast<int64_t>(size);
-  Sample sample = sampleAllOver(matricesOf(pair), rows, kColumnsPerRow * rows, work);
+std::optional<RankEstimate> rankIn(Sample sample, const Pair& pair, SampleSize size, double unseenRounding) {
   const double ofA = roundingOf(pair.side(kA), sample.a);
   const double ofB = std::max(roundingOf(pair.side(kB), sample.b), unseenRounding);
   evenOut(sample, pair.isQuantised());
@@ -146,6 +140,37 @@ std::optional<RankEstimate> estimateRank(const Pair& pair, SampleSize size, doub
       prediction.share > kLeastPredictedShare ? RankEstimate::Kind::AtLeast : RankEstimate::Kind::Hidden;
   estimate.rank = estimate.kind == RankEstimate::Kind::AtLeast ? prediction.directions : 0;
   return estimate;
+}
+
+/// What holds for two experts together is the weaker claim.
+RankEstimate weakerOf(const RankEstimate& one, const RankEstimate& other) {
+  const auto weakness = [](const RankEstimate& each) {
+    using enum RankEstimate::Kind;
+    return std::tuple(each.kind == Full, each.kind == Hidden, each.kind == AtLeast, each.rank);
+  };
+  return std::ranges::max(one, other, {}, weakness);
+}
+
+}  // namespace
+
+std::optional<RankEstimate> estimateRank(const Pair& pair, SampleSize size, double unseenRounding,
+                                         const Work& work) {
+  constexpr int64_t kColumnsPerRow = 3;
+  constexpr int64_t kMostExperts = 4;
+  const auto rows = static_cast<int64_t>(size);
+  const int64_t experts = expertsIn(pair);
+  const int64_t sampled = std::min(experts, kMostExperts);
+  std::optional<RankEstimate> ofAll;
+  for (int64_t number = 0; number < sampled; ++number) {
+    const int64_t expert = number * (experts - 1) / std::max<int64_t>(sampled - 1, 1);
+    Sample sample = sampleAllOver(matricesOf(pair, expert), rows, kColumnsPerRow * rows, work);
+    if (sample.a == sample.b) continue;
+    const std::optional<RankEstimate> estimate = rankIn(std::move(sample), pair, size, unseenRounding);
+    if (!estimate) return std::nullopt;
+    ofAll = weakerOf(*estimate, ofAll.value_or(*estimate));
+    if (ofAll->kind == RankEstimate::Kind::Full) break;
+  }
+  return ofAll;
 }
 
 }  // namespace loupe

@@ -401,6 +401,27 @@ private slots:
     QCOMPARE(withTokenizerOfA(base_.with("embed", cut)), "B is A with 10 tokens removed");
     QCOMPARE(withTokenizerOfA(base_.with("embed", shifted)), "B is A with 5 tokens added");
   }
+
+  void theFirstExpertDoesNotSpeakForItsStack() {
+    const auto stacked = [](const Llama& llama) {
+      Llama stacks;
+      for (const auto& [module, name] : {std::pair{"q", "mlp.experts.down_proj"},
+                                         {"k", "mlp.experts.up_proj"},
+                                         {"v", "block_sparse_moe.output_linear.weight"}}) {
+        Array experts{{0, Llama::kHidden}};
+        for (const auto& [expert, weight] : llama.moduleAs(fmt::format("self_attn.{}_proj", module), "{}"))
+          experts = experts.over(weight);
+        experts.shape = {Llama::kLayers, Llama::kHidden, Llama::kHidden};
+        stacks.weights[fmt::format("layers.0.{}", name)] = experts;
+      }
+      return stacks;
+    };
+    const Llama merged = base_.updated(random_, 2, 0.05, "_proj");
+    QCOMPARE(relationSentence(relatedWeights(stacked(base_), stacked(merged))),
+             "B is A with a rank-2 update in layer 0");
+    const Llama tuned = merged.trained(random_, 0.05, "layers.3 layers.4 layers.5");
+    QCOMPARE(relationIn(relatedWeights(stacked(base_), stacked(tuned))).kinds(), Kinds{Kind::FineTune});
+  }
 };
 
 }  // namespace loupe::test
