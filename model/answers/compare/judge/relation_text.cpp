@@ -130,6 +130,11 @@ std::string_view doubtText(Relation::Doubt doubt) {
     case MayBePermuted: return "it may be the same model with its hidden units permuted or rotated";
     case TooFarApart: return "many weights are unlike A's, but not all";
     case HiddenByRounding: return "rounding hides what kind of change it is";
+    case LikePruning: return "many values have become zero, as in pruning";
+    case LikeQuantising:
+      return "B's weights take few values, as if they had been quantised and widened again";
+    case LikeRescaling: return "the change is mostly a scaling of A's rows or columns";
+    case LikeBlending: return "the changed weights have lost much of A's, as in an average with others";
     case LikeDamage:
     case None: break;
   }
@@ -250,7 +255,10 @@ std::vector<std::string> relationDetails(const Comparison& comparison) {
   if (relation.training || relation.update) details.push_back(evidenceOfRank(relation));
   if (relation.direction) details.push_back(evidenceOfDirection(*relation.direction));
   std::ranges::move(restOfWeights(comparison), std::back_inserter(details));
-  if (relation.doubt == Relation::Doubt::HiddenByRounding) details.emplace_back(doubtText(relation.doubt));
+  using enum Relation::Doubt;
+  constexpr std::array kWorthSaying{HiddenByRounding, LikePruning, LikeQuantising, LikeRescaling,
+                                    LikeBlending};
+  if (std::ranges::count(kWorthSaying, relation.doubt) > 0) details.emplace_back(doubtText(relation.doubt));
   return details;
 }
 

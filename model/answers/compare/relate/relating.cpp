@@ -11,6 +11,7 @@
 #include "model/answers/compare/relate/round_trip.h"
 #include "model/answers/compare/relate/token_rows.h"
 #include "model/answers/compare/relate/true_layers.h"
+#include "model/answers/compare/relate/untrained.h"
 #include "model/answers/compare/results/usual_error.h"
 #include "model/meaning/names/role.h"
 
@@ -216,6 +217,11 @@ private:
     all.insert(all.end(), vectors_.begin(), vectors_.end());
     if (matrices_.empty() && vectors_.empty() && !tables_.empty()) return explainByRetrainedTokens();
     if (all.size() < kFewestTrained) found.training.reset();
+    if (const Doubt doubt = found.training ? doubtAboutTraining(matrices_, work_) : Doubt::None;
+        doubt != Doubt::None) {
+      relation_.doubt = doubt;
+      return;
+    }
 
     relation_.update = found.lowRank;
     if (found.training) {

@@ -116,6 +116,10 @@ struct Relation {
     TooFarApart,
     HiddenByRounding,
     LikeDamage,
+    LikePruning,
+    LikeQuantising,
+    LikeRescaling,
+    LikeBlending,
   };
 
   bool isUnrelated = false;

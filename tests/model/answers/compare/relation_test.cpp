@@ -422,6 +422,40 @@ private slots:
     const Llama tuned = merged.trained(random_, 0.05, "layers.3 layers.4 layers.5");
     QCOMPARE(relationIn(relatedWeights(stacked(base_), stacked(tuned))).kinds(), Kinds{Kind::FineTune});
   }
+
+  void changesThatNeedNoTrainingAreNoFineTune() {
+    using Doubt = Relation::Doubt;
+    const auto pruned = [](const Array& weight) {
+      const double typical = normOf(weight) / std::sqrt(weight.values.size());
+      return weight.mapped([&](float value) { return std::abs(value) < typical / 2 ? 0 : value; });
+    };
+    const auto quantisedTo = [](float levels) {
+      return [levels](Array weight) {
+        for (size_t first = 0; first < weight.values.size(); first += 32) {
+          const auto block = std::span(weight.values).subspan(first, 32);
+          const float step = std::max(std::ranges::max(block), -std::ranges::min(block)) / levels;
+          for (float& value : block) value = std::round(value / step) * step;
+        }
+        return weight;
+      };
+    };
+    const auto rescaled = [](const Array& weight) {
+      return Array::of(weight.shape, [&](const Index& index) {
+        return weight.at(index) * (1 + 0.1F * std::sin(static_cast<float>(index[1])));
+      });
+    };
+    const std::vector<std::pair<Llama, Doubt>> cases{
+        {base_.with("_proj", pruned), Doubt::LikePruning},
+        {base_.with("_proj", quantisedTo(7)), Doubt::LikeQuantising},
+        {base_.with("_proj", quantisedTo(127)), Doubt::LikeQuantising},
+        {base_.with("_proj", rescaled), Doubt::LikeRescaling},
+        {base_.mixedWith(Llama::random(random_), 0.55F, "layers.2"), Doubt::LikeBlending}};
+    for (const auto& [changed, doubt] : cases) {
+      const Relation relation = relationTo(changed.writeFolder());
+      QCOMPARE(relation.kinds(), Kinds());
+      QCOMPARE(relation.doubt, doubt);
+    }
+  }
 };
 
 }  // namespace loupe::test
