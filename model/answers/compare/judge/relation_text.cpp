@@ -177,16 +177,25 @@ std::vector<std::string> restOfWeights(const Comparison& comparison) {
   return texts;
 }
 
-std::string evidenceOfRank(const Relation& relation) {
+bool hasSharpRank(const Pair& pair) {
+  const auto& alteration = pair.alteration;
+  return alteration && alteration->rank.value_or(RankEstimate()).isSharp;
+}
+
+std::string evidenceOfRank(const Comparison& comparison) {
+  const Relation& relation = relationOf(comparison);
   const std::string some = relation.sampledMatrices < relation.changedMatrices
                                ? groupDigits(relation.sampledMatrices) + " of the"
                                : "the";
   const std::string sample =
       fmt::format("by samples of {} {}", some, plural(relation.changedMatrices, "changed weight"));
-  if (const auto& training = relation.training)
-    return training->isRankHidden
-               ? "rounding hides the rank of the change, but the norms and the embedding were trained"
-               : "the change is of full rank, " + sample;
+  if (const auto& training = relation.training) {
+    if (training->isRankHidden)
+      return "rounding hides the rank of the change, but the norms and the embedding were trained";
+    const bool areSomeLow = std::ranges::any_of(comparison.pairs, hasSharpRank);
+    return fmt::format("the change is of full rank{}, {}",
+                       areSomeLow ? " in most weights and low in others" : "", sample);
+  }
   const LowRankUpdate update = relation.update.value_or(LowRankUpdate());
   if (update.isBound)
     return fmt::format("its rank is at least {}, and rounding hides the rest, {}", update.rank, sample);
@@ -252,7 +261,7 @@ std::vector<std::string> relationDetails(const Comparison& comparison) {
   const Relation& relation = relationOf(comparison);
   if (relation.isUnrelated) return {"they are no more alike than chance, and no mere permutation"};
   std::vector<std::string> details;
-  if (relation.training || relation.update) details.push_back(evidenceOfRank(relation));
+  if (relation.training || relation.update) details.push_back(evidenceOfRank(comparison));
   if (relation.direction) details.push_back(evidenceOfDirection(*relation.direction));
   std::ranges::move(restOfWeights(comparison), std::back_inserter(details));
   using enum Relation::Doubt;

@@ -456,6 +456,13 @@ private slots:
       QCOMPARE(relation.doubt, doubt);
     }
   }
+
+  void aFineTuneSaysIfSomeOfItsChangesAreOfLowRank() {
+    const Llama tuned = base_.trained(random_, 0.05, "mlp").updated(random_, 4, 0.05, "q_proj");
+    QVERIFY(relationDetails(related(folder_, tuned.writeFolder()))
+                .front()
+                .starts_with("the change is of full rank in most weights and low in others"));
+  }
 };
 
 }  // namespace loupe::test
