@@ -67,7 +67,7 @@ void evenOut(Sample& sample, bool isQuantised) {
 
 /// One damaged row has a rank of 1 too.
 bool isSpreadOut(const Matrix& change) {
-  const auto isChanged = (change.array() != 0).eval();
+  const auto isChanged = change.array() != 0;
   return 4 * isChanged.rowwise().any().count() > change.rows() &&
          4 * isChanged.colwise().any().count() > change.cols();
 }
