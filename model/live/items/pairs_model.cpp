@@ -9,6 +9,7 @@
 #include "model/live/items/qt_text.h"
 #include "model/live/items/roles.h"
 #include "model/meaning/names/names.h"
+#include "model/meaning/names/reading_order.h"
 
 namespace loupe {
 namespace {
@@ -62,8 +63,9 @@ QString layerTitle(const Pair& pair, int layer) {
 std::string withoutLayer(const std::string& name, const Pair& pair) {
   const std::string layer =
       fmt::format(".{}.", splitAtLayer(pair.mainSide().tensor->name).layer.value_or(-1));
-  const size_t start = name.find(layer);
-  return start == std::string::npos ? name : name.substr(start + layer.size());
+  const std::string dotted = "." + name;
+  const size_t start = dotted.find(layer);
+  return start == std::string::npos ? name : dotted.substr(start + layer.size());
 }
 
 /// Without what all its neighbours' names have too. With no tensor in A, it is B's.
@@ -74,11 +76,21 @@ std::string shortNameOf(const Pair& pair, bool isUnderLayer) {
       facts("names", "plain stacks").lists(role.stack) ? "" : printable(role.stack) + ".";
   if (!role.layer)
     name = std::string(unwrapped(name));
+  else if (role.rest.empty())
+    name = isUnderLayer ? "(the whole layer)" : std::string(unwrapped(name));
   else if (isUnderLayer)
     name = withoutLayer(name, pair);
   else
     name = fmt::format("{}{}.{}", stack, *role.layer, withoutLayer(name, pair));
   return std::string(withoutWeightEnding(name));
+}
+
+std::vector<int> readingOrderOfPairs(const std::vector<Pair>& pairs) {
+  std::vector<const TensorInfo*> tensors(pairs.size());
+  std::ranges::transform(pairs, tensors.begin(), [](const Pair& pair) { return pair.mainSide().tensor; });
+  std::vector<int> order = readingOrderOf(tensors);
+  std::ranges::stable_partition(order, [&](int pair) { return !tensors[pair]->isGraphConstant(); });
+  return order;
 }
 
 std::optional<Severity> severityOf(const Pair& pair) {
@@ -118,6 +130,7 @@ PairsModel::PairsModel(const LiveComparison& live, QObject* parent)
     : QAbstractItemModel(parent), live_(live) {
   connect(&live, &LiveComparison::aboutToPair, this, &PairsModel::beginResetModel);
   connect(&live, &LiveComparison::paired, this, [this] {
+    readingOrder_ = readingOrderOfPairs(pairs());
     fillGroups();
     endResetModel();
   });
@@ -160,6 +173,10 @@ QModelIndex PairsModel::indexOfPair(int pair) const {
                                   : index(static_cast<int>(found - group.pairs.begin()), 0, index(row, 0));
   }
   return {};
+}
+
+QModelIndex PairsModel::indexOfFirstPair() const {
+  return groups_.empty() ? QModelIndex() : indexOfPair(groups_.front().pairs.front());
 }
 
 std::optional<int> PairsModel::nextDifference(const QModelIndex& after, bool problemsOnly) const {
@@ -219,9 +236,9 @@ QVariant PairsModel::groupCell(const Group& group, int column, int role) const {
 }
 
 QVariant PairsModel::headerData(int section, Qt::Orientation orientation, int role) const {
-  constexpr std::array kTitles{"Tensor",     "A is",   "Shape of A", "Name in B", "B is",
-                               "Shape of B", "Status", "Error",      "Weighted",  "Usual error",
-                               "Max |B−A|",  "Cosine", "   Notes"};
+  constexpr std::array kTitles{"Tensor",     "dtype A", "Shape of A", "Name in B", "dtype B",
+                               "Shape of B", "Status",  "Error",      "Weighted",  "Usual error",
+                               "Max |B−A|",  "Cosine",  "   Notes"};
   if (orientation != Qt::Horizontal || section < 0 || section >= kColumns) return {};
   if (role == Qt::DisplayRole && section == kError && live_.comparison().isRelationKnown())
     return tr("Change");
@@ -262,7 +279,7 @@ void PairsModel::fillGroups() {
     std::string text;
   };
   std::vector<Row> rows;
-  for (int number = 0; number < std::ssize(pairs()); ++number) {
+  for (const int number : readingOrder_) {
     const Pair& pair = pairs()[number];
     const auto isNamed = [&](const PairSide& side) { return hasAll(qt(side.label()), filter_); };
     if ((differencesOnly_ && !pair.isPending() && !pair.differs()) ||
@@ -271,7 +288,7 @@ void PairsModel::fillGroups() {
     rows.push_back(
         {number, sortValueOf(pair, sortColumn_), sortColumn_ == kNameA ? "" : textOf(pair, sortColumn_)});
   }
-  // Reversed twice, ties keep the order of their names.
+  // Reversed twice, ties keep the order of running.
   if (descending_ && sortColumn_ != kNameA) std::ranges::reverse(rows);
   std::ranges::stable_sort(rows, [](const Row& a, const Row& b) {
     return a.number == b.number ? naturalLess(a.text, b.text) : a.number < b.number;

@@ -6,7 +6,8 @@
 
 namespace loupe {
 
-/// A comparison's pairs, A beside B: by layer while they are sorted by name, and flat in any other order.
+/// A comparison's pairs, A beside B: by layer and in the order of running while they are sorted by the first
+/// column, and flat in any other order.
 class PairsModel : public QAbstractItemModel {
   Q_OBJECT
 
@@ -42,6 +43,7 @@ public:
   /// Into the comparison's pairs. Nothing for a layer's row.
   std::optional<int> pairAt(const QModelIndex& index) const;
   QModelIndex indexOfPair(int pair) const;
+  QModelIndex indexOfFirstPair() const;
   /// The next pair after an index that differs, or that has a mark beside its status. It wraps around.
   std::optional<int> nextDifference(const QModelIndex& after, bool problemsOnly) const;
 
@@ -60,6 +62,8 @@ private:
   const std::vector<Pair>& pairs() const { return live_.comparison().pairs; }
 
   const LiveComparison& live_;
+  /// The pairs' numbers, as their tensors run.
+  std::vector<int> readingOrder_;
   std::vector<Group> groups_;
   QStringList filter_;
   bool differencesOnly_ = false;

@@ -2,16 +2,21 @@
 
 #include <QPainter>
 #include <algorithm>
+#include <cmath>
 
 #include "model/base/text/text.h"
 #include "model/live/items/qt_text.h"
+#include "model/meaning/names/names.h"
+#include "model/meaning/names/reading_order.h"
 #include "views/parts/theme/theme.h"
 
 namespace loupe {
 namespace {
 
 constexpr int kNarrowestCell = 6;
-constexpr int kWidestCell = 150;
+constexpr int kLoneCellWidth = 150;
+constexpr int kWidestCell = 320;
+constexpr int kTallestLine = 64;
 constexpr size_t kMostLines = 5000;
 
 struct LabelledRun {
@@ -31,7 +36,7 @@ std::vector<QRect> placesFor(QSize size, const QRect& run) {
 }  // namespace
 
 void GridMap::setGrid(LayerGrid grid) {
-  grid_ = std::move(grid);
+  grid_ = inReadingOrder(std::move(grid));
   lines_.clear();
   titleWidth_ = 0;
   mostLayers_ = 1;
@@ -50,8 +55,8 @@ void GridMap::setGrid(LayerGrid grid) {
   for (const Line& line : lines_)
     titleWidth_ = std::max(titleWidth_, metrics.horizontalAdvance(line.title) * (line.row ? 10 : 12) / 10);
   titleWidth_ = std::min(titleWidth_, 44 * metrics.averageCharWidth()) + 2 * theme::kMargin;
-  setMinimumSize(titleWidth_ + std::max(kNarrowestCell * mostLayers_, kWidestCell) + theme::kMargin,
-                 static_cast<int>(lines_.size()) * lineHeight() + theme::kMargin);
+  setMinimumSize(titleWidth_ + std::max(kNarrowestCell * mostLayers_, kLoneCellWidth) + theme::kMargin,
+                 static_cast<int>(lines_.size()) * leastLineHeight() + theme::kSpacing);
   redraw();
 }
 
@@ -59,26 +64,45 @@ void GridMap::addLines(const QString& heading, const LayerGrid::Stack* stack,
                        const std::vector<LayerGrid::Row>& rows) {
   lines_.push_back({heading, stack, nullptr});
   for (const LayerGrid::Row& row : rows)
-    lines_.push_back(
-        {row.role.empty() && stack ? tr("(the layer)") : qt(printable(row.role, 200)), stack, &row});
+    lines_.push_back({row.role.empty() && stack ? tr("(the whole layer)")
+                                                : qt(printable(withoutWeightEnding(row.role), 200)),
+                      stack, &row});
+}
+
+int GridMap::leastLineHeight() const {
+  return fontMetrics().height() + 6;
 }
 
 int GridMap::lineHeight() const {
-  return fontMetrics().height() + 11;
+  // The first line is a heading, which needs no more room as the map grows.
+  const int room = height() - leastLineHeight() - theme::kSpacing;
+  const int others = std::max(static_cast<int>(lines_.size()) - 1, 1);
+  return std::max(std::min(room / others, kTallestLine), leastLineHeight());
 }
 
-int GridMap::cellWidth(const Line& line) const {
-  if (!line.stack) return kWidestCell;
-  const int room = width() - titleWidth_ - theme::kMargin;
-  return std::clamp(room / static_cast<int>(line.stack->layers.size()), kNarrowestCell, kWidestCell);
+int GridMap::topOfLine(int line) const {
+  return (line - 1) * lineHeight() + leastLineHeight();
+}
+
+int GridMap::lineAt(int y) const {
+  return (y - topOfLine(0)) / lineHeight();
+}
+
+double GridMap::cellWidth(const Line& line) const {
+  if (!line.stack) return kLoneCellWidth;
+  const double room = width() - titleWidth_ - theme::kMargin;
+  return std::clamp<double>(room / static_cast<double>(line.stack->layers.size()), kNarrowestCell,
+                            kWidestCell);
 }
 
 QRect GridMap::rectAt(int line, int layer) const {
   const LayerGrid::Stack* stack = lines_[line].stack;
   const auto column =
       static_cast<int>(stack ? std::ranges::lower_bound(stack->layers, layer) - stack->layers.begin() : 0);
-  const int cell = cellWidth(lines_[line]);
-  return {titleWidth_ + column * cell, line * lineHeight(), cell - 1, lineHeight() - 1};
+  const auto leftOf = [&](int number) {
+    return titleWidth_ + static_cast<int>(std::ceil(number * cellWidth(lines_[line])));
+  };
+  return {leftOf(column), topOfLine(line), leftOf(column + 1) - leftOf(column) - 1, lineHeight() - 1};
 }
 
 QRect GridMap::rectOf(int item) const {
@@ -91,12 +115,11 @@ QRect GridMap::rectOf(int item) const {
 }
 
 std::optional<TileMap::Tile> GridMap::tileAt(QPoint point) const {
-  const int number = point.y() / lineHeight();
+  const int number = lineAt(point.y());
   if (point.y() < 0 || number >= std::ssize(lines_)) return std::nullopt;
   const Line& line = lines_[number];
-  if (point.x() < titleWidth_)
-    return Tile{{0, number * lineHeight(), titleWidth_, lineHeight()}, {}, line.title};
-  const int column = (point.x() - titleWidth_) / cellWidth(line);
+  if (point.x() < titleWidth_) return Tile{{0, topOfLine(number), titleWidth_, lineHeight()}, {}, line.title};
+  const auto column = static_cast<int>((point.x() - titleWidth_) / cellWidth(line));
   if (!line.row || column >= (line.stack ? std::ssize(line.stack->layers) : 1)) return std::nullopt;
   const int layer = line.stack ? line.stack->layers[column] : 0;
   const auto cell = line.row->cells.find(layer);
@@ -108,21 +131,23 @@ std::optional<TileMap::Tile> GridMap::tileAt(QPoint point) const {
 }
 
 void GridMap::draw(QPainter& painter, const QRect& dirty) const {
-  const int end = std::min(dirty.bottom() / lineHeight() + 1, static_cast<int>(lines_.size()));
-  for (int number = dirty.top() / lineHeight(); number < end; ++number) {
+  const int end = std::min(lineAt(dirty.bottom()) + 1, static_cast<int>(lines_.size()));
+  for (int number = lineAt(dirty.top()); number < end; ++number) {
     const Line& line = lines_[number];
     if (!line.row) {
       drawHeading(painter, number);
       continue;
     }
-    const QRect title(theme::kMargin, number * lineHeight(), titleWidth_ - theme::kMargin - theme::kSpacing,
+    const QRect title(theme::kMargin, topOfLine(number), titleWidth_ - theme::kMargin - theme::kSpacing,
                       lineHeight());
     painter.setPen(palette().color(QPalette::Text));
     painter.drawText(title, Qt::AlignVCenter | Qt::TextSingleLine,
                      fontMetrics().elidedText(line.title, Qt::ElideMiddle, title.width()));
+    // Cells differ by a pixel, and a row is to have all its numbers or none.
+    const bool hasNumbers = cellWidth(line) >= fontMetrics().horizontalAdvance("0.0000") + 3;
     for (const auto& [layer, items] : line.row->cells)
       if (const QRect cell = rectAt(number, layer); cell.intersects(dirty))
-        drawCell(painter, cell, representativeOf(items));
+        drawCell(painter, cell, representativeOf(items), hasNumbers);
     if (line.stack && 2 * line.row->cells.size() > line.stack->layers.size()) markHoles(painter, number);
     drawLabels(painter, number);
   }
@@ -131,11 +156,10 @@ void GridMap::draw(QPainter& painter, const QRect& dirty) const {
     pinHeading(painter, band);
 }
 
-void GridMap::drawCell(QPainter& painter, const QRect& cell, int item) const {
+void GridMap::drawCell(QPainter& painter, const QRect& cell, int item, bool withNumber) const {
   const Swatch swatch = swatchOf(item);
   swatch.paint(painter, cell);
-  // The same test for every cell, so that a row has all its numbers or none.
-  if (cell.width() < fontMetrics().horizontalAdvance("0.0000") + 2) return;
+  if (!withNumber) return;
   const QString number = numberOf(item);
   painter.setPen(qGray(swatch.brush.color().rgb()) > 135 ? Qt::black : Qt::white);
   if (fontMetrics().horizontalAdvance(number) < cell.width()) painter.drawText(cell, Qt::AlignCenter, number);
@@ -143,7 +167,7 @@ void GridMap::drawCell(QPainter& painter, const QRect& cell, int item) const {
 
 QRect GridMap::coveredArea() const {
   const int top = visibleRegion().boundingRect().top();
-  const int next = top / lineHeight() + 1;
+  const int next = lineAt(top) + 1;
   const bool isWithinAStack = top > 0 && next < std::ssize(lines_) && lines_[next].stack && lines_[next].row;
   return isWithinAStack ? QRect(0, top, width(), lineHeight()) : QRect();
 }
@@ -153,11 +177,11 @@ void GridMap::moveEvent(QMoveEvent* /*event*/) {
 }
 
 void GridMap::pinHeading(QPainter& painter, const QRect& band) const {
-  int heading = band.top() / lineHeight();
+  int heading = lineAt(band.top());
   while (lines_[heading].row) --heading;
   painter.fillRect(band, palette().base());
   painter.save();
-  painter.translate(0, band.top() - heading * lineHeight());
+  painter.translate(0, band.top() - topOfLine(heading));
   drawHeading(painter, heading);
   painter.restore();
 }
@@ -169,7 +193,7 @@ void GridMap::markHoles(QPainter& painter, int line) const {
 }
 
 void GridMap::drawHeading(QPainter& painter, int line) const {
-  const QRect room(theme::kMargin, line * lineHeight(), titleWidth_ - theme::kMargin - theme::kSpacing,
+  const QRect room(theme::kMargin, topOfLine(line), titleWidth_ - theme::kMargin - theme::kSpacing,
                    lineHeight() - 3);
   QFont bold = font();
   bold.setBold(true);
@@ -182,7 +206,7 @@ void GridMap::drawHeading(QPainter& painter, int line) const {
   if (!stack) return;
   painter.setPen(theme::faintText(palette()));
   const int widest = fontMetrics().horizontalAdvance(QString::number(stack->layers.back())) + 8;
-  const auto step = static_cast<size_t>(divideRoundingUp(widest, cellWidth(lines_[line])));
+  const auto step = static_cast<size_t>(std::ceil(widest / cellWidth(lines_[line])));
   for (size_t column = 0; column < stack->layers.size(); column += step) {
     const int middle = rectAt(line, stack->layers[column]).center().x();
     painter.drawText(middle - widest, room.top(), 2 * widest + 1, room.height(),

@@ -9,7 +9,8 @@
 namespace loupe {
 
 /// Draws a LayerGrid: for each stack a row for each role and a column for each layer, then what lies outside
-/// the layers. What a cell shows is left to the subclass.
+/// the layers, all in the order of running. It grows to fill its room. What a cell shows is left to the
+/// subclass.
 class GridMap : public TileMap {
   Q_OBJECT
 
@@ -49,11 +50,14 @@ private:
 
   void addLines(const QString& heading, const LayerGrid::Stack* stack,
                 const std::vector<LayerGrid::Row>& rows);
+  int leastLineHeight() const;
   int lineHeight() const;
-  int cellWidth(const Line& line) const;
+  int topOfLine(int line) const;
+  int lineAt(int y) const;
+  double cellWidth(const Line& line) const;
   QRect rectAt(int line, int layer) const;
   void pinHeading(QPainter& painter, const QRect& band) const;
-  void drawCell(QPainter& painter, const QRect& cell, int item) const;
+  void drawCell(QPainter& painter, const QRect& cell, int item, bool withNumber) const;
   void markHoles(QPainter& painter, int line) const;
   void drawHeading(QPainter& painter, int line) const;
   void drawLabels(QPainter& painter, int line) const;
