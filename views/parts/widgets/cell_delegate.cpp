@@ -17,11 +17,13 @@ void CellDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option,
   QStyledItemDelegate::paint(painter, option, index);
   const double share = index.data(roles::kBar).toDouble();
   if (share <= 0) return;
-  QRectF bar = option.rect.adjusted(2, 3, -2, -3);
-  bar.setWidth(std::max(bar.width() * share, 1.0));
+  // It lies under the number, since its end would cut through the digits.
+  constexpr int kBarHeight = 3;
+  QRectF bar = option.rect.adjusted(3, option.rect.height() - kBarHeight - 1, -3, -1);
+  bar.setLeft(bar.right() - std::max(bar.width() * share, 1.0));
   QColor colour = option.state.testFlag(QStyle::State_Selected) ? option.palette.highlightedText().color()
                                                                 : theme::accent(option.palette);
-  colour.setAlpha(90);
+  colour.setAlpha(170);
   painter->fillRect(bar, colour);
 }
 

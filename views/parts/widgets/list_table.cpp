@@ -31,6 +31,7 @@ ListTable::ListTable(const QString& title, const QStringList& headings)
   horizontalHeader()->setSortIndicatorShown(true);
   horizontalHeader()->setSortIndicatorClearable(true);
   connect(horizontalHeader(), &QHeaderView::sortIndicatorChanged, this, &ListTable::sortingChanged);
+  connect(this, &ListTable::sortingChanged, this, &ListTable::scrollToTop);
   auto* sortMenu = new QMenu(tr("Sort &By"), this);
   addAction(sortMenu->menuAction());
   connect(sortMenu, &QMenu::aboutToShow, this, [this, sortMenu] { fillSortMenu(*sortMenu); });
