@@ -28,8 +28,13 @@ void HistogramChart::setHistogram(std::shared_ptr<const Histogram> histogram, co
                                   bool logarithmic) {
   histogram_ = std::move(histogram);
   logarithmic_ = logarithmic;
-  tallest_ = std::max<int64_t>(
-      {std::ranges::max(histogram_->counts), overlay ? std::ranges::max(overlay->counts) : 0, 1});
+  const int64_t own = std::ranges::max(histogram_->counts);
+  const int64_t other = overlay ? std::ranges::max(overlay->counts) : own;
+  int64_t tallest = std::max(own, other);
+  // Quantising piles values up at zero. That one bar may run off the top, or it would flatten all the others.
+  if (const int64_t lower = std::min(own, other); !logarithmic && lower > 0)
+    tallest = std::min(tallest, 2 * lower);
+  tallest_ = std::max<int64_t>(tallest, 1);
   std::vector all{stepsOf(*histogram_, theme::accent(palette()))};
   if (overlay) all.push_back(stepsOf(*overlay, QColor(255, 150, 20, 150)));
   setSteps(all);
@@ -40,7 +45,7 @@ Chart::Steps HistogramChart::stepsOf(const Histogram& histogram, const QColor& c
   if (range().low == range().high) return {{0.48, 0.52}, {heightOf(tallest_)}, colour};
   Steps steps{.edges = {0}, .colour = colour};
   for (const int64_t count : histogram.counts) {
-    steps.heights.push_back(count > 0 ? std::max(heightOf(count), kLeastHeight) : 0);
+    steps.heights.push_back(count > 0 ? std::clamp(heightOf(count), kLeastHeight, 1.0) : 0);
     steps.edges.push_back(static_cast<double>(steps.heights.size()) / histogram.counts.size());
   }
   return steps;

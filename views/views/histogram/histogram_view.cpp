@@ -1,5 +1,6 @@
 #include "views/views/histogram/histogram_view.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "model/base/text/text.h"
@@ -26,6 +27,31 @@ QString percentOf(int64_t part, int64_t whole) {
   const double percent = 100.0 * part / whole;
   // Rounding must not turn "nearly all" into "all".
   return (part < whole && percent > 99.95 ? QString(">99.9") : qt(rounded(percent, 3))) + '%';
+}
+
+Interval spanOfBoth(Interval a, Interval b) {
+  return {std::min(a.low, b.low), std::max(a.high, b.high)};
+}
+
+/// Where all but the outliers lie. Nothing if the outliers take so little of the whole range that they can
+/// stay.
+std::optional<Interval> rangeWithoutOutliers(const TensorState& state, Interval whole, const Work& work) {
+  constexpr double kMargin = 0.2;
+  constexpr double kLargestShare = 0.6;
+  const auto bulkOf = [&](const CachedTensor& tensor) {
+    const auto percentiles = tensor.percentiles(work);
+    return Interval{percentiles->front(), percentiles->back()};
+  };
+  Interval bulk = bulkOf(state.subject);
+  if (state.partner && state.partner.statistics(work)->finite) bulk = spanOfBoth(bulk, bulkOf(state.partner));
+  const double margin = kMargin * (bulk.high - bulk.low);
+  bulk = {std::max(bulk.low - margin, whole.low), std::min(bulk.high + margin, whole.high)};
+  const bool isWorthIt = margin > 0 && bulk.high - bulk.low < kLargestShare * (whole.high - whole.low);
+  return isWorthIt ? std::optional(bulk) : std::nullopt;
+}
+
+int64_t valuesIn(const Histogram& histogram) {
+  return std::reduce(histogram.counts.begin(), histogram.counts.end());
 }
 
 }  // namespace
@@ -57,17 +83,21 @@ HistogramView::HistogramView(JobQueue& jobs)
   controls->addWidget(useAsColours_);
   controls->addWidget(reset_);
   column->addWidget(pane_, 1);
-  QHBoxLayout* percentileRow = addControlRow(column);
-  percentileRow->setContentsMargins(percentileRow->contentsMargins() - QMargins(0, 0, 0, 6));
-  percentileRow->addWidget(percentiles_);
-  addControlRow(column)->addWidget(readOut_);
+  auto* lines = new QVBoxLayout;
+  lines->setSpacing(2);
+  lines->addWidget(percentiles_);
+  lines->addWidget(readOut_);
+  addControlRow(column)->addLayout(lines);
 
   connect(bins_, &QSpinBox::valueChanged, this, &HistogramView::requestHistogram);
   connect(logarithmic_, &QCheckBox::toggled, this, &HistogramView::draw);
   connect(chart_, &HistogramChart::rangeChosen, this, &HistogramView::zoomTo);
   connect(chart_, &HistogramChart::resetWanted, reset_, &QPushButton::click);
   connect(chart_, &HistogramChart::binHovered, this, &HistogramView::describeBin);
-  connect(reset_, &QPushButton::clicked, this, [this] { zoomTo(std::nullopt); });
+  connect(reset_, &QPushButton::clicked, this, [this] {
+    dropsOutliers_ = false;
+    zoomTo(std::nullopt);
+  });
   connect(useAsColours_, &QPushButton::clicked, this, [this] {
     if (zoom_) emit colourRangeChosen(*zoom_);
   });
@@ -77,7 +107,10 @@ void HistogramView::display(const TensorState& state) {
   suspend();
   state_ = state;
   pane_->showWaiting(tr("Counting…"));
-  zoomTo(std::exchange(zoomedKey_, state.subject.key()) == state.subject.key() ? zoom_ : std::nullopt);
+  const bool isSameSubject = std::exchange(zoomedKey_, state.subject.key()) == state.subject.key();
+  if (!isSameSubject) dropsOutliers_ = startsWithoutOutliers_;
+  zoomTo(isSameSubject ? zoom_ : std::nullopt);
+  percentiles_->setHidden(static_cast<bool>(state.partner));
   requestPercentiles();
 }
 
@@ -107,14 +140,13 @@ QList<QWidget*> HistogramView::captionAndChart() const {
 }
 
 HistogramView::Counts HistogramView::count(const TensorState& state, int bins, std::optional<Interval> range,
-                                           const Work& work) {
+                                           bool dropsOutliers, const Work& work) {
   const auto own = state.subject.statistics(work);
   const auto& finite = own->finite;
   if (!finite) return {};
   Interval whole = finite->range();
   const auto partners = state.partner ? state.partner.statistics(work)->finite : std::nullopt;
-  if (partners)
-    whole = {std::min(whole.low, partners->range().low), std::max(whole.high, partners->range().high)};
+  if (partners) whole = spanOfBoth(whole, partners->range());
   // A few integers each get a bar, instead of a hairline among empty bins.
   const bool fewIntegers = isInteger(state.subject.tensor().layout().kind) && whole.high - whole.low < bins &&
                            std::abs(whole.low) < 1e15;
@@ -122,17 +154,23 @@ HistogramView::Counts HistogramView::count(const TensorState& state, int bins, s
     bins = static_cast<int>(whole.high - whole.low) + 1;
     range = {whole.low - 0.5, whole.high + 0.5};
   }
-  range = range.value_or(whole);
-  return {state.subject.histogram(bins, range, work),
-          partners ? state.partner.histogram(bins, range, work) : nullptr, own->finiteCount()};
+  const auto bulk = !range && dropsOutliers ? rangeWithoutOutliers(state, whole, work) : std::nullopt;
+  range = range.value_or(bulk.value_or(whole));
+  Counts counts{state.subject.histogram(bins, range, work),
+                partners ? state.partner.histogram(bins, range, work) : nullptr, own->finiteCount()};
+  if (bulk) counts.leftOut = counts.finite - valuesIn(*counts.histogram);
+  if (bulk && partners)
+    counts.leftOut += state.partner.statistics(work)->finiteCount() - valuesIn(*counts.ofPartner);
+  return counts;
 }
 
 void HistogramView::requestHistogram() {
   if (!state_.statistics) return;
-  counting_.start([state = state_, bins = bins_->value(),
-                   range = zoom_](const Work& work) { return count(state, bins, range, work); },
+  counting_.start([state = state_, bins = bins_->value(), range = zoom_, dropsOutliers = dropsOutliers_](
+                      const Work& work) { return count(state, bins, range, dropsOutliers, work); },
                   [this](Counts counts) {
                     counts_ = std::move(counts);
+                    reset_->setEnabled(zoom_ || counts_.leftOut > 0);
                     if (!counts_.histogram)
                       pane_->showMessage({tr("No finite values"), tr("Every value is NaN or infinite")});
                     draw();
@@ -168,14 +206,15 @@ void HistogramView::requestPercentiles() {
 
 void HistogramView::describeBin(int bin) {
   if (!counts_.histogram) return;
+  if (bin < 0 && counts_.leftOut > 0)
+    return readOut_->setFacts(
+        {{{}, qt(plural(counts_.leftOut, "outlier") + " not shown")}, {tr("Whole Range shows every value")}});
   if (bin < 0 && !zoom_) return readOut_->setHint(tr("Drag across the chart to zoom in"));
   const std::vector<double>& edges = counts_.histogram->edges;
   const Interval whole{edges.front(), edges.back()};
   const Interval range = bin < 0 ? whole : Interval{edges[bin], edges[bin + 1]};
   const auto edgeText = [&](double edge) { return numberWithin(edge, whole, 10.0 * edges.size()); };
-  const auto countIn = [&](const Histogram& side) {
-    return bin < 0 ? std::reduce(side.counts.begin(), side.counts.end()) : side.counts[bin];
-  };
+  const auto countIn = [&](const Histogram& side) { return bin < 0 ? valuesIn(side) : side.counts[bin]; };
   const int64_t inRange = countIn(*counts_.histogram);
   readOut_->setFacts(
       {{{},

@@ -25,6 +25,8 @@ public:
   /// For one of several on a page.
   void setCaption(const QString& caption, const QString& subject);
   QList<QWidget*> captionAndChart() const;
+  /// A few far values would squeeze the rest into a spike. They are then left out until the user asks.
+  void startWithoutOutliers() { startsWithoutOutliers_ = true; }
 
 signals:
   void colourRangeChosen(Interval range);
@@ -34,9 +36,12 @@ private:
     std::shared_ptr<const Histogram> histogram;
     std::shared_ptr<const Histogram> ofPartner;
     int64_t finite = 0;
+    /// The outliers of both sides that lie beyond the bins.
+    int64_t leftOut = 0;
   };
 
-  static Counts count(const TensorState& state, int bins, std::optional<Interval> range, const Work& work);
+  static Counts count(const TensorState& state, int bins, std::optional<Interval> range, bool dropsOutliers,
+                      const Work& work);
   void draw();
   void zoomTo(std::optional<Interval> range);
   void requestHistogram();
@@ -58,6 +63,8 @@ private:
   std::optional<Interval> zoom_;
   /// The subject that the zoom belongs to.
   std::string zoomedKey_;
+  bool startsWithoutOutliers_ = false;
+  bool dropsOutliers_ = false;
   Counts counts_;
   JobSlot counting_;
   JobSlot ranking_;
