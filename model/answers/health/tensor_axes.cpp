@@ -17,7 +17,8 @@ int64_t TensorAxes::groupsAlong(size_t axis) const {
 }
 
 std::optional<std::string> TensorAxes::tokenAt(int64_t row) const {
-  return tokenizer && row < tokenizer->size ? std::optional(tokenizer->at(row).text) : std::nullopt;
+  if (!tokenizer || row >= tokenizer->size) return std::nullopt;
+  return tokenizer->spelling(tokenizer->at(row));
 }
 
 bool hasTokenRows(const TensorInfo& tensor, const Tokenizer& tokenizer) {

@@ -16,7 +16,7 @@ struct TensorAxes {
   /// How many heads, or other equal parts, lie along it.
   int64_t groupsAlong(size_t axis) const;
   bool hasTokensAlong(std::optional<size_t> axis) const { return tokenizer && axis == 0; }
-  /// As it is stored. Nothing for a row that only pads.
+  /// As it is spelled in a text. Nothing for a row that only pads.
   std::optional<std::string> tokenAt(int64_t row) const;
 };
 

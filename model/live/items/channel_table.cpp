@@ -94,7 +94,8 @@ TableModel::Cell ChannelTable::cellAt(int64_t channel, Column column) const {
   if (column == kIndex) return {QString::number(channel), {}, roles::Emphasis::Faint};
   if (column == kNotFinite) return {QString::number((*channels)[channel].notFinite)};
   if (column == kToken) {
-    const std::string token = tokenizer && channel < tokenizer->size ? tokenizer->at(channel).text : "";
+    if (!tokenizer || channel >= tokenizer->size) return {};
+    const std::string token = tokenizer->spelling(tokenizer->at(channel));
     return {.text = withBlanksVisible(token), .whole = [token] { return qt(printable(token)); }};
   }
   const double number = numberAt(channel, column);

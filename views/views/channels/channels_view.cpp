@@ -38,13 +38,14 @@ QList<TextLine::Fact> summaryOfChannels(const ChannelTable& table, bool ofDiffer
                        : plural(count, noun))}};
   if (table.damaged > 0) facts.append({{}, qt(groupDigits(table.damaged) + " with NaN or Inf"), true});
   if (table.atMean > 0 && !ofDifference)
-    facts.append({{}, qt(groupDigits(table.atMean) + " at the mean of all")});
+    facts.append({{}, qt(groupDigits(table.atMean) + fmt::format(" close to the average {}", noun))});
   if (table.nonZero < count && !ofDifference)
     facts.append({{}, qt(groupDigits(count - table.nonZero) + " all zero")});
   if (table.medianRms > 0) {
-    facts.append({{QObject::tr("median RMS"), qt(rounded(table.medianRms, 3))},
-                  {QObject::tr("above %1 × that").arg(ChannelTable::kOutlierFactor),
-                   qt(groupDigits(table.outliers))}});
+    facts.append({QObject::tr("median RMS"), qt(rounded(table.medianRms, 3))});
+    const QString outliers = table.outliers > 0 ? qt(groupDigits(table.outliers)) : QObject::tr("none");
+    facts.append(
+        {{}, QObject::tr("%1 over %2 times the median").arg(outliers).arg(ChannelTable::kOutlierFactor)});
   }
   return facts;
 }

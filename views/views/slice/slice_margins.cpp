@@ -1,13 +1,13 @@
 #include "views/views/slice/slice_margins.h"
 
 #include <QPainter>
+#include <algorithm>
 #include <cmath>
 
 #include "model/live/items/qt_text.h"
 #include "views/parts/plot/axes.h"
 #include "views/parts/plot/profile.h"
 #include "views/parts/theme/theme.h"
-#include "views/parts/widgets/text_line.h"
 
 namespace loupe {
 
@@ -29,17 +29,21 @@ QString paintStrip(const SlicePainter& paint, const SliceAxis& axis, Interval vi
   return qt(rounded(std::max(profile.range().high, -profile.range().low), 2));
 }
 
+/// Of "dim 0 (576), outputs: 9 heads × 64", the meaning is what a short side keeps, and then its first word.
+QString titleWithin(double length, const QString& title, const QFontMetrics& metrics) {
+  const QString meaning = title.section(", ", title.contains(", ") ? 1 : 0);
+  for (const QString& form : {title, meaning, meaning.section(':', 0, 0), title.section(" (", 0, 0)})
+    if (metrics.horizontalAdvance(form) <= length) return form;
+  return {};
+}
+
 void paintTitle(QPainter& painter, QPointF centre, double length, double angle, const QString& title) {
   const QFontMetrics metrics = painter.fontMetrics();
-  // The meaning, at the end, is what a short side keeps.
-  const QString shown =
-      metrics.horizontalAdvance(title) > length ? title.section(", ", title.contains(", ") ? 1 : 0) : title;
   painter.save();
   painter.translate(centre);
   painter.rotate(angle);
   painter.drawText(QRectF(-length / 2, -metrics.height() / 2.0, length, metrics.height()),
-                   Qt::AlignCenter | Qt::TextSingleLine,
-                   elidedBeforeNumber(shown, metrics, static_cast<int>(length)));
+                   Qt::AlignCenter | Qt::TextSingleLine, titleWithin(length, title, metrics));
   painter.restore();
 }
 
@@ -84,16 +88,18 @@ void SliceMargins::paint(const SlicePainter& paint, Interval lineRange) const {
   const int most = static_cast<int>(area.height() / 40);
   const Ticks left = rows.cells == 1 ? scaleTicks(lineRange, most) : indexTicks({last.y(), first.y()}, most);
   if (rows.cells == 1) paintGrid(painter, area, bottom, left, paint.palette);
+  // A title may reach past the picture only where there is a margin, which the inner ones of three lack.
+  const QMargins around = room(metrics);
   if (columns.isNumbered) {
     paintBottomAxis(painter, above, bottom, paint.palette);
-    paintTitle(painter, {area.center().x(), above.bottom() + 1.5 * line + 6}, area.width() + 2 * line, 0,
-               columns.title);
+    paintTitle(painter, {area.center().x(), above.bottom() + 1.5 * line + 6},
+               area.width() + 2 * std::min(around.left(), around.right()), 0, columns.title);
   }
   if (!rows.isNumbered) return;
   paintLeftAxis(painter, area, left, paint.palette);
   if (rows.cells > 1)
-    paintTitle(painter, {area.left() - room(metrics).left() + line / 2.0 + 4, area.center().y()},
-               area.height() + 2 * line, -90, rows.title);
+    paintTitle(painter, {area.left() - around.left() + line / 2.0 + 4, area.center().y()},
+               area.height() + 2 * std::min(around.top(), around.bottom()), -90, rows.title);
 }
 
 }  // namespace loupe
