@@ -44,10 +44,13 @@ void WindowDriver::select(const QString& name) {
 }
 
 void WindowDriver::openTab(const QString& title) {
-  auto& tabs = find<QTabBar>();
-  for (int tab = 0; tab < tabs.count(); ++tab)
-    if (tabs.tabText(tab).startsWith(title))
-      QTest::mouseClick(&tabs, Qt::LeftButton, {}, tabs.tabRect(tab).center());
+  // A comparison has a bar for the whole models, and one for the selected pair.
+  for (QTabBar* tabs : window_.workspace().findChildren<QTabBar*>()) {
+    if (!tabs->isVisible() || tabs->parent() == &window_.workspace()) continue;
+    for (int tab = 0; tab < tabs->count(); ++tab)
+      if (tabs->tabText(tab).startsWith(title))
+        QTest::mouseClick(tabs, Qt::LeftButton, {}, tabs->tabRect(tab).center());
+  }
   settle();
 }
 

@@ -19,9 +19,9 @@ std::string outputsText(Standing standing) {
 }  // namespace
 
 AccountBar::AccountBar() {
-  const std::array toolTips{
-      tr("See how each layer differs"), tr("See what differs, and what was not checked"),
-      tr("See what each model makes of a text or a chat"), tr("See where the answers of the two part")};
+  const std::array toolTips{tr("See which weights differ"), tr("See what differs, and what was not checked"),
+                            tr("See what each model makes of a text or a chat"),
+                            tr("See in which layer the two models begin to differ when they run")};
   auto* row = new QHBoxLayout(this);
   row->setContentsMargins(0, 2, 0, 0);
   row->setSpacing(theme::kSpacing);
@@ -39,16 +39,21 @@ AccountBar::AccountBar() {
   setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
   paintIcons();
   setFixedHeight(buttons_.front()->sizeHint().height() + row->contentsMargins().top());
-  display(nullptr);
+  display(nullptr, Tone::Neutral);
 }
 
 void AccountBar::addRunButton(QToolButton* button) {
   qobject_cast<QHBoxLayout*>(layout())->insertWidget(static_cast<int>(buttons_.size()), button);
 }
 
-void AccountBar::display(const Verdict* verdict) {
+void AccountBar::addButtonAtEnd(QToolButton* button) {
+  layout()->addWidget(button);
+}
+
+void AccountBar::display(const Verdict* verdict, Tone toneOfVerdict) {
   const Account* account = verdict ? &verdict->account : nullptr;
-  isOfRelatives_ = verdict != nullptr && verdict->ground == Verdict::Ground::Relation;
+  const bool isDecided = toneOfVerdict == Tone::Related || toneOfVerdict == Tone::Faulty;
+  toneOfChanges_ = isDecided ? toneOfVerdict : Tone::Doubtful;
   for (size_t number = 0; number < buttons_.size(); ++number) {
     const AccountTally tally = account ? account->tallies[number] : AccountTally();
     const AccountPart part = kAccountParts[number];
@@ -67,11 +72,10 @@ void AccountBar::changeEvent(QEvent* event) {
 
 void AccountBar::paintIcons() {
   for (size_t number = 0; number < buttons_.size(); ++number) {
-    QIcon icon = theme::soundIcon(palette());
-    if (standings_[number] == Standing::Changed)
-      icon = isOfRelatives_ ? theme::changeIcon(palette()) : theme::severityIcon(Severity::Error, palette());
-    if (standings_[number] == Standing::Unchecked) icon = theme::severityIcon(Severity::Note, palette());
-    buttons_[number]->setIcon(icon);
+    Tone tone = Tone::Sound;
+    if (standings_[number] == Standing::Changed) tone = toneOfChanges_;
+    if (standings_[number] == Standing::Unchecked) tone = Tone::Neutral;
+    buttons_[number]->setIcon(iconOf(tone, palette()));
   }
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "model/answers/compare/judge/verdict.h"
+#include "views/parts/pages/banner.h"
 
 class QToolButton;
 
@@ -17,9 +18,10 @@ public:
   AccountBar();
 
   /// Null while there is no verdict. The row then keeps its height, so that the page does not jump.
-  void display(const Verdict* verdict);
+  void display(const Verdict* verdict, Tone toneOfVerdict);
   /// It stands where the outputs will.
   void addRunButton(QToolButton* button);
+  void addButtonAtEnd(QToolButton* button);
 
 signals:
   void partChosen(loupe::AccountPart part);
@@ -32,8 +34,8 @@ private:
 
   std::array<QToolButton*, kAccountParts.size()> buttons_{};
   std::array<Standing, kAccountParts.size()> standings_{};
-  /// Their changes are no faults.
-  bool isOfRelatives_ = false;
+  /// A change is only as grave as the verdict: between relatives it is no fault.
+  Tone toneOfChanges_ = Tone::Doubtful;
 };
 
 }  // namespace loupe

@@ -11,9 +11,10 @@
 #include "model/live/items/qt_text.h"
 #include "model/live/session/live_health.h"
 #include "model/meaning/families/map_file.h"
-#include "model/meaning/names/names.h"
 #include "views/pages/compare/account_bar.h"
+#include "views/pages/compare/comparison_tabs.h"
 #include "views/pages/compare/divergence_view.h"
+#include "views/pages/compare/evidence_places.h"
 #include "views/pages/compare/imatrix_choice.h"
 #include "views/pages/compare/layer_map.h"
 #include "views/pages/compare/layer_origins_chart.h"
@@ -24,28 +25,17 @@
 #include "views/pages/compare/outputs_view.h"
 #include "views/pages/compare/pair_page.h"
 #include "views/pages/compare/rules_editor.h"
+#include "views/pages/compare/verdict_banner.h"
 #include "views/parts/theme/theme.h"
 #include "views/parts/widgets/layouts.h"
 #include "views/views/prompt/prompt_view.h"
 
 namespace loupe {
-namespace {
-
-/// A heading that names just a change has room under it for what that change is.
-std::string reasonsFor(const Verdict& verdict, const Comparison& comparison) {
-  const std::vector<Change>& changes = comparison.sideFiles.changes;
-  const auto first = std::ranges::find_if(changes, &Change::isGrave);
-  const bool hasRoom = verdict.ground == Verdict::Ground::Settings && verdict.reasons.size() == 1;
-  if (hasRoom && first != changes.end()) return first->detail;
-  return verdict.reasons.size() == 1 && !verdict.statesCounts ? comparison.counts() : verdict.details();
-}
-
-}  // namespace
 
 ComparePage::ComparePage(Session& session, LiveComparison::Sources sources)
     : session_(session),
       live_(session, std::move(sources)),
-      account_(new AccountBar),
+      banner_(new VerdictBanner(live_)),
       example_(buttonFor(addAction(tr("Show Example"), this, &ComparePage::showExample))),
       fix_(buttonFor(addAction(tr("Fix…"), this, &ComparePage::offerFix))),
       saveLora_(buttonFor(addAction(tr("Save as a LoRA…"), this, &ComparePage::offerLora))),
@@ -53,40 +43,46 @@ ComparePage::ComparePage(Session& session, LiveComparison::Sources sources)
       resume_(buttonFor(addAction(tr("Resume"), &live_, &LiveComparison::resume))),
       projector_(buttonFor(addAction({}, this, &ComparePage::chooseProjector))),
       imatrix_(buttonFor(addAction({}, this, &ComparePage::chooseImatrix))) {
-  headline_->setObjectName("headline");
-  reasons_->setObjectName("reasons");
   names_->setObjectName("names");
   auto* rules = new RulesEditor(live_, session.jobs());
   prompts_ = new PromptView(session.jobs(), {"A", "B"});
   outputs_ = new OutputsView(live_, session.jobs(), [this] { return prompts_->input(); });
-  pair_ = new PairPage(
-      session, live_,
-      {makeOverview(*new Legend), new MetadataDiff(live_, session.jobs()), rules, prompts_, outputs_});
-  pair_->showView(live_.sources()[kA].tensor ? View::Slice : View::Overview);
+  metadata_ = new MetadataDiff(live_, session.jobs());
+  pair_ = new PairPage(session, live_);
+  using enum ComparisonTabs::Room;
+  tabs_ = new ComparisonTabs(makeControls(), table_, pair_,
+                             {{View::Overview, makeOverview(), BesidePairs},
+                              {View::Metadata, metadata_, Whole},
+                              {View::Rules, rules, BesidePairs},
+                              {View::Prompt, prompts_, Whole},
+                              {View::Outputs, outputs_, Whole}});
+  tabs_->open(live_.sources()[kA].tensor ? View::Slice : View::Overview);
 
+  fillBanner();
   QVBoxLayout* column = flushColumn(this);
-  column->addLayout(makeHeading());
-  column->addWidget(new Divider(table_, pair_, Qt::Horizontal, 0.34, "compare/tableShare"), 1);
-  setFocusProxy(table_);
-  setParts(table_->tree(), *pair_);
+  column->addWidget(banner_);
+  auto* choice = new ModelChoice(session_, live_);
+  choice->setContentsMargins(theme::kMargin, 2, theme::kMargin, 0);
+  column->addWidget(choice);
+  column->addWidget(tabs_, 1);
+  followTab();
 
+  connect(choice, &ModelChoice::lineupWanted, this, &ComparePage::lineupWanted);
   connect(table_, &PairTable::currentPairChanged, this, &ComparePage::showPair);
+  connect(table_, &PairTable::pairActivated, tabs_, &ComparisonTabs::openPair);
   connect(table_, &PairTable::pairingWanted, rules,
           [rules](const std::string& a, const std::string& b) { rules->addRule(ruleForNames(a, b)); });
   connect(&live_, &LiveComparison::paired, this, &ComparePage::noteSettings);
-  connect(pair_, &TabbedPage::viewChanged, this, &ComparePage::followPromptTab);
-  connect(pair_, &TabbedPage::viewChosen, this, [this] { hasChosenTab_ = true; });
-  connect(account_, &AccountBar::partChosen, this, &ComparePage::showEvidenceOf);
+  connect(tabs_, &TabbedPage::viewChanged, this, &ComparePage::followTab);
+  connect(tabs_, &TabbedPage::viewChosen, this, [this] { hasChosenTab_ = true; });
+  connect(&banner_->account(), &AccountBar::partChosen, this, &ComparePage::showEvidenceOf);
   connect(outputs_, &OutputsView::activationsWanted, this, &ComparePage::activationsWanted);
-  connect(outputs_, &OutputsView::weightsWanted, this, &ComparePage::showWeightsOf);
+  connect(outputs_, &OutputsView::weightsWanted, this, [this](int layer) {
+    if (const auto worst = worstPairOfLayer(live_.comparison(), layer)) openPair(*worst);
+  });
   connect(outputs_, &OutputsView::stateChanged, this, &ComparePage::refreshHeading);
   connect(prompts_, &PromptView::tokenActivated, this, &ComparePage::showRowOfToken);
-  connect(&live_, &LiveComparison::finished, this, [this] {
-    const auto& verdict = live_.verdict();
-    const bool isAboutSettings = verdict && verdict->ground == Verdict::Ground::Settings;
-    if (isAboutSettings && !hasChosenTab_ && pair_->currentView() == View::Overview)
-      showEvidenceOf(example() ? AccountPart::Prompt : AccountPart::Settings);
-  });
+  connect(&live_, &LiveComparison::finished, this, &ComparePage::showWhatTheVerdictNames);
   for (const auto signal : {&LiveComparison::paired, &LiveComparison::measured})
     connect(&live_, signal, this, &ComparePage::refreshHeading);
   for (const auto signal : {&Session::becameStale, &Session::healthChanged})
@@ -98,13 +94,12 @@ ComparePage::ComparePage(Session& session, LiveComparison::Sources sources)
 ComparePage::~ComparePage() {
   // They use the comparison, which as a member would otherwise go first.
   table_->disconnect(this);
-  pair_->disconnect(this);
-  delete pair_;
-  delete table_;
+  tabs_->disconnect(this);
+  delete tabs_;
 }
 
-QWidget* ComparePage::makeOverview(Legend& legend) {
-  map_ = new LayerMap(live_, legend);
+QWidget* ComparePage::makeOverview() {
+  map_ = new LayerMap(live_, *new Legend);
   divergence_ = new DivergenceView(live_);
   auto* overview = new QWidget;
   QVBoxLayout* column = flushColumn(overview);
@@ -122,67 +117,57 @@ QWidget* ComparePage::makeOverview(Legend& legend) {
     connect(&live_, signal, this, showRelation);
   connect(tokens, &MovedTokensTable::tokenActivated, this,
           [this](int64_t token) { showRowOfToken(kB, static_cast<TokenId>(token)); });
-  const auto open = [this](int pair) {
-    table_->select(pair);
-    pair_->showView(View::Slice);
-  };
-  connect(map_, &LayerMap::itemClicked, this, open);
-  connect(divergence_, &DivergenceView::pairClicked, this, open);
+  connect(map_, &LayerMap::itemClicked, this, &ComparePage::openPair);
+  connect(divergence_, &DivergenceView::pairClicked, this, &ComparePage::openPair);
   connect(&live_, &LiveComparison::finished, this, [this] {
     const auto& divergence = live_.comparison().divergence;
-    if (divergence && divergence->jump && pair_->currentView() == View::Overview)
+    if (divergence && divergence->jump && tabs_->currentView() == View::Overview)
       table_->select(*divergence->jump);
   });
   return overview;
 }
 
-QLayout* ComparePage::makeHeading() {
+void ComparePage::fillBanner() {
+  // The repair stands beside the fault.
+  for (QToolButton* button : {example_, fix_}) banner_->addButton(button);
+  example_->defaultAction()->setToolTip(tr("See an input for which the two get different tokens"));
+  fix_->defaultAction()->setToolTip(tr("See how what was lost or changed can be put back from the source"));
+  saveLora_->defaultAction()->setToolTip(tr("Write B − A as an adapter that PEFT loads"));
+  run_->setObjectName("runBoth");
+  run_->defaultAction()->setToolTip(tr("Run both models on one text, and compare their answers"));
+  banner_->account().addRunButton(run_);
+  banner_->account().addButtonAtEnd(saveLora_);
+}
+
+QWidget* ComparePage::makeControls() {
   QAction* swap = addAction(tr("Swap Sides"), Qt::CTRL | Qt::Key_E, &live_, &LiveComparison::swapSides);
   auto* offer = new ExportOffer(table_, {tr("Table of Pairs"), "pairs"}, [this] { return exportedTable(); });
   QAction* save = addAction(tr("Export…"), this, [this, offer] { emit exportWanted(*offer); });
   save->setToolTip(tr("Save the table as CSV or JSON"));
-  QVBoxLayout* lines = headingColumn({headline_, reasons_});
-  // The repair stands beside the fault.
-  lines->removeWidget(headline_);
-  auto* answer = new QHBoxLayout;
-  answer->addWidget(headline_, 1);
-  answer->addWidget(example_);
-  answer->addWidget(fix_);
-  answer->addWidget(saveLora_);
-  saveLora_->defaultAction()->setToolTip(tr("Write B − A as an adapter that PEFT loads"));
-  lines->insertLayout(0, answer);
-  lines->setContentsMargins(theme::kMargin, 6, theme::kMargin, 2);
-  lines->setSpacing(1);
-  auto* heading = new QHBoxLayout;
-  heading->setSpacing(6);
-  heading->addWidget(names_, 1);
-  lines->addWidget(account_);
-  run_->setObjectName("runBoth");
-  run_->defaultAction()->setToolTip(tr("Run both models on one text, and compare their answers"));
-  account_->addRunButton(run_);
-  auto* choice = new ModelChoice(session_, live_);
-  connect(choice, &ModelChoice::lineupWanted, this, &ComparePage::lineupWanted);
-  lines->addWidget(choice);
-  lines->addLayout(heading);
+  auto* controls = new QWidget;
+  auto* row = new QHBoxLayout(controls);
+  row->setContentsMargins(theme::kMargin, 3, theme::kMargin, 2);
+  row->setSpacing(6);
+  row->addWidget(names_, 1);
 
   tolerance_->setObjectName("tolerance");
   tolerance_->setPlaceholderText(tr("none"));
   tolerance_->setFixedWidth(fontMetrics().horizontalAdvance("0.000000"));
   tolerance_->setValidator(
       new QRegularExpressionValidator(QRegularExpression(R"(((\d+\.?\d*|\.\d+)([eE]-?\d{1,2})?)?)"), this));
-  addCaptioned(heading, tr("Tolerance"), tolerance_,
+  addCaptioned(row, tr("Tolerance"), tolerance_,
                tr("Call a pair close if its error, the relative RMSE, is at most this, such as 1e-3"));
   connect(tolerance_, &QLineEdit::editingFinished, this, &ComparePage::applyTolerance);
 
   rawCodes_->setToolTip(tr("Compare the stored codes and scales of packed weights, in place of the weights"));
-  heading->addWidget(rawCodes_);
+  row->addWidget(rawCodes_);
   rawCodes_->hide();
   connect(rawCodes_, &QCheckBox::toggled, &live_, &LiveComparison::setRawCodes);
   connect(&live_, &LiveComparison::paired, this,
           [this] { rawCodes_->setHidden(!live_.hasPackedWeights() && !rawCodes_->isChecked()); });
   for (QToolButton* button : {resume_, projector_, imatrix_, buttonFor(swap), buttonFor(save)})
-    heading->addWidget(button);
-  return lines;
+    row->addWidget(button);
+  return controls;
 }
 
 void ComparePage::applyTolerance() {
@@ -197,26 +182,42 @@ void ComparePage::setSides(const Location& location) {
   live_.setOrdersByTime(location.ordersByTime);
 }
 
+void ComparePage::followTab() {
+  QWidget& list = tabs_->showsTable() ? table_->tree() : tabs_->bar();
+  setFocusProxy(&list);
+  setParts(list, tabs_->contents());
+  followPromptTab();
+  showPair();
+}
+
+void ComparePage::revealList() {
+  if (!tabs_->showsTable()) tabs_->open(View::Overview);
+}
+
 void ComparePage::showPair() {
   map_->setCurrentPair(table_->currentPair());
   divergence_->setCurrentPair(table_->currentPair());
-  pair_->display(table_->currentPair());
+  // Its values are read only while it is in front.
+  pair_->display(tabs_->showsPair() ? table_->currentPair() : std::nullopt);
+}
+
+void ComparePage::openPair(int pair) {
+  table_->select(pair);
+  tabs_->open(View::Slice);
 }
 
 void ComparePage::noteSettings() {
   const Comparison& comparison = live_.comparison();
-  pair_->setDifferingKeys(comparison.checkpoints[kA] ? comparison.differingKeys().size() : 0);
+  tabs_->setDifferingKeys(comparison.checkpoints[kA] ? comparison.differingKeys().size() : 0);
   settingsFacts_.clear();
   for (const Finding& finding : comparison.sideFiles.findings())
     if (finding.code == codes::kBadSideFile)
       settingsFacts_.append({{}, asSentence(qt(finding.message)), true});
 
   // The tab stays put while the pairs are made again.
-  if (isReady()) pair_->offerPrompts(comparison.sideFiles.hasTokenizer && !live_.sources()[kA].tensor);
+  if (isReady()) tabs_->offerPrompts(comparison.sideFiles.hasTokenizer && !live_.sources()[kA].tensor);
   followPromptTab();
-  example_->setVisible(example() != nullptr);
-  example_->defaultAction()->setToolTip(tr("See an input for which the two get other tokens"));
-  fix_->defaultAction()->setToolTip(tr("See how what was lost or changed can be put back from the source"));
+  example_->setVisible(exampleInput(comparison) != nullptr);
   const bool mayHaveOne =
       comparison.lacksAPart && !isProjector(*comparison.checkpoints[comparison.converted()]);
   projector_->defaultAction()->setText(live_.projector() ? tr("Remove Projector") : tr("Add Projector…"));
@@ -239,36 +240,44 @@ void ComparePage::offerLora() {
     (new LoraDialog(live_.comparison(), session_.jobs(), this))->open();
 }
 
-const PromptInput* ComparePage::example() const {
-  for (const Change& change : live_.comparison().sideFiles.changes)
-    if (const auto& input = change.example; input && change.isGrave()) return &*input;
-  return nullptr;
-}
-
 void ComparePage::showExample() {
-  const PromptInput* input = example();
+  const PromptInput* input = exampleInput(live_.comparison());
   if (!input) return;
   hasChosenTab_ = true;
   prompts_->setInput(*input);
-  pair_->showView(View::Prompt);
+  tabs_->open(View::Prompt);
+}
+
+void ComparePage::showWhatTheVerdictNames() {
+  const auto& verdict = live_.verdict();
+  if (!verdict || hasChosenTab_ || table_->hasChosenPair() || live_.sources()[kA].tensor) return;
+  if (verdict->ground == Verdict::Ground::Settings)
+    return showEvidenceOf(exampleInput(live_.comparison()) ? AccountPart::Prompt : AccountPart::Settings);
+  if (verdict->ground != Verdict::Ground::FaultyPairs) return;
+  if (verdict->faults.size() == 1) return showEvidenceOf(AccountPart::Weights);
+  // Several faults form a pattern, which only the map shows.
+  if (const auto suspect = suspectPair(live_.comparison(), *verdict)) table_->select(*suspect);
 }
 
 void ComparePage::showEvidenceOf(AccountPart part) {
   hasChosenTab_ = true;
-  if (part == AccountPart::Settings) return pair_->showView(View::Metadata);
-  if (part == AccountPart::Outputs) return pair_->showView(View::Outputs);
-  if (part == AccountPart::Prompt) return example() ? showExample() : pair_->showView(View::Prompt);
-  const std::vector<Pair>& pairs = live_.comparison().pairs;
-  const auto suspect =
-      std::ranges::find_if(pairs, [](const Pair& pair) { return pair.standsOut() || pair.mistake(); });
-  if (suspect == pairs.end()) return pair_->showView(View::Overview);
-  table_->select(static_cast<int>(suspect - pairs.begin()));
-  pair_->showView(View::Slice);
+  const Comparison& comparison = live_.comparison();
+  if (part == AccountPart::Outputs) return tabs_->open(View::Outputs);
+  if (part == AccountPart::Prompt)
+    return exampleInput(comparison) ? showExample() : tabs_->open(View::Prompt);
+  if (part == AccountPart::Settings) {
+    metadata_->selectKeyOfVerdict();
+    return tabs_->open(View::Metadata);
+  }
+  const auto& verdict = live_.verdict();
+  const std::optional<int> suspect = verdict ? suspectPair(comparison, *verdict) : std::nullopt;
+  if (suspect) return openPair(*suspect);
+  tabs_->open(View::Overview);
 }
 
 void ComparePage::followPromptTab() {
   const ModelPair& models = live_.comparison().models;
-  const bool isInFront = pair_->currentView() == View::Prompt && models[kA] && models[kB];
+  const bool isInFront = tabs_->currentView() == View::Prompt && models[kA] && models[kB];
   prompts_->setModels(isInFront ? std::vector{models[kA], models[kB]} : std::vector<ModelPtr>());
 }
 
@@ -289,20 +298,6 @@ void ComparePage::runBoth() {
   outputs_->run();
 }
 
-void ComparePage::showWeightsOf(int layer) {
-  const std::vector<Pair>& pairs = live_.comparison().pairs;
-  const auto rankOf = [&](const Pair& pair) {
-    const bool isInLayer = splitAtLayer(pair.mainSide().tensor->name).layer == layer;
-    const double excess = pair.usualError > 0 ? pair.error() / pair.usualError.value_or(1) : pair.error();
-    return std::tuple(isInLayer, pair.suspicion || pair.mistake(), pair.differs() && !pair.usualError,
-                      excess);
-  };
-  const auto worst = std::ranges::max_element(pairs, {}, rankOf);
-  if (worst == pairs.end()) return;
-  table_->select(static_cast<int>(worst - pairs.begin()));
-  pair_->showView(View::Slice);
-}
-
 void ComparePage::chooseProjector() {
   if (live_.projector()) return live_.setProjector(std::nullopt);
   const Comparison& comparison = live_.comparison();
@@ -321,35 +316,23 @@ void ComparePage::chooseImatrix() {
     live_.setImatrix(path);
 }
 
-void ComparePage::refreshVerdict() {
+void ComparePage::offerActions() {
   const Comparison& comparison = live_.comparison();
-  const auto& verdict = live_.verdict();
-  const bool isOfModels = !live_.sources()[kA].tensor;
   const auto& failure = live_.failure();
-  if (failure && !failure->cancelled)
-    headline_->setFacts({{{}, asSentence(failure->message), documents().size() == 2}});
-  else if (verdict && isOfModels)
-    headline_->setFacts({{{}, qt(verdict->title()), verdict->kind == Verdict::Kind::Faulty}});
-  else
-    headline_->setText(comparison.checkpoints[kA] ? qt(comparison.counts()) : tr("Not paired yet"));
-  // The line stays, so that the page does not jump when the verdict comes.
-  reasons_->setText(verdict && isOfModels ? qt(reasonsFor(*verdict, comparison)) : QString());
-  reasons_->setVisible(isOfModels);
-  account_->display(verdict ? &*verdict : nullptr);
   // A relative's settings are its own, and not for mending from A.
   fix_->setVisible(!comparison.sideFiles.fixes().empty() && !comparison.isRelationKnown());
   saveLora_->setVisible(comparison.isRelationKnown() && obstacleToLora(comparison).empty());
-  account_->setVisible(isOfModels && !comparison.isOfDumps);
   run_->setVisible(comparison.sideFiles.hasTokenizer && !live_.runs() && !outputs_->isRunning());
   resume_->setVisible(failure && failure->cancelled);
 }
 
 void ComparePage::refreshHeading() {
-  refreshVerdict();
+  banner_->refresh();
+  offerActions();
   const Comparison& comparison = live_.comparison();
-
-  pair_->setOutputsHeading(outputs_->title(), outputs_->measures());
-  if (const auto pair = table_->currentPair()) pair_->describe(comparison.pairs[*pair]);
+  prompts_->setExpectsDifferences(comparison.isRelationKnown());
+  if (const auto pair = table_->currentPair(); pair && tabs_->showsPair())
+    pair_->describe(comparison.pairs[*pair]);
 
   QList<TextLine::Fact> facts;
   QStringList titles;
@@ -374,7 +357,7 @@ void ComparePage::refreshHeading() {
   const auto& verdict = live_.verdict();
   const bool isOfModels = !live_.sources()[kA].tensor;
   const QString counts = verdict && isOfModels && !verdict->statesCounts ? qt(comparison.counts()) : "";
-  if (!counts.isEmpty() && counts != reasons_->text()) facts.append({counts});
+  if (!counts.isEmpty() && counts != banner_->reasons().text()) facts.append({counts});
   if (adapters == 1)
     facts.append({{}, tr("To see whether an adapter fits, use its Adapter tab under Files")});
   facts.append(settingsFacts_);
@@ -407,26 +390,22 @@ void ComparePage::goTo(const Location& location) {
   if (const auto& failure = live_.failure(); failure && location.against)
     throw Error(failure->message.toStdString());
   if (tensor) {
-    const std::vector<Pair>& pairs = live_.comparison().pairs;
-    const auto isNamed = [&](const PairSide& side) {
-      return side.tensor != nullptr && (side.tensor->name == *tensor || side.label() == *tensor);
-    };
-    const auto found = std::ranges::find_if(
-        pairs, [&](const Pair& pair) { return std::ranges::any_of(pair.sides(), isNamed); });
-    if (found == pairs.end()) throw Error("there is no tensor '{}' on either side", printable(*tensor));
-    table_->select(static_cast<int>(found - pairs.begin()));
+    const std::optional<int> pair = pairNamed(live_.comparison(), *tensor);
+    if (!pair) throw Error("there is no tensor '{}' on either side", printable(*tensor));
+    table_->select(*pair);
   }
   hasChosenTab_ = hasChosenTab_ || view || tensor;
-  if (view) pair_->showView(*view);
-  if (!view && tensor && pair_->currentView() > View::Timing) pair_->showView(View::Slice);
-  pair_->locate(location);
+  if (view) tabs_->open(*view);
+  if (!view && tensor && !tabs_->showsPair()) tabs_->open(View::Slice);
+  if (location.plane || location.index) tabs_->openPair();
+  if (tabs_->showsPair()) pair_->locate(location);
   if (location.runsModels) runBoth();
 }
 
 std::optional<Location> ComparePage::location() const {
   const auto& sources = live_.sources();
   if (std::ranges::any_of(sources, &Location::rawCodes) || documents().size() < 2) return std::nullopt;
-  Location location = pair_->location();
+  Location location = tabs_->showsPair() ? pair_->location() : Location{.view = tabs_->currentView()};
   if (const auto pair = table_->currentPair())
     location.tensor = live_.comparison().pairs[*pair].mainSide().label();
   if (const auto &a = sources[kA].tensor, &b = sources[kB].tensor; a && b) {
@@ -441,12 +420,12 @@ std::optional<Location> ComparePage::location() const {
 }
 
 void ComparePage::showTab(size_t position) {
-  pair_->showTab(position);
-  table_->setFocus();
+  tabs_->openAt(position);
+  list().setFocus();
 }
 
 QStringList ComparePage::tabTitles() const {
-  return pair_->tabTitles();
+  return tabs_->titlesOfAllViews();
 }
 
 void ComparePage::redisplay() {

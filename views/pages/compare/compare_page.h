@@ -13,15 +13,16 @@ class QToolButton;
 
 namespace loupe {
 
-class AccountBar;
+class ComparisonTabs;
 class DivergenceView;
 class LayerMap;
-class Legend;
+class MetadataDiff;
 class OutputsView;
 class PairPage;
 class PromptView;
+class VerdictBanner;
 
-/// Two checkpoints side by side: the verdict, and under it the pairs beside their views.
+/// Two checkpoints side by side: the verdict, and under it the tabs with its evidence.
 class ComparePage : public WorkPage {
   Q_OBJECT
 
@@ -52,38 +53,38 @@ signals:
 
 protected:
   void redisplay() override;
+  void revealList() override;
 
 private:
-  QLayout* makeHeading();
+  void fillBanner();
+  QWidget* makeControls();
   ExportFormats exportedTable() const;
-  QWidget* makeOverview(Legend& legend);
+  QWidget* makeOverview();
+  void followTab();
   void showPair();
+  void openPair(int pair);
   void noteSettings();
   void offerFix();
   void offerLora();
-  /// The input that shows the first grave change that has one. Null if none has.
-  const PromptInput* example() const;
   void showExample();
+  /// Unless the user has gone somewhere already.
+  void showWhatTheVerdictNames();
   void showEvidenceOf(AccountPart part);
   /// The prompts are worked out only while their tab is in front.
   void followPromptTab();
   void showRowOfToken(size_t side, TokenId token);
   void runBoth();
-  /// The weight of that layer whose error is furthest above the usual.
-  void showWeightsOf(int layer);
   void chooseProjector();
   void chooseImatrix();
   void applyTolerance();
-  void refreshVerdict();
+  void offerActions();
   void refreshHeading();
 
   Session& session_;
   LiveComparison live_;
-  TextLine* headline_ = new TextLine;
-  TextLine* reasons_ = new TextLine;
+  VerdictBanner* banner_;
   TextLine* names_ = new TextLine;
   QList<TextLine::Fact> settingsFacts_;
-  AccountBar* account_;
   QToolButton* example_;
   QToolButton* fix_;
   QToolButton* saveLora_;
@@ -96,9 +97,11 @@ private:
   PairTable* table_ = new PairTable(live_);
   LayerMap* map_ = nullptr;
   DivergenceView* divergence_ = nullptr;
+  MetadataDiff* metadata_ = nullptr;
   PromptView* prompts_ = nullptr;
   OutputsView* outputs_ = nullptr;
   PairPage* pair_ = nullptr;
+  ComparisonTabs* tabs_ = nullptr;
   /// Whether a tab has been chosen, by the user or for them.
   bool hasChosenTab_ = false;
 };

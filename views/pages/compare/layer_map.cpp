@@ -57,6 +57,7 @@ Swatch unmatchedSwatch(const QPalette& palette) {
 LayerMap::LayerMap(const LiveComparison& live, Legend& legend)
     : GridMap(tr("Errors by layer")), live_(live), legend_(legend) {
   connect(&live, &LiveComparison::paired, this, &LayerMap::arrange);
+  connect(&live, &LiveComparison::paired, this, &LayerMap::followImatrix);
   connect(&live, &LiveComparison::measured, this, &LayerMap::rescale);
 }
 
@@ -136,6 +137,16 @@ void LayerMap::arrange() {
   rescale();
 }
 
+void LayerMap::followImatrix() {
+  if (live_.imatrix() && !measureWithoutImatrix_) {
+    measureWithoutImatrix_ = measure_->currentIndex();
+    measure_->setCurrentIndex(kWeightedError);
+  } else if (!live_.imatrix() && measureWithoutImatrix_) {
+    if (measure_->currentIndex() == kWeightedError) measure_->setCurrentIndex(*measureWithoutImatrix_);
+    measureWithoutImatrix_.reset();
+  }
+}
+
 void LayerMap::rescale() {
   Interval range{INFINITY, 0};
   for (const LiveComparison* live : onScale_) {
@@ -157,10 +168,10 @@ void LayerMap::rescale() {
   explainIf(any([](const Pair& pair) { return pair.standsOut(); }),
             {Qt::NoBrush, theme::severityColour(Severity::Error, palette())}, tr("stands out"));
   explainIf(any(differsInNan), {QColor(ColourScale::kNan)}, tr("NaN or Inf on one side"));
-  explainIf(any(isOfLoneLayer), loneLayerSwatch(palette()), tr("its layer is on one side only"));
-  explainIf(any(isUnmatched), unmatchedSwatch(palette()), tr("unpaired, unreadable or other shape"));
+  explainIf(any(isOfLoneLayer), loneLayerSwatch(palette()), tr("in a layer that only one side has"));
+  explainIf(any(isUnmatched), unmatchedSwatch(palette()), tr("unpaired, unreadable or of another shape"));
   explainIf(any([&](const Pair& pair) { return pair.status() == PairStatus::Changed && !measureOf(pair); }),
-            unmeasuredSwatch(palette()), tr("has no such measure"));
+            unmeasuredSwatch(palette()), tr("changed, but this measure does not apply"));
   explainIf(any([](const Pair& pair) { return !pair.differs(); }), {theme::rule(palette())},
             showsChange() ? tr("unchanged") : tr("identical, close or explained"));
   legend_.display(entries, range.high > 0 ? std::optional(ramp) : std::nullopt);

@@ -36,6 +36,8 @@ protected:
 
 private:
   void arrange();
+  /// Shows the weighted error once there is an importance matrix, and the earlier measure once it has gone.
+  void followImatrix();
   /// Between relatives it shows what has changed, unless it shares its scale with copies.
   bool showsChange() const;
   QString titleOfMeasure() const;
@@ -50,6 +52,8 @@ private:
   QComboBox* measure_ = new QComboBox;
   QComboBox* changeMeasure_ = new QComboBox;
   QCheckBox* logarithmic_ = new QCheckBox(tr("Log scale"));
+  /// Set while there is an importance matrix.
+  std::optional<int> measureWithoutImatrix_;
   ColourScale scale_;
   std::optional<int> current_;
 };

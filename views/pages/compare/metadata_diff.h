@@ -17,10 +17,15 @@ class MetadataDiff : public QSplitter {
 public:
   MetadataDiff(const LiveComparison& live, JobQueue& jobs);
 
+  /// Does nothing if the verdict names no key.
+  void selectKeyOfVerdict();
+
 private:
   void listKeys();
+  void listChanges();
   void listUnchecked();
-  void showKey(int row);
+  void showCurrentKey();
+  QColor tintOfLine(char sign) const;
 
   const LiveComparison& live_;
   std::vector<MetadataDifference> differences_;
@@ -28,6 +33,7 @@ private:
   std::vector<int> order_;
   ListTable* keys_;
   QCheckBox* describing_ = new QCheckBox;
+  QPlainTextEdit* changes_ = new QPlainTextEdit;
   QPlainTextEdit* lines_ = new QPlainTextEdit;
   JobSlot diffing_;
 };

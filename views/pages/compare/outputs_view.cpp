@@ -35,7 +35,8 @@ std::string errorText(const ModelRun& run, int layer) {
     return fmt::format("{} (limit {})", rounded(error, 2), rounded(usual[layer], 2));
   };
   const StepError& error = run.errors.layers[layer].whole;
-  return fmt::format("error {}; in what it adds {}", textOf(error.stream, run.agreement.usualErrors),
+  return fmt::format("error of its output {}; of what the layer itself adds {}",
+                     textOf(error.stream, run.agreement.usualErrors),
                      textOf(error.update, run.agreement.usualUpdateErrors));
 }
 
@@ -50,7 +51,11 @@ OutputsView::OutputsView(LiveComparison& live, JobQueue& jobs, std::function<Pro
       candidates_(new CandidateBars),
       pane_(new StatePane(makeResult())) {
   pane_->setObjectName("outputs");
+  title_->setObjectName("outputsTitle");
   QVBoxLayout* column = flushColumn(this);
+  QVBoxLayout* heading = headingColumn({title_, measures_});
+  heading->setContentsMargins(theme::kMargin, 4, theme::kMargin, 0);
+  column->addLayout(heading);
   QHBoxLayout* row = addControlRow(column);
   row->addWidget(controls_);
   row->addSpacing(theme::kMargin);
@@ -59,7 +64,7 @@ OutputsView::OutputsView(LiveComparison& live, JobQueue& jobs, std::function<Pro
 
   connect(controls_, &RunControls::ran, &live_, &LiveComparison::setProbe);
   connect(controls_, &RunControls::stateChanged, this, &OutputsView::refresh);
-  for (const auto signal : {&LiveComparison::paired, &LiveComparison::probed})
+  for (const auto signal : {&LiveComparison::paired, &LiveComparison::finished, &LiveComparison::probed})
     connect(&live_, signal, this, &OutputsView::refresh);
   refresh();
 }
@@ -129,8 +134,9 @@ std::optional<StatePane::Message> OutputsView::obstacle() const {
   if (controls_->obstacle()) return controls_->obstacle();
   const std::optional<Runs> runs = live_.runs();
   if (!runs)
-    return {{tr("Not run yet"),
-             tr("Run Both gives each model the same tokens, and finds the layer where they first part")}};
+    return {
+        {tr("Not run yet"),
+         tr("Run Both gives each model the same tokens, and finds the layer where they begin to differ")}};
   for (const size_t side : {runs->sideOfReference, 1 - runs->sideOfReference})
     if (const ModelRun& run = runs->of(side); !run.hasRun())
       return {{tr("%1 did not run").arg(side == kA ? "A" : "B"),
@@ -141,8 +147,8 @@ std::optional<StatePane::Message> OutputsView::obstacle() const {
 void OutputsView::refresh() {
   const std::optional<Runs> runs = live_.runs();
   if (const auto message = obstacle(); message || !runs) {
-    title_ = {{{}, tr("Do A and B give the same answers?")}};
-    measures_ = {{tr("llama.cpp runs a GGUF, and transformers a folder")}};
+    title_->setText(tr("Do A and B give the same answers?"));
+    measures_->setHint(tr("A GGUF runs in llama.cpp, and a model's folder in transformers"));
     details_->setFacts({});
     pane_->showMessage(message.value_or(StatePane::Message()));
   } else {
@@ -158,7 +164,10 @@ void OutputsView::refresh() {
 
 void OutputsView::showHeading(const Runs& runs) {
   const ModelRun& copy = runs.copy();
-  title_ = {{{}, qt(copy.title()), copy.agreement.kind == Agreement::Kind::Differs}};
+  // Relatives are meant to answer differently.
+  const bool isFault =
+      copy.agreement.kind == Agreement::Kind::Differs && !live_.comparison().isRelationKnown();
+  title_->setFacts({{{}, qt(copy.title()), isFault}});
   QList<TextLine::Fact> facts;
   for (const size_t side : {kA, kB})
     for (const Finding& finding : runs.of(side).findings)
@@ -166,15 +175,15 @@ void OutputsView::showHeading(const Runs& runs) {
   facts.append({tr("Mean KL"), qt(rounded(copy.meanKl.value_or(NAN), 2))});
   facts.append({tr("Same top token"), qt(copy.sameTopText())});
   if (!copy.agreement.caveat.empty()) facts.append({qt(copy.agreement.caveat)});
-  measures_ = facts;
+  measures_->setFacts(facts);
 }
 
 void OutputsView::showDetails(const Runs& runs) {
   const Probe& probe = *runs.probe;
   QList<TextLine::Fact> facts{{tr("Tokens"), qt(groupDigits(std::ssize(probe.ids)))}};
   if (probe.tokensLeftOut > 0)
-    facts.append(
-        {tr("of %1, for lack of context").arg(qt(groupDigits(std::ssize(probe.ids) + probe.tokensLeftOut)))});
+    facts.append({tr("of %1; the rest do not fit the context")
+                      .arg(qt(groupDigits(std::ssize(probe.ids) + probe.tokensLeftOut)))});
   const auto ofA = perplexityOf(runs.of(kA).predictions);
   const auto ofB = perplexityOf(runs.of(kB).predictions);
   if (ofA && ofB)

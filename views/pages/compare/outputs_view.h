@@ -19,9 +19,6 @@ public:
 
   void run() { controls_->run(); }
   bool isRunning() const { return controls_->isRunning(); }
-  /// The two lines that stand over it.
-  const QList<TextLine::Fact>& title() const { return title_; }
-  const QList<TextLine::Fact>& measures() const { return measures_; }
 
 signals:
   void stateChanged();
@@ -51,8 +48,8 @@ private:
   LiveComparison& live_;
   RunControls* controls_;
   TextLine* details_ = new TextLine;
-  QList<TextLine::Fact> title_;
-  QList<TextLine::Fact> measures_;
+  TextLine* title_ = new TextLine;
+  TextLine* measures_ = new TextLine;
   TextLine* layerText_ = new TextLine;
   CurveChart* errors_;
   CurveChart* largest_;

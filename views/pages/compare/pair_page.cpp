@@ -31,8 +31,12 @@ public:
       : sides_(new HistogramView(jobs)), difference_(new HistogramView(jobs)) {
     difference_->setCaption("B − A", "B − A");
     QVBoxLayout* column = flushColumn(this);
-    column->addWidget(sides_, 1);
-    column->addWidget(difference_, 1);
+    for (HistogramView* view : {sides_, difference_}) {
+      view->startWithoutOutliers();
+      // The least heights of two charts would make a small window grow.
+      view->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Ignored);
+      column->addWidget(view, 1);
+    }
     offerPicture(this, tr("Histograms"), {sides_->captionAndChart() + difference_->captionAndChart()});
   }
 
@@ -53,16 +57,6 @@ public:
 private:
   HistogramView* sides_;
   HistogramView* difference_;
-};
-
-/// A view of all pairs, which goes on by itself.
-class WholeComparison final : public TensorView {
-public:
-  explicit WholeComparison(QWidget* content) { flushColumn(this)->addWidget(content); }
-
-  bool needsValues() const override { return false; }
-  void display(const TensorState& /*state*/) override {}
-  void suspend() override {}
 };
 
 /// Each from its first position, as far as both reach. Nothing unless they have as many axes.
@@ -89,22 +83,15 @@ std::optional<std::pair<Side, int64_t>> extraRowsOf(const Pair& pair) {
 
 }  // namespace
 
-PairPage::PairPage(Session& session, const LiveComparison& live, const std::array<QWidget*, 5>& further)
-    : PairPage(session, live, further, new QWidget) {}
+PairPage::PairPage(Session& session, const LiveComparison& live) : PairPage(session, live, new QWidget) {}
 
-PairPage::PairPage(Session& session, const LiveComparison& live, const std::array<QWidget*, 5>& further,
-                   QWidget* heading)
+PairPage::PairPage(Session& session, const LiveComparison& live, QWidget* heading)
     : ValuePage(session.jobs(), heading,
                 {{View::Slice, new SliceView(session.jobs(), SliceView::Panes::PairAndDifference)},
                  {View::Histogram, new PairHistograms(session.jobs())},
                  {View::Values, new ValuesView(session.jobs())},
                  {View::Channels, new ChannelsView(session.jobs())},
-                 {View::Spectrum, new SpectrumView(session.jobs())},
-                 {View::Overview, new WholeComparison(further[0])},
-                 {View::Metadata, new WholeComparison(further[1])},
-                 {View::Rules, new WholeComparison(further[2])},
-                 {View::Prompt, new WholeComparison(further[3])},
-                 {View::Outputs, new WholeComparison(further[4])}}),
+                 {View::Spectrum, new SpectrumView(session.jobs())}}),
       session_(session),
       live_(live),
       extraRows_(buttonFor(addAction(tr("Extra Rows"), this, [this] {
@@ -114,7 +101,6 @@ PairPage::PairPage(Session& session, const LiveComparison& live, const std::arra
         index.front() = first;
         goTo(index);
       }))) {
-  renameView(View::Overview, tr("Layer Map"));
   name_->setObjectName("pairName");
   name_->setFont(theme::titleFont(font()));
   measures_->setObjectName("measures");
@@ -131,10 +117,6 @@ PairPage::PairPage(Session& session, const LiveComparison& live, const std::arra
   addLine(1, {measures_, tools()});
   findButton().setSearchesDifference();
   connect(this, &TabbedPage::viewChanged, this, &PairPage::offerSides);
-  connect(this, &TabbedPage::viewChanged, this, [this] {
-    if (number_) describe(live_.comparison().pairs[*number_]);
-  });
-  offerPrompts(false);
   display(std::nullopt);
 }
 
@@ -177,22 +159,12 @@ void PairPage::chooseSide(Side wanted) {
 void PairPage::offerSides() {
   const View view = currentView();
   const bool hasBoth = number_ && live_.comparison().pairs[*number_].hasBothSides();
-  const bool showsOne = view == View::Slice || view == View::Channels || view == View::Spectrum ||
-                        (areUnlike_ && view < View::Timing);
+  const bool showsOne = areUnlike_ || (view != View::Histogram && view != View::Values);
   for (const auto& [side, button] : sideButtons_) {
     button->setEnabled(hasBoth && showsOne);
     button->setChecked(side == side_);
   }
-  extraRows_->setVisible(extra_ && view < View::Timing);
-}
-
-void PairPage::offerPrompts(bool areOffered) {
-  offerView(View::Prompt, areOffered);
-  offerView(View::Outputs, areOffered);
-}
-
-void PairPage::setDifferingKeys(size_t count) {
-  tabs()->setTabText(tabOf(View::Metadata), count == 0 ? tr("Metadata") : tr("Metadata (%1)").arg(count));
+  extraRows_->setVisible(extra_.has_value());
 }
 
 void PairPage::display(std::optional<int> number) {
@@ -263,27 +235,15 @@ TensorAxes PairPage::axesOf(const Pair& pair) const {
   return axes;
 }
 
-void PairPage::setOutputsHeading(QList<TextLine::Fact> title, QList<TextLine::Fact> measures) {
-  outputsTitle_ = std::move(title);
-  outputsMeasures_ = std::move(measures);
-}
-
 void PairPage::describe(const Pair& pair) {
-  if (currentView() == View::Outputs) {
-    name_->setFacts(outputsTitle_);
-    return measures_->setFacts(outputsMeasures_);
-  }
-  if (currentView() == View::Prompt) {
-    name_->setText(tr("What A and B are given"));
-    return measures_->setHint(tr("Each side renders and tokenises the same input, as its own loader would"));
-  }
   name_->setText(qt(pair.mainSide().label()));
   QList<TextLine::Fact> facts{
       {{}, pair.isPending() ? tr("not yet measured") : qt(statusText(pair.status()))}};
   if (pair.difference() && pair.difference()->unequal > 0) {
     facts.append({live_.comparison().isRelationKnown() ? tr("change") : tr("error"),
                   qt(rounded(pair.errorFromA(), 4))});
-    if (const auto weighted = pair.weightedError()) facts.append({tr("weighted"), qt(rounded(*weighted, 4))});
+    if (const auto weighted = pair.weightedError())
+      facts.append({tr("weighted error"), qt(rounded(*weighted, 4))});
   }
   if (pair.status() == PairStatus::OtherShape)
     facts.append({qt(fmt::format("{} against {}; B − A is of their common part",
@@ -291,11 +251,12 @@ void PairPage::describe(const Pair& pair) {
   if (!alterationOf(pair).empty()) facts.append({{}, qt(alterationOf(pair))});
   if (!remarksOf(pair).empty()) facts.append({{}, qt(remarksOf(pair)), pair.standsOut()});
   if (pair.difference() && pair.difference()->unequal > 0)
-    facts.append({tr("unequal"), qt(plural(pair.difference()->unequal, "value"))});
-  if (pair.pairedBy == PairedBy::Values) facts.append({tr("inferred from the values")});
-  if (!transformTextsOf(pair).empty()) facts.append({tr("after"), qt(joined(transformTextsOf(pair), ", "))});
+    facts.append({tr("differs in"), qt(plural(pair.difference()->unequal, "value"))});
+  if (pair.pairedBy == PairedBy::Values) facts.append({tr("paired by its values")});
+  if (!transformTextsOf(pair).empty())
+    facts.append({tr("compared after"), qt(joined(transformTextsOf(pair), ", "))});
   if (pair.hasBothSides() && pair.side(kA).label() != pair.side(kB).label())
-    facts.append({tr("in B"), qt(pair.side(kB).label())});
+    facts.append({tr("named in B"), qt(pair.side(kB).label())});
   measures_->setFacts(facts);
 }
 

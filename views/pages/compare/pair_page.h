@@ -6,27 +6,19 @@
 
 namespace loupe {
 
-/// The right side of a comparison: the selected pair in the views of a single tensor, and then the views of
-/// all pairs.
+/// The selected pair of a comparison, in the views of a single tensor.
 class PairPage : public ValuePage {
   Q_OBJECT
 
 public:
-  /// The further views are the layer map, the metadata, the rules, the prompts and the outputs.
-  PairPage(Session& session, const LiveComparison& live, const std::array<QWidget*, 5>& further);
+  PairPage(Session& session, const LiveComparison& live);
 
   void display(std::optional<int> number);
   /// Brings the heading up to date with the measures.
   void describe(const Pair& pair);
-  /// What the heading says while the Outputs tab is in front.
-  void setOutputsHeading(QList<TextLine::Fact> title, QList<TextLine::Fact> measures);
-  void setDifferingKeys(size_t count);
-  /// The two tabs that need a tokenizer.
-  void offerPrompts(bool areOffered);
 
 private:
-  PairPage(Session& session, const LiveComparison& live, const std::array<QWidget*, 5>& further,
-           QWidget* heading);
+  PairPage(Session& session, const LiveComparison& live, QWidget* heading);
 
   QWidget* makeSideButtons();
 
@@ -39,8 +31,6 @@ private:
   const LiveComparison& live_;
   TextLine* name_ = new TextLine;
   TextLine* measures_ = new TextLine;
-  QList<TextLine::Fact> outputsTitle_;
-  QList<TextLine::Fact> outputsMeasures_;
   /// In no QButtonGroup, since the Tab key would then reach just one of them.
   std::map<Side, QToolButton*> sideButtons_;
   QToolButton* extraRows_;

@@ -71,12 +71,13 @@ PairTable::PairTable(const LiveComparison& live)
   connect(history_, &History::wanted, this, [this](const Location& location) {
     if (const auto pair = pairLabelled(location.tensor.value_or(""))) select(*pair);
   });
+  connect(tree_, &QTreeView::activated, this, [this](const QModelIndex& index) {
+    if (model_->pairAt(index)) emit pairActivated();
+  });
   connect(columns_, &Columns::refitWanted, this, &PairTable::fitColumns);
   connect(filter_, &FilterBox::dismissed, tree_, qOverload<>(&QWidget::setFocus));
   connect(filter_, &FilterBox::firstMatchWanted, this, [this] {
-    const QModelIndex first = model_->index(0, 0);
-    if (!filter_->text().isEmpty())
-      tree_->setCurrentIndex(model_->pairAt(first) ? first : model_->index(0, 0, first));
+    if (!filter_->text().isEmpty()) tree_->setCurrentIndex(model_->indexOfFirstPair());
     tree_->setFocus();
   });
   connect(&live, &LiveComparison::aboutToPair, this, [this] {
@@ -86,8 +87,12 @@ PairTable::PairTable(const LiveComparison& live)
   connect(&live, &LiveComparison::paired, this, &PairTable::findCurrentAgain);
   connect(model_, &PairsModel::modelReset, this, &PairTable::restoreRows);
 
-  // Sorted by a measure, the rows have no layers to shorten their names.
-  connect(tree_->header(), &QHeaderView::sortIndicatorChanged, this, &PairTable::measureColumns);
+  connect(tree_->header(), &QHeaderView::sortIndicatorChanged, this, [this] {
+    // Sorted by a measure, the rows have no layers to shorten their names.
+    measureColumns();
+    keepsCurrentInView_ = false;
+    tree_->scrollToTop();
+  });
   connect(&live, &LiveComparison::finished, this, &PairTable::measureColumns);
   connect(tree_->selectionModel(), &QItemSelectionModel::currentRowChanged, this, &PairTable::follow);
   connect(tree_->selectionModel(), &QItemSelectionModel::selectionChanged, this,
@@ -134,11 +139,13 @@ std::vector<int> PairTable::selectedPairs() const {
 
 void PairTable::select(int pair) {
   isChosen_ = true;
+  keepsCurrentInView_ = true;
   if (!model_->indexOfPair(pair).isValid()) {
     filter_->clear();
     differencesOnly_->setChecked(false);
   }
   tree_->setCurrentIndex(model_->indexOfPair(pair));
+  tree_->scrollTo(tree_->currentIndex(), QAbstractItemView::PositionAtCenter);
 }
 
 QWidget& PairTable::tree() const {
@@ -150,6 +157,7 @@ void PairTable::follow(const QModelIndex& index) {
   if (!pair || pair == current_) return;
   current_ = pair;
   isChosen_ = true;
+  keepsCurrentInView_ = true;
   currentLabel_ = live_.comparison().pairs[*pair].mainSide().label();
   history_->visit({.tensor = currentLabel_});
   emit currentPairChanged();
@@ -158,8 +166,10 @@ void PairTable::follow(const QModelIndex& index) {
 void PairTable::findCurrentAgain() {
   if (live_.comparison().pairs.empty()) return emit currentPairChanged();
   const std::optional<int> labelled = pairLabelled(currentLabel_);
-  tree_->setCurrentIndex(model_->indexOfPair(labelled.value_or(0)));
-  isChosen_ = labelled.has_value();
+  const bool wasChosen = isChosen_ && labelled.has_value();
+  tree_->setCurrentIndex(labelled ? model_->indexOfPair(*labelled) : model_->indexOfFirstPair());
+  isChosen_ = wasChosen;
+  keepsCurrentInView_ = wasChosen;
   measureColumns();
 }
 
@@ -219,7 +229,7 @@ void PairTable::resizeEvent(QResizeEvent* /*event*/) {
 void PairTable::restoreRows() {
   if (live_.comparison().pairs.size() <= kMostExpandedPairs) tree_->expandAll();
   if (current_) tree_->setCurrentIndex(model_->indexOfPair(*current_));
-  if (!isChosen_) tree_->scrollToTop();
+  if (!keepsCurrentInView_) tree_->scrollToTop();
 }
 
 void PairTable::pairSelected() {

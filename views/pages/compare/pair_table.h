@@ -24,10 +24,14 @@ public:
 
   std::optional<int> currentPair() const { return current_; }
   void select(int pair);
+  /// Otherwise the current pair is just the first.
+  bool hasChosenPair() const { return isChosen_; }
   QWidget& tree() const;
 
 signals:
   void currentPairChanged();
+  /// By Enter or a double-click.
+  void pairActivated();
   /// The user wants these two tensors, of A and of B, paired.
   void pairingWanted(const std::string& a, const std::string& b);
 
@@ -57,8 +61,9 @@ private:
   bool hasNotes_ = false;
   std::optional<int> current_;
   std::string currentLabel_;
-  /// Only a row that the user went to is kept in view.
   bool isChosen_ = false;
+  /// Only a row that the user has gone to since the last sorting is kept in view.
+  bool keepsCurrentInView_ = false;
 };
 
 }  // namespace loupe

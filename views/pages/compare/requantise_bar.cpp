@@ -28,12 +28,12 @@ RequantiseBar::RequantiseBar(const LiveComparison& live)
   QVBoxLayout* column = flushColumn(this);
   QHBoxLayout* row = addControlRow(column);
   row->setContentsMargins(6, 4, 6, 0);
-  addCaptioned(row, tr("Keep as"), type_,
+  addCaptioned(row, tr("Requantise as"), type_,
                tr("A finer type for the selected tensors, for the next run of llama-quantize"));
   budget_->setObjectName("budget");
   budget_->setPlaceholderText(tr("2 MiB"));
   addCaptioned(
-      row, tr("or spend"), budget_,
+      row, tr("or add"), budget_,
       tr("In place of the selection, choose the tensors and types that gain most from this many more bytes"));
   QHBoxLayout* result = addControlRow(column);
   result->setContentsMargins(6, 4, 6, 0);
@@ -71,12 +71,14 @@ void RequantiseBar::describe() {
   copy_->setText(tr("Copy Flags"));
   if (!text.empty())
     cost_->setText(qt(fmt::format("+{} for {}", humanBytes(addedBytes), plural(tensors, "tensor"))));
+  else if (!hasBudget() && pairs_.empty())
+    cost_->setHint(tr("Select the tensors to improve"));
   else if (!hasBudget())
-    cost_->setHint(tr("no finer for the selection"));
+    cost_->setHint(tr("Already %1 or better").arg(type_->currentText()));
   else if (!parseLargeBytes(budget_->text().toStdString()))
-    cost_->setHint(tr("give a size, such as 2 MiB"));
+    cost_->setHint(tr("Give a size, such as 2 MiB"));
   else
-    cost_->setHint(live_.verdict() ? tr("too little for any tensor") : tr("waiting for the errors"));
+    cost_->setHint(live_.verdict() ? tr("Too little to improve any tensor") : tr("Waiting for the errors"));
 }
 
 }  // namespace loupe

@@ -4,22 +4,8 @@
 #include <algorithm>
 
 namespace loupe {
-namespace {
 
-/// Its tabs close up before the bar resorts to scrolling.
-class SnugTabBar final : public QTabBar {
-public:
-  using QTabBar::QTabBar;
-
-protected:
-  QSize minimumTabSizeHint(int tab) const override {
-    return {fontMetrics().horizontalAdvance(tabText(tab)) + 8, tabSizeHint(tab).height()};
-  }
-};
-
-}  // namespace
-
-TabbedPage::TabbedPage(std::vector<View> views) : views_(std::move(views)), tabs_(new SnugTabBar(this)) {
+TabbedPage::TabbedPage(std::vector<View> views) : views_(std::move(views)), tabs_(new QTabBar(this)) {
   tabs_->setExpanding(false);
   tabs_->setAccessibleName(tr("Views"));
   // A click on a tab leaves the keyboard with the tree, so the arrow keys go on stepping through tensors.
@@ -59,8 +45,20 @@ std::vector<View> TabbedPage::shownViews() const {
 }
 
 void TabbedPage::nameKeys() {
-  for (int key = 1; const View view : shownViews())
-    tabs_->setTabToolTip(tabOf(view), QString("%1 (Ctrl+%2)").arg(titles_[tabOf(view)]).arg(key++));
+  constexpr int kLastKey = 9;
+  for (int key = 1; const View view : shownViews()) {
+    const int last = key == 1 ? keysOfFirstTab_ : key;
+    QString keys = QString("Ctrl+%1").arg(key);
+    if (last > key) keys = tr("%1 to Ctrl+%2").arg(keys).arg(last);
+    const QString& title = titles_[tabOf(view)];
+    tabs_->setTabToolTip(tabOf(view), key > kLastKey ? title : QString("%1 (%2)").arg(title, keys));
+    key = last + 1;
+  }
+}
+
+void TabbedPage::setKeysOfFirstTab(int count) {
+  keysOfFirstTab_ = count;
+  nameKeys();
 }
 
 void TabbedPage::renameView(View view, const QString& title) {

@@ -35,6 +35,8 @@ protected:
   /// Shows or hides a tab that only some selections have.
   void offerView(View view, bool isOffered);
   void renameView(View view, const QString& title);
+  /// For a first tab that holds several views, each with a key of its own.
+  void setKeysOfFirstTab(int count);
 
 private:
   std::vector<View> shownViews() const;
@@ -43,6 +45,7 @@ private:
   std::vector<View> views_;
   QStringList titles_;
   QTabBar* tabs_;
+  int keysOfFirstTab_ = 1;
   /// Set while it is not the user who changes the tab.
   bool isSetByProgram_ = false;
 };

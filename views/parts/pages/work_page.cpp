@@ -15,6 +15,7 @@ void WorkPage::setParts(QWidget& list, QWidget& details) {
 void WorkPage::focusFilter() {
   auto* filter = findChild<FilterBox*>();
   if (!filter) return;
+  revealList();
   filter->setFocus(Qt::ShortcutFocusReason);
   filter->selectAll();
 }

@@ -43,6 +43,9 @@ protected:
   /// Makes again whatever holds the colours of an earlier palette.
   virtual void redisplay() = 0;
 
+  /// For a page that has views without its list.
+  virtual void revealList() {}
+
   void focusView();
   void changeEvent(QEvent* event) override;
 

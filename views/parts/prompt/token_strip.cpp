@@ -120,7 +120,7 @@ void TokenStrip::paintEvent(QPaintEvent* /*event*/) {
     painter.setBrush(Qt::NoBrush);
     painter.drawRoundedRect(rectOf(piece).adjusted(-reach, -reach, reach, reach), kCorner, kCorner);
   };
-  if (marked_) frame(*marked_, theme::severityColour(Severity::Error, palette()), 1);
+  if (marked_) frame(*marked_, theme::severityColour(Severity::Warning, palette()), 1);
   const bool showsCurrent = hasFocus() || !showsIds();
   if (showsCurrent && !pieces_.empty())
     frame(current_, theme::accent(palette()), marked_ == current_ ? -1 : 1);

@@ -1,6 +1,7 @@
 #include "views/views/prompt/prompt_view.h"
 
 #include <QFontDatabase>
+#include <utility>
 
 #include "model/live/items/qt_text.h"
 #include "model/live/session/live_health.h"
@@ -13,16 +14,16 @@ namespace {
 
 constexpr const char* kFirstText = "In 2026, a tokenizer cut this sentence into tokens. Type another!";
 
-QList<TextLine::Fact> outcomeOf(const std::vector<ShownPrompt>& pair) {
+QList<TextLine::Fact> outcomeOf(const std::vector<ShownPrompt>& pair, bool expectsDifferences) {
   if (!pair[0].hasIds() || !pair[1].hasIds()) return {};
   if (const auto& position = pair[0].difference) {
     const QString where = qt(groupDigits(*position));
     const bool isOfText = pair[0].prompt.text != pair[1].prompt.text;
     return {{{},
-             (isOfText ? QObject::tr("The texts differ, and the ids part at position %1")
+             (isOfText ? QObject::tr("The texts differ, and so do the tokens, from position %1")
                        : QObject::tr("The same text gets other ids, from position %1"))
                  .arg(where),
-             true}};
+             !expectsDifferences}};
   }
   return {{{}, QObject::tr("Both get the same ids")}};
 }
@@ -128,6 +129,10 @@ void PromptView::offerTemplates(const NamedTemplates& templates) {
   followChoice();
 }
 
+void PromptView::setExpectsDifferences(bool expects) {
+  if (std::exchange(expectsDifferences_, expects) != expects && !models_.empty()) refresh();
+}
+
 void PromptView::setInput(const PromptInput& input) {
   hasChosen_ = true;
   const auto isIt = [&](const ReadyChat& each) {
@@ -183,7 +188,7 @@ void PromptView::refresh() {
 }
 
 void PromptView::present(std::vector<ShownPrompt> prompts) {
-  if (prompts.size() == 2) outcome_->setFacts(outcomeOf(prompts));
+  if (prompts.size() == 2) outcome_->setFacts(outcomeOf(prompts, expectsDifferences_));
   detail_->setHint(tr("␣ is a space. Enter or a double-click shows a token's row of the embedding"));
   for (size_t side = 0; side < panes_.size(); ++side) panes_[side]->display(std::move(prompts[side]));
 }

@@ -28,6 +28,8 @@ public:
   void setInput(const PromptInput& input);
   /// Throws an Error if the conversation is no valid JSON.
   PromptInput input() const;
+  /// Between relatives, other tokens are no fault.
+  void setExpectsDifferences(bool expects);
   void addControl(QWidget* control) { controls_->addWidget(control); }
 
 signals:
@@ -48,6 +50,7 @@ private:
   NamedTemplates templates_;
   /// Until then, the input follows whether the model has a template.
   bool hasChosen_ = false;
+  bool expectsDifferences_ = false;
   /// An example as it was given, until the user edits it. The editor would turn its "\r" into a line break.
   std::optional<std::string> givenText_;
   QHBoxLayout* controls_;
