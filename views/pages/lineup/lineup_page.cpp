@@ -49,7 +49,9 @@ LineupPage::LineupPage(Session& session, std::vector<int> documents)
       table_(new LineupTable(live_)),
       chart_(new TradeOffChart) {
   QVBoxLayout* column = flushColumn(this);
-  column->addLayout(makeHeading());
+  banner_->addButton(remedy_);
+  column->addWidget(banner_);
+  column->addLayout(makeControls());
   QWidget* pictures = makePictures();
   column->addWidget(new Divider(table_, pictures, Qt::Vertical, 0.34, "lineup/tableShare"), 1);
   setFocusProxy(table_);
@@ -93,15 +95,7 @@ void LineupPage::takeChoicesOf(const LineupPage& other) {
   live_.setImatrix(other.imatrixPath());
 }
 
-QLayout* LineupPage::makeHeading() {
-  headline_->setObjectName("headline");
-  reasons_->setObjectName("reasons");
-  QVBoxLayout* lines = headingColumn({headline_});
-  auto* second = new QHBoxLayout;
-  second->addWidget(reasons_, 1);
-  second->addWidget(remedy_);
-  lines->addLayout(second);
-
+QLayout* LineupPage::makeControls() {
   source_->setObjectName("source");
   source_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
   source_->setMinimumContentsLength(22);
@@ -118,15 +112,14 @@ QLayout* LineupPage::makeHeading() {
   open->setToolTip(tr("See the selected copy against the source, tensor by tensor"));
 
   auto* row = new QHBoxLayout;
+  row->setContentsMargins(theme::kMargin, 6, theme::kMargin, 6);
   row->setSpacing(6);
   addCaptioned(row, tr("Size limit"), limit_, tr("The most that the file may take, such as 100 MB or 4 GiB"));
   addCaptioned(row, tr("Source"), source_, tr("The model that the others are compared with"));
   row->addWidget(controls_);
   row->addStretch();
   for (QToolButton* button : {resume_, imatrix_, buttonFor(open)}) row->addWidget(button);
-  lines->addSpacing(3);
-  lines->addLayout(row);
-  return lines;
+  return row;
 }
 
 QWidget* LineupPage::makePictures() {
@@ -163,7 +156,12 @@ void LineupPage::refresh() {
   table_->display(names, labels, best);
   chart_->display(live_.ranking(), labels, limit());
   for (LayerMap* map : maps_) map->rescale();
-  headline_->setFacts({hindrance().value.isEmpty() ? TextLine::Fact{{}, answer(names, best)} : hindrance()});
+  if (const TextLine::Fact obstacle = hindrance(); !obstacle.value.isEmpty())
+    banner_->display(obstacle.alarming ? Tone::Doubtful : Tone::Neutral, obstacle.value);
+  else if (limit())
+    banner_->display(best ? Tone::Sound : Tone::Doubtful, answer(names, best));
+  else
+    banner_->display(Tone::Neutral, answer(names, best));
   refreshRunState();
   describeImatrixChoice(*imatrix_->defaultAction(), imatrixPath().has_value());
   resume_->setVisible(live_.isAnyCancelled());
@@ -202,20 +200,21 @@ void LineupPage::refreshRunState() {
   remedy_->setVisible(obstacle && obstacle->action);
   if (obstacle) {
     remedy_->defaultAction()->setText(obstacle->actionText);
-    return reasons_->setFacts(
+    return banner_->reasons().setFacts(
         {{{}, obstacle->title, true}, {{}, asSentence(obstacle->detail).replace('\n', ' ')}});
   }
-  if (controls_->isRunning()) return reasons_->setText(tr("Running each model in turn…"));
+  if (controls_->isRunning()) return banner_->reasons().setText(tr("Running each model in turn…"));
   const auto runs = live_.comparisonOf(table_->currentCopy().value_or(0)).runs();
   if (runs && !runs->reference().hasRun())
-    return reasons_->setFacts(
+    return banner_->reasons().setFacts(
         {{{}, tr("The source did not run"), true}, {{}, qt(runs->reference().agreement.reason)}});
   if (runs && live_.ranking().measure() == Lineup::Measure::Kl)
-    return reasons_->setText(
-        tr("They are ranked by their answers to %1. Small gaps may turn with a longer text.")
+    return banner_->reasons().setText(
+        tr("They are ranked by their answers to %1. Close ones may swap places on a longer text.")
             .arg(qt(plural(std::ssize(runs->probe->ids), "token"))));
-  reasons_->setText(tr("They are ranked by the error in their weights, which is only a guide. Run All ranks "
-                       "them by their answers."));
+  banner_->reasons().setText(
+      tr("They are ranked by the error in their weights, which is only a guide. Run All ranks "
+         "them by their answers."));
 }
 
 void LineupPage::followCurrent() {
@@ -224,7 +223,7 @@ void LineupPage::followCurrent() {
   const int document = live_.documents()[*copy + 1];
   maps_[*copy]->takeMeasureOf(*maps_[mapPages_->currentIndex()]);
   mapPages_->setCurrentIndex(static_cast<int>(*copy));
-  mapTitle_->setFacts({{{}, nameOf(document)}, {tr("on the scale that all copies share")}});
+  mapTitle_->setFacts({{{}, nameOf(document)}, {tr("in the same colours for every copy")}});
   chart_->setCurrent(copy);
   history_->visit({document});
 }

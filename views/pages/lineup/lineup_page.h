@@ -6,6 +6,7 @@
 #include <QToolButton>
 
 #include "model/live/session/live_lineup.h"
+#include "views/parts/pages/banner.h"
 #include "views/parts/pages/work_page.h"
 #include "views/parts/widgets/text_line.h"
 
@@ -49,7 +50,7 @@ protected:
   void redisplay() override;
 
 private:
-  QLayout* makeHeading();
+  QLayout* makeControls();
   QWidget* makePictures();
   std::optional<std::string> imatrixPath() const { return live_.comparisonOf(0).imatrix(); }
   QString nameOf(int document) const;
@@ -66,8 +67,7 @@ private:
 
   Session& session_;
   LiveLineup live_;
-  TextLine* headline_ = new TextLine;
-  TextLine* reasons_ = new TextLine;
+  Banner* banner_ = new Banner;
   TextLine* mapTitle_ = new TextLine;
   QComboBox* source_ = new QComboBox;
   QLineEdit* limit_ = new QLineEdit;

@@ -2,15 +2,16 @@
 
 #include <QAction>
 #include <algorithm>
-#include <numeric>
 
 #include "model/answers/compare/results/places.h"
 #include "model/answers/mix/mix_text.h"
 #include "model/live/items/qt_text.h"
 #include "model/meaning/names/names.h"
+#include "model/meaning/names/reading_order.h"
 #include "views/pages/mix/share_chart.h"
 #include "views/pages/mix/share_map.h"
 #include "views/parts/export/picture_offer.h"
+#include "views/parts/theme/theme.h"
 #include "views/parts/widgets/layouts.h"
 #include "views/parts/widgets/list_table.h"
 
@@ -44,15 +45,17 @@ MixPage::MixPage(Session& session, std::vector<int> documents)
       resume_(buttonFor(addAction(tr("Resume"), &live_, &LiveMix::fitAgain))),
       table_(new ListTable(
           tr("Shares"),
-          {tr("Tensor"), tr("Share\nThat of the chosen parent"),
-           tr("Left over\nThe relative RMSE that the tensor's own shares leave"), tr("Notes")})),
+          {tr("Tensor"), tr("Share\nHow much of the tensor comes from the chosen parent"),
+           tr("Left over\nWhat the best mix of the parents does not explain, as a relative RMSE"),
+           tr("Notes")})),
       chart_(new ShareChart) {
   auto* legend = new Legend;
   map_ = new ShareMap(*legend);
   offerPicture(chart_, tr("Shares by Layer"), {{chart_}});
   auto* pictures = new Divider(chart_, mapOverLegend(map_, legend), Qt::Vertical, 0.36, "mix/chartShare");
   QVBoxLayout* column = flushColumn(this);
-  column->addLayout(makeHeading());
+  column->addWidget(banner_);
+  column->addLayout(makeControls());
   column->addWidget(new Divider(table_, pictures, Qt::Horizontal, 0.38, "mix/tableShare"), 1);
   setFocusProxy(table_);
   setParts(*table_, *pictures);
@@ -66,9 +69,7 @@ MixPage::MixPage(Session& session, std::vector<int> documents)
   offerChoices();
 }
 
-QLayout* MixPage::makeHeading() {
-  headline_->setObjectName("headline");
-  reasons_->setObjectName("reasons");
+QLayout* MixPage::makeControls() {
   target_->setObjectName("target");
   parent_->setObjectName("parent");
   for (QComboBox* choice : {target_, parent_}) {
@@ -76,15 +77,13 @@ QLayout* MixPage::makeHeading() {
     choice->setMinimumContentsLength(22);
   }
   auto* row = new QHBoxLayout;
+  row->setContentsMargins(theme::kMargin, 6, theme::kMargin, 6);
   row->setSpacing(6);
   addCaptioned(row, tr("Explain"), target_, tr("The model that may be a mix of the others"));
   addCaptioned(row, tr("Show the share of"), parent_, tr("The parent whose share is listed and drawn"));
   row->addStretch();
   row->addWidget(resume_);
-  QVBoxLayout* lines = headingColumn({headline_, reasons_});
-  lines->addSpacing(3);
-  lines->addLayout(row);
-  return lines;
+  return row;
 }
 
 QString MixPage::nameOf(int document) const {
@@ -127,21 +126,24 @@ void MixPage::refreshHeading() {
   const JobFailure failure = live_.failure().value_or(JobFailure());
   const MixWords words = live_.mix() ? wordsFor(*live_.mix(), namesOfParents()) : MixWords();
   resume_->setVisible(failure.cancelled);
-  reasons_->setText(qt(words.details));
+  banner_->reasons().setText(qt(words.details));
   for (const int id : live_.documents())
     if (const Document* document = session_.find(id); document && !document->staleness.isEmpty())
-      return headline_->setFacts({{{}, tr("%1 has changed on disk; F5 reloads it").arg(nameOf(id)), true}});
-  if (failure.cancelled) return headline_->setText(tr("Cancelled before every tensor was fitted"));
-  if (live_.failure()) return headline_->setFacts({{{}, asSentence(failure.message), true}});
-  headline_->setText(live_.mix() ? qt(words.title) : tr("Fitting each tensor…"));
+      return banner_->display(Tone::Doubtful, tr("%1 has changed on disk; F5 reloads it").arg(nameOf(id)));
+  if (failure.cancelled)
+    return banner_->display(Tone::Neutral, tr("Cancelled before every tensor was fitted"));
+  if (live_.failure()) return banner_->display(Tone::Faulty, asSentence(failure.message));
+  if (!live_.mix()) return banner_->display(Tone::Neutral, tr("Fitting each tensor…"));
+  const bool isExplained =
+      !live_.mix()->shares.empty() && live_.mix()->countOf(TensorMix::Kind::Unexplained) == 0;
+  banner_->display(isExplained ? Tone::Related : Tone::Neutral, qt(words.title));
 }
 
 void MixPage::refreshTable() {
   const auto cellAt = [mix = live_.mix(), parent = parent_->currentIndex()](int tensor, int column) {
     return cellOfMix(mix->tensors[tensor], parent, column);
   };
-  rows_.resize(live_.mix() ? live_.mix()->tensors.size() : 0);
-  std::iota(rows_.begin(), rows_.end(), 0);
+  rows_ = live_.mix() ? readingOrderOf(tensorsOfMix(*live_.mix())) : std::vector<int>();
   if (table_->sorting().column >= 0) sortRows(rows_, cellAt, table_->sorting());
   table_->setRows(std::ssize(rows_),
                   [rows = rows_, cellAt](int row, int column) { return cellAt(rows[row], column); });

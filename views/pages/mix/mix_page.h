@@ -4,8 +4,8 @@
 #include <QToolButton>
 
 #include "model/live/session/live_mix.h"
+#include "views/parts/pages/banner.h"
 #include "views/parts/pages/work_page.h"
-#include "views/parts/widgets/text_line.h"
 
 namespace loupe {
 
@@ -35,7 +35,7 @@ protected:
   void redisplay() override;
 
 private:
-  QLayout* makeHeading();
+  QLayout* makeControls();
   QString nameOf(int document) const;
   std::vector<std::string> namesOfParents() const;
   void offerChoices();
@@ -45,8 +45,7 @@ private:
 
   Session& session_;
   LiveMix live_;
-  TextLine* headline_ = new TextLine;
-  TextLine* reasons_ = new TextLine;
+  Banner* banner_ = new Banner;
   QComboBox* target_ = new QComboBox;
   QComboBox* parent_ = new QComboBox;
   QToolButton* resume_;

@@ -20,16 +20,20 @@ Interval rangeOfShares(const Mix& mix, size_t parent) {
   return range;
 }
 
+std::vector<const TensorInfo*> tensorsOfMix(const Mix& mix) {
+  std::vector<const TensorInfo*> tensors(mix.tensors.size());
+  std::ranges::transform(mix.tensors, tensors.begin(),
+                         [](const TensorMix& each) { return each.side.tensor; });
+  return tensors;
+}
+
 ShareMap::ShareMap(Legend& legend) : GridMap(tr("Shares by layer")), legend_(legend) {}
 
 void ShareMap::display(std::shared_ptr<const Mix> mix, size_t parent, const QString& nameOfParent) {
   mix_ = mix ? std::move(mix) : std::make_shared<const Mix>();
   parent_ = parent;
   scale_ = {{.map = ColourMap::Viridis, .range = rangeOfShares(*mix_, parent)}, {}, false};
-  TensorList tensors(mix_->tensors.size());
-  std::ranges::transform(mix_->tensors, tensors.begin(),
-                         [](const TensorMix& each) { return each.side.tensor; });
-  setGrid(arrangeInLayers(tensors));
+  setGrid(arrangeInLayers(tensorsOfMix(*mix_)));
   explainColours(nameOfParent);
 }
 

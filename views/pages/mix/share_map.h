@@ -33,5 +33,6 @@ private:
 
 /// From 0 to 1, and further if a parent's share in some tensor is.
 Interval rangeOfShares(const Mix& mix, size_t parent);
+std::vector<const TensorInfo*> tensorsOfMix(const Mix& mix);
 
 }  // namespace loupe
