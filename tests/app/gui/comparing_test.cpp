@@ -2,6 +2,7 @@
 #include <QAction>
 #include <QHeaderView>
 #include <QPlainTextEdit>
+#include <QTabBar>
 #include <QTableView>
 #include <QTest>
 #include <QToolButton>
@@ -14,10 +15,12 @@
 #include "tests/support/files.h"
 #include "tests/support/window_driver.h"
 #include "views/pages/compare/compare_page.h"
+#include "views/pages/compare/evidence_places.h"
 #include "views/pages/compare/layer_map.h"
 #include "views/pages/compare/pair_table.h"
 #include "views/pages/compare/rules_editor.h"
 #include "views/pages/tensor/value_page.h"
+#include "views/parts/pages/banner.h"
 #include "views/parts/widgets/filter_box.h"
 #include "views/views/slice/slice_canvas.h"
 
@@ -97,6 +100,9 @@ private slots:
     WindowDriver ui({source, gguf});
     ui.trigger("Compare Selected");
     QCOMPARE(ui.line("headline"), "Faulty: row 0 in model.layers.1.mlp.up_proj.weight is zero");
+    QCOMPARE(ui.find<Banner>().tone(), Tone::Faulty);
+    QCOMPARE(ui.line("pairName"), "model.layers.1.mlp.up_proj.weight");
+    ui.goTo({.tensor = "model.norm.weight"});
     ui.clickButton("Weights: 1 changed, 25 kept");
     QCOMPARE(ui.window().findChild<ComparePage*>()->location().value_or(Location()).tensor,
              "model.layers.1.mlp.up_proj.weight");
@@ -106,6 +112,67 @@ private slots:
     QVERIFY(settings != buttons.end());
     (*settings)->click();
     QVERIFY(ui.find<QPlainTextEdit>().toPlainText().contains("llama.novel_key"));
+  }
+
+  void severalFaultsOpenOnTheMap() {
+    Conversion llama = Conversion::ofLlama();
+    llama.isQuantised = true;
+    for (const char* name : {"blk.1.ffn_up.weight", "blk.2.ffn_up.weight"})
+      std::fill_n(llama.converted[name].values.begin(), 32, 0);
+    const auto [source, gguf] = llama.write(folder_);
+    WindowDriver ui({source, gguf});
+    ui.trigger("Compare Selected");
+    const Location location = ui.find<ComparePage>().location().value_or(Location());
+    QCOMPARE(location.view, View::Overview);
+    QCOMPARE(location.tensor, "model.layers.1.mlp.up_proj.weight");
+    ui.press(ui.find<QTreeView>(), Qt::Key_Return);
+    QCOMPARE(ui.line("pairName"), "model.layers.1.mlp.up_proj.weight");
+  }
+
+  void theViewsOfTheWholeModelsStandUnderNoTensor() {
+    WindowDriver ui;
+    ui.window().resize(900, 600);
+    ui.window().opener().open({Samples::pair(), true});
+    ui.settle();
+    auto& page = ui.find<ComparePage>();
+    const QStringList titles = page.tabTitles();
+    QCOMPARE(titles.join(", "),
+             "Slice, Histogram, Values, Channels, Spectrum, Layer Map, Metadata, Rules, Prompt, Outputs");
+    for (int position = 0; position < titles.size(); ++position) {
+      page.showTab(position);
+      ui.settle();
+      QCOMPARE(page.findChild<QWidget*>("pairName")->isVisible(), position < 5);
+      QCOMPARE(ui.window().size(), QSize(900, 600));
+      for (const QTabBar* tabs : page.findChildren<QTabBar*>())
+        QVERIFY(!tabs->isVisible() || tabs->sizeHint().width() <= tabs->width());
+    }
+    QVERIFY(!page.findChild<PairTable*>()->isVisible());
+    page.focusFilter();
+    QVERIFY(page.findChild<PairTable*>()->isVisible());
+  }
+
+  void theMapFillsItsPaneInTheOrderOfRunning() {
+    const auto [source, gguf] = Conversion::ofLlama().write(folder_);
+    WindowDriver ui({source, gguf});
+    ui.trigger("Compare Selected");
+    const auto& map = ui.find<LayerMap>();
+    const auto cellOf = [&](const char* name) {
+      return map.rectOf(pairNamed(ui.find<ComparePage>().live().comparison(), name).value_or(0));
+    };
+    QVERIFY(cellOf("blk.0.attn_q.weight").top() < cellOf("blk.0.attn_k.weight").top());
+    QVERIFY(cellOf("blk.0.attn_k.weight").top() < cellOf("blk.0.ffn_down.weight").top());
+    QVERIFY(cellOf("blk.2.attn_q.weight").right() > map.width() * 9 / 10);
+    QVERIFY(cellOf("output_norm.weight").bottom() > map.height() * 8 / 10);
+  }
+
+  void aLayerThatIsOneTensorIsNamedOnce() {
+    const auto model = [&](const char* name) {
+      return folder_.write(name, safetensorsFile({{"model.layers.17"}}));
+    };
+    WindowDriver ui({model("first"), model("second")});
+    ui.trigger("Compare Selected");
+    ui.find<QTreeView>().sortByColumn(PairsModel::kError, Qt::DescendingOrder);
+    QCOMPARE(ui.find<QTreeView>().model()->index(0, 0).data(), "layers.17");
   }
 
   void aProjectorJoinsItsModel() {
@@ -226,6 +293,7 @@ private slots:
     };
     WindowDriver ui({model("before", 0), model("after", 0.001F)});
     ui.trigger("Compare Selected");
+    ui.goTo({.tensor = "w1"});
     const auto& table = ui.find<QTreeView>();
     ui.click(*table.header()->viewport(),
              {table.header()->sectionViewportPosition(PairsModel::kError) + 20, 5});
@@ -243,6 +311,8 @@ private slots:
     WindowDriver ui({model("short", 10), model("long", 20)});
     ui.trigger("Compare Selected");
     QVERIFY(ui.line("headline").startsWith("Different: the weights are the same, but the RoPE base changed"));
+    QCOMPARE(ui.find<QTableView>().currentIndex().data(), "config.json: rope_theta");
+    QCOMPARE(ui.find<QPlainTextEdit>("changedLines").toPlainText(), "- 10\n+ 20\n");
   }
 
   void bothSidesNamesGetRoomThoughNonePair() {
@@ -305,7 +375,7 @@ private slots:
     ui.goTo({.view = View::Metadata});
     ui.find<QTableView>().selectRow(0);
     ui.settle();
-    QCOMPARE(ui.find<QPlainTextEdit>().toPlainText(), "  x\n- y\n+ z\n");
+    QCOMPARE(ui.find<QPlainTextEdit>("changedLines").toPlainText(), "  x\n- y\n+ z\n");
   }
 };
 

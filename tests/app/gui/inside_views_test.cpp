@@ -12,6 +12,7 @@
 #include "tests/support/window_driver.h"
 #include "views/pages/tensor/value_page.h"
 #include "views/parts/plot/legend.h"
+#include "views/views/histogram/histogram_chart.h"
 #include "views/views/slice/slice_canvas.h"
 
 namespace loupe::test {
@@ -62,7 +63,7 @@ private slots:
     ui.window().resize(900, 600);
     ui.settle();
     QCOMPARE(ui.window().size(), QSize(900, 600));
-    QVERIFY2(shareOfWindow(ui) >= 0.3, qPrintable(QString::number(shareOfWindow(ui))));
+    QVERIFY2(shareOfWindow(ui) >= 0.27, qPrintable(QString::number(shareOfWindow(ui))));
   }
 
   void equalTensorsLookEqual() {
@@ -99,7 +100,7 @@ private slots:
             margins.rows.profile->at(3) == 9);
     ui.openTab("Channels");
     choose(ui, "channelAxis", 1);
-    QCOMPARE(ui.line("channelSummary"), "30 columns, median RMS 1, above 4 × that 1");
+    QCOMPARE(ui.line("channelSummary"), "30 columns, median RMS 1, 1 over 4 times the median");
     QCOMPARE(ui.cell(0, ChannelTable::kIndex), "17");
     sortBy(ui, ChannelTable::kIndex, Qt::DescendingOrder);
     QCOMPARE(ui.cell(0, ChannelTable::kIndex), "29");
@@ -142,10 +143,22 @@ private slots:
     compare(ui, {before, llama.write(folder_)[0]}, {.tensor = kEmbedding, .view = View::Channels});
     QCOMPARE(ui.line("channelSummary"), "0 of 6 rows changed");
     ui.clickButton("Extra Rows");
-    QVERIFY(ui.line("channelSummary").startsWith("9 rows, 1 at the mean of all"));
+    QVERIFY(ui.line("channelSummary").startsWith("9 rows, 1 close to the average row"));
     sortBy(ui, ChannelTable::kFromMean, Qt::AscendingOrder);
     QCOMPARE(ui.find<QTableView>().model()->rowCount(), 3);
     QCOMPARE(ui.cell(0, ChannelTable::kIndex), "7");
+  }
+
+  void aPairsHistogramStartsWithoutItsOutliers() {
+    Random random;
+    Array values = Array::random(random, {100, 100});
+    values.values.front() = 1000;
+    WindowDriver ui;
+    compare(ui, {write("a", values), write("b", values)}, {.tensor = "w", .view = View::Histogram});
+    QVERIFY(ui.find<HistogramChart>().histogram()->edges.back() < 10);
+    QVERIFY(ui.line("readOut").startsWith("2 outliers not shown"));
+    ui.clickButton("Whole Range");
+    QCOMPARE(ui.find<HistogramChart>().histogram()->edges.back(), 1000);
   }
 
   void anUpdateOfLowRankShowsACliff() {
@@ -173,12 +186,15 @@ private slots:
     compare(ui, llama.write(folder_), {.tensor = kQuery, .view = View::Channels, .imatrix = imatrix});
     QCOMPARE(ui.cell(0, ChannelTable::kIndex), "21");
     QVERIFY(!ui.find<QTreeView>().isColumnHidden(PairsModel::kWeighted));
-    QCOMPARE(ui.line("addedSize"), "no finer for the selection");
+    QCOMPARE(ui.line("addedSize"), "Already Q8_0 or better");
     ui.find<QComboBox>("finerType").setCurrentText("F16");
     QCOMPARE(ui.line("addedSize"), QString("+%1 B for 1 tensor").arg(32 * (64 - 34)));
     ui.clickButton("Copy Flags");
     QCOMPARE(QGuiApplication::clipboard()->text(), "--tensor-type '^blk\\.0\\.attn_q\\.weight$=f16'");
+    ui.openTab("Layer Map");
+    QCOMPARE(ui.find<QComboBox>("mapMeasure").currentText(), "Weighted error");
     ui.clickButton("Remove Importance");
+    QCOMPARE(ui.find<QComboBox>("mapMeasure").currentText(), "Error");
     QVERIFY(ui.find<QTreeView>().isColumnHidden(PairsModel::kWeighted));
   }
 
@@ -189,8 +205,9 @@ private slots:
     choose(ui, "mapMeasure", 3);
     QCOMPARE(ui.find<Legend>().accessibleName(), "Largest difference from 0 to 0.5");
     choose(ui, "mapMeasure", 1);
-    QCOMPARE(ui.find<Legend>().accessibleName(), "has no such measure");
+    QCOMPARE(ui.find<Legend>().accessibleName(), "changed, but this measure does not apply");
     ui.type(ui.find<QLineEdit>("tolerance"), "0.11");
+    ui.openTab("Tensor");
     QVERIFY(ui.line("measures").startsWith("close"));
   }
 

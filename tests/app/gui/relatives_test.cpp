@@ -4,8 +4,10 @@
 #include <QDialogButtonBox>
 #include <QLabel>
 #include <QLineEdit>
+#include <QPlainTextEdit>
 #include <QPushButton>
 #include <QTest>
+#include <QTextBlock>
 #include <QTreeView>
 
 #include "app/gui/workspace.h"
@@ -13,6 +15,7 @@
 #include "views/pages/compare/layer_origins_chart.h"
 #include "views/pages/compare/moved_tokens_table.h"
 #include "views/pages/mix/share_map.h"
+#include "views/parts/pages/banner.h"
 #include "views/parts/pages/work_page.h"
 #include "views/parts/theme/theme.h"
 #include "views/parts/widgets/search_table.h"
@@ -54,6 +57,7 @@ private slots:
     start(ui, "--compare", {path_, tuned.writeGguf(DType::Q8_0)});
     QVERIFY(ui.line("headline").startsWith("Different: B is a fine-tune of A"));
     QVERIFY(!showsRed(ui));
+    QCOMPARE(ui.find<Banner>().tone(), Tone::Related);
     QCOMPARE(ui.find<QComboBox>("changeMeasure").currentText(), "Change");
     QCOMPARE(ui.find<MovedTokensTable>().model()->rowCount(), Llama::kTokens);
 
@@ -73,6 +77,18 @@ private slots:
     QVERIFY(ui.line("measures").contains("model.layers.1.mlp.up_proj.weight"));
     ui.clickButton("Swap Sides");
     QCOMPARE(ui.line("headline"), "Different: B is A with new layers 1 to 3");
+  }
+
+  void theLinesThatARelativeDropsAreNotRed() {
+    WindowDriver ui;
+    start(ui, "--compare", {path_, base_.withLayers({0, 4, 5}).writeFolder()});
+    ui.openTab("Metadata");
+    ui.find<QTableView>().selectRow(0);
+    ui.settle();
+    const QTextBlock removed = ui.find<QPlainTextEdit>("changedLines").document()->firstBlock();
+    QVERIFY(removed.text().startsWith('-'));
+    const QColor tint = removed.begin().fragment().charFormat().background().color();
+    QVERIFY(tint.red() <= tint.blue());
   }
 
   void aTokenLeadsToItsRow() {
@@ -112,7 +128,7 @@ private slots:
     ui.press(ui.find<QComboBox>("parent"), Qt::Key_Down);
     QCOMPARE(ui.cell(0, 1), "0.4");
     ui.click(ui.find<ShareMap>(), ui.find<ShareMap>().rectOf(5).center());
-    QCOMPARE(ui.find<ListTable>().currentIndex().row(), 5);
+    QCOMPARE(ui.cell(ui.find<ListTable>().currentIndex().row(), 0), "layers.0.post_attention_layernorm");
 
     // 0.6 t + 0.4 b = m, so t = 1.67 m - 0.67 b.
     ui.press(ui.find<QComboBox>("target"), Qt::Key_Down);

@@ -67,7 +67,7 @@ private slots:
     QCOMPARE(engines_->temporaryFileCount(), 0);
     ui.clickButton("Run Both");
     QVERIFY(ui.line("headline").startsWith("Faulty"));
-    QCOMPARE(ui.line("pairName"), "Differs: they first part in layer 2's attention");
+    QCOMPARE(ui.line("outputsTitle"), "Differs: they first part in layer 2's attention");
     ui.clickButton("Swap Sides");
     QVERIFY(ui.line("headline").startsWith("Faulty"));
 
