@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QComboBox>
+#include <QHBoxLayout>
 #include <QPushButton>
 
 #include "model/live/session/job_queue.h"
@@ -8,8 +9,6 @@
 #include "views/parts/pages/view.h"
 #include "views/parts/prompt/prompt_pane.h"
 #include "views/views/prompt/chat_editor.h"
-
-class QHBoxLayout;
 
 namespace loupe {
 
