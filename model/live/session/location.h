@@ -26,13 +26,14 @@ enum class View : uint8_t {
   Adapter,
   Rules,
   Prompt,
-  Outputs
+  Outputs,
+  Diagram
 };
 
 /// As the tabs show them; --view takes them in lower case.
-inline constexpr std::array kViewTitles{"Slice",     "Histogram", "Values",   "Channels", "Spectrum",
-                                        "Timing",    "Shapes",    "Overview", "Metadata", "Findings",
-                                        "Tokenizer", "Adapter",   "Rules",    "Prompt",   "Outputs"};
+inline constexpr std::array kViewTitles{"Slice",  "Histogram", "Values",   "Channels", "Spectrum",  "Timing",
+                                        "Shapes", "Overview",  "Metadata", "Findings", "Tokenizer", "Adapter",
+                                        "Rules",  "Prompt",    "Outputs",  "Diagram"};
 
 inline QString titleOf(View view) {
   return kViewTitles[static_cast<size_t>(view)];

@@ -22,6 +22,10 @@ class StructureTest : public QObject {
     return ui.find<DiagramCanvas>().rectOf(checkpoint.findTensor(name).value_or(TensorId()));
   }
 
+  TensorId idOf(const char* name) const {
+    return openModel(path_)->unpacked()->findTensor(name).value_or(TensorId());
+  }
+
   static std::string openTensor(WindowDriver& ui) {
     return ui.window().workspace().page().location().value_or(Location()).tensor.value_or("");
   }
@@ -104,6 +108,23 @@ private slots:
              (2 * ui.find<DiagramCanvas>().scene().size).toSize());
   }
 
+  void aComparisonMarksWhereTheStructuresDiffer() {
+    Weights other = llamaWeights();
+    other.shapes.at("model.layers.2.mlp.up_proj.weight") = {30, 16};
+    other.shapes["model.layers.1.self_attn.q_norm.weight"] = {4};
+    const Folder folder;
+    WindowDriver ui;
+    ui.window().opener().open(Request::from(
+        {"--compare", pathArgument(path_), pathArgument(writeLlama(folder, other)), "--view", "diagram"}));
+    ui.settle();
+    QVERIFY(ui.line("structures").startsWith("Only B has") && ui.line("structures").contains("layer 1"));
+    auto& canvas = ui.find<DiagramCanvas>();
+    const QPoint up = canvas.rectOf(idOf("model.layers.0.mlp.up_proj.weight")).center();
+    QVERIFY(canvas.tileAt(up).value_or(TileMap::Tile()).description.contains("In B its shape is [30, 16]"));
+    ui.click(canvas, up);
+    QCOMPARE(openTensor(ui), "model.layers.2.mlp.up_proj.weight");
+  }
+
   void anAdaptersTargetsAreMarkedInItsBase() {
     const std::string module = "base_model.model.model.layers.2.self_attn.v_proj";
     const Weights adapter{{{module + ".lora_A.weight", {2, 16}}, {module + ".lora_B.weight", {8, 2}}}};
@@ -113,10 +134,7 @@ private slots:
     ui.window().opener().open(Request::from({pathArgument(file), "--base", pathArgument(path_)}));
     ui.settle();
     ui.openTab("Overview");
-    const TensorId value = openModel(path_)
-                               ->unpacked()
-                               ->findTensor("model.layers.0.self_attn.v_proj.weight")
-                               .value_or(TensorId());
+    const TensorId value = idOf("model.layers.0.self_attn.v_proj.weight");
     ui.click(ui.find<DiagramCanvas>(), ui.find<DiagramCanvas>().rectOf(value).center());
     QCOMPARE(openTensor(ui), module + ".lora_A.weight");
   }

@@ -12,6 +12,7 @@
 #include "model/live/session/live_health.h"
 #include "model/meaning/families/map_file.h"
 #include "views/pages/compare/account_bar.h"
+#include "views/pages/compare/change_diagram.h"
 #include "views/pages/compare/comparison_tabs.h"
 #include "views/pages/compare/divergence_view.h"
 #include "views/pages/compare/evidence_places.h"
@@ -49,13 +50,15 @@ ComparePage::ComparePage(Session& session, LiveComparison::Sources sources)
   outputs_ = new OutputsView(live_, session.jobs(), [this] { return prompts_->input(); });
   metadata_ = new MetadataDiff(live_, session.jobs());
   pair_ = new PairPage(session, live_);
+  auto* diagram = new ChangeDiagram(live_, session.jobs());
   using enum ComparisonTabs::Room;
   tabs_ = new ComparisonTabs(makeControls(), table_, pair_,
                              {{View::Overview, makeOverview(), BesidePairs},
                               {View::Metadata, metadata_, Whole},
                               {View::Rules, rules, BesidePairs},
                               {View::Prompt, prompts_, Whole},
-                              {View::Outputs, outputs_, Whole}});
+                              {View::Outputs, outputs_, Whole},
+                              {View::Diagram, diagram, Whole}});
   tabs_->open(live_.sources()[kA].tensor ? View::Slice : View::Overview);
 
   fillBanner();
@@ -68,6 +71,7 @@ ComparePage::ComparePage(Session& session, LiveComparison::Sources sources)
   followTab();
 
   connect(choice, &ModelChoice::lineupWanted, this, &ComparePage::lineupWanted);
+  connect(diagram, &ChangeDiagram::pairClicked, this, &ComparePage::openPair);
   connect(table_, &PairTable::currentPairChanged, this, &ComparePage::showPair);
   connect(table_, &PairTable::pairActivated, tabs_, &ComparisonTabs::openPair);
   connect(table_, &PairTable::pairingWanted, rules,
