@@ -1,9 +1,12 @@
 #include "views/pages/compare/comparison_tabs.h"
 
+#include <QPainter>
 #include <algorithm>
+#include <utility>
 
 #include "views/pages/compare/pair_page.h"
 #include "views/pages/compare/pair_table.h"
+#include "views/parts/theme/theme.h"
 #include "views/parts/widgets/layouts.h"
 
 namespace loupe {
@@ -54,9 +57,20 @@ void ComparisonTabs::resizeEvent(QResizeEvent* /*event*/) {
   heading_->setAlignment(tabs(), isOneRow ? Qt::AlignBottom : Qt::Alignment());
 }
 
+void ComparisonTabs::paintEvent(QPaintEvent* /*event*/) {
+  // The line under the tabs goes on under the controls beside them.
+  QPainter(this).fillRect(0, tabs()->geometry().bottom(), width(), 1, theme::rule(palette()));
+}
+
 void ComparisonTabs::showContent() {
   stack_->setCurrentIndex(tabs()->currentIndex());
+  // Qt would pass the keyboard of a hidden list on to whatever comes next in the window.
+  if (!showsTable() && table_->isAncestorOf(window()->focusWidget())) {
+    tabs()->setFocus();
+    holdsKeyboardForTable_ = true;
+  }
   table_->setVisible(showsTable());
+  if (showsTable() && std::exchange(holdsKeyboardForTable_, false)) table_->setFocus();
 }
 
 bool ComparisonTabs::showsPair() const {

@@ -48,6 +48,7 @@ public:
 
 protected:
   void resizeEvent(QResizeEvent* event) override;
+  void paintEvent(QPaintEvent* event) override;
 
 private:
   void showContent();
@@ -58,6 +59,7 @@ private:
   PairPage* pair_;
   QStackedWidget* stack_ = new QStackedWidget;
   std::vector<Room> rooms_{Room::BesidePairs};
+  bool holdsKeyboardForTable_ = false;
 };
 
 }  // namespace loupe

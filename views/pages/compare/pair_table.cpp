@@ -217,7 +217,7 @@ void PairTable::fitColumns() {
   if (hasOddPairs) std::swap(byWorth[1], byWorth[2]);
   const bool shapesDiffer = std::ranges::count(pairs, PairStatus::OtherShape, &Pair::status) > 0;
   byWorth.insert(byWorth.begin() + (shapesDiffer ? 3 : 8), std::vector<int>{kShapeA, kShapeB});
-  columns_->fitInto(room - std::min(contentWidths_[kNameA], room * 2 / 5), byWorth);
+  columns_->fitInto(room - std::min(contentWidths_[kNameA], room / 2), byWorth);
   const int others = tree_->header()->length() - tree_->columnWidth(kNameA);
   columns_->suggestWidth(kNameA, std::max(room - others, kLeastLetters * letter));
 }
