@@ -136,8 +136,9 @@ private slots:
     ui.settle();
     auto& page = ui.find<ComparePage>();
     const QStringList titles = page.tabTitles();
-    QCOMPARE(titles.join(", "),
-             "Slice, Histogram, Values, Channels, Spectrum, Layer Map, Metadata, Rules, Prompt, Outputs");
+    QCOMPARE(
+        titles.join(", "),
+        "Slice, Histogram, Values, Channels, Spectrum, Layer Map, Metadata, Rules, Prompt, Outputs, Diagram");
     for (int position = 0; position < titles.size(); ++position) {
       page.showTab(position);
       ui.settle();

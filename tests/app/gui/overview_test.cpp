@@ -44,7 +44,7 @@ private slots:
     const std::string bytes = safetensorsFile({{"w", "U8", {900}, std::string(900, 1)}});
     for (const size_t length : {bytes.size(), size_t{500}}) {
       const WindowDriver ui({folder.write(fmt::format("{}.safetensors", length), bytes.substr(0, length))});
-      QCOMPARE(ui.richText("facts").contains("full;"), length == bytes.size());
+      QCOMPARE(ui.richText("facts").contains("as its header says"), length == bytes.size());
       const QModelIndex size = ui.find<QTreeView>().model()->index(0, static_cast<int>(SortKey::Size));
       QCOMPARE(size.data(Qt::EditRole).toString(), length == bytes.size() ? "900" : "500");
     }
