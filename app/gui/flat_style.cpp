@@ -139,7 +139,7 @@ QSize FlatStyle::sizeFromContents(ContentsType type, const QStyleOption* option,
     case CT_HeaderSection: return size + QSize(0, 4);
     case CT_LineEdit: return size + QSize(kFieldPadding, 2);
     // It is no part of the tab's margins, so a crowded bar gives it up before it cuts a title.
-    case CT_TabBarTab: return size + QSize(16, 0);
+    case CT_TabBarTab: return size + QSize(10, 0);
     default: return size;
   }
 }

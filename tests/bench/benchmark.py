@@ -91,7 +91,8 @@ class Benchmark:
             ours = self.cli("compare", model, other, flags=["--json"])
             race(f"compare with {other}", ours, unrelating, "the same with no relation", 1.5)
         three = ("mixed.safetensors", tuned, model)
-        race("mix of two parents", self.cli("mix", *three, flags=["--json"]), self.cat(*three), "cat of all", 1.5)
+        ours = self.cli("mix", *three, flags=["--json"])
+        race("mix of two parents", ours, self.cat(*three), "cat of all", 1.5)
 
     def experts(self):
         large, usual = (self.cli("info", name, flags=["--json"]) for name in ("deepseek-tenfold", "deepseek"))

@@ -227,10 +227,11 @@ private slots:
     ui.find<QComboBox>("context").setCurrentText("1,024 tokens");
     // Three layers, each with keys and values for 2 heads of 8, in 2 bytes.
     QVERIFY(ui.line("memory").endsWith(QString("cache %1 KiB").arg(3 * 2 * 2 * 8 * 2)));
-    QCOMPARE(ui.find<QLabel>("cacheParts").text(), "3 full layers. Compute buffers come on top.");
+    QCOMPARE(ui.find<QLabel>("cacheParts").text(),
+             "The cache is of 3 full layers. Compute buffers come on top.");
     ui.find<QLineEdit>("memoryAmount").setText("1 GiB");
     QVERIFY(ui.line("longestContext").endsWith("holds all 3,000 tokens"));
-    ui.find<QComboBox>("cacheType").setCurrentText("Q8_0");
+    ui.find<QComboBox>("cacheType").setCurrentText("Q8_0 cache");
     QVERIFY(ui.find<QLabel>("cacheParts").text().startsWith("llama.cpp refuses Q8_0"));
   }
 };

@@ -40,7 +40,7 @@ private slots:
     WindowDriver ui({folder.path("run")});
     QCOMPARE(ui.line("headline"),
              "Trouble at step 700: layers.1.weight blows up, its RMS going from 1 to 40");
-    QCOMPARE(ui.line("advice"),
+    QCOMPARE(ui.line("reasons"),
              "Resume from step 600. In the log, the learning rate jumps from 0.001 to 0.5 at step 650.");
     QVERIFY(ui.find<CurveChart>("learning rate").isVisible());
     QCOMPARE(ui.window().session().documents().size(), 1U);
@@ -53,7 +53,7 @@ private slots:
     ui.openTab("Values");
     QCOMPARE(ui.find<HistogramStrip>().histograms().columns[6].outside, 4);
 
-    ui.clickButton("Open That Step");
+    ui.clickButton("Open the Troubled Step");
     const Request pair = ui.window().opener().currentRequest().value_or(Request());
     QVERIFY(pair.paths.value(0).contains("checkpoint-600") && pair.paths.value(1).contains("checkpoint-700"));
     QCOMPARE(pair.location.tensor, "layers.1.weight");

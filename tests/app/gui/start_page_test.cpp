@@ -50,7 +50,7 @@ private slots:
     QVERIFY(ui.line("headline").contains("first diverge at model.layers.2.mlp.act_fn"));
     ask(Training);
     QVERIFY(ui.line("headline").startsWith("Trouble at step 140: model.layers.5.mlp.down_proj.weight"));
-    ui.clickButton("Open That Step");
+    ui.clickButton("Open the Troubled Step");
     QCOMPARE(Preferences(Preferences::Use::Full).recentPaths().filter("tensorloupe-sample"), QStringList());
   }
 

@@ -85,7 +85,7 @@ void ChangeDiagram::refresh() {
         drawn_ = std::move(drawn);
         findPairs();
         view_->display(drawn_.diagram, tr("How A is built"),
-                       {tr("Change"), [this] { return colouringByChange(); }, true});
+                       {tr("Difference"), [this] { return colouringByChange(); }, true});
       });
 }
 
@@ -138,12 +138,15 @@ diagram::Colouring ChangeDiagram::colouringByChange() const {
   colouring.tintOf = [=, this, ramp = diagram::rampOfShares()](TensorId tensor) -> diagram::Tint {
     const double rank = pairOf(tensor) ? rankOfChange(*pairOf(tensor)) : 0;
     if (rank >= kRankOfOtherStructure) return {rank == kRankOfSuspect ? suspect : otherwise, rank, true};
-    return {rank > 0 ? QColor(ramp.colourAt(rank / largest)) : QColor(), rank};
+    return rank > 0 ? diagram::Tint{ramp.colourAt(rank / largest), rank, false, rank / largest}
+                    : diagram::Tint();
   };
   colouring.noteOn = [this](TensorId tensor) {
     return pairOf(tensor) ? noteOnChange(*pairOf(tensor)) : QString();
   };
-  if (largest > 0) colouring.ramp = {tr("Change"), diagram::rampOfShares(), "0", qt(percentText(largest))};
+  // These are the words and numbers of the layer map.
+  const QString measure = live_.comparison().isRelationKnown() ? tr("Change") : tr("Error");
+  if (largest > 0) colouring.ramp = {measure, diagram::rampOfShares(), "0", qt(rounded(largest, 3))};
   if (hasSuspects) colouring.legend.push_back({{suspect}, tr("stands out")});
   if (hasOtherStructure) colouring.legend.push_back({{otherwise}, tr("B lacks it, or has another shape")});
   colouring.legend.push_back({{theme::rule(palette())}, tr("unchanged or not measured")});

@@ -36,7 +36,7 @@ private:
   diagram::Colouring colouringByChange() const;
 
   const LiveComparison& live_;
-  DiagramView* view_ = new DiagramView;
+  DiagramView* view_ = new DiagramView(1.2);
   TextLine* remark_ = new TextLine;
   Drawn drawn_;
   /// For each of the diagram's tensors, the one of its pairs that differs most.

@@ -219,6 +219,7 @@ void ComparePage::noteSettings() {
       settingsFacts_.append({{}, asSentence(qt(finding.message)), true});
 
   // The tab stays put while the pairs are made again.
+  if (isReady()) tabs_->offerDiagram(!comparison.isOfDumps && !live_.sources()[kA].tensor);
   if (isReady()) tabs_->offerPrompts(comparison.sideFiles.hasTokenizer && !live_.sources()[kA].tensor);
   followPromptTab();
   example_->setVisible(exampleInput(comparison) != nullptr);

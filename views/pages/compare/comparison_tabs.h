@@ -45,6 +45,7 @@ public:
   void setDifferingKeys(size_t count);
   /// The two tabs that need a tokenizer.
   void offerPrompts(bool areOffered);
+  void offerDiagram(bool isOffered) { offerView(View::Diagram, isOffered); }
 
 protected:
   void resizeEvent(QResizeEvent* event) override;

@@ -201,6 +201,9 @@ void PairTable::fitColumns() {
   for (int column = 0; column < kStatus; ++column)
     columns_->suggestWidth(column,
                            std::min(std::max(contentWidths_[column], kLeastLetters * letter), room * 2 / 5));
+  for (const int column : {kTypeA, kTypeB})
+    columns_->suggestWidth(column,
+                           std::max(contentWidths_[column], fontMetrics().horizontalAdvance("dtype A") + 10));
   for (int column = kStatus; const char* widest : {"000 other shape", "0.000000", "Weighted 0", "Usual error",
                                                    "Max |B−A|", "-0.000000"})
     columns_->suggestWidth(column++, fontMetrics().horizontalAdvance(widest) + 10);

@@ -33,7 +33,7 @@ RequantiseBar::RequantiseBar(const LiveComparison& live)
   budget_->setObjectName("budget");
   budget_->setPlaceholderText(tr("2 MiB"));
   addCaptioned(
-      row, tr("or add"), budget_,
+      row, tr("or spend"), budget_,
       tr("In place of the selection, choose the tensors and types that gain most from this many more bytes"));
   QHBoxLayout* result = addControlRow(column);
   result->setContentsMargins(6, 4, 6, 0);

@@ -27,7 +27,8 @@ std::string partsText(const std::vector<CachePart>& parts) {
 std::string remarkOn(const MemoryNeed& need) {
   if (need.isRefused) return need.reason + '.';
   if (!need.cache) return fmt::format("The cache is not known: {}.", need.reason);
-  const std::string parts = need.parts.empty() ? "llama.cpp keeps no cache for it" : partsText(need.parts);
+  const std::string parts =
+      need.parts.empty() ? "llama.cpp keeps no cache for it" : "The cache is of " + partsText(need.parts);
   return std::string(trimmed(fmt::format("{}. Compute buffers come on top. {}", parts, need.caveat)));
 }
 
@@ -37,11 +38,11 @@ MemoryPanel::MemoryPanel() {
   context_->setObjectName("context");
   context_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
   type_->setObjectName("cacheType");
-  for (const DType type : kCacheTypes) type_->addItem(qt(traitsOf(type).name));
+  for (const DType type : kCacheTypes) type_->addItem(tr("%1 cache").arg(qt(traitsOf(type).name)));
   explain(type_, tr("Cache type"), tr("The type in which llama.cpp stores the keys and values"));
   amount_->setObjectName("memoryAmount");
-  amount_->setPlaceholderText(tr("fit in 8 GiB"));
-  amount_->setMaximumWidth(fontMetrics().horizontalAdvance(amount_->placeholderText()) + 2 * theme::kSpacing);
+  amount_->setPlaceholderText(tr("memory limit"));
+  amount_->setMaximumWidth(fontMetrics().horizontalAdvance(amount_->placeholderText()) + 3 * theme::kSpacing);
   explain(amount_, tr("Memory to fit in"),
           tr("Type an amount of memory to get the longest context that fits in it with the weights"));
   fit_->setObjectName("longestContext");
@@ -100,7 +101,7 @@ void MemoryPanel::showNeed() {
   if (context_->count() == 0) return;
   const MemoryNeed need = memoryFor(layout_, context_->currentData().toLongLong(), options());
   QList<TextLine::Fact> facts;
-  if (const auto total = need.total()) facts.append({{}, qt(humanBytes(*total))});
+  if (const auto total = need.total()) facts.append({tr("total"), qt(humanBytes(*total))});
   facts.append({tr("weights"), qt(humanBytes(need.weights))});
   if (need.cache) facts.append({tr("cache"), qt(humanBytes(*need.cache))});
   need_->setFacts(facts);

@@ -99,6 +99,8 @@ QLayout* LineupPage::makeControls() {
   source_->setObjectName("source");
   source_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
   source_->setMinimumContentsLength(22);
+  // In a narrow window it gives way, and the buttons keep their words.
+  source_->setMinimumWidth(fontMetrics().horizontalAdvance("model.gguf"));
   for (const int id : live_.documents()) source_->addItem(nameOf(id));
   connect(source_, &QComboBox::activated, this, [this](int chosen) {
     std::vector<int> documents = live_.documents();
@@ -209,11 +211,11 @@ void LineupPage::refreshRunState() {
     return banner_->reasons().setFacts(
         {{{}, tr("The source did not run"), true}, {{}, qt(runs->reference().agreement.reason)}});
   if (runs && live_.ranking().measure() == Lineup::Measure::Kl)
-    return banner_->reasons().setText(
-        tr("They are ranked by their answers to %1. Close ones may swap places on a longer text.")
-            .arg(qt(plural(std::ssize(runs->probe->ids), "token"))));
+    return banner_->reasons().setText(tr("They are listed by size, and ranked by their answers to %1. Close "
+                                         "ones may swap places on a longer text.")
+                                          .arg(qt(plural(std::ssize(runs->probe->ids), "token"))));
   banner_->reasons().setText(
-      tr("They are ranked by the error in their weights, which is only a guide. Run All ranks "
+      tr("They are listed by size, and ranked by the error in their weights. Run All ranks "
          "them by their answers."));
 }
 

@@ -44,7 +44,8 @@ RunPage::RunPage(JobQueue& jobs, std::string folder)
           {tr("Change\nThe most from one step to the next, as a relative RMSE"), tr("Tensor")})),
       views_(new RunViews(jobs)) {
   QVBoxLayout* column = flushColumn(this);
-  column->addLayout(makeHeading());
+  fillBanner();
+  column->addWidget(banner_);
   column->addWidget(new Divider(makeList(), views_, Qt::Horizontal, 0.3, "run/listShare"), 1);
   setFocusProxy(table_);
   setParts(*table_, *views_);
@@ -63,24 +64,17 @@ QString RunPage::title() const {
   return qt(printable(Path(folder()).filename().string(), 60));
 }
 
-QLayout* RunPage::makeHeading() {
-  headline_->setObjectName("headline");
-  advice_->setObjectName("advice");
+void RunPage::fillBanner() {
   facts_->setObjectName("facts");
-  QAction* open = addAction(tr("Open That Step"), this, [this] {
+  QAction* open = addAction(tr("Open the Troubled Step"), this, [this] {
     if (const auto& trouble = live_.series()->trouble) openStep(trouble->step, trouble->tensor);
   });
   open->setToolTip(tr("Compare that step with the one before it"));
   openTrouble_ = buttonFor(open);
   openTrouble_->setObjectName("openTrouble");
   openTrouble_->setAutoRaise(false);
-  QVBoxLayout* lines = headingColumn({headline_, advice_, facts_});
-  auto* heading = new QHBoxLayout;
-  lines->setContentsMargins({});
-  heading->setContentsMargins(theme::kMargin, 6, theme::kMargin, 6);
-  heading->addLayout(lines, 1);
-  heading->addWidget(openTrouble_);
-  return heading;
+  banner_->addButton(openTrouble_);
+  banner_->addLine(facts_);
 }
 
 QWidget* RunPage::makeList() {
@@ -117,8 +111,9 @@ void RunPage::refreshHeading() {
   const Series* series = live_.series().get();
   const auto& failure = live_.failure();
   openTrouble_->setVisible(series && series->trouble);
-  advice_->setText(series ? qt(adviceOn(*series)) : QString());
-  advice_->setHidden(advice_->text().isEmpty());
+  TextLine& advice = banner_->reasons();
+  advice.setText(series ? qt(adviceOn(*series)) : QString());
+  advice.setHidden(advice.text().isEmpty());
   QList<TextLine::Fact> facts{{tr("Run"), title()}};
   if (failure)
     facts.append({{},
@@ -126,10 +121,10 @@ void RunPage::refreshHeading() {
                       .arg(asSentence(failure->cancelled ? tr("the scan was cancelled") : failure->message)),
                   true});
   if (!series) {
-    headline_->setText(failure ? tr("Not scanned") : tr("Scanning the run…"));
+    banner_->display(Tone::Neutral, failure ? tr("Not scanned") : tr("Scanning the run…"));
     return facts_->setFacts(facts);
   }
-  headline_->setFacts({{{}, qt(series->headline()), series->trouble.has_value()}});
+  banner_->display(series->trouble ? Tone::Faulty : Tone::Neutral, qt(series->headline()));
   if (!series->steps.empty())
     facts.append(
         {{}, tr("steps %1 to %2").arg(series->steps.front().number).arg(series->steps.back().number)});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/live/session/live_series.h"
+#include "views/parts/pages/banner.h"
 #include "views/parts/pages/work_page.h"
 #include "views/parts/widgets/filter_box.h"
 #include "views/parts/widgets/text_line.h"
@@ -39,7 +40,7 @@ protected:
   void redisplay() override { refresh(); }
 
 private:
-  QLayout* makeHeading();
+  void fillBanner();
   QWidget* makeList();
   void refresh();
   void refreshHeading();
@@ -49,8 +50,7 @@ private:
   void openStep(int step, int tensor);
 
   LiveSeries live_;
-  TextLine* headline_ = new TextLine;
-  TextLine* advice_ = new TextLine;
+  Banner* banner_ = new Banner;
   TextLine* facts_ = new TextLine;
   QToolButton* openTrouble_ = nullptr;
   FilterBox* filter_ = new FilterBox(tr("Filter by name"));

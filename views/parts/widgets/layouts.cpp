@@ -99,7 +99,9 @@ QToolButton* buttonFor(QAction* action) {
   auto* button = new QToolButton;
   button->setDefaultAction(action);
   button->setFocusPolicy(Qt::TabFocus);
-  button->setMinimumWidth(30);
+  // A minimum of its own would let a crowded row cut into the button's words.
+  constexpr qsizetype kLongestSign = 3;
+  if (action->text().size() <= kLongestSign || !action->icon().isNull()) button->setMinimumWidth(30);
   return button;
 }
 

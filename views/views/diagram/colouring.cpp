@@ -54,7 +54,7 @@ Colouring colouringBySize(const CheckpointPtr& checkpoint) {
   const double span = std::max(logarithmOf(most->bytes) - low, 1.0);
   const auto tintOf = [=, ramp = rampOfShares()](TensorId id) {
     const double share = (logarithmOf(checkpoint->tensor(id).bytes) - low) / span;
-    return Tint{ramp.colourAt(share), share};
+    return Tint{ramp.colourAt(share), share, false, share};
   };
   const QString caption = QObject::tr("A tensor's size, on a log scale");
   return {.tintOf = tintOf,

@@ -16,6 +16,8 @@ struct Tint {
   double rank = 0;
   /// Its box gets a heavy outline.
   bool isMarked = false;
+  /// From 0 to 1, how strongly the colour fills the box. On a ramp, small values stay pale.
+  double strength = 0.3;
 };
 
 struct Colouring {

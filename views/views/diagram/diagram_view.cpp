@@ -51,12 +51,14 @@ QImage imageOf(const DiagramCanvas& canvas) {
 
 }  // namespace
 
-DiagramView::DiagramView() {
+DiagramView::DiagramView(double largestFit) : largestFit_(largestFit) {
   QFont bold = font();
   bold.setBold(true);
   title_->setFont(bold);
   figures_->setObjectName("figures");
   caveat_->setObjectName("wiring");
+  overflow_->setHint(tr("It goes on to the right. Its scroll bar is under it, and − zooms out."));
+  bands_->setHint(tr("The band along the bottom of a box has a piece for each layer."));
   colouring_->setObjectName("diagramColouring");
   colouring_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
   area_->setFrameShape(QFrame::NoFrame);
@@ -73,7 +75,7 @@ DiagramView::DiagramView() {
   QVBoxLayout* column = flushColumn(this);
   column->setSpacing(4);
   column->addLayout(controls);
-  for (QWidget* part : std::initializer_list<QWidget*>{figures_, area_, legend_, caveat_})
+  for (QWidget* part : std::initializer_list<QWidget*>{figures_, overflow_, area_, legend_, bands_, caveat_})
     column->addWidget(part);
 
   connect(colouring_, &QComboBox::activated, this, &DiagramView::recolour);
@@ -135,6 +137,7 @@ void DiagramView::recolour() {
     case kByPage: colouring = ofPage_.make(); break;
     default: colouring.legend = diagram::legendOfParts(*diagram_, palette());
   }
+  bands_->setVisible(colouring.tintOf != nullptr);
   legend_->display(colouring.legend, colouring.ramp);
   canvas_->setColouring(std::move(colouring));
 }
@@ -147,10 +150,11 @@ void DiagramView::zoomBy(int steps) {
 }
 
 void DiagramView::fit() {
-  const double fitting = std::floor(area_->width()) / std::max(canvas_->scene().size.width() + 1, 1.0);
-  const double zoom = chosenZoom_.value_or(std::clamp(fitting, kLeastFittedZoom, 1.0));
+  const double fitting = area_->width() / std::max(canvas_->scene().size.width() + 1, 1.0);
+  const double zoom = chosenZoom_.value_or(std::clamp(fitting, kLeastFittedZoom, largestFit_));
   if (zoom != canvas_->zoom()) canvas_->setZoom(zoom);
   const bool scrolls = canvas_->width() > area_->width();
+  overflow_->setVisible(scrolls && !chosenZoom_);
   area_->setFixedHeight(canvas_->height() +
                         (scrolls ? area_->horizontalScrollBar()->sizeHint().height() : 0));
 }

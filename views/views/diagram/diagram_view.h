@@ -24,7 +24,8 @@ public:
     bool leads = false;
   };
 
-  DiagramView();
+  /// Fitting it to the width enlarges it no further than `largestFit`.
+  explicit DiagramView(double largestFit = 1);
 
   /// With no diagram, or an empty one, the view hides.
   void display(std::shared_ptr<const diagram::Diagram> shown, const QString& title,
@@ -48,10 +49,13 @@ private:
 
   std::shared_ptr<const diagram::Diagram> diagram_;
   PageColouring ofPage_;
+  double largestFit_;
   /// Nothing while the picture is fitted to the width.
   std::optional<double> chosenZoom_;
   TextLine* title_ = new TextLine;
   TextLine* figures_ = new TextLine;
+  TextLine* overflow_ = new TextLine;
+  TextLine* bands_ = new TextLine;
   TextLine* caveat_ = new TextLine;
   QComboBox* colouring_ = new QComboBox;
   QScrollArea* area_ = new QScrollArea;

@@ -88,8 +88,12 @@ public:
     QPen pen(isWrong ? red_ : faded(colour, tint.isMarked ? 0 : 0.35), isWrong || tint.isMarked ? 2 : 1);
     if (box.kind == Box::Kind::Missing || box.kind == Box::Kind::Tied) pen.setDashPattern({3, 2});
     painter_.setPen(pen);
-    painter_.setBrush(box.kind == Box::Kind::Weights ? faded(colour, theme::isDark(palette_) ? 0.72 : 0.84)
-                                                     : base_);
+    // A mark on a few layers is left to the outline and the band.
+    const auto isMarked = [](const Lead& lead) { return lead.tint.isMarked; };
+    const bool isPartlyMarked = tint.isMarked && !std::ranges::all_of(leads->second, isMarked);
+    const double fading =
+        (theme::isDark(palette_) ? 0.84 : 0.96) - 0.4 * (isPartlyMarked ? 0 : tint.strength);
+    painter_.setBrush(box.kind == Box::Kind::Weights ? faded(colour, fading) : base_);
     const double radius = box.kind == Box::Kind::Step ? 12 : kRadius;
     painter_.drawRoundedRect(placed.rect, radius, radius);
     if (isTinted) paintBand(placed.rect, leads->second);

@@ -63,6 +63,7 @@ SliceView::SliceView(JobQueue& jobs, Panes panes)
   sliceOffer_ = offerSlice(this, &state_);
   offerPicture(this, tr("Slice"), {{panes_}});
   profile_->setObjectName("profile");
+  profile_->setMinimumWidth(fontMetrics().horizontalAdvance("RMS profiles"));
   profile_->addItems({tr("RMS profiles"), tr("Mean profiles"), tr("Largest profiles"), tr("No profiles")});
   explain(profile_, tr("Profiles"), tr("What the bars beside the picture give of each whole row and column"));
   remember(profile_, "slice/profiles");

@@ -12,6 +12,10 @@
 namespace loupe {
 namespace {
 
+std::string matricesText(int64_t count) {
+  return fmt::format("{} changed {}", groupDigits(count), count == 1 ? "matrix" : "matrices");
+}
+
 using Altered = Alteration::Kind;
 
 const Relation& relationOf(const Comparison& comparison) {
@@ -187,8 +191,7 @@ std::string evidenceOfRank(const Comparison& comparison) {
   const std::string some = relation.sampledMatrices < relation.changedMatrices
                                ? groupDigits(relation.sampledMatrices) + " of the"
                                : "the";
-  const std::string sample =
-      fmt::format("by samples of {} {}", some, plural(relation.changedMatrices, "changed weight"));
+  const std::string sample = fmt::format("by samples of {} {}", some, matricesText(relation.changedMatrices));
   if (const auto& training = relation.training) {
     if (training->isRankHidden)
       return "rounding hides the rank of the change, but the norms and the embedding were trained";
