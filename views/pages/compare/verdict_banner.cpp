@@ -14,7 +14,12 @@ std::string reasonsFor(const Verdict& verdict, const Comparison& comparison) {
   const auto first = std::ranges::find_if(changes, &Change::isGrave);
   const bool hasRoom = verdict.ground == Verdict::Ground::Settings && verdict.reasons.size() == 1;
   if (hasRoom && first != changes.end()) return first->detail;
-  return verdict.reasons.size() == 1 && !verdict.statesCounts ? comparison.counts() : verdict.details();
+  if (verdict.reasons.size() != 1 || verdict.statesCounts) return verdict.details();
+  // The account under this line counts a rounded weight as kept.
+  const auto isRounded = [](const Pair& pair) { return pair.usualError && pair.differs(); };
+  const bool needsCaveat =
+      verdict.kind == Verdict::Kind::Faulty && std::ranges::any_of(comparison.pairs, isRounded);
+  return (needsCaveat ? "counting rounding as a change, " : "") + comparison.counts();
 }
 
 Tone toneOf(const Verdict& verdict, const Comparison& comparison) {

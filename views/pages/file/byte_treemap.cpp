@@ -52,6 +52,13 @@ bool hasOneDType(const ByteTreemap::Contents& contents) {
                              [&](const auto& each) { return each.second >= kNearlyAll * contents.bytes; });
 }
 
+/// Null if the model has none. The boxes of a diffusion model are its parts, and not roles.
+std::shared_ptr<const diagram::Diagram> diagramForRoles(const Examination& model, const Work& work) {
+  if (model.diffusion) return nullptr;
+  auto drawn = std::make_shared<const diagram::Diagram>(diagram::diagramOf(model, work));
+  return drawn->stacks.empty() ? nullptr : drawn;
+}
+
 /// What tells roles apart is in the middle of their names, so parts go from the front. A short last part,
 /// such as "k", keeps the one before it.
 QString shortened(QString name, const QFontMetrics& metrics, int width) {
@@ -100,10 +107,7 @@ ByteTreemap::Contents ByteTreemap::contentsOf(const Examination& model, const Te
   std::ranges::stable_sort(roles, std::greater(), &Role::bytes);
   Contents contents{model.checkpoint, std::move(roles),
                     static_cast<double>(model.checkpoint->totalsOf(tensors).bytes)};
-  // The boxes of a diffusion model are its parts, and not roles.
-  if (!hasOneDType(contents) || model.diffusion) return contents;
-  auto drawn = std::make_shared<const diagram::Diagram>(diagram::diagramOf(model, work));
-  if (!drawn->stacks.empty()) contents.diagram = std::move(drawn);
+  if (hasOneDType(contents)) contents.diagram = diagramForRoles(model, work);
   return contents;
 }
 

@@ -101,7 +101,8 @@ QToolButton* buttonFor(QAction* action) {
   button->setFocusPolicy(Qt::TabFocus);
   // A minimum of its own would let a crowded row cut into the button's words.
   constexpr qsizetype kLongestSign = 3;
-  if (action->text().size() <= kLongestSign || !action->icon().isNull()) button->setMinimumWidth(30);
+  const bool isSign = !action->text().isEmpty() && action->text().size() <= kLongestSign;
+  if (isSign || !action->icon().isNull()) button->setMinimumWidth(30);
   return button;
 }
 

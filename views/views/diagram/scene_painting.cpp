@@ -91,8 +91,8 @@ public:
     // A mark on a few layers is left to the outline and the band.
     const auto isMarked = [](const Lead& lead) { return lead.tint.isMarked; };
     const bool isPartlyMarked = tint.isMarked && !std::ranges::all_of(leads->second, isMarked);
-    const double fading =
-        (theme::isDark(palette_) ? 0.84 : 0.96) - 0.4 * (isPartlyMarked ? 0 : tint.strength);
+    const double strength = isPartlyMarked ? 0 : tint.strength;
+    const double fading = theme::isDark(palette_) ? 0.8 - 0.2 * strength : 0.96 - 0.4 * strength;
     painter_.setBrush(box.kind == Box::Kind::Weights ? faded(colour, fading) : base_);
     const double radius = box.kind == Box::Kind::Step ? 12 : kRadius;
     painter_.drawRoundedRect(placed.rect, radius, radius);
