@@ -56,10 +56,9 @@ void refuseContradictions(const Request& request) {
   if (location.ordersByTime && !request.compares) throw Error("--file-times needs --compare");
   if (location.runsModels && (!request.compares || location.against))
     throw Error("--run needs --compare, and does not go with --against");
-  if (location.view == View::Outputs && !request.compares) throw Error("--view outputs needs --compare");
-  if (location.view == View::Diagram && !request.compares)
-    throw Error("--view diagram needs --compare; one model's diagram is in its overview");
-  if (location.view == View::Rules && !request.compares) throw Error("--view rules needs --compare");
+  for (const View view : {View::Rules, View::Outputs, View::Diagram})
+    if (location.view == view && !request.compares)
+      throw Error("--view {} needs --compare", titleOf(view).toLower().toStdString());
   if (location.against && (!request.compares || !location.tensor || location.rawCodes))
     throw Error("--against needs --compare and --tensor, and does not go with --raw-codes");
 }
