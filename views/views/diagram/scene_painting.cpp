@@ -98,11 +98,16 @@ public:
     painter_.drawRoundedRect(placed.rect, radius, radius);
     if (isTinted) paintBand(placed.rect, leads->second);
 
+    // Fainter text would be lost on a strong tint.
+    const QColor usual = isTinted ? text_ : faded(text_, 0.25);
+    paintLinesOf(placed, isWrong ? red_ : usual);
+  }
+
+  void paintLinesOf(const PlacedBox& placed, const QColor& ofDetails) {
     QRectF line(placed.rect.left(), placed.rect.top() + 3.5, placed.rect.width(), 0);
     for (qsizetype number = 0; number < placed.lines.size(); ++number) {
       painter_.setFont(number == 0 ? fonts_.plain : fonts_.small);
-      const QColor ofDetail = isWrong ? red_ : faded(text_, 0.25);
-      painter_.setPen(number == 0 ? text_ : ofDetail);
+      painter_.setPen(number == 0 ? text_ : ofDetails);
       line = {line.left(), line.bottom(), line.width(), QFontMetricsF(painter_.font()).height()};
       painter_.drawText(line, Qt::AlignCenter | Qt::TextDontClip, placed.lines[number]);
     }
