@@ -15,7 +15,7 @@ ln -s /usr/include/{CLI,eigen3/Eigen,fmt,hwy,nlohmann,oniguruma.h,protozero,re2,
 parse() {
   find "$1" -name '*.cpp' | grep -v '_kernel\|/kernels/' | sed 's/.*/#include "&"/' |
     x86_64-w64-mingw32-g++-posix -std=c++20 -fsyntax-only -w -DLOUPE_VERSION='""' -I. -I"$headers" \
-      -I"$headers"/Qt{Core,Gui,Widgets,Charts,Network,Svg} -xc++ -
+      -I"$headers"/Qt{Core,Gui,Widgets,Charts,Network} -xc++ -
 }
 export -f parse
 export headers

@@ -1,19 +1,17 @@
 #include "views/views/diagram/diagram_view.h"
 
 #include <QAction>
-#include <QBuffer>
 #include <QEvent>
 #include <QPainter>
 #include <QScrollBar>
-#include <QSvgGenerator>
 #include <algorithm>
 #include <cmath>
 #include <ostream>
 
-#include "model/answers/export/output_file.h"
 #include "model/live/items/qt_text.h"
 #include "views/parts/export/picture_offer.h"
 #include "views/parts/widgets/layouts.h"
+#include "views/views/diagram/svg_writer.h"
 
 namespace loupe {
 namespace {
@@ -24,17 +22,8 @@ enum DiagramColouring : uint8_t { kByRole, kByDType, kBySize, kByPage };
 constexpr double kLeastFittedZoom = 0.7;
 
 QByteArray svgOf(const DiagramCanvas& canvas) {
-  QBuffer buffer;
-  QSvgGenerator svg;
-  svg.setOutputDevice(&buffer);
-  svg.setSize(canvas.scene().size.toSize());
-  svg.setViewBox(QRectF({}, canvas.scene().size));
-  svg.setTitle(canvas.accessibleName());
-  svg.setDescription(kPictureSoftware);
-  QPainter painter(&svg);
-  canvas.paintWhole(painter);
-  painter.end();
-  return buffer.data();
+  return paintedAsSvg(canvas.scene().size, canvas.accessibleName(),
+                      [&](QPainter& painter) { canvas.paintWhole(painter); });
 }
 
 QImage imageOf(const DiagramCanvas& canvas) {
