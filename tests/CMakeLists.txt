@@ -52,7 +52,7 @@ if(NOT LOUPE_WINDOW)
   return()
 endif()
 
-loupe_precompiled(precompiled_window_tests HEADERS <QTest> ${LOUPE_WIDGET_HEADERS} LINK Qt6::Test Qt6::Charts Qt6::Network)
+loupe_precompiled(precompiled_window_tests HEADERS <QTest> ${LOUPE_WIDGET_HEADERS} LINK Qt6::Test Qt6::Widgets Qt6::Network)
 loupe_tests(views precompiled_window_tests loupe_gui)
 loupe_tests(app/gui precompiled_window_tests loupe_window_driver loupe_resources)
 target_compile_definitions(launch_test PRIVATE LOUPE_WINDOW_PROGRAM="$<TARGET_FILE:tensorloupe>")

@@ -13,9 +13,9 @@ ln -s /usr/include/{CLI,eigen3/Eigen,fmt,hwy,nlohmann,oniguruma.h,protozero,re2,
   "$own"/qt6/Qt*/ "$headers"
 
 parse() {
-  find "$1" -name '*.cpp' | grep -v '_kernel\|/kernels/' | sed 's/.*/#include "&"/' |
+  find "$1" -name '*.cpp' | grep -v '_kernel\|/kernels/\|/with_qt_charts/' | sed 's/.*/#include "&"/' |
     x86_64-w64-mingw32-g++-posix -std=c++20 -fsyntax-only -w -DLOUPE_VERSION='""' -I. -I"$headers" \
-      -I"$headers"/Qt{Core,Gui,Widgets,Charts,Network} -xc++ -
+      -I"$headers"/Qt{Core,Gui,Widgets,Network} -xc++ -
 }
 export -f parse
 export headers

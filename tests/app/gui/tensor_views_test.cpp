@@ -89,10 +89,10 @@ private slots:
     QCOMPARE(chart.histogram()->counts, std::vector<int64_t>(4, 300));
     QVERIFY(ui.line("percentiles").contains("median 599.5"));
     const QRectF area = chart.plotArea();
-    ui.pointAt(*chart.viewport(), area.center() + QPointF(9, 0));
+    ui.pointAt(chart, area.center() + QPointF(9, 0));
     QVERIFY2(ui.line("readOut").contains("300 values, 25% of"), qPrintable(ui.line("readOut")));
 
-    ui.drag(*chart.viewport(), area.center(), area.topRight());
+    ui.drag(chart, area.center(), area.topRight());
     QCOMPARE(chart.histogram()->edges.front(), 599.5);
     QCOMPARE(chart.histogram()->counts, std::vector<int64_t>(4, 150));
     ui.clickButton("Use as Colour Range");

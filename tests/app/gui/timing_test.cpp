@@ -40,7 +40,7 @@ private slots:
     auto& chart = ui.find<TimingChart>("tensorBars");
     QCOMPARE(chart.bars().size(), 2U);
     const TimingChart::Bar first = chart.bars().front();
-    QTest::mouseDClick(chart.viewport(), Qt::LeftButton, {}, {200, 8});
+    QTest::mouseDClick(&chart, Qt::LeftButton, {}, {200, 8});
     ui.settle();
     QCOMPARE(ui.line("name"), first.name);
     ui.openTab("Timing");
@@ -126,7 +126,7 @@ private slots:
       return ui.find<TimingChart>("dtypeBars").bars().front().phases[Phase::Convert];
     };
     QCOMPARE(decoding(), 0);
-    ui.click(*runs.viewport(), {20, runs.fontMetrics().height() * 2});
+    ui.click(runs, {20, runs.fontMetrics().height() * 2});
     QVERIFY(decoding() > 0);
   }
 };

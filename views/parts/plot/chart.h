@@ -1,31 +1,21 @@
 #pragma once
 
-#include <QChartView>
+#include <QWidget>
 
+#include "views/parts/chart_back_end/common/chart_back_end.h"
 #include "views/parts/plot/axes.h"
 
 namespace loupe {
 
-/// The one place that knows Qt Charts. It draws the series, in a square from 0 to 1; the axes are our own, so
-/// that any range of doubles works and every view's axes look alike.
-class Chart : public QChartView {
+/// A back end draws the series, in a square from 0 to 1. The axes are our own, so that any range of doubles
+/// works and every view's axes look alike.
+class Chart : public QWidget {
   Q_OBJECT
 
 public:
-  /// Filled steps. `edges` has one more entry than `heights`.
-  struct Steps {
-    std::vector<double> edges;
-    std::vector<double> heights;
-    QColor colour;
-  };
+  explicit Chart(std::unique_ptr<ChartBackEnd> backEnd = makeChartBackEnd());
 
-  /// One colour's length in each of the bars, from the top bar down.
-  struct BarLayer {
-    std::vector<double> lengths;
-    QColor colour;
-  };
-
-  Chart();
+  QSize minimumSizeHint() const override;
 
 protected:
   void setSteps(const std::vector<Steps>& all);
@@ -36,16 +26,11 @@ protected:
   virtual Ticks bottomTicks() const = 0;
   virtual Ticks leftTicks() const { return {}; }
   virtual void paintOverlay(QPainter& painter) const = 0;
-  /// Call when `plotArea` or the ticks have changed.
-  void relayout();
 
-  bool event(QEvent* event) override;
-  void resizeEvent(QResizeEvent* event) override;
-  void drawBackground(QPainter* painter, const QRectF& exposed) override;
-  void drawForeground(QPainter* painter, const QRectF& exposed) override;
+  void paintEvent(QPaintEvent* event) override;
 
 private:
-  void attach(QAbstractSeries* series, Interval upright);
+  std::unique_ptr<ChartBackEnd> backEnd_;
 };
 
 }  // namespace loupe

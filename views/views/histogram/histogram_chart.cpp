@@ -1,6 +1,7 @@
 #include "views/views/histogram/histogram_chart.h"
 
 #include <QMouseEvent>
+#include <QPainter>
 #include <algorithm>
 #include <cmath>
 
@@ -41,7 +42,7 @@ void HistogramChart::setHistogram(std::shared_ptr<const Histogram> histogram, co
   hover(-1);
 }
 
-Chart::Steps HistogramChart::stepsOf(const Histogram& histogram, const QColor& colour) const {
+Steps HistogramChart::stepsOf(const Histogram& histogram, const QColor& colour) const {
   if (range().low == range().high) return {{0.48, 0.52}, {heightOf(tallest_)}, colour};
   Steps steps{.edges = {0}, .colour = colour};
   for (const int64_t count : histogram.counts) {
@@ -114,7 +115,7 @@ Interval HistogramChart::markedShares() const {
 void HistogramChart::hover(int bin) {
   hoveredBin_ = bin;
   anchorBin_.reset();
-  viewport()->update();
+  update();
   emit binHovered(bin);
 }
 
@@ -134,7 +135,7 @@ void HistogramChart::mouseReleaseEvent(QMouseEvent* event) {
   const double from = std::min(drag_->low, shareAt(*event));
   const double to = std::max(drag_->low, shareAt(*event));
   drag_.reset();
-  viewport()->update();
+  update();
   const Interval chosen{valueAt(from, range()), valueAt(to, range())};
   if ((to - from) * plotArea().width() >= kShortestDragPixels && chosen.low < chosen.high)
     emit rangeChosen(chosen);

@@ -1,6 +1,7 @@
 #include "views/views/spectrum/spectrum_chart.h"
 
 #include <QMouseEvent>
+#include <QPainter>
 #include <cmath>
 
 #include "model/live/items/qt_text.h"
@@ -71,7 +72,7 @@ void SpectrumChart::paintOverlay(QPainter& painter) const {
 
 void SpectrumChart::mark(int position) {
   marked_ = std::min(position, static_cast<int>(values_.size()) - 1);
-  viewport()->update();
+  update();
   emit valueMarked(marked_);
 }
 

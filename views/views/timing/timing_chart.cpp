@@ -1,6 +1,7 @@
 #include "views/views/timing/timing_chart.h"
 
 #include <QMouseEvent>
+#include <QPainter>
 
 #include "model/base/text/text.h"
 #include "model/live/items/qt_text.h"
@@ -44,7 +45,7 @@ void TimingChart::setBars(std::vector<Bar> bars) {
 
 void TimingChart::setCurrentBar(int bar) {
   current_ = bar;
-  viewport()->update();
+  update();
 }
 
 QRectF TimingChart::plotArea() const {
@@ -102,19 +103,17 @@ void TimingChart::mouseDoubleClickEvent(QMouseEvent* event) {
   if (barAt(*event) >= 0) emit barActivated(barAt(*event));
 }
 
-void TimingChart::wheelEvent(QWheelEvent* event) {
-  event->ignore();
-}
-
 void TimingChart::leaveEvent(QEvent* /*event*/) {
   emit barHovered(-1);
 }
 
 void TimingChart::focusInEvent(QFocusEvent* /*event*/) {
+  update();
   emit barHovered(bars_.empty() ? -1 : focused_);
 }
 
 void TimingChart::focusOutEvent(QFocusEvent* /*event*/) {
+  update();
   emit barHovered(-1);
 }
 
@@ -128,7 +127,7 @@ void TimingChart::keyPressEvent(QKeyEvent* event) {
   if (wanted == focused_ || wanted < 0 || wanted >= std::ssize(bars_)) return event->ignore();
   focused_ = wanted;
   scrollIntoView(*this, {0, focused_ * rowHeight()});
-  viewport()->update();
+  update();
   emit barHovered(focused_);
 }
 
