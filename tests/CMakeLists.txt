@@ -54,6 +54,7 @@ endif()
 
 loupe_precompiled(precompiled_window_tests HEADERS <QTest> ${LOUPE_WIDGET_HEADERS} LINK Qt6::Test Qt6::Widgets Qt6::Network)
 loupe_tests(views precompiled_window_tests loupe_gui)
+target_compile_definitions(chart_test PRIVATE LOUPE_HAS_QT_CHARTS=$<TARGET_EXISTS:Qt6::Charts>)
 loupe_tests(app/gui precompiled_window_tests loupe_window_driver loupe_resources)
 target_compile_definitions(launch_test PRIVATE LOUPE_WINDOW_PROGRAM="$<TARGET_FILE:tensorloupe>")
 add_dependencies(launch_test tensorloupe)
