@@ -19,8 +19,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fvisibility=hidden)
-# GCC 12 sees an overlap in every "text" + std::string.
-add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+# GCC 12 sees an overlap in every "text" + std::string, and takes the sources of a folder's one unit for headers.
+add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict;-Wno-subobject-linkage>")
 # Clang finds deprecated calls inside GCC 12's own std::stable_sort.
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 # A fused multiply-add rounds differently, and a value must not depend on the processor that decoded it.
@@ -40,14 +40,15 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(fmt 9 REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
 find_package(ZLIB REQUIRED)
-find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
+find_path(FAST_FLOAT_HEADERS fast_float/fast_float.h REQUIRED)
 find_path(PROTOZERO_HEADERS protozero/pbf_reader.hpp REQUIRED)
 find_path(CURL_HEADERS curl/curl.h REQUIRED)
 find_library(RE2_LIBRARY re2 REQUIRED)
 find_library(ONIGURUMA_LIBRARY onig REQUIRED)
 find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
 if(LOUPE_WINDOW)
-  find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Network OPTIONAL_COMPONENTS Charts)
+  find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Network)
+  find_package(Qt6Charts 6.4 QUIET)
 endif()
 if(LOUPE_TESTS)
   find_package(Qt6 6.4 REQUIRED COMPONENTS Core Network Test)
@@ -55,20 +56,23 @@ endif()
 
 include(cmake/highway.cmake)
 include(cmake/layers.cmake)
+include(cmake/system.cmake)
 
 # The programs find the probes and their script below ../share, both here and where they are installed.
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/tensorloupe/packaging)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/packaging/engines.sh
-  ${PROJECT_BINARY_DIR}/share/tensorloupe/packaging/engines.sh SYMBOLIC)
-install(PROGRAMS packaging/engines.sh DESTINATION share/tensorloupe/packaging)
-install(DIRECTORY engines DESTINATION share/tensorloupe PATTERN __pycache__ EXCLUDE)
+if(UNIX)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/tensorloupe/packaging)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/packaging/engines.sh
+    ${PROJECT_BINARY_DIR}/share/tensorloupe/packaging/engines.sh SYMBOLIC)
+  install(PROGRAMS packaging/engines.sh DESTINATION share/tensorloupe/packaging)
+  install(DIRECTORY engines DESTINATION share/tensorloupe PATTERN __pycache__ EXCLUDE)
+endif()
 
 add_subdirectory(model)
 if(LOUPE_WINDOW)
   add_subdirectory(views)
 endif()
 add_subdirectory(app)
-if(LOUPE_WINDOW)
+if(LOUPE_WINDOW AND UNIX AND NOT APPLE)
   add_subdirectory(packaging)
 endif()
 if(LOUPE_TESTS OR LOUPE_FUZZ)

@@ -22,6 +22,17 @@ TIDY = "clang-tidy-19"
 WITH_INCLUDED_SOURCES = r"--header-filter=/(app|model|views|tests)/([a-z_/]+(-inl)?\.h|[a-z0-9_/]+\.cpp)$"
 TESTS_AT_ONCE = 10
 ROOT = Path(__file__).resolve().parent.parent
+OTHER_SYSTEMS = ("windows", "plain_posix")
+MINGW = "x86_64-w64-mingw32"
+MINGW_LIBRARY = f"/usr/lib/gcc/{MINGW}/12-posix/include/c++"
+# The libraries' headers are the same for every system, so Linux's own serve.
+WINDOWS_FLAGS = [
+    f"-isystem{MINGW_LIBRARY}",
+    f"-isystem{MINGW_LIBRARY}/{MINGW}",
+    "-idirafter/usr/include",
+    "-DNOMINMAX",
+    "-DWIN32_LEAN_AND_MEAN",
+]
 
 
 def output_of(*command: str | Path) -> str:
@@ -40,10 +51,14 @@ class Job:
     options: list[str] = field(default_factory=list)
     only_parses: bool = False
 
+    def is_for_windows(self) -> bool:
+        return WINDOWS_FLAGS[0] in self.flags
+
     def command(self) -> list[str]:
         if self.only_parses:
             return ["c++", "-fsyntax-only", "-w", *self.flags, str(self.source)]
-        return [TIDY, "--quiet", "--extra-arg=-w", *self.options, str(self.source), "--", *self.flags]
+        flags = [*self.flags, f"--target={MINGW}"] if self.is_for_windows() else self.flags
+        return [TIDY, "--quiet", "--extra-arg=-w", *self.options, str(self.source), "--", *flags]
 
 
 def together(members: list[Path], unit: Path, flags: list[str]) -> Job:
@@ -81,11 +96,29 @@ def join_tests(tests: list[Job], build: Path) -> list[Job]:
     return jobs
 
 
+def for_other_systems(sources: set[Path], flags_by_source: dict[Path, list[str]], build: Path) -> list[Job]:
+    """Those that this system's build leaves out get the flags of a neighbour that it has."""
+    jobs = []
+    for folder in sorted({source.parent for source in sources if source.parent.name in OTHER_SYSTEMS}):
+        members = sorted(source for source in sources if source.parent == folder)
+        neighbour = min(source for source in flags_by_source if source.parent == folder.parent)
+        flags = flags_by_source[neighbour] + (WINDOWS_FLAGS if folder.name == "windows" else [])
+        # They have no files of moc's here.
+        unit = build / "tidy" / "_".join(folder.relative_to(ROOT).parts)
+        unit.mkdir(parents=True, exist_ok=True)
+        for member in members:
+            (unit / f"{member.stem}.moc").touch()
+        jobs.append(together(members, unit, [*flags, f"-I{unit}"]))
+        sources -= set(members)
+    return jobs
+
+
 def jobs_for(build: Path) -> list[Job]:
     sources = {
         ROOT / name for name in output_of("git", "-C", ROOT, "ls-files", "*.cpp", ":!engines").splitlines()
     }
     unchecked = set(sources)
+    flags_by_source: dict[Path, list[str]] = {}
     checking, parsing, tests = [], [], []
     for entry in json.loads((build / "compile_commands.json").read_text()):
         unit = Path(entry["file"])
@@ -93,6 +126,7 @@ def jobs_for(build: Path) -> list[Job]:
         names = re.findall(r'#include "(.*)"', unit.read_text()) if unit.parent.name == "Unity" else [unit]
         members = [Path(name) for name in names if Path(name) in unchecked]
         unchecked -= set(members)
+        flags_by_source |= dict.fromkeys(members, flags)
         if len(members) == 1 and is_test(members[0]):
             tests.append(Job(members[0], flags))
         elif len(members) == 1:
@@ -102,6 +136,7 @@ def jobs_for(build: Path) -> list[Job]:
             # Without the precompiled headers of the libraries, this would take three times as long.
             precompiled = [f"-include{name}" for name in re.findall(r" -include (\S+)", entry["command"])]
             parsing += [Job(member, flags + precompiled, only_parses=True) for member in members]
+    checking += for_other_systems(unchecked, flags_by_source, build)
     if unchecked:
         sys.exit(f"The build leaves out {min(unchecked)}")
     checking = join_tests(tests, build) + checking
@@ -110,8 +145,9 @@ def jobs_for(build: Path) -> list[Job]:
     return checking + parsing
 
 
-def inputs_of(source: Path, flags: list[str]) -> list[Path]:
-    rule = output_of("c++", "-M", *flags, source).replace("\\\n", "")
+def inputs_of(job: Job) -> list[Path]:
+    compiler = f"{MINGW}-g++-posix" if job.is_for_windows() else "c++"
+    rule = output_of(compiler, "-M", *job.flags, job.source).replace("\\\n", "")
     return [Path(name) for name in shlex.split(rule)[1:]]
 
 
@@ -122,7 +158,7 @@ def main(build: Path, cache: Path) -> int:
     def stamp_of(job: Job) -> Path:
         source = job.source
         settings = [folder / ".clang-tidy" for folder in source.parents if folder.is_relative_to(ROOT)]
-        digests = [digest_of(path) for path in inputs_of(source, job.flags) + settings if path.exists()]
+        digests = [digest_of(path) for path in inputs_of(job) + settings if path.exists()]
         key = " ".join([version, *job.flags, *digests]).replace(str(ROOT), "")
         return cache / hashlib.sha256(key.encode()).hexdigest()
 

@@ -32,6 +32,11 @@ endfunction()
 # Lets a target, and those that link it, include the headers of the current directory's FOLDER. There is no other way
 # to them, so a layer that includes one that it does not link fails to compile.
 function(loupe_offer_headers target folder)
+  # Windows lets few users make links, so a build there does not check the layers.
+  if(CMAKE_HOST_WIN32)
+    target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+    return()
+  endif()
   set(root ${PROJECT_BINARY_DIR}/layers/${target})
   file(RELATIVE_PATH parent ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
   get_filename_component(tier ${folder} DIRECTORY)
@@ -58,6 +63,7 @@ function(loupe_layer folder)
 
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.h)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "${LOUPE_OTHER_SYSTEMS}")
   add_library(${target} STATIC ${sources})
   target_link_libraries(${target} PUBLIC ${arg_USES} ${arg_LINK} PRIVATE ${arg_PRIVATE})
   loupe_offer_headers(${target} ${folder})

@@ -39,7 +39,7 @@ packages=$(for file in "${libraries[@]}" "${carried[@]}"; do
   file=$(realpath "$file")
   dpkg-query --search "$file" 2>/dev/null || dpkg-query --search "${file#/usr}"
 done | cut -d: -f1 | sort -u)
-packages+=" libeigen3-dev libhwy-dev nlohmann-json3-dev libcli11-dev libprotozero-dev"
+packages+=" libeigen3-dev libhwy-dev nlohmann-json3-dev libcli11-dev libprotozero-dev libfast-float-dev"
 install -Dm644 -t licences "$root/LICENSE" "$root/packaging/debian/copyright"
 cp -rL /usr/share/common-licenses licences
 for package in $packages; do

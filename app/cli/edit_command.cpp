@@ -1,6 +1,7 @@
 #include <algorithm>
 #include "app/cli/command.h"
 #include "app/cli/text_table.h"
+#include "model/base/io/system.h"
 #include "model/base/json/json_writer.h"
 #include "model/base/text/text.h"
 #include "model/writing/save/in_place.h"

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "app/cli/text_table.h"
+#include "model/base/io/system.h"
 #include "model/base/text/text.h"
 
 namespace loupe::cli {

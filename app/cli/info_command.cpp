@@ -1,9 +1,9 @@
-#include <filesystem>
 #include <ostream>
 
 #include "app/cli/command.h"
 #include "app/cli/findings_report.h"
 #include "app/cli/text_table.h"
+#include "model/base/io/path.h"
 #include "model/base/json/json_writer.h"
 #include "model/base/tensor/graph_use.h"
 #include "model/base/text/text.h"
@@ -110,10 +110,8 @@ void writeInfo(Invocation& invocation, const Model& model, bool full) {
 
 std::string remarksOn(const Checkpoint& checkpoint, const TensorInfo& tensor) {
   std::vector<std::string> remarks;
-  if (checkpoint.files.size() > 1 && !tensor.chunks) {
-    remarks.push_back(
-        printable(std::filesystem::path(checkpoint.files[tensor.file].path).filename().string()));
-  }
+  if (checkpoint.files.size() > 1 && !tensor.chunks)
+    remarks.push_back(printable(Path(checkpoint.files[tensor.file].path).filename().string()));
   if (tensor.fault) remarks.emplace_back(tensor.fault->code.name);
   if (!tensor.caveat.empty()) remarks.push_back(tensor.caveat);
   if (tensor.graphUse && tensor.graphUse->storedName != tensor.name)

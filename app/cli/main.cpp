@@ -4,6 +4,8 @@
 #include "model/base/io/system.h"
 
 int main(int argc, char** argv) {
-  std::ios::sync_with_stdio(false);
-  return loupe::cli::run({argv + 1, argv + argc}, {std::cout, std::cerr, loupe::isErrorStreamATerminal()});
+  loupe::prepareStandardStreams();
+  const std::vector<std::string> words = loupe::argumentsOfProgram(argc, argv);
+  return loupe::cli::run({words.begin() + 1, words.end()},
+                         {std::cout, std::cerr, loupe::isErrorStreamATerminal()});
 }

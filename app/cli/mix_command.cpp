@@ -14,8 +14,8 @@ namespace {
 std::vector<std::string> shortNamesOf(std::span<const std::string> paths) {
   std::vector<std::string> names;
   for (const std::string& path : paths) {
-    const Path normal = Path(path).lexically_normal();
-    names.push_back((normal.has_filename() ? normal : normal.parent_path()).filename().string());
+    const Path normal = Path(path).tidied();
+    names.push_back((normal.hasFilename() ? normal : normal.parent()).filename().string());
   }
   if (std::set(names.begin(), names.end()).size() < names.size()) names.assign(paths.begin(), paths.end());
   for (std::string& name : names) name = printable(name);

@@ -2,11 +2,14 @@
 
 #include <QCryptographicHash>
 #include <QDeadlineTimer>
+#include <QDir>
 #include <QFileOpenEvent>
 #include <QGuiApplication>
 #include <QLocalSocket>
 #include <QStandardPaths>
 #include <QThread>
+
+#include "model/base/io/system.h"
 
 namespace loupe {
 namespace {
@@ -18,7 +21,9 @@ constexpr qint64 kMostMessageBytes = 4 << 20;
 constexpr char kEndOfMessage = '\xFF';
 
 QString socketPath() {
-  const QString folder = QStandardPaths::writableLocation(QStandardPaths::RuntimeLocation);
+  QString folder = QStandardPaths::writableLocation(QStandardPaths::RuntimeLocation);
+  // Windows has no such folder, and the lock's file should not lie among the user's own.
+  if (folder == QDir::homePath()) folder = QDir::tempPath();
   const QByteArray display =
       QGuiApplication::platformName().toUtf8() + qgetenv("DISPLAY") + qgetenv("WAYLAND_DISPLAY");
   const QByteArray digest = QCryptographicHash::hash(display, QCryptographicHash::Sha256).toHex().left(8);
@@ -48,6 +53,7 @@ bool HandOver::send(const QStringList& arguments) {
     QLocalSocket socket;
     socket.connectToServer(path_);
     if (!socket.waitForConnected(static_cast<int>(deadline.remainingTime()))) continue;
+    letOthersComeToFront();
     socket.write(message + kEndOfMessage);
     if (socket.waitForReadyRead(static_cast<int>(deadline.remainingTime()))) return true;
   }

@@ -145,7 +145,7 @@ void ModelList::setFilter(const QString& text) {
   filter_ = text;
   const QStringList words = filterWords(text);
   const QString path = withHomeSpeltOut(text);
-  const bool isPath = path.startsWith('/') || isAddress(path.trimmed().toStdString());
+  const bool isPath = Path(path.toStdString()).hasRoot() || isAddress(path.trimmed().toStdString());
   bool anyMatches = false;
   for (const Section section : {kRecent, kHub, kOllama}) {
     QTreeWidgetItem& heading = *topLevelItem(section);

@@ -1,8 +1,8 @@
 #include "app/gui/preferences.h"
 
 #include <QSettings>
-#include <QStandardPaths>
 
+#include "model/base/io/user_folders.h"
 #include "views/parts/widgets/setting.h"
 
 namespace loupe {
@@ -89,8 +89,7 @@ void Preferences::refresh() {
 }
 
 QVariantMap Preferences::write(const Changes& changes) {
-  QSettings file(QStandardPaths::writableLocation(QStandardPaths::GenericConfigLocation) +
-                     "/tensorloupe/tensorloupe.conf",
+  QSettings file(QString::fromStdString((userSettingsFolder() / "tensorloupe/tensorloupe.conf").string()),
                  QSettings::IniFormat);
   if ((!changes.values.isEmpty() || !changes.opened.isEmpty()) && !file.contains("version"))
     file.setValue("version", kFormatVersion);

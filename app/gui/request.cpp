@@ -5,10 +5,12 @@
 #include <QRegularExpression>
 #include <QSysInfo>
 #include <QUrl>
-#include <filesystem>
 
 #include "app/gui/samples.h"
+#include "model/base/io/file_system.h"
+#include "model/base/io/system.h"
 #include "model/base/tensor/error.h"
+#include "model/base/text/quoting.h"
 #include "model/base/text/text.h"
 #include "model/live/items/qt_text.h"
 #include "model/reading/formats/numpy/lost_types.h"
@@ -16,12 +18,6 @@
 
 namespace loupe {
 namespace {
-
-std::string absolute(const std::string& path) {
-  // Tidying ".." away could lead elsewhere after a link.
-  std::error_code error;
-  return std::filesystem::absolute(path, error).string();
-}
 
 constexpr auto kTextOptions = std::to_array<std::pair<const char*, std::optional<std::string> Location::*>>(
     {{"tensor", &Location::tensor},
@@ -63,13 +59,32 @@ void refuseContradictions(const Request& request) {
     throw Error("--against needs --compare and --tensor, and does not go with --raw-codes");
 }
 
+/// QUrl would lose a name that is not UTF-8.
+QString fileUrlOf(const Path& path) {
+  const std::string encoded = percentEncoded(path.string(), true);
+  // A drive is not a host.
+  return qt((path.root().starts_with('/') ? "file://" : "file:///") + encoded);
+}
+
+std::string pathOfFileUrl(const QString& argument) {
+  const QUrl url(argument);
+  const std::string path = percentDecoded(url.path(QUrl::FullyEncoded).toStdString());
+  const bool isHere = url.host().isEmpty() || url.host() == "localhost" ||
+                      url.host().compare(QSysInfo::machineHostName(), Qt::CaseInsensitive) == 0;
+  // Only Windows has roots that are drives and shares.
+  const auto hasNamedRoot = [](const Path& each) { return each.root().size() > 1; };
+  if (url.isValid() && isHere)
+    return path.starts_with('/') && hasNamedRoot(path.substr(1)) ? path.substr(1) : path;
+  if (std::string shared = "//" + url.host().toStdString() + path; url.isValid() && hasNamedRoot(shared))
+    return shared;
+  throw Error("{} is not the URL of a file on this computer", printable(argument.toStdString()));
+}
+
 }  // namespace
 
 QString pathArgument(const std::string& path) {
   if (isAddress(path)) return qt(printable(path));
-  return printable(path) == path
-             ? qt(path)
-             : "file://" + QString(QByteArray::fromStdString(absolute(path)).toPercentEncoding("/"));
+  return printable(path) == path ? qt(path) : fileUrlOf(absolutePath(path));
 }
 
 QString argumentOf(const std::string& word) {
@@ -86,12 +101,9 @@ std::string pathOf(const QString& argument) {
       throw Error("that address cannot be opened: {}", error.what());
     }
   }
-  if (!argument.startsWith("file:/", Qt::CaseInsensitive)) return absolute(argument.toStdString());
-  const QUrl url(argument);
-  if (!url.isValid() || (!url.host().isEmpty() && url.host() != "localhost" &&
-                         url.host().compare(QSysInfo::machineHostName(), Qt::CaseInsensitive) != 0))
-    throw Error("{} is not the URL of a file on this computer", printable(argument.toStdString()));
-  return QByteArray::fromPercentEncoding(url.path(QUrl::FullyEncoded).toUtf8()).toStdString();
+  if (argument.startsWith("file:/", Qt::CaseInsensitive)) return pathOfFileUrl(argument);
+  // Tidying ".." away could lead elsewhere after a link.
+  return absolutePath(argument.toStdString()).string();
 }
 
 QString withHomeSpeltOut(const QString& typed) {

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include "app/gui/editor.h"
 #include "app/gui/main_window.h"
+#include "model/base/io/system.h"
 #include "model/base/text/text.h"
 #include "model/live/items/qt_text.h"
 #include "model/reading/remote/address.h"

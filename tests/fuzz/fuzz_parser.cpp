@@ -1,5 +1,6 @@
 // A libFuzzer target for the parser that $LOUPE_FUZZ_PARSER names. It goes on to use what was parsed.
 #include <cstdlib>
+#include <filesystem>
 #include <fstream>
 #include <mutex>
 #include <sstream>
@@ -20,9 +21,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string textOf(const fs::path& file) {
+std::string textOf(const Path& file) {
   std::ostringstream text;
-  text << std::ifstream(file, std::ios::binary).rdbuf();
+  text << std::ifstream(file.string(), std::ios::binary).rdbuf();
   return text.str();
 }
 
@@ -32,11 +33,11 @@ bool goesDeep(std::string_view input) {
 }
 
 /// The parsers that opening a model does not reach, each by the name that the seeds give its file.
-void readIfLone(const fs::path& file) {
+void readIfLone(const Path& file) {
   if (file.filename() == "imatrix.dat") {
     const Importance importance(file.string());
   } else if (file.filename() == "trainer_state.json") {
-    Series series{.steps = {{{file.parent_path().string()}}}};
+    Series series{.steps = {{{file.parent().string()}}}};
     readLog(series);
   } else if (file.filename() == "hub-page.json") {
     HubListing listing;
@@ -51,30 +52,31 @@ void readIfLone(const fs::path& file) {
 /// The first file is opened, and paired with the model in the folder "b" or else with a GGUF.
 void exerciseFolder(const ScratchFolder& folder, std::string_view input) {
   // The input may then hold family files too.
-  ::setenv("XDG_DATA_HOME", folder.path().c_str(), 1);
-  const std::vector<fs::path> files = folder.unpack(input);
+  ::setenv("XDG_DATA_HOME", folder.path().string().c_str(), 1);
+  const std::vector<Path> files = folder.unpack(input);
   if (files.empty()) return;
-  for (const fs::path& file : files) errorIn([&] { readIfLone(file); });
+  for (const Path& file : files) errorIn([&] { readIfLone(file); });
   if (!goesDeep(input)) return exerciseParsing(files.front().string());
   exercise(files.front().string());
-  const fs::path other = folder.path() / "b";
+  const Path other = folder.path() / "b";
   exercisePairing(
       files.front().string(),
-      fs::exists(other) ? other.string() : LOUPE_TEST_DATA "/../../resources/sample/tiny-llama-q4_0.gguf",
+      FileStamp::of(other) ? other.string() : LOUPE_TEST_DATA "/../../resources/sample/tiny-llama-q4_0.gguf",
       textOf(folder.path() / "rules.map"));
 }
 
 /// The first file is the model, and the whole input is also the text that it tokenises.
 void exerciseEncoder(const ScratchFolder& folder, std::string_view input) {
-  const std::vector<fs::path> files = folder.unpack(input);
+  const std::vector<Path> files = folder.unpack(input);
   if (!files.empty()) errorIn([&] { openModel(files.front().string())->encoder().encodeFramed(input); });
 }
 
 /// Adds the further files that an ONNX model, a distributed checkpoint or an adapter needs.
 void addCompanions(const ScratchFolder& folder) {
   for (const char* file : {"external/weights.data", "sharded/__0_0.distcp", "sharded/__1_0.distcp"})
-    fs::copy(fs::path(LOUPE_TEST_DATA "/sources") / file, folder.path(), fs::copy_options::skip_existing);
-  fs::copy(LOUPE_TEST_DATA "/merges/bf16/adapter", folder.path() / "adapter");
+    fs::copy(fs::path(LOUPE_TEST_DATA "/sources") / file, folder.path().string(),
+             fs::copy_options::skip_existing);
+  fs::copy(LOUPE_TEST_DATA "/merges/bf16/adapter", (folder.path() / "adapter").string());
 }
 
 std::string_view parserFor(Bytes input) {

@@ -3,13 +3,14 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 #include <unistd.h>
+#include <filesystem>
 #include <fstream>
 #include <utility>
 
+#include "model/base/io/folders.h"
+
 namespace loupe::test {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr size_t kMostFiles = 32;
 
@@ -39,32 +40,31 @@ std::string tinyLlama() {
 }  // namespace
 
 ScratchFolder::ScratchFolder()
-    : path_(fs::temp_directory_path() / fmt::format("tensorloupe-fuzz-{}", ::getpid())) {
-  fs::create_directory(path_);
+    : path_(Path(std::filesystem::temp_directory_path().string()) /
+            fmt::format("tensorloupe-fuzz-{}", ::getpid())) {
+  makeFolder(path_);
 }
 
 ScratchFolder::~ScratchFolder() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
+  removeTree(path_);
 }
 
-fs::path ScratchFolder::write(std::string_view name, std::string_view bytes) const {
-  fs::path path = path_ / name;
+Path ScratchFolder::write(std::string_view name, std::string_view bytes) const {
+  Path path = path_ / name;
   // An input may use one name for a file and for a folder.
-  std::error_code ignored;
-  fs::create_directories(path.parent_path(), ignored);
-  std::ofstream(path, std::ios::binary) << bytes;
+  makeFolders(path.parent());
+  std::ofstream(path.string(), std::ios::binary) << bytes;
   return path;
 }
 
-std::vector<fs::path> ScratchFolder::unpack(std::string_view text) const {
+std::vector<Path> ScratchFolder::unpack(std::string_view text) const {
   // No part of a name starts with a dot, so none leads out of the folder.
   static const re2::RE2 kHeading(R"((?:^|\n)==> ((?:\w[\w.-]{0,60}/){0,5}\w[\w.-]{0,60}) <==\n)",
                                  re2::RE2::Latin1);
   static const std::string kWeights = tinyLlama();
-  fs::remove_all(path_);
-  fs::create_directory(path_);
-  std::vector<fs::path> paths;
+  removeTree(path_);
+  makeFolder(path_);
+  std::vector<Path> paths;
   re2::StringPiece rest(text.data(), text.size());
   std::string name;
   while (paths.size() < kMostFiles && re2::RE2::FindAndConsume(&rest, kHeading, &name)) {

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <filesystem>
 #include <string_view>
 #include <vector>
+
+#include "model/base/io/path.h"
 
 namespace loupe::test {
 
@@ -14,14 +15,14 @@ public:
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
 
-  const std::filesystem::path& path() const { return path_; }
-  std::filesystem::path write(std::string_view name, std::string_view bytes) const;
+  const Path& path() const { return path_; }
+  Path write(std::string_view name, std::string_view bytes) const;
   /// Replaces all files by those in the text, where a line "==> NAME <==" starts each, as `tail -v` prints
   /// them. An empty one becomes the weights of a tiny Llama. Returns their paths in order.
-  std::vector<std::filesystem::path> unpack(std::string_view text) const;
+  std::vector<Path> unpack(std::string_view text) const;
 
 private:
-  std::filesystem::path path_;
+  Path path_;
 };
 
 }  // namespace loupe::test

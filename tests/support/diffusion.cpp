@@ -56,7 +56,7 @@ std::string writeSparse(const Folder& folder, std::string_view name, const Shape
                           fmt::join(shape, ","), start, end);
   }
   std::string path = folder.write(name, safetensorsFile(header + '}', ""));
-  std::filesystem::resize_file(path, std::filesystem::file_size(path) + end);
+  resizeFile(path, sizeOfFile(path) + end);
   return path;
 }
 

@@ -41,13 +41,14 @@ EditedModel edit(const std::string& path, Edits edits) {
 std::string saveCopy(const std::string& path, Edits edits, const SaveOptions& options) {
   const SavePlan plan = planSave(edit(path, std::move(edits)), options);
   save(plan);
-  return plan.pathOf(plan.files.back());
+  return plan.pathOf(plan.files.back()).string();
 }
 
 std::map<std::string, std::string> contentsOf(const std::string& folder) {
   std::map<std::string, std::string> contents;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(folder))
-    contents[entry.path().lexically_relative(folder)] = entry.is_regular_file() ? readFile(entry.path()) : "";
+    contents[Path(entry.path().string()).relativeTo(folder).string()] =
+        entry.is_regular_file() ? readFile(entry.path().string()) : "";
   return contents;
 }
 

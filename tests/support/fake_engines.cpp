@@ -1,5 +1,6 @@
 #include "tests/support/fake_engines.h"
 
+#include <QDir>
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
@@ -38,9 +39,8 @@ Trace Trace::withNoise(float error) const {
 
 void Trace::writeFor(const std::string& model) const {
   // It is hidden, so that it is not taken for a model beside this one.
-  const std::filesystem::path file =
-      std::filesystem::is_directory(model) ? model + "/model.safetensors" : model;
-  const std::string folder = (file.parent_path() / ".traces" / file.filename()).string();
+  const Path file = std::filesystem::is_directory(model) ? model + "/model.safetensors" : model;
+  const std::string folder = (file.parent() / ".traces" / file.filename()).string();
   std::filesystem::create_directories(folder);
   const auto save = [&](const std::string& step, const Array& array) {
     std::ofstream(fmt::format("{}/{}.npy", folder, step), std::ios::binary)
@@ -55,28 +55,25 @@ void Trace::writeFor(const std::string& model) const {
   }
 }
 
-FakeEngines::FakeEngines() : dataHome_(qgetenv("XDG_DATA_HOME")), temporary_(qgetenv("TMPDIR")) {
+FakeEngines::FakeEngines() : dataHome_(qgetenv("XDG_DATA_HOME")), temporary_(QDir::tempPath().toUtf8()) {
   std::filesystem::create_directories(folder_.path("temporary"));
   qputenv("XDG_DATA_HOME", folder_.path().c_str());
   qputenv("TMPDIR", folder_.path("temporary").c_str());
-  for (const char* engine : {"llama.cpp", "transformers"})
-    setUp(engine, R"(cp "${1%/*}/.traces/${1##*/}"/* "$3"; echo 1)");
+  for (const char* engine : {"llama.cpp", "transformers"}) setUp(engine, "copy-trace\nsay 1");
 }
 
 FakeEngines::~FakeEngines() {
   qputenv("XDG_DATA_HOME", dataHome_);
-  qputenv("TMPDIR", temporary_.isEmpty() ? QByteArray("/tmp") : temporary_);
+  qputenv("TMPDIR", temporary_);
 }
 
-void FakeEngines::setUp(const std::string& engine, const std::string& commands) const {
-  const std::string probe =
-      folder_.write(fmt::format("tensorloupe/engines/{}/probe", engine),
-                    fmt::format("#!/bin/sh\necho {} 1.0\n[ $# = 0 ] && exit\n{}\n", engine, commands));
-  std::filesystem::permissions(probe, std::filesystem::perms::owner_all);
+void FakeEngines::setUp(const std::string& engine, const std::string& orders) const {
+  folder_.writePuppet(fmt::format("tensorloupe/engines/{}/probe", engine),
+                      fmt::format("say {} 1.0\nexit-if-unasked\n{}\n", engine, orders));
 }
 
 void FakeEngines::remove(const std::string& engine) const {
-  std::filesystem::remove_all(folder_.path("tensorloupe/engines/" + engine));
+  removeTree(folder_.path("tensorloupe/engines/" + engine));
 }
 
 int64_t FakeEngines::temporaryFileCount() const {

@@ -35,8 +35,8 @@ public:
   FakeEngines& operator=(const FakeEngines&) = delete;
   ~FakeEngines();
 
-  /// The shell's commands follow those that name the engine.
-  void setUp(const std::string& engine, const std::string& commands) const;
+  /// The puppet obeys these once it has named the engine.
+  void setUp(const std::string& engine, const std::string& orders) const;
   void remove(const std::string& engine) const;
   int64_t temporaryFileCount() const;
 

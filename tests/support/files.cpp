@@ -1,9 +1,10 @@
 #include "tests/support/files.h"
 
+#include <QFile>
 #include <QStringList>
-#include <filesystem>
-#include <fstream>
 
+#include "model/base/io/mapping.h"
+#include "model/base/io/system.h"
 #include "model/base/tensor/error.h"
 #include "model/base/text/text.h"
 
@@ -16,8 +17,8 @@ std::string fixturePath(std::string_view name) {
 }
 
 std::string readFile(const std::string& path) {
-  std::ifstream in(path, std::ios::binary);
-  return {std::istreambuf_iterator<char>(in), {}};
+  QFile file(QString::fromStdString(path));
+  return file.open(QFile::ReadOnly) ? file.readAll().toStdString() : std::string();
 }
 
 std::string Folder::path(std::string_view name) const {
@@ -25,13 +26,24 @@ std::string Folder::path(std::string_view name) const {
 }
 
 std::string Folder::write(std::string_view name, std::string_view bytes) const {
-  std::filesystem::create_directories(std::filesystem::path(path(name)).parent_path());
-  std::ofstream(path(name), std::ios::binary) << bytes;
+  makeFolders(Path(path(name)).parent());
+  letGoOfMappedFiles();
+  if (QFile file(QString::fromStdString(path(name))); file.open(QFile::WriteOnly))
+    file.write(bytes.data(), std::ssize(bytes));
   return path(name);
 }
 
 void Folder::writeAt(std::string_view name, int64_t offset, std::string_view bytes) const {
-  std::fstream(path(name), std::ios::binary | std::ios::in | std::ios::out).seekp(offset) << bytes;
+  if (offset > sizeOfFile(path(name))) resizeFile(path(name), offset);
+  Descriptor(path(name), Descriptor::Use::Update).writeAt(offset, asBytes(bytes));
+}
+
+std::string Folder::writePuppet(const std::string& name, std::string_view orders) const {
+  write((Path(name).parent() / "orders").string(), orders);
+  std::string program = path(name).append(endingOfPrograms());
+  // To run a copy that was just written can fail on Linux, while another thread forks.
+  if (!FileStamp::of(program)) linkOrCopy(LOUPE_PUPPET, program);
+  return program;
 }
 
 std::string safetensorsFile(std::string_view header, std::string_view data) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "model/base/tensor/checkpoint.h"
+#include "tests/support/disk.h"
 
 /// Writes checkpoints byte by byte, so that a test can damage them as it likes.
 namespace loupe::test {
@@ -22,6 +23,8 @@ public:
   std::string write(std::string_view name, std::string_view bytes) const;
   /// Leaves a hole if the file is shorter than `offset`.
   void writeAt(std::string_view name, int64_t offset, std::string_view bytes) const;
+  /// Puts the program of tests/puppet there, with its orders, and returns its path. The name has no ending.
+  std::string writePuppet(const std::string& name, std::string_view orders) const;
 
 private:
   QTemporaryDir folder_;

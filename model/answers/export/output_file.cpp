@@ -1,10 +1,12 @@
 #include "model/answers/export/output_file.h"
 
 #include <algorithm>
-#include <fstream>
+#include <ostream>
 
 #include "model/answers/export/npy.h"
 #include "model/base/io/draft.h"
+#include "model/base/io/file_system.h"
+#include "model/base/io/write_buffer.h"
 #include "model/base/tensor/error.h"
 #include "model/base/text/text.h"
 #include "model/reading/formats/format.h"
@@ -71,23 +73,25 @@ void writeOutputFile(const std::string& path, const ExportKind& kind, const std:
     return Error("cannot write {}: {}", printable(path), cause);
   };
   try {
-    std::error_code absent;
-    const bool replaces = std::filesystem::is_regular_file(path, absent);
-    const Path target = replaces ? std::filesystem::canonical(path) : Path(path);
+    const std::optional<FileStamp> older = FileStamp::of(path);
+    const bool replaces = older && older->isPlainFile();
+    const Path target = replaces ? resolvedPath(path) : Path(path);
     if (const std::string reason = replaces ? reasonToKeep(target, kind, sources) : ""; !reason.empty())
       throw failure(reason);
     // A pipe or a device cannot be replaced, only written to.
     std::optional<Draft> draft;
-    if (replaces || !FileStamp::of(path))
-      draft.emplace(target, kind.holdsValues ? sources : std::vector<Path>());
-    std::ofstream out(draft ? draft->path() : target, std::ios::binary);
+    if (replaces || !older) draft.emplace(target, kind.holdsValues ? sources : std::vector<Path>());
+    Descriptor file(draft ? draft->path() : target, Descriptor::Use::Write);
+    if (!file.isOpen()) throw std::system_error(lastFailure());
+    WriteBuffer buffer(std::move(file));
+    std::ostream out(&buffer);
     // A full disk ends the job at once.
     out.exceptions(std::ios::badbit | std::ios::failbit);
     write(out);
-    out.close();
+    buffer.close();
     if (draft) draft->commit();
-  } catch (const std::system_error&) {
-    throw failure(systemReason());
+  } catch (const std::system_error& error) {
+    throw failure(systemReason(error.code()));
   }
 }
 

@@ -11,11 +11,11 @@ namespace {
 std::optional<Path> folderNamed(const Path& name, const Model& adapter) {
   constexpr int kMostLevels = 4;
   if (adapter.repository().isRemote()) return std::nullopt;
-  Path folder = Path(adapter.stored()->path).parent_path();
+  Path folder = Path(adapter.stored()->path).parent();
   for (int level = 0; level < kMostLevels; ++level) {
-    Path candidate = (folder / name).lexically_normal();
+    Path candidate = (folder / name).tidied();
     if (localFiles().stamp(candidate / "config.json")) return candidate;
-    folder /= "..";
+    folder = folder / "..";
   }
   return std::nullopt;
 }
@@ -29,7 +29,7 @@ std::string NamedBase::text() const {
 bool NamedBase::is(const Model& model) const {
   const Path config = model.repository().beside(model.stored()->path, "config.json");
   return !path.empty() &&
-         model.repository().resolved(config.parent_path() / ".") == localFiles().resolved(Path(path) / ".");
+         model.repository().resolved(config.parent() / ".") == localFiles().resolved(Path(path) / ".");
 }
 
 std::optional<NamedBase> namedBaseOf(const Model& adapter) {

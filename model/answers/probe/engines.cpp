@@ -4,6 +4,8 @@
 #include <set>
 
 #include "model/base/io/child_process.h"
+#include "model/base/io/file_system.h"
+#include "model/base/io/system.h"
 #include "model/base/io/user_folders.h"
 #include "model/base/text/text.h"
 
@@ -24,7 +26,7 @@ std::vector<std::string> namesOfMissing(std::span<const Engine> engines) {
 }  // namespace
 
 Path Engine::probe() const {
-  return enginesFolder() / name / "probe";
+  return enginesFolder() / name / fmt::format("probe{}", endingOfPrograms());
 }
 
 bool Engine::isSetUp() const {
@@ -58,8 +60,8 @@ Engine usualEngineFor(const Checkpoint& checkpoint) {
 
 std::string commandToSetUp(std::span<const Engine> engines) {
   const std::vector<std::string> missing = namesOfMissing(engines);
-  if (missing.empty()) return {};
-  const Path script = std::filesystem::weakly_canonical(installedDataFolder() / "packaging/engines.sh");
+  const Path script = resolvedPath(installedDataFolder() / "packaging/engines.sh");
+  if (missing.empty() || !FileStamp::of(script)) return {};
   return missing.size() == 1 ? shellCommand({script.string(), missing.front()})
                              : shellCommand({script.string()});
 }
@@ -71,8 +73,9 @@ void requireSetUp(std::span<const Engine> engines) {
                   printable(engine.probe().string()));
   const std::vector<std::string> missing = namesOfMissing(engines);
   if (missing.empty()) return;
-  throw Error("{} {} not set up; run {}", listed(missing, 2), missing.size() == 1 ? "is" : "are",
-              commandToSetUp(engines));
+  const std::string command = commandToSetUp(engines);
+  throw Error("{} {} not set up; {}", listed(missing, 2), missing.size() == 1 ? "is" : "are",
+              command.empty() ? kNoWayToSetUp : "run " + command);
 }
 
 }  // namespace loupe

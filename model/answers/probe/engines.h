@@ -19,10 +19,15 @@ struct Engine {
   bool operator==(const Engine&) const = default;
 };
 
+/// Stands in for the command to set up.
+inline constexpr const char* kNoWayToSetUp =
+    "this package has no script to set engines up, as the one for Linux has";
+
 /// The two usual ones whether they are set up or not, and then the user's own.
 std::vector<Engine> knownEngines();
 Engine usualEngineFor(const Checkpoint& checkpoint);
-/// For a shell. It sets up those of these that are missing, and is empty if none is.
+/// For a shell. It sets up those of these that are missing, and is empty if none is, or if this system has no
+/// script for it.
 std::string commandToSetUp(std::span<const Engine> engines);
 /// Throws an Error that names those that are missing, and says how to set them up.
 void requireSetUp(std::span<const Engine> engines);

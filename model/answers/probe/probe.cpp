@@ -5,6 +5,9 @@
 
 #include "model/answers/probe/agreement.h"
 #include "model/answers/probe/readiness.h"
+#include "model/base/io/file_system.h"
+#include "model/base/io/folders.h"
+#include "model/base/io/privacy.h"
 #include "model/base/io/user_folders.h"
 #include "model/base/tensor/limits.h"
 #include "model/base/text/text.h"
@@ -62,8 +65,8 @@ std::string folderNameOf(size_t number) {
 
 /// The window shows it, if the activations are opened.
 std::string titleOfResults(const Model& model) {
-  const Path path = std::filesystem::absolute(model.stored()->path);
-  const Path name = model.stored()->isGguf() ? path.stem() : path.parent_path().filename();
+  const Path path = absolutePath(model.stored()->path);
+  const Path name = model.stored()->isGguf() ? path.stem() : path.parent().filename();
   return printable(name.string(), 100) + " activations";
 }
 
@@ -75,17 +78,16 @@ void requireDisk(const ProbeRequest& request, const Probe& probe) {
     needed += bytes.activations + (request.keep || number < 2 ? bytes.logits : 0);
   }
   const Path& folder = probe.scratch->path();
-  const auto available = static_cast<int64_t>(std::filesystem::space(folder).available);
+  const int64_t available = freeBytesIn(folder).value_or(needed);
   if (needed > available)
     throw MachineLimit(fmt::format("the results need about {} in {}, and {} is free; give fewer tokens{}",
-                                   humanBytes(needed), printable(folder.parent_path().string()),
+                                   humanBytes(needed), printable(folder.parent().string()),
                                    humanBytes(available), request.keep ? "" : ", or set TMPDIR"));
 }
 
 void prepareToKeep(const Path& folder, size_t models) {
-  std::error_code failure;
-  std::filesystem::create_directories(folder, failure);
-  if (failure) throw Error("{}: {}", printable(folder.string()), lowerCase(failure.message()));
+  if (const std::error_code failure = makeFolders(folder))
+    throw Error("{}: {}", printable(folder.string()), systemReason(failure));
   for (size_t number = 0; number < models; ++number)
     if (const Path kept = folder / folderNameOf(number); FileStamp::of(kept))
       throw Error("{} is there already; keep the results in another folder", printable(kept.string()));
@@ -147,8 +149,9 @@ void moveToKeep(Probe& probe, const Path& folder) {
     ModelRun& run = probe.runs[number];
     if (!run.hasRun()) continue;
     // Activations tell much about a model and a text that may be private.
-    std::filesystem::permissions(run.folder, std::filesystem::perms::owner_all);
-    std::filesystem::rename(run.folder, folder / folderNameOf(number));
+    makeFolderPrivate(run.folder);
+    if (const std::error_code failure = moveEntry(run.folder, folder / folderNameOf(number)))
+      throw Error("the results cannot be kept in {}: {}", printable(folder.string()), systemReason(failure));
     run.folder = folder / folderNameOf(number);
   }
 }

@@ -1,8 +1,11 @@
 #include "model/answers/probe/probe_files.h"
 
-#include <fstream>
+#include <fmt/ranges.h>
 
 #include "model/base/io/child_process.h"
+#include "model/base/io/file_system.h"
+#include "model/base/io/folders.h"
+#include "model/base/io/new_file.h"
 #include "model/base/tensor/limits.h"
 #include "model/base/text/text.h"
 #include "model/reading/decode/stored_tensor.h"
@@ -22,17 +25,18 @@ std::string refusalIn(const ChildEnd& end) {
 }
 
 void writeIds(const TokenIds& ids, const Path& path) {
-  std::ofstream file(path);
-  for (const TokenId id : ids) file << id << '\n';
-  if (!file.flush()) throwSystemError("the ids cannot be written for the probe: {}");
+  // The run before this one has left its own.
+  removeEntry(path);
+  NewFile(path).append(asBytes(fmt::format("{}\n", fmt::join(ids, "\n"))));
 }
 
 }  // namespace
 
 ProbeEnd runProbe(const Engine& engine, const Model& model, const TokenIds& ids, const Path& folder,
                   const Work& work) {
-  const Path idsFile = folder.parent_path() / "ids.txt";
-  std::filesystem::create_directories(folder);
+  const Path idsFile = folder.parent() / "ids.txt";
+  if (const std::error_code failure = makeFolders(folder))
+    throw MachineLimit("no folder can be made for the probe: " + systemReason(failure));
   writeIds(ids, idsFile);
 
   ProbeEnd result;
@@ -44,9 +48,9 @@ ProbeEnd runProbe(const Engine& engine, const Model& model, const TokenIds& ids,
   };
   const Checkpoint& checkpoint = *model.stored();
   const Path weights = checkpoint.indexPath.empty() ? checkpoint.files.front().path : checkpoint.indexPath;
-  const ChildEnd end = runChild({{engine.probe().string(), std::filesystem::absolute(weights).string(),
-                                  idsFile.string(), folder.string(), std::to_string(work.threads)},
-                                 folder.parent_path(),
+  const ChildEnd end = runChild({{engine.probe().string(), absolutePath(weights).string(), idsFile.string(),
+                                  folder.string(), std::to_string(work.threads)},
+                                 folder.parent(),
                                  takeLine},
                                 work.stop);
   model.verifyUnchanged();
@@ -80,7 +84,7 @@ int ProbeFiles::layerCount() const {
 }
 
 void ProbeFiles::remove(const std::string& step) const {
-  std::filesystem::remove(pathOf(step));
+  removeEntry(pathOf(step));
 }
 
 TokenRowReader::TokenRowReader(TensorPtr matrix, const std::stop_token& stop)

@@ -71,7 +71,7 @@ void requireRunnable(const Model& model, const Engine& engine) {
     throw Error("transformers runs only a language model in safetensors or PyTorch files");
   if (checkpoint.files.size() > 1 && checkpoint.indexPath.empty())
     throw Error("transformers needs an index of the shards, which a copy that is saved here would have");
-  if (!localFiles().stamp(Path(checkpoint.files.front().path).parent_path() / "config.json"))
+  if (!localFiles().stamp(Path(checkpoint.files.front().path).parent() / "config.json"))
     throw Error("transformers needs a config.json beside the weights");
 }
 

@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "model/answers/profile/tensor_loader.h"
-#include "model/base/io/mapping.h"
+#include "model/base/io/page_cache.h"
 #include "model/base/tensor/error.h"
 #include "model/reading/decode/stored_tensor.h"
 #include "model/reading/formats/numpy/lost_types.h"
@@ -16,11 +16,11 @@
 namespace loupe {
 namespace {
 
-void dropFromPageCache(const Checkpoint& checkpoint) {
+void makeCold(const Checkpoint& checkpoint) {
   for (const CheckpointFile& file : checkpoint.files) {
     const ByteView all = file.source->viewAll();
     all.buffer->release(all.bytes);
-    PageCache::drop(*file.source->openFile());
+    dropFromPageCache(*file.source->openFile());
   }
 }
 
@@ -39,14 +39,14 @@ std::optional<double> cachedShareOf(const Checkpoint& checkpoint, std::span<cons
   double all = 0;
   double cached = 0;
   for (const auto& [file, ofFile] : ranges) {
-    const PageCache cache(*checkpoint.files[file].source->openFile());
+    std::vector<ByteRange> parts;
     for (const auto& [offset, length] : ofFile) {
-      work.throwIfStopped();
-      const std::optional<int64_t> bytes = cache.cachedBytes(offset, length);
-      if (!bytes) return std::nullopt;
+      parts.push_back({offset, length});
       all += length;
-      cached += *bytes;
     }
+    const auto bytes = cachedBytesOf(*checkpoint.files[file].source->openFile(), parts, work.stop);
+    if (!bytes) return std::nullopt;
+    cached += *bytes;
   }
   return all > 0 ? cached / all : 1;
 }
@@ -100,7 +100,7 @@ LoadProfile profileLoad(const Checkpoint& checkpoint, std::span<const TensorId> 
       std::clamp<int64_t>(std::ssize(profile.tensors), 1, std::min(work.threads, kMostLoadThreads)));
   std::vector<TensorLoader> loaders;
   while (std::ssize(loaders) < profile.threads) loaders.emplace_back(options, work);
-  if (options.cold) dropFromPageCache(checkpoint);
+  if (options.cold) makeCold(checkpoint);
   profile.cachedShare = cachedShareOf(checkpoint, profile.tensors, work);
 
   const std::vector<TensorLoad*> queue = inLoadingOrder(checkpoint, profile.tensors);

@@ -10,9 +10,7 @@ namespace {
 /// Empty unless a step holds several models.
 std::string onlyModelReadIn(const Series& series) {
   const auto step = std::ranges::find_if(series.steps, &Series::Step::hasOtherModels);
-  return step == series.steps.end()
-             ? ""
-             : printable(Path(step->model).lexically_relative(step->path).string(), 200);
+  return step == series.steps.end() ? "" : printable(Path(step->model).relativeTo(step->path).string(), 200);
 }
 
 /// An all-clear must not seem to cover these.

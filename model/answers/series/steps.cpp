@@ -5,6 +5,7 @@
 #include <map>
 
 #include "model/base/facts/facts.h"
+#include "model/base/io/file_system.h"
 #include "model/base/tensor/limits.h"
 #include "model/base/text/text.h"
 #include "model/reading/decode/stored_tensor.h"
@@ -78,11 +79,11 @@ NameKind nameKindOf(const std::string& name) {
 std::vector<Path> entriesOfRun(const Path& folder) {
   std::vector<Path> entries = localFiles().list(folder);
   if (std::ssize(entries) > limits::kFolderEntries.most) return entries;
-  std::error_code absent;
-  for (const auto& entry : std::filesystem::directory_iterator(folder, absent)) {
-    const std::string name = lowerCase(entry.path().filename().string());
-    if (name.starts_with('.') && stepNumberIn(name, StepNames::Worded)) entries.push_back(entry.path());
-  }
+  forEachNameIn(folder, [&](const std::string& name) {
+    if (name.starts_with('.') && stepNumberIn(lowerCase(name), StepNames::Worded))
+      entries.push_back(folder / name);
+    return true;
+  });
   return entries;
 }
 
@@ -115,7 +116,7 @@ RunListing listDirectly(const Path& folder, StepNames names) {
 
 /// For a run whose steps lie in a subfolder.
 void addEntriesBeside(const Path& subfolder, StepNames names, RunListing& run) {
-  for (const Path& entry : localFiles().list(subfolder.parent_path())) {
+  for (const Path& entry : localFiles().list(subfolder.parent())) {
     if (entry == subfolder) continue;
     const std::string name = lowerCase(entry.filename().string());
     const bool isNamedAsStep = stepNumberIn(name, names) && mayHoldModel(entry, name);
@@ -155,12 +156,12 @@ std::vector<StepPath> stepsAt(std::span<const std::string> paths) {
   limits::kSteps.enforce(paths.size());
   std::map<int64_t, std::string> byNumber;
   for (const std::string& path : paths) {
-    const Path entry = Path(path).has_filename() ? Path(path) : Path(path).parent_path();
+    const Path entry = Path(path).hasFilename() ? Path(path) : Path(path).parent();
     const auto numberOf = [](const Path& each, StepNames names) {
       return stepNumberIn(lowerCase(each.filename().string()), names);
     };
     auto number = numberOf(entry, StepNames::Numbered);
-    if (!number) number = numberOf(entry.parent_path(), StepNames::Numbered);
+    if (!number) number = numberOf(entry.parent(), StepNames::Numbered);
     if (number) byNumber.emplace(*number, path);
   }
   std::vector<StepPath> steps;

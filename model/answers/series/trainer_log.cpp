@@ -28,7 +28,7 @@ StampedFile logFileOf(const Series& series) {
   if (series.steps.empty()) return {};
   std::vector<Path> folders;
   for (const Series::Step& step : series.steps | std::views::reverse) folders.emplace_back(step.path);
-  folders.push_back(folders.front().parent_path());
+  folders.push_back(folders.front().parent());
   for (const Path& folder : folders)
     if (const auto stamp = FileStamp::of(folder / kTrainerState))
       return {(folder / kTrainerState).string(), stamp};

@@ -42,9 +42,9 @@ public:
 
 private:
   Path path_;
-  /// A process that removes the folder once this end of a pipe is closed, as the program's end closes it.
-  int cleaner_ = 0;
-  int lifeline_ = -1;
+  /// A process that removes the folder once a pipe from here is closed, as the program's end closes it.
+  struct Cleaner;
+  std::unique_ptr<Cleaner> cleaner_;
 };
 
 }  // namespace loupe

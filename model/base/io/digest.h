@@ -1,8 +1,8 @@
 #pragma once
 
-#include "model/base/io/byte_source.h"
+#include <vector>
 
-struct evp_md_ctx_st;
+#include "model/base/io/byte_source.h"
 
 namespace loupe {
 
@@ -19,7 +19,10 @@ public:
   std::string finish();
 
 private:
-  std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
+  std::vector<uint8_t> finishBytes();
+
+  /// OpenSSL's, or that of Windows.
+  std::unique_ptr<void, void (*)(void*)> context_;
 };
 
 }  // namespace loupe

@@ -2,33 +2,10 @@
 
 #include <string>
 
+#include "model/base/io/interruption.h"
 #include "model/base/io/repository.h"
 
 namespace loupe {
-
-/// While it lives, a signal that ends the program, such as Ctrl+C's, first removes a file or an empty folder.
-/// The newest go first.
-class RemovedOnSignal {
-public:
-  explicit RemovedOnSignal(const std::string& path);
-  RemovedOnSignal(const RemovedOnSignal&) = delete;
-  RemovedOnSignal& operator=(const RemovedOnSignal&) = delete;
-  ~RemovedOnSignal();
-
-  struct Entry;
-
-private:
-  Entry* entry_;
-};
-
-/// While it lives, those signals wait.
-class SignalsHeld {
-public:
-  SignalsHeld();
-  SignalsHeld(const SignalsHeld&) = delete;
-  SignalsHeld& operator=(const SignalsHeld&) = delete;
-  ~SignalsHeld();
-};
 
 /// A name that nothing else has.
 std::string draftName();
@@ -51,7 +28,7 @@ private:
   Path target_;
   std::vector<Path> originals_;
   Path path_;
-  RemovedOnSignal removal_{path_.string()};
+  RemovedOnSignal removal_{path_};
 };
 
 }  // namespace loupe

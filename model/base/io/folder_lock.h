@@ -20,7 +20,7 @@ private:
   /// Otherwise Ctrl+C would leave the lock's file behind.
   SignalsHeld held_;
   Path path_;
-  int descriptor_ = -1;
+  Descriptor descriptor_;
 };
 
 }  // namespace loupe

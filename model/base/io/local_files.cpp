@@ -1,7 +1,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "model/base/io/mapping.h"
+#include "model/base/io/buffered_mapping.h"
+#include "model/base/io/file_system.h"
 #include "model/base/io/repository.h"
 #include "model/base/tensor/error.h"
 #include "model/base/tensor/limits.h"
@@ -13,7 +14,7 @@ namespace {
 class MappedFile final : public SourceFile {
 public:
   MappedFile(std::string path, Io headerIo) : path_(std::move(path)) {
-    const std::shared_ptr<const File> file(new File(File::open(path_)));
+    const auto file = std::make_shared<const File>(File::open(path_));
     stamp_ = file->stamp();
     mapping_ = std::make_shared<Mapping>(*file, stamp_.size);
     if (headerIo == Io::ReadCalls) buffered_ = std::make_shared<BufferedMapping>(mapping_, file);
@@ -30,7 +31,7 @@ public:
 
   std::shared_ptr<const File> openFile() const override {
     verifyUnchanged();
-    return std::shared_ptr<const File>(new File(File::open(path_)));
+    return std::make_shared<const File>(File::open(path_));
   }
 
   void verifyUnchanged() const override {
@@ -60,14 +61,10 @@ public:
 
   std::vector<Path> list(const Path& folder) const override {
     std::vector<std::string> names;
-    std::error_code error;
-    for (std::filesystem::directory_iterator entry(folder.empty() ? "." : folder, error);
-         !error && entry != std::filesystem::directory_iterator(); entry.increment(error)) {
-      if (std::string name = entry->path().filename(); !name.starts_with('.'))
-        names.push_back(std::move(name));
-      if (std::ssize(names) > limits::kFolderEntries.most) break;
-    }
-    throwIfMachineLimit(error.value());
+    forEachNameIn(folder, [&](std::string name) {
+      if (!name.starts_with('.')) names.push_back(std::move(name));
+      return std::ssize(names) <= limits::kFolderEntries.most;
+    });
     std::ranges::sort(names, naturalLess);
     std::vector<Path> paths(names.size());
     std::ranges::transform(names, paths.begin(), [&](const std::string& name) { return folder / name; });
@@ -75,13 +72,10 @@ public:
   }
 
   std::shared_ptr<SourceFile> open(const Path& path) const override {
-    return std::make_shared<MappedFile>(path, headerIo_);
+    return std::make_shared<MappedFile>(path.string(), headerIo_);
   }
   std::optional<FileStamp> stamp(const Path& path) const override { return FileStamp::of(path); }
-  Path resolved(const Path& path) const override {
-    std::error_code ignored;
-    return std::filesystem::weakly_canonical(Path(".") / path, ignored);
-  }
+  Path resolved(const Path& path) const override { return resolvedPath(path); }
 
 private:
   Io headerIo_;

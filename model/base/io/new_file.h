@@ -10,9 +10,6 @@ class NewFile {
 public:
   /// There must be no file of that name.
   explicit NewFile(const Path& path);
-  NewFile(const NewFile&) = delete;
-  NewFile& operator=(const NewFile&) = delete;
-  ~NewFile();
 
   int64_t size() const { return size_; }
   void append(Bytes bytes);
@@ -25,7 +22,7 @@ public:
 private:
   void grow(int64_t bytes);
 
-  int descriptor_;
+  Descriptor descriptor_;
   int64_t size_ = 0;
   int64_t sentToDisk_ = 0;
 };
@@ -39,8 +36,5 @@ struct BytePatch {
 /// Overwrites bytes of a file, syncs it and reads them back. If anything fails, the earlier bytes are put
 /// back.
 void patchFile(const Path& path, std::span<const BytePatch> patches);
-
-/// Returns once the folder's names are on the disk, where the file system can say so.
-void syncFolder(const Path& folder);
 
 }  // namespace loupe

@@ -12,4 +12,14 @@ void makeAsPrivateAs(const Path& copy, const Path& original);
 /// within that folder or is as closed itself.
 void makeAsPrivateAsFoldersOf(const Path& copy, const Path& destination, const Path& original);
 
+/// Gives a file the permissions of the one that it will replace, and its owner where the system allows that.
+void takeOverPermissions(const Path& file, const Path& replaced);
+
+/// For this user alone. Returns whether that could be done.
+bool makeFolderPrivate(const Path& folder);
+
+/// Keeps others out of a folder whose files will be moved elsewhere. Returns what `reopenFolder` needs.
+uint32_t closeFolderForNow(const Path& folder);
+void reopenFolder(const Path& folder, uint32_t permissions);
+
 }  // namespace loupe

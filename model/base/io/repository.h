@@ -1,13 +1,10 @@
 #pragma once
 
-#include <filesystem>
 #include <vector>
 
 #include "model/base/io/file.h"
 
 namespace loupe {
-
-using Path = std::filesystem::path;
 
 /// The start of a file tells its format within this many bytes.
 inline constexpr int64_t kTellingBytes = 4096 + 8;
@@ -40,7 +37,7 @@ public:
   virtual std::optional<FileStamp> stamp(const Path& path) const = 0;
 
   /// The file that another one names, as an index names its shards.
-  virtual Path beside(const Path& file, std::string_view name) const { return file.parent_path() / name; }
+  virtual Path beside(const Path& file, std::string_view name) const { return file.parent() / name; }
   /// The last part of its path, without the query of a URL.
   virtual std::string nameOf(const Path& file) const { return file.filename().string(); }
   /// Where it leads, with every link followed.

@@ -2,35 +2,34 @@
 
 #include <ranges>
 #include <set>
+#include "model/base/io/file_system.h"
 #include "model/base/io/folder_lock.h"
-#include "model/base/io/new_file.h"
 #include "model/base/io/privacy.h"
 #include "model/base/tensor/error.h"
 #include "model/base/text/text.h"
 
 namespace loupe {
 
-namespace fs = std::filesystem;
-
 Staging::Staging(Path folder)
     : folder_(std::move(folder)),
       isNewFolder_(!FileStamp::of(folder_)),
-      path_((isNewFolder_ ? folder_.parent_path() : folder_) / ("." + draftName())) {
+      path_((isNewFolder_ ? folder_.parent() : folder_) / ("." + draftName())) {
   removals_.emplace_back(path_);
-  fs::create_directory(path_);
-  usualPermissions_ = fs::status(path_).permissions();
-  std::error_code ignored;
-  fs::permissions(path_, fs::perms::group_all | fs::perms::others_all, fs::perm_options::remove, ignored);
+  if (const std::error_code failure = makeFolder(path_)) throw std::system_error(failure);
+  usualPermissions_ = closeFolderForNow(path_);
 }
 
 Staging::~Staging() {
-  std::error_code ignored;
-  if (!mustStay_) fs::remove_all(path_, ignored);
+  if (!mustStay_) removeTree(path_);
 }
 
 Path Staging::add(const std::string& name, std::vector<Path> originals) {
-  if (const Path folder = (path_ / name).parent_path(); fs::create_directory(folder))
+  // Where the folder could not be closed, new files inherit this.
+  for (const Path& original : originals) makeAsPrivateAs(path_, original);
+  if (const Path folder = (path_ / name).parent(); !FileStamp::of(folder)) {
+    if (const std::error_code failure = makeFolder(folder)) throw std::system_error(failure);
     removals_.emplace_back(folder);
+  }
   files_.push_back({name, std::move(originals)});
   removals_.emplace_back(path_ / name);
   return path_ / name;
@@ -44,9 +43,8 @@ void Staging::restrictPermissions(const Path& destination) const {
     std::set<Path> foldersSeen;
     for (const Path& original : file.originals) {
       makeAsPrivateAs(staged, original);
-      if (!foldersSeen.insert(original.parent_path()).second) continue;
-      if (file.name.has_parent_path())
-        makeAsPrivateAs(staged.parent_path(), (Path(".") / original).parent_path());
+      if (!foldersSeen.insert(original.parent()).second) continue;
+      if (file.name.hasParent()) makeAsPrivateAs(staged.parent(), (Path(".") / original).parent());
       makeAsPrivateAsFoldersOf(staged, destination, original);
     }
   }
@@ -54,21 +52,20 @@ void Staging::restrictPermissions(const Path& destination) const {
 
 bool Staging::becomeFolder(const std::function<void()>& beforeMove) {
   restrictPermissions(path_);
-  std::error_code error;
-  fs::permissions(path_, usualPermissions_, error);
+  reopenFolder(path_, usualPermissions_);
   for (const Path& original : files_.back().originals) {
-    makeAsPrivateAs(path_, (Path(".") / original).parent_path());
-    makeAsPrivateAsFoldersOf(path_, folder_.parent_path(), original);
+    makeAsPrivateAs(path_, (Path(".") / original).parent());
+    makeAsPrivateAsFoldersOf(path_, folder_.parent(), original);
   }
   syncFolder(path_);
 
   const SignalsHeld held;
   beforeMove();
   // This fails if the name is that of a folder with anything in it.
-  fs::rename(path_, folder_, error);
+  const std::error_code error = moveEntry(path_, folder_);
   if (error && FileStamp::of(folder_)) return false;
   if (error) throw std::system_error(error);
-  syncFolder(folder_.parent_path());
+  syncFolder(folder_.parent());
   return true;
 }
 
@@ -82,7 +79,7 @@ std::vector<Staging::Move> Staging::movesReplacing(std::span<const Path> older) 
       moves.push_back({old, path_ / fmt::format("older-{}-{}", moves.size(), old.filename().string())});
   for (const Staged& file : files_) {
     // A subfolder that is not there yet moves whole.
-    const Path subfolder = file.name.parent_path();
+    const Path subfolder = file.name.parent();
     const Path moved = FileStamp::of(folder_ / subfolder) ? file.name : subfolder;
     if (moves.empty() || moves.back().from != path_ / moved)
       moves.push_back({path_ / moved, folder_ / moved});
@@ -95,14 +92,12 @@ void Staging::moveAll(std::span<const Move> moves, const std::function<void()>& 
   try {
     for (; done < moves.size(); ++done) {
       beforeMove();
-      fs::rename(moves[done].from, moves[done].to);
+      if (const std::error_code failure = moveEntry(moves[done].from, moves[done].to))
+        throw std::system_error(failure);
     }
   } catch (const std::exception&) {
-    for (const Move& move : moves.first(done) | std::views::reverse) {
-      std::error_code error;
-      fs::rename(move.to, move.from, error);
-      mustStay_ = mustStay_ || error;
-    }
+    for (const Move& move : moves.first(done) | std::views::reverse)
+      if (moveEntry(move.to, move.from)) mustStay_ = true;
     if (mustStay_)
       throw Error("the older output could not be put back; it is in {}", printable(path_.string()));
     throw;
@@ -117,8 +112,7 @@ void Staging::publish(const std::function<std::vector<Path>()>& findOlder,
   restrictPermissions(folder_);
   moveAll(moves, beforeMove);
   syncFolder(folder_);
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
+  removeTree(path_);
 }
 
 }  // namespace loupe

@@ -46,7 +46,7 @@ private:
   bool isNewFolder_;
   Path path_;
   /// Those that a new folder gets there.
-  std::filesystem::perms usualPermissions_{};
+  uint32_t usualPermissions_ = 0;
   std::list<RemovedOnSignal> removals_;
   std::vector<Staged> files_;
   /// Set while older files lie in it.

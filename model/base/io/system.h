@@ -5,6 +5,9 @@
 #include <ctime>
 #include <optional>
 #include <string>
+#include <vector>
+
+#include "model/base/io/path.h"
 
 namespace loupe {
 
@@ -15,13 +18,44 @@ int availableCores();
 /// known.
 std::optional<int64_t> availableMemoryBytes();
 
+/// Those that `main` got, with the program's name first, and in UTF-8 where the system has Unicode names.
+std::vector<std::string> argumentsOfProgram(int count, char** words);
+/// One printable line that gives one of our programs just these words: for Bash, or on Windows for
+/// PowerShell.
+std::string shellCommand(const std::vector<std::string>& words);
+
+/// From now on, std::cout and std::cerr show UTF-8 on a terminal, and hand on their bytes unchanged
+/// otherwise.
+void prepareStandardStreams();
 bool isErrorStreamATerminal();
+
+/// Windows lets only the program that the user has just started raise a window. This hands on that right.
+void letOthersComeToFront();
 
 /// From now on, a write past the limit of `ulimit -f` fails as on a full disk. Otherwise it ends the program.
 void surviveFileSizeLimit();
 
 /// Nothing if the variable is absent or empty.
 std::optional<std::string> environmentValue(const char* name);
+/// A regular expression for a variable within a path, as Python's os.path.expandvars takes it.
+std::string_view patternOfVariables();
+
+Path pathOfProgram();
+/// ".exe", or nothing.
+std::string_view endingOfPrograms();
+
+/// Empty if there is none.
+Path homeFolder();
+/// Where things are kept unless a variable says otherwise. One that the system lacks has no root.
+struct UsualFolders {
+  Path settings;
+  Path data;
+  Path cache;
+  Path temporary;
+  Path ollamaService;
+};
+UsualFolders usualFolders();
+
 /// Loads libcurl for good, if that has not been done. Null if it or the function is not there.
 void* functionOfCurl(const char* name);
 

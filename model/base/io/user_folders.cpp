@@ -1,72 +1,86 @@
 #include "model/base/io/user_folders.h"
 
 #include <re2/re2.h>
-#include <cstdlib>
+
+#include "model/base/io/system.h"
 
 namespace loupe {
 namespace {
 
-/// As Python's os.path.expandvars gives it: $NAME and ${NAME} stay as they are if there is no such variable.
+/// As Python's os.path.expandvars gives it: a variable stays as it is if it is not set.
 Path withVariablesExpanded(const Path& path) {
-  static const re2::RE2 kVariable(R"((?s)(.*?)(\$(\w+)|\$\{([^}]*)\}))", re2::RE2::Latin1);
-  const std::string text = path.string();
-  re2::StringPiece rest(text);
+  static const re2::RE2 kVariable(fmt::format("(?s)(.*?)({})", patternOfVariables()), re2::RE2::Latin1);
+  re2::StringPiece rest(path.string());
   std::string expanded;
-  for (std::string before, whole, bare, braced;
-       re2::RE2::Consume(&rest, kVariable, &before, &whole, &bare, &braced);) {
-    const char* value = std::getenv((bare + braced).c_str());
-    expanded += before + (value ? value : whole);
+  for (std::string before, variable; re2::RE2::Consume(&rest, kVariable, &before, &variable);) {
+    std::string name = variable;
+    std::erase_if(name,
+                  [](char letter) { return std::string_view("${}%").find(letter) != std::string::npos; });
+    expanded += before + environmentValue(name.c_str()).value_or(variable);
   }
   return expanded.append(rest.data(), rest.size());
+}
+
+std::optional<Path> belowHome(const char* below) {
+  const Path home = homeFolder();
+  return home.empty() ? std::nullopt : std::optional(home / below);
+}
+
+/// One of freedesktop.org's variables, which count only with a root.
+std::optional<Path> folderOfUser(const char* variable, const Path& usual) {
+  const Path named = folderIn(variable).value_or(Path());
+  const Path& folder = named.hasRoot() ? named : usual;
+  return folder.hasRoot() ? std::optional(folder) : std::nullopt;
 }
 
 }  // namespace
 
 std::optional<Path> folderIn(const char* variable, const char* below) {
-  const char* value = std::getenv(variable);
-  if (value == nullptr || *value == '\0') return std::nullopt;
-  const std::string_view path = value;
+  const std::optional<std::string> value = environmentValue(variable);
+  if (!value) return std::nullopt;
+  const Path path = *value;
   // No shell expands it in a service's or a desktop's settings, but huggingface_hub does.
-  const char* home = path == "~" || path.starts_with("~/") ? std::getenv("HOME") : nullptr;
-  return Path(home ? fmt::format("{}{}", home, path.substr(1)) : value) / below;
+  const bool startsAtHome = path.parts().front() == "~" && !homeFolder().empty();
+  return (startsAtHome ? Path(homeFolder().string() + value->substr(1)) : path) / below;
+}
+
+Path userSettingsFolder() {
+  return folderOfUser("XDG_CONFIG_HOME", usualFolders().settings).value_or("/.config");
 }
 
 Path userDataFolder() {
-  const auto data = folderIn("XDG_DATA_HOME");
-  return data && data->is_absolute() ? *data : folderIn("HOME").value_or("/") / ".local/share";
+  return folderOfUser("XDG_DATA_HOME", usualFolders().data).value_or("/.local/share");
 }
 
 Path installedDataFolder() {
-  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "share/tensorloupe";
+  return pathOfProgram().parent().parent() / "share/tensorloupe";
 }
 
 Path temporaryFolder() {
-  // /tmp is often held in memory, which is what a temporary file is meant to spare.
-  return folderIn("TMPDIR").value_or("/var/tmp");
+  return folderIn("TMPDIR").value_or(usualFolders().temporary);
 }
 
 std::optional<Path> userCacheFolder() {
-  const auto cache = folderIn("XDG_CACHE_HOME");
-  return cache && cache->is_absolute() ? cache : folderIn("HOME", ".cache");
+  return folderOfUser("XDG_CACHE_HOME", usualFolders().cache);
 }
 
 std::vector<Path> ollamaStores() {
   std::vector<Path> stores;
-  for (const auto& store : {folderIn("OLLAMA_MODELS"), folderIn("HOME", ".ollama/models")})
+  for (const auto& store : {folderIn("OLLAMA_MODELS"), belowHome(".ollama/models")})
     if (store) stores.push_back(*store);
-  stores.emplace_back("/usr/share/ollama/.ollama/models");
+  if (const Path service = usualFolders().ollamaService; service.hasRoot()) stores.push_back(service);
   return stores;
 }
 
 std::optional<Path> huggingFaceHome() {
   if (auto home = folderIn("HF_HOME")) return withVariablesExpanded(*home);
   if (auto home = folderIn("XDG_CACHE_HOME", "huggingface")) return withVariablesExpanded(*home);
-  return folderIn("HOME", ".cache/huggingface");
+  return belowHome(".cache/huggingface");
 }
 
 std::optional<Path> huggingFaceTokenFile() {
   // `folderIn` ends the path with a slash.
-  if (const auto named = folderIn("HF_TOKEN_PATH")) return withVariablesExpanded(named->parent_path());
+  if (const auto named = folderIn("HF_TOKEN_PATH")) return withVariablesExpanded(named->parent());
   const auto home = huggingFaceHome();
   return home ? std::optional(*home / "token") : std::nullopt;
 }

@@ -7,6 +7,8 @@ namespace loupe {
 /// `below` the folder that the variable names, if it is set.
 std::optional<Path> folderIn(const char* variable, const char* below = "");
 
+/// Such as ~/.config.
+Path userSettingsFolder();
 /// Where programs keep what the user gave them, such as ~/.local/share.
 Path userDataFolder();
 /// What was installed with the running program, such as /usr/share/tensorloupe.

@@ -171,31 +171,6 @@ std::string withPlainLineEnds(std::string text) {
   return text;
 }
 
-std::string shellCommand(const std::vector<std::string>& words) {
-  const auto isPlain = [](char letter) {
-    return std::isalnum(static_cast<uint8_t>(letter)) != 0 ||
-           std::string_view("_@%+=:,./-").find(letter) != std::string_view::npos;
-  };
-  std::vector<std::string> quoted;
-  for (const std::string& word : words) {
-    // Only $'…' has escapes for control characters.
-    const bool escapes = printable(word) != word;
-    std::string inside;
-    for (const char letter : word) {
-      const auto code = static_cast<uint8_t>(letter);
-      if (escapes && letter == '\n')
-        inside += "\\n";
-      else if (escapes && (code < ' ' || code > '~' || letter == '\'' || letter == '\\'))
-        inside += fmt::format("\\{:03o}", code);
-      else
-        inside += letter == '\'' ? R"('\'')" : std::string(1, letter);
-    }
-    const bool isBare = !word.empty() && std::ranges::all_of(word, isPlain);
-    quoted.push_back(isBare ? word : fmt::format("{}'{}'", escapes ? "$" : "", inside));
-  }
-  return joined(quoted, " ");
-}
-
 std::string groupDigits(int64_t number) {
   // {fmt} 9 groups only numbers that have no sign.
   const auto bits = static_cast<uint64_t>(number);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <charconv>
+#include <concepts>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -10,11 +11,20 @@
 
 namespace loupe {
 
+/// std::from_chars, which libc++ lacks for these two types.
+std::from_chars_result fromChars(const char* begin, const char* end, double& number);
+std::from_chars_result fromChars(const char* begin, const char* end, float& number);
+
+template <std::integral Whole>
+std::from_chars_result fromChars(const char* begin, const char* end, Whole& number) {
+  return std::from_chars(begin, end, number);
+}
+
 /// The number that the whole of `text` spells, if any.
 template <class Number>
 std::optional<Number> parseNumber(std::string_view text) {
   Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  const auto [end, error] = fromChars(text.data(), text.data() + text.size(), number);
   return error == std::errc{} && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
 }
 
@@ -44,8 +54,6 @@ std::string printable(std::string_view text);
 std::string printable(std::string_view text, size_t maxBytes);
 /// The same, but line breaks and tabs stay.
 std::string printableLines(std::string_view text);
-/// One printable line that a shell splits into just these words.
-std::string shellCommand(const std::vector<std::string>& words);
 
 std::string groupDigits(int64_t number);                   ///< "1,234,567"
 std::string plural(int64_t count, std::string_view noun);  ///< "1 tensor", "1,024 tensors"

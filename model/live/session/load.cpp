@@ -16,7 +16,7 @@ std::vector<std::string> modelsBesideSteps(const std::string& run, const std::ve
   std::vector<std::string> models;
   faultIn([&] { models = findModels(run); });
   std::erase_if(models, [&](const std::string& model) {
-    return Path(model).parent_path() != run || std::ranges::count(steps, model, &StepPath::path) > 0;
+    return Path(model).parent() != run || std::ranges::count(steps, model, &StepPath::path) > 0;
   });
   // Any more are further files of the steps.
   if (models.size() >= steps.size()) models.clear();

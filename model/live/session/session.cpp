@@ -2,8 +2,8 @@
 
 #include <re2/re2.h>
 #include <algorithm>
-#include <filesystem>
 
+#include "model/base/io/file_system.h"
 #include "model/base/io/system.h"
 #include "model/base/tensor/error.h"
 #include "model/base/text/text.h"
@@ -20,14 +20,12 @@ namespace {
 constexpr int64_t kCacheBytes = 192 << 20;
 constexpr int kChangeCheckMilliseconds = 1000;
 
-std::string absolutePath(const std::string& path) {
+std::string tidyLocation(const std::string& path) {
   if (isAddress(path)) return path;
-  std::error_code ignored;
-  const std::filesystem::path absolute = std::filesystem::absolute(path, ignored);
+  const Path absolute = absolutePath(path);
   // Dropping ".." by its text would name the wrong folder where the one before it is a link.
-  const bool climbs = std::ranges::find(absolute, "..") != absolute.end();
-  const std::filesystem::path tidy = climbs ? absolute : absolute.lexically_normal();
-  return (tidy.has_filename() ? tidy : tidy.parent_path()).string();
+  const Path tidy = absolute.hasPart("..") ? absolute : absolute.tidied();
+  return (tidy.hasFilename() ? tidy : tidy.parent()).string();
 }
 
 std::string identityOf(const Checkpoint& checkpoint) {
@@ -63,7 +61,7 @@ Session::Session() : cache_(std::make_shared<ResultCache>(kCacheBytes)) {
 Session::~Session() = default;
 
 int Session::open(const std::string& path, bool findsRuns) {
-  const std::string absolute = absolutePath(path);
+  const std::string absolute = tidyLocation(path);
   const auto pathOf = [](const auto& document) { return document->chosen.path; };
   if (const auto same = std::ranges::find(documents_, absolute, pathOf); same != documents_.end()) {
     reloadIfChanged((*same)->id);

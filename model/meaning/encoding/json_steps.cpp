@@ -1,6 +1,5 @@
 #include "model/meaning/encoding/json_steps.h"
 
-#include <openssl/evp.h>
 #include <algorithm>
 #include <map>
 
@@ -24,13 +23,19 @@ Pattern patternIn(const JsonTree& stated) {
 }
 
 std::string fromBase64(std::string_view text) {
-  std::string bytes(text.size(), '\0');
-  const int length =
-      EVP_DecodeBlock(reinterpret_cast<uint8_t*>(bytes.data()), reinterpret_cast<const uint8_t*>(text.data()),
-                      static_cast<int>(text.size()));
-  const auto padding = static_cast<int>(text.size() - (text.find_last_not_of('=') + 1));
-  if (length < padding) throw Error("the map of characters in tokenizer.json is not base64");
-  bytes.resize(length - padding);
+  constexpr std::string_view kDigits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  std::string bytes;
+  uint32_t bits = 0;
+  int bitCount = 0;
+  for (const char digit : text.substr(0, text.find_last_not_of('=') + 1)) {
+    const size_t value = kDigits.find(digit);
+    if (value == std::string_view::npos) throw Error("the map of characters in tokenizer.json is not base64");
+    bits = bits << 6 | static_cast<uint32_t>(value);
+    bitCount += 6;
+    if (bitCount < 8) continue;
+    bitCount -= 8;
+    bytes += static_cast<char>(bits >> bitCount);
+  }
   return bytes;
 }
 

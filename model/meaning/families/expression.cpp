@@ -145,7 +145,7 @@ private:
     const bool isName = std::isalpha(static_cast<unsigned char>(rest_.front())) != 0;
     double number = 0;
     const char* end = rest_.data() + rest_.size();
-    const auto [afterNumber, error] = std::from_chars(std::to_address(rest_.begin()), end, number);
+    const auto [afterNumber, error] = fromChars(std::to_address(rest_.begin()), end, number);
     if (!isName && (error != std::errc() || !std::isfinite(number))) refuse();
     const std::string_view token =
         rest_.substr(0, isName ? rest_.find_first_of(kSigns) : afterNumber - rest_.data());

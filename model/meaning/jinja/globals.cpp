@@ -1,8 +1,7 @@
 #include "model/meaning/jinja/globals.h"
 
+#include <fmt/chrono.h>
 #include <re2/re2.h>
-#include <iomanip>
-#include <sstream>
 
 #include "model/base/text/text.h"
 #include "model/meaning/jinja/arguments.h"
@@ -74,11 +73,7 @@ std::string timeField(std::string_view directive, const std::tm& now) {
     unsupported(fmt::format("the time format '{}'", printable(directive)));
   // Python's datetime.now() knows of no time zone.
   if (directive == "%z" || directive == "%Z") return "";
-  const std::string pattern{'%', directive.back()};
-  std::ostringstream field;
-  field.imbue(std::locale::classic());
-  field << std::put_time(&now, pattern.c_str());
-  const std::string text = field.str();
+  const std::string text = fmt::format(fmt::runtime(std::string("{:%") + directive.back() + '}'), now);
   const bool dropsPadding = directive[1] == '-';
   return dropsPadding ? text.substr(std::min(text.find_first_not_of("0 "), text.size() - 1)) : text;
 }

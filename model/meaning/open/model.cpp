@@ -31,7 +31,7 @@ Model::Model(Checkpoint stored, FileWatch watch, const Repository& repository, S
     : repository_(repository),
       watch_(std::move(watch)),
       sideFiles_(repository, watch_.paths(), std::move(sideTexts),
-                 stored.pipeline ? std::optional(Path(stored.path).parent_path()) : std::nullopt),
+                 stored.pipeline ? std::optional(Path(stored.path).parent()) : std::nullopt),
       packedWeights_(findPackedWeights(stored, sideFiles_)) {
   notePackedCodes(stored, packedWeights_);
   stored_ = std::make_shared<const Checkpoint>(std::move(stored));
@@ -164,11 +164,11 @@ ModelPtr openModel(const std::string& location, const Work& work, const Reposito
     stored.findings.push_back({codes::kServerFailed, std::move(caveat)});
   if (stored.mayHaveSideFiles() && !repository.listsFolders())
     findUnlistedSideFiles(stored, repository, watch, work);
-  if (stored.mayHaveSideFiles()) watchSideFiles(Path(stored.path).parent_path(), repository, watch);
+  if (stored.mayHaveSideFiles()) watchSideFiles(Path(stored.path).parent(), repository, watch);
   const Pipeline pipeline = stored.pipeline.value_or(Pipeline());
   for (const Pipeline::Component& component : pipeline.components)
     for (const char* name : {"config.json", "scheduler_config.json"})
-      if (const Path path = Path(stored.path).parent_path() / component.name / name; repository.stamp(path))
+      if (const Path path = Path(stored.path).parent() / component.name / name; repository.stamp(path))
         watch.add(path);
   return std::make_shared<const Model>(std::move(stored), std::move(watch), repository);
 }

@@ -38,9 +38,8 @@ bool isPaper(const std::string& name) {
 }  // namespace
 
 Purpose purposeOf(const Path& name) {
-  const std::string lower = lowerCase(name.generic_string());
-  if (Path(lower).parent_path() == kFurtherTemplatesFolder && lower.ends_with(".jinja"))
-    return Purpose::Tokenizer;
+  const std::string lower = lowerCase(name.string());
+  if (Path(lower).parent() == kFurtherTemplatesFolder && lower.ends_with(".jinja")) return Purpose::Tokenizer;
   // Mistral puts a version after the extension.
   if (lower.starts_with("tokenizer.model.v")) return Purpose::Tokenizer;
   if (Path(lower) == Path(kCustomGenerateFolder) / "generate.py") return Purpose::Settings;

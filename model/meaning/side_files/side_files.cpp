@@ -43,8 +43,8 @@ SideFiles::SideFiles(const Repository& repository, std::span<const Path> paths, 
   for (const Path& path : paths) {
     const std::string own = repository.nameOf(path);
     const std::string lower = lowerCase(own);
-    const bool isOfComponent = pipelineFolder && path.parent_path() != *pipelineFolder;
-    const std::string name = isOfComponent ? (path.parent_path().filename() / lower).string() : lower;
+    const bool isOfComponent = pipelineFolder && path.parent() != *pipelineFolder;
+    const std::string name = isOfComponent ? (path.parent().filename() / lower).string() : lower;
     if (isFurtherTemplate(path))
       paths_[fmt::format("{}/{}", kFurtherTemplatesFolder, own)] = path;
     else if (isKnown(own) && (own == lower || !paths_.contains(name)))
@@ -61,7 +61,7 @@ bool SideFiles::isKnown(const Path& path) {
 }
 
 bool SideFiles::isFurtherTemplate(const Path& path) {
-  return lowerCase(path.parent_path().filename().string()) == kFurtherTemplatesFolder &&
+  return lowerCase(path.parent().filename().string()) == kFurtherTemplatesFolder &&
          lowerCase(path.extension().string()) == ".jinja";
 }
 

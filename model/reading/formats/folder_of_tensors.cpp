@@ -45,8 +45,7 @@ private:
       if (further_.watch) further_.watch->add(path);
       whole_.findings.push_back(
           {codes::kMissingShard,
-           fmt::format("{} cannot be read: {}", printable(path.lexically_relative(folder_).string()),
-                       error.what())});
+           fmt::format("{} cannot be read: {}", printable(path.relativeTo(folder_).string()), error.what())});
     }
     limits::kTensors.enforce(whole_.tensors.size());
   }
@@ -60,7 +59,7 @@ private:
     const auto opened = std::exchange(file.source, closedFile(further_.repository, file.path, stamp));
     for (EntryChecksum& checksum : file.checksums)
       if (checksum.source == opened) checksum.source = file.source;
-    std::string stem = Path(file.path).lexically_relative(folder_).replace_extension().string();
+    std::string stem = Path(file.path).relativeTo(folder_).withoutExtension().string();
     std::ranges::replace(stem, '/', '.');
     for (TensorInfo& tensor : part.tensors) {
       tensor.file = static_cast<int>(whole_.files.size());

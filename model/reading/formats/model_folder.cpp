@@ -30,7 +30,7 @@ std::string lowerName(const Path& path) {
 }
 
 bool hasExtension(const Path& path, std::string_view extensions) {
-  return path.has_extension() && isAmong(lowerCase(path.extension().string()), extensions);
+  return path.hasExtension() && isAmong(lowerCase(path.extension().string()), extensions);
 }
 
 /// The first file of each set. Indexes come first, and claim their shards.
@@ -85,8 +85,7 @@ void dropVariants(std::vector<Path>& models, const Repository& repository) {
   const std::map<std::string, Path> variants = weightsByVariant(models);
   if (variants.empty()) return;
   const Path& first = variants.begin()->second;
-  if (lowerName(first).starts_with("diffusion_") ||
-      repository.stamp(first.parent_path() / ".." / kPipelineIndex))
+  if (lowerName(first).starts_with("diffusion_") || repository.stamp(first.parent() / ".." / kPipelineIndex))
     std::erase_if(models, [&](const Path& path) { return path != first && variantOf(path); });
 }
 
@@ -164,7 +163,7 @@ bool holdOneTensorEach(const Repository& repository, const std::vector<Path>& fi
 /// The whole checkpoint that one rank's file belongs to.
 std::string modelOfFile(const Path& file, const Repository& repository) {
   if (!hasExtension(file, ".distcp") || !repository.stamp(file)) return file.string();
-  if (const auto index = distributedIndexIn(repository, file.parent_path())) return index->string();
+  if (const auto index = distributedIndexIn(repository, file.parent())) return index->string();
   throw Error(
       "it is one rank's part of a distributed checkpoint, but the hidden file .metadata is not beside "
       "it; the save did not finish, or a copy left that file out");
@@ -194,7 +193,7 @@ int64_t bytesOfModel(const Path& model, const Repository& repository) {
   std::vector<Path> files =
       hasIndexName(model) ? findShardSet(repository, model).files : numberedSiblings(repository, model);
   if (pipelineAt(model.string(), repository))
-    for (const Path& entry : repository.list(model.parent_path()))
+    for (const Path& entry : repository.list(model.parent()))
       if (const auto variants = weightsByVariant(repository.list(entry)); !variants.empty())
         std::ranges::move(findShardSet(repository, variants.begin()->second).files,
                           std::back_inserter(files));

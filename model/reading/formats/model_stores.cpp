@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "model/base/io/file_system.h"
 #include "model/base/io/repository.h"
 #include "model/base/io/user_folders.h"
 #include "model/base/json/json_document.h"
@@ -16,8 +17,6 @@
 
 namespace loupe {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr std::string_view kHubPrefix = "models--";
 
@@ -50,22 +49,19 @@ std::optional<int64_t> bytesOf(const Path& path) {
                                                                   : numberedSiblings(localFiles(), model);
     });
     if (files.empty()) files = {model};
-    for (const Path& file : files) {
-      std::error_code error;
-      const auto bytes = static_cast<int64_t>(fs::file_size(file, error));
-      if (!error) total = total.value_or(0) + bytes;
-    }
+    for (const Path& file : files)
+      if (const auto stamp = FileStamp::of(file); stamp && stamp->isPlainFile())
+        total = total.value_or(0) + stamp->size;
   }
   return total;
 }
 
 /// ".../models--org--name/snapshots/COMMIT/file" is "org/name/file".
 std::string hubNameOf(const Path& path) {
-  std::vector<std::string> parts;
-  for (const Path& part : path) parts.push_back(part.string());
+  const std::vector<std::string_view> parts = path.parts();
   for (size_t i = 0; i + 2 < parts.size(); ++i) {
     if (!parts[i].starts_with(kHubPrefix) || parts[i + 1] != "snapshots") continue;
-    std::string name = parts[i].substr(kHubPrefix.size());
+    std::string name(parts[i].substr(kHubPrefix.size()));
     if (const size_t dashes = name.find("--"); dashes != std::string::npos) name.replace(dashes, 2, "/");
     for (i += 3; i < parts.size(); ++i) name += fmt::format("/{}", parts[i]);
     return name;
@@ -84,7 +80,7 @@ std::vector<Path> snapshotsOf(const Path& repository) {
 
 /// The parts of a manifest's path are its host, namespace, model and tag. Ollama leaves out its own.
 std::string ollamaNameOf(const Path& manifest) {
-  std::string name = fmt::format("{}:{}", manifest.parent_path().string(), manifest.filename().string());
+  std::string name = fmt::format("{}:{}", manifest.parent().string(), manifest.filename().string());
   for (const std::string_view usual : {"registry.ollama.ai/", "library/"}) {
     if (!name.starts_with(usual)) break;
     name.erase(0, usual.size());
@@ -93,7 +89,7 @@ std::string ollamaNameOf(const Path& manifest) {
 }
 
 std::vector<StoredModel> layersOf(const Path& store, const Path& manifest) {
-  const std::string name = ollamaNameOf(manifest.lexically_relative(store / "manifests"));
+  const std::string name = ollamaNameOf(manifest.relativeTo(store / "manifests"));
   std::vector<StoredModel> models;
   try {
     const std::vector<OllamaLayer> layers = readOllamaManifest(localFiles(), manifest);
@@ -159,21 +155,19 @@ std::vector<StoredModel> findHubModels(const Work& work) {
 std::vector<StoredModel> findOllamaModels(const Work& work) {
   std::vector<StoredModel> models;
   std::set<Path> seen;
-  for (const Path& store : ollamaStores()) {
-    std::error_code error;
-    if (seen.insert(fs::canonical(store, error)).second)
+  for (const Path& store : ollamaStores())
+    if (seen.insert(resolvedPath(store)).second)
       std::ranges::move(ollamaModelsIn(store, work), back_inserter(models));
-  }
   return measuredAndSorted(std::move(models));
 }
 
 std::string storedNameOf(const std::string& path) {
   if (const Path store = ollamaStoreOf(path); !store.empty() && localFiles().isFolder(store / "blobs"))
-    return ollamaNameOf(Path(path).lexically_relative(store / "manifests"));
-  const Path folder = Path(path).parent_path();
+    return ollamaNameOf(Path(path).relativeTo(store / "manifests"));
+  const Path folder = Path(path).parent();
   if (folder.filename() == "blobs") {
-    for (const StoredModel& model : ollamaModelsIn(folder.parent_path(), {}))
-      if (model.path == path) return model.name;
+    for (const StoredModel& model : ollamaModelsIn(folder.parent(), {}))
+      if (Path(model.path) == path) return model.name;
   }
   return hubNameOf(path);
 }

@@ -12,8 +12,8 @@ namespace loupe {
 
 Path ollamaStoreOf(const Path& manifest) {
   // Below `manifests` come the host, the namespace, the model and the tag.
-  const Path folder = manifest.parent_path().parent_path().parent_path().parent_path();
-  return folder.filename() == "manifests" ? folder.parent_path() / "" : Path();
+  const Path folder = manifest.parent().parent().parent().parent();
+  return folder.filename() == "manifests" ? folder.parent() / "" : Path();
 }
 
 std::vector<OllamaLayer> readOllamaManifest(const Repository& repository, const Path& manifest) {
@@ -30,7 +30,7 @@ std::vector<OllamaLayer> readOllamaManifest(const Repository& repository, const 
         !isAmong(type.substr(kPrefix.size()), "model projector adapter draft tensor"))
       continue;
     std::string blob(layer["digest"].text());
-    if (blob.empty() || blob.find('/') != std::string::npos)
+    if (!staysInFolder(blob) || Path(blob).hasParent())
       throw Error("its Ollama manifest has '{}' for a digest", printable(blob, 100));
     std::ranges::replace(blob, ':', '-');
     layers.push_back({std::string(type.substr(kPrefix.size())), ollamaStoreOf(manifest) / "blobs" / blob});

@@ -33,7 +33,7 @@ public:
   PipelineReader(const std::string& path, const FurtherFiles& further)
       : further_(further), whole_{.path = path} {
     const auto [index, variant] = splitOffVariant(path, repository_);
-    folder_ = index.parent_path();
+    folder_ = index.parent();
     for (const std::string& name : componentNames(index))
       weights_[name] = weightsByVariant(repository_.list(folder_ / name));
     std::set<std::string> variants;
@@ -171,7 +171,7 @@ std::optional<std::string> pipelineAt(const std::string& path, const Repository&
 std::string pathOfVariant(const Checkpoint& pipeline, std::string_view variant) {
   const Path path = pipeline.path;
   const std::string name = path.filename().string();
-  const std::string index = (path.parent_path() / name.substr(0, name.find(kVariantSign))).string();
+  const std::string index = (path.parent() / name.substr(0, name.find(kVariantSign))).string();
   return variant.empty() ? index : fmt::format("{}{}{}", index, kVariantSign, variant);
 }
 

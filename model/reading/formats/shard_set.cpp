@@ -42,7 +42,7 @@ std::optional<ShardSet> regroupByNames(const Repository& repository, const std::
 }
 
 ShardSet followIndex(const Repository& repository, const Path& indexPath, ShardIndex index) {
-  const Path folder = indexPath.parent_path();
+  const Path folder = indexPath.parent();
   ShardSet set;
   for (const std::string& name : index.files) set.files.push_back(repository.beside(indexPath, name));
   const std::vector<Path> siblings = repository.list(folder);
@@ -67,13 +67,13 @@ ShardSet followIndex(const Repository& repository, const Path& indexPath, ShardI
 std::optional<ShardSet> followSiblingIndex(const Repository& repository, const Path& shard,
                                            std::vector<Finding>& faults) {
   std::optional<ShardSet> regrouped;
-  for (const Path& sibling : repository.list(shard.parent_path())) {
+  for (const Path& sibling : repository.list(shard.parent())) {
     if (!hasIndexName(sibling)) continue;
     try {
       auto index = ShardIndex::read(repository, sibling);
       if (!index) continue;
       ShardSet set = followIndex(repository, sibling, std::move(*index));
-      if (std::ranges::count(set.files, shard.parent_path() / shard.filename()) == 0) continue;
+      if (std::ranges::count(set.files, shard.parent() / shard.filename()) == 0) continue;
       if (set.index) return set;
       regrouped = std::move(set);
     } catch (const Error& error) {
@@ -127,7 +127,7 @@ std::optional<ShardIndex> ShardIndex::read(const Repository& repository, const P
     checkShardName(name);
     index.tensors += tensors.size();
     std::ranges::sort(index.tensorsOfFile.emplace_back(tensors.begin(), tensors.end()));
-    index.files.push_back(Path(name).lexically_normal().string());
+    index.files.push_back(Path(name).tidied().string());
   }
   return index;
 }
@@ -162,8 +162,7 @@ std::vector<Path> numberedSiblings(const Repository& repository, const Path& sha
 
   const size_t width = name[numberAt] == '0' ? of - numberAt : 1;
   const auto sibling = [&](int64_t part) {
-    return shard.parent_path() /
-           fmt::format("{}{:0{}}{}", name.substr(0, numberAt), part, width, name.substr(of));
+    return shard.parent() / fmt::format("{}{:0{}}{}", name.substr(0, numberAt), part, width, name.substr(of));
   };
   // Most sets count from 1. Some count from 0, up to the total or to one short of it.
   const bool fromZero = repository.stamp(sibling(0)).has_value();

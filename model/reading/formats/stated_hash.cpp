@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/base/io/file_system.h"
 #include "model/base/json/json_document.h"
 #include "model/base/tensor/error.h"
 #include "model/base/text/text.h"
@@ -18,18 +19,17 @@ bool isHash(std::string_view text) {
 std::optional<StatedHash> hashInBlobName(Path path) {
   constexpr std::string_view kOllama = "sha256-";
   constexpr int kMostLinks = 8;
-  std::error_code error;
   for (int links = 0; links < kMostLinks; ++links) {
     const std::string name = lowerCase(path.filename().string());
     if (name.starts_with(kOllama) && name.size() == kOllama.size() + 64 &&
         isHash(name.substr(kOllama.size())))
       return StatedHash{name.substr(kOllama.size()), "Ollama"};
-    const Path folder = std::filesystem::canonical(path.parent_path(), error);
-    if (isHash(name) && folder.filename() == "blobs" &&
-        localFiles().isFolder(folder.parent_path() / "snapshots"))
+    const Path folder = resolvedPath(path.parent());
+    if (isHash(name) && folder.filename() == "blobs" && localFiles().isFolder(folder.parent() / "snapshots"))
       return StatedHash{name, "the Hugging Face cache"};
-    path = folder / std::filesystem::read_symlink(path, error);
-    if (error) break;
+    const std::optional<Path> target = targetOfLink(path);
+    if (!target) break;
+    path = folder / *target;
   }
   return std::nullopt;
 }
@@ -50,22 +50,20 @@ std::optional<StatedHash> hashInRecord(const Path& record, const Path& file) try
 }  // namespace
 
 bool isNamedByHash(const Path& file) {
-  std::error_code error;
-  return hashInBlobName(std::filesystem::absolute(file, error)) ||
-         std::ranges::any_of(std::array{file, std::filesystem::canonical(file, error)}, [](const Path& path) {
+  return hashInBlobName(absolutePath(file)) ||
+         std::ranges::any_of(std::array{file, resolvedPath(file)}, [](const Path& path) {
            const std::string name = lowerCase(path.stem().string());
            return isHash(name.substr(name.starts_with("sha256-") ? name.find('-') + 1 : 0));
          });
 }
 
 std::optional<StatedHash> statedHashOf(const Path& file) {
-  std::error_code error;
-  const Path path = std::filesystem::absolute(file, error);
+  const Path path = absolutePath(file);
   if (auto hash = hashInBlobName(path)) return hash;
-  const Path plain = path.lexically_normal();
-  for (Path folder = plain.parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
+  const Path plain = path.tidied();
+  for (Path folder = plain.parent(); folder.isBelowRoot(); folder = folder.parent()) {
     const Path record =
-        folder / ".cache/huggingface/download" / (plain.lexically_relative(folder) += ".metadata");
+        folder / ".cache/huggingface/download" / (plain.relativeTo(folder).string() + ".metadata");
     if (localFiles().stamp(record)) return hashInRecord(record, path);
   }
   return std::nullopt;

@@ -1,7 +1,6 @@
 #include "model/reading/formats/validation.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <unordered_set>
 
 #include "model/base/io/byte_source.h"
@@ -79,12 +78,6 @@ void limitExpansion(Checkpoint& checkpoint) {
 
 }  // namespace
 
-bool staysInFolder(std::string_view name) {
-  const std::filesystem::path path(name);
-  return !name.empty() && name.find('\0') == std::string_view::npos && !path.is_absolute() &&
-         std::ranges::count(path, std::filesystem::path("..")) == 0;
-}
-
 void markCutTensors(Checkpoint& checkpoint) {
   for (TensorInfo& tensor : checkpoint.tensors) {
     if (!tensor.source || tensor.bytes == 0 || endOf(tensor) <= tensor.source->size()) continue;
@@ -99,7 +92,7 @@ void markCutTensors(Checkpoint& checkpoint) {
 void checkFileEnd(Checkpoint& checkpoint, int64_t expectedEnd, int64_t alignment) {
   markCutTensors(checkpoint);
   const CheckpointFile& file = checkpoint.files.front();
-  const std::string name = printable(std::filesystem::path(file.path).filename().string());
+  const std::string name = printable(Path(file.path).filename().string());
   const int64_t surplus = file.bytes - expectedEnd;
   if (surplus < 0) {
     checkpoint.findings.push_back(

@@ -7,9 +7,6 @@ namespace loupe {
 /// No sum of an offset up to this and a tensor's size overflows.
 inline constexpr int64_t kLargestOffset = int64_t{1} << 60;
 
-/// Whether a name that a file gives for another leads to a place below its own folder, links aside.
-bool staysInFolder(std::string_view name);
-
 /// For one file: marks the tensors that its end cuts off, and says how much is missing or left over.
 /// `expectedEnd` may be followed by less than `alignment` bytes of padding.
 void checkFileEnd(Checkpoint& checkpoint, int64_t expectedEnd, int64_t alignment);

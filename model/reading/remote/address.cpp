@@ -5,24 +5,12 @@
 
 #include "model/base/io/repository.h"
 #include "model/base/tensor/error.h"
+#include "model/base/text/quoting.h"
 #include "model/base/text/text.h"
 #include "model/reading/remote/settings.h"
 
 namespace loupe {
 namespace {
-
-std::string percentDecoded(std::string_view text) {
-  std::string plain;
-  for (size_t i = 0; i < text.size(); ++i) {
-    uint8_t byte = 0;
-    const char* digits = text.data() + i + 1;
-    const bool isCode = text[i] == '%' && i + 2 < text.size() &&
-                        std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
-    plain += isCode ? static_cast<char>(byte) : text[i];
-    i += isCode ? 2 : 0;
-  }
-  return plain;
-}
 
 HubAddress hubAddressOf(const std::string& kind, const std::string& name, const std::string& tag,
                         const std::string& revision, std::string path) {
@@ -122,16 +110,6 @@ std::string originOf(std::string_view url) {
   origin = lowerCase(origin);
   const std::string_view usualPort = origin.starts_with("https") ? ":443" : ":80";
   return origin.substr(0, origin.size() - (origin.ends_with(usualPort) ? usualPort.size() : 0));
-}
-
-std::string percentEncoded(std::string_view text, bool keepsSlashes) {
-  std::string encoded;
-  for (const unsigned char letter : text) {
-    const bool isPlain = (letter < 128 && std::isalnum(letter) != 0) || letter == '-' || letter == '.' ||
-                         letter == '_' || letter == '~' || (keepsSlashes && letter == '/');
-    encoded += isPlain ? std::string(1, static_cast<char>(letter)) : fmt::format("%{:02X}", letter);
-  }
-  return encoded;
 }
 
 }  // namespace loupe

@@ -37,7 +37,5 @@ std::string normalLocation(const std::string& location);
 std::string_view withoutQuery(std::string_view location);
 /// "https://host:port", in lower case and without a usual port. Empty if it is no http(s) URL.
 std::string originOf(std::string_view url);
-/// Slashes stay only if `keepsSlashes`.
-std::string percentEncoded(std::string_view text, bool keepsSlashes);
 
 }  // namespace loupe

@@ -9,6 +9,7 @@
 #include "model/base/json/json_tree.h"
 #include "model/base/tensor/error.h"
 #include "model/base/tensor/limits.h"
+#include "model/base/text/quoting.h"
 #include "model/base/text/text.h"
 #include "model/reading/remote/request.h"
 #include "model/reading/remote/settings.h"
@@ -142,7 +143,7 @@ HubListing listDownloaded(const HubAddress& address) {
   const Path cache = cacheFolderOf(address).value_or("/nonexistent");
   HubListing listing{address.revision};
   if (const Path reference = cache / "refs" / address.revision;
-      isPlainPath(address.revision) && localFiles().stamp(reference))
+      staysInFolder(address.revision) && localFiles().stamp(reference))
     listing.commit = trimmed(asText(localFiles().open(reference)->viewAll().bytes).substr(0, 100));
   if (isHexHash(listing.commit)) addDownloaded(listing, cache / "snapshots" / listing.commit, "", 0);
   return listing;
@@ -159,10 +160,26 @@ bool hasWeightsAt(const HubListing& snapshot, const HubAddress& address) {
   });
 }
 
+/// Where it cannot make links, as mostly on Windows, huggingface_hub keeps no blobs but the files themselves.
+void addCopiesInSnapshot(HubListing& listing, const HubAddress& address) {
+  const std::optional<Path> cache = cacheFolderOf(address);
+  if (!cache || !isHexHash(listing.commit)) return;
+  const Path snapshot = *cache / "snapshots" / listing.commit;
+  if (!localFiles().isFolder(snapshot)) return;
+  for (auto& [path, entry] : listing.files) {
+    if (entry.downloaded || !staysInFolder(path)) continue;
+    const Path copy = snapshot / path;
+    if (const auto stamp = localFiles().stamp(copy);
+        stamp && stamp->isPlainFile() && stamp->size == entry.size)
+      entry.downloaded = copy;
+  }
+}
+
 HubListing listFromHub(const HubAddress& address, Patience patience) {
   const std::string commit = commitOf(address, patience);
   HubListing listing = listFiles(address, commit);
   listing.commit = commit;
+  addCopiesInSnapshot(listing, address);
   return listing;
 }
 

@@ -7,6 +7,8 @@
 
 #include "model/base/io/byte_reader.h"
 #include "model/base/io/digest.h"
+#include "model/base/io/folders.h"
+#include "model/base/io/privacy.h"
 #include "model/base/io/user_folders.h"
 #include "model/base/tensor/shape.h"
 #include "model/reading/remote/settings.h"
@@ -28,11 +30,7 @@ uint32_t sumOfBlock(Bytes block) {
 /// cannot be written to, which only costs the next program a download.
 std::string cachePathFor(const std::string& identity, int64_t size) {
   const auto folder = rangeCacheFolder();
-  if (identity.empty() || !folder) return {};
-  std::error_code error;
-  std::filesystem::create_directories(*folder, error);
-  if (!error) std::filesystem::permissions(*folder, std::filesystem::perms::owner_all, error);
-  if (error) return {};
+  if (identity.empty() || !folder || makeFolders(*folder) || !makeFolderPrivate(*folder)) return {};
   Digest digest;
   digest.add(asBytes(fmt::format("{} {} {} {}", kCacheLayout, size, networkTuning().blockBytes, identity)));
   return (*folder / (digest.finish() += kRangesEnding)).string();
@@ -53,13 +51,13 @@ std::shared_ptr<void> useOfCache() {
 /// The one that was used longest ago comes first.
 std::vector<Path> cachedFiles() {
   const auto folder = rangeCacheFolder();
+  if (!folder) return {};
   std::vector<std::pair<int64_t, Path>> byAge;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder.value_or(Path()), error);
-       !error && entry != std::filesystem::directory_iterator(); entry.increment(error))
-    if (entry->path().extension() == kRangesEnding)
-      byAge.emplace_back(FileStamp::of(entry->path()).value_or(FileStamp()).modifiedNanoseconds,
-                         entry->path());
+  forEachNameIn(*folder, [&](const std::string& name) {
+    if (const Path file = *folder / name; name.ends_with(kRangesEnding))
+      byAge.emplace_back(FileStamp::of(file).value_or(FileStamp()).modifiedNanoseconds, file);
+    return true;
+  });
   std::ranges::sort(byAge);
   std::vector<Path> files(byAge.size());
   std::ranges::transform(byAge, files.begin(), [](const auto& file) { return file.second; });
@@ -78,8 +76,7 @@ CachedRanges::CachedRanges(const std::string& identity, int64_t size)
       mapping_(file_, size + (blocks_ + 1) * kSumBytes) {}
 
 void CachedRanges::remove() const {
-  std::error_code absent;
-  std::filesystem::remove(path_, absent);
+  removeEntry(path_);
 }
 
 uint32_t CachedRanges::storedSumOf(int64_t block) const {
@@ -133,8 +130,7 @@ int64_t trimRangeCache(int64_t mostBytes) {
   int64_t left = before;
   for (const Path& file : left > mostBytes || mostBytes == 0 ? cachedFiles() : std::vector<Path>()) {
     const int64_t bytes = diskBytesOf(file);
-    std::error_code error;
-    if (std::filesystem::remove(file, error)) left -= bytes;
+    if (removeEntry(file)) left -= bytes;
     if (left <= mostBytes && mostBytes > 0) break;
   }
   return before - left;

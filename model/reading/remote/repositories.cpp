@@ -9,6 +9,7 @@
 #include "model/base/tensor/error.h"
 #include "model/base/tensor/limits.h"
 #include "model/base/tensor/shape.h"
+#include "model/base/text/quoting.h"
 #include "model/base/text/text.h"
 #include "model/reading/remote/hub_listing.h"
 #include "model/reading/remote/quantisation_tag.h"
@@ -146,7 +147,7 @@ private:
   static HubAddress addressOf(const Path& path) {
     if (!path.string().starts_with("hf://")) return {};
     HubAddress address = HubAddress::from(path.string()).value_or(HubAddress());
-    address.path = Path(address.path).lexically_normal().string();
+    address.path = Path(address.path).tidied().string();
     if (address.path == "." || address.path.ends_with('/')) address.path.pop_back();
     return address;
   }

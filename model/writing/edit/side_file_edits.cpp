@@ -11,7 +11,7 @@ namespace loupe {
 namespace {
 
 bool isTemplateFile(std::string_view key) {
-  const bool isInItsFolder = Path(key).parent_path() == kFurtherTemplatesFolder;
+  const bool isInItsFolder = Path(key).parent() == kFurtherTemplatesFolder;
   return key == kTemplateFile || (isInItsFolder && SideFiles::isFurtherTemplate(key));
 }
 

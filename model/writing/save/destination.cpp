@@ -9,8 +9,6 @@
 namespace loupe {
 namespace {
 
-namespace fs = std::filesystem;
-
 /// Device and inode, which all names and links of a file share.
 using FileIdentity = std::pair<uint64_t, uint64_t>;
 
@@ -34,7 +32,7 @@ void refuseToReplaceSources(const SavePlan& plan, std::span<const Path> older) {
     if (sources.contains({stamp->device, stamp->inode}))
       throw Error("{} is a source, which is never written over, removed or hidden; choose another name",
                   printable(path.string()));
-    if (std::error_code error; !fs::is_regular_file(path, error))
+    if (!stamp->isPlainFile())
       throw Error("{} is in the way, and is no plain file", printable(path.string()));
   }
 }
@@ -59,7 +57,7 @@ void refuseToChangeSource(const SavePlan& plan) {
   // safetensors beside the pickle that they were made from stand for the same model.
   const bool isSameModel = !plan.edited.model->stored()->edited && !source.pipeline;
   for (const Path& file : namesOfWeights(*plan.edited.original)) {
-    if (!isSameFolder(file.parent_path(), plan.folder)) continue;
+    if (!isSameFolder(file.parent(), plan.folder)) continue;
     const auto original = WeightsName::of(file);
     // A pipeline that lacks a variant for one component takes the plain file.
     const bool isTakenInstead =
@@ -86,9 +84,8 @@ std::string listOf(std::string_view heading, std::span<const Path> paths) {
 
 void claimDestination(SavePlan& plan) {
   const auto folder = FileStamp::of(plan.folder);
-  if (std::error_code absent; folder ? !folder->isFolder : fs::is_symlink(plan.folder, absent))
-    throw Error("the model needs a folder, but {} is none",
-                printable(plan.folder.lexically_normal().string()));
+  if (folder ? !folder->isFolder : targetOfLink(plan.folder).has_value())
+    throw Error("the model needs a folder, but {} is none", printable(plan.folder.tidied().string()));
   spareFilesOfOthers(plan);
   plan.older = findOlderOutput(plan);
   refuseToReplaceSources(plan, plan.older);
@@ -113,13 +110,10 @@ std::vector<Path> olderOutputNow(const SavePlan& plan) {
 }
 
 void requireFreeSpace(const SavePlan& plan) {
-  std::error_code error;
-  const fs::space_info space =
-      fs::space(FileStamp::of(plan.folder) ? plan.folder : plan.folder.parent_path(), error);
-  // Some file systems state no size at all.
-  if (!error && space.capacity > 0 && std::cmp_less(space.available, plan.bytes()))
+  const auto available = freeBytesIn(FileStamp::of(plan.folder) ? plan.folder : plan.folder.parent());
+  if (available && *available < plan.bytes())
     throw Error("the copy needs {}, but the disk has only {} of free space", humanBytes(plan.bytes()),
-                humanBytes(static_cast<int64_t>(space.available)));
+                humanBytes(*available));
 }
 
 void verifySourcesUnchanged(const SavePlan& plan) {

@@ -5,6 +5,7 @@
 
 #include "model/answers/health/codes.h"
 #include "model/answers/health/examination.h"
+#include "model/base/io/system.h"
 #include "model/base/tensor/error.h"
 #include "model/base/text/text.h"
 #include "model/reading/decode/stored_tensor.h"
@@ -83,7 +84,7 @@ void checkPlannedHeaders(SavePlan& plan) {
 }
 
 void refuseMisfitWithStayingConfig(const SavePlan& plan) {
-  const Path config = (plan.folder / "config.json").lexically_normal();
+  const Path config = (plan.folder / "config.json").tidied();
   const bool isTakenByLoader = variantOf(plan.files.back().name).has_value();
   if (!isTakenByLoader || std::ranges::count(plan.older, config) > 0) return;
   SideTexts texts = plan.sideTexts;

@@ -1,6 +1,7 @@
 #include "model/writing/save/in_place.h"
 
 #include <algorithm>
+#include "model/base/io/file_system.h"
 #include "model/base/text/text.h"
 #include "model/reading/formats/gguf/gguf.h"
 #include "model/reading/formats/gguf/gguf_writer.h"
@@ -28,8 +29,7 @@ void addPatches(std::vector<BytePatch>& patches, int64_t offset, const std::stri
 
 std::vector<std::string> InPlacePlan::undoCommand() const {
   std::vector<std::string> words{"tensorloupe-cli", "edit",
-                                 std::filesystem::absolute(edited.original->stored()->path).string(),
-                                 "--in-place"};
+                                 absolutePath(edited.original->stored()->path).string(), "--in-place"};
   std::ranges::move(argumentsOf(edited.undoing), std::back_inserter(words));
   return words;
 }

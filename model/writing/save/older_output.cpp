@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "model/base/io/file_system.h"
 #include "model/base/io/folders.h"
 #include "model/base/tensor/limits.h"
 #include "model/base/text/text.h"
@@ -17,13 +18,12 @@ namespace loupe {
 namespace {
 
 std::string shownName(const Path& path) {
-  return printable(path.lexically_normal().string());
+  return printable(path.tidied().string());
 }
 
 /// Even as a link that leads nowhere.
 bool isThere(const Path& path) {
-  std::error_code absent;
-  return std::filesystem::exists(std::filesystem::symlink_status(path, absent));
+  return FileStamp::of(path) || targetOfLink(path);
 }
 
 /// What the shards, the index and the whole file of one name have in common. Empty for any other file.
@@ -41,7 +41,7 @@ std::vector<Path> shardsListedBy(const Path& index) {
   std::vector<Path> shards;
   errorIn([&] {
     for (const std::string& name : ShardIndex::read(localFiles(), index).value_or(ShardIndex()).files)
-      shards.push_back(index.parent_path() / name);
+      shards.push_back(index.parent() / name);
   });
   return shards;
 }
@@ -186,7 +186,7 @@ std::vector<Path> olderFilesOfModules(const SavePlan& plan, std::span<const Path
   const bool losesListing = std::ranges::count(older, listing) > 0;
   for (const std::string& module :
        losesListing ? moduleFoldersIn(localFiles(), listing) : std::set<std::string>()) {
-    if (std::error_code absent; std::filesystem::is_symlink(plan.folder / module, absent)) continue;
+    if (targetOfLink(plan.folder / module)) continue;
     std::ranges::copy_if(localFiles().list(plan.folder / module), std::back_inserter(files),
                          [](const Path& file) {
                            return WeightsName::of(file) || isReadByLoaders(purposeOf(file.filename()));
@@ -194,8 +194,8 @@ std::vector<Path> olderFilesOfModules(const SavePlan& plan, std::span<const Path
   }
   for (const PlannedFile& planned : plan.files) {
     const Path name = planned.name;
-    if (!name.has_parent_path() || !WeightsName::of(name)) continue;
-    std::ranges::copy_if(localFiles().list(plan.folder / name.parent_path()), std::back_inserter(files),
+    if (!name.hasParent() || !WeightsName::of(name)) continue;
+    std::ranges::copy_if(localFiles().list(plan.folder / name.parent()), std::back_inserter(files),
                          [](const Path& file) { return WeightsName::of(file).has_value(); });
   }
   return files;
@@ -213,7 +213,7 @@ void refuseToTakeFromOthers(const SavePlan& plan, const TargetFolder& folder, st
   }
   for (const Path& file : older) {
     if (folder.olderWeights().contains(file)) continue;
-    if (const auto owner = folder.otherOwnerOf(purposeOf(file.lexically_relative(plan.folder))))
+    if (const auto owner = folder.otherOwnerOf(purposeOf(file.relativeTo(plan.folder))))
       throw refusal(file, *owner);
   }
 }
@@ -223,8 +223,7 @@ void refuseAdapterOnTop(const SavePlan& plan, const TargetFolder& folder) {
   const auto name = WeightsName::of(plan.files.back().name);
   const bool isLoadedByTransformers = name && name->loader == Loader::Transformers;
   // The adapter is applied to a source in that folder just the same.
-  const bool isBesideSource =
-      isSameFolder(Path(plan.edited.original->stored()->path).parent_path(), plan.folder);
+  const bool isBesideSource = isSameFolder(Path(plan.edited.original->stored()->path).parent(), plan.folder);
   if (isLoadedByTransformers && !isBesideSource && !folder.brings(Purpose::Adapter) &&
       isThere(adapterSettings))
     throw Error("transformers would apply the adapter of {} on top of the copy; move that adapter away, or "
@@ -257,7 +256,7 @@ std::vector<Path> findOlderOutput(const SavePlan& plan) {
   std::ranges::for_each(olderFilesOfModules(plan, older), add);
 
   std::ranges::stable_partition(older, hasIndexName);
-  for (Path& path : older) path = path.lexically_normal();
+  for (Path& path : older) path = path.tidied();
   return older;
 }
 
@@ -289,7 +288,7 @@ void remarkOnNeighbours(SavePlan& plan) {
   const auto ours = WeightsName::of(plan.files.back().name);
   if (!ours) return;
   const TargetFolder folder(plan);
-  const Path settings = (plan.folder / "config.json").lexically_normal();
+  const Path settings = (plan.folder / "config.json").tidied();
   for (const Path& entry : folder.entries()) {
     const auto theirs = WeightsName::of(entry);
     if (!theirs || theirs->form == WeightsName::Form::Shard || folder.olderWeights().contains(entry))

@@ -68,9 +68,8 @@ std::string indexNameFor(const std::string& stem) {
 bool goesToFolder(const SavePlan& plan) {
   const Checkpoint& checkpoint = *plan.edited.model->stored();
   const Path path = plan.options.path;
-  if (!path.has_filename() || localFiles().isFolder(path)) return true;
-  if (path.has_extension() && isAmong(lowerCase(path.extension().string()), ".safetensors .sft"))
-    return false;
+  if (!path.hasFilename() || localFiles().isFolder(path)) return true;
+  if (path.hasExtension() && isAmong(lowerCase(path.extension().string()), ".safetensors .sft")) return false;
   if (plan.options.shardBytes || checkpoint.files.size() > 1 || !plan.edited.model->sideFiles().empty())
     return true;
   if (checkpoint.format == FileFormat::Safetensors) return false;
@@ -81,9 +80,9 @@ bool goesToFolder(const SavePlan& plan) {
 Path aimAtFolder(SavePlan& plan) {
   const Checkpoint& checkpoint = *plan.edited.model->stored();
   const Path path = plan.options.path;
-  plan.folder = Path(".") / (path.has_filename() ? path : path.parent_path());
-  if (!localFiles().isFolder(plan.folder.parent_path()))
-    throw Error("there is no folder {}", printable(plan.folder.parent_path().lexically_normal().string()));
+  plan.folder = Path(".") / (path.hasFilename() ? path : path.parent());
+  if (!localFiles().isFolder(plan.folder.parent()))
+    throw Error("there is no folder {}", printable(plan.folder.parent().tidied().string()));
   addSideFiles(plan);
   const Path own = plan.edited.model->repository().nameOf(checkpoint.files.front().path);
   return checkpoint.files.size() == 1 && own.extension() == ".safetensors"
@@ -95,8 +94,8 @@ Path aimAtFolder(SavePlan& plan) {
 bool addExactShards(SavePlan& plan) {
   const Model& model = *plan.edited.model;
   const Checkpoint& checkpoint = *model.stored();
-  const Path folder = Path(checkpoint.path).parent_path();
-  const auto isPlain = [&](const Path& path) { return path.parent_path() == folder && path.has_extension(); };
+  const Path folder = Path(checkpoint.path).parent();
+  const auto isPlain = [&](const Path& path) { return path.parent() == folder && path.hasExtension(); };
   if (!std::ranges::all_of(checkpoint.files, isPlain, &CheckpointFile::path)) return false;
   for (const CheckpointFile& file : checkpoint.files)
     plan.files.push_back({model.repository().nameOf(file.path), file.source});

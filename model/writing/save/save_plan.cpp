@@ -176,9 +176,9 @@ std::string shardName(std::string_view stem, size_t number, size_t count, std::s
 
 Path aimAtFile(SavePlan& plan) {
   const Path path = plan.options.path;
-  if (!path.has_filename() || localFiles().isFolder(path))
+  if (!path.hasFilename() || localFiles().isFolder(path))
     throw Error("{} is a folder; name a file in it", printable(path.string()));
-  plan.folder = path.has_parent_path() ? path.parent_path() : ".";
+  plan.folder = path.hasParent() ? path.parent() : ".";
   if (!localFiles().isFolder(plan.folder))
     throw Error("there is no folder {}", printable(plan.folder.string()));
   return path.filename();

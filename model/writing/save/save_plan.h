@@ -55,7 +55,7 @@ struct SavePlan {
   /// What else the user must know, such as files that are left out. They are printable.
   std::vector<std::string> remarks;
 
-  Path pathOf(const PlannedFile& file) const { return (folder / file.name).lexically_normal(); }
+  Path pathOf(const PlannedFile& file) const { return (folder / file.name).tidied(); }
   int64_t bytes() const;
   /// The source's files of weights, and those that the edits read.
   std::vector<Path> originalsOfWeights() const;

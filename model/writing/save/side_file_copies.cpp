@@ -16,7 +16,7 @@ bool isOfKindToCopy(const Path& name) {
   const std::string lower = lowerCase(name.string());
   if (lower.starts_with("tokenizer.") || lower == "bpe.codes" || purposeOf(name) == Purpose::Paper)
     return true;
-  return name.has_extension() && !hasIndexName(name) &&
+  return name.hasExtension() && !hasIndexName(name) &&
          isAmong(Path(lower).extension().string(), ".json .jinja .txt .model .spm .tiktoken .py .yaml .yml");
 }
 
@@ -25,8 +25,7 @@ class SourceFolder {
 public:
   explicit SourceFolder(const Model& model) : model_(model), repository_(model.repository()) {
     const Checkpoint& checkpoint = *model.stored();
-    entries_ =
-        repository_.listsFolders() ? repository_.list(Path(checkpoint.path).parent_path()) : model.paths();
+    entries_ = repository_.listsFolders() ? repository_.list(Path(checkpoint.path).parent()) : model.paths();
     std::set<std::string> own{repository_.nameOf(checkpoint.indexPath), repository_.nameOf(checkpoint.path)};
     for (const CheckpointFile& file : checkpoint.files) own.insert(repository_.nameOf(file.path));
     std::erase_if(entries_, [&](const Path& entry) { return own.contains(repository_.nameOf(entry)); });
@@ -118,8 +117,8 @@ void addSideFiles(SavePlan& plan) {
     }
     for (const Path& file : files) {
       const Path inCopy = file == entry ? Path(name) : name / file.filename();
-      if (texts.contains(inCopy.generic_string()))
-        originalsOfTexts[inCopy.generic_string()] = file;
+      if (texts.contains(inCopy.string()))
+        originalsOfTexts[inCopy.string()] = file;
       else
         plan.files.push_back({.name = inCopy.string(), .start = repository.open(file), .originals = {file}});
     }

@@ -1,4 +1,3 @@
-#include <sys/stat.h>
 #include <QTest>
 
 #include "model/base/text/text.h"
@@ -30,7 +29,7 @@ class ExportCommandTest : public QObject, CommandRunner {
 
 private slots:
   void nothingButAnEarlierExportIsReplaced() {
-    std::filesystem::create_symlink(folder_.path("a/config.json"), folder_.path("link.npy"));
+    linkOrCopy(folder_.path("a/config.json"), folder_.path("link.npy"));
     folder_.write("mine.map", "a -> b\n");
     folder_.write("numpy.npy", npyFile("<f4", "(1,)", bytesOf(1.F)));
     QCOMPARE(saveMap(folder_.path("learned.map")), 0);
@@ -75,10 +74,11 @@ private slots:
   }
 
   void anArrayIsNoMorePublicThanItsModel() {
-    ::chmod(a_.c_str(), 0600);
+    SKIP_WITHOUT_MODES();
+    setMode(a_, 0600);
     for (const std::string& path : {folder_.path("private.npy"), folder_.write("public.npy", "")}) {
       QCOMPARE(saveArray(path), 0);
-      QCOMPARE(static_cast<int>(std::filesystem::status(path).permissions()), 0600);
+      QCOMPARE(modeOf(path), 0600);
     }
   }
 };

@@ -1,6 +1,5 @@
 // What the commands do when a server sends wrong bytes, is down or busy, or lists no files.
 
-#include <sys/resource.h>
 #include <QTest>
 
 #include "model/base/io/user_folders.h"
@@ -126,22 +125,6 @@ private slots:
     QVERIFY_HAS(said(), "not verified");
   }
 
-  void aLimitOnTheSizeOfFilesGivesAMessage() {
-    const FakeHub hub;
-    hub.files.write("model.safetensors", countingFile());
-    rlimit usual{};
-    getrlimit(RLIMIT_FSIZE, &usual);
-    const rlimit small{500'000, usual.rlim_max};
-    setrlimit(RLIMIT_FSIZE, &small);
-    const int ofDownload = run({"info", FakeHub::kAddress});
-    const QString message = said();
-    const int ofExport = run({"dump", hub.files.path(), "w", "--npy", hub.home.path("w.npy")});
-    setrlimit(RLIMIT_FSIZE, &usual);
-    QVERIFY(ofDownload == 2 && ofExport == 2);
-    QVERIFY2(message.contains("file too large"), qPrintable(message));
-    QVERIFY_HAS(said(), "file too large");
-  }
-
   void aTagNamesOneGguf() {
     const FakeHub hub;
     for (const char* name : {"m-Q8_0.gguf", "m-BF16.gguf", "m.f16.gguf", "mmproj-F16.gguf", "m-Q4_K_M.gguf",
@@ -176,7 +159,7 @@ private slots:
     const FakeHub hub;
     qputenv("LOUPE_PLACE", "/data");
     qputenv("HF_HOME", "${LOUPE_PLACE}/$LOUPE_UNSET");
-    QCOMPARE(huggingFaceCache().value_or("").lexically_normal(), Path("/data/$LOUPE_UNSET/hub"));
+    QCOMPARE(huggingFaceCache().value_or("").tidied(), Path("/data/$LOUPE_UNSET/hub"));
     qputenv("HF_HUB_CACHE", "$LOUPE_PLACE/cache$");
     QCOMPARE(huggingFaceCache().value_or(""), Path("/data/cache$/"));
   }

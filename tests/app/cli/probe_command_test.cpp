@@ -34,7 +34,7 @@ private slots:
     QVERIFY(models[0]["verdict"].is_null() && models[0]["kl"].empty());
     QVERIFY(models[1]["verdict"] == "agrees" && models[1]["engine"] == "llama.cpp 1.0");
     QVERIFY(models[1]["kl"] == nlohmann::json(std::vector(8, 0)) && models[1]["same_top"] == 1);
-    QVERIFY(models[1]["bytes"] == std::filesystem::file_size(paths_[1]));
+    QVERIFY(models[1]["bytes"] == sizeOfFile(paths_[1]));
     QCOMPARE(models[1]["layer_errors"].size(), Trace::kLayers);
   }
 
@@ -68,7 +68,7 @@ private slots:
   }
 
   void aThirdEngineRunsTheCopies() {
-    engines_.setUp("mine", "echo 'no such layer' >&2; exit 1");
+    engines_.setUp("mine", "complain no such layer\nexit 1");
     QCOMPARE(probe({"--text", "aaaaaaaa", "--engine", "mine"}), 1);
     QVERIFY(says("transformers 1.0") && says("mine 1.0 refused it: no such layer"));
     QCOMPARE(run({"engines"}), 0);
@@ -78,7 +78,7 @@ private slots:
   void aMissingEngineIsNamedWithItsCommand() {
     engines_.remove("llama.cpp");
     QCOMPARE(probe({}), 2);
-    QVERIFY(says("llama.cpp is not set up") && says("engines.sh llama.cpp"));
+    QVERIFY(says("llama.cpp is not set up") && says(kIsWindows ? "no script" : "engines.sh llama.cpp"));
     QCOMPARE(run({"engines", "--json"}), 0);
     QVERIFY(nlohmann::json::parse(printed())["engines"][0]["version"].is_null());
   }

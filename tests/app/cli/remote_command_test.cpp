@@ -58,7 +58,7 @@ private slots:
   void everyFormatReadsAsItsDownload() {
     int compared = 0;
     for (const char* folder : {"", "sources", "packed", "diffusion/layouts"}) {
-      const std::string top = std::filesystem::canonical(fixturePath(folder));
+      const std::string top = resolvedPath(fixturePath(folder)).string();
       const FakeHub hub(top);
       fetchLittleAtATime();
       for (const auto& entry : std::filesystem::directory_iterator(top)) {
@@ -83,7 +83,7 @@ private slots:
       const std::string whole = readFile(fixturePath(name));
       const std::string file = '/' + Path(name).filename().string();
       const std::string folder =
-          Path(hub.files.write(file.substr(1), whole.substr(0, whole.size() * 9 / 10))).parent_path();
+          Path(hub.files.write(file.substr(1), whole.substr(0, whole.size() * 9 / 10))).parent().string();
       QCOMPARE(differenceFor(hub.storage.url("/plain"), folder, file), "");
     }
   }
@@ -97,7 +97,7 @@ private slots:
       index["weight_map"][fmt::format("w{}", shard)] = name;
     }
     const std::string folder =
-        Path(hub.files.write("model.safetensors.index.json", index.dump())).parent_path();
+        Path(hub.files.write("model.safetensors.index.json", index.dump())).parent().string();
     QCOMPARE(run({"info", FakeHub::kAddress, "--json"}), 0);
     QCOMPARE(json()["tensors"].size(), 20U);
     QCOMPARE(json()["bytes_fetched"].get<int64_t>(), hub.bytesSent());
@@ -216,9 +216,8 @@ private slots:
     };
     QCOMPARE(fetchedForStats(), std::ssize(countingFile()));
     QCOMPARE(fetchedForStats(), 0);
-    const Path cached =
-        std::filesystem::directory_iterator(hub.home.path("cache/tensorloupe/ranges"))->path();
-    std::fstream(cached).seekp(500'000) << "damage";
+    const Path cached = localFiles().list(hub.home.path("cache/tensorloupe/ranges")).front();
+    std::fstream(cached.string(), std::ios::in | std::ios::out | std::ios::binary).seekp(500'000) << "damage";
     QCOMPARE(fetchedForStats(), networkTuning().blockBytes);
     QCOMPARE(run({"cache", "--json"}), 0);
     QVERIFY(json()["bytes"] > 1'000'000);
@@ -253,14 +252,27 @@ private slots:
     const std::string blob = hub.home.write(store + "blobs/" + sha256Of(countingFile()), countingFile());
     hub.home.write(store + "refs/main", hub.commit());
     std::filesystem::create_directories(hub.home.path(store + "snapshots/" + hub.commit()));
-    std::filesystem::create_symlink(
-        blob, hub.home.path(store + "snapshots/" + hub.commit() + "/model.safetensors"));
+    linkOrCopy(blob, hub.home.path(store + "snapshots/" + hub.commit() + "/model.safetensors"));
     QCOMPARE(run({"stats", FakeHub::kAddress}), 0);
     QVERIFY(hub.hub.requests().empty());
     qunsetenv("HF_HUB_OFFLINE");
     hub.restart();
     QCOMPARE(run({"stats", FakeHub::kAddress}), 0);
     QVERIFY(!hub.hub.requests().empty() && hub.storage.requests().empty());
+  }
+
+  void aCacheWithCopiesAndNoBlobsSparesTheDownload() {
+    FakeHub hub;
+    hub.files.write("model.safetensors", countingFile());
+    const std::string copy = "hf/hub/models--org--model/snapshots/" + hub.commit() + "/model.safetensors";
+    hub.home.write(copy, countingFile());
+    QCOMPARE(run({"stats", FakeHub::kAddress}), 0);
+    QVERIFY(hub.storage.requests().empty());
+    // One that was not copied to its end is not the Hub's file.
+    hub.home.write(copy, countingFile().substr(0, 1000));
+    hub.restart();
+    QCOMPARE(run({"stats", FakeHub::kAddress}), 0);
+    QVERIFY(!hub.storage.requests().empty());
   }
 };
 

@@ -115,7 +115,7 @@ private slots:
       ui.settle();
       const QImage image =
           QImage::fromData(QByteArray::fromStdString(exported(ui, ui.find<QTreeView>(), "Picture", "p.png")));
-      std::filesystem::remove(folder_.path("p.png"));
+      removeEntry(folder_.path("p.png"));
       QVERIFY(image.width() > 400);
       // Below the caption there is more than background.
       const QImage body = image.copy(0, 50, image.width(), image.height() - 50);
@@ -158,7 +158,7 @@ private slots:
   void anOpenFileIsNeverOverwritten() {
     // Too damaged to be known by its content, and reached by another name.
     const std::string cut = folder_.write("cut.gguf", "GG");
-    std::filesystem::create_symlink(cut, folder_.path("link.npy"));
+    std::filesystem::create_hard_link(cut, folder_.path("link.npy"));
     WindowDriver ui({cut, model_});
     ui.goTo({.tensor = "=1+1"});
     QCOMPARE(exported(ui, ui.find<QTreeView>(), "Tensor", "link.npy"), "GG");

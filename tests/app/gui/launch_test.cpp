@@ -1,19 +1,17 @@
 #include "app/gui/launch.h"
 
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 #include <QDir>
 #include <QFileOpenEvent>
 #include <QSignalSpy>
 #include <QTest>
 #include <QTreeView>
-#include <algorithm>
-#include <csignal>
+#include <future>
 
 #include "app/gui/hand_over.h"
 #include "app/gui/request.h"
+#include "model/base/io/child_process.h"
 #include "tests/support/files.h"
+#include "tests/support/shell.h"
 #include "tests/support/window_driver.h"
 
 namespace loupe::test {
@@ -21,42 +19,23 @@ namespace {
 
 constexpr int kTimeoutMilliseconds = 60'000;
 
-// These avoid QProcess, after which ThreadSanitizer takes the parent for a forked child.
-
-/// The words that a real shell makes of a command, without the first.
-QStringList wordsOf(const QString& command) {
-  FILE* shell = ::popen(qUtf8Printable("set -- " + command + "; shift; printf '%s\\0' \"$@\""), "r");
-  if (!shell) return {};
-  QFile output;
-  const QByteArray words = output.open(shell, QIODevice::ReadOnly) ? output.readAll() : QByteArray();
-  output.close();
-  ::pclose(shell);
-  return QString::fromUtf8(words).split(QChar::Null, Qt::SkipEmptyParts);
-}
-
 /// The window's program, started in a folder. It is killed when this goes.
 class Launched {
 public:
   Launched(const Folder& folder, std::vector<std::string> words) {
-    words.insert(words.begin(), {"env", "-C", folder.path(), LOUPE_WINDOW_PROGRAM});
-    std::vector<char*> arguments(words.size() + 1);
-    std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
-    if (::posix_spawnp(&id_, "env", nullptr, nullptr, arguments.data(), environ) != 0)
-      qFatal("cannot launch");
+    words.insert(words.begin(), LOUPE_WINDOW_PROGRAM);
+    end_ = std::async(std::launch::async, runChild, ChildCommand{words, folder.path()}, stop_.get_token());
   }
-  ~Launched() {
-    if (!hasSucceeded() && status_ == kRunning && ::kill(id_, SIGKILL) == 0) ::waitpid(id_, nullptr, 0);
-  }
+  ~Launched() { stop_.request_stop(); }
 
-  bool hasSucceeded() {
-    if (status_ == kRunning) ::waitpid(id_, &status_, WNOHANG);
-    return status_ == 0;
+  bool hasSucceeded() const {
+    return end_.wait_for(std::chrono::seconds(0)) == std::future_status::ready &&
+           end_.get().kind == ChildEnd::Kind::Succeeded;
   }
 
 private:
-  static constexpr int kRunning = -1;
-  pid_t id_ = 0;
-  int status_ = kRunning;
+  std::stop_source stop_;
+  std::shared_future<ChildEnd> end_;
 };
 
 }  // namespace
@@ -72,7 +51,7 @@ private:
 
 private slots:
   void initTestCase() {
-    qputenv("XDG_RUNTIME_DIR", folder_.path().c_str());
+    qputenv(kIsWindows ? "TMP" : "XDG_RUNTIME_DIR", folder_.path().c_str());
     qputenv("XDG_CONFIG_HOME", folder_.path("config").c_str());
   }
 
@@ -92,11 +71,17 @@ private slots:
 
   void urlsAndRelativePathsBecomePaths() {
     const QStringList arguments{"file:///a%20b/%E6%A8%A1%23.pt", "FILE://localhost/c", "../d e"};
+    // Windows itself works out ".." by its text.
+    const QString relative = QDir::currentPath() + "/../d e";
     QCOMPARE(Request::from(arguments).paths,
-             QStringList({"/a b/模#.pt", "/c", QDir::currentPath() + "/../d e"}));
-    QVERIFY(errorOf([] { Request::from({"file://elsewhere.example/c"}); }).contains("this computer"));
+             QStringList({"/a b/模#.pt", "/c", kIsWindows ? QDir::cleanPath(relative) : relative}));
+    if (kIsWindows)
+      QCOMPARE(Request::from({"file:///C:/a%20b", "file://elsewhere.example/share/c", R"(D:\e\f)"}).paths,
+               QStringList({"C:/a b", "//elsewhere.example/share/c", "D:/e/f"}));
+    else
+      QVERIFY(errorOf([] { Request::from({"file://elsewhere.example/c"}); }).contains("this computer"));
     QVERIFY(errorOf([] { Request::from({"--key=a", "--tensor=b"}); }).contains("does not go with"));
-    const Request hostile{{"/a\x1B[2J\n"}};
+    const Request hostile{{QDir::rootPath() + "a\x1B[2J\n"}};
     QVERIFY(!hostile.command().contains('\x1B'));
     QCOMPARE(pathOf(Request::from(wordsOf(hostile.command())).paths.value(0)),
              hostile.paths.front().toStdString());
@@ -177,7 +162,7 @@ private slots:
 
   void aKilledWindowLeavesNothingInTheWay() {
     std::optional<Launched> window(std::in_place, folder_, std::vector<std::string>());
-    QTRY_VERIFY_WITH_TIMEOUT(!QDir(folder_.path().c_str()).entryList(QDir::System).isEmpty(),
+    QTRY_VERIFY_WITH_TIMEOUT(!QDir(folder_.path().c_str()).entryList({"tensorloupe-*.lock"}).isEmpty(),
                              kTimeoutMilliseconds);
     const QString model = model_.c_str();
     QVERIFY(HandOver().send({model}));

@@ -119,6 +119,7 @@ private slots:
   }
 
   void aMissingEngineShowsItsCommand() {
+    SKIP_ON_WINDOWS("there is no script to set up the engines on Windows");
     engines_->remove("transformers");
     WindowDriver ui;
     compare(ui, writeFaultyPort());
@@ -134,7 +135,7 @@ private slots:
     WindowDriver ui;
     compare(ui, paths);
     QCOMPARE(ui.cell(0, 0), nameOf(paths[3]));
-    ui.type(ui.find<QLineEdit>("sizeLimit"), QString("%1 B").arg(std::filesystem::file_size(paths[2])));
+    ui.type(ui.find<QLineEdit>("sizeLimit"), QString("%1 B").arg(sizeOfFile(paths[2])));
     QVERIFY2(ui.line("headline").contains(nameOf(paths[2])), qPrintable(ui.line("headline")));
 
     for (const std::string& path : paths) source_.writeFor(path);

@@ -65,7 +65,7 @@ private slots:
     WindowDriver ui({saveStep(folder, 2)});
     QVERIFY(ui.line("headline").endsWith("2 tensors over 2 steps"));
     saveStep(folder, 3, 1, NAN);
-    std::filesystem::remove_all(folder.path("run/checkpoint-1"));
+    removeTree(folder.path("run/checkpoint-1"));
     QTRY_VERIFY_WITH_TIMEOUT(ui.line("headline").startsWith("Trouble at step 3: layers.0.weight"), 60'000);
     QVERIFY(ui.line("facts").contains("1 deleted since"));
     ui.trigger("Close");

@@ -310,7 +310,7 @@ void ComparePage::chooseProjector() {
   const QString folder = QFileInfo(qt(comparison.checkpoints[comparison.converted()]->path)).path();
   const QString path = QFileDialog::getOpenFileName(this, tr("Add a Projector"), folder,
                                                     tr("GGUF files (*.gguf);;All files (*)"));
-  if (!path.isEmpty()) live_.setProjector(QFile::encodeName(path).toStdString());
+  if (!path.isEmpty()) live_.setProjector(path.toStdString());
 }
 
 void ComparePage::chooseImatrix() {

@@ -17,7 +17,7 @@ std::optional<std::string> askForImatrix(QWidget* parent, const std::string& mod
   const QString path = QFileDialog::getOpenFileName(
       parent, QObject::tr("Choose an Importance Matrix"), QFileInfo(qt(modelPath)).path(),
       QObject::tr("Importance matrices (*.gguf *.dat *imatrix*);;All files (*)"));
-  return path.isEmpty() ? std::nullopt : std::optional(QFile::encodeName(path).toStdString());
+  return path.isEmpty() ? std::nullopt : std::optional(path.toStdString());
 }
 
 }  // namespace loupe

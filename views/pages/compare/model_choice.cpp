@@ -41,7 +41,7 @@ void ModelChoice::refresh() {
     box.clear();
     for (const int id : folder.documents)
       if (const Document* document = session_.find(id))
-        box.addItem(qt(printable(Path(document->chosen.path).lexically_relative(folder.path).string())), id);
+        box.addItem(qt(printable(Path(document->chosen.path).relativeTo(folder.path).string())), id);
     box.setCurrentIndex(box.findData(live_.sources()[side].document));
     const Document* current = session_.find(live_.sources()[side].document);
     for (const StoredModel& model : folder.unopened)

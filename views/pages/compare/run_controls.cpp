@@ -28,6 +28,7 @@ StatePane::Message messageOnMissing(std::span<const Engine> engines) {
     if (!engine.isSetUp() && !names.contains(qt(engine.name))) names << qt(engine.name);
   const QString title =
       names.size() == 1 ? RunControls::tr("%1 is not set up") : RunControls::tr("%1 are not set up");
+  if (command.isEmpty()) return {title.arg(names.join(" and ")), kNoWayToSetUp};
   return {title.arg(names.join(" and ")),
           RunControls::tr("This command installs what is missing into your data folder, from PyPI:\n%1")
               .arg(command),
@@ -77,7 +78,7 @@ void RunControls::followChoice() {
   if (text_->currentData() != kChooseFile) return;
   const QString path = QFileDialog::getOpenFileName(this, tr("Choose a Text"));
   if (!path.isEmpty()) {
-    file_ = QFile::encodeName(path).toStdString();
+    file_ = path.toStdString();
     text_->removeItem(text_->findData(kChosenFile));
     text_->insertItem(text_->count() - 1, qt(printable(Path(*file_).filename().string(), 40)), kChosenFile);
   }
@@ -100,7 +101,7 @@ void RunControls::run() {
     return setObstacle({{title, qt(error.what())}});
   }
   if (wanted.models.empty()) return setObstacle({{title, tr("they are not all open")}});
-  if (const std::vector<Engine> engines = wanted.engines(); !commandToSetUp(engines).empty())
+  if (const std::vector<Engine> engines = wanted.engines(); !std::ranges::all_of(engines, &Engine::isSetUp))
     return setObstacle(messageOnMissing(engines));
 
   const auto file = text_->currentData() == kChosenFile ? file_ : std::nullopt;

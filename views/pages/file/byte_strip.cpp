@@ -1,8 +1,8 @@
 #include "views/pages/file/byte_strip.h"
 
 #include <QPainter>
-#include <filesystem>
 
+#include "model/base/io/path.h"
 #include "model/base/text/text.h"
 #include "model/live/items/qt_text.h"
 #include "views/parts/theme/theme.h"
@@ -93,7 +93,7 @@ std::optional<TileMap::Tile> ByteStrip::tileAt(QPoint point) const {
                                   [&](const auto& each) { return each.first.contains(point); });
   if (found == shown_.rend()) return std::nullopt;
   const ByteRun& run = *found->second;
-  const std::filesystem::path file = model_->checkpoint->files[run.file].path;
+  const Path file = model_->checkpoint->files[run.file].path;
   return Tile{
       found->first, run.tensor ? std::optional(positionOf(*run.tensor)) : std::nullopt,
       qt(fmt::format(

@@ -2,8 +2,8 @@
 
 #include <QBoxLayout>
 #include <QLabel>
-#include <filesystem>
 
+#include "model/base/io/path.h"
 #include "model/base/text/text.h"
 #include "model/live/items/qt_text.h"
 #include "model/live/session/live_health.h"
@@ -84,9 +84,9 @@ Html factTable(const Checkpoint& checkpoint, const QPalette& palette) {
 
   std::vector<std::string> files(checkpoint.files.size());
   std::ranges::transform(checkpoint.files, files.begin(), [](const CheckpointFile& file) {
-    return fmt::format(
-        "{}, {}{}", printable(std::filesystem::path(file.path).filename().string(), kLongestText),
-        plural(file.bytes, "byte"), file.dataOffset > 0 ? ", data from " + groupDigits(file.dataOffset) : "");
+    return fmt::format("{}, {}{}", printable(Path(file.path).filename().string(), kLongestText),
+                       plural(file.bytes, "byte"),
+                       file.dataOffset > 0 ? ", data from " + groupDigits(file.dataOffset) : "");
   });
   add(files.size() > 1 ? "Files" : "File", files, kMostListedFiles);
 

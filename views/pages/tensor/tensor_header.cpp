@@ -1,7 +1,6 @@
 #include "views/pages/tensor/tensor_header.h"
 
-#include <filesystem>
-
+#include "model/base/io/path.h"
 #include "model/base/tensor/graph_use.h"
 #include "model/base/text/text.h"
 #include "model/live/items/qt_text.h"
@@ -60,10 +59,9 @@ void TensorHeader::setTensor(const Checkpoint& checkpoint, const TensorInfo& ten
   name_->setText(qt(printable(tensor.name, 2000)));
   caveat_ = qt(tensor.caveat);
   const CheckpointFile& file = checkpoint.files[tensor.file];
-  const std::filesystem::path path(file.path);
+  const Path path(file.path);
   // Most folders have a file of the same name.
-  const std::filesystem::path fileName =
-      checkpoint.isGguf() ? path.filename() : path.parent_path().filename() / path.filename();
+  const Path fileName = checkpoint.isGguf() ? path.filename() : path.parent().filename() / path.filename();
   QList<TextLine::Fact> geometry{{{}, qt(printable(tensor.dtypeName(), 100))},
                                  {tr("shape"), qt(bracketed(tensor.shape))},
                                  {"ne", qt(bracketed(ggmlOrder(tensor.shape)))},

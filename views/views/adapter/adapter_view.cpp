@@ -209,12 +209,10 @@ QPushButton* AdapterView::makeChooser(const QString& title, const Choose& choose
                       [take, path = document->chosen.path] { take(path); });
     }
     menu->addSeparator();
-    menu->addAction(tr("A File…"), this, [=, this] {
-      take(QFile::encodeName(QFileDialog::getOpenFileName(this, title)).toStdString());
-    });
-    menu->addAction(tr("A Folder…"), this, [=, this] {
-      take(QFile::encodeName(QFileDialog::getExistingDirectory(this, title)).toStdString());
-    });
+    menu->addAction(tr("A File…"), this,
+                    [=, this] { take(QFileDialog::getOpenFileName(this, title).toStdString()); });
+    menu->addAction(tr("A Folder…"), this,
+                    [=, this] { take(QFileDialog::getExistingDirectory(this, title).toStdString()); });
   });
   return button;
 }

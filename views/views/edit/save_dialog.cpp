@@ -5,6 +5,7 @@
 #include <QGuiApplication>
 #include <QPushButton>
 #include <algorithm>
+#include "model/base/io/system.h"
 #include "model/base/text/text.h"
 #include "model/live/items/qt_text.h"
 #include "views/parts/widgets/layouts.h"
@@ -38,7 +39,7 @@ std::vector<std::string> linesOfNewFiles(const SavePlan& plan) {
   lines.insert(lines.begin(),
                fmt::format("This writes {} with {} in {}:", plural(std::ssize(plan.files), "file"),
                            plural(std::ssize(plan.edited.model->stored()->tensors), "tensor"),
-                           printable(plan.folder.lexically_normal().string())));
+                           printable(plan.folder.tidied().string())));
   return lines;
 }
 
@@ -48,7 +49,7 @@ std::vector<std::string> linesOfPlan(const SavePlan& plan) {
   const auto addOlder = [&](std::string_view verb, const std::vector<Path>& paths) {
     std::vector<std::string> names(paths.size());
     std::ranges::transform(paths, names.begin(), [&](const Path& path) {
-      return printable(path.lexically_relative(plan.folder.lexically_normal()).string());
+      return printable(path.relativeTo(plan.folder.tidied()).string());
     });
     if (!names.empty()) lines.push_back(fmt::format("This {} {}.", verb, listed(names, names.size())));
   };

@@ -199,9 +199,9 @@ Html FindingsView::linksOf(const Finding& finding, bool hasFix) const {
 }
 
 void FindingsView::chooseTextModel() {
-  const QString folder = QFileInfo(QFile::decodeName(health_->checkpoint()->path.c_str())).path();
+  const QString folder = QFileInfo(qt(health_->checkpoint()->path)).path();
   const QString path = QFileDialog::getOpenFileName(this, tr("Choose the Text Model"), folder);
-  if (health_ && !path.isEmpty()) health_->fitTo(QFile::encodeName(path).toStdString());
+  if (health_ && !path.isEmpty()) health_->fitTo(path.toStdString());
 }
 
 size_t FindingsView::numberOf(const Finding& finding) const {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <filesystem>
 #include <ostream>
 #include <ranges>
 
@@ -12,6 +11,7 @@
 #include "model/answers/compare/results/usual_error.h"
 #include "model/answers/export/output_file.h"
 #include "model/base/io/draft.h"
+#include "model/base/io/folders.h"
 #include "model/base/json/json_writer.h"
 #include "model/base/text/text.h"
 #include "model/meaning/names/role.h"
@@ -124,19 +124,20 @@ void writeConfig(std::span<const Target> targets, int64_t rank, std::ostream& ou
 class AdapterFolder {
 public:
   explicit AdapterFolder(const std::string& path) : path_(path) {
-    std::error_code failure;
-    if (std::filesystem::create_directory(path_, failure)) removal_.emplace(path);
-    if (failure) throw Error("cannot make the folder {}: {}", printable(path), failure.message());
-    if (!std::filesystem::is_empty(path_, failure))
+    if (!localFiles().isFolder(path_)) {
+      if (const std::error_code failure = makeFolder(path_))
+        throw Error("cannot make the folder {}: {}", printable(path), systemReason(failure));
+      removal_.emplace(path_);
+    }
+    if (!isEmptyFolder(path_))
       throw Error("{} is not empty, and nothing is overwritten; choose a new folder", printable(path));
   }
   AdapterFolder(const AdapterFolder&) = delete;
   AdapterFolder& operator=(const AdapterFolder&) = delete;
   ~AdapterFolder() {
     if (isKept_) return;
-    std::error_code ignored;
-    for (const Path& file : files_) std::filesystem::remove(file, ignored);
-    if (removal_) std::filesystem::remove(path_, ignored);
+    for (const Path& file : files_) removeEntry(file);
+    if (removal_) removeEntry(path_);
   }
 
   void write(const std::string& name, const std::vector<Path>& sources,

@@ -24,7 +24,7 @@ bool isCode(std::string_view name) {
 FilesByName otherFilesOf(const Model& model) {
   const Repository& repository = model.repository();
   if (!model.stored()->mayHaveSideFiles() || model.sideFiles().empty()) return {};
-  const Path folder = Path(model.stored()->path).parent_path();
+  const Path folder = Path(model.stored()->path).parent();
   const bool runsOwnCode = !model.sideFiles().settings("config.json")["auto_map"].items.empty();
   FilesByName files;
   for (const Path& path : repository.list(folder)) {

@@ -220,7 +220,7 @@ private:
   const SourceFilePtr& file_;
   Checkpoint& checkpoint_;
   const FurtherFiles& further_;
-  Path folder_ = Path(file_->path()).parent_path();
+  Path folder_ = Path(file_->path()).parent();
   ChunkIndex index_;
   std::map<std::string, RankFile> ranks_;
   int storages_ = 0;

@@ -220,12 +220,9 @@ bool TensorReader::leadsOutside(const Path& path) const {
   const Repository& repository = further_.repository;
   const Path model = repository.resolved(file_->path());
   const Path data = repository.resolved(path);
-  const auto isIn = [&](const Path& folder) {
-    return staysInFolder(data.lexically_relative(folder).string());
-  };
-  const auto isBlob = [](const Path& file) { return std::ranges::count(file, Path("blobs")) > 0; };
-  return !isIn(repository.resolved(Path(file_->path()).parent_path())) && !isIn(model.parent_path()) &&
-         !(isBlob(model) && isBlob(data));
+  const auto isIn = [&](const Path& folder) { return staysInFolder(data.relativeTo(folder).string()); };
+  return !isIn(repository.resolved(Path(file_->path()).parent())) && !isIn(model.parent()) &&
+         !(model.hasPart("blobs") && data.hasPart("blobs"));
 }
 
 TensorReader::ExternalFile& TensorReader::externalFile(std::string_view location) {

@@ -1,5 +1,5 @@
-#include <filesystem>
 
+#include "model/base/io/path.h"
 #include "model/base/tensor/error.h"
 #include "model/base/tensor/limits.h"
 #include "model/base/text/text.h"
@@ -148,7 +148,7 @@ private:
         size->second -= entry.deflated ? size->second : std::min(size->second, file_->size() - entry.offset);
     int64_t missing = 0;
     for (const auto& [name, bytes] : sizes) missing = std::min(missing + bytes, kLargestOffset);
-    const std::string name = printable(std::filesystem::path(file_->path()).filename().string());
+    const std::string name = printable(Path(file_->path()).filename().string());
     checkpoint_.findings.push_back(
         {codes::kTruncated, fmt::format("{} is truncated: it lacks {} of tensor data and its zip directory; "
                                         "resume or repeat the download",

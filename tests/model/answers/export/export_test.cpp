@@ -86,7 +86,10 @@ private slots:
     writeTable(path, write);
     QCOMPARE(readFile(path), "after");
     QCOMPARE(QDir(folder.path().c_str()).entryList(QDir::Files).size(), 1);
-    QVERIFY(errorOf([&] { writeTable("/dev/full", write); }).contains("no space"));
+    if (kIsWindows)
+      QCOMPARE(errorOf([&] { writeTable("NUL", write); }), "");
+    else
+      QVERIFY(errorOf([&] { writeTable("/dev/full", write); }).contains("no space"));
     QVERIFY(errorOf([&] { writeTable(folder.path("absent/a"), write); }).contains("no such file"));
     QVERIFY(errorOf([&] {
               writeTable(folder.write("m.safetensors.index.json", "{}"), write);

@@ -26,6 +26,7 @@ class ChecksumsTest : public QObject {
 
 private slots:
   void aBlobOfTheHubCacheIsNamedByItsHash() {
+    SKIP_WITHOUT_LINKS();
     const Folder cache;
     const std::string snapshot = cache.path("m/snapshots/a/");
     std::filesystem::create_directories(snapshot);

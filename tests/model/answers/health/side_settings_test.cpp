@@ -107,7 +107,7 @@ private slots:
     QCOMPARE(codesWith(cutAt(4096, "LlamaForCausalLM")), "");
     QCOMPARE(codesWith(cutAt(512, "LlamaModel")), "");
     const Path copy = mended(cutAt(512, "LlamaForCausalLM"))->stored()->path;
-    QCOMPARE(readFile(copy.parent_path() / "tokenizer.json"),
+    QCOMPARE(readFile((copy.parent() / "tokenizer.json").string()),
              R"({"truncation": null, "model": {"vocab": {"a": 0}}})");
   }
 

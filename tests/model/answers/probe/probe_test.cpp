@@ -184,12 +184,15 @@ private slots:
   }
 
   void aRefusalQuotesTheEngine() {
-    for (const auto& [script, words] :
-         {std::pair("echo 'missing tensor x' >&2; exit 1", "refused it: missing tensor x"),
-          {"echo 'GGML_ASSERT(n) failed' >&2; kill -ABRT $$", "(aborted): GGML_ASSERT(n)"},
-          {R"(printf 'a\033[2Jb' >&2; exit 1)", "a\\x1b[2Jb"},
-          {"kill -KILL $$", "was killed"}}) {
-      engines_->setUp("llama.cpp", script);
+    std::vector<std::pair<std::string, std::string>> cases{
+        {"complain missing tensor x\nexit 1", "refused it: missing tensor x"},
+        {"complain GGML_ASSERT(n) failed\ncrash", "crashed on it ("},
+        {"complain GGML_ASSERT(n) failed\ncrash", "): GGML_ASSERT(n)"},
+        {"complain a\033[2Jb\nexit 1", "a\\x1b[2Jb"}};
+    // SIGKILL, which Windows lacks.
+    if (!kIsWindows) cases.emplace_back("raise 9", "was killed");
+    for (const auto& [orders, words] : cases) {
+      engines_->setUp("llama.cpp", orders);
       const ModelRun run = runOf(sound_);
       QCOMPARE(run.agreement.kind, Kind::Refused);
       QVERIFY2(run.headline().find(words) != std::string::npos, run.headline().c_str());
@@ -200,12 +203,12 @@ private slots:
     Trace trace = sound_;
     trace.logits = trace.logits.rows(3, std::identity());
     QVERIFY(errorOf([&] { runOf(trace); }).contains("logits.npy cannot be used"));
-    engines_->setUp("llama.cpp", "true");
+    engines_->setUp("llama.cpp", "exit 0");
     QVERIFY(errorOf([&] { runOf(sound_); }).contains("wrote no logits.npy"));
   }
 
   void aCancelledRunLeavesNothing() {
-    engines_->setUp("llama.cpp", R"(touch "$3/logits.npy"; echo 0.5; sleep 600)");
+    engines_->setUp("llama.cpp", "touch logits.npy\nsay 0.5\nsleep");
     std::stop_source stop;
     const auto stopInSecondModel = [&](double share) {
       if (share > 0.6) stop.request_stop();
@@ -220,7 +223,7 @@ private slots:
         R"({"w": {"dtype": "BF16", "shape": [2000000, 1000000], "data_offsets": [0, 4000000000000]}})";
     folder_.write("huge/config.json", "{}");
     const std::string file = folder_.write("huge/model.safetensors", safetensorsFile(header, ""));
-    std::filesystem::resize_file(file, std::filesystem::file_size(file) + 4'000'000'000'000);
+    resizeFile(file, sizeOfFile(file) + 4'000'000'000'000);
     QVERIFY(errorOf([&] {
               probeModels({.models = {openModel(file)}, .ids = {1}}, {});
             }).contains("7.28 TiB of memory"));
@@ -234,7 +237,7 @@ private slots:
   }
 
   void aTextIsCutToTheContext() {
-    engines_->setUp("transformers", R"(wc -l <"$2" >&2; exit 1)");
+    engines_->setUp("transformers", "count-ids\nexit 1");
     const Probe probe =
         probeModels({.models = {openModel(paths_[0])}, .input = PromptInput{std::string(200, 'a')}}, {});
     QCOMPARE(probe.tokensLeftOut, 200 - 128);

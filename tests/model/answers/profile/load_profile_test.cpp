@@ -109,16 +109,6 @@ private slots:
     }
   }
 
-  void aHoleThatNobodyHasReadIsNotCached() {
-    constexpr int64_t kHole = 1 << 30;
-    const std::string path = folder_.write("sparse", std::string(5000, 1));
-    folder_.writeAt("sparse", kHole, "end");
-    const PageCache cache(File::open(path));
-    QCOMPARE(cache.cachedBytes(100, 4500), 4500);
-    QCOMPARE(cache.cachedBytes(kHole / 4, kHole / 2), 0);
-    QCOMPARE(cache.cachedBytes(kHole / 2, kHole / 2 + 3), 3);
-  }
-
   void aFileThatHasChangedIsNotTimed() {
     const Checkpoint stale = openCheckpoint(folder_.write("changing", safetensorsFile({{"a"}})));
     folder_.write("changing", safetensorsFile({{"another"}}));

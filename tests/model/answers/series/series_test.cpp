@@ -159,7 +159,7 @@ private slots:
     for (const char* name : {"epoch-1.5/x", "epoch-0.5/x", "epoch-1.0/x", "epoch-1.25/x"})
       folder.write(name, "");
     std::vector<std::string> names;
-    for (const StepPath& step : stepsIn(folder.path())) names.push_back(Path(step.path).filename());
+    for (const StepPath& step : stepsIn(folder.path())) names.push_back(Path(step.path).filename().string());
     QCOMPARE(joined(names, " "), "epoch-0.5 epoch-1.0 epoch-1.25 epoch-1.5");
   }
 
@@ -168,13 +168,13 @@ private slots:
     const std::string run = saveStep(folder, 1);
     saveStep(folder, 2, 2);
     saveStep(folder, 3, 3);
-    std::filesystem::resize_file(run + "/checkpoint-3/model.safetensors", 170);
+    resizeFile(run + "/checkpoint-3/model.safetensors", 170);
     Series series = scanned(run);
     QCOMPARE(numbersOf(series.skipped), std::vector<int64_t>{3});
     QVERIFY(isUpToDate(series, listed(run), {}));
 
     saveStep(folder, 3, 3);
-    std::filesystem::remove_all(run + "/checkpoint-1");
+    removeTree(run + "/checkpoint-1");
     QVERIFY(!isUpToDate(series, listed(run), {}));
     series = scanned(run, series);
     QVERIFY(isUpToDate(series, listed(run), {}));

@@ -185,7 +185,7 @@ private slots:
     folder.write("pipeline/unet/config.json", R"({"_class_name": "UNet2DConditionModel", "in_channels": 9})");
     QCOMPARE(codesOf(examine(openModel(path)).findings), "config_mismatch:unet.conv_in.weight");
     folder.write("pipeline/unet/config.json", config);
-    std::filesystem::remove(path + "/vae/diffusion_pytorch_model.safetensors");
+    removeEntry(path + "/vae/diffusion_pytorch_model.safetensors");
     QCOMPARE(codesOf(examine(openModel(path)).findings), "missing_shard");
     QVERIFY(verdictOn(layoutFixture("single"), path).kind == Verdict::Kind::Faulty);
   }

@@ -34,7 +34,7 @@ class ModelTest : public QObject {
     }
     std::shared_ptr<SourceFile> open(const Path& path) const override {
       ++opened[path];
-      return std::make_shared<File>(path, files.at(path));
+      return std::make_shared<File>(path.string(), files.at(path));
     }
     std::optional<FileStamp> stamp(const Path& path) const override {
       return path == "m" || files.contains(path) ? std::optional(FileStamp{.isFolder = path == "m"})
@@ -94,7 +94,7 @@ private slots:
                change.empty() ? "" : fmt::format("{} {}", name, change));
     }
     const ModelPtr model = openModel(folder.path());
-    std::filesystem::remove(folder.path("config.json"));
+    removeEntry(folder.path("config.json"));
     QVERIFY(changeIn(model).startsWith("config.json was deleted"));
   }
 

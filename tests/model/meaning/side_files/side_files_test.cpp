@@ -73,6 +73,7 @@ private slots:
     const Folder folder;
     const ModelPtr gguf = openModel(folder.write("m.gguf", ggufFile({}, {{"a"}})));
     for (const std::string damage : {"cut", "empty", "dangling"}) {
+      if (damage == "dangling" && kIsWindows) continue;
       folder.write(damage + "/model-1-of-2.safetensors", safetensorsFile({{"a"}}));
       folder.write(damage + "/model-2-of-2.safetensors", safetensorsFile({{"b"}}));
       const std::string path = damage + "/" + name.toStdString();

@@ -67,7 +67,7 @@ private slots:
     const Checkpoint whole = openCheckpoint(path.toStdString());
     const std::string cutPath = folder_.write("cut", readFile(path.toStdString()));
     for (int64_t size = whole.files.front().bytes - 1; size >= 0; --size) {
-      std::filesystem::resize_file(cutPath, size);
+      resizeFile(cutPath, size);
       Checkpoint cut;
       errorOf([&] { cut = openCheckpoint(cutPath); });
       for (const TensorInfo& info : cut.tensors) {
@@ -124,10 +124,10 @@ private slots:
     constexpr int64_t kValues = 4 << 20;
     const std::string bytes = safetensorsFile({{"w", "F32", {kValues}, bytesOf(std::vector(kValues, 1.0F))}});
     const std::string path = folder_.path("file");
-    const std::vector<std::function<void()>> changes{
-        [&] { std::filesystem::resize_file(path, 100); }, [&] { std::filesystem::remove(path); },
-        [&] { std::filesystem::rename(folder_.write("next", bytes), path); },
-        [&] { folder_.writeAt("file", 5000, "new"); }};
+    const std::vector<std::function<void()>> changes{[&] { resizeFile(path, 100); },
+                                                     [&] { removeEntry(path); },
+                                                     [&] { moveEntry(folder_.write("next", bytes), path); },
+                                                     [&] { folder_.writeAt("file", 5000, "new"); }};
     for (const auto& change : changes) {
       const TensorPtr tensor = tensorNamed(open(bytes), "w");
       QTest::qSleep(20);  // file times are only as fine as the system's tick

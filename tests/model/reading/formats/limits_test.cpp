@@ -31,7 +31,7 @@ private slots:
     QVERIFY(refusalOf("GGUF" + bytesOf(3, 0L, 1L << 60)).contains("100,000 metadata keys"));
     QVERIFY(refusalOf(ggufFile({}, {{"w", 0, Shape(33, 1)}})).contains("32 dimensions"));
     const std::string path = folder_.write("huge", bytesOf(limits::kHeaderBytes.most + 1) + "{\"a\":");
-    std::filesystem::resize_file(path, 2 * limits::kHeaderBytes.most);
+    resizeFile(path, 2 * limits::kHeaderBytes.most);
     QVERIFY(errorOf([&] { openCheckpoint(path); }).contains("bytes of header"));
   }
 

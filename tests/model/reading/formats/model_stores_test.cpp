@@ -41,14 +41,13 @@ private slots:
 
   void hubModelsHaveTheirRepositoriesNames() {
     const Folder home;
-    qputenv("HOME", home.path().c_str());
+    setHome(home.path());
     const std::string hub = ".cache/huggingface/hub/";
     const std::string blob = home.write(hub + "models--org--tiny/blobs/0123", std::string(30, 'x'));
     home.write(hub + "models--org--tiny/refs/main", "bbb\r\n");
     home.write(hub + "models--org--tiny/snapshots/aaa/model.safetensors", "an older one");
     home.write(hub + "models--org--tiny/snapshots/bbb/config.json", "{}");
-    std::filesystem::create_symlink(blob,
-                                    home.path(hub + "models--org--tiny/snapshots/bbb/model.safetensors"));
+    linkOrCopy(blob, home.path(hub + "models--org--tiny/snapshots/bbb/model.safetensors"));
     home.write(hub + "models--Q--many-GGUF/snapshots/aaa/q4.gguf", "1234");
     for (const char* shard : {"q8-00001-of-00002.gguf", "q8-00002-of-00002.gguf"})
       home.write(hub + "models--Q--many-GGUF/snapshots/ccc/" + shard, "12345");
@@ -88,7 +87,7 @@ private slots:
 
   void ollamaModelsHaveTheirTags() {
     const Folder store;
-    qputenv("HOME", store.path().c_str());
+    setHome(store.path());
     qputenv("OLLAMA_MODELS", store.path().c_str());
     const std::string blob = store.write("blobs/sha256-aa", "123");
     store.write("blobs/sha256-bb", "12345");

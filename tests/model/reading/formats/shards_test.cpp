@@ -41,7 +41,7 @@ private slots:
   void aMissingShardIsAFinding() {
     const Folder folder;
     writeSet(folder);
-    std::filesystem::remove(folder.path(kSecond));
+    removeEntry(folder.path(kSecond));
     const Checkpoint checkpoint = openCheckpoint(folder.path());
     QCOMPARE(namesOf(checkpoint), "a");
     QCOMPARE(findingsOf(checkpoint), "missing_shard");
@@ -61,6 +61,7 @@ private slots:
   }
 
   void linksKeepTheirOwnNames() {
+    SKIP_WITHOUT_LINKS();
     const Folder folder;
     std::filesystem::create_directories(folder.path("snapshots/main"));
     for (const auto& [name, bytes] : {std::pair{kIndex, indexText()},
@@ -94,7 +95,7 @@ private slots:
     // With nothing else there, its fault is named.
     for (const char* name : {"a/pytorch_model.bin", "b/my_model.bin"}) {
       const Path pointer = folder.write(name, "version https://git-lfs.github.com/spec/v1\n");
-      QVERIFY(errorOf([&] { openCheckpoint(pointer.parent_path().string()); }).contains("Git LFS"));
+      QVERIFY(errorOf([&] { openCheckpoint(pointer.parent().string()); }).contains("Git LFS"));
     }
   }
 

@@ -261,6 +261,7 @@ private slots:
   }
 
   void aCertificateMustBeTrustedAndHttpsIsNotLeft() {
+    SKIP_ON_WINDOWS("the server's certificate is made with OpenSSL, which is not built for Windows");
     FakeHub hub({}, true);
     QVERIFY_HAS(failureOf([&] { openCounting(hub); }), "its certificate is not trusted");
     QVERIFY(hub.hub.requests().empty());
@@ -327,7 +328,7 @@ private slots:
       return !hasTensors;
     };
     hub.home.write("model.safetensors.index.json", indexOf(remote));
-    const Path before = std::filesystem::current_path();
+    const auto before = std::filesystem::current_path();
     std::filesystem::current_path(hub.home.path());
     const bool isLocalEmpty = isEmpty("model.safetensors.index.json");
     std::filesystem::current_path(before);

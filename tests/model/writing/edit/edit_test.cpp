@@ -159,10 +159,6 @@ private slots:
     QVERIFY(errorOf([&] { textAfter({Edit::set("z", "false")}); }).contains("did you mean 'config.json: z'"));
     QVERIFY(errorOf([&] { textAfter({Edit::set("config.json:z", "false")}); }).contains("is named as in"));
   }
-
-  void aCommandKeepsTextAsText() {
-    QCOMPARE(shellCommand({"a=1", "it's $x", "", "\x1B[0m'\n"}), "a=1 'it'\\''s $x' '' $'\\033[0m\\047\\n'");
-  }
 };
 
 }  // namespace loupe::test

@@ -254,7 +254,7 @@ private slots:
     config.replace(config.find("16"), 2, "32");
     const auto spoil = [&](SaveStep step, const Path& path) {
       if (step == SaveStep::ReadBack)
-        folder.write((path / "config.json").lexically_relative(folder.path()).string(), config);
+        folder.write((path / "config.json").relativeTo(folder.path()).string(), config);
     };
     QVERIFY_HAS(errorOf([&] { save(plan, {}, spoil); }), "an error that its source has not");
     QVERIFY(!FileStamp::of(folder.path("out")));

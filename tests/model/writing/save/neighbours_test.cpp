@@ -70,10 +70,6 @@ class NeighboursTest : public QObject {
     return contents;
   }
 
-  static int modeOf(const std::string& path) {
-    return static_cast<int>(std::filesystem::status(path).permissions());
-  }
-
 private slots:
   void initTestCase() { ::umask(022); }
 
@@ -256,7 +252,9 @@ private slots:
       }
       if (!isAdapter)
         QCOMPARE(
-            allValues(*tensorNamed(*openModel(plan->pathOf(plan->files.back()))->stored(), "w11")).back(), 9);
+            allValues(*tensorNamed(*openModel(plan->pathOf(plan->files.back()).string())->stored(), "w11"))
+                .back(),
+            9);
     }
     QVERIFY2(saved > 150 && refused > 30, fmt::format("{} saved, {} refused", saved, refused).c_str());
   }
@@ -271,12 +269,12 @@ private slots:
     const std::string arrays =
         write(folder, "arrays", {{{"w0.npy", npyFile({1}, {1.F})}, {"sub/w1.npy", npyFile({1}, {2.F})}}});
     const std::string link = folder.path("latest.bin");
-    std::filesystem::create_symlink(pickled + "/pytorch_model.bin", link);
+    linkOrCopy(pickled + "/pytorch_model.bin", link);
     const Contents before = contentsOf(folder.path());
     QVERIFY_HAS(errorOf([&] { saveCopy(shards, part, forced(shards + "/model.safetensors")); }),
                 "is a source");
     const Edits cast{{Edit::Kind::Cast, "F16"}};
-    for (const std::string& source : {pickled, link})
+    for (const std::string& source : {pickled, kIsWindows ? pickled : link})
       QVERIFY_HAS(errorOf([&] { saveCopy(source, cast, forced(pickled + "/model.safetensors")); }),
                   "instead of its source");
     QVERIFY_HAS(errorOf([&] { saveCopy(arrays, part, forced(arrays + "/sub/all.safetensors")); }),
@@ -331,12 +329,13 @@ private slots:
   }
 
   void aCopyIsNoMorePublicThanItsSource() {
+    SKIP_WITHOUT_MODES();
     const Folder folder;
     const std::string source =
         write(folder, "m", {model("m"), {{"private.json", "{}"}, {"1_Pooling/config.json", "{}"}}});
     for (const auto& [name, mode] :
          {std::pair("private.json", 0600), {"config.json", 0640}, {"1_Pooling", 0700}})
-      ::chmod((source + '/' + name).c_str(), mode);
+      setMode(source + '/' + name, mode);
     const std::string out = folder.path("out");
     const Edits newSetting{Edit::set("config.json: owner", "new")};
     for (int round = 0; round < 2; ++round) {
@@ -348,10 +347,10 @@ private slots:
                                        {"1_Pooling", 0700}})
         QCOMPARE(modeOf(out + '/' + name), mode);
       // What it replaces must not make it more public.
-      ::chmod((out + "/private.json").c_str(), 0666);
+      setMode(out + "/private.json", 0666);
     }
 
-    ::chmod(source.c_str(), 0700);
+    setMode(source, 0700);
     saveCopy(source, {}, {.path = folder.path("closed")});
     QCOMPARE(modeOf(folder.path("closed")), 0700);
     QCOMPARE(modeOf(saveCopy(source, {}, {.path = out + "/alone.safetensors"})), 0600);
@@ -359,10 +358,11 @@ private slots:
   }
 
   void aPrivateFolderFurtherUpCountsToo() {
+    SKIP_WITHOUT_MODES();
     const Folder folder;
-    ::chmod(folder.path().c_str(), 0755);
+    setMode(folder.path(), 0755);
     const std::string source = write(folder, "closed/unet", {model("m")});
-    ::chmod(folder.path("closed").c_str(), 0700);
+    setMode(folder.path("closed"), 0700);
     QCOMPARE(modeOf(saveCopy(source, {}, {.path = folder.path("alone.safetensors")})), 0600);
     saveCopy(source, {}, {.path = folder.path("outside")});
     QCOMPARE(modeOf(folder.path("outside")), 0700);
@@ -371,10 +371,11 @@ private slots:
   }
 
   void aJoinedCopyIsAsPrivateAsAnyShard() {
+    SKIP_WITHOUT_MODES();
     const Folder folder;
     const std::string shards = folder.path("shards");
     saveCopy(write(folder, "m", {model("m")}), {}, {.path = shards, .shardBytes = 2500});
-    ::chmod((shards + "/model-00002-of-00002.safetensors").c_str(), 0600);
+    setMode(shards + "/model-00002-of-00002.safetensors", 0600);
     QCOMPARE(modeOf(saveCopy(shards, {}, {.path = folder.path("joined.safetensors")})), 0600);
   }
 };

@@ -1,8 +1,5 @@
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
 #include <QTest>
-#include <csignal>
+
 #include "model/writing/save/in_place.h"
 #include "tests/support/edits.h"
 #include "tests/support/models.h"
@@ -59,21 +56,6 @@ class SafetyTest : public QObject {
     }
   }
 
-  /// The signal that ended a child process which raised it at a step, or 0.
-  static int saveWithSignal(const SavePlan& plan, SaveStep when, int signal) {
-    const pid_t child = fork();
-    if (child == 0) {
-      std::signal(signal, SIG_DFL);
-      save(plan, {}, [=](SaveStep step, const Path& /*path*/) {
-        if (step == when) std::raise(signal);
-      });
-      _exit(0);
-    }
-    int status = 0;
-    waitpid(child, &status, 0);
-    return WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-  }
-
 private slots:
   void aFailureAtAnyStepLeavesAllAsItWas() {
     const Folder folder;
@@ -81,7 +63,7 @@ private slots:
       QCOMPARE(failAtEachStep(plan, folder, [](std::stop_source& /*stop*/) { throw Error("the disk broke"); })
                    .size(),
                5);
-      QCOMPARE(valueOf(*openModel(plan.pathOf(plan.files.back())), "general.name"), "string new");
+      QCOMPARE(valueOf(*openModel(plan.pathOf(plan.files.back()).string()), "general.name"), "string new");
     }
     QVERIFY(!namesIn(folder.path()).contains(".part"));
   }
@@ -92,26 +74,6 @@ private slots:
       QCOMPARE(failAtEachStep(plan, folder, [](std::stop_source& stop) { stop.request_stop(); }).size(), 4);
   }
 
-  void aSignalRemovesTheDraftOrWaitsForTheMoves() {
-    const Folder folder;
-    const SavePlan plan = plansIn(folder)[2];
-    const auto before = contentsOf(folder.path());
-    QCOMPARE(saveWithSignal(plan, SaveStep::ReadBack, SIGTERM), SIGTERM);
-    QVERIFY(contentsOf(folder.path()) == before);
-    QCOMPARE(saveWithSignal(plan, SaveStep::Move, SIGTERM), SIGTERM);
-    QCOMPARE(valueOf(*openModel(folder.path("old")), "general.name"), "string new");
-    QCOMPARE(contentsOf(folder.path()).size(), before.size());
-  }
-
-  void aKillLeavesTheOlderOutput() {
-    const Folder folder;
-    const SavePlan plan = plansIn(folder)[2];
-    const auto before = contentsOf(folder.path());
-    QCOMPARE(saveWithSignal(plan, SaveStep::ReadBack, SIGKILL), SIGKILL);
-    QVERIFY(std::ranges::includes(contentsOf(folder.path()), before));
-    QCOMPARE(valueOf(*openModel(folder.path("old")), "general.name"), "absent");
-  }
-
   void anIndexGoesFirstAndComesLast() {
     const Folder folder;
     std::string seen;
@@ -120,21 +82,6 @@ private slots:
         seen += FileStamp::of(folder.path("old/model.safetensors.index.json")) ? 'y' : 'n';
     });
     QCOMPARE(seen, "ynnnnnnn");
-  }
-
-  void aWriteThatFailsSaysWhy() {
-    const Folder folder;
-    const SavePlan plan = plansIn(folder)[2];
-    const auto before = contentsOf(folder.path());
-    surviveFileSizeLimit();
-    rlimit usual{};
-    getrlimit(RLIMIT_FSIZE, &usual);
-    const rlimit small{5000, usual.rlim_max};
-    setrlimit(RLIMIT_FSIZE, &small);
-    const QString error = errorOf([&] { save(plan); });
-    setrlimit(RLIMIT_FSIZE, &usual);
-    QCOMPARE(error, "writing failed: file too large");
-    QVERIFY(contentsOf(folder.path()) == before);
   }
 
   void tooLittleRoomIsFoundFirst() {
@@ -159,7 +106,7 @@ private slots:
             planSave(edit(source, edits), {.path = folder.path("out.gguf"), .readsDataBack = readsData});
         save(plan, {}, [&](SaveStep step, const Path& path) {
           if (step == SaveStep::Sync)
-            folder.writeAt(path.lexically_relative(folder.path()).string(), plan.bytes() - fromEnd, "\x01");
+            folder.writeAt(path.relativeTo(folder.path()).string(), plan.bytes() - fromEnd, "\x01");
         });
       });
     };
@@ -176,11 +123,16 @@ private slots:
     const std::string source = folder.write("chat.gguf", ChatGguf().bytes());
     const std::string donor = folder.write("donor.gguf", ChatGguf().bytes());
     const std::string llama = writeLlama(folder, llamaWeights());
-    std::filesystem::create_symlink(source, folder.path("soft.gguf"));
     std::filesystem::create_hard_link(source, folder.path("hard.gguf"));
-    std::filesystem::create_symlink(llama, folder.path("linked"));
+    // Windows has few links, but there the letter case gives a file other names.
+    const char* otherName = kIsWindows ? "CHAT.Gguf" : "soft.gguf";
+    const char* otherFolder = kIsWindows ? "LLAMA" : "linked";
+    if (!kIsWindows) {
+      std::filesystem::create_symlink(source, folder.path(otherName));
+      std::filesystem::create_symlink(llama, folder.path(otherFolder));
+    }
     const auto before = contentsOf(folder.path());
-    for (const char* name : {"chat.gguf", "soft.gguf", "hard.gguf", "llama/../chat.gguf", "donor.gguf"})
+    for (const char* name : {"chat.gguf", otherName, "hard.gguf", "llama/../chat.gguf", "donor.gguf"})
       QVERIFY2(errorOf([&] {
                  saveCopy(source, {{Kind::TokenizerFrom, donor}},
                           {.path = folder.path(name), .replacesOlder = true});
@@ -188,20 +140,18 @@ private slots:
                name);
     QVERIFY(errorOf([&] {
               saveCopy(llama, {},
-                       {.path = folder.path("linked"), .shardBytes = 25'000, .replacesOlder = true});
+                       {.path = folder.path(otherFolder), .shardBytes = 25'000, .replacesOlder = true});
             }).contains("is a source"));
     QVERIFY(errorOf([&] { saveCopy(source, {}, {.path = donor}); }).contains("--force"));
     QVERIFY(contentsOf(folder.path()) == before);
   }
 
   void aPrivateModelsCopyIsPrivate() {
+    SKIP_WITHOUT_MODES();
     const Folder folder;
     const std::string source = folder.write("chat.gguf", ChatGguf().bytes());
-    const auto own = std::filesystem::perms::owner_read | std::filesystem::perms::owner_write;
-    std::filesystem::permissions(source, own);
-    QCOMPARE(std::filesystem::status(saveCopy(source, someEdit(), {.path = folder.path("out.gguf")}))
-                 .permissions(),
-             own);
+    setMode(source, 0600);
+    QCOMPARE(modeOf(saveCopy(source, someEdit(), {.path = folder.path("out.gguf")})), 0600);
   }
 
   void whatChangesMeanwhileIsRespected() {
@@ -268,9 +218,10 @@ private slots:
                              Edit::set("tokenizer.ggml.token_type", "[1]"), Edit{Kind::Drop, "output*"}})
       QVERIFY2(errorOf([&] { planInPlace(edit(path, {each})); }).contains("cannot be changed in place"),
                each.value.c_str());
+    SKIP_WITHOUT_LINKS();
     for (const char* prefix : {"blobs/", "blobs/sha256-"}) {
       const std::string blob = folder.write(prefix + std::string(64, 'a'), ChatGguf().bytes());
-      std::filesystem::remove(path);
+      removeEntry(path);
       std::filesystem::create_symlink(blob, path);
       QVERIFY(errorOf([&] {
                 planInPlace(edit(path, {Edit::set("llama.block_count", "1")}));

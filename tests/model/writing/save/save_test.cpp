@@ -236,4 +236,5 @@ private slots:
 }  // namespace loupe::test
 
 QTEST_GUILESS_MAIN(loupe::test::SaveTest)
+#include "model/base/io/system.h"
 #include "save_test.moc"

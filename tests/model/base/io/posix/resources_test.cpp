@@ -11,24 +11,14 @@
 #include "model/base/io/expanded_source.h"
 #include "model/meaning/open/model.h"
 #include "model/reading/decode/stored_tensor.h"
+#include "model/reading/formats/open_checkpoint.h"
 #include "tests/support/files.h"
+#include "tests/support/tensors.h"
 
 namespace loupe::test {
 
 class ResourcesTest : public QObject {
   Q_OBJECT
-
-  /// A tensor of zeros that counts how often it is expanded.
-  static TensorInfo expandedTensor(int64_t bytes, int& expansions) {
-    TensorInfo info{
-        .dtype = DType::U8,
-        .source = makeExpandedSource(makeOwnedSource(""), bytes, [bytes, &expansions](const ByteSink& sink) {
-          ++expansions;
-          sink(asBytes(std::string(bytes, 0)));
-        })};
-    info.setShape({bytes});
-    return info;
-  }
 
   static auto limited(decltype(RLIMIT_AS) resource, rlim_t most) {
     rlimit usual{};
@@ -39,18 +29,6 @@ class ResourcesTest : public QObject {
   }
 
 private slots:
-  void openTensorsAreExpandedOnceAndClosedOnesGivenBack() {
-    int expansions = 0;
-    std::vector<TensorInfo> infos{expandedTensor(9, expansions), expandedTensor(9, expansions)};
-    std::vector tensors{openTensor(infos[0]), openTensor(infos[1])};
-    for (int hover = 0; hover < 6; ++hover) readExactly(*tensors[hover % 2], regionAt({hover}));
-    QCOMPARE(expansions, 2);
-    const std::weak_ptr last = infos[1].source->viewAll().buffer;
-    tensors.clear();
-    infos.clear();
-    QVERIFY(last.expired());
-  }
-
   void aLackOfAddressSpaceIsNoMissingShard() {
     const Folder folder;
     folder.write("m-1-of-2.safetensors", safetensorsFile({{"a"}}));
@@ -64,23 +42,35 @@ private slots:
     QVERIFY_THROWS_EXCEPTION(MachineLimit, openModel(folder.path()));
   }
 
+  void moreDumpsThanDescriptorsCanBeRead() {
+    const Folder folder;
+    for (int i = 0; i < 300; ++i)
+      folder.write(fmt::format("{}.npy", i), npyFile({1}, {static_cast<float>(i)}));
+    const auto limit = limited(RLIMIT_NOFILE, 64);
+    const Checkpoint checkpoint = openCheckpoint(folder.path());
+    double sum = 0;
+    for (const TensorInfo& tensor : checkpoint.tensors)
+      sum += allValues(*tensorNamed(checkpoint, tensor.name)).front();
+    QCOMPARE(sum, 299.0 * 300 / 2);
+  }
+
   void aFullTemporaryFolderIsNoBadData() {
-    int expansions = 0;
-    const TensorPtr tensor = openTensor(expandedTensor(9 << 20, expansions));
+    constexpr int64_t kBytes = 9 << 20;
+    const auto source = makeExpandedSource(
+        makeOwnedSource(""), kBytes, [](const ByteSink& sink) { sink(asBytes(std::string(kBytes, 0))); });
     std::signal(SIGXFSZ, SIG_IGN);
     const auto limit = limited(RLIMIT_FSIZE, 8 << 20);
-    QVERIFY_THROWS_EXCEPTION(MachineLimit, errorIn([&] { readExactly(*tensor, regionAt({0})); }));
+    QVERIFY_THROWS_EXCEPTION(MachineLimit, errorIn([&] { source->viewAll(); }));
   }
 
   void aReplacedFileKeepsItsMode() {
-    namespace fs = std::filesystem;
     const Folder folder;
     for (const int mode : {0600, 0664, 0444}) {
       const std::string path = folder.write(std::to_string(mode) + ".csv", "old");
-      fs::permissions(path, static_cast<fs::perms>(mode));
+      setMode(path, mode);
       writeOutputFile(path, exportKindOf("csv"), {}, [](std::ostream& out) { out << "new"; });
       QCOMPARE(readFile(path), "new");
-      QCOMPARE(static_cast<int>(fs::status(path).permissions()), mode);
+      QCOMPARE(modeOf(path), mode);
     }
   }
 

@@ -1,17 +1,14 @@
 #include "model/base/io/system.h"
 
-#include <dlfcn.h>
-#include <fnmatch.h>
 #include <malloc.h>
 #include <sched.h>
 #include <sys/mman.h>
-#include <unistd.h>
 #include <algorithm>
-#include <csignal>
-#include <cstdlib>
 #include <fstream>
 #include <memory>
 #include <thread>
+
+#include "model/base/io/file_system.h"
 
 namespace loupe {
 namespace {
@@ -51,33 +48,8 @@ std::optional<int64_t> availableMemoryBytes() {
   return bytes;
 }
 
-bool isErrorStreamATerminal() {
-  return ::isatty(STDERR_FILENO) == 1;
-}
-
-void surviveFileSizeLimit() {
-  std::signal(SIGXFSZ, SIG_IGN);
-}
-
-std::optional<std::string> environmentValue(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr && *value != '\0' ? std::optional<std::string>(value) : std::nullopt;
-}
-
-void* functionOfCurl(const char* name) {
-  void* loaded = ::dlopen("libcurl.so.4", RTLD_LAZY | RTLD_LOCAL);
-  return loaded ? ::dlsym(loaded, name) : nullptr;
-}
-
-std::tm localTimeNow() {
-  const std::time_t seconds = std::time(nullptr);
-  std::tm now{};
-  localtime_r(&seconds, &now);
-  return now;
-}
-
-bool matchesGlob(const std::string& glob, const std::string& name) {
-  return ::fnmatch(glob.c_str(), name.c_str(), 0) == 0;
+Path pathOfProgram() {
+  return targetOfLink("/proc/self/exe").value_or(Path());
 }
 
 void giveBackFreeMemory() {

@@ -1,6 +1,7 @@
 #include "model/base/io/privacy.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "model/base/io/folders.h"
 
@@ -8,6 +9,12 @@ namespace loupe {
 namespace {
 
 constexpr mode_t kGroupAndOthers = S_IRWXG | S_IRWXO;
+
+mode_t permissionsOf(const Path& path) {
+  struct stat status{};
+  ::stat(path.string().c_str(), &status);
+  return status.st_mode & ~S_IFMT;
+}
 
 /// The permissions that the original would leave to the copy's group and to others.
 mode_t permissionsLeftBy(const struct stat& original, const struct stat& copy) {
@@ -23,7 +30,8 @@ mode_t permissionsLeftBy(const struct stat& original, const struct stat& copy) {
 mode_t excessPermissions(const Path& copy, const Path& original) {
   struct stat ofCopy{};
   struct stat ofOriginal{};
-  if (::stat(copy.c_str(), &ofCopy) != 0 || ::stat(original.c_str(), &ofOriginal) != 0) return 0;
+  if (::stat(copy.string().c_str(), &ofCopy) != 0 || ::stat(original.string().c_str(), &ofOriginal) != 0)
+    return 0;
   return ofCopy.st_mode & kGroupAndOthers & ~permissionsLeftBy(ofOriginal, ofCopy);
 }
 
@@ -35,22 +43,42 @@ bool isMoreOpenThan(const Path& folder, const Path& original) {
 }  // namespace
 
 void makeAsPrivateAs(const Path& copy, const Path& original) {
-  namespace fs = std::filesystem;
   // Some file systems, such as FAT, have no permissions to set.
-  std::error_code ignored;
   if (const mode_t excess = excessPermissions(copy, original); excess != 0)
-    fs::permissions(copy, static_cast<fs::perms>(excess), fs::perm_options::remove, ignored);
+    ::chmod(copy.string().c_str(), permissionsOf(copy) & ~excess);
 }
 
 void makeAsPrivateAsFoldersOf(const Path& copy, const Path& destination, const Path& original) {
   if (!FileStamp::of(original)) return;
   for (const Path& name : {original, localFiles().resolved(original)}) {
-    for (const Path& folder : foldersUpFrom(name.parent_path())) {
+    for (const Path& folder : foldersUpFrom(name.parent())) {
       const bool shieldsCopyToo =
           !isMoreOpenThan(Path(".") / destination, folder) || liesWithin(destination, folder);
       if (!shieldsCopyToo) makeAsPrivateAs(copy, folder);
     }
   }
+}
+
+void takeOverPermissions(const Path& file, const Path& replaced) {
+  struct stat old{};
+  if (::stat(replaced.string().c_str(), &old) != 0) return;
+  const char* name = file.string().c_str();
+  const bool keepsGroup = ::chown(name, old.st_uid, old.st_gid) == 0 || ::chown(name, -1, old.st_gid) == 0;
+  ::chmod(name, old.st_mode & (keepsGroup ? 0777 : 0707));
+}
+
+bool makeFolderPrivate(const Path& folder) {
+  return ::chmod(folder.string().c_str(), S_IRWXU) == 0;
+}
+
+uint32_t closeFolderForNow(const Path& folder) {
+  const mode_t usual = permissionsOf(folder);
+  ::chmod(folder.string().c_str(), usual & ~kGroupAndOthers);
+  return usual;
+}
+
+void reopenFolder(const Path& folder, uint32_t permissions) {
+  ::chmod(folder.string().c_str(), permissions);
 }
 
 }  // namespace loupe

@@ -83,10 +83,10 @@ private slots:
       const ScratchFolder first(folder_.path());
       const ScratchFolder second(folder_.path());
       path = first.path();
-      std::filesystem::create_directories(path / "a/b");
-      QCOMPARE(std::filesystem::status(path).permissions(), std::filesystem::perms::owner_all);
+      QVERIFY(!makeFolders(path / "a/b"));
+      QCOMPARE(modeOf(path.string()), 0700);
     }
-    QVERIFY(!std::filesystem::exists(path));
+    QVERIFY(!FileStamp::of(path));
   }
 };
 

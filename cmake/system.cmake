@@ -1,0 +1,43 @@
+# What differs between systems lies in folders with these names, in model/base/io and in its tests.
+option(LOUPE_PLAIN_POSIX "Use no call that only Linux has, as on macOS" OFF)
+if(WIN32)
+  set(other_systems "posix|linux|plain_posix")
+elseif(LINUX AND NOT LOUPE_PLAIN_POSIX)
+  set(other_systems "windows|plain_posix")
+else()
+  set(other_systems "windows|linux")
+endif()
+set(LOUPE_OTHER_SYSTEMS "/(${other_systems})/[a-z0-9_]+\\.(cpp|h)$")
+
+add_library(system_calls INTERFACE)
+if(WIN32)
+  enable_language(RC)
+  set(curl_library libcurl.dll)
+  if(NOT CMAKE_CROSSCOMPILING)
+    # MSYS2's name for it.
+    set(curl_library libcurl-4.dll)
+  endif()
+  target_link_libraries(system_calls INTERFACE bcrypt)
+  add_compile_definitions(NOMINMAX WIN32_LEAN_AND_MEAN _WIN32_WINNT=0x0A00 ONIG_STATIC UTF8PROC_STATIC)
+  # GCC does not align the stack for AVX on Windows, so the assembler must not count on it.
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wa,-muse-unaligned-vector-move,-mbig-obj>)
+  # The parsers' limits on depth are set for the 8 MB that Linux gives a thread.
+  add_link_options(LINKER:--stack,8388608)
+else()
+  set(curl_library libcurl.so.4)
+  if(APPLE)
+    set(curl_library libcurl.4.dylib)
+    target_compile_definitions(system_calls INTERFACE st_mtim=st_mtimespec st_ctim=st_ctimespec)
+  endif()
+  find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
+  target_link_libraries(system_calls INTERFACE OpenSSL::Crypto ${CMAKE_DL_LIBS})
+endif()
+target_compile_definitions(system_calls INTERFACE LOUPE_CURL_LIBRARY="${curl_library}")
+
+# Before version 20, libc++ offers std::stop_token only on request.
+include(CheckCXXSymbolExists)
+check_cxx_symbol_exists(__cpp_lib_jthread version LOUPE_HAS_STOP_TOKEN)
+if(NOT LOUPE_HAS_STOP_TOKEN)
+  add_compile_options(-fexperimental-library)
+  add_link_options(-fexperimental-library)
+endif()
