@@ -12,6 +12,10 @@ if(LOUPE_WINDOW)
   # Nothing refers to resources by name, so from a static library the linker would drop them.
   add_library(loupe_resources OBJECT ${PROJECT_SOURCE_DIR}/resources/resources.qrc)
   set_target_properties(loupe_resources PROPERTIES AUTORCC ON)
+  # A cross-build runs this machine's rcc, which may know of Zstandard though the other Qt does not.
+  if(NOT QT_FEATURE_zstd)
+    set_target_properties(loupe_resources PROPERTIES AUTORCC_OPTIONS --no-zstd)
+  endif()
   target_link_libraries(loupe_resources PRIVATE Qt6::Core)
   add_executable(tensorloupe WIN32 MACOSX_BUNDLE gui/main.cpp)
   target_link_libraries(tensorloupe PRIVATE loupe_gui loupe_resources)

@@ -19,6 +19,8 @@ if(WIN32)
   endif()
   target_link_libraries(system_calls INTERFACE bcrypt)
   add_compile_definitions(NOMINMAX WIN32_LEAN_AND_MEAN _WIN32_WINNT=0x0A00 ONIG_STATIC UTF8PROC_STATIC)
+  # The semaphore that GCC 12 makes of atomics can miss its signal here, and std::stop_callback would wait for ever.
+  add_compile_definitions(_GLIBCXX_USE_POSIX_SEMAPHORE=1)
   # GCC does not align the stack for AVX on Windows, so the assembler must not count on it.
   add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wa,-muse-unaligned-vector-move,-mbig-obj>)
   # The parsers' limits on depth are set for the 8 MB that Linux gives a thread.

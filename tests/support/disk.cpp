@@ -1,5 +1,7 @@
 #include "tests/support/disk.h"
 
+#include <QFile>
+
 #include "model/base/io/mapping.h"
 #include "model/base/tensor/error.h"
 
@@ -16,7 +18,7 @@ void resizeFile(const std::string& path, int64_t size) {
 
 void linkOrCopy(const std::string& target, const std::string& link) {
   if (kIsWindows)
-    std::filesystem::copy_file(target, link);
+    expect(QFile::copy(target.c_str(), link.c_str()), "a test's file to be copied");
   else
     std::filesystem::create_symlink(target, link);
 }

@@ -116,11 +116,14 @@ HttpReply FakeHub::listing(const QUrl& url) const {
   const int cursor = QUrlQuery(url).queryItemValue("cursor").toInt();
   QJsonArray items;
   for (const QString& path : paths.mid(cursor, kPageSize)) {
-    QJsonObject item{{"type", "file"},
-                     {"path", top.relativeFilePath(path)},
-                     {"size", QFileInfo(path).size()},
-                     {"oid", hashOfFile(path)}};
-    if (isInLfs(path)) item["lfs"] = QJsonObject{{"oid", item.take("oid")}};
+    QJsonObject item;
+    item["type"] = "file";
+    item["path"] = top.relativeFilePath(path);
+    item["size"] = QFileInfo(path).size();
+    if (isInLfs(path))
+      item["lfs"] = QJsonObject::fromVariantMap({{"oid", hashOfFile(path)}});
+    else
+      item["oid"] = hashOfFile(path);
     items << item;
   }
   HttpReply reply{.body = QJsonDocument(items).toJson().toStdString()};

@@ -13,7 +13,7 @@ namespace loupe::test {
 using namespace std::string_view_literals;
 
 std::string fixturePath(std::string_view name) {
-  return fmt::format("{}{}", LOUPE_TEST_DATA "/", name);
+  return (absolutePath(LOUPE_TEST_DATA) / name).string();
 }
 
 std::string readFile(const std::string& path) {

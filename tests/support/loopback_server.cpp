@@ -18,6 +18,17 @@ namespace {
 
 constexpr int kPollMilliseconds = 10;
 
+/// QThread::create would tie this to the standard library that Qt was built with.
+class Runner : public QThread {
+public:
+  explicit Runner(std::function<void()> task) : task_(std::move(task)) {}
+
+private:
+  void run() override { task_(); }
+
+  std::function<void()> task_;
+};
+
 HttpRequest parseRequest(const QString& head) {
   const QStringList lines = head.split("\r\n", Qt::SkipEmptyParts);
   HttpRequest request{lines.value(0).section(' ', 0, 0).toStdString(),
@@ -34,14 +45,13 @@ class LoopbackServer::Listener {
 public:
   Listener(Handler handler, bool isSecure)
       : identity(isSecure ? newIdentity() : QByteArray()), handler_(std::move(handler)) {
-    std::promise<int> bound;
-    std::future<int> known = bound.get_future();
-    accepting_.reset(QThread::create([this, bound = std::move(bound)]() mutable {
+    std::future<int> known = bound_.get_future();
+    accepting_.reset(new Runner([this] {
       Door door([this](qintptr socket) {
-        serving_.emplace_back(QThread::create([=, this] { serve(socket); }))->start();
+        serving_.emplace_back(new Runner([=, this] { serve(socket); }))->start();
       });
       door.listen(QHostAddress::LocalHost);
-      bound.set_value(door.serverPort());
+      bound_.set_value(door.serverPort());
       while (!isClosing_) door.waitForNewConnection(kPollMilliseconds);
     }));
     accepting_->start();
@@ -114,6 +124,7 @@ private:
   }
 
   Handler handler_;
+  std::promise<int> bound_;
   std::atomic<bool> isClosing_ = false;
   std::unique_ptr<QThread> accepting_;
   std::vector<std::unique_ptr<QThread>> serving_;

@@ -117,7 +117,7 @@ std::string summaryText(const LoadProfile& profile) {
 
 std::string cacheText(const LoadProfile& profile) {
   if (!profile.cachedShare)
-    return "How much was in the page cache is not known: the system tells only the files' owner.";
+    return "How much was in the page cache is not known: only Linux tells, and only the files' owner.";
   const std::string cached =
       fmt::format("At the start, {} was in the page cache", percentText(*profile.cachedShare));
   if (cacheIsAsAsked(profile)) return cached + ".";

@@ -61,8 +61,8 @@ public:
 
   std::vector<Path> list(const Path& folder) const override {
     std::vector<std::string> names;
-    forEachNameIn(folder, [&](std::string name) {
-      if (!name.starts_with('.')) names.push_back(std::move(name));
+    forEachNameIn(folder, [&](const std::string& name) {
+      if (!name.starts_with('.')) names.push_back(name);
       return std::ssize(names) <= limits::kFolderEntries.most;
     });
     std::ranges::sort(names, naturalLess);

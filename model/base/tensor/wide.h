@@ -41,13 +41,13 @@ public:
   friend Wide operator-(const Wide& a, const Wide& b) { return a + -b; }
   friend Wide operator*(const Wide& a, const Wide& b) {
     const double product = a.high_ * b.high_;
-    return {product, std::fma(a.high_, b.high_, -product) + (a.high_ * b.low_ + a.low_ * b.high_),
+    return {product, lostInProduct(a.high_, b.high_) + (a.high_ * b.low_ + a.low_ * b.high_),
             a.exponent_ + b.exponent_};
   }
   friend Wide operator/(const Wide& a, const Wide& b) {
     const double rough = a.high_ / b.high_;
-    return {rough, (std::fma(-rough, b.high_, a.high_) + a.low_ - rough * b.low_) / b.high_,
-            a.exponent_ - b.exponent_};
+    const double remainder = (a.high_ - rough * b.high_) - lostInProduct(rough, b.high_);
+    return {rough, (remainder + a.low_ - rough * b.low_) / b.high_, a.exponent_ - b.exponent_};
   }
   Wide& operator+=(const Wide& other) { return *this = *this + other; }
   friend Wide abs(const Wide& a) { return a.high_ < 0 ? -a : a; }
@@ -72,6 +72,19 @@ private:
     const bool isInRange = size < 0x1p300 && (size > 0x1p-300 || (size == 0 && exponent == 0));
     if (!isInRange) normalise(high);
   }
+
+  /// What rounding takes from a * b, exactly, by Dekker's method. std::fma would give it, but MinGW's rounds.
+  static double lostInProduct(double a, double b) {
+    const auto halvesOf = [](double whole) {
+      const double spread = whole * (0x1p27 + 1);
+      const double upper = spread - (spread - whole);
+      return std::pair(upper, whole - upper);
+    };
+    const auto [upperA, lowerA] = halvesOf(a);
+    const auto [upperB, lowerB] = halvesOf(b);
+    return (upperA * upperB - a * b) + upperA * lowerB + lowerA * upperB + lowerA * lowerB;
+  }
+
   void normalise(double high);
   static void align(Wide& a, Wide& b);
 

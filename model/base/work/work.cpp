@@ -4,7 +4,6 @@
 #include <atomic>
 #include <condition_variable>
 #include <mutex>
-#include <shared_mutex>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -52,6 +51,36 @@ private:
   std::vector<std::jthread> threads_;
 };
 
+/// A helper that wakes after its loop has ended finds the door shut, so nobody waits for it. A
+/// std::shared_mutex would do, but MinGW's can fail to lock when two threads are the first to use it.
+class Door {
+public:
+  /// `visit` must not throw.
+  template <class Visit>
+  void enterUnlessShut(const Visit& visit) {
+    std::unique_lock lock(mutex_);
+    if (isShut_) return;
+    ++inside_;
+    lock.unlock();
+    visit();
+    lock.lock();
+    if (--inside_ == 0) isEmpty_.notify_one();
+  }
+
+  /// Returns once all have left.
+  void shut() {
+    std::unique_lock lock(mutex_);
+    isShut_ = true;
+    isEmpty_.wait(lock, [this] { return inside_ == 0; });
+  }
+
+private:
+  std::mutex mutex_;
+  std::condition_variable isEmpty_;
+  int inside_ = 0;
+  bool isShut_ = false;
+};
+
 constexpr int64_t kLargeItemValues = 1 << 23;
 constexpr size_t kBatchItems = 64;
 
@@ -90,23 +119,16 @@ void parallelFor(int64_t count, const Work& work, const std::function<void(int, 
       if (!failed.test_and_set()) failure = std::current_exception();
     }
   };
-  // A helper that wakes after the loop has ended finds the door shut, so nobody waits for it.
-  struct Door {
-    std::shared_mutex inside;
-    bool isShut = false;
-  };
   const auto door = std::make_shared<Door>();
   for (int worker = 1; worker < std::min<int64_t>(work.threads, count); ++worker) {
     const auto help = [door, worker, &drain, downloads = DownloadContext::current()] {
       const DownloadContext::Scope scope(downloads);
-      const std::shared_lock lock(door->inside);
-      if (!door->isShut) drain(worker);
+      door->enterUnlessShut([&] { drain(worker); });
     };
     if (!startOnPool(help)) break;
   }
   drain(0);
-  const std::scoped_lock lock(door->inside);
-  door->isShut = true;
+  door->shut();
   if (failure) std::rethrow_exception(failure);
 }
 

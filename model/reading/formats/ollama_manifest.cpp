@@ -29,10 +29,11 @@ std::vector<OllamaLayer> readOllamaManifest(const Repository& repository, const 
     if (!type.starts_with(kPrefix) ||
         !isAmong(type.substr(kPrefix.size()), "model projector adapter draft tensor"))
       continue;
-    std::string blob(layer["digest"].text());
-    if (!staysInFolder(blob) || Path(blob).hasParent())
-      throw Error("its Ollama manifest has '{}' for a digest", printable(blob, 100));
+    const std::string_view digest = layer["digest"].text();
+    std::string blob(digest);
     std::ranges::replace(blob, ':', '-');
+    if (!staysInFolder(blob) || Path(blob).hasParent())
+      throw Error("its Ollama manifest has '{}' for a digest", printable(digest, 100));
     layers.push_back({std::string(type.substr(kPrefix.size())), ollamaStoreOf(manifest) / "blobs" / blob});
   }
   return layers;

@@ -84,7 +84,8 @@ public:
       found.origins.push_back(previous);
       isInPlace = isInPlace && previous.value_or(layer) == layer;
     }
-    const bool isAnyFound = std::ranges::any_of(found.origins, &std::optional<int>::has_value);
+    const bool isAnyFound =
+        std::ranges::any_of(found.origins, [](std::optional<int> origin) { return origin.has_value(); });
     if (!isAnyFound || (isInPlace && found.layersOfA == found.layersOfB)) return std::nullopt;
     return found;
   }

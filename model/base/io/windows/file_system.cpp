@@ -29,15 +29,15 @@ bool isLink(const Path& path) {
 /// An open file keeps its name, and a virus scanner opens each new one for a moment.
 std::error_code onceItIsClosed(const std::function<BOOL()>& change) {
   constexpr int kMostTries = 25;
-  for (int tries = 1; !change(); ++tries) {
+  for (int tries = 1;; ++tries) {
+    letGoOfMappedFiles();
+    if (change()) return {};
     const std::error_code failure = lastFailure();
     const bool mayBeOpen =
         failure.value() == ERROR_ACCESS_DENIED || failure.value() == ERROR_SHARING_VIOLATION;
     if (!mayBeOpen || tries == kMostTries) return failure;
-    letGoOfMappedFiles();
-    if (tries > 1) std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }
-  return {};
 }
 
 }  // namespace

@@ -32,8 +32,8 @@ namespace {
 using Holds = Mapping::Guard::Holds;
 
 constexpr size_t kPageBytes = 4 << 10;
-/// A view starts at a multiple of this.
-constexpr size_t kGrainBytes = 64 << 10;
+/// A view starts at a multiple of this, the size of a large page.
+constexpr size_t kGrainBytes = 2 << 20;
 constexpr int64_t kMillisecondsOfView = 200;
 
 constexpr size_t roundedUp(size_t size, size_t unit) {

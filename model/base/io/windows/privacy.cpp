@@ -66,9 +66,11 @@ private:
     PACL stored = nullptr;
     if (::SetEntriesInAclW(1, &rights, list_, &stored) != ERROR_SUCCESS) return false;
     const LocalMemory freeing(stored, ::LocalFree);
-    return ::SetNamedSecurityInfoW(path_.data(), SE_FILE_OBJECT,
-                                   DACL_SECURITY_INFORMATION | PROTECTED_DACL_SECURITY_INFORMATION, nullptr,
-                                   nullptr, stored, nullptr) == ERROR_SUCCESS;
+    SECURITY_DESCRIPTOR whole{};
+    ::InitializeSecurityDescriptor(&whole, SECURITY_DESCRIPTOR_REVISION);
+    ::SetSecurityDescriptorDacl(&whole, TRUE, stored, FALSE);
+    ::SetSecurityDescriptorControl(&whole, SE_DACL_PROTECTED, SE_DACL_PROTECTED);
+    return ::SetFileSecurityW(path_.c_str(), DACL_SECURITY_INFORMATION, &whole) != 0;
   }
 
   using LocalMemory = std::unique_ptr<void, decltype(&::LocalFree)>;

@@ -69,9 +69,11 @@ UsualFolders usualFolders() {
 }
 
 void* functionOfCurl(const char* name) {
-  // Never from the current folder, which may be a download's.
-  static const HMODULE kLoaded =
-      ::LoadLibraryExW(toUtf16(LOUPE_CURL_LIBRARY).c_str(), nullptr, LOAD_LIBRARY_SEARCH_DEFAULT_DIRS);
+  static const HMODULE kLoaded = [] {
+    // Never from the current folder, which may be a download's.
+    ::SetDllDirectoryW(L"");
+    return ::LoadLibraryW(toUtf16(LOUPE_CURL_LIBRARY).c_str());
+  }();
   return kLoaded ? reinterpret_cast<void*>(::GetProcAddress(kLoaded, name)) : nullptr;
 }
 

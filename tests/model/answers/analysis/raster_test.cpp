@@ -92,10 +92,10 @@ private slots:
       return std::pair(Plane::initial(shape).rowAxis.value_or(9),
                        Plane::initial(shape).columnAxis.value_or(9));
     };
-    QCOMPARE(axesOf({8, 64, 32}), std::pair(1UL, 2UL));
-    QCOMPARE(axesOf({64, 32, 3, 3}), std::pair(0UL, 1UL));
-    QCOMPARE(axesOf({1, 50, 1}), std::pair(9UL, 1UL));
-    QCOMPARE(axesOf({}), std::pair(9UL, 9UL));
+    QCOMPARE(axesOf({8, 64, 32}), std::pair(size_t{1}, size_t{2}));
+    QCOMPARE(axesOf({64, 32, 3, 3}), std::pair(size_t{0}, size_t{1}));
+    QCOMPARE(axesOf({1, 50, 1}), std::pair(size_t{9}, size_t{1}));
+    QCOMPARE(axesOf({}), std::pair(size_t{9}, size_t{9}));
   }
 };
 

@@ -178,7 +178,7 @@ private slots:
     const TensorPtr tensor = tensorInMemory(DType::F32, {13'000'000}, bytesOf(Random().normal(13'000'000)));
     QCOMPARE(bytesOf(finiteOf(*tensor, 1).mean, finiteOf(*tensor, 1).std),
              bytesOf(finiteOf(*tensor, 3).mean, finiteOf(*tensor, 3).std));
-    const std::stop_source stop;
+    std::stop_source stop;
     const Work stopping{
         .stop = stop.get_token(), .threads = 1, .progress = [&](double /*share*/) { stop.request_stop(); }};
     QVERIFY_THROWS_EXCEPTION(Cancelled, computeStatistics(*tensor, stopping));

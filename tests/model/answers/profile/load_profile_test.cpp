@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "model/answers/profile/explanation.h"
-#include "model/base/io/mapping.h"
+#include "model/base/io/page_cache.h"
 #include "model/reading/formats/open_checkpoint.h"
 #include "tests/support/files.h"
 
@@ -100,7 +100,8 @@ private slots:
       }
       QVERIFY(std::ranges::max(freeAt) <= profile.wallMilliseconds);
       QVERIFY(wallPhases(profile).total() <= profile.wallMilliseconds * (1 + 1e-9));
-      QCOMPARE(profile.cachedShare, 1);
+      const bool isTold = cachedBytesOf(File::open(checkpoint_.path), {}).has_value();
+      QCOMPARE(profile.cachedShare, isTold ? std::optional(1.0) : std::nullopt);
 
       std::vector<DTypeLoad> types = loadsByDType(checkpoint_, profile);
       const DTypeLoad& halves = *std::ranges::find(types, DType::BF16, &DTypeLoad::dtype);

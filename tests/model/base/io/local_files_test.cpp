@@ -35,7 +35,7 @@ private slots:
       // It may have kept its bytes or lost them, but it never has the new file's.
       const std::string_view end = asText(file->bytes().last(1000));
       QVERIFY(end == bytes.substr(299'000) || end == std::string(1000, 0));
-      QVERIFY_THROWS_EXCEPTION(FileChanged, file->verifyUnchanged());
+      QTRY_VERIFY(errorOf([&] { file->verifyUnchanged(); }).contains("open it again"));
     }
   }
 

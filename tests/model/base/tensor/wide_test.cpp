@@ -1,5 +1,6 @@
 #include <QTest>
 #include <cfloat>
+#include <random>
 
 #include "model/base/tensor/wide.h"
 
@@ -9,6 +10,18 @@ class WideTest : public QObject {
   Q_OBJECT
 
 private slots:
+  /// Whole numbers of 53 bits have a product of 106, whose lower half is known from arithmetic modulo 2^64.
+  void aProductLosesNothing() {
+    std::mt19937_64 random(1);
+    for (int round = 0; round < 10'000; ++round) {
+      const uint64_t a = random() >> 11;
+      const uint64_t b = random() >> 11;
+      const double rounded = static_cast<double>(a) * static_cast<double>(b);
+      const auto lost = static_cast<int64_t>(a * b - static_cast<uint64_t>(std::fmod(rounded, 0x1p64)));
+      QCOMPARE(static_cast<int64_t>(static_cast<double>(Wide(a) * Wide(b) - rounded)), lost);
+    }
+  }
+
   void wholeNumbersAreExact() {
     for (const int64_t whole :
          {INT64_MIN, INT64_MIN + 1, int64_t{-1}, int64_t{0}, (int64_t{1} << 53) + 1, INT64_MAX})

@@ -1,5 +1,5 @@
 #include <QTest>
-#include <latch>
+#include <condition_variable>
 #include <thread>
 
 #include "model/base/work/reduction.h"
@@ -31,15 +31,47 @@ private slots:
     std::atomic<int> newThreads = 0;
     std::atomic<int> items = 0;
     for (int round = 0; round < 200; ++round) {
-      std::latch together(3);
+      std::atomic<int> arrived = 0;
       parallelFor(3, {.threads = 3}, [&](int /*worker*/, int64_t /*item*/) {
         thread_local const int counted = ++newThreads;
-        together.arrive_and_wait();
+        // MinGW's std::latch can miss its signal.
+        for (++arrived; arrived < 3;) std::this_thread::yield();
         parallelFor(2, {.threads = counted > 0 ? 2 : 1}, [&](int /*worker*/, int64_t /*item*/) { ++items; });
       });
     }
     QCOMPARE(items, 1200);
     QVERIFY(newThreads < 100);
+  }
+
+  void aLoopWaitsForHelpersThatStartTogether() {
+    for (int round = 0; round < 1000; ++round) {
+      std::atomic<int> items = 0;
+      parallelFor(16, {.threads = 16}, [&](int worker, int64_t /*item*/) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(worker == 0 ? 0 : 1));
+        ++items;
+      });
+      QCOMPARE(items, 16);
+    }
+  }
+
+  /// As the pool's threads do when the program ends.
+  void threadsThatWaitTogetherAllStop() {
+    for (int round = 0; round < 200; ++round) {
+      std::mutex mutex;
+      std::condition_variable_any never;
+      std::atomic<int> stopped = 0;
+      std::vector<std::jthread> threads(16);
+      for (std::jthread& thread : threads) {
+        thread = std::jthread([&](const std::stop_token& stop) {
+          std::unique_lock lock(mutex);
+          never.wait(lock, stop, [] { return false; });
+          ++stopped;
+        });
+      }
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+      threads.clear();
+      QCOMPARE(stopped, 16);
+    }
   }
 
   void aFailureEndsTheLoop() {

@@ -41,7 +41,7 @@ private slots:
         {"\x89HDF\r\n\x1A\n", "HDF5"},
         {"\x1F\x8B\x08 and so forth", "gzip"},
         {std::string(257, 'a') + "ustar", "tar archive"},
-        {"GGUF" + bytesOf(9, 0L, 0L), "version 9"},
+        {"GGUF" + bytesOf(9, 0LL, 0LL), "version 9"},
         {"some notes about a model", "not a GGUF"}};
     for (const auto& [bytes, cause] : cases) {
       const QString message = errorOf([&, content = bytes] { open(content); });

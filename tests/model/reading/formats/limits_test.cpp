@@ -27,8 +27,8 @@ class LimitsTest : public QObject {
 
 private slots:
   void countsAreRefusedBeforeAnythingIsAllocated() {
-    QVERIFY(refusalOf("GGUF" + bytesOf(3, 1L << 60, 0L)).contains("250,000 tensors"));
-    QVERIFY(refusalOf("GGUF" + bytesOf(3, 0L, 1L << 60)).contains("100,000 metadata keys"));
+    QVERIFY(refusalOf("GGUF" + bytesOf(3, 1LL << 60, 0LL)).contains("250,000 tensors"));
+    QVERIFY(refusalOf("GGUF" + bytesOf(3, 0LL, 1LL << 60)).contains("100,000 metadata keys"));
     QVERIFY(refusalOf(ggufFile({}, {{"w", 0, Shape(33, 1)}})).contains("32 dimensions"));
     const std::string path = folder_.write("huge", bytesOf(limits::kHeaderBytes.most + 1) + "{\"a\":");
     resizeFile(path, 2 * limits::kHeaderBytes.most);
@@ -36,7 +36,8 @@ private slots:
   }
 
   void nestingIsBounded() {
-    const std::string arrays = ggufString("k") + bytesOf(9) + repeated(bytesOf(9, 1L), 5000) + bytesOf(0, 0L);
+    const std::string arrays =
+        ggufString("k") + bytesOf(9) + repeated(bytesOf(9, 1LL), 5000) + bytesOf(0, 0LL);
     QVERIFY(refusalOf(ggufFile({arrays}, {})).contains("nest"));
     QVERIFY(refusalOf(safetensorsFile("{\"a\":" + repeated("[", 5000) + repeated("]", 5000) + "}", ""))
                 .contains("nest"));
@@ -87,7 +88,7 @@ private slots:
     add("m/data/0", bytesOf(3.0F, 4.0F), 8);
     folder_.writeAt("zip64", end,
                     fmt::format("{}{}{}{}{}{}{}{}", directory, "PK\6\6",
-                                bytesOf(44L, 0, 0L, 3L, 3L, directory.size(), end), "PK\6\7",
+                                bytesOf(44LL, 0, 0LL, 3LL, 3LL, directory.size(), end), "PK\6\7",
                                 bytesOf(0, end + directory.size(), 1), "PK\5\6", std::string(16, -1),
                                 bytesOf(uint16_t{0})));
     const Checkpoint checkpoint = openCheckpoint(path);

@@ -96,10 +96,10 @@ private slots:
   void everySchemeComesOutWithNothingPacked() {
     for (const auto& entry : std::filesystem::directory_iterator(fixturePath("packed"))) {
       const Folder folder;
-      const EditedModel edited = edit(entry.path() / "model.safetensors", {{Kind::Unpack}});
-      const ModelPtr expected = openModel(entry.path() / "expected.sft");
-      const ModelPtr copy = openModel(
-          saveCopy(entry.path() / "model.safetensors", edited.edits, {.path = folder.path("out/")}));
+      const EditedModel edited = edit(entry.path().string() + "/model.safetensors", {{Kind::Unpack}});
+      const ModelPtr expected = openModel(entry.path().string() + "/expected.sft");
+      const ModelPtr copy = openModel(saveCopy(entry.path().string() + "/model.safetensors", edited.edits,
+                                               {.path = folder.path("out/")}));
       QCOMPARE(namesOf(*copy->stored()), namesOf(*expected->stored()));
       QVERIFY(copy->sideFiles().settings("config.json").items.empty());
     }
