@@ -10,6 +10,8 @@ OutFile "${OUT}"
 !define CLASSES "Software\Classes"
 !define KIND "Tensorloupe.Checkpoint"
 !define WINDOW "$INSTDIR\bin\tensorloupe.exe"
+!define COMMAND_KEY "${KIND}\shell\open\command"
+!define COMMAND '"${WINDOW}" "%1"'
 InstallDir "$LOCALAPPDATA\Programs\Tensorloupe"
 InstallDirRegKey HKCU "${ENTRY}" InstallLocation
 
@@ -17,6 +19,7 @@ InstallDirRegKey HKCU "${ENTRY}" InstallLocation
 !include WordFunc.nsh
 !define MUI_ICON "${ICON}"
 !define MUI_UNICON "${ICON}"
+!define MUI_WELCOMEFINISHPAGE_BITMAP "${NSISDIR}/Contrib/Graphics/Wizard/nsis3-grey.bmp"
 !define MUI_FINISHPAGE_RUN "${WINDOW}"
 !define MUI_FINISHPAGE_TEXT "Double-click a GGUF, safetensors or PyTorch file to open it, or find Tensorloupe in \
   the Start menu.$\r$\n$\r$\nIn a new terminal, tensorloupe-cli is the command line."
@@ -44,25 +47,39 @@ InstallDirRegKey HKCU "${ENTRY}" InstallLocation
 !macroend
 
 !macro Register ENDING HOW
-  WriteRegStr HKCU "${CLASSES}\${ENDING}\OpenWithProgids" "${KIND}" ""
+  WriteRegStr SHCTX "${CLASSES}\${ENDING}\OpenWithProgids" "${KIND}" ""
   !if ${HOW} == claim
     ; Another program keeps what it has.
     ReadRegStr $0 HKCR "${ENDING}" ""
-    ${If} $0 == ""
-      WriteRegStr HKCU "${CLASSES}\${ENDING}" "" "${KIND}"
+    ReadRegStr $1 HKCU "${CLASSES}\${ENDING}" ""
+    ${If} "$0$1" == ""
+    ${OrIf} "$0$1" == "${KIND}"
+      WriteRegStr SHCTX "${CLASSES}\${ENDING}" "" "${KIND}"
     ${EndIf}
   !endif
 !macroend
 
 !macro Unregister ENDING HOW
-  ReadRegStr $0 HKCU "${CLASSES}\${ENDING}" ""
+  ReadRegStr $0 SHCTX "${CLASSES}\${ENDING}" ""
   ${If} $0 == "${KIND}"
-    DeleteRegValue HKCU "${CLASSES}\${ENDING}" ""
+    DeleteRegValue SHCTX "${CLASSES}\${ENDING}" ""
   ${EndIf}
-  DeleteRegValue HKCU "${CLASSES}\${ENDING}\OpenWithProgids" "${KIND}"
-  DeleteRegKey /ifempty HKCU "${CLASSES}\${ENDING}\OpenWithProgids"
-  DeleteRegKey /ifempty HKCU "${CLASSES}\${ENDING}"
+  DeleteRegValue SHCTX "${CLASSES}\${ENDING}\OpenWithProgids" "${KIND}"
+  DeleteRegKey /ifempty SHCTX "${CLASSES}\${ENDING}\OpenWithProgids"
+  DeleteRegKey /ifempty SHCTX "${CLASSES}\${ENDING}"
 !macroend
+
+Function RegisterEndings
+  WriteRegStr SHCTX "${CLASSES}\${KIND}" "" "Model checkpoint"
+  WriteRegStr SHCTX "${CLASSES}\${KIND}\DefaultIcon" "" "${WINDOW},0"
+  WriteRegStr SHCTX "${CLASSES}\${COMMAND_KEY}" "" '${COMMAND}'
+  !insertmacro ForEachEnding Register
+FunctionEnd
+
+Function un.RegisterEndings
+  DeleteRegKey SHCTX "${CLASSES}\${KIND}"
+  !insertmacro ForEachEnding Unregister
+FunctionEnd
 
 ; Takes our folder out of the user's PATH, and then adds ADDED.
 !macro ChangePath ADDED
@@ -112,10 +129,13 @@ Section
   WriteUninstaller "$INSTDIR\uninstall.exe"
   CreateShortcut /NoWorkingDir "$SMPROGRAMS\Tensorloupe.lnk" "${WINDOW}"
 
-  WriteRegStr HKCU "${CLASSES}\${KIND}" "" "Model checkpoint"
-  WriteRegStr HKCU "${CLASSES}\${KIND}\DefaultIcon" "" "${WINDOW},0"
-  WriteRegStr HKCU "${CLASSES}\${KIND}\shell\open\command" "" '"${WINDOW}" "%1"'
-  !insertmacro ForEachEnding Register
+  Call RegisterEndings
+  ; Windows shows the user's classes in HKCR. Wine does not, and heeds only the machine's.
+  ReadRegStr $0 HKCR "${COMMAND_KEY}" ""
+  ${If} $0 == ""
+    SetShellVarContext all
+    Call RegisterEndings
+  ${EndIf}
   !insertmacro ChangePath "$INSTDIR\bin"
 
   WriteRegStr HKCU "${ENTRY}" DisplayName Tensorloupe
@@ -131,12 +151,18 @@ SectionEnd
 Section Uninstall
   !insertmacro RequireClosed
   !insertmacro ChangePath ""
-  DeleteRegKey HKCU "${CLASSES}\${KIND}"
-  !insertmacro ForEachEnding Unregister
+  Call un.RegisterEndings
   DeleteRegKey HKCU "${ENTRY}"
   Delete "$SMPROGRAMS\Tensorloupe.lnk"
   ; One by one, since the user may have chosen a folder that holds other things.
   !include "${REMOVALS}"
   Delete "$INSTDIR\uninstall.exe"
   RMDir "$INSTDIR"
+
+  ; Only under Wine is it still there.
+  ReadRegStr $0 HKCR "${COMMAND_KEY}" ""
+  ${If} $0 == '${COMMAND}'
+    SetShellVarContext all
+    Call un.RegisterEndings
+  ${EndIf}
 SectionEnd

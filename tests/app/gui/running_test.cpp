@@ -166,7 +166,7 @@ private slots:
     compare(ui, paths);
     ui.type(ui.find<QLineEdit>("sizeLimit"), "1 GB");
     QVERIFY(ui.line("headline").startsWith("Best"));
-    std::filesystem::copy_file(paths[3], paths[1], std::filesystem::copy_options::overwrite_existing);
+    folder_.write(Path(paths[1]).relativeTo(folder_.path()).string(), readFile(paths[3]));
     QTRY_VERIFY_WITH_TIMEOUT(ui.line("headline").contains("has changed on disk"), 60'000);
   }
 

@@ -4,6 +4,7 @@
 #include <memory>
 #include <thread>
 
+#include "model/base/io/draft.h"
 #include "model/base/io/failure.h"
 #include "model/base/io/mapping.h"
 #include "model/base/io/windows/win32.h"
@@ -88,8 +89,20 @@ bool removeEntry(const Path& path) {
   const std::wstring name = systemPath(path);
   const DWORD attributes = attributesOf(path);
   if ((attributes & FILE_ATTRIBUTE_READONLY) != 0) ::SetFileAttributesW(name.c_str(), FILE_ATTRIBUTE_NORMAL);
-  const auto remove = (attributes & FILE_ATTRIBUTE_DIRECTORY) != 0 ? ::RemoveDirectoryW : ::DeleteFileW;
-  return !onceItIsClosed([&] { return remove(name.c_str()); });
+  if ((attributes & FILE_ATTRIBUTE_DIRECTORY) != 0)
+    return !onceItIsClosed([&] { return ::RemoveDirectoryW(name.c_str()); });
+
+  letGoOfMappedFiles();
+  constexpr DWORD kDeleting = FILE_FLAG_DELETE_ON_CLOSE | FILE_FLAG_OPEN_REPARSE_POINT;
+  constexpr DWORD kSharedWithNobody = 0;
+  if (owning(
+          ::CreateFileW(name.c_str(), DELETE, kSharedWithNobody, nullptr, OPEN_EXISTING, kDeleting, nullptr))
+          .isOpen())
+    return true;
+  // A file that is open, as one of the download cache may be, goes only when it is closed. Its name must go
+  // now.
+  const Path aside = path.parent() / ('.' + draftName());
+  return !moveEntry(path, aside) && openHandle(systemPath(aside), DELETE, OPEN_EXISTING, kDeleting).isOpen();
 }
 
 void removeTree(const Path& path) {

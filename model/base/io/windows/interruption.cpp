@@ -4,6 +4,7 @@
 #include <list>
 #include <mutex>
 
+#include "model/base/io/draft.h"
 #include "model/base/io/file_system.h"
 #include "model/base/io/windows/win32.h"
 
@@ -27,12 +28,20 @@ struct Interruptions {
 
 Interruptions& interruptions();
 
+/// A file that is open may keep its name until the program has ended, and so keep its folder from going.
+void removeAtOnce(const Path& path, const Path& outerFolder) {
+  const Path aside = outerFolder / draftName();
+  const bool isMoved = !localFiles().isFolder(path) && !moveEntry(path, aside);
+  removeEntry(isMoved ? aside : path);
+}
+
 BOOL WINAPI removeAndEnd(DWORD /*event*/) {
   Interruptions& all = interruptions();
   std::unique_lock lock(all.mutex);
   all.isEnding = true;
   all.released.wait(lock, [&] { return all.holders == 0; });
-  for (const RemovedOnSignal::Entry& entry : all.entries) removeEntry(entry.path);
+  for (const RemovedOnSignal::Entry& entry : all.entries)
+    removeAtOnce(entry.path, all.entries.back().path.parent());
   // The lock is kept, so that no other thread begins a file.
   ::TerminateProcess(::GetCurrentProcess(), STATUS_CONTROL_C_EXIT);
   return TRUE;

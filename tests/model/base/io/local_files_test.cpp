@@ -85,6 +85,11 @@ private slots:
     QCOMPARE(asText(mapping.bytes().last(4)), std::string_view("\0end", 4));
     QVERIFY(diskBytesOf(folder.path("ranges")) < 1 << 20);
     QVERIFY(!mapping.lostPages());
+
+    // Even while it is in use, nobody finds it again.
+    QVERIFY(removeEntry(folder.path("ranges")));
+    QCOMPARE(File::scratch(folder.path("ranges"), 0).stamp().size, 0);
+    QCOMPARE(asText(mapping.bytes().last(3)), "end");
   }
 
   /// As POSIX describes fnmatch, which is what answers where there is one.

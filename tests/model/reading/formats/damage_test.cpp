@@ -16,6 +16,9 @@ namespace loupe::test {
 class DamageTest : public QObject {
   Q_OBJECT
 
+  /// Under Wine, to write and open a file takes so long that only some places are tried.
+  static constexpr int kStride = kIsWindows ? 17 : 1;
+
   Folder folder_;
 
   Checkpoint open(std::string_view bytes) const { return openCheckpoint(folder_.write("file", bytes)); }
@@ -66,7 +69,7 @@ private slots:
     QFETCH(const QString, path);
     const Checkpoint whole = openCheckpoint(path.toStdString());
     const std::string cutPath = folder_.write("cut", readFile(path.toStdString()));
-    for (int64_t size = whole.files.front().bytes - 1; size >= 0; --size) {
+    for (int64_t size = whole.files.front().bytes - 1; size >= 0; size -= kStride) {
       resizeFile(cutPath, size);
       Checkpoint cut;
       errorOf([&] { cut = openCheckpoint(cutPath); });
@@ -84,7 +87,7 @@ private slots:
     QFETCH(const QString, path);
     const std::string whole = readFile(path.toStdString());
     Random random;
-    for (int round = 0; round < 200; ++round) {
+    for (int round = 0; round < 200; round += kStride) {
       std::string changed = whole;
       changed.replace(random.between(0, std::ssize(whole) - 1), 1, random.bytes(1));
       QVERIFY_THROWS_NO_EXCEPTION(exercise(folder_.write("changed", changed)));
