@@ -17,7 +17,6 @@ if(WIN32)
     # MSYS2's name for it.
     set(curl_library libcurl-4.dll)
   endif()
-  target_link_libraries(system_calls INTERFACE bcrypt)
   target_link_options(system_calls INTERFACE LINKER:--wrap=exit)
   add_compile_definitions(NOMINMAX WIN32_LEAN_AND_MEAN _WIN32_WINNT=0x0A00 ONIG_STATIC UTF8PROC_STATIC)
   # The semaphore that GCC 12 makes of atomics can miss its signal here, and std::stop_callback would wait for ever.

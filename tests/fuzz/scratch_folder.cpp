@@ -42,7 +42,7 @@ std::string tinyLlama() {
 ScratchFolder::ScratchFolder()
     : path_(Path(std::filesystem::temp_directory_path().string()) /
             fmt::format("tensorloupe-fuzz-{}", ::getpid())) {
-  makeFolder(path_);
+  std::ignore = makeFolder(path_);
 }
 
 ScratchFolder::~ScratchFolder() {
@@ -52,7 +52,7 @@ ScratchFolder::~ScratchFolder() {
 Path ScratchFolder::write(std::string_view name, std::string_view bytes) const {
   Path path = path_ / name;
   // An input may use one name for a file and for a folder.
-  makeFolders(path.parent());
+  std::ignore = makeFolders(path.parent());
   std::ofstream(path.string(), std::ios::binary) << bytes;
   return path;
 }
@@ -63,7 +63,7 @@ std::vector<Path> ScratchFolder::unpack(std::string_view text) const {
                                  re2::RE2::Latin1);
   static const std::string kWeights = tinyLlama();
   removeTree(path_);
-  makeFolder(path_);
+  std::ignore = makeFolder(path_);
   std::vector<Path> paths;
   re2::StringPiece rest(text.data(), text.size());
   std::string name;

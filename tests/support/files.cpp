@@ -26,7 +26,7 @@ std::string Folder::path(std::string_view name) const {
 }
 
 std::string Folder::write(std::string_view name, std::string_view bytes) const {
-  makeFolders(Path(path(name)).parent());
+  std::ignore = makeFolders(Path(path(name)).parent());
   letGoOfMappedFiles();
   if (QFile file(QString::fromStdString(path(name))); file.open(QFile::WriteOnly))
     file.write(bytes.data(), std::ssize(bytes));

@@ -127,10 +127,10 @@ private slots:
     constexpr int64_t kValues = 4 << 20;
     const std::string bytes = safetensorsFile({{"w", "F32", {kValues}, bytesOf(std::vector(kValues, 1.0F))}});
     const std::string path = folder_.path("file");
-    const std::vector<std::function<void()>> changes{[&] { resizeFile(path, 100); },
-                                                     [&] { removeEntry(path); },
-                                                     [&] { moveEntry(folder_.write("next", bytes), path); },
-                                                     [&] { folder_.writeAt("file", 5000, "new"); }};
+    const std::vector<std::function<void()>> changes{
+        [&] { resizeFile(path, 100); }, [&] { removeEntry(path); },
+        [&] { QVERIFY(!moveEntry(folder_.write("next", bytes), path)); },
+        [&] { folder_.writeAt("file", 5000, "new"); }};
     for (const auto& change : changes) {
       const TensorPtr tensor = tensorNamed(open(bytes), "w");
       QTest::qSleep(20);  // file times are only as fine as the system's tick

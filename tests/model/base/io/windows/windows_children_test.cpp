@@ -67,7 +67,7 @@ private slots:
   void aKilledProgramLeavesNoChildAndNoFiles() {
     const std::string child = folder_.writePuppet("child/puppet", "say ready\nsleep");
     const std::string parent = folder_.path("scratch");
-    makeFolder(parent);
+    QVERIFY(!makeFolder(parent));
     QProcess program;
     program.setWorkingDirectory(parent.c_str());
     program.start(folder_.writePuppet("parent/puppet", "start " + child).c_str(), QStringList());
