@@ -15,11 +15,13 @@ QByteArray QByteArray::fromStdString(const std::string& s) {
 
 // They would let a QVariant iterate over a std::vector, which nothing here asks of one.
 
-bool QMetaType::registerConverterFunction(const ConverterFunction& /*f*/, QMetaType /*from*/, QMetaType /*to*/) {
+bool QMetaType::registerConverterFunction(const ConverterFunction& /*f*/, QMetaType /*from*/,
+                                          QMetaType /*to*/) {
   return false;
 }
 
-bool QMetaType::registerMutableViewFunction(const MutableViewFunction& /*f*/, QMetaType /*from*/, QMetaType /*to*/) {
+bool QMetaType::registerMutableViewFunction(const MutableViewFunction& /*f*/, QMetaType /*from*/,
+                                            QMetaType /*to*/) {
   return false;
 }
 
