@@ -19,7 +19,7 @@ namespace {
 
 std::string fileNameOf(const Path& path) {
   // A URL's query may hold slashes, and a secret.
-  const std::string text = path.string();
+  const std::string& text = path.string();
   return printable(
       Path(text.substr(0, text.find("://") < text.find('/') ? text.find('?') : std::string::npos))
           .filename()

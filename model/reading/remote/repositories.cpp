@@ -180,7 +180,7 @@ public:
 
   /// A query may be the key to the whole folder.
   Path beside(const Path& file, std::string_view name) const override {
-    const std::string url = file.string();
+    const std::string& url = file.string();
     const std::string_view bare = withoutQuery(url);
     return fmt::format("{}{}{}", bare.substr(0, bare.rfind('/') + 1), percentEncoded(name, true),
                        url.substr(bare.size()));

@@ -31,7 +31,11 @@ private slots:
       const SourceFilePtr file = localFiles().open(folder.write("model", bytes));
       QVERIFY(asText(file->bytes()) == bytes);
       bool isChanged = false;
-      QTRY_VERIFY(isChanged || (isChanged = change(folder.path("model").c_str())));
+      const auto changeOnce = [&] {
+        isChanged = isChanged || change(folder.path("model").c_str());
+        return isChanged;
+      };
+      QTRY_VERIFY(changeOnce());
       // It may have kept its bytes or lost them, but it never has the new file's.
       const std::string_view end = asText(file->bytes().last(1000));
       QVERIFY(end == bytes.substr(299'000) || end == std::string(1000, 0));
