@@ -29,7 +29,7 @@ std::string Folder::write(std::string_view name, std::string_view bytes) const {
   std::ignore = makeFolders(Path(path(name)).parent());
   letGoOfMappedFiles();
   if (QFile file(QString::fromStdString(path(name))); file.open(QFile::WriteOnly))
-    file.write(bytes.data(), std::ssize(bytes));
+    file.write(QByteArrayView(bytes).toByteArray());
   return path(name);
 }
 

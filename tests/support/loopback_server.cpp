@@ -46,14 +46,14 @@ public:
   Listener(Handler handler, bool isSecure)
       : identity(isSecure ? newIdentity() : QByteArray()), handler_(std::move(handler)) {
     std::future<int> known = bound_.get_future();
-    accepting_.reset(new Runner([this] {
+    accepting_ = std::make_unique<Runner>([this] {
       Door door([this](qintptr socket) {
-        serving_.emplace_back(new Runner([=, this] { serve(socket); }))->start();
+        serving_.emplace_back(std::make_unique<Runner>([=, this] { serve(socket); }))->start();
       });
       door.listen(QHostAddress::LocalHost);
       bound_.set_value(door.serverPort());
       while (!isClosing_) door.waitForNewConnection(kPollMilliseconds);
-    }));
+    });
     accepting_->start();
     port = known.get();
   }

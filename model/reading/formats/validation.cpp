@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "model/base/io/byte_source.h"
+#include "model/base/io/path.h"
 #include "model/base/tensor/limits.h"
 #include "model/base/text/text.h"
 
