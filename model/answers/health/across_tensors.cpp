@@ -9,8 +9,9 @@
 namespace loupe {
 namespace {
 
-/// How many times its role's median a tensor may be, and what share of it. docs/debugging.md has the ratios
-/// of real models. A norm's weights vary far more from layer to layer than a matrix's.
+/// How many times its role's median a tensor may be, and what share of it. In 23 real text, vision and speech
+/// models of up to 400 M parameters, the matrices lay within a factor of 4.5 either way, and no vector was
+/// over 4.4 times its median. A norm's weights vary far more from layer to layer than a matrix's.
 struct ScaleBounds {
   double above;
   double below;

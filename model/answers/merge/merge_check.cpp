@@ -78,6 +78,7 @@ void judge(const UpdateFit& fit, const TensorInfo& base, const TensorInfo& saved
   const bool isHalf = merged.dtype == DType::BF16 || merged.dtype == DType::F16;
   const bool onlyRounded =
       isHalf && !base.recipe && !traitsOf(base.dtype).hasBlocks() && !target.differsOtherwise;
+  // Rounding to BF16 can leave a correct merge with a plain factor of 0.3, while the relative one stays at 1.
   const UpdateFit::Estimate estimate = onlyRounded ? fit.relative : fit.plain;
   // Where rounding has swallowed the whole update, nothing scatters, though nothing is known either.
   const double leastError =

@@ -92,6 +92,7 @@ private:
     ofUpdate_ = update.square();
     ofChange_ = update * (merged - base);
     sums.plain.add(ofUpdate_, ofChange_);
+    // Each value counts by 1 / (base² + update²), which favours those where rounding keeps the update.
     weights_ = (base.square() + ofUpdate_).max(std::numeric_limits<double>::min()).inverse();
     sums.relative.add(ofUpdate_ *= weights_, ofChange_ *= weights_);
     sums.changes += (merged - base).square().sum();

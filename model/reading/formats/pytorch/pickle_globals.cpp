@@ -7,7 +7,7 @@
 namespace loupe {
 namespace {
 
-// docs/formats.md states this list. An entry covers everything beneath it.
+// docs/formats.md links to this list. An entry covers everything beneath it.
 // clang-format off
 constexpr auto kUnsafe = std::to_array<std::string_view>({
     "os", "posix", "nt", "subprocess", "commands", "pty", "sys", "shutil", "socket", "webbrowser", "runpy",

@@ -85,6 +85,7 @@ private:
         checkpoint_.findings.push_back(
             {codes::kBadData,
              fmt::format("the zip entry {} is damaged; get the file again", printable(entry.name, 200))});
+      // A writer that computes no CRC leaves it at 0.
       if (entry.crc == 0) continue;
       const StoragePlace place = placeOf(entry);
       checkpoint_.files.front().checksums.push_back(
