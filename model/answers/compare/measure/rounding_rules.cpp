@@ -7,6 +7,8 @@
 namespace loupe {
 namespace {
 
+// tests/loaders/check_quantised.py checks that no sound quantisation of a real model breaks these limits.
+
 /// In units of the usual error. A block with one outlier costs about 2.5 of them, and at the very worst 4.2.
 constexpr double kSuspectExcess = 2;
 constexpr double kMostBlockExcess = 5;

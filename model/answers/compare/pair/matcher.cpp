@@ -173,6 +173,8 @@ bool Matcher::follow(size_t from, const TensorInfo& tensor, const Renaming& rena
   return false;
 }
 
+/// It takes only what names and rules have left. Otherwise swapped gate and up weights would pair by their
+/// values, and hide the fault.
 void Matcher::pairByValues(const std::function<bool(const TensorInfo&)>& isExplained) {
   std::array<std::vector<const TensorInfo*>, 2> left;
   for (const size_t side : {comparison_.converted(), comparison_.source}) {
