@@ -165,13 +165,13 @@ private:
       return best.error < kExactError;
     };
     if (stage_.method == Method::WideLines) {
-      std::ranges::any_of(mostAlike(sources, target),
-                          [&](const Candidate* source) { return consider(*source); });
+      for (const Candidate* source : mostAlike(sources, target))
+        if (consider(*source)) break;
       return best;
     }
     if (stage_.method != Method::Anywhere) {
-      std::ranges::any_of(
-          sources, [&](const Candidate& source) { return mayFit(source, target) && consider(source); });
+      for (const Candidate& source : sources)
+        if (mayFit(source, target) && consider(source)) break;
       return best;
     }
 
