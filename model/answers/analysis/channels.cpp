@@ -66,8 +66,11 @@ Channels measureAs(const Tensor& tensor, size_t axis, const Work& work) {
   // The sums of columns are loaded and stored once for each tile, so those want more rows in one.
   // Many more would push each other out of the first cache.
   const bool areColumns = axis + 1 == tensor.shape().size();
+  // Each thread keeps sums for all channels.
+  constexpr int64_t kMostSums = 2 * kChannels.most;
   const auto parts = forEachTile(
-      tensor.tiling(kScanTileValues * (areColumns ? 2 : 1)), work,
+      tensor.tiling(kScanTileValues * (areColumns ? 2 : 1)),
+      work.withAtMost(kMostSums / std::max<int64_t>(tensor.shape()[axis], 1)),
       [&] { return ChannelSums<Real>(tensor, axis, work.stop); },
       [](ChannelSums<Real>& sums, const Region& tile, int64_t /*chunk*/) { sums.add(tile); });
   Channels channels(tensor.shape()[axis]);

@@ -102,7 +102,7 @@ std::vector<double> valuesAtRanks(const Tensor& tensor, const Statistics& statis
                                   Work work) {
   if (!statistics.valueCounts.empty()) return selectFromCounts(statistics.valueCounts, ranks);
   // Each thread needs megabytes of counters.
-  work.threads = std::min(work.threads, 16);
+  work = work.withAtMost(16);
   return tensor.layout().fitsFloat ? RadixSelection<float>(ranks).run(tensor, work)
                                    : RadixSelection<double>(ranks).run(tensor, work);
 }

@@ -11,10 +11,6 @@ namespace {
 /// Each thread holds pages of four files.
 constexpr int kMostLayersAtOnce = 4;
 
-Work withFewThreads(const Work& work) {
-  return {work.stop, std::min(work.threads, kMostLayersAtOnce), work.progress};
-}
-
 Eigen::Map<Eigen::VectorXf> asVector(std::span<float> row) {
   return {row.data(), std::ssize(row)};
 }
@@ -100,7 +96,7 @@ LayerErrors layerErrorsOf(const ProbeFiles& reference, const ProbeFiles& other, 
 
   LayerErrors errors{.layers = std::vector<LayerError>(count)};
   std::atomic<bool> areAlike = true;
-  parallelFor(count, withFewThreads(work), [&](int /*worker*/, int64_t item) {
+  parallelFor(count, work.withAtMost(kMostLayersAtOnce), [&](int /*worker*/, int64_t item) {
     const auto layer = static_cast<int>(item);
     const StreamPair input = streamAt(layer == 0 ? ProbeFiles::kEmbedding : ProbeFiles::outputOf(layer - 1));
     const StreamPair middle = streamAt(ProbeFiles::attentionOf(layer));
@@ -122,7 +118,7 @@ LayerErrors layerErrorsOf(const ProbeFiles& reference, const ProbeFiles& other, 
 
 std::vector<double> largestActivationsOf(const ProbeFiles& files, const Work& work) {
   std::vector<double> largest(files.layerCount());
-  parallelFor(std::ssize(largest), withFewThreads(work), [&](int /*worker*/, int64_t item) {
+  parallelFor(std::ssize(largest), work.withAtMost(kMostLayersAtOnce), [&](int /*worker*/, int64_t item) {
     const auto layer = static_cast<int>(item);
     const double inMiddle = largestIn(files.open(ProbeFiles::attentionOf(layer)), work);
     const double atEnd = largestIn(files.open(ProbeFiles::outputOf(layer)), work);

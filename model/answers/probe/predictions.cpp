@@ -76,7 +76,7 @@ std::vector<Prediction> predictionsFrom(const TensorPtr& logits, const TensorPtr
                                         const TokenIds& ids, const Work& work) {
   const int64_t tokens = std::ssize(ids);
   std::vector<Prediction> predictions(tokens);
-  const Work fewThreads{work.stop, std::min(work.threads, kMostReadingThreads), work.progress};
+  const Work fewThreads = work.withAtMost(kMostReadingThreads);
   parallelFor((tokens + kTokensAtOnce - 1) / kTokensAtOnce, fewThreads, [&](int /*worker*/, int64_t run) {
     TokenRowReader rows(logits, work.stop);
     std::optional<TokenRowReader> referenceRows;

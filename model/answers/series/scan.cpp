@@ -14,6 +14,8 @@ namespace {
 
 /// Each step that is read at once takes memory, and the last of them is read again with the next.
 constexpr size_t kStepsAtOnce = 5;
+/// Each keeps pages of all those steps mapped. So many already read as fast as most memory delivers.
+constexpr int kMostThreads = 16;
 
 bool isUnchanged(const Series::Step& step) {
   return std::ranges::all_of(step.stamps,
@@ -137,8 +139,8 @@ private:
     std::vector<int64_t> sizes(rows.size());
     std::ranges::transform(rows, sizes.begin(), [](const Row& row) { return row.any->count(); });
     runInBatches(
-        sizes, work, [&](size_t row, const Work& part) { measureRow(rows[row], part); },
-        [](size_t /*row*/) {});
+        sizes, work.withAtMost(kMostThreads),
+        [&](size_t row, const Work& part) { measureRow(rows[row], part); }, [](size_t /*row*/) {});
     bool followsSound = true;
     for (size_t step = 0; step < group_.size(); ++step) {
       const bool isSound = wasLeftAlone(group_[step]);

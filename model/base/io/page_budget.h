@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <memory>
 
 #include "model/base/io/byte_source.h"
@@ -12,13 +13,16 @@ namespace loupe {
 /// also fetches those of a lazy buffer.
 class PageBudget {
 public:
-  explicit PageBudget(std::shared_ptr<const Buffer> buffer) : buffer_(std::move(buffer)) {}
+  explicit PageBudget(std::shared_ptr<const Buffer> buffer) : buffer_(std::move(buffer)) { ++readers; }
   PageBudget(const PageBudget&) = delete;
   PageBudget& operator=(const PageBudget&) = delete;
-  ~PageBudget() { releaseTouched(); }
+  ~PageBudget() {
+    releaseTouched();
+    --readers;
+  }
 
   /// For a reader that comes back to the same pages, such as one that reads across the order of storage.
-  void allowMore() { budget_ = std::max(kLeastBudgetBytes, kSharedBudgetBytes / availableCores()); }
+  void allowMore() { comesBack_ = true; }
 
   /// Call before reading `count` bytes at `begin`.
   void touch(const uint8_t* begin, int64_t count) {
@@ -30,7 +34,7 @@ public:
     if (first >= window_.first && end <= window_.end) return;
     const Span window{first / kWindowBytes * kWindowBytes,
                       std::min((end + kWindowBytes - 1) / kWindowBytes * kWindowBytes, std::ssize(bytes_))};
-    if (std::min(spent_, touched_.end - touched_.first) >= budget_) releaseTouched();
+    if (std::min(spent_, touched_.end - touched_.first) >= budget()) releaseTouched();
     touched_ = spent_ == 0 ? window
                            : Span{std::min(touched_.first, window.first), std::max(touched_.end, window.end)};
     const int64_t known = std::min(window.end, window_.end) - std::max(window.first, window_.first);
@@ -46,8 +50,15 @@ private:
 
   /// One page fault can map this much: the system caches files in pieces as large as a huge page.
   static constexpr int64_t kWindowBytes = 2 << 20;
-  static constexpr int64_t kLeastBudgetBytes = 8 << 20;
+  static constexpr int64_t kUsualBudgetBytes = 8 << 20;
   static constexpr int64_t kSharedBudgetBytes = 80 << 20;
+  /// In the whole program. Where there are many, each keeps only the window that it is reading.
+  static inline std::atomic<int64_t> readers = 0;
+
+  int64_t budget() const {
+    if (comesBack_) return std::max(kUsualBudgetBytes, kSharedBudgetBytes / availableCores());
+    return std::min(kUsualBudgetBytes, kSharedBudgetBytes / readers);
+  }
 
   void releaseTouched() {
     if (spent_ > 0) buffer_->release(bytes_.subspan(touched_.first, touched_.end - touched_.first));
@@ -61,7 +72,7 @@ private:
   Span window_;
   Span touched_;
   int64_t spent_ = 0;
-  int64_t budget_ = kLeastBudgetBytes;
+  bool comesBack_ = false;
 };
 
 }  // namespace loupe

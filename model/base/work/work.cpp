@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
@@ -11,6 +12,23 @@
 #include "model/base/io/download_context.h"
 
 namespace loupe {
+
+/// Counts the threads that have run out of items, which any loop that shares the crew may then hire.
+class Crew {
+public:
+  explicit Crew(int threads) : spare_(threads - 1) {}
+
+  bool hire() {
+    int spare = spare_;
+    while (spare > 0 && !spare_.compare_exchange_weak(spare, spare - 1)) continue;
+    return spare > 0;
+  }
+  void dismiss() { ++spare_; }
+
+private:
+  std::atomic<int> spare_;
+};
+
 namespace {
 
 class ThreadPool {
@@ -81,15 +99,99 @@ private:
   bool isShut_ = false;
 };
 
-constexpr int64_t kLargeItemValues = 1 << 23;
-constexpr size_t kBatchItems = 64;
+class Loop {
+public:
+  Loop(int64_t count, const Work& work, const std::function<void(int, int64_t)>& body)
+      : count_(count), work_(work), body_(body) {}
 
-/// One large item, or a run of small ones.
-size_t batchLength(std::span<const int64_t> waiting) {
-  const auto candidates = waiting.first(std::min(waiting.size(), kBatchItems));
-  const auto large = std::ranges::find_if(candidates, [](int64_t size) { return size >= kLargeItemValues; });
-  return std::max<size_t>(large - candidates.begin(), 1);
+  /// Worker 0 is the thread that made the loop. It hires the others as they become spare.
+  void takeItems(int worker) {
+    try {
+      for (int64_t item = next_++; item < count_ && !hasFailed_.test(); item = next_++) {
+        work_.throwIfStopped();
+        if (worker == 0) hireHelpers(count_ - item - 1);
+        body_(worker, item);
+        work_.report(static_cast<double>(++done_) / static_cast<double>(count_));
+      }
+    } catch (...) {
+      if (!hasFailed_.test_and_set()) failure_ = std::current_exception();
+    }
+  }
+
+  /// Waits for the helpers, and throws what any item threw.
+  void finish() {
+    door_->shut();
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+private:
+  void hireHelpers(int64_t itemsLeft) {
+    for (; workers_ < work_.threads && workers_ <= itemsLeft && crew_->hire(); ++workers_) {
+      const auto help = [this, worker = workers_, door = door_, crew = crew_,
+                         downloads = DownloadContext::current()] {
+        const DownloadContext::Scope scope(downloads);
+        door->enterUnlessShut([&] { takeItems(worker); });
+        crew->dismiss();
+      };
+      if (!startOnPool(help)) return;
+    }
+  }
+
+  int64_t count_;
+  const Work& work_;
+  const std::function<void(int, int64_t)>& body_;
+  std::shared_ptr<Crew> crew_ = work_.crew ? work_.crew : std::make_shared<Crew>(work_.threads);
+  std::shared_ptr<Door> door_ = std::make_shared<Door>();
+  int workers_ = 1;
+  std::atomic<int64_t> next_ = 0;
+  std::atomic<int64_t> done_ = 0;
+  std::atomic_flag hasFailed_;
+  std::exception_ptr failure_;
+};
+
+/// Enough that the threads seldom wait for each other, and few enough that results keep coming.
+size_t batchLength(std::span<const int64_t> waiting, int threads) {
+  constexpr int64_t kValuesPerThread = 1 << 25;
+  constexpr size_t kItemsPerThread = 32;
+  size_t length = 1;
+  int64_t values = waiting.front();
+  for (; length < std::min(waiting.size(), kItemsPerThread * threads); ++length) {
+    values += waiting[length];
+    if (values > kValuesPerThread * threads) break;
+  }
+  return length;
 }
+
+/// Adds up the progress of items that run at the same time.
+class JointProgress {
+public:
+  JointProgress(std::span<const int64_t> sizes, const Work& work)
+      : sizes_(sizes), work_(work), reported_(work.progress ? sizes.size() : 0) {
+    for (size_t item = 0; item < sizes.size(); ++item) whole_ += weightOf(item);
+  }
+
+  std::function<void(double)> of(size_t item) {
+    if (!work_.progress) return nullptr;
+    return [this, item](double share) { report(item, share); };
+  }
+
+private:
+  double weightOf(size_t item) const { return static_cast<double>(sizes_[item]) + 1; }
+
+  void report(size_t item, double share) {
+    // In whole ticks, since several threads add to the sum.
+    constexpr double kTicks = 0x1p52;
+    const auto ticks = static_cast<int64_t>(std::ceil(share * weightOf(item) / whole_ * kTicks));
+    const int64_t done = done_ += ticks - reported_[item].exchange(ticks);
+    work_.report(std::min(static_cast<double>(done) / kTicks, 1.0));
+  }
+
+  std::span<const int64_t> sizes_;
+  const Work& work_;
+  double whole_ = 0;
+  std::vector<std::atomic<int64_t>> reported_;
+  std::atomic<int64_t> done_ = 0;
+};
 
 }  // namespace
 
@@ -100,48 +202,38 @@ bool startOnPool(std::function<void()> task) {
 
 Work Work::part(double from, double to) const {
   if (!progress) return *this;
-  return {stop, threads, [whole = progress, from, to](double share) { whole(from + share * (to - from)); }};
+  return {stop, threads, [whole = progress, from, to](double share) { whole(from + share * (to - from)); },
+          crew};
+}
+
+Work Work::withAtMost(int64_t mostThreads) const {
+  return {stop, static_cast<int>(std::clamp<int64_t>(mostThreads, 1, threads)), progress, crew};
 }
 
 void parallelFor(int64_t count, const Work& work, const std::function<void(int, int64_t)>& body) {
-  std::atomic<int64_t> next = 0;
-  std::atomic<int64_t> done = 0;
-  std::atomic_flag failed;
-  std::exception_ptr failure;
-  const auto drain = [&](int worker) {
-    try {
-      for (int64_t item = next++; item < count && !failed.test(); item = next++) {
-        work.throwIfStopped();
-        body(worker, item);
-        work.report(static_cast<double>(++done) / static_cast<double>(count));
-      }
-    } catch (...) {
-      if (!failed.test_and_set()) failure = std::current_exception();
-    }
-  };
-  const auto door = std::make_shared<Door>();
-  for (int worker = 1; worker < std::min<int64_t>(work.threads, count); ++worker) {
-    const auto help = [door, worker, &drain, downloads = DownloadContext::current()] {
-      const DownloadContext::Scope scope(downloads);
-      door->enterUnlessShut([&] { drain(worker); });
-    };
-    if (!startOnPool(help)) break;
-  }
-  drain(0);
-  door->shut();
-  if (failure) std::rethrow_exception(failure);
+  Loop loop(count, work, body);
+  loop.takeItems(0);
+  loop.finish();
 }
 
 void runInBatches(std::span<const int64_t> sizes, const Work& work,
                   const std::function<void(size_t, const Work&)>& compute,
                   const std::function<void(size_t)>& deliver) {
-  std::vector<double> before{0};
-  for (const int64_t size : sizes) before.push_back(before.back() + size + 1);
+  JointProgress progress(sizes, work);
   for (size_t done = 0; done < sizes.size();) {
-    const size_t end = done + batchLength(sizes.subspan(done));
-    const Work batch = work.part(before[done] / before.back(), before[end] / before.back());
-    const Work each = end - done == 1 ? batch : Work{work.stop, 1};
-    parallelFor(end - done, batch, [&](int /*worker*/, int64_t item) { compute(done + item, each); });
+    const size_t end = done + batchLength(sizes.subspan(done), work.threads);
+    const Work batch{work.stop, work.threads, nullptr, std::make_shared<Crew>(work.threads)};
+    const std::function<void(int, int64_t)> computeItem = [&](int /*worker*/, int64_t offset) {
+      Work part = batch;
+      part.progress = progress.of(done + offset);
+      compute(done + offset, part);
+      part.report(1);
+    };
+    Loop loop(end - done, batch, computeItem);
+    loop.takeItems(0);
+    // The items that are still running can use this thread's core while it waits for them.
+    batch.crew->dismiss();
+    loop.finish();
     for (; done < end; ++done) deliver(done);
   }
 }

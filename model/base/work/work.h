@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <stop_token>
 
@@ -14,12 +15,16 @@ namespace loupe {
 /// wait for each other. False if the system allows no further thread. The task must not throw.
 bool startOnPool(std::function<void()> task);
 
+class Crew;
+
 /// How a long job runs.
 struct Work {
   std::stop_token stop;
   int threads = availableCores();
   /// Gets the share done, from 0 to 1, on any of the job's threads.
   std::function<void(double)> progress;
+  /// Set where several parts of a job run at once, and must share its threads.
+  std::shared_ptr<Crew> crew;
 
   void throwIfStopped() const {
     if (stop.stop_requested()) throw Cancelled();
@@ -29,7 +34,9 @@ struct Work {
   }
   /// For a step that takes the job from one share to another.
   Work part(double from, double to) const;
-  Work withoutProgress() const { return {stop, threads}; }
+  Work withoutProgress() const { return {stop, threads, nullptr, crew}; }
+  /// For a step in which each thread takes much memory.
+  Work withAtMost(int64_t mostThreads) const;
 };
 
 /// Calls `body(worker, item)` for each item below `count`, with `worker` below `work.threads`, and reports
@@ -37,8 +44,8 @@ struct Work {
 void parallelFor(int64_t count, const Work& work, const std::function<void(int, int64_t)>& body);
 
 /// Runs `compute(item, work)` for items of the given sizes, in values, and `deliver(item)` for each, in order
-/// and on the calling thread. A large item gets all threads; small ones get one each, since sharing them out
-/// would cost more.
+/// and on the calling thread. Each thread takes an item of its own, which costs least. One that finds none
+/// left joins the loops within the items that are still running.
 void runInBatches(std::span<const int64_t> sizes, const Work& work,
                   const std::function<void(size_t, const Work&)>& compute,
                   const std::function<void(size_t)>& deliver);

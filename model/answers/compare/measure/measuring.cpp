@@ -150,6 +150,18 @@ bool areEqualByHash(const Match& match) {
   return placeOf(before) == placeOf(after) && isAway(before) && isAway(after);
 }
 
+bool takesMuchMemory(const Match& match) {
+  constexpr int64_t kLeastValues = 1 << 20;
+  if (match.kind == Match::Kind::MayBeTied || elementCount(match.mainSide().shape()) < kLeastValues)
+    return false;
+  bool isCrosswise = false;
+  errorIn([&] {
+    const TensorPair tensors = match.open();
+    isCrosswise = areStoredCrosswise(*tensors.source, *tensors.converted);
+  });
+  return isCrosswise;
+}
+
 int64_t missingBytesOfPending(const Comparison& comparison) {
   int64_t missing = 0;
   for (const size_t side : {kA, kB}) {
@@ -187,7 +199,11 @@ void measurePairs(Comparison& comparison, const Work& work, const std::function<
     if (!failure.empty())
       pair.measurement = Measurement{.kind = Found::Unreadable, .failure = std::move(failure)};
   };
-  runInBatches(sizes, work, compute, [&](size_t item) { announce(numbers[item]); });
+  const bool mustSpareMemory =
+      work.threads > kMostCrossingThreads &&
+      std::ranges::any_of(numbers, [&](size_t number) { return takesMuchMemory(comparison.pairs[number]); });
+  runInBatches(sizes, mustSpareMemory ? work.withAtMost(kMostCrossingThreads) : work, compute,
+               [&](size_t item) { announce(numbers[item]); });
 
   std::ranges::for_each(explainMisplaced(comparison.pairs, work.withoutProgress()), announce);
   if (!comparison.isOfDumps)

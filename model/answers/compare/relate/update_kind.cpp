@@ -37,9 +37,7 @@ std::vector<Pair*> fewOfEachRole(std::span<Pair* const> matrices) {
 void estimateEach(std::span<RankedPair> ranked, SampleSize size, double unseenRounding, const Work& work) {
   // Each thread holds some megabytes of samples.
   constexpr int kMostThreads = 8;
-  Work limited = work;
-  limited.threads = std::min(work.threads, kMostThreads);
-  parallelFor(std::ssize(ranked), limited, [&](int /*worker*/, int64_t number) {
+  parallelFor(std::ssize(ranked), work.withAtMost(kMostThreads), [&](int /*worker*/, int64_t number) {
     ranked[number].estimate = estimateRank(*ranked[number].pair, size, unseenRounding, work);
   });
 }

@@ -15,8 +15,6 @@ constexpr int64_t kTileValues = 1 << 12;
 constexpr int64_t kUndecodedTileValues = 1 << 15;
 /// A larger tile with a NaN in it is cut up, so that most of it still takes the quick way.
 constexpr int64_t kMostExactValues = 1 << 16;
-/// A thread that reads across the order of storage holds tens of megabytes, so there are few of them.
-constexpr int kMostCrossingThreads = 4;
 
 bool areBrainFloats(const Tensor& a, const Tensor& b) {
   return a.layout().elementType == DType::BF16 && b.layout().elementType == DType::BF16;
@@ -123,7 +121,7 @@ template <class Real>
 SurveyedDifference compareAll(const Tensor& a, const Tensor& b, const RoundingRule* rule, Work work) {
   const bool undecoded = areBrainFloats(a, b) && rule == nullptr;
   const auto crossing = crossingAxes(a, b);
-  if (crossing) work.threads = std::min(work.threads, kMostCrossingThreads);
+  if (crossing) work = work.withAtMost(kMostCrossingThreads);
   const int64_t valueBytes = undecoded ? 2 : sizeof(Real);
   const int64_t tileValues = undecoded ? kUndecodedTileValues : kTileValues;
   const Tiling tiling = crossing ? crossingTiling(a.shape(), *crossing, valueBytes) : a.tiling(tileValues);
@@ -190,6 +188,10 @@ double Difference::relativeRmse() const {
 std::optional<double> Difference::cosine() const {
   if (referenceSquares == 0 || otherSquares == 0) return std::nullopt;
   return std::clamp(static_cast<double>(dotProduct() / sqrt(referenceSquares * otherSquares)), -1.0, 1.0);
+}
+
+bool areStoredCrosswise(const Tensor& a, const Tensor& b) {
+  return a.shape() == b.shape() && crossingAxes(a, b);
 }
 
 Difference measureDifference(const Tensor& a, const Tensor& b, const Work& work) {

@@ -35,6 +35,11 @@ struct Difference {
   Wide dotProduct() const { return (referenceSquares + otherSquares - squares) / 2; }
 };
 
+/// Whether one must be read across the order in which it is stored.
+bool areStoredCrosswise(const Tensor& a, const Tensor& b);
+/// A thread that does so holds tens of megabytes, so there are few of them.
+inline constexpr int kMostCrossingThreads = 4;
+
 /// Reads every value of two tensors of one shape. The first is the reference.
 Difference measureDifference(const Tensor& a, const Tensor& b, const Work& work);
 
