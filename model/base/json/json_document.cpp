@@ -15,8 +15,8 @@ constexpr size_t kDeepestIndent = 20;
 bool isJsonContainer(std::string_view text) {
   if (!text.starts_with('{') && !text.starts_with('[')) return false;
   try {
-    simdjson::dom::parser parser;
-    parseJson(parser, text, "it");
+    simdjson::dom::document document;
+    parseJson(document, text, "it");
     return true;
   } catch (const Error&) {
     return false;
@@ -36,7 +36,7 @@ std::string_view withoutByteOrderMark(std::string_view text) {
   return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
 }
 
-simdjson::dom::element parseJson(simdjson::dom::parser& parser, std::string_view text,
+simdjson::dom::element parseJson(simdjson::dom::document& document, std::string_view text,
                                  std::string_view subject) {
   limits::kHeaderBytes.enforce(text.size());
   // The parser's memory follows the number of elements, so bound that before it starts.
@@ -48,8 +48,10 @@ simdjson::dom::element parseJson(simdjson::dom::parser& parser, std::string_view
                               2);
   text = withoutByteOrderMark(text);
   if (text.empty()) throw Error("{} is empty", subject);
+  // The parser's own buffers are nearly as large as the document, and go with it.
+  simdjson::dom::parser parser;
   simdjson::dom::element root;
-  if (const auto error = parser.parse(text.data(), text.size()).get(root)) {
+  if (const auto error = parser.parse_into_document(document, text.data(), text.size()).get(root)) {
     if (error == simdjson::MEMALLOC) throw std::bad_alloc();
     throw Error("{} is not valid JSON: {}", subject, simdjson::error_message(error));
   }

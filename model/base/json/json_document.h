@@ -6,7 +6,7 @@
 
 namespace simdjson::dom {
 // NOLINTBEGIN(readability-identifier-naming): the library's names
-class parser;
+class document;
 class element;
 // NOLINTEND(readability-identifier-naming)
 }  // namespace simdjson::dom
@@ -15,8 +15,8 @@ namespace loupe {
 
 std::string_view withoutByteOrderMark(std::string_view text);
 
-/// Parses JSON within the limits. An Error names `subject`. The result lives as long as `parser`.
-simdjson::dom::element parseJson(simdjson::dom::parser& parser, std::string_view text,
+/// Parses JSON within the limits. An Error names `subject`. The result lives as long as `document`.
+simdjson::dom::element parseJson(simdjson::dom::document& document, std::string_view text,
                                  std::string_view subject);
 
 /// A JSON object or array with an item a line. Only white space changes, so each number keeps its spelling.

@@ -32,10 +32,8 @@ Model::Model(Checkpoint stored, FileWatch watch, const Repository& repository, S
       watch_(std::move(watch)),
       sideFiles_(repository, watch_.paths(), std::move(sideTexts),
                  stored.pipeline ? std::optional(Path(stored.path).parent()) : std::nullopt),
-      packedWeights_(findPackedWeights(stored, sideFiles_)) {
-  notePackedCodes(stored, packedWeights_);
-  stored_ = std::make_shared<const Checkpoint>(std::move(stored));
-}
+      hasPackedWeights_(notePackedCodes(stored, sideFiles_)),
+      stored_(std::make_shared<const Checkpoint>(std::move(stored))) {}
 
 ModelPtr Model::with(Checkpoint stored, SideTexts sideTexts) const {
   // The new model finds its own packed weights.
@@ -53,10 +51,16 @@ ModelPtr withLostTypesAs(ModelPtr model, const std::vector<DType>& types) {
   return model->with(std::move(stored), {});
 }
 
+const std::vector<PackedWeight>& Model::packedWeights() const {
+  return packedWeights_.get([this] {
+    return hasPackedWeights_ ? findPackedWeights(*stored_, sideFiles_) : std::vector<PackedWeight>();
+  });
+}
+
 const Model::Logical& Model::logical() const {
   return logical_.get([this]() -> Logical {
     std::optional<Checkpoint> copy;
-    if (!packedWeights_.empty()) copy = withWeightsUnpacked(stored_, packedWeights_);
+    if (hasPackedWeights_) copy = withWeightsUnpacked(stored_, packedWeights());
     std::optional<Adapter> adapter = readAdapter(copy ? *copy : *stored_, sideFiles_);
     if (adapter) addUpdates(*adapter, copy ? *copy : copy.emplace(withWeightsUnpacked(stored_, {})));
     return {copy ? std::make_shared<const Checkpoint>(std::move(*copy)) : stored_, std::move(adapter)};
@@ -64,12 +68,10 @@ const Model::Logical& Model::logical() const {
 }
 
 void Model::forEachComputed(const std::function<void(const TensorInfo&, const Checkpoint&)>& visit) const {
-  std::vector<const PackedWeight*> decoded;
-  for (const PackedWeight& weight : packedWeights_)
-    if (weight.obstacle.empty()) decoded.push_back(&weight);
-  std::ranges::sort(decoded, {}, [](const PackedWeight* weight) { return weight->recipe.parts.front(); });
-  for (const PackedWeight* weight : decoded) visit(wholeOf(*weight, *stored_), *stored_);
-  if (!packedWeights_.empty() && !readAdapter(*stored_, sideFiles_)) return;
+  forEachPackedWeight(*stored_, sideFiles_, [&](const PackedWeight& weight) {
+    if (weight.obstacle.empty()) visit(wholeOf(weight, *stored_), *stored_);
+  });
+  if (hasPackedWeights_ && !readAdapter(*stored_, sideFiles_)) return;
   for (const TensorInfo& extra : unpacked()->extras)
     if (extra.recipe && !extra.owner) visit(extra, *unpacked());
 }
@@ -80,7 +82,7 @@ bool Model::hasUnannouncedPacking() const {
   const JsonTree& config = sideFiles_.settings("config.json");
   const bool isStatedElsewhere = !config["text_config"]["quantization_config"].items.empty() ||
                                  !config["compression_config"].items.empty();
-  return !packedWeights_.empty() && !settings().isQuantised() && !hasOwnFile && !isStatedElsewhere &&
+  return hasPackedWeights_ && !settings().isQuantised() && !hasOwnFile && !isStatedElsewhere &&
          !config["model_type"].text().empty();
 }
 

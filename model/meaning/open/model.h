@@ -47,14 +47,14 @@ public:
   /// LoRA's updates are among the extras. With neither, they are the stored ones.
   const CheckpointPtr& unpacked() const { return logical().checkpoint; }
   /// They name their codes and scales by the ids of those in `stored`.
-  const std::vector<PackedWeight>& packedWeights() const { return packedWeights_; }
+  const std::vector<PackedWeight>& packedWeights() const;
   /// Whether it has those, but a config with no word of it. A loader then takes the codes for the weights.
   bool hasUnannouncedPacking() const;
   /// Set if the model holds a LoRA or the like. It names its tensors by their ids in `unpacked`.
   const std::optional<Adapter>& adapter() const { return logical().adapter; }
 
   /// Shows each tensor that `unpacked` adds, with the checkpoint that has its parts. For a list of them, this
-  /// takes half the memory that `unpacked` does.
+  /// takes none of the memory that `unpacked` does.
   void forEachComputed(const std::function<void(const TensorInfo&, const Checkpoint&)>& visit) const;
 
   /// Set for a diffusion model, but not for an adapter of one. It names its tensors by their ids in
@@ -99,8 +99,9 @@ private:
   const Repository& repository_;
   FileWatch watch_;
   SideFiles sideFiles_;
-  std::vector<PackedWeight> packedWeights_;
+  bool hasPackedWeights_;
   CheckpointPtr stored_;
+  Once<std::vector<PackedWeight>> packedWeights_;
   Once<Logical> logical_;
   Once<std::optional<DiffusionModel>> diffusion_;
   Once<Family> family_;

@@ -142,24 +142,32 @@ TensorInfo assemble(const PackedWeight& weight, size_t tensors, Checkpoint& mode
 }  // namespace
 
 std::vector<PackedWeight> findPackedWeights(const Checkpoint& stored, const SideFiles& files) {
-  if (stored.isOnnx()) return findOnnxWeights(stored);
+  std::vector<PackedWeight> weights;
+  forEachPackedWeight(stored, files, [&](PackedWeight weight) { weights.push_back(std::move(weight)); });
+  weights.shrink_to_fit();
+  return weights;
+}
+
+void forEachPackedWeight(const Checkpoint& stored, const SideFiles& files,
+                         const std::function<void(PackedWeight)>& visit) {
+  if (stored.isOnnx()) {
+    std::ranges::for_each(findOnnxWeights(stored), visit);
+    return;
+  }
   const bool isGguf = stored.isGguf();
   const auto mayBePacked = [&](const TensorInfo& tensor) {
     return schemeNamedBy(tensor, isGguf) || mayHoldCodes(tensor);
   };
-  if (std::ranges::none_of(stored.tensors, mayBePacked)) return {};
+  if (std::ranges::none_of(stored.tensors, mayBePacked)) return;
 
   const PackingContext context(stored, files);
-  std::vector<PackedWeight> weights;
-  weights.reserve(std::ranges::count_if(
-      stored.tensors, [&](const TensorInfo& tensor) { return schemeNamedBy(tensor, isGguf) != nullptr; }));
   PerTensor<bool> isTaken(stored.tensors.size());
   const auto keep = [&](PackedWeight weight) {
     const TensorIds& parts = weight.recipe.parts;
     if (parts.empty() || std::ranges::any_of(parts, [&](TensorId part) -> bool { return isTaken[part]; }))
       return;
     for (const TensorId part : parts) isTaken[part] = true;
-    weights.push_back(std::move(weight));
+    visit(std::move(weight));
   };
   for (const TensorInfo& tensor : stored.tensors)
     if (const SchemeName* scheme = schemeNamedBy(tensor, isGguf))
@@ -175,7 +183,6 @@ std::vector<PackedWeight> findPackedWeights(const Checkpoint& stored, const Side
             .recipe = {.typeName = isFp8(tensor.dtype) ? "FP8" : "integer codes", .parts = {id}},
             .obstacle = std::move(obstacle)});
   }
-  return weights;
 }
 
 TensorInfo wholeOf(const PackedWeight& weight, const Checkpoint& stored) {
@@ -223,13 +230,16 @@ Checkpoint withWeightsUnpacked(CheckpointPtr source, std::span<const PackedWeigh
   return model;
 }
 
-void notePackedCodes(Checkpoint& stored, std::span<const PackedWeight> weights) {
-  stored.findings.reserve(stored.findings.size() + weights.size());
-  for (const PackedWeight& weight : weights) {
+bool notePackedCodes(Checkpoint& stored, const SideFiles& files) {
+  const size_t earlier = stored.findings.size();
+  forEachPackedWeight(stored, files, [&](const PackedWeight& weight) {
+    // Room that is never used costs no memory, while growing would hold the notes twice.
+    stored.findings.reserve(earlier + stored.tensors.size());
     TensorInfo& codes = stored.tensors[positionOf(weight.recipe.parts.front())];
     codes.caveat = weight.obstacle.empty() ? weight.recipe.typeName + " codes" : std::string(kCodesCaveat);
     stored.findings.push_back(noteOn(weight, codes));
-  }
+  });
+  return stored.findings.size() > earlier;
 }
 
 std::vector<Finding> notesOnDecodedWeights(const Checkpoint& model) {

@@ -25,12 +25,16 @@ struct PackedWeight {
 
 /// From names, shapes and config.json. It also reads the few small tensors that hold a scheme's settings.
 std::vector<PackedWeight> findPackedWeights(const Checkpoint& stored, const SideFiles& files);
+/// The same, one at a time. Together they take as much memory as the list of all tensors.
+void forEachPackedWeight(const Checkpoint& stored, const SideFiles& files,
+                         const std::function<void(PackedWeight)>& visit);
 
 /// Whether a weight of this name is stored as [inputs, outputs] in its model, as GPT-2's are.
 bool isConv1dWeight(const std::string& name, const SideFiles& files);
 
 /// Leaves the stored tensors as they are, with a caveat and a `packed` note for each that holds codes.
-void notePackedCodes(Checkpoint& stored, std::span<const PackedWeight> weights);
+/// Returns whether any does.
+bool notePackedCodes(Checkpoint& stored, const SideFiles& files);
 
 /// A weight that can be decoded, as one tensor. The ids of its parts are those of `stored`.
 TensorInfo wholeOf(const PackedWeight& weight, const Checkpoint& stored);

@@ -110,8 +110,8 @@ public:
   bool isEmpty() const { return size_ == 0; }
 
   void readTokenizerJson(std::string_view text) {
-    simdjson::dom::parser parser;
-    const Json root = parseJson(parser, text, "it");
+    simdjson::dom::document document;
+    const Json root = parseJson(document, text, "it");
     Json vocabulary;
     if (root["model"]["vocab"].get(vocabulary) != SUCCESS) throw Error("it has no model.vocab");
     addVocabulary(vocabulary, TokenType::Normal);
@@ -131,8 +131,8 @@ public:
   }
 
   void readIdsByToken(std::string_view text, TokenType type) {
-    simdjson::dom::parser parser;
-    addVocabulary(parseJson(parser, text, "it"), type);
+    simdjson::dom::document document;
+    addVocabulary(parseJson(document, text, "it"), type);
     isByteLevel =
         isByteLevel || std::ranges::any_of(tokens_, [](const auto& each) { return each.second.text == "Ġ"; });
   }

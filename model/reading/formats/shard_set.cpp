@@ -105,10 +105,10 @@ std::optional<ShardIndex> ShardIndex::read(const Repository& repository, const P
   const bool isJson = trimmed(withoutByteOrderMark(asText(file->bytes()).substr(0, 4096))).starts_with('{');
   if ((!isJson && !hasIndexName(path)) || detectFormat(file->bytes())) return std::nullopt;
   const ByteView text = file->viewAll();
-  simdjson::dom::parser parser;
+  simdjson::dom::document document;
   simdjson::dom::object weightMap;
   if (!isJson ||
-      parseJson(parser, asText(text.bytes), "it")["weight_map"].get(weightMap) != simdjson::SUCCESS)
+      parseJson(document, asText(text.bytes), "it")["weight_map"].get(weightMap) != simdjson::SUCCESS)
     throw Error(explainForeignFile(text.bytes));
 
   std::unordered_map<std::string_view, std::vector<std::string_view>> tensorsByFile;

@@ -29,8 +29,8 @@ std::optional<std::string> textOfSideFile(const Editing& editing, const std::str
   std::optional<std::string> text;
   files.read(file, [&](std::string_view read) {
     // A vocabulary has more values than a file of settings may.
-    if (simdjson::dom::parser parser; file == "tokenizer.json")
-      parseJson(parser, read, "it");
+    if (simdjson::dom::document document; file == "tokenizer.json")
+      parseJson(document, read, "it");
     else if (!isTemplateFile(file))
       JsonTree::parse(read, "it");
     text = read;

@@ -144,10 +144,11 @@ void readSafetensors(const SourceFilePtr& file, Checkpoint& checkpoint) {
   header = header.substr(0, header.find_last_not_of(std::string_view("\0 ", 2)) + 1);
   checkpoint.files.front().dataOffset = reader.position();
 
-  simdjson::dom::parser parser;
+  simdjson::dom::document document;
   simdjson::dom::object entries;
-  if (parseJson(parser, header, "its safetensors header").get(entries) != SUCCESS)
+  if (parseJson(document, header, "its safetensors header").get(entries) != SUCCESS)
     throw Error("its safetensors header is not a JSON object");
+  file->header().release(asBytes(header));
   limits::kTensors.enforce(entries.size());
   checkpoint.tensors.reserve(entries.size());
   for (const auto [name, entry] : entries)
