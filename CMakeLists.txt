@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Tensorloupe VERSION 0.1.0 LANGUAGES CXX)
+project(Tensorloupe VERSION 0.2.0 LANGUAGES CXX)
 set(LOUPE_RELEASE_DATE 2026-12-26)
 
 option(LOUPE_WINDOW "Build the window, which needs Qt" ON)
@@ -35,6 +35,8 @@ include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 # With a version asked for, Eigen accepts only that major one, and both 3.4 and 5 serve.
 find_package(Eigen3 REQUIRED NO_MODULE)
+# Eigen would align for the oldest processors only, and a wide vector that straddles two cache lines is slow.
+set_property(TARGET Eigen3::Eigen APPEND PROPERTY INTERFACE_COMPILE_DEFINITIONS EIGEN_MAX_ALIGN_BYTES=64)
 find_package(simdjson REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(fmt 9 REQUIRED)

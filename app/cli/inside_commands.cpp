@@ -110,7 +110,7 @@ int runSpectrum(Invocation& invocation) {
       invocation.arguments().count("top", kMostSingularValues).value_or(kDefaultSingularValues);
   const Subject subject = openSubject(invocation);
   DownloadContext::announce(subject.tensor->missingBytes());
-  const Statistics statistics = computeStatistics(*subject.tensor, invocation.work().part(0, 0.05));
+  const Statistics statistics = computeSummary(*subject.tensor, invocation.work().part(0, 0.05));
   const Spectrum spectrum =
       computeSpectrum(*subject.tensor, statistics, wanted, invocation.work().part(0.05, 1));
   const auto leading = std::span(spectrum.values).first(std::min<size_t>(wanted, spectrum.values.size()));

@@ -52,7 +52,7 @@ public:
     counts_[lastSlot_] += times;
   }
 
-  void add(std::span<const Real> values) {
+  void add(std::span<const Unaligned<Real>> values) {
     for (size_t done = 0; done < values.size(); done += kSlotBatch)
       addBatch(values.subspan(done, std::min(kSlotBatch, values.size() - done)));
   }
@@ -72,13 +72,13 @@ private:
   static constexpr size_t kMostPairedSlots = slots::countFor(kDefaultBins);
   static constexpr int64_t kLeastPairedValues = 1 << 20;
 
-  void addBatch(std::span<const Real> values) {
+  void addBatch(std::span<const Unaligned<Real>> values) {
     std::array<Real, kSlotBatch> unsure;
     const size_t doubts = countWhereSure(values, unsure.data());
     for (const Real value : std::span(unsure).first(doubts)) add(value, 1);
   }
 
-  size_t countWhereSure(std::span<const Real> values, Real* unsure) {
+  size_t countWhereSure(std::span<const Unaligned<Real>> values, Real* unsure) {
     if constexpr (std::same_as<Real, float>)
       if (pairs_.size() > 0 && values.size() == kSlotBatch)
         return countSlotPairs(values.template first<kSlotBatch>(), ruler_, pairs_.withRoomFor(kSlotBatch / 2),
@@ -96,7 +96,9 @@ private:
 
 template <class Real>
 void scanInto(Histogram& histogram, const Tensor& tensor, const Work& work) {
-  const auto count = [](auto& counter, auto& reader, const Region& tile) { counter.add(reader.read(tile)); };
+  const auto count = [&](auto& counter, auto& reader, const Region& tile) {
+    counter.add(readInPlace(tensor, reader, tile));
+  };
   const auto makeCounter = [&] { return BinCounter<Real>(histogram.edges, tensor.count()); };
   for (const auto& counter : countInTiles<Real>(tensor, work, makeCounter, count))
     counter.addTo(histogram.counts);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 
+#include "model/answers/analysis/stored_values.h"
 #include "model/base/tensor/wide.h"
 
 namespace loupe {
@@ -28,7 +29,8 @@ struct Moments {
 };
 
 /// Sums in doubles, so the fourth powers of the values must neither overflow nor vanish.
-Moments momentsOf(std::span<const float> values);
-Moments momentsOf(std::span<const double> values);
+Moments momentsOf(std::span<const Unaligned<float>> values);
+Moments momentsOf(std::span<const Unaligned<double>> values);
+Moments momentsOf(std::span<const BrainFloat> values);
 
 }  // namespace loupe

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "model/answers/analysis/double_lanes-inl.h"
+#include "model/base/io/system.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace loupe::HWY_NAMESPACE {
@@ -17,13 +18,44 @@ namespace {
 /// Values are taken this many at a time: two of the widest vectors, so that sums do not wait for each other.
 constexpr size_t kStep = 32;
 
+template <class Stored>
+using RealOf = std::conditional_t<std::same_as<Stored, Unaligned<double>>, double, float>;
+
+template <class Lanes, class Real>
+HWY_INLINE hn::Vec<Lanes> loadReals(Lanes d, const Unaligned<Real>* values) {
+  return hn::LoadU(d, values->forUnalignedLoad());
+}
+
+template <class Lanes>
+HWY_INLINE hn::Vec<Lanes> loadReals(Lanes d, const BrainFloat* values) {
+  const hn::Rebind<hwy::bfloat16_t, Lanes> stored;
+  return hn::PromoteTo(d, hn::LoadU(stored, reinterpret_cast<const hwy::bfloat16_t*>(values)));
+}
+
+/// The values that fill two vectors of doubles, in any order.
+struct Widened {
+  hn::Vec<DoubleLanes> first;
+  hn::Vec<DoubleLanes> second;
+};
+
+template <class Real>
+HWY_INLINE Widened loadWidened(const Unaligned<Real>* values) {
+  return {loadDoubles(values->forUnalignedLoad()),
+          loadDoubles(values[hn::Lanes(DoubleLanes())].forUnalignedLoad())};
+}
+
+HWY_INLINE Widened loadWidened(const BrainFloat* values) {
+  const auto words = loadBrainFloatPairs(values);
+  return {lowerBrainFloats(words), upperBrainFloats(words)};
+}
+
 /// Measures from a pivot within the range, so that a mean far from zero cancels before anything is squared.
 /// The extremes and the zeros are found in the values' own type, while the sums wait for each other.
-template <class Real>
-HWY_INLINE void measureFrom(double pivotValue, std::span<const Real> values, Moments& moments) {
-  const hn::CappedTag<Real, kStep / 2> stored;
+template <class Stored>
+HWY_INLINE void measureFrom(double pivotValue, std::span<const Stored> values, Moments& moments) {
+  const hn::CappedTag<RealOf<Stored>, kStep / 2> stored;
   const hn::RebindToSigned<decltype(stored)> whole;
-  auto low = hn::Set(stored, values.front());
+  auto low = hn::Set(stored, RealOf<Stored>{values.front()});
   auto high = low;
   auto zeros = hn::Zero(whole);
   const DoubleLanes d;
@@ -35,15 +67,17 @@ HWY_INLINE void measureFrom(double pivotValue, std::span<const Real> values, Mom
   auto fourths = hn::Zero(d);
   auto otherFourths = hn::Zero(d);
   for (size_t i = 0; i < values.size(); i += 2 * hn::Lanes(d)) {
+    fetchAhead<1>(&values[i]);
     for (size_t lane = 0; lane < 2 * hn::Lanes(d); lane += hn::Lanes(stored)) {
-      const auto value = hn::LoadU(stored, &values[i + lane]);
+      const auto value = loadReals(stored, &values[i + lane]);
       low = hn::Min(low, value);
       high = hn::Max(high, value);
       // A true lane is -1.
       zeros = hn::Sub(zeros, hn::BitCast(whole, hn::VecFromMask(stored, hn::Eq(value, hn::Zero(stored)))));
     }
-    const auto first = hn::Sub(loadDoubles(&values[i]), pivot);
-    const auto second = hn::Sub(loadDoubles(&values[i + hn::Lanes(d)]), pivot);
+    const Widened widened = loadWidened(&values[i]);
+    const auto first = hn::Sub(widened.first, pivot);
+    const auto second = hn::Sub(widened.second, pivot);
     sum = hn::Add(sum, hn::Add(first, second));
     const auto firstSquare = hn::Mul(first, first);
     const auto secondSquare = hn::Mul(second, second);
@@ -68,44 +102,49 @@ HWY_INLINE void measureFrom(double pivotValue, std::span<const Real> values, Mom
 }
 
 /// The sum is not finite if a value is not.
-template <class Real>
-Moments momentsIfFinite(std::span<const Real> values) {
+template <class Stored>
+Moments momentsIfFinite(std::span<const Stored> values) {
   const auto body = values.first(values.size() - values.size() % kStep);
   Moments moments{.finite = std::ssize(body)};
   if (!body.empty()) {
     // Zero, as a constant, saves the subtraction. The first few values nearly always show that it will do.
-    const auto [low, high] = std::ranges::minmax(body.first(kStep));
+    const auto [low, high] = std::ranges::minmax(body.first(kStep), std::less<RealOf<Stored>>());
     if (low <= 0 && high >= 0)
       measureFrom(0, body, moments);
     else
       measureFrom(body.front(), body, moments);
   }
-  for (const Real value : values.subspan(body.size())) moments.add(value);
+  for (const RealOf<Stored> value : values.subspan(body.size())) moments.add(value);
   return moments;
 }
 
-template <class Real>
-Moments anyMoments(std::span<const Real> values) {
+template <class Stored>
+Moments anyMoments(std::span<const Stored> values) {
+  using Real = RealOf<Stored>;
   if (const Moments moments = momentsIfFinite(values); moments.sum.isFinite()) return moments;
-  std::vector<Real> finite(values.size());
+  std::vector<Unaligned<Real>> finite(values.size());
   size_t kept = 0;
   int64_t nan = 0;
   for (const Real value : values) {
-    finite[kept] = value;
+    finite[kept] = std::bit_cast<Unaligned<Real>>(value);
     kept += std::isfinite(value) ? 1 : 0;
     nan += std::isnan(value) ? 1 : 0;
   }
-  Moments moments = momentsIfFinite(std::span<const Real>(finite).first(kept));
+  Moments moments = momentsIfFinite(std::span<const Unaligned<Real>>(finite).first(kept));
   moments.nan = nan;
   moments.infinite = static_cast<int64_t>(values.size() - kept) - nan;
   return moments;
 }
 
-Moments floatMoments(std::span<const float> values) {
+Moments brainFloatMoments(std::span<const BrainFloat> values) {
   return anyMoments(values);
 }
 
-Moments doubleMoments(std::span<const double> values) {
+Moments floatMoments(std::span<const Unaligned<float>> values) {
+  return anyMoments(values);
+}
+
+Moments doubleMoments(std::span<const Unaligned<double>> values) {
   return anyMoments(values);
 }
 
@@ -118,12 +157,17 @@ namespace loupe {
 
 HWY_EXPORT(floatMoments);
 HWY_EXPORT(doubleMoments);
+HWY_EXPORT(brainFloatMoments);
 
-Moments momentsOf(std::span<const float> values) {
+Moments momentsOf(std::span<const BrainFloat> values) {
+  return HWY_DYNAMIC_DISPATCH(brainFloatMoments)(values);
+}
+
+Moments momentsOf(std::span<const Unaligned<float>> values) {
   return HWY_DYNAMIC_DISPATCH(floatMoments)(values);
 }
 
-Moments momentsOf(std::span<const double> values) {
+Moments momentsOf(std::span<const Unaligned<double>> values) {
   return HWY_DYNAMIC_DISPATCH(doubleMoments)(values);
 }
 

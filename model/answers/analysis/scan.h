@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/answers/analysis/stored_values.h"
 #include "model/base/work/reduction.h"
 #include "model/reading/decode/tile_reader.h"
 
@@ -7,6 +8,16 @@ namespace loupe {
 
 /// Few enough that they stay in the first-level cache.
 inline constexpr int64_t kScanTileValues = 1 << 13;
+
+/// For a kernel that takes values wherever they lie. They are decoded only if they are of another type.
+template <class Real>
+std::span<const Unaligned<Real>> readInPlace(const Tensor& tensor, TileReader<Real>& reader,
+                                             const Region& tile) {
+  constexpr DType kStoredAsReal = std::same_as<Real, float> ? DType::F32 : DType::F64;
+  return tensor.layout().elementType == kStoredAsReal
+             ? viewedAs<Unaligned<Real>>(reader.source().elements(tile))
+             : viewedAs<Unaligned<Real>>(reader.read(tile));
+}
 
 /// Calls `count(counter, tileReader, tile)` for all values, in no particular order. Each thread has a counter
 /// of its own, from `makeCounter()`, and those are returned.

@@ -9,6 +9,8 @@
 #include <array>
 #include <bit>
 #include <cmath>
+
+#include "model/base/io/system.h"
 #include "model/base/tensor/wide.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -26,12 +28,12 @@ public:
 
   SlotFinder(const BinRuler<Real>& ruler, Real* unsure) : ruler_(ruler), unsure_(unsure) {}
 
-  HWY_INLINE hn::Vec<WholeLanes> slotsAt(const Real* values) {
+  HWY_INLINE hn::Vec<WholeLanes> slotsAt(const Unaligned<Real>* values) {
     const RealLanes d;
     const WholeLanes whole;
     const auto bitsOf = [&](Real position)
                             HWY_ATTR { return hn::BitCast(whole, hn::Set(d, ruler_.origin + position)); };
-    const auto value = hn::LoadU(d, values);
+    const auto value = hn::LoadU(d, values->forUnalignedLoad());
     // As integers, negative numbers and NaN are out of range too.
     const auto measured =
         hn::BitCast(whole, hn::MulAdd(value, hn::Set(d, ruler_.scale), hn::Set(d, ruler_.offset)));
@@ -60,7 +62,8 @@ private:
 };
 
 template <class Real>
-size_t countSingly(std::span<const Real> values, const BinRuler<Real>& ruler, int64_t* counts, Real* unsure) {
+size_t countSingly(std::span<const Unaligned<Real>> values, const BinRuler<Real>& ruler, int64_t* counts,
+                   Real* unsure) {
   SlotFinder finder(ruler, unsure);
   const typename SlotFinder<Real>::WholeLanes whole;
   alignas(64) std::array<typename BinRuler<Real>::Bits, kSlotBatch> found;
@@ -72,18 +75,18 @@ size_t countSingly(std::span<const Real> values, const BinRuler<Real>& ruler, in
   return finder.doubts();
 }
 
-size_t countFloats(std::span<const float> values, const BinRuler<float>& ruler, int64_t* counts,
+size_t countFloats(std::span<const Unaligned<float>> values, const BinRuler<float>& ruler, int64_t* counts,
                    float* unsure) {
   return countSingly(values, ruler, counts, unsure);
 }
 
-size_t countDoubles(std::span<const double> values, const BinRuler<double>& ruler, int64_t* counts,
+size_t countDoubles(std::span<const Unaligned<double>> values, const BinRuler<double>& ruler, int64_t* counts,
                     double* unsure) {
   return countSingly(values, ruler, counts, unsure);
 }
 
 /// The vector units find the next slots while the increments wait for memory.
-size_t countFloatPairs(std::span<const float, kSlotBatch> values, const BinRuler<float>& ruler,
+size_t countFloatPairs(std::span<const Unaligned<float>, kSlotBatch> values, const BinRuler<float>& ruler,
                        uint32_t* pairs, float* unsure) {
   SlotFinder finder(ruler, unsure);
   const SlotFinder<float>::WholeLanes whole;
@@ -91,6 +94,7 @@ size_t countFloatPairs(std::span<const float, kSlotBatch> values, const BinRuler
   alignas(64) std::array<int32_t, kSlotBatch / 2> found;
   constexpr size_t kLag = 32;  // long enough that no increment waits for its slot to be stored
   const auto find = [&](size_t i) HWY_ATTR {
+    fetchAhead<2 * sizeof(slotCount)>(&values[2 * i]);
     const auto first = hn::Mul(finder.slotsAt(&values[2 * i]), slotCount);
     hn::Store(hn::Add(first, finder.slotsAt(&values[2 * i + hn::Lanes(whole)])), whole, &found[i]);
   };
@@ -142,17 +146,17 @@ BinRuler<Real>::BinRuler(double low, double high, int bins, int exactSlotOfZero)
 template struct BinRuler<float>;
 template struct BinRuler<double>;
 
-size_t countSlots(std::span<const float> values, const BinRuler<float>& ruler, int64_t* counts,
+size_t countSlots(std::span<const Unaligned<float>> values, const BinRuler<float>& ruler, int64_t* counts,
                   float* unsure) {
   return HWY_DYNAMIC_DISPATCH(countFloats)(values, ruler, counts, unsure);
 }
 
-size_t countSlots(std::span<const double> values, const BinRuler<double>& ruler, int64_t* counts,
+size_t countSlots(std::span<const Unaligned<double>> values, const BinRuler<double>& ruler, int64_t* counts,
                   double* unsure) {
   return HWY_DYNAMIC_DISPATCH(countDoubles)(values, ruler, counts, unsure);
 }
 
-size_t countSlotPairs(std::span<const float, kSlotBatch> values, const BinRuler<float>& ruler,
+size_t countSlotPairs(std::span<const Unaligned<float>, kSlotBatch> values, const BinRuler<float>& ruler,
                       uint32_t* pairs, float* unsure) {
   return HWY_DYNAMIC_DISPATCH(countFloatPairs)(values, ruler, pairs, unsure);
 }

@@ -4,6 +4,8 @@
 #include <span>
 #include <type_traits>
 
+#include "model/answers/analysis/stored_values.h"
+
 namespace loupe {
 
 /// The bins of a histogram, with one more slot at either end, and one for values that are not settled yet.
@@ -43,14 +45,14 @@ inline constexpr size_t kSlotBatch = 1024;
 
 /// Counts at most a batch of values by their slots, and writes a copy of each unsure one. Returns how many
 /// those are. A NaN gets no bin.
-size_t countSlots(std::span<const float> values, const BinRuler<float>& ruler, int64_t* counts,
+size_t countSlots(std::span<const Unaligned<float>> values, const BinRuler<float>& ruler, int64_t* counts,
                   float* unsure);
-size_t countSlots(std::span<const double> values, const BinRuler<double>& ruler, int64_t* counts,
+size_t countSlots(std::span<const Unaligned<double>> values, const BinRuler<double>& ruler, int64_t* counts,
                   double* unsure);
 
 /// The same with a counter for each two slots: the first x the number of slots + the second. A processor does
 /// one increment a cycle at best, and that is most of a scan's time.
-size_t countSlotPairs(std::span<const float, kSlotBatch> values, const BinRuler<float>& ruler,
+size_t countSlotPairs(std::span<const Unaligned<float>, kSlotBatch> values, const BinRuler<float>& ruler,
                       uint32_t* pairs, float* unsure);
 
 }  // namespace loupe

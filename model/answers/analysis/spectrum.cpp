@@ -1,10 +1,10 @@
 #include "model/answers/analysis/spectrum.h"
 
-#include <Eigen/Eigenvalues>
 #include <Eigen/QR>
 #include <algorithm>
 #include <random>
 
+#include "model/answers/analysis/eigenvalues.h"
 #include "model/answers/analysis/product.h"
 #include "model/base/text/text.h"
 #include "model/reading/decode/derived_tensors.h"
@@ -13,7 +13,7 @@
 namespace loupe {
 namespace {
 
-/// Up to this shorter side, the Gram matrix and its eigenvalues take 100 MB and a few seconds.
+/// Up to this shorter side, the Gram matrix and its eigenvalues take 50 MB and less than a second.
 constexpr int64_t kLongestExactSide = 2048;
 /// Up to so many multiplications, doubles cost nothing that would be noticed.
 constexpr double kMostProductsInDoubles = 4e9;
@@ -66,40 +66,58 @@ private:
   RowMajor<Real> band_;
 };
 
-/// The roots of the eigenvalues of a matrix of which only the lower triangle counts, largest first.
-std::vector<double> rootsOf(const Eigen::MatrixXd& symmetric) {
-  const Eigen::VectorXd roots =
-      Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>(symmetric, Eigen::EigenvaluesOnly)
-          .eigenvalues()
-          .reverse()
-          .cwiseMax(0)
-          .cwiseSqrt();
-  return {roots.begin(), roots.end()};
+/// The roots of the largest `count` eigenvalues of a square that is padded with zeros.
+template <class Real>
+std::vector<double> rootsOf(RowMajor<Real> symmetric, int64_t count, const Work& work) {
+  std::vector<double> values =
+      eigenvaluesOf(SymmetricMatrix<Real>{symmetric.data(), symmetric.rows(), symmetric.cols()}, work);
+  values.resize(count);
+  for (double& value : values) value = std::sqrt(std::max(value, 0.0));
+  return values;
 }
 
+/// Only its upper triangle is filled, and the blocks on the diagonal.
 template <class Real>
-Eigen::MatrixXd gramMatrixOf(const Tensor& matrix, double largest, const Work& work) {
+RowMajor<Real> gramMatrixOf(const Tensor& matrix, double largest, const Work& work) {
   constexpr int64_t kStrip = Product<Real>::kColumnUnit;
   // Floats would lose too much over more.
   constexpr int64_t kBandsAtOnce = 64;
-  const int64_t side = matrix.shape()[1];
-  const int64_t padded = paddedSide(side);
-  Eigen::MatrixXd gram = Eigen::MatrixXd::Zero(side, side);
-  RowMajor<Real> recent = RowMajor<Real>::Zero(padded, padded + 16);
+  const int64_t side = paddedSide(matrix.shape()[1]);
+  RowMajor<Real> recent = RowMajor<Real>::Zero(side, side + 16);
+  RowMajor<double> earlier;
+  RowMajor<Real> strips;
   Bands<Real> bands(matrix, largest, work.stop);
   for (int64_t number = 0; number < bands.count(); ++number) {
+    if (number > 0 && number % kBandsAtOnce == 0) {
+      if (earlier.size() == 0) earlier.setZero(recent.rows(), recent.cols());
+      earlier += recent.template cast<double>();
+      recent.setZero();
+    }
     const RowMajor<Real>& band = bands.read(number);
-    parallelFor(padded / kStrip, work.withoutProgress(), [&](int /*worker*/, int64_t strip) {
-      const int64_t first = strip * kStrip;
-      addProduct(Product<Real>{&band(0, first), 1, band.cols(), &band(0, first), band.cols(),
-                               &recent(first, first), recent.cols(), kStrip, padded - first, band.rows()});
+    const int64_t depth = band.rows();
+    // With its rows together, a strip takes few pages and fits the first-level cache.
+    strips.resize(side / kStrip * depth, kStrip);
+    for (int64_t strip = 0; strip < side / kStrip; ++strip)
+      strips.middleRows(strip * depth, depth) = band.middleCols(strip * kStrip, kStrip);
+    parallelFor(side / kStrip, work.withoutProgress(), [&](int /*worker*/, int64_t left) {
+      for (int64_t right = left; right < side / kStrip; ++right)
+        addProduct(Product<Real>{&strips(left * depth, 0), 1, kStrip, &strips(right * depth, 0), kStrip,
+                                 &recent(left * kStrip, right * kStrip), recent.cols(), kStrip, kStrip,
+                                 depth});
     });
     work.report(static_cast<double>(number + 1) / static_cast<double>(bands.count()));
-    if ((number + 1) % kBandsAtOnce != 0 && number + 1 < bands.count()) continue;
-    gram += recent.topLeftCorner(side, side).transpose().template cast<double>();
-    recent.setZero();
   }
-  return gram;
+  if (earlier.size() > 0) recent += earlier.cast<Real>();
+  return recent;
+}
+
+template <class Real>
+std::vector<double> allValuesOf(const Tensor& matrix, double largest, const Work& work) {
+  const int64_t side = matrix.shape()[1];
+  // The eigenvalues of a square matrix take about twice as long as its Gram matrix.
+  const double share =
+      static_cast<double>(matrix.shape()[0]) / static_cast<double>(matrix.shape()[0] + 2 * side);
+  return rootsOf(gramMatrixOf<Real>(matrix, largest, work.part(0, share)), side, work.part(share, 1));
 }
 
 /// Block Lanczos on the Gram matrix, which is never formed: each step reads the matrix once.
@@ -112,7 +130,7 @@ public:
         mostSteps_(std::min(kMostBasisVectors, kMostBasisBytes / side_ / int64_t{sizeof(float)}) /
                    kBlockVectors) {}
 
-  Spectrum run(int wanted) {
+  Spectrum run(int wanted, const ShowEstimate& showEstimate) {
     if (mostSteps_ * kBlockVectors < int64_t{2} * wanted)
       throw Error("its shorter side, of {}, is too long to find {}", groupDigits(side_),
                   plural(wanted, "singular value"));
@@ -127,7 +145,9 @@ public:
         projected_.block((step - 1) * kBlockVectors, block * kBlockVectors, kBlockVectors, kBlockVectors) =
             (next.transpose() * basis_[block]).cast<double>();
       work_.report(static_cast<double>(step) / static_cast<double>(mostSteps_));
-      if ((step % 2 == 0 || step == mostSteps_) && step * kBlockVectors >= wanted) takeValues(spectrum);
+      if ((step % 2 != 0 && step < mostSteps_) || step * kBlockVectors < wanted) continue;
+      takeValues(spectrum);
+      showEstimate(spectrum);
     }
     return spectrum;
   }
@@ -173,8 +193,8 @@ private:
   }
 
   void takeValues(Spectrum& spectrum) const {
-    std::vector<double> values = rootsOf(projected_);
-    values.resize(spectrum.values.size());
+    std::vector<double> values = rootsOf<double>(projected_.selfadjointView<Eigen::Lower>(),
+                                                 std::ssize(spectrum.values), work_.withoutProgress());
     spectrum.hasSettled = std::ranges::equal(values, spectrum.values, [&](double now, double before) {
       return now - before <= kSettledRise * values.front();
     });
@@ -229,7 +249,8 @@ std::optional<int64_t> Spectrum::cliff() const {
   return rank;
 }
 
-Spectrum computeSpectrum(const Tensor& tensor, const Statistics& statistics, int wanted, const Work& work) {
+Spectrum computeSpectrum(const Tensor& tensor, const Statistics& statistics, int wanted, const Work& work,
+                         const ShowEstimate& showEstimate) {
   if (tensor.shape().empty() || tensor.count() == 0) throw Error("it is no matrix");
   if (tensor.layout().kind == ValueKind::Complex)
     throw Error("the spectrum of complex values is not computed");
@@ -241,17 +262,21 @@ Spectrum computeSpectrum(const Tensor& tensor, const Statistics& statistics, int
   if (largest < std::numeric_limits<double>::min())
     return {std::vector<double>(std::min<int64_t>(side, wanted))};
 
-  Spectrum spectrum;
-  if (side > kLongestExactSide)
-    spectrum = KrylovSearch(*matrix, largest, work).run(wanted);
-  else if (static_cast<double>(tensor.count()) * static_cast<double>(side) <= kMostProductsInDoubles)
-    spectrum.values = rootsOf(gramMatrixOf<double>(*matrix, largest, work.part(0, 0.7)));
-  else
-    spectrum.values = rootsOf(gramMatrixOf<float>(*matrix, largest, work.part(0, 0.7)));
-  tensor.verifyUnchanged();
-  for (double& value : spectrum.values) value *= largest;
-  spectrum.norm = std::hypot(statistics.finite->mean, statistics.finite->std) * std::sqrt(statistics.count);
-  return spectrum;
+  const auto finished = [&](Spectrum scaled) {
+    tensor.verifyUnchanged();
+    for (double& value : scaled.values) value *= largest;
+    scaled.norm = std::hypot(statistics.finite->mean, statistics.finite->std) * std::sqrt(statistics.count);
+    return scaled;
+  };
+  if (side > kLongestExactSide) {
+    return finished(KrylovSearch(*matrix, largest, work).run(wanted, [&](const Spectrum& estimate) {
+      if (showEstimate) showEstimate(finished(estimate));
+    }));
+  }
+  const bool isCheap =
+      static_cast<double>(tensor.count()) * static_cast<double>(side) <= kMostProductsInDoubles;
+  return finished(
+      {isCheap ? allValuesOf<double>(*matrix, largest, work) : allValuesOf<float>(*matrix, largest, work)});
 }
 
 }  // namespace loupe

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "model/answers/analysis/statistics.h"
 
 namespace loupe {
@@ -25,8 +27,12 @@ struct Spectrum {
   std::optional<int64_t> cliff() const;
 };
 
+/// Gets the values that an iteration has reached so far. The largest settle first.
+using ShowEstimate = std::function<void(const Spectrum&)>;
+
 /// Of the tensor as a matrix, with its first axis as the rows. The statistics are the tensor's own. Throws an
 /// Error if a value is complex or not finite.
-Spectrum computeSpectrum(const Tensor& tensor, const Statistics& statistics, int wanted, const Work& work);
+Spectrum computeSpectrum(const Tensor& tensor, const Statistics& statistics, int wanted, const Work& work,
+                         const ShowEstimate& showEstimate = {});
 
 }  // namespace loupe

@@ -12,7 +12,8 @@
 namespace loupe {
 namespace {
 
-constexpr int64_t kCountedTileValues = 1 << 18;
+/// Values that are not decoded need no room in the cache.
+constexpr int64_t kUndecodedTileValues = 1 << 18;
 /// Merging a tile's moments costs as much as measuring a thousand values.
 constexpr int64_t kMomentTileValues = 1 << 15;
 
@@ -41,7 +42,7 @@ std::vector<ValueCount> countPatterns(const Tensor& tensor, DType dtype, const W
     tallyPatterns<Pattern>(reader.source().elements(tile), tally);
   };
   const auto tallies =
-      countInTiles<float>(tensor, work, [] { return Tally(kPatterns); }, tallyTile, kCountedTileValues);
+      countInTiles<float>(tensor, work, [] { return Tally(kPatterns); }, tallyTile, kUndecodedTileValues);
 
   std::vector<Pattern> patterns;
   std::vector<ValueCount> counts;
@@ -82,12 +83,15 @@ Moments wideMoments(Tensor::Reader& reader, const Region& tile) {
 template <class Real>
 Moments scanMoments(const Tensor& tensor, const Work& work) {
   const TensorPtr values = tensor.unordered();
+  const bool isBrainFloat = values->layout().elementType == DType::BF16;
   const auto measure = [&](TileReader<Real>& reader, const Region& tile) {
-    const Moments moments = momentsOf(reader.read(tile));
+    const Moments moments = isBrainFloat ? momentsOf(viewedAs<BrainFloat>(reader.source().elements(tile)))
+                                         : momentsOf(readInPlace(*values, reader, tile));
     return needsWideNumbers(moments, tensor.layout().kind) ? wideMoments(reader.source(), tile) : moments;
   };
   const auto whole = reduceTiles<Moments>(
-      values->tiling(kMomentTileValues), work, [&] { return TileReader<Real>(*values, work.stop); }, measure);
+      values->tiling(isBrainFloat ? kUndecodedTileValues : kMomentTileValues), work,
+      [&] { return TileReader<Real>(*values, work.stop); }, measure);
   values->verifyUnchanged();
   return whole;
 }
@@ -128,6 +132,29 @@ Scalar asValueOf(ValueKind kind, const Wide& number) {
   }
 }
 
+Statistics statisticsFrom(const Moments& moments, const Tensor& tensor) {
+  Statistics statistics{.count = tensor.count()};
+  statistics.nan = moments.nan;
+  statistics.inf = moments.infinite;
+  statistics.zeros = moments.zeros;
+  if (moments.finite > 0) {
+    const ValueKind kind = tensor.layout().kind;
+    statistics.finite = {asValueOf(kind, moments.min), asValueOf(kind, moments.max),
+                         static_cast<double>(moments.mean()),
+                         static_cast<double>(sqrt(moments.spread / moments.finite))};
+    if (moments.min < moments.max && moments.spread > 0)
+      statistics.finite->kurtosis =
+          static_cast<double>(moments.fourths * moments.finite / (moments.spread * moments.spread)) - 3;
+  }
+  return statistics;
+}
+
+Statistics scanStatistics(const Tensor& tensor, const Work& work) {
+  return statisticsFrom(
+      tensor.layout().fitsFloat ? scanMoments<float>(tensor, work) : scanMoments<double>(tensor, work),
+      tensor);
+}
+
 }  // namespace
 
 bool isWorthCounting(const Tensor& tensor) {
@@ -142,27 +169,18 @@ std::vector<ValueCount> countValues(const Tensor& tensor, const Work& work) {
 }
 
 Statistics computeStatistics(const Tensor& tensor, const Work& work) {
-  Statistics statistics{.count = tensor.count()};
-  Moments moments;
-  if (isWorthCounting(tensor)) {
-    statistics.valueCounts = countValues(tensor, work);
-    moments = countedMoments(statistics.valueCounts);
-  } else {
-    moments =
-        tensor.layout().fitsFloat ? scanMoments<float>(tensor, work) : scanMoments<double>(tensor, work);
-  }
-  statistics.nan = moments.nan;
-  statistics.inf = moments.infinite;
-  statistics.zeros = moments.zeros;
-  if (moments.finite > 0) {
-    const ValueKind kind = tensor.layout().kind;
-    statistics.finite = {asValueOf(kind, moments.min), asValueOf(kind, moments.max),
-                         static_cast<double>(moments.mean()),
-                         static_cast<double>(sqrt(moments.spread / moments.finite))};
-    if (moments.min < moments.max && moments.spread > 0)
-      statistics.finite->kurtosis =
-          static_cast<double>(moments.fourths * moments.finite / (moments.spread * moments.spread)) - 3;
-  }
+  if (!isWorthCounting(tensor)) return scanStatistics(tensor, work);
+  std::vector<ValueCount> counts = countValues(tensor, work);
+  Statistics statistics = statisticsFrom(countedMoments(counts), tensor);
+  statistics.valueCounts = std::move(counts);
+  return statistics;
+}
+
+Statistics computeSummary(const Tensor& tensor, const Work& work) {
+  // Any other type would have to be decoded first, which takes longer than counting.
+  if (tensor.layout().elementType == DType::BF16) return scanStatistics(tensor, work);
+  Statistics statistics = computeStatistics(tensor, work);
+  statistics.valueCounts = std::vector<ValueCount>();
   return statistics;
 }
 

@@ -52,5 +52,7 @@ struct Statistics {
 };
 
 Statistics computeStatistics(const Tensor& tensor, const Work& work);
+/// The same without `valueCounts`. It is quicker where no histogram will follow.
+Statistics computeSummary(const Tensor& tensor, const Work& work);
 
 }  // namespace loupe

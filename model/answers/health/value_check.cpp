@@ -48,13 +48,12 @@ public:
         info_(examined.tensor(id)),
         role_(examined.roles[id]),
         tensor_(openTensor(info_)),
-        statistics_(computeStatistics(*tensor_, work)),
+        statistics_(computeSummary(*tensor_, work)),
         work_(work.withoutProgress()),
         findings_(findings) {}
 
   Statistics run() {
     if (!info_.isGraphConstant()) check();
-    statistics_.valueCounts = std::vector<ValueCount>();
     return statistics_;
   }
 

@@ -17,7 +17,7 @@ namespace {
 constexpr int64_t kHighestQuickRank = 1024;
 
 double rootMeanSquareOf(const Tensor& tensor, std::string_view name, const Work& work) {
-  const auto finite = computeStatistics(tensor, work).finite;
+  const auto finite = computeSummary(tensor, work).finite;
   if (!finite) throw Error("{} has no finite value", printable(name, 200));
   return std::hypot(finite->mean, finite->std);
 }

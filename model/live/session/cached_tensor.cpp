@@ -115,12 +115,12 @@ std::shared_ptr<const std::vector<double>> CachedTensor::distancesFromMean(const
   });
 }
 
-std::shared_ptr<const Spectrum> CachedTensor::spectrum(const Plane& plane, int wanted,
-                                                       const Work& work) const {
+std::shared_ptr<const Spectrum> CachedTensor::spectrum(const Plane& plane, int wanted, const Work& work,
+                                                       const ShowEstimate& showEstimate) const {
   return cached(fmt::format("spectrum {}{}", keyOf(plane, plane.whole()), wanted), [&] {
     const TensorPtr matrix = plane.shape.size() > 3 ? tensor_ : matrixOf(plane, Plane::Lines::Rows).first;
-    return computeSpectrum(*matrix, matrix == tensor_ ? *statistics(work) : computeStatistics(*matrix, work),
-                           wanted, work);
+    return computeSpectrum(*matrix, matrix == tensor_ ? *statistics(work) : computeSummary(*matrix, work),
+                           wanted, work, showEstimate);
   });
 }
 

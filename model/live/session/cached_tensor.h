@@ -48,7 +48,8 @@ public:
   std::shared_ptr<const std::vector<double>> distancesFromMean(const Plane& plane, Plane::Lines lines,
                                                                const Work& work) const;
   /// The singular values of the plane, or of a convolution's whole kernel if it has more than three axes.
-  std::shared_ptr<const Spectrum> spectrum(const Plane& plane, int wanted, const Work& work) const;
+  std::shared_ptr<const Spectrum> spectrum(const Plane& plane, int wanted, const Work& work,
+                                           const ShowEstimate& showEstimate = {}) const;
 
 private:
   /// The plane as a matrix whose axes are in the tensor's order, and the axis of it that numbers the lines.

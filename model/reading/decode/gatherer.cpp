@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "model/base/io/file.h"
+#include "model/reading/decode/convert.h"
 #include "model/reading/decode/transpose.h"
 
 namespace loupe {
@@ -50,14 +51,14 @@ Gatherer::Gatherer(const ByteView& view, int64_t origin, DType dtype, bool bigEn
       pages_(view.buffer),
       origin_(origin),
       traits_(traitsOf(dtype)),
+      alignment_(alignmentToConvert(dtype)),
       bigEndian_(bigEndian),
       unopenedSource_(source) {}
 
 Bytes Gatherer::contiguous(int64_t firstBlock, int64_t blocks) {
   const Bytes stored(at(firstBlock), blocks * traits_.blockBytes);
   pages_.touch(stored.data(), std::ssize(stored));
-  const bool aligned =
-      traits_.hasBlocks() || reinterpret_cast<uintptr_t>(stored.data()) % traits_.wideFields[0].width == 0;
+  const bool aligned = reinterpret_cast<uintptr_t>(stored.data()) % alignment_ == 0;
   if (aligned && !bigEndian_) return stored;
   copy_.assign(stored.begin(), stored.end());
   return inMachineOrder();

@@ -74,6 +74,7 @@ private:
   PageBudget pages_;
   int64_t origin_;
   const DTypeTraits& traits_;
+  size_t alignment_;
   bool bigEndian_;
   const ByteSource* unopenedSource_;
   std::shared_ptr<const File> file_;

@@ -17,9 +17,8 @@ public:
   /// The values in row-major order, until the next call.
   std::span<const Real> read(const Region& region) {
     const int64_t count = valueCount(region);
-    if (tile_.size() < count + kSlack) tile_.resize(count + kSlack);
-    const std::span<Real> values(
-        tile_.data() + -reinterpret_cast<uintptr_t>(tile_.data()) % kCacheLine / sizeof(Real), count);
+    if (tile_.size() < count) tile_.resize(count);
+    const std::span<Real> values(tile_.data(), count);
     reader_->read(region, values);
     return values;
   }
@@ -27,9 +26,6 @@ public:
   Tensor::Reader& source() { return *reader_; }
 
 private:
-  /// Eigen aligns for the oldest processors only, and a wide vector that straddles two cache lines is slow.
-  static constexpr size_t kCacheLine = 64;
-  static constexpr int64_t kSlack = kCacheLine / sizeof(Real);
   std::unique_ptr<Tensor::Reader> reader_;
   Array tile_;
 };

@@ -66,24 +66,16 @@ HWY_FLATTEN Difference anySums(std::span<const Real> a, std::span<const Real> b)
   });
 }
 
-/// A BF16 is the upper half of a float, so a word holds two: one in place, and one a shift away.
 HWY_FLATTEN Difference brainFloatSums(Bytes a, Bytes b) {
   return sumUp(a.size() / 2, [&](const auto& add) HWY_ATTR {
-    const hn::Rebind<uint32_t, DoubleLanes> words;
-    const auto load = [&](const uint8_t* bytes) HWY_ATTR {
-      fetchAhead<1>(bytes);
-      return hn::LoadU(words, reinterpret_cast<const uint32_t*>(bytes));
-    };
-    const auto widen = [&](auto bits) HWY_ATTR {
-      return hn::PromoteTo(DoubleLanes(), hn::BitCast(hn::Rebind<float, DoubleLanes>(), bits));
-    };
-    const auto upperHalf = hn::Set(words, 0xFFFF0000);
+    const size_t stepBytes = sizeof(uint32_t) * hn::Lanes(WordLanes());
     size_t i = 0;
-    for (; i + 4 * hn::Lanes(words) <= a.size(); i += 4 * hn::Lanes(words)) {
-      const auto x = load(&a[i]);
-      const auto y = load(&b[i]);
-      add(widen(hn::ShiftLeft<16>(x)), widen(hn::ShiftLeft<16>(y)), widen(hn::And(x, upperHalf)),
-          widen(hn::And(y, upperHalf)));
+    for (; i + stepBytes <= a.size(); i += stepBytes) {
+      fetchAhead<1>(&a[i]);
+      fetchAhead<1>(&b[i]);
+      const auto x = loadBrainFloatPairs(&a[i]);
+      const auto y = loadBrainFloatPairs(&b[i]);
+      add(lowerBrainFloats(x), lowerBrainFloats(y), upperBrainFloats(x), upperBrainFloats(y));
     }
     const auto one = [](const uint8_t* bytes) HWY_ATTR {
       return alone(std::bit_cast<float>(uint32_t{loadNumber<uint16_t>(bytes)} << 16));

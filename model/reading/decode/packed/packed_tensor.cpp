@@ -74,7 +74,7 @@ PartReader::PartReader(const PlainPart& part, const std::stop_token& stop)
 void PartReader::decode(int64_t first, std::span<float> out) {
   const int64_t width = traitsOf(dtype_).blockBytes;
   Bytes stored = bytes(first * width, std::ssize(out) * width);
-  if (reinterpret_cast<uintptr_t>(stored.data()) % width != 0) {
+  if (reinterpret_cast<uintptr_t>(stored.data()) % alignmentToConvert(dtype_) != 0) {
     aligned_.assign(stored.begin(), stored.end());
     stored = aligned_;
   }
