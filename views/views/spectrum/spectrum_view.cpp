@@ -55,7 +55,7 @@ SpectrumView::SpectrumView(JobQueue& jobs)
                      })};
   };
   new ExportOffer(this, {tr("Table of Singular Values"), "singular values"}, table,
-                  [this] { return spectrum_ != nullptr; });
+                  [this] { return spectrum_ && !estimates_; });
 
   QVBoxLayout* column = flushColumn(this);
   QHBoxLayout* controls = addControlRow(column);
@@ -73,6 +73,8 @@ SpectrumView::SpectrumView(JobQueue& jobs)
     if (spectrum_ && spectrum_->isExact) return draw();
     compute();
   });
+  collecting_.setInterval(50);
+  connect(&collecting_, &QTimer::timeout, this, &SpectrumView::showLatestEstimate);
   connect(logarithmic_, &QCheckBox::toggled, this, &SpectrumView::draw);
   connect(chart_, &SpectrumChart::valueMarked, this, &SpectrumView::describeValue);
 }
@@ -84,27 +86,50 @@ void SpectrumView::display(const TensorState& state) {
 }
 
 void SpectrumView::suspend() {
-  computing_.abandon();
-  spectrum_.reset();
+  forget();
   state_ = {};
 }
 
-void SpectrumView::compute() {
+void SpectrumView::forget() {
   computing_.abandon();
+  collecting_.stop();
+  estimates_.reset();
   spectrum_.reset();
   for (TextLine* line : {ranks_, cliff_, readOut_}) line->setFacts({});
+}
+
+void SpectrumView::compute() {
+  forget();
   if (!state_.subject) return;
   if (state_.plane.shape.size() < 2 || (state_.plane.shape.size() < 4 && state_.plane.rows() == 1))
     return pane_->showMessage(
         {tr("No spectrum"), tr("Singular values are of a matrix, and this is a single line")});
   pane_->showWaiting(tr("Finding the singular values…"));
-  computing_.start([subject = state_.shown(), plane = state_.plane, count = count_->value()](
-                       const Work& work) { return subject.spectrum(plane, count, work); },
-                   [this](std::shared_ptr<const Spectrum> spectrum) {
-                     spectrum_ = std::move(spectrum);
-                     draw();
-                   },
-                   [this](const JobFailure& failure) { pane_->showFailure(failure, [this] { compute(); }); });
+  estimates_ = std::make_shared<Inbox<Spectrum>>();
+  collecting_.start();
+  computing_.start(
+      [subject = state_.shown(), plane = state_.plane, count = count_->value(),
+       estimates = estimates_](const Work& work) {
+        return subject.spectrum(plane, count, work,
+                                [&](const Spectrum& estimate) { estimates->put(estimate); });
+      },
+      [this](std::shared_ptr<const Spectrum> spectrum) {
+        collecting_.stop();
+        estimates_.reset();
+        spectrum_ = std::move(spectrum);
+        draw();
+      },
+      [this](const JobFailure& failure) {
+        pane_->showFailure(failure, [this] { compute(); });
+        forget();
+      });
+}
+
+void SpectrumView::showLatestEstimate() {
+  std::vector<Spectrum> estimates = estimates_->takeAll();
+  if (estimates.empty()) return;
+  spectrum_ = std::make_shared<const Spectrum>(std::move(estimates.back()));
+  draw();
 }
 
 std::vector<double> SpectrumView::leadingValues() const {
@@ -118,14 +143,15 @@ void SpectrumView::draw() {
   if (!spectrum_->stableRank())
     return pane_->showMessage(
         {tr("Rank 0"), state_.showsDifference() ? tr("The two sides are equal") : tr("Every value is zero")});
+  chart_->setValues(leadingValues(), logarithmic_->isChecked());
+  pane_->showContent();
+  if (estimates_) return ranks_->setText(tr("Lower bounds, which are still rising…"));
   ranks_->setFacts(ranksOf(*spectrum_));
   if (const auto rank = spectrum_->cliff())
     cliff_->setText(tr("A cliff after %1: it is near to rank %2").arg(qt(plural(*rank, "value"))).arg(*rank));
   else
     cliff_->setHint(spectrum_->isExact ? tr("No cliff: the values fall gradually")
                                        : tr("No cliff among the first half of these"));
-  chart_->setValues(leadingValues(), logarithmic_->isChecked());
-  pane_->showContent();
 }
 
 void SpectrumView::describeValue(int position) {

@@ -2,6 +2,7 @@
 
 #include <QCheckBox>
 #include <QSpinBox>
+#include <QTimer>
 
 #include "views/parts/pages/view.h"
 #include "views/parts/widgets/state_pane.h"
@@ -23,6 +24,9 @@ public:
 
 private:
   void compute();
+  /// Stops the job, and clears what it has shown.
+  void forget();
+  void showLatestEstimate();
   std::vector<double> leadingValues() const;
   void draw();
   void describeValue(int position);
@@ -35,8 +39,11 @@ private:
   StatePane* pane_;
   TextLine* readOut_ = new TextLine;
   TensorState state_;
-  /// Null until it has been computed.
+  /// Null until there is a first estimate.
   std::shared_ptr<const Spectrum> spectrum_;
+  /// Set while the job runs, and so while `spectrum_` is only an estimate.
+  std::shared_ptr<Inbox<Spectrum>> estimates_;
+  QTimer collecting_;
   JobSlot computing_;
 };
 
