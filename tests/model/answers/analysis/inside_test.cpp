@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "model/answers/analysis/channels.h"
+#include "model/answers/analysis/eigenvalues.h"
 #include "model/answers/analysis/spectrum.h"
 #include "tests/support/conversions.h"
 
@@ -35,6 +36,21 @@ class InsideTest : public QObject {
         cells[i] += static_cast<float>(values[k] * left[i / columns] * right[i % columns]);
     }
     return tensorOf({{rows, columns}, cells});
+  }
+
+  /// The k-th eigenvalue of min(i, j) is 1 / (4 sin²((2k - 1) π / (4n + 2))). The error is a share of the
+  /// first.
+  template <class Real>
+  static double worstErrorWithMinima(int64_t side) {
+    std::vector<Real> cells(side * side);
+    for (int64_t i = 0; i < side * side; ++i) cells[i] = static_cast<Real>(std::min(i / side, i % side) + 1);
+    const std::vector<double> found = eigenvaluesOf(SymmetricMatrix<Real>{cells.data(), side, side}, {});
+    const auto wanted = [&](int64_t k) {
+      return 0.25 / std::pow(std::sin((2.0 * k - 1) * std::numbers::pi / (4.0 * side + 2)), 2);
+    };
+    double worst = 0;
+    for (int64_t k = 1; k <= side; ++k) worst = std::max(worst, std::abs(found.at(k - 1) - wanted(k)));
+    return worst / wanted(1);
   }
 
   static void checkChannels(const Array& array, size_t axis) {
@@ -108,6 +124,33 @@ private slots:
     QVERIFY(!spectrum.isExact && spectrum.hasSettled);
     for (size_t i = 0; const double wanted : {9, 9, 2, 0})
       QVERIFY(std::abs(spectrum.values.at(i++) - wanted) < 9e-3);
+  }
+
+  void anIterationShowsLowerBoundsOnItsWay() {
+    const TensorPtr tensor = withSingularValues(2060, 2060, {9, 2});
+    std::vector<Spectrum> estimates;
+    computeSpectrum(*tensor, computeSummary(*tensor, {}), 4, {},
+                    [&](const Spectrum& estimate) { estimates.push_back(estimate); });
+    QVERIFY(estimates.size() > 1 && !estimates.front().hasSettled && !estimates.front().isExact);
+    QVERIFY(estimates.front().values[0] > 8 && estimates.front().values[0] < 9.001);
+    QVERIFY(std::abs(estimates.front().norm - std::sqrt(85.0)) < 1e-4);
+  }
+
+  void theMatrixOfMinimaHasItsKnownEigenvalues() {
+    forEachVectorTarget([](const char* target) {
+      QVERIFY2(worstErrorWithMinima<double>(112) < 1e-14, target);
+      QVERIFY2(worstErrorWithMinima<float>(112) < 2e-6, target);
+    });
+    // This is large enough to be swept in several parts.
+    QVERIFY(worstErrorWithMinima<float>(800) < 2e-6);
+  }
+
+  void aDiagonalMatrixKeepsItsZerosAndItsEqualValues() {
+    const Array diagonal =
+        Array::of({40, 40}, [](const Index& at) { return at[0] != at[1] || at[0] % 2 == 0 ? 0.0F : -3.0F; });
+    const Spectrum spectrum = spectrumOf(tensorOf(diagonal));
+    for (size_t i = 0; i < 20; ++i) QVERIFY(std::abs(spectrum.values.at(i) - 3) < 1e-14);
+    QCOMPARE(std::ranges::count(spectrum.values, 0), 20);
   }
 
   void aCliffIsTheLastSteepFallButNotAnEarlyOneAsWeightsHave() {

@@ -5,7 +5,9 @@
 
 #include "model/answers/analysis/histogram.h"
 #include "model/answers/analysis/percentiles.h"
+#include "model/answers/analysis/survey.h"
 #include "model/answers/analysis/tally.h"
+#include "model/base/tensor/half.h"
 #include "model/base/text/text.h"
 #include "model/reading/decode/stored_tensor.h"
 #include "model/reading/formats/open_checkpoint.h"
@@ -51,9 +53,8 @@ class StatisticsTest : public QObject {
     for (const double value : sorted)
       kurtosis += std::pow((value - pivot - shift) / deviation, 4) / sorted.size();
 
-    forEachVectorTarget([&](const char* target) {
-      const Statistics statistics = computeStatistics(tensor, {});
-      const Statistics::Finite finite = finiteOf(tensor);
+    const auto checkMoments = [&](const Statistics& statistics, const char* target) {
+      const Statistics::Finite finite = statistics.finite.value_or(Statistics::Finite{.mean = NAN});
       QCOMPARE(std::tuple(statistics.nan, statistics.inf, statistics.zeros),
                std::tuple(nan, inf, std::ranges::count(sorted, 0)));
       QVERIFY2(finite.range() == Interval({sorted.front(), sorted.back()}), target);
@@ -61,6 +62,11 @@ class StatisticsTest : public QObject {
       QVERIFY2(std::abs(finite.std - deviation) <= 1e-10 * deviation, target);
       if (std::isfinite(deviation) && deviation > 0)
         QVERIFY2(std::abs(finite.kurtosis.value_or(NAN) - kurtosis) <= 1e-9 * (kurtosis + 3), target);
+    };
+    forEachVectorTarget([&](const char* target) {
+      const Statistics statistics = computeStatistics(tensor, {});
+      checkMoments(statistics, target);
+      checkMoments(computeSummary(tensor, {}), target);
       for (const int bins : {100, kDefaultBins})
         checkHistogram(computeHistogram(tensor, statistics, bins, std::nullopt, {}), sorted);
       checkHistogram(computeHistogram(tensor, statistics, 7,
@@ -146,6 +152,22 @@ private slots:
     checkAgainstPlainVersion(*tensorInMemory(DType::F32, {std::ssize(values)}, bytesOf(values)));
   }
 
+  void valuesAtAnyOffsetMatchThePlainVersion() {
+    const std::vector<float> floats = Random().normal(3001);
+    std::vector<uint16_t> brainFloats(floats.size());
+    std::ranges::transform(floats, brainFloats.begin(), floatToBfloat);
+    for (const auto& [dtype, bytes] :
+         {std::pair(DType::F32, bytesOf(floats)),
+          {DType::F64, bytesOf(std::vector<double>(floats.begin(), floats.end()))},
+          {DType::BF16, bytesOf(brainFloats)}}) {
+      for (const int offset : {0, 1, 2}) {
+        TensorInfo info = infoInMemory(dtype, {3001}, std::string(offset, ' ') + bytes);
+        info.sourceOffset = offset;
+        checkAgainstPlainVersion(*openTensor(info));
+      }
+    }
+  }
+
   void aTallyCarriesPastItsNarrowCounters() {
     constexpr uint32_t kStep = 3'000'000'000;
     Tally tally(2);
@@ -182,6 +204,28 @@ private slots:
     const Work stopping{
         .stop = stop.get_token(), .threads = 1, .progress = [&](double /*share*/) { stop.request_stop(); }};
     QVERIFY_THROWS_EXCEPTION(Cancelled, computeStatistics(*tensor, stopping));
+  }
+
+  void aSurveyHandsOverNothingThatWasReadAfterItsFileChanged() {
+    const Folder folder;
+    std::vector<StoredTensor> tensors(100);
+    for (size_t i = 0; i < tensors.size(); ++i) tensors[i].name = std::to_string(i);
+    const std::string bytes = safetensorsFile(tensors);
+    for (const int changeAt : {1, 50, 100}) {
+      const Checkpoint checkpoint = openCheckpoint(folder.write(fmt::format("m{}", changeAt), bytes));
+      int received = 0;
+      bool hasChanged = false;
+      const auto changeOnTheWay = [&](double share) {
+        if (share > (changeAt - 0.75) / 100 && !std::exchange(hasChanged, true))
+          folder.write(fmt::format("m{}", changeAt), bytes + " ");
+      };
+      const auto survey = [&] {
+        surveyTensors(checkpoint, checkpoint.allTensors(), 4, {.threads = 1, .progress = changeOnTheWay},
+                      [&](const TensorSurvey& /*survey*/) { ++received; });
+      };
+      QVERIFY_THROWS_EXCEPTION(FileChanged, survey());
+      QVERIFY(received < changeAt);
+    }
   }
 
   void withNoFiniteValueThereAreNoMoments() {

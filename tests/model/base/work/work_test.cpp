@@ -1,5 +1,6 @@
 #include <QTest>
 #include <condition_variable>
+#include <ranges>
 #include <thread>
 
 #include "model/base/work/reduction.h"
@@ -18,13 +19,72 @@ class WorkTest : public QObject {
 
 private slots:
   void theOrderOfAReductionDoesNotDependOnTheThreads() {
-    const Tiling tiling(wholeRegion({6, 1 << 21}), 1 << 21);
+    const Tiling tiling(wholeRegion({6, 1 << 17}), 1 << 17);
     const auto rowOf = [](int /*state*/, const Region& tile) { return Order{std::to_string(tile[0].start)}; };
     for (const int threads : {1, 2, 7})
       QCOMPARE(reduceTiles<Order>(
                    tiling, {.threads = threads}, [] { return 0; }, rowOf)
                    .text,
                "((0)(1))((2)(3))((4)(5))");
+  }
+
+  void piecesCoverEachTileOnceAndShrinkToShareOutATensor() {
+    for (const int64_t rows : {1, 4096, 4099, 3'000'000}) {
+      const Tiling tiling(wholeRegion({rows, 4096}), 1 << 13);
+      const Division division(tiling, 64);
+      QCOMPARE(division.firstTileOf(0), 0);
+      QCOMPARE(division.firstTileOf(division.pieces()), tiling.size());
+      for (int64_t piece = 0; piece < division.pieces(); ++piece) {
+        const int64_t first = division.firstTileOf(piece);
+        const int64_t length = division.firstTileOf(piece + 1) - first;
+        QVERIFY(length > 0 && length <= divideRoundingUp(tiling.size(), 64));
+        // Two threads must never add to one chunk's sum.
+        QVERIFY(first == 0 || division.chunkOf(first - 1) != division.chunkOf(first));
+      }
+    }
+  }
+
+  void threadsWithNoItemLeftJoinOneThatIsStillRunning() {
+    constexpr int kThreads = 4;
+    for (const size_t longItem : {0, 1, 3}) {
+      std::array<std::atomic<bool>, kThreads> hasJoined{};
+      const auto compute = [&](size_t item, const Work& part) {
+        if (item != longItem) return;
+        parallelFor(20'000, part, [&](int worker, int64_t /*item*/) {
+          hasJoined.at(worker) = true;
+          if (!hasJoined.back()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+        });
+      };
+      runInBatches(std::vector<int64_t>(4, 1), {.threads = kThreads}, compute, [](size_t /*item*/) {});
+      QVERIFY(hasJoined.back());
+    }
+  }
+
+  void itemsAndTheirLoopsKeepWithinTheThreadsAndArriveInOrder() {
+    constexpr int kThreads = 3;
+    std::atomic<int> running = 0;
+    std::atomic<bool> wereTooMany = false;
+    const auto compute = [&](size_t /*item*/, const Work& part) {
+      parallelFor(5, part.part(0, 0.5), [&](int /*worker*/, int64_t /*item*/) {
+        if (++running > kThreads) wereTooMany = true;
+        std::this_thread::sleep_for(std::chrono::microseconds(200));
+        --running;
+      });
+    };
+    std::vector<size_t> delivered;
+    runInBatches(std::vector<int64_t>(200, 1 << 24), {.threads = kThreads}, compute,
+                 [&](size_t item) { delivered.push_back(item); });
+    QVERIFY(!wereTooMany);
+    QVERIFY(std::ranges::equal(delivered, std::views::iota(size_t{0}, size_t{200})));
+  }
+
+  void theProgressOfItemsGoesByTheirSizes() {
+    std::vector<double> shares;
+    const Work work{.threads = 1, .progress = [&](double share) { shares.push_back(share); }};
+    runInBatches(
+        std::vector<int64_t>{2999, 999}, work, [](size_t /*item*/, const Work& part) { part.report(0.5); },
+        [](size_t /*item*/) {});
+    QCOMPARE(shares, std::vector({0.375, 0.75, 0.875, 1.0}));
   }
 
   void loopsShareThreadsAndMayNest() {
