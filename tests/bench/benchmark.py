@@ -15,10 +15,12 @@ import prompt_inputs
 from hub import Server
 from inputs import EMBEDDING, Inputs
 from measure import ROUNDS, medians, printed, run, whole
-from peers import spectrum_errors
+from peers import spectrum_error
 
 PEERS = Path(__file__).with_name("peers.py")
 SLOW_ROUNDS = 3
+SQUARE_WEIGHT = "model.layers.0.self_attn.q_proj.weight"
+FEED_FORWARD_WEIGHT = "model.layers.0.mlp.up_proj.weight"
 FRAME_MILLISECONDS = 1000 / 60
 
 
@@ -77,11 +79,30 @@ class Benchmark:
         for name, target in ((model, 1.6), ("bf16.pt", 1.6), ("q4_k_m.gguf", 3), ("q8_0.gguf", None)):
             peer = self.cat(name if "bf16" in name else model)
             race(f"stats on {name}", self.cli("stats", name, flags=as_json), peer, "cat of BF16", target)
+        race("stats on GPT-2", self.cli("stats", "gpt2", flags=as_json), self.cat("gpt2"), "cat", 2)
+        race("check on BF16", self.cli("check", model), self.cat(model), "cat", 1.2)
+        two, one = (self.cli("stats", model, flags=[*as_json, "--threads", count]) for count in (2, 1))
+        race("stats with two threads", two, one, "one", 0.55)
         for other in ("tuned.safetensors", "other.safetensors"):
             ours = self.cli("compare", model, other, flags=as_json)
             race(f"compare of BF16 with {other}", ours, self.cat(model, other), "cat of both", 1)
         ours = self.cli("compare", "q8_0.gguf", "q4_k_m.gguf", flags=as_json)
         race("compare of Q8_0 and Q4_K_M", ours, self.cat(model), "cat of BF16", 2.5)
+
+    def division(self):
+        model = self.files["bf16.safetensors"]
+        for command, *operands in (
+            ("stats", model),
+            ("stats", model, FEED_FORWARD_WEIGHT),
+            ("stats", self.files["q4_k_m.gguf"]),
+            ("check", model),
+            ("compare", self.files["q8_0.gguf"], self.files["q4_k_m.gguf"]),
+            ("series", self.files["run"]),
+        ):
+            measure = printed(self.benches / "division_bench", command, *operands)
+            [(longest, total, megabytes)] = medians(measure, rounds=5)
+            title = f"longest piece of {command} on {Path(operands[-1]).name} with 64 threads"
+            show(title, (longest, megabytes), (total,), "all pieces")
 
     def relatives(self):
         model, tuned = "bf16.safetensors", "tuned.safetensors"
@@ -98,6 +119,8 @@ class Benchmark:
         large, usual = (self.cli("info", name, flags=["--json"]) for name in ("deepseek-tenfold", "deepseek"))
         large, usual = medians(large, usual, rounds=SLOW_ROUNDS)
         print(f"info on DeepSeek-V3's shapes: {usual[0]:.0f} ms, {usual[-1]:.0f} MB; the target is 100 MB")
+        [(milliseconds, megabytes)] = medians(self.cli("info", "deepseek-whole", flags=["--json"]), rounds=5)
+        print(f"info on those in one file: {milliseconds:.0f} ms, {megabytes:.0f} MB; the target is 80 MB")
         show("info on ten times those tensors", large, usual, "a tenth", 12)
         [(*stalls, megabytes)] = medians(self.window("filter", "deepseek", "experts.17 up"), rounds=5)
         for action, stall in zip(("opens", "is filtered"), stalls, strict=True):
@@ -153,19 +176,16 @@ class Benchmark:
                 ours = self.cli("channels", name, flags=[tensor, "--axis", axis, "--json"])
                 race(f"channels along axis {axis} in {name}", ours, peer, "stats", 1.5)
         model = self.files["bf16.safetensors"]
-        # The peer's vectors and rounds. The second pair brings it within 1e-3; on the embedding, far fewer
-        # rounds already take it longer than us.
-        for tensor, settings in ((EMBEDDING, (128, 8)), ("model.layers.0.mlp.up_proj.weight", (128, 28))):
+        for tensor, rounds in ((SQUARE_WEIGHT, 7), (FEED_FORWARD_WEIGHT, 7), (EMBEDDING, SLOW_ROUNDS)):
             command = [self.program, "spectrum", model, tensor, "--json"]
             values = json.loads(run(command, keep_output=True).output)["singular_values"]
-            error, peers_error = spectrum_errors(model, tensor, values, settings)
             race(
-                f"spectrum of {tensor}, within {error:.1g}",
+                f"spectrum of {tensor}, within {spectrum_error(model, tensor, values):.1g}",
                 whole(*command),
-                self.peer("svd_lowrank", model, tensor, *settings),
-                f"torch.svd_lowrank, within {peers_error:.1g}",
+                self.peer("gram_eigenvalues", model, tensor),
+                "torch's Gram matrix and eigvalsh",
                 1,
-                SLOW_ROUNDS,
+                rounds,
             )
 
     def editing(self):
@@ -313,6 +333,7 @@ class Benchmark:
 PARTS = (
     "headers",
     "scans",
+    "division",
     "relatives",
     "experts",
     "prompts",

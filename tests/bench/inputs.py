@@ -2,6 +2,7 @@
 
 import json
 import math
+import shutil
 import struct
 import subprocess
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ import bitsandbytes
 import gguf
 import numpy as np
 import torch
+from huggingface_hub import hf_hub_download
 from safetensors.torch import save_file
 
 LAYERS, WIDTH, FEED_FORWARD, HEADS, KEY_HEADS = 4, 2048, 8192, 32, 8
@@ -208,7 +210,8 @@ def write_deepseek(folder, layers, shards):
         file = f"model-{shard + 1:05}-of-{shards:06}.safetensors"
         write_safetensors(folder / file, {name: shapes[name] for name in names.tolist()}, type_of=type_of)
         weight_map |= dict.fromkeys(names.tolist(), file)
-    (folder / "model.safetensors.index.json").write_text(json.dumps({"weight_map": weight_map}, indent=2))
+    if shards > 1:
+        (folder / "model.safetensors.index.json").write_text(json.dumps({"weight_map": weight_map}, indent=2))
     packing = {"quant_method": "fp8", "fmt": "e4m3", "weight_block_size": [128, 128]}
     config = {"model_type": "deepseek_v3", "num_hidden_layers": layers, "quantization_config": packing}
     (folder / "config.json").write_text(json.dumps(config))
@@ -245,6 +248,8 @@ class Inputs:
             "tuned.safetensors": lambda path: write_fine_tune(path, 0.05),
             "mixed.safetensors": lambda path: write_fine_tune(path, 0.03),
             "deepseek": lambda path: write_deepseek(path, 62, 163),
+            "deepseek-whole": lambda path: write_deepseek(path, 62, 1),
+            "gpt2": lambda path: shutil.copy(hf_hub_download("openai-community/gpt2", "model.safetensors"), path),
             "deepseek-tenfold": lambda path: write_deepseek(path, 593, 1630),
             "tenfold.safetensors": write_tenfold,
             "bf16.pt": lambda path: torch.save(noise(0), path),

@@ -43,17 +43,17 @@ def torch_compare(path_a, path_b):
     ]
 
 
-def svd_lowrank(path, name, vectors, rounds):
+def gram_eigenvalues(path, name):
     with safe_open(path, "pt") as file:
-        return torch.svd_lowrank(file.get_tensor(name).float(), q=int(vectors), niter=int(rounds))[1]
+        weight = file.get_tensor(name).float()
+    return torch.linalg.eigvalsh(weight.T @ weight)
 
 
-def spectrum_errors(path, name, values, settings):
-    """Those of `values` and of svd_lowrank, as shares of LAPACK's largest singular value."""
+def spectrum_error(path, name, values):
+    """As a share of LAPACK's largest singular value."""
     with safe_open(path, "pt") as file:
         exact = torch.linalg.svdvals(file.get_tensor(name).float())[: len(values)]
-    both = (torch.tensor(values), svd_lowrank(path, name, *settings)[: len(values)])
-    return [float((found - exact).abs().max() / exact[0]) for found in both]
+    return float((torch.tensor(values) - exact).abs().max() / exact[0])
 
 
 class GgufInitParams(ctypes.Structure):
@@ -78,12 +78,15 @@ def main(work, *operands):
         safetensors_stats,
         gguf_stats,
         torch_compare,
-        svd_lowrank,
+        gram_eigenvalues,
         ggml_header,
         gguf.GGUFReader,
         get_safetensors_metadata,
     )
     function = next(each for each in works if each.__name__ == work)
+    if function is gram_eigenvalues:
+        # The first call loads its library.
+        function(*operands)
     start = time.perf_counter()
     function(*operands)
     print(1000 * (time.perf_counter() - start))

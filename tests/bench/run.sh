@@ -16,6 +16,6 @@ fi
   'tokenizers<1'
 
 cmake --preset release >/dev/null
-cmake --build --preset release --target tensorloupe-cli decode_bench window_bench empty_window
+cmake --build --preset release --target tensorloupe-cli decode_bench division_bench window_bench empty_window
 xvfb-run --auto-servernum --server-args='-screen 0 1600x1000x24' \
   "$folder/python/bin/python" tests/bench/benchmark.py build/release "$folder" "${@:2}"
