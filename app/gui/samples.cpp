@@ -13,9 +13,9 @@ QString nameOf(const QString& path) {
   return path.section(':', 1);
 }
 
-/// The names of a sample's files: its own, or those in its folder. The source needs its config to be run.
+/// The names of a sample's files: its own, or those in its folder. The source has side files.
 QStringList filesOf(const QString& path) {
-  if (path == Samples::pair().front()) return {nameOf(path), "config.json"};
+  if (path == Samples::pair().front()) return {nameOf(path), "config.json", "tokenizer.json"};
   const QDir samples(":/sample");
   QStringList names;
   for (QDirIterator file(samples.filePath(nameOf(path))); file.hasNext();)
@@ -52,7 +52,7 @@ QList<Samples::Offer> Samples::offers() {
            {{"sample:tiny-chat", "sample:tiny-chat-copy"}, true, {.view = View::Prompt}}},
           {Relatives,
            tr("How was this model made from that one?"),
-           tr("A fine-tune against its base"),
+           tr("A merged LoRA against its base"),
            {{"sample:tiny-chat", "sample:tiny-chat-tuned"}, true}},
           {Adapter,
            tr("What does this LoRA change?"),
@@ -77,6 +77,8 @@ QList<Samples::Offer> Samples::offers() {
 }
 
 bool Samples::has(const QString& path) {
+  // No card opens this one, which is there to try --mix on.
+  if (path == "sample:tiny-chat-blend") return true;
   return std::ranges::any_of(offers(),
                              [&](const Offer& offer) { return offer.request.paths.contains(path); });
 }

@@ -1,7 +1,7 @@
 """Train the built-in sample: a byte-level llama, saved as safetensors and as quantised GGUF.
 
-Needs torch, transformers and gguf. The text is Python's own language reference, which every
-Python installation carries.
+Needs torch, transformers, tokenizers and gguf. The text is Python's own language reference, which
+every Python installation carries.
 """
 
 import json
@@ -14,6 +14,7 @@ import gguf
 import torch
 from gguf import GGMLQuantizationType as Quant
 from safetensors.torch import save_file
+from tokenizers import Tokenizer, decoders, models, normalizers
 from transformers import LlamaConfig, LlamaForCausalLM
 
 FOLDER = Path(__file__).parent
@@ -29,6 +30,9 @@ SIZES = {
     "max_position_embeddings": CONTEXT,
     "tie_word_embeddings": True,
 }
+# This kind of tokenizer spells a space with a sign of its own.
+SPACE_MARK = "▁"
+TOKENS = [SPACE_MARK if byte == ord(" ") else f"<0x{byte:02X}>" for byte in range(VOCABULARY)]
 # The first values are small, so that what is learnt stands out from the noise.
 CONFIG = LlamaConfig(**SIZES, initializer_range=0.005)
 
@@ -80,10 +84,9 @@ def write_gguf(weights: dict[str, torch.Tensor], path: Path) -> None:
     writer.add_head_count_kv(KV_HEADS)
     writer.add_layer_norm_rms_eps(1e-6)
     writer.add_tokenizer_model("llama")
-    # This kind of tokenizer spells a space with a sign of its own.
-    space, kinds = ord(" "), gguf.TokenType
-    writer.add_token_list(["▁" if byte == space else f"<0x{byte:02X}>" for byte in range(VOCABULARY)])
-    writer.add_token_types([kinds.NORMAL if byte == space else kinds.BYTE for byte in range(VOCABULARY)])
+    writer.add_token_list(TOKENS)
+    kinds = gguf.TokenType
+    writer.add_token_types([kinds.NORMAL if token == SPACE_MARK else kinds.BYTE for token in TOKENS])
     writer.add_add_space_prefix(False)
     writer.add_add_bos_token(False)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, LAYERS)
@@ -103,11 +106,21 @@ def write_config(path: Path) -> None:
     path.write_text(json.dumps(keys, indent=2) + "\n")
 
 
+def write_tokenizer(path: Path) -> None:
+    ids = {token: number for number, token in enumerate(TOKENS)}
+    tokenizer = Tokenizer(models.BPE(ids, [], byte_fallback=True))
+    tokenizer.normalizer = normalizers.Replace(" ", SPACE_MARK)
+    steps = [decoders.Replace(SPACE_MARK, " "), decoders.ByteFallback(), decoders.Fuse()]
+    tokenizer.decoder = decoders.Sequence(steps)
+    tokenizer.save(str(path), pretty=False)
+
+
 def main() -> None:
     weights, loss = train()
     metadata = {"format": "pt", "steps": str(STEPS), "loss": f"{loss:.3f}"}
     save_file(weights, FOLDER / "tiny-llama.safetensors", metadata)
     write_config(FOLDER / "config.json")
+    write_tokenizer(FOLDER / "tokenizer.json")
     write_gguf(weights, FOLDER / "tiny-llama-q4_0.gguf")
     print(f"final loss {loss:.3f} nats a byte")
 

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tests/support/command_runner.h"
+#include "tests/support/files.h"
 #include "tests/support/relatives.h"
 
 namespace loupe::test {
@@ -54,6 +55,13 @@ private slots:
         "1.5 × {} − 0.5 × {}", Path(parent).filename().string(), Path(path_).filename().string())));
     QCOMPARE(run({"mix", base_.trained(random_, 0.1).writeFolder(), parent, path_}), 1);
     QCOMPARE(run({"mix", parent, path_}), 2);
+  }
+
+  void theSamplesShowHowTheyWereMade() {
+    const std::string base = fixturePath("../../resources/sample/tiny-chat");
+    QCOMPARE(run({"compare", base, base + "-tuned", "--adapter", base + "-lora"}), 0);
+    QCOMPARE(run({"mix", base + "-blend", base + "-tuned", base, "--json"}), 0);
+    QVERIFY(std::abs(answer()["weights"][0].get<double>() - 0.7) < 0.005);
   }
 };
 

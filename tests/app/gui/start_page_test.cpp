@@ -41,7 +41,7 @@ private slots:
     ask(Diffusion);
     QVERIFY2(ui.line("identity").contains("SD 1"), qPrintable(ui.line("identity")));
     ask(Conversion);
-    QVERIFY2(ui.line("headline").contains("kept"), qPrintable(ui.line("headline")));
+    QVERIFY2(ui.line("headline").startsWith("Faithful"), qPrintable(ui.line("headline")));
     ask(Prompt);
     QVERIFY2(ui.line("headline").contains("template"), qPrintable(ui.line("headline")));
     ask(Relatives);
