@@ -31,7 +31,7 @@ std::vector<Command> allCommands() {
 }
 
 void printOverview(const std::vector<Command>& commands, std::ostream& out) {
-  out << "Looks inside and mends GGUF, safetensors, PyTorch, NumPy and ONNX files.\n\nUsage: tensorloupe-cli "
+  out << "Looks inside and fixes GGUF, safetensors, PyTorch, NumPy and ONNX files.\n\nUsage: tensorloupe-cli "
          "COMMAND ...\n\n";
   TextTable table("<<");
   for (const Command& command : commands)

@@ -50,7 +50,7 @@ void writeMerge(JsonWriter& json, const MergeReport& report) {
 void printMerge(std::ostream& out, const MergeReport& report) {
   const auto cell = [](std::optional<double> number) { return number ? rounded(*number, 3) : ""; };
   TextTable table("<>>><");
-  table.add({"target", "best fit", "before rounding", "left over"});
+  table.add({"target", "factor", "before rounding", "left over"});
   for (const TargetMerge& target : report.targets)
     table.add({printable(target.baseName.empty() ? target.module : target.baseName), cell(target.factor),
                cell(target.appliedFactor), cell(target.leftover), target.text()});
@@ -343,7 +343,7 @@ Command compareCommand() {
            {"no-infer", "", "pair by names and rules alone, and not by values"},
            {"save-map", "FILE", "write the rules that were inferred, as --map reads them"},
            {"projector", "PATH", "take this projector together with the GGUF model"},
-           {"imatrix", "FILE", "also weight each error by this importance matrix of llama-imatrix"},
+           {"imatrix", "FILE", "also weight each error by this imatrix (importance matrix) of llama-imatrix"},
            {"file-times", "", "order folders of activations by the times of their files"},
            {"spend", "SIZE", "give the flags for llama-quantize that gain most from this many more bytes"},
            {"thorough", "", "for a relative: rank the change of every weight, and list the tokens that moved",

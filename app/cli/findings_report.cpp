@@ -51,8 +51,8 @@ void printFindings(std::ostream& out, std::span<const Finding> findings) {
     if (const std::string fix = shellCommand(argumentsOf(group.fixes())); !fix.empty())
       table.add({"", "",
                  fix.size() > kLongestShownFix
-                     ? "'edit' can mend it, with the arguments that --json gives as 'fix'"
-                     : "to mend it, give 'edit': " + fix});
+                     ? "'edit' can fix it, with the arguments that --json gives as 'fix'"
+                     : "to fix it, give 'edit': " + fix});
   }
   table.print(out << '\n');
 }

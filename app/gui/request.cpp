@@ -131,7 +131,7 @@ void Request::addOptions(QCommandLineParser& parser) {
        {"base", "Fit the LoRA adapter to this model.", "PATH"},
        {"merged", "Check that this model has the adapter merged into it.", "PATH"},
        {"projector", "With --compare, take this projector together with the GGUF model.", "PATH"},
-       {"imatrix", "With --compare, weight the errors by this importance matrix.", "FILE"}});
+       {"imatrix", "With --compare, weight the errors by this imatrix.", "FILE"}});
 }
 
 Request Request::from(const QCommandLineParser& parser) {

@@ -47,7 +47,7 @@ std::string_view adviceFor(const Finding& finding) {
       {kNoPreTokenizer, "Convert again with a current converter, which names the pre-tokenizer."},
       {kBadTokenId, "Set the id to that of the intended token."},
       {kBadTemplate,
-       "Take the template from the model that this one came from, or mend it in the Prompt tab."},
+       "Take the template from the model that this one came from, or fix it in the Prompt tab."},
       {kPlainTurnToken,
        "Mark it as a special token: a control token in a GGUF, an added token in tokenizer.json."},
       {kTemplateRaises,
@@ -67,7 +67,7 @@ std::string_view adviceFor(const Finding& finding) {
                    "weights first."},
       {kUntrainedAdapter,
        "Check that these factors were trained, and that the adapter was saved after training."},
-      {kTiedWeightsDiffer, "Set tie_word_embeddings to false to keep this output weight."},
+      {kTiedWeightsDiffer, "Set tie_word_embeddings to false to keep this output head."},
       {kHugeValues, "The memory was never filled, the training diverged, or the file is damaged. Go back to "
                     "the source or an earlier checkpoint."},
       {kScaleOutlier,

@@ -20,9 +20,14 @@ enum class Content : uint8_t {
   Model,
   Tensors
 };
-constexpr std::array kContentTitles{
-    "Vocabulary", "Metadata only", "Training checkpoint", "LoRA adapter", "Importance matrix", "Projector",
-    "Model",      "Tensors"};
+constexpr std::array kContentTitles{"Vocabulary",
+                                    "Metadata only",
+                                    "Training checkpoint",
+                                    "LoRA adapter",
+                                    "Importance matrix (imatrix)",
+                                    "Projector",
+                                    "Model",
+                                    "Tensors"};
 
 bool isOptimizerState(std::string_view name) {
   return Tags(name).has(Tag::OptimizerState);

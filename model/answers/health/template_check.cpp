@@ -151,7 +151,7 @@ private:
       if (!later.text.starts_with(earlier.text))
         report(codes::kUnstableHistory,
                "does not start a prompt with the prompt of the turn before, so a server's "
-               "prompt cache serves only up to where they part");
+               "prompt cache serves only up to where they diverge");
       return;
     }
   }

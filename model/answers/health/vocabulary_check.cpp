@@ -91,7 +91,7 @@ void checkVocabulary(Examination& examined) {
   if (!outputNumber) {
     if (given.tiesOutput() && !isIncomplete(*examined.checkpoint))
       examined.findings.push_back({codes::kTiedWeights,
-                                   "there is no output weight, so a loader uses this embedding for it",
+                                   "there is no output head, so a loader uses this embedding for it",
                                    embedding.name});
     return;
   }

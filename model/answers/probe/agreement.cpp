@@ -160,7 +160,7 @@ private:
         layers_[layer].whole.lateStream > kLateOverAll * usualAfter(layer);
     const bool isGradual = layer > 0 && !isSuddenAt(layer);
     std::string reason =
-        (isGradual ? "they drift apart, which first shows in " : "they first part in ") + where;
+        (isGradual ? "they drift apart, which first shows in " : "they first diverge in ") + where;
     if (isOnlyLate) reason += ", and only late in the text";
     return {Kind::Differs, place, layer, std::nullopt, std::move(reason)};
   }
@@ -182,7 +182,7 @@ private:
       return std::nullopt;
     return Agreement{
         Kind::Differs, Place::Embedding, 0, worst->position,
-        fmt::format("they first part in the embedding of the token at position {}", worst->position)};
+        fmt::format("they first diverge in the embedding of the token at position {}", worst->position)};
   }
 
   double medianOf(double Prediction::* measure) const {
@@ -214,7 +214,7 @@ private:
         isScaled ? fmt::format(", where the logits become {} times as large", rounded(scale, 2)) : "";
     return Agreement{.kind = Kind::Differs,
                      .place = Place::Head,
-                     .reason = "they first part after the last layer" + stretch};
+                     .reason = "they first diverge after the last layer" + stretch};
   }
 
   double largestExcess() const {

@@ -9,7 +9,7 @@ namespace loupe {
 /// Whether a model gives the answers of the reference. docs/running.md has the rules.
 struct Agreement {
   enum class Kind : uint8_t { Agrees, Differs, Refused, NotJudged };
-  /// Where they first part.
+  /// Where they first diverge.
   enum class Place : uint8_t { Unknown, Embedding, Layer, Attention, FeedForward, Head };
 
   Kind kind = Kind::NotJudged;
@@ -18,7 +18,7 @@ struct Agreement {
   std::optional<int> layer;
   /// Set if it is just one token that is embedded otherwise.
   std::optional<int64_t> position;
-  /// It says what decided the kind: "they first part in layer 17's attention".
+  /// It says what decided the kind: "they first diverge in layer 17's attention".
   std::string reason;
   /// Of an agreement: how large a fault the dtypes would hide. It may be empty.
   std::string caveat;
@@ -58,7 +58,7 @@ struct ModelRun {
   std::string sameTopText() const;
   /// "mean KL 0.058, the same top token at 88% of 256 positions". Empty if there are no such measures.
   std::string measuresText() const;
-  /// "Differs: they first part in layer 17's attention"
+  /// "Differs: they first diverge in layer 17's attention"
   std::string title() const;
   /// Both.
   std::string headline() const;

@@ -58,7 +58,7 @@ QStringList ChannelTable::headings() {
           "Mean",
           "Largest\nThe largest magnitude in it",
           "From mean\nThe RMS of its distance from the mean of all tokens. An untrained one has little",
-          "Importance\nHow strongly the importance matrix's text drives this input",
+          "Importance\nHow strongly the imatrix's text drives this input",
           "Share\nIts part of the whole sum of squares, weighted by the importance if that is shown",
           "NaN, Inf"};
 }

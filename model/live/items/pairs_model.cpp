@@ -245,7 +245,7 @@ QVariant PairsModel::headerData(int section, Qt::Orientation orientation, int ro
   if (role == Qt::ToolTipRole && section == kError)
     return tr("The relative RMSE: the size of B − A over that of A");
   if (role == Qt::ToolTipRole && section == kWeighted)
-    return tr("The error with each input weighted by the importance matrix");
+    return tr("The error with each input weighted by the imatrix");
   if (role == Qt::ToolTipRole && section == kUsual)
     return tr("The relative RMSE that these dtypes cost on normal noise");
   if (role == Qt::TextAlignmentRole) return pairAlignmentOf(section);

@@ -71,7 +71,7 @@ void refuseNewErrors(const SavePlan& plan, std::span<const Finding> ofCopy) {
   for (const Finding& finding : ofCopy) {
     if (finding.code.severity != Severity::Error || expected.contains(keyOfError(finding))) continue;
     const std::string advice =
-        finding.fix.empty() ? "" : "; to mend it, add " + shellCommand(argumentsOf(finding.fix));
+        finding.fix.empty() ? "" : "; to fix it, add " + shellCommand(argumentsOf(finding.fix));
     throw Error("the copy would have an error that its source has not: {}{}", findingText(finding), advice);
   }
 }

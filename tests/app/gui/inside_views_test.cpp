@@ -193,7 +193,7 @@ private slots:
     QCOMPARE(QGuiApplication::clipboard()->text(), "--tensor-type '^blk\\.0\\.attn_q\\.weight$=f16'");
     ui.openTab("Layer Map");
     QCOMPARE(ui.find<QComboBox>("mapMeasure").currentText(), "Weighted error");
-    ui.clickButton("Remove Importance");
+    ui.clickButton("Remove Imatrix");
     QCOMPARE(ui.find<QComboBox>("mapMeasure").currentText(), "Error");
     QVERIFY(ui.find<QTreeView>().isColumnHidden(PairsModel::kWeighted));
   }

@@ -67,7 +67,7 @@ private slots:
     QCOMPARE(engines_->temporaryFileCount(), 0);
     ui.clickButton("Run Both");
     QVERIFY(ui.line("headline").startsWith("Faulty"));
-    QCOMPARE(ui.line("outputsTitle"), "Differs: they first part in layer 2's attention");
+    QCOMPARE(ui.line("outputsTitle"), "Differs: they first diverge in layer 2's attention");
     ui.clickButton("Swap Sides");
     QVERIFY(ui.line("headline").startsWith("Faulty"));
 
@@ -83,7 +83,7 @@ private slots:
       auto& chart = ui.find<CurveChart>("layerErrors");
       ui.click(chart, {chart.width() - 20, chart.height() / 2});
       QCOMPARE(ui.line("pairName"), "layers.5.output");
-      QCOMPARE(ui.line("headline"), "Different: they first part in layer 2's attention");
+      QCOMPARE(ui.line("headline"), "Different: they first diverge in layer 2's attention");
 
       emit ui.window().workspace().tabCloseRequested(1);
       ui.settle();

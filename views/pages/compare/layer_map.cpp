@@ -75,7 +75,7 @@ QWidget* LayerMap::makePage() {
   QHBoxLayout* controls = addControlRow(column);
   addCaptioned(controls, tr("Colour by"), measure_,
                tr("The error is the relative RMSE. The usual one is what the dtypes cost on normal noise, "
-                  "and the weighted one needs an importance matrix"));
+                  "and the weighted one needs an imatrix"));
   changeMeasure_->setObjectName("changeMeasure");
   changeMeasure_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
   explain(changeMeasure_, tr("Colour by"), tr("The change is the size of B − A over that of A"));

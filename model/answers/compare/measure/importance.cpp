@@ -44,7 +44,7 @@ Importance::Importance(const std::string& location) {
   } else if (!detectFormat(file->bytes())) {
     readLegacy(file);
   }
-  if (entries_.empty()) throw Error("it is no importance matrix; llama-imatrix makes one");
+  if (entries_.empty()) throw Error("it is no imatrix (importance matrix); llama-imatrix makes one");
 }
 
 void Importance::readLegacy(const SourceFilePtr& file) {
