@@ -123,6 +123,8 @@ void Editor::refresh() {
   extract_->setEnabled(location.tensor ||
                        (location.group && location.section != Location::Section::Metadata));
   remove_->setEnabled(location.key || extract_->isEnabled());
+  // As with the flags, keys are deleted and tensors are dropped.
+  remove_->setText(extract_->isEnabled() ? tr("&Drop") : tr("&Delete"));
   addKey_->setEnabled(showsTree);
   takeTokenizer_->setEnabled(showsTree && edited->checkpoint->isGguf());
   cast_->setEnabled(showsTree);

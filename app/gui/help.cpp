@@ -42,10 +42,10 @@ void showKeys(QWidget* parent) {
                                      {"Ctrl+N, F11, Ctrl+Q", "new window, full screen, quit"}}},
                                    {"Moving about",
                                     {{"Ctrl+F", "filter; Enter goes to the first match"},
-                                     {"Up, Down", "step through the list; the tab stays put"},
+                                     {"Up, Down", "step through the tree; the tab stays put"},
                                      {"Alt+Left, Alt+Right", "back, forward"},
                                      {"Ctrl+1 to Ctrl+9", "choose a view"},
-                                     {"F6", "between the list and the view"},
+                                     {"F6", "between the tree and the view"},
                                      {"Ctrl+Tab", "between the files and the comparisons"},
                                      {"Ctrl+], Ctrl+[", "enlarge or shrink this pane"},
                                      {"Ctrl+L", "flat list"},
@@ -75,7 +75,7 @@ void showKeys(QWidget* parent) {
                                       {"V, Shift+V", "flip between A and B, or show B − A or all three"},
                                       {"Ctrl+E", "swap the sides"}}},
                                     {"Editing",
-                                     {{"F2, Del", "edit or rename; delete"},
+                                     {{"F2, Del", "edit or rename; delete or drop"},
                                       {"Ctrl+Z, Ctrl+Shift+Z", "undo, redo"},
                                       {"Ctrl+Shift+S", "save a copy"}}}};
 

@@ -44,7 +44,7 @@ void MenuBar::addFileMenu() {
   Opener* opener = &window_.opener();
   Workspace* workspace = &window_.workspace();
   QMenu* menu = addMenu(tr("&File"));
-  menu->addAction(tr("&Open…"), QKeySequence::Open, opener, &Opener::chooseFiles);
+  menu->addAction(tr("&Open Files…"), QKeySequence::Open, opener, &Opener::chooseFiles);
   menu->addAction(tr("Open &Folder…"), Qt::CTRL | Qt::SHIFT | Qt::Key_O, opener, &Opener::chooseFolder);
   menu->addAction(tr("Open from &Hugging Face or a URL…"), Qt::CTRL | Qt::Key_U, opener,
                   &Opener::askForAddress);
@@ -195,8 +195,8 @@ void MenuBar::addViewMenu() {
 void MenuBar::addGoMenu() {
   go_ = addMenu(tr("&Go"));
   go_->addSeparator();
-  go_->addAction(tr("&Filter the List"), QKeySequence::Find, &window_, &MainWindow::focusFilter);
-  pageActions_ << go_->addAction(tr("Switch Between the &List and the View"), Qt::Key_F6, this,
+  go_->addAction(tr("&Filter the Tree"), QKeySequence::Find, &window_, &MainWindow::focusFilter);
+  pageActions_ << go_->addAction(tr("Switch Between the &Tree and the View"), Qt::Key_F6, this,
                                  [this] { window_.workspace().page().switchFocus(); });
   // Qt knows only the Menu key, which many keyboards lack.
   go_->addAction(tr("Show the &Context Menu"), Qt::SHIFT | Qt::Key_F10, this, [this] {

@@ -91,8 +91,7 @@ QWidget* StartPage::makeSide(Opener& opener) {
   };
   add(sideButton(File, tr("Open Files…"), tr("GGUF, safetensors, PyTorch, NumPy or ONNX (Ctrl+O)")), &opener,
       &Opener::chooseFiles);
-  add(sideButton(Folder, tr("Open a Folder…"),
-                 tr("A model, several models, or a training run (Ctrl+Shift+O)")),
+  add(sideButton(Folder, tr("Open Folder…"), tr("A model, several models, or a training run (Ctrl+Shift+O)")),
       &opener, &Opener::chooseFolder);
   add(sideButton(Address, tr("Open from Hugging Face or a URL…"),
                  tr("Look at a model before you download it (Ctrl+U)")),

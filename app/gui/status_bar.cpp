@@ -61,9 +61,9 @@ void StatusBar::showDocument(const Document* document) {
   findings_->setIcon(worst ? theme::severityIcon(*worst, palette()) : QIcon());
   const bool isComplete = health->examination() && !health->canScan() && !health->isScanning();
   findings_->setText(worst                     ? qt(health->counts().text())
-                     : isComplete              ? tr("No problems found")
-                     : health->hasStatistics() ? tr("No problems found so far")
-                                               : tr("No problems in the headers"));
+                     : isComplete              ? tr("No findings")
+                     : health->hasStatistics() ? tr("No findings so far")
+                                               : tr("No findings in the headers"));
 }
 
 void StatusBar::showNotice(const QString& text, bool isAlarming) {

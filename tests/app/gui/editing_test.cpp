@@ -67,7 +67,7 @@ private slots:
     ui.clickButton("Redo");
 
     ui.clickButton("Save a Copy…");
-    ui.clickButton("Copy the Command");
+    ui.clickButton("Copy Command");
     QCOMPARE(QApplication::clipboard()->text().toStdString(),
              fmt::format("tensorloupe-cli edit {} -o {} --set tokenizer.ggml.eos_token_id=2", path,
                          folder.path("chat-edited.gguf")));
@@ -152,7 +152,7 @@ private slots:
     ui.trigger("Cast Floats…");
     ui.clickButton("Apply");
     ui.goTo({.tensor = "b[0]"});
-    ui.trigger("Delete");
+    ui.trigger("Drop");
     QCOMPARE(namesOf(*documentOf(ui).checkpoint), "c.x c.y");
     QCOMPARE(documentOf(ui).checkpoint->tensors.front().dtype, DType::BF16);
   }
@@ -163,7 +163,7 @@ private slots:
         {folder.write("m.safetensors", safetensorsFile({{"a", "F32", {1}, bytesOf(NAN)}, {"b"}}))});
     ui.trigger("Scan All Values");
     ui.goTo({.tensor = "b"});
-    ui.trigger("Delete");
+    ui.trigger("Drop");
     QCOMPARE(countOf(documentOf(ui).health->findings(), Severity::Error), 1);
     ui.goTo({.tensor = "a"});
     ui.trigger("Replace Values…");
@@ -204,7 +204,7 @@ private slots:
     QVERIFY(answer(ui, QMessageBox::Apply, "Reload"));
     QCOMPARE(shown(), "found BF16");
     ui.clickButton("Save a Copy…");
-    ui.clickButton("Copy the Command");
+    ui.clickButton("Copy Command");
     QVERIFY2(QApplication::clipboard()->text().contains("--read-as BF16 "),
              qPrintable(QApplication::clipboard()->text()));
   }
@@ -227,7 +227,7 @@ private slots:
     for (const char* name : {"out/model.safetensors", "out/tokenizer.model"}) folder.write(name, "older");
     WindowDriver ui({folder.write("m/model.safetensors", safetensorsFile({{"a"}, {"b"}}))});
     ui.goTo({.tensor = "b"});
-    ui.trigger("Delete");
+    ui.trigger("Drop");
     ui.clickButton("Save a Copy…");
     fill(ui, "path", QString::fromStdString(folder.path("out")));
     QVERIFY(outcomeIn(ui).contains("tokenizer.model") && !canAccept(ui));

@@ -169,7 +169,7 @@ private slots:
     ui.window().activateWindow();
     ui.window().opener().open({{Samples::paths().front()}, false, {.view = View::Shapes}});
     ui.settle();
-    ui.trigger("Switch Between the List and the View");
+    ui.trigger("Switch Between the Tree and the View");
     for (const Qt::Key key : {Qt::Key_Right, Qt::Key_Down, Qt::Key_Return})
       ui.press(*ui.window().focusWidget(), key);
     QVERIFY(ui.line("name").startsWith("blk.1."));
@@ -204,13 +204,13 @@ private slots:
     QVERIFY(QTest::qWaitForWindowActive(&ui.window()));
     ui.openTab("Findings");
     ui.find<QTreeView>().setFocus();
-    ui.trigger("Switch Between the List and the View");
+    ui.trigger("Switch Between the Tree and the View");
     ui.press(*ui.window().focusWidget(), Qt::Key_Return);
     QCOMPARE(ui.line("name"), "odd");
     ui.goTo({.tensor = "w", .view = View::Values});
     ui.settle();
     ui.find<QTreeView>().setFocus();
-    ui.trigger("Switch Between the List and the View");
+    ui.trigger("Switch Between the Tree and the View");
     QVERIFY(ui.window().focusWidget()->inherits("QTableView"));
   }
 
@@ -232,7 +232,7 @@ private slots:
     const int before = tree.width();
     ui.trigger("Enlarge the Focused Pane");
     QVERIFY(tree.width() > before + 100);
-    ui.trigger("Switch Between the List and the View");
+    ui.trigger("Switch Between the Tree and the View");
     ui.trigger("Enlarge the Focused Pane");
     QCOMPARE(tree.width(), before);
   }

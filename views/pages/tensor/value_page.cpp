@@ -41,7 +41,7 @@ ValuePage::ValuePage(JobQueue& jobs, QWidget* heading, const std::vector<std::pa
   transpose_->defaultAction()->setShortcut(Qt::Key_T);
   transpose_->defaultAction()->setToolTip(tr("Swap rows and columns (T)"));
   axes_->defaultAction()->setCheckable(true);
-  axes_->defaultAction()->setToolTip(tr("Choose the axes, such as to see one row as a line"));
+  axes_->defaultAction()->setToolTip(tr("Choose the dim of each axis, such as to see one row as a line"));
   auto* toolRow = new QHBoxLayout(tools_);
   toolRow->setContentsMargins({});
   toolRow->setSpacing(2);

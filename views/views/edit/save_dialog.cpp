@@ -68,7 +68,7 @@ SaveDialog::SaveDialog(QWidget* parent, JobQueue& jobs, std::shared_ptr<const Ed
       edited_(std::move(edited)),
       further_(std::move(further)),
       folder_(QFileInfo(path).path()),
-      copy_(buttons().addButton(tr("Copy the Command"), QDialogButtonBox::ResetRole)) {
+      copy_(buttons().addButton(tr("Copy Command"), QDialogButtonBox::ResetRole)) {
   path_->setObjectName("path");
   path_->setText(path);
   shards_->setObjectName("shards");

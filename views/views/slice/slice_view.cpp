@@ -22,6 +22,17 @@ constexpr std::array kSideCaptions{"A", "B", "B − A", "B − A"};
 constexpr std::array kProfileTitles{"RMS", "Mean", "Largest"};
 constexpr std::array kProfileMeasures{&Channel::rms, &Channel::mean, &Channel::largest};
 
+/// Stored settings name the choices by these words, whatever the box shows.
+void rememberBars(QComboBox* box) {
+  const QStringList stored{"RMS profiles", "Mean profiles", "Largest profiles", "No profiles"};
+  auto* setting = new Setting(box, "slice/profiles", [=](const QVariant& value) {
+    const qsizetype item = stored.indexOf(value.toString());
+    if (item >= 0) box->setCurrentIndex(static_cast<int>(item));
+  });
+  QObject::connect(box, &QComboBox::currentIndexChanged, setting,
+                   [=](int item) { emit setting->changed(stored.value(item)); });
+}
+
 SliceAxis sliceAxisOf(const TensorState& state, std::optional<size_t> axis) {
   return axis ? SliceAxis{state.titleOfAxis(*axis), state.plane.shape[*axis], state.axes.groupsAlong(*axis)}
               : SliceAxis();
@@ -63,10 +74,10 @@ SliceView::SliceView(JobQueue& jobs, Panes panes)
   sliceOffer_ = offerSlice(this, &state_);
   offerPicture(this, tr("Slice"), {{panes_}});
   profile_->setObjectName("profile");
-  profile_->setMinimumWidth(fontMetrics().horizontalAdvance("RMS profiles"));
-  profile_->addItems({tr("RMS profiles"), tr("Mean profiles"), tr("Largest profiles"), tr("No profiles")});
-  explain(profile_, tr("Profiles"), tr("What the bars beside the picture give of each whole row and column"));
-  remember(profile_, "slice/profiles");
+  profile_->setMinimumWidth(fontMetrics().horizontalAdvance("RMS bars"));
+  profile_->addItems({tr("RMS bars"), tr("Mean bars"), tr("Largest bars"), tr("No bars")});
+  explain(profile_, tr("Bars"), tr("What the bars beside the picture give of each whole row and column"));
+  rememberBars(profile_);
   QVBoxLayout* column = flushColumn(this);
   QHBoxLayout* controls = addControlRow(column);
   controls->addWidget(colours_);
