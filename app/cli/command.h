@@ -80,6 +80,8 @@ struct Command {
   std::vector<Flag> flags;
   /// Returns the exit code. An Error gives exit code 2.
   int (*run)(Invocation&);
+  /// Help shows it after the operands: "-o OUT".
+  std::string_view neededFlag = {};
 };
 
 inline constexpr Flag kMatchFlag{"match", "GLOB", "only the tensors whose names match, such as '*.attn_q.*'"};

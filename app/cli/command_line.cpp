@@ -5,12 +5,27 @@
 
 #include "app/cli/command.h"
 #include "app/cli/text_table.h"
+#include "model/answers/profile/load_profile.h"
 #include "model/base/text/text.h"
 
 namespace loupe::cli {
 namespace {
 
 constexpr int kCouldNotRun = 2;
+
+std::string_view helpOnThreads(const Command& command) {
+  static const std::string kOfProfile =
+      fmt::format("use N threads (default: every core, but at most {})", kMostUnaskedLoadThreads);
+  if (command.name == "profile") return kOfProfile;
+  return "use N threads (default: every core)";
+}
+
+std::string usageOf(const Command& command) {
+  std::string usage(command.name);
+  for (const std::string_view part : {command.operands, command.neededFlag})
+    if (!part.empty()) usage += fmt::format(" {}", part);
+  return usage;
+}
 
 std::vector<Command> allCommands() {
   std::vector<Command> commands{infoCommand(),     dumpCommand(),   statsCommand(),    checkCommand(),
@@ -20,7 +35,7 @@ std::vector<Command> allCommands() {
                                 cacheCommand()};
   for (Command& command : commands) {
     command.flags.insert(command.flags.end(), {{"json", "", "print one JSON object instead of text"},
-                                               {"threads", "N", "use N threads (default: every core)"},
+                                               {"threads", "N", helpOnThreads(command)},
                                                {"help", "", "show this text"}});
     if (!command.operands.empty() && command.name != "series")
       command.flags.insert(command.flags.end(),
@@ -34,18 +49,16 @@ void printOverview(const std::vector<Command>& commands, std::ostream& out) {
   out << "Looks inside and fixes GGUF, safetensors, PyTorch, NumPy and ONNX files.\n\nUsage: tensorloupe-cli "
          "COMMAND ...\n\n";
   TextTable table("<<");
-  for (const Command& command : commands)
-    table.add({fmt::format("{} {}", command.name, command.operands), std::string(command.summary)});
+  for (const Command& command : commands) table.add({usageOf(command), std::string(command.summary)});
   table.print(out, "  ");
   out << "\nPATH, A or B is a file, any shard of a set, an index file or a model's folder.\n"
-         "It may also be hf://ORG/NAME[@REVISION][/FILE], or the http(s) address of a file or of a page on "
-         "the Hub.\n"
+         "It may also be hf://ORG/NAME[@REVISION][/FILE], hf://ORG/NAME:QUANTISATION,\n"
+         "or the http(s) address of a file or of a page on the Hub.\n"
          "'tensorloupe-cli COMMAND --help' lists a command's flags; '--version' prints the version.\n";
 }
 
 void printHelp(const Command& command, std::ostream& out) {
-  out << "Usage: tensorloupe-cli " << command.name << " " << command.operands << " [flags]\n\n"
-      << command.summary << ".\n\n";
+  out << "Usage: tensorloupe-cli " << usageOf(command) << " [flags]\n\n" << command.summary << ".\n\n";
   TextTable table("<<");
   for (const Flag& flag : command.flags)
     table.add({fmt::format("--{} {}", flag.name, flag.value), std::string(flag.help)});

@@ -336,7 +336,7 @@ Command compareCommand() {
            {"strict", "", "dtypes and dimensions of size 1 must agree too"},
            {"headers-only", "", "compare names and shapes, and read no values"},
            {"adapter", "PATH", "say whether B is A with this LoRA merged into it; implies --unpack"},
-           kUnpackFlag,
+           {"unpack", "", "take packed weights as the values that they stand for"},
            kMatchFlag,
            {"verdict", "",
             "list only the problems, and exit 0 for identical, faithful or traced; implies --unpack"},

@@ -147,11 +147,12 @@ Command editCommand() {
            {"split", "SIZE", "write shards of at most SIZE, such as 2G"},
            {"join", "", "write one file"},
            {"dry-run", "", "say what would be done, and write nothing"},
-           {"no-verify", "", "read back only the headers", true},
+           {"no-verify", "", "read back only the headers, and skip the source's checksums", true},
            {"allow-overflow", "", "let a cast turn finite values into infinities", true},
            {"force", "", "replace an older output, but never a source", true},
            {"in-place", "", "instead of -o: overwrite numbers and bools in a GGUF's metadata", true}},
-          runEdit};
+          runEdit,
+          "-o OUT"};
 }
 
 }  // namespace loupe::cli

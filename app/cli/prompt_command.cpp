@@ -121,7 +121,7 @@ int runPrompt(Invocation& invocation) {
 Command promptCommand() {
   return {"prompt",
           "PATH",
-          "Shows the text and the tokens that a model is given",
+          "Show the text and the tokens that a model is given",
           {{"text", "TEXT", "a text to tokenise"},
            {"text-file", "FILE", "the same, from a file"},
            {"chat", "FILE", "a conversation in JSON, to render with the chat template"},

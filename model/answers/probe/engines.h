@@ -21,7 +21,7 @@ struct Engine {
 
 /// Stands in for the command to set up.
 inline constexpr const char* kNoWayToSetUp =
-    "this package has no script to set engines up, as the one for Linux has";
+    "this installation has no script to set engines up; on Linux, run packaging/engines.sh from the sources";
 
 /// The two usual ones whether they are set up or not, and then the user's own.
 std::vector<Engine> knownEngines();

@@ -259,6 +259,14 @@ private slots:
     }
   }
 
+  void helpSaysWhatHoldsForEachCommand() {
+    QVERIFY(run({"--help"}).out.contains("edit PATH -o OUT"));
+    QVERIFY(run({"profile", "--help"}).out.contains("at most 8"));
+    QVERIFY(!run({"stats", "--help"}).out.contains("at most 8"));
+    QVERIFY(run({"stats", "--help"}).out.contains("LoRA's updates"));
+    QVERIFY(!run({"compare", "--help"}).out.contains("LoRA's updates"));
+  }
+
   void flagsMayBeShortened() {
     // Each command's flags, cut to the fewest letters that have ever meant them.
     const std::vector<std::pair<std::vector<std::string>, std::string>> shortest{

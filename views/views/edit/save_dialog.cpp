@@ -100,7 +100,8 @@ SaveDialog::SaveDialog(QWidget* parent, JobQueue& jobs, std::shared_ptr<const Ed
             tensors, [](const TensorInfo& tensor) { return tensor.recipe && tensor.recipe->openUnrounded; }),
         tr("Otherwise a value that is too large for its new dtype stops the save (--allow-overflow)"));
   offer(replaces_, true, tr("A source is never replaced (--force)"));
-  offer(verifies_, true, tr("Otherwise only the headers are read back (--no-verify)"));
+  offer(verifies_, true,
+        tr("Otherwise only the headers are read back, and the source's checksums are skipped (--no-verify)"));
   resize(width(), 24 * fontMetrics().height());
 
   connect(choose, &QPushButton::clicked, this, &SaveDialog::browse);
