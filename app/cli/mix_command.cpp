@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <ostream>
 
 #include "app/cli/command.h"
@@ -43,6 +44,11 @@ void writeMix(const Mix& mix, const MixWords& words, std::ostream& out) {
   });
 }
 
+std::string shareCell(double share) {
+  // Adding zero turns -0 into 0.
+  return fmt::format("{:.3f}", std::round(1000 * share) / 1000 + 0.0);
+}
+
 void printMix(const Mix& mix, std::span<const std::string> parents, std::ostream& out) {
   TextTable table("<" + std::string(parents.size() + 1, '>') + "<");
   TextTable::Row heading{"tensor"};
@@ -52,7 +58,7 @@ void printMix(const Mix& mix, std::span<const std::string> parents, std::ostream
   for (const TensorMix& tensor : mix.tensors) {
     TextTable::Row row{tensor.side.label()};
     for (size_t parent = 0; parent < parents.size(); ++parent)
-      row.push_back(tensor.areParentsTooAlike ? "" : fmt::format("{:.3f}", tensor.fit.shares[parent]));
+      row.push_back(tensor.areParentsTooAlike ? "" : shareCell(tensor.fit.shares[parent]));
     row.push_back(tensor.kind == TensorMix::Kind::NotChecked ? "" : rounded(tensor.fit.leftover(), 2));
     row.push_back(remarkOn(tensor));
     table.add(row);

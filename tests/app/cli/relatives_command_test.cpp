@@ -57,6 +57,13 @@ private slots:
     QCOMPARE(run({"mix", parent, path_}), 2);
   }
 
+  void aShareThatRoundsToZeroHasNoSign() {
+    const Llama tuned = base_.trained(random_, 0.1);
+    // The base's share is -0.0002.
+    QCOMPARE(run({"mix", tuned.mixedWith(base_, 1.0002F).writeFolder(), tuned.writeFolder(), path_}), 0);
+    QVERIFY(printed().find(" 0.000") != std::string::npos && printed().find("-0.000") == std::string::npos);
+  }
+
   void theSamplesShowHowTheyWereMade() {
     const std::string base = fixturePath("../../resources/sample/tiny-chat");
     QCOMPARE(run({"compare", base, base + "-tuned", "--adapter", base + "-lora"}), 0);
