@@ -244,13 +244,20 @@ private:
     found_.changes.back().example = {difference.example};
   }
 
+  /// A pre-tokenizer brings its own default for the BOS, so the key is stated if that would be wrong.
+  void guardBos(TokenizerKeys& remedy) const {
+    const std::optional<Framing>& now = converted_.encoder().framing;
+    if (!now) return;
+    const bool wantsBos = !source_.encoder().framing.value_or(*now).before.empty();
+    const std::optional<Framing> then = framingWith(remedy);
+    const bool isRight = then && then->before.empty() != wantsBos;
+    if (then != now && !isRight) remedy["add_bos_token"] = wantsBos;
+  }
+
   void report(const TokenisingDifference& difference) {
     const bool isFault = difference.cause == TokenisingDifference::Cause::Files;
     TokenizerKeys remedy = difference.remedy;
-    // A pre-tokenizer brings its own default for the BOS.
-    if (const auto& now = converted_.encoder().framing;
-        now && remedy.contains("pre") && framingWith(remedy) != now)
-      remedy["add_bos_token"] = !source_.encoder().framing.value_or(*now).before.empty();
+    if (remedy.contains("pre")) guardBos(remedy);
     found_.add(
         "splitting", codes::kTokenizerChanged, isFault ? Severity::Error : Severity::Note,
         isFault ? "text is split into other tokens" : "llama.cpp splits some rare text otherwise",

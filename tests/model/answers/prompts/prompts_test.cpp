@@ -105,6 +105,15 @@ private slots:
     }
   }
 
+  void aFixLeavesOutTheBosThatItsPreTokenizerPutsRight() {
+    chat_.keys["pre"] = textKey("tokenizer.ggml.pre", "llama-bpe");
+    chat_.keys.erase("add bos");
+    const Edits fixes = chat_.compare().sideFiles.fixes();
+    QCOMPARE(std::ssize(fixes), 1);
+    QVERIFY(fixes.front().value.starts_with("tokenizer.ggml.pre="));
+    QCOMPARE(verdictOnMended().name(), "faithful");
+  }
+
   void aNameThatSplitsAlikeIsNoChange() {
     const std::string sound = chat_.write(folder_)[1];
     chat_.keys["pre"] = textKey("tokenizer.ggml.pre", "starcoder");
