@@ -86,7 +86,7 @@ void castTensors(Editing& editing, const std::string& dtypeName) {
   for (TensorInfo& tensor : editing.checkpoint.tensors) {
     const bool isFloat = tensor.dtype >= DType::F64 && tensor.dtype < DType::F8_E8M0;
     if (!isFloat || tensor.dtype == target || ofPacking.contains(tensor.name)) continue;
-    if (!needs.allowsCast(tensor, target)) {
+    if (editing.result.servesLlamaCpp && !needs.allowsCast(tensor, target)) {
       ++spared;
       continue;
     }
@@ -99,9 +99,10 @@ void castTensors(Editing& editing, const std::string& dtypeName) {
   for (const auto& [from, count] : counts)
     editing.report({}, fmt::format("{} cast from {} to {}", plural(count, "tensor"), from, targetName));
   if (spared > 0)
-    editing.report({}, fmt::format("{} left uncast, since llama.cpp may need the dtype of a norm, a bias, a "
-                                   "convolution or the like",
-                                   plural(spared, "tensor")));
+    editing.report({},
+                   fmt::format("{} left uncast in a GGUF, since llama.cpp may need the dtype of a norm, a "
+                               "bias, a convolution or the like",
+                               plural(spared, "tensor")));
   if (counts.empty()) return editing.report({}, "there is no tensor to cast");
   editing.result.castType = target;
   updateFileType(editing, target);

@@ -70,6 +70,23 @@ void renewFindings(Checkpoint& checkpoint) {
   finishCheckpoint(checkpoint);
 }
 
+EditedModel withEditsMade(EditedModel result, const Work& work) {
+  if (result.edits.empty()) return result;
+  Editing editing(result);
+  for (const bool unpacks : {true, false}) {
+    for (editing.editNumber = 0; editing.editNumber < result.edits.size(); ++editing.editNumber) {
+      work.throwIfStopped();
+      if (const Edit& edit = result.edits[editing.editNumber]; (edit.kind == Kind::Unpack) == unpacks)
+        applyOne(editing, edit, work);
+    }
+  }
+  std::ranges::reverse(result.undoing);
+  if (!editing.checkpoint.edited) return result;
+  renewFindings(editing.checkpoint);
+  result.model = result.original->with(std::move(editing.checkpoint), std::move(editing.sideTexts));
+  return result;
+}
+
 }  // namespace
 
 EditRefused::EditRefused(const Edit& edit, const std::string& cause)
@@ -101,21 +118,18 @@ SourceFilePtr Editing::openInput(const std::string& path) try {
 }
 
 EditedModel applyEdits(ModelPtr original, Edits edits, const Work& work) {
-  EditedModel result{.original = original, .model = std::move(original), .edits = std::move(edits)};
-  if (result.edits.empty()) return result;
-  Editing editing(result);
-  for (const bool unpacks : {true, false}) {
-    for (editing.editNumber = 0; editing.editNumber < result.edits.size(); ++editing.editNumber) {
-      work.throwIfStopped();
-      if (const Edit& edit = result.edits[editing.editNumber]; (edit.kind == Kind::Unpack) == unpacks)
-        applyOne(editing, edit, work);
-    }
-  }
-  std::ranges::reverse(result.undoing);
-  if (!editing.checkpoint.edited) return result;
-  renewFindings(editing.checkpoint);
-  result.model = result.original->with(std::move(editing.checkpoint), std::move(editing.sideTexts));
-  return result;
+  return withEditsMade({.original = original, .model = std::move(original), .edits = std::move(edits)}, work);
+}
+
+EditedModel withoutNeedsOfLlamaCpp(EditedModel edited) {
+  if (std::ranges::count(edited.edits, Kind::Cast, &Edit::kind) == 0) return edited;
+  // The earlier inputs stay, so that a save still notices if one has changed since.
+  return withEditsMade({.original = edited.original,
+                        .model = edited.original,
+                        .edits = std::move(edited.edits),
+                        .inputs = std::move(edited.inputs),
+                        .servesLlamaCpp = false},
+                       {});
 }
 
 }  // namespace loupe

@@ -32,6 +32,8 @@ struct EditedModel {
   bool isUnpacked = false;
   /// That of the last cast that changed anything.
   std::optional<DType> castType;
+  /// Whether a cast of a GGUF spares the tensors whose dtype llama.cpp may depend on.
+  bool servesLlamaCpp = true;
 };
 
 /// Its message starts with the edit's flag and value.
@@ -44,5 +46,7 @@ public:
 /// In their order, except that unpacking comes first, and that all the globs to keep count together. It reads
 /// no tensor's values.
 EditedModel applyEdits(ModelPtr original, Edits edits = {}, const Work& work = {});
+/// The same edits, for a copy of a GGUF that llama.cpp will not load.
+EditedModel withoutNeedsOfLlamaCpp(EditedModel edited);
 
 }  // namespace loupe

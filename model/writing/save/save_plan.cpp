@@ -186,10 +186,12 @@ Path aimAtFile(SavePlan& plan) {
 
 SavePlan planSave(EditedModel edited, SaveOptions options) {
   SavePlan plan{.edited = std::move(edited), .options = std::move(options)};
+  const std::string extension = lowerCase(Path(plan.options.path).extension().string());
+  if (plan.edited.model->stored()->isGguf() && extension == ".safetensors")
+    plan.edited = withoutNeedsOfLlamaCpp(std::move(plan.edited));
   restoreLayoutOfModules(plan);
   const Checkpoint& checkpoint = *plan.edited.model->stored();
   if (plan.options.path.empty()) throw Error("the copy needs a name");
-  const std::string extension = lowerCase(Path(plan.options.path).extension().string());
   if (extension == ".gguf" && !checkpoint.isGguf())
     throw Error("only a GGUF is saved as a GGUF; llama.cpp's convert_hf_to_gguf.py converts other models");
   if (!extension.empty() && isAmong(extension, ".pt .pth .ckpt"))

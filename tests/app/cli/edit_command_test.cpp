@@ -33,6 +33,17 @@ private slots:
     QCOMPARE(valueOf(*copy, "a") + ", " + valueOf(*copy, "general.name"), "i8 2, string ");
   }
 
+  void aCastSparesNormsOnlyInAGguf() {
+    const std::string source = folder_.write("sound.gguf", ChatGguf().bytes());
+    for (const auto& [name, dtype] :
+         {std::pair{"cast.gguf", DType::F32}, {"cast.safetensors", DType::BF16}}) {
+      QCOMPARE(run({"edit", source, "-o", folder_.path(name), "--cast", "BF16"}), 0);
+      const CheckpointPtr copy = openModel(folder_.path(name))->stored();
+      QCOMPARE(copy->tensors.front().dtype, DType::BF16);
+      QCOMPARE(copy->tensors.back().dtype, dtype);
+    }
+  }
+
   void aDryRunAndABadCommandWriteNothing() {
     const auto before = contentsOf(folder_.path());
     const std::string out = folder_.path("never.gguf");
