@@ -18,16 +18,12 @@ enum class Content : uint8_t {
   Importance,
   Projector,
   Model,
+  Activations,
   Tensors
 };
-constexpr std::array kContentTitles{"Vocabulary",
-                                    "Metadata only",
-                                    "Training checkpoint",
-                                    "LoRA adapter",
-                                    "Importance matrix (imatrix)",
-                                    "Projector",
-                                    "Model",
-                                    "Tensors"};
+constexpr std::array kContentTitles{
+    "Vocabulary", "Metadata only", "Training checkpoint", "LoRA adapter", "Importance matrix (imatrix)",
+    "Projector",  "Model",         "Activations",         "Tensors"};
 
 bool isOptimizerState(std::string_view name) {
   return Tags(name).has(Tag::OptimizerState);
@@ -48,7 +44,9 @@ Content kindOf(const Examination& examined) {
   if (type != nullptr && *type == "imatrix") return Content::Importance;
   if (isProjector(checkpoint)) return Content::Projector;
   const auto isWeight = [](std::string_view name) { return Tags(name).has(Tag::Weight); };
-  return anyName(isWeight) || !examined.settings.modelType().empty() ? Content::Model : Content::Tensors;
+  if (!anyName(isWeight) && examined.settings.modelType().empty()) return Content::Tensors;
+  // A dump has the names of a model's modules.
+  return examined.isDump ? Content::Activations : Content::Model;
 }
 
 /// "6 + 6 layers". Empty where the stacks are too many or too unlike for a count to mean much.

@@ -305,6 +305,11 @@ private slots:
     compareJson(jsonOf({"dump", "--slice=", path_, "w"})["shape"], {2, 3});
   }
 
+  void aDumpIsNoModel() {
+    const QString text = run({"check", fixturePath("../../resources/sample/reference.npz")}).out;
+    QVERIFY2(text.startsWith("Activations: 4 layers") && !text.contains("parameters"), qPrintable(text));
+  }
+
   void checkPointsAtTheCell() {
     const json findings = jsonOf({"check", path_})["findings"];
     compareJson({findings[0]["code"], findings[0]["tensor"], findings[0]["index"]}, {"nan", "w", {1, 1}});
