@@ -39,7 +39,13 @@ std::string exactText(const Scalar& value) {
   return spelled(value, [](auto number) -> std::string {
     if (std::isnan(number)) return "nan";
     std::array<char, 32> buffer{};
-    return {buffer.data(), std::to_chars(buffer.data(), buffer.data() + buffer.size(), number).ptr};
+    char* const start = buffer.data();
+    char* const end = start + buffer.size();
+    // 1e+05 is shorter than 100000, but harder to read. Above this range a float would gain stray digits.
+    const double size = std::abs(static_cast<double>(number));
+    if (size >= 1 && size <= 1e9)
+      return {start, std::to_chars(start, end, number, std::chars_format::fixed).ptr};
+    return {start, std::to_chars(start, end, number).ptr};
   });
 }
 

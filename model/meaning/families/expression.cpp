@@ -163,7 +163,7 @@ private:
 
 std::string Quantity::text() const {
   if (!word.empty()) return printable(word, 60);
-  // A float would print as 1e+05.
+  // A float would print as 1e+10.
   const bool isWhole = std::abs(number) < 1e12 && number == std::trunc(number);
   return isWhole ? fmt::to_string(static_cast<int64_t>(number)) : exactText(static_cast<float>(number));
 }

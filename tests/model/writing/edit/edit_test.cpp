@@ -27,6 +27,8 @@ class EditTest : public QObject {
 private slots:
   void aKeyKeepsItsTypeAndANewOneGetsTheStandard() {
     QCOMPARE(afterSetting("llama.rope.freq_base=1e4", "llama.rope.freq_base"), "f32 10000");
+    QCOMPARE(afterSetting("llama.rope.freq_base=1e5", "llama.rope.freq_base"), "f32 100000");
+    QCOMPARE(afterSetting("x:f64[]=[1e9, 1e10, 1e-5]", "x"), "f64[] [1000000000, 1e+10, 1e-05]");
     QCOMPARE(afterSetting("llama.context_length=8", "llama.context_length"), "u32 8");
     QCOMPARE(afterSetting("x:i8=-128", "x"), "i8 -128");
     QCOMPARE(afterSetting("x:U64=18446744073709551615", "x"), "u64 18446744073709551615");
