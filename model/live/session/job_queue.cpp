@@ -148,7 +148,9 @@ void JobQueue::submit(const std::shared_ptr<Job>& job) {
 }
 
 void JobQueue::startWaitingJobs(Starting starting) {
+  // So that scans never hold up other work.
   constexpr int kMostOfOneLabel = 8;
+  // A long job waits for quick ones, so that a preview comes first.
   constexpr double kHeadStartMilliseconds = 40;
   const auto isYoung = [&](const Job& job) { return job.age.milliseconds() < kHeadStartMilliseconds; };
   const bool anyIsAhead = std::ranges::any_of(

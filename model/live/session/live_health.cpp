@@ -23,7 +23,7 @@ LiveHealth::LiveHealth(JobQueue& jobs, const ModelPtr& model)
       verifying_(jobs, tr("Verifying the files")),
       fitting_(jobs, tr("Opening the base")),
       updates_(jobs) {
-  collecting_.setInterval(200);
+  collecting_.setInterval(100);
   connect(&collecting_, &QTimer::timeout, this, &LiveHealth::collect);
   for (const auto signal : {&LiveHealth::findingsChanged, &LiveHealth::examined, &LiveHealth::scanEnded})
     connect(this, signal, this, &LiveHealth::changed);
@@ -78,6 +78,7 @@ void LiveHealth::collect() {
   const size_t known = findings_.size();
   for (CheckedTensor& tensor : inbox_->takeAll()) {
     TensorHealth& health = (*tensors_)[tensor.id];
+    changedTensors_.push_back(tensor.id);
     health.isScanned = true;
     health.statistics = std::move(tensor.statistics);
     valueFindings_ += tensor.findings.size();
@@ -181,7 +182,8 @@ void LiveHealth::gatherFindings() {
     findings_.insert(findings_.begin(), verification_->findings.begin(), verification_->findings.end());
   if (fit_) findings_.insert(findings_.begin(), fit_->findings.begin(), fit_->findings.end());
   findings_.insert(findings_.begin(), examination_->findings.begin(), examination_->findings.end());
-  for (TensorHealth& tensor : *tensors_) tensor.severity.reset();
+  for (const TensorId id : checkpoint_->allTensors())
+    if (std::exchange((*tensors_)[id].severity, std::nullopt)) changedTensors_.push_back(id);
   counts_ = SeverityCounts();
   takeNoteOf(findings_);
 }
@@ -193,6 +195,7 @@ void LiveHealth::takeNoteOf(std::span<const Finding> added) {
     if (!id || finding.code.severity == Severity::Note) continue;
     std::optional<Severity>& severity = (*tensors_)[*id].severity;
     severity = worseOf(severity, finding.code.severity);
+    changedTensors_.push_back(*id);
   }
   emit findingsChanged();
 }

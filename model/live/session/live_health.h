@@ -33,6 +33,8 @@ public:
   std::optional<TensorId> tensorOf(const Finding& finding) const;
   /// One for each tensor. They fill in as results arrive.
   std::shared_ptr<const PerTensor<TensorHealth>> tensors() const { return tensors_; }
+  /// Those whose results have changed since the last call.
+  TensorIds takeChangedTensors() { return std::exchange(changedTensors_, {}); }
 
   /// Reads every value. After a cancel, it goes on from where it was.
   void scan();
@@ -81,6 +83,7 @@ private:
   QString examinationError_;
   std::unordered_map<std::string_view, TensorId> tensorsByName_;
   std::shared_ptr<PerTensor<TensorHealth>> tensors_;
+  TensorIds changedTensors_;
   std::vector<Finding> findings_;
 
   SeverityCounts counts_{findings_};

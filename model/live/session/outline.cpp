@@ -60,6 +60,7 @@ Outline::Outline(ModelPtr model) : model_(std::move(model)), nodes_(1) {
   checkpoint_ = model_->unpacked();
   keys_ = &model_->keys();
   longest_ = longestTextsOf(*checkpoint_);
+  nodeOfTensor_.resize(checkpoint_->tensors.size());
   if (!keys_->empty()) addKeys(addNode(nodes_.front(), Kind::MetadataSection));
   TensorIds ids = checkpoint_->allWithUpdates();
   if (const auto& adapter = model_->adapter(); adapter && adapter->base)
@@ -83,6 +84,7 @@ Outline::Node& Outline::addTensor(Node& parent, TensorId id, size_t prefixLength
   Node& node = addNode(parent, Kind::Tensor, tensor.name);
   node.tensor = id;
   node.isExtra = checkpoint_->isExtra(id);
+  if (!node.isExtra) nodeOfTensor_[id] = &node;
   node.inheritedLength = prefixLength;
   if (tensor.fault) node.fault = tensor.fault->code.severity;
   node.summary = summaryOf(std::span(&id, 1));
@@ -311,9 +313,15 @@ Outline::Summary Outline::summaryOfMembers(const Node& group) const {
   return all;
 }
 
-void Outline::setHealth(std::shared_ptr<const PerTensor<TensorHealth>> tensors) {
+void Outline::setHealth(std::shared_ptr<const PerTensor<TensorHealth>> tensors,
+                        std::span<const TensorId> changed) {
+  // A tensor knows its group only while the tree shows it there.
+  if (tensors != health_ || arrangement_.flat || !arrangement_.filter.empty()) healthOfGroups_.clear();
   health_ = std::move(tensors);
-  healthOfGroups_.clear();
+  if (healthOfGroups_.empty()) return;
+  for (const TensorId id : changed)
+    for (const Node* group = nodeOfTensor_[id]->parent; group; group = group->parent)
+      healthOfGroups_.erase(group);
 }
 
 Outline::Health Outline::healthOfTensor(const Node& node) const {

@@ -119,8 +119,8 @@ public:
 
   void arrange(const Arrangement& arrangement);
   const Arrangement& arrangement() const { return arrangement_; }
-  /// Call it again whenever the results of the checks change.
-  void setHealth(std::shared_ptr<const PerTensor<TensorHealth>> tensors);
+  /// Call it again whenever the results of the checks change, with the tensors whose results did.
+  void setHealth(std::shared_ptr<const PerTensor<TensorHealth>> tensors, std::span<const TensorId> changed);
 
   const MetadataEntry& key(int number) const { return (*keys_)[number]; }
   const Node& root() const { return nodes_.front(); }
@@ -168,6 +168,8 @@ private:
   PerTensor<std::string> paths_;
   std::deque<Node> nodes_;
   std::vector<Node*> tensorNodes_;
+  /// The extras have none.
+  PerTensor<const Node*> nodeOfTensor_;
   std::vector<Leaf> leaves_;
   /// The text to search of all the leaves, in one piece so that a filter reads memory in order.
   std::string searchText_;

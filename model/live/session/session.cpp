@@ -243,7 +243,7 @@ void Session::startChecking(Document& document) {
   health->fitTo(document.chosen.base);
   health->updates().checkMergeIn(document.chosen.merged);
   connect(health, &LiveHealth::changed, this, [this, health, id = document.id, outline = document.outline] {
-    outline->setHealth(health->tensors());
+    outline->setHealth(health->tensors(), health->takeChangedTensors());
     emit healthChanged(id);
   });
   connect(health, &LiveHealth::scanEnded, this, [this, id = document.id] { emit scanEnded(id); });

@@ -2,6 +2,7 @@
 
 #include <QPainter>
 #include <QPixmap>
+#include <QPixmapCache>
 #include <QWidget>
 #include <cmath>
 
@@ -58,7 +59,11 @@ QColor severityColour(Severity severity, const QPalette& palette) {
 }
 
 QIcon severityIcon(Severity severity, const QPalette& palette) {
-  QPixmap pixmap(64, 64);
+  // A tree asks for one in each row that it paints.
+  const QString key = QString("severity %1 %2").arg(static_cast<int>(severity)).arg(palette.cacheKey());
+  QPixmap pixmap;
+  if (QPixmapCache::find(key, &pixmap)) return pixmap;
+  pixmap = QPixmap(64, 64);
   pixmap.fill(Qt::transparent);
   QPainter painter(&pixmap);
   painter.setRenderHint(QPainter::Antialiasing);
@@ -76,6 +81,7 @@ QIcon severityIcon(Severity severity, const QPalette& palette) {
     case Severity::Note: painter.drawLines(QList{QLine(32, 18, 32, 19), QLine(32, 31, 32, 46)}); break;
   }
   painter.end();
+  QPixmapCache::insert(key, pixmap);
   return pixmap;
 }
 

@@ -95,6 +95,24 @@ private slots:
     QCOMPARE(sizeAndMaxUnder("g"), "3 B, 9");
   }
 
+  void aGroupFollowsATensorWhoseResultArrivesInAnyArrangement() {
+    const ModelPtr model = openModel(writeModel());
+    for (const Arrangement& meanwhile : {Arrangement(), {.flat = true}, {.filter = {"out"}}}) {
+      Outline tree(model);
+      const auto results = std::make_shared<PerTensor<TensorHealth>>(4);
+      tree.setHealth(results, {});
+      const auto severityOf = [&](const char* group) {
+        return tree.healthOf(*tree.find({.group = group})).severity;
+      };
+      QVERIFY(!severityOf("net.blk"));
+      tree.arrange(meanwhile);
+      (*results)[TensorId(1)].severity = Severity::Error;
+      tree.setHealth(results, TensorIds{TensorId(1)});
+      tree.arrange({});
+      QVERIFY(severityOf("net.blk.2") == Severity::Error && severityOf("net.blk") == Severity::Error);
+    }
+  }
+
   void aPackedWeightsPartsGoWithIt() {
     const StoredTensor codes{"a.weight", "F8_E4M3", {2, 2}, "abcd"};
     Session session;
