@@ -29,8 +29,11 @@ auto countInTiles(const Tensor& tensor, const Work& work, const MakeCounter& mak
   const auto visit = [&](auto& state, const Region& tile, int64_t /*chunk*/) {
     count(state.first, state.second, tile);
   };
+  // One thread adds up all counters afterwards, which takes it as long as to count a tenth of this.
+  constexpr int64_t kLeastValuesPerThread = 1 << 19;
+  const Work limited = work.withAtMost(tensor.count() / kLeastValuesPerThread);
   std::vector<decltype(makeCounter())> counters;
-  for (const auto& state : forEachTile(values->tiling(tileValues), work, makeState, visit))
+  for (const auto& state : forEachTile(values->tiling(tileValues), limited, makeState, visit))
     counters.push_back(std::move(state->first));
   values->verifyUnchanged();
   return counters;

@@ -13,7 +13,7 @@
 namespace loupe {
 namespace {
 
-/// Up to this shorter side, the Gram matrix and its eigenvalues take 50 MB and less than a second.
+/// Up to this shorter side, the Gram matrix and its eigenvalues take 60 MB and less than a second.
 constexpr int64_t kLongestExactSide = 2048;
 /// Up to so many multiplications, doubles cost nothing that would be noticed.
 constexpr double kMostProductsInDoubles = 4e9;
@@ -111,13 +111,24 @@ RowMajor<Real> gramMatrixOf(const Tensor& matrix, double largest, const Work& wo
   return recent;
 }
 
+/// Eigenvalues in floats can turn a singular value of zero into 0.002 of the largest. This looks at all that
+/// can be shown, and at those among which a cliff is sought.
+bool areClearOfRounding(const std::vector<double>& values) {
+  constexpr double kLeastShare = 0.01;
+  const size_t used = std::clamp<size_t>(kMostSingularValues, values.size() / 2 + 1, values.size());
+  return values[used - 1] >= kLeastShare * values.front();
+}
+
 template <class Real>
 std::vector<double> allValuesOf(const Tensor& matrix, double largest, const Work& work) {
   const int64_t side = matrix.shape()[1];
   // The eigenvalues of a square matrix take about twice as long as its Gram matrix.
   const double share =
       static_cast<double>(matrix.shape()[0]) / static_cast<double>(matrix.shape()[0] + 2 * side);
-  return rootsOf(gramMatrixOf<Real>(matrix, largest, work.part(0, share)), side, work.part(share, 1));
+  const RowMajor<Real> gram = gramMatrixOf<Real>(matrix, largest, work.part(0, share));
+  std::vector<double> values = rootsOf(gram, side, work.part(share, 1));
+  if (std::same_as<Real, double> || areClearOfRounding(values)) return values;
+  return rootsOf<double>(gram.template cast<double>(), side, work.withoutProgress());
 }
 
 /// Block Lanczos on the Gram matrix, which is never formed: each step reads the matrix once.

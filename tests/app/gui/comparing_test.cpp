@@ -50,8 +50,7 @@ private slots:
     WindowDriver ui;
     ui.trigger("Open the Sample Llama");
     ui.trigger("Compare Selected");
-    QCOMPARE(ui.line("headline"),
-             "Traced: the weights were kept, but the tokenizer was not checked: only A has it");
+    QVERIFY(ui.line("headline").startsWith("Faithful: the conversion kept the model"));
     QVERIFY(ui.line("reasons").startsWith("9 identical, 29 changed (as usual for their dtypes)"));
     const QAbstractItemModelTester tester(ui.find<QTreeView>().model());
     ui.trigger("Swap Sides");

@@ -145,6 +145,13 @@ private slots:
     QVERIFY(worstErrorWithMinima<float>(800) < 2e-6);
   }
 
+  /// It is large enough to be multiplied in floats, whose sums of equal values all round the same way.
+  void aMatrixOfOnesHasRankOne() {
+    const Spectrum spectrum =
+        spectrumOf(tensorOf({{1600, 1600}, std::vector<float>(size_t{1600} * 1600, 1)}));
+    QVERIFY(std::abs(spectrum.values[0] - 1600) < 1e-6 && spectrum.values[1] < 1e-3);
+  }
+
   void aDiagonalMatrixKeepsItsZerosAndItsEqualValues() {
     const Array diagonal =
         Array::of({40, 40}, [](const Index& at) { return at[0] != at[1] || at[0] % 2 == 0 ? 0.0F : -3.0F; });
