@@ -94,8 +94,8 @@ template <class Real>
 std::vector<double> anyEigenvalues(const SymmetricMatrix<Real>& matrix, const Work& work) {
   const Tridiagonal reduced = Tridiagonaliser<Real>(matrix, work.part(0, 0.9)).run();
   const double bound = boundOfEigenvalues(reduced);
-  // A small eigenvalue can be far more accurate than the rounding of the largest.
-  const double tolerance = bound * std::max(std::numeric_limits<Real>::epsilon() / 1024.0, 0x1p-60);
+  // A small eigenvalue is often more accurate than the rounding of the largest.
+  const double tolerance = bound * std::numeric_limits<Real>::epsilon() / 16;
   const int64_t runs = divideRoundingUp(matrix.side, kEigenvaluesAtOnce);
   std::vector<double> values(runs * kEigenvaluesAtOnce);
   parallelFor(runs, work.part(0.9, 1), [&](int /*worker*/, int64_t run) {

@@ -5,7 +5,9 @@
 #include <hwy/foreach_target.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <numeric>
 #include <vector>
 
 #include "model/answers/analysis/double_lanes-inl.h"
@@ -21,15 +23,40 @@ constexpr size_t kStep = 32;
 template <class Stored>
 using RealOf = std::conditional_t<std::same_as<Stored, Unaligned<double>>, double, float>;
 
-template <class Lanes, class Real>
-HWY_INLINE hn::Vec<Lanes> loadReals(Lanes d, const Unaligned<Real>* values) {
-  return hn::LoadU(d, values->forUnalignedLoad());
-}
-
-template <class Lanes>
-HWY_INLINE hn::Vec<Lanes> loadReals(Lanes d, const BrainFloat* values) {
-  const hn::Rebind<hwy::bfloat16_t, Lanes> stored;
-  return hn::PromoteTo(d, hn::LoadU(stored, reinterpret_cast<const hwy::bfloat16_t*>(values)));
+/// Finds the range and the zeros of finite values from their bits, of which a vector holds twice as many as
+/// floats.
+void findExtremes(std::span<const BrainFloat> values, Moments& moments) {
+  // No lane's count of zeros may overflow.
+  constexpr size_t kLongestRun = 1 << 14;
+  const hn::CappedTag<int16_t, kStep> d;
+  const auto* patterns = reinterpret_cast<const int16_t*>(values.data());
+  auto highest = hn::Set(d, INT16_MIN);
+  auto lowest = hn::Set(d, INT16_MAX);
+  auto highestNegated = highest;
+  for (size_t first = 0; first < values.size(); first += kLongestRun) {
+    auto zeros = hn::Zero(d);
+    for (size_t i = first; i < std::min(first + kLongestRun, values.size()); i += hn::Lanes(d)) {
+      const auto bits = hn::LoadU(d, patterns + i);
+      highest = hn::Max(highest, bits);
+      lowest = hn::Min(lowest, bits);
+      highestNegated = hn::Max(highestNegated, hn::Xor(bits, hn::Set(d, INT16_MIN)));
+      // Doubling drops the sign, and a true lane is -1.
+      zeros = hn::Sub(zeros, hn::VecFromMask(d, hn::Eq(hn::Add(bits, bits), hn::Zero(d))));
+    }
+    std::array<int16_t, kStep> counts{};
+    hn::StoreU(zeros, d, counts.data());
+    moments.zeros += std::reduce(counts.begin(), counts.end(), 0);
+  }
+  // These hold the largest positive value, the largest negative one, and if all have one sign the smallest.
+  for (const auto candidates : {highest, hn::Xor(highestNegated, hn::Set(d, INT16_MIN)), lowest}) {
+    std::array<int16_t, kStep> lanes{};
+    hn::StoreU(candidates, d, lanes.data());
+    for (const int16_t bits : std::span(lanes).first(hn::Lanes(d))) {
+      const float value = BrainFloat{static_cast<uint16_t>(bits)};
+      if (value < static_cast<double>(moments.min)) moments.min = value;
+      if (value > static_cast<double>(moments.max)) moments.max = value;
+    }
+  }
 }
 
 /// The values that fill two vectors of doubles, in any order.
@@ -53,6 +80,7 @@ HWY_INLINE Widened loadWidened(const BrainFloat* values) {
 /// The extremes and the zeros are found in the values' own type, while the sums wait for each other.
 template <class Stored>
 HWY_INLINE void measureFrom(double pivotValue, std::span<const Stored> values, Moments& moments) {
+  constexpr bool kIsBrainFloat = std::same_as<Stored, BrainFloat>;
   const hn::CappedTag<RealOf<Stored>, kStep / 2> stored;
   const hn::RebindToSigned<decltype(stored)> whole;
   auto low = hn::Set(stored, RealOf<Stored>{values.front()});
@@ -68,12 +96,14 @@ HWY_INLINE void measureFrom(double pivotValue, std::span<const Stored> values, M
   auto otherFourths = hn::Zero(d);
   for (size_t i = 0; i < values.size(); i += 2 * hn::Lanes(d)) {
     fetchAhead<1>(&values[i]);
-    for (size_t lane = 0; lane < 2 * hn::Lanes(d); lane += hn::Lanes(stored)) {
-      const auto value = loadReals(stored, &values[i + lane]);
-      low = hn::Min(low, value);
-      high = hn::Max(high, value);
-      // A true lane is -1.
-      zeros = hn::Sub(zeros, hn::BitCast(whole, hn::VecFromMask(stored, hn::Eq(value, hn::Zero(stored)))));
+    if constexpr (!kIsBrainFloat) {
+      for (size_t lane = 0; lane < 2 * hn::Lanes(d); lane += hn::Lanes(stored)) {
+        const auto value = hn::LoadU(stored, values[i + lane].forUnalignedLoad());
+        low = hn::Min(low, value);
+        high = hn::Max(high, value);
+        // A true lane is -1.
+        zeros = hn::Sub(zeros, hn::BitCast(whole, hn::VecFromMask(stored, hn::Eq(value, hn::Zero(stored)))));
+      }
     }
     const Widened widened = loadWidened(&values[i]);
     const auto first = hn::Sub(widened.first, pivot);
@@ -87,9 +117,13 @@ HWY_INLINE void measureFrom(double pivotValue, std::span<const Stored> values, M
     fourths = hn::MulAdd(firstSquare, firstSquare, fourths);
     otherFourths = hn::MulAdd(secondSquare, secondSquare, otherFourths);
   }
-  moments.min = hn::GetLane(hn::MinOfLanes(stored, low));
-  moments.max = hn::GetLane(hn::MaxOfLanes(stored, high));
-  moments.zeros = hn::GetLane(hn::SumOfLanes(whole, zeros));
+  if constexpr (kIsBrainFloat) {
+    findExtremes(values, moments);
+  } else {
+    moments.min = hn::GetLane(hn::MinOfLanes(stored, low));
+    moments.max = hn::GetLane(hn::MaxOfLanes(stored, high));
+    moments.zeros = hn::GetLane(hn::SumOfLanes(whole, zeros));
+  }
   const double total = sumOf(sum);
   moments.sum = Wide(pivotValue) * values.size() + total;
   const double mean = total / values.size();

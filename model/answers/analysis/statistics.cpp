@@ -12,8 +12,8 @@
 namespace loupe {
 namespace {
 
-/// Values that are not decoded need no room in the cache.
-constexpr int64_t kUndecodedTileValues = 1 << 18;
+/// Values that are not decoded need only fit the second-level cache.
+constexpr int64_t kUndecodedTileValues = 1 << 17;
 /// Merging a tile's moments costs as much as measuring a thousand values.
 constexpr int64_t kMomentTileValues = 1 << 15;
 

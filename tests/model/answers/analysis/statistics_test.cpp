@@ -168,6 +168,16 @@ private slots:
     }
   }
 
+  void brainFloatsOfOneSignOrMostlyZerosMatchThePlainVersion() {
+    for (const float mean : {-9.0F, 0.0F, 9.0F}) {
+      std::vector<float> floats = Random().normal(140'000, mean);
+      if (mean == 0) std::fill_n(floats.begin(), 100'000, -0.0F);
+      std::vector<uint16_t> patterns(floats.size());
+      std::ranges::transform(floats, patterns.begin(), floatToBfloat);
+      checkAgainstPlainVersion(*tensorInMemory(DType::BF16, {140'000}, bytesOf(patterns)));
+    }
+  }
+
   void aTallyCarriesPastItsNarrowCounters() {
     constexpr uint32_t kStep = 3'000'000'000;
     Tally tally(2);
