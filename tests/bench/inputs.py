@@ -18,6 +18,7 @@ from safetensors.torch import save_file
 LAYERS, WIDTH, FEED_FORWARD, HEADS, KEY_HEADS = 4, 2048, 8192, 32, 8
 TOKENS, MERGES = 128_256, 280_000
 EMBEDDING = "model.embed_tokens.weight"
+GPT2 = "openai-community/gpt2"
 
 
 def llama_shapes(layers, tokens):
@@ -249,7 +250,7 @@ class Inputs:
             "mixed.safetensors": lambda path: write_fine_tune(path, 0.03),
             "deepseek": lambda path: write_deepseek(path, 62, 163),
             "deepseek-whole": lambda path: write_deepseek(path, 62, 1),
-            "gpt2": lambda path: shutil.copy(hf_hub_download("openai-community/gpt2", "model.safetensors"), path),
+            "gpt2": lambda path: shutil.copy(hf_hub_download(GPT2, "model.safetensors"), path),
             "deepseek-tenfold": lambda path: write_deepseek(path, 593, 1630),
             "tenfold.safetensors": write_tenfold,
             "bf16.pt": lambda path: torch.save(noise(0), path),
