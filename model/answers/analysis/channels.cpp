@@ -68,9 +68,12 @@ Channels measureAs(const Tensor& tensor, size_t axis, const Work& work) {
   const bool areColumns = axis + 1 == tensor.shape().size();
   // Each thread keeps sums for all channels.
   constexpr int64_t kMostSums = 2 * kChannels.most;
+  // Threads make the last digits vary from run to run, which a small tensor need not suffer.
+  constexpr int64_t kValuesPerThread = 1 << 22;
+  const int64_t threads = std::min(kMostSums / std::max<int64_t>(tensor.shape()[axis], 1),
+                                   divideRoundingUp(tensor.count(), kValuesPerThread));
   const auto parts = forEachTile(
-      tensor.tiling(kScanTileValues * (areColumns ? 2 : 1)),
-      work.withAtMost(kMostSums / std::max<int64_t>(tensor.shape()[axis], 1)),
+      tensor.tiling(kScanTileValues * (areColumns ? 2 : 1)), work.withAtMost(threads),
       [&] { return ChannelSums<Real>(tensor, axis, work.stop); },
       [](ChannelSums<Real>& sums, const Region& tile, int64_t /*chunk*/) { sums.add(tile); });
   Channels channels(tensor.shape()[axis]);

@@ -153,11 +153,14 @@ private:
 size_t batchLength(std::span<const int64_t> waiting, int threads) {
   constexpr int64_t kValuesPerThread = 1 << 25;
   constexpr size_t kItemsPerThread = 32;
+  // A deflated tensor is expanded whole while it is read, so not too much may be read at once.
+  constexpr int64_t kMostValues = 1 << 28;
+  const int64_t mostValues = std::min(kValuesPerThread * threads, kMostValues);
   size_t length = 1;
   int64_t values = waiting.front();
   for (; length < std::min(waiting.size(), kItemsPerThread * threads); ++length) {
     values += waiting[length];
-    if (values > kValuesPerThread * threads) break;
+    if (values > mostValues) break;
   }
   return length;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include "model/answers/export/value_stream.h"
+#include "model/base/io/byte_reader.h"
 #include "model/base/text/text.h"
 #include "model/reading/decode/cast.h"
 #include "model/reading/decode/convert.h"
@@ -13,10 +14,10 @@ namespace {
 
 bool hasInfinity(Bytes bytes, DType dtype) {
   const auto anyIs = [&]<class Bits>(Bits infinity) {
-    const std::span elements(reinterpret_cast<const Bits*>(bytes.data()), bytes.size() / sizeof(Bits));
-    return std::ranges::any_of(elements, [=](Bits bits) {
-      return static_cast<Bits>(bits << 1) == static_cast<Bits>(infinity << 1);
-    });
+    for (size_t at = 0; at < bytes.size(); at += sizeof(Bits))
+      if (static_cast<Bits>(loadNumber<Bits>(&bytes[at]) << 1) == static_cast<Bits>(infinity << 1))
+        return true;
+    return false;
   };
   if (dtype == DType::F32) return anyIs(uint32_t{0x7F800000});
   return (dtype == DType::F16 && anyIs(uint16_t{0x7C00})) ||

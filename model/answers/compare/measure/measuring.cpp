@@ -175,11 +175,25 @@ int64_t missingBytesOfPending(const Comparison& comparison) {
   return missing;
 }
 
+void measureEach(std::span<const size_t> numbers, Comparison& comparison, const Work& work,
+                 const std::function<void(size_t)>& announce) {
+  std::vector<int64_t> sizes(numbers.size());
+  std::ranges::transform(numbers, sizes.begin(), [&](size_t number) {
+    return elementCount(comparison.pairs[number].mainSide().shape());
+  });
+  const auto compute = [&](size_t item, const Work& part) {
+    Pair& pair = comparison.pairs[numbers[item]];
+    std::string failure = errorIn([&] { pair.measurement = measure(pair, comparison, part); });
+    if (!failure.empty())
+      pair.measurement = Measurement{.kind = Found::Unreadable, .failure = std::move(failure)};
+  };
+  runInBatches(sizes, work, compute, [&](size_t item) { announce(numbers[item]); });
+}
+
 }  // namespace
 
 void measurePairs(Comparison& comparison, const Work& work, const std::function<void(size_t)>& announce) {
   std::vector<size_t> numbers;
-  std::vector<int64_t> sizes;
   for (size_t number = 0; number < comparison.pairs.size(); ++number) {
     Pair& pair = comparison.pairs[number];
     if (!pair.isPending()) continue;
@@ -189,21 +203,15 @@ void measurePairs(Comparison& comparison, const Work& work, const std::function<
       continue;
     }
     numbers.push_back(number);
-    sizes.push_back(elementCount(pair.mainSide().shape()));
   }
   DownloadContext::announce(missingBytesOfPending(comparison));
 
-  const auto compute = [&](size_t item, const Work& part) {
-    Pair& pair = comparison.pairs[numbers[item]];
-    std::string failure = errorIn([&] { pair.measurement = measure(pair, comparison, part); });
-    if (!failure.empty())
-      pair.measurement = Measurement{.kind = Found::Unreadable, .failure = std::move(failure)};
-  };
-  const bool mustSpareMemory =
-      work.threads > kMostCrossingThreads &&
-      std::ranges::any_of(numbers, [&](size_t number) { return takesMuchMemory(comparison.pairs[number]); });
-  runInBatches(sizes, mustSpareMemory ? work.withAtMost(kMostCrossingThreads) : work, compute,
-               [&](size_t item) { announce(numbers[item]); });
+  const auto demanding = std::ranges::stable_partition(numbers, [&](size_t number) {
+    return work.threads <= kMostCrossingThreads || !takesMuchMemory(comparison.pairs[number]);
+  });
+  const double share = 1 - static_cast<double>(demanding.size()) / std::max<double>(numbers.size(), 1);
+  measureEach({numbers.begin(), demanding.begin()}, comparison, work.part(0, share), announce);
+  measureEach(demanding, comparison, work.part(share, 1).withAtMost(kMostCrossingThreads), announce);
 
   std::ranges::for_each(explainMisplaced(comparison.pairs, work.withoutProgress()), announce);
   if (!comparison.isOfDumps)

@@ -78,6 +78,16 @@ private slots:
     QVERIFY(std::ranges::equal(delivered, std::views::iota(size_t{0}, size_t{200})));
   }
 
+  void hugeItemsRunOneAtATimeHoweverManyTheThreads() {
+    std::atomic<int> undelivered = 0;
+    int most = 0;
+    runInBatches(
+        std::vector<int64_t>(6, 200'000'000), {.threads = 64},
+        [&](size_t /*item*/, const Work& /*part*/) { ++undelivered; },
+        [&](size_t /*item*/) { most = std::max(most, undelivered--); });
+    QCOMPARE(most, 1);
+  }
+
   void theProgressOfItemsGoesByTheirSizes() {
     std::vector<double> shares;
     const Work work{.threads = 1, .progress = [&](double share) { shares.push_back(share); }};
