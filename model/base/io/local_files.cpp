@@ -46,7 +46,7 @@ private:
     return buffered_ ? std::shared_ptr<const Buffer>(buffered_) : mapping_;
   }
   ByteView makeView(ByteRange range, const std::stop_token& /*stop*/) const override {
-    return partOf(buffer(), range);
+    return partOf(buffered_ ? buffer() : Mapping::inUse(mapping_), range);
   }
 
   std::string path_;

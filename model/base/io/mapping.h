@@ -24,6 +24,9 @@ public:
   /// Undoes that everywhere. Addresses stay valid, and hold the same bytes.
   void mapAgain(const File& file) const;
 
+  /// For a reader. While the result lives, only `letGoOfMappedFiles` takes the file from under it.
+  static std::shared_ptr<const Mapping> inUse(std::shared_ptr<const Mapping> mapping);
+
   struct Guard;
 
 private:
@@ -34,8 +37,8 @@ private:
 };
 
 /// Windows lets nobody delete, replace or cut a file that is mapped. There a mapping therefore lets go of its
-/// file after a moment, and takes it up again at the same address when it is next read. If the file has
-/// changed meanwhile, all its pages are lost. This lets go of all files now. Elsewhere it does nothing.
+/// file when it is not in use, and takes it up again at the same address when it is next read. If the file
+/// has changed meanwhile, all its pages are lost. This lets go of all files now. Elsewhere it does nothing.
 void letGoOfMappedFiles();
 
 }  // namespace loupe

@@ -88,6 +88,10 @@ Mapping::~Mapping() {
   freeGuards = guard_;
 }
 
+std::shared_ptr<const Mapping> Mapping::inUse(std::shared_ptr<const Mapping> mapping) {
+  return mapping;
+}
+
 void Mapping::release(Bytes part) const {
   if (!part.empty()) releasePages(pagesUnder(part));
 }

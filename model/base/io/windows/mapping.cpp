@@ -25,6 +25,7 @@ struct Mapping::Guard {
   std::wstring path;
   FileStamp stamp;
   std::atomic<Holds> holds = Holds::Nothing;
+  int users = 0;
 };
 
 namespace {
@@ -70,6 +71,26 @@ public:
     byAddress_.erase(guard.begin);
   }
 
+  /// Readers on several threads must not rely on the handler. Wine fills a new view with zeros before it puts
+  /// the file there, and one thread could read those while another's fault is served.
+  void startUse(Mapping::Guard& guard) {
+    const std::scoped_lock lock(mutex_);
+    ++guard.users;
+    if (guard.holds == Holds::Nothing) takeUpFile(guard);
+  }
+
+  void endUse(Mapping::Guard& guard) {
+    const std::scoped_lock lock(mutex_);
+    --guard.users;
+  }
+
+  void letGoOfUnusedFiles() {
+    const std::scoped_lock lock(mutex_);
+    for (Mapping::Guard* guard : std::set(holdingFiles_))
+      if (guard->users == 0) clear(*guard);
+    if (!holdingFiles_.empty()) startTimer();
+  }
+
   void letGoOfFiles() {
     const std::scoped_lock lock(mutex_);
     while (!holdingFiles_.empty()) clear(**holdingFiles_.begin());
@@ -104,7 +125,13 @@ private:
   }
 
   static void WINAPI onTimer(PTP_CALLBACK_INSTANCE /*call*/, void* /*context*/, PTP_TIMER /*timer*/) {
-    instance().letGoOfFiles();
+    instance().letGoOfUnusedFiles();
+  }
+
+  void startTimer() {
+    // In ticks of 100 ns, and negative for a time from now.
+    auto due = std::bit_cast<FILETIME>(-kMillisecondsOfView * 10'000);
+    ::SetThreadpoolTimer(timer_, &due, 0, 0);
   }
 
   static uint8_t* pointerTo(uintptr_t address) {
@@ -149,11 +176,7 @@ private:
       return false;
     guard.holds = Holds::View;
     if (guard.path.empty()) return true;
-    if (holdingFiles_.empty()) {
-      // In ticks of 100 ns, and negative for a time from now.
-      auto due = std::bit_cast<FILETIME>(-kMillisecondsOfView * 10'000);
-      ::SetThreadpoolTimer(timer_, &due, 0, 0);
-    }
+    if (holdingFiles_.empty()) startTimer();
     holdingFiles_.insert(&guard);
     return true;
   }
@@ -215,6 +238,15 @@ Mapping::Mapping(const File& file, int64_t size) {
 Mapping::~Mapping() {
   if (guard_) MappedRanges::instance().remove(*guard_);
   delete guard_;
+}
+
+std::shared_ptr<const Mapping> Mapping::inUse(std::shared_ptr<const Mapping> mapping) {
+  if (!mapping->guard_) return mapping;
+  MappedRanges::instance().startUse(*mapping->guard_);
+  const Mapping* used = mapping.get();
+  return {used, [kept = std::move(mapping)](const Mapping* /*used*/) {
+            MappedRanges::instance().endUse(*kept->guard_);
+          }};
 }
 
 void Mapping::release(Bytes part) const {

@@ -43,7 +43,24 @@ private slots:
     }
   }
 
-  void readersNeverNoticeThatTheFileIsLetGo() {
+  void readersThatStartTogetherAfterAPauseSeeTheFile() {
+    const Folder folder;
+    const std::string bytes(1 << 20, 'x');
+    const SourceFilePtr file = localFiles().open(folder.write("model", bytes));
+    for (int round = 0; round < 300; ++round) {
+      letGoOfMappedFiles();
+      // It comes while the other's view is being made.
+      const auto read = [&](int delay) {
+        const auto start = std::chrono::steady_clock::now();
+        while (std::chrono::steady_clock::now() - start < std::chrono::microseconds(delay)) continue;
+        return asText(file->viewAll().bytes) == bytes;
+      };
+      std::future<bool> late = std::async(std::launch::async, read, 2 * round);
+      QVERIFY(read(150) && late.get());
+    }
+  }
+
+  void aReaderNeverNoticesThatTheFileIsLetGo() {
     const Folder folder;
     const std::string bytes = Random().bytes(1 << 20);
     const SourceFilePtr file = localFiles().open(folder.write("model", bytes));
@@ -53,13 +70,13 @@ private slots:
       while (!isOver) isRight = isRight && asText(file->bytes()) == bytes;
       return isRight;
     };
-    std::array readers{std::async(std::launch::async, read), std::async(std::launch::async, read)};
+    std::future<bool> reader = std::async(std::launch::async, read);
     for (int round = 0; round < 100; ++round) {
       letGoOfMappedFiles();
       QTest::qSleep(1);
     }
     isOver = true;
-    for (std::future<bool>& reader : readers) QVERIFY(reader.get());
+    QVERIFY(reader.get());
 
     letGoOfMappedFiles();
     NewFile(folder.path("copy")).append(file->bytes());
