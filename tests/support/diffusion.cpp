@@ -31,11 +31,11 @@ std::vector<std::string> publishedTitles() {
 }
 
 Shapes publishedShapes(const std::string& title, const char* layout) {
-  const QVariantMap tensors = publishedHeaders()[title.c_str()][layout].toObject().toVariantMap();
+  const QJsonObject tensors = publishedHeaders()[title.c_str()][layout].toObject();
   Shapes shapes;
-  for (const auto& [name, sizes] : tensors.toStdMap()) {
+  for (const QString& name : tensors.keys()) {
     Shape& shape = shapes[name.toStdString()];
-    for (const QVariant& size : sizes.toList()) shape.push_back(size.toLongLong());
+    for (const auto& size : tensors[name].toArray()) shape.push_back(size.toInteger());
   }
   return shapes;
 }

@@ -120,10 +120,13 @@ HttpReply FakeHub::listing(const QUrl& url) const {
     item["type"] = "file";
     item["path"] = top.relativeFilePath(path);
     item["size"] = QFileInfo(path).size();
-    if (isInLfs(path))
-      item["lfs"] = QJsonObject::fromVariantMap({{"oid", hashOfFile(path)}});
-    else
+    if (isInLfs(path)) {
+      QJsonObject lfs;
+      lfs["oid"] = hashOfFile(path);
+      item["lfs"] = lfs;
+    } else {
       item["oid"] = hashOfFile(path);
+    }
     items << item;
   }
   HttpReply reply{.body = QJsonDocument(items).toJson().toStdString()};
