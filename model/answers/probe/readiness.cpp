@@ -97,8 +97,8 @@ void requireMemory(const Model& model, const Engine& engine, int64_t tokens) {
   const int64_t needed = memoryToRun(model, engine, tokens);
   const int64_t available = availableMemoryBytes().value_or(INT64_MAX);
   if (needed <= available) return;
-  throw Error("{} would need about {} of memory for it and {}, and {} is free{}", printable(engine.name),
-              humanBytes(needed), plural(tokens, "token"), humanBytes(available),
+  throw Error("{} would need about {} of memory for it and {}, and at most {} is free{}",
+              printable(engine.name), humanBytes(needed), plural(tokens, "token"), humanBytes(available),
               engine.isTransformers() ? "; it runs in F32, so a GGUF of it would need less" : "");
 }
 

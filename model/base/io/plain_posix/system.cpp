@@ -1,6 +1,7 @@
 #include "model/base/io/system.h"
 
 #include <dlfcn.h>
+#include <unistd.h>
 #include <algorithm>
 #include <thread>
 
@@ -13,8 +14,10 @@ int availableCores() {
   return cores;
 }
 
+// There is no portable way to ask what is free, so all memory stands in as its bound.
 std::optional<int64_t> availableMemoryBytes() {
-  return std::nullopt;
+  const int64_t pages = ::sysconf(_SC_PHYS_PAGES);
+  return pages > 0 ? std::optional(pages * ::sysconf(_SC_PAGESIZE)) : std::nullopt;
 }
 
 Path pathOfProgram() {
