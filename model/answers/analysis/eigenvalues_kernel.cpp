@@ -101,10 +101,12 @@ Trials eigenvaluesBelow(const Tridiagonal& matrix, std::span<const double> shift
 void bisectRun(const Tridiagonal& matrix, double bound, double tolerance, int64_t first,
                std::span<double, kEigenvaluesAtOnce> found) {
   std::ranges::fill(found, 0);
-  for (double reach = bound; reach > tolerance; reach /= 2) {
+  double reach = bound;
+  while (reach > tolerance) {
+    reach /= 2;
     const Trials below = eigenvaluesBelow(matrix, found);
     for (int64_t i = 0; i < kEigenvaluesAtOnce; ++i)
-      found[i] += below[i] > static_cast<double>(first + i) ? -reach / 2 : reach / 2;
+      found[i] += below[i] > static_cast<double>(first + i) ? -reach : reach;
   }
 }
 

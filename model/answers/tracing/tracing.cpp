@@ -148,30 +148,31 @@ private:
     return *first;
   }
 
+  /// Returns whether the best is now so good that no other source need be tried.
+  bool keepIfBetter(const Candidate& source, const Candidate& target, Proposal& best) {
+    Proposal proposal{&source};
+    errorIn([&] { proposal.segments = segmentsOf(source, target); });
+    if (proposal.segments.empty()) return false;
+    proposal.error =
+        std::ranges::max(proposal.segments, {}, [](const Segment& each) { return each.fit.error; }).fit.error;
+    const bool isPlain = !proposal.segments.front().fit.change;
+    // Of two that fit as well, the one that needs no arithmetic.
+    if (!isPlain) proposal.error += kExactError;
+    if (proposal.error < best.error) best = std::move(proposal);
+    return best.error < kExactError;
+  }
+
   Proposal propose(const std::vector<Candidate>& sources, const Candidate& target) {
     budget_.spend(std::ssize(sources));
     Proposal best;
-    const auto consider = [&](const Candidate& source) {
-      Proposal proposal{&source};
-      errorIn([&] { proposal.segments = segmentsOf(source, target); });
-      if (proposal.segments.empty()) return false;
-      proposal.error = std::ranges::max(proposal.segments, {}, [](const Segment& each) {
-                         return each.fit.error;
-                       }).fit.error;
-      const bool isPlain = !proposal.segments.front().fit.change;
-      // Of two that fit as well, the one that needs no arithmetic.
-      if (!isPlain) proposal.error += kExactError;
-      if (proposal.error < best.error) best = std::move(proposal);
-      return best.error < kExactError;
-    };
     if (stage_.method == Method::WideLines) {
       for (const Candidate* source : mostAlike(sources, target))
-        if (consider(*source)) break;
+        if (keepIfBetter(*source, target, best)) break;
       return best;
     }
     if (stage_.method != Method::Anywhere) {
       for (const Candidate& source : sources)
-        if (mayFit(source, target) && consider(source)) break;
+        if (mayFit(source, target) && keepIfBetter(source, target, best)) break;
       return best;
     }
 
@@ -179,7 +180,7 @@ private:
     constexpr int kMostVainSearches = 4;
     if (vainSearches_ >= kMostVainSearches || sources.empty() || target.geometry.rank < 2) return best;
     for (auto source = sources.begin(); source != sources.end() && !best.source; ++source)
-      if (mayFit(*source, target)) consider(*source);
+      if (mayFit(*source, target)) keepIfBetter(*source, target, best);
     vainSearches_ = best.source ? 0 : vainSearches_ + 1;
     return best;
   }
