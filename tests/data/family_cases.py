@@ -1,96 +1,43 @@
-"""The models that make_families.py converts: one or more for each family of language models.
+"""The models that make_families.py converts: one or more for each family of language models."""
 
-Sizes differ from each other, and settings from llama.cpp's defaults, so that a rule which takes the wrong one
-fails. A head has at least 6 rows, since with 4 the rotary permutation is its own inverse.
-"""
-
-import re
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field
 
-TOKENS = 7
-HIDDEN = 12
-
-VOCABULARY = {"vocab_size": TOKENS, "pad_token_id": 0, "bos_token_id": 1, "eos_token_id": 2}
-STACK = VOCABULARY | {"hidden_size": HIDDEN, "num_hidden_layers": 2, "max_position_embeddings": 22}
-DECODER = STACK | {
-    "intermediate_size": 10,
-    "num_attention_heads": 6,
-    "num_key_value_heads": 2,
-    "head_dim": 8,
-    "rope_theta": 5000.0,
-}
-
-
-def without(settings, *keys):
-    return {key: value for key, value in settings.items() if key not in keys}
-
-
-# For classes that divide the hidden size among the heads. That makes the layers large, so there is only one.
-DIVIDED = without(DECODER, "head_dim") | {"hidden_size": 48, "num_hidden_layers": 1}
-UNGROUPED = without(DIVIDED, "num_key_value_heads") | {"hidden_size": 16, "num_attention_heads": 2}
-GPT2 = VOCABULARY | {"n_embd": 16, "n_head": 2, "n_layer": 2, "n_positions": 22}
-
-ROUTING = {"num_experts_per_tok": 2}
-EXPERTS = ROUTING | {"num_experts": 3, "moe_intermediate_size": 5}
-LOCAL_EXPERTS = ROUTING | {"num_local_experts": 3}
-GROUPED_EXPERTS = ROUTING | {
-    "n_routed_experts": 4,
-    "n_shared_experts": 3,
-    "moe_intermediate_size": 5,
-    "n_group": 2,
-    "topk_group": 1,
-    "first_k_dense_replace": 1,
-}
-SHARED_EXPERT = {"shared_expert_intermediate_size": 9}
-DENSE_THEN_SPARSE = {"mlp_layer_types": ["dense", "sparse"]}
-SLIDING_THEN_FULL = {"layer_types": ["sliding_attention", "full_attention"], "sliding_window": 11}
-# A class with a RoPE base for each kind of layer takes no common one.
-TWO_ROPES = (
-    without(DECODER, "rope_theta")
-    | SLIDING_THEN_FULL
-    | {
-        "rope_parameters": {
-            "sliding_attention": {"rope_type": "default", "rope_theta": 3000.0},
-            "full_attention": {"rope_type": "default", "rope_theta": 5000.0},
-        }
-    }
+from family_relayouts import (
+    adding,
+    renaming,
+    with_fused_projections,
+    with_mtp_module,
+    with_mxfp4_experts,
+    with_prediction_layer,
+    with_three_kv_heads_last,
 )
-LATENT = without(DECODER, "head_dim") | {
-    "num_attention_heads": 3,
-    "num_key_value_heads": 3,
-    "q_lora_rank": 9,
-    "kv_lora_rank": 7,
-    "qk_nope_head_dim": 4,
-    "qk_rope_head_dim": 6,
-    "v_head_dim": 5,
-}
-LINEAR_ATTENTION = DECODER | {
-    "layer_types": ["linear_attention", "full_attention"],
-    "linear_num_key_heads": 2,
-    "linear_num_value_heads": 6,
-    "linear_key_head_dim": 5,
-    "linear_value_head_dim": 4,
-    "linear_conv_kernel_dim": 3,
-}
-LLAMA4 = DECODER | LOCAL_EXPERTS | {"intermediate_size_mlp": 14, "interleave_moe_layer_step": 2}
-MAMBA2_MIXER = {
-    "mamba_n_heads": 6,
-    "mamba_d_head": 4,
-    "mamba_n_groups": 2,
-    "mamba_d_state": 5,
-    "mamba_d_conv": 3,
-}
-GRANITE_SCALES = {
-    "embedding_multiplier": 3.0,
-    "residual_multiplier": 0.25,
-    "logits_scaling": 5.0,
-    "attention_multiplier": 0.125,
-}
-# For converters that lose any other RoPE base, which is rightly judged a fault.
-FIXED_BASE = {"rope_theta": 10000.0}
-# Published configs state it, and the converter has no other way to know.
-SIGMOID = {"scoring_func": "sigmoid"}
+from family_settings import (
+    DECODER,
+    DENSE_THEN_SPARSE,
+    DIVIDED,
+    EXPERTS,
+    FIXED_BASE,
+    GPT2,
+    GRANITE_SCALES,
+    GROUPED_EXPERTS,
+    HIDDEN,
+    LATENT,
+    LINEAR_ATTENTION,
+    LLAMA4,
+    LOCAL_EXPERTS,
+    MAMBA2_MIXER,
+    ROUTING,
+    SHARED_EXPERT,
+    SIGMOID,
+    SLIDING_THEN_FULL,
+    STACK,
+    TOKENS,
+    TWO_ROPES,
+    UNGROUPED,
+    VOCABULARY,
+    without,
+)
 
 
 @dataclass
@@ -123,81 +70,6 @@ class Case:
 def posing_as(model_class, model_type):
     """The keys that give a model the identity of a class that transformers lacks, but is laid out alike."""
     return {"architectures": [model_class], "model_type": model_type}
-
-
-def renaming(new_by_old):
-    def renamed(name):
-        for old, new in new_by_old.items():
-            name = name.replace(old, new)
-        return name
-
-    return lambda shapes: {renamed(name): shape for name, shape in shapes.items()}
-
-
-def adding(extra_shapes):
-    return lambda shapes: shapes | extra_shapes
-
-
-def with_mxfp4_experts(shapes):
-    packed = {}
-    for name, shape in shapes.items():
-        if name.endswith(("experts.gate_up_proj", "experts.down_proj")):
-            experts, inputs, outputs = shape
-            packed[f"{name}_blocks"] = (experts, outputs, inputs // 32, 16)
-            packed[f"{name}_scales"] = (experts, outputs, inputs // 32)
-        else:
-            packed[name] = shape
-    return packed
-
-
-def with_three_kv_heads_last(shapes):
-    rows = 3 * DECODER["head_dim"]
-    return shapes | {f"model.layers.1.self_attn.{kind}_proj.weight": (rows, HIDDEN) for kind in "kv"}
-
-
-def with_fused_projections(shapes):
-    """As ERNIE's checkpoints from PaddlePaddle have them."""
-    fused = {}
-    for name, shape in shapes.items():
-        name = re.sub(r"\b(gate|up)_proj", "up_gate_proj", re.sub(r"\b[qkv]_proj", "qkv_proj", name))
-        earlier_rows = fused[name][0] if name in fused else 0
-        fused[name] = (earlier_rows + shape[0], *shape[1:])
-    return fused
-
-
-def last_layer_copied_to(prefix, shapes):
-    last = re.compile(r"model\.layers\.1\.")
-    return {last.sub(prefix, name): shape for name, shape in shapes.items() if last.match(name)}
-
-
-def with_prediction_layer(shapes):
-    """As DeepSeek stores it, after the other layers. No class of transformers saves one."""
-    return (
-        shapes
-        | last_layer_copied_to("model.layers.2.", shapes)
-        | {
-            "model.layers.2.eh_proj.weight": (HIDDEN, 2 * HIDDEN),
-            "model.layers.2.enorm.weight": (HIDDEN,),
-            "model.layers.2.hnorm.weight": (HIDDEN,),
-            "model.layers.2.embed_tokens.weight": (TOKENS, HIDDEN),
-            "model.layers.2.shared_head.head.weight": (TOKENS, HIDDEN),
-            "model.layers.2.shared_head.norm.weight": (HIDDEN,),
-        }
-    )
-
-
-def with_mtp_module(shapes):
-    """A prediction layer as Qwen stores it."""
-    return (
-        shapes
-        | last_layer_copied_to("mtp.layers.0.", shapes)
-        | {
-            "mtp.fc.weight": (HIDDEN, 2 * HIDDEN),
-            "mtp.pre_fc_norm_embedding.weight": (HIDDEN,),
-            "mtp.pre_fc_norm_hidden.weight": (HIDDEN,),
-            "mtp.norm.weight": (HIDDEN,),
-        }
-    )
 
 
 def llama_like_cases():

@@ -12,7 +12,8 @@ from pathlib import Path
 
 import torch
 import transformers
-from family_cases import TOKENS, all_cases
+from family_cases import all_cases
+from family_settings import TOKENS
 from safetensors.torch import load_file, save_file
 
 ARCHIVE = Path(__file__).with_name("families") / "conversions.z"
