@@ -119,6 +119,7 @@ private slots:
                                     {"slice/range", "Full"},
                                     {"timing/io", "read"}})
       QCOMPARE(controlOf<QComboBox>(ui, key).currentText(), item);
+    QVERIFY(controlOf<QComboBox>(ui, "slice/profiles").currentText().startsWith("Largest"));
     for (const auto& [key, isOn] :
          {std::pair{"histogram/logarithmic", true}, {"text/indentsJson", false}, {"timing/converts", false}})
       QCOMPARE(controlOf<QCheckBox>(ui, key).isChecked(), isOn);
