@@ -27,6 +27,10 @@ if(WIN32)
   # It is a library, so that it is compiled without the programs' flags.
   add_library(program_resources OBJECT ${CMAKE_CURRENT_BINARY_DIR}/program.rc)
   target_link_libraries(tensorloupe-cli PRIVATE program_resources)
+  # Scripts start it often, and the runtime's DLLs take a quarter of a start. MSYS2's libraries need those DLLs.
+  if(CMAKE_CROSSCOMPILING)
+    target_link_options(tensorloupe-cli PRIVATE -static)
+  endif()
   if(LOUPE_WINDOW)
     target_link_libraries(tensorloupe PRIVATE program_resources)
     # Our own main reads the arguments, in Unicode.

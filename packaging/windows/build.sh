@@ -9,7 +9,7 @@ build_for_windows() {
   mkdir -p build/windows/bin/platforms
   cp -ut build/windows/bin "$root"/bin/{Qt6{Core,Gui,Network,Widgets},libcurl}.dll
   cp -ut build/windows/bin/platforms "$root"/plugins/platforms/q{windows,offscreen}.dll
-  for library in libstdc++-6 libgcc_s_seh-1 libwinpthread-1 zlib1; do
+  for library in libstdc++-6 libgcc_s_seh-1 libwinpthread-1; do
     x86_64-w64-mingw32-strip -o "build/windows/$library.dll" "$("$compiler" -print-file-name="$library.dll")"
     mv "build/windows/$library.dll" build/windows/bin
   done

@@ -11,6 +11,7 @@ set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
 set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
 set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
 set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
+set(ZLIB_USE_STATIC_LIBS ON)
 # moc and rcc run during the build, so they are this machine's.
 set(QT_HOST_PATH /usr CACHE PATH "")
 file(GLOB host_packages /usr/lib/*-linux-gnu/cmake/Qt6HostInfo)
