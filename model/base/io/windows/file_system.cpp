@@ -30,16 +30,15 @@ bool isLink(const Path& path) {
 /// An open file keeps its name, and a virus scanner opens each new one for a moment.
 std::error_code onceItIsClosed(const std::function<BOOL()>& change) {
   constexpr int kMostTries = 25;
-  // Most changes are to files that we have not mapped, and those need not disturb our readers.
-  if (change()) return {};
   for (int tries = 1;; ++tries) {
-    letGoOfMappedFiles();
     if (change()) return {};
     const std::error_code failure = lastFailure();
     const bool mayBeOpen =
         failure.value() == ERROR_ACCESS_DENIED || failure.value() == ERROR_SHARING_VIOLATION;
     if (!mayBeOpen || tries == kMostTries) return failure;
-    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    // We may have mapped a file in that folder.
+    letGoOfMappedFiles();
+    if (tries > 1) std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }
 }
 
@@ -84,27 +83,25 @@ std::error_code moveEntry(const Path& from, const Path& to) {
   const DWORD flags = MOVEFILE_WRITE_THROUGH | (isFolder ? 0 : MOVEFILE_REPLACE_EXISTING);
   const std::wstring source = systemPath(from);
   const std::wstring target = systemPath(to);
+  letGoOfMappedFile(from);
+  letGoOfMappedFile(to);
   return onceItIsClosed([&] { return ::MoveFileExW(source.c_str(), target.c_str(), flags); });
 }
 
 bool removeEntry(const Path& path) {
   const std::wstring name = systemPath(path);
   const DWORD attributes = attributesOf(path);
-  if (attributes == 0) return false;
   if ((attributes & FILE_ATTRIBUTE_READONLY) != 0) ::SetFileAttributesW(name.c_str(), FILE_ATTRIBUTE_NORMAL);
   if ((attributes & FILE_ATTRIBUTE_DIRECTORY) != 0)
     return !onceItIsClosed([&] { return ::RemoveDirectoryW(name.c_str()); });
 
+  letGoOfMappedFile(path);
   constexpr DWORD kDeleting = FILE_FLAG_DELETE_ON_CLOSE | FILE_FLAG_OPEN_REPARSE_POINT;
-  const auto deleteIfUnused = [&] {
-    constexpr DWORD kSharedWithNobody = 0;
-    HANDLE file =
-        ::CreateFileW(name.c_str(), DELETE, kSharedWithNobody, nullptr, OPEN_EXISTING, kDeleting, nullptr);
-    return owning(file).isOpen();
-  };
-  if (deleteIfUnused()) return true;
-  letGoOfMappedFiles();
-  if (deleteIfUnused()) return true;
+  constexpr DWORD kSharedWithNobody = 0;
+  if (owning(
+          ::CreateFileW(name.c_str(), DELETE, kSharedWithNobody, nullptr, OPEN_EXISTING, kDeleting, nullptr))
+          .isOpen())
+    return true;
   // A file that is open, as one of the download cache may be, goes only when it is closed. Its name must go
   // now.
   const Path aside = path.parent() / ('.' + draftName());

@@ -96,6 +96,12 @@ public:
     while (!holdingFiles_.empty()) clear(**holdingFiles_.begin());
   }
 
+  void letGoOf(const FileStamp& file) {
+    const std::scoped_lock lock(mutex_);
+    for (Mapping::Guard* guard : std::set(holdingFiles_))
+      if (guard->stamp.isOfSameFileAs(file)) clear(*guard);
+  }
+
   /// Returns whether the pages can now be written to.
   bool makeRoomForCopy(Mapping::Guard& guard, std::span<uint8_t> pages) {
     const std::scoped_lock lock(mutex_);
@@ -280,6 +286,10 @@ std::span<uint8_t> Mapping::pagesUnder(Bytes part) const {
   const size_t first = offset / kPageBytes * kPageBytes;
   return {guard_->begin + first,
           std::min(roundedUp(offset + part.size(), kPageBytes), bytes_.size()) - first};
+}
+
+void letGoOfMappedFile(const Path& path) {
+  if (const std::optional<FileStamp> file = FileStamp::of(path)) MappedRanges::instance().letGoOf(*file);
 }
 
 void letGoOfMappedFiles() {

@@ -46,4 +46,7 @@ Descriptor openToAsk(const std::wstring& path, DWORD flags = 0);
 /// With every link followed. Empty if its file system does not say.
 std::wstring finalPathOf(const Descriptor& descriptor);
 
+/// As `letGoOfMappedFiles`, but it does not disturb the readers of other files.
+void letGoOfMappedFile(const Path& path);
+
 }  // namespace loupe
