@@ -93,7 +93,7 @@ private:
   /// The tensors of one role that hold weights, grouped by their shapes.
   std::map<Shape, std::vector<SizedTensor>> sizesIn(const LayerGrid::Row& row) const {
     std::map<Shape, std::vector<SizedTensor>> sizes;
-    // Reading a name is slow beside the rest, and the window waits for this.
+    // Reading a name is slow beside the rest, so it is done once for the row.
     const Role role = examined_.roles[TensorId(row.cells.begin()->second.front())];
     for (const auto& [layer, items] : row.cells) {
       for (const int item : items) {

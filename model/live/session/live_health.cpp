@@ -20,11 +20,16 @@ LiveHealth::LiveHealth(JobQueue& jobs, const ModelPtr& model)
       scannable_(std::ranges::count(checkpoint_->tensors, nullptr, &TensorInfo::fault)),
       examining_(jobs),
       scanning_(jobs, tr("Scanning all values")),
+      weighing_(jobs),
       verifying_(jobs, tr("Verifying the files")),
       fitting_(jobs, tr("Opening the base")),
       updates_(jobs) {
-  collecting_.setInterval(100);
+  // Results are taken in small bites, so that no key waits for them, but shown seldom, since painting is
+  // slow.
+  collecting_.setInterval(15);
   connect(&collecting_, &QTimer::timeout, this, &LiveHealth::collect);
+  announcing_.setInterval(100);
+  connect(&announcing_, &QTimer::timeout, this, &LiveHealth::announce);
   for (const auto signal : {&LiveHealth::findingsChanged, &LiveHealth::examined, &LiveHealth::scanEnded})
     connect(this, signal, this, &LiveHealth::changed);
 
@@ -63,6 +68,7 @@ void LiveHealth::scan() {
   std::erase_if(waiting, [&](TensorId id) { return (*tensors_)[id].isScanned; });
   scanFailure_.reset();
   collecting_.start();
+  announcing_.start();
   scanning_.start(
       [examination = examination_, waiting, inbox = inbox_](const Work& work) {
         checkValues(*examination, waiting, work,
@@ -75,35 +81,54 @@ void LiveHealth::scan() {
 }
 
 void LiveHealth::collect() {
-  const size_t known = findings_.size();
   for (CheckedTensor& tensor : inbox_->takeAll()) {
     TensorHealth& health = (*tensors_)[tensor.id];
     changedTensors_.push_back(tensor.id);
     health.isScanned = true;
     health.statistics = std::move(tensor.statistics);
-    valueFindings_ += tensor.findings.size();
-    std::ranges::move(tensor.findings, std::back_inserter(findings_));
+    std::ranges::move(tensor.findings, std::back_inserter(unannounced_));
     ++scanned_;
   }
-  if (findings_.size() > known) return takeNoteOf(std::span(findings_).subspan(known));
+}
+
+void LiveHealth::announce() {
+  if (!unannounced_.empty()) return addValueFindings(std::exchange(unannounced_, {}));
   emit changed();
+}
+
+void LiveHealth::addValueFindings(std::vector<Finding> found) {
+  valueFindings_ += found.size();
+  std::ranges::move(found, std::back_inserter(findings_));
+  takeNoteOf(std::span(findings_).last(found.size()));
 }
 
 void LiveHealth::endScan(std::optional<JobFailure> failure) {
   collecting_.stop();
+  announcing_.stop();
   scanFailure_ = std::move(failure);
   collect();
-  if (scanned_ == scannable_) {
-    const size_t known = findings_.size();
-    const auto statisticsOf = [this](TensorId id) {
-      const std::optional<Statistics>& statistics = (*tensors_)[id].statistics;
-      return statistics ? &*statistics : nullptr;
-    };
-    std::ranges::move(checkAcrossTensors(*examination_, statisticsOf), std::back_inserter(findings_));
-    valueFindings_ += findings_.size() - known;
-    takeNoteOf(std::span(findings_).subspan(known));
-  }
-  emit scanEnded();
+  if (scanned_ == scannable_) weighTensors();
+  announce();
+  if (!isScanning()) emit scanEnded();
+}
+
+void LiveHealth::weighTensors() {
+  weighing_.start(
+      // Every tensor has been scanned, so the UI thread writes no more statistics.
+      [examination = examination_, tensors = tensors()](const Work& /*work*/) {
+        return checkAcrossTensors(*examination, [&](TensorId id) {
+          const std::optional<Statistics>& statistics = (*tensors)[id].statistics;
+          return statistics ? &*statistics : nullptr;
+        });
+      },
+      [this](std::vector<Finding> found) {
+        addValueFindings(std::move(found));
+        emit scanEnded();
+      },
+      [this](const JobFailure& failure) {
+        scanFailure_ = failure;
+        emit scanEnded();
+      });
 }
 
 QString LiveHealth::scanText() const {

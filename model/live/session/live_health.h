@@ -39,7 +39,7 @@ public:
   /// Reads every value. After a cancel, it goes on from where it was.
   void scan();
   bool canScan() const { return examination_ && !isScanning() && scanned_ < scannable_; }
-  bool isScanning() const { return scanning_.isBusy(); }
+  bool isScanning() const { return scanning_.isBusy() || weighing_.isBusy(); }
   bool hasStatistics() const { return scanned_ > 0; }
   /// How much of the values the findings cover.
   QString scanText() const;
@@ -72,7 +72,11 @@ private:
   struct Examined;
 
   void collect();
+  void announce();
+  void addValueFindings(std::vector<Finding> found);
   void endScan(std::optional<JobFailure> failure);
+  /// The last step of a whole scan, which sets each tensor against its like.
+  void weighTensors();
   void setFit(std::optional<AdapterFit> fit, const QString& error);
   void gatherFindings();
   void takeNoteOf(std::span<const Finding> added);
@@ -92,7 +96,9 @@ private:
   int64_t scanned_ = 0;
   std::optional<JobFailure> scanFailure_;
   std::shared_ptr<Inbox<CheckedTensor>> inbox_ = std::make_shared<Inbox<CheckedTensor>>();
+  std::vector<Finding> unannounced_;
   QTimer collecting_;
+  QTimer announcing_;
 
   std::optional<Verification> verification_;
   std::optional<JobFailure> verifyFailure_;
@@ -103,6 +109,7 @@ private:
 
   JobSlot examining_;
   JobSlot scanning_;
+  JobSlot weighing_;
   JobSlot verifying_;
   JobSlot fitting_;
   LiveUpdates updates_;
