@@ -24,9 +24,17 @@ using Doubt = Relation::Doubt;
 /// Fewer changed weights than this are more likely damage than training.
 constexpr size_t kFewestTrained = 3;
 
+/// Whether the two sides are of quite another size. One that is all zeros may just be untrained.
+bool hasBlownUp(const Difference& difference) {
+  constexpr double kMostGrowth = 20;
+  const auto [smaller, larger] = std::minmax(difference.referenceSquares, difference.otherSquares);
+  return smaller > 0 && larger > kMostGrowth * kMostGrowth * smaller;
+}
+
 /// No way of making a model leaves such marks.
 bool looksDamaged(const Pair& pair) {
   if (pair.hasNanOnOneSide() || pair.mistake() != nullptr) return true;
+  if (isMatrix(pair) && hasBlownUp(*pair.difference())) return true;
   if (isTokenTable(pair)) return false;
   const bool hasScaledRow = pair.suspicion && pair.suspicion->kind == Suspicion::Kind::ScaledRow;
   return isMatrix(pair) && (hasScaledRow || isPartlyDamaged(pair) || !isAkin(pair));

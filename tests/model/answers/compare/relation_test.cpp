@@ -300,6 +300,17 @@ private slots:
     QVERIFY(verdictOf(comparison).headline().find("layers.3.mlp.up_proj") != std::string::npos);
   }
 
+  void aWeightThatBlewUpOrCollapsedIsNoPartOfAFineTune() {
+    for (const float factor : {200.0F, 0.005F}) {
+      Llama tuned = base_.trained(random_, 0.02);
+      for (float& value : tuned.weights["model.layers.3.mlp.up_proj.weight"].values) value *= factor;
+      const Comparison comparison = related(folder_, tuned.writeFolder());
+      QCOMPARE(problemsIn(comparison), 1);
+      QVERIFY(verdictOf(comparison).headline().find("layers.3.mlp.up_proj") != std::string::npos);
+      QVERIFY(std::abs(relationIn(comparison).training.value_or(Training()).change - 0.02) < 0.005);
+    }
+  }
+
   void onlyAThoroughLookRanksEveryWeight() {
     const std::string merged = base_.updated(random_, 4, 0.05, "_proj").writeFolder();
     const auto rankedIn = [](const Comparison& comparison) {
