@@ -203,6 +203,7 @@ std::string humanThroughput(int64_t bytes, double milliseconds) {
 }
 
 std::string rounded(double number, int digits) {
+  if (number == 0) return "0";  // and never "-0"
   return std::isnan(number) ? "nan" : fmt::format("{:.{}g}", number, digits);
 }
 

@@ -40,6 +40,7 @@ private slots:
     QCOMPARE(humanCount(999'600), "1.00 M");
     QCOMPARE(humanMilliseconds(0.4123), "412 µs");
     QCOMPARE(groupDigits(-123'456), "-123,456");
+    QCOMPARE(rounded(-0.0, 3), "0");
   }
 
   void slicesFollowNumpy() {
