@@ -116,6 +116,19 @@ private slots:
     QVERIFY(openModel(folder_.path("lora"))->adapter());
   }
 
+  void aLoraIsProposedBesideItsModel() {
+    const Llama merged = base_.updated(random_, 4, 0.05);
+    const std::string folder = merged.writeFolder();
+    const std::string file = folder_.write("merged.safetensors", readFile(folder + "/model.safetensors"));
+    for (const auto& [model, proposal] :
+         {std::pair{folder, folder + "-lora"}, {file, folder_.path("merged-lora")}}) {
+      WindowDriver ui;
+      start(ui, "--compare", {path_, model});
+      ui.clickButton("Save as a LoRA…");
+      QCOMPARE(Path(ui.find<QLineEdit>("loraFolder").text().toStdString()), Path(proposal));
+    }
+  }
+
   void threeOpenModelsAreExplainedAsAMix() {
     const Llama tuned = base_.trained(random_, 0.1);
     const std::vector paths{tuned.mixedWith(base_, 0.6F).writeFolder(), tuned.writeFolder(), path_};

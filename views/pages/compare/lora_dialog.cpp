@@ -20,7 +20,9 @@ QString suggestedFolderFor(const Comparison& comparison) {
   const Checkpoint& tuned = *comparison.checkpoints[kB];
   if (isAddress(tuned.path)) return QDir::current().filePath("lora");
   const QFileInfo place(qt(tuned.path));
-  const bool isNamedByFolder = !place.isDir() && !tuned.isGguf();
+  // A file that has a config beside it is mostly just called "model".
+  const bool isNamedByFolder =
+      !place.isDir() && !tuned.isGguf() && !comparison.models[kB]->sideFiles().empty();
   const QFileInfo named = isNamedByFolder ? QFileInfo(place.absolutePath()) : place;
   return named.absoluteDir().filePath((named.isDir() ? named.fileName() : named.completeBaseName()) +
                                       "-lora");
@@ -50,7 +52,7 @@ LoraDialog::LoraDialog(Comparison comparison, JobQueue& jobs, QWidget* parent)
   outcome_->setAlignment(Qt::AlignTop);
   outcome_->setMinimumHeight(3 * fontMetrics().lineSpacing());
 
-  auto* choose = new QPushButton(tr("Choose…"));
+  auto* choose = new QPushButton(tr("Browse…"));
   auto* place = new QHBoxLayout;
   place->addWidget(folder_, 1);
   place->addWidget(choose);

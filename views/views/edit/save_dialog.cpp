@@ -140,7 +140,7 @@ std::function<SavePlan(const Work&)> SaveDialog::planner() const {
 }
 
 void SaveDialog::refresh() {
-  size_->setEnabled(shards_->currentIndex() == kSplit);
+  size_->setVisible(shards_->currentIndex() == kSplit);
   try {
     preview([plan = planner()](const Work& work) { return linesOfPlan(plan(work)); });
     copy_->setEnabled(true);
