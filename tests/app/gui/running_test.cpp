@@ -137,6 +137,9 @@ private slots:
     QCOMPARE(ui.cell(0, 0), nameOf(paths[3]));
     ui.type(ui.find<QLineEdit>("sizeLimit"), QString("%1 B").arg(sizeOfFile(paths[2])));
     QVERIFY2(ui.line("headline").contains(nameOf(paths[2])), qPrintable(ui.line("headline")));
+    QVERIFY(ui.line("headline").endsWith("with 0 B to spare"));
+    ui.type(ui.find<QLineEdit>("sizeLimit"), QString("%1 B").arg(sizeOfFile(paths[2]) + 30));
+    QVERIFY(ui.line("headline").endsWith("with 30 B to spare"));
 
     for (const std::string& path : paths) source_.writeFor(path);
     source_.withNoise(0.5F).writeFor(paths[2]);

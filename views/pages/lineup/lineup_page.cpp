@@ -192,9 +192,12 @@ QString LineupPage::answer(const QStringList& names, std::optional<size_t> best)
   // The limit is given in the unit of the table, whatever was typed.
   const QString within = qt(humanBytes(*bytes));
   if (!best) return tr("No copy that is known to be sound fits within %1").arg(within);
-  return tr("Best within %1: %2 (%3, %4 %5)")
-      .arg(within, names[static_cast<int>(*best)], qt(humanBytes(ranking.entries()[*best].bytes)),
-           titleOf(ranking.measure()), qt(rounded(ranking.lossOf(*best).value_or(0), 2)));
+  const int64_t taken = ranking.entries()[*best].bytes;
+  // People spend this figure, so rounding it to three digits must not raise it.
+  const int64_t spare = *bytes - taken - (*bytes - taken) / 200;
+  return tr("Best within %1: %2 (%3, %4 %5), with %6 to spare")
+      .arg(within, names[static_cast<int>(*best)], qt(humanBytes(taken)), titleOf(ranking.measure()),
+           qt(rounded(ranking.lossOf(*best).value_or(0), 2)), qt(humanBytes(spare)));
 }
 
 void LineupPage::refreshRunState() {
