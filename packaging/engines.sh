@@ -58,8 +58,6 @@ build_libllama() {
 }
 
 set_up_llama_cpp() {
-  need cmake
-  need c++
   if [[ -z $llama_cpp ]]; then
     llama_cpp=$engines/.libllama-$llama_release
     [[ -e $llama_cpp/complete ]] || build_libllama "$llama_cpp"
@@ -94,7 +92,11 @@ llama_cpp='' python='' wanted=''
 while (($#)); do
   case $1 in
     --llama-cpp)
-      llama_cpp=$(realpath -e "${2:?needs a folder}")
+      if [[ ! -d ${2:?needs a folder} ]]; then
+        echo "There is no folder $2. Without --llama-cpp, this builds a llama.cpp of its own." >&2
+        exit 2
+      fi
+      llama_cpp=$(realpath "$2")
       wanted+=' llama.cpp'
       shift
       ;;
@@ -112,10 +114,15 @@ while (($#)); do
   shift
 done
 
+wanted=${wanted:-llama.cpp transformers}
+# Said at once, or it would be lost behind the other engine's long download.
+if [[ $wanted == *llama.cpp* ]]; then
+  need cmake
+  need c++
+fi
 scratch=$(mktemp -d)
 trap clean_up EXIT
 mkdir -p "$engines"
-wanted=${wanted:-llama.cpp transformers}
 if [[ $wanted == *llama.cpp* && -z $llama_cpp || $wanted == *transformers* && -z $python ]]; then
   make_python
 fi
@@ -123,11 +130,14 @@ fi
 # One mostly waits for the network and the other for the compiler, so they go side by side. With job control,
 # each has a process group that can be stopped as a whole.
 set -m
-started=()
-[[ $wanted != *llama.cpp* ]] || { set_up_llama_cpp & started+=($!); }
-[[ $wanted != *transformers* ]] || { set_up_transformers & started+=($!); }
-status=0
-for job in "${started[@]}"; do
-  wait "$job" || status=1
+names=()
+[[ $wanted != *llama.cpp* ]] || { set_up_llama_cpp & names[$!]=llama.cpp; }
+[[ $wanted != *transformers* ]] || { set_up_transformers & names[$!]=transformers; }
+failed=''
+for job in "${!names[@]}"; do
+  wait "$job" || failed+=" ${names[job]}"
 done
-exit $status
+if [[ -n $failed ]]; then
+  echo "Not set up:$failed. The messages above say why." >&2
+  exit 1
+fi

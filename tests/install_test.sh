@@ -15,7 +15,13 @@ cd "$HOME"
 "$prefix/bin/tensorloupe" --sample --view slice --screenshot window.png
 test -s window.png
 "$prefix/bin/tensorloupe-cli" engines | grep -F "$prefix/share/tensorloupe/packaging/engines.sh"
-"$prefix/share/tensorloupe/packaging/engines.sh" --help | grep -c Usage
+set_up=$prefix/share/tensorloupe/packaging/engines.sh
+"$set_up" --help | grep -c Usage
+grep -F 'no folder nowhere' <("$set_up" --llama-cpp nowhere 2>&1)
+grep -F 'Not set up: transformers' <("$set_up" --python false 2>&1)
+mkdir few_tools
+ln -s /usr/bin/{realpath,dirname} few_tools
+grep -F 'needs cmake' <(PATH=$HOME/few_tools "$set_up" 2>&1)
 test -s "$prefix/share/tensorloupe/engines/llama_cpp/probe.cpp"
 test -s "$prefix/share/icons/hicolor/scalable/apps/tensorloupe.svg"
 desktop-file-validate "$prefix/share/applications/tensorloupe.desktop"
