@@ -11,6 +11,7 @@ root=$PWD
 mkdir -p "$folder"
 cd "$folder"
 [[ -x python/bin/pip ]] || python3 -m venv python
+echo "Installing PyTorch and making the examples, which takes some minutes" >&2
 python/bin/pip install --quiet --disable-pip-version-check gguf huggingface_hub ml_dtypes numpy safetensors \
   diffusers torch transformers
 for script in models relatives activations lora; do
@@ -18,3 +19,4 @@ for script in models relatives activations lora; do
 done
 cp -r "$root/resources/sample/training-run" .
 head -c 20000 "$root/LICENSE" >calibration.txt
+echo "The examples are in $folder" >&2
