@@ -233,7 +233,8 @@ QString LayerMap::numberOf(int pair) const {
   const Pair& shown = live_.comparison().pairs[pair];
   const std::optional<double> value = measureOf(shown);
   if (!value || isUnmatched(shown)) return {};
-  return qt(rounded(*value, showsChange() && changeMeasure_->currentData() == int{kRankOfChange} ? 3 : 2));
+  // With two digits, 208 would be written with an exponent.
+  return qt(rounded(*value, *value < 10 ? 2 : 3));
 }
 
 QString LayerMap::describe(int pair) const {

@@ -246,11 +246,21 @@ Verdict verdictOnAll(const Comparison& comparison, Evidence evidence, const Acco
   return soundVerdict(comparison, evidence, account);
 }
 
+/// A relation's figures leave such tensors out, so its sentence must not stand without them.
+std::string caveatOfRelation(const Comparison& comparison) {
+  const auto first = std::ranges::find_if(comparison.pairs, &Pair::standsOut);
+  if (first == comparison.pairs.end()) return {};
+  const int64_t count = std::ranges::count_if(comparison.pairs, &Pair::standsOut);
+  return count == 1 ? fmt::format(", but {} stands out", first->mainSide().label())
+                    : fmt::format(", but {} stand out", plural(count, "tensor"));
+}
+
 Verdict withRelation(Verdict verdict, const Relation& relation, const Comparison& comparison) {
   if (comparison.isRelationKnown()) {
     Verdict related{Ruling::Different, Ground::Relation, relationDetails(comparison)};
-    related.reasons.insert(related.reasons.begin(),
-                           {relationSentence(comparison), changesBesideRelation(comparison)});
+    related.reasons.insert(
+        related.reasons.begin(),
+        {relationSentence(comparison) + caveatOfRelation(comparison), changesBesideRelation(comparison)});
     return related;
   }
   const bool isWorthSaying = relation.doubt != Relation::Doubt::NoWeightsChanged &&

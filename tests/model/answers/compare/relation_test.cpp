@@ -306,7 +306,9 @@ private slots:
       for (float& value : tuned.weights["model.layers.3.mlp.up_proj.weight"].values) value *= factor;
       const Comparison comparison = related(folder_, tuned.writeFolder());
       QCOMPARE(problemsIn(comparison), 1);
-      QVERIFY(verdictOf(comparison).headline().find("layers.3.mlp.up_proj") != std::string::npos);
+      QVERIFY(verdictOf(comparison)
+                  .reasons.front()
+                  .ends_with("but model.layers.3.mlp.up_proj.weight stands out"));
       QVERIFY(std::abs(relationIn(comparison).training.value_or(Training()).change - 0.02) < 0.005);
     }
   }
