@@ -21,8 +21,6 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fvisibility=hidden)
 # GCC 12 sees an overlap in every "text" + std::string, and takes the sources of a folder's one unit for headers.
 add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict;-Wno-subobject-linkage>")
-# GCC collects its garbage from 128 MB on, which takes a tenth of the build's time and frees little.
-add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=655360>)
 # Clang finds deprecated calls inside GCC 12's own std::stable_sort.
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 # A fused multiply-add rounds differently, and a value must not depend on the processor that decoded it.

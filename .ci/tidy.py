@@ -20,7 +20,6 @@ from pathlib import Path
 
 TIDY = "clang-tidy-19"
 WITH_INCLUDED_SOURCES = r"--header-filter=/(app|model|views|tests)/([a-z_/]+(-inl)?\.h|[a-z0-9_/]+\.cpp)$"
-ONLY_FOR_THE_BUILD = r" -Winvalid-pch -include \S+| --param=\S+| -o \S+ -c .*"
 TESTS_AT_ONCE = 10
 ROOT = Path(__file__).resolve().parent.parent
 OTHER_SYSTEMS = ("windows", "plain_posix")
@@ -123,7 +122,7 @@ def jobs_for(build: Path) -> list[Job]:
     checking, parsing, tests = [], [], []
     for entry in json.loads((build / "compile_commands.json").read_text()):
         unit = Path(entry["file"])
-        flags = shlex.split(re.sub(ONLY_FOR_THE_BUILD, "", entry["command"]))[1:]
+        flags = shlex.split(re.sub(r" -Winvalid-pch -include \S+| -o \S+ -c .*", "", entry["command"]))[1:]
         names = re.findall(r'#include "(.*)"', unit.read_text()) if unit.parent.name == "Unity" else [unit]
         members = [Path(name) for name in names if Path(name) in unchecked]
         unchecked -= set(members)
