@@ -30,7 +30,7 @@ public:
     void read(const Region& region, std::span<float> out) { fill(checked(region, out.size()), out); }
     void read(const Region& region, std::span<double> out) { fill(checked(region, out.size()), out); }
     void read(const Region& region, std::span<Scalar> out) { fill(checked(region, out.size()), out); }
-    /// The elements undecoded and perhaps unaligned, until the next call. The tensor needs an `elementType`.
+    /// The elements undecoded, until the next call. Only for a tensor that has an `elementType`.
     Bytes elements(const Region& region) { return gather(checked(region, valueCount(region))); }
 
   private:
