@@ -219,14 +219,15 @@ private slots:
   void aModelThatDoesNotFitInMemoryIsNotStarted() {
     const std::string started = folder_.path("started");
     engines_->setUp("transformers", "touch " + started);
+    // ThreadSanitizer leaves no room to map a much larger file.
     const std::string header =
-        R"({"w": {"dtype": "BF16", "shape": [2000000, 1000000], "data_offsets": [0, 4000000000000]}})";
+        R"({"w": {"dtype": "F8_E4M3", "shape": [600000, 500000], "data_offsets": [0, 300000000000]}})";
     folder_.write("huge/config.json", "{}");
     const std::string file = folder_.write("huge/model.safetensors", safetensorsFile(header, ""));
-    resizeFile(file, sizeOfFile(file) + 4'000'000'000'000);
+    resizeFile(file, sizeOfFile(file) + 300'000'000'000);
     QVERIFY(errorOf([&] {
               probeModels({.models = {openModel(file)}, .ids = {1}}, {});
-            }).contains("7.28 TiB of memory"));
+            }).contains("1.09 TiB of memory"));
     QVERIFY(!std::filesystem::exists(started));
   }
 
