@@ -24,17 +24,25 @@ using Doubt = Relation::Doubt;
 /// Fewer changed weights than this are more likely damage than training.
 constexpr size_t kFewestTrained = 3;
 
-/// Whether the two sides are of quite another size. One that is all zeros may just be untrained.
-bool hasBlownUp(const Difference& difference) {
-  constexpr double kMostGrowth = 20;
-  const auto [smaller, larger] = std::minmax(difference.referenceSquares, difference.otherSquares);
-  return smaller > 0 && larger > kMostGrowth * kMostGrowth * smaller;
+/// How many times as large B is as A, if that is beyond what training does.
+std::optional<double> abnormalGrowthOf(const Pair& pair) {
+  constexpr double kMostGrowthAmongPeers = 2;
+  constexpr double kMostGrowthOfMatrix = 20;
+  const Difference difference = pair.differenceFromA().value_or(Difference());
+  // A weight that is all zeros may just be untrained.
+  if (difference.referenceSquares == 0 || difference.otherSquares == 0) return std::nullopt;
+  const auto growth = static_cast<double>(sqrt(difference.otherSquares / difference.referenceSquares));
+  const double eitherWay = std::max(growth, 1 / growth);
+  const bool isAbovePeers = pair.suspicion && pair.suspicion->kind == Suspicion::Kind::AbovePeers;
+  if (isAbovePeers && eitherWay > kMostGrowthAmongPeers) return growth;
+  // A bias starts near zero, so by itself it may grow without bound.
+  if (isMatrix(pair) && eitherWay > kMostGrowthOfMatrix) return growth;
+  return std::nullopt;
 }
 
 /// No way of making a model leaves such marks.
 bool looksDamaged(const Pair& pair) {
   if (pair.hasNanOnOneSide() || pair.mistake() != nullptr) return true;
-  if (isMatrix(pair) && hasBlownUp(*pair.difference())) return true;
   if (isTokenTable(pair)) return false;
   const bool hasScaledRow = pair.suspicion && pair.suspicion->kind == Suspicion::Kind::ScaledRow;
   return isMatrix(pair) && (hasScaledRow || isPartlyDamaged(pair) || !isAkin(pair));
@@ -141,7 +149,9 @@ private:
     for (Pair& pair : comparison_.pairs) {
       const bool isBeyondRounding =
           changed.contains(&pair) && pair.difference() != nullptr && !pair.isOnlyRounded();
-      if (isBeyondRounding && looksDamaged(pair))
+      const std::optional<double> growth = isBeyondRounding ? abnormalGrowthOf(pair) : std::nullopt;
+      if (growth && !pair.hasNanOnOneSide()) pair.suspicion = Suspicion{Suspicion::Kind::OtherSize, *growth};
+      if (growth || (isBeyondRounding && looksDamaged(pair)))
         relation_.doubt = Doubt::LikeDamage;
       else if (isTokenTable(pair) && (isBeyondRounding || addedRowsOf(pair) != 0))
         tables_.push_back(&pair);

@@ -154,6 +154,7 @@ struct Suspicion {
     ScaledRow,              ///< one row is `amount` times its source
     OutOfOrder,             ///< in a share `amount` of its groups, two values have changed places
     AbovePeers,             ///< its error is `amount` times that of its role in other layers
+    OtherSize,              ///< in a relative, it is `amount` times as large in B as in A
     OthersAreExact,         ///< most pairs of its dtypes are identical
     InFirstDivergentLayer,  ///< as the next, but another pair of its layer may be the first
     FirstDivergence,        ///< the error jumps here, from `amount`

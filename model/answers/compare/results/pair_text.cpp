@@ -209,6 +209,8 @@ std::string suspicionOf(const Pair& pair) {
       return fmt::format("{} times the usual error of these dtypes", timesText(amount));
     case Suspicion::Kind::PartlyDamaged: return damageText(pair, "");
     case Suspicion::Kind::ScaledRow: return fmt::format("one row is {} times its source", rounded(amount, 3));
+    case Suspicion::Kind::OtherSize:
+      return fmt::format("it is {} times as large in B as in A", rounded(amount, 3));
     case Suspicion::Kind::OutOfOrder:
       return fmt::format(
           "it is no rounding of its source: values have changed places in {}% of a sample of groups",

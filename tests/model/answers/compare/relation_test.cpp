@@ -301,14 +301,18 @@ private slots:
   }
 
   void aWeightThatBlewUpOrCollapsedIsNoPartOfAFineTune() {
-    for (const float factor : {200.0F, 0.005F}) {
+    const std::pair<std::string, float> faults[]{
+        {"model.layers.3.mlp.up_proj.weight", 200},      {"model.layers.3.mlp.up_proj.weight", 0.005F},
+        {"model.layers.3.mlp.up_proj.weight", 3},        {"model.layers.2.input_layernorm.weight", 50},
+        {"model.layers.2.input_layernorm.weight", 0.3F}, {"model.embed_tokens.weight", 30}};
+    for (const auto& [name, factor] : faults) {
       Llama tuned = base_.trained(random_, 0.02);
-      for (float& value : tuned.weights["model.layers.3.mlp.up_proj.weight"].values) value *= factor;
+      for (float& value : tuned.weights[name].values) value *= factor;
       const Comparison comparison = related(folder_, tuned.writeFolder());
       QCOMPARE(problemsIn(comparison), 1);
-      QVERIFY(verdictOf(comparison)
-                  .reasons.front()
-                  .ends_with("but model.layers.3.mlp.up_proj.weight stands out"));
+      QVERIFY(verdictOf(comparison).reasons.front().ends_with("but " + name + " stands out"));
+      const auto damaged = std::ranges::find_if(comparison.pairs, &Pair::standsOut);
+      QVERIFY(std::abs(damaged->suspicion.value_or(Suspicion()).amount / factor - 1) < 0.02);
       QVERIFY(std::abs(relationIn(comparison).training.value_or(Training()).change - 0.02) < 0.005);
     }
   }
