@@ -2,6 +2,7 @@
 #include <QComboBox>
 #include <QLineEdit>
 #include <QPlainTextEdit>
+#include <QTableView>
 #include <QTest>
 
 #include "app/gui/workspace.h"
@@ -138,6 +139,7 @@ private slots:
     ui.type(ui.find<QLineEdit>("sizeLimit"), QString("%1 B").arg(sizeOfFile(paths[2])));
     QVERIFY2(ui.line("headline").contains(nameOf(paths[2])), qPrintable(ui.line("headline")));
     QVERIFY(ui.line("headline").endsWith("with 0 B to spare"));
+    QCOMPARE(ui.cell(ui.find<QTableView>().currentIndex().row(), 0), nameOf(paths[2]));
     ui.type(ui.find<QLineEdit>("sizeLimit"), QString("%1 B").arg(sizeOfFile(paths[2]) + 30));
     QVERIFY(ui.line("headline").endsWith("with 30 B to spare"));
 

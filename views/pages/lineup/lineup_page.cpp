@@ -3,6 +3,7 @@
 #include <QAction>
 #include <QRegularExpression>
 #include <algorithm>
+#include <utility>
 
 #include "model/base/text/sizes.h"
 #include "model/live/items/qt_text.h"
@@ -156,6 +157,8 @@ void LineupPage::refresh() {
   const bool picks = limit() && hindrance().value.isEmpty();
   const auto best = picks ? live_.ranking().bestWithin(limit().value_or(0)) : std::nullopt;
   table_->display(names, labels, best);
+  // Only a new answer moves the selection, so that the user's own choice stays.
+  if (std::exchange(best_, best) != best && best) table_->select(*best);
   chart_->display(live_.ranking(), labels, limit());
   for (LayerMap* map : maps_) map->rescale();
   if (const TextLine::Fact obstacle = hindrance(); !obstacle.value.isEmpty())

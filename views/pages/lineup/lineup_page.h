@@ -67,6 +67,7 @@ private:
 
   Session& session_;
   LiveLineup live_;
+  std::optional<size_t> best_;
   Banner* banner_ = new Banner;
   TextLine* mapTitle_ = new TextLine;
   QComboBox* source_ = new QComboBox;
