@@ -161,8 +161,12 @@ void SliceCanvas::paintPicture(const SlicePainter& paint) const {
     return paint.line(frame_, lineRange());
   }
   if (hasRoomForNumbers()) paint.numbers(frame_);
+  if (std::min(pointed.width(), pointed.height()) < 5) return;
+  // One of the two lines shows on any colour.
+  painter.setPen(palette().color(QPalette::Base));
+  painter.drawRect(pointed.adjusted(1, 1, -2, -2));
   painter.setPen(ink);
-  if (std::min(pointed.width(), pointed.height()) >= 5) painter.drawRect(pointed.adjusted(0, 0, -1, -1));
+  painter.drawRect(pointed.adjusted(0, 0, -1, -1));
 }
 
 void SliceCanvas::paintEvent(QPaintEvent* /*event*/) {
