@@ -231,6 +231,10 @@ private slots:
     ui.clickButton("Save a Copy…");
     fill(ui, "path", QString::fromStdString(folder.path("out")));
     QVERIFY(outcomeIn(ui).contains("tokenizer.model") && !canAccept(ui));
+    QVERIFY_THROWS_EXCEPTION(std::runtime_error, ui.find<QLineEdit>("size"));
+    ui.find<QComboBox>("shards").setCurrentText("Split into shards of at most");
+    QVERIFY(ui.find<QLineEdit>("size").isEnabled());
+    ui.find<QComboBox>("shards").setCurrentIndex(0);
     ui.clickButton("Replace an older output");
     QVERIFY(outcomeIn(ui).startsWith("This removes tokenizer.model.\nThis replaces model.safetensors."));
   }
