@@ -10,8 +10,6 @@ namespace loupe {
 namespace {
 
 using Row = LayerGrid::Row;
-using Stack = LayerGrid::Stack;
-
 std::string_view moduleOf(std::string_view role) {
   return role.substr(0, role.rfind('.'));
 }
@@ -24,7 +22,7 @@ bool isParameter(std::string_view role) {
 /// in one layer alone, and nothing else in that layer makes up for it.
 class StackCheck {
 public:
-  StackCheck(Examination& examined, const Stack& stack, std::span<const TensorInfo* const> tensors,
+  StackCheck(Examination& examined, const LayerGrid::Stack& stack, std::span<const TensorInfo* const> tensors,
              std::set<std::string>& judged)
       : examined_(examined), stack_(stack), tensors_(tensors), judged_(judged) {}
 
@@ -212,7 +210,7 @@ private:
   }
 
   Examination& examined_;
-  const Stack& stack_;
+  const LayerGrid::Stack& stack_;
   std::span<const TensorInfo* const> tensors_;
   std::set<std::string>& judged_;
   std::map<int, Oddities> layers_;
@@ -229,7 +227,8 @@ void checkAgainstSiblings(Examination& examined) {
   for (const Finding& finding : examined.findings)
     if (finding.tensor && finding.code.severity != Severity::Note) judged.insert(*finding.tensor);
   const auto tensors = pointersTo(examined.checkpoint->tensors);
-  for (const Stack& stack : examined.roles.grid().stacks) StackCheck(examined, stack, tensors, judged).run();
+  for (const LayerGrid::Stack& stack : examined.roles.grid().stacks)
+    StackCheck(examined, stack, tensors, judged).run();
 }
 
 }  // namespace loupe

@@ -40,7 +40,7 @@ std::string factorText(std::vector<const TargetMerge*> targets) {
                              rounded(factorOf(targets.back()), 2));
 }
 
-std::string percentText(double share) {
+std::string wholePercentText(double share) {
   return fmt::format("{:.0f}%", 100 * share);
 }
 
@@ -60,7 +60,7 @@ std::string_view nameOf(MergeVerdict verdict) {
 
 std::string TargetMerge::text(bool withReason) const {
   if (verdict == MergeVerdict::Correct && !differsOtherwise && factor && *factor < kLeastSurvival)
-    return fmt::format("merged, but {} survived", percentText(*factor));
+    return fmt::format("merged, but {} survived", wholePercentText(*factor));
   if (!withReason) return verdictText(verdict, rounded(factorOf(this), 2));
   return fmt::format("{}{}{}{}", verdictText(verdict, rounded(factorOf(this), 2)),
                      obstacle.empty() ? "" : ": ", obstacle,
@@ -81,7 +81,7 @@ std::string MergeReport::headline(bool withReason) const {
     const std::string outcome =
         verdict == MergeVerdict::Correct && survived.isPoor()
             ? fmt::format("merged, but only {} of the update survived the rounding to {}",
-                          percentText(survived.share), survived.dtype)
+                          wholePercentText(survived.share), survived.dtype)
             : verdictText(verdict, factorText(members));
     parts.push_back(fmt::format(
         "{}{}{}", byVerdict.size() > 1 ? plural(std::ssize(members), "target") + " " : "", outcome,
@@ -110,10 +110,10 @@ std::string MergeReport::advice() const {
   if (survived.isPoor())
     return fmt::format("{} of the targeted values did not change. Merge and save in F32, or load the adapter "
                        "beside its base.",
-                       percentText(survived.unchangedShare));
+                       wholePercentText(survived.unchangedShare));
   constexpr double kNearlyAll = 0.99;
   return survived.share < kNearlyAll ? fmt::format("{} of the update survived the rounding to {}.",
-                                                   percentText(survived.share), survived.dtype)
+                                                   wholePercentText(survived.share), survived.dtype)
                                      : "";
 }
 

@@ -11,7 +11,7 @@
 namespace loupe {
 namespace {
 
-constexpr int64_t kTileValues = 1 << 14;
+constexpr int64_t kFittedTileValues = 1 << 14;
 
 using Values = Eigen::Map<const Eigen::ArrayXd>;
 
@@ -112,7 +112,8 @@ private:
 
 UpdateFit fitUpdate(const Tensor& base, const Tensor& merged, const Tensor& update, const Work& work) {
   const auto makeFitter = [&] { return TileFitter(base, merged, update, work.stop); };
-  const auto all = reduceTiles<Sums>(merged.tiling(kTileValues), work, makeFitter, &TileFitter::measure);
+  const auto all =
+      reduceTiles<Sums>(merged.tiling(kFittedTileValues), work, makeFitter, &TileFitter::measure);
   for (const Tensor* tensor : {&base, &merged, &update}) tensor->verifyUnchanged();
 
   const UpdateFit::Estimate plain = all.plain.estimate();

@@ -16,10 +16,6 @@ using Fitted = TensorMix::Kind;
 /// A share that may be off by more than this is not known, and one that is off by less is the same.
 constexpr double kShareTolerance = 0.05;
 
-bool hasScales(const TensorInfo& tensor) {
-  return traitsOf(tensor.dtype).hasBlocks() || tensor.isPackedWeight();
-}
-
 /// Real weights cost a dtype up to three times its usual error. For the coarsest that would let anything
 /// pass.
 double limitFor(double rounding) {
@@ -31,7 +27,7 @@ double limitFor(double rounding) {
 double roundingOfTarget(const TensorInfo& info, const Tensor& values, const Work& work) {
   constexpr int64_t kSampleValues = 4096;
   constexpr double kFloatArithmetic = 1e-7;
-  if (hasScales(info)) return std::hypot(assumedRoundingOf(info), assumedRoundingOf({.dtype = DType::BF16}));
+  if (info.hasScales()) return std::hypot(assumedRoundingOf(info), assumedRoundingOf({.dtype = DType::BF16}));
   const Region sample = values.tiling(kSampleValues).tile(0);
   std::vector<float> first(valueCount(sample));
   values.reader(work.stop)->read(sample, first);
@@ -43,9 +39,9 @@ double roundingOfTarget(const TensorInfo& info, const Tensor& values, const Work
 double leastDistanceOfParents(const MixPiece& piece, double ofTarget) {
   constexpr double kRoundingsApart = 5;
   double rounding =
-      hasScales(*piece.sides.back().tensor) ? assumedRoundingOf({.dtype = DType::BF16}) : ofTarget;
+      piece.sides.back().tensor->hasScales() ? assumedRoundingOf({.dtype = DType::BF16}) : ofTarget;
   for (const PairSide& parent : std::span(piece.sides).first(piece.sides.size() - 1))
-    if (hasScales(*parent.tensor)) rounding = std::max(rounding, assumedRoundingOf(*parent.tensor));
+    if (parent.tensor->hasScales()) rounding = std::max(rounding, assumedRoundingOf(*parent.tensor));
   return kRoundingsApart * rounding;
 }
 
@@ -74,7 +70,7 @@ void fitPiece(const MixPiece& piece, TensorMix& mix, const Work& work) {
     const TensorInfo& tensor = *piece.sides[parent].tensor;
     const double ofParent = assumedRoundingOf(tensor);
     mix.rounding =
-        std::hypot(mix.rounding, share * (hasScales(tensor) ? ofParent : std::min(ofParent, ofTarget)));
+        std::hypot(mix.rounding, share * (tensor.hasScales() ? ofParent : std::min(ofParent, ofTarget)));
   }
   // Zeros are a sum with shares of 0, but no merge.
   const bool isWiped = mix.fit.targetSquares == 0 && products.sums.front() > 0;

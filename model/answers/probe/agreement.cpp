@@ -10,7 +10,6 @@
 namespace loupe {
 namespace {
 
-using Kind = Agreement::Kind;
 using Place = Agreement::Place;
 
 // The most that sound copies of real models come to, in multiples of their dtypes' noise, with some room.
@@ -84,7 +83,7 @@ private:
     if (const auto layer = firstDivergence()) return onDivergenceIn(*layer);
     if (auto fault = onLogits()) return *std::move(fault);
     if (std::string doubt = firstDoubt(); !doubt.empty()) return notJudged(std::move(doubt));
-    Agreement agreement{.kind = Kind::Agrees, .reason = "it is as near as its dtypes allow"};
+    Agreement agreement{.kind = Agreement::Kind::Agrees, .reason = "it is as near as its dtypes allow"};
     if (noiseSoFar_.empty() || noiseSoFar_.back() <= kFineNoise) return agreement;
     agreement.caveat = fmt::format("a layer that is under {:.0f}% wrong would pass",
                                    100 * kUpdateAtMost * noiseSoFar_.back());
@@ -162,15 +161,16 @@ private:
     std::string reason =
         (isGradual ? "they drift apart, which first shows in " : "they first diverge in ") + where;
     if (isOnlyLate) reason += ", and only late in the text";
-    return {Kind::Differs, place, layer, std::nullopt, std::move(reason)};
+    return {Agreement::Kind::Differs, place, layer, std::nullopt, std::move(reason)};
   }
 
   Agreement onNotFinite() const {
     const std::vector<double>& largest = run_.largestActivations;
     const auto first = std::ranges::find_if(largest, [](double each) { return !std::isfinite(each); });
-    if (first == largest.end()) return {.kind = Kind::Differs, .reason = "its logits have NaN or Inf"};
+    if (first == largest.end())
+      return {.kind = Agreement::Kind::Differs, .reason = "its logits have NaN or Inf"};
     const auto layer = static_cast<int>(first - largest.begin());
-    return {Kind::Differs, Place::Layer, layer, std::nullopt,
+    return {Agreement::Kind::Differs, Place::Layer, layer, std::nullopt,
             fmt::format("NaN or Inf arises in layer {}", layer)};
   }
 
@@ -181,7 +181,7 @@ private:
     if (!worst || embeddingsDiffer() || worst->error <= std::max(kLeastError, kClearExcess * usualAfter(0)))
       return std::nullopt;
     return Agreement{
-        Kind::Differs, Place::Embedding, 0, worst->position,
+        Agreement::Kind::Differs, Place::Embedding, 0, worst->position,
         fmt::format("they first diverge in the embedding of the token at position {}", worst->position)};
   }
 
@@ -206,13 +206,14 @@ private:
         std::abs(scale - 1) > std::max(kLeastStretch, kShareOfError * medianOf(&Prediction::logitError));
     if (!isScaled && excessOfLogits() <= kClearExcess) return std::nullopt;
     if (layers_.empty())
-      return Agreement{.kind = Kind::Differs,
+      return Agreement{.kind = Agreement::Kind::Differs,
                        .reason = "their logits differ, and their layers could not be compared"};
     if (largestExcess() > 1)
-      return Agreement{.kind = Kind::Differs, .reason = "their logits differ, and no one layer stands out"};
+      return Agreement{.kind = Agreement::Kind::Differs,
+                       .reason = "their logits differ, and no one layer stands out"};
     const std::string stretch =
         isScaled ? fmt::format(", where the logits become {} times as large", rounded(scale, 2)) : "";
-    return Agreement{.kind = Kind::Differs,
+    return Agreement{.kind = Agreement::Kind::Differs,
                      .place = Place::Head,
                      .reason = "they first diverge after the last layer" + stretch};
   }

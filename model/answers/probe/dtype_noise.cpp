@@ -16,7 +16,7 @@ constexpr double kNoiseOfBf16 = 0.002;
 /// likewise.
 double roundingOfEngine(const Engine& engine, const TensorInfo& weight) {
   if (engine.isTransformers()) return 1e-5;
-  if (traitsOf(weight.dtype).hasBlocks() || weight.isPackedWeight()) return 0.01;
+  if (weight.hasScales()) return 0.01;
   return weight.dtype == DType::BF16 ? kNoiseOfBf16 : 4e-4;
 }
 

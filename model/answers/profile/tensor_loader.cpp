@@ -9,7 +9,7 @@
 namespace loupe {
 namespace {
 
-constexpr int64_t kTileValues = 1 << 18;
+constexpr int64_t kLoadedTileValues = 1 << 18;
 constexpr int64_t kLargestReadBytes = 4 << 20;
 /// The destination is reused so that any model fits, but is too large for the processor's inner caches.
 constexpr int64_t kDestinationBytes = 16 << 20;
@@ -34,7 +34,7 @@ struct Blocks {
   }
 
   Tiling tiling(const DTypeTraits& traits) const {
-    for (int64_t blocks = kTileValues / traits.blockValues;; blocks /= 2) {
+    for (int64_t blocks = kLoadedTileValues / traits.blockValues;; blocks /= 2) {
       Tiling tiling(wholeRegion(shape), blocks);
       if (reachOf(tiling.tile(0)) * traits.blockBytes <= kLargestReadBytes) return tiling;
     }
@@ -55,7 +55,7 @@ TensorLoader::TensorLoader(const LoadOptions& options, const Work& work)
     : options_(options),
       work_(work),
       readBuffer_(options.io == Io::ReadCalls ? kLargestReadBytes : 0),
-      floats_(Eigen::ArrayXf::Ones(kTileValues)),
+      floats_(Eigen::ArrayXf::Ones(kLoadedTileValues)),
       destination_(Eigen::ArrayX<uint8_t>::Ones(kDestinationBytes)) {}
 
 PhaseTimes TensorLoader::load(const TensorInfo& info) {

@@ -77,14 +77,14 @@ std::optional<Segment> Attempt::probe(const StridedRange& range, int64_t targetL
       std::ranges::copy(target_.start(targetLine + number), std::back_inserter(target));
     }
   }
-  const Samples samples{source, target, static_cast<size_t>(geometry.isWide() ? geometry.window() : kWindow),
-                        ignoresDamage_};
+  const PairedSamples samples{
+      source, target, static_cast<size_t>(geometry.isWide() ? geometry.window() : kWindow), ignoresDamage_};
   const Fit fit = bestFit(samples);
   if (fit.error > tolerance_) return std::nullopt;
   return Segment{range, withRoundNumber(fit, samples), isConstant(target)};
 }
 
-Samples Attempt::samplesOf(int64_t sourceLine, int64_t targetLine) {
+PairedSamples Attempt::samplesOf(int64_t sourceLine, int64_t targetLine) {
   budget_.spend(kCostOfLine);
   return {source_.start(sourceLine), target_.start(targetLine), kWindow};
 }
@@ -98,7 +98,7 @@ std::optional<int64_t> Attempt::findSource(int64_t targetLine, const LineUsage& 
   int64_t end = source_.geometry().count;
   for (int64_t line = usage.firstFree; line < end; ++line) {
     if (!usage.isFree(line)) continue;
-    const Samples samples = samplesOf(line, targetLine);
+    const PairedSamples samples = samplesOf(line, targetLine);
     const double error = fit ? errorAfter(fit->change, samples) : bestFit(samples).error;
     if (error > least || (best && error == least)) continue;
     if (error <= kExactError) return line;
@@ -121,7 +121,7 @@ bool Attempt::holds(const StridedRange& range, int64_t targetLine, const LineUsa
 
 StridedRange Attempt::rangeFrom(int64_t sourceLine, int64_t targetLine, LineUsage& usage) {
   // From here on, its error is the most that a line may have.
-  const Samples start = samplesOf(sourceLine, targetLine);
+  const PairedSamples start = samplesOf(sourceLine, targetLine);
   Fit fit = bestFit(start);
   const bool isExact = fit.error <= kExactError && !isConstant(start.target) && fit.change;
   fit.error = isExact ? 10 * kExactError : tolerance_;

@@ -39,7 +39,7 @@ public:
 
 private:
   std::optional<Segment> probe(const StridedRange& range, int64_t targetLine);
-  Samples samplesOf(int64_t sourceLine, int64_t targetLine);
+  PairedSamples samplesOf(int64_t sourceLine, int64_t targetLine);
   /// With no `fit` to hold to, any arithmetic will do.
   std::optional<int64_t> findSource(int64_t targetLine, const LineUsage& usage,
                                     const std::optional<Fit>& fit);

@@ -26,7 +26,7 @@ double dot(std::span<const float> a, std::span<const float> b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0, std::plus(), std::multiplies<double>());
 }
 
-double missedSquares(const std::optional<Transform>& change, const Samples& samples) {
+double missedSquares(const std::optional<Transform>& change, const PairedSamples& samples) {
   double sum = 0;
   for (size_t i = 0; i < samples.source.size(); ++i)
     sum += std::pow(changed(change, samples.source[i]) - samples.target[i], 2);
@@ -45,14 +45,14 @@ bool hasFreeNumber(const std::optional<Transform>& change) {
 
 }  // namespace
 
-double errorAfter(const std::optional<Transform>& change, const Samples& samples) {
+double errorAfter(const std::optional<Transform>& change, const PairedSamples& samples) {
   // Any two norms are nearly a factor apart, so there only the values' spread is evidence.
   const double centre = samples.ignoresDamage || hasFreeNumber(change) ? meanOf(samples.target) : 0;
   const double usual = squaresAround(centre, samples.target) / samples.target.size();
   std::vector<double> errors;
   for (size_t done = 0; done < samples.source.size(); done += samples.groupSize) {
     const size_t count = std::min(samples.groupSize, samples.source.size() - done);
-    const Samples group{samples.source.subspan(done, count), samples.target.subspan(done, count)};
+    const PairedSamples group{samples.source.subspan(done, count), samples.target.subspan(done, count)};
     const double missed = missedSquares(change, group);
     // A quantiser's steps follow the larger values around a group of small ones.
     const double size = std::max(squaresAround(centre, group.target), usual * count / 4);
@@ -63,7 +63,7 @@ double errorAfter(const std::optional<Transform>& change, const Samples& samples
   return samples.ignoresDamage ? errors[errors.size() / 2] : errors.back();
 }
 
-Fit bestFit(const Samples& samples) {
+Fit bestFit(const PairedSamples& samples) {
   Fit best{std::nullopt, errorAfter(std::nullopt, samples)};
   const auto consider = [&](Transform change) {
     const double gain = samples.source.size() >= 128 && !samples.ignoresDamage ? 1.3 : 3;
@@ -82,7 +82,7 @@ Fit bestFit(const Samples& samples) {
   return best;
 }
 
-Fit withRoundNumber(Fit fit, const Samples& samples) {
+Fit withRoundNumber(Fit fit, const PairedSamples& samples) {
   if (!fit.change || fit.change->arguments.empty()) return fit;
   const double allowed =
       1.02 * missedSquares(fit.change, samples) + 1e-14 * dot(samples.target, samples.target);

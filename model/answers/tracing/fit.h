@@ -8,7 +8,7 @@ namespace loupe {
 
 /// Values of a source, and those of a target that they may have become, in groups such as the windows of
 /// lines.
-struct Samples {
+struct PairedSamples {
   std::span<const float> source;
   std::span<const float> target;
   size_t groupSize = 1;
@@ -25,11 +25,11 @@ struct Fit {
 /// An error that is only the rounding of floats.
 inline constexpr double kExactError = 2e-6;
 
-double errorAfter(const std::optional<Transform>& change, const Samples& samples);
+double errorAfter(const std::optional<Transform>& change, const PairedSamples& samples);
 /// The simplest that is about as good as any.
-Fit bestFit(const Samples& samples);
+Fit bestFit(const PairedSamples& samples);
 /// The same fit, with its factor or offset rounded to as few digits as still fit the samples.
-Fit withRoundNumber(Fit fit, const Samples& samples);
+Fit withRoundNumber(Fit fit, const PairedSamples& samples);
 
 bool isConstant(std::span<const float> values);
 

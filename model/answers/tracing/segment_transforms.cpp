@@ -5,8 +5,6 @@
 namespace loupe {
 namespace {
 
-using enum Transform::Kind;
-
 bool selectsAlike(const Transform& transform, const Shape& shape, size_t axis, const StridedRange& range) {
   const auto positions = transform.positionsIn(shape);
   if (!positions || positions->axis != axis || positions->count != range.size()) return false;
@@ -17,6 +15,7 @@ bool selectsAlike(const Transform& transform, const Shape& shape, size_t axis, c
 
 /// The transforms that people know by name, with the numbers that the range suggests.
 Transforms namedTransformsLike(const StridedRange& range, size_t axis) {
+  using enum Transform::Kind;
   const auto& loops = range.loops;
   const int64_t outer = loops.empty() ? 1 : loops.front().count;
   const int64_t middle = loops.size() > 1 ? loops[1].count : 1;
@@ -37,7 +36,7 @@ void addRange(const StridedRange& range, const Shape& shape, size_t axis, Transf
   const Transforms named = namedTransformsLike(range, axis);
   const auto found = std::ranges::find_if(
       named, [&](const Transform& each) { return selectsAlike(each, shape, axis, range); });
-  Transform slice = Transform::of(Slice, axis, range.start);
+  Transform slice = Transform::of(Transform::Kind::Slice, axis, range.start);
   for (const StridedRange::Loop& loop : range.loops.empty() ? StridedRange::run(0, 1).loops : range.loops)
     slice.arguments.insert(slice.arguments.end(),
                            {static_cast<double>(loop.count), static_cast<double>(loop.step)});
@@ -48,6 +47,7 @@ void addRange(const StridedRange& range, const Shape& shape, size_t axis, Transf
 /// The transforms that select these lines of the target, and the shape that the lines have as rows.
 std::optional<std::pair<Transforms, Shape>> placeIn(const TensorInfo& target, const LineGeometry& geometry,
                                                     int64_t first, int64_t count) {
+  using enum Transform::Kind;
   if (count == geometry.count) {
     const Shape shape = geometry.rank > 0 ? withoutOnes(target.shape) : Shape{1};
     return {{{}, geometry.isTransposed() ? shapeAfter({{Transpose}}, shape) : shape}};
@@ -69,6 +69,7 @@ std::optional<std::pair<Transforms, Shape>> placeIn(const TensorInfo& target, co
 /// Where lines change their direction or their matrix, so that no single axis says it.
 Transforms throughRows(StridedRange range, const Shape& stored, const LineGeometry& from, const Shape& wanted,
                        const LineGeometry& to) {
+  using enum Transform::Kind;
   Transforms transforms;
   const auto now = [&] { return shapeAfter(transforms, stored); };
   const auto reshapeTo = [&](const Shape& shape) {

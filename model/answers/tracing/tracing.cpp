@@ -234,8 +234,8 @@ private:
     // One constant is as good a source as another, so only the last stage pairs them.
     const bool isAllConstant = isWhole && std::cmp_equal(count, values) && isConstant(ofTarget);
     if (isAllConstant && stage_.method != Method::ByPosition) return false;
-    const Samples samples{ofSource.first(count), ofTarget.first(count), kWindow,
-                          stage_.strictness == Strictness::Loose};
+    const PairedSamples samples{ofSource.first(count), ofTarget.first(count), kWindow,
+                                stage_.strictness == Strictness::Loose};
     return bestFit(samples).error <= 1.5 * toleranceFor(stage_.strictness, *source.entry, *target.entry);
   }
 

@@ -11,9 +11,9 @@ static_assert(std::ranges::all_of(kDTypes,
 
 namespace {
 
-using NumpyType = std::pair<DType, std::string_view>;
+using NumpyCode = std::pair<DType, std::string_view>;
 
-constexpr auto kNumpyTypes = std::to_array<NumpyType>({{DType::F64, "f8"},
+constexpr auto kNumpyCodes = std::to_array<NumpyCode>({{DType::F64, "f8"},
                                                        {DType::F32, "f4"},
                                                        {DType::F16, "f2"},
                                                        {DType::I64, "i8"},
@@ -42,13 +42,13 @@ DType dtypeWithGgmlId(uint32_t id) {
 }
 
 DType dtypeWithNumpyCode(std::string_view code) {
-  const auto* type = std::ranges::find(kNumpyTypes, code, &NumpyType::second);
-  return type == kNumpyTypes.end() ? DType::Unknown : type->first;
+  const auto* type = std::ranges::find(kNumpyCodes, code, &NumpyCode::second);
+  return type == kNumpyCodes.end() ? DType::Unknown : type->first;
 }
 
 std::string_view numpyCodeOf(DType dtype) {
-  const auto* type = std::ranges::find(kNumpyTypes, dtype, &NumpyType::first);
-  return type == kNumpyTypes.end() ? "" : type->second;
+  const auto* type = std::ranges::find(kNumpyCodes, dtype, &NumpyCode::first);
+  return type == kNumpyCodes.end() ? "" : type->second;
 }
 
 }  // namespace loupe

@@ -117,6 +117,8 @@ struct TensorInfo {
   bool isGraphConstant() const;
   bool isRawBits() const { return lostTypeBytes > 0 && (dtype == DType::U8 || dtype == DType::U16); }
   bool isPackedWeight() const { return recipe && !recipe->parts.empty(); }
+  /// Whether it is codes with scales, in blocks or packed.
+  bool hasScales() const { return traitsOf(dtype).hasBlocks() || isPackedWeight(); }
   /// Itself, or its chunks.
   std::vector<const TensorInfo*> storedPieces() const;
   double bitsPerValue() const { return 8.0 * bytes / count(); }

@@ -14,25 +14,25 @@ namespace loupe {
 namespace {
 
 using re2::RE2;
-using Words = std::span<const std::string>;
+using LineWords = std::span<const std::string>;
 
 /// In the order of Definition::Kind.
 constexpr auto kDefinitionWords = std::to_array<std::string_view>({"size", "setting", "remark", "value"});
 
-bool isRule(Words words) {
+bool isRule(LineWords words) {
   return words.size() >= 2 && Rule::verbOf(words[1]);
 }
 
-std::string restOf(Words words, size_t first) {
+std::string restOf(LineWords words, size_t first) {
   return printable(joined({words.begin() + std::min(first, words.size()), words.end()}, " "));
 }
 
-void requireForm(Words words, size_t fewest, std::string_view form) {
+void requireForm(LineWords words, size_t fewest, std::string_view form) {
   if (words.size() < fewest) throw Error("write '{} {}'", words.front(), form);
 }
 
 /// The word that was meant as a keyword or as a rule's verb. Null if none was.
-const std::string* misspeltWordIn(Words words) {
+const std::string* misspeltWordIn(LineWords words) {
   static const RE2 kPlainWord("[A-Za-z_]+");
   static const RE2 kLikeVerb("(?:unp|opt|sep|als)[a-z]*");
   if (words.size() < 2 || isRule(words)) return nullptr;
@@ -43,7 +43,7 @@ const std::string* misspeltWordIn(Words words) {
   return mayHaveVerb ? &words[1] : nullptr;
 }
 
-[[noreturn]] void refuseLine(Words words) {
+[[noreturn]] void refuseLine(LineWords words) {
   constexpr std::string_view kForms = "'PATTERN -> NAME' or 'PATTERN unpaired REASON'";
   if (const std::string* word = misspeltWordIn(words))
     throw Error("'{}' is no keyword; for a rule, write {}", printable(*word, 50), kForms);
@@ -73,7 +73,7 @@ MapText textUsing(std::string_view builtInNames) {
 /// Reads in two passes, since a rule may use a size that a later line defines.
 class MapReader {
 public:
-  MapReader(const Sizes& known, Words names) : family_{.sizes = known}, names_(names) {}
+  MapReader(const Sizes& known, LineWords names) : family_{.sizes = known}, names_(names) {}
 
   Family read(std::span<const MapText> texts) {
     // Any file may use the sizes that every family has.
@@ -129,7 +129,7 @@ private:
     throw Error("there is no part or family '{}' to use", printable(name, 100));
   }
 
-  void use(Words names, bool applies) {
+  void use(LineWords names, bool applies) {
     for (const std::string& name : names) {
       const FamilyFile file = fileToUse(lowerCase(name));
       if (applies && used_.insert(file.isBuiltIn() ? file.name : file.path).second)
@@ -138,13 +138,13 @@ private:
   }
 
   /// A file that is only used claims no model for the one that uses it.
-  void claimNames(Words words) {
+  void claimNames(LineWords words) {
     const bool isOfThisFormat = words.front() == (family_.sizes.gguf ? "architecture" : "model_types");
     if (isOfThisFormat && openFiles_.size() == 1)
       std::ranges::transform(words.subspan(1), std::back_inserter(family_.claimedNames), lowerCase);
   }
 
-  void readLine(Words words, const std::string& place) {
+  void readLine(LineWords words, const std::string& place) {
     bool applies = true;
     for (; startsWithCondition(words); words = words.subspan(2))
       applies = holds(words[1]) == (words.front() == "if") && applies;
@@ -180,7 +180,7 @@ private:
     return std::ranges::count(split(choices, '|'), value->text()) > 0;
   }
 
-  void define(Words words, bool applies) {
+  void define(LineWords words, bool applies) {
     requireForm(words, 4, "NAME IN_CONFIG IN_GGUF [MEANING]");
     const auto kind = static_cast<Definition::Kind>(std::ranges::find(kDefinitionWords, words.front()) -
                                                     kDefinitionWords.begin());
@@ -194,7 +194,7 @@ private:
   }
 
   /// The least or the greatest number that the pattern's group takes from a name.
-  void defineByNames(Words words, bool applies) {
+  void defineByNames(LineWords words, bool applies) {
     requireForm(words, 3, "NAME PATTERN");
     const SignatureLine numbered{.pattern = compiledPattern(words[2])};
     std::set<int> numbers;
@@ -206,7 +206,7 @@ private:
     define(std::array<std::string, 4>{"value", words[1], value, value}, applies);
   }
 
-  static void describe(Words words, Family& family) {
+  static void describe(LineWords words, Family& family) {
     const std::string& keyword = words.front();
     if (keyword == "axis") {
       requireForm(words, 5, "NAME SIZE GROUPS MEANING");
@@ -250,7 +250,7 @@ private:
   }
 
   Family family_;
-  Words names_;
+  LineWords names_;
   std::vector<PendingRule> pending_;
   /// The place of each line that gives axes, and those.
   std::vector<std::pair<std::string, std::vector<std::string>>> shapeLines_;

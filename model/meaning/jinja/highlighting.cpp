@@ -11,7 +11,7 @@ namespace loupe::jinja {
 namespace {
 
 using Style = TemplateSpan::Style;
-using Tag = std::span<const Lexeme>;
+using Lexemes = std::span<const Lexeme>;
 
 constexpr std::string_view kBlockWords = "if for macro call filter block with generation autoescape";
 constexpr std::string_view kOtherKeywords =
@@ -39,12 +39,12 @@ void addSpan(std::vector<TemplateSpan>& spans, Style style, std::string_view tex
 }
 
 /// The first word of a statement. Empty for any other tag.
-std::string_view verbOf(Tag tag) {
+std::string_view verbOf(Lexemes tag) {
   const auto name = std::ranges::find(tag, Lexeme::Kind::Name, &Lexeme::kind);
   return tag.front().kind == Lexeme::Kind::StatementStart && name != tag.end() ? name->text : "";
 }
 
-bool opensBlock(Tag tag) {
+bool opensBlock(Lexemes tag) {
   if (verbOf(tag) != "set") return isAmong(verbOf(tag), kBlockWords);
   // With no value, it takes its block's text. A filter may have arguments with values of their own.
   const auto sign =
@@ -53,7 +53,7 @@ bool opensBlock(Tag tag) {
 }
 
 /// How many lexemes make the tag, comment or text that `rest` starts with.
-size_t lengthOfPart(Tag rest) {
+size_t lengthOfPart(Lexemes rest) {
   using enum Lexeme::Kind;
   if (rest.front().kind != StatementStart && rest.front().kind != OutputStart) return 1;
   const auto end = std::ranges::find_if(rest, [](const Lexeme& lexeme) {
@@ -66,7 +66,7 @@ class Indenter {
 public:
   std::vector<TemplateSpan> spans;
 
-  void writeTag(Tag tag) {
+  void writeTag(Lexemes tag) {
     const std::string_view verb = verbOf(tag);
     const bool hasOwnLine = tag.front().kind != Lexeme::Kind::OutputStart;
     const bool dividesBlock = verb == "else" || verb == "elif";
@@ -125,8 +125,8 @@ std::vector<TemplateSpan> highlighted(std::string_view source) {
 std::vector<TemplateSpan> highlightedAndIndented(std::string_view source) {
   const std::vector<Lexeme> lexemes = lex(source);
   Indenter indenter;
-  for (Tag rest = lexemes; !rest.empty() && rest.front().kind != Lexeme::Kind::End;) {
-    const Tag part = rest.first(lengthOfPart(rest));
+  for (Lexemes rest = lexemes; !rest.empty() && rest.front().kind != Lexeme::Kind::End;) {
+    const Lexemes part = rest.first(lengthOfPart(rest));
     if (part.front().kind == Lexeme::Kind::Text)
       indenter.writeText(part.front().text);
     else if (part.front().kind != Lexeme::Kind::DroppedText)

@@ -11,25 +11,25 @@
 namespace loupe {
 namespace {
 
-using Block = std::array<int64_t, 2>;
+using BlockShape = std::array<int64_t, 2>;
 
-std::optional<Block> statedBlock(const PackingContext& context) {
+std::optional<BlockShape> statedBlock(const PackingContext& context) {
   const auto blockIn = [](const JsonTree& sizes) {
-    return sizes.items.size() == 2 ? std::optional(Block{statedWhole(sizes.items[0].value).value_or(0),
-                                                         statedWhole(sizes.items[1].value).value_or(0)})
+    return sizes.items.size() == 2 ? std::optional(BlockShape{statedWhole(sizes.items[0].value).value_or(0),
+                                                              statedWhole(sizes.items[1].value).value_or(0)})
                                    : std::nullopt;
   };
   if (const auto block = blockIn((*context.settings)["weight_block_size"])) return block;
   // compressed-tensors has it in each of its groups of settings, which must then agree.
-  std::set<Block> blocks;
+  std::set<BlockShape> blocks;
   for (const JsonTree& group : (*context.settings)["config_groups"].items)
     if (const auto block = blockIn(group["weights"]["block_structure"])) blocks.insert(*block);
   return blocks.size() == 1 ? std::optional(*blocks.begin()) : std::nullopt;
 }
 
 /// The block that each scale covers, and the words for it.
-std::pair<Block, std::string> blockOf(const Shape& codes, const Shape& scales, Candidate& candidate) {
-  const Block matrix{codes.end()[-2], codes.back()};
+std::pair<BlockShape, std::string> blockOf(const Shape& codes, const Shape& scales, Candidate& candidate) {
+  const BlockShape matrix{codes.end()[-2], codes.back()};
   const Shape stack(codes.begin(), codes.end() - 2);
   const auto has = [&](const Shape& ofEachMatrix) {
     Shape wanted = stack;
@@ -39,9 +39,9 @@ std::pair<Block, std::string> blockOf(const Shape& codes, const Shape& scales, C
   if (elementCount(scales) == 1) return {matrix, "one scale"};
   if (has({}) || has({1}) || has({1, 1})) return {matrix, "a scale for each matrix"};
   if (has({matrix[0]}) || has({matrix[0], 1})) return {{1, matrix[1]}, "a scale for each row"};
-  const Block block = statedBlock(candidate.context).value_or(Block{});
+  const BlockShape block = statedBlock(candidate.context).value_or(BlockShape{});
   require(block[0] > 0 && block[1] > 0, "no config.json beside it gives the size of its blocks");
-  const Block cut{std::min(block[0], matrix[0]), std::min(block[1], matrix[1])};
+  const BlockShape cut{std::min(block[0], matrix[0]), std::min(block[1], matrix[1])};
   const std::string size = fmt::format("{} × {}", block[0], block[1]);
   candidate.requireSetting(
       has({divideRoundingUp(matrix[0], cut[0]), divideRoundingUp(matrix[1], cut[1])}), "weight_block_size",

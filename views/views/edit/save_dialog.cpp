@@ -84,9 +84,7 @@ SaveDialog::SaveDialog(QWidget* parent, JobQueue& jobs, std::shared_ptr<const Ed
   addRow(tr("Shards"), sideBySide(shards_, size_), tr("How the tensors are divided among files"));
 
   const std::vector<TensorInfo>& tensors = edited_->model->unpacked()->tensors;
-  const auto isQuantised = [](const TensorInfo& tensor) {
-    return tensor.isPackedWeight() || tensor.affine || traitsOf(tensor.dtype).hasBlocks();
-  };
+  const auto isQuantised = [](const TensorInfo& tensor) { return tensor.hasScales() || tensor.affine; };
   const auto offer = [this](QCheckBox* box, bool isOffered, const QString& toolTip) {
     box->setVisible(isOffered);
     if (isOffered) addRow({}, box, toolTip);

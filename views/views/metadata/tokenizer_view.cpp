@@ -14,7 +14,7 @@
 namespace loupe {
 namespace {
 
-enum Column : uint8_t { kId, kStored, kSpelling, kType, kScore, kUse };
+enum TokenColumn : uint8_t { kId, kStored, kSpelling, kType, kScore, kUse };
 
 std::string usesOf(const TokenUses& uses, int id) {
   const auto labels = uses.labels.find(id);

@@ -63,10 +63,10 @@ std::vector<Transform> shufflesFor(const Shape& shape, const HeadCounts& counts)
   return shuffles;
 }
 
-enum class Probe : uint8_t { Middle, AllOver };
+enum class Reach : uint8_t { Middle, AllOver };
 
 /// The error in the start of a few rows.
-double errorAt(Probe probe, const TensorPair& tensors, const Work& work) {
+double errorAt(Reach reach, const TensorPair& tensors, const Work& work) {
   Region region = wholeRegion(tensors.source->shape());
   for (Range& range : region)
     range.count = std::min<int64_t>(range.count, &range == &region.back() ? 256 : 1);
@@ -74,7 +74,7 @@ double errorAt(Probe probe, const TensorPair& tensors, const Work& work) {
     const int64_t all = tensors.source->shape().front();
     const int64_t rows = std::min<int64_t>(all, 12);
     // An odd step does not keep to one place in each head.
-    const int64_t step = probe == Probe::Middle ? 1 : (all / rows - 1) | 1;
+    const int64_t step = reach == Reach::Middle ? 1 : (all / rows - 1) | 1;
     region.front() = {(all - 1 - (rows - 1) * step) / 2, rows, step};
   }
   const auto keepsAll = [](size_t /*axis*/) { return true; };
@@ -103,10 +103,10 @@ std::optional<Mistake> findShuffle(const Match& match, const Difference& differe
     TensorPair shuffled = tensors;
     TensorPtr& moved = isOfConverted ? shuffled.converted : shuffled.source;
     moved = shuffle.apply(moved);
-    if (errorAt(Probe::Middle, shuffled, work) > 0.7) continue;
+    if (errorAt(Reach::Middle, shuffled, work) > 0.7) continue;
     // Some shuffles leave the middle rows where they are.
     if (tensors.source->count() > kFewToMeasureAgain &&
-        errorAt(Probe::AllOver, shuffled, work) > 0.9 * errorAt(Probe::AllOver, tensors, work))
+        errorAt(Reach::AllOver, shuffled, work) > 0.9 * errorAt(Reach::AllOver, tensors, work))
       continue;
     if (isAccountedFor(match, errorBetween(shuffled, work), difference.relativeRmse()))
       return Mistake{.kind = Mistake::Kind::Shuffle, .step = shuffle, .isStepOfConverted = isOfConverted};

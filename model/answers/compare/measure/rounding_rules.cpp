@@ -22,15 +22,11 @@ constexpr double kMostClippedError = 1.6;
 constexpr double kFinestClipped = 0.01;
 
 /// A block keeps most of its signs, unless its type is ternary and leaves little but an outlier.
-constexpr double kLeastCosine = 0.3;
+constexpr double kLeastCosineOfBlocks = 0.3;
 constexpr double kErrorOfTernary = 0.7;
 
 /// The smallest F16, which is also the smallest scale of a block.
 constexpr double kSmallestHalf = 0x1p-24;
-
-bool hasScales(const TensorInfo& tensor) {
-  return traitsOf(tensor.dtype).hasBlocks() || tensor.isPackedWeight();
-}
 
 /// Half a step of the smallest scale, times the largest code that multiplies it.
 double floorOf(const TensorInfo& tensor) {
@@ -68,7 +64,7 @@ bool keepsOrder(const TensorInfo& tensor) {
 
 /// Whether the side's blocks still lie along the rows that are compared.
 bool keepsBlocksWhole(const PairSide& side, const Shape& common) {
-  if (!hasScales(*side.tensor)) return true;
+  if (!side.tensor->hasScales()) return true;
   const auto movesColumns = [](const Transform& step) {
     using enum Transform::Kind;
     return step.kind == Transpose || step.kind == Reshape || (step.kind == Reorder && step.whole(0) != 0);
@@ -126,7 +122,7 @@ std::optional<RoundingRule> roundingRuleOf(const Match& match, const Comparison&
                       .suspectError = std::min(kSuspectExcess * usual, kMostSuspectError),
                       .mostBlockError = isClipped ? kMostClippedError : kMostBlockExcess * usual,
                       .mostRowError = isClipped ? kMostClippedError : kMostRowExcess * usual,
-                      .leastCosine = usual < kErrorOfTernary ? kLeastCosine : 0,
+                      .leastCosine = usual < kErrorOfTernary ? kLeastCosineOfBlocks : 0,
                       .floor = floorOf(before) + floorOf(after),
                       .keepsOrder = keepsOrder(before) && keepsOrder(after) && !match.isCalculated(),
                       .mayClip = isClipped,

@@ -73,7 +73,7 @@ Match matchOf(PairSide source, PairSide converted, const Comparison& comparison)
   const bool sameShape = options.strict ? source.shape() == converted.shape()
                                         : withoutOnes(source.shape()) == withoutOnes(converted.shape());
   const bool isReadable = !before.fault && !after.fault;
-  const bool isQuantised = traitsOf(before.dtype).hasBlocks() || before.isPackedWeight();
+  const bool isQuantised = before.hasScales();
   Match match{.source = std::move(source),
               .converted = std::move(converted),
               .sourceSide = comparison.source,

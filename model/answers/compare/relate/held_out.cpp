@@ -45,7 +45,7 @@ double squaredCosineOf(std::span<const HeldOutValue> values) {
 
 }  // namespace
 
-Prediction predictHeldOutValues(const Sample& evened, double rounding, bool isQuantised) {
+HeldOutFit predictHeldOutValues(const Sample& evened, double rounding, bool isQuantised) {
   constexpr int64_t kMostDirections = 32;
   constexpr double kLeastGain = 0.02;
   const Matrix change = evened.change();
@@ -67,7 +67,7 @@ Prediction predictHeldOutValues(const Sample& evened, double rounding, bool isQu
   const int64_t tried = std::min({kMostDirections, change.rows() / 4, change.cols() / 4});
   const Matrix left = solver.eigenvectors().rightCols(tried).rowwise().reverse();
   const Matrix right = multiplied<double>(left.transpose(), fitted);
-  Prediction best;
+  HeldOutFit best;
   for (int64_t direction = 0; direction < tried; ++direction) {
     for (HeldOutValue& value : heldOut)
       value.predicted += left(value.row, direction) * right(direction, value.column);

@@ -5,7 +5,7 @@
 namespace loupe {
 
 /// How well a few directions, fitted to a part of a change, predict the rest of it.
-struct Prediction {
+struct HeldOutFit {
   /// Of the sum of squares that the change had before it was rounded.
   double share = 0;
   /// How many directions each add to that.
@@ -14,6 +14,6 @@ struct Prediction {
 
 /// For a change that is near the `rounding`, where singular values cannot tell a weak adapter from a light
 /// fine-tune. The sample's values must have a size of about 1.
-Prediction predictHeldOutValues(const Sample& evened, double rounding, bool isQuantised);
+HeldOutFit predictHeldOutValues(const Sample& evened, double rounding, bool isQuantised);
 
 }  // namespace loupe

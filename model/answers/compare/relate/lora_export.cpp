@@ -23,7 +23,7 @@ namespace loupe {
 namespace {
 
 /// A linear module's weight in A and in B, both as [outputs, inputs] in the source's order.
-struct Target {
+struct ExportedModule {
   std::string module;
   std::array<TensorPtr, 2> weights;
   bool isStoredTransposed = false;
@@ -53,13 +53,13 @@ std::vector<LoadedName> adaptedWeightsOf(const Pair& pair, const PeftModules& mo
   return isPlainChangedMatrix(pair) ? modules.of(pair.source.tensor->name) : std::vector<LoadedName>();
 }
 
-Target targetOf(const Pair& pair, const LoadedName& loaded, const Comparison& comparison) {
+ExportedModule targetOf(const Pair& pair, const LoadedName& loaded, const Comparison& comparison) {
   const std::string& name = pair.source.tensor->name;
   TensorPair weights{openTensor(*pair.source.tensor), openTensor(*pair.converted.tensor)};
   for (const Transform& step : pair.source.transforms | std::views::reverse)
     weights.converted = inverseOf(step).value_or(step).apply(weights.converted);
-  Target target{std::string(withoutWeightEnding(loaded.name)), pair.inOrderOfSides(weights),
-                isConv1dWeight(name, comparison.models[comparison.source]->sideFiles())};
+  ExportedModule target{std::string(withoutWeightEnding(loaded.name)), pair.inOrderOfSides(weights),
+                        isConv1dWeight(name, comparison.models[comparison.source]->sideFiles())};
   for (TensorPtr& weight : target.weights) {
     for (const Transform& step : loaded.piece) weight = step.apply(weight);
     if (target.isStoredTransposed) weight = transposed(weight);
@@ -67,14 +67,14 @@ Target targetOf(const Pair& pair, const LoadedName& loaded, const Comparison& co
   return target;
 }
 
-std::string headerFor(std::span<const Target> targets, int64_t rank) {
+std::string headerFor(std::span<const ExportedModule> targets, int64_t rank) {
   std::vector<TensorInfo> factors;
-  const auto add = [&](const Target& target, std::string_view factor, Shape shape) {
+  const auto add = [&](const ExportedModule& target, std::string_view factor, Shape shape) {
     factors.push_back(
         {.name = fmt::format("base_model.model.{}.{}.weight", target.module, factor), .dtype = DType::F32});
     factors.back().setShape(std::move(shape));
   };
-  for (const Target& target : targets) {
+  for (const ExportedModule& target : targets) {
     const Shape& shape = target.weights[kA]->shape();
     add(target, "lora_A", {rank, shape[1]});
     add(target, "lora_B", {shape[0], rank});
@@ -84,7 +84,8 @@ std::string headerFor(std::span<const Target> targets, int64_t rank) {
 }
 
 /// Returns the sum of the squares that they hold.
-double writeFactors(std::span<const Target> targets, int64_t rank, std::ostream& out, const Work& work) {
+double writeFactors(std::span<const ExportedModule> targets, int64_t rank, std::ostream& out,
+                    const Work& work) {
   // Each thread holds one target's factors.
   constexpr size_t kMostAtOnce = 8;
   out << headerFor(targets, rank);
@@ -106,15 +107,15 @@ double writeFactors(std::span<const Target> targets, int64_t rank, std::ostream&
   return squares;
 }
 
-void writeConfig(std::span<const Target> targets, int64_t rank, std::ostream& out) {
+void writeConfig(std::span<const ExportedModule> targets, int64_t rank, std::ostream& out) {
   JsonWriter json(out);
   json.object([&] {
     json.field("peft_type", "LORA");
     json.field("r", rank);
     // The factors are the update itself, so its scale must be 1.
     json.field("lora_alpha", rank);
-    json.field("target_modules", targets | std::views::transform(&Target::module));
-    json.field("fan_in_fan_out", std::ranges::any_of(targets, &Target::isStoredTransposed));
+    json.field("target_modules", targets | std::views::transform(&ExportedModule::module));
+    json.field("fan_in_fan_out", std::ranges::any_of(targets, &ExportedModule::isStoredTransposed));
     json.field("inference_mode", true);
   });
   out << '\n';
@@ -195,7 +196,7 @@ SavedLora saveLora(const Comparison& comparison, int64_t rank, const std::string
     throw Error("no LoRA can be saved: {}", obstacle);
   SavedLora saved{.rank = rank};
   const PeftModules modules(*comparison.models[comparison.source]);
-  std::vector<Target> targets;
+  std::vector<ExportedModule> targets;
   Wide change = 0;
   Wide rounding = 0;
   for (const Pair& pair : comparison.pairs) {

@@ -120,7 +120,7 @@ bool isMatrix(const Pair& pair) {
   if (!pair.hasBothSides() || !pair.difference()) return false;
   const auto isOfWeights = [](const PairSide& side) {
     const DTypeTraits& traits = traitsOf(side.tensor->dtype);
-    return side.tensor->isPackedWeight() || traits.hasBlocks() || traits.kind == ValueKind::Float;
+    return side.tensor->hasScales() || traits.kind == ValueKind::Float;
   };
   Shape shape = withoutOnes(pair.commonShape().value_or(Shape()));
   if (isStackOfExperts(*pair.converted.tensor, shape)) shape.erase(shape.begin());

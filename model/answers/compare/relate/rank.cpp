@@ -134,8 +134,8 @@ std::optional<RankEstimate> rankIn(Sample sample, const Pair& pair, SampleSize s
     return estimate;
   }
   constexpr double kLeastPredictedShare = 0.5;
-  const Prediction prediction =
-      size == SampleSize::Large ? predictHeldOutValues(sample, rounding, pair.isQuantised()) : Prediction();
+  const HeldOutFit prediction =
+      size == SampleSize::Large ? predictHeldOutValues(sample, rounding, pair.isQuantised()) : HeldOutFit();
   estimate.kind =
       prediction.share > kLeastPredictedShare ? RankEstimate::Kind::AtLeast : RankEstimate::Kind::Hidden;
   estimate.rank = estimate.kind == RankEstimate::Kind::AtLeast ? prediction.directions : 0;

@@ -14,7 +14,7 @@ namespace loupe {
 namespace {
 
 /// Two layers of one model have a cosine near 0, and a layer and its trained form one near 1.
-constexpr double kLeastCosine = 0.5;
+constexpr double kLeastCosineOfOneLayer = 0.5;
 
 std::optional<int> layerOf(const TensorInfo* tensor) {
   return tensor ? splitAtLayer(tensor->name).layer : std::nullopt;
@@ -115,8 +115,8 @@ private:
 
   void countLikeness(const Pair& pair) {
     const std::optional<int> layer = layerOf(pair.side(kB).tensor);
-    const bool isAlike =
-        layer == layerOf(pair.side(kA).tensor) && pair.difference()->cosine().value_or(1) > kLeastCosine;
+    const bool isAlike = layer == layerOf(pair.side(kA).tensor) &&
+                         pair.difference()->cosine().value_or(1) > kLeastCosineOfOneLayer;
     likeness_[layer.value_or(0)] += isAlike ? 1 : -1;
   }
 
@@ -154,7 +154,7 @@ private:
   std::optional<int> originOf(int layerOfB, int expected, const Work& work) {
     constexpr double kTieBreak = 1e-9;
     std::optional<int> best;
-    double highest = kLeastCosine;
+    double highest = kLeastCosineOfOneLayer;
     for (const int layerOfA : sides_[kA].layers()) {
       const double likeness = likenessOf(layerOfA, layerOfB, work) + (layerOfA == expected ? kTieBreak : 0);
       if (likeness <= highest) continue;

@@ -6,7 +6,7 @@ namespace loupe {
 
 bool holdsLearntValues(const TensorInfo& tensor) {
   const DTypeTraits& traits = traitsOf(tensor.dtype);
-  if (tensor.isPackedWeight() || traits.hasBlocks()) return true;
+  if (tensor.hasScales()) return true;
   return !isInteger(traits.kind) && !Tags(tensor.name).has(Tag::PositionIds, Tag::Mask);
 }
 

@@ -59,9 +59,8 @@ TensorPtr PairSide::open() const {
 }
 
 bool Match::isQuantised() const {
-  return std::ranges::any_of(sides(), [](const PairSide& side) {
-    return side.tensor && (traitsOf(side.tensor->dtype).hasBlocks() || side.tensor->isPackedWeight());
-  });
+  return std::ranges::any_of(sides(),
+                             [](const PairSide& side) { return side.tensor && side.tensor->hasScales(); });
 }
 
 bool Match::isCalculated() const {

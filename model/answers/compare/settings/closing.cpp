@@ -95,7 +95,7 @@ void settleAdapterKeysOfSource(const Model& source, Ledger& ledger) {
     blank.items.push_back(config["peft_type"]);
     const SettingValue usual = peftSetting(blank, key);
     const bool isUsual = usual.origin != SettingValue::Origin::Unknown
-                             ? meanTheSame(usual.value, value, Loader::Transformers)
+                             ? meanTheSame(usual.value, value, SettingsReader::Transformers)
                              : value.index() == 0;
     const Outcome otherwise = harmlessBy("keys of a source", key)
                                   .value_or(Outcome::unchecked("no rule says what becomes of it in a GGUF"));

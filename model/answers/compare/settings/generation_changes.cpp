@@ -42,7 +42,8 @@ MetadataValue withoutLoneList(const MetadataValue& value) {
 
 Outcome outcomeOfGenerationKey(const std::string& key, const ModelPair& models, SideFileDifferences& found) {
   const std::array values{generationSettingOf(*models[kA], key), generationSettingOf(*models[kB], key)};
-  if (meanTheSame(withoutLoneList(values[kA].value), withoutLoneList(values[kB].value), Loader::Transformers))
+  if (meanTheSame(withoutLoneList(values[kA].value), withoutLoneList(values[kB].value),
+                  SettingsReader::Transformers))
     return Outcome::kept();
   for (const std::string_view section : {"keys", "keys of generation"})
     if (std::optional<Outcome> harmless = harmlessBy(section, key)) return *std::move(harmless);

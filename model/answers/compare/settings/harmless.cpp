@@ -15,10 +15,10 @@ bool areInOneRow(const Facts& section, std::string_view a, std::string_view b) {
   });
 }
 
-bool listsMeanTheSame(const MetadataArray& a, const MetadataArray& b, Loader loader) {
+bool listsMeanTheSame(const MetadataArray& a, const MetadataArray& b, SettingsReader reader) {
   if (a.size() != b.size()) return false;
   for (int64_t item = 0; item < a.size(); ++item)
-    if (!meanTheSame(a.at(item), b.at(item), loader)) return false;
+    if (!meanTheSame(a.at(item), b.at(item), reader)) return false;
   return true;
 }
 
@@ -30,11 +30,11 @@ std::optional<Outcome> harmlessBy(std::string_view section, std::string_view nam
   return Outcome::harmless(joined({row->begin() + 1, row->end()}, " "));
 }
 
-bool meanTheSame(const MetadataValue& a, const MetadataValue& b, Loader loader) {
+bool meanTheSame(const MetadataValue& a, const MetadataValue& b, SettingsReader reader) {
   if (areEqual(a, b)) return true;
   const auto* listA = std::get_if<MetadataArrayPtr>(&a);
   const auto* listB = std::get_if<MetadataArrayPtr>(&b);
-  if (listA && listB) return listsMeanTheSame(**listA, **listB, loader);
+  if (listA && listB) return listsMeanTheSame(**listA, **listB, reader);
 
   const auto* wordA = std::get_if<std::string>(&a);
   const auto* wordB = std::get_if<std::string>(&b);
@@ -43,7 +43,7 @@ bool meanTheSame(const MetadataValue& a, const MetadataValue& b, Loader loader) 
     return hasFlag && statedFlag(a) == statedFlag(b);
   }
   return areInOneRow(facts("models", "synonyms"), *wordA, *wordB) ||
-         (loader == Loader::LlamaCpp &&
+         (reader == SettingsReader::LlamaCpp &&
           areInOneRow(facts("models", "synonyms in llama.cpp"), *wordA, *wordB));
 }
 

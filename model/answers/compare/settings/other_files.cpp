@@ -82,7 +82,7 @@ void compareKeysOfFile(const std::string& name, const std::array<FlatSettings, 2
     const auto after = sides[kB].find(key);
     const bool isOnBothSides = before != sides[kA].end() && after != sides[kB].end();
     Outcome outcome = Outcome::changed();
-    if (isOnBothSides && meanTheSame(before->second, after->second, Loader::Transformers))
+    if (isOnBothSides && meanTheSame(before->second, after->second, SettingsReader::Transformers))
       outcome = Outcome::kept();
     else if (std::optional<Outcome> harmless = harmlessBy("keys", key))
       outcome = *std::move(harmless);

@@ -49,7 +49,8 @@ private:
     const SettingValue usual = class_.defaultOf(key);
     // Null asks a class to work the value out, as if the key were absent.
     if (!usual.isDefault() && value.index() == 0) return Outcome::kept();
-    if (usual.isDefault() && meanTheSame(usual.value, value, Loader::LlamaCpp)) return Outcome::kept();
+    if (usual.isDefault() && meanTheSame(usual.value, value, SettingsReader::LlamaCpp))
+      return Outcome::kept();
     if (effect != ConfigClass::Effect::OtherOutput || !usual.isDefault())
       return Outcome::unchecked("no rule says what becomes of it in a GGUF");
 
@@ -76,7 +77,7 @@ std::string_view afterArchitecture(const Checkpoint& gguf, std::string_view key)
 
 bool hasRedundantValue(const Sizes& sizes, std::string_view name, const MetadataValue& value) {
   const SettingValue absent = ggufSetting(Checkpoint(), name);
-  if (absent.isDefault() && meanTheSame(absent.value, value, Loader::LlamaCpp)) return true;
+  if (absent.isDefault() && meanTheSame(absent.value, value, SettingsReader::LlamaCpp)) return true;
   for (const Facts::Row& row : facts("llama_cpp", "redundant values").rows()) {
     if (row.front() != name) continue;
     const std::optional<double> number = statedNumber(value);

@@ -78,7 +78,7 @@ public:
         else if (other == sides[1 - side].end() && !equalKeys_.contains(path))
           outcome = Outcome::unchecked(onlyOneStatesIt(side));
         else if (other != sides[1 - side].end() &&
-                 !meanTheSame(value, other->second.second, Loader::Transformers))
+                 !meanTheSame(value, other->second.second, SettingsReader::Transformers))
           outcome = reportRopeKey(name, value, other->second.second);
         if (outcome.standing > ropeOutcome_.standing) ropeOutcome_ = std::move(outcome);
       }
@@ -216,7 +216,7 @@ private:
     if (isAmongKeys(key, changedKeys_)) return Outcome::changed();
     const std::array values{valueInForce(key, *models_[kA], kA), valueInForce(key, *models_[kB], kB)};
     const auto& [before, after] = values;
-    if (before && after && meanTheSame(*before, *after, Loader::Transformers)) return Outcome::kept();
+    if (before && after && meanTheSame(*before, *after, SettingsReader::Transformers)) return Outcome::kept();
     if (isIgnoredByBoth(key)) return Outcome::harmless("transformers does not read it");
     // Saving a config again respells keys, and writes out what its class has worked out.
     const bool isOnBothSides = key.values[kA] && key.values[kB] && before && after;
