@@ -4,7 +4,7 @@ set(LOUPE_RELEASE_DATE 2026-12-26)
 
 option(LOUPE_WINDOW "Build the window, which needs Qt" ON)
 option(LOUPE_TESTS "Build the tests, which need Qt Core and Qt Test" ${LOUPE_WINDOW})
-option(LOUPE_UNITY "Compile each folder as one unit, which is quicker for a whole build and slower after an edit" ON)
+option(LOUPE_UNITY "Compile many folders as one unit, which is quicker for a whole build and slower after an edit" ON)
 option(LOUPE_FUZZ "Build the libFuzzer targets, which need Clang" OFF)
 set(LOUPE_SANITIZERS "" CACHE STRING "A list for -fsanitize, such as address,undefined")
 
@@ -19,7 +19,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fvisibility=hidden)
-# GCC 12 sees an overlap in every "text" + std::string, and takes the sources of a folder's one unit for headers.
+# GCC 12 sees an overlap in every "text" + std::string, and takes the sources of one unit for headers.
 add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict;-Wno-subobject-linkage>")
 # Clang finds deprecated calls inside GCC 12's own std::stable_sort.
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
@@ -42,9 +42,12 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(fmt 9 REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
 find_package(ZLIB REQUIRED)
+set_property(TARGET ZLIB::ZLIB APPEND PROPERTY INTERFACE_COMPILE_DEFINITIONS ZLIB_CONST)
 find_path(FAST_FLOAT_HEADERS fast_float/fast_float.h REQUIRED)
 find_path(PROTOZERO_HEADERS protozero/pbf_reader.hpp REQUIRED)
+# libcurl is loaded only when an address is opened, so the build needs just its headers.
 find_path(CURL_HEADERS curl/curl.h REQUIRED)
+include_directories(SYSTEM ${FAST_FLOAT_HEADERS} ${PROTOZERO_HEADERS} ${CURL_HEADERS})
 find_library(RE2_LIBRARY re2 REQUIRED)
 find_library(ONIGURUMA_LIBRARY onig REQUIRED)
 find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)

@@ -1,9 +1,10 @@
 """Runs clang-tidy on every source file, unless it has passed before with the very same inputs.
 
-The checks spend most of their time in the libraries' headers, so they take a target's files together, as the
-build does. That would hide a missing include, so the compiler also parses each of those files by itself.
+The checks spend most of their time in the libraries' headers, so they take a layer's files together. That
+would hide a missing include, so the compiler also parses each of those files by itself, with only the headers
+that its layer may use.
 
-Usage: tidy.py BUILD_FOLDER CACHE_FOLDER
+Usage: tidy.py BUILD_FOLDER CACHE_FOLDER, where the build is one without LOUPE_UNITY.
 """
 
 import functools
@@ -21,6 +22,8 @@ from pathlib import Path
 TIDY = "clang-tidy-19"
 WITH_INCLUDED_SOURCES = r"--header-filter=/(app|model|views|tests)/([a-z_/]+(-inl)?\.h|[a-z0-9_/]+\.cpp)$"
 TESTS_AT_ONCE = 10
+# Highway includes these again for each kind of processor.
+KERNEL = re.compile(r"(_kernel|/kernels/[a-z_]+)\.cpp$")
 ROOT = Path(__file__).resolve().parent.parent
 OTHER_SYSTEMS = ("windows", "plain_posix")
 MINGW = "x86_64-w64-mingw32"
@@ -63,15 +66,18 @@ class Job:
 
 def together(members: list[Path], unit: Path, flags: list[str]) -> Job:
     """Each test program has a main of its own, which must not clash with the others."""
+    unit.mkdir(parents=True, exist_ok=True)
     lines = []
     for member in members:
+        # The checks need nothing of what moc would write.
+        (unit / f"{member.stem}.moc").touch()
         include = f'#include "{member}"  // NOLINT\n'
         renaming = f"#define main {member.stem}_main  // NOLINT\n"
         lines += [renaming, include, "#undef main\n"] if is_test(member) else [include]
     # The analyzer looks into included sources only under this name.
     source = unit / "UnifiedSource.cpp"
     source.write_text("".join(lines))
-    return Job(source, flags, [WITH_INCLUDED_SOURCES])
+    return Job(source, [*flags, f"-I{unit}"], [WITH_INCLUDED_SOURCES])
 
 
 def is_test(source: Path) -> bool:
@@ -91,7 +97,6 @@ def join_tests(tests: list[Job], build: Path) -> list[Job]:
             own = [flag for test in some[1:] for flag in test.flags if flag.startswith(("-I", "-D"))]
             flags = some[0].flags + [flag for flag in dict.fromkeys(own) if flag not in some[0].flags]
             unit = build / "tidy" / some[0].source.stem
-            unit.mkdir(parents=True, exist_ok=True)
             jobs.append(together([test.source for test in some], unit, flags))
     return jobs
 
@@ -103,39 +108,51 @@ def for_other_systems(sources: set[Path], flags_by_source: dict[Path, list[str]]
         members = sorted(source for source in sources if source.parent == folder)
         neighbour = min(source for source in flags_by_source if source.parent == folder.parent)
         flags = flags_by_source[neighbour] + (WINDOWS_FLAGS if folder.name == "windows" else [])
-        # They have no files of moc's here.
         unit = build / "tidy" / "_".join(folder.relative_to(ROOT).parts)
-        unit.mkdir(parents=True, exist_ok=True)
-        for member in members:
-            (unit / f"{member.stem}.moc").touch()
-        jobs.append(together(members, unit, [*flags, f"-I{unit}"]))
+        jobs.append(together(members, unit, flags))
         sources -= set(members)
     return jobs
 
 
+def tracked(*patterns: str) -> set[Path]:
+    return {ROOT / name for name in output_of("git", "-C", ROOT, "ls-files", *patterns).splitlines()}
+
+
+def all_headers_at_once(flags_by_source: dict[Path, list[str]], build: Path) -> Job:
+    """Two types of one name never meet in the build, and the linker would silently mix their functions."""
+    headers = tracked("app/*.h", "model/*.h", "views/*.h", ":!*-inl.h")
+    ours = sorted(header for header in headers if header.parent.name not in OTHER_SYSTEMS)
+    source = build / "tidy" / "all_headers.cpp"
+    source.write_text("".join(f'#include "{header}"\n' for header in ours))
+    flags = dict.fromkeys(flag for flags in flags_by_source.values() for flag in flags)
+    return Job(source, list(flags), only_parses=True)
+
+
 def jobs_for(build: Path) -> list[Job]:
-    sources = {
-        ROOT / name for name in output_of("git", "-C", ROOT, "ls-files", "*.cpp", ":!engines").splitlines()
-    }
-    unchecked = set(sources)
+    unchecked = tracked("*.cpp", ":!engines")
     flags_by_source: dict[Path, list[str]] = {}
+    sources_by_target: dict[str, list[Path]] = {}
     checking, parsing, tests = [], [], []
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        unit = Path(entry["file"])
-        flags = shlex.split(re.sub(r" -Winvalid-pch -include \S+| -o \S+ -c .*", "", entry["command"]))[1:]
-        names = re.findall(r'#include "(.*)"', unit.read_text()) if unit.parent.name == "Unity" else [unit]
-        members = [Path(name) for name in names if Path(name) in unchecked]
-        unchecked -= set(members)
-        flags_by_source |= dict.fromkeys(members, flags)
-        if len(members) == 1 and is_test(members[0]):
-            tests.append(Job(members[0], flags))
-        elif len(members) == 1:
-            checking.append(Job(members[0], flags))
-        elif members:
-            checking.append(together(members, unit.parent, flags))
+        source, command = Path(entry["file"]), entry["command"].replace("-isystem ", "-isystem")
+        if source not in unchecked:
+            continue
+        unchecked.remove(source)
+        flags = shlex.split(re.sub(r" -Winvalid-pch -include \S+| -o \S+ -c .*", "", command))[1:]
+        flags_by_source[source] = flags
+        if is_test(source):
+            tests.append(Job(source, flags))
+        elif KERNEL.search(str(source)):
+            checking.append(Job(source, flags))
+        else:
+            target = re.findall(r" -o \S*?(\w[\w-]*)\.dir/", command)[0]
+            sources_by_target.setdefault(target, []).append(source)
             # Without the precompiled headers of the libraries, this would take three times as long.
-            precompiled = [f"-include{name}" for name in re.findall(r" -include (\S+)", entry["command"])]
-            parsing += [Job(member, flags + precompiled, only_parses=True) for member in members]
+            precompiled = [f"-include{name}" for name in re.findall(r" -include (\S+)", command)]
+            parsing.append(Job(source, flags + precompiled, only_parses=True))
+    for target, members in sources_by_target.items():
+        checking.append(together(members, build / "tidy" / target, flags_by_source[members[0]]))
+    parsing.append(all_headers_at_once(flags_by_source, build))
     checking += for_other_systems(unchecked, flags_by_source, build)
     if unchecked:
         sys.exit(f"The build leaves out {min(unchecked)}")

@@ -1,6 +1,7 @@
 add_compile_definitions(LOUPE_VERSION="${PROJECT_VERSION}")
 
 set(LOUPE_PRECOMPILED precompiled_core)
+set(LOUPE_UNIT cli)
 loupe_layer(cli USES memory merge mix probe profile save series PRIVATE CLI11::CLI11)
 add_executable(tensorloupe-cli cli/main.cpp)
 target_link_libraries(tensorloupe-cli PRIVATE loupe_cli)
@@ -8,6 +9,7 @@ install(TARGETS tensorloupe-cli)
 
 if(LOUPE_WINDOW)
   set(LOUPE_PRECOMPILED precompiled_widgets)
+  set(LOUPE_UNIT gui)
   loupe_layer(gui QT USES lineup_page mix_page explore_page run_page LINK Qt6::Network)
   # Nothing refers to resources by name, so from a static library the linker would drop them.
   add_library(loupe_resources OBJECT ${PROJECT_SOURCE_DIR}/resources/resources.qrc)
@@ -19,6 +21,7 @@ if(LOUPE_WINDOW)
   target_link_libraries(loupe_resources PRIVATE Qt6::Core)
   add_executable(tensorloupe WIN32 MACOSX_BUNDLE gui/main.cpp)
   target_link_libraries(tensorloupe PRIVATE loupe_gui loupe_resources)
+  target_precompile_headers(tensorloupe REUSE_FROM precompiled_widgets)
   install(TARGETS tensorloupe BUNDLE DESTINATION .)
 endif()
 

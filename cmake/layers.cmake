@@ -17,11 +17,14 @@ endfunction()
 
 # Most of a file's compile time goes to templates that its neighbours use too, so a target compiles as one unit,
 # unless LOUPE_UNITY is off.
-function(loupe_compile_as_one target precompiled uses_moc)
+function(loupe_compile_as_one target precompiled)
   target_precompile_headers(${target} REUSE_FROM ${precompiled})
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${LOUPE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
-  set_target_properties(${target} PROPERTIES AUTOMOC ${uses_moc} AUTOGEN_ORIGIN_DEPENDS OFF)
-  if(uses_moc AND LOUPE_UNITY)
+endfunction()
+
+function(loupe_run_moc target)
+  set_target_properties(${target} PROPERTIES AUTOMOC ON AUTOGEN_ORIGIN_DEPENDS OFF)
+  if(LOUPE_UNITY)
     # CMake would add it only after it has made the unit.
     set(moc_output ${CMAKE_CURRENT_BINARY_DIR}/${target}_autogen/mocs_compilation.cpp)
     set_source_files_properties(${moc_output} PROPERTIES GENERATED ON SKIP_AUTOGEN ON)
@@ -45,36 +48,64 @@ function(loupe_offer_headers target folder)
   target_include_directories(${target} PUBLIC ${root})
 endfunction()
 
+# Names the library that holds a layer's code.
+function(loupe_library_of layer result)
+  set(library loupe_${layer})
+  if(LOUPE_UNITY)
+    get_target_property(library ${library} ALIASED_TARGET)
+  endif()
+  set(${result} ${library} PARENT_SCOPE)
+endfunction()
+
 # Builds the folder TIER/NAME as the library loupe_NAME, unless it is given another NAME. It USES other layers, which
 # must have been declared before it, so that there can be no circle. LINK and PRIVATE name the libraries of its headers
 # and of its sources.
+#
+# With LOUPE_UNITY, the layers that are declared under one LOUPE_UNIT share a library, of which loupe_NAME is an alias.
+# Only a build without it, as the linters make, keeps each of them from the headers of the others.
 function(loupe_layer folder)
   cmake_parse_arguments(PARSE_ARGV 1 arg "QT" "NAME" "USES;LINK;PRIVATE")
   if(NOT arg_NAME)
     get_filename_component(arg_NAME ${folder} NAME)
   endif()
   set(target loupe_${arg_NAME})
-  list(TRANSFORM arg_USES PREPEND loupe_)
+  if(LOUPE_UNITY)
+    set(target unit_${LOUPE_UNIT})
+  endif()
+  if(NOT TARGET ${target})
+    add_library(${target} STATIC)
+    loupe_compile_as_one(${target} ${LOUPE_PRECOMPILED})
+  endif()
+
   foreach(used IN LISTS arg_USES)
-    if(NOT TARGET ${used})
-      message(FATAL_ERROR "${target} cannot use ${used}, which is not declared before it")
+    if(NOT TARGET loupe_${used})
+      message(FATAL_ERROR "${arg_NAME} cannot use ${used}, which is not declared before it")
+    endif()
+    loupe_library_of(${used} library)
+    if(NOT library STREQUAL target)
+      target_link_libraries(${target} PUBLIC ${library})
     endif()
   endforeach()
+  if(LOUPE_UNITY)
+    add_library(loupe_${arg_NAME} ALIAS ${target})
+  endif()
 
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.h)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   list(FILTER sources EXCLUDE REGEX "${LOUPE_OTHER_SYSTEMS}")
-  add_library(${target} STATIC ${sources})
-  target_link_libraries(${target} PUBLIC ${arg_USES} ${arg_LINK} PRIVATE ${arg_PRIVATE})
+  target_sources(${target} PRIVATE ${sources})
+  target_link_libraries(${target} PUBLIC ${arg_LINK} PRIVATE ${arg_PRIVATE})
   loupe_offer_headers(${target} ${folder})
-  loupe_compile_as_one(${target} ${LOUPE_PRECOMPILED} ${arg_QT})
+  if(arg_QT)
+    loupe_run_moc(${target})
+  endif()
   # Highway compiles such a file once for each kind of processor, by including it again.
   list(FILTER sources INCLUDE REGEX "(_kernel|/kernels/[a-z_]+)\\.cpp$")
   set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
-# Writes a folder's text files of one extension into a target, as a function that gives their names and texts.
-function(loupe_embed_folder target folder extension function)
+# Writes a folder's text files of one extension into a layer, as a function that gives their names and texts.
+function(loupe_embed_folder layer folder extension function)
   file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.${extension})
   set(rows "")
   foreach(name IN LISTS names)
@@ -97,6 +128,7 @@ std::span<const std::pair<std::string_view, std::string_view>> @function@() {
 }
 }  // namespace loupe
 ]])
-  target_sources(${target} PRIVATE ${source})
+  loupe_library_of(${layer} library)
+  target_sources(${library} PRIVATE ${source})
   set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()

@@ -23,6 +23,9 @@ install_missing() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
+# Ninja would start two compilers more than there are cores, and each takes up to 2.5 GB.
+export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+
 # Builds both programs, without the tests.
 build_programs() {
   cmake --preset release >/dev/null

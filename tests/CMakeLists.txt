@@ -22,7 +22,7 @@ target_link_libraries(loupe_test_support PUBLIC loupe_exercise loupe_mix loupe_p
   PRIVATE highway system_calls Qt6::Network)
 target_compile_definitions(loupe_test_support PRIVATE LOUPE_PUPPET="$<TARGET_FILE:puppet>")
 add_dependencies(loupe_test_support puppet)
-loupe_compile_as_one(loupe_test_support precompiled_qt OFF)
+loupe_compile_as_one(loupe_test_support precompiled_qt)
 # Our libraries need these too, so they must be linked whether or not a test uses its support.
 add_library(qt_with_libcxx OBJECT support/qt_with_libcxx.cpp)
 target_link_libraries(qt_with_libcxx PRIVATE Qt6::Core)
@@ -46,7 +46,8 @@ function(loupe_tests folder precompiled)
     get_filename_component(name ${source} NAME_WE)
     add_executable(${name} ${source})
     target_link_libraries(${name} PRIVATE qt_with_libcxx loupe_test_support ${ARGN})
-    loupe_compile_as_one(${name} ${precompiled} ON)
+    loupe_compile_as_one(${name} ${precompiled})
+    loupe_run_moc(${name})
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
     add_test(NAME ${name} COMMAND ${name})
     # Qt's own locks are invisible to ThreadSanitizer, since Qt is not built with it.

@@ -1,6 +1,5 @@
 #include "model/reading/formats/zip/zip_archive.h"
 
-#define ZLIB_CONST
 #include <zlib.h>
 
 #include "model/base/io/byte_reader.h"
