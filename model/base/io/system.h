@@ -5,6 +5,7 @@
 #include <ctime>
 #include <optional>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "model/base/io/path.h"
@@ -13,6 +14,8 @@ namespace loupe {
 
 /// The cores that this process may use.
 int availableCores();
+/// For a thread that has just been started. It stays free to run on any core afterwards.
+void moveToAnotherCore(std::jthread& thread);
 
 /// What a new process could take without swapping, also within a container's limit. Nothing if that is not
 /// known.

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "model/base/io/download_context.h"
+#include "model/base/io/system.h"
 
 namespace loupe {
 
@@ -38,6 +39,7 @@ public:
     try {
       if (idle_ == tasks_.size()) {
         threads_.emplace_back([this](const std::stop_token& stop) { serve(stop); });
+        moveToAnotherCore(threads_.back());
         ++idle_;
       }
     } catch (const std::system_error&) {
@@ -151,7 +153,7 @@ private:
 
 /// Enough that the threads seldom wait for each other, and few enough that results keep coming.
 size_t batchLength(std::span<const int64_t> waiting, int threads) {
-  constexpr int64_t kValuesPerThread = 1 << 25;
+  constexpr int64_t kValuesPerThread = 1 << 26;
   constexpr size_t kItemsPerThread = 32;
   // A deflated tensor is expanded whole while it is read, so not too much may be read at once.
   constexpr int64_t kMostValues = 1 << 28;

@@ -1,6 +1,7 @@
 #include "model/base/io/system.h"
 
 #include <malloc.h>
+#include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <algorithm>
@@ -31,6 +32,17 @@ int availableCores() {
     return std::max(1, known ? CPU_COUNT(&allowed) : static_cast<int>(std::thread::hardware_concurrency()));
   }();
   return cores;
+}
+
+// In a virtual machine, Linux can leave a new thread on its parent's core for 10 ms while other cores idle.
+void moveToAnotherCore(std::jthread& thread) {
+  cpu_set_t allowed{};
+  const int own = ::sched_getcpu();
+  if (own < 0 || ::sched_getaffinity(0, sizeof(allowed), &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(own, &others);
+  if (::pthread_setaffinity_np(thread.native_handle(), sizeof(others), &others) == 0)
+    ::pthread_setaffinity_np(thread.native_handle(), sizeof(allowed), &allowed);
 }
 
 std::optional<int64_t> availableMemoryBytes() {

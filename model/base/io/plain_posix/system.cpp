@@ -14,6 +14,8 @@ int availableCores() {
   return cores;
 }
 
+void moveToAnotherCore(std::jthread& /*thread*/) {}
+
 // There is no portable way to ask what is free, so all memory stands in as its bound.
 std::optional<int64_t> availableMemoryBytes() {
   const int64_t pages = ::sysconf(_SC_PHYS_PAGES);

@@ -20,6 +20,8 @@ int availableCores() {
   return cores;
 }
 
+void moveToAnotherCore(std::jthread& /*thread*/) {}
+
 std::optional<int64_t> availableMemoryBytes() {
   MEMORYSTATUSEX memory{.dwLength = sizeof(MEMORYSTATUSEX)};
   return ::GlobalMemoryStatusEx(&memory) ? std::optional<int64_t>(memory.ullAvailPhys) : std::nullopt;
