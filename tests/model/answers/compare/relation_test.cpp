@@ -301,7 +301,7 @@ private slots:
   }
 
   void aWeightThatBlewUpOrCollapsedIsNoPartOfAFineTune() {
-    const std::pair<std::string, float> faults[]{
+    const std::vector<std::pair<std::string, float>> faults{
         {"model.layers.3.mlp.up_proj.weight", 200},      {"model.layers.3.mlp.up_proj.weight", 0.005F},
         {"model.layers.3.mlp.up_proj.weight", 3},        {"model.layers.2.input_layernorm.weight", 50},
         {"model.layers.2.input_layernorm.weight", 0.3F}, {"model.embed_tokens.weight", 30}};
