@@ -21,6 +21,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fvisibility=hidden)
 # GCC 12 sees an overlap in every "text" + std::string, and takes the sources of one unit for headers.
 add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict;-Wno-subobject-linkage>")
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  # GCC notes each pair of doubles that its versions before 10 passed in another way.
+  add_compile_options(-Wno-psabi)
+endif()
 # Clang finds deprecated calls inside GCC 12's own std::stable_sort.
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 # A fused multiply-add rounds differently, and a value must not depend on the processor that decoded it.
