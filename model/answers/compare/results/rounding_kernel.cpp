@@ -11,27 +11,44 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+using FloatLanes = hn::CappedTag<float, kOrderGroup>;
+using Floats = hn::Vec<FloatLanes>;
+
+struct LaneSums {
+  Floats errors;
+  Floats before;
+  Floats after;
+};
+
+HWY_INLINE void addSquares(const float* source, const float* converted, LaneSums& sums) {
+  const Floats x = hn::LoadU(FloatLanes(), source);
+  const Floats y = hn::LoadU(FloatLanes(), converted);
+  const Floats gap = hn::Sub(y, x);
+  sums.errors = hn::MulAdd(gap, gap, sums.errors);
+  sums.before = hn::MulAdd(x, x, sums.before);
+  sums.after = hn::MulAdd(y, y, sums.after);
+}
+
+HWY_INLINE float totalOf(Floats first, Floats second) {
+  return hn::GetLane(hn::SumOfLanes(FloatLanes(), hn::Add(first, second)));
+}
+
 void blockSums(std::span<const float> source, std::span<const float> converted, size_t blockValues,
                std::span<RoundingSurveyor::BlockSums> sums) {
-  const hn::CappedTag<float, kOrderGroup> d;
-  const size_t lanes = hn::Lanes(d);
+  const size_t lanes = hn::Lanes(FloatLanes());
+  const Floats zeros = hn::Zero(FloatLanes());
   for (size_t block = 0; block < sums.size(); ++block) {
     const size_t end = std::min(source.size(), (block + 1) * blockValues);
-    auto errors = hn::Zero(d);
-    auto before = hn::Zero(d);
-    auto after = hn::Zero(d);
+    // Vectors take turns, so that a sum does not wait for the one before it.
+    LaneSums even{zeros, zeros, zeros};
+    LaneSums odd{zeros, zeros, zeros};
     size_t i = block * blockValues;
-    for (; i + lanes <= end; i += lanes) {
-      const auto x = hn::LoadU(d, &source[i]);
-      const auto y = hn::LoadU(d, &converted[i]);
-      const auto gap = hn::Sub(y, x);
-      errors = hn::MulAdd(gap, gap, errors);
-      before = hn::MulAdd(x, x, before);
-      after = hn::MulAdd(y, y, after);
+    for (; i + 2 * lanes <= end; i += 2 * lanes) {
+      addSquares(&source[i], &converted[i], even);
+      addSquares(&source[i + lanes], &converted[i + lanes], odd);
     }
-    RoundingSurveyor::BlockSums sum{hn::GetLane(hn::SumOfLanes(d, errors)),
-                                    hn::GetLane(hn::SumOfLanes(d, before)),
-                                    hn::GetLane(hn::SumOfLanes(d, after))};
+    RoundingSurveyor::BlockSums sum{totalOf(even.errors, odd.errors), totalOf(even.before, odd.before),
+                                    totalOf(even.after, odd.after)};
     for (; i < end; ++i) {
       sum.error += (converted[i] - source[i]) * (converted[i] - source[i]);
       sum.source += source[i] * source[i];
@@ -42,7 +59,7 @@ void blockSums(std::span<const float> source, std::span<const float> converted, 
 }
 
 bool reversalIn(const float* source, const float* converted) {
-  const hn::CappedTag<float, kOrderGroup> d;
+  const FloatLanes d;
   auto isReversed = hn::FirstN(d, 0);
   for (size_t start = 0; start < kOrderGroup; start += hn::Lanes(d)) {
     const auto before = hn::LoadU(d, source + start);
