@@ -10,6 +10,7 @@
 #include <bit>
 #include <cmath>
 
+#include "model/base/io/byte_reader.h"
 #include "model/base/io/system.h"
 #include "model/base/tensor/wide.h"
 
@@ -92,18 +93,24 @@ size_t countFloatPairs(std::span<const Unaligned<float>, kSlotBatch> values, con
   const SlotFinder<float>::WholeLanes whole;
   const auto slotCount = hn::Set(whole, ruler.above + 1);
   alignas(64) std::array<int32_t, kSlotBatch / 2> found;
-  constexpr size_t kLag = 32;  // long enough that no increment waits for its slot to be stored
+  constexpr size_t kStep = 16;  // the widest vector
+  constexpr size_t kLag = 64;   // long enough that no increment waits for its slot to be stored
   const auto find = [&](size_t i) HWY_ATTR {
     fetchAhead<2 * sizeof(slotCount)>(&values[2 * i]);
     const auto first = hn::Mul(finder.slotsAt(&values[2 * i]), slotCount);
     hn::Store(hn::Add(first, finder.slotsAt(&values[2 * i + hn::Lanes(whole)])), whole, &found[i]);
   };
-  for (size_t i = 0; i < found.size() + kLag; i += hn::Lanes(whole)) {
-    if (i < found.size()) find(i);
+  for (size_t i = 0; i < found.size() + kLag; i += kStep) {
+    if (i < found.size())
+      for (size_t lane = 0; lane < kStep; lane += hn::Lanes(whole)) find(i + lane);
     if (i < kLag) continue;
-#pragma GCC unroll 16
-    for (size_t lane = 0; lane < hn::Lanes(whole); ++lane)
-      ++pairs[static_cast<uint32_t>(found[i - kLag + lane])];
+#pragma GCC unroll 8
+    for (size_t lane = 0; lane < kStep; lane += 2) {
+      // One load serves two counters, since their own loads and stores are what the loop waits for.
+      const auto both = loadNumber<uint64_t>(reinterpret_cast<const uint8_t*>(&found[i - kLag + lane]));
+      ++pairs[static_cast<uint32_t>(both)];
+      ++pairs[both >> 32];
+    }
   }
   return finder.doubts();
 }
