@@ -14,13 +14,22 @@ endif()
 add_executable(puppet puppet/puppet.cpp)
 target_link_libraries(puppet PRIVATE loupe_io)
 set_target_properties(puppet PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set(puppet_program $<TARGET_FILE:puppet>)
+# qemu-user leaves a child program to the real processor, so a script must start the emulator again.
+if(UNIX AND CMAKE_CROSSCOMPILING_EMULATOR)
+  list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "' '" emulator)
+  set(puppet_program ${CMAKE_CURRENT_BINARY_DIR}/emulated_puppet)
+  file(GENERATE OUTPUT ${puppet_program}
+    CONTENT "#!/bin/sh\nexec '${emulator}' -0 \"$0\" '$<TARGET_FILE:puppet>' \"$@\"\n"
+    FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+endif()
 
 file(GLOB_RECURSE support CONFIGURE_DEPENDS support/*.cpp)
 list(FILTER support EXCLUDE REGEX "/(exercise|qt_with_libcxx|window_driver)\\.cpp$|${LOUPE_OTHER_SYSTEMS}")
 add_library(loupe_test_support STATIC ${support})
 target_link_libraries(loupe_test_support PUBLIC loupe_exercise loupe_mix loupe_probe loupe_save Qt6::Test
   PRIVATE highway system_calls Qt6::Network)
-target_compile_definitions(loupe_test_support PRIVATE LOUPE_PUPPET="$<TARGET_FILE:puppet>")
+target_compile_definitions(loupe_test_support PRIVATE LOUPE_PUPPET="${puppet_program}")
 add_dependencies(loupe_test_support puppet)
 loupe_compile_as_one(loupe_test_support precompiled_qt)
 # Our libraries need these too, so they must be linked whether or not a test uses its support.

@@ -184,10 +184,12 @@ private slots:
   }
 
   void aRefusalQuotesTheEngine() {
+    // After a signal that dumps core, qemu-user would have the last word. SIGTERM dumps none.
+    const std::string silentCrash = kIsWindows ? "crash" : "raise 15";
     std::vector<std::pair<std::string, std::string>> cases{
         {"complain missing tensor x\nexit 1", "refused it: missing tensor x"},
         {"complain GGML_ASSERT(n) failed\ncrash", "crashed on it ("},
-        {"complain GGML_ASSERT(n) failed\ncrash", "): GGML_ASSERT(n)"},
+        {"complain GGML_ASSERT(n) failed\n" + silentCrash, "): GGML_ASSERT(n)"},
         {"complain a\033[2Jb\nexit 1", "a\\x1b[2Jb"}};
     // SIGKILL, which Windows lacks.
     if (!kIsWindows) cases.emplace_back("raise 9", "was killed");
