@@ -32,6 +32,8 @@ namespace {
 
 constexpr size_t kMostTensors = 64;
 constexpr int64_t kLongestScan = 1 << 14;
+/// Templates print the date, and a zeroed `tm` is none: the days of a month count from 1.
+constexpr std::tm kSomeDay{.tm_mday = 1};
 
 void exerciseValues(const Tensor& tensor) {
   if (tensor.count() == 0) return;
@@ -67,7 +69,8 @@ void exerciseTexts(const Model& model) {
   model.readSideFiles();
   for (const auto& [name, each] : namedTemplatesOf(*model.stored(), model.sideFiles()))
     exerciseTemplate(each.text);
-  for (const char* text : {"In 2026,  it's <s>cafe\u0301</s>\n東京 🙂", "a"}) promptOf(model, {text}, {});
+  for (const char* text : {"In 2026,  it's <s>cafe\u0301</s>\n東京 🙂", "a"})
+    promptOf(model, {text}, kSomeDay);
   if (const auto& tokenizer = model.tokenizer(); tokenizer && tokenizer->size > 0)
     tokenizer->spelling(tokenizer->at(tokenizer->size - 1));
   for (const MetadataEntry& entry : model.keys()) explainedText(*model.stored(), entry.key, entry.value, 200);
@@ -138,7 +141,7 @@ void exerciseTemplate(std::string_view source) {
   errorIn([&] {
     const jinja::Template parsed(source);
     jinja::Coverage coverage;
-    render(parsed, readyChat("Tool calls"), {}, &coverage);
+    render(parsed, readyChat("Tool calls"), {.now = kSomeDay}, &coverage);
     parsed.untriedParts(coverage, "");
   });
 }
